@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(Covey VERSION 0.1.0 LANGUAGES C CXX)
+
+option(COVEY_TESTS "Build the C and C++ tests" OFF)
+set(COVEY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(core)
+
+if(COVEY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,3 @@
+# A folder uses only folders above it in this list.
+add_subdirectory(base)
+add_subdirectory(wire)

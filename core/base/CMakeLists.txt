@@ -1,0 +1,3 @@
+covey_library(base
+  SOURCES check.cpp hash.cpp text.cpp
+  USES Boost::headers fmt::fmt-header-only ${COVEY_XXHASH})

@@ -1,0 +1,11 @@
+#include "core/base/hash.hpp"
+
+#include <xxhash.h>
+
+namespace covey {
+
+std::uint64_t hash_bytes(BytesView bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+}  // namespace covey

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+namespace covey {
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = 1024 * kKiB;
+
+// ZooKeeper's jute.maxbuffer: one request with its header, path and data.
+inline constexpr std::size_t kDefaultMaxRequestBytes = kMiB - 1;
+
+// The most that jute.maxbuffer can be raised to. Logs and peer links take any such request,
+// whatever the local setting, so members with different limits still replicate.
+inline constexpr std::size_t kLargestMaxRequestBytes = 64 * kMiB;
+
+// A client that wants each write applied once keeps its unanswered writes within this count, and
+// within these bytes unless there is only one. The session remembers that many outcomes.
+inline constexpr std::size_t kWriteWindow = 1024;
+inline constexpr std::size_t kWriteWindowBytes = 2 * kMiB;
+
+}  // namespace covey

@@ -1,0 +1,14 @@
+#pragma once
+
+namespace covey {
+
+// One visitor for std::visit, made of several lambdas.
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace covey

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/base/ids.hpp"
+#include "core/base/time.hpp"
+
+namespace covey::server {
+
+// Each lane runs its jobs one at a time, in order. The lanes are independent of each other,
+// so that a snapshot never delays a commit.
+enum class DiskLane : std::uint8_t { log, bulk };
+
+struct DiskJob {
+  DiskLane lane;
+  // Blocks on the Disk, so run it off the loop. If it throws, the server must stop: a failed sync
+  // can never be retried and then trusted.
+  std::function<void()> work;
+  // Call it on the loop, during a turn, after `work` has returned.
+  std::function<void()> done;
+};
+
+// Resolve the peer's name afresh and connect, then report connected() or disconnected().
+struct Dial {
+  ConnectionId connection;
+  ServerId peer;
+};
+
+// A connection began with four lower-case letters. Respond with Replica::answer().
+struct FourLetterWord {
+  ConnectionId connection;
+  std::string word;
+};
+
+// What a driver must do after a turn. Ignore an entry whose connection is already gone.
+struct Effects {
+  std::vector<ConnectionId> writable;  // These have new output().
+  std::vector<ConnectionId> readable;  // These want input again.
+  std::vector<ConnectionId> closed;    // Close these sockets; the replica has forgotten them.
+  std::vector<Dial> dials;
+  std::vector<DiskJob> disk_jobs;
+  std::vector<FourLetterWord> words;
+  std::vector<std::uint64_t> synced;  // Tokens given to Replica::sync().
+  Instant next_turn = kNever;         // Run a turn by then, even if nothing happens.
+};
+
+}  // namespace covey::server

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/base/bytes.hpp"
+#include "core/base/entropy.hpp"
+#include "core/base/ids.hpp"
+#include "core/base/logger.hpp"
+#include "core/base/time.hpp"
+#include "core/server/effects.hpp"
+#include "core/server/options.hpp"
+#include "core/server/report.hpp"
+#include "core/storage/disk.hpp"
+
+namespace covey::server {
+
+struct Environment {
+  storage::Disk& data_disk;  // Snapshots and epochs.
+  storage::Disk& log_disk;   // May be the same object.
+  Entropy entropy;
+  Logger logger;
+};
+
+// One whole server, without sockets, threads or clocks. A driver runs it in turns, on one thread:
+//
+//   begin_turn(); report everything that has happened; end_turn(); perform the effects.
+//
+// Report all input that is waiting before end_turn(), which is when silence is judged and batches
+// are closed. Any exception means that the server must stop. Disk jobs refer to the replica, so
+// let the running ones finish, and drop the rest, before destroying it.
+class Replica {
+ public:
+  // Recovers from the disks, and blocks on them. Throws StorageError if it must not start.
+  Replica(Options options, Environment environment, Instant now);
+  ~Replica();
+
+  void begin_turn(Instant now, WallTime wall_time);
+  // The result is valid until the next begin_turn().
+  Effects& end_turn();
+
+  // Events, during a turn. Those for a connection that the replica has closed are ignored.
+  ConnectionId accept_client(const std::string& ip_address);
+  ConnectionId accept_peer();
+  void connected(ConnectionId dialled);
+  void receive(ConnectionId connection, BytesView bytes);
+  // The other side has finished sending, or the socket failed. A four-letter word is still
+  // answered. Keep the socket until it is listed in Effects::closed.
+  void input_ended(ConnectionId connection);
+  // The dial or a write failed. The replica forgets the connection at once.
+  void disconnected(ConnectionId connection);
+
+  // Back-pressure: once this is false, stop reading until Effects::readable lists the connection.
+  [[nodiscard]] bool wants_input(ConnectionId connection) const;
+
+  // These three may also be called between turns; true means that a turn is then due.
+  // The view is valid until the next call that is not const.
+  [[nodiscard]] BytesView output(ConnectionId connection) const;
+  [[nodiscard]] bool sent(ConnectionId connection, std::size_t bytes);
+  // Sends the text for a four-letter word, and then closes.
+  [[nodiscard]] bool answer(ConnectionId connection, BytesView text);
+
+  // Effects::synced returns the token once a quorum has confirmed the leader, and this server has
+  // applied everything committed before the call. It waits through elections.
+  void sync(std::uint64_t token);
+  // Asks the leader to end a session now. An election can lose the request: sync, then look.
+  void expire(SessionId session);
+
+  [[nodiscard]] Report report() const;
+  [[nodiscard]] bool has_session(SessionId session) const;
+  [[nodiscard]] SessionId session_of(ConnectionId connection) const;  // Zero until it has one.
+  [[nodiscard]] ServerId peer_of(ConnectionId connection) const;      // Zero until it is known.
+  // A hash of all replicated state, equal on replicas at the same zxid. It walks the whole tree.
+  [[nodiscard]] std::uint64_t fingerprint() const;
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace covey::server

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/base/ids.hpp"
+#include "core/base/time.hpp"
+
+namespace covey::server {
+
+enum class Mode : std::uint8_t { not_serving, standalone, leader, follower, observer };
+
+// From a request's arrival to its reply, counted in whole turns of the loop.
+struct Latency {
+  Duration min{};
+  Duration max{};
+  Duration total{};
+  std::uint64_t samples = 0;
+};
+
+struct Traffic {
+  std::uint64_t received = 0;
+  std::uint64_t sent = 0;
+  std::uint64_t auth_failures = 0;
+  Latency latency;
+};
+
+// How often this server has caught up with a leader in each way.
+struct SyncCounts {
+  std::uint64_t diff = 0;
+  std::uint64_t trunc = 0;
+  std::uint64_t snap = 0;
+};
+
+struct ProposalSizes {
+  std::size_t last = 0;
+  std::size_t min = 0;
+  std::size_t max = 0;
+};
+
+// A replica's present state. It is cheap to take.
+struct Report {
+  Mode mode = Mode::not_serving;
+  ServerId leader{};  // While serving.
+  Epoch epoch{};      // While serving.
+  Zxid applied{};
+  bool rebuilding = false;  // It lost its data, and counts for no quorum until it is filled.
+
+  std::size_t nodes = 0;
+  std::size_t ephemerals = 0;
+  std::size_t data_bytes = 0;  // Paths and values.
+  std::size_t sessions = 0;
+  std::size_t watches = 0;
+  std::size_t connections = 0;
+  std::size_t outstanding = 0;
+  Traffic traffic;
+  SyncCounts syncs;
+
+  // Only on a leader.
+  std::size_t learners = 0;
+  std::size_t synced_followers = 0;
+  std::size_t synced_observers = 0;
+  ProposalSizes proposals;
+};
+
+}  // namespace covey::server

@@ -1,0 +1,201 @@
+#pragma once
+
+// ZooKeeper's encoding, which Covey's files and peer messages use too: big-endian numbers, and a
+// 32-bit count before bytes and lists. A struct is its fields in order, so its declaration is its
+// format. A variant is one byte for the alternative's index, then that alternative.
+
+#include <boost/endian/conversion.hpp>
+#include <boost/mp11/algorithm.hpp>
+#include <boost/pfr/core.hpp>
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+#include "core/base/ids.hpp"
+
+namespace covey::wire {
+
+template <typename T>
+concept Record = std::is_class_v<T> && std::is_aggregate_v<T>;
+
+// Appends to a buffer that the caller owns.
+class Writer {
+ public:
+  explicit Writer(Bytes& out) : out_(out) {}
+
+  template <typename... Values>
+  void write(const Values&... values) {
+    (put(values), ...);
+  }
+
+  void write_raw(BytesView bytes) { out_.append(bytes); }
+
+  // Whatever is written between these two calls is preceded by its length.
+  [[nodiscard]] std::size_t begin_frame() {
+    put(std::int32_t{0});
+    return out_.size();
+  }
+  void end_frame(std::size_t start) {
+    const auto size = boost::endian::native_to_big(static_cast<std::int32_t>(out_.size() - start));
+    std::memcpy(&out_[start - sizeof size], &size, sizeof size);
+  }
+
+  template <typename... Values>
+  void write_frame(const Values&... values) {
+    const std::size_t start = begin_frame();
+    write(values...);
+    end_frame(start);
+  }
+
+ private:
+  template <std::integral Number>
+  void put(Number number) {
+    if constexpr (sizeof number > 1) {
+      boost::endian::native_to_big_inplace(number);
+    }
+    out_.append(reinterpret_cast<const char*>(&number), sizeof number);
+  }
+  template <typename Enum>
+    requires std::is_enum_v<Enum>
+  void put(Enum value) {
+    put(raw(value));
+  }
+  void put(BytesView bytes) {
+    put(static_cast<std::int32_t>(bytes.size()));
+    out_.append(bytes);
+  }
+  void put(const Bytes& bytes) { put(BytesView{bytes}); }
+  void put(const DataView& data) {
+    if (data) {
+      put(*data);
+    } else {
+      put(std::int32_t{-1});
+    }
+  }
+  template <typename Element>
+  void put(const std::vector<Element>& elements) {
+    put(static_cast<std::int32_t>(elements.size()));
+    for (const Element& element : elements) {
+      put(element);
+    }
+  }
+  template <typename... Alternatives>
+  void put(const std::variant<Alternatives...>& value) {
+    put(static_cast<std::uint8_t>(value.index()));
+    std::visit([this](const auto& alternative) { this->put(alternative); }, value);
+  }
+  template <Record Struct>
+  void put(const Struct& record) {
+    boost::pfr::for_each_field(record, [this](const auto& field) { this->put(field); });
+  }
+
+  Bytes& out_;
+};
+
+// Views that it returns point into the input. After input that is cut short or malformed, ok() is
+// false and everything reads as zero, so a caller checks once, at the end. Null strings and lists
+// read as empty; only DataView keeps the difference.
+class Reader {
+ public:
+  explicit Reader(BytesView input) : rest_(input) {}
+
+  template <typename Value>
+  Value read() {
+    Value value{};
+    get(value);
+    return value;
+  }
+
+  [[nodiscard]] bool ok() const { return ok_; }
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] BytesView rest() const { return rest_; }
+
+  void fail() {
+    ok_ = false;
+    rest_ = {};
+  }
+
+ private:
+  template <std::integral Number>
+  void get(Number& number) {
+    if (rest_.size() < sizeof number) {
+      fail();
+      return;
+    }
+    std::memcpy(&number, rest_.data(), sizeof number);
+    boost::endian::big_to_native_inplace(number);
+    rest_.remove_prefix(sizeof number);
+  }
+  void get(bool& flag) { flag = read<std::uint8_t>() != 0; }
+  template <typename Enum>
+    requires std::is_enum_v<Enum>
+  void get(Enum& value) {
+    value = static_cast<Enum>(read<std::underlying_type_t<Enum>>());
+  }
+  void get(DataView& data) {
+    if (const auto size = read_count()) {
+      data = rest_.substr(0, *size);
+      rest_.remove_prefix(*size);
+    }
+  }
+  void get(BytesView& bytes) { bytes = read<DataView>().value_or(BytesView{}); }
+  void get(Bytes& bytes) { bytes = read<BytesView>(); }
+  template <typename Element>
+  void get(std::vector<Element>& elements) {
+    for (std::size_t left = read_count().value_or(0); left > 0 && ok_; --left) {
+      get(elements.emplace_back());
+    }
+  }
+  template <typename... Alternatives>
+  void get(std::variant<Alternatives...>& value) {
+    const auto index = read<std::uint8_t>();
+    if (index >= sizeof...(Alternatives)) {
+      fail();
+      return;
+    }
+    boost::mp11::mp_with_index<sizeof...(Alternatives)>(
+        index, [&](auto chosen) { this->get(value.template emplace<chosen>()); });
+  }
+  template <Record Struct>
+  void get(Struct& record) {
+    boost::pfr::for_each_field(record, [this](auto& field) { this->get(field); });
+  }
+
+  // Nothing for null. A count can never exceed the bytes left, which bounds what it allocates.
+  std::optional<std::size_t> read_count() {
+    const auto count = read<std::int32_t>();
+    if (count == -1) {
+      return std::nullopt;
+    }
+    if (count < 0 || static_cast<std::size_t>(count) > rest_.size()) {
+      fail();
+      return std::nullopt;
+    }
+    return count;
+  }
+
+  BytesView rest_;
+  bool ok_ = true;
+};
+
+template <typename... Values>
+Bytes encode(const Values&... values) {
+  Bytes out;
+  Writer(out).write(values...);
+  return out;
+}
+
+// Bytes left over are ignored, as ZooKeeper ignores them.
+template <typename Value>
+std::optional<Value> decode(BytesView input) {
+  Reader reader(input);
+  auto value = reader.read<Value>();
+  return reader.ok() ? std::optional<Value>(std::move(value)) : std::nullopt;
+}
+
+}  // namespace covey::wire

@@ -1,0 +1,45 @@
+#include "core/wire/path.hpp"
+
+#include <boost/locale/utf.hpp>
+
+namespace covey::wire {
+namespace {
+
+// ZooKeeper tests UTF-16 units, so its ban on surrogates covers everything above U+FFFF.
+// Invalid UTF-8 decodes to a value up there too.
+bool is_allowed(boost::locale::utf::code_point code) {
+  return (code >= 0x20 && code < 0x7F) || (code >= 0xA0 && code < 0xD800) ||
+         (code >= 0xF900 && code < 0xFFF0);
+}
+
+}  // namespace
+
+std::optional<std::string_view> path_problem(std::string_view path) {
+  if (!path.starts_with('/')) {
+    return "must start with /";
+  }
+  if (path == "/") {
+    return std::nullopt;
+  }
+  if (path.ends_with('/')) {
+    return "must not end with /";
+  }
+  for (std::string_view rest = path; !rest.empty();) {
+    const std::string_view name = rest.substr(1, rest.find('/', 1) - 1);
+    if (name.empty()) {
+      return "must not hold an empty name (//)";
+    }
+    if (name == "." || name == "..") {
+      return "must not hold the names . or ..";
+    }
+    rest.remove_prefix(1 + name.size());
+  }
+  for (const auto* next = path.begin(); next != path.end();) {
+    if (!is_allowed(boost::locale::utf::utf_traits<char>::decode(next, path.end()))) {
+      return "must be UTF-8 without control, private-use or above-U+FFEF characters";
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace covey::wire

@@ -1,0 +1,40 @@
+#include "core/wire/stream.hpp"
+
+#include "core/base/limits.hpp"
+#include "core/wire/codec.hpp"
+
+namespace covey::wire {
+namespace {
+
+// An idle connection keeps no more memory than this, whatever it once carried.
+constexpr std::size_t kKeptCapacity = 256 * kKiB;
+
+}  // namespace
+
+void Stream::consume(std::size_t bytes) {
+  consumed_ += bytes;
+  if (consumed_ < size()) {
+    return;  // Moving the rest forward would cost more than was consumed.
+  }
+  buffer_.erase(0, consumed_);
+  consumed_ = 0;
+  if (buffer_.empty() && buffer_.capacity() > kKeptCapacity) {
+    buffer_.shrink_to_fit();
+  }
+}
+
+std::optional<std::size_t> claimed_length(BytesView input) {
+  return decode<std::uint32_t>(input);
+}
+
+std::optional<BytesView> take_frame(BytesView& input) {
+  const auto length = claimed_length(input);
+  if (!length || input.size() - kLengthBytes < *length) {
+    return std::nullopt;
+  }
+  const BytesView payload = input.substr(kLengthBytes, *length);
+  input.remove_prefix(kLengthBytes + *length);
+  return payload;
+}
+
+}  // namespace covey::wire

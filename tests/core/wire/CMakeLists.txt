@@ -1,0 +1,1 @@
+covey_test(wire SOURCES wire_test.cpp USES covey_wire)
