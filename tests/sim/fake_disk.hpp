@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/storage/disk.hpp"
+#include "tests/sim/random.hpp"
+
+namespace covey::sim {
+
+// Stands for the machine stopping in the middle of a call, so it is not a StorageError.
+class PowerCut : public std::exception {
+ public:
+  [[nodiscard]] const char* what() const noexcept override { return "the power was cut"; }
+};
+
+enum class DiskFault : std::uint8_t {
+  power_cut,  // That operation and all later ones throw PowerCut, until cut_power().
+  io_error,   // That one operation throws StorageError. A failed sync loses what it pleases.
+  full,       // From then on, whatever needs space throws StorageError, until repair().
+};
+
+// A directory in memory that knows what has been synced. A killed process needs no call here:
+// the next one finds everything as it was, synced or not. For one thread only.
+class FakeDisk final : public storage::Disk {
+ public:
+  static constexpr std::size_t kSectorBytes = 512;
+
+  explicit FakeDisk(std::uint64_t seed = 1, std::string location = "fake-disk");
+
+  [[nodiscard]] std::string location() const override { return location_; }
+  [[nodiscard]] std::vector<std::string> list() override;
+  [[nodiscard]] std::unique_ptr<storage::File> open(const std::string& name) override;
+  [[nodiscard]] std::unique_ptr<storage::File> create(const std::string& name) override;
+  void rename(const std::string& from, const std::string& to) override;
+  void remove(const std::string& name) override;
+  void sync() override;
+
+  // Writes, syncs, creates, renames and removes so far. Reads are not counted, and never fail.
+  [[nodiscard]] std::uint64_t operations() const { return operations_; }
+  // Lets that many more operations succeed. Replaces any fault that was planned before.
+  void fail_after(std::uint64_t operations, DiskFault fault);
+  // Cancels the planned fault, and frees space.
+  void repair() { plan_.reset(); }
+
+  // Keeps a seeded part of what was not synced, and then repairs the disk. Each sector goes back
+  // to any content that it has had since its file's last sync, and so does the file's size.
+  // Directory operations are kept in any combination, but in order where they share a name.
+  void cut_power();
+  // The same, keeping nothing that was not synced.
+  void lose_unsynced();
+
+  // Durable damage. `bit` counts from the start of the file.
+  void flip_bit(const std::string& name, std::uint64_t bit);
+  // The offset just past the file's last byte that is not zero.
+  [[nodiscard]] std::uint64_t written_bytes(const std::string& name) const;
+  // Like a new disk in place of this one.
+  void wipe();
+
+ private:
+  class Contents;
+  class OpenFile;
+  using Entries = std::map<std::string, std::shared_ptr<Contents>>;
+
+  // A create has no `from`, and a remove no `to`.
+  struct NameChange {
+    std::string from;
+    std::string to;
+    std::shared_ptr<Contents> contents;
+  };
+  struct Plan {
+    std::uint64_t first_failure;
+    DiskFault fault;
+  };
+
+  static void apply(const NameChange& change, Entries& entries);
+  void change_name(NameChange change);
+  void settle(std::uint64_t kept_percent);
+  // Counts one operation, and throws if it is to fail.
+  void begin_operation(const std::string& name, bool needs_space);
+  [[nodiscard]] const std::shared_ptr<Contents>& existing(const std::string& name) const;
+
+  Random random_;
+  std::string location_;
+  Entries entries_;
+  Entries synced_entries_;
+  std::vector<NameChange> unsynced_changes_;
+  std::uint64_t operations_ = 0;
+  std::optional<Plan> plan_;
+};
+
+}  // namespace covey::sim
