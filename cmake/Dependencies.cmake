@@ -22,6 +22,12 @@ covey_require(OPENSSL_FOUND "OpenSSL 3")
 find_library(COVEY_XXHASH libxxhash.a)
 covey_require(COVEY_XXHASH "xxHash")
 
+find_package(CLI11 2 CONFIG QUIET)
+covey_require(CLI11_FOUND "CLI11 2")
+
+find_path(COVEY_SPDLOG spdlog/spdlog.h)
+covey_require(COVEY_SPDLOG "spdlog")
+
 if(COVEY_TESTS)
   find_package(GTest CONFIG QUIET)
   covey_require(GTest_FOUND "GoogleTest")

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's name.
+class App;
+}
+
+// One file for each subcommand. Each function adds its subcommand, with a callback that does the
+// work. An exception from the callback becomes a line on standard error and exit status 1.
+namespace covey::cli {}  // namespace covey::cli

@@ -1,0 +1,1 @@
+covey_library(system SOURCES system.cpp USES covey_base)

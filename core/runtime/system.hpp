@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/time.hpp"
+
+namespace covey::runtime {
+
+// Never steps, and goes on counting while the machine is suspended, so that a deadline which
+// passed during a sleep is seen to have passed.
+Instant now();
+
+WallTime wall_time();
+
+// An Entropy from the kernel: fit for passwords and keys, and safe across threads and forks.
+// Each call is a system call.
+std::uint64_t random_bits();
+
+}  // namespace covey::runtime
