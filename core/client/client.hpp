@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "core/base/bytes.hpp"
+#include "core/base/entropy.hpp"
+#include "core/base/ids.hpp"
+#include "core/base/logger.hpp"
+#include "core/base/time.hpp"
+#include "core/client/events.hpp"
+#include "core/client/options.hpp"
+#include "core/client/request.hpp"
+
+namespace covey::client {
+
+enum class CallId : std::uint64_t {};
+enum class ObserverId : std::uint64_t {};
+
+struct Timer {
+  Instant due;
+  std::uint64_t number = 0;  // Zero for no timer.
+
+  auto operator<=>(const Timer&) const = default;
+};
+
+inline constexpr Duration kForever = Duration::max();
+
+// `from + wait`, or kNever if that cannot be represented.
+constexpr Instant after(Instant from, Duration wait) {
+  return wait >= kNever - from ? kNever : from + wait;
+}
+
+struct CallOptions {
+  std::optional<Duration> timeout;  // Or kForever. The default is Options::call_timeout.
+  WatcherId watcher{};              // Sets a watch that reports to this watcher.
+  // A write is applied only while this node exists, and otherwise fails with lock_lost.
+  std::string_view fence;
+  // If not zero, the call is sent in this session or not at all (session_expired).
+  SessionId session{};
+  // For a read that may see later writes if it has to be sent again. They need not wait for it.
+  bool may_see_later_writes = false;
+};
+
+using Completion = std::function<void(Reply&&)>;
+
+struct Environment {
+  Entropy entropy;
+  Logger logger;
+};
+
+// Resolve the name afresh and connect, then report connected() or disconnected().
+struct Dial {
+  ConnectionId connection;
+  Address address;
+  std::size_t server;  // Its index in Options::servers.
+};
+
+// What a driver must do after a turn, in this order. It then writes output(), if there is any.
+struct Effects {
+  ConnectionId close{};  // If not zero: close this socket or give up this dial.
+  std::optional<Dial> dial;
+  Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
+};
+
+// A client that outlives its sessions, without sockets, threads or clocks. It has at most one
+// connection. A driver runs it in turns, one thread at a time:
+//
+//   begin_turn(); report what has happened and make calls; end_turn(); perform the effects.
+//
+// The first turn starts the first dial. An idle turn costs a few comparisons. Use a clock that
+// counts suspension (CLOCK_BOOTTIME): begin_turn() is where the local deadline is judged.
+//
+// Callbacks run during turns, and never inside the call that was given them. They may make further
+// calls, but must not throw or start a turn. The destructor runs none: close() first.
+class Client {
+ public:
+  // The options must have passed validate().
+  Client(Options options, Environment environment, Instant now);
+  ~Client();
+
+  void begin_turn(Instant now);
+  // The result is valid until the next begin_turn().
+  const Effects& end_turn();
+
+  // Events, during a turn. Those for a connection that the client has given up are ignored.
+  void connected(ConnectionId connection);
+  void receive(ConnectionId connection, BytesView bytes);
+  // The dial failed or the connection ended; the driver closes the socket. `reason` goes into
+  // errors, after the address: "connection refused".
+  void disconnected(ConnectionId connection, std::string_view reason);
+
+  // These two may also be called between turns; true means that a turn is then due.
+  // The view is valid until the next call that is not const.
+  [[nodiscard]] BytesView output(ConnectionId connection) const;
+  [[nodiscard]] bool sent(ConnectionId connection, std::size_t bytes);
+
+  // Everything from here on that is not const is called during a turn.
+
+  // Calls take effect in the order in which they were made, and wait through reconnections. `done`
+  // may be empty; otherwise it runs exactly once, whatever was wrong with the request.
+  CallId submit(const Request& request, const CallOptions& options, Completion done);
+  // Ends the call now, with `cancelled`, or `outcome_unknown` if it is a write that has been sent.
+  void cancel(CallId call);
+  // Creates the missing ancestors of `path` in this mode (persistent or container), and the chroot.
+  // A call made straight afterwards comes behind them, so there is no need to wait.
+  void create_parents(std::string_view path, wire::CreateMode mode, const CallOptions& options,
+                      Completion done);
+  // Succeeds once a server has accepted a session and our credentials.
+  CallId await_connection(Duration timeout, Completion done);
+
+  // A watcher receives the events of every watch set with its id, once per event. Watches come back
+  // by themselves on new connections and sessions. Remove each watcher, even after its one-shot
+  // watch has fired: that also takes its watches off the server, and its handler never runs again.
+  WatcherId add_watcher(WatchHandler handler);
+  void remove_watcher(WatcherId watcher);
+
+  // Observers may also be added and removed between turns.
+  ObserverId add_observer(SessionHandler handler);
+  void remove_observer(ObserverId observer);
+
+  // Lets earlier calls finish and ends the session; later calls fail with `closed`. The state is
+  // State::closed once that is done, no server can be reached, or the timeout has passed.
+  void close(Duration timeout);
+
+  // For procedures built on the client. Timers and deferred work run in end_turn().
+  Timer set_timer(Instant due, std::function<void()> work);
+  void cancel_timer(Timer timer);
+  void defer(std::function<void()> work);
+  std::uint64_t random();
+
+  [[nodiscard]] Instant now() const;  // Of the latest turn.
+  [[nodiscard]] const Options& options() const;
+  [[nodiscard]] const Logger& logger() const;
+  [[nodiscard]] const Session& session() const;
+  // The session is certainly alive until then (against ZooKeeper: very probably).
+  [[nodiscard]] Instant deadline() const;
+  // The index in Options::servers of the server that the client is connected to.
+  [[nodiscard]] std::optional<std::size_t> server() const;
+  // "no server is available: db1:2181: connection refused; ..." with each one's last failure.
+  [[nodiscard]] Outcome unavailability() const;
+  // Watchers, watched paths, calls and timers together. Zero when nothing is open.
+  [[nodiscard]] std::size_t open_items() const;
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace covey::client

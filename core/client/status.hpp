@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/wire/protocol.hpp"
+
+namespace covey::client {
+
+// These numbers are the C ABI's, and never change. Every failure but `outcome_unknown` promises
+// that the call changed nothing, and never will.
+enum class Status : std::int32_t {
+  ok = 0,
+
+  // The server's verdict.
+  no_node = 1,
+  node_exists = 2,
+  bad_version = 3,  // A compare-and-set lost.
+  not_empty = 4,
+  no_children_for_ephemerals = 5,
+  no_auth = 6,
+  invalid_acl = 7,
+  auth_failed = 8,
+  quota_exceeded = 9,
+  unimplemented = 10,
+  rolled_back = 11,  // Another operation of the same multi failed.
+  server_error = 12,
+
+  // The caller's input.
+  bad_arguments = 30,
+  too_large = 31,
+  invalid_json = 32,
+
+  // Circumstances.
+  timeout = 50,
+  unavailable = 51,  // No server could be reached; the detail names each one's failure.
+  session_expired = 52,
+  lock_lost = 53,
+  cancelled = 54,
+  closed = 55,
+  history_lost = 56,  // The cluster is behind what this client has seen.
+  queue_full = 57,
+  internal_error = 58,
+
+  // A write was sent and its answer never came. It may have been applied, or may yet be.
+  outcome_unknown = 100,
+};
+
+struct Outcome {
+  Status status = Status::ok;
+  std::string detail;  // For people: what failed and why. Empty on success.
+
+  [[nodiscard]] bool ok() const { return status == Status::ok; }
+};
+
+// The enumerator's name, as a literal (so it ends with a NUL).
+std::string_view name_of(Status status);
+// A few words for a message, such as "no such node".
+std::string_view meaning_of(Status status);
+
+Status status_of(wire::Error error);
+
+}  // namespace covey::client
