@@ -1,2 +1,7 @@
 covey_library(fake_disk SOURCES fake_disk.cpp USES covey_base)
 covey_test(fake_disk SOURCES fake_disk_test.cpp USES covey_fake_disk)
+
+covey_library(world
+  SOURCES world/client_process.cpp world/network.cpp world/process.cpp world/referee.cpp
+          world/server_process.cpp world/timeline.cpp world/world.cpp
+  USES covey_fake_disk covey_server covey_client covey_recipes)

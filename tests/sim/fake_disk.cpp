@@ -249,9 +249,11 @@ void FakeDisk::settle(std::uint64_t kept_percent) {
 
 void FakeDisk::begin_operation(const std::string& name, bool needs_space) {
   const std::uint64_t operation = operations_++;
-  if (!plan_ || operation < plan_->first_failure) {
+  if (!plan_ || operation < plan_->first_failure ||
+      (plan_->fault == DiskFault::full && !needs_space)) {
     return;
   }
+  ++failures_;
   if (plan_->fault == DiskFault::power_cut) {
     throw PowerCut{};
   }
@@ -259,9 +261,7 @@ void FakeDisk::begin_operation(const std::string& name, bool needs_space) {
     repair();
     throw storage::StorageError(text("{}/{}: Input/output error", location_, name));
   }
-  if (needs_space) {
-    throw storage::StorageError(text("{}/{}: No space left on device", location_, name));
-  }
+  throw storage::StorageError(text("{}/{}: No space left on device", location_, name));
 }
 
 const std::shared_ptr<FakeDisk::Contents>& FakeDisk::existing(const std::string& name) const {

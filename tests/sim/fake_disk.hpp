@@ -44,6 +44,8 @@ class FakeDisk final : public storage::Disk {
 
   // Writes, syncs, creates, renames and removes so far. Reads are not counted, and never fail.
   [[nodiscard]] std::uint64_t operations() const { return operations_; }
+  // Those of them that a planned fault has failed.
+  [[nodiscard]] std::uint64_t failures() const { return failures_; }
   // Lets that many more operations succeed. Replaces any fault that was planned before.
   void fail_after(std::uint64_t operations, DiskFault fault);
   // Cancels the planned fault, and frees space.
@@ -92,6 +94,7 @@ class FakeDisk final : public storage::Disk {
   Entries synced_entries_;
   std::vector<NameChange> unsynced_changes_;
   std::uint64_t operations_ = 0;
+  std::uint64_t failures_ = 0;
   std::optional<Plan> plan_;
 };
 

@@ -1,0 +1,187 @@
+#include "tests/sim/world/network.hpp"
+
+#include <algorithm>
+
+namespace covey::sim {
+namespace {
+
+constexpr Milliseconds kLongestRetransmission{200};
+
+}  // namespace
+
+Bytes Socket::read() {
+  Random& random = network_->random_;
+  const std::size_t size = random.one_in(network_->options_.split_odds)
+                               ? random.between(1, inbox_.size())
+                               : inbox_.size();
+  Bytes bytes = inbox_.substr(0, size);
+  inbox_.erase(0, size);
+  bytes_read_ += size;
+  other_->unread_bytes_ -= size;
+  if (std::exchange(other_->wants_room_, false)) {
+    network_->timeline_->after(network_->delay(), [writer = other_->host_] { writer->wake(); });
+  }
+  return bytes;
+}
+
+std::size_t Socket::write(BytesView bytes) {
+  const std::size_t size = std::min(bytes.size(), network_->options_.buffer_bytes - unread_bytes_);
+  wants_room_ = size < bytes.size();
+  unread_bytes_ += size;
+  Random& random = network_->random_;
+  for (BytesView rest = bytes.substr(0, size); !rest.empty();) {
+    const std::size_t piece =
+        random.one_in(network_->options_.split_odds) ? random.between(1, rest.size()) : rest.size();
+    send(Kind::data, rest.substr(0, piece));
+    rest.remove_prefix(piece);
+  }
+  return size;
+}
+
+void Socket::close() {
+  if (!std::exchange(closed_, true) && !failed_) {
+    send(inbox_.empty() ? Kind::finish : Kind::reset);
+  }
+}
+
+void Socket::reset() {
+  network_->timeline_->note(host_->name(), "! its connection with {} is reset",
+                            remote_host().name());
+  in_transit_.clear();
+  send(Kind::reset);
+  failed_ = true;
+  host_->wake();
+}
+
+void Socket::send(Kind kind, BytesView bytes) {
+  Timeline& timeline = *network_->timeline_;
+  timeline.add_to_digest(bytes);
+  Duration due = timeline.now() + network_->delay();
+  if (!in_transit_.empty()) {
+    due = std::max(due, in_transit_.back().due);
+  }
+  in_transit_.push_back({.kind = kind, .due = due, .bytes = Bytes{bytes}});
+  timeline.after(due - timeline.now(), [this] { deliver_what_is_due(); });
+}
+
+void Socket::deliver_what_is_due() {
+  if (silenced_ || !network_->reaches(*host_, remote_host())) {
+    return;
+  }
+  while (!in_transit_.empty() && in_transit_.front().due <= network_->timeline_->now()) {
+    const Segment segment = std::move(in_transit_.front());
+    in_transit_.pop_front();
+    other_->arrive(segment);
+  }
+}
+
+void Socket::arrive(const Segment& segment) {
+  if (segment.kind == Kind::connect) {
+    connected_ = host_->accept(*this);
+    closed_ = !connected_;
+    send(connected_ ? Kind::accept : Kind::reset);
+  } else if (closed_ || failed_) {
+    if (segment.kind == Kind::data) {
+      send(Kind::reset);
+    }
+    return;
+  }
+  switch (segment.kind) {
+    case Kind::connect: break;
+    case Kind::accept: connected_ = true; break;
+    case Kind::data: inbox_ += segment.bytes; break;
+    case Kind::finish: finished_ = true; break;
+    case Kind::reset:
+      failed_ = true;
+      if (network_->random_.one_in(2)) {
+        inbox_.clear();
+      }
+      break;
+  }
+  host_->wake();
+}
+
+Socket& Network::dial(Host& from, Host& to, Port port) {
+  Socket& near = sockets_.emplace_back(*this, from, port);
+  Socket& far = sockets_.emplace_back(*this, to, port);
+  near.other_ = &far;
+  far.other_ = &near;
+  far.closed_ = true;  // Until it is accepted.
+  near.send(Socket::Kind::connect);
+  return near;
+}
+
+void Network::block(const Host& from, const Host& to) {
+  timeline_->note("network", "! {} cannot reach {}", from.name(), to.name());
+  blocked_.emplace(&from, &to);
+}
+
+void Network::partition(const Host& one, const Host& other) {
+  block(one, other);
+  block(other, one);
+}
+
+void Network::heal() {
+  if (!blocked_.empty()) {
+    timeline_->note("network", "! healed");
+    blocked_.clear();
+    retransmit();
+  }
+}
+
+void Network::close_all(const Host& host) {
+  for (Socket& socket : sockets_) {
+    if (socket.host_ == &host) {
+      socket.close();
+    }
+  }
+}
+
+void Network::power_off(const Host& host) {
+  unpowered_.insert(&host);
+  for (Socket& socket : sockets_) {
+    if (socket.host_ == &host) {
+      socket.closed_ = true;
+      const std::size_t on_the_wire =
+          reaches(host, socket.remote_host()) ? socket.in_transit_.size() : 0;
+      socket.in_transit_.resize(random_.between(0, on_the_wire));
+    }
+  }
+}
+
+void Network::power_on(const Host& host) {
+  if (unpowered_.erase(&host) > 0) {
+    retransmit();
+  }
+}
+
+std::vector<Socket*> Network::sockets_of(const Host& host) {
+  std::vector<Socket*> found;
+  for (Socket& socket : sockets_) {
+    if (socket.host_ == &host && socket.connected_ && !socket.closed_ && !socket.failed_) {
+      found.push_back(&socket);
+    }
+  }
+  return found;
+}
+
+bool Network::reaches(const Host& from, const Host& to) const {
+  return !blocked_.contains({&from, &to}) && !unpowered_.contains(&to);
+}
+
+Duration Network::delay() {
+  const bool hiccup = options_.hiccup_odds != 0 && random_.one_in(options_.hiccup_odds);
+  return random_.between(options_.min_delay,
+                         options_.max_delay + (hiccup ? options_.max_hiccup : Duration{}));
+}
+
+void Network::retransmit() {
+  for (Socket& socket : sockets_) {
+    if (!socket.in_transit_.empty() && !socket.silenced_) {
+      timeline_->after(random_.between(options_.min_delay, kLongestRetransmission),
+                       [&socket] { socket.deliver_what_is_due(); });
+    }
+  }
+}
+
+}  // namespace covey::sim

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+#include "core/base/limits.hpp"
+#include "tests/sim/random.hpp"
+#include "tests/sim/world/timeline.hpp"
+
+namespace covey::sim {
+
+struct NetworkOptions {
+  Duration min_delay{50};
+  Duration max_delay{300};
+  std::uint64_t hiccup_odds = 0;  // One write in so many is delayed further; 0 for none.
+  Duration max_hiccup{};
+  std::uint64_t split_odds = 8;          // One write in so many arrives in pieces.
+  std::size_t buffer_bytes = 64 * kKiB;  // Written and not yet read, in each direction.
+};
+
+enum class Port : std::uint8_t { client, peer };
+
+class Network;
+class Socket;
+
+// A machine, as the network sees it.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  [[nodiscard]] virtual const std::string& name() const = 0;
+  // One of its sockets has changed.
+  virtual void wake() = 0;
+  // False refuses the connection.
+  virtual bool accept(Socket& socket) = 0;
+};
+
+// One end of a TCP connection. It lives as long as the network.
+class Socket {
+ public:
+  Socket(Network& network, Host& host, Port port) : network_(&network), host_(&host), port_(port) {}
+
+  [[nodiscard]] Port port() const { return port_; }
+  [[nodiscard]] const Host& host() const { return *host_; }
+  [[nodiscard]] const Host& remote_host() const { return *other_->host_; }
+  [[nodiscard]] bool connected() const { return connected_; }
+  [[nodiscard]] bool failed() const { return failed_; }  // Refused or reset.
+  [[nodiscard]] bool has_input() const { return !inbox_.empty(); }
+  [[nodiscard]] bool at_end() const { return inbox_.empty() && (finished_ || failed_); }
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+
+  // Some or all of what has arrived.
+  Bytes read();
+  // How many bytes there was room for. After a short write, the host is woken once there is more.
+  std::size_t write(BytesView bytes);
+  void close();
+
+  // Faults. A reset loses what is on the way, and the other end hears of it later.
+  void reset();
+  // From now on nothing that this end sends arrives, not even its closing.
+  void silence() { silenced_ = true; }
+
+ private:
+  friend class Network;
+
+  enum class Kind : std::uint8_t { connect, accept, data, finish, reset };
+  struct Segment {
+    Kind kind;
+    Duration due;
+    Bytes bytes;
+  };
+
+  void send(Kind kind, BytesView bytes = {});
+  void deliver_what_is_due();
+  void arrive(const Segment& segment);
+
+  Network* network_;
+  Host* host_;
+  Port port_;
+  Socket* other_ = nullptr;
+  std::list<Segment> in_transit_;  // From this end.
+  std::size_t unread_bytes_ = 0;   // In transit, or in the other end's inbox.
+  Bytes inbox_;
+  std::uint64_t bytes_read_ = 0;
+  bool connected_ = false;
+  bool finished_ = false;  // The other end has closed.
+  bool failed_ = false;
+  bool closed_ = false;
+  bool silenced_ = false;
+  bool wants_room_ = false;
+};
+
+// Like TCP, a blocked route loses nothing: what was sent arrives late if the route comes back.
+class Network {
+ public:
+  Network(Timeline& timeline, Random random, NetworkOptions options)
+      : timeline_(&timeline), random_(random), options_(options) {}
+
+  Socket& dial(Host& from, Host& to, Port port);
+
+  void block(const Host& from, const Host& to);  // In one direction.
+  void partition(const Host& one, const Host& other);
+  void heal();
+
+  // The host's process has ended, and its kernel closes the sockets.
+  void close_all(const Host& host);
+  // The host's sockets vanish without a word, and nothing answers until power_on().
+  void power_off(const Host& host);
+  void power_on(const Host& host);
+
+  // The host's ends of its established connections, oldest first.
+  [[nodiscard]] std::vector<Socket*> sockets_of(const Host& host);
+
+ private:
+  friend class Socket;
+
+  [[nodiscard]] bool reaches(const Host& from, const Host& to) const;
+  Duration delay();
+  void retransmit();
+
+  Timeline* timeline_;
+  Random random_;
+  NetworkOptions options_;
+  std::deque<Socket> sockets_;
+  // Only searched, so the order of addresses has no effect.
+  std::set<std::pair<const Host*, const Host*>> blocked_;
+  std::set<const Host*> unpowered_;
+};
+
+}  // namespace covey::sim

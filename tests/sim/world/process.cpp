@@ -1,0 +1,106 @@
+#include "tests/sim/world/process.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace covey::sim {
+namespace {
+
+constexpr std::int64_t kMillion = 1'000'000;
+constexpr Duration kShortestWakeUp{5};
+constexpr Duration kLongestWakeUp{60};
+constexpr Duration kLongestSleep = std::chrono::hours{1};
+constexpr std::uint64_t kMostRestlessTurns = 20'000;
+
+}  // namespace
+
+Process::Process(std::string name, Surroundings surroundings, Random random)
+    : name_(std::move(name)), surroundings_(surroundings), random_(random) {
+  reset_clock();
+}
+
+void Process::wake() {
+  if (!running() || paused_ || std::exchange(turn_planned_, true)) {
+    return;
+  }
+  timeline().after(random_.between(kShortestWakeUp, kLongestWakeUp), [this] {
+    turn_planned_ = false;
+    if (running() && !paused_) {
+      turn();
+    }
+  });
+}
+
+Instant Process::now() const {
+  return clock_origin_ + (timeline().now() * clock_rate_ppm_ / kMillion);
+}
+
+void Process::pause() {
+  if (running()) {
+    timeline().note(name_, "! paused");
+    paused_ = frozen_ = true;
+  }
+}
+
+void Process::resume() {
+  if (std::exchange(paused_, false)) {
+    timeline().note(name_, "! resumed");
+    wake();
+  }
+}
+
+bool Process::has_logged(std::string_view words) const {
+  return std::ranges::any_of(
+      log_, [&](const std::string& line) { return line.find(words) != std::string::npos; });
+}
+
+void Process::turn_ended(Instant next_turn) {
+  ++turns_;
+  frozen_ = paused_;
+  restless_turns_ = next_turn <= now() ? restless_turns_ + 1 : 0;
+  timeline().expect(restless_turns_ < kMostRestlessTurns,
+                    "{} spins: it keeps asking for another turn at once", name_);
+  next_turn_ = next_turn;
+  set_alarm();
+}
+
+Entropy Process::entropy() {
+  return [random = random_.fork()]() mutable { return random.next(); };
+}
+
+Logger Process::logger() {
+  return Logger{[this](LogLevel level, std::string_view line) {
+    timeline().note(name_, "{}", line);
+    if (level != LogLevel::debug) {
+      log_.emplace_back(line);
+    }
+  }};
+}
+
+void Process::reset_clock() {
+  const std::int64_t drift = surroundings_.max_drift_ppm;
+  clock_rate_ppm_ = kMillion + random_.pick({-drift, std::int64_t{0}, drift});
+  clock_origin_ = Instant{random_.between(Duration{}, std::chrono::hours{1000})};
+}
+
+void Process::set_alarm() {
+  if (next_turn_ <= now()) {
+    wake();
+    return;
+  }
+  const Duration sleep =
+      (std::min(next_turn_ - now(), kLongestSleep) * kMillion / clock_rate_ppm_) + Duration{1};
+  // An earlier alarm is left to ring and look again, which keeps the timeline short.
+  if (timeline().now() + sleep < alarm_) {
+    alarm_ = timeline().now() + sleep;
+    timeline().after(sleep, [this] {
+      if (alarm_ == timeline().now()) {
+        alarm_ = Duration::max();
+        set_alarm();
+      }
+    });
+  }
+}
+
+}  // namespace covey::sim

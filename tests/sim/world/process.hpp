@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/entropy.hpp"
+#include "core/base/logger.hpp"
+#include "core/base/time.hpp"
+#include "tests/sim/random.hpp"
+#include "tests/sim/world/network.hpp"
+#include "tests/sim/world/timeline.hpp"
+
+namespace covey::sim {
+
+// What all the processes of a world share.
+struct Surroundings {
+  Timeline& timeline;
+  Network& network;
+  std::int64_t max_drift_ppm;
+};
+
+// A program on a machine of its own, with its own clock. It runs in turns.
+class Process : public Host {
+ public:
+  Process(std::string name, Surroundings surroundings, Random random);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  [[nodiscard]] const std::string& name() const final { return name_; }
+  void wake() final;
+
+  [[nodiscard]] virtual bool running() const = 0;
+  [[nodiscard]] Instant now() const;
+  [[nodiscard]] std::uint64_t turns() const { return turns_; }
+
+  // Like SIGSTOP: the clock runs on, and the kernel still accepts connections and bytes.
+  void pause();
+  void resume();
+  [[nodiscard]] bool paused() const { return paused_; }
+  // Paused, or yet to take its first turn after a pause.
+  [[nodiscard]] bool frozen() const { return frozen_; }
+
+  // Whether a line that it logged, in any of its lives, holds these words.
+  [[nodiscard]] bool has_logged(std::string_view words) const;
+
+ protected:
+  virtual void turn() = 0;
+  // Every turn ends with this.
+  void turn_ended(Instant next_turn);
+
+  [[nodiscard]] Timeline& timeline() const { return surroundings_.timeline; }
+  [[nodiscard]] Network& network() const { return surroundings_.network; }
+  Random& random() { return random_; }
+  Entropy entropy();
+  Logger logger();
+  void reset_clock();
+  void forget_pause() { paused_ = frozen_ = false; }
+
+ private:
+  void set_alarm();
+
+  std::string name_;
+  Surroundings surroundings_;
+  Random random_;
+  std::vector<std::string> log_;
+
+  Instant clock_origin_;
+  std::int64_t clock_rate_ppm_ = 0;
+
+  bool paused_ = false;
+  bool frozen_ = false;
+  bool turn_planned_ = false;
+  Instant next_turn_ = kNever;
+  Duration alarm_ = Duration::max();
+  std::uint64_t turns_ = 0;
+  std::uint64_t restless_turns_ = 0;
+};
+
+}  // namespace covey::sim

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "core/base/ids.hpp"
+#include "tests/sim/world/server_process.hpp"
+#include "tests/sim/world/timeline.hpp"
+
+namespace covey::sim {
+
+// Checks, after each turn of each server, what must hold between replicas.
+class Referee {
+ public:
+  explicit Referee(Timeline& timeline) : timeline_(&timeline) {}
+
+  void inspect(const ServerProcess& server);
+
+  // Epochs that have had a serving leader, less the first.
+  [[nodiscard]] std::uint64_t leader_changes() const;
+  // How often a server that had served began to rebuild itself.
+  [[nodiscard]] std::uint64_t rebuilds() const { return rebuilds_; }
+  [[nodiscard]] bool has_served(ServerId server) const;
+
+ private:
+  struct Seen {
+    std::uint64_t life = 0;
+    server::Report report;
+    bool has_served = false;
+  };
+  struct Reign {
+    ServerId leader;
+    std::uint64_t life;
+  };
+  struct Fingerprint {
+    std::uint64_t value;
+    ServerId witness;
+  };
+
+  void check_leader(const ServerProcess& server);
+  void check_state(const ServerProcess& server);
+
+  Timeline* timeline_;
+  std::map<ServerId, Seen> seen_;
+  std::map<Epoch, Reign> reigns_;
+  std::map<Zxid, Fingerprint> fingerprints_;
+  std::uint64_t rebuilds_ = 0;
+};
+
+}  // namespace covey::sim

@@ -1,0 +1,346 @@
+#include "tests/sim/world/server_process.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <utility>
+
+#include "core/base/check.hpp"
+
+namespace covey::sim {
+
+ServerProcess::ServerProcess(server::Options options, DiskOptions disk_options, Ensemble& ensemble,
+                             Surroundings surroundings, Random random)
+    : Process(text("server{}", raw(options.id)), surroundings, random.fork()),
+      options_(std::move(options)),
+      disk_options_(disk_options),
+      ensemble_(&ensemble) {
+  disks_.emplace_back(random.next(), name() + "-data");
+  if (disk_options.separate_log_disk) {
+    disks_.emplace_back(random.next(), name() + "-log");
+  }
+}
+
+ServerProcess::~ServerProcess() = default;
+
+bool ServerProcess::leading() const {
+  return report_.mode == server::Mode::leader || report_.mode == server::Mode::standalone;
+}
+
+const server::Replica& ServerProcess::replica() const {
+  check(running(), "the server is running");
+  return *replica_;
+}
+
+server::SyncCounts ServerProcess::syncs() const {
+  return {.diff = earlier_syncs_.diff + report_.syncs.diff,
+          .trunc = earlier_syncs_.trunc + report_.syncs.trunc,
+          .snap = earlier_syncs_.snap + report_.syncs.snap};
+}
+
+std::size_t ServerProcess::unsent_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& entry : connections_) {
+    bytes += replica_->output(entry.first).size();
+  }
+  return bytes;
+}
+
+void ServerProcess::start() {
+  if (running()) {
+    return;
+  }
+  timeline().note(name(), "! starts");
+  ++starts_;
+  reset_clock();
+  network().power_on(*this);
+  guard([this] {
+    replica_ = std::make_unique<server::Replica>(options_,
+                                                 server::Environment{.data_disk = data_disk(),
+                                                                     .log_disk = log_disk(),
+                                                                     .entropy = entropy(),
+                                                                     .logger = logger()},
+                                                 now());
+    take_report();
+  });
+  wake();
+}
+
+void ServerProcess::kill() {
+  if (running()) {
+    timeline().note(name(), "! killed");
+    interrupt_jobs();
+    network().close_all(*this);
+    stop();
+  }
+}
+
+void ServerProcess::cut_power() {
+  timeline().note(name(), "! loses power");
+  interrupt_jobs();
+  network().power_off(*this);
+  stop();
+  std::ranges::for_each(disks_, &FakeDisk::cut_power);
+}
+
+void ServerProcess::repair_disks() {
+  std::ranges::for_each(disks_, &FakeDisk::repair);
+}
+
+void ServerProcess::stall_disks(bool stalled) {
+  if (std::exchange(stalled_, stalled) != stalled) {
+    timeline().note(name(), "! its disks {}", stalled ? "stall" : "move again");
+    for (Lane& lane : lanes_) {
+      plan_job(lane);
+    }
+  }
+}
+
+bool ServerProcess::disks_busy() const {
+  return std::ranges::any_of(lanes_, [](const Lane& lane) { return !lane.jobs.empty(); });
+}
+
+void ServerProcess::wipe() {
+  check(!running(), "only a stopped server is wiped");
+  timeline().note(name(), "! wiped");
+  std::ranges::for_each(disks_, &FakeDisk::wipe);
+  injury_ = Injury::found;
+}
+
+void ServerProcess::flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit) {
+  timeline().note(name(), "! byte {} of {} rots", bit / 8, file);
+  disk.flip_bit(file, bit);
+  injury_ = Injury::hidden;
+}
+
+void ServerProcess::step_wall_clock(Milliseconds step) {
+  timeline().note(name(), "! its wall clock steps by {} ms", step.count());
+  wall_clock_origin_ += step;
+}
+
+void ServerProcess::expire(SessionId session) {
+  check(running(), "the server is running");
+  for_next_turn_.emplace_back([this, session] { replica_->expire(session); });
+  wake();
+}
+
+bool ServerProcess::accept(Socket& socket) {
+  if (running()) {
+    backlog_.push_back(&socket);
+  }
+  return running();
+}
+
+void ServerProcess::turn() {
+  guard([this] {
+    const Milliseconds wall_time =
+        wall_clock_origin_ + std::chrono::duration_cast<Milliseconds>(timeline().now());
+    replica_->begin_turn(now(), WallTime{wall_time.count()});
+    report_events();
+    server::Effects& effects = replica_->end_turn();
+    take_report();
+    turn_ended(effects.next_turn);
+    perform(effects);
+    ensemble_->after_turn(*this);
+  });
+}
+
+void ServerProcess::report_events() {
+  const auto report_finished_jobs = [this] {
+    for (const auto& event : std::exchange(for_next_turn_, {})) {
+      event();
+    }
+  };
+  if (random().one_in(2)) {
+    report_finished_jobs();
+  }
+  for (Socket* socket : std::exchange(backlog_, {})) {
+    const ConnectionId id = socket->port() == Port::peer ? replica_->accept_peer()
+                                                         : replica_->accept_client("127.0.0.1");
+    connections_.emplace(id, Connection{.socket = socket});
+  }
+  // Sockets are served in a circle that starts anywhere.
+  if (!connections_.empty()) {
+    auto at = connections_.find(random().pick(connections_).first);
+    for (std::size_t left = connections_.size(); left > 0; --left) {
+      report_events(at->first, at->second);
+      at = at->second.socket == nullptr ? connections_.erase(at) : std::next(at);
+      at = at == connections_.end() ? connections_.begin() : at;
+    }
+  }
+  report_finished_jobs();
+}
+
+void ServerProcess::report_events(ConnectionId id, Connection& connection) {
+  Socket& socket = *connection.socket;
+  if (socket.failed() && (connection.dialling || connection.writing)) {
+    socket.close();
+    connection.socket = nullptr;
+    replica_->disconnected(id);
+    return;
+  }
+  if (socket.connected() && std::exchange(connection.dialling, false)) {
+    replica_->connected(id);
+  }
+  while (connection.reading && socket.has_input()) {
+    replica_->receive(id, socket.read());
+    connection.reading = replica_->wants_input(id);
+  }
+  if (connection.reading && socket.at_end() && !std::exchange(connection.input_ended, true)) {
+    replica_->input_ended(id);
+  }
+}
+
+void ServerProcess::perform(server::Effects& effects) {
+  const auto for_each_open = [this](const std::vector<ConnectionId>& ids, const auto& action) {
+    for (const ConnectionId id : ids) {
+      if (const auto found = connections_.find(id); found != connections_.end()) {
+        action(found);
+      }
+    }
+  };
+  for (const server::Dial& dial : effects.dials) {
+    Socket& socket = network().dial(*this, ensemble_->server(dial.peer), Port::peer);
+    connections_.emplace(dial.connection, Connection{.socket = &socket, .dialling = true});
+  }
+  for_each_open(effects.writable, [](auto found) { found->second.writing = true; });
+  for_each_open(effects.readable, [this](auto found) {
+    found->second.reading = true;
+    wake();
+  });
+  for_each_open(effects.closed, [this](auto found) {
+    found->second.socket->close();
+    connections_.erase(found);
+  });
+  for (server::DiskJob& job : effects.disk_jobs) {
+    Lane& lane = lanes_.at(raw(job.lane));
+    lane.jobs.push_back(std::move(job));
+    plan_job(lane);
+  }
+  for (auto& [id, connection] : connections_) {
+    if (connection.writing && !connection.dialling) {
+      write(id, connection);
+    }
+  }
+}
+
+void ServerProcess::write(ConnectionId id, Connection& connection) {
+  if (connection.socket->failed()) {
+    wake();
+    return;
+  }
+  while (connection.writing) {
+    const BytesView output = replica_->output(id);
+    const std::size_t written = connection.socket->write(output);
+    connection.writing = !output.empty();
+    if (written > 0 && replica_->sent(id, written)) {
+      wake();
+    }
+    if (written < output.size()) {
+      return;
+    }
+  }
+}
+
+void ServerProcess::take_report() {
+  report_ = replica_->report();
+  if (injury_ == Injury::hidden && report_.rebuilding) {
+    injury_ = Injury::found;
+  } else if (injury_ == Injury::found && serving() && !report_.rebuilding) {
+    injury_ = Injury::none;
+  }
+}
+
+void ServerProcess::plan_job(Lane& lane) {
+  if (lane.jobs.empty() || stalled_ || std::exchange(lane.working, true)) {
+    return;
+  }
+  const DiskOptions& disk = disk_options_;
+  const bool hiccup = disk.hiccup_odds != 0 && random().one_in(disk.hiccup_odds);
+  const Duration longest = disk.max_delay + (hiccup ? disk.max_hiccup : Duration{});
+  timeline().after(random().between(disk.min_delay, longest), [this, &lane, life = starts_] {
+    if (running() && life == starts_) {
+      lane.working = false;
+      guard([&] { run_job(lane); });
+    }
+  });
+}
+
+// The work is done at the last moment, which is the worst for a server that does not wait for it.
+void ServerProcess::run_job(Lane& lane) {
+  if (stalled_) {
+    return;
+  }
+  server::DiskJob job = std::move(lane.jobs.front());
+  lane.jobs.pop_front();
+  try {
+    job.work();
+  } catch (...) {
+    lane.jobs.clear();
+    throw;
+  }
+  if (job.done) {
+    for_next_turn_.push_back(std::move(job.done));
+  }
+  wake();
+  plan_job(lane);
+}
+
+// Each lane was somewhere inside its first job.
+void ServerProcess::interrupt_jobs() {
+  for (Lane& lane : lanes_) {
+    if (lane.jobs.empty() || stalled_) {
+      continue;
+    }
+    for (FakeDisk& disk : disks_) {
+      disk.fail_after(random().below(random().pick({2U, 4U, 12U})), DiskFault::power_cut);
+    }
+    try {
+      lane.jobs.front().work();
+    } catch (const PowerCut&) {
+      timeline().note(name(), "! a disk job stops midway");
+    } catch (const std::exception& error) {
+      timeline().expect(injured(), "a disk job of {} failed: {}", name(), error.what());
+    }
+  }
+  repair_disks();
+}
+
+void ServerProcess::guard(const std::function<void()>& code) {
+  const std::uint64_t failures_before = disk_failures();
+  try {
+    code();
+    return;
+  } catch (const PowerCut&) {
+    cut_power();
+  } catch (const storage::StorageError& error) {
+    logger().error("stops: {}", error.what());
+    timeline().expect(disk_failures() > failures_before || injured(),
+                      "{} stopped, though its disk is sound: {}", name(), error.what());
+    network().close_all(*this);
+    stop();
+  } catch (const std::exception& error) {
+    timeline().expect(false, "{} crashed: {}", name(), error.what());
+    stop();
+  }
+  if (on_disk_failure_) {
+    on_disk_failure_();
+  }
+}
+
+void ServerProcess::stop() {
+  earlier_syncs_ = syncs();
+  for_next_turn_.clear();
+  lanes_ = {};
+  connections_.clear();
+  backlog_.clear();
+  report_ = {};
+  replica_.reset();
+  forget_pause();
+}
+
+std::uint64_t ServerProcess::disk_failures() const {
+  return disks_.front().failures() + disks_.back().failures();
+}
+
+}  // namespace covey::sim

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/server/replica.hpp"
+#include "tests/sim/fake_disk.hpp"
+#include "tests/sim/world/process.hpp"
+
+namespace covey::sim {
+
+struct DiskOptions {
+  Duration min_delay{50};  // Of one job.
+  Duration max_delay{1000};
+  std::uint64_t hiccup_odds = 0;  // One job in so many takes longer still; 0 for none.
+  Duration max_hiccup{};
+  bool separate_log_disk = false;
+};
+
+class ServerProcess;
+
+// What a server process needs from the world around it.
+class Ensemble {
+ public:
+  virtual ~Ensemble() = default;
+
+  virtual ServerProcess& server(ServerId id) = 0;
+  virtual void after_turn(ServerProcess& server) = 0;
+};
+
+// Drives a real Replica as the runtime does. If the replica throws for any reason but a disk fault
+// that was injected, that is a violation.
+class ServerProcess final : public Process {
+ public:
+  ServerProcess(server::Options options, DiskOptions disk_options, Ensemble& ensemble,
+                Surroundings surroundings, Random random);
+  ~ServerProcess() override;
+
+  [[nodiscard]] ServerId id() const { return options_.id; }
+  server::Options& options() { return options_; }  // Changes apply from the next start.
+  [[nodiscard]] bool running() const override { return replica_ != nullptr; }
+  [[nodiscard]] std::uint64_t starts() const { return starts_; }
+
+  // As of its last turn. A server that is not running is not serving.
+  [[nodiscard]] const server::Report& report() const { return report_; }
+  [[nodiscard]] bool serving() const { return report_.mode != server::Mode::not_serving; }
+  [[nodiscard]] bool leading() const;
+  [[nodiscard]] const server::Replica& replica() const;
+  [[nodiscard]] server::SyncCounts syncs() const;  // Over all its lives.
+  [[nodiscard]] std::size_t unsent_bytes() const;  // Over all its connections.
+
+  // Each does nothing if the server is already in that state. Disk jobs stop midway.
+  void start();
+  void kill();
+  void cut_power();
+  // Called when a fault planned with FakeDisk::fail_after has stopped the server.
+  void on_disk_failure(std::function<void()> handler) { on_disk_failure_ = std::move(handler); }
+
+  FakeDisk& data_disk() { return disks_.front(); }
+  FakeDisk& log_disk() { return disks_.back(); }
+  void repair_disks();
+  // No disk job finishes while it is stalled.
+  void stall_disks(bool stalled);
+  [[nodiscard]] bool disks_busy() const;
+
+  // Injuries, to a server that is not running. Only after one may it rebuild itself.
+  void wipe();
+  void flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit);
+  // Until it has been seen to rebuild, and to serve again.
+  [[nodiscard]] bool injured() const { return injury_ != Injury::none; }
+
+  void step_wall_clock(Milliseconds step);
+  void expire(SessionId session);
+
+  bool accept(Socket& socket) override;
+
+ private:
+  enum class Injury : std::uint8_t { none, hidden, found };
+
+  struct Connection {
+    Socket* socket;
+    bool dialling = false;
+    bool reading = true;
+    bool input_ended = false;
+    bool writing = false;
+  };
+  struct Lane {
+    std::deque<server::DiskJob> jobs;
+    bool working = false;
+  };
+
+  void turn() override;
+  void report_events();
+  void report_events(ConnectionId id, Connection& connection);
+  void perform(server::Effects& effects);
+  void write(ConnectionId id, Connection& connection);
+  void take_report();
+
+  void plan_job(Lane& lane);
+  void run_job(Lane& lane);
+  void interrupt_jobs();
+  // Runs code of the replica's, and stops the process if that throws.
+  void guard(const std::function<void()>& code);
+  void stop();
+  [[nodiscard]] std::uint64_t disk_failures() const;
+
+  server::Options options_;
+  DiskOptions disk_options_;
+  Ensemble* ensemble_;
+  std::deque<FakeDisk> disks_;
+  std::function<void()> on_disk_failure_;
+  bool stalled_ = false;
+  Injury injury_ = Injury::none;
+  Milliseconds wall_clock_origin_{1'800'000'000'000};
+  std::uint64_t starts_ = 0;
+  server::SyncCounts earlier_syncs_;
+
+  // These belong to one life.
+  std::unique_ptr<server::Replica> replica_;
+  server::Report report_;
+  std::vector<Socket*> backlog_;
+  std::map<ConnectionId, Connection> connections_;
+  std::array<Lane, 2> lanes_;
+  std::vector<std::function<void()>> for_next_turn_;
+};
+
+}  // namespace covey::sim

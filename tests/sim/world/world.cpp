@@ -1,0 +1,129 @@
+#include "tests/sim/world/world.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/check.hpp"
+
+namespace covey::sim {
+
+World::World(const WorldOptions& options)
+    : random_(options.seed),
+      timeline_(options.verbose),
+      network_(timeline_, random_.fork(), options.network),
+      surroundings_{
+          .timeline = timeline_, .network = network_, .max_drift_ppm = options.max_drift_ppm},
+      referee_(timeline_) {
+  const std::uint32_t members = options.voters + options.observers;
+  server::Options member = options.server;
+  member.voters.clear();
+  for (std::uint32_t id = 1; id <= members; ++id) {
+    (id <= options.voters ? member.voters : member.observers).push_back(ServerId{id});
+  }
+  Ensemble& ensemble = *this;
+  for (std::uint32_t id = 1; id <= members; ++id) {
+    member.id = ServerId{id};
+    servers_.emplace_back(member, options.disk, ensemble, surroundings_, random_.fork());
+  }
+  std::ranges::for_each(servers_, &ServerProcess::start);
+}
+
+std::vector<ServerProcess*> World::servers_except(const ServerProcess& excluded) {
+  std::vector<ServerProcess*> others;
+  for (ServerProcess& server : servers_) {
+    if (&server != &excluded) {
+      others.push_back(&server);
+    }
+  }
+  return others;
+}
+
+ServerProcess* World::leader() {
+  ServerProcess* newest = nullptr;
+  for (ServerProcess& server : servers_) {
+    if (server.leading() && (newest == nullptr || server.report().epoch > newest->report().epoch)) {
+      newest = &server;
+    }
+  }
+  return newest;
+}
+
+ClientProcess& World::add_client(const std::vector<ServerProcess*>& servers,
+                                 client::Options options) {
+  std::vector<Host*> hosts(servers.begin(), servers.end());
+  if (hosts.empty()) {
+    for (ServerProcess& server : servers_) {
+      hosts.push_back(&server);
+    }
+  }
+  return clients_.emplace_back(text("client{}", clients_.size() + 1), std::move(options),
+                               std::move(hosts), surroundings_, random_.fork());
+}
+
+ClientProcess& World::connect(const std::vector<ServerProcess*>& servers, client::Options options) {
+  ClientProcess& client = add_client(servers, std::move(options));
+  await("a session", [&] { return client.connected(); });
+  return client;
+}
+
+void World::isolate(const Process& process) {
+  for (const ServerProcess& server : servers_) {
+    if (&server != &process) {
+      network_.partition(process, server);
+    }
+  }
+}
+
+void World::run_for(Duration time) {
+  run_until([] { return false; }, time);
+}
+
+bool World::run_until(const Condition& condition, Duration limit) {
+  timeline_.throw_if_violated();
+  const Duration end = now() + limit;
+  while (!condition()) {
+    if (!timeline_.step(end)) {
+      return condition();
+    }
+  }
+  return true;
+}
+
+void World::await(std::string_view what, const Condition& condition, Duration limit) {
+  timeline_.expect(run_until(condition, limit), "waited {} ms in vain for {}",
+                   std::chrono::duration_cast<Milliseconds>(limit).count(), what);
+  timeline_.throw_if_violated();
+}
+
+void World::await_agreement() {
+  await("the running servers to agree", [this] {
+    const ServerProcess* head = leader();
+    return head != nullptr && std::ranges::all_of(servers_, [head](const ServerProcess& server) {
+             const server::Report& report = server.report();
+             return !server.running() || (server.serving() && !report.rebuilding &&
+                                          report.epoch == head->report().epoch &&
+                                          report.applied == head->report().applied);
+           });
+  });
+  const std::uint64_t fingerprint = leader()->replica().fingerprint();
+  for (const ServerProcess& server : servers_) {
+    timeline_.expect(!server.running() || server.replica().fingerprint() == fingerprint,
+                     "{} differs from its leader", server.name());
+  }
+  timeline_.throw_if_violated();
+}
+
+ServerProcess& World::await_leader() {
+  await_agreement();
+  return *leader();
+}
+
+ServerProcess& World::await_follower() {
+  await_agreement();
+  const auto found = std::ranges::find(servers_, server::Mode::follower,
+                                       [](const auto& server) { return server.report().mode; });
+  check(found != servers_.end(), "the world has a running follower");
+  return *found;
+}
+
+}  // namespace covey::sim

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "tests/sim/world/client_process.hpp"
+#include "tests/sim/world/network.hpp"
+#include "tests/sim/world/referee.hpp"
+#include "tests/sim/world/server_process.hpp"
+#include "tests/sim/world/timeline.hpp"
+
+namespace covey::sim {
+
+struct WorldOptions {
+  std::uint64_t seed = 1;
+  std::uint32_t voters = 3;     // Their ids start at 1,
+  std::uint32_t observers = 0;  // and these follow.
+  server::Options server;       // For all of them; the ids are filled in.
+  NetworkOptions network;
+  DiskOptions disk;
+  std::int64_t max_drift_ppm = 0;
+  bool verbose = false;  // Print the trace.
+};
+
+// Real servers and clients on a fake network, clock and disk. A scenario reads from top to bottom,
+// and time passes only inside the calls that run or await:
+//
+//   World world({.voters = 3});
+//   ClientProcess& client = world.connect({&world.await_follower()});
+//   Pending created = client.submit(op::Create{"/a"});
+//   world.await_leader().cut_power();
+//   EXPECT_TRUE(world.await(created).ok());
+//
+// Those calls throw Violation if the Referee objects, a server crashes or a wait is in vain.
+class World final : private Ensemble {
+ public:
+  using Condition = std::function<bool()>;
+  static constexpr Duration kPatience = std::chrono::seconds{60};
+
+  // Starts the servers.
+  explicit World(const WorldOptions& options = {});
+
+  Timeline& timeline() { return timeline_; }
+  Network& network() { return network_; }
+  Random& random() { return random_; }
+  [[nodiscard]] const Referee& referee() const { return referee_; }
+  [[nodiscard]] Duration now() const { return timeline_.now(); }
+
+  ServerProcess& server(ServerId id) override { return servers_.at(raw(id) - 1); }
+  ServerProcess& server(std::uint32_t id) { return server(ServerId{id}); }
+  std::deque<ServerProcess>& servers() { return servers_; }
+  std::vector<ServerProcess*> servers_except(const ServerProcess& excluded);
+  // The running leader of the highest epoch, if any.
+  ServerProcess* leader();
+
+  // A client of those servers, or of all of them.
+  ClientProcess& add_client(const std::vector<ServerProcess*>& servers = {},
+                            client::Options options = {});
+  // The same, once it has a session.
+  ClientProcess& connect(const std::vector<ServerProcess*>& servers = {},
+                         client::Options options = {});
+  std::deque<ClientProcess>& clients() { return clients_; }
+
+  // Cuts a process off from every server, in both directions. A server keeps its clients.
+  void isolate(const Process& process);
+  void heal() { network_.heal(); }
+
+  void run_for(Duration time);
+  // Tests the condition after each event. False if the time ran out.
+  bool run_until(const Condition& condition, Duration limit);
+  void await(std::string_view what, const Condition& condition, Duration limit = kPatience);
+
+  template <typename Result>
+  Result await(const Pending<Result>& pending) {
+    await("a result", [&] { return pending.ready(); });
+    return *pending;
+  }
+  client::Reply call(ClientProcess& client, const client::Request& request,
+                     const client::CallOptions& options = {}) {
+    return await(client.submit(request, options));
+  }
+  // Until every running server serves one leader, at the same zxid and with the same state.
+  void await_agreement();
+  // These wait for agreement first.
+  ServerProcess& await_leader();
+  ServerProcess& await_follower();
+
+ private:
+  void after_turn(ServerProcess& server) override { referee_.inspect(server); }
+
+  Random random_;
+  Timeline timeline_;
+  Network network_;
+  Surroundings surroundings_;
+  Referee referee_;
+  std::deque<ServerProcess> servers_;
+  std::deque<ClientProcess> clients_;
+};
+
+}  // namespace covey::sim
