@@ -107,7 +107,8 @@ class Client {
   // Ends the call now, with `cancelled`, or `outcome_unknown` if it is a write that has been sent.
   void cancel(CallId call);
   // Creates the missing ancestors of `path` in this mode (persistent or container), and the chroot.
-  // A call made straight afterwards comes behind them, so there is no need to wait.
+  // A call made straight afterwards comes behind them, so there is no need to wait. Heed a failure
+  // only to explain that call's no_node: an ancestor that exists can give no_auth.
   void create_parents(std::string_view path, wire::CreateMode mode, const CallOptions& options,
                       Completion done);
   // Succeeds once a server has accepted a session and our credentials.

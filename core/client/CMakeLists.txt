@@ -1,0 +1,4 @@
+covey_library(client
+  SOURCES call_queue.cpp calls.cpp client.cpp connection.cpp decode.cpp dialer.cpp encode.cpp
+          heartbeats.cpp options.cpp status.cpp watches.cpp
+  USES covey_wire)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/client/call.hpp"
+#include "core/wire/stream.hpp"
+
+namespace covey::client {
+
+// Unanswered calls in order: first those in flight on this connection, then those that wait. It
+// decides what may be sent, by the rules under "Each write happens once" in wire/README.md.
+class CallQueue {
+ public:
+  explicit CallQueue(std::int32_t first_xid) : next_xid_(first_xid) {}
+
+  void push(Call&& call);
+  // Ahead of everything, on a new connection.
+  void push_front(std::vector<Call> calls);
+
+  // Writes as many waiting calls as the rules allow. True if only a full `output` stopped it.
+  bool send(wire::Stream& output, bool extensions);
+
+  // The call that the next reply answers, if any.
+  [[nodiscard]] const Call* awaited() const { return in_flight_ > 0 ? &calls_.front() : nullptr; }
+  Call take_awaited();
+
+  // Nothing is in flight any longer.
+  void rewind();
+  // The new session has seen no write yet.
+  void restart_serials() { last_serial_ = answered_ = 0; }
+
+  // These return the calls that their callers must now be answered for. One that is in flight
+  // leaves an abandoned stand-in behind, to take its reply.
+  std::optional<Call> withdraw(CallId id);
+  std::vector<Call> withdraw_if(const std::function<bool(const Call&)>& chosen);
+  std::vector<Call> withdraw_overdue(Instant now);
+
+  // No call is overdue before then.
+  [[nodiscard]] Instant next_deadline() const { return next_deadline_; }
+  [[nodiscard]] std::size_t size() const { return calls_.size(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  [[nodiscard]] bool may_send(const Call& call) const;
+  void write(Call& call, Bytes& output, bool extensions);
+  std::int32_t next_xid(wire::Opcode opcode);
+  static Call abandon(Call& call);
+
+  std::deque<Call> calls_;  // Ascending by id.
+  std::size_t bytes_ = 0;
+  Instant next_deadline_ = kNever;
+
+  std::size_t in_flight_ = 0;
+  std::size_t reads_in_flight_ = 0;  // Only those that delay writes.
+  std::size_t writes_in_flight_ = 0;
+  std::size_t write_bytes_in_flight_ = 0;
+
+  std::int32_t next_xid_;
+  std::uint64_t last_serial_ = 0;
+  std::uint64_t answered_ = 0;
+};
+
+}  // namespace covey::client

@@ -1,0 +1,165 @@
+#include "core/client/client.hpp"
+
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/client/parts.hpp"
+
+namespace covey::client {
+
+Client::Client(Options options, Environment environment, Instant now)
+    : parts_(std::make_unique<Parts>(std::move(options), std::move(environment), now)) {}
+
+Client::~Client() = default;
+
+void Client::begin_turn(Instant now) {
+  parts_->begin_turn(now);
+}
+
+const Effects& Client::end_turn() {
+  return parts_->end_turn();
+}
+
+void Client::connected(ConnectionId connection) {
+  if (parts_->is_current(connection) && parts_->link_.phase == Parts::Phase::dialling) {
+    parts_->greet();
+  }
+}
+
+void Client::receive(ConnectionId connection, BytesView bytes) {
+  if (parts_->is_current(connection)) {
+    parts_->receive(bytes);
+  }
+}
+
+void Client::disconnected(ConnectionId connection, std::string_view reason) {
+  if (!parts_->is_current(connection)) {
+    return;
+  }
+  std::string explained(reason);
+  if (parts_->link_.phase == Parts::Phase::greeting) {
+    // ZooKeeper gives no reason, whichever of these it is.
+    explained += " during the handshake (it may have no quorum or too many connections";
+    explained += parts_->last_zxid_ == Zxid{}
+                     ? ")"
+                     : text(", or be behind zxid {:#x})", raw(parts_->last_zxid_));
+  }
+  parts_->link_.id = {};  // The driver closes this one unasked.
+  parts_->lose_link(explained);
+}
+
+BytesView Client::output(ConnectionId connection) const {
+  return parts_->is_current(connection) ? parts_->link_.output.unread() : BytesView{};
+}
+
+bool Client::sent(ConnectionId connection, std::size_t bytes) {
+  if (!parts_->is_current(connection)) {
+    return false;
+  }
+  Parts::Link& link = parts_->link_;
+  link.output.consume(bytes);
+  return link.output_was_full && link.output.empty();
+}
+
+CallId Client::submit(const Request& request, const CallOptions& options, Completion done) {
+  return parts_->submit(request, options, parts_->options_.chroot, std::move(done));
+}
+
+void Client::cancel(CallId call) {
+  if (auto withdrawn = parts_->calls_.withdraw(call)) {
+    parts_->fail(std::move(*withdrawn),
+                 {Status::cancelled, std::string(meaning_of(Status::cancelled))});
+  }
+}
+
+void Client::create_parents(std::string_view path, wire::CreateMode mode,
+                            const CallOptions& options, Completion done) {
+  parts_->create_parents(path, mode, options, std::move(done));
+}
+
+// A sync is answered only behind the credentials, and needs no permission.
+CallId Client::await_connection(Duration timeout, Completion done) {
+  return submit(op::Sync{}, {.timeout = timeout}, [done = std::move(done)](Reply&& reply) {
+    constexpr std::string_view kSubject = R"(sync "/": )";
+    if (reply.detail.starts_with(kSubject)) {
+      reply.detail.erase(0, kSubject.size());
+    }
+    if (done) {
+      done(std::move(reply));
+    }
+  });
+}
+
+WatcherId Client::add_watcher(WatchHandler handler) {
+  return parts_->watches_.add_watcher(std::move(handler));
+}
+
+void Client::remove_watcher(WatcherId watcher) {
+  parts_->watches_.remove_watcher(watcher);
+}
+
+ObserverId Client::add_observer(SessionHandler handler) {
+  parts_->last_observer_ = successor(parts_->last_observer_);
+  parts_->observers_.emplace(parts_->last_observer_, std::move(handler));
+  return parts_->last_observer_;
+}
+
+void Client::remove_observer(ObserverId observer) {
+  parts_->observers_.erase(observer);
+}
+
+void Client::close(Duration timeout) {
+  parts_->close(timeout);
+}
+
+Timer Client::set_timer(Instant due, std::function<void()> work) {
+  return parts_->agenda_.set_timer(due, std::move(work));
+}
+
+void Client::cancel_timer(Timer timer) {
+  parts_->agenda_.cancel_timer(timer);
+}
+
+void Client::defer(std::function<void()> work) {
+  parts_->agenda_.defer(std::move(work));
+}
+
+std::uint64_t Client::random() {
+  return parts_->environment_.entropy();
+}
+
+Instant Client::now() const {
+  return parts_->now_;
+}
+
+const Options& Client::options() const {
+  return parts_->options_;
+}
+
+const Logger& Client::logger() const {
+  return parts_->environment_.logger;
+}
+
+const Session& Client::session() const {
+  return parts_->session_;
+}
+
+Instant Client::deadline() const {
+  const bool ending = parts_->closing_ || parts_->session_.id == SessionId{};
+  return ending ? parts_->now_ : parts_->heartbeats_.deadline();
+}
+
+std::optional<std::size_t> Client::server() const {
+  return parts_->link_.phase == Parts::Phase::open ? std::optional(parts_->dialer_.server())
+                                                   : std::nullopt;
+}
+
+Outcome Client::unavailability() const {
+  return parts_->unavailability();
+}
+
+std::size_t Client::open_items() const {
+  return parts_->watches_.size() + parts_->calls_.size() + parts_->agenda_.size();
+}
+
+}  // namespace covey::client

@@ -1,0 +1,55 @@
+#include "core/client/dialer.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/base/text.hpp"
+
+namespace covey::client {
+namespace {
+
+constexpr Duration kFirstPause = Milliseconds{10};
+constexpr unsigned kMostDoublings = 6;
+
+}  // namespace
+
+Dialer::Dialer(const Options& options, const Entropy& entropy, Instant now)
+    : options_(options),
+      entropy_(entropy),
+      order_(options.servers.size()),
+      last_failures_(options.servers.size(), "no answer yet"),
+      next_dial_(now) {
+  std::iota(order_.begin(), order_.end(), 0);
+  // std::shuffle differs between standard libraries, and a seed must replay anywhere.
+  for (std::size_t left = order_.size(); options.shuffle_servers && left > 1; --left) {
+    std::swap(order_[left - 1], order_[entropy() % left]);
+  }
+}
+
+bool Dialer::failed(std::string reason, Instant now) {
+  last_failures_[server()] = std::move(reason);
+  position_ = (position_ + 1) % order_.size();
+  next_dial_ = now;
+  // The first failure may be the loss of a working connection, and its server gets another try.
+  if (++failures_ < order_.size() + (rounds_ == 0 ? 1 : 0)) {
+    return false;
+  }
+  // Half of the pause is random, so that clients who were cut off together do not return together.
+  const Duration half = kFirstPause * (1U << std::min(rounds_++, kMostDoublings)) / 2;
+  const auto jitter = entropy_() % static_cast<std::uint64_t>(half.count());
+  next_dial_ += half + Duration{static_cast<Duration::rep>(jitter)};
+  failures_ = 0;
+  return true;
+}
+
+std::string Dialer::failures() const {
+  std::string list;
+  for (std::size_t index = 0; index < last_failures_.size(); ++index) {
+    list += text("{}{}: {}", index == 0 ? "" : "; ", to_string(options_.servers[index]),
+                 last_failures_[index]);
+  }
+  return list;
+}
+
+}  // namespace covey::client

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "core/base/entropy.hpp"
+#include "core/base/time.hpp"
+#include "core/client/options.hpp"
+
+namespace covey::client {
+
+// Which server to try, and when: each in turn without a pause, and a growing pause between rounds.
+class Dialer {
+ public:
+  Dialer(const Options& options, const Entropy& entropy, Instant now);
+
+  // An index in Options::servers: the one in use, or else the next to try.
+  [[nodiscard]] std::size_t server() const { return order_[position_]; }
+  [[nodiscard]] Instant next_dial() const { return next_dial_; }
+
+  // The server has answered more than a handshake. One that only accepts us and hangs up does not
+  // end the back-off.
+  void proved() { failures_ = rounds_ = 0; }
+  // Moves on to the next server. True if each has now failed since the last pause.
+  bool failed(std::string reason, Instant now);
+
+  // Each server's last failure.
+  [[nodiscard]] std::string failures() const;
+
+ private:
+  const Options& options_;
+  const Entropy& entropy_;
+  std::vector<std::size_t> order_;
+  std::vector<std::string> last_failures_;
+  std::size_t position_ = 0;
+  std::size_t failures_ = 0;
+  unsigned rounds_ = 0;
+  Instant next_dial_;
+};
+
+}  // namespace covey::client

@@ -1,0 +1,229 @@
+#include "core/client/encode.hpp"
+
+#include <type_traits>
+
+#include "core/base/text.hpp"
+#include "core/wire/path.hpp"
+
+namespace covey::client {
+namespace {
+
+using wire::CreateMode;
+using wire::Opcode;
+
+constexpr Milliseconds kLongestTtl{(std::int64_t{1} << 40) - 1};
+constexpr std::size_t kUsualBodyBytes = 96;
+
+constexpr bool has_ttl(CreateMode mode) {
+  return mode == CreateMode::ttl || mode == CreateMode::ttl_sequential;
+}
+
+Opcode opcode_of(const op::Create& create) {
+  if (create.mode == CreateMode::container) {
+    return Opcode::create_container;
+  }
+  return has_ttl(create.mode) ? Opcode::create_ttl : Opcode::create2;
+}
+
+template <typename Operation>
+constexpr bool kCanBeFenced =
+    std::is_same_v<Operation, op::Create> || std::is_same_v<Operation, op::Remove> ||
+    std::is_same_v<Operation, op::SetData> || std::is_same_v<Operation, op::Multi>;
+
+// Each write() appends an operation's body and returns its opcode.
+class Encoder {
+ public:
+  Encoder(const CallOptions& options, std::string_view chroot, std::span<const Acl> default_acl,
+          Call& call)
+      : options_(options), chroot_(chroot), default_acl_(default_acl), call_(call) {}
+
+  template <typename Operation>
+  Outcome operator()(const Operation& operation) {
+    if (options_.fence.empty()) {
+      call_.opcode = write(operation);
+    } else if constexpr (kCanBeFenced<Operation>) {
+      write_entry(op::Check{options_.fence});
+      call_.opcode = write_behind_fence(operation);
+    } else {
+      refuse("only a create, set, delete or multi can be fenced");
+    }
+    if (watching() && !call_.watch) {
+      refuse("only get, exists, children and add-watch can set a watch");
+    }
+    return std::move(outcome_);
+  }
+
+ private:
+  Opcode write(const op::Create& create) {
+    if (create.mode < CreateMode::persistent || create.mode > CreateMode::ttl_sequential) {
+      refuse(text("there is no create mode {}", raw(create.mode)));
+    }
+    if (wire::is_sequential(create.mode)) {
+      check_path(create.path, std::string(create.path) + '0');
+      write_with_chroot(create.path);
+    } else {
+      write_path(create.path);
+    }
+    out_.write(create.data);
+    write_acl(create.acl.empty() ? default_acl_ : create.acl);
+    out_.write(create.mode);
+    if (has_ttl(create.mode)) {
+      if (create.ttl.count() < 1 || create.ttl > kLongestTtl) {
+        refuse(text("a TTL must be from 1 to {} ms", kLongestTtl.count()));
+      }
+      out_.write(std::int64_t{create.ttl.count()});
+    } else if (create.ttl.count() != 0) {
+      refuse("only a TTL node takes a TTL");
+    }
+    return opcode_of(create);
+  }
+  Opcode write(const op::Remove& remove) {
+    return write_path_then(Opcode::remove, remove.path, remove.version);
+  }
+  Opcode write(const op::SetData& set) {
+    return write_path_then(Opcode::set_data, set.path, set.data, set.version);
+  }
+  Opcode write(const op::Check& check) {
+    return write_path_then(Opcode::check, check.path, check.version);
+  }
+  Opcode write(const op::SetAcl& set) {
+    write_path(set.path);
+    write_acl(set.acl);
+    out_.write(set.version);
+    return Opcode::set_acl;
+  }
+  Opcode write(const op::GetData& get) {
+    return write_path_then(Opcode::get_data, get.path, set_watch(WatchKind::data));
+  }
+  Opcode write(const op::Exists& exists) {
+    return write_path_then(Opcode::exists, exists.path, set_watch(WatchKind::data));
+  }
+  Opcode write(const op::GetChildren& get) {
+    return write_path_then(in_multi() ? Opcode::get_children : Opcode::get_children2, get.path,
+                           set_watch(WatchKind::children));
+  }
+  Opcode write(const op::GetAcl& get) { return write_path_then(Opcode::get_acl, get.path); }
+  Opcode write(const op::Sync& sync) { return write_path_then(Opcode::sync, sync.path); }
+  Opcode write(const op::CountDescendants& count) {
+    return write_path_then(Opcode::get_all_children_number, count.path);
+  }
+  Opcode write(const op::GetEphemerals& get) {
+    check_path(get.prefix, std::string(get.prefix) + '0');
+    write_with_chroot(get.prefix);
+    return Opcode::get_ephemerals;
+  }
+  static Opcode write(const op::WhoAmI& /*unused*/) { return Opcode::who_am_i; }
+  Opcode write(const op::AddWatch& add) {
+    if (!set_watch(add.recursive ? WatchKind::recursive : WatchKind::persistent)) {
+      refuse("a persistent watch needs a watcher");
+    }
+    return write_path_then(
+        Opcode::add_watch, add.path,
+        add.recursive ? wire::AddWatchMode::recursive : wire::AddWatchMode::persistent);
+  }
+  Opcode write(const op::Authenticate& auth) {
+    out_.write(wire::AuthRequest{0, auth.scheme, auth.secret});
+    return Opcode::auth;
+  }
+  Opcode write(const op::Multi& multi) {
+    write_entries(multi.operations);
+    return Opcode::multi;
+  }
+  Opcode write(const op::MultiRead& multi) {
+    write_entries(multi.operations);
+    return Opcode::multi_read;
+  }
+
+  Opcode write_behind_fence(const op::Multi& multi) {
+    call_.fenced = Fenced::multi;
+    return write(multi);
+  }
+  template <typename Operation>
+  Opcode write_behind_fence(const Operation& operation) {
+    call_.fenced = Fenced::single;
+    write_entry(operation);
+    out_.write(wire::kEndOfMulti);
+    return Opcode::multi;
+  }
+
+  template <typename Variant>
+  void write_entries(std::span<const Variant> operations) {
+    call_.paths.reserve(operations.size() + 1);
+    for (const Variant& operation : operations) {
+      std::visit([this](const auto& entry) { this->write_entry(entry); }, operation);
+    }
+    out_.write(wire::kEndOfMulti);
+  }
+  template <typename Operation>
+  void write_entry(const Operation& operation) {
+    call_.paths.emplace_back(operation.path);
+    const std::size_t header = call_.body.size();
+    out_.write(wire::MultiHeader{Opcode::error, false, wire::Error::system_error});
+    const Bytes opcode = wire::encode(write(operation));
+    call_.body.replace(header, opcode.size(), opcode);
+  }
+
+  template <typename... Fields>
+  Opcode write_path_then(Opcode opcode, std::string_view path, const Fields&... fields) {
+    write_path(path);
+    out_.write(fields...);
+    return opcode;
+  }
+  void write_path(std::string_view path) {
+    check_path(path, path);
+    write_with_chroot(path == "/" && !chroot_.empty() ? "" : path);
+  }
+  void write_with_chroot(std::string_view path) {
+    out_.write(static_cast<std::int32_t>(chroot_.size() + path.size()));
+    out_.write_raw(chroot_);
+    out_.write_raw(path);
+  }
+  // `completed` is the path as it will be once a server has appended to it.
+  void check_path(std::string_view path, std::string_view completed) {
+    if (const auto problem = wire::path_problem(completed)) {
+      refuse(text("the path {} {}", quoted_path(path), *problem));
+    }
+  }
+  void write_acl(std::span<const Acl> acl) {
+    out_.write(static_cast<std::int32_t>(acl.size()));
+    for (const Acl& entry : acl) {
+      out_.write(entry);
+    }
+  }
+
+  [[nodiscard]] bool watching() const { return options_.watcher != WatcherId{}; }
+  [[nodiscard]] bool in_multi() const { return !call_.paths.empty(); }
+  bool set_watch(WatchKind kind) {
+    if (watching() && !in_multi()) {
+      call_.watch = kind;
+    }
+    return call_.watch.has_value();
+  }
+
+  void refuse(std::string why) {
+    if (outcome_.ok()) {
+      outcome_ = {Status::bad_arguments, std::move(why)};
+    }
+  }
+
+  const CallOptions& options_;
+  std::string_view chroot_;
+  std::span<const Acl> default_acl_;
+  Call& call_;
+  wire::Writer out_{call_.body};
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Outcome encode(const Request& request, const CallOptions& options, std::string_view chroot,
+               std::span<const Acl> default_acl, Call& call) {
+  call.body.reserve(kUsualBodyBytes);
+  Outcome outcome = std::visit(Encoder(options, chroot, default_acl, call), request);
+  call.session = options.session;
+  call.watcher = options.watcher;
+  call.delays_writes = !call.is_write() && !options.may_see_later_writes;
+  return outcome;
+}
+
+}  // namespace covey::client

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "core/client/call.hpp"
+
+namespace covey::client {
+
+// Checks a request and writes it into `call`: everything but its id, deadline and completion.
+Outcome encode(const Request& request, const CallOptions& options, std::string_view chroot,
+               std::span<const Acl> default_acl, Call& call);
+
+}  // namespace covey::client

@@ -1,0 +1,61 @@
+#include "core/client/heartbeats.hpp"
+
+#include <algorithm>
+
+#include "core/wire/handshake.hpp"
+#include "core/wire/records.hpp"
+
+namespace covey::client {
+namespace {
+
+constexpr int kPingsPerTimeout = 10;
+// Covers a clock that runs slower than the leader's, and the time that the news takes to be read.
+constexpr int kMarginPercent = 10;
+
+}  // namespace
+
+void Heartbeats::start(Instant asked, Duration session_timeout, bool extensions) {
+  timeout_ = session_timeout;
+  extensions_ = extensions;
+  unconfirmed_.clear();
+  next_ping_ = asked + timeout_ / kPingsPerTimeout;
+  renew(asked);
+}
+
+void Heartbeats::send(Instant now, Bytes& output) {
+  unconfirmed_.push_back(now);
+  ++last_number_;
+  next_ping_ = now + timeout_ / kPingsPerTimeout;
+  const wire::RequestHeader header{wire::kPingXid, wire::Opcode::ping};
+  if (extensions_) {
+    wire::Writer(output).write_frame(header, wire::Heartbeat{last_number_});
+  } else {
+    wire::Writer(output).write_frame(header);
+  }
+}
+
+void Heartbeats::confirm(wire::Reader& reply) {
+  const auto oldest = [this] { return last_number_ + 1 - unconfirmed_.size(); };
+  const std::uint64_t number = extensions_ ? reply.read<wire::Heartbeat>().number : oldest();
+  while (number <= last_number_ && oldest() <= number) {
+    renew(unconfirmed_.front());
+    unconfirmed_.pop_front();
+  }
+}
+
+void Heartbeats::renew(Instant sent) {
+  deadline_ = sent + timeout_ - timeout_ * kMarginPercent / 100;
+}
+
+Instant Heartbeats::time_to_move() const {
+  if (unconfirmed_.empty()) {
+    return kNever;
+  }
+  const Instant sent = unconfirmed_.front();
+  const Instant unconfirmed_too_long = sent + timeout_ / 2;
+  // Leaving a silent Covey server costs nothing. Leaving ZooKeeper loses the outcomes of writes.
+  return extensions_ ? std::min(unconfirmed_too_long, std::max(sent, last_heard_) + timeout_ / 4)
+                     : unconfirmed_too_long;
+}
+
+}  // namespace covey::client

@@ -1,0 +1,108 @@
+#pragma once
+
+// The inside of a Client. connection.cpp keeps a session connected, calls.cpp takes calls from
+// submission to their outcome, and client.cpp is the public face of both.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/client/agenda.hpp"
+#include "core/client/call_queue.hpp"
+#include "core/client/client.hpp"
+#include "core/client/dialer.hpp"
+#include "core/client/heartbeats.hpp"
+#include "core/client/watches.hpp"
+#include "core/wire/handshake.hpp"
+#include "core/wire/stream.hpp"
+
+namespace covey::client {
+
+class Client::Parts {
+ public:
+  Parts(Options options, Environment environment, Instant now);
+
+ private:
+  friend class Client;
+
+  enum class Phase : std::uint8_t { idle, dialling, greeting, open };
+
+  struct Link {
+    ConnectionId id{};
+    Phase phase = Phase::idle;
+    Instant greeted;
+    Instant give_up = kNever;  // Unless it is open by then.
+    wire::Stream input;        // Only ever holds the start of a frame.
+    wire::Stream output;
+    bool output_was_full = false;
+  };
+
+  // connection.cpp
+  void begin_turn(Instant now);
+  const Effects& end_turn();
+  void judge_link();
+  void dial();
+  [[nodiscard]] Instant next_turn() const;
+  void greet();
+  void receive(BytesView bytes);
+  void refuse_oversized_frame(std::size_t length);
+  void take_greeting(BytesView frame);
+  void open(const wire::ConnectResponse& response);
+  void restore_connection_state(bool new_session);
+  void end_session();
+  void lose_link(const std::string& reason);
+  void forget_link();
+  void after_failed_round();
+  void close(Duration timeout);
+  void finish(const Outcome& reason);
+  void change_state(State state, Outcome reason);
+  [[nodiscard]] bool is_current(ConnectionId connection) const;
+  [[nodiscard]] Outcome unavailability() const;
+
+  // calls.cpp
+  CallId submit(const Request& request, const CallOptions& options, std::string_view chroot,
+                Completion done);
+  [[nodiscard]] Outcome admit(const Call& call) const;
+  [[nodiscard]] Outcome check_size(const Call& call) const;
+  CallId enqueue(Call&& call);
+  void create_parents(std::string_view path, wire::CreateMode mode, const CallOptions& options,
+                      Completion done);
+  void remove_watch(std::string_view path, wire::WatcherType type);
+  void take_frame(BytesView frame);
+  void take_reply(const wire::ReplyHeader& header, wire::Reader& body);
+  void fail(Call&& call, const Outcome& cause);
+  void fail_all(std::vector<Call> calls, const Outcome& cause);
+  void fail_writes_in_doubt(const std::function<bool(const Call&)>& in_doubt, const Outcome& cause);
+  void fail_overdue_calls();
+  void answer_later(Completion done, Outcome outcome);
+
+  const Options options_;
+  const Environment environment_;
+  Instant now_;
+  Effects effects_;
+
+  Session session_;
+  Bytes password_;
+  Zxid last_zxid_{};  // Kept across sessions, so that no server ever shows us an older state.
+  std::vector<Credential> credentials_;
+  std::size_t max_request_bytes_ = kLargestMaxRequestBytes;  // Until a handshake tells.
+  bool history_refused_ = false;                             // By a server in this round.
+  bool closing_ = false;
+
+  Link link_;
+  ConnectionId last_connection_{};
+  Dialer dialer_;
+  Heartbeats heartbeats_;
+  CallQueue calls_;
+  CallId last_call_{};
+  Watches watches_;
+  Agenda agenda_;
+  std::map<ObserverId, SessionHandler> observers_;
+  ObserverId last_observer_{};
+};
+
+}  // namespace covey::client
