@@ -6,4 +6,8 @@ class App;
 
 // One file for each subcommand. Each function adds its subcommand, with a callback that does the
 // work. An exception from the callback becomes a line on standard error and exit status 1.
-namespace covey::cli {}  // namespace covey::cli
+namespace covey::cli {
+
+void add_bench(CLI::App& app);
+
+}  // namespace covey::cli

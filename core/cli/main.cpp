@@ -13,6 +13,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   // Subcommands, in the order that --help lists them.
+  covey::cli::add_bench(app);
 
   CLI11_PARSE(app, argc, argv);
   if (app.get_subcommands().empty()) {

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <string>
+
+#include "core/base/bytes.hpp"
+#include "core/wire/codec.hpp"
+#include "core/wire/records.hpp"
+
+namespace covey::bench {
+
+struct Request {
+  static constexpr std::uint32_t kRoot = ~std::uint32_t{0};
+
+  wire::Opcode opcode;
+  std::uint32_t key = kRoot;
+};
+
+// The nodes that a run works on, numbered from 0 under a root of their own, and what they may hold.
+class Dataset {
+ public:
+  Dataset(std::string root, std::size_t value_bytes);
+
+  void write_request(Bytes& out, std::int32_t xid, Request request);
+
+  // Throws unless `reply` is the successful answer to that request.
+  void check_reply(BytesView reply, std::int32_t xid, Request request);
+
+ private:
+  // Each is valid until it is called again.
+  BytesView path(std::uint32_t key);
+  BytesView new_value(std::uint32_t key);
+
+  [[nodiscard]] BytesView noise_for(std::uint32_t key, char tag) const;
+  [[nodiscard]] bool is_value_of(std::uint32_t key, BytesView value) const;
+  bool is_right_body(wire::Reader& body, Request request);
+
+  std::size_t root_bytes_;
+  std::string path_;
+  std::minstd_rand random_;
+  Bytes noise_;
+  Bytes value_;
+};
+
+}  // namespace covey::bench

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <bit>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+namespace covey::bench {
+
+// Counts latencies in constant space, to within 0.2%.
+class Histogram {
+ public:
+  void add(std::chrono::nanoseconds latency) {
+    const auto value = static_cast<std::uint64_t>(latency.count());
+    const std::uint64_t shift = std::bit_width(value >> kKeptBits);
+    ++buckets_[(shift << kKeptBits) + (value >> shift)];
+    ++count_;
+  }
+
+  [[nodiscard]] std::uint64_t count() const { return count_; }
+
+  // The least latency that this share of all, between 0 and 1, did not exceed.
+  [[nodiscard]] std::chrono::nanoseconds quantile(double share) const {
+    auto left = static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(count_)));
+    std::size_t index = 0;
+    for (; buckets_[index] < left; ++index) {
+      left -= buckets_[index];
+    }
+    return std::chrono::nanoseconds((index % (1U << kKeptBits)) << (index >> kKeptBits));
+  }
+
+ private:
+  // A bucket is a value's leading bits, and how many others were dropped.
+  static constexpr unsigned kKeptBits = 10;
+
+  std::vector<std::uint64_t> buckets_ = std::vector<std::uint64_t>((65 - kKeptBits) << kKeptBits);
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace covey::bench
