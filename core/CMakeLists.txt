@@ -2,5 +2,6 @@
 add_subdirectory(base)
 add_subdirectory(wire)
 add_subdirectory(client)
+add_subdirectory(recipes)
 add_subdirectory(runtime)
 add_subdirectory(cli)

@@ -43,6 +43,12 @@ inline constexpr std::int64_t kNoConfig = std::int64_t{1} << 32;  // That the no
 
 inline constexpr std::string_view kRegistryRoot = "/services";
 
+struct Options {
+  // A queue whose sequence numbers reach this is drained and starts again from zero. The gap to
+  // 2^31, where servers run out of them, is for the contenders who arrive meanwhile.
+  std::int64_t sequence_limit = 0x7F00'0000;
+};
+
 class Jobs;
 
 // Every recipe, over one client; docs/recipes.md describes them. The client's rules apply: make
@@ -50,7 +56,7 @@ class Jobs;
 // Arguments are copied. Destroy this just before the client, with no turn in between.
 class Recipes {
  public:
-  explicit Recipes(client::Client& client);
+  explicit Recipes(client::Client& client, Options options = {});
   ~Recipes();
 
   // Holds. `name` is stored in the nodes for others to read. `lost` runs at most once, with
@@ -91,9 +97,9 @@ class Recipes {
   RecipeId set_config(std::string_view path, BytesView json, std::int64_t expected, Start start);
 
   // Cancels a start (it fails with `cancelled`), releases a hold, withdraws from a barrier, ends a
-  // registration or stops a view. `done` runs once the nodes are gone, or as soon as the client is
-  // not connected: removal then goes on in the background. It gets lock_lost for a hold that had
-  // been lost, and otherwise ok, also for an id that is unknown or already closed.
+  // registration or stops a view. `done` runs once the nodes are gone, or when the client has been
+  // cut off for a moment: removal then goes on in the background. It gets lock_lost for a hold that
+  // had been lost, and otherwise ok, also for an id that is unknown or already closed.
   void close(RecipeId recipe, OnOutcome done = {});
 
   // Recipes that are open or still tidying up.

@@ -1,0 +1,186 @@
+#include "core/recipes/barrier.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.hpp"
+
+namespace covey::recipes {
+namespace {
+
+constexpr std::string_view kReady = "ready";
+constexpr Milliseconds kEarlierAttemptPoll{10};
+
+}  // namespace
+
+Barrier::Barrier(Jobs& jobs, std::string_view path, std::int32_t parties)
+    : Job(jobs, "barrier", path),
+      parties_(static_cast<std::size_t>(parties)),
+      ready_(join(path, kReady)),
+      claim_(*this, std::string(path), Role::member, {}) {}
+
+void Barrier::leave(Start start) {
+  leaving_ = true;
+  expect(std::move(start));
+  wake();
+}
+
+Task<> Barrier::run() {
+  co_await await_earlier_attempts();
+  co_await enter();
+  if (stopped()) {
+    co_await claim_.withdraw();
+    co_return;
+  }
+  succeed();
+
+  while (!leaving_ && !stopped()) {
+    co_await change();
+  }
+  co_await claim_.withdraw();
+  co_await outlast(round_);
+  if (!stopped()) {
+    succeed();
+  }
+}
+
+void Barrier::on_event(const client::WatchEvent& event) {
+  if (event.path == ready_ && event.type == client::EventType::created) {
+    saw_ready_created_ = true;
+  }
+}
+
+// Otherwise a process that times out and tries again could be counted twice.
+Task<> Barrier::await_earlier_attempts() {
+  const auto is_withdrawing = [this](const auto& entry) {
+    const auto* other = dynamic_cast<const Barrier*>(entry.second.get());
+    return other != nullptr && other->path() == path() && other->stopped();
+  };
+  while (!stopped() && std::ranges::any_of(jobs().all(), is_withdrawing)) {
+    wake_after(kEarlierAttemptPoll);
+    co_await change();
+    co_await await_connection();
+  }
+}
+
+Task<> Barrier::enter() {
+  Zxid placed{};
+  while (!stopped()) {
+    Reply members = co_await claim_.list();
+    if (stopped()) {
+      break;
+    }
+    if (std::exchange(placed, claim_.created()) != claim_.created()) {
+      saw_ready_created_ = false;  // That was before this node.
+    }
+    // kazoo deletes `ready` as soon as its first member leaves, so the event may be all we see.
+    const bool was_opened = saw_ready_created_;
+    const Reply ready = co_await ask_and_watch(op::Exists{ready_}, claim_.session());
+    std::erase(members.names, kReady);
+
+    if (ready.ok() && ready.stat.czxid > placed) {
+      round_ = ready.stat.czxid;
+      break;
+    }
+    if (was_opened) {
+      round_ = members.stat.pzxid;
+      break;
+    }
+    if (ready.ok()) {
+      co_await outlast(ready.stat.czxid);
+    } else if (ready.status != Status::no_node) {
+      fail_unless_interrupted(ready);
+    } else if (members.names.size() >= parties_) {
+      co_await open(members.names);
+    } else {
+      std::string awaited =
+          text("{} parties, of which {} had come", parties_, members.names.size());
+      co_await change_by(std::move(awaited));
+    }
+  }
+}
+
+// The checks keep a member who has just withdrawn from being counted.
+Task<> Barrier::open(const std::vector<std::string>& names) {
+  std::vector<std::string> paths(parties_);
+  std::vector<op::Write> operations;
+  operations.reserve(parties_ + 1);
+  for (std::size_t index = 0; index < parties_; ++index) {
+    paths[index] = join(path(), names[index]);
+    operations.emplace_back(op::Check{paths[index]});
+  }
+  operations.emplace_back(op::Create{ready_});
+  const Reply reply = co_await ask(op::Multi{operations}, claim_.session());
+  if (reply.status != Status::no_node && reply.status != Status::node_exists) {
+    fail_unless_interrupted(reply);
+  }
+}
+
+// Waits until a round's members have gone, and clears up after them. A job that has stopped looks
+// once, in case it was the last.
+Task<> Barrier::outlast(Zxid round) {
+  do {
+    const auto members = co_await members_of(round);
+    if (!members) {
+      co_await await_connection();
+    } else if (members->empty()) {
+      co_await remove_ready(round);
+      co_return;
+    } else if (!stopped()) {
+      const Reply member = co_await ask_and_watch(op::GetData{members->back()});
+      if (member.ok()) {
+        std::string awaited = text("{} members to leave", members->size());
+        co_await change_by(std::move(awaited));
+      } else if (member.status != Status::no_node) {
+        fail_unless_interrupted(member);
+      }
+    }
+  } while (!stopped());
+}
+
+Task<std::optional<std::vector<std::string>>> Barrier::members_of(Zxid round) {
+  Reply listing = co_await ask(op::GetChildren{path()});
+  if (!listing.ok() && listing.status != Status::no_node) {
+    fail_unless_interrupted(listing);
+    co_return std::nullopt;
+  }
+  std::erase(listing.names, kReady);
+  std::ranges::sort(listing.names);
+  std::vector<op::Read> reads;
+  reads.reserve(listing.names.size());
+  for (std::string& name : listing.names) {
+    name = join(path(), name);
+    reads.emplace_back(op::GetData{name});
+  }
+  std::vector<std::string> members;
+  if (reads.empty()) {
+    co_return members;
+  }
+
+  const Reply read = co_await ask(op::MultiRead{reads});
+  if (!read.ok()) {
+    fail_unless_interrupted(read);
+    co_return std::nullopt;
+  }
+  for (std::size_t index = 0; index < reads.size(); ++index) {
+    const Reply& member = read.results[index];
+    if (member.status != Status::no_node && member.stat.czxid <= round) {
+      members.push_back(listing.names[index]);
+    }
+  }
+  co_return members;
+}
+
+// A delete can name a version but not a czxid. So that it cannot take a later round's `ready`, a
+// set first gives this one a version that a fresh one does not have, and shows which one it is.
+Task<> Barrier::remove_ready(Zxid round) {
+  Reply reply = co_await ask(op::SetData{ready_, BytesView{}});
+  if (reply.ok() && reply.stat.czxid <= round) {
+    reply = co_await ask(op::Remove{ready_, reply.stat.version});
+  }
+  if (reply.status != Status::no_node && reply.status != Status::bad_version) {
+    fail_unless_interrupted(reply);
+  }
+}
+
+}  // namespace covey::recipes

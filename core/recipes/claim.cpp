@@ -1,0 +1,208 @@
+#include "core/recipes/claim.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <optional>
+#include <utility>
+
+#include "core/wire/path.hpp"
+
+namespace covey::recipes {
+namespace {
+
+// The counter behind sequence numbers. Clients are shown twice it, less the number of children.
+std::int64_t children_ever_created(const wire::Stat& stat) {
+  return (static_cast<std::uint32_t>(stat.cversion) +
+          static_cast<std::uint32_t>(stat.num_children)) /
+         2;
+}
+
+}  // namespace
+
+Task<Reply> Claim::list(bool watch) {
+  while (!job_.stopped()) {
+    Reply listing;
+    if (placed()) {
+      const op::GetChildren request{parent_};
+      const auto answer =
+          watch ? job_.ask_and_watch(request, session_) : job_.ask(request, session_);
+      listing = co_await answer;
+    } else {
+      listing = co_await place();
+      if (!placed() || (watch && listing.ok())) {
+        continue;
+      }
+    }
+
+    if (!listing.ok() && listing.status != Status::no_node &&
+        listing.status != Status::session_expired) {
+      job_.fail_unless_interrupted(listing);
+      co_await job_.await_connection();
+    } else if (std::ranges::count(listing.names, wire::name_of(node())) == 0) {
+      co_await withdraw();
+    } else if (numbers_are_used_up()) {
+      co_await withdraw();
+      co_await renew_parent();
+    } else if (created_ == Zxid{}) {
+      co_await learn_creation();
+    } else {
+      co_return listing;
+    }
+  }
+  co_return Reply();
+}
+
+// One attempt. The listing travels behind the create, so a free lock costs one round trip.
+Task<Reply> Claim::place() {
+  co_await job_.await_connection();
+  if (job_.stopped()) {
+    co_return Reply();
+  }
+  session_ = job_.client().session().id;
+  created_ = {};
+  const std::vector<std::string> stems = stems_for(role_, job_.client());
+  std::optional<Job::Answer> parents;
+  if (std::exchange(parent_missing_, false)) {
+    parents = job_.create_parents(join(parent_, "child"), wire::CreateMode::container);
+  }
+  const Job::Answer creation = create(stems);
+  Job::Answer listing = job_.ask(op::GetChildren{parent_}, session_);
+
+  Reply made = co_await creation;
+  if (made.ok()) {
+    created_ = made.results.front().stat.czxid;
+    for (Reply& result : made.results) {
+      nodes_.push_back(std::move(result.path));
+    }
+  } else if (made.status == Status::outcome_unknown) {
+    co_await find(stems);
+    if (!placed() || job_.stopped()) {
+      co_return Reply();
+    }
+    listing = job_.ask(op::GetChildren{parent_}, session_);
+  } else if (made.status == Status::no_node) {
+    parent_missing_ = true;
+    if (parents) {
+      // Either they could not be made, or they were reaped at once.
+      const Job::Answer answer = *parents;
+      const Reply outcome = co_await answer;
+      job_.fail_unless_interrupted(outcome);
+    }
+  } else {
+    job_.fail_unless_interrupted(made);
+  }
+  Reply listed = co_await listing;
+  co_return listed;
+}
+
+Job::Answer Claim::create(const std::vector<std::string>& stems) {
+  const auto mode =
+      is_queued(role_) ? wire::CreateMode::ephemeral_sequential : wire::CreateMode::ephemeral;
+  std::vector<std::string> paths(stems.size());
+  std::vector<op::Write> creates;
+  creates.reserve(stems.size());
+  for (std::size_t index = 0; index < stems.size(); ++index) {
+    paths[index] = join(parent_, stems[index]);
+    creates.emplace_back(op::Create{paths[index], data_, mode});
+  }
+  return job_.ask(op::Multi{creates}, session_);
+}
+
+// After a lost reply. The sync matters on a server that has not yet heard of the create.
+Task<> Claim::find(const std::vector<std::string>& stems) {
+  for (bool session_lives = true; session_lives;) {
+    const Job::Answer syncing = job_.insist(op::Sync{}, session_);
+    const Job::Answer listing = job_.insist(op::GetEphemerals{parent_}, session_);
+    const Reply synced = co_await syncing;
+    const Reply own = co_await listing;
+    if (synced.ok() && own.ok()) {
+      for (const std::string& stem : stems) {
+        const std::string start = join(parent_, stem);
+        std::ranges::copy_if(own.names, std::back_inserter(nodes_),
+                             [&start](const std::string& path) { return path.starts_with(start); });
+      }
+      co_return;
+    }
+    session_lives = co_await job_.recover(synced.ok() ? own.status : synced.status, session_);
+  }
+}
+
+// After a lost reply, or from a ZooKeeper whose multi gives no Stat.
+Task<> Claim::learn_creation() {
+  const Reply reply = co_await job_.ask(op::Exists{node()}, session_);
+  created_ = reply.stat.czxid;
+  if (reply.status != Status::no_node) {
+    job_.fail_unless_interrupted(reply);
+  }
+}
+
+Task<bool> Claim::withdraw() {
+  bool intact = true;
+  bool maybe_deleted = false;  // By us, without an answer.
+  while (placed()) {
+    std::vector<op::Write> deletes;
+    deletes.reserve(nodes_.size());
+    for (const std::string& node : nodes_) {
+      deletes.emplace_back(op::Remove{node});
+    }
+    const Reply reply = co_await job_.insist(op::Multi{deletes}, session_);
+    if (reply.ok()) {
+      break;
+    }
+    if (reply.status == Status::no_node && !reply.results.empty()) {
+      const auto missing = std::ranges::find(reply.results, Status::no_node, &Reply::status);
+      nodes_.erase(nodes_.begin() + (missing - reply.results.begin()));
+      intact = intact && maybe_deleted;
+      continue;
+    }
+    maybe_deleted = maybe_deleted || reply.status == Status::outcome_unknown;
+    const bool try_again = co_await job_.recover(reply.status, session_);
+    if (!try_again) {
+      const bool refused = !was_interrupted(reply) && reply.status != Status::closed;
+      if (refused) {
+        job_.client().logger().error("The nodes of {} stay until the session ends: {}",
+                                     job_.subject(), reply.detail);
+      }
+      intact = intact && (refused || reply.status == Status::closed);
+      break;
+    }
+  }
+  nodes_.clear();
+  co_return intact;
+}
+
+bool Claim::numbers_are_used_up() const {
+  const std::int64_t limit = job_.jobs().options().sequence_limit;
+  return is_queued(role_) && sequence_of(node()).value_or(limit) >= limit;
+}
+
+// Lets the queue drain, then replaces the parent with a copy, whose counter starts at zero.
+Task<> Claim::renew_parent() {
+  while (!job_.stopped()) {
+    const Job::Answer listing = job_.ask_and_watch(op::GetChildren{parent_});
+    const Job::Answer reading = job_.ask(op::GetData{parent_});
+    const Job::Answer reading_acl = job_.ask(op::GetAcl{parent_});
+    const Reply children = co_await listing;
+    const Reply data = co_await reading;
+    const Reply acl = co_await reading_acl;
+    if (!children.ok() || !data.ok() || !acl.ok() ||
+        children_ever_created(acl.stat) < job_.jobs().options().sequence_limit) {
+      co_return;
+    }
+    if (!children.names.empty()) {
+      co_await job_.change_by("its node to empty, as its sequence numbers are used up");
+      continue;
+    }
+    const std::array<op::Write, 2> replacement{
+        op::Remove{parent_, data.stat.version},
+        op::Create{.path = parent_, .data = data.data, .acl = acl.acl}};
+    const Reply reply = co_await job_.ask(op::Multi{replacement});
+    if (reply.status != Status::not_empty && reply.status != Status::bad_version &&
+        reply.status != Status::no_node) {
+      job_.fail_unless_interrupted(reply);
+    }
+  }
+}
+
+}  // namespace covey::recipes

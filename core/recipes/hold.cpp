@@ -1,0 +1,199 @@
+#include "core/recipes/hold.hpp"
+
+#include <utility>
+
+#include "core/base/text.hpp"
+
+namespace covey::recipes {
+namespace {
+
+using client::State;
+
+// For a rival whose ACL does not let us watch it.
+constexpr Milliseconds kUnwatchablePoll{100};
+
+constexpr std::string_view kNodeGone = "its node was deleted, or its session ended";
+
+}  // namespace
+
+Hold::Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
+           OnOutcome lost)
+    : Job(jobs, kind, path),
+      claim_(*this, role == Role::lessee ? join(path, "leases") : std::string(path), role, name),
+      on_lost_(std::move(lost)) {}
+
+Task<> Hold::run() {
+  co_await acquire();
+  if (stopped()) {
+    co_await claim_.withdraw();
+    co_return;
+  }
+
+  granted_node_ = claim_.node();
+  Started started;
+  started.token = static_cast<std::int64_t>(raw(claim_.created()));
+  started.node = granted_node_;
+  succeed(std::move(started));
+  on_session();  // acquire() may have waited since it last looked.
+  co_await keep();
+
+  const bool was_still_ours = co_await claim_.withdraw();
+  if (!was_still_ours) {
+    lose(kNodeGone);
+  }
+  // Stay, to tell check() and close() of the loss.
+  while (!closed()) {
+    co_await any_change();
+  }
+}
+
+Task<> Hold::acquire() {
+  return reach_front(claim_);
+}
+
+// Each waiter watches only the rival just ahead, so a release wakes one process. That rival may
+// have given up rather than finished, so every wake-up looks at the whole queue again.
+Task<> Hold::reach_front(Claim& claim) {
+  while (!stopped()) {
+    const Reply queue = co_await claim.list();
+    if (stopped()) {
+      break;
+    }
+    const auto rivals = rivals_before(claim.sequence(), queue.names, claim.role());
+    if (rivals.empty()) {
+      break;
+    }
+    if (!tries_once()) {
+      // Unlike exists, a get leaves no watch on a node that has already gone.
+      const std::string ahead = join(claim.parent(), rivals.back());
+      const Reply rival = co_await ask_and_watch(op::GetData{ahead}, claim.session());
+      if (rival.status == Status::no_auth) {
+        wake_after(kUnwatchablePoll);
+      } else if (!rival.ok()) {
+        continue;
+      }
+    }
+    std::string awaited = text("{}, which is first in line", printable(rivals.front()));
+    co_await change_by(std::move(awaited));
+  }
+}
+
+// Returns on a release or a loss.
+Task<> Hold::keep() {
+  while (!stopped() && loss_.ok()) {
+    if (!std::exchange(watching_node_, true)) {
+      // Not awaited, so that a quick release need not wait for it.
+      watch_node();
+    }
+    co_await change();
+  }
+}
+
+void Hold::watch_node() {
+  const client::CallOptions options{.timeout = client::kForever,
+                                    .watcher = watcher(),
+                                    .session = claim_.session(),
+                                    .may_see_later_writes = true};
+  client().submit(
+      op::GetData{granted_node_}, options, [this, self = shared_from_this()](Reply&& reply) {
+        if (!reply.ok() && !stopped()) {
+          lose(reply.status == Status::no_node ? kNodeGone : std::string_view(reply.detail));
+          wake();
+        }
+      });
+}
+
+void Hold::on_event(const client::WatchEvent& event) {
+  if (event.path != granted_node_ || stopped()) {
+    return;
+  }
+  watching_node_ = false;
+  if (event.type == client::EventType::deleted) {
+    lose(kNodeGone);
+  }
+}
+
+void Hold::on_session() {
+  const client::Session& session = client().session();
+  if (granted_node_.empty()) {
+    return;
+  }
+  if (session.state != State::connected && session.state != State::suspended) {
+    lose(session.reason.detail);
+  } else if (session.id != claim_.session()) {
+    lose(kNodeGone);
+  }
+}
+
+void Hold::lose(std::string_view why) {
+  if (!loss_.ok()) {
+    return;
+  }
+  loss_ = {Status::lock_lost, text("{} was lost: {}", subject(), why)};
+  client().defer([this, self = shared_from_this()] {
+    if (!closed() && on_lost_) {
+      std::exchange(on_lost_, {})(loss_);
+    }
+  });
+}
+
+Outcome Hold::check() const {
+  if (!loss_.ok()) {
+    return loss_;
+  }
+  if (granted_node_.empty() || client().now() >= client().deadline()) {
+    return {Status::lock_lost, text("{} is not held", subject())};
+  }
+  return {};
+}
+
+client::CallId Hold::submit_fenced(const client::Request& request, client::CallOptions options,
+                                   client::Completion done) {
+  options.fence = granted_node_;
+  options.session = claim_.session();
+  return client().submit(request, options, [done = std::move(done)](Reply&& reply) {
+    if (reply.status == Status::session_expired) {
+      reply.status = Status::lock_lost;
+    }
+    if (done) {
+      done(std::move(reply));
+    }
+  });
+}
+
+Semaphore::Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
+                     OnOutcome lost)
+    : Hold(jobs, "semaphore", path, Role::lessee, name, std::move(lost)),
+      permits_(static_cast<std::size_t>(permits)),
+      gate_(*this, join(path, "locks"), Role::gatekeeper, name) {}
+
+// A lease is good while fewer than `permits` are older, which is safe without the gate. But Curator
+// counts all leases, so only the gatekeeper may wait among them: two waiters could deadlock it.
+Task<> Semaphore::acquire() {
+  Reply leases = co_await claim().list();
+  if (stopped() || has_permit(leases)) {
+    co_return;
+  }
+  const std::string awaited = text("one of its {} permits", permits_);
+  if (tries_once()) {
+    co_await change_by(awaited);
+    co_return;
+  }
+  co_await claim().withdraw();
+
+  co_await reach_front(gate_);
+  while (!stopped()) {
+    leases = co_await claim().list(true);
+    if (stopped() || has_permit(leases)) {
+      break;
+    }
+    co_await change_by(awaited);
+  }
+  co_await gate_.withdraw();
+}
+
+bool Semaphore::has_permit(const Reply& leases) {
+  return rivals_before(claim().sequence(), leases.names, Role::lessee).size() < permits_;
+}
+
+}  // namespace covey::recipes

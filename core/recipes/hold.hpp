@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/recipes/claim.hpp"
+#include "core/recipes/job.hpp"
+
+namespace covey::recipes {
+
+// A lock or a leader's term: a place in a queue, which is held once no rival is ahead of it.
+class Hold : public Job {
+ public:
+  Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
+       OnOutcome lost);
+
+  [[nodiscard]] Outcome check() const;
+  client::CallId submit_fenced(const client::Request& request, client::CallOptions options,
+                               client::Completion done);
+
+ protected:
+  // Returns when claim() is held, or the job has stopped.
+  virtual Task<> acquire();
+  Task<> reach_front(Claim& claim);
+  Claim& claim() { return claim_; }
+
+ private:
+  Task<> run() final;
+  Task<> keep();
+  void watch_node();
+  void on_event(const client::WatchEvent& event) final;
+  void on_session() final;
+  [[nodiscard]] Outcome verdict() const final { return loss_; }
+  void lose(std::string_view why);
+
+  Claim claim_;
+  OnOutcome on_lost_;
+  std::string granted_node_;  // Empty until it is granted.
+  bool watching_node_ = false;
+  Outcome loss_;
+};
+
+// Curator's: one of `permits` leases, with a lock that lets one waiter at a time among them.
+class Semaphore final : public Hold {
+ public:
+  Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
+            OnOutcome lost);
+
+ private:
+  Task<> acquire() override;
+  [[nodiscard]] bool has_permit(const Reply& leases);
+
+  std::size_t permits_;
+  Claim gate_;
+};
+
+}  // namespace covey::recipes

@@ -1,0 +1,291 @@
+#include "core/recipes/job.hpp"
+
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/wire/path.hpp"
+
+namespace covey::recipes {
+namespace {
+
+using client::State;
+
+// How long a user waits for a stopped job to tidy up. It is enough for a few round trips or a
+// change of server, so that the nodes are usually gone by the time the user goes on.
+constexpr Milliseconds kPatience{200};
+constexpr Milliseconds kFullQueuePause{100};
+
+}  // namespace
+
+bool was_interrupted(const Outcome& outcome) {
+  switch (outcome.status) {
+    case Status::outcome_unknown:
+    case Status::unavailable:
+    case Status::session_expired:
+    case Status::history_lost:
+    case Status::cancelled: return true;
+    default: return false;
+  }
+}
+
+Job::Job(Jobs& jobs, std::string_view kind, std::string_view path)
+    : jobs_(jobs), kind_(kind), path_(path) {}
+
+void Job::begin(RecipeId id, Start start, const Outcome& refusal) {
+  id_ = id;
+  expect(std::move(start));
+  const client::Session& session = client().session();
+  if (!refusal.ok()) {
+    fail(refusal);
+  } else if (const auto problem = wire::path_problem(path_)) {
+    fail({Status::bad_arguments, text("the path {}", *problem)});
+  } else if (session.state == State::closed || session.state == State::history_lost) {
+    fail(session.reason);
+  }
+  if (stopped()) {
+    retire();
+    return;
+  }
+  task_ = run();
+  resume(task_.handle());
+}
+
+void Job::session_changed() {
+  on_session();
+  const client::Session& session = client().session();
+  if (session.state == State::closed || (session.state == State::history_lost && expected_)) {
+    fail(session.reason);
+  }
+  if (stopped() && !connected() && (expected_ || on_closed_)) {
+    stop_waiting_soon();
+  }
+  wake();
+}
+
+void Job::close(OnOutcome done) {
+  closed_ = true;
+  on_closed_ = std::move(done);
+  fail({Status::cancelled, std::string(meaning_of(Status::cancelled))});
+  if (expected_ || !connected() || !cancellable_.empty()) {
+    stop_waiting_soon();
+  }
+  wake();
+}
+
+Job::Answer Job::ask(const client::Request& request, SessionId session) {
+  return submit(request, {.session = session}, true);
+}
+
+Job::Answer Job::ask_and_watch(const client::Request& request, SessionId session) {
+  return submit(request, {.watcher = watcher(), .session = session}, true);
+}
+
+client::WatcherId Job::watcher() {
+  if (watcher_ == client::WatcherId{}) {
+    watcher_ = client().add_watcher([this](const client::WatchEvent& event) {
+      on_event(event);
+      wake();
+    });
+  }
+  return watcher_;
+}
+
+Job::Answer Job::insist(const client::Request& request, SessionId session) {
+  return submit(request, {.session = session}, false);
+}
+
+Job::Answer Job::create_parents(std::string_view path, wire::CreateMode mode) {
+  Answer answer;
+  client().create_parents(path, mode, {}, completion_for(answer));
+  return answer;
+}
+
+Job::Answer Job::submit(const client::Request& request, client::CallOptions options,
+                        bool cancellable) {
+  options.timeout = client::kForever;
+  options.may_see_later_writes = true;  // A fresher answer never harms a recipe.
+  Answer answer;
+  answer.slot_->call = client().submit(request, options, completion_for(answer));
+  if (cancellable) {
+    cancellable_.insert(answer.slot_->call);
+  }
+  return answer;
+}
+
+client::Completion Job::completion_for(const Answer& answer) {
+  return [self = shared_from_this(), slot = answer.slot_](Reply&& reply) {
+    self->cancellable_.erase(slot->call);
+    slot->reply = std::move(reply);
+    if (slot->waiter) {
+      self->resume(slot->waiter);
+    }
+  };
+}
+
+Job::Signal Job::change_by(std::string what_it_waits_for) {
+  waiting_for_ = std::move(what_it_waits_for);
+  if (tries_once_ && expected_) {
+    time_out();
+  }
+  return change();
+}
+
+Task<> Job::await_connection() {
+  while (!stopped() && !connected()) {
+    co_await change();
+  }
+}
+
+Task<bool> Job::recover(Status failure, SessionId session) {
+  if (failure == Status::queue_full) {
+    wake_after(kFullQueuePause);
+    co_await any_change();
+  } else if (failure == Status::session_expired || !was_interrupted({failure})) {
+    co_return false;
+  }
+  const client::Session& current = client().session();
+  while (current.id == session && current.state != State::closed && !connected()) {
+    co_await any_change();
+  }
+  co_return current.id == session&& connected();
+}
+
+void Job::wake_after(Duration delay) {
+  restart(alarm_, delay, &Job::wake);
+}
+
+void Job::fail(const Outcome& reason) {
+  if (!stopped() || reason.status == Status::outcome_unknown) {
+    stop_reason_ = {reason.status, text("{}: {}", subject(), reason.detail)};
+  }
+}
+
+void Job::fail_unless_interrupted(const Outcome& outcome) {
+  if (!outcome.ok() && !was_interrupted(outcome)) {
+    fail(outcome);
+  }
+}
+
+bool Job::connected() const {
+  return client().session().state == State::connected;
+}
+
+client::Client& Job::client() const {
+  return jobs_.client();
+}
+
+std::string Job::subject() const {
+  return text("{} {}", kind_, printable(path_));
+}
+
+void Job::expect(Start start) {
+  on_started_ = std::move(start.done);
+  expected_ = true;
+  tries_once_ = start.timeout <= Duration::zero();
+  waiting_for_.clear();
+  if (start.timeout != client::kForever) {
+    restart(timeout_, tries_once_ ? client().options().call_timeout : start.timeout,
+            &Job::time_out);
+  }
+}
+
+void Job::succeed(Started started) {
+  client().cancel_timer(timeout_);
+  if (std::exchange(expected_, false) && on_started_) {
+    client().defer(
+        [done = std::exchange(on_started_, {}), started = std::move(started)] { done(started); });
+  }
+}
+
+void Job::wake() {
+  signalled_ = true;
+  if (sleeper_) {
+    resume(std::exchange(sleeper_, {}));
+  }
+}
+
+void Job::resume(std::coroutine_handle<> waiter) {
+  const auto self = shared_from_this();
+  waiter.resume();
+  if (task_.handle().done()) {
+    retire();
+  }
+}
+
+void Job::time_out() {
+  if (waiting_for_.empty()) {
+    fail(connected() ? Outcome{Status::timeout, "the servers did not answer within the timeout"}
+                     : client().unavailability());
+  } else {
+    fail({Status::timeout, text("timed out waiting for {}{}", waiting_for_,
+                                connected() ? "" : ", and " + client().unavailability().detail)});
+  }
+  stop_waiting_soon();
+  wake();
+}
+
+void Job::stop_waiting_soon() {
+  const bool worth_waiting = connected() || client().session().state == State::suspended;
+  if (!worth_waiting || patience_.number == 0) {
+    restart(patience_, worth_waiting ? kPatience : Duration::zero(), &Job::stop_waiting);
+  }
+}
+
+void Job::stop_waiting() {
+  patience_ = {};
+  for (const client::CallId call : std::exchange(cancellable_, {})) {
+    client().cancel(call);
+  }
+  // Behind the cancelled calls, one of which may be a write whose outcome the user must hear of.
+  client().defer([self = shared_from_this()] { self->answer_user(); });
+}
+
+void Job::answer_user() {
+  if (expected_) {
+    succeed({stop_reason_});
+  }
+  if (on_closed_) {
+    client().defer([done = std::exchange(on_closed_, {}), outcome = verdict()] { done(outcome); });
+  }
+}
+
+void Job::retire() {
+  answer_user();
+  client().remove_watcher(watcher_);
+  for (const client::Timer timer : {timeout_, patience_, alarm_}) {
+    client().cancel_timer(timer);
+  }
+  for (const client::CallId call : std::exchange(cancellable_, {})) {
+    client().cancel(call);
+  }
+  jobs_.forget(id_);
+}
+
+void Job::restart(client::Timer& timer, Duration delay, void (Job::*action)()) {
+  client().cancel_timer(timer);
+  timer = client().set_timer(client::after(client().now(), delay),
+                             [self = shared_from_this(), action] { ((*self).*action)(); });
+}
+
+Jobs::Jobs(client::Client& client, Options options)
+    : client_(client), options_(options), observer_(client.add_observer([this](const auto&) {
+        // Jobs may end along the way.
+        for (auto next = jobs_.begin(); next != jobs_.end();) {
+          const auto [id, job] = *next;
+          job->session_changed();
+          next = jobs_.upper_bound(id);
+        }
+      })) {}
+
+Jobs::~Jobs() {
+  client_.remove_observer(observer_);
+}
+
+RecipeId Jobs::launch(const std::shared_ptr<Job>& job, Start start, const Outcome& refusal) {
+  last_id_ = successor(last_id_);
+  jobs_.emplace(last_id_, job);
+  job->begin(last_id_, std::move(start), refusal);
+  return last_id_;
+}
+
+}  // namespace covey::recipes

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <coroutine>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/client/client.hpp"
+#include "core/recipes/recipes.hpp"
+#include "core/recipes/task.hpp"
+
+namespace covey::recipes {
+
+namespace op = client::op;
+using client::Reply;
+
+// The call got no verdict, so the procedure may go on once the client is connected.
+bool was_interrupted(const Outcome& outcome);
+
+class Jobs;
+
+// One use of a recipe: a coroutine, run(), and what it needs to wait and to be stopped.
+//
+// The coroutine is never cut short. A timeout or close() marks the job as stopped and wakes it, and
+// it tidies up and returns. Its user need not wait for that: while no server can be reached, the
+// user is answered at once and the job lives on in the background.
+class Job : public std::enable_shared_from_this<Job> {
+ public:
+  // The reply to a call that is already on its way, so several can share a round trip.
+  // Await it once, or drop it.
+  class Answer {
+   public:
+    bool await_ready() const noexcept { return slot_->reply.has_value(); }
+    void await_suspend(std::coroutine_handle<> waiter) const noexcept { slot_->waiter = waiter; }
+    Reply await_resume() const { return std::move(*slot_->reply); }
+
+   private:
+    friend class Job;
+    struct Slot {
+      std::optional<Reply> reply;
+      std::coroutine_handle<> waiter;
+      client::CallId call{};
+    };
+    std::shared_ptr<Slot> slot_ = std::make_shared<Slot>();
+  };
+
+  struct Signal {
+    Job& job;
+    bool ready;
+
+    bool await_ready() const noexcept { return ready; }
+    void await_suspend(std::coroutine_handle<> waiter) const noexcept { job.sleeper_ = waiter; }
+    void await_resume() const noexcept { job.signalled_ = false; }
+  };
+
+  // `kind` is a literal. With the path it starts messages: lock "/job".
+  Job(Jobs& jobs, std::string_view kind, std::string_view path);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  virtual ~Job() = default;
+
+  // For Jobs.
+  void begin(RecipeId id, Start start, const Outcome& refusal);
+  void session_changed();
+  void close(OnOutcome done);
+
+  // Calls. With a session, they are sent in that one only. They have no timeout of their own.
+  Answer ask(const client::Request& request, SessionId session = {});
+  Answer ask_and_watch(const client::Request& request, SessionId session = {});
+  // For tidying up: stopping the job does not cancel it.
+  Answer insist(const client::Request& request, SessionId session);
+  Answer create_parents(std::string_view path, wire::CreateMode mode);
+
+  // Waits for a watch event, a change of the session's state or a stop, since the last such wait.
+  // It proves nothing: look again afterwards.
+  Signal change() { return {*this, signalled_ || stopped()}; }
+  // The same, about to wait for another process. A start that only tries once stops instead.
+  Signal change_by(std::string what_it_waits_for);
+  // The same, for a job that may be stopped already.
+  Signal any_change() { return {*this, signalled_}; }
+  // Until the client is connected, or the job is stopped.
+  Task<> await_connection();
+  // Before repeating a call that failed this way while tidying up. False if the session has gone.
+  Task<bool> recover(Status failure, SessionId session);
+  void wake_after(Duration delay);
+
+  // Stops the job. The first reason stays, unless a later one is an unknown outcome.
+  void fail(const Outcome& reason);
+  // Fails with a call's outcome, unless that is success or an interruption.
+  void fail_unless_interrupted(const Outcome& outcome);
+
+  [[nodiscard]] bool stopped() const { return !stop_reason_.ok(); }
+  [[nodiscard]] bool closed() const { return closed_; }
+  [[nodiscard]] bool connected() const;
+  [[nodiscard]] client::Client& client() const;
+  [[nodiscard]] Jobs& jobs() const { return jobs_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string subject() const;
+
+ protected:
+  virtual Task<> run() = 0;
+  // These come before the coroutine is woken.
+  virtual void on_event(const client::WatchEvent& /*event*/) {}
+  virtual void on_session() {}
+  // What close() reports.
+  [[nodiscard]] virtual Outcome verdict() const { return {}; }
+
+  // The user waits for an outcome, within a timeout: first of the start, then perhaps of more.
+  void expect(Start start);
+  void succeed(Started started = {});
+  [[nodiscard]] bool is_expected() const { return expected_; }
+  [[nodiscard]] bool tries_once() const { return tries_once_; }
+  void wake();
+  client::WatcherId watcher();
+
+ private:
+  Answer submit(const client::Request& request, client::CallOptions options, bool cancellable);
+  client::Completion completion_for(const Answer& answer);
+  void resume(std::coroutine_handle<> waiter);
+  void time_out();
+  void stop_waiting_soon();
+  void stop_waiting();
+  void answer_user();
+  void retire();
+  void restart(client::Timer& timer, Duration delay, void (Job::*action)());
+
+  Jobs& jobs_;
+  RecipeId id_{};
+  std::string_view kind_;
+  std::string path_;
+  Task<> task_;
+
+  std::coroutine_handle<> sleeper_;
+  bool signalled_ = false;
+  client::WatcherId watcher_{};
+  std::set<client::CallId> cancellable_;
+
+  OnStarted on_started_;
+  bool expected_ = false;
+  bool tries_once_ = false;
+  std::string waiting_for_;
+  Outcome stop_reason_;
+  bool closed_ = false;
+  OnOutcome on_closed_;
+
+  client::Timer timeout_;
+  client::Timer patience_;
+  client::Timer alarm_;
+};
+
+// The jobs of one client.
+class Jobs {
+ public:
+  Jobs(client::Client& client, Options options);
+  Jobs(const Jobs&) = delete;
+  Jobs& operator=(const Jobs&) = delete;
+  ~Jobs();
+
+  // A `refusal` that is not ok fails the start.
+  RecipeId launch(const std::shared_ptr<Job>& job, Start start, const Outcome& refusal = {});
+  void forget(RecipeId id) { jobs_.erase(id); }
+
+  // Null unless it is open, and of this kind.
+  template <typename Kind>
+  [[nodiscard]] std::shared_ptr<Kind> find(RecipeId id) const {
+    const auto found = jobs_.find(id);
+    const bool open = found != jobs_.end() && !found->second->closed();
+    return open ? std::dynamic_pointer_cast<Kind>(found->second) : nullptr;
+  }
+
+  [[nodiscard]] const std::map<RecipeId, std::shared_ptr<Job>>& all() const { return jobs_; }
+  [[nodiscard]] client::Client& client() const { return client_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+
+ private:
+  client::Client& client_;
+  Options options_;
+  client::ObserverId observer_;
+  std::map<RecipeId, std::shared_ptr<Job>> jobs_;
+  RecipeId last_id_{};
+};
+
+}  // namespace covey::recipes

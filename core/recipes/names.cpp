@@ -1,0 +1,92 @@
+#include "core/recipes/names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "core/base/text.hpp"
+
+namespace covey::recipes {
+namespace {
+
+constexpr std::size_t kSequenceDigits = 10;
+
+constexpr std::string_view kCuratorLock = "-lock-";
+constexpr std::string_view kCuratorLatch = "-latch-";
+constexpr std::string_view kCuratorLease = "-lease-";
+constexpr std::string_view kCuratorRead = "-__READ__";
+constexpr std::string_view kCuratorWrite = "-__WRIT__";
+constexpr std::string_view kKazooLock = "__lock__";
+constexpr std::string_view kKazooRead = "__rlock__";
+
+constexpr std::array kExclusiveMarkers{kCuratorLock, kCuratorLatch, kCuratorWrite, kKazooLock};
+constexpr std::array kSharedMarkers{kCuratorRead, kKazooRead};
+
+std::string_view digits_of(std::string_view name) {
+  return name.substr(name.size() - std::min(name.size(), kSequenceDigits));
+}
+
+}  // namespace
+
+std::string join(std::string_view parent, std::string_view name) {
+  std::string path(parent == "/" ? "" : parent);
+  return path.append("/").append(name);
+}
+
+std::string random_uuid(client::Client& client) {
+  const std::uint64_t high = client.random();
+  const std::uint64_t low = client.random();
+  return text("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32U, (high >> 16U) & 0xFFFFU,
+              high & 0xFFFU, 0x8000U | (low >> 50U), low & 0xFFFF'FFFF'FFFFU);
+}
+
+std::vector<std::string> stems_for(Role role, client::Client& client) {
+  const std::string uuid = random_uuid(client);
+  const auto curator = [&uuid](std::string_view marker) { return ("_c_" + uuid).append(marker); };
+  // Curator sorts a foreign name as a whole, and an "f" puts it after all of its own.
+  const auto kazoo = [&uuid](std::string_view marker) {
+    std::string hex = "f" + uuid.substr(1);
+    std::erase(hex, '-');
+    return hex.append(marker);
+  };
+  switch (role) {
+    case Role::exclusive: return {curator(kCuratorLock), curator(kCuratorWrite), kazoo(kKazooLock)};
+    case Role::shared: return {curator(kCuratorRead), kazoo(kKazooRead)};
+    case Role::candidate: return {curator(kCuratorLatch), kazoo(kKazooLock)};
+    case Role::gatekeeper: return {curator(kCuratorLock)};
+    case Role::lessee: return {curator(kCuratorLease)};
+    default: return {uuid};
+  }
+}
+
+std::optional<std::int64_t> sequence_of(std::string_view name) {
+  const std::string_view digits = digits_of(name);
+  std::int64_t sequence = 0;
+  const char* end = std::from_chars(digits.begin(), digits.end(), sequence).ptr;
+  const bool whole = digits.size() == kSequenceDigits && end == digits.end() && sequence >= 0;
+  return whole ? std::optional(sequence) : std::nullopt;
+}
+
+bool conflicts(std::string_view name, Role role) {
+  const std::string_view stem = name.substr(0, name.size() - digits_of(name).size());
+  const auto marks = [stem](std::string_view marker) { return stem.ends_with(marker); };
+  if (role == Role::lessee) {
+    return marks(kCuratorLease);
+  }
+  return std::ranges::any_of(kExclusiveMarkers, marks) ||
+         (role != Role::shared && std::ranges::any_of(kSharedMarkers, marks));
+}
+
+std::vector<std::string_view> rivals_before(std::int64_t sequence,
+                                            std::span<const std::string> names, Role role) {
+  std::vector<std::string_view> rivals;
+  for (const std::string& name : names) {
+    if (sequence_of(name).value_or(sequence) < sequence && conflicts(name, role)) {
+      rivals.emplace_back(name);
+    }
+  }
+  std::ranges::sort(rivals, {}, digits_of);
+  return rivals;
+}
+
+}  // namespace covey::recipes

@@ -1,0 +1,39 @@
+#pragma once
+
+// The names of recipes' nodes, which Curator and kazoo must understand. docs/recipes.md says why
+// each is as it is.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/client/client.hpp"
+
+namespace covey::recipes {
+
+enum class Role : std::uint8_t { exclusive, shared, candidate, gatekeeper, lessee, member };
+
+std::string join(std::string_view parent, std::string_view name);
+std::string random_uuid(client::Client& client);
+
+// The names of the nodes that one attempt creates, before any sequence number. No other attempt
+// has the same ones.
+std::vector<std::string> stems_for(Role role, client::Client& client);
+constexpr bool is_queued(Role role) {
+  return role != Role::member;
+}
+
+// The ten digits that end a name.
+std::optional<std::int64_t> sequence_of(std::string_view name);
+
+// Whether a node of any of the three libraries, if it came first, makes this role wait.
+bool conflicts(std::string_view name, Role role);
+
+// The conflicting nodes with a sequence number below `sequence`, first in line first.
+std::vector<std::string_view> rivals_before(std::int64_t sequence,
+                                            std::span<const std::string> names, Role role);
+
+}  // namespace covey::recipes

@@ -1,0 +1,131 @@
+#include "core/recipes/viewer.hpp"
+
+#include <utility>
+
+#include "core/base/text.hpp"
+
+namespace covey::recipes {
+namespace {
+
+// A refused read leaves no watch, and an ACL changes without an event.
+constexpr Milliseconds kRetryPause{1000};
+
+}  // namespace
+
+Task<> Viewer::run() {
+  while (!stopped()) {
+    co_await await_connection();
+    if (stopped()) {
+      break;
+    }
+    cut_off_ = false;
+    const Outcome outcome = co_await refresh();
+    if (stopped()) {
+      break;
+    }
+    commit();
+    if (was_interrupted(outcome)) {
+      continue;
+    }
+    if (!outcome.ok() && !loaded_) {
+      fail(outcome);
+      break;
+    }
+    publish(outcome);
+    succeed();
+    if (!outcome.ok()) {
+      wake_after(kRetryPause);
+    }
+    co_await change();
+  }
+}
+
+void Viewer::on_session() {
+  if (connected()) {
+    return;
+  }
+  cut_off_ = true;
+  const client::Session& session = client().session();
+  const bool for_good =
+      session.state == client::State::closed || session.state == client::State::history_lost;
+  if (loaded_) {
+    publish(for_good ? session.reason : view_.error);
+  }
+}
+
+void Viewer::put(const std::string& path, Reply&& node, std::optional<Instance> instance) {
+  problems_.erase(path);
+  staged_[path] = std::make_shared<const Entry>(
+      Entry{path, std::move(node.data), node.stat, std::move(instance)});
+}
+
+void Viewer::drop(const std::string& path) {
+  problems_.erase(path);
+  staged_[path] = nullptr;
+}
+
+void Viewer::drop_all_but(const Paths& kept) {
+  std::erase_if(problems_, [&kept](const auto& problem) { return !kept.contains(problem.first); });
+  for (const auto& [path, entry] : view_.entries) {
+    if (!kept.contains(path)) {
+      drop(path);
+    }
+  }
+}
+
+void Viewer::report(const std::string& path, const Outcome& problem) {
+  problems_[path] = {problem.status, text("{}: {}", printable(path), problem.detail)};
+}
+
+Task<Reply> Viewer::read_and_watch(client::Request request, std::string_view path) {
+  while (true) {
+    Reply reply = co_await ask_and_watch(request);
+    if (reply.status != Status::no_node) {
+      co_return reply;
+    }
+    Reply exists = co_await ask_and_watch(op::Exists{path});
+    if (!exists.ok()) {
+      co_return exists;
+    }
+  }
+}
+
+void Viewer::commit() {
+  for (auto& [path, entry] : std::exchange(staged_, {})) {
+    const auto old = view_.entries.find(path);
+    if (old == view_.entries.end()) {
+      if (entry) {
+        view_.entries.emplace(path, std::move(entry));
+        changed_.insert(path);
+      }
+    } else if (!entry) {
+      view_.entries.erase(old);
+      changed_.insert(path);
+    } else if (entry->stat.mzxid != old->second->stat.mzxid) {
+      old->second = std::move(entry);
+      changed_.insert(path);
+    }
+  }
+}
+
+void Viewer::publish(const Outcome& failure) {
+  const Outcome error = failure.ok() && !problems_.empty() ? problems_.begin()->second : failure;
+  const bool is_news = !loaded_ || !changed_.empty() || view_.stale != cut_off_ ||
+                       view_.error.detail != error.detail;
+  loaded_ = true;
+  view_.stale = cut_off_;
+  view_.error = error;
+  if (!is_news || std::exchange(notice_due_, true)) {
+    return;
+  }
+  client().defer([this, self = shared_from_this()] {
+    notice_due_ = false;
+    view_.changed.assign(changed_.begin(), changed_.end());
+    changed_.clear();
+    if (listener_ && !closed()) {
+      listener_(view_);
+    }
+  });
+}
+
+}  // namespace covey::recipes

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "core/recipes/job.hpp"
+#include "core/recipes/view.hpp"
+
+namespace covey::recipes {
+
+using Paths = std::set<std::string, std::less<>>;
+
+// What all views share: read, publish, wait for a change, and again.
+class Viewer : public Job {
+ public:
+  Viewer(Jobs& jobs, std::string_view kind, std::string_view path, ViewListener listener)
+      : Job(jobs, kind, path), listener_(std::move(listener)) {}
+
+  [[nodiscard]] const View* view() const { return loaded_ ? &view_ : nullptr; }
+
+ protected:
+  // Reads whatever may have changed, and leaves watches that wake the job when more does. A
+  // failure means that it could not, and that it should be tried again.
+  virtual Task<Outcome> refresh() = 0;
+
+  // What refresh() found. Nothing shows until it returns.
+  void put(const std::string& path, Reply&& node, std::optional<Instance> instance = {});
+  void drop(const std::string& path);
+  void drop_all_but(const Paths& kept);
+  // The node cannot be used. Its last entry, if any, stays unless it is dropped first.
+  void report(const std::string& path, const Outcome& problem);
+
+  // Either request, with a watch that fires even if the node is missing and then appears.
+  Task<Reply> read_and_watch(client::Request request, std::string_view path);
+
+ private:
+  Task<> run() final;
+  void on_session() final;
+  void commit();
+  void publish(const Outcome& failure);
+
+  ViewListener listener_;
+  View view_;
+  bool loaded_ = false;
+  bool cut_off_ = false;  // Since refresh() last began.
+  bool notice_due_ = false;
+  std::map<std::string, std::shared_ptr<const Entry>> staged_;  // Null to drop.
+  std::map<std::string, Outcome> problems_;
+  Paths changed_;
+};
+
+}  // namespace covey::recipes

@@ -1,0 +1,224 @@
+#include "core/recipes/viewers.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <iterator>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "core/recipes/json.hpp"
+#include "core/recipes/names.hpp"
+
+namespace covey::recipes {
+namespace {
+
+// Asks the same of many paths, and keeps enough calls in flight to hide the round trips.
+template <typename Operation>
+class Pipeline {
+ public:
+  Pipeline(Job& job, const std::vector<std::string>& paths, bool watch)
+      : job_(job), unasked_(paths), watch_(watch) {}
+
+  // For each path in turn.
+  Job::Answer next() {
+    constexpr std::size_t kDepth = 512;
+    for (; !unasked_.empty() && asked_.size() < kDepth; unasked_ = unasked_.subspan(1)) {
+      const Operation operation{unasked_.front()};
+      asked_.push_back(watch_ ? job_.ask_and_watch(operation) : job_.ask(operation));
+    }
+    Job::Answer answer = std::move(asked_.front());
+    asked_.pop_front();
+    return answer;
+  }
+
+ private:
+  Job& job_;
+  std::span<const std::string> unasked_;
+  bool watch_;
+  std::deque<Job::Answer> asked_;
+};
+
+// A failure of one node's own, which leaves the rest of a view good.
+bool is_about_the_node(const Reply& reply) {
+  return reply.status == Status::no_node || reply.status == Status::no_auth;
+}
+
+}  // namespace
+
+Task<Outcome> ConfigViewer::refresh() {
+  Reply node = co_await read_and_watch(op::GetData{path()}, path());
+  Outcome problem;
+  if (node.ok()) {
+    problem = validate_json(node.data.value_or(""));
+  } else if (node.status != Status::no_node) {
+    co_return Outcome(node);
+  } else if (required_) {
+    problem = {Status::no_node, std::string(meaning_of(Status::no_node))};
+  }
+
+  if (!problem.ok() && required_ && view() == nullptr) {
+    co_return problem;
+  }
+  if (!problem.ok()) {
+    report(path(), problem);
+  } else if (node.ok()) {
+    put(path(), std::move(node));
+  } else {
+    drop(path());
+  }
+  co_return Outcome();
+}
+
+Task<Outcome> LeaderViewer::refresh() {
+  while (true) {
+    const Reply queue = co_await read_and_watch(op::GetChildren{path()}, path());
+    if (!queue.ok() && queue.status != Status::no_node) {
+      co_return Outcome(queue);
+    }
+    const auto candidates =
+        rivals_before(std::numeric_limits<std::int64_t>::max(), queue.names, Role::candidate);
+    Paths leader;
+    if (!candidates.empty()) {
+      const std::string& first = *leader.insert(join(path(), candidates.front())).first;
+      Reply node = co_await ask(op::GetData{first});
+      if (node.status == Status::no_node) {
+        continue;
+      }
+      if (!node.ok()) {
+        co_return Outcome(node);
+      }
+      put(first, std::move(node));
+    }
+    drop_all_but(leader);
+    co_return Outcome();
+  }
+}
+
+Task<Outcome> ServiceViewer::refresh() {
+  const Reply listing = co_await read_and_watch(op::GetChildren{path()}, path());
+  if (!listing.ok() && listing.status != Status::no_node) {
+    co_return Outcome(listing);
+  }
+  Paths present;
+  for (const std::string& name : listing.names) {
+    present.insert(join(path(), name));
+  }
+  drop_all_but(present);
+
+  std::vector<std::string> unread;
+  std::ranges::set_difference(present, watched_, std::back_inserter(unread));
+  Pipeline<op::GetData> reads(*this, unread, true);
+  for (const std::string& instance : unread) {
+    Reply node = co_await reads.next();
+    if (!node.ok() && !is_about_the_node(node)) {
+      co_return Outcome(node);
+    }
+    take_instance(instance, std::move(node));
+  }
+  co_return Outcome();
+}
+
+void ServiceViewer::on_event(const client::WatchEvent& event) {
+  watched_.erase(std::string(event.path));
+}
+
+void ServiceViewer::take_instance(const std::string& path, Reply&& node) {
+  drop(path);
+  if (node.status == Status::no_auth) {
+    report(path, node);
+  }
+  if (!node.ok()) {
+    return;
+  }
+  watched_.insert(path);
+  InstanceRecord record = read_instance(node.data.value_or(""));
+  if (!record.outcome.ok()) {
+    report(path, record.outcome);
+  } else if (record.enabled) {
+    put(path, std::move(node), std::move(record.instance));
+  }
+}
+
+Task<Outcome> SubtreeViewer::refresh() {
+  const Paths touched = std::exchange(touched_, {});
+  Outcome outcome;
+  if (std::exchange(complete_, true)) {
+    const std::vector<std::string> paths(touched.begin(), touched.end());
+    outcome = co_await read(paths, nullptr);
+  } else {
+    outcome = co_await read_everything();
+  }
+  complete_ = complete_ && outcome.ok();
+  co_return outcome;
+}
+
+void SubtreeViewer::on_event(const client::WatchEvent& event) {
+  if (event.type == client::EventType::read_again) {
+    complete_ = false;
+  } else {
+    touched_.emplace(event.path);
+  }
+}
+
+// Level by level, behind the watch: whatever changes meanwhile is read again afterwards.
+Task<Outcome> SubtreeViewer::read_everything() {
+  const Reply watch = co_await ask_and_watch(op::AddWatch{path(), true});
+  Outcome outcome = watch;
+  Paths seen;
+  std::vector<std::string> level(1, path());
+  while (outcome.ok() && !level.empty()) {
+    seen.insert(level.begin(), level.end());
+    std::vector<std::string> children;
+    outcome = co_await read(level, &children);
+    level = std::move(children);
+  }
+  if (outcome.ok()) {
+    drop_all_but(seen);
+  }
+  co_return outcome;
+}
+
+Task<Outcome> SubtreeViewer::read(const std::vector<std::string>& paths,
+                                  std::vector<std::string>* children) {
+  std::vector<std::string> parents;
+  Pipeline<op::GetData> reads(*this, paths, false);
+  for (const std::string& path : paths) {
+    Reply node = co_await reads.next();
+    if (node.ok()) {
+      if (node.stat.num_children > 0) {
+        parents.push_back(path);
+      }
+      put(path, std::move(node));
+    } else if (!is_about_the_node(node)) {
+      co_return Outcome(node);
+    } else {
+      drop(path);
+      if (node.status == Status::no_auth) {
+        report(path, node);
+      }
+    }
+  }
+  Outcome outcome;
+  if (children != nullptr) {
+    outcome = co_await list(parents, *children);
+  }
+  co_return outcome;
+}
+
+Task<Outcome> SubtreeViewer::list(const std::vector<std::string>& parents,
+                                  std::vector<std::string>& children) {
+  Pipeline<op::GetChildren> listings(*this, parents, false);
+  for (const std::string& parent : parents) {
+    const Reply listing = co_await listings.next();
+    if (!listing.ok() && !is_about_the_node(listing)) {
+      co_return Outcome(listing);
+    }
+    for (const std::string& name : listing.names) {
+      children.push_back(join(parent, name));
+    }
+  }
+  co_return Outcome();
+}
+
+}  // namespace covey::recipes
