@@ -94,6 +94,10 @@ enum class CreateMode : std::int32_t {
   ttl_sequential = 6,
 };
 
+constexpr bool is_known(CreateMode mode) {
+  return mode >= CreateMode::persistent && mode <= CreateMode::ttl_sequential;
+}
+
 constexpr bool is_sequential(CreateMode mode) {
   return mode == CreateMode::persistent_sequential || mode == CreateMode::ephemeral_sequential ||
          mode == CreateMode::ttl_sequential;

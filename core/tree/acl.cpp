@@ -1,0 +1,144 @@
+#include "core/tree/acl.hpp"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <set>
+#include <tuple>
+
+#include "core/base/limits.hpp"
+#include "core/wire/codec.hpp"
+
+namespace covey::tree {
+namespace {
+
+constexpr wire::AclEntry kOpenToAll{wire::permission::kAll, "world", "anyone"};
+
+// Bounds what `auth` entries can expand to.
+constexpr std::size_t kMaxAclBytes = kMiB;
+
+struct Network {
+  std::array<std::uint8_t, 16> address{};
+  unsigned address_bits = 0;
+  unsigned prefix_bits = 0;
+
+  [[nodiscard]] bool bit(unsigned index) const {
+    return (address.at(index / 8) & (0x80U >> (index % 8))) != 0;
+  }
+
+  [[nodiscard]] bool contains(const Network& host) const {
+    for (unsigned index = 0; index < prefix_bits; ++index) {
+      if (bit(index) != host.bit(index)) {
+        return false;
+      }
+    }
+    return address_bits == host.address_bits;
+  }
+};
+
+// "address" or "address/bits".
+std::optional<Network> parse_network(BytesView id) {
+  const Bytes address{id.substr(0, id.find('/'))};
+  const bool is_v6 = address.find(':') != Bytes::npos;
+  Network network;
+  if (address.find('\0') != Bytes::npos ||
+      inet_pton(is_v6 ? AF_INET6 : AF_INET, address.c_str(), network.address.data()) != 1) {
+    return std::nullopt;
+  }
+  network.prefix_bits = network.address_bits = is_v6 ? 128 : 32;
+  if (address.size() < id.size()) {
+    const BytesView bits = id.substr(address.size() + 1);
+    const auto [end, error] = std::from_chars(bits.begin(), bits.end(), network.prefix_bits);
+    if (error != std::errc{} || end != bits.end() || network.prefix_bits > network.address_bits) {
+      return std::nullopt;
+    }
+  }
+  return network;
+}
+
+bool is_valid(const wire::AclEntry& entry) {
+  if (entry.scheme == "world") {
+    return entry.id == "anyone";
+  }
+  if (entry.scheme == "digest") {
+    // ZooKeeper splits at colons, and Java's split drops empty parts at the end.
+    return std::ranges::count(entry.id.substr(0, entry.id.find_last_not_of(':') + 1), ':') == 1;
+  }
+  return entry.scheme == "ip" && parse_network(entry.id);
+}
+
+bool names(const wire::AclEntry& entry, const Identity& identity) {
+  if (entry.scheme != identity.scheme) {
+    return false;
+  }
+  if (entry.scheme != "ip") {
+    return entry.id == identity.id;
+  }
+  const auto network = parse_network(entry.id);
+  const auto host = parse_network(identity.id);
+  return network && host && network->contains(*host);
+}
+
+bool passes_every_check(const Identity& identity) {
+  return identity.scheme == kSuperScheme || identity.scheme == kUncheckedScheme;
+}
+
+std::vector<Identity> proved(Identities who) {
+  std::vector<Identity> identities = who.list();
+  std::erase_if(identities, [](const Identity& identity) { return identity.scheme != "digest"; });
+  return identities;
+}
+
+}  // namespace
+
+std::vector<Identity> Identities::list() const {
+  return wire::Reader(encoded).read<std::vector<Identity>>();
+}
+
+std::vector<wire::AclEntry> Acl::entries() const {
+  return encoded.empty() ? std::vector{kOpenToAll}
+                         : wire::Reader(encoded).read<std::vector<wire::AclEntry>>();
+}
+
+bool Acl::has_entry_for(std::uint32_t permissions, Identities who) const {
+  const std::vector<Identity> identities = who.list();
+  const auto grants = [&](const wire::AclEntry& entry) {
+    return (entry.permissions & permissions) != 0 &&
+           (entry.scheme == "world" || std::ranges::any_of(identities, [&](const Identity& one) {
+              return names(entry, one);
+            }));
+  };
+  return std::ranges::any_of(identities, passes_every_check) ||
+         std::ranges::any_of(entries(), grants);
+}
+
+std::optional<Bytes> settle_acl(const std::vector<wire::AclEntry>& requested, Identities who) {
+  if (requested.size() == 1 && requested.front() == kOpenToAll) {
+    return Bytes{};
+  }
+  const std::vector<Identity> identities = proved(who);
+  std::set<std::tuple<std::uint32_t, BytesView, BytesView>> seen;
+  std::vector<wire::AclEntry> settled;
+  std::size_t bytes = 0;
+  for (const wire::AclEntry& entry : requested) {
+    if (!seen.emplace(entry.permissions, entry.scheme, entry.id).second) {
+      continue;
+    }
+    if (is_valid(entry)) {
+      settled.push_back(entry);
+      continue;
+    }
+    bytes += who.encoded.size();
+    if (entry.scheme != "auth" || identities.empty() || bytes > kMaxAclBytes) {
+      return std::nullopt;
+    }
+    for (const Identity& identity : identities) {
+      settled.push_back({entry.permissions, identity.scheme, identity.id});
+    }
+  }
+  return settled.empty() ? std::nullopt : std::optional(wire::encode(settled));
+}
+
+}  // namespace covey::tree

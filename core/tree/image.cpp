@@ -1,0 +1,123 @@
+#include "core/tree/image.hpp"
+
+#include <utility>
+
+#include "core/base/overloaded.hpp"
+#include "core/wire/codec.hpp"
+
+namespace covey::tree {
+namespace {
+
+// These declarations are the snapshot's format: only ever append an alternative.
+struct SavedSession {
+  SessionId id;
+  SessionTerms terms;
+};
+
+struct SavedOutcome {
+  SessionId session;
+  KeptOutcomes::Entry entry;
+};
+
+struct SavedNode {
+  BytesView path;
+  DataView data;
+  Acl acl;
+  Attributes attributes;
+};
+
+using Saved = std::variant<SavedSession, SavedOutcome, SavedNode>;
+
+Saved saved(const Tree& tree, const Node& node) {
+  return SavedNode{node.path(), node.data(), tree.acl_of(node), node.attributes()};
+}
+
+template <typename Visitor>
+void save_sessions(const State& state, Visitor save) {
+  for (const auto& [id, session] : state.sessions()) {
+    save(SavedSession{id, session.terms});
+    for (const KeptOutcomes::Entry& entry : session.outcomes.entries()) {
+      save(SavedOutcome{id, entry});
+    }
+  }
+}
+
+}  // namespace
+
+ImageWriter::ImageWriter(State& state, std::size_t part_bytes)
+    : tree_(state.tree_), part_bytes_(part_bytes) {
+  const auto save = [this](const Saved& record) {
+    if (parts_.empty() || parts_.back().size() >= part_bytes_) {
+      parts_.emplace_back();
+    }
+    wire::Writer(parts_.back()).write(record);
+  };
+  save_sessions(state, save);
+  tree_.begin_walk([this, save](const Node& node) { save(saved(tree_, node)); });
+}
+
+ImageWriter::~ImageWriter() {
+  tree_.end_walk();
+}
+
+std::optional<Bytes> ImageWriter::next_part() {
+  while (walking_ && (parts_.empty() || parts_.front().size() < part_bytes_)) {
+    walking_ = tree_.step_walk();
+  }
+  if (parts_.empty()) {
+    return std::nullopt;
+  }
+  Bytes part = std::move(parts_.front());
+  parts_.pop_front();
+  return part;
+}
+
+ImageLoader::ImageLoader(Zxid zxid) {
+  state_->applied_ = zxid;
+}
+
+void ImageLoader::add(BytesView part) {
+  const Overloaded restore{
+      [this](SavedSession& session) {
+        return state_->sessions_.try_emplace(session.id, Session{std::move(session.terms)}).second;
+      },
+      [this](SavedOutcome& outcome) {
+        const auto session = state_->sessions_.find(outcome.session);
+        if (session == state_->sessions_.end()) {
+          return false;
+        }
+        session->second.outcomes.keep(std::move(outcome.entry));
+        return true;
+      },
+      [this](SavedNode& node) {
+        return node.path.starts_with('/') && node.attributes.exists() &&
+               state_->tree_.restore(node.path, node.data, node.acl, node.attributes);
+      },
+  };
+  for (wire::Reader reader(part); ok_ && !reader.at_end();) {
+    auto record = reader.read<Saved>();
+    ok_ = reader.ok() && std::visit(restore, record);
+  }
+}
+
+std::unique_ptr<State> ImageLoader::finish() && {
+  return ok_ && state_->tree_.is_whole() ? std::move(state_) : nullptr;
+}
+
+std::uint64_t fingerprint(const State& state) {
+  std::uint64_t sum = raw(state.applied());  // A sum, so that order does not matter.
+  Bytes encoded;
+  const auto add = [&](const Saved& record) {
+    encoded.clear();
+    wire::Writer(encoded).write(record);
+    sum += hash_bytes(encoded);
+  };
+  save_sessions(state, add);
+  state.tree().for_each_node([&](const Node& node) {
+    add(saved(state.tree(), node));
+    sum += hash_bytes(node.path(), node.child_count());
+  });
+  return sum;
+}
+
+}  // namespace covey::tree

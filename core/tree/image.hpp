@@ -1,0 +1,50 @@
+#pragma once
+
+// An image is the whole State at one zxid, in parts that can be stored or sent one by one.
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "core/tree/state.hpp"
+
+namespace covey::tree {
+
+// Takes an image of the state as it is now, a part at a time, while transactions go on.
+// The state must outlive it.
+class ImageWriter {
+ public:
+  ImageWriter(State& state, std::size_t part_bytes);
+  ImageWriter(const ImageWriter&) = delete;
+  ImageWriter& operator=(const ImageWriter&) = delete;
+  ~ImageWriter();
+
+  // Nothing once the image is complete. A part is never empty.
+  std::optional<Bytes> next_part();
+
+ private:
+  Tree& tree_;
+  std::size_t part_bytes_;
+  std::deque<Bytes> parts_;
+  bool walking_ = true;
+};
+
+class ImageLoader {
+ public:
+  explicit ImageLoader(Zxid zxid);
+
+  void add(BytesView part);
+  // Null if the parts did not make a whole state.
+  std::unique_ptr<State> finish() &&;
+
+ private:
+  std::unique_ptr<State> state_ = std::make_unique<State>();
+  bool ok_ = true;
+};
+
+// Equal for equal states, however they were reached.
+std::uint64_t fingerprint(const State& state);
+
+}  // namespace covey::tree

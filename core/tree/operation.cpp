@@ -1,0 +1,55 @@
+#include "core/tree/operation.hpp"
+
+#include <utility>
+
+namespace covey::tree {
+namespace {
+
+using wire::Opcode;
+
+Operation read_fields(Opcode opcode, wire::Reader& body) {
+  switch (opcode) {
+    case Opcode::create:
+    case Opcode::create2:
+    case Opcode::create_container:
+      return Create{body.read<wire::CreateRequest>(), std::nullopt, opcode != Opcode::create};
+    case Opcode::create_ttl:
+      return Create{body.read<wire::CreateRequest>(), body.read<std::int64_t>(), true};
+    case Opcode::remove: return Remove{body.read<wire::VersionedPathRequest>()};
+    case Opcode::check: return Check{body.read<wire::VersionedPathRequest>()};
+    case Opcode::set_data: return body.read<wire::SetDataRequest>();
+    case Opcode::set_acl: return body.read<wire::SetAclRequest>();
+    default: body.fail(); return {};
+  }
+}
+
+bool may_be_in_multi(const Operation& operation) {
+  if (const auto* create = std::get_if<Create>(&operation)) {
+    return wire::is_known(create->request.mode);
+  }
+  return !std::holds_alternative<wire::SetAclRequest>(operation);
+}
+
+}  // namespace
+
+std::optional<Operation> read_operation(Opcode opcode, wire::Reader& body) {
+  Operation operation = read_fields(opcode, body);
+  return body.ok() ? std::optional(std::move(operation)) : std::nullopt;
+}
+
+std::optional<std::vector<Operation>> read_multi(wire::Reader& body) {
+  std::vector<Operation> operations;
+  while (true) {
+    const auto header = body.read<wire::MultiHeader>();
+    if (header.done) {
+      return body.ok() ? std::optional(std::move(operations)) : std::nullopt;
+    }
+    auto operation = read_operation(header.opcode, body);
+    if (!operation || !may_be_in_multi(*operation)) {
+      return std::nullopt;
+    }
+    operations.push_back(std::move(*operation));
+  }
+}
+
+}  // namespace covey::tree

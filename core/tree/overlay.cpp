@@ -1,0 +1,74 @@
+#include "core/tree/overlay.hpp"
+
+#include "core/wire/path.hpp"
+
+namespace covey::tree {
+
+void Overlay::begin(Zxid zxid) {
+  current_ = zxid;
+  undo_.clear();
+}
+
+Forecast& Overlay::at(BytesView path) {
+  auto found = entries_.find(path);
+  if (found == entries_.end()) {
+    Entry entry;
+    if (const Node* node = tree_.find(path)) {
+      entry.forecast = {node->attributes(), node->child_count(),
+                        Bytes{tree_.acl_of(*node).encoded}};
+    }
+    found = entries_.emplace(Bytes{path}, std::move(entry)).first;
+  }
+  Entry& entry = found->second;
+  if (entry.last_used != current_) {
+    entry.last_used = current_;
+    uses_.emplace_back(current_, &*found);
+    undo_.emplace_back(&entry.forecast, entry.forecast);
+  }
+  return entry.forecast;
+}
+
+void Overlay::remove(BytesView path) {
+  at(path) = {};
+  Forecast& parent = at(wire::parent_of(path));
+  parent.attributes.child_removed(current_);
+  --parent.child_count;
+}
+
+void Overlay::note_ephemeral(SessionId owner, BytesView path) {
+  auto& recent = new_ephemerals_[owner];
+  while (!recent.empty() && recent.front().first <= applied_) {
+    recent.pop_front();
+  }
+  recent.emplace_back(current_, path);
+}
+
+void Overlay::remove_ephemerals(SessionId owner) {
+  std::vector<Bytes> candidates = tree_.ephemerals_of(owner);
+  for (auto& [zxid, path] : new_ephemerals_[owner]) {
+    candidates.push_back(std::move(path));
+  }
+  new_ephemerals_.erase(owner);
+  for (const Bytes& path : candidates) {
+    if (at(path).attributes.owner() == owner) {
+      remove(path);
+    }
+  }
+}
+
+void Overlay::roll_back() {
+  for (const auto& [forecast, before] : undo_) {
+    *forecast = before;
+  }
+}
+
+void Overlay::settle(Zxid applied) {
+  applied_ = applied;
+  for (; !uses_.empty() && uses_.front().first <= applied; uses_.pop_front()) {
+    if (const auto& [zxid, used] = uses_.front(); used->second.last_used == zxid) {
+      entries_.erase(entries_.find(used->first));
+    }
+  }
+}
+
+}  // namespace covey::tree

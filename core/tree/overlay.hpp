@@ -1,0 +1,59 @@
+#pragma once
+
+#include <boost/unordered/unordered_map.hpp>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <list>
+#include <utility>
+#include <vector>
+
+#include "core/base/hash.hpp"
+#include "core/tree/tree.hpp"
+
+namespace covey::tree {
+
+// What a node will be once everything that has been proposed is applied.
+struct Forecast {
+  Attributes attributes{};
+  std::uint32_t child_count = 0;
+  Bytes acl;
+};
+
+// The leader's view: the applied tree, overlaid with the effects of its proposals.
+class Overlay {
+ public:
+  explicit Overlay(const Tree& tree) : tree_(tree) {}
+
+  // Changes made through at() from now on belong to this transaction.
+  void begin(Zxid zxid);
+  // An absent node has a forecast too. The reference is valid until the next settle().
+  Forecast& at(BytesView path);
+  void remove(BytesView path);
+  // Call this for each ephemeral node proposed, so that the end of its session can find it.
+  void note_ephemeral(SessionId owner, BytesView path);
+  void remove_ephemerals(SessionId owner);
+  // Takes back everything since begin(), which is what makes a multi atomic.
+  void roll_back();
+
+  // Forgets the forecasts that the tree has caught up with.
+  void settle(Zxid applied);
+
+ private:
+  struct Entry {
+    Forecast forecast;
+    Zxid last_used{};
+  };
+  using Entries = boost::unordered_map<Bytes, Entry, BytesHash, std::equal_to<>>;
+
+  const Tree& tree_;
+  Entries entries_;
+  std::deque<std::pair<Zxid, Entries::value_type*>> uses_;
+  std::vector<std::pair<Forecast*, Forecast>> undo_;
+  // Recent ephemeral creations, oldest first. Some may have been applied, undone or removed since.
+  boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
+  Zxid current_{};
+  Zxid applied_{};
+};
+
+}  // namespace covey::tree

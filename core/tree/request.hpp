@@ -1,0 +1,29 @@
+#pragma once
+
+// What a server asks the leader for, on behalf of a client.
+
+#include <cstdint>
+
+#include "core/base/bytes.hpp"
+#include "core/base/ids.hpp"
+#include "core/tree/acl.hpp"
+#include "core/tree/transaction.hpp"
+
+namespace covey::tree {
+
+struct SessionRequest {
+  Admission admission;  // For a new session, with an id and a password that the server made up.
+  bool is_new;
+  Zxid last_zxid_seen;
+};
+
+struct WriteRequest {
+  SessionId session;
+  Zxid generation;
+  wire::WriteSerial serial;
+  Identities who;
+  wire::Opcode opcode;
+  BytesView body;  // As the client sent it: only the leader decodes it.
+};
+
+}  // namespace covey::tree

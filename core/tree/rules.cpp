@@ -1,0 +1,195 @@
+#include "core/tree/rules.hpp"
+
+#include <limits>
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/wire/path.hpp"
+
+namespace covey::tree {
+namespace {
+
+using wire::CreateMode;
+using wire::Error;
+namespace permission = wire::permission;
+
+constexpr std::int64_t kMaxTtlMs = (std::int64_t{1} << 40U) - 1;
+// Clients parse the suffix as a signed 32-bit number, and order locks by it.
+constexpr std::uint32_t kSequenceLimit = std::numeric_limits<std::int32_t>::max();
+
+NodeKind kind_of(CreateMode mode) {
+  switch (mode) {
+    case CreateMode::ephemeral:
+    case CreateMode::ephemeral_sequential: return NodeKind::ephemeral;
+    case CreateMode::container: return NodeKind::container;
+    case CreateMode::ttl:
+    case CreateMode::ttl_sequential: return NodeKind::ttl;
+    default: return NodeKind::persistent;
+  }
+}
+
+Error check_mode(const Create& create, bool ttl_nodes) {
+  if (!wire::is_known(create.request.mode)) {
+    return Error::bad_arguments;
+  }
+  const std::int64_t ttl_ms = create.ttl_ms.value_or(-1);
+  if (kind_of(create.request.mode) != NodeKind::ttl) {
+    return ttl_ms < 0 ? Error::ok : Error::bad_arguments;
+  }
+  if (!ttl_nodes) {
+    return Error::unimplemented;
+  }
+  return ttl_ms >= 1 && ttl_ms <= kMaxTtlMs ? Error::ok : Error::bad_arguments;
+}
+
+bool has_parent(BytesView path) {
+  return path.find('/') != BytesView::npos && path.find('\0') == BytesView::npos;
+}
+
+bool is_reserved(BytesView path) {
+  return path == "/" || path == "/zookeeper" || path == "/zookeeper/quota" ||
+         path == "/zookeeper/config";
+}
+
+Error check_access(const Forecast& node, std::uint32_t permissions, Identities who) {
+  if (!node.attributes.exists()) {
+    return Error::no_node;
+  }
+  return Acl{node.acl}.permits(permissions, who) ? Error::ok : Error::no_auth;
+}
+
+Error check_version(std::int32_t actual, std::int32_t expected) {
+  return expected == wire::kAnyVersion || expected == actual ? Error::ok : Error::bad_version;
+}
+
+Error first_of(Error first, Error second) {
+  return first != Error::ok ? first : second;
+}
+
+}  // namespace
+
+Error Rules::operator()(const Create& create) const {
+  const wire::CreateRequest& request = create.request;
+  if (const Error error = check_mode(create, ttl_nodes); error != Error::ok) {
+    return error;
+  }
+  if (!has_parent(request.path)) {
+    return Error::bad_arguments;
+  }
+  auto acl = settle_acl(request.acl, who);
+  if (!acl) {
+    return Error::invalid_acl;
+  }
+  Forecast& parent = overlay.at(wire::parent_of(request.path));
+  if (const Error error = check_access(parent, permission::kCreate, who); error != Error::ok) {
+    return error;
+  }
+
+  Bytes numbered;
+  BytesView path = request.path;
+  if (wire::is_sequential(request.mode)) {
+    if (parent.attributes.children_created >= kSequenceLimit) {
+      return Error::bad_arguments;
+    }
+    numbered = text("{}{:010}", request.path, parent.attributes.children_created);
+    path = numbered;
+  }
+  if (wire::path_problem(path)) {
+    return Error::bad_arguments;
+  }
+  Forecast& node = overlay.at(path);
+  if (node.attributes.exists()) {
+    return Error::node_exists;
+  }
+  if (parent.attributes.kind == NodeKind::ephemeral) {
+    return Error::no_children_for_ephemerals;
+  }
+
+  const NodeKind kind = kind_of(request.mode);
+  std::uint64_t lifetime = 0;
+  if (kind == NodeKind::ephemeral) {
+    lifetime = raw(session);
+    overlay.note_ephemeral(session, path);
+  } else if (kind == NodeKind::ttl) {
+    lifetime = static_cast<std::uint64_t>(create.ttl_ms.value_or(0));
+  }
+  changes.write(
+      Change{CreateNode{path, request.data, Acl{*acl}, kind, lifetime, create.reply_with_stat}});
+  node = {Attributes::created(kind, lifetime, zxid, time), 0, std::move(*acl)};
+  parent.attributes.child_created(zxid);
+  ++parent.child_count;
+  return Error::ok;
+}
+
+Error Rules::operator()(const Remove& remove) const {
+  const auto& [path, version] = remove.request;
+  if (!has_parent(path) || is_reserved(path)) {
+    return Error::bad_arguments;
+  }
+  const Forecast& parent = overlay.at(wire::parent_of(path));
+  if (const Error error = check_access(parent, permission::kDelete, who); error != Error::ok) {
+    return error;
+  }
+  const Forecast& node = overlay.at(path);
+  if (!node.attributes.exists()) {
+    return Error::no_node;
+  }
+  if (const Error error = check_version(node.attributes.version, version); error != Error::ok) {
+    return error;
+  }
+  if (node.child_count > 0) {
+    return Error::not_empty;
+  }
+  overlay.remove(path);
+  changes.write(Change{RemoveNode{path}});
+  return Error::ok;
+}
+
+Error Rules::operator()(const wire::SetDataRequest& request) const {
+  if (wire::path_problem(request.path)) {
+    return Error::bad_arguments;
+  }
+  Forecast& node = overlay.at(request.path);
+  const Error error = first_of(check_access(node, permission::kWrite, who),
+                               check_version(node.attributes.version, request.version));
+  if (error == Error::ok) {
+    node.attributes.data_changed(zxid, time);
+    changes.write(Change{SetData{request.path, request.data}});
+  }
+  return error;
+}
+
+Error Rules::operator()(const wire::SetAclRequest& request) const {
+  if (wire::path_problem(request.path)) {
+    return Error::bad_arguments;
+  }
+  auto acl = settle_acl(request.acl, who);
+  if (!acl) {
+    return Error::invalid_acl;
+  }
+  Forecast& node = overlay.at(request.path);
+  const Error error = first_of(check_access(node, permission::kAdmin, who),
+                               check_version(node.attributes.aversion, request.version));
+  if (error == Error::ok) {
+    node.attributes.acl_changed();
+    node.acl = std::move(*acl);
+    changes.write(Change{SetAcl{request.path, Acl{node.acl}}});
+  }
+  return error;
+}
+
+Error Rules::operator()(const Check& check) const {
+  const auto& [path, version] = check.request;
+  if (wire::path_problem(path)) {
+    return Error::bad_arguments;
+  }
+  const Forecast& node = overlay.at(path);
+  const Error error = first_of(check_access(node, permission::kRead, who),
+                               check_version(node.attributes.version, version));
+  if (error == Error::ok) {
+    changes.write(Change{PassedCheck{}});
+  }
+  return error;
+}
+
+}  // namespace covey::tree

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "core/tree/overlay.hpp"
+#include "core/tree/request.hpp"
+#include "core/tree/state.hpp"
+
+namespace covey::tree {
+
+// The leader's half of the state machine: it turns requests into transactions, judging each against
+// the applied state plus everything proposed before it. One lives for one epoch, and starts once
+// all earlier epochs are applied.
+class Sequencer {
+ public:
+  Sequencer(const State& state, Epoch epoch, bool ttl_nodes);
+
+  // The time to put in transactions. A batch keeps the one that it began with.
+  void set_time(WallTime now) { now_ = now; }
+
+  // Returns the session's timeout if it was admitted.
+  std::optional<Milliseconds> submit(const SessionRequest& request);
+  // A write from a fenced connection, or one that has been seen before, is dropped. Its server
+  // learns of that from the transaction that fenced it, or from the original.
+  void submit(const WriteRequest& request);
+  void expire(SessionId session);
+  // Removes a container or TTL node, if it is still spent.
+  void reap(BytesView path);
+
+  [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
+  [[nodiscard]] std::size_t batch_bytes() const { return batch_.size(); }
+  // Hands over the transactions since the last call, and starts a new batch.
+  void take_batch(const std::function<void(BytesView batch, std::uint32_t count)>& take);
+  // Call this after applying.
+  void settle() { overlay_.settle(state_.applied()); }
+
+ private:
+  [[nodiscard]] wire::Refusal judge(const SessionRequest& request) const;
+  void decide(const WriteRequest& request);
+  void end_session(SessionId session);
+
+  // Starts the next transaction, or starts the current one again.
+  void begin(const Cause& cause);
+  void restart(const Cause& cause);
+  void add(const Change& change);
+  void end();
+
+  const State& state_;
+  Overlay overlay_;
+  boost::unordered_flat_map<SessionId, SessionTerms> sessions_;  // As of the last proposal.
+  bool ttl_nodes_;
+  Zxid last_;
+  WallTime now_{};
+  WallTime batch_time_{};
+  Bytes batch_;
+  std::uint32_t batch_count_ = 0;
+  wire::Writer writer_{batch_};
+  std::size_t frame_ = 0;
+};
+
+}  // namespace covey::tree

@@ -1,0 +1,41 @@
+#include "core/tree/session.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/limits.hpp"
+
+namespace covey::tree {
+namespace {
+
+// A reply can be four times the size of its request, so this holds a client's whole window.
+constexpr std::size_t kMaxKeptBytes = 8 * kWriteWindowBytes;
+
+}  // namespace
+
+void KeptOutcomes::keep(Entry entry) {
+  bytes_ += entry.body.size();
+  entries_.push_back(std::move(entry));
+  while (entries_.size() > kWriteWindow || (entries_.size() > 1 && bytes_ > kMaxKeptBytes)) {
+    drop_oldest();
+  }
+}
+
+void KeptOutcomes::forget_through(std::uint64_t serial) {
+  while (!entries_.empty() && entries_.front().serial <= serial) {
+    drop_oldest();
+  }
+}
+
+Outcome KeptOutcomes::of(std::uint64_t serial) const {
+  const auto kept = std::ranges::find(entries_, serial, &Entry::serial);
+  return kept == entries_.end() ? Outcome{wire::Error::data_inconsistency, {}}
+                                : Outcome{kept->error, kept->body};
+}
+
+void KeptOutcomes::drop_oldest() {
+  bytes_ -= entries_.front().body.size();
+  entries_.pop_front();
+}
+
+}  // namespace covey::tree

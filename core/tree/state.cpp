@@ -1,0 +1,166 @@
+#include "core/tree/state.hpp"
+
+#include "core/base/check.hpp"
+#include "core/wire/codec.hpp"
+
+namespace covey::tree {
+
+using wire::Error;
+using wire::EventType;
+using wire::Opcode;
+
+// Applies one transaction's changes, and builds its reply if anyone wants that.
+class State::Application {
+ public:
+  Application(State& state, const Transaction& transaction, Listener& listener, bool replying,
+              bool multi)
+      : state_(state),
+        tree_(state.tree_),
+        transaction_(transaction),
+        listener_(listener),
+        replying_(replying),
+        multi_(multi) {}
+
+  Outcome run() {
+    state_.reply_.clear();
+    for (wire::Reader changes(transaction_.changes); !changes.at_end();) {
+      const auto change = changes.read<Change>();
+      check(changes.ok(), "a transaction holds whole changes");
+      std::visit([this](const auto& one) { apply(one); }, change);
+    }
+    if (multi_) {
+      reply(wire::kEndOfMulti);
+    }
+    return {error_, state_.reply_};
+  }
+
+ private:
+  void apply(const CreateNode& create) {
+    const auto [node, parent] = tree_.create(
+        create.path, create.data, create.acl,
+        Attributes::created(create.kind, create.lifetime, transaction_.zxid, transaction_.time));
+    announce(EventType::created, node);
+    announce(EventType::children_changed, parent);
+    if (create.reply_with_stat) {
+      result(Opcode::create2, create.path, node.stat());
+    } else {
+      result(Opcode::create, create.path);
+    }
+  }
+
+  void apply(const RemoveNode& removal) {
+    remove(removal.path);
+    result(Opcode::remove);
+  }
+
+  void apply(const SetData& set) {
+    const Node& node = tree_.set_data(set.path, set.data, transaction_.zxid, transaction_.time);
+    announce(EventType::data_changed, node);
+    result(Opcode::set_data, node.stat());
+  }
+
+  void apply(const SetAcl& set) {
+    result(Opcode::set_acl, tree_.set_acl(set.path, set.acl).stat());
+  }
+
+  void apply(const PassedCheck& /*check*/) { result(Opcode::check); }
+
+  void apply(const EndSession& end) {
+    for (const Bytes& path : tree_.ephemerals_of(end.session)) {
+      remove(path);
+    }
+    state_.sessions_.erase(end.session);
+    listener_.session_ended(end.session);
+  }
+
+  void apply(const Failure& failure) { error_ = failure.error; }
+
+  void apply(const MultiFailure& failure) {
+    for (std::uint32_t index = 0; index < failure.operations; ++index) {
+      Error error = failure.error;
+      if (index != failure.failed_index) {
+        error = index < failure.failed_index ? Error::ok : Error::runtime_inconsistency;
+      }
+      reply(wire::MultiHeader{Opcode::error, false, error}, error);
+    }
+  }
+
+  void remove(BytesView path) {
+    tree_.remove(path, transaction_.zxid, [this](Tree::Family family) {
+      announce(EventType::deleted, family.node);
+      announce(EventType::children_changed, family.parent);
+    });
+  }
+
+  void announce(EventType type, const Node& node) {
+    listener_.node_changed(type, node.path(), tree_.acl_of(node));
+  }
+
+  template <typename... Values>
+  void result(Opcode opcode, const Values&... values) {
+    if (multi_) {
+      reply(wire::MultiHeader{opcode, false, Error::ok});
+    }
+    reply(values...);
+  }
+
+  template <typename... Values>
+  void reply(const Values&... values) {
+    if (replying_) {
+      wire::Writer(state_.reply_).write(values...);
+    }
+  }
+
+  State& state_;
+  Tree& tree_;
+  const Transaction& transaction_;
+  Listener& listener_;
+  bool replying_;
+  bool multi_;
+  Error error_ = Error::ok;
+};
+
+std::unique_ptr<State> State::initial() {
+  auto state = std::make_unique<State>();
+  Attributes attributes{.kind = NodeKind::persistent};
+  for (const BytesView path : {"/", "/zookeeper", "/zookeeper/quota"}) {
+    state->tree_.restore(path, "", Acl{}, attributes);
+  }
+  attributes.aversion = -1;
+  const Bytes read_only =
+      wire::encode(std::vector{wire::AclEntry{wire::permission::kRead, "world", "anyone"}});
+  state->tree_.restore("/zookeeper/config", "", Acl{read_only}, attributes);
+  return state;
+}
+
+Outcome State::apply(const Transaction& transaction, Listener& listener, bool wanted) {
+  check(transaction.zxid > applied_, "transactions are applied once, in order");
+  applied_ = transaction.zxid;
+
+  if (const auto* admission = std::get_if<Admission>(&transaction.cause)) {
+    sessions_[admission->session].terms.admit(*admission, transaction.zxid);
+  }
+  const auto* write = std::get_if<ClientWrite>(&transaction.cause);
+  if (write == nullptr) {
+    return Application(*this, transaction, listener, false, false).run();
+  }
+
+  const auto writer = sessions_.find(write->session);
+  check(writer != sessions_.end(), "only a live session writes");
+  SessionTerms& terms = writer->second.terms;
+  check(write->serial.serial > terms.last_serial, "a session's writes are applied once, in order");
+  terms.last_serial = write->serial.serial;
+  const bool keeps = terms.keeps_outcomes;
+
+  const Outcome outcome =
+      Application(*this, transaction, listener, wanted || keeps, write->multi).run();
+  // Looked up again, because this write may have closed the session.
+  if (const auto session = keeps ? sessions_.find(write->session) : sessions_.end();
+      session != sessions_.end()) {
+    session->second.outcomes.forget_through(write->serial.answered);
+    session->second.outcomes.keep({write->serial.serial, outcome.error, Bytes{outcome.body}});
+  }
+  return outcome;
+}
+
+}  // namespace covey::tree

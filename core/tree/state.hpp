@@ -1,0 +1,49 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <memory>
+
+#include "core/tree/session.hpp"
+#include "core/tree/transaction.hpp"
+#include "core/tree/tree.hpp"
+
+namespace covey::tree {
+
+// Hears of each change as it is applied, in the order that watchers must.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  // `acl` is that of the node at `path`.
+  virtual void node_changed(wire::EventType /*type*/, BytesView /*path*/, Acl /*acl*/) {}
+  virtual void session_ended(SessionId /*session*/) {}
+};
+
+// Everything that is replicated: a function of the transactions applied, and of nothing else.
+class State {
+ public:
+  using Sessions = boost::unordered_flat_map<SessionId, Session>;
+
+  // The state before the first transaction.
+  static std::unique_ptr<State> initial();
+
+  [[nodiscard]] Zxid applied() const { return applied_; }
+  [[nodiscard]] const Tree& tree() const { return tree_; }
+  [[nodiscard]] const Sessions& sessions() const { return sessions_; }
+
+  // The outcome is valid until the next call, and has a body only if it is `wanted`.
+  Outcome apply(const Transaction& transaction, Listener& listener, bool wanted);
+
+ private:
+  friend class ImageWriter;
+  friend class ImageLoader;
+  class Application;
+
+  Zxid applied_{};
+  Tree tree_;
+  Sessions sessions_;
+  Bytes reply_;
+};
+
+}  // namespace covey::tree

@@ -1,0 +1,115 @@
+#pragma once
+
+// What the leader decides and every replica applies. Applying needs no clock, setting or identity.
+// These declarations are the log's format (see wire/codec.hpp): only ever append an alternative.
+
+#include <cstdint>
+#include <variant>
+
+#include "core/base/bytes.hpp"
+#include "core/base/check.hpp"
+#include "core/base/ids.hpp"
+#include "core/tree/acl.hpp"
+#include "core/tree/node.hpp"
+#include "core/wire/codec.hpp"
+#include "core/wire/handshake.hpp"
+#include "core/wire/protocol.hpp"
+
+namespace covey::tree {
+
+// A random number by which a server recognises the answer to a handshake that it forwarded.
+enum class Ticket : std::uint64_t {};
+
+// Opens a session, or resumes it and so fences its earlier connection.
+struct Admission {
+  Ticket ticket;
+  SessionId session;
+  BytesView password;
+  std::int32_t timeout_ms;
+  bool keeps_outcomes;
+};
+
+struct Rejection {
+  Ticket ticket;
+  wire::Refusal refusal;
+};
+
+struct ClientWrite {
+  SessionId session;
+  wire::WriteSerial serial;
+  bool multi;  // Whether its reply has an entry for each change.
+};
+
+// The leader's own doing: an expiry, or the removal of a spent node.
+struct Housekeeping {};
+
+using Cause = std::variant<Admission, Rejection, ClientWrite, Housekeeping>;
+
+struct CreateNode {
+  BytesView path;
+  DataView data;
+  Acl acl;
+  NodeKind kind;
+  std::uint64_t lifetime;
+  bool reply_with_stat;
+};
+
+struct RemoveNode {
+  BytesView path;
+};
+
+struct SetData {
+  BytesView path;
+  DataView data;
+};
+
+struct SetAcl {
+  BytesView path;
+  Acl acl;
+};
+
+struct PassedCheck {};
+
+// Its ephemeral nodes go with it. They are not listed, so this stays small.
+struct EndSession {
+  SessionId session;
+};
+
+// Failures are logged too. Otherwise a write that is submitted again could succeed after a later
+// one.
+struct Failure {
+  wire::Error error;
+};
+
+struct MultiFailure {
+  wire::Error error;
+  std::uint32_t failed_index;
+  std::uint32_t operations;
+};
+
+using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck, EndSession,
+                            Failure, MultiFailure>;
+
+// A batch is the leader's WallTime, then one frame for each transaction, whose zxids are
+// consecutive. A frame is a Cause, then any number of Changes.
+struct Transaction {
+  Zxid zxid;
+  WallTime time;
+  Cause cause;
+  BytesView changes;
+};
+
+// Reads a batch's transactions in order.
+template <typename Visitor>
+void for_each_transaction(BytesView batch, Zxid first, Visitor visit) {
+  wire::Reader reader(batch);
+  const auto time = reader.read<WallTime>();
+  for (Zxid zxid = first; !reader.at_end(); zxid = successor(zxid)) {
+    wire::Reader frame(reader.read<BytesView>());
+    const Transaction transaction{zxid, time, frame.read<Cause>(), frame.rest()};
+    check(frame.ok(), "a batch holds whole transactions");
+    visit(transaction);
+  }
+}
+
+}  // namespace covey::tree

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "core/tree/acl_table.hpp"
+#include "core/tree/node.hpp"
+
+namespace covey::tree {
+
+// The znodes, with their indexes. It stores what it is told to: the rules are in rules.hpp.
+class Tree {
+ public:
+  Tree();
+  Tree(const Tree&) = delete;  // The index points back at its tree.
+  Tree& operator=(const Tree&) = delete;
+  ~Tree() = default;
+
+  struct Family {
+    const Node& node;
+    const Node& parent;
+  };
+
+  [[nodiscard]] const Node* find(BytesView path) const;
+  [[nodiscard]] Acl acl_of(const Node& node) const { return acls_[node.acl_]; }
+  [[nodiscard]] std::size_t size() const { return slot_count_ - vacant_.size(); }
+  [[nodiscard]] std::size_t ephemeral_count() const { return ephemeral_count_; }
+  [[nodiscard]] std::size_t data_bytes() const { return data_bytes_; }
+
+  [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;  // Sorted.
+  [[nodiscard]] std::vector<Bytes> spent_nodes(WallTime now) const;       // Sorted.
+
+  template <typename Visitor>
+  void for_each_child(const Node& parent, Visitor visit) const {
+    for (Slot slot = parent.first_child_; slot != kNoSlot; slot = at(slot).next_sibling_) {
+      visit(at(slot));
+    }
+  }
+
+  template <typename Visitor>
+  void for_each_node(Visitor visit) const {
+    for (std::uint32_t slot = 0; slot < slot_count_; ++slot) {
+      if (const Node& node = at(Slot{slot}); node.attributes_.exists()) {
+        visit(node);
+      }
+    }
+  }
+
+  Family create(BytesView path, DataView data, Acl acl, const Attributes& attributes);
+  const Node& set_data(BytesView path, DataView data, Zxid zxid, WallTime time);
+  const Node& set_acl(BytesView path, Acl acl);
+  // `last_look` sees the node just before it goes.
+  void remove(BytesView path, Zxid zxid, const std::function<void(Family)>& last_look);
+
+  // Adds a saved node, in any order and without touching its parent's attributes.
+  // Returns false if the tree has it already.
+  bool restore(BytesView path, DataView data, Acl acl, const Attributes& attributes);
+  // Whether the parent of every restored node has been restored too.
+  [[nodiscard]] bool is_whole() const { return missing_parents_ == 0 && size() > 0; }
+
+  // Visits each node that exists now, once and as it is now, while the tree goes on changing:
+  // a node is visited early if a change is about to reach it.
+  void begin_walk(std::function<void(const Node&)> visit);
+  // Visits at most one node. Returns false, and ends the walk, once there are none left.
+  bool step_walk();
+  void end_walk() { visit_ = nullptr; }
+
+ private:
+  // A path with its hash, which picks the shard and then the place in it.
+  struct Key {
+    BytesView path;
+    std::size_t hash;
+  };
+  struct ByPath {
+    using is_transparent = void;
+    using is_avalanching = void;
+    std::size_t operator()(const Key& key) const { return key.hash; }
+    std::size_t operator()(Slot slot) const { return hash_bytes(tree->at(slot).path()); }
+    bool operator()(const Key& key, Slot slot) const { return key.path == tree->at(slot).path(); }
+    bool operator()(Slot one, Slot other) const { return one == other; }
+    const Tree* tree;
+  };
+  using Shard = boost::unordered_flat_set<Slot, ByPath, ByPath>;
+  using Slots = boost::unordered_flat_set<Slot>;
+
+  // Growing one shard of many keeps each rehash short.
+  static constexpr std::size_t kShards = 256;
+  static constexpr std::size_t kNodesPerBlock = 256;
+
+  static std::size_t shard_of(const Key& key) { return (key.hash >> 16U) % kShards; }
+  [[nodiscard]] Node& at(Slot slot) const {
+    return (*blocks_[raw(slot) / kNodesPerBlock])[raw(slot) % kNodesPerBlock];
+  }
+  [[nodiscard]] Slot slot_of(BytesView path) const;
+  Node& to_change(BytesView path);
+  void visit_once(Node& node);
+
+  Slot allocate(BytesView path, DataView data);
+  void fill(Slot slot, Acl acl, const Attributes& attributes);
+  void link(Slot slot, Node& parent);
+  void unlink(Node& node, Node& parent);
+  void store_data(Node& node, DataView data);
+
+  std::vector<std::unique_ptr<std::array<Node, kNodesPerBlock>>> blocks_;
+  std::uint32_t slot_count_ = 0;
+  std::vector<Slot> vacant_;
+  std::vector<Shard> index_;
+  AclTable acls_;
+  boost::unordered_flat_map<SessionId, Slots> ephemerals_;
+  Slots mortal_;  // Containers and TTL nodes.
+  std::size_t ephemeral_count_ = 0;
+  std::size_t data_bytes_ = 0;
+  std::size_t missing_parents_ = 0;
+
+  std::function<void(const Node&)> visit_;
+  std::uint32_t walk_ = 0;
+  std::uint32_t walk_cursor_ = 0;
+};
+
+}  // namespace covey::tree
