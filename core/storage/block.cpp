@@ -1,0 +1,107 @@
+#include "core/storage/block.hpp"
+
+#include <charconv>
+#include <utility>
+
+#include "core/base/hash.hpp"
+#include "core/base/text.hpp"
+
+namespace covey::storage {
+namespace {
+
+constexpr std::uint32_t kFormatVersion = 1;
+
+struct BlockHeader {
+  std::uint32_t size;
+  std::uint64_t checksum;
+};
+constexpr std::size_t kBlockHeaderBytes = 12;
+
+}  // namespace
+
+Damage::Damage(const Disk& disk, const std::string& name, std::uint64_t offset,
+               std::string_view what)
+    : StorageError(text("{}/{} is damaged at byte {}: {}", disk.location(), name, offset, what)) {}
+
+void append_block(Bytes& out, std::uint64_t offset, BytesView bytes) {
+  wire::Writer(out).write(
+      BlockHeader{static_cast<std::uint32_t>(bytes.size()), hash_bytes(bytes, offset)});
+  out.append(bytes);
+}
+
+Bytes head_block(FileKind kind, BytesView contents) {
+  Bytes block;
+  append_block(block, 0, wire::encode(kind, kFormatVersion).append(contents));
+  return block;
+}
+
+BlockReader::BlockReader(Disk& disk, std::string name, std::unique_ptr<File> file)
+    : disk_(&disk), name_(std::move(name)), file_(std::move(file)) {}
+
+std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name, FileKind kind) {
+  auto file = disk.open(name);
+  if (!file) {
+    return std::nullopt;
+  }
+  BlockReader blocks(disk, name, std::move(file));
+  const Bytes head = blocks.next();
+  wire::Reader reader(head);
+  if (reader.read<FileKind>() != kind) {
+    throw blocks.damage(0, "it is another kind of file");
+  }
+  if (const auto version = reader.read<std::uint32_t>(); version != kFormatVersion) {
+    throw StorageError(
+        text("{}/{} has format version {}, and this release reads version {}; "
+             "run the release that wrote it",
+             disk.location(), name, version, kFormatVersion));
+  }
+  blocks.head_ = reader.rest();
+  return blocks;
+}
+
+Bytes BlockReader::next() {
+  const auto header = wire::decode<BlockHeader>(file_->read(offset_, kBlockHeaderBytes));
+  if (!header || offset_ + kBlockHeaderBytes + header->size > file_->size()) {
+    throw damage(offset_, "it is cut short");
+  }
+  Bytes bytes = file_->read(offset_ + kBlockHeaderBytes, header->size);
+  if (hash_bytes(bytes, offset_) != header->checksum) {
+    throw damage(offset_, "a checksum is wrong");
+  }
+  offset_ += kBlockHeaderBytes + bytes.size();
+  return bytes;
+}
+
+void publish(Disk& disk, File& draft, const std::string& draft_name, const std::string& name) {
+  draft.sync();
+  disk.rename(draft_name, name);
+  disk.sync();
+}
+
+std::unique_ptr<File> write_whole(Disk& disk, const std::string& name, BytesView bytes) {
+  const std::string draft_name = text("{}{}", name, kDraftSuffix);
+  auto file = disk.create(draft_name);
+  file->write(0, bytes);
+  publish(disk, *file, draft_name, name);
+  return file;
+}
+
+void set_aside(Disk& disk, const std::string& name) {
+  disk.rename(name, name + ".damaged");
+}
+
+std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix) {
+  constexpr std::size_t kDigits = 16;
+  if (!name.starts_with(prefix) || name.size() < prefix.size() + kDigits) {
+    return std::nullopt;
+  }
+  const std::string_view digits = name.substr(prefix.size(), kDigits);
+  std::uint64_t number = 0;
+  if (std::from_chars(digits.begin(), digits.end(), number, 16).ptr != digits.end()) {
+    return std::nullopt;
+  }
+  name.remove_prefix(prefix.size() + kDigits);
+  return number;
+}
+
+}  // namespace covey::storage

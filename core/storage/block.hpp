@@ -1,0 +1,82 @@
+#pragma once
+
+// What all of Covey's files have in common. README.md in this folder has the layouts.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/storage/disk.hpp"
+#include "core/wire/codec.hpp"
+
+namespace covey::storage {
+
+// A file does not hold what was synced to it. A member of an ensemble can be rebuilt from this.
+class Damage : public StorageError {
+ public:
+  Damage(const Disk& disk, const std::string& name, std::uint64_t offset, std::string_view what);
+  explicit Damage(const std::string& message) : StorageError(message) {}
+};
+
+enum class FileKind : std::uint32_t {
+  epochs = 0x43565945,    // "CVYE"
+  segment = 0x4356594C,   // "CVYL"
+  snapshot = 0x43565953,  // "CVYS"
+};
+
+// A block is some bytes with their length and checksum. The checksum covers the block's offset too.
+void append_block(Bytes& out, std::uint64_t offset, BytesView bytes);
+
+// A file's first block: its kind, the format's version, and then `contents`.
+Bytes head_block(FileKind kind, BytesView contents);
+
+// Reads a file's blocks in order. Throws Damage for one that is not whole.
+class BlockReader {
+ public:
+  // Nothing if there is no such file. Throws StorageError if a later release wrote it.
+  static std::optional<BlockReader> open(Disk& disk, const std::string& name, FileKind kind);
+
+  template <typename Contents>
+  [[nodiscard]] Contents head() const {
+    auto contents = wire::decode<Contents>(head_);
+    if (!contents) {
+      throw damage(0, "its header is incomplete");
+    }
+    return std::move(*contents);
+  }
+
+  Bytes next();
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  void seek(std::uint64_t offset) { offset_ = offset; }
+
+  [[nodiscard]] File& file() const { return *file_; }
+  [[nodiscard]] Damage damage(std::uint64_t offset, std::string_view what) const {
+    return {*disk_, name_, offset, what};
+  }
+
+ private:
+  BlockReader(Disk& disk, std::string name, std::unique_ptr<File> file);
+
+  Disk* disk_;
+  std::string name_;
+  std::unique_ptr<File> file_;
+  std::uint64_t offset_ = 0;
+  Bytes head_;
+};
+
+// A file is written under a name with this ending, and gets its real name once it is whole.
+inline constexpr std::string_view kDraftSuffix = ".draft";
+
+// Syncs the draft and renames it, durably.
+void publish(Disk& disk, File& draft, const std::string& draft_name, const std::string& name);
+// Creates or replaces a small file, atomically and durably.
+std::unique_ptr<File> write_whole(Disk& disk, const std::string& name, BytesView bytes);
+// Keeps a file for the operator, under a name that the server ignores.
+void set_aside(Disk& disk, const std::string& name);
+
+// Takes `prefix` and then 16 hexadecimal digits off the front of a file's name.
+std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix);
+
+}  // namespace covey::storage

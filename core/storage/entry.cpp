@@ -1,0 +1,31 @@
+#include "core/storage/entry.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/wire/codec.hpp"
+
+namespace covey::storage {
+
+Entry::Entry(const EntryHeader& header, BytesView payload) : header_(header) {
+  Bytes encoded;
+  encoded.reserve(sizeof header + payload.size());
+  wire::Writer(encoded).write(header);
+  encoded.append(payload);
+  encoded_ = std::make_shared<const Bytes>(std::move(encoded));
+}
+
+std::optional<Entry> Entry::decode(BytesView encoded) {
+  wire::Reader reader(encoded);
+  const auto header = reader.read<EntryHeader>();
+  if (!reader.ok() || header.last <= header.previous || header.committed > header.previous) {
+    return std::nullopt;
+  }
+  return Entry(header, reader.rest());
+}
+
+Zxid Entry::first() const {
+  return successor(std::max(previous(), make_zxid(epoch_of(last()), 0)));
+}
+
+}  // namespace covey::storage

@@ -1,0 +1,114 @@
+#include "core/storage/log_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/hash.hpp"
+#include "core/base/text.hpp"
+
+namespace covey::storage {
+namespace {
+
+constexpr std::size_t kReadAheadBytes = 256 * kKiB;
+
+BlockReader open_segment(Disk& disk, const SegmentId& id) {
+  auto blocks = BlockReader::open(disk, id.name(), FileKind::segment);
+  if (!blocks || blocks->head<SegmentHead>().id != id) {
+    throw Damage(disk, id.name(), 0, "it is not the segment that its name says");
+  }
+  return std::move(*blocks);
+}
+
+}  // namespace
+
+SegmentReader::SegmentReader(Disk& disk, const Span& span)
+    : span_(span),
+      blocks_(open_segment(disk, span.segment)),
+      salt_(blocks_.head<SegmentHead>().salt),
+      file_size_(blocks_.file().size()),
+      offset_(blocks_.offset()),
+      last_(span.segment.base) {}
+
+std::optional<Entry> SegmentReader::next() {
+  if (last_ == span_.end) {
+    return std::nullopt;
+  }
+  const auto record = record_at(offset_);
+  if (!record && !span_.end) {
+    return std::nullopt;
+  }
+  auto entry = record ? Entry::decode(record->entry) : std::nullopt;
+  if (!entry || entry->previous() != last_ || (span_.end && entry->last() > *span_.end)) {
+    throw blocks_.damage(offset_, text("the record after zxid {:#x} is lost", raw(last_)));
+  }
+  offset_ += kRecordHeaderBytes + entry->encoded().size();
+  last_ = entry->last();
+  return entry;
+}
+
+bool SegmentReader::check_tail() {
+  const Bytes tail = blocks_.file().read(offset_, file_size_ - offset_);
+  const Bytes salt = wire::encode(salt_);
+  for (auto found = tail.find(salt); found != Bytes::npos; found = tail.find(salt, found + 1)) {
+    if (const auto later = record_at(offset_ + found); later && later->header.synced > offset_) {
+      throw blocks_.damage(offset_, "a record that had been synced fails its checksum");
+    }
+  }
+  return tail.find_first_not_of('\0') != Bytes::npos;
+}
+
+void SegmentReader::seek(Zxid last, std::uint64_t offset) {
+  last_ = last;
+  offset_ = offset;
+}
+
+std::optional<SegmentReader::Record> SegmentReader::record_at(std::uint64_t offset) {
+  const auto header = wire::decode<RecordHeader>(bytes_at(offset, kRecordHeaderBytes));
+  if (!header || header->salt != salt_ ||
+      offset + kRecordHeaderBytes + header->entry_size > file_size_) {
+    return std::nullopt;
+  }
+  const std::size_t size = kRecordHeaderBytes + header->entry_size;
+  const BytesView record = bytes_at(offset, size).substr(0, size);
+  if (hash_bytes(record.substr(kRecordChecksummedFrom), offset) != header->checksum) {
+    return std::nullopt;
+  }
+  return Record{*header, record.substr(kRecordHeaderBytes)};
+}
+
+BytesView SegmentReader::bytes_at(std::uint64_t offset, std::size_t at_least) {
+  if (offset < buffer_offset_ || offset + at_least > buffer_offset_ + buffer_.size()) {
+    buffer_ = blocks_.file().read(offset, std::max(at_least, kReadAheadBytes));
+    buffer_offset_ = offset;
+  }
+  return BytesView{buffer_}.substr(offset - buffer_offset_);
+}
+
+LogExtract read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes) {
+  const std::vector<Span> spans = spans_after(list_segments(disk), from.after);
+  if (spans.empty()) {
+    return {};
+  }
+  Span span = spans.front();
+  span.end = std::min(span.end.value_or(through), through);
+  SegmentReader reader(disk, span);
+  if (from.sequence == span.segment.sequence) {
+    reader.seek(from.after, from.offset);
+  }
+
+  LogExtract extract;
+  for (std::size_t taken = 0; taken < bytes;) {
+    auto entry = reader.next();
+    if (!entry) {
+      break;
+    }
+    if (entry->last() > from.after) {
+      taken += entry->encoded().size();
+      extract.entries.push_back(std::move(*entry));
+    }
+  }
+  extract.next = {reader.last(), span.segment.sequence, reader.offset()};
+  return extract;
+}
+
+}  // namespace covey::storage

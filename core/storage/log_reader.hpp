@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/storage/block.hpp"
+#include "core/storage/entry.hpp"
+#include "core/storage/segment.hpp"
+
+namespace covey::storage {
+
+// Reads one segment's entries in order. Throws Damage.
+class SegmentReader {
+ public:
+  SegmentReader(Disk& disk, const Span& span);
+
+  // Nothing at the span's end, which for the newest segment is the first record that is not whole.
+  std::optional<Entry> next();
+
+  // Where next() has stopped in the newest segment, tells a torn write from damage: a record that
+  // was written after this place had been synced proves damage. Returns whether anything is torn.
+  bool check_tail();
+
+  // Continues after an entry that an earlier reader saw end at `offset`.
+  void seek(Zxid last, std::uint64_t offset);
+  [[nodiscard]] Zxid last() const { return last_; }
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  [[nodiscard]] const BlockReader& blocks() const { return blocks_; }
+
+ private:
+  struct Record {
+    RecordHeader header;
+    BytesView entry;
+  };
+
+  std::optional<Record> record_at(std::uint64_t offset);
+  BytesView bytes_at(std::uint64_t offset, std::size_t at_least);
+
+  Span span_;
+  BlockReader blocks_;
+  std::uint64_t salt_;
+  std::uint64_t file_size_;
+  std::uint64_t offset_;
+  Zxid last_;
+  Bytes buffer_;
+  std::uint64_t buffer_offset_ = 0;
+};
+
+// Where a read stopped, so that the next need not search for its place.
+struct LogCursor {
+  Zxid after{};
+  std::uint64_t sequence = 0;  // Zero if only the zxid is known.
+  std::uint64_t offset = 0;
+};
+
+struct LogExtract {
+  std::vector<Entry> entries;  // None if the log no longer goes back that far.
+  LogCursor next;
+};
+
+// About `bytes` of the entries after the cursor, and none after `through`, which must be synced.
+// It may run while the log is being appended to.
+LogExtract read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes);
+
+}  // namespace covey::storage

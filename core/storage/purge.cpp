@@ -1,0 +1,35 @@
+#include "core/storage/purge.hpp"
+
+#include <vector>
+
+#include "core/storage/segment.hpp"
+#include "core/storage/snapshot.hpp"
+
+namespace covey::storage {
+
+Zxid purge(Disk& data_disk, Disk& log_disk, std::size_t kept) {
+  const std::vector<Zxid> snapshots = list_snapshots(data_disk);
+  if (snapshots.size() < kept) {
+    return Zxid{};  // The empty state and the whole log stand in for the missing ones.
+  }
+  const Zxid oldest = snapshots[snapshots.size() - kept];
+  const std::vector<SegmentId> segments = list_segments(log_disk);
+  const std::vector<Span> needed = spans_after(segments, oldest);
+
+  // The log's lane may have renamed a file that we now rely on, and not yet have synced that.
+  data_disk.sync();
+  log_disk.sync();
+  for (const Zxid snapshot : snapshots) {
+    if (snapshot < oldest) {
+      data_disk.remove(snapshot_name(snapshot));
+    }
+  }
+  for (const SegmentId& segment : segments) {
+    if (!needed.empty() && segment < needed.front().segment) {
+      log_disk.remove(segment.name());
+    }
+  }
+  return oldest;
+}
+
+}  // namespace covey::storage

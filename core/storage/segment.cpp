@@ -1,0 +1,46 @@
+#include "core/storage/segment.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/storage/block.hpp"
+
+namespace covey::storage {
+
+std::string SegmentId::name() const {
+  return text("log.{:016x}.{:016x}", sequence, raw(base));
+}
+
+std::vector<SegmentId> list_segments(Disk& disk) {
+  std::vector<SegmentId> segments;
+  for (const std::string& name : disk.list()) {
+    std::string_view rest = name;
+    const auto sequence = take_number(rest, "log.");
+    const auto base = take_number(rest, ".");
+    if (sequence && base && rest.empty()) {
+      segments.push_back({*sequence, Zxid{*base}});
+    }
+  }
+  std::ranges::sort(segments);
+  return segments;
+}
+
+std::vector<Span> spans_after(const std::vector<SegmentId>& segments, Zxid zxid) {
+  std::vector<Span> spans;
+  std::optional<Zxid> end;
+  for (std::size_t index = segments.size(); index-- > 0;) {
+    const SegmentId& segment = segments[index];
+    if (end && segment.base >= *end) {
+      continue;  // All of it has been cut off.
+    }
+    spans.push_back({segment, end});
+    if (segment.base <= zxid) {
+      std::ranges::reverse(spans);
+      return spans;
+    }
+    end = segment.base;
+  }
+  return {};
+}
+
+}  // namespace covey::storage

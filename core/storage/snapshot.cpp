@@ -1,0 +1,78 @@
+#include "core/storage/snapshot.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/limits.hpp"
+#include "core/base/text.hpp"
+
+namespace covey::storage {
+namespace {
+
+// One large sync at the end would hold up the log's syncs on the same device.
+constexpr std::uint64_t kMaxUnsyncedBytes = 4 * kMiB;
+
+}  // namespace
+
+std::string snapshot_name(Zxid zxid) {
+  return text("snapshot.{:016x}", raw(zxid));
+}
+
+std::vector<Zxid> list_snapshots(Disk& disk) {
+  std::vector<Zxid> snapshots;
+  for (const std::string& name : disk.list()) {
+    std::string_view rest = name;
+    if (const auto zxid = take_number(rest, "snapshot."); zxid && rest.empty()) {
+      snapshots.push_back(Zxid{*zxid});
+    }
+  }
+  std::ranges::sort(snapshots);
+  return snapshots;
+}
+
+SnapshotWriter::SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose)
+    : disk_(disk),
+      zxid_(zxid),
+      draft_name_(text("snapshot.{}{}", purpose, kDraftSuffix)),
+      file_(disk.create(draft_name_)) {
+  const Bytes head = head_block(FileKind::snapshot, wire::encode(zxid));
+  file_->write(0, head);
+  size_ = head.size();
+}
+
+void SnapshotWriter::add(BytesView part) {
+  Bytes block;
+  append_block(block, size_, part);
+  file_->write(size_, block);
+  size_ += block.size();
+  if (size_ - synced_ >= kMaxUnsyncedBytes) {
+    file_->sync();
+    synced_ = size_;
+  }
+}
+
+void SnapshotWriter::finish() {
+  add({});
+  publish(disk_, *file_, draft_name_, snapshot_name(zxid_));
+}
+
+std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from) {
+  if (from.zxid == Zxid{}) {
+    const std::vector<Zxid> snapshots = list_snapshots(disk);
+    from.zxid = snapshots.empty() ? Zxid{} : snapshots.back();
+  }
+  auto blocks = BlockReader::open(disk, snapshot_name(from.zxid), FileKind::snapshot);
+  if (!blocks) {
+    return std::nullopt;
+  }
+  if (blocks->head<Zxid>() != from.zxid) {
+    throw blocks->damage(0, "it is not the snapshot that its name says");
+  }
+  if (from.offset > 0) {
+    blocks->seek(from.offset);
+  }
+  Bytes bytes = blocks->next();
+  return SnapshotPart{std::move(bytes), {from.zxid, blocks->offset()}};
+}
+
+}  // namespace covey::storage

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/ids.hpp"
+#include "core/storage/block.hpp"
+
+namespace covey::storage {
+
+std::string snapshot_name(Zxid zxid);
+// Oldest first.
+std::vector<Zxid> list_snapshots(Disk& disk);
+
+// Writes a snapshot's parts, which are opaque here. Nothing counts until finish() returns.
+class SnapshotWriter {
+ public:
+  // A writer replaces the unfinished work of any earlier one with the same `purpose`.
+  SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose);
+
+  void add(BytesView part);
+  void finish();
+
+ private:
+  Disk& disk_;
+  Zxid zxid_;
+  std::string draft_name_;
+  std::unique_ptr<File> file_;
+  std::uint64_t size_ = 0;
+  std::uint64_t synced_ = 0;
+};
+
+struct SnapshotCursor {
+  Zxid zxid{};               // Zero for the newest snapshot.
+  std::uint64_t offset = 0;  // Zero for its first part.
+};
+
+struct SnapshotPart {
+  Bytes bytes;  // Empty after the last part.
+  SnapshotCursor next;
+};
+
+// Nothing if the snapshot has been purged. Throws Damage.
+std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from);
+
+}  // namespace covey::storage
