@@ -1,0 +1,106 @@
+#include "core/zab/election.hpp"
+
+#include <tuple>
+
+namespace covey::zab {
+
+bool can_back(const Profile& voter, const Profile& candidate) {
+  if (voter.epochs.rebuilding || candidate.epochs.rebuilding ||
+      voter.position() > candidate.position()) {
+    return false;
+  }
+  return candidate.is_blank() || voter.epochs.cluster == candidate.epochs.cluster;
+}
+
+bool can_promise(const Profile& voter, Epoch epoch, ServerId leader) {
+  return epoch > voter.epochs.accepted ||
+         (epoch == voter.epochs.accepted && voter.epochs.promised_to == leader);
+}
+
+std::size_t backers_needed(const Config& config, const Profile& candidate) {
+  return candidate.is_blank() ? config.voters.size() : config.majority();
+}
+
+bool is_foreign(const Profile& one, const Profile& other) {
+  const auto is_settled = [](const Profile& profile) {
+    return !profile.is_blank() && profile.epochs.cluster != ClusterId{};
+  };
+  return is_settled(one) && is_settled(other) && one.epochs.cluster != other.epochs.cluster;
+}
+
+std::optional<ServerId> Election::leader_to_join() const {
+  std::optional<std::tuple<Epoch, bool, ServerId>> best;
+  for (const auto& [id, peer] : peers_) {
+    const Epoch epoch = peer.profile.epochs.accepted;
+    const bool leads = peer.activity == Activity::leading && epoch >= self_.epochs.accepted;
+    const bool campaigns = peer.activity == Activity::campaigning && config_.is_voter(config_.id) &&
+                           can_back(self_, peer.profile) && can_promise(self_, epoch, id);
+    if (leads || campaigns) {
+      best = std::max(best, std::optional(std::tuple(epoch, leads, id)));
+    }
+  }
+  return best ? std::optional(std::get<ServerId>(*best)) : std::nullopt;
+}
+
+ServerId Election::vote() const {
+  if (!config_.is_voter(config_.id)) {
+    return ServerId{};
+  }
+  auto best = std::pair(self_.position(), is_electable() ? config_.id : ServerId{});
+  for (const auto& [id, peer] : peers_) {
+    if (peer.activity == Activity::looking && peer.electable && can_back(self_, peer.profile)) {
+      best = std::max(best, std::pair(peer.profile.position(), id));
+    }
+  }
+  return best.second;
+}
+
+bool Election::has_backers(std::optional<ServerId> voting_for) const {
+  if (!config_.is_voter(config_.id) || self_.epochs.rebuilding) {
+    return false;
+  }
+  std::size_t backers = 1;
+  for (const auto& [id, peer] : peers_) {
+    if (config_.is_voter(id) && peer.activity == Activity::looking &&
+        can_back(peer.profile, self_) && peer.choice == voting_for.value_or(peer.choice)) {
+      ++backers;
+    }
+  }
+  return backers >= backers_needed(config_, self_);
+}
+
+Epoch Election::next_epoch() const {
+  Epoch latest = self_.epochs.accepted;
+  for (const auto& [id, peer] : peers_) {
+    latest = std::max(latest, peer.profile.epochs.accepted);
+  }
+  return successor(latest);
+}
+
+std::string Election::obstacle() const {
+  bool all_blank = self_.is_blank();
+  for (const auto& [id, peer] : peers_) {
+    all_blank = all_blank && peer.profile.is_blank();
+  }
+  std::string missing;
+  for (const ServerId id : config_.voters) {
+    const auto peer = peers_.find(id);
+    if (id != config_.id && peer == peers_.end()) {
+      missing += text("; server {} is not connected", raw(id));
+      continue;
+    }
+    const Status status = id == config_.id ? Status{self_} : peer->second;
+    if (status.activity == Activity::stalled) {
+      missing += text("; server {} has a stalled disk", raw(id));
+    } else if (status.profile.epochs.rebuilding ||
+               (!all_blank && status.profile.epochs.cluster == ClusterId{})) {
+      missing += text("; server {} has lost its data and cannot vote", raw(id));
+    }
+  }
+  return all_blank ? text("a new cluster forms once all {} voters are present{}",
+                          config_.voters.size(), missing)
+                   : text("a leader needs {} of the {} voters{}", config_.majority(),
+                          config_.voters.size(), missing);
+}
+
+}  // namespace covey::zab

@@ -1,0 +1,48 @@
+#pragma once
+
+// The election only finds a leader that is likely to succeed. Safety comes from the promises that
+// this leader then collects (leading.hpp), so stale statuses cost time and nothing else.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "core/zab/member.hpp"
+
+namespace covey::zab {
+
+// Whether a voter's promise may count for this candidate. Blank members back only each other,
+// and a rebuilding member, which may have forgotten a promise or a write, backs nobody.
+bool can_back(const Profile& voter, const Profile& candidate);
+// Whether it may still help this leader to establish this epoch.
+bool can_promise(const Profile& voter, Epoch epoch, ServerId leader);
+// Founding a cluster takes every voter: a majority could be one wiped member and one unused one.
+std::size_t backers_needed(const Config& config, const Profile& candidate);
+// Both have data, and from different clusters.
+bool is_foreign(const Profile& one, const Profile& other);
+
+// What a member without a leader makes of its peers' statuses.
+class Election {
+ public:
+  Election(const Config& config, const Profile& self, const Peers& peers)
+      : config_(config), self_(self), peers_(peers) {}
+
+  // A peer that leads, or else one that campaigns and can be backed.
+  [[nodiscard]] std::optional<ServerId> leader_to_join() const;
+  [[nodiscard]] bool is_electable() const { return has_backers(std::nullopt); }
+  // The electable member with the best history; zero if there is none.
+  [[nodiscard]] ServerId vote() const;
+  [[nodiscard]] bool is_won() const { return vote() == config_.id && has_backers(config_.id); }
+  [[nodiscard]] Epoch next_epoch() const;
+  // For the operator: what is missing for a quorum.
+  [[nodiscard]] std::string obstacle() const;
+
+ private:
+  [[nodiscard]] bool has_backers(std::optional<ServerId> voting_for) const;
+
+  const Config& config_;
+  Profile self_;
+  const Peers& peers_;
+};
+
+}  // namespace covey::zab

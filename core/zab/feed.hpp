@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include "core/zab/member.hpp"
+
+namespace covey::zab {
+
+// Sends the leader's history to one follower, no faster than the follower stores it: a snapshot if
+// it is too far behind, then entries from the disk, then from memory. Catching up and keeping up
+// are the same thing, so a slow follower costs the leader no memory.
+class Feed {
+ public:
+  // Tells the follower how it will be brought up to date.
+  Feed(Member& member, ServerId follower, Zxid its_last);
+
+  // The follower's log ends here, once all that was sent has arrived.
+  [[nodiscard]] Zxid sent() const { return log_.after; }
+  [[nodiscard]] bool awaits(ReadId id) const { return reading_ == id; }
+
+  void pump(const Ack& acknowledged);
+  // These return false if what the follower needs next has been purged.
+  bool resume(const storage::LogExtract& extract);
+  bool resume(const std::optional<storage::SnapshotPart>& part);
+
+ private:
+  void send(decltype(ToFollower::message) message) const;
+  void send_entry(const Entry& entry);
+  ReadId begin_read();
+
+  Member& member_;
+  ServerId follower_;
+  std::optional<storage::SnapshotCursor> snapshot_;
+  std::uint64_t parts_sent_ = 0;
+  storage::LogCursor log_;
+  std::optional<ReadId> reading_;
+  std::deque<std::pair<Zxid, std::size_t>> unacknowledged_;
+  std::size_t unacknowledged_bytes_ = 0;
+};
+
+}  // namespace covey::zab

@@ -1,0 +1,70 @@
+#include "core/zab/history.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/check.hpp"
+
+namespace covey::zab {
+
+using storage::Entry;
+
+Zxid History::floor(Zxid zxid) const {
+  const auto end = std::ranges::lower_bound(epoch_ends_, zxid);
+  if (end != epoch_ends_.end() && epoch_of(*end) == epoch_of(zxid)) {
+    return zxid;
+  }
+  return end == epoch_ends_.begin() ? base_ : *std::prev(end);
+}
+
+const Entry* History::entry_after(Zxid zxid) const {
+  const auto found = std::ranges::lower_bound(recent_, zxid, {}, &Entry::previous);
+  return found != recent_.end() && found->previous() == zxid ? &*found : nullptr;
+}
+
+void History::append(Entry entry) {
+  check(entry.previous() == last_, "a history has no gaps");
+  last_ = entry.last();
+  if (epoch_ends_.empty() || epoch_of(epoch_ends_.back()) != epoch_of(last_)) {
+    epoch_ends_.emplace_back();
+  }
+  epoch_ends_.back() = last_;
+  recent_bytes_ += entry.encoded().size();
+  recent_.push_back(std::move(entry));
+}
+
+void History::truncate(Zxid last) {
+  check(last >= delivered_, "nothing that was committed is truncated");
+  check(entry_after(last) != nullptr, "a log is truncated between two of its entries");
+  for (; !recent_.empty() && recent_.back().last() > last; recent_.pop_back()) {
+    recent_bytes_ -= recent_.back().encoded().size();
+  }
+  last_ = last;
+  std::erase_if(epoch_ends_, [last](Zxid end) { return end >= last; });
+  if (last > base_) {
+    epoch_ends_.push_back(last);
+  }
+}
+
+const Entry* History::deliver_next(Zxid committed) {
+  const Entry* entry = delivered_ < committed ? entry_after(delivered_) : nullptr;
+  if (entry == nullptr || entry->last() > committed) {
+    return nullptr;
+  }
+  delivered_ = entry->last();
+  return entry;
+}
+
+void History::evict(Zxid durable, std::size_t kept_bytes) {
+  const Zxid limit = std::min(durable, delivered_);
+  for (; recent_bytes_ > kept_bytes && recent_.front().last() <= limit; recent_.pop_front()) {
+    recent_bytes_ -= recent_.front().encoded().size();
+  }
+}
+
+void History::purged_through(Zxid zxid) {
+  base_ = std::max(base_, zxid);
+  std::erase_if(epoch_ends_, [this](Zxid end) { return end <= base_; });
+}
+
+}  // namespace covey::zab

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "core/storage/entry.hpp"
+#include "core/storage/epochs.hpp"
+#include "core/storage/log_reader.hpp"
+#include "core/storage/snapshot.hpp"
+#include "core/zab/messages.hpp"
+
+namespace covey::zab {
+
+using storage::Entry;
+
+// Makes `last` the end of the log.
+struct RestartLog {
+  Zxid last;
+};
+
+struct StoreSnapshotPart {
+  Zxid zxid;
+  bool first;
+  Bytes bytes;  // Empty after the last part.
+};
+
+using Store = std::variant<Entry, storage::Epochs, RestartLog, StoreSnapshotPart>;
+
+// Matches a read with its answer.
+enum class ReadId : std::uint64_t {};
+
+// Takes a Node's effects. No call may block, or call back into the node.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // A link delivers in order, and loses messages only by going down.
+  virtual void send(ServerId peer, const Message& message) = 0;
+  // Closes the link. The node has already forgotten it.
+  virtual void hang_up(ServerId peer) = 0;
+
+  // Each must be durable before the next one can be. Report progress to Node::stored().
+  virtual void store(Store store) = 0;
+  // Answer with Node::log_read() and Node::snapshot_read().
+  virtual void read_log(ReadId id, const storage::LogCursor& from, Zxid through) = 0;
+  virtual void read_snapshot(ReadId id, const storage::SnapshotCursor& from) = 0;
+
+  // Each committed entry, once and in order.
+  virtual void deliver(const Entry& entry) = 0;
+  // Once its empty last part arrives, the snapshot replaces all that has been delivered.
+  virtual void install(const SnapshotPart& part, bool first) = 0;
+  // Answers Node::confirm(), after delivering all that the leader had proposed when it was asked.
+  virtual void confirmed(std::uint64_t number) = 0;
+};
+
+}  // namespace covey::zab

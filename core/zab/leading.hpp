@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "core/zab/feed.hpp"
+#include "core/zab/member.hpp"
+
+namespace covey::zab {
+
+struct LearnerCounts {
+  std::size_t all = 0;
+  std::size_t synced_voters = 0;
+  std::size_t synced_observers = 0;
+};
+
+// Leads one epoch: collects promises, gives a quorum its history, and then broadcasts.
+class Leading {
+ public:
+  Leading(Member& member, Epoch epoch);
+
+  [[nodiscard]] Epoch epoch() const { return epoch_; }
+  [[nodiscard]] bool is_established() const { return phase_ == Phase::established; }
+  [[nodiscard]] LearnerCounts learners() const;
+  [[nodiscard]] std::optional<std::string_view> reason_to_resign(const Peers& peers) const;
+
+  // Returns the requests of a Forward that the owner should decide on.
+  BytesView receive(ServerId peer, const ToLeader& message);
+  void forget(ServerId peer);
+  // The follower that waits for this read, and its feed.
+  std::optional<std::pair<ServerId, Feed*>> reader_of(ReadId id);
+
+  void propose(BytesView payload, std::uint32_t count);
+  void confirm(ServerId asker, std::uint64_t number);
+  void advance();
+
+ private:
+  enum class Phase : std::uint8_t { discovering, founding, synchronising, established };
+
+  struct Learner {
+    Profile joined_with;
+    Ack ack;
+    Progress told;
+    bool told_cluster = false;
+    std::uint64_t admission_round = 0;  // Only for one that is rebuilding.
+    std::optional<Feed> feed;
+  };
+
+  struct Question {
+    ServerId asker;
+    std::uint64_t number;
+    std::uint64_t round;
+    std::optional<Zxid> barrier;  // Set at the end of the turn, once its proposals are in.
+  };
+
+  [[nodiscard]] bool counts(ServerId id, const Learner& learner) const;
+  template <typename Predicate>
+  [[nodiscard]] std::size_t count_with_self(Predicate holds) const;
+  template <typename Value, typename Projection>
+  [[nodiscard]] Value reached_by_majority(Value own, Projection of_learner) const;
+  [[nodiscard]] bool has_supporters(const Peers& peers) const;
+
+  void step_phase();
+  void found_cluster();
+  void begin_round();
+  void inform(ServerId id, Learner& learner);
+  void answer_questions(std::uint64_t confirmed_round);
+
+  Member& member_;
+  Epoch epoch_;
+  Profile started_with_;
+  Phase phase_ = Phase::discovering;
+  Receipt receipt_;  // Its own part in the present phase.
+  std::map<ServerId, Learner> learners_;
+  Zxid committed_;
+  std::uint64_t round_ = 0;
+  std::uint64_t round_wanted_ = 0;
+  std::deque<Question> questions_;
+};
+
+}  // namespace covey::zab

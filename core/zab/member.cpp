@@ -1,0 +1,102 @@
+#include "core/zab/member.hpp"
+
+#include <utility>
+
+#include "core/base/check.hpp"
+
+namespace covey::zab {
+
+Member::Member(Config config, Host& host, const storage::Epochs& epochs, History history,
+               Entropy entropy, Logger logger)
+    : config_(std::move(config)),
+      host_(host),
+      entropy_(std::move(entropy)),
+      logger_(std::move(logger)),
+      epochs_(epochs),
+      history_(std::move(history)),
+      durable_(history_.last()) {}
+
+Receipt Member::promise(Epoch epoch, ServerId leader) {
+  check(epoch >= epochs_.accepted, "a promise is never taken back");
+  epochs_.accepted = epoch;
+  epochs_.promised_to = leader;
+  return store(epochs_);
+}
+
+Receipt Member::adopt_cluster(ClusterId cluster, bool rebuilding) {
+  epochs_.cluster = cluster;
+  epochs_.rebuilding = rebuilding;
+  return store(epochs_);
+}
+
+Receipt Member::enter_epoch() {
+  epochs_.current = epochs_.accepted;
+  const bool was_rebuilding = std::exchange(epochs_.rebuilding, false);
+  const Receipt receipt = store(epochs_);
+  if (was_rebuilding) {
+    rebuilt_ = receipt;
+  }
+  return receipt;
+}
+
+void Member::append(Entry entry) {
+  history_.append(entry);
+  store(std::move(entry));
+}
+
+void Member::keep_through(Zxid keep) {
+  if (keep == history_.last()) {
+    ++syncs_.diff;
+    return;
+  }
+  ++syncs_.trunc;
+  logger_.info("dropping the uncommitted proposals after zxid {:#x}", raw(keep));
+  check(unstored_.empty(), "a member joins only once its log is durable");
+  history_.truncate(keep);
+  durable_ = keep;
+  store(RestartLog{keep});
+}
+
+Receipt Member::store_snapshot_part(const SnapshotPart& part, bool first) {
+  check(part.zxid > history_.last(), "a snapshot replaces only a log that ends before it");
+  host_.install(part, first);
+  const Receipt receipt = store(StoreSnapshotPart{part.zxid, first, Bytes{part.bytes}});
+  if (part.bytes.empty()) {
+    ++syncs_.snap;
+    logger_.info("installed the leader's snapshot of zxid {:#x}", raw(part.zxid));
+    history_ = History(part.zxid);
+    store(RestartLog{part.zxid});
+  }
+  return receipt;
+}
+
+void Member::deliver_through(Zxid committed) {
+  while (const Entry* entry = history_.deliver_next(committed)) {
+    host_.deliver(*entry);
+  }
+  history_.evict(durable_, config_.history_bytes);
+}
+
+Receipt Member::store(Store store) {
+  if (unstored_.empty()) {
+    disk_waited_since_ = now_;
+  }
+  unstored_.push_back(history_.last());
+  host_.store(std::move(store));
+  return Receipt{raw(stored_) + unstored_.size()};
+}
+
+void Member::stored(std::size_t count) {
+  for (; count > 0; --count) {
+    durable_ = unstored_.front();
+    unstored_.pop_front();
+    stored_ = successor(stored_);
+  }
+  disk_waited_since_ = now_;
+}
+
+Instant Member::stall_deadline() const {
+  return unstored_.empty() ? kNever : disk_waited_since_ + config_.disk_stall_limit;
+}
+
+}  // namespace covey::zab

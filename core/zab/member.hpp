@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "core/base/entropy.hpp"
+#include "core/base/logger.hpp"
+#include "core/base/time.hpp"
+#include "core/zab/history.hpp"
+#include "core/zab/host.hpp"
+
+namespace covey::zab {
+
+struct Config {
+  ServerId id;
+  std::vector<ServerId> voters;
+  Milliseconds disk_stall_limit;
+  std::size_t history_bytes;
+  std::uint32_t last_counter_of_epoch;
+
+  [[nodiscard]] bool is_voter(ServerId server) const {
+    return std::ranges::find(voters, server) != voters.end();
+  }
+  [[nodiscard]] std::size_t majority() const { return (voters.size() / 2) + 1; }
+};
+
+// The linked peers of this cluster, each with the last status that it sent.
+using Peers = std::map<ServerId, Status>;
+
+struct SyncCounts {
+  std::uint64_t diff = 0;
+  std::uint64_t trunc = 0;
+  std::uint64_t snap = 0;
+};
+
+// Counts the stores that a member has asked for. It is durable once all up to it are.
+enum class Receipt : std::uint64_t {};
+
+// What a member keeps through all its roles. Memory changes at once and the disk follows,
+// so a role waits for a Receipt before it vouches for anything.
+class Member {
+ public:
+  Member(Config config, Host& host, const storage::Epochs& epochs, History history, Entropy entropy,
+         Logger logger);
+
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] Host& host() const { return host_; }
+  [[nodiscard]] const Logger& logger() const { return logger_; }
+  [[nodiscard]] std::uint64_t random() const { return entropy_(); }
+  [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] Profile profile() const { return {epochs_, history_.last()}; }
+  // Until its disk, too, says that it has been filled.
+  [[nodiscard]] bool is_rebuilding() const { return epochs_.rebuilding || !is_durable(rebuilt_); }
+  [[nodiscard]] const SyncCounts& syncs() const { return syncs_; }
+
+  // Promises to follow this leader's epoch, and no earlier one.
+  Receipt promise(Epoch epoch, ServerId leader);
+  Receipt adopt_cluster(ClusterId cluster, bool rebuilding);
+  // Records that the log holds the starting history of the accepted epoch.
+  Receipt enter_epoch();
+
+  void append(Entry entry);
+  // Begins to catch up: cuts off whatever the log holds beyond `keep`.
+  void keep_through(Zxid keep);
+  Receipt store_snapshot_part(const SnapshotPart& part, bool first);
+  void deliver_through(Zxid committed);
+  void purged_through(Zxid zxid) { history_.purged_through(zxid); }
+
+  void stored(std::size_t count);
+  [[nodiscard]] bool is_durable(Receipt receipt) const { return receipt <= stored_; }
+  // The log is on disk up to here.
+  [[nodiscard]] Zxid durable() const { return durable_; }
+
+  void set_time(Instant now) { now_ = now; }
+  [[nodiscard]] Instant now() const { return now_; }
+  // When the disk will count as stalled, unless it makes progress.
+  [[nodiscard]] Instant stall_deadline() const;
+
+ private:
+  Receipt store(Store store);
+
+  Config config_;
+  Host& host_;
+  Entropy entropy_;
+  Logger logger_;
+  storage::Epochs epochs_;
+  History history_;
+  SyncCounts syncs_;
+
+  Receipt stored_{};
+  Receipt rebuilt_{};
+  std::deque<Zxid> unstored_;  // For each store under way, how far it makes the log durable.
+  Zxid durable_;
+  Instant now_;
+  Instant disk_waited_since_;
+};
+
+}  // namespace covey::zab

@@ -1,0 +1,121 @@
+#pragma once
+
+// What peers say to each other. These declarations are the wire format (see wire/codec.hpp).
+
+#include <cstdint>
+#include <utility>
+#include <variant>
+
+#include "core/base/bytes.hpp"
+#include "core/base/ids.hpp"
+#include "core/storage/epochs.hpp"
+
+namespace covey::zab {
+
+// What a member has promised, and what it holds.
+struct Profile {
+  storage::Epochs epochs;
+  Zxid last{};
+
+  // The greater of two positions holds everything that the lesser can know to be committed.
+  [[nodiscard]] std::pair<Epoch, Zxid> position() const { return {epochs.current, last}; }
+  // It has never had a leader's history, as far as it knows.
+  [[nodiscard]] bool is_blank() const { return epochs.current == Epoch{} && !epochs.rebuilding; }
+
+  bool operator==(const Profile&) const = default;
+};
+
+enum class Activity : std::uint8_t {
+  looking,
+  following,
+  campaigning,  // It asks for promises for its accepted epoch: Zab's NEWEPOCH.
+  leading,      // A quorum has its history.
+  stalled,      // Its disk has stopped, so it takes no part.
+};
+
+// To every peer, whenever it changes. The whole election is an exchange of these.
+struct Status {
+  Profile profile;  // Its last zxid is left at zero while it follows or leads.
+  Activity activity = Activity::looking;
+  ServerId choice{};       // Its vote, or its leader.
+  bool electable = false;  // Enough peers that are looking could vote for it.
+
+  bool operator==(const Status&) const = default;
+};
+
+// From a follower.
+
+// Zab's ACKEPOCH: the promise in the profile, and all the history before it, are on its disk.
+struct Join {
+  Profile profile;
+};
+
+struct Ack {
+  Zxid durable{};
+  std::uint64_t round = 0;
+  std::uint64_t snapshot_parts = 0;
+  bool synced = false;  // It has stored the new current epoch: Zab's ACK of NEWLEADER.
+
+  bool operator==(const Ack&) const = default;
+};
+
+// Asks the leader to prove that it still leads.
+struct Confirm {
+  std::uint64_t number;
+};
+
+// Opaque here: the leader's owner turns it into proposals.
+struct Forward {
+  BytesView requests;
+};
+
+struct ToLeader {
+  Epoch epoch;
+  std::variant<Join, Ack, Confirm, Forward> message;
+};
+
+// From a leader.
+
+// A new cluster's id, which each voter stores before it joins again.
+struct Found {
+  ClusterId cluster;
+};
+
+// Zab's DIFF, TRUNC and SNAP.
+struct Sync {
+  bool by_snapshot;
+  Zxid keep;     // Otherwise, the end of the history that the two have in common.
+  Zxid through;  // The follower is in sync once it has this; it stands for NEWLEADER.
+};
+
+struct SnapshotPart {
+  Zxid zxid;
+  BytesView bytes;  // Empty after the last part.
+};
+
+struct Proposal {
+  BytesView entry;
+};
+
+struct Progress {
+  Zxid committed{};
+  std::uint64_t round = 0;
+
+  bool operator==(const Progress&) const = default;
+};
+
+// A quorum answered a round that began after the Confirm arrived. All that had been proposed
+// by then is at or before `barrier`.
+struct Confirmed {
+  std::uint64_t number;
+  Zxid barrier;
+};
+
+struct ToFollower {
+  Epoch epoch;
+  std::variant<Found, Sync, SnapshotPart, Proposal, Progress, Confirmed> message;
+};
+
+using Message = std::variant<Status, ToLeader, ToFollower>;
+
+}  // namespace covey::zab

@@ -1,0 +1,220 @@
+#include "core/zab/node.hpp"
+
+#include <utility>
+
+#include "core/zab/election.hpp"
+
+namespace covey::zab {
+namespace {
+
+// An election takes milliseconds, so by now something is missing.
+constexpr Milliseconds kExplainAfter{1000};
+
+}  // namespace
+
+void Node::link_up(ServerId peer) {
+  links_.insert(peer);
+  if (announced_) {
+    member_.host().send(peer, *announced_);
+  }
+}
+
+void Node::link_down(ServerId peer) {
+  links_.erase(peer);
+  peers_.erase(peer);
+  if (auto* leading = std::get_if<Leading>(&role_)) {
+    leading->forget(peer);
+  } else if (auto* following = std::get_if<Following>(&role_);
+             following != nullptr && following->leader() == peer) {
+    give_up_role("the link to the leader is down");
+  }
+}
+
+BytesView Node::receive(ServerId peer, const Message& message) {
+  if (const auto* status = std::get_if<Status>(&message)) {
+    hear(peer, *status);
+  } else if (const auto* to_leader = std::get_if<ToLeader>(&message)) {
+    auto* leading = std::get_if<Leading>(&role_);
+    if (leading != nullptr && to_leader->epoch == leading->epoch()) {
+      return leading->receive(peer, *to_leader);
+    }
+  } else if (auto* following = std::get_if<Following>(&role_)) {
+    const auto& to_follower = std::get<ToFollower>(message);
+    if (peer == following->leader() && to_follower.epoch == following->epoch() &&
+        !following->receive(to_follower)) {
+      member_.logger().error("server {} sent a message out of turn", raw(peer));
+      hang_up(peer);
+    }
+  }
+  return {};
+}
+
+void Node::hear(ServerId peer, const Status& status) {
+  if (is_foreign(status.profile, member_.profile())) {
+    member_.logger().error(
+        "ignoring server {}: its data is from cluster {:016x}, and ours from {:016x}", raw(peer),
+        raw(status.profile.epochs.cluster), raw(member_.profile().epochs.cluster));
+    peers_.erase(peer);
+    return;
+  }
+  peers_[peer] = status;
+  const auto* following = std::get_if<Following>(&role_);
+  if (following != nullptr && following->leader() == peer) {
+    const bool leads =
+        status.activity == Activity::campaigning || status.activity == Activity::leading;
+    if (!leads || status.profile.epochs.accepted != following->epoch()) {
+      give_up_role("the leader has resigned");
+    }
+  }
+}
+
+template <typename Answer>
+void Node::resume_feed(ReadId id, const Answer& answer) {
+  auto* leading = std::get_if<Leading>(&role_);
+  const auto reader = leading != nullptr ? leading->reader_of(id) : std::nullopt;
+  if (reader && !reader->second->resume(answer)) {
+    member_.logger().info("server {} has fallen behind the kept log", raw(reader->first));
+    hang_up(reader->first);
+  }
+}
+
+void Node::log_read(ReadId id, const storage::LogExtract& extract) {
+  resume_feed(id, extract);
+}
+
+void Node::snapshot_read(ReadId id, const std::optional<storage::SnapshotPart>& part) {
+  resume_feed(id, part);
+}
+
+// The only way to part from a leader or follower that is still in its role: whatever is on its way
+// goes down with the link, and so cannot be mistaken for part of the next attempt.
+void Node::hang_up(ServerId peer) {
+  link_down(peer);
+  member_.host().hang_up(peer);
+}
+
+void Node::forward(BytesView requests) {
+  if (stint_) {
+    std::get<Following>(role_).send(Forward{requests});
+  }
+}
+
+void Node::confirm(std::uint64_t number) {
+  if (!stint_) {
+    return;
+  }
+  if (auto* leading = std::get_if<Leading>(&role_)) {
+    leading->confirm(member_.config().id, number);
+  } else {
+    std::get<Following>(role_).send(Confirm{number});
+  }
+}
+
+void Node::propose(BytesView payload, std::uint32_t count) {
+  std::get<Leading>(role_).propose(payload, count);
+}
+
+void Node::advance() {
+  if (const auto* leading = std::get_if<Leading>(&role_)) {
+    if (const auto reason =
+            is_stalled() ? "its disk has stalled" : leading->reason_to_resign(peers_)) {
+      give_up_role(*reason);
+    }
+  } else if (const auto* following = std::get_if<Following>(&role_);
+             following != nullptr && is_stalled()) {
+    member_.logger().error("the disk has stalled");
+    hang_up(following->leader());
+  }
+  if (auto* looking = std::get_if<Looking>(&role_); looking != nullptr && !is_stalled()) {
+    take_role(*looking);
+  }
+  if (auto* leading = std::get_if<Leading>(&role_)) {
+    leading->advance();
+  } else if (auto* following = std::get_if<Following>(&role_)) {
+    following->advance();
+  }
+  update_stint();
+  announce();
+}
+
+Instant Node::next_deadline() const {
+  return is_stalled() ? kNever : member_.stall_deadline();
+}
+
+LearnerCounts Node::learners() const {
+  const auto* leading = std::get_if<Leading>(&role_);
+  return leading != nullptr ? leading->learners() : LearnerCounts{};
+}
+
+void Node::give_up_role(std::string_view reason) {
+  member_.logger().info("leaving epoch {}: {}", raw(member_.profile().epochs.accepted), reason);
+  role_.emplace<Looking>();
+  stint_.reset();
+}
+
+void Node::take_role(Looking& looking) {
+  // A member that has just been given its cluster's id may know some peers to be foreign.
+  std::erase_if(peers_, [this](const auto& peer) {
+    return is_foreign(peer.second.profile, member_.profile());
+  });
+  const Election election(member_.config(), member_.profile(), peers_);
+  if (const auto leader = election.leader_to_join()) {
+    role_.emplace<Following>(member_, *leader, peers_.at(*leader));
+  } else if (election.is_won()) {
+    role_.emplace<Leading>(member_, election.next_epoch());
+  } else if (!looking.since) {
+    looking.since = member_.now();
+  } else if (member_.now() >= *looking.since + kExplainAfter) {
+    if (std::string obstacle = election.obstacle(); obstacle != looking.obstacle) {
+      member_.logger().warning("no leader: {}", obstacle);
+      looking.obstacle = std::move(obstacle);
+    }
+  }
+}
+
+void Node::update_stint() {
+  if (stint_) {
+    return;
+  }
+  if (const auto* leading = std::get_if<Leading>(&role_)) {
+    if (leading->is_established()) {
+      stint_ = {++stints_, member_.config().id, leading->epoch()};
+      member_.logger().info("leading epoch {} from zxid {:#x}", raw(leading->epoch()),
+                            raw(member_.history().last()));
+    }
+  } else if (const auto* following = std::get_if<Following>(&role_)) {
+    if (following->has_caught_up() &&
+        peers_.at(following->leader()).activity == Activity::leading) {
+      stint_ = {++stints_, following->leader(), following->epoch()};
+      member_.logger().info("following server {} in epoch {}", raw(following->leader()),
+                            raw(following->epoch()));
+    }
+  }
+}
+
+Status Node::status() const {
+  const Profile profile = member_.profile();
+  if (const auto* following = std::get_if<Following>(&role_)) {
+    return {{profile.epochs}, Activity::following, following->leader()};
+  }
+  if (const auto* leading = std::get_if<Leading>(&role_)) {
+    return leading->is_established() ? Status{{profile.epochs}, Activity::leading}
+                                     : Status{profile, Activity::campaigning};
+  }
+  if (is_stalled()) {
+    return {profile, Activity::stalled};
+  }
+  const Election election(member_.config(), profile, peers_);
+  return {profile, Activity::looking, election.vote(), election.is_electable()};
+}
+
+void Node::announce() {
+  if (const Status now = status(); now != announced_) {
+    announced_ = now;
+    for (const ServerId peer : links_) {
+      member_.host().send(peer, now);
+    }
+  }
+}
+
+}  // namespace covey::zab
