@@ -1,6 +1,10 @@
 # A folder uses only folders above it in this list.
 add_subdirectory(base)
 add_subdirectory(wire)
+add_subdirectory(tree)
+add_subdirectory(storage)
+add_subdirectory(zab)
+add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(recipes)
 add_subdirectory(runtime)

@@ -49,7 +49,7 @@ class Replica {
   // The other side has finished sending, or the socket failed. A four-letter word is still
   // answered. Keep the socket until it is listed in Effects::closed.
   void input_ended(ConnectionId connection);
-  // The dial or a write failed. The replica forgets the connection at once.
+  // The dial or a write failed. The replica closes the connection at once.
   void disconnected(ConnectionId connection);
 
   // Back-pressure: once this is false, stop reading until Effects::readable lists the connection.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,6 +17,12 @@ struct Latency {
   Duration max{};
   Duration total{};
   std::uint64_t samples = 0;
+
+  void add(Duration sample) {
+    min = samples++ == 0 ? sample : std::min(min, sample);
+    max = std::max(max, sample);
+    total += sample;
+  }
 };
 
 struct Traffic {

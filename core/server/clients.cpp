@@ -1,0 +1,256 @@
+#include "core/server/clients.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace covey::server {
+
+Clients::Client::Client(Desk& desk, Lobby::Guest guest, SessionId session)
+    : socket(guest.socket),
+      address(std::move(guest.address)),
+      pipeline(desk, socket, session, Credentials(desk.context.options, address),
+               std::move(guest.input)) {}
+
+Clients::Clients(Context& context, Sockets& sockets, Uplink& uplink)
+    : desk_{context, sockets, uplink},
+      lobby_(desk_, [this](const std::string& address) { leave(address); }),
+      grace_ends_(context.now + context.options.leaderless_grace) {}
+
+ConnectionId Clients::accept(const std::string& address) {
+  const Options& options = desk_.context.options;
+  Socket& socket = desk_.sockets.open();
+  const auto exceeds = [](std::size_t count, std::size_t limit) {
+    return limit > 0 && count > limit;
+  };
+  const bool too_many = exceeds(++connections_, options.max_connections);
+  const bool too_many_here = exceeds(++per_address_[address], options.max_connections_per_address);
+  lobby_.enter(socket, address);
+  if (too_many || too_many_here) {
+    desk_.context.logger().warning(
+        "refusing a connection from {}: {} is {}", address,
+        too_many ? "maxCnxns" : "maxClientCnxns",
+        too_many ? options.max_connections : options.max_connections_per_address);
+    lobby_.dismiss(socket.id);
+  }
+  return socket.id;
+}
+
+void Clients::leave(const std::string& address) {
+  --connections_;
+  if (--per_address_.at(address) == 0) {
+    per_address_.erase(address);
+  }
+}
+
+void Clients::receive(ConnectionId id, BytesView bytes) {
+  if (Client* client = find(id)) {
+    client->pipeline.receive(bytes);
+    advance(*client);
+  } else if (lobby_.has(id)) {
+    lobby_.receive(id, bytes, desk_.context.now < grace_ends_);
+  }
+}
+
+void Clients::input_ended(ConnectionId id) {
+  if (Client* client = find(id)) {
+    remove(*client);
+  } else if (lobby_.has(id)) {
+    lobby_.input_ended(id);
+  }
+}
+
+void Clients::close(ConnectionId id) {
+  if (Client* client = find(id)) {
+    remove(*client);
+  } else if (lobby_.has(id)) {
+    lobby_.dismiss(id);
+  }
+}
+
+bool Clients::wants_input(ConnectionId id) const {
+  const Client* client = find(id);
+  return client != nullptr ? client->reading : lobby_.has(id) && lobby_.wants_input(id);
+}
+
+bool Clients::sent(ConnectionId id) {
+  Client* client = find(id);
+  if (client == nullptr || !client->congested || client->pipeline.is_congested()) {
+    return false;
+  }
+  make_due(*client);
+  return true;
+}
+
+void Clients::answer(ConnectionId id, BytesView text) {
+  if (lobby_.has(id)) {
+    lobby_.answer(id, text);
+  }
+}
+
+void Clients::apply(const storage::Entry& entry) {
+  tree::for_each_transaction(entry.payload(), entry.first(),
+                             [this](const tree::Transaction& transaction) { apply(transaction); });
+}
+
+void Clients::apply(const tree::Transaction& transaction) {
+  // A connection holds a session from its own admission to the next, so the writes are all its own.
+  const auto* write = std::get_if<tree::ClientWrite>(&transaction.cause);
+  Client* writer = write != nullptr ? holder_of(write->session) : nullptr;
+  if (writer != nullptr && writer->pipeline.is_finished()) {
+    writer = nullptr;
+  }
+  if (writer != nullptr) {
+    writer->pipeline.before_write(write->serial.serial);
+  }
+  const tree::Outcome outcome = desk_.context.state->apply(transaction, *this, writer != nullptr);
+  if (writer != nullptr) {
+    writer->pipeline.after_write(outcome);
+    make_due(*writer);
+  } else if (const auto* admission = std::get_if<tree::Admission>(&transaction.cause)) {
+    admit(*admission);
+  } else if (const auto* rejection = std::get_if<tree::Rejection>(&transaction.cause)) {
+    lobby_.reject(*rejection);
+  }
+}
+
+void Clients::admit(const tree::Admission& admission) {
+  if (Client* fenced = holder_of(admission.session)) {
+    remove(*fenced);
+  }
+  if (auto guest = lobby_.admit(admission)) {
+    auto client = std::make_unique<Client>(desk_, std::move(*guest), admission.session);
+    holders_.emplace(admission.session, client.get());
+    client->reading = false;  // The lobby may have stopped reading, so have it started again.
+    make_due(*client);
+    clients_.emplace(client->socket.id, std::move(client));
+  }
+}
+
+void Clients::node_changed(wire::EventType type, BytesView path, tree::Acl acl) {
+  for (const ConnectionId id : desk_.watches.trigger(type, path)) {
+    Client& client = *clients_.at(id);
+    client.pipeline.notify(type, path, acl);
+    make_due(client);
+  }
+}
+
+// The connection may yet have to reply to its own close, so it is removed a little later.
+void Clients::session_ended(SessionId session) {
+  if (Client* client = holder_of(session)) {
+    client->pipeline.finish();
+    make_due(*client);
+  }
+}
+
+void Clients::resume_service() {
+  desk_.serving = true;
+  lobby_.resubmit();
+  for (const ConnectionId id : all()) {
+    Client& client = *clients_.at(id);
+    client.pipeline.resubmit();
+    make_due(client);
+  }
+}
+
+void Clients::suspend_service() {
+  desk_.serving = false;
+  grace_ends_ = desk_.context.now + desk_.context.options.leaderless_grace;
+}
+
+void Clients::close_sessions() {
+  lobby_.dismiss_handshakes();
+  for (const ConnectionId id : all()) {
+    remove(*clients_.at(id));
+  }
+}
+
+void Clients::advance() {
+  for (const ConnectionId id : std::exchange(waiting_, {})) {
+    if (Client* client = find(id)) {
+      client->waiting = false;
+      make_due(*client);
+    }
+  }
+  for (const ConnectionId id : due_) {
+    if (Client* client = find(id)) {
+      client->due = false;
+      advance(*client);
+    }
+  }
+  due_.clear();
+}
+
+void Clients::advance(Client& client) {
+  Pipeline& pipeline = client.pipeline;
+  pipeline.advance();
+  if (pipeline.is_finished()) {
+    remove(client);
+    return;
+  }
+  client.congested = pipeline.is_congested();
+  if (pipeline.is_waiting() && !std::exchange(client.waiting, true)) {
+    waiting_.push_back(client.socket.id);
+  }
+  if (!std::exchange(client.reading, pipeline.wants_input()) && client.reading) {
+    desk_.context.effects.readable.push_back(client.socket.id);
+  }
+}
+
+void Clients::end_turn() {
+  lobby_.end_turn();
+  if (desk_.serving) {
+    return;
+  }
+  if (desk_.context.now < grace_ends_) {
+    desk_.context.wake_by(grace_ends_);
+  } else {
+    close_sessions();
+  }
+}
+
+void Clients::make_due(Client& client) {
+  if (!std::exchange(client.due, true)) {
+    due_.push_back(client.socket.id);
+  }
+}
+
+void Clients::remove(Client& client) {
+  Socket& socket = client.socket;
+  leave(client.address);
+  holders_.erase(client.pipeline.session());
+  clients_.erase(socket.id);
+  desk_.sockets.close_when_sent(socket);
+}
+
+Clients::Client* Clients::find(ConnectionId id) const {
+  const auto found = clients_.find(id);
+  return found == clients_.end() ? nullptr : found->second.get();
+}
+
+Clients::Client* Clients::holder_of(SessionId session) const {
+  const auto found = holders_.find(session);
+  return found == holders_.end() ? nullptr : found->second;
+}
+
+std::vector<ConnectionId> Clients::all() const {
+  std::vector<ConnectionId> ids;
+  ids.reserve(clients_.size());
+  for (const auto& [id, client] : clients_) {
+    ids.push_back(id);
+  }
+  return ids;
+}
+
+SessionId Clients::session_of(ConnectionId id) const {
+  const Client* client = find(id);
+  return client == nullptr ? SessionId{} : client->pipeline.session();
+}
+
+void Clients::report(Report& report) const {
+  report.watches = desk_.watches.size();
+  report.connections = connections_;
+  report.outstanding = desk_.outstanding;
+  report.traffic = desk_.traffic;
+}
+
+}  // namespace covey::server

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/server/lobby.hpp"
+#include "core/server/pipeline.hpp"
+#include "core/storage/entry.hpp"
+
+namespace covey::server {
+
+// All of one server's client connections. It applies committed entries, so that each connection
+// gets its replies and events at the right point, and it holds the connections through an election.
+class Clients final : private tree::Listener {
+ public:
+  Clients(Context& context, Sockets& sockets, Uplink& uplink);
+
+  ConnectionId accept(const std::string& address);
+  void receive(ConnectionId id, BytesView bytes);
+  void input_ended(ConnectionId id);
+  void close(ConnectionId id);
+  [[nodiscard]] bool wants_input(ConnectionId id) const;
+  // True if the connection can go on, now that some of its output has been sent.
+  bool sent(ConnectionId id);
+  void answer(ConnectionId id, BytesView text);
+
+  void apply(const storage::Entry& entry);
+  // Once all that was forwarded earlier has been applied or never will be.
+  void resume_service();
+  void suspend_service();
+  void close_sessions();
+
+  // Lets every connection go on that something has happened to.
+  void advance();
+  void end_turn();
+
+  [[nodiscard]] SessionId session_of(ConnectionId id) const;
+  void report(Report& report) const;
+
+ private:
+  struct Client {
+    Client(Desk& desk, Lobby::Guest guest, SessionId session);
+
+    Socket& socket;
+    std::string address;
+    Pipeline pipeline;
+    bool reading = true;
+    bool congested = false;
+    bool waiting = false;  // In waiting_.
+    bool due = false;      // In due_.
+  };
+
+  void node_changed(wire::EventType type, BytesView path, tree::Acl acl) override;
+  void session_ended(SessionId session) override;
+  void apply(const tree::Transaction& transaction);
+  void admit(const tree::Admission& admission);
+
+  [[nodiscard]] Client* find(ConnectionId id) const;
+  [[nodiscard]] Client* holder_of(SessionId session) const;
+  [[nodiscard]] std::vector<ConnectionId> all() const;
+  void make_due(Client& client);
+  void advance(Client& client);
+  void remove(Client& client);
+  void leave(const std::string& address);
+
+  Desk desk_;
+  Lobby lobby_;
+  boost::unordered_flat_map<ConnectionId, std::unique_ptr<Client>> clients_;
+  boost::unordered_flat_map<SessionId, Client*> holders_;
+  std::map<std::string, std::size_t> per_address_;
+  std::size_t connections_ = 0;
+  std::vector<ConnectionId> due_;
+  std::vector<ConnectionId> waiting_;
+  Instant grace_ends_;  // While there is no leader.
+};
+
+}  // namespace covey::server

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "core/server/effects.hpp"
+#include "core/server/options.hpp"
+#include "core/server/replica.hpp"
+#include "core/tree/state.hpp"
+
+namespace covey::server {
+
+// What all the parts of one replica share.
+struct Context {
+  Options options;
+  Environment environment;
+  std::unique_ptr<tree::State> state;
+  Instant now;  // Leaves out any time for which this process was frozen.
+  Effects effects;
+
+  [[nodiscard]] const Logger& logger() const { return environment.logger; }
+  void wake_by(Instant deadline) { effects.next_turn = std::min(effects.next_turn, deadline); }
+};
+
+}  // namespace covey::server

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "core/server/context.hpp"
+#include "core/server/uplink.hpp"
+#include "core/tree/sequencer.hpp"
+#include "core/zab/node.hpp"
+
+namespace covey::server {
+
+// What only the leader does, for one epoch: it decides requests, expires sessions and removes
+// spent nodes. It starts by giving every session its whole timeout afresh.
+class Leadership {
+ public:
+  Leadership(Context& context, zab::Node& node, Epoch epoch, WallTime wall_time);
+
+  void set_time(WallTime wall_time);
+  void decide(BytesView requests);
+  // Expires and reaps whatever is due. Call it once a turn, after all input.
+  void keep_house();
+  void propose();
+  void applied() { sequencer_.settle(); }
+
+  [[nodiscard]] Instant next_deadline() const;
+  [[nodiscard]] const ProposalSizes& proposal_sizes() const { return sizes_; }
+
+ private:
+  struct Lease {
+    Milliseconds timeout;
+    Instant deadline;
+  };
+  using Check = std::pair<Instant, SessionId>;
+
+  void handle(const tree::WriteRequest& request);
+  void handle(const tree::SessionRequest& request);
+  void handle(const Renewal& renewal);
+  void handle(const ExpiryRequest& request);
+  void grant(SessionId session, Milliseconds timeout);
+  void expire_sessions();
+  void reap_nodes();
+  void propose_if_full();
+
+  Context& context_;
+  zab::Node& node_;
+  tree::Sequencer sequencer_;
+  WallTime wall_time_{};
+  boost::unordered_flat_map<SessionId, Lease> leases_;
+  // One for each lease, at or before its deadline, so that a renewal need not reorder anything.
+  std::priority_queue<Check, std::vector<Check>, std::greater<>> checks_;
+  Instant next_reaping_;
+  std::vector<Bytes> spent_;
+  ProposalSizes sizes_;
+};
+
+}  // namespace covey::server

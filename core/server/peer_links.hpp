@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "core/server/sockets.hpp"
+#include "core/zab/node.hpp"
+
+namespace covey::server {
+
+// Keeps one connection to each peer, and closes any that falls silent. The peer with the higher id
+// dials; the other only knocks once when it starts, to be dialled at once.
+class PeerLinks {
+ public:
+  using OnForward = std::function<void(BytesView requests)>;
+
+  PeerLinks(Context& context, Sockets& sockets, zab::Node& node, OnForward on_forward);
+
+  [[nodiscard]] bool has(ConnectionId id) const { return links_.contains(id); }
+  [[nodiscard]] ServerId peer_of(ConnectionId id) const;
+
+  ConnectionId accept();
+  void connected(ConnectionId id);
+  void receive(ConnectionId id, BytesView bytes);
+  void close(ConnectionId id);
+
+  void send(ServerId peer, const zab::Message& message);
+  // Unlike close(), this does not tell the node.
+  void hang_up(ServerId peer);
+
+  // Before the node advances.
+  void close_silent_links();
+  // After it has.
+  void dial_and_beat();
+
+ private:
+  struct Link {
+    Socket& socket;
+    ServerId peer;  // Zero until the Hello of a connection that we accepted.
+    Instant deadline;
+    Instant next_beat = kNever;
+    bool dialled = false;
+    bool up = false;
+    wire::Stream input;
+  };
+
+  struct Peer {
+    Link* link = nullptr;
+    Instant next_dial;
+    Duration backoff{};
+  };
+
+  void dial(ServerId id, Peer& peer);
+  void send_hello(Link& link);
+  bool handle_hello(Link& link, BytesView frame);
+  bool handle_message(const Link& link, BytesView frame);
+  void complain(std::string complaint);
+  void drop(Link& link);
+  [[nodiscard]] Duration beat_interval() const { return context_.options.election_timeout / 5; }
+
+  Context& context_;
+  Sockets& sockets_;
+  zab::Node& node_;
+  OnForward on_forward_;
+  std::map<ConnectionId, Link> links_;
+  std::map<ServerId, Peer> peers_;
+  std::string last_complaint_;
+};
+
+}  // namespace covey::server

@@ -1,0 +1,333 @@
+#include "core/server/pipeline.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/check.hpp"
+
+namespace covey::server {
+namespace {
+
+using wire::Error;
+using wire::Opcode;
+
+constexpr std::size_t kRequestHeaderBytes = 8;
+
+// Past any of these a connection's further requests wait, and soon it is no longer read.
+constexpr std::size_t kMaxQueuedRequests = 4 * kWriteWindow;
+constexpr std::size_t kMaxQueuedBytes = 2 * kWriteWindowBytes;
+constexpr std::size_t kMaxUnsentBytes = kMiB;
+constexpr std::size_t kMaxServerWriteBytes = 32 * kMiB;
+constexpr std::size_t kMaxUnadmittedBytes = 64 * kKiB;
+// The reads ahead of a write must run before it is applied, however large their replies are.
+constexpr std::size_t kMaxReadsBeforeWrite = 64;
+
+// Events cannot wait, so a client that is this far behind is closed.
+constexpr std::size_t kMaxUnsentEventBytes = 128 * kMiB;
+
+bool restores_watches(Opcode opcode) {
+  return opcode == Opcode::set_watches || opcode == Opcode::set_watches2;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Desk& desk, Socket& socket, SessionId session, Credentials credentials,
+                   wire::Stream input)
+    : desk_(desk),
+      socket_(socket),
+      session_(session),
+      terms_(desk.context.state->sessions().at(session).terms),
+      credentials_(std::move(credentials)),
+      input_(std::move(input)) {}
+
+Pipeline::~Pipeline() {
+  for (const Pending& request : queue_) {
+    desk_.write_bytes -= request.kind == Kind::write ? request.size : 0;
+  }
+  desk_.outstanding -= queue_.size();
+  desk_.watches.remove_all(socket_.id);
+}
+
+bool Pipeline::wants_input() const {
+  BytesView input = unadmitted();
+  return input.size() < kMaxUnadmittedBytes || (is_within_limit(input) && !wire::take_frame(input));
+}
+
+bool Pipeline::is_congested() const {
+  return socket_.output.size() >= kMaxUnsentBytes;
+}
+
+bool Pipeline::is_waiting() const {
+  return !heartbeats_.empty() || (!queue_.empty() && queue_.front().kind == Kind::sync) ||
+         (desk_.write_bytes >= kMaxServerWriteBytes && !unadmitted().empty());
+}
+
+void Pipeline::receive(BytesView bytes) {
+  input_.back().append(bytes);
+  renew_session();
+}
+
+void Pipeline::advance() {
+  if (overflowed_) {
+    give_up("it has stopped reading its watch events");
+  }
+  answer_heartbeats();
+  answer_ready();
+  while (desk_.serving && !ending_ && admit_next()) {
+    answer_ready();
+  }
+}
+
+void Pipeline::resubmit() {
+  renewed_in_round_ = 0;  // The old leader may have been the only one told.
+  renew_session();
+  BytesView input = input_.unread();
+  for (const Pending& request : queue_) {
+    if (request.kind == Kind::write) {
+      submit(request, body_of(request, input));
+    }
+    input.remove_prefix(request.size);
+  }
+}
+
+void Pipeline::before_write(std::uint64_t serial) {
+  // A sync need not wait here: that a later write has committed is proof enough of the leader.
+  while (!queue_.empty() && queue_.front().kind != Kind::write) {
+    answer_front();
+  }
+  check(!queue_.empty() && queue_.front().number == serial, "a session's writes commit in order");
+}
+
+void Pipeline::after_write(const tree::Outcome& outcome) {
+  const Pending& write = queue_.front();
+  reply({write.header.xid, desk_.context.state->applied(), outcome.error}, outcome.body);
+  desk_.write_bytes -= write.size;
+  --queued_writes_;
+  pop_front();
+}
+
+void Pipeline::notify(wire::EventType type, BytesView path, tree::Acl acl) {
+  if (finished_ || !acl.permits(wire::permission::kRead, credentials_.identities())) {
+    return;
+  }
+  // Closed later: a reply must never show a zxid whose events the client did not get.
+  overflowed_ = overflowed_ || socket_.output.size() > kMaxUnsentEventBytes;
+  wire::Writer out(desk_.sockets.output(socket_));
+  write_event(out, desk_.context.state->applied(), type, path);
+  ++desk_.traffic.sent;
+}
+
+BytesView Pipeline::body_of(const Pending& request, BytesView input) {
+  return input.substr(0, request.size).substr(wire::kLengthBytes + kRequestHeaderBytes);
+}
+
+bool Pipeline::is_within_limit(BytesView input) const {
+  return wire::claimed_length(input) <=
+         desk_.context.options.max_request_bytes + (is_extended() ? wire::kWriteSerialBytes : 0);
+}
+
+bool Pipeline::admit_next() {
+  const BytesView start = unadmitted();
+  if (!is_within_limit(start)) {
+    give_up(text("it sent a request of {} bytes, and the limit (jute.maxbuffer) is {}",
+                 wire::claimed_length(start).value_or(0), desk_.context.options.max_request_bytes));
+    return false;
+  }
+  BytesView rest = start;
+  const auto frame = wire::take_frame(rest);
+  if (!frame) {
+    return false;
+  }
+  const auto header = wire::decode<wire::RequestHeader>(*frame);
+  if (!header) {
+    give_up("it sent a request that is too short for a header");
+    return false;
+  }
+  if (!may_admit(header->opcode)) {
+    return false;
+  }
+
+  Pending& request = queue_.emplace_back(
+      Pending{*header, Kind::read, static_cast<std::uint32_t>(start.size() - rest.size()), 0,
+              desk_.context.now});
+  admitted_bytes_ += request.size;
+  ++desk_.outstanding;
+  ++desk_.traffic.received;
+  classify(request, body_of(request, start));
+  return true;
+}
+
+bool Pipeline::may_admit(Opcode opcode) const {
+  if (queue_.size() >= kMaxQueuedRequests || admitted_bytes_ >= kMaxQueuedBytes || is_congested()) {
+    return false;
+  }
+  if (wire::is_write(opcode)) {
+    return queue_.size() - queued_writes_ <= kMaxReadsBeforeWrite &&
+           desk_.write_bytes < kMaxServerWriteBytes;
+  }
+  // So each request runs with the identities that came before it, even if it is submitted twice.
+  return opcode != Opcode::auth || queue_.empty();
+}
+
+void Pipeline::classify(Pending& request, BytesView body) {
+  const Opcode opcode = request.header.opcode;
+  if (wire::is_write(opcode)) {
+    admit_write(request, body);
+  } else if (opcode == Opcode::sync) {
+    request.kind = Kind::sync;
+    request.number = desk_.uplink.ask_confirmation();
+  } else if (opcode == Opcode::ping) {
+    request.kind = Kind::answered;
+    admit_ping(body);
+  } else if (opcode == Opcode::auth) {
+    request.kind = Kind::answered;
+    authenticate(request.header.xid, body);
+  } else if (!Reads::handles(opcode) && !restores_watches(opcode)) {
+    request.kind = Kind::unknown;
+    ending_ = true;
+  }
+}
+
+void Pipeline::admit_write(Pending& request, BytesView body) {
+  request.number =
+      is_extended() ? wire::Reader(body).read<wire::WriteSerial>().serial : terms_.last_serial + 1;
+  if (request.number <= terms_.last_serial) {
+    request.kind = Kind::repeat;
+    return;
+  }
+  request.kind = Kind::write;
+  terms_.last_serial = request.number;
+  ++queued_writes_;
+  desk_.write_bytes += request.size;
+  ending_ = request.header.opcode == Opcode::close_session;
+  submit(request, body);
+}
+
+void Pipeline::submit(const Pending& write, BytesView body) {
+  wire::Reader reader(body);
+  const auto answered = is_extended() ? reader.read<wire::WriteSerial>().answered : 0;
+  desk_.uplink.submit(tree::WriteRequest{session_,
+                                         terms_.generation,
+                                         {write.number, answered},
+                                         credentials_.identities(),
+                                         write.header.opcode,
+                                         reader.rest()});
+}
+
+void Pipeline::admit_ping(BytesView body) {
+  if (!is_extended()) {
+    reply({wire::kPingXid, desk_.context.state->applied(), Error::ok});
+    return;
+  }
+  renew_session();
+  const std::uint64_t confirmation = desk_.uplink.ask_confirmation();
+  if (heartbeats_.empty() || heartbeats_.back().confirmation != confirmation) {
+    heartbeats_.push_back({confirmation, {}});
+  }
+  heartbeats_.back().body = wire::Reader(body).read<wire::Heartbeat>();
+}
+
+void Pipeline::authenticate(std::int32_t xid, BytesView body) {
+  const auto request = wire::decode<wire::AuthRequest>(body);
+  const bool accepted = request && credentials_.authenticate(desk_.context.options, *request);
+  reply({xid, Zxid{}, accepted ? Error::ok : Error::auth_failed});
+  if (!accepted) {
+    ++desk_.traffic.auth_failures;
+    give_up("its authentication failed");
+  }
+}
+
+void Pipeline::answer_ready() {
+  while (!queue_.empty() && desk_.serving && !finished_ && !is_congested()) {
+    const Pending& next = queue_.front();
+    if (next.kind == Kind::write ||
+        (next.kind == Kind::sync && next.number > desk_.uplink.confirmed())) {
+      return;
+    }
+    answer_front();
+  }
+}
+
+void Pipeline::answer_front() {
+  const Pending& request = queue_.front();
+  const tree::State& state = *desk_.context.state;
+  if (request.kind == Kind::read || request.kind == Kind::sync) {
+    answer_read(request);
+  } else if (request.kind == Kind::repeat) {
+    const tree::Outcome outcome = state.sessions().at(session_).outcomes.of(request.number);
+    reply({request.header.xid, state.applied(), outcome.error}, outcome.body);
+  } else if (request.kind == Kind::unknown) {
+    reply({request.header.xid, wire::kNoZxid, Error::unimplemented});
+    give_up(text("it sent the unknown opcode {}", raw(request.header.opcode)));
+  }
+  pop_front();
+}
+
+void Pipeline::answer_read(const Pending& request) {
+  const tree::State& state = *desk_.context.state;
+  const Reads reads{state.tree(), desk_.watches, socket_.id, session_, credentials_.identities()};
+  const auto [xid, opcode] = request.header;
+  wire::Reader body(body_of(request, input_.unread()));
+  Bytes& output = desk_.sockets.output(socket_);
+  wire::Writer out(output);
+  if (restores_watches(opcode)) {
+    reply({xid, state.applied(), reads.restore_watches(opcode, body, out)});
+    return;
+  }
+
+  // The reply is written in place, and taken back if the read fails.
+  const std::size_t start = output.size();
+  const std::size_t frame = out.begin_frame();
+  out.write(wire::ReplyHeader{xid, state.applied(), Error::ok});
+  if (const Error error = reads.answer(opcode, body, out); error != Error::ok) {
+    output.resize(start);
+    reply({xid, state.applied(), error});
+    return;
+  }
+  out.end_frame(frame);
+  ++desk_.traffic.sent;
+}
+
+// Had the session's expiry been proposed first, it would have been applied, and this be finished.
+void Pipeline::answer_heartbeats() {
+  while (!finished_ && !heartbeats_.empty() &&
+         heartbeats_.front().confirmation <= desk_.uplink.confirmed()) {
+    reply({wire::kPingXid, desk_.context.state->applied(), Error::ok},
+          wire::encode(heartbeats_.front().body));
+    heartbeats_.erase(heartbeats_.begin());
+  }
+}
+
+void Pipeline::reply(const wire::ReplyHeader& header, BytesView body) {
+  wire::Writer out(desk_.sockets.output(socket_));
+  const std::size_t frame = out.begin_frame();
+  out.write(header);
+  out.write_raw(body);
+  out.end_frame(frame);
+  ++desk_.traffic.sent;
+}
+
+void Pipeline::pop_front() {
+  const Pending& request = queue_.front();
+  desk_.traffic.latency.add(desk_.context.now - request.arrival);
+  input_.consume(request.size);
+  admitted_bytes_ -= request.size;
+  --desk_.outstanding;
+  queue_.pop_front();
+  renew_session();  // A client that we have stopped reading is not silent.
+}
+
+void Pipeline::renew_session() {
+  if (std::exchange(renewed_in_round_, desk_.uplink.renewal_round()) !=
+      desk_.uplink.renewal_round()) {
+    desk_.uplink.renew(session_);
+  }
+}
+
+void Pipeline::give_up(std::string_view reason) {
+  desk_.context.logger().warning("closing the connection of session {:#x}: {}", raw(session_),
+                                 reason);
+  finish();
+}
+
+}  // namespace covey::server

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string_view>
+#include <vector>
+
+#include "core/server/credentials.hpp"
+#include "core/server/reads.hpp"
+#include "core/server/sockets.hpp"
+#include "core/server/uplink.hpp"
+#include "core/wire/records.hpp"
+
+namespace covey::server {
+
+// What all the pipelines of one server share.
+struct Desk {
+  Context& context;
+  Sockets& sockets;
+  Uplink& uplink;
+  Watches watches;
+  Traffic traffic;
+  bool serving = false;
+  std::size_t outstanding = 0;  // Requests admitted and not yet answered,
+  std::size_t write_bytes = 0;  // and the size of the writes among them.
+};
+
+// The requests of one session on one connection, from arrival to reply, in order.
+//
+// A write goes to the leader as soon as it is admitted. A read waits only for the writes before it,
+// and runs before the next is applied. Requests stay in the input until they are answered, so after
+// an election the writes that the new history lacks can be submitted again.
+class Pipeline {
+ public:
+  Pipeline(Desk& desk, Socket& socket, SessionId session, Credentials credentials,
+           wire::Stream input);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline();
+
+  [[nodiscard]] SessionId session() const { return session_; }
+  // It will say nothing more, so the connection should be closed.
+  [[nodiscard]] bool is_finished() const { return finished_; }
+  [[nodiscard]] bool wants_input() const;
+  // Whether advance() should be called again once output has been sent,
+  [[nodiscard]] bool is_congested() const;
+  // or else once the server has had a confirmation or has finished some writes.
+  [[nodiscard]] bool is_waiting() const;
+
+  void receive(BytesView bytes);
+  // Admits and answers all that it can.
+  void advance();
+  void resubmit();
+  void finish() { ending_ = finished_ = true; }
+
+  // Around the applying of this connection's next write.
+  void before_write(std::uint64_t serial);
+  void after_write(const tree::Outcome& outcome);
+  void notify(wire::EventType type, BytesView path, tree::Acl acl);
+
+ private:
+  enum class Kind : std::uint8_t {
+    write,
+    repeat,  // A write that an earlier connection got applied.
+    read,
+    sync,
+    unknown,
+    answered,  // Out of turn, as pings are.
+  };
+
+  struct Pending {
+    wire::RequestHeader header;
+    Kind kind;
+    std::uint32_t size;    // Of its frame, with the length.
+    std::uint64_t number;  // A write's serial, or the confirmation that a sync waits for.
+    Instant arrival;
+  };
+
+  struct Heartbeat {
+    std::uint64_t confirmation;
+    wire::Heartbeat body;
+  };
+
+  [[nodiscard]] BytesView unadmitted() const { return input_.unread().substr(admitted_bytes_); }
+  [[nodiscard]] static BytesView body_of(const Pending& request, BytesView input);
+  [[nodiscard]] bool is_extended() const { return terms_.keeps_outcomes; }
+
+  bool admit_next();
+  [[nodiscard]] bool may_admit(wire::Opcode opcode) const;
+  [[nodiscard]] bool is_within_limit(BytesView input) const;
+  void classify(Pending& request, BytesView body);
+  void admit_write(Pending& request, BytesView body);
+  void admit_ping(BytesView body);
+  void authenticate(std::int32_t xid, BytesView body);
+  void submit(const Pending& write, BytesView body);
+
+  void answer_ready();
+  void answer_front();
+  void answer_read(const Pending& request);
+  void answer_heartbeats();
+  void reply(const wire::ReplyHeader& header, BytesView body = {});
+  void pop_front();
+  void renew_session();
+  void give_up(std::string_view reason);
+
+  Desk& desk_;
+  Socket& socket_;
+  SessionId session_;
+  tree::SessionTerms terms_;  // Its last serial is the last that was admitted.
+  Credentials credentials_;
+
+  wire::Stream input_;
+  std::size_t admitted_bytes_ = 0;
+  std::deque<Pending> queue_;
+  std::size_t queued_writes_ = 0;
+  std::vector<Heartbeat> heartbeats_;
+  std::uint64_t renewed_in_round_ = 0;
+  bool overflowed_ = false;
+  bool ending_ = false;  // Nothing more is admitted.
+  bool finished_ = false;
+};
+
+}  // namespace covey::server

@@ -1,0 +1,300 @@
+#include "core/server/reads.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "core/base/limits.hpp"
+#include "core/base/text.hpp"
+#include "core/wire/path.hpp"
+
+namespace covey::server {
+namespace {
+
+using tree::Node;
+using wire::Error;
+using wire::EventType;
+using wire::Opcode;
+using wire::Reader;
+using wire::Writer;
+using wire::permission::kAdmin;
+using wire::permission::kRead;
+
+// A small request could otherwise ask for the same large node thousands of times.
+constexpr std::size_t kMaxMultiReadBytes = 64 * kMiB;
+
+bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
+  return reads.tree.acl_of(node).permits(permissions, reads.who);
+}
+
+// Calls `use` if the node exists and the connection may read it.
+template <typename Use>
+Error with_node(const Reads& reads, BytesView path, std::uint32_t permissions, Use use) {
+  const Node* node = reads.tree.find(path.empty() ? "/" : path);
+  if (node == nullptr) {
+    return Error::no_node;
+  }
+  if (!permits(reads, *node, permissions)) {
+    return Error::no_auth;
+  }
+  use(*node);
+  return Error::ok;
+}
+
+void watch_if_asked(const Reads& reads, const wire::ReadRequest& request, WatchKinds kind) {
+  if (request.watch) {
+    reads.watches.add(reads.connection, request.path, kind);
+  }
+}
+
+Error exists(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
+  if (request.path.find('\0') != BytesView::npos) {
+    return Error::bad_arguments;
+  }
+  const Error error =
+      with_node(reads, request.path, kRead, [&](const Node& node) { reply.write(node.stat()); });
+  if (error != Error::no_auth) {
+    watch_if_asked(reads, request, watch::kData);
+  }
+  return error;
+}
+
+Error get_data(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
+  return with_node(reads, request.path, kRead, [&](const Node& node) {
+    reply.write(node.data(), node.stat());
+    watch_if_asked(reads, request, watch::kData);
+  });
+}
+
+template <bool WithStat>
+Error get_children(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
+  return with_node(reads, request.path, kRead, [&](const Node& node) {
+    reply.write(node.child_count());
+    reads.tree.for_each_child(node,
+                              [&](const Node& child) { reply.write(wire::name_of(child.path())); });
+    if constexpr (WithStat) {
+      reply.write(node.stat());
+    }
+    watch_if_asked(reads, request, watch::kChildren);
+  });
+}
+
+BytesView user_of(BytesView digest_id) {
+  return digest_id.substr(0, digest_id.find(':'));
+}
+
+Error get_acl(const Reads& reads, const BytesView& path, Writer& reply) {
+  return with_node(reads, path, kRead | kAdmin, [&](const Node& node) {
+    const std::vector<wire::AclEntry> entries = reads.tree.acl_of(node).entries();
+    const bool sees_hashes = permits(reads, node, kAdmin);
+    reply.write(static_cast<std::int32_t>(entries.size()));
+    for (const auto& [permissions, scheme, id] : entries) {
+      reply.write(permissions, scheme,
+                  scheme != "digest" || sees_hashes ? Bytes{id} : text("{}:x", user_of(id)));
+    }
+    reply.write(node.stat());
+  });
+}
+
+Error count_descendants(const Reads& reads, const BytesView& path, Writer& reply) {
+  return with_node(reads, path, kRead, [&](const Node& top) {
+    std::uint32_t count = 0;
+    for (std::vector parents{&top}; !parents.empty();) {
+      const Node* parent = parents.back();
+      parents.pop_back();
+      count += parent->child_count();
+      reads.tree.for_each_child(*parent, [&](const Node& child) {
+        if (child.child_count() > 0) {
+          parents.push_back(&child);
+        }
+      });
+    }
+    reply.write(count);
+  });
+}
+
+Error get_ephemerals(const Reads& reads, const BytesView& prefix, Writer& reply) {
+  std::vector<Bytes> paths = reads.tree.ephemerals_of(reads.session);
+  if (prefix.find_first_not_of(' ') != BytesView::npos) {
+    std::erase_if(paths, [&](const Bytes& path) { return !path.starts_with(prefix); });
+  }
+  reply.write(paths);
+  return Error::ok;
+}
+
+Error add_watch(const Reads& reads, const wire::AddWatchRequest& request, Writer& reply) {
+  using wire::AddWatchMode;
+  if (request.mode != AddWatchMode::persistent && request.mode != AddWatchMode::recursive) {
+    return Error::marshalling_error;
+  }
+  reads.watches.add(
+      reads.connection, request.path,
+      request.mode == AddWatchMode::persistent ? watch::kPersistent : watch::kRecursive);
+  reply.write(Error::ok);
+  return Error::ok;
+}
+
+std::optional<WatchKinds> kinds_of(wire::WatcherType type) {
+  switch (type) {
+    case wire::WatcherType::children: return watch::kChildren;
+    case wire::WatcherType::data: return watch::kData;
+    case wire::WatcherType::any: return watch::kAny;
+    case wire::WatcherType::persistent: return watch::kPersistent;
+    case wire::WatcherType::recursive: return watch::kRecursive;
+  }
+  return std::nullopt;
+}
+
+template <bool Remove>
+Error find_watches(const Reads& reads, const wire::WatcherRequest& request, Writer& /*reply*/) {
+  const auto kinds = kinds_of(request.type);
+  if (!kinds) {
+    return Error::marshalling_error;
+  }
+  if (!reads.watches.has(reads.connection, request.path, *kinds)) {
+    return Error::no_watcher;
+  }
+  if constexpr (Remove) {
+    reads.watches.remove(reads.connection, request.path, *kinds);
+  }
+  return Error::ok;
+}
+
+Error who_am_i(const Reads& reads, Reader& /*request*/, Writer& reply) {
+  std::vector<tree::Identity> identities = reads.who.list();
+  std::erase(identities, tree::Identity{tree::kUncheckedScheme, ""});
+  for (tree::Identity& identity : identities) {
+    if (identity.scheme == "digest") {
+      identity.id = user_of(identity.id);
+    }
+  }
+  reply.write(identities);
+  return Error::ok;
+}
+
+// Each read succeeds or fails by itself, and sets no watch.
+Error multi_read(const Reads& reads, Reader& request, Writer& reply) {
+  std::size_t bytes = 0;
+  Bytes result;
+  Writer result_writer(result);
+  for (auto header = request.read<wire::MultiHeader>(); !header.done;
+       header = request.read<wire::MultiHeader>()) {
+    const wire::ReadRequest read{request.read<wire::ReadRequest>().path, /*watch=*/false};
+    if (header.opcode != Opcode::get_data && header.opcode != Opcode::get_children) {
+      return Error::marshalling_error;
+    }
+    result.clear();
+    const Error error = header.opcode == Opcode::get_data
+                            ? get_data(reads, read, result_writer)
+                            : get_children<false>(reads, read, result_writer);
+    if (error == Error::ok) {
+      reply.write(wire::MultiHeader{header.opcode, false, error});
+      reply.write_raw(result);
+    } else {
+      reply.write(wire::MultiHeader{Opcode::error, false, error}, error);
+    }
+    bytes += result.size();
+    if (bytes > kMaxMultiReadBytes) {
+      return Error::bad_arguments;
+    }
+  }
+  reply.write(wire::kEndOfMulti);
+  return request.ok() ? Error::ok : Error::marshalling_error;
+}
+
+Error echo_path(const Reads& /*reads*/, const BytesView& path, Writer& reply) {
+  reply.write(path);
+  return Error::ok;
+}
+
+// The answer of a ZooKeeper that has no SASL configured.
+Error decline_sasl(const Reads& /*reads*/, const DataView& /*token*/, Writer& reply) {
+  reply.write(DataView{});
+  return Error::ok;
+}
+
+using Handler = Error (*)(const Reads&, Reader&, Writer&);
+
+template <typename Request, Error (*Answer)(const Reads&, const Request&, Writer&)>
+Error decoding(const Reads& reads, Reader& request, Writer& reply) {
+  const auto decoded = request.read<Request>();
+  return request.ok() ? Answer(reads, decoded, reply) : Error::marshalling_error;
+}
+
+Handler handler_for(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::exists: return decoding<wire::ReadRequest, exists>;
+    case Opcode::get_data: return decoding<wire::ReadRequest, get_data>;
+    case Opcode::get_children: return decoding<wire::ReadRequest, get_children<false>>;
+    case Opcode::get_children2: return decoding<wire::ReadRequest, get_children<true>>;
+    case Opcode::get_acl: return decoding<BytesView, get_acl>;
+    case Opcode::get_all_children_number: return decoding<BytesView, count_descendants>;
+    case Opcode::get_ephemerals: return decoding<BytesView, get_ephemerals>;
+    case Opcode::add_watch: return decoding<wire::AddWatchRequest, add_watch>;
+    case Opcode::check_watches: return decoding<wire::WatcherRequest, find_watches<false>>;
+    case Opcode::remove_watches: return decoding<wire::WatcherRequest, find_watches<true>>;
+    case Opcode::sync: return decoding<BytesView, echo_path>;
+    case Opcode::sasl: return decoding<DataView, decline_sasl>;
+    case Opcode::who_am_i: return who_am_i;
+    case Opcode::multi_read: return multi_read;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+bool Reads::handles(Opcode opcode) {
+  return handler_for(opcode) != nullptr;
+}
+
+Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
+  return handler_for(opcode)(*this, request, reply);
+}
+
+Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events) const {
+  const auto one_shot = request.read<wire::SetWatchesRequest>();
+  const auto lasting = opcode == Opcode::set_watches2 ? request.read<wire::PersistentWatches>()
+                                                      : wire::PersistentWatches{};
+  if (!request.ok()) {
+    return Error::marshalling_error;
+  }
+
+  // `missed` is the event that the node shows the client to have missed, if it shows one.
+  const auto restore = [&](const std::vector<BytesView>& paths, WatchKinds kind, auto missed) {
+    for (const BytesView path : paths) {
+      const Node* node = tree.find(path);
+      if (const std::optional<EventType> event = missed(node); !event) {
+        watches.add(connection, path, kind);
+      } else if (node == nullptr || permits(*this, *node, kRead)) {
+        write_event(events, wire::kNoZxid, *event, path);
+      }
+    }
+  };
+  const auto changed = [&](Zxid tree::Attributes::* field, EventType type) {
+    return [field, type, &one_shot](const Node* node) -> std::optional<EventType> {
+      if (node == nullptr) {
+        return EventType::deleted;
+      }
+      return node->attributes().*field > one_shot.last_seen ? std::optional(type) : std::nullopt;
+    };
+  };
+  const auto appeared = [](const Node* node) {
+    return node != nullptr ? std::optional(EventType::created) : std::nullopt;
+  };
+  const auto nothing = [](const Node* /*node*/) { return std::optional<EventType>{}; };
+
+  restore(one_shot.data, watch::kData, changed(&tree::Attributes::mzxid, EventType::data_changed));
+  restore(one_shot.exist, watch::kData, appeared);
+  restore(one_shot.children, watch::kChildren,
+          changed(&tree::Attributes::pzxid, EventType::children_changed));
+  restore(lasting.persistent, watch::kPersistent, nothing);
+  restore(lasting.recursive, watch::kRecursive, nothing);
+  return Error::ok;
+}
+
+void write_event(Writer& out, Zxid zxid, EventType type, BytesView path) {
+  out.write_frame(wire::ReplyHeader{wire::kEventXid, zxid, Error::ok},
+                  wire::WatchEvent{type, wire::kStateConnected, path});
+}
+
+}  // namespace covey::server

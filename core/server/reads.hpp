@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/server/watches.hpp"
+#include "core/tree/tree.hpp"
+#include "core/wire/codec.hpp"
+
+namespace covey::server {
+
+// Answers, for one connection, the requests that need only this server's own copy of the tree.
+struct Reads {
+  const tree::Tree& tree;
+  Watches& watches;
+  ConnectionId connection;
+  SessionId session;
+  tree::Identities who;
+
+  [[nodiscard]] static bool handles(wire::Opcode opcode);
+  // What it writes to `reply` counts only if it returns ok.
+  wire::Error answer(wire::Opcode opcode, wire::Reader& request, wire::Writer& reply) const;
+  // For set_watches and set_watches2. Writes a frame for each event that the client has missed.
+  wire::Error restore_watches(wire::Opcode opcode, wire::Reader& request,
+                              wire::Writer& events) const;
+};
+
+void write_event(wire::Writer& out, Zxid zxid, wire::EventType type, BytesView path);
+
+}  // namespace covey::server

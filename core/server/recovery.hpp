@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/server/options.hpp"
+#include "core/server/replica.hpp"
+#include "core/storage/epochs.hpp"
+#include "core/tree/state.hpp"
+#include "core/zab/history.hpp"
+
+namespace covey::server {
+
+// How much a restart has to read, which decides when the next snapshot is due.
+struct StoredBytes {
+  std::uint64_t snapshot = 0;
+  std::uint64_t log_since = 0;
+};
+
+struct Recovered {
+  storage::Epochs epochs;
+  std::unique_ptr<tree::State> state;  // With all that the log itself shows to be committed.
+  zab::History history;                // The rest waits here for a leader's word.
+  StoredBytes bytes;
+};
+
+Recovered recover(const Options& options, const Environment& environment);
+
+}  // namespace covey::server

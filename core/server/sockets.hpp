@@ -1,0 +1,54 @@
+#pragma once
+
+#include <boost/unordered/unordered_map.hpp>
+#include <cstddef>
+#include <deque>
+#include <utility>
+
+#include "core/server/context.hpp"
+#include "core/wire/stream.hpp"
+
+namespace covey::server {
+
+struct Socket {
+  ConnectionId id;
+  wire::Stream output;
+  bool listed = false;  // In this turn's Effects::writable.
+  bool closing = false;
+};
+
+// The open connections of clients and peers alike, and what waits to be sent on each.
+class Sockets {
+ public:
+  explicit Sockets(Context& context) : context_(context) {}
+
+  // The reference is valid until one of the closing functions is called for it.
+  Socket& open();
+  // Append to the result, which is sent after this turn.
+  Bytes& output(Socket& socket) {
+    if (!socket.listed) {
+      socket.listed = true;
+      context_.effects.writable.push_back(socket.id);
+    }
+    return socket.output.back();
+  }
+
+  void close(ConnectionId id);
+  // May be called between turns.
+  void close_when_sent(Socket& socket);
+
+  [[nodiscard]] BytesView unsent(ConnectionId id) const;
+  // Returns true if that was the last of a closing socket's output.
+  bool sent(ConnectionId id, std::size_t bytes);
+
+  void end_turn();
+
+ private:
+  Context& context_;
+  boost::unordered_map<ConnectionId, Socket> sockets_;
+  ConnectionId last_id_{};
+  std::deque<std::pair<Instant, ConnectionId>> lingering_;
+  std::vector<ConnectionId> closing_;  // To be looked at when the turn ends.
+};
+
+}  // namespace covey::server

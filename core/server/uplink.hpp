@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "core/server/context.hpp"
+#include "core/tree/request.hpp"
+
+namespace covey::server {
+
+// These sessions' clients have been heard from.
+struct Renewal {
+  std::vector<SessionId> sessions;
+};
+
+struct ExpiryRequest {
+  SessionId session;
+};
+
+// A zab::Forward holds any number of these, one after another.
+using Request = std::variant<tree::WriteRequest, tree::SessionRequest, Renewal, ExpiryRequest>;
+
+// Collects what this server wants of the leader, whether that is another server or itself.
+class Uplink {
+ public:
+  using Forward = std::function<void(BytesView requests)>;
+  using Confirm = std::function<void(std::uint64_t number)>;
+
+  Uplink(Context& context, Forward forward, Confirm confirm);
+
+  void submit(const Request& request);
+  // Reported soon, and before any confirmation that is asked for later.
+  void renew(SessionId session);
+  // Changes whenever the renewals so far have been sent.
+  [[nodiscard]] std::uint64_t renewal_round() const { return renewal_round_; }
+  // Returns a number that is confirmed once a quorum has confirmed the leader, and this server has
+  // applied all that the leader had proposed when the question reached it.
+  std::uint64_t ask_confirmation();
+  [[nodiscard]] std::uint64_t confirmed() const { return confirmed_; }
+  void set_confirmed(std::uint64_t number) { confirmed_ = number; }
+
+  [[nodiscard]] bool has_urgent() const { return !requests_.empty() || asking_; }
+  [[nodiscard]] Instant next_deadline() const { return renewal_due_; }
+  void flush();
+  // A new stint has begun: drops what was meant for the last, and repeats any open question.
+  void restart();
+
+ private:
+  Context& context_;
+  Forward forward_;
+  Confirm confirm_;
+  Bytes requests_;
+  Renewal renewal_;
+  Instant renewal_due_ = kNever;
+  std::uint64_t renewal_round_ = 1;
+  std::uint64_t asked_ = 0;
+  std::uint64_t confirmed_ = 0;
+  bool asking_ = false;
+};
+
+}  // namespace covey::server
