@@ -1,0 +1,250 @@
+#include "core/storage/recovery.hpp"
+
+#include <gtest/gtest.h>
+
+#include "core/storage/log_reader.hpp"
+#include "core/storage/log_writer.hpp"
+#include "core/storage/purge.hpp"
+#include "core/storage/snapshot.hpp"
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::storage {
+namespace {
+
+using Zxids = std::vector<std::uint64_t>;
+
+Owner standalone() {
+  return {ServerId{1}, {ServerId{1}}};
+}
+Owner member() {
+  return {ServerId{1}, {ServerId{1}, ServerId{2}, ServerId{3}}};
+}
+
+// One server's files, and what the last recovery found in them.
+struct Files final : Replay {
+  explicit Files(std::uint64_t seed = 1, Owner whose = standalone(), std::uint64_t segment = kMiB)
+      : disk(seed), owner(std::move(whose)), segment_bytes(segment) {
+    restart();
+    save_epochs(disk, {owner, {ClusterId{7}, Epoch{3}, ServerId{1}, Epoch{3}}});
+  }
+
+  void start_from(Zxid zxid) override {
+    snapshot = last = raw(zxid);
+    entries.clear();
+  }
+  bool snapshot_part(BytesView /*part*/) override { return true; }
+  void entry(Entry entry) override { entries.push_back(last = raw(entry.last())); }
+
+  void restart() {
+    epochs = recover(disk, disk, owner, *this,
+                     Logger([this](LogLevel, std::string_view line) { logged += line; }));
+    log = std::make_unique<LogWriter>(disk, Zxid{last}, segment_bytes, ++starts);
+  }
+
+  std::string refusal() {
+    try {
+      restart();
+    } catch (const StorageError& error) {
+      return error.what();
+    }
+    return "it started";
+  }
+
+  void append(const Zxids& zxids) {
+    for (const std::uint64_t zxid : zxids) {
+      log->append(Entry({Zxid{std::exchange(last, zxid)}, Zxid{zxid}, {}}, Bytes(400, 'x')));
+    }
+    log->flush();
+  }
+
+  void take_snapshot(std::uint64_t zxid) {
+    SnapshotWriter writer(disk, Zxid{zxid}, "test");
+    writer.add("state");
+    writer.finish();
+  }
+
+  std::string newest_segment() { return list_segments(disk).back().name(); }
+
+  sim::FakeDisk disk;
+  Owner owner;
+  std::uint64_t segment_bytes;
+  std::unique_ptr<LogWriter> log;
+  std::uint64_t starts = 0;
+  Epochs epochs;
+  std::uint64_t snapshot = 0;
+  std::uint64_t last = 0;
+  Zxids entries;
+  std::string logged;
+};
+
+bool mentions(const std::string& message, std::string_view part) {
+  return message.find(part) != std::string::npos;
+}
+
+TEST(Recovery, APowerCutAtAnyStepKeepsAllThatWasSynced) {
+  for (std::uint64_t seed = 0; seed < 1200; ++seed) {
+    Files files(seed, standalone(), 2000);
+    files.disk.fail_after(seed % 120, sim::DiskFault::power_cut);
+    std::uint64_t synced = 0;
+    try {
+      while (true) {
+        files.append({synced + 1, synced + 2, synced + 3});
+        synced += 3;
+        if (synced % 2 == 0) {
+          files.take_snapshot(synced - 1);
+          purge(files.disk, files.disk, 2);
+          save_epochs(files.disk, {files.owner, {ClusterId{7}}});
+        }
+      }
+    } catch (const sim::PowerCut&) {
+      files.disk.cut_power();
+    }
+    files.restart();
+    ASSERT_GE(files.last, synced) << "seed " << seed;
+    ASSERT_EQ(files.epochs.cluster, ClusterId{7}) << "seed " << seed;
+
+    // Leftovers of the torn write must not come back behind new entries.
+    files.append({1000});
+    files.restart();
+    ASSERT_EQ(files.last, 1000U) << "seed " << seed;
+  }
+}
+
+TEST(Recovery, RecordsThatAKillLeftUnsyncedAreSyncedBeforeUse) {
+  Files files;
+  files.disk.fail_after(1, sim::DiskFault::power_cut);
+  EXPECT_THROW(files.append({1}), sim::PowerCut);
+  files.disk.repair();
+  files.restart();
+  ASSERT_EQ(files.entries, Zxids{1});
+  files.disk.lose_unsynced();
+  files.restart();
+  EXPECT_EQ(files.entries, Zxids{1});
+}
+
+TEST(Recovery, ATornTailIsDroppedAndLogged) {
+  Files files;
+  files.append({1});
+  const std::uint64_t tail = files.disk.written_bytes(files.newest_segment());
+  files.append({2, 3});
+  files.disk.flip_bit(files.newest_segment(), 8 * (tail + 100));
+  files.restart();
+  EXPECT_EQ(files.entries, Zxids{1});
+  EXPECT_TRUE(mentions(files.logged, "dropped an unfinished write")) << files.logged;
+}
+
+TEST(Recovery, AFlippedBitInAnySyncedByteIsDamage) {
+  for (std::uint64_t byte = 0;; ++byte) {
+    Files files;
+    files.append({1});
+    const std::string name = files.newest_segment();
+    if (byte == files.disk.written_bytes(name)) {
+      break;
+    }
+    files.append({2});
+    files.disk.flip_bit(name, 8 * byte + byte % 8);
+    ASSERT_TRUE(mentions(files.refusal(), name + " is damaged at byte")) << "byte " << byte;
+  }
+}
+
+TEST(Recovery, ADamagedMemberKeepsItsPromisesAndItsFilesAndIsMarked) {
+  Files files(1, member());
+  files.append({1});
+  files.append({2});
+  const std::string name = files.newest_segment();
+  files.disk.flip_bit(name, 800);
+  for (int start = 0; start < 2; ++start) {
+    files.restart();
+    EXPECT_EQ(files.epochs, (Epochs{ClusterId{7}, Epoch{3}, ServerId{1}, Epoch{}, true}));
+    EXPECT_EQ(files.last, 0U);
+    EXPECT_NE(files.disk.open(name + ".damaged"), nullptr);
+  }
+}
+
+TEST(Recovery, TruncatedEntriesStayGone) {
+  Files files(1, standalone(), 1000);
+  for (std::uint64_t zxid = 1; zxid <= 8; ++zxid) {
+    files.append({zxid});
+  }
+  files.log->restart(Zxid{files.last = 2});
+  files.append({20, 21});
+  files.restart();
+  EXPECT_EQ(files.entries, (Zxids{1, 2, 20, 21}));
+}
+
+TEST(Recovery, ADamagedSnapshotGivesWayToAnOlderOneAndTheLog) {
+  Files files;
+  files.append({1, 2, 3});
+  files.take_snapshot(1);
+  files.take_snapshot(2);
+  files.disk.flip_bit(snapshot_name(Zxid{2}), 8 * 41);
+  files.restart();
+  EXPECT_EQ(files.snapshot, 1U);
+  EXPECT_EQ(files.entries, (Zxids{2, 3}));
+  EXPECT_EQ(list_snapshots(files.disk), std::vector{Zxid{1}});
+}
+
+TEST(Recovery, APartialStateIsNeverServed) {
+  Files files(1, standalone(), 1);
+  files.append({1});
+  files.append({2});
+  files.take_snapshot(1);
+  purge(files.disk, files.disk, 1);
+  files.disk.remove(snapshot_name(Zxid{1}));
+  EXPECT_TRUE(mentions(files.refusal(), "lacks the log that follows zxid 0x0"));
+}
+
+TEST(Recovery, AMissingLogOrEpochsFileIsDamage) {
+  Files without_log;
+  without_log.append({1});
+  without_log.disk.remove(without_log.newest_segment());
+  EXPECT_TRUE(mentions(without_log.refusal(), "lacks the log"));
+
+  Files without_epochs;
+  without_epochs.append({1});
+  without_epochs.disk.remove(kEpochsFileName);
+  EXPECT_TRUE(mentions(without_epochs.refusal(), "epochs is missing"));
+}
+
+TEST(Recovery, RefusesDirectoriesThatAreNotItsOwn) {
+  Files ours(1, member());
+  ours.owner = standalone();
+  EXPECT_TRUE(
+      mentions(ours.refusal(), "belongs to server 1 of an ensemble whose voters are 1, 2, 3"));
+
+  Files zookeepers;
+  zookeepers.disk.create("version-2")->sync();
+  EXPECT_TRUE(mentions(zookeepers.refusal(), "holds ZooKeeper's files"));
+}
+
+TEST(Recovery, ALaterFormatIsRefusedAndNotTakenForDamage) {
+  Files files(1, member());
+  Bytes block;
+  append_block(block, 0, wire::encode(FileKind::epochs, 2));
+  write_whole(files.disk, kEpochsFileName, block);
+  EXPECT_TRUE(mentions(files.refusal(), "has format version 2"));
+}
+
+TEST(LogReading, GoesOnFromACursorAcrossSegmentsAndStopsWhereTold) {
+  Files files(1, standalone(), 1500);
+  for (std::uint64_t zxid = 1; zxid <= 12; ++zxid) {
+    files.append({zxid});
+  }
+  Zxids read;
+  for (LogCursor cursor{Zxid{2}}; cursor.after < Zxid{11};) {
+    const LogExtract extract = read_log(files.disk, cursor, Zxid{11}, 600);
+    ASSERT_FALSE(extract.entries.empty());
+    for (const Entry& entry : extract.entries) {
+      read.push_back(raw(entry.last()));
+    }
+    cursor = extract.next;
+  }
+  EXPECT_EQ(read, (Zxids{3, 4, 5, 6, 7, 8, 9, 10, 11}));
+
+  files.take_snapshot(9);
+  EXPECT_EQ(purge(files.disk, files.disk, 1), Zxid{9});
+  EXPECT_TRUE(read_log(files.disk, {Zxid{2}}, Zxid{11}, 600).entries.empty());
+}
+
+}  // namespace
+}  // namespace covey::storage

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "core/tree/sequencer.hpp"
+
+namespace covey::tree {
+
+struct Step {
+  wire::Opcode opcode;
+  Bytes body;
+};
+
+inline std::vector<wire::AclEntry> open_acl() {
+  return {{31, "world", "anyone"}};
+}
+
+inline Step create(BytesView path, wire::CreateMode mode = {},
+                   const std::vector<wire::AclEntry>& acl = open_acl()) {
+  return {wire::Opcode::create, wire::encode(wire::CreateRequest{path, "", acl, mode})};
+}
+inline Step set(BytesView path, DataView data, std::int32_t version = -1) {
+  return {wire::Opcode::set_data, wire::encode(wire::SetDataRequest{path, data, version})};
+}
+inline Step set_acl(BytesView path, const std::vector<wire::AclEntry>& acl) {
+  return {wire::Opcode::set_acl, wire::encode(wire::SetAclRequest{path, acl, -1})};
+}
+inline Step remove(BytesView path, std::int32_t version = -1) {
+  return {wire::Opcode::remove, wire::encode(wire::VersionedPathRequest{path, version})};
+}
+inline Step close() {
+  return {wire::Opcode::close_session, {}};
+}
+inline Step multi(const std::vector<Step>& steps) {
+  Bytes body;
+  for (const Step& step : steps) {
+    body += wire::encode(wire::MultiHeader{step.opcode, false, {}}) + step.body;
+  }
+  return {wire::Opcode::multi, body + wire::encode(wire::kEndOfMulti)};
+}
+
+// A leader and its state, with the test deciding how far applying lags behind proposing.
+class Machine {
+ public:
+  struct Result {
+    wire::Error error;
+    Bytes body;
+  };
+
+  explicit Machine(std::unique_ptr<State> from = State::initial())
+      : state(std::move(from)), sequencer(*state, Epoch{2}, /*ttl_nodes=*/true) {}
+
+  // Opens or resumes a session, as the one that later steps come from.
+  void connect(std::uint64_t id) {
+    session = SessionId{id};
+    sequencer.submit(SessionRequest{{Ticket{}, session, "secret", 4000, true}, true, {}});
+    seal();
+    generation = Zxid{raw(next_) - 1};
+  }
+
+  void propose(const Step& step) {
+    sequencer.submit(
+        WriteRequest{session, generation, {++serial, answered}, {who}, step.opcode, step.body});
+    seal();
+  }
+
+  void seal() {
+    if (sequencer.batch_bytes() > 0) {
+      sequencer.take_batch([this](BytesView batch, std::uint32_t count) {
+        pending_.emplace_back(next_, batch);
+        next_ = Zxid{raw(next_) + count};
+      });
+    }
+  }
+
+  // Applies all but the newest `lag` batches.
+  void apply(std::size_t lag = 0) {
+    for (; pending_.size() > lag; pending_.pop_front()) {
+      for_each_transaction(pending_.front().second, pending_.front().first,
+                           [this](const auto& one) {
+                             const Outcome outcome = state->apply(one, nobody_, true);
+                             results.push_back({outcome.error, Bytes{outcome.body}});
+                           });
+      sequencer.settle();
+    }
+  }
+
+  wire::Error run(const Step& step) {
+    propose(step);
+    apply();
+    return results.back().error;
+  }
+
+  [[nodiscard]] const Node* find(BytesView path) const { return state->tree().find(path); }
+
+  std::unique_ptr<State> state;
+  Sequencer sequencer;
+  SessionId session{};
+  Zxid generation{};
+  std::uint64_t serial = 0;
+  std::uint64_t answered = 0;
+  Bytes who = wire::encode(std::vector{Identity{"ip", "10.1.2.3"}});
+  std::vector<Result> results;
+
+ private:
+  Zxid next_ = make_zxid(Epoch{2}, 1);
+  std::deque<std::pair<Zxid, Bytes>> pending_;
+  Listener nobody_;
+};
+
+}  // namespace covey::tree

@@ -1,0 +1,147 @@
+#include <gtest/gtest.h>
+
+#include "core/tree/rules.hpp"
+#include "tests/core/tree/machine.hpp"
+
+namespace covey::tree {
+namespace {
+
+using wire::CreateMode;
+using wire::Error;
+
+class Deciding : public testing::Test, public Machine {
+ protected:
+  Deciding() { connect(1); }
+};
+
+TEST_F(Deciding, AFreshTreeHasZooKeepersFourNodes) {
+  EXPECT_EQ(state->tree().size(), 4U);
+  EXPECT_EQ(find("/")->stat().cversion, -1);
+  EXPECT_EQ(find("/zookeeper")->stat().cversion, -2);
+  EXPECT_EQ(find("/zookeeper/config")->stat().aversion, -1);
+  EXPECT_EQ(run(set("/zookeeper/config", "x")), Error::no_auth);
+  EXPECT_EQ(run(remove("/zookeeper/quota")), Error::bad_arguments);
+}
+
+TEST_F(Deciding, DeletesCountInCversionButNotInSequenceNumbers) {
+  run(create("/p"));
+  run(create("/p/plain"));
+  run(remove("/p/plain"));
+  run(create("/p/", CreateMode::persistent_sequential));
+  EXPECT_EQ(results.back().body, wire::encode(BytesView{"/p/0000000001"}));
+  EXPECT_EQ(find("/p")->stat().cversion, 3);
+  EXPECT_EQ(find("/p")->stat().pzxid, state->applied());
+}
+
+TEST_F(Deciding, ErrorsComeInZooKeepersOrder) {
+  run(create("/locked", {}, {{1, "world", "anyone"}}));
+  EXPECT_EQ(run(create("/missing/a", {}, {})), Error::invalid_acl);
+  EXPECT_EQ(run(create("/missing/.")), Error::no_node);
+  EXPECT_EQ(run(create("/.")), Error::bad_arguments);
+  EXPECT_EQ(run(create("/")), Error::node_exists);
+  EXPECT_EQ(run(remove("/locked/missing")), Error::no_auth);
+  EXPECT_EQ(run(set("/locked", "x", 7)), Error::no_auth);
+  EXPECT_EQ(run(create("/a", CreateMode{9})), Error::bad_arguments);
+  EXPECT_EQ(run({wire::Opcode::set_data, "x"}), Error::marshalling_error);
+}
+
+TEST_F(Deciding, AclsMatchAddressRangesAndDigests) {
+  run(create("/near", {}, {{31, "ip", "10.1.0.0/16"}}));
+  run(create("/far", {}, {{31, "ip", "10.2.0.0/16"}, {31, "ip", "::/0"}}));
+  EXPECT_EQ(run(set("/near", "")), Error::ok);
+  EXPECT_EQ(run(set("/far", "")), Error::no_auth);
+  EXPECT_EQ(run(create("/bad", {}, {{31, "ip", "10.1.0.0/33"}})), Error::invalid_acl);
+
+  EXPECT_EQ(run(create("/mine", {}, {{31, "auth", ""}})), Error::invalid_acl);
+  const Bytes anonymous = std::exchange(who, wire::encode(std::vector{Identity{"digest", "a:h"}}));
+  EXPECT_EQ(run(create("/mine", {}, {{31, "auth", ""}})), Error::ok);
+  EXPECT_EQ(run(set("/mine", "")), Error::ok);
+  who = anonymous;
+  EXPECT_EQ(run(set("/mine", "")), Error::no_auth);
+}
+
+TEST_F(Deciding, AFailedMultiLeavesNoTraceEvenInLaterProposals) {
+  propose(create("/p"));
+  propose(
+      multi({create("/p/", CreateMode::ephemeral_sequential), set("/p", "x", 5), remove("/p")}));
+  propose(create("/p/", CreateMode::persistent_sequential));
+  apply();
+
+  Bytes expected;
+  for (const Error error : {Error::ok, Error::bad_version, Error::runtime_inconsistency}) {
+    expected += wire::encode(wire::MultiHeader{wire::Opcode::error, false, error}, error);
+  }
+  EXPECT_EQ(results.at(2).error, Error::ok);
+  EXPECT_EQ(results.at(2).body, expected + wire::encode(wire::kEndOfMulti));
+  EXPECT_NE(find("/p/0000000000"), nullptr);
+  EXPECT_EQ(state->tree().ephemeral_count(), 0U);
+}
+
+TEST_F(Deciding, ASessionsEndTakesEphemeralsThatAreOnlyProposed) {
+  run(create("/p"));
+  propose(create("/p/e", CreateMode::ephemeral));
+  propose(close());
+  propose(create("/late", CreateMode::ephemeral));
+  connect(2);
+  EXPECT_EQ(run(remove("/p")), Error::ok);
+  EXPECT_EQ(find("/late"), nullptr);
+}
+
+TEST_F(Deciding, AResumeFencesTheEarlierConnection) {
+  const Zxid earlier = generation;
+  connect(1);
+  generation = earlier;
+  propose(create("/stale"));
+  apply();
+  EXPECT_EQ(find("/stale"), nullptr);
+}
+
+TEST_F(Deciding, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
+  run(create("/n", CreateMode::persistent_sequential));
+  --serial;
+  run(create("/n", CreateMode::persistent_sequential));
+  EXPECT_EQ(state->tree().size(), 5U);
+
+  const KeptOutcomes& kept = state->sessions().at(session).outcomes;
+  EXPECT_EQ(kept.of(1).body, wire::encode(BytesView{"/n0000000000"}));
+  answered = 1;
+  run(remove("/missing"));
+  EXPECT_EQ(kept.of(1).error, Error::data_inconsistency);
+  EXPECT_EQ(kept.of(2).error, Error::no_node);
+}
+
+TEST_F(Deciding, AContainerIsReapedOnlyIfItIsStillEmpty) {
+  run(create("/c", CreateMode::container));
+  EXPECT_TRUE(state->tree().spent_nodes({}).empty());
+  run(multi({create("/c/a"), remove("/c/a")}));
+  EXPECT_EQ(state->tree().spent_nodes({}), std::vector<Bytes>{"/c"});
+
+  propose(create("/c/b"));
+  sequencer.reap("/c");
+  EXPECT_EQ(run(remove("/c/b")), Error::ok);
+  sequencer.reap("/c");
+  EXPECT_EQ(run(create("/c/d")), Error::no_node);
+}
+
+TEST(Counters, SequenceNumbersNeverWrap) {
+  Tree tree;
+  tree.restore("/", "", {}, {.children_created = 2147483646, .kind = NodeKind::persistent});
+  Overlay overlay(tree);
+  overlay.begin(Zxid{1});
+  Bytes changes;
+  wire::Writer writer(changes);
+  const Rules rules{overlay, writer};
+  const Create numbered{{"/n", "", open_acl(), CreateMode::persistent_sequential}};
+  EXPECT_EQ(rules(numbered), Error::ok);
+  EXPECT_TRUE(overlay.at("/n2147483646").attributes.exists());
+  EXPECT_EQ(rules(numbered), Error::bad_arguments);
+}
+
+TEST(Counters, VersionsWrapAndSkipTheOneThatMeansAny) {
+  EXPECT_EQ(next_version(2147483647), -2147483648);
+  EXPECT_EQ(next_version(-2), 0);
+  EXPECT_EQ(next_version(-1), 0);
+}
+
+}  // namespace
+}  // namespace covey::tree
