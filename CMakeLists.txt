@@ -6,6 +6,7 @@ set(COVEY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Notices.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)

@@ -21,4 +21,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(COVEY_SANITIZE)
   add_compile_options(-fsanitize=${COVEY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${COVEY_SANITIZE})
+else()
+  # What we ship carries its own hidden C++ library and runs on glibc 2.34. Static libgcc, and the
+  # unused parts of libstdc++, would each ask for a newer glibc.
+  add_link_options(-static-libstdc++ LINKER:--gc-sections LINKER:--exclude-libs,ALL)
 endif()

@@ -7,6 +7,7 @@
 #include "core/base/check.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
+#include "core/runtime/system.hpp"
 
 namespace covey::bench {
 namespace {
@@ -32,7 +33,7 @@ const char* verb(Opcode opcode) {
 Dataset::Dataset(std::string root, std::size_t value_bytes)
     : root_bytes_(root.size()),
       path_(std::move(root) + '/' + std::string(kKeyDigits, '0')),
-      random_(std::random_device{}()),
+      random_(runtime::random_bits()),
       noise_(kNoiseOffsets + value_bytes, '\0'),
       value_(value_bytes, '\0') {
   std::ranges::generate(noise_, [this] { return static_cast<char>(random_()); });

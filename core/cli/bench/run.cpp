@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/base/text.hpp"
+#include "core/runtime/system.hpp"
 
 namespace covey::bench {
 namespace {
@@ -33,7 +34,7 @@ unsigned read_percent(const Plan& plan) {
 
 Source reads_and_writes(const Plan& plan) {
   return [end = Clock::now() + from_seconds(plan.warm_up_seconds + plan.seconds), keys = plan.keys,
-          reads = read_percent(plan), random = std::mt19937_64(std::random_device{}())](
+          reads = read_percent(plan), random = std::mt19937_64(runtime::random_bits())](
              Clock::time_point now) mutable -> std::optional<Request> {
     if (now >= end) {
       return std::nullopt;
@@ -47,7 +48,7 @@ Source reads_and_writes(const Plan& plan) {
 }  // namespace
 
 Measurement run(const Plan& plan) {
-  const std::string root = text("/covey-bench-{:08x}", std::random_device{}());
+  const std::string root = text("/covey-bench-{:016x}", runtime::random_bits());
   Load load(plan.servers, plan.connections, Dataset(root, plan.value_bytes));
   load.run(1, once({Opcode::create}));
 

@@ -1,0 +1,112 @@
+# Each target installs and builds whatever it needs. CONTRIBUTING.md describes them.
+
+PYTHON ?= python3
+INSTALL_DEPS ?= packaging/install-deps
+SEEDS ?= 10000
+PROGRAMS ?= 5000
+
+VENV := build/venv
+PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
+ISOLATE := tests/harness/isolate
+PYTEST := $(ISOLATE) pytest --timeout 120 --durations 5
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):/usr/sbin
+
+SOURCE_DIRS := $(wildcard bindings capi core examples tests)
+C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.[ch]pp')
+
+.DEFAULT_GOAL := build
+.NOTPARALLEL:
+.PHONY: demo test test-native test-python test-install differential sim bench lint format dist \
+        build configure wheel tools build-tools zookeeper clean
+
+demo: wheel
+	$(VENV)/bin/python examples/demo.py
+
+# Tests
+
+test: test-native test-python
+
+test-native: build
+	ctest --test-dir build/release --output-on-failure --parallel $(shell nproc)
+
+test-python: tools wheel zookeeper
+	$(PYTEST) tests/python tests/compat tests/faults
+
+# Not isolated, because pip fetches the build requirements.
+test-install: dist
+	$(VENV)/bin/pytest tests/install
+
+differential: tools wheel zookeeper
+	$(PYTEST) tests/compat/test_differential.py --capture no --programs $(PROGRAMS) $(ARGS)
+
+sim: configure
+	cmake --build build/release --target covey_sim
+	build/release/tests/sim/covey_sim 1 $(SEEDS)
+
+bench: configure zookeeper
+	cmake --build build/release --target covey_cli
+	PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench $(ARGS)
+
+# Style
+
+lint: configure wheel
+	@$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy --strict python/covey
+	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/release
+	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/wheel bindings/python/
+
+format: tools
+	@$(VENV)/bin/clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff check --fix-only
+	$(VENV)/bin/ruff format
+
+# Building
+
+build: configure
+	cmake --build build/release
+
+configure: tools
+	cmake --preset release --log-level WARNING
+
+# Builds the wheel and installs it in $(VENV). ccache spares it from compiling the core again.
+wheel: build-tools
+	rm -f build/wheel/*.whl
+	$(PIP) wheel --no-build-isolation --no-deps --config-settings build-dir=build/wheel \
+	    --wheel-dir build/wheel .
+	$(PIP) install --force-reinstall --no-deps build/wheel/*.whl
+
+dist: build wheel
+	rm -rf dist
+	$(VENV)/bin/auditwheel repair --plat manylinux_2_34_$(shell uname -m) --wheel-dir dist \
+	    build/wheel/*.whl
+	$(VENV)/bin/python -m build --sdist --no-isolation --outdir dist
+	cd build/release && cpack
+	cp build/release/packages/*.deb dist/
+
+clean:
+	rm -rf build dist
+
+# Set-up
+
+build-tools: $(VENV)/requirements-build.txt
+	@$(INSTALL_DEPS)
+
+tools: build-tools $(VENV)/requirements-dev.txt
+	@$(INSTALL_DEPS) --all
+
+$(VENV)/bin/pip:
+	@$(INSTALL_DEPS)
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/requirements-%.txt: packaging/requirements-%.txt | $(VENV)/bin/pip
+	$(PIP) install --requirement $<
+	cp $< $@
+
+zookeeper: build/zookeeper/pom.xml
+
+build/zookeeper/pom.xml: tests/harness/pom.xml | tools
+	rm -rf $(@D)
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(@D)
+	cp $< $@

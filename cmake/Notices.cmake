@@ -1,0 +1,31 @@
+# Gathers the notices of the libraries that Covey links statically into the file ${COVEY_NOTICES}.
+# They come from the system's own packages, so they match the versions linked.
+
+set(COVEY_NOTICES ${PROJECT_BINARY_DIR}/THIRD_PARTY_NOTICES)
+
+file(WRITE ${COVEY_NOTICES} "\
+Covey's programs and libraries contain the software named here. They also contain parts of Boost
+(Boost Software License 1.0) and of libstdc++ (GPL 3 with the GCC Runtime Library Exception).
+")
+
+function(covey_notice name)
+  file(APPEND ${COVEY_NOTICES} "\n======== ${name} ========\n\n")
+  foreach(path IN LISTS ARGN)
+    if(NOT EXISTS ${path})
+      message(WARNING "${path} is missing. Add ${name}'s notice before you pass this build on.")
+      continue()
+    endif()
+    file(READ ${path} notice)
+    file(APPEND ${COVEY_NOTICES} "${notice}")
+  endforeach()
+endfunction()
+
+covey_notice(CLI11 /usr/share/doc/libcli11-dev/copyright)
+covey_notice(fmt /usr/share/doc/libfmt-dev/copyright)
+covey_notice(OpenSSL /usr/share/doc/libssl-dev/copyright /usr/share/common-licenses/Apache-2.0)
+covey_notice(spdlog /usr/share/doc/libspdlog-dev/copyright)
+covey_notice(xxHash /usr/share/doc/libxxhash-dev/copyright)
+
+if(SKBUILD)
+  install(FILES ${COVEY_NOTICES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
+endif()

@@ -1,0 +1,82 @@
+"""One run of each measurement, on an ensemble of either kind."""
+
+import json
+import re
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from harness.ensemble import Ensemble
+from harness.wire import Op, Session
+
+FAILOVER_LIMIT_SECONDS = 120
+
+
+def load(address: str, **options: object) -> dict:
+    """Runs `covey bench`, which fails on any wrong reply."""
+    command = ["covey", "bench", "--json", "--servers", address]
+    command += [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    return json.loads(subprocess.check_output(command))
+
+
+def start_seconds(ensemble: Ensemble) -> float:
+    """From starting the three processes until all three serve."""
+    began = time.perf_counter()
+    ensemble.start()
+    return time.perf_counter() - began
+
+
+def memory_mib(ensemble: Ensemble, field: str = "VmRSS") -> float:
+    """Of the server that uses most."""
+    statuses = (Path(f"/proc/{each.process.pid}/status").read_text() for each in ensemble.servers)
+    return max(int(re.search(rf"{field}:\s*(\d+)", status)[1]) for status in statuses) / 1024
+
+
+def failover(ensemble: Ensemble, how: signal.Signals) -> tuple[float, int]:
+    """Signals the leader, and afterwards starts it again.
+
+    Returns the seconds until a session on a follower has written again, and how many of the two
+    followers dropped an idle client's connection.
+    """
+    leader, followers = ensemble.leader(), ensemble.followers()
+    bystanders = [Session(follower.address) for follower in followers]
+    writer = Session(followers[0].address)
+    writer.set("/", b"before")
+
+    began = time.perf_counter()
+    leader.process.send_signal(how)
+    writer = write_until_new_epoch(writer, followers[0].address, began + FAILOVER_LIMIT_SECONDS)
+    seconds = time.perf_counter() - began
+
+    dropped = sum(not close_session(session) for session in bystanders)
+    close_session(writer)
+    leader.kill()
+    ensemble.start()
+    return seconds, dropped
+
+
+def write_until_new_epoch(session: Session, address: str, deadline: float) -> Session:
+    """Never backs off. A write that the old leader still commits does not count."""
+    old_epoch = session.last_zxid >> 32
+    connected = True
+    while time.perf_counter() < deadline:
+        try:
+            if not connected:
+                session, connected = Session(address, resume=session), True
+            session.set("/", b"after")
+        except ConnectionError:
+            session.close()
+            connected = False
+        if session.last_zxid >> 32 > old_epoch:
+            return session
+    raise TimeoutError("no write succeeded under a new leader")
+
+
+def close_session(session: Session) -> bool:
+    """False if its connection had been dropped."""
+    with session, suppress(ConnectionError):
+        session.call(Op.CLOSE_SESSION)
+        return True
+    return False

@@ -1,0 +1,1 @@
+"""Covey against other people's clients, and against Apache ZooKeeper."""
