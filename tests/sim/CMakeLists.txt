@@ -5,3 +5,9 @@ covey_library(world
   SOURCES world/client_process.cpp world/network.cpp world/process.cpp world/referee.cpp
           world/server_process.cpp world/timeline.cpp world/world.cpp
   USES covey_fake_disk covey_server covey_client covey_recipes)
+
+covey_library(seeded
+  SOURCES seeded/faults.cpp seeded/nemesis.cpp seeded/seeded_run.cpp
+          workloads/ledger.cpp workloads/load.cpp workloads/locks.cpp workloads/private_nodes.cpp
+          workloads/registers.cpp workloads/watches.cpp workloads/workload.cpp
+  USES covey_world)

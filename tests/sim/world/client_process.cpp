@@ -48,6 +48,16 @@ Pending<client::Reply> ClientProcess::submit(const client::Request& request,
   return reply;
 }
 
+void ClientProcess::close() {
+  closing_ = true;
+  in_turn([this] { client_->close(client_->options().call_timeout); });
+}
+
+SessionId ClientProcess::trusted_session() const {
+  return running() && !closing_ && now() < client_->deadline() ? client_->session().id
+                                                               : SessionId{};
+}
+
 void ClientProcess::kill() {
   timeline().note(name(), "! killed");
   drop_socket();

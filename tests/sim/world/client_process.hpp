@@ -50,6 +50,10 @@ class ClientProcess final : public Process {
   // Its connection, for faults; null if it has none.
   [[nodiscard]] Socket* socket() const { return socket_; }
 
+  // Begins Client::close().
+  void close();
+  // Its session if it counts on that being alive at this moment, and otherwise zero.
+  [[nodiscard]] SessionId trusted_session() const;
   // No callback runs again, and the session is left to expire.
   void kill();
 
@@ -67,6 +71,7 @@ class ClientProcess final : public Process {
   ConnectionId connection_{};
   Socket* socket_ = nullptr;
   bool dialling_ = false;
+  bool closing_ = false;
 };
 
 }  // namespace covey::sim

@@ -45,10 +45,24 @@ void Socket::close() {
 }
 
 void Socket::reset() {
-  network_->timeline_->note(host_->name(), "! its connection with {} is reset",
-                            remote_host().name());
   in_transit_.clear();
-  send(Kind::reset);
+  fail(Kind::reset);
+}
+
+void Socket::abandon() {
+  inbox_.clear();
+  fail(Kind::finish);
+}
+
+void Socket::silence() {
+  network_->timeline_->note(host_->name(), "! its connection to {} falls silent",
+                            remote_host().name());
+  silenced_ = true;
+}
+
+void Socket::fail(Kind last_word) {
+  network_->timeline_->note(host_->name(), "! its connection with {} breaks", remote_host().name());
+  send(last_word);
   failed_ = true;
   host_->wake();
 }

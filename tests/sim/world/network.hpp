@@ -64,8 +64,10 @@ class Socket {
 
   // Faults. A reset loses what is on the way, and the other end hears of it later.
   void reset();
+  // This end fails, but what it has sent still arrives, as through a proxy.
+  void abandon();
   // From now on nothing that this end sends arrives, not even its closing.
-  void silence() { silenced_ = true; }
+  void silence();
 
  private:
   friend class Network;
@@ -77,6 +79,7 @@ class Socket {
     Bytes bytes;
   };
 
+  void fail(Kind last_word);
   void send(Kind kind, BytesView bytes = {});
   void deliver_what_is_due();
   void arrive(const Segment& segment);

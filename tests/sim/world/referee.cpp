@@ -24,6 +24,9 @@ void Referee::inspect(const ServerProcess& server) {
   if (server.leading()) {
     check_leader(server);
   }
+  if (clients_ != nullptr && report.applied != seen.report.applied) {
+    check_sessions(server);
+  }
   const bool sampled =
       report.applied != seen.report.applied && raw(report.applied) % kZxidsPerFingerprint == 0;
   if (report.applied != Zxid{} && (sampled || restarted || report.mode != seen.report.mode)) {
@@ -51,6 +54,20 @@ void Referee::check_leader(const ServerProcess& server) {
                     "{} leads epoch {}, which server{} has led before", server.name(),
                     raw(report.epoch), raw(reign.leader));
   timeline_->expect(!report.rebuilding, "{} leads while it is rebuilding", server.name());
+}
+
+void Referee::check_sessions(const ServerProcess& server) {
+  const Zxid applied = server.report().applied;
+  for (const ClientProcess& client : *clients_) {
+    const SessionId session = client.trusted_session();
+    if (server.replica().has_session(session)) {
+      sessions_alive_at_.try_emplace(session, applied);
+    } else if (const auto alive = sessions_alive_at_.find(session);
+               alive != sessions_alive_at_.end()) {
+      timeline_->expect(applied < alive->second, "{} ended the session that {} still counts on",
+                        server.name(), client.name());
+    }
+  }
 }
 
 void Referee::check_state(const ServerProcess& server) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 
 #include "core/base/ids.hpp"
+#include "tests/sim/world/client_process.hpp"
 #include "tests/sim/world/server_process.hpp"
 #include "tests/sim/world/timeline.hpp"
 
@@ -15,6 +17,10 @@ class Referee {
   explicit Referee(Timeline& timeline) : timeline_(&timeline) {}
 
   void inspect(const ServerProcess& server);
+
+  // Also check that no session ends while one of these clients counts on it. That holds only where
+  // nothing calls ServerProcess::expire() or Client::close() behind a ClientProcess's back.
+  void guard_sessions(const std::deque<ClientProcess>& clients) { clients_ = &clients; }
 
   // Epochs that have had a serving leader, less the first.
   [[nodiscard]] std::uint64_t leader_changes() const;
@@ -38,12 +44,15 @@ class Referee {
   };
 
   void check_leader(const ServerProcess& server);
+  void check_sessions(const ServerProcess& server);
   void check_state(const ServerProcess& server);
 
   Timeline* timeline_;
   std::map<ServerId, Seen> seen_;
   std::map<Epoch, Reign> reigns_;
   std::map<Zxid, Fingerprint> fingerprints_;
+  const std::deque<ClientProcess>* clients_ = nullptr;
+  std::map<SessionId, Zxid> sessions_alive_at_;
   std::uint64_t rebuilds_ = 0;
 };
 

@@ -48,7 +48,7 @@ class World final : private Ensemble {
   Timeline& timeline() { return timeline_; }
   Network& network() { return network_; }
   Random& random() { return random_; }
-  [[nodiscard]] const Referee& referee() const { return referee_; }
+  Referee& referee() { return referee_; }
   [[nodiscard]] Duration now() const { return timeline_.now(); }
 
   ServerProcess& server(ServerId id) override { return servers_.at(raw(id) - 1); }

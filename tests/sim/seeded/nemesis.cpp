@@ -1,0 +1,124 @@
+// When and whom to strike. The faults themselves are in faults.cpp.
+
+#include "tests/sim/seeded/nemesis.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <utility>
+
+namespace covey::sim {
+
+using namespace std::chrono_literals;
+
+Nemesis::Nemesis(World& world, Tally& tally)
+    : world_(&world), tally_(&tally), random_(world.random().fork()) {
+  // A seed that leaves most kinds out gets deep into the ones that remain.
+  const std::array faults{
+      &Nemesis::kill,
+      &Nemesis::cut_all_power,
+      &Nemesis::pause,
+      &Nemesis::step_wall_clock,
+      &Nemesis::rotate_bare_quorum,
+      &Nemesis::isolate,
+      &Nemesis::depose,
+      &Nemesis::block_one_way,
+      &Nemesis::partition_at_random,
+      &Nemesis::reset_connections,
+      &Nemesis::silence_connection,
+      &Nemesis::cut_power_inside_job,
+      &Nemesis::fail_one_operation,
+      &Nemesis::fill_disk,
+      &Nemesis::stall_disk,
+      &Nemesis::wipe,
+      &Nemesis::rot,
+      &Nemesis::disturb_client,
+  };
+  mix_.push_back(&Nemesis::cut_power_of);
+  for (const Fault fault : faults) {
+    mix_.insert(mix_.end(), random_.pick({0U, 0U, 0U, 1U, 1U, 4U}), fault);
+  }
+  for (ServerProcess& server : world.servers()) {
+    server.on_disk_failure([this, &server] {
+      ++(*tally_)["servers stopped by their disk"];
+      restart_later(server);
+    });
+  }
+}
+
+void Nemesis::strike() {
+  ServerProcess& victim = await_victim();
+  (this->*random_.pick(mix_))(victim);
+}
+
+void Nemesis::relent() {
+  ++era_;
+  world_->heal();
+  for (ServerProcess& server : world_->servers()) {
+    server.repair_disks();
+    server.stall_disks(false);
+    server.resume();
+    server.start();
+  }
+  std::ranges::for_each(world_->clients(), &ClientProcess::resume);
+}
+
+ServerProcess& Nemesis::await_victim() {
+  ServerProcess* victim = random_.one_in(2) ? await_server_in_transition() : nullptr;
+  if (victim == nullptr) {
+    world_->run_for(random_.between(0ms, random_.pick({20ms, 500ms, 1500ms})));
+    surge();
+  }
+  if (world_->leader() != nullptr && random_.one_in(victim == nullptr ? 2 : 4)) {
+    return *world_->leader();
+  }
+  return victim != nullptr ? *victim : random_.pick(world_->servers());
+}
+
+// A few turns into an election or a synchronisation, or just out of one.
+ServerProcess* Nemesis::await_server_in_transition() {
+  auto& servers = world_->servers();
+  const auto joining = [](const ServerProcess& server) {
+    return !server.serving() && server.disks_busy();
+  };
+  if (!world_->run_until([&] { return std::ranges::any_of(servers, joining); }, 1s)) {
+    return nullptr;
+  }
+  ServerProcess& server = *std::ranges::find_if(servers, joining);
+  if (random_.one_in(3)) {
+    world_->run_until([&] { return server.serving(); }, 500ms);
+    surge();
+  } else {
+    const std::uint64_t turn = server.turns() + random_.below(random_.pick({3U, 12U}));
+    world_->run_until([&] { return server.turns() >= turn; }, 200ms);
+  }
+  return &server;
+}
+
+// Returns somewhere in the middle of it.
+void Nemesis::surge() {
+  if (load_ != nullptr) {
+    load_->surge();
+    world_->run_for(random_.between(0ms, random_.pick({2ms, 5ms, 20ms})));
+  }
+}
+
+void Nemesis::later(std::function<void()> undo) {
+  const Duration outage = random_.between(0ms, random_.pick({20ms, 300ms, 1000ms, 3000ms}));
+  world_->timeline().after(outage, [this, era = era_, undo = std::move(undo)] {
+    if (era == era_) {
+      undo();
+    }
+  });
+}
+
+void Nemesis::restart_later(ServerProcess& server) {
+  later([this, &server] {
+    if (random_.one_in(2)) {
+      server.repair_disks();
+    }
+    server.start();
+  });
+}
+
+}  // namespace covey::sim

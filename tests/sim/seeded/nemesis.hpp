@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "tests/sim/workloads/load.hpp"
+#include "tests/sim/world/world.hpp"
+
+namespace covey::sim {
+
+// Strikes a world with a seeded mix of faults, at the worst moments that it can find. Each fault
+// ends by itself after a while, so faults overlap.
+class Nemesis {
+ public:
+  Nemesis(World& world, Tally& tally);
+  Nemesis(const Nemesis&) = delete;
+  Nemesis& operator=(const Nemesis&) = delete;
+  ~Nemesis() = default;
+
+  // It can strike without one, while the ensemble is forming.
+  void set_load(Load& load) { load_ = &load; }
+  void strike();
+  void cut_power_of(ServerProcess& victim);
+  // Ends every fault.
+  void relent();
+
+ private:
+  using Fault = void (Nemesis::*)(ServerProcess& victim);
+
+  ServerProcess& await_victim();
+  ServerProcess* await_server_in_transition();
+  void surge();
+  void later(std::function<void()> undo);
+  void restart_later(ServerProcess& server);
+  void count(std::string_view fault) { ++(*tally_)[text("fault: {}", fault)]; }
+
+  // Processes.
+  void kill(ServerProcess& victim);
+  void cut_all_power(ServerProcess& victim);
+  void pause(ServerProcess& victim);
+  void step_wall_clock(ServerProcess& victim);
+  void rotate_bare_quorum(ServerProcess& victim);
+  void stop(ServerProcess& victim);
+  void admit(ServerProcess& newcomer);
+
+  // The network.
+  void isolate(ServerProcess& victim);
+  void depose(ServerProcess& victim);
+  void block_one_way(ServerProcess& victim);
+  void partition_at_random(ServerProcess& victim);
+  void reset_connections(ServerProcess& victim);
+  void silence_connection(ServerProcess& victim);
+
+  // Disks.
+  FakeDisk& disk_of(ServerProcess& victim);
+  void fail_disk(ServerProcess& victim, DiskFault fault, std::string_view name);
+  void cut_power_inside_job(ServerProcess& victim);
+  void fail_one_operation(ServerProcess& victim);
+  void fill_disk(ServerProcess& victim);
+  void stall_disk(ServerProcess& victim);
+  [[nodiscard]] bool may_injure() const;
+  void wipe(ServerProcess& victim);
+  void rot(ServerProcess& victim);
+  bool confirm_log_of(const ServerProcess& victim);
+
+  // Clients.
+  void disturb_client(ServerProcess& victim);
+
+  World* world_;
+  Tally* tally_;
+  Load* load_ = nullptr;
+  Random random_;
+  std::vector<Fault> mix_;  // Each as often as its weight.
+  std::uint64_t era_ = 0;   // What was planned in an earlier one is forgotten.
+};
+
+}  // namespace covey::sim

@@ -1,0 +1,137 @@
+#include "tests/sim/workloads/load.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <utility>
+
+namespace covey::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostOpenItems = 60;
+
+client::Options patient() {
+  return {.session_timeout = 40s, .call_timeout = 60s};
+}
+
+}  // namespace
+
+Load::Load(World& world, Tally& tally)
+    : stage_{.world = world,
+             .tally = tally,
+             .random = world.random().fork(),
+             .auditor = world.connect({}, patient())},
+      longest_rest_(stage_.random.pick({100ms, 250ms, 600ms})),
+      longest_burst_(stage_.random.pick({1U, 4U, 10U})) {
+  Random& random = stage_.random;
+  stage_.most_padding = random.pick({0U, 100U, 1500U, 6000U});
+  for (std::uint64_t left = random.between(2, 5); left > 0; --left) {
+    add_actor();
+  }
+  for (const auto make :
+       {make_ledger, make_registers, make_private_nodes, make_watches, make_locks}) {
+    workloads_.push_back(make(stage_));
+    mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());
+  }
+  // An actor's server may be behind the auditor's, which has just created the nodes.
+  for (const Actor& actor : stage_.actors) {
+    world.call(actor.process, op::Sync{}, {.timeout = client::kForever});
+  }
+  for (const Actor& actor : stage_.actors) {
+    keep_acting(actor);
+  }
+}
+
+void Load::surge() {
+  for (const Actor& actor : stage_.actors) {
+    for (std::uint64_t left = stage_.random.between(1, 4); left > 0; --left) {
+      stage_.world.timeline().after(stage_.random.between(0ms, 4ms),
+                                    [this, &actor] { act(actor); });
+    }
+  }
+}
+
+void Load::finish() {
+  finishing_ = true;
+  await_calls();
+  stage_.call(op::Sync{});
+  for (const auto& workload : workloads_) {
+    workload->audit();
+  }
+  close_clients();
+}
+
+void Load::add_actor() {
+  Random& random = stage_.random;
+  World& world = stage_.world;
+  // One that knows a single server stays with it even when that server is cut off.
+  std::vector<ServerProcess*> servers;
+  if (random.one_in(3)) {
+    servers.push_back(&random.pick(world.servers()));
+  }
+  const client::Options options{
+      .session_timeout = random.pick({1000ms, 2000ms, 4000ms, 10'000ms}),
+      .call_timeout = random.pick({2000ms, 15'000ms}),
+      .extensions = stage_.actors.size() != 1 && !random.one_in(5),
+      .first_xid = random.pick({1, std::numeric_limits<std::int32_t>::max() - 50})};
+  stage_.actors.push_back({stage_.actors.size(), world.add_client(servers, options)});
+}
+
+void Load::keep_acting(const Actor& actor) {
+  stage_.world.timeline().after(stage_.random.between(0ms, longest_rest_), [this, &actor] {
+    if (!finishing_) {
+      act(actor);
+      keep_acting(actor);
+    }
+  });
+}
+
+void Load::act(const Actor& actor) {
+  ClientProcess& process = actor.process;
+  if (finishing_ || !process.running() || process.paused() ||
+      process.client().open_items() > kMostOpenItems) {
+    return;
+  }
+  process.in_turn([&] {
+    for (std::uint64_t left = stage_.random.between(1, longest_burst_); left > 0; --left) {
+      stage_.random.pick(mix_)->act(actor);
+    }
+  });
+}
+
+// Every client must get through again, and whatever it had sent comes before that.
+void Load::await_calls() {
+  for (const Actor& actor : stage_.actors) {
+    const Duration end = stage_.world.now() + World::kPatience;
+    while (actor.process.running() && !stage_.world.call(actor.process, op::Sync{}).ok()) {
+      stage_.world.timeline().expect(stage_.world.now() < end, "{} never gets through again",
+                                     actor.process.name());
+    }
+  }
+  // What a killed client had sent can land until its session has expired.
+  stage_.world.await("the sessions of killed clients to expire", [this] {
+    const ServerProcess* leader = stage_.world.leader();
+    return leader != nullptr && std::cmp_less_equal(leader->report().sessions,
+                                                    std::ranges::count_if(stage_.world.clients(),
+                                                                          &ClientProcess::running));
+  });
+}
+
+void Load::close_clients() {
+  World& world = stage_.world;
+  for (ClientProcess& process : world.clients()) {
+    if (process.running()) {
+      process.close();
+    }
+  }
+  world.await("sessions, ephemeral nodes and watches to go with their clients", [&] {
+    return std::ranges::all_of(world.servers(), [](const ServerProcess& server) {
+      const server::Report& report = server.report();
+      return report.sessions + report.ephemerals + report.watches + report.outstanding == 0;
+    });
+  });
+}
+
+}  // namespace covey::sim

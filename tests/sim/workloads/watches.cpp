@@ -1,0 +1,169 @@
+// Clients watch nodes that other workloads change, and read them too. An event comes before any
+// answer that shows its change, so a read that finds an unannounced change proves one was lost.
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "tests/sim/workloads/workload.hpp"
+
+namespace covey::sim {
+namespace {
+
+class Watches final : public Workload {
+ public:
+  explicit Watches(Stage& stage)
+      : stage_(stage), timeline_(stage.world.timeline()), watchers_(stage.actors.size()) {
+    for (const Actor& actor : stage.actors) {
+      actor.process.in_turn([&] { add_watchers(actor); });
+    }
+  }
+
+  void act(const Actor& actor) override {
+    Watcher& watcher = watchers_[actor.index];
+    switch (stage_.random.below(3)) {
+      case 0: read(actor, watcher.data); break;
+      case 1: read(actor, watcher.children); break;
+      default: read(actor, watcher.persistent);
+    }
+  }
+
+  void audit() override {
+    for (const Actor& actor : stage_.actors) {
+      if (!actor.process.running()) {
+        continue;
+      }
+      Watcher& watcher = watchers_[actor.index];
+      actor.process.submit(op::Sync{});
+      actor.process.in_turn([&] {
+        read(actor, watcher.data);
+        read(actor, watcher.children);
+        read(actor, watcher.persistent);
+      });
+      stage_.world.call(actor.process, op::Sync{});
+      await_current_view(actor);
+    }
+  }
+
+ private:
+  struct OneShot {
+    client::Request request;
+    Zxid wire::Stat::* last_change;
+    client::WatcherId id{};
+    std::optional<Zxid> set_at;  // The node's last change, while the watch is set.
+  };
+  struct Persistent {
+    client::WatcherId id{};
+    bool set = false;
+    std::optional<std::int32_t> version;  // The last one read, plus the events since.
+  };
+  struct Watcher {
+    OneShot data{op::GetData{kFirstRegister}, &wire::Stat::mzxid};
+    OneShot children{op::GetChildren{kFirstPrivateDirectory}, &wire::Stat::pzxid};
+    Persistent persistent;
+    recipes::RecipeId view{};
+    std::map<std::string, Zxid> newest_in_view;
+  };
+
+  void add_watchers(const Actor& actor) {
+    client::Client& client = actor.process.client();
+    Watcher& watcher = watchers_[actor.index];
+    for (OneShot* watch : {&watcher.data, &watcher.children}) {
+      watch->id = client.add_watcher([this, &actor, watch](const client::WatchEvent& event) {
+        timeline_.note(actor.process.name(), "event {} on {}", raw(event.type), event.path);
+        ++stage_.tally["watch events"];
+        watch->set_at.reset();
+      });
+    }
+    watcher.persistent.id = client.add_watcher(
+        [&version = watcher.persistent.version](const client::WatchEvent& event) {
+          if (event.type == client::EventType::read_again) {
+            version.reset();
+          } else if (version) {
+            ++*version;
+          }
+        });
+    if (stage_.random.one_in(3)) {
+      watcher.view = actor.process.recipes().watch_subtree(
+          kFirstPrivateDirectory, {}, [this, &actor](const recipes::View& view) {
+            for (const auto& [path, entry] : view.entries) {
+              Zxid& newest = watchers_[actor.index].newest_in_view[path];
+              timeline_.expect(entry->stat.mzxid >= newest, "{} went backwards in the view of {}",
+                               path, actor.process.name());
+              newest = entry->stat.mzxid;
+            }
+          });
+    }
+  }
+
+  void read(const Actor& actor, OneShot& watch) {
+    const bool sets = !watch.set_at;
+    stage_.submit(actor, watch.request, {.watcher = sets ? watch.id : client::WatcherId{}},
+                  [this, &actor, &watch, sets](const Reply& reply) {
+                    if (!reply.ok()) {
+                      return;
+                    }
+                    const Zxid changed = reply.stat.*watch.last_change;
+                    timeline_.expect(watch.set_at.value_or(changed) == changed,
+                                     "{} read the change at zxid {:#x} before its watch fired",
+                                     actor.process.name(), raw(changed));
+                    if (sets) {
+                      watch.set_at = changed;
+                    }
+                  });
+  }
+
+  void read(const Actor& actor, Persistent& watch) {
+    if (!watch.set) {
+      stage_.submit(actor, op::AddWatch{kFirstRegister}, {.watcher = watch.id},
+                    [&watch](const Reply& reply) { watch.set = watch.set || reply.ok(); });
+      return;
+    }
+    stage_.submit(
+        actor, op::Exists{kFirstRegister}, {}, [this, &actor, &watch](const Reply& reply) {
+          if (reply.ok()) {
+            const std::int32_t version = reply.stat.version;
+            timeline_.expect(watch.version.value_or(version) == version,
+                             "{} read version {}, but its persistent watch's events add up to {}",
+                             actor.process.name(), version, watch.version.value_or(0));
+            watch.version = version;
+          }
+        });
+  }
+
+  // The truth is read afresh each time, because an ephemeral node may still expire.
+  void await_current_view(const Actor& actor) {
+    const recipes::RecipeId id = watchers_[actor.index].view;
+    const auto is_current = [&] {
+      const recipes::View* view = actor.process.recipes().view(id);
+      if (view == nullptr || view->stale) {
+        return false;
+      }
+      const auto entries = view->entries;
+      const Reply directory = stage_.call(op::GetChildren{kFirstPrivateDirectory});
+      return entries.size() == directory.names.size() + 1 &&
+             std::ranges::all_of(entries, [&](const auto& entry) {
+               return stage_.world.call(stage_.auditor, op::Exists{entry.first}).stat.mzxid ==
+                      entry.second->stat.mzxid;
+             });
+    };
+    const Duration end = timeline_.now() + World::kPatience;
+    while (id != recipes::RecipeId{} && !is_current()) {
+      timeline_.expect(timeline_.now() < end, "the view of {} stays out of date",
+                       actor.process.name());
+      stage_.world.run_for(Milliseconds{200});
+    }
+  }
+
+  Stage& stage_;
+  Timeline& timeline_;
+  std::vector<Watcher> watchers_;  // By actor.
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_watches(Stage& stage) {
+  return std::make_unique<Watches>(stage);
+}
+
+}  // namespace covey::sim

@@ -1,0 +1,69 @@
+#include "tests/sim/workloads/workload.hpp"
+
+#include <utility>
+
+#include "core/wire/codec.hpp"
+
+namespace covey::sim {
+namespace {
+
+bool is_possible(Status status) {
+  switch (status) {
+    case Status::ok:
+    case Status::no_node:
+    case Status::node_exists:
+    case Status::bad_version:
+    case Status::timeout:
+    case Status::unavailable:
+    case Status::session_expired:
+    case Status::outcome_unknown: return true;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+void Stage::submit(const Actor& actor, const client::Request& request, client::CallOptions options,
+                   client::Completion done) {
+  client::Client& client = actor.process.client();
+  if (random.one_in(20)) {
+    options.timeout = random.between(Milliseconds{1}, Milliseconds{500});
+  }
+  const Instant due = client.now() + options.timeout.value_or(client.options().call_timeout);
+  const SessionId session = client.session().id;
+  client.submit(request, options,
+                [=, this, &actor, &client, done = std::move(done)](Reply&& reply) {
+                  Timeline& timeline = world.timeline();
+                  ++tally["calls"];
+                  timeline.expect(is_possible(reply.status), "a call by {} ended with {}: {}",
+                                  actor.process.name(), name_of(reply.status), reply.detail);
+                  if (reply.status == Status::outcome_unknown) {
+                    ++tally["calls: outcome unknown"];
+                    timeline.expect(!client.options().extensions || client.now() >= due ||
+                                        client.session().id != session ||
+                                        client.session().state == client::State::expired ||
+                                        session == SessionId{},
+                                    "{} lost an outcome within its session and its timeout: {}",
+                                    actor.process.name(), reply.detail);
+                  }
+                  done(std::move(reply));
+                });
+}
+
+Reply Stage::call(const client::Request& request) {
+  Reply reply = world.call(auditor, request);
+  world.timeline().expect(reply.ok(), "with no fault left, a call failed: {}", reply.detail);
+  world.timeline().throw_if_violated();
+  return reply;
+}
+
+Bytes Stage::value_for(std::uint64_t number) {
+  const std::size_t padding = random.one_in(8) ? random.between(0, most_padding) : 0;
+  return wire::encode(number) + Bytes(padding, random.pick({'\0', 'x'}));
+}
+
+std::uint64_t number_in(const Reply& reply) {
+  return wire::decode<std::uint64_t>(reply.data.value_or("")).value_or(0);
+}
+
+}  // namespace covey::sim
