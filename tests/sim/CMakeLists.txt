@@ -11,3 +11,12 @@ covey_library(seeded
           workloads/ledger.cpp workloads/load.cpp workloads/locks.cpp workloads/private_nodes.cpp
           workloads/registers.cpp workloads/watches.cpp workloads/workload.cpp
   USES covey_world)
+
+add_executable(covey_sim seeded/main.cpp)
+target_link_libraries(covey_sim PRIVATE covey_seeded)
+add_test(NAME seeds COMMAND covey_sim 1 200)
+
+covey_test(sim
+  SOURCES scenarios/disk_test.cpp scenarios/leadership_test.cpp scenarios/scenario.cpp
+          scenarios/session_test.cpp scenarios/synchronisation_test.cpp seeded/seeded_run_test.cpp
+  USES covey_seeded)

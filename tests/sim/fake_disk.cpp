@@ -157,6 +157,7 @@ FakeDisk::FakeDisk(std::uint64_t seed, std::string location)
     : random_(seed), location_(std::move(location)) {}
 
 std::vector<std::string> FakeDisk::list() {
+  interruption_();
   std::vector<std::string> names;
   for (const auto& entry : entries_) {
     names.push_back(entry.first);
@@ -166,6 +167,7 @@ std::vector<std::string> FakeDisk::list() {
 }
 
 std::unique_ptr<storage::File> FakeDisk::open(const std::string& name) {
+  interruption_();
   return entries_.contains(name) ? std::make_unique<OpenFile>(*this, name, existing(name))
                                  : nullptr;
 }
@@ -173,7 +175,7 @@ std::unique_ptr<storage::File> FakeDisk::open(const std::string& name) {
 std::unique_ptr<storage::File> FakeDisk::create(const std::string& name) {
   begin_operation(name, true);
   change_name({.to = name, .contents = std::make_shared<Contents>()});
-  return open(name);
+  return std::make_unique<OpenFile>(*this, name, existing(name));
 }
 
 void FakeDisk::rename(const std::string& from, const std::string& to) {
@@ -248,6 +250,7 @@ void FakeDisk::settle(std::uint64_t kept_percent) {
 }
 
 void FakeDisk::begin_operation(const std::string& name, bool needs_space) {
+  interruption_();
   const std::uint64_t operation = operations_++;
   if (!plan_ || operation < plan_->first_failure ||
       (plan_->fault == DiskFault::full && !needs_space)) {

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/storage/disk.hpp"
@@ -50,6 +52,11 @@ class FakeDisk final : public storage::Disk {
   void fail_after(std::uint64_t operations, DiskFault fault);
   // Cancels the planned fault, and frees space.
   void repair() { plan_.reset(); }
+
+  // Runs before each operation, listing and opening, and so can play another thread.
+  void set_interruption(std::function<void()> other_thread) {
+    interruption_ = std::move(other_thread);
+  }
 
   // Keeps a seeded part of what was not synced, and then repairs the disk. Each sector goes back
   // to any content that it has had since its file's last sync, and so does the file's size.
@@ -96,6 +103,7 @@ class FakeDisk final : public storage::Disk {
   std::uint64_t operations_ = 0;
   std::uint64_t failures_ = 0;
   std::optional<Plan> plan_;
+  std::function<void()> interruption_ = [] {};
 };
 
 }  // namespace covey::sim

@@ -19,6 +19,9 @@ ServerProcess::ServerProcess(server::Options options, DiskOptions disk_options, 
   if (disk_options.separate_log_disk) {
     disks_.emplace_back(random.next(), name() + "-log");
   }
+  for (FakeDisk& disk : disks_) {
+    disk.set_interruption([this] { run_other_lane(); });
+  }
 }
 
 ServerProcess::~ServerProcess() = default;
@@ -252,7 +255,7 @@ void ServerProcess::take_report() {
 }
 
 void ServerProcess::plan_job(Lane& lane) {
-  if (lane.jobs.empty() || stalled_ || std::exchange(lane.working, true)) {
+  if (lane.jobs.empty() || stalled_ || std::exchange(lane.planned, true)) {
     return;
   }
   const DiskOptions& disk = disk_options_;
@@ -260,7 +263,7 @@ void ServerProcess::plan_job(Lane& lane) {
   const Duration longest = disk.max_delay + (hiccup ? disk.max_hiccup : Duration{});
   timeline().after(random().between(disk.min_delay, longest), [this, &lane, life = starts_] {
     if (running() && life == starts_) {
-      lane.working = false;
+      lane.planned = false;
       guard([&] { run_job(lane); });
     }
   });
@@ -268,17 +271,14 @@ void ServerProcess::plan_job(Lane& lane) {
 
 // The work is done at the last moment, which is the worst for a server that does not wait for it.
 void ServerProcess::run_job(Lane& lane) {
-  if (stalled_) {
+  if (stalled_ || lane.jobs.empty()) {
     return;
   }
   server::DiskJob job = std::move(lane.jobs.front());
   lane.jobs.pop_front();
-  try {
-    job.work();
-  } catch (...) {
-    lane.jobs.clear();
-    throw;
-  }
+  lane.working = true;
+  job.work();
+  lane.working = false;
   if (job.done) {
     for_next_turn_.push_back(std::move(job.done));
   }
@@ -286,10 +286,19 @@ void ServerProcess::run_job(Lane& lane) {
   plan_job(lane);
 }
 
+// The lanes are threads, so a job of one can run between any two calls of the other's.
+void ServerProcess::run_other_lane() {
+  auto& [first, second] = lanes_;
+  if (first.working != second.working && random().one_in(4)) {
+    run_job(first.working ? second : first);
+  }
+}
+
 // Each lane was somewhere inside its first job.
 void ServerProcess::interrupt_jobs() {
-  for (Lane& lane : lanes_) {
-    if (lane.jobs.empty() || stalled_) {
+  for (Lane& lane : std::exchange(lanes_, {})) {
+    // A lane that is still working has just thrown.
+    if (lane.working || lane.jobs.empty() || stalled_) {
       continue;
     }
     for (FakeDisk& disk : disks_) {

@@ -92,7 +92,8 @@ class ServerProcess final : public Process {
   };
   struct Lane {
     std::deque<server::DiskJob> jobs;
-    bool working = false;
+    bool planned = false;  // Its first job has a time.
+    bool working = false;  // A job is on the stack.
   };
 
   void turn() override;
@@ -104,6 +105,7 @@ class ServerProcess final : public Process {
 
   void plan_job(Lane& lane);
   void run_job(Lane& lane);
+  void run_other_lane();
   void interrupt_jobs();
   // Runs code of the replica's, and stops the process if that throws.
   void guard(const std::function<void()>& code);

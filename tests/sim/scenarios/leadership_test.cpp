@@ -1,0 +1,186 @@
+// Who may lead, and how soon somebody does.
+
+#include <algorithm>
+
+#include "tests/sim/scenarios/scenario.hpp"
+
+namespace covey::sim {
+namespace {
+
+bool nobody_serves_for(World& world, Duration time) {
+  return !world.run_until(
+      [&] { return std::ranges::any_of(world.servers(), &ServerProcess::serving); }, time);
+}
+
+TEST(Leadership, AnEpochIsNeverUsedTwiceHoweverACampaignEnds) {
+  bool interrupted = true;
+  for (std::uint64_t turns = 1; interrupted; ++turns) {
+    SCOPED_TRACE(turns);
+    Trio trio({.seed = turns});
+    auto& [world, a, b, c, client] = trio;
+    world.await_agreement();
+    a.kill();
+    world.await("c to notice", [&] { return !trio.c.serving(); });
+    interrupted = run_turns_of_joining(world, c, turns);
+    const Epoch highest = std::max(b.report().epoch, c.report().epoch);
+    c.cut_power();
+    a.start();
+    world.await("a to serve", [&] { return trio.a.serving(); });
+    EXPECT_GT(a.report().epoch, highest);
+    c.start();
+    world.await_agreement();
+  }
+}
+
+TEST(Leadership, ObserversCountForNoQuorum) {
+  World world({.voters = 3, .observers = 2});
+  ServerProcess& leader = world.await_leader();
+  ClientProcess& client = world.connect({&world.server(4)});
+  for (ServerProcess* other : world.servers_except(leader)) {
+    if (raw(other->id()) <= 3) {
+      other->cut_power();
+    }
+  }
+  const Pending write = client.submit(op::Create{"/a"});
+  world.run_for(2s);
+  EXPECT_TRUE(nobody_serves_for(world, 5s));
+  EXPECT_FALSE(write.ready() && write->ok());
+}
+
+TEST(Leadership, MovesToANewEpochBeforeTheCounterRunsOut) {
+  for (const std::uint32_t voters : {1U, 3U}) {
+    World world({.voters = voters, .server = {.last_counter_of_epoch = 20}});
+    ClientProcess& client = world.connect();
+    const SessionId session = client.session().id;
+    world.await_agreement();
+    if (voters > 1) {
+      world.await_follower().kill();
+    }
+    append(world, client, "/kept", 50);
+    EXPECT_GE(world.referee().leader_changes(), 4);
+    EXPECT_EQ(client.session().id, session);
+    std::ranges::for_each(world.servers(), &ServerProcess::start);
+    EXPECT_EQ(count_children(world, "/kept"), 50);
+  }
+}
+
+TEST(Leadership, ADeposedLeaderCompletesNoSync) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  ClientProcess& reader = world.connect({&a});
+  ClientProcess& writer = world.connect({&b});
+  world.isolate(a);
+  for (ServerProcess* follower : {&b, &c}) {
+    std::ranges::for_each(world.network().sockets_of(*follower), &Socket::reset);
+  }
+  ASSERT_TRUE(world.call(writer, op::Create{"/new"}).ok());
+  ASSERT_TRUE(a.leading());
+
+  const Pending synced = reader.submit(op::Sync{});
+  const Pending read = reader.submit(op::Exists{"/new"});
+  world.run_for(1s);
+  EXPECT_FALSE(synced.ready());
+  world.heal();
+  EXPECT_TRUE(world.await(synced).ok());
+  EXPECT_TRUE(world.await(read).ok());
+}
+
+TEST(Leadership, AWipedMemberDoesNotVote) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  c.kill();
+  append(world, client, "/kept", 3);
+  a.kill();
+  b.kill();
+  b.wipe();
+  b.start();
+  c.start();
+  EXPECT_TRUE(nobody_serves_for(world, 10s));
+  a.start();
+  EXPECT_EQ(count_children(world, "/kept"), 3);
+}
+
+TEST(Leadership, AWipedMemberDoesNotHelpAFormerLeaderThatMissedWrites) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  world.await_agreement();
+  a.pause();
+  append(world, world.connect({&b}), "/kept", 3);
+  c.kill();
+  b.kill();
+  b.wipe();
+  b.start();
+  a.resume();
+  const Pending write = client.submit(op::Create{"/forked"});
+  world.run_for(10s);
+  EXPECT_FALSE(write.ready());
+  c.start();
+  EXPECT_EQ(count_children(world, "/kept"), 3);
+}
+
+TEST(Leadership, ALeaderWhoseDiskStallsGivesWayAndSessionsSurvive) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  ClientProcess& owner = world.connect({&a, &b, &c}, {.shuffle_servers = false});
+  const SessionId session = owner.session().id;
+  a.stall_disks(true);
+  append(world, client, "/kept", 1);
+  world.await(
+      "another leader", [&] { return trio.b.leading() || trio.c.leading(); },
+      a.options().disk_stall_limit + 1s);
+  append(world, client, "/kept", 1);
+
+  world.run_for(3 * owner.session().timeout);
+  a.stall_disks(false);
+  EXPECT_EQ(count_children(world, "/kept"), 2);
+  EXPECT_TRUE(owner.connected());
+  EXPECT_EQ(owner.session().id, session);
+}
+
+TEST(Leadership, LinksThatFellSilentAreReplacedBeforeAnElectionNeedsThem) {
+  for (const bool both_ways : {false, true}) {
+    Trio trio;
+    auto& [world, a, b, c, client] = trio;
+    std::vector<Socket*> ends = world.network().sockets_of(b);
+    if (both_ways) {
+      std::ranges::copy(world.network().sockets_of(c), std::back_inserter(ends));
+    }
+    for (Socket* end : ends) {
+      if (&end->remote_host() != &a) {
+        end->silence();
+      }
+    }
+    a.kill();
+    world.await(
+        "a leader", [&] { return trio.world.leader() != nullptr; },
+        3 * a.options().election_timeout);
+    world.run_for(2s);
+    EXPECT_EQ(std::ranges::count_if(world.network().sockets_of(b),
+                                    [](Socket* socket) { return socket->port() == Port::peer; }),
+              1);
+  }
+}
+
+TEST(Leadership, ALeaderThatVanishesWithoutAWordDelaysNoElection) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  a.cut_power();
+  world.await(
+      "a leader", [&] { return trio.world.leader() != nullptr; },
+      a.options().election_timeout + 100ms);
+}
+
+TEST(Leadership, EachMemberRejoinsWithoutAnElection) {
+  World world({.voters = 5});
+  ServerProcess& leader = world.await_leader();
+  for (ServerProcess* member : world.servers_except(leader)) {
+    member->cut_power();
+    world.run_for(1s);
+    member->start();
+    world.await_agreement();
+  }
+  EXPECT_EQ(world.referee().leader_changes(), 0);
+}
+
+}  // namespace
+}  // namespace covey::sim

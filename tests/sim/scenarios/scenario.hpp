@@ -1,0 +1,52 @@
+#pragma once
+
+// Words that the scenarios share.
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "tests/sim/world/world.hpp"
+
+namespace covey::sim {
+
+namespace op = client::op;
+using client::Status;
+using std::chrono_literals::operator""ms;  // NOLINT(misc-unused-using-decls): the scenarios do.
+using std::chrono_literals::operator""s;   // NOLINT(misc-unused-using-decls)
+
+// A few dozen writes roll the log, take a snapshot and purge what came before it.
+server::Options short_memory();
+
+// Three voters that have agreed on a leader, and a patient client of all of them.
+struct Trio {
+  explicit Trio(const WorldOptions& options = {});
+
+  World world;
+  ServerProcess& a;  // The first leader.
+  ServerProcess& b;
+  ServerProcess& c;
+  ClientProcess& client;  // It starts on a.
+};
+
+// Begins to add that many sequential children to `parent`, and creates that if need be.
+std::vector<Pending<client::Reply>> begin_appends(ClientProcess& client, std::string_view parent,
+                                                  std::size_t count, std::size_t bytes = 100);
+void expect_success(World& world, const std::vector<Pending<client::Reply>>& writes);
+// The same, one write after another, and each must succeed.
+void append(World& world, ClientProcess& client, std::string_view parent, std::size_t count,
+            std::size_t bytes = 100);
+
+// On every running server, once they agree. -1 if there is no such node.
+int count_children(World& world, std::string_view path);
+
+// Cuts the power of all servers, and starts them again.
+void power_cycle(World& world);
+
+// Returns false if the server began to serve within that many turns.
+bool run_turns_of_joining(World& world, const ServerProcess& server, std::uint64_t turns);
+
+}  // namespace covey::sim

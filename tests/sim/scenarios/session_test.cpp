@@ -1,0 +1,157 @@
+// How sessions end, and when they must not.
+
+#include <algorithm>
+
+#include "core/wire/codec.hpp"
+#include "core/wire/handshake.hpp"
+#include "tests/sim/scenarios/scenario.hpp"
+
+namespace covey::sim {
+namespace {
+
+constexpr auto kEphemeral = wire::CreateMode::ephemeral;
+
+// For what our own client would never send.
+class RawClient final : public Host {
+ public:
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  void wake() override {}
+  bool accept(Socket& /*socket*/) override { return false; }
+
+ private:
+  std::string name_ = "raw";
+};
+
+TEST(Sessions, AnEphemeralCreateBehindTheCloseFails) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  RawClient raw_client;
+  for (ServerProcess* server : {&a, &b}) {
+    Socket& socket = world.network().dial(raw_client, *server, Port::client);
+    Bytes frames;
+    wire::write_frame(frames, wire::ConnectRequest{.timeout_ms = 10'000});
+    const auto create = [&](std::int32_t xid, BytesView path) {
+      wire::Writer(frames).write_frame(
+          wire::RequestHeader{xid, wire::Opcode::create},
+          wire::CreateRequest{path, "", {{wire::permission::kAll, "world", "anyone"}}, kEphemeral});
+    };
+    create(1, "/before");
+    wire::Writer(frames).write_frame(wire::RequestHeader{2, wire::Opcode::close_session});
+    create(3, "/behind");
+    const std::int32_t changes = world.call(client, op::Exists{"/"}).stat.cversion;
+    ASSERT_EQ(socket.write(frames), frames.size());
+    world.run_for(1s);
+    EXPECT_EQ(world.call(client, op::Exists{"/"}).stat.cversion, changes + 2);
+    EXPECT_EQ(count_children(world, "/behind"), -1);
+  }
+}
+
+TEST(Sessions, AnEphemeralCreateThatRacesWithExpiryLeavesNothing) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Trio trio({.seed = seed});
+    auto& [world, a, b, c, client] = trio;
+    ClientProcess& owner = world.connect({&b});
+    const SessionId session = owner.session().id;
+    owner.submit(op::Create{"/racing", "", kEphemeral}, {.session = session});
+    world.run_for(world.random().between(0ms, 1ms));
+    a.expire(session);
+    world.run_for(world.random().between(0ms, 1ms));
+    for (Socket* socket : world.network().sockets_of(seed % 2 == 0 ? b : c)) {
+      socket->reset();
+    }
+    world.await("the expiry", [&] { return !trio.a.replica().has_session(session); });
+    EXPECT_EQ(count_children(world, "/racing"), -1) << seed;
+    EXPECT_EQ(a.report().ephemerals, 0);
+  }
+}
+
+TEST(Sessions, EndingOneWithMegabytesOfEphemeralPathsIsASmallRecord) {
+  constexpr std::size_t kNodes = 400;
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  ClientProcess& owner = world.connect();
+  const std::string prefix = "/" + std::string(10 * kKiB, 'p');
+  for (std::size_t node = 0; node < kNodes; ++node) {
+    ASSERT_TRUE(
+        world.call(owner, op::Create{prefix, "", wire::CreateMode::ephemeral_sequential}).ok());
+  }
+  world.await_agreement();
+  ASSERT_EQ(a.report().ephemerals, kNodes);
+  owner.kill();
+  world.await("the expiry", [&] { return trio.a.report().ephemerals == 0; });
+  EXPECT_LT(a.report().proposals.last, kKiB);
+  power_cycle(world);
+  EXPECT_EQ(a.report().ephemerals, 0);
+}
+
+TEST(Sessions, StepsOfTheWallClockChangeNoTimeout) {
+  for (const std::chrono::hours step : {std::chrono::hours{1}, std::chrono::hours{-1}}) {
+    Trio trio;
+    auto& [world, a, b, c, client] = trio;
+    ClientProcess& alive = world.connect({&b});
+    ClientProcess& dead = world.connect();
+    const client::Session kept = alive.session();
+    const client::Session lost = dead.session();
+    const WallTime before = world.call(alive, op::Create{"/before"}).stat.ctime;
+    dead.kill();
+    a.step_wall_clock(step);
+    b.step_wall_clock(-step);
+
+    const WallTime after = world.call(alive, op::Create{"/after"}).stat.ctime;
+    EXPECT_EQ(std::chrono::round<std::chrono::hours>(Milliseconds{raw(after) - raw(before)}), step);
+    world.run_for(lost.timeout - 1s);
+    EXPECT_TRUE(a.replica().has_session(lost.id));
+    world.run_for(3s);
+    EXPECT_FALSE(a.replica().has_session(lost.id));
+    EXPECT_TRUE(a.replica().has_session(kept.id));
+    EXPECT_EQ(world.referee().leader_changes(), 0);
+  }
+}
+
+TEST(Sessions, AConnectionThatFallsSilentIsReplacedAndFreed) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  ClientProcess& owner = world.connect({&b});
+  const SessionId session = owner.session().id;
+  owner.socket()->silence();
+  world.network().sockets_of(b).back()->silence();
+  EXPECT_TRUE(world.call(owner, op::Create{"/once"}).ok());
+  EXPECT_EQ(owner.session().id, session);
+  world.run_for(2 * owner.session().timeout);
+  EXPECT_EQ(b.report().connections, 1);
+}
+
+TEST(Sessions, AWriteLeftBehindOnAnotherServerNeverLands) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  ClientProcess& stock = world.connect({&b, &c}, {.shuffle_servers = false, .extensions = false});
+  world.network().block(b, a);
+  const Pending stale = stock.submit(op::Create{"/stale"});
+  world.run_for(5ms);
+  world.network().partition(stock, b);
+  stock.socket()->abandon();
+  EXPECT_EQ(world.await(stale).status, Status::outcome_unknown);
+  stock.submit(op::Sync{});
+  EXPECT_EQ(world.call(stock, op::Exists{"/stale"}).status, Status::no_node);
+  world.heal();
+  world.run_for(2s);
+  EXPECT_EQ(count_children(world, "/stale"), -1);
+}
+
+TEST(Sessions, AClientOfASurvivingServerKeepsItsConnectionThroughAnElection) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Trio trio({.seed = seed});
+    auto& [world, a, b, c, client] = trio;
+    ClientProcess& stock = world.connect({&b}, {.extensions = false});
+    const Socket* connection = stock.socket();
+    const auto writes = begin_appends(stock, "/kept", 20);
+    world.run_for(world.random().between(0ms, 2ms));
+    a.kill();
+    expect_success(world, writes);
+    EXPECT_EQ(stock.socket(), connection);
+    EXPECT_EQ(count_children(world, "/kept"), 20) << seed;
+  }
+}
+
+}  // namespace
+}  // namespace covey::sim
