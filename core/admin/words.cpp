@@ -1,0 +1,245 @@
+#include "core/admin/words.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "core/admin/version.hpp"
+#include "core/base/text.hpp"
+
+namespace covey::admin {
+namespace {
+
+using server::Mode;
+using server::Report;
+
+class Lines {
+ public:
+  Lines(std::string_view prefix, std::string_view separator)
+      : prefix_(prefix), separator_(separator) {}
+
+  template <typename Value>
+  void add(std::string_view key, const Value& value) {
+    text_ += text("{}{}{}{}\n", prefix_, key, separator_, value);
+  }
+
+  [[nodiscard]] const std::string& str() const { return text_; }
+
+ private:
+  std::string_view prefix_;
+  std::string_view separator_;
+  std::string text_;
+};
+
+std::string_view name_of(Mode mode) {
+  switch (mode) {
+    case Mode::standalone: return "standalone";
+    case Mode::leader: return "leader";
+    case Mode::follower: return "follower";
+    case Mode::observer: return "observer";
+    case Mode::not_serving: break;
+  }
+  return "not serving";
+}
+
+std::string_view peer_state_of(Mode mode) {
+  switch (mode) {
+    case Mode::leader: return "leading - broadcast";
+    case Mode::observer: return "observing - broadcast";
+    default: return "following - broadcast";
+  }
+}
+
+std::int64_t whole_ms(Duration duration) {
+  return std::chrono::duration_cast<Milliseconds>(duration).count();
+}
+
+std::string average_ms(const server::Latency& latency) {
+  const std::chrono::duration<double, std::milli> total = latency.total;
+  return text("{:.4f}",
+              total.count() / static_cast<double>(std::max<std::uint64_t>(latency.samples, 1)));
+}
+
+// ZooKeeper counts the root twice, and alerts are tuned to its figure.
+std::size_t node_count(const Report& report) {
+  return report.nodes + 1;
+}
+
+// A path may hold anything, and must not begin a line of its own.
+std::string on_one_line(const std::string& value) {
+  return value.find_first_of("\r\n") == std::string::npos ? value : printable(value);
+}
+
+std::string ruok(const Subject& /*subject*/) {
+  return "imok";
+}
+
+std::string isro(const Subject& subject) {
+  return subject.report().mode == Mode::not_serving ? "null" : "rw";
+}
+
+std::string srvr(const Subject& subject) {
+  const Report report = subject.report();
+  const server::Latency& latency = report.traffic.latency;
+  Lines lines("", ": ");
+  lines.add("Zookeeper version", zookeeper_version());
+  lines.add("Latency min/avg/max",
+            text("{}/{}/{}", whole_ms(latency.min), average_ms(latency), whole_ms(latency.max)));
+  lines.add("Received", report.traffic.received);
+  lines.add("Sent", report.traffic.sent);
+  lines.add("Connections", report.connections);
+  lines.add("Outstanding", report.outstanding);
+  lines.add("Zxid", text("{:#x}", raw(report.applied)));
+  lines.add("Mode", name_of(report.mode));
+  lines.add("Node count", node_count(report));
+  if (report.mode == Mode::leader) {
+    lines.add("Proposal sizes last/min/max",
+              text("{}/{}/{}", report.proposals.last, report.proposals.min, report.proposals.max));
+  }
+  return lines.str();
+}
+
+std::string mntr(const Subject& subject) {
+  const Report report = subject.report();
+  Lines lines("zk_", "\t");
+  lines.add("version", zookeeper_version());
+  lines.add("server_state", name_of(report.mode));
+  lines.add("avg_latency", average_ms(report.traffic.latency));
+  lines.add("min_latency", whole_ms(report.traffic.latency.min));
+  lines.add("max_latency", whole_ms(report.traffic.latency.max));
+  lines.add("packets_received", report.traffic.received);
+  lines.add("packets_sent", report.traffic.sent);
+  lines.add("num_alive_connections", report.connections);
+  lines.add("outstanding_requests", report.outstanding);
+  lines.add("znode_count", node_count(report));
+  lines.add("watch_count", report.watches);
+  lines.add("ephemerals_count", report.ephemerals);
+  lines.add("approximate_data_size", report.data_bytes);
+  lines.add("open_file_descriptor_count", subject.open_descriptors());
+  lines.add("max_file_descriptor_count", subject.descriptor_limit());
+  lines.add("uptime", whole_ms(subject.uptime()));
+  lines.add("global_sessions", report.sessions);
+  lines.add("local_sessions", 0);
+  lines.add("auth_failed_count", report.traffic.auth_failures);
+  if (report.mode != Mode::standalone) {
+    lines.add("peer_state", peer_state_of(report.mode));
+    lines.add("quorum_size", subject.config().members.size());
+    lines.add("covey_diff_syncs", report.syncs.diff);
+    lines.add("covey_trunc_syncs", report.syncs.trunc);
+    lines.add("covey_snap_syncs", report.syncs.snap);
+  }
+  if (report.mode == Mode::leader) {
+    lines.add("learners", report.learners);
+    lines.add("synced_followers", report.synced_followers);
+    lines.add("synced_non_voting_followers", 0);
+    lines.add("synced_observers", report.synced_observers);
+    lines.add("last_proposal_size", report.proposals.last);
+    lines.add("min_proposal_size", report.proposals.min);
+    lines.add("max_proposal_size", report.proposals.max);
+  }
+  return lines.str();
+}
+
+std::string conf(const Subject& subject) {
+  const config::Config& config = subject.config();
+  Lines lines("", "=");
+  lines.add("clientPort", config.client_port);
+  lines.add("secureClientPort", -1);
+  lines.add("dataDir", on_one_line(config.data_directory));
+  lines.add("dataDirSize", subject.directory_bytes(config.data_directory));
+  lines.add("dataLogDir", on_one_line(config.log_directory));
+  lines.add("dataLogSize", subject.directory_bytes(config.log_directory));
+  lines.add("tickTime", config.tick_time.count());
+  lines.add("maxClientCnxns", config.options.max_connections_per_address);
+  lines.add("minSessionTimeout", config.options.min_session_timeout.count());
+  lines.add("maxSessionTimeout", config.options.max_session_timeout.count());
+  lines.add("clientPortListenBacklog", config.listen_backlog);
+  lines.add("serverId", raw(config.options.id));
+  if (!config.is_ensemble()) {
+    return lines.str();
+  }
+  const config::Member& own = config.member(config.options.id);
+  lines.add("initLimit", config.init_limit);
+  lines.add("syncLimit", config.sync_limit);
+  lines.add("electionAlg", 3);
+  lines.add("electionPort", own.election_port);
+  lines.add("quorumPort", own.quorum.port);
+  lines.add("peerType", own.observer ? 1 : 0);
+  std::string answer = lines.str() + "membership: \n";
+  for (const config::Member& member : config.members) {
+    answer += to_string(member) + '\n';
+  }
+  return answer + "version=0";
+}
+
+std::string envi(const Subject& subject) {
+  const Platform platform = subject.platform();
+  Lines lines("", "=");
+  lines.add("zookeeper.version", zookeeper_version());
+  lines.add("host.name", on_one_line(platform.host_name));
+  lines.add("covey.version", covey_version());
+  lines.add("os.name", platform.os_name);
+  lines.add("os.arch", platform.architecture);
+  lines.add("os.version", platform.os_version);
+  return "Environment:\n" + lines.str();
+}
+
+std::string dirs(const Subject& subject) {
+  Lines lines("", ": ");
+  lines.add("datadir_size", subject.directory_bytes(subject.config().data_directory));
+  lines.add("logdir_size", subject.directory_bytes(subject.config().log_directory));
+  return lines.str();
+}
+
+struct Word {
+  std::string_view name;
+  std::string (*answer)(const Subject&) = nullptr;  // Null if Covey does not implement it.
+  bool needs_quorum = true;
+};
+
+constexpr auto kWords = std::to_array<Word>({
+    {"ruok", ruok, false},
+    {"isro", isro, false},
+    {"envi", envi, false},
+    {"srvr", srvr},
+    {"mntr", mntr},
+    {"conf", conf},
+    {"dirs", dirs},
+    {"stat"},
+    {"cons"},
+    {"dump"},
+    {"wchs"},
+    {"wchc"},
+    {"wchp"},
+    {"srst"},
+    {"crst"},
+    {"hash"},
+    {"gtmk"},
+    {"stmk"},
+});
+
+bool is_allowed(std::string_view word, const config::Config& config) {
+  const auto allows = [word](const std::string& entry) { return entry == word || entry == "*"; };
+  return word == "srvr" || std::ranges::any_of(config.allowed_words, allows);
+}
+
+}  // namespace
+
+std::string answer_word(std::string_view word, const Subject& subject) {
+  const auto* const known = std::ranges::find(kWords, word, &Word::name);
+  if (known == kWords.end()) {
+    return {};
+  }
+  if (!is_allowed(word, subject.config())) {
+    return text("{} is not executed because it is not in the whitelist.\n", word);
+  }
+  if (known->needs_quorum && subject.report().mode == Mode::not_serving) {
+    return "This ZooKeeper instance is not currently serving requests\n";
+  }
+  if (known->answer == nullptr) {
+    return text("{} is not implemented by Covey. Use srvr or mntr.\n", word);
+  }
+  return known->answer(subject);
+}
+
+}  // namespace covey::admin

@@ -1,0 +1,248 @@
+#include "core/config/config.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/check.hpp"
+#include "core/base/text.hpp"
+#include "core/config/properties.hpp"
+#include "core/config/settings.hpp"
+#include "core/config/value.hpp"
+
+namespace covey::config {
+namespace {
+
+constexpr std::string_view kLoopback = "localhost";
+
+// The last value given for each key.
+class Properties {
+ public:
+  void set(Property property) {
+    property.key = std::string(plain_key(property.key));
+    std::erase_if(all_, [&](const Property& earlier) { return earlier.key == property.key; });
+    all_.push_back(std::move(property));
+  }
+
+  [[nodiscard]] const Property* find(std::string_view key) const {
+    const auto found = std::ranges::find(all_, key, &Property::key);
+    return found == all_.end() ? nullptr : &*found;
+  }
+
+  [[nodiscard]] const std::vector<Property>& all() const { return all_; }
+
+ private:
+  std::vector<Property> all_;
+};
+
+bool describes_membership(const Property& property) {
+  return property.key.starts_with(kMemberPrefix) || property.key.starts_with("group.") ||
+         property.key.starts_with("weight.");
+}
+
+void add_dynamic_file(Properties& properties, const std::string& path) {
+  if (const auto found = std::ranges::find_if(properties.all(), describes_membership);
+      found != properties.all().end()) {
+    reject(*found, text("cannot stand beside dynamicConfigFile. Move it to {}.", printable(path)));
+  }
+  for (Property& line : parse_properties(read_text_file(path, "dynamicConfigFile"), path)) {
+    if (!describes_membership(line)) {
+      reject(line, "does not belong in the dynamic file, which holds only server lines.");
+    }
+    properties.set(std::move(line));
+  }
+}
+
+Properties gather(const Source& source) {
+  Properties properties;
+  properties.set({"tickTime", std::to_string(Config{}.tick_time.count()), "default"});
+  if (source.file.empty()) {
+    properties.set({"dataDir", "covey-data", "default"});
+  } else {
+    const std::string content = read_text_file(source.file, "the configuration file");
+    for (Property& line : parse_properties(content, source.file)) {
+      properties.set(std::move(line));
+    }
+  }
+  for (const Setting& setting : source.overrides) {
+    properties.set({setting.key, std::string(trimmed(setting.value)), "-D"});
+  }
+  if (const Property* dynamic = properties.find("dynamicConfigFile")) {
+    add_dynamic_file(properties, std::string(name_of(*dynamic)));
+  }
+  return properties;
+}
+
+// Text pasted from a web page may hide a no-break space in a key that looks right.
+void require_ascii_key(const Property& property) {
+  if (!std::ranges::all_of(property.key, [](char c) { return c >= ' ' && c <= '~'; })) {
+    reject(property, "holds a character that no key has. Type the line again.");
+  }
+}
+
+void review_unapplied(const Properties& properties, const Logger& logger) {
+  std::string needless;
+  for (const Property& property : properties.all()) {
+    require_ascii_key(property);
+    const SettingRule* rule = rule_for(property.key);
+    if (rule == nullptr) {
+      logger.warning("{}: ignoring the unknown key {}. The nearest known one is {}.",
+                     property.origin, printable(property.key), nearest_known_key(property.key));
+    } else if (rule->treatment == Treatment::needless) {
+      needless += (needless.empty() ? "" : ", ") + property.key;
+    } else if (rule->treatment == Treatment::applied ||
+               lower_case(property.value) == lower_case(rule->harmless)) {
+      continue;
+    } else if (rule->treatment == Treatment::unimplemented) {
+      logger.warning("{}: ignoring {}, because Covey does not implement {}.", property.origin,
+                     property.key, rule->feature);
+    } else {
+      reject(property,
+             text("asks for {}, which Covey does not implement and cannot safely ignore. Remove it "
+                  "to run without that.",
+                  rule->feature));
+    }
+  }
+  if (!needless.empty()) {
+    logger.info("Ignoring settings that Covey has no use for: {}.", needless);
+  }
+}
+
+void apply_rules(const Properties& properties, Config& config) {
+  for (const SettingRule& rule : setting_rules()) {
+    for (const Property& property : properties.all()) {
+      if (rule.treatment == Treatment::applied && rule_for(property.key) == &rule) {
+        rule.apply(config, property);
+      }
+    }
+  }
+}
+
+ServerId read_own_id(const Config& config) {
+  const std::string path = std::filesystem::path(config.data_directory) / "myid";
+  std::string content;
+  try {
+    content = read_text_file(path, "this server's id from");
+  } catch (const ConfigError& error) {
+    throw ConfigError(text("{} Write the N of this server's server.N line in it.", error.what()));
+  }
+  const std::string_view digits = split(trimmed(content), '\n').front();
+  const auto id = static_cast<ServerId>(parse_number(digits, 1, kLargestInt).value_or(0));
+  if (std::ranges::count(config.members, id, &Member::id) == 0) {
+    throw ConfigError(
+        text("{} holds {}, which matches no server.N line. Write the N of this server's line in it.",
+             printable(path), printable(digits)));
+  }
+  return id;
+}
+
+void settle_membership(Config& config) {
+  server::Options& options = config.options;
+  options.voters.clear();
+  for (const Member& member : config.members) {
+    (member.observer ? options.observers : options.voters).push_back(member.id);
+  }
+  if (options.voters.empty()) {
+    throw ConfigError("every server.N line is an observer. Remove \":observer\" from one or more.");
+  }
+  options.id = config.is_ensemble() ? read_own_id(config) : config.members.front().id;
+}
+
+void settle_client_address(const Properties& properties, Config& config) {
+  const auto& on_line = config.member(config.options.id).client;
+  if (!on_line) {
+    return;
+  }
+  const auto require_agreement = [&](std::string_view key, bool agrees) {
+    if (const Property* property = properties.find(key); property != nullptr && !agrees) {
+      reject(*property, text("differs from the client address in server.{}. Remove one of the two.",
+                             raw(config.options.id)));
+    }
+  };
+  require_agreement("clientPort", config.client_port == on_line->port);
+  config.client_port = on_line->port;
+  // ZooKeeper writes a wildcard on any line that had no host, so it must not undo a narrower one.
+  if (!on_line->host.empty() && (config.client_host.empty() || !is_wildcard(on_line->host))) {
+    require_agreement("clientPortAddress", config.client_host == on_line->host);
+    config.client_host = on_line->host;
+  }
+}
+
+void require_key_between_hosts(const Config& config) {
+  for (const Member& member : config.members) {
+    const std::string& host = member.quorum.host;
+    if (config.key_file.empty() && !is_loopback(host) && !is_wildcard(host)) {
+      throw ConfigError(
+          text("server.{} is at {}, which is not loopback, so the servers must authenticate each "
+               "other. Make a key once:\n\n"
+               "    covey keygen /etc/covey/quorum.key\n\n"
+               "Copy that file to every server, and add this line to each zoo.cfg:\n\n"
+               "    quorum.keyFile=/etc/covey/quorum.key\n",
+               raw(member.id), host));
+    }
+  }
+}
+
+// Without a key, a wildcard on a server line can only stand for this machine.
+std::string listening_host(const Config& config, std::string host) {
+  return is_wildcard(host) && config.key_file.empty() ? std::string(kLoopback) : std::move(host);
+}
+
+}  // namespace
+
+const Member& Config::member(ServerId id) const {
+  const auto found = std::ranges::find(members, id, &Member::id);
+  check(found != members.end(), "the server is a member");
+  return *found;
+}
+
+std::vector<std::string> Config::client_hosts() const {
+  if (!client_host.empty()) {
+    return {client_host};
+  }
+  const std::string own = members.empty() ? std::string(kLoopback)
+                                          : listening_host(*this, member(options.id).quorum.host);
+  if (own == kLoopback || is_wildcard(own)) {
+    return {own};
+  }
+  return {std::string(kLoopback), own};
+}
+
+Endpoint Config::quorum_listener() const {
+  const auto& [host, port] = member(options.id).quorum;
+  if (quorum_listens_everywhere && !key_file.empty()) {
+    return {host.find(':') == std::string::npos ? "0.0.0.0" : "::", port};
+  }
+  return {listening_host(*this, host), port};
+}
+
+Config load(const Source& source, const Logger& logger) {
+  const Properties properties = gather(source);
+  review_unapplied(properties, logger);
+  Config config;
+  apply_rules(properties, config);
+
+  if (config.data_directory.empty()) {
+    throw ConfigError(text("{}: dataDir is missing. Add a line such as dataDir=/var/lib/covey",
+                           source.file));
+  }
+  if (config.log_directory.empty()) {
+    config.log_directory = config.data_directory;
+  }
+  if (config.options.min_session_timeout > config.options.max_session_timeout) {
+    throw ConfigError(
+        text("minSessionTimeout ({}) is above maxSessionTimeout ({}). Set both; by default they "
+             "are 2 and 20 times tickTime.",
+             config.options.min_session_timeout.count(),
+             config.options.max_session_timeout.count()));
+  }
+  if (config.is_ensemble()) {
+    require_key_between_hosts(config);
+  }
+  if (!config.members.empty()) {
+    settle_membership(config);
+    settle_client_address(properties, config);
+  }
+  return config;
+}
+
+}  // namespace covey::config

@@ -1,0 +1,33 @@
+#pragma once
+
+// The text of zoo.cfg and its companions: Java's properties format.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/config/source.hpp"
+
+namespace covey::config {
+
+struct Property {
+  std::string key;
+  std::string value;
+  std::string origin;  // "zoo.cfg:12", for messages.
+};
+
+// A small text file without its byte-order mark. `role` says what it is, for messages.
+std::string read_text_file(const std::string& path, std::string_view role);
+
+// In the order written, with keys and values trimmed.
+std::vector<Property> parse_properties(std::string_view content, std::string_view file_name);
+
+// One line that parse_properties() reads back, whatever the setting holds.
+std::string property_line(const Setting& setting);
+
+std::string_view trimmed(std::string_view untrimmed);
+
+// The items between separators, trimmed.
+std::vector<std::string_view> split(std::string_view list, char separator);
+
+}  // namespace covey::config

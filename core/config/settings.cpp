@@ -1,0 +1,284 @@
+#include "core/config/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <type_traits>
+#include <vector>
+
+#include "core/base/limits.hpp"
+#include "core/base/text.hpp"
+#include "core/config/value.hpp"
+
+namespace covey::config {
+namespace {
+
+using server::Options;
+
+constexpr std::int64_t kLargestSize = std::int64_t{1} << 40U;
+
+template <typename Value>
+Value& field(Config& config, Value Config::* member) {
+  return config.*member;
+}
+template <typename Value>
+Value& field(Config& config, Value Options::* member) {
+  return config.options.*member;
+}
+
+template <auto kMember, std::int64_t kLeast, std::int64_t kMost = kLargestInt>
+void number(Config& config, const Property& property) {
+  auto& target = field(config, kMember);
+  target =
+      static_cast<std::remove_reference_t<decltype(target)>>(number_of(property, kLeast, kMost));
+}
+
+template <auto kMember>
+void flag(Config& config, const Property& property) {
+  field(config, kMember) = flag_of(property);
+}
+
+template <auto kMember>
+void name(Config& config, const Property& property) {
+  field(config, kMember) = name_of(property);
+}
+
+template <auto kMember>
+void session_timeout(Config& config, const Property& property) {
+  if (property.value != "-1") {  // Keeps the default.
+    number<kMember, 1>(config, property);
+  }
+}
+
+void tick_time(Config& config, const Property& property) {
+  config.tick_time = Milliseconds{number_of(property, 1, kLargestInt / 20)};
+  config.options.min_session_timeout = 2 * config.tick_time;
+  config.options.max_session_timeout = 20 * config.tick_time;
+}
+
+void client_host(Config& config, const Property& property) {
+  const auto host = parse_host(property.value);
+  if (!host) {
+    reject_value(property, "one host name or IP address, with no port");
+  }
+  config.client_host = *host;
+}
+
+void add_member(Config& config, const Property& property) {
+  const Member added = parse_member(property);
+  for (const Member& other : config.members) {
+    if (other.id == added.id || other.quorum == added.quorum) {
+      reject(property, text("has the same {} as server.{}. Give each server its own.",
+                            other.id == added.id ? "id" : "host and quorum port", raw(other.id)));
+    }
+  }
+  config.members.insert(std::ranges::upper_bound(config.members, added.id, {}, &Member::id), added);
+}
+
+void super_digest(Config& config, const Property& property) {
+  constexpr std::size_t kBase64Sha1Bytes = 28;
+  const auto parts = split(property.value, ':');
+  if (parts.size() != 2 || parts.back().size() != kBase64Sha1Bytes) {
+    reject(property,
+           "must be USER:HASH, where HASH comes from: "
+           "printf USER:PASSWORD | openssl sha1 -binary | base64");
+  }
+  config.options.super_digest = property.value;
+}
+
+void allowed_words(Config& config, const Property& property) {
+  for (const std::string_view word : split(property.value, ',')) {
+    if (word.size() == 4 || word == "*") {
+      config.allowed_words.emplace_back(word);
+    } else if (word.find_first_of(" \t\"'#;") != std::string_view::npos) {
+      reject_value(property, "* or four-letter words with commas between them");
+    }
+  }
+}
+
+void log_level(Config& config, const Property& property) {
+  constexpr std::array<std::string_view, 4> kNames{"debug", "info", "warning", "error"};
+  const auto* const found = std::ranges::find(kNames, lower_case(property.value));
+  if (found == kNames.end()) {
+    reject_value(property, "debug, info, warning or error");
+  }
+  config.log_level = static_cast<LogLevel>(found - kNames.begin());
+}
+
+void read_earlier(Config& /*config*/, const Property& /*property*/) {}
+
+constexpr SettingRule applied(std::string_view key, void (*apply)(Config&, const Property&)) {
+  return {key, Treatment::applied, apply};
+}
+constexpr SettingRule needless(std::string_view key) {
+  return {key, Treatment::needless};
+}
+constexpr SettingRule unimplemented(std::string_view key, std::string_view feature,
+                                    std::string_view harmless = {}) {
+  return {key, Treatment::unimplemented, nullptr, feature, harmless};
+}
+constexpr SettingRule refused(std::string_view key, std::string_view feature,
+                              std::string_view harmless = {}) {
+  return {key, Treatment::refused, nullptr, feature, harmless};
+}
+
+constexpr std::string_view kClientTls = "TLS for clients";
+constexpr std::string_view kPeerCertificates = "certificates between servers (use quorum.keyFile)";
+constexpr std::string_view kPeerSasl = "SASL between servers (use quorum.keyFile)";
+constexpr std::string_view kRequiredLogin = "required authentication";
+constexpr std::string_view kOtherQuorums = "quorums other than a majority";
+
+constexpr auto kRules = std::to_array<SettingRule>({
+    applied("dataDir", name<&Config::data_directory>),
+    applied("dataLogDir", name<&Config::log_directory>),
+    applied("logLevel", log_level),
+
+    applied("clientPort", number<&Config::client_port, 0, 65535>),
+    applied("clientPortAddress", client_host),
+    applied("clientPortListenBacklog", number<&Config::listen_backlog, -1>),
+    applied("maxClientCnxns", number<&Options::max_connections_per_address, 0>),
+    applied("maxCnxns", number<&Options::max_connections, 0>),
+    applied("jute.maxbuffer", number<&Options::max_request_bytes, kKiB, kLargestMaxRequestBytes>),
+    applied("4lw.commands.whitelist", allowed_words),
+
+    applied("tickTime", tick_time),
+    applied("minSessionTimeout", session_timeout<&Options::min_session_timeout>),
+    applied("maxSessionTimeout", session_timeout<&Options::max_session_timeout>),
+
+    applied("server.*", add_member),
+    applied("dynamicConfigFile", read_earlier),
+    applied("quorum.keyFile", name<&Config::key_file>),
+    applied("quorumListenOnAllIPs", flag<&Config::quorum_listens_everywhere>),
+    applied("electionTimeoutMs", number<&Options::election_timeout, 20>),
+    applied("leaderlessGraceMs", number<&Options::leaderless_grace, 0>),
+    applied("diskStallLimitMs", number<&Options::disk_stall_limit, 1>),
+    applied("initLimit", number<&Config::init_limit, 0>),
+    applied("syncLimit", number<&Config::sync_limit, 0>),
+
+    applied("snapshotLogBytes", number<&Options::snapshot_log_bytes, kKiB, kLargestSize>),
+    applied("logSegmentBytes", number<&Options::segment_bytes, 4 * kKiB, kLargestSize>),
+    applied("historyBytes", number<&Options::history_bytes, 0, kLargestSize>),
+    applied("autopurge.snapRetainCount", number<&Options::snapshots_kept, 1>),
+
+    applied("skipACL", flag<&Options::skip_acl>),
+    applied("DigestAuthenticationProvider.superDigest", super_digest),
+    applied("extendedTypesEnabled", flag<&Options::ttl_nodes>),
+    applied("znode.container.checkIntervalMs", number<&Options::reap_interval, 1>),
+
+    refused("secureClientPort", kClientTls),
+    refused("secureClientPortAddress", kClientTls),
+    refused("client.portUnification", kClientTls, "false"),
+    refused("sslQuorum", kPeerCertificates, "false"),
+    refused("portUnification", kPeerCertificates, "false"),
+    refused("quorum.auth.enableSasl", kPeerSasl, "false"),
+    refused("quorum.auth.learnerRequireSasl", kPeerSasl, "false"),
+    refused("quorum.auth.serverRequireSasl", kPeerSasl, "false"),
+    refused("sessionRequireClientSASLAuth", kRequiredLogin, "false"),
+    refused("requireClientAuthScheme", kRequiredLogin),
+    refused("enforce.auth.enabled", kRequiredLogin, "false"),
+    refused("DigestAuthenticationProvider.enabled", "turning digest authentication off", "true"),
+    refused("DigestAuthenticationProvider.digestAlg", "other digest algorithms", "SHA1"),
+    refused("audit.enable", "an audit log", "false"),
+    refused("reconfigEnabled", "changing members while running", "false"),
+    refused("group.*", kOtherQuorums),
+    refused("weight.*", kOtherQuorums),
+    refused("oraclePath", kOtherQuorums),
+
+    unimplemented("admin.enableServer", "HTTP", "false"),
+    unimplemented("admin.*", "HTTP"),
+    unimplemented("metricsProvider.*", "HTTP"),
+    unimplemented("ssl.*", "TLS with certificates"),
+    unimplemented("authProvider.*", "SASL and x509"),
+    unimplemented("java.security.auth.login.config", "SASL"),
+    unimplemented("allowSaslFailedClients", "SASL"),
+    unimplemented("superUser", "SASL"),
+    unimplemented("kerberos.*", "SASL"),
+    unimplemented("X509AuthenticationProvider.superUser", "x509"),
+    unimplemented("enforceQuota", "quotas", "false"),
+    unimplemented("readonlymode.enabled", "read-only mode", "false"),
+
+    needless("autopurge.purgeInterval"),
+    needless("snapCount"),
+    needless("snapSizeLimitInKb"),
+    needless("preAllocSize"),
+    needless("forceSync"),
+    needless("syncEnabled"),
+    needless("fsync.warningthresholdms"),
+    needless("snapshot.*"),
+    needless("digest.enabled"),
+    needless("standaloneEnabled"),
+    needless("peerType"),
+    needless("electionAlg"),
+    needless("electionPortBindRetry"),
+    needless("cnxTimeout"),
+    needless("connectToLearnerMasterLimit"),
+    needless("observerMasterPort"),
+    needless("leaderServes"),
+    needless("tcpKeepAlive"),
+    needless("multiAddress.*"),
+    needless("quorum.auth.*"),
+    needless("quorum.cnxn.*"),
+    needless("enforce.auth.schemes"),
+    needless("localSessionsEnabled"),
+    needless("localSessionsUpgradingEnabled"),
+    needless("globalOutstandingLimit"),
+    needless("serverCnxnFactory"),
+    needless("jaasLoginRenew"),
+    needless("znode.container.*"),
+    needless("commitProcessor.*"),
+    needless("nio.*"),
+    needless("netty.*"),
+    needless("jute.*"),
+    needless("jmx.*"),
+    needless("log.*"),
+    needless("root.logger"),
+    needless("log4j*"),
+    needless("logback.*"),
+    needless("java.*"),
+    needless("javax.*"),
+    needless("com.sun.*"),
+});
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::span<const SettingRule> setting_rules() {
+  return kRules;
+}
+
+const SettingRule* rule_for(std::string_view key) {
+  const auto* const found = std::ranges::find_if(kRules, [key](const SettingRule& rule) {
+    return rule.key.ends_with('*') ? key.starts_with(rule.key.substr(0, rule.key.size() - 1))
+                                   : key == rule.key;
+  });
+  return found == kRules.end() ? nullptr : found;
+}
+
+std::string_view nearest_known_key(std::string_view key) {
+  const std::string lower = lower_case(key);
+  const auto distance = [&](const SettingRule& rule) {
+    return edit_distance(lower, lower_case(rule.key));
+  };
+  return std::ranges::min_element(kRules, {}, distance)->key;
+}
+
+std::string_view plain_key(std::string_view key) {
+  constexpr std::string_view kPrefix = "zookeeper.";
+  key = trimmed(key);
+  return key.substr(key.starts_with(kPrefix) ? kPrefix.size() : 0);
+}
+
+}  // namespace covey::config

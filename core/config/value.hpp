@@ -1,0 +1,33 @@
+#pragma once
+
+// Readers of one property's value. Each throws a ConfigError that names the place, key and fix.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/config/properties.hpp"
+
+namespace covey::config {
+
+// The message never repeats the value, which may be a secret, unless `problem` does.
+[[noreturn]] void reject(const Property& property, std::string_view problem);
+// For a value that is no secret: "KEY must be WANTED, not VALUE".
+[[noreturn]] void reject_value(const Property& property, std::string_view wanted);
+
+// Decimal, or hexadecimal after 0x.
+std::optional<std::int64_t> parse_number(std::string_view digits, std::int64_t least,
+                                         std::int64_t most);
+
+inline constexpr std::int64_t kLargestInt = 0x7FFF'FFFF;
+
+std::int64_t number_of(const Property& property, std::int64_t least,
+                       std::int64_t most = kLargestInt);
+bool flag_of(const Property& property);
+// Refuses quotes and a trailing comment, which would silently become part of a name.
+const std::string& name_of(const Property& property);
+
+std::string lower_case(std::string_view mixed);
+
+}  // namespace covey::config
