@@ -8,6 +8,8 @@ class App;
 // work. An exception from the callback becomes a line on standard error and exit status 1.
 namespace covey::cli {
 
+void add_server(CLI::App& app);
+void add_keygen(CLI::App& app);
 void add_bench(CLI::App& app);
 
 }  // namespace covey::cli

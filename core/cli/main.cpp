@@ -2,6 +2,8 @@
 #include <exception>
 #include <iostream>
 
+#include "core/admin/version.hpp"
+#include "core/base/text.hpp"
 #include "core/cli/commands.hpp"
 
 namespace {
@@ -9,10 +11,12 @@ namespace {
 int run(int argc, char** argv) {
   CLI::App app{"Covey: a coordination service that ZooKeeper's clients can use unchanged.",
                "covey"};
-  app.set_version_flag("--version", "covey " COVEY_VERSION);
+  app.set_version_flag("--version", covey::text("covey {}", covey::admin::covey_version()));
   app.require_subcommand(0, 1);
 
   // Subcommands, in the order that --help lists them.
+  covey::cli::add_server(app);
+  covey::cli::add_keygen(app);
   covey::cli::add_bench(app);
 
   CLI11_PARSE(app, argc, argv);

@@ -69,7 +69,8 @@ class LocalCluster {
   [[nodiscard]] int pid(ServerId server) const;          // Zero while it is not running.
   [[nodiscard]] std::string log(ServerId server) const;  // Of all its runs, even after stop().
 
-  // True once every server that is running and not paused has caught up with a confirmed leader.
+  // True once there is a confirmed leader, and every server that is not dead, paused or cut off
+  // from it has caught up.
   [[nodiscard]] bool wait_until_serving(Duration timeout);
   // The same for one server: call it after restart().
   [[nodiscard]] bool wait_until_serving(ServerId server, Duration timeout);

@@ -128,9 +128,9 @@ ServerId read_own_id(const Config& config) {
   const std::string_view digits = split(trimmed(content), '\n').front();
   const auto id = static_cast<ServerId>(parse_number(digits, 1, kLargestInt).value_or(0));
   if (std::ranges::count(config.members, id, &Member::id) == 0) {
-    throw ConfigError(
-        text("{} holds {}, which matches no server.N line. Write the N of this server's line in it.",
-             printable(path), printable(digits)));
+    throw ConfigError(text(
+        "{} holds {}, which matches no server.N line. Write the N of this server's line in it.",
+        printable(path), printable(digits)));
   }
   return id;
 }
@@ -222,18 +222,17 @@ Config load(const Source& source, const Logger& logger) {
   apply_rules(properties, config);
 
   if (config.data_directory.empty()) {
-    throw ConfigError(text("{}: dataDir is missing. Add a line such as dataDir=/var/lib/covey",
-                           source.file));
+    throw ConfigError(
+        text("{}: dataDir is missing. Add a line such as dataDir=/var/lib/covey", source.file));
   }
   if (config.log_directory.empty()) {
     config.log_directory = config.data_directory;
   }
   if (config.options.min_session_timeout > config.options.max_session_timeout) {
-    throw ConfigError(
-        text("minSessionTimeout ({}) is above maxSessionTimeout ({}). Set both; by default they "
-             "are 2 and 20 times tickTime.",
-             config.options.min_session_timeout.count(),
-             config.options.max_session_timeout.count()));
+    throw ConfigError(text(
+        "minSessionTimeout ({}) is above maxSessionTimeout ({}). Set both; by default they "
+        "are 2 and 20 times tickTime.",
+        config.options.min_session_timeout.count(), config.options.max_session_timeout.count()));
   }
   if (config.is_ensemble()) {
     require_key_between_hosts(config);

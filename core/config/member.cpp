@@ -99,7 +99,8 @@ std::string to_string(const Member& member) {
   std::string line = text("{}{}={}:{}:{}", kMemberPrefix, raw(member.id), to_string(member.quorum),
                           member.election_port, member.observer ? "observer" : "participant");
   if (const auto& client = member.client) {
-    line += ';' + to_string(Endpoint{client->host.empty() ? "0.0.0.0" : client->host, client->port});
+    line +=
+        ';' + to_string(Endpoint{client->host.empty() ? "0.0.0.0" : client->host, client->port});
   }
   return line;
 }

@@ -16,7 +16,7 @@ class EmbeddedServer {
   // Recovers the data and binds the ports before it returns; clientPort=0 picks a free one.
   // Throws config::ConfigError, storage::StorageError, or std::system_error for a port that cannot
   // be bound. The logger is called from this thread and then from the server's own.
-  EmbeddedServer(const config::Source& source, Logger logger);
+  EmbeddedServer(const config::Source& source, const Logger& logger);
   ~EmbeddedServer();
 
   EmbeddedServer(const EmbeddedServer&) = delete;

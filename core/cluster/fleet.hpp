@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "core/cluster/layout.hpp"
+#include "core/cluster/process.hpp"
+#include "core/runtime/control.hpp"
+
+namespace covey::cluster {
+
+namespace control = runtime::control;
+
+using Lock = std::unique_lock<std::mutex>;
+using Replies = std::map<ServerId, control::Reply>;
+
+// Something to ask of the servers, again and again, until their replies are enough.
+struct Question {
+  std::function<control::Command(ServerId)> command;
+  ServerId only{};  // Zero for every active server.
+  std::function<bool(const control::Reply&)> is_final = [](const control::Reply&) { return true; };
+  std::function<bool(const Replies&)> is_settled;  // It sees only final replies.
+};
+
+// The server processes, and the talk over their control sockets. The caller holds one lock around
+// every call, and ask() releases it while it waits.
+class Fleet {
+ public:
+  Fleet(std::string executable, const Layout& layout);
+
+  void start(ServerId server, const control::Cut& cut);
+  void kill(std::span<const ServerId> servers);
+  void pause(ServerId server);
+  void resume(ServerId server);
+  // Kills them all for good, keeps their logs, and ends every ask().
+  void stop();
+
+  [[nodiscard]] bool stopped() const { return stopped_; }
+  void require_not_stopped() const;
+  [[nodiscard]] int pid(ServerId server) const;
+  // Running, and not paused.
+  [[nodiscard]] bool is_active(ServerId server) const;
+  [[nodiscard]] std::string log(ServerId server) const;
+
+  // Even to a paused server, and without waiting for a reply.
+  void tell(ServerId server, const control::Command& command);
+  // Nothing on a timeout. Throws ClusterError if a server fails meanwhile.
+  std::optional<Replies> ask(Lock& lock, const Question& question, Duration timeout);
+
+ private:
+  struct Member {
+    std::unique_ptr<Process> process;
+    bool paused = false;
+    bool hung_up = false;
+    bool has_served = false;
+    std::string failure;  // Why its last run ended, unless someone meant it to.
+    std::string final_log;
+  };
+  struct Inquiry {
+    const Question& question;
+    Replies replies;
+  };
+
+  void send_question(std::uint64_t token, const Inquiry& inquiry);
+  void await_replies(Lock& lock, Duration limit);
+  void collect_replies();
+  void report_failures(ServerId only);
+  Process& running(ServerId server);
+
+  std::string executable_;
+  const Layout& layout_;
+  std::map<ServerId, Member> members_;
+  std::map<std::uint64_t, Inquiry*> inquiries_;
+  std::uint64_t last_token_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace covey::cluster

@@ -1,0 +1,41 @@
+#include "core/runtime/server/disk_lanes.hpp"
+
+#include <boost/asio/post.hpp>
+#include <exception>
+
+#include "core/runtime/posix.hpp"
+
+namespace covey::runtime {
+
+DiskLanes::DiskLanes(Loop& loop) : loop_(loop) {
+  const SignalsBlocked blocked;
+  for (auto& lane : lanes_) {
+    lane.emplace(1);
+  }
+}
+
+void DiskLanes::submit(server::DiskJob job) {
+  asio::thread_pool& lane = *lanes_.at(raw(job.lane));
+  asio::post(lane, [this, job = std::move(job)]() mutable {
+    if (failed_) {
+      return;  // Later jobs count on the earlier ones.
+    }
+    try {
+      job.work();
+    } catch (...) {
+      failed_ = true;
+      asio::post(loop_.io(), [error = std::current_exception()] { std::rethrow_exception(error); });
+      return;
+    }
+    // Freed here, because closing a removed file can take as long as any other disk work.
+    job.work = nullptr;
+    if (job.done) {
+      asio::post(loop_.io(), [this, done = std::move(job.done)] {
+        loop_.turn();
+        done();
+      });
+    }
+  });
+}
+
+}  // namespace covey::runtime

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <boost/asio/thread_pool.hpp>
+#include <optional>
+
+#include "core/runtime/server/loop.hpp"
+
+namespace covey::runtime {
+
+// A thread for each lane. A job that throws stops the loop with that exception.
+// Destroying this waits for the running jobs and drops the rest.
+class DiskLanes {
+ public:
+  explicit DiskLanes(Loop& loop);
+
+  void submit(server::DiskJob job);
+
+ private:
+  Loop& loop_;
+  std::atomic<bool> failed_ = false;
+  std::array<std::optional<asio::thread_pool>, 2> lanes_;
+};
+
+}  // namespace covey::runtime

@@ -1,0 +1,115 @@
+#include "core/runtime/server/network.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+#include <memory>
+#include <optional>
+
+#include "core/base/limits.hpp"
+#include "core/config/member.hpp"
+
+namespace covey::runtime {
+namespace {
+
+constexpr std::chrono::seconds kLingerTime{5};
+constexpr std::size_t kLingerReads = 1024;
+
+struct Lingering {
+  tcp::socket socket;
+  asio::steady_timer deadline{socket.get_executor(), kLingerTime};
+  std::size_t reads_left = kLingerReads;
+};
+
+void discard_input(const std::shared_ptr<Lingering>& closing) {
+  closing->socket.async_wait(tcp::socket::wait_read, [closing](ErrorCode error) {
+    if (!error && --closing->reads_left > 0 &&
+        recv(closing->socket.native_handle(), nullptr, kMiB, MSG_TRUNC) > 0) {
+      discard_input(closing);
+    }
+  });
+}
+
+std::optional<Addresses> without_lookup(const std::string& host) {
+  if (host == "localhost") {
+    return Addresses{asio::ip::address_v4::loopback()};
+  }
+  ErrorCode is_name;
+  const auto address = asio::ip::make_address(host, is_name);
+  return is_name ? std::nullopt : std::optional(Addresses{address});
+}
+
+}  // namespace
+
+Descriptor new_socket(const tcp& protocol) {
+  return Descriptor(socket(protocol.family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+}
+
+tcp::socket adopt_socket(Loop& loop, Descriptor descriptor, const tcp& protocol) {
+  tcp::socket socket(loop.io());
+  ErrorCode error;
+  if (descriptor && !socket.assign(protocol, descriptor.get(), error)) {
+    descriptor.release();
+    std::ignore = socket.non_blocking(true, error);
+    std::ignore = socket.set_option(tcp::no_delay(true), error);
+  }
+  return socket;
+}
+
+void close_gently(tcp::socket socket) {
+  if (ErrorCode error; socket.shutdown(tcp::socket::shutdown_send, error)) {
+    return;
+  }
+  const auto closing = std::make_shared<Lingering>(Lingering{std::move(socket)});
+  closing->deadline.async_wait([weak = std::weak_ptr(closing)](ErrorCode error) {
+    if (const auto late = weak.lock()) {
+      std::ignore = late->socket.close(error);
+    }
+  });
+  discard_input(closing);
+}
+
+std::string to_string(const tcp::endpoint& endpoint) {
+  return to_string(config::Endpoint{endpoint.address().to_string(), endpoint.port()});
+}
+
+Addresses resolve_now(const std::string& host) {
+  if (auto known = without_lookup(host)) {
+    return *std::move(known);
+  }
+  Addresses addresses;
+  try {
+    asio::io_context io;
+    for (const auto& entry : tcp::resolver(io).resolve(host, "0", tcp::resolver::numeric_service)) {
+      addresses.push_back(entry.endpoint().address());
+    }
+  } catch (const boost::system::system_error&) {
+    return {};
+  }
+  return addresses;
+}
+
+void Resolver::resolve(const std::string& host, Callback callback) {
+  if (const auto known = without_lookup(host)) {
+    asio::post(loop_.io(), [callback = std::move(callback), known] { callback(*known); });
+    return;
+  }
+  Lookup& lookup = lookups_[host];
+  lookup.callbacks.push_back(std::move(callback));
+  if (!lookup.thread.joinable()) {
+    const SignalsBlocked blocked;
+    lookup.thread = std::jthread([this, host] {
+      asio::post(loop_.io(), [this, host, found = resolve_now(host)] { finish(host, found); });
+    });
+  }
+}
+
+void Resolver::finish(const std::string& host, const Addresses& addresses) {
+  const auto lookup = lookups_.extract(host);
+  for (const Callback& callback : lookup.mapped().callbacks) {
+    callback(addresses);
+  }
+}
+
+}  // namespace covey::runtime

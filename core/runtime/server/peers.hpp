@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/config/config.hpp"
+#include "core/runtime/server/channels.hpp"
+#include "core/runtime/server/network.hpp"
+#include "core/runtime/server/tls.hpp"
+
+namespace covey::runtime {
+
+// Makes and admits connections between servers. Each one is either authenticated or on loopback.
+class Peers {
+ public:
+  // `tls` is null if this server has no credentials.
+  Peers(Loop& loop, Resolver& resolver, Channels& channels, const config::Config& config,
+        TlsContext* tls);
+
+  void admit(tcp::socket socket, const asio::ip::address& caller);
+
+  // Begins the new dials, and gives up those that the replica has closed.
+  void perform(const server::Effects& effects);
+  // Goes on with dials that an injected partition held up.
+  void resume_dials();
+
+ private:
+  struct Attempt {
+    ServerId peer;
+    tcp::socket socket;
+    bool held = false;
+  };
+
+  void begin(ConnectionId id, Attempt& attempt);
+  void connect(ConnectionId id, const Addresses& addresses);
+  void finish(ConnectionId id, bool connected);
+  bool may_talk_to(const asio::ip::address& address);
+
+  Loop& loop_;
+  Resolver& resolver_;
+  Channels& channels_;
+  const config::Config& config_;
+  TlsContext* tls_;
+  std::map<ConnectionId, Attempt> attempts_;
+  std::map<ServerId, std::size_t> dial_counts_;  // Each dial tries a name's next address.
+};
+
+}  // namespace covey::runtime

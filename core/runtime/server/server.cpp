@@ -1,0 +1,184 @@
+#include "core/runtime/server/server.hpp"
+
+#include <algorithm>
+#include <boost/asio/signal_set.hpp>
+#include <filesystem>
+
+#include "core/admin/version.hpp"
+#include "core/runtime/posix_disk.hpp"
+#include "core/runtime/server/channels.hpp"
+#include "core/runtime/server/control_link.hpp"
+#include "core/runtime/server/disk_lanes.hpp"
+#include "core/runtime/server/listener.hpp"
+#include "core/runtime/server/live_subject.hpp"
+#include "core/runtime/server/peers.hpp"
+#include "core/runtime/server/shared_key.hpp"
+
+namespace covey::runtime {
+namespace {
+
+// A crowd of clients must leave descriptors for peers, and both must leave some for files.
+constexpr int kSpareAfterClients = 48;
+constexpr int kSpareAfterPeers = 24;
+
+std::unique_ptr<TlsContext> peer_tls(const config::Config& config, const Logger& logger) {
+  if (config.key_file.empty() || !config.is_ensemble()) {
+    return nullptr;
+  }
+  std::vector<ServerId> members = config.options.voters;
+  std::ranges::copy(config.options.observers, std::back_inserter(members));
+  return shared_key_tls(read_key_file(config.key_file, logger), config.options.id, members);
+}
+
+// Null if the log shares the data directory.
+std::unique_ptr<storage::Disk> open_log_disk(const config::Config& config) {
+  std::error_code missing;
+  return std::filesystem::equivalent(config.data_directory, config.log_directory, missing)
+             ? nullptr
+             : open_disk(config.log_directory);
+}
+
+// Every server of the cluster does this at once, and they trip over each other.
+void remove_shared_directory(const std::string& directory) {
+  std::error_code error;
+  for (int attempt = 0; attempt < 10 && std::filesystem::exists(directory, error); ++attempt) {
+    std::filesystem::remove_all(directory, error);
+  }
+}
+
+}  // namespace
+
+class Server::Parts {
+ public:
+  Parts(config::Config config, Host host) : config_(std::move(config)), host_(std::move(host)) {
+    host_.logger.info("Covey {} is server {}, with its data in {}.", admin::covey_version(),
+                      raw(config_.options.id), printable(data_disk_->location()));
+    if (host_.stops_on_signals) {
+      stop_on_signals();
+    }
+    listen_for_clients();
+    if (config_.is_ensemble()) {
+      listen_for_peers();
+    }
+    if (host_.control_socket) {
+      control_.emplace(loop_, channels_, peers_, *host_.control_socket);
+    }
+  }
+
+  std::string address() const { return client_listener_->address(); }
+  std::string bequest() const { return control_ ? control_->bequest() : ""; }
+
+  void run() {
+    loop_.run([this](server::Effects& effects) { perform(effects); });
+  }
+  void stop() { loop_.stop(); }
+
+ private:
+  void stop_on_signals() {
+    signals_.emplace(loop_.io(), SIGTERM, SIGINT).async_wait([this](ErrorCode error, int signal) {
+      if (!error) {
+        host_.logger.info("Stopping on {}.", signal == SIGTERM ? "SIGTERM" : "SIGINT");
+        stop();
+      }
+    });
+  }
+
+  void listen_for_clients() {
+    client_listener_.emplace(loop_, resolver_,
+                             Listener::Options{.callers = "clients",
+                                               .setting = "clientPort and clientPortAddress",
+                                               .hosts = config_.client_hosts(),
+                                               .port = config_.client_port,
+                                               .backlog = config_.listen_backlog,
+                                               .port_is_reserved = host_.control_socket.has_value(),
+                                               .spare_descriptors = kSpareAfterClients},
+                             [this](tcp::socket socket, const asio::ip::address& caller) {
+                               channels_.add_client(loop_.turn().accept_client(caller.to_string()),
+                                                    std::move(socket));
+                             });
+    config_.client_port = client_listener_->port();
+    if (config_.client_host.empty()) {
+      host_.logger.info("To accept clients on every interface, set clientPortAddress=0.0.0.0");
+    }
+  }
+
+  void listen_for_peers() {
+    const auto [host, port] = config_.quorum_listener();
+    peer_listener_.emplace(loop_, resolver_,
+                           Listener::Options{.callers = "peers",
+                                             .setting = text("server.{}", raw(config_.options.id)),
+                                             .hosts = {host},
+                                             .port = port,
+                                             .backlog = -1,
+                                             .port_is_reserved = host_.control_socket.has_value(),
+                                             .spare_descriptors = kSpareAfterPeers},
+                           std::bind_front(&Peers::admit, &peers_));
+  }
+
+  void perform(server::Effects& effects) {
+    // The disk is the slowest step of a commit, so it starts first.
+    for (server::DiskJob& job : effects.disk_jobs) {
+      lanes_.submit(std::move(job));
+    }
+    for (const auto& [connection, word] : effects.words) {
+      if (replica_.answer(connection, admin::answer_word(word, subject_))) {
+        loop_.request_turn();
+      }
+    }
+    channels_.perform(effects);
+    peers_.perform(effects);
+    for (const std::uint64_t ticket : effects.synced) {
+      control_->synced(ticket);
+    }
+    if (host_.on_serving && replica_.report().mode != server::Mode::not_serving) {
+      std::exchange(host_.on_serving, nullptr)();
+    }
+  }
+
+  // They end in reverse: sockets close first, so that peers and clients move on at once, and the
+  // disk threads finish before the replica that they use.
+  config::Config config_;
+  Host host_;
+  std::unique_ptr<TlsContext> tls_ = peer_tls(config_, host_.logger);
+  std::unique_ptr<storage::Disk> data_disk_ = open_disk(config_.data_directory);
+  std::unique_ptr<storage::Disk> log_disk_ = open_log_disk(config_);
+  server::Replica replica_{
+      config_.options,
+      {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, random_bits, host_.logger},
+      now()};
+  LiveSubject subject_{config_, replica_};
+  Loop loop_{replica_, host_.logger};
+  std::optional<asio::signal_set> signals_;
+  DiskLanes lanes_{loop_};
+  Resolver resolver_{loop_};
+  Channels channels_{loop_};
+  Peers peers_{loop_, resolver_, channels_, config_, tls_.get()};
+  std::optional<Listener> client_listener_;
+  std::optional<Listener> peer_listener_;
+  std::optional<ControlLink> control_;
+};
+
+Server::Server(config::Config config, Host host)
+    : parts_(std::make_unique<Parts>(std::move(config), std::move(host))) {}
+
+Server::~Server() {
+  const std::string bequest = parts_->bequest();
+  parts_.reset();
+  if (!bequest.empty()) {
+    remove_shared_directory(bequest);
+  }
+}
+
+std::string Server::address() const {
+  return parts_->address();
+}
+
+void Server::run() {
+  parts_->run();
+}
+
+void Server::stop() {
+  parts_->stop();
+}
+
+}  // namespace covey::runtime

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/base/logger.hpp"
+#include "core/config/config.hpp"
+
+namespace covey::runtime {
+
+// A replica with real sockets, files and clocks.
+class Server {
+ public:
+  // What the program around the server asks of it.
+  struct Host {
+    Logger logger;
+    bool stops_on_signals = false;      // SIGTERM and SIGINT.
+    std::optional<int> control_socket;  // From a launcher, which must be the parent process.
+    std::function<void()> on_serving;   // Called once, from run().
+  };
+
+  // Locks and recovers the data, and binds the ports. Throws config::ConfigError,
+  // storage::StorageError or std::system_error.
+  Server(config::Config config, Host host);
+  ~Server();
+
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+  // "host:port", for clients on this machine. Ask before run().
+  [[nodiscard]] std::string address() const;
+
+  // Serves on this thread until it is stopped. If it throws, all that is left is to destroy it.
+  void run();
+  // From any thread, even before run().
+  void stop();
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace covey::runtime

@@ -1,0 +1,139 @@
+#include "core/runtime/server/shared_key.hpp"
+
+#include <fcntl.h>
+#include <openssl/ssl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/algorithm/hex.hpp>
+#include <cctype>
+#include <cerrno>
+
+#include "core/base/text.hpp"
+#include "core/config/properties.hpp"
+#include "core/runtime/posix.hpp"
+
+namespace covey::runtime {
+namespace {
+
+std::string identity_of(ServerId from, ServerId to) {
+  return text("covey server {} to {}", raw(from), raw(to));
+}
+
+class SharedKeyTls final : public TlsContext {
+ public:
+  SharedKeyTls(const SharedKey& key, ServerId self, std::vector<ServerId> members)
+      : key_(key), self_(self), members_(std::move(members)) {
+    SSL_CTX* const context = context_.get();
+    // These callbacks make keys for SHA-256, so the suite must use that hash.
+    if (context == nullptr || SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) != 1 ||
+        SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") != 1) {
+      throw_tls_error();
+    }
+    SSL_CTX_set_app_data(context, this);
+    SSL_CTX_set_psk_client_callback(context, offer_key);
+    SSL_CTX_set_psk_server_callback(context, find_key);
+    SSL_CTX_clear_options(context, SSL_OP_ALLOW_NO_DHE_KEX);
+    SSL_CTX_set_num_tickets(context, 0);
+    // Nothing is trusted, so a side that offers a certificate in place of the key is refused.
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  }
+
+  std::unique_ptr<TlsSession> accept() override { return new_session(SSL_set_accept_state); }
+
+  std::unique_ptr<TlsSession> dial(ServerId peer) override {
+    auto session = new_session(SSL_set_connect_state);
+    session->peer = peer;
+    return session;
+  }
+
+ private:
+  std::unique_ptr<TlsSession> new_session(void (*set_side)(SSL*)) {
+    SSL* const ssl = SSL_new(context_.get());
+    if (ssl == nullptr) {
+      throw_tls_error();
+    }
+    set_side(ssl);
+    return std::make_unique<TlsSession>(ssl);
+  }
+
+  static SharedKeyTls& context_of(SSL* ssl) {
+    return *static_cast<SharedKeyTls*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl)));
+  }
+  static TlsSession& session_of(SSL* ssl) {
+    return *static_cast<TlsSession*>(SSL_get_app_data(ssl));
+  }
+
+  // OpenSSL's buffers hold at least 128 bytes each.
+  static unsigned offer_key(SSL* ssl, const char* /*hint*/, char* identity, unsigned /*room*/,
+                            unsigned char* key, unsigned /*room*/) {
+    const SharedKeyTls& context = context_of(ssl);
+    *std::ranges::copy(identity_of(context.self_, session_of(ssl).peer), identity).out = '\0';
+    std::ranges::copy(context.key_, key);
+    return context.key_.size();
+  }
+
+  static unsigned find_key(SSL* ssl, const char* identity, unsigned char* key, unsigned /*room*/) {
+    const SharedKeyTls& context = context_of(ssl);
+    for (const ServerId member : context.members_) {
+      if (member != context.self_ && identity_of(member, context.self_) == identity) {
+        session_of(ssl).peer = member;
+        std::ranges::copy(context.key_, key);
+        return context.key_.size();
+      }
+    }
+    return 0;
+  }
+
+  SharedKey key_;
+  ServerId self_;
+  std::vector<ServerId> members_;
+  std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_{SSL_CTX_new(TLS_method()), SSL_CTX_free};
+};
+
+}  // namespace
+
+void write_key_file(const std::string& path) {
+  SharedKey key{};
+  if (getentropy(key.data(), key.size()) != 0) {
+    throw_last_error("cannot get random bytes");
+  }
+  std::string line;
+  boost::algorithm::hex_lower(key, std::back_inserter(line));
+  line += '\n';
+
+  const std::string failure = text("cannot create the key file {}", printable(path));
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file || write(file.get(), line.data(), line.size()) != std::ssize(line) ||
+      fsync(file.get()) != 0) {
+    throw_last_error(failure);
+  }
+}
+
+SharedKey read_key_file(const std::string& path, const Logger& logger) {
+  const std::string content = config::read_text_file(path, "quorum.keyFile");
+  const std::string_view digits = config::trimmed(content);
+  SharedKey key{};
+  if (digits.size() != 2 * key.size() ||
+      !std::ranges::all_of(digits, [](unsigned char c) { return std::isxdigit(c) != 0; })) {
+    throw config::ConfigError(
+        text("quorum.keyFile {} must hold 64 hexadecimal digits. Copy it again from another "
+             "server, or make the first one with `covey keygen FILE`.",
+             printable(path)));
+  }
+  boost::algorithm::unhex(digits, key.begin());
+
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && (status.st_mode & S_IROTH) != 0) {
+    logger.warning("Every user of this machine can read quorum.keyFile {}. Run chmod 600 on it.",
+                   printable(path));
+  }
+  return key;
+}
+
+std::unique_ptr<TlsContext> shared_key_tls(const SharedKey& key, ServerId self,
+                                           std::vector<ServerId> members) {
+  return std::make_unique<SharedKeyTls>(key, self, std::move(members));
+}
+
+}  // namespace covey::runtime

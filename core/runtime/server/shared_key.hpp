@@ -1,0 +1,30 @@
+#pragma once
+
+// Servers prove that they are members with one shared key: TLS 1.3 with a pre-shared key and a
+// fresh key exchange, so that recorded traffic stays secret even if the key leaks later.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/base/ids.hpp"
+#include "core/base/logger.hpp"
+#include "core/runtime/server/tls.hpp"
+
+namespace covey::runtime {
+
+using SharedKey = std::array<std::uint8_t, 32>;
+
+// A new key, as 64 hexadecimal digits in a private file. It never replaces a file.
+void write_key_file(const std::string& path);
+// Throws ConfigError.
+SharedKey read_key_file(const std::string& path, const Logger& logger);
+
+// A dialler names itself and the server that it wants. Both names are checked, and the handshake
+// binds them to the key.
+std::unique_ptr<TlsContext> shared_key_tls(const SharedKey& key, ServerId self,
+                                           std::vector<ServerId> members);
+
+}  // namespace covey::runtime
