@@ -9,7 +9,8 @@ covey_library(world
 covey_library(seeded
   SOURCES seeded/faults.cpp seeded/nemesis.cpp seeded/seeded_run.cpp
           workloads/ledger.cpp workloads/load.cpp workloads/locks.cpp workloads/private_nodes.cpp
-          workloads/registers.cpp workloads/watches.cpp workloads/workload.cpp
+          workloads/registers.cpp workloads/views.cpp workloads/watches.cpp
+          workloads/workload.cpp
   USES covey_world)
 
 add_executable(covey_sim seeded/main.cpp)

@@ -42,11 +42,7 @@ void Nemesis::step_wall_clock(ServerProcess& victim) {
 // Only a bare quorum runs, and its members keep changing, so that each step of a synchronisation
 // is all that stands between a committed write and its loss.
 void Nemesis::rotate_bare_quorum(ServerProcess& /*victim*/) {
-  std::vector<ServerProcess*> up;
-  for (const ServerId voter : world_->server(1).options().voters) {
-    up.push_back(&world_->server(voter));
-    std::swap(up.back(), random_.pick(up));
-  }
+  std::vector<ServerProcess*> up = shuffled_voters();
   if (up.size() == 1) {
     return;
   }
@@ -74,6 +70,46 @@ void Nemesis::rotate_bare_quorum(ServerProcess& /*victim*/) {
   }
   for (ServerProcess& server : world_->servers()) {
     restart_later(server);
+  }
+}
+
+// These faults do not end until the majority has shown that it can work around them.
+void Nemesis::outlast_minority(ServerProcess& /*victim*/) {
+  if (!may_injure()) {
+    return;
+  }
+  count("minority out until the rest commit");
+  relent();
+  std::vector<ServerProcess*> majority = shuffled_voters();
+  for (std::size_t left = majority.size() / 2; left > 0; --left) {
+    surge();
+    disable(*majority.back());
+    majority.pop_back();
+  }
+  world_->run_for(random_.between(0ms, 1s));
+  ClientProcess& prober = world_->add_client(majority, {.session_timeout = 2s});
+  const Duration end = world_->now() + 15s;
+  while (!world_->call(prober, op::SetData{"/", ""}).ok()) {
+    world_->timeline().expect(world_->now() < end, "a sound majority commits nothing");
+  }
+  prober.kill();
+  later([this] { relent(); });
+}
+
+void Nemesis::disable(ServerProcess& victim) {
+  switch (random_.below(4)) {
+    case 0: stop(victim); break;
+    case 1: victim.pause(); break;
+    case 2: victim.stall_disks(true); break;
+    default:
+      for (ServerProcess* other : world_->servers_except(victim)) {
+        if (random_.one_in(2)) {
+          world_->network().block(victim, *other);
+        }
+        if (random_.one_in(2)) {
+          world_->network().block(*other, victim);
+        }
+      }
   }
 }
 
@@ -253,6 +289,27 @@ bool Nemesis::confirm_log_of(const ServerProcess& victim) {
     }
   }
   return true;
+}
+
+// For about as long as a session lasts, so that expiry races with the client's return.
+void Nemesis::starve_sessions(ServerProcess& victim) {
+  if (load_ == nullptr) {
+    return;
+  }
+  ClientProcess& client = random_.pick(load_->actors()).process;
+  if (!client.running() || client.session().timeout > 4s) {
+    return;
+  }
+  count("outage as long as a session");
+  switch (random_.below(3)) {
+    case 0: client.pause(); break;
+    case 1: world_->isolate(client); break;
+    default: world_->isolate(victim);
+  }
+  const Duration timeout = client.session().timeout;
+  world_->run_for(random_.between(timeout * 7 / 10, timeout * 13 / 10));
+  client.resume();
+  world_->heal();
 }
 
 void Nemesis::disturb_client(ServerProcess& /*victim*/) {

@@ -20,6 +20,8 @@ Nemesis::Nemesis(World& world, Tally& tally)
       &Nemesis::pause,
       &Nemesis::step_wall_clock,
       &Nemesis::rotate_bare_quorum,
+      &Nemesis::outlast_minority,
+      &Nemesis::starve_sessions,
       &Nemesis::isolate,
       &Nemesis::depose,
       &Nemesis::block_one_way,
@@ -93,6 +95,15 @@ ServerProcess* Nemesis::await_server_in_transition() {
     world_->run_until([&] { return server.turns() >= turn; }, 200ms);
   }
   return &server;
+}
+
+std::vector<ServerProcess*> Nemesis::shuffled_voters() {
+  std::vector<ServerProcess*> voters;
+  for (const ServerId voter : world_->server(1).options().voters) {
+    voters.push_back(&world_->server(voter));
+    std::swap(voters.back(), random_.pick(voters));
+  }
+  return voters;
 }
 
 // Returns somewhere in the middle of it.

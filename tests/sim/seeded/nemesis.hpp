@@ -29,6 +29,7 @@ class Nemesis {
 
   ServerProcess& await_victim();
   ServerProcess* await_server_in_transition();
+  std::vector<ServerProcess*> shuffled_voters();
   void surge();
   void later(std::function<void()> undo);
   void restart_later(ServerProcess& server);
@@ -40,6 +41,8 @@ class Nemesis {
   void pause(ServerProcess& victim);
   void step_wall_clock(ServerProcess& victim);
   void rotate_bare_quorum(ServerProcess& victim);
+  void outlast_minority(ServerProcess& victim);
+  void disable(ServerProcess& victim);
   void stop(ServerProcess& victim);
   void admit(ServerProcess& newcomer);
 
@@ -64,6 +67,7 @@ class Nemesis {
   bool confirm_log_of(const ServerProcess& victim);
 
   // Clients.
+  void starve_sessions(ServerProcess& victim);
   void disturb_client(ServerProcess& victim);
 
   World* world_;

@@ -42,7 +42,7 @@ WorldOptions world_options(std::uint64_t seed, bool verbose) {
                   .hiccup_odds = random.pick({0U, 50U, 500U}),
                   .max_hiccup = random.pick({5ms, 60ms}),
                   .split_odds = random.pick({3U, 30U}),
-                  .buffer_bytes = random.pick({kKiB, 8 * kKiB, kMiB})},
+                  .buffer_bytes = random.pick({kKiB, 8 * kKiB, 64 * kKiB, kMiB})},
       .disk = {.max_delay = random.pick({200us, 2000us, 10'000us}),
                .hiccup_odds = random.pick({0U, 30U}),
                .max_hiccup = random.pick({20ms, 150ms}),
@@ -62,7 +62,13 @@ void describe(const WorldOptions& options, const Timeline& timeline) {
                 server.snapshot_log_bytes, server.snapshot_slice_bytes);
 }
 
-void play(World& world, Tally& tally) {
+// Values that fill the servers' own queues need a network that can carry them in time.
+std::size_t most_padding(Random& random, const NetworkOptions& network) {
+  return network.buffer_bytes >= 64 * kKiB && random.one_in(12) ? 300 * kKiB
+                                                                : random.pick({0U, 100U, 1500U});
+}
+
+void play(World& world, const WorldOptions& options, Tally& tally) {
   Random random = world.random().fork();
   Nemesis nemesis(world, tally);
   world.referee().guard_sessions(world.clients());
@@ -72,9 +78,9 @@ void play(World& world, Tally& tally) {
   nemesis.relent();
   world.await_agreement();
 
-  Load load(world, tally);
+  Load load(world, tally, most_padding(random, options.network));
   nemesis.set_load(load);
-  for (std::uint64_t left = random.between(4, 16); left > 0; --left) {
+  for (std::uint64_t left = random.between(4, 24); left > 0; --left) {
     nemesis.strike();
   }
   if (world.referee().leader_changes() == 0 || !tally.contains("fault: power cut")) {
@@ -116,7 +122,7 @@ RunResult run_seed(std::uint64_t seed, bool verbose) {
   World world(options);
   describe(options, world.timeline());
   try {
-    play(world, result.tally);
+    play(world, options, result.tally);
   } catch (const std::exception& error) {
     result.violation = error.what();
   }

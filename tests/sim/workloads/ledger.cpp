@@ -19,8 +19,7 @@ class Ledger final : public Workload {
     const std::size_t number = appends_.size();
     appends_.push_back({.actor = &actor, .began = timeline_.now()});
     const std::string prefix = text("/ledger/{}-", number);
-    const Bytes value = stage_.value_for(number);
-    stage_.submit(actor, op::Create{prefix, value, wire::CreateMode::persistent_sequential}, {},
+    stage_.submit(actor, op::Create{prefix, "", wire::CreateMode::persistent_sequential}, {},
                   [this, number](const Reply& reply) {
                     Append& append = appends_[number];
                     append.status = reply.status;

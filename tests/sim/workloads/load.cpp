@@ -18,20 +18,20 @@ client::Options patient() {
 
 }  // namespace
 
-Load::Load(World& world, Tally& tally)
+Load::Load(World& world, Tally& tally, std::size_t most_padding)
     : stage_{.world = world,
              .tally = tally,
              .random = world.random().fork(),
-             .auditor = world.connect({}, patient())},
+             .auditor = world.connect({}, patient()),
+             .most_padding = most_padding},
       longest_rest_(stage_.random.pick({100ms, 250ms, 600ms})),
       longest_burst_(stage_.random.pick({1U, 4U, 10U})) {
   Random& random = stage_.random;
-  stage_.most_padding = random.pick({0U, 100U, 1500U, 6000U});
   for (std::uint64_t left = random.between(2, 5); left > 0; --left) {
     add_actor();
   }
   for (const auto make :
-       {make_ledger, make_registers, make_private_nodes, make_watches, make_locks}) {
+       {make_ledger, make_registers, make_private_nodes, make_watches, make_views, make_locks}) {
     workloads_.push_back(make(stage_));
     mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());
   }

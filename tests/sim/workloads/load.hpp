@@ -11,7 +11,7 @@ namespace covey::sim {
 class Load {
  public:
   // Needs a working ensemble, to create the workloads' nodes.
-  Load(World& world, Tally& tally);
+  Load(World& world, Tally& tally, std::size_t most_padding);
   Load(const Load&) = delete;
   Load& operator=(const Load&) = delete;
   ~Load() = default;

@@ -1,6 +1,8 @@
 // Clients contend for one read-write lock. A holder must have heard of its loss before a rival is
 // granted; only a frozen one cannot, and then its deadline must have passed and its writes bounce.
+// A client without extensions only guesses at its deadline, so it has the fence and nothing else.
 
+#include <algorithm>
 #include <vector>
 
 #include "tests/sim/workloads/workload.hpp"
@@ -94,20 +96,26 @@ class Locks final : public Workload {
     for (const Actor& rival : stage_.actors) {
       const bool shared =
           contender.mode == LockMode::shared && contenders_[rival.index].mode == LockMode::shared;
-      timeline_.expect(shared || !believes_it_holds(rival), "{} took the lock that {} holds",
-                       actor.process.name(), rival.process.name());
+      timeline_.expect(shared || !is_sure(actor) || !is_sure(rival) || !believes_it_holds(rival),
+                       "{} took the lock that {} holds", actor.process.name(),
+                       rival.process.name());
     }
     if (contender.mode == LockMode::exclusive) {
-      timeline_.expect(token > last_token_, "token {} was granted after {}", token, last_token_);
-      last_token_ = token;
+      timeline_.expect(token > last_token_ || !is_sure(actor), "token {} was granted after {}",
+                       token, last_token_);
+      last_token_ = std::max(last_token_, token);
     }
     contender.phase = Phase::holding;
     contender.token = token;
   }
 
+  static bool is_sure(const Actor& actor) {
+    return actor.process.running() && actor.process.client().options().extensions;
+  }
+
   [[nodiscard]] bool believes_it_holds(const Actor& actor) const {
     ClientProcess& process = actor.process;
-    return contenders_[actor.index].phase == Phase::holding && process.running() &&
+    return contenders_[actor.index].phase == Phase::holding &&
            (!process.frozen() || process.now() < process.client().deadline());
   }
 

@@ -1,7 +1,6 @@
 // Clients watch nodes that other workloads change, and read them too. An event comes before any
 // answer that shows its change, so a read that finds an unannounced change proves one was lost.
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -41,7 +40,6 @@ class Watches final : public Workload {
         read(actor, watcher.persistent);
       });
       stage_.world.call(actor.process, op::Sync{});
-      await_current_view(actor);
     }
   }
 
@@ -61,8 +59,6 @@ class Watches final : public Workload {
     OneShot data{op::GetData{kFirstRegister}, &wire::Stat::mzxid};
     OneShot children{op::GetChildren{kFirstPrivateDirectory}, &wire::Stat::pzxid};
     Persistent persistent;
-    recipes::RecipeId view{};
-    std::map<std::string, Zxid> newest_in_view;
   };
 
   void add_watchers(const Actor& actor) {
@@ -83,17 +79,6 @@ class Watches final : public Workload {
             ++*version;
           }
         });
-    if (stage_.random.one_in(3)) {
-      watcher.view = actor.process.recipes().watch_subtree(
-          kFirstPrivateDirectory, {}, [this, &actor](const recipes::View& view) {
-            for (const auto& [path, entry] : view.entries) {
-              Zxid& newest = watchers_[actor.index].newest_in_view[path];
-              timeline_.expect(entry->stat.mzxid >= newest, "{} went backwards in the view of {}",
-                               path, actor.process.name());
-              newest = entry->stat.mzxid;
-            }
-          });
-    }
   }
 
   void read(const Actor& actor, OneShot& watch) {
@@ -129,30 +114,6 @@ class Watches final : public Workload {
             watch.version = version;
           }
         });
-  }
-
-  // The truth is read afresh each time, because an ephemeral node may still expire.
-  void await_current_view(const Actor& actor) {
-    const recipes::RecipeId id = watchers_[actor.index].view;
-    const auto is_current = [&] {
-      const recipes::View* view = actor.process.recipes().view(id);
-      if (view == nullptr || view->stale) {
-        return false;
-      }
-      const auto entries = view->entries;
-      const Reply directory = stage_.call(op::GetChildren{kFirstPrivateDirectory});
-      return entries.size() == directory.names.size() + 1 &&
-             std::ranges::all_of(entries, [&](const auto& entry) {
-               return stage_.world.call(stage_.auditor, op::Exists{entry.first}).stat.mzxid ==
-                      entry.second->stat.mzxid;
-             });
-    };
-    const Duration end = timeline_.now() + World::kPatience;
-    while (id != recipes::RecipeId{} && !is_current()) {
-      timeline_.expect(timeline_.now() < end, "the view of {} stays out of date",
-                       actor.process.name());
-      stage_.world.run_for(Milliseconds{200});
-    }
   }
 
   Stage& stage_;

@@ -58,7 +58,7 @@ Reply Stage::call(const client::Request& request) {
 }
 
 Bytes Stage::value_for(std::uint64_t number) {
-  const std::size_t padding = random.one_in(8) ? random.between(0, most_padding) : 0;
+  const std::size_t padding = random.one_in(3) ? random.between(0, most_padding) : 0;
   return wire::encode(number) + Bytes(padding, random.pick({'\0', 'x'}));
 }
 

@@ -62,6 +62,7 @@ std::unique_ptr<Workload> make_ledger(Stage& stage);
 std::unique_ptr<Workload> make_registers(Stage& stage);
 std::unique_ptr<Workload> make_private_nodes(Stage& stage);
 std::unique_ptr<Workload> make_watches(Stage& stage);
+std::unique_ptr<Workload> make_views(Stage& stage);
 std::unique_ptr<Workload> make_locks(Stage& stage);
 
 // What one workload changes and another watches.

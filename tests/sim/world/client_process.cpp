@@ -54,8 +54,9 @@ void ClientProcess::close() {
 }
 
 SessionId ClientProcess::trusted_session() const {
-  return running() && !closing_ && now() < client_->deadline() ? client_->session().id
-                                                               : SessionId{};
+  const bool is_sure =
+      running() && !closing_ && client_->options().extensions && now() < client_->deadline();
+  return is_sure ? client_->session().id : SessionId{};
 }
 
 void ClientProcess::kill() {

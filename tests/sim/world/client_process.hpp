@@ -52,7 +52,8 @@ class ClientProcess final : public Process {
 
   // Begins Client::close().
   void close();
-  // Its session if it counts on that being alive at this moment, and otherwise zero.
+  // Its session if it has been promised that this is alive now, and otherwise zero. Without
+  // extensions there is no promise: a server answers pings that no leader has heard of.
   [[nodiscard]] SessionId trusted_session() const;
   // No callback runs again, and the session is left to expire.
   void kill();
