@@ -171,10 +171,15 @@ Task<std::optional<std::vector<std::string>>> Barrier::members_of(Zxid round) {
   co_return members;
 }
 
-// A delete can name a version but not a czxid. So that it cannot take a later round's `ready`, a
-// set first gives this one a version that a fresh one does not have, and shows which one it is.
+// A delete can name a version but not a czxid. So that a slow one cannot take a later round's
+// `ready`, this one first gets a version that a fresh one does not have.
 Task<> Barrier::remove_ready(Zxid round) {
-  Reply reply = co_await ask(op::SetData{ready_, BytesView{}});
+  const Answer marking = ask(op::SetData{ready_, BytesView{}, 0});
+  const Answer reading = ask(op::Exists{ready_});
+  Reply reply = co_await marking;
+  if (reply.ok() || reply.status == Status::bad_version) {
+    reply = co_await reading;
+  }
   if (reply.ok() && reply.stat.czxid <= round) {
     reply = co_await ask(op::Remove{ready_, reply.stat.version});
   }

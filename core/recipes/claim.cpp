@@ -186,6 +186,11 @@ Task<> Claim::renew_parent() {
     const Reply children = co_await listing;
     const Reply data = co_await reading;
     const Reply acl = co_await reading_acl;
+    for (const Reply* read : std::array{&children, &data, &acl}) {
+      if (read->status != Status::no_node) {
+        job_.fail_unless_interrupted(*read);
+      }
+    }
     if (!children.ok() || !data.ok() || !acl.ok() ||
         children_ever_created(acl.stat) < job_.jobs().options().sequence_limit) {
       co_return;

@@ -69,7 +69,10 @@ Task<> Hold::reach_front(Claim& claim) {
       const Reply rival = co_await ask_and_watch(op::GetData{ahead}, claim.session());
       if (rival.status == Status::no_auth) {
         wake_after(kUnwatchablePoll);
+      } else if (rival.status == Status::no_node) {
+        continue;
       } else if (!rival.ok()) {
+        fail_unless_interrupted(rival);
         continue;
       }
     }

@@ -140,7 +140,7 @@ Task<bool> Job::recover(Status failure, SessionId session) {
   if (failure == Status::queue_full) {
     wake_after(kFullQueuePause);
     co_await any_change();
-  } else if (failure == Status::session_expired || !was_interrupted({failure})) {
+  } else if (!was_interrupted({failure})) {
     co_return false;
   }
   const client::Session& current = client().session();
