@@ -1,0 +1,348 @@
+#include <algorithm>
+#include <array>
+
+#include "core/recipes/names.hpp"
+#include "tests/core/recipes/stage.hpp"
+
+namespace covey::recipes {
+namespace {
+
+using namespace std::chrono_literals;
+using wire::CreateMode;
+
+class Holds : public Stage {
+ protected:
+  client::Reply fenced_write(const Use& hold) {
+    Pending<client::Reply> reply;
+    hold.client->in_turn(
+        [&] { hold.client->recipes().submit_fenced(hold.id, op::SetData{"/", "x"}, {}, reply); });
+    return world.await(reply);
+  }
+  Use& queue(Use& use) {
+    settle();
+    EXPECT_FALSE(use.started.ready());
+    return use;
+  }
+  std::string create_foreign(std::string_view stem) {
+    return call(op::Create{join("/lock", stem), "", CreateMode::ephemeral_sequential}).path;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Extensions, Holds, testing::Bool());
+
+TEST_P(Holds, AreGrantedInOrderWithRisingTokens) {
+  Use& first = ready(lock(connect()));
+  Use& second = queue(lock(connect()));
+  Use& third = queue(lock(*first.client));  // Holds are not reentrant.
+  EXPECT_TRUE(is_ok(first.check()));
+  EXPECT_TRUE(is_ok(fenced_write(first)));
+  EXPECT_EQ(first.started->token, raw(call(op::Exists{first.started->node}).stat.czxid));
+
+  EXPECT_TRUE(is_ok(world.await(first.close())));
+  EXPECT_GT(ready(second).started->token, first.started->token);
+  EXPECT_TRUE(is(first.check(), Status::lock_lost));
+  queue(third);
+  second.close();
+  ready(third);
+  EXPECT_FALSE(first.lost.ready());
+}
+
+TEST_P(Holds, AFreeLockCostsOneRoundTripAndSoDoesItsRelease) {
+  sim::World slow(
+      {.voters = 1, .network = {.min_delay = 10ms, .max_delay = 10ms, .split_odds = 1'000'000}});
+  ClientProcess& client = slow.connect({}, {.extensions = GetParam()});
+  slow.call(client, op::Create{"/lock"});
+  const Duration start = slow.now();
+  Use& use = lock(client);
+  slow.await(use.started);
+  EXPECT_LT(slow.now() - start, 35ms);
+  slow.await(use.close());
+  EXPECT_LT(slow.now() - start, 59ms);
+}
+
+TEST_P(Holds, WriteTheNamesThatCuratorAndKazooLookFor) {
+  ready(lock(connect()));
+  const Names names = children("/lock");
+  ASSERT_EQ(names.size(), 3U);
+  EXPECT_EQ(names[0].substr(39), "-__WRIT__0000000001");
+  EXPECT_EQ(names[1].substr(39), "-lock-0000000000");
+  EXPECT_EQ(names[2].substr(32), "__lock__0000000002");
+  EXPECT_TRUE(names[1].starts_with("_c_"));
+  EXPECT_TRUE(names[2].starts_with("f"));
+}
+
+TEST_P(Holds, OrderComesFromTheNumberAloneWhateverTheLibrary) {
+  call(op::Create{"/lock"});
+  call(op::Create{"/lock/notes"});
+  ClientProcess& client = connect();
+  for (const char* stem :
+       {"zz__lock__", "zz__rlock__", "_c_z-lock-", "_c_z-__READ__", "_c_z-__WRIT__"}) {
+    const std::string earlier = create_foreign(stem);
+    Use& waiter = queue(lock(client));
+    const std::string later = create_foreign("0-lock-");
+    call(op::Remove{earlier});
+    world.await(ready(waiter).close());
+    call(op::Remove{later});
+  }
+}
+
+TEST_P(Holds, ReadersShareAndNeverPassAWriter) {
+  Use& reader = ready(read_lock(connect()));
+  Use& other_reader = ready(read_lock(connect()));
+  Use& writer = queue(lock(connect()));
+  Use& late_reader = queue(read_lock(connect()));
+  Use& late_writer = queue(lock(connect()));
+  other_reader.close();
+  queue(writer);
+  reader.close();
+  ready(writer);
+  queue(late_reader);
+  writer.close();
+  ready(late_reader);
+  queue(late_writer);
+}
+
+TEST_P(Holds, AWaiterWhoGivesUpLeavesNothingAndGrantsNothing) {
+  ready(lock(connect()));
+  ClientProcess& client = connect();
+  EXPECT_TRUE(is(outcome(lock(client, "/lock", 0s)), Status::timeout, "first in line"));
+  EXPECT_EQ(children("/lock").size(), 3U);
+
+  const Duration start = world.now();
+  Use& impatient = queue(lock(client, "/lock", 1s));
+  Use& behind = lock(connect());
+  EXPECT_TRUE(is(outcome(impatient), Status::timeout, R"(lock "/lock")"));
+  EXPECT_LT(world.now() - start, 1050ms);
+  queue(behind).close();
+  EXPECT_TRUE(is(outcome(behind), Status::cancelled));
+  EXPECT_EQ(children("/lock").size(), 3U);
+  EXPECT_EQ(client.recipes().open_count(), 0U);
+}
+
+TEST_P(Holds, BadRequestsFailWithTheirCause) {
+  ClientProcess& client = connect();
+  EXPECT_TRUE(is(outcome(lock(client, "job")), Status::bad_arguments, "must start with /"));
+  EXPECT_TRUE(is(outcome(lease(client, 0)), Status::bad_arguments, "at least 1"));
+  const std::array acl{client::Acl{wire::permission::kRead, "world", "anyone"}};
+  call(op::Create{.path = "/private", .acl = acl});
+  EXPECT_TRUE(is(outcome(lock(client, "/private/a/b")), Status::no_auth));
+  cut_off(client);
+  EXPECT_TRUE(is(outcome(lock(client, "/lock", 1s)), Status::unavailable, ":2181"));
+  EXPECT_EQ(client.recipes().open_count(), 0U);
+}
+
+TEST_P(Holds, SurviveAnElection) {
+  ServerProcess& leader = world.await_leader();
+  Use& hold = ready(lock(connect({&leader, &world.await_follower()})));
+  leader.kill();
+  world.run_for(30s);
+  EXPECT_TRUE(is_ok(fenced_write(hold)));
+  EXPECT_TRUE(hold.active());
+}
+
+TEST_P(Holds, ACutOffHolderHearsBeforeARivalIsGranted) {
+  for (const bool with_its_server : {false, true}) {
+    ServerProcess& server = world.await_follower();
+    Use& holder = ready(lock(connect({&server})));
+    Use& rival = queue(lock(connect(world.servers_except(server))));
+    world.isolate(with_its_server ? static_cast<sim::Process&>(server) : *holder.client);
+
+    EXPECT_TRUE(is(world.await(holder.lost), Status::lock_lost, "no server has confirmed"));
+    queue(rival);
+    EXPECT_TRUE(is(fenced_write(holder), Status::lock_lost));
+    EXPECT_GT(ready(rival).started->token, holder.started->token);
+    EXPECT_TRUE(is(world.await(holder.close()), Status::lock_lost));
+    world.heal();
+    world.await(rival.close());
+  }
+}
+
+TEST_P(Holds, AFrozenHolderFailsItsFirstCheck) {
+  Use& holder = ready(lock(connect()));
+  holder.client->pause();
+  ready(lock(connect()));
+  world.isolate(*holder.client);
+  holder.client->resume();
+  EXPECT_TRUE(is(holder.check(), Status::lock_lost));
+}
+
+TEST_P(Holds, ANodeDeletedByHandIsALossAndFencesWrites) {
+  Use& holder = ready(lock(connect()));
+  Use& rival = queue(lock(connect()));
+  call(op::SetData{holder.started->node, "the watch must outlast this"});
+  settle();
+  world.network().block(world.server(1), *holder.client);
+  world.network().block(world.server(2), *holder.client);
+  world.network().block(world.server(3), *holder.client);
+  call(op::Remove{holder.started->node});
+  EXPECT_TRUE(is_ok(holder.check()));
+  world.heal();
+  EXPECT_TRUE(is(fenced_write(holder), Status::lock_lost, "is gone"));
+  EXPECT_TRUE(is(world.await(holder.lost), Status::lock_lost, "deleted"));
+  ready(rival);
+}
+
+TEST_P(Holds, ReleaseReportsALossThatHadNotYetBeenHeard) {
+  Use& holder = ready(lock(connect()));
+  holder.client->pause();
+  expire(*holder.client);
+  holder.client->resume();
+  EXPECT_TRUE(is(world.await(holder.close()), Status::lock_lost));
+}
+
+TEST_P(Holds, AWaiterWhoseSessionEndsQueuesAfresh) {
+  Use& holder = ready(lock(connect()));
+  Use& waiter = queue(lock(connect()));
+  Use& behind = queue(lock(connect()));
+  cut_off(*waiter.client);
+  expire(*waiter.client);
+  holder.close();
+  ready(behind);
+  world.heal();
+  world.await("a new session", [&] { return waiter.client->connected(); });
+  queue(waiter);
+  behind.close();
+  EXPECT_EQ(call(op::Exists{ready(waiter).started->node}).stat.ephemeral_owner,
+            waiter.client->session().id);
+}
+
+TEST_P(Holds, ALostReplyLeavesExactlyOneContender) {
+  call(op::Create{"/lock"});
+  ServerProcess& leader = world.await_leader();
+  ServerProcess& lagging = world.await_follower();
+  ClientProcess& client = connect({&leader, &lagging});
+  world.await_agreement();
+  world.network().block(leader, lagging);
+  deafen(client);
+  Use& use = lock(client);
+  world.run_for(50ms);
+  client.socket()->reset();
+  world.run_for(50ms);
+  world.heal();
+
+  EXPECT_TRUE(ready(use).started->node.ends_with("-lock-0000000000"));
+  EXPECT_EQ(use.started->token, raw(call(op::Exists{use.started->node}).stat.czxid));
+  EXPECT_EQ(children("/lock").size(), 3U);
+}
+
+TEST_P(Holds, NodesAreDeletedInTheBackgroundAfterAReleaseWhileCutOff) {
+  Use& holder = ready(lock(connect()));
+  const SessionId session = holder.client->session().id;
+  Use& rival = lock(connect());
+  cut_off(*holder.client);
+  EXPECT_TRUE(is_ok(world.await(holder.close())));
+  queue(rival);
+  world.heal();
+  ready(rival);
+  EXPECT_EQ(holder.client->session().id, session);
+}
+
+TEST_P(Holds, NodesAreDeletedInTheBackgroundAfterGivingUpOnACreateInFlight) {
+  call(op::Create{"/lock"});
+  for (const bool by_timeout : {false, true}) {
+    ClientProcess& client = connect();
+    const SessionId session = client.session().id;
+    deafen(client);
+    Use& use = lock(client, "/lock", by_timeout ? 100ms : kForever);
+    if (!by_timeout) {
+      use.close();
+    }
+    EXPECT_TRUE(is(outcome(use), by_timeout ? Status::timeout : Status::cancelled));
+    EXPECT_EQ(children("/lock").size(), 3U);
+    world.await(ready(lock(connect())).close());
+    EXPECT_EQ(client.session().id, session);
+  }
+}
+
+TEST_P(Holds, ALeaderWhoOutlastsAnOutageHasLostAndMakesWay) {
+  Use& old_leader = ready(lead(connect(), "old"));
+  Use& observer = ready(watch_leader(connect()));
+  EXPECT_EQ(observer.values(), Names{"old"});
+  EXPECT_EQ(raw(observer.views.back().entries.begin()->second->stat.czxid),
+            old_leader.started->token);
+  Use& rival = queue(lead(connect(), "rival"));
+
+  std::ranges::for_each(world.servers(), &ServerProcess::kill);
+  world.run_for(15s);
+  EXPECT_TRUE(old_leader.lost.ready());
+  std::ranges::for_each(world.servers(), &ServerProcess::start);
+  Use& again = lead(*old_leader.client, "again");
+  ready(rival);
+  queue(again);
+  world.await("the observer", [&] { return observer.values() == Names{"rival"}; });
+
+  again.close();
+  rival.close();
+  world.await("no leader", [&] { return observer.values().empty(); });
+}
+
+TEST_P(Holds, ALateReleaseHarmsNobodyUnderARecreatedParent) {
+  Use& former = ready(lock(connect(), "/locks/order-1"));
+  cut_off(*former.client);
+  for (const std::string& name : children("/locks/order-1")) {
+    call(op::Remove{join("/locks/order-1", name)});
+  }
+  world.run_for(2s);
+  ASSERT_TRUE(is(call(op::Exists{"/locks"}), Status::no_node));
+
+  Use& current = ready(lock(connect(), "/locks/order-1"));
+  EXPECT_EQ(sequence_of(current.started->node), sequence_of(former.started->node));
+  EXPECT_GT(current.started->token, former.started->token);
+  former.close();
+  world.heal();
+  world.await("the release", [&] { return former.client->recipes().open_count() == 0; });
+  EXPECT_EQ(children("/locks/order-1").size(), 3U);
+  EXPECT_TRUE(current.active());
+}
+
+TEST_P(Holds, AParentWhoseNumbersAreUsedUpIsRenewed) {
+  const std::array acl{client::Acl{wire::permission::kAll, "ip", "0.0.0.0/0"},
+                       client::Acl{wire::permission::kAll, "world", "anyone"}};
+  call(op::Create{.path = "/lock", .data = "kept", .acl = acl});
+  Use& holder = ready(lock(connect()));
+  ClientProcess& client = connect();
+  Recipes short_of_numbers(client.client(), {.sequence_limit = 3});
+  Pending<Started> started;
+  client.in_turn(
+      [&] { short_of_numbers.lock("/lock", LockMode::exclusive, "", {.done = started}, {}); });
+  settle();
+  EXPECT_FALSE(started.ready());
+
+  holder.close();
+  EXPECT_EQ(sequence_of(world.await(started).node), 0);
+  EXPECT_GT(started->token, holder.started->token);
+  EXPECT_EQ(call(op::GetData{"/lock"}).data, "kept");
+  EXPECT_EQ(call(op::GetAcl{"/lock"}).acl.size(), 2U);
+}
+
+TEST_P(Holds, ASemaphoreAdmitsItsPermitsAndKeepsOneWaiterAmongTheLeases) {
+  Use& first = ready(lease(connect(), 2, 0s));
+  Use& second = ready(lease(connect(), 2, 0s));
+  EXPECT_TRUE(is(outcome(lease(connect(), 2, 0s)), Status::timeout, "2 permits"));
+  Use& third = queue(lease(connect(), 2));
+  Use& fourth = queue(lease(connect(), 2));
+  EXPECT_EQ(children("/pool/leases").size(), 3U);
+  EXPECT_EQ(children("/pool/locks").size(), 2U);
+
+  second.close();
+  ready(third);
+  queue(fourth);
+  expire(*first.client);
+  ready(fourth);
+  EXPECT_TRUE(is(world.await(first.lost), Status::lock_lost));
+  EXPECT_TRUE(children("/pool/locks").empty());
+}
+
+TEST_P(Holds, EndWithTheirClient) {
+  Use& holder = ready(lock(connect()));
+  Use& waiter = queue(lock(*holder.client));
+  holder.client->in_turn([&] { holder.client->client().close(1s); });
+  EXPECT_TRUE(is(holder.check(), Status::lock_lost));
+  EXPECT_TRUE(is(outcome(waiter), Status::closed));
+  world.await(holder.lost);
+  EXPECT_TRUE(is(world.await(holder.close()), Status::lock_lost));
+  EXPECT_TRUE(is(outcome(lock(*holder.client)), Status::closed));
+  EXPECT_TRUE(children("/lock").empty());
+}
+
+}  // namespace
+}  // namespace covey::recipes
