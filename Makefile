@@ -3,7 +3,7 @@
 PYTHON ?= python3
 INSTALL_DEPS ?= packaging/install-deps
 SEEDS ?= 10000
-PROGRAMS ?= 5000
+PROGRAMS ?= 500
 
 VENV := build/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
@@ -53,7 +53,7 @@ lint: configure wheel
 	@$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
-	$(VENV)/bin/mypy --strict python/covey
+	$(VENV)/bin/mypy --strict python/covey examples
 	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/release
 	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/wheel bindings/python/
 

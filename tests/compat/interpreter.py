@@ -77,7 +77,8 @@ class Interpreter:
             self.newest_zxid = max(self.newest_zxid, reply.zxid)
             body = Reader(reply.body)
             result = None if reply.error else self.result(request.op, body)
-            seen.append(Answer(request.op, reply.error, (result, body.rest)))
+            assert not body.rest, reply
+            seen.append(Answer(request.op, reply.error, result))
         return seen
 
     def catch_up(self):

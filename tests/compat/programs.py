@@ -62,18 +62,25 @@ def digest_id(credentials):
 class Program:
     def __init__(self, seed):
         self.random = Random(seed)
-        self.root = f"/program-{seed}"
+        self.home = f"/program-{seed}"  # The root's sequential siblings land here.
+        self.root = f"{self.home}/r"
         self.restricts_access = seed % 2 == 0
 
     def steps(self, count=150):
-        yield Send(0, [Request(Op.CREATE, (self.root, b"", OPEN_ACL, 0))])
+        for path in (self.home, self.root):
+            yield Send(0, [Request(Op.CREATE, (path, b"", OPEN_ACL, 0))])
         for _ in range(count):
             step = self.weighted({self.send: 90, self.auth: 4, self.reconnect: 3, self.replace: 3})
             yield step(self.random.randrange(SESSIONS))
 
     def send(self, session):
-        count = self.weighted({1: 8, 3: 1, 8: 1})
-        return Send(session, [self.request() for _ in range(count)])
+        requests = []
+        for _ in range(self.weighted({1: 8, 3: 1, 8: 1})):
+            requests.append(self.request())
+            # Until a new ACL is committed, ZooKeeper checks later writes against the old one.
+            if requests[-1].op == Op.SET_ACL:
+                break
+        return Send(session, requests)
 
     # One identity for each session: with more, ZooKeeper expands `auth` in hash order.
     def auth(self, session):
@@ -166,7 +173,9 @@ class Program:
         op = self.pick(
             Op.GET_ACL, Op.GET_ALL_CHILDREN_NUMBER, Op.GET_EPHEMERALS, Op.SYNC, Op.WHO_AM_I
         )
-        return Request(op, () if op == Op.WHO_AM_I else (self.path(),))
+        # ZooKeeper garbles characters above U+FFFF when a sync echoes them.
+        path = self.path().replace("😀", "") if op == Op.SYNC else self.path()
+        return Request(op, () if op == Op.WHO_AM_I else (path,))
 
     def add_watch(self):
         return Request(Op.ADD_WATCH, (self.valid_path(), self.weighted({0: 10, 1: 10, 9: 1})))
@@ -199,7 +208,9 @@ class Program:
             return self.pick([], *([*OPEN_ACL, (31, *id_)] for id_ in [*bad, ("what", "")]))
         if not self.restricts_access or self.chance(0.6):
             return OPEN_ACL * self.pick(1, 1, 2)
-        ids = [("world", "anyone"), ("auth", ""), ("auth", None)]
+        if self.chance(0.1):
+            return [(31, "auth", None)]  # Alone, because ZooKeeper cannot compare a null id.
+        ids = [("world", "anyone"), ("auth", "")]
         ids += [("digest", digest_id(user)) for user in USERS[:2]]
         ids += [("ip", range_) for range_ in ("127.0.0.1", "127.0.0.0/8", "127.9.0.0/16", "::1")]
         count = self.random.randint(1, 3)

@@ -86,12 +86,16 @@ class Stat(NamedTuple):
 
 class Reader:
     def __init__(self, data: bytes) -> None:
-        self.rest = data
+        self._data, self._offset = data, 0
+
+    @property
+    def rest(self) -> bytes:
+        return self._data[self._offset :]
 
     def unpack(self, layout: str) -> tuple:
-        size = struct.calcsize(">" + layout)
-        taken, self.rest = self.rest[:size], self.rest[size:]
-        return struct.unpack(">" + layout, taken)
+        values = struct.unpack_from(">" + layout, self._data, self._offset)
+        self._offset += struct.calcsize(">" + layout)
+        return values
 
     def integer(self) -> int:
         return self.unpack("i")[0]
