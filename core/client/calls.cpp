@@ -141,7 +141,7 @@ void Client::Parts::take_reply(const wire::ReplyHeader& header, wire::Reader& bo
     // This says nothing about an earlier sending. The next handshake settles what remains.
     if (awaited.is_write() && awaited.times_sent == 1) {
       Call refused = calls_.take_awaited();
-      answer_later(std::move(refused.done), reply);
+      answer_later(std::move(refused.done), {reply.status, reply.detail});
     }
     lose_link("it says that the session has ended or moved");
     return;

@@ -213,6 +213,7 @@ void Client::Parts::open(const wire::ConnectResponse& response) {
 // Identities and watches belong to a connection, and are needed before any call is sent again.
 void Client::Parts::restore_connection_state(bool new_session) {
   std::vector<Call> calls;
+  calls.reserve(credentials_.size());
   for (const Credential& credential : credentials_) {
     calls.push_back({
         .opcode = wire::Opcode::auth,

@@ -11,7 +11,7 @@ namespace {
 using wire::CreateMode;
 using wire::Opcode;
 
-constexpr Milliseconds kLongestTtl{(std::int64_t{1} << 40) - 1};
+constexpr Milliseconds kLongestTtl{0xFF'FFFF'FFFF};
 constexpr std::size_t kUsualBodyBytes = 96;
 
 constexpr bool has_ttl(CreateMode mode) {

@@ -173,7 +173,7 @@ void Watches::collect_recursive(std::string_view path, std::vector<WatcherId>& a
 
 void Watches::tell(std::vector<WatcherId> audience, EventType type, std::string_view path) {
   std::ranges::sort(audience);
-  audience.erase(std::unique(audience.begin(), audience.end()), audience.end());
+  audience.erase(std::ranges::unique(audience).begin(), audience.end());
   const WatchEvent event{type, without_chroot(path, chroot_)};
   for (const WatcherId id : audience) {
     if (const auto found = watchers_.find(id); found != watchers_.end()) {

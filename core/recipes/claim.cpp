@@ -85,7 +85,7 @@ Task<Reply> Claim::place() {
     parent_missing_ = true;
     if (parents) {
       // Either they could not be made, or they were reaped at once.
-      const Job::Answer answer = *parents;
+      const Job::Answer& answer = *parents;
       const Reply outcome = co_await answer;
       job_.fail_unless_interrupted(outcome);
     }

@@ -44,7 +44,7 @@ Task<> Registration::run() {
     if (was_interrupted(outcome) || stopped()) {
       continue;
     }
-    if (!outcome.ok() && is_expected()) {
+    if (outcome.status == Status::closed || (!outcome.ok() && is_expected())) {
       fail(outcome);
     } else if (!outcome.ok()) {
       client().logger().warning("Will retry the {}: {}", subject(), outcome.detail);

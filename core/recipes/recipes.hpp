@@ -39,7 +39,7 @@ enum class LockMode : std::uint8_t { exclusive, shared };
 
 // What set_config() may expect instead of a version number.
 inline constexpr std::int64_t kAnyConfig = wire::kAnyVersion;
-inline constexpr std::int64_t kNoConfig = std::int64_t{1} << 32;  // That the node is missing.
+inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // That the node is missing.
 
 inline constexpr std::string_view kRegistryRoot = "/services";
 

@@ -67,7 +67,7 @@ TEST_P(Holds, WriteTheNamesThatCuratorAndKazooLookFor) {
   EXPECT_EQ(names[1].substr(39), "-lock-0000000000");
   EXPECT_EQ(names[2].substr(32), "__lock__0000000002");
   EXPECT_TRUE(names[1].starts_with("_c_"));
-  EXPECT_TRUE(names[2].starts_with("f"));
+  EXPECT_TRUE(names[2].starts_with('f'));
 }
 
 TEST_P(Holds, OrderComesFromTheNumberAloneWhateverTheLibrary) {

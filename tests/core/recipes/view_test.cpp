@@ -103,6 +103,18 @@ TEST_P(Views, ARegistrationWaitsForItsPredecessorsNodeAndNeverDeletesIt) {
   EXPECT_EQ(owner_of(old.started->node), client.session().id);
 }
 
+TEST_P(Views, EndQuietlyWithTheirClient) {
+  ClientProcess& client = connect();
+  ready(register_instance(client, {"mail", "a"}));
+  Use& view = ready(watch_service(client, "mail"));
+  client.in_turn([&] { client.client().close(1s); });
+  settle();
+  EXPECT_TRUE(view.views.back().stale);
+  EXPECT_TRUE(is(view.views.back().error, Status::closed));
+  EXPECT_FALSE(client.has_logged("retry"));
+  EXPECT_EQ(client.recipes().open_count(), 0U);
+}
+
 TEST_P(Views, ConfigKeepsItsLastGoodValue) {
   ClientProcess& client = connect({}, {.chroot = "/shop/eu"});
   EXPECT_TRUE(is(outcome(watch_config(client, "/config/mail", true)), Status::no_node));
