@@ -71,7 +71,11 @@ class PosixFile final : public storage::File {
 
   void sync() override {
     if (fdatasync(descriptor_.get()) != 0) {
-      fail("sync", path_);
+      const int error = errno;
+      // Linux now counts the unwritten pages as clean. A restarted server must not read them from
+      // the cache and vouch for them.
+      posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_DONTNEED);
+      fail("sync", path_, error);
     }
   }
 

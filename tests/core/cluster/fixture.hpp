@@ -1,0 +1,30 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <memory>
+
+#include "core/base/check.hpp"
+#include "core/cluster/local_cluster.hpp"
+#include "tests/core/runtime/support.hpp"
+
+namespace covey::test {
+
+inline constexpr ServerId kOne{1};
+inline constexpr std::array kThree{ServerId{1}, ServerId{2}, ServerId{3}};
+
+inline std::unique_ptr<cluster::LocalCluster> launch(cluster::ClusterOptions options = {}) {
+  if (options.executable.empty()) {
+    options.executable = COVEY_EXECUTABLE;
+  }
+  auto launched = std::make_unique<cluster::LocalCluster>(std::move(options));
+  check(launched->wait_until_serving(kPatience), "a new cluster serves");
+  return launched;
+}
+
+inline ServerId other_than(ServerId server) {
+  return ServerId{raw(server) % 3 + 1};
+}
+
+}  // namespace covey::test

@@ -1,0 +1,84 @@
+#include "core/runtime/server/shared_key.hpp"
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <system_error>
+
+#include "core/config/properties.hpp"
+#include "tests/core/runtime/support.hpp"
+
+namespace covey::runtime {
+namespace {
+
+constexpr SharedKey kKey{1};
+
+std::unique_ptr<TlsContext> server(std::uint32_t id, const SharedKey& key = kKey) {
+  return shared_key_tls(key, ServerId{id}, {ServerId{1}, ServerId{2}, ServerId{3}});
+}
+
+// Returns what the receiver makes of it.
+Bytes carry(TlsSession& from, TlsSession& to) {
+  to.receive(from.output().unread());
+  from.output().consume(from.output().size());
+  std::array<char, 1024> buffer{};
+  return Bytes(to.read(buffer));
+}
+
+void shake_hands(TlsSession& dialler, TlsSession& acceptor) {
+  for (int flight = 0; flight < 2; ++flight) {
+    carry(acceptor, dialler);
+    carry(dialler, acceptor);
+  }
+}
+
+TEST(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
+  const auto one = server(1);
+  const auto two = server(2);
+  const auto dialler = two->dial(ServerId{1});
+  const auto acceptor = one->accept();
+  shake_hands(*dialler, *acceptor);
+  ASSERT_TRUE(dialler->established() && acceptor->established());
+  EXPECT_EQ(acceptor->peer, ServerId{2});
+
+  dialler->write("a proposal");
+  EXPECT_EQ(dialler->output().unread().find("proposal"), BytesView::npos);
+  EXPECT_EQ(carry(*dialler, *acceptor), "a proposal");
+
+  acceptor->write("an acknowledgement");
+  ++acceptor->output().back().back();
+  EXPECT_THROW(carry(*acceptor, *dialler), TlsError);
+}
+
+TEST(SharedKeyTls, AnyoneElseIsRefused) {
+  const auto one = server(1);
+  const auto expect_refusal = [&](const std::unique_ptr<TlsContext>& caller, std::uint32_t wanted) {
+    const auto acceptor = one->accept();
+    EXPECT_THROW(shake_hands(*caller->dial(ServerId{wanted}), *acceptor), TlsError);
+    EXPECT_FALSE(acceptor->established());
+  };
+  expect_refusal(server(2, SharedKey{2}), 1);
+  expect_refusal(server(4), 1);
+  expect_refusal(server(1), 1);
+  expect_refusal(server(2), 3);
+}
+
+TEST(KeyFile, IsPrivateFreshAndNeverReplaced) {
+  const test::Scratch scratch;
+  const std::string path = scratch.path("key");
+  write_key_file(path);
+  write_key_file(scratch.path("other"));
+  const SharedKey key = read_key_file(path, Logger{});
+  EXPECT_NE(key, read_key_file(scratch.path("other"), Logger{}));
+  EXPECT_EQ(std::filesystem::status(path).permissions(), std::filesystem::perms{0600});
+  EXPECT_THROW(write_key_file(path), std::system_error);
+
+  const std::string digits = config::read_text_file(path, "key").substr(0, 64);
+  EXPECT_EQ(read_key_file(scratch.write("saved", "\xEF\xBB\xBF" + digits + " \r\n"), Logger{}),
+            key);
+  EXPECT_THROW(read_key_file(scratch.write("short", digits.substr(2)), Logger{}),
+               config::ConfigError);
+}
+
+}  // namespace
+}  // namespace covey::runtime
