@@ -63,7 +63,7 @@ void add_server(CLI::App& app) {
       ->allow_extra_args(false);
   command->add_option("--control-socket", arguments->control_socket)->group("");  // The launcher's.
   command->footer(
-      "With no file, the server is standalone on 127.0.0.1:2181, with its data in ./covey-data.\n"
+      "With no file, the server is standalone on localhost:2181, with its data in ./covey-data.\n"
       "It logs to standard error.\n\n"
       "Examples:\n"
       "  covey server\n"

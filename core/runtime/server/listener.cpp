@@ -40,6 +40,14 @@ Listener::Listener(Loop& loop, Resolver& resolver, Options options, Handler hand
   for (const std::string& host : options_.hosts) {
     listen_on(host, resolve_now(host));
   }
+  // Some clients pick at random among the addresses of "localhost", and wait before trying another.
+  if (std::ranges::count(options_.hosts, "localhost") > 0) {
+    try {
+      bind(asio::ip::address_v6::loopback());
+    } catch (const std::system_error& error) {
+      loop_.logger().warning("Going on without IPv6: {}.", error.what());
+    }
+  }
 }
 
 std::string Listener::address() const {

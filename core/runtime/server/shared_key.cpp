@@ -17,8 +17,6 @@
 namespace covey::runtime {
 namespace {
 
-constexpr std::array<unsigned char, 1> kSessionContext{1};
-
 std::string identity_of(ServerId from, ServerId to) {
   return text("covey server {} to {}", raw(from), raw(to));
 }
@@ -39,16 +37,17 @@ class SharedKeyTls final : public TlsContext {
     SSL_CTX_clear_options(context, SSL_OP_ALLOW_NO_DHE_KEX);
     SSL_CTX_set_num_tickets(context, 0);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-    // OpenSSL treats a key like a resumed session, and a side that verifies must name those.
-    SSL_CTX_set_session_id_context(context, kSessionContext.data(), kSessionContext.size());
-    // Nothing is trusted, so a side that offers a certificate in place of the key is refused.
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
   }
 
+  // It has no certificate, so without the key there is no handshake.
   std::unique_ptr<TlsSession> accept() override { return new_session(SSL_set_accept_state); }
 
   std::unique_ptr<TlsSession> dial(ServerId peer) override {
-    auto session = new_session(SSL_set_connect_state);
+    auto session = new_session([](SSL* ssl) {
+      SSL_set_connect_state(ssl);
+      // Nothing is trusted, so a server that offers a certificate in place of the key is refused.
+      SSL_set_verify(ssl, SSL_VERIFY_PEER, nullptr);
+    });
     session->peer = peer;
     return session;
   }
