@@ -7,7 +7,7 @@ covey_library(world
   USES covey_fake_disk covey_server covey_client covey_recipes)
 
 covey_library(seeded
-  SOURCES seeded/faults.cpp seeded/nemesis.cpp seeded/seeded_run.cpp
+  SOURCES seeded/ambushes.cpp seeded/faults.cpp seeded/nemesis.cpp seeded/seeded_run.cpp
           workloads/ledger.cpp workloads/load.cpp workloads/locks.cpp workloads/private_nodes.cpp
           workloads/registers.cpp workloads/views.cpp workloads/watches.cpp
           workloads/workload.cpp

@@ -69,10 +69,7 @@ TEST(Leadership, ADeposedLeaderCompletesNoSync) {
   auto& [world, a, b, c, client] = trio;
   ClientProcess& reader = world.connect({&a});
   ClientProcess& writer = world.connect({&b});
-  world.isolate(a);
-  for (ServerProcess* follower : {&b, &c}) {
-    std::ranges::for_each(world.network().sockets_of(*follower), &Socket::reset);
-  }
+  world.depose(a);
   ASSERT_TRUE(world.call(writer, op::Create{"/new"}).ok());
   ASSERT_TRUE(a.leading());
 
@@ -101,19 +98,21 @@ TEST(Leadership, AWipedMemberDoesNotVote) {
 }
 
 TEST(Leadership, AWipedMemberDoesNotHelpAFormerLeaderThatMissedWrites) {
-  Trio trio;
+  Trio trio({.server = {.election_timeout = 5s}});
   auto& [world, a, b, c, client] = trio;
   world.await_agreement();
-  a.pause();
+  world.depose(a);
   append(world, world.connect({&b}), "/kept", 3);
   c.kill();
   b.kill();
   b.wipe();
   b.start();
-  a.resume();
+  ASSERT_TRUE(a.leading());
+  world.network().rejoin(a, b);
   const Pending write = client.submit(op::Create{"/forked"});
   world.run_for(10s);
   EXPECT_FALSE(write.ready());
+  world.heal();
   c.start();
   EXPECT_EQ(count_children(world, "/kept"), 3);
 }

@@ -66,6 +66,30 @@ TEST(Synchronisation, WhatWasReadAfterADiffSurvivesTheLossOfAllPowerAndTheLeader
   }
 }
 
+TEST(Synchronisation, NothingIsCommittedOnTheWordOfAFollowerWhoseDiskHasNotFinished) {
+  bool interrupted = true;
+  for (std::uint64_t turns = 1; interrupted; ++turns) {
+    SCOPED_TRACE(turns);
+    Trio trio({.seed = turns});
+    auto& [world, a, b, c, client] = trio;
+    leave_orphan(trio);
+    c.cut_power();
+    a.start();
+    world.await("b to miss its leader", [&] { return !trio.b.serving(); });
+    interrupted = run_turns_of_joining(world, b, turns);
+    b.stall_disks(true);
+    world.run_for(100ms);
+    const bool committed = a.serving();
+
+    a.cut_power();
+    b.cut_power();
+    b.stall_disks(false);
+    b.start();
+    c.start();
+    EXPECT_GE(count_children(world, "/orphan"), committed ? 0 : -1);
+  }
+}
+
 TEST(Synchronisation, AnOrphanedProposalIsCutOffAndLaterWritesStay) {
   Trio trio;
   auto& [world, a, b, c, client] = trio;

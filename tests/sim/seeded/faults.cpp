@@ -39,80 +39,6 @@ void Nemesis::step_wall_clock(ServerProcess& victim) {
   victim.step_wall_clock(random_.pick({-1h, 1h}));
 }
 
-// Only a bare quorum runs, and its members keep changing, so that each step of a synchronisation
-// is all that stands between a committed write and its loss.
-void Nemesis::rotate_bare_quorum(ServerProcess& /*victim*/) {
-  std::vector<ServerProcess*> up = shuffled_voters();
-  if (up.size() == 1) {
-    return;
-  }
-  count("rotating bare quorum");
-  relent();
-  world_->run_until([this] { return world_->leader() != nullptr; }, 1s);
-  std::vector<ServerProcess*> down;
-  while (down.size() + 2 < up.size()) {
-    down.push_back(up.back());
-    up.pop_back();
-    stop(*down.back());
-  }
-  for (std::uint64_t left = random_.between(2, 6); left > 0; --left) {
-    ++era_;
-    std::ranges::for_each(up, &ServerProcess::start);
-    surge();
-    ServerProcess*& leaver = random_.pick(up);
-    ServerProcess*& newcomer = random_.pick(down);
-    stop(*leaver);
-    std::swap(leaver, newcomer);
-    if (random_.one_in(8) && may_injure()) {
-      wipe(*random_.pick(up));
-    }
-    admit(*leaver);
-  }
-  for (ServerProcess& server : world_->servers()) {
-    restart_later(server);
-  }
-}
-
-// These faults do not end until the majority has shown that it can work around them.
-void Nemesis::outlast_minority(ServerProcess& /*victim*/) {
-  if (!may_injure()) {
-    return;
-  }
-  count("minority out until the rest commit");
-  relent();
-  std::vector<ServerProcess*> majority = shuffled_voters();
-  for (std::size_t left = majority.size() / 2; left > 0; --left) {
-    surge();
-    disable(*majority.back());
-    majority.pop_back();
-  }
-  world_->run_for(random_.between(0ms, 1s));
-  ClientProcess& prober = world_->add_client(majority, {.session_timeout = 2s});
-  const Duration end = world_->now() + 15s;
-  while (!world_->call(prober, op::SetData{"/", ""}).ok()) {
-    world_->timeline().expect(world_->now() < end, "a sound majority commits nothing");
-  }
-  prober.kill();
-  later([this] { relent(); });
-}
-
-void Nemesis::disable(ServerProcess& victim) {
-  switch (random_.below(4)) {
-    case 0: stop(victim); break;
-    case 1: victim.pause(); break;
-    case 2: victim.stall_disks(true); break;
-    default:
-      for (ServerProcess* other : world_->servers_except(victim)) {
-        if (random_.one_in(2)) {
-          world_->network().block(victim, *other);
-        }
-        if (random_.one_in(2)) {
-          world_->network().block(*other, victim);
-        }
-      }
-  }
-}
-
 void Nemesis::stop(ServerProcess& victim) {
   if (random_.one_in(3)) {
     victim.kill();
@@ -121,39 +47,9 @@ void Nemesis::stop(ServerProcess& victim) {
   }
 }
 
-// Returns when it has joined, or lost power on the way.
-void Nemesis::admit(ServerProcess& newcomer) {
-  newcomer.start();
-  if (random_.one_in(2)) {
-    disk_of(newcomer).fail_after(random_.below(24), DiskFault::power_cut);
-  }
-  world_->run_until([&] { return newcomer.serving() || !newcomer.running(); }, 1500ms);
-  newcomer.repair_disks();
-  if (newcomer.serving() && random_.one_in(2)) {
-    world_->run_for(random_.between(0ms, 300ms));
-  }
-}
-
 void Nemesis::isolate(ServerProcess& victim) {
   count("isolation");
   world_->isolate(victim);
-  later([this] { world_->heal(); });
-}
-
-// The others hear at once that the victim is gone, while it goes on believing in them.
-void Nemesis::depose(ServerProcess& victim) {
-  count("isolation that only the others notice");
-  world_->isolate(victim);
-  for (ServerProcess* other : world_->servers_except(victim)) {
-    for (Socket* socket : world_->network().sockets_of(*other)) {
-      if (&socket->remote_host() == &victim) {
-        socket->reset();
-      }
-    }
-  }
-  world_->run_until([&] { return world_->leader() != &victim; }, 500ms);
-  surge();
-  surge();
   later([this] { world_->heal(); });
 }
 
@@ -251,7 +147,12 @@ void Nemesis::rot(ServerProcess& victim) {
   if (!may_injure() || load_ == nullptr || names.empty()) {
     return;
   }
-  const std::string name = random_.pick(names);
+  // Most files are never read again, but the newest log segment always is.
+  const auto by_newest_log = [](const std::string& each) {
+    return std::pair(each.starts_with("log"), each);
+  };
+  const std::string name =
+      random_.one_in(2) ? std::ranges::max(names, {}, by_newest_log) : random_.pick(names);
   if (disk.written_bytes(name) == 0) {
     return;
   }

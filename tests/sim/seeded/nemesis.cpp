@@ -1,4 +1,4 @@
-// When and whom to strike. The faults themselves are in faults.cpp.
+// When and whom to strike. The faults themselves are in faults.cpp and ambushes.cpp.
 
 #include "tests/sim/seeded/nemesis.hpp"
 
@@ -32,11 +32,12 @@ Nemesis::Nemesis(World& world, Tally& tally)
       &Nemesis::fail_one_operation,
       &Nemesis::fill_disk,
       &Nemesis::stall_disk,
+      &Nemesis::cut_power_under_stalled_disk,
       &Nemesis::wipe,
       &Nemesis::rot,
       &Nemesis::disturb_client,
   };
-  mix_.push_back(&Nemesis::cut_power_of);
+  mix_ = {&Nemesis::cut_power_of, &Nemesis::rotate_bare_quorum};
   for (const Fault fault : faults) {
     mix_.insert(mix_.end(), random_.pick({0U, 0U, 0U, 1U, 1U, 4U}), fault);
   }

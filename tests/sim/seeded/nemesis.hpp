@@ -40,15 +40,10 @@ class Nemesis {
   void cut_all_power(ServerProcess& victim);
   void pause(ServerProcess& victim);
   void step_wall_clock(ServerProcess& victim);
-  void rotate_bare_quorum(ServerProcess& victim);
-  void outlast_minority(ServerProcess& victim);
-  void disable(ServerProcess& victim);
   void stop(ServerProcess& victim);
-  void admit(ServerProcess& newcomer);
 
   // The network.
   void isolate(ServerProcess& victim);
-  void depose(ServerProcess& victim);
   void block_one_way(ServerProcess& victim);
   void partition_at_random(ServerProcess& victim);
   void reset_connections(ServerProcess& victim);
@@ -69,6 +64,14 @@ class Nemesis {
   // Clients.
   void starve_sessions(ServerProcess& victim);
   void disturb_client(ServerProcess& victim);
+
+  // Ambushes.
+  void rotate_bare_quorum(ServerProcess& victim);
+  void watch_joining(ServerProcess& member);
+  void cut_power_under_stalled_disk(ServerProcess& victim);
+  void depose(ServerProcess& victim);
+  void outlast_minority(ServerProcess& victim);
+  void disable(ServerProcess& victim);
 
   World* world_;
   Tally* tally_;

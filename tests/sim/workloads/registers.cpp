@@ -26,6 +26,10 @@ class Registers final : public Workload {
 
   void act(const Actor& actor) override {
     const std::size_t key = stage_.random.below(kPaths.size());
+    if (stage_.most_padding >= 64 * kKiB && stage_.random.one_in(10)) {
+      flood(actor, key);
+      return;
+    }
     switch (stage_.random.below(4)) {
       case 0: write(actor, key, wire::kAnyVersion); break;
       case 1: write(actor, key, knowledge_[actor.index].versions.at(key)); break;
@@ -91,6 +95,14 @@ class Registers final : public Workload {
                       learn(actor, number, reply.stat);
                     }
                   });
+  }
+
+  // More large replies than a server will queue, and then more requests than it will read.
+  void flood(const Actor& actor, std::size_t key) {
+    for (int left = 16; left > 0; --left) {
+      read(actor, key, std::make_shared<Zxid>());
+    }
+    stage_.submit(actor, op::Exists{"/" + std::string(100 * kKiB, 'p')}, {}, [](const Reply&) {});
   }
 
   // The read follows at once. It is bound by the sync only if that succeeds.

@@ -135,6 +135,13 @@ void Network::partition(const Host& one, const Host& other) {
   block(other, one);
 }
 
+void Network::rejoin(const Host& one, const Host& other) {
+  timeline_->note("network", "! {} and {} reach each other", one.name(), other.name());
+  blocked_.erase({&one, &other});
+  blocked_.erase({&other, &one});
+  retransmit();
+}
+
 void Network::heal() {
   if (!blocked_.empty()) {
     timeline_->note("network", "! healed");

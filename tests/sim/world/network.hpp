@@ -110,6 +110,7 @@ class Network {
 
   void block(const Host& from, const Host& to);  // In one direction.
   void partition(const Host& one, const Host& other);
+  void rejoin(const Host& one, const Host& other);
   void heal();
 
   // The host's process has ended, and its kernel closes the sockets.

@@ -1,5 +1,8 @@
 #include "tests/sim/world/referee.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 namespace covey::sim {
 namespace {
 
@@ -24,8 +27,15 @@ void Referee::inspect(const ServerProcess& server) {
   if (server.leading()) {
     check_leader(server);
   }
-  if (clients_ != nullptr && report.applied != seen.report.applied) {
-    check_sessions(server);
+  if (report.applied != seen.report.applied) {
+    Zxid& highest = applied_anywhere_[epoch_of(report.applied)];
+    highest = std::max(highest, report.applied);
+    if (const auto next = reigns_.upper_bound(epoch_of(highest)); next != reigns_.end()) {
+      check_inheritance(highest, next->first);
+    }
+    if (clients_ != nullptr) {
+      check_sessions(server);
+    }
   }
   const bool sampled =
       report.applied != seen.report.applied && raw(report.applied) % kZxidsPerFingerprint == 0;
@@ -47,13 +57,25 @@ bool Referee::has_served(ServerId server) const {
 
 void Referee::check_leader(const ServerProcess& server) {
   const server::Report& report = server.report();
-  const Reign& reign =
-      reigns_.try_emplace(report.epoch, Reign{.leader = server.id(), .life = server.starts()})
-          .first->second;
+  const auto [entry, is_new] =
+      reigns_.try_emplace(report.epoch, Reign{server.id(), server.starts(), report.applied});
+  const Reign& reign = entry->second;
+  if (const auto later = applied_anywhere_.lower_bound(report.epoch);
+      is_new && later != applied_anywhere_.begin()) {
+    check_inheritance(std::prev(later)->second, report.epoch);
+  }
   timeline_->expect(reign.leader == server.id() && reign.life == server.starts(),
                     "{} leads epoch {}, which server{} has led before", server.name(),
                     raw(report.epoch), raw(reign.leader));
   timeline_->expect(!report.rebuilding, "{} leads while it is rebuilding", server.name());
+}
+
+// Whatever a server applies is committed, whether or not a client ever hears of it.
+void Referee::check_inheritance(Zxid applied, Epoch epoch) const {
+  const Reign& reign = reigns_.at(epoch);
+  timeline_->expect(applied <= reign.inherited,
+                    "zxid {:#x} was applied, but server{} began epoch {} from {:#x}", raw(applied),
+                    raw(reign.leader), raw(epoch), raw(reign.inherited));
 }
 
 void Referee::check_sessions(const ServerProcess& server) {

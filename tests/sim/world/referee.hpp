@@ -37,6 +37,7 @@ class Referee {
   struct Reign {
     ServerId leader;
     std::uint64_t life;
+    Zxid inherited;  // All that it had applied when it began to serve.
   };
   struct Fingerprint {
     std::uint64_t value;
@@ -44,12 +45,14 @@ class Referee {
   };
 
   void check_leader(const ServerProcess& server);
+  void check_inheritance(Zxid applied, Epoch epoch) const;
   void check_sessions(const ServerProcess& server);
   void check_state(const ServerProcess& server);
 
   Timeline* timeline_;
   std::map<ServerId, Seen> seen_;
   std::map<Epoch, Reign> reigns_;
+  std::map<Epoch, Zxid> applied_anywhere_;  // The highest of each epoch.
   std::map<Zxid, Fingerprint> fingerprints_;
   const std::deque<ClientProcess>* clients_ = nullptr;
   std::map<SessionId, Zxid> sessions_alive_at_;

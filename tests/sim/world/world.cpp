@@ -74,6 +74,17 @@ void World::isolate(const Process& process) {
   }
 }
 
+void World::depose(const ServerProcess& server) {
+  isolate(server);
+  for (const ServerProcess* other : servers_except(server)) {
+    for (Socket* socket : network_.sockets_of(*other)) {
+      if (&socket->remote_host() == &server) {
+        socket->reset();
+      }
+    }
+  }
+}
+
 void World::run_for(Duration time) {
   run_until([] { return false; }, time);
 }

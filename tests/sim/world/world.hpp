@@ -68,6 +68,8 @@ class World final : private Ensemble {
 
   // Cuts a process off from every server, in both directions. A server keeps its clients.
   void isolate(const Process& process);
+  // The same, but the other servers hear of it at once, while this one goes on believing in them.
+  void depose(const ServerProcess& server);
   void heal() { network_.heal(); }
 
   void run_for(Duration time);
