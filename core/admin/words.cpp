@@ -37,6 +37,7 @@ std::string_view name_of(Mode mode) {
     case Mode::leader: return "leader";
     case Mode::follower: return "follower";
     case Mode::observer: return "observer";
+    case Mode::read_only: return "read-only";
     case Mode::not_serving: break;
   }
   return "not serving";

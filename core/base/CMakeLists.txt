@@ -1,3 +1,3 @@
 covey_library(base
-  SOURCES check.cpp hash.cpp text.cpp
-  USES Boost::headers fmt::fmt-header-only ${COVEY_XXHASH})
+  SOURCES check.cpp crypto.cpp hash.cpp parse.cpp text.cpp
+  USES Boost::headers fmt::fmt-header-only OpenSSL::Crypto ${COVEY_XXHASH})

@@ -14,6 +14,10 @@ inline constexpr std::size_t kDefaultMaxRequestBytes = kMiB - 1;
 // whatever the local setting, so members with different limits still replicate.
 inline constexpr std::size_t kLargestMaxRequestBytes = 64 * kMiB;
 
+// Of one node, once each `auth` entry has been replaced. Past either, the ACL is invalid.
+inline constexpr std::size_t kMaxAclEntries = 1000;
+inline constexpr std::size_t kMaxAclBytes = 64 * kKiB;
+
 // A client that wants each write applied once keeps its unanswered writes within this count, and
 // within these bytes unless there is only one. The session remembers that many outcomes.
 inline constexpr std::size_t kWriteWindow = 1024;

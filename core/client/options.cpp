@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/wire/path.hpp"
 
@@ -13,11 +14,6 @@ namespace {
 
 constexpr std::uint16_t kDefaultPort = 2181;
 constexpr std::string_view kSpaces = " \t\r\n";
-
-std::string_view trimmed(std::string_view words) {
-  words.remove_prefix(std::min(words.find_first_not_of(kSpaces), words.size()));
-  return words.substr(0, words.find_last_not_of(kSpaces) + 1);
-}
 
 bool is_host_character(char letter) {
   constexpr std::string_view kSeparators = "[];,/@\"'";

@@ -1,3 +1,3 @@
 covey_library(config
   SOURCES config.cpp member.cpp properties.cpp settings.cpp value.cpp
-  USES covey_base)
+  USES covey_wire)

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/base/check.hpp"
+#include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/config/properties.hpp"
 #include "core/config/settings.hpp"
@@ -137,13 +138,11 @@ ServerId read_own_id(const Config& config) {
 
 void settle_membership(Config& config) {
   server::Options& options = config.options;
-  options.voters.clear();
-  for (const Member& member : config.members) {
-    (member.observer ? options.observers : options.voters).push_back(member.id);
-  }
-  if (options.voters.empty()) {
+  const wire::Ensemble ensemble{config.members};
+  if (ensemble.voters().empty()) {
     throw ConfigError("every server.N line is an observer. Remove \":observer\" from one or more.");
   }
+  options.ensemble = config.is_ensemble() ? ensemble : wire::Ensemble{};
   options.id = config.is_ensemble() ? read_own_id(config) : config.members.front().id;
 }
 

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "core/base/limits.hpp"
+#include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 
 namespace covey::config {
@@ -132,21 +133,6 @@ std::vector<Property> parse_properties(std::string_view content, std::string_vie
 std::string property_line(const Setting& setting) {
   return text("{}={}\n", escaped(trimmed(setting.key), "\\=: #!"),
               escaped(trimmed(setting.value), "\\"));
-}
-
-std::string_view trimmed(std::string_view untrimmed) {
-  untrimmed.remove_prefix(std::min(untrimmed.find_first_not_of(kSpace), untrimmed.size()));
-  return untrimmed.substr(0, untrimmed.find_last_not_of(kSpace) + 1);
-}
-
-std::vector<std::string_view> split(std::string_view list, char separator) {
-  std::vector<std::string_view> items;
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find(separator, start), list.size());
-    items.push_back(trimmed(list.substr(start, end - start)));
-    start = end + 1;
-  }
-  return items;
 }
 
 }  // namespace covey::config

@@ -25,9 +25,4 @@ std::vector<Property> parse_properties(std::string_view content, std::string_vie
 // One line that parse_properties() reads back, whatever the setting holds.
 std::string property_line(const Setting& setting);
 
-std::string_view trimmed(std::string_view untrimmed);
-
-// The items between separators, trimmed.
-std::vector<std::string_view> split(std::string_view list, char separator);
-
 }  // namespace covey::config

@@ -7,13 +7,16 @@
 #include <vector>
 
 #include "core/base/limits.hpp"
+#include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/config/value.hpp"
 
 namespace covey::config {
 namespace {
 
+using server::Access;
 using server::Options;
+using tree::Policy;
 
 constexpr std::int64_t kLargestSize = std::int64_t{1} << 40U;
 
@@ -24,6 +27,14 @@ Value& field(Config& config, Value Config::* member) {
 template <typename Value>
 Value& field(Config& config, Value Options::* member) {
   return config.options.*member;
+}
+template <typename Value>
+Value& field(Config& config, Value Access::* member) {
+  return config.options.access.*member;
+}
+template <typename Value>
+Value& field(Config& config, Value Policy::* member) {
+  return config.options.policy.*member;
 }
 
 template <auto kMember, std::int64_t kLeast, std::int64_t kMost = kLargestInt>
@@ -57,7 +68,7 @@ void tick_time(Config& config, const Property& property) {
 }
 
 void client_host(Config& config, const Property& property) {
-  const auto host = parse_host(property.value);
+  const auto host = wire::parse_host(property.value);
   if (!host) {
     reject_value(property, "one host name or IP address, with no port");
   }
@@ -65,7 +76,7 @@ void client_host(Config& config, const Property& property) {
 }
 
 void add_member(Config& config, const Property& property) {
-  const Member added = parse_member(property);
+  const Member added = member_of(property);
   for (const Member& other : config.members) {
     if (other.id == added.id || other.quorum == added.quorum) {
       reject(property, text("has the same {} as server.{}. Give each server its own.",
@@ -83,7 +94,7 @@ void super_digest(Config& config, const Property& property) {
            "must be USER:HASH, where HASH comes from: "
            "printf USER:PASSWORD | openssl sha1 -binary | base64");
   }
-  config.options.super_digest = property.value;
+  config.options.access.super_users.push_back({"digest", property.value});
 }
 
 void allowed_words(Config& config, const Property& property) {
@@ -160,9 +171,10 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("historyBytes", number<&Options::history_bytes, 0, kLargestSize>),
     applied("autopurge.snapRetainCount", number<&Options::snapshots_kept, 1>),
 
-    applied("skipACL", flag<&Options::skip_acl>),
+    applied("skipACL", flag<&Access::skip_acl>),
     applied("DigestAuthenticationProvider.superDigest", super_digest),
-    applied("extendedTypesEnabled", flag<&Options::ttl_nodes>),
+    applied("extendedTypesEnabled", flag<&Policy::ttl_nodes>),
+    applied("enforceQuota", flag<&Policy::hard_quotas>),
     applied("znode.container.checkIntervalMs", number<&Options::reap_interval, 1>),
 
     refused("secureClientPort", kClientTls),
@@ -194,7 +206,6 @@ constexpr auto kRules = std::to_array<SettingRule>({
     unimplemented("superUser", "SASL"),
     unimplemented("kerberos.*", "SASL"),
     unimplemented("X509AuthenticationProvider.superUser", "x509"),
-    unimplemented("enforceQuota", "quotas", "false"),
     unimplemented("readonlymode.enabled", "read-only mode", "false"),
 
     needless("autopurge.purgeInterval"),

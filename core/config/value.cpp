@@ -1,8 +1,6 @@
 #include "core/config/value.hpp"
 
-#include <algorithm>
-#include <charconv>
-
+#include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 
 namespace covey::config {
@@ -31,13 +29,8 @@ std::optional<std::int64_t> parse_number(std::string_view digits, std::int64_t l
   } else if (digits.starts_with('+')) {
     digits.remove_prefix(1);
   }
-  std::int64_t number = 0;
-  const auto [end, error] =
-      std::from_chars(digits.begin(), digits.end(), number, hexadecimal ? 16 : 10);
-  if (error != std::errc{} || end != digits.end() || number < least || number > most) {
-    return std::nullopt;
-  }
-  return number;
+  const auto number = covey::parse_number<std::int64_t>(digits, hexadecimal ? 16 : 10);
+  return number >= least && number <= most ? number : std::nullopt;
 }
 
 std::int64_t number_of(const Property& property, std::int64_t least, std::int64_t most) {
@@ -67,14 +60,6 @@ const std::string& name_of(const Property& property) {
     reject_value(property, "written with no quotes or comment");
   }
   return value;
-}
-
-std::string lower_case(std::string_view mixed) {
-  std::string lower(mixed);
-  std::ranges::transform(lower, lower.begin(), [](char letter) {
-    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  });
-  return lower;
 }
 
 }  // namespace covey::config

@@ -28,6 +28,4 @@ bool flag_of(const Property& property);
 // Refuses quotes and a trailing comment, which would silently become part of a name.
 const std::string& name_of(const Property& property);
 
-std::string lower_case(std::string_view mixed);
-
 }  // namespace covey::config

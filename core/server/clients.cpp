@@ -5,18 +5,15 @@
 
 namespace covey::server {
 
-Clients::Client::Client(Desk& desk, Lobby::Guest guest, SessionId session)
-    : socket(guest.socket),
-      address(std::move(guest.address)),
-      pipeline(desk, socket, session, Credentials(desk.context.options, address),
-               std::move(guest.input)) {}
-
 Clients::Clients(Context& context, Sockets& sockets, Uplink& uplink)
     : desk_{context, sockets, uplink},
-      lobby_(desk_, [this](const std::string& address) { leave(address); }),
+      lobby_(
+          desk_, [this](Visit visit) { add(std::move(visit)); },
+          [this](const Origin& origin) { leave(origin); }),
       grace_ends_(context.now + context.options.leaderless_grace) {}
 
-ConnectionId Clients::accept(const std::string& address) {
+ConnectionId Clients::accept(Origin origin) {
+  const std::string address = origin.ip_address;
   const Options& options = desk_.context.options;
   Socket& socket = desk_.sockets.open();
   const auto exceeds = [](std::size_t count, std::size_t limit) {
@@ -24,7 +21,7 @@ ConnectionId Clients::accept(const std::string& address) {
   };
   const bool too_many = exceeds(++connections_, options.max_connections);
   const bool too_many_here = exceeds(++per_address_[address], options.max_connections_per_address);
-  lobby_.enter(socket, address);
+  lobby_.enter(socket, std::move(origin));
   if (too_many || too_many_here) {
     desk_.context.logger().warning(
         "refusing a connection from {}: {} is {}", address,
@@ -35,10 +32,10 @@ ConnectionId Clients::accept(const std::string& address) {
   return socket.id;
 }
 
-void Clients::leave(const std::string& address) {
+void Clients::leave(const Origin& origin) {
   --connections_;
-  if (--per_address_.at(address) == 0) {
-    per_address_.erase(address);
+  if (--per_address_.at(origin.ip_address) == 0) {
+    per_address_.erase(origin.ip_address);
   }
 }
 
@@ -47,7 +44,7 @@ void Clients::receive(ConnectionId id, BytesView bytes) {
     client->pipeline.receive(bytes);
     advance(*client);
   } else if (lobby_.has(id)) {
-    lobby_.receive(id, bytes, desk_.context.now < grace_ends_);
+    lobby_.receive(id, bytes);
   }
 }
 
@@ -96,34 +93,34 @@ void Clients::apply(const tree::Transaction& transaction) {
   // A connection holds a session from its own admission to the next, so the writes are all its own.
   const auto* write = std::get_if<tree::ClientWrite>(&transaction.cause);
   Client* writer = write != nullptr ? holder_of(write->session) : nullptr;
-  if (writer != nullptr && writer->pipeline.is_finished()) {
-    writer = nullptr;
-  }
-  if (writer != nullptr) {
+  if (writer != nullptr && !writer->pipeline.is_finished()) {
     writer->pipeline.before_write(write->serial.serial);
+  }
+  if (writer != nullptr && writer->pipeline.is_finished()) {
+    remove(*std::exchange(writer, nullptr));
   }
   const tree::Outcome outcome = desk_.context.state->apply(transaction, *this, writer != nullptr);
   if (writer != nullptr) {
     writer->pipeline.after_write(outcome);
     make_due(*writer);
   } else if (const auto* admission = std::get_if<tree::Admission>(&transaction.cause)) {
-    admit(*admission);
+    if (Client* fenced = holder_of(admission->session)) {
+      remove(*fenced);
+    }
+    lobby_.admit(*admission);
   } else if (const auto* rejection = std::get_if<tree::Rejection>(&transaction.cause)) {
     lobby_.reject(*rejection);
   }
 }
 
-void Clients::admit(const tree::Admission& admission) {
-  if (Client* fenced = holder_of(admission.session)) {
-    remove(*fenced);
+void Clients::add(Visit visit) {
+  const bool holds_session = !visit.read_only;
+  auto client = std::make_unique<Client>(desk_, std::move(visit));
+  if (holds_session) {
+    holders_.emplace(client->pipeline.session(), client.get());
   }
-  if (auto guest = lobby_.admit(admission)) {
-    auto client = std::make_unique<Client>(desk_, std::move(*guest), admission.session);
-    holders_.emplace(admission.session, client.get());
-    client->reading = false;  // The lobby may have stopped reading, so have it started again.
-    make_due(*client);
-    clients_.emplace(client->socket.id, std::move(client));
-  }
+  make_due(*client);
+  clients_.emplace(client->id, std::move(client));
 }
 
 void Clients::node_changed(wire::EventType type, BytesView path, tree::Acl acl) {
@@ -142,8 +139,15 @@ void Clients::session_ended(SessionId session) {
   }
 }
 
+void Clients::passed_soft_quota(BytesView root, tree::Usage usage) {
+  desk_.context.logger().warning("{} has passed its quota, with {} nodes and {} bytes",
+                                 printable(root), usage.count, usage.bytes);
+}
+
 void Clients::resume_service() {
-  desk_.serving = true;
+  if (std::exchange(desk_.service, Service::full) == Service::read_only) {
+    close_sessions();
+  }
   lobby_.resubmit();
   for (const ConnectionId id : all()) {
     Client& client = *clients_.at(id);
@@ -153,7 +157,7 @@ void Clients::resume_service() {
 }
 
 void Clients::suspend_service() {
-  desk_.serving = false;
+  desk_.service = Service::suspended;
   grace_ends_ = desk_.context.now + desk_.context.options.leaderless_grace;
 }
 
@@ -189,34 +193,37 @@ void Clients::advance(Client& client) {
   }
   client.congested = pipeline.is_congested();
   if (pipeline.is_waiting() && !std::exchange(client.waiting, true)) {
-    waiting_.push_back(client.socket.id);
+    waiting_.push_back(client.id);
   }
-  if (!std::exchange(client.reading, pipeline.wants_input()) && client.reading) {
-    desk_.context.effects.readable.push_back(client.socket.id);
+  const bool was_reading = std::exchange(client.reading, pipeline.wants_input());
+  if (client.reading && !was_reading) {
+    desk_.context.effects.readable.push_back(client.id);
   }
 }
 
-void Clients::end_turn() {
+void Clients::end_turn(bool has_data) {
   lobby_.end_turn();
-  if (desk_.serving) {
+  if (desk_.service != Service::suspended) {
     return;
   }
   if (desk_.context.now < grace_ends_) {
     desk_.context.wake_by(grace_ends_);
-  } else {
-    close_sessions();
+    return;
   }
+  close_sessions();
+  desk_.service =
+      desk_.context.options.read_only_mode && has_data ? Service::read_only : Service::refused;
 }
 
 void Clients::make_due(Client& client) {
   if (!std::exchange(client.due, true)) {
-    due_.push_back(client.socket.id);
+    due_.push_back(client.id);
   }
 }
 
 void Clients::remove(Client& client) {
-  Socket& socket = client.socket;
-  leave(client.address);
+  Socket& socket = client.pipeline.socket();
+  leave(client.pipeline.report().origin);
   holders_.erase(client.pipeline.session());
   clients_.erase(socket.id);
   desk_.sockets.close_when_sent(socket);
@@ -251,6 +258,29 @@ void Clients::report(Report& report) const {
   report.connections = connections_;
   report.outstanding = desk_.outstanding;
   report.traffic = desk_.traffic;
+}
+
+std::vector<ConnectionReport> Clients::connections() const {
+  std::vector<ConnectionReport> connections;
+  for (const auto& [id, client] : clients_) {
+    connections.push_back(client->pipeline.report());
+    connections.back().outstanding = client->pipeline.outstanding();
+  }
+  lobby_.report(connections);
+  return connections;
+}
+
+std::vector<WatchReport> Clients::watches() const {
+  std::vector<WatchReport> watches;
+  desk_.watches.for_each(
+      [&](ConnectionId id, const Bytes& path) { watches.push_back({session_of(id), path}); });
+  return watches;
+}
+
+void Clients::reset_connection_traffic() {
+  for (const auto& [id, client] : clients_) {
+    client->pipeline.reset_traffic();
+  }
 }
 
 }  // namespace covey::server

@@ -18,7 +18,7 @@ class Clients final : private tree::Listener {
  public:
   Clients(Context& context, Sockets& sockets, Uplink& uplink);
 
-  ConnectionId accept(const std::string& address);
+  ConnectionId accept(Origin origin);
   void receive(ConnectionId id, BytesView bytes);
   void input_ended(ConnectionId id);
   void close(ConnectionId id);
@@ -33,21 +33,27 @@ class Clients final : private tree::Listener {
   void suspend_service();
   void close_sessions();
 
+  void begin_turn() { ++desk_.turn; }
   // Lets every connection go on that something has happened to.
   void advance();
-  void end_turn();
+  // A server that has never had the cluster's data does not serve it read-only.
+  void end_turn(bool has_data);
 
   [[nodiscard]] SessionId session_of(ConnectionId id) const;
+  [[nodiscard]] bool is_read_only() const { return desk_.service == Service::read_only; }
   void report(Report& report) const;
+  [[nodiscard]] std::vector<ConnectionReport> connections() const;
+  [[nodiscard]] std::vector<WatchReport> watches() const;
+  void reset_server_traffic() { desk_.traffic = {}; }
+  void reset_connection_traffic();
 
  private:
   struct Client {
-    Client(Desk& desk, Lobby::Guest guest, SessionId session);
+    Client(Desk& desk, Visit visit) : id(visit.socket.id), pipeline(desk, std::move(visit)) {}
 
-    Socket& socket;
-    std::string address;
+    ConnectionId id;
     Pipeline pipeline;
-    bool reading = true;
+    bool reading = false;  // The lobby may have stopped it, so the driver is told to start.
     bool congested = false;
     bool waiting = false;  // In waiting_.
     bool due = false;      // In due_.
@@ -55,8 +61,9 @@ class Clients final : private tree::Listener {
 
   void node_changed(wire::EventType type, BytesView path, tree::Acl acl) override;
   void session_ended(SessionId session) override;
+  void passed_soft_quota(BytesView root, tree::Usage usage) override;
   void apply(const tree::Transaction& transaction);
-  void admit(const tree::Admission& admission);
+  void add(Visit visit);
 
   [[nodiscard]] Client* find(ConnectionId id) const;
   [[nodiscard]] Client* holder_of(SessionId session) const;
@@ -64,12 +71,12 @@ class Clients final : private tree::Listener {
   void make_due(Client& client);
   void advance(Client& client);
   void remove(Client& client);
-  void leave(const std::string& address);
+  void leave(const Origin& origin);
 
   Desk desk_;
   Lobby lobby_;
   boost::unordered_flat_map<ConnectionId, std::unique_ptr<Client>> clients_;
-  boost::unordered_flat_map<SessionId, Client*> holders_;
+  boost::unordered_flat_map<SessionId, Client*> holders_;  // Not those that are read-only.
   std::map<std::string, std::size_t> per_address_;
   std::size_t connections_ = 0;
   std::vector<ConnectionId> due_;

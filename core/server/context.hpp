@@ -16,6 +16,7 @@ struct Context {
   Environment environment;
   std::unique_ptr<tree::State> state;
   Instant now;  // Leaves out any time for which this process was frozen.
+  WallTime wall_time{};
   Effects effects;
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }

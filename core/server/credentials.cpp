@@ -1,63 +1,100 @@
 #include "core/server/credentials.hpp"
 
-#include <openssl/crypto.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
-
 #include <algorithm>
-#include <array>
+#include <utility>
 
-#include "core/base/check.hpp"
+#include "core/base/crypto.hpp"
 #include "core/base/text.hpp"
 #include "core/wire/codec.hpp"
+#include "core/wire/digest_md5.hpp"
 
 namespace covey::server {
 namespace {
 
 // They travel with each of the connection's writes.
-constexpr std::size_t kMaxIdentityBytes = 16 * kKiB;
+constexpr std::size_t kMaxIdentityBytes = 8 * kKiB;
+constexpr std::size_t kMaxSaslResponseBytes = 4 * kKiB;  // RFC 2831's limit.
 
-// "user:password" becomes "user:" and the base64 of its SHA-1.
 Bytes digest_id(BytesView user_and_password) {
-  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
-  check(EVP_Digest(user_and_password.data(), user_and_password.size(), digest.data(), nullptr,
-                   EVP_sha1(), nullptr) == 1,
-        "OpenSSL provides SHA-1");
-  std::array<unsigned char, 2 * digest.size()> base64{};
-  const int size = EVP_EncodeBlock(base64.data(), digest.data(), digest.size());
   return text("{}:{}", user_and_password.substr(0, user_and_password.find(':')),
-              Bytes(base64.begin(), base64.begin() + size));
+              base64(sha1(user_and_password)));
 }
 
 }  // namespace
 
-Credentials::Credentials(const Options& options, BytesView ip_address) {
-  add({"ip", ip_address});
-  if (options.skip_acl) {
+Credentials::Credentials(const Options& options, const Origin& origin)
+    : access_(options.access),
+      has_digest_(options.policy.schemes.digest),
+      suffice_(access_.required_schemes.empty()) {
+  add({"ip", origin.ip_address});
+  if (!origin.certificate_subject.empty()) {
+    add({"x509", origin.certificate_subject});
+  }
+  if (access_.skip_acl) {
     add({tree::kUncheckedScheme, ""});
   }
 }
 
-bool Credentials::authenticate(const Options& options, const wire::AuthRequest& request) {
-  if (request.scheme != "digest") {
-    return request.scheme == "ip";
+bool Credentials::authenticate(const wire::AuthRequest& request) {
+  if (request.scheme == "digest") {
+    return has_digest_ && add({"digest", digest_id(request.credentials)});
   }
-  const Bytes id = digest_id(request.credentials);
-  const bool is_super = id.size() == options.super_digest.size() &&
-                        CRYPTO_memcmp(id.data(), options.super_digest.data(), id.size()) == 0;
-  return (!is_super || add({tree::kSuperScheme, ""})) && add({"digest", id});
+  // These come with the connection, so there is nothing to add.
+  const std::vector<tree::Identity> held = identities().list();
+  return (request.scheme == "ip" || request.scheme == "x509") &&
+         std::ranges::find(held, request.scheme, &tree::Identity::scheme) != held.end();
+}
+
+Credentials::SaslReply Credentials::exchange_sasl(BytesView token, const Entropy& entropy) {
+  if (!access_.sasl_passwords) {
+    return {};  // What ZooKeeper answers when it has no SASL configured.
+  }
+  if (sasl_nonce_.empty()) {
+    sasl_nonce_ = hex(make_secret(entropy));
+    return {.token = text(R"(realm="{}",nonce="{}",charset=utf-8,algorithm=md5-sess)",
+                          wire::kSaslRealm, sasl_nonce_)};
+  }
+  if (auto proof = verify_sasl(token, std::exchange(sasl_nonce_, {}))) {
+    return {.token = std::move(proof)};
+  }
+  if (std::ranges::count(access_.required_schemes, "sasl") > 0) {
+    return {wire::Error::session_closed_require_auth};
+  }
+  return {access_.allow_failed_sasl ? wire::Error::ok : wire::Error::auth_failed};
+}
+
+std::optional<Bytes> Credentials::verify_sasl(BytesView token, const std::string& nonce) {
+  wire::Directives response = wire::parse_directives(token.substr(0, kMaxSaslResponseBytes));
+  const auto user = access_.sasl_passwords->find(response["username"]);
+  if (user == access_.sasl_passwords->end() || response["nonce"] != nonce) {
+    return std::nullopt;
+  }
+  const wire::SaslProofs proofs = wire::prove(response, user->second);
+  if (!same_secret(proofs.response, response["response"]) || !add({"sasl", user->first})) {
+    return std::nullopt;
+  }
+  return "rspauth=" + proofs.rspauth;
 }
 
 bool Credentials::add(tree::Identity identity) {
   std::vector<tree::Identity> all = identities().list();
-  if (std::ranges::find(all, identity) == all.end()) {
-    all.push_back(identity);
+  const auto gain = [&all](tree::Identity gained) {
+    if (std::ranges::find(all, gained) == all.end()) {
+      all.push_back(gained);
+    }
+  };
+  if (std::ranges::any_of(access_.super_users, [&](const SuperUser& super) {
+        return super.scheme == identity.scheme && same_secret(super.id, identity.id);
+      })) {
+    gain({tree::kSuperScheme, ""});
   }
+  gain(identity);
   Bytes encoded = wire::encode(all);
   if (encoded.size() > kMaxIdentityBytes) {
     return false;
   }
   encoded_ = std::move(encoded);
+  suffice_ = suffice_ || std::ranges::count(access_.required_schemes, identity.scheme) > 0;
   return true;
 }
 

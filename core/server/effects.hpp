@@ -7,6 +7,7 @@
 
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
+#include "core/wire/ensemble.hpp"
 
 namespace covey::server {
 
@@ -27,6 +28,7 @@ struct DiskJob {
 struct Dial {
   ConnectionId connection;
   ServerId peer;
+  wire::Endpoint address;
 };
 
 // A connection began with four lower-case letters. Respond with Replica::answer().

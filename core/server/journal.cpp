@@ -24,7 +24,7 @@ void Journal::end_turn() {
 
 Journal::Writer::Writer(const Context& context, Zxid last)
     : data_disk_(context.environment.data_disk),
-      owner_{context.options.id, context.options.voters},
+      owner_{context.options.id, context.options.is_standalone()},
       log_(context.environment.log_disk, last, context.options.segment_bytes,
            context.environment.entropy()) {}
 

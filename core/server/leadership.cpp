@@ -1,5 +1,6 @@
 #include "core/server/leadership.hpp"
 
+#include "core/tree/reconfig.hpp"
 #include "core/wire/codec.hpp"
 
 namespace covey::server {
@@ -7,23 +8,59 @@ namespace {
 
 // Of expiries, and of spent nodes, so that a turn stays short.
 constexpr int kMaxRemovalsPerTurn = 1000;
+// The most that counting a lease again adds to it.
+constexpr Milliseconds kRecountDelay{10};
 
 }  // namespace
 
-Leadership::Leadership(Context& context, zab::Node& node, Epoch epoch, WallTime wall_time)
+Leadership::Leadership(Context& context, zab::Node& node, Epoch epoch)
     : context_(context),
       node_(node),
-      sequencer_(*context.state, epoch, context.options.ttl_nodes),
+      sequencer_(*context.state, epoch, context.options.policy,
+                 [&node](const auto& voters) { return node.can_form_quorum(voters); }),
       next_reaping_(context.now + context.options.reap_interval) {
-  set_time(wall_time);
+  begin_turn();
   for (const auto& [id, session] : context.state->sessions()) {
     grant(id, Milliseconds{session.terms.timeout_ms});
   }
+  applied();
+  publish_ensemble();
 }
 
-void Leadership::set_time(WallTime wall_time) {
-  wall_time_ = wall_time;
-  sequencer_.set_time(wall_time);
+// The tree gets its list of members from the first leader. Without reconfig it goes on following
+// zoo.cfg, where addresses and observers may change.
+void Leadership::publish_ensemble() {
+  const Options& options = context_.options;
+  const wire::Ensemble stored = tree::ensemble_in(context_.state->tree());
+  const bool is_stale = stored.members.empty() ||
+                        (!options.policy.reconfig && stored.voters() == options.voters() &&
+                         wire::to_string({stored.members}) != wire::to_string(options.ensemble));
+  if (!options.is_standalone() && is_stale) {
+    sequencer_.set_ensemble(options.ensemble);
+    propose();
+  }
+}
+
+void Leadership::applied() {
+  sequencer_.settle();
+  // A log shows an entry to be committed only in a later one. Without that, members that restart
+  // after a change of voters would wait for the old ones too.
+  const zab::History& history = node_.member().history();
+  if (context_.options.policy.reconfig && history.rolls().front().zxid == history.last() &&
+      sequencer_.batch_bytes() == 0) {
+    sequencer_.add_empty_transaction();
+  }
+}
+
+// A message may have been sent after its turn began, if this process was frozen in between.
+// Its client counts from the sending, so the lease is counted again from the next turn.
+void Leadership::begin_turn() {
+  sequencer_.set_time(context_.wall_time);
+  for (const SessionId session : just_renewed_) {
+    Lease& lease = leases_.at(session);
+    lease.deadline = context_.now + lease.timeout;
+  }
+  just_renewed_.clear();
 }
 
 void Leadership::decide(BytesView requests) {
@@ -50,9 +87,14 @@ void Leadership::handle(const tree::SessionRequest& request) {
 
 void Leadership::handle(const Renewal& renewal) {
   for (const SessionId session : renewal.sessions) {
-    if (const auto lease = leases_.find(session); lease != leases_.end()) {
-      lease->second.deadline = context_.now + lease->second.timeout;
-    }
+    renew(session);
+  }
+}
+
+void Leadership::renew(SessionId session) {
+  if (const auto lease = leases_.find(session); lease != leases_.end()) {
+    lease->second.deadline = context_.now + lease->second.timeout;
+    just_renewed_.push_back(session);
   }
 }
 
@@ -65,6 +107,7 @@ void Leadership::grant(SessionId session, Milliseconds timeout) {
   if (leases_.insert_or_assign(session, lease).second) {
     checks_.emplace(lease.deadline, session);
   }
+  just_renewed_.push_back(session);
 }
 
 void Leadership::keep_house() {
@@ -94,7 +137,7 @@ void Leadership::expire_sessions() {
 
 void Leadership::reap_nodes() {
   if (spent_.empty() && context_.now >= next_reaping_) {
-    spent_ = context_.state->tree().spent_nodes(wall_time_);
+    spent_ = context_.state->tree().spent_nodes(context_.wall_time);
     next_reaping_ = context_.now + context_.options.reap_interval;
   }
   for (int left = kMaxRemovalsPerTurn; left > 0 && !spent_.empty(); --left, spent_.pop_back()) {
@@ -104,7 +147,8 @@ void Leadership::reap_nodes() {
 }
 
 void Leadership::propose_if_full() {
-  if (sequencer_.batch_bytes() >= context_.options.batch_bytes) {
+  if (sequencer_.batch_bytes() >= context_.options.batch_bytes ||
+      sequencer_.batch_sets_ensemble()) {
     propose();
   }
 }
@@ -115,15 +159,17 @@ void Leadership::propose() {
     return;
   }
   sizes_ = {size, sizes_.min == 0 ? size : std::min(sizes_.min, size), std::max(sizes_.max, size)};
-  sequencer_.take_batch(
-      [this](BytesView transactions, std::uint32_t count) { node_.propose(transactions, count); });
+  sequencer_.take_batch([this](const tree::Batch& batch) {
+    node_.propose(batch.transactions, batch.count, batch.new_voters);
+  });
 }
 
 Instant Leadership::next_deadline() const {
-  if (!spent_.empty()) {
+  if (!spent_.empty() || sequencer_.batch_bytes() > 0) {
     return context_.now;
   }
-  return std::min(next_reaping_, checks_.empty() ? kNever : checks_.top().first);
+  return std::min({next_reaping_, checks_.empty() ? kNever : checks_.top().first,
+                   just_renewed_.empty() ? kNever : context_.now + kRecountDelay});
 }
 
 }  // namespace covey::server

@@ -17,14 +17,14 @@ namespace covey::server {
 // spent nodes. It starts by giving every session its whole timeout afresh.
 class Leadership {
  public:
-  Leadership(Context& context, zab::Node& node, Epoch epoch, WallTime wall_time);
+  Leadership(Context& context, zab::Node& node, Epoch epoch);
 
-  void set_time(WallTime wall_time);
+  void begin_turn();
   void decide(BytesView requests);
   // Expires and reaps whatever is due. Call it once a turn, after all input.
   void keep_house();
   void propose();
-  void applied() { sequencer_.settle(); }
+  void applied();
 
   [[nodiscard]] Instant next_deadline() const;
   [[nodiscard]] const ProposalSizes& proposal_sizes() const { return sizes_; }
@@ -40,7 +40,9 @@ class Leadership {
   void handle(const tree::SessionRequest& request);
   void handle(const Renewal& renewal);
   void handle(const ExpiryRequest& request);
+  void publish_ensemble();
   void grant(SessionId session, Milliseconds timeout);
+  void renew(SessionId session);
   void expire_sessions();
   void reap_nodes();
   void propose_if_full();
@@ -48,10 +50,10 @@ class Leadership {
   Context& context_;
   zab::Node& node_;
   tree::Sequencer sequencer_;
-  WallTime wall_time_{};
   boost::unordered_flat_map<SessionId, Lease> leases_;
   // One for each lease, at or before its deadline, so that a renewal need not reorder anything.
   std::priority_queue<Check, std::vector<Check>, std::greater<>> checks_;
+  std::vector<SessionId> just_renewed_;
   Instant next_reaping_;
   std::vector<Bytes> spent_;
   ProposalSizes sizes_;

@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/crypto.hpp"
+
 namespace covey::server {
 namespace {
 
 constexpr std::size_t kMaxHandshakeBytes = 4 * kKiB;
 constexpr std::size_t kMaxEarlyBytes = 64 * kKiB;  // Of requests sent behind a handshake.
 
-// Its views point into the guest's input.
-std::optional<wire::ConnectRequest> handshake_of(const Lobby::Guest& guest) {
-  BytesView input = guest.input.unread();
+// Its views point into the stream.
+std::optional<wire::ConnectRequest> handshake_in(const wire::Stream& stream) {
+  BytesView input = stream.unread();
   return wire::read_connect_request(wire::take_frame(input).value_or(BytesView{}));
 }
 
@@ -22,20 +24,20 @@ bool is_word(BytesView start) {
 
 }  // namespace
 
-Lobby::Lobby(Desk& desk, std::function<void(const std::string&)> on_leave)
-    : desk_(desk), on_leave_(std::move(on_leave)) {}
+Lobby::Lobby(Desk& desk, OnAdmit on_admit, OnLeave on_leave)
+    : desk_(desk), on_admit_(std::move(on_admit)), on_leave_(std::move(on_leave)) {}
 
 bool Lobby::wants_input(ConnectionId id) const {
   return guests_.at(id).input.size() < kMaxEarlyBytes;
 }
 
-void Lobby::enter(Socket& socket, std::string address) {
+void Lobby::enter(Socket& socket, Origin origin) {
   const Context& context = desk_.context;
-  guests_.emplace(socket.id, Guest{socket, std::move(address),
-                                   context.now + context.options.handshake_timeout});
+  guests_.emplace(
+      socket.id, Guest{socket, std::move(origin), context.now + context.options.handshake_timeout});
 }
 
-void Lobby::receive(ConnectionId id, BytesView bytes, bool may_wait) {
+void Lobby::receive(ConnectionId id, BytesView bytes) {
   Guest& guest = guests_.at(id);
   guest.input.back().append(bytes);
   if (guest.ticket || guest.asked_word) {
@@ -50,38 +52,62 @@ void Lobby::receive(ConnectionId id, BytesView bytes, bool may_wait) {
   if (wire::claimed_length(input) <= kMaxHandshakeBytes && !wire::take_frame(input)) {
     return;
   }
-  if (!handshake_of(guest) || !(desk_.serving || may_wait)) {
+  if (!handshake_in(guest.input) || desk_.service == Service::refused) {
     dismiss(id);
     return;
   }
   ++desk_.traffic.received;
   guest.ticket = tree::Ticket{desk_.context.environment.entropy()};
   tickets_.emplace(*guest.ticket, id);
-  if (desk_.serving) {
+  if (desk_.service == Service::full) {
     submit(guest);
+  } else if (desk_.service == Service::read_only) {
+    admit_read_only(guest);
   }
 }
 
-void Lobby::submit(Guest& guest) {
+// A new session's password is put in `password`, which the result then points into.
+tree::Admission Lobby::proposed_for(const Guest& guest, Bytes& password) const {
   const Options& options = desk_.context.options;
   const Entropy& random = desk_.context.environment.entropy;
-  const wire::ConnectRequest request = handshake_of(guest).value();
+  const wire::ConnectRequest request = handshake_in(guest.input).value();
   const Milliseconds timeout =
       std::min(std::max(Milliseconds{request.timeout_ms}, options.min_session_timeout),
                options.max_session_timeout);
   tree::Admission admission{guest.ticket.value(), request.session, request.password,
                             static_cast<std::int32_t>(timeout.count()),
                             request.extension_version > 0};
-  const bool is_new = request.session == SessionId{};
-  Bytes password;
-  if (is_new) {
-    wire::Writer writer(password);
-    writer.write(random());
-    writer.write(random());
+  if (request.session == SessionId{}) {
+    password = make_secret(random);
     admission.password = password;
     admission.session = SessionId{(random() >> 1U) | 1U};  // Positive, and never zero.
   }
-  desk_.uplink.submit(tree::SessionRequest{admission, is_new, request.last_zxid_seen});
+  return admission;
+}
+
+void Lobby::submit(Guest& guest) {
+  const wire::ConnectRequest request = handshake_in(guest.input).value();
+  Bytes password;
+  desk_.uplink.submit(tree::SessionRequest{proposed_for(guest, password),
+                                           request.session == SessionId{}, request.last_zxid_seen});
+}
+
+// A new session lives only as long as its connection. An old one may read on if this server knows
+// it, unless its client would take the answer for a quorum's promise that the session lives.
+void Lobby::admit_read_only(Guest& guest) {
+  const tree::State& state = *desk_.context.state;
+  const wire::ConnectRequest request = handshake_in(guest.input).value();
+  const auto known = state.sessions().find(request.session);
+  const bool may_resume = known != state.sessions().end() && request.extension_version == 0 &&
+                          same_secret(known->second.terms.password, request.password);
+  if (request.read_only != true || request.last_zxid_seen > state.applied() ||
+      (request.session != SessionId{} && !may_resume)) {
+    dismiss(guest.socket.id);
+    return;
+  }
+  Bytes password;
+  const tree::Admission admission = proposed_for(guest, password);
+  hand_over(guest, admission, {.timeout_ms = admission.timeout_ms}, /*read_only=*/true);
 }
 
 void Lobby::input_ended(ConnectionId id) {
@@ -101,19 +127,26 @@ void Lobby::dismiss(ConnectionId id) {
     tickets_.erase(*guest.ticket);
   }
   desk_.sockets.close_when_sent(guest.socket);
-  on_leave_(guest.address);
+  on_leave_(guest.origin);
 }
 
-std::optional<Lobby::Guest> Lobby::admit(const tree::Admission& admission) {
-  const auto ticket = tickets_.extract(admission.ticket);
-  if (ticket.empty()) {
-    return std::nullopt;
+void Lobby::admit(const tree::Admission& admission) {
+  if (const auto ticket = tickets_.find(admission.ticket); ticket != tickets_.end()) {
+    hand_over(guests_.at(ticket->second), admission,
+              desk_.context.state->sessions().at(admission.session).terms, /*read_only=*/false);
   }
-  Guest guest = std::move(guests_.extract(ticket.mapped()).mapped());
-  respond(guest, {admission.timeout_ms, admission.session, admission.password},
-          wire::Refusal::none);
+}
+
+void Lobby::hand_over(Guest& guest, const tree::Admission& admission, tree::SessionTerms terms,
+                      bool read_only) {
+  respond(guest, {admission.timeout_ms, admission.session, admission.password}, wire::Refusal::none,
+          read_only);
   guest.input.consume(wire::kLengthBytes + wire::claimed_length(guest.input.unread()).value());
-  return guest;
+  Visit visit{guest.socket,      std::move(guest.origin), std::move(guest.input),
+              admission.session, std::move(terms),        read_only};
+  tickets_.erase(admission.ticket);
+  guests_.erase(visit.socket.id);
+  on_admit_(std::move(visit));
 }
 
 void Lobby::reject(const tree::Rejection& rejection) {
@@ -122,27 +155,28 @@ void Lobby::reject(const tree::Rejection& rejection) {
     return;
   }
   Guest& guest = guests_.at(ticket->second);
-  const wire::ConnectRequest request = handshake_of(guest).value();
+  const wire::ConnectRequest request = handshake_in(guest.input).value();
   const bool is_ahead = rejection.refusal == wire::Refusal::history_behind;
   if (is_ahead) {
     desk_.context.logger().warning(
         "refusing a client at {}: it has seen zxid {:#x}, which this cluster has not reached",
-        guest.address, raw(request.last_zxid_seen));
+        guest.origin.ip_address, raw(request.last_zxid_seen));
   }
   // To a stock client any refusal means that its session has expired.
   if (!is_ahead || request.extension_version > 0) {
     const Bytes zeros(wire::kPasswordBytes, '\0');
-    respond(guest, {.password = zeros}, rejection.refusal);
+    respond(guest, {.password = zeros}, rejection.refusal, /*read_only=*/false);
   }
   dismiss(guest.socket.id);
 }
 
-void Lobby::respond(Guest& guest, wire::ConnectResponse response, wire::Refusal refusal) {
-  const wire::ConnectRequest request = handshake_of(guest).value();
+void Lobby::respond(Guest& guest, wire::ConnectResponse response, wire::Refusal refusal,
+                    bool read_only) {
+  const wire::ConnectRequest request = handshake_in(guest.input).value();
   if (request.read_only) {
-    response.read_only = false;
+    response.read_only = read_only;
   }
-  if (request.extension_version > 0) {
+  if (request.extension_version > 0 && !read_only) {
     response.extensions = {wire::kExtensionVersion,
                            static_cast<std::uint32_t>(desk_.context.options.max_request_bytes),
                            refusal};
@@ -173,6 +207,12 @@ void Lobby::end_turn() {
       return;
     }
     dismiss(id);
+  }
+}
+
+void Lobby::report(std::vector<ConnectionReport>& connections) const {
+  for (const auto& [id, guest] : guests_) {
+    connections.push_back({guest.origin});
   }
 }
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <string>
+#include <vector>
 
 #include "core/server/pipeline.hpp"
 #include "core/wire/handshake.hpp"
@@ -14,42 +14,49 @@ namespace covey::server {
 // word, or wait for the transaction that admits them.
 class Lobby {
  public:
+  using OnAdmit = std::function<void(Visit)>;
+  using OnLeave = std::function<void(const Origin&)>;  // For a guest that goes without a session.
+
+  Lobby(Desk& desk, OnAdmit on_admit, OnLeave on_leave);
+
+  [[nodiscard]] bool has(ConnectionId id) const { return guests_.contains(id); }
+  [[nodiscard]] bool wants_input(ConnectionId id) const;
+
+  void enter(Socket& socket, Origin origin);
+  void receive(ConnectionId id, BytesView bytes);
+  void input_ended(ConnectionId id);
+  void answer(ConnectionId id, BytesView text);
+  void dismiss(ConnectionId id);
+
+  // These do nothing unless the handshake was ours.
+  void admit(const tree::Admission& admission);
+  void reject(const tree::Rejection& rejection);
+
+  void resubmit();
+  void dismiss_handshakes();
+  void end_turn();
+  void report(std::vector<ConnectionReport>& connections) const;
+
+ private:
   struct Guest {
     Socket& socket;
-    std::string address;
+    Origin origin;
     Instant deadline;
     wire::Stream input;
     std::optional<tree::Ticket> ticket;  // Once its handshake has arrived. That stays in the input.
     bool asked_word = false;
   };
 
-  // `on_leave` hears of each guest that goes without a session.
-  Lobby(Desk& desk, std::function<void(const std::string& address)> on_leave);
-
-  [[nodiscard]] bool has(ConnectionId id) const { return guests_.contains(id); }
-  [[nodiscard]] bool wants_input(ConnectionId id) const;
-
-  void enter(Socket& socket, std::string address);
-  // Without a leader, a handshake waits for one only if it `may_wait`.
-  void receive(ConnectionId id, BytesView bytes, bool may_wait);
-  void input_ended(ConnectionId id);
-  void answer(ConnectionId id, BytesView text);
-  void dismiss(ConnectionId id);
-
-  // If the handshake was ours, answers it and hands over its guest.
-  std::optional<Guest> admit(const tree::Admission& admission);
-  void reject(const tree::Rejection& rejection);
-
-  void resubmit();
-  void dismiss_handshakes();
-  void end_turn();
-
- private:
+  [[nodiscard]] tree::Admission proposed_for(const Guest& guest, Bytes& password) const;
   void submit(Guest& guest);
-  void respond(Guest& guest, wire::ConnectResponse response, wire::Refusal refusal);
+  void admit_read_only(Guest& guest);
+  void hand_over(Guest& guest, const tree::Admission& admission, tree::SessionTerms terms,
+                 bool read_only);
+  void respond(Guest& guest, wire::ConnectResponse response, wire::Refusal refusal, bool read_only);
 
   Desk& desk_;
-  std::function<void(const std::string&)> on_leave_;
+  OnAdmit on_admit_;
+  OnLeave on_leave_;
   std::map<ConnectionId, Guest> guests_;  // In order of arrival, and so of deadline.
   std::map<tree::Ticket, ConnectionId> tickets_;
 };

@@ -2,19 +2,42 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/ids.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/time.hpp"
+#include "core/tree/policy.hpp"
+#include "core/wire/ensemble.hpp"
 
 namespace covey::server {
 
+struct SuperUser {
+  std::string scheme;
+  std::string id;  // As an ACL would name it.
+};
+
+// Who may connect, and as whom.
+struct Access {
+  bool skip_acl = false;
+  std::vector<SuperUser> super_users;
+  // A client needs an identity of one of these before anything else, unless there are none.
+  std::vector<std::string> required_schemes;
+  std::optional<std::map<std::string, std::string>>
+      sasl_passwords;  // By user; nothing for no SASL.
+  bool allow_failed_sasl = false;
+};
+
 struct Options {
   ServerId id{1};
-  std::vector<ServerId> voters{ServerId{1}};  // Ascending. A lone member is a standalone server.
-  std::vector<ServerId> observers;            // Ascending. They follow, and count for no quorum.
+  // The server.N lines. With policy.reconfig they are only a start: the tree's list replaces them.
+  wire::Ensemble ensemble;
+  tree::Policy policy;
+  Access access;
+  bool read_only_mode = false;  // Without a leader, serve reads to clients that ask for that.
 
   Milliseconds election_timeout{500};   // A peer link that is silent this long is closed.
   Milliseconds disk_stall_limit{5000};  // A log sync this slow takes the server out of the quorum.
@@ -28,10 +51,6 @@ struct Options {
   std::size_t max_connections = 0;               // 0 for no limit.
   std::size_t max_connections_per_address = 60;  // 0 for no limit.
 
-  bool skip_acl = false;
-  std::string super_digest;  // "user:base64(SHA-1)" of the super user; empty for none.
-  bool ttl_nodes = false;
-
   Milliseconds reap_interval{60'000};  // Between searches for spent containers and TTL nodes.
 
   std::size_t batch_bytes = 256 * kKiB;     // A batch is closed once it reaches this size.
@@ -43,6 +62,11 @@ struct Options {
   std::size_t snapshots_kept = 3;                 // With the log since the oldest of them.
   // A leader moves to a new epoch at this zxid counter, long before the counter could carry.
   std::uint32_t last_counter_of_epoch = 0xF000'0000;
+
+  [[nodiscard]] bool is_standalone() const { return ensemble.members.empty(); }
+  [[nodiscard]] std::vector<ServerId> voters() const {
+    return is_standalone() ? std::vector{id} : ensemble.voters();
+  }
 };
 
 }  // namespace covey::server

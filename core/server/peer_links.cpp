@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/tree/reconfig.hpp"
 #include "core/wire/codec.hpp"
 
 namespace covey::server {
@@ -16,8 +17,20 @@ struct Hello {
   std::uint32_t version;
   ServerId from;
   ServerId to;
-  std::vector<ServerId> voters;
+  std::vector<ServerId> voters;  // In its zoo.cfg.
+  bool reconfigurable;
+  bool blank;
 };
+
+Hello hello_of(const Options& options, const zab::Node& node, ServerId to) {
+  return {kMagic,
+          kProtocolVersion,
+          options.id,
+          to,
+          options.voters(),
+          options.policy.reconfig,
+          node.member().profile().is_blank()};
+}
 
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
 constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
@@ -28,13 +41,25 @@ constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resol
 }  // namespace
 
 PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, OnForward on_forward)
-    : context_(context), sockets_(sockets), node_(node), on_forward_(std::move(on_forward)) {
-  for (const auto* group : {&context.options.voters, &context.options.observers}) {
-    for (const ServerId id : *group) {
-      peers_[id].next_dial = context.now;
+    : context_(context), sockets_(sockets), node_(node), on_forward_(std::move(on_forward)) {}
+
+void PeerLinks::update_addresses() {
+  const Zxid roll = node_.member().rolls().front().zxid;
+  if (std::exchange(addresses_from_, roll) == roll) {
+    return;
+  }
+  const Options& options = context_.options;
+  const wire::Ensemble stored =
+      options.policy.reconfig ? tree::ensemble_in(context_.state->tree()) : wire::Ensemble{};
+  for (const wire::Ensemble* ensemble : {&options.ensemble, &stored}) {
+    for (const wire::Member& member : ensemble->members) {
+      peers_[member.id].address = member.quorum;
     }
   }
-  peers_.erase(context.options.id);
+  peers_.erase(options.id);
+  for (auto& [id, peer] : peers_) {
+    peer.removed = !stored.members.empty() && stored.find(id) == nullptr;
+  }
 }
 
 ServerId PeerLinks::peer_of(ConnectionId id) const {
@@ -60,12 +85,8 @@ void PeerLinks::dial(ServerId id, Peer& peer) {
   Socket& socket = sockets_.open();
   Link link{socket, id, context_.now + kDialTimeouts * context_.options.election_timeout};
   link.dialled = true;
-  Link& added = links_.emplace(socket.id, std::move(link)).first->second;
-  if (id < context_.options.id) {
-    peer.link = &added;
-  }
-  peer.next_dial = kNever;
-  context_.effects.dials.push_back({socket.id, id});
+  peer.link = &links_.emplace(socket.id, std::move(link)).first->second;
+  context_.effects.dials.push_back({socket.id, id, peer.address.value()});
 }
 
 void PeerLinks::connected(ConnectionId id) {
@@ -75,9 +96,9 @@ void PeerLinks::connected(ConnectionId id) {
 }
 
 void PeerLinks::send_hello(Link& link) {
-  const Options& options = context_.options;
+  link.greeted = true;
   wire::Writer(sockets_.output(link.socket))
-      .write_frame(Hello{kMagic, kProtocolVersion, options.id, link.peer, options.voters});
+      .write_frame(hello_of(context_.options, node_, link.peer));
 }
 
 void PeerLinks::receive(ConnectionId id, BytesView bytes) {
@@ -103,45 +124,49 @@ void PeerLinks::receive(ConnectionId id, BytesView bytes) {
 
 bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   const Options& options = context_.options;
-  const auto hello = wire::decode<Hello>(frame);
-  if (!hello || hello->magic != kMagic) {
+  wire::Reader start(frame);
+  if (start.read<std::uint32_t>() != kMagic) {
     complain("something that is not a Covey server connected to the quorum port");
     return false;
   }
-  const auto peer = peers_.find(hello->from);
-  if (hello->version != kProtocolVersion) {
-    complain(text("server {} speaks version {} of the peer protocol, and this one version {}",
-                  raw(hello->from), hello->version, kProtocolVersion));
+  if (const auto version = start.read<std::uint32_t>(); version != kProtocolVersion) {
+    complain(text("a peer speaks version {} of the protocol, and this server version {}", version,
+                  kProtocolVersion));
     return false;
   }
-  if (peer == peers_.end() || hello->to != options.id || hello->voters != options.voters ||
-      (link.dialled && link.peer != hello->from)) {
-    complain(text("server {} does not have the same server.N lines as this one", raw(hello->from)));
+  const Hello theirs = wire::decode<Hello>(frame).value_or(Hello{});
+  const Hello ours = hello_of(options, node_, theirs.from);
+  // With reconfig, a server may follow before it is a member. But founders must agree.
+  const bool must_agree =
+      !ours.reconfigurable || !theirs.reconfigurable || (ours.blank && theirs.blank);
+  if (theirs.to != ours.from || theirs.from == ours.from || theirs.from == ServerId{} ||
+      (link.dialled && link.peer != theirs.from) ||
+      (must_agree && (theirs.voters != ours.voters || !peers_.contains(theirs.from)))) {
+    complain(text("server {} does not have the same server.N lines as this one", raw(theirs.from)));
     return false;
   }
-
-  if (!link.dialled) {
-    if (hello->from < options.id) {  // A knock.
-      if (peer->second.link != nullptr && !peer->second.link->up) {
-        drop(*peer->second.link);
-      }
-      peer->second.next_dial = peer->second.link == nullptr ? context_.now : kNever;
-      return false;
-    }
-    if (peer->second.link != nullptr) {
-      close(peer->second.link->socket.id);
-    }
-    peer->second.link = &link;
-    link.peer = hello->from;
-    send_hello(link);
-  } else if (peer->second.link != &link) {
+  if (!link.dialled && !adopt(link, theirs.from)) {
     return false;
   }
   link.up = true;
   link.deadline = context_.now + options.election_timeout;
   link.next_beat = context_.now + beat_interval();
-  peer->second.backoff = {};
+  peers_.at(link.peer).backoff = {};
   node_.link_up(link.peer);
+  return true;
+}
+
+bool PeerLinks::adopt(Link& accepted, ServerId from) {
+  Peer& peer = peers_[from];
+  if (peer.link != nullptr) {
+    if (from < context_.options.id && peer.link->dialled && peer.link->greeted) {
+      return false;
+    }
+    close(peer.link->socket.id);
+  }
+  peer.link = &accepted;
+  accepted.peer = from;
+  send_hello(accepted);
   return true;
 }
 
@@ -183,10 +208,8 @@ void PeerLinks::drop(Link& link) {
       found != peers_.end() && found->second.link == &link) {
     Peer& peer = found->second;
     peer.link = nullptr;
-    if (link.dialled) {
-      peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), beat_interval());
-      peer.next_dial = context_.now + peer.backoff;
-    }
+    peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), beat_interval());
+    peer.next_dial = context_.now + peer.backoff;
   }
   const ConnectionId id = link.socket.id;
   links_.erase(id);
@@ -213,11 +236,16 @@ void PeerLinks::close_silent_links() {
 }
 
 void PeerLinks::dial_and_beat() {
+  update_addresses();
   for (auto& [id, peer] : peers_) {
+    if (peer.link != nullptr || !peer.address || (peer.removed && node_.stint())) {
+      continue;
+    }
     if (context_.now >= peer.next_dial) {
       dial(id, peer);
+    } else {
+      context_.wake_by(peer.next_dial);
     }
-    context_.wake_by(peer.next_dial);
   }
   for (auto& [id, link] : links_) {
     if (context_.now >= link.next_beat) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "core/server/sockets.hpp"
@@ -9,8 +10,8 @@
 
 namespace covey::server {
 
-// Keeps one connection to each peer, and closes any that falls silent. The peer with the higher id
-// dials; the other only knocks once when it starts, to be dialled at once.
+// Keeps one connection to each peer, and closes any that falls silent. Both sides dial, since a
+// new member may know an address that the other does not. If two dials cross, the higher id's wins.
 class PeerLinks {
  public:
   using OnForward = std::function<void(BytesView requests)>;
@@ -41,19 +42,24 @@ class PeerLinks {
     Instant deadline;
     Instant next_beat = kNever;
     bool dialled = false;
+    bool greeted = false;
     bool up = false;
     wire::Stream input;
   };
 
   struct Peer {
     Link* link = nullptr;
+    std::optional<wire::Endpoint> address;
+    bool removed = false;  // It is dialled only as a way back to the cluster.
     Instant next_dial;
     Duration backoff{};
   };
 
+  void update_addresses();
   void dial(ServerId id, Peer& peer);
   void send_hello(Link& link);
   bool handle_hello(Link& link, BytesView frame);
+  bool adopt(Link& accepted, ServerId from);
   bool handle_message(const Link& link, BytesView frame);
   void complain(std::string complaint);
   void drop(Link& link);
@@ -66,6 +72,7 @@ class PeerLinks {
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;
   std::string last_complaint_;
+  std::optional<Zxid> addresses_from_;
 };
 
 }  // namespace covey::server

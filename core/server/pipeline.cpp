@@ -22,8 +22,15 @@ constexpr std::size_t kMaxUnadmittedBytes = 64 * kKiB;
 // The reads ahead of a write must run before it is applied, however large their replies are.
 constexpr std::size_t kMaxReadsBeforeWrite = 64;
 
-// Events cannot wait, so a client that is this far behind is closed.
-constexpr std::size_t kMaxUnsentEventBytes = 128 * kMiB;
+// In Reads::effort, about a millisecond's worth.
+constexpr std::size_t kMaxEffortPerTurn = 50'000;
+
+// Events, and reads ahead of a write, cannot wait. A client that is this far behind is closed.
+constexpr std::size_t kMaxForcedBytes = 128 * kMiB;
+
+bool authenticates(Opcode opcode) {
+  return opcode == Opcode::auth || opcode == Opcode::sasl;
+}
 
 bool restores_watches(Opcode opcode) {
   return opcode == Opcode::set_watches || opcode == Opcode::set_watches2;
@@ -31,18 +38,22 @@ bool restores_watches(Opcode opcode) {
 
 }  // namespace
 
-Pipeline::Pipeline(Desk& desk, Socket& socket, SessionId session, Credentials credentials,
-                   wire::Stream input)
+Pipeline::Pipeline(Desk& desk, Visit visit)
     : desk_(desk),
-      socket_(socket),
-      session_(session),
-      terms_(desk.context.state->sessions().at(session).terms),
-      credentials_(std::move(credentials)),
-      input_(std::move(input)) {}
+      socket_(visit.socket),
+      session_(visit.session),
+      generation_(visit.terms.generation),
+      extended_(visit.terms.keeps_outcomes),
+      read_only_(visit.read_only),
+      last_admitted_serial_(visit.terms.last_serial),
+      report_{std::move(visit.origin), session_, Milliseconds{visit.terms.timeout_ms},
+              desk.context.wall_time},
+      credentials_(desk.context.options, report_.origin),
+      input_(std::move(visit.input)) {}
 
 Pipeline::~Pipeline() {
   for (const Pending& request : queue_) {
-    desk_.write_bytes -= request.kind == Kind::write ? request.size : 0;
+    desk_.write_bytes -= request.kind == Kind::write ? forwarded_size(request) : 0;
   }
   desk_.outstanding -= queue_.size();
   desk_.watches.remove_all(socket_.id);
@@ -58,8 +69,17 @@ bool Pipeline::is_congested() const {
 }
 
 bool Pipeline::is_waiting() const {
-  return !heartbeats_.empty() || (!queue_.empty() && queue_.front().kind == Kind::sync) ||
+  return has_had_its_share() || !heartbeats_.empty() ||
+         (!queue_.empty() && queue_.front().kind == Kind::sync) ||
          (desk_.write_bytes >= kMaxServerWriteBytes && !unadmitted().empty());
+}
+
+bool Pipeline::has_had_its_share() const {
+  return effort_ > kMaxEffortPerTurn;
+}
+
+std::size_t Pipeline::forwarded_size(const Pending& write) const {
+  return write.size + credentials_.identities().encoded.size();
 }
 
 void Pipeline::receive(BytesView bytes) {
@@ -71,10 +91,16 @@ void Pipeline::advance() {
   if (overflowed_) {
     give_up("it has stopped reading its watch events");
   }
+  if (std::exchange(turn_, desk_.turn) != desk_.turn) {
+    effort_ = 0;
+  }
   answer_heartbeats();
   answer_ready();
-  while (desk_.serving && !ending_ && admit_next()) {
+  while (is_served() && !ending_ && admit_next()) {
     answer_ready();
+  }
+  if (has_had_its_share()) {
+    desk_.context.wake_by(desk_.context.now);
   }
 }
 
@@ -93,15 +119,19 @@ void Pipeline::resubmit() {
 void Pipeline::before_write(std::uint64_t serial) {
   // A sync need not wait here: that a later write has committed is proof enough of the leader.
   while (!queue_.empty() && queue_.front().kind != Kind::write) {
+    if (socket_.output.size() > kMaxForcedBytes) {
+      give_up("it has stopped reading its replies");
+      return;
+    }
     answer_front();
   }
-  check(!queue_.empty() && queue_.front().number == serial, "a session's writes commit in order");
+  check(!queue_.empty() && queue_.front().serial == serial, "a session's writes commit in order");
 }
 
 void Pipeline::after_write(const tree::Outcome& outcome) {
   const Pending& write = queue_.front();
   reply({write.header.xid, desk_.context.state->applied(), outcome.error}, outcome.body);
-  desk_.write_bytes -= write.size;
+  desk_.write_bytes -= forwarded_size(write);
   --queued_writes_;
   pop_front();
 }
@@ -111,10 +141,10 @@ void Pipeline::notify(wire::EventType type, BytesView path, tree::Acl acl) {
     return;
   }
   // Closed later: a reply must never show a zxid whose events the client did not get.
-  overflowed_ = overflowed_ || socket_.output.size() > kMaxUnsentEventBytes;
+  overflowed_ = overflowed_ || socket_.output.size() > kMaxForcedBytes;
   wire::Writer out(desk_.sockets.output(socket_));
   write_event(out, desk_.context.state->applied(), type, path);
-  ++desk_.traffic.sent;
+  count_sent();
 }
 
 BytesView Pipeline::body_of(const Pending& request, BytesView input) {
@@ -123,7 +153,7 @@ BytesView Pipeline::body_of(const Pending& request, BytesView input) {
 
 bool Pipeline::is_within_limit(BytesView input) const {
   return wire::claimed_length(input) <=
-         desk_.context.options.max_request_bytes + (is_extended() ? wire::kWriteSerialBytes : 0);
+         desk_.context.options.max_request_bytes + (extended_ ? wire::kWriteSerialBytes : 0);
 }
 
 bool Pipeline::admit_next() {
@@ -148,11 +178,12 @@ bool Pipeline::admit_next() {
   }
 
   Pending& request = queue_.emplace_back(
-      Pending{*header, Kind::read, static_cast<std::uint32_t>(start.size() - rest.size()), 0,
+      Pending{*header, Kind::read, static_cast<std::uint32_t>(start.size() - rest.size()),
               desk_.context.now});
   admitted_bytes_ += request.size;
   ++desk_.outstanding;
   ++desk_.traffic.received;
+  ++report_.traffic.received;
   classify(request, body_of(request, start));
   return true;
 }
@@ -166,22 +197,31 @@ bool Pipeline::may_admit(Opcode opcode) const {
            desk_.write_bytes < kMaxServerWriteBytes;
   }
   // So each request runs with the identities that came before it, even if it is submitted twice.
-  return opcode != Opcode::auth || queue_.empty();
+  return !authenticates(opcode) || queue_.empty();
 }
 
 void Pipeline::classify(Pending& request, BytesView body) {
   const Opcode opcode = request.header.opcode;
-  if (wire::is_write(opcode)) {
+  if (opcode == Opcode::auth) {
+    request.kind = Kind::answered;
+    authenticate(request.header.xid, body);
+  } else if (opcode == Opcode::sasl) {
+    request.kind = Kind::answered;
+    exchange_sasl(request.header.xid, body);
+  } else if (!credentials_.suffice()) {
+    request.kind = Kind::answered;
+    reply({request.header.xid, Zxid{}, Error::session_closed_require_auth});
+    give_up("this server requires authentication");
+  } else if (read_only_ && (wire::is_write(opcode) || opcode == Opcode::sync)) {
+    request.kind = Kind::refused;
+  } else if (wire::is_write(opcode)) {
     admit_write(request, body);
   } else if (opcode == Opcode::sync) {
     request.kind = Kind::sync;
-    request.number = desk_.uplink.ask_confirmation();
+    request.confirmation = desk_.uplink.ask_confirmation();
   } else if (opcode == Opcode::ping) {
     request.kind = Kind::answered;
     admit_ping(body);
-  } else if (opcode == Opcode::auth) {
-    request.kind = Kind::answered;
-    authenticate(request.header.xid, body);
   } else if (!Reads::handles(opcode) && !restores_watches(opcode)) {
     request.kind = Kind::unknown;
     ending_ = true;
@@ -189,33 +229,33 @@ void Pipeline::classify(Pending& request, BytesView body) {
 }
 
 void Pipeline::admit_write(Pending& request, BytesView body) {
-  request.number =
-      is_extended() ? wire::Reader(body).read<wire::WriteSerial>().serial : terms_.last_serial + 1;
-  if (request.number <= terms_.last_serial) {
+  request.serial =
+      extended_ ? wire::Reader(body).read<wire::WriteSerial>().serial : last_admitted_serial_ + 1;
+  if (request.serial <= last_admitted_serial_) {
     request.kind = Kind::repeat;
     return;
   }
   request.kind = Kind::write;
-  terms_.last_serial = request.number;
+  last_admitted_serial_ = request.serial;
   ++queued_writes_;
-  desk_.write_bytes += request.size;
+  desk_.write_bytes += forwarded_size(request);
   ending_ = request.header.opcode == Opcode::close_session;
   submit(request, body);
 }
 
 void Pipeline::submit(const Pending& write, BytesView body) {
   wire::Reader reader(body);
-  const auto answered = is_extended() ? reader.read<wire::WriteSerial>().answered : 0;
+  const auto answered = extended_ ? reader.read<wire::WriteSerial>().answered : 0;
   desk_.uplink.submit(tree::WriteRequest{session_,
-                                         terms_.generation,
-                                         {write.number, answered},
+                                         generation_,
+                                         {write.serial, answered},
                                          credentials_.identities(),
                                          write.header.opcode,
                                          reader.rest()});
 }
 
 void Pipeline::admit_ping(BytesView body) {
-  if (!is_extended()) {
+  if (!extended_) {
     reply({wire::kPingXid, desk_.context.state->applied(), Error::ok});
     return;
   }
@@ -229,19 +269,32 @@ void Pipeline::admit_ping(BytesView body) {
 
 void Pipeline::authenticate(std::int32_t xid, BytesView body) {
   const auto request = wire::decode<wire::AuthRequest>(body);
-  const bool accepted = request && credentials_.authenticate(desk_.context.options, *request);
+  const bool accepted = request && credentials_.authenticate(*request);
   reply({xid, Zxid{}, accepted ? Error::ok : Error::auth_failed});
   if (!accepted) {
-    ++desk_.traffic.auth_failures;
-    give_up("its authentication failed");
+    fail_authentication();
   }
 }
 
+void Pipeline::exchange_sasl(std::int32_t xid, BytesView body) {
+  const auto [error, token] = credentials_.exchange_sasl(wire::Reader(body).read<BytesView>(),
+                                                         desk_.context.environment.entropy);
+  reply({xid, Zxid{}, error}, wire::encode(DataView{token}));
+  if (error != Error::ok) {
+    fail_authentication();
+  }
+}
+
+void Pipeline::fail_authentication() {
+  ++desk_.traffic.auth_failures;
+  give_up("its authentication failed");
+}
+
 void Pipeline::answer_ready() {
-  while (!queue_.empty() && desk_.serving && !finished_ && !is_congested()) {
+  while (!queue_.empty() && is_served() && !finished_ && !is_congested() && !has_had_its_share()) {
     const Pending& next = queue_.front();
     if (next.kind == Kind::write ||
-        (next.kind == Kind::sync && next.number > desk_.uplink.confirmed())) {
+        (next.kind == Kind::sync && next.confirmation > desk_.uplink.confirmed())) {
       return;
     }
     answer_front();
@@ -254,8 +307,13 @@ void Pipeline::answer_front() {
   if (request.kind == Kind::read || request.kind == Kind::sync) {
     answer_read(request);
   } else if (request.kind == Kind::repeat) {
-    const tree::Outcome outcome = state.sessions().at(session_).outcomes.of(request.number);
+    const tree::Outcome outcome = state.sessions().at(session_).outcomes.of(request.serial);
     reply({request.header.xid, state.applied(), outcome.error}, outcome.body);
+  } else if (request.kind == Kind::refused && request.header.opcode == Opcode::close_session) {
+    reply({request.header.xid, state.applied(), Error::ok});
+    finish();
+  } else if (request.kind == Kind::refused) {
+    reply({request.header.xid, state.applied(), Error::not_read_only});
   } else if (request.kind == Kind::unknown) {
     reply({request.header.xid, wire::kNoZxid, Error::unimplemented});
     give_up(text("it sent the unknown opcode {}", raw(request.header.opcode)));
@@ -265,7 +323,8 @@ void Pipeline::answer_front() {
 
 void Pipeline::answer_read(const Pending& request) {
   const tree::State& state = *desk_.context.state;
-  const Reads reads{state.tree(), desk_.watches, socket_.id, session_, credentials_.identities()};
+  const Reads reads{state.tree(), desk_.watches, socket_.id, session_, credentials_.identities(),
+                    effort_};
   const auto [xid, opcode] = request.header;
   wire::Reader body(body_of(request, input_.unread()));
   Bytes& output = desk_.sockets.output(socket_);
@@ -285,7 +344,7 @@ void Pipeline::answer_read(const Pending& request) {
     return;
   }
   out.end_frame(frame);
-  ++desk_.traffic.sent;
+  count_sent();
 }
 
 // Had the session's expiry been proposed first, it would have been applied, and this be finished.
@@ -304,12 +363,22 @@ void Pipeline::reply(const wire::ReplyHeader& header, BytesView body) {
   out.write(header);
   out.write_raw(body);
   out.end_frame(frame);
+  count_sent();
+}
+
+void Pipeline::count_sent() {
   ++desk_.traffic.sent;
+  ++report_.traffic.sent;
 }
 
 void Pipeline::pop_front() {
   const Pending& request = queue_.front();
-  desk_.traffic.latency.add(desk_.context.now - request.arrival);
+  const Context& context = desk_.context;
+  const Duration latency = context.now - request.arrival;
+  desk_.traffic.latency.add(latency);
+  report_.traffic.latency.add(latency);
+  report_.last = {request.header.opcode, request.header.xid, context.state->applied(),
+                  context.wall_time, latency};
   input_.consume(request.size);
   admitted_bytes_ -= request.size;
   --desk_.outstanding;
@@ -318,8 +387,8 @@ void Pipeline::pop_front() {
 }
 
 void Pipeline::renew_session() {
-  if (std::exchange(renewed_in_round_, desk_.uplink.renewal_round()) !=
-      desk_.uplink.renewal_round()) {
+  if (!read_only_ && std::exchange(renewed_in_round_, desk_.uplink.renewal_round()) !=
+                         desk_.uplink.renewal_round()) {
     desk_.uplink.renew(session_);
   }
 }

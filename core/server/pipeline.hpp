@@ -14,6 +14,13 @@
 
 namespace covey::server {
 
+enum class Service : std::uint8_t {
+  full,
+  suspended,  // There is no leader, and clients are held in the hope of one.
+  refused,    // That has taken too long.
+  read_only,
+};
+
 // What all the pipelines of one server share.
 struct Desk {
   Context& context;
@@ -21,9 +28,20 @@ struct Desk {
   Uplink& uplink;
   Watches watches;
   Traffic traffic;
-  bool serving = false;
+  Service service = Service::suspended;
+  std::uint64_t turn = 0;
   std::size_t outstanding = 0;  // Requests admitted and not yet answered,
   std::size_t write_bytes = 0;  // and the size of the writes among them.
+};
+
+// A connection whose handshake has been answered.
+struct Visit {
+  Socket& socket;
+  Origin origin;
+  wire::Stream input;
+  SessionId session;
+  tree::SessionTerms terms;
+  bool read_only;
 };
 
 // The requests of one session on one connection, from arrival to reply, in order.
@@ -33,19 +51,23 @@ struct Desk {
 // an election the writes that the new history lacks can be submitted again.
 class Pipeline {
  public:
-  Pipeline(Desk& desk, Socket& socket, SessionId session, Credentials credentials,
-           wire::Stream input);
+  Pipeline(Desk& desk, Visit visit);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
 
   [[nodiscard]] SessionId session() const { return session_; }
+  [[nodiscard]] Socket& socket() const { return socket_; }
+  [[nodiscard]] const ConnectionReport& report() const { return report_; }
+  [[nodiscard]] std::size_t outstanding() const { return queue_.size(); }
+  void reset_traffic() { report_.traffic = {}; }
+
   // It will say nothing more, so the connection should be closed.
   [[nodiscard]] bool is_finished() const { return finished_; }
   [[nodiscard]] bool wants_input() const;
   // Whether advance() should be called again once output has been sent,
   [[nodiscard]] bool is_congested() const;
-  // or else once the server has had a confirmation or has finished some writes.
+  // or else once the server has had a confirmation or finished some writes, or in a new turn.
   [[nodiscard]] bool is_waiting() const;
 
   void receive(BytesView bytes);
@@ -65,6 +87,7 @@ class Pipeline {
     repeat,  // A write that an earlier connection got applied.
     read,
     sync,
+    refused,  // A write or a sync on a read-only connection.
     unknown,
     answered,  // Out of turn, as pings are.
   };
@@ -72,9 +95,10 @@ class Pipeline {
   struct Pending {
     wire::RequestHeader header;
     Kind kind;
-    std::uint32_t size;    // Of its frame, with the length.
-    std::uint64_t number;  // A write's serial, or the confirmation that a sync waits for.
+    std::uint32_t size;  // Of its frame, with the length.
     Instant arrival;
+    std::uint64_t serial = 0;        // Of a write or a repeat.
+    std::uint64_t confirmation = 0;  // That a sync waits for.
   };
 
   struct Heartbeat {
@@ -84,7 +108,11 @@ class Pipeline {
 
   [[nodiscard]] BytesView unadmitted() const { return input_.unread().substr(admitted_bytes_); }
   [[nodiscard]] static BytesView body_of(const Pending& request, BytesView input);
-  [[nodiscard]] bool is_extended() const { return terms_.keeps_outcomes; }
+  [[nodiscard]] bool is_served() const {
+    return desk_.service == (read_only_ ? Service::read_only : Service::full);
+  }
+  [[nodiscard]] bool has_had_its_share() const;
+  [[nodiscard]] std::size_t forwarded_size(const Pending& write) const;
 
   bool admit_next();
   [[nodiscard]] bool may_admit(wire::Opcode opcode) const;
@@ -93,6 +121,8 @@ class Pipeline {
   void admit_write(Pending& request, BytesView body);
   void admit_ping(BytesView body);
   void authenticate(std::int32_t xid, BytesView body);
+  void exchange_sasl(std::int32_t xid, BytesView body);
+  void fail_authentication();
   void submit(const Pending& write, BytesView body);
 
   void answer_ready();
@@ -100,6 +130,7 @@ class Pipeline {
   void answer_read(const Pending& request);
   void answer_heartbeats();
   void reply(const wire::ReplyHeader& header, BytesView body = {});
+  void count_sent();
   void pop_front();
   void renew_session();
   void give_up(std::string_view reason);
@@ -107,7 +138,11 @@ class Pipeline {
   Desk& desk_;
   Socket& socket_;
   SessionId session_;
-  tree::SessionTerms terms_;  // Its last serial is the last that was admitted.
+  Zxid generation_;
+  bool extended_;
+  bool read_only_;
+  std::uint64_t last_admitted_serial_;
+  ConnectionReport report_;
   Credentials credentials_;
 
   wire::Stream input_;
@@ -116,6 +151,8 @@ class Pipeline {
   std::size_t queued_writes_ = 0;
   std::vector<Heartbeat> heartbeats_;
   std::uint64_t renewed_in_round_ = 0;
+  std::uint64_t turn_ = 0;
+  std::size_t effort_ = 0;  // In that turn.
   bool overflowed_ = false;
   bool ending_ = false;  // Nothing more is admitted.
   bool finished_ = false;

@@ -22,9 +22,13 @@ using wire::permission::kRead;
 
 // A small request could otherwise ask for the same large node thousands of times.
 constexpr std::size_t kMaxMultiReadBytes = 64 * kMiB;
+constexpr std::size_t kMaxMultiReadEffort = 1'000'000;
 
 bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
-  return reads.tree.acl_of(node).permits(permissions, reads.who);
+  constexpr std::size_t kBytesPerEntry = 16;
+  const tree::Acl acl = reads.tree.acl_of(node);
+  reads.effort += 1 + (acl.encoded.size() / kBytesPerEntry);
+  return acl.permits(permissions, reads.who);
 }
 
 // Calls `use` if the node exists and the connection may read it.
@@ -79,6 +83,27 @@ Error get_children(const Reads& reads, const wire::ReadRequest& request, Writer&
   });
 }
 
+Error get_children_page(const Reads& reads, const wire::ChildrenPageRequest& request,
+                        Writer& reply) {
+  return with_node(reads, request.read.path, kRead, [&](const Node& node) {
+    std::vector<BytesView> names;
+    reads.tree.for_each_child(node, [&](const Node& child) {
+      if (const BytesView name = wire::name_of(child.path()); name > request.after) {
+        names.push_back(name);
+      }
+    });
+    reads.effort += node.child_count();
+    const bool has_more = names.size() > request.most_names;
+    if (has_more) {
+      std::ranges::nth_element(names, names.begin() + request.most_names);
+      names.resize(request.most_names);
+    }
+    std::ranges::sort(names);
+    reply.write(names, node.stat(), has_more);
+    watch_if_asked(reads, request.read, watch::kChildren);
+  });
+}
+
 BytesView user_of(BytesView digest_id) {
   return digest_id.substr(0, digest_id.find(':'));
 }
@@ -99,22 +124,15 @@ Error get_acl(const Reads& reads, const BytesView& path, Writer& reply) {
 Error count_descendants(const Reads& reads, const BytesView& path, Writer& reply) {
   return with_node(reads, path, kRead, [&](const Node& top) {
     std::uint32_t count = 0;
-    for (std::vector parents{&top}; !parents.empty();) {
-      const Node* parent = parents.back();
-      parents.pop_back();
-      count += parent->child_count();
-      reads.tree.for_each_child(*parent, [&](const Node& child) {
-        if (child.child_count() > 0) {
-          parents.push_back(&child);
-        }
-      });
-    }
+    reads.tree.for_each_in_branch(top, [&count](const Node& node) { count += node.child_count(); });
+    reads.effort += count;
     reply.write(count);
   });
 }
 
 Error get_ephemerals(const Reads& reads, const BytesView& prefix, Writer& reply) {
   std::vector<Bytes> paths = reads.tree.ephemerals_of(reads.session);
+  reads.effort += paths.size();
   if (prefix.find_first_not_of(' ') != BytesView::npos) {
     std::erase_if(paths, [&](const Bytes& path) { return !path.starts_with(prefix); });
   }
@@ -174,6 +192,7 @@ Error who_am_i(const Reads& reads, Reader& /*request*/, Writer& reply) {
 
 // Each read succeeds or fails by itself, and sets no watch.
 Error multi_read(const Reads& reads, Reader& request, Writer& reply) {
+  const std::size_t effort_limit = reads.effort + kMaxMultiReadEffort;
   std::size_t bytes = 0;
   Bytes result;
   Writer result_writer(result);
@@ -194,7 +213,7 @@ Error multi_read(const Reads& reads, Reader& request, Writer& reply) {
       reply.write(wire::MultiHeader{Opcode::error, false, error}, error);
     }
     bytes += result.size();
-    if (bytes > kMaxMultiReadBytes) {
+    if (bytes > kMaxMultiReadBytes || reads.effort > effort_limit) {
       return Error::bad_arguments;
     }
   }
@@ -204,12 +223,6 @@ Error multi_read(const Reads& reads, Reader& request, Writer& reply) {
 
 Error echo_path(const Reads& /*reads*/, const BytesView& path, Writer& reply) {
   reply.write(path);
-  return Error::ok;
-}
-
-// The answer of a ZooKeeper that has no SASL configured.
-Error decline_sasl(const Reads& /*reads*/, const DataView& /*token*/, Writer& reply) {
-  reply.write(DataView{});
   return Error::ok;
 }
 
@@ -227,6 +240,7 @@ Handler handler_for(Opcode opcode) {
     case Opcode::get_data: return decoding<wire::ReadRequest, get_data>;
     case Opcode::get_children: return decoding<wire::ReadRequest, get_children<false>>;
     case Opcode::get_children2: return decoding<wire::ReadRequest, get_children<true>>;
+    case Opcode::get_children_page: return decoding<wire::ChildrenPageRequest, get_children_page>;
     case Opcode::get_acl: return decoding<BytesView, get_acl>;
     case Opcode::get_all_children_number: return decoding<BytesView, count_descendants>;
     case Opcode::get_ephemerals: return decoding<BytesView, get_ephemerals>;
@@ -234,7 +248,6 @@ Handler handler_for(Opcode opcode) {
     case Opcode::check_watches: return decoding<wire::WatcherRequest, find_watches<false>>;
     case Opcode::remove_watches: return decoding<wire::WatcherRequest, find_watches<true>>;
     case Opcode::sync: return decoding<BytesView, echo_path>;
-    case Opcode::sasl: return decoding<DataView, decline_sasl>;
     case Opcode::who_am_i: return who_am_i;
     case Opcode::multi_read: return multi_read;
     default: return nullptr;

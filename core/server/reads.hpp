@@ -13,6 +13,8 @@ struct Reads {
   ConnectionId connection;
   SessionId session;
   tree::Identities who;
+  std::size_t&
+      effort;  // Counts the nodes and ACL entries visited, which a reply's size may not show.
 
   [[nodiscard]] static bool handles(wire::Opcode opcode);
   // What it writes to `reply` counts only if it returns ok.

@@ -24,6 +24,10 @@ struct Recovered {
   StoredBytes bytes;
 };
 
+// The voters that a state holds; before it holds any, those of the configuration.
+zab::Roll roll_of(const tree::State& state, const Options& options);
+
+// Throws StorageError if the server must not start from these disks.
 Recovered recover(const Options& options, const Environment& environment);
 
 }  // namespace covey::server

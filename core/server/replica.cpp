@@ -11,12 +11,13 @@
 #include "core/server/recovery.hpp"
 #include "core/server/snapshotter.hpp"
 #include "core/tree/image.hpp"
+#include "core/tree/reconfig.hpp"
 
 namespace covey::server {
 namespace {
 
 zab::Config zab_config(const Options& options) {
-  return {options.id, options.voters, options.disk_stall_limit, options.history_bytes,
+  return {options.id, options.disk_stall_limit, options.history_bytes,
           options.last_counter_of_epoch};
 }
 
@@ -58,18 +59,20 @@ class Replica::Parts final : private zab::Host {
       frozen_ += now - patience - expected_by_;
     }
     context_.now = now - frozen_;
-    wall_time_ = wall_time;
+    context_.wall_time = wall_time;
     clear(context_.effects);
     node_.set_time(context_.now);
+    clients_.begin_turn();
     if (leadership_) {
-      leadership_->set_time(wall_time);
+      leadership_->begin_turn();
     }
   }
 
   Effects& end_turn() {
     links_.close_silent_links();
-    uplink_.flush();
-    if (leadership_) {
+    if (leadership_ && leadership_->next_deadline() <= context_.now) {
+      uplink_.hurry_renewals();  // No session expires whose client this server has just heard.
+      uplink_.flush();
       leadership_->keep_house();
     }
     do {  // Replies make room for more requests, which should not have to wait for another turn.
@@ -85,7 +88,7 @@ class Replica::Parts final : private zab::Host {
     links_.dial_and_beat();
     journal_.end_turn();
     snapshotter_.end_turn();
-    clients_.end_turn();
+    clients_.end_turn(/*has_data=*/node_.member().profile().epochs.current != Epoch{});
     sockets_.end_turn();
     return scheduled();
   }
@@ -144,10 +147,12 @@ class Replica::Parts final : private zab::Host {
     }
   }
 
-  void install(const zab::SnapshotPart& part, bool first) override {
-    if (snapshotter_.install(part, first)) {
-      clients_.close_sessions();  // There is no history to tell which of their writes committed.
+  std::optional<zab::Roll> install(const zab::SnapshotPart& part, bool first) override {
+    if (!snapshotter_.install(part, first)) {
+      return std::nullopt;
     }
+    clients_.close_sessions();  // There is no history to tell which of their writes committed.
+    return roll_of(*context_.state, context_.options);
   }
 
   void confirmed(std::uint64_t number) override {
@@ -183,8 +188,9 @@ class Replica::Parts final : private zab::Host {
     stint_ = node_.stint();
     if (stint_) {
       if (stint_->leader == context_.options.id) {
-        leadership_ = std::make_unique<Leadership>(context_, node_, stint_->epoch, wall_time_);
+        leadership_ = std::make_unique<Leadership>(context_, node_, stint_->epoch);
       }
+      snapshotter_.abandon_install();
       uplink_.restart();
       clients_.resume_service();
     }
@@ -207,13 +213,12 @@ class Replica::Parts final : private zab::Host {
   [[nodiscard]] Mode mode() const {
     const Options& options = context_.options;
     if (!stint_) {
-      return Mode::not_serving;
+      return clients_.is_read_only() ? Mode::read_only : Mode::not_serving;
     }
     if (leadership_) {
-      return options.voters.size() + options.observers.size() == 1 ? Mode::standalone
-                                                                   : Mode::leader;
+      return options.is_standalone() ? Mode::standalone : Mode::leader;
     }
-    return node_.member().config().is_voter(options.id) ? Mode::follower : Mode::observer;
+    return node_.member().rolls().has_voter(options.id) ? Mode::follower : Mode::observer;
   }
 
   Context context_;
@@ -227,7 +232,6 @@ class Replica::Parts final : private zab::Host {
   std::optional<zab::Stint> stint_;
   std::unique_ptr<Leadership> leadership_;
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
-  WallTime wall_time_{};
   Instant expected_by_;
   Duration frozen_{};
 };
@@ -248,8 +252,8 @@ Effects& Replica::end_turn() {
   return parts_->end_turn();
 }
 
-ConnectionId Replica::accept_client(const std::string& ip_address) {
-  return parts_->clients_.accept(ip_address);
+ConnectionId Replica::accept_client(Origin origin) {
+  return parts_->clients_.accept(std::move(origin));
 }
 
 ConnectionId Replica::accept_peer() {
@@ -308,6 +312,39 @@ void Replica::expire(SessionId session) {
 
 Report Replica::report() const {
   return parts_->report();
+}
+
+wire::Ensemble Replica::ensemble() const {
+  const Context& context = parts_->context_;
+  wire::Ensemble stored = tree::ensemble_in(context.state->tree());
+  return context.options.policy.reconfig && !stored.members.empty() ? stored
+                                                                    : context.options.ensemble;
+}
+
+std::vector<ConnectionReport> Replica::connections() const {
+  return parts_->clients_.connections();
+}
+
+std::vector<WatchReport> Replica::watches() const {
+  return parts_->clients_.watches();
+}
+
+std::vector<SessionReport> Replica::sessions() const {
+  const tree::State& state = *parts_->context_.state;
+  std::vector<SessionReport> sessions;
+  for (const auto& [id, session] : state.sessions()) {
+    sessions.push_back(
+        {id, Milliseconds{session.terms.timeout_ms}, state.tree().ephemerals_of(id)});
+  }
+  return sessions;
+}
+
+void Replica::reset_server_traffic() {
+  parts_->clients_.reset_server_traffic();
+}
+
+void Replica::reset_connection_traffic() {
+  parts_->clients_.reset_connection_traffic();
 }
 
 bool Replica::has_session(SessionId session) const {

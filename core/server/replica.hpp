@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
+#include <vector>
 
 #include "core/base/bytes.hpp"
 #include "core/base/entropy.hpp"
@@ -12,6 +12,7 @@
 #include "core/base/time.hpp"
 #include "core/server/effects.hpp"
 #include "core/server/options.hpp"
+#include "core/server/origin.hpp"
 #include "core/server/report.hpp"
 #include "core/storage/disk.hpp"
 
@@ -42,7 +43,7 @@ class Replica {
   Effects& end_turn();
 
   // Events, during a turn. Those for a connection that the replica has closed are ignored.
-  ConnectionId accept_client(const std::string& ip_address);
+  ConnectionId accept_client(Origin origin);
   ConnectionId accept_peer();
   void connected(ConnectionId dialled);
   void receive(ConnectionId connection, BytesView bytes);
@@ -69,6 +70,15 @@ class Replica {
   void expire(SessionId session);
 
   [[nodiscard]] Report report() const;
+  // The members that it goes by.
+  [[nodiscard]] wire::Ensemble ensemble() const;
+  // These take time in proportion to what they list.
+  [[nodiscard]] std::vector<ConnectionReport> connections() const;
+  [[nodiscard]] std::vector<WatchReport> watches() const;
+  [[nodiscard]] std::vector<SessionReport> sessions() const;
+  void reset_server_traffic();
+  void reset_connection_traffic();
+
   [[nodiscard]] bool has_session(SessionId session) const;
   [[nodiscard]] SessionId session_of(ConnectionId connection) const;  // Zero until it has one.
   [[nodiscard]] ServerId peer_of(ConnectionId connection) const;      // Zero until it is known.

@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
+#include "core/server/origin.hpp"
+#include "core/wire/protocol.hpp"
 
 namespace covey::server {
 
-enum class Mode : std::uint8_t { not_serving, standalone, leader, follower, observer };
+enum class Mode : std::uint8_t { not_serving, standalone, leader, follower, observer, read_only };
 
 // From a request's arrival to its reply, counted in whole turns of the loop.
 struct Latency {
@@ -30,6 +34,36 @@ struct Traffic {
   std::uint64_t sent = 0;
   std::uint64_t auth_failures = 0;
   Latency latency;
+};
+
+struct LastReply {
+  wire::Opcode opcode{};
+  std::int32_t xid = 0;
+  Zxid zxid{};
+  WallTime time{};
+  Duration latency{};
+};
+
+// Without a session, only the origin is known.
+struct ConnectionReport {
+  Origin origin;
+  SessionId session{};
+  Milliseconds timeout{};
+  WallTime established{};
+  std::size_t outstanding = 0;
+  Traffic traffic;
+  LastReply last;
+};
+
+struct WatchReport {
+  SessionId session;
+  std::string path;
+};
+
+struct SessionReport {
+  SessionId id;
+  Milliseconds timeout;
+  std::vector<std::string> ephemerals;
 };
 
 // How often this server has caught up with a leader in each way.

@@ -77,16 +77,16 @@ void Snapshotter::finish() {
 
 bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {
   if (first) {
-    incoming_ = tree::ImageLoader(part.zxid);
+    incoming_ = std::make_unique<tree::ImageLoader>(part.zxid);
     incoming_bytes_ = 0;
   }
-  incoming_.add(part.bytes);
+  incoming_->add(part.bytes);
   incoming_bytes_ += part.bytes.size();
   if (!part.bytes.empty()) {
     return false;
   }
   image_.reset();  // It walks the state that is about to go.
-  context_.state = std::move(incoming_).finish();
+  context_.state = std::move(*incoming_).finish();
   check(context_.state != nullptr, "a leader's snapshot is a whole state");
   stored_ = {.snapshot = incoming_bytes_};
   return true;

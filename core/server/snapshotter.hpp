@@ -21,6 +21,7 @@ class Snapshotter {
   void applied(std::size_t entry_bytes);
   // Returns true once the snapshot has replaced the state.
   bool install(const zab::SnapshotPart& part, bool first);
+  void abandon_install() { incoming_.reset(); }
   void end_turn();
 
  private:
@@ -33,7 +34,7 @@ class Snapshotter {
   std::unique_ptr<tree::ImageWriter> image_;
   std::size_t jobs_ = 0;
   std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.
-  tree::ImageLoader incoming_{Zxid{}};
+  std::unique_ptr<tree::ImageLoader> incoming_;
   std::uint64_t incoming_bytes_ = 0;
 };
 

@@ -15,6 +15,9 @@ Uplink::Uplink(Context& context, Forward forward, Confirm confirm)
     : context_(context), forward_(std::move(forward)), confirm_(std::move(confirm)) {}
 
 void Uplink::submit(const Request& request) {
+  if (requests_.size() >= context_.options.batch_bytes) {
+    full_messages_.push_back(std::exchange(requests_, {}));
+  }
   wire::Writer(requests_).write(request);
 }
 
@@ -39,6 +42,9 @@ void Uplink::flush() {
     renewal_due_ = kNever;
     ++renewal_round_;
   }
+  for (const Bytes& message : std::exchange(full_messages_, {})) {
+    forward_(message);
+  }
   if (!requests_.empty()) {
     forward_(requests_);
     requests_.clear();
@@ -49,6 +55,7 @@ void Uplink::flush() {
 }
 
 void Uplink::restart() {
+  full_messages_.clear();
   requests_.clear();
   asking_ = confirmed_ < asked_;
 }

@@ -43,6 +43,7 @@ class Uplink {
 
   [[nodiscard]] bool has_urgent() const { return !requests_.empty() || asking_; }
   [[nodiscard]] Instant next_deadline() const { return renewal_due_; }
+  void hurry_renewals() { renewal_due_ = renewal_.sessions.empty() ? kNever : context_.now; }
   void flush();
   // A new stint has begun: drops what was meant for the last, and repeats any open question.
   void restart();
@@ -51,6 +52,7 @@ class Uplink {
   Context& context_;
   Forward forward_;
   Confirm confirm_;
+  std::vector<Bytes> full_messages_;
   Bytes requests_;
   Renewal renewal_;
   Instant renewal_due_ = kNever;

@@ -67,7 +67,7 @@ std::vector<ConnectionId> Watches::trigger(EventType type, BytesView path) {
       collect(path, watch::kRecursive, found);
     }
     std::ranges::sort(found);
-    found.erase(std::unique(found.begin(), found.end()), found.end());
+    found.erase(std::ranges::unique(found).begin(), found.end());
   }
   return found;
 }

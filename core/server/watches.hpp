@@ -37,6 +37,15 @@ class Watches {
   // The connections to tell of this event, each once. Their one-shot watches are used up.
   std::vector<ConnectionId> trigger(wire::EventType type, BytesView path);
 
+  template <typename Visitor>
+  void for_each(Visitor visit) const {
+    for (const auto& [path, watchers] : by_path_) {
+      for (const auto& [watcher, kinds] : watchers) {
+        visit(watcher, path);
+      }
+    }
+  }
+
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:

@@ -7,10 +7,11 @@
 
 namespace covey::storage {
 
-Entry::Entry(const EntryHeader& header, BytesView payload) : header_(header) {
+Entry::Entry(EntryHeader header, BytesView payload) : header_(std::move(header)) {
   Bytes encoded;
-  encoded.reserve(sizeof header + payload.size());
-  wire::Writer(encoded).write(header);
+  encoded.reserve(sizeof header_ + payload.size());
+  wire::Writer(encoded).write(header_);
+  header_bytes_ = encoded.size();
   encoded.append(payload);
   encoded_ = std::make_shared<const Bytes>(std::move(encoded));
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
@@ -17,24 +18,27 @@ struct EntryHeader {
   Zxid previous;   // The last zxid of the entry before it, so that no gap goes unnoticed.
   Zxid last;       // Its transactions have consecutive zxids, up to this one.
   Zxid committed;  // What its leader had committed by then, which recovery may therefore apply.
+  std::vector<ServerId> new_voters;  // If its last transaction changes the ensemble.
 };
 
 // One batch of transactions: the unit that is logged, sent, committed and truncated.
 // It is encoded once, and copies share the bytes.
 class Entry {
  public:
-  Entry(const EntryHeader& header, BytesView payload);
+  Entry(EntryHeader header, BytesView payload);
   static std::optional<Entry> decode(BytesView encoded);
 
   [[nodiscard]] Zxid previous() const { return header_.previous; }
   [[nodiscard]] Zxid first() const;
   [[nodiscard]] Zxid last() const { return header_.last; }
   [[nodiscard]] Zxid committed() const { return header_.committed; }
-  [[nodiscard]] BytesView payload() const { return encoded().substr(sizeof(EntryHeader)); }
+  [[nodiscard]] const std::vector<ServerId>& new_voters() const { return header_.new_voters; }
+  [[nodiscard]] BytesView payload() const { return encoded().substr(header_bytes_); }
   [[nodiscard]] BytesView encoded() const { return *encoded_; }
 
  private:
   EntryHeader header_;
+  std::size_t header_bytes_;
   std::shared_ptr<const Bytes> encoded_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "core/base/ids.hpp"
 #include "core/storage/disk.hpp"
@@ -22,7 +21,7 @@ struct Epochs {
 // Whose data a directory holds.
 struct Owner {
   ServerId id;
-  std::vector<ServerId> voters;
+  bool standalone;
 };
 
 struct EpochsFile {

@@ -1,7 +1,5 @@
 #include "core/storage/recovery.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -11,18 +9,8 @@
 namespace covey::storage {
 namespace {
 
-bool is_standalone(const Owner& owner) {
-  return owner.voters == std::vector{owner.id};
-}
-
 std::string describe(const Owner& owner) {
-  if (is_standalone(owner)) {
-    return "a standalone server";
-  }
-  std::vector<std::uint32_t> voters(owner.voters.size());
-  std::ranges::transform(owner.voters, voters.begin(), raw<ServerId>);
-  return text("server {} of an ensemble whose voters are {}", raw(owner.id),
-              fmt::join(voters, ", "));
+  return owner.standalone ? "a standalone server" : text("server {} of an ensemble", raw(owner.id));
 }
 
 void tidy(Disk& disk) {
@@ -62,7 +50,7 @@ class Recovery {
     try {
       replay_all();
     } catch (const Damage& damage) {
-      if (is_standalone(owner_)) {
+      if (owner_.standalone) {
         throw;
       }
       logger_.error("{}. This server's files are set aside; it will be rebuilt from the leader",
@@ -90,10 +78,8 @@ class Recovery {
     }
   }
 
-  // With other voters it could join a quorum that does not overlap the old ones.
   void check_owner(const Owner& saved) const {
-    if (!(is_standalone(saved) && is_standalone(owner_)) &&
-        (saved.id != owner_.id || saved.voters != owner_.voters)) {
+    if (describe(saved) != describe(owner_)) {
       throw StorageError(
           text("{} belongs to {}, but the configuration describes {}; restore myid "
                "and the server.N lines, or use an empty directory",

@@ -21,8 +21,8 @@ class Replay {
 
 // Replays the newest whole snapshot and the log after it, and makes sure that all of it is durable.
 // A torn tail is dropped. After any other damage a member of an ensemble sets its files aside and
-// comes back empty, marked as rebuilding; a lone voter gets Damage. Throws StorageError if the
-// directory is ZooKeeper's, or another member's.
+// comes back empty, marked as rebuilding; a standalone server gets Damage. Throws StorageError if
+// the directory is ZooKeeper's, or another member's.
 Epochs recover(Disk& data_disk, Disk& log_disk, const Owner& owner, Replay& replay,
                const Logger& logger);
 

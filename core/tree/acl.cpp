@@ -4,20 +4,17 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <set>
 #include <tuple>
 
 #include "core/base/limits.hpp"
+#include "core/base/parse.hpp"
 #include "core/wire/codec.hpp"
 
 namespace covey::tree {
 namespace {
 
 constexpr wire::AclEntry kOpenToAll{wire::permission::kAll, "world", "anyone"};
-
-// Bounds what `auth` entries can expand to.
-constexpr std::size_t kMaxAclBytes = kMiB;
 
 struct Network {
   std::array<std::uint8_t, 16> address{};
@@ -49,24 +46,26 @@ std::optional<Network> parse_network(BytesView id) {
   }
   network.prefix_bits = network.address_bits = is_v6 ? 128 : 32;
   if (address.size() < id.size()) {
-    const BytesView bits = id.substr(address.size() + 1);
-    const auto [end, error] = std::from_chars(bits.begin(), bits.end(), network.prefix_bits);
-    if (error != std::errc{} || end != bits.end() || network.prefix_bits > network.address_bits) {
+    const auto bits = parse_number<unsigned>(id.substr(address.size() + 1));
+    if (!bits || *bits > network.address_bits) {
       return std::nullopt;
     }
+    network.prefix_bits = *bits;
   }
   return network;
 }
 
-bool is_valid(const wire::AclEntry& entry) {
+bool is_valid(const wire::AclEntry& entry, const Schemes& schemes) {
   if (entry.scheme == "world") {
     return entry.id == "anyone";
   }
-  if (entry.scheme == "digest") {
+  if (entry.scheme == "digest" && schemes.digest) {
     // ZooKeeper splits at colons, and Java's split drops empty parts at the end.
     return std::ranges::count(entry.id.substr(0, entry.id.find_last_not_of(':') + 1), ':') == 1;
   }
-  return entry.scheme == "ip" && parse_network(entry.id);
+  return (entry.scheme == "ip" && parse_network(entry.id)) ||
+         (entry.scheme == "sasl" && schemes.sasl) ||
+         (entry.scheme == "x509" && schemes.x509 && entry.id.find('=') != BytesView::npos);
 }
 
 bool names(const wire::AclEntry& entry, const Identity& identity) {
@@ -87,7 +86,9 @@ bool passes_every_check(const Identity& identity) {
 
 std::vector<Identity> proved(Identities who) {
   std::vector<Identity> identities = who.list();
-  std::erase_if(identities, [](const Identity& identity) { return identity.scheme != "digest"; });
+  std::erase_if(identities, [](const Identity& identity) {
+    return identity.scheme == "ip" || passes_every_check(identity);
+  });
   return identities;
 }
 
@@ -114,31 +115,34 @@ bool Acl::has_entry_for(std::uint32_t permissions, Identities who) const {
          std::ranges::any_of(entries(), grants);
 }
 
-std::optional<Bytes> settle_acl(const std::vector<wire::AclEntry>& requested, Identities who) {
+std::optional<Bytes> settle_acl(const std::vector<wire::AclEntry>& requested, Identities who,
+                                const Schemes& schemes) {
   if (requested.size() == 1 && requested.front() == kOpenToAll) {
     return Bytes{};
   }
   const std::vector<Identity> identities = proved(who);
   std::set<std::tuple<std::uint32_t, BytesView, BytesView>> seen;
   std::vector<wire::AclEntry> settled;
-  std::size_t bytes = 0;
   for (const wire::AclEntry& entry : requested) {
     if (!seen.emplace(entry.permissions, entry.scheme, entry.id).second) {
       continue;
     }
-    if (is_valid(entry)) {
+    if (is_valid(entry, schemes)) {
       settled.push_back(entry);
-      continue;
-    }
-    bytes += who.encoded.size();
-    if (entry.scheme != "auth" || identities.empty() || bytes > kMaxAclBytes) {
+    } else if (entry.scheme == "auth" && !identities.empty()) {
+      for (const Identity& identity : identities) {
+        settled.push_back({entry.permissions, identity.scheme, identity.id});
+      }
+    } else {
       return std::nullopt;
     }
-    for (const Identity& identity : identities) {
-      settled.push_back({entry.permissions, identity.scheme, identity.id});
+    if (settled.size() > kMaxAclEntries) {
+      return std::nullopt;
     }
   }
-  return settled.empty() ? std::nullopt : std::optional(wire::encode(settled));
+  Bytes encoded = wire::encode(settled);
+  return settled.empty() || encoded.size() > kMaxAclBytes ? std::nullopt
+                                                          : std::optional(std::move(encoded));
 }
 
 }  // namespace covey::tree

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/tree/policy.hpp"
 #include "core/wire/records.hpp"
 
 namespace covey::tree {
@@ -44,6 +45,7 @@ struct Acl {
 
 // The encoded Acl to store for the one that a client sent, or nothing if that is invalid.
 // Each `auth` entry becomes one entry for each identity that the client has proved.
-std::optional<Bytes> settle_acl(const std::vector<wire::AclEntry>& requested, Identities who);
+std::optional<Bytes> settle_acl(const std::vector<wire::AclEntry>& requested, Identities who,
+                                const Schemes& schemes);
 
 }  // namespace covey::tree

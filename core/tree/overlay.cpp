@@ -14,8 +14,8 @@ Forecast& Overlay::at(BytesView path) {
   if (found == entries_.end()) {
     Entry entry;
     if (const Node* node = tree_.find(path)) {
-      entry.forecast = {node->attributes(), node->child_count(),
-                        Bytes{tree_.acl_of(*node).encoded}};
+      entry.forecast = {node->attributes(), node->child_count(), Bytes{tree_.acl_of(*node).encoded},
+                        node->data_length()};
     }
     found = entries_.emplace(Bytes{path}, std::move(entry)).first;
   }
@@ -28,8 +28,26 @@ Forecast& Overlay::at(BytesView path) {
   return entry.forecast;
 }
 
+bool Overlay::charge(BytesView path, Usage change) {
+  const auto quota = change == Usage{} ? std::nullopt : quota_for(tree_, path);
+  if (!quota) {
+    return true;
+  }
+  Usage& pending =
+      charged_[charges_.emplace_back(Charge{current_, Bytes{quota->root}, change}).root];
+  return !quota->hard.refuse(quota->usage + std::exchange(pending, pending + change), change);
+}
+
+void Overlay::refund(const Charge& charge) {
+  Usage& pending = charged_[charge.root];
+  pending = pending + -charge.usage;
+  if (pending == Usage{}) {
+    charged_.erase(charge.root);
+  }
+}
+
 void Overlay::remove(BytesView path) {
-  at(path) = {};
+  charge(path, -usage_of(std::exchange(at(path), {}).data_length));
   Forecast& parent = at(wire::parent_of(path));
   parent.attributes.child_removed(current_);
   --parent.child_count;
@@ -60,10 +78,16 @@ void Overlay::roll_back() {
   for (const auto& [forecast, before] : undo_) {
     *forecast = before;
   }
+  for (; !charges_.empty() && charges_.back().zxid == current_; charges_.pop_back()) {
+    refund(charges_.back());
+  }
 }
 
 void Overlay::settle(Zxid applied) {
   applied_ = applied;
+  for (; !charges_.empty() && charges_.front().zxid <= applied; charges_.pop_front()) {
+    refund(charges_.front());
+  }
   for (; !uses_.empty() && uses_.front().first <= applied; uses_.pop_front()) {
     if (const auto& [zxid, used] = uses_.front(); used->second.last_used == zxid) {
       entries_.erase(entries_.find(used->first));

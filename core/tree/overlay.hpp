@@ -5,10 +5,12 @@
 #include <deque>
 #include <functional>
 #include <list>
+#include <map>
 #include <utility>
 #include <vector>
 
 #include "core/base/hash.hpp"
+#include "core/tree/quota.hpp"
 #include "core/tree/tree.hpp"
 
 namespace covey::tree {
@@ -18,6 +20,7 @@ struct Forecast {
   Attributes attributes{};
   std::uint32_t child_count = 0;
   Bytes acl;
+  std::size_t data_length = 0;
 };
 
 // The leader's view: the applied tree, overlaid with the effects of its proposals.
@@ -29,6 +32,8 @@ class Overlay {
   void begin(Zxid zxid);
   // An absent node has a forecast too. The reference is valid until the next settle().
   Forecast& at(BytesView path);
+  // Counts a change against the quota on `path`. False if that passes a hard limit.
+  bool charge(BytesView path, Usage change);
   void remove(BytesView path);
   // Call this for each ephemeral node proposed, so that the end of its session can find it.
   void note_ephemeral(SessionId owner, BytesView path);
@@ -45,6 +50,13 @@ class Overlay {
     Zxid last_used{};
   };
   using Entries = boost::unordered_map<Bytes, Entry, BytesHash, std::equal_to<>>;
+  struct Charge {
+    Zxid zxid;
+    Bytes root;
+    Usage usage;
+  };
+
+  void refund(const Charge& charge);
 
   const Tree& tree_;
   Entries entries_;
@@ -52,6 +64,8 @@ class Overlay {
   std::vector<std::pair<Forecast*, Forecast>> undo_;
   // Recent ephemeral creations, oldest first. Some may have been applied, undone or removed since.
   boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
+  std::deque<Charge> charges_;
+  std::map<Bytes, Usage> charged_;  // Their sum for each quota.
   Zxid current_{};
   Zxid applied_{};
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "core/wire/ensemble.hpp"
 #include "core/wire/path.hpp"
 
 namespace covey::tree {
@@ -13,7 +14,7 @@ using wire::CreateMode;
 using wire::Error;
 namespace permission = wire::permission;
 
-constexpr std::int64_t kMaxTtlMs = (std::int64_t{1} << 40U) - 1;
+constexpr std::int64_t kMaxTtlMs = 0xFF'FFFF'FFFF;
 // Clients parse the suffix as a signed 32-bit number, and order locks by it.
 constexpr std::uint32_t kSequenceLimit = std::numeric_limits<std::int32_t>::max();
 
@@ -48,14 +49,7 @@ bool has_parent(BytesView path) {
 
 bool is_reserved(BytesView path) {
   return path == "/" || path == "/zookeeper" || path == "/zookeeper/quota" ||
-         path == "/zookeeper/config";
-}
-
-Error check_access(const Forecast& node, std::uint32_t permissions, Identities who) {
-  if (!node.attributes.exists()) {
-    return Error::no_node;
-  }
-  return Acl{node.acl}.permits(permissions, who) ? Error::ok : Error::no_auth;
+         path == wire::kEnsemblePath;
 }
 
 Error check_version(std::int32_t actual, std::int32_t expected) {
@@ -68,20 +62,28 @@ Error first_of(Error first, Error second) {
 
 }  // namespace
 
-Error Rules::operator()(const Create& create) const {
+Error Rules::check_access(const Forecast& node, std::uint32_t permissions) {
+  if (!node.attributes.exists()) {
+    return Error::no_node;
+  }
+  acl_bytes_checked += node.acl.size();
+  return Acl{node.acl}.permits(permissions, who) ? Error::ok : Error::no_auth;
+}
+
+Error Rules::operator()(const Create& create) {
   const wire::CreateRequest& request = create.request;
-  if (const Error error = check_mode(create, ttl_nodes); error != Error::ok) {
+  if (const Error error = check_mode(create, policy.ttl_nodes); error != Error::ok) {
     return error;
   }
   if (!has_parent(request.path)) {
     return Error::bad_arguments;
   }
-  auto acl = settle_acl(request.acl, who);
+  auto acl = settle_acl(request.acl, who, policy.schemes);
   if (!acl) {
     return Error::invalid_acl;
   }
   Forecast& parent = overlay.at(wire::parent_of(request.path));
-  if (const Error error = check_access(parent, permission::kCreate, who); error != Error::ok) {
+  if (const Error error = check_access(parent, permission::kCreate); error != Error::ok) {
     return error;
   }
 
@@ -104,6 +106,10 @@ Error Rules::operator()(const Create& create) const {
   if (parent.attributes.kind == NodeKind::ephemeral) {
     return Error::no_children_for_ephemerals;
   }
+  const std::size_t length = request.data.value_or("").size();
+  if (policy.hard_quotas && !overlay.charge(path, usage_of(length))) {
+    return Error::quota_exceeded;
+  }
 
   const NodeKind kind = kind_of(request.mode);
   std::uint64_t lifetime = 0;
@@ -115,19 +121,19 @@ Error Rules::operator()(const Create& create) const {
   }
   changes.write(
       Change{CreateNode{path, request.data, Acl{*acl}, kind, lifetime, create.reply_with_stat}});
-  node = {Attributes::created(kind, lifetime, zxid, time), 0, std::move(*acl)};
+  node = {Attributes::created(kind, lifetime, zxid, time), 0, std::move(*acl), length};
   parent.attributes.child_created(zxid);
   ++parent.child_count;
   return Error::ok;
 }
 
-Error Rules::operator()(const Remove& remove) const {
+Error Rules::operator()(const Remove& remove) {
   const auto& [path, version] = remove.request;
   if (!has_parent(path) || is_reserved(path)) {
     return Error::bad_arguments;
   }
   const Forecast& parent = overlay.at(wire::parent_of(path));
-  if (const Error error = check_access(parent, permission::kDelete, who); error != Error::ok) {
+  if (const Error error = check_access(parent, permission::kDelete); error != Error::ok) {
     return error;
   }
   const Forecast& node = overlay.at(path);
@@ -145,30 +151,41 @@ Error Rules::operator()(const Remove& remove) const {
   return Error::ok;
 }
 
-Error Rules::operator()(const wire::SetDataRequest& request) const {
+Error Rules::operator()(const wire::SetDataRequest& request) {
   if (wire::path_problem(request.path)) {
     return Error::bad_arguments;
   }
   Forecast& node = overlay.at(request.path);
-  const Error error = first_of(check_access(node, permission::kWrite, who),
-                               check_version(node.attributes.version, request.version));
+  if (const Error error = check_access(node, permission::kWrite); error != Error::ok) {
+    return error;
+  }
+  if (request.path == wire::kEnsemblePath) {
+    return Error::bad_arguments;  // Servers read their quorum from it, so only reconfig writes it.
+  }
+  const std::size_t length = request.data.value_or("").size();
+  if (policy.hard_quotas &&
+      !overlay.charge(request.path, usage_of(length) + -usage_of(node.data_length))) {
+    return Error::quota_exceeded;
+  }
+  const Error error = check_version(node.attributes.version, request.version);
   if (error == Error::ok) {
     node.attributes.data_changed(zxid, time);
+    node.data_length = length;
     changes.write(Change{SetData{request.path, request.data}});
   }
   return error;
 }
 
-Error Rules::operator()(const wire::SetAclRequest& request) const {
+Error Rules::operator()(const wire::SetAclRequest& request) {
   if (wire::path_problem(request.path)) {
     return Error::bad_arguments;
   }
-  auto acl = settle_acl(request.acl, who);
+  auto acl = settle_acl(request.acl, who, policy.schemes);
   if (!acl) {
     return Error::invalid_acl;
   }
   Forecast& node = overlay.at(request.path);
-  const Error error = first_of(check_access(node, permission::kAdmin, who),
+  const Error error = first_of(check_access(node, permission::kAdmin),
                                check_version(node.attributes.aversion, request.version));
   if (error == Error::ok) {
     node.attributes.acl_changed();
@@ -178,13 +195,13 @@ Error Rules::operator()(const wire::SetAclRequest& request) const {
   return error;
 }
 
-Error Rules::operator()(const Check& check) const {
+Error Rules::operator()(const Check& check) {
   const auto& [path, version] = check.request;
   if (wire::path_problem(path)) {
     return Error::bad_arguments;
   }
   const Forecast& node = overlay.at(path);
-  const Error error = first_of(check_access(node, permission::kRead, who),
+  const Error error = first_of(check_access(node, permission::kRead),
                                check_version(node.attributes.version, version));
   if (error == Error::ok) {
     changes.write(Change{PassedCheck{}});

@@ -16,13 +16,16 @@ struct Rules {
   WallTime time;
   SessionId session;
   Identities who;
-  bool ttl_nodes;
+  Policy policy;
+  std::size_t acl_bytes_checked = 0;  // What its work grows with, beyond the request's size.
 
-  wire::Error operator()(const Create& create) const;
-  wire::Error operator()(const Remove& remove) const;
-  wire::Error operator()(const wire::SetDataRequest& request) const;
-  wire::Error operator()(const wire::SetAclRequest& request) const;
-  wire::Error operator()(const Check& check) const;
+  wire::Error operator()(const Create& create);
+  wire::Error operator()(const Remove& remove);
+  wire::Error operator()(const wire::SetDataRequest& request);
+  wire::Error operator()(const wire::SetAclRequest& request);
+  wire::Error operator()(const Check& check);
+
+  wire::Error check_access(const Forecast& node, std::uint32_t permissions);
 };
 
 }  // namespace covey::tree

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/crypto.hpp"
 #include "core/base/limits.hpp"
 #include "core/tree/operation.hpp"
+#include "core/tree/reconfig.hpp"
 #include "core/tree/rules.hpp"
 
 namespace covey::tree {
@@ -16,23 +18,17 @@ using wire::Refusal;
 
 // Settled ACLs and sequence numbers make a transaction longer than its request, by at most this.
 constexpr std::size_t kMaxGrowthBytes = 8 * kMiB;
-
-// Takes the same time wherever the two differ.
-bool same_secret(BytesView one, BytesView other) {
-  if (one.size() != other.size()) {
-    return false;
-  }
-  unsigned difference = 0;
-  for (std::size_t index = 0; index < one.size(); ++index) {
-    difference |= static_cast<unsigned char>(one[index] ^ other[index]);
-  }
-  return difference == 0;
-}
+// Otherwise one multi could make the leader scan a long ACL tens of thousands of times.
+constexpr std::size_t kMaxAclBytesChecked = 8 * kMiB;
 
 }  // namespace
 
-Sequencer::Sequencer(const State& state, Epoch epoch, bool ttl_nodes)
-    : state_(state), overlay_(state.tree()), ttl_nodes_(ttl_nodes), last_(make_zxid(epoch, 0)) {
+Sequencer::Sequencer(const State& state, Epoch epoch, Policy policy, CanFormQuorum can_form_quorum)
+    : state_(state),
+      overlay_(state.tree()),
+      policy_(policy),
+      can_form_quorum_(std::move(can_form_quorum)),
+      last_(make_zxid(epoch, 0)) {
   for (const auto& [id, session] : state.sessions()) {
     sessions_.emplace(id, session.terms);
   }
@@ -83,19 +79,21 @@ void Sequencer::decide(const WriteRequest& request) {
                         std::holds_alternative<MultiFailure>(failure)});
     add(failure);
   };
-  const Rules rules{overlay_,        writer_,     last_,     batch_time_,
-                    request.session, request.who, ttl_nodes_};
+  Rules rules{overlay_, writer_, last_, batch_time_, request.session, request.who, policy_};
   const auto attempt = [&](const Operation& operation) {
     const Error error = std::visit(rules, operation);
-    return batch_bytes() - frame_ > request.body.size() + kMaxGrowthBytes ? Error::bad_arguments
-                                                                          : error;
+    const bool is_too_large = batch_bytes() - frame_ > request.body.size() + kMaxGrowthBytes ||
+                              rules.acl_bytes_checked > kMaxAclBytesChecked;
+    return is_too_large ? Error::bad_arguments : error;
   };
 
   wire::Reader body(request.body);
   if (request.opcode == Opcode::close_session) {
     end_session(request.session);
   } else if (request.opcode == Opcode::reconfig) {
-    fail(Failure{Error::reconfig_disabled});
+    if (const Error error = reconfigure(request); error != Error::ok) {
+      fail(Failure{error});
+    }
   } else if (request.opcode != Opcode::multi) {
     const auto operation = read_operation(request.opcode, body);
     if (const Error error = operation ? attempt(*operation) : Error::marshalling_error;
@@ -113,6 +111,58 @@ void Sequencer::decide(const WriteRequest& request) {
   } else {
     fail(Failure{Error::marshalling_error});
   }
+}
+
+Error Sequencer::reconfigure(const WriteRequest& request) {
+  const auto change = wire::decode<wire::ReconfigRequest>(request.body);
+  if (!change) {
+    return Error::marshalling_error;
+  }
+  if (!policy_.reconfig) {
+    return Error::reconfig_disabled;
+  }
+  if (last_ensemble_change_ > state_.applied()) {
+    return Error::reconfig_in_progress;
+  }
+  const wire::Ensemble current = ensemble_in(state_.tree());
+  if (current.members.empty()) {
+    return Error::unimplemented;
+  }
+  auto result = reconfigured(current, *change);
+  auto* next = std::get_if<wire::Ensemble>(&result);
+  if (next == nullptr) {
+    return std::get<Error>(result);
+  }
+  if (next->voters().size() < policy_.fewest_voters) {
+    return Error::bad_arguments;
+  }
+  if (!can_form_quorum_(next->voters())) {
+    return Error::new_config_no_quorum;
+  }
+  if (!Acl{overlay_.at(wire::kEnsemblePath).acl}.permits(wire::permission::kWrite, request.who)) {
+    return Error::no_auth;
+  }
+  next->version = last_;
+  add_ensemble(*next);
+  return Error::ok;
+}
+
+void Sequencer::set_ensemble(const wire::Ensemble& ensemble) {
+  begin(Housekeeping{});
+  add_ensemble(ensemble);
+  end();
+}
+
+void Sequencer::add_ensemble(const wire::Ensemble& ensemble) {
+  overlay_.at(wire::kEnsemblePath).attributes.version = -1;
+  add(SetEnsemble{wire::to_string(ensemble)});
+  last_ensemble_change_ = last_;
+  new_voters_ = ensemble.voters();
+}
+
+void Sequencer::add_empty_transaction() {
+  begin(Housekeeping{});
+  end();
 }
 
 void Sequencer::expire(SessionId session) {
@@ -139,8 +189,8 @@ void Sequencer::reap(BytesView path) {
   end();
 }
 
-void Sequencer::take_batch(const std::function<void(BytesView, std::uint32_t)>& take) {
-  take(batch_, std::exchange(batch_count_, 0));
+void Sequencer::take_batch(const std::function<void(const Batch&)>& take) {
+  take({batch_, std::exchange(batch_count_, 0), std::exchange(new_voters_, {})});
   batch_.clear();
 }
 

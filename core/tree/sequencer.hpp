@@ -9,15 +9,25 @@
 #include "core/tree/overlay.hpp"
 #include "core/tree/request.hpp"
 #include "core/tree/state.hpp"
+#include "core/wire/ensemble.hpp"
 
 namespace covey::tree {
+
+struct Batch {
+  BytesView transactions;
+  std::uint32_t count;
+  std::vector<ServerId> new_voters;  // If its last transaction sets the ensemble.
+};
 
 // The leader's half of the state machine: it turns requests into transactions, judging each against
 // the applied state plus everything proposed before it. One lives for one epoch, and starts once
 // all earlier epochs are applied.
 class Sequencer {
  public:
-  Sequencer(const State& state, Epoch epoch, bool ttl_nodes);
+  // Whether a majority of these servers is in sync with the leader.
+  using CanFormQuorum = std::function<bool(const std::vector<ServerId>& voters)>;
+
+  Sequencer(const State& state, Epoch epoch, Policy policy, CanFormQuorum can_form_quorum);
 
   // The time to put in transactions. A batch keeps the one that it began with.
   void set_time(WallTime now) { now_ = now; }
@@ -30,17 +40,23 @@ class Sequencer {
   void expire(SessionId session);
   // Removes a container or TTL node, if it is still spent.
   void reap(BytesView path);
+  void set_ensemble(const wire::Ensemble& ensemble);
+  void add_empty_transaction();
 
   [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
   [[nodiscard]] std::size_t batch_bytes() const { return batch_.size(); }
+  // Then the batch must be taken before anything else is submitted.
+  [[nodiscard]] bool batch_sets_ensemble() const { return !new_voters_.empty(); }
   // Hands over the transactions since the last call, and starts a new batch.
-  void take_batch(const std::function<void(BytesView batch, std::uint32_t count)>& take);
+  void take_batch(const std::function<void(const Batch&)>& take);
   // Call this after applying.
   void settle() { overlay_.settle(state_.applied()); }
 
  private:
   [[nodiscard]] wire::Refusal judge(const SessionRequest& request) const;
   void decide(const WriteRequest& request);
+  wire::Error reconfigure(const WriteRequest& request);
+  void add_ensemble(const wire::Ensemble& ensemble);
   void end_session(SessionId session);
 
   // Starts the next transaction, or starts the current one again.
@@ -52,7 +68,10 @@ class Sequencer {
   const State& state_;
   Overlay overlay_;
   boost::unordered_flat_map<SessionId, SessionTerms> sessions_;  // As of the last proposal.
-  bool ttl_nodes_;
+  Policy policy_;
+  CanFormQuorum can_form_quorum_;
+  Zxid last_ensemble_change_{};
+  std::vector<ServerId> new_voters_;
   Zxid last_;
   WallTime now_{};
   WallTime batch_time_{};

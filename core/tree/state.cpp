@@ -2,6 +2,7 @@
 
 #include "core/base/check.hpp"
 #include "core/wire/codec.hpp"
+#include "core/wire/ensemble.hpp"
 
 namespace covey::tree {
 
@@ -39,6 +40,8 @@ class State::Application {
     const auto [node, parent] = tree_.create(
         create.path, create.data, create.acl,
         Attributes::created(create.kind, create.lifetime, transaction_.zxid, transaction_.time));
+    start_counting(tree_, create.path);
+    charge(create.path, usage_of(node.data_length()));
     announce(EventType::created, node);
     announce(EventType::children_changed, parent);
     if (create.reply_with_stat) {
@@ -54,7 +57,9 @@ class State::Application {
   }
 
   void apply(const SetData& set) {
-    const Node& node = tree_.set_data(set.path, set.data, transaction_.zxid, transaction_.time);
+    const auto [node, replaced_bytes] =
+        tree_.set_data(set.path, set.data, transaction_.zxid, transaction_.time);
+    charge(set.path, usage_of(node.data_length()) + -usage_of(replaced_bytes));
     announce(EventType::data_changed, node);
     result(Opcode::set_data, node.stat());
   }
@@ -85,8 +90,30 @@ class State::Application {
     }
   }
 
+  void apply(const SetEnsemble& set) {
+    Attributes attributes = tree_.find(wire::kEnsemblePath)->attributes();
+    attributes.data_changed(transaction_.zxid, transaction_.time);
+    attributes.version = -1;  // As in ZooKeeper, whose clients read the version in the text.
+    const Node& node = tree_.overwrite(wire::kEnsemblePath, set.lines, attributes);
+    announce(EventType::data_changed, node);
+    reply(node.data(), node.stat());
+  }
+
+  void charge(BytesView path, Usage change) {
+    const auto quota = change == Usage{} ? std::nullopt : quota_for(tree_, path);
+    if (!quota) {
+      return;
+    }
+    record_usage(tree_, quota->root, quota->usage + change);
+    if (quota->soft.refuse(quota->usage, change) &&
+        !quota->soft.refuse(quota->usage + -change, change)) {
+      listener_.passed_soft_quota(quota->root, quota->usage + change);
+    }
+  }
+
   void remove(BytesView path) {
     tree_.remove(path, transaction_.zxid, [this](Tree::Family family) {
+      charge(family.node.path(), -usage_of(family.node.data_length()));
       announce(EventType::deleted, family.node);
       announce(EventType::children_changed, family.parent);
     });
@@ -129,7 +156,7 @@ std::unique_ptr<State> State::initial() {
   attributes.aversion = -1;
   const Bytes read_only =
       wire::encode(std::vector{wire::AclEntry{wire::permission::kRead, "world", "anyone"}});
-  state->tree_.restore("/zookeeper/config", "", Acl{read_only}, attributes);
+  state->tree_.restore(wire::kEnsemblePath, "", Acl{read_only}, attributes);
   return state;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/tree/quota.hpp"
 #include "core/tree/session.hpp"
 #include "core/tree/transaction.hpp"
 #include "core/tree/tree.hpp"
@@ -18,6 +19,7 @@ class Listener {
   // `acl` is that of the node at `path`.
   virtual void node_changed(wire::EventType /*type*/, BytesView /*path*/, Acl /*acl*/) {}
   virtual void session_ended(SessionId /*session*/) {}
+  virtual void passed_soft_quota(BytesView /*root*/, Usage /*usage*/) {}
 };
 
 // Everything that is replicated: a function of the transactions applied, and of nothing else.

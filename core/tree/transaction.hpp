@@ -87,8 +87,13 @@ struct MultiFailure {
   std::uint32_t operations;
 };
 
+// The last transaction of its entry, whose header lists the same voters for Zab.
+struct SetEnsemble {
+  BytesView lines;
+};
+
 using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck, EndSession,
-                            Failure, MultiFailure>;
+                            Failure, MultiFailure, SetEnsemble>;
 
 // A batch is the leader's WallTime, then one frame for each transaction, whose zxids are
 // consecutive. A frame is a Cause, then any number of Changes.

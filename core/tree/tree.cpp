@@ -66,10 +66,20 @@ Tree::Family Tree::create(BytesView path, DataView data, Acl acl, const Attribut
   return {at(slot), parent};
 }
 
-const Node& Tree::set_data(BytesView path, DataView data, Zxid zxid, WallTime time) {
+std::pair<const Node&, std::size_t> Tree::set_data(BytesView path, DataView data, Zxid zxid,
+                                                   WallTime time) {
   Node& node = to_change(path);
+  const std::size_t replaced_bytes = node.data_length();
   store_data(node, data);
   node.attributes_.data_changed(zxid, time);
+  return {node, replaced_bytes};
+}
+
+const Node& Tree::overwrite(BytesView path, BytesView data,
+                            const std::optional<Attributes>& attributes) {
+  Node& node = to_change(path);
+  store_data(node, data);
+  node.attributes_ = attributes.value_or(node.attributes_);
   return node;
 }
 

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/tree/acl_table.hpp"
@@ -43,6 +45,22 @@ class Tree {
     }
   }
 
+  // `top` and all its descendants.
+  template <typename Visitor>
+  void for_each_in_branch(const Node& top, Visitor visit) const {
+    visit(top);
+    for (std::vector parents{&top}; !parents.empty();) {
+      const Node& parent = *parents.back();
+      parents.pop_back();
+      for_each_child(parent, [&](const Node& child) {
+        visit(child);
+        if (child.child_count_ > 0) {
+          parents.push_back(&child);
+        }
+      });
+    }
+  }
+
   template <typename Visitor>
   void for_each_node(Visitor visit) const {
     for (std::uint32_t slot = 0; slot < slot_count_; ++slot) {
@@ -53,7 +71,12 @@ class Tree {
   }
 
   Family create(BytesView path, DataView data, Acl acl, const Attributes& attributes);
-  const Node& set_data(BytesView path, DataView data, Zxid zxid, WallTime time);
+  // Also returns the length of the data that it replaced.
+  std::pair<const Node&, std::size_t> set_data(BytesView path, DataView data, Zxid zxid,
+                                               WallTime time);
+  // For the nodes that the server itself writes. Only `attributes`, if given, changes the Stat.
+  const Node& overwrite(BytesView path, BytesView data,
+                        const std::optional<Attributes>& attributes = std::nullopt);
   const Node& set_acl(BytesView path, Acl acl);
   // `last_look` sees the node just before it goes.
   void remove(BytesView path, Zxid zxid, const std::function<void(Family)>& last_look);

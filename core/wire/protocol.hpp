@@ -37,6 +37,7 @@ enum class Opcode : std::int32_t {
   set_watches2 = 105,
   add_watch = 106,
   who_am_i = 107,
+  get_children_page = 0x4301,  // Covey's own.
 };
 
 // Whether the leader decides it and the log records it.
@@ -66,6 +67,8 @@ enum class Error : std::int32_t {
   unimplemented = -6,
   bad_arguments = -8,
   unknown_session = -12,
+  new_config_no_quorum = -13,
+  reconfig_in_progress = -14,
   no_node = -101,
   no_auth = -102,
   bad_version = -103,

@@ -83,6 +83,21 @@ struct SetAclRequest {
   std::int32_t version;
 };
 
+// The lists are separated by commas.
+struct ReconfigRequest {
+  BytesView joining;
+  BytesView leaving;
+  DataView members;  // If given, these replace everyone, and the other two are ignored.
+  Zxid version;      // kNoZxid for any.
+};
+
+// Its reply is the names after `after`, sorted, then the node's Stat and whether there are more.
+struct ChildrenPageRequest {
+  ReadRequest read;
+  BytesView after;
+  std::uint32_t most_names;
+};
+
 struct AuthRequest {
   std::int32_t type;
   BytesView scheme;

@@ -17,8 +17,10 @@ bool can_promise(const Profile& voter, Epoch epoch, ServerId leader) {
          (epoch == voter.epochs.accepted && voter.epochs.promised_to == leader);
 }
 
-std::size_t backers_needed(const Config& config, const Profile& candidate) {
-  return candidate.is_blank() ? config.voters.size() : config.majority();
+bool has_enough_backers(const Member& candidate, const std::function<bool(ServerId)>& backs) {
+  const auto agrees = [&](ServerId id) { return id == candidate.config().id || backs(id); };
+  return candidate.profile().is_blank() ? candidate.rolls().all_agree(agrees)
+                                        : candidate.rolls().reached_by_quorum(agrees);
 }
 
 bool is_foreign(const Profile& one, const Profile& other) {
@@ -33,7 +35,7 @@ std::optional<ServerId> Election::leader_to_join() const {
   for (const auto& [id, peer] : peers_) {
     const Epoch epoch = peer.profile.epochs.accepted;
     const bool leads = peer.activity == Activity::leading && epoch >= self_.epochs.accepted;
-    const bool campaigns = peer.activity == Activity::campaigning && config_.is_voter(config_.id) &&
+    const bool campaigns = peer.activity == Activity::campaigning &&
                            can_back(self_, peer.profile) && can_promise(self_, epoch, id);
     if (leads || campaigns) {
       best = std::max(best, std::optional(std::tuple(epoch, leads, id)));
@@ -43,10 +45,7 @@ std::optional<ServerId> Election::leader_to_join() const {
 }
 
 ServerId Election::vote() const {
-  if (!config_.is_voter(config_.id)) {
-    return ServerId{};
-  }
-  auto best = std::pair(self_.position(), is_electable() ? config_.id : ServerId{});
+  auto best = std::pair(self_.position(), is_electable() ? id_ : ServerId{});
   for (const auto& [id, peer] : peers_) {
     if (peer.activity == Activity::looking && peer.electable && can_back(self_, peer.profile)) {
       best = std::max(best, std::pair(peer.profile.position(), id));
@@ -56,17 +55,13 @@ ServerId Election::vote() const {
 }
 
 bool Election::has_backers(std::optional<ServerId> voting_for) const {
-  if (!config_.is_voter(config_.id) || self_.epochs.rebuilding) {
-    return false;
-  }
-  std::size_t backers = 1;
-  for (const auto& [id, peer] : peers_) {
-    if (config_.is_voter(id) && peer.activity == Activity::looking &&
-        can_back(peer.profile, self_) && peer.choice == voting_for.value_or(peer.choice)) {
-      ++backers;
-    }
-  }
-  return backers >= backers_needed(config_, self_);
+  return member_.rolls().has_voter(id_) && !self_.epochs.rebuilding &&
+         has_enough_backers(member_, [&](ServerId id) {
+           const auto peer = peers_.find(id);
+           return peer != peers_.end() && peer->second.activity == Activity::looking &&
+                  can_back(peer->second.profile, self_) &&
+                  (!voting_for || peer->second.choice == voting_for);
+         });
 }
 
 Epoch Election::next_epoch() const {
@@ -82,14 +77,15 @@ std::string Election::obstacle() const {
   for (const auto& [id, peer] : peers_) {
     all_blank = all_blank && peer.profile.is_blank();
   }
+  const std::vector<ServerId>& voters = member_.rolls().front().voters;
   std::string missing;
-  for (const ServerId id : config_.voters) {
+  for (const ServerId id : voters) {
     const auto peer = peers_.find(id);
-    if (id != config_.id && peer == peers_.end()) {
+    if (id != id_ && peer == peers_.end()) {
       missing += text("; server {} is not connected", raw(id));
       continue;
     }
-    const Status status = id == config_.id ? Status{self_} : peer->second;
+    const Status status = id == id_ ? Status{self_} : peer->second;
     if (status.activity == Activity::stalled) {
       missing += text("; server {} has a stalled disk", raw(id));
     } else if (status.profile.epochs.rebuilding ||
@@ -97,10 +93,10 @@ std::string Election::obstacle() const {
       missing += text("; server {} has lost its data and cannot vote", raw(id));
     }
   }
-  return all_blank ? text("a new cluster forms once all {} voters are present{}",
-                          config_.voters.size(), missing)
-                   : text("a leader needs {} of the {} voters{}", config_.majority(),
-                          config_.voters.size(), missing);
+  return all_blank
+             ? text("a new cluster forms once all {} voters are present{}", voters.size(), missing)
+             : text("a leader needs {} of the {} voters{}", (voters.size() / 2) + 1, voters.size(),
+                    missing);
 }
 
 }  // namespace covey::zab

@@ -3,7 +3,7 @@
 // The election only finds a leader that is likely to succeed. Safety comes from the promises that
 // this leader then collects (leading.hpp), so stale statuses cost time and nothing else.
 
-#include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -17,22 +17,23 @@ bool can_back(const Profile& voter, const Profile& candidate);
 // Whether it may still help this leader to establish this epoch.
 bool can_promise(const Profile& voter, Epoch epoch, ServerId leader);
 // Founding a cluster takes every voter: a majority could be one wiped member and one unused one.
-std::size_t backers_needed(const Config& config, const Profile& candidate);
+bool has_enough_backers(const Member& candidate, const std::function<bool(ServerId peer)>& backs);
 // Both have data, and from different clusters.
 bool is_foreign(const Profile& one, const Profile& other);
 
-// What a member without a leader makes of its peers' statuses.
+// What a member without a leader makes of its peers' statuses. Observers vote too, because only the
+// candidate is sure to know who the voters are.
 class Election {
  public:
-  Election(const Config& config, const Profile& self, const Peers& peers)
-      : config_(config), self_(self), peers_(peers) {}
+  Election(const Member& member, const Peers& peers)
+      : member_(member), id_(member.config().id), self_(member.profile()), peers_(peers) {}
 
   // A peer that leads, or else one that campaigns and can be backed.
   [[nodiscard]] std::optional<ServerId> leader_to_join() const;
   [[nodiscard]] bool is_electable() const { return has_backers(std::nullopt); }
   // The electable member with the best history; zero if there is none.
   [[nodiscard]] ServerId vote() const;
-  [[nodiscard]] bool is_won() const { return vote() == config_.id && has_backers(config_.id); }
+  [[nodiscard]] bool is_won() const { return vote() == id_ && has_backers(id_); }
   [[nodiscard]] Epoch next_epoch() const;
   // For the operator: what is missing for a quorum.
   [[nodiscard]] std::string obstacle() const;
@@ -40,7 +41,8 @@ class Election {
  private:
   [[nodiscard]] bool has_backers(std::optional<ServerId> voting_for) const;
 
-  const Config& config_;
+  const Member& member_;
+  ServerId id_;
   Profile self_;
   const Peers& peers_;
 };

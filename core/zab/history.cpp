@@ -29,6 +29,9 @@ void History::append(Entry entry) {
     epoch_ends_.emplace_back();
   }
   epoch_ends_.back() = last_;
+  if (!entry.new_voters().empty()) {
+    rolls_.push_back({last_, entry.new_voters()});
+  }
   recent_bytes_ += entry.encoded().size();
   recent_.push_back(std::move(entry));
 }
@@ -40,6 +43,7 @@ void History::truncate(Zxid last) {
     recent_bytes_ -= recent_.back().encoded().size();
   }
   last_ = last;
+  std::erase_if(rolls_, [last](const Roll& roll) { return roll.zxid > last; });
   std::erase_if(epoch_ends_, [last](Zxid end) { return end >= last; });
   if (last > base_) {
     epoch_ends_.push_back(last);
@@ -52,6 +56,9 @@ const Entry* History::deliver_next(Zxid committed) {
     return nullptr;
   }
   delivered_ = entry->last();
+  if (!entry->new_voters().empty()) {
+    rolls_.erase(rolls_.begin());
+  }
   return entry;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/base/ids.hpp"
 #include "core/storage/entry.hpp"
+#include "core/zab/quorum.hpp"
 
 namespace covey::zab {
 
@@ -13,12 +14,14 @@ namespace covey::zab {
 class History {
  public:
   // An empty log that follows a snapshot.
-  explicit History(Zxid base = {}) : base_(base), last_(base), delivered_(base) {}
+  History(Zxid base, Roll roll)
+      : base_(base), last_(base), delivered_(base), rolls_{std::move(roll)} {}
 
   // Whatever comes up to here is only in snapshots.
   [[nodiscard]] Zxid base() const { return base_; }
   [[nodiscard]] Zxid last() const { return last_; }
   [[nodiscard]] Zxid delivered() const { return delivered_; }
+  [[nodiscard]] const Rolls& rolls() const { return rolls_; }
   // Whatever comes after this is in memory.
   [[nodiscard]] Zxid evicted() const {
     return recent_.empty() ? last_ : recent_.front().previous();
@@ -43,6 +46,7 @@ class History {
   Zxid base_;
   Zxid last_;
   Zxid delivered_;
+  Rolls rolls_;
   std::vector<Zxid> epoch_ends_;  // The last zxid of each epoch that has entries.
   std::deque<storage::Entry> recent_;
   std::size_t recent_bytes_ = 0;

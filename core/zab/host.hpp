@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <variant>
 
 #include "core/storage/entry.hpp"
@@ -8,6 +9,7 @@
 #include "core/storage/log_reader.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/zab/messages.hpp"
+#include "core/zab/quorum.hpp"
 
 namespace covey::zab {
 
@@ -48,7 +50,8 @@ class Host {
   // Each committed entry, once and in order.
   virtual void deliver(const Entry& entry) = 0;
   // Once its empty last part arrives, the snapshot replaces all that has been delivered.
-  virtual void install(const SnapshotPart& part, bool first) = 0;
+  // Then this returns the voters that it holds.
+  virtual std::optional<Roll> install(const SnapshotPart& part, bool first) = 0;
   // Answers Node::confirm(), after delivering all that the leader had proposed when it was asked.
   virtual void confirmed(std::uint64_t number) = 0;
 };

@@ -1,8 +1,7 @@
 #include "core/zab/leading.hpp"
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
-#include <functional>
+#include <utility>
 
 #include "core/base/check.hpp"
 #include "core/base/overloaded.hpp"
@@ -17,36 +16,34 @@ Leading::Leading(Member& member, Epoch epoch)
       receipt_(member.promise(epoch, member.config().id)),
       committed_(member.history().delivered()) {}
 
-bool Leading::counts(ServerId id, const Learner& learner) const {
-  return member_.config().is_voter(id) &&
-         (!learner.joined_with.epochs.rebuilding || learner.ack.synced);
-}
-
-template <typename Predicate>
-std::size_t Leading::count_with_self(Predicate holds) const {
-  return 1 + std::ranges::count_if(learners_, [&](const auto& each) {
-           return counts(each.first, each.second) && holds(each.second);
-         });
+template <typename Value, typename Projection>
+Value Leading::value_of(ServerId id, Value own, Projection of_learner) const {
+  if (id == member_.config().id) {
+    return own;
+  }
+  const auto found = learners_.find(id);
+  const bool counts = found != learners_.end() &&
+                      (!found->second.joined_with.epochs.rebuilding || found->second.ack.synced);
+  return counts ? of_learner(found->second) : Value{};
 }
 
 template <typename Value, typename Projection>
-Value Leading::reached_by_majority(Value own, Projection of_learner) const {
-  boost::container::small_vector<Value, 7> values{own};
-  for (const auto& [id, learner] : learners_) {
-    if (counts(id, learner)) {
-      values.push_back(of_learner(learner));
-    }
-  }
-  std::ranges::sort(values, std::greater{});
-  const std::size_t majority = member_.config().majority();
-  return values.size() < majority ? Value{} : values[majority - 1];
+Value Leading::reached_by_quorum(Value own, Projection of_learner) const {
+  return member_.rolls().reached_by_quorum(
+      [&](ServerId id) { return value_of(id, own, of_learner); });
+}
+
+bool Leading::can_form_quorum(std::vector<ServerId> voters) const {
+  return Rolls{{.voters = std::move(voters)}}.reached_by_quorum([this](ServerId id) {
+    return value_of(id, true, [](const Learner& learner) { return learner.ack.synced; });
+  });
 }
 
 LearnerCounts Leading::learners() const {
   LearnerCounts result{.all = learners_.size()};
   for (const auto& [id, learner] : learners_) {
     if (learner.ack.synced) {
-      ++(member_.config().is_voter(id) ? result.synced_voters : result.synced_observers);
+      ++(member_.rolls().has_voter(id) ? result.synced_voters : result.synced_observers);
     }
   }
   return result;
@@ -63,8 +60,10 @@ std::optional<std::string_view> Leading::reason_to_resign(const Peers& peers) co
     if (epoch_of(last) == epoch_ && counter_of(last) >= member_.config().last_counter_of_epoch) {
       return "the epoch's zxids are used up";
     }
-    const bool has_quorum =
-        count_with_self([](const Learner&) { return true; }) >= member_.config().majority();
+    if (!member_.rolls().has_voter(member_.config().id)) {
+      return "it is no longer a voter";
+    }
+    const bool has_quorum = reached_by_quorum(true, [](const Learner&) { return true; });
     return has_quorum ? std::nullopt : std::optional("it has lost its quorum");
   }
   // Zab's discovery. A leader never fetches history: it gives way to the member that has it.
@@ -78,24 +77,21 @@ std::optional<std::string_view> Leading::reason_to_resign(const Peers& peers) co
 }
 
 bool Leading::has_supporters(const Peers& peers) const {
-  const Config& config = member_.config();
-  const Profile self = member_.profile();
-  const auto supporters = 1 + std::ranges::count_if(peers, [&](const auto& each) {
-                            const auto& [id, peer] = each;
-                            return config.is_voter(id) && peer.choice == config.id &&
-                                   can_back(peer.profile, self) &&
-                                   can_promise(peer.profile, epoch_, config.id);
-                          });
-  return static_cast<std::size_t>(supporters) >= backers_needed(config, self);
+  const ServerId self = member_.config().id;
+  return has_enough_backers(member_, [&](ServerId id) {
+    const auto peer = peers.find(id);
+    return peer != peers.end() && peer->second.choice == self &&
+           can_back(peer->second.profile, member_.profile()) &&
+           can_promise(peer->second.profile, epoch_, self);
+  });
 }
 
 BytesView Leading::receive(ServerId peer, const ToLeader& message) {
   if (const auto* join = std::get_if<Join>(&message.message)) {
     Learner& learner = learners_[peer];
     learner.joined_with = join->profile;
-    if (join->profile.epochs.rebuilding) {
-      learner.admission_round = round_wanted_ = round_ + 1;
-    }
+    round_wanted_ = round_ + 1;
+    learner.admission_round = join->profile.epochs.rebuilding ? round_wanted_ : 0;
   }
   const auto learner = learners_.find(peer);
   if (learner == learners_.end()) {
@@ -126,12 +122,12 @@ std::optional<std::pair<ServerId, Feed*>> Leading::reader_of(ReadId id) {
   return std::nullopt;
 }
 
-void Leading::propose(BytesView payload, std::uint32_t count) {
+void Leading::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
   check(is_established(), "a leader proposes only once a quorum has its history");
   const Zxid previous = member_.history().last();
   const Zxid last{raw(std::max(previous, make_zxid(epoch_, 0))) + count};
   check(epoch_of(last) == epoch_, "the zxid counter never carries");
-  member_.append(Entry({previous, last, committed_}, payload));
+  member_.append(Entry({previous, last, committed_, std::move(new_voters)}, payload));
 }
 
 void Leading::confirm(ServerId asker, std::uint64_t number) {
@@ -140,78 +136,74 @@ void Leading::confirm(ServerId asker, std::uint64_t number) {
 }
 
 void Leading::advance() {
-  step_phase();
-  if (phase_ < Phase::synchronising) {
-    return;
-  }
-  if (is_established()) {
-    // Its own copy counts like any other: only once it is durable.
-    committed_ =
-        std::max(committed_, reached_by_majority(member_.durable(), [](const Learner& one) {
-                   return one.ack.synced ? one.ack.durable : Zxid{};
-                 }));
-  }
-  const auto confirmed_round = [this] {
-    return reached_by_majority(round_, [](const Learner& one) { return one.ack.round; });
-  };
   begin_round();
-  for (auto& [id, learner] : learners_) {
-    // A member that lost its disk may have promised a later epoch, or acknowledged writes that a
-    // deposed leader lacks. So it is filled only once a quorum without it has confirmed this one.
-    if (!learner.feed && learner.admission_round <= confirmed_round()) {
-      learner.feed.emplace(member_, id, learner.joined_with.last);
-    }
-    inform(id, learner);
+  if (phase_ == Phase::discovering) {
+    discover();
   }
-  member_.deliver_through(committed_);
-  if (!questions_.empty()) {
-    answer_questions(confirmed_round());
+  if (phase_ == Phase::founding &&
+      is_backed([this](const Learner& learner) { return has_our_id(learner); })) {
+    synchronise();
   }
-}
-
-void Leading::step_phase() {
-  if (is_established()) {
-    return;
-  }
-  const std::size_t needed = backers_needed(member_.config(), member_.profile());
-  const auto promised = [this](const Learner& learner) {
-    return can_back(learner.joined_with, member_.profile());
-  };
-  const auto has_our_id = [this](const Learner& learner) {
-    return learner.joined_with.epochs.cluster == member_.profile().epochs.cluster;
-  };
-  const auto is_done = [&](const auto& holds) {
-    return member_.is_durable(receipt_) && count_with_self(holds) >= needed;
-  };
-
-  if (phase_ == Phase::discovering && is_done(promised)) {
-    // Every voter is blank and has promised, so no earlier attempt can ever use its own id.
-    if (member_.profile().is_blank()) {
-      receipt_ = member_.adopt_cluster(ClusterId{member_.random() | 1U}, /*rebuilding=*/false);
-    }
-    phase_ = Phase::founding;
-  }
-  if (phase_ == Phase::founding) {
-    found_cluster();
-    if (is_done(has_our_id)) {
-      receipt_ = member_.enter_epoch();
-      phase_ = Phase::synchronising;
-    }
-  } else if (phase_ == Phase::synchronising &&
-             is_done([](const Learner& learner) { return learner.ack.synced; })) {
+  if (phase_ == Phase::synchronising &&
+      is_backed([](const Learner& learner) { return learner.ack.synced; })) {
     committed_ = member_.history().last();
     phase_ = Phase::established;
   }
+  if (is_established()) {
+    commit();
+  }
+  for (auto& [id, learner] : learners_) {
+    inform(id, learner);
+  }
+  if (!questions_.empty()) {
+    answer_questions();
+  }
 }
 
-void Leading::found_cluster() {
-  const ClusterId cluster = member_.profile().epochs.cluster;
-  for (auto& [id, learner] : learners_) {
-    if (learner.joined_with.epochs.cluster != cluster && !learner.told_cluster) {
-      member_.host().send(id, ToFollower{epoch_, Found{cluster}});
-      learner.told_cluster = true;
-    }
+bool Leading::is_backed(const std::function<bool(const Learner&)>& backs) const {
+  return member_.is_durable(receipt_) &&
+         has_enough_backers(member_, [&](ServerId id) { return value_of(id, true, backs); });
+}
+
+void Leading::discover() {
+  // A promise is lost with its disk, so those that count must all be held at one moment:
+  // each has to answer a round that began after the last of them arrived.
+  if (!is_backed([this](const Learner& learner) {
+        return can_back(learner.joined_with, member_.profile()) && learner.ack.round == round_;
+      })) {
+    return;
   }
+  if (!member_.profile().is_blank()) {
+    synchronise();
+    return;
+  }
+  // Every voter is blank and has promised, so no earlier attempt can ever use its own id.
+  receipt_ = member_.adopt_cluster(ClusterId{member_.random() | 1U}, /*rebuilding=*/false);
+  phase_ = Phase::founding;
+}
+
+void Leading::synchronise() {
+  receipt_ = member_.enter_epoch();
+  phase_ = Phase::synchronising;
+}
+
+// Its own copy counts like any other: only once it is durable. A change of voters that commits
+// here changes the quorum for what follows it, so this goes on until nothing more commits.
+void Leading::commit() {
+  do {
+    member_.deliver_through(committed_);
+    committed_ = std::max(committed_, reached_by_quorum(member_.durable(), [](const Learner& one) {
+                            return one.ack.synced ? one.ack.durable : Zxid{};
+                          }));
+  } while (committed_ > member_.history().delivered());
+}
+
+std::uint64_t Leading::confirmed_round() const {
+  return reached_by_quorum(round_, [](const Learner& learner) { return learner.ack.round; });
+}
+
+bool Leading::has_our_id(const Learner& learner) const {
+  return learner.joined_with.epochs.cluster == member_.profile().epochs.cluster;
 }
 
 void Leading::begin_round() {
@@ -223,21 +215,32 @@ void Leading::begin_round() {
 }
 
 void Leading::inform(ServerId id, Learner& learner) {
-  if (!learner.feed) {
-    return;
+  if (phase_ >= Phase::founding && !has_our_id(learner) &&
+      !std::exchange(learner.told_cluster, true)) {
+    member_.host().send(id, ToFollower{epoch_, Found{member_.profile().epochs.cluster}});
   }
-  learner.feed->pump(learner.ack);
-  const Progress progress{std::min(committed_, learner.feed->sent()), round_};
+  // A member that lost its disk may have promised a later epoch, or acknowledged writes that a
+  // deposed leader lacks. So it is filled only once a quorum without it has confirmed this one.
+  if (phase_ >= Phase::synchronising && !learner.feed && has_our_id(learner) &&
+      learner.admission_round <= confirmed_round()) {
+    learner.feed.emplace(member_, id, learner.joined_with.last);
+  }
+  Progress progress{.round = round_};
+  if (learner.feed) {
+    learner.feed->pump(learner.ack);
+    progress.committed = std::min(committed_, learner.feed->sent());
+  }
   if (progress != learner.told) {
     member_.host().send(id, ToFollower{epoch_, progress});
     learner.told = progress;
   }
 }
 
-void Leading::answer_questions(std::uint64_t confirmed_round) {
+void Leading::answer_questions() {
+  const std::uint64_t confirmed = confirmed_round();
   for (; !questions_.empty(); questions_.pop_front()) {
     const Question& question = questions_.front();
-    if (question.round > confirmed_round || question.barrier > committed_) {
+    if (question.round > confirmed || question.barrier > committed_) {
       return;
     }
     if (question.asker == member_.config().id) {

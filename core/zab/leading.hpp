@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -25,6 +26,8 @@ class Leading {
 
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] bool is_established() const { return phase_ == Phase::established; }
+  // Whether a majority of these servers is in sync with it.
+  [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
   [[nodiscard]] LearnerCounts learners() const;
   [[nodiscard]] std::optional<std::string_view> reason_to_resign(const Peers& peers) const;
 
@@ -34,7 +37,7 @@ class Leading {
   // The follower that waits for this read, and its feed.
   std::optional<std::pair<ServerId, Feed*>> reader_of(ReadId id);
 
-  void propose(BytesView payload, std::uint32_t count);
+  void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
   void confirm(ServerId asker, std::uint64_t number);
   void advance();
 
@@ -57,18 +60,24 @@ class Leading {
     std::optional<Zxid> barrier;  // Set at the end of the turn, once its proposals are in.
   };
 
-  [[nodiscard]] bool counts(ServerId id, const Learner& learner) const;
-  template <typename Predicate>
-  [[nodiscard]] std::size_t count_with_self(Predicate holds) const;
+  // `own` for the leader itself, and the least value for a server that does not count.
   template <typename Value, typename Projection>
-  [[nodiscard]] Value reached_by_majority(Value own, Projection of_learner) const;
+  [[nodiscard]] Value value_of(ServerId id, Value own, Projection of_learner) const;
+  template <typename Value, typename Projection>
+  [[nodiscard]] Value reached_by_quorum(Value own, Projection of_learner) const;
+  [[nodiscard]] std::uint64_t confirmed_round() const;
   [[nodiscard]] bool has_supporters(const Peers& peers) const;
 
-  void step_phase();
-  void found_cluster();
+  // Each phase ends once the leader's own part is durable and enough learners have done theirs.
+  [[nodiscard]] bool is_backed(const std::function<bool(const Learner&)>& backs) const;
+  [[nodiscard]] bool has_our_id(const Learner& learner) const;
+
   void begin_round();
+  void discover();
+  void synchronise();
+  void commit();
   void inform(ServerId id, Learner& learner);
-  void answer_questions(std::uint64_t confirmed_round);
+  void answer_questions();
 
   Member& member_;
   Epoch epoch_;

@@ -59,12 +59,12 @@ void Member::keep_through(Zxid keep) {
 
 Receipt Member::store_snapshot_part(const SnapshotPart& part, bool first) {
   check(part.zxid > history_.last(), "a snapshot replaces only a log that ends before it");
-  host_.install(part, first);
+  std::optional<Roll> installed = host_.install(part, first);
   const Receipt receipt = store(StoreSnapshotPart{part.zxid, first, Bytes{part.bytes}});
-  if (part.bytes.empty()) {
+  if (installed) {
     ++syncs_.snap;
     logger_.info("installed the leader's snapshot of zxid {:#x}", raw(part.zxid));
-    history_ = History(part.zxid);
+    history_ = History(part.zxid, std::move(*installed));
     store(RestartLog{part.zxid});
   }
   return receipt;

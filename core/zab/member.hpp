@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <vector>
 
 #include "core/base/entropy.hpp"
 #include "core/base/logger.hpp"
@@ -17,15 +15,9 @@ namespace covey::zab {
 
 struct Config {
   ServerId id;
-  std::vector<ServerId> voters;
   Milliseconds disk_stall_limit;
   std::size_t history_bytes;
   std::uint32_t last_counter_of_epoch;
-
-  [[nodiscard]] bool is_voter(ServerId server) const {
-    return std::ranges::find(voters, server) != voters.end();
-  }
-  [[nodiscard]] std::size_t majority() const { return (voters.size() / 2) + 1; }
 };
 
 // The linked peers of this cluster, each with the last status that it sent.
@@ -52,6 +44,7 @@ class Member {
   [[nodiscard]] const Logger& logger() const { return logger_; }
   [[nodiscard]] std::uint64_t random() const { return entropy_(); }
   [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const Rolls& rolls() const { return history_.rolls(); }
   [[nodiscard]] Profile profile() const { return {epochs_, history_.last()}; }
   // Until its disk, too, says that it has been filled.
   [[nodiscard]] bool is_rebuilding() const { return epochs_.rebuilding || !is_durable(rebuilt_); }

@@ -39,6 +39,7 @@ struct Status {
   Activity activity = Activity::looking;
   ServerId choice{};       // Its vote, or its leader.
   bool electable = false;  // Enough peers that are looking could vote for it.
+  Zxid roll{};             // The last change of voters that it knows to be committed.
 
   bool operator==(const Status&) const = default;
 };

@@ -110,8 +110,12 @@ void Node::confirm(std::uint64_t number) {
   }
 }
 
-void Node::propose(BytesView payload, std::uint32_t count) {
-  std::get<Leading>(role_).propose(payload, count);
+void Node::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
+  std::get<Leading>(role_).propose(payload, count, std::move(new_voters));
+}
+
+bool Node::can_form_quorum(std::vector<ServerId> voters) const {
+  return std::get<Leading>(role_).can_form_quorum(std::move(voters));
 }
 
 void Node::advance() {
@@ -157,7 +161,13 @@ void Node::take_role(Looking& looking) {
   std::erase_if(peers_, [this](const auto& peer) {
     return is_foreign(peer.second.profile, member_.profile());
   });
-  const Election election(member_.config(), member_.profile(), peers_);
+  // Otherwise it could wait for ever on voters that have been removed and switched off.
+  for (const auto& [id, peer] : peers_) {
+    if (std::ranges::count(member_.rolls(), peer.roll, &Roll::zxid) > 0) {
+      member_.deliver_through(peer.roll);
+    }
+  }
+  const Election election(member_, peers_);
   if (const auto leader = election.leader_to_join()) {
     role_.emplace<Following>(member_, *leader, peers_.at(*leader));
   } else if (election.is_won()) {
@@ -204,8 +214,9 @@ Status Node::status() const {
   if (is_stalled()) {
     return {profile, Activity::stalled};
   }
-  const Election election(member_.config(), profile, peers_);
-  return {profile, Activity::looking, election.vote(), election.is_electable()};
+  const Election election(member_, peers_);
+  return {profile, Activity::looking, election.vote(), election.is_electable(),
+          member_.rolls().front().zxid};
 }
 
 void Node::announce() {

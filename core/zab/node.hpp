@@ -46,7 +46,8 @@ class Node {
   void forward(BytesView requests);
   void confirm(std::uint64_t number);
   // Only the leader's. Propose all that was decided in a turn before advance().
-  void propose(BytesView payload, std::uint32_t count);
+  void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
+  [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
 
   // Stints begin only here, and a leader's ends only here.
   void advance();

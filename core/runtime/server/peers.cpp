@@ -1,12 +1,12 @@
 #include "core/runtime/server/peers.hpp"
 
 #include "core/base/text.hpp"
+#include "core/config/member.hpp"
 
 namespace covey::runtime {
 
-Peers::Peers(Loop& loop, Resolver& resolver, Channels& channels, const config::Config& config,
-             TlsContext* tls)
-    : loop_(loop), resolver_(resolver), channels_(channels), config_(config), tls_(tls) {}
+Peers::Peers(Loop& loop, Resolver& resolver, Channels& channels, TlsContext* tls)
+    : loop_(loop), resolver_(resolver), channels_(channels), tls_(tls) {}
 
 void Peers::admit(tcp::socket socket, const asio::ip::address& caller) {
   if (may_talk_to(caller)) {
@@ -16,8 +16,8 @@ void Peers::admit(tcp::socket socket, const asio::ip::address& caller) {
 }
 
 void Peers::perform(const server::Effects& effects) {
-  for (const auto& [id, peer] : effects.dials) {
-    begin(id, attempts_.emplace(id, Attempt{peer, tcp::socket(loop_.io())}).first->second);
+  for (const auto& [id, peer, address] : effects.dials) {
+    begin(id, attempts_.emplace(id, Attempt{peer, address, tcp::socket(loop_.io())}).first->second);
   }
   for (const ConnectionId id : effects.closed) {
     attempts_.erase(id);
@@ -35,7 +35,7 @@ void Peers::resume_dials() {
 void Peers::begin(ConnectionId id, Attempt& attempt) {
   attempt.held = channels_.is_cut_from(attempt.peer);
   if (!attempt.held) {
-    const std::string& host = config_.member(attempt.peer).quorum.host;
+    const std::string& host = attempt.address.host;
     resolver_.resolve(config::is_wildcard(host) ? "localhost" : host,
                       [this, id](const Addresses& addresses) { connect(id, addresses); });
   }
@@ -47,7 +47,7 @@ void Peers::connect(ConnectionId id, const Addresses& addresses) {
     return;
   }
   Attempt& attempt = found->second;
-  const auto& [host, port] = config_.member(attempt.peer).quorum;
+  const auto& [host, port] = attempt.address;
   if (addresses.empty()) {
     loop_.warn_sparingly(
         text("Cannot resolve {}, the host of server {}. Still trying.", host, raw(attempt.peer)));

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 
-#include "core/config/config.hpp"
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/network.hpp"
 #include "core/runtime/server/tls.hpp"
@@ -14,8 +13,7 @@ namespace covey::runtime {
 class Peers {
  public:
   // `tls` is null if this server has no credentials.
-  Peers(Loop& loop, Resolver& resolver, Channels& channels, const config::Config& config,
-        TlsContext* tls);
+  Peers(Loop& loop, Resolver& resolver, Channels& channels, TlsContext* tls);
 
   void admit(tcp::socket socket, const asio::ip::address& caller);
 
@@ -27,6 +25,7 @@ class Peers {
  private:
   struct Attempt {
     ServerId peer;
+    wire::Endpoint address;
     tcp::socket socket;
     bool held = false;
   };
@@ -39,7 +38,6 @@ class Peers {
   Loop& loop_;
   Resolver& resolver_;
   Channels& channels_;
-  const config::Config& config_;
   TlsContext* tls_;
   std::map<ConnectionId, Attempt> attempts_;
   std::map<ServerId, std::size_t> dial_counts_;  // Each dial tries a name's next address.

@@ -25,8 +25,8 @@ std::unique_ptr<TlsContext> peer_tls(const config::Config& config, const Logger&
   if (config.key_file.empty() || !config.is_ensemble()) {
     return nullptr;
   }
-  std::vector<ServerId> members = config.options.voters;
-  std::ranges::copy(config.options.observers, std::back_inserter(members));
+  std::vector<ServerId> members;
+  std::ranges::transform(config.members, std::back_inserter(members), &config::Member::id);
   return shared_key_tls(read_key_file(config.key_file, logger), config.options.id, members);
 }
 
@@ -84,18 +84,18 @@ class Server::Parts {
   }
 
   void listen_for_clients() {
-    client_listener_.emplace(loop_, resolver_,
-                             Listener::Options{.callers = "clients",
-                                               .setting = "clientPort and clientPortAddress",
-                                               .hosts = config_.client_hosts(),
-                                               .port = config_.client_port,
-                                               .backlog = config_.listen_backlog,
-                                               .port_is_reserved = host_.control_socket.has_value(),
-                                               .spare_descriptors = kSpareAfterClients},
-                             [this](tcp::socket socket, const asio::ip::address& caller) {
-                               channels_.add_client(loop_.turn().accept_client(caller.to_string()),
-                                                    std::move(socket));
-                             });
+    client_listener_.emplace(
+        loop_, resolver_,
+        Listener::Options{.callers = "clients",
+                          .setting = "clientPort and clientPortAddress",
+                          .hosts = config_.client_hosts(),
+                          .port = config_.client_port,
+                          .backlog = config_.listen_backlog,
+                          .port_is_reserved = host_.control_socket.has_value(),
+                          .spare_descriptors = kSpareAfterClients},
+        [this](tcp::socket socket, const asio::ip::address& caller) {
+          channels_.add_client(loop_.turn().accept_client({caller.to_string()}), std::move(socket));
+        });
     config_.client_port = client_listener_->port();
     if (config_.client_host.empty()) {
       host_.logger.info("To accept clients on every interface, set clientPortAddress=0.0.0.0");
@@ -152,7 +152,7 @@ class Server::Parts {
   DiskLanes lanes_{loop_};
   Resolver resolver_{loop_};
   Channels channels_{loop_};
-  Peers peers_{loop_, resolver_, channels_, config_, tls_.get()};
+  Peers peers_{loop_, resolver_, channels_, tls_.get()};
   std::optional<Listener> client_listener_;
   std::optional<Listener> peer_listener_;
   std::optional<ControlLink> control_;

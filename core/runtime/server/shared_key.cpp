@@ -10,6 +10,7 @@
 #include <cctype>
 #include <cerrno>
 
+#include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/config/properties.hpp"
 #include "core/runtime/posix.hpp"
@@ -117,7 +118,7 @@ void write_key_file(const std::string& path) {
 
 SharedKey read_key_file(const std::string& path, const Logger& logger) {
   const std::string content = config::read_text_file(path, "quorum.keyFile");
-  const std::string_view digits = config::trimmed(content);
+  const std::string_view digits = trimmed(content);
   SharedKey key{};
   if (digits.size() != 2 * key.size() ||
       !std::ranges::all_of(digits, [](unsigned char c) { return std::isxdigit(c) != 0; })) {

@@ -34,7 +34,7 @@ class EitherProtocol : public testing::TestWithParam<bool> {};
 INSTANTIATE_TEST_SUITE_P(Extensions, EitherProtocol, testing::Bool());
 
 TEST_P(EitherProtocol, TheZnodeApiWorksUnderAChroot) {
-  World world({.server = {.ttl_nodes = true}});
+  World world({.server = {.policy = {.ttl_nodes = true}}});
   ClientProcess& client = world.connect({}, {.chroot = "/shop/eu", .extensions = GetParam()});
   const auto call = [&](const Request& request) { return world.call(client, request); };
   EXPECT_EQ(client.session().exactly_once, GetParam());

@@ -85,7 +85,7 @@ TEST_F(ConfigTest, AWrittenSettingReadsBack) {
 TEST_F(ConfigTest, OverridesWinOverTheFile) {
   const Config config =
       read("skipACL=no", {{"zookeeper.skipACL", "yes"}, {"jute.maxbuffer", " 4096 "}});
-  EXPECT_TRUE(config.options.skip_acl);
+  EXPECT_TRUE(config.options.access.skip_acl);
   EXPECT_EQ(config.options.max_request_bytes, 4096);
 }
 
@@ -100,8 +100,8 @@ TEST_F(ConfigTest, ServerLinesGiveRolesAndAddresses) {
       "server.10=[::1]:5:6:observer;[::1]:7\n"
       "server.2 = LocalHost : 3 : 4 : participant\n"
       "server.1=127.0.0.1:1:2;2999");
-  EXPECT_EQ(config.options.voters, (std::vector{ServerId{1}, ServerId{2}}));
-  EXPECT_EQ(config.options.observers, std::vector{ServerId{10}});
+  EXPECT_EQ(config.options.voters(), (std::vector{ServerId{1}, ServerId{2}}));
+  EXPECT_TRUE(config.options.ensemble.find(ServerId{10})->observer);
   EXPECT_EQ(config.client_port, 2999);
   EXPECT_EQ(to_string(config.members[1]), "server.2=localhost:3:4:participant");
   EXPECT_EQ(to_string(config.members[2]), "server.10=[::1]:5:6:observer;[::1]:7");

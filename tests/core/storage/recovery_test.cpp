@@ -14,10 +14,10 @@ namespace {
 using Zxids = std::vector<std::uint64_t>;
 
 Owner standalone() {
-  return {ServerId{1}, {ServerId{1}}};
+  return {ServerId{1}, true};
 }
 Owner member() {
-  return {ServerId{1}, {ServerId{1}, ServerId{2}, ServerId{3}}};
+  return {ServerId{1}, false};
 }
 
 // One server's files, and what the last recovery found in them.
@@ -177,7 +177,7 @@ TEST(Recovery, ADamagedSnapshotGivesWayToAnOlderOneAndTheLog) {
   files.append({1, 2, 3});
   files.take_snapshot(1);
   files.take_snapshot(2);
-  files.disk.flip_bit(snapshot_name(Zxid{2}), 8 * 41);
+  files.disk.flip_bit(snapshot_name(Zxid{2}), 8UL * 41);
   files.restart();
   EXPECT_EQ(files.snapshot, 1U);
   EXPECT_EQ(files.entries, (Zxids{2, 3}));
@@ -209,8 +209,7 @@ TEST(Recovery, AMissingLogOrEpochsFileIsDamage) {
 TEST(Recovery, RefusesDirectoriesThatAreNotItsOwn) {
   Files ours(1, member());
   ours.owner = standalone();
-  EXPECT_TRUE(
-      mentions(ours.refusal(), "belongs to server 1 of an ensemble whose voters are 1, 2, 3"));
+  EXPECT_TRUE(mentions(ours.refusal(), "belongs to server 1 of an ensemble"));
 
   Files zookeepers;
   zookeepers.disk.create("version-2")->sync();

@@ -51,7 +51,9 @@ class Machine {
   };
 
   explicit Machine(std::unique_ptr<State> from = State::initial())
-      : state(std::move(from)), sequencer(*state, Epoch{2}, /*ttl_nodes=*/true) {}
+      : state(std::move(from)),
+        sequencer(*state, Epoch{2}, {.ttl_nodes = true, .hard_quotas = true, .reconfig = true},
+                  [this](const auto&) { return has_quorum; }) {}
 
   // Opens or resumes a session, as the one that later steps come from.
   void connect(std::uint64_t id) {
@@ -69,9 +71,9 @@ class Machine {
 
   void seal() {
     if (sequencer.batch_bytes() > 0) {
-      sequencer.take_batch([this](BytesView batch, std::uint32_t count) {
-        pending_.emplace_back(next_, batch);
-        next_ = Zxid{raw(next_) + count};
+      sequencer.take_batch([this](const Batch& batch) {
+        pending_.emplace_back(next_, batch.transactions);
+        next_ = Zxid{raw(next_) + batch.count};
       });
     }
   }
@@ -98,6 +100,7 @@ class Machine {
 
   std::unique_ptr<State> state;
   Sequencer sequencer;
+  bool has_quorum = true;
   SessionId session{};
   Zxid generation{};
   std::uint64_t serial = 0;

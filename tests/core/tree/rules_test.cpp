@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "core/base/text.hpp"
 #include "core/tree/rules.hpp"
 #include "tests/core/tree/machine.hpp"
 
@@ -123,6 +124,73 @@ TEST_F(Deciding, AContainerIsReapedOnlyIfItIsStillEmpty) {
   EXPECT_EQ(run(create("/c/d")), Error::no_node);
 }
 
+TEST_F(Deciding, LongAclsCannotMakeOneRequestEndless) {
+  std::vector<Bytes> ids;
+  std::vector<wire::AclEntry> acl = open_acl();
+  for (int host = 0; host < 1000; ++host) {
+    ids.push_back(text("10.0.{}.{}", host / 256, host % 256));
+  }
+  for (const Bytes& id : ids) {
+    acl.push_back({1, "ip", id});
+  }
+  EXPECT_EQ(run(create("/a", {}, acl)), Error::invalid_acl);
+  acl.pop_back();
+  EXPECT_EQ(run(create("/a", {}, acl)), Error::ok);
+  run(multi(std::vector(10'000, set("/a", ""))));
+  EXPECT_EQ(find("/a")->stat().version, 0);
+}
+
+TEST_F(Deciding, AQuotaCountsItsBranchAndWritesInFlight) {
+  run(multi({create("/a"), set("/a", "12345"), create("/zookeeper/quota/a"),
+             create("/zookeeper/quota/a/zookeeper_limits"),
+             set("/zookeeper/quota/a/zookeeper_limits",
+                 "count=-1,bytes=-1=;byteHardLimit=9;countHardLimit=3"),
+             create("/zookeeper/quota/a/zookeeper_stats")}));
+  const Node& stats = *find("/zookeeper/quota/a/zookeeper_stats");
+  EXPECT_EQ(stats.data(), "count=1,bytes=5");
+
+  propose(multi({create("/a/undone"), remove("/missing")}));
+  propose(create("/a/1"));
+  propose(create("/a/1/2", CreateMode::ephemeral));
+  EXPECT_EQ(run(create("/a/3")), Error::quota_exceeded);
+  propose(set("/a/1", "1234"));
+  EXPECT_EQ(run(set("/a", "123456")), Error::quota_exceeded);
+  EXPECT_EQ(stats.data(), "count=3,bytes=9");
+
+  run(set("/zookeeper/quota/a/zookeeper_limits", "byteHardLimit=1"));
+  EXPECT_EQ(run(set("/a", "1")), Error::ok);
+  run(close());
+  EXPECT_EQ(stats.data(), "count=2,bytes=5");
+  EXPECT_EQ(stats.stat().version, 0);
+}
+
+TEST_F(Deciding, ReconfigChecksInZooKeepersOrder) {
+  const auto reconfig = [](BytesView joining, BytesView leaving, Zxid version = wire::kNoZxid) {
+    return Step{wire::Opcode::reconfig,
+                wire::encode(wire::ReconfigRequest{joining, leaving, {}, version})};
+  };
+  const BytesView third = "server.3=[::1]:1:2:observer;3";
+  EXPECT_EQ(run(reconfig(third, "")), Error::unimplemented);
+  sequencer.set_ensemble(wire::parse_ensemble("server.1=a:1:2\nserver.2=b:1:2"));
+  seal();
+  EXPECT_EQ(run(reconfig(third, "")), Error::reconfig_in_progress);
+  EXPECT_EQ(run(reconfig(third, "", Zxid{5})), Error::bad_version);
+  EXPECT_EQ(run(reconfig("server.3=c:1", "")), Error::bad_arguments);
+  EXPECT_EQ(run(reconfig(third, "2")), Error::bad_arguments);
+  has_quorum = false;
+  EXPECT_EQ(run(reconfig(third, "")), Error::new_config_no_quorum);
+  has_quorum = true;
+  EXPECT_EQ(run(reconfig(third, "")), Error::no_auth);
+
+  who = wire::encode(std::vector{Identity{kSuperScheme, ""}});
+  EXPECT_EQ(run(set(wire::kEnsemblePath, "")), Error::bad_arguments);
+  EXPECT_EQ(run(reconfig(third, "9")), Error::ok);
+  EXPECT_EQ(find(wire::kEnsemblePath)->data(),
+            text("server.1=a:1:2:participant\nserver.2=b:1:2:participant\n"
+                 "server.3=[::1]:1:2:observer;0.0.0.0:3\nversion={:x}",
+                 raw(state->applied())));
+}
+
 TEST(Counters, SequenceNumbersNeverWrap) {
   Tree tree;
   tree.restore("/", "", {}, {.children_created = 2147483646, .kind = NodeKind::persistent});
@@ -130,7 +198,7 @@ TEST(Counters, SequenceNumbersNeverWrap) {
   overlay.begin(Zxid{1});
   Bytes changes;
   wire::Writer writer(changes);
-  const Rules rules{overlay, writer};
+  Rules rules{overlay, writer};
   const Create numbered{{"/n", "", open_acl(), CreateMode::persistent_sequential}};
   EXPECT_EQ(rules(numbered), Error::ok);
   EXPECT_TRUE(overlay.at("/n2147483646").attributes.exists());

@@ -2,6 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "core/wire/codec.hpp"
+#include "core/wire/digest_md5.hpp"
 #include "core/wire/handshake.hpp"
 #include "core/wire/path.hpp"
 #include "core/wire/records.hpp"
@@ -62,6 +63,17 @@ TEST(Stream, YieldsAFrameOnlyOnceItIsWhole) {
   EXPECT_EQ(take_frame(input), "ab");
   stream.consume(stream.size() - input.size());
   EXPECT_EQ(stream.unread(), "c");
+}
+
+TEST(DigestMd5, GivesTheProofsOfTheExampleInRfc2831) {
+  const SaslProofs proofs =
+      prove(parse_directives(R"(charset=utf-8,username="chris", realm="elwood.innosoft.com",)"
+                             R"(nonce="OA6MG9tEQGm2hh",nc=00000001,cnonce="OA6MHXh6VqTrRk",)"
+                             R"(digest-uri="imap/elwood.innosoft.com",qop=auth)"),
+            "secret");
+  EXPECT_EQ(proofs.response, "d388dad90d4bbd760a152321f2143af7");
+  EXPECT_EQ(proofs.rspauth, "ea40f60335c427b5527b84dbabcdfffd");
+  EXPECT_EQ(parse_directives("a=" + quote_directive(R"(x",y=\)"))["a"], R"(x",y=\)");
 }
 
 TEST(Path, FollowsZooKeepersRules) {

@@ -23,7 +23,11 @@ Profile profile(std::uint32_t accepted, std::uint32_t current, Zxid last = {}) {
 }
 
 Config config() {
-  return {kSelf, {kSelf, kSecond, kThird}, Milliseconds{5000}, kMiB, 1000};
+  return {kSelf, Milliseconds{5000}, kMiB, 1000};
+}
+
+History history_of_three(Zxid base = {}) {
+  return {base, {.voters = {kSelf, kSecond, kThird}}};
 }
 
 // Member 1 of three, whose disk finishes only when the test says so.
@@ -46,7 +50,7 @@ class OneNode : public testing::Test, public Host {
   void read_log(ReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}
   void read_snapshot(ReadId /*id*/, const storage::SnapshotCursor& /*from*/) override {}
   void deliver(const Entry& entry) override { delivered = entry.last(); }
-  void install(const SnapshotPart& /*part*/, bool /*first*/) override {}
+  std::optional<Roll> install(const SnapshotPart& /*part*/, bool /*first*/) override { return {}; }
   void confirmed(std::uint64_t number) override { confirmation = number; }
 
   void hear(ServerId peer, const Message& message) {
@@ -69,12 +73,14 @@ class OneNode : public testing::Test, public Host {
   void lead() {
     campaign();
     hear(kSecond, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+    hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
     sync_disk();
-    hear(kSecond, ToLeader{Epoch{2}, Ack{.synced = true}});
+    hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
     ASSERT_TRUE(node.stint());
   }
 
-  Node node{Member(config(), *this, profile(1, 1).epochs, History(), [] { return 1; }, {})};
+  Node node{
+      Member(config(), *this, profile(1, 1).epochs, history_of_three(), [] { return 1; }, {})};
   std::vector<Store> unstored;
   bool joined = false;
   Ack ack;
@@ -108,7 +114,7 @@ TEST_F(OneNode, AFollowerVouchesForNothingBeforeItsDiskHasIt) {
 
 TEST_F(OneNode, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
   lead();
-  node.propose("", 3);
+  node.propose("", 3, {});
   hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 3), .synced = true}});
   EXPECT_EQ(delivered, Zxid{});
   sync_disk();
@@ -127,9 +133,9 @@ TEST_F(OneNode, AConfirmationNeedsARoundThatBeganAfterIt) {
   node.confirm(1);
   node.advance();
   node.confirm(2);
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
-  EXPECT_EQ(confirmation, 1U);
   hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
+  EXPECT_EQ(confirmation, 1U);
+  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 3, .synced = true}});
   EXPECT_EQ(confirmation, 2U);
 }
 
@@ -138,38 +144,63 @@ TEST_F(OneNode, AWipedMemberIsFilledOnlyAfterAQuorumWithoutItHasAnswered) {
   Profile wiped = profile(2, 0);
   wiped.epochs.rebuilding = true;
   hear(kThird, ToLeader{Epoch{2}, Join{wiped}});
-  hear(kThird, ToLeader{Epoch{2}, Ack{.round = 1}});
+  hear(kThird, ToLeader{Epoch{2}, Ack{.round = 2}});
   EXPECT_FALSE(told_to_sync.contains(kThird));
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
+  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
   EXPECT_TRUE(told_to_sync.contains(kThird));
 }
 
 TEST_F(OneNode, ALeaderResignsWhenItsDiskStalls) {
   lead();
-  node.propose("", 1);
+  node.propose("", 1, {});
   node.set_time(node.next_deadline());
   node.advance();
   EXPECT_FALSE(node.stint());
 }
 
-TEST(Electing, ANewClusterNeedsEveryVoter) {
-  const Config three = config();
-  Peers peers{{kSecond, Status{.choice = kSelf}}};
-  EXPECT_FALSE(Election(three, {}, peers).is_won());
-  EXPECT_EQ(Election(three, {}, peers).obstacle(),
-            "a new cluster forms once all 3 voters are present; server 3 is not connected");
-  peers[kThird] = Status{.choice = kSelf};
-  EXPECT_TRUE(Election(three, {}, peers).is_won());
+TEST_F(OneNode, PromisesCountOnlyIfAllAreStillHeldAfterTheLast) {
+  campaign();
+  hear(kSecond, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+  hear(kThird, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
+  EXPECT_TRUE(told_to_sync.empty());
+  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2}});
+  EXPECT_EQ(told_to_sync, (std::set{kSecond, kThird}));
 }
 
-TEST(Electing, AnEmptyMemberCannotVoteInAClusterThatHasData) {
-  const Config three = config();
+TEST_F(OneNode, AChangeOfVotersNeedsAMajorityOfTheOldAndOfTheNew) {
+  lead();
+  hear(kThird, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+  node.propose("", 1, {kThird, ServerId{4}, kSelf});
+  sync_disk();
+  hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .synced = true}});
+  EXPECT_EQ(delivered, Zxid{});
+  hear(kThird, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .synced = true}});
+  EXPECT_EQ(delivered, zxid(2, 1));
+
+  node.propose("", 1, {});
+  sync_disk();
+  hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
+  EXPECT_EQ(delivered, zxid(2, 1));
+}
+
+TEST_F(OneNode, ANewClusterNeedsEveryVoter) {
+  const Member blank(config(), *this, {}, history_of_three(), {}, {});
+  Peers peers{{kSecond, Status{.choice = kSelf}}};
+  EXPECT_FALSE(Election(blank, peers).is_won());
+  EXPECT_EQ(Election(blank, peers).obstacle(),
+            "a new cluster forms once all 3 voters are present; server 3 is not connected");
+  peers[kThird] = Status{.choice = kSelf};
+  EXPECT_TRUE(Election(blank, peers).is_won());
+}
+
+TEST_F(OneNode, AnEmptyMemberCannotVoteInAClusterThatHasData) {
   const Peers peers{{kSecond, Status{.choice = kSelf}}};
-  EXPECT_FALSE(Election(three, profile(1, 1), peers).is_electable());
+  EXPECT_FALSE(Election(node.member(), peers).is_electable());
 }
 
 TEST(Histories, PartAtTheLastZxidThatBothHold) {
-  History history(zxid(1, 2));
+  History history = history_of_three(zxid(1, 2));
   history.append(Entry({zxid(1, 2), zxid(1, 4), {}}, ""));
   history.append(Entry({zxid(1, 4), zxid(3, 2), {}}, ""));
   history.append(Entry({zxid(3, 2), zxid(3, 5), {}}, ""));

@@ -124,7 +124,7 @@ void Nemesis::stall_disk(ServerProcess& victim) {
 
 // A second lost copy is more than the ensemble promises to survive.
 bool Nemesis::may_injure() const {
-  return world_->server(1).options().voters.size() > 1 &&
+  return world_->server(1).options().voters().size() > 1 &&
          std::ranges::all_of(world_->servers(), [this](const ServerProcess& server) {
            return !server.injured() && world_->referee().has_served(server.id());
          });

@@ -100,7 +100,7 @@ ServerProcess* Nemesis::await_server_in_transition() {
 
 std::vector<ServerProcess*> Nemesis::shuffled_voters() {
   std::vector<ServerProcess*> voters;
-  for (const ServerId voter : world_->server(1).options().voters) {
+  for (const ServerId voter : world_->server(1).options().voters()) {
     voters.push_back(&world_->server(voter));
     std::swap(voters.back(), random_.pick(voters));
   }

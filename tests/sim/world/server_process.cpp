@@ -159,7 +159,7 @@ void ServerProcess::report_events() {
   }
   for (Socket* socket : std::exchange(backlog_, {})) {
     const ConnectionId id = socket->port() == Port::peer ? replica_->accept_peer()
-                                                         : replica_->accept_client("127.0.0.1");
+                                                         : replica_->accept_client({"127.0.0.1"});
     connections_.emplace(id, Connection{.socket = socket});
   }
   // Sockets are served in a circle that starts anywhere.

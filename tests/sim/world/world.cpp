@@ -16,9 +16,8 @@ World::World(const WorldOptions& options)
       referee_(timeline_) {
   const std::uint32_t members = options.voters + options.observers;
   server::Options member = options.server;
-  member.voters.clear();
-  for (std::uint32_t id = 1; id <= members; ++id) {
-    (id <= options.voters ? member.voters : member.observers).push_back(ServerId{id});
+  for (std::uint32_t id = 1; id <= members && members > 1; ++id) {
+    member.ensemble.put({ServerId{id}, {text("server-{}", id), 2888}, 3888, id > options.voters});
   }
   Ensemble& ensemble = *this;
   for (std::uint32_t id = 1; id <= members; ++id) {

@@ -1,0 +1,51 @@
+#include "core/tree/reconfig.hpp"
+
+#include <utility>
+
+#include "core/base/parse.hpp"
+
+namespace covey::tree {
+namespace {
+
+using wire::Error;
+
+constexpr std::size_t kMaxMembers = 255;
+
+std::vector<BytesView> items_of(BytesView list) {
+  std::vector<BytesView> items = split(list, ',');
+  std::erase(items, BytesView{});
+  return items;
+}
+
+}  // namespace
+
+wire::Ensemble ensemble_in(const Tree& tree) {
+  return wire::parse_ensemble(tree.find(wire::kEnsemblePath)->data().value_or(""));
+}
+
+std::variant<wire::Ensemble, Error> reconfigured(wire::Ensemble ensemble,
+                                                 const wire::ReconfigRequest& request) {
+  if (request.version != wire::kNoZxid && request.version != ensemble.version) {
+    return Error::bad_version;
+  }
+  if (request.members) {
+    ensemble.members.clear();
+  }
+  for (const BytesView item : items_of(request.members ? "" : request.leaving)) {
+    const auto id = wire::parse_server_id(item);
+    if (!id) {
+      return Error::bad_arguments;
+    }
+    std::erase_if(ensemble.members, [id](const wire::Member& member) { return member.id == id; });
+  }
+  for (const BytesView item : items_of(request.members.value_or(request.joining))) {
+    auto member = wire::parse_member(item);
+    if (!member || (!member->client && !request.members) || ensemble.members.size() > kMaxMembers) {
+      return Error::bad_arguments;
+    }
+    ensemble.put(std::move(*member));
+  }
+  return ensemble;
+}
+
+}  // namespace covey::tree

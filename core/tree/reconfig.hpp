@@ -1,0 +1,17 @@
+#pragma once
+
+#include <variant>
+
+#include "core/tree/tree.hpp"
+#include "core/wire/ensemble.hpp"
+#include "core/wire/records.hpp"
+
+namespace covey::tree {
+
+wire::Ensemble ensemble_in(const Tree& tree);
+
+// The members that a request asks for, or why it is refused.
+std::variant<wire::Ensemble, wire::Error> reconfigured(wire::Ensemble ensemble,
+                                                       const wire::ReconfigRequest& request);
+
+}  // namespace covey::tree

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/base/ids.hpp"
+
+namespace covey::zab {
+
+// The voters, as of one entry.
+struct Roll {
+  Zxid zxid{};  // Zero if they come from the configuration.
+  std::vector<ServerId> voters;
+};
+
+// The committed roll, and then any that the log holds beyond it. A quorum is a majority of each,
+// so a member that does not know whether a change has committed overlaps both those that do and
+// those that never heard of it.
+struct Rolls : std::vector<Roll> {
+  using vector::vector;
+
+  [[nodiscard]] bool has_voter(ServerId id) const {
+    return std::ranges::any_of(*this, [id](const Roll& roll) {
+      return std::ranges::find(roll.voters, id) != roll.voters.end();
+    });
+  }
+
+  // The greatest value that a quorum has reached. If `value_of` gives bool: whether a quorum
+  // agrees.
+  template <typename Projection>
+  [[nodiscard]] auto reached_by_quorum(Projection value_of) const {
+    using Value = decltype(value_of(ServerId{}));
+    std::optional<Value> least;
+    for (const Roll& roll : *this) {
+      boost::container::small_vector<Value, 7> values;
+      for (const ServerId voter : roll.voters) {
+        values.push_back(value_of(voter));
+      }
+      std::ranges::sort(values, std::greater{});
+      least = std::min(least.value_or(values.front()), values[values.size() / 2]);
+    }
+    return least.value();
+  }
+
+  template <typename Predicate>
+  [[nodiscard]] bool all_agree(Predicate agrees) const {
+    return std::ranges::all_of(
+        *this, [&](const Roll& roll) { return std::ranges::all_of(roll.voters, agrees); });
+  }
+};
+
+}  // namespace covey::zab
