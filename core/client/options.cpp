@@ -1,7 +1,6 @@
 #include "core/client/options.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 #include <optional>
 
@@ -13,7 +12,6 @@ namespace covey::client {
 namespace {
 
 constexpr std::uint16_t kDefaultPort = 2181;
-constexpr std::string_view kSpaces = " \t\r\n";
 
 bool is_host_character(char letter) {
   constexpr std::string_view kSeparators = "[];,/@\"'";
@@ -30,10 +28,8 @@ std::optional<Address> parse_address(std::string_view item) {
   const std::string_view rest = item.substr(host.size() + (bracketed ? 2 : 0));
   Address address{std::string(host), kDefaultPort};
   if (!rest.empty()) {
-    const auto [end, error] = std::from_chars(rest.begin() + 1, rest.end(), address.port);
-    if (rest.front() != ':' || error != std::errc{} || end != rest.end()) {
-      return std::nullopt;
-    }
+    address.port =
+        rest.starts_with(':') ? parse_number<std::uint16_t>(rest.substr(1)).value_or(0) : 0;
   }
   const bool valid = !host.empty() && std::ranges::all_of(host, is_host_character);
   return valid && address.port != 0 ? std::optional(address) : std::nullopt;
@@ -62,17 +58,14 @@ Outcome parse_connection_string(std::string_view connection, Options& options) {
   if (connection.find("://") != std::string_view::npos) {
     return refusal("the connection string takes no scheme; write host:port,host:port/chroot");
   }
-  std::string_view list = connection.substr(0, connection.find('/'));
+  const std::string_view list = connection.substr(0, connection.find('/'));
   std::string_view chroot = trimmed(connection.substr(list.size()));
   if (chroot.ends_with('/')) {
     chroot.remove_suffix(1);
   }
 
   std::vector<Address> servers;
-  while (!list.empty()) {
-    const std::size_t length = std::min(list.find(','), list.size());
-    const std::string_view item = trimmed(list.substr(0, length));
-    list.remove_prefix(std::min(length + 1, list.size()));
+  for (const std::string_view item : split(list, ',')) {
     if (item.empty()) {
       continue;
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 
 namespace covey::recipes {
@@ -61,10 +61,7 @@ std::vector<std::string> stems_for(Role role, client::Client& client) {
 
 std::optional<std::int64_t> sequence_of(std::string_view name) {
   const std::string_view digits = digits_of(name);
-  std::int64_t sequence = 0;
-  const char* end = std::from_chars(digits.begin(), digits.end(), sequence).ptr;
-  const bool whole = digits.size() == kSequenceDigits && end == digits.end() && sequence >= 0;
-  return whole ? std::optional(sequence) : std::nullopt;
+  return digits.size() == kSequenceDigits ? parse_number<std::uint32_t>(digits) : std::nullopt;
 }
 
 bool conflicts(std::string_view name, Role role) {
