@@ -31,6 +31,11 @@ BytesView TlsSession::read(std::span<char> buffer) {
 }
 
 void TlsSession::write(BytesView plain) {
+  records_under_key_ += plain.size() / SSL3_RT_MAX_PLAIN_LENGTH + 1;
+  if (records_under_key_ >= kRecordsPerKey) {
+    records_under_key_ = 0;
+    SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED);
+  }
   std::size_t written = 0;
   if (SSL_write_ex(ssl_.get(), plain.data(), plain.size(), &written) != 1) {
     throw_tls_error();

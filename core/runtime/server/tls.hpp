@@ -25,6 +25,9 @@ class TlsError : public std::runtime_error {
 
 class TlsSession {
  public:
+  // AES-GCM is safe for about 2^24 records under one key, which a link between servers outlives.
+  static constexpr std::size_t kRecordsPerKey = std::size_t{1} << 16U;
+
   // Takes an SSL that is set to connect or to accept, and becomes its app data.
   explicit TlsSession(ssl_st* ssl);
 
@@ -45,6 +48,7 @@ class TlsSession {
  private:
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
   wire::Stream output_;
+  std::size_t records_under_key_ = 0;
 };
 
 class TlsContext {

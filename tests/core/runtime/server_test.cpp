@@ -8,11 +8,12 @@
 #include "core/runtime/server/embedded.hpp"
 #include "tests/core/runtime/support.hpp"
 
-namespace covey::runtime {
+namespace covey::test {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace test;  // NOLINT(google-build-using-namespace)
+using runtime::EmbeddedServer;
+using runtime::open_disk;
 
 class RealServer : public testing::Test {
  public:
@@ -138,4 +139,4 @@ TEST(PosixDisk, ClosesAFreshDirectoryToOthersButNotASharedOne) {
 }
 
 }  // namespace
-}  // namespace covey::runtime
+}  // namespace covey::test

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <set>
 #include <system_error>
 
 #include "core/config/properties.hpp"
@@ -48,6 +49,21 @@ TEST(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
   acceptor->write("an acknowledgement");
   ++acceptor->output().back().back();
   EXPECT_THROW(carry(*acceptor, *dialler), TlsError);
+}
+
+TEST(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
+  const auto one = server(1);
+  const auto two = server(2);
+  const auto dialler = two->dial(ServerId{1});
+  const auto acceptor = one->accept();
+  shake_hands(*dialler, *acceptor);
+  std::set<std::size_t> sizes_sent;
+  for (std::size_t record = 0; record <= TlsSession::kRecordsPerKey; ++record) {
+    dialler->write("x");
+    sizes_sent.insert(dialler->output().size());
+    ASSERT_EQ(carry(*dialler, *acceptor), "x");
+  }
+  EXPECT_EQ(sizes_sent.size(), 2);  // One write also carried the change.
 }
 
 TEST(SharedKeyTls, AnyoneElseIsRefused) {
