@@ -71,13 +71,19 @@ std::string on_one_line(const std::string& value) {
   return value.find_first_of("\r\n") == std::string::npos ? value : printable(value);
 }
 
+// NOLINTBEGIN(modernize-use-string-view): every word has the same signature.
 std::string ruok(const Subject& /*subject*/) {
   return "imok";
 }
 
 std::string isro(const Subject& subject) {
-  return subject.report().mode == Mode::not_serving ? "null" : "rw";
+  switch (subject.report().mode) {
+    case Mode::not_serving: return "null";
+    case Mode::read_only: return "ro";
+    default: return "rw";
+  }
 }
+// NOLINTEND(modernize-use-string-view)
 
 std::string srvr(const Subject& subject) {
   const Report report = subject.report();

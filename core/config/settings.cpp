@@ -18,7 +18,7 @@ using server::Access;
 using server::Options;
 using tree::Policy;
 
-constexpr std::int64_t kLargestSize = std::int64_t{1} << 40U;
+constexpr std::int64_t kLargestSize = std::int64_t{kMiB} * kMiB;
 
 template <typename Value>
 Value& field(Config& config, Value Config::* member) {
@@ -84,6 +84,14 @@ void add_member(Config& config, const Property& property) {
     }
   }
   config.members.insert(std::ranges::upper_bound(config.members, added.id, {}, &Member::id), added);
+}
+
+// To ZooKeeper anything but "yes" means no, so reading "true" as it looks would open a closed tree.
+void skip_acl(Config& config, const Property& property) {
+  config.options.access.skip_acl = flag_of(property);
+  if (config.options.access.skip_acl && property.value != "yes") {
+    reject_value(property, "yes or no");
+  }
 }
 
 void super_digest(Config& config, const Property& property) {
@@ -171,7 +179,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("historyBytes", number<&Options::history_bytes, 0, kLargestSize>),
     applied("autopurge.snapRetainCount", number<&Options::snapshots_kept, 1>),
 
-    applied("skipACL", flag<&Access::skip_acl>),
+    applied("skipACL", skip_acl),
     applied("DigestAuthenticationProvider.superDigest", super_digest),
     applied("extendedTypesEnabled", flag<&Policy::ttl_nodes>),
     applied("enforceQuota", flag<&Policy::hard_quotas>),

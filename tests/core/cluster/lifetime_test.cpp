@@ -50,6 +50,15 @@ TEST(Lifetime, ObserversFollow) {
   EXPECT_TRUE(Session(cluster->address(ServerId{2})).create("/forwarded"));
 }
 
+TEST(Lifetime, AKeptDirectoryStartsAgainOnNewPorts) {
+  const Scratch scratch;
+  const auto first = launch({.directory = scratch.path("kept")});
+  ASSERT_TRUE(Session(first->address(kOne)).create("/kept"));
+  first->kill(kThree);  // It keeps its ports.
+  const auto cluster = launch({.directory = scratch.path("kept")});
+  EXPECT_TRUE(Session(cluster->address(kOne)).exists("/kept"));
+}
+
 TEST(Lifetime, NothingLeaksEitherWay) {
   const Scratch scratch;
   const runtime::Descriptor inheritable(open(scratch.write("hosts-own", "").c_str(), O_RDONLY));

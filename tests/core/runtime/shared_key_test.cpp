@@ -33,11 +33,15 @@ void shake_hands(TlsSession& dialler, TlsSession& acceptor) {
   }
 }
 
-TEST(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
-  const auto one = server(1);
-  const auto two = server(2);
-  const auto dialler = two->dial(ServerId{1});
-  const auto acceptor = one->accept();
+class SharedKeyTls : public testing::Test {
+ public:
+  std::unique_ptr<TlsContext> one = server(1);
+  std::unique_ptr<TlsContext> two = server(2);
+  std::unique_ptr<TlsSession> dialler = two->dial(ServerId{1});
+  std::unique_ptr<TlsSession> acceptor = one->accept();
+};
+
+TEST_F(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
   shake_hands(*dialler, *acceptor);
   ASSERT_TRUE(dialler->established() && acceptor->established());
   EXPECT_EQ(acceptor->peer, ServerId{2});
@@ -51,11 +55,7 @@ TEST(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
   EXPECT_THROW(carry(*acceptor, *dialler), TlsError);
 }
 
-TEST(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
-  const auto one = server(1);
-  const auto two = server(2);
-  const auto dialler = two->dial(ServerId{1});
-  const auto acceptor = one->accept();
+TEST_F(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
   shake_hands(*dialler, *acceptor);
   std::set<std::size_t> sizes_sent;
   for (std::size_t record = 0; record <= TlsSession::kRecordsPerKey; ++record) {
@@ -66,10 +66,9 @@ TEST(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
   EXPECT_EQ(sizes_sent.size(), 2);  // One write also carried the change.
 }
 
-TEST(SharedKeyTls, AnyoneElseIsRefused) {
-  const auto one = server(1);
+TEST_F(SharedKeyTls, AnyoneElseIsRefused) {
   const auto expect_refusal = [&](const std::unique_ptr<TlsContext>& caller, std::uint32_t wanted) {
-    const auto acceptor = one->accept();
+    acceptor = one->accept();
     EXPECT_THROW(shake_hands(*caller->dial(ServerId{wanted}), *acceptor), TlsError);
     EXPECT_FALSE(acceptor->established());
   };
