@@ -45,7 +45,7 @@ void TlsSession::write(BytesView plain) {
 wire::Stream& TlsSession::output() {
   BIO* const encrypted = SSL_get_wbio(ssl_.get());
   char* bytes = nullptr;
-  if (const auto size = BIO_get_mem_data(encrypted, static_cast<void*>(&bytes)); size > 0) {
+  if (const auto size = BIO_get_mem_data(encrypted, &bytes); size > 0) {
     output_.back().append(bytes, size);
     BIO_reset(encrypted);
   }

@@ -45,8 +45,7 @@ TEST_F(ConfigTest, WithNoFileTheServerIsStandaloneOnLoopback) {
 TEST_F(ConfigTest, EveryWayOfSavingALineMeansTheSame) {
   for (const char* line : {
            "clientPort=2999",
-           "\xEF\xBB\xBF"
-           "clientPort=2999\r\n",
+           "\uFEFFclientPort=2999\r\n",
            "# one\rclientPort=2999\r",
            "  clientPort = 2999 \t",
            "clientPort:2999",
@@ -154,7 +153,7 @@ TEST_F(ConfigTest, ABadFileIsRefusedWithTheKeyAndTheFix) {
       {pair + "server.3=localhost:3:9", "same host and quorum port as server.2"},
       {pair + "server.01=localhost:8:9", "same id as server.1"},
       {"server.1=localhost:1:2;3\nclientPort=4", "differs from the client address in server.1"},
-      {"server.2=localhost:1:2\nserver.3=localhost:3:4", "myid\" holds \"1\""},
+      {"server.2=localhost:1:2\nserver.3=localhost:3:4", R"(myid" holds "1")"},
       {pair + "server.3=10.0.0.3:1:2", "quorum.keyFile=/etc/covey/quorum.key"},
       {pair + "server.3=127.0.0.1.example:1:2", "covey keygen"},
       {"sslQuorum=TRUE", "use quorum.keyFile"},

@@ -82,7 +82,7 @@ TEST_F(RealServer, AFinalReplyIsNotLostToAReset) {
 
 TEST_F(RealServer, ABadFrameCostsOnlyItsOwnConnection) {
   Session bystander(address);
-  for (const std::int32_t length : {-1, 0x7FFF'FFFF, 1 << 20}) {
+  for (const std::int32_t length : {-1, 0x7FFF'FFFF, 0x10'0000}) {
     Session vandal(address);
     vandal.socket.send(wire::encode(length));
     EXPECT_EQ(vandal.socket.receive_all(), "");
