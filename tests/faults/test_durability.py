@@ -1,0 +1,74 @@
+import re
+
+import pytest
+
+import covey
+from faults.writers import Writers, assert_every_server_has
+from harness.wire import Session, four_letter_word
+
+# Snapshots, new segments and purging every few hundred writes.
+SHORT_LOG = {
+    "snapshotLogBytes": "32768",
+    "logSegmentBytes": "16384",
+    "historyBytes": "16384",
+    "autopurge.snapRetainCount": "1",
+    "4lw.commands.whitelist": "mntr",
+}
+
+
+def snapshots_received(server):
+    return int(re.search(r"covey_snap_syncs\t(\d+)", four_letter_word(server.address, "mntr"))[1])
+
+
+@pytest.mark.parametrize("settings", [{}, SHORT_LOG], ids=["defaults", "short log"])
+def test_killing_every_server_loses_no_acknowledged_write(settings):
+    acknowledged = []
+    with covey.LocalCluster(servers=3, settings=settings) as cluster:
+        for writes in (100, 3000, 500, 1500):
+            with Writers(cluster.servers) as writers:
+                writers.wait_for_more(writes)
+                cluster.kill(*cluster.servers)
+            acknowledged += writers.acknowledged
+            cluster.restart(*cluster.servers)
+            assert_every_server_has(cluster, acknowledged)
+
+
+def test_a_follower_behind_the_log_catches_up_by_snapshot_under_load():
+    with covey.LocalCluster(servers=3, settings=SHORT_LOG) as cluster:
+        absent, present = cluster.followers()
+        with Writers([cluster.leader(), present]) as writers:
+            writers.wait_for_more(100)
+            cluster.kill(absent)
+            writers.wait_for_more(5000)
+            cluster.restart(absent)
+            writers.wait_for_more(1000)
+        assert snapshots_received(absent) >= 1
+        assert_every_server_has(cluster, writers.acknowledged)
+
+        cluster.kill(*cluster.servers)  # What it received is on its disk too.
+        cluster.restart(*cluster.servers)
+        assert_every_server_has(cluster, writers.acknowledged)
+
+
+@pytest.mark.parametrize("survivor_leads", [True, False], ids=["leader", "follower"])
+@pytest.mark.parametrize("fault", ["kill", "partition"])
+def test_one_server_of_three_acknowledges_nothing(survivor_leads, fault):
+    with covey.LocalCluster(servers=3) as cluster:
+        survivor = cluster.leader() if survivor_leads else cluster.followers()[0]
+        others = [server for server in cluster.servers if server != survivor]
+        with Session(survivor.address) as session:
+            session.create("/value", b"agreed")
+            if fault == "kill":
+                cluster.kill(*others)
+            else:
+                cluster.partition(others)
+            with pytest.raises(ConnectionError):  # It hangs up without an answer.
+                session.set("/value", b"alone")
+        with pytest.raises(ConnectionError):
+            Session(survivor.address)
+
+        cluster.heal()
+        cluster.restart(*others)
+        client = cluster.client()
+        client.set("/value", b"agreed again")
+        assert client.get("/value").data == b"agreed again"

@@ -1,0 +1,76 @@
+"""A write load that knows exactly which writes were acknowledged."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+from threading import Event
+from uuid import uuid4
+
+from harness import wait_for
+from harness.wire import Op, Session, encode
+
+IN_FLIGHT = 16
+
+
+def value_of(name):
+    return name.encode().ljust(200, b".")
+
+
+class Writers:
+    """Creates children of the root through each server, until stopped or disconnected.
+
+    It uses the bare protocol, so no client's retry can hide a loss.
+    """
+
+    def __init__(self, servers):
+        self.acknowledged = []
+        self._stopping = Event()
+        self._pool = ThreadPoolExecutor(len(servers))
+        self._jobs = [self._pool.submit(self._write, server.address) for server in servers]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._stopping.set()
+        self._pool.shutdown()
+        for job in self._jobs:
+            job.result()
+
+    def wait_for_more(self, writes):
+        target = len(self.acknowledged) + writes
+        wait_for(lambda: len(self.acknowledged) >= target, every=0.001)
+
+    def _write(self, address):
+        prefix, numbers = uuid4().hex[:8], count()
+        with Session(address) as session, suppress(ConnectionError):
+            while not self._stopping.is_set():
+                names = [f"{prefix}-{next(numbers)}" for _ in range(IN_FLIGHT)]
+                session.send_frames(
+                    encode(1, Op.CREATE, f"/{name}", value_of(name), [(31, "world", "anyone")], 0)
+                    for name in names
+                )
+                for name in names:
+                    assert session.read_reply().error == 0
+                    self.acknowledged.append(name)
+
+
+def contents(server):
+    """Every name that writers made, with its value and Stat, as this server has them."""
+    found = {}
+    with Session(server.address) as session:
+        session.call(Op.SYNC, "/")
+        listing = session.call(Op.GET_CHILDREN, "/", False)
+        names = [name.decode() for name in listing.vector(listing.buffer) if name != b"zookeeper"]
+        for start in range(0, len(names), 100):
+            batch = names[start : start + 100]
+            session.send_frames(encode(1, Op.GET_DATA, f"/{name}", False) for name in batch)
+            found |= {name: session.read_reply().body for name in batch}
+    return found
+
+
+def assert_every_server_has(cluster, names):
+    first, *others = (contents(server) for server in cluster.servers)
+    lost = [name for name in names if not first.get(name, b"").startswith(encode(value_of(name)))]
+    assert lost == []
+    assert all(other == first for other in others), "the servers differ"

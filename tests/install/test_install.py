@@ -1,0 +1,87 @@
+"""Each way of installing Covey works outside the checkout. It needs `make dist` first."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).resolve().parent
+CHECKOUT = HERE.parents[1]
+LINKED = ["Boost", "CLI11", "fmt", "libstdc++", "OpenSSL", "spdlog", "xxHash"]
+
+CMAKE_PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(TakeLock C)
+find_package(Covey CONFIG REQUIRED)
+add_executable(take_lock take_lock.c)
+target_link_libraries(take_lock Covey::covey)
+"""
+C_BUILDS = {
+    "pkg-config": "cc -std=c99 take_lock.c $(pkg-config --cflags --libs covey) -o take_lock",
+    "cmake": "cmake -G Ninja . && ninja",
+}
+
+
+@pytest.fixture(autouse=True)
+def _outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = os.environ["PATH"].split(":")
+    monkeypatch.setenv("PATH", ":".join(p for p in path if not Path(p).is_relative_to(CHECKOUT)))
+
+
+def run(*command, **options):
+    return subprocess.check_output(command, text=True, **options)
+
+
+def released(pattern):
+    [package] = (CHECKOUT / "dist").glob(pattern)
+    return package
+
+
+def assert_has_notices(notices):
+    assert [name for name in LINKED if name not in notices] == []
+    assert "Redistribution and use in source and binary forms" in notices
+
+
+@pytest.mark.parametrize("way", ["wheel", "sdist", "folder", "git"])
+def test_the_main_job_runs_after_pip_install(way):
+    sources = {
+        "wheel": released("*.whl"),
+        "sdist": released("*[0-9].tar.gz"),
+        "folder": CHECKOUT,
+        "git": f"git+file://{CHECKOUT}",  # Only what is committed.
+    }
+    run(sys.executable, "-m", "venv", "venv")
+    run("venv/bin/pip", "install", sources[way])
+    assert run("venv/bin/covey", "--version").startswith("covey ")
+    shutil.copy(HERE / "main_job.py", ".")
+    for server in ("leader", "follower"):
+        assert run("venv/bin/python", "main_job.py", server, timeout=60) == "[8080]\n"
+
+
+def test_the_wheel_is_portable_and_has_its_notices():
+    assert "manylinux_2_34" in released("*.whl").name
+    with zipfile.ZipFile(released("*.whl")) as wheel:
+        [notices] = [name for name in wheel.namelist() if name.endswith("/THIRD_PARTY_NOTICES")]
+        assert_has_notices(wheel.read(notices).decode())
+
+
+@pytest.mark.parametrize("tool", C_BUILDS)
+def test_a_c_program_builds_and_runs_with_the_deb(tool, tmp_path, monkeypatch):
+    run("dpkg-deb", "--extract", released("*.deb"), "root")
+    prefix = tmp_path / "root/usr"
+    assert_has_notices((prefix / "share/doc/covey/THIRD_PARTY_NOTICES").read_text())
+    [library] = prefix.rglob("libcovey.so")
+    monkeypatch.setenv("PATH", str(prefix / "bin"), prepend=":")
+    monkeypatch.setenv("CMAKE_PREFIX_PATH", str(prefix))
+    monkeypatch.setenv("PKG_CONFIG_PATH", str(library.parent / "pkgconfig"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(library.parent))
+
+    shutil.copy(HERE / "take_lock.c", ".")
+    Path("CMakeLists.txt").write_text(CMAKE_PROJECT)
+    run(C_BUILDS[tool], shell=True)
+    assert run("./take_lock", timeout=60) == "held\n"
