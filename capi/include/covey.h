@@ -179,7 +179,7 @@ void covey_event_release(covey_event* event);
 /* Blocks until the request completes, and returns its status; or COVEY_PENDING after the timeout,
  * and then the request goes on. */
 covey_status covey_request_wait(covey_request* request, int64_t timeout_ms);
-/* Completes it now, if it has not: with COVEY_CANCELLED, or COVEY_OUTCOME_UNKNOWN for a write that
+/* Completes it within moments: with COVEY_CANCELLED, or COVEY_OUTCOME_UNKNOWN for a write that
  * has been sent. A recipe that was starting withdraws its nodes; one that was ending still ends. */
 void covey_request_cancel(covey_request* request);
 /* NULL until the request has completed. */
@@ -434,8 +434,9 @@ covey_status covey_hold_check(covey_hold* hold);
  * up. Wait on it, or give it a queue of its own, and the news is never behind other events. */
 covey_status covey_hold_await_loss(covey_hold* hold, covey_queue* queue, int64_t tag,
                                    covey_request** out_request);
-/* Gives up the hold. Completes once its nodes are gone, or as soon as the client is not connected:
- * removal then goes on in the background. COVEY_LOCK_LOST the first time, if it had been lost. */
+/* Gives up the hold. Completes once its nodes are gone, or when the client has been cut off for a
+ * moment: removal then goes on in the background. COVEY_LOCK_LOST the first time, if it had been
+ * lost. */
 covey_status covey_hold_unlock(covey_hold* hold, covey_queue* queue, int64_t tag,
                                covey_request** out_request);
 /* Gives up the hold without waiting, and releases the handle. */

@@ -1,0 +1,71 @@
+#include "capi/call.hpp"
+
+#include <utility>
+
+#include "capi/watcher.hpp"
+
+namespace covey::capi {
+
+Call& Call::watched_by(covey_watcher* watcher) {
+  if (watcher != nullptr) {
+    const auto found = use(watcher);
+    require(found->session == session_ && found->of_state == client::ObserverId{},
+            "the watcher is another client's, or watches the state");
+    options_.watcher = found->of_nodes;
+  }
+  return *this;
+}
+
+Call& Call::fenced_by(covey_hold* hold) {
+  if (hold != nullptr) {
+    fence_ = use(hold);
+    require(fence_->session == session_, "the hold is another client's");
+  }
+  return *this;
+}
+
+void Call::create_with_parents(const client::op::Create& create) {
+  session_->start_even_if_stopped(Request::Kind::write, ticket_, [&](Core* core, Request& request) {
+    if (refused(core, request)) {
+      return;
+    }
+    const auto parents = std::make_shared<Outcome>();
+    core->client.create_parents(create.path, wire::CreateMode::persistent, {},
+                                [parents](client::Reply&& reply) { *parents = std::move(reply); });
+    send(*core, request, create,
+         [parents, finish = session_->finisher(request)](client::Reply&& reply) {
+           const bool explained = reply.status == Status::no_node && !parents->ok();
+           finish(explained ? client::Reply{*parents} : std::move(reply));
+         });
+  });
+}
+
+void Call::submit(Request::Kind kind, const client::Request& operation) {
+  session_->start_even_if_stopped(kind, ticket_, [&](Core* core, Request& request) {
+    if (!refused(core, request)) {
+      send(*core, request, operation, session_->finisher(request));
+    }
+  });
+}
+
+bool Call::refused(Core* core, Request& request) const {
+  Outcome obstacle = core == nullptr ? session_->ending() : Outcome{};
+  if (obstacle.ok() && fence_) {
+    obstacle = fence_->check(core);
+  }
+  if (obstacle.ok()) {
+    return false;
+  }
+  session_->finish(request, {std::move(obstacle)});
+  return true;
+}
+
+void Call::send(Core& core, Request& request, const client::Request& operation,
+                client::Completion done) const {
+  const client::CallId call =
+      fence_ ? core.recipes.submit_fenced(fence_->id, operation, options_, std::move(done))
+             : core.client.submit(operation, options_, std::move(done));
+  request.cancel = [call](Core& later) { later.client.cancel(call); };
+}
+
+}  // namespace covey::capi

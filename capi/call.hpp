@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "capi/recipe.hpp"
+
+namespace covey::capi {
+
+// One read or write, between checking its handles and submitting it.
+class Call {
+ public:
+  Call(covey_client* client, covey_queue* queue, std::int64_t tag, covey_request** out_request)
+      : ticket_(queue, tag, out_request), session_(use(client)) {}
+
+  // Both accept NULL.
+  Call& watched_by(covey_watcher* watcher);
+  Call& fenced_by(covey_hold* hold);
+
+  void read(const client::Request& request) { submit(Request::Kind::read, request); }
+  void write(const client::Request& request) { submit(Request::Kind::write, request); }
+  void create_with_parents(const client::op::Create& create);
+
+ private:
+  void submit(Request::Kind kind, const client::Request& operation);
+  // True if the request has been failed instead.
+  bool refused(Core* core, Request& request) const;
+  void send(Core& core, Request& request, const client::Request& operation,
+            client::Completion done) const;
+
+  Ticket ticket_;
+  std::shared_ptr<Session> session_;
+  client::CallOptions options_;
+  std::shared_ptr<Hold> fence_;
+};
+
+}  // namespace covey::capi

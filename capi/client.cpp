@@ -1,0 +1,121 @@
+// A client's life and state.
+
+#include <optional>
+#include <utility>
+
+#include "capi/options.hpp"
+#include "capi/session.hpp"
+
+namespace {
+
+namespace capi = covey::capi;
+using capi::Core;
+using covey::client::Outcome;
+
+void insist(const Outcome& outcome) {
+  if (!outcome.ok()) {
+    throw capi::Refusal(covey::raw(outcome.status), outcome.detail);
+  }
+}
+
+void open(capi::Session& session, std::string_view servers, covey_options given) {
+  covey::client::Options options;
+  covey::Milliseconds close_timeout{2000};
+  capi::OptionReader reader(given);
+  reader.read("session_timeout_ms", options.session_timeout);
+  reader.read("call_timeout_ms", options.call_timeout);
+  reader.read("close_timeout_ms", close_timeout);
+  reader.read("shuffle_servers", options.shuffle_servers);
+  reader.read("max_request_bytes", options.max_request_bytes);
+  reader.read("max_reply_bytes", options.max_reply_bytes);
+  reader.read("max_queued_bytes", options.max_queued_bytes);
+  reader.refuse_the_rest();
+  options.credentials = std::move(given.credentials);
+  options.default_acl = given.default_acl.value_or(options.default_acl);
+
+  insist(parse_connection_string(servers, options));
+  insist(validate(options));
+  session.open(std::move(options), std::move(given.logger), close_timeout);
+}
+
+// `look(core)` in a turn, or `fallback` for a client that has stopped.
+template <typename Value, typename Look>
+Value inspect(covey_client* client, Value fallback, Look look) {
+  capi::guarded([&] {
+    const auto session = capi::use(client);
+    session->with_core([&](Core* core) {
+      if (core != nullptr) {
+        fallback = look(*session, core->client);
+      }
+    });
+  });
+  return fallback;
+}
+
+}  // namespace
+
+covey_status covey_client_open(const char* servers, const covey_options* options,
+                               covey_client** out_client) {
+  return capi::guarded([&] {
+    auto& out = capi::cleared(out_client);
+    const std::string_view connection = &capi::required(servers);
+    const auto session = std::make_shared<capi::Session>();
+    covey_status status = COVEY_OK;
+    try {
+      open(*session, connection, capi::copy_of(options));
+    } catch (const capi::Refusal& refusal) {
+      status = refusal.status();
+      session->refuse({capi::Status{status}, refusal.what()});
+    }
+    out = capi::publish<covey_client>(session);
+    return status;
+  });
+}
+
+covey_status covey_client_await_connection(covey_client* client, int64_t timeout_ms,
+                                           covey_queue* queue, int64_t tag,
+                                           covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    const auto session = capi::use(client);
+    session->start(capi::Request::Kind::wait, ticket, [&](Core& core, capi::Request& request) {
+      const auto call =
+          core.client.await_connection(capi::timeout_of(timeout_ms), session->finisher(request));
+      request.cancel = [call](Core& later) { later.client.cancel(call); };
+    });
+  });
+}
+
+covey_status covey_client_shutdown(covey_client* client, covey_queue* queue, int64_t tag,
+                                   covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    capi::use(client)->shut_down(ticket);
+  });
+}
+
+void covey_client_close(covey_client* client) {
+  capi::release(client, &capi::Session::close);
+}
+
+int32_t covey_client_state(covey_client* client) {
+  return inspect<int32_t>(client, COVEY_STATE_CLOSED,
+                          [](auto&, auto& core) { return covey::raw(core.session().state); });
+}
+
+int64_t covey_client_session_id(covey_client* client) {
+  return inspect<int64_t>(
+      client, 0, [](auto&, auto& core) { return static_cast<int64_t>(core.session().id); });
+}
+
+int64_t covey_client_session_timeout_ms(covey_client* client) {
+  return inspect<int64_t>(client, 0,
+                          [](auto&, auto& core) { return core.session().timeout.count(); });
+}
+
+const char* covey_client_server(covey_client* client) {
+  return inspect<const char*>(client, nullptr, [](auto& session, auto& core) {
+    const std::optional<std::size_t> server = core.server();
+    return server ? session.addresses()[*server].c_str() : nullptr;
+  });
+}

@@ -1,0 +1,56 @@
+#pragma once
+
+// A checked handle is a number that is never used again, dressed as a pointer. So a stale one is
+// found out instead of followed, and a call keeps its object alive whoever releases it meanwhile.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <typeinfo>
+#include <utility>
+
+#include "capi/border.hpp"
+
+namespace covey::capi {
+
+void* add_handle(const std::type_info& type, std::shared_ptr<void> object);
+// Null for a handle that is null, released, of another type, or inherited through fork.
+std::shared_ptr<void> find_handle(const std::type_info& type, const void* handle);
+std::shared_ptr<void> remove_handle(const std::type_info& type, const void* handle);
+[[noreturn]] void refuse_handle(const void* handle);
+
+template <typename Opaque>
+using Shared = std::shared_ptr<typename Behind<Opaque>::Type>;
+
+template <typename Opaque>
+Opaque* publish(Shared<Opaque> object) {
+  return static_cast<Opaque*>(add_handle(typeid(Opaque*), std::move(object)));
+}
+
+template <typename Opaque>
+Shared<Opaque> find(Opaque* handle) {
+  return std::static_pointer_cast<typename Behind<Opaque>::Type>(
+      find_handle(typeid(Opaque*), handle));
+}
+
+// The same, but throws a Refusal instead of returning null.
+template <typename Opaque>
+Shared<Opaque> use(Opaque* handle) {
+  Shared<Opaque> object = find(handle);
+  if (!object) {
+    refuse_handle(handle);
+  }
+  return object;
+}
+
+// The body of a release: `last_rites` runs for the one caller that ends the handle.
+template <typename Opaque, typename Rites>
+void release(Opaque* handle, Rites last_rites) noexcept {
+  guarded([&] {
+    if (const auto object = remove_handle(typeid(Opaque*), handle)) {
+      std::invoke(last_rites, *static_cast<Behind<Opaque>::Type*>(object.get()));
+    }
+  });
+}
+
+}  // namespace covey::capi

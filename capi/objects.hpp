@@ -1,0 +1,57 @@
+#pragma once
+
+// The core's values that the C ABI hands out under its own names.
+
+#include <span>
+#include <vector>
+
+#include "capi/border.hpp"
+#include "core/client/request.hpp"
+#include "core/recipes/view.hpp"
+
+namespace covey::capi {
+
+template <>
+struct Behind<covey_result> {
+  using Type = client::Reply;
+};
+template <>
+struct Behind<covey_stat> {
+  using Type = wire::Stat;
+};
+template <>
+struct Behind<covey_acl> {
+  using Type = std::vector<client::Acl>;
+};
+template <>
+struct Behind<covey_instance> {
+  using Type = recipes::Instance;
+};
+
+// Empty, which means the default, only for NULL: an empty list must not open a node to the world.
+inline std::span<const client::Acl> acl_of(const covey_acl* acl) {
+  if (acl == nullptr) {
+    return {};
+  }
+  if (unwrap(acl)->empty()) {
+    throw Refusal(COVEY_INVALID_ACL, "the ACL is empty");
+  }
+  return *unwrap(acl);
+}
+
+// For any combination of COVEY_CREATE_* but COVEY_CREATE_PARENTS.
+inline wire::CreateMode create_mode(std::int32_t flags, std::int64_t ttl_ms) {
+  using enum wire::CreateMode;
+  require(ttl_ms >= 0, "the TTL is negative");
+  require(ttl_ms == 0 || (flags & ~COVEY_CREATE_SEQUENTIAL) == 0, "this node cannot have a TTL");
+  switch (flags) {
+    case 0: return ttl_ms > 0 ? ttl : persistent;
+    case COVEY_CREATE_SEQUENTIAL: return ttl_ms > 0 ? ttl_sequential : persistent_sequential;
+    case COVEY_CREATE_EPHEMERAL: return ephemeral;
+    case COVEY_CREATE_EPHEMERAL | COVEY_CREATE_SEQUENTIAL: return ephemeral_sequential;
+    case COVEY_CREATE_CONTAINER: return container;
+    default: throw Refusal(COVEY_BAD_ARGUMENTS, "these flags do not go together");
+  }
+}
+
+}  // namespace covey::capi

@@ -1,0 +1,129 @@
+#include "capi/queue.hpp"
+
+#include <utility>
+
+#include "capi/objects.hpp"
+#include "core/runtime/client/driver.hpp"
+
+namespace covey::capi {
+namespace {
+
+constexpr std::size_t kCrowdedEvents = 65'536;
+
+}  // namespace
+
+bool Queue::push(covey_event event) {
+  const std::scoped_lock lock(mutex_);
+  if (closed_) {
+    return false;
+  }
+  events_.push_back(std::move(event));
+  return events_.size() == 1;
+}
+
+void Queue::announce() {
+  std::unique_lock lock(mutex_);
+  const runtime::Doorbell* doorbell = doorbell_.get();
+  lock.unlock();
+  if (doorbell != nullptr) {
+    doorbell->ring();
+  }
+  arrival_.notify_all();
+}
+
+bool Queue::crowded() {
+  const std::scoped_lock lock(mutex_);
+  return events_.size() >= kCrowdedEvents;
+}
+
+covey_status Queue::poll(Duration timeout, covey_event*& out_event) {
+  std::unique_lock lock(mutex_);
+  if (events_.empty() && timeout > Duration::zero()) {
+    arrival_.wait_until(lock, runtime::deadline_after(timeout),
+                        [this] { return closed_ || !events_.empty(); });
+  }
+  if (closed_) {
+    return COVEY_CLOSED;
+  }
+  if (events_.empty()) {
+    if (doorbell_) {
+      doorbell_->clear();
+    }
+    return COVEY_TIMEOUT;
+  }
+  out_event = new covey_event(std::move(events_.front()));
+  events_.pop_front();
+  return COVEY_OK;
+}
+
+int Queue::descriptor() {
+  const std::scoped_lock lock(mutex_);
+  if (!doorbell_) {
+    doorbell_ = std::make_unique<runtime::Doorbell>();
+    doorbell_->ring();  // For events that are already here.
+  }
+  return doorbell_->descriptor();
+}
+
+void Queue::close() {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  const auto discarded = std::exchange(events_, {});
+  lock.unlock();
+  announce();
+}
+
+}  // namespace covey::capi
+
+namespace capi = covey::capi;
+
+covey_status covey_queue_create(covey_queue** out_queue) {
+  return capi::guarded([&] {
+    auto& out = capi::cleared(out_queue);
+    out = capi::publish<covey_queue>(std::make_shared<capi::Queue>());
+  });
+}
+
+void covey_queue_release(covey_queue* queue) {
+  capi::release(queue, &capi::Queue::close);
+}
+
+covey_status covey_queue_poll(covey_queue* queue, int64_t timeout_ms, covey_event** out_event) {
+  return capi::guarded([&] {
+    auto& out = capi::cleared(out_event);
+    return capi::use(queue)->poll(capi::timeout_of(timeout_ms), out);
+  });
+}
+
+covey_status covey_queue_descriptor(covey_queue* queue, int32_t* out_descriptor) {
+  return capi::guarded([&] {
+    auto& out = capi::required(out_descriptor) = -1;
+    out = capi::use(queue)->descriptor();
+  });
+}
+
+int32_t covey_event_kind(const covey_event* event) {
+  return event != nullptr ? event->kind : 0;
+}
+
+int64_t covey_event_tag(const covey_event* event) {
+  return event != nullptr ? event->tag : 0;
+}
+
+int32_t covey_event_code(const covey_event* event) {
+  return event != nullptr ? event->code : 0;
+}
+
+const char* covey_event_text(const covey_event* event) {
+  const covey_result* result = covey_event_result(event);
+  return result != nullptr ? covey_result_message(result)
+                           : capi::give(capi::field(event, &covey_event::text));
+}
+
+const covey_result* covey_event_result(const covey_event* event) {
+  return event != nullptr ? capi::wrap<covey_result>(event->result.get()) : nullptr;
+}
+
+void covey_event_release(covey_event* event) {
+  delete event;
+}

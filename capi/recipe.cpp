@@ -1,0 +1,127 @@
+// Barriers, registrations and publishing config, and what all recipes share.
+
+#include "capi/recipe.hpp"
+
+#include "capi/objects.hpp"
+#include "core/runtime/system.hpp"
+
+namespace covey::capi {
+namespace {
+
+struct Barrier : Recipe {};
+struct Registration : Recipe {};
+
+}  // namespace
+
+template <>
+struct Behind<covey_barrier> {
+  using Type = Barrier;
+};
+template <>
+struct Behind<covey_registration> {
+  using Type = Registration;
+};
+
+void Recipe::close(Core* core, Request* request) {
+  if (core != nullptr) {
+    core->recipes.close(id, request != nullptr ? outcome_to(*request) : recipes::OnOutcome{});
+  } else if (request != nullptr) {
+    session->finish(*request, {});
+  }
+}
+
+void Recipe::abandon() {
+  session->with_core([this](Core* core) { close(core, nullptr); });
+}
+
+recipes::OnOutcome outcome_to(Request& request) {
+  return
+      [finish = request.session->finisher(request)](const Outcome& outcome) { finish({outcome}); };
+}
+
+}  // namespace covey::capi
+
+namespace capi = covey::capi;
+namespace recipes = covey::recipes;
+
+covey_status covey_barrier_enter(covey_client* client, const char* path, size_t path_size,
+                                 int32_t parties, int64_t timeout_ms, covey_queue* queue,
+                                 int64_t tag, covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    const auto where = capi::view_of(path, path_size);
+    capi::start_recipe<capi::Barrier>(client, timeout_ms, ticket,
+                                      [&](auto& all, auto start, auto&) {
+                                        return all.enter_barrier(where, parties, std::move(start));
+                                      });
+  });
+}
+
+covey_status covey_request_take_barrier(covey_request* request, covey_barrier** out_barrier) {
+  return capi::take_product(request, out_barrier);
+}
+
+covey_status covey_barrier_leave(covey_barrier* barrier, int64_t timeout_ms, covey_queue* queue,
+                                 int64_t tag, covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    const auto member = capi::use(barrier);
+    member->session->start(
+        capi::Request::Kind::end, ticket, [&](capi::Core& core, capi::Request& request) {
+          core.recipes.leave_barrier(member->id, capi::timeout_of(timeout_ms),
+                                     capi::outcome_to(request));
+          request.cancel = [id = member->id](capi::Core& later) { later.recipes.close(id); };
+        });
+  });
+}
+
+void covey_barrier_release(covey_barrier* barrier) {
+  capi::release(barrier, &capi::Recipe::abandon);
+}
+
+covey_status covey_registry_register(covey_client* client, const char* root, size_t root_size,
+                                     const covey_instance* instance, int64_t timeout_ms,
+                                     covey_queue* queue, int64_t tag, covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    const auto where = root_size > 0 ? capi::view_of(root, root_size) : recipes::kRegistryRoot;
+    recipes::Instance stamped = capi::required(capi::unwrap(instance));
+    stamped.registered = covey::runtime::wall_time();
+    capi::start_recipe<capi::Registration>(
+        client, timeout_ms, ticket, [&](auto& all, auto start, auto&) {
+          return all.register_instance(where, stamped, std::move(start));
+        });
+  });
+}
+
+covey_status covey_request_take_registration(covey_request* request,
+                                             covey_registration** out_registration) {
+  return capi::take_product(request, out_registration);
+}
+
+covey_status covey_registration_withdraw(covey_registration* registration, covey_queue* queue,
+                                         int64_t tag, covey_request** out_request) {
+  return capi::close_recipe(registration, queue, tag, out_request);
+}
+
+void covey_registration_release(covey_registration* registration) {
+  capi::release(registration, &capi::Recipe::abandon);
+}
+
+covey_status covey_config_set(covey_client* client, const char* path, size_t path_size,
+                              const char* json, size_t json_size, int32_t expected,
+                              int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                              covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    const auto where = capi::view_of(path, path_size);
+    const auto value = capi::view_of(json, json_size);
+    capi::use(client)->start(
+        capi::Request::Kind::write, ticket, [&](capi::Core& core, capi::Request& request) {
+          const auto id = core.recipes.set_config(
+              where, value, expected == COVEY_CONFIG_MISSING ? recipes::kNoConfig : expected,
+              {capi::timeout_of(timeout_ms), capi::outcome_to(request)});
+          request.cancel = [id](capi::Core& later) { later.recipes.close(id); };
+        });
+  });
+}

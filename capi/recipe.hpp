@@ -1,0 +1,95 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "capi/session.hpp"
+
+namespace covey::capi {
+
+// A running recipe. Its members are guarded by the session's lock.
+struct Recipe {
+  virtual ~Recipe() = default;
+
+  // Stops it, during a turn. `request`, if there is one, completes when its nodes are gone.
+  virtual void close(Core* core, Request* request);
+  // The same from outside a turn, without waiting.
+  void abandon();
+
+  std::shared_ptr<Session> session;
+  recipes::RecipeId id{};
+  std::int64_t token = 0;
+};
+
+struct Hold : Recipe {
+  void close(Core* core, Request* request) override;
+  // Ok, or why it is not held.
+  [[nodiscard]] Outcome check(Core* core) const;
+
+  Audience awaiting_loss;
+  bool given_up = false;
+};
+
+template <>
+struct Behind<covey_hold> {
+  using Type = Hold;
+};
+
+// Starts a request that yields a Product. `launch(recipes, start, product)` returns its id.
+template <typename Product, typename Launch>
+void start_recipe(covey_client* client, std::int64_t timeout_ms, const Ticket& ticket,
+                  Launch launch) {
+  require(ticket.out != nullptr, "without the request, what it yields cannot be taken");
+  const auto product = std::make_shared<Product>();
+  product->session = use(client);
+  product->session->start(Request::Kind::wait, ticket, [&](Core& core, Request& request) {
+    const auto started =
+        [product, finish = product->session->finisher(request)](const recipes::Started& outcome) {
+          product->token = outcome.token;
+          finish({outcome, outcome.node});
+        };
+    request.product = product;
+    product->id = launch(core.recipes, recipes::Start{timeout_of(timeout_ms), started}, product);
+    request.cancel = [id = product->id](Core& later) { later.recipes.close(id); };
+  });
+}
+
+// The body of covey_request_take_*.
+template <typename Opaque>
+covey_status take_product(covey_request* handle, Opaque** out_product) noexcept {
+  return guarded([&]() -> covey_status {
+    auto& out = cleared(out_product);
+    const auto request = use(handle);
+    if (!request->done || !request->reply.ok()) {
+      return request->done ? raw(request->reply.status) : COVEY_PENDING;
+    }
+    Shared<Opaque> product;
+    request->session->with_core([&](Core*) {
+      product = std::dynamic_pointer_cast<typename Behind<Opaque>::Type>(request->product);
+      if (product) {
+        request->product.reset();
+      }
+    });
+    require(product != nullptr, "the request has no such thing to take");
+    out = publish<Opaque>(std::move(product));
+    return COVEY_OK;
+  });
+}
+
+// The body of a request that closes a recipe.
+template <typename Opaque>
+covey_status close_recipe(Opaque* handle, covey_queue* queue, std::int64_t tag,
+                          covey_request** out_request) noexcept {
+  return guarded([&] {
+    const Ticket ticket(queue, tag, out_request);
+    const auto recipe = use(handle);
+    recipe->session->start_even_if_stopped(
+        Request::Kind::end, ticket,
+        [&](Core* core, Request& request) { recipe->close(core, &request); });
+  });
+}
+
+// Completes the request with a recipe's outcome.
+recipes::OnOutcome outcome_to(Request& request);
+
+}  // namespace covey::capi

@@ -1,0 +1,42 @@
+#include "capi/objects.hpp"
+#include "capi/recipe.hpp"
+
+namespace capi = covey::capi;
+
+covey_status covey_request_wait(covey_request* request, int64_t timeout_ms) {
+  return capi::guarded([&]() -> covey_status {
+    const auto awaited = capi::use(request);
+    if (!awaited->done && timeout_ms != 0) {
+      awaited->session->wait(*awaited, capi::timeout_of(timeout_ms));
+    }
+    return awaited->done ? covey::raw(awaited->reply.status) : COVEY_PENDING;
+  });
+}
+
+void covey_request_cancel(covey_request* request) {
+  capi::guarded([&] {
+    const auto unwanted = capi::use(request);
+    unwanted->session->with_core(
+        [&](capi::Core* core) { unwanted->session->cancel(core, *unwanted); });
+  });
+}
+
+const covey_result* covey_request_result(covey_request* request) {
+  const auto found = capi::find(request);
+  return found && found->done ? capi::wrap<covey_result>(&found->reply) : nullptr;
+}
+
+void covey_request_release(covey_request* request) {
+  capi::release(request, [](capi::Request& released) {
+    if (released.kind != capi::Request::Kind::wait) {
+      return;
+    }
+    released.session->with_core([&](capi::Core* core) {
+      if (const auto product = std::exchange(released.product, {})) {
+        product->close(core, nullptr);
+      } else {
+        released.session->cancel(core, released);
+      }
+    });
+  });
+}

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <atomic>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "capi/queue.hpp"
+#include "core/runtime/client/driver.hpp"
+
+namespace covey::capi {
+
+using client::Outcome;
+using client::Status;
+using Core = runtime::Driver::Core;
+
+class Session;
+struct Recipe;
+
+// Everything but `session` and `done` is guarded by the session's lock, until `done` is set.
+struct Request {
+  enum class Kind : std::uint8_t {
+    read,
+    write,
+    wait,  // Is of no use once nobody can see its result, so releasing it cancels it.
+    end,   // Ends something, which goes on whatever happens to the request.
+  };
+
+  std::shared_ptr<Session> session;
+  Kind kind;
+  Destination destination;
+  std::function<void(Core&)> cancel;  // If empty, the request is simply completed.
+  std::shared_ptr<Recipe> product;    // Until it is taken.
+  client::Reply reply;
+  std::atomic<bool> done = false;
+};
+
+// Requests that wait for news from a hold, a view or the client.
+using Audience = std::vector<std::weak_ptr<Request>>;
+
+// The last three arguments of a function that starts a request.
+struct Ticket {
+  Ticket(covey_queue* queue, std::int64_t tag, covey_request** out_request);
+
+  Destination destination;
+  covey_request** out;
+};
+
+// What stands behind a covey_client: a driver, and the requests that it owes an answer.
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  Session();
+
+  // One of these follows the constructor.
+  void open(client::Options options, Logger logger, Milliseconds close_timeout);
+  void refuse(Outcome reason);
+
+  // Runs `begin(core, request)` in a turn. The core is null if the client has stopped.
+  template <typename Begin>
+  std::shared_ptr<Request> start_even_if_stopped(Request::Kind kind, const Ticket& ticket,
+                                                 Begin begin) {
+    auto request = make_request(kind, ticket);
+    const auto work = [&](Core* core) {
+      const auto pace = enroll(request);
+      begin(core, *request);
+      return pace;
+    };
+    driver_.take_turn(std::cref(work));
+    return request;
+  }
+
+  // The same, but a stopped client fails the request by itself.
+  template <typename Begin>
+  void start(Request::Kind kind, const Ticket& ticket, Begin begin) {
+    start_even_if_stopped(kind, ticket, [&](Core* core, Request& request) {
+      core != nullptr ? begin(*core, request) : finish(request, {ending_});
+    });
+  }
+
+  // Runs `work(core)` in a turn. The core is null if the client has stopped.
+  template <typename Work>
+  void with_core(Work work) {
+    const auto turn = [&](Core* core) {
+      work(core);
+      return runtime::Driver::Pace{};
+    };
+    driver_.take_turn(std::cref(turn));
+  }
+
+  void wait(const Request& request, Duration timeout);
+  std::shared_ptr<Request> shut_down(const Ticket& ticket);
+  // Waits for the shutdown and for the driver's thread.
+  void close();
+
+  [[nodiscard]] const std::vector<std::string>& addresses() const { return addresses_; }
+
+  // The rest is for use during a turn.
+
+  // Does nothing the second time.
+  void finish(Request& request, client::Reply&& reply);
+  // A callback that finishes the request. It keeps it alive, in case it is cancelled first.
+  client::Completion finisher(Request& request);
+  void enlist(Request& request, Audience& audience);
+  void tell(Audience& audience, const Outcome& outcome);
+  void cancel(Core* core, Request& request);
+  void deliver(const Destination& destination, covey_event event);
+  // Why the client has stopped.
+  [[nodiscard]] const Outcome& ending() const { return ending_; }
+
+ private:
+  std::shared_ptr<Request> make_request(Request::Kind kind, const Ticket& ticket);
+  runtime::Driver::Pace enroll(const std::shared_ptr<Request>& request);
+  void stopped(const Outcome& reason);
+
+  std::vector<std::string> addresses_;
+  Milliseconds close_timeout_{0};
+  boost::unordered_flat_map<const Request*, std::shared_ptr<Request>> pending_;
+  std::size_t pending_calls_ = 0;  // Reads and writes.
+  Audience awaiting_stop_;
+  Outcome ending_;
+  runtime::Driver driver_;
+};
+
+template <>
+struct Behind<covey_client> {
+  using Type = Session;
+};
+template <>
+struct Behind<covey_request> {
+  using Type = Request;
+};
+
+}  // namespace covey::capi

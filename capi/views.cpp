@@ -1,0 +1,273 @@
+#include <optional>
+#include <set>
+
+#include "capi/objects.hpp"
+#include "capi/recipe.hpp"
+
+struct covey_entry {
+  std::shared_ptr<const covey::recipes::Entry> entry;  // Null if it has gone.
+  std::string gone_path;
+};
+
+struct covey_snapshot {
+  std::int64_t revision = 0;
+  bool partial = false;
+  bool stale = false;
+  covey::client::Outcome error;
+  std::vector<covey_entry> entries;
+};
+
+namespace covey::capi {
+namespace {
+
+// A copy of the core's view that outlives the client, kept at a cost proportional to the changes.
+class View : public Recipe {
+ public:
+  void update(const recipes::View& source) {
+    if (revision_ == 0) {
+      copy_.entries = source.entries;
+    }
+    for (const std::string& path : source.changed) {
+      const auto found = source.entries.find(path);
+      if (found != source.entries.end()) {
+        copy_.entries[path] = found->second;
+      } else {
+        copy_.entries.erase(path);
+      }
+      note_change(path);
+    }
+    copy_.stale = source.stale;
+    copy_.error = source.error;
+    ++revision_;
+    session->tell(awaiting_change_, {});
+  }
+
+  void await_change(Core* core, Request& request, std::int64_t seen) {
+    if (revision_ > seen) {
+      session->finish(request, {});
+    } else if (core == nullptr || closed_) {
+      session->finish(request, {closed_ ? closure() : session->ending()});
+    } else {
+      session->enlist(request, awaiting_change_);
+    }
+  }
+
+  covey_snapshot snapshot(Core* core, std::int64_t since) {
+    covey_snapshot taken{.revision = revision_,
+                         .partial = since == last_snapshot_ && changed_.has_value(),
+                         .stale = copy_.stale || core == nullptr || closed_,
+                         .error = copy_.error};
+    if (taken.partial) {
+      for (const std::string& path : *changed_) {
+        const auto found = copy_.entries.find(path);
+        taken.entries.push_back(found != copy_.entries.end() ? covey_entry{found->second}
+                                                             : covey_entry{nullptr, path});
+      }
+    } else {
+      for (const auto& [path, entry] : copy_.entries) {
+        taken.entries.push_back({entry});
+      }
+    }
+    last_snapshot_ = revision_;
+    changed_.emplace();
+    return taken;
+  }
+
+  void close(Core* core, Request* request) override {
+    closed_ = true;
+    session->tell(awaiting_change_, closure());
+    Recipe::close(core, request);
+  }
+
+  [[nodiscard]] std::int64_t revision() const { return revision_; }
+
+ private:
+  static Outcome closure() { return {Status::closed, "the view is closed"}; }
+
+  void note_change(const std::string& path) {
+    if (changed_) {
+      changed_->insert(path);
+      if (changed_->size() > copy_.entries.size()) {
+        changed_.reset();
+      }
+    }
+  }
+
+  recipes::View copy_;
+  std::int64_t revision_ = 0;
+  std::int64_t last_snapshot_ = 0;
+  // Since the last snapshot. Nothing if a whole one would be smaller, which also bounds it.
+  std::optional<std::set<std::string>> changed_;
+  Audience awaiting_change_;
+  bool closed_ = false;
+};
+
+// `launch(recipes, start, listener)` returns the view's id.
+template <typename Launch>
+void start_view(covey_client* client, std::int64_t timeout_ms, const Ticket& ticket,
+                Launch launch) {
+  start_recipe<View>(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& view) {
+    return launch(all, std::move(start),
+                  [view](const recipes::View& source) { view->update(source); });
+  });
+}
+
+using WatchPath = recipes::RecipeId (recipes::Recipes::*)(std::string_view, recipes::Start,
+                                                          recipes::ViewListener);
+
+void watch_path(WatchPath watch, covey_client* client, const char* path, std::size_t path_size,
+                std::int64_t timeout_ms, const Ticket& ticket) {
+  const auto where = view_of(path, path_size);
+  start_view(client, timeout_ms, ticket, [&](auto& all, auto start, auto listener) {
+    return (all.*watch)(where, std::move(start), listener);
+  });
+}
+
+}  // namespace
+
+template <>
+struct Behind<covey_view> {
+  using Type = View;
+};
+
+}  // namespace covey::capi
+
+namespace capi = covey::capi;
+using capi::field;
+using covey::recipes::Entry;
+using covey::recipes::Recipes;
+
+covey_status covey_config_watch(covey_client* client, const char* path, size_t path_size,
+                                int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    capi::allow_flags(flags, COVEY_CONFIG_REQUIRED);
+    const auto where = capi::view_of(path, path_size);
+    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, auto listener) {
+      return all.watch_config(where, flags == COVEY_CONFIG_REQUIRED, std::move(start), listener);
+    });
+  });
+}
+
+covey_status covey_registry_watch(covey_client* client, const char* root, size_t root_size,
+                                  const char* name, size_t name_size, int64_t timeout_ms,
+                                  covey_queue* queue, int64_t tag, covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    const auto where =
+        root_size > 0 ? capi::view_of(root, root_size) : covey::recipes::kRegistryRoot;
+    const auto service = capi::view_of(name, name_size);
+    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, auto listener) {
+      return all.watch_service(where, service, std::move(start), listener);
+    });
+  });
+}
+
+covey_status covey_election_watch(covey_client* client, const char* path, size_t path_size,
+                                  int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                  covey_request** out_request) {
+  return capi::guarded([&] {
+    capi::watch_path(&Recipes::watch_leader, client, path, path_size, timeout_ms,
+                     {queue, tag, out_request});
+  });
+}
+
+covey_status covey_subtree_watch(covey_client* client, const char* path, size_t path_size,
+                                 int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                 covey_request** out_request) {
+  return capi::guarded([&] {
+    capi::watch_path(&Recipes::watch_subtree, client, path, path_size, timeout_ms,
+                     {queue, tag, out_request});
+  });
+}
+
+covey_status covey_request_take_view(covey_request* request, covey_view** out_view) {
+  return capi::take_product(request, out_view);
+}
+
+int64_t covey_view_revision(covey_view* view) {
+  int64_t revision = 0;
+  capi::guarded([&] {
+    const auto found = capi::use(view);
+    found->session->with_core([&](capi::Core*) { revision = found->revision(); });
+  });
+  return revision;
+}
+
+covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_queue* queue,
+                                     int64_t tag, covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::Ticket ticket(queue, tag, out_request);
+    const auto found = capi::use(view);
+    found->session->start_even_if_stopped(
+        capi::Request::Kind::wait, ticket,
+        [&](capi::Core* core, auto& request) { found->await_change(core, request, revision); });
+  });
+}
+
+covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot** out_snapshot) {
+  return capi::guarded([&] {
+    auto& out = capi::cleared(out_snapshot);
+    const auto found = capi::use(view);
+    auto snapshot = std::make_unique<covey_snapshot>();
+    found->session->with_core([&](capi::Core* core) { *snapshot = found->snapshot(core, since); });
+    out = snapshot.release();
+  });
+}
+
+void covey_view_release(covey_view* view) {
+  capi::release(view, &capi::Recipe::abandon);
+}
+
+int64_t covey_snapshot_revision(const covey_snapshot* snapshot) {
+  return snapshot != nullptr ? snapshot->revision : 0;
+}
+
+int32_t covey_snapshot_is_partial(const covey_snapshot* snapshot) {
+  return snapshot != nullptr && snapshot->partial ? 1 : 0;
+}
+
+int32_t covey_snapshot_is_stale(const covey_snapshot* snapshot) {
+  return snapshot != nullptr && snapshot->stale ? 1 : 0;
+}
+
+covey_status covey_snapshot_error(const covey_snapshot* snapshot) {
+  return snapshot != nullptr ? covey::raw(snapshot->error.status) : COVEY_OK;
+}
+
+const char* covey_snapshot_message(const covey_snapshot* snapshot) {
+  return capi::give(field(field(snapshot, &covey_snapshot::error), &capi::Outcome::detail));
+}
+
+size_t covey_snapshot_count(const covey_snapshot* snapshot) {
+  return capi::size_of(field(snapshot, &covey_snapshot::entries));
+}
+
+const covey_entry* covey_snapshot_entry(const covey_snapshot* snapshot, size_t index) {
+  return capi::element(field(snapshot, &covey_snapshot::entries), index);
+}
+
+void covey_snapshot_release(covey_snapshot* snapshot) {
+  delete snapshot;
+}
+
+const char* covey_entry_path(const covey_entry* entry) {
+  return capi::give(entry != nullptr && entry->entry ? &entry->entry->path
+                                                     : field(entry, &covey_entry::gone_path));
+}
+
+const char* covey_entry_data(const covey_entry* entry, size_t* out_size) {
+  const bool has_data = entry != nullptr && entry->entry && entry->entry->data;
+  return capi::give(has_data ? &*entry->entry->data : nullptr, out_size);
+}
+
+const covey_stat* covey_entry_stat(const covey_entry* entry) {
+  return entry != nullptr ? capi::wrap<covey_stat>(field(entry->entry.get(), &Entry::stat))
+                          : nullptr;
+}
+
+const covey_instance* covey_entry_instance(const covey_entry* entry) {
+  const bool has_instance = entry != nullptr && entry->entry && entry->entry->instance;
+  return has_instance ? capi::wrap<covey_instance>(&*entry->entry->instance) : nullptr;
+}

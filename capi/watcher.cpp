@@ -1,0 +1,79 @@
+#include "capi/watcher.hpp"
+
+#include <utility>
+
+namespace covey::capi {
+namespace {
+
+// While the queue is crowded, one "read again" stands for every event until it has been handled.
+client::WatchHandler forward_events(Session& session, Destination to) {
+  return [&session, to = std::move(to),
+          folded = std::weak_ptr<void>()](const client::WatchEvent& happened) mutable {
+    covey_event event{
+        .kind = COVEY_EVENT_WATCH, .code = raw(happened.type), .text = std::string(happened.path)};
+    if (to.queue->crowded()) {
+      if (!folded.expired()) {
+        return;
+      }
+      event.code = COVEY_WATCH_READ_AGAIN;
+      folded = event.receipt = std::make_shared<bool>();
+    }
+    session.deliver(to, std::move(event));
+  };
+}
+
+client::SessionHandler forward_states(Session& session, Destination to) {
+  return [&session, to = std::move(to)](const client::Session& now) {
+    session.deliver(to,
+                    {.kind = COVEY_EVENT_STATE, .code = raw(now.state), .text = now.reason.detail});
+  };
+}
+
+// `attach(watcher, client, destination)` runs in a turn.
+template <typename Attach>
+covey_status create_watcher(covey_client* client, covey_queue* queue, std::int64_t tag,
+                            covey_watcher** out_watcher, Attach attach) noexcept {
+  return guarded([&] {
+    auto& out = cleared(out_watcher);
+    const Destination destination{use(queue), tag};
+    const auto watcher = std::make_shared<Watcher>(use(client));
+    watcher->session->with_core([&](Core* core) {
+      if (core != nullptr) {
+        attach(*watcher, core->client, destination);
+      }
+    });
+    out = publish<covey_watcher>(watcher);
+  });
+}
+
+}  // namespace
+}  // namespace covey::capi
+
+namespace capi = covey::capi;
+
+covey_status covey_watcher_create(covey_client* client, covey_queue* queue, int64_t tag,
+                                  covey_watcher** out_watcher) {
+  return capi::create_watcher(
+      client, queue, tag, out_watcher, [](auto& watcher, auto& core, const auto& to) {
+        watcher.of_nodes = core.add_watcher(capi::forward_events(*watcher.session, to));
+      });
+}
+
+covey_status covey_watcher_create_for_state(covey_client* client, covey_queue* queue, int64_t tag,
+                                            covey_watcher** out_watcher) {
+  return capi::create_watcher(
+      client, queue, tag, out_watcher, [](auto& watcher, auto& core, const auto& to) {
+        watcher.of_state = core.add_observer(capi::forward_states(*watcher.session, to));
+      });
+}
+
+void covey_watcher_release(covey_watcher* watcher) {
+  capi::release(watcher, [](const capi::Watcher& released) {
+    released.session->with_core([&](capi::Core* core) {
+      if (core != nullptr) {
+        core->client.remove_watcher(released.of_nodes);
+        core->client.remove_observer(released.of_state);
+      }
+    });
+  });
+}

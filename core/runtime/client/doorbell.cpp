@@ -1,0 +1,22 @@
+#include "core/runtime/client/doorbell.hpp"
+
+#include <sys/eventfd.h>
+
+namespace covey::runtime {
+
+Doorbell::Doorbell() : descriptor_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (!descriptor_) {
+    throw_last_error("cannot make an eventfd");
+  }
+}
+
+void Doorbell::ring() const {
+  eventfd_write(descriptor(), 1);
+}
+
+void Doorbell::clear() const {
+  eventfd_t rings = 0;
+  eventfd_read(descriptor(), &rings);
+}
+
+}  // namespace covey::runtime

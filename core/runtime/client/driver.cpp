@@ -1,0 +1,197 @@
+#include "core/runtime/client/driver.hpp"
+
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/runtime/client/host_process.hpp"
+#include "core/runtime/system.hpp"
+
+namespace covey::runtime {
+namespace {
+
+// How long the loop is left for a caller's next wait, and so the most that an event is delayed.
+constexpr Duration kLoan = Milliseconds{1};
+
+}  // namespace
+
+Driver::Core::Core(client::Options options, Logger logger)
+    : client(std::move(options), {random_bits, std::move(logger)}, now()), recipes(client) {}
+
+Driver::Driver(OnStopped on_stopped)
+    : on_stopped_(std::move(on_stopped)),
+      transport_([this](const auto& report) { take_loop_turn(report); }) {}
+
+Driver::~Driver() {
+  Lock lock(mutex_);
+  stop({client::Status::closed, "the client was abandoned"});
+  unlock_and_wake(lock);
+  join();
+}
+
+void Driver::start(client::Options options, Logger logger) {
+  const Lock lock(mutex_);
+  core_ = std::make_unique<Core>(std::move(options), std::move(logger));
+  transport_.request_turn();
+  background_ = start_quiet_thread([this] { run_in_background(); });
+}
+
+void Driver::join() {
+  std::call_once(joined_, [this] {
+    if (background_.joinable()) {
+      background_.join();
+    }
+  });
+}
+
+void Driver::take_turn(const Work& work) {
+  Lock lock(mutex_);
+  const Pace pace = run_turn(work);
+  if (pace.unattended) {
+    reclaim_loop();
+  }
+  const bool finished_a_wait = loop_runs_for_ != nullptr && *loop_runs_for_;
+  const bool request = (pace.batched || finished_a_wait) && !std::exchange(turn_requested_, true);
+  unlock_and_wake(lock);
+  if (request) {
+    transport_.request_turn();
+  }
+}
+
+void Driver::after_unlock(std::function<void()> action) {
+  after_unlock_.push_back(std::move(action));
+}
+
+void Driver::wait(const std::atomic<bool>& done, Deadline deadline) {
+  Lock lock(mutex_);
+  while (!done && core_ && Deadline::clock::now() < deadline) {
+    if (loop_running_) {
+      const auto self = sleepers_.emplace_back(std::make_shared<Sleeper>(&done));
+      self->alarm.wait_until(lock, deadline, [&done] { return done.load(); });
+      std::erase(sleepers_, self);
+    } else {
+      run_loop_once(lock, &done, deadline);
+      lend_loop();
+    }
+  }
+  if (!sleepers_.empty()) {
+    reclaim_loop();
+  } else if (!loop_running_ && std::exchange(background_parked_, false)) {
+    after_unlock([this] { background_alarm_.notify_one(); });
+  }
+  unlock_and_wake(lock);
+}
+
+Driver::Pace Driver::run_turn(const Work& work) {
+  if (!core_) {
+    work(nullptr);
+    return {};
+  }
+  try {
+    client::Client& client = core_->client;
+    client.begin_turn(now());
+    const Pace pace = work(core_.get());
+    transport_.perform(client.end_turn());
+    if (!pace.batched) {
+      transport_.write(client);
+    }
+    if (client.session().state == client::State::closed) {
+      stop(client::Outcome(client.session().reason));
+    }
+    return pace;
+  } catch (const std::exception& error) {
+    fail(error);
+    return {};
+  }
+}
+
+void Driver::take_loop_turn(const std::function<void(client::Client&)>& report) {
+  Lock lock(mutex_);
+  turn_requested_ = false;
+  run_turn([&report](Core* core) {
+    if (core != nullptr) {
+      report(core->client);
+    }
+    return Pace{};
+  });
+  unlock_and_wake(lock);
+}
+
+void Driver::unlock_and_wake(Lock& lock) {
+  const std::size_t woken = std::erase_if(sleepers_, [this](const auto& sleeper) {
+    const bool done = *sleeper->done;
+    if (done) {
+      after_unlock([sleeper] { sleeper->alarm.notify_one(); });
+    }
+    return done;
+  });
+  if (woken > 0 && sleepers_.empty()) {
+    lend_loop();
+  }
+  const auto actions = std::exchange(after_unlock_, {});
+  lock.unlock();
+  for (const auto& action : actions) {
+    action();
+  }
+}
+
+void Driver::stop(const client::Outcome& reason) {
+  if (core_) {
+    core_.reset();
+    transport_.stop();
+    background_alarm_.notify_one();
+    on_stopped_(reason);
+  }
+}
+
+void Driver::fail(const std::exception& error) {
+  const client::Outcome reason{client::Status::internal_error,
+                               text("the client has stopped: {}", error.what())};
+  if (core_) {
+    core_->client.logger().error("{}", reason.detail);
+  }
+  stop(reason);
+}
+
+void Driver::run_in_background() {
+  Lock lock(mutex_);
+  while (core_) {
+    if (const Deadline lent_until = lent_until_; Deadline::clock::now() < lent_until) {
+      background_alarm_.wait_until(lock, lent_until);
+    } else if (loop_running_) {
+      background_parked_ = true;
+      background_alarm_.wait(lock);
+    } else {
+      run_loop_once(lock, nullptr, deadline_after(Duration::max()));
+    }
+  }
+}
+
+void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* for_whom, Deadline deadline) {
+  loop_running_ = true;
+  loop_runs_for_ = for_whom;
+  lock.unlock();
+  try {
+    transport_.run_one(deadline);
+    lock.lock();
+  } catch (const std::exception& error) {
+    lock.lock();
+    fail(error);
+    unlock_and_wake(lock);
+    lock.lock();
+  }
+  loop_running_ = false;
+  loop_runs_for_ = nullptr;
+}
+
+void Driver::lend_loop() {
+  lent_until_ = deadline_after(kLoan);
+}
+
+void Driver::reclaim_loop() {
+  const bool was_lent = std::exchange(lent_until_, {}) != Deadline{};
+  if (!loop_running_ && (std::exchange(background_parked_, false) || was_lent)) {
+    after_unlock([this] { background_alarm_.notify_one(); });
+  }
+}
+
+}  // namespace covey::runtime

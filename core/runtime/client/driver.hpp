@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "core/client/client.hpp"
+#include "core/recipes/recipes.hpp"
+#include "core/runtime/client/transport.hpp"
+
+namespace covey::runtime {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+inline Deadline deadline_after(Duration wait) {
+  constexpr Duration kAsGoodAsForever = std::chrono::years{100};
+  return Deadline::clock::now() + std::min(wait, kAsGoodAsForever);
+}
+
+// Runs one client and its recipes for any number of threads.
+//
+// Waking a thread costs about as much as a round trip on a fast network, so a blocking call wakes
+// none. The caller takes the turn and writes to the socket itself, and wait() runs the event loop
+// on the waiting thread. The driver's own thread runs it whenever no caller has for a moment.
+class Driver {
+ public:
+  struct Core {
+    Core(client::Options options, Logger logger);
+
+    client::Client client;
+    recipes::Recipes recipes;
+  };
+
+  // How a turn should end.
+  struct Pace {
+    bool batched = false;     // More calls are likely, so leave the writing to the loop.
+    bool unattended = false;  // The caller will not wait(), so the driver's thread must step in.
+  };
+
+  // The core is null before start() and once the client has closed or broken.
+  using Work = std::function<Pace(Core*)>;
+  // Runs once, under the lock. No callback of the core runs after it.
+  using OnStopped = std::function<void(const client::Outcome& reason)>;
+
+  explicit Driver(OnStopped on_stopped);
+  // Abandons the session, unless the client has been closed.
+  ~Driver();
+
+  void start(client::Options options, Logger logger);
+  // Waits for the driver's thread, which ends once the client has closed.
+  void join();
+
+  // Runs `work` as part of a turn, under the lock that the core's callbacks run under too.
+  // An exception from it stops the client.
+  void take_turn(const Work& work);
+  // During a turn: for waking another thread, which would otherwise run into the lock.
+  void after_unlock(std::function<void()> action);
+  // Until a turn has set `done`, or the deadline.
+  void wait(const std::atomic<bool>& done, Deadline deadline);
+
+ private:
+  struct Sleeper {
+    const std::atomic<bool>* done;
+    std::condition_variable alarm;
+  };
+  using Lock = std::unique_lock<std::mutex>;
+
+  Pace run_turn(const Work& work);
+  void take_loop_turn(const std::function<void(client::Client&)>& report);
+  void unlock_and_wake(Lock& lock);
+  void stop(const client::Outcome& reason);
+  void fail(const std::exception& error);
+
+  void run_in_background();
+  void run_loop_once(Lock& lock, const std::atomic<bool>* for_whom, Deadline deadline);
+  void lend_loop();
+  void reclaim_loop();
+
+  OnStopped on_stopped_;
+  std::mutex mutex_;
+  std::unique_ptr<Core> core_;
+  Transport transport_;
+  std::vector<std::function<void()>> after_unlock_;
+  bool turn_requested_ = false;
+
+  bool loop_running_ = false;
+  const std::atomic<bool>* loop_runs_for_ = nullptr;  // The `done` of a caller that is running it.
+  std::vector<std::shared_ptr<Sleeper>> sleepers_;    // Callers that found it running.
+  Deadline lent_until_;
+  bool background_parked_ = false;  // Until it is told, rather than until `lent_until_`.
+  std::condition_variable background_alarm_;
+  std::thread background_;
+  std::once_flag joined_;
+};
+
+}  // namespace covey::runtime

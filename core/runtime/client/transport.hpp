@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "core/client/client.hpp"
+
+namespace covey::runtime {
+
+// A client's socket, name lookups and timer, on an event loop that has no thread of its own.
+class Transport {
+ public:
+  // Must run `report` during a turn of the client, or drop it if the client is gone.
+  using TakeTurn = std::function<void(const std::function<void(client::Client&)>& report)>;
+
+  explicit Transport(TakeTurn take_turn);
+  ~Transport();
+
+  // Runs one handler, waiting for it until the deadline. One thread at a time, outside any turn.
+  void run_one(std::chrono::steady_clock::time_point deadline);
+  // Has the loop take a turn, which also ends a run_one(). Any thread, at any time.
+  void request_turn();
+
+  // These follow a turn, under the same lock.
+  void perform(const client::Effects& effects);
+  void write(client::Client& client);
+  // Hangs up, and ends every run_one().
+  void stop();
+
+ private:
+  class Loop;
+  std::shared_ptr<Loop> loop_;
+};
+
+}  // namespace covey::runtime
