@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Covey VERSION 0.1.0 LANGUAGES C CXX)
 
 option(COVEY_TESTS "Build the C and C++ tests" OFF)
+option(COVEY_PYTHON "Build the Python package's native module" OFF)
 set(COVEY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/Compiler.cmake)
@@ -10,6 +11,11 @@ include(cmake/Notices.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)
+add_subdirectory(capi)
+
+if(COVEY_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 
 if(COVEY_TESTS)
   enable_testing()

@@ -1,0 +1,106 @@
+#include "handles.hpp"
+
+namespace covey::python {
+namespace {
+
+using Cluster = Handle<covey_cluster, close_without_gil<covey_cluster, covey_cluster_stop>>;
+using OwnedText = Owned<covey_text, covey_text_release>;
+using std::int32_t;
+using std::int64_t;
+
+// Repeats `call(slice_ms, out_message)` within the timeout, and raises its failure.
+template <typename Call>
+void persist(Timeout timeout, Call call) {
+  OwnedText message;
+  const covey_status status = wait_in_slices(timeout, COVEY_TIMEOUT, [&](int64_t slice) {
+    covey_text* why = nullptr;
+    const covey_status outcome = call(slice, &why);
+    message.reset(why);
+    return outcome;
+  });
+  if (message) {
+    raise(status, covey_text_data(message.get(), nullptr));
+  }
+  check(status);
+}
+
+// Calls `function(arguments..., out_message)`.
+template <typename Function, typename... Arguments>
+void once(Function function, Arguments... arguments) {
+  persist({0}, [&](int64_t, covey_text** why) { return function(arguments..., why); });
+}
+
+template <typename Id>
+auto action(covey_status (*function)(covey_cluster*, Id, covey_text**)) {
+  return [=](const Cluster& cluster, Id id) { once(function, cluster.get(), id); };
+}
+
+template <typename Id>
+auto wait(covey_status (*function)(covey_cluster*, Id, int64_t, covey_text**)) {
+  return [=](const Cluster& cluster, Id id, Timeout timeout) {
+    persist(timeout, [&](int64_t slice, covey_text** why) {
+      return function(cluster.get(), id, slice, why);
+    });
+  };
+}
+
+auto text_of_server(decltype(&covey_cluster_address) function) {
+  return [=](const Cluster& self, int32_t server) { return to_str(function(self.get(), server)); };
+}
+
+std::unique_ptr<Cluster> launch(const Options& options) {
+  covey_cluster* handle = nullptr;
+  once(covey_cluster_start, options.options.get(), 0, &handle);
+  still_open<covey_cluster>().insert(handle);
+  return std::make_unique<Cluster>(handle);
+}
+
+int32_t leader(const Cluster& cluster, Timeout timeout) {
+  int32_t server = 0;
+  persist(timeout, [&](int64_t slice, covey_text** why) {
+    return covey_cluster_leader(cluster.get(), slice, &server, why);
+  });
+  return server;
+}
+
+int64_t partition(const Cluster& cluster, const std::vector<int32_t>& servers,
+                  const std::vector<int64_t>& sessions) {
+  int64_t id = 0;
+  once(covey_cluster_partition, cluster.get(), servers.data(), servers.size(), sessions.data(),
+       sessions.size(), &id);
+  return id;
+}
+
+py::object log(const Cluster& cluster, int32_t server) {
+  const OwnedText lines(make<covey_text>(covey_cluster_log, cluster.get(), server));
+  std::size_t size = 0;
+  const char* text = covey_text_data(lines.get(), &size);
+  return to_str(text, size);
+}
+
+}  // namespace
+
+void bind_cluster(py::module_& module) {
+  py::class_<Cluster>(module, "Cluster")
+      .def(py::init(&launch))
+      .def("stop", [](const Cluster& self) { self.release(); })
+      .def("size", [](const Cluster& self) { return covey_cluster_size(self.get()); })
+      .def("address", text_of_server(covey_cluster_address))
+      .def("data_directory", text_of_server(covey_cluster_data_directory))
+      .def("pid", [](const Cluster& self,
+                     int32_t server) { return covey_cluster_pid(self.get(), server); })
+      .def("log", log)
+      .def("wait", wait(covey_cluster_wait))
+      .def("leader", leader)
+      .def("kill", action(covey_cluster_kill))
+      .def("restart", [](const Cluster& self,
+                         int32_t server) { once(covey_cluster_restart, self.get(), server, 0); })
+      .def("pause", action(covey_cluster_pause))
+      .def("resume", action(covey_cluster_resume))
+      .def("partition", partition)
+      .def("heal", action(covey_cluster_heal))
+      .def("expire", wait(covey_cluster_expire))
+      .def("drop_next_reply", wait(covey_cluster_drop_next_reply));
+}
+
+}  // namespace covey::python

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <set>
+
+#include "values.hpp"
+#include "waiting.hpp"
+
+namespace covey::python {
+
+// One of the C ABI's checked handles. It stays safe to use after release(), from any thread.
+template <typename Object, auto Release>
+class Handle {
+ public:
+  explicit Handle(Object* handle) : handle_(handle) {}
+  ~Handle() { release(); }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  [[nodiscard]] Object* get() const { return handle_; }
+  void release() const { Release(handle_); }
+
+ private:
+  Object* handle_;
+};
+
+// Clients and clusters that are still open, guarded by the GIL. They are closed once the
+// interpreter has gone, so that a daemon thread cannot go on working under a lock that was freed.
+template <typename Object>
+std::set<Object*>& still_open() {
+  static auto* const handles = new std::set<Object*>;
+  return *handles;
+}
+
+template <typename Object, auto Close>
+void close_without_gil(Object* handle) {
+  without_gil([handle] { Close(handle); });
+  still_open<Object>().erase(handle);
+}
+
+using Queue = Handle<covey_queue, covey_queue_release>;
+using Watcher = Handle<covey_watcher, covey_watcher_release>;
+
+struct Options {
+  Owned<covey_options, covey_options_release> options{make<covey_options>(covey_options_create)};
+};
+
+template <typename Wrapper>
+auto* handle_of(const Wrapper* optional) {
+  return optional != nullptr ? optional->get() : nullptr;
+}
+
+void bind_requests(py::module_& module);
+void bind_client(py::module_& module);
+void bind_cluster(py::module_& module);
+
+}  // namespace covey::python

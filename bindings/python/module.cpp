@@ -1,0 +1,97 @@
+// covey._native: the C ABI, and nothing else, for the package's Python code. See _native.pyi.
+
+#include "handles.hpp"
+
+namespace covey::python {
+namespace {
+
+// So that one busy client cannot keep an event loop from its other work.
+constexpr std::size_t kMostEventsAtOnce = 1024;
+
+py::list take_events(const Queue& queue, bool block) {
+  covey_event* next = nullptr;
+  const auto poll = [&](std::int64_t ms) { return covey_queue_poll(queue.get(), ms, &next); };
+  covey_status status = block ? without_gil([&] { return poll(COVEY_FOREVER); }) : poll(0);
+  if (status != COVEY_TIMEOUT) {
+    check(status);
+  }
+  py::list events;
+  while (status == COVEY_OK) {
+    const Owned<covey_event, covey_event_release> event(next);
+    events.append(py::make_tuple(covey_event_tag(next), covey_event_code(next),
+                                 to_str(covey_event_text(next))));
+    status = events.size() < kMostEventsAtOnce ? poll(0) : COVEY_TIMEOUT;
+  }
+  return events;
+}
+
+void bind_queue(py::module_& module) {
+  py::class_<Queue>(module, "Queue")
+      .def(py::init([] { return std::make_unique<Queue>(make<covey_queue>(covey_queue_create)); }))
+      .def("take", take_events)
+      .def("descriptor", [](const Queue& queue) {
+        std::int32_t descriptor = -1;
+        check(covey_queue_descriptor(queue.get(), &descriptor));
+        return descriptor;
+      });
+  py::class_<Watcher>(module, "Watcher").def("release", &Watcher::release);
+}
+
+void bind_options(py::module_& module) {
+  py::class_<Options>(module, "Options")
+      .def(py::init<>())
+      .def("set",
+           [](const Options& self, Text name, Text value) {
+             check(covey_options_set(self.options.get(), name.terminated(), value.terminated()));
+           })
+      .def("add_setting",
+           [](const Options& self, Text key, Text value) {
+             check(covey_options_add_setting(self.options.get(), key.terminated(),
+                                             value.terminated()));
+           })
+      .def("add_credential",
+           [](const Options& self, Text scheme, const Data& secret) {
+             check(covey_options_add_credential(self.options.get(), scheme.data, scheme.size,
+                                                secret.data, secret.size));
+           })
+      .def("set_default_acl",
+           [](const Options& self, const AclList& list) {
+             check(covey_options_set_default_acl(self.options.get(), list.acl.get()));
+           })
+      .def("log_to",
+           [](const Options& self, std::int32_t level, const Queue& queue, std::int64_t tag) {
+             check(covey_options_log_to(self.options.get(), level, queue.get(), tag));
+           });
+}
+
+void close_what_is_still_open() {
+  for (covey_client* client : still_open<covey_client>()) {
+    covey_client_shutdown(client, nullptr, 0, nullptr);  // All at once, so that they share a wait.
+  }
+  std::ranges::for_each(still_open<covey_client>(), covey_client_close);
+  std::ranges::for_each(still_open<covey_cluster>(), covey_cluster_stop);
+}
+
+}  // namespace
+}  // namespace covey::python
+
+PYBIND11_MODULE(_native, module) {
+  namespace python = covey::python;
+  python::load_classes();
+  python::bind_queue(module);
+  python::bind_options(module);
+  python::bind_requests(module);
+  python::bind_client(module);
+  python::bind_cluster(module);
+  Py_AtExit(python::close_what_is_still_open);
+
+  module.def("milliseconds", [](python::Timeout seconds) { return seconds.ms; });
+  module.attr("VERSION") = covey_version();
+  module.attr("CREATE_EPHEMERAL") = +COVEY_CREATE_EPHEMERAL;
+  module.attr("CREATE_SEQUENTIAL") = +COVEY_CREATE_SEQUENTIAL;
+  module.attr("CREATE_CONTAINER") = +COVEY_CREATE_CONTAINER;
+  module.attr("CREATE_PARENTS") = +COVEY_CREATE_PARENTS;
+  module.attr("ANY_VERSION") = +COVEY_ANY_VERSION;
+  module.attr("CONFIG_MISSING") = +COVEY_CONFIG_MISSING;
+  module.attr("ALL_SERVERS") = +COVEY_ALL_SERVERS;
+}

@@ -1,0 +1,186 @@
+#include "values.hpp"
+
+#include <cmath>
+#include <cstring>
+
+namespace covey::python {
+namespace {
+
+// Never released: threads may still be making calls while the interpreter exits.
+struct Classes {
+  py::handle errors;  // By the name of their status.
+  py::handle other_error;
+  py::handle stat;
+  py::handle node;
+} classes;
+
+py::object checked(PyObject* made) {
+  if (made == nullptr) {
+    throw py::error_already_set();
+  }
+  return py::reinterpret_steal<py::object>(made);
+}
+
+// tuple.__new__(type, fields), which skips a named tuple's Python code.
+template <typename... Fields>
+py::object named_tuple(py::handle type, Fields&&... fields) {
+  const py::tuple arguments = py::make_tuple(py::make_tuple(std::forward<Fields>(fields)...));
+  return checked(
+      PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(type.ptr()), arguments.ptr(), nullptr));
+}
+
+template <typename Getter, typename... Arguments>
+py::object sized_str(Getter getter, Arguments... arguments) {
+  std::size_t size = 0;
+  const char* text = getter(arguments..., &size);
+  return to_str(text, size);
+}
+
+[[noreturn]] void refuse_type(const char* wanted, py::handle given) {
+  throw py::type_error(std::string("expected ") + wanted + ", not " +
+                       Py_TYPE(given.ptr())->tp_name);
+}
+
+}  // namespace
+
+Text Text::from(py::handle source) {
+  if (!py::isinstance<py::str>(source)) {
+    refuse_type("a str", source);
+  }
+  Py_ssize_t size = 0;
+  const char* data = PyUnicode_AsUTF8AndSize(source.ptr(), &size);
+  if (data == nullptr) {
+    PyErr_Clear();
+    raise(COVEY_BAD_ARGUMENTS, "the text holds a lone surrogate, which UTF-8 cannot carry");
+  }
+  return {data, static_cast<std::size_t>(size)};
+}
+
+const char* Text::terminated() const {
+  if (std::strlen(data) != size) {
+    raise(COVEY_BAD_ARGUMENTS, "the text holds a NUL");
+  }
+  return data;
+}
+
+Data Data::from(py::handle source) {
+  if (PyObject_CheckBuffer(source.ptr()) == 0) {
+    refuse_type("bytes", source);
+  }
+  py::object owner = checked(PyBytes_FromObject(source.ptr()));
+  const char* data = PyBytes_AsString(owner.ptr());
+  const auto size = static_cast<std::size_t>(PyBytes_Size(owner.ptr()));
+  return {std::move(owner), data, size};
+}
+
+Timeout Timeout::from(py::handle source) {
+  constexpr double kAsGoodAsForever = 1e12;
+  if (source.is_none()) {
+    return {};
+  }
+  if (PyNumber_Check(source.ptr()) == 0) {
+    refuse_type("a timeout in seconds, or None", source);
+  }
+  const auto seconds = checked(PyNumber_Float(source.ptr())).cast<double>();
+  if (std::isnan(seconds) || seconds < 0) {
+    raise(COVEY_BAD_ARGUMENTS, "a timeout must be 0 or more seconds, or None for no limit");
+  }
+  return seconds < kAsGoodAsForever ? Timeout{static_cast<std::int64_t>(std::ceil(seconds * 1000))}
+                                    : Timeout{};
+}
+
+AclList AclList::from(py::handle source) {
+  AclList list;
+  if (source.is_none()) {
+    return list;
+  }
+  list.acl.reset(make<covey_acl>(covey_acl_create));
+  for (const py::handle entry : source) {
+    if (!py::isinstance<py::tuple>(entry) || py::len(entry) != 3) {
+      refuse_type("a list of covey.Acl", entry);
+    }
+    const auto fields = py::reinterpret_borrow<py::tuple>(entry);
+    const Text scheme = Text::from(fields[0]);
+    const Text id = Text::from(fields[1]);
+    check(covey_acl_add(list.acl.get(), py::int_(fields[2]), scheme.data, scheme.size, id.data,
+                        id.size));
+  }
+  if (covey_acl_count(list.acl.get()) == 0) {
+    raise(COVEY_INVALID_ACL, "the ACL is empty");
+  }
+  return list;
+}
+
+void load_classes() {
+  const auto load = [](const char* module, const char* name) {
+    return py::object(py::module_::import(module).attr(name)).release();
+  };
+  classes = {.errors = load("covey._errors", "BY_STATUS"),
+             .other_error = load("covey._errors", "CoveyError"),
+             .stat = load("covey._values", "Stat"),
+             .node = load("covey._values", "Node")};
+}
+
+py::handle error_class(covey_status status) {
+  PyObject* found = PyDict_GetItemString(classes.errors.ptr(), covey_status_name(status));
+  return found != nullptr ? found : classes.other_error;
+}
+
+void raise(covey_status status, const char* message) {
+  PyErr_SetObject(error_class(status).ptr(), to_str(message).ptr());
+  throw py::error_already_set();
+}
+
+void check(covey_status status) {
+  if (status != COVEY_OK) {
+    raise(status, covey_status_meaning(status));
+  }
+}
+
+py::object to_str(const char* text, std::size_t size) {
+  return checked(PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(size), "replace"));
+}
+
+py::object to_str(const char* text) {
+  return text != nullptr ? to_str(text, std::strlen(text)) : py::none();
+}
+
+py::object to_bytes(const char* data, std::size_t size) {
+  return py::bytes(data, size);
+}
+
+py::object to_stat(const covey_stat* stat) {
+  return named_tuple(classes.stat, covey_stat_czxid(stat), covey_stat_mzxid(stat),
+                     covey_stat_ctime(stat), covey_stat_mtime(stat), covey_stat_version(stat),
+                     covey_stat_cversion(stat), covey_stat_aversion(stat),
+                     covey_stat_ephemeral_owner(stat), covey_stat_data_length(stat),
+                     covey_stat_num_children(stat), covey_stat_pzxid(stat));
+}
+
+py::object to_node(const char* data, std::size_t size, const covey_stat* stat) {
+  return named_tuple(classes.node, to_bytes(data, size), to_stat(stat));
+}
+
+py::object to_acl(const covey_acl* acl) {
+  py::list entries;
+  for (std::size_t index = 0; index < covey_acl_count(acl); ++index) {
+    entries.append(py::make_tuple(sized_str(covey_acl_scheme, acl, index),
+                                  sized_str(covey_acl_id, acl, index),
+                                  covey_acl_permissions(acl, index)));
+  }
+  return entries;
+}
+
+py::object to_instance(const covey_instance* instance) {
+  py::dict meta;
+  for (std::size_t index = 0; index < covey_instance_meta_count(instance); ++index) {
+    meta[sized_str(covey_instance_meta_key, instance, index)] =
+        sized_str(covey_instance_meta_value, instance, index);
+  }
+  return py::make_tuple(sized_str(covey_instance_name, instance),
+                        sized_str(covey_instance_id, instance),
+                        sized_str(covey_instance_address, instance), covey_instance_port(instance),
+                        meta, covey_instance_registered(instance));
+}
+
+}  // namespace covey::python

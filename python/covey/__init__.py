@@ -1,0 +1,120 @@
+"""Covey: a ZooKeeper-compatible coordination service, with its client, recipes and launcher.
+
+    with covey.LocalCluster() as cluster, covey.connect(cluster.address) as client:
+        with client.lock("/locks/digest", timeout=5) as hold:
+            client.create("/done", fence=hold)
+
+`covey.aio` has the same names for asyncio.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from covey import _native
+from covey._blocking import (
+    Barrier,
+    Client,
+    Config,
+    Election,
+    Hold,
+    Registration,
+    Registry,
+    Transaction,
+    View,
+    connect,
+)
+from covey._cluster import LocalCluster, Server, executable
+from covey._errors import (
+    AuthFailed,
+    BadArguments,
+    Closed,
+    Conflict,
+    CoveyError,
+    Forked,
+    HistoryLost,
+    InvalidAcl,
+    InvalidConfig,
+    LockLost,
+    NoAuth,
+    NoChildrenForEphemerals,
+    NodeExists,
+    NoNode,
+    NotEmpty,
+    OutcomeUnknown,
+    QuotaExceeded,
+    ServerFailed,
+    SessionExpired,
+    Timeout,
+    TooLarge,
+    Unavailable,
+    Unimplemented,
+)
+from covey._runner import Watch
+from covey._values import Acl, Event, EventType, Instance, Leader, Node, Permission, Stat, State
+
+__all__ = [
+    "Acl",
+    "AuthFailed",
+    "BadArguments",
+    "Barrier",
+    "Client",
+    "Closed",
+    "Config",
+    "Conflict",
+    "CoveyError",
+    "Election",
+    "Event",
+    "EventType",
+    "Forked",
+    "HistoryLost",
+    "Hold",
+    "Instance",
+    "InvalidAcl",
+    "InvalidConfig",
+    "Leader",
+    "LocalCluster",
+    "LockLost",
+    "NoAuth",
+    "NoChildrenForEphemerals",
+    "NoNode",
+    "Node",
+    "NodeExists",
+    "NotEmpty",
+    "OutcomeUnknown",
+    "Permission",
+    "QuotaExceeded",
+    "Registration",
+    "Registry",
+    "Server",
+    "ServerFailed",
+    "SessionExpired",
+    "Stat",
+    "State",
+    "Timeout",
+    "TooLarge",
+    "Transaction",
+    "Unavailable",
+    "Unimplemented",
+    "View",
+    "Watch",
+    "aio",
+    "connect",
+    "executable",
+]
+__version__: str = _native.VERSION
+
+if TYPE_CHECKING:
+    from covey import aio
+else:
+
+    def __getattr__(name: str) -> object:
+        # Importing asyncio takes longer than the rest of the package does.
+        if name == "aio":
+            return import_module("covey.aio")
+        raise AttributeError(f"module 'covey' has no attribute {name!r}")
+
+
+# So that tracebacks and help() show the names that users write.
+for _name in __all__:
+    if _name != "aio":
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,95 @@
+"""A native client with its runner: what every object of one client shares."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from collections.abc import Iterable
+from typing import TypedDict
+
+from covey import _native
+from covey._errors import BadArguments, Closed, Forked
+from covey._runner import Runner, Watch, logger
+from covey._values import Acl, State
+
+_LOG_LEVELS = (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR)
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `connect`."""
+
+    timeout: float | None
+    session_timeout: float
+    call_timeout: float
+    close_timeout: float
+    credentials: Iterable[tuple[str, str | bytes]]
+    default_acl: Iterable[Acl]
+    shuffle_servers: bool
+    max_request_bytes: int
+    max_reply_bytes: int
+    max_queued_bytes: int
+
+
+class Connection:
+    def __init__(self, servers: str, options: Options, runner: Runner) -> None:
+        native_options = _native_options(options)
+        lowest_level = 0 if logger.isEnabledFor(logging.DEBUG) else 1
+        native_options.log_to(lowest_level, runner.queue, runner.add_handler(_log))
+        self.runner = runner
+        self.native = _native.Client(servers, native_options, runner.completions)
+        # Holds, barriers and registrations, which must not end just because nobody refers to them.
+        self.kept: set[object] = set()
+        self._timeout = options.get("timeout", 10)
+
+    async def open(self) -> None:
+        runner = self.runner
+
+        def stop_when_closed(state: int, _reason: str) -> None:
+            if State(state) is State.CLOSED:
+                runner.stop()
+
+        Watch(runner, stop_when_closed)._attach(self.native.state_watcher)
+        if State(self.native.state()) is State.CLOSED:
+            runner.stop()
+        runner.start()
+        try:
+            await runner.result(self.native.await_connection(self._timeout))
+        except BaseException:
+            self.native.shutdown()
+            raise
+
+    async def close(self) -> None:
+        with contextlib.suppress(Closed, Forked):
+            await self.runner.result(self.native.shutdown())
+            self.native.close()
+            self.kept.clear()
+
+
+def secret_bytes(secret: str | bytes) -> bytes:
+    return secret.encode() if isinstance(secret, str) else secret
+
+
+def _log(level: int, line: str) -> None:
+    logger.log(_LOG_LEVELS[level], "%s", line)
+
+
+def _native_options(options: Options) -> _native.Options:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"connect() has no option {min(unknown)!r}; it has {known}")
+    native = _native.Options()
+    for name, value in options.items():
+        if name.endswith("_timeout"):
+            if not isinstance(value, int | float) or not 0 <= value < 2**21:
+                raise BadArguments(f"{name} must be from 0 to {2**21 - 1} seconds, not {value!r}")
+            native.set(f"{name}_ms", str(_native.milliseconds(value)))
+        elif name.startswith(("max_", "shuffle_")):
+            native.set(name, str(value).lower())
+    for credential in options.get("credentials", ()):
+        if isinstance(credential, str):
+            raise TypeError('credentials must be a list of pairs: [("digest", "user:password")]')
+        scheme, secret = credential
+        native.add_credential(scheme, secret_bytes(secret))
+    if "default_acl" in options:
+        native.set_default_acl(options["default_acl"])
+    return native

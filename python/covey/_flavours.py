@@ -1,0 +1,68 @@
+"""One definition of each operation, for both the blocking and the asyncio client.
+
+An operation is a coroutine that suspends only inside its runner. The blocking runner blocks there
+instead, so a single step takes the coroutine to its end.
+"""
+
+import functools
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Steps = Coroutine[Any, Any, T]
+
+
+def run_blocking(steps: Steps[T]) -> T:
+    try:
+        steps.send(None)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+    raise AssertionError("a blocking operation suspended")
+
+
+def blocking(function: Callable[P, Steps[T]]) -> Callable[P, T]:
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return run_blocking(function(*args, **kwargs))
+
+    return call
+
+
+class Blocking:
+    """Mixed into a class, makes its operations plain methods."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        _adopt_operations(cls, blocking)
+
+
+class Asynchronous:
+    """Mixed into a class, makes its operations coroutine methods."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        _adopt_operations(cls, lambda function: function)
+
+
+class operation(Generic[P, T]):  # noqa: N801
+    """Marks a coroutine method that blocks in a Blocking class and is awaited in the others."""
+
+    def __init__(self, function: Callable[Concatenate[Any, P], Steps[T]]) -> None:
+        self.function = function
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __get__(self, instance: Blocking, owner: type) -> Callable[P, T]: ...
+        @overload
+        def __get__(self, instance: Asynchronous, owner: type) -> Callable[P, Steps[T]]: ...
+        def __get__(self, instance: object, owner: type) -> Any: ...
+
+
+def _adopt_operations(cls: type, adapt: Callable[[Any], object]) -> None:
+    for name in dir(cls):
+        member = getattr(cls, name, None)
+        if isinstance(member, operation):
+            setattr(cls, name, adapt(member.function))

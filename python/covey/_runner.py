@@ -1,0 +1,133 @@
+"""How a client waits for requests, and hands events to callbacks."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TypeVar
+
+from covey import _native
+
+T = TypeVar("T")
+Handler = Callable[[int, str], None]
+
+logger = logging.getLogger("covey")
+
+
+class Runner(ABC):
+    """Owns a client's queue. It never refers to the client, which can therefore be collected."""
+
+    def __init__(self) -> None:
+        self.queue = _native.Queue()
+        self.completions: _native.Queue | None = None
+        self._handlers: dict[int, Handler] = {}
+        self._tags = itertools.count(1)
+
+    @abstractmethod
+    async def result(self, request: _native.Request[T]) -> T:
+        """Wait for the request. If that is interrupted, abandon it."""
+
+    @abstractmethod
+    async def finishes(self, request: _native.Request[object], timeout: float | None) -> bool:
+        """Wait for the request within the timeout, and abandon it if it is still pending."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Begin to dispatch events."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Called once the client has closed."""
+
+    def add_handler(self, handler: Handler) -> int:
+        """Return the tag whose events it will get."""
+        tag = next(self._tags)
+        self._handlers[tag] = handler
+        return tag
+
+    def remove_handler(self, tag: int) -> None:
+        self._handlers.pop(tag, None)
+
+    def call(self, callback: Callable[[T], object], argument: T) -> None:
+        """Run a user's callback from a handler."""
+        callback(argument)
+
+    def _dispatch(self, tag: int, code: int, text: str) -> None:
+        try:
+            if handler := self._handlers.get(tag):
+                handler(code, text)
+        except Exception:
+            logger.exception("a callback failed")
+
+
+class BlockingRunner(Runner):
+    """Waits on the caller's thread, and runs callbacks in order on one daemon thread."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stopped = False
+
+    async def result(self, request: _native.Request[T]) -> T:
+        return request.wait()
+
+    async def finishes(self, request: _native.Request[object], timeout: float | None) -> bool:
+        try:
+            return request.finishes(timeout)
+        finally:
+            request.abandon()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="covey-callbacks", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def _run(self) -> None:
+        while events := self.queue.take(not self._stopped):
+            for event in events:
+                self._dispatch(*event)
+        self._handlers.clear()
+
+
+class Watch:
+    """A callback's subscription. It lasts until it is closed, or its client is."""
+
+    def __init__(self, runner: Runner, handler: Handler) -> None:
+        self._runner = runner
+        self._source: object = None  # The native object that sends the events while it lives.
+        self._tag = runner.add_handler(self._handle)
+        self._handler: Handler | None = handler
+
+    def close(self) -> None:
+        """End the subscription. A callback that is already running finishes."""
+        self._handler = None
+        self._runner.remove_handler(self._tag)
+        source, self._source = self._source, None
+        if isinstance(source, _native.Watcher):
+            source.release()
+
+    def __enter__(self) -> Watch:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _handle(self, code: int, text: str) -> None:
+        if handler := self._handler:
+            handler(code, text)
+
+    def _attach(self, open_source: Callable[[_native.Queue, int], T]) -> T:
+        try:
+            self._source = source = open_source(self._runner.queue, self._tag)
+        except BaseException:
+            self.close()
+            raise
+        return source
+
+
+def require_callable(callback: object) -> None:
+    if not callable(callback):
+        raise TypeError(f"expected a callback, not {type(callback).__name__}")

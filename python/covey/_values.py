@@ -1,0 +1,118 @@
+"""The immutable values that calls take and return."""
+
+import base64
+import enum
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+Data: TypeAlias = bytes | bytearray | memoryview
+
+
+class Stat(NamedTuple):
+    """A node's metadata, as in ZooKeeper. Times are milliseconds since 1970."""
+
+    czxid: int
+    mzxid: int
+    ctime: int
+    mtime: int
+    version: int
+    cversion: int
+    aversion: int
+    ephemeral_owner: int
+    data_length: int
+    num_children: int
+    pzxid: int
+
+
+class Node(NamedTuple):
+    """A node's data and metadata. Null data, which other clients can write, reads as empty."""
+
+    data: bytes
+    stat: Stat
+
+
+class Permission(enum.IntFlag):
+    """What an ACL entry allows. CREATE and DELETE are about the node's children."""
+
+    READ = 1
+    WRITE = 2
+    CREATE = 4
+    DELETE = 8
+    ADMIN = 16
+    ALL = 31
+
+
+class Acl(NamedTuple):
+    """One entry of an access control list, such as `Acl("ip", "10.0.0.0/8", Permission.READ)`."""
+
+    scheme: str
+    id: str
+    permissions: Permission = Permission.ALL
+
+    @classmethod
+    def anyone(cls, permissions: Permission = Permission.ALL) -> "Acl":
+        """For every client."""
+        return cls("world", "anyone", permissions)
+
+    @classmethod
+    def creator(cls, permissions: Permission = Permission.ALL) -> "Acl":
+        """For the identities of the client that sets it."""
+        return cls("auth", "", permissions)
+
+    @classmethod
+    def digest(cls, user: str, password: str, permissions: Permission = Permission.ALL) -> "Acl":
+        """For clients with the credential `("digest", "user:password")`."""
+        hashed = hashlib.sha1(f"{user}:{password}".encode()).digest()
+        return cls("digest", f"{user}:{base64.b64encode(hashed).decode()}", permissions)
+
+
+class EventType(enum.Enum):
+    """What happened to a watched node. After READ_AGAIN, events may have been missed."""
+
+    CREATED = 1
+    DELETED = 2
+    DATA_CHANGED = 3
+    CHILDREN_CHANGED = 4
+    READ_AGAIN = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """What a watch reports."""
+
+    type: EventType
+    path: str
+
+
+class State(enum.Enum):
+    """Where a client stands. While SUSPENDED its holds are still good; once LOST they are not."""
+
+    CONNECTING = 0
+    CONNECTED = 1
+    SUSPENDED = 2
+    LOST = 3
+    EXPIRED = 4
+    HISTORY_LOST = 5
+    CLOSED = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    """One running copy of a service. `registered` is in milliseconds since 1970."""
+
+    name: str
+    id: str
+    address: str
+    port: int
+    meta: Mapping[str, str] = field(hash=False)
+    registered: int
+
+
+@dataclass(frozen=True, slots=True)
+class Leader:
+    """Who leads an election, and the token of its hold."""
+
+    name: str
+    token: int

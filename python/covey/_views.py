@@ -1,0 +1,242 @@
+"""Live views, for both flavours."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from covey import _native, _schema
+from covey._connection import Connection
+from covey._errors import Closed, Conflict, CoveyError, InvalidConfig, NoNode, Timeout
+from covey._flavours import operation
+from covey._runner import Watch, require_callable
+
+T = TypeVar("T")
+ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
+ConfigT = TypeVar("ConfigT", bound="ConfigBase[Any]")
+Entries = dict[str, Any]
+
+# As a timeout: wait for the servers as long as any call does, and for nothing else.
+AS_A_CALL = 0
+
+
+class _NoDefault:
+    def __repr__(self) -> str:
+        return "<required>"
+
+
+NO_DEFAULT: Any = _NoDefault()
+
+
+class ViewBase(Generic[T]):
+    """A value that follows the servers, and keeps its last good state through outages.
+
+    It may skip states, but never goes backwards. It stops when it is closed or collected.
+    """
+
+    def __init__(
+        self, connection: Connection, native: _native.View, build: Callable[[Entries], T]
+    ) -> None:
+        self._connection = connection
+        self._native = native
+        self._build = build
+        self._lock = threading.RLock()
+        self._revision, _, self._entries, self._stale, self._error = native.snapshot(0)
+        self._unfit: InvalidConfig | None = None
+        try:
+            # The number counts changes of the value.
+            self._current: tuple[int, T] = 1, build(self._entries)
+        except BaseException:
+            native.release()
+            raise
+
+    @classmethod
+    async def _open(
+        cls: type[ViewT],
+        connection: Connection,
+        request: _native.Request[_native.View],
+        build: Callable[[Entries], Any],
+    ) -> ViewT:
+        return cls(connection, await connection.runner.result(request), build)
+
+    @property
+    def value(self) -> T:
+        """The newest good value. Reading it asks no server."""
+        self._refresh()
+        return self._current[1]
+
+    @property
+    def stale(self) -> bool:
+        """Whether the value may be out of date, because the client is cut off or closed."""
+        self._refresh()
+        return self._stale
+
+    @property
+    def error(self) -> CoveyError | None:
+        """Why the newest state, or a part of it, could not be used."""
+        self._refresh()
+        return self._error or self._unfit
+
+    def on_change(self, callback: Callable[[T], object]) -> Watch:
+        """Call back with the current value, and then with each new one."""
+        require_callable(callback)
+        seen = 0
+
+        def report() -> None:
+            nonlocal seen
+            number, value = self._current
+            if number != seen:
+                seen = number
+                self._connection.runner.call(callback, value)
+
+        return self._follow(lambda: self, report)
+
+    def close(self) -> None:
+        """Stop following. The last value stays readable."""
+        with contextlib.suppress(CoveyError):
+            self._refresh()
+        self._native.release()
+
+    async def _exit(self, error: BaseException | None) -> None:
+        self.close()
+
+    def _refresh(self) -> int:
+        """Take in what has changed, and return the revision that this brings the view to."""
+        with self._lock:
+            try:
+                snapshot = self._native.snapshot(self._revision)
+            except Closed:
+                self._stale = True
+                return self._revision
+            self._revision, partial, changes, self._stale, self._error = snapshot
+            if changes or not partial:
+                self._apply(changes, partial)
+            return self._revision
+
+    def _apply(self, changes: Entries, partial: bool) -> None:
+        if not partial:
+            self._entries.clear()
+        for path, entry in changes.items():
+            if entry is None:
+                self._entries.pop(path, None)
+            else:
+                self._entries[path] = entry
+        try:
+            value = self._build(self._entries)
+        except InvalidConfig as error:
+            self._unfit = error.with_traceback(None)
+            return
+        self._unfit = None
+        number, previous = self._current
+        self._current = number + (value != previous), value
+
+    def _follow(
+        self, find_view: Callable[[], ViewBase[T] | None], report: Callable[[], None]
+    ) -> Watch:
+        """Refresh and report at once, and after each change while `find_view` gives the view."""
+
+        def handle(status: int, _message: str) -> None:
+            view = find_view()
+            if view is None or status != 0:
+                watch.close()
+                return
+            with contextlib.suppress(Closed):
+                await_change(view._native, view._refresh())
+                report()
+
+        def await_change(native: _native.View, revision: int) -> None:
+            # Under the lock, so that the handler's request is not replaced by the first one.
+            with lock:
+                watch._attach(lambda queue, tag: native.notify_change(revision, queue, tag))
+
+        lock = self._lock
+        watch = Watch(self._connection.runner, handle)
+        await_change(self._native, 0)
+        return watch
+
+    async def _next(self, seen: int, timeout: float | None) -> tuple[int, T] | None:
+        """Return the first value after number `seen`, or None once the view has closed."""
+        runner = self._connection.runner
+        _native.milliseconds(timeout)
+        deadline = None if timeout is None else time.monotonic() + timeout
+        while True:
+            revision = self._refresh()
+            if (current := self._current)[0] != seen:
+                return current
+            left = None if deadline is None else max(deadline - time.monotonic(), 0)
+            try:
+                finished = await runner.finishes(self._native.await_change(revision), left)
+            except Closed:
+                return None
+            if not finished:
+                raise Timeout(f"the value did not change within {timeout} s")
+            if self._refresh() == revision:
+                return None
+
+
+class ConfigBase(ViewBase[T]):
+    """A view of one JSON value, which can also publish it. A value that does not fit is skipped."""
+
+    _path: str
+    _cls: Any
+    _default: T
+
+    @classmethod
+    async def _watch(
+        cls: type[ConfigT], connection: Connection, path: str, value_class: Any, default: Any
+    ) -> ConfigT:
+        value_class = value_class or _schema.class_of(default)
+        if default is not NO_DEFAULT:
+            _schema.dump(default, value_class, path)
+
+        def build(entries: Entries) -> Any:
+            for node in entries.values():
+                return _schema.load(node.data, value_class, path)
+            return copy.deepcopy(default)
+
+        request = connection.native.watch_config(path, default is NO_DEFAULT, AS_A_CALL)
+        config = await cls._open(connection, request, build)
+        config._path, config._cls, config._default = path, value_class, default
+        if value_class is not Any:
+            # Only Python can tell a good value, so it must see each one, not just those it reads.
+            config._follow(weakref.ref(config), lambda: None)
+        return config
+
+    @operation
+    async def set(self, value: T) -> None:
+        """Validate and publish a value, creating the node and its parents."""
+        await self._publish(_schema.dump(value, self._cls, self._path), _native.ANY_VERSION)
+
+    @operation
+    async def update(self, change: Callable[[T], T]) -> T:
+        """Publish `change(newest value)` and return it, running it again if another writer wins.
+
+        Keys that the class does not know, such as those of a newer version, are kept.
+        """
+        while True:
+            old, stored, version = await self._read()
+            new = change(old)
+            if new is None and old is not None:
+                raise TypeError("the function given to update() must return the new value")
+            with contextlib.suppress(Conflict):
+                await self._publish(_schema.dump(new, self._cls, self._path, stored), version)
+                return new
+
+    async def _read(self) -> tuple[T, bytes | None, int]:
+        connection = self._connection
+        try:
+            data, stat = await connection.runner.result(connection.native.get(self._path, None))
+        except NoNode:
+            if self._default is NO_DEFAULT:
+                raise
+            return copy.deepcopy(self._default), None, _native.CONFIG_MISSING
+        return _schema.load(data, self._cls, self._path), data, stat.version
+
+    async def _publish(self, json: bytes, expected: int) -> None:
+        request = self._connection.native.set_config(self._path, json, expected, AS_A_CALL)
+        await self._connection.runner.result(request)

@@ -1,0 +1,350 @@
+"""The client's state and the znode API, for both flavours."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable
+from types import MappingProxyType
+from typing import TypeVar
+
+from covey import _native
+from covey._connection import Connection, secret_bytes
+from covey._errors import BadArguments, Conflict, NoNode
+from covey._flavours import operation
+from covey._recipes import HoldBase, HoldT, fence_of
+from covey._runner import Watch, require_callable
+from covey._values import Acl, Data, Event, EventType, Node, Permission, Stat, State
+from covey._views import ViewT
+
+T = TypeVar("T")
+OnEvent = Callable[[Event], object]
+
+
+class ClientBase:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._native = connection.native
+        self._result = connection.runner.result
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__module__}.Client {self.state.name} session={self.session_id:#x}>"
+
+    @property
+    def state(self) -> State:
+        """Where the client stands now."""
+        return State(self._native.state())
+
+    @property
+    def session_id(self) -> int:
+        """The current session, as in `Stat.ephemeral_owner`; 0 while there is none."""
+        return self._native.session_id()
+
+    @property
+    def session_timeout(self) -> float:
+        """The seconds that the server granted."""
+        return self._native.session_timeout_ms() / 1000
+
+    @property
+    def server(self) -> str | None:
+        """The "host:port" that the client is connected to, if any."""
+        return self._native.server()
+
+    def on_state(self, callback: Callable[[State], object]) -> Watch:
+        """Call back with each later state."""
+        require_callable(callback)
+        runner = self._connection.runner
+        watch = Watch(runner, lambda state, _: runner.call(callback, State(state)))
+        watch._attach(self._native.state_watcher)
+        return watch
+
+    @operation
+    async def close(self) -> None:
+        """End the session, and with it every hold, registration and wait. It may be repeated."""
+        await self._connection.close()
+
+    @operation
+    async def get(self, path: str, *, watch: OnEvent | None = None) -> Node:
+        """Read a node. `watch` is called once, when it next changes or goes."""
+        if watch is None:
+            return await self._result(self._native.get(path, None))
+        return await self._read_and_watch(self._native.get, path, watch)
+
+    @operation
+    async def exists(self, path: str, *, watch: OnEvent | None = None) -> Stat | None:
+        """Return a node's Stat, or None. `watch` is called once, when it comes, changes or goes."""
+        if watch is None:
+            return await self._result(self._native.exists(path, None))
+        return await self._read_and_watch(self._native.exists, path, watch)
+
+    @operation
+    async def children(self, path: str, *, watch: OnEvent | None = None) -> list[str]:
+        """List a node's children by name, sorted. `watch` is called once, when the list changes."""
+        if watch is None:
+            return sorted(await self._result(self._native.children(path, None)))
+        return sorted(await self._read_and_watch(self._native.children, path, watch))
+
+    @operation
+    async def get_many(self, paths: Iterable[str]) -> list[Node | None]:
+        """Read several nodes at one point in the history. A missing one gives None."""
+        if isinstance(paths, str):
+            raise TypeError("expected a list of paths, not one str")
+        reads = _native.Transaction()
+        paths = list(paths)
+        for path in paths:
+            reads.get(path)
+        parts = await self._result(self._native.commit(reads, None)) if paths else []
+        for error, _, _ in parts:
+            if error and not isinstance(error, NoNode):
+                raise error
+        return [None if error else node for error, _, node in parts]
+
+    @operation
+    async def create(
+        self,
+        path: str,
+        data: Data = b"",
+        *,
+        ephemeral: bool = False,
+        sequential: bool = False,
+        container: bool = False,
+        ttl: float | None = None,
+        parents: bool = False,
+        acl: Iterable[Acl] | None = None,
+        fence: HoldBase | None = None,
+    ) -> str:
+        """Create a node, and return its path.
+
+        An `ephemeral` node goes with the session, a `container` with its last child, and one with a
+        `ttl` once it has been childless and unchanged for that many seconds. A `sequential` name
+        gets a rising number appended. `parents` first creates missing ancestors.
+        """
+        flags, ttl_ms = _creation(ephemeral, sequential, container, ttl)
+        flags |= _native.CREATE_PARENTS if parents else 0
+        hold = fence_of(fence, self._connection)
+        return await self._result(self._native.create(path, data, flags, ttl_ms, acl, hold))
+
+    @operation
+    async def set(
+        self, path: str, data: Data, *, version: int | None = None, fence: HoldBase | None = None
+    ) -> Stat:
+        """Replace a node's data.
+
+        With `version`, raise Conflict unless the node has it. With `fence`, raise LockLost unless
+        that hold is held when the write is applied.
+        """
+        hold = fence_of(fence, self._connection)
+        return await self._result(self._native.set(path, data, _version(version), hold))
+
+    @operation
+    async def delete(
+        self,
+        path: str,
+        *,
+        version: int | None = None,
+        recursive: bool = False,
+        fence: HoldBase | None = None,
+    ) -> None:
+        """Delete a node. `recursive` first deletes its descendants, one by one."""
+        hold = fence_of(fence, self._connection)
+        if recursive:
+            await self._delete_descendants(path, version, hold)
+        await self._result(self._native.delete(path, _version(version), hold))
+
+    @operation
+    async def watch(self, path: str, callback: OnEvent, *, recursive: bool = False) -> Watch:
+        """Call back with every event on the node, or on its whole branch, until that is closed."""
+        watch, watcher = self._open_watch(callback, once=False)
+        try:
+            await self._result(self._native.watch(path, recursive, watcher))
+        except BaseException:
+            watch.close()
+            raise
+        return watch
+
+    @operation
+    async def sync(self) -> None:
+        """Make later reads see every write that any client has completed."""
+        await self._result(self._native.sync())
+
+    @operation
+    async def get_acl(self, path: str) -> list[Acl]:
+        """Read a node's access control list."""
+        entries = await self._result(self._native.get_acl(path))
+        return [Acl(scheme, name, Permission(bits)) for scheme, name, bits in entries]
+
+    @operation
+    async def set_acl(self, path: str, acl: Iterable[Acl], *, version: int | None = None) -> Stat:
+        """Replace a node's access control list. `version` is compared with `Stat.aversion`."""
+        return await self._result(self._native.set_acl(path, acl, _version(version)))
+
+    @operation
+    async def authenticate(self, scheme: str, secret: str | bytes) -> None:
+        """Add an identity, such as `("digest", "user:password")`, for good."""
+        await self._result(self._native.authenticate(scheme, secret_bytes(secret)))
+
+    @operation
+    async def who_am_i(self) -> list[tuple[str, str]]:
+        """Return the scheme and id of each of the connection's identities."""
+        return [(scheme, name) for scheme, name, _ in await self._result(self._native.who_am_i())]
+
+    @operation
+    async def ephemerals(self, prefix: str = "/") -> list[str]:
+        """List this session's ephemeral nodes whose paths start with the prefix, sorted."""
+        return sorted(await self._result(self._native.ephemerals(prefix)))
+
+    @operation
+    async def count_descendants(self, path: str) -> int:
+        """Count the nodes below a node."""
+        return await self._result(self._native.count_descendants(path))
+
+    async def _exit(self, error: BaseException | None) -> None:
+        await self._connection.close()
+
+    async def _lock(
+        self, cls: type[HoldT], path: str, shared: bool, timeout: float | None
+    ) -> HoldT:
+        return cls(self._connection, await self._result(self._native.lock(path, shared, timeout)))
+
+    async def _semaphore(
+        self, cls: type[HoldT], path: str, permits: int, timeout: float | None
+    ) -> HoldT:
+        request = self._native.semaphore(path, permits, timeout)
+        return cls(self._connection, await self._result(request))
+
+    async def _subtree(self, cls: type[ViewT], path: str, timeout: float | None) -> ViewT:
+        request = self._native.watch_subtree(path, timeout)
+        return await cls._open(self._connection, request, lambda all_: MappingProxyType({**all_}))
+
+    def _open_watch(self, callback: OnEvent, *, once: bool) -> tuple[Watch, _native.Watcher]:
+        require_callable(callback)
+        runner = self._connection.runner
+
+        def handle(code: int, path: str) -> None:
+            if once:
+                watch.close()
+            runner.call(callback, Event(EventType(code), path))
+
+        watch = Watch(runner, handle)
+        return watch, watch._attach(self._native.watcher)
+
+    async def _read_and_watch(
+        self,
+        read: Callable[[str, _native.Watcher], _native.Request[T]],
+        path: str,
+        callback: OnEvent,
+    ) -> T:
+        watch, watcher = self._open_watch(callback, once=True)
+        try:
+            return await self._result(read(path, watcher))
+        except BaseException:
+            watch.close()
+            raise
+
+    async def _delete_descendants(
+        self, root: str, version: int | None, fence: _native.Hold | None
+    ) -> None:
+        if version is not None:
+            found = (await self._result(self._native.get(root, None))).stat.version
+            if found != version:
+                raise Conflict(f"delete {root!r}: the node has version {found}, not {version}")
+        if root == "/":
+            raise BadArguments("the root cannot be deleted")
+        branch = [root]
+        for parent in branch:
+            with contextlib.suppress(NoNode):
+                names = await self._result(self._native.children(parent, None))
+                branch.extend(f"{parent}/{name}" for name in names)
+        for path in reversed(branch[1:]):
+            with contextlib.suppress(NoNode):
+                await self._result(self._native.delete(path, _native.ANY_VERSION, fence))
+
+
+class TransactionBase:
+    """Writes that are applied together or not at all.
+
+    Its `with` block commits it, unless the block raises. `results` then has an item for each
+    operation: a path for `create`, a Stat for `set`, and None for the others.
+    """
+
+    def __init__(self, connection: Connection, fence: HoldBase | None) -> None:
+        self.results: list[str | Stat | None] = []
+        self._connection = connection
+        self._fence = fence_of(fence, connection)
+        self._operations: _native.Transaction | None = _native.Transaction()
+        self._kinds: list[str] = []
+
+    def create(
+        self,
+        path: str,
+        data: Data = b"",
+        *,
+        ephemeral: bool = False,
+        sequential: bool = False,
+        container: bool = False,
+        ttl: float | None = None,
+        acl: Iterable[Acl] | None = None,
+    ) -> None:
+        """Add the creation of a node."""
+        self._open().create(path, data, *_creation(ephemeral, sequential, container, ttl), acl)
+        self._kinds.append("create")
+
+    def set(self, path: str, data: Data, *, version: int | None = None) -> None:
+        """Add a change of a node's data."""
+        self._open().set(path, data, _version(version))
+        self._kinds.append("set")
+
+    def delete(self, path: str, *, version: int | None = None) -> None:
+        """Add the deletion of a node."""
+        self._open().delete(path, _version(version))
+        self._kinds.append("delete")
+
+    def check(self, path: str, *, version: int | None = None) -> None:
+        """Require that the node exists, and has the version if one is given."""
+        self._open().check(path, _version(version))
+        self._kinds.append("check")
+
+    async def _commit(self) -> list[str | Stat | None]:
+        """Apply the operations and return `results`, or raise the error of the one that failed."""
+        operations, self._operations = self._open(), None
+        request = self._connection.native.commit(operations, self._fence)
+        parts = await self._connection.runner.result(request)
+        self.results = [
+            path if kind == "create" else node.stat if kind == "set" else None
+            for kind, (_, path, node) in zip(self._kinds, parts, strict=True)
+        ]
+        return self.results
+
+    commit = operation(_commit)
+
+    async def _exit(self, error: BaseException | None) -> None:
+        if error is None and self._operations is not None:
+            await self._commit()
+
+    def _open(self) -> _native.Transaction:
+        if self._operations is None:
+            raise BadArguments("the transaction has already been committed")
+        return self._operations
+
+
+def _version(version: int | None) -> int:
+    if version is None:
+        return _native.ANY_VERSION
+    if not -(2**31) <= version < 2**31:
+        raise BadArguments(f"{version} is not a version")
+    return version
+
+
+def _creation(
+    ephemeral: bool, sequential: bool, container: bool, ttl: float | None
+) -> tuple[int, int]:
+    """Return the flags and the TTL in milliseconds."""
+    if container and (ephemeral or sequential or ttl is not None):
+        raise BadArguments("a container cannot be ephemeral or sequential, or have a ttl")
+    if ttl is not None and (ephemeral or not 0 < ttl < 10**9):
+        raise BadArguments("a ttl must be a positive number of seconds, for a persistent node")
+    flags = (
+        (_native.CREATE_EPHEMERAL if ephemeral else 0)
+        | (_native.CREATE_SEQUENTIAL if sequential else 0)
+        | (_native.CREATE_CONTAINER if container else 0)
+    )
+    return flags, 0 if ttl is None else _native.milliseconds(ttl)

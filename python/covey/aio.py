@@ -1,0 +1,249 @@
+"""Covey for asyncio, with the names, values and errors of the blocking client.
+
+Whatever the blocking client opens can here be awaited, or entered with `async with`. A client
+belongs to the event loop that connected it, and its callbacks run there.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator, Generator, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+from covey import _directories, _recipes, _views, _znodes
+from covey._connection import Connection, Options
+from covey._errors import LockLost
+from covey._flavours import Asynchronous, Steps
+from covey._loop_runner import LoopRunner
+from covey._runner import Watch
+from covey._values import Instance, Leader, Node
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+__all__ = [
+    "Barrier",
+    "Client",
+    "Config",
+    "Election",
+    "Hold",
+    "Opening",
+    "Registration",
+    "Registry",
+    "Transaction",
+    "View",
+    "connect",
+]
+
+T = TypeVar("T")
+BlockT = TypeVar("BlockT", bound="_Block")
+
+
+def connect(servers: str, **options: Unpack[Options]) -> Opening[Client]:
+    """Connect as `covey.connect` does, with the same options."""
+
+    async def open_client() -> Client:
+        connection = Connection(servers, options, LoopRunner())
+        await connection.open()
+        return Client(connection)
+
+    return Opening(open_client())
+
+
+class Opening(Steps[BlockT], Generic[BlockT]):
+    """A coroutine whose result may also be entered directly, with `async with`."""
+
+    def __init__(self, steps: Steps[BlockT]) -> None:
+        self._steps = steps
+
+    def __await__(self) -> Generator[Any, Any, BlockT]:
+        return self._steps.__await__()
+
+    def send(self, value: Any) -> Any:
+        return self._steps.send(value)
+
+    def throw(self, *error: Any) -> Any:
+        return self._steps.throw(*error)
+
+    def close(self) -> None:
+        self._steps.close()
+
+    async def __aenter__(self) -> BlockT:
+        self._opened = await self._steps
+        return await self._opened.__aenter__()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        await self._opened.__aexit__(kind, error, trace)
+
+
+class _Block(Asynchronous):
+    """An `async with` block that ends with the shared `_exit`."""
+
+    if TYPE_CHECKING:
+
+        async def _exit(self, error: BaseException | None) -> None: ...
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        await self._exit(error)
+
+
+class Loss(_recipes.LossBase, Asynchronous):
+    __doc__ = _recipes.LossBase.__doc__
+
+
+class Hold(_recipes.HoldBase, _Block):
+    """As `covey.Hold`. A loss also cancels the body of its `async with`, and raises LockLost."""
+
+    _guard: Watch | None = None
+    _interrupted: asyncio.Task[Any] | None = None
+
+    @property
+    def lost(self) -> Loss:
+        """Set once the hold is lost or released: `await hold.lost.wait()`."""
+        return Loss(self)
+
+    async def __aenter__(self) -> Self:
+        task = asyncio.current_task()
+
+        def interrupt(_status: int, _reason: str) -> None:
+            if task and not self._released:
+                self._interrupted = task
+                task.cancel()
+
+        runner = self._connection.runner
+        assert isinstance(runner, LoopRunner)
+        self._guard = Watch(runner, interrupt)
+        runner.put_first(self._guard)
+        self._guard._attach(self._native.notify_loss)
+        return self
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if self._guard:
+            self._guard.close()
+        task, self._interrupted = self._interrupted, None
+        if task and not _uncancel(task) and isinstance(error, asyncio.CancelledError):
+            try:
+                await self._release()
+            except LockLost as loss:
+                raise loss from None
+        await self._exit(error)
+
+
+def _uncancel(task: asyncio.Task[Any]) -> int:
+    """Take back one cancellation, and return how many others there are."""
+    if sys.version_info >= (3, 11):
+        return task.uncancel()
+    return 0
+
+
+class Barrier(_recipes.BarrierBase, _Block):
+    __doc__ = _recipes.BarrierBase.__doc__
+
+
+class Registration(_recipes.RegistrationBase, _Block):
+    __doc__ = _recipes.RegistrationBase.__doc__
+
+
+class Transaction(_znodes.TransactionBase, _Block):
+    __doc__ = _znodes.TransactionBase.__doc__
+
+
+class View(_views.ViewBase[T], _Block):
+    __doc__ = _views.ViewBase.__doc__
+
+    async def changes(self, *, timeout: float | None = None) -> AsyncIterator[T]:
+        """As `covey.View.changes`, for `async for`."""
+        seen = 0
+        while current := await self._next(seen, timeout):
+            seen, value = current
+            yield value
+
+
+class Config(_views.ConfigBase[T], View[T]):
+    __doc__ = _views.ConfigBase.__doc__
+
+
+class Election(_directories.ElectionBase, Asynchronous):
+    __doc__ = _directories.ElectionBase.__doc__
+
+    def lead(self, *, timeout: float | None = None) -> Opening[Hold]:
+        """Stand as a candidate, until elected."""
+        return Opening(self._lead(Hold, timeout))
+
+    def watch(self) -> Opening[View[Leader | None]]:
+        """Follow who leads."""
+        return Opening(self._watch(View))
+
+
+class Registry(_directories.RegistryBase):
+    __doc__ = _directories.RegistryBase.__doc__
+
+    def register(
+        self,
+        name: str,
+        *,
+        address: str,
+        port: int,
+        meta: Mapping[str, str] | None = None,
+        instance_id: str | None = None,
+        timeout: float | None = 30,
+    ) -> Opening[Registration]:
+        """Add an instance, as `covey.Registry.register` does."""
+        steps = self._register(Registration, name, address, port, meta, instance_id, timeout)
+        return Opening(steps)
+
+    def watch(self, name: str) -> Opening[View[tuple[Instance, ...]]]:
+        """Follow a service's instances."""
+        return Opening(self._watch(View, name))
+
+
+class Client(_znodes.ClientBase, _Block):
+    """As `covey.Client`. Cancelling a call withdraws it, unless it is a write that has been sent.
+
+    A callback may be a coroutine function; each call of it then runs as a task.
+    """
+
+    @property
+    def registry(self) -> Registry:
+        """The service registry under /services."""
+        return Registry(self._connection, "/services")
+
+    def transaction(self, *, fence: Hold | None = None) -> Transaction:
+        """Begin a list of writes that are applied together or not at all."""
+        return Transaction(self._connection, fence)
+
+    def lock(
+        self, path: str, *, timeout: float | None = None, shared: bool = False
+    ) -> Opening[Hold]:
+        """Acquire a lock, or its read side if `shared`."""
+        return Opening(self._lock(Hold, path, shared, timeout))
+
+    def semaphore(self, path: str, permits: int, *, timeout: float | None = None) -> Opening[Hold]:
+        """Acquire one of `permits` permits."""
+        return Opening(self._semaphore(Hold, path, permits, timeout))
+
+    def barrier(self, path: str, parties: int, *, timeout: float | None = None) -> Opening[Barrier]:
+        """Enter a double barrier, until `parties` members have."""
+        return Opening(Barrier._enter(self._connection, path, parties, timeout))
+
+    def election(self, path: str, *, name: str = "") -> Election:
+        """Refer to an election. `name` is what others see while this client leads."""
+        return Election(self._connection, path, name)
+
+    def subtree(
+        self, path: str, *, timeout: float | None = 60
+    ) -> Opening[View[Mapping[str, Node]]]:
+        """Follow a whole branch, as a mapping from each path to its node."""
+        return Opening(self._subtree(View, path, timeout))
+
+    @overload
+    def config(self, path: str, cls: type[T], *, default: T = ...) -> Opening[Config[T]]: ...
+    @overload
+    def config(self, path: str, *, default: Any = ...) -> Opening[Config[Any]]: ...
+    def config(self, path: str, cls: Any = None, *, default: Any = _views.NO_DEFAULT) -> Any:
+        """Follow a JSON value, as `covey.Client.config` does."""
+        return Opening(Config._watch(self._connection, path, cls, default))

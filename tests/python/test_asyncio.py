@@ -1,0 +1,104 @@
+"""What only the asyncio client does."""
+
+import asyncio
+
+import pytest
+from python_support import PATIENCE
+
+import covey
+
+
+def with_client(address, test):
+    async def main():
+        async with covey.aio.connect(address) as client:
+            await asyncio.wait_for(test(client), PATIENCE)
+
+    asyncio.run(main())
+
+
+def test_a_loss_cancels_the_body_and_the_task_goes_on(address, cluster):
+    async def hold_through_an_expiry(client):
+        async with client.lock("/lock"):
+            cluster.expire(client)
+            await asyncio.Event().wait()
+
+    async def test(client):
+        with pytest.raises(covey.LockLost):
+            await hold_through_an_expiry(client)
+        async with client.lock("/lock") as hold:
+            await hold.release()
+            await client.sync()  # A release is no loss, and cancels nothing.
+
+    with_client(address, test)
+
+
+def test_cancelling_withdraws_a_waiter_and_releases_a_holder(address):
+    async def work(client):
+        async with client.lock("/lock"):
+            await asyncio.Event().wait()
+
+    async def test(client):
+        async with client.subtree("/lock") as nodes:
+            sizes = (len(value) async for value in nodes.changes())
+            tasks = []
+            for wanted in (4, 7):  # The parent, and three nodes for each contender.
+                tasks.append(asyncio.create_task(work(client)))
+                while await anext(sizes) != wanted:
+                    pass
+        for task in reversed(tasks):
+            task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
+        await client.lock("/lock", timeout=5)
+        assert len(await client.children("/lock")) == 3
+
+    with_client(address, test)
+
+
+def test_calls_in_flight_keep_their_order(address):
+    async def test(client):
+        await client.create("/a")
+        calls = [
+            call for n in range(1500) for call in (client.set("/a", b"%d" % n), client.get("/a"))
+        ]
+        results = await asyncio.gather(*calls)
+        assert [int(node.data) for node in results[1::2]] == list(range(1500))
+
+    with_client(address, test)
+
+
+def test_closing_answers_every_call_in_flight(address):
+    async def test(client):
+        await client.lock("/lock")
+        calls = [asyncio.create_task(client.lock("/lock"))]
+        calls += [asyncio.create_task(client.create(f"/{n}")) for n in range(2000)]
+        await asyncio.sleep(0)
+        await client.close()
+        waiter, *created = await asyncio.gather(*calls, return_exceptions=True)
+        assert isinstance(waiter, covey.Closed)
+        assert created == [f"/{n}" for n in range(2000)]
+
+    with_client(address, test)
+
+
+def test_a_callback_may_be_a_coroutine(address):
+    async def test(client):
+        seen = asyncio.Queue()
+
+        async def read(event):
+            await seen.put(await client.get(event.path))
+
+        await client.watch("/a", read)
+        await client.create("/a", b"news")
+        assert (await seen.get()).data == b"news"
+
+    with_client(address, test)
+
+
+def test_a_client_refuses_another_loop(address):
+    async def test(client):
+        with pytest.raises(RuntimeError, match="event loop"):
+            await asyncio.to_thread(asyncio.run, client.create("/stray"))
+        assert await client.exists("/") is not None
+
+    with_client(address, test)
