@@ -121,6 +121,34 @@ TEST(Sessions, AConnectionThatFallsSilentIsReplacedAndFreed) {
   EXPECT_EQ(b.report().connections, 1);
 }
 
+TEST(Sessions, AClientThatStopsReadingCostsLittleMemoryAndLosesNoTime) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  ASSERT_TRUE(world.call(client, op::Create{"/large", Bytes(256 * kKiB, 'x')}).ok());
+  std::vector<Pending<client::Reply>> reads(64);
+  std::ranges::generate(reads, [&] { return trio.client.submit(op::GetData{"/large"}); });
+  client.pause();
+  world.run_for(100ms);
+  EXPECT_LT(a.unsent_bytes(), 2 * kMiB);
+  client.resume();
+  world.await("the last reply", [&] { return reads.back().ready(); }, 1s);
+  expect_success(world, reads);
+}
+
+TEST(Sessions, AServerThatIsCutOffConfirmsNoHeartbeat) {
+  for (const bool on_leader : {false, true}) {
+    Trio trio({.server = {.election_timeout = 3s}});
+    auto& [world, a, b, c, client] = trio;
+    ServerProcess& server = on_leader ? a : b;
+    ClientProcess& holder = world.connect({&server}, {.session_timeout = 4s});
+    world.depose(server);
+    const Instant deadline = holder.client().deadline();
+    world.run_for(2s);
+    ASSERT_TRUE(server.serving());
+    EXPECT_EQ(holder.client().deadline(), deadline);
+  }
+}
+
 TEST(Sessions, AWriteLeftBehindOnAnotherServerNeverLands) {
   Trio trio;
   auto& [world, a, b, c, client] = trio;

@@ -78,7 +78,7 @@ TEST(Synchronisation, NothingIsCommittedOnTheWordOfAFollowerWhoseDiskHasNotFinis
     world.await("b to miss its leader", [&] { return !trio.b.serving(); });
     interrupted = run_turns_of_joining(world, b, turns);
     b.stall_disks(true);
-    world.run_for(100ms);
+    world.run_for(1s);
     const bool committed = a.serving();
 
     a.cut_power();

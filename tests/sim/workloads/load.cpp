@@ -30,10 +30,18 @@ Load::Load(World& world, Tally& tally, std::size_t most_padding)
   for (std::uint64_t left = random.between(2, 5); left > 0; --left) {
     add_actor();
   }
+  if (random.one_in(2)) {
+    for (ServerProcess& server : world.servers()) {
+      add_reader(server);
+    }
+  }
   for (const auto make :
        {make_ledger, make_registers, make_private_nodes, make_watches, make_views, make_locks}) {
     workloads_.push_back(make(stage_));
     mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());
+    if (make == make_registers || make == make_watches) {
+      readers_mix_.push_back(workloads_.back().get());
+    }
   }
   // An actor's server may be behind the auditor's, which has just created the nodes.
   for (const Actor& actor : stage_.actors) {
@@ -79,6 +87,13 @@ void Load::add_actor() {
   stage_.actors.push_back({stage_.actors.size(), world.add_client(servers, options)});
 }
 
+void Load::add_reader(ServerProcess& server) {
+  const client::Options options{.session_timeout = stage_.random.pick({1s, 4s})};
+  stage_.actors.push_back({.index = stage_.actors.size(),
+                           .process = stage_.world.add_client({&server}, options),
+                           .only_reads = true});
+}
+
 void Load::keep_acting(const Actor& actor) {
   stage_.world.timeline().after(stage_.random.between(0ms, longest_rest_), [this, &actor] {
     if (!finishing_) {
@@ -96,7 +111,7 @@ void Load::act(const Actor& actor) {
   }
   process.in_turn([&] {
     for (std::uint64_t left = stage_.random.between(1, longest_burst_); left > 0; --left) {
-      stage_.random.pick(mix_)->act(actor);
+      stage_.random.pick(actor.only_reads ? readers_mix_ : mix_)->act(actor);
     }
   });
 }

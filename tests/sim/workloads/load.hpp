@@ -27,6 +27,7 @@ class Load {
 
  private:
   void add_actor();
+  void add_reader(ServerProcess& server);
   void keep_acting(const Actor& actor);
   void act(const Actor& actor);
   void await_calls();
@@ -35,6 +36,7 @@ class Load {
   Stage stage_;
   std::vector<std::unique_ptr<Workload>> workloads_;
   std::vector<Workload*> mix_;  // Each as often as its weight.
+  std::vector<Workload*> readers_mix_;
   Duration longest_rest_;
   std::uint64_t longest_burst_;
   bool finishing_ = false;

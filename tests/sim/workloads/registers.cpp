@@ -30,7 +30,7 @@ class Registers final : public Workload {
       flood(actor, key);
       return;
     }
-    switch (stage_.random.below(4)) {
+    switch (stage_.random.between(actor.only_reads ? 2 : 0, 3)) {
       case 0: write(actor, key, wire::kAnyVersion); break;
       case 1: write(actor, key, knowledge_[actor.index].versions.at(key)); break;
       case 2: read(actor, key, std::make_shared<Zxid>()); break;

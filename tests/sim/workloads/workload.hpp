@@ -23,6 +23,8 @@ using Tally = std::map<std::string, std::uint64_t>;
 struct Actor {
   std::size_t index;
   ClientProcess& process;
+  // With no write to wait for, it goes on getting answers from a server that is out of touch.
+  bool only_reads = false;
 };
 
 // What the workloads of one run share.
