@@ -60,6 +60,9 @@ TEST(Hardship, ACrowdOfClientsLeavesDescriptorsForTheLog) {
 }
 
 TEST(Hardship, WithNoDescriptorsAtAllItServesWhomItHas) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "The sanitizer opens a pipe to check each new type, and aborts if it cannot.";
+#endif
   const auto cluster = launch({.servers = 1});
   Session session(cluster->address());
   set_limit(cluster->pid(kOne), RLIMIT_NOFILE, 4);
