@@ -70,14 +70,16 @@ build: configure
 configure: tools
 	cmake --preset release --log-level WARNING
 
-# Builds the wheel and installs it in $(VENV). ccache spares it from compiling the core again.
+# Builds the wheel and installs it in $(VENV). ccache spares it from compiling the core again,
+# as long as the compiler goes by the same name as in a plain CMake build.
 wheel: build-tools
 	rm -f build/wheel/*.whl
-	$(PIP) wheel --no-build-isolation --no-deps --config-settings build-dir=build/wheel \
-	    --wheel-dir build/wheel .
+	CXX="$${CXX:-c++}" $(PIP) wheel --no-build-isolation --no-deps --wheel-dir build/wheel \
+	    --config-settings build-dir=build/wheel .
 	$(PIP) install --force-reinstall --no-deps build/wheel/*.whl
 
-dist: build wheel
+dist: configure wheel
+	cmake --build build/release --target libcovey.so covey_cli
 	rm -rf dist
 	$(VENV)/bin/auditwheel repair --plat manylinux_2_34_$(shell uname -m) --wheel-dir dist \
 	    build/wheel/*.whl
