@@ -21,3 +21,7 @@ if(COVEY_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()

@@ -1,0 +1,36 @@
+# `cmake --install` and the deb: the executable, the library, its header, and the files with which
+# pkg-config and CMake find them.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Covey)
+
+install(TARGETS covey_cli)
+install(TARGETS covey EXPORT Covey INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES capi/include/covey.h TYPE INCLUDE)
+install(FILES ${COVEY_NOTICES} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
+
+install(EXPORT Covey NAMESPACE Covey:: FILE CoveyConfig.cmake DESTINATION ${package_directory})
+write_basic_package_version_file(CoveyConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/CoveyConfigVersion.cmake DESTINATION ${package_directory})
+
+# Relative to covey.pc itself, so that it holds under any prefix.
+file(RELATIVE_PATH include_from_pc
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(packaging/covey.pc.in covey.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/covey.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME covey)
+set(CPACK_PACKAGE_CONTACT "The Covey project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Coordination service for ZooKeeper's clients")
+set(CPACK_PACKAGE_DESCRIPTION "The covey server and command, and the C library with its header.")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+include(CPack)
