@@ -41,7 +41,7 @@ void add_bench(CLI::App& app) {
   command->footer("It works under a new node, /covey-bench-*, which it deletes if it finishes.");
   command->option_defaults()->always_capture_default();
 
-  command->add_option("--servers", plan->servers, "host:port,host:port,...")->delimiter(',');
+  command->add_option("--servers", plan->servers, "host:port,host:port,...[/chroot]");
   command->add_option("--workload", plan->workload, "create makes --keys nodes, then stops")
       ->check(CLI::IsMember({"read", "write", "mixed", "create"}));
   command->add_option("--connections", plan->connections, "Sessions, spread over the servers")

@@ -33,7 +33,7 @@ struct Pending {
 };
 
 struct Connection {
-  std::string server;
+  client::Address server;
   tcp::socket socket;
   bool has_session = false;
   std::int32_t last_xid = 0;
@@ -45,7 +45,7 @@ struct Connection {
 };
 
 [[noreturn]] void fail(const Connection& connection, std::string_view cause) {
-  throw std::runtime_error(text("server {}: {}", printable(connection.server), cause));
+  throw std::runtime_error(text("server {}: {}", printable(to_string(connection.server)), cause));
 }
 
 [[noreturn]] void fail(const Connection& connection, const error_code& error) {
@@ -53,16 +53,6 @@ struct Connection {
                         connection.has_session
                             ? "Did it lose its leader, or is the value over its jute.maxbuffer?"
                             : "Is it serving, and does maxClientCnxns allow this many?"));
-}
-
-std::pair<std::string, std::string> host_and_port(std::string server) {
-  std::string port = "2181";
-  if (const auto colon = server.rfind(':'); colon != std::string::npos && !server.ends_with(']')) {
-    port = server.substr(colon + 1);
-    server.resize(colon);
-  }
-  std::erase_if(server, [](char c) { return c == '[' || c == ']'; });
-  return {server, port};
 }
 
 }  // namespace
@@ -75,7 +65,7 @@ Source counted(std::size_t count, std::function<Request(std::uint32_t index)> ma
 
 class Load::Driver {
  public:
-  Driver(const std::vector<std::string>& servers, std::size_t connections, Dataset dataset)
+  Driver(const std::vector<client::Address>& servers, std::size_t connections, Dataset dataset)
       : dataset_(std::move(dataset)) {
     // One at a time, so as not to overflow a server's queue of new connections.
     for (std::size_t index = 0; index < connections; ++index) {
@@ -100,9 +90,9 @@ class Load::Driver {
 
  private:
   void open(Connection& connection) {
-    const auto [host, port] = host_and_port(connection.server);
+    const auto& [host, port] = connection.server;
     error_code unresolved;
-    const auto endpoints = tcp::resolver(context_).resolve(host, port, unresolved);
+    const auto endpoints = tcp::resolver(context_).resolve(host, std::to_string(port), unresolved);
     if (unresolved) {
       fail(connection, unresolved.message());
     }
@@ -237,7 +227,7 @@ class Load::Driver {
   Measurement measurement_;
 };
 
-Load::Load(const std::vector<std::string>& servers, std::size_t connections, Dataset dataset)
+Load::Load(const std::vector<client::Address>& servers, std::size_t connections, Dataset dataset)
     : driver_(std::make_unique<Driver>(servers, connections, std::move(dataset))) {}
 
 Load::~Load() = default;

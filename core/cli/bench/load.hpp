@@ -5,11 +5,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "core/cli/bench/dataset.hpp"
 #include "core/cli/bench/histogram.hpp"
+#include "core/client/options.hpp"
 
 namespace covey::bench {
 
@@ -30,8 +30,7 @@ struct Measurement {
 // a lost connection, a long silence or a wrong reply throws, with the server's name.
 class Load {
  public:
-  // Each server is "host", "host:port" or "[IPv6]:port".
-  Load(const std::vector<std::string>& servers, std::size_t connections, Dataset dataset);
+  Load(const std::vector<client::Address>& servers, std::size_t connections, Dataset dataset);
   ~Load();
 
   // Keeps that many requests in flight on each connection, until the last has been answered.

@@ -1,6 +1,7 @@
 #include "core/cli/bench/run.hpp"
 
 #include <random>
+#include <stdexcept>
 
 #include "core/base/text.hpp"
 #include "core/runtime/system.hpp"
@@ -48,8 +49,12 @@ Source reads_and_writes(const Plan& plan) {
 }  // namespace
 
 Measurement run(const Plan& plan) {
-  const std::string root = text("/covey-bench-{:016x}", runtime::random_bits());
-  Load load(plan.servers, plan.connections, Dataset(root, plan.value_bytes));
+  client::Options target;
+  if (const auto parsed = client::parse_connection_string(plan.servers, target); !parsed.ok()) {
+    throw std::invalid_argument(parsed.detail);
+  }
+  const std::string root = text("{}/covey-bench-{:016x}", target.chroot, runtime::random_bits());
+  Load load(target.servers, plan.connections, Dataset(root, plan.value_bytes));
   load.run(1, once({Opcode::create}));
 
   Measurement measurement;

@@ -3,15 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "core/cli/bench/load.hpp"
 
 namespace covey::bench {
 
 struct Plan {
-  std::vector<std::string> servers{"127.0.0.1:2181"};
-  std::string workload = "mixed";  // read, write, mixed or create.
+  std::string servers = "127.0.0.1:2181";  // A connection string.
+  std::string workload = "mixed";          // read, write, mixed or create.
   std::size_t connections = 30;
   std::size_t in_flight = 32;
   std::size_t value_bytes = 100;
