@@ -188,6 +188,7 @@ const covey_result* covey_request_result(covey_request* request);
  * or view, is cancelled, and what it yielded is released unless you have taken it. */
 void covey_request_release(covey_request* request);
 
+/* COVEY_PENDING for NULL. */
 covey_status covey_result_status(const covey_result* result);
 /* What failed and why, for people; "" on success. */
 const char* covey_result_message(const covey_result* result);

@@ -1,11 +1,13 @@
 """Config values to and from JSON, checked against a dataclass or another type annotation."""
 
+import contextlib
 import dataclasses
 import enum
 import functools
 import json
 import types
 import typing
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Union
 
@@ -42,18 +44,19 @@ def _plain(value: object, stored: object) -> object:
     if isinstance(value, Mapping):
         return {key: _plain(item, before.get(key)) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        # An item may have moved, so it keeps its unknown keys only if it is otherwise unchanged.
-        earlier = stored if isinstance(stored, list) else []
-        return [_plain_item(item, earlier) for item in value]
+        return _plain_list(value, stored if isinstance(stored, list) else [])
     return value.value if isinstance(value, enum.Enum) else value
 
 
-def _plain_item(item: object, earlier: list[object]) -> object:
-    if dataclasses.is_dataclass(item):
-        for candidate in earlier:
-            if _plain(item, candidate) == candidate:
-                return candidate
-    return _plain(item, None)
+def _plain_list(items: Sequence[object], stored: list[object]) -> list[object]:
+    # Items may have moved, so one keeps its unknown keys only if it is otherwise unchanged.
+    unchanged: dict[str, deque[object]] = defaultdict(deque)
+    for cls in {type(item) for item in items if dataclasses.is_dataclass(item)}:
+        for earlier in stored:
+            with contextlib.suppress(ValueError):
+                unchanged[repr(_plain(_convert(earlier, cls, ""), None))].append(earlier)
+    fresh = [_plain(item, None) for item in items]
+    return [same.popleft() if (same := unchanged[repr(item)]) else item for item in fresh]
 
 
 def _convert(value: Any, cls: Any, where: str) -> Any:

@@ -221,3 +221,24 @@ def test_it_coexists_with_other_copies_of_openssl_and_libstdcxx(address, order):
             print("raised")
     """
     assert run_python(script, address, order) == "raised\n"
+
+
+def test_events_behind_a_stuck_callback_fold_into_read_again(address):
+    unstuck, types = threading.Event(), []
+
+    def callback(event):
+        unstuck.wait(PATIENCE)
+        types.append(event.type)
+
+    with covey.connect(address) as client:
+        client.create("/a")
+        client.watch("/a", callback)
+        for _ in range(70):
+            with client.transaction() as writes:
+                for _ in range(1000):
+                    writes.set("/a", b"")
+        unstuck.set()
+        eventually(lambda: types[-1:] == [covey.EventType.READ_AGAIN])
+        assert 65_536 < len(types) < 70_000
+        client.delete("/a")
+        eventually(lambda: types[-1] is covey.EventType.DELETED)

@@ -175,6 +175,12 @@ def test_updates_lose_neither_each_other_nor_unknown_keys(client, connect):
     assert (stored["batch"], stored["newer"], stored["retry"]["jitter"]) == (31, 7, True)
 
 
+def test_an_update_keeps_unknown_keys_of_list_items_that_only_move(client):
+    client.create("/c", b'[{"newer": 1}, {"delay": 2, "newer": 2}]')
+    client.config("/c", list[Retry]).update(lambda old: [old[1], Retry(3.0), old[0]])
+    assert client.config("/c").value == [{"delay": 2, "newer": 2}, {"delay": 3}, {"newer": 1}]
+
+
 def test_a_subtree_follows_its_branch(client):
     for name in "abcd":
         client.create(f"/t/{name}", name.encode(), parents=True)
