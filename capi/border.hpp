@@ -54,8 +54,13 @@ Value& cleared(Value* out) {
   return required(out) = Value{};
 }
 
-inline void allow_flags(std::int32_t flags, std::int32_t known) {
-  require((flags & ~known) == 0, "a flag is unknown");
+// Flags are signed for the sake of languages that have nothing else.
+inline std::int32_t without(std::int32_t flags, std::uint32_t unwanted) {
+  return static_cast<std::int32_t>(static_cast<std::uint32_t>(flags) & ~unwanted);
+}
+
+inline void allow_flags(std::int32_t flags, std::uint32_t known) {
+  require(without(flags, known) == 0, "a flag is unknown");
 }
 
 inline std::string_view view_of(const char* bytes, std::size_t size) {

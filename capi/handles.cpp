@@ -39,8 +39,11 @@ void enter_child() {
   table().mutex.unlock();
 }
 
-const int kForkHandlers =
-    pthread_atfork([] { table().mutex.lock(); }, [] { table().mutex.unlock(); }, enter_child);
+int install_fork_handlers() noexcept {
+  return pthread_atfork([] { table().mutex.lock(); }, [] { table().mutex.unlock(); }, enter_child);
+}
+
+const int kForkHandlers = install_fork_handlers();
 
 }  // namespace
 

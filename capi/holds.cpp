@@ -53,7 +53,7 @@ covey_status covey_lock_acquire(covey_client* client, const char* path, size_t p
     capi::allow_flags(flags, COVEY_LOCK_SHARED);
     const LockMode mode = flags == COVEY_LOCK_SHARED ? LockMode::shared : LockMode::exclusive;
     return capi::start_hold(client, path, path_size, timeout_ms, ticket,
-                            [&](auto& all, auto where, auto start, auto lost) {
+                            [&](auto& all, auto where, auto start, const auto& lost) {
                               return all.lock(where, mode, {}, std::move(start), lost);
                             });
   });
@@ -64,7 +64,7 @@ covey_status covey_semaphore_acquire(covey_client* client, const char* path, siz
                                      int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
     return capi::start_hold(client, path, path_size, timeout_ms, {queue, tag, out_request},
-                            [&](auto& all, auto where, auto start, auto lost) {
+                            [&](auto& all, auto where, auto start, const auto& lost) {
                               return all.semaphore(where, permits, {}, std::move(start), lost);
                             });
   });
@@ -77,7 +77,7 @@ covey_status covey_election_lead(covey_client* client, const char* path, size_t 
     const capi::Ticket ticket(queue, tag, out_request);
     const auto candidate = capi::view_of(name, name_size);
     return capi::start_hold(client, path, path_size, timeout_ms, ticket,
-                            [&](auto& all, auto where, auto start, auto lost) {
+                            [&](auto& all, auto where, auto start, const auto& lost) {
                               return all.lead(where, candidate, std::move(start), lost);
                             });
   });

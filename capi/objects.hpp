@@ -43,7 +43,8 @@ inline std::span<const client::Acl> acl_of(const covey_acl* acl) {
 inline wire::CreateMode create_mode(std::int32_t flags, std::int64_t ttl_ms) {
   using enum wire::CreateMode;
   require(ttl_ms >= 0, "the TTL is negative");
-  require(ttl_ms == 0 || (flags & ~COVEY_CREATE_SEQUENTIAL) == 0, "this node cannot have a TTL");
+  require(ttl_ms == 0 || without(flags, COVEY_CREATE_SEQUENTIAL) == 0,
+          "this node cannot have a TTL");
   switch (flags) {
     case 0: return ttl_ms > 0 ? ttl : persistent;
     case COVEY_CREATE_SEQUENTIAL: return ttl_ms > 0 ? ttl_sequential : persistent_sequential;

@@ -16,7 +16,7 @@ namespace {
 
 Logger logger_for(std::int32_t lowest_level, Destination destination) {
   return Logger([lowest_level, to = std::move(destination)](LogLevel level, std::string_view line) {
-    if (raw(level) >= lowest_level && !to.queue->crowded() &&
+    if (std::cmp_greater_equal(raw(level), lowest_level) && !to.queue->crowded() &&
         to.queue->push({COVEY_EVENT_LOG, to.tag, raw(level), std::string(line)})) {
       to.queue->announce();
     }

@@ -46,7 +46,7 @@ void start_recipe(covey_client* client, std::int64_t timeout_ms, const Ticket& t
     const auto started =
         [product, finish = product->session->finisher(request)](const recipes::Started& outcome) {
           product->token = outcome.token;
-          finish({outcome, outcome.node});
+          finish({{outcome.status, outcome.detail}, outcome.node});
         };
     request.product = product;
     product->id = launch(core.recipes, recipes::Start{timeout_of(timeout_ms), started}, product);

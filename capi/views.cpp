@@ -118,7 +118,7 @@ using WatchPath = recipes::RecipeId (recipes::Recipes::*)(std::string_view, reci
 void watch_path(WatchPath watch, covey_client* client, const char* path, std::size_t path_size,
                 std::int64_t timeout_ms, const Ticket& ticket) {
   const auto where = view_of(path, path_size);
-  start_view(client, timeout_ms, ticket, [&](auto& all, auto start, auto listener) {
+  start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
     return (all.*watch)(where, std::move(start), listener);
   });
 }
@@ -144,7 +144,7 @@ covey_status covey_config_watch(covey_client* client, const char* path, size_t p
     const capi::Ticket ticket(queue, tag, out_request);
     capi::allow_flags(flags, COVEY_CONFIG_REQUIRED);
     const auto where = capi::view_of(path, path_size);
-    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, auto listener) {
+    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
       return all.watch_config(where, flags == COVEY_CONFIG_REQUIRED, std::move(start), listener);
     });
   });
@@ -158,7 +158,7 @@ covey_status covey_registry_watch(covey_client* client, const char* root, size_t
     const auto where =
         root_size > 0 ? capi::view_of(root, root_size) : covey::recipes::kRegistryRoot;
     const auto service = capi::view_of(name, name_size);
-    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, auto listener) {
+    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
       return all.watch_service(where, service, std::move(start), listener);
     });
   });

@@ -14,11 +14,12 @@ covey_status covey_client_create(covey_client* client, const char* path, size_t 
                                  int64_t tag, covey_request** out_request) {
   return guarded([&] {
     Call call(client, queue, tag, out_request);
+    const int32_t kind = capi::without(flags, COVEY_CREATE_PARENTS);
     const op::Create create{view_of(path, path_size), data_of(data, data_size),
-                            capi::create_mode(flags & ~COVEY_CREATE_PARENTS, ttl_ms),
-                            capi::acl_of(acl), covey::Milliseconds{ttl_ms}};
+                            capi::create_mode(kind, ttl_ms), capi::acl_of(acl),
+                            covey::Milliseconds{ttl_ms}};
     call.fenced_by(fence);
-    (flags & COVEY_CREATE_PARENTS) != 0 ? call.create_with_parents(create) : call.write(create);
+    kind != flags ? call.create_with_parents(create) : call.write(create);
   });
 }
 

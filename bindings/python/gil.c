@@ -2,7 +2,8 @@
  * with pthread_exit. That would unwind our C++ frames, and run their destructors without the GIL.
  * This file is C so that the unwinding stops here, and the thread sleeps until the process ends. */
 
-#include <Python.h>
+#include "gil.h"
+
 #include <pthread.h>
 #include <unistd.h>
 

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "gil.h"
 #include "values.hpp"
-
-extern "C" void covey_python_take_gil(PyThreadState* thread);
 
 namespace covey::python {
 

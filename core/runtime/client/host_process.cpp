@@ -32,8 +32,12 @@ void enter_child() {
   process().mutex.unlock();
 }
 
-const int kForkHandlers =
-    pthread_atfork([] { process().mutex.lock(); }, [] { process().mutex.unlock(); }, enter_child);
+int install_fork_handlers() noexcept {
+  return pthread_atfork([] { process().mutex.lock(); }, [] { process().mutex.unlock(); },
+                        enter_child);
+}
+
+const int kForkHandlers = install_fork_handlers();
 
 }  // namespace
 
