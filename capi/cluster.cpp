@@ -62,6 +62,13 @@ struct Behind<covey_cluster> {
   using Type = Cluster;
 };
 
+// guarded_hosting(), for a call that covey_cluster_stop may cut short: no server has failed then.
+template <typename Body>
+covey_status drive(covey_cluster* cluster, covey_text** out_message, Body body) noexcept {
+  const covey_status status = guarded_hosting(out_message, body);
+  return status == COVEY_SERVER_FAILED && !find(cluster) ? COVEY_CLOSED : status;
+}
+
 }  // namespace covey::capi
 
 namespace capi = covey::capi;
@@ -117,12 +124,12 @@ covey_status covey_cluster_log(covey_cluster* cluster, int32_t server, covey_tex
 
 covey_status covey_cluster_wait(covey_cluster* cluster, int32_t server, int64_t timeout_ms,
                                 covey_text** out_message) {
-  return guarded_hosting(out_message, [&] { use(cluster)->await(server, timeout_ms); });
+  return capi::drive(cluster, out_message, [&] { use(cluster)->await(server, timeout_ms); });
 }
 
 covey_status covey_cluster_leader(covey_cluster* cluster, int64_t timeout_ms, int32_t* out_server,
                                   covey_text** out_message) {
-  return guarded_hosting(out_message, [&] {
+  return capi::drive(cluster, out_message, [&] {
     auto& out = capi::cleared(out_server);
     const auto leader = use(cluster)->leader(timeout_of(timeout_ms));
     capi::in_time(leader.has_value(), "no quorum has confirmed a leader");
@@ -131,7 +138,7 @@ covey_status covey_cluster_leader(covey_cluster* cluster, int64_t timeout_ms, in
 }
 
 covey_status covey_cluster_kill(covey_cluster* cluster, int32_t server, covey_text** out_message) {
-  return guarded_hosting(out_message, [&] {
+  return capi::drive(cluster, out_message, [&] {
     const auto found = use(cluster);
     found->kill(server == COVEY_ALL_SERVERS ? found->everyone : capi::ids_of<ServerId>(&server, 1));
   });
@@ -139,7 +146,7 @@ covey_status covey_cluster_kill(covey_cluster* cluster, int32_t server, covey_te
 
 covey_status covey_cluster_restart(covey_cluster* cluster, int32_t server, int64_t timeout_ms,
                                    covey_text** out_message) {
-  return guarded_hosting(out_message, [&] {
+  return capi::drive(cluster, out_message, [&] {
     const auto found = use(cluster);
     found->restart(static_cast<ServerId>(server));
     if (timeout_ms != 0) {
@@ -149,19 +156,21 @@ covey_status covey_cluster_restart(covey_cluster* cluster, int32_t server, int64
 }
 
 covey_status covey_cluster_pause(covey_cluster* cluster, int32_t server, covey_text** out_message) {
-  return guarded_hosting(out_message, [&] { use(cluster)->pause(static_cast<ServerId>(server)); });
+  return capi::drive(cluster, out_message,
+                     [&] { use(cluster)->pause(static_cast<ServerId>(server)); });
 }
 
 covey_status covey_cluster_resume(covey_cluster* cluster, int32_t server,
                                   covey_text** out_message) {
-  return guarded_hosting(out_message, [&] { use(cluster)->resume(static_cast<ServerId>(server)); });
+  return capi::drive(cluster, out_message,
+                     [&] { use(cluster)->resume(static_cast<ServerId>(server)); });
 }
 
 covey_status covey_cluster_partition(covey_cluster* cluster, const int32_t* servers,
                                      size_t server_count, const int64_t* sessions,
                                      size_t session_count, int64_t* out_partition,
                                      covey_text** out_message) {
-  return guarded_hosting(out_message, [&] {
+  return capi::drive(cluster, out_message, [&] {
     const auto made = use(cluster)->partition(capi::ids_of<ServerId>(servers, server_count),
                                               capi::ids_of<SessionId>(sessions, session_count));
     if (out_partition != nullptr) {
@@ -172,7 +181,7 @@ covey_status covey_cluster_partition(covey_cluster* cluster, const int32_t* serv
 
 covey_status covey_cluster_heal(covey_cluster* cluster, int64_t partition,
                                 covey_text** out_message) {
-  return guarded_hosting(out_message, [&] {
+  return capi::drive(cluster, out_message, [&] {
     const auto found = use(cluster);
     partition == 0 ? found->heal()
                    : found->heal(static_cast<covey::cluster::PartitionId>(partition));
@@ -181,7 +190,7 @@ covey_status covey_cluster_heal(covey_cluster* cluster, int64_t partition,
 
 covey_status covey_cluster_expire(covey_cluster* cluster, int64_t session, int64_t timeout_ms,
                                   covey_text** out_message) {
-  return guarded_hosting(out_message, [&] {
+  return capi::drive(cluster, out_message, [&] {
     capi::in_time(use(cluster)->expire(static_cast<SessionId>(session), timeout_of(timeout_ms)),
                   "no quorum has ended the session");
   });
@@ -189,7 +198,7 @@ covey_status covey_cluster_expire(covey_cluster* cluster, int64_t session, int64
 
 covey_status covey_cluster_drop_next_reply(covey_cluster* cluster, int64_t session,
                                            int64_t timeout_ms, covey_text** out_message) {
-  return guarded_hosting(out_message, [&] {
+  return capi::drive(cluster, out_message, [&] {
     capi::in_time(
         use(cluster)->drop_next_reply(static_cast<SessionId>(session), timeout_of(timeout_ms)),
         "the session is not connected");

@@ -562,8 +562,8 @@ const covey_instance* covey_entry_instance(const covey_entry* entry);
 /* Real server processes on loopback, numbered from 1, which end with the handle or with this
  * process. Each function here may block for a moment, and one with a timeout for that long. After
  * COVEY_TIMEOUT it can be repeated, so a caller that must stay responsive waits in slices.
- * covey_cluster_stop ends every wait. On failure, an `out_message` that is not NULL gets the cause,
- * with the log of a server that has failed.
+ * covey_cluster_stop ends every wait with COVEY_CLOSED. On failure, an `out_message` that is not
+ * NULL gets the cause, with the log of a server that has failed.
  *
  *   executable  covey  The path of the `covey` program, or a name to look for on PATH
  *   servers     3      Voters
