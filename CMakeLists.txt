@@ -3,6 +3,7 @@ project(Covey VERSION 0.1.0 LANGUAGES C CXX)
 
 option(COVEY_TESTS "Build the C and C++ tests" OFF)
 option(COVEY_PYTHON "Build the Python package's native module" OFF)
+option(COVEY_JAVA "Build the jar's native parts" OFF)
 set(COVEY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/Compiler.cmake)
@@ -15,6 +16,10 @@ add_subdirectory(capi)
 
 if(COVEY_PYTHON)
   add_subdirectory(bindings/python)
+endif()
+
+if(COVEY_JAVA)
+  add_subdirectory(bindings/java)
 endif()
 
 if(COVEY_TESTS)

@@ -1,0 +1,46 @@
+package io.covey;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/** Membership of a double barrier that every party has entered. The parties leave together. */
+public final class Barrier extends Resource implements AutoCloseable {
+  private final long timeoutMillis;
+
+  Barrier(Connection connection, long handle, Duration timeout) {
+    super(connection, handle, Native::covey_barrier_release);
+    timeoutMillis = Abi.millis(timeout);
+  }
+
+  /**
+   * Waits until every party is leaving, for as long as the timeout it was entered with. This member
+   * has left whatever the outcome.
+   *
+   * @throws TimedOutException if some party is still inside
+   */
+  @Override
+  public void close() {
+    if (beginClosing()) {
+      try {
+        leave().run();
+      } finally {
+        discard();
+      }
+    }
+  }
+
+  /** As {@link #close}, without blocking. */
+  public CompletableFuture<Void> closeAsync() {
+    if (!beginClosing()) {
+      return CompletableFuture.completedFuture(null);
+    }
+    CompletableFuture<Void> left = connection.submit(leave());
+    left.whenComplete((nothing, failure) -> discard());
+    return left;
+  }
+
+  private Call<Void> leave() {
+    return Call.waiting(
+        (queue, tag, out) -> Native.covey_barrier_leave(handle, timeoutMillis, queue, tag, out));
+  }
+}

@@ -1,0 +1,111 @@
+package io.covey;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Unpacks the native library and the server from the jar. */
+final class Bundle {
+  private static final String DIRECTORY_PROPERTY = "covey.tmpdir";
+  private static final String PLATFORM =
+      System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + System.getProperty("os.arch");
+  private static final Pattern COPY = Pattern.compile("covey-jar-(\\d{1,18})-\\d+-.+");
+
+  private static boolean loaded;
+  private static Path server;
+
+  private Bundle() {}
+
+  /**
+   * Each class loader needs a file of its own, and has no use for it once it is loaded. Entry
+   * points call this first, because a failure in a static initialiser could not be tried again.
+   */
+  static synchronized void loadLibrary() {
+    if (loaded) {
+      return;
+    }
+    Path library = unpack("libcovey_jni.so");
+    try {
+      System.load(library.toString());
+      loaded = true;
+    } catch (UnsatisfiedLinkError e) {
+      throw unusable(e);
+    } finally {
+      library.toFile().delete();
+    }
+  }
+
+  static synchronized Path server() {
+    if (server == null || !Files.exists(server)) {
+      server = unpack("covey");
+      server.toFile().deleteOnExit();
+    }
+    return server;
+  }
+
+  private static Path unpack(String name) {
+    try (InputStream source = Bundle.class.getResourceAsStream(PLATFORM + "/" + name)) {
+      if (source == null) {
+        throw new CoveyException(
+            Status.INTERNAL_ERROR, "this Covey jar has no " + name + " for " + PLATFORM);
+      }
+      Path copy =
+          Files.createTempFile(
+              directory(),
+              "covey-jar-" + ProcessHandle.current().pid() + "-",
+              "-" + name,
+              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      removeOrphans(copy);
+      try (OutputStream target = Files.newOutputStream(copy)) {
+        source.transferTo(target);
+      } catch (IOException e) {
+        copy.toFile().delete();
+        throw e;
+      }
+      return copy;
+    } catch (IOException e) {
+      throw unusable(e);
+    }
+  }
+
+  /** Removes what this user's killed processes have left beside our own copy. */
+  private static void removeOrphans(Path own) {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(own.getParent(), "covey-jar-*")) {
+      for (Path file : files) {
+        Matcher name = COPY.matcher(file.getFileName().toString());
+        if (name.matches()
+            && ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()
+            && Files.getOwner(file, NOFOLLOW_LINKS).equals(Files.getOwner(own))) {
+          Files.delete(file);
+        }
+      }
+    } catch (IOException e) {
+      // Another process is doing the same, or the next one will.
+    }
+  }
+
+  private static Path directory() {
+    String fallback = System.getProperty("java.io.tmpdir");
+    return Path.of(System.getProperty(DIRECTORY_PROPERTY, fallback)).toAbsolutePath();
+  }
+
+  private static CoveyException unusable(Throwable cause) {
+    String message =
+        "cannot run Covey's native code from %s (%s); set -D%s to a directory that is writable and"
+            + " not mounted noexec";
+    CoveyException failure =
+        new CoveyException(
+            Status.INTERNAL_ERROR, message.formatted(directory(), cause, DIRECTORY_PROPERTY));
+    failure.initCause(cause);
+    return failure;
+  }
+}

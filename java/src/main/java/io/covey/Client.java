@@ -1,0 +1,246 @@
+package io.covey;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.function.Consumer;
+
+/**
+ * A connection to a cluster, from {@link Covey#connect}. It reconnects, and opens new sessions,
+ * until it is closed. Registrations, views and watches come back by themselves; holds never do.
+ *
+ * <p>Listeners run one at a time, in the order of their events, on a daemon thread of the client's.
+ * They may make blocking calls, and close the client. What they throw is logged.
+ */
+public final class Client extends Writes implements AutoCloseable {
+  private final RecipeCalls recipes;
+  private final AsyncClient async;
+
+  Client(Connection connection) {
+    super(connection, null);
+    recipes = new RecipeCalls(connection);
+    async = new AsyncClient(connection);
+  }
+
+  /** The same client, with calls that return futures. */
+  public AsyncClient async() {
+    return async;
+  }
+
+  /**
+   * Writes that are applied only while a hold of this client is held, and otherwise throw {@link
+   * LockLostException}. The servers decide, so this stops even a holder that was frozen.
+   */
+  public Writes fenced(Hold hold) {
+    return new Writes(connection, Objects.requireNonNull(hold, "hold"));
+  }
+
+  // Recipes
+
+  /**
+   * Waits for an exclusive lock. Contenders are served in order.
+   *
+   * @throws TimedOutException if another process holds it all that time
+   */
+  public Hold lock(String path, Duration timeout) {
+    return connection.run(recipes.lock(path, false, timeout));
+  }
+
+  /** Waits for the read side of a lock, which any number may hold at once. */
+  public Hold sharedLock(String path, Duration timeout) {
+    return connection.run(recipes.lock(path, true, timeout));
+  }
+
+  /** Waits for one of a semaphore's permits. Every user must give the same number of them. */
+  public Hold semaphore(String path, int permits, Duration timeout) {
+    return connection.run(recipes.semaphore(path, permits, timeout));
+  }
+
+  /** An election in which this process may stand under a name, or which it may only observe. */
+  public Election election(String path, String name) {
+    return new Election(recipes, path, name);
+  }
+
+  /** Enters a double barrier, and waits until that many parties have. */
+  public Barrier barrier(String path, int parties, Duration timeout) {
+    return connection.run(recipes.barrier(path, parties, timeout));
+  }
+
+  /** The service registry under {@code /services}. */
+  public Registry registry() {
+    return registry(RecipeCalls.DEFAULT_REGISTRY);
+  }
+
+  /** A service registry under another node. */
+  public Registry registry(String root) {
+    return new Registry(recipes, root);
+  }
+
+  /**
+   * Opens a config value that has been published.
+   *
+   * @throws NoNodeException if it has not
+   */
+  public <T> Config<T> config(String path, Codec<T> codec) {
+    return connection.run(recipes.config(path, codec, null));
+  }
+
+  /** Opens a config value that is {@code fallback} while its node is missing. */
+  public <T> Config<T> config(String path, Codec<T> codec, T fallback) {
+    Objects.requireNonNull(fallback, "fallback");
+    return connection.run(recipes.config(path, codec, fallback));
+  }
+
+  /** A live copy of a branch, its root included, by path. Loading it may take a minute. */
+  public View<SortedMap<String, Node>> subtree(String path) {
+    return connection.run(recipes.subtree(path));
+  }
+
+  // Znodes
+
+  /**
+   * Reads a node.
+   *
+   * @throws NoNodeException if there is none
+   */
+  public Node get(String path) {
+    return get(path, null);
+  }
+
+  /** Reads a node, and tells the watcher once when it is next set or deleted. */
+  public Node get(String path, Watcher watcher) {
+    return connection.run(znodes.get(path, watcher));
+  }
+
+  /** A node's metadata, if it exists. */
+  public Optional<Stat> exists(String path) {
+    return exists(path, null);
+  }
+
+  /** Also tells the watcher once when the node is next created, set or deleted. */
+  public Optional<Stat> exists(String path, Watcher watcher) {
+    return connection.run(znodes.exists(path, watcher));
+  }
+
+  /** The names of a node's children, sorted. */
+  public List<String> children(String path) {
+    return children(path, null);
+  }
+
+  /** Also tells the watcher once when the children next change. */
+  public List<String> children(String path, Watcher watcher) {
+    return connection.run(znodes.children(path, watcher));
+  }
+
+  /** A node's access control list. */
+  public NodeAcl getAcl(String path) {
+    return connection.run(znodes.getAcl(path));
+  }
+
+  /** Replaces a node's access control list. */
+  public Stat setAcl(String path, List<Acl> acl) {
+    return setAcl(path, acl, Covey.ANY_VERSION);
+  }
+
+  /** Replaces a node's access control list if the list has this version. */
+  public Stat setAcl(String path, List<Acl> acl, int version) {
+    return connection.run(znodes.setAcl(path, acl, version));
+  }
+
+  /** Makes later reads see every write that any client had completed before this call. */
+  public void sync() {
+    connection.run(znodes.sync());
+  }
+
+  /** The paths of this session's ephemeral nodes that start with the prefix, sorted. */
+  public List<String> ephemerals(String prefix) {
+    return connection.run(znodes.ephemerals(prefix));
+  }
+
+  /** How many nodes there are below this one. */
+  public long countDescendants(String path) {
+    return connection.run(znodes.countDescendants(path));
+  }
+
+  // Watches
+
+  /** Reports every change to a node and to its list of children, until it is closed. */
+  public Subscription watch(String path, Consumer<? super WatchEvent> listener) {
+    return watch(path, 0, listener);
+  }
+
+  /** Reports every node of a branch that is created, set or deleted, until it is closed. */
+  public Subscription watchRecursively(String path, Consumer<? super WatchEvent> listener) {
+    return watch(path, Native.COVEY_RECURSIVE, listener);
+  }
+
+  /** A listener for the one-time watches of {@code get}, {@code exists} and {@code children}. */
+  public Watcher watcher(Consumer<? super WatchEvent> listener) {
+    Objects.requireNonNull(listener, "listener");
+    return Watcher.open(
+        connection, Native::covey_watcher_create, event -> listener.accept(WatchEvent.read(event)));
+  }
+
+  private Watcher watch(String path, int flags, Consumer<? super WatchEvent> listener) {
+    Watcher watcher = watcher(listener);
+    try {
+      connection.run(znodes.watch(path, flags, watcher));
+      return watcher;
+    } catch (RuntimeException e) {
+      watcher.close();
+      throw e;
+    }
+  }
+
+  // The session
+
+  /** Adds an identity, such as {@code digest} and {@code user:password}, for the client's life. */
+  public void authenticate(String scheme, String secret) {
+    connection.run(znodes.authenticate(scheme, secret));
+  }
+
+  /** The identities that the server knows this client by. */
+  public List<Identity> whoAmI() {
+    return connection.run(znodes.whoAmI());
+  }
+
+  /** How the client stands now. */
+  public State state() {
+    return State.of(Native.covey_client_state(connection.handle));
+  }
+
+  /** Reports each later change of state. */
+  public Subscription onStateChange(Consumer<? super State> listener) {
+    Objects.requireNonNull(listener, "listener");
+    return Watcher.open(
+        connection,
+        Native::covey_watcher_create_for_state,
+        event -> listener.accept(State.of(Native.covey_event_code(event))));
+  }
+
+  /** The current session, or zero while there is none. */
+  public long sessionId() {
+    return Native.covey_client_session_id(connection.handle);
+  }
+
+  /** The session timeout that the servers granted. */
+  public Duration sessionTimeout() {
+    return Duration.ofMillis(Native.covey_client_session_timeout_ms(connection.handle));
+  }
+
+  /** The {@code host:port} that it is connected to. */
+  public Optional<String> server() {
+    return connection.server();
+  }
+
+  /**
+   * Lets reads and writes in flight finish, and ends the session with its holds, registrations and
+   * ephemeral nodes. Calls that are waiting, and later ones, throw {@link ClosedException}.
+   */
+  @Override
+  public void close() {
+    connection.close();
+  }
+}

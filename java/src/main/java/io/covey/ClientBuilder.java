@@ -1,0 +1,103 @@
+package io.covey;
+
+import static io.covey.Abi.check;
+import static io.covey.Abi.utf8;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+
+/** A client's settings, from {@link Covey#builder}. It is for one thread, and may be reused. */
+public final class ClientBuilder {
+  private record Credential(byte[] scheme, byte[] secret) {}
+
+  private final byte[] servers;
+  private final Map<String, String> options = new HashMap<>();
+  private final List<Credential> credentials = new ArrayList<>();
+  private Duration connectTimeout = Duration.ofSeconds(15);
+  private List<Acl> defaultAcl;
+  private Executor executor;
+
+  ClientBuilder(String servers) {
+    this.servers = Abi.terminated(servers);
+  }
+
+  /** How long {@link #connect} waits for a session; 15 seconds by default. */
+  public ClientBuilder connectTimeout(Duration timeout) {
+    connectTimeout = Objects.requireNonNull(timeout, "timeout");
+    return this;
+  }
+
+  /** The session timeout to ask the servers for; 10 seconds by default. */
+  public ClientBuilder sessionTimeout(Duration timeout) {
+    return option("session_timeout_ms", Long.toString(Abi.millis(timeout)));
+  }
+
+  /** How long a read or write may take, reconnections included; 15 seconds by default. */
+  public ClientBuilder callTimeout(Duration timeout) {
+    return option("call_timeout_ms", Long.toString(Abi.millis(timeout)));
+  }
+
+  /** Adds an identity, such as {@code digest} and {@code user:password}. */
+  public ClientBuilder credential(String scheme, String secret) {
+    credentials.add(new Credential(utf8(scheme), utf8(secret)));
+    return this;
+  }
+
+  /** The ACL of nodes that are made without one, the recipes' included; open by default. */
+  public ClientBuilder defaultAcl(List<Acl> acl) {
+    defaultAcl = List.copyOf(acl);
+    return this;
+  }
+
+  /** Where futures complete. It must not run tasks on the thread that submits them. */
+  public ClientBuilder executor(Executor executor) {
+    this.executor = Objects.requireNonNull(executor, "executor");
+    return this;
+  }
+
+  /** Sets any option that {@code covey.h} lists for {@code covey_client_open}. */
+  public ClientBuilder option(String name, String value) {
+    options.put(name, value);
+    return this;
+  }
+
+  /**
+   * Waits for a session.
+   *
+   * @throws UnavailableException if there is none in time
+   */
+  public Client connect() {
+    Bundle.loadLibrary();
+    Connection connection = open();
+    long timeout = Abi.millis(connectTimeout);
+    try {
+      connection.run(
+          Call.waiting(
+              (queue, tag, out) ->
+                  Native.covey_client_await_connection(
+                      connection.handle, timeout, queue, tag, out)));
+      return new Client(connection);
+    } catch (RuntimeException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  private Connection open() {
+    try (Scratch scratch = new Scratch()) {
+      long all = scratch.options(options);
+      for (Credential credential : credentials) {
+        check(Native.covey_options_add_credential(all, credential.scheme(), credential.secret()));
+      }
+      if (defaultAcl != null) {
+        check(Native.covey_options_set_default_acl(all, scratch.acl(defaultAcl)));
+      }
+      return new Connection(servers, all, executor);
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package io.covey;
+
+import java.lang.System.Logger.Level;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
+
+/**
+ * A native client and the threads that serve it. It is closed when it becomes unreachable, which
+ * cannot happen while a call is in flight or a recipe or watcher is open.
+ */
+final class Connection {
+  static final Cleaner CLEANER = Cleaner.create();
+
+  final long handle;
+
+  /** Runs the application's listeners, so that a slow one meets the native queue's bound. */
+  final EventLoop listeners;
+
+  /** Runs none of the application's code, so that results and losses are never held up. */
+  final EventLoop completions;
+
+  final Executor executor;
+
+  private final Teardown teardown;
+  private final Cleaner.Cleanable cleanable;
+
+  /** With a null executor, futures complete on a pool of the connection's own. */
+  Connection(byte[] servers, long options, Executor executor) {
+    int threads = Math.max(2, Runtime.getRuntime().availableProcessors());
+    ForkJoinPool pool = // It starts no thread until it has work.
+        new ForkJoinPool(threads, ForkJoinPool.defaultForkJoinWorkerThreadFactory, null, true);
+    listeners = new EventLoop("covey-listeners", () -> {});
+    completions = new EventLoop("covey-completions", pool::shutdown);
+    long[] client = new long[1];
+    Log.attach(options, listeners);
+    // A client that was refused its arguments explains why to its first request.
+    Native.covey_client_open(servers, options, client);
+    handle = client[0];
+    this.executor = executor != null ? executor : pool;
+    teardown = new Teardown(handle, listeners, completions);
+    cleanable = CLEANER.register(this, teardown);
+  }
+
+  <T> T run(Call<T> call) {
+    try {
+      return call.run();
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  <T> CompletableFuture<T> submit(Call<T> call) {
+    return new Completion<>(call, this, executor).start();
+  }
+
+  /** The native text lives only as long as the handle. */
+  Optional<String> server() {
+    synchronized (teardown.open) {
+      return Optional.ofNullable(Abi.string(Native.covey_client_server(handle)));
+    }
+  }
+
+  /** Keeps a resource from the garbage collector, which must never be what gives up a lock. */
+  void keep(Resource resource) {
+    synchronized (teardown.open) {
+      if (!teardown.closed) {
+        teardown.open.add(resource);
+      }
+    }
+  }
+
+  void forget(Resource resource) {
+    teardown.open.remove(resource);
+  }
+
+  void close() {
+    teardown.close();
+    cleanable.clean();
+  }
+
+  /** What closing needs, apart from the connection so that the cleaner may hold it. */
+  private static final class Teardown implements Runnable {
+    private final long handle;
+    private final EventLoop[] loops;
+    private final Set<Resource> open = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    Teardown(long handle, EventLoop... loops) {
+      this.handle = handle;
+      this.loops = loops;
+    }
+
+    @Override
+    public synchronized void run() {
+      if (!closed) {
+        Log.LOGGER.log(Level.WARNING, "Closing a client that was dropped without close()");
+        close();
+      }
+    }
+
+    synchronized void close() {
+      if (closed) {
+        return;
+      }
+      closed = true;
+      if (handle != Abi.NULL) {
+        Call.of(this::shutDown).runUninterruptibly();
+      }
+      // Repeating it puts one last event in each queue, behind everything that is owed.
+      for (EventLoop loop : loops) {
+        long last = loop.add(event -> loop.stop());
+        if (shutDown(loop.queue, last, null) != Native.COVEY_OK) {
+          loop.stop();
+        }
+      }
+      synchronized (open) {
+        Native.covey_client_close(handle);
+        open.clear();
+      }
+    }
+
+    private int shutDown(long queue, long tag, long[] outRequest) {
+      return Native.covey_client_shutdown(handle, queue, tag, outRequest);
+    }
+  }
+}

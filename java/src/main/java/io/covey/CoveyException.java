@@ -1,0 +1,38 @@
+package io.covey;
+
+/**
+ * A failed call. The failures that programs usually handle have subclasses, and {@link #status}
+ * tells all of them apart.
+ */
+public class CoveyException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  /** The kind of failure. */
+  private final Status status;
+
+  CoveyException(Status status, String message) {
+    super(message);
+    this.status = status;
+  }
+
+  /** The kind of failure. */
+  public Status status() {
+    return status;
+  }
+
+  static CoveyException of(Status status, String message) {
+    return switch (status) {
+      case NO_NODE -> new NoNodeException(message);
+      case NODE_EXISTS -> new NodeExistsException(message);
+      case BAD_VERSION -> new ConflictException(message);
+      case NOT_EMPTY -> new NotEmptyException(message);
+      case TOO_LARGE -> new TooLargeException(message);
+      case TIMEOUT -> new TimedOutException(message);
+      case UNAVAILABLE -> new UnavailableException(message);
+      case LOCK_LOST -> new LockLostException(message);
+      case CLOSED -> new ClosedException(message);
+      case OUTCOME_UNKNOWN -> new OutcomeUnknownException(message);
+      default -> new CoveyException(status, message);
+    };
+  }
+}

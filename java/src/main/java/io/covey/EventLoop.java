@@ -1,0 +1,71 @@
+package io.covey;
+
+import java.lang.System.Logger.Level;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A native queue, and the daemon thread that passes each event to the handler of its tag. */
+final class EventLoop {
+  interface Handler {
+    void handle(long event);
+
+    /** The loop has stopped, so no event will come. */
+    default void abandon() {}
+  }
+
+  final long queue = Abi.output(Native::covey_queue_create);
+
+  private final Map<Long, Handler> handlers = new ConcurrentHashMap<>();
+  private final AtomicLong lastTag = new AtomicLong();
+
+  EventLoop(String threadName, Runnable afterwards) {
+    startDaemon(threadName, () -> run(afterwards));
+  }
+
+  static void startDaemon(String name, Runnable work) {
+    Thread thread = new Thread(work, name);
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  /** Returns the handler's tag. */
+  long add(Handler handler) {
+    long tag = lastTag.incrementAndGet();
+    handlers.put(tag, handler);
+    return tag;
+  }
+
+  void remove(long tag) {
+    handlers.remove(tag);
+  }
+
+  /** Events that are still in the queue are lost. */
+  void stop() {
+    Native.covey_queue_release(queue);
+  }
+
+  private void run(Runnable afterwards) {
+    long[] event = new long[1];
+    while (Native.covey_queue_poll(queue, Native.COVEY_FOREVER, event) == Native.COVEY_OK) {
+      dispatch(event[0]);
+    }
+    handlers.values().forEach(Handler::abandon);
+    handlers.clear();
+    afterwards.run();
+  }
+
+  private void dispatch(long event) {
+    try {
+      Handler handler = handlers.get(Native.covey_event_tag(event));
+      if (handler != null) {
+        handler.handle(event);
+      }
+    } catch (Throwable thrown) { // One listener's failure must not silence the others.
+      Log.LOGGER.log(Level.ERROR, "A listener failed", thrown);
+    } finally {
+      Native.covey_event_release(event);
+      Thread.interrupted(); // Nor may its interrupt fail their calls.
+    }
+  }
+}

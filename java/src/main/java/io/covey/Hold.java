@@ -1,0 +1,123 @@
+package io.covey;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+
+/**
+ * A lock, a semaphore's permit or a leader's term. It is not reentrant, and any thread may release
+ * it.
+ *
+ * <p>A hold is lost, for good, when its node goes or when the client has been cut off for most of
+ * its session timeout. A holder that is running learns of that before a rival is let in. One that
+ * is frozen cannot, so protect what matters with {@link #token} or {@link Client#fenced}.
+ */
+public final class Hold extends Resource implements AutoCloseable {
+  private static final String RELEASED = "the hold has been released";
+
+  private final long token;
+  private final String node;
+  private CompletionStage<String> lost;
+
+  Hold(Connection connection, long handle, String node) {
+    super(connection, handle, Native::covey_hold_release);
+    this.token = Native.covey_hold_token(handle);
+    this.node = node;
+  }
+
+  /** The fencing token, which rises from one exclusive holder to the next. */
+  public long token() {
+    return token;
+  }
+
+  /** The path of the node that stands for this hold. */
+  public String node() {
+    return node;
+  }
+
+  /** Whether it is still held. This reads a clock, and asks no server. */
+  public boolean isHeld() {
+    return Native.covey_hold_check(handle) == Native.COVEY_OK;
+  }
+
+  /** Throws {@link LockLostException} unless it is still held. */
+  public void check() {
+    if (!isHeld()) {
+      throw new LockLostException(isClosed() ? RELEASED : reason());
+    }
+  }
+
+  /**
+   * Completes with the reason as soon as the hold is lost or released. A loss gets a thread of its
+   * own, so that it never waits behind listeners or other futures.
+   */
+  public synchronized CompletionStage<String> lost() {
+    if (lost == null) {
+      lost =
+          new Completion<>(awaitLoss(), connection, this::announce)
+              .start()
+              .exceptionally(closed -> isClosed() ? RELEASED : closed.getMessage())
+              .minimalCompletionStage();
+    }
+    return lost;
+  }
+
+  /**
+   * Releases the hold. If the client is cut off, its node is removed in the background.
+   *
+   * @throws LockLostException the first time, if it had been lost
+   */
+  @Override
+  public void close() {
+    closeWith(this::unlock);
+  }
+
+  /** As {@link #close}, without blocking. */
+  public CompletableFuture<Void> closeAsync() {
+    if (!beginClosing()) {
+      return CompletableFuture.completedFuture(null);
+    }
+    CompletableFuture<Void> unlocked = connection.submit(Call.of(this::unlock));
+    discard();
+    return unlocked;
+  }
+
+  @Override
+  public String toString() {
+    return "Hold[node=" + node + ", token=" + token + "]";
+  }
+
+  /** The handle to fence a write with. */
+  long fence() {
+    if (isClosed()) {
+      throw new LockLostException(RELEASED);
+    }
+    return handle;
+  }
+
+  private int unlock(long queue, long tag, long[] outRequest) {
+    return Native.covey_hold_unlock(handle, queue, tag, outRequest);
+  }
+
+  private Call<String> awaitLoss() {
+    return new Call<>(
+        (queue, tag, out) -> Native.covey_hold_await_loss(handle, queue, tag, out),
+        (request, result) -> Abi.string(Native.covey_result_message(result)),
+        true);
+  }
+
+  private String reason() {
+    try {
+      return awaitLoss().runUninterruptibly();
+    } catch (ClosedException e) {
+      return RELEASED;
+    }
+  }
+
+  private void announce(Runnable news) {
+    if (isClosed()) {
+      connection.executor.execute(news);
+    } else {
+      EventLoop.startDaemon("covey-loss", news);
+    }
+  }
+}

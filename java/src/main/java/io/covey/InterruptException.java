@@ -1,0 +1,11 @@
+package io.covey;
+
+/** The thread was interrupted, and the call withdrawn. Its interrupt status is still set. */
+public final class InterruptException extends CoveyException {
+  private static final long serialVersionUID = 1;
+
+  InterruptException(String message) {
+    super(Status.CANCELLED, message);
+    initCause(new InterruptedException());
+  }
+}

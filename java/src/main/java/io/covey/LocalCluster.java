@@ -1,0 +1,255 @@
+package io.covey;
+
+import static io.covey.Abi.string;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.ToIntFunction;
+
+/**
+ * Real server processes on loopback, with faults on demand. They end when this is closed or the JVM
+ * dies. A method that waits for the servers gives up after 30 seconds.
+ */
+public final class LocalCluster implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  /**
+   * One server. Its address and files outlast restarts.
+   *
+   * @param id its number, from 1
+   * @param address its {@code host:port}
+   * @param dataDirectory where its data is
+   */
+  public record Server(int id, String address, Path dataDirectory) {}
+
+  /** A pause or a partition. */
+  public interface Fault extends AutoCloseable {
+    /** Resumes the server, or heals the partition. */
+    @Override
+    void close();
+  }
+
+  private interface Wait {
+    int slice(long timeoutMillis, long[] outMessage);
+  }
+
+  private final long handle;
+  private final String address;
+  private final List<Server> servers;
+  private final List<Client> clients = new ArrayList<>();
+  private final Thread shutdownHook;
+  private volatile boolean closed;
+
+  private LocalCluster(long handle) {
+    this.handle = handle;
+    address = string(Native.covey_cluster_address(handle, Native.COVEY_ALL_SERVERS));
+    servers = Abi.list(Native.covey_cluster_size(handle), index -> describe((int) index + 1));
+    // The servers would end anyway, but their temporary files would stay.
+    shutdownHook = new Thread(() -> Native.covey_cluster_stop(handle), "covey-cluster-stop");
+  }
+
+  /** Starts that many servers, and returns once all are serving. */
+  public static LocalCluster start(int servers) {
+    return builder().servers(servers).start();
+  }
+
+  /** Settings for a cluster. */
+  public static ClusterBuilder builder() {
+    return new ClusterBuilder();
+  }
+
+  static LocalCluster launch(long options) {
+    long[] handle = new long[1];
+    perform(message -> Native.covey_cluster_start(options, 0, handle, message));
+    LocalCluster cluster = new LocalCluster(handle[0]);
+    try {
+      Runtime.getRuntime().addShutdownHook(cluster.shutdownHook);
+      cluster.awaitServing(Native.COVEY_ALL_SERVERS);
+      return cluster;
+    } catch (RuntimeException e) {
+      cluster.close();
+      throw e;
+    }
+  }
+
+  /** All the servers, for {@link Covey#connect} or any ZooKeeper client. */
+  public String address() {
+    return address;
+  }
+
+  /** The voters, and then the observers. */
+  public List<Server> servers() {
+    return servers;
+  }
+
+  /** Waits until a quorum confirms a leader. */
+  public Server leader() {
+    long[] id = new long[1];
+    await((slice, message) -> Native.covey_cluster_leader(handle, slice, id, message));
+    return servers.get((int) id[0] - 1);
+  }
+
+  /** Waits for a leader, and returns the other servers that are running. */
+  public List<Server> followers() {
+    Server leader = leader();
+    return servers.stream().filter(s -> !s.equals(leader) && pid(s).isPresent()).toList();
+  }
+
+  /** A new client of all the servers, which is closed with the cluster. */
+  public Client client() {
+    return connect(address);
+  }
+
+  /** A new client of one server alone, which is closed with the cluster. */
+  public Client client(Server server) {
+    return connect(server.address());
+  }
+
+  /** The server's process, while it runs. */
+  public OptionalLong pid(Server server) {
+    int pid = Native.covey_cluster_pid(handle, idOf(server));
+    return pid == 0 ? OptionalLong.empty() : OptionalLong.of(pid);
+  }
+
+  /** What the server has logged in all its runs. */
+  public String log(Server server) {
+    return Abi.takeText(Abi.output(out -> Native.covey_cluster_log(handle, idOf(server), out)));
+  }
+
+  /** Sends SIGKILL to the servers, and returns when they are gone. */
+  public void kill(Server... victims) {
+    for (Server server : victims) {
+      perform(message -> Native.covey_cluster_kill(handle, idOf(server), message));
+    }
+  }
+
+  /** Starts the servers on their old data and ports, and waits until they have caught up. */
+  public void restart(Server... chosen) {
+    for (Server server : chosen) {
+      perform(message -> Native.covey_cluster_restart(handle, idOf(server), 0, message));
+    }
+    for (Server server : chosen) {
+      awaitServing(server.id());
+    }
+  }
+
+  /** Freezes a server with SIGSTOP. */
+  public Fault pause(Server server) {
+    perform(message -> Native.covey_cluster_pause(handle, idOf(server), message));
+    return () -> {
+      if (pid(server).isPresent()) {
+        perform(message -> Native.covey_cluster_resume(handle, server.id(), message));
+      }
+    };
+  }
+
+  /**
+   * Silently cuts these servers and clients off from the other servers. Clients that are not listed
+   * still reach every server. Partitions add up.
+   */
+  public Fault partition(Collection<Server> side, Client... clientsOnThatSide) {
+    long[] ids = side.stream().mapToLong(this::idOf).toArray();
+    long[] sessions = Arrays.stream(clientsOnThatSide).mapToLong(Client::sessionId).toArray();
+    long[] partition = new long[1];
+    perform(message -> Native.covey_cluster_partition(handle, ids, sessions, partition, message));
+    return () -> {
+      if (!closed) {
+        perform(message -> Native.covey_cluster_heal(handle, partition[0], message));
+      }
+    };
+  }
+
+  /** Returns once the servers have ended the client's session. */
+  public void expire(Client client) {
+    expire(client.sessionId());
+  }
+
+  /** Returns once the servers have ended a session, which may be any ZooKeeper client's. */
+  public void expire(long sessionId) {
+    await((slice, message) -> Native.covey_cluster_expire(handle, sessionId, slice, message));
+  }
+
+  /** The client's next request takes effect, but its connection is closed in place of the reply. */
+  public void dropNextReply(Client client) {
+    long session = client.sessionId();
+    await(
+        (slice, message) -> Native.covey_cluster_drop_next_reply(handle, session, slice, message));
+  }
+
+  /** Closes the clients that it made, kills the servers and removes their temporary files. */
+  @Override
+  public synchronized void close() {
+    closed = true;
+    clients.forEach(Client::close);
+    clients.clear();
+    Native.covey_cluster_stop(handle);
+    try {
+      Runtime.getRuntime().removeShutdownHook(shutdownHook);
+    } catch (IllegalStateException e) {
+      // The JVM is already shutting down.
+    }
+  }
+
+  private Client connect(String to) {
+    checkOpen();
+    Client client = Covey.connect(to);
+    synchronized (this) {
+      if (closed) {
+        client.close();
+      }
+      checkOpen();
+      clients.add(client);
+    }
+    return client;
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new ClosedException("the cluster is closed");
+    }
+  }
+
+  private Server describe(int id) {
+    Path directory = Path.of(string(Native.covey_cluster_data_directory(handle, id)));
+    return new Server(id, string(Native.covey_cluster_address(handle, id)), directory);
+  }
+
+  private int idOf(Server server) {
+    if (!servers.contains(server)) {
+      throw new IllegalArgumentException(server + " is not in this cluster");
+    }
+    return server.id();
+  }
+
+  private void awaitServing(int id) {
+    await((slice, message) -> Native.covey_cluster_wait(handle, id, slice, message));
+  }
+
+  private static void await(Wait wait) {
+    Deadline deadline = new Deadline(PATIENCE);
+    while (true) {
+      Call.checkInterrupt();
+      try {
+        perform(message -> wait.slice(deadline.sliceMillis(), message));
+        return;
+      } catch (TimedOutException e) {
+        if (deadline.hasPassed()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private static void perform(ToIntFunction<long[]> function) {
+    long[] message = new long[1];
+    int status = function.applyAsInt(message);
+    if (status != Native.COVEY_OK) {
+      throw Abi.failure(status, Abi.takeText(message[0]));
+    }
+  }
+}

@@ -1,0 +1,10 @@
+package io.covey;
+
+/** The hold is no longer held, and another process may have it. */
+public final class LockLostException extends CoveyException {
+  private static final long serialVersionUID = 1;
+
+  LockLostException(String message) {
+    super(Status.LOCK_LOST, message);
+  }
+}

@@ -1,0 +1,27 @@
+package io.covey;
+
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
+
+/** Carries the native library's log lines to the platform logger {@code io.covey}. */
+final class Log {
+  static final Logger LOGGER = System.getLogger("io.covey");
+
+  /** By COVEY_LOG_*. Routine news is one level down, as a default JVM prints INFO. */
+  private static final Level[] LEVELS = {Level.TRACE, Level.DEBUG, Level.WARNING, Level.ERROR};
+
+  private Log() {}
+
+  static void attach(long options, EventLoop loop) {
+    for (int level = 0; level < LEVELS.length; level++) {
+      if (LOGGER.isLoggable(LEVELS[level])) {
+        Abi.check(Native.covey_options_log_to(options, level, loop.queue, loop.add(Log::write)));
+        return;
+      }
+    }
+  }
+
+  private static void write(long event) {
+    LOGGER.log(LEVELS[Native.covey_event_code(event)], Abi.string(Native.covey_event_text(event)));
+  }
+}

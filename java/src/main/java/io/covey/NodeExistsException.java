@@ -1,0 +1,10 @@
+package io.covey;
+
+/** The node already exists. */
+public final class NodeExistsException extends CoveyException {
+  private static final long serialVersionUID = 1;
+
+  NodeExistsException(String message) {
+    super(Status.NODE_EXISTS, message);
+  }
+}

@@ -1,0 +1,10 @@
+package io.covey;
+
+/** A write was sent, and may have been applied or may yet be. Read before you repeat it. */
+public final class OutcomeUnknownException extends CoveyException {
+  private static final long serialVersionUID = 1;
+
+  OutcomeUnknownException(String message) {
+    super(Status.OUTCOME_UNKNOWN, message);
+  }
+}

@@ -1,0 +1,50 @@
+package io.covey;
+
+import java.lang.ref.Cleaner;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongConsumer;
+
+/** A checked native handle that belongs to a connection: a recipe or a watcher. */
+abstract class Resource {
+  final Connection connection;
+  final long handle;
+
+  private final Cleaner.Cleanable cleanable;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  Resource(Connection connection, long handle, LongConsumer release) {
+    this.connection = connection;
+    this.handle = handle;
+    cleanable = Connection.CLEANER.register(this, () -> release.accept(handle));
+    connection.keep(this);
+  }
+
+  /** True for the first caller only, who must go on to {@link #discard}. */
+  final boolean beginClosing() {
+    return closed.compareAndSet(false, true);
+  }
+
+  final boolean isClosed() {
+    return closed.get();
+  }
+
+  /** Releases the handle, which ends the recipe without waiting. */
+  final void discard() {
+    closed.set(true);
+    connection.forget(this);
+    cleanable.clean();
+  }
+
+  /** Ends the recipe with a request, once, and waits for that. */
+  final void closeWith(Call.Starter ending) {
+    if (beginClosing()) {
+      try {
+        Call.of(ending).runUninterruptibly();
+      } catch (ClosedException e) {
+        // It has ended with its client.
+      } finally {
+        discard();
+      }
+    }
+  }
+}

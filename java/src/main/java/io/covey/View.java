@@ -1,0 +1,176 @@
+package io.covey;
+
+import io.covey.Entries.Entry;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/**
+ * A value that follows the servers. It opens loaded, and keeps its last good value through outages,
+ * bad data and closing. It may skip values, but never goes backwards.
+ *
+ * @param <T> the value
+ */
+public sealed class View<T> extends Resource implements AutoCloseable permits Config {
+  /** The view at one moment. Each new value has a higher generation. */
+  record Reading<T>(T value, long generation, long revision, boolean stale, CoveyException error) {}
+
+  private final Entries entries = new Entries();
+  private final Function<Collection<Entry>, T> decoder;
+  private T value;
+  private long generation;
+  private CoveyException undecodable;
+
+  /** The decoder throws a CoveyException for entries that make no value. */
+  View(Connection connection, long handle, Function<Collection<Entry>, T> decoder) {
+    super(connection, handle, Native::covey_view_release);
+    this.decoder = decoder;
+  }
+
+  /** The newest good value. This asks no server. */
+  public T value() {
+    return read().value();
+  }
+
+  /** Whether the value may be out of date, because the client is cut off or this is closed. */
+  public boolean stale() {
+    return read().stale();
+  }
+
+  /** Why the newest state, or part of it, could not be used. */
+  public Optional<CoveyException> error() {
+    return Optional.ofNullable(read().error());
+  }
+
+  /**
+   * Passes the current value to the listener, and then each new one. Listeners run in order on the
+   * client's listener thread; a slow one skips to the newest value.
+   */
+  public Subscription onChange(Consumer<? super T> listener) {
+    Follower follower = new Follower(Objects.requireNonNull(listener, "listener"));
+    follower.start();
+    return follower;
+  }
+
+  /**
+   * Waits for a value that meets the condition, and returns it.
+   *
+   * @throws TimedOutException if there is none in time
+   */
+  public T await(Predicate<? super T> condition, Duration timeout) {
+    Deadline deadline = new Deadline(timeout);
+    while (true) {
+      Reading<T> reading = read();
+      if (condition.test(reading.value())) {
+        return reading.value();
+      }
+      if (deadline.hasPassed()) {
+        throw new TimedOutException("the view did not meet the condition within " + timeout);
+      }
+      awaitChange(reading.revision(), deadline);
+    }
+  }
+
+  /** Stops following the servers, and stops every listener. */
+  @Override
+  public void close() {
+    read();
+    discard();
+  }
+
+  final synchronized Reading<T> read() {
+    boolean first = entries.revision == 0;
+    if (entries.catchUp(handle) || first) {
+      try {
+        T decoded = decoder.apply(entries.all());
+        undecodable = null;
+        if (generation == 0 || !Objects.equals(decoded, value)) {
+          value = decoded;
+          generation++;
+        }
+      } catch (CoveyException e) {
+        undecodable = e;
+      }
+    }
+    CoveyException error = entries.error != null ? entries.error : undecodable;
+    return new Reading<>(value, generation, entries.revision, entries.stale, error);
+  }
+
+  /** Returns when the view has changed or the deadline has passed. */
+  private void awaitChange(long revision, Deadline deadline) {
+    long request =
+        Abi.output(out -> Native.covey_view_await_change(handle, revision, Abi.NULL, 0, out));
+    try {
+      int status;
+      do {
+        Call.checkInterrupt();
+        status = Native.covey_request_wait(request, deadline.sliceMillis());
+      } while (status == Native.COVEY_PENDING && !deadline.hasPassed());
+      if (status != Native.COVEY_PENDING) {
+        Abi.check(status);
+      }
+    } finally {
+      Native.covey_request_release(request);
+    }
+  }
+
+  /** Keeps one request for the next change in the listener thread's queue. */
+  private final class Follower implements Subscription, EventLoop.Handler {
+    private final EventLoop loop = connection.listeners;
+    private final Consumer<? super T> listener;
+    private final long[] request = new long[1];
+    private long tag;
+    private boolean stopped;
+    private long delivered;
+
+    Follower(Consumer<? super T> listener) {
+      this.listener = listener;
+    }
+
+    synchronized void start() {
+      tag = loop.add(this);
+      Abi.check(follow(0));
+    }
+
+    @Override
+    public void handle(long event) {
+      if (Native.covey_event_code(event) != Native.COVEY_OK) {
+        close();
+        return;
+      }
+      Reading<T> reading = read();
+      if (follow(reading.revision()) == Native.COVEY_OK && reading.generation() != delivered) {
+        delivered = reading.generation();
+        listener.accept(reading.value());
+      }
+    }
+
+    @Override
+    public void abandon() {
+      close();
+    }
+
+    @Override
+    public synchronized void close() {
+      stopped = true;
+      loop.remove(tag);
+      Native.covey_request_release(request[0]);
+    }
+
+    private synchronized int follow(long revision) {
+      Native.covey_request_release(request[0]);
+      int status =
+          stopped
+              ? Native.COVEY_CLOSED
+              : Native.covey_view_await_change(handle, revision, loop.queue, tag, request);
+      if (status != Native.COVEY_OK) {
+        close();
+      }
+      return status;
+    }
+  }
+}

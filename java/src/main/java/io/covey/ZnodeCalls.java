@@ -1,0 +1,169 @@
+package io.covey;
+
+import static io.covey.Abi.string;
+import static io.covey.Abi.utf8;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+
+/** The requests that read and write znodes. A fence or a watcher may be null. */
+record ZnodeCalls(Connection connection, Hold fence) {
+  Call<String> create(String path, byte[] data, CreateOption... options) {
+    CreateOption how = CreateOption.merge(options);
+    return Call.of(
+        (queue, tag, out) -> {
+          try (Scratch scratch = new Scratch()) {
+            long acl = scratch.acl(how.acl);
+            return Native.covey_client_create(
+                client(), utf8(path), data, how.flags, how.ttlMillis, acl, hold(), queue, tag, out);
+          }
+        },
+        ZnodeCalls::path);
+  }
+
+  Call<Stat> set(String path, byte[] data, int version) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_set(client(), utf8(path), data, version, hold(), queue, tag, out),
+        ZnodeCalls::stat);
+  }
+
+  Call<Void> delete(String path, int version) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_delete(client(), utf8(path), version, hold(), queue, tag, out));
+  }
+
+  Call<List<OpResult>> transaction(List<Op> operations) {
+    return Call.of(
+        (queue, tag, out) -> {
+          try (Scratch scratch = new Scratch()) {
+            long transaction = scratch.transaction(operations);
+            return Native.covey_client_commit(client(), transaction, hold(), queue, tag, out);
+          }
+        },
+        result ->
+            Abi.list(
+                Native.covey_result_part_count(result),
+                index -> part(Native.covey_result_part(result, index))));
+  }
+
+  Call<Node> get(String path, Watcher watcher) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_get(client(), utf8(path), handle(watcher), queue, tag, out),
+        result -> new Node(Native.covey_result_data(result), stat(result)));
+  }
+
+  Call<Optional<Stat>> exists(String path, Watcher watcher) {
+    return new Call<>(
+        (queue, tag, out) ->
+            Native.covey_client_exists(client(), utf8(path), handle(watcher), queue, tag, out),
+        (request, result) ->
+            Native.covey_result_status(result) == Native.COVEY_NO_NODE
+                ? Optional.empty()
+                : Optional.of(stat(Call.checked(result))),
+        false);
+  }
+
+  Call<List<String>> children(String path, Watcher watcher) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_children(client(), utf8(path), handle(watcher), queue, tag, out),
+        ZnodeCalls::names);
+  }
+
+  Call<NodeAcl> getAcl(String path) {
+    return Call.of(
+        (queue, tag, out) -> Native.covey_client_get_acl(client(), utf8(path), queue, tag, out),
+        result -> new NodeAcl(acl(result), stat(result)));
+  }
+
+  Call<Stat> setAcl(String path, List<Acl> acl, int version) {
+    List<Acl> entries = List.copyOf(acl);
+    return Call.of(
+        (queue, tag, out) -> {
+          try (Scratch scratch = new Scratch()) {
+            return Native.covey_client_set_acl(
+                client(), utf8(path), scratch.acl(entries), version, queue, tag, out);
+          }
+        },
+        ZnodeCalls::stat);
+  }
+
+  Call<Void> sync() {
+    return Call.of((queue, tag, out) -> Native.covey_client_sync(client(), queue, tag, out));
+  }
+
+  Call<Void> watch(String path, int flags, Watcher watcher) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_watch(
+                client(), utf8(path), flags, watcher.handle, queue, tag, out));
+  }
+
+  Call<List<String>> ephemerals(String prefix) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_ephemerals(client(), utf8(prefix), queue, tag, out),
+        ZnodeCalls::names);
+  }
+
+  Call<Long> countDescendants(String path) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_count_descendants(client(), utf8(path), queue, tag, out),
+        Native::covey_result_count);
+  }
+
+  Call<Void> authenticate(String scheme, String secret) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_authenticate(
+                client(), utf8(scheme), utf8(secret), queue, tag, out));
+  }
+
+  Call<List<Identity>> whoAmI() {
+    return Call.of(
+        (queue, tag, out) -> Native.covey_client_who_am_i(client(), queue, tag, out),
+        result -> acl(result).stream().map(who -> new Identity(who.scheme(), who.id())).toList());
+  }
+
+  static String path(long result) {
+    return string(Native.covey_result_path(result));
+  }
+
+  private long client() {
+    return connection.handle;
+  }
+
+  private long hold() {
+    return fence == null ? Abi.NULL : fence.fence();
+  }
+
+  private static long handle(Watcher watcher) {
+    return watcher == null ? Abi.NULL : watcher.handle;
+  }
+
+  private static Stat stat(long result) {
+    return Stat.read(Native.covey_result_stat(result));
+  }
+
+  private static List<Acl> acl(long result) {
+    return Acl.read(Native.covey_result_acl(result));
+  }
+
+  private static List<String> names(long result) {
+    return LongStream.range(0, Native.covey_result_name_count(result))
+        .mapToObj(index -> string(Native.covey_result_name(result, index)))
+        .sorted()
+        .toList();
+  }
+
+  private static OpResult part(long part) {
+    Status status = Status.of(Native.covey_result_status(part));
+    return new OpResult(
+        status, path(part), Native.covey_result_data(part), stat(part), names(part));
+  }
+}
