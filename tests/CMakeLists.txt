@@ -1,2 +1,3 @@
+add_subdirectory(capi)
 add_subdirectory(core)
 add_subdirectory(sim)
