@@ -9,6 +9,7 @@ VENV := build/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
 ISOLATE := tests/harness/isolate
 PYTEST := $(ISOLATE) pytest --timeout 120 --durations 5
+MAVEN := mvn --batch-mode --no-transfer-progress --file java/pom.xml
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):/usr/sbin
 
 SOURCE_DIRS := $(wildcard bindings capi core examples tests)
@@ -17,20 +18,38 @@ C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.[ch]pp')
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 .PHONY: demo test test-native test-python test-install differential sim bench lint format dist \
-        build configure wheel tools build-tools zookeeper clean
+        build configure wheel tools build-tools zookeeper clean \
+        test-java test-languages test-sanitizers abi-baseline bench-clients jar java-native clients
 
 demo: wheel
 	$(VENV)/bin/python examples/demo.py
 
 # Tests
 
-test: test-native test-python
+test: test-native test-python test-java test-languages
 
 test-native: build
 	ctest --test-dir build/release --output-on-failure --parallel $(shell nproc)
 
 test-python: tools wheel zookeeper
 	$(PYTEST) tests/python tests/compat tests/faults
+
+test-java: tools
+	$(MAVEN) test
+
+test-languages: clients
+	PATH="$(CURDIR)/build/release/bin:$$PATH" $(PYTEST) tests/languages
+
+test-sanitizers: tools
+	for preset in asan tsan; do \
+	  cmake --preset $$preset --log-level WARNING && \
+	  cmake --build build/$$preset --target capi_tests && \
+	  ctest --test-dir build/$$preset --output-on-failure --tests-regex ^capi_ || exit; \
+	done
+
+abi-baseline: configure
+	cmake --build build/release --target libcovey.so
+	tests/capi/abi update build/release/lib/libcovey.so
 
 # Not isolated, because pip fetches the build requirements.
 test-install: dist
@@ -46,6 +65,9 @@ sim: configure
 bench: configure zookeeper
 	cmake --build build/release --target covey_cli
 	PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench $(ARGS)
+
+bench-clients: clients
+	PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench.clients $(ARGS)
 
 # Style
 
@@ -78,17 +100,27 @@ wheel: build-tools
 	    --config-settings build-dir=build/wheel .
 	$(PIP) install --force-reinstall --no-deps build/wheel/*.whl
 
-dist: configure wheel
+jar: tools
+	$(MAVEN) --quiet package -DskipTests
+
+# Maven asks for this, so that it also works without make.
+java-native: configure
+	cmake --build build/release --target covey_java
+
+clients: wheel jar zookeeper
+	cmake --build build/release --target libcovey.so
+
+dist: configure wheel jar
 	cmake --build build/release --target libcovey.so covey_cli
 	rm -rf dist
 	$(VENV)/bin/auditwheel repair --plat manylinux_2_34_$(shell uname -m) --wheel-dir dist \
 	    build/wheel/*.whl
 	$(VENV)/bin/python -m build --sdist --no-isolation --outdir dist
 	cd build/release && cpack
-	cp build/release/packages/*.deb dist/
+	cp build/release/packages/*.deb java/target/*.jar dist/
 
 clean:
-	rm -rf build dist
+	rm -rf build dist java/target
 
 # Set-up
 

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The Apache ZooKeeper that Covey is compared with. `make zookeeper` copies it to build/. -->
+<!-- The ZooKeeper and Curator that Covey is compared with. `make zookeeper` copies them to build/. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.covey</groupId>
@@ -33,6 +33,11 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.13</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.curator</groupId>
+      <artifactId>curator-x-discovery</artifactId>
+      <version>5.9.0</version>
     </dependency>
   </dependencies>
 

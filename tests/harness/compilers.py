@@ -1,0 +1,29 @@
+"""Builds C and Java programs against the library and the jar in this checkout."""
+
+import subprocess
+from pathlib import Path
+
+from harness.ensemble import ZOOKEEPER_JARS
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+BUILD = CHECKOUT / "build" / "release"
+
+
+def c(directory: Path, source: Path, *flags: str) -> Path:
+    """Returns the program."""
+    program = directory / source.stem
+    strict = ["-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    covey = [f"-I{CHECKOUT}/capi/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lcovey"]
+    subprocess.run(["cc", *strict, source, *covey, *flags, "-o", program], check=True)
+    return program
+
+
+def java(directory: Path, *sources: Path) -> list[str]:
+    """Returns the start of a command that runs their classes, with Covey and Curator."""
+    [jar] = CHECKOUT.glob("java/target/covey-*[0-9].jar")
+    path = f"{directory}:{jar}:{ZOOKEEPER_JARS}/*"
+    # The other libraries' jars name files and annotations that they do not bring.
+    lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
+    subprocess.run(["javac", *lint, "-cp", path, "-d", directory, *sources], check=True)
+    quiet = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "--enable-native-access=ALL-UNNAMED"]
+    return ["java", *quiet, "-cp", path]

@@ -1,0 +1,320 @@
+/* Commands through covey.h. */
+
+#include <covey.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_WORDS 8
+#define TEXT(index) words[index], sizes[index]
+#define NUMBER(index) ((int32_t)strtol(words[index], NULL, 10))
+#define NOW NULL, 0, &request
+
+static char* words[MAX_WORDS];
+static size_t sizes[MAX_WORDS];
+
+static covey_client* client;
+static covey_queue* events;
+static covey_request* request;
+static covey_hold* hold;
+static covey_barrier* barrier;
+static covey_registration* registration;
+static covey_view* view;
+static void (*say_entry)(const covey_entry*);
+
+static void parse(char* line) {
+  char* in = line;
+  for (int index = 0; index < MAX_WORDS && *in != '\0'; ++index) {
+    char* out = words[index] = in;
+    for (; *in != ' ' && *in != '\n'; ++out) {
+      if (*in == '%') {
+        const char digits[] = {in[1], in[2], '\0'};
+        *out = (char)strtol(digits, NULL, 16);
+        in += 3;
+      } else {
+        *out = *in++;
+      }
+    }
+    sizes[index] = (size_t)(out - words[index]);
+    *out = '\0';
+    ++in;
+  }
+}
+
+static void say_bytes(const char* bytes, size_t size) {
+  for (size_t i = 0; i < size; ++i) {
+    printf("%%%02X", (unsigned char)bytes[i]);
+  }
+  putchar(' ');
+}
+
+static void say(const char* text) {
+  say_bytes(text, strlen(text));
+}
+
+static void say_number(int64_t number) {
+  printf("%" PRId64 " ", number);
+}
+
+/* True if the status is COVEY_OK; otherwise that is the answer. */
+static int ok(covey_status status) {
+  if (status != COVEY_OK) {
+    printf("!%s", covey_status_name(status));
+  }
+  return status == COVEY_OK;
+}
+
+/* The result of a request that was started with NOW, or NULL if it failed. */
+static const covey_result* done(covey_status started) {
+  return ok(started) && ok(covey_request_wait(request, COVEY_FOREVER))
+             ? covey_request_result(request)
+             : NULL;
+}
+
+static int is(const char* command) {
+  return strcmp(words[0], command) == 0;
+}
+
+/* Reads that are started after this see every earlier write. */
+static covey_client* synced(void) {
+  covey_client_sync(client, NULL, 0, NULL);
+  return client;
+}
+
+static void say_version(const covey_result* result) {
+  if (result != NULL) {
+    say_number(covey_stat_version(covey_result_stat(result)));
+  }
+}
+
+static void connect_client(void) {
+  covey_options* options = NULL;
+  covey_options_create(&options);
+  covey_options_set(options, "session_timeout_ms", words[2]);
+  covey_client_open(words[1], options, &client);
+  covey_options_release(options);
+  covey_queue_create(&events);
+  if (done(covey_client_await_connection(client, 30000, NOW))) {
+    say_number(covey_client_session_id(client));
+  }
+}
+
+static void create(void) {
+  const int32_t flags = (strcmp(words[3], "ephemeral") == 0 ? COVEY_CREATE_EPHEMERAL : 0) |
+                        (strcmp(words[3], "sequential") == 0 ? COVEY_CREATE_SEQUENTIAL : 0);
+  const covey_result* result =
+      done(covey_client_create(client, TEXT(1), TEXT(2), flags, 0, NULL, NULL, NOW));
+  if (result != NULL) {
+    say(covey_result_path(result));
+  }
+}
+
+static void get(void) {
+  const covey_result* result = done(covey_client_get(synced(), TEXT(1), NULL, NOW));
+  if (result != NULL) {
+    size_t size = 0;
+    const char* data = covey_result_data(result, &size);
+    say_bytes(data, size);
+    say_version(result);
+  }
+}
+
+static int compare_names(const void* left, const void* right) {
+  return strcmp(*(const char* const*)left, *(const char* const*)right);
+}
+
+static void children(void) {
+  const covey_result* result = done(covey_client_children(synced(), TEXT(1), NULL, NOW));
+  const char* names[64];
+  size_t count = 0;
+  while (count < 64 && (names[count] = covey_result_name(result, count)) != NULL) {
+    ++count;
+  }
+  qsort(names, count, sizeof *names, compare_names);
+  for (size_t i = 0; i < count; ++i) {
+    say(names[i]);
+  }
+}
+
+static void move(void) {
+  covey_transaction* transaction = NULL;
+  covey_transaction_create(&transaction);
+  covey_transaction_add_create(transaction, TEXT(2), "", 0, 0, 0, NULL);
+  covey_transaction_add_delete(transaction, TEXT(1), COVEY_ANY_VERSION);
+  done(covey_client_commit(client, transaction, NULL, NOW));
+  covey_transaction_release(transaction);
+}
+
+static void make_read_only(void) {
+  covey_acl* acl = NULL;
+  covey_acl_create(&acl);
+  covey_acl_add(acl, COVEY_PERMIT_READ, "world", 5, "anyone", 6);
+  done(covey_client_set_acl(client, TEXT(1), acl, COVEY_ANY_VERSION, NOW));
+  covey_acl_release(acl);
+}
+
+static void watch(void) {
+  covey_watcher* watcher = NULL;
+  covey_watcher_create(client, events, 0, &watcher);
+  done(covey_client_watch(client, TEXT(1), 0, watcher, NOW));
+}
+
+static void say_event(void) {
+  const char* kinds[] = {"created", "deleted", "data_changed", "children_changed", "read_again"};
+  covey_event* event = NULL;
+  if (ok(covey_queue_poll(events, COVEY_FOREVER, &event))) {
+    say(kinds[covey_event_code(event) - COVEY_WATCH_CREATED]);
+    say(covey_event_text(event));
+  }
+  covey_event_release(event);
+}
+
+static int perform_on_znodes(void) {
+  if (is("connect")) {
+    connect_client();
+  } else if (is("session")) {
+    say_number(covey_client_session_id(client));
+  } else if (is("close")) {
+    covey_client_close(client);
+  } else if (is("create")) {
+    create();
+  } else if (is("get")) {
+    get();
+  } else if (is("children")) {
+    children();
+  } else if (is("set")) {
+    say_version(done(covey_client_set(client, TEXT(1), TEXT(2), NUMBER(3), NULL, NOW)));
+  } else if (is("fenced-set")) {
+    say_version(done(covey_client_set(client, TEXT(1), TEXT(2), COVEY_ANY_VERSION, hold, NOW)));
+  } else if (is("delete")) {
+    done(covey_client_delete(client, TEXT(1), COVEY_ANY_VERSION, NULL, NOW));
+  } else if (is("move")) {
+    move();
+  } else if (is("make-read-only")) {
+    make_read_only();
+  } else if (is("watch")) {
+    watch();
+  } else if (is("event")) {
+    say_event();
+  } else {
+    return 0;
+  }
+  return 1;
+}
+
+static void take_hold(covey_status started) {
+  if (done(started) && ok(covey_request_take_hold(request, &hold))) {
+    say_number(covey_hold_token(hold));
+  }
+}
+
+static void register_instance(void) {
+  covey_instance* instance = NULL;
+  covey_instance_create(TEXT(1), TEXT(2), TEXT(3), NUMBER(4), &instance);
+  covey_instance_set_meta(instance, TEXT(5), TEXT(6));
+  if (done(covey_registry_register(client, NULL, 0, instance, 30000, NOW))) {
+    ok(covey_request_take_registration(request, &registration));
+  }
+  covey_instance_release(instance);
+}
+
+static int perform_on_recipes(void) {
+  if (is("lock")) {
+    take_hold(covey_lock_acquire(client, TEXT(1), NUMBER(2), 0, NOW));
+  } else if (is("shared-lock")) {
+    take_hold(covey_lock_acquire(client, TEXT(1), NUMBER(2), COVEY_LOCK_SHARED, NOW));
+  } else if (is("semaphore")) {
+    take_hold(covey_semaphore_acquire(client, TEXT(1), NUMBER(2), NUMBER(3), NOW));
+  } else if (is("lead")) {
+    take_hold(covey_election_lead(client, TEXT(1), TEXT(2), NUMBER(3), NOW));
+  } else if (is("check")) {
+    ok(covey_hold_check(hold));
+  } else if (is("await-loss")) {
+    ok(covey_hold_await_loss(hold, NOW));
+    covey_request_wait(request, COVEY_FOREVER);
+  } else if (is("unlock")) {
+    done(covey_hold_unlock(hold, NOW));
+  } else if (is("enter")) {
+    if (done(covey_barrier_enter(client, TEXT(1), NUMBER(2), NUMBER(3), NOW))) {
+      ok(covey_request_take_barrier(request, &barrier));
+    }
+  } else if (is("leave")) {
+    done(covey_barrier_leave(barrier, COVEY_FOREVER, NOW));
+  } else if (is("register")) {
+    register_instance();
+  } else if (is("withdraw")) {
+    done(covey_registration_withdraw(registration, NOW));
+  } else if (is("publish")) {
+    done(covey_config_set(client, TEXT(1), TEXT(2), COVEY_ANY_VERSION, 0, NOW));
+  } else {
+    return 0;
+  }
+  return 1;
+}
+
+static void say_data(const covey_entry* entry) {
+  say(covey_entry_data(entry, NULL));
+}
+
+static void say_path(const covey_entry* entry) {
+  say(covey_entry_path(entry));
+}
+
+static void say_instance(const covey_entry* entry) {
+  const covey_instance* instance = covey_entry_instance(entry);
+  say(covey_instance_id(instance, NULL));
+  say(covey_instance_address(instance, NULL));
+  say_number(covey_instance_port(instance));
+  for (size_t i = 0; i < covey_instance_meta_count(instance); ++i) {
+    size_t size = 0;
+    const char* value = covey_instance_meta_value(instance, i, &size);
+    say(covey_instance_meta_key(instance, i, NULL));
+    say_bytes(value, size);
+  }
+}
+
+static void follow(covey_status started, void (*describe)(const covey_entry*)) {
+  if (done(started) && ok(covey_request_take_view(request, &view))) {
+    say_entry = describe;
+  }
+}
+
+static int perform_on_views(void) {
+  covey_snapshot* snapshot = NULL;
+  if (is("watch-config")) {
+    follow(covey_config_watch(synced(), TEXT(1), COVEY_CONFIG_REQUIRED, 0, NOW), say_data);
+  } else if (is("watch-leader")) {
+    follow(covey_election_watch(synced(), TEXT(1), 0, NOW), say_data);
+  } else if (is("watch-service")) {
+    follow(covey_registry_watch(synced(), NULL, 0, TEXT(1), 0, NOW), say_instance);
+  } else if (is("watch-subtree")) {
+    follow(covey_subtree_watch(synced(), TEXT(1), 0, NOW), say_path);
+  } else if (is("view")) {
+    ok(covey_view_snapshot(view, 0, &snapshot));
+    for (size_t i = 0; i < covey_snapshot_count(snapshot); ++i) {
+      say_entry(covey_snapshot_entry(snapshot, i));
+    }
+  } else if (is("view-error")) {
+    ok(covey_view_snapshot(view, 0, &snapshot));
+    ok(covey_snapshot_error(snapshot));
+  } else {
+    return 0;
+  }
+  covey_snapshot_release(snapshot);
+  return 1;
+}
+
+int main(void) {
+  char line[4096];
+  while (fgets(line, sizeof line, stdin) != NULL) {
+    parse(line);
+    if (!perform_on_znodes() && !perform_on_recipes() && !perform_on_views()) {
+      return 1;
+    }
+    covey_request_release(request);
+    putchar('\n');
+    fflush(stdout);
+  }
+  return 0;
+}

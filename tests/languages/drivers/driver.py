@@ -1,0 +1,178 @@
+"""Commands through covey or covey.aio. Calls are awaited where they return something to await."""
+
+import asyncio
+import inspect
+import json
+import queue
+import re
+import sys
+from urllib.parse import quote, unquote_to_bytes
+
+import covey
+import covey.aio
+
+STATUSES = {covey.Conflict: "bad_version", covey.InvalidConfig: "invalid_json"}
+
+
+async def done(result):
+    return await result if inspect.isawaitable(result) else result
+
+
+def seconds(milliseconds):
+    return int(milliseconds) / 1000
+
+
+def raw(word):
+    return word.encode(errors="surrogateescape")
+
+
+class Driver:
+    def __init__(self, flavour):
+        self.flavour = flavour
+        self.events = queue.SimpleQueue()
+
+    async def connect(self, address, timeout):
+        self.client = await done(self.flavour.connect(address, session_timeout=seconds(timeout)))
+        return await self.session()
+
+    async def session(self):
+        return [self.client.session_id]
+
+    async def close(self):
+        await done(self.client.close())
+
+    async def create(self, path, data, mode):
+        options = {} if mode == "persistent" else {mode: True}
+        return [await done(self.client.create(path, raw(data), **options))]
+
+    async def get(self, path):
+        await done(self.client.sync())
+        data, stat = await done(self.client.get(path))
+        return [data, stat.version]
+
+    async def children(self, path):
+        await done(self.client.sync())
+        return await done(self.client.children(path))
+
+    async def set(self, path, data, version):
+        return [(await done(self.client.set(path, raw(data), version=int(version)))).version]
+
+    async def fenced_set(self, path, data):
+        return [(await done(self.client.set(path, raw(data), fence=self.hold))).version]
+
+    async def delete(self, path):
+        await done(self.client.delete(path))
+
+    async def move(self, old, new):
+        transaction = self.client.transaction()
+        transaction.create(new)
+        transaction.delete(old)
+        await done(transaction.commit())
+
+    async def make_read_only(self, path):
+        await done(self.client.set_acl(path, [covey.Acl.anyone(covey.Permission.READ)]))
+
+    async def watch(self, path):
+        await done(self.client.watch(path, self.events.put))
+
+    async def event(self):
+        event = await asyncio.to_thread(self.events.get)
+        return [event.type.name.lower(), event.path]
+
+    async def _take(self, hold):
+        self.hold = await done(hold)
+        return [self.hold.token]
+
+    async def lock(self, path, timeout):
+        return await self._take(self.client.lock(path, timeout=seconds(timeout)))
+
+    async def shared_lock(self, path, timeout):
+        return await self._take(self.client.lock(path, timeout=seconds(timeout), shared=True))
+
+    async def semaphore(self, path, permits, timeout):
+        return await self._take(self.client.semaphore(path, int(permits), timeout=seconds(timeout)))
+
+    async def lead(self, path, name, timeout):
+        election = self.client.election(path, name=name)
+        return await self._take(election.lead(timeout=seconds(timeout)))
+
+    async def check(self):
+        self.hold.check()
+
+    async def await_loss(self):
+        await done(self.hold.lost.wait())
+
+    async def unlock(self):
+        await done(self.hold.release())
+
+    async def enter(self, path, parties, timeout):
+        self.barrier = await done(self.client.barrier(path, int(parties), timeout=seconds(timeout)))
+
+    async def leave(self):
+        await done(self.barrier.leave())
+
+    async def register(self, name, instance_id, address, port, key, value):
+        self.registration = await done(
+            self.client.registry.register(
+                name, address=address, port=int(port), meta={key: value}, instance_id=instance_id
+            )
+        )
+
+    async def withdraw(self):
+        await done(self.registration.close())
+
+    async def publish(self, path, text):
+        config = await done(self.client.config(path, default=None))
+        await done(config.set(json.loads(text)))
+        config.close()
+
+    async def _follow(self, view, describe):
+        await done(self.client.sync())
+        self.current, self.describe = await done(view()), describe
+
+    async def watch_config(self, path):
+        await self._follow(
+            lambda: self.client.config(path), lambda value: [json.dumps(value, ensure_ascii=False)]
+        )
+
+    async def watch_leader(self, path):
+        await self._follow(self.client.election(path).watch, lambda who: who and [who.name])
+
+    async def watch_service(self, name):
+        await self._follow(lambda: self.client.registry.watch(name), describe_instances)
+
+    async def watch_subtree(self, path):
+        await self._follow(lambda: self.client.subtree(path), sorted)
+
+    async def view(self):
+        return self.describe(self.current.value)
+
+    async def view_error(self):
+        if self.current.error:
+            raise self.current.error
+
+
+def describe_instances(instances):
+    for instance in instances:
+        yield from (instance.id, instance.address, instance.port)
+        for pair in instance.meta.items():
+            yield from pair
+
+
+async def answer(driver, line):
+    words = [unquote_to_bytes(word).decode(errors="surrogateescape") for word in line.split()]
+    try:
+        result = await getattr(driver, words[0].replace("-", "_"))(*words[1:])
+    except covey.CoveyError as error:
+        status = re.sub(r"\B([A-Z])", r"_\1", type(error).__name__).lower()
+        return "!" + STATUSES.get(type(error), status)
+    return " ".join(quote(word if isinstance(word, bytes) else str(word)) for word in result or [])
+
+
+async def main():
+    driver = Driver({"blocking": covey, "asyncio": covey.aio}[sys.argv[1]])
+    while line := await asyncio.to_thread(sys.stdin.readline):
+        print(await answer(driver, line), flush=True)
+
+
+asyncio.run(main())
