@@ -115,6 +115,28 @@ covey_status covey_client_ephemerals(covey_client* client, const char* path, siz
   });
 }
 
+covey_status covey_client_children_page(covey_client* client, const char* path, size_t path_size,
+                                        const char* after, size_t after_size, int32_t limit,
+                                        covey_queue* queue, int64_t tag,
+                                        covey_request** out_request) {
+  return guarded([&] {
+    Call call(client, queue, tag, out_request);
+    call.read(op::GetChildrenPage{view_of(path, path_size), view_of(after, after_size),
+                                  static_cast<std::uint32_t>(std::max(limit, 0))});
+  });
+}
+
+covey_status covey_client_reconfigure(covey_client* client, const char* joining,
+                                      size_t joining_size, const char* leaving, size_t leaving_size,
+                                      int64_t version, covey_queue* queue, int64_t tag,
+                                      covey_request** out_request) {
+  return guarded([&] {
+    Call call(client, queue, tag, out_request);
+    call.write(op::Reconfigure{view_of(joining, joining_size), view_of(leaving, leaving_size),
+                               static_cast<covey::Zxid>(version)});
+  });
+}
+
 covey_status covey_client_count_descendants(covey_client* client, const char* path,
                                             size_t path_size, covey_queue* queue, int64_t tag,
                                             covey_request** out_request) {

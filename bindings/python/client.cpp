@@ -114,6 +114,16 @@ void bind_znodes(py::class_<Client>& client) {
       .def("children", watched_read(gives::names, covey_client_children))
       .def("get_acl", plain_read(gives::acl, covey_client_get_acl))
       .def("ephemerals", plain_read(gives::names, covey_client_ephemerals))
+      .def("children_page",
+           [](const Client& self, Text path, Text after, int32_t limit) {
+             return start(gives::names, covey_client_children_page, self, path.data, path.size,
+                          after.data, after.size, limit);
+           })
+      .def("reconfigure",
+           [](const Client& self, Text joining, Text leaving, int64_t version) {
+             return start(gives::node, covey_client_reconfigure, self, joining.data, joining.size,
+                          leaving.data, leaving.size, version);
+           })
       .def("count_descendants", plain_read(gives::count, covey_client_count_descendants))
       .def("sync", without_arguments(gives::nothing, covey_client_sync))
       .def("who_am_i", without_arguments(gives::acl, covey_client_who_am_i))

@@ -244,7 +244,7 @@ void covey_acl_release(covey_acl* acl);
  * that they know and refuse any other. They copy what they need, and accept NULL for defaults. */
 covey_status covey_options_create(covey_options** out_options);
 covey_status covey_options_set(covey_options* options, const char* name, const char* value);
-/* For a client: an identity, such as "digest" and "user:password". */
+/* For a client: an identity, such as "digest" or "sasl" and "user:password". */
 covey_status covey_options_add_credential(covey_options* options, const char* scheme,
                                           size_t scheme_size, const char* secret,
                                           size_t secret_size);
@@ -363,6 +363,20 @@ covey_status covey_client_watch(covey_client* client, const char* path, size_t p
 /* Fills names with the paths of this session's ephemeral nodes that start with `path`. */
 covey_status covey_client_ephemerals(covey_client* client, const char* path, size_t path_size,
                                      covey_queue* queue, int64_t tag, covey_request** out_request);
+/* Fills stat, and names with at most `limit` of the children that sort after `after`, in byte
+ * order. Start with an empty `after`; a page with fewer than `limit` names is the last. ZooKeeper
+ * has no pages, so from there all the names are fetched each time. */
+covey_status covey_client_children_page(covey_client* client, const char* path, size_t path_size,
+                                        const char* after, size_t after_size, int32_t limit,
+                                        covey_queue* queue, int64_t tag,
+                                        covey_request** out_request);
+/* Changes the ensemble's members: removes the ids in `leaving`, then adds or replaces the server.N
+ * lines in `joining`. Both are separated by commas. Unless `version` is -1, it must be that of
+ * /zookeeper/config. Needs the super user. Fills data and stat with that node's. */
+covey_status covey_client_reconfigure(covey_client* client, const char* joining,
+                                      size_t joining_size, const char* leaving, size_t leaving_size,
+                                      int64_t version, covey_queue* queue, int64_t tag,
+                                      covey_request** out_request);
 /* Fills count. */
 covey_status covey_client_count_descendants(covey_client* client, const char* path,
                                             size_t path_size, covey_queue* queue, int64_t tag,

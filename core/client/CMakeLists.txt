@@ -1,4 +1,4 @@
 covey_library(client
   SOURCES call_queue.cpp calls.cpp client.cpp connection.cpp decode.cpp dialer.cpp encode.cpp
-          heartbeats.cpp options.cpp status.cpp watches.cpp
+          heartbeats.cpp options.cpp sasl.cpp status.cpp watches.cpp
   USES covey_wire)

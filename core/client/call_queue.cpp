@@ -61,6 +61,9 @@ bool CallQueue::may_send(const Call& call) const {
   if (in_flight_ == 0) {
     return true;
   }
+  if (call.opcode == wire::Opcode::sasl || calls_.front().opcode == wire::Opcode::sasl) {
+    return false;  // A login takes two exchanges, and nothing may run before it is complete.
+  }
   if (call.opcode == wire::Opcode::auth) {
     // ZooKeeper lets its reply overtake the replies to other requests.
     return calls_[in_flight_ - 1].opcode == wire::Opcode::auth;
@@ -81,7 +84,9 @@ void CallQueue::write(Call& call, Bytes& output, bool extensions) {
   ++call.times_sent;
   wire::Writer writer(output);
   const std::size_t frame = writer.begin_frame();
-  writer.write(wire::RequestHeader{call.xid, call.opcode});
+  // A page's request starts like that for the whole list, and ZooKeeper ignores the rest.
+  const bool unpaged = call.opcode == wire::Opcode::get_children_page && !extensions;
+  writer.write(wire::RequestHeader{call.xid, unpaged ? wire::Opcode::get_children2 : call.opcode});
   if (extensions && call.is_write()) {
     if (call.serial == 0) {
       call.serial = ++last_serial_;

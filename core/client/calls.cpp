@@ -150,7 +150,9 @@ void Client::Parts::take_reply(const wire::ReplyHeader& header, wire::Reader& bo
   const Call call = calls_.take_awaited();
   if (call.housekeeping) {
     // `last_zxid_` stays, in case this connection ends before every watch has been restored.
-    if (call.opcode == wire::Opcode::auth && !reply.ok()) {
+    if (call.opcode == wire::Opcode::sasl) {
+      continue_login(reply);
+    } else if (call.opcode == wire::Opcode::auth && !reply.ok()) {
       finish({Status::auth_failed, reply.detail});
     }
     return;
@@ -169,6 +171,17 @@ void Client::Parts::take_reply(const wire::ReplyHeader& header, wire::Reader& bo
   watches_.settle(call, reply.status);
   if (call.done) {
     call.done(std::move(reply));
+  }
+}
+
+void Client::Parts::continue_login(const Reply& reply) {
+  std::optional<Call> next;
+  const Outcome outcome = reply.ok() ? link_.login->take(reply.data, environment_.entropy, next)
+                                     : Outcome{Status::auth_failed, reply.detail};
+  if (!outcome.ok()) {
+    finish(outcome);
+  } else if (next) {
+    calls_.push_front({std::move(*next)});
   }
 }
 

@@ -215,6 +215,11 @@ void Client::Parts::restore_connection_state(bool new_session) {
   std::vector<Call> calls;
   calls.reserve(credentials_.size());
   for (const Credential& credential : credentials_) {
+    if (credential.scheme == kSaslScheme) {
+      link_.login.emplace(credential.secret);
+      calls.insert(calls.begin(), SaslLogin::first_call());
+      continue;
+    }
     calls.push_back({
         .opcode = wire::Opcode::auth,
         .body = wire::encode(wire::AuthRequest{0, credential.scheme, credential.secret}),

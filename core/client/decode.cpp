@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/wire/page.hpp"
 
 namespace covey::client {
 namespace {
@@ -25,7 +26,10 @@ std::string_view verb_of(Opcode opcode) {
     case Opcode::set_data: return "set";
     case Opcode::get_acl: return "get the ACL of";
     case Opcode::set_acl: return "set the ACL of";
-    case Opcode::get_children2: return "list";
+    case Opcode::get_children2:
+    case Opcode::get_children_page: return "list";
+    case Opcode::reconfig: return "reconfigure";
+    case Opcode::sasl: return "log in with SASL";
     case Opcode::sync: return "sync";
     case Opcode::get_ephemerals: return "list ephemerals under";
     case Opcode::get_all_children_number: return "count the descendants of";
@@ -46,6 +50,15 @@ std::string meaning(Opcode opcode, wire::Error error) {
   if (status == Status::unimplemented && opcode == Opcode::create_ttl) {
     return "TTL nodes need extendedTypesEnabled=true on the servers";
   }
+  if (error == wire::Error::reconfig_disabled) {
+    return "it needs reconfigEnabled=true on the servers";
+  }
+  if (error == wire::Error::reconfig_in_progress) {
+    return "another change of members is under way";
+  }
+  if (error == wire::Error::new_config_no_quorum) {
+    return "a majority of the new voters must be running and in sync first";
+  }
   if (status == Status::server_error) {
     return text("{} with error {}", meaning_of(status), raw(error));
   }
@@ -61,6 +74,8 @@ void read_fields(Opcode opcode, wire::Reader& body, std::string_view chroot, Rep
       reply.path = without_chroot(body.read<BytesView>(), chroot);
       reply.stat = body.read<wire::Stat>();
       break;
+    case Opcode::sasl: reply.data = body.read<DataView>(); break;
+    case Opcode::reconfig:
     case Opcode::get_data:
       reply.data = body.read<DataView>();
       reply.stat = body.read<wire::Stat>();
@@ -69,6 +84,7 @@ void read_fields(Opcode opcode, wire::Reader& body, std::string_view chroot, Rep
     case Opcode::set_data:
     case Opcode::set_acl: reply.stat = body.read<wire::Stat>(); break;
     case Opcode::get_children: reply.names = body.read<std::vector<std::string>>(); break;
+    case Opcode::get_children_page:
     case Opcode::get_children2:
       reply.names = body.read<std::vector<std::string>>();
       reply.stat = body.read<wire::Stat>();
@@ -158,6 +174,9 @@ Reply decode_reply(const Call& call, wire::Error error, wire::Reader& body,
   } else {
     read_fields(call.opcode, body, chroot, reply);
   }
+  if (call.opcode == Opcode::get_children_page) {
+    wire::keep_page(reply.names, wire::Reader(call.body).read<wire::ChildrenPageRequest>());
+  }
   return reply;
 }
 
@@ -168,7 +187,8 @@ std::string describe(const Call& call, std::string_view chroot) {
   std::string_view subject;
   if (call.opcode == Opcode::auth) {
     subject = wire::Reader(call.body).read<wire::AuthRequest>().scheme;
-  } else if (call.opcode != Opcode::multi && call.opcode != Opcode::multi_read) {
+  } else if (call.opcode != Opcode::multi && call.opcode != Opcode::multi_read &&
+             call.opcode != Opcode::reconfig && call.opcode != Opcode::sasl) {
     subject = without_chroot(call.path(), chroot);
   }
   const std::string_view verb = verb_of(call.opcode);

@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "core/base/text.hpp"
+#include "core/client/sasl.hpp"
 #include "core/wire/path.hpp"
 
 namespace covey::client {
@@ -102,6 +103,21 @@ class Encoder {
     return write_path_then(in_multi() ? Opcode::get_children : Opcode::get_children2, get.path,
                            set_watch(WatchKind::children));
   }
+  Opcode write(const op::GetChildrenPage& get) {
+    if (get.limit == 0) {
+      refuse("a page holds at least one name");
+    }
+    return write_path_then(Opcode::get_children_page, get.path, /*watch=*/false, get.after,
+                           get.limit);
+  }
+
+  Opcode write(const op::Reconfigure& change) {
+    // ZooKeeper takes an empty list for a malformed one.
+    const auto list = [](std::string_view items) { return items.empty() ? DataView{} : items; };
+    out_.write(list(change.joining), list(change.leaving), DataView{}, change.version);
+    return Opcode::reconfig;
+  }
+
   Opcode write(const op::GetAcl& get) { return write_path_then(Opcode::get_acl, get.path); }
   Opcode write(const op::Sync& sync) { return write_path_then(Opcode::sync, sync.path); }
   Opcode write(const op::CountDescendants& count) {
@@ -122,6 +138,9 @@ class Encoder {
         add.recursive ? wire::AddWatchMode::recursive : wire::AddWatchMode::persistent);
   }
   Opcode write(const op::Authenticate& auth) {
+    if (auth.scheme == kSaslScheme) {
+      refuse("a SASL login is given when connecting, among the credentials");
+    }
     out_.write(wire::AuthRequest{0, auth.scheme, auth.secret});
     return Opcode::auth;
   }

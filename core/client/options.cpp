@@ -6,6 +6,7 @@
 
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
+#include "core/client/sasl.hpp"
 #include "core/wire/path.hpp"
 
 namespace covey::client {
@@ -103,6 +104,12 @@ Outcome validate(const Options& options) {
   if (options.max_request_bytes < kKiB || options.max_request_bytes > kLargestMaxRequestBytes) {
     return refusal(
         text("the request limit must be from {} to {} bytes", kKiB, kLargestMaxRequestBytes));
+  }
+  const auto login = std::ranges::find(options.credentials, kSaslScheme, &Credential::scheme);
+  if (login != options.credentials.end() &&
+      (login->secret.find(':') == Bytes::npos ||
+       std::ranges::count(options.credentials, kSaslScheme, &Credential::scheme) > 1)) {
+    return refusal("give one SASL credential, as user:password");
   }
   if (options.default_acl.empty()) {
     return refusal("the default ACL is empty");

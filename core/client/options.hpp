@@ -25,7 +25,7 @@ struct Address {
 std::string to_string(const Address& address);
 
 struct Credential {
-  std::string scheme;  // "digest"
+  std::string scheme;  // "digest" or "sasl"
   Bytes secret;        // "user:password"
 
   bool operator==(const Credential&) const = default;

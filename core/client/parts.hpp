@@ -16,6 +16,7 @@
 #include "core/client/client.hpp"
 #include "core/client/dialer.hpp"
 #include "core/client/heartbeats.hpp"
+#include "core/client/sasl.hpp"
 #include "core/client/watches.hpp"
 #include "core/wire/handshake.hpp"
 #include "core/wire/stream.hpp"
@@ -39,6 +40,7 @@ class Client::Parts {
     wire::Stream input;        // Only ever holds the start of a frame.
     wire::Stream output;
     bool output_was_full = false;
+    std::optional<SaslLogin> login;
   };
 
   // connection.cpp
@@ -74,6 +76,7 @@ class Client::Parts {
   void remove_watch(std::string_view path, wire::WatcherType type);
   void take_frame(BytesView frame);
   void take_reply(const wire::ReplyHeader& header, wire::Reader& body);
+  void continue_login(const Reply& reply);
   void fail(Call&& call, const Outcome& cause);
   void fail_all(std::vector<Call> calls, const Outcome& cause);
   void fail_writes_in_doubt(const std::function<bool(const Call&)>& in_doubt, const Outcome& cause);

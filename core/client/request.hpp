@@ -72,6 +72,14 @@ struct GetChildren {
   std::string_view path;
 };
 
+// names (at most `limit`, those that sort after `after`, in order) and stat.
+// ZooKeeper has no pages, so from there all the names are fetched each time.
+struct GetChildrenPage {
+  std::string_view path;
+  std::string_view after;
+  std::uint32_t limit;
+};
+
 // acl, stat
 struct GetAcl {
   std::string_view path;
@@ -107,6 +115,13 @@ struct Authenticate {
   BytesView secret;
 };
 
+// data (the new members, as in /zookeeper/config), stat. The lists are separated by commas.
+struct Reconfigure {
+  std::string_view joining;  // Whole server.N lines.
+  std::string_view leaving;  // Ids.
+  Zxid version = wire::kNoZxid;
+};
+
 using Write = std::variant<Create, Remove, SetData, Check>;
 using Read = std::variant<GetData, GetChildren>;
 
@@ -123,10 +138,10 @@ struct MultiRead {
 
 }  // namespace op
 
-using Request =
-    std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData, op::Exists,
-                 op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals, op::CountDescendants,
-                 op::WhoAmI, op::AddWatch, op::Authenticate, op::Multi, op::MultiRead>;
+using Request = std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData,
+                             op::Exists, op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals,
+                             op::CountDescendants, op::WhoAmI, op::AddWatch, op::Authenticate,
+                             op::Multi, op::MultiRead, op::GetChildrenPage, op::Reconfigure>;
 
 struct Reply : Outcome {
   std::string path;

@@ -66,6 +66,7 @@ Status status_of(wire::Error error) {
     case Error::auth_failed:
     case Error::session_closed_require_auth: return Status::auth_failed;
     case Error::quota_exceeded: return Status::quota_exceeded;
+    case Error::reconfig_disabled:
     case Error::unimplemented: return Status::unimplemented;
     case Error::runtime_inconsistency: return Status::rolled_back;
     case Error::bad_arguments:

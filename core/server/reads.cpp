@@ -1,11 +1,11 @@
 #include "core/server/reads.hpp"
 
-#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
+#include "core/wire/page.hpp"
 #include "core/wire/path.hpp"
 
 namespace covey::server {
@@ -87,18 +87,10 @@ Error get_children_page(const Reads& reads, const wire::ChildrenPageRequest& req
                         Writer& reply) {
   return with_node(reads, request.read.path, kRead, [&](const Node& node) {
     std::vector<BytesView> names;
-    reads.tree.for_each_child(node, [&](const Node& child) {
-      if (const BytesView name = wire::name_of(child.path()); name > request.after) {
-        names.push_back(name);
-      }
-    });
-    reads.effort += node.child_count();
-    const bool has_more = names.size() > request.most_names;
-    if (has_more) {
-      std::ranges::nth_element(names, names.begin() + request.most_names);
-      names.resize(request.most_names);
-    }
-    std::ranges::sort(names);
+    reads.tree.for_each_child(
+        node, [&](const Node& child) { names.push_back(wire::name_of(child.path())); });
+    reads.effort += names.size();
+    const bool has_more = wire::keep_page(names, request);
     reply.write(names, node.stat(), has_more);
     watch_if_asked(reads, request.read, watch::kChildren);
   });

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
+#include <cstdint>
 #include <functional>
-#include <optional>
+#include <limits>
 #include <vector>
 
 #include "core/base/ids.hpp"
@@ -33,16 +33,15 @@ struct Rolls : std::vector<Roll> {
   template <typename Projection>
   [[nodiscard]] auto reached_by_quorum(Projection value_of) const {
     using Value = decltype(value_of(ServerId{}));
-    std::optional<Value> least;
+    auto least = std::numeric_limits<std::uint64_t>::max();
+    std::vector<std::uint64_t> values;
     for (const Roll& roll : *this) {
-      boost::container::small_vector<Value, 7> values;
-      for (const ServerId voter : roll.voters) {
-        values.push_back(value_of(voter));
-      }
+      values.resize(roll.voters.size());
+      std::ranges::transform(roll.voters, values.begin(), [&](ServerId voter) { return static_cast<std::uint64_t>(value_of(voter)); });
       std::ranges::sort(values, std::greater{});
-      least = std::min(least.value_or(values.front()), values[values.size() / 2]);
+      least = std::min(least, values[values.size() / 2]);
     }
-    return least.value();
+    return static_cast<Value>(least);
   }
 
   template <typename Predicate>

@@ -84,6 +84,11 @@ class ClientBase:
         return sorted(await self._read_and_watch(self._native.children, path, watch))
 
     @operation
+    async def children_page(self, path: str, *, after: str = "", limit: int = 10_000) -> list[str]:
+        """List at most `limit` of the children that sort after `after`. A short page is the last."""
+        return await self._result(self._native.children_page(path, after, limit))
+
+    @operation
     async def get_many(self, paths: Iterable[str]) -> list[Node | None]:
         """Read several nodes at one point in the history. A missing one gives None."""
         if isinstance(paths, str):
@@ -196,6 +201,19 @@ class ClientBase:
     async def count_descendants(self, path: str) -> int:
         """Count the nodes below a node."""
         return await self._result(self._native.count_descendants(path))
+
+    @operation
+    async def reconfigure(
+        self, *, joining: Iterable[str] = (), leaving: Iterable[int] = (), version: int = -1
+    ) -> Node:
+        """Remove members by id, add or replace whole `server.N=` lines, and return the new list.
+
+        It needs the super user. `version` is the one in the text of /zookeeper/config.
+        """
+        if isinstance(joining, str):
+            raise TypeError("expected a list of server lines, not one str")
+        ids = ",".join(f"{server:d}" for server in leaving)
+        return await self._result(self._native.reconfigure(",".join(joining), ids, version))
 
     async def _exit(self, error: BaseException | None) -> None:
         await self._connection.close()

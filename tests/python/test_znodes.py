@@ -25,6 +25,16 @@ def test_a_node_is_created_read_changed_and_deleted(client):
     assert client.exists("/a") is None
 
 
+def test_children_come_in_pages(client):
+    for name in "dbeac":
+        client.create(f"/p/{name}", parents=True)
+    assert client.children_page("/p", limit=2) == ["a", "b"]
+    assert client.children_page("/p", after="b", limit=2) == ["c", "d"]
+    assert client.children_page("/p", after="d", limit=2) == ["e"]
+    with pytest.raises(covey.BadArguments, match="at least one"):
+        client.children_page("/p", limit=-1)
+
+
 def test_each_refusal_has_its_own_error(client):
     client.create("/a/b", ephemeral=True, parents=True)
     for error, call in [

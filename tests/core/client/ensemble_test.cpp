@@ -33,6 +33,31 @@ WatcherId record_events(ClientProcess& client, Events& events) {
 class EitherProtocol : public testing::TestWithParam<bool> {};
 INSTANTIATE_TEST_SUITE_P(Extensions, EitherProtocol, testing::Bool());
 
+TEST_P(EitherProtocol, ChildrenComeInPages) {
+  World world({.voters = 1});
+  ClientProcess& client = world.connect({}, {.extensions = GetParam()});
+  for (const char* path : {"/d", "/b", "/e", "/a", "/c"}) {
+    world.call(client, op::Create{path});
+  }
+  EXPECT_EQ(world.call(client, op::GetChildrenPage{"/", "", 2}).names, (Names{"a", "b"}));
+  EXPECT_EQ(world.call(client, op::GetChildrenPage{"/", "bb", 2}).names, (Names{"c", "d"}));
+  EXPECT_EQ(world.call(client, op::GetChildrenPage{"/", "e", 2}).names, Names{"zookeeper"});
+}
+
+TEST_P(EitherProtocol, ASaslLoginComesFirstOnEveryConnection) {
+  World world({.server = {.access = {.required_schemes = {"sasl"},
+                                     .sasl_passwords = {{{"a\"b", "x:y"}}}}}});
+  ClientProcess& client =
+      world.connect({}, {.credentials = {{"sasl", "a\"b:x:y"}}, .extensions = GetParam()});
+  for (std::uint32_t id = 1; id <= 3; ++id) {
+    const Reply reply = world.call(client, op::WhoAmI{});
+    ASSERT_TRUE(is_ok(reply));
+    EXPECT_EQ(reply.acl.back(), (Acl{0, "sasl", "a\"b"}));
+    world.server(id).kill();
+    world.server(id).start();
+  }
+}
+
 TEST_P(EitherProtocol, TheZnodeApiWorksUnderAChroot) {
   World world({.server = {.policy = {.ttl_nodes = true}}});
   ClientProcess& client = world.connect({}, {.chroot = "/shop/eu", .extensions = GetParam()});

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/wire/records.hpp"
+
+namespace covey::wire {
+
+// Cuts all of a node's child names down to the page asked for. Returns whether more come after it.
+template <typename Name>
+bool keep_page(std::vector<Name>& names, const ChildrenPageRequest& page) {
+  std::erase_if(names, [&page](BytesView name) { return name <= page.after; });
+  const bool has_more = names.size() > page.most_names;
+  if (has_more) {
+    std::ranges::nth_element(names, names.begin() + page.most_names);
+    names.resize(page.most_names);
+  }
+  std::ranges::sort(names);
+  return has_more;
+}
+
+}  // namespace covey::wire
