@@ -46,8 +46,8 @@ void Leadership::applied() {
   // A log shows an entry to be committed only in a later one. Without that, members that restart
   // after a change of voters would wait for the old ones too.
   const zab::History& history = node_.member().history();
-  if (context_.options.policy.reconfig && history.rolls().front().zxid == history.last() &&
-      sequencer_.batch_bytes() == 0) {
+  if (context_.options.policy.reconfig &&
+      history.recorded_commit() < history.rolls().front().zxid && sequencer_.batch_bytes() == 0) {
     sequencer_.add_empty_transaction();
   }
 }

@@ -44,22 +44,34 @@ PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, OnForw
     : context_(context), sockets_(sockets), node_(node), on_forward_(std::move(on_forward)) {}
 
 void PeerLinks::update_addresses() {
-  const Zxid roll = node_.member().rolls().front().zxid;
-  if (std::exchange(addresses_from_, roll) == roll) {
+  const zab::History& history = node_.member().history();
+  const std::pair rolls(history.rolls().front().zxid, history.rolls().back().zxid);
+  if (std::exchange(addresses_from_, rolls) == rolls) {
     return;
   }
   const Options& options = context_.options;
-  const wire::Ensemble stored =
-      options.policy.reconfig ? tree::ensemble_in(context_.state->tree()) : wire::Ensemble{};
-  for (const wire::Ensemble* ensemble : {&options.ensemble, &stored}) {
-    for (const wire::Member& member : ensemble->members) {
+  const auto learn = [this](const wire::Ensemble& ensemble) {
+    for (const wire::Member& member : ensemble.members) {
       peers_[member.id].address = member.quorum;
+      peers_[member.id].removed = false;
+    }
+  };
+  learn(options.ensemble);
+  if (options.policy.reconfig) {
+    const wire::Ensemble stored = tree::ensemble_in(context_.state->tree());
+    for (auto& [id, peer] : peers_) {
+      peer.removed = !stored.members.empty();
+    }
+    learn(stored);
+    // Voters that are only proposed may need each other to elect the leader that commits them.
+    for (const zab::Entry* entry = history.entry_after(history.delivered()); entry != nullptr;
+         entry = history.entry_after(entry->last())) {
+      if (!entry->new_voters().empty()) {
+        learn(tree::ensemble_set_by(entry->payload()));
+      }
     }
   }
   peers_.erase(options.id);
-  for (auto& [id, peer] : peers_) {
-    peer.removed = !stored.members.empty() && stored.find(id) == nullptr;
-  }
 }
 
 ServerId PeerLinks::peer_of(ConnectionId id) const {

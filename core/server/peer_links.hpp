@@ -72,7 +72,7 @@ class PeerLinks {
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;
   std::string last_complaint_;
-  std::optional<Zxid> addresses_from_;
+  std::optional<std::pair<Zxid, Zxid>> addresses_from_;  // The oldest and newest rolls.
 };
 
 }  // namespace covey::server

@@ -16,9 +16,10 @@
 namespace covey::server {
 namespace {
 
-zab::Config zab_config(const Options& options) {
-  return {options.id, options.disk_stall_limit, options.history_bytes,
-          options.last_counter_of_epoch};
+zab::Config zab_config(const Options& options, Instant now) {
+  return {
+      options.id, options.disk_stall_limit, options.history_bytes, options.last_counter_of_epoch,
+      options.policy.reconfig && !options.is_standalone() ? now + options.election_timeout : now};
 }
 
 void clear(Effects& effects) {
@@ -42,7 +43,7 @@ class Replica::Parts final : private zab::Host {
         journal_(context_, recovered.history.last(),
                  [this](std::size_t count) { node_.stored(count); }),
         snapshotter_(context_, recovered.bytes, [this](Zxid zxid) { node_.purged_through(zxid); }),
-        node_(zab::Member(zab_config(context_.options), *this, recovered.epochs,
+        node_(zab::Member(zab_config(context_.options, now), *this, recovered.epochs,
                           std::move(recovered.history), context_.environment.entropy,
                           context_.logger())),
         links_(context_, sockets_, node_, [this](BytesView requests) { forward(requests); }),

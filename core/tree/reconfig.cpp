@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/parse.hpp"
+#include "core/tree/transaction.hpp"
 
 namespace covey::tree {
 namespace {
@@ -21,6 +22,12 @@ std::vector<BytesView> items_of(BytesView list) {
 
 wire::Ensemble ensemble_in(const Tree& tree) {
   return wire::parse_ensemble(tree.find(wire::kEnsemblePath)->data().value_or(""));
+}
+
+wire::Ensemble ensemble_set_by(BytesView batch) {
+  BytesView last;
+  for_each_transaction(batch, Zxid{}, [&last](const Transaction& each) { last = each.changes; });
+  return wire::parse_ensemble(std::get<SetEnsemble>(wire::Reader(last).read<Change>()).lines);
 }
 
 std::variant<wire::Ensemble, Error> reconfigured(wire::Ensemble ensemble,

@@ -9,6 +9,8 @@
 namespace covey::tree {
 
 wire::Ensemble ensemble_in(const Tree& tree);
+// The batch must end with a SetEnsemble.
+wire::Ensemble ensemble_set_by(BytesView batch);
 
 // The members that a request asks for, or why it is refused.
 std::variant<wire::Ensemble, wire::Error> reconfigured(wire::Ensemble ensemble,

@@ -55,12 +55,22 @@ ServerId Election::vote() const {
 }
 
 bool Election::has_backers(std::optional<ServerId> voting_for) const {
+  if (self_.is_blank() &&
+      (!all_are_blank() || member_.now() < member_.config().no_founding_before)) {
+    return false;
+  }
   return member_.rolls().has_voter(id_) && !self_.epochs.rebuilding &&
          has_enough_backers(member_, [&](ServerId id) {
            const auto peer = peers_.find(id);
            return peer != peers_.end() && peer->second.activity == Activity::looking &&
                   can_back(peer->second.profile, self_) &&
                   (!voting_for || peer->second.choice == voting_for);
+         });
+}
+
+bool Election::all_are_blank() const {
+  return self_.is_blank() && std::ranges::all_of(peers_, [](const auto& peer) {
+           return peer.second.profile.is_blank();
          });
 }
 
@@ -73,10 +83,7 @@ Epoch Election::next_epoch() const {
 }
 
 std::string Election::obstacle() const {
-  bool all_blank = self_.is_blank();
-  for (const auto& [id, peer] : peers_) {
-    all_blank = all_blank && peer.profile.is_blank();
-  }
+  const bool all_blank = all_are_blank();
   const std::vector<ServerId>& voters = member_.rolls().front().voters;
   std::string missing;
   for (const ServerId id : voters) {

@@ -39,6 +39,7 @@ class Election {
   [[nodiscard]] std::string obstacle() const;
 
  private:
+  [[nodiscard]] bool all_are_blank() const;
   [[nodiscard]] bool has_backers(std::optional<ServerId> voting_for) const;
 
   const Member& member_;

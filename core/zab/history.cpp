@@ -25,6 +25,7 @@ const Entry* History::entry_after(Zxid zxid) const {
 void History::append(Entry entry) {
   check(entry.previous() == last_, "a history has no gaps");
   last_ = entry.last();
+  recorded_commit_ = std::max(recorded_commit_, entry.committed());
   if (epoch_ends_.empty() || epoch_of(epoch_ends_.back()) != epoch_of(last_)) {
     epoch_ends_.emplace_back();
   }
@@ -43,6 +44,7 @@ void History::truncate(Zxid last) {
     recent_bytes_ -= recent_.back().encoded().size();
   }
   last_ = last;
+  recorded_commit_ = recent_.empty() ? base_ : std::max(base_, recent_.back().committed());
   std::erase_if(rolls_, [last](const Roll& roll) { return roll.zxid > last; });
   std::erase_if(epoch_ends_, [last](Zxid end) { return end >= last; });
   if (last > base_) {

@@ -15,12 +15,18 @@ class History {
  public:
   // An empty log that follows a snapshot.
   History(Zxid base, Roll roll)
-      : base_(base), last_(base), delivered_(base), rolls_{std::move(roll)} {}
+      : base_(base),
+        last_(base),
+        delivered_(base),
+        recorded_commit_(base),
+        rolls_{std::move(roll)} {}
 
   // Whatever comes up to here is only in snapshots.
   [[nodiscard]] Zxid base() const { return base_; }
   [[nodiscard]] Zxid last() const { return last_; }
   [[nodiscard]] Zxid delivered() const { return delivered_; }
+  // What the log itself shows to be committed, and so all that a restart would know.
+  [[nodiscard]] Zxid recorded_commit() const { return recorded_commit_; }
   [[nodiscard]] const Rolls& rolls() const { return rolls_; }
   // Whatever comes after this is in memory.
   [[nodiscard]] Zxid evicted() const {
@@ -46,6 +52,7 @@ class History {
   Zxid base_;
   Zxid last_;
   Zxid delivered_;
+  Zxid recorded_commit_;
   Rolls rolls_;
   std::vector<Zxid> epoch_ends_;  // The last zxid of each epoch that has entries.
   std::deque<storage::Entry> recent_;

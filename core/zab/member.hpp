@@ -18,6 +18,8 @@ struct Config {
   Milliseconds disk_stall_limit;
   std::size_t history_bytes;
   std::uint32_t last_counter_of_epoch;
+  // Members that its configuration does not list get until then to show that a cluster exists.
+  Instant no_founding_before{};
 };
 
 // The linked peers of this cluster, each with the last status that it sent.

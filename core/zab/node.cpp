@@ -142,7 +142,11 @@ void Node::advance() {
 }
 
 Instant Node::next_deadline() const {
-  return is_stalled() ? kNever : member_.stall_deadline();
+  const auto if_ahead = [this](Instant deadline) {
+    return deadline > member_.now() ? deadline : kNever;
+  };
+  return std::min(if_ahead(member_.stall_deadline()),
+                  if_ahead(member_.config().no_founding_before));
 }
 
 LearnerCounts Node::learners() const {

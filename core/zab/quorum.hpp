@@ -37,7 +37,9 @@ struct Rolls : std::vector<Roll> {
     std::vector<std::uint64_t> values;
     for (const Roll& roll : *this) {
       values.resize(roll.voters.size());
-      std::ranges::transform(roll.voters, values.begin(), [&](ServerId voter) { return static_cast<std::uint64_t>(value_of(voter)); });
+      std::ranges::transform(roll.voters, values.begin(), [&](ServerId voter) {
+        return static_cast<std::uint64_t>(value_of(voter));
+      });
       std::ranges::sort(values, std::greater{});
       least = std::min(least, values[values.size() / 2]);
     }

@@ -194,6 +194,14 @@ TEST_F(OneNode, ANewClusterNeedsEveryVoter) {
   EXPECT_TRUE(Election(blank, peers).is_won());
 }
 
+TEST_F(OneNode, NoClusterIsFoundedBesideAPeerThatHasData) {
+  const Member blank(config(), *this, {}, history_of_three(), {}, {});
+  const Peers peers{{kSecond, Status{.choice = kSelf}},
+                    {kThird, Status{.choice = kSelf}},
+                    {ServerId{4}, Status{profile(1, 1)}}};
+  EXPECT_FALSE(Election(blank, peers).is_won());
+}
+
 TEST_F(OneNode, AnEmptyMemberCannotVoteInAClusterThatHasData) {
   const Peers peers{{kSecond, Status{.choice = kSelf}}};
   EXPECT_FALSE(Election(node.member(), peers).is_electable());
