@@ -50,6 +50,12 @@ final class Abi {
     return timeout.isNegative() ? 0 : timeout.plusNanos(999_999).toMillis();
   }
 
+  /** Options have no word for "for ever", so that is as long as they all accept. */
+  static String optionMillis(Duration timeout) {
+    long millis = millis(timeout);
+    return Long.toString(millis == Native.COVEY_FOREVER ? Integer.MAX_VALUE : millis);
+  }
+
   static <T> List<T> list(long count, LongFunction<T> element) {
     List<T> list = new ArrayList<>((int) count);
     for (long index = 0; index < count; index++) {

@@ -39,6 +39,11 @@ public final class Barrier extends Resource implements AutoCloseable {
     return left;
   }
 
+  /** Leaves without waiting for anyone, as a member that has failed may prefer to. */
+  public void withdraw() {
+    discard();
+  }
+
   private Call<Void> leave() {
     return Call.waiting(
         (queue, tag, out) -> Native.covey_barrier_leave(handle, timeoutMillis, queue, tag, out));

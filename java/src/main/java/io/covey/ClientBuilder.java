@@ -34,12 +34,12 @@ public final class ClientBuilder {
 
   /** The session timeout to ask the servers for; 10 seconds by default. */
   public ClientBuilder sessionTimeout(Duration timeout) {
-    return option("session_timeout_ms", Long.toString(Abi.millis(timeout)));
+    return option("session_timeout_ms", Abi.optionMillis(timeout));
   }
 
   /** How long a read or write may take, reconnections included; 15 seconds by default. */
   public ClientBuilder callTimeout(Duration timeout) {
-    return option("call_timeout_ms", Long.toString(Abi.millis(timeout)));
+    return option("call_timeout_ms", Abi.optionMillis(timeout));
   }
 
   /** Adds an identity, such as {@code digest} and {@code user:password}. */

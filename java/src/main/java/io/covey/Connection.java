@@ -39,9 +39,14 @@ final class Connection {
     completions = new EventLoop("covey-completions", pool::shutdown);
     long[] client = new long[1];
     Log.attach(options, listeners);
-    // A client that was refused its arguments explains why to its first request.
-    Native.covey_client_open(servers, options, client);
+    int status = Native.covey_client_open(servers, options, client);
     handle = client[0];
+    if (handle
+        == Abi.NULL) { // One that was only refused its arguments tells its first request why.
+      listeners.stop();
+      completions.stop();
+      throw Abi.failure(status, null);
+    }
     this.executor = executor != null ? executor : pool;
     teardown = new Teardown(handle, listeners, completions);
     cleanable = CLEANER.register(this, teardown);
@@ -109,9 +114,7 @@ final class Connection {
         return;
       }
       closed = true;
-      if (handle != Abi.NULL) {
-        Call.of(this::shutDown).runUninterruptibly();
-      }
+      Call.of(this::shutDown).runUninterruptibly();
       // Repeating it puts one last event in each queue, behind everything that is owed.
       for (EventLoop loop : loops) {
         long last = loop.add(event -> loop.stop());

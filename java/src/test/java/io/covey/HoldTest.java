@@ -168,5 +168,12 @@ class HoldTest {
     assertFalse(left.isDone());
     late.close();
     left.join();
+
+    CompletableFuture<Barrier> staying = first.async().barrier("/b", 2, PATIENCE);
+    try (Barrier failed = second.barrier("/b", 2, PATIENCE)) {
+      staying.join();
+      failed.withdraw();
+    }
+    staying.join().close();
   }
 }

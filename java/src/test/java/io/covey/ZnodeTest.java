@@ -111,6 +111,7 @@ class ZnodeTest {
         Covey.builder(cluster.address())
             .credential("digest", "ann:secret")
             .defaultAcl(Acl.CREATOR)
+            .callTimeout(Covey.FOREVER)
             .connect()) {
       owner.create("/private", bytes("x"));
       assertTrue(owner.whoAmI().contains(new Identity("digest", "ann")));
