@@ -76,7 +76,7 @@ lint: configure wheel
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy --strict python/covey examples
-	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/release
+	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/release $(SOURCE_DIRS:%=$(CURDIR)/%/)
 	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/wheel bindings/python/
 
 format: tools
