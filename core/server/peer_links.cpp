@@ -41,7 +41,9 @@ constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resol
 }  // namespace
 
 PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, OnForward on_forward)
-    : context_(context), sockets_(sockets), node_(node), on_forward_(std::move(on_forward)) {}
+    : context_(context), sockets_(sockets), node_(node), on_forward_(std::move(on_forward)) {
+  update_addresses();
+}
 
 void PeerLinks::update_addresses() {
   const zab::History& history = node_.member().history();
