@@ -29,8 +29,11 @@ void Call::create_with_parents(const client::op::Create& create) {
     if (refused(core, request)) {
       return;
     }
+    const auto options =
+        fence_ ? client::CallOptions{.fence = fence_->node, .session = core->client.session().id}
+               : client::CallOptions{};
     const auto parents = std::make_shared<Outcome>();
-    core->client.create_parents(create.path, wire::CreateMode::persistent, {},
+    core->client.create_parents(create.path, wire::CreateMode::persistent, options,
                                 [parents](client::Reply&& reply) { *parents = std::move(reply); });
     send(*core, request, create,
          [parents, finish = session_->finisher(request)](client::Reply&& reply) {

@@ -100,12 +100,14 @@ int32_t covey_cluster_size(covey_cluster* cluster) {
 }
 
 const char* covey_cluster_address(covey_cluster* cluster, int32_t server) {
-  const auto* all = capi::field(capi::find(cluster).get(), &capi::Cluster::addresses);
+  const auto found = capi::find(cluster);
+  const auto* all = capi::field(found.get(), &capi::Cluster::addresses);
   return capi::give(capi::element(all, static_cast<size_t>(server)));
 }
 
 const char* covey_cluster_data_directory(covey_cluster* cluster, int32_t server) {
-  const auto* all = capi::field(capi::find(cluster).get(), &capi::Cluster::directories);
+  const auto found = capi::find(cluster);
+  const auto* all = capi::field(found.get(), &capi::Cluster::directories);
   return server > 0 ? capi::give(capi::element(all, static_cast<size_t>(server))) : nullptr;
 }
 

@@ -24,7 +24,7 @@ void Hold::close(Core* core, Request* request) {
   const Outcome held = given_up ? Outcome{} : check(core);
   given_up = true;
   session->tell(awaiting_loss, held.ok() ? check(core) : held);
-  if (core == nullptr && request != nullptr) {
+  if (request != nullptr && (core == nullptr || session->shutting_down())) {
     session->finish(*request, {held});
   } else {
     Recipe::close(core, request);
@@ -110,8 +110,12 @@ covey_status covey_hold_await_loss(covey_hold* hold, covey_queue* queue, int64_t
     session.start_even_if_stopped(capi::Request::Kind::wait, ticket,
                                   [&](capi::Core* core, capi::Request& request) {
                                     const capi::Outcome held = watched->check(core);
-                                    held.ok() ? session.enlist(request, watched->awaiting_loss)
-                                              : session.finish(request, {held});
+                                    if (held.ok()) {
+                                      session.enlist(request, watched->awaiting_loss);
+                                      session.enlist_for_shutdown(request);
+                                    } else {
+                                      session.finish(request, {held});
+                                    }
                                   });
   });
 }

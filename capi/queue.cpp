@@ -52,6 +52,7 @@ covey_status Queue::poll(Duration timeout, covey_event*& out_event) {
     return COVEY_TIMEOUT;
   }
   out_event = new covey_event(std::move(events_.front()));
+  out_event->receipt.reset();
   events_.pop_front();
   return COVEY_OK;
 }

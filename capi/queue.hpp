@@ -16,7 +16,7 @@ struct covey_event {
   std::int32_t code = 0;
   std::string text;
   std::shared_ptr<const covey::client::Reply> result;
-  std::shared_ptr<void> receipt;  // Tells its sender, by expiring, that the event has been handled.
+  std::shared_ptr<void> receipt;  // Tells its sender, by expiring, that the event has been taken.
 };
 
 namespace covey::capi {

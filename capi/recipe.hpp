@@ -19,6 +19,7 @@ struct Recipe {
   std::shared_ptr<Session> session;
   recipes::RecipeId id{};
   std::int64_t token = 0;
+  std::string node;
 };
 
 struct Hold : Recipe {
@@ -46,6 +47,7 @@ void start_recipe(covey_client* client, std::int64_t timeout_ms, const Ticket& t
     const auto started =
         [product, finish = product->session->finisher(request)](const recipes::Started& outcome) {
           product->token = outcome.token;
+          product->node = outcome.node;
           finish({{outcome.status, outcome.detail}, outcome.node});
         };
     request.product = product;

@@ -13,6 +13,10 @@ bool is_call(const Request& request) {
   return request.kind == Kind::read || request.kind == Kind::write;
 }
 
+covey_event state_event(client::State state, const Outcome& reason) {
+  return {.kind = COVEY_EVENT_STATE, .code = raw(state), .text = reason.detail};
+}
+
 }  // namespace
 
 Ticket::Ticket(covey_queue* queue, std::int64_t tag, covey_request** out_request)
@@ -50,6 +54,8 @@ std::shared_ptr<Request> Session::shut_down(const Ticket& ticket) {
       return;
     }
     enlist(request, awaiting_stop_);
+    shutting_down_ = true;
+    tell(awaiting_shutdown_, {Status::lock_lost, "the hold was lost: the client is closed"});
     core->client.close(close_timeout_);
   });
 }
@@ -116,6 +122,23 @@ void Session::deliver(const Destination& destination, covey_event event) {
   }
 }
 
+// `closed` is left to stopped(), so that it is the client's last event and comes on every path.
+client::ObserverId Session::add_state_watcher(client::Client& client,
+                                              const Destination& destination) {
+  const auto id = client.add_observer([this, destination](const client::Session& now) {
+    if (now.state != client::State::closed) {
+      deliver(destination, state_event(now.state, now.reason));
+    }
+  });
+  state_watchers_[id] = destination;
+  return id;
+}
+
+void Session::remove_state_watcher(client::Client& client, client::ObserverId watcher) {
+  client.remove_observer(watcher);
+  state_watchers_.erase(watcher);
+}
+
 std::shared_ptr<Request> Session::make_request(Kind kind, const Ticket& ticket) {
   auto request = std::make_shared<Request>(shared_from_this(), kind, ticket.destination);
   if (ticket.out != nullptr) {
@@ -134,11 +157,15 @@ runtime::Driver::Pace Session::enroll(const std::shared_ptr<Request>& request) {
 // The core answers its calls before it closes, so a write is left over only if the core broke.
 void Session::stopped(const Outcome& reason) {
   ending_ = reason;
+  tell(awaiting_shutdown_, {Status::lock_lost, text("the hold was lost: {}", reason.detail)});
   tell(awaiting_stop_, {});
   const Outcome unknown{Status::outcome_unknown,
                         text("a write may or may not have been applied: {}", reason.detail)};
   for (const auto& [address, request] : decltype(pending_)(pending_)) {
     finish(*request, {request->kind == Kind::write ? unknown : reason});
+  }
+  for (const auto& [id, destination] : std::exchange(state_watchers_, {})) {
+    deliver(destination, state_event(client::State::closed, reason));
   }
 }
 

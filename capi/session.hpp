@@ -3,6 +3,7 @@
 #include <atomic>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -106,6 +107,11 @@ class Session : public std::enable_shared_from_this<Session> {
   void tell(Audience& audience, const Outcome& outcome);
   void cancel(Core* core, Request& request);
   void deliver(const Destination& destination, covey_event event);
+  // For a request that awaits a hold's loss, which must hear before the session is ended.
+  void enlist_for_shutdown(Request& request) { enlist(request, awaiting_shutdown_); }
+  [[nodiscard]] bool shutting_down() const { return shutting_down_; }
+  client::ObserverId add_state_watcher(client::Client& client, const Destination& destination);
+  void remove_state_watcher(client::Client& client, client::ObserverId watcher);
   // Why the client has stopped.
   [[nodiscard]] const Outcome& ending() const { return ending_; }
 
@@ -118,6 +124,9 @@ class Session : public std::enable_shared_from_this<Session> {
   Milliseconds close_timeout_{0};
   boost::unordered_flat_map<const Request*, std::shared_ptr<Request>> pending_;
   std::size_t pending_calls_ = 0;  // Reads and writes.
+  std::map<client::ObserverId, Destination> state_watchers_;
+  bool shutting_down_ = false;
+  Audience awaiting_shutdown_;
   Audience awaiting_stop_;
   Outcome ending_;
   runtime::Driver driver_;

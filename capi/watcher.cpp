@@ -5,7 +5,7 @@
 namespace covey::capi {
 namespace {
 
-// While the queue is crowded, one "read again" stands for every event until it has been handled.
+// While the queue is crowded, one "read again" stands for every event until the host takes it.
 client::WatchHandler forward_events(Session& session, Destination to) {
   return [&session, to = std::move(to),
           folded = std::weak_ptr<void>()](const client::WatchEvent& happened) mutable {
@@ -19,13 +19,6 @@ client::WatchHandler forward_events(Session& session, Destination to) {
       folded = event.receipt = std::make_shared<bool>();
     }
     session.deliver(to, std::move(event));
-  };
-}
-
-client::SessionHandler forward_states(Session& session, Destination to) {
-  return [&session, to = std::move(to)](const client::Session& now) {
-    session.deliver(to,
-                    {.kind = COVEY_EVENT_STATE, .code = raw(now.state), .text = now.reason.detail});
   };
 }
 
@@ -61,10 +54,10 @@ covey_status covey_watcher_create(covey_client* client, covey_queue* queue, int6
 
 covey_status covey_watcher_create_for_state(covey_client* client, covey_queue* queue, int64_t tag,
                                             covey_watcher** out_watcher) {
-  return capi::create_watcher(
-      client, queue, tag, out_watcher, [](auto& watcher, auto& core, const auto& to) {
-        watcher.of_state = core.add_observer(capi::forward_states(*watcher.session, to));
-      });
+  return capi::create_watcher(client, queue, tag, out_watcher,
+                              [](auto& watcher, auto& core, const auto& to) {
+                                watcher.of_state = watcher.session->add_state_watcher(core, to);
+                              });
 }
 
 void covey_watcher_release(covey_watcher* watcher) {
@@ -72,7 +65,7 @@ void covey_watcher_release(covey_watcher* watcher) {
     released.session->with_core([&](capi::Core* core) {
       if (core != nullptr) {
         core->client.remove_watcher(released.of_nodes);
-        core->client.remove_observer(released.of_state);
+        released.session->remove_state_watcher(core->client, released.of_state);
       }
     });
   });

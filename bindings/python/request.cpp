@@ -53,6 +53,7 @@ std::unique_ptr<Request> notify(const Queue& queue, std::int64_t tag, Function f
                                 Arguments... arguments) {
   auto request = std::make_unique<Request>(
       make<covey_request>(function, arguments..., queue.get(), tag), nullptr);
+  request->tag = tag;
   request->convert = gives::nothing;
   return request;
 }

@@ -28,11 +28,13 @@
  *            comes with a size needs no terminator, and may be NULL if the size is 0.
  * Getters    Return zero or NULL for a NULL object or an index out of range. What they point to
  *            lives as long as the object that it came from, and is followed by a NUL. An
- *            `out_size` may be NULL.
+ *            `out_size` may be NULL. Copy the value if another thread may release that object.
  * Errors     COVEY_BAD_ARGUMENTS for a missing pointer or an unknown flag, COVEY_INTERNAL_ERROR
- *            when memory, threads or descriptors run out.
+ *            when memory, threads or descriptors run out. Expect later versions to add
+ *            statuses, states and kinds of event.
  * fork       In the child, inherited handles give COVEY_FORKED, releasing them does nothing, and
- *            their sockets are closed. The child may open its own.
+ *            clients' sockets are closed. The child may open its own. It does keep an embedded
+ *            server's ports and data directory busy, until it execs or exits.
  *
  * The library never calls your code, prints, raises SIGPIPE, handles a signal or exits. */
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-import weakref
+from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from covey import _native
 from covey._errors import Forked
-from covey._runner import Runner, Watch, logger
+from covey._runner import Runner, logger
 
 T = TypeVar("T")
+
+# Further events stay in the native queue, which is bounded.
+_MOST_BACKLOG = 1024
 
 
 class LoopRunner(Runner):
@@ -23,7 +26,8 @@ class LoopRunner(Runner):
         self._loop = asyncio.get_running_loop()
         self._futures: dict[int, asyncio.Future[None]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._urgent: weakref.WeakValueDictionary[int, Watch] = weakref.WeakValueDictionary()
+        self.losses = _native.Queue()  # Never behind other events.
+        self._backlog: deque[tuple[int, int, str]] = deque()
         self._stopped = False
 
     async def result(self, request: _native.Request[T]) -> T:
@@ -44,16 +48,17 @@ class LoopRunner(Runner):
 
     def start(self) -> None:
         if not self._stopped:
-            self._loop.add_reader(self.queue.descriptor(), self._drain)
+            for queue in (self.losses, self.queue):
+                self._loop.add_reader(queue.descriptor(), self._drain, queue)
 
     def stop(self) -> None:
         self._stopped = True
-        self._loop.remove_reader(self.queue.descriptor())
-        self._loop.call_soon(self._drain)
+        for queue in (self.losses, self.queue):
+            self._loop.remove_reader(queue.descriptor())
+            self._drain(queue)
 
-    def put_first(self, watch: Watch) -> None:
-        """Have its handler run ahead of the callbacks that arrive with it."""
-        self._urgent[watch._tag] = watch
+    def loss_of(self, hold: _native.Hold) -> _native.Request[None]:
+        return hold.notify_loss(self.losses, next(self._tags))
 
     def call(self, callback: Callable[[T], object], argument: T) -> None:
         outcome = callback(argument)
@@ -67,27 +72,36 @@ class LoopRunner(Runner):
             raise RuntimeError("this client belongs to the event loop that connected it")
         future = self._futures[request.tag] = asyncio.Future(loop=self._loop)
         if self._stopped:
-            self._drain()
+            self._drain(self.losses)
+            self._drain(self.queue)
         return future
 
-    def _drain(self) -> None:
+    def _drain(self, queue: _native.Queue) -> None:
+        if queue is self.queue and len(self._backlog) >= _MOST_BACKLOG and not self._stopped:
+            return
         try:
-            events = self.queue.take(False)
+            events = queue.take(False)
         except Forked:
             return
-        for_handlers = []
         for event in events:
             if future := self._futures.pop(event[0], None):
                 if not future.cancelled():
                     future.set_result(None)
-            elif event[0] in self._urgent:
+            elif queue is self.losses:
                 self._dispatch(*event)
             else:
-                for_handlers.append(event)
-        for event in for_handlers:
-            self._loop.call_soon(self._dispatch, *event)
+                if not self._backlog:
+                    self._loop.call_soon(self._dispatch_next)
+                self._backlog.append(event)
         if events and self._stopped:
-            self._loop.call_soon(self._drain)
+            self._loop.call_soon(self._drain, queue)
+
+    def _dispatch_next(self) -> None:
+        """Run one callback for each turn of the loop, so that a loss waits for one at most."""
+        event = self._backlog.popleft()
+        if self._backlog:
+            self._loop.call_soon(self._dispatch_next)
+        self._dispatch(*event)
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -31,7 +31,8 @@ class LossBase:
     @operation
     async def wait(self, timeout: float | None = None) -> bool:
         """Wait until it is set, and return whether it is."""
-        return await self._runner.finishes(self._native.await_loss(), timeout) or self.is_set()
+        loss = self._runner.loss_of(self._native)
+        return await self._runner.finishes(loss, timeout) or self.is_set()
 
 
 class HoldBase:

@@ -20,6 +20,8 @@ logger = logging.getLogger("covey")
 class Runner(ABC):
     """Owns a client's queue. It never refers to the client, which can therefore be collected."""
 
+    _logged: type[BaseException] = Exception
+
     def __init__(self) -> None:
         self.queue = _native.Queue()
         self.completions: _native.Queue | None = None
@@ -51,6 +53,10 @@ class Runner(ABC):
     def remove_handler(self, tag: int) -> None:
         self._handlers.pop(tag, None)
 
+    def loss_of(self, hold: _native.Hold) -> _native.Request[None]:
+        """Start a request that completes on the loss, however many callbacks are waiting."""
+        return hold.await_loss()
+
     def call(self, callback: Callable[[T], object], argument: T) -> None:
         """Run a user's callback from a handler."""
         callback(argument)
@@ -59,12 +65,14 @@ class Runner(ABC):
         try:
             if handler := self._handlers.get(tag):
                 handler(code, text)
-        except Exception:
+        except self._logged:
             logger.exception("a callback failed")
 
 
 class BlockingRunner(Runner):
     """Waits on the caller's thread, and runs callbacks in order on one daemon thread."""
+
+    _logged = BaseException  # A SystemExit would end the thread, and so every later callback.
 
     def __init__(self) -> None:
         super().__init__()

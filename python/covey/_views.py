@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import os
 import threading
 import time
 import weakref
@@ -12,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from covey import _native, _schema
 from covey._connection import Connection
-from covey._errors import Closed, Conflict, CoveyError, InvalidConfig, NoNode, Timeout
+from covey._errors import Closed, Conflict, CoveyError, Forked, InvalidConfig, NoNode, Timeout
 from covey._flavours import operation
 from covey._runner import Watch, require_callable
 
@@ -46,6 +47,7 @@ class ViewBase(Generic[T]):
         self._native = native
         self._build = build
         self._lock = threading.RLock()
+        self._pid = os.getpid()
         self._revision, _, self._entries, self._stale, self._error = native.snapshot(0)
         self._unfit: InvalidConfig | None = None
         try:
@@ -107,16 +109,20 @@ class ViewBase(Generic[T]):
 
     def _refresh(self) -> int:
         """Take in what has changed, and return the revision that this brings the view to."""
+        if os.getpid() != self._pid:  # The lock may have been held at the fork.
+            raise Forked("the view belongs to the parent process; after a fork, connect again")
         with self._lock:
             try:
                 snapshot = self._native.snapshot(self._revision)
             except Closed:
                 self._stale = True
                 return self._revision
-            self._revision, partial, changes, self._stale, self._error = snapshot
+            revision, partial, changes, self._stale, self._error = snapshot
+            self._revision = 0  # If this is interrupted, the next snapshot is a whole one.
             if changes or not partial:
                 self._apply(changes, partial)
-            return self._revision
+            self._revision = revision
+            return revision
 
     def _apply(self, changes: Entries, partial: bool) -> None:
         if not partial:

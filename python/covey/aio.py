@@ -117,8 +117,7 @@ class Hold(_recipes.HoldBase, _Block):
         runner = self._connection.runner
         assert isinstance(runner, LoopRunner)
         self._guard = Watch(runner, interrupt)
-        runner.put_first(self._guard)
-        self._guard._attach(self._native.notify_loss)
+        self._guard._attach(lambda _, tag: self._native.notify_loss(runner.losses, tag))
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:

@@ -1,6 +1,7 @@
 """What only the asyncio client does."""
 
 import asyncio
+import time
 
 import pytest
 from python_support import PATIENCE
@@ -100,5 +101,26 @@ def test_a_client_refuses_another_loop(address):
         with pytest.raises(RuntimeError, match="event loop"):
             await asyncio.to_thread(asyncio.run, client.create("/stray"))
         assert await client.exists("/") is not None
+
+    with_client(address, test)
+
+
+def test_a_loss_overtakes_a_backlog_of_callbacks(address, cluster):
+    handled = []
+
+    def slow(event):
+        time.sleep(0.001)
+        handled.append(event)
+
+    async def test(client):
+        await client.create("/a")
+        hold = await client.lock("/lock")
+        with await client.watch("/a", slow), covey.connect(address) as writer:
+            with writer.transaction() as writes:
+                for _ in range(5000):
+                    writes.set("/a", b"")
+            cluster.expire(client)
+            assert await hold.lost.wait()
+            assert len(handled) < 2500
 
     with_client(address, test)

@@ -90,3 +90,16 @@ def test_without_a_quorum_nothing_is_acknowledged(covey_cluster):
         covey_cluster.leader(timeout=0.2)
     covey_cluster.restart(*followers)
     assert covey_cluster.client().create("/b") == "/b"
+
+
+def test_a_holder_hears_as_soon_as_its_client_begins_to_close(covey_cluster):
+    client = covey_cluster.client(close_timeout=PATIENCE, session_timeout=2 * PATIENCE)
+    hold = client.lock("/job")
+    loss = in_thread(hold.lost.wait)
+    with covey_cluster.partition([client]):
+        closing = in_thread(client.close)
+        assert loss.result(PATIENCE / 2)
+        with pytest.raises(covey.LockLost):
+            hold.release()
+        assert not closing.done()
+    covey_cluster.kill(*covey_cluster.servers)

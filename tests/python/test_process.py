@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -55,6 +56,8 @@ def test_a_callback_may_block_and_close(address):
         client.close()
         seen.append(client.state)
 
+    client.exists("/first", watch=sys.exit)  # Must not end the callbacks' thread.
+    client.create("/first")
     client.exists("/a", watch=callback)
     client.create("/a", b"news")
     eventually(lambda: seen == [b"news", covey.State.CLOSED])

@@ -8,6 +8,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -121,14 +122,20 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
   void look_up(const client::Address& address) {
     const auto found = in_turn([this](Client& client, const Endpoints& endpoints,
                                       error_code error) { connect(client, endpoints, error); });
-    start_quiet_thread([address, found, weak = weak_from_this()] {
+    auto lookup = [address, found, weak = weak_from_this()] {
       error_code error;
       const Endpoints endpoints = resolve(address, error);
       if (const auto self = weak.lock()) {
         asio::post(self->io_,
                    [handler = found, endpoints, error]() mutable { handler(endpoints, error); });
       }
-    }).detach();
+    };
+    try {
+      start_quiet_thread(std::move(lookup)).detach();
+    } catch (const std::system_error& no_thread) {
+      const error_code error(no_thread.code().value(), boost::system::generic_category());
+      asio::post(io_, in_turn([this, error](Client& client) { lose(client, error); }));
+    }
   }
 
   using Endpoints = std::vector<tcp::endpoint>;
