@@ -43,7 +43,7 @@ TEST(FakeDisk, APowerCutKeepsAnyCombinationOfUnsyncedSectorsAndSizes) {
     durable_file(disk, "f", Bytes(2 * kSector, 'o'))->write(kSector, Bytes(2 * kSector, 'n'));
     disk.cut_power();
     Bytes sectors = contents(disk, "f");
-    sectors.erase(std::unique(sectors.begin(), sectors.end()), sectors.end());
+    sectors.erase(std::ranges::unique(sectors).begin(), sectors.end());
     std::ranges::replace(sectors, '\0', '0');
     outcomes.insert(sectors);
   }

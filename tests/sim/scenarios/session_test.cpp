@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/wire/codec.hpp"
-#include "core/wire/handshake.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 
 namespace covey::sim {
@@ -11,35 +10,20 @@ namespace {
 
 constexpr auto kEphemeral = wire::CreateMode::ephemeral;
 
-// For what our own client would never send.
-class RawClient final : public Host {
- public:
-  [[nodiscard]] const std::string& name() const override { return name_; }
-  void wake() override {}
-  bool accept(Socket& /*socket*/) override { return false; }
-
- private:
-  std::string name_ = "raw";
-};
-
 TEST(Sessions, AnEphemeralCreateBehindTheCloseFails) {
   Trio trio;
   auto& [world, a, b, c, client] = trio;
-  RawClient raw_client;
   for (ServerProcess* server : {&a, &b}) {
-    Socket& socket = world.network().dial(raw_client, *server, Port::client);
-    Bytes frames;
-    wire::write_frame(frames, wire::ConnectRequest{.timeout_ms = 10'000});
-    const auto create = [&](std::int32_t xid, BytesView path) {
-      wire::Writer(frames).write_frame(
-          wire::RequestHeader{xid, wire::Opcode::create},
-          wire::CreateRequest{path, "", {{wire::permission::kAll, "world", "anyone"}}, kEphemeral});
-    };
-    create(1, "/before");
-    wire::Writer(frames).write_frame(wire::RequestHeader{2, wire::Opcode::close_session});
-    create(3, "/behind");
     const std::int32_t changes = world.call(client, op::Exists{"/"}).stat.cversion;
-    ASSERT_EQ(socket.write(frames), frames.size());
+    RawClient& closer = world.add_raw_client(*server);
+    const auto create = [&](BytesView path) {
+      closer.send(wire::Opcode::create,
+                  wire::encode(wire::CreateRequest{
+                      path, "", {{wire::permission::kAll, "world", "anyone"}}, kEphemeral}));
+    };
+    create("/before");
+    closer.send(wire::Opcode::close_session);
+    create("/behind");
     world.run_for(1s);
     EXPECT_EQ(world.call(client, op::Exists{"/"}).stat.cversion, changes + 2);
     EXPECT_EQ(count_children(world, "/behind"), -1);

@@ -100,8 +100,10 @@ void Nemesis::outlast_minority(ServerProcess& /*victim*/) {
   }
   count("minority out until the rest commit");
   relent();
+  readmit_everyone();
+  world_->await_agreement();
   std::vector<ServerProcess*> majority = shuffled_voters();
-  for (std::size_t left = majority.size() / 2; left > 0; --left) {
+  for (std::size_t left = (majority.size() - 1) / 2; left > 0; --left) {
     surge();
     disable(*majority.back());
     majority.pop_back();

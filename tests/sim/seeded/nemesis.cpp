@@ -1,4 +1,4 @@
-// When and whom to strike. The faults themselves are in faults.cpp and ambushes.cpp.
+// When and whom to strike. The faults themselves are in the other files.
 
 #include "tests/sim/seeded/nemesis.hpp"
 
@@ -41,12 +41,19 @@ Nemesis::Nemesis(World& world, Tally& tally)
   for (const Fault fault : faults) {
     mix_.insert(mix_.end(), random_.pick({0U, 0U, 0U, 1U, 1U, 4U}), fault);
   }
-  for (ServerProcess& server : world.servers()) {
-    server.on_disk_failure([this, &server] {
-      ++(*tally_)["servers stopped by their disk"];
-      restart_later(server);
-    });
+  if (world.server(1).options().policy.reconfig) {
+    mix_.insert(mix_.end(), mix_.size() / 2, &Nemesis::reconfigure);
   }
+  for (ServerProcess& server : world.servers()) {
+    supervise(server);
+  }
+}
+
+void Nemesis::supervise(ServerProcess& server) {
+  server.on_disk_failure([this, &server] {
+    ++(*tally_)["servers stopped by their disk"];
+    restart_later(server);
+  });
 }
 
 void Nemesis::strike() {
@@ -100,7 +107,10 @@ ServerProcess* Nemesis::await_server_in_transition() {
 
 std::vector<ServerProcess*> Nemesis::shuffled_voters() {
   std::vector<ServerProcess*> voters;
-  for (const ServerId voter : world_->server(1).options().voters()) {
+  const ServerProcess* leader = world_->leader();
+  const bool known = leader != nullptr && leader->report().mode == server::Mode::leader;
+  for (const ServerId voter :
+       known ? leader->replica().ensemble().voters() : world_->server(1).options().voters()) {
     voters.push_back(&world_->server(voter));
     std::swap(voters.back(), random_.pick(voters));
   }

@@ -23,6 +23,8 @@ class Nemesis {
   void cut_power_of(ServerProcess& victim);
   // Ends every fault.
   void relent();
+  // Then makes observers of those that were removed, which might never find a leader otherwise.
+  void readmit_everyone();
 
  private:
   using Fault = void (Nemesis::*)(ServerProcess& victim);
@@ -32,6 +34,7 @@ class Nemesis {
   std::vector<ServerProcess*> shuffled_voters();
   void surge();
   void later(std::function<void()> undo);
+  void supervise(ServerProcess& server);
   void restart_later(ServerProcess& server);
   void count(std::string_view fault) { ++(*tally_)[text("fault: {}", fault)]; }
 
@@ -64,6 +67,8 @@ class Nemesis {
   // Clients.
   void starve_sessions(ServerProcess& victim);
   void disturb_client(ServerProcess& victim);
+
+  void reconfigure(ServerProcess& victim);
 
   // Ambushes.
   void rotate_bare_quorum(ServerProcess& victim);

@@ -33,7 +33,7 @@ server::Options server_options(Random& random) {
 
 WorldOptions world_options(std::uint64_t seed, bool verbose) {
   Random random(~seed);
-  return {
+  WorldOptions options{
       .seed = seed,
       .voters = random.pick({1U, 3U, 3U, 3U, 3U, 3U, 5U, 5U}),
       .observers = random.pick({0U, 0U, 0U, 0U, 1U, 2U}),
@@ -50,6 +50,11 @@ WorldOptions world_options(std::uint64_t seed, bool verbose) {
       .max_drift_ppm = random.pick({0, 200, 20'000}),
       .verbose = verbose,
   };
+  if (options.voters > 1 && random.one_in(3)) {
+    options.server.policy.reconfig = true;
+    options.server.access.skip_acl = true;
+  }
+  return options;
 }
 
 void describe(const WorldOptions& options, const Timeline& timeline) {
@@ -92,6 +97,7 @@ void play(World& world, const WorldOptions& options, Tally& tally) {
   world.run_for(random.between(0ms, 1s));
 
   nemesis.relent();
+  nemesis.readmit_everyone();
   load.finish();
   world.await_agreement();
   world.timeline().expect(world.referee().leader_changes() > 0, "the leader never changed");
@@ -128,6 +134,7 @@ RunResult run_seed(std::uint64_t seed, bool verbose) {
   }
   count_paths(world, result.tally);
   ++result.tally[text("seeds: {} voters", options.voters)];
+  result.tally["seeds: with reconfig"] += options.server.policy.reconfig ? 1 : 0;
   result.tally["seeds: with observers"] += options.observers > 0 ? 1 : 0;
   result.simulated = world.now();
   result.digest = world.timeline().digest();

@@ -16,7 +16,7 @@ double seconds(Duration time) {
 
 void Timeline::after(Duration delay, std::function<void()> event) {
   events_.push_back({.due = now_ + delay, .number = events_planned_++, .happen = std::move(event)});
-  std::push_heap(events_.begin(), events_.end(), std::greater<>{});
+  std::ranges::push_heap(events_, std::greater<>{});
 }
 
 bool Timeline::step(Duration limit) {
@@ -25,7 +25,7 @@ bool Timeline::step(Duration limit) {
     now_ = std::max(now_, limit);
     return false;
   }
-  std::pop_heap(events_.begin(), events_.end(), std::greater<>{});
+  std::ranges::pop_heap(events_, std::greater<>{});
   const Event event = std::move(events_.back());
   events_.pop_back();
   now_ = event.due;

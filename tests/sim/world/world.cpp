@@ -4,11 +4,21 @@
 #include <utility>
 
 #include "core/base/check.hpp"
+#include "core/wire/codec.hpp"
 
 namespace covey::sim {
 
+namespace {
+
+wire::Member member_line(ServerId id, bool observer) {
+  return {id, {text("server-{}", raw(id)), 2888}, 3888, observer};
+}
+
+}  // namespace
+
 World::World(const WorldOptions& options)
-    : random_(options.seed),
+    : disk_options_(options.disk),
+      random_(options.seed),
       timeline_(options.verbose),
       network_(timeline_, random_.fork(), options.network),
       surroundings_{
@@ -17,7 +27,7 @@ World::World(const WorldOptions& options)
   const std::uint32_t members = options.voters + options.observers;
   server::Options member = options.server;
   for (std::uint32_t id = 1; id <= members && members > 1; ++id) {
-    member.ensemble.put({ServerId{id}, {text("server-{}", id), 2888}, 3888, id > options.voters});
+    member.ensemble.put(member_line(ServerId{id}, id > options.voters));
   }
   Ensemble& ensemble = *this;
   for (std::uint32_t id = 1; id <= members; ++id) {
@@ -45,6 +55,40 @@ ServerProcess* World::leader() {
     }
   }
   return newest;
+}
+
+ServerProcess& World::add_server() {
+  check(leader() != nullptr, "a server is added to an ensemble that has a leader");
+  server::Options options = leader()->options();
+  options.id = successor(servers_.back().id());
+  options.ensemble = {leader()->replica().ensemble().members};
+  options.ensemble.put(member_line(options.id, /*observer=*/false));
+  Ensemble& ensemble = *this;
+  servers_.emplace_back(options, disk_options_, ensemble, surroundings_, random_.fork()).start();
+  return servers_.back();
+}
+
+RawClient& World::begin_reconfig(ServerProcess& through, const std::vector<ServerProcess*>& voters,
+                                 const std::vector<ServerProcess*>& observers) {
+  std::string members;
+  for (const auto* role : {&voters, &observers}) {
+    for (const ServerProcess* server : *role) {
+      members += to_string(member_line(server->id(), role == &observers)) + ',';
+    }
+  }
+  timeline_.note(through.name(), "! is asked to make the members {}", members);
+  RawClient& client = add_raw_client(through);
+  client.send(wire::Opcode::reconfig,
+              wire::encode(wire::ReconfigRequest{.members = members, .version = wire::kNoZxid}));
+  return client;
+}
+
+std::optional<wire::Error> World::reconfigure(ServerProcess& through,
+                                              const std::vector<ServerProcess*>& voters,
+                                              const std::vector<ServerProcess*>& observers) {
+  const RawClient& client = begin_reconfig(through, voters, observers);
+  await("the answer to a reconfig", [&] { return client.answer(1) || client.disconnected(); });
+  return client.answer(1);
 }
 
 ClientProcess& World::add_client(const std::vector<ServerProcess*>& servers,

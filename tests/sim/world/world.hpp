@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "tests/sim/world/client_process.hpp"
 #include "tests/sim/world/network.hpp"
+#include "tests/sim/world/raw_client.hpp"
 #include "tests/sim/world/referee.hpp"
 #include "tests/sim/world/server_process.hpp"
 #include "tests/sim/world/timeline.hpp"
@@ -58,12 +60,25 @@ class World final : private Ensemble {
   // The running leader of the highest epoch, if any.
   ServerProcess* leader();
 
+  // These need Options::policy.reconfig and access.skip_acl. A new server starts empty, and follows
+  // the present leader without a vote.
+  ServerProcess& add_server();
+  RawClient& begin_reconfig(ServerProcess& through, const std::vector<ServerProcess*>& voters,
+                            const std::vector<ServerProcess*>& observers = {});
+  // Nothing if the connection ends first.
+  std::optional<wire::Error> reconfigure(ServerProcess& through,
+                                         const std::vector<ServerProcess*>& voters,
+                                         const std::vector<ServerProcess*>& observers = {});
+
   // A client of those servers, or of all of them.
   ClientProcess& add_client(const std::vector<ServerProcess*>& servers = {},
                             client::Options options = {});
   // The same, once it has a session.
   ClientProcess& connect(const std::vector<ServerProcess*>& servers = {},
                          client::Options options = {});
+  RawClient& add_raw_client(ServerProcess& server) {
+    return raw_clients_.emplace_back(network_, server);
+  }
   std::deque<ClientProcess>& clients() { return clients_; }
 
   // Cuts a process off from every server, in both directions. A server keeps its clients.
@@ -95,6 +110,7 @@ class World final : private Ensemble {
  private:
   void after_turn(ServerProcess& server) override { referee_.inspect(server); }
 
+  DiskOptions disk_options_;
   Random random_;
   Timeline timeline_;
   Network network_;
@@ -102,6 +118,7 @@ class World final : private Ensemble {
   Referee referee_;
   std::deque<ServerProcess> servers_;
   std::deque<ClientProcess> clients_;
+  std::deque<RawClient> raw_clients_;
 };
 
 }  // namespace covey::sim

@@ -1,0 +1,90 @@
+// Voters come and go.
+
+#include <algorithm>
+
+#include "tests/sim/scenarios/scenario.hpp"
+
+namespace covey::sim {
+namespace {
+
+WorldOptions changeable(std::uint64_t seed = 1) {
+  return {.seed = seed, .server = {.policy = {.reconfig = true}, .access = {.skip_acl = true}}};
+}
+
+TEST(Membership, EveryVoterCanBeReplacedAtOnceUnderLoad) {
+  Trio trio(changeable());
+  auto& [world, a, b, c, client] = trio;
+  const std::vector successors{&world.add_server(), &world.add_server(), &world.add_server()};
+  ClientProcess& writer = world.connect(successors);
+  world.await_agreement();
+  const auto writes = begin_appends(writer, "/kept", 50);
+  EXPECT_EQ(world.reconfigure(b, successors), wire::Error::ok);
+  expect_success(world, writes);
+  append(world, writer, "/kept", 1);
+
+  for (ServerProcess& server : world.servers()) {
+    server.cut_power();
+  }
+  std::ranges::for_each(successors, &ServerProcess::start);
+  EXPECT_EQ(count_children(world, "/kept"), 51);
+}
+
+TEST(Membership, ADemotedLeaderCountsForNoQuorum) {
+  Trio trio(changeable());
+  auto& [world, a, b, c, client] = trio;
+  ServerProcess& d = world.add_server();
+  world.await_agreement();
+  ASSERT_EQ(world.reconfigure(b, {&b, &c, &d}, {&a}), wire::Error::ok);
+  append(world, client, "/kept", 1);
+  world.await_agreement();
+  EXPECT_EQ(a.report().mode, server::Mode::observer);
+
+  c.kill();
+  d.kill();
+  const Pending write = client.submit(op::Create{"/unsupported"});
+  world.run_for(5s);
+  EXPECT_FALSE(write.ready());
+  d.start();
+  EXPECT_TRUE(world.await(write).ok());
+}
+
+TEST(Membership, AChangeThatWouldLeaveNoQuorumIsRefused) {
+  Trio trio(changeable());
+  auto& [world, a, b, c, client] = trio;
+  const std::vector voters{&a, &world.add_server(), &world.add_server()};
+  voters[1]->kill();
+  voters[2]->kill();
+  const auto answer = world.reconfigure(a, voters);
+  ASSERT_TRUE(answer.has_value());
+  EXPECT_NE(answer, wire::Error::ok);
+  append(world, client, "/kept", 1);
+  EXPECT_EQ(a.replica().ensemble().voters(), a.options().voters());
+}
+
+TEST(Membership, OldAndNewVotersNeverBothCommitWhereverAChangeIsCutShort) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    Trio trio(changeable(seed));
+    auto& [world, a, b, c, client] = trio;
+    const std::vector successors{&a, &world.add_server(), &world.add_server()};
+    ClientProcess& old_side = world.connect({&b});
+    ClientProcess& new_side = world.connect({successors.back()});
+    world.await_agreement();
+    world.begin_reconfig(a, successors);
+    world.run_for(world.random().between(0ms, 5ms));
+    for (const ServerProcess* successor : successors) {
+      world.network().partition(*successor, b);
+      world.network().partition(*successor, c);
+    }
+    const Pending old_write = old_side.submit(op::Create{"/old"});
+    const Pending new_write = new_side.submit(op::Create{"/new"});
+    world.run_for(3s);
+    EXPECT_FALSE(old_write.ready() && new_write.ready());
+    world.heal();
+    EXPECT_TRUE(world.await(old_write).ok());
+    EXPECT_EQ(count_children(world, "/old"), 0);
+  }
+}
+
+}  // namespace
+}  // namespace covey::sim

@@ -1,0 +1,72 @@
+// Changes of membership, in the seeds that allow them.
+
+#include <algorithm>
+#include <chrono>
+
+#include "tests/sim/seeded/nemesis.hpp"
+
+namespace covey::sim {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostServers = 7;
+
+}  // namespace
+
+// Any servers become the voters, three at least so that one may be injured. The next fault often
+// strikes before the answer.
+void Nemesis::reconfigure(ServerProcess& victim) {
+  if (load_ == nullptr || world_->leader() == nullptr) {
+    return;
+  }
+  if (world_->servers().size() < kMostServers && random_.one_in(4)) {
+    count("new server");
+    supervise(world_->add_server());
+    world_->run_for(random_.between(0ms, 200ms));
+  }
+  std::vector<ServerProcess*> voters;
+  for (ServerProcess& server : world_->servers()) {
+    voters.push_back(&server);
+    std::swap(voters.back(), random_.pick(voters));
+  }
+  std::vector<ServerProcess*> observers;
+  for (const std::size_t size = random_.between(3, voters.size()); voters.size() > size;
+       voters.pop_back()) {
+    if (random_.one_in(2)) {
+      observers.push_back(voters.back());
+    }
+  }
+  count("change of members asked for");
+  const RawClient& operator_client = world_->begin_reconfig(victim, voters, observers);
+  if (random_.one_in(2)) {
+    world_->run_until([&] { return operator_client.answer(1).has_value(); }, 300ms);
+    (*tally_)["changes of members seen to commit"] +=
+        operator_client.answer(1) == wire::Error::ok ? 1 : 0;
+  }
+  surge();
+  if (random_.one_in(2)) {
+    (this->*random_.pick(mix_))(world_->leader() != nullptr ? *world_->leader() : victim);
+  }
+}
+
+void Nemesis::readmit_everyone() {
+  if (!world_->server(1).options().policy.reconfig) {
+    return;
+  }
+  const Duration end = world_->now() + World::kPatience;
+  for (std::optional<wire::Error> answer; answer != wire::Error::ok; world_->run_for(300ms)) {
+    world_->timeline().expect(world_->now() < end, "with no fault left, no reconfig succeeds");
+    world_->await("a leader", [this] { return world_->leader() != nullptr; });
+    const std::vector<ServerProcess*> voters = shuffled_voters();
+    std::vector<ServerProcess*> observers;
+    for (ServerProcess& server : world_->servers()) {
+      if (std::ranges::find(voters, &server) == voters.end()) {
+        observers.push_back(&server);
+      }
+    }
+    answer = world_->reconfigure(*world_->leader(), voters, observers);
+  }
+}
+
+}  // namespace covey::sim

@@ -1,0 +1,45 @@
+#include "tests/sim/world/raw_client.hpp"
+
+#include <utility>
+
+#include "core/wire/codec.hpp"
+#include "core/wire/handshake.hpp"
+#include "core/wire/records.hpp"
+#include "core/wire/stream.hpp"
+
+namespace covey::sim {
+
+RawClient::RawClient(Network& network, Host& server)
+    : socket_(&network.dial(*this, server, Port::client)) {
+  wire::write_frame(output_, wire::ConnectRequest{.timeout_ms = 2000});
+}
+
+std::int32_t RawClient::send(wire::Opcode opcode, BytesView body) {
+  // Bytes are encoded behind their length, which makes a frame.
+  output_ += wire::encode(wire::encode(wire::RequestHeader{++last_xid_, opcode}).append(body));
+  wake();
+  return last_xid_;
+}
+
+std::optional<wire::Error> RawClient::answer(std::int32_t xid) const {
+  return answers_.contains(xid) ? std::optional(answers_.at(xid)) : std::nullopt;
+}
+
+void RawClient::wake() {
+  if (socket_->connected() && !socket_->failed()) {
+    output_.erase(0, socket_->write(output_));
+  }
+  while (socket_->has_input()) {
+    input_ += socket_->read();
+  }
+  BytesView rest = input_;
+  while (const auto frame = wire::take_frame(rest)) {
+    if (std::exchange(greeted_, true)) {
+      const auto header = wire::Reader(*frame).read<wire::ReplyHeader>();
+      answers_.emplace(header.xid, header.error);
+    }
+  }
+  input_ = Bytes{rest};
+}
+
+}  // namespace covey::sim

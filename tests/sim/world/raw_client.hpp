@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/wire/protocol.hpp"
+#include "tests/sim/world/network.hpp"
+
+namespace covey::sim {
+
+// One connection with a new session, for what our own client never sends. It does not ping.
+class RawClient final : public Host {
+ public:
+  RawClient(Network& network, Host& server);
+
+  // Returns the request's xid.
+  std::int32_t send(wire::Opcode opcode, BytesView body = {});
+  [[nodiscard]] std::optional<wire::Error> answer(std::int32_t xid) const;
+  [[nodiscard]] bool disconnected() const { return socket_->at_end(); }
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  void wake() override;
+  bool accept(Socket& /*socket*/) override { return false; }
+
+ private:
+  std::string name_ = "raw";
+  Socket* socket_;
+  Bytes output_;
+  Bytes input_;
+  bool greeted_ = false;
+  std::int32_t last_xid_ = 0;
+  std::map<std::int32_t, wire::Error> answers_;
+};
+
+}  // namespace covey::sim
