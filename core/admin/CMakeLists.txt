@@ -1,4 +1,4 @@
-covey_library(admin SOURCES version.cpp words.cpp USES covey_config)
+covey_library(admin SOURCES listings.cpp version.cpp words.cpp USES covey_config)
 
 string(TIMESTAMP build_day "%Y-%m-%d" UTC)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS

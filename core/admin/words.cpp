@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 
+#include "core/admin/listings.hpp"
 #include "core/admin/version.hpp"
 #include "core/base/text.hpp"
 
@@ -47,6 +48,7 @@ std::string_view peer_state_of(Mode mode) {
   switch (mode) {
     case Mode::leader: return "leading - broadcast";
     case Mode::observer: return "observing - broadcast";
+    case Mode::read_only: return "looking - election";
     default: return "following - broadcast";
   }
 }
@@ -66,11 +68,6 @@ std::size_t node_count(const Report& report) {
   return report.nodes + 1;
 }
 
-// A path may hold anything, and must not begin a line of its own.
-std::string on_one_line(const std::string& value) {
-  return value.find_first_of("\r\n") == std::string::npos ? value : printable(value);
-}
-
 // NOLINTBEGIN(modernize-use-string-view): every word has the same signature.
 std::string ruok(const Subject& /*subject*/) {
   return "imok";
@@ -83,13 +80,27 @@ std::string isro(const Subject& subject) {
     default: return "rw";
   }
 }
+
+std::string srst(Subject& subject) {
+  subject.reset_server_traffic();
+  return "Server stats reset.\n";
+}
+
+std::string crst(Subject& subject) {
+  subject.reset_connection_traffic();
+  return "Connection stats reset.\n";
+}
 // NOLINTEND(modernize-use-string-view)
 
-std::string srvr(const Subject& subject) {
-  const Report report = subject.report();
+std::string banner(const Report& report) {
+  return text(
+      "Zookeeper version: {}\n{}", zookeeper_version(),
+      report.mode == Mode::read_only ? "READ-ONLY mode; serving only read-only clients\n" : "");
+}
+
+std::string summary(const Report& report) {
   const server::Latency& latency = report.traffic.latency;
   Lines lines("", ": ");
-  lines.add("Zookeeper version", zookeeper_version());
   lines.add("Latency min/avg/max",
             text("{}/{}/{}", whole_ms(latency.min), average_ms(latency), whole_ms(latency.max)));
   lines.add("Received", report.traffic.received);
@@ -104,6 +115,30 @@ std::string srvr(const Subject& subject) {
               text("{}/{}/{}", report.proposals.last, report.proposals.min, report.proposals.max));
   }
   return lines.str();
+}
+
+std::string srvr(const Subject& subject) {
+  const Report report = subject.report();
+  return banner(report) + summary(report);
+}
+
+std::string stat(const Subject& subject) {
+  const Report report = subject.report();
+  return banner(report) + "Clients:\n" +
+         list_connections(subject.connections(), /*with_sessions=*/false) + summary(report);
+}
+
+std::string cons(const Subject& subject) {
+  return list_connections(subject.connections(), /*with_sessions=*/true);
+}
+
+std::string dump(const Subject& subject) {
+  return list_sessions(subject.sessions(), subject.connections());
+}
+
+template <auto kList>
+std::string watches(const Subject& subject) {
+  return kList(subject.watches());
 }
 
 std::string mntr(const Subject& subject) {
@@ -130,7 +165,7 @@ std::string mntr(const Subject& subject) {
   lines.add("auth_failed_count", report.traffic.auth_failures);
   if (report.mode != Mode::standalone) {
     lines.add("peer_state", peer_state_of(report.mode));
-    lines.add("quorum_size", subject.config().members.size());
+    lines.add("quorum_size", subject.ensemble().members.size());
     lines.add("covey_diff_syncs", report.syncs.diff);
     lines.add("covey_trunc_syncs", report.syncs.trunc);
     lines.add("covey_snap_syncs", report.syncs.snap);
@@ -150,8 +185,8 @@ std::string mntr(const Subject& subject) {
 std::string conf(const Subject& subject) {
   const config::Config& config = subject.config();
   Lines lines("", "=");
-  lines.add("clientPort", config.client_port);
-  lines.add("secureClientPort", -1);
+  lines.add("clientPort", config.tls_only ? -1 : config.client_port);
+  lines.add("secureClientPort", config.secure_client_port ? *config.secure_client_port : -1);
   lines.add("dataDir", on_one_line(config.data_directory));
   lines.add("dataDirSize", subject.directory_bytes(config.data_directory));
   lines.add("dataLogDir", on_one_line(config.log_directory));
@@ -171,12 +206,9 @@ std::string conf(const Subject& subject) {
   lines.add("electionAlg", 3);
   lines.add("electionPort", own.election_port);
   lines.add("quorumPort", own.quorum.port);
-  lines.add("peerType", own.observer ? 1 : 0);
-  std::string answer = lines.str() + "membership: \n";
-  for (const config::Member& member : config.members) {
-    answer += to_string(member) + '\n';
-  }
-  return answer + "version=0";
+  const wire::Ensemble ensemble = subject.ensemble();
+  lines.add("peerType", std::ranges::count(ensemble.voters(), own.id) == 0 ? 1 : 0);
+  return lines.str() + "membership: \n" + to_string(ensemble);
 }
 
 std::string envi(const Subject& subject) {
@@ -198,28 +230,34 @@ std::string dirs(const Subject& subject) {
   return lines.str();
 }
 
+// Lets a word that changes nothing stand in the table.
+template <auto kAnswer>
+std::string reading(Subject& subject) {
+  return kAnswer(subject);
+}
+
 struct Word {
   std::string_view name;
-  std::string (*answer)(const Subject&) = nullptr;  // Null if Covey does not implement it.
+  std::string (*answer)(Subject&) = nullptr;  // Null if Covey does not implement it.
   bool needs_quorum = true;
 };
 
 constexpr auto kWords = std::to_array<Word>({
-    {"ruok", ruok, false},
-    {"isro", isro, false},
-    {"envi", envi, false},
-    {"srvr", srvr},
-    {"mntr", mntr},
-    {"conf", conf},
-    {"dirs", dirs},
-    {"stat"},
-    {"cons"},
-    {"dump"},
-    {"wchs"},
-    {"wchc"},
-    {"wchp"},
-    {"srst"},
-    {"crst"},
+    {"ruok", reading<ruok>, false},
+    {"isro", reading<isro>, false},
+    {"envi", reading<envi>, false},
+    {"srvr", reading<srvr>},
+    {"stat", reading<stat>},
+    {"mntr", reading<mntr>},
+    {"conf", reading<conf>},
+    {"dirs", reading<dirs>},
+    {"cons", reading<cons>},
+    {"dump", reading<dump>},
+    {"wchs", reading<watches<count_watches>>},
+    {"wchc", reading<watches<list_watches_by_session>>},
+    {"wchp", reading<watches<list_watches_by_path>>},
+    {"srst", srst},
+    {"crst", crst},
     {"hash"},
     {"gtmk"},
     {"stmk"},
@@ -227,12 +265,13 @@ constexpr auto kWords = std::to_array<Word>({
 
 bool is_allowed(std::string_view word, const config::Config& config) {
   const auto allows = [word](const std::string& entry) { return entry == word || entry == "*"; };
-  return word == "srvr" || std::ranges::any_of(config.allowed_words, allows);
+  return word == "srvr" || (word == "isro" && config.options.read_only_mode) ||
+         std::ranges::any_of(config.allowed_words, allows);
 }
 
 }  // namespace
 
-std::string answer_word(std::string_view word, const Subject& subject) {
+std::string answer_word(std::string_view word, Subject& subject) {
   const auto* const known = std::ranges::find(kWords, word, &Word::name);
   if (known == kWords.end()) {
     return {};

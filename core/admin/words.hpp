@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/time.hpp"
 #include "core/config/config.hpp"
@@ -27,14 +28,21 @@ class Subject {
 
   [[nodiscard]] virtual const config::Config& config() const = 0;
   [[nodiscard]] virtual server::Report report() const = 0;
+  [[nodiscard]] virtual wire::Ensemble ensemble() const = 0;  // The members in force.
+  [[nodiscard]] virtual std::vector<server::ConnectionReport> connections() const = 0;
+  [[nodiscard]] virtual std::vector<server::WatchReport> watches() const = 0;
+  [[nodiscard]] virtual std::vector<server::SessionReport> sessions() const = 0;
   [[nodiscard]] virtual Duration uptime() const = 0;
   [[nodiscard]] virtual Platform platform() const = 0;
   [[nodiscard]] virtual std::size_t open_descriptors() const = 0;
   [[nodiscard]] virtual std::size_t descriptor_limit() const = 0;
   [[nodiscard]] virtual std::uint64_t directory_bytes(const std::string& directory) const = 0;
+
+  virtual void reset_server_traffic() = 0;
+  virtual void reset_connection_traffic() = 0;
 };
 
 // Empty for a word that ZooKeeper does not know either.
-std::string answer_word(std::string_view word, const Subject& subject);
+std::string answer_word(std::string_view word, Subject& subject);
 
 }  // namespace covey::admin

@@ -1,3 +1,3 @@
 covey_library(config
-  SOURCES config.cpp member.cpp properties.cpp settings.cpp value.cpp
+  SOURCES access.cpp config.cpp jaas.cpp member.cpp properties.cpp settings.cpp tls.cpp value.cpp
   USES covey_wire)

@@ -169,7 +169,7 @@ void settle_client_address(const Properties& properties, Config& config) {
 void require_key_between_hosts(const Config& config) {
   for (const Member& member : config.members) {
     const std::string& host = member.quorum.host;
-    if (config.key_file.empty() && !is_loopback(host) && !is_wildcard(host)) {
+    if (!config.peers_authenticate() && !is_loopback(host) && !is_wildcard(host)) {
       throw ConfigError(
           text("server.{} is at {}, which is not loopback, so the servers must authenticate each "
                "other. Make a key once:\n\n"
@@ -181,9 +181,44 @@ void require_key_between_hosts(const Config& config) {
   }
 }
 
+void settle_tls(const Properties& properties, Config& config) {
+  if (config.secure_client_port) {
+    require_stores(config.client_tls, *properties.find("secureClientPort"));
+    // As in ZooKeeper, a file that names only the secure port gets no plain one.
+    const bool on_line = !config.members.empty() && config.member(config.options.id).client;
+    config.tls_only =
+        !on_line && (properties.find("clientPort") == nullptr || config.client_port == 0);
+  } else if (const Property* address = properties.find("secureClientPortAddress")) {
+    reject(*address, "needs secureClientPort.");
+  }
+  if (config.peers_use_certificates && config.is_ensemble()) {
+    const Property& asked = *properties.find("sslQuorum");
+    if (!config.key_file.empty()) {
+      reject(asked, "and quorum.keyFile are two ways to do one thing. Remove one of the two.");
+    }
+    require_stores(config.quorum_tls, asked);
+  }
+}
+
+// These are harmless, but whoever wrote them expects something else.
+void warn_of_surprises(const Properties& properties, const Config& config, const Logger& logger) {
+  if (const Property* type = properties.find("peerType");
+      type != nullptr && config.is_ensemble() &&
+      (lower_case(type->value) == "observer") != config.member(config.options.id).observer) {
+    logger.warning("{}: ignoring peerType, because the role on the line server.{} decides.",
+                   type->origin, raw(config.options.id));
+  }
+  if (const Property* jaas = properties.find("java.security.auth.login.config");
+      jaas != nullptr && !config.options.access.sasl_passwords) {
+    logger.warning("The JAAS file {} has no {} section, so no client can log in with SASL.",
+                   printable(jaas->value), printable(config.jaas_section));
+  }
+}
+
 // Without a key, a wildcard on a server line can only stand for this machine.
 std::string listening_host(const Config& config, std::string host) {
-  return is_wildcard(host) && config.key_file.empty() ? std::string(kLoopback) : std::move(host);
+  return is_wildcard(host) && !config.peers_authenticate() ? std::string(kLoopback)
+                                                           : std::move(host);
 }
 
 }  // namespace
@@ -206,9 +241,13 @@ std::vector<std::string> Config::client_hosts() const {
   return {std::string(kLoopback), own};
 }
 
+std::vector<std::string> Config::secure_client_hosts() const {
+  return secure_client_host.empty() ? client_hosts() : std::vector{secure_client_host};
+}
+
 Endpoint Config::quorum_listener() const {
   const auto& [host, port] = member(options.id).quorum;
-  if (quorum_listens_everywhere && !key_file.empty()) {
+  if (quorum_listens_everywhere && peers_authenticate()) {
     return {host.find(':') == std::string::npos ? "0.0.0.0" : "::", port};
   }
   return {listening_host(*this, host), port};
@@ -233,13 +272,19 @@ Config load(const Source& source, const Logger& logger) {
         "are 2 and 20 times tickTime.",
         config.options.min_session_timeout.count(), config.options.max_session_timeout.count()));
   }
-  if (config.is_ensemble()) {
+  if (config.members.empty() && !config.standalone_enabled) {
+    reject(*properties.find("standaloneEnabled"),
+           "is false, so at least one server.N line is needed.");
+  }
+  if (config.members.size() > 1 || (config.is_ensemble() && config.options.policy.reconfig)) {
     require_key_between_hosts(config);
   }
   if (!config.members.empty()) {
     settle_membership(config);
     settle_client_address(properties, config);
   }
+  settle_tls(properties, config);
+  warn_of_surprises(properties, config, logger);
   return config;
 }
 

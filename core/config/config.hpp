@@ -9,6 +9,7 @@
 #include "core/base/time.hpp"
 #include "core/config/member.hpp"
 #include "core/config/source.hpp"
+#include "core/config/tls.hpp"
 #include "core/server/options.hpp"
 
 namespace covey::config {
@@ -23,11 +24,24 @@ struct Config {
   std::string data_directory;
   std::string log_directory;
 
+  bool standalone_enabled = true;  // If not, one server line is an ensemble of one.
+
   std::uint16_t client_port = kDefaultClientPort;  // 0 picks a free one.
+  bool tls_only = false;                           // Then client_port stays closed.
   std::string client_host;                         // Empty if none is given: see client_hosts().
   int listen_backlog = -1;                         // The system's, unless positive.
 
-  std::string key_file;  // Empty if peers do not authenticate, and so stay on loopback.
+  std::optional<std::uint16_t> secure_client_port;
+  std::string secure_client_host;
+  Tls client_tls{"ssl"};
+
+  std::string jaas_section = "Server";
+  std::vector<std::string> enforced_schemes;  // Required only if enforce.auth.enabled says so.
+
+  // With neither a key nor certificates, peers stay on loopback.
+  std::string key_file;
+  bool peers_use_certificates = false;
+  Tls quorum_tls{"ssl.quorum"};
   bool quorum_listens_everywhere = false;
 
   std::vector<std::string> allowed_words;  // Four-letter words, or "*".
@@ -38,15 +52,20 @@ struct Config {
   std::int64_t init_limit = 10;
   std::int64_t sync_limit = 5;
 
-  [[nodiscard]] bool is_ensemble() const { return members.size() > 1; }
+  [[nodiscard]] bool is_ensemble() const { return members.size() > (standalone_enabled ? 1U : 0U); }
+  [[nodiscard]] bool peers_authenticate() const {
+    return peers_use_certificates || !key_file.empty();
+  }
   // Needs a server.N line with that id.
   [[nodiscard]] const Member& member(ServerId id) const;
   // Where to listen for clients, and for the peers of an ensemble.
   [[nodiscard]] std::vector<std::string> client_hosts() const;
+  [[nodiscard]] std::vector<std::string> secure_client_hosts() const;
   [[nodiscard]] Endpoint quorum_listener() const;
 };
 
-// Reads zoo.cfg, its dynamic file and myid. Throws ConfigError, and logs the settings it ignores.
+// Reads zoo.cfg, the text files that it names, and myid. Throws ConfigError, and logs the settings
+// that it ignores.
 Config load(const Source& source, const Logger& logger);
 
 }  // namespace covey::config

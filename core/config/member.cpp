@@ -41,4 +41,8 @@ bool is_wildcard(std::string_view host) {
   return !host.empty() && holds_only(host, "0.:");
 }
 
+std::string dialled_host(const std::string& host) {
+  return is_wildcard(host) ? "localhost" : host;
+}
+
 }  // namespace covey::config

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/config/properties.hpp"
@@ -17,5 +18,7 @@ Member member_of(const Property& line);
 // These judge the text alone, and ask no resolver.
 bool is_loopback(std::string_view host);
 bool is_wildcard(std::string_view host);
+// A wildcard on a server line stands for this machine.
+std::string dialled_host(const std::string& host);
 
 }  // namespace covey::config

@@ -93,7 +93,7 @@ std::string escaped(std::string_view plain, std::string_view special) {
 
 }  // namespace
 
-std::string read_text_file(const std::string& path, std::string_view role) {
+std::string read_file(const std::string& path, std::string_view role) {
   std::ifstream file(path, std::ios::binary);
   std::string content;
   for (char character = 0; content.size() <= kLargestFile && file.get(character);) {
@@ -106,6 +106,11 @@ std::string read_text_file(const std::string& path, std::string_view role) {
   if (content.size() > kLargestFile) {
     throw ConfigError(text("{} {} is over 1 MiB. Is it the right file?", role, printable(path)));
   }
+  return content;
+}
+
+std::string read_text_file(const std::string& path, std::string_view role) {
+  const std::string content = read_file(path, role);
   if (content.find('\0') != std::string::npos) {
     throw ConfigError(
         text("{} {} is UTF-16 or not text. Save it as UTF-8.", role, printable(path)));

@@ -16,7 +16,9 @@ struct Property {
   std::string origin;  // "zoo.cfg:12", for messages.
 };
 
-// A small text file without its byte-order mark. `role` says what it is, for messages.
+// A small file. `role` says what it is, for messages.
+std::string read_file(const std::string& path, std::string_view role);
+// The same for text, which loses its byte-order mark.
 std::string read_text_file(const std::string& path, std::string_view role);
 
 // In the order written, with keys and values trimmed.

@@ -9,6 +9,7 @@
 #include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
+#include "core/config/access.hpp"
 #include "core/config/value.hpp"
 
 namespace covey::config {
@@ -17,6 +18,7 @@ namespace {
 using server::Access;
 using server::Options;
 using tree::Policy;
+using tree::Schemes;
 
 constexpr std::int64_t kLargestSize = std::int64_t{kMiB} * kMiB;
 
@@ -35,6 +37,11 @@ Value& field(Config& config, Value Access::* member) {
 template <typename Value>
 Value& field(Config& config, Value Policy::* member) {
   return config.options.policy.*member;
+}
+
+template <typename Value>
+Value& field(Config& config, Value Schemes::* member) {
+  return config.options.policy.schemes.*member;
 }
 
 template <auto kMember, std::int64_t kLeast, std::int64_t kMost = kLargestInt>
@@ -67,12 +74,28 @@ void tick_time(Config& config, const Property& property) {
   config.options.max_session_timeout = 20 * config.tick_time;
 }
 
-void client_host(Config& config, const Property& property) {
+template <auto kMember>
+void host_name(Config& config, const Property& property) {
   const auto host = wire::parse_host(property.value);
   if (!host) {
     reject_value(property, "one host name or IP address, with no port");
   }
-  config.client_host = *host;
+  config.*kMember = *host;
+}
+
+void secure_client_port(Config& config, const Property& property) {
+  config.secure_client_port = static_cast<std::uint16_t>(number_of(property, 0, 65535));
+  config.options.policy.schemes.x509 = true;
+}
+
+template <auto kSet>
+void tls(Config& config, const Property& property) {
+  kSet(property.key.starts_with("ssl.quorum.") ? config.quorum_tls : config.client_tls, property);
+}
+
+void standalone_enabled(Config& config, const Property& property) {
+  config.standalone_enabled = flag_of(property);
+  config.options.policy.fewest_voters = config.standalone_enabled ? 2 : 1;
 }
 
 void add_member(Config& config, const Property& property) {
@@ -84,25 +107,6 @@ void add_member(Config& config, const Property& property) {
     }
   }
   config.members.insert(std::ranges::upper_bound(config.members, added.id, {}, &Member::id), added);
-}
-
-// To ZooKeeper anything but "yes" means no, so reading "true" as it looks would open a closed tree.
-void skip_acl(Config& config, const Property& property) {
-  config.options.access.skip_acl = flag_of(property);
-  if (config.options.access.skip_acl && property.value != "yes") {
-    reject_value(property, "yes or no");
-  }
-}
-
-void super_digest(Config& config, const Property& property) {
-  constexpr std::size_t kBase64Sha1Bytes = 28;
-  const auto parts = split(property.value, ':');
-  if (parts.size() != 2 || parts.back().size() != kBase64Sha1Bytes) {
-    reject(property,
-           "must be USER:HASH, where HASH comes from: "
-           "printf USER:PASSWORD | openssl sha1 -binary | base64");
-  }
-  config.options.access.super_users.push_back({"digest", property.value});
 }
 
 void allowed_words(Config& config, const Property& property) {
@@ -124,7 +128,7 @@ void log_level(Config& config, const Property& property) {
   config.log_level = static_cast<LogLevel>(found - kNames.begin());
 }
 
-void read_earlier(Config& /*config*/, const Property& /*property*/) {}
+void read_elsewhere(Config& /*config*/, const Property& /*property*/) {}
 
 constexpr SettingRule applied(std::string_view key, void (*apply)(Config&, const Property&)) {
   return {key, Treatment::applied, apply};
@@ -141,10 +145,10 @@ constexpr SettingRule refused(std::string_view key, std::string_view feature,
   return {key, Treatment::refused, nullptr, feature, harmless};
 }
 
-constexpr std::string_view kClientTls = "TLS for clients";
-constexpr std::string_view kPeerCertificates = "certificates between servers (use quorum.keyFile)";
+constexpr std::string_view kUnification = "TLS and plain text on one port";
+constexpr std::string_view kRevocation = "checks for revoked certificates";
+constexpr std::string_view kPlugIn = "a Java plug-in";
 constexpr std::string_view kPeerSasl = "SASL between servers (use quorum.keyFile)";
-constexpr std::string_view kRequiredLogin = "required authentication";
 constexpr std::string_view kOtherQuorums = "quorums other than a majority";
 
 constexpr auto kRules = std::to_array<SettingRule>({
@@ -153,19 +157,38 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("logLevel", log_level),
 
     applied("clientPort", number<&Config::client_port, 0, 65535>),
-    applied("clientPortAddress", client_host),
+    applied("clientPortAddress", host_name<&Config::client_host>),
     applied("clientPortListenBacklog", number<&Config::listen_backlog, -1>),
     applied("maxClientCnxns", number<&Options::max_connections_per_address, 0>),
     applied("maxCnxns", number<&Options::max_connections, 0>),
     applied("jute.maxbuffer", number<&Options::max_request_bytes, kKiB, kLargestMaxRequestBytes>),
     applied("4lw.commands.whitelist", allowed_words),
 
+    applied("secureClientPort", secure_client_port),
+    applied("secureClientPortAddress", host_name<&Config::secure_client_host>),
+    applied("ssl.keyStore.*", tls<set_store>),
+    applied("ssl.trustStore.*", tls<set_store>),
+    applied("ssl.clientAuth", tls<set_client_auth>),
+    applied("ssl.enabledProtocols", tls<set_protocols>),
+    applied("ssl.ciphersuites", tls<set_cipher_suites>),
+
+    applied("sslQuorum", flag<&Config::peers_use_certificates>),
+    applied("ssl.quorum.keyStore.*", tls<set_store>),
+    applied("ssl.quorum.trustStore.*", tls<set_store>),
+    applied("ssl.quorum.hostnameVerification", tls<set_host_name_check>),
+    applied("ssl.quorum.enabledProtocols", tls<set_protocols>),
+    applied("ssl.quorum.ciphersuites", tls<set_cipher_suites>),
+
     applied("tickTime", tick_time),
     applied("minSessionTimeout", session_timeout<&Options::min_session_timeout>),
     applied("maxSessionTimeout", session_timeout<&Options::max_session_timeout>),
 
     applied("server.*", add_member),
-    applied("dynamicConfigFile", read_earlier),
+    applied("dynamicConfigFile", read_elsewhere),
+    applied("peerType", read_elsewhere),
+    applied("standaloneEnabled", standalone_enabled),
+    applied("reconfigEnabled", flag<&Policy::reconfig>),
+    applied("readonlymode.enabled", flag<&Options::read_only_mode>),
     applied("quorum.keyFile", name<&Config::key_file>),
     applied("quorumListenOnAllIPs", flag<&Config::quorum_listens_everywhere>),
     applied("electionTimeoutMs", number<&Options::election_timeout, 20>),
@@ -179,27 +202,39 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("historyBytes", number<&Options::history_bytes, 0, kLargestSize>),
     applied("autopurge.snapRetainCount", number<&Options::snapshots_kept, 1>),
 
-    applied("skipACL", skip_acl),
-    applied("DigestAuthenticationProvider.superDigest", super_digest),
+    applied("skipACL", set_skip_acl),
+    applied("authProvider.*", add_auth_provider),
+    applied("DigestAuthenticationProvider.enabled", flag<&Schemes::digest>),
+    applied("DigestAuthenticationProvider.superDigest", add_super_digest),
+    applied("X509AuthenticationProvider.superUser", add_super_user),
+    applied("superUser", add_super_user),
+    applied("superUser.*", add_super_user),
+    applied("sasl.serverconfig", name<&Config::jaas_section>),
+    applied("java.security.auth.login.config", read_jaas_file),
+    applied("allowSaslFailedClients", flag<&Access::allow_failed_sasl>),
+    applied("enforce.auth.schemes", list_enforced_schemes),
+    applied("enforce.auth.enabled", enforce_auth),
+    applied("sessionRequireClientSASLAuth", require_sasl),
+
     applied("extendedTypesEnabled", flag<&Policy::ttl_nodes>),
     applied("enforceQuota", flag<&Policy::hard_quotas>),
     applied("znode.container.checkIntervalMs", number<&Options::reap_interval, 1>),
 
-    refused("secureClientPort", kClientTls),
-    refused("secureClientPortAddress", kClientTls),
-    refused("client.portUnification", kClientTls, "false"),
-    refused("sslQuorum", kPeerCertificates, "false"),
-    refused("portUnification", kPeerCertificates, "false"),
+    refused("client.portUnification", kUnification, "false"),
+    refused("portUnification", kUnification, "false"),
+    refused("ssl.crl", kRevocation, "false"),
+    refused("ssl.ocsp", kRevocation, "false"),
+    refused("ssl.quorum.crl", kRevocation, "false"),
+    refused("ssl.quorum.ocsp", kRevocation, "false"),
+    refused("ssl.clientHostnameVerification", "checks of clients' host names", "false"),
+    refused("ssl.authProvider", kPlugIn, "x509"),
+    refused("ssl.context.supplier.class", kPlugIn),
+    refused("ssl.quorum.context.supplier.class", kPlugIn),
     refused("quorum.auth.enableSasl", kPeerSasl, "false"),
     refused("quorum.auth.learnerRequireSasl", kPeerSasl, "false"),
     refused("quorum.auth.serverRequireSasl", kPeerSasl, "false"),
-    refused("sessionRequireClientSASLAuth", kRequiredLogin, "false"),
-    refused("requireClientAuthScheme", kRequiredLogin),
-    refused("enforce.auth.enabled", kRequiredLogin, "false"),
-    refused("DigestAuthenticationProvider.enabled", "turning digest authentication off", "true"),
     refused("DigestAuthenticationProvider.digestAlg", "other digest algorithms", "SHA1"),
     refused("audit.enable", "an audit log", "false"),
-    refused("reconfigEnabled", "changing members while running", "false"),
     refused("group.*", kOtherQuorums),
     refused("weight.*", kOtherQuorums),
     refused("oraclePath", kOtherQuorums),
@@ -207,14 +242,11 @@ constexpr auto kRules = std::to_array<SettingRule>({
     unimplemented("admin.enableServer", "HTTP", "false"),
     unimplemented("admin.*", "HTTP"),
     unimplemented("metricsProvider.*", "HTTP"),
-    unimplemented("ssl.*", "TLS with certificates"),
-    unimplemented("authProvider.*", "SASL and x509"),
-    unimplemented("java.security.auth.login.config", "SASL"),
-    unimplemented("allowSaslFailedClients", "SASL"),
-    unimplemented("superUser", "SASL"),
-    unimplemented("kerberos.*", "SASL"),
-    unimplemented("X509AuthenticationProvider.superUser", "x509"),
-    unimplemented("readonlymode.enabled", "read-only mode", "false"),
+    unimplemented("requireClientAuthScheme",
+                  "it, and nor does ZooKeeper. Use sessionRequireClientSASLAuth"),
+    unimplemented("sslQuorumReloadCertFiles", "reloading certificates", "false"),
+    unimplemented("client.certReload", "reloading certificates", "false"),
+    unimplemented("ssl.quorum.clientAuth", "peers without a certificate", "need"),
 
     needless("autopurge.purgeInterval"),
     needless("snapCount"),
@@ -225,8 +257,6 @@ constexpr auto kRules = std::to_array<SettingRule>({
     needless("fsync.warningthresholdms"),
     needless("snapshot.*"),
     needless("digest.enabled"),
-    needless("standaloneEnabled"),
-    needless("peerType"),
     needless("electionAlg"),
     needless("electionPortBindRetry"),
     needless("cnxTimeout"),
@@ -237,7 +267,13 @@ constexpr auto kRules = std::to_array<SettingRule>({
     needless("multiAddress.*"),
     needless("quorum.auth.*"),
     needless("quorum.cnxn.*"),
-    needless("enforce.auth.schemes"),
+    needless("kerberos.*"),
+    needless("fips-mode"),
+    needless("ssl.protocol"),
+    needless("ssl.hostnameVerification"),
+    needless("ssl.handshakeDetectionTimeoutMillis"),
+    needless("ssl.quorum.protocol"),
+    needless("ssl.quorum.handshakeDetectionTimeoutMillis"),
     needless("localSessionsEnabled"),
     needless("localSessionsUpgradingEnabled"),
     needless("globalOutstandingLimit"),
@@ -255,6 +291,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     needless("logback.*"),
     needless("java.*"),
     needless("javax.*"),
+    needless("file.encoding"),
     needless("com.sun.*"),
 });
 

@@ -2,6 +2,7 @@
 
 #include <boost/asio/bind_allocator.hpp>
 #include <boost/asio/post.hpp>
+#include <utility>
 
 #include "core/base/text.hpp"
 
@@ -13,6 +14,10 @@ constexpr std::size_t kClientBytesPerTurn = 64 * kKiB;
 constexpr int kPeerReadsPerTurn = 8;
 constexpr std::size_t kEncryptedBytesPerTurn = kMiB;
 
+constexpr std::string_view kPeerAdvice =
+    " Every server needs the same quorum.keyFile, or with sslQuorum a trusted certificate for the "
+    "host on its line, and the same server lines.";
+
 }  // namespace
 
 struct Channels::Channel {
@@ -20,6 +25,8 @@ struct Channels::Channel {
   tcp::socket socket;
   bool is_peer = false;
   std::unique_ptr<TlsSession> tls;
+  // Of the replica's output. They count as sent, which may close the channel, once they have left.
+  std::size_t bytes_in_tls = 0;
 
   bool watching_input = false;
   bool watching_room = false;
@@ -43,25 +50,27 @@ Channels::Channel* Channels::find(ConnectionId id) {
   return found == channels_.end() ? nullptr : found->second.get();
 }
 
-Channels::Channel& Channels::add(ConnectionId id, tcp::socket socket) {
-  auto& channel = channels_[id] = std::make_unique<Channel>(Channel{id, std::move(socket)});
-  watch_input(*channel);
-  return *channel;
+void Channels::add(Channel channel) {
+  auto& added = channels_[channel.id];
+  added = std::make_unique<Channel>(std::move(channel));
+  watch_input(*added);
+  if (added->tls) {
+    decrypt(*added, {});  // Begins a peer's handshake, or finds what came behind a client's.
+    to_write_.push_back(added->id);
+  }
 }
 
-void Channels::add_client(ConnectionId id, tcp::socket socket) {
-  add(id, std::move(socket));
+void Channels::add_client(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls) {
+  add({.id = id, .socket = std::move(socket), .tls = std::move(tls)});
 }
 
 void Channels::add_peer(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls,
                         ServerId peer) {
-  Channel& channel = add(id, std::move(socket));
-  channel.is_peer = true;
-  channel.party.peer = peer;
-  channel.tls = std::move(tls);
-  if (channel.tls) {
-    decrypt(channel, {});  // Begins the handshake.
-  }
+  add({.id = id,
+       .socket = std::move(socket),
+       .is_peer = true,
+       .tls = std::move(tls),
+       .party = {.peer = peer}});
 }
 
 void Channels::perform(const server::Effects& effects) {
@@ -109,11 +118,12 @@ void Channels::read(Channel& channel) {
        reads > 0 && !channel.broken && replica.wants_input(channel.id); --reads) {
     ErrorCode error;
     const std::size_t size = channel.socket.read_some(asio::buffer(*buffer_, room), error);
-    if (!error) {
+    if (!error && channel.tls) {
+      decrypt(channel, {buffer_->data(), size});
+    } else if (!error) {
       deliver(channel, {buffer_->data(), size});
     } else if (error != asio::error::would_block) {
-      channel.input_ended = true;
-      replica.input_ended(channel.id);
+      end_input(channel);
     }
     if (size < room) {
       break;
@@ -121,11 +131,13 @@ void Channels::read(Channel& channel) {
   }
 }
 
-void Channels::deliver(Channel& channel, BytesView input) {
-  if (channel.tls) {
-    decrypt(channel, input);
-    return;
+void Channels::end_input(Channel& channel) {
+  if (!std::exchange(channel.input_ended, true)) {
+    loop_.turn().input_ended(channel.id);
   }
+}
+
+void Channels::deliver(Channel& channel, BytesView input) {
   if (!channel.is_peer) {
     if (const SessionId resumed = channel.spy.observe(input); resumed != SessionId{}) {
       channel.party.session = resumed;
@@ -144,12 +156,25 @@ void Channels::decrypt(Channel& channel, BytesView input) {
   const bool was_established = tls.established();
   try {
     tls.receive(input);
-    for (BytesView plain; !(plain = tls.read(*buffer_)).empty();) {
-      replica.receive(channel.id, plain);
+    while (!channel.broken) {
+      // Until a peer has said who it is, a byte at a time: nothing may pass behind a false name.
+      const bool is_nameless = channel.is_peer && replica.peer_of(channel.id) == ServerId{} &&
+                               replica.wants_input(channel.id);
+      const BytesView plain = tls.read({buffer_->data(), is_nameless ? 1 : buffer_->size()});
+      if (plain.empty()) {
+        break;
+      }
+      if (channel.is_peer && tls.peer == ServerId{}) {
+        throw TlsError("its handshake named no server");
+      }
+      deliver(channel, plain);
       if (const ServerId claimed = replica.peer_of(channel.id);
           claimed != ServerId{} && claimed != tls.peer) {
         throw TlsError(text("server {} claims to be server {}", raw(tls.peer), raw(claimed)));
       }
+    }
+    if (tls.input_ended()) {
+      end_input(channel);
     }
   } catch (const TlsError& error) {
     refuse(channel, error.what());
@@ -206,12 +231,20 @@ void Channels::write_encrypted(Channel& channel) {
   TlsSession& tls = *channel.tls;
   const auto plain = [&] { return tls.established() ? loop_.replica().output(channel.id) : ""; };
   if (const BytesView next = plain().substr(0, kEncryptedBytesPerTurn);
-      !next.empty() && tls.output().size() < kEncryptedBytesPerTurn) {
-    tls.write(next);
-    mark_sent(channel, next.size());
+      !next.empty() && channel.bytes_in_tls == 0) {
+    try {
+      tls.write(next);
+    } catch (const TlsError&) {
+      channel.broken = true;
+      return;
+    }
+    channel.bytes_in_tls = next.size();
   }
   wire::Stream& encrypted = tls.output();
   encrypted.consume(send(channel, encrypted.unread()));
+  if (encrypted.empty()) {
+    mark_sent(channel, std::exchange(channel.bytes_in_tls, 0));
+  }
   if (!encrypted.empty() || !plain().empty()) {
     watch_room(channel);
   }
@@ -236,10 +269,10 @@ void Channels::mark_sent(const Channel& channel, std::size_t bytes) {
 
 void Channels::refuse(Channel& channel, std::string_view cause) {
   ErrorCode unknown;
-  loop_.warn_sparingly(
-      text("TLS with the peer at {} failed: {}. Every server needs the same quorum.keyFile and the "
-           "same server lines.",
-           channel.socket.remote_endpoint(unknown).address().to_string(), cause));
+  loop_.warn_sparingly(text("TLS with the {} at {} failed: {}.{}",
+                            channel.is_peer ? "peer" : "client",
+                            channel.socket.remote_endpoint(unknown).address().to_string(), cause,
+                            channel.is_peer ? kPeerAdvice : ""));
   send(channel, channel.tls->output().unread());  // The alert, so that its log says why too.
   channel.broken = true;
   loop_.turn().disconnected(channel.id);
@@ -264,7 +297,13 @@ void Channels::close(ConnectionId id) {
   channels_.erase(found);
   if (is_cut(cut_, channel->party)) {
     closed_behind_cut_.push_back(std::move(channel));
-  } else if (channel->has_written && !channel->input_ended) {
+    return;
+  }
+  if (channel->tls && !channel->broken && channel->tls->established()) {
+    channel->tls->shut_down();
+    send(*channel, channel->tls->output().unread());
+  }
+  if (channel->has_written && !channel->input_ended) {
     ErrorCode ignored;
     std::ignore = channel->socket.cancel(ignored);
     close_gently(std::move(channel->socket));
@@ -299,7 +338,8 @@ void Channels::set_cut(control::Cut cut) {
 bool Channels::drop_next_reply(SessionId session) {
   bool found = false;
   for (const auto& [id, channel] : channels_) {
-    if (!channel->is_peer && !channel->broken && loop_.replica().session_of(id) == session) {
+    if (!channel->is_peer && !channel->tls && !channel->broken &&
+        loop_.replica().session_of(id) == session) {
       channel->drops_next_reply = found = true;
     }
   }

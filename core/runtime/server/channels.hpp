@@ -9,7 +9,7 @@
 #include "core/runtime/control.hpp"
 #include "core/runtime/server/faults.hpp"
 #include "core/runtime/server/network.hpp"
-#include "core/runtime/server/tls.hpp"
+#include "core/runtime/tls/session.hpp"
 
 namespace covey::runtime {
 
@@ -21,7 +21,7 @@ class Channels {
   ~Channels();
 
   // During a turn. `tls` may be null, and `peer` is zero if the peer called us.
-  void add_client(ConnectionId id, tcp::socket socket);
+  void add_client(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls);
   void add_peer(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls,
                 ServerId peer);
 
@@ -40,13 +40,14 @@ class Channels {
   using ReadBuffer = std::array<char, 256 * kKiB>;
 
   Channel* find(ConnectionId id);
-  Channel& add(ConnectionId id, tcp::socket socket);
+  void add(Channel channel);
   bool cut_off(Channel& channel);
 
   void watch_input(Channel& channel);
   void read(Channel& channel);
-  void deliver(Channel& channel, BytesView input);
   void decrypt(Channel& channel, BytesView input);
+  void deliver(Channel& channel, BytesView input);
+  void end_input(Channel& channel);
 
   void watch_room(Channel& channel);
   void write(Channel& channel);

@@ -145,7 +145,7 @@ bool Listener::accept_waiting(tcp::acceptor& acceptor) {
                options_.callers, descriptor_limit()));
     } else if (auto socket = adopt_socket(loop_, std::move(descriptor), caller.protocol());
                socket.is_open()) {
-      handler_(std::move(socket), undisguised(caller.address()));
+      handler_(std::move(socket), {undisguised(caller.address()), caller.port()});
     }
   }
   return true;

@@ -22,7 +22,7 @@ class Listener {
     bool port_is_reserved;  // By a launcher, with SO_REUSEPORT.
     int spare_descriptors;  // Callers are turned away rather than given the last of these.
   };
-  using Handler = std::function<void(tcp::socket, const asio::ip::address& caller)>;
+  using Handler = std::function<void(tcp::socket, const tcp::endpoint& caller)>;
 
   // Throws std::system_error. A name that does not lead to this machine yet is tried until it does.
   Listener(Loop& loop, Resolver& resolver, Options options, Handler handler);

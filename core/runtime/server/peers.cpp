@@ -5,11 +5,11 @@
 
 namespace covey::runtime {
 
-Peers::Peers(Loop& loop, Resolver& resolver, Channels& channels, TlsContext* tls)
+Peers::Peers(Loop& loop, Resolver& resolver, Channels& channels, PeerTls* tls)
     : loop_(loop), resolver_(resolver), channels_(channels), tls_(tls) {}
 
-void Peers::admit(tcp::socket socket, const asio::ip::address& caller) {
-  if (may_talk_to(caller)) {
+void Peers::admit(tcp::socket socket, const tcp::endpoint& caller) {
+  if (may_talk_to(caller.address())) {
     channels_.add_peer(loop_.turn().accept_peer(), std::move(socket),
                        tls_ != nullptr ? tls_->accept() : nullptr, ServerId{});
   }
@@ -35,8 +35,7 @@ void Peers::resume_dials() {
 void Peers::begin(ConnectionId id, Attempt& attempt) {
   attempt.held = channels_.is_cut_from(attempt.peer);
   if (!attempt.held) {
-    const std::string& host = attempt.address.host;
-    resolver_.resolve(config::is_wildcard(host) ? "localhost" : host,
+    resolver_.resolve(config::dialled_host(attempt.address.host),
                       [this, id](const Addresses& addresses) { connect(id, addresses); });
   }
 }
@@ -80,15 +79,17 @@ void Peers::finish(ConnectionId id, bool connected) {
   Attempt& attempt = finished.mapped();
   loop_.turn().connected(id);
   channels_.add_peer(id, std::move(attempt.socket),
-                     tls_ != nullptr ? tls_->dial(attempt.peer) : nullptr, attempt.peer);
+                     tls_ != nullptr ? tls_->dial(attempt.peer, attempt.address.host) : nullptr,
+                     attempt.peer);
 }
 
 bool Peers::may_talk_to(const asio::ip::address& address) {
   if (tls_ != nullptr || address.is_loopback()) {
     return true;
   }
-  loop_.warn_sparingly(text("Refusing a peer at {}: beyond loopback, servers need quorum.keyFile.",
-                            address.to_string()));
+  loop_.warn_sparingly(
+      text("Refusing a peer at {}: beyond loopback, servers need quorum.keyFile or sslQuorum.",
+           address.to_string()));
   return false;
 }
 

@@ -5,7 +5,7 @@
 
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/network.hpp"
-#include "core/runtime/server/tls.hpp"
+#include "core/runtime/server/peer_tls.hpp"
 
 namespace covey::runtime {
 
@@ -13,9 +13,9 @@ namespace covey::runtime {
 class Peers {
  public:
   // `tls` is null if this server has no credentials.
-  Peers(Loop& loop, Resolver& resolver, Channels& channels, TlsContext* tls);
+  Peers(Loop& loop, Resolver& resolver, Channels& channels, PeerTls* tls);
 
-  void admit(tcp::socket socket, const asio::ip::address& caller);
+  void admit(tcp::socket socket, const tcp::endpoint& caller);
 
   // Begins the new dials, and gives up those that the replica has closed.
   void perform(const server::Effects& effects);
@@ -38,7 +38,7 @@ class Peers {
   Loop& loop_;
   Resolver& resolver_;
   Channels& channels_;
-  TlsContext* tls_;
+  PeerTls* tls_;
   std::map<ConnectionId, Attempt> attempts_;
   std::map<ServerId, std::size_t> dial_counts_;  // Each dial tries a name's next address.
 };

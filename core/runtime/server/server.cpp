@@ -1,6 +1,5 @@
 #include "core/runtime/server/server.hpp"
 
-#include <algorithm>
 #include <boost/asio/signal_set.hpp>
 #include <filesystem>
 
@@ -9,6 +8,7 @@
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/control_link.hpp"
 #include "core/runtime/server/disk_lanes.hpp"
+#include "core/runtime/server/handshakes.hpp"
 #include "core/runtime/server/listener.hpp"
 #include "core/runtime/server/live_subject.hpp"
 #include "core/runtime/server/peers.hpp"
@@ -21,13 +21,9 @@ namespace {
 constexpr int kSpareAfterClients = 48;
 constexpr int kSpareAfterPeers = 24;
 
-std::unique_ptr<TlsContext> peer_tls(const config::Config& config, const Logger& logger) {
-  if (config.key_file.empty() || !config.is_ensemble()) {
-    return nullptr;
-  }
-  std::vector<ServerId> members;
-  std::ranges::transform(config.members, std::back_inserter(members), &config::Member::id);
-  return shared_key_tls(read_key_file(config.key_file, logger), config.options.id, members);
+std::optional<CertificateTls> client_tls(const config::Config& config) {
+  return config.secure_client_port ? std::make_optional<CertificateTls>(config.client_tls)
+                                   : std::nullopt;
 }
 
 // Null if the log shares the data directory.
@@ -65,7 +61,9 @@ class Server::Parts {
     }
   }
 
-  std::string address() const { return client_listener_->address(); }
+  std::string address() const {
+    return (client_listener_ ? client_listener_ : secure_listener_)->address();
+  }
   std::string bequest() const { return control_ ? control_->bequest() : ""; }
 
   void run() {
@@ -83,23 +81,73 @@ class Server::Parts {
     });
   }
 
+  // From the members in force or, since a joiner may not know those yet, from zoo.cfg.
+  std::optional<std::string> host_of(ServerId id) const {
+    for (const wire::Ensemble& ensemble : {replica_.ensemble(), config_.options.ensemble}) {
+      if (const wire::Member* member = ensemble.find(id)) {
+        return member->quorum.host;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Null if peers do not authenticate.
+  std::unique_ptr<PeerTls> peer_tls() const {
+    if (!config_.is_ensemble() || !config_.peers_authenticate()) {
+      return nullptr;
+    }
+    if (config_.peers_use_certificates) {
+      return certificate_tls(config_.quorum_tls, config_.options.id,
+                             std::bind_front(&Parts::host_of, this));
+    }
+    // With reconfig, a server catches up before it becomes a member.
+    return shared_key_tls(
+        read_key_file(config_.key_file, host_.logger), config_.options.id,
+        [this](ServerId id) { return config_.options.policy.reconfig || host_of(id); });
+  }
+
   void listen_for_clients() {
-    client_listener_.emplace(
-        loop_, resolver_,
-        Listener::Options{.callers = "clients",
-                          .setting = "clientPort and clientPortAddress",
-                          .hosts = config_.client_hosts(),
-                          .port = config_.client_port,
-                          .backlog = config_.listen_backlog,
-                          .port_is_reserved = host_.control_socket.has_value(),
-                          .spare_descriptors = kSpareAfterClients},
-        [this](tcp::socket socket, const asio::ip::address& caller) {
-          channels_.add_client(loop_.turn().accept_client({caller.to_string()}), std::move(socket));
-        });
-    config_.client_port = client_listener_->port();
-    if (config_.client_host.empty()) {
+    if (!config_.tls_only) {
+      listen_for_plain_clients();
+    }
+    if (client_tls_) {
+      listen_for_secure_clients();
+    }
+    if (config_.client_host.empty() && config_.secure_client_host.empty()) {
       host_.logger.info("To accept clients on every interface, set clientPortAddress=0.0.0.0");
     }
+  }
+
+  void listen_for_plain_clients() {
+    client_listener_.emplace(loop_, resolver_,
+                             Listener::Options{.callers = "clients",
+                                               .setting = "clientPort and clientPortAddress",
+                                               .hosts = config_.client_hosts(),
+                                               .port = config_.client_port,
+                                               .backlog = config_.listen_backlog,
+                                               .port_is_reserved = host_.control_socket.has_value(),
+                                               .spare_descriptors = kSpareAfterClients},
+                             [this](tcp::socket socket, const tcp::endpoint& caller) {
+                               const ConnectionId id = loop_.turn().accept_client(
+                                   {caller.address().to_string(), caller.port()});
+                               channels_.add_client(id, std::move(socket), nullptr);
+                             });
+    config_.client_port = client_listener_->port();
+  }
+
+  void listen_for_secure_clients() {
+    Handshakes& handshakes = handshakes_.emplace(loop_, channels_, *client_tls_, config_.options);
+    secure_listener_.emplace(
+        loop_, resolver_,
+        Listener::Options{.callers = "TLS clients",
+                          .setting = "secureClientPort and secureClientPortAddress",
+                          .hosts = config_.secure_client_hosts(),
+                          .port = config_.secure_client_port.value(),
+                          .backlog = config_.listen_backlog,
+                          .port_is_reserved = false,
+                          .spare_descriptors = kSpareAfterClients},
+        std::bind_front(&Handshakes::begin, &handshakes));
+    config_.secure_client_port = secure_listener_->port();
   }
 
   void listen_for_peers() {
@@ -139,7 +187,8 @@ class Server::Parts {
   // disk threads finish before the replica that they use.
   config::Config config_;
   Host host_;
-  std::unique_ptr<TlsContext> tls_ = peer_tls(config_, host_.logger);
+  std::unique_ptr<PeerTls> peer_tls_ = peer_tls();
+  std::optional<CertificateTls> client_tls_ = client_tls(config_);
   std::unique_ptr<storage::Disk> data_disk_ = open_disk(config_.data_directory);
   std::unique_ptr<storage::Disk> log_disk_ = open_log_disk(config_);
   server::Replica replica_{
@@ -152,8 +201,10 @@ class Server::Parts {
   DiskLanes lanes_{loop_};
   Resolver resolver_{loop_};
   Channels channels_{loop_};
-  Peers peers_{loop_, resolver_, channels_, tls_.get()};
+  Peers peers_{loop_, resolver_, channels_, peer_tls_.get()};
+  std::optional<Handshakes> handshakes_;
   std::optional<Listener> client_listener_;
+  std::optional<Listener> secure_listener_;
   std::optional<Listener> peer_listener_;
   std::optional<ControlLink> control_;
 };

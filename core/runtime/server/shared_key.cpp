@@ -14,6 +14,7 @@
 #include "core/base/text.hpp"
 #include "core/config/properties.hpp"
 #include "core/runtime/posix.hpp"
+#include "core/wire/ensemble.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -22,10 +23,10 @@ std::string identity_of(ServerId from, ServerId to) {
   return text("covey server {} to {}", raw(from), raw(to));
 }
 
-class SharedKeyTls final : public TlsContext {
+class SharedKeyTls final : public PeerTls {
  public:
-  SharedKeyTls(const SharedKey& key, ServerId self, std::vector<ServerId> members)
-      : key_(key), self_(self), members_(std::move(members)) {
+  SharedKeyTls(const SharedKey& key, ServerId self, std::function<bool(ServerId)> admits)
+      : key_(key), self_(self), admits_(std::move(admits)) {
     SSL_CTX* const context = context_.get();
     // These callbacks make keys for SHA-256, so the suite must use that hash.
     if (context == nullptr || SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) != 1 ||
@@ -41,59 +42,47 @@ class SharedKeyTls final : public TlsContext {
   }
 
   // It has no certificate, so without the key there is no handshake.
-  std::unique_ptr<TlsSession> accept() override { return new_session(SSL_set_accept_state); }
+  std::unique_ptr<TlsSession> accept() override {
+    return std::make_unique<TlsSession>(context_.get(), TlsSession::Side::accepting);
+  }
 
-  std::unique_ptr<TlsSession> dial(ServerId peer) override {
-    auto session = new_session([](SSL* ssl) {
-      SSL_set_connect_state(ssl);
-      // Nothing is trusted, so a server that offers a certificate in place of the key is refused.
-      SSL_set_verify(ssl, SSL_VERIFY_PEER, nullptr);
-    });
+  // Nothing is trusted, so a server that offers a certificate in place of the key is refused.
+  std::unique_ptr<TlsSession> dial(ServerId peer, const std::string& /*host*/) override {
+    auto session = std::make_unique<TlsSession>(context_.get(), TlsSession::Side::dialling);
     session->peer = peer;
     return session;
   }
 
  private:
-  std::unique_ptr<TlsSession> new_session(void (*set_side)(SSL*)) {
-    SSL* const ssl = SSL_new(context_.get());
-    if (ssl == nullptr) {
-      throw_tls_error();
-    }
-    set_side(ssl);
-    return std::make_unique<TlsSession>(ssl);
-  }
-
   static SharedKeyTls& context_of(SSL* ssl) {
     return *static_cast<SharedKeyTls*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl)));
-  }
-  static TlsSession& session_of(SSL* ssl) {
-    return *static_cast<TlsSession*>(SSL_get_app_data(ssl));
   }
 
   // OpenSSL's buffers hold at least 128 bytes each.
   static unsigned offer_key(SSL* ssl, const char* /*hint*/, char* identity, unsigned /*room*/,
                             unsigned char* key, unsigned /*room*/) {
     const SharedKeyTls& context = context_of(ssl);
-    *std::ranges::copy(identity_of(context.self_, session_of(ssl).peer), identity).out = '\0';
+    *std::ranges::copy(identity_of(context.self_, TlsSession::of(ssl).peer), identity).out = '\0';
     std::ranges::copy(context.key_, key);
     return context.key_.size();
   }
 
   static unsigned find_key(SSL* ssl, const char* identity, unsigned char* key, unsigned /*room*/) {
     const SharedKeyTls& context = context_of(ssl);
-    for (const ServerId member : context.members_) {
-      if (member != context.self_ && identity_of(member, context.self_) == identity) {
-        session_of(ssl).peer = member;
-        std::ranges::copy(context.key_, key);
-        return context.key_.size();
-      }
+    const auto words = split(identity, ' ');
+    const auto from = words.size() > 2 ? wire::parse_server_id(words[2]) : std::nullopt;
+    if (!from || from == context.self_ || identity_of(*from, context.self_) != identity ||
+        !context.admits_(*from)) {
+      return 0;
     }
-    return 0;
+    TlsSession::of(ssl).peer = *from;
+    std::ranges::copy(context.key_, key);
+    return context.key_.size();
   }
 
   SharedKey key_;
   ServerId self_;
-  std::vector<ServerId> members_;
+  std::function<bool(ServerId)> admits_;
   std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_{SSL_CTX_new(TLS_method()), SSL_CTX_free};
 };
 
@@ -136,9 +125,9 @@ SharedKey read_key_file(const std::string& path, const Logger& logger) {
   return key;
 }
 
-std::unique_ptr<TlsContext> shared_key_tls(const SharedKey& key, ServerId self,
-                                           std::vector<ServerId> members) {
-  return std::make_unique<SharedKeyTls>(key, self, std::move(members));
+std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self,
+                                        std::function<bool(ServerId)> admits) {
+  return std::make_unique<SharedKeyTls>(key, self, std::move(admits));
 }
 
 }  // namespace covey::runtime

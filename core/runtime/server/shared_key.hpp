@@ -5,13 +5,13 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "core/base/ids.hpp"
 #include "core/base/logger.hpp"
-#include "core/runtime/server/tls.hpp"
+#include "core/runtime/server/peer_tls.hpp"
 
 namespace covey::runtime {
 
@@ -24,7 +24,7 @@ SharedKey read_key_file(const std::string& path, const Logger& logger);
 
 // A dialler names itself and the server that it wants. Both names are checked, and the handshake
 // binds them to the key.
-std::unique_ptr<TlsContext> shared_key_tls(const SharedKey& key, ServerId self,
-                                           std::vector<ServerId> members);
+std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self,
+                                        std::function<bool(ServerId)> admits);
 
 }  // namespace covey::runtime

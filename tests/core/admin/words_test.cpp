@@ -13,14 +13,34 @@ class Words : public testing::Test, public Subject {
  public:
   const config::Config& config() const override { return settings; }
   server::Report report() const override { return state; }
+  wire::Ensemble ensemble() const override { return members; }
+  std::vector<server::ConnectionReport> connections() const override {
+    return {{.origin = {"10.0.0.7", 5000},
+             .session = SessionId{0xAB},
+             .timeout = Milliseconds{4000},
+             .established = WallTime{11},
+             .outstanding = 1,
+             .traffic = state.traffic,
+             .last = {wire::Opcode::get_data, 16, Zxid{32}, WallTime{12}}},
+            {.origin = {"::1", 5001}}};
+  }
+  std::vector<server::WatchReport> watches() const override {
+    return {{SessionId{1}, "/a"}, {SessionId{2}, "/a"}, {SessionId{2}, "/b\n0x3"}};
+  }
+  std::vector<server::SessionReport> sessions() const override {
+    return {{SessionId{1}, Milliseconds{4000}, {"/a"}}, {SessionId{2}, Milliseconds{6000}, {}}};
+  }
+  void reset_server_traffic() override { state.traffic = {}; }
+  void reset_connection_traffic() override { state.traffic = {}; }
   Duration uptime() const override { return Milliseconds{1500}; }
   Platform platform() const override { return {"db1", "Linux", "6.1", "x86_64"}; }
   std::size_t open_descriptors() const override { return 20; }
   std::size_t descriptor_limit() const override { return 1024; }
   std::uint64_t directory_bytes(const std::string& /*any*/) const override { return 77; }
 
-  std::string ask(std::string_view word) const { return answer_word(word, *this); }
+  std::string ask(std::string_view word) { return answer_word(word, *this); }
 
+  wire::Ensemble members;
   config::Config settings{.data_directory = "/data", .log_directory = "/log", .allowed_words{"*"}};
   server::Report state{
       .mode = server::Mode::leader,
@@ -60,12 +80,41 @@ TEST_F(Words, MntrIsOneKeyAndValueToALine) {
   EXPECT_EQ(std::ranges::count(answer, '\t'), std::ranges::count(answer, '\n'));
 }
 
-TEST_F(Words, ConfListsTheMembersAndKeepsPathsOnOneLine) {
-  settings.members = {{ServerId{1}, {"db1", 2888}, 3888}, {ServerId{2}, {"::1", 1}, 2, true}};
+TEST_F(Words, ConfListsTheMembersInForceAndKeepsPathsOnOneLine) {
+  settings.members = {{ServerId{1}, {"db1", 2888}, 3888}, {ServerId{9}, {"gone", 1}, 2}};
+  members = {{settings.members[0], {ServerId{2}, {"::1", 1}, 2, true}}, Zxid{0x1F}};
   settings.data_directory = "/a\nserverId=9";
   EXPECT_CONTAINS(ask("conf"), "dataDir=\"/a\\nserverId=9\"\n");
   EXPECT_TRUE(ask("conf").ends_with(
-      "membership: \nserver.1=db1:2888:3888:participant\nserver.2=[::1]:1:2:observer\nversion=0"));
+      "membership: \nserver.1=db1:2888:3888:participant\nserver.2=[::1]:1:2:observer\nversion=1f"));
+}
+
+TEST_F(Words, StatAndConsListConnections) {
+  EXPECT_CONTAINS(ask("stat"),
+                  " UTC\nClients:\n /10.0.0.7:5000[1](queued=1,recved=9,sent=8)\n"
+                  " /[::1]:5001[0](queued=0,recved=0,sent=0)\n\nLatency");
+  EXPECT_EQ(ask("cons"),
+            " /10.0.0.7:5000[1](queued=1,recved=9,sent=8,sid=0xab,lop=GETD,est=11,to=4000,"
+            "lcxid=0x10,lzxid=0x20,lresp=12,llat=0,minlat=0,avglat=2,maxlat=7)\n"
+            " /[::1]:5001[0](queued=0,recved=0,sent=0)\n\n");
+  EXPECT_EQ(ask("srst"), "Server stats reset.\n");
+  EXPECT_CONTAINS(ask("stat"), "Received: 0\n");
+}
+
+TEST_F(Words, WatchesAndEphemeralsKeepEachPathOnOneLine) {
+  EXPECT_EQ(ask("wchs"), "2 connections watching 2 paths\nTotal watches:3\n");
+  EXPECT_EQ(ask("wchc"), "0x1\n\t/a\n0x2\n\t\"/b\\n0x3\"\n\t/a\n\n");
+  EXPECT_EQ(ask("wchp"), "\"/b\\n0x3\"\n\t0x2\n/a\n\t0x1\n\t0x2\n\n");
+  EXPECT_CONTAINS(ask("dump"), "Sessions with Ephemerals (1):\n0x1:\n\t/a\nConnections dump:\n");
+}
+
+TEST_F(Words, AReadOnlyServerSaysSo) {
+  settings.allowed_words = {};
+  settings.options.read_only_mode = true;
+  state.mode = server::Mode::read_only;
+  EXPECT_EQ(ask("isro"), "ro");
+  EXPECT_CONTAINS(ask("srvr"), " UTC\nREAD-ONLY mode; serving only read-only clients\nLatency");
+  EXPECT_CONTAINS(ask("srvr"), "Mode: read-only\n");
 }
 
 TEST_F(Words, OnlySrvrIsAllowedUnlessListed) {

@@ -1,3 +1,3 @@
 covey_test(config SOURCES config_test.cpp USES covey_config covey_test_support)
 target_compile_definitions(config_test PRIVATE
-  COVEY_CONFIGURATION_PAGE="${PROJECT_SOURCE_DIR}/docs/configuration.md")
+  COVEY_DOCS="${PROJECT_SOURCE_DIR}/docs")

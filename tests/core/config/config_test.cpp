@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "core/config/jaas.hpp"
 #include "core/config/settings.hpp"
 #include "tests/core/runtime/support.hpp"
 
@@ -115,6 +116,67 @@ TEST_F(ConfigTest, MembersMayComeFromADynamicFile) {
   EXPECT_CONTAINS(refusal(line), "dynamic:1: \"tickTime\" does not belong");
 }
 
+TEST_F(ConfigTest, FilesThatZooKeeperRewroteForReconfigAreRead) {
+  const std::string dynamic = scratch.write("zoo.cfg.dynamic.100000000",
+                                            "server.1=127.0.0.1:1:2:participant;0.0.0.0:2999\n"
+                                            "server.2=localhost:3:4:observer;[0:0:0:0:0:0:0:0]:5");
+  const Config config =
+      read("reconfigEnabled=true\npeerType=observer\ndynamicConfigFile=" + dynamic);
+  EXPECT_TRUE(config.options.policy.reconfig);
+  EXPECT_EQ(config.client_port, 2999);
+  EXPECT_EQ(config.options.voters(), std::vector{ServerId{1}});
+  EXPECT_CONTAINS(log, "ignoring peerType, because the role on the line server.1 decides");
+}
+
+TEST_F(ConfigTest, OneLineIsAnEnsembleOnlyIfStandaloneIsOff) {
+  EXPECT_TRUE(read("server.1=localhost:1:2").options.is_standalone());
+  const auto options = read("server.1=localhost:1:2\nstandaloneEnabled=false").options;
+  EXPECT_FALSE(options.is_standalone());
+  EXPECT_EQ(options.policy.fewest_voters, 1);
+}
+
+TEST_F(ConfigTest, ThePlainPortOpensBesideTheSecureOneOnlyIfNamed) {
+  const std::string secure =
+      "secureClientPort=2281\nssl.keyStore.location=a\nssl.clientAuth=none\n";
+  EXPECT_TRUE(read(secure).tls_only);
+  EXPECT_TRUE(read(secure + "clientPort=0").tls_only);
+  EXPECT_FALSE(read(secure + "clientPort=2181").tls_only);
+  EXPECT_FALSE(read(secure + "server.1=localhost:1:2;2181").tls_only);
+  EXPECT_EQ(read(secure).secure_client_hosts(), Hosts{"localhost"});
+}
+
+TEST(Jaas, UsersComeFromOneSection) {
+  constexpr std::string_view kFile =
+      "/* Who may\r\n log in. */ Client { a.Krb5LoginModule required user_no=\"x\"; };\r\n"
+      "Server{ // The servers'.\r"
+      "\ta.DigestLoginModule REQUIRED debug=true\r\n"
+      "  user_ann = \"a;b//\\\"c\" \"user_b@c\"='p'\r\n;}";
+  EXPECT_EQ(parse_jaas(kFile, "f", "Server"), (Passwords{{"ann", "a;b//\"c"}, {"b@c", "p"}}));
+  EXPECT_EQ(parse_jaas(kFile, "f", "Other"), std::nullopt);
+  EXPECT_EQ(parse_jaas("", "f", "Server"), std::nullopt);
+}
+
+TEST(Jaas, AFaultIsNamedByItsLineAndNeverQuoted) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"Server {\n a.Krb5LoginModule required; };", "f:2: Covey does not implement Kerberos"},
+      {"Server { M required\n user_a=\"secret\"\n};", "f:3: expected an option, or ;"},
+      {"Server { M required user_a=\"secret\n\"; };", "f:1: a quote is not closed"},
+      {"Server { M required user_a=\"secret\"; user_b=\"secret\"; };", "expected \"required\""},
+      {"Server { M required user_a=\u201Csecret\u201D; };", "straight double quotes"},
+      {"Server { M required user_a=\"${secret}\"; };", "does not expand"},
+      {"# secret", "starts with //"},
+      {"/* secret", "never ends"},
+      {"Server { M required;", "expected a login module or }"},
+      {"Server {}; Server {};", "a second \"Server\" section"},
+  };
+  for (const auto& each : cases) {
+    const std::string message =
+        test::message_of<ConfigError>([&] { parse_jaas(each.first, "f", "Server"); });
+    EXPECT_CONTAINS(message, each.second);
+    EXPECT_EQ(message.find("secret"), std::string::npos);
+  }
+}
+
 TEST_F(ConfigTest, ItListensWidelyOnlyWhereTheFileSaysSo) {
   const std::string keyed = "quorum.keyFile=key\nserver.2=db2:1:2\nserver.1=db1:1:2";
   EXPECT_EQ(read(keyed + ";2181").client_hosts(), (Hosts{"localhost", "db1"}));
@@ -156,10 +218,22 @@ TEST_F(ConfigTest, ABadFileIsRefusedWithTheKeyAndTheFix) {
       {"server.2=localhost:1:2\nserver.3=localhost:3:4", R"(myid" holds "1")"},
       {pair + "server.3=10.0.0.3:1:2", "quorum.keyFile=/etc/covey/quorum.key"},
       {pair + "server.3=127.0.0.1.example:1:2", "covey keygen"},
-      {"sslQuorum=TRUE", "use quorum.keyFile"},
-      {"secureClientPort=2281", "TLS for clients"},
-      {"zookeeper.sessionRequireClientSASLAuth=true", "cannot safely ignore"},
-      {"reconfigEnabled=true", "\"reconfigEnabled\" asks for"},
+      {"server.0=localhost:1:2", "server id of 1 or more. Renumber it"},
+      {"standaloneEnabled=false", "at least one server.N line"},
+      {pair + "sslQuorum=TRUE", "needs ssl.quorum.keyStore.location"},
+      {pair + "sslQuorum=true\nquorum.keyFile=key", "Remove one of the two"},
+      {"secureClientPort=2281", "needs ssl.keyStore.location"},
+      {"secureClientPort=2281\nssl.keyStore.location=a", "needs ssl.trustStore.location"},
+      {"secureClientPortAddress=db1", "needs secureClientPort"},
+      {"ssl.keyStore.path=a", "must end in location"},
+      {"ssl.clientAuth=true", "none, want or need"},
+      {"ssl.enabledProtocols=TLSv1.1", "TLSv1.2, TLSv1.3 or both"},
+      {"ssl.crl=true", "cannot safely ignore"},
+      {"authProvider.1=com.example.Ldap", "no Java plug-ins"},
+      {"zookeeper.sessionRequireClientSASLAuth=true", "needs users"},
+      {"enforce.auth.enabled=true", "enforce.auth.schemes=sasl"},
+      {"enforce.auth.enabled=true\nenforce.auth.schemes=x509", "needs secureClientPort"},
+      {"enforce.auth.enabled=true\nenforce.auth.schemes=digest x509", "the schemes are"},
       {"weight.1=2", "other than a majority"},
   };
   for (const auto& [lines, expected] : cases) {
@@ -180,17 +254,20 @@ TEST_F(ConfigTest, MissingPiecesAreNamed) {
 }
 
 TEST_F(ConfigTest, IgnoredSettingsAreLoggedWithoutTheirValues) {
-  read("ticktime=secret\nsnapCount=5\nforceSync=no\nssl.keyStore.password=secret\nsslQuorum=false");
+  read(
+      "ticktime=secret\nsnapCount=5\nforceSync=no\n"
+      "metricsProvider.ssl.keyStore.password=secret\nportUnification=false");
   EXPECT_CONTAINS(log, "unknown key \"ticktime\". The nearest known one is tickTime.");
   EXPECT_CONTAINS(log, "no use for: snapCount, forceSync.");
-  EXPECT_CONTAINS(log, "ignoring ssl.keyStore.password");
+  EXPECT_CONTAINS(log, "ignoring metricsProvider.ssl.keyStore.password");
   const std::string error = refusal("DigestAuthenticationProvider.superDigest=super:secret");
   EXPECT_CONTAINS(error, "USER:HASH");
   EXPECT_EQ((log + error).find("secret"), std::string::npos);
 }
 
 TEST_F(ConfigTest, TheManualNamesEveryKeyThatHasAnEffect) {
-  const std::string manual = read_text_file(COVEY_CONFIGURATION_PAGE, "the manual");
+  const std::string manual = read_text_file(COVEY_DOCS "/configuration.md", "the manual") +
+                             read_text_file(COVEY_DOCS "/security.md", "the manual");
   for (const SettingRule& rule : setting_rules()) {
     if (rule.treatment != Treatment::needless) {
       EXPECT_CONTAINS(manual, text("`{}", rule.key.substr(0, rule.key.find('*'))));

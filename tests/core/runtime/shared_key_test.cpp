@@ -14,8 +14,8 @@ namespace {
 
 constexpr SharedKey kKey{1};
 
-std::unique_ptr<TlsContext> server(std::uint32_t id, const SharedKey& key = kKey) {
-  return shared_key_tls(key, ServerId{id}, {ServerId{1}, ServerId{2}, ServerId{3}});
+std::unique_ptr<PeerTls> server(std::uint32_t id, const SharedKey& key = kKey) {
+  return shared_key_tls(key, ServerId{id}, [](ServerId other) { return raw(other) <= 3; });
 }
 
 // Returns what the receiver makes of it.
@@ -35,9 +35,9 @@ void shake_hands(TlsSession& dialler, TlsSession& acceptor) {
 
 class SharedKeyTls : public testing::Test {
  public:
-  std::unique_ptr<TlsContext> one = server(1);
-  std::unique_ptr<TlsContext> two = server(2);
-  std::unique_ptr<TlsSession> dialler = two->dial(ServerId{1});
+  std::unique_ptr<PeerTls> one = server(1);
+  std::unique_ptr<PeerTls> two = server(2);
+  std::unique_ptr<TlsSession> dialler = two->dial(ServerId{1}, "db1");
   std::unique_ptr<TlsSession> acceptor = one->accept();
 };
 
@@ -67,9 +67,9 @@ TEST_F(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
 }
 
 TEST_F(SharedKeyTls, AnyoneElseIsRefused) {
-  const auto expect_refusal = [&](const std::unique_ptr<TlsContext>& caller, std::uint32_t wanted) {
+  const auto expect_refusal = [&](const std::unique_ptr<PeerTls>& caller, std::uint32_t wanted) {
     acceptor = one->accept();
-    EXPECT_THROW(shake_hands(*caller->dial(ServerId{wanted}), *acceptor), TlsError);
+    EXPECT_THROW(shake_hands(*caller->dial(ServerId{wanted}, "db1"), *acceptor), TlsError);
     EXPECT_FALSE(acceptor->established());
   };
   expect_refusal(server(2, SharedKey{2}), 1);

@@ -1,16 +1,17 @@
 #pragma once
 
-// TLS without sockets. A TlsContext is one way of proving identity, and makes the sessions.
+// One TLS connection, without its socket.
+
+#include <openssl/types.h>
 
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <string>
 
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
 #include "core/wire/stream.hpp"
-
-struct ssl_st;  // NOLINT(readability-identifier-naming): OpenSSL's SSL.
 
 namespace covey::runtime {
 
@@ -21,6 +22,7 @@ class TlsError : public std::runtime_error {
 };
 
 // OpenSSL's reason for this thread's last failure.
+std::string last_tls_error();
 [[noreturn]] void throw_tls_error();
 
 class TlsSession {
@@ -28,35 +30,42 @@ class TlsSession {
   // AES-GCM is safe for about 2^24 records under one key, which a link between servers outlives.
   static constexpr std::size_t kRecordsPerKey = std::size_t{1} << 16U;
 
-  // Takes an SSL that is set to connect or to accept, and becomes its app data.
-  explicit TlsSession(ssl_st* ssl);
+  enum class Side : bool { accepting, dialling };
+
+  // A dialler always verifies the other side, and an acceptor does as its context says.
+  TlsSession(SSL_CTX* context, Side side);
+
+  // For OpenSSL's callbacks, and for settings of one session.
+  static TlsSession& of(SSL* ssl);
+  [[nodiscard]] SSL* ssl() const { return ssl_.get(); }
 
   // Give it what arrives, and then read() until nothing is left. That also drives the handshake.
   void receive(BytesView encrypted);
   [[nodiscard]] BytesView read(std::span<char> buffer);
+  // Drives the handshake alone, and keeps what follows it for read().
+  void shake_hands();
 
   // Only once established.
   void write(BytesView plain);
+  void shut_down();
   // Encrypted bytes, to be sent and consumed.
   [[nodiscard]] wire::Stream& output();
 
   [[nodiscard]] bool established() const;
+  // Whether the other side has shut down.
+  [[nodiscard]] bool input_ended() const;
+  // Of the other side's verified certificate, or empty if it showed none.
+  [[nodiscard]] std::string subject() const;
 
-  // Set by the context. Once the session is established, the other side has proved it.
+  // Between servers: who the other side has proved to be, once the session is established.
   ServerId peer{};
 
  private:
-  std::unique_ptr<ssl_st, void (*)(ssl_st*)> ssl_;
+  void throw_if_failed() const;
+
+  std::unique_ptr<SSL, void (*)(SSL*)> ssl_;
   wire::Stream output_;
   std::size_t records_under_key_ = 0;
-};
-
-class TlsContext {
- public:
-  virtual ~TlsContext() = default;
-
-  [[nodiscard]] virtual std::unique_ptr<TlsSession> accept() = 0;
-  [[nodiscard]] virtual std::unique_ptr<TlsSession> dial(ServerId peer) = 0;
 };
 
 }  // namespace covey::runtime

@@ -1,0 +1,109 @@
+#include "core/config/access.hpp"
+
+#include "core/base/parse.hpp"
+#include "core/base/text.hpp"
+#include "core/config/jaas.hpp"
+#include "core/config/value.hpp"
+
+namespace covey::config {
+namespace {
+
+void require_usable(const Config& config, const Property& property, std::string_view scheme) {
+  const server::Options& options = config.options;
+  if (scheme == "sasl" && !options.access.sasl_passwords) {
+    reject(property, text("needs users: set java.security.auth.login.config to a JAAS file that "
+                          "has a {} section.",
+                          printable(config.jaas_section)));
+  }
+  if (scheme == "x509" && !config.secure_client_port) {
+    reject(property, "requires x509, which needs secureClientPort.");
+  }
+  if (scheme == "digest" && !options.policy.schemes.digest) {
+    reject(property, "requires digest, which DigestAuthenticationProvider.enabled turns off.");
+  }
+  if (scheme != "sasl" && scheme != "x509" && scheme != "digest" && scheme != "ip") {
+    reject(property,
+           text("requires {}, but the schemes are digest, ip, sasl and x509.", printable(scheme)));
+  }
+}
+
+}  // namespace
+
+// To ZooKeeper anything but "yes" means no, so reading "true" as it looks would open a closed tree.
+void set_skip_acl(Config& config, const Property& property) {
+  config.options.access.skip_acl = flag_of(property);
+  if (config.options.access.skip_acl && property.value != "yes") {
+    reject_value(property, "yes or no");
+  }
+}
+
+void add_super_digest(Config& config, const Property& property) {
+  constexpr std::size_t kBase64Sha1Bytes = 28;
+  const auto parts = split(property.value, ':');
+  if (parts.size() != 2 || parts.back().size() != kBase64Sha1Bytes) {
+    reject(property,
+           "must be USER:HASH, where HASH comes from: "
+           "printf USER:PASSWORD | openssl sha1 -binary | base64");
+  }
+  config.options.access.super_users.push_back({"digest", property.value});
+}
+
+void add_super_user(Config& config, const Property& property) {
+  config.options.access.super_users.push_back(
+      {property.key.starts_with("X509") ? "x509" : "sasl", name_of(property)});
+}
+
+void add_auth_provider(Config& config, const Property& property) {
+  const auto names = [&](std::string_view kind) {
+    return property.value ==
+           text("org.apache.zookeeper.server.auth.{}AuthenticationProvider", kind);
+  };
+  if (names("SASL")) {
+    config.options.policy.schemes.sasl = true;
+  } else if (names("X509")) {
+    config.options.policy.schemes.x509 = true;
+  } else if (!names("Digest") && !names("IP")) {
+    reject_value(property,
+                 "org.apache.zookeeper.server.auth.SASLAuthenticationProvider, or the X509, Digest "
+                 "or IP one, because Covey runs no Java plug-ins");
+  }
+}
+
+void read_jaas_file(Config& config, const Property& property) {
+  std::string_view path = name_of(property);
+  for (const std::string_view java_prefix : {"=", "file:"}) {
+    path.remove_prefix(path.starts_with(java_prefix) ? java_prefix.size() : 0);
+  }
+  config.options.access.sasl_passwords =
+      parse_jaas(read_text_file(std::string(path), "the JAAS file"), path, config.jaas_section);
+}
+
+void list_enforced_schemes(Config& config, const Property& property) {
+  for (const std::string_view scheme : split(property.value, ',')) {
+    if (!scheme.empty()) {
+      config.enforced_schemes.emplace_back(scheme);
+    }
+  }
+}
+
+void enforce_auth(Config& config, const Property& property) {
+  if (!flag_of(property)) {
+    return;
+  }
+  if (config.enforced_schemes.empty()) {
+    reject(property, "needs a line such as enforce.auth.schemes=sasl,x509");
+  }
+  for (const std::string& scheme : config.enforced_schemes) {
+    require_usable(config, property, scheme);
+  }
+  config.options.access.required_schemes = config.enforced_schemes;
+}
+
+void require_sasl(Config& config, const Property& property) {
+  if (flag_of(property)) {
+    require_usable(config, property, "sasl");
+    config.options.access.required_schemes = {"sasl"};
+  }
+}
+
+}  // namespace covey::config

@@ -1,0 +1,150 @@
+#include "core/config/jaas.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/parse.hpp"
+#include "core/base/text.hpp"
+#include "core/config/source.hpp"
+
+namespace covey::config {
+namespace {
+
+constexpr std::string_view kUserPrefix = "user_";
+constexpr std::string_view kSpace = " \t\f\r\n";
+constexpr std::string_view kWordEnd = " \t\f\r\n{};=\"'/";
+constexpr std::string_view kEscapeLetters = "abfnrtv";
+constexpr std::string_view kEscapedCharacters = "\a\b\f\n\r\t\v";
+constexpr std::array<std::string_view, 4> kFlags{"required", "requisite", "sufficient", "optional"};
+
+class Scanner {
+ public:
+  Scanner(std::string_view content, std::string_view file_name)
+      : content_(content), rest_(content), file_name_(file_name) {}
+
+  bool at_end() {
+    skip_blanks();
+    return rest_.empty();
+  }
+
+  bool take(char mark) {
+    const bool found = !at_end() && rest_.front() == mark;
+    rest_.remove_prefix(found ? 1 : 0);
+    return found;
+  }
+
+  void expect(char mark, std::string_view place) {
+    if (!take(mark)) {
+      fail(text("expected {} {}.", mark, place));
+    }
+  }
+
+  // Bare or in quotes.
+  std::string word(std::string_view wanted) {
+    for (const char quote : {'"', '\''}) {
+      if (take(quote)) {
+        return quoted(quote);
+      }
+    }
+    const std::string_view bare = rest_.substr(0, rest_.find_first_of(kWordEnd));
+    if (bare.empty()) {
+      fail(text("expected {}.", wanted));
+    }
+    // A no-break space or a curly quote would silently become part of a name or a password.
+    if (!std::ranges::all_of(bare, [](char c) { return c > ' ' && c <= '~'; })) {
+      fail("text that is not ASCII must stand in straight double quotes. Type the line again.");
+    }
+    rest_.remove_prefix(bare.size());
+    return std::string(bare);
+  }
+
+  [[noreturn]] void fail(std::string_view problem) const {
+    const auto before = content_.substr(0, content_.size() - rest_.size());
+    throw ConfigError(text("{}:{}: {}", file_name_, 1 + std::ranges::count(before, '\n'), problem));
+  }
+
+ private:
+  void skip_to(std::size_t position) { rest_.remove_prefix(std::min(position, rest_.size())); }
+
+  void skip_blanks() {
+    skip_to(rest_.find_first_not_of(kSpace));
+    while (rest_.starts_with("//") || rest_.starts_with("/*")) {
+      if (rest_.starts_with("//")) {
+        skip_to(rest_.find_first_of("\r\n"));
+      } else if (const std::size_t end = rest_.find("*/", 2); end != std::string_view::npos) {
+        skip_to(end + 2);
+      } else {
+        fail("this comment never ends. Close it with */");
+      }
+      skip_to(rest_.find_first_not_of(kSpace));
+    }
+    if (rest_.starts_with('#')) {
+      fail("a comment here starts with //, not #.");
+    }
+  }
+
+  std::string quoted(char quote) {
+    std::string result;
+    while (!rest_.starts_with(quote)) {
+      if (rest_.empty() || rest_.front() == '\n' || rest_.front() == '\r') {
+        fail("a quote is not closed on its line.");
+      }
+      const bool escaped = rest_.front() == '\\' && rest_.size() > 1;
+      const char character = rest_[escaped ? 1 : 0];
+      const std::size_t letter = escaped ? kEscapeLetters.find(character) : std::string_view::npos;
+      result += letter == std::string_view::npos ? character : kEscapedCharacters[letter];
+      skip_to(escaped ? 2 : 1);
+    }
+    skip_to(1);
+    return result;
+  }
+
+  std::string_view content_;
+  std::string_view rest_;
+  std::string_view file_name_;
+};
+
+// MODULE FLAG KEY=VALUE... ; with `users` null for another section's.
+void read_module(Scanner& scanner, Passwords* users) {
+  if (scanner.word("a login module or }").ends_with("Krb5LoginModule") && users != nullptr) {
+    scanner.fail(
+        "Covey does not implement Kerberos. Use DigestLoginModule, or client certificates.");
+  }
+  if (std::ranges::count(kFlags, lower_case(scanner.word("\"required\""))) == 0) {
+    scanner.fail("expected \"required\" after the login module. Is there a ; between options?");
+  }
+  while (!scanner.take(';')) {
+    const std::string key = scanner.word("an option, or ; after the last one");
+    scanner.expect('=', "after the option's name");
+    const std::string value = scanner.word("the option's value, in double quotes");
+    if (users != nullptr && key.starts_with(kUserPrefix)) {
+      if (value.find("${") != std::string::npos) {
+        scanner.fail("Covey does not expand ${...}. Write the password itself.");
+      }
+      (*users)[key.substr(kUserPrefix.size())] = value;
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<Passwords> parse_jaas(std::string_view content, std::string_view file_name,
+                                    std::string_view section) {
+  Scanner scanner(content, file_name);
+  std::optional<Passwords> users;
+  while (!scanner.at_end()) {
+    const bool is_ours = scanner.word("a section's name") == section;
+    if (is_ours && users) {
+      scanner.fail(text("this is a second {} section. Merge the two.", printable(section)));
+    }
+    Passwords* const found = is_ours ? &users.emplace() : nullptr;
+    scanner.expect('{', "after the section's name");
+    while (!scanner.take('}')) {
+      read_module(scanner, found);
+    }
+    scanner.take(';');
+  }
+  return users;
+}
+
+}  // namespace covey::config

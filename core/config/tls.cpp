@@ -1,0 +1,68 @@
+#include "core/config/tls.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/parse.hpp"
+#include "core/base/text.hpp"
+#include "core/config/value.hpp"
+
+namespace covey::config {
+
+void set_store(Tls& tls, const Property& property) {
+  Store& store = property.key.starts_with(tls.key_store.setting) ? tls.key_store : tls.trust_store;
+  const std::string part = property.key.substr(store.setting.size());
+  if (part == ".location") {
+    store.location = property.value.empty() ? "" : name_of(property);
+  } else if (part == ".password") {
+    store.password = property.value;
+  } else if (part == ".passwordPath") {
+    store.password = trimmed(read_text_file(name_of(property), property.key));
+  } else if (part != ".type") {  // The file itself shows that.
+    reject(property, "must end in location, password, passwordPath or type.");
+  }
+}
+
+void set_client_auth(Tls& tls, const Property& property) {
+  constexpr std::array<std::string_view, 3> kNames{"none", "want", "need"};
+  const auto* const found = std::ranges::find(kNames, lower_case(property.value));
+  if (found == kNames.end()) {
+    reject_value(property, "none, want or need");
+  }
+  tls.client_auth = static_cast<ClientAuth>(found - kNames.begin());
+}
+
+void set_host_name_check(Tls& tls, const Property& property) {
+  tls.verifies_host_names = flag_of(property);
+}
+
+void set_protocols(Tls& tls, const Property& property) {
+  const auto names = split(property.value, ',');
+  tls.allows_tls_1_2 = std::ranges::count(names, "TLSv1.2") > 0;
+  tls.allows_tls_1_3 = std::ranges::count(names, "TLSv1.3") > 0;
+  if (!tls.allows_tls_1_2 && !tls.allows_tls_1_3) {
+    reject_value(property, "TLSv1.2, TLSv1.3 or both, with a comma between them");
+  }
+}
+
+void set_cipher_suites(Tls& tls, const Property& property) {
+  for (const std::string_view suite : split(name_of(property), ',')) {
+    tls.cipher_suites.emplace_back(suite);
+  }
+}
+
+void require_stores(const Tls& tls, const Property& user) {
+  if (tls.key_store.location.empty()) {
+    reject(user, text("needs {}.location: a PEM or PKCS12 file with this server's certificate and "
+                      "private key.",
+                      tls.key_store.setting));
+  }
+  // Java would fall back on the public authorities, and so admit anybody who has bought a name.
+  if (tls.trust_store.location.empty() && tls.client_auth != ClientAuth::none) {
+    reject(user, text("needs {}.location: a PEM or PKCS12 file with the authorities that vouch for "
+                      "the other side.",
+                      tls.trust_store.setting));
+  }
+}
+
+}  // namespace covey::config

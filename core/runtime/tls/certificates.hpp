@@ -1,0 +1,33 @@
+#pragma once
+
+#include <openssl/types.h>
+
+#include <memory>
+#include <string>
+
+#include "core/config/tls.hpp"
+#include "core/runtime/tls/session.hpp"
+
+namespace covey::runtime {
+
+// Makes sessions that prove identity with a key store, and judge it with a trust store.
+class CertificateTls {
+ public:
+  // Throws ConfigError.
+  explicit CertificateTls(const config::Tls& settings);
+
+  [[nodiscard]] std::unique_ptr<TlsSession> accept() const;
+  [[nodiscard]] std::unique_ptr<TlsSession> dial(const std::string& host) const;
+
+  // Unless the settings turn that off, the other side's certificate must then name the host.
+  // Only what the certificate says counts: no resolver is asked.
+  void expect_host(SSL* ssl, const std::string& host) const;
+
+  [[nodiscard]] SSL_CTX* context() const { return context_.get(); }
+
+ private:
+  std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_;
+  bool verifies_host_names_;
+};
+
+}  // namespace covey::runtime

@@ -1,0 +1,110 @@
+#include "core/runtime/tls/session.hpp"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+#include "core/runtime/tls/subject.hpp"
+
+namespace covey::runtime {
+
+std::string last_tls_error() {
+  const char* const reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  return reason == nullptr ? "TLS failed" : reason;
+}
+
+void throw_tls_error() {
+  throw TlsError(last_tls_error());
+}
+
+TlsSession::TlsSession(SSL_CTX* context, Side side) : ssl_(SSL_new(context), SSL_free) {
+  if (!ssl_) {
+    throw_tls_error();
+  }
+  SSL_set_bio(ssl(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  SSL_set_app_data(ssl(), this);
+  if (side == Side::accepting) {
+    SSL_set_accept_state(ssl());
+  } else {
+    SSL_set_connect_state(ssl());
+    SSL_set_verify(ssl(), SSL_VERIFY_PEER, nullptr);
+  }
+}
+
+TlsSession& TlsSession::of(SSL* ssl) {
+  return *static_cast<TlsSession*>(SSL_get_app_data(ssl));
+}
+
+void TlsSession::throw_if_failed() const {
+  if (const int error = SSL_get_error(ssl(), 0);
+      error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN) {
+    return;
+  }
+  if (const auto verdict = SSL_get_verify_result(ssl()); verdict != X509_V_OK) {
+    throw TlsError(last_tls_error() + " (" + X509_verify_cert_error_string(verdict) + ')');
+  }
+  throw_tls_error();
+}
+
+void TlsSession::receive(BytesView encrypted) {
+  BIO_write(SSL_get_rbio(ssl_.get()), encrypted.data(), static_cast<int>(encrypted.size()));
+}
+
+BytesView TlsSession::read(std::span<char> buffer) {
+  ERR_clear_error();
+  std::size_t size = 0;
+  if (SSL_read_ex(ssl_.get(), buffer.data(), buffer.size(), &size) != 1) {
+    throw_if_failed();
+  }
+  return {buffer.data(), size};
+}
+
+void TlsSession::shake_hands() {
+  ERR_clear_error();
+  if (SSL_do_handshake(ssl()) != 1) {
+    throw_if_failed();
+  }
+}
+
+void TlsSession::shut_down() {
+  SSL_shutdown(ssl());
+}
+
+void TlsSession::write(BytesView plain) {
+  records_under_key_ += plain.size() / SSL3_RT_MAX_PLAIN_LENGTH + 1;
+  if (records_under_key_ >= kRecordsPerKey) {
+    records_under_key_ = 0;
+    SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED);
+  }
+  std::size_t written = 0;
+  if (SSL_write_ex(ssl_.get(), plain.data(), plain.size(), &written) != 1) {
+    throw_tls_error();
+  }
+}
+
+wire::Stream& TlsSession::output() {
+  BIO* const encrypted = SSL_get_wbio(ssl_.get());
+  char* bytes = nullptr;
+  if (const auto size = BIO_get_mem_data(encrypted, &bytes); size > 0) {
+    output_.back().append(bytes, size);
+    BIO_reset(encrypted);
+  }
+  return output_;
+}
+
+bool TlsSession::established() const {
+  return SSL_is_init_finished(ssl_.get()) == 1;
+}
+
+bool TlsSession::input_ended() const {
+  return (SSL_get_shutdown(ssl()) & SSL_RECEIVED_SHUTDOWN) != 0;
+}
+
+std::string TlsSession::subject() const {
+  const X509* const certificate = SSL_get0_peer_certificate(ssl());
+  return certificate != nullptr && SSL_get_verify_result(ssl()) == X509_V_OK
+             ? subject_of(*certificate)
+             : "";
+}
+
+}  // namespace covey::runtime
