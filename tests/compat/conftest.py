@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import pytest
 
+from compat.deployment import Deployment
 from harness import ensemble
 
 # Spent containers stay, since no two ensembles would remove them at the same moment.
@@ -17,3 +20,9 @@ def zookeeper_servers(tmp_path_factory):
     command = ensemble.zookeeper(*ensemble.QUICK_JVM, *SETTINGS)
     with ensemble.Ensemble(command, tmp_path_factory.mktemp("zookeeper")) as servers:
         yield servers
+
+
+@pytest.fixture
+def site(tmp_path):
+    with closing(Deployment(tmp_path)) as deployment:
+        yield deployment

@@ -1,0 +1,38 @@
+"""A certificate authority for tests, made with the openssl command."""
+
+import subprocess
+from pathlib import Path
+
+NEW_CERTIFICATE = ["req", "-x509", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+
+
+def openssl(*arguments):
+    subprocess.run(["openssl", *arguments], check=True, capture_output=True)
+
+
+class Authority:
+    def __init__(self, directory: Path):
+        directory.mkdir()
+        self.certificate, self._key = directory / "ca.pem", directory / "ca.key"
+        subject = f"/CN={directory.name}"
+        openssl(*NEW_CERTIFICATE, "-subj", subject, "-keyout", self._key, "-out", self.certificate)
+
+    def issue(self, name, subject=None, host="IP:127.0.0.1") -> Path:
+        """A PEM file with a key and its certificate."""
+        key, store = (self._key.with_name(name + suffix) for suffix in (".key", ".pem"))
+        openssl(
+            *NEW_CERTIFICATE,
+            *("-CA", self.certificate, "-CAkey", self._key, "-keyout", key, "-out", store),
+            *("-utf8", "-subj", subject or f"/CN={name}", "-addext", f"subjectAltName={host}"),
+            *("-addext", "basicConstraints=CA:FALSE"),
+        )
+        store.write_text(key.read_text() + store.read_text())
+        return store
+
+
+def as_pkcs12(pem: Path, password, *options) -> Path:
+    store = pem.with_suffix(".p12")
+    openssl(
+        "pkcs12", "-export", "-in", pem, "-out", store, "-passout", f"pass:{password}", *options
+    )
+    return store

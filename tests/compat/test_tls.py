@@ -1,0 +1,211 @@
+"""TLS for clients, and certificates between servers."""
+
+import socket
+import ssl
+import subprocess
+
+import pytest
+from kazoo.exceptions import NoAuthError
+from kazoo.security import make_acl
+
+from compat.authority import Authority, as_pkcs12
+from compat.deployment import SUPER, SUPER_DIGEST, log_of, wait_for_log, zookeeper_cli
+from harness import wait_for
+
+# An awkward subject, and what Java's X500Principal makes of it.
+SUBJECT = "/DC=org/O=Smith, Jones \\+ Co/OU=a=b/CN=Zoë/emailAddress=z@x.org"
+JAVA_NAME = r"1.2.840.113549.1.9.1=#16077a40782e6f7267,CN=Zoë,OU=a\=b,O=Smith\, Jones \+ Co,DC=org"
+
+
+@pytest.fixture
+def authority(tmp_path):
+    return Authority(tmp_path / "ours")
+
+
+@pytest.fixture
+def stranger(tmp_path):
+    return Authority(tmp_path / "theirs").issue("stranger")
+
+
+def stores(prefix, key_store, trust_store):
+    return [
+        f"{prefix}.keyStore.location={key_store}",
+        f"{prefix}.trustStore.location={trust_store}",
+    ]
+
+
+class SecurePort:
+    def __init__(self, site, authority):
+        self.site, self.authority, self.number = site, authority, site.port()
+        self.address = f"127.0.0.1:{self.number}"
+        self.key_store = authority.issue("server", host="IP:127.0.0.1,DNS:localhost")
+        self.settings = [
+            f"secureClientPort={self.number}",
+            *stores("ssl", self.key_store, authority.certificate),
+        ]
+
+    def kazoo(self, identity=None):
+        files = {"certfile": identity, "keyfile": identity} if identity else {}
+        return self.site.kazoo(self.address, use_ssl=True, ca=self.authority.certificate, **files)
+
+    def ask(self, word, identity=None, newest=ssl.TLSVersion.TLSv1_3):
+        context = ssl.create_default_context(cafile=self.authority.certificate)
+        context.maximum_version = newest
+        if identity:
+            context.load_cert_chain(identity)
+        plain = socket.create_connection(("127.0.0.1", self.number), timeout=10)
+        options = {"server_hostname": "127.0.0.1", "suppress_ragged_eofs": False}
+        with context.wrap_socket(plain, **options) as secure, secure.makefile() as answer:
+            secure.sendall(word.encode())
+            return answer.read()
+
+
+@pytest.fixture
+def port(site, authority):
+    return SecurePort(site, authority)
+
+
+def test_a_certificate_is_an_x509_identity(site, authority, port):
+    server = site.standalone(*port.settings, "X509AuthenticationProvider.superUser=CN=root")
+    zoe = port.kazoo(authority.issue("zoe", SUBJECT))
+    value = bytes(range(256)) * 4000
+    zoe.create("/a", value, [make_acl("auth", "", all=True)])
+    assert zoe.get_acls("/a")[0] == [make_acl("x509", JAVA_NAME, all=True)]
+
+    root = port.kazoo(authority.issue("root"))
+    reads = [root.get_async("/a") for _ in range(12)]
+    assert all(read.get()[0] == value for read in reads)
+    for other in port.kazoo(authority.issue("bob")), site.kazoo(server.address):
+        with pytest.raises(NoAuthError):
+            other.get("/a")
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+@pytest.mark.parametrize(
+    ("client_auth", "admitted"),
+    [("need", {"known"}), ("want", {"known", "none"}), ("none", {"known", "none", "unknown"})],
+)
+def test_client_auth(site, authority, port, stranger, client_auth, admitted, version):
+    site.standalone(*port.settings, f"ssl.clientAuth={client_auth}")
+    identities = {"unknown": stranger, "none": None, "known": authority.issue("ann")}
+    for kind, identity in identities.items():
+        if kind in admitted:
+            assert "Mode: standalone" in port.ask("srvr", identity, version)
+        else:
+            with pytest.raises(ssl.SSLError, match="alert"):
+                port.ask("srvr", identity, version)
+
+
+@pytest.mark.parametrize(
+    "setting", ["ssl.enabledProtocols=TLSv1.3", "ssl.ciphersuites=TLS_AES_256_GCM_SHA384"]
+)
+def test_protocols_can_be_narrowed(site, port, setting):
+    site.standalone(*port.settings, "ssl.clientAuth=none", setting)
+    assert "Mode" in port.ask("srvr")
+    with pytest.raises(ssl.SSLError, match="protocol version"):
+        port.ask("srvr", newest=ssl.TLSVersion.TLSv1_2)
+
+
+def test_plain_text_on_the_secure_port_costs_only_that_connection(site, port):
+    server = site.standalone(*port.settings, "ssl.clientAuth=none")
+    with socket.create_connection(("127.0.0.1", port.number), timeout=10) as plain:
+        plain.sendall(b"srvr\n")
+        assert b"Mode" not in plain.recv(1000)
+    wait_for_log(server, "TLS with the client at 127.0.0.1 failed")
+    assert "Mode" in port.ask("srvr")
+
+
+def test_java_client_with_pkcs12_stores_and_required_certificates(site, authority, port):
+    key_store = as_pkcs12(port.key_store, "marker")
+    trust_store = as_pkcs12(authority.certificate, "", "-nokeys")
+    password = site.file("password", "marker\r\n")
+    server = site.launch(
+        1,
+        *port.settings,
+        *stores("ssl", key_store, trust_store),
+        f"ssl.keyStore.passwordPath={password}",
+        "clientPort=0",
+        "enforce.auth.enabled=true",
+        "enforce.auth.schemes=x509",
+    )
+    wait_for_log(server, "Listening for TLS clients")
+    assert "Listening for clients" not in log_of(server)
+    options = [
+        "client.secure=true",
+        "clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty",
+        *stores("ssl", authority.issue("ann"), authority.certificate),
+    ]
+    commands = ["create /a x x509:CN=ann:r", "whoami"]
+    printed = zookeeper_cli(port.address, commands, *(f"-Dzookeeper.{each}" for each in options))
+    assert "Created /a" in printed, printed
+    assert "x509: CN=ann" in printed
+
+
+def test_a_store_that_cannot_be_used_is_named(site, authority, port):
+    for store, cause in [
+        (as_pkcs12(port.key_store, "right"), "Check ssl.keyStore.password"),
+        (authority.certificate, "holds no private key"),
+        (site.file("notes", "hello"), "is neither PEM nor PKCS12"),
+        (site.directory / "absent", "No such file"),
+    ]:
+        settings = [f"ssl.keyStore.location={store}", "ssl.keyStore.password=marker"]
+        refusal = site.refusal(1, *port.settings, *settings)
+        assert cause in refusal
+        assert "marker" not in refusal
+
+
+def test_a_jks_store_gets_a_command_that_converts_it(site, port):
+    jks = site.directory / "it's.jks"
+    make = "keytool -genkeypair -keyalg ec -dname CN=a -storetype JKS"
+    make += " -keypass secret -storepass secret"
+    subprocess.run([*make.split(), "-keystore", jks], check=True, capture_output=True)
+    settings = [*port.settings, "ssl.keyStore.password=secret"]
+    refusal = site.refusal(1, *settings, f"ssl.keyStore.location={jks}")
+
+    command = next(line for line in refusal.splitlines() if "keytool" in line)
+    passwords = " -srcstorepass secret -deststorepass secret"
+    subprocess.run(command + passwords, shell=True, check=True, capture_output=True)
+    assert site.standalone(*settings, f"ssl.keyStore.location={jks}.p12").mode() == "standalone"
+
+
+@pytest.fixture
+def quorum(authority):
+    return ["sslQuorum=true", *stores("ssl.quorum", authority.issue("peer"), authority.certificate)]
+
+
+def test_servers_replicate_over_certificates_and_admit_only_those_with_a_line(site, quorum):
+    settings = [*quorum, "reconfigEnabled=true", SUPER_DIGEST]
+    servers = site.ensemble(*settings)
+    admin = site.kazoo(servers[0].address, auth_data=SUPER)
+    admin.create("/a", bytes(900_000))
+
+    joiner = site.launch(4, *site.lines(1, 2, 3), site.line(4, "observer"), *settings)
+    wait_for_log(joiner, "TLS with the peer at 127.0.0.1 failed")
+    assert joiner.mode() is None
+    admin.reconfig(site.line(4, "observer"), None, None)
+    assert site.kazoo(joiner.address).get("/a")[0] == bytes(900_000)
+
+
+@pytest.mark.parametrize("fault", ["another authority", "another host", "reverse name", "no tls"])
+def test_a_peer_without_the_right_certificate_is_refused(site, authority, stranger, quorum, fault):
+    first, second, third = site.ensemble(*quorum)
+    store = {
+        "another authority": stranger,
+        "another host": authority.issue("b", host="IP:10.0.0.9"),
+        "reverse name": authority.issue("c", host="DNS:localhost"),
+    }.get(fault)
+    change = f"ssl.quorum.keyStore.location={store}" if store else "sslQuorum=false"
+    site.launch(3, *site.lines(1, 2, 3), *quorum, change)
+    wait_for_log(first, "TLS with the peer at 127.0.0.1 failed")
+    wait_for_log(second, "TLS with the peer at 127.0.0.1 failed")
+    site.kazoo(first.address).create("/a")
+    assert third.mode() is None
+
+    site.launch(3, *site.lines(1, 2, 3), *quorum)
+    assert wait_for(third.mode) == "follower"
+
+
+def test_host_name_verification_can_be_turned_off(site, authority, quorum):
+    store = f"ssl.quorum.keyStore.location={authority.issue('any', host='DNS:elsewhere')}"
+    servers = site.ensemble(*quorum, store, "ssl.quorum.hostnameVerification=false")
+    assert sorted(server.mode() for server in servers) == ["follower", "follower", "leader"]
