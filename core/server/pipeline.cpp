@@ -28,6 +28,9 @@ constexpr std::size_t kMaxEffortPerTurn = 50'000;
 // Events, and reads ahead of a write, cannot wait. A client that is this far behind is closed.
 constexpr std::size_t kMaxForcedBytes = 128 * kMiB;
 
+// kazoo misses a refusal that comes before its start() has woken, and then waits out its timeout.
+constexpr Milliseconds kFailedLoginDelay{200};
+
 bool authenticates(Opcode opcode) {
   return opcode == Opcode::auth || opcode == Opcode::sasl;
 }
@@ -69,8 +72,8 @@ bool Pipeline::is_congested() const {
 }
 
 bool Pipeline::is_waiting() const {
-  return has_had_its_share() || !heartbeats_.empty() ||
-         (!queue_.empty() && queue_.front().kind == Kind::sync) ||
+  return has_had_its_share() || !heartbeats_.empty() || is_at_front(Kind::sync) ||
+         is_at_front(Kind::failed_login) ||
          (desk_.write_bytes >= kMaxServerWriteBytes && !unadmitted().empty());
 }
 
@@ -101,6 +104,8 @@ void Pipeline::advance() {
   }
   if (has_had_its_share()) {
     desk_.context.wake_by(desk_.context.now);
+  } else if (is_at_front(Kind::failed_login) && !is_ready(queue_.front())) {
+    desk_.context.wake_by(queue_.front().arrival + kFailedLoginDelay);
   }
 }
 
@@ -206,8 +211,7 @@ void Pipeline::classify(Pending& request, BytesView body) {
     request.kind = Kind::answered;
     authenticate(request.header.xid, body);
   } else if (opcode == Opcode::sasl) {
-    request.kind = Kind::answered;
-    exchange_sasl(request.header.xid, body);
+    exchange_sasl(request, body);
   } else if (!credentials_.suffice()) {
     request.kind = Kind::answered;
     reply({request.header.xid, Zxid{}, Error::session_closed_require_auth});
@@ -276,12 +280,16 @@ void Pipeline::authenticate(std::int32_t xid, BytesView body) {
   }
 }
 
-void Pipeline::exchange_sasl(std::int32_t xid, BytesView body) {
+void Pipeline::exchange_sasl(Pending& request, BytesView body) {
   const auto [error, token] = credentials_.exchange_sasl(wire::Reader(body).read<BytesView>(),
                                                          desk_.context.environment.entropy);
-  reply({xid, Zxid{}, error}, wire::encode(DataView{token}));
-  if (error != Error::ok) {
-    fail_authentication();
+  if (error == Error::ok) {
+    request.kind = Kind::answered;
+    reply({request.header.xid, Zxid{}, error}, wire::encode(DataView{token}));
+  } else {
+    request.kind = Kind::failed_login;
+    request.error = error;
+    ending_ = true;
   }
 }
 
@@ -292,12 +300,19 @@ void Pipeline::fail_authentication() {
 
 void Pipeline::answer_ready() {
   while (!queue_.empty() && is_served() && !finished_ && !is_congested() && !has_had_its_share()) {
-    const Pending& next = queue_.front();
-    if (next.kind == Kind::write ||
-        (next.kind == Kind::sync && next.confirmation > desk_.uplink.confirmed())) {
+    if (!is_ready(queue_.front())) {
       return;
     }
     answer_front();
+  }
+}
+
+bool Pipeline::is_ready(const Pending& request) const {
+  switch (request.kind) {
+    case Kind::write: return false;
+    case Kind::sync: return request.confirmation <= desk_.uplink.confirmed();
+    case Kind::failed_login: return desk_.context.now >= request.arrival + kFailedLoginDelay;
+    default: return true;
   }
 }
 
@@ -314,6 +329,9 @@ void Pipeline::answer_front() {
     finish();
   } else if (request.kind == Kind::refused) {
     reply({request.header.xid, state.applied(), Error::not_read_only});
+  } else if (request.kind == Kind::failed_login) {
+    reply({request.header.xid, Zxid{}, request.error}, wire::encode(DataView{}));
+    fail_authentication();
   } else if (request.kind == Kind::unknown) {
     reply({request.header.xid, wire::kNoZxid, Error::unimplemented});
     give_up(text("it sent the unknown opcode {}", raw(request.header.opcode)));

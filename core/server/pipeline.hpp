@@ -88,6 +88,7 @@ class Pipeline {
     read,
     sync,
     refused,  // A write or a sync on a read-only connection.
+    failed_login,
     unknown,
     answered,  // Out of turn, as pings are.
   };
@@ -99,6 +100,7 @@ class Pipeline {
     Instant arrival;
     std::uint64_t serial = 0;        // Of a write or a repeat.
     std::uint64_t confirmation = 0;  // That a sync waits for.
+    wire::Error error{};             // Of a failed login.
   };
 
   struct Heartbeat {
@@ -111,6 +113,9 @@ class Pipeline {
   [[nodiscard]] bool is_served() const {
     return desk_.service == (read_only_ ? Service::read_only : Service::full);
   }
+  [[nodiscard]] bool is_at_front(Kind kind) const {
+    return !queue_.empty() && queue_.front().kind == kind;
+  }
   [[nodiscard]] bool has_had_its_share() const;
   [[nodiscard]] std::size_t forwarded_size(const Pending& write) const;
 
@@ -121,10 +126,11 @@ class Pipeline {
   void admit_write(Pending& request, BytesView body);
   void admit_ping(BytesView body);
   void authenticate(std::int32_t xid, BytesView body);
-  void exchange_sasl(std::int32_t xid, BytesView body);
+  void exchange_sasl(Pending& request, BytesView body);
   void fail_authentication();
   void submit(const Pending& write, BytesView body);
 
+  [[nodiscard]] bool is_ready(const Pending& request) const;
   void answer_ready();
   void answer_front();
   void answer_read(const Pending& request);

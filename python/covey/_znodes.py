@@ -85,7 +85,7 @@ class ClientBase:
 
     @operation
     async def children_page(self, path: str, *, after: str = "", limit: int = 10_000) -> list[str]:
-        """List at most `limit` of the children that sort after `after`. A short page is the last."""
+        """List up to `limit` children that sort after `after`. A short page is the last."""
         return await self._result(self._native.children_page(path, after, limit))
 
     @operation
