@@ -69,10 +69,13 @@ JAVA_TYPE(const char*, jbyteArray, byte[])
 %enddef
 
 SIZED_TEXT(address)
+SIZED_TEXT(after)
 SIZED_TEXT(data)
 SIZED_TEXT(id)
+SIZED_TEXT(joining)
 SIZED_TEXT(json)
 SIZED_TEXT(key)
+SIZED_TEXT(leaving)
 SIZED_TEXT(name)
 SIZED_TEXT(path)
 SIZED_TEXT(root)

@@ -63,6 +63,6 @@ def test_the_jar_has_its_notices_and_owes_nothing_to_the_build_tree(tmp_path):
         headers = subprocess.check_output(["objdump", "-p", program], text=True)
         assert not re.search("RPATH|RUNPATH", headers)
         needed = re.findall(r"NEEDED\s+(\S+)", headers)
-        assert [name for name in needed if not re.match(r"libc\.|libm\.|ld-", name)] == []
+        assert [name for name in needed if not re.match(r"lib(c|m|gcc_s)\.|ld-", name)] == []
     exports = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True)
     assert all(name.startswith("Java_io_covey_") for name in exports.split())

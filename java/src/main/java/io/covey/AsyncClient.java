@@ -126,6 +126,17 @@ public final class AsyncClient extends AsyncWrites {
     return connection.submit(znodes.children(path, watcher));
   }
 
+  /** As {@link Client#childrenPage}. */
+  public CompletableFuture<List<String>> childrenPage(String path, String after, int limit) {
+    return connection.submit(znodes.childrenPage(path, after, limit));
+  }
+
+  /** As {@link Client#reconfigure}. */
+  public CompletableFuture<Node> reconfigure(
+      List<String> joining, List<Integer> leaving, long version) {
+    return connection.submit(znodes.reconfigure(joining, leaving, version));
+  }
+
   /** As {@link Client#getAcl}. */
   public CompletableFuture<NodeAcl> getAcl(String path) {
     return connection.submit(znodes.getAcl(path));

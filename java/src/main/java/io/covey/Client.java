@@ -134,6 +134,14 @@ public final class Client extends Writes implements AutoCloseable {
     return connection.run(znodes.children(path, watcher));
   }
 
+  /**
+   * At most {@code limit} of the children that sort after a name. Start after the empty string; a
+   * short page is the last.
+   */
+  public List<String> childrenPage(String path, String after, int limit) {
+    return connection.run(znodes.childrenPage(path, after, limit));
+  }
+
   /** A node's access control list. */
   public NodeAcl getAcl(String path) {
     return connection.run(znodes.getAcl(path));
@@ -162,6 +170,18 @@ public final class Client extends Writes implements AutoCloseable {
   /** How many nodes there are below this one. */
   public long countDescendants(String path) {
     return connection.run(znodes.countDescendants(path));
+  }
+
+  /**
+   * Changes the ensemble's members, and returns the new {@code /zookeeper/config}. It needs the
+   * super user.
+   *
+   * @param joining whole {@code server.N=} lines to add or replace
+   * @param leaving the ids to remove
+   * @param version the one in that node's text, or {@link Covey#ANY_VERSION}
+   */
+  public Node reconfigure(List<String> joining, List<Integer> leaving, long version) {
+    return connection.run(znodes.reconfigure(joining, leaving, version));
   }
 
   // Watches

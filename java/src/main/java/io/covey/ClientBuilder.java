@@ -42,7 +42,7 @@ public final class ClientBuilder {
     return option("call_timeout_ms", Abi.optionMillis(timeout));
   }
 
-  /** Adds an identity, such as {@code digest} and {@code user:password}. */
+  /** Adds an identity, such as {@code digest} or {@code sasl} and {@code user:password}. */
   public ClientBuilder credential(String scheme, String secret) {
     credentials.add(new Credential(utf8(scheme), utf8(secret)));
     return this;

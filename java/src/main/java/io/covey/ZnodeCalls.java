@@ -6,6 +6,7 @@ import static io.covey.Abi.utf8;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** The requests that read and write znodes. A fence or a watcher may be null. */
 record ZnodeCalls(Connection connection, Hold fence) {
@@ -53,7 +54,7 @@ record ZnodeCalls(Connection connection, Hold fence) {
     return Call.of(
         (queue, tag, out) ->
             Native.covey_client_get(client(), utf8(path), handle(watcher), queue, tag, out),
-        result -> new Node(Native.covey_result_data(result), stat(result)));
+        ZnodeCalls::node);
   }
 
   Call<Optional<Stat>> exists(String path, Watcher watcher) {
@@ -72,6 +73,24 @@ record ZnodeCalls(Connection connection, Hold fence) {
         (queue, tag, out) ->
             Native.covey_client_children(client(), utf8(path), handle(watcher), queue, tag, out),
         ZnodeCalls::names);
+  }
+
+  /** Already sorted, by bytes, which is the order that the next page continues. */
+  Call<List<String>> childrenPage(String path, String after, int limit) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_children_page(
+                client(), utf8(path), utf8(after), limit, queue, tag, out),
+        result -> namesAsGiven(result).toList());
+  }
+
+  Call<Node> reconfigure(List<String> joining, List<Integer> leaving, long version) {
+    byte[] lines = utf8(String.join(",", joining));
+    byte[] ids = utf8(String.join(",", leaving.stream().map(Object::toString).toList()));
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_reconfigure(client(), lines, ids, version, queue, tag, out),
+        ZnodeCalls::node);
   }
 
   Call<NodeAcl> getAcl(String path) {
@@ -146,6 +165,10 @@ record ZnodeCalls(Connection connection, Hold fence) {
     return watcher == null ? Abi.NULL : watcher.handle;
   }
 
+  private static Node node(long result) {
+    return new Node(Native.covey_result_data(result), stat(result));
+  }
+
   private static Stat stat(long result) {
     return Stat.read(Native.covey_result_stat(result));
   }
@@ -155,10 +178,12 @@ record ZnodeCalls(Connection connection, Hold fence) {
   }
 
   private static List<String> names(long result) {
+    return namesAsGiven(result).sorted().toList();
+  }
+
+  private static Stream<String> namesAsGiven(long result) {
     return LongStream.range(0, Native.covey_result_name_count(result))
-        .mapToObj(index -> string(Native.covey_result_name(result, index)))
-        .sorted()
-        .toList();
+        .mapToObj(index -> string(Native.covey_result_name(result, index)));
   }
 
   private static OpResult part(long part) {

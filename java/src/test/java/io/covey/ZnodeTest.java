@@ -24,6 +24,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -48,6 +49,23 @@ class ZnodeTest {
     assertEquals(Optional.empty(), client.exists("/a/b"));
     assertMentions(
         "/a/b", assertThrows(NoNodeException.class, () -> client.get("/a/b")).getMessage());
+  }
+
+  @Test
+  void listsChildrenInPages(Client client) {
+    Stream.of("d", "b", "e", "a", "c").forEach(name -> client.create("/p/" + name, PARENTS));
+    assertEquals(List.of("a", "b"), client.childrenPage("/p", "", 2));
+    assertEquals(List.of("c", "d"), client.async().childrenPage("/p", "b", 2).join());
+    assertEquals(List.of("e"), client.childrenPage("/p", "d", 2));
+    assertThrows(IllegalArgumentException.class, () -> client.childrenPage("/p", "", 0));
+  }
+
+  @Test
+  void aStrangerCannotChangeTheMembers(Client client) {
+    String members = client.get("/zookeeper/config").text();
+    assertThrows(
+        CoveyException.class, () -> client.reconfigure(List.of(), List.of(3), Covey.ANY_VERSION));
+    assertEquals(members, client.get("/zookeeper/config").text());
   }
 
   @Test
