@@ -20,6 +20,5 @@ foreach(name client closing fork misuse recipes servers)
     TIMEOUT 120
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:$<TARGET_FILE_DIR:covey_cli>)
 endforeach()
-set_tests_properties(capi_fork PROPERTIES ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
 
 add_test(NAME abi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/abi check $<TARGET_FILE:covey>)

@@ -42,15 +42,15 @@ static void a_child_leaves_its_parents_session_alone(void) {
     covey_client_close(client);
     covey_cluster_stop(cluster);
 
+#ifndef __SANITIZE_THREAD__ /* It cannot follow new threads in the child of a threaded process. */
     covey_client* own = connect_to(address);
     EQUAL(COVEY_TIMEOUT, DONE(covey_lock_acquire(own, SIZED("/job"), 0, 0, NOW)));
-    OK(create(own, "/from-child", "hello", 0));
     covey_client_close(own);
+#endif
     _Exit(0);
   }
   expect_success(child);
-  SAME("hello", data_of(client, "/from-child"));
-  OK(DONE(covey_client_delete(client, SIZED("/from-child"), -1, hold, NOW)));
+  OK(DONE(covey_client_set(client, SIZED("/job"), SIZED("still held"), -1, hold, NOW)));
   covey_hold_release(hold);
   covey_client_close(client);
   covey_cluster_stop(cluster);
