@@ -17,7 +17,8 @@ C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.[ch]pp')
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: demo test test-native test-python test-install differential sim bench lint format dist \
+.PHONY: demo test test-native test-python test-install compat differential sim bench lint \
+        format dist \
         build configure wheel tools build-tools zookeeper clean \
         test-java test-languages test-sanitizers abi-baseline bench-clients jar java-native clients
 
@@ -54,6 +55,23 @@ abi-baseline: configure
 # Not isolated, because pip fetches the build requirements.
 test-install: dist
 	$(VENV)/bin/pytest tests/install
+
+# Other projects' clients and tests. kazoo's need older libraries than the rest, and so their own venv.
+COMPAT := $(CURDIR)/build/compat
+SUITES := tests/compat/suites
+
+compat: tools wheel zookeeper $(COMPAT)/requirements.txt
+	@$(INSTALL_DEPS) --compat
+	$(CC) -Wall -Wextra -Werror -DTHREADED -o $(COMPAT)/c_client $(SUITES)/c_client.c -lzookeeper_mt
+	cd $(SUITES)/go_client && go build -buildvcs=false -o $(COMPAT)/go_client
+	PATH="$(COMPAT):$$PATH" $(PYTEST) $(SUITES)/native_clients.py
+	PYTHONPATH=tests $(ISOLATE) $(COMPAT)/venv/bin/python -m compat.suites.kazoo_suite $(COMPAT)/kazoo
+
+$(COMPAT)/requirements.txt: $(SUITES)/requirements.txt tests/harness/pom.xml | tools
+	rm -rf $(COMPAT)
+	$(PYTHON) -m venv $(COMPAT)/venv
+	$(COMPAT)/venv/bin/pip --quiet --disable-pip-version-check install --requirement $<
+	cp $< $@
 
 differential: tools wheel zookeeper
 	$(PYTEST) tests/compat/test_differential.py --capture no --programs $(PROGRAMS) $(ARGS)

@@ -1,0 +1,1 @@
+"""Other projects' clients and test suites, which `make compat` installs and runs."""
