@@ -5,6 +5,7 @@
 
 #include "capi/options.hpp"
 #include "capi/session.hpp"
+#include "core/runtime/tls/certificates.hpp"
 
 namespace {
 
@@ -15,6 +16,41 @@ using covey::client::Outcome;
 void insist(const Outcome& outcome) {
   if (!outcome.ok()) {
     throw capi::Refusal(covey::raw(outcome.status), outcome.detail);
+  }
+}
+
+// Null for plain connections.
+std::shared_ptr<const covey::runtime::CertificateTls> read_tls(capi::OptionReader& reader) {
+  covey::config::Tls tls{.key_store = {"tls_certificate_file", "tls_password"},
+                         .key_file = {"tls_key_file", "tls_password"},
+                         .trust_store = {"tls_ca_file", "tls_password"}};
+  std::string password;
+  reader.read("tls_password", password);
+  bool has_files = false;
+  for (covey::config::Store* store : {&tls.trust_store, &tls.key_store, &tls.key_file}) {
+    reader.read(store->location_setting, store->location);
+    store->password = password;
+    has_files = has_files || !store->location.empty();
+  }
+  bool wanted = has_files;
+  reader.read("tls", wanted);
+  if (has_files && !wanted) {
+    throw capi::Refusal(COVEY_BAD_ARGUMENTS, "tls is false, but files for it are given");
+  }
+  if (tls.key_store.location.empty() && !tls.key_file.location.empty()) {
+    throw capi::Refusal(COVEY_BAD_ARGUMENTS, "tls_key_file needs tls_certificate_file");
+  }
+  if (!wanted) {
+    return nullptr;
+  }
+  try {
+    auto made = std::make_shared<const covey::runtime::CertificateTls>(tls);
+    if (tls.trust_store.location.empty()) {
+      made->trust_system_authorities();
+    }
+    return made;
+  } catch (const covey::config::ConfigError& error) {
+    throw capi::Refusal(COVEY_BAD_ARGUMENTS, error.what());
   }
 }
 
@@ -29,13 +65,14 @@ void open(capi::Session& session, std::string_view servers, covey_options given)
   reader.read("max_request_bytes", options.max_request_bytes);
   reader.read("max_reply_bytes", options.max_reply_bytes);
   reader.read("max_queued_bytes", options.max_queued_bytes);
+  auto tls = read_tls(reader);
   reader.refuse_the_rest();
   options.credentials = std::move(given.credentials);
   options.default_acl = given.default_acl.value_or(options.default_acl);
 
   insist(parse_connection_string(servers, options));
   insist(validate(options));
-  session.open(std::move(options), std::move(given.logger), close_timeout);
+  session.open(std::move(options), std::move(tls), std::move(given.logger), close_timeout);
 }
 
 // `look(core)` in a turn, or `fallback` for a client that has stopped.

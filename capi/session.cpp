@@ -31,12 +31,13 @@ Ticket::Ticket(covey_queue* queue, std::int64_t tag, covey_request** out_request
 
 Session::Session() : driver_([this](const Outcome& reason) { stopped(reason); }) {}
 
-void Session::open(client::Options options, Logger logger, Milliseconds close_timeout) {
+void Session::open(client::Options options, std::shared_ptr<const runtime::CertificateTls> tls,
+                   Logger logger, Milliseconds close_timeout) {
   for (const client::Address& address : options.servers) {
     addresses_.push_back(to_string(address));
   }
   close_timeout_ = close_timeout;
-  driver_.start(std::move(options), std::move(logger));
+  driver_.start(std::move(options), std::move(tls), std::move(logger));
 }
 
 void Session::refuse(Outcome reason) {

@@ -271,6 +271,12 @@ void covey_options_release(covey_options* options);
  *   max_request_bytes   1048575    ZooKeeper's jute.maxbuffer; a Covey server states its own
  *   max_reply_bytes     268435456
  *   max_queued_bytes    268435456  Of all unanswered requests
+ *   tls                 false      True if a file below is given. The server's certificate must
+ *                                  name the host as `servers` spells it
+ *   tls_ca_file                    The authorities to trust, in place of the system's
+ *   tls_certificate_file           This client's certificate, as PEM or PKCS12
+ *   tls_key_file                   Its private key, unless that is in the same file
+ *   tls_password                   For those of the files that are encrypted
  *
  * For a bad string or option it returns COVEY_BAD_ARGUMENTS and still gives you a client to close,
  * whose requests fail with a message that names the fault. */

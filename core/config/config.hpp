@@ -33,7 +33,7 @@ struct Config {
 
   std::optional<std::uint16_t> secure_client_port;
   std::string secure_client_host;
-  Tls client_tls{"ssl"};
+  Tls client_tls = tls_settings("ssl");
 
   std::string jaas_section = "Server";
   std::vector<std::string> enforced_schemes;  // Required only if enforce.auth.enabled says so.
@@ -41,7 +41,7 @@ struct Config {
   // With neither a key nor certificates, peers stay on loopback.
   std::string key_file;
   bool peers_use_certificates = false;
-  Tls quorum_tls{"ssl.quorum"};
+  Tls quorum_tls = tls_settings("ssl.quorum");
   bool quorum_listens_everywhere = false;
 
   std::vector<std::string> allowed_words;  // Four-letter words, or "*".

@@ -9,9 +9,15 @@
 
 namespace covey::config {
 
+Tls tls_settings(const std::string& prefix) {
+  return {.key_store = {prefix + ".keyStore.location", prefix + ".keyStore.password"},
+          .trust_store = {prefix + ".trustStore.location", prefix + ".trustStore.password"}};
+}
+
 void set_store(Tls& tls, const Property& property) {
-  Store& store = property.key.starts_with(tls.key_store.setting) ? tls.key_store : tls.trust_store;
-  const std::string part = property.key.substr(store.setting.size());
+  Store& store =
+      property.key.find(".keyStore.") == std::string::npos ? tls.trust_store : tls.key_store;
+  const std::string part = property.key.substr(property.key.rfind('.'));
   if (part == ".location") {
     store.location = property.value.empty() ? "" : name_of(property);
   } else if (part == ".password") {
@@ -53,15 +59,15 @@ void set_cipher_suites(Tls& tls, const Property& property) {
 
 void require_stores(const Tls& tls, const Property& user) {
   if (tls.key_store.location.empty()) {
-    reject(user, text("needs {}.location: a PEM or PKCS12 file with this server's certificate and "
+    reject(user, text("needs {}: a PEM or PKCS12 file with this server's certificate and "
                       "private key.",
-                      tls.key_store.setting));
+                      tls.key_store.location_setting));
   }
   // Java would fall back on the public authorities, and so admit anybody who has bought a name.
   if (tls.trust_store.location.empty() && tls.client_auth != ClientAuth::none) {
-    reject(user, text("needs {}.location: a PEM or PKCS12 file with the authorities that vouch for "
+    reject(user, text("needs {}: a PEM or PKCS12 file with the authorities that vouch for "
                       "the other side.",
-                      tls.trust_store.setting));
+                      tls.trust_store.location_setting));
   }
 }
 

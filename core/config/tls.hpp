@@ -10,19 +10,17 @@ namespace covey::config {
 
 // A PEM or PKCS12 file of certificates, which in a key store come with a private key.
 struct Store {
-  std::string setting;  // Such as "ssl.keyStore", for messages.
+  std::string location_setting;  // Such as "ssl.keyStore.location", for messages.
+  std::string password_setting;
   std::string location;
   std::string password;
 };
 
 enum class ClientAuth : std::uint8_t { none, want, need };
 
-// The ssl.* settings, or the ssl.quorum.* ones.
 struct Tls {
-  explicit Tls(const std::string& prefix)
-      : key_store{prefix + ".keyStore"}, trust_store{prefix + ".trustStore"} {}
-
   Store key_store;
+  Store key_file;  // If it has a location, the private key is there instead.
   Store trust_store;
   ClientAuth client_auth = ClientAuth::need;
   bool verifies_host_names = true;
@@ -30,6 +28,9 @@ struct Tls {
   bool allows_tls_1_3 = true;
   std::vector<std::string> cipher_suites;  // By their standard names. Empty for OpenSSL's choice.
 };
+
+// Nothing set yet, under "ssl" or "ssl.quorum".
+Tls tls_settings(const std::string& prefix);
 
 // Each applies one property, or throws ConfigError.
 void set_store(Tls& tls, const Property& property);

@@ -29,6 +29,9 @@ def connect(servers: str, **options: Unpack[Options]) -> Client:
         default_acl: for nodes made without one, the recipes' included. By default it is open.
         shuffle_servers=True: with False, the servers are tried in the order given.
         max_request_bytes, max_reply_bytes, max_queued_bytes: see covey.h.
+        tls=False: use TLS. Any of the files below turns it on.
+        tls_ca_file: the authorities to trust, in place of the system's.
+        tls_certificate_file, tls_key_file, tls_password: this client's identity, as PEM or PKCS12.
     """
     connection = Connection(servers, options, BlockingRunner())
     run_blocking(connection.open())

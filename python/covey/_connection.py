@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from covey import _native
 from covey._errors import BadArguments, Closed, Forked
@@ -28,6 +29,11 @@ class Options(TypedDict, total=False):
     max_request_bytes: int
     max_reply_bytes: int
     max_queued_bytes: int
+    tls: bool
+    tls_ca_file: str | os.PathLike[str]
+    tls_certificate_file: str | os.PathLike[str]
+    tls_key_file: str | os.PathLike[str]
+    tls_password: str
 
 
 class Connection:
@@ -83,8 +89,10 @@ def _native_options(options: Options) -> _native.Options:
             if not isinstance(value, int | float) or not 0 <= value < 2**21:
                 raise BadArguments(f"{name} must be from 0 to {2**21 - 1} seconds, not {value!r}")
             native.set(f"{name}_ms", str(_native.milliseconds(value)))
-        elif name.startswith(("max_", "shuffle_")):
+        elif name.startswith(("max_", "shuffle_")) or name == "tls":
             native.set(name, str(value).lower())
+        elif name.startswith("tls_"):
+            native.set(name, os.fspath(cast("str", value)))
     for credential in options.get("credentials", ()):
         if isinstance(credential, str):
             raise TypeError('credentials must be a list of pairs: [("digest", "user:password")]')

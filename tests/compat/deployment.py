@@ -50,13 +50,13 @@ class Deployment:
     def lines(self, *numbers):
         return [self.line(number) for number in numbers]
 
-    def launch(self, number, *settings):
+    def launch(self, number, *settings, command=None):
         """Starts it, or starts it again, and does not wait."""
         server = self.server(number)
         server.kill()
         own = [f"dataDir={server.directory}/data", f"clientPort={server.address.split(':')[1]}"]
         (server.directory / "zoo.cfg").write_text("\n".join([*own, *settings]))
-        server.start(ensemble.covey())
+        server.start(command or ensemble.covey())
         return server
 
     def standalone(self, *settings):

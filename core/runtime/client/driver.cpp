@@ -28,8 +28,10 @@ Driver::~Driver() {
   join();
 }
 
-void Driver::start(client::Options options, Logger logger) {
+void Driver::start(client::Options options, std::shared_ptr<const CertificateTls> tls,
+                   Logger logger) {
   const Lock lock(mutex_);
+  transport_.use_tls(std::move(tls));
   core_ = std::make_unique<Core>(std::move(options), std::move(logger));
   transport_.request_turn();
   background_ = start_quiet_thread([this] { run_in_background(); });

@@ -52,7 +52,8 @@ class Driver {
   // Abandons the session, unless the client has been closed.
   ~Driver();
 
-  void start(client::Options options, Logger logger);
+  // `tls` is null for plain connections.
+  void start(client::Options options, std::shared_ptr<const CertificateTls> tls, Logger logger);
   // Waits for the driver's thread, which ends once the client has closed.
   void join();
 

@@ -16,6 +16,7 @@
 #include "core/base/parse.hpp"
 #include "core/runtime/client/host_process.hpp"
 #include "core/runtime/system.hpp"
+#include "core/runtime/tls/certificates.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -26,6 +27,7 @@ using boost::system::error_code;
 using client::Client;
 
 constexpr std::size_t kReadBytes = 64 * kKiB;
+constexpr std::size_t kEncryptedBytesPerWrite = 256 * kKiB;
 
 // Asio's timers stand still while the machine is suspended. This bounds how late they then are.
 constexpr Duration kLongestSleep = std::chrono::seconds{1};
@@ -39,6 +41,8 @@ std::string describe(const error_code& error) {
 class Transport::Loop : public std::enable_shared_from_this<Loop> {
  public:
   explicit Loop(TakeTurn take_turn) : take_turn_(std::move(take_turn)) {}
+
+  void use_tls(std::shared_ptr<const CertificateTls> tls) { tls_ = std::move(tls); }
 
   void run_one(std::chrono::steady_clock::time_point deadline) { io_.run_one_until(deadline); }
 
@@ -57,22 +61,13 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
   }
 
   void write(Client& client) {
-    const BytesView output = client.output(connection_);
-    if (output.empty() || !writable_) {
+    if (!writable_) {
       return;
     }
-    error_code error;
-    const std::size_t written = socket_.write_some(asio::buffer(output), error);
-    if (client.sent(connection_, written)) {
-      request_turn();
-    }
-    if (written < output.size()) {
-      writable_ = false;
-      // Any other error is for the reader to report, after the replies that came before it.
-      if (!error || error == asio::error::would_block) {
-        socket_.async_wait(tcp::socket::wait_write,
-                           in_turn([this](Client&, error_code) { writable_ = true; }));
-      }
+    if (session_) {
+      write_encrypted(client);
+    } else {
+      mark_sent(client, send(client.output(connection_)));
     }
   }
 
@@ -104,8 +99,48 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
     return {this, connection_, std::move(step)};
   }
 
+  void write_encrypted(Client& client) {
+    wire::Stream& encrypted = session_->output();
+    encrypted.consume(send(encrypted.unread()));
+    while (writable_ && session_->established() && !client.output(connection_).empty()) {
+      const BytesView plain = client.output(connection_).substr(0, kEncryptedBytesPerWrite);
+      try {
+        session_->write(plain);
+      } catch (const TlsError&) {
+        writable_ = false;  // The connection falls silent, and is replaced.
+        return;
+      }
+      mark_sent(client, plain.size());
+      encrypted.consume(send(session_->output().unread()));
+    }
+  }
+
+  std::size_t send(BytesView bytes) {
+    if (bytes.empty()) {
+      return 0;
+    }
+    error_code error;
+    const std::size_t written = socket_.write_some(asio::buffer(bytes), error);
+    if (written < bytes.size()) {
+      writable_ = false;
+      // Any other error is for the reader to report, after the replies that came before it.
+      if (!error || error == asio::error::would_block) {
+        socket_.async_wait(tcp::socket::wait_write,
+                           in_turn([this](Client&, error_code) { writable_ = true; }));
+      }
+    }
+    return written;
+  }
+
+  void mark_sent(Client& client, std::size_t bytes) {
+    if (bytes > 0 && client.sent(connection_, bytes)) {
+      request_turn();
+    }
+  }
+
   void dial(const client::Dial& dial) {
     hang_up();
+    host_ = dial.address.host;
     connection_ = dial.connection;
     error_code is_name;
     const auto address = asio::ip::make_address(dial.address.host, is_name);
@@ -183,20 +218,34 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
 
   void begin(Client& client) {
     writable_ = true;
+    session_ = tls_ ? tls_->dial(host_) : nullptr;
     client.connected(connection_);
-    read();
+    receive(client, {});  // Begins the handshake, if there is one.
   }
 
   void read() {
     socket_.async_read_some(asio::buffer(input_),
                             in_turn([this](Client& client, error_code error, std::size_t size) {
-                              if (error) {
-                                lose(client, error);
-                                return;
-                              }
-                              client.receive(connection_, {input_.data(), size});
-                              read();
+                              error ? lose(client, error) : receive(client, {input_.data(), size});
                             }));
+  }
+
+  void receive(Client& client, BytesView input) {
+    try {
+      if (session_) {
+        session_->receive(input);
+        for (BytesView plain; !(plain = session_->read(input_)).empty();) {
+          client.receive(connection_, plain);
+        }
+      } else if (!input.empty()) {
+        client.receive(connection_, input);
+      }
+      read();
+    } catch (const TlsError& error) {
+      send(session_->output().unread());  // The alert, so that the server's log says why too.
+      client.disconnected(connection_, std::string("TLS failed: ") + error.what());
+      hang_up();
+    }
   }
 
   void lose(Client& client, const error_code& error) {
@@ -207,6 +256,7 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
   void hang_up() {
     connection_ = {};
     writable_ = false;
+    session_.reset();
     close_socket();
   }
 
@@ -237,7 +287,10 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
   asio::steady_timer timer_{io_};
   Instant alarm_ = kNever;
 
+  std::shared_ptr<const CertificateTls> tls_;
+  std::string host_;
   tcp::socket socket_{io_};
+  std::unique_ptr<TlsSession> session_;
   ConnectionId connection_{};
   bool writable_ = false;
   std::array<char, kReadBytes> input_;
@@ -246,6 +299,10 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
 Transport::Transport(TakeTurn take_turn) : loop_(std::make_shared<Loop>(std::move(take_turn))) {}
 
 Transport::~Transport() = default;
+
+void Transport::use_tls(std::shared_ptr<const CertificateTls> tls) {
+  loop_->use_tls(std::move(tls));
+}
 
 void Transport::run_one(std::chrono::steady_clock::time_point deadline) {
   loop_->run_one(deadline);

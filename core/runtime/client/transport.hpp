@@ -8,6 +8,8 @@
 
 namespace covey::runtime {
 
+class CertificateTls;
+
 // A client's socket, name lookups and timer, on an event loop that has no thread of its own.
 class Transport {
  public:
@@ -16,6 +18,9 @@ class Transport {
 
   explicit Transport(TakeTurn take_turn);
   ~Transport();
+
+  // Before the first turn. Null for plain connections.
+  void use_tls(std::shared_ptr<const CertificateTls> tls);
 
   // Runs one handler, waiting for it until the deadline. One thread at a time, outside any turn.
   void run_one(std::chrono::steady_clock::time_point deadline);

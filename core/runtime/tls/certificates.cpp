@@ -11,10 +11,22 @@
 namespace covey::runtime {
 namespace {
 
-void use_key_store(SSL_CTX* context, const config::Store& store) {
-  const auto [key, certificates] = read_store(store);
+StoreContents read_certificates(const config::Store& store) {
+  StoreContents contents = read_store(store);
+  if (contents.certificates.empty()) {
+    reject_store(store, "holds no certificate.");
+  }
+  return contents;
+}
+
+void use_key_store(SSL_CTX* context, const config::Store& store, const config::Store& key_file) {
+  auto [key, certificates] = read_certificates(store);
+  if (!key_file.location.empty()) {
+    key = read_store(key_file).key;
+  }
   if (!key) {
-    reject_store(store, "holds no private key. Put the key and its certificate in that one file.");
+    reject_store(key_file.location.empty() ? store : key_file,
+                 "holds no private key. Put the key and its certificate in that one file.");
   }
   bool usable = SSL_CTX_use_cert_and_key(context, certificates.front().get(), key.get(), nullptr,
                                          /*override=*/1) == 1;
@@ -30,7 +42,7 @@ void use_trust_store(SSL_CTX* context, const config::Store& store) {
   X509_STORE* const trusted = SSL_CTX_get_cert_store(context);
   // As in Java, whatever is in the store is trusted, even if its issuer is not there.
   X509_STORE_set_flags(trusted, X509_V_FLAG_PARTIAL_CHAIN);
-  for (const auto& certificate : read_store(store).certificates) {
+  for (const auto& certificate : read_certificates(store).certificates) {
     X509_STORE_add_cert(trusted, certificate.get());
   }
 }
@@ -59,6 +71,17 @@ void choose_protocols(SSL_CTX* context, const config::Tls& settings) {
   SSL_CTX_set_max_proto_version(context, tls_1_3 ? TLS1_3_VERSION : TLS1_2_VERSION);
 }
 
+bool is_address(const std::string& host) {
+  return std::unique_ptr<ASN1_OCTET_STRING, decltype(&ASN1_OCTET_STRING_free)>(
+             a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free) != nullptr;
+}
+
+// A host program may exit while a client's thread is in OpenSSL, which must then stay whole.
+SSL_CTX* new_context() {
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
+  return SSL_CTX_new(TLS_method());
+}
+
 int verify_mode(config::ClientAuth client_auth) {
   switch (client_auth) {
     case config::ClientAuth::none: return SSL_VERIFY_NONE;
@@ -71,13 +94,12 @@ int verify_mode(config::ClientAuth client_auth) {
 }  // namespace
 
 CertificateTls::CertificateTls(const config::Tls& settings)
-    : context_(SSL_CTX_new(TLS_method()), SSL_CTX_free),
-      verifies_host_names_(settings.verifies_host_names) {
+    : context_(new_context(), SSL_CTX_free), verifies_host_names_(settings.verifies_host_names) {
   if (!context_) {
     throw_tls_error();
   }
   if (!settings.key_store.location.empty()) {
-    use_key_store(context(), settings.key_store);
+    use_key_store(context(), settings.key_store, settings.key_file);
   }
   if (!settings.trust_store.location.empty()) {
     use_trust_store(context(), settings.trust_store);
@@ -91,6 +113,10 @@ CertificateTls::CertificateTls(const config::Tls& settings)
   SSL_CTX_set_mode(context(), SSL_MODE_RELEASE_BUFFERS);  // Most connections are idle.
 }
 
+void CertificateTls::trust_system_authorities() const {
+  SSL_CTX_set_default_verify_paths(context());
+}
+
 std::unique_ptr<TlsSession> CertificateTls::accept() const {
   return std::make_unique<TlsSession>(context(), TlsSession::Side::accepting);
 }
@@ -98,6 +124,9 @@ std::unique_ptr<TlsSession> CertificateTls::accept() const {
 std::unique_ptr<TlsSession> CertificateTls::dial(const std::string& host) const {
   auto session = std::make_unique<TlsSession>(context(), TlsSession::Side::dialling);
   expect_host(session->ssl(), host);
+  if (!is_address(host)) {
+    SSL_set_tlsext_host_name(session->ssl(), host.c_str());  // Proxies route by it.
+  }
   return session;
 }
 

@@ -29,8 +29,9 @@ std::string conversion_of(const config::Store& store) {
   return text(
       "Convert it:\n\n"
       "    keytool -importkeystore -srckeystore {} -destkeystore {} -deststoretype PKCS12\n\n"
-      "Then give the new file as {}.location.",
-      in_shell_quotes(store.location), in_shell_quotes(store.location + ".p12"), store.setting);
+      "Then give the new file as {}.",
+      in_shell_quotes(store.location), in_shell_quotes(store.location + ".p12"),
+      store.location_setting);
 }
 
 StoreContents read_pem(const config::Store& store, BytesView content) {
@@ -47,7 +48,7 @@ StoreContents read_pem(const config::Store& store, BytesView content) {
         PEM_read_bio_PrivateKey(reader_of(content).get(), nullptr, nullptr, password.data()),
         EVP_PKEY_free);
     if (!contents.key) {
-      reject_store(store, text("has a key that cannot be read. Check {}.password.", store.setting));
+      reject_store(store, text("has a key that cannot be read. Check {}.", store.password_setting));
     }
   }
   return contents;
@@ -67,7 +68,7 @@ StoreContents read_pkcs12(const config::Store& store, BytesView content) {
     reject_store(store,
                  cause == "unsupported"
                      ? "is encrypted with an outdated cipher. " + conversion_of(store)
-                     : text("cannot be opened ({}). Check {}.password.", cause, store.setting));
+                     : text("cannot be opened ({}). Check {}.", cause, store.password_setting));
   }
   StoreContents contents{{key, EVP_PKEY_free}};
   if (own != nullptr) {
@@ -84,20 +85,16 @@ StoreContents read_pkcs12(const config::Store& store, BytesView content) {
 
 void reject_store(const config::Store& store, std::string_view problem) {
   throw config::ConfigError(
-      text("{}.location {} {}", store.setting, printable(store.location), problem));
+      text("{} {} {}", store.location_setting, printable(store.location), problem));
 }
 
 StoreContents read_store(const config::Store& store) {
-  const Bytes content = config::read_file(store.location, store.setting + ".location");
+  const Bytes content = config::read_file(store.location, store.location_setting);
   if (content.starts_with(kJksMagic) || content.starts_with(kJceksMagic)) {
     reject_store(store, "is a JKS store, and Covey reads PEM and PKCS12. " + conversion_of(store));
   }
-  StoreContents contents = content.find("-----BEGIN ") == Bytes::npos ? read_pkcs12(store, content)
-                                                                      : read_pem(store, content);
-  if (contents.certificates.empty()) {
-    reject_store(store, "holds no certificate.");
-  }
-  return contents;
+  return content.find("-----BEGIN ") == Bytes::npos ? read_pkcs12(store, content)
+                                                    : read_pem(store, content);
 }
 
 }  // namespace covey::runtime

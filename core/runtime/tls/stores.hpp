@@ -11,7 +11,7 @@ namespace covey::runtime {
 
 struct StoreContents {
   std::shared_ptr<EVP_PKEY> key;                    // Null if there is none.
-  std::vector<std::shared_ptr<X509>> certificates;  // At least one; the key's own comes first.
+  std::vector<std::shared_ptr<X509>> certificates;  // The key's own comes first.
 };
 
 // Each throws a ConfigError that names the setting and the fix.

@@ -3,6 +3,7 @@ package io.covey;
 import static io.covey.Abi.check;
 import static io.covey.Abi.utf8;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,6 +47,21 @@ public final class ClientBuilder {
   public ClientBuilder credential(String scheme, String secret) {
     credentials.add(new Credential(utf8(scheme), utf8(secret)));
     return this;
+  }
+
+  /** Uses TLS, and trusts the system's authorities. */
+  public ClientBuilder tls() {
+    return option("tls", "true");
+  }
+
+  /** Uses TLS, and trusts only the authorities in a PEM or PKCS12 file. */
+  public ClientBuilder tls(Path authorities) {
+    return option("tls_ca_file", authorities.toString());
+  }
+
+  /** Uses TLS, and shows the certificate in a PEM or PKCS12 file that also has its key. */
+  public ClientBuilder tlsIdentity(Path keyStore, String password) {
+    return option("tls_certificate_file", keyStore.toString()).option("tls_password", password);
   }
 
   /** The ACL of nodes that are made without one, the recipes' included; open by default. */

@@ -1,0 +1,93 @@
+"""Covey's own client with TLS, SASL and reconfig, against Covey and against ZooKeeper."""
+
+import pytest
+
+import covey
+from compat.authority import Authority, as_pkcs12
+from compat.deployment import SUPER, SUPER_DIGEST
+from harness import ensemble, wait_for
+
+USERS = 'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_ann="pw"; };'
+
+
+@pytest.fixture
+def authority(tmp_path):
+    return Authority(tmp_path / "ours")
+
+
+def secure_port(port, authority):
+    return [
+        f"secureClientPort={port}",
+        f"ssl.keyStore.location={authority.issue('server')}",
+        f"ssl.trustStore.location={authority.certificate}",
+    ]
+
+
+@pytest.mark.parametrize("kind", ["covey", "zookeeper"])
+def test_tls_sasl_and_reconfig(site, authority, kind):
+    jaas = f"-Djava.security.auth.login.config={site.file('jaas.conf', USERS)}"
+    commands = {
+        "covey": ensemble.covey(jaas),
+        "zookeeper": ensemble.zookeeper(*ensemble.QUICK_JVM, jaas),
+    }
+    port = site.port()
+    server = site.launch(
+        1,
+        *secure_port(port, authority),
+        *(
+            "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
+            "fips-mode=false",
+        ),
+        *("initLimit=10", "syncLimit=5", "admin.enableServer=false"),
+        *("standaloneEnabled=false", "reconfigEnabled=true", site.line(1), SUPER_DIGEST),
+        command=commands[kind],
+    )
+    wait_for(server.mode, timeout=60)
+
+    with covey.connect(
+        f"127.0.0.1:{port}",
+        tls_ca_file=authority.certificate,
+        tls_certificate_file=as_pkcs12(authority.issue("ann"), "secret"),
+        tls_password="secret",
+        credentials=[("sasl", "ann:pw"), *SUPER],
+    ) as client:
+        assert {("x509", "CN=ann"), ("sasl", "ann")} <= set(client.who_am_i())
+        value = bytes(range(256)) * 4000
+        client.create("/a", value)
+        assert client.get("/a").data == value
+
+        observer = site.line(2, "observer")
+        assert observer.encode() in client.reconfigure(joining=[observer]).data
+        assert observer.encode() not in client.reconfigure(leaving=[2]).data
+
+    with pytest.raises(covey.AuthFailed):
+        covey.connect(server.address, credentials=[("sasl", "ann:wrong")])
+
+
+def test_tls_verifies_the_server_and_says_why_it_failed(site, authority):
+    port = site.port()
+    settings = secure_port(port, authority)
+    site.standalone(*settings)
+    address, pem = f"127.0.0.1:{port}", authority.issue("ann")
+    trusting = {"tls_ca_file": authority.certificate}
+    identity = {"tls_certificate_file": pem, "tls_key_file": pem.with_suffix(".key")}
+
+    for servers, options, cause in [
+        (f"localhost:{port}", trusting | identity, "hostname mismatch"),
+        (address, identity, "certificate verify failed"),
+        (address, trusting, "certificate required"),
+    ]:
+        with pytest.raises(covey.Unavailable, match=cause):
+            covey.connect(servers, timeout=0.5, **options)
+    for options, cause in [
+        ({"tls_ca_file": "absent"}, 'tls_ca_file "absent": No such file'),
+        (trusting | {"tls": False}, "tls is false"),
+    ]:
+        with pytest.raises(covey.BadArguments, match=cause):
+            covey.connect(address, **options)
+
+    with covey.connect(address, **trusting, **identity) as client:
+        session = client.session_id
+        site.standalone(*settings)
+        client.create("/after-a-restart")
+        assert client.session_id == session
