@@ -182,6 +182,27 @@ def test_voters_cannot_be_changed_by_editing_files(site):
     assert wait_for(third.mode) == "follower"
 
 
+def test_a_member_of_another_cluster_is_kept_out(site):
+    def form(path):
+        with Session(site.ensemble()[2].address) as session:
+            session.create(path)
+        for server in site.servers.values():
+            server.kill()
+
+    form("/old")
+    for number in 1, 2, 3:
+        data = site.server(number).directory / "data"
+        data.rename(data.with_name("old")).with_name("data").mkdir(mode=0o700)
+        (data / "myid").write_text(str(number))
+    form("/new")
+
+    first, _ = (site.launch(number, *site.lines(1, 2, 3)) for number in (1, 2))
+    stray = site.launch(3, *site.lines(1, 2, 3), f"dataDir={site.server(3).directory / 'old'}")
+    wait_for_log(stray, "its data is from cluster")
+    assert sorted(site.kazoo(first.address).get_children("/")) == ["new", "zookeeper"]
+    assert stray.mode() is None
+
+
 def test_a_server_without_a_quorum_serves_reads_to_those_who_ask(site):
     first, *others = site.ensemble("readonlymode.enabled=true", "leaderlessGraceMs=100")
     with Session(first.address) as session:

@@ -38,6 +38,7 @@ def test_tls_sasl_and_reconfig(site, authority, kind):
             "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
             "fips-mode=false",
         ),
+        "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
         *("initLimit=10", "syncLimit=5", "admin.enableServer=false"),
         *("standaloneEnabled=false", "reconfigEnabled=true", site.line(1), SUPER_DIGEST),
         command=commands[kind],

@@ -3,6 +3,8 @@
 import socket
 import ssl
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from kazoo.exceptions import NoAuthError
@@ -11,6 +13,7 @@ from kazoo.security import make_acl
 from compat.authority import Authority, as_pkcs12
 from compat.deployment import SUPER, SUPER_DIGEST, log_of, wait_for_log, zookeeper_cli
 from harness import wait_for
+from harness.wire import Connection
 
 # An awkward subject, and what Java's X500Principal makes of it.
 SUBJECT = "/DC=org/O=Smith, Jones \\+ Co/OU=a=b/CN=Zoë/emailAddress=z@x.org"
@@ -115,6 +118,16 @@ def test_plain_text_on_the_secure_port_costs_only_that_connection(site, port):
     assert "Mode" in port.ask("srvr")
 
 
+def test_a_crowd_is_served_and_silent_callers_are_bounded(site, port):
+    server = site.standalone(*port.settings, "ssl.clientAuth=none", "maxClientCnxns=40")
+    with ThreadPoolExecutor(20) as pool:
+        assert all("Mode" in answer for answer in pool.map(port.ask, ["srvr"] * 100))
+    with ExitStack() as stack:
+        silent = [stack.enter_context(Connection(port.address, timeout=5)) for _ in range(41)]
+        assert silent[-1].input.read() == b""
+        assert server.mode() == "standalone"
+
+
 def test_java_client_with_pkcs12_stores_and_required_certificates(site, authority, port):
     key_store = as_pkcs12(port.key_store, "marker")
     trust_store = as_pkcs12(authority.certificate, "", "-nokeys")
@@ -203,6 +216,17 @@ def test_a_peer_without_the_right_certificate_is_refused(site, authority, strang
 
     site.launch(3, *site.lines(1, 2, 3), *quorum)
     assert wait_for(third.mode) == "follower"
+
+
+def test_a_trusted_peer_that_names_no_server_is_refused(site, authority, quorum):
+    server = site.ensemble(*quorum)[0]
+    context = ssl.create_default_context(cafile=authority.certificate)
+    context.load_cert_chain(authority.issue("nameless"))
+    with Connection(server.quorum_address) as plain:
+        secure = context.wrap_socket(plain.socket, server_hostname="127.0.0.1")
+        with secure:
+            secure.sendall(b"x")
+            wait_for_log(server, "its handshake named no server")
 
 
 def test_host_name_verification_can_be_turned_off(site, authority, quorum):
