@@ -18,8 +18,7 @@ C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.[ch]pp')
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 .PHONY: demo test test-native test-python test-install compat differential sim bench lint \
-        format dist \
-        build configure wheel tools build-tools zookeeper clean \
+        format dist build configure wheel tools build-tools zookeeper clean \
         test-java test-languages test-sanitizers abi-baseline bench-clients jar java-native clients
 
 demo: wheel
@@ -56,7 +55,7 @@ abi-baseline: configure
 test-install: dist
 	$(VENV)/bin/pytest tests/install
 
-# Other projects' clients and tests. kazoo's need older libraries than the rest, and so their own venv.
+# Other projects' clients and tests. kazoo's need older libraries, and so a venv of their own.
 COMPAT := $(CURDIR)/build/compat
 SUITES := tests/compat/suites
 

@@ -67,7 +67,7 @@ void TlsSession::shake_hands() {
 }
 
 void TlsSession::shut_down() {
-  SSL_shutdown(ssl());
+  SSL_shutdown(ssl_.get());
 }
 
 void TlsSession::write(BytesView plain) {
@@ -97,7 +97,7 @@ bool TlsSession::established() const {
 }
 
 bool TlsSession::input_ended() const {
-  return (SSL_get_shutdown(ssl()) & SSL_RECEIVED_SHUTDOWN) != 0;
+  return (static_cast<unsigned>(SSL_get_shutdown(ssl())) & unsigned{SSL_RECEIVED_SHUTDOWN}) != 0;
 }
 
 std::string TlsSession::subject() const {

@@ -161,7 +161,7 @@ TEST(Jaas, AFaultIsNamedByItsLineAndNeverQuoted) {
       {"Server {\n a.Krb5LoginModule required; };", "f:2: Covey does not implement Kerberos"},
       {"Server { M required\n user_a=\"secret\"\n};", "f:3: expected an option, or ;"},
       {"Server { M required user_a=\"secret\n\"; };", "f:1: a quote is not closed"},
-      {"Server { M required user_a=\"secret\"; user_b=\"secret\"; };", "expected \"required\""},
+      {R"(Server { M required user_a="secret"; user_b="secret"; };)", "expected \"required\""},
       {"Server { M required user_a=\u201Csecret\u201D; };", "straight double quotes"},
       {"Server { M required user_a=\"${secret}\"; };", "does not expand"},
       {"# secret", "starts with //"},
