@@ -17,7 +17,7 @@ Leading::Leading(Member& member, Epoch epoch)
       committed_(member.history().delivered()) {}
 
 template <typename Value, typename Projection>
-Value Leading::value_of(ServerId id, Value own, Projection of_learner) const {
+Value Leading::value_of(ServerId id, Value own, const Projection& of_learner) const {
   if (id == member_.config().id) {
     return own;
   }
@@ -28,7 +28,7 @@ Value Leading::value_of(ServerId id, Value own, Projection of_learner) const {
 }
 
 template <typename Value, typename Projection>
-Value Leading::reached_by_quorum(Value own, Projection of_learner) const {
+Value Leading::reached_by_quorum(Value own, const Projection& of_learner) const {
   return member_.rolls().reached_by_quorum(
       [&](ServerId id) { return value_of(id, own, of_learner); });
 }

@@ -62,9 +62,9 @@ class Leading {
 
   // `own` for the leader itself, and the least value for a server that does not count.
   template <typename Value, typename Projection>
-  [[nodiscard]] Value value_of(ServerId id, Value own, Projection of_learner) const;
+  [[nodiscard]] Value value_of(ServerId id, Value own, const Projection& of_learner) const;
   template <typename Value, typename Projection>
-  [[nodiscard]] Value reached_by_quorum(Value own, Projection of_learner) const;
+  [[nodiscard]] Value reached_by_quorum(Value own, const Projection& of_learner) const;
   [[nodiscard]] std::uint64_t confirmed_round() const;
   [[nodiscard]] bool has_supporters(const Peers& peers) const;
 

@@ -8,7 +8,7 @@ namespace covey::zab {
 
 Member::Member(Config config, Host& host, const storage::Epochs& epochs, History history,
                Entropy entropy, Logger logger)
-    : config_(std::move(config)),
+    : config_(config),
       host_(host),
       entropy_(std::move(entropy)),
       logger_(std::move(logger)),

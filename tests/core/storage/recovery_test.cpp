@@ -23,7 +23,7 @@ Owner member() {
 // One server's files, and what the last recovery found in them.
 struct Files final : Replay {
   explicit Files(std::uint64_t seed = 1, Owner whose = standalone(), std::uint64_t segment = kMiB)
-      : disk(seed), owner(std::move(whose)), segment_bytes(segment) {
+      : disk(seed), owner(whose), segment_bytes(segment) {
     restart();
     save_epochs(disk, {owner, {ClusterId{7}, Epoch{3}, ServerId{1}, Epoch{3}}});
   }

@@ -126,6 +126,7 @@ TEST_F(Deciding, AContainerIsReapedOnlyIfItIsStillEmpty) {
 
 TEST_F(Deciding, LongAclsCannotMakeOneRequestEndless) {
   std::vector<Bytes> ids;
+  ids.reserve(1000);
   std::vector<wire::AclEntry> acl = open_acl();
   for (int host = 0; host < 1000; ++host) {
     ids.push_back(text("10.0.{}.{}", host / 256, host % 256));
