@@ -147,8 +147,9 @@ Error Sequencer::reconfigure(const WriteRequest& request) {
   return Error::ok;
 }
 
-void Sequencer::set_ensemble(const wire::Ensemble& ensemble) {
+void Sequencer::set_ensemble(wire::Ensemble ensemble) {
   begin(Housekeeping{});
+  ensemble.version = policy_.reconfig ? last_ : Zxid{};
   add_ensemble(ensemble);
   end();
 }

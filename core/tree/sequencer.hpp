@@ -40,7 +40,7 @@ class Sequencer {
   void expire(SessionId session);
   // Removes a container or TTL node, if it is still spent.
   void reap(BytesView path);
-  void set_ensemble(const wire::Ensemble& ensemble);
+  void set_ensemble(wire::Ensemble ensemble);
   void add_empty_transaction();
 
   [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "core/base/text.hpp"
+#include "core/tree/reconfig.hpp"
 #include "core/tree/rules.hpp"
 #include "tests/core/tree/machine.hpp"
 
@@ -175,6 +176,7 @@ TEST_F(Deciding, ReconfigChecksInZooKeepersOrder) {
   sequencer.set_ensemble(wire::parse_ensemble("server.1=a:1:2\nserver.2=b:1:2"));
   seal();
   EXPECT_EQ(run(reconfig(third, "")), Error::reconfig_in_progress);
+  EXPECT_EQ(ensemble_in(state->tree()).version, find(wire::kEnsemblePath)->stat().mzxid);
   EXPECT_EQ(run(reconfig(third, "", Zxid{5})), Error::bad_version);
   EXPECT_EQ(run(reconfig("server.3=c:1", "")), Error::bad_arguments);
   EXPECT_EQ(run(reconfig(third, "2")), Error::bad_arguments);
