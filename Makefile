@@ -58,12 +58,14 @@ test-install: dist
 # Other projects' clients and tests. kazoo's need older libraries, and so a venv of their own.
 COMPAT := $(CURDIR)/build/compat
 SUITES := tests/compat/suites
+APPLICATIONS := dubbo
 
-compat: tools wheel zookeeper $(COMPAT)/requirements.txt
+compat: tools wheel zookeeper $(COMPAT)/requirements.txt $(APPLICATIONS:%=build/applications/%)
 	@$(INSTALL_DEPS) --compat
 	$(CC) -Wall -Wextra -Werror -DTHREADED -o $(COMPAT)/c_client $(SUITES)/c_client.c -lzookeeper_mt
 	cd $(SUITES)/go_client && go build -buildvcs=false -o $(COMPAT)/go_client
 	PATH="$(COMPAT):$$PATH" $(PYTEST) $(SUITES)/native_clients.py
+	$(PYTEST) --timeout 400 $(APPLICATIONS:%=$(SUITES)/applications/%.py)
 	PYTHONPATH=tests $(ISOLATE) $(COMPAT)/venv/bin/python -m compat.suites.kazoo_suite $(COMPAT)/kazoo
 
 $(COMPAT)/requirements.txt: $(SUITES)/requirements.txt tests/harness/pom.xml | tools
@@ -71,6 +73,17 @@ $(COMPAT)/requirements.txt: $(SUITES)/requirements.txt tests/harness/pom.xml | t
 	$(PYTHON) -m venv $(COMPAT)/venv
 	$(COMPAT)/venv/bin/pip --quiet --disable-pip-version-check install --requirement $<
 	cp $< $@
+
+# A failed download leaves no folder that could be taken for an installation.
+build/applications/%: $(SUITES)/applications/%.pom | tools
+	rm -rf $@ $@.new
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$@.new
+	mv $@.new $@
+
+build/applications/%: $(SUITES)/applications/%.txt | tools
+	rm -rf $@
+	$(PYTHON) -m venv $@
+	$@/bin/pip --quiet --disable-pip-version-check install --requirement $< || { rm -rf $@; false; }
 
 differential: tools wheel zookeeper
 	$(PYTEST) tests/compat/test_differential.py --capture no --programs $(PROGRAMS) $(ARGS)

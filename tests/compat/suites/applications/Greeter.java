@@ -1,0 +1,5 @@
+/** The service that Dubbo carries. */
+public interface Greeter {
+  /** The name of the provider that answers. */
+  String name();
+}

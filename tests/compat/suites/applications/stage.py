@@ -1,0 +1,79 @@
+"""What an application's test needs: the ensemble, its faults, and the application's processes."""
+
+import socket
+import subprocess
+from contextlib import ExitStack
+
+from compat.deployment import Deployment
+from harness import ensemble, wait_for
+from harness.compilers import CHECKOUT
+from languages.actors import Actor
+
+INSTALLED = CHECKOUT / "build" / "applications"
+DRIVERS = CHECKOUT / "tests" / "languages" / "drivers"
+
+
+def eventually(condition):
+    """Applications are slow to start, and asking them is not free."""
+    return wait_for(condition, timeout=90, every=0.2)
+
+
+class Stage:
+    def __init__(self, site: Deployment, cleanup: ExitStack):
+        self.site = site
+        self.cleanup = cleanup
+        self.directory = site.directory
+        # The limit shortens the wait for an application that asks for a long session and dies.
+        self._servers = site.ensemble("tickTime=2000", "maxSessionTimeout=20000")
+        self.addresses = [server.address for server in self._servers]
+        self.client = site.kazoo(*self.addresses, command_retry={"max_tries": 8})
+
+    def kill_leader(self):
+        """It stays down."""
+        self.site.server(self.site.leader()).kill()
+
+    def restart_servers(self):
+        """One at a time, so that every client has to move its session and its watches."""
+        for server in sorted(self._servers, key=lambda server: server.process is not None):
+            server.kill()
+            server.start(ensemble.covey())
+            wait_for(server.mode)
+
+    def sessions(self, path):
+        """The owner of each child."""
+        return self.client.retry(self._sessions, path)
+
+    def _sessions(self, path):
+        self.client.sync("/")
+        names = self.client.get_children(path) if self.client.exists(path) else []
+        stats = {name: self.client.exists(f"{path}/{name}") for name in names}
+        return {name: stat.ephemeralOwner for name, stat in stats.items() if stat}
+
+    def start(self, name, *command):
+        with (self.directory / f"{name}.log").open("w") as log:
+            process = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.directory)
+        self.cleanup.callback(process.wait)
+        self.cleanup.callback(process.kill)
+        return process
+
+    def actor(self, *command):
+        actor = Actor(command)
+        self.cleanup.enter_context(actor.process)
+        self.cleanup.callback(actor.process.kill)
+        return actor
+
+    def java(self, application, *sources):
+        """Returns the start of a command that runs their classes, or the application's."""
+        path = f"{self.directory}:{INSTALLED / application}/*"
+        # The application's jars name files and annotations that they do not bring.
+        lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
+        sources = [DRIVERS / "Driver.java", *sources]
+        subprocess.run(["javac", *lint, "-cp", path, "-d", self.directory, *sources], check=True)
+        # Dubbo publishes the address of the host's name, and keeps caches in the home directory.
+        hosts = self.site.file("hosts", f"127.0.0.1 localhost {socket.gethostname()}\n")
+        properties = [
+            f"-Djdk.net.hosts.file={hosts}",
+            f"-Duser.home={self.directory}",
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+        ]
+        return ["java", *ensemble.QUICK_JVM, *properties, "-cp", path]
