@@ -58,7 +58,7 @@ test-install: dist
 # Other projects' clients and tests. kazoo's need older libraries, and so a venv of their own.
 COMPAT := $(CURDIR)/build/compat
 SUITES := tests/compat/suites
-APPLICATIONS := dubbo kafka
+APPLICATIONS := dubbo kafka patroni
 
 compat: tools wheel zookeeper $(COMPAT)/requirements.txt $(APPLICATIONS:%=build/applications/%)
 	@$(INSTALL_DEPS) --compat
