@@ -126,12 +126,11 @@ class Replica::Parts final : private zab::Host {
   void store(zab::Store store) override { journal_.add(std::move(store)); }
 
   void read_log(zab::ReadId id, const storage::LogCursor& from, Zxid through) override {
-    read(
-        [&disk = context_.environment.log_disk, from, through,
-         bytes = context_.options.batch_bytes] {
-          return storage::read_log(disk, from, through, bytes);
-        },
-        [this, id](const storage::LogExtract& extract) { node_.log_read(id, extract); });
+    // More than a batch at a time, or a follower might never catch up with a busy leader.
+    const std::size_t bytes = context_.options.batch_bytes + (context_.options.history_bytes / 4);
+    read([&disk = context_.environment.log_disk, from, through,
+          bytes] { return storage::read_log(disk, from, through, bytes); },
+         [this, id](const storage::LogExtract& extract) { node_.log_read(id, extract); });
   }
 
   void read_snapshot(zab::ReadId id, const storage::SnapshotCursor& from) override {

@@ -73,6 +73,15 @@ std::optional<std::string_view> Leading::reason_to_resign(const Peers& peers) co
       })) {
     return "a follower has a later history";
   }
+  // Such a voter could not join until the epoch is established, and may be needed to make that
+  // quick.
+  if (std::ranges::any_of(peers, [this](const auto& each) {
+        const Status& peer = each.second;
+        return peer.activity == Activity::looking && can_back(peer.profile, member_.profile()) &&
+               !can_promise(peer.profile, epoch_, member_.config().id);
+      })) {
+    return "a voter has promised this epoch to a rival that gave up";
+  }
   return has_supporters(peers) ? std::nullopt : std::optional("too few voters support it");
 }
 

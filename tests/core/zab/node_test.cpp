@@ -158,6 +158,14 @@ TEST_F(OneNode, ALeaderResignsWhenItsDiskStalls) {
   EXPECT_FALSE(node.stint());
 }
 
+TEST_F(OneNode, ACandidateTakesANewEpochRatherThanShutOutAVoter) {
+  campaign();
+  Profile promised_elsewhere = profile(2, 1);
+  promised_elsewhere.epochs.promised_to = kThird;
+  hear(kThird, Status{promised_elsewhere});
+  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{3});
+}
+
 TEST_F(OneNode, PromisesCountOnlyIfAllAreStillHeldAfterTheLast) {
   campaign();
   hear(kSecond, ToLeader{Epoch{2}, Join{profile(2, 1)}});
