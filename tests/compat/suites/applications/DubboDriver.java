@@ -6,6 +6,7 @@ import org.apache.dubbo.config.ProtocolConfig;
 import org.apache.dubbo.config.ReferenceConfig;
 import org.apache.dubbo.config.ServiceConfig;
 import org.apache.dubbo.config.bootstrap.DubboBootstrap;
+import org.apache.dubbo.rpc.RpcException;
 import org.apache.dubbo.rpc.cluster.ClusterInvoker;
 
 /** A provider or a consumer. It is told of the config centre alone, which names the registry. */
@@ -13,6 +14,13 @@ final class DubboDriver extends Driver {
   private final ReferenceConfig<Greeter> reference = new ReferenceConfig<>();
 
   public static void main(String[] arguments) throws Exception {
+    // Dubbo's threads would keep the process alive, and the test waiting.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, error) -> {
+              error.printStackTrace();
+              Runtime.getRuntime().halt(1);
+            });
     new DubboDriver().serve();
   }
 
@@ -21,7 +29,7 @@ final class DubboDriver extends Driver {
     return switch (command) {
       case "provide" -> provide(text(2), number(3));
       case "consume" -> consume();
-      case "call" -> Stream.generate(reference.get()::name).limit(number(1)).toList();
+      case "call" -> Stream.generate(this::call).limit(number(1)).toList();
       case "providers" -> List.of(knownProviders());
       default -> throw new UnsupportedOperationException(command);
     };
@@ -42,6 +50,17 @@ final class DubboDriver extends Driver {
     reference.setTimeout(10_000);
     application("consumer").reference(reference).start();
     return NOTHING;
+  }
+
+  private String call() {
+    try {
+      return reference.get().name();
+    } catch (RpcException error) {
+      if (error.isNoInvokerAvailableAfterFilter() || error.isForbidden()) {
+        return "nobody";
+      }
+      throw error;
+    }
   }
 
   /** Calls cannot show this, because they pass over a provider whose connection has closed. */

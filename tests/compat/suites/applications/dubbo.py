@@ -1,10 +1,19 @@
-"""Dubbo, with Covey as its registry, config centre and metadata store."""
+"""Dubbo, with Covey as its registry, config centre and metadata store.
+
+Whenever a provider reconnects, Curator deletes its node and creates it again, whatever the server.
+The consumer may miss the provider for that moment, so these checks wait for the right answer.
+"""
 
 from pathlib import Path
 
 from compat.suites.applications.stage import eventually
 
 SOURCES = [Path(__file__).with_name(name) for name in ("DubboDriver.java", "Greeter.java")]
+LOGGING = [
+    "-Ddubbo.application.logger=slf4j",
+    # On loopback alone, this class warns at every call.
+    "-Dorg.slf4j.simpleLogger.log.org.apache.dubbo.common.utils.NetUtils=error",
+]
 INSTANCES = "/services/provider"
 PROPERTIES = "/dubbo/config/dubbo/dubbo.properties"
 RULE = "/dubbo/config/dubbo/Greeter::.condition-router"
@@ -22,7 +31,7 @@ def test_dubbo(stage):
     first, *others = stage.addresses
     url = f"zookeeper://{first}?backup={','.join(others)}"
     stage.client.create(PROPERTIES, f"dubbo.registry.address={url}".encode(), makepath=True)
-    java = [*stage.java("dubbo", *SOURCES), "-Ddubbo.application.logger=slf4j", "DubboDriver"]
+    java = [*stage.java("dubbo", *SOURCES), *LOGGING, "DubboDriver"]
     old, new, consumer = (stage.actor(*java) for _ in range(3))
     old_port, new_port = stage.site.port(), stage.site.port()
 
@@ -35,11 +44,10 @@ def test_dubbo(stage):
 
     # A provider that starts after the leader's death is found.
     stage.kill_leader()
-    assert answering() == {b"old"}
+    eventually(lambda: answering() == {b"old"})
     new.ask("provide", url, "new", new_port)
     eventually(lambda: answering() == {b"old", b"new"})
-    sessions = stage.sessions(INSTANCES)
-    assert len(sessions) == 2
+    sessions = eventually(lambda: len(found := stage.sessions(INSTANCES)) == 2 and found)
 
     # The consumer still hears of routing rules once it has had to move.
     stage.restart_servers()
@@ -53,10 +61,10 @@ def test_dubbo(stage):
     eventually(lambda: stage.sessions(INSTANCES) == sessions)
 
     # A provider dies together with the leader, and the next leader ends its session.
-    assert consumer.ask("providers") == [b"2"]
+    eventually(lambda: consumer.ask("providers") == [b"2"])
     old.kill()
     stage.kill_leader()
-    eventually(lambda: consumer.ask("providers") == [b"1"])
-    assert answering() == {b"new"}
     survivor = f"127.0.0.1:{new_port}"
-    assert stage.sessions(INSTANCES) == {survivor: sessions[survivor]}
+    eventually(lambda: stage.sessions(INSTANCES) == {survivor: sessions[survivor]})
+    eventually(lambda: consumer.ask("providers") == [b"1"])
+    eventually(lambda: answering() == {b"new"})
