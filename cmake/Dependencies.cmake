@@ -19,6 +19,21 @@ set(OPENSSL_USE_STATIC_LIBS ON)
 find_package(OpenSSL 3 QUIET)
 covey_require(OPENSSL_FOUND "OpenSSL 3")
 
+# Some systems build libcrypto with further libraries, such as zlib and zstd.
+find_package(PkgConfig QUIET)
+covey_require(PKG_CONFIG_FOUND "pkg-config")
+pkg_check_modules(COVEY_CRYPTO QUIET libcrypto)
+set(COVEY_CRYPTO_ARCHIVES "")
+foreach(name IN LISTS COVEY_CRYPTO_STATIC_LIBRARIES)
+  if(NOT name MATCHES "^(crypto|dl|pthread|m)$")
+    string(REGEX REPLACE "^:lib(.*)\\.a$" "\\1" name ${name})
+    find_library(COVEY_ARCHIVE_${name} lib${name}.a)
+    covey_require(COVEY_ARCHIVE_${name} "lib${name}.a, for OpenSSL")
+    list(APPEND COVEY_CRYPTO_ARCHIVES ${COVEY_ARCHIVE_${name}})
+  endif()
+endforeach()
+set_property(TARGET OpenSSL::Crypto APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${COVEY_CRYPTO_ARCHIVES})
+
 find_library(COVEY_XXHASH libxxhash.a)
 covey_require(COVEY_XXHASH "xxHash")
 
