@@ -21,7 +21,9 @@ std::vector<BytesView> items_of(BytesView list) {
 }  // namespace
 
 wire::Ensemble ensemble_in(const Tree& tree) {
-  return wire::parse_ensemble(tree.find(wire::kEnsemblePath)->data().value_or(""));
+  const Node& node = *tree.find(wire::kEnsemblePath);
+  return lists_ensemble(node.attributes()) ? wire::parse_ensemble(node.data().value_or(""))
+                                           : wire::Ensemble{};
 }
 
 wire::Ensemble ensemble_set_by(BytesView batch) {

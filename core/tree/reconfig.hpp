@@ -8,6 +8,12 @@
 
 namespace covey::tree {
 
+// Whether a leader has written /zookeeper/config, which it marks as ZooKeeper does.
+// On a standalone server none has, and the node means nothing.
+constexpr bool lists_ensemble(const Attributes& attributes) {
+  return attributes.version == -1;
+}
+
 wire::Ensemble ensemble_in(const Tree& tree);
 // The batch must end with a SetEnsemble.
 wire::Ensemble ensemble_set_by(BytesView batch);

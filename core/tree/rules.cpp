@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/text.hpp"
-#include "core/wire/ensemble.hpp"
+#include "core/tree/reconfig.hpp"
 #include "core/wire/path.hpp"
 
 namespace covey::tree {
@@ -159,7 +159,7 @@ Error Rules::operator()(const wire::SetDataRequest& request) {
   if (const Error error = check_access(node, permission::kWrite); error != Error::ok) {
     return error;
   }
-  if (request.path == wire::kEnsemblePath) {
+  if (lists_ensemble(node.attributes) && request.path == wire::kEnsemblePath) {
     return Error::bad_arguments;  // Servers read their quorum from it, so only reconfig writes it.
   }
   const std::size_t length = request.data.value_or("").size();

@@ -166,6 +166,12 @@ TEST_F(Deciding, AQuotaCountsItsBranchAndWritesInFlight) {
   EXPECT_EQ(stats.stat().version, 0);
 }
 
+TEST_F(Deciding, AStandaloneServerTakesNoMembersFromWhatAClientWrites) {
+  who = wire::encode(std::vector{Identity{kSuperScheme, ""}});
+  EXPECT_EQ(run(set(wire::kEnsemblePath, "server.2=b:1:2")), Error::ok);
+  EXPECT_TRUE(ensemble_in(state->tree()).members.empty());
+}
+
 TEST_F(Deciding, ReconfigChecksInZooKeepersOrder) {
   const auto reconfig = [](BytesView joining, BytesView leaving, Zxid version = wire::kNoZxid) {
     return Step{wire::Opcode::reconfig,
