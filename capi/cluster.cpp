@@ -62,12 +62,16 @@ struct Behind<covey_cluster> {
   using Type = Cluster;
 };
 
+namespace {
+
 // guarded_hosting(), for a call that covey_cluster_stop may cut short: no server has failed then.
 template <typename Body>
-static covey_status drive(covey_cluster* cluster, covey_text** out_message, Body body) noexcept {
+covey_status drive(covey_cluster* cluster, covey_text** out_message, Body body) noexcept {
   const covey_status status = guarded_hosting(out_message, body);
   return status == COVEY_SERVER_FAILED && !find(cluster) ? COVEY_CLOSED : status;
 }
+
+}  // namespace
 
 }  // namespace covey::capi
 

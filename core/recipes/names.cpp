@@ -45,7 +45,8 @@ std::vector<std::string> stems_for(Role role, client::Client& client) {
   const auto curator = [&uuid](std::string_view marker) { return ("_c_" + uuid).append(marker); };
   // Curator sorts a foreign name as a whole, and an "f" puts it after all of its own.
   const auto kazoo = [&uuid](std::string_view marker) {
-    std::string hex = "f" + uuid.substr(1);
+    std::string hex = uuid;
+    hex.front() = 'f';
     std::erase(hex, '-');
     return hex.append(marker);
   };
