@@ -18,7 +18,7 @@ C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.[ch]pp')
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 .PHONY: demo test test-native test-python test-install compat differential sim bench lint \
-        format dist build configure wheel tools build-tools zookeeper clean \
+        format dist build configure wheel tools build-tools zookeeper clean compat-curator \
         test-java test-languages test-sanitizers abi-baseline bench-clients jar java-native clients
 
 demo: wheel
@@ -84,6 +84,14 @@ build/applications/%: $(SUITES)/applications/%.txt | tools
 	rm -rf $@
 	$(PYTHON) -m venv $@
 	$@/bin/pip --quiet --disable-pip-version-check install --requirement $< || { rm -rf $@; false; }
+
+compat-curator: tools wheel build/curator/jars/pom.xml
+	PYTHONPATH=tests python -m compat.suites.curator_suite build/curator $(ARGS)
+
+build/curator/jars/pom.xml: $(SUITES)/curator/pom.xml tests/harness/pom.xml | tools
+	rm -rf build/curator
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(@D)
+	cp $< $@
 
 differential: tools wheel zookeeper
 	$(PYTEST) tests/compat/test_differential.py --capture no --programs $(PROGRAMS) $(ARGS)
