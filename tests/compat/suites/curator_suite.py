@@ -1,7 +1,8 @@
 """Runs Curator's published tests, unchanged, on Covey, and those that fail there on ZooKeeper.
 
 Each class runs in its own JVM and network namespace, and leaves its results and its log in
-DIRECTORY/covey or DIRECTORY/zookeeper. The run fails if a test passes only on ZooKeeper.
+DIRECTORY/covey or DIRECTORY/zookeeper. The run fails if a test passes only on ZooKeeper, unless
+curator/differences.txt gives the reason.
 """
 
 import argparse
@@ -44,9 +45,10 @@ def class_of(test):
     return short(test).partition("#")[0]
 
 
-def exclusions():
-    lines = (SOURCES / "exclusions.txt").read_text().splitlines()
-    return {line.split()[0] for line in lines if line and not line.startswith("#")}
+def listed(test, file):
+    """Whether a line of the file starts with the test or its class."""
+    lines = (SOURCES / file).read_text().splitlines()
+    return any(line.partition(" ")[0] in (class_of(test), short(test)) for line in lines)
 
 
 @dataclass
@@ -141,7 +143,9 @@ def verdict(test, covey, zookeeper):
         return "passed" if len(covey.tries(test)) == 1 else "passed on a later try"
     if covey.outcome(test) == "skipped":
         return "disabled by Curator"
-    return "passed only on ZooKeeper" if zookeeper.outcome(test) == "passed" else "failed on both"
+    if zookeeper.outcome(test) != "passed":
+        return "failed on both"
+    return "failed by design" if listed(test, "differences.txt") else "passed only on ZooKeeper"
 
 
 def parse_arguments():
@@ -159,8 +163,7 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     covey, zookeeper = targets(arguments.directory.resolve(), arguments.timeout)
     found = discover(zookeeper.class_path, arguments.classes)
-    excluded = exclusions()
-    tests = [test for test in found if not excluded & {class_of(test), short(test)}]
+    tests = [test for test in found if not listed(test, "exclusions.txt")]
     if not arguments.resume:
         covey.forget(tests)
         zookeeper.forget(tests)
