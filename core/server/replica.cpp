@@ -127,7 +127,7 @@ class Replica::Parts final : private zab::Host {
 
   void read_log(zab::ReadId id, const storage::LogCursor& from, Zxid through) override {
     // More than a batch at a time, or a follower might never catch up with a busy leader.
-    const std::size_t bytes = context_.options.batch_bytes + (context_.options.history_bytes / 4);
+    const std::size_t bytes = 4 * std::max(context_.options.batch_bytes, kKiB);
     read([&disk = context_.environment.log_disk, from, through,
           bytes] { return storage::read_log(disk, from, through, bytes); },
          [this, id](const storage::LogExtract& extract) { node_.log_read(id, extract); });
