@@ -6,13 +6,15 @@
 namespace covey {
 
 // Enumerations without enumerators: ordered and hashable, but never converted by accident.
-// Zero means "none" for each of them.
+// Zero means "none" for each of them but ServerId.
 enum class Epoch : std::uint32_t {};
 enum class Zxid : std::uint64_t {};
 enum class ServerId : std::uint32_t {};
 enum class ClusterId : std::uint64_t {};
 enum class SessionId : std::uint64_t {};
 enum class ConnectionId : std::uint64_t {};
+
+inline constexpr ServerId kNoServer{0xFFFF'FFFF};  // zoo.cfg may have a server.0.
 
 template <typename Enum>
   requires std::is_enum_v<Enum>

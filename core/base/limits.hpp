@@ -14,6 +14,13 @@ inline constexpr std::size_t kDefaultMaxRequestBytes = kMiB - 1;
 // whatever the local setting, so members with different limits still replicate.
 inline constexpr std::size_t kLargestMaxRequestBytes = 64 * kMiB;
 
+// Recursive watches and quotas look at every ancestor of a node that changes.
+inline constexpr std::size_t kMaxPathBytes = 64 * kKiB;
+inline constexpr std::size_t kMaxPathDepth = 1000;
+
+// More than fit in a request of the default size, and few enough to apply in one turn.
+inline constexpr std::size_t kMaxMultiOperations = 100'000;
+
 // Of one node, once each `auth` entry has been replaced. Past either, the ACL is invalid.
 inline constexpr std::size_t kMaxAclEntries = 1000;
 inline constexpr std::size_t kMaxAclBytes = 64 * kKiB;

@@ -169,7 +169,7 @@ std::optional<Replies> Fleet::ask(Lock& lock, const Question& question, Duration
 void Fleet::send_question(std::uint64_t token, const Inquiry& inquiry) {
   const Question& question = inquiry.question;
   for (const auto& [server, member] : members_) {
-    if ((question.only == ServerId{} || question.only == server) && is_active(server) &&
+    if ((question.only == kNoServer || question.only == server) && is_active(server) &&
         !inquiry.replies.contains(server) && keeps_up(*member.process)) {
       send_request(*member.process, {token, question.command(server)});
     }
@@ -211,7 +211,7 @@ void Fleet::collect_replies() {
 // A failure is thrown once to whoever asks of all servers, and always to whoever asks of that one.
 void Fleet::report_failures(ServerId only) {
   for (auto& [server, member] : members_) {
-    if (only != ServerId{} && only != server) {
+    if (only != kNoServer && only != server) {
       continue;
     }
     const auto ending = member.process ? member.process->ending() : std::nullopt;

@@ -22,7 +22,7 @@ using Replies = std::map<ServerId, control::Reply>;
 // Something to ask of the servers, again and again, until their replies are enough.
 struct Question {
   std::function<control::Command(ServerId)> command;
-  ServerId only{};  // Zero for every active server.
+  ServerId only = kNoServer;  // None for every active server.
   std::function<bool(const control::Reply&)> is_final = [](const control::Reply&) { return true; };
   std::function<bool(const Replies&)> is_settled;  // It sees only final replies.
 };

@@ -56,10 +56,10 @@ class LocalCluster::State {
   }
 
   // Whether every active server has replied, apart from those cut off from `seen_from`.
-  [[nodiscard]] bool all_replied(const Replies& replies, ServerId seen_from = {}) const {
+  [[nodiscard]] bool all_replied(const Replies& replies, ServerId seen_from = kNoServer) const {
     return std::ranges::all_of(layout.servers(), [&](ServerId server) {
       return replies.contains(server) || !fleet.is_active(server) ||
-             (seen_from != ServerId{} && partitions.separate(server, seen_from));
+             (seen_from != kNoServer && partitions.separate(server, seen_from));
     });
   }
 

@@ -34,7 +34,7 @@ struct ClusterOptions {
 
 struct ServerStatus {
   server::Mode mode = server::Mode::not_serving;
-  ServerId leader{};
+  ServerId leader = kNoServer;
   Zxid applied{};
   std::uint64_t fingerprint = 0;  // Equal on servers that have applied the same zxid.
 };

@@ -127,7 +127,7 @@ ServerId read_own_id(const Config& config) {
     throw ConfigError(text("{} Write the N of this server's server.N line in it.", error.what()));
   }
   const std::string_view digits = split(trimmed(content), '\n').front();
-  const auto id = static_cast<ServerId>(parse_number(digits, 1, kLargestInt).value_or(0));
+  const ServerId id = wire::parse_server_id(digits).value_or(kNoServer);
   if (std::ranges::count(config.members, id, &Member::id) == 0) {
     throw ConfigError(text(
         "{} holds {}, which matches no server.N line. Write the N of this server's line in it.",

@@ -16,8 +16,7 @@ bool holds_only(std::string_view subject, std::string_view allowed) {
 Member member_of(const Property& line) {
   const auto id = wire::parse_server_id(std::string_view(line.key).substr(kMemberPrefix.size()));
   if (!id) {
-    reject(line,
-           "must end in a server id of 1 or more. Renumber it here and in that server's myid.");
+    reject(line, "must end in a server id: a whole number from 0 to 2147483647.");
   }
   if (line.value.find('|') != std::string::npos) {
     reject(line, "gives several addresses, and Covey uses one for each server. Keep one.");

@@ -78,20 +78,20 @@ void PeerLinks::update_addresses() {
 
 ServerId PeerLinks::peer_of(ConnectionId id) const {
   const auto link = links_.find(id);
-  return link == links_.end() ? ServerId{} : link->second.peer;
+  return link == links_.end() ? kNoServer : link->second.peer;
 }
 
 ConnectionId PeerLinks::accept() {
   if (links_.size() >= kMaxLinks) {
     const auto oldest = std::ranges::find_if(
-        links_, [](const auto& each) { return each.second.peer == ServerId{}; });
+        links_, [](const auto& each) { return each.second.peer == kNoServer; });
     if (oldest != links_.end()) {
       drop(oldest->second);
     }
   }
   Socket& socket = sockets_.open();
   links_.emplace(socket.id,
-                 Link{socket, ServerId{}, context_.now + context_.options.election_timeout});
+                 Link{socket, kNoServer, context_.now + context_.options.election_timeout});
   return socket.id;
 }
 
@@ -153,7 +153,7 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   // With reconfig, a server may follow before it is a member. But founders must agree.
   const bool must_agree =
       !ours.reconfigurable || !theirs.reconfigurable || (ours.blank && theirs.blank);
-  if (theirs.to != ours.from || theirs.from == ours.from || theirs.from == ServerId{} ||
+  if (theirs.to != ours.from || theirs.from == ours.from || theirs.from == kNoServer ||
       (link.dialled && link.peer != theirs.from) ||
       (must_agree && (theirs.voters != ours.voters || !peers_.contains(theirs.from)))) {
     complain(text("server {} does not have the same server.N lines as this one", raw(theirs.from)));

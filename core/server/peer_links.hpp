@@ -38,7 +38,7 @@ class PeerLinks {
  private:
   struct Link {
     Socket& socket;
-    ServerId peer;  // Zero until the Hello of a connection that we accepted.
+    ServerId peer;  // None until the Hello of a connection that we accepted.
     Instant deadline;
     Instant next_beat = kNever;
     bool dialled = false;

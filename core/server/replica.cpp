@@ -100,7 +100,7 @@ class Replica::Parts final : private zab::Host {
     const zab::LearnerCounts learners = node_.learners();
     Report report{
         .mode = mode(),
-        .leader = stint_ ? stint_->leader : ServerId{},
+        .leader = stint_ ? stint_->leader : kNoServer,
         .epoch = stint_ ? stint_->epoch : Epoch{},
         .applied = state.applied(),
         .rebuilding = member.is_rebuilding(),

@@ -81,7 +81,7 @@ class Replica {
 
   [[nodiscard]] bool has_session(SessionId session) const;
   [[nodiscard]] SessionId session_of(ConnectionId connection) const;  // Zero until it has one.
-  [[nodiscard]] ServerId peer_of(ConnectionId connection) const;      // Zero until it is known.
+  [[nodiscard]] ServerId peer_of(ConnectionId connection) const;      // Or kNoServer, so far.
   // A hash of all replicated state, equal on replicas at the same zxid. It walks the whole tree.
   [[nodiscard]] std::uint64_t fingerprint() const;
 

@@ -82,8 +82,8 @@ struct ProposalSizes {
 // A replica's present state. It is cheap to take.
 struct Report {
   Mode mode = Mode::not_serving;
-  ServerId leader{};  // While serving.
-  Epoch epoch{};      // While serving.
+  ServerId leader = kNoServer;  // While serving.
+  Epoch epoch{};                // While serving.
   Zxid applied{};
   bool rebuilding = false;  // It lost its data, and counts for no quorum until it is filled.
 

@@ -10,9 +10,9 @@ namespace covey::storage {
 // What a member has promised. It is saved as one record, so its parts never disagree.
 struct Epochs {
   ClusterId cluster{};
-  Epoch accepted{};        // It follows no leader of an earlier epoch,
-  ServerId promised_to{};  // and helps only this one to establish that epoch.
-  Epoch current{};         // The latest epoch whose leader's starting history it has stored.
+  Epoch accepted{};                  // It follows no leader of an earlier epoch,
+  ServerId promised_to = kNoServer;  // and helps only this one to establish that epoch.
+  Epoch current{};  // The latest epoch whose leader's starting history it has stored.
   bool rebuilding = false;
 
   bool operator==(const Epochs&) const = default;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/base/limits.hpp"
+
 namespace covey::tree {
 namespace {
 
@@ -39,7 +41,7 @@ std::optional<Operation> read_operation(Opcode opcode, wire::Reader& body) {
 
 std::optional<std::vector<Operation>> read_multi(wire::Reader& body) {
   std::vector<Operation> operations;
-  while (true) {
+  while (operations.size() <= kMaxMultiOperations) {
     const auto header = body.read<wire::MultiHeader>();
     if (header.done) {
       return body.ok() ? std::optional(std::move(operations)) : std::nullopt;
@@ -50,6 +52,7 @@ std::optional<std::vector<Operation>> read_multi(wire::Reader& body) {
     }
     operations.push_back(std::move(*operation));
   }
+  return operations;  // Too many already, whatever follows.
 }
 
 }  // namespace covey::tree

@@ -100,7 +100,11 @@ void Sequencer::decide(const WriteRequest& request) {
         error != Error::ok) {
       fail(Failure{error});
     }
-  } else if (const auto operations = read_multi(body)) {
+  } else if (const auto operations = read_multi(body); !operations) {
+    fail(Failure{Error::marshalling_error});
+  } else if (operations->size() > kMaxMultiOperations) {
+    fail(Failure{Error::bad_arguments});
+  } else {
     const auto count = static_cast<std::uint32_t>(operations->size());
     for (std::uint32_t index = 0; index < count; ++index) {
       if (const Error error = attempt((*operations)[index]); error != Error::ok) {
@@ -108,8 +112,6 @@ void Sequencer::decide(const WriteRequest& request) {
         break;
       }
     }
-  } else {
-    fail(Failure{Error::marshalling_error});
   }
 }
 

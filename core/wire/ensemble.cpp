@@ -56,7 +56,7 @@ void Ensemble::put(Member member) {
 
 std::optional<ServerId> parse_server_id(std::string_view digits) {
   const auto id = parse_number<std::int32_t>(digits);
-  return id > 0 ? std::optional(static_cast<ServerId>(*id)) : std::nullopt;
+  return id >= 0 ? std::optional(static_cast<ServerId>(*id)) : std::nullopt;
 }
 
 std::optional<std::string> parse_host(std::string_view host) {

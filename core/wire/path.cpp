@@ -2,6 +2,8 @@
 
 #include <boost/locale/utf.hpp>
 
+#include "core/base/limits.hpp"
+
 namespace covey::wire {
 namespace {
 
@@ -24,6 +26,11 @@ std::optional<std::string_view> path_problem(std::string_view path) {
   if (path.ends_with('/')) {
     return "must not end with /";
   }
+  static_assert(kMaxPathBytes == 65'536 && kMaxPathDepth == 1000, "the messages state the limits");
+  if (path.size() > kMaxPathBytes) {
+    return "must be at most 65,536 bytes long";
+  }
+  std::size_t depth = 0;
   for (std::string_view rest = path; !rest.empty();) {
     const std::string_view name = rest.substr(1, rest.find('/', 1) - 1);
     if (name.empty()) {
@@ -31,6 +38,9 @@ std::optional<std::string_view> path_problem(std::string_view path) {
     }
     if (name == "." || name == "..") {
       return "must not hold the names . or ..";
+    }
+    if (++depth > kMaxPathDepth) {
+      return "must be at most 1,000 names deep";
     }
     rest.remove_prefix(1 + name.size());
   }

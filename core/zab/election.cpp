@@ -45,13 +45,13 @@ std::optional<ServerId> Election::leader_to_join() const {
 }
 
 ServerId Election::vote() const {
-  auto best = std::pair(self_.position(), is_electable() ? id_ : ServerId{});
+  auto best = std::pair(self_.position(), is_electable() ? std::optional(id_) : std::nullopt);
   for (const auto& [id, peer] : peers_) {
     if (peer.activity == Activity::looking && peer.electable && can_back(self_, peer.profile)) {
-      best = std::max(best, std::pair(peer.profile.position(), id));
+      best = std::max(best, std::pair(peer.profile.position(), std::optional(id)));
     }
   }
-  return best.second;
+  return best.second.value_or(kNoServer);
 }
 
 bool Election::has_backers(std::optional<ServerId> voting_for) const {

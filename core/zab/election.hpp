@@ -31,7 +31,7 @@ class Election {
   // A peer that leads, or else one that campaigns and can be backed.
   [[nodiscard]] std::optional<ServerId> leader_to_join() const;
   [[nodiscard]] bool is_electable() const { return has_backers(std::nullopt); }
-  // The electable member with the best history; zero if there is none.
+  // The electable member with the best history; kNoServer if there is none.
   [[nodiscard]] ServerId vote() const;
   [[nodiscard]] bool is_won() const { return vote() == id_ && has_backers(id_); }
   [[nodiscard]] Epoch next_epoch() const;

@@ -37,9 +37,9 @@ enum class Activity : std::uint8_t {
 struct Status {
   Profile profile;  // Its last zxid is left at zero while it follows or leads.
   Activity activity = Activity::looking;
-  ServerId choice{};       // Its vote, or its leader.
-  bool electable = false;  // Enough peers that are looking could vote for it.
-  Zxid roll{};             // The last change of voters that it knows to be committed.
+  ServerId choice = kNoServer;  // Its vote, or its leader.
+  bool electable = false;       // Enough peers that are looking could vote for it.
+  Zxid roll{};                  // The last change of voters that it knows to be committed.
 
   bool operator==(const Status&) const = default;
 };

@@ -158,18 +158,18 @@ void Channels::decrypt(Channel& channel, BytesView input) {
     tls.receive(input);
     while (!channel.broken) {
       // Until a peer has said who it is, a byte at a time: nothing may pass behind a false name.
-      const bool is_nameless = channel.is_peer && replica.peer_of(channel.id) == ServerId{} &&
+      const bool is_nameless = channel.is_peer && replica.peer_of(channel.id) == kNoServer &&
                                replica.wants_input(channel.id);
       const BytesView plain = tls.read({buffer_->data(), is_nameless ? 1 : buffer_->size()});
       if (plain.empty()) {
         break;
       }
-      if (channel.is_peer && tls.peer == ServerId{}) {
+      if (channel.is_peer && tls.peer == kNoServer) {
         throw TlsError("its handshake named no server");
       }
       deliver(channel, plain);
       if (const ServerId claimed = replica.peer_of(channel.id);
-          claimed != ServerId{} && claimed != tls.peer) {
+          claimed != kNoServer && claimed != tls.peer) {
         throw TlsError(text("server {} claims to be server {}", raw(tls.peer), raw(claimed)));
       }
     }
@@ -315,7 +315,7 @@ bool Channels::cut_off(Channel& channel) {
     return false;
   }
   // Remembered, because the replica forgets a connection before its socket is closed.
-  if (channel.is_peer && channel.party.peer == ServerId{}) {
+  if (channel.is_peer && channel.party.peer == kNoServer) {
     channel.party.peer = loop_.replica().peer_of(channel.id);
   } else if (!channel.is_peer && channel.party.session == SessionId{}) {
     channel.party.session = loop_.replica().session_of(channel.id);

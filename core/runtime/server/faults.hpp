@@ -13,7 +13,7 @@ namespace covey::runtime {
 
 // Who is at the other end of a connection, as far as is known.
 struct Party {
-  ServerId peer{};
+  ServerId peer = kNoServer;
   SessionId session{};
 };
 

@@ -11,7 +11,7 @@ Peers::Peers(Loop& loop, Resolver& resolver, Channels& channels, PeerTls* tls)
 void Peers::admit(tcp::socket socket, const tcp::endpoint& caller) {
   if (may_talk_to(caller.address())) {
     channels_.add_peer(loop_.turn().accept_peer(), std::move(socket),
-                       tls_ != nullptr ? tls_->accept() : nullptr, ServerId{});
+                       tls_ != nullptr ? tls_->accept() : nullptr, kNoServer);
   }
 }
 

@@ -58,7 +58,7 @@ class TlsSession {
   [[nodiscard]] std::string subject() const;
 
   // Between servers: who the other side has proved to be, once the session is established.
-  ServerId peer{};
+  ServerId peer = kNoServer;
 
  private:
   void throw_if_failed() const;

@@ -218,7 +218,7 @@ TEST_F(ConfigTest, ABadFileIsRefusedWithTheKeyAndTheFix) {
       {"server.2=localhost:1:2\nserver.3=localhost:3:4", R"(myid" holds "1")"},
       {pair + "server.3=10.0.0.3:1:2", "quorum.keyFile=/etc/covey/quorum.key"},
       {pair + "server.3=127.0.0.1.example:1:2", "covey keygen"},
-      {"server.0=localhost:1:2", "server id of 1 or more. Renumber it"},
+      {"server.-1=localhost:1:2", "a whole number from 0 to 2147483647"},
       {"standaloneEnabled=false", "at least one server.N line"},
       {pair + "sslQuorum=TRUE", "needs ssl.quorum.keyStore.location"},
       {pair + "sslQuorum=true\nquorum.keyFile=key", "Remove one of the two"},
