@@ -1,0 +1,3 @@
+covey_library(archive
+  SOURCES backup.cpp backup_shelf.cpp sessions.cpp
+  USES covey_storage covey_tree)

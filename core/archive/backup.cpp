@@ -1,0 +1,158 @@
+#include "core/archive/backup.hpp"
+
+#include <functional>
+#include <utility>
+
+#include "core/base/hash.hpp"
+#include "core/base/limits.hpp"
+#include "core/base/text.hpp"
+#include "core/storage/snapshot.hpp"
+#include "core/tree/image.hpp"
+#include "core/wire/ensemble.hpp"
+
+namespace covey::archive {
+namespace {
+
+using storage::BlockReader;
+using storage::StorageError;
+
+constexpr storage::FileKind kBackupKind{0x43565942};  // "CVYB"
+constexpr std::uint64_t kKindOffset = 12;
+
+// One large sync at the end would hold up the log of a server on the same device.
+constexpr std::uint64_t kMaxUnsyncedBytes = 4 * kMiB;
+
+// Clients take a zxid for a signed number, and the restored cluster needs epochs above this one.
+constexpr Epoch kLastRestorableEpoch{0x7FFF'0000};
+
+// A block's own checksum would pass for a block of another backup, at the same offset. The seal
+// chains the label and all the parts together.
+std::uint64_t first_seal(const BackupLabel& label) {
+  return hash_bytes(wire::encode(label));
+}
+
+BlockReader open_backup(storage::Disk& disk, const std::string& name) {
+  if (const auto file = disk.open(name); file && !is_backup(*file)) {
+    throw StorageError(text("{}/{} is not a Covey backup: {}", disk.location(), name,
+                            file->size() == 0 ? "it is empty" : "it does not begin like one"));
+  }
+  auto blocks = BlockReader::open(disk, name, kBackupKind);
+  if (!blocks) {
+    throw StorageError(text("{}/{} does not exist", disk.location(), name));
+  }
+  return *std::move(blocks);
+}
+
+void read_parts(BlockReader& blocks, const std::function<void(BytesView)>& take) {
+  std::uint64_t seal = first_seal(blocks.head<BackupLabel>());
+  for (Bytes part = blocks.next(); !part.empty(); part = blocks.next()) {
+    seal = hash_bytes(part, seal);
+    take(part);
+  }
+  const std::uint64_t seal_offset = blocks.offset();
+  if (blocks.next() != wire::encode(seal)) {
+    throw blocks.damage(seal_offset, "its parts do not belong together");
+  }
+  if (blocks.offset() != blocks.file().size()) {
+    throw blocks.damage(blocks.offset(), "something has been added to its end");
+  }
+}
+
+// What dropping the sessions, and then a server, take for granted.
+bool is_sound(const tree::State& state) {
+  const tree::Node* members = state.tree().find(wire::kEnsemblePath);
+  bool sound = members != nullptr && members->attributes().kind == tree::NodeKind::persistent &&
+               epoch_of(state.applied()) <= kLastRestorableEpoch;
+  state.tree().for_each_node([&sound](const tree::Node& node) {
+    const tree::NodeKind kind = node.attributes().kind;
+    sound = sound && kind <= tree::NodeKind::ttl &&
+            (kind != tree::NodeKind::ephemeral || node.child_count() == 0);
+  });
+  return sound;
+}
+
+}  // namespace
+
+BackupSource::BackupSource(storage::Disk& data_disk, const BackupLabel& label)
+    : label_(label),
+      snapshot_(BlockReader::open(data_disk, storage::snapshot_name(label.zxid),
+                                  storage::FileKind::snapshot)),
+      size_(snapshot_ ? snapshot_->file().size() : 0),
+      seal_(first_seal(label)) {
+  if (!snapshot_) {
+    throw StorageError(text("the snapshot at zxid {:#x} has gone", raw(label.zxid)));
+  }
+}
+
+Bytes BackupSource::next() {
+  Bytes piece;
+  if (offset_ == 0) {
+    piece = storage::head_block(kBackupKind, wire::encode(label_));
+  } else if (snapshot_) {
+    const Bytes part = snapshot_->next();
+    storage::append_block(piece, offset_, part);
+    if (part.empty()) {
+      storage::append_block(piece, offset_ + piece.size(), wire::encode(seal_));
+      snapshot_.reset();
+    }
+    seal_ = hash_bytes(part, seal_);
+  }
+  offset_ += piece.size();
+  return piece;
+}
+
+BackupDraft::BackupDraft(storage::Disk& disk, std::string name, std::string_view tag)
+    : disk_(disk),
+      name_(std::move(name)),
+      draft_name_(text("covey-{}{}", tag, storage::kDraftSuffix)),
+      file_(disk.create(draft_name_)) {}
+
+BackupDraft::~BackupDraft() {
+  try {
+    if (file_) {
+      disk_.remove(draft_name_);
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error matters more.
+  }
+}
+
+void BackupDraft::append(BytesView bytes) {
+  file_->write(size_, bytes);
+  size_ += bytes.size();
+  if (size_ - synced_ >= kMaxUnsyncedBytes) {
+    file_->sync();
+    synced_ = size_;
+  }
+}
+
+BackupLabel BackupDraft::keep() {
+  BlockReader blocks = open_backup(disk_, draft_name_);
+  read_parts(blocks, [](BytesView /*part*/) {});
+  storage::publish(disk_, *file_, draft_name_, name_);
+  file_.reset();
+  return blocks.head<BackupLabel>();
+}
+
+bool is_backup(storage::File& file) {
+  return wire::decode<storage::FileKind>(file.read(kKindOffset, sizeof kBackupKind)) == kBackupKind;
+}
+
+BackupLabel read_backup_label(storage::Disk& disk, const std::string& name) {
+  return open_backup(disk, name).head<BackupLabel>();
+}
+
+Backup read_backup(storage::Disk& disk, const std::string& name) {
+  BlockReader blocks = open_backup(disk, name);
+  const auto label = blocks.head<BackupLabel>();
+  tree::ImageLoader loader(label.zxid);
+  read_parts(blocks, [&loader](BytesView part) { loader.add(part); });
+  auto state = std::move(loader).finish();
+  if (!state || !is_sound(*state)) {
+    throw storage::Damage(
+        text("{}/{} is damaged: its checksums are right, but it does not hold a whole tree",
+             disk.location(), name));
+  }
+  return {label, std::move(state)};
+}
+
+}  // namespace covey::archive

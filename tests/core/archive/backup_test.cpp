@@ -1,0 +1,199 @@
+#include "core/archive/backup.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "core/archive/backup_shelf.hpp"
+#include "core/archive/sessions.hpp"
+#include "core/base/text.hpp"
+#include "core/storage/snapshot.hpp"
+#include "core/tree/image.hpp"
+#include "tests/core/tree/machine.hpp"
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::archive {
+namespace {
+
+using storage::StorageError;
+
+constexpr ClusterId kCluster{0xC0FFEE};
+constexpr ServerId kServer{2};
+constexpr std::size_t kPartBytes = 200;
+
+void put(storage::Disk& disk, const std::string& name, BytesView bytes) {
+  disk.create(name)->write(0, bytes);
+}
+
+Bytes drained(BackupSource source) {
+  Bytes all;
+  for (Bytes piece = source.next(); !piece.empty(); piece = source.next()) {
+    all += piece;
+  }
+  return all;
+}
+
+// Empty if the bytes are accepted.
+std::string refusal_of(BytesView bytes) {
+  sim::FakeDisk disk;
+  put(disk, "file", bytes);
+  try {
+    read_backup(disk, "file");
+    return "";
+  } catch (const StorageError& error) {
+    return error.what();
+  }
+}
+
+class Backups : public testing::Test {
+ protected:
+  Backups() {
+    machine.connect(1);
+    machine.run(tree::create("/locks"));
+    machine.run(tree::set("/locks", "first"));
+    for (const std::uint64_t session : {7, 3, 5}) {
+      machine.connect(session);
+      machine.run(tree::create(text("/locks/{}", session), static_cast<wire::CreateMode>(1)));
+    }
+  }
+
+  BackupSource source(std::int64_t time = 0, ClusterId cluster = kCluster,
+                      ServerId server = kServer) {
+    storage::SnapshotWriter file(data, machine.state->applied(), "test");
+    tree::ImageWriter image(*machine.state, kPartBytes);
+    while (const auto part = image.next_part()) {
+      file.add(*part);
+    }
+    file.finish();
+    return {data, {cluster, server, machine.state->applied(), WallTime{time}}};
+  }
+
+  std::string shelve(BackupSource from, std::size_t kept) {
+    BackupShelf(disk, from.label().cluster, from.label().server).add(from, kept, {});
+    return BackupShelf::name_for(from.label());
+  }
+
+  std::vector<std::string> files() {
+    std::vector<std::string> names = disk.list();
+    std::ranges::sort(names);
+    return names;
+  }
+
+  tree::Machine machine;
+  sim::FakeDisk data;
+  sim::FakeDisk disk;
+};
+
+TEST_F(Backups, HoldTheStateEvenIfTheSnapshotIsPurgedMeanwhile) {
+  BackupSource opened = source(1234);
+  const BackupLabel label = opened.label();
+  data.remove(storage::snapshot_name(label.zxid));
+  put(disk, "file", drained(std::move(opened)));
+
+  const Backup backup = read_backup(disk, "file");
+  EXPECT_EQ(backup.label, label);
+  EXPECT_EQ(tree::fingerprint(*backup.state), tree::fingerprint(*machine.state));
+}
+
+TEST_F(Backups, AreRefusedIfCutOrAlteredAnywhereOrExtended) {
+  const Bytes whole = drained(source());
+  ASSERT_EQ(refusal_of(whole), "");
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    EXPECT_NE(refusal_of(whole.substr(0, at)), "") << "cut at " << at;
+    Bytes altered = whole;
+    altered[at] = static_cast<char>(altered[at] ^ (1 << (at % 8)));
+    EXPECT_NE(refusal_of(altered), "") << "altered at " << at;
+  }
+  EXPECT_TRUE(refusal_of(whole + '\n').ends_with("something has been added to its end"));
+  EXPECT_TRUE(refusal_of("").ends_with("is not a Covey backup: it is empty"));
+}
+
+TEST_F(Backups, AreRefusedIfMadeOfPiecesOfTwo) {
+  const Bytes older = drained(source());
+  machine.run(tree::set("/locks", "other"));
+  BackupSource newer = source();
+  Bytes mixed;
+  for (Bytes piece = newer.next(); mixed.size() + piece.size() < older.size() / 2;
+       piece = newer.next()) {
+    mixed += piece;
+    EXPECT_NE(refusal_of(mixed + older.substr(mixed.size())), "") << "joined at " << mixed.size();
+  }
+  const Bytes head = source().next();
+  EXPECT_TRUE(refusal_of(head + older.substr(head.size())).ends_with("do not belong together"));
+}
+
+TEST_F(Backups, LoseTheirSessionsInTheSameWayEveryTime) {
+  put(disk, "file", drained(source()));
+  const Backup backup = read_backup(disk, "file");
+  drop_sessions(*backup.state);
+  drop_sessions(*machine.state);
+
+  EXPECT_EQ(tree::fingerprint(*backup.state), tree::fingerprint(*machine.state));
+  EXPECT_TRUE(backup.state->sessions().empty());
+  EXPECT_EQ(backup.state->tree().ephemeral_count(), 0U);
+  const wire::Stat parent = backup.state->tree().find("/locks")->stat();
+  EXPECT_EQ(parent.num_children, 0);
+  EXPECT_EQ(parent.cversion, 6);
+
+  drop_sessions(*backup.state);
+  EXPECT_EQ(backup.state->applied(), successor(backup.label.zxid));
+}
+
+TEST_F(Backups, NeverReplaceAGoodFileWithAPartOfOne) {
+  const Bytes whole = drained(source());
+  put(disk, "file", whole);
+  {
+    BackupDraft draft(disk, "file", "test");
+    draft.append(whole.substr(0, whole.size() - 1));
+    EXPECT_THROW(draft.keep(), storage::Damage);
+  }
+  EXPECT_EQ(files(), std::vector<std::string>{"file"});
+  EXPECT_EQ(disk.open("file")->read(0, whole.size() + 1), whole);
+}
+
+TEST_F(Backups, RetentionRemovesOnlyItsOwn) {
+  std::vector<std::string> expected{shelve(source(1, ClusterId{9}), 2),
+                                    shelve(source(1, kCluster, ServerId{3}), 2)};
+  const std::string copy = BackupShelf::name_for({kCluster, kServer, {}, WallTime{2}});
+  const std::string impostor = BackupShelf::name_for({kCluster, kServer, {}, WallTime{3}});
+  put(disk, copy, drained(source(1)));
+  put(disk, impostor, "notes");
+  shelve(source(10), 2);
+  shelve(source(11), 2);
+  expected.insert(expected.end(), {copy, impostor, shelve(source(12), 2), shelve(source(13), 2)});
+
+  std::ranges::sort(expected);
+  EXPECT_EQ(files(), expected);
+}
+
+TEST_F(Backups, RetentionKeepsTheNewOneWhenTheClockIsSetBack) {
+  shelve(source(1'800'000'000'000), 1);
+  EXPECT_EQ(shelve(source(1'798'761'599'123), 1),
+            "covey-0000000000c0ffee-2-20261231T235959.123Z.backup");
+  ASSERT_EQ(files().size(), 1U);
+  EXPECT_EQ(read_backup(disk, files().front()).label.taken, WallTime{1'798'761'599'123});
+}
+
+TEST_F(Backups, AGoodOneSurvivesAFaultAtAnyPointOfTheNext) {
+  for (const auto fault : {sim::DiskFault::power_cut, sim::DiskFault::io_error}) {
+    for (std::uint64_t operations = 0; operations < 20; ++operations) {
+      disk.wipe();
+      shelve(source(1), 1);
+      disk.fail_after(operations, fault);
+      try {
+        shelve(source(2), 1);
+      } catch (const std::exception&) {
+        EXPECT_GT(disk.failures(), 0U);
+      }
+      disk.cut_power();
+      const std::vector<BackupLabel> left = BackupShelf(disk, kCluster, kServer).list();
+      ASSERT_FALSE(left.empty()) << "after " << operations;
+      for (const BackupLabel& label : left) {
+        EXPECT_NO_THROW(read_backup(disk, BackupShelf::name_for(label))) << "after " << operations;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace covey::archive
