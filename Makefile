@@ -32,7 +32,7 @@ test-native: build
 	ctest --test-dir build/release --output-on-failure --parallel $(shell nproc)
 
 test-python: tools wheel zookeeper
-	$(PYTEST) tests/python tests/compat tests/faults
+	$(PYTEST) tests/python tests/compat tests/faults tests/operations
 
 test-java: tools
 	$(MAVEN) test

@@ -1,15 +1,13 @@
 #pragma once
 
-namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's name.
-class App;
-}
+#include "core/cli/kit/command.hpp"
 
-// One file for each subcommand. Each function adds its subcommand, with a callback that does the
-// work. An exception from the callback becomes a line on standard error and exit status 1.
+// One function for each subcommand. main.cpp lists them.
 namespace covey::cli {
 
-void add_server(CLI::App& app);
-void add_keygen(CLI::App& app);
-void add_bench(CLI::App& app);
+Command server_command();
+Command keygen_command();
+
+Command bench_command();
 
 }  // namespace covey::cli

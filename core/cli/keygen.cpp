@@ -1,26 +1,31 @@
-#include <CLI/CLI.hpp>
 #include <filesystem>
-#include <iostream>
 #include <memory>
 
 #include "core/cli/commands.hpp"
+#include "core/cli/kit/output.hpp"
 #include "core/config/properties.hpp"
 #include "core/runtime/server/shared_key.hpp"
 
 namespace covey::cli {
+namespace {
 
-void add_keygen(CLI::App& app) {
+void generate(const std::string& file) {
+  runtime::write_key_file(file);
+  print_line("Copy this file to every server, keep it private, and add to each zoo.cfg:");
+  print(config::property_line({"quorum.keyFile", std::filesystem::absolute(file)}));
+}
+
+}  // namespace
+
+Command keygen_command() {
   const auto file = std::make_shared<std::string>();
-  CLI::App* command =
-      app.add_subcommand("keygen", "Make the key with which servers authenticate each other");
-  command->add_option("file", *file, "Where to write it; this must not exist yet")
-      ->type_name("FILE")
-      ->required();
-  command->callback([file] {
-    runtime::write_key_file(*file);
-    std::cout << "Copy this file to every server, keep it private, and add to each zoo.cfg:\n"
-              << config::property_line({"quorum.keyFile", std::filesystem::absolute(*file)});
-  });
+  return {
+      .name = "keygen",
+      .summary = "Make the key with which servers authenticate each other",
+      .arguments = {required("FILE", into(*file), "Where to write it; this must not exist yet")},
+      .examples = {"covey keygen /etc/covey/quorum.key"},
+      .run = [file] { generate(*file); },
+  };
 }
 
 }  // namespace covey::cli

@@ -1,39 +1,58 @@
-#include <CLI/CLI.hpp>
 #include <exception>
-#include <iostream>
 
 #include "core/admin/version.hpp"
-#include "core/base/text.hpp"
+#include "core/base/ids.hpp"
 #include "core/cli/commands.hpp"
+#include "core/cli/kit/exit.hpp"
+#include "core/cli/kit/output.hpp"
+#include "core/cli/kit/parser.hpp"
 
+namespace covey::cli {
 namespace {
 
-int run(int argc, char** argv) {
-  CLI::App app{"Covey: a coordination service that ZooKeeper's clients can use unchanged.",
-               "covey"};
-  app.set_version_flag("--version", covey::text("covey {}", covey::admin::covey_version()));
-  app.require_subcommand(0, 1);
+// In the order of --help.
+std::vector<Section> sections() {
+  return {
+      {"Znodes", {}},
+      {"Running servers",
+       {
+           server_command(),
+           keygen_command(),
+       }},
+      {"Looking after an ensemble",
+       {
+           bench_command(),
+       }},
+      {"Data directories", {}},
+  };
+}
 
-  // Subcommands, in the order that --help lists them.
-  covey::cli::add_server(app);
-  covey::cli::add_keygen(app);
-  covey::cli::add_bench(app);
-
-  CLI11_PARSE(app, argc, argv);
-  if (app.get_subcommands().empty()) {
-    std::cerr << app.help();
-    return 2;
+Exit report(std::string_view message, Exit status) {
+  if (!message.empty()) {
+    print_note(text("covey: {}", message));
   }
-  return 0;
+  return status;
+}
+
+Exit run(std::vector<std::string> words) {
+  try {
+    if (words.size() == 1 && words[0] == "--version") {
+      print_line(text("covey {}", admin::covey_version()));
+    } else {
+      dispatch(sections(), std::move(words));
+    }
+    flush_output();
+    return Exit::ok;
+  } catch (const Failure& failure) {
+    return report(failure.what(), failure.status());
+  } catch (const std::exception& error) {
+    return report(error.what(), Exit::failed);
+  }
 }
 
 }  // namespace
+}  // namespace covey::cli
 
 int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "covey: " << error.what() << '\n';
-    return 1;
-  }
+  return covey::raw(covey::cli::run({argv + 1, argv + argc}));
 }

@@ -2,8 +2,8 @@
 
 #include <sys/resource.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
+#include <limits>
 #include <memory>
 #include <optional>
 
@@ -53,23 +53,26 @@ void serve(const ServerArguments& arguments) {
 
 }  // namespace
 
-void add_server(CLI::App& app) {
-  const auto arguments = std::make_shared<ServerArguments>();
-  CLI::App* command = app.add_subcommand("server", "Run one server, until SIGTERM or Ctrl-C");
-  command->add_option("zoo.cfg", arguments->file, "The settings, in ZooKeeper's format")
-      ->type_name("FILE");
-  command->add_option("-D", arguments->properties, "A setting that wins over the file; repeatable")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
-  command->add_option("--control-socket", arguments->control_socket)->group("");  // The launcher's.
-  command->footer(
-      "With no file, the server is standalone on localhost:2181, with its data in ./covey-data.\n"
-      "It logs to standard error.\n\n"
-      "Examples:\n"
-      "  covey server\n"
-      "  covey server -DclientPort=2182 -DdataDir=/tmp/scratch\n"
-      "  covey server /etc/covey/zoo.cfg");
-  command->callback([arguments] { serve(*arguments); });
+Command server_command() {
+  const auto given = std::make_shared<ServerArguments>();
+  return {
+      .name = "server",
+      .summary = "Run one server, until SIGTERM or Ctrl-C",
+      .arguments =
+          {
+              optional("FILE", into(given->file), "The settings: a zoo.cfg, in ZooKeeper's format"),
+              option("-D", "KEY=VALUE", into(given->properties),
+                     "A setting that wins over the file; repeatable"),
+              option("--control-socket", "FD",  // The launcher's.
+                     number(given->control_socket, 0, std::numeric_limits<int>::max()), ""),
+          },
+      .notes =
+          "With no file, the server is standalone on localhost:2181, with its data in "
+          "./covey-data.\nIt logs to standard error.",
+      .examples = {"covey server", "covey server -DclientPort=2182 -DdataDir=/tmp/scratch",
+                   "covey server /etc/covey/zoo.cfg"},
+      .run = [given] { serve(*given); },
+  };
 }
 
 }  // namespace covey::cli

@@ -1,0 +1,98 @@
+#pragma once
+
+// A subcommand is plain data, which parser.cpp alone turns into calls to CLI11. keygen.cpp is the
+// shortest example.
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/parse.hpp"
+#include "core/base/text.hpp"
+#include "core/base/time.hpp"
+
+namespace covey::cli {
+
+// Where an argument's text goes. Its variable must live as long as the Command.
+struct Target {
+  // Throws std::invalid_argument with what it wanted instead, such as "a number from 1 to 9".
+  std::function<void(const std::string&)> store;
+  std::string shown_default;
+  bool repeats = false;
+};
+
+Target into(std::string& value);
+Target into(std::optional<std::string>& value);
+Target into(std::vector<std::string>& values);
+// "1.5" seconds, or with a unit: "250ms", "30s", "5m", "2h", "7d".
+Target into(Milliseconds& value);
+Target into(std::optional<Milliseconds>& value);
+Target one_of(std::string& value, std::vector<std::string> choices);
+Target number(double& value, double least, double most);
+
+template <std::integral Number>
+Number number_within(std::string_view digits, Number least, Number most) {
+  const auto parsed = parse_number<Number>(digits);
+  if (!parsed || *parsed < least || *parsed > most) {
+    throw std::invalid_argument(text("a whole number from {} to {}", least, most));
+  }
+  return *parsed;
+}
+
+template <std::integral Number>
+Target number(Number& value, std::type_identity_t<Number> least,
+              std::type_identity_t<Number> most) {
+  return {[&value, least, most](const std::string& in) { value = number_within(in, least, most); },
+          text("{}", value)};
+}
+
+template <std::integral Number>
+Target number(std::optional<Number>& value, std::type_identity_t<Number> least,
+              std::type_identity_t<Number> most) {
+  return {[&value, least, most](const std::string& in) { value = number_within(in, least, most); }};
+}
+
+struct Argument {
+  enum class Kind : std::uint8_t { required, optional, tail, option, flag };
+
+  Kind kind;
+  std::string names;       // "PATH", "--file" or "-f,--file".
+  std::string value_name;  // Of an option: "FILE".
+  Target target;
+  std::string help;  // Empty to leave it out of --help.
+};
+
+// Positional arguments, in their order.
+Argument required(std::string name, Target target, std::string help);
+Argument optional(std::string name, Target target, std::string help);
+// At least one word after `--`, exactly as given.
+Argument tail(std::string name, std::vector<std::string>& words, std::string help);
+
+Argument option(std::string names, std::string value_name, Target target, std::string help);
+Argument flag(std::string names, bool& value, std::string help);
+Argument json_flag(bool& value);
+Argument yes_flag(bool& value);  // For confirm().
+
+struct Command {
+  std::string name;
+  std::string summary;  // One line, without a full stop.
+  std::vector<Argument> arguments;
+  std::vector<Argument> connection;  // From connection_arguments(), which --help lists apart.
+  std::string notes;
+  std::vector<std::string> examples;
+  // Throws a Failure for an exit status other than 0. It may be empty if there are subcommands.
+  std::function<void()> run;
+  std::vector<Command> subcommands;  // They also take this one's options and flags.
+};
+
+struct Section {
+  std::string title;
+  std::vector<Command> commands;
+};
+
+}  // namespace covey::cli

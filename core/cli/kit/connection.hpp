@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/cli/kit/command.hpp"
+#include "core/client/client.hpp"
+
+namespace covey::recipes {
+class Recipes;
+}
+namespace covey::runtime {
+class CertificateTls;
+class Driver;
+}  // namespace covey::runtime
+
+namespace covey::cli {
+
+// No secret is ever an argument, because other users can read a process's arguments.
+struct ConnectionArguments {
+  std::string servers;
+  Milliseconds timeout{5000};
+  std::string digest_file;
+  std::string sasl_file;
+  bool tls = false;
+  std::string tls_ca_file;
+  std::string tls_certificate_file;
+  std::string tls_key_file;
+  std::string tls_password_file;
+};
+
+// For Command::connection. It also fills in what the environment gives.
+std::vector<Argument> connection_arguments(ConnectionArguments& arguments);
+
+// How to reach the servers, and as whom.
+struct Route {
+  client::Options options;
+  std::shared_ptr<const runtime::CertificateTls> tls;  // Null for plain connections.
+};
+
+// Reads the secrets and certificates.
+Route route_of(const ConnectionArguments& arguments);
+
+// A session with blocking calls, for one thread. It connects in the background, so the first call
+// reports a server that cannot be reached.
+class Connection {
+ public:
+  using Work = std::function<void(client::Client&, recipes::Recipes&)>;
+
+  explicit Connection(Route route);
+  explicit Connection(const ConnectionArguments& arguments) : Connection(route_of(arguments)) {}
+  // Ends the session.
+  ~Connection();
+
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  // Throws a Failure unless the request succeeds.
+  client::Reply call(const client::Request& request, const client::CallOptions& options = {});
+  // These leave the outcomes to the caller. The second sends all its requests at once.
+  client::Reply attempt(const client::Request& request, const client::CallOptions& options = {});
+  std::vector<client::Reply> attempt_all(std::span<const client::Request> requests,
+                                         const client::CallOptions& options = {});
+
+  // Runs `work` in a turn of the client. Its callbacks may run on another thread, one at a time and
+  // until this object's end. Neither may throw.
+  void start(const Work& work);
+  // Until a callback has set `done`. Throws a Failure if the client stops first.
+  void wait(const std::atomic<bool>& done);
+
+ private:
+  client::Outcome stop_reason_;
+  std::atomic<bool> stopped_ = false;
+  std::unique_ptr<runtime::Driver> driver_;
+};
+
+}  // namespace covey::cli

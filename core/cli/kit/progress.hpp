@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace covey::cli {
+
+// A bar on standard error, if that is a terminal and the work lasts. It is wiped at the end.
+class Progress {
+ public:
+  enum class Unit : std::uint8_t { items, bytes };
+
+  // With a total of zero it only counts.
+  Progress(std::string label, std::uint64_t total, Unit unit = Unit::items);
+  ~Progress();
+
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+  // Cheap enough to call for every item.
+  void advance(std::uint64_t more = 1) { set(done_ + more, total_); }
+  void set(std::uint64_t done, std::uint64_t total);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void draw();
+
+  std::string label_;
+  std::uint64_t total_;
+  Unit unit_;
+  std::uint64_t done_ = 0;
+  bool on_terminal_;
+  bool drawn_ = false;
+  Clock::time_point next_drawing_;
+};
+
+}  // namespace covey::cli

@@ -1,0 +1,64 @@
+"""Fixtures that run the `covey` on PATH."""
+
+import json
+import os
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from harness import ensemble as ensembles
+
+
+class Command:
+    """`cli("get", "/a")` runs `covey get /a`, and checks its exit status unless that is None."""
+
+    def __init__(self, cleanup):
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("COVEY_")}
+        self._cleanup = cleanup
+
+    def __call__(self, *arguments, status=0, stdin=b"", env=None, timeout=60, **options):
+        done = subprocess.run(
+            ["covey", *map(str, arguments)],
+            input=stdin,
+            env=self.environment | (env or {}),
+            timeout=timeout,
+            check=False,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
+        )
+        assert status in (None, done.returncode), f"status {done.returncode}: {done.stderr}"
+        return done
+
+    def out(self, *arguments, **options):
+        return self(*arguments, **options).stdout.decode()
+
+    def error(self, *arguments, status, **options):
+        return self(*arguments, status=status, **options).stderr.decode()
+
+    def json(self, *arguments, **options):
+        return json.loads(self.out(*arguments, "--json", **options))
+
+    def start(self, *arguments, env=None, **options):
+        """A process that is killed at the end of the test."""
+        process = subprocess.Popen(
+            ["covey", *map(str, arguments)],
+            env=self.environment | (env or {}),
+            **{"stdin": subprocess.DEVNULL} | options,
+        )
+        self._cleanup.enter_context(process)
+        self._cleanup.callback(process.kill)
+        return process
+
+
+@pytest.fixture
+def cli():
+    with ExitStack() as cleanup:
+        yield Command(cleanup)
+
+
+@pytest.fixture
+def ensemble(cli, tmp_path):
+    """Three servers, which `cli` then talks to."""
+    with ensembles.Ensemble(ensembles.covey(), tmp_path / "ensemble") as running:
+        cli.environment["COVEY_SERVERS"] = running.address
+        yield running
