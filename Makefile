@@ -4,6 +4,7 @@ PYTHON ?= python3
 INSTALL_DEPS ?= packaging/install-deps
 SEEDS ?= 10000
 PROGRAMS ?= 500
+MINUTES ?= 20
 
 VENV := build/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
@@ -31,7 +32,7 @@ test: test-native test-python test-java test-languages
 test-native: build
 	ctest --test-dir build/release --output-on-failure --parallel $(shell nproc)
 
-test-python: tools wheel zookeeper
+test-python: tools wheel zookeeper checker
 	$(PYTEST) tests/python tests/compat tests/faults tests/operations
 
 test-java: tools
@@ -100,6 +101,17 @@ sim: configure
 	cmake --build build/release --target covey_sim
 	build/release/tests/sim/covey_sim 1 $(SEEDS)
 
+.PHONY: faults checker scale
+
+faults: wheel checker
+	PYTHONPATH=tests $(ISOLATE) python -m faults.soak --minutes $(MINUTES) $(ARGS)
+
+checker: tools
+	cd tests/faults/checker && go build -buildvcs=false -o $(CURDIR)/build/faults/checker
+
+scale: tools wheel
+	PYTHONPATH=tests $(ISOLATE) python -m scale $(ARGS)
+
 bench: configure zookeeper
 	cmake --build build/release --target covey_cli
 	PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench $(ARGS)
@@ -111,6 +123,7 @@ bench-clients: clients
 
 lint: configure wheel
 	@$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
+	cd tests/faults/checker && gofmt -d . | { ! grep .; } && go vet -buildvcs=false
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy --strict python/covey examples

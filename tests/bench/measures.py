@@ -1,14 +1,13 @@
 """One run of each measurement, on an ensemble of either kind."""
 
 import json
-import re
 import signal
 import subprocess
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from harness.ensemble import Ensemble
+from harness.usage import resident_mib
 from harness.wire import Op, Session
 
 FAILOVER_LIMIT_SECONDS = 120
@@ -30,8 +29,7 @@ def start_seconds(ensemble: Ensemble) -> float:
 
 def memory_mib(ensemble: Ensemble, field: str = "VmRSS") -> float:
     """Of the server that uses most."""
-    statuses = (Path(f"/proc/{each.process.pid}/status").read_text() for each in ensemble.servers)
-    return max(int(re.search(rf"{field}:\s*(\d+)", status)[1]) for status in statuses) / 1024
+    return max(resident_mib(server.process.pid, field) for server in ensemble.servers)
 
 
 def failover(ensemble: Ensemble, how: signal.Signals) -> tuple[float, int]:

@@ -1,10 +1,9 @@
-import re
-
 import pytest
 
 import covey
 from faults.writers import Writers, assert_every_server_has
-from harness.wire import Session, four_letter_word
+from harness.usage import metric
+from harness.wire import Session
 
 # Snapshots, new segments and purging every few hundred writes.
 SHORT_LOG = {
@@ -14,10 +13,6 @@ SHORT_LOG = {
     "autopurge.snapRetainCount": "1",
     "4lw.commands.whitelist": "mntr",
 }
-
-
-def snapshots_received(server):
-    return int(re.search(r"covey_snap_syncs\t(\d+)", four_letter_word(server.address, "mntr"))[1])
 
 
 @pytest.mark.parametrize("settings", [{}, SHORT_LOG], ids=["defaults", "short log"])
@@ -42,7 +37,7 @@ def test_a_follower_behind_the_log_catches_up_by_snapshot_under_load():
             writers.wait_for_more(5000)
             cluster.restart(absent)
             writers.wait_for_more(1000)
-        assert snapshots_received(absent) >= 1
+        assert metric(absent.address, "covey_snap_syncs") >= 1
         assert_every_server_has(cluster, writers.acknowledged)
 
         cluster.kill(*cluster.servers)  # What it received is on its disk too.

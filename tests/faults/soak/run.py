@@ -1,0 +1,133 @@
+"""One run. A broken promise raises AssertionError, and leaves the logs and the history behind."""
+
+import asyncio
+import os
+import re
+import time
+from collections import Counter
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import covey
+from compat.deployment import SUPER_DIGEST
+from faults import history
+from faults.soak import watches
+from faults.soak.gauges import Gauges, Trend
+from faults.soak.ledger import Ledger
+from faults.soak.locks import Locks
+from faults.soak.nemesis import Nemesis
+from faults.soak.registers import Registers
+from faults.soak.stage import Stage
+from faults.soak.stock import StockClient
+from harness import wait_for
+
+# A server that is away for a second is often behind the log, and needs a snapshot.
+SETTINGS = {
+    "snapshotLogBytes": 32768,
+    "logSegmentBytes": 16384,
+    "historyBytes": 8192,
+    "autopurge.snapRetainCount": 1,
+    "reconfigEnabled": True,
+    **dict([SUPER_DIGEST.split("=", 1)]),
+}
+
+# The short ones expire sessions, lose holds and leave outcomes unknown.
+OWN_CLIENTS = [
+    {"session_timeout": 10},
+    {"session_timeout": 10, "call_timeout": 0.6},
+    {"session_timeout": 0.8},
+    {"session_timeout": 1.2},
+]
+STOCK_SESSION_TIMEOUTS = [10, 1]
+
+LOGGED = {
+    "Snapshots installed": "installed the leader's snapshot",
+    "Logs truncated": "dropping the uncommitted proposals",
+    "Sessions expired": "expiring session",
+}
+SECONDS_TO_FINISH = 60
+
+
+@dataclass
+class Result:
+    counts: Counter
+    trends: list[Trend]
+    verdict: str
+
+
+def run(directory: Path, seconds: float, seed: int) -> Result:
+    """It lasts longer if that is needed to use each kind of fault."""
+    stage, calls = Stage(seed), directory / "history"
+    with covey.LocalCluster(3, observers=1, settings=SETTINGS, directory=directory) as cluster:
+        with calls.open("w") as file:
+            trends = asyncio.run(perform(cluster, stage, Registers(stage, file), seconds, seed))
+        assert_servers_agree(cluster)
+        logs = "".join(server.log for server in cluster.servers)
+
+    # A server that repairs itself would otherwise hide the fault.
+    alarms = re.findall(r"^.*(?:\berror\b|diverged|damaged|rebuil).*", logs, re.MULTILINE)
+    assert not alarms, alarms
+    stage.counts.update({title: logs.count(words) for title, words in LOGGED.items()})
+    stage.counts["Leader changes"] = len(stage.epochs) - 1
+
+    linearizable, verdict = history.check(calls)
+    assert linearizable, verdict
+    doctored = history.save(directory / "doctored", history.with_one_stale_read(calls))
+    assert not history.check(doctored)[0], "the checker accepted a stale read"
+    return Result(stage.counts, trends, f"{verdict}, and with one read made stale they are not")
+
+
+async def perform(cluster, stage, registers, seconds, seed) -> list[Trend]:
+    async with AsyncExitStack() as stack:
+        enter, address = stack.enter_async_context, cluster.address
+        own = [await enter(covey.aio.connect(address, **options)) for options in OWN_CLIENTS]
+        stock = [await enter(StockClient(address, timeout)) for timeout in STOCK_SESSION_TIMEOUTS]
+        nemesis = Nemesis(cluster, stage, own, seed)
+        gauges = Gauges({"The surviving server": nemesis.survivor.pid, "The clients": os.getpid()})
+        tasks = [asyncio.create_task(job) for job in workloads(stage, registers, own, stock)]
+        try:
+            deadline = time.monotonic() + seconds
+            while time.monotonic() < deadline or not nemesis.has_used_every_fault:
+                await asyncio.to_thread(nemesis.round)
+                gauges.sample()
+                raise_any_failure(tasks)
+            stage.ending = True
+            _, stuck = await asyncio.wait(tasks, timeout=SECONDS_TO_FINISH)
+            raise_any_failure(tasks)
+            assert not stuck, f"no progress once the faults had stopped: {stuck}"
+        finally:
+            for task in tasks:
+                task.cancel()
+        return list(gauges.trends())
+
+
+def workloads(stage, registers, own, stock):
+    clients, locks = [*own, *stock], Locks(stage)
+    yield registers.replace_them(own[0])
+    for number, client in enumerate(clients, 1):
+        other = clients[number % len(clients)]
+        yield registers.use_them(client, number)
+        yield Ledger(stage, client, str(number)).run()
+        yield watches.watch_once_at_a_time(stage, client, other, f"/once-{number}")
+        if client in own:
+            yield watches.watch_for_good(stage, client, other, f"/for-good-{number}")
+            yield locks.contend(client)
+
+
+def raise_any_failure(tasks) -> None:
+    for task in tasks:
+        if task.done():
+            task.result()
+
+
+def assert_servers_agree(cluster) -> None:
+    def tree(client):
+        client.sync()
+        with client.subtree("/") as view:
+            return dict(view.value)
+
+    cluster.wait()
+    assert all(server.pid for server in cluster.servers)
+    first, *others = (cluster.client(server) for server in cluster.servers)
+    wait_for(lambda: all(tree(other) == tree(first) for other in others), every=0.5)
