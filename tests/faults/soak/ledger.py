@@ -72,9 +72,8 @@ class Ledger:
 
     async def _append(self, page, serial):
         """Returns the entry's place, if it was acknowledged."""
-        padding = bytes(self._stage.random.randrange(400))
         try:
-            path = await self._client.create(f"{page.path}/{serial}-", padding, sequential=True)
+            path = await self._client.create(f"{page.path}/{serial}-", sequential=True)
         except REFUSALS:
             return None
         except covey.OutcomeUnknown:

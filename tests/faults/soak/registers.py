@@ -13,6 +13,7 @@ from faults.soak.stage import INTERRUPTIONS, REFUSALS, Stage, ensure, persist, r
 
 # The search is exponential in a register's unknown writes. Past this many, it is only read.
 MOST_UNKNOWN = 4
+VALUE_BYTES = 4000  # Padding, which makes snapshots fall due.
 SECONDS_IN_USE = 1
 RETIRED_KEPT = 10  # So that further faults come between a register's writes and its last read.
 
@@ -69,7 +70,8 @@ class Registers:
         began = time.monotonic_ns()
         await client.sync()
         data, stat = await client.get(register.path)
-        self._record(Call("read", data.decode(), stat.version, began=began), number, register)
+        call = Call("read", data.decode().rstrip(), stat.version, began=began)
+        self._record(call, number, register)
 
     async def _compare_and_set(self, client, number, register):
         await self._set(client, number, register, register.version)
@@ -77,8 +79,9 @@ class Registers:
     async def _set(self, client, number, register, version=None):
         call = Call("write", str(next(self._values)), began=time.monotonic_ns())
         call.expected = ANY_VERSION if version is None else version
+        data = call.value.encode().ljust(VALUE_BYTES)
         try:
-            stat = await client.set(register.path, call.value.encode(), version=version)
+            stat = await client.set(register.path, data, version=version)
             call.version = stat.version
             self._stage.epochs.add(stat.mzxid >> 32)
         except covey.Conflict:

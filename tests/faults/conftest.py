@@ -1,0 +1,3 @@
+from compat.conftest import site
+
+__all__ = ["site"]

@@ -1,0 +1,183 @@
+"""Links that fall silent, hang or crawl, and addresses that change."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from threading import Event
+
+import pytest
+
+import covey
+from compat.deployment import log_of
+from faults.relay import Relays, endpoint
+from harness import wait_for
+from harness.usage import forget_peak, metric, resident_mib
+from harness.wire import Session
+
+MEMBERS = (1, 2, 3)
+SHORT_LOG = [
+    "snapshotLogBytes=1000000",
+    "logSegmentBytes=1000000",
+    "historyBytes=0",
+    "autopurge.snapRetainCount=1",
+    "4lw.commands.whitelist=*",
+]
+VALUE = os.urandom(2**19)
+
+
+@pytest.fixture
+def relays():
+    with closing(Relays()) as opened:
+        yield opened
+
+
+def start_behind_relays(site, relays, *settings):
+    """Returns the leader's number, and then the followers'."""
+    for own in MEMBERS:
+        addresses = {number: site.server(number).quorum_address for number in MEMBERS}
+        addresses |= {n: relays.open(own, n, addresses[n]) for n in MEMBERS if n != own}
+        lines = [f"server.{n}={addresses[n]}:{site.server(n).election_port}" for n in MEMBERS]
+        site.launch(own, *lines, *settings)
+    for server in site.servers.values():
+        wait_for(server.mode)
+    leader = site.leader()
+    return leader, *(number for number in MEMBERS if number != leader)
+
+
+def start_again(server):
+    server.kill()
+    server.start(["covey", "server"])
+
+
+def assert_all_serve(site, *numbers):
+    value = os.urandom(8)
+    for number in numbers:
+        wait_for(site.server(number).mode)
+    with Session(site.server(numbers[0]).address) as session:
+        session.set("/", value)
+    for number in numbers:
+        with Session(site.server(number).address) as session:
+            assert session.get("/") == value
+
+
+@pytest.mark.parametrize("both_ways", [False, True], ids=["one way", "both ways"])
+def test_a_silent_link_between_followers_is_replaced_when_the_leader_dies(site, relays, both_ways):
+    leader, one, other = start_behind_relays(site, relays)
+    silenced = wait_for(lambda: relays.live(one, other))
+    silenced += relays.live(other, one) if both_ways else []
+    for flow in silenced:
+        flow.silent = True
+    site.server(leader).kill()
+    site.leader()
+    assert_all_serve(site, one, other)
+    wait_for(lambda: all(flow.closed_by_sender for flow in silenced))
+
+
+def test_a_silent_client_connection_is_replaced_and_its_write_happens_once(site, relays):
+    server = site.standalone("minSessionTimeout=100")
+    address = relays.open("client", "server", server.address)
+    with covey.connect(address, session_timeout=4) as client:
+        session = client.session_id
+        [replies] = relays.live("server", "client")
+        [requests] = relays.live("client", "server")
+        replies.silent = True
+        assert client.set("/", b"once").version == 1
+        assert (client.session_id, client.get("/").stat.version) == (session, 1)
+        wait_for(lambda: replies.closed_by_sender and requests.closed_by_sender)
+
+
+@pytest.mark.parametrize("backlog", [0, 100], ids=["connecting hangs", "nobody answers"])
+def test_a_dead_leader_whose_port_hangs_delays_nobody(site, backlog):
+    site.ensemble("electionTimeoutMs=60000")  # To wait for it even once would fail the test.
+    dead = site.leader()
+    survivors = [number for number in MEMBERS if number != dead]
+    site.server(dead).kill()
+    port = endpoint(site.server(dead).quorum_address)
+    with socket.create_server(port, backlog=backlog), socket.socket() as filler:
+        filler.setblocking(False)
+        filler.connect_ex(port)
+        for number in survivors:
+            start_again(site.server(number))
+            assert_all_serve(site, *survivors)
+    start_again(site.server(dead))
+    assert_all_serve(site, *MEMBERS)
+
+
+@pytest.mark.parametrize("reconfig", ["false", "true"])
+def test_members_that_name_themselves_by_a_wildcard_rejoin(site, reconfig):
+    for own in MEMBERS:
+        lines = [site.line(n).partition(";")[0] for n in MEMBERS]
+        lines[own - 1] = lines[own - 1].replace("127.0.0.1", "0.0.0.0")
+        site.launch(own, *lines, f"reconfigEnabled={reconfig}")
+    assert_all_serve(site, *MEMBERS)
+    for number in MEMBERS:
+        start_again(site.server(number))
+        assert_all_serve(site, *MEMBERS)
+
+
+def test_names_that_resolve_late_and_then_move(tmp_path):
+    unshare = ["unshare", "--map-root-user", "--mount-proc", "--net", "--pid", "--kill-child"]
+    if subprocess.run([*unshare, "true"], check=False).returncode:
+        pytest.skip("no namespace can be made here")
+    command = [*unshare, sys.executable, "-m", "faults.moving_pods", tmp_path]
+    subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
+
+
+class TestAFollowerThatNeedsASnapshot:
+    NODES = 32  # Of half a MiB each: more than the sockets and the leader's window hold.
+
+    @pytest.fixture(autouse=True)
+    def _fall_behind(self, site, relays):
+        leader, absent, _ = start_behind_relays(site, relays, *SHORT_LOG, "electionTimeoutMs=1000")
+        self.link = leader, absent
+        self.leader, self.follower = site.server(leader), site.server(absent)
+        self.follower.kill()
+        with Session(self.leader.address) as self.session:
+            for number in range(self.NODES):
+                self.session.create(f"/{number}", VALUE)
+            before = log_of(self.leader).count("wrote a snapshot")
+            while log_of(self.leader).count("wrote a snapshot") < before + 2:
+                self.session.set("/", VALUE)
+            epoch = self.session.last_zxid >> 32
+            yield
+            self.session.set("/", b"")
+            assert self.session.last_zxid >> 32 == epoch
+
+    def assert_catches_up(self):
+        wait_for(self.follower.mode)
+        assert metric(self.follower.address, "covey_snap_syncs") == 1
+        with Session(self.follower.address) as session:
+            assert session.get(f"/{self.NODES - 1}") == VALUE
+
+    def test_may_stop_reading_it_halfway(self, relays):
+        passed, stuck, released = [], Event(), Event()
+
+        def stop_halfway(size):
+            passed.append(size)
+            if sum(passed) > self.NODES * len(VALUE) / 2:
+                stuck.set()
+                released.wait()
+
+        relays.gates[self.link] = stop_halfway
+        pid = self.leader.process.pid
+        forget_peak(pid)
+        before = resident_mib(pid)
+        start_again(self.follower)
+        assert stuck.wait(30)
+        for _ in range(200):
+            self.session.set("/", VALUE)
+        assert resident_mib(pid, "VmHWM") < before + 40  # Of 100 MiB written.
+        wait_for(lambda: f"lost the link to server {self.link[0]}" in log_of(self.follower))
+        released.set()
+        self.assert_catches_up()
+
+    def test_may_take_several_timeouts_to_read_it(self, relays):
+        seconds_per_byte = 3 / (self.NODES * len(VALUE))
+        relays.gates[self.link] = lambda size: time.sleep(size * seconds_per_byte)
+        start_again(self.follower)
+        wait_for(lambda: self.session.set("/", b"meanwhile") or self.follower.mode(), every=0.05)
+        self.assert_catches_up()
