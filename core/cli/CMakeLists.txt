@@ -3,10 +3,23 @@ add_subdirectory(kit)
 
 add_executable(covey_cli
   bench.cpp
+  cluster.cpp
   console_log.cpp
   keygen.cpp
+  lock/family.cpp
+  lock/lock.cpp
   main.cpp
+  readiness.cpp
   server.cpp
+  settings.cpp
+  znodes/acl.cpp
+  znodes/common.cpp
+  znodes/list.cpp
+  znodes/read.cpp
+  znodes/rm.cpp
+  znodes/walk.cpp
+  znodes/watch.cpp
+  znodes/write.cpp
 )
 target_link_libraries(covey_cli PRIVATE
   covey_bench

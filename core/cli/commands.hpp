@@ -5,7 +5,19 @@
 // One function for each subcommand. main.cpp lists them.
 namespace covey::cli {
 
+Command ls_command();
+Command tree_command();
+Command get_command();
+Command set_command();
+Command create_command();
+Command rm_command();
+Command stat_command();
+Command acl_command();
+Command watch_command();
+Command lock_command();
+
 Command server_command();
+Command cluster_command();
 Command keygen_command();
 
 Command bench_command();

@@ -13,10 +13,23 @@ namespace {
 // In the order of --help.
 std::vector<Section> sections() {
   return {
-      {"Znodes", {}},
+      {"Znodes",
+       {
+           ls_command(),
+           tree_command(),
+           get_command(),
+           set_command(),
+           create_command(),
+           rm_command(),
+           stat_command(),
+           acl_command(),
+           watch_command(),
+           lock_command(),
+       }},
       {"Running servers",
        {
            server_command(),
+           cluster_command(),
            keygen_command(),
        }},
       {"Looking after an ensemble",

@@ -10,26 +10,19 @@
 #include "core/base/text.hpp"
 #include "core/cli/commands.hpp"
 #include "core/cli/console_log.hpp"
+#include "core/cli/kit/exit.hpp"
+#include "core/cli/readiness.hpp"
+#include "core/cli/settings.hpp"
 #include "core/config/config.hpp"
 
 namespace covey::cli {
 namespace {
 
 struct ServerArguments {
-  std::string file;
-  std::vector<std::string> properties;
+  config::Source source;
+  std::string log_format = "text";
   std::optional<int> control_socket;
 };
-
-config::Source source_of(const ServerArguments& arguments) {
-  config::Source source{.file = arguments.file};
-  for (const std::string& property : arguments.properties) {
-    const std::size_t equals = std::min(property.find('='), property.size());
-    source.overrides.push_back(
-        {property.substr(0, equals), property.substr(std::min(equals + 1, property.size()))});
-  }
-  return source;
-}
 
 void prepare_process() {
   // Each client takes a descriptor, and the usual soft limit is only 1024.
@@ -42,13 +35,36 @@ void prepare_process() {
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void serve(const ServerArguments& arguments) {
+void serve(const ServerArguments& given) {
   prepare_process();
-  config::Config config = config::load(source_of(arguments), console_logger(LogLevel::info));
-  runtime::Server::Host host{.logger = console_logger(config.log_level),
-                             .stops_on_signals = true,
-                             .control_socket = arguments.control_socket};
-  runtime::Server(std::move(config), std::move(host)).run();
+  config::Config config =
+      config::load(given.source, console_logger(LogLevel::info, given.log_format));
+  const Logger logger = console_logger(config.log_level, given.log_format);
+  runtime::Server::Host host{
+      .logger = logger, .stops_on_signals = true, .control_socket = given.control_socket};
+  const bool needs_peers = config.is_ensemble();
+  if (!needs_peers) {
+    host.on_serving = [&logger] { notify_ready(logger); };
+  }
+  runtime::Server server(std::move(config), std::move(host));
+  // A member that waited for a quorum would hold up whoever is about to start the next one.
+  if (needs_peers) {
+    notify_ready(logger);
+  }
+  server.run();
+}
+
+// A log that a program reads must have the last line in its format too.
+void serve_and_log_failure(const ServerArguments& given) {
+  try {
+    serve(given);
+  } catch (const std::exception& error) {
+    if (given.log_format == "text") {
+      throw;
+    }
+    console_logger(LogLevel::error, given.log_format).error("{}", error.what());
+    throw Failure(Exit::failed);
+  }
 }
 
 }  // namespace
@@ -60,9 +76,13 @@ Command server_command() {
       .summary = "Run one server, until SIGTERM or Ctrl-C",
       .arguments =
           {
-              optional("FILE", into(given->file), "The settings: a zoo.cfg, in ZooKeeper's format"),
-              option("-D", "KEY=VALUE", into(given->properties),
-                     "A setting that wins over the file; repeatable"),
+              optional("FILE", into(given->source.file),
+                       "The settings: a zoo.cfg, in ZooKeeper's format"),
+              settings_option(given->source.overrides,
+                              "A setting that wins over the file; repeatable"),
+              option("--log-format", "FORMAT",
+                     one_of(given->log_format, {"text", "json", "journal"}),
+                     "text, json, or journal for systemd"),
               option("--control-socket", "FD",  // The launcher's.
                      number(given->control_socket, 0, std::numeric_limits<int>::max()), ""),
           },
@@ -71,7 +91,7 @@ Command server_command() {
           "./covey-data.\nIt logs to standard error.",
       .examples = {"covey server", "covey server -DclientPort=2182 -DdataDir=/tmp/scratch",
                    "covey server /etc/covey/zoo.cfg"},
-      .run = [given] { serve(*given); },
+      .run = [given] { serve_and_log_failure(*given); },
   };
 }
 

@@ -38,10 +38,13 @@ class Command:
     def json(self, *arguments, **options):
         return json.loads(self.out(*arguments, "--json", **options))
 
-    def start(self, *arguments, env=None, **options):
+    def start(self, *arguments, **options):
+        return self.spawn(["covey", *arguments], **options)
+
+    def spawn(self, command, env=None, **options):
         """A process that is killed at the end of the test."""
         process = subprocess.Popen(
-            ["covey", *map(str, arguments)],
+            list(map(str, command)),
             env=self.environment | (env or {}),
             **{"stdin": subprocess.DEVNULL} | options,
         )

@@ -95,11 +95,15 @@ Route route_of(const ConnectionArguments& arguments) {
   return {std::move(options), tls_of(arguments)};
 }
 
-Connection::Connection(Route route)
-    : driver_(std::make_unique<Driver>([this](const client::Outcome& reason) {
-        stop_reason_ = reason;
-        stopped_ = true;
-      })) {
+Connection::Connection(Route route, std::function<void(const client::Outcome&)> on_stop)
+    : driver_(std::make_unique<Driver>(
+          [this, on_stop = std::move(on_stop)](const client::Outcome& reason) {
+            stop_reason_ = reason;
+            stopped_ = true;
+            if (on_stop) {
+              on_stop(reason);
+            }
+          })) {
   insist(client::validate(route.options));
   driver_->start(std::move(route.options), std::move(route.tls), {});
 }

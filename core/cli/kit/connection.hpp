@@ -51,7 +51,8 @@ class Connection {
  public:
   using Work = std::function<void(client::Client&, recipes::Recipes&)>;
 
-  explicit Connection(Route route);
+  // `on_stop` is a last callback, for a client that has closed or broken.
+  explicit Connection(Route route, std::function<void(const client::Outcome&)> on_stop = {});
   explicit Connection(const ConnectionArguments& arguments) : Connection(route_of(arguments)) {}
   // Ends the session.
   ~Connection();

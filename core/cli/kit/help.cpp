@@ -30,7 +30,7 @@ std::string listing(std::string_view title, std::span<const Argument> arguments)
     }
     std::string name = text("{} {}", argument.names, argument.value_name);
     if (const std::size_t comma = name.find(','); comma != std::string::npos) {
-      name.insert(comma + 1, " ");
+      name = text("{}, {}", name.substr(0, comma), name.substr(name.rfind(',') + 1));
     }
     const std::string& fallback = argument.target.shown_default;
     rows.emplace_back(trimmed(name),

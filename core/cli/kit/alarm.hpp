@@ -1,0 +1,32 @@
+#pragma once
+
+#include <csignal>
+#include <initializer_list>
+#include <optional>
+
+#include "core/base/time.hpp"
+#include "core/runtime/client/doorbell.hpp"
+
+namespace covey::cli {
+
+// Lets the main thread wait for a signal, or for news from another thread. The signals stay blocked
+// for good, so that a second Ctrl-C cannot cut the tidying up short. One that the parent process
+// ignores, as nohup does, is left alone.
+class Alarm {
+ public:
+  struct Signal {
+    int number = 0;  // Zero for none.
+    bool from_keyboard = false;
+  };
+
+  explicit Alarm(std::initializer_list<int> signals = {SIGHUP, SIGINT, SIGTERM});
+
+  void ring() const { doorbell_.ring(); }  // From any thread.
+  [[nodiscard]] Signal wait(std::optional<Milliseconds> timeout = {}) const;
+
+ private:
+  runtime::Doorbell doorbell_;
+  runtime::Descriptor signals_;
+};
+
+}  // namespace covey::cli

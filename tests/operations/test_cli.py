@@ -1,0 +1,318 @@
+"""The commands on znodes, `covey cluster`, and what all the subcommands share."""
+
+import base64
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from kazoo.client import KazooClient
+
+from compat.authority import Authority, as_pkcs12
+from harness import wait_for
+from harness.ensemble import free_ports
+
+EVERY_BYTE = bytes(range(256))
+HOSTILE = "\x1b]0;title\x07\x9b2J\x7f\u202e"
+ANN = {"COVEY_DIGEST": "ann:secret"}
+
+
+@pytest.fixture
+def kazoo(ensemble):
+    client = KazooClient(ensemble.address)
+    client.start()
+    yield client
+    client.stop()
+    client.close()
+
+
+def on_terminal(cli, *arguments, typed=b"", status=0):
+    """All that the terminal is sent."""
+    master, slave = pty.openpty()
+    process = cli.start(*arguments, stdin=slave, stdout=slave, stderr=slave)
+    os.close(slave)
+    shown = b""
+    with os.fdopen(master, "r+b", buffering=0) as terminal:
+        terminal.write(typed)
+        with pytest.raises(OSError, match="Input/output error"):  # noqa: PT012
+            while True:
+                shown += terminal.read(65536)
+    assert process.wait() == status, shown
+    return shown.decode().replace("\r\n", "\n")
+
+
+def test_every_command_has_help_with_examples_and_a_place_in_the_manual(cli):
+    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    names = re.findall(r"^  (\w+) ", cli.out("--help"), re.MULTILINE)
+    assert {"ls", "lock", "server"} <= set(names)
+    for name in names:
+        page = cli.out(name, "--help")
+        assert f"Usage: covey {name} " in page
+        assert "\nExamples:\n" in page
+        assert cli.out("help", name) == page
+    assert [name for name in names if f"`covey {name}" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("frobnicate", 'no command "frobnicate"'),
+        ("--servers db1 ls", "options go after the command"),
+        ("get", "PATH is required"),
+        ("get a", "must start with /"),
+        ("get /a /b", "not expected: /b"),
+        ("get /a --timeout soon", "--timeout must be a time"),
+        ("get /a --servers db1:0", "is not a server"),
+        ("set /a", "give DATA"),
+        ("set /a b --file c", "not both"),
+        ("create /a --ephemeral --container", "give one of"),
+        ("create /a --acl world:anyone:rx", "SCHEME:ID:PERMISSIONS"),
+        ("create /a --acl digest:ann:password:rw", "covey acl digest"),
+        ("rm -r / --yes", "never deleted"),
+        ("rm -r /zookeeper --yes", "never deleted"),
+        ("rm -r /app/ --yes", "must not end with /"),
+        ("rm /a --dry-run", "needs --recursive"),
+        ("acl", "A command is required"),
+        ("lock /a true", "COMMAND is required, after --"),
+    ],
+)
+@pytest.mark.usefixtures("ensemble")
+def test_misuse_is_named(cli, line, cause):
+    assert cause in cli.error(*line.split(), status=2)
+
+
+def test_unreachable_servers_are_named(cli):
+    address = f"127.0.0.1:{free_ports(1)[0]}"
+    error = cli.error("set", "/a", "b", "-s", address, "--timeout=100ms", status=6)
+    assert re.search(f"{address}: connection refused", error, re.IGNORECASE)
+
+
+def test_a_node_from_creation_to_deletion(cli, kazoo):
+    assert "--parents" in cli.error("create", "/a/b", status=3)
+    assert cli.out("create", "-p", "/a/b", "one") == "/a/b\n"
+    cli("create", "/a/b", status=4)
+    cli("set", "/a/b", "two", "--if-version", 1, status=4)
+    assert cli.json("set", "/a/b", "two", "--if-version", 0)["stat"]["version"] == 1
+    data, stat = kazoo.get("/a/b")
+    assert data == cli("get", "/a/b").stdout == b"two"
+    shown = cli.json("stat", "/a/b")["stat"]
+    assert (int(shown["mzxid"], 16), shown["mtime"]) == (stat.mzxid, stat.mtime)
+    assert re.search(rf"^czxid +{stat.czxid:#x}$", cli.out("stat", "/a/b"), re.MULTILINE)
+    assert cli.out("create", "/a/n-", "--sequential") == "/a/n-0000000001\n"
+    cli("rm", "/a", status=4)
+    cli("rm", "/a/b", "--if-version", 0, status=4)
+    cli("rm", "/a/b", "/a/n-0000000001", "/a")
+    cli("get", "/a", status=3)
+    cli("rm", "/a", status=3)
+    cli("rm", "-f", "/a")
+    cli("set", "/a/b", "three", status=3)
+    cli("set", "/a/b", "three", "--create")
+    assert cli.out("get", "/b", "-s", cli.environment["COVEY_SERVERS"] + "/a") == "three"
+
+
+@pytest.mark.usefixtures("ensemble")
+def test_data_comes_back_exactly(cli, tmp_path):
+    cli("create", "/a", "-", stdin=EVERY_BYTE)
+    assert cli("get", "/a").stdout == EVERY_BYTE
+    assert base64.b64decode(cli.json("get", "/a")["data_base64"]) == EVERY_BYTE
+    (tmp_path / "large").write_bytes(large := os.urandom(1_000_000))
+    cli("set", "/a", "--file", tmp_path / "large")
+    assert cli("get", "/a").stdout == large
+    assert "limit" in cli.error("set", "/a", "-", stdin=large * 2, status=1)
+    for word in ("", "{}", "[1,2]", "-5", "ls", "a=b", "%%", " é\r\n", HOSTILE):
+        cli("set", "/a", word)
+        assert cli.out("get", "/a") == cli.json("get", "/a")["data"] == word
+    cli("set", "/a", "--", "--help")
+    assert cli.out("get", "/a") == "--help"
+    with Path("/dev/full").open("wb") as full:
+        assert "No space left" in cli.error("get", "/a", stdout=full, status=1)
+
+
+def test_a_terminal_gets_no_control_characters(cli, kazoo):
+    kazoo.create("/a/\u202eb", HOSTILE.encode() + EVERY_BYTE, makepath=True)
+    kazoo.create("/a/c", HOSTILE.encode())
+    for line in ("get /a/\u202eb", "get /a/c --json", "ls /a", "ls -l /a", "tree /a --data"):
+        shown = on_terminal(cli, *line.split())
+        assert re.sub("[\n\t]", "", shown).isprintable()
+    assert on_terminal(cli, "get", "/a/c").startswith(r"\x1b]0;title\x07\xc2\x9b2J")
+
+
+def test_listings(cli, kazoo):
+    for path in ("/t/b/y", "/t/b/x", "/t/a", "/t/c/z"):
+        kazoo.create(path, path[-1].encode(), makepath=True)
+    kazoo.create("/t/d", ephemeral=True)
+    assert cli.out("ls", "/t").split() == cli.json("ls", "/t") == ["a", "b", "c", "d"]
+    assert cli.json("ls", "/t/a") == []
+    assert cli.out("ls", "-r", "/t/b") == "/t/b/x\n/t/b/y\n"
+    assert [node["stat"]["num_children"] for node in cli.json("ls", "-l", "/t")] == [0, 2, 1, 0]
+    assert cli.out("tree", "/t", "--data").splitlines() == [
+        "/t",
+        '├── a = "a"',
+        "├── b",
+        '│   ├── x = "x"',
+        '│   └── y = "y"',
+        "├── c",
+        '│   └── z = "z"',
+        "└── d  (ephemeral)",
+    ]
+    assert [node["path"] for node in cli.json("tree", "-L", 1)] == ["/", "/t", "/zookeeper"]
+
+    cli("acl", "set", "/t/b", "auth::cdrwa", env=ANN)
+    partial = cli("ls", "-r", "/t", "--json", status=5)
+    assert json.loads(partial.stdout) == ["/t/a", "/t/b", "/t/c", "/t/c/z", "/t/d"]
+    assert b'"/t/b"' in partial.stderr
+
+
+def test_a_directory_of_several_pages(cli, ensemble):
+    cli("bench", "--servers", ensemble.address, "--workload=create", "--keys=100001", "--keep")
+    [top] = [f"/{name}" for name in cli.json("ls") if name != "zookeeper"]
+    names = cli.json("ls", top)
+    assert len(names) == 100_001
+    assert names == sorted(set(names))
+    assert cli.json("rm", "-r", top, "--yes") == {"deleted": 100_002}
+
+
+def test_rm_r_deletes_nothing_without_consent(cli, kazoo):
+    kazoo.create("/a/b/c", makepath=True)
+    assert "--yes" in cli.error("rm", "-rf", "/a", stdin=b"y\n", status=2)
+    assert "(3 nodes in all)" in on_terminal(cli, "rm", "-r", "/a", typed=b"\n", status=1)
+    assert cli.out("rm", "-r", "/a", "--dry-run", "--yes") == "/a/b/c\n/a/b\n/a\n"
+    cli("rm", "-r", "/a", "/missing", "--yes", status=3)
+    kazoo.create("/a/lock", ephemeral=True)
+    assert "live session" in cli.error("rm", "-r", "/a", "--yes", status=4)
+    cli("acl", "set", "/a/b", "auth::cdrwa", env=ANN)
+    cli("rm", "-r", "/a", "--yes", "--ephemerals", status=5)
+    cli("acl", "set", "/a/b", "world:anyone:ra", env=ANN)
+    cli("rm", "-r", "/a", "--yes", "--ephemerals", status=5)
+    assert cli.json("ls", "-r", "/a") == ["/a/b", "/a/b/c", "/a/lock"]
+
+    cli("acl", "set", "/a/b", "world:anyone:cdrwa")
+    on_terminal(cli, "rm", "-r", "/a", "/a/b", "--ephemerals", typed=b"y\n")
+    cli("stat", "/a", status=3)
+
+
+def test_rm_r_deletes_only_what_it_counted(cli, kazoo):
+    for name in "abc":
+        kazoo.create(f"/top/{name}", makepath=True)
+    for change, status, left in (
+        (lambda: kazoo.create("/top/new"), 4, ["/top/a", "/top/b", "/top/c", "/top/new"]),
+        (lambda: kazoo.delete("/top/b"), 0, []),
+    ):
+        master, slave = pty.openpty()
+        with os.fdopen(master, "r+b", buffering=0) as terminal, os.fdopen(slave, "rb"):
+            process = cli.start("rm", "-r", "/top", stdin=slave, stderr=slave)
+            assert terminal.read(6) == b"Delete"
+            change()
+            terminal.write(b"yes\n")
+            assert process.wait() == status
+        assert re.findall("/top/.*", cli.out("ls", "-r")) == left
+
+
+@pytest.mark.usefixtures("ensemble")
+def test_acls_and_digest_logins(cli, tmp_path):
+    identity = cli.out("acl", "digest", env=ANN).strip()
+    cli("create", "/a", "private", "--acl", "auth::cdrwa", env=ANN)
+    assert cli.out("acl", "get", "/a", env=ANN) == f"digest:{identity}:cdrwa\n"
+    cli("get", "/a", status=5)
+    (tmp_path / "login").write_bytes(b"\xef\xbb\xbfann:secret \r\n")
+    assert cli.out("get", "/a", "--digest-file", tmp_path / "login") == "private"
+    assert "hunter2" not in cli.error("get", "/a", env={"COVEY_DIGEST": "hunter2"}, status=2)
+
+    assert "--yes" in cli.error("acl", "set", "/a", "world:anyone:r", env=ANN, status=2)
+    cli("acl", "set", "/a", f"digest:{identity}:ar,ip:127.0.0.0/8:r", env=ANN)
+    assert cli.json("acl", "get", "/a", env=ANN)["acl"] == [
+        {"scheme": "digest", "id": identity, "permissions": "ra"},
+        {"scheme": "ip", "id": "127.0.0.0/8", "permissions": "r"},
+    ]
+
+
+def test_an_ephemeral_node_lasts_until_its_command_is_stopped(cli, kazoo):
+    process = cli.start("create", "-e", "/here", stdout=subprocess.PIPE)
+    assert process.stdout.readline() == b"/here\n"
+    assert cli.json("stat", "/here")["stat"]["ephemeral_owner"]
+    process.terminate()
+    assert process.wait() == 0
+    kazoo.sync("/")
+    assert not kazoo.exists("/here")
+
+
+def test_watch_follows_changes_and_admits_gaps(cli, ensemble):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    server = ensemble.followers()[0]
+    watch = cli.start("watch", "-r", "/a", "--data", "--json", "-n4", "-s", server.address, **pipes)
+    assert watch.stderr.readline() == b'Watching "/a".\n'
+
+    def expect(**fields):
+        assert fields.items() <= json.loads(watch.stdout.readline()).items()
+
+    cli("create", "/a", "one")
+    expect(event="created", path="/a", data="one")
+    server.kill()
+    cli("set", "/a", "two")
+    ensemble.start()
+    expect(event="read_again", path="/a", data="two")
+    cli("create", "/a/b", "-", stdin=b"\xff")
+    expect(event="created", path="/a/b", data_base64="/w==")
+    cli("rm", "/a/b")
+    expect(event="deleted", path="/a/b")
+    assert watch.wait() == 0
+
+
+def start_cluster(cli, *options):
+    process = cli.start("cluster", "--json", *options, stdout=subprocess.PIPE)
+    cluster = json.loads(process.stdout.readline())
+    cli.environment["COVEY_SERVERS"] = cluster["servers"]
+    return process, cluster["members"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_local_cluster_serves_and_leaves_nothing_behind(cli, ending):
+    process, members = start_cluster(cli)
+    os.kill(members[0]["pid"], signal.SIGKILL)
+    cli("create", "/a")
+    process.send_signal(ending)
+    assert process.wait() == (0 if ending == signal.SIGTERM else -ending)
+    wait_for(lambda: not Path(members[0]["log"]).exists())
+    cli("ls", "--timeout=50ms", status=6)
+
+
+def test_a_local_cluster_keeps_its_directory(cli, tmp_path):
+    for command in (("create", "/kept"), ("get", "/kept")):
+        process, _ = start_cluster(cli, "--directory", tmp_path)
+        cli(*command)
+        process.terminate()
+        assert process.wait() == 0
+
+
+def test_tls_and_sasl(cli, tmp_path):
+    authority = Authority(tmp_path / "authority")
+    (tmp_path / "jaas").write_text(
+        'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_ann="secret"; };'
+    )
+    [port] = free_ports(1)
+    start_cluster(
+        cli,
+        "-n1",
+        f"-DsecureClientPort={port}",
+        f"-Dssl.keyStore.location={authority.issue('server')}",
+        f"-Dssl.trustStore.location={authority.certificate}",
+        f"-Djava.security.auth.login.config={tmp_path / 'jaas'}",
+        "-DauthProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
+    )
+    cli("create", "/a", "--acl", "sasl:ann:r", "--acl", "x509:CN=bob,O=Shop:r")
+    cli("get", "/a", status=5)
+    cli("get", "/a", env={"COVEY_SASL": "ann:secret"})
+    cli("get", "/", env={"COVEY_SASL": "ann:wrong"}, status=5)
+    cli("lock", "/l", "--", "true", env={"COVEY_SASL": "ann:wrong"}, status=125)
+
+    bob = as_pkcs12(authority.issue("bob", subject="/O=Shop/CN=bob"), "hush")
+    secure = ["get", "/a", "-s", f"127.0.0.1:{port}", "--tls-certificate-file", bob]
+    trust = ["--tls-ca-file", authority.certificate]
+    password = {"COVEY_TLS_PASSWORD": "hush"}
+    cli(*secure, *trust, env=password)
+    assert "--tls-password-file" in cli.error(*secure, *trust, status=1)
+    assert "certificate" in cli.error(*secure, "--timeout=1", env=password, status=6)
