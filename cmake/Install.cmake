@@ -1,5 +1,5 @@
 # `cmake --install` and the deb: the executable, the library, its header, and the files with which
-# pkg-config and CMake find them.
+# pkg-config and CMake find them. The deb also has what runs the server under systemd.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -11,6 +11,9 @@ install(TARGETS covey EXPORT Covey INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDED
 install(FILES capi/include/covey.h TYPE INCLUDE)
 install(FILES ${COVEY_NOTICES} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
 
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
+install(DIRECTORY packaging/monitoring DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/covey OPTIONAL)
+
 install(EXPORT Covey NAMESPACE Covey:: FILE CoveyConfig.cmake DESTINATION ${package_directory})
 write_basic_package_version_file(CoveyConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/CoveyConfigVersion.cmake DESTINATION ${package_directory})
@@ -21,7 +24,15 @@ file(RELATIVE_PATH include_from_pc
 configure_file(packaging/covey.pc.in covey.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/covey.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+# Their paths are absolute, so a plain `cmake --install` leaves them out.
+install(FILES packaging/deb/zoo.cfg DESTINATION /etc/covey COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES packaging/deb/covey.service DESTINATION /usr/lib/systemd/system
+  COMPONENT service EXCLUDE_FROM_ALL)
+
 set(CPACK_GENERATOR DEB)
+set(CPACK_INSTALL_CMAKE_PROJECTS
+  ${PROJECT_BINARY_DIR} Covey ALL /
+  ${PROJECT_BINARY_DIR} Covey service /)
 set(CPACK_PACKAGE_NAME covey)
 set(CPACK_PACKAGE_CONTACT "The Covey project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Coordination service for ZooKeeper's clients")
@@ -30,6 +41,10 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst postrm prerm)
+list(TRANSFORM CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA PREPEND ${PROJECT_SOURCE_DIR}/packaging/deb/)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS passwd)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
