@@ -91,6 +91,9 @@ class Scanner {
       }
       const bool escaped = rest_.front() == '\\' && rest_.size() > 1;
       const char character = rest_[escaped ? 1 : 0];
+      if (escaped && character >= '0' && character <= '7') {
+        fail(R"(to Java, \ and a digit is an octal escape. Write the character itself, or \\.)");
+      }
       const std::size_t letter = escaped ? kEscapeLetters.find(character) : std::string_view::npos;
       result += letter == std::string_view::npos ? character : kEscapedCharacters[letter];
       skip_to(escaped ? 2 : 1);

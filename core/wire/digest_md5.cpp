@@ -8,6 +8,24 @@
 #include "core/base/text.hpp"
 
 namespace covey::wire {
+namespace {
+
+// The RFC hashes text as ISO 8859-1 if all of it fits, and otherwise as the UTF-8 that it is.
+Bytes as_hashed(std::string_view utf8) {
+  Bytes narrow;
+  for (std::size_t i = 0; i < utf8.size(); ++i) {
+    unsigned code = static_cast<unsigned char>(utf8[i]);
+    if ((code == 0xC2 || code == 0xC3) && i + 1 < utf8.size()) {
+      code = code << 6U | (static_cast<unsigned char>(utf8[++i]) & 0x3FU);
+    } else if (code >= 0x80) {
+      return Bytes{utf8};
+    }
+    narrow += static_cast<char>(code);
+  }
+  return narrow;
+}
+
+}  // namespace
 
 Directives parse_directives(std::string_view token) {
   Directives directives;
@@ -31,9 +49,9 @@ std::string quote_directive(std::string_view value) {
 }
 
 SaslProofs prove(Directives response, std::string_view password) {
-  Bytes secret =
-      text("{}:{}:{}", md5(text("{}:{}:{}", response["username"], response["realm"], password)),
-           response["nonce"], response["cnonce"]);
+  const Bytes login = text("{}:{}:{}", as_hashed(response["username"]),
+                           as_hashed(response["realm"]), as_hashed(password));
+  Bytes secret = text("{}:{}:{}", md5(login), response["nonce"], response["cnonce"]);
   if (const std::string& authzid = response["authzid"]; !authzid.empty()) {
     secret += ':' + authzid;
   }

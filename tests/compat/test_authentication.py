@@ -49,9 +49,13 @@ def test_sasl_identity_holds_on_every_server(site, sasl):
             stranger.get("/a")
 
 
-def test_java_client_logs_in_where_sasl_is_required(site, sasl):
+# DIGEST-MD5 hashes the first as ISO 8859-1, and the second as UTF-8.
+@pytest.mark.parametrize("password", ["pässwort", "pässwort-€"])
+def test_java_client_logs_in_where_sasl_is_required(site, sasl, password):
+    site.file("jaas.conf", USERS.replace("marker-1", password))
     server = site.standalone(*sasl, "sessionRequireClientSASLAuth=true")
-    login = site.file("client.conf", f'Client {{ {MODULE} username="ann" password="marker-1"; }};')
+    entry = f'Client {{ {MODULE} username="ann" password="{password}"; }};'
+    login = site.file("client.conf", entry)
     options = [f"-Djava.security.auth.login.config={login}", "-Dzookeeper.fips-mode=false"]
     printed = zookeeper_cli(server.address, ["create /a x sasl:ann:r", "whoami"], *options)
     assert "Created /a" in printed
