@@ -226,6 +226,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     refused("ssl.ocsp", kRevocation, "false"),
     refused("ssl.quorum.crl", kRevocation, "false"),
     refused("ssl.quorum.ocsp", kRevocation, "false"),
+    refused("com.sun.net.ssl.checkRevocation", kRevocation, "false"),
     refused("ssl.clientHostnameVerification", "checks of clients' host names", "false"),
     refused("ssl.authProvider", kPlugIn, "x509"),
     refused("ssl.context.supplier.class", kPlugIn),

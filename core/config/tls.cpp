@@ -21,8 +21,11 @@ void set_store(Tls& tls, const Property& property) {
   if (part == ".location") {
     store.location = property.value.empty() ? "" : name_of(property);
   } else if (part == ".password") {
-    store.password = property.value;
+    if (store.password_setting == property.key) {  // As in ZooKeeper, passwordPath wins.
+      store.password = property.value;
+    }
   } else if (part == ".passwordPath") {
+    store.password_setting = property.key;
     store.password = trimmed(read_text_file(name_of(property), property.key));
   } else if (part != ".type") {  // The file itself shows that.
     reject(property, "must end in location, password, passwordPath or type.");

@@ -26,7 +26,7 @@ struct Tls {
   bool verifies_host_names = true;
   bool allows_tls_1_2 = true;
   bool allows_tls_1_3 = true;
-  std::vector<std::string> cipher_suites;  // By their standard names. Empty for OpenSSL's choice.
+  std::vector<std::string> cipher_suites;  // By their standard names. Empty for the safe ones.
 };
 
 // Nothing set yet, under "ssl" or "ssl.quorum".

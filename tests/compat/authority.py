@@ -3,7 +3,9 @@
 import subprocess
 from pathlib import Path
 
-NEW_CERTIFICATE = ["req", "-x509", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+NEW_CERTIFICATE = ["req", "-x509", "-noenc"]
+ELLIPTIC_KEY = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+RSA_KEY = ["-newkey", "rsa:2048"]
 
 
 def openssl(*arguments):
@@ -15,13 +17,15 @@ class Authority:
         directory.mkdir()
         self.certificate, self._key = directory / "ca.pem", directory / "ca.key"
         subject = f"/CN={directory.name}"
-        openssl(*NEW_CERTIFICATE, "-subj", subject, "-keyout", self._key, "-out", self.certificate)
+        files = "-keyout", self._key, "-out", self.certificate
+        openssl(*NEW_CERTIFICATE, *ELLIPTIC_KEY, "-subj", subject, *files)
 
-    def issue(self, name, subject=None, host="IP:127.0.0.1") -> Path:
+    def issue(self, name, subject=None, host="IP:127.0.0.1", kind=ELLIPTIC_KEY) -> Path:
         """A PEM file with a key and its certificate."""
         key, store = (self._key.with_name(name + suffix) for suffix in (".key", ".pem"))
         openssl(
             *NEW_CERTIFICATE,
+            *kind,
             *("-CA", self.certificate, "-CAkey", self._key, "-keyout", key, "-out", store),
             *("-utf8", "-subj", subject or f"/CN={name}", "-addext", f"subjectAltName={host}"),
             *("-addext", "basicConstraints=CA:FALSE"),

@@ -5,12 +5,13 @@ import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 from kazoo.exceptions import NoAuthError
 from kazoo.security import make_acl
 
-from compat.authority import Authority, as_pkcs12
+from compat.authority import RSA_KEY, Authority, as_pkcs12
 from compat.deployment import SUPER, SUPER_DIGEST, log_of, wait_for_log, zookeeper_cli
 from harness import wait_for
 from harness.wire import Connection
@@ -51,8 +52,9 @@ class SecurePort:
         files = {"certfile": identity, "keyfile": identity} if identity else {}
         return self.site.kazoo(self.address, use_ssl=True, ca=self.authority.certificate, **files)
 
-    def ask(self, word, identity=None, newest=ssl.TLSVersion.TLSv1_3):
+    def ask(self, word, identity=None, newest=ssl.TLSVersion.TLSv1_3, suites="DEFAULT"):
         context = ssl.create_default_context(cafile=self.authority.certificate)
+        context.set_ciphers(suites)
         context.maximum_version = newest
         if identity:
             context.load_cert_chain(identity)
@@ -109,6 +111,27 @@ def test_protocols_can_be_narrowed(site, port, setting):
         port.ask("srvr", newest=ssl.TLSVersion.TLSv1_2)
 
 
+def test_only_forward_secret_suites_are_used_unless_others_are_named(site, authority, port):
+    key_store = authority.issue("rsa", kind=RSA_KEY)
+    settings = [*port.settings, "ssl.clientAuth=none", f"ssl.keyStore.location={key_store}"]
+    ask = partial(port.ask, "srvr", newest=ssl.TLSVersion.TLSv1_2)
+    site.standalone(*settings)
+    assert "Mode" in ask(suites="ECDHE")
+    with pytest.raises(ssl.SSLError, match="handshake failure"):
+        ask(suites="kRSA")
+
+    site.standalone(*settings, "ssl.ciphersuites=TLS_RSA_WITH_AES_128_GCM_SHA256")
+    assert "Mode" in ask(suites="kRSA")
+
+
+def test_a_request_to_renegotiate_ends_the_connection(site, port):
+    server = site.standalone(*port.settings, "ssl.clientAuth=none")
+    command = ["openssl", "s_client", "-tls1_2", "-connect", port.address]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as client:
+        client.stdin.write(b"R\n")
+        wait_for_log(server, "it asked to renegotiate")
+
+
 def test_plain_text_on_the_secure_port_costs_only_that_connection(site, port):
     server = site.standalone(*port.settings, "ssl.clientAuth=none")
     with socket.create_connection(("127.0.0.1", port.number), timeout=10) as plain:
@@ -137,6 +160,7 @@ def test_java_client_with_pkcs12_stores_and_required_certificates(site, authorit
         *port.settings,
         *stores("ssl", key_store, trust_store),
         f"ssl.keyStore.passwordPath={password}",
+        "ssl.keyStore.password=overruled",
         "clientPort=0",
         "enforce.auth.enabled=true",
         "enforce.auth.schemes=x509",
@@ -154,8 +178,13 @@ def test_java_client_with_pkcs12_stores_and_required_certificates(site, authorit
     assert "x509: CN=ann" in printed
 
 
-def test_a_store_that_cannot_be_used_is_named(site, authority, port):
+def test_a_store_that_cannot_be_used_is_named(site, authority, port, stranger):
+    own, issuer = port.key_store.read_text(), authority.certificate.read_text()
     for store, cause in [
+        (site.file("cut", own + issuer[:200]), "has a certificate that cannot be read"),
+        (site.file("joined", own + issuer.strip() + issuer), "lines of their own"),
+        (site.file("indented", f"{own}  {issuer}"), "with no indent"),
+        (site.file("mixed", stranger.with_suffix(".key").read_text() + issuer), "mismatch"),
         (as_pkcs12(port.key_store, "right"), "Check ssl.keyStore.password"),
         (authority.certificate, "holds no private key"),
         (site.file("notes", "hello"), "is neither PEM nor PKCS12"),
@@ -227,6 +256,37 @@ def test_a_trusted_peer_that_names_no_server_is_refused(site, authority, quorum)
         with secure:
             secure.sendall(b"x")
             wait_for_log(server, "its handshake named no server")
+
+
+def first_frame_from_server_2(site, quorum, context):
+    """What it says to server 1, for which this stands in."""
+    host, port = site.server(1).quorum_address.split(":")
+    with socket.create_server((host, int(port))) as listener:
+        listener.settimeout(10)
+        caller = site.launch(2, *site.lines(1, 2, 3), *quorum)
+        with context.wrap_socket(listener.accept()[0], server_side=True) as link:
+            frame = link.recv(4096)
+    caller.kill()
+    return frame
+
+
+def test_a_trusted_peer_cannot_speak_for_another(site, authority, quorum):
+    listening = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    dialling = ssl.create_default_context(cafile=authority.certificate)
+    dialling.set_alpn_protocols(["covey-server-3"])
+    for context in listening, dialling:
+        context.load_cert_chain(authority.issue("third"))
+    hello = first_frame_from_server_2(site, quorum, listening)
+
+    server = site.launch(1, *site.lines(1, 2, 3), *quorum)
+    wait_for_log(server, "Listening for peers")
+    with (
+        Connection(server.quorum_address) as plain,
+        dialling.wrap_socket(plain.socket, server_hostname="127.0.0.1") as secure,
+    ):
+        secure.sendall(hello)
+        wait_for_log(server, "server 3 claims to be server 2")
+        assert secure.recv(1) == b""
 
 
 def test_host_name_verification_can_be_turned_off(site, authority, quorum):

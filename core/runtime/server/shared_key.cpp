@@ -29,7 +29,7 @@ class SharedKeyTls final : public PeerTls {
       : key_(key), self_(self), admits_(std::move(admits)) {
     SSL_CTX* const context = context_.get();
     // These callbacks make keys for SHA-256, so the suite must use that hash.
-    if (context == nullptr || SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) != 1 ||
+    if (SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) != 1 ||
         SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") != 1) {
       throw_tls_error();
     }
@@ -37,8 +37,6 @@ class SharedKeyTls final : public PeerTls {
     SSL_CTX_set_psk_client_callback(context, offer_key);
     SSL_CTX_set_psk_server_callback(context, find_key);
     SSL_CTX_clear_options(context, SSL_OP_ALLOW_NO_DHE_KEX);
-    SSL_CTX_set_num_tickets(context, 0);
-    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   }
 
   // It has no certificate, so without the key there is no handshake.
@@ -83,7 +81,7 @@ class SharedKeyTls final : public PeerTls {
   SharedKey key_;
   ServerId self_;
   std::function<bool(ServerId)> admits_;
-  std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_{SSL_CTX_new(TLS_method()), SSL_CTX_free};
+  TlsContext context_ = new_tls_context();
 };
 
 }  // namespace

@@ -11,6 +11,9 @@
 namespace covey::runtime {
 namespace {
 
+// OpenSSL's own list for TLS 1.2 includes suites that give recorded traffic away with the key.
+constexpr const char* kForwardSecretSuites = "ECDHE+AESGCM:ECDHE+CHACHA20";
+
 StoreContents read_certificates(const config::Store& store) {
   StoreContents contents = read_store(store);
   if (contents.certificates.empty()) {
@@ -50,7 +53,9 @@ void use_trust_store(SSL_CTX* context, const config::Store& store) {
 void choose_protocols(SSL_CTX* context, const config::Tls& settings) {
   bool tls_1_2 = settings.allows_tls_1_2;
   bool tls_1_3 = settings.allows_tls_1_3;
-  if (!settings.cipher_suites.empty()) {
+  if (settings.cipher_suites.empty()) {
+    tls_1_2 = tls_1_2 && SSL_CTX_set_cipher_list(context, kForwardSecretSuites) == 1;
+  } else {
     // OpenSSL keeps a list for each version, and only its names for TLS 1.3 begin with TLS_.
     std::string older;
     std::string newer;
@@ -76,12 +81,6 @@ bool is_address(const std::string& host) {
              a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free) != nullptr;
 }
 
-// A host program may exit while a client's thread is in OpenSSL, which must then stay whole.
-SSL_CTX* new_context() {
-  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
-  return SSL_CTX_new(TLS_method());
-}
-
 int verify_mode(config::ClientAuth client_auth) {
   switch (client_auth) {
     case config::ClientAuth::none: return SSL_VERIFY_NONE;
@@ -94,10 +93,7 @@ int verify_mode(config::ClientAuth client_auth) {
 }  // namespace
 
 CertificateTls::CertificateTls(const config::Tls& settings)
-    : context_(new_context(), SSL_CTX_free), verifies_host_names_(settings.verifies_host_names) {
-  if (!context_) {
-    throw_tls_error();
-  }
+    : verifies_host_names_(settings.verifies_host_names) {
   if (!settings.key_store.location.empty()) {
     use_key_store(context(), settings.key_store, settings.key_file);
   }
@@ -106,10 +102,6 @@ CertificateTls::CertificateTls(const config::Tls& settings)
   }
   choose_protocols(context(), settings);
   SSL_CTX_set_verify(context(), verify_mode(settings.client_auth), nullptr);
-  // Each connection proves its identity itself, and once.
-  SSL_CTX_set_options(context(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
-  SSL_CTX_set_num_tickets(context(), 0);
-  SSL_CTX_set_session_cache_mode(context(), SSL_SESS_CACHE_OFF);
   SSL_CTX_set_mode(context(), SSL_MODE_RELEASE_BUFFERS);  // Most connections are idle.
 }
 

@@ -27,7 +27,7 @@ class CertificateTls {
   [[nodiscard]] SSL_CTX* context() const { return context_.get(); }
 
  private:
-  std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_;
+  TlsContext context_ = new_tls_context();
   bool verifies_host_names_;
 };
 

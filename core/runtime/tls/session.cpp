@@ -17,12 +17,26 @@ void throw_tls_error() {
   throw TlsError(last_tls_error());
 }
 
+TlsContext new_tls_context() {
+  // A host program may exit while one of our threads is in OpenSSL, which must then stay whole.
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
+  TlsContext context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
+  if (!context) {
+    throw_tls_error();
+  }
+  SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+  SSL_CTX_set_num_tickets(context.get(), 0);
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
+  return context;
+}
+
 TlsSession::TlsSession(SSL_CTX* context, Side side) : ssl_(SSL_new(context), SSL_free) {
   if (!ssl_) {
     throw_tls_error();
   }
   SSL_set_bio(ssl(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
   SSL_set_app_data(ssl(), this);
+  SSL_set_info_callback(ssl(), notice);
   if (side == Side::accepting) {
     SSL_set_accept_state(ssl());
   } else {
@@ -31,11 +45,21 @@ TlsSession::TlsSession(SSL_CTX* context, Side side) : ssl_(SSL_new(context), SSL
   }
 }
 
-TlsSession& TlsSession::of(SSL* ssl) {
+TlsSession& TlsSession::of(const SSL* ssl) {
   return *static_cast<TlsSession*>(SSL_get_app_data(ssl));
 }
 
+// OpenSSL declines each request to renegotiate and goes on, so its answers could pile up unsent.
+void TlsSession::notice(const SSL* ssl, int event, int detail) {
+  if (event == SSL_CB_WRITE_ALERT && detail % 256 == SSL_AD_NO_RENEGOTIATION) {
+    of(ssl).asked_to_renegotiate_ = true;
+  }
+}
+
 void TlsSession::throw_if_failed() const {
+  if (asked_to_renegotiate_) {
+    throw TlsError("it asked to renegotiate");
+  }
   if (const int error = SSL_get_error(ssl(), 0);
       error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN) {
     return;
@@ -76,6 +100,7 @@ void TlsSession::write(BytesView plain) {
     records_under_key_ = 0;
     SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED);
   }
+  ERR_clear_error();
   std::size_t written = 0;
   if (SSL_write_ex(ssl_.get(), plain.data(), plain.size(), &written) != 1) {
     throw_tls_error();

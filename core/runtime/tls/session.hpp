@@ -25,6 +25,10 @@ class TlsError : public std::runtime_error {
 std::string last_tls_error();
 [[noreturn]] void throw_tls_error();
 
+using TlsContext = std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)>;
+// Its connections each prove their identity themselves, and once: none resumes or renegotiates.
+TlsContext new_tls_context();
+
 class TlsSession {
  public:
   // AES-GCM is safe for about 2^24 records under one key, which a link between servers outlives.
@@ -36,7 +40,7 @@ class TlsSession {
   TlsSession(SSL_CTX* context, Side side);
 
   // For OpenSSL's callbacks, and for settings of one session.
-  static TlsSession& of(SSL* ssl);
+  static TlsSession& of(const SSL* ssl);
   [[nodiscard]] SSL* ssl() const { return ssl_.get(); }
 
   // Give it what arrives, and then read() until nothing is left. That also drives the handshake.
@@ -61,11 +65,13 @@ class TlsSession {
   ServerId peer = kNoServer;
 
  private:
+  static void notice(const SSL* ssl, int event, int detail);
   void throw_if_failed() const;
 
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_;
   wire::Stream output_;
   std::size_t records_under_key_ = 0;
+  bool asked_to_renegotiate_ = false;
 };
 
 }  // namespace covey::runtime

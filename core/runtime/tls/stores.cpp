@@ -1,5 +1,6 @@
 #include "core/runtime/tls/stores.hpp"
 
+#include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 
@@ -34,6 +35,14 @@ std::string conversion_of(const config::Store& store) {
       store.location_setting);
 }
 
+std::size_t occurrences(BytesView content, BytesView wanted) {
+  std::size_t count = 0;
+  for (auto at = content.find(wanted); at != BytesView::npos; at = content.find(wanted, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
 StoreContents read_pem(const config::Store& store, BytesView content) {
   StoreContents contents;
   // Given a password, even an empty one, OpenSSL never asks the terminal for it.
@@ -42,6 +51,12 @@ StoreContents read_pem(const config::Store& store, BytesView content) {
   while (X509* const next =
              PEM_read_bio_X509_AUX(reader.get(), nullptr, nullptr, password.data())) {
     contents.certificates.emplace_back(next, X509_free);
+  }
+  // OpenSSL stops at a damaged certificate as it does at the end, and skips a misplaced one.
+  if (occurrences(content, "CERTIFICATE-----") != 2 * contents.certificates.size()) {
+    reject_store(store,
+                 "has a certificate that cannot be read. Check that each is whole, and that BEGIN "
+                 "and END stand on lines of their own, with no indent.");
   }
   if (content.find("PRIVATE KEY-----") != BytesView::npos) {
     contents.key.reset(
@@ -93,8 +108,10 @@ StoreContents read_store(const config::Store& store) {
   if (content.starts_with(kJksMagic) || content.starts_with(kJceksMagic)) {
     reject_store(store, "is a JKS store, and Covey reads PEM and PKCS12. " + conversion_of(store));
   }
-  return content.find("-----BEGIN ") == Bytes::npos ? read_pkcs12(store, content)
-                                                    : read_pem(store, content);
+  StoreContents contents = content.find("-----BEGIN ") == Bytes::npos ? read_pkcs12(store, content)
+                                                                      : read_pem(store, content);
+  ERR_clear_error();  // Even success leaves some, which would pass for the next failure's cause.
+  return contents;
 }
 
 }  // namespace covey::runtime
