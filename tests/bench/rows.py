@@ -34,10 +34,11 @@ class Subject:
         self.command, self.directory, self.effort = command, directory, effort
         self._cleanup = ExitStack()
         self._warmed: Ensemble | None = None
+        self._filled: Ensemble | None = None
 
     def close(self) -> None:
         self._cleanup.close()
-        self._warmed = None
+        self._warmed = self._filled = None
 
     def unstarted(self) -> Ensemble:
         self.close()
@@ -54,6 +55,13 @@ class Subject:
             load(ensemble.address, read_percent=50, warm_up=0, duration=self.effort.warm_up_seconds)
             self._warmed = ensemble
         return self._warmed
+
+    def filled(self) -> Ensemble:
+        """The warmed ensemble, with many nodes."""
+        if not self._filled:
+            load(self.warmed().address, workload="create", keys=self.effort.many_nodes, keep=True)
+            self._filled = self.warmed()
+        return self._filled
 
 
 def timed_load(subject: Subject, address: str, **options: object) -> dict:
@@ -79,9 +87,18 @@ def start(subject: Subject) -> Samples:
 
 
 def signal_leader(how: signal.Signals, subject: Subject) -> Samples:
-    seconds, dropped = failover(subject.warmed(), how)
-    yield f"Failover after {how.name}", "ms", 1000 * seconds
-    yield f"Followers that drop their clients after {how.name}", "of 2", dropped
+    return failover_rows(subject.warmed(), how, how.name)
+
+
+def kill_large_leader(subject: Subject) -> Samples:
+    cause = f"SIGKILL with {subject.effort.many_nodes:,} nodes"
+    return failover_rows(subject.filled(), signal.SIGKILL, cause)
+
+
+def failover_rows(ensemble: Ensemble, how: signal.Signals, cause: str) -> Samples:
+    seconds, dropped = failover(ensemble, how)
+    yield f"Failover after {cause}", "ms", 1000 * seconds
+    yield f"Followers that drop their clients after {cause}", "of 2", dropped
 
 
 def large(subject: Subject) -> Samples:
@@ -93,8 +110,6 @@ def large(subject: Subject) -> Samples:
     yield f"Create {nodes}, p99", "ms", result["p99_us"] / 1000
     yield f"Memory per server with {nodes}", "MiB", memory_mib(ensemble)
     yield f"Peak memory per server with {nodes}", "MiB", memory_mib(ensemble, "VmHWM")
-    seconds, _ = failover(ensemble, signal.SIGKILL)
-    yield f"Failover after SIGKILL with {nodes}", "ms", 1000 * seconds
     ensemble.kill()
     yield f"Restart all three with {nodes}", "ms", 1000 * start_seconds(ensemble)
 
@@ -117,5 +132,6 @@ GROUPS: dict[str, Callable[[Subject], Samples]] = {
     "sigkill": partial(signal_leader, signal.SIGKILL),
     "sigterm": partial(signal_leader, signal.SIGTERM),
     "sigstop": partial(signal_leader, signal.SIGSTOP),
+    "sigkill-large": kill_large_leader,
     "large": large,
 }

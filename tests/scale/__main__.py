@@ -46,12 +46,12 @@ def measure(directory: Path, run: Callable[[Meter, float], None], size: float) -
 
 
 def print_row(title: str, *cells: object) -> None:
-    print("|", title.ljust(52), "|", " | ".join(f"{cell:>17}" for cell in cells), "|", flush=True)
+    print("|", title.ljust(52), "|", " | ".join(f"{cell:>14}" for cell in cells), "|", flush=True)
 
 
 def print_heading(title: str, *columns: str) -> None:
     print()
-    print_row(title, *columns, "Longest write, ms", "Elections")
+    print_row(title, *columns, "Bystander, ms", "Elections")
     print_row("---", *["---:"] * (len(columns) + 2))
 
 

@@ -18,9 +18,8 @@ from scale.meter import Meter
 
 PATIENCE_SECONDS = 180
 DIRECTORIES = 10
-# A snapshot falls due once the log has grown by twice the last one, or at first by 64 MiB.
-LOG_BYTES_PER_NODE = 2 * 250
-FIRST_SNAPSHOT_LOG_BYTES = 64 * 2**20
+SNAPSHOT_BYTES_PER_NODE = 230
+LOG_STEP_BYTES = 64 * 2**20  # The size of a segment, and the least between snapshots.
 
 
 def pipeline(session: Session, requests) -> None:
@@ -31,7 +30,9 @@ def pipeline(session: Session, requests) -> None:
         assert {session.read_reply().error for _ in batch} == {0}
 
 
-def grow_log(server: Server, size: int) -> None:
+def force_snapshot(server: Server, node_count: int) -> None:
+    """Writes enough that one falls due after the present segment has ended."""
+    size = LOG_STEP_BYTES + max(LOG_STEP_BYTES, 2 * SNAPSHOT_BYTES_PER_NODE * node_count)
     value = os.urandom(2**19)
     with Session(server.address) as session:
         for _ in range(size // len(value) + 1):
@@ -42,9 +43,13 @@ def snapshots_written(server: Server) -> int:
     return (server.directory / "log").read_text().count("wrote a snapshot")
 
 
+def wait_for_figure(server: Server, name: str, count: int) -> None:
+    wait_for(lambda: server.mode() and metric(server.address, name) == count, PATIENCE_SECONDS)
+
+
 def wait_until_all_have(meter: Meter, name: str, count: int) -> None:
     for server in meter.ensemble.servers:
-        wait_for(lambda s=server: s.mode() and metric(s.address, name) == count, PATIENCE_SECONDS)
+        wait_for_figure(server, name, count)
 
 
 def nodes(meter: Meter, size: int) -> None:
@@ -56,6 +61,8 @@ def nodes(meter: Meter, size: int) -> None:
     count = metric(leader.address, "znode_count")
     assert count > size
     wait_until_all_have(meter, "znode_count", count)
+    with Session(leader.address) as session, meter.step("Count them"):
+        assert session.call(Op.GET_ALL_CHILDREN_NUMBER, "/").integer() > size
 
     def leader_keeps_no_log_from_before():
         return not old_files & set((leader.directory / "data").rglob("log*"))
@@ -63,22 +70,18 @@ def nodes(meter: Meter, size: int) -> None:
     follower.process.send_signal(signal.SIGSTOP)
     old_files = set((leader.directory / "data").rglob("log*"))
     with meter.step("Write until all are in a new snapshot"):
-        grow_log(leader, size * LOG_BYTES_PER_NODE)
+        force_snapshot(leader, size)
         wait_for(leader_keeps_no_log_from_before, PATIENCE_SECONDS)
 
     with meter.step("A follower that has them catches up by snapshot"):
         follower.process.send_signal(signal.SIGCONT)
-        wait_for(lambda: snapshots_installed(follower), PATIENCE_SECONDS, every=0.05)
+        wait_for_figure(follower, "covey_snap_syncs", 1)
         wait_until_all_have(meter, "znode_count", count)
 
     follower.kill()
     with meter.step("Restart a follower"):
         ensemble.start()
         wait_until_all_have(meter, "znode_count", count)
-
-
-def snapshots_installed(server: Server) -> int | None:
-    return server.mode() and metric(server.address, "covey_snap_syncs")
 
 
 def children(meter: Meter, size: int) -> None:
@@ -132,7 +135,7 @@ def connections(meter: Meter, size: int) -> None:
             assert {session.read_reply().xid for session in crowd} == {EVENT_XID}
         with meter.step("Write until their sessions are in a snapshot"):
             before = snapshots_written(leader)
-            grow_log(leader, max(FIRST_SNAPSHOT_LOG_BYTES, options["keys"] * LOG_BYTES_PER_NODE))
+            force_snapshot(leader, options["keys"])
             wait_for(lambda: snapshots_written(leader) > before, PATIENCE_SECONDS)
         with meter.step("End their sessions at once"):
             for session in crowd:

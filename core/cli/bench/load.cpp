@@ -114,8 +114,8 @@ class Load::Driver {
   void run_until_answered() {
     context_.restart();
     heard_ = Clock::now();
-    while (!context_.stopped()) {
-      context_.run_until(heard_ + kSilenceLimit);
+    const auto run_a_while = [this] { context_.run_until(heard_ + kSilenceLimit); };
+    for (run_a_while(); !context_.stopped(); run_a_while()) {
       for (const Connection& connection : connections_) {
         const bool waiting = !connection.has_session || !connection.pending.empty();
         if (waiting && Clock::now() >= heard_ + kSilenceLimit) {
