@@ -127,7 +127,8 @@ ServerId read_own_id(const Config& config) {
     throw ConfigError(text("{} Write the N of this server's server.N line in it.", error.what()));
   }
   const std::string_view digits = split(trimmed(content), '\n').front();
-  const ServerId id = wire::parse_server_id(digits).value_or(kNoServer);
+  const auto id =
+      static_cast<ServerId>(parse_number(digits, 0, kLargestInt).value_or(raw(kNoServer)));
   if (std::ranges::count(config.members, id, &Member::id) == 0) {
     throw ConfigError(text(
         "{} holds {}, which matches no server.N line. Write the N of this server's line in it.",
@@ -284,6 +285,8 @@ Config load(const Source& source, const Logger& logger) {
     settle_client_address(properties, config);
   }
   settle_tls(properties, config);
+  config.options.client_ports = {config.tls_only ? std::uint16_t{0} : config.client_port,
+                                 config.secure_client_port.value_or(0)};
   warn_of_surprises(properties, config, logger);
   return config;
 }

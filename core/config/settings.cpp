@@ -161,6 +161,8 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("clientPortListenBacklog", number<&Config::listen_backlog, -1>),
     applied("maxClientCnxns", number<&Options::max_connections_per_address, 0>),
     applied("maxCnxns", number<&Options::max_connections, 0>),
+    applied("maxWatches", number<&Options::max_watches, 10>),
+    applied("maxBufferedBytes", number<&Options::max_buffered_bytes, kMiB, kLargestSize>),
     applied("jute.maxbuffer", number<&Options::max_request_bytes, kKiB, kLargestMaxRequestBytes>),
     applied("4lw.commands.whitelist", allowed_words),
 

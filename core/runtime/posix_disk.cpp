@@ -111,16 +111,24 @@ void make_durable_directory(const fs::path& path) {
   sync_directory(open_directory(parent), parent);
 }
 
+enum class Use : std::uint8_t { own, read, share };
+
 class PosixDisk final : public storage::Disk {
  public:
-  explicit PosixDisk(fs::path path) : path_(std::move(path)), directory_(open_directory(path_)) {
-    if (flock(directory_.get(), LOCK_EX | LOCK_NB) != 0) {
+  PosixDisk(fs::path path, Use use)
+      : path_(std::move(path)), use_(use), directory_(open_directory(path_)) {
+    if (use != Use::share &&
+        flock(directory_.get(), (use == Use::own ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0) {
       if (errno != EWOULDBLOCK) {
         fail("lock", path_);
       }
-      throw StorageError(
-          text("{} is in use by another server. Stop that one, or choose another directory.",
-               printable(path_.native())));
+      throw StorageError(text("{} is in use by {}", printable(path_.native()),
+                              use == Use::own
+                                  ? "another server. Stop that one, or choose another directory."
+                                  : "a server. Stop it first."));
+    }
+    if (use != Use::own) {
+      return;
     }
     // A directory that holds other things is not ours to change. Our files are private anyway.
     if (const auto names = list(); names.empty() || names == std::vector<std::string>{"myid"}) {
@@ -150,7 +158,8 @@ class PosixDisk final : public storage::Disk {
   }
 
   std::unique_ptr<storage::File> open(const std::string& name) override {
-    Descriptor file(openat(directory_.get(), name.c_str(), O_RDWR | O_CLOEXEC));
+    Descriptor file(
+        openat(directory_.get(), name.c_str(), (use_ == Use::own ? O_RDWR : O_RDONLY) | O_CLOEXEC));
     if (const int error = errno; !file && error != ENOENT) {
       fail("open", path_ / name, error);
     }
@@ -193,6 +202,7 @@ class PosixDisk final : public storage::Disk {
   }
 
   fs::path path_;
+  Use use_;
   Descriptor directory_;
   pid_t owner_ = getpid();
 };
@@ -202,7 +212,15 @@ class PosixDisk final : public storage::Disk {
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory) {
   const fs::path path = fs::absolute(directory);
   make_durable_directory(path);
-  return std::make_unique<PosixDisk>(path);
+  return std::make_unique<PosixDisk>(path, Use::own);
+}
+
+std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory) {
+  return std::make_unique<PosixDisk>(fs::absolute(directory), Use::read);
+}
+
+std::unique_ptr<storage::Disk> open_shared_disk(const std::string& directory) {
+  return std::make_unique<PosixDisk>(fs::absolute(directory), Use::share);
 }
 
 }  // namespace covey::runtime

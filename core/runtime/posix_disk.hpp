@@ -10,5 +10,11 @@ namespace covey::runtime {
 // A real directory, made if it is missing, and locked against every other user of this function
 // until the Disk is destroyed. What it creates only its owner can read. Throws StorageError.
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory);
+// An existing directory that no server is using, nor can start in meanwhile. Its files are opened
+// only for reading.
+std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory);
+// An existing directory that is not ours, such as the one where a backup lies. It is not locked,
+// and only the files that we create in it can be written.
+std::unique_ptr<storage::Disk> open_shared_disk(const std::string& directory);
 
 }  // namespace covey::runtime

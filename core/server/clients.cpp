@@ -23,6 +23,7 @@ ConnectionId Clients::accept(Origin origin) {
   const bool too_many_here = exceeds(++per_address_[address], options.max_connections_per_address);
   lobby_.enter(socket, std::move(origin));
   if (too_many || too_many_here) {
+    ++desk_.context.metrics.refusals.connections;
     desk_.context.logger().warning(
         "refusing a connection from {}: {} is {}", address,
         too_many ? "maxCnxns" : "maxClientCnxns",
@@ -192,6 +193,7 @@ void Clients::advance(Client& client) {
     return;
   }
   client.congested = pipeline.is_congested();
+  requests_were_spent_ = requests_were_spent_ || desk_.requests.is_spent();
   if (pipeline.is_waiting() && !std::exchange(client.waiting, true)) {
     waiting_.push_back(client.id);
   }
@@ -201,7 +203,26 @@ void Clients::advance(Client& client) {
   }
 }
 
+void Clients::close_hoarders(const Budget& budget, std::string_view fault) {
+  Context& context = desk_.context;
+  for (const ConnectionId id : budget.hoarders(context.now)) {
+    ++context.metrics.refusals.slow_clients;
+    context.logger().warning(
+        "closing the connection of session {:#x}: {}, and maxBufferedBytes is {}",
+        raw(session_of(id)), fault, context.options.max_buffered_bytes);
+    close(id);
+    desk_.sockets.close(id);
+  }
+  context.wake_by(budget.next_check(context.now));
+}
+
 void Clients::end_turn(bool has_data) {
+  close_hoarders(desk_.requests, "it has stopped in the middle of its requests");
+  close_hoarders(desk_.sockets.replies(), "it has stopped reading");
+  // Those who came before the one that made room have not seen it.
+  if (std::exchange(requests_were_spent_, desk_.requests.is_spent()) && !requests_were_spent_) {
+    desk_.context.wake_by(desk_.context.now);
+  }
   lobby_.end_turn();
   if (desk_.service != Service::suspended) {
     return;
@@ -254,7 +275,7 @@ SessionId Clients::session_of(ConnectionId id) const {
 }
 
 void Clients::report(Report& report) const {
-  report.watches = desk_.watches.size();
+  desk_.watches.report(report);
   report.connections = connections_;
   report.outstanding = desk_.outstanding;
   report.traffic = desk_.traffic;

@@ -44,6 +44,9 @@ class Clients final : private tree::Listener {
   void report(Report& report) const;
   [[nodiscard]] std::vector<ConnectionReport> connections() const;
   [[nodiscard]] std::vector<WatchReport> watches() const;
+  [[nodiscard]] std::vector<WatchedPath> most_watched(std::size_t count) const {
+    return desk_.watches.most_watched(count);
+  }
   void reset_server_traffic() { desk_.traffic = {}; }
   void reset_connection_traffic();
 
@@ -71,6 +74,7 @@ class Clients final : private tree::Listener {
   void make_due(Client& client);
   void advance(Client& client);
   void remove(Client& client);
+  void close_hoarders(const Budget& budget, std::string_view fault);
   void leave(const Origin& origin);
 
   Desk desk_;
@@ -81,6 +85,7 @@ class Clients final : private tree::Listener {
   std::size_t connections_ = 0;
   std::vector<ConnectionId> due_;
   std::vector<ConnectionId> waiting_;
+  bool requests_were_spent_ = false;
   Instant grace_ends_;  // While there is no leader.
 };
 

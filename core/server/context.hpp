@@ -18,6 +18,7 @@ struct Context {
   Instant now;  // Leaves out any time for which this process was frozen.
   WallTime wall_time{};
   Effects effects;
+  Metrics metrics;
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }
   void wake_by(Instant deadline) { effects.next_turn = std::min(effects.next_turn, deadline); }

@@ -37,6 +37,13 @@ struct FourLetterWord {
   std::string word;
 };
 
+// A snapshot that was asked for is on the data disk. With zxid zero there is no file, because
+// nothing has ever been applied.
+struct TakenSnapshot {
+  std::uint64_t token;
+  Zxid zxid;
+};
+
 // What a driver must do after a turn. Ignore an entry whose connection is already gone.
 struct Effects {
   std::vector<ConnectionId> writable;  // These have new output().
@@ -46,7 +53,8 @@ struct Effects {
   std::vector<DiskJob> disk_jobs;
   std::vector<FourLetterWord> words;
   std::vector<std::uint64_t> synced;  // Tokens given to Replica::sync().
-  Instant next_turn = kNever;         // Run a turn by then, even if nothing happens.
+  std::vector<TakenSnapshot> snapshots;
+  Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
 };
 
 }  // namespace covey::server

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/storage/recovery.hpp"
+
 namespace covey::server {
 
 Journal::Journal(Context& context, Zxid last, std::function<void(std::size_t)> on_stored)
@@ -15,7 +17,8 @@ void Journal::end_turn() {
   context_.effects.disk_jobs.push_back({
       DiskLane::log,
       [this] { writer_.write(running_); },
-      [this] {
+      [this, began = context_.now] {
+        context_.metrics.log_sync.add(context_.now - began);
         on_stored_(running_.size());
         running_.clear();
       },
@@ -24,6 +27,7 @@ void Journal::end_turn() {
 
 Journal::Writer::Writer(const Context& context, Zxid last)
     : data_disk_(context.environment.data_disk),
+      log_disk_(context.environment.log_disk),
       owner_{context.options.id, context.options.is_standalone()},
       log_(context.environment.log_disk, last, context.options.segment_bytes,
            context.environment.entropy()) {}
@@ -59,6 +63,11 @@ void Journal::Writer::write(const zab::StoreSnapshotPart& part) {
   } else {
     snapshot_->add(part.bytes);
   }
+}
+
+void Journal::Writer::write(const zab::DiscardHistory& /*discard*/) {
+  storage::set_history_aside(data_disk_, log_disk_);
+  log_.restart(Zxid{});
 }
 
 }  // namespace covey::server

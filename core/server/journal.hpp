@@ -33,8 +33,10 @@ class Journal {
     void write(const storage::Epochs& epochs);
     void write(const zab::RestartLog& restart);
     void write(const zab::StoreSnapshotPart& part);
+    void write(const zab::DiscardHistory& discard);
 
     storage::Disk& data_disk_;
+    storage::Disk& log_disk_;
     storage::Owner owner_;
     storage::LogWriter log_;
     std::unique_ptr<storage::SnapshotWriter> snapshot_;

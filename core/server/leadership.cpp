@@ -102,6 +102,16 @@ void Leadership::handle(const ExpiryRequest& request) {
   sequencer_.expire(request.session);
 }
 
+void Leadership::handle(const HandoverRequest& request) {
+  if (node_.member().rolls().has_voter(request.heir)) {
+    node_.hand_over(request.heir, context_.now + context_.options.election_timeout);
+  }
+}
+
+void Leadership::handle(const wire::ReconfigRequest& request) {
+  sequencer_.reconfigure(request);
+}
+
 void Leadership::grant(SessionId session, Milliseconds timeout) {
   const Lease lease{timeout, context_.now + timeout};
   if (leases_.insert_or_assign(session, lease).second) {
@@ -129,6 +139,7 @@ void Leadership::expire_sessions() {
     if (sequencer_.is_live(session)) {
       context_.logger().info("expiring session {:#x}: nothing heard for {} ms", raw(session),
                              lease.timeout.count());
+      ++context_.metrics.expired_sessions;
       sequencer_.expire(session);
       propose_if_full();
     }

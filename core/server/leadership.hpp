@@ -40,6 +40,8 @@ class Leadership {
   void handle(const tree::SessionRequest& request);
   void handle(const Renewal& renewal);
   void handle(const ExpiryRequest& request);
+  void handle(const HandoverRequest& request);
+  void handle(const wire::ReconfigRequest& request);
   void publish_ensemble();
   void grant(SessionId session, Milliseconds timeout);
   void renew(SessionId session);

@@ -31,10 +31,17 @@ struct Access {
   bool allow_failed_sasl = false;
 };
 
+// Zero for one that is not open.
+struct ClientPorts {
+  std::uint16_t plain = 0;
+  std::uint16_t secure = 0;
+};
+
 struct Options {
   ServerId id{1};
   // The server.N lines. With policy.reconfig they are only a start: the tree's list replaces them.
   wire::Ensemble ensemble;
+  ClientPorts client_ports;  // Told to peers, since most server.N lines leave them out.
   tree::Policy policy;
   Access access;
   bool read_only_mode = false;  // Without a leader, serve reads to clients that ask for that.
@@ -50,6 +57,11 @@ struct Options {
   std::size_t max_request_bytes = kDefaultMaxRequestBytes;
   std::size_t max_connections = 0;               // 0 for no limit.
   std::size_t max_connections_per_address = 60;  // 0 for no limit.
+
+  // One connection may have a tenth of them. A watch counts once more for each 256 bytes of path.
+  std::size_t max_watches = 10'000'000;
+  // For requests, and again for replies, in all the connections that hold over 64 KiB of them.
+  std::size_t max_buffered_bytes = 256 * kMiB;
 
   Milliseconds reap_interval{60'000};  // Between searches for spent containers and TTL nodes.
 

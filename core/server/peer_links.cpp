@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/overloaded.hpp"
 #include "core/tree/reconfig.hpp"
 #include "core/wire/codec.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 constexpr std::uint32_t kMagic = 0x43565950;  // "CVYP"
 constexpr std::uint32_t kProtocolVersion = 1;
 
-// The first frame each way. After it each frame is a zab::Message, or empty to show life.
+// The first frame each way.
 struct Hello {
   std::uint32_t magic;
   std::uint32_t version;
@@ -20,7 +21,11 @@ struct Hello {
   std::vector<ServerId> voters;  // In its zoo.cfg.
   bool reconfigurable;
   bool blank;
+  ClientPorts ports;
 };
+
+// Each later one. Checkpoints go out at every beat, and so also show life.
+using Frame = std::variant<zab::Message, Checkpoints>;
 
 Hello hello_of(const Options& options, const zab::Node& node, ServerId to) {
   return {kMagic,
@@ -29,7 +34,8 @@ Hello hello_of(const Options& options, const zab::Node& node, ServerId to) {
           to,
           options.voters(),
           options.policy.reconfig,
-          node.member().profile().is_blank()};
+          node.member().profile().is_blank(),
+          options.client_ports};
 }
 
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
@@ -40,8 +46,13 @@ constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resol
 
 }  // namespace
 
-PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, OnForward on_forward)
-    : context_(context), sockets_(sockets), node_(node), on_forward_(std::move(on_forward)) {
+PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
+                     OnForward on_forward)
+    : context_(context),
+      sockets_(sockets),
+      node_(node),
+      audit_(audit),
+      on_forward_(std::move(on_forward)) {
   update_addresses();
 }
 
@@ -79,6 +90,17 @@ void PeerLinks::update_addresses() {
 ServerId PeerLinks::peer_of(ConnectionId id) const {
   const auto link = links_.find(id);
   return link == links_.end() ? kNoServer : link->second.peer;
+}
+
+std::vector<PeerReport> PeerLinks::report() const {
+  std::vector<PeerReport> peers;
+  for (const auto& [id, peer] : peers_) {
+    const bool linked = peer.link != nullptr && peer.link->up;
+    if (linked || (peer.address && !peer.removed)) {
+      peers.push_back({id, linked, peer.ports});
+    }
+  }
+  return peers;
 }
 
 ConnectionId PeerLinks::accept() {
@@ -164,8 +186,8 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   }
   link.up = true;
   link.deadline = context_.now + options.election_timeout;
-  link.next_beat = context_.now + beat_interval();
   peers_.at(link.peer).backoff = {};
+  peers_.at(link.peer).ports = theirs.ports;
   node_.link_up(link.peer);
   return true;
 }
@@ -185,17 +207,19 @@ bool PeerLinks::adopt(Link& accepted, ServerId from) {
 }
 
 bool PeerLinks::handle_message(const Link& link, BytesView frame) {
-  if (frame.empty()) {
-    return true;
-  }
-  const auto message = wire::decode<zab::Message>(frame);
-  if (!message) {
+  const auto decoded = wire::decode<Frame>(frame);
+  if (!decoded) {
     complain(text("server {} sent a malformed message", raw(link.peer)));
     return false;
   }
-  if (const BytesView requests = node_.receive(link.peer, *message); !requests.empty()) {
-    on_forward_(requests);
-  }
+  const auto to_node = [&](const zab::Message& message) {
+    if (const BytesView requests = node_.receive(link.peer, message); !requests.empty()) {
+      on_forward_(requests);
+    }
+  };
+  std::visit(
+      Overloaded{to_node, [&](const Checkpoints& theirs) { audit_.hear(link.peer, theirs); }},
+      *decoded);
   return true;
 }
 
@@ -222,6 +246,7 @@ void PeerLinks::drop(Link& link) {
       found != peers_.end() && found->second.link == &link) {
     Peer& peer = found->second;
     peer.link = nullptr;
+    audit_.forget(link.peer);
     peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), beat_interval());
     peer.next_dial = context_.now + peer.backoff;
   }
@@ -232,8 +257,7 @@ void PeerLinks::drop(Link& link) {
 
 void PeerLinks::send(ServerId peer, const zab::Message& message) {
   Link& link = *peers_.at(peer).link;
-  wire::Writer(sockets_.output(link.socket)).write_frame(message);
-  link.next_beat = context_.now + beat_interval();
+  wire::Writer(sockets_.output(link.socket)).write_frame(Frame{message});
 }
 
 void PeerLinks::hang_up(ServerId peer) {
@@ -261,12 +285,21 @@ void PeerLinks::dial_and_beat() {
       context_.wake_by(peer.next_dial);
     }
   }
+  if (context_.now >= next_beat_) {
+    beat();
+  }
+  for (const auto& [id, link] : links_) {
+    context_.wake_by(std::min(link.deadline, next_beat_));
+  }
+}
+
+void PeerLinks::beat() {
+  next_beat_ = context_.now + beat_interval();
+  const Frame news = audit_.take_news();
   for (auto& [id, link] : links_) {
-    if (context_.now >= link.next_beat) {
-      wire::Writer(sockets_.output(link.socket)).write_frame();
-      link.next_beat = context_.now + beat_interval();
+    if (link.up) {
+      wire::Writer(sockets_.output(link.socket)).write_frame(news);
     }
-    context_.wake_by(std::min(link.deadline, link.next_beat));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/server/audit.hpp"
 #include "core/server/sockets.hpp"
 #include "core/zab/node.hpp"
 
@@ -16,10 +17,13 @@ class PeerLinks {
  public:
   using OnForward = std::function<void(BytesView requests)>;
 
-  PeerLinks(Context& context, Sockets& sockets, zab::Node& node, OnForward on_forward);
+  PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
+            OnForward on_forward);
 
   [[nodiscard]] bool has(ConnectionId id) const { return links_.contains(id); }
   [[nodiscard]] ServerId peer_of(ConnectionId id) const;
+
+  [[nodiscard]] std::vector<PeerReport> report() const;
 
   ConnectionId accept();
   void connected(ConnectionId id);
@@ -40,7 +44,6 @@ class PeerLinks {
     Socket& socket;
     ServerId peer;  // None until the Hello of a connection that we accepted.
     Instant deadline;
-    Instant next_beat = kNever;
     bool dialled = false;
     bool greeted = false;
     bool up = false;
@@ -50,6 +53,7 @@ class PeerLinks {
   struct Peer {
     Link* link = nullptr;
     std::optional<wire::Endpoint> address;
+    ClientPorts ports;
     bool removed = false;  // It is dialled only as a way back to the cluster.
     Instant next_dial;
     Duration backoff{};
@@ -57,6 +61,7 @@ class PeerLinks {
 
   void update_addresses();
   void dial(ServerId id, Peer& peer);
+  void beat();
   void send_hello(Link& link);
   bool handle_hello(Link& link, BytesView frame);
   bool adopt(Link& accepted, ServerId from);
@@ -68,7 +73,9 @@ class PeerLinks {
   Context& context_;
   Sockets& sockets_;
   zab::Node& node_;
+  Audit& audit_;
   OnForward on_forward_;
+  Instant next_beat_;
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;
   std::string last_complaint_;

@@ -39,6 +39,10 @@ bool restores_watches(Opcode opcode) {
   return opcode == Opcode::set_watches || opcode == Opcode::set_watches2;
 }
 
+std::size_t first_frame_bytes(BytesView input) {
+  return wire::take_frame(input).value_or(BytesView{}).size();
+}
+
 }  // namespace
 
 Pipeline::Pipeline(Desk& desk, Visit visit)
@@ -60,11 +64,31 @@ Pipeline::~Pipeline() {
   }
   desk_.outstanding -= queue_.size();
   desk_.watches.remove_all(socket_.id);
+  desk_.requests.release(socket_.id);
+  desk_.sockets.count_replies(socket_);
 }
 
 bool Pipeline::wants_input() const {
-  BytesView input = unadmitted();
-  return input.size() < kMaxUnadmittedBytes || (is_within_limit(input) && !wire::take_frame(input));
+  return unadmitted().size() < kMaxUnadmittedBytes || (has_room_for_frame_ && awaited_bytes() > 0);
+}
+
+// The rest of a frame that has begun to arrive.
+std::size_t Pipeline::awaited_bytes() const {
+  const BytesView input = unadmitted();
+  const std::size_t size = wire::kLengthBytes + wire::claimed_length(input).value_or(0);
+  return input.empty() || !is_within_limit(input) ? 0 : size - std::min(size, input.size());
+}
+
+// A large frame is read only once there is room for all of it, so those that begin can end.
+void Pipeline::count_buffers() {
+  const std::size_t awaited = awaited_bytes();
+  has_room_for_frame_ = awaited > 0 && (has_room_for_frame_ || !desk_.requests.is_spent());
+  const std::size_t held =
+      has_room_for_frame_ ? input_.size() + awaited
+                          : admitted_bytes_ + (awaited > 0 ? 0 : first_frame_bytes(unadmitted()));
+  desk_.requests.hold(socket_.id, held, desk_.context.now,
+                      is_congested() || (has_room_for_frame_ && queue_.empty()));
+  desk_.sockets.count_replies(socket_);
 }
 
 bool Pipeline::is_congested() const {
@@ -74,7 +98,9 @@ bool Pipeline::is_congested() const {
 bool Pipeline::is_waiting() const {
   return has_had_its_share() || !heartbeats_.empty() || is_at_front(Kind::sync) ||
          is_at_front(Kind::failed_login) ||
-         (desk_.write_bytes >= kMaxServerWriteBytes && !unadmitted().empty());
+         (desk_.sockets.replies().is_spent() && !queue_.empty()) ||
+         ((desk_.write_bytes >= kMaxServerWriteBytes || desk_.requests.is_spent()) &&
+          !unadmitted().empty());
 }
 
 bool Pipeline::has_had_its_share() const {
@@ -92,6 +118,7 @@ void Pipeline::receive(BytesView bytes) {
 
 void Pipeline::advance() {
   if (overflowed_) {
+    ++desk_.context.metrics.refusals.slow_clients;
     give_up("it has stopped reading its watch events");
   }
   if (std::exchange(turn_, desk_.turn) != desk_.turn) {
@@ -102,6 +129,7 @@ void Pipeline::advance() {
   while (is_served() && !ending_ && admit_next()) {
     answer_ready();
   }
+  count_buffers();
   if (has_had_its_share()) {
     desk_.context.wake_by(desk_.context.now);
   } else if (is_at_front(Kind::failed_login) && !is_ready(queue_.front())) {
@@ -125,6 +153,7 @@ void Pipeline::before_write(std::uint64_t serial) {
   // A sync need not wait here: that a later write has committed is proof enough of the leader.
   while (!queue_.empty() && queue_.front().kind != Kind::write) {
     if (socket_.output.size() > kMaxForcedBytes) {
+      ++desk_.context.metrics.refusals.slow_clients;
       give_up("it has stopped reading its replies");
       return;
     }
@@ -164,6 +193,7 @@ bool Pipeline::is_within_limit(BytesView input) const {
 bool Pipeline::admit_next() {
   const BytesView start = unadmitted();
   if (!is_within_limit(start)) {
+    ++desk_.context.metrics.refusals.large_requests;
     give_up(text("it sent a request of {} bytes, and the limit (jute.maxbuffer) is {}",
                  wire::claimed_length(start).value_or(0), desk_.context.options.max_request_bytes));
     return false;
@@ -186,6 +216,7 @@ bool Pipeline::admit_next() {
       Pending{*header, Kind::read, static_cast<std::uint32_t>(start.size() - rest.size()),
               desk_.context.now});
   admitted_bytes_ += request.size;
+  has_room_for_frame_ = false;
   ++desk_.outstanding;
   ++desk_.traffic.received;
   ++report_.traffic.received;
@@ -194,7 +225,8 @@ bool Pipeline::admit_next() {
 }
 
 bool Pipeline::may_admit(Opcode opcode) const {
-  if (queue_.size() >= kMaxQueuedRequests || admitted_bytes_ >= kMaxQueuedBytes || is_congested()) {
+  const std::size_t room = desk_.requests.is_spent() ? Budget::kFreeBytes : kMaxQueuedBytes;
+  if (queue_.size() >= kMaxQueuedRequests || admitted_bytes_ >= room || is_congested()) {
     return false;
   }
   if (wire::is_write(opcode)) {
@@ -310,6 +342,7 @@ void Pipeline::answer_ready() {
 bool Pipeline::is_ready(const Pending& request) const {
   switch (request.kind) {
     case Kind::write: return false;
+    case Kind::read: return !desk_.sockets.replies().is_spent();
     case Kind::sync: return request.confirmation <= desk_.uplink.confirmed();
     case Kind::failed_login: return desk_.context.now >= request.arrival + kFailedLoginDelay;
     default: return true;
@@ -348,7 +381,13 @@ void Pipeline::answer_read(const Pending& request) {
   Bytes& output = desk_.sockets.output(socket_);
   wire::Writer out(output);
   if (restores_watches(opcode)) {
-    reply({xid, state.applied(), reads.restore_watches(opcode, body, out)});
+    const Error error = reads.restore_watches(opcode, body, out);
+    if (error == kTooManyWatches) {
+      refuse_watch();
+      give_up("its watches cannot all be restored");  // No client looks at this reply.
+    } else {
+      reply({xid, state.applied(), error});
+    }
     return;
   }
 
@@ -358,7 +397,10 @@ void Pipeline::answer_read(const Pending& request) {
   out.write(wire::ReplyHeader{xid, state.applied(), Error::ok});
   if (const Error error = reads.answer(opcode, body, out); error != Error::ok) {
     output.resize(start);
-    reply({xid, state.applied(), error});
+    if (error == kTooManyWatches) {
+      refuse_watch();
+    }
+    reply({xid, state.applied(), error == kTooManyWatches ? Error::bad_arguments : error});
     return;
   }
   out.end_frame(frame);
@@ -391,8 +433,13 @@ void Pipeline::count_sent() {
 
 void Pipeline::pop_front() {
   const Pending& request = queue_.front();
-  const Context& context = desk_.context;
+  Context& context = desk_.context;
   const Duration latency = context.now - request.arrival;
+  if (request.kind == Kind::write) {
+    context.metrics.write_latency.add(latency);
+  } else if (request.kind == Kind::read) {
+    context.metrics.read_latency.add(latency);
+  }
   desk_.traffic.latency.add(latency);
   report_.traffic.latency.add(latency);
   report_.last = {request.header.opcode, request.header.xid, context.state->applied(),
@@ -408,6 +455,15 @@ void Pipeline::renew_session() {
   if (!read_only_ && std::exchange(renewed_in_round_, desk_.uplink.renewal_round()) !=
                          desk_.uplink.renewal_round()) {
     desk_.uplink.renew(session_);
+  }
+}
+
+void Pipeline::refuse_watch() {
+  ++desk_.context.metrics.refusals.watches;
+  if (!std::exchange(was_refused_a_watch_, true)) {
+    desk_.context.logger().warning(
+        "refusing watches to session {:#x}: maxWatches is {}, and a tenth of that per connection",
+        raw(session_), desk_.context.options.max_watches);
   }
 }
 

@@ -26,7 +26,8 @@ struct Desk {
   Context& context;
   Sockets& sockets;
   Uplink& uplink;
-  Watches watches;
+  Watches watches{context.options.max_watches};
+  Budget requests{context.options.max_buffered_bytes};
   Traffic traffic;
   Service service = Service::suspended;
   std::uint64_t turn = 0;
@@ -117,6 +118,8 @@ class Pipeline {
     return !queue_.empty() && queue_.front().kind == kind;
   }
   [[nodiscard]] bool has_had_its_share() const;
+  [[nodiscard]] std::size_t awaited_bytes() const;
+  void count_buffers();
   [[nodiscard]] std::size_t forwarded_size(const Pending& write) const;
 
   bool admit_next();
@@ -139,6 +142,7 @@ class Pipeline {
   void count_sent();
   void pop_front();
   void renew_session();
+  void refuse_watch();
   void give_up(std::string_view reason);
 
   Desk& desk_;
@@ -158,8 +162,10 @@ class Pipeline {
   std::vector<Heartbeat> heartbeats_;
   std::uint64_t renewed_in_round_ = 0;
   std::uint64_t turn_ = 0;
-  std::size_t effort_ = 0;  // In that turn.
+  std::size_t effort_ = 0;           // In that turn.
+  bool has_room_for_frame_ = false;  // For the one that is arriving.
   bool overflowed_ = false;
+  bool was_refused_a_watch_ = false;
   bool ending_ = false;  // Nothing more is admitted.
   bool finished_ = false;
 };

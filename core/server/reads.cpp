@@ -41,32 +41,32 @@ Error with_node(const Reads& reads, BytesView path, std::uint32_t permissions, U
   if (!permits(reads, *node, permissions)) {
     return Error::no_auth;
   }
-  use(*node);
-  return Error::ok;
+  return use(*node);
 }
 
-void watch_if_asked(const Reads& reads, const wire::ReadRequest& request, WatchKinds kind) {
-  if (request.watch) {
-    reads.watches.add(reads.connection, request.path, kind);
-  }
+Error watch_if_asked(const Reads& reads, const wire::ReadRequest& request, WatchKinds kind) {
+  return !request.watch || reads.watches.add(reads.connection, request.path, kind)
+             ? Error::ok
+             : kTooManyWatches;
 }
 
 Error exists(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
   if (request.path.find('\0') != BytesView::npos) {
     return Error::bad_arguments;
   }
-  const Error error =
-      with_node(reads, request.path, kRead, [&](const Node& node) { reply.write(node.stat()); });
-  if (error != Error::no_auth) {
-    watch_if_asked(reads, request, watch::kData);
-  }
-  return error;
+  const Error error = with_node(reads, request.path, kRead, [&](const Node& node) {
+    reply.write(node.stat());
+    return Error::ok;
+  });
+  return error == Error::no_auth || watch_if_asked(reads, request, watch::kData) == Error::ok
+             ? error
+             : kTooManyWatches;
 }
 
 Error get_data(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
   return with_node(reads, request.path, kRead, [&](const Node& node) {
     reply.write(node.data(), node.stat());
-    watch_if_asked(reads, request, watch::kData);
+    return watch_if_asked(reads, request, watch::kData);
   });
 }
 
@@ -79,7 +79,7 @@ Error get_children(const Reads& reads, const wire::ReadRequest& request, Writer&
     if constexpr (WithStat) {
       reply.write(node.stat());
     }
-    watch_if_asked(reads, request, watch::kChildren);
+    return watch_if_asked(reads, request, watch::kChildren);
   });
 }
 
@@ -92,7 +92,7 @@ Error get_children_page(const Reads& reads, const wire::ChildrenPageRequest& req
     reads.effort += names.size();
     const bool has_more = wire::keep_page(names, request);
     reply.write(names, node.stat(), has_more);
-    watch_if_asked(reads, request.read, watch::kChildren);
+    return watch_if_asked(reads, request.read, watch::kChildren);
   });
 }
 
@@ -110,6 +110,7 @@ Error get_acl(const Reads& reads, const BytesView& path, Writer& reply) {
                   scheme != "digest" || sees_hashes ? Bytes{id} : text("{}:x", user_of(id)));
     }
     reply.write(node.stat());
+    return Error::ok;
   });
 }
 
@@ -119,6 +120,7 @@ Error count_descendants(const Reads& reads, const BytesView& path, Writer& reply
     reads.tree.for_each_in_branch(top, [&count](const Node& node) { count += node.child_count(); });
     reads.effort += count;
     reply.write(count);
+    return Error::ok;
   });
 }
 
@@ -137,11 +139,10 @@ Error add_watch(const Reads& reads, const wire::AddWatchRequest& request, Writer
   if (request.mode != AddWatchMode::persistent && request.mode != AddWatchMode::recursive) {
     return Error::marshalling_error;
   }
-  reads.watches.add(
-      reads.connection, request.path,
-      request.mode == AddWatchMode::persistent ? watch::kPersistent : watch::kRecursive);
   reply.write(Error::ok);
-  return Error::ok;
+  return watch_if_asked(
+      reads, {request.path, /*watch=*/true},
+      request.mode == AddWatchMode::persistent ? watch::kPersistent : watch::kRecursive);
 }
 
 std::optional<WatchKinds> kinds_of(wire::WatcherType type) {
@@ -264,12 +265,13 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events) con
     return Error::marshalling_error;
   }
 
+  bool all_fit = true;
   // `missed` is the event that the node shows the client to have missed, if it shows one.
   const auto restore = [&](const std::vector<BytesView>& paths, WatchKinds kind, auto missed) {
     for (const BytesView path : paths) {
       const Node* node = tree.find(path);
       if (const std::optional<EventType> event = missed(node); !event) {
-        watches.add(connection, path, kind);
+        all_fit = all_fit && watches.add(connection, path, kind);
       } else if (node == nullptr || permits(*this, *node, kRead)) {
         write_event(events, wire::kNoZxid, *event, path);
       }
@@ -294,7 +296,7 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events) con
           changed(&tree::Attributes::pzxid, EventType::children_changed));
   restore(lasting.persistent, watch::kPersistent, nothing);
   restore(lasting.recursive, watch::kRecursive, nothing);
-  return Error::ok;
+  return all_fit ? Error::ok : kTooManyWatches;
 }
 
 void write_event(Writer& out, Zxid zxid, EventType type, BytesView path) {

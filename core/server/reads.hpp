@@ -6,6 +6,9 @@
 
 namespace covey::server {
 
+// Never sent: not every client knows this code.
+inline constexpr wire::Error kTooManyWatches = wire::Error::quota_exceeded;
+
 // Answers, for one connection, the requests that need only this server's own copy of the tree.
 struct Reads {
   const tree::Tree& tree;

@@ -3,8 +3,6 @@
 #include <optional>
 #include <utility>
 
-#include "core/storage/recovery.hpp"
-#include "core/tree/image.hpp"
 #include "core/tree/reconfig.hpp"
 
 namespace covey::server {
@@ -24,50 +22,46 @@ std::string listed(const std::vector<ServerId>& ids) {
   return list;
 }
 
-class StateReplay final : public storage::Replay {
- public:
-  StateReplay(Recovered& result, const Options& options) : result_(result), options_(options) {}
+}  // namespace
 
-  void start_from(Zxid snapshot) override {
-    result_ = start_with(tree::State::initial(), options_);
-    loader_ = tree::ImageLoader(snapshot);
-  }
+StateReplay::StateReplay(const Options& options)
+    : options_(options), result_(start_with(tree::State::initial(), options)) {}
 
-  bool snapshot_part(BytesView part) override {
-    result_.bytes.snapshot += part.size();
-    loader_.add(part);
-    if (!part.empty()) {
-      return true;
-    }
-    auto state = std::move(loader_).finish();
-    if (!state) {
-      return false;
-    }
-    result_ = start_with(std::move(state), options_, result_.bytes);
+void StateReplay::start_from(Zxid snapshot) {
+  result_ = start_with(tree::State::initial(), options_);
+  loader_ = tree::ImageLoader(snapshot);
+}
+
+bool StateReplay::snapshot_part(BytesView part) {
+  result_.bytes.snapshot += part.size();
+  loader_.add(part);
+  if (!part.empty()) {
     return true;
   }
-
-  void entry(storage::Entry entry) override {
-    zab::History& history = result_.history;
-    while (const storage::Entry* committed = history.deliver_next(entry.committed())) {
-      result_.bytes.log_since += committed->encoded().size();
-      tree::for_each_transaction(committed->payload(), committed->first(),
-                                 [this](const tree::Transaction& transaction) {
-                                   result_.state->apply(transaction, nobody_, /*wanted=*/false);
-                                 });
-    }
-    history.append(std::move(entry));
-    history.evict(history.last(), options_.history_bytes);
+  auto state = std::move(loader_).finish();
+  if (!state) {
+    return false;
   }
+  result_ = start_with(std::move(state), options_, result_.bytes);
+  return true;
+}
 
- private:
-  Recovered& result_;
-  const Options& options_;
-  tree::ImageLoader loader_{Zxid{}};
-  tree::Listener nobody_;
-};
+void StateReplay::entry(storage::Entry entry) {
+  apply_through(entry.committed());
+  result_.history.append(std::move(entry));
+  result_.history.evict(result_.history.last(), options_.history_bytes);
+}
 
-}  // namespace
+void StateReplay::apply_through(Zxid committed) {
+  tree::Listener nobody;
+  while (const storage::Entry* entry = result_.history.deliver_next(committed)) {
+    result_.bytes.log_since += entry->encoded().size();
+    tree::for_each_transaction(entry->payload(), entry->first(),
+                               [&](const tree::Transaction& transaction) {
+                                 result_.state->apply(transaction, nobody, /*wanted=*/false);
+                               });
+  }
+}
 
 zab::Roll roll_of(const tree::State& state, const Options& options) {
   std::vector<ServerId> voters = tree::ensemble_in(state.tree()).voters();
@@ -78,11 +72,11 @@ zab::Roll roll_of(const tree::State& state, const Options& options) {
 }
 
 Recovered recover(const Options& options, const Environment& environment) {
-  Recovered result = start_with(tree::State::initial(), options);
-  StateReplay replay(result, options);
+  StateReplay replay(options);
   const storage::Epochs epochs =
       storage::recover(environment.data_disk, environment.log_disk,
                        {options.id, options.is_standalone()}, replay, environment.logger);
+  Recovered result = std::move(replay.result());
   result.epochs = epochs;
 
   const std::vector<ServerId>& stored = result.history.rolls().back().voters;

@@ -11,10 +11,19 @@
 #include "core/base/logger.hpp"
 #include "core/base/time.hpp"
 #include "core/server/effects.hpp"
+#include "core/server/metrics.hpp"
 #include "core/server/options.hpp"
 #include "core/server/origin.hpp"
 #include "core/server/report.hpp"
 #include "core/storage/disk.hpp"
+
+namespace covey::wire {
+struct ReconfigRequest;
+}  // namespace covey::wire
+
+namespace covey::tree {
+class State;
+}  // namespace covey::tree
 
 namespace covey::server {
 
@@ -66,10 +75,23 @@ class Replica {
   // Effects::synced returns the token once a quorum has confirmed the leader, and this server has
   // applied everything committed before the call. It waits through elections.
   void sync(std::uint64_t token);
-  // Asks the leader to end a session now. An election can lose the request: sync, then look.
+  // These ask the leader, which may refuse in silence, as an election may: sync, then look.
   void expire(SessionId session);
+  // It tries for one election timeout.
+  void hand_over(ServerId heir);
+  // Without a session, and so without regard to ACLs.
+  void reconfigure(const wire::ReconfigRequest& request);
 
+  // Effects::snapshots returns the token once a file holds all that is applied now, or more.
+  // storage::read_snapshot() can read it on the bulk lane, until later snapshots have it purged.
+  void snapshot(std::uint64_t token);
   [[nodiscard]] Report report() const;
+  [[nodiscard]] const Metrics& metrics() const;
+  [[nodiscard]] std::vector<PeerReport> peers() const;
+  // Most watchers first. Among very many paths, it may miss those that have only a few.
+  [[nodiscard]] std::vector<WatchedPath> most_watched(std::size_t count) const;
+  // Valid until the next turn.
+  [[nodiscard]] const tree::State& state() const;
   // The members that it goes by.
   [[nodiscard]] wire::Ensemble ensemble() const;
   // These take time in proportion to what they list.

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
+#include "core/server/options.hpp"
 #include "core/server/origin.hpp"
 #include "core/wire/protocol.hpp"
 
@@ -60,6 +62,22 @@ struct WatchReport {
   std::string path;
 };
 
+struct WatchedPath {
+  std::string path;
+  std::size_t watchers;
+};
+
+// Another member, or any server that is linked to this one.
+struct PeerReport {
+  ServerId id;
+  bool linked = false;
+  ClientPorts ports;  // As it last gave them.
+
+  // Only on a leader, for those that follow it.
+  bool synced = false;
+  std::optional<std::uint64_t> lag;  // The latest epoch's transactions that its disk lacks.
+};
+
 struct SessionReport {
   SessionId id;
   Milliseconds timeout;
@@ -84,14 +102,18 @@ struct Report {
   Mode mode = Mode::not_serving;
   ServerId leader = kNoServer;  // While serving.
   Epoch epoch{};                // While serving.
+  ClusterId cluster{};
   Zxid applied{};
-  bool rebuilding = false;  // It lost its data, and counts for no quorum until it is filled.
+  std::uint64_t digest = 0;  // Equal on sound replicas at the same zxid.
+  bool rebuilding = false;   // It lost its data, and counts for no quorum until it is filled.
 
   std::size_t nodes = 0;
   std::size_t ephemerals = 0;
   std::size_t data_bytes = 0;  // Paths and values.
   std::size_t sessions = 0;
   std::size_t watches = 0;
+  std::size_t watched_paths = 0;
+  std::size_t watching_connections = 0;
   std::size_t connections = 0;
   std::size_t outstanding = 0;
   Traffic traffic;

@@ -19,17 +19,23 @@ Snapshotter::Snapshotter(Context& context, StoredBytes stored, std::function<voi
 void Snapshotter::applied(std::size_t entry_bytes) {
   stored_.log_since += entry_bytes;
   // In proportion to the state, so that the cost per write does not grow with it.
-  if (image_ || jobs_ > 0 ||
-      stored_.log_since < std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot)) {
-    return;
+  if (is_idle() &&
+      stored_.log_since >= std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot)) {
+    begin();
   }
+}
+
+void Snapshotter::begin() {
+  zxid_ = context_.state->applied();
+  serving_ = std::exchange(requested_, {});
+  repairing_ = std::exchange(repair_wanted_, false);
   stored_ = {};
   image_ =
       std::make_unique<tree::ImageWriter>(*context_.state, context_.options.snapshot_slice_bytes);
   ++jobs_;
   context_.effects.disk_jobs.push_back({
       DiskLane::bulk,
-      [this, &disk = context_.environment.data_disk, zxid = context_.state->applied()] {
+      [this, &disk = context_.environment.data_disk, zxid = zxid_] {
         file_ = std::make_unique<storage::SnapshotWriter>(disk, zxid, "own");
       },
       [this] { --jobs_; },
@@ -37,6 +43,13 @@ void Snapshotter::applied(std::size_t entry_bytes) {
 }
 
 void Snapshotter::end_turn() {
+  if (context_.state->applied() == Zxid{}) {
+    for (const std::uint64_t token : std::exchange(requested_, {})) {
+      context_.effects.snapshots.push_back({token, Zxid{}});
+    }
+  } else if (is_idle() && (repair_wanted_ || !requested_.empty())) {
+    begin();
+  }
   if (!image_ || jobs_ >= kMaxJobs) {
     return;
   }
@@ -59,20 +72,51 @@ void Snapshotter::write(Bytes part) {
 }
 
 void Snapshotter::finish() {
-  const auto log_base = std::make_shared<Zxid>();
+  struct Result {
+    std::vector<storage::Damage> damage;
+    Zxid log_base;
+  };
+  const auto result = std::make_shared<Result>();
   context_.effects.disk_jobs.push_back({
       DiskLane::bulk,
-      [this, log_base, &data_disk = context_.environment.data_disk,
+      [this, result, &data_disk = context_.environment.data_disk,
        &log_disk = context_.environment.log_disk, kept = context_.options.snapshots_kept] {
         std::exchange(file_, nullptr)->finish();
-        *log_base = storage::purge(data_disk, log_disk, kept);
+        result->damage = storage::set_damaged_snapshots_aside(data_disk, kept);
+        result->log_base = storage::purge(data_disk, log_disk, kept);
       },
-      [this, log_base] {
+      [this, result] {
         --jobs_;
-        context_.logger().info("wrote a snapshot of {} bytes", stored_.snapshot);
-        on_purged_(*log_base);
+        ++context_.metrics.snapshots;
+        context_.logger().info("wrote a snapshot of zxid {:#x}", raw(zxid_));
+        for (const storage::Damage& damage : result->damage) {
+          ++context_.metrics.damaged_files;
+          context_.logger().error("{}. It is set aside", damage.what());
+        }
+        on_purged_(std::exchange(repairing_, false) ? zxid_ : result->log_base);
+        for (const std::uint64_t token : std::exchange(serving_, {})) {
+          context_.effects.snapshots.push_back({token, zxid_});
+        }
       },
   });
+}
+
+void Snapshotter::abandon_own() {
+  if (image_) {
+    image_.reset();
+    requested_.insert(requested_.end(), serving_.begin(), serving_.end());
+    serving_.clear();
+    repairing_ = false;
+  }
+}
+
+void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes stored) {
+  abandon_own();
+  repair_wanted_ = false;
+  stored_ = stored;
+  std::shared_ptr<tree::State> old = std::exchange(context_.state, std::move(state));
+  context_.effects.disk_jobs.push_back(
+      {DiskLane::bulk, [old = std::move(old)]() mutable { old.reset(); }, nullptr});
 }
 
 bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {
@@ -85,10 +129,9 @@ bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {
   if (!part.bytes.empty()) {
     return false;
   }
-  image_.reset();  // It walks the state that is about to go.
-  context_.state = std::move(*incoming_).finish();
-  check(context_.state != nullptr, "a leader's snapshot is a whole state");
-  stored_ = {.snapshot = incoming_bytes_};
+  auto state = std::move(*incoming_).finish();
+  check(state != nullptr, "a leader's snapshot is a whole state");
+  replace_state(std::move(state), {.snapshot = incoming_bytes_});
   return true;
 }
 

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "core/server/context.hpp"
 #include "core/server/recovery.hpp"
@@ -19,12 +21,23 @@ class Snapshotter {
 
   // Call this after each entry, since a snapshot ends where an entry does.
   void applied(std::size_t entry_bytes);
+  // Effects::snapshots returns the token.
+  void request(std::uint64_t token) { requested_.push_back(token); }
+  // A file that a follower needs is damaged, so a new snapshot must stand in for all the old ones.
+  // False if one is on its way already.
+  bool repair() { return !repairing_ && !std::exchange(repair_wanted_, true); }
   // Returns true once the snapshot has replaced the state.
   bool install(const zab::SnapshotPart& part, bool first);
   void abandon_install() { incoming_.reset(); }
+  // Puts another state in place, and frees the old one off the loop.
+  void replace_state(std::unique_ptr<tree::State> state, StoredBytes stored);
+  // Its state is in doubt, so no snapshot of it may be finished.
+  void abandon_own();
+  [[nodiscard]] bool is_idle() const { return !image_ && jobs_ == 0; }
   void end_turn();
 
  private:
+  void begin();
   void write(Bytes part);
   void finish();
 
@@ -32,7 +45,13 @@ class Snapshotter {
   StoredBytes stored_;
   std::function<void(Zxid)> on_purged_;
   std::unique_ptr<tree::ImageWriter> image_;
+  Zxid zxid_{};
   std::size_t jobs_ = 0;
+  // Requests for the next snapshot, and for the one under way.
+  std::vector<std::uint64_t> requested_;
+  std::vector<std::uint64_t> serving_;
+  bool repair_wanted_ = false;
+  bool repairing_ = false;
   std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.
   std::unique_ptr<tree::ImageLoader> incoming_;
   std::uint64_t incoming_bytes_ = 0;

@@ -16,6 +16,10 @@ Socket& Sockets::open() {
 void Sockets::close(ConnectionId id) {
   if (sockets_.erase(id) > 0) {
     context_.effects.closed.push_back(id);
+    if (replies_.is_spent()) {
+      context_.wake_by(context_.now);
+    }
+    replies_.release(id);
   }
 }
 
@@ -36,11 +40,15 @@ bool Sockets::sent(ConnectionId id, std::size_t bytes) {
   }
   Socket& socket = found->second;
   socket.output.consume(bytes);
+  const bool was_spent = replies_.is_spent();
+  if (replies_.counts(id)) {
+    count_replies(socket);
+  }
   if (socket.closing && socket.output.empty()) {
     closing_.push_back(id);
     return true;
   }
-  return false;
+  return was_spent && !replies_.is_spent();
 }
 
 void Sockets::end_turn() {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <utility>
 
+#include "core/server/budget.hpp"
 #include "core/server/context.hpp"
 #include "core/wire/stream.hpp"
 
@@ -20,7 +21,8 @@ struct Socket {
 // The open connections of clients and peers alike, and what waits to be sent on each.
 class Sockets {
  public:
-  explicit Sockets(Context& context) : context_(context) {}
+  explicit Sockets(Context& context)
+      : context_(context), replies_(context.options.max_buffered_bytes) {}
 
   // The reference is valid until one of the closing functions is called for it.
   Socket& open();
@@ -33,18 +35,25 @@ class Sockets {
     return socket.output.back();
   }
 
+  // What clients have not read yet, even those whose connections are closing.
+  [[nodiscard]] const Budget& replies() const { return replies_; }
+  void count_replies(const Socket& socket) {
+    replies_.hold(socket.id, socket.output.size(), context_.now, /*is_its_move=*/true);
+  }
+
   void close(ConnectionId id);
   // May be called between turns.
   void close_when_sent(Socket& socket);
 
   [[nodiscard]] BytesView unsent(ConnectionId id) const;
-  // Returns true if that was the last of a closing socket's output.
+  // Returns true if that was the last of a closing socket's output, or made room for replies.
   bool sent(ConnectionId id, std::size_t bytes);
 
   void end_turn();
 
  private:
   Context& context_;
+  Budget replies_;
   boost::unordered_map<ConnectionId, Socket> sockets_;
   ConnectionId last_id_{};
   std::deque<std::pair<Instant, ConnectionId>> lingering_;

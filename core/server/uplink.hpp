@@ -7,6 +7,7 @@
 
 #include "core/server/context.hpp"
 #include "core/tree/request.hpp"
+#include "core/wire/records.hpp"
 
 namespace covey::server {
 
@@ -19,8 +20,13 @@ struct ExpiryRequest {
   SessionId session;
 };
 
+struct HandoverRequest {
+  ServerId heir;
+};
+
 // A zab::Forward holds any number of these, one after another.
-using Request = std::variant<tree::WriteRequest, tree::SessionRequest, Renewal, ExpiryRequest>;
+using Request = std::variant<tree::WriteRequest, tree::SessionRequest, Renewal, ExpiryRequest,
+                             HandoverRequest, wire::ReconfigRequest>;
 
 // Collects what this server wants of the leader, whether that is another server or itself.
 class Uplink {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "core/wire/path.hpp"
@@ -13,6 +14,15 @@ using wire::EventType;
 
 constexpr WatchKinds kOneShot = watch::kData | watch::kChildren;
 
+// most_watched() looks at every path with this many watchers, and at a sample of the rest.
+constexpr std::size_t kCrowd = 16;
+constexpr std::size_t kSampledPerShard = 256;
+
+// What one connection's watches on a path count for against the limits.
+std::size_t weight_of(BytesView path) {
+  return 1 + (path.size() / 256);
+}
+
 WatchKinds kinds_that_see(EventType type) {
   switch (type) {
     case EventType::deleted: return watch::kAny;
@@ -23,18 +33,39 @@ WatchKinds kinds_that_see(EventType type) {
 
 }  // namespace
 
-void Watches::add(ConnectionId watcher, BytesView path, WatchKinds kinds) {
-  auto watched = by_path_.find(path);
-  if (watched == by_path_.end()) {
-    watched = by_path_.emplace(Bytes{path}, Watchers{}).first;
+Watches::Watched* Watches::find(BytesView path) {
+  ByPath& shard = by_path_[shard_of(path)];
+  const auto found = shard.find(path);
+  return found == shard.end() ? nullptr : &*found;
+}
+
+bool Watches::add(ConnectionId watcher, BytesView path, WatchKinds kinds) {
+  Watched* watched = find(path);
+  if (watched == nullptr || !watched->second.contains(watcher)) {
+    Held& held = by_watcher_[watcher];
+    if (weight_ + weight_of(path) > limit_ || held.weight + weight_of(path) > limit_ / 10) {
+      return false;
+    }
+    if (watched == nullptr) {
+      watched = &*by_path_[shard_of(path)].emplace(Bytes{path}, Watchers{}).first;
+      ++paths_;
+    }
+    watchers_ += held.weight == 0 ? 1 : 0;
+    held.paths.insert(watched);
+    held.weight += weight_of(path);
+    weight_ += weight_of(path);
+    if (watched->second.size() + 1 == kCrowd) {
+      crowded_.insert(watched);
+    }
   }
-  by_watcher_[watcher].insert(&*watched);
   set(*watched, watcher, watched->second[watcher] | kinds);
+  return true;
 }
 
 bool Watches::has(ConnectionId watcher, BytesView path, WatchKinds kinds) const {
-  const auto watched = by_path_.find(path);
-  if (watched == by_path_.end()) {
+  const ByPath& shard = by_path_[shard_of(path)];
+  const auto watched = shard.find(path);
+  if (watched == shard.end()) {
     return false;
   }
   const auto held = watched->second.find(watcher);
@@ -43,13 +74,13 @@ bool Watches::has(ConnectionId watcher, BytesView path, WatchKinds kinds) const 
 
 void Watches::remove(ConnectionId watcher, BytesView path, WatchKinds kinds) {
   if (has(watcher, path, kinds)) {
-    Watched& watched = *by_path_.find(path);
+    Watched& watched = *find(path);
     set(watched, watcher, watched.second.at(watcher) & ~kinds);
   }
 }
 
 void Watches::remove_all(ConnectionId watcher) {
-  for (Watched* watched : std::exchange(by_watcher_[watcher], {})) {
+  for (Watched* watched : std::exchange(by_watcher_[watcher].paths, {})) {
     set(*watched, watcher, 0);
   }
   by_watcher_.erase(watcher);
@@ -73,8 +104,8 @@ std::vector<ConnectionId> Watches::trigger(EventType type, BytesView path) {
 }
 
 void Watches::collect(BytesView path, WatchKinds kinds, std::vector<ConnectionId>& found) {
-  const auto watched = by_path_.find(path);
-  if (watched == by_path_.end()) {
+  Watched* watched = find(path);
+  if (watched == nullptr) {
     return;
   }
   const std::size_t first = found.size();
@@ -96,11 +127,49 @@ void Watches::set(Watched& watched, ConnectionId watcher, WatchKinds kinds) {
   if (kinds != 0) {
     return;
   }
-  by_watcher_.at(watcher).erase(&watched);
+  Held& held = by_watcher_.at(watcher);
+  held.paths.erase(&watched);
+  held.weight -= weight_of(watched.first);
+  weight_ -= weight_of(watched.first);
+  watchers_ -= held.weight == 0 ? 1 : 0;
+  if (watched.second.size() == kCrowd) {
+    crowded_.erase(&watched);
+  }
   watched.second.erase(watcher);
   if (watched.second.empty()) {
-    by_path_.erase(by_path_.find(watched.first));
+    ByPath& shard = by_path_[shard_of(watched.first)];
+    shard.erase(shard.find(watched.first));
+    --paths_;
   }
+}
+
+void Watches::report(Report& report) const {
+  report.watches = size_;
+  report.watched_paths = paths_;
+  report.watching_connections = watchers_;
+}
+
+std::vector<WatchedPath> Watches::most_watched(std::size_t count) const {
+  std::vector<const Watched*> candidates(crowded_.begin(), crowded_.end());
+  for (const ByPath& shard : by_path_) {
+    auto watched = shard.begin();
+    for (std::size_t left = std::min(shard.size(), kSampledPerShard); left > 0; --left, ++watched) {
+      if (watched->second.size() < kCrowd) {
+        candidates.push_back(&*watched);
+      }
+    }
+  }
+  const auto top = std::span(candidates).first(std::min(count, candidates.size()));
+  std::ranges::partial_sort(candidates, candidates.begin() + std::ssize(top),
+                            [](const Watched* one, const Watched* other) {
+                              return std::pair(other->second.size(), BytesView{one->first}) <
+                                     std::pair(one->second.size(), BytesView{other->first});
+                            });
+  std::vector<WatchedPath> result;
+  for (const Watched* watched : top) {
+    result.push_back({watched->first, watched->second.size()});
+  }
+  return result;
 }
 
 }  // namespace covey::server

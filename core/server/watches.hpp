@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <boost/unordered/unordered_map.hpp>
@@ -11,6 +12,7 @@
 
 #include "core/base/hash.hpp"
 #include "core/base/ids.hpp"
+#include "core/server/report.hpp"
 #include "core/wire/protocol.hpp"
 
 namespace covey::server {
@@ -29,7 +31,10 @@ inline constexpr WatchKinds kAny = 15;
 // Which connection watches which path. Watches are not replicated: they go with their connection.
 class Watches {
  public:
-  void add(ConnectionId watcher, BytesView path, WatchKinds kinds);
+  explicit Watches(std::size_t limit) : limit_(limit) {}
+
+  // False if the server, or this watcher, has as many as it may.
+  [[nodiscard]] bool add(ConnectionId watcher, BytesView path, WatchKinds kinds);
   [[nodiscard]] bool has(ConnectionId watcher, BytesView path, WatchKinds kinds) const;
   void remove(ConnectionId watcher, BytesView path, WatchKinds kinds);
   void remove_all(ConnectionId watcher);
@@ -39,26 +44,45 @@ class Watches {
 
   template <typename Visitor>
   void for_each(Visitor visit) const {
-    for (const auto& [path, watchers] : by_path_) {
-      for (const auto& [watcher, kinds] : watchers) {
-        visit(watcher, path);
+    for (const ByPath& shard : by_path_) {
+      for (const auto& [path, watchers] : shard) {
+        for (const auto& [watcher, kinds] : watchers) {
+          visit(watcher, path);
+        }
       }
     }
   }
 
-  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::vector<WatchedPath> most_watched(std::size_t count) const;
+  void report(Report& report) const;
 
  private:
   using Watchers = std::map<ConnectionId, WatchKinds>;
   using ByPath = boost::unordered_map<Bytes, Watchers, BytesHash, std::equal_to<>>;
   using Watched = ByPath::value_type;
 
+  struct Held {
+    boost::unordered_flat_set<Watched*> paths;
+    std::size_t weight = 0;
+  };
+
+  // Growing one shard of many keeps each rehash short.
+  static constexpr std::size_t kShards = 64;
+
+  static std::size_t shard_of(BytesView path) { return (hash_bytes(path) >> 16U) % kShards; }
+  [[nodiscard]] Watched* find(BytesView path);
+
   // The one place that changes a watch. It erases `watched` along with its last watcher.
   void set(Watched& watched, ConnectionId watcher, WatchKinds kinds);
   void collect(BytesView path, WatchKinds kinds, std::vector<ConnectionId>& found);
 
-  ByPath by_path_;
-  boost::unordered_flat_map<ConnectionId, boost::unordered_flat_set<Watched*>> by_watcher_;
+  std::size_t limit_;
+  std::array<ByPath, kShards> by_path_;
+  boost::unordered_flat_map<ConnectionId, Held> by_watcher_;
+  boost::unordered_flat_set<const Watched*> crowded_;
+  std::size_t weight_ = 0;
+  std::size_t paths_ = 0;
+  std::size_t watchers_ = 0;
   std::size_t size_ = 0;
   std::size_t recursive_ = 0;
 };

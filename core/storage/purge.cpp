@@ -7,6 +7,20 @@
 
 namespace covey::storage {
 
+std::vector<Damage> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted) {
+  std::vector<Damage> found;
+  for (auto snapshots = list_snapshots(disk); !snapshots.empty() && wanted > 0;
+       snapshots.pop_back()) {
+    if (auto damage = verify_snapshot(disk, snapshots.back())) {
+      set_aside(disk, snapshot_name(snapshots.back()));
+      found.push_back(std::move(*damage));
+    } else {
+      --wanted;
+    }
+  }
+  return found;
+}
+
 Zxid purge(Disk& data_disk, Disk& log_disk, std::size_t kept) {
   const std::vector<Zxid> snapshots = list_snapshots(data_disk);
   if (snapshots.size() < kept) {

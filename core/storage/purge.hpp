@@ -1,11 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "core/base/ids.hpp"
-#include "core/storage/disk.hpp"
+#include "core/storage/block.hpp"
 
 namespace covey::storage {
+
+// Verifies snapshots, newest first, until `wanted` are whole. Call it before purge(), which would
+// otherwise count the damaged ones.
+std::vector<Damage> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted);
 
 // Removes all but the newest `kept` snapshots, and the segments that only older ones need.
 // Returns the zxid after which the log is still whole, or zero if it removed nothing.

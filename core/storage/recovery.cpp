@@ -32,69 +32,31 @@ void tidy(Disk& disk) {
   disk.sync();
 }
 
-class Recovery {
+// Reads what a restart goes by, and writes nothing.
+class Reading {
  public:
-  Recovery(Disk& data_disk, Disk& log_disk, const Owner& owner, Replay& replay,
-           const Logger& logger)
-      : data_disk_(data_disk),
-        log_disk_(log_disk),
-        owner_(owner),
-        replay_(replay),
-        logger_(logger) {}
+  Reading(Disk& data_disk, Disk& log_disk, Replay& replay, const Logger& logger)
+      : data_disk_(data_disk), log_disk_(log_disk), replay_(replay), logger_(logger) {}
 
-  Epochs run() {
-    tidy(data_disk_);
-    if (&log_disk_ != &data_disk_) {
-      tidy(log_disk_);
-    }
-    try {
-      replay_all();
-    } catch (const Damage& damage) {
-      if (owner_.standalone) {
-        throw;
-      }
-      logger_.error("{}. This server's files are set aside; it will be rebuilt from the leader",
-                    damage.what());
-      start_rebuilding();
-    }
-    return epochs_;
-  }
-
- private:
-  void replay_all() {
-    const auto saved = load_epochs(data_disk_);
-    if (saved) {
-      check_owner(saved->owner);
-      epochs_ = saved->epochs;
-    }
-    std::vector<Zxid> damaged;
-    const Zxid snapshot = replay_snapshot(damaged);
-    const Zxid last = replay_log(snapshot);
+  void run(const std::optional<EpochsFile>& saved) {
+    const Zxid snapshot = replay_snapshot();
+    const Zxid last = replay_log(snapshot, saved ? saved->epochs : Epochs{});
     if (!saved && last != Zxid{}) {
       throw Damage(text("{}/{} is missing", data_disk_.location(), kEpochsFileName));
     }
-    for (const Zxid zxid : damaged) {
-      set_aside(data_disk_, snapshot_name(zxid));  // So that it is neither sent nor counted.
-    }
   }
 
-  void check_owner(const Owner& saved) const {
-    if (describe(saved) != describe(owner_)) {
-      throw StorageError(
-          text("{} belongs to {}, but the configuration describes {}; restore myid "
-               "and the server.N lines, or use an empty directory",
-               data_disk_.location(), describe(saved), describe(owner_)));
-    }
-  }
+  [[nodiscard]] const std::vector<Zxid>& damaged_snapshots() const { return damaged_; }
 
-  Zxid replay_snapshot(std::vector<Zxid>& damaged) {
+ private:
+  Zxid replay_snapshot() {
     for (auto snapshots = list_snapshots(data_disk_); !snapshots.empty(); snapshots.pop_back()) {
       try {
         replay_parts(snapshots.back());
         return snapshots.back();
       } catch (const Damage& damage) {
         logger_.warning("{}; trying an older snapshot", damage.what());
-        damaged.push_back(snapshots.back());
+        damaged_.push_back(snapshots.back());
       }
     }
     replay_.start_from(Zxid{});
@@ -116,10 +78,15 @@ class Recovery {
   }
 
   // The log may end before the snapshot, which can be ahead of this server's own syncs.
-  Zxid replay_log(Zxid snapshot) {
+  Zxid replay_log(Zxid snapshot, const Epochs& epochs) {
     const std::vector<SegmentId> segments = list_segments(log_disk_);
     const std::vector<Span> spans = spans_after(segments, snapshot);
-    const bool is_new = segments.empty() && snapshot == Zxid{} && epochs_.current == Epoch{};
+    const bool is_seed = epochs.seed != 0 && !epochs.rebuilding;
+    const bool is_new =
+        segments.empty() && epochs.current == Epoch{} && (snapshot != Zxid{}) == is_seed;
+    if (is_seed && snapshot == Zxid{}) {
+      throw Damage(text("{} has no whole snapshot", data_disk_.location()));
+    }
     if (spans.empty() && !is_new) {
       throw Damage(
           text("{} lacks the log that follows zxid {:#x}, where the newest whole snapshot "
@@ -139,51 +106,100 @@ class Recovery {
         last = entry->last();
         replay_.entry(std::move(*entry));
       }
-      if (!span.end) {
-        finish_tail(reader, span);
+      if (!span.end && reader.check_tail()) {
+        logger_.warning("dropped an unfinished write at byte {} of {}/{}", reader.offset(),
+                        log_disk_.location(), span.segment.name());
       }
     }
     return last;
   }
 
-  void finish_tail(SegmentReader& reader, const Span& span) const {
-    if (reader.check_tail()) {
-      logger_.warning("dropped an unfinished write at byte {} of {}/{}", reader.offset(),
-                      log_disk_.location(), span.segment.name());
-    }
-    // After a kill we can read records that were never synced, and are about to vouch for them.
-    reader.blocks().file().sync();
-  }
-
-  // The mark comes first: from then on, nothing that this server has lost is missed.
-  void start_rebuilding() {
-    epochs_.current = Epoch{};
-    epochs_.rebuilding = true;
-    save_epochs(data_disk_, {owner_, epochs_});
-    for (const Zxid snapshot : list_snapshots(data_disk_)) {
-      set_aside(data_disk_, snapshot_name(snapshot));
-    }
-    data_disk_.sync();
-    for (const SegmentId& segment : list_segments(log_disk_)) {
-      set_aside(log_disk_, segment.name());
-    }
-    log_disk_.sync();
-    replay_.start_from(Zxid{});
-  }
-
   Disk& data_disk_;
   Disk& log_disk_;
-  const Owner& owner_;
   Replay& replay_;
   const Logger& logger_;
-  Epochs epochs_;
+  std::vector<Zxid> damaged_;
 };
+
+// After a kill we can read records that were never synced, and are about to vouch for them.
+void sync_newest_segment(Disk& disk) {
+  if (const std::vector<SegmentId> segments = list_segments(disk); !segments.empty()) {
+    disk.open(segments.back().name())->sync();
+  }
+}
+
+// Makes sure that the directory is this member's to start from, and takes a seed that is nobody's.
+void claim(Disk& data_disk, Disk& log_disk, const Owner& owner, const EpochsFile& saved) {
+  if (saved.epochs.forced && saved.epochs.rebuilding) {
+    throw StorageError(
+        text("`covey recover` was interrupted in {}; run it again", data_disk.location()));
+  }
+  if (saved.owner.id == kNoServer) {
+    if (!list_segments(log_disk).empty()) {
+      throw StorageError(text("{} holds a log from before {} was restored or imported; empty it",
+                              log_disk.location(), data_disk.location()));
+    }
+    save_epochs(data_disk, {owner, saved.epochs});
+  } else if (describe(saved.owner) != describe(owner)) {
+    throw StorageError(
+        text("{} belongs to {}, but the configuration describes {}; restore myid "
+             "and the server.N lines, or use an empty directory",
+             data_disk.location(), describe(saved.owner), describe(owner)));
+  }
+}
 
 }  // namespace
 
 Epochs recover(Disk& data_disk, Disk& log_disk, const Owner& owner, Replay& replay,
                const Logger& logger) {
-  return Recovery(data_disk, log_disk, owner, replay, logger).run();
+  tidy(data_disk);
+  if (&log_disk != &data_disk) {
+    tidy(log_disk);
+  }
+  Epochs epochs;
+  try {
+    const auto saved = load_epochs(data_disk);
+    if (saved) {
+      claim(data_disk, log_disk, owner, *saved);
+      epochs = saved->epochs;
+    }
+    Reading reading(data_disk, log_disk, replay, logger);
+    reading.run(saved);
+    sync_newest_segment(log_disk);
+    for (const Zxid zxid : reading.damaged_snapshots()) {
+      set_aside(data_disk, snapshot_name(zxid));  // So that it is neither sent nor counted.
+    }
+  } catch (const Damage& damage) {
+    if (owner.standalone) {
+      throw;
+    }
+    logger.error("{}. This server's files are set aside; it will be rebuilt from the leader",
+                 damage.what());
+    // The mark comes first: from then on, nothing that this server has lost is missed.
+    epochs.start_rebuilding();
+    save_epochs(data_disk, {owner, epochs});
+    set_history_aside(data_disk, log_disk);
+    replay.start_from(Zxid{});
+  }
+  return epochs;
+}
+
+std::optional<EpochsFile> replay_unchanged(Disk& data_disk, Disk& log_disk, Replay& replay,
+                                           const Logger& logger) {
+  const auto saved = load_epochs(data_disk);
+  Reading(data_disk, log_disk, replay, logger).run(saved);
+  return saved;
+}
+
+void set_history_aside(Disk& data_disk, Disk& log_disk) {
+  for (const Zxid snapshot : list_snapshots(data_disk)) {
+    set_aside(data_disk, snapshot_name(snapshot));
+  }
+  data_disk.sync();
+  for (const SegmentId& segment : list_segments(log_disk)) {
+    set_aside(log_disk, segment.name());
+  }
+  log_disk.sync();
 }
 
 }  // namespace covey::storage

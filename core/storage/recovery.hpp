@@ -26,4 +26,12 @@ class Replay {
 Epochs recover(Disk& data_disk, Disk& log_disk, const Owner& owner, Replay& replay,
                const Logger& logger);
 
+// Replays the same and changes nothing. Returns nothing for a directory without epochs, and
+// throws Damage.
+std::optional<EpochsFile> replay_unchanged(Disk& data_disk, Disk& log_disk, Replay& replay,
+                                           const Logger& logger);
+
+// Keeps every snapshot and segment for the operator, under names that the server ignores.
+void set_history_aside(Disk& data_disk, Disk& log_disk);
+
 }  // namespace covey::storage

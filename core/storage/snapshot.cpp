@@ -75,4 +75,15 @@ std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from) {
   return SnapshotPart{std::move(bytes), {from.zxid, blocks->offset()}};
 }
 
+std::optional<Damage> verify_snapshot(Disk& disk, Zxid zxid) {
+  try {
+    for (auto part = read_snapshot(disk, {zxid}); part && !part->bytes.empty();) {
+      part = read_snapshot(disk, part->next);
+    }
+    return std::nullopt;
+  } catch (const Damage& damage) {
+    return damage;
+  }
+}
+
 }  // namespace covey::storage

@@ -46,5 +46,7 @@ struct SnapshotPart {
 
 // Nothing if the snapshot has been purged. Throws Damage.
 std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from);
+// Reads all of it, and returns what is wrong with it, if anything is.
+std::optional<Damage> verify_snapshot(Disk& disk, Zxid zxid);
 
 }  // namespace covey::storage

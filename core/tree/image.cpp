@@ -45,7 +45,7 @@ void save_sessions(const State& state, Visitor save) {
 }  // namespace
 
 ImageWriter::ImageWriter(State& state, std::size_t part_bytes)
-    : tree_(state.tree_), part_bytes_(part_bytes) {
+    : tree_(state.tree_), part_bytes_(part_bytes), unvisited_digest_(tree_.digest()) {
   const auto save = [this](const Saved& record) {
     if (parts_.empty() || parts_.back().size() >= part_bytes_) {
       parts_.emplace_back();
@@ -53,7 +53,10 @@ ImageWriter::ImageWriter(State& state, std::size_t part_bytes)
     wire::Writer(parts_.back()).write(record);
   };
   save_sessions(state, save);
-  tree_.begin_walk([this, save](const Node& node) { save(saved(tree_, node)); });
+  tree_.begin_walk([this, save](const Node& node) {
+    unvisited_digest_ -= tree_.digest_of(node);
+    save(saved(tree_, node));
+  });
 }
 
 ImageWriter::~ImageWriter() {
@@ -65,6 +68,8 @@ std::optional<Bytes> ImageWriter::next_part() {
     walking_ = tree_.step_walk();
   }
   if (parts_.empty()) {
+    // Otherwise a fault in memory would be saved under a good checksum.
+    check(unvisited_digest_ == 0, "the nodes in memory are what was written to them");
     return std::nullopt;
   }
   Bytes part = std::move(parts_.front());
@@ -78,26 +83,32 @@ ImageLoader::ImageLoader(Zxid zxid) {
 
 void ImageLoader::add(BytesView part) {
   const Overloaded restore{
-      [this](SavedSession& session) {
-        return state_->sessions_.try_emplace(session.id, Session{std::move(session.terms)}).second;
-      },
+      [this](SavedSession& session) { add_session(session.id, std::move(session.terms)); },
       [this](SavedOutcome& outcome) {
         const auto session = state_->sessions_.find(outcome.session);
-        if (session == state_->sessions_.end()) {
-          return false;
+        ok_ = session != state_->sessions_.end();
+        if (ok_) {
+          session->second.outcomes.keep(std::move(outcome.entry));
         }
-        session->second.outcomes.keep(std::move(outcome.entry));
-        return true;
       },
-      [this](SavedNode& node) {
-        return node.path.starts_with('/') && node.attributes.exists() &&
-               state_->tree_.restore(node.path, node.data, node.acl, node.attributes);
-      },
+      [this](SavedNode& node) { add_node(node.path, node.data, node.acl, node.attributes); },
   };
   for (wire::Reader reader(part); ok_ && !reader.at_end();) {
     auto record = reader.read<Saved>();
-    ok_ = reader.ok() && std::visit(restore, record);
+    ok_ = reader.ok();
+    if (ok_) {
+      std::visit(restore, record);
+    }
   }
+}
+
+void ImageLoader::add_session(SessionId id, SessionTerms terms) {
+  ok_ = ok_ && state_->sessions_.try_emplace(id, Session{std::move(terms)}).second;
+}
+
+void ImageLoader::add_node(BytesView path, DataView data, Acl acl, const Attributes& attributes) {
+  ok_ = ok_ && path.starts_with('/') && attributes.exists() &&
+        state_->tree_.restore(path, data, acl, attributes);
 }
 
 std::unique_ptr<State> ImageLoader::finish() && {

@@ -28,6 +28,7 @@ class ImageWriter {
   Tree& tree_;
   std::size_t part_bytes_;
   std::deque<Bytes> parts_;
+  std::uint64_t unvisited_digest_;
   bool walking_ = true;
 };
 
@@ -36,6 +37,9 @@ class ImageLoader {
   explicit ImageLoader(Zxid zxid);
 
   void add(BytesView part);
+  // For a state that comes from elsewhere. Nodes may come in any order.
+  void add_session(SessionId id, SessionTerms terms);
+  void add_node(BytesView path, DataView data, Acl acl, const Attributes& attributes);
   // Null if the parts did not make a whole state.
   std::unique_ptr<State> finish() &&;
 

@@ -91,7 +91,10 @@ void Sequencer::decide(const WriteRequest& request) {
   if (request.opcode == Opcode::close_session) {
     end_session(request.session);
   } else if (request.opcode == Opcode::reconfig) {
-    if (const Error error = reconfigure(request); error != Error::ok) {
+    const auto change = wire::decode<wire::ReconfigRequest>(request.body);
+    if (const Error error =
+            change ? change_members(*change, &request.who) : Error::marshalling_error;
+        error != Error::ok) {
       fail(Failure{error});
     }
   } else if (request.opcode != Opcode::multi) {
@@ -115,11 +118,13 @@ void Sequencer::decide(const WriteRequest& request) {
   }
 }
 
-Error Sequencer::reconfigure(const WriteRequest& request) {
-  const auto change = wire::decode<wire::ReconfigRequest>(request.body);
-  if (!change) {
-    return Error::marshalling_error;
-  }
+void Sequencer::reconfigure(const wire::ReconfigRequest& request) {
+  begin(Housekeeping{});
+  change_members(request, nullptr);
+  end();
+}
+
+Error Sequencer::change_members(const wire::ReconfigRequest& change, const Identities* who) {
   if (!policy_.reconfig) {
     return Error::reconfig_disabled;
   }
@@ -130,7 +135,7 @@ Error Sequencer::reconfigure(const WriteRequest& request) {
   if (current.members.empty()) {
     return Error::unimplemented;
   }
-  auto result = reconfigured(current, *change);
+  auto result = reconfigured(current, change);
   auto* next = std::get_if<wire::Ensemble>(&result);
   if (next == nullptr) {
     return std::get<Error>(result);
@@ -141,7 +146,8 @@ Error Sequencer::reconfigure(const WriteRequest& request) {
   if (!can_form_quorum_(next->voters())) {
     return Error::new_config_no_quorum;
   }
-  if (!Acl{overlay_.at(wire::kEnsemblePath).acl}.permits(wire::permission::kWrite, request.who)) {
+  if (who != nullptr &&
+      !Acl{overlay_.at(wire::kEnsemblePath).acl}.permits(wire::permission::kWrite, *who)) {
     return Error::no_auth;
   }
   next->version = last_;

@@ -41,6 +41,8 @@ class Sequencer {
   // Removes a container or TTL node, if it is still spent.
   void reap(BytesView path);
   void set_ensemble(wire::Ensemble ensemble);
+  // An operator's. If it is refused, its transaction is empty.
+  void reconfigure(const wire::ReconfigRequest& request);
   void add_empty_transaction();
 
   [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
@@ -55,7 +57,8 @@ class Sequencer {
  private:
   [[nodiscard]] wire::Refusal judge(const SessionRequest& request) const;
   void decide(const WriteRequest& request);
-  wire::Error reconfigure(const WriteRequest& request);
+  // `who` is null for an operator.
+  wire::Error change_members(const wire::ReconfigRequest& change, const Identities* who);
   void add_ensemble(const wire::Ensemble& ensemble);
   void end_session(SessionId session);
 

@@ -34,6 +34,9 @@ class State {
   [[nodiscard]] const Tree& tree() const { return tree_; }
   [[nodiscard]] const Sessions& sessions() const { return sessions_; }
 
+  // Equal on replicas at the same zxid, and free to take.
+  [[nodiscard]] std::uint64_t digest() const { return tree_.digest() + sessions_.size(); }
+
   // The outcome is valid until the next call, and has a body only if it is `wanted`.
   Outcome apply(const Transaction& transaction, Listener& listener, bool wanted);
 

@@ -1,6 +1,7 @@
 #include "core/tree/tree.hpp"
 
 #include <algorithm>
+#include <boost/endian/arithmetic.hpp>
 #include <utility>
 
 #include "core/base/check.hpp"
@@ -57,12 +58,50 @@ std::vector<Bytes> Tree::spent_nodes(WallTime now) const {
   return paths;
 }
 
+std::uint64_t Tree::digest_of(const Node& node) const {
+  return digest_of_data(node) + digest_of_attributes(node) + digest_of_acl(node);
+}
+
+std::uint64_t Tree::digest_of_data(const Node& node) {
+  return hash_bytes({node.bytes_.get(), node.path_size_ + node.data_length()}, node.data_size_);
+}
+
+std::uint64_t Tree::digest_of_attributes(const Node& node) {
+  const Attributes& of = node.attributes_;
+  const auto pair = [](auto high, auto low) {
+    return (static_cast<std::uint64_t>(high) << 32U) | static_cast<std::uint32_t>(low);
+  };
+  const std::array<boost::endian::little_uint64_t, 8> words{
+      raw(of.czxid),
+      raw(of.mzxid),
+      raw(of.pzxid),
+      static_cast<std::uint64_t>(of.ctime),
+      static_cast<std::uint64_t>(of.mtime),
+      of.lifetime,
+      pair(of.version, of.aversion),
+      pair(of.children_created, of.kind),
+  };
+  return hash_bytes({reinterpret_cast<const char*>(words.data()), sizeof words},
+                    hash_bytes(node.path()));
+}
+
+std::uint64_t Tree::digest_of_acl(const Node& node) const {
+  return node.acl_ == AclId{} ? 0 : hash_bytes(acl_of(node).encoded, hash_bytes(node.path()));
+}
+
+template <typename Change>
+void Tree::change_attributes(Node& node, Change change) {
+  digest_ -= digest_of_attributes(node);
+  change(node.attributes_);
+  digest_ += digest_of_attributes(node);
+}
+
 Tree::Family Tree::create(BytesView path, DataView data, Acl acl, const Attributes& attributes) {
   Node& parent = to_change(wire::parent_of(path));
   const Slot slot = allocate(path, data);
   fill(slot, acl, attributes);
   link(slot, parent);
-  parent.attributes_.child_created(attributes.czxid);
+  change_attributes(parent, [&](Attributes& its) { its.child_created(attributes.czxid); });
   return {at(slot), parent};
 }
 
@@ -71,7 +110,7 @@ std::pair<const Node&, std::size_t> Tree::set_data(BytesView path, DataView data
   Node& node = to_change(path);
   const std::size_t replaced_bytes = node.data_length();
   store_data(node, data);
-  node.attributes_.data_changed(zxid, time);
+  change_attributes(node, [&](Attributes& its) { its.data_changed(zxid, time); });
   return {node, replaced_bytes};
 }
 
@@ -79,14 +118,16 @@ const Node& Tree::overwrite(BytesView path, BytesView data,
                             const std::optional<Attributes>& attributes) {
   Node& node = to_change(path);
   store_data(node, data);
-  node.attributes_ = attributes.value_or(node.attributes_);
+  change_attributes(node, [&](Attributes& its) { its = attributes.value_or(its); });
   return node;
 }
 
 const Node& Tree::set_acl(BytesView path, Acl acl) {
   Node& node = to_change(path);
+  digest_ -= digest_of_acl(node);
   acls_.release(std::exchange(node.acl_, acls_.acquire(acl)));
-  node.attributes_.acl_changed();
+  digest_ += digest_of_acl(node);
+  change_attributes(node, [](Attributes& its) { its.acl_changed(); });
   return node;
 }
 
@@ -95,7 +136,7 @@ void Tree::remove(BytesView path, Zxid zxid, const std::function<void(Family)>& 
   Node& node = to_change(path);
   check(node.child_count_ == 0, "a node is removed after its children");
   unlink(node, parent);
-  parent.attributes_.child_removed(zxid);
+  change_attributes(parent, [&](Attributes& its) { its.child_removed(zxid); });
   last_look({node, parent});
 
   const Key key{path, hash_bytes(path)};
@@ -112,6 +153,7 @@ void Tree::remove(BytesView path, Zxid zxid, const std::function<void(Family)>& 
     --ephemeral_count_;
   }
   mortal_.erase(slot);
+  digest_ -= digest_of(node);
   acls_.release(node.acl_);
   data_bytes_ -= path.size() + node.data_length();
   node = Node{};
@@ -125,7 +167,8 @@ bool Tree::restore(BytesView path, DataView data, Acl acl, const Attributes& att
   } else if (at(slot).attributes_.exists()) {
     return false;
   } else {
-    store_data(at(slot), data);
+    at(slot).store(path, data);
+    data_bytes_ += at(slot).data_length();
     --missing_parents_;
   }
   fill(slot, acl, attributes);
@@ -195,6 +238,7 @@ void Tree::fill(Slot slot, Acl acl, const Attributes& attributes) {
   Node& node = at(slot);
   node.attributes_ = attributes;
   node.acl_ = acls_.acquire(acl);
+  digest_ += digest_of(node);
   if (attributes.kind == NodeKind::ephemeral) {
     ephemerals_[attributes.owner()].insert(slot);
     ++ephemeral_count_;
@@ -225,7 +269,9 @@ void Tree::unlink(Node& node, Node& parent) {
 
 void Tree::store_data(Node& node, DataView data) {
   data_bytes_ -= node.data_length();
+  digest_ -= digest_of_data(node);
   node.store(node.path(), data);
+  digest_ += digest_of_data(node);
   data_bytes_ += node.data_length();
 }
 

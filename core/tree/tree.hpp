@@ -34,6 +34,9 @@ class Tree {
   [[nodiscard]] std::size_t size() const { return slot_count_ - vacant_.size(); }
   [[nodiscard]] std::size_t ephemeral_count() const { return ephemeral_count_; }
   [[nodiscard]] std::size_t data_bytes() const { return data_bytes_; }
+  // The sum of digest_of() over the nodes, kept up as they change.
+  [[nodiscard]] std::uint64_t digest() const { return digest_; }
+  [[nodiscard]] std::uint64_t digest_of(const Node& node) const;
 
   [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;  // Sorted.
   [[nodiscard]] std::vector<Bytes> spent_nodes(WallTime now) const;       // Sorted.
@@ -61,11 +64,23 @@ class Tree {
     }
   }
 
+  // For surveys that take a slice at a time. Null for a vacant slot, and at the end of a list.
+  [[nodiscard]] std::uint32_t slot_count() const { return slot_count_; }
+  [[nodiscard]] const Node* in_slot(Slot slot) const {
+    return raw(slot) < slot_count_ && at(slot).attributes_.exists() ? &at(slot) : nullptr;
+  }
+  [[nodiscard]] const Node* first_child(const Node& node) const {
+    return in_slot(node.first_child_);
+  }
+  [[nodiscard]] const Node* next_sibling(const Node& node) const {
+    return in_slot(node.next_sibling_);
+  }
+
   template <typename Visitor>
   void for_each_node(Visitor visit) const {
     for (std::uint32_t slot = 0; slot < slot_count_; ++slot) {
-      if (const Node& node = at(Slot{slot}); node.attributes_.exists()) {
-        visit(node);
+      if (const Node* node = in_slot(Slot{slot})) {
+        visit(*node);
       }
     }
   }
@@ -129,6 +144,13 @@ class Tree {
   void link(Slot slot, Node& parent);
   void unlink(Node& node, Node& parent);
   void store_data(Node& node, DataView data);
+  template <typename Change>
+  void change_attributes(Node& node, Change change);
+
+  // A node's digest has three terms, so that a new child does not cost a hash of its parent's data.
+  static std::uint64_t digest_of_data(const Node& node);
+  static std::uint64_t digest_of_attributes(const Node& node);
+  [[nodiscard]] std::uint64_t digest_of_acl(const Node& node) const;
 
   std::vector<std::unique_ptr<std::array<Node, kNodesPerBlock>>> blocks_;
   std::uint32_t slot_count_ = 0;
@@ -140,6 +162,7 @@ class Tree {
   std::size_t ephemeral_count_ = 0;
   std::size_t data_bytes_ = 0;
   std::size_t missing_parents_ = 0;
+  std::uint64_t digest_ = 0;
 
   std::function<void(const Node&)> visit_;
   std::uint32_t walk_ = 0;

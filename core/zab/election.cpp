@@ -5,11 +5,17 @@
 namespace covey::zab {
 
 bool can_back(const Profile& voter, const Profile& candidate) {
-  if (voter.epochs.rebuilding || candidate.epochs.rebuilding ||
-      voter.position() > candidate.position()) {
+  if (candidate.epochs.rebuilding || voter.position() > candidate.position()) {
     return false;
   }
-  return candidate.is_blank() || voter.epochs.cluster == candidate.epochs.cluster;
+  if (candidate.epochs.forced) {
+    return true;
+  }
+  if (voter.epochs.rebuilding) {
+    return false;
+  }
+  return candidate.is_blank() ? voter.epochs.seed == candidate.epochs.seed
+                              : voter.epochs.cluster == candidate.epochs.cluster;
 }
 
 bool can_promise(const Profile& voter, Epoch epoch, ServerId leader) {
@@ -27,7 +33,11 @@ bool is_foreign(const Profile& one, const Profile& other) {
   const auto is_settled = [](const Profile& profile) {
     return !profile.is_blank() && profile.epochs.cluster != ClusterId{};
   };
-  return is_settled(one) && is_settled(other) && one.epochs.cluster != other.epochs.cluster;
+  const auto has_data = [&](const Profile& profile) {
+    return is_settled(profile) || profile.epochs.seed != 0;
+  };
+  return (is_settled(one) && is_settled(other) && one.epochs.cluster != other.epochs.cluster) ||
+         (has_data(one) && has_data(other) && one.epochs.seed != other.epochs.seed);
 }
 
 std::optional<ServerId> Election::leader_to_join() const {
@@ -44,7 +54,18 @@ std::optional<ServerId> Election::leader_to_join() const {
   return best ? std::optional(std::get<ServerId>(*best)) : std::nullopt;
 }
 
+ServerId Election::heir() const {
+  ServerId heir = own_heir_;
+  for (const auto& [id, peer] : peers_) {
+    heir = peer.heir != kNoServer ? peer.heir : heir;
+  }
+  return heir == id_ || peers_.contains(heir) ? heir : kNoServer;
+}
+
 ServerId Election::vote() const {
+  if (const ServerId named = heir(); named != kNoServer) {
+    return named;
+  }
   auto best = std::pair(self_.position(), is_electable() ? std::optional(id_) : std::nullopt);
   for (const auto& [id, peer] : peers_) {
     if (peer.activity == Activity::looking && peer.electable && can_back(self_, peer.profile)) {
@@ -98,6 +119,9 @@ std::string Election::obstacle() const {
     } else if (status.profile.epochs.rebuilding ||
                (!all_blank && status.profile.epochs.cluster == ClusterId{})) {
       missing += text("; server {} has lost its data and cannot vote", raw(id));
+    } else if (all_blank && status.profile.epochs.seed != self_.epochs.seed) {
+      missing += text("; only one of servers {} and {} has been given the backup or import",
+                      raw(id_), raw(id));
     }
   }
   return all_blank

@@ -7,9 +7,13 @@ namespace covey::zab {
 Following::Following(Member& member, ServerId leader, const Status& its_status)
     : member_(member), leader_(leader), epoch_(its_status.profile.epochs.accepted) {
   // Every voter stored the id before the first commit, so one without it has lost its disk.
-  const ClusterId cluster = its_status.profile.epochs.cluster;
-  if (its_status.activity == Activity::leading && member.profile().epochs.cluster != cluster) {
-    member.adopt_cluster(cluster, /*rebuilding=*/true);
+  const storage::Epochs& its = its_status.profile.epochs;
+  if ((its_status.activity == Activity::leading || its.forced) &&
+      member.profile().epochs.cluster != its.cluster) {
+    member.adopt_cluster(its);
+  }
+  if (member.profile().epochs.forced) {
+    member.end_forcing();  // A leader's history is about to replace the chosen one.
   }
   receipt_ = member.promise(epoch_, leader);
 }
@@ -30,7 +34,7 @@ bool Following::handle(const Found& found) {
   if (phase_ != Phase::joined || !member_.profile().is_blank()) {
     return false;
   }
-  receipt_ = member_.adopt_cluster(found.cluster, /*rebuilding=*/false);
+  receipt_ = member_.found_cluster(found.cluster);
   phase_ = Phase::promising;
   return true;
 }

@@ -26,7 +26,10 @@ struct StoreSnapshotPart {
   Bytes bytes;  // Empty after the last part.
 };
 
-using Store = std::variant<Entry, storage::Epochs, RestartLog, StoreSnapshotPart>;
+// Sets every snapshot and the whole log aside, and starts an empty log.
+struct DiscardHistory {};
+
+using Store = std::variant<Entry, storage::Epochs, RestartLog, StoreSnapshotPart, DiscardHistory>;
 
 // Matches a read with its answer.
 enum class ReadId : std::uint64_t {};

@@ -22,8 +22,9 @@ Value Leading::value_of(ServerId id, Value own, const Projection& of_learner) co
     return own;
   }
   const auto found = learners_.find(id);
-  const bool counts = found != learners_.end() &&
-                      (!found->second.joined_with.epochs.rebuilding || found->second.ack.synced);
+  const bool counts =
+      found != learners_.end() && (!found->second.joined_with.epochs.rebuilding ||
+                                   found->second.ack.synced || member_.profile().epochs.forced);
   return counts ? of_learner(found->second) : Value{};
 }
 
@@ -39,14 +40,21 @@ bool Leading::can_form_quorum(std::vector<ServerId> voters) const {
   });
 }
 
-LearnerCounts Leading::learners() const {
-  LearnerCounts result{.all = learners_.size()};
+std::vector<LearnerState> Leading::learners() const {
+  const Zxid last = member_.history().last();
+  std::vector<LearnerState> result;
   for (const auto& [id, learner] : learners_) {
-    if (learner.ack.synced) {
-      ++(member_.rolls().has_voter(id) ? result.synced_voters : result.synced_observers);
-    }
+    const Zxid durable = std::clamp(learner.ack.durable, make_zxid(epoch_of(last), 0), last);
+    result.push_back(
+        {id, member_.rolls().has_voter(id), learner.ack.synced, raw(last) - raw(durable)});
   }
   return result;
+}
+
+bool Leading::has_sent_all_to(ServerId id) const {
+  const auto learner = learners_.find(id);
+  return learner != learners_.end() && learner->second.ack.synced && learner->second.feed &&
+         learner->second.feed->sent() == member_.history().last();
 }
 
 std::optional<std::string_view> Leading::reason_to_resign(const Peers& peers) const {
@@ -155,8 +163,7 @@ void Leading::advance() {
   }
   if (phase_ == Phase::synchronising &&
       is_backed([](const Learner& learner) { return learner.ack.synced; })) {
-    committed_ = member_.history().last();
-    phase_ = Phase::established;
+    establish();
   }
   if (is_established()) {
     commit();
@@ -187,13 +194,23 @@ void Leading::discover() {
     return;
   }
   // Every voter is blank and has promised, so no earlier attempt can ever use its own id.
-  receipt_ = member_.adopt_cluster(ClusterId{member_.random() | 1U}, /*rebuilding=*/false);
+  receipt_ = member_.found_cluster(ClusterId{member_.random() | 1U});
   phase_ = Phase::founding;
 }
 
 void Leading::synchronise() {
   receipt_ = member_.enter_epoch();
   phase_ = Phase::synchronising;
+}
+
+// Once anything more commits, this member's history is no longer sure to be the latest.
+void Leading::establish() {
+  if (member_.profile().epochs.forced) {
+    receipt_ = member_.end_forcing();
+    return;
+  }
+  committed_ = member_.history().last();
+  phase_ = Phase::established;
 }
 
 // Its own copy counts like any other: only once it is durable. A change of voters that commits

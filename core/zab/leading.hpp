@@ -7,16 +7,18 @@
 #include <map>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "core/zab/feed.hpp"
 #include "core/zab/member.hpp"
 
 namespace covey::zab {
 
-struct LearnerCounts {
-  std::size_t all = 0;
-  std::size_t synced_voters = 0;
-  std::size_t synced_observers = 0;
+struct LearnerState {
+  ServerId id;
+  bool votes;
+  bool synced;
+  std::uint64_t lag;  // The transactions of the latest epoch that are not on its disk yet.
 };
 
 // Leads one epoch: collects promises, gives a quorum its history, and then broadcasts.
@@ -28,7 +30,8 @@ class Leading {
   [[nodiscard]] bool is_established() const { return phase_ == Phase::established; }
   // Whether a majority of these servers is in sync with it.
   [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
-  [[nodiscard]] LearnerCounts learners() const;
+  [[nodiscard]] std::vector<LearnerState> learners() const;
+  [[nodiscard]] bool has_sent_all_to(ServerId id) const;
   [[nodiscard]] std::optional<std::string_view> reason_to_resign(const Peers& peers) const;
 
   // Returns the requests of a Forward that the owner should decide on.
@@ -75,6 +78,7 @@ class Leading {
   void begin_round();
   void discover();
   void synchronise();
+  void establish();
   void commit();
   void inform(ServerId id, Learner& learner);
   void answer_questions();

@@ -1,5 +1,6 @@
 #include "core/zab/member.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/check.hpp"
@@ -23,10 +24,16 @@ Receipt Member::promise(Epoch epoch, ServerId leader) {
   return store(epochs_);
 }
 
-Receipt Member::adopt_cluster(ClusterId cluster, bool rebuilding) {
+Receipt Member::found_cluster(ClusterId cluster) {
   epochs_.cluster = cluster;
-  epochs_.rebuilding = rebuilding;
   return store(epochs_);
+}
+
+void Member::adopt_cluster(const storage::Epochs& leaders) {
+  epochs_.cluster = leaders.cluster;
+  epochs_.seed = leaders.seed;
+  epochs_.start_rebuilding();
+  store(epochs_);
 }
 
 Receipt Member::enter_epoch() {
@@ -37,6 +44,19 @@ Receipt Member::enter_epoch() {
     rebuilt_ = receipt;
   }
   return receipt;
+}
+
+Receipt Member::end_forcing() {
+  epochs_.forced = false;
+  return store(epochs_);
+}
+
+void Member::start_rebuilding(Roll configured) {
+  epochs_.start_rebuilding();
+  history_ = History(Zxid{}, std::move(configured));
+  std::ranges::fill(unstored_, durable_ = Zxid{});
+  store(epochs_);  // The mark comes first: from then on, nothing that it has lost is missed.
+  store(DiscardHistory{});
 }
 
 void Member::append(Entry entry) {

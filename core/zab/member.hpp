@@ -54,9 +54,14 @@ class Member {
 
   // Promises to follow this leader's epoch, and no earlier one.
   Receipt promise(Epoch epoch, ServerId leader);
-  Receipt adopt_cluster(ClusterId cluster, bool rebuilding);
+  Receipt found_cluster(ClusterId cluster);
+  // Joins, as rebuilding, a cluster whose id it should have had.
+  void adopt_cluster(const storage::Epochs& leaders);
   // Records that the log holds the starting history of the accepted epoch.
   Receipt enter_epoch();
+  Receipt end_forcing();
+  // Gives up all its history, and counts for nothing until a leader has filled it again.
+  void start_rebuilding(Roll configured);
 
   void append(Entry entry);
   // Begins to catch up: cuts off whatever the log holds beyond `keep`.

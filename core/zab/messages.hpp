@@ -40,6 +40,7 @@ struct Status {
   ServerId choice = kNoServer;  // Its vote, or its leader.
   bool electable = false;       // Enough peers that are looking could vote for it.
   Zxid roll{};                  // The last change of voters that it knows to be committed.
+  ServerId heir = kNoServer;    // It has just resigned in favour of this member.
 
   bool operator==(const Status&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/check.hpp"
 #include "core/zab/election.hpp"
 
 namespace covey::zab {
@@ -9,6 +10,11 @@ namespace {
 
 // An election takes milliseconds, so by now something is missing.
 constexpr Milliseconds kExplainAfter{1000};
+
+std::string origin_of(const Profile& profile) {
+  return profile.is_blank() ? text("the backup or import {:016x}", profile.epochs.seed)
+                            : text("cluster {:016x}", raw(profile.epochs.cluster));
+}
 
 }  // namespace
 
@@ -51,9 +57,8 @@ BytesView Node::receive(ServerId peer, const Message& message) {
 
 void Node::hear(ServerId peer, const Status& status) {
   if (is_foreign(status.profile, member_.profile())) {
-    member_.logger().error(
-        "ignoring server {}: its data is from cluster {:016x}, and ours from {:016x}", raw(peer),
-        raw(status.profile.epochs.cluster), raw(member_.profile().epochs.cluster));
+    member_.logger().error("ignoring server {}: its data is from {}, and ours from {}", raw(peer),
+                           origin_of(status.profile), origin_of(member_.profile()));
     peers_.erase(peer);
     return;
   }
@@ -118,22 +123,45 @@ bool Node::can_form_quorum(std::vector<ServerId> voters) const {
   return std::get<Leading>(role_).can_form_quorum(std::move(voters));
 }
 
-void Node::advance() {
+void Node::hand_over(ServerId heir, Instant deadline) {
+  if (heir != member_.config().id) {
+    handover_ = {heir, deadline};
+  }
+}
+
+void Node::rebuild(Roll configured) {
+  check(withdrawn_ && std::holds_alternative<Looking>(role_), "only an idle member is emptied");
+  member_.start_rebuilding(std::move(configured));
+  withdrawn_ = false;
+}
+
+void Node::keep_or_give_up_role() {
+  const std::string_view ailment = withdrawn_ ? "its data is in doubt" : "its disk has stalled";
   if (const auto* leading = std::get_if<Leading>(&role_)) {
-    if (const auto reason =
-            is_stalled() ? "its disk has stalled" : leading->reason_to_resign(peers_)) {
+    if (const auto reason = is_stalled() ? ailment : leading->reason_to_resign(peers_)) {
       give_up_role(*reason);
     }
   } else if (const auto* following = std::get_if<Following>(&role_);
              following != nullptr && is_stalled()) {
-    member_.logger().error("the disk has stalled");
+    member_.logger().error("this server cannot follow: {}", ailment);
     hang_up(following->leader());
   }
+}
+
+void Node::advance() {
+  if (member_.now() >= handover_.deadline) {
+    handover_ = {};
+  }
+  keep_or_give_up_role();
   if (auto* looking = std::get_if<Looking>(&role_); looking != nullptr && !is_stalled()) {
     take_role(*looking);
   }
   if (auto* leading = std::get_if<Leading>(&role_)) {
     leading->advance();
+    // The heir hears of the resignation behind the last proposal, so no history is later than its.
+    if (leading->has_sent_all_to(handover_.heir)) {
+      give_up_role(text("it hands over to server {}", raw(handover_.heir)));
+    }
   } else if (auto* following = std::get_if<Following>(&role_)) {
     following->advance();
   }
@@ -145,13 +173,13 @@ Instant Node::next_deadline() const {
   const auto if_ahead = [this](Instant deadline) {
     return deadline > member_.now() ? deadline : kNever;
   };
-  return std::min(if_ahead(member_.stall_deadline()),
-                  if_ahead(member_.config().no_founding_before));
+  return std::min({if_ahead(member_.stall_deadline()),
+                   if_ahead(member_.config().no_founding_before), handover_.deadline});
 }
 
-LearnerCounts Node::learners() const {
+std::vector<LearnerState> Node::learners() const {
   const auto* leading = std::get_if<Leading>(&role_);
-  return leading != nullptr ? leading->learners() : LearnerCounts{};
+  return leading != nullptr ? leading->learners() : std::vector<LearnerState>{};
 }
 
 void Node::give_up_role(std::string_view reason) {
@@ -171,10 +199,12 @@ void Node::take_role(Looking& looking) {
       member_.deliver_through(peer.roll);
     }
   }
-  const Election election(member_, peers_);
+  const Election election(member_, peers_, handover_.heir);
   if (const auto leader = election.leader_to_join()) {
+    handover_ = {};
     role_.emplace<Following>(member_, *leader, peers_.at(*leader));
   } else if (election.is_won()) {
+    handover_ = {};
     role_.emplace<Leading>(member_, election.next_epoch());
   } else if (!looking.since) {
     looking.since = member_.now();
@@ -218,9 +248,13 @@ Status Node::status() const {
   if (is_stalled()) {
     return {profile, Activity::stalled};
   }
-  const Election election(member_, peers_);
-  return {profile, Activity::looking, election.vote(), election.is_electable(),
-          member_.rolls().front().zxid};
+  const Election election(member_, peers_, handover_.heir);
+  return {profile,
+          Activity::looking,
+          election.vote(),
+          election.is_electable(),
+          member_.rolls().front().zxid,
+          handover_.heir};
 }
 
 void Node::announce() {

@@ -42,12 +42,20 @@ class Node {
   void snapshot_read(ReadId id, const std::optional<storage::SnapshotPart>& part);
   void purged_through(Zxid zxid) { member_.purged_through(zxid); }
 
+  // What it has delivered cannot be trusted: it takes no part until rebuild().
+  void withdraw() { withdrawn_ = true; }
+  [[nodiscard]] bool is_withdrawn() const { return withdrawn_; }
+  // After advance(). The owner has forgotten all that was delivered, and has no reads under way.
+  void rebuild(Roll configured);
+
   // These belong to the present stint, and are lost if it ends.
   void forward(BytesView requests);
   void confirm(std::uint64_t number);
   // Only the leader's. Propose all that was decided in a turn before advance().
   void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
   [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
+  // Resigns in favour of a follower once that has been sent everything, if it is by the deadline.
+  void hand_over(ServerId heir, Instant deadline);
 
   // Stints begin only here, and a leader's ends only here.
   void advance();
@@ -55,7 +63,7 @@ class Node {
 
   [[nodiscard]] const std::optional<Stint>& stint() const { return stint_; }
   [[nodiscard]] const Member& member() const { return member_; }
-  [[nodiscard]] LearnerCounts learners() const;
+  [[nodiscard]] std::vector<LearnerState> learners() const;
 
  private:
   struct Looking {
@@ -63,16 +71,24 @@ class Node {
     std::string obstacle;
   };
 
+  struct Handover {
+    ServerId heir = kNoServer;
+    Instant deadline = kNever;
+  };
+
   template <typename Answer>
   void resume_feed(ReadId id, const Answer& answer);
   void hear(ServerId peer, const Status& status);
   void hang_up(ServerId peer);
+  void keep_or_give_up_role();
   void give_up_role(std::string_view reason);
   void take_role(Looking& looking);
   void update_stint();
   void announce();
   [[nodiscard]] Status status() const;
-  [[nodiscard]] bool is_stalled() const { return member_.now() >= member_.stall_deadline(); }
+  [[nodiscard]] bool is_stalled() const {
+    return withdrawn_ || member_.now() >= member_.stall_deadline();
+  }
 
   Member member_;
   std::variant<Looking, Following, Leading> role_;
@@ -81,6 +97,8 @@ class Node {
   std::optional<Status> announced_;
   std::optional<Stint> stint_;
   std::uint64_t stints_ = 0;
+  Handover handover_;
+  bool withdrawn_ = false;
 };
 
 }  // namespace covey::zab

@@ -1,0 +1,94 @@
+#include "core/server/audit.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace covey::server {
+namespace {
+
+constexpr std::uint64_t kTransactionsPerCheckpoint = 256;
+// Over a second's worth at full speed, so a follower that keeps up finds its own among them.
+constexpr std::size_t kCheckpointsKept = 4096;
+
+}  // namespace
+
+void Audit::applied(Zxid previous) {
+  if (raw(previous) / kTransactionsPerCheckpoint !=
+      raw(context_.state->applied()) / kTransactionsPerCheckpoint) {
+    take_checkpoint();
+  }
+}
+
+Checkpoints Audit::take_news() {
+  take_checkpoint();
+  return {member_.profile().epochs.cluster, std::exchange(news_, {})};
+}
+
+void Audit::take_checkpoint() {
+  const Checkpoint present{context_.state->applied(), context_.state->digest()};
+  news_.push_back(present);
+  record(context_.options.id, present);
+  for (const auto& [id, trail] : trails_) {
+    compare(id, present.zxid);
+  }
+}
+
+void Audit::hear(ServerId peer, const Checkpoints& theirs) {
+  if (theirs.cluster == ClusterId{} || theirs.cluster != member_.profile().epochs.cluster) {
+    return;
+  }
+  for (const Checkpoint& checkpoint : theirs.list) {
+    record(peer, checkpoint);
+    compare(peer, checkpoint.zxid);
+  }
+}
+
+void Audit::restart() {
+  trails_.clear();
+  news_.clear();
+  dissenters_.clear();
+  outvoted_ = false;
+}
+
+// A replica that is being rebuilt goes back, and its new word replaces the old.
+void Audit::record(ServerId id, const Checkpoint& checkpoint) {
+  std::deque<Checkpoint>& trail = trails_[id];
+  while (!trail.empty() && trail.back().zxid >= checkpoint.zxid) {
+    trail.pop_back();
+  }
+  trail.push_back(checkpoint);
+  if (trail.size() > kCheckpointsKept) {
+    trail.pop_front();
+  }
+}
+
+std::optional<std::uint64_t> Audit::digest_of(ServerId id, Zxid zxid) const {
+  const auto trail = trails_.find(id);
+  if (trail == trails_.end()) {
+    return std::nullopt;
+  }
+  const auto found = std::ranges::lower_bound(trail->second, zxid, {}, &Checkpoint::zxid);
+  return found != trail->second.end() && found->zxid == zxid ? std::optional(found->digest)
+                                                             : std::nullopt;
+}
+
+void Audit::compare(ServerId peer, Zxid zxid) {
+  const auto ours = digest_of(context_.options.id, zxid);
+  const auto theirs = digest_of(peer, zxid);
+  if (!ours || !theirs) {
+    return;
+  }
+  if (ours == theirs) {
+    dissenters_.erase(peer);
+    return;
+  }
+  if (dissenters_.insert(peer).second) {
+    ++context_.metrics.digest_mismatches;
+    context_.logger().error("server {} and this one hold different data at zxid {:#x}", raw(peer),
+                            raw(zxid));
+  }
+  outvoted_ = outvoted_ || member_.rolls().reached_by_quorum(
+                               [&](ServerId voter) { return digest_of(voter, zxid) == theirs; });
+}
+
+}  // namespace covey::server

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "core/server/context.hpp"
+#include "core/zab/member.hpp"
+
+namespace covey::server {
+
+struct Checkpoint {
+  Zxid zxid;
+  std::uint64_t digest;
+};
+
+// A replica's latest checkpoints, oldest first. This is part of the peers' wire format.
+struct Checkpoints {
+  ClusterId cluster;
+  std::vector<Checkpoint> list;
+};
+
+// Compares this replica's digest with its peers' at equal zxids. A busy replica takes checkpoints
+// at the same entries as every other; an idle one is at the same zxid as the others anyway.
+class Audit {
+ public:
+  Audit(Context& context, const zab::Member& member) : context_(context), member_(member) {}
+
+  // After each entry, with the zxid before it.
+  void applied(Zxid previous);
+  // Those since the last call, and one of the present state.
+  Checkpoints take_news();
+  void hear(ServerId peer, const Checkpoints& theirs);
+  void forget(ServerId peer) { trails_.erase(peer); }
+  // The state has been replaced.
+  void restart();
+
+  // A quorum has agreed on a digest that is not this replica's.
+  [[nodiscard]] bool is_outvoted() const { return outvoted_; }
+
+ private:
+  void take_checkpoint();
+  void record(ServerId id, const Checkpoint& checkpoint);
+  [[nodiscard]] std::optional<std::uint64_t> digest_of(ServerId id, Zxid zxid) const;
+  void compare(ServerId peer, Zxid zxid);
+
+  Context& context_;
+  const zab::Member& member_;
+  std::map<ServerId, std::deque<Checkpoint>> trails_;  // Its own among them.
+  std::vector<Checkpoint> news_;
+  std::set<ServerId> dissenters_;  // So that each disagreement is reported once.
+  bool outvoted_ = false;
+};
+
+}  // namespace covey::server

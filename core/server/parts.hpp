@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "core/server/audit.hpp"
+#include "core/server/clients.hpp"
+#include "core/server/journal.hpp"
+#include "core/server/leadership.hpp"
+#include "core/server/peer_links.hpp"
+#include "core/server/recovery.hpp"
+#include "core/server/replica.hpp"
+#include "core/server/snapshotter.hpp"
+
+namespace covey::server {
+
+// Connects a replica's parts to each other, and runs them in the right order at the end of a turn.
+class Replica::Parts final : private zab::Host {
+ public:
+  Parts(Options options, Environment environment, Recovered recovered, Instant now);
+
+  void begin_turn(Instant now, WallTime wall_time);
+  Effects& end_turn();
+  [[nodiscard]] Report report() const;
+
+ private:
+  friend class Replica;
+
+  void send(ServerId peer, const zab::Message& message) override { links_.send(peer, message); }
+  void hang_up(ServerId peer) override { links_.hang_up(peer); }
+  void store(zab::Store store) override { journal_.add(std::move(store)); }
+  void read_log(zab::ReadId id, const storage::LogCursor& from, Zxid through) override;
+  void read_snapshot(zab::ReadId id, const storage::SnapshotCursor& from) override;
+  void deliver(const zab::Entry& entry) override;
+  std::optional<zab::Roll> install(const zab::SnapshotPart& part, bool first) override;
+  void confirmed(std::uint64_t number) override;
+
+  template <typename Read, typename Use>
+  void read(Read from_disk, Use use);
+  void forward(BytesView requests);
+  void follow_stint();
+  void withdraw_if_outvoted();
+  void rebuild_when_idle();
+  Effects& scheduled();
+  [[nodiscard]] Mode mode() const;
+
+  Context context_;
+  Sockets sockets_{context_};
+  Journal journal_;
+  Snapshotter snapshotter_;
+  zab::Node node_;
+  Audit audit_{context_, node_.member()};
+  PeerLinks links_;
+  Uplink uplink_;
+  Clients clients_{context_, sockets_, uplink_};
+  std::optional<zab::Stint> stint_;
+  std::unique_ptr<Leadership> leadership_;
+  std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
+  std::size_t reads_ = 0;                                      // Under way on the bulk lane.
+  Instant leaderless_since_;
+  Instant expected_by_;
+  Duration frozen_{};
+};
+
+}  // namespace covey::server
