@@ -6,6 +6,9 @@ from typing import NamedTuple
 from compat.programs import SESSIONS, Reconnect, Replace, Request, Send
 from harness.wire import EVENT_XID, Long, Op, Reader, Session
 
+CREATES = {Op.CREATE, Op.CREATE2, Op.CREATE_CONTAINER, Op.CREATE_TTL}
+WRITES = {*CREATES, Op.DELETE, Op.SET_DATA, Op.SET_ACL, Op.MULTI}
+
 
 class Event(NamedTuple):
     path: bytes
@@ -25,6 +28,10 @@ class Labels(dict):
 
     def __missing__(self, value):
         return value if value in (0, -1) else self.setdefault(value, len(self) + 1)
+
+
+def may_write(step):
+    return not isinstance(step, Send) or any(request.op in WRITES for request in step.requests)
 
 
 class Interpreter:
@@ -60,8 +67,9 @@ class Interpreter:
                     seen[step.session] = self.exchange(session, [Request(Op.CLOSE_SESSION, ())])
                 self.sessions[step.session] = Session(self.addresses[step.server])
 
-        for items, events in zip(seen, self.catch_up(), strict=True):
-            items.extend(events)
+        if may_write(step):  # An event that a read set off would show in a later step.
+            for items, events in zip(seen, self.catch_up(), strict=True):
+                items.extend(events)
         self.zxid_after_step.append(self.newest_zxid)
         if isinstance(step, Replace):  # Its ephemeral nodes go in no particular order.
             for items in seen:

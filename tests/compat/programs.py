@@ -65,6 +65,7 @@ class Program:
         self.home = f"/program-{seed}"  # The root's sequential siblings land here.
         self.root = f"{self.home}/r"
         self.restricts_access = seed % 2 == 0
+        self.depths = {1: 8, 3: 1, 8: 1} if seed % 4 < 2 else {4: 1, 16: 1, 48: 1}
 
     def steps(self, count=150):
         for path in (self.home, self.root):
@@ -75,7 +76,7 @@ class Program:
 
     def send(self, session):
         requests = []
-        for _ in range(self.weighted({1: 8, 3: 1, 8: 1})):
+        for _ in range(self.weighted(self.depths)):
             requests.append(self.request())
             # Until a new ACL is committed, ZooKeeper checks later writes against the old one.
             if requests[-1].op == Op.SET_ACL:

@@ -33,12 +33,16 @@ def first_disagreement(seed, ours, theirs, tally):
 def test_covey_answers_as_zookeeper_does(covey_servers, zookeeper_servers, pytestconfig):
     first, count = pytestconfig.getoption("first_seed"), pytestconfig.getoption("programs")
     tally = Counter()
-    disagreements = [
-        disagreement
-        for seed in range(first, first + count)
-        if (disagreement := first_disagreement(seed, covey_servers, zookeeper_servers, tally))
-    ]
-    print(f"Compared {tally.total()} answers and events: {sorted(tally.items())}")
+    disagreements = []
+    for done, seed in enumerate(range(first, first + count), 1):
+        if disagreement := first_disagreement(seed, covey_servers, zookeeper_servers, tally):
+            disagreements.append(disagreement)
+            print(disagreement, flush=True)
+        if done % 50 == 0 or done == count:
+            events = sum(times for (kind, _), times in tally.items() if kind == "event")
+            answers = tally.total() - events
+            print(f"{done} programs: compared {answers} answers and {events} events", flush=True)
+    print(sorted(tally.items()))
     if disagreements:
         pytest.fail("\n\n".join(disagreements), pytrace=False)
 
