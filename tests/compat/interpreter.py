@@ -74,7 +74,11 @@ class Interpreter:
         if isinstance(step, Replace):  # Its ephemeral nodes go in no particular order.
             for items in seen:
                 items.sort(key=lambda item: item if isinstance(item, Event) else (b"\xff",))
-        return seen
+        return [list(map(self.labelled, items)) for items in seen]
+
+    def labelled(self, item):
+        """Only once a step is over, since it is chance which session hears of a write first."""
+        return item._replace(zxid=self.zxids[item.zxid]) if isinstance(item, Event) else item
 
     def exchange(self, session, requests):
         session.send_frames(request.encode(xid) for xid, request in enumerate(requests, 1))
@@ -105,7 +109,7 @@ class Interpreter:
         while (reply := session.read_reply()).xid == EVENT_XID:
             body = Reader(reply.body)
             type_, state = body.unpack("ii")
-            events.append(Event(body.buffer(), type_, state, self.zxids[reply.zxid]))
+            events.append(Event(body.buffer(), type_, state, reply.zxid))
         return reply
 
     def result(self, op, body):
