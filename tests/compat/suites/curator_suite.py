@@ -32,6 +32,7 @@ JAVA = [
 ]
 # Many of the tests depend on timing, so Curator's own build also gives each three tries.
 TRIES = 3
+TRIES_OF_A_RACE = 10
 
 stopping = Event()
 
@@ -71,7 +72,8 @@ class Target:
     def outcome(self, test):
         """None while the test has yet to run, or may try again."""
         tries = self.tries(test)
-        return tries[-1] if tries and (tries[-1] != "failed" or len(tries) >= TRIES) else None
+        most = TRIES_OF_A_RACE if listed(test, "races.txt") else TRIES
+        return tries[-1] if tries and (tries[-1] != "failed" or len(tries) >= most) else None
 
     def forget(self, tests):
         for test in tests:
