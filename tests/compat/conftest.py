@@ -1,4 +1,5 @@
 from contextlib import closing
+from uuid import uuid4
 
 import pytest
 
@@ -20,6 +21,16 @@ def zookeeper_servers(tmp_path_factory):
     command = ensemble.zookeeper(*ensemble.QUICK_JVM, *SETTINGS)
     with ensemble.Ensemble(command, tmp_path_factory.mktemp("zookeeper")) as servers:
         yield servers
+
+
+@pytest.fixture(params=["covey_servers", "zookeeper_servers"])
+def addresses(request):
+    return [server.address for server in request.getfixturevalue(request.param).servers]
+
+
+@pytest.fixture
+def path():
+    return f"/edge-{uuid4()}"
 
 
 @pytest.fixture

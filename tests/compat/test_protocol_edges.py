@@ -1,7 +1,6 @@
 """Resumed sessions, unsupported requests and reply layouts, on Covey and on ZooKeeper alike."""
 
 from copy import copy
-from uuid import uuid4
 
 import pytest
 
@@ -9,16 +8,6 @@ from harness.wire import Connection, Long, Op, Session, SessionExpired, encode
 
 OPEN = [(31, "world", "anyone")]
 END_OF_MULTI = (-1, True, -1)
-
-
-@pytest.fixture(params=["covey_servers", "zookeeper_servers"])
-def addresses(request):
-    return [server.address for server in request.getfixturevalue(request.param).servers]
-
-
-@pytest.fixture
-def path():
-    return f"/edge-{uuid4()}"
 
 
 def test_only_a_live_session_with_its_password_resumes(addresses, path):
