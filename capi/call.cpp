@@ -1,8 +1,11 @@
 #include "capi/call.hpp"
 
+#include <optional>
 #include <utility>
+#include <variant>
 
 #include "capi/watcher.hpp"
+#include "core/client/branch_removal.hpp"
 
 namespace covey::capi {
 
@@ -40,6 +43,26 @@ void Call::create_with_parents(const client::op::Create& create) {
            const bool explained = reply.status == Status::no_node && !parents->ok();
            finish(explained ? client::Reply{*parents} : std::move(reply));
          });
+  });
+}
+
+void Call::remove_branch(const client::op::Remove& removal) {
+  session_->start_even_if_stopped(Request::Kind::write, ticket_, [&](Core* core, Request& request) {
+    if (refused(core, request)) {
+      return;
+    }
+    const auto submit = [core, fence = fence_ ? std::optional(fence_->id) : std::nullopt](
+                            const client::Request& step, client::Completion done) {
+      if (fence && std::holds_alternative<client::op::Remove>(step)) {
+        core->recipes.submit_fenced(*fence, step, {}, std::move(done));
+      } else {
+        core->client.submit(step, {}, std::move(done));
+      }
+    };
+    const auto branch =
+        std::make_shared<client::BranchRemoval>(removal, submit, session_->finisher(request));
+    request.cancel = [branch](Core& later) { later.client.defer([branch] { branch->cancel(); }); };
+    branch->start();
   });
 }
 

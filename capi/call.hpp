@@ -19,6 +19,7 @@ class Call {
   void read(const client::Request& request) { submit(Request::Kind::read, request); }
   void write(const client::Request& request) { submit(Request::Kind::write, request); }
   void create_with_parents(const client::op::Create& create);
+  void remove_branch(const client::op::Remove& removal);
 
  private:
   void submit(Request::Kind kind, const client::Request& operation);

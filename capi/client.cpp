@@ -62,6 +62,7 @@ void open(capi::Session& session, std::string_view servers, covey_options given)
   reader.read("call_timeout_ms", options.call_timeout);
   reader.read("close_timeout_ms", close_timeout);
   reader.read("shuffle_servers", options.shuffle_servers);
+  reader.read("allow_read_only", options.allow_read_only);
   reader.read("max_request_bytes", options.max_request_bytes);
   reader.read("max_reply_bytes", options.max_reply_bytes);
   reader.read("max_queued_bytes", options.max_queued_bytes);
@@ -87,6 +88,19 @@ Value inspect(covey_client* client, Value fallback, Look look) {
     });
   });
   return fallback;
+}
+
+std::uint64_t pick(const covey::client::Counts& counts, int32_t what) {
+  switch (what) {
+    case COVEY_COUNT_CALLS: return counts.calls;
+    case COVEY_COUNT_UNKNOWN_OUTCOMES: return counts.unknown_outcomes;
+    case COVEY_COUNT_WATCH_EVENTS: return counts.watch_events;
+    case COVEY_COUNT_CONNECTIONS: return counts.connections;
+    case COVEY_COUNT_SESSIONS: return counts.sessions;
+    case COVEY_COUNT_PENDING_CALLS: return counts.pending_calls;
+    case COVEY_COUNT_WATCHED_PATHS: return counts.watched_paths;
+    default: return 0;
+  }
 }
 
 }  // namespace
@@ -154,5 +168,11 @@ const char* covey_client_server(covey_client* client) {
   return inspect<const char*>(client, nullptr, [](auto& session, auto& core) {
     const std::optional<std::size_t> server = core.server();
     return server ? session.addresses()[*server].c_str() : nullptr;
+  });
+}
+
+int64_t covey_client_count(covey_client* client, int32_t what) {
+  return inspect<int64_t>(client, 0, [what](auto&, auto& core) {
+    return static_cast<int64_t>(pick(core.counts(), what));
   });
 }

@@ -32,6 +32,16 @@ covey_status covey_client_delete(covey_client* client, const char* path, size_t 
   });
 }
 
+covey_status covey_client_delete_recursively(covey_client* client, const char* path,
+                                             size_t path_size, int32_t version, covey_hold* fence,
+                                             covey_queue* queue, int64_t tag,
+                                             covey_request** out_request) {
+  return guarded([&] {
+    Call call(client, queue, tag, out_request);
+    call.fenced_by(fence).remove_branch({view_of(path, path_size), version});
+  });
+}
+
 covey_status covey_client_set(covey_client* client, const char* path, size_t path_size,
                               const char* data, size_t data_size, int32_t version,
                               covey_hold* fence, covey_queue* queue, int64_t tag,

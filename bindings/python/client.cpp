@@ -139,8 +139,10 @@ void bind_znodes(py::class_<Client>& client) {
                           data.size, version, handle_of(fence));
            })
       .def("delete",
-           [](const Client& self, Text path, int32_t version, const Hold* fence) {
-             return start(gives::nothing, covey_client_delete, self, path.data, path.size, version,
+           [](const Client& self, Text path, int32_t version, bool recursive, const Hold* fence) {
+             const auto function =
+                 recursive ? covey_client_delete_recursively : covey_client_delete;
+             return start(gives::nothing, function, self, path.data, path.size, version,
                           handle_of(fence));
            })
       .def("set_acl",

@@ -113,6 +113,7 @@ enum {
   COVEY_HISTORY_LOST = 56, /* The cluster is behind what this client has seen. */
   COVEY_QUEUE_FULL = 57,   /* See the option max_queued_bytes. */
   COVEY_INTERNAL_ERROR = 58,
+  COVEY_READ_ONLY = 59, /* It needs a quorum; see COVEY_STATE_READ_ONLY. */
 
   COVEY_PENDING = 80,       /* The request has not completed yet. */
   COVEY_FORKED = 81,        /* The handle belongs to the parent process. */
@@ -164,7 +165,8 @@ enum {
   COVEY_STATE_LOST = 3,         /* The session may have ended, so holds are lost. */
   COVEY_STATE_EXPIRED = 4,      /* It has ended, and a new one is being opened. */
   COVEY_STATE_HISTORY_LOST = 5, /* Requests fail until the cluster has caught up. */
-  COVEY_STATE_CLOSED = 6        /* Final. */
+  COVEY_STATE_CLOSED = 6,       /* Final. */
+  COVEY_STATE_READ_ONLY = 7     /* A server without a quorum answers reads. Holds are lost. */
 };
 enum { COVEY_LOG_DEBUG = 0, COVEY_LOG_INFO = 1, COVEY_LOG_WARNING = 2, COVEY_LOG_ERROR = 3 };
 
@@ -268,7 +270,8 @@ void covey_options_release(covey_options* options);
  *   call_timeout_ms     15000      How long a read or write may take, reconnections included
  *   close_timeout_ms    2000       How long closing waits for the servers
  *   shuffle_servers     true       With false, the servers are tried in the order given
- *   max_request_bytes   1048575    ZooKeeper's jute.maxbuffer; a Covey server states its own
+ *   allow_read_only     false      While no server gives a session, read from one that has no
+ * quorum max_request_bytes   1048575    ZooKeeper's jute.maxbuffer; a Covey server states its own
  *   max_reply_bytes     268435456
  *   max_queued_bytes    268435456  Of all unanswered requests
  *   tls                 false      True if a file below is given. The server's certificate must
@@ -282,7 +285,7 @@ void covey_options_release(covey_options* options);
  * whose requests fail with a message that names the fault. */
 covey_status covey_client_open(const char* servers, const covey_options* options,
                                covey_client** out_client);
-/* Completes once there is a session, or with COVEY_UNAVAILABLE or COVEY_AUTH_FAILED. */
+/* Completes once it is connected or read-only, or with COVEY_UNAVAILABLE or COVEY_AUTH_FAILED. */
 covey_status covey_client_await_connection(covey_client* client, int64_t timeout_ms,
                                            covey_queue* queue, int64_t tag,
                                            covey_request** out_request);
@@ -301,6 +304,18 @@ int64_t covey_client_session_id(covey_client* client);
 int64_t covey_client_session_timeout_ms(covey_client* client);
 /* "host:port", or NULL while it is not connected. */
 const char* covey_client_server(covey_client* client);
+
+enum {
+  COVEY_COUNT_CALLS = 1,            /* Reads and writes started, the recipes' included. */
+  COVEY_COUNT_UNKNOWN_OUTCOMES = 2, /* Writes that were sent and never answered. */
+  COVEY_COUNT_WATCH_EVENTS = 3,     /* Received from servers. */
+  COVEY_COUNT_CONNECTIONS = 4,      /* Handshakes that succeeded. */
+  COVEY_COUNT_SESSIONS = 5,         /* Opened. */
+  COVEY_COUNT_PENDING_CALLS = 6,    /* Unanswered now. */
+  COVEY_COUNT_WATCHED_PATHS = 7     /* Now. */
+};
+/* A COVEY_COUNT_*, for monitoring. Zero for an unknown one, and once the client has stopped. */
+int64_t covey_client_count(covey_client* client, int32_t what);
 
 /* ---- Watchers ------------------------------------------------------------------------------- */
 
@@ -337,6 +352,12 @@ covey_status covey_client_create(covey_client* client, const char* path, size_t 
 covey_status covey_client_delete(covey_client* client, const char* path, size_t path_size,
                                  int32_t version, covey_hold* fence, covey_queue* queue,
                                  int64_t tag, covey_request** out_request);
+/* Deletes the descendants first, unless the node has another version. It takes many steps, which
+ * later requests may overtake, and what went before a failure stays deleted. */
+covey_status covey_client_delete_recursively(covey_client* client, const char* path,
+                                             size_t path_size, int32_t version, covey_hold* fence,
+                                             covey_queue* queue, int64_t tag,
+                                             covey_request** out_request);
 /* Fills stat. */
 covey_status covey_client_set(covey_client* client, const char* path, size_t path_size,
                               const char* data, size_t data_size, int32_t version,

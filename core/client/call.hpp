@@ -43,6 +43,11 @@ struct Call {
 
   [[nodiscard]] bool is_write() const { return wire::is_write(opcode); }
   [[nodiscard]] bool may_have_applied() const { return is_write() && times_sent > 0; }
+  // Whether a read-only server must not be sent it. A close merely ends the visit there.
+  [[nodiscard]] bool needs_session() const {
+    return (is_write() && opcode != wire::Opcode::close_session) || session != SessionId{} ||
+           opcode == wire::Opcode::get_ephemerals;
+  }
   // As servers count it against their limit.
   [[nodiscard]] std::size_t size() const { return sizeof(wire::RequestHeader) + body.size(); }
   // With the chroot. Every request that has one path starts with it.

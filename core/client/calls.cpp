@@ -12,6 +12,7 @@ namespace covey::client {
 
 CallId Client::Parts::submit(const Request& request, const CallOptions& options,
                              std::string_view chroot, Completion done) {
+  ++counts_.calls;
   Call call;
   Outcome outcome = encode(request, options, chroot, options_.default_acl, call);
   if (outcome.ok()) {
@@ -36,6 +37,10 @@ Outcome Client::Parts::admit(const Call& call) const {
   }
   if (call.session != SessionId{} && call.session != session_.id) {
     return {Status::session_expired, text("session {:#x} has expired", raw(call.session))};
+  }
+  if (session_.state == State::read_only && call.needs_session()) {
+    return {Status::read_only,
+            text("{}: {}", describe(call, options_.chroot), session_.reason.detail)};
   }
   if (Outcome size = check_size(call); !size.ok()) {
     return {size.status, text("{}: {}", describe(call, options_.chroot), size.detail)};
@@ -117,6 +122,7 @@ void Client::Parts::take_frame(BytesView frame) {
   const auto header = body.read<wire::ReplyHeader>();
   const Call* awaited = calls_.awaited();
   if (header.xid == wire::kEventXid) {
+    ++counts_.watch_events;
     watches_.deliver(body.read<wire::WatchEvent>());
   } else if (header.xid == wire::kPingXid) {
     if (header.error == wire::Error::ok) {
@@ -191,6 +197,7 @@ void Client::Parts::fail(Call&& call, const Outcome& cause) {
   if (!call.done) {
     return;
   }
+  counts_.unknown_outcomes += call.may_have_applied() ? 1 : 0;
   const std::string subject = describe(call, options_.chroot);
   answer_later(std::move(call.done),
                call.may_have_applied()

@@ -1,5 +1,6 @@
 #include "core/client/client.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -23,21 +24,29 @@ const Effects& Client::end_turn() {
 void Client::connected(ConnectionId connection) {
   if (parts_->is_current(connection) && parts_->link_.phase == Parts::Phase::dialling) {
     parts_->greet();
+  } else if (parts_->scout_.uses(connection)) {
+    parts_->scout_.connected();
   }
 }
 
 void Client::receive(ConnectionId connection, BytesView bytes) {
   if (parts_->is_current(connection)) {
     parts_->receive(bytes);
+  } else if (parts_->scout_.uses(connection)) {
+    parts_->hear_scout(bytes);
   }
 }
 
 void Client::disconnected(ConnectionId connection, std::string_view reason) {
+  if (parts_->scout_.uses(connection)) {
+    parts_->scout_.end_attempt(parts_->now_);
+  }
   if (!parts_->is_current(connection)) {
     return;
   }
   std::string explained(reason);
-  if (parts_->link_.phase == Parts::Phase::greeting) {
+  const bool declined = parts_->link_.phase == Parts::Phase::greeting;
+  if (declined) {
     // ZooKeeper gives no reason, whichever of these it is.
     explained += " during the handshake (it may have no quorum or too many connections";
     explained += parts_->last_zxid_ == Zxid{}
@@ -45,14 +54,20 @@ void Client::disconnected(ConnectionId connection, std::string_view reason) {
                      : text(", or be behind zxid {:#x})", raw(parts_->last_zxid_));
   }
   parts_->link_.id = {};  // The driver closes this one unasked.
-  parts_->lose_link(explained);
+  parts_->lose_link(explained, declined);
 }
 
 BytesView Client::output(ConnectionId connection) const {
+  if (parts_->scout_.uses(connection)) {
+    return parts_->scout_.output();
+  }
   return parts_->is_current(connection) ? parts_->link_.output.unread() : BytesView{};
 }
 
 bool Client::sent(ConnectionId connection, std::size_t bytes) {
+  if (parts_->scout_.uses(connection)) {
+    parts_->scout_.sent(bytes);
+  }
   if (!parts_->is_current(connection)) {
     return false;
   }
@@ -81,7 +96,9 @@ void Client::create_parents(std::string_view path, wire::CreateMode mode,
 CallId Client::await_connection(Duration timeout, Completion done) {
   return submit(op::Sync{}, {.timeout = timeout}, [done = std::move(done)](Reply&& reply) {
     constexpr std::string_view kSubject = R"(sync "/": )";
-    if (reply.detail.starts_with(kSubject)) {
+    if (reply.status == Status::read_only) {
+      reply = {};
+    } else if (reply.detail.starts_with(kSubject)) {
       reply.detail.erase(0, kSubject.size());
     }
     if (done) {
@@ -146,7 +163,11 @@ const Session& Client::session() const {
 
 Instant Client::deadline() const {
   const bool ending = parts_->closing_ || parts_->session_.id == SessionId{};
-  return ending ? parts_->now_ : parts_->heartbeats_.deadline();
+  // A read-only server's answers to pings promise nothing.
+  const Instant promised = parts_->is_sure_of_session()
+                               ? parts_->heartbeats_.deadline()
+                               : std::min(parts_->heartbeats_.deadline(), parts_->now_);
+  return ending ? parts_->now_ : promised;
 }
 
 std::optional<std::size_t> Client::server() const {
@@ -156,6 +177,13 @@ std::optional<std::size_t> Client::server() const {
 
 Outcome Client::unavailability() const {
   return parts_->unavailability();
+}
+
+Counts Client::counts() const {
+  Counts counts = parts_->counts_;
+  counts.pending_calls = parts_->calls_.size();
+  counts.watched_paths = parts_->watches_.paths();
+  return counts;
 }
 
 std::size_t Client::open_items() const {

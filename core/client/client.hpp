@@ -61,14 +61,29 @@ struct Dial {
 };
 
 // What a driver must do after a turn, in this order. It then writes output(), if there is any.
-struct Effects {
+struct SocketEffects {
   ConnectionId close{};  // If not zero: close this socket or give up this dial.
   std::optional<Dial> dial;
+};
+
+struct Effects : SocketEffects {
+  SocketEffects scout;         // For a second socket, which only a read-only client uses.
   Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
 };
 
-// A client that outlives its sessions, without sockets, threads or clocks. It has at most one
-// connection. A driver runs it in turns, one thread at a time:
+// Since the client was made, apart from the last two. The recipes' calls count too.
+struct Counts {
+  std::uint64_t calls = 0;
+  std::uint64_t unknown_outcomes = 0;
+  std::uint64_t watch_events = 0;
+  std::uint64_t connections = 0;
+  std::uint64_t sessions = 0;
+  std::uint64_t pending_calls = 0;
+  std::uint64_t watched_paths = 0;
+};
+
+// A client that outlives its sessions, without sockets, threads or clocks. Its calls travel on one
+// connection at a time. A driver runs it in turns, one thread at a time:
 //
 //   begin_turn(); report what has happened and make calls; end_turn(); perform the effects.
 //
@@ -111,7 +126,7 @@ class Client {
   // only to explain that call's no_node: an ancestor that exists can give no_auth.
   void create_parents(std::string_view path, wire::CreateMode mode, const CallOptions& options,
                       Completion done);
-  // Succeeds once a server has accepted a session and our credentials.
+  // Succeeds once a server has accepted a session, read-only or not, and our credentials.
   CallId await_connection(Duration timeout, Completion done);
 
   // A watcher receives the events of every watch set with its id, once per event. Watches come back
@@ -143,7 +158,9 @@ class Client {
   // The index in Options::servers of the server that the client is connected to.
   [[nodiscard]] std::optional<std::size_t> server() const;
   // "no server is available: db1:2181: connection refused; ..." with each one's last failure.
+  // In State::read_only, the status is read_only.
   [[nodiscard]] Outcome unavailability() const;
+  [[nodiscard]] Counts counts() const;
   // Watchers, watched paths, calls and timers together. Zero when nothing is open.
   [[nodiscard]] std::size_t open_items() const;
 

@@ -25,6 +25,7 @@ Client::Parts::Parts(Options options, Environment environment, Instant now)
       password_(wire::kPasswordBytes, '\0'),
       credentials_(options_.credentials),
       dialer_(options_, environment_.entropy, now),
+      scout_(options_.servers, effects_.scout),
       calls_(options_.first_xid),
       watches_(options_.chroot, [this](std::string_view path, wire::WatcherType type) {
         remove_watch(path, type);
@@ -37,8 +38,9 @@ void Client::Parts::begin_turn(Instant now) {
   now_ = now;
   effects_.close = {};
   effects_.dial.reset();
-  const bool sure = session_.state == State::connected || session_.state == State::suspended;
-  if (sure && now >= heartbeats_.deadline()) {
+  effects_.scout.close = {};
+  effects_.scout.dial.reset();
+  if (is_sure_of_session() && now >= heartbeats_.deadline()) {
     change_state(State::lost, {Status::session_expired,
                                text("no server has confirmed the session within its {} ms timeout",
                                     session_.timeout.count())});
@@ -60,6 +62,9 @@ const Effects& Client::Parts::end_turn() {
       heartbeats_.send(now_, link_.output.back());
     }
     link_.output_was_full = calls_.send(link_.output, session_.exactly_once);
+    if (now_ >= scout_.next_turn()) {
+      scout_.advance(now_, next_connection(), attempt_limit());
+    }
   } else if (link_.phase == Phase::idle && session_.state != State::closed &&
              now_ >= dialer_.next_dial()) {
     dial();
@@ -79,20 +84,29 @@ void Client::Parts::judge_link() {
 }
 
 void Client::Parts::dial() {
-  last_connection_ = successor(last_connection_);
-  link_.id = last_connection_;
+  link_.id = next_connection();
   link_.phase = Phase::dialling;
-  link_.give_up = now_ + std::clamp(session_.timeout / 4, kShortestAttempt, kLongestAttempt);
+  link_.give_up = now_ + attempt_limit();
   effects_.dial = Dial{link_.id, options_.servers[dialer_.server()], dialer_.server()};
+}
+
+ConnectionId Client::Parts::next_connection() {
+  last_connection_ = successor(last_connection_);
+  return last_connection_;
+}
+
+Duration Client::Parts::attempt_limit() const {
+  return std::clamp(session_.timeout / 4, kShortestAttempt, kLongestAttempt);
 }
 
 Instant Client::Parts::next_turn() const {
   Instant next = std::min({agenda_.next_timer(), calls_.next_deadline(), link_.give_up});
-  if (session_.state == State::connected || session_.state == State::suspended) {
+  if (is_sure_of_session()) {
     next = std::min(next, heartbeats_.deadline());
   }
   if (link_.phase == Phase::open) {
-    next = std::min({next, heartbeats_.next_ping(), heartbeats_.time_to_move()});
+    next =
+        std::min({next, heartbeats_.next_ping(), heartbeats_.time_to_move(), scout_.next_turn()});
   } else if (link_.phase == Phase::idle && session_.state != State::closed) {
     next = std::min(next, dialer_.next_dial());
   }
@@ -102,13 +116,14 @@ Instant Client::Parts::next_turn() const {
 void Client::Parts::greet() {
   link_.phase = Phase::greeting;
   link_.greeted = now_;
+  const bool read_only = dialer_.is_falling_back();
   wire::write_frame(link_.output.back(),
                     wire::ConnectRequest{
                         .last_zxid_seen = last_zxid_,
                         .timeout_ms = static_cast<std::int32_t>(options_.session_timeout.count()),
-                        .session = session_.id,
+                        .session = read_only ? SessionId{} : session_.id,
                         .password = password_,
-                        .read_only = false,
+                        .read_only = read_only,
                         .extension_version = options_.extensions ? wire::kExtensionVersion : 0,
                     });
 }
@@ -168,6 +183,10 @@ void Client::Parts::take_greeting(BytesView frame) {
     history_refused_ = true;
     lose_link(
         text("its cluster never reached zxid {:#x}, which this client has seen", raw(last_zxid_)));
+  } else if (dialer_.is_falling_back()) {
+    take_read_only_greeting(*response);
+  } else if (response->read_only == true) {
+    lose_link("it offered a read-only session unasked");
   } else if (response->timeout_ms > 0) {
     open(*response);
   } else if (session_.id == SessionId{}) {
@@ -183,16 +202,29 @@ void Client::Parts::open(const wire::ConnectResponse& response) {
     lose_link("it answered for another session");
     return;
   }
-  link_.phase = Phase::open;
-  link_.give_up = kNever;
-  history_refused_ = false;
+  counts_.sessions += new_session ? 1 : 0;
   password_ = response.password;
   session_.id = response.session;
   session_.timeout = Milliseconds{response.timeout_ms};
+  begin_serving(response);
+  restore_connection_state(new_session);
+
+  environment_.logger.info("Connected to {} with session {:#x} and a timeout of {} ms",
+                           to_string(options_.servers[dialer_.server()]), raw(session_.id),
+                           session_.timeout.count());
+  change_state(State::connected, {});
+  watches_.ask_to_read_again();
+}
+
+void Client::Parts::begin_serving(const wire::ConnectResponse& response) {
+  ++counts_.connections;
+  link_.phase = Phase::open;
+  link_.give_up = kNever;
+  history_refused_ = false;
   session_.exactly_once = options_.extensions && response.extensions.has_value();
   max_request_bytes_ =
       response.extensions ? response.extensions->max_request_bytes : options_.max_request_bytes;
-  heartbeats_.start(link_.greeted, session_.timeout, session_.exactly_once);
+  heartbeats_.start(link_.greeted, Milliseconds{response.timeout_ms}, session_.exactly_once);
 
   if (!session_.exactly_once) {
     fail_writes_in_doubt(&Call::may_have_applied, {Status::unavailable, "the connection was lost"});
@@ -201,13 +233,6 @@ void Client::Parts::open(const wire::ConnectResponse& response) {
     const Outcome refusal = check_size(call);
     fail(std::move(call), refusal);
   }
-  restore_connection_state(new_session);
-
-  environment_.logger.info("Connected to {} with session {:#x} and a timeout of {} ms",
-                           to_string(options_.servers[dialer_.server()]), raw(session_.id),
-                           session_.timeout.count());
-  change_state(State::connected, {});
-  watches_.ask_to_read_again();
 }
 
 // Identities and watches belong to a connection, and are needed before any call is sent again.
@@ -257,11 +282,11 @@ void Client::Parts::end_session() {
   change_state(State::expired, reason);
 }
 
-void Client::Parts::lose_link(const std::string& reason) {
+void Client::Parts::lose_link(const std::string& reason, bool declined) {
   const std::string failure = text("{}: {}", to_string(options_.servers[dialer_.server()]), reason);
   const bool was_open = link_.phase == Phase::open;
   forget_link();
-  const bool round_failed = dialer_.failed(reason, now_);
+  const bool round_failed = dialer_.failed(reason, declined, now_);
   if (was_open) {
     environment_.logger.info("Lost the connection to {}", failure);
     const Outcome cause{Status::unavailable, text("lost the connection to {}", failure)};
@@ -269,6 +294,8 @@ void Client::Parts::lose_link(const std::string& reason) {
         [](const Call& call) { return call.may_have_applied() && call.serial == 0; }, cause);
     if (session_.state == State::connected) {
       change_state(State::suspended, cause);
+    } else if (session_.state == State::read_only) {
+      leave_read_only(cause);
     }
   } else {
     environment_.logger.debug("Cannot connect to {}", failure);
@@ -283,6 +310,7 @@ void Client::Parts::forget_link() {
     effects_.close = link_.id;
   }
   link_ = {};
+  scout_.stop();
   calls_.rewind();
   fail_all(calls_.withdraw_if([](const Call& call) { return call.housekeeping || call.abandoned; }),
            {Status::unavailable});
@@ -299,6 +327,8 @@ void Client::Parts::after_failed_round() {
     environment_.logger.error("Cannot go on: {}", reason.detail);
     fail_all(calls_.withdraw_if([](const Call&) { return true; }), reason);
     change_state(State::history_lost, reason);
+  } else if (options_.allow_read_only && session_.state != State::history_lost) {
+    dialer_.fall_back();
   }
 }
 
@@ -345,7 +375,14 @@ bool Client::Parts::is_current(ConnectionId connection) const {
   return connection == link_.id && link_.phase != Phase::idle;
 }
 
+bool Client::Parts::is_sure_of_session() const {
+  return session_.state == State::connected || session_.state == State::suspended;
+}
+
 Outcome Client::Parts::unavailability() const {
+  if (session_.state == State::read_only) {
+    return session_.reason;
+  }
   return {Status::unavailable, text("{}: {}", meaning_of(Status::unavailable), dialer_.failures())};
 }
 

@@ -27,8 +27,18 @@ Dialer::Dialer(const Options& options, const Entropy& entropy, Instant now)
   }
 }
 
-bool Dialer::failed(std::string reason, Instant now) {
+bool Dialer::failed(std::string reason, bool declined, Instant now) {
   last_failures_[server()] = std::move(reason);
+  if (is_falling_back()) {
+    fallbacks_.pop_back();
+    return false;
+  }
+  if (failures_ == 0) {
+    decliners_.clear();
+  }
+  if (declined && std::ranges::count(decliners_, server()) == 0) {
+    decliners_.push_back(server());
+  }
   position_ = (position_ + 1) % order_.size();
   next_dial_ = now;
   // The first failure may be the loss of a working connection, and its server gets another try.
@@ -41,6 +51,11 @@ bool Dialer::failed(std::string reason, Instant now) {
   next_dial_ += half + Duration{static_cast<Duration::rep>(jitter)};
   failures_ = 0;
   return true;
+}
+
+void Dialer::turn_to(std::size_t server) {
+  fallbacks_.clear();
+  position_ = static_cast<std::size_t>(std::ranges::find(order_, server) - order_.begin());
 }
 
 std::string Dialer::failures() const {

@@ -16,14 +16,22 @@ class Dialer {
   Dialer(const Options& options, const Entropy& entropy, Instant now);
 
   // An index in Options::servers: the one in use, or else the next to try.
-  [[nodiscard]] std::size_t server() const { return order_[position_]; }
+  [[nodiscard]] std::size_t server() const {
+    return is_falling_back() ? fallbacks_.back() : order_[position_];
+  }
   [[nodiscard]] Instant next_dial() const { return next_dial_; }
 
   // The server has answered more than a handshake. One that only accepts us and hangs up does not
   // end the back-off.
   void proved() { failures_ = rounds_ = 0; }
   // Moves on to the next server. True if each has now failed since the last pause.
-  bool failed(std::string reason, Instant now);
+  // A server has `declined` if it hung up on the handshake, as one without a quorum does.
+  bool failed(std::string reason, bool declined, Instant now);
+  // Before the next round, tries once more each server that declined in the last.
+  void fall_back() { fallbacks_ = decliners_; }
+  [[nodiscard]] bool is_falling_back() const { return !fallbacks_.empty(); }
+  // Goes on from this server.
+  void turn_to(std::size_t server);
 
   // Each server's last failure.
   [[nodiscard]] std::string failures() const;
@@ -33,6 +41,8 @@ class Dialer {
   const Entropy& entropy_;
   std::vector<std::size_t> order_;
   std::vector<std::string> last_failures_;
+  std::vector<std::size_t> decliners_;
+  std::vector<std::size_t> fallbacks_;
   std::size_t position_ = 0;
   std::size_t failures_ = 0;
   unsigned rounds_ = 0;

@@ -39,6 +39,9 @@ enum class State : std::int32_t {
   expired = 4,       // The servers have ended the session. A new one is being opened.
   history_lost = 5,  // The cluster is behind what this client has seen. Calls fail while it is.
   closed = 6,        // Final: close() has finished, or the servers refused our credentials.
+  // A server without a quorum answers reads, from what it last knew. It knows nothing of the
+  // session, which may have ended, so holds are lost. Only with Options::allow_read_only.
+  read_only = 7,
 };
 
 struct Session {

@@ -41,8 +41,9 @@ struct Acl {
 
 struct Options {
   std::vector<Address> servers;
-  std::string chroot;           // Empty, or a path that is put before every other.
-  bool shuffle_servers = true;  // If false, they are tried in the order given.
+  std::string chroot;            // Empty, or a path that is put before every other.
+  bool shuffle_servers = true;   // If false, they are tried in the order given.
+  bool allow_read_only = false;  // If no server gives a session, read from one without a quorum.
 
   Milliseconds session_timeout{10'000};  // A wish: Session::timeout is what the server granted.
   Milliseconds call_timeout{15'000};     // For calls that name none.

@@ -1,7 +1,7 @@
 #pragma once
 
-// The inside of a Client. connection.cpp keeps a session connected, calls.cpp takes calls from
-// submission to their outcome, and client.cpp is the public face of both.
+// The inside of a Client. connection.cpp keeps a session connected, read_only.cpp makes do without
+// one, calls.cpp takes calls from submission to their outcome, and client.cpp is their public face.
 
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +17,7 @@
 #include "core/client/dialer.hpp"
 #include "core/client/heartbeats.hpp"
 #include "core/client/sasl.hpp"
+#include "core/client/scout.hpp"
 #include "core/client/watches.hpp"
 #include "core/wire/handshake.hpp"
 #include "core/wire/stream.hpp"
@@ -48,22 +49,32 @@ class Client::Parts {
   const Effects& end_turn();
   void judge_link();
   void dial();
+  ConnectionId next_connection();
+  [[nodiscard]] Duration attempt_limit() const;
   [[nodiscard]] Instant next_turn() const;
   void greet();
   void receive(BytesView bytes);
   void refuse_oversized_frame(std::size_t length);
   void take_greeting(BytesView frame);
   void open(const wire::ConnectResponse& response);
+  void begin_serving(const wire::ConnectResponse& response);
   void restore_connection_state(bool new_session);
   void end_session();
-  void lose_link(const std::string& reason);
+  void lose_link(const std::string& reason, bool declined = false);
   void forget_link();
   void after_failed_round();
   void close(Duration timeout);
   void finish(const Outcome& reason);
   void change_state(State state, Outcome reason);
   [[nodiscard]] bool is_current(ConnectionId connection) const;
+  [[nodiscard]] bool is_sure_of_session() const;
   [[nodiscard]] Outcome unavailability() const;
+
+  // read_only.cpp
+  void take_read_only_greeting(const wire::ConnectResponse& response);
+  void open_read_only(const wire::ConnectResponse& response);
+  void hear_scout(BytesView bytes);
+  void leave_read_only(const Outcome& reason);
 
   // calls.cpp
   CallId submit(const Request& request, const CallOptions& options, std::string_view chroot,
@@ -87,6 +98,7 @@ class Client::Parts {
   const Environment environment_;
   Instant now_;
   Effects effects_;
+  Counts counts_;
 
   Session session_;
   Bytes password_;
@@ -99,6 +111,7 @@ class Client::Parts {
   Link link_;
   ConnectionId last_connection_{};
   Dialer dialer_;
+  Scout scout_;
   Heartbeats heartbeats_;
   CallQueue calls_;
   CallId last_call_{};

@@ -37,6 +37,7 @@ Words words_for(Status status) {
     case Status::history_lost: return {"history_lost", "the cluster's history has gone backwards"};
     case Status::queue_full: return {"queue_full", "too many calls are unanswered"};
     case Status::internal_error: return {"internal_error", "a fault in Covey"};
+    case Status::read_only: return {"read_only", "the server has no quorum, and serves only reads"};
     case Status::outcome_unknown: return {"outcome_unknown", "it may or may not have been applied"};
   }
   return {"unknown", "an unknown status"};
@@ -74,6 +75,7 @@ Status status_of(wire::Error error) {
     case Error::session_expired:
     case Error::session_moved:
     case Error::unknown_session: return Status::session_expired;
+    case Error::not_read_only: return Status::read_only;
     case Error::data_inconsistency: return Status::outcome_unknown;  // See wire/README.md.
     default: return Status::server_error;
   }

@@ -42,6 +42,7 @@ enum class Status : std::int32_t {
   history_lost = 56,  // The cluster is behind what this client has seen.
   queue_full = 57,
   internal_error = 58,
+  read_only = 59,  // The call needs a quorum, and the client's server has none.
 
   // A write was sent and its answer never came. It may have been applied, or may yet be.
   outcome_unknown = 100,

@@ -41,6 +41,7 @@ class Watches {
   void ask_to_read_again();
 
   [[nodiscard]] std::size_t size() const { return watchers_.size() + paths_.size(); }
+  [[nodiscard]] std::size_t paths() const { return paths_.size(); }
 
  private:
   struct Watch {

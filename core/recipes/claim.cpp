@@ -179,7 +179,7 @@ bool Claim::numbers_are_used_up() const {
 
 // Lets the queue drain, then replaces the parent with a copy, whose counter starts at zero.
 Task<> Claim::renew_parent() {
-  while (!job_.stopped()) {
+  while (!job_.stopped() && job_.connected()) {
     const Job::Answer listing = job_.ask_and_watch(op::GetChildren{parent_});
     const Job::Answer reading = job_.ask(op::GetData{parent_});
     const Job::Answer reading_acl = job_.ask(op::GetAcl{parent_});

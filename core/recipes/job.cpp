@@ -23,6 +23,7 @@ bool was_interrupted(const Outcome& outcome) {
     case Status::unavailable:
     case Status::session_expired:
     case Status::history_lost:
+    case Status::read_only:
     case Status::cancelled: return true;
     default: return false;
   }
@@ -132,6 +133,12 @@ Job::Signal Job::change_by(std::string what_it_waits_for) {
 
 Task<> Job::await_connection() {
   while (!stopped() && !connected()) {
+    co_await change();
+  }
+}
+
+Task<> Job::await_any_server() {
+  while (!stopped() && !connected() && client().session().state != State::read_only) {
     co_await change();
   }
 }

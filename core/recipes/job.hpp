@@ -84,6 +84,8 @@ class Job : public std::enable_shared_from_this<Job> {
   Signal any_change() { return {*this, signalled_}; }
   // Until the client is connected, or the job is stopped.
   Task<> await_connection();
+  // The same, but a read-only server will do.
+  Task<> await_any_server();
   // Before repeating a call that failed this way while tidying up. False if the session has gone.
   Task<bool> recover(Status failure, SessionId session);
   void wake_after(Duration delay);

@@ -113,8 +113,9 @@ Task<> ConfigWrite::run() {
       succeed();
       co_return;
     }
-    if (reply.status == Status::outcome_unknown) {
-      fail(reply);  // Writing again could undo a later value.
+    // After an unknown outcome, writing again could undo a later value.
+    if (reply.status == Status::outcome_unknown || reply.status == Status::read_only) {
+      fail(reply);
     } else if (reply.status != Status::no_node && reply.status != Status::node_exists &&
                reply.status != Status::bad_version) {
       fail_unless_interrupted(reply);

@@ -14,11 +14,11 @@ constexpr Milliseconds kRetryPause{1000};
 
 Task<> Viewer::run() {
   while (!stopped()) {
-    co_await await_connection();
+    co_await await_any_server();
     if (stopped()) {
       break;
     }
-    cut_off_ = false;
+    cut_off_ = !connected();
     const Outcome outcome = co_await refresh();
     if (stopped()) {
       break;

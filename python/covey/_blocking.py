@@ -28,6 +28,7 @@ def connect(servers: str, **options: Unpack[Options]) -> Client:
         credentials: identities, such as [("digest", "user:password")].
         default_acl: for nodes made without one, the recipes' included. By default it is open.
         shuffle_servers=True: with False, the servers are tried in the order given.
+        allow_read_only=False: while no server gives a session, read from one that has no quorum.
         max_request_bytes, max_reply_bytes, max_queued_bytes: see covey.h.
         tls=False: use TLS. Any of the files below turns it on.
         tls_ca_file: the authorities to trust, in place of the system's.

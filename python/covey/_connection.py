@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     credentials: Iterable[tuple[str, str | bytes]]
     default_acl: Iterable[Acl]
     shuffle_servers: bool
+    allow_read_only: bool
     max_request_bytes: int
     max_reply_bytes: int
     max_queued_bytes: int
@@ -89,7 +90,7 @@ def _native_options(options: Options) -> _native.Options:
             if not isinstance(value, int | float) or not 0 <= value < 2**21:
                 raise BadArguments(f"{name} must be from 0 to {2**21 - 1} seconds, not {value!r}")
             native.set(f"{name}_ms", str(_native.milliseconds(value)))
-        elif name.startswith(("max_", "shuffle_")) or name == "tls":
+        elif name.startswith(("max_", "shuffle_", "allow_")) or name == "tls":
             native.set(name, str(value).lower())
         elif name.startswith("tls_"):
             native.set(name, os.fspath(cast("str", value)))

@@ -65,6 +65,10 @@ class Unavailable(CoveyError, ConnectionError):
     """The call was not applied, because no server could take it. It is safe to retry."""
 
 
+class ReadOnly(Unavailable):
+    """The call needs a quorum, and the client is reading from a server that has none."""
+
+
 class SessionExpired(CoveyError):
     """The session ended before the call was applied. The client opens a new one by itself."""
 
@@ -112,6 +116,7 @@ BY_STATUS: dict[str, type[CoveyError]] = {
     "timeout": Timeout,
     "unavailable": Unavailable,
     "queue_full": Unavailable,
+    "read_only": ReadOnly,
     "session_expired": SessionExpired,
     "history_lost": HistoryLost,
     "outcome_unknown": OutcomeUnknown,

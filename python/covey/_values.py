@@ -87,7 +87,7 @@ class Event:
 
 
 class State(enum.Enum):
-    """Where a client stands. While SUSPENDED its holds are still good; once LOST they are not."""
+    """Where a client stands. Its holds are good only while it is CONNECTED or SUSPENDED."""
 
     CONNECTING = 0
     CONNECTED = 1
@@ -96,6 +96,7 @@ class State(enum.Enum):
     EXPIRED = 4
     HISTORY_LOST = 5
     CLOSED = 6
+    READ_ONLY = 7
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Iterable
 from types import MappingProxyType
 from typing import TypeVar
 
 from covey import _native
 from covey._connection import Connection, secret_bytes
-from covey._errors import BadArguments, Conflict, NoNode
+from covey._errors import BadArguments, NoNode
 from covey._flavours import operation
 from covey._recipes import HoldBase, HoldT, fence_of
 from covey._runner import Watch, require_callable
@@ -149,11 +148,9 @@ class ClientBase:
         recursive: bool = False,
         fence: HoldBase | None = None,
     ) -> None:
-        """Delete a node. `recursive` first deletes its descendants, one by one."""
+        """Delete a node. `recursive` first deletes its descendants, and is not atomic."""
         hold = fence_of(fence, self._connection)
-        if recursive:
-            await self._delete_descendants(path, version, hold)
-        await self._result(self._native.delete(path, _version(version), hold))
+        await self._result(self._native.delete(path, _version(version), recursive, hold))
 
     @operation
     async def watch(self, path: str, callback: OnEvent, *, recursive: bool = False) -> Watch:
@@ -257,24 +254,6 @@ class ClientBase:
         except BaseException:
             watch.close()
             raise
-
-    async def _delete_descendants(
-        self, root: str, version: int | None, fence: _native.Hold | None
-    ) -> None:
-        if version is not None:
-            found = (await self._result(self._native.get(root, None))).stat.version
-            if found != version:
-                raise Conflict(f"delete {root!r}: the node has version {found}, not {version}")
-        if root == "/":
-            raise BadArguments("the root cannot be deleted")
-        branch = [root]
-        for parent in branch:
-            with contextlib.suppress(NoNode):
-                names = await self._result(self._native.children(parent, None))
-                branch.extend(f"{parent}/{name}" for name in names)
-        for path in reversed(branch[1:]):
-            with contextlib.suppress(NoNode):
-                await self._result(self._native.delete(path, _native.ANY_VERSION, fence))
 
 
 class TransactionBase:

@@ -51,6 +51,41 @@ static void a_cluster_survives_each_fault(void) {
   EQUAL(-1, kill(pid, 0));
 }
 
+static void a_client_may_read_from_a_server_without_a_quorum(void) {
+  covey_options* options = NULL;
+  covey_cluster* cluster = NULL;
+  OK(covey_options_create(&options));
+  OK(covey_options_add_setting(options, "readonlymode.enabled", "true"));
+  OK(covey_options_add_setting(options, "leaderlessGraceMs", "100"));
+  OK(covey_cluster_start(options, PATIENCE_MS, &cluster, NULL));
+  covey_options_release(options);
+
+  covey_client* client = NULL;
+  OK(covey_options_create(&options));
+  OK(covey_options_set(options, "allow_read_only", "true"));
+  OK(covey_client_open(covey_cluster_address(cluster, 1), options, &client));
+  covey_options_release(options);
+  OK(create(client, "/mine", "yes", COVEY_CREATE_EPHEMERAL));
+  covey_hold* hold = lock(client, "/job");
+
+  OK(covey_cluster_kill(cluster, 2, NULL));
+  OK(covey_cluster_kill(cluster, 3, NULL));
+  EVENTUALLY(covey_client_state(client) == COVEY_STATE_READ_ONLY);
+  EQUAL(COVEY_LOCK_LOST, covey_hold_check(hold));
+  EQUAL(COVEY_READ_ONLY, create(client, "/new", "", 0));
+  SAME("yes", covey_result_data(RESULT(covey_client_get(client, SIZED("/mine"), NULL, NOW)), NULL));
+
+  OK(covey_cluster_restart(cluster, 2, PATIENCE_MS, NULL));
+  EVENTUALLY(covey_client_state(client) == COVEY_STATE_CONNECTED);
+  SAME("yes", data_of(client, "/mine"));
+  EQUAL(1, covey_client_count(client, COVEY_COUNT_SESSIONS));
+  CHECK(covey_client_count(client, COVEY_COUNT_CONNECTIONS) >= 3);
+  EQUAL(0, covey_client_count(client, -1));
+  covey_hold_release(hold);
+  covey_client_close(client);
+  covey_cluster_stop(cluster);
+}
+
 static void* wait_for_a_leader(void* cluster) {
   int32_t leader = 0;
   EQUAL(COVEY_CLOSED, covey_cluster_leader(cluster, COVEY_FOREVER, &leader, NULL));
@@ -188,6 +223,7 @@ static void embedded_members_form_an_ensemble(void) {
 
 int main(void) {
   RUN(a_cluster_survives_each_fault);
+  RUN(a_client_may_read_from_a_server_without_a_quorum);
   RUN(stopping_a_cluster_ends_its_waits);
   RUN(a_failed_launch_says_why);
   RUN(an_embedded_server_keeps_its_data);

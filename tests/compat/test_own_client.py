@@ -1,5 +1,10 @@
 """Covey's own client with TLS, SASL and reconfig, against Covey and against ZooKeeper."""
 
+import socket
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
 import pytest
 
 import covey
@@ -92,3 +97,37 @@ def test_tls_verifies_the_server_and_says_why_it_failed(site, authority):
         site.standalone(*settings)
         client.create("/after-a-restart")
         assert client.session_id == session
+
+
+def test_the_end_of_tls_ends_the_connection_though_tcp_stays_open(authority):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(authority.issue("server"))
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        options = {"tls_ca_file": authority.certificate, "session_timeout": 20, "timeout": 2}
+        attempt = pool.submit(covey.connect, address, **options)
+        with context.wrap_socket(listener.accept()[0], server_side=True) as secure:
+            secure.recv(1024)
+            secure.setblocking(False)
+            with suppress(OSError):  # The client's own close_notify does not matter.
+                secure.unwrap()
+            with pytest.raises(covey.Unavailable, match="it closed the connection"):
+                attempt.result()
+
+
+def test_read_only_mode_of_zookeeper(site):
+    command = ensemble.zookeeper(*ensemble.QUICK_JVM, "-Dreadonlymode.enabled=true")
+    settings = [*site.lines(1, 2, 3), "initLimit=10", "syncLimit=5", "tickTime=2000"]
+    settings += ["localSessionsEnabled=true", "localSessionsUpgradingEnabled=true"]
+    settings += ["admin.enableServer=false"]
+    alone = site.launch(1, *settings, command=command)
+
+    with covey.connect(alone.address, allow_read_only=True, timeout=60) as client:
+        assert client.state is covey.State.READ_ONLY
+        assert client.children("/") == ["zookeeper"]
+        with pytest.raises(covey.ReadOnly):
+            client.sync()
+
+        site.launch(2, *settings, command=command)
+        wait_for(lambda: client.state is covey.State.CONNECTED, timeout=60)
+        assert client.create("/a") == "/a"

@@ -35,6 +35,17 @@ def test_children_come_in_pages(client):
         client.children_page("/p", limit=-1)
 
 
+def test_a_listing_over_the_reply_limit_harms_nothing_and_comes_in_pages(connect):
+    client = connect(max_reply_bytes=4096)
+    session, names = client.session_id, [letter * 1000 for letter in "abcde"]
+    for name in names:
+        client.create(f"/{name}", ephemeral=True)
+    with pytest.raises(covey.TooLarge, match="4096"):
+        client.children("/")
+    assert client.children_page("/", limit=3) + client.children_page("/", after=names[2]) == names
+    assert client.session_id == session
+
+
 def test_each_refusal_has_its_own_error(client):
     client.create("/a/b", ephemeral=True, parents=True)
     for error, call in [
@@ -69,6 +80,22 @@ def test_recursive_delete_takes_only_its_branch(client):
         client.create(path, parents=True)
     client.delete("/a", recursive=True)
     assert client.children("/") == ["ab"]
+
+
+def test_a_recursive_delete_that_is_refused_says_why(client):
+    client.create("/a/kept/b", parents=True)
+    for error, path, options in [
+        (covey.Conflict, "/a", {"version": 7}),
+        (covey.NoNode, "/missing", {}),
+        (covey.BadArguments, "/", {}),
+        (covey.BadArguments, "/a/", {}),
+    ]:
+        with pytest.raises(error):
+            client.delete(path, recursive=True, **options)
+    client.set_acl("/a/kept", [covey.Acl.anyone(covey.Permission.READ)])
+    with pytest.raises(covey.NoAuth, match="/a/kept/b"):
+        client.delete("/a", recursive=True)
+    assert client.count_descendants("/a") == 2
 
 
 def test_a_transaction_is_all_or_nothing(client):

@@ -36,28 +36,31 @@ std::string describe(const error_code& error) {
   return error == asio::error::eof ? "it closed the connection" : lower_case(error.message());
 }
 
-}  // namespace
-
-class Transport::Loop : public std::enable_shared_from_this<Loop> {
- public:
-  explicit Loop(TakeTurn take_turn) : take_turn_(std::move(take_turn)) {}
-
-  void use_tls(std::shared_ptr<const CertificateTls> tls) { tls_ = std::move(tls); }
-
-  void run_one(std::chrono::steady_clock::time_point deadline) { io_.run_one_until(deadline); }
+// What a client's sockets share. A name lookup may outlive it.
+struct Hub : std::enable_shared_from_this<Hub> {
+  explicit Hub(Transport::TakeTurn take) : take_turn(std::move(take)) {}
 
   void request_turn() {
-    asio::post(io_, [this] { take_turn_([](Client&) {}); });
+    asio::post(io, [this] { take_turn([](Client&) {}); });
   }
 
-  void perform(const client::Effects& effects) {
+  Transport::TakeTurn take_turn;
+  asio::io_context io{1};
+  std::shared_ptr<const CertificateTls> tls;
+};
+
+// One connection after another.
+class Line {
+ public:
+  explicit Line(Hub& hub) : hub_(hub) {}
+
+  void perform(const client::SocketEffects& effects) {
     if (effects.close == connection_) {
       hang_up();
     }
     if (effects.dial) {
       dial(*effects.dial);
     }
-    wake_by(effects.next_turn);
   }
 
   void write(Client& client) {
@@ -71,27 +74,29 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
     }
   }
 
-  void stop() {
-    hang_up();
-    io_.stop();
+  void hang_up() {
+    connection_ = {};
+    writable_ = false;
+    session_.reset();
+    close_socket();
   }
 
  private:
   // Makes a handler that runs during a turn, unless its connection has been given up by then.
   template <typename Step>
   struct InTurn {
-    Loop* loop;
+    Line* line;
     ConnectionId connection;
     Step step;
 
     template <typename... Results>
     void operator()(Results... results) {
       const auto report = [&](Client& client) {
-        if (loop->connection_ == connection) {
+        if (line->connection_ == connection) {
           step(client, results...);
         }
       };
-      loop->take_turn_(std::cref(report));
+      line->hub_.take_turn(std::cref(report));
     }
   };
   template <typename Step>
@@ -134,7 +139,7 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
 
   void mark_sent(Client& client, std::size_t bytes) {
     if (bytes > 0 && client.sent(connection_, bytes)) {
-      request_turn();
+      hub_.request_turn();
     }
   }
 
@@ -147,8 +152,8 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
     if (is_name) {
       look_up(dial.address);
     } else {
-      asio::post(io_, in_turn([this, only = tcp::endpoint(address, dial.address.port)](
-                                  Client& client) { connect(client, {only}, {}); }));
+      asio::post(hub_.io, in_turn([this, only = tcp::endpoint(address, dial.address.port)](
+                                      Client& client) { connect(client, {only}, {}); }));
     }
   }
 
@@ -157,11 +162,11 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
   void look_up(const client::Address& address) {
     const auto found = in_turn([this](Client& client, const Endpoints& endpoints,
                                       error_code error) { connect(client, endpoints, error); });
-    auto lookup = [address, found, weak = weak_from_this()] {
+    auto lookup = [address, found, weak = hub_.weak_from_this()] {
       error_code error;
       const Endpoints endpoints = resolve(address, error);
-      if (const auto self = weak.lock()) {
-        asio::post(self->io_,
+      if (const auto hub = weak.lock()) {
+        asio::post(hub->io,
                    [handler = found, endpoints, error]() mutable { handler(endpoints, error); });
       }
     };
@@ -169,7 +174,7 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
       start_quiet_thread(std::move(lookup)).detach();
     } catch (const std::system_error& no_thread) {
       const error_code error(no_thread.code().value(), boost::system::generic_category());
-      asio::post(io_, in_turn([this, error](Client& client) { lose(client, error); }));
+      asio::post(hub_.io, in_turn([this, error](Client& client) { lose(client, error); }));
     }
   }
 
@@ -218,7 +223,7 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
 
   void begin(Client& client) {
     writable_ = true;
-    session_ = tls_ ? tls_->dial(host_) : nullptr;
+    session_ = hub_.tls ? hub_.tls->dial(host_) : nullptr;
     client.connected(connection_);
     receive(client, {});  // Begins the handshake, if there is one.
   }
@@ -237,6 +242,10 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
         for (BytesView plain; !(plain = session_->read(input_)).empty();) {
           client.receive(connection_, plain);
         }
+        if (session_->input_ended()) {
+          lose(client, asio::error::eof);
+          return;
+        }
       } else if (!input.empty()) {
         client.receive(connection_, input);
       }
@@ -253,19 +262,47 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
     hang_up();
   }
 
-  void hang_up() {
-    connection_ = {};
-    writable_ = false;
-    session_.reset();
-    close_socket();
-  }
-
   void close_socket() {
     if (socket_.is_open()) {
-      close_private_socket(socket_.native_handle(), [this] { socket_ = tcp::socket(io_); });
+      close_private_socket(socket_.native_handle(), [this] { socket_ = tcp::socket(hub_.io); });
     }
   }
 
+  Hub& hub_;
+  std::string host_;
+  tcp::socket socket_{hub_.io};
+  std::unique_ptr<TlsSession> session_;
+  ConnectionId connection_{};
+  bool writable_ = false;
+  std::array<char, kReadBytes> input_;
+};
+
+}  // namespace
+
+class Transport::Loop {
+ public:
+  explicit Loop(TakeTurn take_turn) : hub_(std::make_shared<Hub>(std::move(take_turn))) {}
+
+  Hub& hub() { return *hub_; }
+
+  void perform(const client::Effects& effects) {
+    session_.perform(effects);
+    scout_.perform(effects.scout);
+    wake_by(effects.next_turn);
+  }
+
+  void write(Client& client) {
+    session_.write(client);
+    scout_.write(client);
+  }
+
+  void stop() {
+    session_.hang_up();
+    scout_.hang_up();
+    hub_->io.stop();
+  }
+
+ private:
   // Most turns only push the next one further away. Waking early then is cheaper than re-arming.
   void wake_by(Instant due) {
     if (due >= alarm_) {
@@ -276,40 +313,33 @@ class Transport::Loop : public std::enable_shared_from_this<Loop> {
     timer_.expires_after(alarm_ - current);
     timer_.async_wait([this](error_code rearmed) {
       if (!rearmed) {
-        take_turn_([this](Client&) { alarm_ = kNever; });
+        hub_->take_turn([this](Client&) { alarm_ = kNever; });
       }
     });
   }
 
-  TakeTurn take_turn_;
-  asio::io_context io_{1};
-  asio::executor_work_guard<asio::io_context::executor_type> never_idle_{io_.get_executor()};
-  asio::steady_timer timer_{io_};
+  std::shared_ptr<Hub> hub_;
+  asio::executor_work_guard<asio::io_context::executor_type> never_idle_{hub_->io.get_executor()};
+  asio::steady_timer timer_{hub_->io};
   Instant alarm_ = kNever;
-
-  std::shared_ptr<const CertificateTls> tls_;
-  std::string host_;
-  tcp::socket socket_{io_};
-  std::unique_ptr<TlsSession> session_;
-  ConnectionId connection_{};
-  bool writable_ = false;
-  std::array<char, kReadBytes> input_;
+  Line session_{*hub_};
+  Line scout_{*hub_};
 };
 
-Transport::Transport(TakeTurn take_turn) : loop_(std::make_shared<Loop>(std::move(take_turn))) {}
+Transport::Transport(TakeTurn take_turn) : loop_(std::make_unique<Loop>(std::move(take_turn))) {}
 
 Transport::~Transport() = default;
 
 void Transport::use_tls(std::shared_ptr<const CertificateTls> tls) {
-  loop_->use_tls(std::move(tls));
+  loop_->hub().tls = std::move(tls);
 }
 
 void Transport::run_one(std::chrono::steady_clock::time_point deadline) {
-  loop_->run_one(deadline);
+  loop_->hub().io.run_one_until(deadline);
 }
 
 void Transport::request_turn() {
-  loop_->request_turn();
+  loop_->hub().request_turn();
 }
 
 void Transport::perform(const client::Effects& effects) {

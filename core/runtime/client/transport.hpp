@@ -10,7 +10,7 @@ namespace covey::runtime {
 
 class CertificateTls;
 
-// A client's socket, name lookups and timer, on an event loop that has no thread of its own.
+// A client's sockets, name lookups and timer, on an event loop that has no thread of its own.
 class Transport {
  public:
   // Must run `report` during a turn of the client, or drop it if the client is gone.
@@ -35,7 +35,7 @@ class Transport {
 
  private:
   class Loop;
-  std::shared_ptr<Loop> loop_;
+  std::unique_ptr<Loop> loop_;
 };
 
 }  // namespace covey::runtime

@@ -242,8 +242,8 @@ TEST(Watches, AnInterruptedRestorationStartsAgainFromTheSameZxid) {
   Script script;
   script.accept();
   const WatcherId watcher = script.client().add_watcher([](const auto&) {});
-  for (const char letter : {'a', 'b'}) {
-    script.submit(op::Exists{"/" + Bytes(100 * kKiB, letter)}, {.watcher = watcher});
+  for (const char letter : {'a', 'b', 'c'}) {
+    script.submit(op::Exists{"/" + Bytes(50 * kKiB, letter)}, {.watcher = watcher});
     script.reply(script.request(), Error::ok, 5, kStat);
   }
   script.hang_up();

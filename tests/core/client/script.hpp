@@ -42,6 +42,9 @@ class Script {
       dial_times.push_back(now_);
       wire_.clear();
     }
+    if (effects.scout.dial) {
+      scoutings.push_back(*effects.scout.dial);
+    }
     wire_ += client_.output(connection());
     if (client_.sent(connection(), client_.output(connection()).size())) {
       turn();
@@ -60,15 +63,15 @@ class Script {
 
   // Answers the latest dial with a session, or with a timeout of 0 for none.
   void accept(std::optional<wire::Extensions> extensions = kCovey, std::int32_t timeout_ms = 10'000,
-              SessionId session = kSession) {
+              SessionId session = kSession, bool read_only = false) {
     turn([&] { client_.connected(connection()); });
     BytesView unread = wire_;
     greeting_ = *wire::take_frame(unread);
     wire_.clear();
     extended_ = extensions.has_value();
     Bytes frame;
-    wire::write_frame(
-        frame, wire::ConnectResponse{timeout_ms, session, "0123456789abcdef", false, extensions});
+    wire::write_frame(frame, wire::ConnectResponse{timeout_ms, session, "0123456789abcdef",
+                                                   read_only, extensions});
     feed(frame);
   }
 
@@ -132,6 +135,7 @@ class Script {
 
   std::vector<Dial> dials;
   std::vector<Instant> dial_times;
+  std::vector<Dial> scoutings;
   std::vector<Sent> pings;
   CallId last_call{};
 
