@@ -43,6 +43,16 @@ public sealed class AsyncWrites permits AsyncClient {
     return connection.submit(znodes.delete(path, version));
   }
 
+  /** As {@link Writes#deleteRecursively(String)}. Later calls may overtake its steps. */
+  public CompletableFuture<Void> deleteRecursively(String path) {
+    return deleteRecursively(path, Covey.ANY_VERSION);
+  }
+
+  /** As {@link Writes#deleteRecursively(String, int)}. */
+  public CompletableFuture<Void> deleteRecursively(String path, int version) {
+    return connection.submit(znodes.deleteRecursively(path, version));
+  }
+
   /** As {@link Writes#transaction(List)}. */
   public CompletableFuture<List<OpResult>> transaction(Op... operations) {
     return transaction(List.of(operations));

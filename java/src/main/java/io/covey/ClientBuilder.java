@@ -22,9 +22,12 @@ public final class ClientBuilder {
   private Duration connectTimeout = Duration.ofSeconds(15);
   private List<Acl> defaultAcl;
   private Executor executor;
+  private String name;
+  private boolean jmx = true;
 
   ClientBuilder(String servers) {
     this.servers = Abi.terminated(servers);
+    name = servers;
   }
 
   /** How long {@link #connect} waits for a session; 15 seconds by default. */
@@ -41,6 +44,25 @@ public final class ClientBuilder {
   /** How long a read or write may take, reconnections included; 15 seconds by default. */
   public ClientBuilder callTimeout(Duration timeout) {
     return option("call_timeout_ms", Abi.optionMillis(timeout));
+  }
+
+  /**
+   * While no server gives a session, reads from one that has no quorum: {@link State#READ_ONLY}.
+   */
+  public ClientBuilder allowReadOnly() {
+    return option("allow_read_only", "true");
+  }
+
+  /** What the client's {@link ClientMXBean} is called; by default, its connection string. */
+  public ClientBuilder name(String name) {
+    this.name = Objects.requireNonNull(name, "name");
+    return this;
+  }
+
+  /** Publishes no {@link ClientMXBean}, so that the JVM need not start its MBean server. */
+  public ClientBuilder withoutJmx() {
+    jmx = false;
+    return this;
   }
 
   /** Adds an identity, such as {@code digest} or {@code sasl} and {@code user:password}. */
@@ -92,6 +114,9 @@ public final class ClientBuilder {
     Connection connection = open();
     long timeout = Abi.millis(connectTimeout);
     try {
+      if (jmx) {
+        connection.publish(name);
+      }
       connection.run(
           Call.waiting(
               (queue, tag, out) ->

@@ -64,10 +64,16 @@ final class Connection {
     return new Completion<>(call, this, executor).start();
   }
 
-  /** The native text lives only as long as the handle. */
   Optional<String> server() {
-    synchronized (teardown.open) {
-      return Optional.ofNullable(Abi.string(Native.covey_client_server(handle)));
+    return Optional.ofNullable(teardown.server());
+  }
+
+  /** The bean must not refer to this object, or a dropped client would never be collected. */
+  void publish(String name) {
+    try {
+      teardown.bean = Beans.publish("Client", name, new ClientBean(handle, teardown::server));
+    } catch (RuntimeException | NoClassDefFoundError e) { // A JVM may lack java.management.
+      Log.LOGGER.log(Level.WARNING, "The client goes on without its MXBean: {0}", e);
     }
   }
 
@@ -95,6 +101,7 @@ final class Connection {
     private final EventLoop[] loops;
     private final Set<Resource> open = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
+    private volatile Subscription bean = () -> {};
 
     Teardown(long handle, EventLoop... loops) {
       this.handle = handle;
@@ -109,11 +116,19 @@ final class Connection {
       }
     }
 
+    /** The native text lives only as long as the handle. */
+    String server() {
+      synchronized (open) {
+        return Abi.string(Native.covey_client_server(handle));
+      }
+    }
+
     synchronized void close() {
       if (closed) {
         return;
       }
       closed = true;
+      bean.close();
       Call.of(this::shutDown).runUninterruptibly();
       // Repeating it puts one last event in each queue, behind everything that is owed.
       for (EventLoop loop : loops) {

@@ -2,6 +2,8 @@ package io.covey;
 
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Objects;
+import javax.net.SocketFactory;
 
 /**
  * Connects to Covey, or to Apache ZooKeeper.
@@ -35,6 +37,19 @@ public final class Covey {
   /** Settings for a client of these servers. */
   public static ClientBuilder builder(String servers) {
     return new ClientBuilder(servers);
+  }
+
+  /**
+   * Publishes a {@link ServerMXBean} for each server of a connection string, until the result is
+   * closed. It needs no session, and asks a server only while someone reads its bean.
+   */
+  public static Subscription publishServers(String servers) {
+    return publishServers(servers, SocketFactory.getDefault());
+  }
+
+  /** The same through other sockets, such as an {@code SSLContext}'s for TLS ports. */
+  public static Subscription publishServers(String servers, SocketFactory sockets) {
+    return ServerBean.publish(servers, Objects.requireNonNull(sockets, "sockets"));
   }
 
   /** The library's version, such as {@code 0.1.0}. */

@@ -28,7 +28,7 @@ public class CoveyException extends RuntimeException {
       case NOT_EMPTY -> new NotEmptyException(message);
       case TOO_LARGE -> new TooLargeException(message);
       case TIMEOUT -> new TimedOutException(message);
-      case UNAVAILABLE -> new UnavailableException(message);
+      case UNAVAILABLE, READ_ONLY -> new UnavailableException(status, message);
       case LOCK_LOST -> new LockLostException(message);
       case CLOSED -> new ClosedException(message);
       case OUTCOME_UNKNOWN -> new OutcomeUnknownException(message);

@@ -15,7 +15,9 @@ public enum State {
   /** The cluster is behind what this client has seen. Calls fail until it has caught up. */
   HISTORY_LOST,
   /** Final. */
-  CLOSED;
+  CLOSED,
+  /** A server without a quorum answers reads, which may be stale. Holds are lost. */
+  READ_ONLY;
 
   /** In the order of COVEY_STATE_*. */
   private static final State[] ALL = values();

@@ -52,6 +52,8 @@ public enum Status {
   QUEUE_FULL(Native.COVEY_QUEUE_FULL),
   /** Memory, threads or descriptors ran out, or the native code cannot run. */
   INTERNAL_ERROR(Native.COVEY_INTERNAL_ERROR),
+  /** The call needs a quorum, and the client is {@link State#READ_ONLY}. */
+  READ_ONLY(Native.COVEY_READ_ONLY),
   /** A server's settings are not valid. */
   BAD_CONFIG(Native.COVEY_BAD_CONFIG),
   /** A launched server could not start, or has failed. */

@@ -1,8 +1,8 @@
 package io.covey;
 
-/** A listener's place on the client's listener thread. */
+/** A listener's place on the client's listener thread, or a group of MXBeans. */
 public interface Subscription extends AutoCloseable {
-  /** Stops the listener. A call to it that has already begun runs to its end. */
+  /** Ends it. A call to the listener that has already begun runs to its end. */
   @Override
   void close();
 }

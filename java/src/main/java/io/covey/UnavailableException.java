@@ -1,10 +1,13 @@
 package io.covey;
 
-/** No server could be reached, and nothing was applied. The message names each one's failure. */
+/**
+ * No server could take the call, and nothing was applied. The message names each one's failure, or
+ * the status is {@link Status#READ_ONLY}.
+ */
 public final class UnavailableException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  UnavailableException(String message) {
-    super(Status.UNAVAILABLE, message);
+  UnavailableException(Status status, String message) {
+    super(status, message);
   }
 }

@@ -58,6 +58,20 @@ public sealed class Writes permits Client {
     connection.run(znodes.delete(path, version));
   }
 
+  /**
+   * Deletes a node and its descendants. It is not atomic: what went before a failure stays deleted.
+   *
+   * @throws NotEmptyException if a node is added to the branch meanwhile
+   */
+  public void deleteRecursively(String path) {
+    deleteRecursively(path, Covey.ANY_VERSION);
+  }
+
+  /** Deletes a node and its descendants if the node has this version. */
+  public void deleteRecursively(String path, int version) {
+    connection.run(znodes.deleteRecursively(path, version));
+  }
+
   /** As {@link #transaction(List)}. */
   public List<OpResult> transaction(Op... operations) {
     return transaction(List.of(operations));

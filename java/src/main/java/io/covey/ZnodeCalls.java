@@ -36,6 +36,13 @@ record ZnodeCalls(Connection connection, Hold fence) {
             Native.covey_client_delete(client(), utf8(path), version, hold(), queue, tag, out));
   }
 
+  Call<Void> deleteRecursively(String path, int version) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_delete_recursively(
+                client(), utf8(path), version, hold(), queue, tag, out));
+  }
+
   Call<List<OpResult>> transaction(List<Op> operations) {
     return Call.of(
         (queue, tag, out) -> {

@@ -69,6 +69,25 @@ class ZnodeTest {
   }
 
   @Test
+  void deletesABranchAndNothingElse(Client client) {
+    client.create("/ab");
+    IntStream.range(0, 700)
+        .mapToObj(i -> client.async().create("/a/" + i + "/leaf", PARENTS))
+        .toList()
+        .forEach(CompletableFuture::join);
+    assertThrows(ConflictException.class, () -> client.deleteRecursively("/a", 7));
+    assertThrows(IllegalArgumentException.class, () -> client.deleteRecursively("/"));
+    assertEquals(1400, client.countDescendants("/a"));
+
+    client.async().deleteRecursively("/a/0").join();
+    try (Hold hold = client.lock("/ab", Support.PATIENCE)) {
+      client.fenced(hold).deleteRecursively("/a", 0);
+    }
+    assertEquals(List.of("ab", "zookeeper"), client.children("/"));
+    assertThrows(NoNodeException.class, () -> client.deleteRecursively("/a"));
+  }
+
+  @Test
   void ephemeralNodesGoWithTheClient(Client owner, Client other) {
     assertEquals("/q/n-0000000000", owner.create("/q/n-", EPHEMERAL, SEQUENTIAL, PARENTS));
     assertEquals(List.of("/q/n-0000000000"), owner.ephemerals("/q"));

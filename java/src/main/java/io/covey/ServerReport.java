@@ -1,0 +1,96 @@
+package io.covey;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.net.SocketFactory;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+
+/** One server's answers to {@code srvr} and {@code mntr}, fetched when somebody looks. */
+final class ServerReport {
+  static final String PROBLEM = "problem";
+
+  private static final Pattern ADDRESS =
+      Pattern.compile("(?:\\[([^\\]\\s]+)]|([^\\[\\]:;\\s]+))(?::([1-9]\\d{0,4}))?");
+  private static final Pattern FACT =
+      Pattern.compile("^([^:\t\n]+)(?:: |\t)(.*)$", Pattern.MULTILINE);
+  private static final int DEFAULT_PORT = 2181;
+  private static final int TIMEOUT_MILLIS = 2000;
+  private static final int MAX_ANSWER_BYTES = 1 << 20;
+
+  /** So that one look at every attribute asks the server once. */
+  private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final InetSocketAddress address;
+  private final SocketFactory sockets;
+  private Map<String, String> facts;
+  private long fetched;
+
+  ServerReport(String server, SocketFactory sockets) {
+    Matcher parts = ADDRESS.matcher(server);
+    if (!parts.matches()) {
+      throw new IllegalArgumentException(
+          '"' + server + "\" is not a server: write host:port or [IPv6]:port");
+    }
+    String host = parts.group(1) != null ? parts.group(1) : parts.group(2);
+    int port = parts.group(3) != null ? Integer.parseInt(parts.group(3)) : DEFAULT_PORT;
+    address = InetSocketAddress.createUnresolved(host, port);
+    this.sockets = sockets;
+  }
+
+  /** By the keys of both words. There is always a {@code Mode}. */
+  synchronized Map<String, String> facts() {
+    if (facts == null || System.nanoTime() - fetched > FRESH_NANOS) {
+      facts = fetch();
+      fetched = System.nanoTime();
+    }
+    return facts;
+  }
+
+  private Map<String, String> fetch() {
+    Map<String, String> found = new HashMap<>(Map.of("Mode", "unreachable"));
+    try {
+      if (ask("srvr", "Zxid", found)) {
+        ask("mntr", "zk_version", found);
+      } else if (found.get(PROBLEM).contains("not currently serving")) {
+        found.put("Mode", "not serving");
+      }
+    } catch (IOException e) {
+      found.put(PROBLEM, e.toString());
+    }
+    return found;
+  }
+
+  /** An answer without the expected key is a refusal, and its first line the problem. */
+  private boolean ask(String word, String expected, Map<String, String> found) throws IOException {
+    String answer = exchange(word);
+    FACT.matcher(answer).results().forEach(fact -> found.put(fact.group(1), fact.group(2)));
+    if (!found.containsKey(expected)) {
+      found.put(PROBLEM, answer.lines().findFirst().orElse("It did not answer " + word));
+    }
+    return found.containsKey(expected);
+  }
+
+  private String exchange(String word) throws IOException {
+    try (Socket socket = sockets.createSocket()) {
+      if (socket instanceof SSLSocket secure) {
+        SSLParameters parameters = secure.getSSLParameters();
+        parameters.setEndpointIdentificationAlgorithm("HTTPS"); // Checks the host's name.
+        secure.setSSLParameters(parameters);
+      }
+      socket.setSoTimeout(TIMEOUT_MILLIS);
+      socket.connect(
+          new InetSocketAddress(address.getHostString(), address.getPort()), TIMEOUT_MILLIS);
+      socket.getOutputStream().write(word.getBytes(UTF_8));
+      return new String(socket.getInputStream().readNBytes(MAX_ANSWER_BYTES), UTF_8);
+    }
+  }
+}
