@@ -1,8 +1,6 @@
 #include "tests/sim/fake_disk.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <set>
 #include <utility>
 
@@ -10,111 +8,92 @@
 #include "core/base/text.hpp"
 
 namespace covey::sim {
-namespace {
 
-constexpr std::size_t kSectorBytes = FakeDisk::kSectorBytes;
-using Sector = std::array<char, kSectorBytes>;
-constexpr Sector kZeroSector{};
-
-bool is_zero(BytesView part_of_sector) {
-  return std::memcmp(part_of_sector.data(), kZeroSector.data(), part_of_sector.size()) == 0;
-}
-
-}  // namespace
-
-// One file, whatever its name. Sectors that have only ever held zeros take no memory.
+// One file, whatever its name.
 class FakeDisk::Contents {
  public:
-  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
 
   [[nodiscard]] Bytes read(std::uint64_t offset, std::size_t bytes) const {
-    Bytes result(offset < size_ ? std::min<std::uint64_t>(bytes, size_ - offset) : 0, '\0');
-    const std::uint64_t end = offset + result.size();
-    for (auto at = sectors_.lower_bound(offset / kSectorBytes);
-         !result.empty() && at != sectors_.end() && at->first * kSectorBytes < end; ++at) {
-      const std::uint64_t start = at->first * kSectorBytes;
-      const std::uint64_t from = std::max(start, offset);
-      std::memcpy(&result[from - offset], &at->second[from - start],
-                  std::min(start + kSectorBytes, end) - from);
-    }
-    return result;
+    return offset < size() ? bytes_.substr(offset, bytes) : Bytes{};
   }
 
   void write(std::uint64_t offset, BytesView bytes) {
-    if (!bytes.empty() && offset + bytes.size() > size_) {
-      earlier_sizes_.push_back(std::exchange(size_, offset + bytes.size()));
+    if (bytes.empty()) {
+      return;
     }
-    while (!bytes.empty()) {
-      const std::uint64_t index = offset / kSectorBytes;
-      const BytesView part = bytes.substr(0, kSectorBytes - (offset % kSectorBytes));
-      if (!is_zero(part) || sectors_.contains(index)) {
-        Sector& sector = sectors_[index];
-        earlier_sectors_[index].push_back(sector);
-        std::memcpy(&sector[offset % kSectorBytes], part.data(), part.size());
-      }
-      offset += part.size();
-      bytes.remove_prefix(part.size());
-    }
+    unsynced_.push_back({offset, offset + bytes.size(), size(), read(offset, bytes.size())});
+    bytes_.resize(std::max(size(), offset));
+    bytes_.replace(offset, bytes.size(), bytes);
   }
 
-  void sync() {
-    earlier_sectors_.clear();
-    earlier_sizes_.clear();
-  }
+  void sync() { unsynced_.clear(); }
 
   void settle(Random& random, std::uint64_t kept_percent) {
-    const auto maybe_revert = [&](auto& value, auto& earlier) {
-      if (random.below(100) >= kept_percent) {
-        value = kept_percent == 0 ? earlier.front() : random.pick(earlier);
+    const auto maybe_revert = [&](auto value, const auto& earlier) {
+      if (earlier.empty() || random.below(100) < kept_percent) {
+        return value;
       }
+      return kept_percent == 0 ? earlier.back() : random.pick(earlier);
     };
-    for (auto& [index, earlier] : earlier_sectors_) {
-      maybe_revert(sectors_[index], earlier);
+    const Past past = undo_writes();
+    for (const auto& [start, versions] : past.sectors) {
+      const Bytes sector = maybe_revert(read(start, kSectorBytes), versions);
+      bytes_.replace(start, sector.size(), sector);
     }
-    if (!earlier_sizes_.empty()) {
-      maybe_revert(size_, earlier_sizes_);
-      zero_past_end();
-    }
+    bytes_.resize(maybe_revert(size(), past.sizes));
     sync();
   }
 
   void flip_bit(std::uint64_t bit) {
     const std::uint64_t offset = bit / 8;
-    check(offset < size_, "the flipped bit is inside the file");
-    const auto flip = [&](Sector& sector) {
-      char& byte = sector[offset % kSectorBytes];
+    check(offset < size(), "the flipped bit is inside the file");
+    const auto flip = [&](char& byte) {
       byte = static_cast<char>(static_cast<unsigned char>(byte) ^ (1U << (bit % 8)));
     };
-    flip(sectors_[offset / kSectorBytes]);
-    if (auto at = earlier_sectors_.find(offset / kSectorBytes); at != earlier_sectors_.end()) {
-      std::ranges::for_each(at->second, flip);
-    }
-  }
-
-  [[nodiscard]] std::uint64_t written_bytes() const {
-    std::uint64_t end = 0;
-    for (const auto& [index, sector] : sectors_) {
-      const std::size_t last = BytesView{sector.data(), sector.size()}.find_last_not_of('\0');
-      if (last != BytesView::npos) {
-        end = (index * kSectorBytes) + last + 1;
+    flip(bytes_[offset]);
+    for (Write& write : unsynced_) {
+      if (offset >= write.start && offset - write.start < write.replaced.size()) {
+        flip(write.replaced[offset - write.start]);
       }
     }
-    return end;
   }
+
+  [[nodiscard]] std::uint64_t written_bytes() const { return bytes_.find_last_not_of('\0') + 1; }
 
  private:
-  void zero_past_end() {
-    sectors_.erase(sectors_.upper_bound(size_ / kSectorBytes), sectors_.end());
-    if (auto last = sectors_.find(size_ / kSectorBytes); last != sectors_.end()) {
-      std::fill(last->second.begin() + (size_ % kSectorBytes), last->second.end(), '\0');
+  struct Write {
+    std::uint64_t start;
+    std::uint64_t end;
+    std::uint64_t earlier_size;
+    Bytes replaced;  // Up to the earlier size.
+  };
+  // What a power cut may go back to. The last of each list is the synced one.
+  struct Past {
+    std::map<std::uint64_t, std::vector<Bytes>> sectors;  // By offset.
+    std::vector<std::uint64_t> sizes;
+  };
+
+  [[nodiscard]] Past undo_writes() const {
+    Past past;
+    Bytes earlier = unsynced_.empty() ? Bytes{} : bytes_;
+    for (auto write = unsynced_.rbegin(); write != unsynced_.rend(); ++write) {
+      Bytes replaced = write->replaced;
+      replaced.resize(write->end - write->start);
+      earlier.replace(write->start, replaced.size(), replaced);
+      for (std::uint64_t start = write->start - (write->start % kSectorBytes); start < write->end;
+           start += kSectorBytes) {
+        past.sectors[start].push_back(earlier.substr(start, kSectorBytes));
+      }
+      if (write->earlier_size < write->end) {
+        past.sizes.push_back(write->earlier_size);
+      }
     }
+    return past;
   }
 
-  std::map<std::uint64_t, Sector> sectors_;
-  std::uint64_t size_ = 0;
-  // What a power cut may go back to. The first of each is the synced one.
-  std::map<std::uint64_t, std::vector<Sector>> earlier_sectors_;
-  std::vector<std::uint64_t> earlier_sizes_;
+  Bytes bytes_;
+  std::vector<Write> unsynced_;
 };
 
 class FakeDisk::OpenFile final : public storage::File {
@@ -124,6 +103,7 @@ class FakeDisk::OpenFile final : public storage::File {
 
   std::uint64_t size() override { return contents_->size(); }
   Bytes read(std::uint64_t offset, std::size_t bytes) override {
+    disk_->begin_read(name_);
     return contents_->read(offset, bytes);
   }
 
@@ -190,12 +170,21 @@ void FakeDisk::remove(const std::string& name) {
 
 void FakeDisk::sync() {
   begin_operation(".", false);
-  synced_entries_ = entries_;
+  for (const NameChange& change : unsynced_changes_) {
+    apply(change, synced_entries_);
+  }
   unsynced_changes_.clear();
 }
 
 void FakeDisk::fail_after(std::uint64_t operations, DiskFault fault) {
-  plan_ = Plan{.first_failure = operations_ + operations, .fault = fault};
+  const std::uint64_t so_far = fault == DiskFault::read_error ? reads_ : operations_;
+  plan_ = Plan{.first_failure = so_far + operations, .fault = fault};
+}
+
+bool FakeDisk::has_unsynced_rename() const {
+  return std::ranges::any_of(unsynced_changes_, [](const NameChange& change) {
+    return !change.from.empty() && !change.to.empty();
+  });
 }
 
 void FakeDisk::cut_power() {
@@ -210,12 +199,17 @@ void FakeDisk::flip_bit(const std::string& name, std::uint64_t bit) {
   existing(name)->flip_bit(bit);
 }
 
+Bytes FakeDisk::peek(const std::string& name, std::uint64_t offset, std::size_t bytes) const {
+  return entries_.contains(name) ? existing(name)->read(offset, bytes) : Bytes{};
+}
+
 std::uint64_t FakeDisk::written_bytes(const std::string& name) const {
   return existing(name)->written_bytes();
 }
 
 void FakeDisk::wipe() {
   synced_entries_.clear();
+  unsynced_changes_.clear();
   lose_unsynced();
 }
 
@@ -252,7 +246,7 @@ void FakeDisk::settle(std::uint64_t kept_percent) {
 void FakeDisk::begin_operation(const std::string& name, bool needs_space) {
   interruption_();
   const std::uint64_t operation = operations_++;
-  if (!plan_ || operation < plan_->first_failure ||
+  if (!plan_ || plan_->fault == DiskFault::read_error || operation < plan_->first_failure ||
       (plan_->fault == DiskFault::full && !needs_space)) {
     return;
   }
@@ -265,6 +259,15 @@ void FakeDisk::begin_operation(const std::string& name, bool needs_space) {
     throw storage::StorageError(text("{}/{}: Input/output error", location_, name));
   }
   throw storage::StorageError(text("{}/{}: No space left on device", location_, name));
+}
+
+void FakeDisk::begin_read(const std::string& name) {
+  if (const std::uint64_t read = reads_++;
+      plan_ && plan_->fault == DiskFault::read_error && read >= plan_->first_failure) {
+    ++failures_;
+    repair();
+    throw storage::StorageError(text("{}/{}: Input/output error", location_, name));
+  }
 }
 
 const std::shared_ptr<FakeDisk::Contents>& FakeDisk::existing(const std::string& name) const {

@@ -23,9 +23,10 @@ class PowerCut : public std::exception {
 };
 
 enum class DiskFault : std::uint8_t {
-  power_cut,  // That operation and all later ones throw PowerCut, until cut_power().
-  io_error,   // That one operation throws StorageError. A failed sync loses what it pleases.
-  full,       // From then on, whatever needs space throws StorageError, until repair().
+  power_cut,   // That operation and all later ones throw PowerCut, until cut_power().
+  io_error,    // That one operation throws StorageError. A failed sync loses what it pleases.
+  full,        // From then on, whatever needs space throws StorageError, until repair().
+  read_error,  // That one read throws StorageError. Only reads count towards it.
 };
 
 // A directory in memory that knows what has been synced. A killed process needs no call here:
@@ -44,9 +45,9 @@ class FakeDisk final : public storage::Disk {
   void remove(const std::string& name) override;
   void sync() override;
 
-  // Writes, syncs, creates, renames and removes so far. Reads are not counted, and never fail.
+  // Writes, syncs, creates, renames and removes so far. Reads are not counted.
   [[nodiscard]] std::uint64_t operations() const { return operations_; }
-  // Those of them that a planned fault has failed.
+  // Calls that a planned fault has failed.
   [[nodiscard]] std::uint64_t failures() const { return failures_; }
   // Lets that many more operations succeed. Replaces any fault that was planned before.
   void fail_after(std::uint64_t operations, DiskFault fault);
@@ -58,6 +59,8 @@ class FakeDisk final : public storage::Disk {
     interruption_ = std::move(other_thread);
   }
 
+  [[nodiscard]] bool has_unsynced_rename() const;
+
   // Keeps a seeded part of what was not synced, and then repairs the disk. Each sector goes back
   // to any content that it has had since its file's last sync, and so does the file's size.
   // Directory operations are kept in any combination, but in order where they share a name.
@@ -67,6 +70,8 @@ class FakeDisk final : public storage::Disk {
 
   // Durable damage. `bit` counts from the start of the file.
   void flip_bit(const std::string& name, std::uint64_t bit);
+  // A read that no fault fails. Empty if there is no such file.
+  [[nodiscard]] Bytes peek(const std::string& name, std::uint64_t offset, std::size_t bytes) const;
   // The offset just past the file's last byte that is not zero.
   [[nodiscard]] std::uint64_t written_bytes(const std::string& name) const;
   // Like a new disk in place of this one.
@@ -93,6 +98,7 @@ class FakeDisk final : public storage::Disk {
   void settle(std::uint64_t kept_percent);
   // Counts one operation, and throws if it is to fail.
   void begin_operation(const std::string& name, bool needs_space);
+  void begin_read(const std::string& name);
   [[nodiscard]] const std::shared_ptr<Contents>& existing(const std::string& name) const;
 
   Random random_;
@@ -101,6 +107,7 @@ class FakeDisk final : public storage::Disk {
   Entries synced_entries_;
   std::vector<NameChange> unsynced_changes_;
   std::uint64_t operations_ = 0;
+  std::uint64_t reads_ = 0;
   std::uint64_t failures_ = 0;
   std::optional<Plan> plan_;
   std::function<void()> interruption_ = [] {};

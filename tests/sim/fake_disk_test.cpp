@@ -79,6 +79,12 @@ TEST(FakeDisk, FailsAtThePlannedOperation) {
   EXPECT_THROW(file->sync(), storage::StorageError);
   EXPECT_NO_THROW(file->sync());
 
+  disk.fail_after(1, DiskFault::read_error);
+  EXPECT_NO_THROW(file->sync());
+  EXPECT_EQ(file->read(0, 3), "old");
+  EXPECT_THROW(static_cast<void>(file->read(0, 3)), storage::StorageError);
+  EXPECT_EQ(file->read(0, 3), "old");
+
   disk.fail_after(0, DiskFault::full);
   EXPECT_NO_THROW(file->write(0, "new"));
   EXPECT_THROW(file->write(3, "er"), storage::StorageError);

@@ -245,5 +245,86 @@ TEST(LogReading, GoesOnFromACursorAcrossSegmentsAndStopsWhereTold) {
   EXPECT_TRUE(read_log(files.disk, {Zxid{2}}, Zxid{11}, 600).entries.empty());
 }
 
+TEST(Recovery, AnUnsyncedBatchMayBeCutOrSpoiltAtAnyByte) {
+  const std::vector<std::function<void(Bytes&, std::size_t)>> injuries{
+      [](Bytes& file, std::size_t at) { file.resize(at); },
+      [](Bytes& file, std::size_t at) { file.replace(at, Bytes::npos, file.size() - at, '\0'); },
+      // Somewhere this makes a length of four gigabytes.
+      [](Bytes& file, std::size_t at) { file.replace(at, 4, 4, '\xff'); },
+      // Later sectors were written, and this one was not.
+      [](Bytes& file, std::size_t at) { file.replace(at, 512, 512, '\0'); },
+  };
+  for (const auto& injure : injuries) {
+    for (std::size_t byte = 0;; ++byte) {
+      Files files;
+      files.append({1});
+      const std::string name = files.newest_segment();
+      const std::size_t tail = files.disk.written_bytes(name);
+      files.append({2, 3, 4});
+      const std::size_t record_bytes = (files.disk.written_bytes(name) - tail) / 3;
+      if (byte == 3 * record_bytes) {
+        break;
+      }
+      Bytes contents = files.disk.peek(name, 0, kMiB);
+      injure(contents, tail + byte);
+      write_whole(files.disk, name, contents);
+      files.restart();
+      ASSERT_EQ(files.last, 1 + (byte / record_bytes)) << "byte " << byte;
+      ASSERT_TRUE(byte % record_bytes < 8 || mentions(files.logged, "dropped an unfinished write"));
+    }
+  }
+}
+
+TEST(Recovery, AGapInTheLogIsNeverSkipped) {
+  Files files(1, standalone(), 1);
+  for (std::uint64_t zxid = 1; zxid <= 3; ++zxid) {
+    files.append({zxid});
+  }
+  files.disk.remove(list_segments(files.disk).at(1).name());
+  EXPECT_TRUE(mentions(files.refusal(), "the record after zxid 0x1 is lost"));
+}
+
+TEST(Purging, CountsNoSnapshotThatIsCutShortOrDamaged) {
+  Files files(1, standalone(), 1);
+  for (std::uint64_t zxid = 1; zxid <= 4; ++zxid) {
+    files.append({zxid});
+    files.take_snapshot(zxid);
+  }
+  files.disk.flip_bit(snapshot_name(Zxid{3}), 8UL * 41);
+  write_whole(files.disk, snapshot_name(Zxid{4}), files.disk.peek(snapshot_name(Zxid{4}), 0, 45));
+  EXPECT_EQ(set_damaged_snapshots_aside(files.disk, 1).size(), 2U);
+  EXPECT_EQ(purge(files.disk, files.disk, 1), Zxid{2});
+  files.restart();
+  EXPECT_EQ(files.snapshot, 2U);
+  EXPECT_EQ(files.entries, (Zxids{3, 4}));
+}
+
+// The log's thread is stuck before the sync of its directory, while the other thread purges.
+TEST(Purging, ReliesOnNoRenameThatIsNotSynced) {
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    Files files(seed);
+    files.append({1});
+    files.take_snapshot(1);
+    files.log->restart(Zxid{1});
+    purge(files.disk, files.disk, 1);
+    files.append({2});
+    if (seed % 2 == 0) {
+      files.take_snapshot(2);
+    }
+    files.disk.set_interruption([&] {
+      if (files.disk.has_unsynced_rename()) {
+        throw sim::PowerCut{};
+      }
+    });
+    EXPECT_THROW(seed % 2 == 0 ? files.log->restart(Zxid{2}) : files.take_snapshot(2),
+                 sim::PowerCut);
+    files.disk.set_interruption([] {});
+    purge(files.disk, files.disk, 1);
+    files.disk.cut_power();
+    ASSERT_EQ(files.refusal(), "it started") << "seed " << seed;
+    ASSERT_EQ(files.last, 2U) << "seed " << seed;
+  }
+}
+
 }  // namespace
 }  // namespace covey::storage

@@ -12,7 +12,9 @@ namespace {
 constexpr ServerId kSelf{1};
 constexpr ServerId kSecond{2};
 constexpr ServerId kThird{3};
+constexpr ServerId kObserver{4};
 constexpr ClusterId kCluster{7};
+constexpr std::uint32_t kLastCounter = 0xF000'0000;
 
 constexpr Zxid zxid(std::uint32_t epoch, std::uint32_t counter) {
   return make_zxid(Epoch{epoch}, counter);
@@ -23,7 +25,7 @@ Profile profile(std::uint32_t accepted, std::uint32_t current, Zxid last = {}) {
 }
 
 Config config() {
-  return {kSelf, Milliseconds{5000}, kMiB, 1000};
+  return {kSelf, Milliseconds{5000}, kMiB, kLastCounter};
 }
 
 History history_of_three(Zxid base = {}) {
@@ -45,7 +47,7 @@ class OneNode : public testing::Test, public Host {
       }
     }
   }
-  void hang_up(ServerId /*peer*/) override {}
+  void hang_up(ServerId peer) override { hung_up_on = peer; }
   void store(Store store) override { unstored.push_back(std::move(store)); }
   void read_log(ReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}
   void read_snapshot(ReadId /*id*/, const storage::SnapshotCursor& /*from*/) override {}
@@ -85,6 +87,7 @@ class OneNode : public testing::Test, public Host {
   bool joined = false;
   Ack ack;
   std::set<ServerId> told_to_sync;
+  ServerId hung_up_on = kNoServer;
   Zxid delivered{};
   std::uint64_t confirmation = 0;
 };
@@ -190,6 +193,43 @@ TEST_F(OneNode, AChangeOfVotersNeedsAMajorityOfTheOldAndOfTheNew) {
   sync_disk();
   hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
   EXPECT_EQ(delivered, zxid(2, 1));
+}
+
+TEST_F(OneNode, ANewEpochExceedsEveryOneThatHasBeenAccepted) {
+  hear(kSecond, Status{profile(2, 1), Activity::looking, kSelf});
+  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{3});
+}
+
+TEST_F(OneNode, AnObserversVoteAndPromiseCountForNothing) {
+  hear(kObserver, Status{profile(1, 1), Activity::looking, kSelf});
+  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{1});
+  campaign();
+  hear(kObserver, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+  hear(kObserver, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
+  sync_disk();
+  EXPECT_TRUE(told_to_sync.empty());
+  EXPECT_FALSE(node.stint());
+}
+
+TEST_F(OneNode, AFollowerTakesNoProposalThatSkipsARecord) {
+  hear(kSecond, Status{profile(2, 2), Activity::leading});
+  sync_disk();
+  hear(kSecond, ToFollower{Epoch{2}, Sync{false, {}, zxid(1, 2)}});
+  const Entry entry({zxid(1, 1), zxid(1, 2), {}}, "");
+  hear(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
+  EXPECT_EQ(hung_up_on, kSecond);
+  EXPECT_EQ(node.member().history().last(), Zxid{});
+}
+
+TEST_F(OneNode, ALeaderLeavesItsEpochBeforeTheCounterCanCarry) {
+  lead();
+  node.propose("", kLastCounter - 1, {});
+  sync_disk();
+  EXPECT_TRUE(node.stint());
+  node.propose("", 5, {});
+  node.advance();
+  EXPECT_FALSE(node.stint());
+  EXPECT_EQ(node.member().history().last(), zxid(2, kLastCounter + 4));
 }
 
 TEST_F(OneNode, ANewClusterNeedsEveryVoter) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/storage/segment.hpp"
+#include "core/storage/snapshot.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 
 namespace covey::sim {
@@ -81,7 +83,8 @@ TEST(Disks, AMemberWithARottenLogDoesNotVoteUntilItIsRebuilt) {
   b.start();
   c.start();
   world.run_for(10s);
-  EXPECT_TRUE(b.has_logged(log));
+  EXPECT_TRUE(b.has_logged(log + " is damaged at byte"));
+  EXPECT_NE(disk.open(log + ".damaged"), nullptr);
   EXPECT_FALSE(b.serving() || c.serving());
 
   a.start();
@@ -93,10 +96,13 @@ TEST(Disks, ASnapshotTakenDuringWritesIsTheStateAtOneZxid) {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     server::Options options = short_memory();
     options.snapshot_slice_bytes = 1;
-    Trio trio({.seed = seed, .server = options});
+    Trio trio({.seed = seed, .server = options, .disk = {.min_delay = 1ms}});
     auto& [world, a, b, c, client] = trio;
     expect_success(world, begin_appends(client, "/ballast", 30));
     for (int round = 0; round < 20; ++round) {
+      if (round % 4 == 0) {
+        c.take_snapshot();
+      }
       ClientProcess& owner = world.connect();
       const std::string path = text("/ballast/{:010}", world.random().below(30));
       const std::vector<op::Write> recreate{op::Remove{path}, op::Create{path, "again"},
@@ -104,16 +110,99 @@ TEST(Disks, ASnapshotTakenDuringWritesIsTheStateAtOneZxid) {
       owner.submit(op::Create{"/e", "", wire::CreateMode::ephemeral_sequential});
       ASSERT_TRUE(world.call(owner, op::Multi{recreate}).ok());
       owner.close();
+      ASSERT_TRUE(round % 4 > 0 || c.owes_snapshot()) << "the writes come during the walk";
       if (round % 4 == 3) {
+        world.await("the snapshot", [&] { return !trio.c.owes_snapshot(); });
         c.cut_power();
         c.start();
         world.await_agreement();  // Compares c with two servers that never restarted.
       }
     }
-    EXPECT_TRUE(std::ranges::any_of(c.data_disk().list(), [](const std::string& name) {
-      return name.starts_with("snapshot");
-    }));
   }
+}
+
+TEST(Disks, AMemberWhoseDiskFailsWhileItTruncatesOrInstallsNeedsNoRepair) {
+  for (const server::Options& options : {server::Options{}, short_memory()}) {
+    for (const DiskFault fault : {DiskFault::io_error, DiskFault::full}) {
+      bool interrupted = true;
+      for (std::uint64_t operations = 0; interrupted; ++operations) {
+        SCOPED_TRACE(testing::Message() << "fault " << int{raw(fault)} << " at " << operations);
+        Trio trio({.seed = operations, .server = options});
+        auto& [world, a, b, c, client] = trio;
+        leave_orphan(trio);
+        append(world, client, "/kept", 25);
+        a.data_disk().fail_after(operations, fault);
+        a.start();
+        world.await("a to join or fail", [&] { return trio.a.serving() || !trio.a.running(); });
+        interrupted = !a.running();
+        EXPECT_EQ(a.has_logged("stops: " + a.data_disk().location()), interrupted);
+
+        a.repair_disks();
+        a.start();
+        world.await_agreement();
+        power_cycle(world);
+        ASSERT_EQ(count_children(world, "/kept"), 25);
+        ASSERT_EQ(count_children(world, "/orphan"), -1);
+      }
+    }
+  }
+}
+
+TEST(Disks, ALeaderThatFindsRotInWhatAFollowerNeedsStillFillsIt) {
+  for (const bool in_snapshot : {false, true}) {
+    SCOPED_TRACE(in_snapshot);
+    Trio trio({.server = {.history_bytes = 1, .snapshots_kept = 1}});
+    auto& [world, a, b, c, client] = trio;
+    c.kill();
+    append(world, client, "/kept", 40);
+    std::string file = storage::list_segments(a.log_disk()).back().name();
+    if (in_snapshot) {
+      a.take_snapshot();
+      world.await("the snapshot", [&] { return !trio.a.owes_snapshot(); });
+      file = storage::snapshot_name(a.last_snapshot_taken());
+    }
+    a.flip_bit(a.data_disk(), file, a.data_disk().written_bytes(file) * 8 / 2);
+    c.start();
+    EXPECT_EQ(count_children(world, "/kept"), 40);
+    EXPECT_TRUE(a.has_logged(file + " is damaged at byte"));
+    EXPECT_EQ(world.referee().leader_changes(), 0);
+    power_cycle(world);
+    EXPECT_EQ(count_children(world, "/kept"), 40);
+  }
+}
+
+TEST(Disks, ALeaderThatCannotReadItsLogStopsAndAnotherFillsTheFollower) {
+  Trio trio({.server = {.history_bytes = 1}});
+  auto& [world, a, b, c, client] = trio;
+  c.kill();
+  append(world, client, "/kept", 10);
+  a.log_disk().fail_after(0, DiskFault::read_error);
+  c.start();
+  world.await("a to stop", [&] { return !trio.a.running(); });
+  EXPECT_TRUE(a.has_logged("Input/output error"));
+  EXPECT_EQ(count_children(world, "/kept"), 10);
+}
+
+TEST(Disks, RetentionCountsOnlySnapshotsThatAreWhole) {
+  World world({.voters = 1, .server = {.segment_bytes = kKiB, .snapshots_kept = 3}});
+  ServerProcess& server = world.server(1);
+  ClientProcess& client = world.connect();
+  const auto take_snapshot = [&] {
+    append(world, client, "/kept", 10);
+    server.take_snapshot();
+    world.await("the snapshot", [&] { return !server.owes_snapshot(); });
+    return server.last_snapshot_taken();
+  };
+  const auto spoil = [&](Zxid zxid) {
+    server.data_disk().flip_bit(storage::snapshot_name(zxid), 8 * 100UL);
+  };
+  const Zxid sound = take_snapshot();
+  for (int left = 3; left > 0; --left) {
+    spoil(take_snapshot());
+  }
+  EXPECT_EQ(storage::list_snapshots(server.data_disk()).front(), sound);
+  power_cycle(world);
+  EXPECT_EQ(count_children(world, "/kept"), 40);
 }
 
 }  // namespace

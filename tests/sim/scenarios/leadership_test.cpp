@@ -7,11 +7,6 @@
 namespace covey::sim {
 namespace {
 
-bool nobody_serves_for(World& world, Duration time) {
-  return !world.run_until(
-      [&] { return std::ranges::any_of(world.servers(), &ServerProcess::serving); }, time);
-}
-
 TEST(Leadership, AnEpochIsNeverUsedTwiceHoweverACampaignEnds) {
   bool interrupted = true;
   for (std::uint64_t turns = 1; interrupted; ++turns) {
@@ -59,7 +54,7 @@ TEST(Leadership, MovesToANewEpochBeforeTheCounterRunsOut) {
     append(world, client, "/kept", 50);
     EXPECT_GE(world.referee().leader_changes(), 4);
     EXPECT_EQ(client.session().id, session);
-    std::ranges::for_each(world.servers(), &ServerProcess::start);
+    world.start_all();
     EXPECT_EQ(count_children(world, "/kept"), 50);
   }
 }
@@ -179,6 +174,43 @@ TEST(Leadership, EachMemberRejoinsWithoutAnElection) {
     world.await_agreement();
   }
   EXPECT_EQ(world.referee().leader_changes(), 0);
+}
+
+TEST(Leadership, ExpiriesThatAStalledLeaderDecidedAreDiscarded) {
+  Trio trio({.server = {.election_timeout = 8s, .disk_stall_limit = 7s}});
+  auto& [world, a, b, c, client] = trio;
+  ClientProcess& alive = world.connect({&b}, {.session_timeout = 4s});
+  ClientProcess& dead = world.connect({&a}, {.session_timeout = 4s});
+  const SessionId kept = alive.session().id;
+  const SessionId lost = dead.session().id;
+  world.await_agreement();
+  a.stall_disks(true);
+  world.depose(a);
+  dead.kill();
+  world.run_for(12s);
+  ASSERT_TRUE(a.has_logged(text("expiring session {:#x}", raw(kept))));
+  EXPECT_FALSE(a.serving());
+  EXPECT_FALSE(b.replica().has_session(lost));
+
+  a.stall_disks(false);
+  world.heal();
+  world.await_agreement();
+  EXPECT_TRUE(a.replica().has_session(kept));
+  EXPECT_EQ(alive.session().id, kept);
+}
+
+TEST(Leadership, AServerWithTheIdZeroVotesAndLeads) {
+  World world({.first_id = 0});
+  ServerProcess& zero = world.server(0);
+  ClientProcess& client = world.connect({&zero});
+  world.await_agreement();
+  world.server(1).kill();
+  append(world, client, "/kept", 3);
+  world.server(2).kill();
+  world.server(1).start();
+  EXPECT_EQ(&world.await_leader(), &zero);
+  EXPECT_EQ(world.server(1).report().leader, ServerId{0});
+  EXPECT_EQ(count_children(world, "/kept"), 3);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace covey::sim {
 namespace {
 
 WorldOptions changeable(std::uint64_t seed = 1) {
-  return {.seed = seed, .server = {.policy = {.reconfig = true}, .access = {.skip_acl = true}}};
+  return {.seed = seed, .server = {.policy = {.reconfig = true}}};
 }
 
 TEST(Membership, EveryVoterCanBeReplacedAtOnceUnderLoad) {
@@ -84,6 +84,68 @@ TEST(Membership, OldAndNewVotersNeverBothCommitWhereverAChangeIsCutShort) {
     EXPECT_TRUE(world.await(old_write).ok());
     EXPECT_EQ(count_children(world, "/old"), 0);
   }
+}
+
+TEST(Membership, AVoterAddedByEditingFilesIsRefusedAndTheRestGoOn) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  ServerProcess& d = world.add_server();
+  world.run_for(2s);
+  EXPECT_FALSE(d.serving());
+  EXPECT_TRUE(a.has_logged("server 4 does not have the same server.N lines"));
+
+  for (ServerProcess* member : {&c, &b, &a}) {
+    member->kill();
+    const wire::Ensemble lines = std::exchange(member->options().ensemble, d.options().ensemble);
+    EXPECT_NE(member->refusal().find("set reconfigEnabled=true"), std::string::npos);
+    append(world, client, "/kept", 1);
+    member->options().ensemble = lines;
+    member->start();
+    world.await("it to rejoin", [&] { return member->serving(); });
+  }
+  EXPECT_FALSE(d.serving());
+  d.kill();
+  EXPECT_EQ(count_children(world, "/kept"), 3);
+}
+
+TEST(Membership, AServerThatIsNotListedMakesNoQuorum) {
+  for (const WorldOptions& options : {WorldOptions{}, changeable()}) {
+    Trio trio(options);
+    auto& [world, a, b, c, client] = trio;
+    world.add_server();
+    world.add_server();
+    world.run_for(1s);
+    b.kill();
+    c.kill();
+    world.run_for(1s);
+    EXPECT_TRUE(nobody_serves_for(world, 5s));
+  }
+}
+
+TEST(Membership, AServerWithAnotherClustersDataMakesNoQuorum) {
+  Trio other({.seed = 2});
+  append(other.world, other.client, "/foreign", 20);
+  other.world.await_agreement();
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  c.kill();
+  c.wipe();
+  FakeDisk& foreign = other.world.server(c.id()).data_disk();
+  for (const std::string& name : foreign.list()) {
+    c.data_disk().create(name)->write(0, foreign.peek(name, 0, kMiB));
+  }
+  world.referee().ignore(c);
+  c.start();
+  append(world, client, "/kept", 3);
+  b.kill();
+  world.run_for(1s);
+  EXPECT_TRUE(nobody_serves_for(world, 5s));
+  EXPECT_TRUE(a.has_logged(text("ignoring server {}: its data is from cluster", raw(c.id()))));
+
+  c.kill();
+  b.start();
+  EXPECT_EQ(count_children(world, "/kept"), 3);
+  EXPECT_EQ(count_children(world, "/foreign"), -1);
 }
 
 }  // namespace

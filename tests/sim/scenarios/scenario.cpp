@@ -61,8 +61,25 @@ int count_children(World& world, std::string_view path) {
 
 void power_cycle(World& world) {
   std::ranges::for_each(world.servers(), &ServerProcess::cut_power);
-  std::ranges::for_each(world.servers(), &ServerProcess::start);
+  world.start_all();
   world.await_agreement();
+}
+
+bool nobody_serves_for(World& world, Duration time) {
+  return !world.run_until(
+      [&] { return std::ranges::any_of(world.servers(), &ServerProcess::serving); }, time);
+}
+
+void leave_orphan(Trio& trio) {
+  auto& [world, a, b, c, client] = trio;
+  ClientProcess& doomed = world.connect({&a});
+  world.await_agreement();
+  world.isolate(a);
+  doomed.submit(op::Create{"/orphan"});
+  world.run_for(50ms);
+  doomed.kill();
+  a.cut_power();
+  world.heal();
 }
 
 bool run_turns_of_joining(World& world, const ServerProcess& server, std::uint64_t turns) {

@@ -46,6 +46,11 @@ int count_children(World& world, std::string_view path);
 // Cuts the power of all servers, and starts them again.
 void power_cycle(World& world);
 
+bool nobody_serves_for(World& world, Duration time);
+
+// The leader logs a write to /orphan that nobody else gets, and dies.
+void leave_orphan(Trio& trio);
+
 // Returns false if the server began to serve within that many turns.
 bool run_turns_of_joining(World& world, const ServerProcess& server, std::uint64_t turns);
 

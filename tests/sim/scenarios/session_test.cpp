@@ -43,7 +43,13 @@ TEST(Sessions, AnEphemeralCreateThatRacesWithExpiryLeavesNothing) {
     for (Socket* socket : world.network().sockets_of(seed % 2 == 0 ? b : c)) {
       socket->reset();
     }
-    world.await("the expiry", [&] { return !trio.a.replica().has_session(session); });
+    world.await("the expiry", [&] {
+      return std::ranges::all_of(trio.world.servers(), [&](const ServerProcess& server) {
+        const bool has_ended = !server.replica().has_session(session);
+        EXPECT_FALSE(has_ended && server.report().ephemerals > 0) << seed;
+        return has_ended;
+      });
+    });
     EXPECT_EQ(count_children(world, "/racing"), -1) << seed;
     EXPECT_EQ(a.report().ephemerals, 0);
   }

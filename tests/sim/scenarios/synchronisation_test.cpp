@@ -7,19 +7,6 @@
 namespace covey::sim {
 namespace {
 
-// The leader logs a write that nobody else gets, and dies.
-void leave_orphan(Trio& trio) {
-  auto& [world, a, b, c, client] = trio;
-  ClientProcess& doomed = world.connect({&a});
-  world.await_agreement();
-  world.isolate(a);
-  doomed.submit(op::Create{"/orphan"});
-  world.run_for(50ms);
-  doomed.kill();
-  a.cut_power();
-  world.heal();
-}
-
 TEST(Synchronisation, HistoryIsOnDiskBeforeTheEpochThatVouchesForIt) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
@@ -56,6 +43,7 @@ TEST(Synchronisation, WhatWasReadAfterADiffSurvivesTheLossOfAllPowerAndTheLeader
     world.heal();
     b.start();
     ASSERT_TRUE(world.await(created).ok());
+    ASSERT_TRUE(world.call(client, op::GetData{"/late"}).ok());
 
     client.kill();
     a.cut_power();

@@ -74,6 +74,22 @@ void Nemesis::cut_power_under_stalled_disk(ServerProcess& victim) {
   restart_later(victim);
 }
 
+// Whatever the other disk thread does on the strength of a name that it can see is kept, or not.
+void Nemesis::cut_power_behind_rename(ServerProcess& victim) {
+  victim.snag_next_rename();
+  for (int left = 4; left > 0 && !victim.snagged(); --left) {
+    surge();
+  }
+  if (victim.snagged()) {
+    count("power cut while one disk thread is stuck behind a rename");
+    surge();
+    surge();
+    world_->run_for(random_.between(0ms, 100ms));
+  }
+  victim.cut_power();
+  restart_later(victim);
+}
+
 // The others move on while the victim still believes in them. One may come back having forgotten.
 void Nemesis::depose(ServerProcess& victim) {
   count("isolation that only the others notice");
@@ -99,9 +115,7 @@ void Nemesis::outlast_minority(ServerProcess& /*victim*/) {
     return;
   }
   count("minority out until the rest commit");
-  relent();
-  readmit_everyone();
-  world_->await_agreement();
+  recuperate();
   std::vector<ServerProcess*> majority = shuffled_voters();
   for (std::size_t left = (majority.size() - 1) / 2; left > 0; --left) {
     surge();

@@ -71,6 +71,13 @@ void Nemesis::partition_at_random(ServerProcess& /*victim*/) {
   later([this] { world_->heal(); });
 }
 
+void Nemesis::slow_links(ServerProcess& victim) {
+  count("slow links");
+  const Duration timeout = victim.options().election_timeout;
+  world_->network().slow_down(victim, random_.pick({timeout / 20, timeout / 2, 2 * timeout}));
+  later([this] { world_->heal(); });
+}
+
 void Nemesis::reset_connections(ServerProcess& victim) {
   count("reset connections");
   for (Socket* socket : world_->network().sockets_of(victim)) {
@@ -108,7 +115,11 @@ void Nemesis::cut_power_inside_job(ServerProcess& victim) {
 }
 
 void Nemesis::fail_one_operation(ServerProcess& victim) {
-  fail_disk(victim, DiskFault::io_error, "I/O error");
+  fail_disk(victim, DiskFault::io_error, "I/O error in a write or sync");
+}
+
+void Nemesis::fail_one_read(ServerProcess& victim) {
+  fail_disk(victim, DiskFault::read_error, "I/O error in a read");
 }
 
 void Nemesis::fill_disk(ServerProcess& victim) {
@@ -120,76 +131,6 @@ void Nemesis::stall_disk(ServerProcess& victim) {
   victim.stall_disks(true);
   surge();
   later([&victim] { victim.stall_disks(false); });
-}
-
-// A second lost copy is more than the ensemble promises to survive.
-bool Nemesis::may_injure() const {
-  return world_->server(1).options().voters().size() > 1 &&
-         std::ranges::all_of(world_->servers(), [this](const ServerProcess& server) {
-           return !server.injured() && world_->referee().has_served(server.id());
-         });
-}
-
-void Nemesis::wipe(ServerProcess& victim) {
-  if (may_injure()) {
-    count("wiped member");
-    stop(victim);
-    victim.wipe();
-    restart_later(victim);
-  }
-}
-
-// Rot in the last, unconfirmed batches passes for a torn tail, so the bit must be older than that.
-void Nemesis::rot(ServerProcess& victim) {
-  constexpr std::size_t kNeighbourhoodBytes = 64;
-  FakeDisk& disk = disk_of(victim);
-  std::vector<std::string> names = disk.list();
-  if (!may_injure() || load_ == nullptr || names.empty()) {
-    return;
-  }
-  // Most files are never read again, but the newest log segment always is.
-  const auto by_newest_log = [](const std::string& each) {
-    return std::pair(each.starts_with("log"), each);
-  };
-  const std::string name =
-      random_.one_in(2) ? std::ranges::max(names, {}, by_newest_log) : random_.pick(names);
-  if (disk.written_bytes(name) == 0) {
-    return;
-  }
-  const std::uint64_t offset = random_.below(disk.written_bytes(name));
-  const auto neighbourhood = [&] {
-    const auto file = disk.open(name);
-    return file ? file->read(offset, kNeighbourhoodBytes) : Bytes{};
-  };
-  const Bytes before = neighbourhood();
-  if (!confirm_log_of(victim)) {
-    return;
-  }
-  surge();
-  stop(victim);
-  restart_later(victim);
-  if (neighbourhood() == before) {
-    count("bit rot");
-    victim.flip_bit(disk, name, (offset * 8) + random_.below(8));
-  }
-}
-
-// Puts synced batches behind whatever the victim's log holds now.
-bool Nemesis::confirm_log_of(const ServerProcess& victim) {
-  const Epoch epoch = victim.report().epoch;
-  const std::uint64_t life = victim.starts();
-  for (int batch = 0; batch < 3; ++batch) {
-    const Pending written = load_->auditor().submit(op::SetData{"/", ""});
-    const auto synced = [&] {
-      return written.ready() && written->ok() && victim.serving() && victim.starts() == life &&
-             victim.report().epoch == epoch && victim.report().applied >= written->stat.mzxid &&
-             !victim.disks_busy();
-    };
-    if (!world_->run_until(synced, 300ms)) {
-      return false;
-    }
-  }
-  return true;
 }
 
 // For about as long as a session lasts, so that expiry races with the client's return.

@@ -40,18 +40,15 @@ void Nemesis::reconfigure(ServerProcess& victim) {
   count("change of members asked for");
   const RawClient& operator_client = world_->begin_reconfig(victim, voters, observers);
   if (random_.one_in(2)) {
-    world_->run_until([&] { return operator_client.answer(1).has_value(); }, 300ms);
-    (*tally_)["changes of members seen to commit"] +=
-        operator_client.answer(1) == wire::Error::ok ? 1 : 0;
+    world_->run_until([&] { return operator_client.last_answer().has_value(); }, 300ms);
+    (*tally_)["path: change of members seen to commit"] +=
+        operator_client.last_answer() == wire::Error::ok ? 1 : 0;
   }
-  surge();
-  if (random_.one_in(2)) {
-    (this->*random_.pick(mix_))(world_->leader() != nullptr ? *world_->leader() : victim);
-  }
+  perhaps_strike(world_->leader() != nullptr ? *world_->leader() : victim);
 }
 
 void Nemesis::readmit_everyone() {
-  if (!world_->server(1).options().policy.reconfig) {
+  if (!world_->servers().front().options().policy.reconfig) {
     return;
   }
   const Duration end = world_->now() + World::kPatience;

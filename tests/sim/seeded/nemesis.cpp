@@ -26,22 +26,31 @@ Nemesis::Nemesis(World& world, Tally& tally)
       &Nemesis::depose,
       &Nemesis::block_one_way,
       &Nemesis::partition_at_random,
+      &Nemesis::slow_links,
       &Nemesis::reset_connections,
       &Nemesis::silence_connection,
       &Nemesis::cut_power_inside_job,
       &Nemesis::fail_one_operation,
+      &Nemesis::fail_one_read,
       &Nemesis::fill_disk,
       &Nemesis::stall_disk,
       &Nemesis::cut_power_under_stalled_disk,
+      &Nemesis::cut_power_behind_rename,
       &Nemesis::wipe,
       &Nemesis::rot,
+      &Nemesis::rot_under_leader,
       &Nemesis::disturb_client,
+      &Nemesis::hand_over,
+      &Nemesis::take_snapshot,
   };
   mix_ = {&Nemesis::cut_power_of, &Nemesis::rotate_bare_quorum};
   for (const Fault fault : faults) {
     mix_.insert(mix_.end(), random_.pick({0U, 0U, 0U, 1U, 1U, 4U}), fault);
   }
-  if (world.server(1).options().policy.reconfig) {
+  if (random_.one_in(2)) {
+    mix_.push_back(&Nemesis::alter_tree);
+  }
+  if (world.servers().front().options().policy.reconfig) {
     mix_.insert(mix_.end(), mix_.size() / 2, &Nemesis::reconfigure);
   }
   for (ServerProcess& server : world.servers()) {
@@ -50,10 +59,7 @@ Nemesis::Nemesis(World& world, Tally& tally)
 }
 
 void Nemesis::supervise(ServerProcess& server) {
-  server.on_disk_failure([this, &server] {
-    ++(*tally_)["servers stopped by their disk"];
-    restart_later(server);
-  });
+  server.on_disk_failure([this, &server] { restart_later(server); });
 }
 
 void Nemesis::strike() {
@@ -109,12 +115,19 @@ std::vector<ServerProcess*> Nemesis::shuffled_voters() {
   std::vector<ServerProcess*> voters;
   const ServerProcess* leader = world_->leader();
   const bool known = leader != nullptr && leader->report().mode == server::Mode::leader;
-  for (const ServerId voter :
-       known ? leader->replica().ensemble().voters() : world_->server(1).options().voters()) {
+  for (const ServerId voter : known ? leader->replica().ensemble().voters()
+                                    : world_->servers().front().options().voters()) {
     voters.push_back(&world_->server(voter));
     std::swap(voters.back(), random_.pick(voters));
   }
   return voters;
+}
+
+// For a fault whose outcome is certain only if it is the only one.
+void Nemesis::recuperate() {
+  relent();
+  readmit_everyone();
+  world_->await_catching_up();
 }
 
 // Returns somewhere in the middle of it.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,13 +20,15 @@ class Nemesis {
   ~Nemesis() = default;
 
   // It can strike without one, while the ensemble is forming.
-  void set_load(Load& load) { load_ = &load; }
+  void set_load(Load* load) { load_ = load; }
   void strike();
   void cut_power_of(ServerProcess& victim);
   // Ends every fault.
   void relent();
   // Then makes observers of those that were removed, which might never find a leader otherwise.
   void readmit_everyone();
+  // Wipes a majority, and forces a recovery from a survivor. Every server is left stopped.
+  void destroy_majority();
 
  private:
   using Fault = void (Nemesis::*)(ServerProcess& victim);
@@ -32,6 +36,7 @@ class Nemesis {
   ServerProcess& await_victim();
   ServerProcess* await_server_in_transition();
   std::vector<ServerProcess*> shuffled_voters();
+  void recuperate();
   void surge();
   void later(std::function<void()> undo);
   void supervise(ServerProcess& server);
@@ -49,6 +54,7 @@ class Nemesis {
   void isolate(ServerProcess& victim);
   void block_one_way(ServerProcess& victim);
   void partition_at_random(ServerProcess& victim);
+  void slow_links(ServerProcess& victim);
   void reset_connections(ServerProcess& victim);
   void silence_connection(ServerProcess& victim);
 
@@ -57,23 +63,42 @@ class Nemesis {
   void fail_disk(ServerProcess& victim, DiskFault fault, std::string_view name);
   void cut_power_inside_job(ServerProcess& victim);
   void fail_one_operation(ServerProcess& victim);
+  void fail_one_read(ServerProcess& victim);
   void fill_disk(ServerProcess& victim);
   void stall_disk(ServerProcess& victim);
   [[nodiscard]] bool may_injure() const;
   void wipe(ServerProcess& victim);
+  // A byte that is old enough to be known as synced, once it has been confirmed.
+  struct Spot {
+    FakeDisk& disk;
+    std::string file;
+    std::uint64_t offset;
+    Bytes neighbourhood;
+
+    [[nodiscard]] Bytes read() const;
+  };
+  std::optional<Spot> find_spot(ServerProcess& victim);
+  bool flip_bit_at(ServerProcess& victim, const Spot& spot);
   void rot(ServerProcess& victim);
+  void rot_under_leader(ServerProcess& victim);
+  void alter_tree(ServerProcess& victim);
   bool confirm_log_of(const ServerProcess& victim);
 
   // Clients.
   void starve_sessions(ServerProcess& victim);
   void disturb_client(ServerProcess& victim);
 
+  // An operator.
   void reconfigure(ServerProcess& victim);
+  void hand_over(ServerProcess& victim);
+  void take_snapshot(ServerProcess& victim);
+  void perhaps_strike(ServerProcess& victim);
 
   // Ambushes.
   void rotate_bare_quorum(ServerProcess& victim);
   void watch_joining(ServerProcess& member);
   void cut_power_under_stalled_disk(ServerProcess& victim);
+  void cut_power_behind_rename(ServerProcess& victim);
   void depose(ServerProcess& victim);
   void outlast_minority(ServerProcess& victim);
   void disable(ServerProcess& victim);

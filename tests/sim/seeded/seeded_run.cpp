@@ -1,15 +1,37 @@
 #include "tests/sim/seeded/seeded_run.hpp"
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <exception>
+#include <utility>
 
 #include "tests/sim/seeded/nemesis.hpp"
 #include "tests/sim/workloads/load.hpp"
+#include "tests/sim/world/offline.hpp"
 
 namespace covey::sim {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr std::string_view kRestoredPath = "/restored";
+
+// Paths that show only in a server's log, and the words that give each away.
+constexpr auto kLoggedPaths = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"zxid rollover", "zxids are used up"},
+    {"torn tail dropped", "dropped an unfinished write"},
+    {"damaged file found", "is damaged at byte"},
+    {"older snapshot used", "trying an older snapshot"},
+    {"stop at an I/O error", "Input/output error"},
+    {"stop at a full disk", "No space left"},
+    {"quorum left over a stalled disk", "disk has stalled"},
+    {"leadership handed over", "it hands over"},
+    {"member outvoted on its digest", "a majority holds other data"},
+    {"damaged file replaced while running", "will take its place"},
+    {"session expired", "expiring session"},
+    {"snapshot written", "wrote a snapshot"},
+});
 
 // Small sizes make a short run roll segments, purge, and send snapshots in many slices.
 server::Options server_options(Random& random) {
@@ -19,6 +41,7 @@ server::Options server_options(Random& random) {
       .disk_stall_limit = random.pick({700ms, usual.disk_stall_limit}),
       .leaderless_grace = random.pick({300ms, usual.leaderless_grace}),
       .min_session_timeout = 1s,
+      .max_buffered_bytes = random.pick({kMiB, usual.max_buffered_bytes}),
       .reap_interval = random.pick({300ms, usual.reap_interval}),
       .batch_bytes = random.pick({std::size_t{1}, std::size_t{400}, usual.batch_bytes}),
       .history_bytes = random.pick({std::size_t{1}, 4 * kKiB, 32 * kKiB, usual.history_bytes}),
@@ -31,12 +54,14 @@ server::Options server_options(Random& random) {
   };
 }
 
-WorldOptions world_options(std::uint64_t seed, bool verbose) {
+WorldOptions world_options(std::uint64_t seed, Tracing tracing) {
   Random random(~seed);
   WorldOptions options{
       .seed = seed,
       .voters = random.pick({1U, 3U, 3U, 3U, 3U, 3U, 5U, 5U}),
       .observers = random.pick({0U, 0U, 0U, 0U, 1U, 2U}),
+      .first_id = random.pick({0U, 1U}),
+      .start = false,
       .server = server_options(random),
       .network = {.max_delay = random.pick({100us, 500us, 3000us}),
                   .hiccup_odds = random.pick({0U, 50U, 500U}),
@@ -48,12 +73,12 @@ WorldOptions world_options(std::uint64_t seed, bool verbose) {
                .max_hiccup = random.pick({20ms, 150ms}),
                .separate_log_disk = random.one_in(3)},
       .max_drift_ppm = random.pick({0, 200, 20'000}),
-      .verbose = verbose,
+      .tracing = tracing,
   };
-  if (options.voters > 1 && random.one_in(3)) {
-    options.server.policy.reconfig = true;
-    options.server.access.skip_acl = true;
-  }
+  options.server.policy = {.schemes = {.sasl = true},
+                           .hard_quotas = true,
+                           .reconfig = options.voters > 1 && random.one_in(3)};
+  options.server.access.sasl_passwords.emplace().emplace(kSaslUser, kPassword);
   return options;
 }
 
@@ -73,18 +98,26 @@ std::size_t most_padding(Random& random, const NetworkOptions& network) {
                                                                 : random.pick({0U, 100U, 1500U});
 }
 
-void play(World& world, const WorldOptions& options, Tally& tally) {
-  Random random = world.random().fork();
-  Nemesis nemesis(world, tally);
-  world.referee().guard_sessions(world.clients());
-  for (std::uint64_t left = random.one_in(4) ? random.between(1, 3) : 0; left > 0; --left) {
+// Observers may be left empty.
+void restore_members(World& world, Random& random, std::uint32_t voters) {
+  for (std::size_t index = 0; index < world.servers().size(); ++index) {
+    if (index < voters || random.one_in(2)) {
+      restore(world.servers()[index], backup_with(kRestoredPath));
+    }
+  }
+}
+
+void start_under_fire(World& world, Nemesis& nemesis, std::uint64_t strikes) {
+  world.start_all();
+  for (; strikes > 0; --strikes) {
     nemesis.strike();
   }
   nemesis.relent();
   world.await_agreement();
+}
 
-  Load load(world, tally, most_padding(random, options.network));
-  nemesis.set_load(load);
+void work_under_fire(World& world, Nemesis& nemesis, Load& load, Tally& tally, Random& random) {
+  nemesis.set_load(&load);
   for (std::uint64_t left = random.between(4, 24); left > 0; --left) {
     nemesis.strike();
   }
@@ -98,32 +131,74 @@ void play(World& world, const WorldOptions& options, Tally& tally) {
 
   nemesis.relent();
   nemesis.readmit_everyone();
+  nemesis.set_load(nullptr);
   load.finish();
+  world.await("the snapshots that were asked for",
+              [&] { return std::ranges::none_of(world.servers(), &ServerProcess::owes_snapshot); });
   world.await_agreement();
   world.timeline().expect(world.referee().leader_changes() > 0, "the leader never changed");
+}
+
+// The servers agreed and had no sessions, so the recovery has nothing to lose.
+void recover_under_fire(World& world, Nemesis& nemesis, Random& random) {
+  world.await("the disks to finish",
+              [&] { return std::ranges::none_of(world.servers(), &ServerProcess::disks_busy); });
+  const auto summary = [&] {
+    const tree::Tree& tree = world.await_leader().replica().state().tree();
+    return std::pair(tree.find("/ledger")->child_count(),
+                     tree.find(kFirstRegister)->attributes().mzxid);
+  };
+  const auto before = summary();
+  nemesis.destroy_majority();
+  start_under_fire(world, nemesis, random.between(0, 4));
+  world.timeline().expect(summary() == before, "the forced recovery changed the tree");
+}
+
+void play(World& world, const WorldOptions& options, Tally& tally) {
+  Random random = world.random().fork();
+  Nemesis nemesis(world, tally);
+  world.referee().guard_sessions(world.clients());
+  const bool restored = random.one_in(8);
+  if (restored) {
+    ++tally["shape: founded from a backup"];
+    restore_members(world, random, options.voters);
+  }
+  start_under_fire(world, nemesis, random.one_in(restored ? 2 : 4) ? random.between(1, 3) : 0);
+
+  Load load(world, tally, most_padding(random, options.network));
+  work_under_fire(world, nemesis, load, tally, random);
 
   // What is left on the disks must give the same state again.
-  for (ServerProcess& server : world.servers()) {
-    server.cut_power();
-  }
+  std::ranges::for_each(world.servers(), &ServerProcess::cut_power);
   nemesis.relent();
-  world.await_agreement();
+  const bool has_backup =
+      world.await_leader().replica().state().tree().find(kRestoredPath) != nullptr;
+  world.timeline().expect(has_backup == restored, "the backup's node is gone");
+
+  if (options.voters > 1 && !options.server.policy.reconfig && random.one_in(6) &&
+      std::ranges::none_of(world.servers(), &ServerProcess::injured)) {
+    recover_under_fire(world, nemesis, random);
+  }
+  world.timeline().throw_if_violated();
 }
 
 void count_paths(World& world, Tally& tally) {
-  tally["leader changes"] += world.referee().leader_changes();
-  tally["members rebuilt"] += world.referee().rebuilds();
+  tally["path: change of leader"] += world.referee().leader_changes();
+  tally["path: member rebuilt"] += world.referee().rebuilds();
   for (const ServerProcess& server : world.servers()) {
     tally["sync: DIFF"] += server.syncs().diff;
     tally["sync: TRUNC"] += server.syncs().trunc;
     tally["sync: SNAP"] += server.syncs().snap;
+    for (const auto& [path, words] : kLoggedPaths) {
+      tally[text("path: {}", path)] += server.times_logged(words);
+    }
   }
 }
 
 }  // namespace
 
-RunResult run_seed(std::uint64_t seed, bool verbose) {
-  const WorldOptions options = world_options(seed, verbose);
+RunResult run_seed(std::uint64_t seed, Tracing tracing) {
+  const WorldOptions options = world_options(seed, tracing);
   RunResult result;
   World world(options);
   describe(options, world.timeline());
@@ -133,9 +208,11 @@ RunResult run_seed(std::uint64_t seed, bool verbose) {
     result.violation = error.what();
   }
   count_paths(world, result.tally);
-  ++result.tally[text("seeds: {} voters", options.voters)];
-  result.tally["seeds: with reconfig"] += options.server.policy.reconfig ? 1 : 0;
-  result.tally["seeds: with observers"] += options.observers > 0 ? 1 : 0;
+  ++result.tally[text("shape: voters {}, observers {}", options.voters, options.observers)];
+  result.tally["shape: with changes of members"] += options.server.policy.reconfig ? 1 : 0;
+  result.tally["shape: with a server 0"] += options.first_id == 0 ? 1 : 0;
+  result.tally["shape: with a separate log disk"] += options.disk.separate_log_disk ? 1 : 0;
+  result.tally["fault: drifting clocks, for a whole seed"] += options.max_drift_ppm > 0 ? 1 : 0;
   result.simulated = world.now();
   result.digest = world.timeline().digest();
   return result;

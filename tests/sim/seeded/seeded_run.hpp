@@ -16,6 +16,6 @@ struct RunResult {
 };
 
 // The seed decides everything: the ensemble and its settings, the clients and the faults.
-RunResult run_seed(std::uint64_t seed, bool verbose = false);
+RunResult run_seed(std::uint64_t seed, Tracing tracing = Tracing::off);
 
 }  // namespace covey::sim

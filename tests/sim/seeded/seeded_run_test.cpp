@@ -8,10 +8,10 @@ namespace {
 TEST(SeededRun, ASeedReplaysExactlyAndDiffersFromTheNext) {
   std::uint64_t previous = 0;
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
-    const RunResult first = run_seed(seed);
-    const RunResult again = run_seed(seed);
+    const RunResult first = run_seed(seed, Tracing::digest);
+    const RunResult again = run_seed(seed, Tracing::digest);
     EXPECT_EQ(first.digest, again.digest) << seed;
-    EXPECT_EQ(first.tally, again.tally) << seed;
+    EXPECT_EQ(first.tally, run_seed(seed).tally) << seed;
     EXPECT_NE(std::exchange(previous, first.digest), first.digest);
   }
 }
@@ -19,11 +19,11 @@ TEST(SeededRun, ASeedReplaysExactlyAndDiffersFromTheNext) {
 TEST(SeededRun, PrintingTheTraceChangesNothing) {
   const auto traced = [] {
     testing::internal::CaptureStdout();
-    const std::uint64_t digest = run_seed(1, /*verbose=*/true).digest;
+    const std::uint64_t digest = run_seed(1, Tracing::print).digest;
     return std::pair(digest, testing::internal::GetCapturedStdout());
   };
   const auto [digest, trace] = traced();
-  EXPECT_EQ(digest, run_seed(1).digest);
+  EXPECT_EQ(digest, run_seed(1, Tracing::digest).digest);
   EXPECT_NE(trace.find("loses power"), std::string::npos);
   EXPECT_TRUE(trace == traced().second);
 }

@@ -43,6 +43,13 @@ Load::Load(World& world, Tally& tally, std::size_t most_padding)
       readers_mix_.push_back(workloads_.back().get());
     }
   }
+  for (const auto make :
+       {make_semaphores, make_elections, make_barriers, make_permissions, make_quotas}) {
+    if (random.one_in(3)) {
+      workloads_.push_back(make(stage_));
+      mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());
+    }
+  }
   // An actor's server may be behind the auditor's, which has just created the nodes.
   for (const Actor& actor : stage_.actors) {
     world.call(actor.process, op::Sync{}, {.timeout = client::kForever});
@@ -68,6 +75,9 @@ void Load::finish() {
   for (const auto& workload : workloads_) {
     workload->audit();
   }
+  if (stage_.most_padding >= 64 * kKiB) {
+    check_back_pressure();
+  }
   close_clients();
 }
 
@@ -79,11 +89,14 @@ void Load::add_actor() {
   if (random.one_in(3)) {
     servers.push_back(&random.pick(world.servers()));
   }
-  const client::Options options{
+  client::Options options{
       .session_timeout = random.pick({1000ms, 2000ms, 4000ms, 10'000ms}),
       .call_timeout = random.pick({2000ms, 15'000ms}),
       .extensions = stage_.actors.size() != 1 && !random.one_in(5),
       .first_xid = random.pick({1, std::numeric_limits<std::int32_t>::max() - 50})};
+  if (stage_.actors.empty() && random.one_in(2)) {
+    options.credentials.push_back({"sasl", text("{}:{}", kSaslUser, kPassword)});
+  }
   stage_.actors.push_back({stage_.actors.size(), world.add_client(servers, options)});
 }
 
@@ -132,6 +145,28 @@ void Load::await_calls() {
                                                     std::ranges::count_if(stage_.world.clients(),
                                                                           &ClientProcess::running));
   });
+}
+
+// More replies than a server will queue, and behind them more requests than it will read. If it
+// forgets to go on, the next heartbeat or a new connection hides that, but only after seconds.
+void Load::check_back_pressure() {
+  ++stage_.tally["work: connections congested on purpose"];
+  stage_.call(op::Create{"/large", Bytes(256 * kKiB, 'x')});
+  ClientProcess& reader = stage_.auditor;
+  reader.in_turn([&] {
+    for (int left = 20; left > 0; --left) {
+      reader.client().submit(op::GetData{"/large"}, {}, {});
+    }
+  });
+  reader.pause();
+  stage_.world.run_for(100ms);
+  reader.resume();
+  const std::string long_path = "/" + std::string(50 * kKiB, 'p');
+  for (int left = 4; left > 0; --left) {
+    reader.submit(op::Exists{long_path});
+  }
+  const Pending last = reader.submit(op::Exists{"/"});
+  stage_.world.await("a congested connection to go on", [&] { return last.ready(); }, 4s);
 }
 
 void Load::close_clients() {

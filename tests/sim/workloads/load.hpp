@@ -31,6 +31,7 @@ class Load {
   void keep_acting(const Actor& actor);
   void act(const Actor& actor);
   void await_calls();
+  void check_back_pressure();
   void close_clients();
 
   Stage stage_;

@@ -102,7 +102,9 @@ class Registers final : public Workload {
     for (int left = 16; left > 0; --left) {
       read(actor, key, std::make_shared<Zxid>());
     }
-    stage_.submit(actor, op::Exists{"/" + std::string(100 * kKiB, 'p')}, {}, [](const Reply&) {});
+    for (int left = 2; left > 0; --left) {
+      stage_.submit(actor, op::Exists{"/" + std::string(50 * kKiB, 'p')}, {}, [](const Reply&) {});
+    }
   }
 
   // The read follows at once. It is bound by the sync only if that succeeds.

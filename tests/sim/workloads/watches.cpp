@@ -67,7 +67,7 @@ class Watches final : public Workload {
     for (OneShot* watch : {&watcher.data, &watcher.children}) {
       watch->id = client.add_watcher([this, &actor, watch](const client::WatchEvent& event) {
         timeline_.note(actor.process.name(), "event {} on {}", raw(event.type), event.path);
-        ++stage_.tally["watch events"];
+        ++stage_.tally["work: watch events"];
         watch->set_at.reset();
       });
     }

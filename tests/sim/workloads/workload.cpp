@@ -24,7 +24,7 @@ bool is_possible(Status status) {
 }  // namespace
 
 void Stage::submit(const Actor& actor, const client::Request& request, client::CallOptions options,
-                   client::Completion done) {
+                   client::Completion done, Status refusal) {
   client::Client& client = actor.process.client();
   if (random.one_in(20)) {
     options.timeout = random.between(Milliseconds{1}, Milliseconds{500});
@@ -34,11 +34,12 @@ void Stage::submit(const Actor& actor, const client::Request& request, client::C
   client.submit(request, options,
                 [=, this, &actor, &client, done = std::move(done)](Reply&& reply) {
                   Timeline& timeline = world.timeline();
-                  ++tally["calls"];
-                  timeline.expect(is_possible(reply.status), "a call by {} ended with {}: {}",
-                                  actor.process.name(), name_of(reply.status), reply.detail);
+                  ++calls;
+                  timeline.expect(is_possible(reply.status) || reply.status == refusal,
+                                  "a call by {} ended with {}: {}", actor.process.name(),
+                                  name_of(reply.status), reply.detail);
                   if (reply.status == Status::outcome_unknown) {
-                    ++tally["calls: outcome unknown"];
+                    ++tally["work: calls whose outcome was unknown"];
                     timeline.expect(!client.options().extensions || client.now() >= due ||
                                         client.session().id != session ||
                                         client.session().state == client::State::expired ||
@@ -57,9 +58,19 @@ Reply Stage::call(const client::Request& request) {
   return reply;
 }
 
+void Stage::in_turn_of_each(const std::function<void(const Actor&)>& act) const {
+  for (const Actor& actor : actors) {
+    if (actor.process.running()) {
+      actor.process.in_turn([&] { act(actor); });
+    }
+  }
+}
+
 Bytes Stage::value_for(std::uint64_t number) {
   const std::size_t padding = random.one_in(3) ? random.between(0, most_padding) : 0;
-  return wire::encode(number) + Bytes(padding, random.pick({'\0', 'x'}));
+  Bytes value = wire::encode(number);
+  value.append(padding, random.pick({'\0', 'x'}));
+  return value;
 }
 
 std::uint64_t number_in(const Reply& reply) {

@@ -9,13 +9,13 @@ constexpr Milliseconds kLongestRetransmission{200};
 
 }  // namespace
 
-Bytes Socket::read() {
+BytesView Socket::read() {
   Random& random = network_->random_;
-  const std::size_t size = random.one_in(network_->options_.split_odds)
-                               ? random.between(1, inbox_.size())
-                               : inbox_.size();
-  Bytes bytes = inbox_.substr(0, size);
-  inbox_.erase(0, size);
+  const std::size_t waiting = arrived_to_ - read_to_;
+  const std::size_t size =
+      random.one_in(network_->options_.split_odds) ? random.between(1, waiting) : waiting;
+  const BytesView bytes = BytesView{incoming_}.substr(read_to_, size);
+  read_to_ += size;
   bytes_read_ += size;
   other_->unread_bytes_ -= size;
   if (std::exchange(other_->wants_room_, false)) {
@@ -27,20 +27,29 @@ Bytes Socket::read() {
 std::size_t Socket::write(BytesView bytes) {
   const std::size_t size = std::min(bytes.size(), network_->options_.buffer_bytes - unread_bytes_);
   wants_room_ = size < bytes.size();
+  if (size == 0) {
+    return 0;
+  }
   unread_bytes_ += size;
+  network_->timeline_->add_to_digest(bytes.substr(0, size));
+  if (other_->read_to_ > other_->incoming_.size() / 2) {
+    other_->incoming_.erase(0, other_->read_to_);
+    other_->arrived_to_ -= std::exchange(other_->read_to_, 0);
+  }
+  other_->incoming_.append(bytes.substr(0, size));
   Random& random = network_->random_;
-  for (BytesView rest = bytes.substr(0, size); !rest.empty();) {
+  for (std::size_t rest = size; rest > 0;) {
     const std::size_t piece =
-        random.one_in(network_->options_.split_odds) ? random.between(1, rest.size()) : rest.size();
-    send(Kind::data, rest.substr(0, piece));
-    rest.remove_prefix(piece);
+        random.one_in(network_->options_.split_odds) ? random.between(1, rest) : rest;
+    send(Kind::data, piece);
+    rest -= piece;
   }
   return size;
 }
 
 void Socket::close() {
   if (!std::exchange(closed_, true) && !failed_) {
-    send(inbox_.empty() ? Kind::finish : Kind::reset);
+    send(has_input() ? Kind::reset : Kind::finish);
   }
 }
 
@@ -50,7 +59,7 @@ void Socket::reset() {
 }
 
 void Socket::abandon() {
-  inbox_.clear();
+  read_to_ = arrived_to_;
   fail(Kind::finish);
 }
 
@@ -67,26 +76,27 @@ void Socket::fail(Kind last_word) {
   host_->wake();
 }
 
-void Socket::send(Kind kind, BytesView bytes) {
+void Socket::send(Kind kind, std::size_t size) {
   Timeline& timeline = *network_->timeline_;
-  timeline.add_to_digest(bytes);
-  Duration due = timeline.now() + network_->delay();
-  if (!in_transit_.empty()) {
-    due = std::max(due, in_transit_.back().due);
+  const Duration wait = network_->delay() + network_->lag_between(*host_, remote_host());
+  const Duration due = timeline.now() + wait;
+  if (!in_transit_.empty() && in_transit_.back().due >= due) {
+    in_transit_.push_back({.kind = kind, .due = in_transit_.back().due, .size = size});
+    return;
   }
-  in_transit_.push_back({.kind = kind, .due = due, .bytes = Bytes{bytes}});
-  timeline.after(due - timeline.now(), [this] { deliver_what_is_due(); });
+  in_transit_.push_back({.kind = kind, .due = due, .size = size});
+  timeline.after(wait, [this] { deliver_what_is_due(); });
 }
 
 void Socket::deliver_what_is_due() {
   if (silenced_ || !network_->reaches(*host_, remote_host())) {
     return;
   }
-  while (!in_transit_.empty() && in_transit_.front().due <= network_->timeline_->now()) {
-    const Segment segment = std::move(in_transit_.front());
-    in_transit_.pop_front();
-    other_->arrive(segment);
+  auto next = in_transit_.begin();
+  for (; next != in_transit_.end() && next->due <= network_->timeline_->now(); ++next) {
+    other_->arrive(*next);
   }
+  in_transit_.erase(in_transit_.begin(), next);
 }
 
 void Socket::arrive(const Segment& segment) {
@@ -103,12 +113,12 @@ void Socket::arrive(const Segment& segment) {
   switch (segment.kind) {
     case Kind::connect: break;
     case Kind::accept: connected_ = true; break;
-    case Kind::data: inbox_ += segment.bytes; break;
+    case Kind::data: arrived_to_ += segment.size; break;
     case Kind::finish: finished_ = true; break;
     case Kind::reset:
       failed_ = true;
       if (network_->random_.one_in(2)) {
-        inbox_.clear();
+        read_to_ = arrived_to_;
       }
       break;
   }
@@ -142,8 +152,14 @@ void Network::rejoin(const Host& one, const Host& other) {
   retransmit();
 }
 
+void Network::slow_down(const Host& host, Duration lag) {
+  timeline_->note(host.name(), "! its links lag by up to {} ms", lag.count() / 1000);
+  lags_[&host] = lag;
+}
+
 void Network::heal() {
-  if (!blocked_.empty()) {
+  if (!blocked_.empty() || !lags_.empty()) {
+    lags_.clear();
     timeline_->note("network", "! healed");
     blocked_.clear();
     retransmit();
@@ -194,6 +210,11 @@ Duration Network::delay() {
   const bool hiccup = options_.hiccup_odds != 0 && random_.one_in(options_.hiccup_odds);
   return random_.between(options_.min_delay,
                          options_.max_delay + (hiccup ? options_.max_hiccup : Duration{}));
+}
+
+Duration Network::lag_between(const Host& one, const Host& other) {
+  const auto lag = lags_.contains(&one) ? lags_.find(&one) : lags_.find(&other);
+  return lag == lags_.end() ? Duration{} : random_.between(lag->second / 2, lag->second);
 }
 
 void Network::retransmit() {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <list>
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
@@ -52,12 +52,13 @@ class Socket {
   [[nodiscard]] const Host& remote_host() const { return *other_->host_; }
   [[nodiscard]] bool connected() const { return connected_; }
   [[nodiscard]] bool failed() const { return failed_; }  // Refused or reset.
-  [[nodiscard]] bool has_input() const { return !inbox_.empty(); }
-  [[nodiscard]] bool at_end() const { return inbox_.empty() && (finished_ || failed_); }
+  [[nodiscard]] bool has_input() const { return read_to_ < arrived_to_; }
+  [[nodiscard]] bool at_end() const { return !has_input() && (finished_ || failed_); }
+  [[nodiscard]] bool is_quiet() const { return !has_input() && !finished_ && !failed_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
-  // Some or all of what has arrived.
-  Bytes read();
+  // Some or all of what has arrived. The view is valid until the other end writes.
+  BytesView read();
   // How many bytes there was room for. After a short write, the host is woken once there is more.
   std::size_t write(BytesView bytes);
   void close();
@@ -76,11 +77,11 @@ class Socket {
   struct Segment {
     Kind kind;
     Duration due;
-    Bytes bytes;
+    std::size_t size;
   };
 
   void fail(Kind last_word);
-  void send(Kind kind, BytesView bytes = {});
+  void send(Kind kind, std::size_t size = 0);
   void deliver_what_is_due();
   void arrive(const Segment& segment);
 
@@ -88,9 +89,11 @@ class Socket {
   Host* host_;
   Port port_;
   Socket* other_ = nullptr;
-  std::list<Segment> in_transit_;  // From this end.
-  std::size_t unread_bytes_ = 0;   // In transit, or in the other end's inbox.
-  Bytes inbox_;
+  std::vector<Segment> in_transit_;  // From this end.
+  std::size_t unread_bytes_ = 0;     // In transit, or in the other end's inbox.
+  Bytes incoming_;                   // What has been read, then the inbox, then what is in transit.
+  std::size_t read_to_ = 0;
+  std::size_t arrived_to_ = 0;
   std::uint64_t bytes_read_ = 0;
   bool connected_ = false;
   bool finished_ = false;  // The other end has closed.
@@ -111,6 +114,8 @@ class Network {
   void block(const Host& from, const Host& to);  // In one direction.
   void partition(const Host& one, const Host& other);
   void rejoin(const Host& one, const Host& other);
+  // Adds up to that much to whatever the host sends or is sent, until heal().
+  void slow_down(const Host& host, Duration lag);
   void heal();
 
   // The host's process has ended, and its kernel closes the sockets.
@@ -127,6 +132,7 @@ class Network {
 
   [[nodiscard]] bool reaches(const Host& from, const Host& to) const;
   Duration delay();
+  Duration lag_between(const Host& one, const Host& other);
   void retransmit();
 
   Timeline* timeline_;
@@ -136,6 +142,7 @@ class Network {
   // Only searched, so the order of addresses has no effect.
   std::set<std::pair<const Host*, const Host*>> blocked_;
   std::set<const Host*> unpowered_;
+  std::map<const Host*, Duration> lags_;
 };
 
 }  // namespace covey::sim

@@ -50,9 +50,13 @@ void Process::resume() {
   }
 }
 
-bool Process::has_logged(std::string_view words) const {
-  return std::ranges::any_of(
-      log_, [&](const std::string& line) { return line.find(words) != std::string::npos; });
+std::uint64_t Process::times_logged(std::string_view words) const {
+  std::uint64_t lines = 0;
+  for (auto at = log_.find(words); at != std::string::npos;
+       at = log_.find(words, log_.find('\n', at))) {
+    ++lines;
+  }
+  return lines;
 }
 
 void Process::turn_ended(Instant next_turn) {
@@ -73,7 +77,7 @@ Logger Process::logger() {
   return Logger{[this](LogLevel level, std::string_view line) {
     timeline().note(name_, "{}", line);
     if (level != LogLevel::debug) {
-      log_.emplace_back(line);
+      log_.append(line).push_back('\n');
     }
   }};
 }

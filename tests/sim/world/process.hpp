@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/base/entropy.hpp"
 #include "core/base/logger.hpp"
@@ -42,8 +41,9 @@ class Process : public Host {
   // Paused, or yet to take its first turn after a pause.
   [[nodiscard]] bool frozen() const { return frozen_; }
 
-  // Whether a line that it logged, in any of its lives, holds these words.
-  [[nodiscard]] bool has_logged(std::string_view words) const;
+  // How many lines that it logged, in any of its lives, hold these words.
+  [[nodiscard]] std::uint64_t times_logged(std::string_view words) const;
+  [[nodiscard]] bool has_logged(std::string_view words) const { return times_logged(words) > 0; }
 
  protected:
   virtual void turn() = 0;
@@ -64,7 +64,7 @@ class Process : public Host {
   std::string name_;
   Surroundings surroundings_;
   Random random_;
-  std::vector<std::string> log_;
+  std::string log_;
 
   Instant clock_origin_;
   std::int64_t clock_rate_ppm_ = 0;

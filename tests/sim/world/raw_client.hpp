@@ -18,6 +18,7 @@ class RawClient final : public Host {
   // Returns the request's xid.
   std::int32_t send(wire::Opcode opcode, BytesView body = {});
   [[nodiscard]] std::optional<wire::Error> answer(std::int32_t xid) const;
+  [[nodiscard]] std::optional<wire::Error> last_answer() const { return answer(last_xid_); }
   [[nodiscard]] bool disconnected() const { return socket_->at_end(); }
 
   [[nodiscard]] const std::string& name() const override { return name_; }

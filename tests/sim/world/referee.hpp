@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -22,6 +23,11 @@ class Referee {
   // nothing calls ServerProcess::expire() or Client::close() behind a ClientProcess's back.
   void guard_sessions(const std::deque<ClientProcess>& clients) { clients_ = &clients; }
 
+  // For a server whose data comes from elsewhere.
+  void ignore(const ServerProcess& server) { seen_[server.id()].ignored = true; }
+  // After a forced recovery, which may drop committed writes.
+  void forget_history() { applied_anywhere_.clear(); }
+
   // Epochs that have had a serving leader, less the first.
   [[nodiscard]] std::uint64_t leader_changes() const;
   // How often a server that had served began to rebuild itself.
@@ -31,8 +37,12 @@ class Referee {
  private:
   struct Seen {
     std::uint64_t life = 0;
-    server::Report report;
+    server::Mode mode{};
+    Zxid applied{};
+    bool rebuilding = false;
     bool has_served = false;
+    bool ignored = false;
+    std::size_t sessions = 0;
   };
   struct Reign {
     ServerId leader;
@@ -43,17 +53,23 @@ class Referee {
     std::uint64_t value;
     ServerId witness;
   };
+  using Fingerprints = boost::unordered_flat_map<Zxid, Fingerprint>;  // Never iterated.
 
   void check_leader(const ServerProcess& server);
   void check_inheritance(Zxid applied, Epoch epoch) const;
   void check_sessions(const ServerProcess& server);
-  void check_state(const ServerProcess& server);
+  void check_state(const ServerProcess& server, const Seen& seen);
+  void compare(const ServerProcess& server, Fingerprints& known, std::uint64_t value,
+               std::string_view what);
 
   Timeline* timeline_;
   std::map<ServerId, Seen> seen_;
   std::map<Epoch, Reign> reigns_;
   std::map<Epoch, Zxid> applied_anywhere_;  // The highest of each epoch.
-  std::map<Zxid, Fingerprint> fingerprints_;
+  Fingerprints digests_;
+  Fingerprints session_tables_;
+  Fingerprints whole_states_;
+  bool any_was_altered_ = false;
   const std::deque<ClientProcess>* clients_ = nullptr;
   std::map<SessionId, Zxid> sessions_alive_at_;
   std::uint64_t rebuilds_ = 0;

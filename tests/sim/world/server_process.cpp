@@ -8,6 +8,22 @@
 #include "core/base/check.hpp"
 
 namespace covey::sim {
+namespace {
+
+// Leaves a disk job that is never to end.
+class Stuck : public std::exception {};
+
+}  // namespace
+
+template <typename Code>
+void ServerProcess::guard(const Code& code) {
+  const std::uint64_t failures_before = disk_failures();
+  try {
+    code();
+  } catch (const std::exception&) {
+    crash(/*injected=*/disk_failures() > failures_before);
+  }
+}
 
 ServerProcess::ServerProcess(server::Options options, DiskOptions disk_options, Ensemble& ensemble,
                              Surroundings surroundings, Random random)
@@ -20,7 +36,7 @@ ServerProcess::ServerProcess(server::Options options, DiskOptions disk_options, 
     disks_.emplace_back(random.next(), name() + "-log");
   }
   for (FakeDisk& disk : disks_) {
-    disk.set_interruption([this] { run_other_lane(); });
+    disk.set_interruption([this, &disk] { before_disk_call(disk); });
   }
 }
 
@@ -69,6 +85,16 @@ void ServerProcess::start() {
   wake();
 }
 
+std::string ServerProcess::refusal() {
+  check(!running(), "the server is stopped");
+  try {
+    const server::Replica replica(options_, {data_disk(), log_disk(), entropy(), logger()}, now());
+  } catch (const storage::StorageError& error) {
+    return error.what();
+  }
+  return "";
+}
+
 void ServerProcess::kill() {
   if (running()) {
     timeline().note(name(), "! killed");
@@ -100,31 +126,8 @@ void ServerProcess::stall_disks(bool stalled) {
 }
 
 bool ServerProcess::disks_busy() const {
-  return std::ranges::any_of(lanes_, [](const Lane& lane) { return !lane.jobs.empty(); });
-}
-
-void ServerProcess::wipe() {
-  check(!running(), "only a stopped server is wiped");
-  timeline().note(name(), "! wiped");
-  std::ranges::for_each(disks_, &FakeDisk::wipe);
-  injury_ = Injury::found;
-}
-
-void ServerProcess::flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit) {
-  timeline().note(name(), "! byte {} of {} rots", bit / 8, file);
-  disk.flip_bit(file, bit);
-  injury_ = Injury::hidden;
-}
-
-void ServerProcess::step_wall_clock(Milliseconds step) {
-  timeline().note(name(), "! its wall clock steps by {} ms", step.count());
-  wall_clock_origin_ += step;
-}
-
-void ServerProcess::expire(SessionId session) {
-  check(running(), "the server is running");
-  for_next_turn_.emplace_back([this, session] { replica_->expire(session); });
-  wake();
+  return std::ranges::any_of(lanes_,
+                             [](const Lane& lane) { return lane.stuck || !lane.jobs.empty(); });
 }
 
 bool ServerProcess::accept(Socket& socket) {
@@ -136,9 +139,7 @@ bool ServerProcess::accept(Socket& socket) {
 
 void ServerProcess::turn() {
   guard([this] {
-    const Milliseconds wall_time =
-        wall_clock_origin_ + std::chrono::duration_cast<Milliseconds>(timeline().now());
-    replica_->begin_turn(now(), WallTime{wall_time.count()});
+    replica_->begin_turn(now(), wall_time());
     report_events();
     server::Effects& effects = replica_->end_turn();
     take_report();
@@ -150,9 +151,10 @@ void ServerProcess::turn() {
 
 void ServerProcess::report_events() {
   const auto report_finished_jobs = [this] {
-    for (const auto& event : std::exchange(for_next_turn_, {})) {
+    for (const auto& event : for_next_turn_) {
       event();
     }
+    for_next_turn_.clear();
   };
   if (random().one_in(2)) {
     report_finished_jobs();
@@ -164,9 +166,11 @@ void ServerProcess::report_events() {
   }
   // Sockets are served in a circle that starts anywhere.
   if (!connections_.empty()) {
-    auto at = connections_.find(random().pick(connections_).first);
+    auto at = connections_.nth(random().below(connections_.size()));
     for (std::size_t left = connections_.size(); left > 0; --left) {
-      report_events(at->first, at->second);
+      if (at->second.dialling || !at->second.socket->is_quiet()) {
+        report_events(at->first, at->second);
+      }
       at = at->second.socket == nullptr ? connections_.erase(at) : std::next(at);
       at = at == connections_.end() ? connections_.begin() : at;
     }
@@ -215,6 +219,9 @@ void ServerProcess::perform(server::Effects& effects) {
     found->second.socket->close();
     connections_.erase(found);
   });
+  for (const server::TakenSnapshot& taken : effects.snapshots) {
+    check_snapshot(taken);
+  }
   for (server::DiskJob& job : effects.disk_jobs) {
     Lane& lane = lanes_.at(raw(job.lane));
     lane.jobs.push_back(std::move(job));
@@ -245,15 +252,6 @@ void ServerProcess::write(ConnectionId id, Connection& connection) {
   }
 }
 
-void ServerProcess::take_report() {
-  report_ = replica_->report();
-  if (injury_ == Injury::hidden && report_.rebuilding) {
-    injury_ = Injury::found;
-  } else if (injury_ == Injury::found && serving() && !report_.rebuilding) {
-    injury_ = Injury::none;
-  }
-}
-
 void ServerProcess::plan_job(Lane& lane) {
   if (lane.jobs.empty() || stalled_ || std::exchange(lane.planned, true)) {
     return;
@@ -271,13 +269,19 @@ void ServerProcess::plan_job(Lane& lane) {
 
 // The work is done at the last moment, which is the worst for a server that does not wait for it.
 void ServerProcess::run_job(Lane& lane) {
-  if (stalled_ || lane.jobs.empty()) {
+  if (stalled_ || lane.stuck || lane.jobs.empty()) {
     return;
   }
   server::DiskJob job = std::move(lane.jobs.front());
   lane.jobs.pop_front();
   lane.working = true;
-  job.work();
+  try {
+    job.work();
+  } catch (const Stuck&) {
+    lane.stuck = true;
+    lane.working = false;
+    return;
+  }
   lane.working = false;
   if (job.done) {
     for_next_turn_.push_back(std::move(job.done));
@@ -287,9 +291,17 @@ void ServerProcess::run_job(Lane& lane) {
 }
 
 // The lanes are threads, so a job of one can run between any two calls of the other's.
-void ServerProcess::run_other_lane() {
+void ServerProcess::before_disk_call(const FakeDisk& disk) {
   auto& [first, second] = lanes_;
-  if (first.working != second.working && random().one_in(4)) {
+  if (first.working == second.working) {
+    return;
+  }
+  if (snag_ == Snag::planned && disk.has_unsynced_rename()) {
+    timeline().note(name(), "! a disk job gets stuck behind a rename");
+    snag_ = Snag::caught;
+    throw Stuck{};
+  }
+  if (random().one_in(4)) {
     run_job(first.working ? second : first);
   }
 }
@@ -298,7 +310,7 @@ void ServerProcess::run_other_lane() {
 void ServerProcess::interrupt_jobs() {
   for (Lane& lane : std::exchange(lanes_, {})) {
     // A lane that is still working has just thrown.
-    if (lane.working || lane.jobs.empty() || stalled_) {
+    if (lane.working || lane.stuck || lane.jobs.empty() || stalled_) {
       continue;
     }
     for (FakeDisk& disk : disks_) {
@@ -315,17 +327,16 @@ void ServerProcess::interrupt_jobs() {
   repair_disks();
 }
 
-void ServerProcess::guard(const std::function<void()>& code) {
-  const std::uint64_t failures_before = disk_failures();
+// Called while an exception is being handled.
+void ServerProcess::crash(bool injected) {
   try {
-    code();
-    return;
+    throw;
   } catch (const PowerCut&) {
     cut_power();
   } catch (const storage::StorageError& error) {
     logger().error("stops: {}", error.what());
-    timeline().expect(disk_failures() > failures_before || injured(),
-                      "{} stopped, though its disk is sound: {}", name(), error.what());
+    timeline().expect(injected || injured(), "{} stopped, though its disk is sound: {}", name(),
+                      error.what());
     network().close_all(*this);
     stop();
   } catch (const std::exception& error) {
@@ -341,6 +352,8 @@ void ServerProcess::stop() {
   earlier_syncs_ = syncs();
   for_next_turn_.clear();
   lanes_ = {};
+  snag_ = Snag::none;
+  snapshots_asked_at_.clear();
   connections_.clear();
   backlog_.clear();
   report_ = {};

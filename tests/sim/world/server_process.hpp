@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
+#include <boost/container/flat_map.hpp>
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -57,6 +57,8 @@ class ServerProcess final : public Process {
 
   // Each does nothing if the server is already in that state. Disk jobs stop midway.
   void start();
+  // Why it would not start as it is now, if so.
+  [[nodiscard]] std::string refusal();
   void kill();
   void cut_power();
   // Called when a fault planned with FakeDisk::fail_after has stopped the server.
@@ -68,20 +70,35 @@ class ServerProcess final : public Process {
   // No disk job finishes while it is stalled.
   void stall_disks(bool stalled);
   [[nodiscard]] bool disks_busy() const;
+  // A job will get stuck between a rename and its sync, for the rest of this life. The other lane
+  // and the loop go on.
+  void snag_next_rename() { snag_ = Snag::planned; }
+  [[nodiscard]] bool snagged() const { return snag_ == Snag::caught; }
 
-  // Injuries, to a server that is not running. Only after one may it rebuild itself.
-  void wipe();
+  // Injuries. Only after one may it rebuild itself.
+  void wipe();  // While it is not running.
   void flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit);
+  // Changes a node in its memory that no client reads, as a bug in applying would.
+  void alter_tree();
+  [[nodiscard]] bool altered() const { return altered_; }
   // Until it has been seen to rebuild, and to serve again.
-  [[nodiscard]] bool injured() const { return injury_ != Injury::none; }
+  [[nodiscard]] bool injured() const { return injury_ != Injury::none || altered_; }
 
+  [[nodiscard]] WallTime wall_time() const;
   void step_wall_clock(Milliseconds step);
+
+  // An operator's requests, which it takes in its next turn.
   void expire(SessionId session);
+  void hand_over(const ServerProcess& heir);
+  void take_snapshot();
+  [[nodiscard]] bool owes_snapshot() const { return !snapshots_asked_at_.empty(); }
+  [[nodiscard]] Zxid last_snapshot_taken() const { return last_snapshot_taken_; }
 
   bool accept(Socket& socket) override;
 
  private:
   enum class Injury : std::uint8_t { none, hidden, found };
+  enum class Snag : std::uint8_t { none, planned, caught };
 
   struct Connection {
     Socket* socket;
@@ -94,6 +111,7 @@ class ServerProcess final : public Process {
     std::deque<server::DiskJob> jobs;
     bool planned = false;  // Its first job has a time.
     bool working = false;  // A job is on the stack.
+    bool stuck = false;
   };
 
   void turn() override;
@@ -102,13 +120,17 @@ class ServerProcess final : public Process {
   void perform(server::Effects& effects);
   void write(ConnectionId id, Connection& connection);
   void take_report();
+  void in_next_turn(std::function<void()> call);
+  void check_snapshot(const server::TakenSnapshot& taken);
 
   void plan_job(Lane& lane);
   void run_job(Lane& lane);
-  void run_other_lane();
+  void before_disk_call(const FakeDisk& disk);
   void interrupt_jobs();
   // Runs code of the replica's, and stops the process if that throws.
-  void guard(const std::function<void()>& code);
+  template <typename Code>
+  void guard(const Code& code);
+  void crash(bool injected);
   void stop();
   [[nodiscard]] std::uint64_t disk_failures() const;
 
@@ -119,6 +141,10 @@ class ServerProcess final : public Process {
   std::function<void()> on_disk_failure_;
   bool stalled_ = false;
   Injury injury_ = Injury::none;
+  bool altered_ = false;
+  bool was_ever_altered_ = false;
+  std::uint64_t last_token_ = 0;
+  Zxid last_snapshot_taken_{};
   Milliseconds wall_clock_origin_{1'800'000'000'000};
   std::uint64_t starts_ = 0;
   server::SyncCounts earlier_syncs_;
@@ -127,8 +153,10 @@ class ServerProcess final : public Process {
   std::unique_ptr<server::Replica> replica_;
   server::Report report_;
   std::vector<Socket*> backlog_;
-  std::map<ConnectionId, Connection> connections_;
+  boost::container::flat_map<ConnectionId, Connection> connections_;
   std::array<Lane, 2> lanes_;
+  Snag snag_ = Snag::none;
+  boost::container::flat_map<std::uint64_t, Zxid> snapshots_asked_at_;  // By token.
   std::vector<std::function<void()>> for_next_turn_;
 };
 

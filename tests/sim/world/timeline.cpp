@@ -15,34 +15,41 @@ double seconds(Duration time) {
 }  // namespace
 
 void Timeline::after(Duration delay, std::function<void()> event) {
-  events_.push_back({.due = now_ + delay, .number = events_planned_++, .happen = std::move(event)});
-  std::ranges::push_heap(events_, std::greater<>{});
+  if (free_slots_.empty()) {
+    free_slots_.push_back(static_cast<std::uint32_t>(slots_.size()));
+    slots_.emplace_back();
+  }
+  const std::uint32_t slot = free_slots_.back();
+  free_slots_.pop_back();
+  slots_[slot].swap(event);
+  events_.push({.due = now_ + delay, .number = events_planned_++, .slot = slot});
 }
 
 bool Timeline::step(Duration limit) {
   throw_if_violated();
-  if (events_.empty() || events_.front().due > limit) {
+  if (events_.empty() || events_.top().due > limit) {
     now_ = std::max(now_, limit);
     return false;
   }
-  std::ranges::pop_heap(events_, std::greater<>{});
-  const Event event = std::move(events_.back());
-  events_.pop_back();
+  const Event event = events_.top();
+  events_.pop();
+  const std::function<void()> happen = std::move(slots_[event.slot]);
+  free_slots_.push_back(event.slot);
   now_ = event.due;
   digest_ = (digest_ * 31) + static_cast<std::uint64_t>(now_.count());
-  event.happen();
+  happen();
   throw_if_violated();
   return true;
 }
 
-void Timeline::throw_if_violated() {
-  if (violation_) {
-    throw Violation(text("at {:.6f} s, {}", seconds(now_), *violation_));
-  }
+void Timeline::throw_violation() const {
+  throw Violation(text("at {:.6f} s, {}", seconds(now_), *violation_));
 }
 
 void Timeline::add_to_digest(BytesView bytes) {
-  digest_ = hash_bytes(bytes, digest_);
+  if (tracing_ != Tracing::off) {
+    digest_ = hash_bytes(bytes, digest_);
+  }
 }
 
 void Timeline::print(std::string_view who, std::string_view line) const {

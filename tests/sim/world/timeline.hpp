@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <queue>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -21,14 +22,16 @@ class Violation : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// What is kept of a run's events: nothing, a digest, or a digest and a printed line for each note.
+enum class Tracing : std::uint8_t { off, digest, print };
+
 // True time, the events that are yet to happen, and the trace of those that have.
 class Timeline {
  public:
-  explicit Timeline(bool verbose) : verbose_(verbose) {}
+  explicit Timeline(Tracing tracing) : tracing_(tracing) {}
 
   // Since the world began. No process sees this clock.
   [[nodiscard]] Duration now() const { return now_; }
-  [[nodiscard]] bool verbose() const { return verbose_; }
 
   // Events that are due together happen in the order in which they were planned.
   void after(Duration delay, std::function<void()> event);
@@ -42,13 +45,17 @@ class Timeline {
       violation_ = text(format, std::forward<Arguments>(arguments)...);
     }
   }
-  void throw_if_violated();
+  void throw_if_violated() const {
+    if (violation_) {
+      throw_violation();
+    }
+  }
 
-  // Prints a line of the verbose trace.
+  // Prints a line of the trace.
   template <typename... Arguments>
   void note(std::string_view who, fmt::format_string<Arguments...> format,
             Arguments&&... arguments) const {
-    if (verbose_) {
+    if (tracing_ == Tracing::print) {
       print(who, text(format, std::forward<Arguments>(arguments)...));
     }
   }
@@ -58,22 +65,26 @@ class Timeline {
   void add_to_digest(BytesView bytes);
 
  private:
+  // Small, because the heap moves these about. The work stays in its slot.
   struct Event {
     Duration due;
-    std::uint64_t number;
-    std::function<void()> happen;
+    std::uint32_t number;
+    std::uint32_t slot;
 
     bool operator>(const Event& other) const {
-      return std::pair{due, number} > std::pair{other.due, other.number};
+      return due != other.due ? due > other.due : number > other.number;
     }
   };
 
+  [[noreturn]] void throw_violation() const;
   void print(std::string_view who, std::string_view line) const;
 
-  bool verbose_;
+  Tracing tracing_;
   Duration now_{};
-  std::vector<Event> events_;  // A heap.
-  std::uint64_t events_planned_ = 0;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::vector<std::function<void()>> slots_;
+  std::vector<std::uint32_t> free_slots_;
+  std::uint32_t events_planned_ = 0;
   std::uint64_t digest_ = 0;
   std::optional<std::string> violation_;
 };

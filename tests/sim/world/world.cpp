@@ -4,11 +4,14 @@
 #include <utility>
 
 #include "core/base/check.hpp"
+#include "core/base/crypto.hpp"
 #include "core/wire/codec.hpp"
 
 namespace covey::sim {
 
 namespace {
+
+constexpr std::string_view kSuperUser = "super:secret";
 
 wire::Member member_line(ServerId id, bool observer) {
   return {id, {text("server-{}", raw(id)), 2888}, 3888, observer};
@@ -16,24 +19,35 @@ wire::Member member_line(ServerId id, bool observer) {
 
 }  // namespace
 
+std::string digest_id(std::string_view credentials) {
+  return text("{}:{}", credentials.substr(0, credentials.find(':')), base64(sha1(credentials)));
+}
+
 World::World(const WorldOptions& options)
     : disk_options_(options.disk),
       random_(options.seed),
-      timeline_(options.verbose),
+      timeline_(options.tracing),
       network_(timeline_, random_.fork(), options.network),
       surroundings_{
           .timeline = timeline_, .network = network_, .max_drift_ppm = options.max_drift_ppm},
       referee_(timeline_) {
   const std::uint32_t members = options.voters + options.observers;
   server::Options member = options.server;
-  for (std::uint32_t id = 1; id <= members && members > 1; ++id) {
-    member.ensemble.put(member_line(ServerId{id}, id > options.voters));
+  member.access.super_users.push_back({"digest", digest_id(kSuperUser)});
+  for (std::uint32_t index = 0; index < members && members > 1; ++index) {
+    member.ensemble.put(member_line(ServerId{options.first_id + index}, index >= options.voters));
   }
   Ensemble& ensemble = *this;
-  for (std::uint32_t id = 1; id <= members; ++id) {
-    member.id = ServerId{id};
+  for (std::uint32_t index = 0; index < members; ++index) {
+    member.id = ServerId{options.first_id + index};
     servers_.emplace_back(member, options.disk, ensemble, surroundings_, random_.fork());
   }
+  if (options.start) {
+    start_all();
+  }
+}
+
+void World::start_all() {
   std::ranges::for_each(servers_, &ServerProcess::start);
 }
 
@@ -78,6 +92,8 @@ RawClient& World::begin_reconfig(ServerProcess& through, const std::vector<Serve
   }
   timeline_.note(through.name(), "! is asked to make the members {}", members);
   RawClient& client = add_raw_client(through);
+  client.send(wire::Opcode::auth,
+              wire::encode(wire::AuthRequest{.scheme = "digest", .credentials = kSuperUser}));
   client.send(wire::Opcode::reconfig,
               wire::encode(wire::ReconfigRequest{.members = members, .version = wire::kNoZxid}));
   return client;
@@ -87,8 +103,8 @@ std::optional<wire::Error> World::reconfigure(ServerProcess& through,
                                               const std::vector<ServerProcess*>& voters,
                                               const std::vector<ServerProcess*>& observers) {
   const RawClient& client = begin_reconfig(through, voters, observers);
-  await("the answer to a reconfig", [&] { return client.answer(1) || client.disconnected(); });
-  return client.answer(1);
+  await("the answer to a reconfig", [&] { return client.last_answer() || client.disconnected(); });
+  return client.last_answer();
 }
 
 ClientProcess& World::add_client(const std::vector<ServerProcess*>& servers,
@@ -165,6 +181,18 @@ void World::await_agreement() {
                      "{} differs from its leader", server.name());
   }
   timeline_.throw_if_violated();
+}
+
+void World::await_catching_up() {
+  await("a leader", [this] { return leader() != nullptr; });
+  const Zxid goal = leader()->report().applied;
+  for (const ServerProcess& server : servers_) {
+    await(text("{} to catch up", server.name()), [&] {
+      const server::Report& report = server.report();
+      return !server.running() ||
+             (server.serving() && !report.rebuilding && report.applied >= goal);
+    });
+  }
 }
 
 ServerProcess& World::await_leader() {

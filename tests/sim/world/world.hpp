@@ -20,14 +20,19 @@ namespace covey::sim {
 
 struct WorldOptions {
   std::uint64_t seed = 1;
-  std::uint32_t voters = 3;     // Their ids start at 1,
-  std::uint32_t observers = 0;  // and these follow.
-  server::Options server;       // For all of them; the ids are filled in.
+  std::uint32_t voters = 3;
+  std::uint32_t observers = 0;
+  std::uint32_t first_id = 1;  // The voters have the first ids, and the observers the next.
+  bool start = true;           // If not, the servers' disks are untouched.
+  server::Options server;      // For all of them; the ids are filled in.
   NetworkOptions network;
   DiskOptions disk;
   std::int64_t max_drift_ppm = 0;
-  bool verbose = false;  // Print the trace.
+  Tracing tracing = Tracing::off;
 };
+
+// How an ACL names the client that authenticates with "user:password".
+std::string digest_id(std::string_view credentials);
 
 // Real servers and clients on a fake network, clock and disk. A scenario reads from top to bottom,
 // and time passes only inside the calls that run or await:
@@ -44,7 +49,6 @@ class World final : private Ensemble {
   using Condition = std::function<bool()>;
   static constexpr Duration kPatience = std::chrono::seconds{60};
 
-  // Starts the servers.
   explicit World(const WorldOptions& options = {});
 
   Timeline& timeline() { return timeline_; }
@@ -53,16 +57,20 @@ class World final : private Ensemble {
   Referee& referee() { return referee_; }
   [[nodiscard]] Duration now() const { return timeline_.now(); }
 
-  ServerProcess& server(ServerId id) override { return servers_.at(raw(id) - 1); }
+  ServerProcess& server(ServerId id) override {
+    return servers_.at(raw(id) - raw(servers_.front().id()));
+  }
   ServerProcess& server(std::uint32_t id) { return server(ServerId{id}); }
   std::deque<ServerProcess>& servers() { return servers_; }
   std::vector<ServerProcess*> servers_except(const ServerProcess& excluded);
+  void start_all();
   // The running leader of the highest epoch, if any.
   ServerProcess* leader();
 
-  // These need Options::policy.reconfig and access.skip_acl. A new server starts empty, and follows
+  // These need Options::policy.reconfig. A new server starts empty, and follows
   // the present leader without a vote.
   ServerProcess& add_server();
+  // The answer is the client's last.
   RawClient& begin_reconfig(ServerProcess& through, const std::vector<ServerProcess*>& voters,
                             const std::vector<ServerProcess*>& observers = {});
   // Nothing if the connection ends first.
@@ -103,6 +111,9 @@ class World final : private Ensemble {
   }
   // Until every running server serves one leader, at the same zxid and with the same state.
   void await_agreement();
+  // Until each running server has been seen to serve with all that the leader has applied now.
+  // Unlike agreement, that also comes while writes and elections go on.
+  void await_catching_up();
   // These wait for agreement first.
   ServerProcess& await_leader();
   ServerProcess& await_follower();

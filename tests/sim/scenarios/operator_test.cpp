@@ -1,0 +1,242 @@
+// An operator moves the leadership, takes snapshots, restores backups and forces recovery.
+
+#include <algorithm>
+
+#include "core/storage/snapshot.hpp"
+#include "core/tree/image.hpp"
+#include "tests/sim/scenarios/scenario.hpp"
+#include "tests/sim/world/offline.hpp"
+
+namespace covey::sim {
+namespace {
+
+TEST(Handover, MovesTheLeadershipUnderLoadWithoutAnErrorOrAReconnection) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    World world({.seed = seed, .voters = seed % 2 == 0 ? 3U : 5U, .server = {.batch_bytes = 1}});
+    ServerProcess& heir = *world.servers_except(world.await_leader()).at(seed % 4 / 2);
+    ClientProcess& stock = world.connect({}, {.extensions = false});
+    const Socket* connection = stock.socket();
+    const auto writes = begin_appends(stock, "/kept", 30);
+    world.run_for(world.random().between(0ms, 2ms));
+    world.random().pick(world.servers()).hand_over(heir);
+    world.await("the heir to lead", [&] { return heir.leading(); }, 50ms);
+    expect_success(world, writes);
+    EXPECT_EQ(stock.socket(), connection);
+    EXPECT_EQ(count_children(world, "/kept"), 30);
+    EXPECT_EQ(world.referee().leader_changes(), 1);
+  }
+}
+
+TEST(Handover, ToAServerThatCannotLeadChangesNothing) {
+  World world({.voters = 3, .observers = 1});
+  ServerProcess& leader = world.await_leader();
+  ServerProcess& stopped = world.await_follower();
+  stopped.kill();
+  world.run_for(10ms);
+  for (const ServerProcess* heir : {&stopped, &world.server(4), &leader}) {
+    leader.hand_over(*heir);
+    world.run_for(2s);
+  }
+  stopped.start();
+  EXPECT_EQ(&world.await_leader(), &leader);
+  EXPECT_EQ(world.referee().leader_changes(), 0);
+}
+
+TEST(Handover, WhoseHeirVanishesOnTheWayStillEndsWithALeader) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    Trio trio({.seed = seed});
+    auto& [world, a, b, c, client] = trio;
+    a.hand_over(b);
+    world.run_for(world.random().between(0ms, 3ms));
+    b.cut_power();
+    const Duration cut = world.now();
+    append(world, client, "/kept", 1);
+    EXPECT_LT(world.now() - cut, 2 * a.options().election_timeout) << seed;
+  }
+}
+
+TEST(SnapshotOnRequest, IsDurableAndHoldsAllThatWasAppliedWhenItWasAskedFor) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    SCOPED_TRACE(seed);
+    server::Options options = short_memory();  // One is often under way already.
+    options.snapshot_slice_bytes = 100;
+    Trio trio({.seed = seed, .server = options});
+    auto& [world, a, b, c, client] = trio;
+    ServerProcess& server = seed % 2 == 0 ? a : b;
+    append(world, client, "/kept", 1 + seed);
+    world.await_agreement();
+    begin_appends(client, "/later", 20);
+    server.take_snapshot();
+    world.await("the snapshot", [&] { return !server.owes_snapshot(); });
+    server.data_disk().lose_unsynced();
+
+    tree::ImageLoader loader(server.last_snapshot_taken());
+    storage::SnapshotPart part{.next = {server.last_snapshot_taken()}};
+    do {
+      part = storage::read_snapshot(server.data_disk(), part.next).value();
+      loader.add(part.bytes);
+    } while (!part.bytes.empty());
+    EXPECT_EQ(std::move(loader).finish()->tree().find("/kept")->child_count(), 1 + seed);
+  }
+}
+
+void restore_all(World& world, std::string_view path) {
+  for (ServerProcess& server : world.servers()) {
+    restore(server, backup_with(path));
+  }
+}
+
+TEST(Restore, MembersWithTheSameBackupFoundAClusterInALaterEpoch) {
+  for (const std::uint32_t voters : {1U, 3U, 5U}) {
+    World world({.voters = voters, .start = false});
+    restore_all(world, "/restored");
+    world.start_all();
+    EXPECT_GT(world.await_leader().report().epoch, kBackupEpoch);
+    append(world, world.connect(), "/restored", 3);
+    power_cycle(world);
+    EXPECT_EQ(count_children(world, "/restored"), 3);
+  }
+}
+
+TEST(Restore, MembersWithDifferentBackupsOrNoneFoundNothingAndSayWhy) {
+  for (const bool has_another : {false, true}) {
+    World world({.start = false});
+    ServerProcess& odd = world.server(3);
+    restore(world.server(1), backup_with("/restored"));
+    restore(world.server(2), backup_with("/restored"));
+    if (has_another) {
+      restore(odd, backup_with("/other"));
+    }
+    world.referee().ignore(odd);
+    world.start_all();
+    EXPECT_TRUE(nobody_serves_for(world, 5s));
+    EXPECT_TRUE(world.server(1).has_logged("the backup or import"));
+
+    odd.kill();
+    odd.wipe();
+    restore(odd, backup_with("/restored"));
+    odd.start();
+    EXPECT_EQ(count_children(world, "/restored"), 0);
+  }
+}
+
+TEST(Restore, AMemberThatIsGivenTheOldBackupAgainDoesNotVoteUntilItHasCaughtUp) {
+  World world({.start = false});
+  restore_all(world, "/restored");
+  world.start_all();
+  ServerProcess& a = world.await_leader();
+  ServerProcess& stale = *world.servers_except(a).at(0);
+  ServerProcess& lagging = *world.servers_except(a).at(1);
+  lagging.kill();
+  append(world, world.connect({&a}), "/restored", 3);
+  a.kill();
+  stale.kill();
+  stale.wipe();
+  restore(stale, backup_with("/restored"));
+  stale.start();
+  lagging.start();
+  EXPECT_TRUE(nobody_serves_for(world, 5s));
+  a.start();
+  EXPECT_EQ(count_children(world, "/restored"), 3);
+}
+
+// A and B commit writes that C misses, and then lose their disks.
+void lose_majority(Trio& trio) {
+  auto& [world, a, b, c, client] = trio;
+  append(world, client, "/kept", 3);
+  ASSERT_TRUE(world.call(client, op::Create{"/lock", "", wire::CreateMode::ephemeral}).ok());
+  world.await_agreement();
+  world.run_for(10ms);
+  c.kill();
+  append(world, client, "/missed", 3);
+  client.kill();
+  for (ServerProcess* lost : {&a, &b}) {
+    lost->cut_power();
+    lost->wipe();
+  }
+}
+
+TEST(ForcedRecovery, BringsBackWhatTheSurvivorHadAndNeverRepeatsAZxid) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  const Epoch old_epoch = a.report().epoch;
+  lose_majority(trio);
+  world.start_all();
+  EXPECT_TRUE(nobody_serves_for(world, 5s));
+
+  c.kill();
+  recover_from(world, c);
+  c.start();
+  EXPECT_GT(raw(world.await_leader().report().epoch), raw(old_epoch) + 1000);
+  EXPECT_EQ(count_children(world, "/kept"), 3);
+  EXPECT_EQ(count_children(world, "/missed"), -1);
+  EXPECT_EQ(count_children(world, "/lock"), -1);
+  c.kill();
+  append(world, world.connect(), "/kept", 1);
+}
+
+TEST(ForcedRecovery, ReplacesTheLongerHistoryOfAMemberThatTurnsUpLater) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  append(world, client, "/kept", 3);
+  world.await_agreement();
+  world.run_for(10ms);
+  c.kill();
+  append(world, client, "/missed", 3);
+  client.kill();
+  a.kill();
+  b.kill();
+  b.wipe();
+  recover_from(world, c);
+  b.start();
+  c.start();
+  append(world, world.connect({&c}), "/kept", 1);
+  world.referee().ignore(a);
+  a.start();
+  EXPECT_EQ(count_children(world, "/kept"), 4);
+  EXPECT_EQ(count_children(world, "/missed"), -1);
+}
+
+TEST(ForcedRecovery, CanBeRunAgainWhereverThePowerFails) {
+  bool interrupted = true;
+  for (std::uint64_t operations = 0; interrupted; ++operations) {
+    SCOPED_TRACE(operations);
+    Trio trio({.seed = operations});
+    auto& [world, a, b, c, client] = trio;
+    lose_majority(trio);
+    c.data_disk().fail_after(operations, DiskFault::power_cut);
+    try {
+      recover_from(world, c);
+      interrupted = false;
+    } catch (const PowerCut&) {
+      c.cut_power();
+      recover_from(world, c);
+    }
+    c.cut_power();
+    world.start_all();
+    EXPECT_EQ(count_children(world, "/kept"), 3);
+  }
+}
+
+TEST(ForcedRecovery, LetsEmptyMembersVoteOnlyOnce) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  lose_majority(trio);
+  recover_from(world, c);
+  world.start_all();
+  world.await_agreement();
+  c.kill();
+  append(world, world.connect(), "/kept", 1);
+  a.kill();
+  b.kill();
+  b.wipe();
+  b.start();
+  c.start();
+  EXPECT_TRUE(nobody_serves_for(world, 5s));
+  a.start();
+  EXPECT_EQ(count_children(world, "/kept"), 4);
+}
+
+}  // namespace
+}  // namespace covey::sim

@@ -1,0 +1,87 @@
+// One client owns a node, and keeps opening it to the others and closing it again. It is open when
+// its ACL's version is odd, and every answer carries that version, so each shows whether it was
+// allowed. The owner logs in by SASL or, just ahead of its first call, by digest. It must never be
+// refused, through any number of connections and sessions.
+
+#include <vector>
+
+#include "tests/sim/workloads/workload.hpp"
+
+namespace covey::sim {
+namespace {
+
+constexpr std::string_view kPath = "/guarded";
+
+class Permissions final : public Workload {
+ public:
+  explicit Permissions(Stage& stage)
+      : stage_(stage), timeline_(stage.world.timeline()), owner_(stage.actors.front()) {
+    logged_in_ = !owner_.process.client().options().credentials.empty();
+    closed_.push_back(logged_in_
+                          ? client::Acl{wire::permission::kAll, "sasl", std::string{kSaslUser}}
+                          : client::Acl{wire::permission::kAll, "digest", digest_id(login_)});
+    open_ = {closed_.front(),
+             {wire::permission::kRead | wire::permission::kWrite, "world", "anyone"}};
+    stage.call(op::Create{.path = kPath, .acl = closed_});
+  }
+
+  void act(const Actor& actor) override {
+    if (&actor == &owner_ && !std::exchange(logged_in_, true)) {
+      actor.process.client().submit(op::Authenticate{"digest", login_},
+                                    {.timeout = client::kForever}, {});
+    }
+    if (&actor == &owner_ && stage_.random.one_in(2)) {
+      const auto& acl = version_ % 2 == 0 ? open_ : closed_;
+      submit(actor, op::SetAcl{kPath, acl, version_});
+    } else if (stage_.random.one_in(2)) {
+      submit(actor, op::SetData{kPath, ""});
+    } else {
+      submit(actor, op::GetData{kPath});
+    }
+  }
+
+  void audit() override {
+    const Reply write = stage_.world.call(stage_.auditor, op::SetData{kPath, ""});
+    timeline_.expect(write.ok() ? write.stat.aversion % 2 == 1 : write.status == Status::no_auth,
+                     "the last write to {} ended with {}", kPath, name_of(write.status));
+    if (owner_.process.running() && logged_in_) {
+      const Reply truth = stage_.world.call(owner_.process, op::GetAcl{kPath});
+      timeline_.expect(truth.status != Status::no_auth, "the owner has lost its identity");
+      timeline_.expect(!truth.ok() || (truth.acl == (write.ok() ? open_ : closed_)),
+                       "the last write to {} contradicts its ACL", kPath);
+    }
+  }
+
+ private:
+  void submit(const Actor& actor, const client::Request& request) {
+    const bool is_owner = &actor == &owner_;
+    const auto judge = [this, &actor, is_owner](const Reply& reply) {
+      if (reply.status == Status::no_auth) {
+        ++stage_.tally["work: calls refused by an ACL"];
+      } else if (reply.ok() && is_owner) {
+        version_ = reply.stat.aversion;
+      } else if (reply.ok()) {
+        timeline_.expect(reply.stat.aversion % 2 == 1, "{} got into {} while it was closed",
+                         actor.process.name(), kPath);
+      }
+    };
+    stage_.submit(actor, request, {}, judge, is_owner ? Status::ok : Status::no_auth);
+  }
+
+  Stage& stage_;
+  Timeline& timeline_;
+  const Actor& owner_;
+  std::string login_ = text("owner:{}", kPassword);
+  bool logged_in_ = false;
+  std::vector<client::Acl> closed_;
+  std::vector<client::Acl> open_;
+  std::int32_t version_ = 0;  // Of the ACL, as far as the owner knows.
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_permissions(Stage& stage) {
+  return std::make_unique<Permissions>(stage);
+}
+
+}  // namespace covey::sim

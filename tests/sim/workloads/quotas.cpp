@@ -1,0 +1,87 @@
+// Clients fill and empty a branch that has hard quotas. Whenever and wherever it is read, it is
+// within them, and the usage that the server records is what the branch holds.
+
+#include <array>
+#include <vector>
+
+#include "tests/sim/workloads/workload.hpp"
+
+namespace covey::sim {
+namespace {
+
+constexpr std::string_view kStats = "/zookeeper/quota/limited/zookeeper_stats";
+constexpr std::array<std::string_view, 6> kPaths{"/limited/0", "/limited/1", "/limited/2",
+                                                 "/limited/3", "/limited/4", "/limited/5"};
+constexpr std::size_t kMostNodes = 4;  // With the root.
+constexpr std::size_t kMostBytes = 40;
+
+class Quotas final : public Workload {
+ public:
+  explicit Quotas(Stage& stage) : stage_(stage) {
+    const std::string limits =
+        text("count=-1,bytes=-1=;byteHardLimit={};countHardLimit={}", kMostBytes, kMostNodes);
+    const std::array<op::Write, 4> set_up{
+        op::Create{"/limited"}, op::Create{"/zookeeper/quota/limited"},
+        op::Create{"/zookeeper/quota/limited/zookeeper_limits", limits}, op::Create{kStats}};
+    stage.call(op::Multi{set_up});
+    survey_.emplace_back(op::GetData{kStats});
+    for (const std::string_view path : kPaths) {
+      survey_.emplace_back(op::GetData{path});
+    }
+  }
+
+  void act(const Actor& actor) override {
+    Random& random = stage_.random;
+    if (random.one_in(4)) {
+      stage_.submit(actor, op::MultiRead{survey_}, {},
+                    [this](const Reply& reply) { judge(reply); });
+      return;
+    }
+    const Bytes value(random.below(kMostBytes / 2), 'x');
+    std::vector<op::Write> writes(random.pick({1U, 1U, 2U}));
+    for (op::Write& write : writes) {
+      const std::string_view path = random.pick(kPaths);
+      write = random.pick<op::Write>({op::Create{path, value},
+                                      op::Create{path, value, wire::CreateMode::ephemeral},
+                                      op::SetData{path, value}, op::Remove{path}});
+    }
+    const auto count = [this](const Reply& reply) {
+      if (reply.status == Status::quota_exceeded) {
+        ++stage_.tally["work: writes refused by a quota"];
+      }
+    };
+    stage_.submit(actor, op::Multi{writes}, {}, count, Status::quota_exceeded);
+  }
+
+  void audit() override { judge(stage_.call(op::MultiRead{survey_})); }
+
+ private:
+  void judge(const Reply& survey) {
+    if (!survey.ok()) {
+      return;
+    }
+    std::size_t nodes = 1;
+    std::size_t bytes = 0;
+    for (const Reply& node : std::span(survey.results).subspan(1)) {
+      nodes += node.ok() ? 1 : 0;
+      bytes += node.data.value_or("").size();
+    }
+    const std::string usage = text("count={},bytes={}", nodes, bytes);
+    const std::string recorded = survey.results.front().data.value_or("");
+    Timeline& timeline = stage_.world.timeline();
+    timeline.expect(nodes <= kMostNodes && bytes <= kMostBytes, "{} is past the quota", usage);
+    timeline.expect(recorded == usage, "the branch has {}, but its record says {}", usage,
+                    recorded);
+  }
+
+  Stage& stage_;
+  std::vector<op::Read> survey_;  // The record, and then every node that it could count.
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_quotas(Stage& stage) {
+  return std::make_unique<Quotas>(stage);
+}
+
+}  // namespace covey::sim

@@ -1,0 +1,26 @@
+#pragma once
+
+// What an operator does to the disks of servers that are stopped.
+
+#include <memory>
+#include <string_view>
+
+#include "core/tree/state.hpp"
+#include "tests/sim/world/world.hpp"
+
+namespace covey::sim {
+
+// The epoch of the cluster that backups come from.
+inline constexpr Epoch kBackupEpoch{9};
+
+// A state with that one node of its own.
+std::unique_ptr<tree::State> backup_with(std::string_view path);
+// As `covey restore` does, on empty disks.
+void restore(ServerProcess& server, std::unique_ptr<tree::State> backup);
+// As `covey recover` does. The referee lets history start again.
+void recover_from(World& world, ServerProcess& survivor);
+
+// For changes that no transaction makes.
+tree::Tree& tree_of(const tree::State& state);
+
+}  // namespace covey::sim

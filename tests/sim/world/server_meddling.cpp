@@ -1,0 +1,94 @@
+// What a ServerProcess has done to it from outside: injuries, and an operator's requests.
+
+#include <chrono>
+#include <utility>
+
+#include "core/base/check.hpp"
+#include "core/storage/snapshot.hpp"
+#include "core/tree/state.hpp"
+#include "tests/sim/world/offline.hpp"
+#include "tests/sim/world/server_process.hpp"
+
+namespace covey::sim {
+namespace {
+
+constexpr BytesView kAlteredPath = "/zookeeper/quota";
+
+}  // namespace
+
+void ServerProcess::wipe() {
+  check(!running(), "only a stopped server is wiped");
+  timeline().note(name(), "! wiped");
+  std::ranges::for_each(disks_, &FakeDisk::wipe);
+  injury_ = Injury::found;
+}
+
+void ServerProcess::flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit) {
+  timeline().note(name(), "! byte {} of {} rots", bit / 8, file);
+  disk.flip_bit(file, bit);
+  injury_ = Injury::hidden;
+}
+
+void ServerProcess::alter_tree() {
+  timeline().note(name(), "! its tree is altered");
+  tree_of(replica().state()).overwrite(kAlteredPath, name());
+  altered_ = was_ever_altered_ = true;
+  take_report();
+}
+
+void ServerProcess::take_report() {
+  report_ = replica_->report();
+  if ((injury_ == Injury::hidden || altered_) && report_.rebuilding) {
+    injury_ = Injury::found;
+  } else if (injury_ == Injury::found && serving() && !report_.rebuilding) {
+    injury_ = Injury::none;
+  }
+  // A restart can undo the alteration, or bring it back from a snapshot.
+  altered_ = was_ever_altered_ && replica_->state().tree().find(kAlteredPath)->data_length() > 0;
+}
+
+WallTime ServerProcess::wall_time() const {
+  const auto passed = std::chrono::duration_cast<Milliseconds>(timeline().now());
+  return WallTime{(wall_clock_origin_ + passed).count()};
+}
+
+void ServerProcess::step_wall_clock(Milliseconds step) {
+  timeline().note(name(), "! its wall clock steps by {} ms", step.count());
+  wall_clock_origin_ += step;
+}
+
+void ServerProcess::in_next_turn(std::function<void()> call) {
+  check(running(), "the server is running");
+  for_next_turn_.push_back(std::move(call));
+  wake();
+}
+
+void ServerProcess::expire(SessionId session) {
+  in_next_turn([this, session] { replica_->expire(session); });
+}
+
+void ServerProcess::hand_over(const ServerProcess& heir) {
+  timeline().note(name(), "! is asked to make {} the leader", heir.name());
+  in_next_turn([this, id = heir.id()] { replica_->hand_over(id); });
+}
+
+void ServerProcess::take_snapshot() {
+  timeline().note(name(), "! is asked for a snapshot");
+  snapshots_asked_at_.emplace(++last_token_, report_.applied);
+  in_next_turn([this, token = last_token_] { replica_->snapshot(token); });
+}
+
+// One that came from a leader may have had it purged already.
+void ServerProcess::check_snapshot(const server::TakenSnapshot& taken) {
+  const auto asked = snapshots_asked_at_.find(taken.token);
+  check(asked != snapshots_asked_at_.end(), "a snapshot's token comes back once");
+  const std::vector<Zxid> files = storage::list_snapshots(data_disk());
+  const Zxid newest = files.empty() ? Zxid{} : files.back();
+  timeline().expect(injured() || (asked->second <= taken.zxid && taken.zxid <= newest),
+                    "{} was asked for a snapshot at zxid {:#x}, named {:#x}, and has {:#x}", name(),
+                    raw(asked->second), raw(taken.zxid), raw(newest));
+  snapshots_asked_at_.erase(asked);
+  last_snapshot_taken_ = taken.zxid;
+}
+
+}  // namespace covey::sim
