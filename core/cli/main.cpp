@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <exception>
 
 #include "core/admin/version.hpp"
@@ -40,6 +43,15 @@ std::vector<Section> sections() {
   };
 }
 
+// If one of them were left closed, a socket or a data file would get its number, and our output.
+void open_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) {
+      open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);  // Using it still fails.
+    }
+  }
+}
+
 Exit report(std::string_view message, Exit status) {
   if (!message.empty()) {
     print_note(text("covey: {}", message));
@@ -48,6 +60,7 @@ Exit report(std::string_view message, Exit status) {
 }
 
 Exit run(std::vector<std::string> words) {
+  open_standard_streams();
   try {
     if (words.size() == 1 && words[0] == "--version") {
       print_line(text("covey {}", admin::covey_version()));

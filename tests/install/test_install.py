@@ -1,6 +1,7 @@
 """Each way of installing Covey works outside the checkout. It needs `make dist` first."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -85,3 +86,16 @@ def test_a_c_program_builds_and_runs_with_the_deb(tool, tmp_path, monkeypatch):
     Path("CMakeLists.txt").write_text(CMAKE_PROJECT)
     run(C_BUILDS[tool], shell=True)
     assert run("./take_lock", timeout=60) == "held\n"
+
+
+def test_the_deb_has_the_service_and_owns_no_data():
+    run("dpkg-deb", "--raw-extract", released("*.deb"), "root")
+    assert Path("root/DEBIAN/conffiles").read_text() == "/etc/covey/zoo.cfg\n"
+    assert "dataDir=/var/lib/covey\n" in Path("root/etc/covey/zoo.cfg").read_text()
+    assert not Path("root/var").exists()
+    for script in ("postinst", "prerm", "postrm"):
+        assert os.access(f"root/DEBIAN/{script}", os.X_OK)
+    for named in ("covey.service", "zoo.cfg"):
+        [file] = Path("root").rglob(named)
+        for path in re.findall(r"/usr/[\w/.-]+\w", file.read_text()):
+            assert Path(f"root{path}").exists()

@@ -7,14 +7,16 @@ import pty
 import re
 import signal
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from kazoo.client import KazooClient
 
 from compat.authority import Authority, as_pkcs12
+from compat.deployment import Deployment
 from harness import wait_for
-from harness.ensemble import free_ports
+from harness.ensemble import QUICK_JVM, free_ports, zookeeper
 
 EVERY_BYTE = bytes(range(256))
 HOSTILE = "\x1b]0;title\x07\x9b2J\x7f\u202e"
@@ -130,6 +132,8 @@ def test_data_comes_back_exactly(cli, tmp_path):
     assert cli.out("get", "/a") == "--help"
     with Path("/dev/full").open("wb") as full:
         assert "No space left" in cli.error("get", "/a", stdout=full, status=1)
+    cli("set", "/a", "-", preexec_fn=lambda: os.close(0), status=1)
+    assert cli.out("get", "/a") == "--help"
 
 
 def test_a_terminal_gets_no_control_characters(cli, kazoo):
@@ -316,3 +320,22 @@ def test_tls_and_sasl(cli, tmp_path):
     cli(*secure, *trust, env=password)
     assert "--tls-password-file" in cli.error(*secure, *trust, status=1)
     assert "certificate" in cli.error(*secure, "--timeout=1", env=password, status=6)
+
+
+def test_a_servers_own_settings_apply(cli):
+    start_cluster(cli, "-n1", "-Djute.maxbuffer=3000000", "-DextendedTypesEnabled=true")
+    cli("create", "/large", "-", stdin=(large := os.urandom(2_000_000)))
+    assert cli("get", "/large").stdout == large
+    cli("create", "/brief", "--ttl=1m")
+
+
+def test_the_commands_work_on_zookeeper(cli, tmp_path):
+    with closing(Deployment(tmp_path)) as site:
+        server = site.launch(1, "admin.enableServer=false", command=zookeeper(*QUICK_JVM))
+        wait_for(server.mode, timeout=60, every=0.1)
+        cli.environment["COVEY_SERVERS"] = server.address
+        cli("set", "/a/b", "-", "--create", stdin=EVERY_BYTE)
+        cli("acl", "set", "/a/b", "auth::cdrwa", "world:anyone:r", env=ANN)
+        assert cli("lock", "/l", "--", "covey", "get", "/a/b").stdout == EVERY_BYTE
+        assert cli.out("tree", "/a") == "/a\n└── b\n"
+        assert cli.json("rm", "-r", "/a", "--yes") == {"deleted": 2}

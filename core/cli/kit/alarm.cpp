@@ -8,7 +8,7 @@
 
 namespace covey::cli {
 
-Alarm::Alarm(std::initializer_list<int> signals) {
+Alarm::Alarm(const std::vector<int>& signals) {
   sigset_t set;
   sigemptyset(&set);
   for (const int number : signals) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <csignal>
-#include <initializer_list>
 #include <optional>
+#include <vector>
 
 #include "core/base/time.hpp"
 #include "core/runtime/client/doorbell.hpp"
@@ -19,7 +19,7 @@ class Alarm {
     bool from_keyboard = false;
   };
 
-  explicit Alarm(std::initializer_list<int> signals = {SIGHUP, SIGINT, SIGTERM});
+  explicit Alarm(const std::vector<int>& signals = {SIGHUP, SIGINT, SIGTERM});
 
   void ring() const { doorbell_.ring(); }  // From any thread.
   [[nodiscard]] Signal wait(std::optional<Milliseconds> timeout = {}) const;

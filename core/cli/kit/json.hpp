@@ -21,7 +21,7 @@ class Json {
   using Field = std::pair<std::string_view, Json>;
 
   Json() = default;  // null
-  // NOLINTBEGIN(google-explicit-constructor): a field's value is written as itself.
+  // NOLINTBEGIN(*-explicit-constructor): a field's value is written as itself.
   template <typename Number>
     requires std::integral<Number> || std::floating_point<Number>
   Json(Number number) : text_(std::isfinite(number) ? text("{}", number) : "null") {}
@@ -30,7 +30,7 @@ class Json {
   Json(const String& string) : text_(quoted(string)) {}
   template <typename Value>
   Json(const std::optional<Value>& value) : Json(value ? Json(*value) : Json()) {}
-  // NOLINTEND(google-explicit-constructor)
+  // NOLINTEND(*-explicit-constructor)
 
   static Json object(std::initializer_list<Field> fields = {});
   static Json array() { return written("[]"); }

@@ -82,7 +82,8 @@ std::string size_text(std::uint64_t bytes) {
   static constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto size = static_cast<double>(bytes);
   std::size_t unit = 0;
-  for (; size >= 1024; size /= 1024) {
+  while (size >= 1024) {
+    size /= 1024;
     ++unit;
   }
   return text("{:.{}f} {}", size, unit == 0 ? 0 : 1, kUnits.at(unit));

@@ -84,8 +84,8 @@ void Family::start_program(std::vector<std::string> command, const Variables& va
     return;
   }
   for (const auto& [name, value] : variables) {
-    setenv(name.c_str(), value.c_str(),
-           1);  // NOLINT(concurrency-mt-unsafe): a copy has one thread.
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): a copy has one thread.
+    setenv(name.c_str(), value.c_str(), 1);
   }
   std::vector<char*> words(command.size() + 1);
   std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });

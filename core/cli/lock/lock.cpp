@@ -84,6 +84,7 @@ class Holder {
                           blocked_at_start);
     // Out of the job, this process outlives a SIGKILL to all of it, and keeps the lock past Ctrl-Z.
     setpgid(0, 0);
+    std::ignore = std::signal(SIGTTOU, SIG_IGN);  // It may still have an error to print.
 
     while (!family_.head_status() && news().failure.ok() && !orphaned()) {
       forward(alarm_.wait(), family_);

@@ -162,8 +162,6 @@ void create(const WriteArguments& given) {
   if (reply.status == Status::no_node && !given.creates_missing) {
     reply.detail =
         text("create {}: its parent is missing; --parents makes it", printable(given.path));
-  } else if (reply.status == Status::unimplemented && given.ttl) {
-    reply.detail += "; --ttl needs extendedTypesEnabled=true on the servers";
   }
   insist(reply);
   if (given.ephemeral) {
