@@ -37,6 +37,12 @@ set_property(TARGET OpenSSL::Crypto APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${C
 find_library(COVEY_XXHASH libxxhash.a)
 covey_require(COVEY_XXHASH "xxHash")
 
+find_library(COVEY_ARCHIVE_z libz.a)
+covey_require(COVEY_ARCHIVE_z "zlib")
+
+find_library(COVEY_SNAPPY libsnappy.a)
+covey_require(COVEY_SNAPPY "Snappy")
+
 find_package(CLI11 2 CONFIG QUIET)
 covey_require(CLI11_FOUND "CLI11 2")
 

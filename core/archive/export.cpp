@@ -1,0 +1,128 @@
+#include "core/archive/export.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "core/archive/zookeeper/input.hpp"
+#include "core/base/text.hpp"
+#include "core/wire/ensemble.hpp"
+
+namespace covey::archive {
+namespace {
+
+using zookeeper::AclKey;
+
+// ZooKeeper would take any name that starts with "snapshot." for one.
+constexpr const char* kDraftName = "export.draft";
+
+class Output {
+ public:
+  explicit Output(storage::File& file) : file_(file) {}
+
+  template <typename... Values>
+  void write(const Values&... values) {
+    wire::Writer(buffer_).write(values...);
+    if (buffer_.size() >= kMiB) {
+      flush();
+    }
+  }
+
+  void seal() {
+    write(zookeeper::Seal{zookeeper::checksum_of(buffer_, checksum_)});
+    flush();
+  }
+
+ private:
+  void flush() {
+    file_.write(size_, buffer_);
+    size_ += buffer_.size();
+    checksum_ = zookeeper::checksum_of(buffer_, checksum_);
+    buffer_.clear();
+  }
+
+  storage::File& file_;
+  Bytes buffer_;
+  std::uint64_t size_ = 0;
+  std::uint32_t checksum_ = zookeeper::kEmptyChecksum;
+};
+
+std::uint64_t owner_of(const tree::Attributes& attributes) {
+  switch (attributes.kind) {
+    case tree::NodeKind::container: return zookeeper::kContainerMark;
+    case tree::NodeKind::ttl: return zookeeper::kTtlMark | attributes.lifetime;
+    default: return 0;
+  }
+}
+
+zookeeper::StoredStat stat_of(const tree::Attributes& attributes) {
+  constexpr std::uint32_t kMostCreations = std::numeric_limits<std::int32_t>::max();
+  return {
+      .czxid = attributes.czxid,
+      .mzxid = attributes.mzxid,
+      .ctime = attributes.ctime,
+      .mtime = attributes.mtime,
+      .version = attributes.version,
+      .children_created =
+          static_cast<std::int32_t>(std::min(attributes.children_created, kMostCreations)),
+      .aversion = attributes.aversion,
+      .owner = owner_of(attributes),
+      .pzxid = attributes.pzxid,
+  };
+}
+
+void write_snapshot(const tree::Tree& tree, storage::File& file) {
+  std::map<BytesView, AclKey> keys{{tree::Acl{}.encoded, zookeeper::kOpenAclKey}};
+  std::vector<zookeeper::SavedAcl> acls;
+  tree.for_each_node([&](const tree::Node& node) {
+    const tree::Acl acl = tree.acl_of(node);
+    if (const auto key = static_cast<AclKey>(keys.size());
+        keys.try_emplace(acl.encoded, key).second) {
+      acls.push_back({key, acl.entries()});
+    }
+  });
+
+  Output output(file);
+  output.write(zookeeper::kSnapshotHeader, std::vector<zookeeper::SavedSession>{}, acls);
+  tree.for_each_in_branch(*tree.find("/"), [&](const tree::Node& node) {
+    zookeeper::SavedNode saved{node.data(), keys.at(tree.acl_of(node).encoded),
+                               stat_of(node.attributes())};
+    if (node.path() == wire::kEnsemblePath) {
+      // A standalone ZooKeeper would serve the old members, and Curator would move to them.
+      saved = {"", saved.acl, {.aversion = saved.stat.aversion}};
+    }
+    output.write(node.path() == "/" ? "" : node.path(), saved);
+  });
+  output.write(zookeeper::kEndOfNodes);
+  output.seal();
+}
+
+}  // namespace
+
+Zxid write_zookeeper(const tree::State& state, const storage::Epochs& epochs, storage::Disk& disk) {
+  check(state.tree().ephemeral_count() == 0, "sessions are dropped before an export");
+  if (!disk.list().empty()) {
+    throw storage::StorageError(text(
+        "{} is not empty, and an export overwrites nothing. Move it aside first", disk.location()));
+  }
+  // A standalone ZooKeeper counts on from the snapshot's name, and an ensemble from acceptedEpoch.
+  // A seed has no current epoch yet.
+  const Epoch reached = epochs.current == Epoch{} ? epochs.accepted : epochs.current;
+  const Zxid zxid = std::max(state.applied(), make_zxid(reached, 0));
+  const Epoch current = epoch_of(zxid);
+
+  const auto draft = disk.create(kDraftName);
+  try {
+    write_snapshot(state.tree(), *draft);
+    storage::publish(disk, *draft, kDraftName, text("snapshot.{:x}", raw(zxid)));
+  } catch (const storage::StorageError&) {
+    disk.remove(kDraftName);
+    throw;
+  }
+  storage::write_whole(disk, zookeeper::kAcceptedEpochName,
+                       text("{}", raw(std::max(current, epochs.accepted))));
+  storage::write_whole(disk, zookeeper::kCurrentEpochName, text("{}", raw(current)));
+  return zxid;
+}
+
+}  // namespace covey::archive

@@ -1,0 +1,207 @@
+#include "core/archive/zookeeper/log.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace covey::archive::zookeeper {
+namespace {
+
+// Whether some start of `bytes` is a transaction with that checksum, followed by a record's end.
+bool starts_with_transaction(BytesView bytes, std::uint64_t checksum) {
+  std::uint32_t sum = kEmptyChecksum;
+  for (std::size_t from = 0, end = bytes.find(kEndOfRecord); end != BytesView::npos;
+       from = end, end = bytes.find(kEndOfRecord, end + 1)) {
+    sum = checksum_of(bytes.substr(from, end - from), sum);
+    if (sum == checksum) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool is_blank(BytesView bytes) {
+  return bytes.empty() || (bytes.front() == '\0' && bytes.starts_with(bytes.substr(1)));
+}
+
+// Reads one transaction's body, or one step's, and makes its change.
+class Change {
+ public:
+  Change(const TransactionHeader& header, wire::Reader& body, Database& database)
+      : header_(header), body_(body), database_(database) {}
+
+  void make(Type type) {
+    switch (type) {
+      case Type::create:
+      case Type::create2:
+      case Type::create_container:
+      case Type::create_ttl: create(type); break;
+      case Type::remove:
+      case Type::remove_container: remove(); break;
+      case Type::set_data:
+      case Type::reconfig: set_data(); break;
+      case Type::set_acl: set_acl(); break;
+      case Type::check: body_.read<wire::VersionedPathRequest>(); break;
+      case Type::error: body_.read<std::int32_t>(); break;
+      case Type::create_session:
+        database_.session_timeouts[header_.session] = body_.read<std::int32_t>();
+        break;
+      case Type::close_session: close_session(); break;
+      default: body_.fail();
+    }
+  }
+
+  void make_all() {
+    const auto steps = body_.read<std::vector<Step>>();
+    if (std::ranges::find(steps, Type::error, &Step::type) != steps.end()) {
+      return;
+    }
+    for (const Step& step : steps) {
+      wire::Reader body(step.body);
+      Change(header_, body, database_).make(step.type);
+      if (!body.ok()) {
+        body_.fail();
+      }
+    }
+  }
+
+ private:
+  BytesView read_path() {
+    const auto path = body_.read<BytesView>();
+    if (!path.starts_with('/')) {
+      body_.fail();
+    }
+    return path;
+  }
+
+  void create(Type type) {
+    const BytesView path = read_path();
+    const auto data = body_.read<DataView>();
+    const auto acl = body_.read<std::vector<wire::AclEntry>>();
+    StoredStat stat{header_.zxid, header_.zxid, header_.time, header_.time, 0, 0, 0, 0,
+                    header_.zxid};
+    if (type == Type::create_container) {
+      stat.owner = kContainerMark;
+    } else if (type != Type::create_ttl && body_.read<bool>()) {
+      stat.owner = raw(header_.session);
+    }
+    const auto siblings_created = body_.read<std::int32_t>();
+    if (type == Type::create_ttl) {
+      stat.owner = kTtlMark | (body_.read<std::uint64_t>() & kTtlBits);
+    }
+    if (body_.ok()) {
+      database_.create(path, data, database_.intern(acl), stat, siblings_created);
+    }
+  }
+
+  void remove() {
+    if (const BytesView path = read_path(); body_.ok()) {
+      database_.remove(path, header_.zxid);
+    }
+  }
+
+  void set_data() {
+    Database::Node* node = database_.find(read_path());
+    const auto data = body_.read<DataView>();
+    const auto version = body_.read<std::int32_t>();
+    if (node != nullptr) {
+      node->data = data;
+      node->stat.mzxid = header_.zxid;
+      node->stat.mtime = header_.time;
+      node->stat.version = version;
+    }
+  }
+
+  void set_acl() {
+    Database::Node* node = database_.find(read_path());
+    const auto acl = body_.read<std::vector<wire::AclEntry>>();
+    const auto version = body_.read<std::int32_t>();
+    if (node != nullptr) {
+      node->acl = database_.intern(acl);
+      node->stat.aversion = version;
+    }
+  }
+
+  // Since 3.6 it lists the session's nodes, unless that is turned off. The list reaches the parents
+  // of those that the snapshot lacks. No list of two paths is as short as a digest.
+  void close_session() {
+    const BytesView rest = body_.rest();
+    const bool only_digest =
+        rest.size() == kDigestBytes && wire::Reader(rest).read<Digest>().version == kDigestVersion;
+    if (!rest.empty() && !only_digest) {
+      for (auto left = body_.read<std::int32_t>(); left > 0 && body_.ok(); --left) {
+        remove();
+      }
+    }
+    database_.close_session(header_.session, header_.zxid);
+  }
+
+  const TransactionHeader& header_;
+  wire::Reader& body_;
+  Database& database_;
+};
+
+}  // namespace
+
+LogReader::LogReader(Input& input) : input_(input) {
+  if (!input_.peek(1).empty()) {  // A crash can come before even the header is written.
+    input_.expect(kLogHeader);
+  }
+}
+
+std::optional<Transaction> LogReader::next() {
+  input_.skip(std::exchange(record_bytes_, 0));
+  const auto header = wire::Reader(input_.peek(kRecordHeaderBytes)).read<RecordHeader>();
+  if (header.checksum > std::numeric_limits<std::uint32_t>::max() ||
+      header.size > std::numeric_limits<std::int32_t>::max()) {
+    throw input_.damage("a record's header is wrong");
+  }
+  const std::size_t end = kRecordHeaderBytes + header.size;
+  const BytesView record = input_.peek(end + 1);
+  if (header.size == 0 || record.size() <= end || record[end] != kEndOfRecord) {
+    check_tail(header);
+    return std::nullopt;
+  }
+  wire::Reader reader(record.substr(kRecordHeaderBytes, header.size));
+  if (checksum_of(reader.rest()) != header.checksum) {
+    throw input_.damage("a record's checksum is wrong");
+  }
+  const Transaction transaction{reader.read<TransactionHeader>(), reader.rest()};
+  if (!reader.ok()) {
+    throw input_.damage("a record is too short");
+  }
+  record_bytes_ = end + 1;
+  return transaction;
+}
+
+// ZooKeeper stops at such a record and ignores the rest, which loses writes if it is damaged.
+// A crash leaves only the start of one record, and then nothing or zeros.
+void LogReader::check_tail(const RecordHeader& header) {
+  const storage::Damage damage = input_.damage("a record is broken, and it is not the last write");
+  const std::size_t end = kRecordHeaderBytes + header.size;
+  const BytesView start = input_.peek(end).substr(0, end);
+  if (start.size() > kRecordHeaderBytes &&
+      starts_with_transaction(start.substr(kRecordHeaderBytes), header.checksum)) {
+    throw input_.damage("a record's length is wrong");
+  }
+  torn_ = !is_blank(start);
+  input_.skip(start.size());
+  for (BytesView rest; !(rest = input_.peek(1)).empty(); input_.skip(rest.size())) {
+    if (!is_blank(rest)) {
+      throw storage::Damage(damage);
+    }
+  }
+}
+
+Replayed replay(const Transaction& transaction, Database& database) {
+  wire::Reader body(transaction.body);
+  Change change(transaction.header, body, database);
+  if (transaction.header.type == Type::multi) {
+    change.make_all();
+  } else {
+    change.make(transaction.header.type);
+  }
+  return {body.ok(), wire::decode<Digest>(body.rest())};
+}
+
+}  // namespace covey::archive::zookeeper

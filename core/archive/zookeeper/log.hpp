@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "core/archive/zookeeper/database.hpp"
+#include "core/archive/zookeeper/input.hpp"
+
+namespace covey::archive::zookeeper {
+
+struct Transaction {
+  TransactionHeader header;
+  BytesView body;  // With the digest, if there is one.
+};
+
+// Reads one log's transactions in order. Throws storage::Damage.
+class LogReader {
+ public:
+  explicit LogReader(Input& input);
+
+  // Nothing at the end. A transaction lasts until the next call.
+  std::optional<Transaction> next();
+  // Whether the log ended with the first part of a record, as it does after a crash.
+  [[nodiscard]] bool is_torn() const { return torn_; }
+
+ private:
+  void check_tail(const RecordHeader& header);
+
+  Input& input_;
+  std::size_t record_bytes_ = 0;
+  bool torn_ = false;
+};
+
+struct Replayed {
+  bool understood;
+  std::optional<Digest> digest;  // Of the tree that the leader expected it to leave.
+};
+
+Replayed replay(const Transaction& transaction, Database& database);
+
+}  // namespace covey::archive::zookeeper

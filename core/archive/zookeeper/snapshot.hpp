@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/archive/zookeeper/database.hpp"
+#include "core/archive/zookeeper/input.hpp"
+
+namespace covey::archive::zookeeper {
+
+// Fills an empty database. Returns the latest zxid of which the snapshot shows a trace: it is not
+// a state that ever was until the log has been replayed at least that far. Throws storage::Damage.
+Zxid read_snapshot(Input& input, Database& database);
+
+}  // namespace covey::archive::zookeeper
