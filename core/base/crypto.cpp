@@ -17,6 +17,8 @@ unsigned char* writable(Bytes& bytes) {
 }
 
 Bytes digest(BytesView bytes, const EVP_MD* algorithm) {
+  // Or a host that exits would tear OpenSSL down under our threads.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   Bytes result(static_cast<std::size_t>(EVP_MD_get_size(algorithm)), '\0');
   check(EVP_Digest(bytes.data(), bytes.size(), writable(result), nullptr, algorithm, nullptr) == 1,
         "OpenSSL provides MD5 and SHA-1");

@@ -10,6 +10,7 @@ add_executable(covey_cli
   lock/lock.cpp
   main.cpp
   readiness.cpp
+  recover.cpp
   server.cpp
   settings.cpp
   znodes/acl.cpp

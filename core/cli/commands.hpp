@@ -21,5 +21,6 @@ Command cluster_command();
 Command keygen_command();
 
 Command bench_command();
+Command recover_command();
 
 }  // namespace covey::cli

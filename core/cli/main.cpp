@@ -37,6 +37,7 @@ std::vector<Section> sections() {
        }},
       {"Looking after an ensemble",
        {
+           recover_command(),
            bench_command(),
        }},
       {"Data directories", {}},

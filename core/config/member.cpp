@@ -36,10 +36,6 @@ bool is_loopback(std::string_view host) {
           holds_only(host.substr(0, host.size() - 1), "0:"));
 }
 
-bool is_wildcard(std::string_view host) {
-  return !host.empty() && holds_only(host, "0.:");
-}
-
 std::string dialled_host(const std::string& host) {
   return is_wildcard(host) ? "localhost" : host;
 }

@@ -215,6 +215,12 @@ std::unique_ptr<storage::Disk> open_disk(const std::string& directory) {
   return std::make_unique<PosixDisk>(path, Use::own);
 }
 
+std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
+                                               const storage::Disk& open) {
+  std::error_code missing;
+  return fs::equivalent(directory, open.location(), missing) ? nullptr : open_disk(directory);
+}
+
 std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory) {
   return std::make_unique<PosixDisk>(fs::absolute(directory), Use::read);
 }

@@ -10,6 +10,9 @@ namespace covey::runtime {
 // A real directory, made if it is missing, and locked against every other user of this function
 // until the Disk is destroyed. What it creates only its owner can read. Throws StorageError.
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory);
+// The same, but null if that is the directory which is open already.
+std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
+                                               const storage::Disk& open);
 // An existing directory that no server is using, nor can start in meanwhile. Its files are opened
 // only for reading.
 std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory);

@@ -22,6 +22,7 @@ struct DiskJob {
   std::function<void()> work;
   // Call it on the loop, during a turn, after `work` has returned.
   std::function<void()> done;
+  bool frees_a_tree = false;  // The allocator would keep that memory, unless it is told not to.
 };
 
 // Resolve the peer's name afresh and connect, then report connected() or disconnected().

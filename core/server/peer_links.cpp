@@ -5,6 +5,7 @@
 #include "core/base/overloaded.hpp"
 #include "core/tree/reconfig.hpp"
 #include "core/wire/codec.hpp"
+#include "core/wire/host.hpp"
 
 namespace covey::server {
 namespace {
@@ -22,12 +23,14 @@ struct Hello {
   bool reconfigurable;
   bool blank;
   ClientPorts ports;
+  Bytes host_of_receiver;  // In the sender's zoo.cfg.
 };
 
 // Each later one. Checkpoints go out at every beat, and so also show life.
 using Frame = std::variant<zab::Message, Checkpoints>;
 
 Hello hello_of(const Options& options, const zab::Node& node, ServerId to) {
+  const wire::Member* receiver = options.ensemble.find(to);
   return {kMagic,
           kProtocolVersion,
           options.id,
@@ -35,7 +38,19 @@ Hello hello_of(const Options& options, const zab::Node& node, ServerId to) {
           options.voters(),
           options.policy.reconfig,
           node.member().profile().is_blank(),
-          options.client_ports};
+          options.client_ports,
+          receiver != nullptr ? receiver->quorum.host : ""};
+}
+
+// In containers each server's own line is often 0.0.0.0, which must never reach the list of members
+// that a leader publishes.
+void learn_own_host(Options& options, BytesView as_a_peer_says) {
+  const auto host = wire::parse_host(as_a_peer_says);
+  for (wire::Member& member : options.ensemble.members) {
+    if (member.id == options.id && wire::is_wildcard(member.quorum.host) && host) {
+      member.quorum.host = *host;
+    }
+  }
 }
 
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
@@ -184,6 +199,7 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   if (!link.dialled && !adopt(link, theirs.from)) {
     return false;
   }
+  learn_own_host(context_.options, theirs.host_of_receiver);
   link.up = true;
   link.deadline = context_.now + options.election_timeout;
   peers_.at(link.peer).backoff = {};

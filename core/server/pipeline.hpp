@@ -118,6 +118,8 @@ class Pipeline {
     return !queue_.empty() && queue_.front().kind == kind;
   }
   [[nodiscard]] bool has_had_its_share() const;
+  [[nodiscard]] bool is_too_far_behind() const;
+  [[nodiscard]] bool waits_for_room() const;
   [[nodiscard]] std::size_t awaited_bytes() const;
   void count_buffers();
   [[nodiscard]] std::size_t forwarded_size(const Pending& write) const;

@@ -116,10 +116,7 @@ Error get_acl(const Reads& reads, const BytesView& path, Writer& reply) {
 
 Error count_descendants(const Reads& reads, const BytesView& path, Writer& reply) {
   return with_node(reads, path, kRead, [&](const Node& top) {
-    std::uint32_t count = 0;
-    reads.tree.for_each_in_branch(top, [&count](const Node& node) { count += node.child_count(); });
-    reads.effort += count;
-    reply.write(count);
+    reply.write(top.descendant_count());
     return Error::ok;
   });
 }

@@ -20,9 +20,12 @@ struct Reads {
       effort;  // Counts the nodes and ACL entries visited, which a reply's size may not show.
 
   [[nodiscard]] static bool handles(wire::Opcode opcode);
+  [[nodiscard]] static bool restores_watches(wire::Opcode opcode) {
+    return opcode == wire::Opcode::set_watches || opcode == wire::Opcode::set_watches2;
+  }
   // What it writes to `reply` counts only if it returns ok.
   wire::Error answer(wire::Opcode opcode, wire::Reader& request, wire::Writer& reply) const;
-  // For set_watches and set_watches2. Writes a frame for each event that the client has missed.
+  // Writes a frame for each event that the client has missed.
   wire::Error restore_watches(wire::Opcode opcode, wire::Reader& request,
                               wire::Writer& events) const;
 };

@@ -115,8 +115,9 @@ void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes 
   repair_wanted_ = false;
   stored_ = stored;
   std::shared_ptr<tree::State> old = std::exchange(context_.state, std::move(state));
-  context_.effects.disk_jobs.push_back(
-      {DiskLane::bulk, [old = std::move(old)]() mutable { old.reset(); }, nullptr});
+  context_.effects.disk_jobs.push_back({DiskLane::bulk,
+                                        [old = std::move(old)]() mutable { old.reset(); }, nullptr,
+                                        /*frees_a_tree=*/true});
 }
 
 bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {

@@ -126,7 +126,7 @@ std::uint64_t fingerprint(const State& state) {
   save_sessions(state, add);
   state.tree().for_each_node([&](const Node& node) {
     add(saved(state.tree(), node));
-    sum += hash_bytes(node.path(), node.child_count());
+    sum += hash_bytes(node.path(), node.child_count()) + node.descendant_count();
   });
   return sum;
 }

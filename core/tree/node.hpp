@@ -76,6 +76,7 @@ class Node {
   }
   [[nodiscard]] const Attributes& attributes() const { return attributes_; }
   [[nodiscard]] std::uint32_t child_count() const { return child_count_; }
+  [[nodiscard]] std::uint32_t descendant_count() const { return descendant_count_; }
   [[nodiscard]] std::size_t data_length() const { return data_size_ == kNull ? 0 : data_size_; }
 
   [[nodiscard]] wire::Stat stat() const {
@@ -109,6 +110,8 @@ class Node {
   std::uint32_t data_size_ = kNull;
   AclId acl_{};
   std::uint32_t child_count_ = 0;
+  std::uint32_t descendant_count_ = 0;
+  Slot parent_ = kNoSlot;
   Slot first_child_ = kNoSlot;
   Slot next_sibling_ = kNoSlot;
   Slot previous_sibling_ = kNoSlot;

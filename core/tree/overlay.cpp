@@ -13,7 +13,8 @@ Forecast& Overlay::at(BytesView path) {
   auto found = entries_.find(path);
   if (found == entries_.end()) {
     Entry entry;
-    if (const Node* node = tree_.find(path)) {
+    if (const Node* node = tree_.find(path);
+        node != nullptr && !ended_.contains(node->attributes().owner())) {
       entry.forecast = {node->attributes(), node->child_count(), Bytes{tree_.acl_of(*node).encoded},
                         node->data_length()};
     }
@@ -47,31 +48,46 @@ void Overlay::refund(const Charge& charge) {
 }
 
 void Overlay::remove(BytesView path) {
-  charge(path, -usage_of(std::exchange(at(path), {}).data_length));
+  detach(path, std::exchange(at(path), {}).data_length);
+}
+
+void Overlay::detach(BytesView path, std::size_t data_length) {
+  charge(path, -usage_of(data_length));
   Forecast& parent = at(wire::parent_of(path));
   parent.attributes.child_removed(current_);
   --parent.child_count;
 }
 
 void Overlay::note_ephemeral(SessionId owner, BytesView path) {
+  new_ephemerals_[owner].emplace_back(current_, path);
+}
+
+std::size_t Overlay::count_ephemerals(SessionId owner) {
   auto& recent = new_ephemerals_[owner];
   while (!recent.empty() && recent.front().first <= applied_) {
     recent.pop_front();
   }
-  recent.emplace_back(current_, path);
+  return tree_.ephemeral_count_of(owner) + recent.size();
 }
 
 void Overlay::remove_ephemerals(SessionId owner) {
-  std::vector<Bytes> candidates = tree_.ephemerals_of(owner);
-  for (auto& [zxid, path] : new_ephemerals_[owner]) {
-    candidates.push_back(std::move(path));
-  }
-  new_ephemerals_.erase(owner);
-  for (const Bytes& path : candidates) {
+  ended_[owner] = current_;
+  const auto remove_if_owned = [&](BytesView path) {
     if (at(path).attributes.owner() == owner) {
       remove(path);
     }
+  };
+  tree_.for_each_ephemeral(owner, [&](const Node& node) {
+    if (entries_.contains(node.path())) {
+      remove_if_owned(node.path());
+    } else {
+      detach(node.path(), node.data_length());
+    }
+  });
+  for (const auto& [zxid, path] : new_ephemerals_[owner]) {
+    remove_if_owned(path);
   }
+  new_ephemerals_.erase(owner);
 }
 
 void Overlay::roll_back() {
@@ -85,6 +101,10 @@ void Overlay::roll_back() {
 
 void Overlay::settle(Zxid applied) {
   applied_ = applied;
+  if (!ended_.empty()) {
+    boost::unordered::erase_if(ended_,
+                               [applied](const auto& each) { return each.second <= applied; });
+  }
   for (; !charges_.empty() && charges_.front().zxid <= applied; charges_.pop_front()) {
     refund(charges_.front());
   }

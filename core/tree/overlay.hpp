@@ -37,6 +37,8 @@ class Overlay {
   void remove(BytesView path);
   // Call this for each ephemeral node proposed, so that the end of its session can find it.
   void note_ephemeral(SessionId owner, BytesView path);
+  // With some that have been proposed and then undone or removed, until those are applied.
+  std::size_t count_ephemerals(SessionId owner);
   void remove_ephemerals(SessionId owner);
   // Takes back everything since begin(), which is what makes a multi atomic.
   void roll_back();
@@ -57,6 +59,7 @@ class Overlay {
   };
 
   void refund(const Charge& charge);
+  void detach(BytesView path, std::size_t data_length);
 
   const Tree& tree_;
   Entries entries_;
@@ -64,6 +67,9 @@ class Overlay {
   std::vector<std::pair<Forecast*, Forecast>> undo_;
   // Recent ephemeral creations, oldest first. Some may have been applied, undone or removed since.
   boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
+  // Sessions whose end has been proposed. Their nodes in the tree count as absent, without a
+  // forecast for each.
+  boost::unordered_flat_map<SessionId, Zxid> ended_;
   std::deque<Charge> charges_;
   std::map<Bytes, Usage> charged_;  // Their sum for each quota.
   Zxid current_{};

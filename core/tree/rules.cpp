@@ -18,6 +18,9 @@ constexpr std::int64_t kMaxTtlMs = 0xFF'FFFF'FFFF;
 // Clients parse the suffix as a signed 32-bit number, and order locks by it.
 constexpr std::uint32_t kSequenceLimit = std::numeric_limits<std::int32_t>::max();
 
+// They all go in one transaction, which must not take so long that the leader seems dead.
+constexpr std::size_t kMaxEphemeralsPerSession = 250'000;
+
 NodeKind kind_of(CreateMode mode) {
   switch (mode) {
     case CreateMode::ephemeral:
@@ -114,6 +117,9 @@ Error Rules::operator()(const Create& create) {
   const NodeKind kind = kind_of(request.mode);
   std::uint64_t lifetime = 0;
   if (kind == NodeKind::ephemeral) {
+    if (overlay.count_ephemerals(session) >= kMaxEphemeralsPerSession) {
+      return Error::bad_arguments;
+    }
     lifetime = raw(session);
     overlay.note_ephemeral(session, path);
   } else if (kind == NodeKind::ttl) {

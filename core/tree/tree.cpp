@@ -25,10 +25,10 @@ void Node::store(BytesView path, DataView data) {
 Tree::Tree() : index_(kShards, Shard(0, ByPath{this}, ByPath{this})) {}
 
 Slot Tree::slot_of(BytesView path) const {
-  const Key key{path, hash_bytes(path)};
-  const Shard& shard = index_[shard_of(key)];
+  const Key key(path);
+  const Shard& shard = index_[key.shard()];
   const auto found = shard.find(key);
-  return found == shard.end() ? kNoSlot : *found;
+  return found == shard.end() ? kNoSlot : found->slot;
 }
 
 const Node* Tree::find(BytesView path) const {
@@ -36,13 +36,23 @@ const Node* Tree::find(BytesView path) const {
   return slot == kNoSlot ? nullptr : &at(slot);
 }
 
-std::vector<Bytes> Tree::ephemerals_of(SessionId owner) const {
-  std::vector<Bytes> paths;
+std::size_t Tree::ephemeral_count_of(SessionId owner) const {
+  const auto owned = ephemerals_.find(owner);
+  return owned == ephemerals_.end() ? 0 : owned->second.size();
+}
+
+void Tree::for_each_ephemeral(SessionId owner,
+                              const std::function<void(const Node&)>& visit) const {
   if (const auto owned = ephemerals_.find(owner); owned != ephemerals_.end()) {
     for (const Slot slot : owned->second) {
-      paths.emplace_back(at(slot).path());
+      visit(at(slot));
     }
   }
+}
+
+std::vector<Bytes> Tree::ephemerals_of(SessionId owner) const {
+  std::vector<Bytes> paths;
+  for_each_ephemeral(owner, [&paths](const Node& node) { paths.emplace_back(node.path()); });
   std::ranges::sort(paths);
   return paths;
 }
@@ -97,10 +107,11 @@ void Tree::change_attributes(Node& node, Change change) {
 }
 
 Tree::Family Tree::create(BytesView path, DataView data, Acl acl, const Attributes& attributes) {
-  Node& parent = to_change(wire::parent_of(path));
+  const Slot parent_slot = slot_of(wire::parent_of(path));
+  Node& parent = to_change(parent_slot);
   const Slot slot = allocate(path, data);
   fill(slot, acl, attributes);
-  link(slot, parent);
+  link(slot, parent_slot);
   change_attributes(parent, [&](Attributes& its) { its.child_created(attributes.czxid); });
   return {at(slot), parent};
 }
@@ -132,17 +143,17 @@ const Node& Tree::set_acl(BytesView path, Acl acl) {
 }
 
 void Tree::remove(BytesView path, Zxid zxid, const std::function<void(Family)>& last_look) {
-  Node& parent = to_change(wire::parent_of(path));
   Node& node = to_change(path);
+  Node& parent = to_change(node.parent_);
   check(node.child_count_ == 0, "a node is removed after its children");
-  unlink(node, parent);
+  unlink(node);
   change_attributes(parent, [&](Attributes& its) { its.child_removed(zxid); });
   last_look({node, parent});
 
-  const Key key{path, hash_bytes(path)};
-  Shard& shard = index_[shard_of(key)];
+  const Key key(path);
+  Shard& shard = index_[key.shard()];
   const auto indexed = shard.find(key);
-  const Slot slot = *indexed;
+  const Slot slot = indexed->slot;
   shard.erase(indexed);
   if (node.attributes_.kind == NodeKind::ephemeral) {
     const auto owned = ephemerals_.find(node.attributes_.owner());
@@ -178,7 +189,7 @@ bool Tree::restore(BytesView path, DataView data, Acl acl, const Attributes& att
       parent = allocate(wire::parent_of(path), std::nullopt);
       ++missing_parents_;
     }
-    link(slot, at(parent));
+    link(slot, parent);
   }
   return true;
 }
@@ -206,8 +217,7 @@ void Tree::visit_once(Node& node) {
   }
 }
 
-Node& Tree::to_change(BytesView path) {
-  const Slot slot = slot_of(path);
+Node& Tree::to_change(Slot slot) {
   check(slot != kNoSlot, "a transaction names only nodes that exist");
   visit_once(at(slot));
   return at(slot);
@@ -227,10 +237,10 @@ Slot Tree::allocate(BytesView path, DataView data) {
   node.last_walk_ = walk_;
   data_bytes_ += path.size() + node.data_length();
 
-  const Key key{path, hash_bytes(path)};
-  Shard& shard = index_[shard_of(key)];
+  const Key key(path);
+  Shard& shard = index_[key.shard()];
   check(!shard.contains(key), "a transaction creates only nodes that are absent");
-  shard.insert(slot);
+  shard.insert(Indexed{slot, key.place()});
   return slot;
 }
 
@@ -247,15 +257,22 @@ void Tree::fill(Slot slot, Acl acl, const Attributes& attributes) {
   }
 }
 
-void Tree::link(Slot slot, Node& parent) {
+// A restored node may bring descendants that arrived before it.
+void Tree::link(Slot slot, Slot parent_slot) {
+  Node& parent = at(parent_slot);
   if (parent.first_child_ != kNoSlot) {
     at(parent.first_child_).previous_sibling_ = slot;
   }
   at(slot).next_sibling_ = std::exchange(parent.first_child_, slot);
+  at(slot).parent_ = parent_slot;
   ++parent.child_count_;
+  for (Slot above = parent_slot; above != kNoSlot; above = at(above).parent_) {
+    at(above).descendant_count_ += 1 + at(slot).descendant_count_;
+  }
 }
 
-void Tree::unlink(Node& node, Node& parent) {
+void Tree::unlink(Node& node) {
+  Node& parent = at(node.parent_);
   if (node.next_sibling_ != kNoSlot) {
     at(node.next_sibling_).previous_sibling_ = node.previous_sibling_;
   }
@@ -265,6 +282,9 @@ void Tree::unlink(Node& node, Node& parent) {
     parent.first_child_ = node.next_sibling_;
   }
   --parent.child_count_;
+  for (Slot above = node.parent_; above != kNoSlot; above = at(above).parent_) {
+    --at(above).descendant_count_;
+  }
 }
 
 void Tree::store_data(Node& node, DataView data) {

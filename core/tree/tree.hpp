@@ -41,6 +41,10 @@ class Tree {
   [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;  // Sorted.
   [[nodiscard]] std::vector<Bytes> spent_nodes(WallTime now) const;       // Sorted.
 
+  [[nodiscard]] std::size_t ephemeral_count_of(SessionId owner) const;
+  // In no particular order.
+  void for_each_ephemeral(SessionId owner, const std::function<void(const Node&)>& visit) const;
+
   template <typename Visitor>
   void for_each_child(const Node& parent, Visitor visit) const {
     for (Slot slot = parent.first_child_; slot != kNoSlot; slot = at(slot).next_sibling_) {
@@ -110,39 +114,49 @@ class Tree {
   void end_walk() { visit_ = nullptr; }
 
  private:
-  // A path with its hash, which picks the shard and then the place in it.
+  // One half of a path's hash picks the shard, and the other the place in it. The index keeps that
+  // half, so a shard grows without a visit to any node.
   struct Key {
+    explicit Key(BytesView of) : path(of), hash(hash_bytes(of)) {}
+    [[nodiscard]] std::size_t shard() const { return (hash >> 32U) % kShards; }
+    [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(hash); }
+
     BytesView path;
-    std::size_t hash;
+    std::uint64_t hash;
+  };
+  struct Indexed {
+    Slot slot;
+    std::uint32_t place;
   };
   struct ByPath {
     using is_transparent = void;
-    using is_avalanching = void;
-    std::size_t operator()(const Key& key) const { return key.hash; }
-    std::size_t operator()(Slot slot) const { return hash_bytes(tree->at(slot).path()); }
-    bool operator()(const Key& key, Slot slot) const { return key.path == tree->at(slot).path(); }
-    bool operator()(Slot one, Slot other) const { return one == other; }
+    std::size_t operator()(const Key& key) const { return key.place(); }
+    std::size_t operator()(Indexed entry) const { return entry.place; }
+    bool operator()(const Key& key, Indexed entry) const {
+      return key.place() == entry.place && key.path == tree->at(entry.slot).path();
+    }
+    bool operator()(Indexed one, Indexed other) const { return one.slot == other.slot; }
     const Tree* tree;
   };
-  using Shard = boost::unordered_flat_set<Slot, ByPath, ByPath>;
+  using Shard = boost::unordered_flat_set<Indexed, ByPath, ByPath>;
   using Slots = boost::unordered_flat_set<Slot>;
 
   // Growing one shard of many keeps each rehash short.
   static constexpr std::size_t kShards = 256;
   static constexpr std::size_t kNodesPerBlock = 256;
 
-  static std::size_t shard_of(const Key& key) { return (key.hash >> 16U) % kShards; }
   [[nodiscard]] Node& at(Slot slot) const {
     return (*blocks_[raw(slot) / kNodesPerBlock])[raw(slot) % kNodesPerBlock];
   }
   [[nodiscard]] Slot slot_of(BytesView path) const;
-  Node& to_change(BytesView path);
+  Node& to_change(BytesView path) { return to_change(slot_of(path)); }
+  Node& to_change(Slot slot);
   void visit_once(Node& node);
 
   Slot allocate(BytesView path, DataView data);
   void fill(Slot slot, Acl acl, const Attributes& attributes);
-  void link(Slot slot, Node& parent);
-  void unlink(Node& node, Node& parent);
+  void link(Slot slot, Slot parent_slot);
+  void unlink(Node& node);
   void store_data(Node& node, DataView data);
   template <typename Change>
   void change_attributes(Node& node, Change change);

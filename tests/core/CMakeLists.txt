@@ -1,5 +1,6 @@
 add_subdirectory(wire)
 add_subdirectory(tree)
+add_subdirectory(server)
 add_subdirectory(storage)
 add_subdirectory(zab)
 add_subdirectory(client)

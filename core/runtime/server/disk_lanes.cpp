@@ -1,5 +1,7 @@
 #include "core/runtime/server/disk_lanes.hpp"
 
+#include <malloc.h>
+
 #include <boost/asio/post.hpp>
 #include <exception>
 
@@ -29,6 +31,9 @@ void DiskLanes::submit(server::DiskJob job) {
     }
     // Freed here, because closing a removed file can take as long as any other disk work.
     job.work = nullptr;
+    if (job.frees_a_tree) {
+      malloc_trim(0);
+    }
     if (job.done) {
       asio::post(loop_.io(), [this, done = std::move(job.done)] {
         loop_.turn();

@@ -16,8 +16,12 @@ namespace {
 constexpr std::chrono::seconds kLingerTime{5};
 constexpr std::size_t kLingerReads = 1024;
 
+// They hold descriptors, and no longer count as connections.
+constexpr long kMaxLingering = 256;
+
 struct Lingering {
   tcp::socket socket;
+  std::shared_ptr<const void> place;
   asio::steady_timer deadline{socket.get_executor(), kLingerTime};
   std::size_t reads_left = kLingerReads;
 };
@@ -58,10 +62,12 @@ tcp::socket adopt_socket(Loop& loop, Descriptor descriptor, const tcp& protocol)
 }
 
 void close_gently(tcp::socket socket) {
-  if (ErrorCode error; socket.shutdown(tcp::socket::shutdown_send, error)) {
+  thread_local const auto places = std::make_shared<int>();
+  if (ErrorCode error;
+      places.use_count() > kMaxLingering || socket.shutdown(tcp::socket::shutdown_send, error)) {
     return;
   }
-  const auto closing = std::make_shared<Lingering>(Lingering{std::move(socket)});
+  const auto closing = std::make_shared<Lingering>(Lingering{std::move(socket), places});
   closing->deadline.async_wait([weak = std::weak_ptr(closing)](ErrorCode error) {
     if (const auto late = weak.lock()) {
       std::ignore = late->socket.close(error);

@@ -26,14 +26,6 @@ std::optional<CertificateTls> client_tls(const config::Config& config) {
                                    : std::nullopt;
 }
 
-// Null if the log shares the data directory.
-std::unique_ptr<storage::Disk> open_log_disk(const config::Config& config) {
-  std::error_code missing;
-  return std::filesystem::equivalent(config.data_directory, config.log_directory, missing)
-             ? nullptr
-             : open_disk(config.log_directory);
-}
-
 // Every server of the cluster does this at once, and they trip over each other.
 void remove_shared_directory(const std::string& directory) {
   std::error_code error;
@@ -190,7 +182,7 @@ class Server::Parts {
   std::unique_ptr<PeerTls> peer_tls_ = peer_tls();
   std::optional<CertificateTls> client_tls_ = client_tls(config_);
   std::unique_ptr<storage::Disk> data_disk_ = open_disk(config_.data_directory);
-  std::unique_ptr<storage::Disk> log_disk_ = open_log_disk(config_);
+  std::unique_ptr<storage::Disk> log_disk_ = open_other_disk(config_.log_directory, *data_disk_);
   server::Replica replica_{
       config_.options,
       {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, random_bits, host_.logger},

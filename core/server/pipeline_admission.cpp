@@ -1,0 +1,211 @@
+// The first half of a pipeline: which requests are read and taken in, and what each one is.
+
+#include <algorithm>
+
+#include "core/server/pipeline.hpp"
+
+namespace covey::server {
+namespace {
+
+using wire::Error;
+using wire::Opcode;
+
+// Past any of these a connection's further requests wait, and soon it is no longer read.
+constexpr std::size_t kMaxQueuedRequests = 4 * kWriteWindow;
+constexpr std::size_t kMaxQueuedBytes = 2 * kWriteWindowBytes;
+constexpr std::size_t kMaxServerWriteBytes = 32 * kMiB;
+constexpr std::size_t kMaxUnadmittedBytes = 64 * kKiB;
+// The reads ahead of a write must run before it is applied, however large their replies are.
+constexpr std::size_t kMaxReadsBeforeWrite = 64;
+
+bool authenticates(Opcode opcode) {
+  return opcode == Opcode::auth || opcode == Opcode::sasl;
+}
+
+std::size_t first_frame_bytes(BytesView input) {
+  return wire::take_frame(input).value_or(BytesView{}).size();
+}
+
+}  // namespace
+
+bool Pipeline::waits_for_room() const {
+  return !unadmitted().empty() &&
+         (desk_.write_bytes >= kMaxServerWriteBytes || desk_.requests.is_spent());
+}
+
+bool Pipeline::wants_input() const {
+  return unadmitted().size() < kMaxUnadmittedBytes || (has_room_for_frame_ && awaited_bytes() > 0);
+}
+
+// The rest of a frame that has begun to arrive.
+std::size_t Pipeline::awaited_bytes() const {
+  const BytesView input = unadmitted();
+  const std::size_t size = wire::kLengthBytes + wire::claimed_length(input).value_or(0);
+  return input.empty() || !is_within_limit(input) ? 0 : size - std::min(size, input.size());
+}
+
+// A large frame is read only once there is room for all of it, so those that begin can end.
+void Pipeline::count_buffers() {
+  const std::size_t awaited = awaited_bytes();
+  has_room_for_frame_ = awaited > 0 && (has_room_for_frame_ || !desk_.requests.is_spent());
+  const std::size_t held =
+      has_room_for_frame_ ? input_.size() + awaited
+                          : admitted_bytes_ + (awaited > 0 ? 0 : first_frame_bytes(unadmitted()));
+  desk_.requests.hold(socket_.id, held, desk_.context.now,
+                      is_congested() || (has_room_for_frame_ && queue_.empty()));
+  desk_.sockets.count_replies(socket_);
+}
+
+void Pipeline::resubmit() {
+  renewed_in_round_ = 0;  // The old leader may have been the only one told.
+  renew_session();
+  BytesView input = input_.unread();
+  for (const Pending& request : queue_) {
+    if (request.kind == Kind::write) {
+      submit(request, body_of(request, input));
+    }
+    input.remove_prefix(request.size);
+  }
+}
+
+bool Pipeline::is_within_limit(BytesView input) const {
+  return wire::claimed_length(input) <=
+         desk_.context.options.max_request_bytes + (extended_ ? wire::kWriteSerialBytes : 0);
+}
+
+bool Pipeline::admit_next() {
+  const BytesView start = unadmitted();
+  if (!is_within_limit(start)) {
+    ++desk_.context.metrics.refusals.large_requests;
+    give_up(text("it sent a request of {} bytes, and the limit (jute.maxbuffer) is {}",
+                 wire::claimed_length(start).value_or(0), desk_.context.options.max_request_bytes));
+    return false;
+  }
+  BytesView rest = start;
+  const auto frame = wire::take_frame(rest);
+  if (!frame) {
+    return false;
+  }
+  const auto header = wire::decode<wire::RequestHeader>(*frame);
+  if (!header) {
+    give_up("it sent a request that is too short for a header");
+    return false;
+  }
+  if (!may_admit(header->opcode)) {
+    return false;
+  }
+
+  Pending& request = queue_.emplace_back(
+      Pending{*header, Kind::read, static_cast<std::uint32_t>(start.size() - rest.size()),
+              desk_.context.now});
+  admitted_bytes_ += request.size;
+  has_room_for_frame_ = false;
+  ++desk_.outstanding;
+  ++desk_.traffic.received;
+  ++report_.traffic.received;
+  classify(request, body_of(request, start));
+  return true;
+}
+
+bool Pipeline::may_admit(Opcode opcode) const {
+  const std::size_t room = desk_.requests.is_spent() ? Budget::kFreeBytes : kMaxQueuedBytes;
+  if (queue_.size() >= kMaxQueuedRequests || admitted_bytes_ >= room || is_congested()) {
+    return false;
+  }
+  if (wire::is_write(opcode)) {
+    return queue_.size() - queued_writes_ <= kMaxReadsBeforeWrite &&
+           desk_.write_bytes < kMaxServerWriteBytes;
+  }
+  // So each request runs with the identities that came before it, even if it is submitted twice.
+  return !authenticates(opcode) || queue_.empty();
+}
+
+void Pipeline::classify(Pending& request, BytesView body) {
+  const Opcode opcode = request.header.opcode;
+  if (opcode == Opcode::auth) {
+    request.kind = Kind::answered;
+    authenticate(request.header.xid, body);
+  } else if (opcode == Opcode::sasl) {
+    exchange_sasl(request, body);
+  } else if (!credentials_.suffice()) {
+    request.kind = Kind::answered;
+    reply({request.header.xid, Zxid{}, Error::session_closed_require_auth});
+    give_up("this server requires authentication");
+  } else if (read_only_ && (wire::is_write(opcode) || opcode == Opcode::sync)) {
+    request.kind = Kind::refused;
+  } else if (wire::is_write(opcode)) {
+    admit_write(request, body);
+  } else if (opcode == Opcode::sync) {
+    request.kind = Kind::sync;
+    request.confirmation = desk_.uplink.ask_confirmation();
+  } else if (opcode == Opcode::ping) {
+    request.kind = Kind::answered;
+    admit_ping(body);
+  } else if (!Reads::handles(opcode) && !Reads::restores_watches(opcode)) {
+    request.kind = Kind::unknown;
+    ending_ = true;
+  }
+}
+
+void Pipeline::admit_write(Pending& request, BytesView body) {
+  request.serial =
+      extended_ ? wire::Reader(body).read<wire::WriteSerial>().serial : last_admitted_serial_ + 1;
+  if (request.serial <= last_admitted_serial_) {
+    request.kind = Kind::repeat;
+    return;
+  }
+  request.kind = Kind::write;
+  last_admitted_serial_ = request.serial;
+  ++queued_writes_;
+  desk_.write_bytes += forwarded_size(request);
+  ending_ = request.header.opcode == Opcode::close_session;
+  submit(request, body);
+}
+
+void Pipeline::submit(const Pending& write, BytesView body) {
+  wire::Reader reader(body);
+  const auto answered = extended_ ? reader.read<wire::WriteSerial>().answered : 0;
+  desk_.uplink.submit(tree::WriteRequest{session_,
+                                         generation_,
+                                         {write.serial, answered},
+                                         credentials_.identities(),
+                                         write.header.opcode,
+                                         reader.rest()});
+}
+
+void Pipeline::admit_ping(BytesView body) {
+  if (!extended_) {
+    reply({wire::kPingXid, desk_.context.state->applied(), Error::ok});
+    return;
+  }
+  renew_session();
+  const std::uint64_t confirmation = desk_.uplink.ask_confirmation();
+  if (heartbeats_.empty() || heartbeats_.back().confirmation != confirmation) {
+    heartbeats_.push_back({confirmation, {}});
+  }
+  heartbeats_.back().body = wire::Reader(body).read<wire::Heartbeat>();
+}
+
+void Pipeline::authenticate(std::int32_t xid, BytesView body) {
+  const auto request = wire::decode<wire::AuthRequest>(body);
+  const bool accepted = request && credentials_.authenticate(*request);
+  reply({xid, Zxid{}, accepted ? Error::ok : Error::auth_failed});
+  if (!accepted) {
+    fail_authentication();
+  }
+}
+
+void Pipeline::exchange_sasl(Pending& request, BytesView body) {
+  const auto [error, token] = credentials_.exchange_sasl(wire::Reader(body).read<BytesView>(),
+                                                         desk_.context.environment.entropy);
+  if (error == Error::ok) {
+    request.kind = Kind::answered;
+    reply({request.header.xid, Zxid{}, error}, wire::encode(DataView{token}));
+  } else {
+    request.kind = Kind::failed_login;
+    request.error = error;
+    ending_ = true;
+  }
+}
+
+}  // namespace covey::server

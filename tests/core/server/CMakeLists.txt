@@ -1,0 +1,1 @@
+covey_test(bounds SOURCES bounds_test.cpp USES covey_server)

@@ -1,0 +1,124 @@
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "core/server/budget.hpp"
+#include "core/server/metrics.hpp"
+#include "core/server/watches.hpp"
+#include "tests/core/tree/machine.hpp"
+
+namespace covey::server {
+namespace {
+
+using wire::CreateMode;
+using wire::Error;
+using Ids = std::vector<ConnectionId>;
+
+constexpr ConnectionId kOne{1};
+constexpr ConnectionId kTwo{2};
+constexpr ConnectionId kThree{3};
+constexpr Instant kStart{};
+constexpr Instant kLater = kStart + Milliseconds{1000};
+
+TEST(Budget, SmallHoldingsAreFree) {
+  Budget budget(kMiB);
+  for (std::uint64_t id = 1; id <= 1000; ++id) {
+    budget.hold(ConnectionId{id}, Budget::kFreeBytes, kStart, true);
+  }
+  EXPECT_FALSE(budget.is_spent());
+  EXPECT_EQ(budget.hoarders(kLater), Ids{});
+}
+
+TEST(Budget, TheLargestIdleHoldersGoUntilHalfIsFree) {
+  Budget budget(8 * kMiB);
+  budget.hold(kOne, 2 * kMiB, kStart, true);
+  budget.hold(kTwo, 4 * kMiB, kStart, true);
+  budget.hold(kThree, 3 * kMiB, kStart, true);
+  EXPECT_TRUE(budget.is_spent());
+  EXPECT_EQ(budget.hoarders(kLater - Milliseconds{1}), Ids{});
+  EXPECT_EQ(budget.hoarders(kLater), (Ids{kTwo, kThree}));
+
+  budget.release(kTwo);
+  budget.release(kThree);
+  EXPECT_FALSE(budget.is_spent());
+  EXPECT_EQ(budget.next_check(kLater), kNever);
+}
+
+TEST(Budget, NeitherThoseWhoMoveNorThoseWhoWaitForTheServerAreHoarders) {
+  Budget budget(kMiB);
+  budget.hold(kOne, 2 * kMiB, kStart, true);
+  budget.hold(kTwo, 2 * kMiB, kStart, false);
+  budget.hold(kThree, 2 * kMiB, kStart, true);
+  budget.hold(kOne, kMiB, kLater, true);
+  budget.hold(kThree, 3 * kMiB, kLater, true);
+  EXPECT_EQ(budget.hoarders(kLater), Ids{kThree});
+}
+
+TEST(Watches, OneConnectionGetsATenthAndGetsItBackAsTheyFire) {
+  Watches watches(20);
+  EXPECT_TRUE(watches.add(kOne, "/a", watch::kData));
+  EXPECT_TRUE(watches.add(kOne, "/b", watch::kData));
+  EXPECT_TRUE(watches.add(kOne, "/b", watch::kChildren));
+  EXPECT_FALSE(watches.add(kOne, "/c", watch::kData));
+  EXPECT_FALSE(watches.add(kTwo, "/" + std::string(600, 'x'), watch::kData));
+  EXPECT_EQ(watches.trigger(wire::EventType::created, "/c"), Ids{});
+
+  EXPECT_EQ(watches.trigger(wire::EventType::deleted, "/b"), Ids{kOne});
+  EXPECT_TRUE(watches.add(kOne, "/c", watch::kData));
+}
+
+TEST(Watches, TheServersLimitHoldsAcrossConnectionsAndCrowdsAreFound) {
+  Watches watches(20);
+  for (std::uint64_t id = 1; id <= 20; ++id) {
+    EXPECT_TRUE(watches.add(ConnectionId{id}, id <= 17 ? "/crowd" : "/few", watch::kData));
+  }
+  EXPECT_FALSE(watches.add(ConnectionId{21}, "/crowd", watch::kData));
+  for (std::uint64_t id = 1; id <= 3; ++id) {
+    const std::vector<WatchedPath> top = watches.most_watched(5);
+    ASSERT_EQ(top.size(), 2);
+    EXPECT_EQ(top[0].path, "/crowd");
+    EXPECT_EQ(top[0].watchers, 18 - id);
+    watches.remove_all(ConnectionId{id});
+  }
+  Report report;
+  watches.report(report);
+  EXPECT_EQ(report.watches, 17);
+  EXPECT_EQ(report.watched_paths, 2);
+  EXPECT_EQ(report.watching_connections, 17);
+}
+
+TEST(Histogram, ASampleAtABoundCountsInThatBucket) {
+  Histogram histogram;
+  for (const int microseconds : {0, 64, 65, 128, 129, 2'000'000'000}) {
+    histogram.add(Duration{microseconds});
+  }
+  EXPECT_EQ(histogram.counts[0], 2);
+  EXPECT_EQ(histogram.counts[1], 2);
+  EXPECT_EQ(histogram.counts[2], 1);
+  EXPECT_EQ(histogram.counts.back(), 1);
+}
+
+TEST(Ephemerals, ASessionAtItsLimitIsRefusedMoreAndItsEndIsForeseenWhole) {
+  tree::Machine machine;
+  machine.connect(1);
+  machine.run(tree::create("/p"));
+  const tree::Step thousand =
+      tree::multi(std::vector(1000, tree::create("/p/", CreateMode::ephemeral_sequential)));
+  for (int round = 0; round < 250; ++round) {
+    machine.propose(thousand);
+    machine.apply(/*lag=*/2);
+  }
+  EXPECT_EQ(machine.run(tree::create("/more", CreateMode::ephemeral)), Error::bad_arguments);
+  EXPECT_EQ(machine.find("/")->descendant_count(), 250'004);
+
+  machine.propose(tree::close());
+  machine.connect(2);
+  machine.propose(tree::set("/p/0000000007", "x"));
+  EXPECT_EQ(machine.run(tree::remove("/p")), Error::ok);
+  EXPECT_EQ(machine.results.end()[-2].error, Error::no_node);
+  EXPECT_EQ(machine.find("/")->descendant_count(), 3);
+}
+
+}  // namespace
+}  // namespace covey::server
