@@ -51,14 +51,13 @@ class Registers:
             if not kept:
                 return
 
-    async def use_them(self, client, number: int):
+    async def use_them(self, client, number: int, *, only_read: bool = False):
+        actions = [self._read, self._set, self._compare_and_set]
         while await self._stage.goes_on():
             if not (register := self._current):
                 continue
-            choices = [self._read, self._set, self._compare_and_set]
-            action = self._stage.random.choice(
-                choices[: 1 if register.unknown >= MOST_UNKNOWN else 3]
-            )
+            may_write = not only_read and register.unknown < MOST_UNKNOWN
+            action = self._stage.random.choice(actions) if may_write else self._read
             try:
                 await action(client, number, register)
             except INTERRUPTIONS:

@@ -83,9 +83,11 @@ async def perform(cluster, stage, registers, seconds, seed) -> list[Trend]:
         enter, address = stack.enter_async_context, cluster.address
         own = [await enter(covey.aio.connect(address, **options)) for options in OWN_CLIENTS]
         stock = [await enter(StockClient(address, timeout)) for timeout in STOCK_SESSION_TIMEOUTS]
+        readers = [await enter(covey.aio.connect(server.address)) for server in cluster.servers]
         nemesis = Nemesis(cluster, stage, own, seed)
         gauges = Gauges({"The surviving server": nemesis.survivor.pid, "The clients": os.getpid()})
-        tasks = [asyncio.create_task(job) for job in workloads(stage, registers, own, stock)]
+        jobs = workloads(stage, registers, own, stock, readers)
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
             deadline = time.monotonic() + seconds
             while time.monotonic() < deadline or not nemesis.has_used_every_fault:
@@ -102,7 +104,7 @@ async def perform(cluster, stage, registers, seconds, seed) -> list[Trend]:
         return list(gauges.trends())
 
 
-def workloads(stage, registers, own, stock):
+def workloads(stage, registers, own, stock, readers):
     clients, locks = [*own, *stock], Locks(stage)
     yield registers.replace_them(own[0])
     for number, client in enumerate(clients, 1):
@@ -113,6 +115,9 @@ def workloads(stage, registers, own, stock):
         if client in own:
             yield watches.watch_for_good(stage, client, other, f"/for-good-{number}")
             yield locks.contend(client)
+    # On a server that is cut off, any other client's reads wait behind its writes.
+    for number, reader in enumerate(readers, len(clients) + 1):
+        yield registers.use_them(reader, number, only_read=True)
 
 
 def raise_any_failure(tasks) -> None:
