@@ -1,11 +1,16 @@
 """Each stated limit admits its last value, and refuses the next without harm."""
 
+from contextlib import ExitStack
+
 import pytest
 
 import covey
+from harness import wait_for
+from harness.usage import metric
 from harness.wire import MAX_REQUEST_BYTES, Op, Session, encode
 
 BAD_ARGUMENTS, INVALID_ACL = -8, -114
+EPHEMERAL_SEQUENTIAL = 3
 OPEN = [(31, "world", "anyone")]
 
 
@@ -72,6 +77,36 @@ def test_entries_in_an_acl(ask):
     entries = [(31, "ip", f"10.0.{n // 256}.{n % 256}") for n in range(1001)]
     assert ask(create("/acl", entries)) == INVALID_ACL
     assert ask(create("/acl", entries[1:])) == 0
+
+
+def test_ephemeral_nodes_of_a_session():
+    sequential = encode(Op.CREATE, False, -1, "/e", b"", OPEN, EPHEMERAL_SEQUENTIAL)
+    with covey.LocalCluster(servers=1) as cluster, Session(cluster.address) as session:
+        for _ in range(25):
+            session.send_frames([multi(Op.MULTI, sequential, 10_000)])
+            session.read_reply()
+        session.send(Op.CREATE, "/e", b"", OPEN, EPHEMERAL_SEQUENTIAL)
+        assert session.read_reply().error == BAD_ARGUMENTS
+        assert metric(cluster.address, "ephemerals_count") == 250_000
+        session.create("/persistent")
+
+
+def test_watches_of_a_connection_and_of_a_server():
+    def watch(session, path):
+        session.send(Op.ADD_WATCH, path, 0)
+        return session.read_reply().error
+
+    with (
+        covey.LocalCluster(servers=1, settings={"maxWatches": 1000}) as cluster,
+        ExitStack() as stack,
+    ):
+        *first, last = (stack.enter_context(Session(cluster.address)) for _ in range(11))
+        for session in first:
+            assert [watch(session, f"/{n}") for n in range(101)] == [0] * 100 + [BAD_ARGUMENTS]
+        assert watch(last, "/0") == BAD_ARGUMENTS
+        assert "maxWatches is 1000" in cluster.servers[0].log
+        first[0].call(Op.CLOSE_SESSION)
+        wait_for(lambda: watch(last, "/0") == 0)
 
 
 def test_bytes_in_a_request():

@@ -13,12 +13,12 @@ import pytest
 
 import covey
 from compat.deployment import log_of
+from faults.members import MEMBERS, assert_all_serve, start_again
 from faults.relay import Relays, endpoint
 from harness import wait_for
 from harness.usage import forget_peak, metric, resident_mib
 from harness.wire import Session
 
-MEMBERS = (1, 2, 3)
 SHORT_LOG = [
     "snapshotLogBytes=1000000",
     "logSegmentBytes=1000000",
@@ -46,22 +46,6 @@ def start_behind_relays(site, relays, *settings):
         wait_for(server.mode)
     leader = site.leader()
     return leader, *(number for number in MEMBERS if number != leader)
-
-
-def start_again(server):
-    server.kill()
-    server.start(["covey", "server"])
-
-
-def assert_all_serve(site, *numbers):
-    value = os.urandom(8)
-    for number in numbers:
-        wait_for(site.server(number).mode)
-    with Session(site.server(numbers[0]).address) as session:
-        session.set("/", value)
-    for number in numbers:
-        with Session(site.server(number).address) as session:
-            assert session.get("/") == value
 
 
 @pytest.mark.parametrize("both_ways", [False, True], ids=["one way", "both ways"])
@@ -108,7 +92,7 @@ def test_a_dead_leader_whose_port_hangs_delays_nobody(site, backlog):
 
 
 @pytest.mark.parametrize("reconfig", ["false", "true"])
-def test_members_that_name_themselves_by_a_wildcard_rejoin(site, reconfig):
+def test_members_that_name_themselves_by_a_wildcard_rejoin_and_never_advertise_it(site, reconfig):
     for own in MEMBERS:
         lines = [site.line(n).partition(";")[0] for n in MEMBERS]
         lines[own - 1] = lines[own - 1].replace("127.0.0.1", "0.0.0.0")
@@ -117,6 +101,8 @@ def test_members_that_name_themselves_by_a_wildcard_rejoin(site, reconfig):
     for number in MEMBERS:
         start_again(site.server(number))
         assert_all_serve(site, *MEMBERS)
+    with Session(site.server(1).address) as session:
+        assert b"=0.0.0.0" not in session.get("/zookeeper/config")
 
 
 def test_names_that_resolve_late_and_then_move(tmp_path):
