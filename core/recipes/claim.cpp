@@ -89,10 +89,18 @@ Task<Reply> Claim::place() {
       const Reply outcome = co_await answer;
       job_.fail_unless_interrupted(outcome);
     }
-  } else {
+  } else if (made.status != Status::bad_arguments) {
     job_.fail_unless_interrupted(made);
   }
   Reply listed = co_await listing;
+  if (made.status == Status::bad_arguments && !was_interrupted(listed)) {
+    // That is also the answer once other clients have taken the very last number.
+    if (is_queued(role_) && is_worn_out(listed.stat)) {
+      co_await renew_parent();
+    } else {
+      job_.fail(made);
+    }
+  }
   co_return listed;
 }
 
@@ -177,6 +185,10 @@ bool Claim::numbers_are_used_up() const {
   return is_queued(role_) && sequence_of(node()).value_or(limit) >= limit;
 }
 
+bool Claim::is_worn_out(const wire::Stat& parent) const {
+  return children_ever_created(parent) >= job_.jobs().options().sequence_limit;
+}
+
 // Lets the queue drain, then replaces the parent with a copy, whose counter starts at zero.
 Task<> Claim::renew_parent() {
   while (!job_.stopped() && job_.connected()) {
@@ -191,8 +203,7 @@ Task<> Claim::renew_parent() {
         job_.fail_unless_interrupted(*read);
       }
     }
-    if (!children.ok() || !data.ok() || !acl.ok() ||
-        children_ever_created(acl.stat) < job_.jobs().options().sequence_limit) {
+    if (!children.ok() || !data.ok() || !acl.ok() || !is_worn_out(acl.stat)) {
       co_return;
     }
     if (!children.names.empty()) {

@@ -39,6 +39,7 @@ class Claim {
   Task<> learn_creation();
   Task<> renew_parent();
   [[nodiscard]] bool numbers_are_used_up() const;
+  [[nodiscard]] bool is_worn_out(const wire::Stat& parent) const;
 
   Job& job_;
   std::string parent_;

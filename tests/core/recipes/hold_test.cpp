@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "core/recipes/names.hpp"
 #include "tests/core/recipes/stage.hpp"
+#include "tests/sim/world/offline.hpp"
 
 namespace covey::recipes {
 namespace {
@@ -312,6 +314,22 @@ TEST_P(Holds, AParentWhoseNumbersAreUsedUpIsRenewed) {
   EXPECT_GT(started->token, holder.started->token);
   EXPECT_EQ(call(op::GetData{"/lock"}).data, "kept");
   EXPECT_EQ(call(op::GetAcl{"/lock"}).acl.size(), 2U);
+}
+
+class WornQueue : public Stage {
+ protected:
+  WornQueue() : Stage({.voters = 1, .start = false}) {}
+};
+INSTANTIATE_TEST_SUITE_P(Extensions, WornQueue, testing::Bool());
+
+TEST_P(WornQueue, IsRenewedEvenIfOthersTookItsLastNumber) {
+  auto backup = sim::backup_with("/lock");
+  tree::Attributes attributes = backup->tree().find("/lock")->attributes();
+  attributes.children_created = std::numeric_limits<std::int32_t>::max();
+  sim::tree_of(*backup).overwrite("/lock", "", attributes);
+  sim::restore(world.server(1), std::move(backup));
+  world.start_all();
+  EXPECT_EQ(sequence_of(ready(lock(connect())).started->node), 0);
 }
 
 TEST_P(Holds, ASemaphoreAdmitsItsPermitsAndKeepsOneWaiterAmongTheLeases) {
