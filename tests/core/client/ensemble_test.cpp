@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/core/client/printing.hpp"
+#include "tests/sim/world/offline.hpp"
 #include "tests/sim/world/world.hpp"
 
 namespace covey::client {
@@ -221,6 +222,28 @@ TEST(Ensemble, MegabytesOfWatchesAreRestoredAndFireOnce) {
   EXPECT_EQ(events.size(), 300U);
   EXPECT_EQ(std::set(events.begin(), events.end()).size(), 300U);
   EXPECT_EQ(client.socket(), socket);
+}
+
+TEST(Ensemble, ConditionalWritesAndWatchesGoOnAsAVersionWraps) {
+  constexpr auto kHighest = std::numeric_limits<std::int32_t>::max();
+  constexpr auto kLowest = std::numeric_limits<std::int32_t>::min();
+  for (const auto& [old, next] : {std::pair{kHighest, kLowest}, std::pair{-2, 0}}) {
+    World world({.voters = 1, .start = false});
+    auto backup = sim::backup_with("/n");
+    tree::Attributes attributes = backup->tree().find("/n")->attributes();
+    attributes.version = old;
+    sim::tree_of(*backup).overwrite("/n", "", attributes);
+    sim::restore(world.server(1), std::move(backup));
+    world.start_all();
+
+    ClientProcess& client = world.connect();
+    Events events;
+    world.call(client, op::AddWatch{"/n"}, {.watcher = record_events(client, events)});
+    EXPECT_EQ(world.call(client, op::SetData{"/n", "a", old}).stat.version, next);
+    EXPECT_TRUE(is(world.call(client, op::SetData{"/n", "b", old}), Status::bad_version));
+    EXPECT_EQ(world.call(client, op::SetData{"/n", "c", next}).stat.version, next + 1);
+    EXPECT_EQ(events, Events(2, {EventType::data_changed, "/n"}));
+  }
 }
 
 TEST(Ensemble, AnOutageLongerThanTheTimeoutIsReportedByTheClientsOwnClock) {
