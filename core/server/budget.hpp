@@ -20,6 +20,8 @@ class Budget {
   explicit Budget(std::size_t limit) : limit_(limit) {}
 
   [[nodiscard]] bool is_spent() const { return total_ >= limit_; }
+  // By output that cannot wait.
+  [[nodiscard]] bool is_overdrawn() const { return total_ / 2 >= limit_; }
 
   // `is_its_move` unless the bytes are waiting for the server. To hold less counts as a move.
   void hold(ConnectionId id, std::size_t bytes, Instant now, bool is_its_move) {

@@ -55,8 +55,11 @@ bool Pipeline::is_congested() const {
 // For output that cannot wait.
 bool Pipeline::is_too_far_behind() const {
   desk_.sockets.count_replies(socket_);
-  return socket_.output.size() >
-         (desk_.sockets.replies().is_spent() ? kMaxUnsentBytes : kMaxForcedBytes);
+  const Budget& replies = desk_.sockets.replies();
+  if (replies.is_overdrawn()) {
+    return socket_.output.size() > Budget::kFreeBytes;
+  }
+  return socket_.output.size() > (replies.is_spent() ? kMaxUnsentBytes : kMaxForcedBytes);
 }
 
 bool Pipeline::is_waiting() const {
@@ -152,7 +155,11 @@ void Pipeline::answer_ready() {
 bool Pipeline::is_ready(const Pending& request) const {
   switch (request.kind) {
     case Kind::write: return false;
-    case Kind::read: return !desk_.sockets.replies().is_spent();
+    case Kind::read:
+      return !desk_.sockets.replies().is_spent() ||
+             (socket_.output.size() < Budget::kFreeBytes / 2 &&
+              Reads::fits_in(Budget::kFreeBytes / 2, desk_.context.state->tree(),
+                             request.header.opcode, body_of(request, input_.unread())));
     case Kind::sync: return request.confirmation <= desk_.uplink.confirmed();
     case Kind::failed_login: return desk_.context.now >= request.arrival + kFailedLoginDelay;
     default: return true;

@@ -250,6 +250,27 @@ bool Reads::handles(Opcode opcode) {
   return handler_for(opcode) != nullptr;
 }
 
+bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, BytesView request) {
+  const Node* node = tree.find(Reader(request).read<BytesView>());
+  switch (opcode) {
+    case Opcode::get_data: return node == nullptr || node->data_length() <= bytes;
+    case Opcode::get_acl: return node == nullptr || tree.acl_of(*node).encoded.size() <= bytes;
+    case Opcode::get_children:
+    case Opcode::get_children2:
+    case Opcode::get_children_page: {
+      std::size_t names = node == nullptr ? 0 : node->child_count() * sizeof(std::int32_t);
+      if (names > 0 && names <= bytes) {
+        tree.for_each_child(
+            *node, [&](const Node& child) { names += wire::name_of(child.path()).size(); });
+      }
+      return names <= bytes;
+    }
+    case Opcode::get_ephemerals:
+    case Opcode::multi_read: return false;
+    default: return request.size() <= bytes;
+  }
+}
+
 Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
   return handler_for(opcode)(*this, request, reply);
 }

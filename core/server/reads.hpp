@@ -23,6 +23,9 @@ struct Reads {
   [[nodiscard]] static bool restores_watches(wire::Opcode opcode) {
     return opcode == wire::Opcode::set_watches || opcode == wire::Opcode::set_watches2;
   }
+  // False if the reply might be much larger. The work is bounded by `bytes`.
+  [[nodiscard]] static bool fits_in(std::size_t bytes, const tree::Tree& tree, wire::Opcode opcode,
+                                    BytesView request);
   // What it writes to `reply` counts only if it returns ok.
   wire::Error answer(wire::Opcode opcode, wire::Reader& request, wire::Writer& reply) const;
   // Writes a frame for each event that the client has missed.

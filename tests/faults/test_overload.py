@@ -10,7 +10,7 @@ import pytest
 from compat.deployment import wait_for_log
 from faults.members import MEMBERS, assert_all_serve, start_again
 from harness import wait_for
-from harness.usage import descriptors, forget_peak, resident_mib
+from harness.usage import descriptors, forget_peak, metric, resident_mib
 from harness.wire import MAX_REQUEST_BYTES, Connection, Op, Session, encode
 
 # Only a closed link can start an election, however busy this machine is.
@@ -20,6 +20,7 @@ LARGE = bytes(1_000_000)
 CROWD = 400
 MOST_MIB_FOR_ONE = 16
 MOST_MIB_FOR_ALL = 150  # Unbounded, each of these crowds would take 400 or more.
+ADD_PERSISTENT_WATCH = 0
 
 
 @pytest.fixture
@@ -78,6 +79,9 @@ def test_clients_that_never_read_their_replies(leader, clients, most_mib):
         deaf = [stack.enter_context(Session(leader.address)) for _ in range(clients)]
         push(deaf, encode(encode(1, Op.GET_DATA, "/large", False)) * 1000)
         wait_for_turns(bystander)
+        # They are closed a few each second. Small reads do not wait for that.
+        assert bystander.get("/") == b""
+        assert metric(leader.address, "num_alive_connections") > clients / 2
 
 
 def test_clients_that_never_read_the_replies_ahead_of_their_writes(leader):
@@ -88,6 +92,17 @@ def test_clients_that_never_read_the_replies_ahead_of_their_writes(leader):
         deaf = [stack.enter_context(Session(leader.address)) for _ in range(30)]
         push(deaf, write + reads + write)
         wait_for_turns(bystander)
+
+
+def test_clients_that_never_read_their_events(leader):
+    path = "/" + "x" * 60_000
+    with ExitStack() as stack, bystander_of(leader, MOST_MIB_FOR_ALL) as bystander:
+        bystander.create(path)
+        for _ in range(CROWD // 4):
+            deaf = stack.enter_context(Session(leader.address))
+            deaf.call(Op.ADD_WATCH, path, ADD_PERSISTENT_WATCH)
+        for _ in range(200):  # 12 MB for each.
+            bystander.set(path, b"")
 
 
 @pytest.mark.parametrize("kind", ["session", "address", "quorum_address"])
