@@ -47,7 +47,7 @@ void Audit::restart() {
   trails_.clear();
   news_.clear();
   dissenters_.clear();
-  outvoted_ = false;
+  outvoted_ = in_doubt_ = false;
 }
 
 // A replica that is being rebuilt goes back, and its new word replaces the old.
@@ -78,6 +78,11 @@ void Audit::compare(ServerId peer, Zxid zxid) {
   if (!ours || !theirs) {
     return;
   }
+  const auto has_quorum = [&](std::uint64_t digest) {
+    return member_.rolls().reached_by_quorum(
+        [&](ServerId voter) { return digest_of(voter, zxid) == digest; });
+  };
+  in_doubt_ = (in_doubt_ || ours != theirs) && !has_quorum(*ours);
   if (ours == theirs) {
     dissenters_.erase(peer);
     return;
@@ -87,8 +92,7 @@ void Audit::compare(ServerId peer, Zxid zxid) {
     context_.logger().error("server {} and this one hold different data at zxid {:#x}", raw(peer),
                             raw(zxid));
   }
-  outvoted_ = outvoted_ || member_.rolls().reached_by_quorum(
-                               [&](ServerId voter) { return digest_of(voter, zxid) == theirs; });
+  outvoted_ = outvoted_ || has_quorum(*theirs);
 }
 
 }  // namespace covey::server

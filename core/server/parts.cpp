@@ -131,7 +131,8 @@ void Replica::Parts::read_snapshot(zab::ReadId id, const storage::SnapshotCursor
 void Replica::Parts::deliver(const zab::Entry& entry) {
   clients_.apply(entry);
   audit_.applied(entry.previous());
-  snapshotter_.applied(entry.encoded().size());
+  // A member that was sent a snapshot of a doubtful state would echo it, instead of judging it.
+  snapshotter_.applied(entry.encoded().size(), /*may_begin=*/!audit_.is_in_doubt());
   if (leadership_) {
     leadership_->applied();
   }

@@ -16,10 +16,10 @@ constexpr std::size_t kMaxJobs = 2;
 Snapshotter::Snapshotter(Context& context, StoredBytes stored, std::function<void(Zxid)> on_purged)
     : context_(context), stored_(stored), on_purged_(std::move(on_purged)) {}
 
-void Snapshotter::applied(std::size_t entry_bytes) {
+void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
   stored_.log_since += entry_bytes;
   // In proportion to the state, so that the cost per write does not grow with it.
-  if (is_idle() &&
+  if (may_begin && is_idle() &&
       stored_.log_since >= std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot)) {
     begin();
   }

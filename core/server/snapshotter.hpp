@@ -20,7 +20,7 @@ class Snapshotter {
   Snapshotter(Context& context, StoredBytes stored, std::function<void(Zxid)> on_purged);
 
   // Call this after each entry, since a snapshot ends where an entry does.
-  void applied(std::size_t entry_bytes);
+  void applied(std::size_t entry_bytes, bool may_begin);
   // Effects::snapshots returns the token.
   void request(std::uint64_t token) { requested_.push_back(token); }
   // A file that a follower needs is damaged, so a new snapshot must stand in for all the old ones.

@@ -95,6 +95,22 @@ TEST(Divergence, BetweenTwoIsReportedAndWaitsForAThirdOpinion) {
   EXPECT_EQ(world.referee().rebuilds(), 1);
 }
 
+TEST(Divergence, DoesNotSpreadByASnapshotToAMemberThatWasAway) {
+  Trio trio({.server = short_memory()});
+  auto& [world, a, b, c, client] = trio;
+  c.kill();
+  append(world, client, "/kept", 30);
+  world.run_for(100ms);
+  a.alter_tree();
+  world.run_for(a.options().election_timeout);
+  append(world, client, "/kept", 200);
+  c.start();
+  world.await("a to be rebuilt", [&] { return !trio.a.injured(); }, 5s);
+  EXPECT_EQ(count_children(world, "/kept"), 230);
+  EXPECT_GT(c.syncs().snap, 0);
+  EXPECT_EQ(world.referee().rebuilds(), 1);
+}
+
 TEST(Divergence, ARebuildCanLoseItsPowerAtAnyOperation) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
