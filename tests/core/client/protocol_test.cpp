@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "core/client/branch_removal.hpp"
 #include "tests/core/client/script.hpp"
 
 namespace covey::client {
@@ -209,6 +210,29 @@ TEST(Calls, TheQueueIsBounded) {
   Script script({.max_queued_bytes = 1000});
   script.submit(op::SetData{"/a", Bytes(1000, 'x')});
   EXPECT_TRUE(is(script.submit(op::Sync{})->value(), Status::queue_full, "1000"));
+}
+
+TEST(Branches, ACancelledRemovalSendsNoMoreAndSaysWhetherItHadBegun) {
+  for (const bool begun : {false, true}) {
+    Script script;
+    script.accept();
+    Outcome outcome;
+    const auto removal = std::make_shared<BranchRemoval>(
+        op::Remove{"/a"},
+        [&](const Request& step, Completion done) {
+          script.client().submit(step, {}, std::move(done));
+        },
+        [&](Reply&& reply) { outcome = std::move(reply); });
+    script.turn([&] { removal->start(); });
+    script.reply(script.request(), Error::ok, 1, std::vector<BytesView>{"b"}, kStat);
+    if (begun) {
+      script.reply(script.request(), Error::ok, 1, std::vector<BytesView>{}, kStat);
+    }
+    script.turn([&] { removal->cancel(); });
+    EXPECT_TRUE(is(outcome, begun ? Status::outcome_unknown : Status::cancelled));
+    script.reply(script.request(), Error::no_node, 1);
+    EXPECT_TRUE(script.requests().empty());
+  }
 }
 
 TEST(Watches, AreRemovedFromTheServerWithTheirLastWatcher) {
