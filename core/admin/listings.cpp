@@ -1,10 +1,10 @@
 #include "core/admin/listings.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <map>
 #include <set>
 
+#include "core/admin/facts.hpp"
 #include "core/base/text.hpp"
 #include "core/wire/ensemble.hpp"
 
@@ -14,6 +14,48 @@ namespace {
 using server::ConnectionReport;
 using server::WatchReport;
 using wire::Opcode;
+
+std::string name_of(SessionId session) {
+  return text("{:#x}", raw(session));
+}
+
+// ZooKeeper's paths begin with a slash, and tools tell them from sessions by that.
+std::string shown_path(std::string_view path) {
+  return path.starts_with('/') ? on_one_line(path) : printable(path);
+}
+
+std::string address_of(const ConnectionReport& connection) {
+  return '/' + to_string(endpoint_of(connection));
+}
+
+std::string session_fields(const ConnectionReport& connection) {
+  const server::LastReply& last = connection.last;
+  const server::Latency& latency = connection.traffic.latency;
+  const std::int64_t samples =
+      std::max<std::int64_t>(static_cast<std::int64_t>(latency.samples), 1);
+  return text(
+      ",sid={},lop={},est={},to={},lcxid={:#x},lzxid={:#x},lresp={},llat={},minlat={},avglat={},"
+      "maxlat={}",
+      name_of(connection.session), short_name_of(last.opcode), raw(connection.established),
+      connection.timeout.count(), static_cast<std::uint32_t>(last.xid), raw(last.zxid),
+      raw(last.time), whole_ms(last.latency), whole_ms(latency.min),
+      whole_ms(latency.total) / samples, whole_ms(latency.max));
+}
+
+using Outline = std::map<std::string, std::set<std::string>>;
+
+std::string indented(const Outline& outline) {
+  std::string lines;
+  for (const auto& [heading, items] : outline) {
+    lines += heading + '\n';
+    for (const std::string& item : items) {
+      lines += text("\t{}\n", item);
+    }
+  }
+  return lines;
+}
+
+}  // namespace
 
 std::string_view short_name_of(Opcode opcode) {
   switch (opcode) {
@@ -42,51 +84,9 @@ std::string_view short_name_of(Opcode opcode) {
   }
 }
 
-std::int64_t in_ms(Duration span) {
-  return std::chrono::duration_cast<Milliseconds>(span).count();
+wire::Endpoint endpoint_of(const ConnectionReport& connection) {
+  return {connection.origin.ip_address, connection.origin.port};
 }
-
-std::string name_of(SessionId session) {
-  return text("{:#x}", raw(session));
-}
-
-// ZooKeeper's paths begin with a slash, and tools tell them from sessions by that.
-std::string shown_path(std::string_view path) {
-  return path.starts_with('/') ? on_one_line(path) : printable(path);
-}
-
-std::string address_of(const ConnectionReport& connection) {
-  return '/' + to_string(wire::Endpoint{connection.origin.ip_address, connection.origin.port});
-}
-
-std::string session_fields(const ConnectionReport& connection) {
-  const server::LastReply& last = connection.last;
-  const server::Latency& latency = connection.traffic.latency;
-  const std::int64_t samples =
-      std::max<std::int64_t>(static_cast<std::int64_t>(latency.samples), 1);
-  return text(
-      ",sid={},lop={},est={},to={},lcxid={:#x},lzxid={:#x},lresp={},llat={},minlat={},avglat={},"
-      "maxlat={}",
-      name_of(connection.session), short_name_of(last.opcode), raw(connection.established),
-      connection.timeout.count(), static_cast<std::uint32_t>(last.xid), raw(last.zxid),
-      raw(last.time), in_ms(last.latency), in_ms(latency.min), in_ms(latency.total) / samples,
-      in_ms(latency.max));
-}
-
-using Outline = std::map<std::string, std::set<std::string>>;
-
-std::string indented(const Outline& outline) {
-  std::string lines;
-  for (const auto& [heading, items] : outline) {
-    lines += heading + '\n';
-    for (const std::string& item : items) {
-      lines += text("\t{}\n", item);
-    }
-  }
-  return lines;
-}
-
-}  // namespace
 
 std::string on_one_line(std::string_view value) {
   const bool is_plain =

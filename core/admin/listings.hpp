@@ -10,6 +10,9 @@
 
 namespace covey::admin {
 
+std::string_view short_name_of(wire::Opcode opcode);
+wire::Endpoint endpoint_of(const server::ConnectionReport& connection);
+
 // A path may hold anything, and must not pass for another line or column.
 std::string on_one_line(std::string_view value);
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 
+#include "core/admin/facts.hpp"
 #include "core/admin/listings.hpp"
 #include "core/admin/version.hpp"
 #include "core/base/text.hpp"
@@ -31,42 +31,6 @@ class Lines {
   std::string_view separator_;
   std::string text_;
 };
-
-std::string_view name_of(Mode mode) {
-  switch (mode) {
-    case Mode::standalone: return "standalone";
-    case Mode::leader: return "leader";
-    case Mode::follower: return "follower";
-    case Mode::observer: return "observer";
-    case Mode::read_only: return "read-only";
-    case Mode::not_serving: break;
-  }
-  return "not serving";
-}
-
-std::string_view peer_state_of(Mode mode) {
-  switch (mode) {
-    case Mode::leader: return "leading - broadcast";
-    case Mode::observer: return "observing - broadcast";
-    case Mode::read_only: return "looking - election";
-    default: return "following - broadcast";
-  }
-}
-
-std::int64_t whole_ms(Duration duration) {
-  return std::chrono::duration_cast<Milliseconds>(duration).count();
-}
-
-std::string average_ms(const server::Latency& latency) {
-  const std::chrono::duration<double, std::milli> total = latency.total;
-  return text("{:.4f}",
-              total.count() / static_cast<double>(std::max<std::uint64_t>(latency.samples, 1)));
-}
-
-// ZooKeeper counts the root twice, and alerts are tuned to its figure.
-std::size_t node_count(const Report& report) {
-  return report.nodes + 1;
-}
 
 // NOLINTBEGIN(modernize-use-string-view): every word has the same signature.
 std::string ruok(const Subject& /*subject*/) {
@@ -101,8 +65,8 @@ std::string banner(const Report& report) {
 std::string summary(const Report& report) {
   const server::Latency& latency = report.traffic.latency;
   Lines lines("", ": ");
-  lines.add("Latency min/avg/max",
-            text("{}/{}/{}", whole_ms(latency.min), average_ms(latency), whole_ms(latency.max)));
+  lines.add("Latency min/avg/max", text("{}/{:.4f}/{}", whole_ms(latency.min), average_ms(latency),
+                                        whole_ms(latency.max)));
   lines.add("Received", report.traffic.received);
   lines.add("Sent", report.traffic.sent);
   lines.add("Connections", report.connections);
@@ -144,40 +108,11 @@ std::string watches(const Subject& subject) {
 std::string mntr(const Subject& subject) {
   const Report report = subject.report();
   Lines lines("zk_", "\t");
-  lines.add("version", zookeeper_version());
-  lines.add("server_state", name_of(report.mode));
-  lines.add("avg_latency", average_ms(report.traffic.latency));
-  lines.add("min_latency", whole_ms(report.traffic.latency.min));
-  lines.add("max_latency", whole_ms(report.traffic.latency.max));
-  lines.add("packets_received", report.traffic.received);
-  lines.add("packets_sent", report.traffic.sent);
-  lines.add("num_alive_connections", report.connections);
-  lines.add("outstanding_requests", report.outstanding);
-  lines.add("znode_count", node_count(report));
-  lines.add("watch_count", report.watches);
-  lines.add("ephemerals_count", report.ephemerals);
-  lines.add("approximate_data_size", report.data_bytes);
-  lines.add("open_file_descriptor_count", subject.open_descriptors());
-  lines.add("max_file_descriptor_count", subject.descriptor_limit());
-  lines.add("uptime", whole_ms(subject.uptime()));
-  lines.add("global_sessions", report.sessions);
-  lines.add("local_sessions", 0);
-  lines.add("auth_failed_count", report.traffic.auth_failures);
-  if (report.mode != Mode::standalone) {
-    lines.add("peer_state", peer_state_of(report.mode));
-    lines.add("quorum_size", subject.ensemble().members.size());
-    lines.add("covey_diff_syncs", report.syncs.diff);
-    lines.add("covey_trunc_syncs", report.syncs.trunc);
-    lines.add("covey_snap_syncs", report.syncs.snap);
+  for (const auto& [name, value] : text_facts(report)) {
+    lines.add(name, value);
   }
-  if (report.mode == Mode::leader) {
-    lines.add("learners", report.learners);
-    lines.add("synced_followers", report.synced_followers);
-    lines.add("synced_non_voting_followers", 0);
-    lines.add("synced_observers", report.synced_observers);
-    lines.add("last_proposal_size", report.proposals.last);
-    lines.add("min_proposal_size", report.proposals.min);
-    lines.add("max_proposal_size", report.proposals.max);
+  for (const Fact& fact : facts_of(subject, report)) {
+    lines.add(fact.name, fact.value);
   }
   return lines.str();
 }
@@ -197,6 +132,9 @@ std::string conf(const Subject& subject) {
   lines.add("maxSessionTimeout", config.options.max_session_timeout.count());
   lines.add("clientPortListenBacklog", config.listen_backlog);
   lines.add("serverId", raw(config.options.id));
+  if (config.http.opened_port) {
+    lines.add("admin.serverPort", *config.http.opened_port);
+  }
   if (!config.is_ensemble()) {
     return lines.str();
   }
@@ -212,21 +150,18 @@ std::string conf(const Subject& subject) {
 }
 
 std::string envi(const Subject& subject) {
-  const Platform platform = subject.platform();
   Lines lines("", "=");
-  lines.add("zookeeper.version", zookeeper_version());
-  lines.add("host.name", on_one_line(platform.host_name));
-  lines.add("covey.version", covey_version());
-  lines.add("os.name", platform.os_name);
-  lines.add("os.arch", platform.architecture);
-  lines.add("os.version", platform.os_version);
+  for (const auto& [name, value] : environment_of(subject)) {
+    lines.add(name, on_one_line(value));
+  }
   return "Environment:\n" + lines.str();
 }
 
 std::string dirs(const Subject& subject) {
   Lines lines("", ": ");
-  lines.add("datadir_size", subject.directory_bytes(subject.config().data_directory));
-  lines.add("logdir_size", subject.directory_bytes(subject.config().log_directory));
+  for (const auto& [name, bytes] : directory_sizes(subject)) {
+    lines.add(name, bytes);
+  }
   return lines.str();
 }
 
@@ -280,7 +215,7 @@ std::string answer_word(std::string_view word, Subject& subject) {
     return text("{} is not executed because it is not in the whitelist.\n", word);
   }
   if (known->needs_quorum && subject.report().mode == Mode::not_serving) {
-    return "This ZooKeeper instance is not currently serving requests\n";
+    return text("{}\n", kNotServing);
   }
   if (known->answer == nullptr) {
     return text("{} is not implemented by Covey. Use srvr or mntr.\n", word);

@@ -16,6 +16,20 @@ namespace covey::config {
 
 inline constexpr std::uint16_t kDefaultClientPort = 2181;
 
+// The admin port, and a second port for metrics alone. Whatever is empty was not given.
+struct Http {
+  std::optional<bool> enabled;
+  std::optional<std::uint16_t> port;  // 0 picks a free one.
+  std::string host;
+  std::string command_url = "/commands";  // With no slash at its end.
+
+  std::string metrics_provider;  // A Java class.
+  std::optional<std::uint16_t> metrics_port;
+  std::string metrics_host;
+
+  std::optional<std::uint16_t> opened_port;  // The server fills this in.
+};
+
 // A server's settings, checked and with the defaults filled in.
 struct Config {
   server::Options options;
@@ -44,6 +58,7 @@ struct Config {
   Tls quorum_tls = tls_settings("ssl.quorum");
   bool quorum_listens_everywhere = false;
 
+  Http http;
   std::vector<std::string> allowed_words;  // Four-letter words, or "*".
   LogLevel log_level = LogLevel::info;
 

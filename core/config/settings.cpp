@@ -44,6 +44,11 @@ Value& field(Config& config, Value Schemes::* member) {
   return config.options.policy.schemes.*member;
 }
 
+template <typename Value>
+Value& field(Config& config, Value Http::* member) {
+  return config.http.*member;
+}
+
 template <auto kMember, std::int64_t kLeast, std::int64_t kMost = kLargestInt>
 void number(Config& config, const Property& property) {
   auto& target = field(config, kMember);
@@ -80,7 +85,7 @@ void host_name(Config& config, const Property& property) {
   if (!host) {
     reject_value(property, "one host name or IP address, with no port");
   }
-  config.*kMember = *host;
+  field(config, kMember) = *host;
 }
 
 void secure_client_port(Config& config, const Property& property) {
@@ -119,6 +124,14 @@ void allowed_words(Config& config, const Property& property) {
   }
 }
 
+void command_url(Config& config, const Property& property) {
+  const std::string& url = name_of(property);
+  if (!url.starts_with('/') || url.find_first_of(" ?#") != std::string::npos) {
+    reject_value(property, "a path such as /commands");
+  }
+  config.http.command_url = url.substr(0, url.find_last_not_of('/') + 1);
+}
+
 void log_level(Config& config, const Property& property) {
   constexpr std::array<std::string_view, 4> kNames{"debug", "info", "warning", "error"};
   const auto* const found = std::ranges::find(kNames, lower_case(property.value));
@@ -149,6 +162,7 @@ constexpr std::string_view kUnification = "TLS and plain text on one port";
 constexpr std::string_view kRevocation = "checks for revoked certificates";
 constexpr std::string_view kPlugIn = "a Java plug-in";
 constexpr std::string_view kPeerSasl = "SASL between servers (use quorum.keyFile)";
+constexpr std::string_view kHttps = "HTTPS";
 constexpr std::string_view kOtherQuorums = "quorums other than a majority";
 
 constexpr auto kRules = std::to_array<SettingRule>({
@@ -165,6 +179,14 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("maxBufferedBytes", number<&Options::max_buffered_bytes, kMiB, kLargestSize>),
     applied("jute.maxbuffer", number<&Options::max_request_bytes, kKiB, kLargestMaxRequestBytes>),
     applied("4lw.commands.whitelist", allowed_words),
+
+    applied("admin.enableServer", flag<&Http::enabled>),
+    applied("admin.serverPort", number<&Http::port, 0, 65535>),
+    applied("admin.serverAddress", host_name<&Http::host>),
+    applied("admin.commandURL", command_url),
+    applied("metricsProvider.className", name<&Http::metrics_provider>),
+    applied("metricsProvider.httpPort", number<&Http::metrics_port, 0, 65535>),
+    applied("metricsProvider.httpHost", host_name<&Http::metrics_host>),
 
     applied("secureClientPort", secure_client_port),
     applied("secureClientPortAddress", host_name<&Config::secure_client_host>),
@@ -238,13 +260,16 @@ constexpr auto kRules = std::to_array<SettingRule>({
     refused("quorum.auth.serverRequireSasl", kPeerSasl, "false"),
     refused("DigestAuthenticationProvider.digestAlg", "other digest algorithms", "SHA1"),
     refused("audit.enable", "an audit log", "false"),
+    refused("admin.forceHttps", kHttps, "false"),
+    refused("admin.needClientAuth", kHttps, "false"),
+    refused("metricsProvider.httpsPort", kHttps),
     refused("group.*", kOtherQuorums),
     refused("weight.*", kOtherQuorums),
     refused("oraclePath", kOtherQuorums),
 
-    unimplemented("admin.enableServer", "HTTP", "false"),
-    unimplemented("admin.*", "HTTP"),
-    unimplemented("metricsProvider.*", "HTTP"),
+    unimplemented("admin.*", "that part of the AdminServer", "false"),
+    needless("metricsProvider.exportJvmInfo"),
+    unimplemented("metricsProvider.*", "that option"),
     unimplemented("requireClientAuthScheme",
                   "it, and nor does ZooKeeper. Use sessionRequireClientSASLAuth"),
     unimplemented("sslQuorumReloadCertFiles", "reloading certificates", "false"),

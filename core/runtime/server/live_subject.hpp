@@ -1,20 +1,32 @@
 #pragma once
 
-#include "core/admin/words.hpp"
+#include <functional>
+#include <utility>
+
+#include "core/admin/subject.hpp"
 #include "core/runtime/system.hpp"
 #include "core/server/replica.hpp"
 
 namespace covey::runtime {
 
-// Answers the four-letter words' questions from a running server and its machine.
+// Answers the questions of four-letter words and HTTP from a running server and its machine.
 class LiveSubject final : public admin::Subject {
  public:
   LiveSubject(const config::Config& config, server::Replica& replica)
       : config_(config), replica_(replica) {}
 
+  void report_backups(std::function<admin::Backups()> source) { backups_ = std::move(source); }
+
   const config::Config& config() const override { return config_; }
   server::Report report() const override { return replica_.report(); }
   wire::Ensemble ensemble() const override { return replica_.ensemble(); }
+  const server::Metrics& metrics() const override { return replica_.metrics(); }
+  std::vector<server::PeerReport> peers() const override { return replica_.peers(); }
+  const tree::Tree& tree() const override;
+  std::vector<server::WatchedPath> most_watched(std::size_t count) const override {
+    return replica_.most_watched(count);
+  }
+  admin::Backups backups() const override { return backups_ ? backups_() : admin::Backups{}; }
   std::vector<server::ConnectionReport> connections() const override {
     return replica_.connections();
   }
@@ -22,15 +34,19 @@ class LiveSubject final : public admin::Subject {
   std::vector<server::SessionReport> sessions() const override { return replica_.sessions(); }
   void reset_server_traffic() override { replica_.reset_server_traffic(); }
   void reset_connection_traffic() override { replica_.reset_connection_traffic(); }
+  WallTime time() const override { return wall_time(); }
   Duration uptime() const override { return now() - started_; }
   admin::Platform platform() const override;
+  admin::ProcessUsage usage() const override;
   std::size_t open_descriptors() const override;
   std::size_t descriptor_limit() const override;
   std::uint64_t directory_bytes(const std::string& directory) const override;
+  admin::DiskSpace disk_space(const std::string& directory) const override;
 
  private:
   const config::Config& config_;
   server::Replica& replica_;
+  std::function<admin::Backups()> backups_;
   Instant started_ = now();
 };
 

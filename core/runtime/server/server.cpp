@@ -4,11 +4,13 @@
 #include <filesystem>
 
 #include "core/admin/version.hpp"
+#include "core/admin/words.hpp"
 #include "core/runtime/posix_disk.hpp"
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/control_link.hpp"
 #include "core/runtime/server/disk_lanes.hpp"
 #include "core/runtime/server/handshakes.hpp"
+#include "core/runtime/server/http_server.hpp"
 #include "core/runtime/server/listener.hpp"
 #include "core/runtime/server/live_subject.hpp"
 #include "core/runtime/server/peers.hpp"
@@ -48,6 +50,9 @@ class Server::Parts {
     if (config_.is_ensemble()) {
       listen_for_peers();
     }
+    // A port that nobody asked for suits only a server with a process, and a host, to itself.
+    http_.emplace(loop_, resolver_, config_.http, subject_,
+                  /*by_default=*/host_.stops_on_signals && !host_.control_socket);
     if (host_.control_socket) {
       control_.emplace(loop_, channels_, peers_, *host_.control_socket);
     }
@@ -198,6 +203,7 @@ class Server::Parts {
   std::optional<Listener> client_listener_;
   std::optional<Listener> secure_listener_;
   std::optional<Listener> peer_listener_;
+  std::optional<HttpServer> http_;
   std::optional<ControlLink> control_;
 };
 

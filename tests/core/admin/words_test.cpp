@@ -4,55 +4,15 @@
 
 #include "core/admin/version.hpp"
 #include "core/base/text.hpp"
+#include "tests/core/admin/fake_subject.hpp"
 #include "tests/core/runtime/support.hpp"
 
 namespace covey::admin {
 namespace {
 
-class Words : public testing::Test, public Subject {
+class Words : public testing::Test, public FakeSubject {
  public:
-  const config::Config& config() const override { return settings; }
-  server::Report report() const override { return state; }
-  wire::Ensemble ensemble() const override { return members; }
-  std::vector<server::ConnectionReport> connections() const override {
-    return {{.origin = {"10.0.0.7", 5000},
-             .session = SessionId{0xAB},
-             .timeout = Milliseconds{4000},
-             .established = WallTime{11},
-             .outstanding = 1,
-             .traffic = state.traffic,
-             .last = {wire::Opcode::get_data, 16, Zxid{32}, WallTime{12}}},
-            {.origin = {"::1", 5001}}};
-  }
-  std::vector<server::WatchReport> watches() const override {
-    return {{SessionId{1}, "/a"}, {SessionId{2}, "/a"}, {SessionId{2}, "/b\n0x3"}};
-  }
-  std::vector<server::SessionReport> sessions() const override {
-    return {{SessionId{1}, Milliseconds{4000}, {"/a"}}, {SessionId{2}, Milliseconds{6000}, {}}};
-  }
-  void reset_server_traffic() override { state.traffic = {}; }
-  void reset_connection_traffic() override { state.traffic = {}; }
-  Duration uptime() const override { return Milliseconds{1500}; }
-  Platform platform() const override { return {"db1", "Linux", "6.1", "x86_64"}; }
-  std::size_t open_descriptors() const override { return 20; }
-  std::size_t descriptor_limit() const override { return 1024; }
-  std::uint64_t directory_bytes(const std::string& /*any*/) const override { return 77; }
-
   std::string ask(std::string_view word) { return answer_word(word, *this); }
-
-  wire::Ensemble members;
-  config::Config settings{.data_directory = "/data", .log_directory = "/log", .allowed_words{"*"}};
-  server::Report state{
-      .mode = server::Mode::leader,
-      .applied = Zxid{0x1000000AB},
-      .nodes = 4,
-      .connections = 2,
-      .traffic = {.received = 9,
-                  .sent = 8,
-                  .latency = {Duration{40}, Duration{7900}, Duration{10'000}, 4}},
-      .synced_followers = 2,
-      .proposals = {50, 40, 60},
-  };
 };
 
 TEST_F(Words, SrvrHasZooKeepersLinesInOrder) {

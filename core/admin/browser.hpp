@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/admin/http.hpp"
+#include "core/admin/sight.hpp"
+
+namespace covey::admin {
+
+// The node at the parameter `path`, with one page of its children: those after the one named by
+// the parameter `after`.
+Response browse(const Request& request, Sight sight);
+
+}  // namespace covey::admin

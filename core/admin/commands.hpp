@@ -1,0 +1,18 @@
+#pragma once
+
+// The commands of ZooKeeper's AdminServer. Other people's tools parse these answers, so their
+// shapes are ZooKeeper's.
+
+#include <string_view>
+
+#include "core/admin/http.hpp"
+#include "core/admin/subject.hpp"
+#include "core/admin/survey.hpp"
+
+namespace covey::admin {
+
+// With no name, it lists the commands.
+Response answer_command(std::string_view name, std::string_view authorization, Subject& subject,
+                        Survey& survey);
+
+}  // namespace covey::admin

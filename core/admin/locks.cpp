@@ -1,0 +1,181 @@
+#include "core/admin/locks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <vector>
+
+#include "core/base/text.hpp"
+#include "core/recipes/names.hpp"
+#include "core/wire/path.hpp"
+
+namespace covey::admin {
+namespace {
+
+using recipes::Role;
+using tree::Node;
+
+constexpr std::size_t kMostLocks = 50;
+constexpr std::size_t kMostListed = 12;      // Of one lock's holders, and of its waiters.
+constexpr std::size_t kMostChildren = 3000;  // Nobody is known to hold until all have been read.
+constexpr std::size_t kLongestName = 200;
+
+using Queue = std::vector<const Node*>;  // One node for each contender, first in line first.
+
+struct Lock {
+  BytesView path;
+  std::string_view kind = "lock";
+  Queue holders;
+  Queue waiters;
+  std::size_t unread_nodes = 0;  // Instead of those two, if there are too many.
+};
+
+BytesView name_of(const Node& node) {
+  return wire::name_of(node.path());
+}
+
+bool is_shared(const Node& node) {
+  return recipes::conflicts(name_of(node), Role::exclusive) &&
+         !recipes::conflicts(name_of(node), Role::shared);
+}
+
+// Nothing if the caller may not read them all: a queue with gaps would name the wrong holder.
+std::optional<Queue> read_queue(const Node* parent, Sight& sight) {
+  std::map<std::int64_t, const Node*> by_sequence;
+  for (const Node* child = parent == nullptr ? nullptr : sight.tree().first_child(*parent);
+       child != nullptr; child = sight.tree().next_sibling(*child)) {
+    const bool is_readable = sight.may_read(*child);
+    if (sight.is_tired() || (is_contender(*child) && !is_readable)) {
+      return std::nullopt;
+    }
+    if (is_contender(*child)) {
+      by_sequence.emplace(*recipes::sequence_of(name_of(*child)), child);
+    }
+  }
+  // Covey's contenders create a node in each library's style, all in one transaction.
+  Queue queue;
+  for (const auto& [sequence, node] : by_sequence) {
+    if (queue.empty() || queue.back()->attributes().czxid != node->attributes().czxid) {
+      queue.push_back(node);
+    }
+  }
+  return queue;
+}
+
+std::optional<Lock> read_lock(const Node& parent, Sight& sight) {
+  if (parent.child_count() > kMostChildren) {
+    return Lock{.path = parent.path(), .unread_nodes = parent.child_count()};
+  }
+  const auto queue = read_queue(&parent, sight);
+  if (!queue || queue->empty()) {
+    return std::nullopt;
+  }
+  const auto first_waiter =
+      is_shared(*queue->front())
+          ? std::ranges::find_if_not(*queue, [](const Node* node) { return is_shared(*node); })
+          : queue->begin() + 1;
+  const bool is_election = name_of(*queue->front()).find("-latch-") != BytesView::npos;
+  return Lock{parent.path(),
+              is_election ? "election" : "lock",
+              {queue->begin(), first_waiter},
+              {first_waiter, queue->end()}};
+}
+
+std::optional<Lock> read_semaphore(const Node& leases, Sight& sight) {
+  Lock lock{wire::parent_of(leases.path()), "semaphore"};
+  const std::string gate_path = recipes::join(lock.path, "locks");
+  const Node* const gate = sight.tree().find(gate_path);
+  if (gate != nullptr && !sight.may_read(*gate)) {
+    return std::nullopt;
+  }
+  if (const std::size_t nodes = leases.child_count() + (gate == nullptr ? 0 : gate->child_count());
+      nodes > kMostChildren) {
+    lock.unread_nodes = nodes;
+    return lock;
+  }
+  const auto holders = read_queue(&leases, sight);
+  const auto waiters = read_queue(gate, sight);
+  if (!holders || !waiters || (holders->empty() && waiters->empty())) {
+    return std::nullopt;
+  }
+  lock.holders = *holders;
+  lock.waiters = *waiters;
+  // The first waiter has made its lease already, and stays in the gate until that lease is good.
+  if (!holders->empty() && !waiters->empty()) {
+    const tree::Attributes& lease = holders->back()->attributes();
+    const tree::Attributes& waiter = waiters->front()->attributes();
+    if (lease.owner() == waiter.owner() && lease.czxid > waiter.czxid) {
+      lock.holders.pop_back();
+    }
+  }
+  return lock;
+}
+
+bool holds_leases(const Node* node, const tree::Tree& tree) {
+  const Node* const child = node == nullptr ? nullptr : tree.first_child(*node);
+  return child != nullptr && name_of(*node) == "leases" &&
+         recipes::conflicts(name_of(*child), Role::lessee);
+}
+
+std::optional<Lock> read_place(BytesView path, Sight& sight) {
+  const Node* const node = sight.discover(path);
+  if (node == nullptr) {
+    return std::nullopt;
+  }
+  if (holds_leases(node, sight.tree())) {
+    return read_semaphore(*node, sight);
+  }
+  const bool is_gate =
+      name_of(*node) == "locks" &&
+      holds_leases(sight.tree().find(recipes::join(wire::parent_of(path), "leases")), sight.tree());
+  return is_gate ? std::nullopt : read_lock(*node, sight);
+}
+
+Json describe(const Queue& queue) {
+  Json contenders = Json::array();
+  for (const Node* node : queue | std::views::take(kMostListed)) {
+    contenders.push(Json::object({
+        {"name", node->data().value_or("").substr(0, kLongestName)},
+        {"session", text("{:#x}", raw(node->attributes().owner()))},
+        {"queued", raw(node->attributes().ctime)},
+        {"shared", is_shared(*node)},
+    }));
+  }
+  return Json::object({{"count", queue.size()}, {"first", contenders}});
+}
+
+}  // namespace
+
+bool is_contender(const Node& node) {
+  if (node.attributes().kind != tree::NodeKind::ephemeral) {
+    return false;
+  }
+  const BytesView name = name_of(node);
+  return recipes::sequence_of(name) &&
+         (recipes::conflicts(name, Role::exclusive) || recipes::conflicts(name, Role::lessee));
+}
+
+Json describe_locks(const Places& queues, Sight sight) {
+  std::vector<Lock> locks;
+  for (const std::string& path : queues.paths) {
+    if (auto lock = read_place(path, sight)) {
+      locks.push_back(*std::move(lock));
+    }
+  }
+  std::ranges::stable_sort(locks, std::greater{}, [](const Lock& lock) {
+    return lock.waiters.size() + lock.unread_nodes;
+  });
+  Json items = Json::array();
+  for (const Lock& lock : locks | std::views::take(kMostLocks)) {
+    items.push(Json::object({{"path", lock.path},
+                             {"kind", lock.kind},
+                             {"holders", describe(lock.holders)},
+                             {"waiters", describe(lock.waiters)},
+                             {"unread_nodes", lock.unread_nodes}}));
+  }
+  const bool is_complete = queues.is_complete && !sight.is_tired() && locks.size() <= kMostLocks;
+  return Json::object({{"items", items}, {"complete", is_complete}});
+}
+
+}  // namespace covey::admin

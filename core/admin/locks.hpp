@@ -1,0 +1,17 @@
+#pragma once
+
+// Reads the queues of locks, elections and semaphores, whichever library made them.
+// docs/recipes.md has the layouts.
+
+#include "core/admin/json.hpp"
+#include "core/admin/sight.hpp"
+#include "core/admin/survey.hpp"
+
+namespace covey::admin {
+
+bool is_contender(const tree::Node& node);
+
+// Who holds and who waits in each of these parents of contenders, longest queue first.
+Json describe_locks(const Places& queues, Sight sight);
+
+}  // namespace covey::admin

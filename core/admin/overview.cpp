@@ -1,0 +1,62 @@
+#include "core/admin/overview.hpp"
+
+#include <algorithm>
+
+#include "core/admin/facts.hpp"
+#include "core/admin/version.hpp"
+#include "core/base/text.hpp"
+
+namespace covey::admin {
+namespace {
+
+// Only a leader knows who has caught up, and how far each lags.
+Json members_of(const Subject& subject, const server::Report& report) {
+  const ServerId own = subject.config().options.id;
+  const std::vector<server::PeerReport> peers = subject.peers();
+  wire::Ensemble ensemble = subject.ensemble();
+  if (ensemble.members.empty()) {
+    ensemble.put({own, {subject.platform().host_name, subject.config().client_port}});
+  }
+  Json members = Json::array();
+  for (const wire::Member& member : ensemble.members) {
+    const auto found = std::ranges::find(peers, member.id, &server::PeerReport::id);
+    const server::PeerReport peer = found == peers.end() ? server::PeerReport{member.id} : *found;
+    members.push(Json::object({
+        {"id", raw(member.id)},
+        {"address", to_string(member.quorum)},
+        {"observer", member.observer},
+        {"linked", member.id == own || peer.linked},
+        {"synced", report.mode == server::Mode::leader ? Json(peer.synced) : Json()},
+        {"lag", peer.lag},
+    }));
+  }
+  return members;
+}
+
+}  // namespace
+
+Json overview_of(const Subject& subject, const History& history) {
+  const config::Config& config = subject.config();
+  const server::Report report = subject.report();
+  return Json::object({
+      {"id", raw(config.options.id)},
+      {"version", covey_version()},
+      {"time", raw(subject.time())},
+      {"uptime", whole_ms(subject.uptime())},
+      {"mode", name_of(report.mode)},
+      {"rebuilding", report.rebuilding},
+      {"leader", has_leader(report) ? Json(raw(report.leader)) : Json()},
+      {"zxid", text("{:#x}", raw(report.applied))},
+      {"nodes", report.nodes},
+      {"data_bytes", report.data_bytes},
+      {"sessions", report.sessions},
+      {"connections", report.connections},
+      {"watches", report.watches},
+      {"disk_free", std::min(subject.disk_space(config.data_directory).free_bytes,
+                             subject.disk_space(config.log_directory).free_bytes)},
+      {"members", members_of(subject, report)},
+      {"history", history.json()},
+  });
+}
+
+}  // namespace covey::admin

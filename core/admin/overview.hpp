@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/admin/history.hpp"
+#include "core/admin/json.hpp"
+#include "core/admin/subject.hpp"
+
+namespace covey::admin {
+
+// What the page shows of this server and its ensemble. It names no znode.
+Json overview_of(const Subject& subject, const History& history);
+
+}  // namespace covey::admin

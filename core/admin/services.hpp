@@ -1,0 +1,16 @@
+#pragma once
+
+// Reads the registry: Curator's records of instances, each under a node named for its service.
+
+#include "core/admin/json.hpp"
+#include "core/admin/sight.hpp"
+#include "core/admin/survey.hpp"
+
+namespace covey::admin {
+
+// A quick guess, which parses nothing.
+bool is_instance(const tree::Node& node);
+
+Json describe_services(const Places& services, Sight sight);
+
+}  // namespace covey::admin

@@ -1,0 +1,48 @@
+#include "core/admin/sight.hpp"
+
+#include <vector>
+
+#include "core/wire/codec.hpp"
+#include "core/wire/path.hpp"
+
+namespace covey::admin {
+
+std::optional<std::string_view> why_tree_is_closed(const config::Config& config,
+                                                   server::Mode mode) {
+  const bool needs_certificate =
+      config.tls_only && config.client_tls.client_auth == config::ClientAuth::need;
+  if (needs_certificate || !config.options.access.required_schemes.empty()) {
+    return "This server admits no anonymous client, so its page shows no znodes.";
+  }
+  if (mode == server::Mode::not_serving) {
+    return "Without a leader, this server answers no reads.";
+  }
+  return std::nullopt;
+}
+
+Sight::Sight(const tree::Tree& tree, const server::Access& access, Caller caller) : tree_(tree) {
+  std::vector<tree::Identity> identities;
+  if (caller == Caller::super_user || access.skip_acl) {
+    identities.push_back({tree::kUncheckedScheme, ""});
+  }
+  identities_ = wire::encode(identities);
+}
+
+bool Sight::may_read(const tree::Node& node) {
+  const tree::Acl acl = tree_.acl_of(node);
+  spend(sizeof node + node.path().size() + acl.encoded.size());
+  return acl.permits(wire::permission::kRead, {identities_});
+}
+
+const tree::Node* Sight::discover(BytesView path) {
+  const tree::Node* const found = tree_.find(path);
+  for (const tree::Node* node = found; node != nullptr && !is_tired() && may_read(*node);
+       node = tree_.find(wire::parent_of(node->path()))) {
+    if (node->path() == "/") {
+      return found;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace covey::admin

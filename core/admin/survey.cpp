@@ -1,0 +1,91 @@
+#include "core/admin/survey.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/admin/locks.hpp"
+#include "core/admin/services.hpp"
+#include "core/base/limits.hpp"
+#include "core/wire/path.hpp"
+
+namespace covey::admin {
+namespace {
+
+constexpr std::size_t kMostPlaces = 1000;
+constexpr std::size_t kLongestPlace = kKiB;
+// A million nodes are walked at most every six seconds.
+constexpr Milliseconds kRestPerSlice{25};
+
+void examine(const tree::Node& node, tree::Slot slot, Findings& findings) {
+  findings.largest.offer(node, slot);
+  findings.widest.offer(node, slot);
+  findings.sequences.offer(node, slot);
+  if (is_contender(node)) {
+    findings.locks.offer(wire::parent_of(node.path()));
+  } else if (is_instance(node)) {
+    findings.services.offer(wire::parent_of(node.path()));
+  }
+}
+
+}  // namespace
+
+std::size_t data_score(const tree::Node& node) {
+  return node.data_length();
+}
+
+std::size_t children_score(const tree::Node& node) {
+  return node.child_count();
+}
+
+std::size_t sequence_score(const tree::Node& node) {
+  return node.attributes().children_created;
+}
+
+void Ranking::offer(const tree::Node& node, tree::Slot slot) {
+  const std::size_t score = measure_(node);
+  if (score > (entries_.size() < kLength ? 0 : entries_.rbegin()->first)) {
+    entries_.emplace(score, slot);
+    if (entries_.size() > kLength) {
+      entries_.erase(std::prev(entries_.end()));
+    }
+  }
+}
+
+void Places::offer(BytesView path) {
+  if (path.size() > kLongestPlace) {
+    is_complete = false;
+  } else if (!paths.contains(path)) {
+    paths.emplace(path);
+    if (paths.size() > kMostPlaces) {
+      paths.erase(std::prev(paths.end()));
+      is_complete = false;
+    }
+  }
+}
+
+void Survey::refresh(const tree::Tree& tree, Duration uptime) {
+  if (is_walking() || uptime < rests_until_) {
+    return;
+  }
+  under_way_ = Findings{};
+  next_slot_ = 0;
+  rests_until_ = uptime + (tree.slot_count() / kNodesPerSlice * kRestPerSlice);
+  advance(tree);
+}
+
+void Survey::advance(const tree::Tree& tree) {
+  if (!is_walking()) {
+    return;
+  }
+  for (const auto end = std::min(next_slot_ + kNodesPerSlice, tree.slot_count()); next_slot_ < end;
+       ++next_slot_) {
+    if (const tree::Node* node = tree.in_slot(tree::Slot{next_slot_})) {
+      examine(*node, tree::Slot{next_slot_}, *under_way_);
+    }
+  }
+  if (next_slot_ >= tree.slot_count()) {
+    findings_ = std::exchange(under_way_, std::nullopt);
+  }
+}
+
+}  // namespace covey::admin

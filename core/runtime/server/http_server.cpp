@@ -1,0 +1,269 @@
+// The only file that includes Beast, which is slow to compile.
+
+#include "core/runtime/server/http_server.hpp"
+
+#include <algorithm>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <limits>
+
+#include "core/base/limits.hpp"
+#include "core/base/text.hpp"
+#include "core/runtime/system.hpp"
+
+namespace covey::runtime {
+namespace {
+
+namespace http = boost::beast::http;
+using admin::Response;
+using admin::Status;
+
+constexpr std::uint16_t kDefaultAdminPort = 8080;
+constexpr std::uint16_t kDefaultMetricsPort = 7000;
+
+constexpr std::size_t kMostConnections = 64;
+constexpr std::size_t kLargestRequest = 16 * kKiB;
+constexpr std::chrono::seconds kPatience{10};  // For a request to arrive, or an answer to leave.
+// Fewer than clients must leave, so that a server which is full can still say so.
+constexpr int kSpareDescriptors = 40;
+
+constexpr int kRestPerWork = 4;
+constexpr Duration kLongestRest = Milliseconds{50};  // The work may have been interrupted.
+
+}  // namespace
+
+// Its handlers keep it alive. They never run once the server has gone, because the loop has
+// stopped.
+class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(HttpServer& server, tcp::socket socket, admin::Door door)
+      : server_(server), socket_(std::move(socket)), door_(door) {}
+
+  void read_request() {
+    parser_.emplace();
+    parser_->header_limit(kLargestRequest);
+    parser_->body_limit(std::numeric_limits<std::uint64_t>::max());  // A body is never read.
+    set_deadline();
+    http::async_read_header(
+        socket_, input_, *parser_,
+        [self = shared_from_this()](ErrorCode error, std::size_t) { self->received(error); });
+  }
+
+  void answer() {
+    const auto& request = parser_->get();
+    send(server_.site_.answer({request.method_string(), request.target(),
+                               request[http::field::host], request[http::field::authorization]},
+                              door_),
+         request.keep_alive() && parser_->is_done());
+  }
+
+  void close() {
+    const auto self = shared_from_this();
+    std::erase(server_.connections_, self);
+    std::erase(server_.waiting_, self);
+    deadline_.cancel();
+    ErrorCode ignored;
+    std::ignore = socket_.close(ignored);
+  }
+
+ private:
+  void set_deadline() {
+    deadline_.expires_after(kPatience);
+    deadline_.async_wait([self = shared_from_this()](ErrorCode cancelled) {
+      if (!cancelled) {
+        self->close();
+      }
+    });
+  }
+
+  void received(ErrorCode error) {
+    if (!socket_.is_open()) {
+      return;
+    }
+    if (!error) {
+      auto& all = server_.connections_;
+      all.splice(all.end(), all, std::ranges::find(all, shared_from_this()));
+      server_.waiting_.push_back(all.back());
+      server_.schedule_work();
+    } else if (error == http::error::header_limit || error == http::error::buffer_overflow) {
+      send(Response::line(Status::headers_too_large,
+                          text("A request may have at most {} bytes.", kLargestRequest)),
+           false);
+    } else if (error != http::error::end_of_stream &&
+               error.category() == make_error_code(http::error::bad_method).category()) {
+      send(Response::line(Status::bad_request,
+                          text("This port speaks plain HTTP: {}.", error.message())),
+           false);
+    } else {
+      close();
+    }
+  }
+
+  void send(Response content, bool keep_alive) {
+    response_ = {};
+    response_.result(raw(content.status));
+    for (const auto& [name, value] : content.headers()) {
+      response_.set(name, value);
+    }
+    response_.version(parser_->is_header_done() ? parser_->get().version() : 11);
+    response_.keep_alive(keep_alive);
+    response_.content_length(content.body.size());
+    if (parser_->get().method() != http::verb::head) {
+      response_.body() = std::move(content.body);
+    }
+    set_deadline();
+    http::async_write(
+        socket_, response_,
+        [self = shared_from_this()](ErrorCode error, std::size_t) { self->sent(error); });
+  }
+
+  void sent(ErrorCode error) {
+    if (error || !socket_.is_open()) {
+      close();
+    } else if (response_.keep_alive()) {
+      response_ = {};
+      read_request();
+    } else {
+      linger();
+    }
+  }
+
+  // Closing with unread input would reset the connection, and could destroy the answer on its way.
+  // Unlike close_gently(), this keeps the connection within our count until the caller has gone.
+  void linger() {
+    ErrorCode ignored;
+    std::ignore = socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    input_.clear();
+    socket_.async_read_some(input_.prepare(kLargestRequest),
+                            [self = shared_from_this()](ErrorCode ended, std::size_t) {
+                              if (ended) {
+                                self->close();
+                              } else {
+                                self->server_.loop_.after_turn([self] { self->linger(); });
+                              }
+                            });
+  }
+
+  HttpServer& server_;
+  tcp::socket socket_;
+  admin::Door door_;
+  asio::steady_timer deadline_{socket_.get_executor()};
+  boost::beast::flat_buffer input_{kLargestRequest};
+  std::optional<http::request_parser<http::empty_body>> parser_;
+  http::response<http::string_body> response_;
+};
+
+struct HttpServer::Port {
+  std::string callers;
+  std::string number_setting;
+  std::string host_setting;
+  std::optional<std::uint16_t> number;
+  std::uint16_t default_number;
+  std::string host;
+  bool has_only_metrics;
+};
+
+HttpServer::HttpServer(Loop& loop, Resolver& resolver, config::Http& settings,
+                       admin::Subject& subject, bool by_default)
+    : loop_(loop), resolver_(resolver), site_(subject) {
+  const std::string& provider = settings.metrics_provider;
+  const bool names_prometheus = provider.ends_with(".PrometheusMetricsProvider");
+  if (!names_prometheus && !provider.empty() && !provider.starts_with("org.apache.zookeeper.")) {
+    loop.logger().warning(
+        "Ignoring metricsProvider.className, because Covey has no Java plug-ins.");
+  }
+  // This one comes first, so that a default cannot take the number that it was given.
+  if (names_prometheus || settings.metrics_port || !settings.metrics_host.empty()) {
+    listen(metrics_listener_,
+           {"Prometheus", "metricsProvider.httpPort", "metricsProvider.httpHost",
+            settings.metrics_port, kDefaultMetricsPort, settings.metrics_host, true});
+  }
+  if (settings.enabled.value_or(by_default || settings.port || !settings.host.empty())) {
+    listen(admin_listener_, {"HTTP", "admin.serverPort", "admin.serverAddress", settings.port,
+                             kDefaultAdminPort, settings.host, false});
+  }
+  if (admin_listener_) {
+    settings.opened_port = admin_listener_->port();
+    loop.logger().info("The status page is at http://{}/", admin_listener_->address());
+    keep_sampling();
+  }
+}
+
+HttpServer::~HttpServer() {
+  while (!connections_.empty()) {
+    connections_.front()->close();
+  }
+}
+
+void HttpServer::listen(std::optional<Listener>& listener, const Port& port) {
+  const std::string host = port.host.empty() ? "localhost" : port.host;
+  const admin::Door door{port.has_only_metrics, config::is_loopback(host)};
+  try {
+    listener.emplace(
+        loop_, resolver_,
+        Listener::Options{.callers = port.callers,
+                          .setting = text("{} and {}", port.number_setting, port.host_setting),
+                          .hosts = {host},
+                          .port = port.number.value_or(port.default_number),
+                          .backlog = -1,
+                          .port_is_reserved = false,
+                          .spare_descriptors = kSpareDescriptors},
+        [this, door](tcp::socket socket, const tcp::endpoint&) { admit(std::move(socket), door); });
+  } catch (const std::system_error& error) {
+    if (port.number || error.code() != std::errc::address_in_use) {
+      throw;
+    }
+    loop_.logger().warning(
+        "Going on without {}, because port {} is taken. To choose another, set {}.", port.callers,
+        port.default_number, port.number_setting);
+    return;
+  }
+  if (port.host.empty()) {
+    loop_.logger().info("To accept {} on every interface, set {}=0.0.0.0", port.callers,
+                        port.host_setting);
+  }
+}
+
+// The newcomer stays, so that idle connections cannot shut out a probe.
+void HttpServer::admit(tcp::socket socket, admin::Door door) {
+  if (connections_.size() == kMostConnections) {
+    connections_.front()->close();
+  }
+  connections_.emplace_back(std::make_shared<Connection>(*this, std::move(socket), door))
+      ->read_request();
+}
+
+void HttpServer::schedule_work() {
+  if (!std::exchange(is_work_due_, true)) {
+    rest_.async_wait(
+        [this](ErrorCode /*never cancelled*/) { loop_.after_turn([this] { work(); }); });
+  }
+}
+
+void HttpServer::work() {
+  const Instant start = now();
+  site_.advance_survey();
+  if (!waiting_.empty()) {
+    const auto next = std::move(waiting_.front());
+    waiting_.pop_front();
+    next->answer();
+  }
+  rest_.expires_after(std::min(kRestPerWork * (now() - start), kLongestRest));
+  is_work_due_ = false;
+  if (!waiting_.empty() || site_.is_surveying()) {
+    schedule_work();
+  }
+}
+
+void HttpServer::keep_sampling() {
+  site_.take_sample();
+  sampling_.expires_after(admin::History::kInterval);
+  sampling_.async_wait(
+      [this](ErrorCode /*never cancelled*/) { loop_.after_turn([this] { keep_sampling(); }); });
+}
+
+}  // namespace covey::runtime
