@@ -20,7 +20,7 @@ namespace covey::sim {
 namespace {
 
 constexpr std::uint64_t kSeedsPerProcess = 100;
-constexpr rlim_t kProcessorSecondsPerProcess = 300;
+constexpr rlim_t kProcessorSecondsPerProcess = 120;
 constexpr std::size_t kMostFailures = 20;
 
 struct Range {
@@ -72,7 +72,8 @@ Findings read(std::FILE* file) {
   mallopt(M_TRIM_THRESHOLD, 1024 * kMiB);
   mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
   Findings findings;
-  while (findings.seeds <= worker.seeds.last - worker.seeds.first) {
+  // A failure is reported at once, since the seeds after it may be slow to fail too.
+  while (findings.failures.empty() && findings.seeds <= worker.seeds.last - worker.seeds.first) {
     const std::uint64_t seed = worker.seeds.first + findings.seeds;
     findings.add(seed, run_seed(seed));
   }
@@ -123,7 +124,11 @@ class Campaign {
     const auto [seeds, file] = workers_.at(child);
     workers_.erase(child);
     if (status == 0) {
-      record(read(file));
+      const Findings findings = read(file);
+      record(findings);
+      if (findings.seeds <= seeds.last - seeds.first) {
+        waiting_.push_front({seeds.first + findings.seeds, seeds.last});
+      }
     } else if (seeds.first == seeds.last) {
       const std::string why = text("its process crashed or hung, with wait status {}", status);
       record({.seeds = 1, .failures = {{seeds.first, why}}});

@@ -31,7 +31,7 @@ std::size_t Socket::write(BytesView bytes) {
     return 0;
   }
   unread_bytes_ += size;
-  network_->timeline_->add_to_digest(bytes.substr(0, size));
+  network_->timeline_->count_sent(bytes.substr(0, size));
   if (other_->read_to_ > other_->incoming_.size() / 2) {
     other_->incoming_.erase(0, other_->read_to_);
     other_->arrived_to_ -= std::exchange(other_->read_to_, 0);

@@ -4,9 +4,13 @@
 #include <chrono>
 
 #include "core/base/hash.hpp"
+#include "core/base/limits.hpp"
 
 namespace covey::sim {
 namespace {
+
+// In events and in KiB sent. A usual seed needs under a hundredth of it.
+constexpr std::uint64_t kMostWork = 10'000'000;
 
 double seconds(Duration time) {
   return std::chrono::duration<double>(time).count();
@@ -38,6 +42,7 @@ bool Timeline::step(Duration limit) {
   now_ = event.due;
   digest_ = (digest_ * 31) + static_cast<std::uint64_t>(now_.count());
   happen();
+  expect(++work_ < kMostWork, "the work does not end");
   throw_if_violated();
   return true;
 }
@@ -46,7 +51,8 @@ void Timeline::throw_violation() const {
   throw Violation(text("at {:.6f} s, {}", seconds(now_), *violation_));
 }
 
-void Timeline::add_to_digest(BytesView bytes) {
+void Timeline::count_sent(BytesView bytes) {
+  work_ += bytes.size() / kKiB;
   if (tracing_ != Tracing::off) {
     digest_ = hash_bytes(bytes, digest_);
   }

@@ -62,7 +62,7 @@ class Timeline {
 
   // Two runs with one digest had the same events at the same times, and sent the same bytes.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
-  void add_to_digest(BytesView bytes);
+  void count_sent(BytesView bytes);
 
  private:
   // Small, because the heap moves these about. The work stays in its slot.
@@ -85,6 +85,7 @@ class Timeline {
   std::vector<std::function<void()>> slots_;
   std::vector<std::uint32_t> free_slots_;
   std::uint32_t events_planned_ = 0;
+  std::uint64_t work_ = 0;
   std::uint64_t digest_ = 0;
   std::optional<std::string> violation_;
 };
