@@ -5,10 +5,17 @@ add_executable(covey_cli
   bench.cpp
   cluster.cpp
   console_log.cpp
+  export.cpp
+  import.cpp
+  inspect.cpp
   keygen.cpp
   lock/family.cpp
   lock/lock.cpp
   main.cpp
+  offline/census.cpp
+  offline/listing.cpp
+  offline/source.cpp
+  offline/target.cpp
   readiness.cpp
   recover.cpp
   server.cpp
@@ -23,9 +30,11 @@ add_executable(covey_cli
   znodes/write.cpp
 )
 target_link_libraries(covey_cli PRIVATE
+  covey_archive
   covey_bench
   covey_cli_kit
   covey_cluster
+  covey_migration
   covey_runtime_server
 )
 target_include_directories(covey_cli SYSTEM PRIVATE ${COVEY_SPDLOG})

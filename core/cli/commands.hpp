@@ -23,4 +23,8 @@ Command keygen_command();
 Command bench_command();
 Command recover_command();
 
+Command import_command();
+Command export_command();
+Command inspect_command();
+
 }  // namespace covey::cli

@@ -40,7 +40,12 @@ std::vector<Section> sections() {
            recover_command(),
            bench_command(),
        }},
-      {"Data directories", {}},
+      {"Data directories",
+       {
+           import_command(),
+           export_command(),
+           inspect_command(),
+       }},
   };
 }
 

@@ -6,8 +6,11 @@ from pathlib import Path
 from statistics import median
 
 import bench
-from bench.rows import FULL, GROUPS, QUICK, Subject
+from bench import operations, rows
+from bench.rows import FULL, QUICK, Subject
 from harness import ensemble
+
+GROUPS = rows.GROUPS | operations.GROUPS
 
 Figures = dict[tuple[str, str], float]  # By title and unit.
 

@@ -1,0 +1,190 @@
+#include "core/archive/inspect.hpp"
+
+#include <filesystem>
+#include <memory>
+
+#include "core/archive/backup.hpp"
+#include "core/cli/commands.hpp"
+#include "core/cli/kit/exit.hpp"
+#include "core/cli/kit/output.hpp"
+#include "core/cli/kit/progress.hpp"
+#include "core/cli/kit/table.hpp"
+#include "core/cli/offline/census.hpp"
+#include "core/cli/offline/listing.hpp"
+#include "core/cli/offline/source.hpp"
+#include "core/runtime/posix_disk.hpp"
+
+namespace covey::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct InspectArguments {
+  std::string source;
+  std::optional<std::string> log_dir;
+  bool tree = false;
+  bool log = false;
+  Listing listing;
+};
+
+// The same facts as a JSON object and as a table.
+struct Summary {
+  template <typename Value>
+  void add(std::string_view key, std::string title, const Value& value) {
+    json.add(key, value);
+    table.add({std::move(title), text("{}", value)});
+  }
+
+  void add_state(const tree::State& state) {
+    const Census census(state);
+    add("zxid", "Last zxid", text("{:#x}", raw(state.applied())));
+    census.add_to(json);
+    table.add({"Holds", text("{}; {} of data", census.str(), size_text(census.data_bytes))});
+  }
+
+  Json json = Json::object();
+  Table table{{"", ""}};
+};
+
+void add_epochs(const storage::EpochsFile& file, Summary& summary) {
+  const auto& [owner, epochs] = file;
+  std::string_view kind = owner.standalone ? "standalone" : "member";
+  if (owner.id == kNoServer) {
+    kind = "seed";
+  } else if (epochs.rebuilding) {
+    kind = "rebuilding";
+  }
+  summary.add("kind", "Kind", kind);
+  if (owner.id != kNoServer && !owner.standalone) {
+    summary.add("member", "Member", raw(owner.id));
+  }
+  if (epochs.cluster != ClusterId{}) {
+    summary.add("cluster", "Cluster", text("{:016x}", raw(epochs.cluster)));
+  }
+  if (epochs.seed != 0) {
+    summary.add("seed", "Seed", text("{:016x}", epochs.seed));
+  }
+  summary.add("current_epoch", "Current epoch", raw(epochs.current));
+  summary.add("accepted_epoch", "Accepted epoch", raw(epochs.accepted));
+}
+
+void print_inspection(const archive::Inspection& inspection, bool as_json) {
+  Summary summary;
+  if (inspection.epochs) {
+    add_epochs(*inspection.epochs, summary);
+  }
+  if (inspection.state) {
+    summary.add("committed_zxid", "Known committed",
+                text("{:#x}", raw(inspection.known_committed)));
+    summary.add_state(*inspection.state);
+  }
+  Json files = Json::array();
+  Table table({"FILE", ">SIZE", "HOLDS"});
+  for (const auto& [name, bytes, holds, damaged] : inspection.files) {
+    files.push(
+        Json::object({{"name", name}, {"bytes", bytes}, {"holds", holds}, {"damaged", damaged}}));
+    table.add({name, bytes ? size_text(*bytes) : "", damaged ? "DAMAGED" : holds});
+  }
+  if (as_json) {
+    print_json(summary.json.add("files", files).add("problems", Json::array(inspection.problems)));
+    return;
+  }
+  print(text("{}\n{}\n", summary.table.str(), table.str()));
+  for (const std::string& problem : inspection.problems) {
+    print_line(problem + '.');
+  }
+  if (inspection.problems.empty()) {
+    print_line("The directory is sound.");
+  }
+}
+
+void inspect_directory(const InspectArguments& given) {
+  const Source source(given.source, given.log_dir);
+  source.insist_on_coveys_files();
+  archive::Inspection inspection = [&source] {
+    Progress progress("Verifying", 0);
+    return archive::inspect(source.data(), source.logs(),
+                            [&](auto done, auto total) { progress.set(done, total); });
+  }();
+  if (!inspection.problems.empty()) {
+    inspection.problems.back() += source.log_dir_hint();
+  }
+
+  if (given.log) {
+    archive::for_each_logged(source.data(), source.logs(), [&](const tree::Transaction& each) {
+      given.listing.print_transaction(each);
+    });
+  } else if (!given.tree) {
+    print_inspection(inspection, given.listing.as_json);
+  } else if (inspection.state) {
+    given.listing.print_tree(inspection.state->tree());
+  }
+  if (!inspection.problems.empty()) {
+    throw Failure(Exit::damaged, given.log || given.tree ? inspection.problems.back() : "");
+  }
+}
+
+void inspect_backup(const InspectArguments& given) {
+  if (given.log || given.log_dir) {
+    throw Failure(Exit::usage, "a backup has no log");
+  }
+  const fs::path path = fs::absolute(given.source);
+  const auto [label, state] =
+      archive::read_backup(*runtime::open_shared_disk(path.parent_path()), path.filename());
+  if (given.tree) {
+    given.listing.print_tree(state->tree());
+    return;
+  }
+  Summary summary;
+  summary.add("kind", "Kind", "backup");
+  summary.add("member", "From member", raw(label.server));
+  summary.add("cluster", "Cluster", text("{:016x}", raw(label.cluster)));
+  summary.add("taken", "Taken", time_text(label.taken));
+  summary.add_state(*state);
+  if (given.listing.as_json) {
+    print_json(summary.json.add("problems", Json::array()));
+  } else {
+    print(text("{}\nThe backup is sound.\n", summary.table.str()));
+  }
+}
+
+void run_inspect(const InspectArguments& given) {
+  if (given.tree && given.log) {
+    throw Failure(Exit::usage, "choose either --tree or --log");
+  }
+  if (given.listing.with_data && !given.tree && !given.log) {
+    throw Failure(Exit::usage, "--data needs --tree or --log");
+  }
+  if (fs::is_regular_file(given.source)) {
+    inspect_backup(given);
+  } else {
+    inspect_directory(given);
+  }
+}
+
+}  // namespace
+
+Command inspect_command() {
+  const auto given = std::make_shared<InspectArguments>();
+  return {
+      .name = "inspect",
+      .summary = "Verify a stopped server's data directory or a backup, and print what it holds",
+      .arguments =
+          {
+              required("PATH", into(given->source),
+                       "A data directory or a backup; it is only read"),
+              log_dir_option(given->log_dir),
+              flag("--tree", given->tree, "Print every node, a line each"),
+              flag("--log", given->log, "Print every transaction in the log, a line each"),
+              flag("--data", given->listing.with_data, "With either, print the nodes' data too"),
+              json_flag(given->listing.as_json),
+          },
+      .notes = "The exit status is 0 if all is sound, and 8 if anything is damaged.",
+      .examples = {"covey inspect /var/lib/covey",
+                   "covey inspect /var/lib/covey --log | grep /locks/billing",
+                   "covey inspect monday.backup --tree --data --json"},
+      .run = reporting_damage([given] { run_inspect(*given); }),
+  };
+}
+
+}  // namespace covey::cli

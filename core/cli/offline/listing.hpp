@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/tree/state.hpp"
+
+namespace covey::cli {
+
+// Prints nodes and transactions, a line for each. It never prints a session's password or the hash
+// in a digest ACL.
+struct Listing {
+  bool as_json = false;
+  bool with_data = false;  // Otherwise only its size, since nodes often hold secrets.
+
+  void print_tree(const tree::Tree& tree) const;
+  void print_transaction(const tree::Transaction& transaction) const;
+};
+
+}  // namespace covey::cli

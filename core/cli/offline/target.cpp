@@ -1,0 +1,56 @@
+#include "core/cli/offline/target.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/text.hpp"
+#include "core/cli/kit/exit.hpp"
+#include "core/runtime/posix.hpp"
+#include "core/runtime/posix_disk.hpp"
+
+namespace covey::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void act_as_owner_of(fs::path directory) {
+  struct stat status{};
+  while (stat(directory.c_str(), &status) != 0 && directory.has_relative_path()) {
+    directory = directory.parent_path();
+  }
+  if (geteuid() == 0 && status.st_uid != 0 &&
+      (setegid(status.st_gid) != 0 || seteuid(status.st_uid) != 0)) {
+    runtime::throw_last_error("cannot act as the owner of " + printable(directory.native()));
+  }
+}
+
+}  // namespace
+
+void insist_on_room(const fs::path& directory) {
+  if (directory.empty()) {
+    throw Failure(Exit::usage, "the new directory's name is empty");
+  }
+  if (!fs::exists(directory)) {
+    return;
+  }
+  if (!fs::is_directory(directory)) {
+    throw Failure(Exit::conflict, text("{} is not a directory", directory.native()));
+  }
+  for (const fs::path& entry : fs::directory_iterator(directory)) {
+    if (entry.filename() != "myid" && entry.filename() != "lost+found") {
+      throw Failure(Exit::conflict,
+                    text("{} holds {}, and nothing is ever overwritten. Stop its server and move "
+                         "everything but myid away, or choose a new directory",
+                         directory.native(), entry.filename().native()));
+    }
+  }
+}
+
+std::unique_ptr<storage::Disk> open_target(const fs::path& directory) {
+  act_as_owner_of(fs::absolute(directory));
+  auto disk = runtime::open_disk(directory);
+  insist_on_room(directory);
+  return disk;
+}
+
+}  // namespace covey::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+// What the commands that fill a new data directory have in common.
+
+#include <filesystem>
+#include <memory>
+
+#include "core/storage/disk.hpp"
+
+namespace covey::cli {
+
+// Throws a Failure unless the directory is missing, or holds no more than myid.
+void insist_on_room(const std::filesystem::path& directory);
+
+// Makes and locks a directory that has room. Root goes on as the owner of the directory, or of the
+// one that it is made in, so that `sudo` leaves files that the server's user can read.
+std::unique_ptr<storage::Disk> open_target(const std::filesystem::path& directory);
+
+}  // namespace covey::cli
