@@ -1,4 +1,4 @@
-"""Each stated limit admits its last value, and refuses the next without harm."""
+"""The stated limits admit what is within them, and refuse the rest without harm."""
 
 from contextlib import ExitStack
 
@@ -77,6 +77,11 @@ def test_entries_in_an_acl(ask):
     entries = [(31, "ip", f"10.0.{n // 256}.{n % 256}") for n in range(1001)]
     assert ask(create("/acl", entries)) == INVALID_ACL
     assert ask(create("/acl", entries[1:])) == 0
+
+
+def test_bytes_in_an_acl(ask):
+    assert ask(create("/long-acl", [(31, "digest", "user:".ljust(66_000, "x"))])) == INVALID_ACL
+    assert ask(create("/long-acl", [(31, "digest", "user:".ljust(65_000, "x"))])) == 0
 
 
 def test_ephemeral_nodes_of_a_session():
