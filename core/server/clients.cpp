@@ -16,8 +16,8 @@ ConnectionId Clients::accept(Origin origin) {
   const std::string address = origin.ip_address;
   const Options& options = desk_.context.options;
   Socket& socket = desk_.sockets.open();
-  const auto exceeds = [](std::size_t count, std::size_t limit) {
-    return limit > 0 && count > limit;
+  const auto exceeds = [exempt = origin.is_owner](std::size_t count, std::size_t limit) {
+    return limit > 0 && count > limit && !exempt;
   };
   const bool too_many = exceeds(++connections_, options.max_connections);
   const bool too_many_here = exceeds(++per_address_[address], options.max_connections_per_address);
@@ -77,6 +77,12 @@ bool Clients::sent(ConnectionId id) {
   }
   make_due(*client);
   return true;
+}
+
+void Clients::tell(ConnectionId id, BytesView bytes) {
+  if (lobby_.has(id)) {
+    lobby_.tell(id, bytes);
+  }
 }
 
 void Clients::answer(ConnectionId id, BytesView text) {

@@ -25,6 +25,7 @@ class Clients final : private tree::Listener {
   [[nodiscard]] bool wants_input(ConnectionId id) const;
   // True if the connection can go on, now that some of its output has been sent.
   bool sent(ConnectionId id);
+  void tell(ConnectionId id, BytesView bytes);
   void answer(ConnectionId id, BytesView text);
 
   void apply(const storage::Entry& entry);

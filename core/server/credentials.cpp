@@ -66,7 +66,9 @@ Credentials::SaslReply Credentials::exchange_sasl(BytesView token, const Entropy
 std::optional<Bytes> Credentials::verify_sasl(BytesView token, const std::string& nonce) {
   wire::Directives response = wire::parse_directives(token.substr(0, kMaxSaslResponseBytes));
   const auto user = access_.sasl_passwords->find(response["username"]);
-  if (user == access_.sasl_passwords->end() || response["nonce"] != nonce) {
+  // A proof that was made for another service, with the same password, must not pass here.
+  if (user == access_.sasl_passwords->end() || response["nonce"] != nonce ||
+      response["digest-uri"] != wire::kSaslUri) {
     return std::nullopt;
   }
   const wire::SaslProofs proofs = wire::prove(response, user->second);
@@ -74,6 +76,10 @@ std::optional<Bytes> Credentials::verify_sasl(BytesView token, const std::string
     return std::nullopt;
   }
   return "rspauth=" + proofs.rspauth;
+}
+
+bool Credentials::is_super() const {
+  return std::ranges::count(identities().list(), tree::kSuperScheme, &tree::Identity::scheme) > 0;
 }
 
 bool Credentials::add(tree::Identity identity) {

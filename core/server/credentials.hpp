@@ -30,6 +30,8 @@ class Credentials {
   [[nodiscard]] tree::Identities identities() const { return {encoded_}; }
   // Whether it has an identity of a scheme that the server requires, if any is required.
   [[nodiscard]] bool suffice() const { return suffice_; }
+  // skipACL makes nobody a super user.
+  [[nodiscard]] bool is_super() const;
 
  private:
   bool add(tree::Identity identity);

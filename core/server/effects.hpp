@@ -8,6 +8,7 @@
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
 #include "core/wire/ensemble.hpp"
+#include "core/wire/orders.hpp"
 
 namespace covey::server {
 
@@ -38,6 +39,13 @@ struct FourLetterWord {
   std::string word;
 };
 
+// From someone who has the right to give it. Respond with Replica::tell(), and then answer().
+struct OperatorOrder {
+  ConnectionId connection;
+  wire::Order order;
+  std::string caller;  // For the log.
+};
+
 // A snapshot that was asked for is on the data disk. With zxid zero there is no file, because
 // nothing has ever been applied.
 struct TakenSnapshot {
@@ -53,6 +61,7 @@ struct Effects {
   std::vector<Dial> dials;
   std::vector<DiskJob> disk_jobs;
   std::vector<FourLetterWord> words;
+  std::vector<OperatorOrder> orders;
   std::vector<std::uint64_t> synced;  // Tokens given to Replica::sync().
   std::vector<TakenSnapshot> snapshots;
   Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.

@@ -8,6 +8,8 @@
 namespace covey::server {
 namespace {
 
+using Reason = wire::Declined::Reason;
+
 constexpr std::size_t kMaxHandshakeBytes = 4 * kKiB;
 constexpr std::size_t kMaxEarlyBytes = 64 * kKiB;  // Of requests sent behind a handshake.
 
@@ -40,12 +42,16 @@ void Lobby::enter(Socket& socket, Origin origin) {
 void Lobby::receive(ConnectionId id, BytesView bytes) {
   Guest& guest = guests_.at(id);
   guest.input.back().append(bytes);
-  if (guest.ticket || guest.asked_word) {
+  if (guest.ticket || guest.has_asked) {
     return;
   }
   BytesView input = guest.input.unread();
+  if (guest.logins || guest.origin.is_owner || input.starts_with(wire::kOrdersMark)) {
+    read_orders(guest);
+    return;
+  }
   if (is_word(input.substr(0, 4))) {
-    guest.asked_word = true;
+    guest.has_asked = true;
     desk_.context.effects.words.push_back({id, std::string{input.substr(0, 4)}});
     return;
   }
@@ -64,6 +70,83 @@ void Lobby::receive(ConnectionId id, BytesView bytes) {
   } else if (desk_.service == Service::read_only) {
     admit_read_only(guest);
   }
+}
+
+void Lobby::read_orders(Guest& guest) {
+  if (!guest.logins) {
+    const Bytes opening = Bytes{wire::kOrdersMark} + wire::encode(wire::kOrdersVersion);
+    if (guest.input.size() < opening.size()) {
+      return;
+    }
+    if (!guest.input.unread().starts_with(opening)) {
+      decline(guest, Reason::not_understood,
+              text("this server takes orders of version {}. Use the covey command of its release",
+                   wire::kOrdersVersion));
+      return;
+    }
+    guest.input.consume(opening.size());
+    guest.logins.emplace(desk_.context.options, guest.origin);
+  }
+  for (;;) {
+    BytesView input = guest.input.unread();
+    const bool fits = wire::claimed_length(input) <= wire::kMaxOrderBytes;
+    const auto frame = fits ? wire::take_frame(input) : std::nullopt;
+    if (fits && !frame) {
+      return;
+    }
+    auto order = wire::decode<wire::Order>(frame.value_or(BytesView{}));
+    if (!order) {
+      decline(guest, Reason::not_understood, "this server does not know that order");
+      return;
+    }
+    guest.input.consume(wire::kLengthBytes + frame->size());
+    const auto* login = std::get_if<wire::Login>(&*order);
+    if (login == nullptr) {
+      pass_on(guest, *std::move(order));
+      return;
+    }
+    if (!log_in(guest, *login)) {
+      return;
+    }
+  }
+}
+
+bool Lobby::log_in(Guest& guest, const wire::Login& login) {
+  Credentials::SaslReply reply;
+  if (login.scheme == "sasl") {
+    reply = guest.logins->exchange_sasl(login.token, desk_.context.environment.entropy);
+  } else if (guest.logins->authenticate({.scheme = login.scheme, .credentials = login.token})) {
+    reply.token.emplace();
+  }
+  if (!reply.token || ++guest.login_count > wire::kMaxLogins) {
+    ++desk_.traffic.auth_failures;
+    decline(guest, Reason::denied, "the login failed");
+    return false;
+  }
+  wire::Writer(desk_.sockets.output(guest.socket))
+      .write_frame(wire::Answer{wire::LoginReply{*reply.token}});
+  return true;
+}
+
+void Lobby::pass_on(Guest& guest, wire::Order order) {
+  if (!std::holds_alternative<wire::AskStatus>(order)) {
+    if (!guest.origin.is_owner && !(guest.logins->is_super() && guest.logins->suffice())) {
+      ++desk_.traffic.auth_failures;
+      decline(guest, Reason::denied, "only a super user, or the server's own user, may do that");
+      return;
+    }
+    guest.deadline = kNever;  // The driver ends it.
+  }
+  guest.has_asked = true;
+  desk_.context.effects.orders.push_back(
+      {guest.socket.id, std::move(order),
+       guest.origin.is_owner ? "the owner" : "a super user at " + guest.origin.ip_address});
+}
+
+void Lobby::decline(Guest& guest, Reason reason, std::string message) {
+  wire::Writer(guest.socket.output.back())
+      .write_frame(wire::Answer{wire::Declined{reason, std::move(message)}});
+  dismiss(guest.socket.id);
 }
 
 // A new session's password is put in `password`, which the result then points into.
@@ -111,9 +194,13 @@ void Lobby::admit_read_only(Guest& guest) {
 }
 
 void Lobby::input_ended(ConnectionId id) {
-  if (!guests_.at(id).asked_word) {
+  if (!guests_.at(id).has_asked) {
     dismiss(id);
   }
+}
+
+void Lobby::tell(ConnectionId id, BytesView bytes) {
+  desk_.sockets.output(guests_.at(id).socket).append(bytes);
 }
 
 void Lobby::answer(ConnectionId id, BytesView text) {
@@ -200,8 +287,11 @@ void Lobby::dismiss_handshakes() {
 }
 
 void Lobby::end_turn() {
-  while (!guests_.empty()) {
-    const auto& [id, oldest] = *guests_.begin();
+  for (auto next = guests_.begin(); next != guests_.end();) {
+    const auto& [id, oldest] = *next++;
+    if (oldest.deadline == kNever) {
+      continue;
+    }
     if (desk_.context.now < oldest.deadline) {
       desk_.context.wake_by(oldest.deadline);
       return;

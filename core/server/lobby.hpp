@@ -7,11 +7,12 @@
 
 #include "core/server/pipeline.hpp"
 #include "core/wire/handshake.hpp"
+#include "core/wire/orders.hpp"
 
 namespace covey::server {
 
-// Client connections that have no session yet: they are about to send a handshake or a four-letter
-// word, or wait for the transaction that admits them.
+// Client connections that have no session yet: they are about to send a handshake, a four-letter
+// word or an operator's order, or wait for an answer or for the transaction that admits them.
 class Lobby {
  public:
   using OnAdmit = std::function<void(Visit)>;
@@ -25,6 +26,7 @@ class Lobby {
   void enter(Socket& socket, Origin origin);
   void receive(ConnectionId id, BytesView bytes);
   void input_ended(ConnectionId id);
+  void tell(ConnectionId id, BytesView bytes);
   void answer(ConnectionId id, BytesView text);
   void dismiss(ConnectionId id);
 
@@ -44,8 +46,16 @@ class Lobby {
     Instant deadline;
     wire::Stream input;
     std::optional<tree::Ticket> ticket;  // Once its handshake has arrived. That stays in the input.
-    bool asked_word = false;
+    bool has_asked = false;              // A word or an order, which the driver now has.
+    std::optional<Credentials> logins;   // On the operator's channel.
+    std::size_t login_count = 0;
   };
+
+  void read_orders(Guest& guest);
+  // False if the guest has been turned away.
+  bool log_in(Guest& guest, const wire::Login& login);
+  void pass_on(Guest& guest, wire::Order order);
+  void decline(Guest& guest, wire::Declined::Reason reason, std::string message);
 
   [[nodiscard]] tree::Admission proposed_for(const Guest& guest, Bytes& password) const;
   void submit(Guest& guest);
@@ -57,7 +67,7 @@ class Lobby {
   Desk& desk_;
   OnAdmit on_admit_;
   OnLeave on_leave_;
-  std::map<ConnectionId, Guest> guests_;  // In order of arrival, and so of deadline.
+  std::map<ConnectionId, Guest> guests_;  // In order of arrival, and so of any deadline.
   std::map<tree::Ticket, ConnectionId> tickets_;
 };
 

@@ -18,6 +18,7 @@ void clear(Effects& effects) {
   effects.dials.clear();
   effects.disk_jobs.clear();
   effects.words.clear();
+  effects.orders.clear();
   effects.synced.clear();
   effects.snapshots.clear();
   effects.next_turn = kNever;

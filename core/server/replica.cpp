@@ -75,6 +75,10 @@ bool Replica::answer(ConnectionId connection, BytesView text) {
   return true;
 }
 
+void Replica::tell(ConnectionId connection, BytesView bytes) {
+  parts_->clients_.tell(connection, bytes);
+}
+
 void Replica::sync(std::uint64_t token) {
   parts_->syncs_.emplace_back(parts_->uplink_.ask_confirmation(), token);
 }

@@ -69,8 +69,11 @@ class Replica {
   // The view is valid until the next call that is not const.
   [[nodiscard]] BytesView output(ConnectionId connection) const;
   [[nodiscard]] bool sent(ConnectionId connection, std::size_t bytes);
-  // Sends the text for a four-letter word, and then closes.
+  // Sends the text for a four-letter word, or the last answer to an order, and then closes.
   [[nodiscard]] bool answer(ConnectionId connection, BytesView text);
+
+  // Sends an answer to an order that is not its last.
+  void tell(ConnectionId connection, BytesView bytes);
 
   // Effects::synced returns the token once a quorum has confirmed the leader, and this server has
   // applied everything committed before the call. It waits through elections.

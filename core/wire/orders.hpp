@@ -1,0 +1,115 @@
+#pragma once
+
+// The operator's channel, which README.md in this folder describes. These declarations are its
+// format: only ever append an alternative, or a field to a record that ends its frame.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+#include "core/base/ids.hpp"
+#include "core/base/limits.hpp"
+
+namespace covey::wire {
+
+// As a frame's length it is far too large, and it is no four-letter word.
+inline constexpr BytesView kOrdersMark = "CVYO";
+inline constexpr std::uint32_t kOrdersVersion = 1;
+inline constexpr std::size_t kMaxOrderBytes = 8 * kKiB;
+inline constexpr std::size_t kMaxLogins = 8;
+
+struct Login {
+  std::string scheme;  // "digest" or "sasl"
+  Bytes token;
+};
+
+struct AskStatus {};
+
+// `patience_ms` is how long the server may wait for a quorum.
+struct TakeBackup {
+  std::uint32_t patience_ms;
+};
+
+struct AddMember {
+  std::uint32_t patience_ms;
+  std::string line;  // "server.4=db4:2888:3888", in place of any with that id.
+};
+
+struct RemoveMember {
+  std::uint32_t patience_ms;
+  ServerId id;
+};
+
+struct MoveLeadership {
+  std::uint32_t patience_ms;
+  ServerId to;
+};
+
+using Order = std::variant<Login, AskStatus, TakeBackup, AddMember, RemoveMember, MoveLeadership>;
+
+// The same in every version.
+struct Declined {
+  enum class Reason : std::uint8_t {
+    not_understood,
+    denied,
+    no_such_member,
+    unwise,       // No server would do it as things stand.
+    unavailable,  // Nothing was changed, and another server may do better.
+    outcome_unknown,
+  };
+
+  Reason reason;
+  std::string message;
+};
+
+struct LoginReply {
+  Bytes token;
+};
+
+enum class Role : std::uint8_t { looking, standalone, leader, follower, observer, read_only };
+
+// What a server knows of another. A port is 0 if it is closed or not known.
+struct PeerStatus {
+  ServerId id{};
+  std::uint16_t client_port = 0;
+  std::uint16_t secure_client_port = 0;
+  // Only a leader knows these.
+  bool in_sync = false;
+  std::uint64_t lag = 0;  // In transactions.
+};
+
+struct ServerStatus {
+  std::string release;
+  ClusterId cluster{};  // Zero until one is founded.
+  ServerId id{};
+  Role role = Role::looking;
+  ServerId leader = kNoServer;
+  Epoch epoch{};
+  Zxid applied{};
+  bool rebuilding = false;
+  std::uint64_t nodes = 0;
+  std::uint64_t connections = 0;
+  std::string members;  // As in /zookeeper/config.
+  std::vector<PeerStatus> peers;
+
+  std::uint16_t client_port = 0;
+  std::uint16_t secure_client_port = 0;
+  std::uint32_t owner = 0;   // The user id that it runs as.
+  std::string owner_socket;  // In the abstract namespace. Empty if it has none.
+};
+
+struct Working {};
+
+struct BackupPiece {
+  std::uint64_t expected_bytes;  // Of the whole file, roughly.
+  Bytes bytes;
+};
+
+struct Done {};
+
+using Answer = std::variant<Declined, LoginReply, ServerStatus, Working, BackupPiece, Done>;
+
+}  // namespace covey::wire
