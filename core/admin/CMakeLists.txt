@@ -13,6 +13,10 @@ covey_library(admin
           version.cpp words.cpp ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
   USES covey_config covey_recipes covey_server)
 
+covey_library(orders
+  SOURCES membership.cpp order_desk.cpp replica_calls.cpp status.cpp
+  USES covey_admin covey_archive)
+
 string(TIMESTAMP build_day "%Y-%m-%d" UTC)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
   "COVEY_VERSION=\"${PROJECT_VERSION}\";COVEY_BUILD_DAY=\"${build_day}\"")

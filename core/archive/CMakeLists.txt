@@ -1,6 +1,6 @@
 covey_library(archive
-  SOURCES backup.cpp backup_shelf.cpp sessions.cpp
-  USES covey_storage covey_tree)
+  SOURCES backup.cpp backup_shelf.cpp restore.cpp
+  USES covey_server)
 
 covey_library(migration
   SOURCES export.cpp import.cpp inspect.cpp zookeeper/conversion.cpp zookeeper/database.cpp

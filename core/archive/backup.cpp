@@ -33,8 +33,8 @@ std::uint64_t first_seal(const BackupLabel& label) {
 
 BlockReader open_backup(storage::Disk& disk, const std::string& name) {
   if (const auto file = disk.open(name); file && !is_backup(*file)) {
-    throw StorageError(text("{}/{} is not a Covey backup: {}", disk.location(), name,
-                            file->size() == 0 ? "it is empty" : "it does not begin like one"));
+    throw storage::Damage(text("{}/{} is not a Covey backup: {}", disk.location(), name,
+                               file->size() == 0 ? "it is empty" : "it does not begin like one"));
   }
   auto blocks = BlockReader::open(disk, name, kBackupKind);
   if (!blocks) {
@@ -63,10 +63,11 @@ bool is_sound(const tree::State& state) {
   const tree::Node* members = state.tree().find(wire::kEnsemblePath);
   bool sound = members != nullptr && members->attributes().kind == tree::NodeKind::persistent &&
                epoch_of(state.applied()) <= kLastRestorableEpoch;
-  state.tree().for_each_node([&sound](const tree::Node& node) {
+  state.tree().for_each_node([&](const tree::Node& node) {
     const tree::NodeKind kind = node.attributes().kind;
     sound = sound && kind <= tree::NodeKind::ttl &&
-            (kind != tree::NodeKind::ephemeral || node.child_count() == 0);
+            (kind != tree::NodeKind::ephemeral ||
+             (node.child_count() == 0 && state.sessions().contains(node.attributes().owner())));
   });
   return sound;
 }
@@ -74,26 +75,35 @@ bool is_sound(const tree::State& state) {
 }  // namespace
 
 BackupSource::BackupSource(storage::Disk& data_disk, const BackupLabel& label)
-    : label_(label),
-      snapshot_(BlockReader::open(data_disk, storage::snapshot_name(label.zxid),
-                                  storage::FileKind::snapshot)),
-      size_(snapshot_ ? snapshot_->file().size() : 0),
-      seal_(first_seal(label)) {
-  if (!snapshot_) {
+    : label_(label), seal_(first_seal(label)) {
+  if (label.zxid == Zxid{}) {  // Nothing has ever been written, so there is no file.
+    next_part_ =
+        [part = tree::ImageWriter(*tree::State::initial(), kMiB).next_part().value()]() mutable {
+          return std::exchange(part, {});
+        };
+    return;
+  }
+  auto snapshot =
+      BlockReader::open(data_disk, storage::snapshot_name(label.zxid), storage::FileKind::snapshot);
+  if (!snapshot) {
     throw StorageError(text("the snapshot at zxid {:#x} has gone", raw(label.zxid)));
   }
+  size_ = snapshot->file().size();
+  next_part_ = [blocks = std::make_shared<BlockReader>(*std::move(snapshot))] {
+    return blocks->next();
+  };
 }
 
 Bytes BackupSource::next() {
   Bytes piece;
   if (offset_ == 0) {
     piece = storage::head_block(kBackupKind, wire::encode(label_));
-  } else if (snapshot_) {
-    const Bytes part = snapshot_->next();
+  } else if (next_part_) {
+    const Bytes part = next_part_();
     storage::append_block(piece, offset_, part);
     if (part.empty()) {
       storage::append_block(piece, offset_ + piece.size(), wire::encode(seal_));
-      snapshot_.reset();
+      next_part_ = nullptr;
     }
     seal_ = hash_bytes(part, seal_);
   }
@@ -141,11 +151,16 @@ BackupLabel read_backup_label(storage::Disk& disk, const std::string& name) {
   return open_backup(disk, name).head<BackupLabel>();
 }
 
-Backup read_backup(storage::Disk& disk, const std::string& name) {
+Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgress& progress) {
   BlockReader blocks = open_backup(disk, name);
   const auto label = blocks.head<BackupLabel>();
   tree::ImageLoader loader(label.zxid);
-  read_parts(blocks, [&loader](BytesView part) { loader.add(part); });
+  read_parts(blocks, [&](BytesView part) {
+    loader.add(part);
+    if (progress) {
+      progress(blocks.offset(), blocks.file().size());
+    }
+  });
   auto state = std::move(loader).finish();
   if (!state || !is_sound(*state)) {
     throw storage::Damage(

@@ -3,8 +3,8 @@
 // A backup is one snapshot in a file that can be trusted by itself. docs/backup.md has the layout.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "core/base/ids.hpp"
@@ -38,8 +38,8 @@ class BackupSource {
 
  private:
   BackupLabel label_;
-  std::optional<storage::BlockReader> snapshot_;  // Until its end.
-  std::uint64_t size_;
+  std::function<Bytes()> next_part_;  // Until the snapshot's end.
+  std::uint64_t size_ = 0;
   std::uint64_t offset_ = 0;
   std::uint64_t seal_;
 };
@@ -77,9 +77,11 @@ struct Backup {
   std::unique_ptr<tree::State> state;
 };
 
-// Each throws StorageError for a file that is missing, damaged, or no backup that this release can
-// read. The first looks only at the header.
+using OnProgress = std::function<void(std::uint64_t bytes_read, std::uint64_t bytes)>;
+
+// Each throws Damage for a file that is no whole backup, and StorageError for one that is missing
+// or from a later release. The first looks only at the header.
 BackupLabel read_backup_label(storage::Disk& disk, const std::string& name);
-Backup read_backup(storage::Disk& disk, const std::string& name);
+Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgress& progress = {});
 
 }  // namespace covey::archive

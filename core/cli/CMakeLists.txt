@@ -2,9 +2,13 @@ add_subdirectory(bench)
 add_subdirectory(kit)
 
 add_executable(covey_cli
+  backup.cpp
   bench.cpp
   cluster.cpp
   console_log.cpp
+  ensemble/link.cpp
+  ensemble/orders.cpp
+  ensemble/survey.cpp
   export.cpp
   import.cpp
   inspect.cpp
@@ -12,14 +16,17 @@ add_executable(covey_cli
   lock/family.cpp
   lock/lock.cpp
   main.cpp
+  members.cpp
   offline/census.cpp
   offline/listing.cpp
   offline/source.cpp
   offline/target.cpp
   readiness.cpp
   recover.cpp
+  restore.cpp
   server.cpp
   settings.cpp
+  status.cpp
   znodes/acl.cpp
   znodes/common.cpp
   znodes/list.cpp

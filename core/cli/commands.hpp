@@ -20,6 +20,10 @@ Command server_command();
 Command cluster_command();
 Command keygen_command();
 
+Command status_command();
+Command members_command();
+Command backup_command();
+Command restore_command();
 Command bench_command();
 Command recover_command();
 

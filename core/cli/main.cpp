@@ -37,6 +37,10 @@ std::vector<Section> sections() {
        }},
       {"Looking after an ensemble",
        {
+           status_command(),
+           members_command(),
+           backup_command(),
+           restore_command(),
            recover_command(),
            bench_command(),
        }},

@@ -38,6 +38,10 @@ struct Config {
   std::string data_directory;
   std::string log_directory;
 
+  std::string backup_directory;  // Empty if no backups are scheduled.
+  Milliseconds backup_interval = std::chrono::hours{1};
+  std::size_t backups_kept = 24;
+
   bool standalone_enabled = true;  // If not, one server line is an ensemble of one.
 
   std::uint16_t client_port = kDefaultClientPort;  // 0 picks a free one.

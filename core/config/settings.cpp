@@ -141,6 +141,15 @@ void log_level(Config& config, const Property& property) {
   config.log_level = static_cast<LogLevel>(found - kNames.begin());
 }
 
+// Whoever sets it is counting on backups.
+template <auto kSet>
+void for_backups(Config& config, const Property& property) {
+  if (config.backup_directory.empty()) {
+    reject(property, "does nothing without backup.directory. Set that too.");
+  }
+  kSet(config, property);
+}
+
 void read_elsewhere(Config& /*config*/, const Property& /*property*/) {}
 
 constexpr SettingRule applied(std::string_view key, void (*apply)(Config&, const Property&)) {
@@ -225,6 +234,10 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("logSegmentBytes", number<&Options::segment_bytes, 4 * kKiB, kLargestSize>),
     applied("historyBytes", number<&Options::history_bytes, 0, kLargestSize>),
     applied("autopurge.snapRetainCount", number<&Options::snapshots_kept, 1>),
+
+    applied("backup.directory", name<&Config::backup_directory>),
+    applied("backup.intervalMs", for_backups<number<&Config::backup_interval, 100>>),
+    applied("backup.retainCount", for_backups<number<&Config::backups_kept, 1>>),
 
     applied("skipACL", set_skip_acl),
     applied("authProvider.*", add_auth_provider),

@@ -1,5 +1,5 @@
 covey_library(system SOURCES system.cpp USES covey_base)
-covey_library(posix SOURCES posix.cpp posix_disk.cpp USES covey_base Threads::Threads)
+covey_library(posix SOURCES owner_socket.cpp posix.cpp posix_disk.cpp USES covey_base Threads::Threads)
 add_subdirectory(tls)
 add_subdirectory(server)
 add_subdirectory(client)

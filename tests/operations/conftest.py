@@ -3,11 +3,15 @@
 import json
 import os
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
+from compat.conftest import site
+from faults.relay import Relays
 from harness import ensemble as ensembles
+
+__all__ = ["site"]
 
 
 class Command:
@@ -65,3 +69,9 @@ def ensemble(cli, tmp_path):
     with ensembles.Ensemble(ensembles.covey(), tmp_path / "ensemble") as running:
         cli.environment["COVEY_SERVERS"] = running.address
         yield running
+
+
+@pytest.fixture
+def relays():
+    with closing(Relays()) as opened:
+        yield opened

@@ -13,6 +13,7 @@
 #include "core/runtime/server/http_server.hpp"
 #include "core/runtime/server/listener.hpp"
 #include "core/runtime/server/live_subject.hpp"
+#include "core/runtime/server/operators.hpp"
 #include "core/runtime/server/peers.hpp"
 #include "core/runtime/server/shared_key.hpp"
 
@@ -50,6 +51,7 @@ class Server::Parts {
     if (config_.is_ensemble()) {
       listen_for_peers();
     }
+    subject_.report_backups([this] { return operators_.backups(); });
     // A port that nobody asked for suits only a server with a process, and a host, to itself.
     http_.emplace(loop_, resolver_, config_.http, subject_,
                   /*by_default=*/host_.stops_on_signals && !host_.control_socket);
@@ -172,8 +174,11 @@ class Server::Parts {
     }
     channels_.perform(effects);
     peers_.perform(effects);
+    operators_.perform(effects);
     for (const std::uint64_t ticket : effects.synced) {
-      control_->synced(ticket);
+      if (control_) {
+        control_->synced(ticket);
+      }
     }
     if (host_.on_serving && replica_.report().mode != server::Mode::not_serving) {
       std::exchange(host_.on_serving, nullptr)();
@@ -199,6 +204,7 @@ class Server::Parts {
   Resolver resolver_{loop_};
   Channels channels_{loop_};
   Peers peers_{loop_, resolver_, channels_, peer_tls_.get()};
+  Operators operators_{loop_, channels_, lanes_, *data_disk_, config_};
   std::optional<Handshakes> handshakes_;
   std::optional<Listener> client_listener_;
   std::optional<Listener> secure_listener_;

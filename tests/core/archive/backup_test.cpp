@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "core/archive/backup_shelf.hpp"
-#include "core/archive/sessions.hpp"
+#include "core/archive/restore.hpp"
 #include "core/base/text.hpp"
+#include "core/server/offline.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/image.hpp"
 #include "tests/core/tree/machine.hpp"
@@ -122,21 +123,50 @@ TEST_F(Backups, AreRefusedIfMadeOfPiecesOfTwo) {
   EXPECT_TRUE(refusal_of(head + older.substr(head.size())).ends_with("do not belong together"));
 }
 
-TEST_F(Backups, LoseTheirSessionsInTheSameWayEveryTime) {
-  put(disk, "file", drained(source()));
-  const Backup backup = read_backup(disk, "file");
-  drop_sessions(*backup.state);
-  drop_sessions(*machine.state);
+TEST_F(Backups, OfAClusterThatWasNeverWrittenToAreWhole) {
+  put(disk, "file", drained({data, {kCluster, kServer}}));
+  EXPECT_EQ(tree::fingerprint(*read_backup(disk, "file").state),
+            tree::fingerprint(*tree::State::initial()));
+}
 
-  EXPECT_EQ(tree::fingerprint(*backup.state), tree::fingerprint(*machine.state));
-  EXPECT_TRUE(backup.state->sessions().empty());
-  EXPECT_EQ(backup.state->tree().ephemeral_count(), 0U);
-  const wire::Stat parent = backup.state->tree().find("/locks")->stat();
+TEST_F(Backups, GiveEveryMemberTheSameSeedWithoutSessions) {
+  constexpr std::int64_t kStartOf2026 = 1'767'225'600'000;
+  put(disk, "file", drained(source(kStartOf2026 + 50'000)));
+  const auto restored_at = [this](std::int64_t time) {
+    sim::FakeDisk target;
+    Backup backup = read_backup(disk, "file");
+    restore(backup, target, WallTime{time});
+    return server::read_stored(target, target, {});
+  };
+  const server::Stored clock_unset = restored_at(0);
+  const server::Stored later = restored_at(kStartOf2026 + 90'000);
+
+  EXPECT_EQ(clock_unset.file->epochs.seed, later.file->epochs.seed);
+  EXPECT_EQ(clock_unset.file->epochs.accepted, Epoch{50});
+  EXPECT_EQ(later.file->epochs.accepted, Epoch{90});
+  EXPECT_TRUE(later.state->sessions().empty());
+  const wire::Stat parent = later.state->tree().find("/locks")->stat();
   EXPECT_EQ(parent.num_children, 0);
   EXPECT_EQ(parent.cversion, 6);
+}
 
-  drop_sessions(*backup.state);
-  EXPECT_EQ(backup.state->applied(), successor(backup.label.zxid));
+TEST_F(Backups, AreNotRestoredOverAnything) {
+  put(disk, "file", drained(source()));
+  Backup backup = read_backup(disk, "file");
+  EXPECT_THROW(restore(backup, disk, WallTime{}), StorageError);
+  EXPECT_EQ(files(), std::vector<std::string>{"file"});
+}
+
+TEST_F(Backups, LeaveNothingIfARestoreFails) {
+  put(disk, "file", drained(source()));
+  for (std::uint64_t operations = 0; operations < 10; ++operations) {
+    sim::FakeDisk target;
+    put(target, "myid", "1");
+    target.fail_after(operations, sim::DiskFault::io_error);
+    Backup backup = read_backup(disk, "file");
+    EXPECT_THROW(restore(backup, target, WallTime{}), StorageError) << "after " << operations;
+    EXPECT_EQ(target.list(), std::vector<std::string>{"myid"}) << "after " << operations;
+  }
 }
 
 TEST_F(Backups, NeverReplaceAGoodFileWithAPartOfOne) {

@@ -1,0 +1,105 @@
+#include "core/admin/membership.hpp"
+
+#include "core/base/text.hpp"
+
+namespace covey::admin {
+namespace {
+
+using wire::Declined;
+using Reason = Declined::Reason;
+
+Declined is_standalone() {
+  return {Reason::unwise,
+          "this is a standalone server, which has no members. To make an ensemble of it, take a "
+          "backup and restore that on each member"};
+}
+
+Declined is_unknown(const wire::Ensemble& ensemble, ServerId id) {
+  std::string known;
+  for (const wire::Member& member : ensemble.members) {
+    known += text("{}{}", known.empty() ? "" : ", ", raw(member.id));
+  }
+  return {Reason::no_such_member,
+          text("there is no server {}. The members are {}", raw(id), known)};
+}
+
+std::optional<Declined> objection_to_change(const wire::Ensemble& ensemble,
+                                            const tree::Policy& policy) {
+  if (ensemble.members.empty()) {
+    return is_standalone();
+  }
+  if (!policy.reconfig) {
+    return Declined{Reason::unwise,
+                    "the members are fixed. Set reconfigEnabled=true on every server, and restart "
+                    "them one at a time"};
+  }
+  return std::nullopt;
+}
+
+Plan with_enough_voters(wire::Ensemble ensemble, const tree::Policy& policy) {
+  const std::size_t voters = ensemble.voters().size();
+  if (voters >= policy.fewest_voters) {
+    return ensemble;
+  }
+  return Declined{Reason::unwise, voters == 0 ? "that would leave no voter. Add another first"
+                                              : "that would leave one voter. Add another first, or "
+                                                "set standaloneEnabled=false on every server"};
+}
+
+}  // namespace
+
+Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Policy& policy) {
+  if (auto declined = objection_to_change(ensemble, policy)) {
+    return *declined;
+  }
+  const auto joiner = wire::parse_member(order.line);
+  if (!joiner) {
+    return Declined{Reason::not_understood, "that is not a server line"};
+  }
+  for (const wire::Member& other : ensemble.members) {
+    // Otherwise a mistyped id would cut a working member off.
+    if (other.id == joiner->id && other.quorum != joiner->quorum) {
+      return Declined{Reason::unwise,
+                      text("server {} is already a member, at {}. Choose another id, or remove "
+                           "that one first",
+                           raw(other.id), to_string(other.quorum))};
+    }
+    if (other.id != joiner->id && other.quorum == joiner->quorum) {
+      return Declined{Reason::unwise, text("server {} already has {}. Give each server its own",
+                                           raw(other.id), to_string(other.quorum))};
+    }
+  }
+  ensemble.put(*joiner);
+  return with_enough_voters(std::move(ensemble), policy);
+}
+
+Plan plan(wire::Ensemble ensemble, const wire::RemoveMember& order, const tree::Policy& policy) {
+  if (auto declined = objection_to_change(ensemble, policy)) {
+    return *declined;
+  }
+  if (ensemble.find(order.id) == nullptr) {
+    return is_unknown(ensemble, order.id);
+  }
+  std::erase_if(ensemble.members, [&](const wire::Member& one) { return one.id == order.id; });
+  return with_enough_voters(std::move(ensemble), policy);
+}
+
+std::optional<Declined> objection(const wire::Ensemble& ensemble,
+                                  const wire::MoveLeadership& order) {
+  if (ensemble.members.empty()) {
+    return is_standalone();
+  }
+  const wire::Member* heir = ensemble.find(order.to);
+  if (heir == nullptr) {
+    return is_unknown(ensemble, order.to);
+  }
+  if (heir->observer) {
+    return Declined{Reason::unwise,
+                    text("server {} is an observer, and only a voter can lead. To make it one, add "
+                         "its line again without :observer",
+                         raw(order.to))};
+  }
+  return std::nullopt;
+}
+
+}  // namespace covey::admin

@@ -1,0 +1,45 @@
+#include "core/admin/status.hpp"
+
+#include "core/admin/version.hpp"
+
+namespace covey::admin {
+namespace {
+
+wire::Role role_of(server::Mode mode) {
+  switch (mode) {
+    case server::Mode::standalone: return wire::Role::standalone;
+    case server::Mode::leader: return wire::Role::leader;
+    case server::Mode::follower: return wire::Role::follower;
+    case server::Mode::observer: return wire::Role::observer;
+    case server::Mode::read_only: return wire::Role::read_only;
+    default: return wire::Role::looking;
+  }
+}
+
+}  // namespace
+
+wire::ServerStatus status_of(const server::Replica& replica, const config::Config& config) {
+  const server::Report report = replica.report();
+  wire::ServerStatus status{
+      .release = std::string{covey_version()},
+      .cluster = report.cluster,
+      .id = config.options.id,
+      .role = role_of(report.mode),
+      .leader = report.leader,
+      .epoch = report.epoch,
+      .applied = report.applied,
+      .rebuilding = report.rebuilding,
+      .nodes = report.nodes,
+      .connections = report.connections,
+      .members = to_string(replica.ensemble()),
+      .client_port = config.tls_only ? std::uint16_t{0} : config.client_port,
+      .secure_client_port = config.secure_client_port.value_or(0),
+  };
+  for (const server::PeerReport& peer : replica.peers()) {
+    status.peers.push_back(
+        {peer.id, peer.ports.plain, peer.ports.secure, peer.synced, peer.lag.value_or(0)});
+  }
+  return status;
+}
+
+}  // namespace covey::admin

@@ -1,0 +1,125 @@
+#include "core/archive/backup.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+#include <filesystem>
+#include <memory>
+#include <tuple>
+
+#include "core/cli/commands.hpp"
+#include "core/cli/ensemble/orders.hpp"
+#include "core/cli/kit/exit.hpp"
+#include "core/cli/kit/json.hpp"
+#include "core/cli/kit/output.hpp"
+#include "core/cli/kit/progress.hpp"
+#include "core/runtime/posix_disk.hpp"
+#include "core/runtime/system.hpp"
+
+namespace covey::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Arguments {
+  ConnectionArguments connection;
+  std::string file;
+  bool json = false;
+};
+
+// Signals end the process without running destructors.
+void remove_if_interrupted(const fs::path& draft) {
+  static std::array<char, PATH_MAX> path;
+  path.at(draft.native().copy(path.data(), path.size() - 1)) = '\0';
+  const auto handler = [](int signal) {
+    unlink(path.data());
+    std::ignore = std::signal(signal, SIG_DFL);
+    std::ignore = std::raise(signal);
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, handler) == SIG_IGN) {
+      std::ignore = std::signal(signal, SIG_IGN);  // As under nohup.
+    }
+  }
+}
+
+// An empty file, as mktemp makes, has nothing to lose.
+void require_replaceable(storage::Disk& directory, const fs::path& path) {
+  if (fs::exists(path) &&
+      !(fs::is_regular_file(path) &&
+        (fs::is_empty(path) || archive::is_backup(*directory.open(path.filename()))))) {
+    throw Failure(Exit::conflict, text("{} exists and is not a Covey backup. Name another file",
+                                       printable(path.native())));
+  }
+}
+
+void back_up(const Arguments& arguments) {
+  const Route route = route_of(arguments.connection);
+  if (!route.options.chroot.empty()) {
+    print_note(text("A backup holds the whole tree, not just {}.", route.options.chroot));
+  }
+  if (arguments.file == "-" || !fs::path(arguments.file).has_filename()) {
+    throw Failure(Exit::usage, "a backup needs the name of a file, so that it can be read back");
+  }
+  const fs::path path = fs::weakly_canonical(fs::absolute(arguments.file));
+  const auto directory = runtime::open_shared_disk(path.parent_path());
+  require_replaceable(*directory, path);
+
+  const std::string tag = text("{:016x}", runtime::random_bits());
+  std::optional<archive::BackupDraft> draft(std::in_place, *directory, path.filename(), tag);
+  remove_if_interrupted(path.parent_path() / draft->draft_name());
+  {
+    Progress progress("Backing up", 0, Progress::Unit::bytes);
+    run_errand(route, {.order = wire::TakeBackup{patience_ms(route)},
+                       .may_repeat = true,
+                       .on_attempt = [&] { draft.emplace(*directory, path.filename(), tag); },
+                       .on_piece =
+                           [&](const wire::BackupPiece& piece) {
+                             draft->append(piece.bytes);
+                             progress.set(draft->size(), piece.expected_bytes);
+                           }});
+  }
+  require_replaceable(*directory, path);
+  archive::BackupLabel label;
+  try {
+    label = draft->keep();
+  } catch (const storage::Damage& damage) {
+    throw Failure(Exit::damaged, text("{}. It has been discarded", damage.what()));
+  }
+
+  const std::string zxid = text("{:#x}", raw(label.zxid));
+  if (arguments.json) {
+    print_json(Json::object({{"file", path.native()},
+                             {"zxid", zxid},
+                             {"bytes", draft->size()},
+                             {"cluster", text("{:016x}", raw(label.cluster))},
+                             {"server", raw(label.server)},
+                             {"taken", time_text(label.taken)}}));
+  } else {
+    print_line(text("Backed up zxid {} from server {} to {} ({}).", zxid, raw(label.server),
+                    arguments.file, size_text(draft->size())));
+  }
+}
+
+}  // namespace
+
+Command backup_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      .name = "backup",
+      .summary = "Save the whole tree of a running ensemble in one file",
+      .arguments = {required("FILE", into(arguments->file), "New, or an older backup to replace"),
+                    json_flag(arguments->json)},
+      .connection = connection_arguments(arguments->connection),
+      .notes =
+          "It holds every write that was acknowledged before the command began. It needs a "
+          "super user, or a server's own user (or root) on that server's host.",
+      .examples = {"covey backup /srv/backups/monday.backup",
+                   "covey backup --servers db1,db2,db3 --digest-file super.txt monday.backup"},
+      .run = [arguments] { back_up(*arguments); },
+  };
+}
+
+}  // namespace covey::cli

@@ -1,0 +1,100 @@
+#include "core/archive/restore.hpp"
+
+#include <filesystem>
+#include <memory>
+
+#include "core/cli/commands.hpp"
+#include "core/cli/kit/exit.hpp"
+#include "core/cli/kit/json.hpp"
+#include "core/cli/kit/output.hpp"
+#include "core/cli/kit/progress.hpp"
+#include "core/cli/offline/source.hpp"
+#include "core/cli/offline/target.hpp"
+#include "core/runtime/posix_disk.hpp"
+#include "core/runtime/system.hpp"
+
+namespace covey::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Arguments {
+  std::string file;
+  std::optional<std::string> directory;
+  bool check = false;
+  bool json = false;
+};
+
+archive::Backup read_file(const std::string& file) {
+  if (!fs::is_regular_file(file)) {
+    throw fs::exists(file) ? Failure(Exit::usage, printable(file) + " is not a regular file")
+                           : Failure(Exit::not_found, printable(file) + " does not exist");
+  }
+  const fs::path path = fs::canonical(file);
+  Progress progress("Checking", 0, Progress::Unit::bytes);
+  return archive::read_backup(
+      *runtime::open_shared_disk(path.parent_path()), path.filename(),
+      [&progress](std::uint64_t done, std::uint64_t total) { progress.set(done, total); });
+}
+
+void restore(const Arguments& arguments) {
+  const auto& directory = arguments.directory;
+  if (!arguments.check && !directory) {
+    throw Failure(Exit::usage, "give the DATA_DIR to restore into, or --check");
+  }
+  if (directory) {
+    insist_on_room(*directory);
+  }
+  archive::Backup backup = read_file(arguments.file);
+  const tree::State& state = *backup.state;
+  const std::size_t sessions = state.sessions().size();
+  const std::size_t ephemerals = state.tree().ephemeral_count();
+  const std::size_t nodes = state.tree().size() - ephemerals;
+  if (!arguments.check) {
+    archive::restore(backup, *open_target(*directory), runtime::wall_time());
+  }
+
+  const std::string zxid = text("{:#x}", raw(backup.label.zxid));
+  const std::string cluster = text("{:016x}", raw(backup.label.cluster));
+  if (arguments.json) {
+    print_json(Json::object({{"zxid", zxid},
+                             {"cluster", cluster},
+                             {"taken", time_text(backup.label.taken)},
+                             {"nodes", nodes},
+                             {"dropped_sessions", sessions},
+                             {"dropped_ephemerals", ephemerals}}));
+    return;
+  }
+  const std::string contents = text("{} nodes at zxid {}, taken from cluster {} at {}", nodes, zxid,
+                                    cluster, time_text(backup.label.taken));
+  if (arguments.check) {
+    print_line(text("The backup is whole: {}.", contents));
+    return;
+  }
+  print_line(text("Restored {}.", contents));
+  print_line(text("Sessions dropped: {}. Ephemeral nodes dropped: {}.", sessions, ephemerals));
+  print_line("Restore the same file on every member, empty any dataLogDir, and start them all.");
+}
+
+}  // namespace
+
+Command restore_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      .name = "restore",
+      .summary = "Make a data directory from a backup",
+      .arguments = {required("FILE", into(arguments->file), "From `covey backup`, or a schedule"),
+                    optional("DATA_DIR", into(arguments->directory),
+                             "New, or holding nothing but myid"),
+                    flag("--check", arguments->check, "Verify the backup, and write nothing"),
+                    json_flag(arguments->json)},
+      .notes =
+          "Stop every member, and restore the same file on each. They form a new cluster, "
+          "without the old sessions and their locks, and with higher zxids and tokens.",
+      .examples = {"covey restore monday.backup /var/lib/covey",
+                   "covey restore --check monday.backup"},
+      .run = reporting_damage([arguments] { restore(*arguments); }),
+  };
+}
+
+}  // namespace covey::cli

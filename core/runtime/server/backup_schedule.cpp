@@ -1,0 +1,116 @@
+#include "core/runtime/server/backup_schedule.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "core/archive/backup_shelf.hpp"
+#include "core/runtime/posix.hpp"
+#include "core/runtime/posix_disk.hpp"
+#include "core/runtime/system.hpp"
+
+namespace covey::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Milliseconds kRetryDelay{60'000};
+
+// Only the last level is made. If more is missing, a volume has probably not been mounted.
+std::unique_ptr<storage::Disk> open_directory(const fs::path& directory) {
+  if (fs::create_directory(directory)) {
+    fs::permissions(directory, fs::perms::owner_all);
+  }
+  return open_shared_disk(directory);
+}
+
+}  // namespace
+
+BackupSchedule::BackupSchedule(const config::Config& config, admin::ReplicaCalls& calls, Post post,
+                               Logger logger)
+    : config_(config),
+      calls_(calls),
+      post_(std::move(post)),
+      logger_(std::move(logger)),
+      report_{.interval =
+                  config.backup_directory.empty() ? Milliseconds{} : config.backup_interval},
+      due_(config.backup_directory.empty() ? kNever : now()) {}
+
+void BackupSchedule::advance() {
+  if (now() < due_) {
+    return;
+  }
+  due_ = now() + report_.interval;
+  if (std::exchange(is_busy_, true)) {
+    ++report_.failures;
+    logger_.warning("Skipping a backup, because the last one still waits for a leader or a disk.");
+  } else if (has_resumed_) {
+    calls_.sync([this] { take(); });
+  } else {
+    calls_.sync([this] { resume(); });  // By then the cluster has its id.
+  }
+}
+
+// A server that restarts often must neither go without backups nor push the older ones out.
+void BackupSchedule::resume() {
+  in_directory(
+      [cluster = calls_.replica().report().cluster, id = config_.options.id](
+          storage::Disk& disk, const std::stop_token& /*stop*/) {
+        const auto kept = archive::BackupShelf(disk, cluster, id).list();
+        return kept.empty() ? WallTime{} : kept.back().taken;
+      },
+      [this] {
+        has_resumed_ = true;
+        const Milliseconds age{raw(wall_time()) - raw(report_.last_good)};
+        due_ = now() + report_.interval - std::clamp(age, Milliseconds{}, report_.interval);
+      });
+}
+
+void BackupSchedule::take() {
+  calls_.open_backup([this](const std::shared_ptr<archive::BackupSource>& source,
+                            const std::string& problem) {
+    if (!source) {
+      fail(problem);
+      return;
+    }
+    const archive::BackupLabel label = source->label();
+    in_directory(
+        [source, label, kept = config_.backups_kept](storage::Disk& disk,
+                                                     const std::stop_token& stop) {
+          if (!archive::BackupShelf(disk, label.cluster, label.server).add(*source, kept, stop)) {
+            throw storage::StorageError("the server is stopping");
+          }
+          return label.taken;
+        },
+        [this, label] {
+          logger_.info("Backed up zxid {:#x} as {}.", raw(label.zxid),
+                       archive::BackupShelf::name_for(label));
+        });
+  });
+}
+
+void BackupSchedule::in_directory(Work work, std::function<void()> on_success) {
+  const SignalsBlocked blocked;
+  worker_ = std::jthread([this, work = std::move(work),
+                          on_success = std::move(on_success)](const std::stop_token& stop) {
+    try {
+      const WallTime newest = work(*open_directory(config_.backup_directory), stop);
+      post_([this, newest, on_success] {
+        is_busy_ = false;
+        report_.last_good = newest;
+        on_success();
+      });
+    } catch (const std::runtime_error& error) {
+      post_([this, cause = std::string{error.what()}] { fail(cause); });
+    }
+  });
+}
+
+void BackupSchedule::fail(std::string_view cause) {
+  is_busy_ = false;
+  ++report_.failures;
+  due_ = std::min(due_, now() + kRetryDelay);
+  logger_.error("A scheduled backup failed: {}. See backup.directory.", cause);
+}
+
+}  // namespace covey::runtime

@@ -1,0 +1,121 @@
+"""`covey members`."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+
+import covey
+from harness import wait_for
+from harness.wire import four_letter_word
+
+RECONFIG = "reconfigEnabled=true"
+USAGE, NOT_FOUND, CONFLICT = 2, 3, 4
+
+
+@contextmanager
+def counting(client):
+    """Yields a function that waits for more writes. None may fail, be lost or happen twice."""
+    written, done = [], Event()
+
+    def write():
+        while not done.is_set():
+            written.append(client.set("/count", b"").version)
+
+    def wait_for_more():
+        target = len(written) + 20
+        wait_for(lambda: len(written) >= target or writer.done())
+
+    client.create("/count")
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(write)
+        try:
+            yield wait_for_more
+        finally:
+            done.set()
+        writer.result()
+    assert written == list(range(1, len(written) + 1))
+
+
+def test_members_change_and_the_leadership_moves_under_load(cli, site):
+    site.ensemble(RECONFIG)
+    members = [1, 2, 3]
+
+    def through_follower(*order):
+        follower = next(number for number in members if number != site.leader())
+        return cli.json("members", *order, "--servers", site.server(follower).address)
+
+    def add(number):
+        wait_for(site.launch(number, *site.lines(*members, number), RECONFIG).mode)
+        assert through_follower("add", site.line(number)) == {"added": number}
+        members.append(number)
+
+    def remove(number, through):
+        cli("members", "remove", number, "--servers", site.server(through).address)
+        members.remove(number)
+        site.server(number).kill()
+
+    def lead(number):
+        assert through_follower("lead", number) == {"leader": number}
+        assert site.leader() == number
+
+    addresses = ",".join(site.server(number).address for number in range(1, 6))
+    with covey.connect(addresses) as client, counting(client) as wait_for_writes:
+        session = client.session_id
+        for step in (
+            lambda: add(4),
+            lambda: lead(4),
+            lambda: lead(1),
+            lambda: remove(1, through=1),  # The leader, at its own request.
+            lambda: add(5),
+            lambda: lead(2),
+            lambda: remove(3, through=5),
+        ):
+            step()
+            wait_for_writes()
+            assert [member["line"] for member in through_follower()] == site.lines(*members)
+        assert client.session_id == session
+
+
+def test_refusals_name_the_cause_and_the_fix(cli, site):
+    site.ensemble(RECONFIG, "4lw.commands.whitelist=srvr,mntr")
+    leader = site.leader()
+    up, down = (number for number in (1, 2, 3) if number != leader)
+    cli.environment["COVEY_SERVERS"] = site.server(up).address
+    for _ in range(2):  # The second time changes nothing.
+        cli("members", "add", site.line(4, "observer").partition(";")[0])
+    site.server(down).kill()
+    wait_for(
+        lambda: "zk_synced_followers\t1" in four_letter_word(site.server(leader).address, "mntr")
+    )
+    elsewhere = site.line(5).replace("server.5", f"server.{up}")
+
+    for order, status, words in [
+        (("add", "127.0.0.1:2888"), USAGE, "is not a line like"),
+        (("add", site.line(5)), CONFLICT, "server 5 has not caught up"),
+        (("add", site.line(5), "--force"), CONFLICT, "3 of the 4 voters"),
+        (("add", elsewhere), CONFLICT, "is already a member"),
+        (("add", site.line(1, "observer").replace(".1=", ".5=")), CONFLICT, "1 already has"),
+        (("remove", 7), NOT_FOUND, "The members are 1, 2, 3, 4"),
+        (("remove", up), CONFLICT, "2 of the 2 voters"),
+        (("lead", 4), CONFLICT, "only a voter can lead"),
+        (("lead", 7), NOT_FOUND, "there is no server 7"),
+        (("lead", down), CONFLICT, "is not in sync"),
+    ]:
+        assert words in cli.error("members", *order, status=status)
+    assert site.leader() == leader
+
+    cli("members", "remove", down)
+    assert "leave one voter" in cli.error("members", "remove", up, status=CONFLICT)
+
+
+def test_fixed_members_can_still_be_listed_and_led(cli, ensemble, site):
+    assert "reconfigEnabled=true" in cli.error("members", "remove", 1, status=CONFLICT)
+    heir = ensemble.followers()[0]
+    number = ensemble.servers.index(heir) + 1
+    assert cli.out("members", "lead", number) == f"Server {number} leads.\n"
+    assert ensemble.leader() is heir
+    assert "voter, leader" in cli.out("members", "list").splitlines()[number]
+
+    single = site.standalone().address
+    assert cli.json("members", "--servers", single) == []
+    assert "standalone" in cli.error("members", "lead", 1, "--servers", single, status=CONFLICT)

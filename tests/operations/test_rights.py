@@ -1,0 +1,164 @@
+"""Who may give orders on the operator's channel, and what it makes of bad ones."""
+
+import os
+import re
+import socket
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from multiprocessing import get_context
+
+import pytest
+from puresasl.client import SASLClient
+
+from compat.authority import Authority
+from compat.deployment import SUPER_DIGEST, log_of
+from harness import wait_for
+from harness.wire import Connection, Reader, Session, encode
+
+OPENING = b"CVYO" + encode(1)
+LOGIN, ASK_STATUS, TAKE_BACKUP = b"\0", b"\1", b"\2" + encode(5000)
+NOT_UNDERSTOOD, LOGIN_FAILED = b"\0\0", b"\0\1"
+DENIED = 5
+JAAS = """Server { org.apache.zookeeper.server.auth.DigestLoginModule required
+    user_ann="hers" user_root="marker"; };"""
+
+
+def answer_to(address, request):
+    with Connection(address) as connection:
+        connection.socket.sendall(request)
+        return connection.input.read()
+
+
+def test_orders_from_afar_need_a_super_user(cli, site, relays, tmp_path):
+    jaas = f"java.security.auth.login.config={site.file('jaas.conf', JAAS)}"
+    server, *_ = site.ensemble(
+        SUPER_DIGEST, "superUser=root", jaas, "skipACL=yes", "reconfigEnabled=true"
+    )
+    # The relay repeats the server's status, socket and all, but it is not that server.
+    cli.environment["COVEY_SERVERS"] = relays.open("command", "server", server.address)
+    file = tmp_path / "file"
+    for login in (
+        {},
+        {"COVEY_DIGEST": "ann:hers"},
+        {"COVEY_DIGEST": "super:wrong"},
+        {"COVEY_SASL": "ann:hers"},
+        {"COVEY_SASL": "root:wrong"},
+    ):
+        for order in (
+            ("backup", file),
+            ("members", "add", "9=127.0.0.1:1:2:observer;3"),
+            ("members", "remove", 2),
+            ("members", "lead", 2),
+        ):
+            assert "super user" in cli.error(*order, env=login, status=DENIED)
+    assert not file.exists()
+    assert len(cli.json("members")) == 3
+
+    cli("backup", file, env={"COVEY_DIGEST": "super:test"})
+    cli("backup", file, env={"COVEY_SASL": "root:marker"})
+    assert log_of(server).count("Order from a super user at 127.0.0.1: send a backup") == 2
+    assert "marker" not in log_of(server)
+
+
+@pytest.mark.parametrize(("service", "answer"), [("zookeeper", b"rspauth="), ("ldap", b"failed")])
+def test_a_proof_counts_only_for_the_service_that_it_names(site, service, answer):
+    server = site.standalone(f"java.security.auth.login.config={site.file('jaas.conf', JAAS)}")
+    client = SASLClient("zk-sasl-md5", service, "DIGEST-MD5", username="ann", password="hers")
+    with Connection(server.address) as connection:
+        connection.socket.sendall(OPENING + encode(LOGIN + encode("sasl", "")))
+        challenge = Reader(connection.read_frame()[1:]).buffer()
+        connection.send_frames([LOGIN + encode("sasl", client.process(challenge))])
+        assert answer in connection.read_frame()
+
+
+def test_orders_and_status_work_over_tls(cli, site, relays, tmp_path):
+    authority, secure = Authority(tmp_path / "authority"), [site.port() for _ in range(3)]
+    for number, port in enumerate(secure, 1):
+        site.launch(
+            number,
+            *site.lines(1, 2, 3),
+            f"secureClientPort={port}",
+            f"ssl.keyStore.location={authority.issue(f'server-{number}')}",
+            f"ssl.trustStore.location={authority.certificate}",
+            "X509AuthenticationProvider.superUser=CN=boss",
+        )
+    with Session(site.server(site.leader()).address) as session:
+        session.create("/big", bytes(1_000_000))
+    direct = f"127.0.0.1:{secure[site.leader() - 1]}"
+    afar, file = relays.open("command", "server", direct), tmp_path / "file"
+    cli.environment["COVEY_TLS_CA_FILE"] = str(authority.certificate)
+    ann, boss = ({"COVEY_TLS_CERTIFICATE_FILE": str(authority.issue(n))} for n in ("ann", "boss"))
+
+    cli("backup", "-s", afar, file, env=ann, status=DENIED)
+    cli("backup", "-s", afar, file, env=boss)
+    cli("backup", "-s", direct, file, env=ann)  # As the owner.
+    wait_for(lambda: cli("status", "-s", direct, env=ann, status=None).returncode == 0)
+
+
+def test_the_owner_is_let_in_when_clients_are_not(site):
+    server = site.standalone("maxCnxns=2")
+    name = socket_of(server)
+    with ExitStack() as crowd:
+        for _ in range(2):
+            crowd.enter_context(wait_for(lambda: session_if_room(server)))
+        assert b"CVYB" in order_as(os.geteuid(), name)
+
+
+def session_if_room(server):
+    try:
+        return Session(server.address)
+    except ConnectionError:
+        return None
+
+
+def socket_of(server):
+    return re.search(rb"covey-\w{16}", answer_to(server.address, OPENING + encode(ASK_STATUS)))[0]
+
+
+def order_as(user, name):
+    """What comes of asking for a backup on the Unix socket."""
+    os.seteuid(user)
+    with socket.socket(socket.AF_UNIX) as caller:
+        caller.connect(b"\0" + name)
+        try:
+            caller.sendall(OPENING + encode(TAKE_BACKUP))
+            return caller.makefile("rb").read()
+        except ConnectionError:
+            return b""
+
+
+def test_another_user_of_the_host_gets_nothing_from_the_socket(site):
+    name = socket_of(site.standalone())
+    with ProcessPoolExecutor(1, get_context("fork")) as child:
+        try:
+            assert child.submit(order_as, 4242, name).result() == b""
+        except OSError:
+            pytest.skip("only root can act as another user")
+
+
+def test_status_is_open_and_names_no_path(site):
+    server = site.standalone()
+    with Session(server.address) as session:
+        session.create("/private", b"", flags=1)
+        status = answer_to(server.address, OPENING + encode(ASK_STATUS))
+    assert status[4] == 2
+    assert b"/" not in b"".join(re.findall(rb"[ -~]{6,}", status))
+
+
+def test_bad_orders_are_declined(site):
+    server = site.standalone()
+    login = LOGIN + encode("digest", "ann:hers")
+    for request, reason in [
+        (b"CVYO" + encode(2), NOT_UNDERSTOOD),
+        (OPENING + encode(b"\x7f"), NOT_UNDERSTOOD),
+        (OPENING + encode(b""), NOT_UNDERSTOOD),
+        (OPENING + encode(TAKE_BACKUP[:-1]), NOT_UNDERSTOOD),
+        (OPENING + encode(1_000_000), NOT_UNDERSTOOD),
+        (OPENING + encode(LOGIN + encode("unknown", "")), LOGIN_FAILED),
+        (OPENING + encode(LOGIN + encode("sasl", "")), LOGIN_FAILED),
+    ]:
+        assert answer_to(server.address, request)[4:6] == reason, request
+    assert (
+        answer_to(server.address, OPENING + encode(login) * 100).count(encode(b"\1\0\0\0\0")) == 8
+    )
+    assert server.mode() == "standalone"
