@@ -270,8 +270,8 @@ void covey_options_release(covey_options* options);
  *   call_timeout_ms     15000      How long a read or write may take, reconnections included
  *   close_timeout_ms    2000       How long closing waits for the servers
  *   shuffle_servers     true       With false, the servers are tried in the order given
- *   allow_read_only     false      While no server gives a session, read from one that has no
- * quorum max_request_bytes   1048575    ZooKeeper's jute.maxbuffer; a Covey server states its own
+ *   allow_read_only     false      Without a quorum, go on reading from one server
+ *   max_request_bytes   1048575    ZooKeeper's jute.maxbuffer; a Covey server states its own
  *   max_reply_bytes     268435456
  *   max_queued_bytes    268435456  Of all unanswered requests
  *   tls                 false      True if a file below is given. The server's certificate must

@@ -47,7 +47,8 @@ void Audit::restart() {
   trails_.clear();
   news_.clear();
   dissenters_.clear();
-  outvoted_ = in_doubt_ = false;
+  outvoted_ = false;
+  doubted_.reset();
 }
 
 // A replica that is being rebuilt goes back, and its new word replaces the old.
@@ -82,7 +83,11 @@ void Audit::compare(ServerId peer, Zxid zxid) {
     return member_.rolls().reached_by_quorum(
         [&](ServerId voter) { return digest_of(voter, zxid) == digest; });
   };
-  in_doubt_ = (in_doubt_ || ours != theirs) && !has_quorum(*ours);
+  if (!has_quorum(*ours)) {
+    doubted_ = ours != theirs && !doubted_ ? zxid : doubted_;
+  } else if (doubted_ <= zxid) {
+    doubted_.reset();
+  }
   if (ours == theirs) {
     dissenters_.erase(peer);
     return;

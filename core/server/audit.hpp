@@ -41,7 +41,7 @@ class Audit {
   // A quorum has agreed on a digest that is not this replica's.
   [[nodiscard]] bool is_outvoted() const { return outvoted_; }
   // A peer holds other data, and no quorum has yet said which of the two is right.
-  [[nodiscard]] bool is_in_doubt() const { return in_doubt_; }
+  [[nodiscard]] bool is_in_doubt() const { return doubted_.has_value(); }
 
  private:
   void take_checkpoint();
@@ -55,7 +55,7 @@ class Audit {
   std::vector<Checkpoint> news_;
   std::set<ServerId> dissenters_;  // So that each disagreement is reported once.
   bool outvoted_ = false;
-  bool in_doubt_ = false;
+  std::optional<Zxid> doubted_;
 };
 
 }  // namespace covey::server

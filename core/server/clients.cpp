@@ -230,6 +230,10 @@ void Clients::end_turn(bool has_data) {
     desk_.context.wake_by(desk_.context.now);
   }
   lobby_.end_turn();
+  if (desk_.service == Service::read_only && !has_data) {
+    close_sessions();
+    desk_.service = Service::refused;
+  }
   if (desk_.service != Service::suspended) {
     return;
   }

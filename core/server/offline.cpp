@@ -62,8 +62,10 @@ Epoch epoch_beyond(Epoch known, WallTime now) {
 
 void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor) {
   forget_members(state, successor(state.applied()));
+  const storage::Owner nobody{kNoServer, /*standalone=*/false};
+  storage::save_epochs(disk, {nobody, {.rebuilding = true, .forced = true}});  // Unfinished.
   write_snapshot(disk, state);
-  storage::save_epochs(disk, {{kNoServer, /*standalone=*/false},
+  storage::save_epochs(disk, {nobody,
                               {.accepted = std::max(floor, epoch_of(state.applied())),
                                .seed = tree::fingerprint(state) | 1U}});
 }

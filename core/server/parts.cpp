@@ -78,6 +78,8 @@ Effects& Replica::Parts::end_turn() {
 
   if (node_.is_withdrawn()) {
     rebuild_when_idle();
+  } else if (audit_.is_in_doubt()) {
+    snapshotter_.abandon_own();
   } else {
     snapshotter_.end_turn();
   }
@@ -120,13 +122,25 @@ void Replica::Parts::read_log(zab::ReadId id, const storage::LogCursor& from, Zx
   const std::size_t bytes = 4 * std::max(context_.options.batch_bytes, kKiB);
   read([&disk = context_.environment.log_disk, from, through,
         bytes] { return storage::read_log(disk, from, through, bytes); },
-       [this, id](const storage::LogExtract& extract) { node_.log_read(id, extract); });
+       [this, id, from](const storage::LogExtract& extract) {
+         if (extract.entries.empty() && from.after >= node_.member().history().base()) {
+           repair("a segment of the log is missing");
+         }
+         node_.log_read(id, extract);
+       });
 }
 
 void Replica::Parts::read_snapshot(zab::ReadId id, const storage::SnapshotCursor& from) {
   read(
       [&disk = context_.environment.data_disk, from] { return storage::read_snapshot(disk, from); },
-      [this, id](const auto& part) { node_.snapshot_read(id, part); });
+      [this, id, from](const std::optional<storage::SnapshotPart>& part) {
+         if (from.zxid == Zxid{} && (!part || part->next.zxid < node_.member().history().base())) {
+           repair("the newest snapshot is missing");
+           node_.snapshot_read(id, std::nullopt);
+         } else {
+           node_.snapshot_read(id, part);
+         }
+       });
 }
 
 void Replica::Parts::deliver(const zab::Entry& entry) {
@@ -173,14 +187,20 @@ void Replica::Parts::read(Read from_disk, Use use) {
   };
   const auto done = [this, result, use] {
     --reads_;
-    if (!result->damage.empty() && snapshotter_.repair()) {
-      ++context_.metrics.damaged_files;
-      context_.logger().error("{}. A new snapshot will take its place", result->damage);
+    if (!result->damage.empty()) {
+      repair(result->damage);
     }
     use(result->value);
   };
   ++reads_;
   context_.effects.disk_jobs.push_back({DiskLane::bulk, work, done});
+}
+
+void Replica::Parts::repair(std::string_view damage) {
+  if (snapshotter_.repair()) {
+    ++context_.metrics.damaged_files;
+    context_.logger().error("{}. A new snapshot will take its place", damage);
+  }
 }
 
 void Replica::Parts::forward(BytesView requests) {
@@ -201,6 +221,7 @@ void Replica::Parts::follow_stint() {
     clients_.suspend_service();
   }
   stint_ = node_.stint();
+  snapshotter_.set_current(stint_.has_value());
   if (stint_) {
     if (stint_->leader == context_.options.id) {
       leadership_ = std::make_unique<Leadership>(context_, node_, stint_->epoch);

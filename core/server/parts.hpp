@@ -39,6 +39,7 @@ class Replica::Parts final : private zab::Host {
 
   template <typename Read, typename Use>
   void read(Read from_disk, Use use);
+  void repair(std::string_view damage);
   void forward(BytesView requests);
   void follow_stint();
   void withdraw_if_outvoted();

@@ -30,7 +30,8 @@ std::size_t first_frame_bytes(BytesView input) {
 
 bool Pipeline::waits_for_room() const {
   return !unadmitted().empty() &&
-         (desk_.write_bytes >= kMaxServerWriteBytes || desk_.requests.is_spent());
+         (desk_.write_bytes >= kMaxServerWriteBytes || desk_.requests.is_spent() ||
+          (awaited_bytes() > 0 && !has_room_for_frame_));
 }
 
 bool Pipeline::wants_input() const {
@@ -48,6 +49,11 @@ std::size_t Pipeline::awaited_bytes() const {
 void Pipeline::count_buffers() {
   const std::size_t awaited = awaited_bytes();
   has_room_for_frame_ = awaited > 0 && (has_room_for_frame_ || !desk_.requests.is_spent());
+  if (awaited + Budget::kFreeBytes <= awaited_at_last_move_) {
+    desk_.requests.release(socket_.id);  // A slow sender is moving; one that trickles is not.
+    awaited_at_last_move_ = awaited;
+  }
+  awaited_at_last_move_ = std::max(awaited_at_last_move_, awaited);
   const std::size_t held =
       has_room_for_frame_ ? input_.size() + awaited
                           : admitted_bytes_ + (awaited > 0 ? 0 : first_frame_bytes(unadmitted()));

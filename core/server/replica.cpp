@@ -67,7 +67,8 @@ BytesView Replica::output(ConnectionId connection) const {
 }
 
 bool Replica::sent(ConnectionId connection, std::size_t bytes) {
-  return parts_->sockets_.sent(connection, bytes) || parts_->clients_.sent(connection);
+  const bool made_room = parts_->sockets_.sent(connection, bytes);
+  return parts_->clients_.sent(connection) || made_room;
 }
 
 bool Replica::answer(ConnectionId connection, BytesView text) {

@@ -27,7 +27,9 @@ void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
 
 void Snapshotter::begin() {
   zxid_ = context_.state->applied();
-  serving_ = std::exchange(requested_, {});
+  if (is_current_) {
+    serving_ = std::exchange(requested_, {});
+  }
   repairing_ = std::exchange(repair_wanted_, false);
   stored_ = {};
   image_ =
@@ -43,11 +45,12 @@ void Snapshotter::begin() {
 }
 
 void Snapshotter::end_turn() {
-  if (context_.state->applied() == Zxid{}) {
+  const bool is_requested = is_current_ && !requested_.empty();
+  if (is_requested && context_.state->applied() == Zxid{}) {
     for (const std::uint64_t token : std::exchange(requested_, {})) {
       context_.effects.snapshots.push_back({token, Zxid{}});
     }
-  } else if (is_idle() && (repair_wanted_ || !requested_.empty())) {
+  } else if (is_idle() && (repair_wanted_ || is_requested) && context_.state->applied() != Zxid{}) {
     begin();
   }
   if (!image_ || jobs_ >= kMaxJobs) {

@@ -23,6 +23,8 @@ class Snapshotter {
   void applied(std::size_t entry_bytes, bool may_begin);
   // Effects::snapshots returns the token.
   void request(std::uint64_t token) { requested_.push_back(token); }
+  // Requests wait while the state is not in step with a leader's.
+  void set_current(bool is_current) { is_current_ = is_current; }
   // A file that a follower needs is damaged, so a new snapshot must stand in for all the old ones.
   // False if one is on its way already.
   bool repair() { return !repairing_ && !std::exchange(repair_wanted_, true); }
@@ -50,6 +52,7 @@ class Snapshotter {
   // Requests for the next snapshot, and for the one under way.
   std::vector<std::uint64_t> requested_;
   std::vector<std::uint64_t> serving_;
+  bool is_current_ = false;
   bool repair_wanted_ = false;
   bool repairing_ = false;
   std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.

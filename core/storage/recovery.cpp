@@ -13,6 +13,11 @@ std::string describe(const Owner& owner) {
   return owner.standalone ? "a standalone server" : text("server {} of an ensemble", raw(owner.id));
 }
 
+// A command was stopped while it was writing a new history here.
+bool is_unfinished(const Epochs& epochs) {
+  return epochs.forced && epochs.rebuilding;
+}
+
 void tidy(Disk& disk) {
   const std::vector<std::string> names = disk.list();
   if (std::ranges::find(names, "version-2") != names.end()) {
@@ -83,7 +88,7 @@ class Reading {
     const std::vector<Span> spans = spans_after(segments, snapshot);
     const bool is_seed = epochs.seed != 0 && !epochs.rebuilding;
     const bool is_new =
-        segments.empty() && epochs.current == Epoch{} && (snapshot != Zxid{}) == is_seed;
+        segments.empty() && (is_unfinished(epochs) || (epochs.current == Epoch{} && (snapshot != Zxid{}) == is_seed));
     if (is_seed && snapshot == Zxid{}) {
       throw Damage(text("{} has no whole snapshot", data_disk_.location()));
     }
@@ -130,9 +135,13 @@ void sync_newest_segment(Disk& disk) {
 
 // Makes sure that the directory is this member's to start from, and takes a seed that is nobody's.
 void claim(Disk& data_disk, Disk& log_disk, const Owner& owner, const EpochsFile& saved) {
-  if (saved.epochs.forced && saved.epochs.rebuilding) {
+  if (is_unfinished(saved.epochs)) {
     throw StorageError(
-        text("`covey recover` was interrupted in {}; run it again", data_disk.location()));
+        saved.owner.id == kNoServer
+            ? text("a restore or import into {} was interrupted; empty it, apart from myid, and "
+                   "run that again",
+                   data_disk.location())
+            : text("`covey recover` was interrupted in {}; run it again", data_disk.location()));
   }
   if (saved.owner.id == kNoServer) {
     if (!list_segments(log_disk).empty()) {

@@ -52,6 +52,12 @@ void SnapshotWriter::add(BytesView part) {
 }
 
 void SnapshotWriter::finish() {
+  // The same state may be there in another order, with a reader halfway through it.
+  if (disk_.open(snapshot_name(zxid_)) && !verify_snapshot(disk_, zxid_)) {
+    disk_.remove(draft_name_);
+    disk_.sync();
+    return;
+  }
   add({});
   publish(disk_, *file_, draft_name_, snapshot_name(zxid_));
 }

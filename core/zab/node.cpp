@@ -11,6 +11,13 @@ namespace {
 // An election takes milliseconds, so by now something is missing.
 constexpr Milliseconds kExplainAfter{1000};
 
+// Only a forced recovery makes a snapshot at the very start of an epoch.
+bool undoes_recovery(const ToFollower& message, const History& history) {
+  const auto* sync = std::get_if<Sync>(&message.message);
+  return sync != nullptr && !sync->by_snapshot && sync->keep < history.base() &&
+         counter_of(history.base()) == 0;
+}
+
 std::string origin_of(const Profile& profile) {
   return profile.is_blank() ? text("the backup or import {:016x}", profile.epochs.seed)
                             : text("cluster {:016x}", raw(profile.epochs.cluster));
@@ -46,8 +53,16 @@ BytesView Node::receive(ServerId peer, const Message& message) {
     }
   } else if (auto* following = std::get_if<Following>(&role_)) {
     const auto& to_follower = std::get<ToFollower>(message);
-    if (peer == following->leader() && to_follower.epoch == following->epoch() &&
-        !following->receive(to_follower)) {
+    if (peer != following->leader() || to_follower.epoch != following->epoch()) {
+      return {};
+    }
+    if (undoes_recovery(to_follower, member_.history())) {
+      member_.logger().error(
+          "a majority has come back with the data from before `covey recover`. This server's files "
+          "are set aside; it will be rebuilt from the leader");
+      withdraw();
+      hang_up(peer);
+    } else if (!following->receive(to_follower)) {
       member_.logger().error("server {} sent a message out of turn", raw(peer));
       hang_up(peer);
     }

@@ -3,6 +3,7 @@
 import resource
 import select
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
@@ -92,6 +93,21 @@ def test_clients_that_never_read_the_replies_ahead_of_their_writes(leader):
         deaf = [stack.enter_context(Session(leader.address)) for _ in range(30)]
         push(deaf, write + reads + write)
         wait_for_turns(bystander)
+
+
+def test_clients_that_do_read_all_get_through_a_spent_budget(leader):
+    """Together they want several times the budget each way, so all have to wait for room."""
+    write = encode(encode(1, Op.SET_DATA, "/large", LARGE, -1))
+    read = encode(encode(1, Op.GET_DATA, "/large", False))
+
+    def work(session):
+        session.socket.sendall(write * 3 + read * 5)
+        return [len(session.receive()) > len(LARGE) for _ in range(8)]
+
+    with bystander_of(leader, MOST_MIB_FOR_ALL * 2), ExitStack() as stack:
+        sessions = [stack.enter_context(Session(leader.address)) for _ in range(30)]
+        with ThreadPoolExecutor(len(sessions)) as threads:
+            assert list(threads.map(work, sessions)) == [[False] * 3 + [True] * 5] * len(sessions)
 
 
 def test_clients_that_never_read_their_events(leader):

@@ -198,6 +198,31 @@ TEST(ForcedRecovery, ReplacesTheLongerHistoryOfAMemberThatTurnsUpLater) {
   EXPECT_EQ(count_children(world, "/missed"), -1);
 }
 
+TEST(ForcedRecovery, GivesWayToAMajorityThatHasGoneOnWithItsData) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  append(world, client, "/kept", 3);
+  world.await_agreement();
+  client.kill();
+  a.kill();
+  b.kill();
+  c.kill();
+  world.referee().ignore(c);
+  server::force_recovery(c.data_disk(), c.log_disk(), {c.id(), false},
+                         server::read_stored(c.data_disk(), c.log_disk(), {}), WallTime{},
+                         [] { return 1; });
+  for (int election = 0; election < 2; ++election) {  // To an epoch beyond the recovery's.
+    a.kill();
+    a.start();
+    b.start();
+    world.await("a leader", [&] { return trio.world.leader() != nullptr; });
+  }
+  append(world, world.connect({&a, &b}), "/kept", 1);
+  c.start();
+  world.await("its return", [&] { return trio.c.serving() && !trio.c.report().rebuilding; });
+  EXPECT_EQ(count_children(world, "/kept"), 4);
+}
+
 TEST(ForcedRecovery, CanBeRunAgainWhereverThePowerFails) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
