@@ -1,6 +1,7 @@
 #include "core/recipes/barrier.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -171,17 +172,26 @@ Task<std::optional<std::vector<std::string>>> Barrier::members_of(Zxid round) {
   co_return members;
 }
 
-// A delete can name a version but not a czxid. So that a slow one cannot take a later round's
-// `ready`, this one first gets a version that a fresh one does not have.
+// A delete can name a version but not a czxid, and a slow one must not take a later round's
+// `ready`. So each also raises the parent's version, which it read together with `ready`. Curator
+// and kazoo do not; against them, `ready` first gets a version that a fresh one does not have.
 Task<> Barrier::remove_ready(Zxid round) {
+  const std::array<op::Read, 2> reads{op::GetData{ready_}, op::GetData{path()}};
   const Answer marking = ask(op::SetData{ready_, BytesView{}, 0});
-  const Answer reading = ask(op::Exists{ready_});
+  const Answer reading = ask(op::MultiRead{reads});
   Reply reply = co_await marking;
   if (reply.ok() || reply.status == Status::bad_version) {
     reply = co_await reading;
   }
-  if (reply.ok() && reply.stat.czxid <= round) {
-    reply = co_await ask(op::Remove{ready_, reply.stat.version});
+  if (reply.ok()) {
+    const Reply ready = std::move(reply.results.front());
+    const Reply parent = std::move(reply.results.back());
+    reply = ready.ok() ? parent : ready;
+    if (reply.ok() && ready.stat.czxid <= round) {
+      const std::array<op::Write, 2> removal{op::SetData{path(), parent.data, parent.stat.version},
+                                             op::Remove{ready_, ready.stat.version}};
+      reply = co_await ask(op::Multi{removal});
+    }
   }
   if (reply.status != Status::no_node && reply.status != Status::bad_version) {
     fail_unless_interrupted(reply);

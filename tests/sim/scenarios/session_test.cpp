@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/tree/state.hpp"
 #include "core/wire/codec.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 
@@ -169,6 +170,44 @@ TEST(Sessions, AClientOfASurvivingServerKeepsItsConnectionThroughAnElection) {
     EXPECT_EQ(stock.socket(), connection);
     EXPECT_EQ(count_children(world, "/kept"), 20) << seed;
   }
+}
+
+TEST(Sessions, ASlowMemberOfABarrierDoesNotEndALaterRound) {
+  World world({.voters = 1, .network = {.split_odds = 1'000'000}});
+  ServerProcess& server = world.server(1);
+  struct Member {
+    ClientProcess& process;
+    recipes::RecipeId barrier{};
+    Pending<recipes::Started> entered;
+  };
+  const auto come = [&] {
+    Member member{world.connect()};
+    member.process.in_turn([&] {
+      member.barrier = member.process.recipes().enter_barrier("/b", 2, {.done = member.entered});
+    });
+    return member;
+  };
+  const Member slow = come();
+  const Member quick = come();
+  ASSERT_TRUE(world.await(slow.entered).ok() && world.await(quick.entered).ok());
+  quick.process.in_turn([&] { quick.process.recipes().close(quick.barrier); });
+  world.run_for(50ms);
+  slow.process.in_turn([&] { slow.process.recipes().leave_barrier(slow.barrier, 10s, {}); });
+  world.await("`ready` to be marked for removal", [&] {
+    return server.replica().state().tree().find("/b/ready")->attributes().version == 1;
+  });
+  world.network().block(slow.process, server);
+
+  const Member third = come();
+  const Member fourth = come();
+  ASSERT_TRUE(world.await(third.entered).ok() && world.await(fourth.entered).ok());
+  // As the mark of another slow member of the first round would.
+  ASSERT_TRUE(world.call(quick.process, op::SetData{"/b/ready", "", 0}).ok());
+  world.heal();
+  world.run_for(500ms);
+  const Member early = come();
+  world.run_for(500ms);
+  EXPECT_FALSE(early.entered.ready());
 }
 
 }  // namespace
