@@ -113,6 +113,7 @@ void Leadership::handle(const wire::ReconfigRequest& request) {
 }
 
 void Leadership::grant(SessionId session, Milliseconds timeout) {
+  timeout = std::max(timeout, Milliseconds{1});  // No lease ends in the turn that renews it.
   const Lease lease{timeout, context_.now + timeout};
   if (leases_.insert_or_assign(session, lease).second) {
     checks_.emplace(lease.deadline, session);

@@ -134,13 +134,13 @@ void Replica::Parts::read_snapshot(zab::ReadId id, const storage::SnapshotCursor
   read(
       [&disk = context_.environment.data_disk, from] { return storage::read_snapshot(disk, from); },
       [this, id, from](const std::optional<storage::SnapshotPart>& part) {
-         if (from.zxid == Zxid{} && (!part || part->next.zxid < node_.member().history().base())) {
-           repair("the newest snapshot is missing");
-           node_.snapshot_read(id, std::nullopt);
-         } else {
-           node_.snapshot_read(id, part);
-         }
-       });
+        if (from.zxid == Zxid{} && (!part || part->next.zxid < node_.member().history().base())) {
+          repair("the newest snapshot is missing");
+          node_.snapshot_read(id, std::nullopt);
+        } else {
+          node_.snapshot_read(id, part);
+        }
+      });
 }
 
 void Replica::Parts::deliver(const zab::Entry& entry) {

@@ -53,6 +53,28 @@ void learn_own_host(Options& options, BytesView as_a_peer_says) {
   }
 }
 
+// Zab logs a batch unread, and one that cannot be applied would then stop every later start too.
+bool has_malformed_batch(const Frame& frame) {
+  const auto* to_follower = std::get_if<zab::ToFollower>(std::get_if<zab::Message>(&frame));
+  const auto* proposal =
+      to_follower != nullptr ? std::get_if<zab::Proposal>(&to_follower->message) : nullptr;
+  if (proposal == nullptr) {
+    return false;
+  }
+  wire::Reader batch(proposal->entry);
+  batch.read<storage::EntryHeader>();
+  for (batch.read<WallTime>(); !batch.at_end();) {
+    wire::Reader transaction(batch.read<BytesView>());
+    for (transaction.read<tree::Cause>(); !transaction.at_end();) {
+      transaction.read<tree::Change>();
+    }
+    if (!transaction.ok()) {
+      return true;
+    }
+  }
+  return !batch.ok();
+}
+
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
 constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
 constexpr std::size_t kMaxLinks = 256;  // Bounds the connections that never say who they are.
@@ -224,7 +246,7 @@ bool PeerLinks::adopt(Link& accepted, ServerId from) {
 
 bool PeerLinks::handle_message(const Link& link, BytesView frame) {
   const auto decoded = wire::decode<Frame>(frame);
-  if (!decoded) {
+  if (!decoded || has_malformed_batch(*decoded)) {
     complain(text("server {} sent a malformed message", raw(link.peer)));
     return false;
   }

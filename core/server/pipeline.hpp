@@ -164,7 +164,7 @@ class Pipeline {
   std::vector<Heartbeat> heartbeats_;
   std::uint64_t renewed_in_round_ = 0;
   std::uint64_t turn_ = 0;
-  std::size_t effort_ = 0;           // In that turn.
+  std::size_t effort_ = 0;  // In that turn.
   std::size_t awaited_at_last_move_ = 0;
   bool has_room_for_frame_ = false;  // For the one that is arriving.
   bool overflowed_ = false;

@@ -88,7 +88,8 @@ class Reading {
     const std::vector<Span> spans = spans_after(segments, snapshot);
     const bool is_seed = epochs.seed != 0 && !epochs.rebuilding;
     const bool is_new =
-        segments.empty() && (is_unfinished(epochs) || (epochs.current == Epoch{} && (snapshot != Zxid{}) == is_seed));
+        segments.empty() &&
+        (is_unfinished(epochs) || (epochs.current == Epoch{} && (snapshot != Zxid{}) == is_seed));
     if (is_seed && snapshot == Zxid{}) {
       throw Damage(text("{} has no whole snapshot", data_disk_.location()));
     }

@@ -4,6 +4,7 @@
 
 #include "core/base/overloaded.hpp"
 #include "core/wire/codec.hpp"
+#include "core/wire/ensemble.hpp"
 
 namespace covey::tree {
 namespace {
@@ -40,6 +41,19 @@ void save_sessions(const State& state, Visitor save) {
       save(SavedOutcome{id, entry});
     }
   }
+}
+
+// What applying transactions takes for granted.
+bool is_sound(const State& state) {
+  const Node* members = state.tree().find(wire::kEnsemblePath);
+  bool sound = members != nullptr && members->attributes().kind == NodeKind::persistent;
+  state.tree().for_each_node([&](const Node& node) {
+    const Attributes& its = node.attributes();
+    sound = sound && its.kind <= NodeKind::ttl &&
+            (its.kind != NodeKind::ephemeral ||
+             (node.child_count() == 0 && state.sessions().contains(its.owner())));
+  });
+  return sound;
 }
 
 }  // namespace
@@ -112,7 +126,7 @@ void ImageLoader::add_node(BytesView path, DataView data, Acl acl, const Attribu
 }
 
 std::unique_ptr<State> ImageLoader::finish() && {
-  return ok_ && state_->tree_.is_whole() ? std::move(state_) : nullptr;
+  return ok_ && state_->tree_.is_whole() && is_sound(*state_) ? std::move(state_) : nullptr;
 }
 
 std::uint64_t fingerprint(const State& state) {

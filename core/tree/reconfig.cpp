@@ -29,7 +29,10 @@ wire::Ensemble ensemble_in(const Tree& tree) {
 wire::Ensemble ensemble_set_by(BytesView batch) {
   BytesView last;
   for_each_transaction(batch, Zxid{}, [&last](const Transaction& each) { last = each.changes; });
-  return wire::parse_ensemble(std::get<SetEnsemble>(wire::Reader(last).read<Change>()).lines);
+  const auto change = wire::Reader(last).read<Change>();
+  check(std::holds_alternative<SetEnsemble>(change),
+        "an entry with new voters ends by setting them");
+  return wire::parse_ensemble(std::get<SetEnsemble>(change).lines);
 }
 
 std::variant<wire::Ensemble, Error> reconfigured(wire::Ensemble ensemble,

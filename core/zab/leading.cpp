@@ -218,6 +218,7 @@ void Leading::establish() {
 void Leading::commit() {
   do {
     member_.deliver_through(committed_);
+    check(member_.history().delivered() >= committed_, "followers acknowledge whole entries");
     committed_ = std::max(committed_, reached_by_quorum(member_.durable(), [](const Learner& one) {
                             return one.ack.synced ? one.ack.durable : Zxid{};
                           }));

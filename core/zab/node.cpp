@@ -75,14 +75,14 @@ void Node::hear(ServerId peer, const Status& status) {
     member_.logger().error("ignoring server {}: its data is from {}, and ours from {}", raw(peer),
                            origin_of(status.profile), origin_of(member_.profile()));
     peers_.erase(peer);
-    return;
+  } else {
+    peers_[peer] = status;
   }
-  peers_[peer] = status;
   const auto* following = std::get_if<Following>(&role_);
   if (following != nullptr && following->leader() == peer) {
     const bool leads =
         status.activity == Activity::campaigning || status.activity == Activity::leading;
-    if (!leads || status.profile.epochs.accepted != following->epoch()) {
+    if (!leads || !peers_.contains(peer) || status.profile.epochs.accepted != following->epoch()) {
       give_up_role("the leader has resigned");
     }
   }

@@ -102,7 +102,7 @@ def test_clients_that_do_read_all_get_through_a_spent_budget(leader):
 
     def work(session):
         session.socket.sendall(write * 3 + read * 5)
-        return [len(session.receive()) > len(LARGE) for _ in range(8)]
+        return [len(session.read_frame()) > len(LARGE) for _ in range(8)]
 
     with bystander_of(leader, MOST_MIB_FOR_ALL * 2), ExitStack() as stack:
         sessions = [stack.enter_context(Session(leader.address)) for _ in range(30)]

@@ -95,5 +95,26 @@ TEST(Image, WithoutAParentIsRefused) {
   EXPECT_EQ(std::move(loader).finish(), nullptr);
 }
 
+TEST(Image, ThatNoServerCouldHaveWrittenIsRefused) {
+  using Nodes = std::initializer_list<std::pair<BytesView, NodeKind>>;
+  const auto is_taken = [](Nodes nodes, std::uint64_t owner = 1) {
+    ImageLoader loader(Zxid{1});
+    loader.add_session(SessionId{1}, {});
+    loader.add_node("/", "", {}, {.kind = NodeKind::persistent});
+    for (const auto& [path, kind] : nodes) {
+      loader.add_node(path, "", {}, {.lifetime = owner, .kind = kind});
+    }
+    return std::move(loader).finish() != nullptr;
+  };
+  const std::pair top{"/zookeeper", NodeKind::persistent};
+  const std::pair members{"/zookeeper/config", NodeKind::persistent};
+  EXPECT_TRUE(is_taken({top, members, {"/a", NodeKind::ephemeral}}));
+  EXPECT_FALSE(is_taken({top, members, {"/a", NodeKind::ephemeral}}, /*owner=*/2));
+  EXPECT_FALSE(is_taken({top}));
+  EXPECT_FALSE(is_taken({top, {members.first, NodeKind::container}}));
+  EXPECT_FALSE(is_taken({{top.first, NodeKind::ephemeral}, members}));
+  EXPECT_FALSE(is_taken({top, members, {"/a", NodeKind{9}}}));
+}
+
 }  // namespace
 }  // namespace covey::tree

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/base/check.hpp"
 #include "core/zab/election.hpp"
 
 namespace covey::zab {
@@ -122,6 +123,25 @@ TEST_F(OneNode, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
   EXPECT_EQ(delivered, Zxid{});
   sync_disk();
   EXPECT_EQ(delivered, zxid(2, 3));
+}
+
+TEST_F(OneNode, AnAcknowledgementOfHalfAnEntryStopsTheLeaderInsteadOfHangingIt) {
+  lead();
+  node.propose("", 3, {});
+  sync_disk();
+  EXPECT_THROW(hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}}),
+               BrokenInvariant);
+}
+
+TEST_F(OneNode, ALeaderThatTurnsOutToBeForeignIsNoLongerFollowed) {
+  Status leader{profile(2, 2), Activity::leading};
+  hear(kSecond, leader);
+  sync_disk();
+  hear(kSecond, ToFollower{Epoch{2}, Sync{}});
+  leader.profile.epochs.cluster = successor(kCluster);
+  hear(kSecond, leader);
+  sync_disk();
+  EXPECT_FALSE(node.stint());
 }
 
 TEST_F(OneNode, ACandidateGivesWayToALaterHistory) {

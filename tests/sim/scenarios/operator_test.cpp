@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/server/offline.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/image.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
