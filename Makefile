@@ -4,6 +4,7 @@ PYTHON ?= python3
 INSTALL_DEPS ?= packaging/install-deps
 SEEDS ?= 10000
 PROGRAMS ?= 500
+SECONDS ?= 600
 MINUTES ?= 20
 
 VENV := build/venv
@@ -18,7 +19,7 @@ C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.[ch]pp')
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: demo test test-native test-python test-install compat differential sim bench lint \
+.PHONY: demo test test-native test-python test-install compat differential sim fuzz bench lint \
         format dist build configure wheel tools build-tools zookeeper clean compat-curator \
         test-java test-languages test-sanitizers abi-baseline bench-clients jar java-native clients
 
@@ -41,12 +42,19 @@ test-java: tools
 test-languages: clients
 	PATH="$(CURDIR)/build/release/bin:$$PATH" $(PYTEST) tests/languages
 
+# The ABI's baseline describes the library as it ships, which a sanitized one is not.
 test-sanitizers: tools
-	for preset in asan tsan; do \
+	status=0; for preset in asan tsan; do \
 	  cmake --preset $$preset --log-level WARNING && \
-	  cmake --build build/$$preset --target capi_tests && \
-	  ctest --test-dir build/$$preset --output-on-failure --tests-regex ^capi_ || exit; \
-	done
+	  cmake --build build/$$preset && \
+	  ctest --test-dir build/$$preset --output-on-failure --exclude-regex '^abi$$' || status=1; \
+	done; exit $$status
+
+fuzz: tools
+	@$(INSTALL_DEPS) --fuzz
+	cmake --preset fuzz --log-level WARNING
+	cmake --build build/fuzz --target covey_fuzz
+	tests/fuzz/run build/fuzz/tests/fuzz/covey_fuzz $(SECONDS) $(TARGETS)
 
 abi-baseline: configure
 	cmake --build build/release --target libcovey.so

@@ -18,7 +18,12 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+if(COVEY_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 if(COVEY_SANITIZE)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)  # Sanitizers miss an overrun inside a larger buffer.
   add_compile_options(-fsanitize=${COVEY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${COVEY_SANITIZE})
 else()

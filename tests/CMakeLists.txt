@@ -1,3 +1,4 @@
 add_subdirectory(capi)
 add_subdirectory(core)
 add_subdirectory(sim)
+add_subdirectory(fuzz)

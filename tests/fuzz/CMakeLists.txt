@@ -1,0 +1,23 @@
+covey_library(fuzz_targets
+  SOURCES mutation.cpp server.cpp target.cpp tour.cpp
+          config.cpp import.cpp log.cpp peers.cpp replies.cpp requests.cpp snapshot.cpp
+  USES covey_archive covey_client covey_config covey_fake_disk covey_migration
+       covey_test_support)
+# Only the product's branches guide the fuzzer, and count towards its coverage.
+if(COVEY_FUZZ)
+  foreach(library covey_fake_disk covey_fuzz_targets covey_test_support)
+    target_compile_options(${library} PRIVATE -fno-sanitize=fuzzer-no-link)
+  endforeach()
+endif()
+
+covey_test(fuzz SOURCES seeded_test.cpp USES covey_fuzz_targets)
+
+# Compiled in every build, so that it is linted.
+add_library(covey_fuzz_main OBJECT main.cpp)
+target_link_libraries(covey_fuzz_main PUBLIC covey_fuzz_targets)
+
+if(COVEY_FUZZ)
+  add_executable(covey_fuzz)
+  target_link_libraries(covey_fuzz PRIVATE covey_fuzz_main)
+  target_link_options(covey_fuzz PRIVATE -fsanitize=fuzzer)
+endif()

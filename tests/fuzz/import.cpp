@@ -1,0 +1,138 @@
+// ZooKeeper's snapshots and logs, into an import whose result must then be served.
+
+#include "core/archive/import.hpp"
+
+#include <snappy-c.h>
+#include <zlib.h>
+
+#include <map>
+
+#include "core/archive/export.hpp"
+#include "core/archive/zookeeper/input.hpp"
+#include "core/server/offline.hpp"
+#include "tests/fuzz/target.hpp"
+#include "tests/fuzz/tour.hpp"
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::fuzz {
+namespace {
+
+namespace zookeeper = archive::zookeeper;
+using zookeeper::Type;
+
+// Each piece but a name adds to the file that was last named.
+enum Tag : std::uint8_t { name, then_sealed, record, bytes_as_they_are };
+constexpr std::uint8_t kLeniently = 4;  // On the first piece.
+constexpr Zxid kStart = make_zxid(Epoch{1}, 100);
+
+Bytes exported_snapshot() {
+  const auto state = state_after_tour();
+  server::end_sessions(*state);
+  sim::FakeDisk disk;
+  const Zxid zxid = archive::write_zookeeper(*state, {}, disk);
+  return disk.open(text("snapshot.{:x}", raw(zxid)))->read(0, kMiB);
+}
+
+Bytes log_of_every_type() {
+  Bytes pieces = piece(name, text("log.{:x}", raw(successor(kStart)))) +
+                 piece(bytes_as_they_are, wire::encode(zookeeper::kLogHeader));
+  Zxid zxid = kStart;
+  const auto add = [&](Type type, const auto&... body) {
+    zxid = successor(zxid);
+    pieces +=
+        piece(record,
+              wire::encode(zookeeper::TransactionHeader{SessionId{7}, 1, zxid, {}, type}, body...));
+  };
+  const auto path = [](BytesView bytes) { return bytes; };
+  const std::vector acl{wire::AclEntry{31, "digest", "a:b"}};
+  const Bytes removal = wire::encode(path("/t"));
+  add(Type::create_session, 1000);
+  add(Type::create, path("/e"), DataView{}, acl, /*ephemeral=*/true, 5);
+  add(Type::create_container, path("/k"), DataView{}, acl, 6);
+  add(Type::create_ttl, path("/t"), DataView{}, acl, 7, std::int64_t{5});
+  add(Type::set_data, path("/a"), DataView{"x"}, 2, zookeeper::Digest{});
+  add(Type::set_acl, path("/a"), acl, 2);
+  add(Type::multi, std::vector<zookeeper::Step>{{Type::remove, removal}});
+  add(Type::error, -101);
+  add(Type::close_session, std::vector{path("/e")});
+  return pieces + piece(bytes_as_they_are, Bytes(16, '\0'));
+}
+
+Bytes with_snappy(BytesView plain) {
+  std::size_t size = snappy_max_compressed_length(plain.size());
+  Bytes block(size, '\0');
+  snappy_compress(plain.data(), plain.size(), block.data(), &size);
+  return Bytes("\x82SNAPPY\0", 8) + wire::encode(1, 1, block.substr(0, size));
+}
+
+Bytes with_gzip(Bytes plain) {
+  Bytes packed(2 * plain.size(), '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(plain.data()),
+                  .avail_in = static_cast<uInt>(plain.size()),
+                  .next_out = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_out = static_cast<uInt>(packed.size())};
+  deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + /*gzip=*/16, 1, Z_DEFAULT_STRATEGY);
+  deflate(&stream, Z_FINISH);
+  deflateEnd(&stream);
+  return packed.substr(0, stream.total_out);
+}
+
+std::vector<Bytes> seeds() {
+  const Bytes snapshot = exported_snapshot();
+  const std::string file = text("snapshot.{:x}", raw(kStart));
+  const Bytes unsealed =
+      snapshot.substr(0, snapshot.size() - wire::encode(zookeeper::Seal{}).size());
+  const Bytes plain =
+      piece(then_sealed, unsealed) + piece(then_sealed, wire::encode(kStart, zookeeper::Digest{}));
+  return {
+      piece(name | kLeniently, file) + plain + log_of_every_type() +
+          piece(name, zookeeper::kAcceptedEpochName) + piece(bytes_as_they_are, "2"),
+      piece(name | kLeniently, file + ".snappy") + piece(bytes_as_they_are, with_snappy(snapshot)),
+      piece(name | kLeniently, file + ".gz") + piece(bytes_as_they_are, with_gzip(snapshot)),
+  };
+}
+
+void write_files(storage::Disk& disk, Pieces pieces) {
+  std::map<BytesView, Bytes> files;
+  BytesView current = "unnamed";
+  for (const auto [tag, bytes] : pieces) {
+    if (tag % 4 == name) {
+      current = bytes.empty() ? current : bytes;
+      continue;
+    }
+    Bytes& file = files[current];
+    if (tag % 4 == record) {
+      file += wire::encode(std::uint64_t{zookeeper::checksum_of(bytes)}, bytes,
+                           zookeeper::kEndOfRecord);
+    } else {
+      file += bytes;
+    }
+    if (tag % 4 == then_sealed) {
+      file += wire::encode(zookeeper::Seal{zookeeper::checksum_of(file)});
+    }
+  }
+  for (const auto& [file_name, content] : files) {
+    disk.create(Bytes{file_name})->write(0, content);
+  }
+}
+
+bool run(Pieces pieces) {
+  sim::FakeDisk disk;
+  write_files(disk, pieces);
+  const bool lenient = (pieces.front().tag & kLeniently) != 0;
+  archive::Imported imported;
+  try {
+    imported =
+        archive::read_zookeeper(disk, disk, {.snapshot_only = lenient, .ignore_digest = lenient});
+  } catch (const storage::StorageError&) {
+    return false;
+  }
+  serve(*imported.state);
+  return true;
+}
+
+}  // namespace
+
+const Target kImport{"import", seeds, run};
+
+}  // namespace covey::fuzz

@@ -1,0 +1,104 @@
+// A data directory, into a server that starts from it: the log, the epochs, and the files' framing.
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/check.hpp"
+#include "core/base/hash.hpp"
+#include "core/storage/log_reader.hpp"
+#include "tests/fuzz/target.hpp"
+#include "tests/fuzz/tour.hpp"
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::fuzz {
+namespace {
+
+// Each piece but a name adds to the file that was last named.
+enum Tag : std::uint8_t { name, block, record, bytes_as_they_are };
+constexpr std::uint8_t kOfMember = 4;  // On the first piece. A member sets damaged files aside.
+constexpr std::size_t kSaltBytes = 8;
+
+server::Options options_for(std::uint8_t tag) {
+  return (tag & kOfMember) != 0 ? options_of(ServerId{1}, {"server.1=a:1:2"}) : options_of();
+}
+
+Bytes pieces_of_file(storage::Disk& disk, const std::string& file_name) {
+  const Bytes content = disk.open(file_name)->read(0, kMiB);
+  Bytes pieces;
+  for (BytesView rest = content; rest.find_first_not_of('\0') != BytesView::npos;) {
+    wire::Reader reader(rest);
+    const bool is_record = file_name.starts_with("log.") && !pieces.empty();
+    const auto size =
+        is_record ? reader.read<storage::RecordHeader>().entry_size : reader.read<std::uint32_t>();
+    rest = reader.rest().substr(is_record ? 0 : sizeof(std::uint64_t));
+    pieces += piece(is_record ? record : block, rest.substr(0, size));
+    rest.remove_prefix(size);
+  }
+  return pieces;
+}
+
+Bytes directory_after_tour(std::uint8_t tag, std::uint64_t file_bytes) {
+  server::Options options = options_for(tag);
+  options.snapshot_log_bytes = options.segment_bytes = file_bytes;
+  sim::FakeDisk disk;
+  record_tour(disk, options);
+  Bytes input;
+  for (const std::string& file_name : disk.list()) {
+    input += piece(name | tag, file_name) + pieces_of_file(disk, file_name);
+  }
+  return input;
+}
+
+std::vector<Bytes> seeds() {
+  return {directory_after_tour(0, kMiB), directory_after_tour(kOfMember, kMiB),
+          directory_after_tour(0, 512)};
+}
+
+void append_record(Bytes& file, BytesView salt, BytesView entry) {
+  const std::uint64_t offset = file.size();
+  const Bytes checked = wire::encode(offset, entry);  // All before it has been synced.
+  file.append(salt).append(wire::encode(hash_bytes(checked, offset))).append(checked);
+}
+
+void write_files(storage::Disk& disk, Pieces pieces) {
+  std::map<BytesView, Bytes> files;
+  BytesView current = "unnamed";
+  BytesView salt;
+  for (const auto [tag, bytes] : pieces) {
+    switch (tag % 4) {
+      case name: current = bytes.empty() ? current : bytes; break;
+      case block:
+        storage::append_block(files[current], files[current].size(), bytes);
+        salt = bytes.substr(bytes.size() - std::min(bytes.size(), kSaltBytes));  // Ends a head.
+        break;
+      case record: append_record(files[current], salt, bytes); break;
+      default: files[current] += bytes;
+    }
+  }
+  for (const auto& [file_name, content] : files) {
+    disk.create(Bytes{file_name})->write(0, content);
+  }
+}
+
+bool run(Pieces pieces) {
+  sim::FakeDisk disk;
+  write_files(disk, pieces);
+  try {
+    Server server(disk, options_for(pieces.front().tag));
+    const server::Report report = server.replica().report();
+    storage::read_log(disk, {}, report.applied, kMiB);
+    Tour().visit(server);
+    server.pass(kLongWait);
+    return report.ephemerals > 0;
+  } catch (const storage::StorageError&) {
+    return false;
+  } catch (const BrokenInvariant&) {
+    return false;  // A record with the right checksum is trusted, as the leader that made it was.
+  }
+}
+
+}  // namespace
+
+const Target kLog{"log", seeds, run};
+
+}  // namespace covey::fuzz

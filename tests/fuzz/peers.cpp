@@ -1,0 +1,110 @@
+// What one member says to another, into a leader, a follower, or an observer that needs a snapshot.
+
+#include <array>
+
+#include "core/base/check.hpp"
+#include "core/server/uplink.hpp"
+#include "core/zab/messages.hpp"
+#include "tests/fuzz/target.hpp"
+#include "tests/fuzz/tour.hpp"
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::fuzz {
+namespace {
+
+// The first piece's tag chooses the listener, by its lowest two bits.
+constexpr std::uint8_t kUnframed = 4;
+
+struct Member {
+  explicit Member(unsigned index) : server(disk, member_options(index)) {}
+
+  static server::Options member_options(unsigned index) {
+    auto options = options_of(ServerId{1 + index % 3},
+                              {"server.1=a:1:2", "server.2=b:1:2", "server.3=c:1:2:observer"});
+    options.history_bytes = 0;
+    options.snapshot_log_bytes = options.segment_bytes = 256;
+    options.snapshots_kept = 1;
+    return options;
+  }
+
+  sim::FakeDisk disk;
+  Server server;
+};
+
+// Two members' connection, with a record of what each has heard.
+class Link {
+ public:
+  Link(Server& caller, Server& called, ServerId called_id)
+      : servers_{&caller, &called}, ends_{caller.connect_to(called_id), called.accept_peer()} {}
+
+  void carry() {
+    for (int quiet = 0, to = 0; quiet < 2; to = 1 - to) {
+      const Bytes bytes = servers_.at(1 - to)->take_output(ends_.at(1 - to));
+      heard.at(to) += bytes;
+      servers_.at(to)->receive(ends_.at(to), bytes);
+      servers_.at(to)->settle();
+      quiet = bytes.empty() ? quiet + 1 : 0;
+    }
+  }
+
+  std::array<Bytes, 2> heard;
+
+ private:
+  std::array<Server*, 2> servers_;
+  std::array<ConnectionId, 2> ends_;
+};
+
+// No honest member forwards this, and its lease would end in the turn that grants it.
+Bytes session_without_timeout() {
+  const Bytes request = wire::encode(
+      server::Request{tree::SessionRequest{{.session = SessionId{1}}, /*is_new=*/true}});
+  const std::variant<zab::Message> frame{zab::ToLeader{Epoch{1}, zab::Forward{request}}};
+  return piece(0, wire::encode(frame));
+}
+
+std::vector<Bytes> seeds() {
+  Member follower(0);
+  Member leader(1);
+  Link voters(follower.server, leader.server, ServerId{2});
+  voters.carry();
+  Tour tour;
+  tour.visit(follower.server, [&voters] { voters.carry(); });
+  expect(tour.went_well(), "a follower gives the usual answers");
+
+  Member observer(2);
+  Link late(observer.server, leader.server, ServerId{2});
+  late.carry();
+  voters.carry();  // A quorum must confirm the leader before it fills an empty member.
+  late.carry();
+  expect(observer.server.replica().report().syncs.snap > 0, "the observer is sent a snapshot");
+  return {frames_as_pieces(0, voters.heard[0]),
+          frames_as_pieces(1, voters.heard[1]) + session_without_timeout(),
+          frames_as_pieces(2, late.heard[0])};
+}
+
+bool run(Pieces pieces) {
+  Member listener(pieces.front().tag % 4U);
+  Server& server = listener.server;
+  const ConnectionId link = server.accept_peer();
+  try {
+    for (const auto [tag, bytes] : pieces) {
+      server.receive(link, (tag & kUnframed) != 0 ? Bytes{bytes} : framed(bytes));
+      server.settle();
+    }
+    const bool in_step = server.is_open(link) && server.replica().report().sessions > 0;
+    server.hang_up(link);
+    server.settle();
+    return in_step;
+  } catch (const BrokenInvariant& broken) {
+    // Members are trusted to follow the protocol, so a well-formed lie may stop the server.
+    expect(BytesView{broken.what()}.find("holds whole") == BytesView::npos,
+           "a malformed batch is refused before it is logged");
+    return false;
+  }
+}
+
+}  // namespace
+
+const Target kPeers{"peers", seeds, run};
+
+}  // namespace covey::fuzz

@@ -1,0 +1,122 @@
+// What clients send, into a whole server that decides, logs and applies it.
+
+#include <array>
+
+#include "core/wire/codec.hpp"
+#include "core/wire/handshake.hpp"
+#include "core/wire/stream.hpp"
+#include "tests/fuzz/target.hpp"
+#include "tests/fuzz/tour.hpp"
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::fuzz {
+namespace {
+
+using wire::Opcode;
+
+// A tag's lowest two bits choose the connection. These two are given a session as they open.
+constexpr std::uint8_t kStock = 0;
+constexpr std::uint8_t kExtended = 1;
+constexpr std::uint8_t kBare = 2;
+// Otherwise the bytes are one frame's, and share a turn with the next piece.
+constexpr std::uint8_t kUnframed = 4;
+constexpr std::uint8_t kThenSettle = 8;
+constexpr std::uint8_t kThenHangUp = 16;
+constexpr std::uint8_t kThenWait = 32;
+
+server::Options sole_member() {
+  return options_of(ServerId{1}, {"server.1=a:1:2;3"});  // So that it can be reconfigured.
+}
+
+ConnectionId open(Server& server, unsigned kind) {
+  const ConnectionId id = server.accept_client();
+  if (kind < kBare) {
+    Bytes hello;
+    wire::write_frame(hello, wire::ConnectRequest{.read_only = false, .extension_version = kind});
+    server.receive(id, hello);
+    server.settle();
+  }
+  return id;
+}
+
+template <typename... Body>
+Bytes request(std::uint8_t tag, Opcode opcode, const Body&... body) {
+  return piece(tag, wire::encode(wire::RequestHeader{1, opcode}, body...));
+}
+
+// Those that the tour does not make.
+Bytes other_requests() {
+  const std::vector<BytesView> paths{"/", "/a"};
+  const wire::WatcherRequest watcher{"/", wire::WatcherType::any};
+  return request(kStock, Opcode::auth, wire::AuthRequest{0, "digest", kSuperLogin}) +
+         request(kStock, Opcode::set_watches2, wire::SetWatchesRequest{{}, paths, paths, paths},
+                 wire::PersistentWatches{paths, paths}) +
+         request(kStock, Opcode::check_watches, watcher) +
+         request(kStock, Opcode::remove_watches, watcher) +
+         request(kStock | kThenSettle, Opcode::reconfig,
+                 wire::ReconfigRequest{"server.2=[::1]:4:5:observer;b:6", "3", {}, wire::kNoZxid}) +
+         request(kExtended, Opcode::ping, wire::Heartbeat{1}) +
+         request(kStock, Opcode::close_session) + piece(kBare | kUnframed, "ruok");
+}
+
+Bytes tour_of(bool extensions, std::uint8_t connection) {
+  sim::FakeDisk disk;
+  Server server(disk, sole_member());
+  Tour tour(extensions);
+  tour.visit(server);
+  BytesView said = tour.said;
+  if (connection != kBare) {
+    wire::take_frame(said);
+    return frames_as_pieces(connection, said) + request(connection | kThenWait, Opcode::ping);
+  }
+  tour.lose_connection();  // It resumes its session on the next connection.
+  const Bytes first = frames_as_pieces(kBare | kThenSettle, std::exchange(tour.said, {}));
+  tour.visit(server);
+  return first + frames_as_pieces(kBare + 1, tour.said);
+}
+
+std::vector<Bytes> seeds() {
+  return {tour_of(false, kStock), tour_of(true, kExtended), tour_of(true, kBare), other_requests()};
+}
+
+std::pair<Zxid, std::uint64_t> outcome_of(const Server& server) {
+  return {server.replica().report().applied, server.replica().fingerprint()};
+}
+
+bool run(Pieces pieces) {
+  sim::FakeDisk disk;
+  auto server = std::make_unique<Server>(disk, sole_member());
+  std::array<ConnectionId, 4> connections{};
+  bool understood = true;
+  for (const auto [tag, bytes] : pieces) {
+    const unsigned kind = tag % connections.size();
+    ConnectionId& id = connections.at(kind);
+    if (!server->is_open(id)) {
+      understood = understood && id == ConnectionId{};
+      id = open(*server, kind);
+    }
+    server->receive(id, (tag & kUnframed) != 0 ? Bytes{bytes} : framed(bytes));
+    if ((tag & kThenHangUp) != 0) {
+      server->hang_up(id);
+    }
+    if ((tag & kThenSettle) != 0 || (tag & kThenWait) != 0) {
+      server->pass((tag & kThenWait) != 0 ? kLongWait : Duration{});
+    }
+  }
+  server->settle();
+  const ConnectionId newcomer = open(*server, kStock);
+  expect(server->replica().session_of(newcomer) != SessionId{}, "the server still serves");
+
+  const auto before = outcome_of(*server);
+  server.reset();
+  const auto after = outcome_of(Server(disk, sole_member()));
+  // A new leader may add a transaction of its own.
+  expect(after == before || after.first > before.first, "the log gives the same state again");
+  return understood;
+}
+
+}  // namespace
+
+const Target kRequests{"requests", seeds, run};
+
+}  // namespace covey::fuzz

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "core/server/replica.hpp"
+#include "tests/sim/random.hpp"
+
+namespace covey::fuzz {
+
+inline constexpr const char* kSaslLogin = "ann:secret";
+inline constexpr const char* kSuperLogin = "super:test";
+// Long enough to end a silent session, and to remove the nodes that are spent.
+inline constexpr Milliseconds kLongWait{1500};
+
+// Every feature on, and every wait short. With no members, the server is standalone.
+server::Options options_of(ServerId id = ServerId{1},
+                           std::initializer_list<std::string_view> members = {});
+
+// A whole replica whose disk answers at once. The same calls always give the same bytes.
+class Server {
+ public:
+  // Throws StorageError if it will not start from that disk.
+  Server(storage::Disk& disk, const server::Options& options);
+
+  ConnectionId accept_client();
+  ConnectionId accept_peer();
+  // Completes its latest dial to that member. Any other is left waiting.
+  ConnectionId connect_to(ServerId peer);
+  [[nodiscard]] bool is_open(ConnectionId id) const { return open_.contains(id); }
+  // Dropped if the replica is not reading.
+  void receive(ConnectionId id, BytesView bytes);
+  void hang_up(ConnectionId id);
+  Bytes take_output(ConnectionId id);
+
+  // Events join one turn until this ends it, and takes all the turns that are then due.
+  void settle();
+  void pass(Duration time);
+
+  [[nodiscard]] const server::Replica& replica() const { return replica_; }
+
+ private:
+  server::Replica& turn();
+  bool end_turn();
+
+  sim::Random random_;
+  Instant now_{std::chrono::hours{1}};
+  Instant next_turn_;
+  server::Replica replica_;
+  bool in_turn_ = false;
+  std::vector<std::function<void()>> finished_jobs_;
+  std::map<ServerId, ConnectionId> dials_;
+  std::set<ConnectionId> open_;
+  std::map<ConnectionId, Bytes> output_;
+};
+
+}  // namespace covey::fuzz

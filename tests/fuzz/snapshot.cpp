@@ -1,0 +1,100 @@
+// A snapshot's parts, into a server that starts from them, or by way of a backup into a restore.
+
+#include <optional>
+
+#include "core/archive/backup.hpp"
+#include "core/server/offline.hpp"
+#include "core/storage/log_writer.hpp"
+#include "core/storage/snapshot.hpp"
+#include "core/tree/image.hpp"
+#include "tests/fuzz/target.hpp"
+#include "tests/fuzz/tour.hpp"
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::fuzz {
+namespace {
+
+// The first piece is a Plan, and the rest are the parts.
+struct Plan {
+  bool as_backup;
+  archive::BackupLabel label;
+  std::uint16_t damaged_at;
+  BytesView damage;  // Written over the finished backup.
+};
+
+constexpr Zxid kSnapshotZxid = make_zxid(Epoch{1}, 100);
+constexpr const char* kBackupName = "backup";
+
+// Makes it the disk of a standalone server that has only this snapshot.
+void plant_snapshot(storage::Disk& disk, Zxid zxid, const std::vector<Bytes>& parts) {
+  storage::SnapshotWriter snapshot(disk, zxid, "planted");
+  for (const Bytes& part : parts) {
+    snapshot.add(part);
+  }
+  snapshot.finish();
+  const storage::LogWriter log(disk, zxid, kMiB, /*seed=*/1);
+  const Epoch epoch = epoch_of(zxid);
+  storage::save_epochs(disk, {{ServerId{1}, /*standalone=*/true},
+                              {.cluster = ClusterId{1}, .accepted = epoch, .current = epoch}});
+}
+
+std::vector<Bytes> seeds() {
+  Bytes parts;
+  const auto state = state_after_tour();
+  for (tree::ImageWriter writer(*state, /*part_bytes=*/1); const auto part = writer.next_part();) {
+    parts += piece(0, *part);
+  }
+  return {piece(0, wire::encode(Plan{})) + parts,
+          piece(0, wire::encode(Plan{true, {.zxid = kSnapshotZxid}})) + parts};
+}
+
+bool start(storage::Disk& disk) {
+  std::optional<Server> server;
+  try {
+    server.emplace(disk, options_of());
+  } catch (const storage::StorageError&) {
+    return false;
+  }
+  exercise(*server);
+  return true;
+}
+
+bool restore(storage::Disk& disk, const Plan& plan) {
+  Bytes whole;
+  Bytes damaged;
+  archive::Backup backup;
+  try {
+    archive::BackupSource source(disk, plan.label);
+    for (Bytes next; !(next = source.next()).empty();) {
+      whole += next;
+    }
+    damaged = whole;
+    damaged.replace(plan.damaged_at % (whole.size() + 1), plan.damage.size(), plan.damage);
+    disk.create(kBackupName)->write(0, damaged);
+    backup = archive::read_backup(disk, kBackupName);
+  } catch (const storage::StorageError&) {
+    return false;
+  }
+  expect(damaged == whole, "a damaged backup is refused");
+  server::end_sessions(*backup.state);
+  expect(backup.state->tree().ephemeral_count() == 0, "no ephemeral node outlives a restore");
+  serve(*backup.state);
+  return true;
+}
+
+bool run(Pieces pieces) {
+  const auto plan = wire::Reader(pieces.front().bytes).read<Plan>();
+  std::vector<Bytes> parts;
+  for (const Piece& part : pieces.subspan(1)) {
+    parts.emplace_back(part.bytes);
+  }
+  sim::FakeDisk disk;
+  plant_snapshot(disk, plan.as_backup ? plan.label.zxid : kSnapshotZxid, parts);
+  return plan.as_backup ? restore(disk, plan) : start(disk);
+}
+
+}  // namespace
+
+const Target kSnapshot{"snapshot", seeds, run};
+
+}  // namespace covey::fuzz

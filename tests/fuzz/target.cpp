@@ -1,0 +1,49 @@
+#include "tests/fuzz/target.hpp"
+
+#include <array>
+#include <stdexcept>
+
+#include "core/base/text.hpp"
+#include "core/wire/codec.hpp"
+#include "core/wire/stream.hpp"
+
+namespace covey::fuzz {
+
+Bytes piece(std::uint8_t tag, BytesView bytes) {
+  return framed(wire::encode(tag).append(bytes));
+}
+
+Bytes frames_as_pieces(std::uint8_t tag, BytesView stream) {
+  Bytes pieces;
+  while (const auto frame = wire::take_frame(stream)) {
+    pieces += piece(tag, *frame);
+  }
+  return pieces;
+}
+
+Bytes framed(BytesView payload) {
+  return wire::encode(payload);
+}
+
+bool Target::operator()(BytesView input) const {
+  std::vector<Piece> pieces;
+  while (const auto frame = wire::take_frame(input)) {
+    wire::Reader reader(*frame);
+    pieces.push_back({reader.read<std::uint8_t>(), reader.rest()});
+  }
+  return !pieces.empty() && run(pieces);
+}
+
+std::span<const Target* const> targets() {
+  static constexpr std::array kAll{&kRequests, &kReplies, &kPeers, &kLog,
+                                   &kSnapshot, &kConfig,  &kImport};
+  return kAll;
+}
+
+void expect(bool holds, const char* expectation) {
+  if (!holds) {
+    throw std::domain_error(text("expected that {}", expectation));
+  }
+}
+
+}  // namespace covey::fuzz
