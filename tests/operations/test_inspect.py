@@ -128,3 +128,14 @@ def test_it_refuses_what_it_cannot_judge(cli, ensemble, tmp_path):
     assert not (tmp_path / "nowhere").exists()
     (tmp_path / "version-2").mkdir()
     assert "covey import" in cli.error("inspect", tmp_path, status=3)
+
+
+def test_it_describes_a_backup(cli, ensemble, tmp_path):
+    with Session(ensemble.leader().address) as session:
+        session.create("/kept")
+    backup = tmp_path / "backup"
+    cli("backup", backup)
+    assert int(cli.json("inspect", backup)["zxid"], 16) >= session.last_zxid
+    assert "/kept" in cli.out("inspect", backup, "--tree")
+    flip(backup, backup.stat().st_size // 2)
+    assert "damaged" in cli.error("inspect", backup, status=8)
