@@ -1,70 +1,63 @@
 #include "core/admin/json.hpp"
 
 #include <boost/json/serialize.hpp>
-#include <boost/locale/utf.hpp>
 
-#include "core/base/text.hpp"
+#include "core/base/characters.hpp"
+#include "core/base/crypto.hpp"
 
 namespace covey::admin {
-namespace {
 
-std::string as_utf8(std::string_view bytes) {
-  namespace utf = boost::locale::utf;
-  std::string valid;
-  for (const auto* next = bytes.begin(); next != bytes.end();) {
-    const auto* const start = next;
-    if (utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, bytes.end()))) {
-      valid.append(start, next);
-    } else {
-      valid += "\uFFFD";
-      next = start + 1;
-    }
-  }
-  return valid;
+std::string Json::quoted(std::string_view string) {
+  // Boost.JSON passes stray bytes through, and the controls from DEL upwards.
+  std::string json;
+  for_each_character(boost::json::serialize(boost::json::string_view(string)),
+                     [&json](char32_t code, BytesView bytes) {
+                       if (code == kNotUtf8) {
+                         json += "\\ufffd";
+                       } else if (is_control(code)) {
+                         json += text("\\u{:04x}", std::uint32_t{code});
+                       } else {
+                         json += bytes;
+                       }
+                     });
+  return json;
 }
 
-}  // namespace
-
-Json::Json(std::string_view string)
-    : text_(boost::json::serialize(boost::json::string_view(as_utf8(string)))) {}
-
-Json::Json(double number) : text_(text("{}", number)) {}
-
-Json Json::object(std::initializer_list<std::pair<std::string_view, Json>> members) {
-  Json object;
-  object.text_ = "{}";
-  for (const auto& [key, value] : members) {
-    object.add(key, value);
-  }
-  return object;
+Json Json::written(std::string_view json) {
+  Json value;
+  value.text_ = json;
+  return value;
 }
 
-Json Json::array(std::initializer_list<Json> items) {
-  Json array;
-  array.text_ = "[]";
-  for (const Json& item : items) {
-    array.push(item);
+Json Json::object(std::initializer_list<Field> fields) {
+  Json all = written("{}");
+  for (const auto& [key, value] : fields) {
+    all.add(key, value);
   }
-  return array;
+  return all;
 }
 
-Json& Json::add(std::string_view key, const Json& value) {
-  return append(Json(key).text_ + ':' + value.text_);
+Json& Json::append(std::string_view member) {
+  if (text_.size() > 2) {
+    text_.insert(text_.size() - 1, ",");
+  }
+  text_.insert(text_.size() - 1, member);
+  return *this;
 }
 
 Json& Json::push(const Json& item) {
   return append(item.text_);
 }
 
-Json& Json::append(std::string_view entry) {
-  const char closer = text_.back();
-  text_.pop_back();
-  if (text_.size() > 1) {
-    text_ += ',';
-  }
-  text_ += entry;
-  text_ += closer;
-  return *this;
+Json& Json::add(std::string_view key, const Json& value) {
+  return append(quoted(key) + ':' + value.text_);
+}
+
+Json& Json::add_data(DataView data) {
+  bool is_text = true;
+  for_each_character(data.value_or(""),
+                     [&is_text](char32_t code, BytesView) { is_text &= code != kNotUtf8; });
+  return is_text ? add("data", data) : add("data_base64", base64(*data));
 }
 
 }  // namespace covey::admin

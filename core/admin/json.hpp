@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <initializer_list>
 #include <optional>
@@ -7,34 +8,52 @@
 #include <string_view>
 #include <utility>
 
+#include "core/base/bytes.hpp"
+#include "core/base/text.hpp"
+
 namespace covey::admin {
 
-// One JSON value, kept as its text. It spares its users the compile time of a JSON library.
+// A JSON value on one line, for output. It is valid and safe on a terminal whatever goes in.
+//
+//   Json::object({{"path", path}, {"children", Json::array(names)}}).str()
 class Json {
  public:
-  Json() = default;  // null
+  using Field = std::pair<std::string_view, Json>;
 
-  // NOLINTBEGIN(google-explicit-constructor): values are written where JSON is wanted.
-  Json(std::string_view string);  // Bytes that are not UTF-8 become U+FFFD.
-  Json(const std::string& string) : Json(std::string_view(string)) {}
-  Json(const char* string) : Json(std::string_view(string)) {}
-  Json(bool flag) : text_(flag ? "true" : "false") {}
-  Json(double number);
-  Json(std::integral auto number) : text_(std::to_string(number)) {}
+  Json() = default;  // null
+  // NOLINTBEGIN(*-explicit-constructor): a field's value is written as itself.
+  template <typename Number>
+    requires std::integral<Number> || std::floating_point<Number>
+  Json(Number number) : text_(std::isfinite(number) ? text("{}", number) : "null") {}
+  // Bytes that are not UTF-8 become U+FFFD; add_data() keeps them.
+  template <std::convertible_to<std::string_view> String>
+  Json(const String& string) : text_(quoted(string)) {}
   template <typename Value>
   Json(const std::optional<Value>& value) : Json(value ? Json(*value) : Json()) {}
-  // NOLINTEND(google-explicit-constructor)
+  // NOLINTEND(*-explicit-constructor)
 
-  static Json object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
-  static Json array(std::initializer_list<Json> items = {});
+  static Json object(std::initializer_list<Field> fields = {});
+  static Json array() { return written("[]"); }
+  template <typename Range = std::initializer_list<Json>>
+  static Json array(const Range& items) {
+    Json all = array();
+    for (const auto& item : items) {
+      all.push(item);
+    }
+    return all;
+  }
 
-  Json& add(std::string_view key, const Json& value);  // To an object that lacks the key.
   Json& push(const Json& item);                        // To an array.
+  Json& add(std::string_view key, const Json& value);  // To an object.
+  // As "data" if it is null or UTF-8, and otherwise as "data_base64".
+  Json& add_data(DataView data);
 
   [[nodiscard]] const std::string& str() const { return text_; }
 
  private:
-  Json& append(std::string_view entry);
+  static std::string quoted(std::string_view string);
+  static Json written(std::string_view json);
+  Json& append(std::string_view member);
 
   std::string text_ = "null";
 };

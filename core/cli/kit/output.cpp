@@ -7,9 +7,9 @@
 #include <ctime>
 #include <tuple>
 
+#include "core/base/characters.hpp"
 #include "core/base/ids.hpp"
 #include "core/base/text.hpp"
-#include "core/cli/kit/characters.hpp"
 #include "core/runtime/posix.hpp"
 
 namespace covey::cli {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/cli/kit/characters.hpp"
+#include "core/base/characters.hpp"
 #include "core/cli/kit/output.hpp"
 
 namespace covey::cli {

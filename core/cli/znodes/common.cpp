@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "core/cli/kit/characters.hpp"
+#include "core/base/characters.hpp"
 
 namespace covey::cli {
 

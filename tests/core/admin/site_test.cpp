@@ -72,7 +72,7 @@ class Http : public testing::Test, public FakeSubject {
 
 TEST(Json, AnyBytesMakeAValidString) {
   EXPECT_EQ(Json::array({"a\"\\\n\x01", "\xC3\"é\xFF", 2.5, true, {}}).str(),
-            R"(["a\"\\\n\u0001","�\"é�",2.5,true,null])");
+            R"(["a\"\\\n\u0001","\ufffd\"é\ufffd",2.5,true,null])");
 }
 
 TEST(Request, ParametersAreDecoded) {

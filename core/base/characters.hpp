@@ -3,7 +3,7 @@
 #include <boost/locale/utf.hpp>
 #include <string_view>
 
-namespace covey::cli {
+namespace covey {
 
 inline constexpr char32_t kNotUtf8 = 0xFFFF'FFFF;
 
@@ -27,4 +27,4 @@ constexpr bool is_control(char32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-}  // namespace covey::cli
+}  // namespace covey
