@@ -21,11 +21,11 @@ function crumbs() {
   ];
 }
 
-function button(label, isEnabled, turn) {
+function button(label, isEnabled, turned) {
   const element = html("button", label);
   element.disabled = !isEnabled;
   element.addEventListener("click", () => {
-    turn();
+    pages = turned;
     refreshTree();
   });
   return element;
@@ -45,8 +45,8 @@ function children({ items, more, sorted, total }) {
     html("h2", "Children",
       html("small", isPaged && items.length > 0 && range, count(total), !sorted && ", too many to sort"),
       isPaged && html("span.pager",
-        button("Previous", pages.length > 0, () => pages.pop()),
-        button("Next", more, () => pages.push({ after: items.at(-1).name, count: skipped + items.length })))),
+        button("Previous", pages.length > 0, pages.slice(0, -1)),
+        button("Next", more, [...pages, { after: items.at(-1)?.name, count: skipped + items.length }]))),
     items.length
       ? html("div.scrolls", table(headings, items.map(row)))
       : note(total ? "There are no more." : "This node has no children."),
