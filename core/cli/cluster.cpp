@@ -30,15 +30,29 @@ std::vector<ServerId> servers_of(const LocalCluster& cluster) {
   return servers;
 }
 
+// Each server picks a free port for it, and says which.
+std::optional<std::string> status_page(const LocalCluster& cluster, ServerId id) {
+  constexpr std::string_view kNews = "The status page is at ";
+  const std::string log = cluster.log(id);
+  const std::size_t found = log.rfind(kNews);
+  if (found == std::string::npos) {
+    return std::nullopt;
+  }
+  const std::size_t start = found + kNews.size();
+  return log.substr(start, log.find('\n', start) - start);
+}
+
 void announce(const LocalCluster& cluster, bool json) {
-  Table table({">ID", "ADDRESS", ">PID", "LOG"});
+  Table table({">ID", "ADDRESS", ">PID", "STATUS PAGE", "LOG"});
   Json members = Json::array();
   for (const ServerId id : servers_of(cluster)) {
+    const auto page = status_page(cluster, id);
     table.add({text("{}", raw(id)), cluster.address(id), text("{}", cluster.pid(id)),
-               cluster.log_path(id)});
+               page.value_or("-"), cluster.log_path(id)});
     members.push(Json::object({{"id", raw(id)},
                                {"address", cluster.address(id)},
                                {"pid", cluster.pid(id)},
+                               {"status_page", page},
                                {"log", cluster.log_path(id)},
                                {"data_directory", cluster.data_directory(id)}}));
   }
@@ -55,6 +69,7 @@ void run_cluster(const ClusterArguments& given) {
   const Alarm alarm;
   cluster::ClusterOptions options = given.options;
   options.executable = std::filesystem::read_symlink("/proc/self/exe");
+  options.settings.insert(options.settings.begin(), {"admin.serverPort", "0"});
   LocalCluster cluster(std::move(options));
   while (!cluster.wait_until_serving(kLookInterval)) {
     if (alarm.wait(Milliseconds{0}).number != 0) {

@@ -8,7 +8,9 @@ import re
 import signal
 import subprocess
 from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from kazoo.client import KazooClient
@@ -276,6 +278,9 @@ def start_cluster(cli, *options):
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_a_local_cluster_serves_and_leaves_nothing_behind(cli, ending):
     process, members = start_cluster(cli)
+    with closing(HTTPConnection(urlsplit(members[1]["status_page"]).netloc)) as page:
+        page.request("GET", "/readyz")
+        assert page.getresponse().status == 200
     os.kill(members[0]["pid"], signal.SIGKILL)
     cli("create", "/a")
     process.send_signal(ending)
