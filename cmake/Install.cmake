@@ -12,7 +12,8 @@ install(FILES capi/include/covey.h TYPE INCLUDE)
 install(FILES ${COVEY_NOTICES} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
 
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
-install(DIRECTORY packaging/monitoring DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/covey OPTIONAL)
+install(FILES packaging/monitoring/alerts.yml packaging/monitoring/dashboard.json
+  DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/covey/monitoring)
 
 install(EXPORT Covey NAMESPACE Covey:: FILE CoveyConfig.cmake DESTINATION ${package_directory})
 write_basic_package_version_file(CoveyConfigVersion.cmake COMPATIBILITY SameMajorVersion)
