@@ -14,6 +14,10 @@ constexpr Milliseconds kUnwatchablePoll{100};
 
 constexpr std::string_view kNodeGone = "its node was deleted, or its session ended";
 
+bool is_live(State state) {
+  return state == State::connected || state == State::suspended;
+}
+
 }  // namespace
 
 Hold::Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
@@ -23,7 +27,9 @@ Hold::Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, 
       on_lost_(std::move(lost)) {}
 
 Task<> Hold::run() {
-  co_await acquire();
+  do {  // acquire() may have waited since it last looked.
+    co_await acquire();
+  } while (!stopped() && !session_is_good());
   if (stopped()) {
     co_await claim_.withdraw();
     co_return;
@@ -34,7 +40,6 @@ Task<> Hold::run() {
   started.token = static_cast<std::int64_t>(raw(claim_.created()));
   started.node = granted_node_;
   succeed(std::move(started));
-  on_session();  // acquire() may have waited since it last looked.
   co_await keep();
 
   const bool was_still_ours = co_await claim_.withdraw();
@@ -116,15 +121,15 @@ void Hold::on_event(const client::WatchEvent& event) {
   }
 }
 
-void Hold::on_session() {
+bool Hold::session_is_good() const {
   const client::Session& session = client().session();
-  if (granted_node_.empty()) {
-    return;
-  }
-  if (session.state != State::connected && session.state != State::suspended) {
-    lose(session.reason.detail);
-  } else if (session.id != claim_.session()) {
-    lose(kNodeGone);
+  return is_live(session.state) && session.id == claim_.session();
+}
+
+void Hold::on_session() {
+  if (!granted_node_.empty() && !session_is_good()) {
+    const client::Session& session = client().session();
+    lose(is_live(session.state) ? kNodeGone : std::string_view(session.reason.detail));
   }
 }
 

@@ -27,6 +27,7 @@ class Hold : public Job {
  private:
   Task<> run() final;
   Task<> keep();
+  [[nodiscard]] bool session_is_good() const;
   void watch_node();
   void on_event(const client::WatchEvent& event) final;
   void on_session() final;

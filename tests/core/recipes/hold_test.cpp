@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/recipes/names.hpp"
+#include "core/tree/state.hpp"
 #include "tests/core/recipes/stage.hpp"
 #include "tests/sim/world/offline.hpp"
 
@@ -348,6 +349,24 @@ TEST_P(Holds, ASemaphoreAdmitsItsPermitsAndKeepsOneWaiterAmongTheLeases) {
   ready(fourth);
   EXPECT_TRUE(is(world.await(first.lost), Status::lock_lost));
   EXPECT_TRUE(children("/pool/locks").empty());
+}
+
+TEST_P(Holds, ASemaphoreIsNotGrantedToASessionThatEndedAsItLeftTheGate) {
+  Use& first = ready(lease(connect(), 1));
+  Use& waiter = queue(lease(connect(), 1));
+  first.close();
+  world.await("the gate to be left", [this] {
+    return world.leader()->replica().state().tree().find("/pool/locks")->child_count() == 0;
+  });
+  cut_off(*waiter.client);
+  expire(*waiter.client);
+  Use& rival = ready(lease(connect(), 1));
+  world.heal();
+  world.run_for(5s);
+  EXPECT_FALSE(waiter.started.ready());
+
+  rival.close();
+  EXPECT_TRUE(ready(waiter).active());
 }
 
 TEST_P(Holds, EndWithTheirClient) {
