@@ -58,20 +58,6 @@ void read_parts(BlockReader& blocks, const std::function<void(BytesView)>& take)
   }
 }
 
-// What dropping the sessions, and then a server, take for granted.
-bool is_sound(const tree::State& state) {
-  const tree::Node* members = state.tree().find(wire::kEnsemblePath);
-  bool sound = members != nullptr && members->attributes().kind == tree::NodeKind::persistent &&
-               epoch_of(state.applied()) <= kLastRestorableEpoch;
-  state.tree().for_each_node([&](const tree::Node& node) {
-    const tree::NodeKind kind = node.attributes().kind;
-    sound = sound && kind <= tree::NodeKind::ttl &&
-            (kind != tree::NodeKind::ephemeral ||
-             (node.child_count() == 0 && state.sessions().contains(node.attributes().owner())));
-  });
-  return sound;
-}
-
 }  // namespace
 
 BackupSource::BackupSource(storage::Disk& data_disk, const BackupLabel& label)
@@ -162,7 +148,7 @@ Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgres
     }
   });
   auto state = std::move(loader).finish();
-  if (!state || !is_sound(*state)) {
+  if (!state || epoch_of(state->applied()) > kLastRestorableEpoch) {
     throw storage::Damage(
         text("{}/{} is damaged: its checksums are right, but it does not hold a whole tree",
              disk.location(), name));

@@ -8,6 +8,7 @@
 #include "core/cli/kit/exit.hpp"
 #include "core/cli/kit/input.hpp"
 #include "core/cli/kit/output.hpp"
+#include "core/cli/offline/target.hpp"
 #include "core/cli/settings.hpp"
 #include "core/config/config.hpp"
 #include "core/runtime/posix_disk.hpp"
@@ -57,6 +58,7 @@ void describe(const config::Config& config, const server::Stored& stored) {
 void recover(const RecoverArguments& given) {
   const Logger logger = console_logger(LogLevel::warning, "text");
   const config::Config config = config::load(given.source, logger);
+  act_as_owner_of(std::filesystem::absolute(config.data_directory));
   const auto data_disk = runtime::open_disk(config.data_directory);
   const auto own_log_disk = runtime::open_other_disk(config.log_directory, *data_disk);
   storage::Disk& log_disk = own_log_disk ? *own_log_disk : *data_disk;

@@ -2,9 +2,9 @@
 
 import shutil
 
-import covey
 import pytest
 
+import covey
 from harness import wait_for
 
 

@@ -9,7 +9,6 @@
 #include "core/runtime/posix_disk.hpp"
 
 namespace covey::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -23,8 +22,6 @@ void act_as_owner_of(fs::path directory) {
     runtime::throw_last_error("cannot act as the owner of " + printable(directory.native()));
   }
 }
-
-}  // namespace
 
 void insist_on_room(const fs::path& directory) {
   if (directory.empty()) {

@@ -12,8 +12,11 @@ namespace covey::cli {
 // Throws a Failure unless the directory is missing, or holds no more than myid.
 void insist_on_room(const std::filesystem::path& directory);
 
-// Makes and locks a directory that has room. Root goes on as the owner of the directory, or of the
-// one that it is made in, so that `sudo` leaves files that the server's user can read.
+// Root goes on as the owner of the directory, or of the one that it will be made in, so that `sudo`
+// leaves files that the server's user can read.
+void act_as_owner_of(std::filesystem::path directory);
+
+// Makes and locks a directory that has room, as its owner.
 std::unique_ptr<storage::Disk> open_target(const std::filesystem::path& directory);
 
 }  // namespace covey::cli
