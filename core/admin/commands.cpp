@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <stdexcept>
 
 #include "core/admin/facts.hpp"
 #include "core/admin/listings.hpp"
@@ -22,9 +23,11 @@ using server::Report;
 constexpr std::size_t kMostListed = 10'000;  // A list is made in one go, on the server's loop.
 
 // Thrown by a command that has no answer.
-struct Refusal {
+struct Refusal : std::runtime_error {
+  Refusal(Status its_status, const std::string& message)
+      : std::runtime_error(message), status(its_status) {}
+
   Status status;
-  std::string message;
 };
 
 struct Asked {
@@ -385,8 +388,9 @@ Response list_commands() {
 }
 
 Response refuse(std::string_view name, const Refusal& refusal) {
-  return Response::json(refusal.status,
-                        Json::object({{"command", name}, {"error", refusal.message}}));
+  return Response::json(
+      refusal.status,
+      Json::object({{"command", name}, {"error", std::string_view(refusal.what())}}));
 }
 
 }  // namespace

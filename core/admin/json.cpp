@@ -39,7 +39,7 @@ Json Json::object(std::initializer_list<Field> fields) {
 
 Json& Json::append(std::string_view member) {
   if (text_.size() > 2) {
-    text_.insert(text_.size() - 1, ",");
+    text_.insert(text_.size() - 1, 1, ',');
   }
   text_.insert(text_.size() - 1, member);
   return *this;

@@ -65,11 +65,12 @@ std::string lines_of(const wire::Ensemble& ensemble) {
 
 template <typename Step>
 auto OrderDesk::if_alive(const Task& task, Step step) {
-  return [this, connection = task.given.connection, step](const auto&... results) {
-    if (const auto found = tasks_.find(connection); found != tasks_.end()) {
-      step(found->second, results...);
-    }
-  };
+  return
+      [this, connection = task.given.connection, step = std::move(step)](const auto&... results) {
+        if (const auto found = tasks_.find(connection); found != tasks_.end()) {
+          step(found->second, results...);
+        }
+      };
 }
 
 OrderDesk::OrderDesk(ReplicaCalls& calls, tree::Policy policy,

@@ -85,13 +85,15 @@ void write_snapshot(const tree::Tree& tree, storage::File& file) {
   Output output(file);
   output.write(zookeeper::kSnapshotHeader, std::vector<zookeeper::SavedSession>{}, acls);
   tree.for_each_in_branch(*tree.find("/"), [&](const tree::Node& node) {
-    zookeeper::SavedNode saved{node.data(), keys.at(tree.acl_of(node).encoded),
-                               stat_of(node.attributes())};
+    const AclKey acl = keys.at(tree.acl_of(node).encoded);
+    const auto stat = stat_of(node.attributes());
     if (node.path() == wire::kEnsemblePath) {
       // A standalone ZooKeeper would serve the old members, and Curator would move to them.
-      saved = {"", saved.acl, {.aversion = saved.stat.aversion}};
+      output.write(node.path(), zookeeper::SavedNode{"", acl, {.aversion = stat.aversion}});
+    } else {
+      output.write(node.path() == "/" ? "" : node.path(),
+                   zookeeper::SavedNode{node.data(), acl, stat});
     }
-    output.write(node.path() == "/" ? "" : node.path(), saved);
   });
   output.write(zookeeper::kEndOfNodes);
   output.seal();

@@ -155,7 +155,7 @@ void for_each_logged(Disk& data_disk, Disk& log_disk,
                      const std::function<void(const tree::Transaction&)>& visit) {
   for (const Span& span : all_spans(log_disk)) {
     read_span(data_disk, log_disk, span, [&visit](const storage::Entry& entry) {
-      tree::for_each_transaction(entry.payload(), entry.first(), visit);
+      tree::for_each_transaction(entry.payload(), entry.first(), std::cref(visit));
     });
   }
 }

@@ -37,7 +37,7 @@ server::Stored read_whole(const Source& source, std::vector<std::string>& notes)
   try {
     stored = server::read_stored(source.data(), source.logs(), logger);
   } catch (const storage::Damage& damage) {
-    throw Failure(Exit::damaged, damage.what() + source.log_dir_hint());
+    throw Failure(Exit::damaged, text("{}{}", damage.what(), source.log_dir_hint()));
   }
   if (!stored.file || stored.file->epochs.rebuilding || stored.state->applied() == Zxid{}) {
     throw Failure(Exit::damaged, text("{} has not been given the cluster's data yet. Export "

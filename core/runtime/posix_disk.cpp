@@ -118,7 +118,7 @@ class PosixDisk final : public storage::Disk {
   PosixDisk(fs::path path, Use use)
       : path_(std::move(path)), use_(use), directory_(open_directory(path_)) {
     if (use != Use::share &&
-        flock(directory_.get(), (use == Use::own ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0) {
+        flock(directory_.get(), use == Use::own ? LOCK_EX | LOCK_NB : LOCK_SH | LOCK_NB) != 0) {
       if (errno != EWOULDBLOCK) {
         fail("lock", path_);
       }
@@ -158,8 +158,8 @@ class PosixDisk final : public storage::Disk {
   }
 
   std::unique_ptr<storage::File> open(const std::string& name) override {
-    Descriptor file(
-        openat(directory_.get(), name.c_str(), (use_ == Use::own ? O_RDWR : O_RDONLY) | O_CLOEXEC));
+    Descriptor file(openat(directory_.get(), name.c_str(),
+                           use_ == Use::own ? O_RDWR | O_CLOEXEC : O_RDONLY | O_CLOEXEC));
     if (const int error = errno; !file && error != ENOENT) {
       fail("open", path_ / name, error);
     }

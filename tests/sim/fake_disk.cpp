@@ -1,6 +1,7 @@
 #include "tests/sim/fake_disk.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -77,16 +78,16 @@ class FakeDisk::Contents {
   [[nodiscard]] Past undo_writes() const {
     Past past;
     Bytes earlier = unsynced_.empty() ? Bytes{} : bytes_;
-    for (auto write = unsynced_.rbegin(); write != unsynced_.rend(); ++write) {
-      Bytes replaced = write->replaced;
-      replaced.resize(write->end - write->start);
-      earlier.replace(write->start, replaced.size(), replaced);
-      for (std::uint64_t start = write->start - (write->start % kSectorBytes); start < write->end;
+    for (const auto& write : std::views::reverse(unsynced_)) {
+      Bytes replaced = write.replaced;
+      replaced.resize(write.end - write.start);
+      earlier.replace(write.start, replaced.size(), replaced);
+      for (std::uint64_t start = write.start - (write.start % kSectorBytes); start < write.end;
            start += kSectorBytes) {
         past.sectors[start].push_back(earlier.substr(start, kSectorBytes));
       }
-      if (write->earlier_size < write->end) {
-        past.sizes.push_back(write->earlier_size);
+      if (write.earlier_size < write.end) {
+        past.sizes.push_back(write.earlier_size);
       }
     }
     return past;

@@ -93,7 +93,8 @@ class Line {
     if (listing_.as_json) {
       json_.add(name, value);
     } else {
-      words_ += (words_.empty() ? "" : " ") + text_from(format, fmt::make_format_args(name, value));
+      words_ += words_.empty() ? "" : " ";
+      words_ += text_from(format, fmt::make_format_args(name, value));
     }
     return *this;
   }

@@ -43,7 +43,7 @@ void Source::insist_on_coveys_files() const {
                      zookeepers ? ". It holds ZooKeeper's, which `covey import` reads" : ""));
 }
 
-std::string Source::log_dir_hint() const {
+std::string_view Source::log_dir_hint() const {
   return !logs_ && list_segments(data()).empty()
              ? ". If zoo.cfg has a dataLogDir, name it with --log-dir"
              : "";

@@ -25,7 +25,7 @@ class Source {
   // Throws a Failure unless Covey has written something there.
   void insist_on_coveys_files() const;
   // Words to follow a report of damage that may only be a forgotten --log-dir.
-  [[nodiscard]] std::string log_dir_hint() const;
+  [[nodiscard]] std::string_view log_dir_hint() const;
   // Throws a Failure if writing there would change this source.
   void keep_out(const std::filesystem::path& target) const;
 

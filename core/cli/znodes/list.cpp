@@ -125,7 +125,7 @@ void draw_tree(const ListArguments& given) {
 
 Command ls_command() {
   const auto given = std::make_shared<ListArguments>();
-  given->path = "/";
+  given->path = '/';
   return {
       .name = "ls",
       .summary = "List a node's children",
@@ -145,7 +145,7 @@ Command ls_command() {
 
 Command tree_command() {
   const auto given = std::make_shared<ListArguments>();
-  given->path = "/";
+  given->path = '/';
   return {
       .name = "tree",
       .summary = "Draw a node and everything below it",

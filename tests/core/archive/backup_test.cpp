@@ -102,7 +102,7 @@ TEST_F(Backups, AreRefusedIfCutOrAlteredAnywhereOrExtended) {
   for (std::size_t at = 0; at < whole.size(); ++at) {
     EXPECT_NE(refusal_of(whole.substr(0, at)), "") << "cut at " << at;
     Bytes altered = whole;
-    altered[at] = static_cast<char>(altered[at] ^ (1 << (at % 8)));
+    altered[at] = static_cast<char>(static_cast<unsigned char>(altered[at]) ^ (1U << (at % 8)));
     EXPECT_NE(refusal_of(altered), "") << "altered at " << at;
   }
   EXPECT_TRUE(refusal_of(whole + '\n').ends_with("something has been added to its end"));

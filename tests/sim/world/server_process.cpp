@@ -210,12 +210,12 @@ void ServerProcess::perform(server::Effects& effects) {
     Socket& socket = network().dial(*this, ensemble_->server(dial.peer), Port::peer);
     connections_.emplace(dial.connection, Connection{.socket = &socket, .dialling = true});
   }
-  for_each_open(effects.writable, [](auto found) { found->second.writing = true; });
-  for_each_open(effects.readable, [this](auto found) {
+  for_each_open(effects.writable, [](const auto& found) { found->second.writing = true; });
+  for_each_open(effects.readable, [this](const auto& found) {
     found->second.reading = true;
     wake();
   });
-  for_each_open(effects.closed, [this](auto found) {
+  for_each_open(effects.closed, [this](const auto& found) {
     found->second.socket->close();
     connections_.erase(found);
   });
