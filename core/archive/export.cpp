@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/archive/zookeeper/input.hpp"
+#include "core/archive/zookeeper/snapshot.hpp"
 #include "core/base/text.hpp"
 #include "core/wire/ensemble.hpp"
 
@@ -83,7 +84,7 @@ void write_snapshot(const tree::Tree& tree, storage::File& file) {
   });
 
   Output output(file);
-  output.write(zookeeper::kSnapshotHeader, std::vector<zookeeper::SavedSession>{}, acls);
+  output.write(zookeeper::kExportHeader, std::vector<zookeeper::SavedSession>{}, acls);
   tree.for_each_in_branch(*tree.find("/"), [&](const tree::Node& node) {
     const AclKey acl = keys.at(tree.acl_of(node).encoded);
     const auto stat = stat_of(node.attributes());

@@ -167,12 +167,20 @@ class Importer {
       }
     }
     const bool is_logged = !log_files_.empty() && (reached_ >= start_ || counter_of(start_) == 0);
-    if (!is_logged && !options_.snapshot_only) {
+    if (!is_logged && !options_.snapshot_only && !is_unused_export()) {
       throw Damage(
           text("{} has no log that reaches {}, so later writes may be missing. {}. "
                "If there were none, add --snapshot-only",
                logs_.location(), result_.snapshot, advice));
     }
+  }
+
+  // A standalone ZooKeeper replaces the snapshot as it starts, and a member raises its epoch.
+  [[nodiscard]] bool is_unused_export() const {
+    const Bytes mark = wire::encode(zookeeper::kExportHeader);
+    return snapshots_.open(result_.snapshot)->read(0, mark.size()) == mark &&
+           files_of(snapshots_, "snapshot").size() == 1 &&
+           read_epoch(snapshots_, zookeeper::kCurrentEpochName) == epoch_of(start_);
   }
 
   // Zxids jump at each new epoch, so only this notices the loss of an epoch's last log.

@@ -349,8 +349,13 @@ def test_a_standalone_server_and_the_mistakes_on_the_way(cli, standalone, tmp_pa
     cli("export", theirs, back, status=3)
     assert not back.exists()
     zxid = int(cli.json("export", ours, back)["zxid"], 16)
+    cli("import", back, back.with_name("unused"))
     run(standalone, ensembles.zookeeper(*ZOOKEEPER), back)
     assert tree_of(standalone.address) == without_ephemerals(tree, zxid)
     with Session(standalone.address) as session:
         session.create("/later")
         assert session.last_zxid > zxid
+    standalone.kill()
+    for log in (back / "version-2").glob("log.*"):
+        log.unlink()
+    assert "--log-dir" in cli.error("import", back, back.with_name("used"), status=8)

@@ -72,11 +72,15 @@ TEST(Import, UndoesAnExport) {
     sim::FakeDisk disk;
     write_zookeeper(*state, {.accepted = Epoch{7}, .current = Epoch{1}}, disk);
     disk.lose_unsynced();
-    const Imported back = read_zookeeper(disk, disk, {.snapshot_only = true});
+    const Imported back = read_zookeeper(disk, disk);
     ASSERT_EQ(listing_of(*back.state), listing_of(*state));
     EXPECT_EQ(fingerprint(*back.state), fingerprint(*state));
     EXPECT_EQ(back.epoch, Epoch{7});
     EXPECT_THROW(write_zookeeper(*state, {}, disk), storage::StorageError);
+
+    // An ensemble has started from it, and has its logs elsewhere.
+    disk.create("currentEpoch")->write(0, "99");
+    EXPECT_THROW(read_zookeeper(disk, disk), storage::StorageError);
   }
 }
 
