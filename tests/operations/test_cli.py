@@ -80,7 +80,7 @@ def test_every_command_has_help_with_examples_and_a_place_in_the_manual(cli):
         ("rm -r /zookeeper --yes", "never deleted"),
         ("rm -r /app/ --yes", "must not end with /"),
         ("rm /a --dry-run", "needs --recursive"),
-        ("acl", "A command is required"),
+        ("acl", "A path or a command is required"),
         ("lock /a true", "COMMAND is required, after --"),
     ],
 )
@@ -223,6 +223,7 @@ def test_acls_and_digest_logins(cli, tmp_path):
     identity = cli.out("acl", "digest", env=ANN).strip()
     cli("create", "/a", "private", "--acl", "auth::cdrwa", env=ANN)
     assert cli.out("acl", "get", "/a", env=ANN) == f"digest:{identity}:cdrwa\n"
+    assert cli.out("acl", "/a", env=ANN) == f"digest:{identity}:cdrwa\n"
     cli("get", "/a", status=5)
     (tmp_path / "login").write_bytes(b"\xef\xbb\xbfann:secret \r\n")
     assert cli.out("get", "/a", "--digest-file", tmp_path / "login") == "private"

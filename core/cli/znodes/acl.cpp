@@ -131,10 +131,19 @@ Command acl_command() {
   return {
       .name = "acl",
       .summary = "Show or change who may do what to a node",
-      .arguments = {json_flag(given->json)},
+      .arguments = {optional("PATH", into(given->path), "Short for `get PATH`"),
+                    json_flag(given->json)},
       .connection = connection_arguments(given->connection),
       .notes = entries,
       .examples = {"covey acl get /config", set_example},
+      .run =
+          [given] {
+            if (given->path.empty()) {
+              throw Failure(Exit::usage,
+                            "A path or a command is required\nSee `covey acl --help`.");
+            }
+            show(*given);
+          },
       .subcommands =
           {
               {.name = "get",
