@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/admin/subject.hpp"
+#include "core/runtime/server/gauges.hpp"
 #include "core/runtime/system.hpp"
 #include "core/server/replica.hpp"
 
@@ -38,15 +39,20 @@ class LiveSubject final : public admin::Subject {
   Duration uptime() const override { return now() - started_; }
   admin::Platform platform() const override;
   admin::ProcessUsage usage() const override;
-  std::size_t open_descriptors() const override;
+  std::size_t open_descriptors() const override { return gauges_.open_descriptors(); }
   std::size_t descriptor_limit() const override;
-  std::uint64_t directory_bytes(const std::string& directory) const override;
-  admin::DiskSpace disk_space(const std::string& directory) const override;
+  std::uint64_t directory_bytes(const std::string& directory) const override {
+    return gauges_.directory(directory).bytes;
+  }
+  admin::DiskSpace disk_space(const std::string& directory) const override {
+    return gauges_.directory(directory).space;
+  }
 
  private:
   const config::Config& config_;
   server::Replica& replica_;
   std::function<admin::Backups()> backups_;
+  Gauges gauges_{{config_.data_directory, config_.log_directory}};
   Instant started_ = now();
 };
 
