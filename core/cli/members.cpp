@@ -86,9 +86,11 @@ std::optional<bool> is_in_sync(const Survey& survey, ServerId id) {
 void require_caught_up(const Survey& survey, ServerId id) {
   const Row* known = survey.member(id);
   const std::optional<bool> in_sync = is_in_sync(survey, id);
-  if (!survey.leader || survey.ensemble.members.empty() || (known != nullptr && known->votes) ||
-      in_sync == true) {
+  if (survey.ensemble.members.empty() || (known != nullptr && known->votes) || in_sync == true) {
     return;
+  }
+  if (!survey.leader) {
+    throw Failure(Exit::unavailable, "there is no leader. `covey status` shows who is missing");
   }
   if (!in_sync) {
     throw Failure(Exit::unavailable,

@@ -64,6 +64,16 @@ std::string default_name(pid_t front) {
   return text("{}:{}", host.data(), front);
 }
 
+// A holder that stopped with its job would lose the lock, and not be there to end the command.
+void refuse_to_be_suspended() {
+  sigset_t stops;
+  sigemptyset(&stops);
+  for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU}) {
+    sigaddset(&stops, number);
+  }
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+}
+
 class Holder {
  public:
   Holder(const LockArguments& given, Route route, pid_t front)
@@ -78,13 +88,13 @@ class Holder {
       return kSignalledStatus + signal;
     }
     const News granted = news();
+    refuse_to_be_suspended();
     family_.start_program(given_.command,
                           {{"COVEY_LOCK_TOKEN", text("{}", granted.hold->token)},
                            {"COVEY_LOCK_NODE", granted.hold->node}},
                           blocked_at_start);
     // Out of the job, this process outlives a SIGKILL to all of it, and keeps the lock past Ctrl-Z.
     setpgid(0, 0);
-    std::ignore = std::signal(SIGTTOU, SIG_IGN);  // It may still have an error to print.
 
     while (!family_.head_status() && news().failure.ok() && !orphaned()) {
       forward(alarm_.wait(), family_);
@@ -211,9 +221,11 @@ int run_locked(const LockArguments& given) {
   const pid_t front = getpid();
   Family family;
   const Alarm alarm = make_alarm();
+  // Only the holder learns the timeout that was granted, which may be far shorter.
+  const Milliseconds likely = std::min(given.session_timeout, client::Options{}.session_timeout);
   return family.start_copy(SIGCHLD) == 0
              ? Holder(given, std::move(route), front).run(blocked_at_start)
-             : attend_to_holder(family, alarm, grace_within(given.session_timeout));
+             : attend_to_holder(family, alarm, grace_within(likely));
 }
 
 // No failure of ours may pass for the command's.

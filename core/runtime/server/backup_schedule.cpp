@@ -70,7 +70,7 @@ void BackupSchedule::take() {
   calls_.open_backup([this](const std::shared_ptr<archive::BackupSource>& source,
                             const std::string& problem) {
     if (!source) {
-      fail(problem);
+      post_([this, problem] { fail(problem); });  // So that the alarm is set for the retry.
       return;
     }
     const archive::BackupLabel label = source->label();
