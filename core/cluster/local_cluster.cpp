@@ -108,7 +108,7 @@ std::size_t LocalCluster::size() const {
 std::string LocalCluster::address() const {
   std::string all;
   for (const ServerId server : state_->layout.servers()) {
-    all += (all.empty() ? "" : ",") + address(server);
+    all.append(all.empty() ? "" : ",").append(address(server));
   }
   return all;
 }

@@ -210,8 +210,7 @@ void Pipeline::answer_read(const Pending& request) {
 
   // The reply is written in place, and taken back if the read fails.
   const std::size_t start = output.size();
-  const std::size_t frame = out.begin_frame();
-  out.write(wire::ReplyHeader{xid, state.applied(), Error::ok});
+  const std::size_t frame = out.begin_frame(wire::ReplyHeader{xid, state.applied(), Error::ok});
   if (const Error error = reads.answer(opcode, body, out); error != Error::ok) {
     output.resize(start);
     if (error == kTooManyWatches) {
@@ -236,8 +235,7 @@ void Pipeline::answer_heartbeats() {
 
 void Pipeline::reply(const wire::ReplyHeader& header, BytesView body) {
   wire::Writer out(desk_.sockets.output(socket_));
-  const std::size_t frame = out.begin_frame();
-  out.write(header);
+  const std::size_t frame = out.begin_frame(header);
   out.write_raw(body);
   out.end_frame(frame);
   count_sent();

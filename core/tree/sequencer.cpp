@@ -210,8 +210,7 @@ void Sequencer::begin(const Cause& cause) {
   }
   last_ = successor(last_);
   overlay_.begin(last_);
-  frame_ = writer_.begin_frame();
-  writer_.write(cause);
+  frame_ = writer_.begin_frame(cause);
 }
 
 void Sequencer::restart(const Cause& cause) {

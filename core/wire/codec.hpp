@@ -4,6 +4,7 @@
 // 32-bit count before bytes and lists. A struct is its fields in order, so its declaration is its
 // format. A variant is one byte for the alternative's index, then that alternative.
 
+#include <array>
 #include <boost/endian/conversion.hpp>
 #include <boost/mp11/algorithm.hpp>
 #include <boost/pfr/core.hpp>
@@ -12,6 +13,7 @@
 #include <cstring>
 #include <optional>
 #include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -23,42 +25,17 @@ namespace covey::wire {
 template <typename T>
 concept Record = std::is_class_v<T> && std::is_aggregate_v<T>;
 
-// Appends to a buffer that the caller owns.
-class Writer {
+// Gathers small fields on the stack, because each append to a string is a call into the library.
+class Packer {
  public:
-  explicit Writer(Bytes& out) : out_(out) {}
+  explicit Packer(Bytes& out) : out_(out) {}
 
-  template <typename... Values>
-  void write(const Values&... values) {
-    (put(values), ...);
-  }
-
-  void write_raw(BytesView bytes) { out_.append(bytes); }
-
-  // Whatever is written between these two calls is preceded by its length.
-  [[nodiscard]] std::size_t begin_frame() {
-    put(std::int32_t{0});
-    return out_.size();
-  }
-  void end_frame(std::size_t start) {
-    const auto size = boost::endian::native_to_big(static_cast<std::int32_t>(out_.size() - start));
-    std::memcpy(&out_[start - sizeof size], &size, sizeof size);
-  }
-
-  template <typename... Values>
-  void write_frame(const Values&... values) {
-    const std::size_t start = begin_frame();
-    write(values...);
-    end_frame(start);
-  }
-
- private:
   template <std::integral Number>
   void put(Number number) {
     if constexpr (sizeof number > 1) {
       boost::endian::native_to_big_inplace(number);
     }
-    out_.append(reinterpret_cast<const char*>(&number), sizeof number);
+    put_raw({reinterpret_cast<const char*>(&number), sizeof number});
   }
   template <typename Enum>
     requires std::is_enum_v<Enum>
@@ -67,7 +44,7 @@ class Writer {
   }
   void put(BytesView bytes) {
     put(static_cast<std::int32_t>(bytes.size()));
-    out_.append(bytes);
+    put_raw(bytes);
   }
   void put(const Bytes& bytes) { put(BytesView{bytes}); }
   void put(const DataView& data) {
@@ -94,6 +71,57 @@ class Writer {
     boost::pfr::for_each_field(record, [this](const auto& field) { this->put(field); });
   }
 
+  // Nothing is sure to be in the buffer before this.
+  void flush() { out_.append(gathered_.data(), std::exchange(size_, 0)); }
+
+ private:
+  void put_raw(BytesView bytes) {
+    if (bytes.size() <= gathered_.size() - size_) {
+      std::char_traits<char>::copy(gathered_.data() + size_, bytes.data(), bytes.size());
+      size_ += bytes.size();
+    } else {
+      flush();
+      out_.append(bytes);
+    }
+  }
+
+  Bytes& out_;
+  std::size_t size_ = 0;
+  std::array<char, 256> gathered_;
+};
+
+// Appends to a buffer that the caller owns.
+class Writer {
+ public:
+  explicit Writer(Bytes& out) : out_(out) {}
+
+  template <typename... Values>
+  void write(const Values&... values) {
+    Packer packer(out_);
+    (packer.put(values), ...);
+    packer.flush();
+  }
+
+  void write_raw(BytesView bytes) { out_.append(bytes); }
+
+  // Whatever is written here, and until end_frame(), is preceded by its length.
+  template <typename... Values>
+  [[nodiscard]] std::size_t begin_frame(const Values&... values) {
+    const std::size_t start = out_.size() + sizeof(std::int32_t);
+    write(std::int32_t{0}, values...);
+    return start;
+  }
+  void end_frame(std::size_t start) {
+    const auto size = boost::endian::native_to_big(static_cast<std::int32_t>(out_.size() - start));
+    std::memcpy(&out_[start - sizeof size], &size, sizeof size);
+  }
+
+  template <typename... Values>
+  void write_frame(const Values&... values) {
+    end_frame(begin_frame(values...));
+  }
+
+ private:
   Bytes& out_;
 };
 

@@ -14,6 +14,15 @@ bool is_allowed(boost::locale::utf::code_point code) {
          (code >= 0xF900 && code < 0xFFF0);
 }
 
+// With no early exit, so that the compiler tests many bytes at once.
+bool is_printable_ascii(std::string_view text) {
+  unsigned char others = 0;
+  for (const char byte : text) {
+    others |= static_cast<unsigned char>(byte < ' ' || byte > '~');
+  }
+  return others == 0;
+}
+
 }  // namespace
 
 std::optional<std::string_view> path_problem(std::string_view path) {
@@ -43,6 +52,9 @@ std::optional<std::string_view> path_problem(std::string_view path) {
       return "must be at most 1,000 names deep";
     }
     rest.remove_prefix(1 + name.size());
+  }
+  if (is_printable_ascii(path)) {
+    return std::nullopt;
   }
   for (const auto* next = path.begin(); next != path.end();) {
     if (!is_allowed(boost::locale::utf::utf_traits<char>::decode(next, path.end()))) {
