@@ -31,12 +31,12 @@ std::string_view kind_of(const Node& node) {
 Nodes next_by_name(const tree::Tree& tree, const Node& parent, BytesView after) {
   Nodes children;
   tree.for_each_child(parent, [&](const Node& child) {
-    if (wire::name_of(child.path()) > after) {
+    if (child.name() > after) {
       children.push_back(&child);
     }
   });
   Nodes page(std::min(children.size(), kPageSize + 1));
-  std::ranges::partial_sort_copy(children, page, {}, &Node::path, &Node::path);
+  std::ranges::partial_sort_copy(children, page, {}, &Node::name, &Node::name);
   return page;
 }
 
@@ -54,7 +54,7 @@ Nodes next_as_stored(const tree::Tree& tree, const Node& parent, BytesView after
 
 // Whoever may list a node learns its children's names, and nothing else about them.
 Json describe_child(const Node& child, Sight& sight) {
-  Json entry = Json::object({{"name", wire::name_of(child.path())}});
+  Json entry = Json::object({{"name", child.name()}});
   if (sight.may_read(child)) {
     entry.add("kind", kind_of(child));
     entry.add("bytes", child.data_length());

@@ -24,20 +24,16 @@ constexpr std::size_t kLongestName = 200;
 using Queue = std::vector<const Node*>;  // One node for each contender, first in line first.
 
 struct Lock {
-  BytesView path;
+  Bytes path;
   std::string_view kind = "lock";
   Queue holders;
   Queue waiters;
   std::size_t unread_nodes = 0;  // Instead of those two, if there are too many.
 };
 
-BytesView name_of(const Node& node) {
-  return wire::name_of(node.path());
-}
-
 bool is_shared(const Node& node) {
-  return recipes::conflicts(name_of(node), Role::exclusive) &&
-         !recipes::conflicts(name_of(node), Role::shared);
+  return recipes::conflicts(node.name(), Role::exclusive) &&
+         !recipes::conflicts(node.name(), Role::shared);
 }
 
 // Nothing if the caller may not read them all: a queue with gaps would name the wrong holder.
@@ -50,7 +46,7 @@ std::optional<Queue> read_queue(const Node* parent, Sight& sight) {
       return std::nullopt;
     }
     if (is_contender(*child)) {
-      by_sequence.emplace(*recipes::sequence_of(name_of(*child)), child);
+      by_sequence.emplace(*recipes::sequence_of(child->name()), child);
     }
   }
   // Covey's contenders create a node in each library's style, all in one transaction.
@@ -75,7 +71,7 @@ std::optional<Lock> read_lock(const Node& parent, Sight& sight) {
       is_shared(*queue->front())
           ? std::ranges::find_if_not(*queue, [](const Node* node) { return is_shared(*node); })
           : queue->begin() + 1;
-  const bool is_election = name_of(*queue->front()).find("-latch-") != BytesView::npos;
+  const bool is_election = queue->front()->name().find("-latch-") != BytesView::npos;
   return Lock{parent.path(),
               is_election ? "election" : "lock",
               {queue->begin(), first_waiter},
@@ -83,7 +79,7 @@ std::optional<Lock> read_lock(const Node& parent, Sight& sight) {
 }
 
 std::optional<Lock> read_semaphore(const Node& leases, Sight& sight) {
-  Lock lock{wire::parent_of(leases.path()), "semaphore"};
+  Lock lock{Bytes{leases.parent_path()}, "semaphore"};
   const std::string gate_path = recipes::join(lock.path, "locks");
   const Node* const gate = sight.tree().find(gate_path);
   if (gate != nullptr && !sight.may_read(*gate)) {
@@ -103,8 +99,8 @@ std::optional<Lock> read_semaphore(const Node& leases, Sight& sight) {
   lock.waiters = *waiters;
   // The first waiter has made its lease already, and stays in the gate until that lease is good.
   if (!holders->empty() && !waiters->empty()) {
-    const tree::Attributes& lease = holders->back()->attributes();
-    const tree::Attributes& waiter = waiters->front()->attributes();
+    const tree::Attributes lease = holders->back()->attributes();
+    const tree::Attributes waiter = waiters->front()->attributes();
     if (lease.owner() == waiter.owner() && lease.czxid > waiter.czxid) {
       lock.holders.pop_back();
     }
@@ -114,8 +110,8 @@ std::optional<Lock> read_semaphore(const Node& leases, Sight& sight) {
 
 bool holds_leases(const Node* node, const tree::Tree& tree) {
   const Node* const child = node == nullptr ? nullptr : tree.first_child(*node);
-  return child != nullptr && name_of(*node) == "leases" &&
-         recipes::conflicts(name_of(*child), Role::lessee);
+  return child != nullptr && node->name() == "leases" &&
+         recipes::conflicts(child->name(), Role::lessee);
 }
 
 std::optional<Lock> read_place(BytesView path, Sight& sight) {
@@ -127,7 +123,7 @@ std::optional<Lock> read_place(BytesView path, Sight& sight) {
     return read_semaphore(*node, sight);
   }
   const bool is_gate =
-      name_of(*node) == "locks" &&
+      node->name() == "locks" &&
       holds_leases(sight.tree().find(recipes::join(wire::parent_of(path), "leases")), sight.tree());
   return is_gate ? std::nullopt : read_lock(*node, sight);
 }
@@ -151,7 +147,7 @@ bool is_contender(const Node& node) {
   if (node.attributes().kind != tree::NodeKind::ephemeral) {
     return false;
   }
-  const BytesView name = name_of(node);
+  const BytesView name = node.name();
   return recipes::sequence_of(name) &&
          (recipes::conflicts(name, Role::exclusive) || recipes::conflicts(name, Role::lessee));
 }

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kMostShown = 6;
 
 struct Outlier {
-  BytesView path;
+  Bytes path;
   std::size_t value;
 };
 using Outliers = std::vector<Outlier>;

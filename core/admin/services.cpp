@@ -61,10 +61,10 @@ std::optional<Json> describe_service(const Node& service, Sight& sight) {
 // A registry can be anywhere, but both libraries begin a record with the service's name.
 bool is_instance(const Node& node) {
   constexpr BytesView kOpening = R"({"name":")";
-  if (node.data_length() <= kOpening.size()) {
+  if (node.data_length() <= kOpening.size() || node.parent() == nullptr) {
     return false;
   }
-  const BytesView service = wire::parent_of(node.path());
+  const BytesView service = node.parent_path();
   const BytesView data = *node.data();
   return wire::parent_of(service) == "/services" ||
          (node.attributes().kind == tree::NodeKind::ephemeral && data.starts_with(kOpening) &&

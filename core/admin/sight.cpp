@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "core/wire/codec.hpp"
-#include "core/wire/path.hpp"
 
 namespace covey::admin {
 
@@ -30,15 +29,15 @@ Sight::Sight(const tree::Tree& tree, const server::Access& access, Caller caller
 
 bool Sight::may_read(const tree::Node& node) {
   const tree::Acl acl = tree_.acl_of(node);
-  spend(sizeof node + node.path().size() + acl.encoded.size());
+  spend(sizeof node + node.parent_path().size() + node.name().size() + acl.encoded.size());
   return acl.permits(wire::permission::kRead, {identities_});
 }
 
 const tree::Node* Sight::discover(BytesView path) {
   const tree::Node* const found = tree_.find(path);
   for (const tree::Node* node = found; node != nullptr && !is_tired() && may_read(*node);
-       node = tree_.find(wire::parent_of(node->path()))) {
-    if (node->path() == "/") {
+       node = node->parent()) {
+    if (node->parent() == nullptr) {
       return found;
     }
   }

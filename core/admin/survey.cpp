@@ -6,7 +6,6 @@
 #include "core/admin/locks.hpp"
 #include "core/admin/services.hpp"
 #include "core/base/limits.hpp"
-#include "core/wire/path.hpp"
 
 namespace covey::admin {
 namespace {
@@ -21,9 +20,9 @@ void examine(const tree::Node& node, tree::Slot slot, Findings& findings) {
   findings.widest.offer(node, slot);
   findings.sequences.offer(node, slot);
   if (is_contender(node)) {
-    findings.locks.offer(wire::parent_of(node.path()));
+    findings.locks.offer(node.parent_path());
   } else if (is_instance(node)) {
-    findings.services.offer(wire::parent_of(node.path()));
+    findings.services.offer(node.parent_path());
   }
 }
 

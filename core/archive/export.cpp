@@ -88,12 +88,11 @@ void write_snapshot(const tree::Tree& tree, storage::File& file) {
   tree.for_each_in_branch(*tree.find("/"), [&](const tree::Node& node) {
     const AclKey acl = keys.at(tree.acl_of(node).encoded);
     const auto stat = stat_of(node.attributes());
-    if (node.path() == wire::kEnsemblePath) {
+    if (const Bytes path = node.path(); path == wire::kEnsemblePath) {
       // A standalone ZooKeeper would serve the old members, and Curator would move to them.
-      output.write(node.path(), zookeeper::SavedNode{"", acl, {.aversion = stat.aversion}});
+      output.write(path, zookeeper::SavedNode{"", acl, {.aversion = stat.aversion}});
     } else {
-      output.write(node.path() == "/" ? "" : node.path(),
-                   zookeeper::SavedNode{node.data(), acl, stat});
+      output.write(path == "/" ? "" : path, zookeeper::SavedNode{node.data(), acl, stat});
     }
   });
   output.write(zookeeper::kEndOfNodes);

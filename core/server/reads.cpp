@@ -6,7 +6,6 @@
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
 #include "core/wire/page.hpp"
-#include "core/wire/path.hpp"
 
 namespace covey::server {
 namespace {
@@ -74,8 +73,7 @@ template <bool WithStat>
 Error get_children(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
   return with_node(reads, request.path, kRead, [&](const Node& node) {
     reply.write(node.child_count());
-    reads.tree.for_each_child(node,
-                              [&](const Node& child) { reply.write(wire::name_of(child.path())); });
+    reads.tree.for_each_child(node, [&](const Node& child) { reply.write(child.name()); });
     if constexpr (WithStat) {
       reply.write(node.stat());
     }
@@ -87,8 +85,7 @@ Error get_children_page(const Reads& reads, const wire::ChildrenPageRequest& req
                         Writer& reply) {
   return with_node(reads, request.read.path, kRead, [&](const Node& node) {
     std::vector<BytesView> names;
-    reads.tree.for_each_child(
-        node, [&](const Node& child) { names.push_back(wire::name_of(child.path())); });
+    reads.tree.for_each_child(node, [&](const Node& child) { names.push_back(child.name()); });
     reads.effort += names.size();
     const bool has_more = wire::keep_page(names, request);
     reply.write(names, node.stat(), has_more);
@@ -260,8 +257,7 @@ bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, By
     case Opcode::get_children_page: {
       std::size_t names = node == nullptr ? 0 : node->child_count() * sizeof(std::int32_t);
       if (names > 0 && names <= bytes) {
-        tree.for_each_child(
-            *node, [&](const Node& child) { names += wire::name_of(child.path()).size(); });
+        tree.for_each_child(*node, [&](const Node& child) { names += child.name().size(); });
       }
       return names <= bytes;
     }

@@ -29,8 +29,8 @@ struct SavedNode {
 
 using Saved = std::variant<SavedSession, SavedOutcome, SavedNode>;
 
-Saved saved(const Tree& tree, const Node& node) {
-  return SavedNode{node.path(), node.data(), tree.acl_of(node), node.attributes()};
+Saved saved(const Tree& tree, const Node& node, BytesView path) {
+  return SavedNode{path, node.data(), tree.acl_of(node), node.attributes()};
 }
 
 template <typename Visitor>
@@ -48,7 +48,7 @@ bool is_sound(const State& state) {
   const Node* members = state.tree().find(wire::kEnsemblePath);
   bool sound = members != nullptr && members->attributes().kind == NodeKind::persistent;
   state.tree().for_each_node([&](const Node& node) {
-    const Attributes& its = node.attributes();
+    const Attributes its = node.attributes();
     sound = sound && its.kind <= NodeKind::ttl &&
             (its.kind != NodeKind::ephemeral ||
              (node.child_count() == 0 && state.sessions().contains(its.owner())));
@@ -68,8 +68,9 @@ ImageWriter::ImageWriter(State& state, std::size_t part_bytes)
   };
   save_sessions(state, save);
   tree_.begin_walk([this, save](const Node& node) {
-    unvisited_digest_ -= tree_.digest_of(node);
-    save(saved(tree_, node));
+    const Bytes path = node.path();
+    unvisited_digest_ -= tree_.digest_of(node, path);
+    save(saved(tree_, node, path));
   });
 }
 
@@ -121,7 +122,7 @@ void ImageLoader::add_session(SessionId id, SessionTerms terms) {
 }
 
 void ImageLoader::add_node(BytesView path, DataView data, Acl acl, const Attributes& attributes) {
-  ok_ = ok_ && path.starts_with('/') && attributes.exists() &&
+  ok_ = ok_ && path.starts_with('/') && path.size() <= Node::kLongestPath && attributes.exists() &&
         state_->tree_.restore(path, data, acl, attributes);
 }
 
@@ -139,8 +140,9 @@ std::uint64_t fingerprint(const State& state) {
   };
   save_sessions(state, add);
   state.tree().for_each_node([&](const Node& node) {
-    add(saved(state.tree(), node));
-    sum += hash_bytes(node.path(), node.child_count()) + node.descendant_count();
+    const Bytes path = node.path();
+    add(saved(state.tree(), node, path));
+    sum += hash_bytes(path, node.child_count()) + node.descendant_count();
   });
   return sum;
 }

@@ -9,6 +9,7 @@
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
 #include "core/tree/acl_table.hpp"
+#include "core/wire/path.hpp"
 #include "core/wire/records.hpp"
 
 namespace covey::tree {
@@ -59,8 +60,10 @@ struct Attributes {
 
   // Whether the server may remove this node, given that it has no children.
   [[nodiscard]] bool is_spent(WallTime now) const {
+    // Unsigned, because an imported time may be anything.
+    const auto age = static_cast<std::uint64_t>(now) - static_cast<std::uint64_t>(mtime);
     return (kind == NodeKind::container && children_created > 0) ||
-           (kind == NodeKind::ttl && raw(now) - raw(mtime) > static_cast<std::int64_t>(lifetime));
+           (kind == NodeKind::ttl && now > mtime && age > lifetime);
   }
 };
 
@@ -68,31 +71,60 @@ struct Attributes {
 enum class Slot : std::uint32_t {};
 inline constexpr Slot kNoSlot{std::numeric_limits<std::uint32_t>::max()};
 
+// Most nodes never have a child. Such a leaf keeps only the end of its path, and no Branch.
 class Node {
  public:
-  [[nodiscard]] BytesView path() const { return {bytes_.get(), path_size_}; }
-  [[nodiscard]] DataView data() const {
-    return data_size_ == kNull ? DataView{} : BytesView{bytes_.get() + path_size_, data_size_};
+  // More than a client may use, since an imported node may have a longer one.
+  static constexpr std::size_t kLongestPath = (std::size_t{1} << 24U) - 1;
+
+  [[nodiscard]] Bytes path() const;
+  [[nodiscard]] bool is_at(BytesView path) const;
+  [[nodiscard]] BytesView name() const {
+    return branch_ ? wire::name_of(label()) : label().substr(label().starts_with('/') ? 1 : 0);
   }
-  [[nodiscard]] const Attributes& attributes() const { return attributes_; }
-  [[nodiscard]] std::uint32_t child_count() const { return child_count_; }
-  [[nodiscard]] std::uint32_t descendant_count() const { return descendant_count_; }
+  // Null, and empty, for the root.
+  [[nodiscard]] const Node* parent() const { return parent_; }
+  [[nodiscard]] BytesView parent_path() const { return parent_ != nullptr ? parent_->label() : ""; }
+
+  [[nodiscard]] DataView data() const {
+    return data_size_ == kNull ? DataView{} : BytesView{bytes_.get() + label_size_, data_size_};
+  }
   [[nodiscard]] std::size_t data_length() const { return data_size_ == kNull ? 0 : data_size_; }
+  [[nodiscard]] std::uint32_t child_count() const { return branch_ ? branch_->child_count : 0; }
+  [[nodiscard]] std::uint32_t descendant_count() const {
+    return branch_ ? branch_->descendant_count : 0;
+  }
+
+  [[nodiscard]] Attributes attributes() const {
+    return {
+        .czxid = czxid_,
+        .mzxid = mzxid_,
+        .pzxid = branch_ ? branch_->pzxid : czxid_,
+        .ctime = ctime_,
+        .mtime = mtime_,
+        .lifetime = lifetime_,
+        .version = version_,
+        .aversion = aversion_,
+        .children_created = branch_ ? branch_->children_created : 0,
+        .kind = kind_,
+    };
+  }
 
   [[nodiscard]] wire::Stat stat() const {
+    const Attributes its = attributes();
     return {
-        .czxid = attributes_.czxid,
-        .mzxid = attributes_.mzxid,
-        .ctime = attributes_.ctime,
-        .mtime = attributes_.mtime,
-        .version = attributes_.version,
+        .czxid = its.czxid,
+        .mzxid = its.mzxid,
+        .ctime = its.ctime,
+        .mtime = its.mtime,
+        .version = its.version,
         // Creations plus deletions.
-        .cversion = static_cast<std::int32_t>((2 * attributes_.children_created) - child_count_),
-        .aversion = attributes_.aversion,
-        .ephemeral_owner = attributes_.owner(),
+        .cversion = static_cast<std::int32_t>((2 * its.children_created) - child_count()),
+        .aversion = its.aversion,
+        .ephemeral_owner = its.owner(),
         .data_length = static_cast<std::int32_t>(data_length()),
-        .num_children = static_cast<std::int32_t>(child_count_),
-        .pzxid = attributes_.pzxid,
+        .num_children = static_cast<std::int32_t>(child_count()),
+        .pzxid = its.pzxid,
     };
   }
 
@@ -101,21 +133,47 @@ class Node {
 
   static constexpr std::uint32_t kNull = std::numeric_limits<std::uint32_t>::max();
 
-  void store(BytesView path, DataView data);
+  struct Branch {
+    Zxid pzxid;
+    std::uint32_t children_created = 0;
+    std::uint32_t child_count = 0;
+    std::uint32_t descendant_count = 0;
+    Slot first_child = kNoSlot;
+  };
 
-  Attributes attributes_{};
-  // The path and then the data, in one allocation with no size or capacity of its own.
+  // With a Branch, the whole path. Without one, what follows the parent's.
+  [[nodiscard]] BytesView label() const { return {bytes_.get(), label_size_}; }
+  [[nodiscard]] bool exists() const { return kind_ != NodeKind::absent; }
+  [[nodiscard]] Slot first_child() const { return branch_ ? branch_->first_child : kNoSlot; }
+
+  // `parent` is null for the root, and for a node that only holds a place.
+  void place(BytesView path, Node* parent, DataView data);
+  Branch& branch();  // Made if need be.
+  void set_data(DataView data);
+  void set_attributes(const Attributes& attributes);
+  void store(BytesView label, DataView data);
+
+  Zxid czxid_{};
+  Zxid mzxid_{};
+  WallTime ctime_{};
+  WallTime mtime_{};
+  std::uint64_t lifetime_ = 0;
+  std::int32_t version_ = 0;
+  std::int32_t aversion_ = 0;
+
+  Node* parent_ = nullptr;
+  std::unique_ptr<Branch> branch_;
+  // The label and then the data, in one allocation with no size or capacity of its own.
   std::unique_ptr<char[]> bytes_;  // NOLINT(*-avoid-c-arrays)
-  std::uint32_t path_size_ = 0;
+  NodeKind kind_ = NodeKind::absent;
+  std::uint32_t label_size_ : 24 = 0;
   std::uint32_t data_size_ = kNull;
   AclId acl_{};
-  std::uint32_t child_count_ = 0;
-  std::uint32_t descendant_count_ = 0;
-  Slot parent_ = kNoSlot;
-  Slot first_child_ = kNoSlot;
   Slot next_sibling_ = kNoSlot;
   Slot previous_sibling_ = kNoSlot;
   std::uint32_t last_walk_ = 0;  // The newest walk that must not visit this node (again).
 };
+
+static_assert(sizeof(Node) <= 96, "each further byte costs a megabyte for a million nodes");
 
 }  // namespace covey::tree

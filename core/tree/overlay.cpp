@@ -78,10 +78,10 @@ void Overlay::remove_ephemerals(SessionId owner) {
     }
   };
   tree_.for_each_ephemeral(owner, [&](const Node& node) {
-    if (entries_.contains(node.path())) {
-      remove_if_owned(node.path());
+    if (const Bytes path = node.path(); entries_.contains(path)) {
+      remove_if_owned(path);
     } else {
-      detach(node.path(), node.data_length());
+      detach(path, node.data_length());
     }
   });
   for (const auto& [zxid, path] : new_ephemerals_[owner]) {

@@ -42,8 +42,8 @@ class State::Application {
         Attributes::created(create.kind, create.lifetime, transaction_.zxid, transaction_.time));
     start_counting(tree_, create.path);
     charge(create.path, usage_of(node.data_length()));
-    announce(EventType::created, node);
-    announce(EventType::children_changed, parent);
+    announce(EventType::created, create.path, node);
+    announce(EventType::children_changed, node.parent_path(), parent);
     if (create.reply_with_stat) {
       result(Opcode::create2, create.path, node.stat());
     } else {
@@ -60,7 +60,7 @@ class State::Application {
     const auto [node, replaced_bytes] =
         tree_.set_data(set.path, set.data, transaction_.zxid, transaction_.time);
     charge(set.path, usage_of(node.data_length()) + -usage_of(replaced_bytes));
-    announce(EventType::data_changed, node);
+    announce(EventType::data_changed, set.path, node);
     result(Opcode::set_data, node.stat());
   }
 
@@ -95,7 +95,7 @@ class State::Application {
     attributes.data_changed(transaction_.zxid, transaction_.time);
     attributes.version = -1;  // As in ZooKeeper, whose clients read the version in the text.
     const Node& node = tree_.overwrite(wire::kEnsemblePath, set.lines, attributes);
-    announce(EventType::data_changed, node);
+    announce(EventType::data_changed, wire::kEnsemblePath, node);
     reply(node.data(), node.stat());
   }
 
@@ -112,15 +112,15 @@ class State::Application {
   }
 
   void remove(BytesView path) {
-    tree_.remove(path, transaction_.zxid, [this](Tree::Family family) {
-      charge(family.node.path(), -usage_of(family.node.data_length()));
-      announce(EventType::deleted, family.node);
-      announce(EventType::children_changed, family.parent);
+    tree_.remove(path, transaction_.zxid, [this, path](Tree::Family family) {
+      charge(path, -usage_of(family.node.data_length()));
+      announce(EventType::deleted, path, family.node);
+      announce(EventType::children_changed, family.node.parent_path(), family.parent);
     });
   }
 
-  void announce(EventType type, const Node& node) {
-    listener_.node_changed(type, node.path(), tree_.acl_of(node));
+  void announce(EventType type, BytesView path, const Node& node) {
+    listener_.node_changed(type, path, tree_.acl_of(node));
   }
 
   template <typename... Values>

@@ -36,7 +36,7 @@ class Tree {
   [[nodiscard]] std::size_t data_bytes() const { return data_bytes_; }
   // The sum of digest_of() over the nodes, kept up as they change.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
-  [[nodiscard]] std::uint64_t digest_of(const Node& node) const;
+  [[nodiscard]] std::uint64_t digest_of(const Node& node, BytesView path) const;
 
   [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;  // Sorted.
   [[nodiscard]] std::vector<Bytes> spent_nodes(WallTime now) const;       // Sorted.
@@ -47,7 +47,7 @@ class Tree {
 
   template <typename Visitor>
   void for_each_child(const Node& parent, Visitor visit) const {
-    for (Slot slot = parent.first_child_; slot != kNoSlot; slot = at(slot).next_sibling_) {
+    for (Slot slot = parent.first_child(); slot != kNoSlot; slot = at(slot).next_sibling_) {
       visit(at(slot));
     }
   }
@@ -61,7 +61,7 @@ class Tree {
       parents.pop_back();
       for_each_child(parent, [&](const Node& child) {
         visit(child);
-        if (child.child_count_ > 0) {
+        if (child.child_count() > 0) {
           parents.push_back(&child);
         }
       });
@@ -71,10 +71,10 @@ class Tree {
   // For surveys that take a slice at a time. Null for a vacant slot, and at the end of a list.
   [[nodiscard]] std::uint32_t slot_count() const { return slot_count_; }
   [[nodiscard]] const Node* in_slot(Slot slot) const {
-    return raw(slot) < slot_count_ && at(slot).attributes_.exists() ? &at(slot) : nullptr;
+    return raw(slot) < slot_count_ && at(slot).exists() ? &at(slot) : nullptr;
   }
   [[nodiscard]] const Node* first_child(const Node& node) const {
-    return in_slot(node.first_child_);
+    return in_slot(node.first_child());
   }
   [[nodiscard]] const Node* next_sibling(const Node& node) const {
     return in_slot(node.next_sibling_);
@@ -133,7 +133,7 @@ class Tree {
     std::size_t operator()(const Key& key) const { return key.place(); }
     std::size_t operator()(Indexed entry) const { return entry.place; }
     bool operator()(const Key& key, Indexed entry) const {
-      return key.place() == entry.place && key.path == tree->at(entry.slot).path();
+      return key.place() == entry.place && tree->at(entry.slot).is_at(key.path);
     }
     bool operator()(Indexed one, Indexed other) const { return one.slot == other.slot; }
     const Tree* tree;
@@ -148,23 +148,25 @@ class Tree {
   [[nodiscard]] Node& at(Slot slot) const {
     return (*blocks_[raw(slot) / kNodesPerBlock])[raw(slot) % kNodesPerBlock];
   }
-  [[nodiscard]] Slot slot_of(BytesView path) const;
-  Node& to_change(BytesView path) { return to_change(slot_of(path)); }
-  Node& to_change(Slot slot);
+  [[nodiscard]] Slot slot_of(const Key& key) const;
+  Node& to_change(const Key& key);
   void visit_once(Node& node);
 
-  Slot allocate(BytesView path, DataView data);
-  void fill(Slot slot, Acl acl, const Attributes& attributes);
-  void link(Slot slot, Slot parent_slot);
-  void unlink(Node& node);
-  void store_data(Node& node, DataView data);
+  Slot allocate(const Key& key, Node* parent, DataView data);
+  Node& restored_parent(const Key& key);
+  void fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes);
+  void link(Slot slot);
+  void unlink(const Node& node);
+  void change_data(Node& node, const Key& key, DataView data);
   template <typename Change>
-  void change_attributes(Node& node, Change change);
+  void change_attributes(Node& node, const Key& key, Change change);
 
   // A node's digest has three terms, so that a new child does not cost a hash of its parent's data.
-  static std::uint64_t digest_of_data(const Node& node);
-  static std::uint64_t digest_of_attributes(const Node& node);
-  [[nodiscard]] std::uint64_t digest_of_acl(const Node& node) const;
+  // The hash of its path seeds each.
+  static std::uint64_t digest_of_data(const Node& node, const Key& key);
+  static std::uint64_t digest_of_attributes(const Attributes& of, const Key& key);
+  [[nodiscard]] std::uint64_t digest_of_acl(const Node& node, const Key& key) const;
+  [[nodiscard]] std::uint64_t digest_of(const Node& node, const Key& key) const;
 
   std::vector<std::unique_ptr<std::array<Node, kNodesPerBlock>>> blocks_;
   std::uint32_t slot_count_ = 0;

@@ -153,13 +153,13 @@ void describe(const tree::Change& change, Line& line) {
 }  // namespace
 
 void Listing::print_tree(const tree::Tree& tree) const {
-  std::vector<const tree::Node*> nodes;
-  tree.for_each_node([&nodes](const tree::Node& node) { nodes.push_back(&node); });
-  std::ranges::sort(nodes, {}, &tree::Node::path);
-  for (const tree::Node* node : nodes) {
+  std::vector<std::pair<Bytes, const tree::Node*>> nodes;
+  tree.for_each_node([&nodes](const tree::Node& node) { nodes.emplace_back(node.path(), &node); });
+  std::ranges::sort(nodes);
+  for (const auto& [path, node] : nodes) {
     const wire::Stat stat = node->stat();
     Line line(*this);
-    line.lead("path", node->path()).add_kind(node->attributes().kind, node->attributes().lifetime);
+    line.lead("path", path).add_kind(node->attributes().kind, node->attributes().lifetime);
     line.add_id("czxid", stat.czxid).add_id("mzxid", stat.mzxid).add_id("pzxid", stat.pzxid);
     line.add_time("ctime", stat.ctime).add_time("mtime", stat.mtime);
     line.add("version", stat.version).add("cversion", stat.cversion).add("aversion", stat.aversion);

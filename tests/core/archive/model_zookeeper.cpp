@@ -69,7 +69,7 @@ Listing listing_of(const tree::State& state) {
     lines.push_back(text("session {:x} {}", raw(id), session.terms.timeout_ms));
   }
   state.tree().for_each_node([&](const tree::Node& node) {
-    const tree::Attributes& its = node.attributes();
+    const tree::Attributes its = node.attributes();
     std::uint64_t owner = its.lifetime;
     owner |= its.kind == tree::NodeKind::container ? zookeeper::kContainerMark : 0;
     owner |= its.kind == tree::NodeKind::ttl ? zookeeper::kTtlMark : 0;
