@@ -12,6 +12,7 @@ struct Classes {
   py::handle other_error;
   py::handle stat;
   py::handle node;
+  py::handle instance;
 } classes;
 
 py::object checked(PyObject* made) {
@@ -118,7 +119,8 @@ void load_classes() {
   classes = {.errors = load("covey._errors", "BY_STATUS"),
              .other_error = load("covey._errors", "CoveyError"),
              .stat = load("covey._values", "Stat"),
-             .node = load("covey._values", "Node")};
+             .node = load("covey._values", "Node"),
+             .instance = load("covey._values", "Instance")};
 }
 
 py::handle error_class(covey_status status) {
@@ -177,10 +179,10 @@ py::object to_instance(const covey_instance* instance) {
     meta[sized_str(covey_instance_meta_key, instance, index)] =
         sized_str(covey_instance_meta_value, instance, index);
   }
-  return py::make_tuple(sized_str(covey_instance_name, instance),
-                        sized_str(covey_instance_id, instance),
-                        sized_str(covey_instance_address, instance), covey_instance_port(instance),
-                        meta, covey_instance_registered(instance));
+  return classes.instance(sized_str(covey_instance_name, instance),
+                          sized_str(covey_instance_id, instance),
+                          sized_str(covey_instance_address, instance),
+                          covey_instance_port(instance), meta, covey_instance_registered(instance));
 }
 
 }  // namespace covey::python

@@ -64,10 +64,10 @@ void Viewer::drop(const std::string& path) {
   staged_[path] = nullptr;
 }
 
-void Viewer::drop_all_but(const Paths& kept) {
-  std::erase_if(problems_, [&kept](const auto& problem) { return !kept.contains(problem.first); });
+void Viewer::drop_unless(const std::function<bool(std::string_view path)>& is_kept) {
+  std::erase_if(problems_, [&is_kept](const auto& problem) { return !is_kept(problem.first); });
   for (const auto& [path, entry] : view_.entries) {
-    if (!kept.contains(path)) {
+    if (!is_kept(path)) {
       drop(path);
     }
   }

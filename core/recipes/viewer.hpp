@@ -30,7 +30,7 @@ class Viewer : public Job {
   // What refresh() found. Nothing shows until it returns.
   void put(const std::string& path, Reply&& node, std::optional<Instance> instance = {});
   void drop(const std::string& path);
-  void drop_all_but(const Paths& kept);
+  void drop_unless(const std::function<bool(std::string_view path)>& is_kept);
   // The node cannot be used. Its last entry, if any, stays unless it is dropped first.
   void report(const std::string& path, const Outcome& problem);
 

@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <deque>
-#include <iterator>
 #include <limits>
 #include <span>
 #include <utility>
 
 #include "core/recipes/json.hpp"
 #include "core/recipes/names.hpp"
+#include "core/wire/path.hpp"
 
 namespace covey::recipes {
 namespace {
+
+using Names = boost::unordered_flat_set<std::string_view, BytesHash>;
 
 // Asks the same of many paths, and keeps enough calls in flight to hide the round trips.
 template <typename Operation>
@@ -90,7 +92,7 @@ Task<Outcome> LeaderViewer::refresh() {
       }
       put(first, std::move(node));
     }
-    drop_all_but(leader);
+    drop_unless([&leader](std::string_view known) { return leader.contains(known); });
     co_return Outcome();
   }
 }
@@ -100,14 +102,16 @@ Task<Outcome> ServiceViewer::refresh() {
   if (!listing.ok() && listing.status != Status::no_node) {
     co_return Outcome(listing);
   }
-  Paths present;
-  for (const std::string& name : listing.names) {
-    present.insert(join(path(), name));
-  }
-  drop_all_but(present);
-
+  // This runs for every change of a large service, so it makes paths only for what is new.
+  const Names listed(listing.names.begin(), listing.names.end());
+  drop_unless([&listed](std::string_view known) { return listed.contains(wire::name_of(known)); });
   std::vector<std::string> unread;
-  std::ranges::set_difference(present, watched_, std::back_inserter(unread));
+  for (const std::string& name : listing.names) {
+    if (!watched_.contains(name)) {
+      unread.push_back(join(path(), name));
+    }
+  }
+  std::ranges::sort(unread);
   Pipeline<op::GetData> reads(*this, unread, true);
   for (const std::string& instance : unread) {
     Reply node = co_await reads.next();
@@ -120,7 +124,9 @@ Task<Outcome> ServiceViewer::refresh() {
 }
 
 void ServiceViewer::on_event(const client::WatchEvent& event) {
-  watched_.erase(std::string(event.path));
+  if (event.path != path()) {
+    watched_.erase(std::string(wire::name_of(event.path)));
+  }
 }
 
 void ServiceViewer::take_instance(const std::string& path, Reply&& node) {
@@ -131,7 +137,7 @@ void ServiceViewer::take_instance(const std::string& path, Reply&& node) {
   if (!node.ok()) {
     return;
   }
-  watched_.insert(path);
+  watched_.emplace(wire::name_of(path));
   InstanceRecord record = read_instance(node.data.value_or(""));
   if (!record.outcome.ok()) {
     report(path, record.outcome);
@@ -174,7 +180,7 @@ Task<Outcome> SubtreeViewer::read_everything() {
     level = std::move(children);
   }
   if (outcome.ok()) {
-    drop_all_but(seen);
+    drop_unless([&seen](std::string_view known) { return seen.contains(known); });
   }
   co_return outcome;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <string>
 #include <vector>
 
+#include "core/base/hash.hpp"
 #include "core/recipes/viewer.hpp"
 
 namespace covey::recipes {
@@ -37,7 +39,8 @@ class ServiceViewer final : public Viewer {
   void on_event(const client::WatchEvent& event) override;
   void take_instance(const std::string& path, Reply&& node);
 
-  Paths watched_;  // Instances that have been read, and have not changed since.
+  // The names of the instances that have been read, and have not changed since.
+  boost::unordered_flat_set<std::string, BytesHash> watched_;
 };
 
 class SubtreeViewer final : public Viewer {

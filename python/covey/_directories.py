@@ -80,4 +80,4 @@ def _leader(entries: Entries) -> Leader | None:
 
 
 def _instances(entries: Entries) -> tuple[Instance, ...]:
-    return tuple(Instance(*entries[path]) for path in sorted(entries))
+    return tuple(map(entries.__getitem__, sorted(entries)))
