@@ -79,6 +79,11 @@ class PosixFile final : public storage::File {
     }
   }
 
+  void uncache(std::uint64_t offset, std::uint64_t bytes) override {
+    posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes),
+                  POSIX_FADV_DONTNEED);
+  }
+
  private:
   Descriptor descriptor_;
   fs::path path_;

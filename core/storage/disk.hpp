@@ -29,6 +29,8 @@ class File {
   // Until sync() returns, a power cut may keep any of these sectors, in any combination.
   virtual void write(std::uint64_t offset, BytesView bytes) = 0;
   virtual void sync() = 0;
+  // A hint: these synced bytes are unlikely to be read soon.
+  virtual void uncache(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
 };
 
 // One directory. Calls block, may come from several threads, and throw StorageError.

@@ -12,6 +12,11 @@ namespace {
 // A sync of blocks that the file already has is over twice as fast as one that grows it.
 // So the file grows by doubling, with zeros, up to this much at a time.
 constexpr std::uint64_t kMaxZerosAhead = kMiB;
+// A write of this size takes so long that writing its blocks twice would cost more than it saves.
+constexpr std::size_t kLargeWriteBytes = 256 * kKiB;
+
+// The log is rarely read, and the system can give the next write the pages that this frees.
+constexpr std::uint64_t kUncacheStep = 2 * kMiB;
 
 }  // namespace
 
@@ -42,12 +47,15 @@ void LogWriter::flush() {
     return;
   }
   const std::uint64_t end = synced_ + unwritten_.size();
-  if (end > file_size_ && end < segment_bytes_) {
+  if (end > file_size_ && end < segment_bytes_ && unwritten_.size() < kLargeWriteBytes) {
     file_size_ = std::min(end + std::min(end, kMaxZerosAhead), segment_bytes_);
     unwritten_.resize(file_size_ - synced_, '\0');
   }
   file_->write(synced_, unwritten_);
   file_->sync();
+  if (const std::uint64_t from = synced_ - (synced_ % kUncacheStep); end - from >= kUncacheStep) {
+    file_->uncache(from, end - (end % kUncacheStep) - from);
+  }
   synced_ = end;
   unwritten_.clear();
   if (unwritten_.capacity() > 4 * kMaxZerosAhead) {

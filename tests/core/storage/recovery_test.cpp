@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "core/storage/log_reader.hpp"
 #include "core/storage/log_writer.hpp"
 #include "core/storage/purge.hpp"
@@ -108,6 +110,19 @@ TEST(Recovery, APowerCutAtAnyStepKeepsAllThatWasSynced) {
     files.restart();
     ASSERT_EQ(files.last, 1000U) << "seed " << seed;
   }
+}
+
+TEST(Recovery, LargeAndSmallWritesMayAlternate) {
+  Files files(1, standalone(), 4 * kMiB);
+  for (const std::uint64_t count : {1, 700, 2, 3000, 1, 1, 7000, 3}) {
+    Zxids batch(count);
+    std::iota(batch.begin(), batch.end(), files.last + 1);
+    files.append(batch);
+  }
+  files.disk.cut_power();
+  files.restart();
+  EXPECT_EQ(files.entries.size(), 10'708U);
+  EXPECT_EQ(files.logged, "");
 }
 
 TEST(Recovery, RecordsThatAKillLeftUnsyncedAreSyncedBeforeUse) {
