@@ -24,6 +24,9 @@
 
 namespace covey::client {
 
+// Enough for the largest usual frame: fresh pages for each would cost more than its round trip.
+inline constexpr std::size_t kKeptBufferBytes = 4 * kMiB;
+
 class Client::Parts {
  public:
   Parts(Options options, Environment environment, Instant now);
@@ -37,9 +40,9 @@ class Client::Parts {
     ConnectionId id{};
     Phase phase = Phase::idle;
     Instant greeted;
-    Instant give_up = kNever;  // Unless it is open by then.
-    wire::Stream input;        // Only ever holds the start of a frame.
-    wire::Stream output;
+    Instant give_up = kNever;              // Unless it is open by then.
+    wire::Stream input{kKeptBufferBytes};  // Only ever holds the start of a frame.
+    wire::Stream output{kKeptBufferBytes};
     bool output_was_full = false;
     std::optional<SaslLogin> login;
   };

@@ -1,15 +1,8 @@
 #include "core/wire/stream.hpp"
 
-#include "core/base/limits.hpp"
 #include "core/wire/codec.hpp"
 
 namespace covey::wire {
-namespace {
-
-// An idle connection keeps no more memory than this, whatever it once carried.
-constexpr std::size_t kKeptCapacity = 256 * kKiB;
-
-}  // namespace
 
 void Stream::consume(std::size_t bytes) {
   consumed_ += bytes;
@@ -18,7 +11,7 @@ void Stream::consume(std::size_t bytes) {
   }
   buffer_.erase(0, consumed_);
   consumed_ = 0;
-  if (buffer_.empty() && buffer_.capacity() > kKeptCapacity) {
+  if (buffer_.empty() && buffer_.capacity() > kept_capacity_) {
     buffer_.shrink_to_fit();
   }
 }

@@ -4,12 +4,17 @@
 #include <optional>
 
 #include "core/base/bytes.hpp"
+#include "core/base/limits.hpp"
 
 namespace covey::wire {
 
 // Bytes that are appended at the back and consumed from the front: one direction of a connection.
 class Stream {
  public:
+  Stream() = default;
+  // Once it is empty it keeps no more memory than this, whatever it has carried.
+  explicit Stream(std::size_t kept_capacity) : kept_capacity_(kept_capacity) {}
+
   // Append here, directly or through a Writer.
   Bytes& back() { return buffer_; }
 
@@ -23,6 +28,7 @@ class Stream {
  private:
   Bytes buffer_;
   std::size_t consumed_ = 0;
+  std::size_t kept_capacity_ = 256 * kKiB;
 };
 
 inline constexpr std::size_t kLengthBytes = 4;
