@@ -137,6 +137,10 @@ covey_status covey_client_await_connection(covey_client* client, int64_t timeout
   });
 }
 
+covey_status covey_client_cork(covey_client* client, int32_t corked) {
+  return capi::guarded([&] { capi::use(client)->cork(corked != 0); });
+}
+
 covey_status covey_client_shutdown(covey_client* client, covey_queue* queue, int64_t tag,
                                    covey_request** out_request) {
   return capi::guarded([&] {

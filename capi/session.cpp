@@ -44,6 +44,11 @@ void Session::refuse(Outcome reason) {
   ending_ = std::move(reason);
 }
 
+// The turn itself writes whatever has been held back.
+void Session::cork(bool corked) {
+  with_core([&](Core* /*core*/) { corked_ = corked; });
+}
+
 void Session::wait(const Request& request, Duration timeout) {
   driver_.wait(request.done, runtime::deadline_after(timeout));
 }
@@ -151,8 +156,10 @@ std::shared_ptr<Request> Session::make_request(Kind kind, const Ticket& ticket) 
 // A lone call is written at once. One made while others are in flight is likely one of many.
 runtime::Driver::Pace Session::enroll(const std::shared_ptr<Request>& request) {
   pending_.emplace(request.get(), request);
-  return {.batched = is_call(*request) && pending_calls_++ > 0,
-          .unattended = request->destination.queue != nullptr};
+  const bool unattended = request->destination.queue != nullptr;
+  const bool joins_others = is_call(*request) && pending_calls_++ > 0;
+  const bool corked = corked_ && unattended && is_call(*request);
+  return {.batched = joins_others || corked, .unattended = unattended, .corked = corked};
 }
 
 // The core answers its calls before it closes, so a write is left over only if the core broke.

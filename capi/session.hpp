@@ -91,6 +91,7 @@ class Session : public std::enable_shared_from_this<Session> {
     driver_.take_turn(std::cref(turn));
   }
 
+  void cork(bool corked);
   void wait(const Request& request, Duration timeout);
   std::shared_ptr<Request> shut_down(const Ticket& ticket);
   // Waits for the shutdown and for the driver's thread.
@@ -126,6 +127,7 @@ class Session : public std::enable_shared_from_this<Session> {
   boost::unordered_flat_map<const Request*, std::shared_ptr<Request>> pending_;
   std::size_t pending_calls_ = 0;  // Reads and writes.
   std::map<client::ObserverId, Destination> state_watchers_;
+  bool corked_ = false;
   bool shutting_down_ = false;
   Audience awaiting_shutdown_;
   Audience awaiting_stop_;

@@ -99,6 +99,8 @@ void bind_life(py::class_<Client>& client) {
            })
       .def("shutdown", without_arguments(gives::nothing, covey_client_shutdown))
       .def("close", [](const Client& self) { self.release(); })
+      // Only a hint, so a closed client is no error.
+      .def("cork", [](const Client& self, bool on) { covey_client_cork(self.get(), on ? 1 : 0); })
       .def("state", [](const Client& self) { return covey_client_state(self.get()); })
       .def("session_id", [](const Client& self) { return covey_client_session_id(self.get()); })
       .def("session_timeout_ms",

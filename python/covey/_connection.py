@@ -58,7 +58,7 @@ class Connection:
         Watch(runner, stop_when_closed)._attach(self.native.state_watcher)
         if State(self.native.state()) is State.CLOSED:
             runner.stop()
-        runner.start()
+        runner.start(self.native)
         try:
             await runner.result(self.native.await_connection(self._timeout))
         except BaseException:

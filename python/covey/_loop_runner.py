@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import weakref
 from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 # Further events stay in the native queue, which is bounded.
 _MOST_BACKLOG = 1024
+# This many tasks, woken together, send their next requests together.
+_CROWD = 8
 
 
 class LoopRunner(Runner):
@@ -29,6 +32,7 @@ class LoopRunner(Runner):
         self.losses = _native.Queue()  # Never behind other events.
         self._backlog: deque[tuple[int, int, str]] = deque()
         self._stopped = False
+        self._client: Callable[[], _native.Client | None] = lambda: None
 
     async def result(self, request: _native.Request[T]) -> T:
         try:
@@ -46,7 +50,8 @@ class LoopRunner(Runner):
         finally:
             request.abandon()
 
-    def start(self) -> None:
+    def start(self, client: _native.Client) -> None:
+        self._client = weakref.ref(client)
         if not self._stopped:
             for queue in (self.losses, self.queue):
                 self._loop.add_reader(queue.descriptor(), self._drain, queue)
@@ -93,6 +98,9 @@ class LoopRunner(Runner):
                 if not self._backlog:
                     self._loop.call_soon(self._dispatch_next)
                 self._backlog.append(event)
+        if len(events) >= _CROWD and (client := self._client()):
+            client.cork(True)
+            self._loop.call_soon(client.cork, False)  # Behind the tasks that have just been woken.
         if events and self._stopped:
             self._loop.call_soon(self._drain, queue)
 

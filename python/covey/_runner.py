@@ -37,7 +37,7 @@ class Runner(ABC):
         """Wait for the request within the timeout, and abandon it if it is still pending."""
 
     @abstractmethod
-    def start(self) -> None:
+    def start(self, client: _native.Client) -> None:
         """Begin to dispatch events."""
 
     @abstractmethod
@@ -87,7 +87,7 @@ class BlockingRunner(Runner):
         finally:
             request.abandon()
 
-    def start(self) -> None:
+    def start(self, client: _native.Client) -> None:
         threading.Thread(target=self._run, name="covey-callbacks", daemon=True).start()
 
     def stop(self) -> None:

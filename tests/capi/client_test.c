@@ -144,6 +144,24 @@ static void a_descriptor_drives_an_event_loop(void) {
   covey_queue_release(queue);
 }
 
+static void corked_requests_keep_their_order_and_are_never_stuck(void) {
+  covey_queue* queue = NULL;
+  OK(covey_queue_create(&queue));
+  OK(covey_client_cork(client, 1));
+  OK(covey_client_create(client, SIZED("/cork"), "", 0, 0, 0, NULL, NULL, queue, 1, NULL));
+  OK(create(client, "/cork/behind", "", 0));
+  expect_event(queue, COVEY_EVENT_COMPLETION, 1, COVEY_OK, "");
+
+  OK(covey_client_get(client, SIZED("/cork"), NULL, queue, 2, NULL));
+  expect_event(queue, COVEY_EVENT_COMPLETION, 2, COVEY_OK, "");
+
+  OK(covey_client_get(client, SIZED("/cork/none"), NULL, queue, 3, NULL));
+  OK(covey_client_cork(client, 0));
+  expect_event(queue, COVEY_EVENT_COMPLETION, 3, COVEY_NO_NODE, "/cork/none");
+  EQUAL(COVEY_BAD_ARGUMENTS, covey_client_cork(NULL, 1));
+  covey_queue_release(queue);
+}
+
 static void a_write_whose_reply_is_lost_happens_once(void) {
   OK(create(client, "/once", "", 0));
   OK(covey_cluster_drop_next_reply(cluster, covey_client_session_id(client), PATIENCE_MS, NULL));
@@ -186,6 +204,7 @@ int main(void) {
   RUN(enforces_access_control);
   RUN(a_queue_keeps_the_order_of_events);
   RUN(a_descriptor_drives_an_event_loop);
+  RUN(corked_requests_keep_their_order_and_are_never_stuck);
   RUN(a_write_whose_reply_is_lost_happens_once);
   RUN(the_client_outlives_its_session);
   covey_client_close(client);

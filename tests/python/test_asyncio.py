@@ -68,6 +68,26 @@ def test_calls_in_flight_keep_their_order(address):
     with_client(address, test)
 
 
+def test_a_crowd_of_tasks_is_answered_and_leaves_the_client_collectable(address):
+    async def count(client, path):
+        await client.create(path)
+        return [(await client.set(path, b"")).version for _ in range(30)]
+
+    async def main():
+        client = await covey.aio.connect(address)
+        counts = asyncio.gather(*(count(client, f"/{number}") for number in range(50)))
+        assert await asyncio.wait_for(counts, PATIENCE) == [list(range(1, 31))] * 50
+        await client.create("/alive", ephemeral=True)
+        async with covey.aio.connect(address) as other:
+            await other.sync()
+            gone = asyncio.Event()
+            assert await other.exists("/alive", watch=lambda _: gone.set())
+            del client
+            await asyncio.wait_for(gone.wait(), 5)  # Half of the session's timeout.
+
+    asyncio.run(main())
+
+
 def test_closing_answers_every_call_in_flight(address):
     async def test(client):
         await client.lock("/lock")

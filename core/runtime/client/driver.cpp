@@ -52,7 +52,8 @@ void Driver::take_turn(const Work& work) {
     reclaim_loop();
   }
   const bool finished_a_wait = loop_runs_for_ != nullptr && *loop_runs_for_;
-  const bool request = (pace.batched || finished_a_wait) && !std::exchange(turn_requested_, true);
+  const bool needs_turn = (pace.batched && !pace.corked) || finished_a_wait;
+  const bool request = needs_turn && !std::exchange(turn_requested_, true);
   unlock_and_wake(lock);
   if (request) {
     transport_.request_turn();

@@ -41,6 +41,7 @@ class Driver {
   struct Pace {
     bool batched = false;     // More calls are likely, so leave the writing to the loop.
     bool unattended = false;  // The caller will not wait(), so the driver's thread must step in.
+    bool corked = false;      // A batch whose caller will take the turn that writes it.
   };
 
   // The core is null before start() and once the client has closed or broken.
