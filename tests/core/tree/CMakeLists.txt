@@ -1,1 +1,1 @@
-covey_test(tree SOURCES image_test.cpp rules_test.cpp USES covey_tree)
+covey_test(tree SOURCES image_test.cpp node_test.cpp rules_test.cpp USES covey_tree)
