@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <memory>
 
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
 #include "core/cli/bench/run.hpp"
 #include "core/cli/commands.hpp"
+#include "core/cli/kit/connection.hpp"
+#include "core/cli/kit/exit.hpp"
 #include "core/cli/kit/json.hpp"
 #include "core/cli/kit/output.hpp"
 
@@ -11,9 +14,29 @@ namespace covey::cli {
 namespace {
 
 struct BenchArguments {
+  ConnectionArguments connection{.timeout = bench::Target{}.silence_limit};
   bench::Plan plan;
   bool json = false;
 };
+
+bench::Plan plan_of(const BenchArguments& given) {
+  bench::Plan plan = given.plan;
+  auto [options, tls] = route_of(given.connection);
+  if (std::ranges::count(options.credentials, "sasl", &client::Credential::scheme) > 0) {
+    throw Failure(Exit::usage, "covey bench has no SASL: give it a digest login, or none");
+  }
+  if (plan.watchers > 0 && plan.workload != "write" && plan.workload != "mixed" &&
+      plan.workload != "multi") {
+    throw Failure(Exit::usage, "--watchers goes with the workloads write, mixed and multi");
+  }
+  if (plan.watchers > plan.connections) {
+    throw Failure(Exit::usage, "--watchers cannot exceed --connections");
+  }
+  plan.chroot = options.chroot;
+  plan.shape.is_private = !options.credentials.empty();
+  plan.target = {options.servers, options.credentials, tls, options.call_timeout};
+  return plan;
+}
 
 void measure(const bench::Plan& plan, bool json) {
   using Microseconds = std::chrono::duration<double, std::micro>;
@@ -27,8 +50,8 @@ void measure(const bench::Plan& plan, bool json) {
     print_json(Json::object({{"workload", plan.workload},
                              {"connections", plan.connections},
                              {"in_flight", plan.in_flight},
-                             {"value_bytes", plan.value_bytes},
-                             {"keys", plan.keys},
+                             {"value_bytes", plan.shape.value_bytes},
+                             {"keys", plan.shape.keys},
                              {"requests", requests},
                              {"seconds", seconds},
                              {"per_second", rate},
@@ -36,8 +59,8 @@ void measure(const bench::Plan& plan, bool json) {
                              {"p99_us", p99}}));
   } else {
     print_line(text("{}, {} x {}, {}-byte values, {} nodes: {} requests in {:.2f} s", plan.workload,
-                    plan.connections, plan.in_flight, plan.value_bytes, plan.keys, requests,
-                    seconds));
+                    plan.connections, plan.in_flight, plan.shape.value_bytes, plan.shape.keys,
+                    requests, seconds));
     print_line(text("{:.0f} per second, median {:.0f} us, p99 {:.0f} us", rate, median, p99));
   }
 }
@@ -53,21 +76,24 @@ Command bench_command() {
       .summary = "Measure any ZooKeeper-compatible servers",
       .arguments =
           {
-              option("--servers", "HOSTS", into(plan.servers),
-                     text("host:port,...[/chroot] (default {})", plan.servers)),
               option("--workload", "KIND",
-                     one_of(plan.workload, {"read", "write", "mixed", "create"}),
-                     "read, write, mixed, or create, which makes --keys nodes and stops"),
+                     one_of(plan.workload, {bench::kWorkloads.begin(), bench::kWorkloads.end()}),
+                     "One of those below"),
               option("--connections", "N", number(plan.connections, 1, 100'000),
                      "Sessions, spread over the servers"),
               option("--in-flight", "N", number(plan.in_flight, 1, 100'000),
                      "Unanswered requests on each connection"),
-              option("--value-bytes", "N", number(plan.value_bytes, 0, kLargestMaxRequestBytes),
+              option("--value-bytes", "N",
+                     number(plan.shape.value_bytes, 0, kLargestMaxRequestBytes),
                      "The size of each random value"),
-              option("--keys", "N", number(plan.keys, 1, 1'000'000'000),
+              option("--keys", "N", number(plan.shape.keys, 1, 1'000'000'000),
                      "Nodes that the requests are spread over"),
               option("--read-percent", "N", number(plan.read_percent, 0, 100),
                      "Of the mixed workload"),
+              option("--multi-size", "N", number(plan.shape.multi_size, 1, kMaxMultiOperations),
+                     "Writes in each request of the multi workload"),
+              option("--watchers", "N", number(plan.watchers, 0, 100'000),
+                     "Connections that also hold a recursive watch on the nodes"),
               option("--duration", "SECONDS", number(plan.seconds, 0.01, kDay),
                      "How long to measure for"),
               option("--warm-up", "SECONDS", number(plan.warm_up_seconds, 0, kDay),
@@ -75,9 +101,21 @@ Command bench_command() {
               flag("--keep", plan.keep, "Leave the nodes in place"),
               json_flag(given->json),
           },
-      .notes = "It works under a new node, /covey-bench-*, which it deletes if it finishes.",
+      .connection = connection_arguments(given->connection),
+      .notes =
+          "Workloads:\n"
+          "  read, write, mixed  Get or set a node\n"
+          "  create              Make --keys nodes, and stop\n"
+          "  list                List --keys children\n"
+          "  multi               Set --multi-size nodes at once\n"
+          "  churn               Create a node, and delete it\n"
+          "  sessions            Connect, open a session and close it\n"
+          "  notify              Set a node, until every connection has the event\n"
+          "  registry            Add or remove a child, until every connection has listed\n"
+          "\n"
+          "It works under a new node, /covey-bench-*, which it deletes if it finishes.",
       .examples = {"covey bench --servers db1,db2,db3 --workload write --duration 5"},
-      .run = [given] { measure(given->plan, given->json); },
+      .run = [given] { measure(plan_of(*given), given->json); },
   };
 }
 

@@ -9,6 +9,11 @@ from harness import wait_for
 from harness.ensemble import free_ports
 from harness.wire import Op, Session
 
+WORKLOADS = [
+    *("read", "write", "mixed", "create", "list", "multi", "churn", "sessions"),
+    *("notify", "registry", "multi --watchers=3"),
+]
+
 
 def bench(address, *options):
     command = ["covey", "bench", "--json", "--servers", address, "--warm-up=0", *options]
@@ -23,12 +28,12 @@ def children(session, path):
 
 
 @pytest.mark.parametrize("kind", ["covey_servers", "zookeeper_servers"])
-@pytest.mark.parametrize("workload", ["read", "write", "mixed", "create"])
+@pytest.mark.parametrize("workload", WORKLOADS)
 def test_each_workload_runs_and_leaves_nothing(request, kind, workload):
     servers = request.getfixturevalue(kind)
     with Session(servers.leader().address) as session:
         before = children(session, "/")
-        options = [f"--workload={workload}", "--keys=50", "--connections=4", "--duration=0.1"]
+        options = f"--workload={workload} --keys=50 --connections=4 --duration=0.1".split()
         output, errors = bench(servers.address, *options).communicate()
         assert errors == ""
         assert 0 < json.loads(output)["median_us"] <= json.loads(output)["p99_us"]
@@ -53,6 +58,23 @@ def test_a_wrong_value_ends_the_run(covey_servers):
         session.set(node, bytes(100))
     assert f"wrong answer when asked to read {node}" in run.communicate()[1]
     assert run.returncode == 1
+
+
+def test_with_a_login_its_nodes_are_private(covey_servers, tmp_path):
+    (tmp_path / "login").write_text("ann:secret\r\n")
+    options = [f"--digest-file={tmp_path}/login", "--keys=1", "--duration=0.1", "--keep"]
+    assert bench(covey_servers.address, *options).communicate()[1] == ""
+    with Session(covey_servers.leader().address) as session:
+        [root] = children(session, "/")
+        session.send(Op.GET_DATA, f"{root}/0000000000", False)
+        assert session.read_reply().error == -102  # NoAuth
+
+
+@pytest.mark.parametrize("options", ["--workload=read --watchers=1", "--watchers=31"])
+def test_watchers_that_it_cannot_have_are_refused(options):
+    run = bench("127.0.0.1:1", *options.split())
+    assert "--watchers" in run.communicate()[1]
+    assert run.returncode == 2
 
 
 def test_an_unreachable_server_is_named():

@@ -1,1 +1,3 @@
-covey_library(bench SOURCES dataset.cpp load.cpp run.cpp USES covey_client covey_system covey_wire Threads::Threads)
+covey_library(bench
+  SOURCES dataset.cpp link.cpp load.cpp run.cpp
+  USES covey_runtime_client)

@@ -16,13 +16,19 @@ using wire::Opcode;
 
 constexpr std::size_t kKeyDigits = 10;
 constexpr std::size_t kNoiseOffsets = 256 * kKiB;
+constexpr wire::AclEntry kAnyone{wire::permission::kAll, "world", "anyone"};
+constexpr wire::AclEntry kCreator{wire::permission::kAll, "auth", ""};
 
 const char* verb(Opcode opcode) {
   switch (opcode) {
     case Opcode::create: return "create";
     case Opcode::remove: return "delete";
     case Opcode::get_data: return "read";
+    case Opcode::get_children: return "list";
+    case Opcode::multi:
     case Opcode::set_data: return "write";
+    case Opcode::add_watch: return "watch";
+    case Opcode::auth: return "authenticate the session for";
     case Opcode::sync: return "sync";
     default: return "close the session that used";
   }
@@ -30,29 +36,46 @@ const char* verb(Opcode opcode) {
 
 }  // namespace
 
-Dataset::Dataset(std::string root, std::size_t value_bytes)
-    : root_bytes_(root.size()),
+Dataset::Dataset(std::string root, Shape shape)
+    : shape_(shape),
+      root_bytes_(root.size()),
       path_(std::move(root) + '/' + std::string(kKeyDigits, '0')),
       random_(runtime::random_bits()),
-      noise_(kNoiseOffsets + value_bytes, '\0'),
-      value_(value_bytes, '\0') {
+      noise_(kNoiseOffsets + shape.value_bytes, '\0'),
+      value_(shape.value_bytes, '\0') {
   std::ranges::generate(noise_, [this] { return static_cast<char>(random_()); });
 }
 
 void Dataset::write_request(Bytes& out, std::int32_t xid, Request request) {
   const wire::RequestHeader header{xid, request.opcode};
   const BytesView node = path(request.key);
+  const auto set_data = [this](std::uint32_t key) {
+    return wire::SetDataRequest{path(key), new_value(key), wire::kAnyVersion};
+  };
   wire::Writer writer(out);
   switch (request.opcode) {
-    case Opcode::get_data: writer.write_frame(header, wire::ReadRequest{node, false}); break;
-    case Opcode::set_data:
-      writer.write_frame(header,
-                         wire::SetDataRequest{node, new_value(request.key), wire::kAnyVersion});
+    case Opcode::get_children:
+    case Opcode::get_data:
+      writer.write_frame(header, wire::ReadRequest{node, request.watch});
       break;
+    case Opcode::add_watch:
+      writer.write_frame(header, wire::AddWatchRequest{node, wire::AddWatchMode::recursive});
+      break;
+    case Opcode::set_data: writer.write_frame(header, set_data(request.key)); break;
+    case Opcode::multi: {
+      const std::size_t frame = writer.begin_frame(header);
+      for (std::uint32_t index = 0; index < shape_.multi_size; ++index) {
+        writer.write(wire::MultiHeader{Opcode::set_data, false, wire::Error::ok},
+                     set_data((request.key + index) % shape_.keys));
+      }
+      writer.write(wire::kEndOfMulti);
+      writer.end_frame(frame);
+      break;
+    }
     case Opcode::create:
       writer.write_frame(header, wire::CreateRequest{node,
                                                      new_value(request.key),
-                                                     {{wire::permission::kAll, "world", "anyone"}},
+                                                     {shape_.is_private ? kCreator : kAnyone},
                                                      wire::CreateMode::persistent});
       break;
     case Opcode::remove:
@@ -80,6 +103,14 @@ void Dataset::check_reply(BytesView reply, std::int32_t xid, Request request) {
   }
 }
 
+void Dataset::check_event(BytesView event) {
+  wire::Reader reader(event);
+  reader.read<wire::ReplyHeader>();
+  if (!reader.read<wire::WatchEvent>().path.starts_with(path(Request::kRoot))) {
+    throw std::runtime_error("it sent an event for a node that nothing watches");
+  }
+}
+
 bool Dataset::is_right_body(wire::Reader& body, Request request) {
   const auto has_right_length = [&] {
     return std::cmp_equal(body.read<wire::Stat>().data_length, value_.size());
@@ -87,11 +118,34 @@ bool Dataset::is_right_body(wire::Reader& body, Request request) {
   switch (request.opcode) {
     case Opcode::get_data:
       return is_value_of(request.key, body.read<BytesView>()) && has_right_length();
-    case Opcode::set_data: return has_right_length();
+    case Opcode::get_children: return is_right_listing(body);
+    case Opcode::set_data: ++writes_; return has_right_length();
+    case Opcode::multi: return is_right_multi(body, request.key);
+    case Opcode::add_watch: return body.read<wire::Error>() == wire::Error::ok;
     case Opcode::create:
     case Opcode::sync: return body.read<BytesView>() == path(request.key);
     default: return body.at_end();
   }
+}
+
+// One more node than the keys may be coming and going.
+bool Dataset::is_right_listing(wire::Reader& body) const {
+  const auto count = body.read<std::uint32_t>();
+  bool is_right = count == shape_.keys || count == shape_.keys + 1;
+  for (std::uint32_t index = 0; is_right && index < count; ++index) {
+    is_right = body.read<BytesView>().size() == kKeyDigits;
+  }
+  return is_right && body.at_end();
+}
+
+bool Dataset::is_right_multi(wire::Reader& body, std::uint32_t key) {
+  for (std::uint32_t index = 0; index < shape_.multi_size; ++index) {
+    if (body.read<wire::MultiHeader>().opcode != Opcode::set_data ||
+        !is_right_body(body, {Opcode::set_data, key})) {
+      return false;
+    }
+  }
+  return body.read<wire::MultiHeader>().done;
 }
 
 BytesView Dataset::path(std::uint32_t key) {

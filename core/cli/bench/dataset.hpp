@@ -16,17 +16,29 @@ struct Request {
 
   wire::Opcode opcode;
   std::uint32_t key = kRoot;
+  bool watch = false;
 };
 
 // The nodes that a run works on, numbered from 0 under a root of their own, and what they may hold.
 class Dataset {
  public:
-  Dataset(std::string root, std::size_t value_bytes);
+  struct Shape {
+    std::uint32_t keys = 2000;
+    std::size_t value_bytes = 100;
+    std::uint32_t multi_size = 10;  // A multi writes this many nodes, from its key on.
+    bool is_private = false;        // To the identities that create it.
+  };
+
+  Dataset(std::string root, Shape shape);
 
   void write_request(Bytes& out, std::int32_t xid, Request request);
 
   // Throws unless `reply` is the successful answer to that request.
   void check_reply(BytesView reply, std::int32_t xid, Request request);
+  void check_event(BytesView event);
+
+  // That have been answered, counting each write of a multi.
+  [[nodiscard]] std::uint64_t writes() const { return writes_; }
 
  private:
   // Each is valid until it is called again.
@@ -36,7 +48,11 @@ class Dataset {
   [[nodiscard]] BytesView noise_for(std::uint32_t key, char tag) const;
   [[nodiscard]] bool is_value_of(std::uint32_t key, BytesView value) const;
   bool is_right_body(wire::Reader& body, Request request);
+  bool is_right_listing(wire::Reader& body) const;
+  bool is_right_multi(wire::Reader& body, std::uint32_t key);
 
+  Shape shape_;
+  std::uint64_t writes_ = 0;
   std::size_t root_bytes_;
   std::string path_;
   std::minstd_rand random_;

@@ -1,30 +1,22 @@
 #include "core/cli/bench/load.hpp"
 
-#include <boost/asio/connect.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/write.hpp>
-#include <cstring>
 #include <deque>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
+#include "core/cli/bench/link.hpp"
 #include "core/wire/handshake.hpp"
-#include "core/wire/stream.hpp"
 
 namespace covey::bench {
 namespace {
 
-namespace asio = boost::asio;
-using asio::ip::tcp;
-using boost::system::error_code;
+using wire::Opcode;
 
 constexpr std::int32_t kSessionTimeoutMs = 40'000;
-constexpr std::chrono::seconds kSilenceLimit{30};
-constexpr std::size_t kFirstInputBytes = 16 * kKiB;
-constexpr std::size_t kLargestReplyBytes = kLargestMaxRequestBytes + kKiB;
+constexpr std::size_t kLargestReplyBytes = 256 * kMiB;
 
 struct Pending {
   std::int32_t xid;
@@ -33,43 +25,46 @@ struct Pending {
 };
 
 struct Connection {
-  client::Address server;
-  tcp::socket socket;
-  bool has_session = false;
+  enum class Session : std::uint8_t { opening, open, closed };
+
+  std::size_t number;
+  std::unique_ptr<Link> link;
+  Session session = Session::opening;
+  Clock::time_point opened;
   std::int32_t last_xid = 0;
   std::deque<Pending> pending;
-  Bytes input = Bytes(kFirstInputBytes, '\0');
-  std::size_t input_used = 0;
-  Bytes output;
-  Bytes overflow;  // What the socket did not take at once. `output` waits behind it.
+  std::uint64_t events = 0;
+  std::uint64_t events_awaited = 0;
+
+  [[nodiscard]] bool is_waiting() const {
+    return session == Session::opening || !pending.empty() || events < events_awaited;
+  }
 };
 
-[[noreturn]] void fail(const Connection& connection, std::string_view cause) {
-  throw std::runtime_error(text("server {}: {}", printable(to_string(connection.server)), cause));
-}
-
-[[noreturn]] void fail(const Connection& connection, const error_code& error) {
-  fail(connection, text("the connection ended ({}). {}", error.message(),
-                        connection.has_session
-                            ? "Did it lose its leader, or is the value over its jute.maxbuffer?"
-                            : "Is it serving, and does maxClientCnxns allow this many?"));
+std::optional<Request> no_requests(std::size_t /*connection*/, Clock::time_point /*now*/) {
+  return std::nullopt;
 }
 
 }  // namespace
 
 Source counted(std::size_t count, std::function<Request(std::uint32_t index)> make) {
-  return [count, make = std::move(make), next = std::uint32_t{0}](Clock::time_point) mutable {
+  return [count, make = std::move(make), next = std::uint32_t{0}](std::size_t,
+                                                                  Clock::time_point) mutable {
     return next < count ? std::optional(make(next++)) : std::nullopt;
   };
 }
 
 class Load::Driver {
  public:
-  Driver(const std::vector<client::Address>& servers, std::size_t connections, Dataset dataset)
-      : dataset_(std::move(dataset)) {
+  Driver(Target target, std::size_t connections, Dataset& dataset)
+      : target_(std::move(target)), dataset_(dataset) {
     // One at a time, so as not to overflow a server's queue of new connections.
-    for (std::size_t index = 0; index < connections; ++index) {
-      open(connections_.emplace_back(servers[index % servers.size()], tcp::socket(context_)));
+    for (std::size_t number = 0; number < connections; ++number) {
+      Connection& connection = connections_.emplace_back(number);
+      connection.link = std::make_unique<Link>(
+          context_, target_.servers[number % target_.servers.size()], target_.tls.get(),
+          [this, &connection] { take_frames(connection); });
+      open(connection);
       run_until_answered();
     }
   }
@@ -77,158 +72,151 @@ class Load::Driver {
   Measurement run(std::size_t in_flight, Source source, Clock::duration warm_up) {
     in_flight_ = in_flight;
     source_ = std::move(source);
-    measurement_ = {};
     measure_from_ = Clock::now() + warm_up;
     for (Connection& connection : connections_) {
       send_more(connection, Clock::now());
     }
     run_until_answered();
+    source_ = no_requests;
     return std::exchange(measurement_, {});
   }
 
-  [[nodiscard]] std::size_t connections() const { return connections_.size(); }
+  void await_events(std::uint64_t events, std::size_t count) {
+    const auto watchers = std::ranges::subrange(
+        connections_.begin(),
+        connections_.begin() + static_cast<std::ptrdiff_t>(std::min(count, connections_.size())));
+    for (Connection& connection : watchers) {
+      connection.events_awaited = events;
+    }
+    run(0, no_requests, {});
+    for (const Connection& connection : watchers) {
+      if (connection.events != events) {
+        connection.link->fail(text("it sent {} watch events for {}", connection.events, events));
+      }
+    }
+  }
+
+  void stop_reopening() { reopens_ = false; }
 
  private:
   void open(Connection& connection) {
-    const auto& [host, port] = connection.server;
-    error_code unresolved;
-    const auto endpoints = tcp::resolver(context_).resolve(host, std::to_string(port), unresolved);
-    if (unresolved) {
-      fail(connection, unresolved.message());
-    }
-    asio::async_connect(connection.socket, endpoints, [&](error_code error, const tcp::endpoint&) {
-      if (error) {
-        fail(connection, error.message());
-      }
-      connection.socket.set_option(tcp::no_delay(true));
-      connection.socket.non_blocking(true);
-      const Bytes no_password(wire::kPasswordBytes, '\0');
-      wire::write_frame(connection.output, wire::ConnectRequest{.timeout_ms = kSessionTimeoutMs,
-                                                                .password = no_password});
-      flush(connection);
-      receive(connection);
-    });
+    connection.session = Connection::Session::opening;
+    connection.opened = Clock::now();
+    const Bytes no_password(wire::kPasswordBytes, '\0');
+    wire::write_frame(
+        connection.link->output(),
+        wire::ConnectRequest{.timeout_ms = kSessionTimeoutMs, .password = no_password});
+    connection.link->connect();
   }
 
-  // A connection reads only while it is owed something, so the context stops with the last reply.
+  // A connection listens only while it is owed something, so the context stops with the last reply.
   void run_until_answered() {
     context_.restart();
     heard_ = Clock::now();
-    const auto run_a_while = [this] { context_.run_until(heard_ + kSilenceLimit); };
+    const auto run_a_while = [this] { context_.run_until(heard_ + target_.silence_limit); };
     for (run_a_while(); !context_.stopped(); run_a_while()) {
       for (const Connection& connection : connections_) {
-        const bool waiting = !connection.has_session || !connection.pending.empty();
-        if (waiting && Clock::now() >= heard_ + kSilenceLimit) {
-          fail(connection, text("no answer for {} s", kSilenceLimit.count()));
+        if (connection.is_waiting() && Clock::now() >= heard_ + target_.silence_limit) {
+          connection.link->fail(text("no answer for {} ms", target_.silence_limit.count()));
         }
       }
     }
   }
 
   void send_more(Connection& connection, Clock::time_point now) {
-    while (connection.pending.size() < in_flight_) {
-      const auto request = source_(now);
+    while (connection.session == Connection::Session::open &&
+           connection.pending.size() < in_flight_) {
+      const auto request = source_(connection.number, now);
       if (!request) {
         break;
       }
       connection.last_xid = connection.last_xid % INT32_MAX + 1;
-      connection.pending.push_back({connection.last_xid, *request, now});
-      dataset_.write_request(connection.output, connection.last_xid, *request);
+      const bool closes = request->opcode == Opcode::close_session;
+      connection.pending.push_back(
+          {connection.last_xid, *request, closes ? connection.opened : now});
+      dataset_.write_request(connection.link->output(), connection.last_xid, *request);
     }
-    flush(connection);
-    if (!connection.has_session || !connection.pending.empty()) {
-      receive(connection);
-    }
-  }
-
-  static void flush(Connection& connection) {
-    if (connection.output.empty() || !connection.overflow.empty()) {
-      return;
-    }
-    error_code error;
-    const std::size_t taken = connection.socket.write_some(asio::buffer(connection.output), error);
-    if (error && error != asio::error::would_block) {
-      fail(connection, error);
-    }
-    connection.overflow.assign(connection.output, taken);
-    connection.output.clear();
-    if (!connection.overflow.empty()) {
-      asio::async_write(connection.socket, asio::buffer(connection.overflow),
-                        [&connection](error_code late_error, std::size_t) {
-                          if (late_error) {
-                            fail(connection, late_error);
-                          }
-                          connection.overflow.clear();
-                          flush(connection);
-                        });
+    connection.link->flush();
+    if (connection.is_waiting()) {
+      connection.link->listen();
     }
   }
 
-  void receive(Connection& connection) {
-    if (connection.input_used == connection.input.size()) {
-      connection.input.resize(2 * connection.input.size());
-    }
-    connection.socket.async_read_some(asio::buffer(connection.input) + connection.input_used,
-                                      [this, &connection](error_code error, std::size_t bytes) {
-                                        if (error) {
-                                          fail(connection, error);
-                                        }
-                                        connection.input_used += bytes;
-                                        take_replies(connection);
-                                      });
-  }
-
-  void take_replies(Connection& connection) {
+  void take_frames(Connection& connection) {
     heard_ = Clock::now();
-    BytesView unread(connection.input.data(), connection.input_used);
-    while (const auto frame = wire::take_frame(unread)) {
-      take_reply(connection, *frame);
+    wire::Stream& input = connection.link->input();
+    BytesView unread = input.unread();
+    try {
+      while (const auto frame = wire::take_frame(unread)) {
+        take_frame(connection, *frame);
+      }
+    } catch (const std::runtime_error& wrong) {
+      connection.link->fail(wrong.what());
     }
     if (wire::claimed_length(unread).value_or(0) > kLargestReplyBytes) {
-      fail(connection, "it does not speak ZooKeeper's protocol");
+      connection.link->fail("it does not speak ZooKeeper's protocol");
     }
-    std::memmove(connection.input.data(), unread.data(), unread.size());
-    connection.input_used = unread.size();
-    send_more(connection, heard_);
+    input.consume(input.size() - unread.size());
+    if (connection.session != Connection::Session::closed) {
+      send_more(connection, heard_);
+    } else if (reopens_) {
+      open(connection);
+    }
   }
 
-  void take_reply(Connection& connection, BytesView frame) {
-    if (!connection.has_session) {
-      const auto response = wire::read_connect_response(frame);
-      if (!response || response->timeout_ms <= 0) {
-        fail(connection, "it refused a new session");
-      }
-      connection.has_session = true;
+  void take_frame(Connection& connection, BytesView frame) {
+    if (connection.session == Connection::Session::opening) {
+      take_session(connection, frame);
+      return;
+    }
+    if (wire::decode<std::int32_t>(frame) == wire::kEventXid) {
+      dataset_.check_event(frame);
+      ++connection.events;
       return;
     }
     if (connection.pending.empty()) {
-      fail(connection, "it sent a reply that nothing asked for");
+      throw std::runtime_error("it sent a reply that nothing asked for");
     }
     const Pending oldest = connection.pending.front();
     connection.pending.pop_front();
-    try {
-      dataset_.check_reply(frame, oldest.xid, oldest.request);
-    } catch (const std::runtime_error& wrong) {
-      fail(connection, wrong.what());
+    dataset_.check_reply(frame, oldest.xid, oldest.request);
+    if (oldest.request.opcode == Opcode::close_session) {
+      connection.session = Connection::Session::closed;
     }
-    if (heard_ >= measure_from_) {
+    if (heard_ >= measure_from_ && oldest.request.opcode != Opcode::auth) {
       measurement_.latencies.add(heard_ - oldest.sent);
       measurement_.elapsed = heard_ - measure_from_;
     }
   }
 
-  asio::io_context context_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
+  void take_session(Connection& connection, BytesView frame) const {
+    const auto response = wire::read_connect_response(frame);
+    if (!response || response->timeout_ms <= 0) {
+      throw std::runtime_error("it refused a new session");
+    }
+    connection.session = Connection::Session::open;
+    for (const auto& [scheme, secret] : target_.credentials) {
+      connection.pending.push_back({wire::kAuthXid, {Opcode::auth}, heard_});
+      wire::Writer(connection.link->output())
+          .write_frame(wire::RequestHeader{wire::kAuthXid, Opcode::auth},
+                       wire::AuthRequest{0, scheme, secret});
+    }
+  }
+
+  boost::asio::io_context context_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
+  Target target_;
+  Dataset& dataset_;
   std::deque<Connection> connections_;
-  Dataset dataset_;
+  bool reopens_ = true;
   std::size_t in_flight_ = 0;
-  Source source_;
+  Source source_ = no_requests;
   Clock::time_point heard_;
   Clock::time_point measure_from_;
   Measurement measurement_;
 };
 
-Load::Load(const std::vector<client::Address>& servers, std::size_t connections, Dataset dataset)
-    : driver_(std::make_unique<Driver>(servers, connections, std::move(dataset))) {}
+Load::Load(Target target, std::size_t connections, Dataset& dataset)
+    : driver_(std::make_unique<Driver>(std::move(target), connections, dataset)) {}
 
 Load::~Load() = default;
 
@@ -236,9 +224,23 @@ Measurement Load::run(std::size_t in_flight, Source source, Clock::duration warm
   return driver_->run(in_flight, std::move(source), warm_up);
 }
 
-// Every connection is given its first request before any reply is read.
-void Load::send_on_each_connection(Request request) {
-  run(1, counted(driver_->connections(), [request](std::uint32_t) { return request; }));
+// Connections are asked in their order, and each before any reply is read.
+void Load::send_once(Request request, std::size_t count) {
+  run(1,
+      [request, count, next = std::size_t{0}](std::size_t connection, Clock::time_point) mutable {
+        const bool is_due = connection == next && connection < count;
+        next += is_due ? 1 : 0;
+        return is_due ? std::optional(request) : std::nullopt;
+      });
+}
+
+void Load::await_events(std::uint64_t events, std::size_t count) {
+  driver_->await_events(events, count);
+}
+
+void Load::close() {
+  driver_->stop_reopening();
+  send_once({Opcode::close_session});
 }
 
 }  // namespace covey::bench

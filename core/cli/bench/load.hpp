@@ -11,14 +11,25 @@
 #include "core/cli/bench/histogram.hpp"
 #include "core/client/options.hpp"
 
+namespace covey::runtime {
+class CertificateTls;
+}
+
 namespace covey::bench {
 
 using Clock = std::chrono::steady_clock;
 
-// Gives the next request to send, or nothing once there are no more.
-using Source = std::function<std::optional<Request>(Clock::time_point now)>;
+// Gives a connection's next request, or nothing once it has no more.
+using Source = std::function<std::optional<Request>(std::size_t connection, Clock::time_point now)>;
 
 Source counted(std::size_t count, std::function<Request(std::uint32_t index)> make);
+
+struct Target {
+  std::vector<client::Address> servers;
+  std::vector<client::Credential> credentials;
+  std::shared_ptr<const runtime::CertificateTls> tls;  // Null for plain connections.
+  Milliseconds silence_limit{30'000};
+};
 
 // Of the replies that arrived after the warm-up.
 struct Measurement {
@@ -26,17 +37,23 @@ struct Measurement {
   Clock::duration elapsed{};
 };
 
-// Sessions spread evenly over some servers, all driven by the calling thread. It never reconnects:
+// Sessions spread evenly over some servers, all driven by the calling thread. It repairs nothing:
 // a lost connection, a long silence or a wrong reply throws, with the server's name.
 class Load {
  public:
-  Load(const std::vector<client::Address>& servers, std::size_t connections, Dataset dataset);
+  static constexpr std::size_t kAll = ~std::size_t{0};
+
+  Load(Target target, std::size_t connections, Dataset& dataset);
   ~Load();
 
   // Keeps that many requests in flight on each connection, until the last has been answered.
+  // A connection whose session is closed opens another, and the close's latency counts from then.
   Measurement run(std::size_t in_flight, Source source, Clock::duration warm_up = {});
-
-  void send_on_each_connection(Request request);
+  // On each of the first `count` connections, or on all.
+  void send_once(Request request, std::size_t count = kAll);
+  // Until each of those has had this many watch events since it opened. More is an error.
+  void await_events(std::uint64_t events, std::size_t count = kAll);
+  void close();
 
  private:
   class Driver;

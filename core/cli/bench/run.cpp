@@ -1,7 +1,8 @@
 #include "core/cli/bench/run.hpp"
 
 #include <random>
-#include <stdexcept>
+#include <utility>
+#include <vector>
 
 #include "core/base/text.hpp"
 #include "core/runtime/system.hpp"
@@ -18,60 +19,132 @@ Clock::duration from_seconds(double seconds) {
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
-Source once(Request request) {
-  return counted(1, [request](std::uint32_t) { return request; });
+Clock::time_point end_of(const Plan& plan) {
+  return Clock::now() + from_seconds(plan.warm_up_seconds + plan.seconds);
 }
 
 Source on_every_key(const Plan& plan, Opcode opcode) {
-  return counted(plan.keys, [opcode](std::uint32_t key) { return Request{opcode, key}; });
+  return counted(plan.shape.keys, [opcode](std::uint32_t key) { return Request{opcode, key}; });
 }
 
-unsigned read_percent(const Plan& plan) {
-  if (plan.workload == "mixed") {
-    return plan.read_percent;
-  }
-  return plan.workload == "read" ? 100 : 0;
-}
-
-Source reads_and_writes(const Plan& plan) {
-  return [end = Clock::now() + from_seconds(plan.warm_up_seconds + plan.seconds), keys = plan.keys,
-          reads = read_percent(plan), random = std::mt19937_64(runtime::random_bits())](
-             Clock::time_point now) mutable -> std::optional<Request> {
+// `choose` is given a random key and a random percentage.
+template <typename Choose>
+Source until_the_end(const Plan& plan, Choose choose) {
+  return [choose, end = end_of(plan), keys = plan.shape.keys,
+          random = std::mt19937_64(runtime::random_bits())](
+             std::size_t /*connection*/, Clock::time_point now) mutable -> std::optional<Request> {
     if (now >= end) {
       return std::nullopt;
     }
     const std::uint64_t bits = random();
-    return Request{(bits >> 32U) % 100 < reads ? Opcode::get_data : Opcode::set_data,
-                   static_cast<std::uint32_t>(bits) % keys};
+    return choose(static_cast<std::uint32_t>(bits) % keys, (bits >> 32U) % 100);
   };
+}
+
+// Each connection creates a new node and deletes it, over and over.
+Source churn(const Plan& plan) {
+  return [end = end_of(plan), first = plan.shape.keys, next = std::uint32_t{0},
+          made = std::vector<std::optional<std::uint32_t>>(plan.connections)](
+             std::size_t connection, Clock::time_point now) mutable -> std::optional<Request> {
+    if (const auto key = std::exchange(made[connection], std::nullopt)) {
+      return Request{Opcode::remove, *key};
+    }
+    if (now >= end) {
+      return std::nullopt;
+    }
+    next = (next + 1) % (Request::kRoot - first);
+    return Request{Opcode::create, made[connection].emplace(first + next)};
+  };
+}
+
+Source requests_of(const Plan& plan) {
+  const std::string& workload = plan.workload;
+  if (workload == "churn") {
+    return churn(plan);
+  }
+  if (workload == "list" || workload == "sessions") {
+    const Request same{workload == "list" ? Opcode::get_children : Opcode::close_session};
+    return until_the_end(plan, [same](std::uint32_t, std::uint64_t) { return same; });
+  }
+  const Opcode write = workload == "multi" ? Opcode::multi : Opcode::set_data;
+  const unsigned all_or_none = workload == "read" ? 100 : 0;
+  const unsigned reads = workload == "mixed" ? plan.read_percent : all_or_none;
+  return until_the_end(plan, [write, reads](std::uint32_t key, std::uint64_t percent) {
+    return Request{percent < reads ? Opcode::get_data : write, key};
+  });
+}
+
+// Times `round`, and not `prepare`, an even number of times. The rounds are numbered from 1.
+template <typename Prepare, typename Round>
+Measurement in_rounds(const Plan& plan, Prepare prepare, Round round) {
+  const Clock::time_point end = end_of(plan);
+  Measurement measurement;
+  for (std::uint64_t number = 1; Clock::now() < end || number % 2 == 0; ++number) {
+    prepare();
+    const Clock::time_point began = Clock::now();
+    round(number);
+    if (const auto now = Clock::now(); now >= end - from_seconds(plan.seconds)) {
+      measurement.latencies.add(now - began);
+      measurement.elapsed += now - began;
+    }
+  }
+  return measurement;
+}
+
+// From a write until every connection has its event.
+Measurement notify(const Plan& plan, Load& load) {
+  return in_rounds(
+      plan, [&] { load.send_once({Opcode::get_data, 0, /*watch=*/true}); },
+      [&](std::uint64_t number) {
+        load.send_once({Opcode::set_data, 0}, 1);
+        load.await_events(number);
+      });
+}
+
+// From a node's coming or going until every connection has listed its siblings again.
+Measurement registry(const Plan& plan, Load& load) {
+  const Request listing{Opcode::get_children, Request::kRoot, /*watch=*/true};
+  load.send_once(listing);
+  return in_rounds(
+      plan, [] {},
+      [&](std::uint64_t number) {
+        load.send_once({number % 2 == 1 ? Opcode::create : Opcode::remove, plan.shape.keys}, 1);
+        load.await_events(number);
+        load.send_once(listing);
+      });
+}
+
+Measurement measure(const Plan& plan, Load& load, const Dataset& dataset) {
+  if (plan.workload == "create") {
+    return load.run(plan.in_flight, on_every_key(plan, Opcode::create));
+  }
+  load.run(kChoreInFlight, on_every_key(plan, Opcode::create));
+  load.send_once({Opcode::sync});  // So that every server has every node.
+  if (plan.workload == "notify") {
+    return notify(plan, load);
+  }
+  if (plan.workload == "registry") {
+    return registry(plan, load);
+  }
+  load.send_once({Opcode::add_watch}, plan.watchers);
+  Measurement measurement = load.run(plan.workload == "sessions" ? 1 : plan.in_flight,
+                                     requests_of(plan), from_seconds(plan.warm_up_seconds));
+  load.await_events(dataset.writes(), plan.watchers);
+  return measurement;
 }
 
 }  // namespace
 
 Measurement run(const Plan& plan) {
-  client::Options target;
-  if (const auto parsed = client::parse_connection_string(plan.servers, target); !parsed.ok()) {
-    throw std::invalid_argument(parsed.detail);
-  }
-  const std::string root = text("{}/covey-bench-{:016x}", target.chroot, runtime::random_bits());
-  Load load(target.servers, plan.connections, Dataset(root, plan.value_bytes));
-  load.run(1, once({Opcode::create}));
-
-  Measurement measurement;
-  if (plan.workload == "create") {
-    measurement = load.run(plan.in_flight, on_every_key(plan, Opcode::create));
-  } else {
-    load.run(kChoreInFlight, on_every_key(plan, Opcode::create));
-    load.send_on_each_connection({Opcode::sync});  // So that every server has every node.
-    measurement =
-        load.run(plan.in_flight, reads_and_writes(plan), from_seconds(plan.warm_up_seconds));
-  }
-
+  Dataset dataset(text("{}/covey-bench-{:016x}", plan.chroot, runtime::random_bits()), plan.shape);
+  Load load(plan.target, plan.connections, dataset);
+  load.send_once({Opcode::create}, 1);
+  Measurement measurement = measure(plan, load, dataset);
   if (!plan.keep) {
     load.run(kChoreInFlight, on_every_key(plan, Opcode::remove));
-    load.run(1, once({Opcode::remove}));
+    load.send_once({Opcode::remove}, 1);
   }
-  load.send_on_each_connection({Opcode::close_session});
+  load.close();
   return measurement;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -8,13 +9,17 @@
 
 namespace covey::bench {
 
+inline constexpr std::array kWorkloads{"read",  "write", "mixed",    "create", "list",
+                                       "multi", "churn", "sessions", "notify", "registry"};
+
 struct Plan {
-  std::string servers = "127.0.0.1:2181";  // A connection string.
-  std::string workload = "mixed";          // read, write, mixed or create.
+  Target target;
+  std::string chroot;
+  std::string workload = "mixed";
+  Dataset::Shape shape;
   std::size_t connections = 30;
   std::size_t in_flight = 32;
-  std::size_t value_bytes = 100;
-  std::uint32_t keys = 2000;
+  std::size_t watchers = 0;    // Connections with a recursive watch on all the nodes.
   unsigned read_percent = 90;  // Of the mixed workload.
   double seconds = 10;
   double warm_up_seconds = 2;
