@@ -120,12 +120,22 @@ checker: tools
 scale: tools wheel
 	PYTHONPATH=tests $(ISOLATE) python -m scale $(ARGS)
 
-bench: configure zookeeper
-	cmake --build build/release --target covey_cli
-	PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench $(ARGS)
+.PHONY: bench-variety bench-etcd command
 
-bench-clients: clients
-	PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench.clients $(ARGS)
+BENCH := PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench
+
+bench: command zookeeper
+	$(BENCH) $(ARGS)
+
+bench-clients bench-variety: bench-%: clients command
+	$(BENCH).$* $(ARGS)
+
+bench-etcd: command zookeeper
+	cd tests/bench/etcd && go build -buildvcs=false -o $(CURDIR)/build/etcd/ tool
+	$(BENCH).etcd $(ARGS)
+
+command: configure
+	cmake --build build/release --target covey_cli
 
 # Style
 

@@ -4,10 +4,12 @@ import json
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from harness.ensemble import Ensemble
-from harness.usage import resident_mib
+from harness.usage import processor_seconds, resident_mib
 from harness.wire import Op, Session
 
 FAILOVER_LIMIT_SECONDS = 120
@@ -20,6 +22,15 @@ def load(address: str, **options: object) -> dict:
     return json.loads(subprocess.check_output(command))
 
 
+def load_from_two(address: str, connections: int, **options: object) -> dict:
+    """For many lone requests, which one thread cannot send fast enough. Latencies are the worse."""
+    with ThreadPoolExecutor() as pool:
+        half = partial(load, connections=connections // 2, **options)
+        results = list(pool.map(half, [address] * 2))
+    merges = {"per_second": sum, "median_us": max, "p99_us": max}
+    return {name: merge(result[name] for result in results) for name, merge in merges.items()}
+
+
 def start_seconds(ensemble: Ensemble) -> float:
     """From starting the three processes until all three serve."""
     began = time.perf_counter()
@@ -30,6 +41,11 @@ def start_seconds(ensemble: Ensemble) -> float:
 def memory_mib(ensemble: Ensemble, field: str = "VmRSS") -> float:
     """Of the server that uses most."""
     return max(resident_mib(server.process.pid, field) for server in ensemble.servers)
+
+
+def processor_time(ensemble: Ensemble) -> float:
+    """In seconds, of all the servers together."""
+    return sum(processor_seconds(server.process.pid) for server in ensemble.servers)
 
 
 def failover(ensemble: Ensemble, how: signal.Signals) -> tuple[float, int]:

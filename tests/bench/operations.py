@@ -8,7 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 from bench.measures import load, start_seconds
-from bench.rows import Samples, Subject
+from bench.rows import Samples
+from bench.subject import COMMANDS, Subject
+from bench.table import Sample
 from harness import ensemble
 from harness.wire import Session
 
@@ -28,7 +30,7 @@ def zookeeper_data(subject: Subject) -> Path:
     kept = subject.directory / f"zookeeper-{subject.effort.many_nodes}-nodes"
     if not kept.exists():
         subject.close()
-        command = ensemble.zookeeper("-Xmx3g")
+        command = COMMANDS["zookeeper"]
         with closing(Subject(command, subject.directory, subject.effort)) as zookeeper:
             servers = zookeeper.unstarted()
             servers.start()
@@ -59,7 +61,7 @@ def archive(subject: Subject) -> Samples:
             shutil.copytree(source, directory / "version-2")
         figures = [1000 * start_seconds(servers)] * 3
     for action, figure in zip(["Import", "Back up", "Restore"], figures, strict=True):
-        yield f"{action} {nodes} (ZooKeeper: restart)", "ms", figure
+        yield Sample(f"{action} {nodes} (ZooKeeper: restart)", "ms", figure)
 
 
 def get(subject: Subject) -> Samples:
@@ -71,7 +73,7 @@ def get(subject: Subject) -> Samples:
     else:
         command = [*ensemble.zookeeper_class("ZooKeeperMain"), "-server", address, "get", "/"]
     run_ms(*command)  # Brings the program into memory.
-    yield "Get a node from the command line", "ms", run_ms(*command)
+    yield Sample("Get a node from the command line", "ms", run_ms(*command))
 
 
 GROUPS: dict[str, Callable[[Subject], Samples]] = {"archive": archive, "get": get}

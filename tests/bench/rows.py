@@ -2,88 +2,58 @@
 
 import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from bench.measures import failover, load, memory_mib, start_seconds
+from bench.measures import failover, load, load_from_two, memory_mib, processor_time, start_seconds
+from bench.subject import Subject
+from bench.table import Sample
 from harness.ensemble import Ensemble
 
-
-@dataclass(frozen=True)
-class Effort:
-    runs: int
-    seconds: float
-    warm_up_seconds: float
-    many_nodes: int
+Samples = Iterator[Sample]  # Of one run.
 
 
-FULL = Effort(runs=3, seconds=5, warm_up_seconds=30, many_nodes=1_000_000)
-QUICK = Effort(runs=1, seconds=1, warm_up_seconds=2, many_nodes=20_000)
-
-Samples = Iterator[tuple[str, str, float]]  # The row's title, its unit, and one run's figure.
-
-
-class Subject:
-    """Covey or ZooKeeper, with at most one ensemble running at a time."""
-
-    def __init__(self, command: Sequence[str], directory: Path, effort: Effort) -> None:
-        self.command, self.directory, self.effort = command, directory, effort
-        self._cleanup = ExitStack()
-        self._warmed: Ensemble | None = None
-        self._filled: Ensemble | None = None
-
-    def close(self) -> None:
-        self._cleanup.close()
-        self._warmed = self._filled = None
-
-    def unstarted(self) -> Ensemble:
-        self.close()
-        directory = self._cleanup.enter_context(TemporaryDirectory(dir=self.directory))
-        ensemble = Ensemble(self.command, Path(directory))
-        self._cleanup.callback(ensemble.kill)
-        return ensemble
-
-    def warmed(self) -> Ensemble:
-        """The same ensemble until close()."""
-        if not self._warmed:
-            ensemble = self.unstarted()
-            ensemble.start()
-            load(ensemble.address, read_percent=50, warm_up=0, duration=self.effort.warm_up_seconds)
-            self._warmed = ensemble
-        return self._warmed
-
-    def filled(self) -> Ensemble:
-        """The warmed ensemble, with many nodes."""
-        if not self._filled:
-            load(self.warmed().address, workload="create", keys=self.effort.many_nodes, keep=True)
-            self._filled = self.warmed()
-        return self._filled
+def details(title: str, result: dict, ensemble: Ensemble, processor_seconds: float) -> Samples:
+    yield Sample(title, "µs", result["median_us"], "Median")
+    yield Sample(title, "µs", result["p99_us"], "p99")
+    yield Sample(title, "µs", 1e6 * processor_seconds, "Servers' CPU for each")
+    yield Sample(title, "MiB", memory_mib(ensemble), "Memory")
 
 
-def timed_load(subject: Subject, address: str, **options: object) -> dict:
-    seconds = subject.effort.seconds
-    return load(address, duration=seconds, warm_up=seconds / 2, **options)
-
-
-def throughput(title: str, subject: Subject, **options: object) -> Samples:
-    yield title, "/s", timed_load(subject, subject.warmed().address, **options)["per_second"]
+def timed_load(title: str, subject: Subject, run: Callable = load, **options: object) -> Samples:
+    ensemble, seconds = subject.warmed(), subject.effort.seconds
+    is_lone = options.get("connections") == 1
+    address = ensemble.followers()[0].address if is_lone else ensemble.address
+    before = processor_time(ensemble)
+    result = run(address, duration=seconds, warm_up=seconds / 2, **options)
+    spent = (processor_time(ensemble) - before) / (1.5 * seconds * result["per_second"])
+    if is_lone:
+        yield Sample(title, "µs", result["median_us"])
+    else:
+        yield Sample(title, "/s", result["per_second"])
+    yield from details(title, result, ensemble, spent)
 
 
 def latency(workload: str, subject: Subject) -> Samples:
-    address = subject.warmed().followers()[0].address
-    result = timed_load(subject, address, workload=workload, connections=1, in_flight=1)
-    yield f"One {workload} at a time, median", "µs", result["median_us"]
+    title = f"One {workload} at a time, median"
+    return timed_load(title, subject, workload=workload, connections=1, in_flight=1)
+
+
+def fan_out(subject: Subject) -> Samples:
+    seconds = subject.effort.seconds / 2
+    options = {"connections": 3000, "keys": 1, "duration": seconds, "warm_up": seconds}
+    result = load(subject.warmed().address, workload="notify", **options)
+    yield Sample("One change reaches 3,000 watchers", "ms", result["median_us"] / 1000)
 
 
 def start(subject: Subject) -> Samples:
     ensemble = subject.unstarted()
-    yield "Start three empty servers", "ms", 1000 * start_seconds(ensemble)
+    yield Sample("Start three empty servers", "ms", 1000 * start_seconds(ensemble))
+    before = processor_time(ensemble)
     time.sleep(subject.effort.seconds)  # This is the idling.
-    yield "Memory per idle server", "MiB", memory_mib(ensemble)
+    share = (processor_time(ensemble) - before) / subject.effort.seconds
+    yield Sample("Processor use of an idle ensemble", "% of a core", 100 * share)
+    yield Sample("Memory per idle server", "MiB", memory_mib(ensemble))
 
 
 def signal_leader(how: signal.Signals, subject: Subject) -> Samples:
@@ -97,38 +67,42 @@ def kill_large_leader(subject: Subject) -> Samples:
 
 def failover_rows(ensemble: Ensemble, how: signal.Signals, cause: str) -> Samples:
     seconds, dropped = failover(ensemble, how)
-    yield f"Failover after {cause}", "ms", 1000 * seconds
-    yield f"Followers that drop their clients after {cause}", "of 2", dropped
+    yield Sample(f"Failover after {cause}", "ms", 1000 * seconds)
+    yield Sample(f"Followers that drop their clients after {cause}", "of 2", dropped)
 
 
 def large(subject: Subject) -> Samples:
     nodes = f"{subject.effort.many_nodes:,} nodes"
     subject.close()  # Each run needs an empty tree.
     ensemble = subject.warmed()
+    before = processor_time(ensemble)
     result = load(ensemble.address, workload="create", keys=subject.effort.many_nodes, keep=True)
-    yield f"Create {nodes}, 30 x 32", "/s", result["per_second"]
-    yield f"Create {nodes}, p99", "ms", result["p99_us"] / 1000
-    yield f"Memory per server with {nodes}", "MiB", memory_mib(ensemble)
-    yield f"Peak memory per server with {nodes}", "MiB", memory_mib(ensemble, "VmHWM")
+    spent = (processor_time(ensemble) - before) / result["requests"]
+    yield from details(f"Create {nodes}, 30 x 32", result, ensemble, spent)
+    yield Sample(f"Create {nodes}, 30 x 32", "/s", result["per_second"])
+    yield Sample(f"Create {nodes}, p99", "ms", result["p99_us"] / 1000)
+    yield Sample(f"Memory per server with {nodes}", "MiB", memory_mib(ensemble))
+    yield Sample(f"Peak memory per server with {nodes}", "MiB", memory_mib(ensemble, "VmHWM"))
     ensemble.kill()
-    yield f"Restart all three with {nodes}", "ms", 1000 * start_seconds(ensemble)
+    yield Sample(f"Restart all three with {nodes}", "ms", 1000 * start_seconds(ensemble))
 
 
-ONE_EACH = {"connections": 300, "in_flight": 1}
+ONE_EACH = {"run": load_from_two, "connections": 300, "in_flight": 1}
 
 # Groups run in this order. Failovers come after the loads, because each leaves a cold JVM behind.
 GROUPS: dict[str, Callable[[Subject], Samples]] = {
     "start": start,
-    "reads": partial(throughput, "Reads, 30 x 32", workload="read"),
-    "writes": partial(throughput, "Writes, 30 x 32", workload="write"),
-    "mixed": partial(throughput, "90% reads, 30 x 32", workload="mixed"),
+    "reads": partial(timed_load, "Reads, 30 x 32", workload="read"),
+    "writes": partial(timed_load, "Writes, 30 x 32", workload="write"),
+    "mixed": partial(timed_load, "90% reads, 30 x 32", workload="mixed"),
     "writes-1k": partial(
-        throughput, "Writes of 1 KiB, 30 x 32", workload="write", value_bytes=1024
+        timed_load, "Writes of 1 KiB, 30 x 32", workload="write", value_bytes=1024
     ),
-    "reads-300": partial(throughput, "Reads, 300 x 1", workload="read", **ONE_EACH),
-    "writes-300": partial(throughput, "Writes, 300 x 1", workload="write", **ONE_EACH),
+    "reads-300": partial(timed_load, "Reads, 300 x 1", workload="read", **ONE_EACH),
+    "writes-300": partial(timed_load, "Writes, 300 x 1", workload="write", **ONE_EACH),
     "read-latency": partial(latency, "read"),
     "write-latency": partial(latency, "write"),
+    "watchers": fan_out,
     "sigkill": partial(signal_leader, signal.SIGKILL),
     "sigterm": partial(signal_leader, signal.SIGTERM),
     "sigstop": partial(signal_leader, signal.SIGSTOP),

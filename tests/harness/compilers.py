@@ -14,7 +14,7 @@ def c(directory: Path, source: Path, *flags: str) -> Path:
     program = directory / source.stem
     strict = ["-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
     covey = [f"-I{CHECKOUT}/capi/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lcovey"]
-    subprocess.run(["cc", *strict, source, *covey, *flags, "-o", program], check=True)
+    subprocess.run(["cc", *strict, source, *flags, *covey, "-o", program], check=True)
     return program
 
 

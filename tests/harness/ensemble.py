@@ -1,4 +1,4 @@
-"""Three servers of Covey or of Apache ZooKeeper on loopback, started from the same zoo.cfg."""
+"""Servers of Covey or of Apache ZooKeeper on loopback, started from the same zoo.cfg."""
 
 import re
 import socket
@@ -21,6 +21,15 @@ maxClientCnxns=0
 admin.enableServer=false
 4lw.commands.whitelist=srvr,mntr
 clientPortAddress=127.0.0.1
+"""
+
+TLS = """\
+secureClientPort={port}
+secureClientPortAddress=127.0.0.1
+serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory
+ssl.keyStore.location={key_store}
+ssl.trustStore.location={key_store}
+ssl.clientAuth=none
 """
 
 
@@ -60,7 +69,12 @@ class Server:
     address: str
     quorum_address: str
     election_port: int
+    secure_port: int | None = None
     process: subprocess.Popen | None = None
+
+    @property
+    def secure_address(self) -> str:
+        return f"127.0.0.1:{self.secure_port}"
 
     def start(self, command: Sequence[str]) -> None:
         with (self.directory / "log").open("ab") as log:
@@ -88,17 +102,21 @@ class Server:
 class Ensemble:
     """As a context manager, it starts the servers and later kills them."""
 
-    def __init__(self, command: Sequence[str], directory: Path) -> None:
+    def __init__(
+        self, command: Sequence[str], directory: Path, size: int = 3, key_store: Path | None = None
+    ) -> None:
+        """With a key store, each server also has a port for TLS."""
         self.command = command
-        ports = iter(free_ports(9))
+        ports = iter(free_ports(4 * size))
         self.servers = [
             Server(
                 directory / str(number),
                 f"127.0.0.1:{next(ports)}",
                 f"127.0.0.1:{next(ports)}",
                 next(ports),
+                next(ports),
             )
-            for number in (1, 2, 3)
+            for number in range(1, size + 1)
         ]
         self.address = ",".join(server.address for server in self.servers)
         members = "".join(
@@ -110,6 +128,8 @@ class Ensemble:
             data.mkdir(parents=True, mode=0o700)
             (data / "myid").write_text(f"{number}\n")
             own = f"dataDir={data}\nclientPort={server.address.rpartition(':')[2]}\n"
+            if key_store:
+                own += TLS.format(port=server.secure_port, key_store=key_store)
             (server.directory / "zoo.cfg").write_text(ZOO_CFG + own + members)
 
     def __enter__(self) -> "Ensemble":

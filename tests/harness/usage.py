@@ -1,7 +1,9 @@
 """What a running process uses, and what a server says of itself."""
 
+import ctypes
 import os
 import re
+import time
 from pathlib import Path
 
 from harness.wire import four_letter_word
@@ -22,8 +24,11 @@ def descriptors(pid: int) -> int:
 
 
 def processor_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """From the process's own clock, which is far finer than the ticks in /proc."""
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(error, os.strerror(error))
+    return time.clock_gettime(clock.value)
 
 
 def metric(address: str, name: str) -> int | None:

@@ -1,140 +1,105 @@
-import io.covey.Client;
-import io.covey.Covey;
-import io.covey.Hold;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.apache.curator.framework.CuratorFramework;
-import org.apache.curator.framework.CuratorFrameworkFactory;
-import org.apache.curator.framework.recipes.locks.InterProcessMutex;
-import org.apache.curator.retry.RetryOneTime;
+import java.util.stream.Stream;
 
-/** The workloads in Java, through io.covey and through Curator. */
+/** The steps in Java, through io.covey and through Curator. */
 final class Workloads {
-  private static final int IN_FLIGHT = 100;
-  private static final int CONTENDERS = 50;
-  private static final String LOCK = "/locks/" + ProcessHandle.current().pid();
+  static final String DIGEST = System.getenv("DIGEST");
+  static final String TLS_CA_FILE = System.getenv("TLS_CA_FILE");
+  static final String LOCK = "/locks/" + ProcessHandle.current().pid();
+
+  private static final String ROOT = System.getenv("ROOT");
+  private static final int NODES = setting("NODES");
+  private static final int MULTI_SIZE = setting("MULTI_SIZE");
+  private static final byte[] VALUE = new byte[setting("VALUE_BYTES")];
   private static final List<String> PATHS =
-      IntStream.range(0, 2000).mapToObj(number -> "/clients/" + number).toList();
+      IntStream.range(0, NODES).mapToObj(number -> ROOT + "/" + number).toList();
 
   private static final AtomicLong count = new AtomicLong();
+  private static final AtomicLong lastPath = new AtomicLong();
   private static final Semaphore holder = new Semaphore(1);
-
-  private interface Library {
-    byte[] get(String path) throws Exception;
-
-    /** Passes null to the consumer if the get fails. */
-    void get(String path, Consumer<byte[]> then) throws Exception;
-
-    void whileLocked(Runnable work) throws Exception;
-  }
 
   private interface Step {
     void take() throws Exception;
   }
 
-  private record Ours(Client client) implements Library {
-    @Override
-    public byte[] get(String path) {
-      return client.get(path).data();
-    }
-
-    @Override
-    public void get(String path, Consumer<byte[]> then) {
-      client
-          .async()
-          .get(path)
-          .whenComplete((node, e) -> then.accept(e == null ? node.data() : null));
-    }
-
-    @Override
-    @SuppressWarnings("try")
-    public void whileLocked(Runnable work) {
-      try (Hold hold = client.lock(LOCK, Covey.FOREVER)) {
-        work.run();
-      }
-    }
-  }
-
-  private record Curator(CuratorFramework client, InterProcessMutex mutex) implements Library {
-    @Override
-    public byte[] get(String path) throws Exception {
-      return client.getData().forPath(path);
-    }
-
-    @Override
-    public void get(String path, Consumer<byte[]> then) throws Exception {
-      client.getData().inBackground((source, event) -> then.accept(event.getData())).forPath(path);
-    }
-
-    @Override
-    public void whileLocked(Runnable work) throws Exception {
-      mutex.acquire();
-      work.run();
-      mutex.release();
-    }
-  }
-
   public static void main(String[] arguments) throws Exception {
-    String workload = arguments[1];
-    List<Library> clients = new ArrayList<>();
-    while (clients.size() < (workload.equals("contend") ? CONTENDERS : 1)) {
-      clients.add(connect(arguments[0], arguments[2]));
-    }
-    for (Library client : clients) {
-      switch (workload) {
-        case "get" -> repeat(() -> check(client.get(path(count.get()))));
-        case "pipeline" -> IntStream.range(0, IN_FLIGHT).forEach(i -> keepGetting(client, 20 * i));
-        default -> repeat(() -> client.whileLocked(Workloads::work));
+    new Random().nextBytes(VALUE);
+    String step = arguments[1];
+    String servers = arguments[2];
+    Callable<Library> connect =
+        () -> arguments[0].equals("covey") ? new WithCovey(servers) : new WithCurator(servers);
+    Library shared = connect.call();
+    for (int worker = 0; worker < setting("WORKERS"); worker++) {
+      Library client = step.equals("contend") ? connect.call() : shared;
+      String own = ROOT + "/" + ProcessHandle.current().pid() + "-" + worker;
+      switch (step) {
+        case "pipeline" -> keepGetting(client);
+        case "get" -> repeat(() -> insist(client.get(path()).length == VALUE.length));
+        case "set" -> repeat(() -> client.set(path(), VALUE));
+        case "list" -> repeat(() -> insist(client.children(ROOT).size() == NODES));
+        case "multi" -> repeat(() -> client.setAll(paths(MULTI_SIZE), VALUE));
+        case "churn" -> repeat(() -> client.createAndDelete(own, VALUE));
+        case "sessions" -> repeat(() -> connect.call().close());
+        case "registry" -> repeat(() -> client.comeAndGo(ROOT, NODES));
+        default -> repeat(() -> client.whileLocked(Workloads::exclusively));
       }
     }
-    while (true) {
-      long began = System.nanoTime();
-      long before = count.get();
-      Thread.sleep(Long.parseLong(arguments[3]));
-      System.out.println((count.get() - before) * 1e9 / (System.nanoTime() - began));
-    }
+    report();
   }
 
-  private static Library connect(String library, String servers) throws InterruptedException {
-    if (library.equals("covey")) {
-      return new Ours(Covey.connect(servers));
-    }
-    CuratorFramework client =
-        CuratorFrameworkFactory.newClient(servers, 10_000, 10_000, new RetryOneTime(1));
-    client.start();
-    client.blockUntilConnected();
-    return new Curator(client, new InterProcessMutex(client, LOCK));
-  }
-
-  private static void keepGetting(Library client, long number) {
-    Consumer<byte[]> again =
-        data -> {
-          check(data);
-          keepGetting(client, number + 1);
-        };
-    attempt(() -> client.get(path(number), again));
-  }
-
-  private static String path(long number) {
-    return PATHS.get((int) (number % PATHS.size()));
-  }
-
-  private static void check(byte[] data) {
-    if (data == null || data.length != 100) {
+  static void insist(boolean isRight) {
+    if (!isRight) {
       halt(new AssertionError("a wrong reply"));
     }
-    count.incrementAndGet();
   }
 
-  private static void work() {
-    if (!holder.tryAcquire()) {
-      halt(new AssertionError("two holders"));
+  /** An interval ends with a step, so that slow steps are counted fairly. */
+  private static void report() throws InterruptedException {
+    long began = System.nanoTime();
+    long before = count.get();
+    while (true) {
+      Thread.sleep(setting("INTERVAL_MS"));
+      for (long reached = count.get(); count.get() == reached; ) {
+        Thread.sleep(1);
+      }
+      long now = System.nanoTime();
+      long reached = count.get();
+      System.out.println((reached - before) * 1e9 / (now - began));
+      began = now;
+      before = reached;
     }
-    count.incrementAndGet();
+  }
+
+  private static int setting(String name) {
+    return Integer.parseInt(System.getenv(name));
+  }
+
+  private static String path() {
+    return PATHS.get((int) (lastPath.incrementAndGet() % NODES));
+  }
+
+  private static List<String> paths(int size) {
+    return Stream.generate(Workloads::path).limit(size).toList();
+  }
+
+  private static void keepGetting(Library client) {
+    Consumer<byte[]> again =
+        data -> {
+          insist(data != null && data.length == VALUE.length);
+          count.incrementAndGet();
+          keepGetting(client);
+        };
+    attempt(() -> client.get(path(), again));
+  }
+
+  private static void exclusively() {
+    insist(holder.tryAcquire());
     holder.release();
   }
 
@@ -143,6 +108,7 @@ final class Workloads {
         () -> {
           while (true) {
             attempt(step);
+            count.incrementAndGet();
           }
         };
     new Thread(forever).start();

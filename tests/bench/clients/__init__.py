@@ -1,6 +1,6 @@
 """Covey's clients beside kazoo, Curator and libzookeeper_mt.
 
-Each program here takes a library, a workload, the servers and an interval in milliseconds. Until
-it is killed, it prints the operations per second of each interval. Gets go round /clients/0 to
-/clients/1999, and check each reply.
+Each program here takes a library, a step and the servers, and finds the rest of a Scenario in its
+environment. Its workers repeat the step and check each reply. Until it is killed, it prints the
+steps per second of each interval.
 """

@@ -1,25 +1,96 @@
-/* The workloads in C, through libcovey and through libzookeeper_mt. */
+/* The steps in C, through libcovey and through libzookeeper_mt. */
 
-#include <covey.h>
+#include "workloads.h"
+
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-#include <zookeeper/zookeeper.h>
 
-#define NODES 2000
-#define VALUE_SIZE 100
-#define IN_FLIGHT 100
+struct scenario scenario;
 
-static char paths[NODES][16];
-static double interval_seconds;
+static const struct library* library;
+static void (*step)(void* client);
+static char** paths;
+static size_t paths_taken;
+static size_t steps;
 
-static void insist(int condition) {
+void insist(int condition) {
   if (!condition) {
     abort();
   }
+}
+
+void count_step(void) {
+  __atomic_fetch_add(&steps, 1, __ATOMIC_RELAXED);
+}
+
+static size_t next_number(void) {
+  return __atomic_fetch_add(&paths_taken, 1, __ATOMIC_RELAXED);
+}
+
+const char* next_path(void) {
+  return paths[next_number() % scenario.nodes];
+}
+
+void new_path(char path[LONGEST_PATH]) {
+  snprintf(path, LONGEST_PATH, "%s/%d-%zu", scenario.root, (int)getpid(), next_number());
+}
+
+static size_t setting(const char* name) {
+  return strtoul(getenv(name), NULL, 10);
+}
+
+static void read_scenario(const char* servers) {
+  char* value = malloc(setting("VALUE_BYTES") + 1);
+  scenario = (struct scenario){.servers = servers,
+                               .root = getenv("ROOT"),
+                               .digest = getenv("DIGEST"),
+                               .tls_ca_file = getenv("TLS_CA_FILE"),
+                               .value = value,
+                               .value_bytes = setting("VALUE_BYTES"),
+                               .nodes = setting("NODES"),
+                               .multi_size = setting("MULTI_SIZE"),
+                               .workers = setting("WORKERS")};
+  for (size_t i = 0; i < scenario.value_bytes; ++i) {
+    value[i] = (char)rand();
+  }
+  paths = calloc(scenario.nodes, sizeof *paths);
+  for (size_t i = 0; i < scenario.nodes; ++i) {
+    char path[LONGEST_PATH];
+    snprintf(path, sizeof path, "%s/%zu", scenario.root, i);
+    paths[i] = strdup(path);
+  }
+}
+
+static void open_and_close(void* unused) {
+  (void)unused;
+  library->close(library->connect());
+}
+
+static void choose_step(const char* name) {
+  const struct {
+    const char* name;
+    void (*step)(void*);
+  } choices[] = {
+      {"get", library->get},           {"pipeline", library->pipeline}, {"set", library->set},
+      {"list", library->list},         {"multi", library->multi},       {"churn", library->churn},
+      {"registry", library->registry}, {"sessions", open_and_close},
+  };
+  for (size_t i = 0; i < sizeof choices / sizeof *choices; ++i) {
+    step = strcmp(choices[i].name, name) == 0 ? choices[i].step : step;
+  }
+  insist(step != NULL);
+}
+
+static void* repeat(void* client) {
+  for (;; count_step()) {
+    step(client);
+  }
+  return NULL;
 }
 
 static double now(void) {
@@ -28,98 +99,36 @@ static double now(void) {
   return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* Counts one reply, and returns the path to get next. One thread at a time calls it. */
-static const char* count(size_t value_size) {
-  static size_t replies;
-  static size_t reported;
-  static double began;
-  insist(value_size == VALUE_SIZE);
-  if (replies % 64 == 0 && now() - began >= interval_seconds) {
-    if (replies > 0) {
-      printf("%f\n", (double)(replies - reported) / (now() - began));
-      fflush(stdout);
+static size_t steps_so_far(void) {
+  return __atomic_load_n(&steps, __ATOMIC_RELAXED);
+}
+
+/* An interval ends with a step, so that slow steps are counted fairly. */
+static void report(void) {
+  double began = now();
+  for (size_t before = 0;;) {
+    poll(NULL, 0, (int)setting("INTERVAL_MS"));
+    for (const size_t reached = steps_so_far(); steps_so_far() == reached;) {
+      poll(NULL, 0, 1);
     }
-    reported = replies;
-    began = now();
+    const double ended = now();
+    const size_t reached = steps_so_far();
+    printf("%f\n", (double)(reached - before) / (ended - began));
+    fflush(stdout);
+    began = ended;
+    before = reached;
   }
-  return paths[++replies % NODES];
-}
-
-static size_t size_of(const covey_result* result) {
-  size_t size = 0;
-  covey_result_data(result, &size);
-  return size;
-}
-
-static void ours_one_at_a_time(covey_client* client) {
-  for (const char* path = paths[0];;) {
-    covey_request* request = NULL;
-    covey_client_get(client, path, strlen(path), NULL, NULL, 0, &request);
-    covey_request_wait(request, COVEY_FOREVER);
-    path = count(size_of(covey_request_result(request)));
-    covey_request_release(request);
-  }
-}
-
-static void ours_pipelined(covey_client* client) {
-  covey_queue* queue = NULL;
-  covey_queue_create(&queue);
-  for (int i = 0; i < IN_FLIGHT; ++i) {
-    insist(covey_client_get(client, paths[i], strlen(paths[i]), NULL, queue, 0, NULL) == COVEY_OK);
-  }
-  for (covey_event* event = NULL; covey_queue_poll(queue, COVEY_FOREVER, &event) == COVEY_OK;) {
-    const char* path = count(size_of(covey_event_result(event)));
-    covey_event_release(event);
-    insist(covey_client_get(client, path, strlen(path), NULL, queue, 0, NULL) == COVEY_OK);
-  }
-}
-
-static void theirs_one_at_a_time(zhandle_t* client) {
-  for (const char* path = paths[0];;) {
-    char value[2 * VALUE_SIZE];
-    int size = sizeof value;
-    struct Stat stat;
-    insist(zoo_get(client, path, 0, value, &size, &stat) == ZOK);
-    path = count((size_t)size);
-  }
-}
-
-static zhandle_t* pipelined_client;
-
-static void get_again(int status, const char* value, int size, const struct Stat* stat,
-                      const void* context) {
-  insist(status == ZOK && value != NULL && stat != NULL);
-  insist(zoo_aget(pipelined_client, count((size_t)size), 0, get_again, context) == ZOK);
-}
-
-static void theirs_pipelined(zhandle_t* client) {
-  pipelined_client = client;
-  for (int i = 0; i < IN_FLIGHT; ++i) {
-    insist(zoo_aget(client, paths[i], 0, get_again, NULL) == ZOK);
-  }
-  pause();
 }
 
 int main(int argc, char** argv) {
-  insist(argc == 5);
-  const int pipelined = strcmp(argv[2], "pipeline") == 0;
-  interval_seconds = strtod(argv[4], NULL) / 1000;
-  for (int i = 0; i < NODES; ++i) {
-    snprintf(paths[i], sizeof paths[i], "/clients/%d", i);
+  insist(argc == 4);
+  library = strcmp(argv[1], "covey") == 0 ? &with_covey : &with_zookeeper;
+  choose_step(argv[2]);
+  read_scenario(argv[3]);
+  void* client = library->connect();
+  for (size_t i = 0; i < (step == library->pipeline ? 1 : scenario.workers); ++i) {
+    pthread_t thread;
+    insist(pthread_create(&thread, NULL, repeat, client) == 0);
   }
-
-  if (strcmp(argv[1], "covey") == 0) {
-    covey_client* client = NULL;
-    insist(covey_client_open(argv[3], NULL, &client) == COVEY_OK);
-    (pipelined ? ours_pipelined : ours_one_at_a_time)(client);
-  } else {
-    zoo_set_debug_level(ZOO_LOG_LEVEL_ERROR);
-    zhandle_t* client = zookeeper_init(argv[3], NULL, 10000, NULL, NULL, 0);
-    insist(client != NULL);
-    while (zoo_state(client) != ZOO_CONNECTED_STATE) {
-      poll(NULL, 0, 1);
-    }
-    (pipelined ? theirs_pipelined : theirs_one_at_a_time)(client);
-  }
-  return 1;
+  report();
 }

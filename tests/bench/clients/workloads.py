@@ -1,4 +1,4 @@
-"""The workloads in Python, through covey and through kazoo."""
+"""The steps in Python, through covey, covey.aio and kazoo."""
 
 import asyncio
 import collections
@@ -13,85 +13,193 @@ from kazoo.client import KazooClient
 import covey
 import covey.aio
 
-LIBRARY, WORKLOAD, SERVERS, INTERVAL_MS = sys.argv[1:]
-IN_FLIGHT = 100
-CONTENDERS = 50
+LIBRARY, STEP, SERVERS = sys.argv[1:]
+ROOT, DIGEST, TLS_CA_FILE = (os.environ[name] for name in ("ROOT", "DIGEST", "TLS_CA_FILE"))
+WORKERS, NODES, VALUE_BYTES, MULTI_SIZE, INTERVAL_MS = (
+    int(os.environ[name])
+    for name in ("WORKERS", "NODES", "VALUE_BYTES", "MULTI_SIZE", "INTERVAL_MS")
+)
+REGISTRY, _, SERVICE = ROOT.rpartition("/")
+VALUE = os.urandom(VALUE_BYTES)
 LOCK = f"/locks/{os.getpid()}"
+CREDENTIALS = [("digest", DIGEST)] if DIGEST else []
+OPTIONS = {"credentials": CREDENTIALS} | ({"tls_ca_file": TLS_CA_FILE} if TLS_CA_FILE else {})
 
-paths = itertools.cycle([f"/clients/{number}" for number in range(2000)])
+paths = itertools.cycle([f"{ROOT}/{number}" for number in range(NODES)])
+new_paths = map(f"{ROOT}/{os.getpid()}-{{}}".format, itertools.count())
 holder = threading.Lock()
 count = 0
 
 
-def check(node):
+def done(is_right=True):
     global count  # noqa: PLW0603
-    if len(node[0]) != 100:
+    if not is_right:
         os.abort()
     count += 1
 
 
-def work():
-    global count  # noqa: PLW0603
-    if not holder.acquire(blocking=False):
-        os.abort()
-    count += 1
+def exclusively():
+    done(holder.acquire(blocking=False))
     holder.release()
 
 
-def connect():
-    if LIBRARY == "covey":
-        return covey.connect(SERVERS)
-    client = KazooClient(SERVERS)
-    client.start()
-    return client
+class Blocking:
+    """What covey and kazoo spell alike."""
+
+    def get(self):
+        done(len(self.client.get(next(paths))[0]) == VALUE_BYTES)
+
+    def set(self):
+        self.client.set(next(paths), VALUE)
+        done()
+
+    def churn(self):
+        self.client.delete(self.client.create(next(new_paths), VALUE))
+        done()
+
+    def sessions(self):
+        type(self)().close()
+        done()
+
+    def contend(self):
+        self.lock()
 
 
-def get():
-    client = connect()
-    for path in paths:
-        check(client.get(path))
+class Covey(Blocking):
+    def __init__(self):
+        self.client = covey.connect(SERVERS, **OPTIONS)
+        self.close = self.client.close
+        if STEP == "registry":
+            self.services = self.client.registry.under(REGISTRY)
+            self.changes = self.services.watch(SERVICE).changes()
+
+    def list(self):
+        done(len(self.client.children(ROOT)) == NODES)
+
+    def multi(self):
+        with self.client.transaction() as writes:
+            for path in itertools.islice(paths, MULTI_SIZE):
+                writes.set(path, VALUE)
+        done(len(writes.results) == MULTI_SIZE)
+
+    def lock(self):
+        with self.client.lock(LOCK):
+            exclusively()
+
+    def registry(self):
+        with self.services.register(SERVICE, address="10.0.0.1", port=1):
+            next(each for each in self.changes if len(each) == NODES + 1)
+        done(next(each for each in self.changes if len(each) == NODES))
 
 
-def pipeline():
-    asyncio.run(covey_pipeline()) if LIBRARY == "covey" else kazoo_pipeline()
+class Kazoo(Blocking):
+    def __init__(self):
+        tls = {"use_ssl": True, "ca": TLS_CA_FILE} if TLS_CA_FILE else {}
+        self.client = KazooClient(SERVERS, auth_data=CREDENTIALS, **tls)
+        self.client.start()
+        self.mutex = self.client.Lock(LOCK)
 
+    def close(self):
+        self.client.stop()
+        self.client.close()
 
-async def covey_pipeline():
-    async def keep_getting():
+    def pipeline(self):
+        window = collections.deque(self.client.get_async(next(paths)) for _ in range(WORKERS))
         for path in paths:
-            check(await client.get(path))
+            done(len(window.popleft().get()[0]) == VALUE_BYTES)
+            window.append(self.client.get_async(path))
 
-    async with covey.aio.connect(SERVERS) as client:
-        await asyncio.gather(*(keep_getting() for _ in range(IN_FLIGHT)))
+    def list(self):
+        done(len(self.client.get_children(ROOT)) == NODES)
+
+    def multi(self):
+        writes = self.client.transaction()
+        for path in itertools.islice(paths, MULTI_SIZE):
+            writes.set_data(path, VALUE)
+        done(not isinstance(writes.commit()[0], Exception))
+
+    def lock(self):
+        with self.mutex:
+            exclusively()
+
+    def registry(self):
+        path = self.client.create(next(new_paths), VALUE, ephemeral=True)
+        added = len(self.client.get_children(ROOT)) == NODES + 1 and self.client.get(path)
+        self.client.delete(path)
+        done(added and len(self.client.get_children(ROOT)) == NODES)
 
 
-def kazoo_pipeline():
-    client = connect()
-    window = collections.deque(client.get_async(next(paths)) for _ in range(IN_FLIGHT))
-    for path in paths:
-        check(window.popleft().get())
-        window.append(client.get_async(path))
+class Asyncio:
+    def __init__(self, client):
+        self.client = client
+
+    async def get(self):
+        done(len((await self.client.get(next(paths)))[0]) == VALUE_BYTES)
+
+    pipeline = get
+
+    async def set(self):
+        await self.client.set(next(paths), VALUE)
+        done()
+
+    async def list(self):
+        done(len(await self.client.children(ROOT)) == NODES)
+
+    async def multi(self):
+        async with self.client.transaction() as writes:
+            for path in itertools.islice(paths, MULTI_SIZE):
+                writes.set(path, VALUE)
+        done(len(writes.results) == MULTI_SIZE)
+
+    async def churn(self):
+        await self.client.delete(await self.client.create(next(new_paths), VALUE))
+        done()
+
+    async def sessions(self):
+        async with covey.aio.connect(SERVERS, **OPTIONS):
+            done()
+
+    async def registry(self):
+        services = self.client.registry.under(REGISTRY)
+        changes = (await services.watch(SERVICE)).changes()
+        while True:
+            async with services.register(SERVICE, address="10.0.0.1", port=1):
+                await anext(each async for each in changes if len(each) == NODES + 1)
+            done(await anext(each async for each in changes if len(each) == NODES))
 
 
-def lock(client=None):
-    client = client or connect()
-    theirs = None if LIBRARY == "covey" else client.Lock(LOCK)
-    while True:
-        with theirs or client.lock(LOCK):
-            work()
+async def run_tasks():
+    async def repeat(step):
+        while True:
+            await step()
+
+    async with covey.aio.connect(SERVERS, **OPTIONS) as client:
+        await asyncio.gather(*(repeat(getattr(Asyncio(client), STEP)) for _ in range(WORKERS)))
 
 
-def contend():
-    for client in [connect() for _ in range(CONTENDERS)]:
-        threading.Thread(target=lock, args=[client]).start()
+def run_threads(connect):
+    def repeat(step):
+        while True:
+            step()
+
+    shared = connect()
+    for _ in range(1 if STEP == "pipeline" else WORKERS):
+        library = connect() if STEP == "contend" else shared
+        threading.Thread(target=repeat, args=[getattr(library, STEP)], daemon=True).start()
+    threading.Event().wait()
 
 
 def report():
+    """An interval ends with a step, so that slow steps are counted fairly."""
+    began, before = time.monotonic(), count
     while True:
-        began, before = time.monotonic(), count
-        time.sleep(int(INTERVAL_MS) / 1000)
-        if count:
-            print((count - before) / (time.monotonic() - began), flush=True)
+        time.sleep(INTERVAL_MS / 1000)
+        reached = count
+        while count == reached:
+            time.sleep(0.001)
+        now, reached = time.monotonic(), count
+        print((reached - before) / (now - began), flush=True)
+        began, before = now, reached
 
 
 def fail(failure):
@@ -101,4 +209,7 @@ def fail(failure):
 
 threading.excepthook = fail
 threading.Thread(target=report, daemon=True).start()
-{"get": get, "pipeline": pipeline, "lock": lock, "contend": contend}[WORKLOAD]()
+if LIBRARY == "asyncio":
+    asyncio.run(run_tasks())
+else:
+    run_threads(Covey if LIBRARY == "covey" else Kazoo)

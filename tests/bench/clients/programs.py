@@ -1,0 +1,57 @@
+"""Builds the programs, and times one."""
+
+import os
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from threading import Timer
+
+from bench.clients.scenario import DIGEST, Scenario
+from bench.subject import Subject
+from harness import compilers
+
+HERE = Path(__file__).parent
+PATIENCE_SECONDS = 60
+USUAL = {"C": "libzookeeper_mt", "Python": "kazoo", "Java": "curator"}
+
+
+def build(directory: Path) -> dict[str, list]:
+    c_flags = ["-DTHREADED", "-D_POSIX_C_SOURCE=200809L", "-pthread", "-lzookeeper_mt"]
+    return {
+        "C": [compilers.c(directory, HERE / "workloads.c", *HERE.glob("with_*.c"), *c_flags)],
+        "Python": [sys.executable, "-m", "bench.clients.workloads"],
+        "Java": [*compilers.java(directory, *HERE.glob("*.java")), "Workloads"],
+    }
+
+
+def rate(subject: Subject, command: list, scenario: Scenario, root: str, interval: float) -> float:
+    """`command` is a program and its library. A lone client connects to a follower."""
+    ensemble = subject.warmed(scenario.servers, scenario.tls)
+    follower = ensemble.followers()[0]
+    address = follower.secure_address if scenario.tls else follower.address
+    settings = {
+        "ROOT": root,
+        "WORKERS": scenario.workers,
+        "NODES": scenario.nodes,
+        "VALUE_BYTES": scenario.value_bytes,
+        "MULTI_SIZE": scenario.multi_size,
+        "DIGEST": DIGEST if scenario.digest else "",
+        "TLS_CA_FILE": subject.authority.certificate if scenario.tls else "",
+        "INTERVAL_MS": int(1000 * interval),
+    }
+    command = [*command, scenario.step, ensemble.address if scenario.step == "contend" else address]
+    environment = os.environ | {name: str(value) for name, value in settings.items()}
+    warm_up_runs = 4 if command[0] == "java" else 1
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
+        watchdog = Timer(PATIENCE_SECONDS, process.kill)
+        watchdog.start()
+        try:
+            lines = list(islice(process.stdout, warm_up_runs, warm_up_runs + subject.effort.runs))
+        finally:
+            watchdog.cancel()
+            process.kill()
+    if len(lines) < subject.effort.runs:
+        raise RuntimeError(f"{command} failed")
+    return median(map(float, lines))

@@ -1,0 +1,44 @@
+#ifndef WORKLOADS_H
+#define WORKLOADS_H
+
+#include <stddef.h>
+
+struct scenario {
+  const char* servers;
+  const char* root;
+  const char* digest;      /* Or "". */
+  const char* tls_ca_file; /* Or "". */
+  const char* value;
+  size_t value_bytes;
+  size_t nodes;
+  size_t multi_size;
+  size_t workers;
+};
+
+/* A step returns once it has been answered and checked. A pipeline counts its own, for ever. */
+struct library {
+  void* (*connect)(void);
+  void (*close)(void* client);
+  void (*get)(void* client);
+  void (*pipeline)(void* client);
+  void (*set)(void* client);
+  void (*list)(void* client);
+  void (*multi)(void* client);
+  void (*churn)(void* client);
+  void (*registry)(void* client);
+};
+
+extern struct scenario scenario;
+extern const struct library with_covey;
+extern const struct library with_zookeeper;
+
+enum { LONGEST_PATH = 2048 };
+
+void insist(int condition);
+void count_step(void);
+/* Goes round the scenario's nodes. */
+const char* next_path(void);
+/* Of a node that has never existed. */
+void new_path(char path[LONGEST_PATH]);
+
+#endif

@@ -1,0 +1,1 @@
+"""Plain reads and writes on etcd, through its own load tool, and on Covey."""

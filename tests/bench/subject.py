@@ -1,0 +1,91 @@
+"""What is measured, and for how long."""
+
+import argparse
+import resource
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench.measures import load
+from compat.authority import Authority
+from harness import ensemble
+from harness.ensemble import Ensemble
+
+LOOPBACK = "IP:127.0.0.1,DNS:localhost"  # Java looks the address up, and checks the name.
+COMMANDS = {"zookeeper": ensemble.zookeeper("-Xmx3g"), "covey": ensemble.covey()}
+
+
+@dataclass(frozen=True)
+class Effort:
+    runs: int
+    seconds: float
+    warm_up_seconds: float
+    many_nodes: int
+
+
+FULL = Effort(runs=3, seconds=5, warm_up_seconds=30, many_nodes=1_000_000)
+QUICK = Effort(runs=1, seconds=1, warm_up_seconds=2, many_nodes=20_000)
+
+
+def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds `effort` and `directory` to what the parser has."""
+    parser.add_argument("--quick", action="store_true", help="one short run, with cold JVMs")
+    parser.add_argument(
+        "--directory", type=Path, default="build/bench", help="on the disk to be measured"
+    )
+    arguments = parser.parse_args()
+    arguments.effort = QUICK if arguments.quick else FULL
+    arguments.directory = arguments.directory.resolve()
+    arguments.directory.mkdir(parents=True, exist_ok=True)
+    _, most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
+    return arguments
+
+
+class Subject:
+    """Covey or ZooKeeper, with at most one ensemble running at a time."""
+
+    def __init__(self, command: Sequence[str], directory: Path, effort: Effort) -> None:
+        self.command, self.directory, self.effort = command, directory, effort
+        self.authority: Authority | None = None  # Of the running ensemble, if that has TLS.
+        self._cleanup = ExitStack()
+        self._warmed: Ensemble | None = None
+        self._filled: Ensemble | None = None
+
+    def close(self) -> None:
+        self._cleanup.close()
+        self._warmed = self._filled = self.authority = None
+
+    def unstarted(self, size: int = 3, tls: bool = False) -> Ensemble:
+        self.close()
+        directory = Path(self._cleanup.enter_context(TemporaryDirectory(dir=self.directory)))
+        self.authority = Authority(directory / "authority") if tls else None
+        key_store = self.authority and self.authority.issue("server", host=LOOPBACK)
+        servers = Ensemble(self.command, directory, size, key_store)
+        self._cleanup.callback(servers.kill)
+        return servers
+
+    def warmed(self, size: int = 3, tls: bool = False) -> Ensemble:
+        """The same ensemble until close(), or until another kind is asked for."""
+        if not self._warmed or (len(self._warmed.servers), bool(self.authority)) != (size, tls):
+            self._warmed = self.unstarted(size, tls)
+            self._warmed.start()
+            seconds = self.effort.warm_up_seconds
+            load(**self.access(), read_percent=50, warm_up=0, duration=seconds)
+        return self._warmed
+
+    def access(self, chroot: str = "") -> dict:
+        """The arguments of load() that reach every warmed server."""
+        if not self.authority:
+            return {"address": self._warmed.address + chroot}
+        address = ",".join(server.secure_address for server in self._warmed.servers)
+        return {"address": address + chroot, "tls_ca_file": self.authority.certificate}
+
+    def filled(self) -> Ensemble:
+        """The warmed ensemble, with many nodes."""
+        if not self._filled:
+            load(self.warmed().address, workload="create", keys=self.effort.many_nodes, keep=True)
+            self._filled = self.warmed()
+        return self._filled

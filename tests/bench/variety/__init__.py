@@ -1,0 +1,1 @@
+"""Many kinds of work, through the wire and through each language."""
