@@ -9,7 +9,7 @@ from harness import wait_for
 from harness.wire import four_letter_word
 
 RECONFIG = "reconfigEnabled=true"
-USAGE, NOT_FOUND, CONFLICT = 2, 3, 4
+USAGE, NOT_FOUND, CONFLICT, UNAVAILABLE = 2, 3, 4, 6
 
 
 @contextmanager
@@ -106,6 +106,10 @@ def test_refusals_name_the_cause_and_the_fix(cli, site):
 
     cli("members", "remove", down)
     assert "leave one voter" in cli.error("members", "remove", up, status=CONFLICT)
+
+    site.server(leader).kill()
+    wait_for(lambda: not site.server(up).mode())
+    assert "no leader" in cli.error("members", "add", site.line(5), status=UNAVAILABLE)
 
 
 def test_fixed_members_can_still_be_listed_and_led(cli, ensemble, site):
