@@ -290,7 +290,7 @@ covey_status covey_client_await_connection(covey_client* client, int64_t timeout
                                            covey_queue* queue, int64_t tag,
                                            covey_request** out_request);
 /* For an event loop that is about to start many requests. While `corked` is not 0, reads and writes
- * that name a queue may stay unsent, for about a second at most, so that they leave together and
+ * that name a queue may stay unsent, for about 2 ms at most, so that they leave together and
  * wake no thread each. Setting it back to 0 sends them. Order is kept either way. */
 covey_status covey_client_cork(covey_client* client, int32_t corked);
 

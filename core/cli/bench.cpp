@@ -32,6 +32,9 @@ bench::Plan plan_of(const BenchArguments& given) {
   if (plan.watchers > plan.connections) {
     throw Failure(Exit::usage, "--watchers cannot exceed --connections");
   }
+  if (plan.workload == "sessions" || plan.workload == "notify" || plan.workload == "registry") {
+    plan.in_flight = 1;
+  }
   plan.chroot = options.chroot;
   plan.shape.is_private = !options.credentials.empty();
   plan.target = {options.servers, options.credentials, tls, options.call_timeout};

@@ -67,10 +67,14 @@ std::string meaning(Opcode opcode, wire::Error error) {
 
 // A long list is allocated once. A name takes at least the bytes of its length.
 std::vector<std::string> read_names(wire::Reader& body) {
-  const auto count = std::max(body.read<std::int32_t>(), 0);
+  const auto claimed = body.read<std::int32_t>();
+  if (claimed < -1) {
+    body.fail();
+  }
+  const std::size_t count = std::max(claimed, 0);
   std::vector<std::string> names;
-  names.reserve(std::min<std::size_t>(count, body.rest().size() / sizeof count));
-  while (std::ssize(names) < count && body.ok()) {
+  names.reserve(std::min(count, body.rest().size() / sizeof(std::int32_t)));
+  while (names.size() < count && body.ok()) {
     names.emplace_back(body.read<BytesView>());
   }
   return names;

@@ -58,6 +58,7 @@ std::uint64_t Tree::digest_of(const Node& node, BytesView path) const {
   return digest_of(node, Key(path));
 }
 
+// Replicas compare these, so a change to them is a change of the peers' protocol.
 std::uint64_t Tree::digest_of(const Node& node, const Key& key) const {
   return digest_of_data(node, key) + digest_of_attributes(node.attributes(), key) +
          digest_of_acl(node, key);

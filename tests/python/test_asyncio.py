@@ -88,6 +88,27 @@ def test_a_crowd_of_tasks_is_answered_and_leaves_the_client_collectable(address)
     asyncio.run(main())
 
 
+def test_a_request_leaves_while_a_later_task_blocks_the_loop(address):
+    async def test(client):
+        async def wake_together_then(action):
+            await client.sync()
+            await action()
+
+        async def block():
+            with covey.connect(address) as other:
+                deadline = time.monotonic() + PATIENCE
+                while not other.exists("/sent"):
+                    assert time.monotonic() < deadline
+
+        actions = [lambda: client.create("/sent"), block, *[client.sync] * 20]
+        tasks = [asyncio.create_task(wake_together_then(action)) for action in actions]
+        await asyncio.sleep(0)
+        time.sleep(0.05)  # So that all the syncs complete in one turn of the loop.
+        await asyncio.gather(*tasks)
+
+    with_client(address, test)
+
+
 def test_closing_answers_every_call_in_flight(address):
     async def test(client):
         await client.lock("/lock")

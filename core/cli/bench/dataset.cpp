@@ -29,7 +29,6 @@ const char* verb(Opcode opcode) {
     case Opcode::set_data: return "write";
     case Opcode::add_watch: return "watch";
     case Opcode::auth: return "authenticate the session for";
-    case Opcode::sync: return "sync";
     default: return "close the session that used";
   }
 }
@@ -81,7 +80,6 @@ void Dataset::write_request(Bytes& out, std::int32_t xid, Request request) {
     case Opcode::remove:
       writer.write_frame(header, wire::VersionedPathRequest{node, wire::kAnyVersion});
       break;
-    case Opcode::sync: writer.write_frame(header, node); break;
     case Opcode::close_session: writer.write_frame(header); break;
     default: broken_invariant("the benchmark sends only requests that it can check");
   }
@@ -122,8 +120,7 @@ bool Dataset::is_right_body(wire::Reader& body, Request request) {
     case Opcode::set_data: ++writes_; return has_right_length();
     case Opcode::multi: return is_right_multi(body, request.key);
     case Opcode::add_watch: return body.read<wire::Error>() == wire::Error::ok;
-    case Opcode::create:
-    case Opcode::sync: return body.read<BytesView>() == path(request.key);
+    case Opcode::create: return body.read<BytesView>() == path(request.key);
     default: return body.at_end();
   }
 }

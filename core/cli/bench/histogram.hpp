@@ -8,13 +8,17 @@
 
 namespace covey::bench {
 
-// Counts latencies in constant space, to within 0.2%.
+// Counts latencies in bounded space, to within 0.2%.
 class Histogram {
  public:
   void add(std::chrono::nanoseconds latency) {
     const auto value = static_cast<std::uint64_t>(latency.count());
     const std::uint64_t shift = std::bit_width(value >> kKeptBits);
-    ++buckets_[(shift << kKeptBits) + (value >> shift)];
+    const std::size_t index = (shift << kKeptBits) + (value >> shift);
+    if (index >= buckets_.size()) {
+      buckets_.resize(index + 1);
+    }
+    ++buckets_[index];
     ++count_;
   }
 
@@ -24,7 +28,7 @@ class Histogram {
   [[nodiscard]] std::chrono::nanoseconds quantile(double share) const {
     auto left = static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(count_)));
     std::size_t index = 0;
-    for (; buckets_[index] < left; ++index) {
+    for (; left > 0 && buckets_[index] < left; ++index) {
       left -= buckets_[index];
     }
     return std::chrono::nanoseconds((index % (1U << kKeptBits)) << (index >> kKeptBits));
@@ -34,7 +38,7 @@ class Histogram {
   // A bucket is a value's leading bits, and how many others were dropped.
   static constexpr unsigned kKeptBits = 10;
 
-  std::vector<std::uint64_t> buckets_ = std::vector<std::uint64_t>((65 - kKeptBits) << kKeptBits);
+  std::vector<std::uint64_t> buckets_;
   std::uint64_t count_ = 0;
 };
 

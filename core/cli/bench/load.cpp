@@ -17,6 +17,7 @@ using wire::Opcode;
 
 constexpr std::int32_t kSessionTimeoutMs = 40'000;
 constexpr std::size_t kLargestReplyBytes = 256 * kMiB;
+constexpr Clock::duration kNeverWarm = std::chrono::years{1};
 
 struct Pending {
   std::int32_t xid;
@@ -74,7 +75,8 @@ class Load::Driver {
     source_ = std::move(source);
     measure_from_ = Clock::now() + warm_up;
     for (Connection& connection : connections_) {
-      send_more(connection, Clock::now());
+      connection.opened = Clock::now();  // Its first session waited through the set-up.
+      send_more(connection, connection.opened);
     }
     run_until_answered();
     source_ = no_requests;
@@ -226,12 +228,13 @@ Measurement Load::run(std::size_t in_flight, Source source, Clock::duration warm
 
 // Connections are asked in their order, and each before any reply is read.
 void Load::send_once(Request request, std::size_t count) {
-  run(1,
-      [request, count, next = std::size_t{0}](std::size_t connection, Clock::time_point) mutable {
-        const bool is_due = connection == next && connection < count;
-        next += is_due ? 1 : 0;
-        return is_due ? std::optional(request) : std::nullopt;
-      });
+  auto once = [request, count, next = std::size_t{0}](std::size_t connection,
+                                                      Clock::time_point) mutable {
+    const bool is_due = connection == next && connection < count;
+    next += is_due ? 1 : 0;
+    return is_due ? std::optional(request) : std::nullopt;
+  };
+  run(1, once, kNeverWarm);
 }
 
 void Load::await_events(std::uint64_t events, std::size_t count) {

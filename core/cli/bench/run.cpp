@@ -119,17 +119,19 @@ Measurement measure(const Plan& plan, Load& load, const Dataset& dataset) {
     return load.run(plan.in_flight, on_every_key(plan, Opcode::create));
   }
   load.run(kChoreInFlight, on_every_key(plan, Opcode::create));
-  load.send_once({Opcode::sync});  // So that every server has every node.
+  // So that every server has every node. A sync on ZooKeeper's leader would not wait for them.
+  load.send_once({Opcode::set_data});
   if (plan.workload == "notify") {
     return notify(plan, load);
   }
   if (plan.workload == "registry") {
     return registry(plan, load);
   }
+  const std::uint64_t unwatched_writes = dataset.writes();
   load.send_once({Opcode::add_watch}, plan.watchers);
-  Measurement measurement = load.run(plan.workload == "sessions" ? 1 : plan.in_flight,
-                                     requests_of(plan), from_seconds(plan.warm_up_seconds));
-  load.await_events(dataset.writes(), plan.watchers);
+  Measurement measurement =
+      load.run(plan.in_flight, requests_of(plan), from_seconds(plan.warm_up_seconds));
+  load.await_events(dataset.writes() - unwatched_writes, plan.watchers);
   return measurement;
 }
 

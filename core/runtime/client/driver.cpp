@@ -11,6 +11,8 @@ namespace {
 
 // How long the loop is left for a caller's next wait, and so the most that an event is delayed.
 constexpr Duration kLoan = Milliseconds{1};
+// The caller may be held up, and its calls must not spend their timeouts unsent.
+constexpr Duration kLongestCork = Milliseconds{2};
 
 }  // namespace
 
@@ -94,7 +96,9 @@ Driver::Pace Driver::run_turn(const Work& work) {
     client.begin_turn(now());
     const Pace pace = work(core_.get());
     transport_.perform(client.end_turn());
-    if (!pace.batched) {
+    if (pace.corked) {
+      transport_.wake_by(client.now() + kLongestCork);
+    } else if (!pace.batched) {
       transport_.write(client);
     }
     if (client.session().state == client::State::closed) {

@@ -302,7 +302,6 @@ class Transport::Loop {
     hub_->io.stop();
   }
 
- private:
   // Most turns only push the next one further away. Waking early then is cheaper than re-arming.
   void wake_by(Instant due) {
     if (due >= alarm_) {
@@ -318,6 +317,7 @@ class Transport::Loop {
     });
   }
 
+ private:
   std::shared_ptr<Hub> hub_;
   asio::executor_work_guard<asio::io_context::executor_type> never_idle_{hub_->io.get_executor()};
   asio::steady_timer timer_{hub_->io};
@@ -344,6 +344,10 @@ void Transport::request_turn() {
 
 void Transport::perform(const client::Effects& effects) {
   loop_->perform(effects);
+}
+
+void Transport::wake_by(Instant due) {
+  loop_->wake_by(due);
 }
 
 void Transport::write(client::Client& client) {

@@ -29,6 +29,7 @@ class Transport {
 
   // These follow a turn, under the same lock.
   void perform(const client::Effects& effects);
+  void wake_by(Instant due);
   void write(client::Client& client);
   // Hangs up, and ends every run_one().
   void stop();

@@ -58,6 +58,13 @@ TEST(Node, IsTheSameInWhateverOrderItsRelativesAreRestored) {
   } while (std::ranges::next_permutation(paths).found);
 }
 
+TEST(Digest, StaysWhatOtherReleasesCompareTheirsWith) {
+  Tree tree;
+  tree.restore("/", std::nullopt, {}, made_at(0));
+  tree.create("/a", "value", Acl{"an ACL"}, made_at(1));
+  EXPECT_EQ(tree.digest(), 9224573459062632025U);
+}
+
 TEST(Node, WithAnyTimeOfChangeIsSpentOnlyAfterItsTtl) {
   const auto is_spent = [](std::int64_t mtime) {
     return Attributes::created(NodeKind::ttl, 10, Zxid{1}, WallTime{mtime}).is_spent(WallTime{100});
