@@ -101,7 +101,7 @@ class Load::Driver {
   void stop_reopening() { reopens_ = false; }
 
  private:
-  void open(Connection& connection) {
+  static void open(Connection& connection) {
     connection.session = Connection::Session::opening;
     connection.opened = Clock::now();
     const Bytes no_password(wire::kPasswordBytes, '\0');
