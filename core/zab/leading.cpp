@@ -246,9 +246,12 @@ void Leading::inform(ServerId id, Learner& learner) {
       !std::exchange(learner.told_cluster, true)) {
     member_.host().send(id, ToFollower{epoch_, Found{member_.profile().epochs.cluster}});
   }
+  // An attempt to found a cluster may yet be forgotten by every voter, and made again under a new
+  // id. Anyone else who had entered it would be left behind.
+  const Phase earliest = member_.rolls().has_voter(id) ? Phase::synchronising : Phase::established;
   // A member that lost its disk may have promised a later epoch, or acknowledged writes that a
   // deposed leader lacks. So it is filled only once a quorum without it has confirmed this one.
-  if (phase_ >= Phase::synchronising && !learner.feed && has_our_id(learner) &&
+  if (phase_ >= earliest && !learner.feed && has_our_id(learner) &&
       learner.admission_round <= confirmed_round()) {
     learner.feed.emplace(member_, id, learner.joined_with.last);
   }

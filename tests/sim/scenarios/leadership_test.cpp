@@ -27,6 +27,21 @@ TEST(Leadership, AnEpochIsNeverUsedTwiceHoweverACampaignEnds) {
   }
 }
 
+TEST(Leadership, AnObserverIsNotLeftInAFoundingThatTheVotersForget) {
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    World world({.seed = seed, .voters = 1, .observers = 1, .start = false});
+    ServerProcess& voter = world.servers().front();
+    world.start_all();
+    world.run_until([&] { return voter.turns() >= seed % 20; }, 1s);
+    voter.stall_disks(true);
+    world.run_for(100ms);
+    voter.cut_power();
+    voter.stall_disks(false);
+    voter.start();
+    EXPECT_NO_THROW(world.await_agreement()) << "seed " << seed;
+  }
+}
+
 TEST(Leadership, ObserversCountForNoQuorum) {
   World world({.voters = 3, .observers = 2});
   ServerProcess& leader = world.await_leader();

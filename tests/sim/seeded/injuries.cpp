@@ -59,9 +59,7 @@ void Nemesis::rot_under_leader(ServerProcess& victim) {
 // if a member that was away got its snapshot, the two would outvote the one that is right. So would
 // one that fell behind in the elections of a short epoch.
 void Nemesis::alter_tree(ServerProcess& victim) {
-  const server::Options usual;
-  if (!may_injure() || load_ == nullptr ||
-      victim.options().last_counter_of_epoch != usual.last_counter_of_epoch) {
+  if (!may_recuperate() || load_ == nullptr) {
     return;
   }
   recuperate();

@@ -30,6 +30,11 @@ void Nemesis::reconfigure(ServerProcess& victim) {
     voters.push_back(&server);
     std::swap(voters.back(), random_.pick(voters));
   }
+  // A voter that has never been filled is a lost copy too, and only one may be lost.
+  if (std::ranges::any_of(world_->servers(), &ServerProcess::injured)) {
+    std::erase_if(voters,
+                  [this](auto* server) { return !world_->referee().has_served(server->id()); });
+  }
   std::vector<ServerProcess*> observers;
   for (const std::size_t size = random_.between(3, voters.size()); voters.size() > size;
        voters.pop_back()) {
@@ -39,12 +44,23 @@ void Nemesis::reconfigure(ServerProcess& victim) {
   }
   count("change of members asked for");
   const RawClient& operator_client = world_->begin_reconfig(victim, voters, observers);
+  reconfigs_.push_back(&operator_client);
   if (random_.one_in(2)) {
     world_->run_until([&] { return operator_client.last_answer().has_value(); }, 300ms);
     (*tally_)["path: change of members seen to commit"] +=
         operator_client.last_answer() == wire::Error::ok ? 1 : 0;
   }
   perhaps_strike(world_->leader() != nullptr ? *world_->leader() : victim);
+}
+
+// A request on a lagging link could otherwise change the voters in the middle of the next fault.
+// One that is never answered has lost its session by the end.
+void Nemesis::await_reconfigs() {
+  const auto is_answered = [](const RawClient* client) {
+    return client->last_answer().has_value();
+  };
+  world_->run_until([&] { return std::ranges::all_of(reconfigs_, is_answered); }, 4s);
+  reconfigs_.clear();
 }
 
 void Nemesis::readmit_everyone() {

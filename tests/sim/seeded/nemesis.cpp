@@ -123,9 +123,16 @@ std::vector<ServerProcess*> Nemesis::shuffled_voters() {
   return voters;
 }
 
+// Under load, a short epoch can end before a snapshot has been sent, again and again.
+bool Nemesis::may_recuperate() const {
+  return may_injure() && world_->servers().front().options().last_counter_of_epoch ==
+                             server::Options{}.last_counter_of_epoch;
+}
+
 // For a fault whose outcome is certain only if it is the only one.
 void Nemesis::recuperate() {
   relent();
+  await_reconfigs();
   readmit_everyone();
   world_->await_catching_up();
 }

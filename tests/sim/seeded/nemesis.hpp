@@ -36,7 +36,9 @@ class Nemesis {
   ServerProcess& await_victim();
   ServerProcess* await_server_in_transition();
   std::vector<ServerProcess*> shuffled_voters();
+  [[nodiscard]] bool may_recuperate() const;
   void recuperate();
+  void await_reconfigs();
   void surge();
   void later(std::function<void()> undo);
   void supervise(ServerProcess& server);
@@ -107,8 +109,9 @@ class Nemesis {
   Tally* tally_;
   Load* load_ = nullptr;
   Random random_;
-  std::vector<Fault> mix_;  // Each as often as its weight.
-  std::uint64_t era_ = 0;   // What was planned in an earlier one is forgotten.
+  std::vector<const RawClient*> reconfigs_;  // Asked for since await_reconfigs().
+  std::vector<Fault> mix_;                   // Each as often as its weight.
+  std::uint64_t era_ = 0;                    // What was planned in an earlier one is forgotten.
 };
 
 }  // namespace covey::sim
