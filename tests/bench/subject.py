@@ -72,7 +72,8 @@ class Subject:
         if not self._warmed or (len(self._warmed.servers), bool(self.authority)) != (size, tls):
             self._warmed = self.unstarted(size, tls)
             self._warmed.start()
-            seconds = self.effort.warm_up_seconds
+            has_jvm = self.command[0] == "java"
+            seconds = self.effort.warm_up_seconds if has_jvm else self.effort.seconds
             load(**self.access(), read_percent=50, warm_up=0, duration=seconds)
         return self._warmed
 
