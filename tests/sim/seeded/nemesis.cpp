@@ -134,7 +134,21 @@ void Nemesis::recuperate() {
   relent();
   await_reconfigs();
   readmit_everyone();
+  await_catching_up();
+}
+
+// Small slices can carry a snapshot more slowly than the clients write, and nobody catches up so.
+void Nemesis::await_catching_up() {
+  const bool must_rest =
+      load_ != nullptr && world_->servers().front().options().snapshot_slice_bytes <
+                              server::Options{}.snapshot_slice_bytes;
+  if (must_rest) {
+    load_->set_resting(true);
+  }
   world_->await_catching_up();
+  if (must_rest) {
+    load_->set_resting(false);
+  }
 }
 
 // Returns somewhere in the middle of it.

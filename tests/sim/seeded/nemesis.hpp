@@ -39,6 +39,7 @@ class Nemesis {
   [[nodiscard]] bool may_recuperate() const;
   void recuperate();
   void await_reconfigs();
+  void await_catching_up();
   void surge();
   void later(std::function<void()> undo);
   void supervise(ServerProcess& server);

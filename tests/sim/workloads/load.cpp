@@ -118,7 +118,7 @@ void Load::keep_acting(const Actor& actor) {
 
 void Load::act(const Actor& actor) {
   ClientProcess& process = actor.process;
-  if (finishing_ || !process.running() || process.paused() ||
+  if (finishing_ || resting_ || !process.running() || process.paused() ||
       process.client().open_items() > kMostOpenItems) {
     return;
   }

@@ -18,6 +18,7 @@ class Load {
 
   // Every client works flat out for a moment, so that a fault finds calls in flight.
   void surge();
+  void set_resting(bool resting) { resting_ = resting; }
   [[nodiscard]] const std::deque<Actor>& actors() const { return stage_.actors; }
   [[nodiscard]] ClientProcess& auditor() const { return stage_.auditor; }
 
@@ -40,6 +41,7 @@ class Load {
   std::vector<Workload*> readers_mix_;
   Duration longest_rest_;
   std::uint64_t longest_burst_;
+  bool resting_ = false;
   bool finishing_ = false;
 };
 
