@@ -97,7 +97,11 @@ Job::Answer Job::insist(const client::Request& request, SessionId session) {
 
 Job::Answer Job::create_parents(std::string_view path, wire::CreateMode mode) {
   Answer answer;
-  client().create_parents(path, mode, {}, completion_for(answer));
+  const auto done = [complete = completion_for(answer)](Reply&& reply) {
+    // An ancestor was reaped between two of the creates, which is only a reason to try again.
+    complete(reply.status == Status::no_node ? Reply() : std::move(reply));
+  };
+  client().create_parents(path, mode, {.timeout = client::kForever}, done);
   return answer;
 }
 

@@ -1,4 +1,4 @@
-"""Draws the first table of a Markdown page, from standard input, as an SVG of Covey's lead."""
+"""Draws the servers' table of the benchmarks page, from standard input, as an SVG of Covey's lead."""
 
 import math
 import re
@@ -11,7 +11,7 @@ LABELS, DECADE, DECADES, ROW, TOP = 360, 140, 3, 20, 52
 
 def leads(page: str) -> dict[str, float]:
     """A rate leads by its ratio, and a time or a size by the inverse."""
-    lines = dropwhile(lambda line: not line.startswith("|"), page.splitlines())
+    lines = dropwhile(lambda line: not line.startswith("| Workload"), page.splitlines())
     rows = (line.split(" | ") for line in takewhile(str.strip, lines))
     return {
         title.removeprefix("| "): float(found[1]) ** (1 if ours.endswith("/s") else -1)

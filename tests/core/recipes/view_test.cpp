@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
 #include "core/recipes/json.hpp"
 #include "tests/core/recipes/stage.hpp"
 
@@ -89,6 +90,29 @@ TEST_P(Views, ARegistrationComesBackAfterEachExpiryAndEndsWhenClosed) {
   world.heal();
   world.await("the removal", [&] { return use.client->recipes().open_count() == 0; });
   EXPECT_TRUE(children("/services/mail").empty());
+}
+
+TEST_P(Views, RecipesThatMakeParentsOutlastTheCallTimeout) {
+  ClientProcess& client = connect({}, {.call_timeout = 200ms});
+  const auto stall_disks = [this](bool stalled) {
+    for (ServerProcess& server : world.servers()) {
+      server.stall_disks(stalled);
+    }
+  };
+  for (int steps = 0; steps < 60; ++steps) {
+    const std::string name = std::to_string(steps);
+    Use& registration = register_instance(client, {name, "a"});
+    Use& hold = lock(client, text("/{}/lock", name));
+    world.run_for(steps * 100us);
+    stall_disks(true);
+    // Later writes wait unsent behind this read, which waits for the disks.
+    client.submit(op::SetData{"/", ""});
+    client.submit(op::Exists{"/"});
+    world.run_for(300ms);
+    stall_disks(false);
+    EXPECT_TRUE(is_ok(outcome(registration))) << steps;
+    EXPECT_TRUE(is_ok(outcome(hold))) << steps;
+  }
 }
 
 TEST_P(Views, ARegistrationWaitsForItsPredecessorsNodeAndNeverDeletesIt) {
