@@ -1,4 +1,4 @@
-"""Draws the servers' table of the benchmarks page, from standard input, as an SVG of Covey's lead."""
+"""Draws the servers' table of the benchmarks page, from standard input, as an SVG."""
 
 import math
 import re
