@@ -1,6 +1,7 @@
 #include "core/tree/state.hpp"
 
 #include "core/base/check.hpp"
+#include "core/base/limits.hpp"
 #include "core/wire/codec.hpp"
 #include "core/wire/ensemble.hpp"
 
@@ -81,6 +82,7 @@ class State::Application {
   void apply(const Failure& failure) { error_ = failure.error; }
 
   void apply(const MultiFailure& failure) {
+    check(failure.operations <= kMaxMultiOperations, "a leader refuses a longer multi whole");
     for (std::uint32_t index = 0; index < failure.operations; ++index) {
       Error error = failure.error;
       if (index != failure.failed_index) {

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "core/base/check.hpp"
+
 namespace covey::zab {
 
 bool can_back(const Profile& voter, const Profile& candidate) {
@@ -100,6 +102,7 @@ Epoch Election::next_epoch() const {
   for (const auto& [id, peer] : peers_) {
     latest = std::max(latest, peer.profile.epochs.accepted);
   }
+  check(successor(latest) > latest, "epochs never run out");
   return successor(latest);
 }
 
