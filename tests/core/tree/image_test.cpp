@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/base/check.hpp"
 #include "core/base/text.hpp"
 #include "tests/core/tree/machine.hpp"
 #include "tests/sim/random.hpp"
@@ -82,6 +83,13 @@ TEST(Image, IsTheStateAtOneZxidWhateverChangesDuringTheWalk) {
       EXPECT_EQ(fingerprint(*loaded), expected) << "seed " << seed;
     }
   }
+}
+
+TEST(State, StopsAtAFailureOfMoreOperationsThanAMultiHas) {
+  const Bytes changes = wire::encode(Change{MultiFailure{wire::Error::no_node, 0, 4'000'000'000}});
+  Listener nobody;
+  EXPECT_THROW(State::initial()->apply({Zxid{1}, {}, Housekeeping{}, changes}, nobody, false),
+               BrokenInvariant);
 }
 
 TEST(Image, WithoutAParentIsRefused) {

@@ -290,5 +290,11 @@ TEST(Histories, PartAtTheLastZxidThatBothHold) {
   EXPECT_EQ(history.floor(zxid(3, 5)), zxid(1, 2));
 }
 
+TEST_F(OneNode, StopsRatherThanCampaignPastTheLastEpoch) {
+  const Member member(config(), *this, profile(1, 1).epochs, history_of_three(), {}, {});
+  const Peers peers{{kSecond, Status{profile(0xFFFF'FFFF, 1)}}};
+  EXPECT_THROW(std::ignore = Election(member, peers).next_epoch(), BrokenInvariant);
+}
+
 }  // namespace
 }  // namespace covey::zab
