@@ -65,21 +65,6 @@ std::string meaning(Opcode opcode, wire::Error error) {
   return std::string(meaning_of(status));
 }
 
-// A long list is allocated once. A name takes at least the bytes of its length.
-std::vector<std::string> read_names(wire::Reader& body) {
-  const auto claimed = body.read<std::int32_t>();
-  if (claimed < -1) {
-    body.fail();
-  }
-  const std::size_t count = std::max(claimed, 0);
-  std::vector<std::string> names;
-  names.reserve(std::min(count, body.rest().size() / sizeof(std::int32_t)));
-  while (names.size() < count && body.ok()) {
-    names.emplace_back(body.read<BytesView>());
-  }
-  return names;
-}
-
 void read_fields(Opcode opcode, wire::Reader& body, std::string_view chroot, Reply& reply) {
   switch (opcode) {
     case Opcode::create: reply.path = without_chroot(body.read<BytesView>(), chroot); break;
@@ -98,10 +83,10 @@ void read_fields(Opcode opcode, wire::Reader& body, std::string_view chroot, Rep
     case Opcode::exists:
     case Opcode::set_data:
     case Opcode::set_acl: reply.stat = body.read<wire::Stat>(); break;
-    case Opcode::get_children: reply.names = read_names(body); break;
+    case Opcode::get_children: reply.names = body.read<std::vector<std::string>>(); break;
     case Opcode::get_children_page:
     case Opcode::get_children2:
-      reply.names = read_names(body);
+      reply.names = body.read<std::vector<std::string>>();
       reply.stat = body.read<wire::Stat>();
       break;
     case Opcode::get_acl:

@@ -4,6 +4,7 @@
 // 32-bit count before bytes and lists. A struct is its fields in order, so its declaration is its
 // format. A variant is one byte for the alternative's index, then that alternative.
 
+#include <algorithm>
 #include <array>
 #include <boost/endian/conversion.hpp>
 #include <boost/mp11/algorithm.hpp>
@@ -175,7 +176,10 @@ class Reader {
   void get(Bytes& bytes) { bytes = read<BytesView>(); }
   template <typename Element>
   void get(std::vector<Element>& elements) {
-    for (std::size_t left = read_count().value_or(0); left > 0 && ok_; --left) {
+    const std::size_t count = read_count().value_or(0);
+    // The count is only a claim, and no element of any list is smaller than a length.
+    elements.reserve(std::min(count, rest_.size() / sizeof(std::int32_t)));
+    while (elements.size() < count && ok_) {
       get(elements.emplace_back());
     }
   }
