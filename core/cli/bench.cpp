@@ -25,14 +25,13 @@ bench::Plan plan_of(const BenchArguments& given) {
   if (std::ranges::count(options.credentials, "sasl", &client::Credential::scheme) > 0) {
     throw Failure(Exit::usage, "covey bench has no SASL: give it a digest login, or none");
   }
-  if (plan.watchers > 0 && plan.workload != "write" && plan.workload != "mixed" &&
-      plan.workload != "multi") {
+  if (plan.watchers > 0 && !plan.work().can_be_watched) {
     throw Failure(Exit::usage, "--watchers goes with the workloads write, mixed and multi");
   }
   if (plan.watchers > plan.connections) {
     throw Failure(Exit::usage, "--watchers cannot exceed --connections");
   }
-  if (plan.workload == "sessions" || plan.workload == "notify" || plan.workload == "registry") {
+  if (plan.work().is_one_at_a_time) {
     plan.in_flight = 1;
   }
   plan.chroot = options.chroot;
@@ -74,13 +73,19 @@ Command bench_command() {
   constexpr double kDay = 86'400;
   const auto given = std::make_shared<BenchArguments>();
   bench::Plan& plan = given->plan;
+  std::vector<std::string> names;
+  std::string notes = "Workloads:\n";
+  for (const bench::Workload& workload : bench::workloads()) {
+    names.emplace_back(workload.name);
+    notes += text("  {:8}  {}\n", workload.name, workload.request);
+  }
   return {
       .name = "bench",
       .summary = "Measure any ZooKeeper-compatible servers",
       .arguments =
           {
               option("--workload", "KIND",
-                     one_of(plan.workload, {bench::kWorkloads.begin(), bench::kWorkloads.end()}),
+                     one_of(plan.workload, names),
                      "One of those below"),
               option("--connections", "N", number(plan.connections, 1, 100'000),
                      "Sessions, spread over the servers"),
@@ -105,18 +110,7 @@ Command bench_command() {
               json_flag(given->json),
           },
       .connection = connection_arguments(given->connection),
-      .notes =
-          "Workloads:\n"
-          "  read, write, mixed  Get or set a node\n"
-          "  create              Make --keys nodes, and stop\n"
-          "  list                List --keys children\n"
-          "  multi               Set --multi-size nodes at once\n"
-          "  churn               Create a node, and delete it\n"
-          "  sessions            Connect, open a session and close it\n"
-          "  notify              Set a node, until every connection has the event\n"
-          "  registry            Add or remove a child, until every connection has listed\n"
-          "\n"
-          "It works under a new node, /covey-bench-*, which it deletes if it finishes.",
+      .notes = notes + "\nIt works under a new node, /covey-bench-*, which it deletes if it finishes.",
       .examples = {"covey bench --servers db1,db2,db3 --workload write --duration 5"},
       .run = [given] { measure(plan_of(*given), given->json); },
   };

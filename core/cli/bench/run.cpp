@@ -1,5 +1,7 @@
 #include "core/cli/bench/run.hpp"
 
+#include <algorithm>
+#include <array>
 #include <random>
 #include <utility>
 #include <vector>
@@ -57,21 +59,41 @@ Source churn(const Plan& plan) {
   };
 }
 
-Source requests_of(const Plan& plan) {
-  const std::string& workload = plan.workload;
-  if (workload == "churn") {
-    return churn(plan);
-  }
-  if (workload == "list" || workload == "sessions") {
-    const Request same{workload == "list" ? Opcode::get_children : Opcode::close_session};
-    return until_the_end(plan, [same](std::uint32_t, std::uint64_t) { return same; });
-  }
-  const Opcode write = workload == "multi" ? Opcode::multi : Opcode::set_data;
-  const unsigned all_or_none = workload == "read" ? 100 : 0;
-  const unsigned reads = workload == "mixed" ? plan.read_percent : all_or_none;
-  return until_the_end(plan, [write, reads](std::uint32_t key, std::uint64_t percent) {
-    return Request{percent < reads ? Opcode::get_data : write, key};
+template <Opcode kOpcode>
+Source on_random_keys(const Plan& plan) {
+  return until_the_end(plan, [](std::uint32_t key, std::uint64_t) { return Request{kOpcode, key}; });
+}
+
+template <Opcode kOpcode>
+Source on_the_root(const Plan& plan) {
+  return until_the_end(plan, [](std::uint32_t, std::uint64_t) { return Request{kOpcode}; });
+}
+
+Source mixed(const Plan& plan) {
+  return until_the_end(plan, [reads = plan.read_percent](std::uint32_t key, std::uint64_t percent) {
+    return Request{percent < reads ? Opcode::get_data : Opcode::set_data, key};
   });
+}
+
+void populate(const Plan& plan, Load& load) {
+  load.run(kChoreInFlight, on_every_key(plan, Opcode::create));
+  // So that every server has every node. A sync on ZooKeeper's leader would not wait for them.
+  load.send_once({Opcode::set_data});
+}
+
+Measurement create(const Plan& plan, Load& load, const Dataset& /*dataset*/) {
+  return load.run(plan.in_flight, on_every_key(plan, Opcode::create));
+}
+
+template <Source (*kRequests)(const Plan&)>
+Measurement steadily(const Plan& plan, Load& load, const Dataset& dataset) {
+  populate(plan, load);
+  const std::uint64_t unwatched_writes = dataset.writes();
+  load.send_once({Opcode::add_watch}, plan.watchers);
+  Measurement measurement =
+      load.run(plan.in_flight, kRequests(plan), from_seconds(plan.warm_up_seconds));
+  load.await_events(dataset.writes() - unwatched_writes, plan.watchers);
+  return measurement;
 }
 
 // Times `round`, and not `prepare`, an even number of times. The rounds are numbered from 1.
@@ -91,8 +113,8 @@ Measurement in_rounds(const Plan& plan, Prepare prepare, Round round) {
   return measurement;
 }
 
-// From a write until every connection has its event.
-Measurement notify(const Plan& plan, Load& load) {
+Measurement notify(const Plan& plan, Load& load, const Dataset& /*dataset*/) {
+  populate(plan, load);
   return in_rounds(
       plan, [&] { load.send_once({Opcode::get_data, 0, /*watch=*/true}); },
       [&](std::uint64_t number) {
@@ -101,8 +123,8 @@ Measurement notify(const Plan& plan, Load& load) {
       });
 }
 
-// From a node's coming or going until every connection has listed its siblings again.
-Measurement registry(const Plan& plan, Load& load) {
+Measurement registry(const Plan& plan, Load& load, const Dataset& /*dataset*/) {
+  populate(plan, load);
   const Request listing{Opcode::get_children, Request::kRoot, /*watch=*/true};
   load.send_once(listing);
   return in_rounds(
@@ -114,34 +136,52 @@ Measurement registry(const Plan& plan, Load& load) {
       });
 }
 
-Measurement measure(const Plan& plan, Load& load, const Dataset& dataset) {
-  if (plan.workload == "create") {
-    return load.run(plan.in_flight, on_every_key(plan, Opcode::create));
-  }
-  load.run(kChoreInFlight, on_every_key(plan, Opcode::create));
-  // So that every server has every node. A sync on ZooKeeper's leader would not wait for them.
-  load.send_once({Opcode::set_data});
-  if (plan.workload == "notify") {
-    return notify(plan, load);
-  }
-  if (plan.workload == "registry") {
-    return registry(plan, load);
-  }
-  const std::uint64_t unwatched_writes = dataset.writes();
-  load.send_once({Opcode::add_watch}, plan.watchers);
-  Measurement measurement =
-      load.run(plan.in_flight, requests_of(plan), from_seconds(plan.warm_up_seconds));
-  load.await_events(dataset.writes() - unwatched_writes, plan.watchers);
-  return measurement;
-}
+constexpr auto kWorkloads = std::to_array<Workload>({
+    {"read", "Get a node", steadily<on_random_keys<Opcode::get_data>>},
+    {.name = "write",
+     .request = "Set a node",
+     .measure = steadily<on_random_keys<Opcode::set_data>>,
+     .can_be_watched = true},
+    {.name = "mixed",
+     .request = "Get or set a node",
+     .measure = steadily<mixed>,
+     .can_be_watched = true},
+    {"create", "Make --keys nodes, and stop", create},
+    {"list", "List --keys children", steadily<on_the_root<Opcode::get_children>>},
+    {.name = "multi",
+     .request = "Set --multi-size nodes at once",
+     .measure = steadily<on_random_keys<Opcode::multi>>,
+     .can_be_watched = true},
+    {"churn", "Create a node, and delete it", steadily<churn>},
+    {.name = "sessions",
+     .request = "Connect, open a session and close it",
+     .measure = steadily<on_the_root<Opcode::close_session>>,
+     .is_one_at_a_time = true},
+    {.name = "notify",
+     .request = "Set a node, until every connection has the event",
+     .measure = notify,
+     .is_one_at_a_time = true},
+    {.name = "registry",
+     .request = "Add or remove a child, until every connection has listed",
+     .measure = registry,
+     .is_one_at_a_time = true},
+});
 
 }  // namespace
+
+std::span<const Workload> workloads() {
+  return kWorkloads;
+}
+
+const Workload& Plan::work() const {
+  return *std::ranges::find(kWorkloads, workload, &Workload::name);
+}
 
 Measurement run(const Plan& plan) {
   Dataset dataset(text("{}/covey-bench-{:016x}", plan.chroot, runtime::random_bits()), plan.shape);
   Load load(plan.target, plan.connections, dataset);
   load.send_once({Opcode::create}, 1);
-  Measurement measurement = measure(plan, load, dataset);
+  Measurement measurement = plan.work().measure(plan, load, dataset);
   if (!plan.keep) {
     load.run(kChoreInFlight, on_every_key(plan, Opcode::remove));
     load.send_once({Opcode::remove}, 1);

@@ -1,16 +1,26 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "core/cli/bench/load.hpp"
 
 namespace covey::bench {
 
-inline constexpr std::array kWorkloads{"read",  "write", "mixed",    "create", "list",
-                                       "multi", "churn", "sessions", "notify", "registry"};
+struct Plan;
+
+struct Workload {
+  std::string_view name;
+  std::string_view request;  // What one of them is, for --help.
+  Measurement (*measure)(const Plan&, Load&, const Dataset&);
+  bool can_be_watched = false;
+  bool is_one_at_a_time = false;
+};
+
+std::span<const Workload> workloads();
 
 struct Plan {
   Target target;
@@ -24,6 +34,8 @@ struct Plan {
   double seconds = 10;
   double warm_up_seconds = 2;
   bool keep = false;
+
+  [[nodiscard]] const Workload& work() const;
 };
 
 // Makes the plan's nodes under a new root, measures the workload, and deletes them again.
