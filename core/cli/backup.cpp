@@ -114,7 +114,7 @@ Command backup_command() {
                     json_flag(arguments->json)},
       .connection = connection_arguments(arguments->connection),
       .notes =
-          "It holds every write that was acknowledged before the command began. It needs a "
+          "It holds every write that was acknowledged before the command began. It needs a\n"
           "super user, or a server's own user (or root) on that server's host.",
       .examples = {"covey backup /srv/backups/monday.backup",
                    "covey backup --servers db1,db2,db3 --digest-file super.txt monday.backup"},

@@ -165,7 +165,7 @@ Command members_command() {
       .arguments = {json_flag(arguments->json)},
       .connection = connection_arguments(arguments->connection),
       .notes =
-          "A change needs a super user, or a server's own user (or root) on that server's "
+          "A change needs a super user, or a server's own user (or root) on that server's\n"
           "host. Adding and removing need reconfigEnabled=true on every server.",
       .examples = {"covey members", "covey members add server.4=db4:2888:3888",
                    "covey members remove 2", "covey members lead 3"},
@@ -178,7 +178,7 @@ Command members_command() {
                .arguments = {required("LINE", into(arguments->line), "Its line, as in zoo.cfg"),
                              flag("--force", arguments->force,
                                   "Add a voter even if it has not caught up")},
-               .notes = "First start the new server, with an empty data directory, its myid, and "
+               .notes = "First start the new server, with an empty data directory, its myid, and\n"
                         "lines for the members and itself.",
                .examples = {"covey members add server.4=db4:2888:3888",
                             "covey members add 'server.5=db5:2888:3888:observer;2181'"},

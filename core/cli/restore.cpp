@@ -89,7 +89,7 @@ Command restore_command() {
                     flag("--check", arguments->check, "Verify the backup, and write nothing"),
                     json_flag(arguments->json)},
       .notes =
-          "Stop every member, and restore the same file on each. They form a new cluster, "
+          "Stop every member, and restore the same file on each. They form a new cluster,\n"
           "without the old sessions and their locks, and with higher zxids and tokens.",
       .examples = {"covey restore monday.backup /var/lib/covey",
                    "covey restore --check monday.backup"},

@@ -136,8 +136,8 @@ Command status_command() {
       .arguments = {json_flag(arguments->json)},
       .connection = connection_arguments(arguments->connection),
       .notes =
-          "One server is enough to find the rest, and no quorum or login is needed. The exit "
-          "status is 0 if every member is healthy, 9 if the ensemble serves without some of "
+          "One server is enough to find the rest, and no quorum or login is needed. The exit\n"
+          "status is 0 if every member is healthy, 9 if the ensemble serves without some of\n"
           "them, and 6 if it has no leader or no server answers.",
       .examples = {"covey status --servers db1:2181", "covey status --json | jq .leader"},
       .run = [arguments] { show_status(*arguments); },
