@@ -11,7 +11,15 @@ install(TARGETS covey EXPORT Covey INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDED
 install(FILES capi/include/covey.h TYPE INCLUDE)
 install(FILES ${COVEY_NOTICES} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
 
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
+# The manual keeps its place beside what it links to.
+set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
+install(DIRECTORY docs DESTINATION ${manual})
+install(DIRECTORY packaging/container packaging/monitoring DESTINATION ${manual}/packaging)
+foreach(linked capi/include/covey.h core/storage/README.md core/wire/README.md core/zab/README.md
+               tests/compat/suites/curator/races.txt tests/fuzz/README.md)
+  cmake_path(GET linked PARENT_PATH directory)
+  install(FILES ${linked} DESTINATION ${manual}/${directory})
+endforeach()
 install(FILES packaging/monitoring/alerts.yml packaging/monitoring/dashboard.json
   DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/covey/monitoring)
 

@@ -99,3 +99,14 @@ def test_the_deb_has_the_service_and_owns_no_data():
         [file] = Path("root").rglob(named)
         for path in re.findall(r"/usr/[\w/.-]+\w", file.read_text()):
             assert Path(f"root{path}").exists()
+
+
+def test_the_debs_manual_has_all_that_it_links_to():
+    run("dpkg-deb", "--extract", released("*.deb"), "root")
+    links = [
+        page.parent / target
+        for page in Path("root/usr/share/doc/covey").rglob("*.md")
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert links
+    assert [link for link in links if not link.exists()] == []
