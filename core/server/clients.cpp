@@ -15,7 +15,7 @@ Clients::Clients(Context& context, Sockets& sockets, Uplink& uplink)
 ConnectionId Clients::accept(Origin origin) {
   const std::string address = origin.ip_address;
   const Options& options = desk_.context.options;
-  Socket& socket = desk_.sockets.open();
+  Socket& socket = desk_.sockets.open(/*is_peer=*/false);
   const auto exceeds = [exempt = origin.is_owner](std::size_t count, std::size_t limit) {
     return limit > 0 && count > limit && !exempt;
   };
@@ -131,6 +131,9 @@ void Clients::add(Visit visit) {
 }
 
 void Clients::node_changed(wire::EventType type, BytesView path, tree::Acl acl) {
+  if (type == wire::EventType::children_changed) {
+    desk_.listings.children_changed(path);
+  }
   for (const ConnectionId id : desk_.watches.trigger(type, path)) {
     Client& client = *clients_.at(id);
     client.pipeline.notify(type, path, acl);
@@ -169,6 +172,7 @@ void Clients::suspend_service() {
 }
 
 void Clients::close_sessions() {
+  desk_.listings.clear();
   lobby_.dismiss_handshakes();
   for (const ConnectionId id : all()) {
     remove(*clients_.at(id));

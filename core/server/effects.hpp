@@ -55,7 +55,7 @@ struct TakenSnapshot {
 
 // What a driver must do after a turn. Ignore an entry whose connection is already gone.
 struct Effects {
-  std::vector<ConnectionId> writable;  // These have new output().
+  std::vector<ConnectionId> writable;  // These have new output(), the most urgent first.
   std::vector<ConnectionId> readable;  // These want input again.
   std::vector<ConnectionId> closed;    // Close these sockets; the replica has forgotten them.
   std::vector<Dial> dials;

@@ -148,14 +148,14 @@ ConnectionId PeerLinks::accept() {
       drop(oldest->second);
     }
   }
-  Socket& socket = sockets_.open();
+  Socket& socket = sockets_.open(/*is_peer=*/true);
   links_.emplace(socket.id,
                  Link{socket, kNoServer, context_.now + context_.options.election_timeout});
   return socket.id;
 }
 
 void PeerLinks::dial(ServerId id, Peer& peer) {
-  Socket& socket = sockets_.open();
+  Socket& socket = sockets_.open(/*is_peer=*/true);
   Link link{socket, id, context_.now + kDialTimeouts * context_.options.election_timeout};
   link.dialled = true;
   peer.link = &links_.emplace(socket.id, std::move(link)).first->second;

@@ -14,6 +14,8 @@ constexpr std::size_t kRequestHeaderBytes = 8;
 
 // In Reads::effort, about a millisecond's worth.
 constexpr std::size_t kMaxEffortPerTurn = 50'000;
+// Replies are sent in pieces of about this size, from a buffer that stays in the cache.
+constexpr std::size_t kReadBytesPerTurn = 128 * kKiB;
 
 // Past this a connection's requests wait until it has read some.
 constexpr std::size_t kMaxUnsentBytes = kMiB;
@@ -69,7 +71,7 @@ bool Pipeline::is_waiting() const {
 }
 
 bool Pipeline::has_had_its_share() const {
-  return effort_ > kMaxEffortPerTurn;
+  return effort_ > kMaxEffortPerTurn || read_bytes_ >= kReadBytesPerTurn;
 }
 
 std::size_t Pipeline::forwarded_size(const Pending& write) const {
@@ -87,7 +89,7 @@ void Pipeline::advance() {
     give_up("it has stopped reading its watch events");
   }
   if (std::exchange(turn_, desk_.turn) != desk_.turn) {
-    effort_ = 0;
+    effort_ = read_bytes_ = 0;
   }
   answer_heartbeats();
   answer_ready();
@@ -191,7 +193,8 @@ void Pipeline::answer_front() {
 
 void Pipeline::answer_read(const Pending& request) {
   const tree::State& state = *desk_.context.state;
-  const Reads reads{state.tree(), desk_.watches, socket_.id, session_, credentials_.identities(),
+  const Reads reads{state.tree(), desk_.listings, desk_.watches,
+                    socket_.id,   session_,       credentials_.identities(),
                     effort_};
   const auto [xid, opcode] = request.header;
   wire::Reader body(body_of(request, input_.unread()));
@@ -220,6 +223,7 @@ void Pipeline::answer_read(const Pending& request) {
     return;
   }
   out.end_frame(frame);
+  read_bytes_ += output.size() - start;
   count_sent();
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/server/credentials.hpp"
+#include "core/server/listings.hpp"
 #include "core/server/reads.hpp"
 #include "core/server/sockets.hpp"
 #include "core/server/uplink.hpp"
@@ -26,6 +27,7 @@ struct Desk {
   Context& context;
   Sockets& sockets;
   Uplink& uplink;
+  Listings listings;
   Watches watches{context.options.max_watches};
   Budget requests{context.options.max_buffered_bytes};
   Traffic traffic;
@@ -164,7 +166,8 @@ class Pipeline {
   std::vector<Heartbeat> heartbeats_;
   std::uint64_t renewed_in_round_ = 0;
   std::uint64_t turn_ = 0;
-  std::size_t effort_ = 0;  // In that turn.
+  std::size_t effort_ = 0;      // In that turn,
+  std::size_t read_bytes_ = 0;  // and the size of its reads' replies.
   std::size_t awaited_at_last_move_ = 0;
   bool has_room_for_frame_ = false;  // For the one that is arriving.
   bool overflowed_ = false;

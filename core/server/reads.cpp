@@ -72,8 +72,7 @@ Error get_data(const Reads& reads, const wire::ReadRequest& request, Writer& rep
 template <bool WithStat>
 Error get_children(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
   return with_node(reads, request.path, kRead, [&](const Node& node) {
-    reply.write(node.child_count());
-    reads.tree.for_each_child(node, [&](const Node& child) { reply.write(child.name()); });
+    reads.listings.write(reads.tree, node, reply);
     if constexpr (WithStat) {
       reply.write(node.stat());
     }

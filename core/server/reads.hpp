@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/server/listings.hpp"
 #include "core/server/watches.hpp"
 #include "core/tree/tree.hpp"
 #include "core/wire/codec.hpp"
@@ -12,6 +13,7 @@ inline constexpr wire::Error kTooManyWatches = wire::Error::quota_exceeded;
 // Answers, for one connection, the requests that need only this server's own copy of the tree.
 struct Reads {
   const tree::Tree& tree;
+  Listings& listings;
   Watches& watches;
   ConnectionId connection;
   SessionId session;

@@ -8,9 +8,9 @@ constexpr Milliseconds kLinger{10'000};
 
 }  // namespace
 
-Socket& Sockets::open() {
+Socket& Sockets::open(bool is_peer) {
   last_id_ = successor(last_id_);
-  return sockets_.emplace(last_id_, Socket{last_id_}).first->second;
+  return sockets_.emplace(last_id_, Socket{.id = last_id_, .is_peer = is_peer}).first->second;
 }
 
 void Sockets::close(ConnectionId id) {

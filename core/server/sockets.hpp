@@ -14,6 +14,7 @@ namespace covey::server {
 struct Socket {
   ConnectionId id;
   wire::Stream output;
+  bool is_peer = false;
   bool listed = false;  // In this turn's Effects::writable.
   bool closing = false;
 };
@@ -25,12 +26,14 @@ class Sockets {
       : context_(context), replies_(context.options.max_buffered_bytes) {}
 
   // The reference is valid until one of the closing functions is called for it.
-  Socket& open();
+  Socket& open(bool is_peer);
   // Append to the result, which is sent after this turn.
   Bytes& output(Socket& socket) {
     if (!socket.listed) {
       socket.listed = true;
-      context_.effects.writable.push_back(socket.id);
+      // Peers come first, so that their servers work while this one writes to its clients.
+      auto& writable = context_.effects.writable;
+      writable.insert(socket.is_peer ? writable.begin() : writable.end(), socket.id);
     }
     return socket.output.back();
   }

@@ -20,7 +20,8 @@ target_link_libraries(covey_sim PRIVATE covey_seeded)
 add_test(NAME seeds COMMAND covey_sim 1 200)
 
 covey_test(sim
-  SOURCES scenarios/disk_test.cpp scenarios/leadership_test.cpp scenarios/membership_test.cpp
+  SOURCES scenarios/disk_test.cpp scenarios/leadership_test.cpp scenarios/listing_test.cpp
+          scenarios/membership_test.cpp
           scenarios/operator_test.cpp scenarios/scenario.cpp scenarios/session_test.cpp
           scenarios/state_test.cpp scenarios/synchronisation_test.cpp seeded/seeded_run_test.cpp
   USES covey_seeded)

@@ -1,1 +1,1 @@
-covey_test(bounds SOURCES bounds_test.cpp USES covey_server)
+covey_test(server SOURCES bounds_test.cpp sockets_test.cpp USES covey_fake_disk covey_server)

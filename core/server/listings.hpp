@@ -1,0 +1,28 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
+
+#include "core/base/hash.hpp"
+#include "core/tree/tree.hpp"
+#include "core/wire/codec.hpp"
+
+namespace covey::server {
+
+// Keeps the encoded names of large directories until they change, because after each change all
+// the watchers of a directory list it at once. It never holds more than the tree's own names.
+class Listings {
+ public:
+  static constexpr std::size_t kFewestKeptChildren = 256;
+
+  void write(const tree::Tree& tree, const tree::Node& node, wire::Writer& out);
+
+  void children_changed(BytesView path);
+  // When the whole tree is replaced.
+  void clear() { kept_.clear(); }
+
+ private:
+  boost::unordered_flat_map<Bytes, Bytes, BytesHash, std::equal_to<>> kept_;
+};
+
+}  // namespace covey::server

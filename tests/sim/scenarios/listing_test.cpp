@@ -1,0 +1,80 @@
+// A server keeps the listings of large directories, and must never give out an old one.
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "core/server/listings.hpp"
+#include "tests/sim/scenarios/scenario.hpp"
+
+namespace covey::sim {
+namespace {
+
+using wire::CreateMode;
+using Names = std::set<std::string>;
+
+constexpr std::size_t kMany = server::Listings::kFewestKeptChildren + 10;
+
+Names children(World& world, ClientProcess& client, std::string_view path) {
+  EXPECT_TRUE(world.call(client, op::Sync{}).ok());
+  const client::Reply first = world.call(client, op::GetChildren{path});
+  EXPECT_EQ(world.call(client, op::GetChildren{path}).names, first.names);
+  EXPECT_EQ(first.names.size(), first.stat.num_children);
+  return {first.names.begin(), first.names.end()};
+}
+
+TEST(Listings, FollowEveryKindOfChange) {
+  for (const std::string prefix : {"/", "/large/"}) {
+    SCOPED_TRACE(prefix);
+    Trio trio({.server = {.reap_interval = 100ms}});
+    auto& [world, a, b, c, client] = trio;
+    const std::string parent = prefix == "/" ? prefix : "/large";
+    ClientProcess& reader = world.connect({&b});
+    world.call(client, op::Create{parent});
+    for (std::size_t number = 0; number < kMany; ++number) {
+      client.submit(op::Create{prefix + std::to_string(number)});
+    }
+    Names expected = children(world, client, parent);
+    ASSERT_GE(expected.size(), kMany);
+    EXPECT_EQ(children(world, reader, parent), expected);
+
+    const std::string gone = prefix + "0";
+    const std::string box = prefix + "box";
+    const std::vector<op::Write> swap{op::Remove{gone}, op::Create{box, "", CreateMode::container}};
+    ASSERT_TRUE(world.call(client, op::Multi{swap}).ok());
+    expected.erase("0");
+    expected.insert("box");
+    EXPECT_EQ(children(world, reader, parent), expected);
+
+    ASSERT_TRUE(world.call(client, op::Create{prefix + "own", "", CreateMode::ephemeral}).ok());
+    ASSERT_TRUE(world.call(client, op::Create{box + "/own", "", CreateMode::ephemeral}).ok());
+    expected.insert("own");
+    EXPECT_EQ(children(world, reader, parent), expected);
+
+    client.close();
+    world.run_for(1s);
+    expected.erase("own");
+    expected.erase("box");
+    EXPECT_EQ(children(world, reader, parent), expected);
+  }
+}
+
+TEST(Listings, GoWithTheTreeThatASnapshotReplaces) {
+  server::Options options = short_memory();
+  options.leaderless_grace = 60s;
+  Trio trio({.server = options});
+  auto& [world, a, b, c, client] = trio;
+  append(world, client, "/large", kMany);
+  EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), kMany);
+
+  world.isolate(b);
+  append(world, client, "/large", 4 * kMany);
+  world.run_for(1s);
+  world.heal();
+  world.await_agreement();
+  ASSERT_EQ(b.syncs().snap, 1);
+  EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), 5 * kMany);
+}
+
+}  // namespace
+}  // namespace covey::sim
