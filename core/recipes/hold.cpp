@@ -11,6 +11,8 @@ using client::State;
 
 // For a rival whose ACL does not let us watch it.
 constexpr Milliseconds kUnwatchablePoll{100};
+// Many holds are released by then, and so are spared the watch on their own node.
+constexpr Milliseconds kBriefHold{10};
 
 constexpr std::string_view kNodeGone = "its node was deleted, or its session ended";
 
@@ -88,9 +90,11 @@ Task<> Hold::reach_front(Claim& claim) {
 
 // Returns on a release or a loss.
 Task<> Hold::keep() {
+  wake_after(kBriefHold);
+  co_await change();
   while (!stopped() && loss_.ok()) {
     if (!std::exchange(watching_node_, true)) {
-      // Not awaited, so that a quick release need not wait for it.
+      // Not awaited, so that a release need not wait for it.
       watch_node();
     }
     co_await change();

@@ -184,6 +184,18 @@ TEST_P(Holds, ANodeDeletedByHandIsALossAndFencesWrites) {
   ready(rival);
 }
 
+TEST_P(Holds, ANodeDeletedBeforeItIsWatchedIsALossToo) {
+  sim::World quick({.voters = 1, .network = {.min_delay = 10us, .max_delay = 10us}});
+  ClientProcess& client = quick.connect({}, {.extensions = GetParam()});
+  Use& holder = lock(client);
+  const std::string node = quick.await(holder.started).node;
+  ASSERT_TRUE(is_ok(quick.call(client, op::Remove{node})));
+  ASSERT_FALSE(holder.lost.ready());
+  quick.run_for(11ms);
+  ASSERT_TRUE(holder.lost.ready());
+  EXPECT_TRUE(is(*holder.lost, Status::lock_lost, "deleted"));
+}
+
 TEST_P(Holds, ReleaseReportsALossThatHadNotYetBeenHeard) {
   Use& holder = ready(lock(connect()));
   holder.client->pause();
