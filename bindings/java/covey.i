@@ -6,6 +6,7 @@
 
 %{
 #include "bindings/java/arrays.hpp"
+#include "bindings/java/names.hpp"
 #include "covey.h"
 
 using namespace covey::java;
@@ -99,3 +100,8 @@ NUMBERS(int32_t, servers, server_count)
 NUMBERS(int64_t, sessions, session_count)
 
 %include "covey.h"
+
+// One crossing for a whole listing.
+%typemap(out) std::string "$result = to_java(jenv, $1.data(), $1.size());"
+JAVA_TYPE(std::string, jbyteArray, byte[])
+std::string joined_names(const covey_result* result);

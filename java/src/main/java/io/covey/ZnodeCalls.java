@@ -3,10 +3,10 @@ package io.covey;
 import static io.covey.Abi.string;
 import static io.covey.Abi.utf8;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /** The requests that read and write znodes. A fence or a watcher may be null. */
 record ZnodeCalls(Connection connection, Hold fence) {
@@ -88,7 +88,7 @@ record ZnodeCalls(Connection connection, Hold fence) {
         (queue, tag, out) ->
             Native.covey_client_children_page(
                 client(), utf8(path), utf8(after), limit, queue, tag, out),
-        result -> namesAsGiven(result).toList());
+        result -> Collections.unmodifiableList(namesAsGiven(result)));
   }
 
   Call<Node> reconfigure(List<String> joining, List<Integer> leaving, long version) {
@@ -185,12 +185,18 @@ record ZnodeCalls(Connection connection, Hold fence) {
   }
 
   private static List<String> names(long result) {
-    return namesAsGiven(result).sorted().toList();
+    List<String> names = namesAsGiven(result);
+    names.sort(null);
+    return Collections.unmodifiableList(names);
   }
 
-  private static Stream<String> namesAsGiven(long result) {
-    return LongStream.range(0, Native.covey_result_name_count(result))
-        .mapToObj(index -> string(Native.covey_result_name(result, index)));
+  private static List<String> namesAsGiven(long result) {
+    String joined = string(Native.joined_names(result));
+    List<String> names = new ArrayList<>((int) Native.covey_result_name_count(result));
+    for (int start = 0, end; (end = joined.indexOf('\0', start)) >= 0; start = end + 1) {
+      names.add(joined.substring(start, end));
+    }
+    return names;
   }
 
   private static OpResult part(long part) {
