@@ -84,9 +84,7 @@ Command bench_command() {
       .summary = "Measure any ZooKeeper-compatible servers",
       .arguments =
           {
-              option("--workload", "KIND",
-                     one_of(plan.workload, names),
-                     "One of those below"),
+              option("--workload", "KIND", one_of(plan.workload, names), "One of those below"),
               option("--connections", "N", number(plan.connections, 1, 100'000),
                      "Sessions, spread over the servers"),
               option("--in-flight", "N", number(plan.in_flight, 1, 100'000),
@@ -110,7 +108,8 @@ Command bench_command() {
               json_flag(given->json),
           },
       .connection = connection_arguments(given->connection),
-      .notes = notes + "\nIt works under a new node, /covey-bench-*, which it deletes if it finishes.",
+      .notes =
+          notes + "\nIt works under a new node, /covey-bench-*, which it deletes if it finishes.",
       .examples = {"covey bench --servers db1,db2,db3 --workload write --duration 5"},
       .run = [given] { measure(plan_of(*given), given->json); },
   };

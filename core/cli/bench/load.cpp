@@ -83,6 +83,13 @@ class Load::Driver {
     return std::exchange(measurement_, {});
   }
 
+  void expect_events(std::uint64_t events) {
+    for (Connection& connection : connections_) {
+      connection.events_awaited = events;
+      connection.link->listen();
+    }
+  }
+
   void await_events(std::uint64_t events, std::size_t count) {
     const auto watchers = std::ranges::subrange(
         connections_.begin(),
@@ -235,6 +242,10 @@ void Load::send_once(Request request, std::size_t count) {
     return is_due ? std::optional(request) : std::nullopt;
   };
   run(1, once, kNeverWarm);
+}
+
+void Load::expect_events(std::uint64_t events) {
+  driver_->expect_events(events);
 }
 
 void Load::await_events(std::uint64_t events, std::size_t count) {

@@ -51,6 +51,8 @@ class Load {
   Measurement run(std::size_t in_flight, Source source, Clock::duration warm_up = {});
   // On each of the first `count` connections, or on all.
   void send_once(Request request, std::size_t count = kAll);
+  // Makes the next run also last until every connection has had this many watch events.
+  void expect_events(std::uint64_t events);
   // Until each of those has had this many watch events since it opened. More is an error.
   void await_events(std::uint64_t events, std::size_t count = kAll);
   void close();

@@ -61,7 +61,8 @@ Source churn(const Plan& plan) {
 
 template <Opcode kOpcode>
 Source on_random_keys(const Plan& plan) {
-  return until_the_end(plan, [](std::uint32_t key, std::uint64_t) { return Request{kOpcode, key}; });
+  return until_the_end(plan,
+                       [](std::uint32_t key, std::uint64_t) { return Request{kOpcode, key}; });
 }
 
 template <Opcode kOpcode>
@@ -96,19 +97,22 @@ Measurement steadily(const Plan& plan, Load& load, const Dataset& dataset) {
   return measurement;
 }
 
-// Times `round`, and not `prepare`, an even number of times. The rounds are numbered from 1.
+// Times `round`, and not `prepare`, an even number of times. Round N ends with each connection's
+// Nth event, which it reads while the write that caused it is still unanswered.
 template <typename Prepare, typename Round>
-Measurement in_rounds(const Plan& plan, Prepare prepare, Round round) {
+Measurement in_rounds(const Plan& plan, Load& load, Prepare prepare, Round round) {
   const Clock::time_point end = end_of(plan);
   Measurement measurement;
   for (std::uint64_t number = 1; Clock::now() < end || number % 2 == 0; ++number) {
     prepare();
+    load.expect_events(number);
     const Clock::time_point began = Clock::now();
     round(number);
     if (const auto now = Clock::now(); now >= end - from_seconds(plan.seconds)) {
       measurement.latencies.add(now - began);
       measurement.elapsed += now - began;
     }
+    load.await_events(number);  // Only to refuse any extra ones.
   }
   return measurement;
 }
@@ -116,11 +120,8 @@ Measurement in_rounds(const Plan& plan, Prepare prepare, Round round) {
 Measurement notify(const Plan& plan, Load& load, const Dataset& /*dataset*/) {
   populate(plan, load);
   return in_rounds(
-      plan, [&] { load.send_once({Opcode::get_data, 0, /*watch=*/true}); },
-      [&](std::uint64_t number) {
-        load.send_once({Opcode::set_data, 0}, 1);
-        load.await_events(number);
-      });
+      plan, load, [&] { load.send_once({Opcode::get_data, 0, /*watch=*/true}); },
+      [&](std::uint64_t /*number*/) { load.send_once({Opcode::set_data, 0}, 1); });
 }
 
 Measurement registry(const Plan& plan, Load& load, const Dataset& /*dataset*/) {
@@ -128,10 +129,9 @@ Measurement registry(const Plan& plan, Load& load, const Dataset& /*dataset*/) {
   const Request listing{Opcode::get_children, Request::kRoot, /*watch=*/true};
   load.send_once(listing);
   return in_rounds(
-      plan, [] {},
+      plan, load, [] {},
       [&](std::uint64_t number) {
         load.send_once({number % 2 == 1 ? Opcode::create : Opcode::remove, plan.shape.keys}, 1);
-        load.await_events(number);
         load.send_once(listing);
       });
 }
