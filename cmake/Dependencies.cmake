@@ -34,8 +34,8 @@ foreach(name IN LISTS COVEY_CRYPTO_STATIC_LIBRARIES)
 endforeach()
 set_property(TARGET OpenSSL::Crypto APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${COVEY_CRYPTO_ARCHIVES})
 
-find_library(COVEY_XXHASH libxxhash.a)
-covey_require(COVEY_XXHASH "xxHash")
+find_path(COVEY_XXHASH_HEADERS xxhash.h)
+covey_require(COVEY_XXHASH_HEADERS "xxHash")
 
 find_library(COVEY_ARCHIVE_z libz.a)
 covey_require(COVEY_ARCHIVE_z "zlib")

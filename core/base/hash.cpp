@@ -1,5 +1,7 @@
 #include "core/base/hash.hpp"
 
+// Compiled here, it hashes long values nearly twice as fast as the system's archive does.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace covey {
