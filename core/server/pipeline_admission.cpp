@@ -119,7 +119,8 @@ bool Pipeline::may_admit(Opcode opcode) const {
     return false;
   }
   if (wire::is_write(opcode)) {
-    return queue_.size() - queued_writes_ <= kMaxReadsBeforeWrite &&
+    // Its commit forces out the replies to all the reads ahead of it.
+    return !has_had_its_share() && queue_.size() - queued_writes_ <= kMaxReadsBeforeWrite &&
            desk_.write_bytes < kMaxServerWriteBytes;
   }
   // So each request runs with the identities that came before it, even if it is submitted twice.

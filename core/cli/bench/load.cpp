@@ -86,7 +86,9 @@ class Load::Driver {
   void expect_events(std::uint64_t events) {
     for (Connection& connection : connections_) {
       connection.events_awaited = events;
-      connection.link->listen();
+      if (connection.is_waiting()) {
+        connection.link->listen();
+      }
     }
   }
 

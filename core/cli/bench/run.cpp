@@ -97,8 +97,8 @@ Measurement steadily(const Plan& plan, Load& load, const Dataset& dataset) {
   return measurement;
 }
 
-// Times `round`, and not `prepare`, an even number of times. Round N ends with each connection's
-// Nth event, which it reads while the write that caused it is still unanswered.
+// Times `round`, and not `prepare`, an even number of times. In round N each connection awaits its
+// Nth event, even while the write that causes it is unanswered.
 template <typename Prepare, typename Round>
 Measurement in_rounds(const Plan& plan, Load& load, Prepare prepare, Round round) {
   const Clock::time_point end = end_of(plan);

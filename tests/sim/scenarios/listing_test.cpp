@@ -68,12 +68,13 @@ TEST(Listings, GoWithTheTreeThatASnapshotReplaces) {
   EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), kMany);
 
   world.isolate(b);
-  append(world, client, "/large", 4 * kMany);
+  append(world, client, "/large", 1);
+  append(world, client, "/other", 4 * kMany);  // So that only the snapshot has that change.
   world.run_for(1s);
   world.heal();
   world.await_agreement();
   ASSERT_EQ(b.syncs().snap, 1);
-  EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), 5 * kMany);
+  EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), kMany + 1);
 }
 
 }  // namespace

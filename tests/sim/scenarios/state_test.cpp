@@ -132,6 +132,25 @@ TEST(Divergence, ARebuildCanLoseItsPowerAtAnyOperation) {
   }
 }
 
+TEST(Limits, AWriteWaitsForTheLargeReadsAheadOfItRatherThanOverflowTheirBuffer) {
+  Trio trio({.server = {.max_buffered_bytes = 4 * kMiB}});
+  auto& [world, a, b, c, client] = trio;
+  const Bytes value(900 * kKiB, 'v');
+  ASSERT_TRUE(world.call(client, op::Create{"/large", value}).ok());
+  const Socket* connection = client.socket();
+  std::vector<Pending<client::Reply>> calls;
+  client.in_turn([&] {
+    for (int read = 0; read < 40; ++read) {
+      client.client().submit(op::GetData{"/large"}, {.may_see_later_writes = true},
+                             calls.emplace_back());
+    }
+    client.client().submit(op::SetData{"/large", "small"}, {}, calls.emplace_back());
+  });
+  expect_success(world, calls);
+  EXPECT_EQ(client.socket(), connection);
+  EXPECT_EQ(a.replica().metrics().refusals.slow_clients, 0);
+}
+
 TEST(Limits, WhatOneMemberAcceptsReplicatesEverywhereAndTheRestIsRefusedCleanly) {
   constexpr std::size_t kLimit = 8 * kKiB;
   World world({.start = false, .server = {.history_bytes = 1}});
