@@ -95,9 +95,8 @@ def test_the_deb_has_the_service_and_owns_no_data():
     assert not Path("root/var").exists()
     for script in ("postinst", "prerm", "postrm"):
         assert os.access(f"root/DEBIAN/{script}", os.X_OK)
-    for named in ("covey.service", "zoo.cfg"):
-        [file] = Path("root").rglob(named)
-        for path in re.findall(r"/usr/[\w/.-]+\w", file.read_text()):
+    for file in ("usr/lib/systemd/system/covey.service", "etc/covey/zoo.cfg"):
+        for path in re.findall(r"/usr/[\w/.-]+\w", Path("root", file).read_text()):
             assert Path(f"root{path}").exists()
 
 
