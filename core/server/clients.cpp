@@ -172,7 +172,7 @@ void Clients::suspend_service() {
 }
 
 void Clients::close_sessions() {
-  desk_.listings.clear();
+  desk_.listings.clear();  // Whatever replaces the tree also closes the sessions.
   lobby_.dismiss_handshakes();
   for (const ConnectionId id : all()) {
     remove(*clients_.at(id));
