@@ -1,0 +1,1 @@
+"""Files and frames as each release wrote them, and the program that records them."""
