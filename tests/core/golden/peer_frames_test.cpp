@@ -27,17 +27,20 @@ constexpr SessionId kSecondSession{0x205b'6633'7559'e82b};
 constexpr Zxid kCreation{0x2'0000'0007};  // It is the transaction that created /golden.
 constexpr Zxid kSnapshot{0x2'0000'0005};
 
+std::map<std::string, Bytes> read_frames() {
+  std::map<std::string, Bytes> frames;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(COVEY_GOLDEN_DIRECTORY "/0.1.0/peer_frames")) {
+    std::ifstream file(entry.path(), std::ios::binary);
+    frames[entry.path().filename()].assign(std::istreambuf_iterator<char>(file), {});
+  }
+  return frames;
+}
+
+// Decoded frames point into these bytes.
 const std::map<std::string, Bytes>& recorded() {
-  static const auto kFrames = [] {
-    std::map<std::string, Bytes> frames;
-    for (const auto& entry :
-         std::filesystem::directory_iterator(COVEY_GOLDEN_DIRECTORY "/0.1.0/peer_frames")) {
-      std::ifstream file(entry.path(), std::ios::binary);
-      frames[entry.path().filename()].assign(std::istreambuf_iterator<char>(file), {});
-    }
-    return frames;
-  }();
-  return kFrames;
+  static const auto frames = read_frames();
+  return frames;
 }
 
 Frame frame(const std::string& name) {
