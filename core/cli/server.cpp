@@ -33,6 +33,22 @@ void prepare_process() {
   // A closed log pipe is no reason to die, and a file size limit deserves a message.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // A terminal may otherwise suspend a background job that writes to it.
+  std::ignore = std::signal(SIGTTOU, SIG_IGN);
+  // The server takes these over once it has read its data, which may take a while.
+  for (const int signal : runtime::Server::kIgnoredSignals) {
+    std::ignore = std::signal(signal, SIG_IGN);
+  }
+}
+
+// A server that is destroyed gives its signals their default action, before it has freed its data.
+void block_ignored_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : runtime::Server::kIgnoredSignals) {
+    sigaddset(&signals, signal);
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 void serve(const ServerArguments& given) {
@@ -52,6 +68,7 @@ void serve(const ServerArguments& given) {
     notify_ready(logger);
   }
   server.run();
+  block_ignored_signals();
 }
 
 // A log that a program reads must have the last line in its format too.

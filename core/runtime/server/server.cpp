@@ -1,6 +1,7 @@
 #include "core/runtime/server/server.hpp"
 
 #include <boost/asio/signal_set.hpp>
+#include <cstring>
 #include <filesystem>
 
 #include "core/admin/version.hpp"
@@ -45,7 +46,7 @@ class Server::Parts {
     host_.logger.info("Covey {} is server {}, with its data in {}.", admin::covey_version(),
                       raw(config_.options.id), printable(data_disk_->location()));
     if (host_.stops_on_signals) {
-      stop_on_signals();
+      handle_signals();
     }
     listen_for_clients();
     if (config_.is_ensemble()) {
@@ -71,11 +72,27 @@ class Server::Parts {
   void stop() { loop_.stop(); }
 
  private:
-  void stop_on_signals() {
-    signals_.emplace(loop_.io(), SIGTERM, SIGINT).async_wait([this](ErrorCode error, int signal) {
-      if (!error) {
-        host_.logger.info("Stopping on {}.", signal == SIGTERM ? "SIGTERM" : "SIGINT");
+  void handle_signals() {
+    signals_.emplace(loop_.io(), SIGTERM, SIGINT);
+    for (const int signal : kIgnoredSignals) {
+      signals_->add(signal);
+    }
+    await_signal();
+  }
+
+  void await_signal() {
+    signals_->async_wait([this](ErrorCode cancelled, int signal) {
+      if (cancelled) {
+        return;
+      }
+      if (signal == SIGTERM || signal == SIGINT) {
+        host_.logger.info("Stopping on SIG{}.", sigabbrev_np(signal));
         stop();
+      } else {
+        host_.logger.info(
+            "Ignoring SIG{}. Settings are read only at start, and SIGTERM stops the server.",
+            sigabbrev_np(signal));
+        await_signal();
       }
     });
   }

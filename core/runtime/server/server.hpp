@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <csignal>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -13,10 +15,13 @@ namespace covey::runtime {
 // A replica with real sockets, files and clocks.
 class Server {
  public:
+  // A closed terminal sends the first, and scripts that rotate logs send any of them.
+  static constexpr std::array kIgnoredSignals{SIGHUP, SIGUSR1, SIGUSR2};
+
   // What the program around the server asks of it.
   struct Host {
     Logger logger;
-    bool stops_on_signals = false;      // SIGTERM and SIGINT.
+    bool stops_on_signals = false;      // On SIGTERM and SIGINT. It then also logs kIgnoredSignals.
     std::optional<int> control_socket;  // From a launcher, which must be the parent process.
     std::function<void()> on_serving;   // Called once, from run().
   };
