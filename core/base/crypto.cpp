@@ -1,13 +1,17 @@
 #include "core/base/crypto.hpp"
 
+// OpenSSL's older MD5 and SHA-1 functions need no provider and no memory, so they cannot fail.
+// The newer ones fail wherever OPENSSL_CONF allows only FIPS algorithms.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/md5.h>
+#include <openssl/sha.h>
 
 #include <array>
 #include <bit>
 #include <boost/algorithm/hex.hpp>
-
-#include "core/base/check.hpp"
 
 namespace covey {
 namespace {
@@ -16,23 +20,24 @@ unsigned char* writable(Bytes& bytes) {
   return reinterpret_cast<unsigned char*>(bytes.data());
 }
 
-Bytes digest(BytesView bytes, const EVP_MD* algorithm) {
-  // Or a host that exits would tear OpenSSL down under our threads.
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
-  Bytes result(static_cast<std::size_t>(EVP_MD_get_size(algorithm)), '\0');
-  check(EVP_Digest(bytes.data(), bytes.size(), writable(result), nullptr, algorithm, nullptr) == 1,
-        "OpenSSL provides MD5 and SHA-1");
-  return result;
-}
-
 }  // namespace
 
 Bytes md5(BytesView bytes) {
-  return digest(bytes, EVP_md5());
+  Bytes digest(MD5_DIGEST_LENGTH, '\0');
+  MD5_CTX context;
+  MD5_Init(&context);
+  MD5_Update(&context, bytes.data(), bytes.size());
+  MD5_Final(writable(digest), &context);
+  return digest;
 }
 
 Bytes sha1(BytesView bytes) {
-  return digest(bytes, EVP_sha1());
+  Bytes digest(SHA_DIGEST_LENGTH, '\0');
+  SHA_CTX context;
+  SHA1_Init(&context);
+  SHA1_Update(&context, bytes.data(), bytes.size());
+  SHA1_Final(writable(digest), &context);
+  return digest;
 }
 
 std::string hex(BytesView bytes) {

@@ -31,12 +31,13 @@ class SharedKeyTls final : public PeerTls {
     // These callbacks make keys for SHA-256, so the suite must use that hash.
     if (SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) != 1 ||
         SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") != 1) {
-      throw_tls_error();
+      reject_openssl_setup(last_tls_error());
     }
     SSL_CTX_set_app_data(context, this);
     SSL_CTX_set_psk_client_callback(context, offer_key);
     SSL_CTX_set_psk_server_callback(context, find_key);
     SSL_CTX_clear_options(context, SSL_OP_ALLOW_NO_DHE_KEX);
+    verify_tls_works(context);
   }
 
   // It has no certificate, so without the key there is no handshake.

@@ -23,7 +23,7 @@ void write_key_file(const std::string& path);
 SharedKey read_key_file(const std::string& path, const Logger& logger);
 
 // A dialler names itself and the server that it wants. Both names are checked, and the handshake
-// binds them to the key.
+// binds them to the key. Throws ConfigError.
 std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self,
                                         std::function<bool(ServerId)> admits);
 

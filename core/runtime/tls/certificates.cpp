@@ -103,6 +103,7 @@ CertificateTls::CertificateTls(const config::Tls& settings)
   choose_protocols(context(), settings);
   SSL_CTX_set_verify(context(), verify_mode(settings.client_auth), nullptr);
   SSL_CTX_set_mode(context(), SSL_MODE_RELEASE_BUFFERS);  // Most connections are idle.
+  verify_tls_works(context());
 }
 
 void CertificateTls::trust_system_authorities() const {

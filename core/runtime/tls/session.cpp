@@ -1,8 +1,11 @@
 #include "core/runtime/tls/session.hpp"
 
+#include <openssl/conf.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
+#include "core/base/text.hpp"
+#include "core/config/source.hpp"
 #include "core/runtime/tls/subject.hpp"
 
 namespace covey::runtime {
@@ -17,17 +20,35 @@ void throw_tls_error() {
   throw TlsError(last_tls_error());
 }
 
+void reject_openssl_setup(std::string_view reason) {
+  const std::unique_ptr<char, void (*)(char*)> file(CONF_get1_default_config_file(),
+                                                    [](char* name) { OPENSSL_free(name); });
+  throw config::ConfigError(
+      text("OpenSSL cannot provide TLS: {}. Check the providers and the limits in {}, or name "
+           "another file in OPENSSL_CONF.",
+           reason, printable(file ? file.get() : "its configuration file")));
+}
+
 TlsContext new_tls_context() {
   // A host program may exit while one of our threads is in OpenSSL, which must then stay whole.
   OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   TlsContext context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   if (!context) {
-    throw_tls_error();
+    reject_openssl_setup(last_tls_error());
   }
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
   SSL_CTX_set_num_tickets(context.get(), 0);
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
   return context;
+}
+
+// The first message needs a protocol version, a cipher suite, random numbers and a new key.
+void verify_tls_works(SSL_CTX* context) {
+  try {
+    TlsSession(context, TlsSession::Side::dialling).shake_hands();
+  } catch (const TlsError& error) {
+    reject_openssl_setup(error.what());
+  }
 }
 
 TlsSession::TlsSession(SSL_CTX* context, Side side) : ssl_(SSL_new(context), SSL_free) {

@@ -8,6 +8,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
@@ -27,7 +28,12 @@ std::string last_tls_error();
 
 using TlsContext = std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)>;
 // Its connections each prove their identity themselves, and once: none resumes or renegotiates.
+// Throws ConfigError.
 TlsContext new_tls_context();
+// Throws ConfigError if OpenSSL cannot begin a handshake with the context's present settings.
+void verify_tls_works(SSL_CTX* context);
+// Throws a ConfigError that gives OpenSSL's reason and names its configuration file.
+[[noreturn]] void reject_openssl_setup(std::string_view reason);
 
 class TlsSession {
  public:
