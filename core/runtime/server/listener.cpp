@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <iterator>
 #include <memory>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "core/config/member.hpp"
@@ -14,6 +16,8 @@ namespace {
 
 constexpr int kAcceptsPerTurn = 64;
 constexpr Milliseconds kRetryInterval{200};
+// A name may stay on loopback for good, so it is looked up less often.
+constexpr Milliseconds kLoopbackRetryInterval{1000};
 
 void set_option(const Descriptor& socket, int level, int name, int value) {
   setsockopt(socket.get(), level, name, &value, sizeof value);
@@ -62,20 +66,47 @@ std::string Listener::address() const {
 }
 
 void Listener::listen_on(const std::string& host, const Addresses& addresses) {
-  if (std::ranges::count_if(addresses, [this](const auto& one) { return bind(one); }) > 0) {
-    return;
+  Addresses bound;
+  std::ranges::copy_if(addresses, std::back_inserter(bound),
+                       [this](const auto& address) { return bind(address); });
+  if (!is_name(host) || host == "localhost") {
+    if (bound.empty()) {
+      throw std::system_error(std::make_error_code(std::errc::address_not_available),
+                              text("cannot listen for {} on {}, which is not this machine (see {})",
+                                   options_.callers, host, options_.setting));
+    }
+  } else if (bound.empty()) {
+    loop_.warn_sparingly(text("Cannot listen for {} on {} yet, because it {}. Still trying.",
+                              options_.callers, host,
+                              addresses.empty() ? "does not resolve" : "names another machine"));
+    look_up_later(host, kRetryInterval);
+  } else if (std::ranges::all_of(bound, &asio::ip::address::is_loopback)) {
+    warn_of_loopback(host, bound.front());
+    look_up_later(host, kLoopbackRetryInterval);
   }
-  if (!is_name(host)) {
-    throw std::system_error(std::make_error_code(std::errc::address_not_available),
-                            text("cannot listen for {} on {}, which is not this machine (see {})",
-                                 options_.callers, host, options_.setting));
+}
+
+void Listener::look_up_later(const std::string& host, Milliseconds delay) {
+  const auto listen = [this, host](const Addresses& found) {
+    // The server is running by now, so a port that is taken must not end it.
+    try {
+      listen_on(host, found);
+    } catch (const std::system_error& error) {
+      loop_.warn_sparingly(text("This server {}. Still trying.", error.what()));
+      look_up_later(host, kLoopbackRetryInterval);
+    }
+  };
+  retry_later(delay, [this, host, listen] { resolver_.resolve(host, listen); });
+}
+
+void Listener::warn_of_loopback(const std::string& host, const asio::ip::address& address) {
+  if (options_.has_remote_callers() && !std::exchange(warned_of_loopback_, true)) {
+    loop_.logger().warning(
+        "Other hosts cannot reach this server's port for {}, because its own name {} resolves here "
+        "to the loopback address {}. Correct the name, usually in /etc/hosts; no restart is "
+        "needed.",
+        options_.callers, host, address.to_string());
   }
-  loop_.warn_sparingly(text("Cannot listen for {} on {} yet, because it {}. Still trying.",
-                            options_.callers, host,
-                            addresses.empty() ? "does not resolve" : "names another machine"));
-  retry_later([this, host] {
-    resolver_.resolve(host, [this, host](const Addresses& found) { listen_on(host, found); });
-  });
 }
 
 // False if the address is not this machine's.
@@ -119,7 +150,7 @@ void Listener::watch(tcp::acceptor& acceptor) {
     if (accept_waiting(acceptor)) {
       loop_.after_turn(watch_again);
     } else {
-      retry_later(watch_again);
+      retry_later(kRetryInterval, watch_again);
     }
   });
 }
@@ -151,8 +182,8 @@ bool Listener::accept_waiting(tcp::acceptor& acceptor) {
   return true;
 }
 
-void Listener::retry_later(std::function<void()> task) {
-  const auto timer = std::make_shared<asio::steady_timer>(loop_.io(), kRetryInterval);
+void Listener::retry_later(Milliseconds delay, std::function<void()> task) {
+  const auto timer = std::make_shared<asio::steady_timer>(loop_.io(), delay);
   timer->async_wait([timer, task = std::move(task)](ErrorCode /*never cancelled*/) { task(); });
 }
 

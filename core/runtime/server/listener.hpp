@@ -21,10 +21,13 @@ class Listener {
     int backlog;            // The system's, unless positive.
     bool port_is_reserved;  // By a launcher, with SO_REUSEPORT.
     int spare_descriptors;  // Callers are turned away rather than given the last of these.
+    // If this becomes true while a name leads only to loopback, the listener warns.
+    std::function<bool()> has_remote_callers = [] { return false; };
   };
   using Handler = std::function<void(tcp::socket, const tcp::endpoint& caller)>;
 
-  // Throws std::system_error. A name that does not lead to this machine yet is tried until it does.
+  // Throws std::system_error. A name is looked up again until it leads to an address of this
+  // machine that is not loopback.
   Listener(Loop& loop, Resolver& resolver, Options options, Handler handler);
 
   [[nodiscard]] std::uint16_t port() const { return options_.port; }
@@ -33,16 +36,19 @@ class Listener {
 
  private:
   void listen_on(const std::string& host, const Addresses& addresses);
+  void look_up_later(const std::string& host, Milliseconds delay);
+  void warn_of_loopback(const std::string& host, const asio::ip::address& address);
   bool bind(const asio::ip::address& address);
   void watch(tcp::acceptor& acceptor);
   bool accept_waiting(tcp::acceptor& acceptor);
-  void retry_later(std::function<void()> task);
+  void retry_later(Milliseconds delay, std::function<void()> task);
 
   Loop& loop_;
   Resolver& resolver_;
   Options options_;
   Handler handler_;
   std::list<tcp::acceptor> acceptors_;
+  bool warned_of_loopback_ = false;
 };
 
 }  // namespace covey::runtime

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <string>
 
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/network.hpp"
@@ -22,17 +23,32 @@ class Peers {
   // Goes on with dials that an injected partition held up.
   void resume_dials();
 
+  // Whether it has ever dialled an address beyond loopback.
+  [[nodiscard]] bool has_remote_peer() const { return has_remote_peer_; }
+
  private:
+  // It lasts until the peer has answered as a member, or the replica closes the connection.
   struct Attempt {
-    ServerId peer;
-    wire::Endpoint address;
+    server::Dial dial;
     tcp::socket socket;
+    Instant began;
     bool held = false;
+    std::string resolved;  // The IP address, once there is one.
+    std::string error;     // What went wrong, if the attempt ends now.
+  };
+
+  // The dials to one peer that have failed since it was last linked.
+  struct Failures {
+    Instant since;
+    std::map<std::string, Instant> quiet_until;  // By the text of the warning.
   };
 
   void begin(ConnectionId id, Attempt& attempt);
   void connect(ConnectionId id, const Addresses& addresses);
-  void finish(ConnectionId id, bool connected);
+  void finish(ConnectionId id, ErrorCode error);
+  void fail(Attempt& attempt, std::string error);
+  void forget_linked_peers();
+  void report_failure(const Attempt& attempt);
   bool may_talk_to(const asio::ip::address& address);
 
   Loop& loop_;
@@ -41,6 +57,8 @@ class Peers {
   PeerTls* tls_;
   std::map<ConnectionId, Attempt> attempts_;
   std::map<ServerId, std::size_t> dial_counts_;  // Each dial tries a name's next address.
+  std::map<ServerId, Failures> failures_;
+  bool has_remote_peer_ = false;
 };
 
 }  // namespace covey::runtime

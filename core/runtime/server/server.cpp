@@ -168,15 +168,17 @@ class Server::Parts {
 
   void listen_for_peers() {
     const auto [host, port] = config_.quorum_listener();
-    peer_listener_.emplace(loop_, resolver_,
-                           Listener::Options{.callers = "peers",
-                                             .setting = text("server.{}", raw(config_.options.id)),
-                                             .hosts = {host},
-                                             .port = port,
-                                             .backlog = -1,
-                                             .port_is_reserved = host_.control_socket.has_value(),
-                                             .spare_descriptors = kSpareAfterPeers},
-                           std::bind_front(&Peers::admit, &peers_));
+    peer_listener_.emplace(
+        loop_, resolver_,
+        Listener::Options{.callers = "peers",
+                          .setting = text("server.{}", raw(config_.options.id)),
+                          .hosts = {host},
+                          .port = port,
+                          .backlog = -1,
+                          .port_is_reserved = host_.control_socket.has_value(),
+                          .spare_descriptors = kSpareAfterPeers,
+                          .has_remote_callers = [this] { return peers_.has_remote_peer(); }},
+        std::bind_front(&Peers::admit, &peers_));
   }
 
   void perform(server::Effects& effects) {
