@@ -6,6 +6,9 @@ SEEDS ?= 10000
 PROGRAMS ?= 500
 SECONDS ?= 600
 MINUTES ?= 20
+# The commit of the previous release, and a venv that has its wheel.
+PREVIOUS := f1c2f22
+PREVIOUS_VENV ?= build/previous/$(PREVIOUS)/build/venv
 
 VENV := build/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
@@ -63,6 +66,18 @@ abi-baseline: configure
 # Not isolated, because pip fetches the build requirements.
 test-install: dist
 	$(VENV)/bin/pytest tests/install
+
+.PHONY: test-upgrade
+
+test-upgrade: tools wheel $(PREVIOUS_VENV)/bin/covey
+	PREVIOUS_VENV=$(PREVIOUS_VENV) $(PYTEST) tests/upgrade $(ARGS)
+
+# A release is built by its own Makefile, which installs its wheel in a venv of its own.
+build/previous/%/build/venv/bin/covey:
+	mkdir -p build/previous/$*
+	git archive --output build/previous/$*.tar $*
+	tar --extract --file build/previous/$*.tar --directory build/previous/$*
+	$(MAKE) --directory build/previous/$* wheel
 
 # Other projects' clients and tests. kazoo's need older libraries, and so a venv of their own.
 COMPAT := $(CURDIR)/build/compat

@@ -1,0 +1,102 @@
+"""Three servers, each of either release, under load from both releases' clients and kazoo."""
+
+import re
+import shutil
+from contextlib import ExitStack
+
+from harness import wait_for
+from harness.ensemble import Ensemble
+from harness.wire import Op, Session, four_letter_word
+from upgrade.load import Writer
+
+
+def metric(server, name):
+    answer = four_letter_word(server.address, "mntr")
+    return int(re.search(rf"^zk_{name}\t(\d+)$", answer, re.MULTILINE)[1])
+
+
+def number_of(server):
+    return int(server.directory.name)
+
+
+class Cluster:
+    """As a context manager, it founds the cluster with one release and starts the load."""
+
+    def __init__(self, directory, founder, releases, settings):
+        self._releases = releases
+        self._arguments = ["server", *(f"-D{setting}" for setting in settings)]
+        self._ensemble = Ensemble([founder.command, *self._arguments], directory)
+        self.address, self.servers = self._ensemble.address, self._ensemble.servers
+        self.leader, self.followers = self._ensemble.leader, self._ensemble.followers
+        self.writers = []
+
+    def __enter__(self):
+        clients = {f"/{name}": (each.python, "covey") for name, each in self._releases.items()}
+        clients["/kazoo"] = (self._releases["new"].python, "kazoo")
+        with ExitStack() as stack:
+            stack.enter_context(self._ensemble)
+            stack.callback(self._print_logs)
+            for root, (python, library) in clients.items():
+                self.writers.append(
+                    stack.enter_context(Writer(root, python, library, self.address))
+                )
+            self.check()
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *error):
+        return self._stack.__exit__(*error)
+
+    def stop(self, server):
+        server.process.terminate()
+        assert server.process.wait(timeout=30) == 0
+        server.kill()
+
+    def wipe(self, server):
+        data = server.directory / "data"
+        shutil.rmtree(data)
+        data.mkdir(mode=0o700)
+        (data / "myid").write_text(f"{number_of(server)}\n")
+
+    def launch(self, server, release):
+        """Starts a server, and does not wait."""
+        server.start([release.command, *self._arguments])
+
+    def start(self, server, release):
+        """Starts a server, and waits as the guide to upgrades says."""
+        self.launch(server, release)
+        wait_for(server.mode)
+        wait_for(lambda: release.run("status", "-s", self.address, status=None).returncode == 0)
+        self.check()
+
+    def replace(self, servers, release):
+        """Restarts the servers one at a time. Each misses some writes."""
+        for server in servers:
+            self.stop(server)
+            self.check()
+            self.start(server, release)
+
+    def lead(self, server, release):
+        """Moves the leadership with that release's command."""
+        release.run("members", "lead", number_of(server), "-s", self.address)
+        assert self.leader() is server
+        self.check()
+
+    def check(self):
+        """Every writer goes on, and every running server has all that was acknowledged."""
+        counts = [writer.wait_for_writes() for writer in self.writers]
+        for server in self.servers:
+            if server.process:
+                wait_for(server.mode)
+                with Session(server.address) as session:
+                    for writer, count in zip(self.writers, counts, strict=True):
+                        writer.assert_intact(session, count)
+                    session.call(Op.CLOSE_SESSION)
+                assert metric(server, "digest_mismatches_count") == 0
+
+    def _print_logs(self):
+        """Pytest shows them if the test fails."""
+        for server in self.servers:
+            lines = (server.directory / "log").read_text().splitlines()
+            kept = [line for line in lines if "wrote a snapshot" not in line]
+            print(f"Server {number_of(server)}:", *kept, sep="\n")

@@ -1,0 +1,90 @@
+"""Raising the feature level ends the way back, and the previous release is told so."""
+
+import re
+
+import pytest
+
+from compat.deployment import log_of
+from harness import wait_for
+from upgrade.cluster import number_of
+
+DEGRADED = 9
+
+
+def levels(new, address):
+    answer = new.json("features", "-s", address)
+    return answer["level"], answer["newest"]
+
+
+def assert_raise_is_refused_because_of(server, cluster, new):
+    refusal = new.run("features", "raise", "--yes", "-s", cluster.leader().address, status=None)
+    assert refusal.returncode != 0
+    assert re.search(rf"\b[Ss]erver {number_of(server)}\b", refusal.stderr), refusal.stderr
+    assert levels(new, cluster.leader().address) == (1, 2)
+
+
+def contents(directory):
+    return {path: path.is_file() and path.read_bytes() for path in directory.rglob("*")}
+
+
+@pytest.fixture
+def raised(found, old, new):
+    """A cluster that the previous release founded, after its upgrade and the raise."""
+    with found(old) as cluster:
+        cluster.replace(cluster.servers, new)
+        assert levels(new, cluster.address) == (1, 2)
+        new.run("features", "raise", "--yes", "-s", cluster.address)
+        wait_for(lambda: all(levels(new, each.address) == (2, 2) for each in cluster.servers))
+        cluster.check()
+        yield cluster
+
+
+def test_a_new_cluster_begins_at_the_newest_level(found, new):
+    with found(new) as cluster:
+        assert levels(new, cluster.address) == (2, 2)
+
+
+def test_it_is_not_raised_while_a_member_is_old_or_down(found, old, new):
+    with found(old) as cluster:
+        *others, last = cluster.servers
+        cluster.replace(others, new)
+        cluster.lead(others[0], new)
+        assert_raise_is_refused_because_of(last, cluster, new)
+
+        cluster.replace([last], new)
+        cluster.stop(last)
+        assert_raise_is_refused_because_of(last, cluster, new)
+
+        # A refused raise leaves the way back open.
+        cluster.start(last, old)
+        cluster.replace(others, old)
+
+
+def test_going_back_is_refused_and_changes_nothing(raised, old, new):
+    for server in [raised.leader(), *raised.followers()]:
+        raised.stop(server)
+        before, earlier_log = contents(server.directory / "data"), log_of(server)
+        raised.launch(server, old)
+        assert server.process.wait(timeout=30) != 0
+        server.kill()
+        assert "format version 2" in log_of(server).removeprefix(earlier_log)
+        assert contents(server.directory / "data") == before
+
+        raised.start(server, new)
+        assert levels(new, server.address) == (2, 2)
+
+
+def test_an_empty_server_of_the_previous_release_is_not_let_in(raised, old, new):
+    server = raised.followers()[0]
+    raised.stop(server)
+    raised.wipe(server)
+    earlier_log = log_of(server)
+    raised.launch(server, old)
+    refusal = "a peer speaks version 2 of the protocol"
+    wait_for(lambda: refusal in log_of(server).removeprefix(earlier_log))
+    assert server.mode() is None
+    new.run("status", "-s", raised.leader().address, status=DEGRADED)
+
+    raised.stop(server)
+    raised.start(server, new)
+    assert levels(new, server.address) == (2, 2)
