@@ -52,6 +52,7 @@ void add_state(Facts& facts, const Subject& subject, const Report& report) {
   facts.counter("covey_rebuilds", metrics.rebuilds,
                 "Times that this server gave up its state, because a majority disagreed.");
   facts.counter("covey_damaged_files", metrics.damaged_files, "Damaged files found while running.");
+  facts.counter("covey_scrubs", metrics.scrubs, "Passes that have verified all the files.");
   facts.counter("covey_snapshots", metrics.snapshots, "Snapshots written.");
 }
 

@@ -1,5 +1,7 @@
 #include "core/admin/membership.hpp"
 
+#include <algorithm>
+
 #include "core/base/text.hpp"
 
 namespace covey::admin {
@@ -10,8 +12,8 @@ using Reason = Declined::Reason;
 
 Declined is_standalone() {
   return {Reason::unwise,
-          "this is a standalone server, which has no members. To make an ensemble of it, take a "
-          "backup and restore that on each member"};
+          "this is a standalone server, which has no members. To make an ensemble of it, add the "
+          "server.N lines and myid, and start it beside the new, empty members"};
 }
 
 Declined is_unknown(const wire::Ensemble& ensemble, ServerId id) {
@@ -36,19 +38,17 @@ std::optional<Declined> objection_to_change(const wire::Ensemble& ensemble,
   return std::nullopt;
 }
 
-Plan with_enough_voters(wire::Ensemble ensemble, const tree::Policy& policy) {
-  const std::size_t voters = ensemble.voters().size();
-  if (voters >= policy.fewest_voters) {
-    return ensemble;
+Plan with_a_voter(wire::Ensemble ensemble) {
+  if (ensemble.voters().empty()) {
+    return Declined{Reason::unwise, "that would leave no voter. Add another first"};
   }
-  return Declined{Reason::unwise, voters == 0 ? "that would leave no voter. Add another first"
-                                              : "that would leave one voter. Add another first, or "
-                                                "set standaloneEnabled=false on every server"};
+  return ensemble;
 }
 
 }  // namespace
 
-Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Policy& policy) {
+Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Policy& policy,
+          const std::vector<ServerId>& running) {
   if (auto declined = objection_to_change(ensemble, policy)) {
     return *declined;
   }
@@ -58,10 +58,11 @@ Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Pol
   }
   for (const wire::Member& other : ensemble.members) {
     // Otherwise a mistyped id would cut a working member off.
-    if (other.id == joiner->id && other.quorum != joiner->quorum) {
+    if (other.id == joiner->id && other.quorum != joiner->quorum && !order.force &&
+        std::ranges::count(running, other.id) > 0) {
       return Declined{Reason::unwise,
-                      text("server {} is already a member, at {}. Choose another id, or remove "
-                           "that one first",
+                      text("server {} is already a member, at {}, and is running. Choose another "
+                           "id. To change its address, stop it first, or use --force",
                            raw(other.id), to_string(other.quorum))};
     }
     if (other.id != joiner->id && other.quorum == joiner->quorum) {
@@ -70,7 +71,7 @@ Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Pol
     }
   }
   ensemble.put(*joiner);
-  return with_enough_voters(std::move(ensemble), policy);
+  return with_a_voter(std::move(ensemble));
 }
 
 Plan plan(wire::Ensemble ensemble, const wire::RemoveMember& order, const tree::Policy& policy) {
@@ -81,7 +82,7 @@ Plan plan(wire::Ensemble ensemble, const wire::RemoveMember& order, const tree::
     return is_unknown(ensemble, order.id);
   }
   std::erase_if(ensemble.members, [&](const wire::Member& one) { return one.id == order.id; });
-  return with_enough_voters(std::move(ensemble), policy);
+  return with_a_voter(std::move(ensemble));
 }
 
 std::optional<Declined> objection(const wire::Ensemble& ensemble,

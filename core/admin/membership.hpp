@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "core/tree/policy.hpp"
 #include "core/wire/ensemble.hpp"
@@ -14,7 +15,9 @@ namespace covey::admin {
 
 using Plan = std::variant<wire::Ensemble, wire::Declined>;
 
-Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Policy& policy);
+// `running` are the servers that are known to be up.
+Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Policy& policy,
+          const std::vector<ServerId>& running);
 Plan plan(wire::Ensemble ensemble, const wire::RemoveMember& order, const tree::Policy& policy);
 std::optional<wire::Declined> objection(const wire::Ensemble& ensemble,
                                         const wire::MoveLeadership& order);

@@ -47,18 +47,10 @@ std::string describe(const wire::Order& order) {
           [](const wire::AddMember& add) { return "add " + printable(add.line); },
           [](const wire::RemoveMember& remove) { return text("remove server {}", raw(remove.id)); },
           [](const wire::MoveLeadership& move) { return text("let server {} lead", raw(move.to)); },
+          [](const wire::RaiseFeatureLevel&) { return std::string{"raise the feature level"}; },
           [](const auto& /*backup*/) { return std::string{"send a backup"}; },
       },
       order);
-}
-
-// As a reconfig lists them.
-std::string lines_of(const wire::Ensemble& ensemble) {
-  std::string lines;
-  for (const wire::Member& member : ensemble.members) {
-    lines += text("{}{}", lines.empty() ? "" : ",", to_string(member));
-  }
-  return lines;
 }
 
 }  // namespace
@@ -130,12 +122,14 @@ void OrderDesk::begin(server::OperatorOrder given) {
 }
 
 void OrderDesk::carry_out(Task& task) {
-  const auto change = [&](const auto& order) {
-    change_members(task, plan(replica_.ensemble(), order, policy_));
-  };
   std::visit(Overloaded{
-                 [&](const wire::AddMember& add) { change(add); },
-                 [&](const wire::RemoveMember& remove) { change(remove); },
+                 [&](const wire::AddMember& add) {
+                   change_members(task, plan(replica_.ensemble(), add, policy_, running()));
+                 },
+                 [&](const wire::RemoveMember& remove) {
+                   change_members(task, plan(replica_.ensemble(), remove, policy_));
+                 },
+                 [&](const wire::RaiseFeatureLevel&) { raise_feature_level(task); },
                  [&](const wire::MoveLeadership& move) { move_leadership(task, move); },
                  [&](const auto& /*backup*/) { begin_backup(task); },
              },
@@ -188,7 +182,7 @@ void OrderDesk::change_members(Task& task, const Plan& planned) {
     return;
   }
   const auto& wanted = std::get<wire::Ensemble>(planned);
-  if (lines_of(wanted) == lines_of(current)) {
+  if (reconfig_list(wanted) == reconfig_list(current)) {
     finish(task, wire::Done{});
     return;
   }
@@ -202,13 +196,13 @@ void OrderDesk::change_members(Task& task, const Plan& planned) {
                          voters / 2 + 1, voters)});
     return;
   }
-  task.is_done = [this, lines = lines_of(wanted)] {
-    return lines_of(replica_.ensemble()) == lines;
+  task.is_done = [this, lines = reconfig_list(wanted)] {
+    return reconfig_list(replica_.ensemble()) == lines;
   };
   task.if_late = {Reason::outcome_unknown,
                   "no quorum confirmed the change in time. `covey members` shows if it was made"};
   // The version makes sure that the change is made to these members, and at most once.
-  replica_.reconfigure({.members = lines_of(wanted), .version = current.version});
+  replica_.reconfigure({.members = reconfig_list(wanted), .version = current.version});
   calls_.sync(if_alive(task, [this](Task& synced) { carry_out(synced); }));
 }
 
@@ -225,6 +219,37 @@ void OrderDesk::move_leadership(Task& task, const wire::MoveLeadership& order) {
   if (!task.is_done()) {
     replica_.hand_over(order.to);
   }
+}
+
+void OrderDesk::raise_feature_level(Task& task) {
+  task.is_done = [this] { return replica_.report().feature_level == kNewestFeatureLevel; };
+  if (task.is_done()) {
+    return;
+  }
+  for (const server::PeerReport& peer : replica_.peers()) {
+    if (peer.newest_feature_level < kNewestFeatureLevel) {
+      finish(task, Declined{Reason::unwise,
+                            text("server {} {}. Every member must be running this release",
+                                 raw(peer.id), peer.linked ? "runs an older release" : "is down")});
+      return;
+    }
+  }
+  task.if_late = {Reason::outcome_unknown,
+                  "no quorum confirmed the level in time. `covey features` shows if it was raised"};
+  if (++task.tries <= kTriesPerChange) {
+    replica_.raise_feature_level();
+    calls_.sync(if_alive(task, [this](Task& synced) { carry_out(synced); }));
+  }
+}
+
+std::vector<ServerId> OrderDesk::running() const {
+  std::vector<ServerId> ids{status_().id};
+  for (const server::PeerReport& peer : replica_.peers()) {
+    if (peer.linked) {
+      ids.push_back(peer.id);
+    }
+  }
+  return ids;
 }
 
 void OrderDesk::tell(Task& task, const wire::Answer& answer) {

@@ -46,6 +46,8 @@ class OrderDesk {
   void send_more(Task& task);
   void change_members(Task& task, const Plan& planned);
   void move_leadership(Task& task, const wire::MoveLeadership& order);
+  void raise_feature_level(Task& task);
+  [[nodiscard]] std::vector<ServerId> running() const;
 
   // The result calls `step`, unless the task has ended by then.
   template <typename Step>

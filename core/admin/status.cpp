@@ -1,6 +1,9 @@
 #include "core/admin/status.hpp"
 
+#include <utility>
+
 #include "core/admin/version.hpp"
+#include "core/base/feature_level.hpp"
 
 namespace covey::admin {
 namespace {
@@ -20,6 +23,7 @@ wire::Role role_of(server::Mode mode) {
 
 wire::ServerStatus status_of(const server::Replica& replica, const config::Config& config) {
   const server::Report report = replica.report();
+  server::Diagnosis diagnosis = replica.diagnosis();
   wire::ServerStatus status{
       .release = std::string{covey_version()},
       .cluster = report.cluster,
@@ -34,6 +38,13 @@ wire::ServerStatus status_of(const server::Replica& replica, const config::Confi
       .members = to_string(replica.ensemble()),
       .client_port = config.tls_only ? std::uint16_t{0} : config.client_port,
       .secure_client_port = config.secure_client_port.value_or(0),
+      .feature_level = report.feature_level,
+      .newest_feature_level = kNewestFeatureLevel,
+      .configured_members = to_string(config.options.ensemble),
+      .awaits_lost_sessions = report.awaits_lost_sessions,
+      .reason_to_rebuild = std::move(diagnosis.rebuilding),
+      .conflict = std::move(diagnosis.conflict),
+      .obstacle = std::move(diagnosis.obstacle),
   };
   for (const server::PeerReport& peer : replica.peers()) {
     status.peers.push_back(

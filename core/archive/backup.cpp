@@ -83,9 +83,11 @@ BackupSource::BackupSource(storage::Disk& data_disk, const BackupLabel& label)
 Bytes BackupSource::next() {
   Bytes piece;
   if (offset_ == 0) {
-    piece = storage::head_block(kBackupKind, wire::encode(label_));
+    first_part_ = next_part_();
+    piece = storage::head_block(kBackupKind, wire::encode(label_),
+                                tree::feature_level_of_image(*first_part_));
   } else if (next_part_) {
-    const Bytes part = next_part_();
+    const Bytes part = first_part_ ? *std::exchange(first_part_, std::nullopt) : next_part_();
     storage::append_block(piece, offset_, part);
     if (part.empty()) {
       storage::append_block(piece, offset_ + piece.size(), wire::encode(seal_));

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/base/ids.hpp"
@@ -39,6 +40,7 @@ class BackupSource {
  private:
   BackupLabel label_;
   std::function<Bytes()> next_part_;  // Until the snapshot's end.
+  std::optional<Bytes> first_part_;   // It decides the format's version, so it is read ahead.
   std::uint64_t size_ = 0;
   std::uint64_t offset_ = 0;
   std::uint64_t seal_;

@@ -5,6 +5,8 @@
 
 #include "core/server/offline.hpp"
 #include "core/storage/log_reader.hpp"
+#include "core/storage/reserve.hpp"
+#include "core/storage/set_aside.hpp"
 #include "core/storage/snapshot.hpp"
 
 namespace covey::archive {
@@ -12,35 +14,16 @@ namespace {
 
 using storage::Damage;
 using storage::Disk;
-using storage::SegmentId;
 using storage::Span;
 
-// Every segment, with the part of it that no later one cuts off.
-std::vector<Span> all_spans(Disk& log_disk) {
-  const std::vector<SegmentId> segments = list_segments(log_disk);
-  std::vector<Span> spans(segments.size());
-  std::optional<Zxid> end;
-  for (std::size_t index = segments.size(); index-- > 0;) {
-    spans[index] = {segments[index], end};
-    end = std::min(segments[index].base, end.value_or(segments[index].base));
-  }
-  return spans;
-}
-
 // Returns whether it ends with a torn write.
-bool read_span(Disk& data_disk, Disk& log_disk, const Span& span,
+bool read_span(Disk& log_disk, const Span& span,
                const std::function<void(const storage::Entry&)>& visit) {
-  // A member that is sent a snapshot goes on from there, wherever its log had ended.
-  const bool may_end_early = span.end && data_disk.open(storage::snapshot_name(*span.end));
-  storage::SegmentReader reader(log_disk, may_end_early ? Span{span.segment, std::nullopt} : span);
-  while (!span.end || reader.last() < *span.end) {
-    const auto entry = reader.next();
-    if (!entry) {
-      return reader.check_tail();
-    }
+  storage::SegmentReader reader(log_disk, span);
+  while (const auto entry = reader.next()) {
     visit(*entry);
   }
-  return false;
+  return (!span.end || reader.last() < *span.end) && reader.check_tail();
 }
 
 class Inspector {
@@ -49,15 +32,18 @@ class Inspector {
 
   Inspection run(const InspectionProgress& progress) && {
     const std::vector<Zxid> snapshots = list_snapshots(data_disk_);
-    const std::vector<Span> spans = all_spans(log_disk_);
+    const std::vector<Span> spans = storage::all_spans({data_disk_, log_disk_});
     const auto report_progress = [&] {
       if (progress) {
-        progress(result_.files.size(), 2 + snapshots.size() + spans.size());
+        progress(result_.files.size(), 3 + snapshots.size() + spans.size());
       }
     };
     verify(data_disk_, storage::kEpochsFileName, [this] {
       result_.epochs = load_epochs(data_disk_);
       return "whose data this is, and its promises";
+    });
+    verify(data_disk_, storage::kWatermarksFileName, [this] {
+      return text("the log was synced up to {:#x}", raw(load_watermarks(data_disk_)->log.synced));
     });
     for (const Zxid zxid : snapshots) {
       verify(data_disk_, storage::snapshot_name(zxid), [&] { return describe_snapshot(zxid); });
@@ -77,16 +63,22 @@ class Inspector {
 
  private:
   void verify(Disk& disk, const std::string& name, const std::function<std::string()>& describe) {
-    const auto file = disk.open(name);
-    if (!file) {
-      return;
-    }
+    InspectedFile inspected{name};
     try {
-      result_.files.push_back({name, file->size(), describe()});
+      const auto file = disk.open(name);
+      if (!file) {
+        return;
+      }
+      inspected.bytes = file->size();
+      inspected.holds = describe();
     } catch (const Damage& damage) {
-      result_.files.push_back({name, file->size(), "", /*damaged=*/true});
+      inspected.damaged = true;
       add_problem(damage.what());
+    } catch (const storage::Unreadable& error) {
+      inspected.damaged = true;
+      add_problem(error.what());
     }
+    result_.files.push_back(std::move(inspected));
   }
 
   std::string describe_snapshot(Zxid zxid) {
@@ -99,7 +91,7 @@ class Inspector {
   std::string describe_segment(const Span& span) {
     std::optional<Zxid> first;
     Zxid last{};
-    const bool torn = read_span(data_disk_, log_disk_, span, [&](const storage::Entry& entry) {
+    const bool torn = read_span(log_disk_, span, [&](const storage::Entry& entry) {
       first = first.value_or(entry.first());
       last = entry.last();
     });
@@ -117,20 +109,45 @@ class Inspector {
       InspectedFile& file = result_.files.emplace_back(InspectedFile{.name = name});
       if (name.ends_with(storage::kDraftSuffix)) {
         file.holds = "an unfinished file";
-      } else if (name.ends_with(".damaged")) {
+      } else if (storage::is_set_aside(name)) {
         file.holds = "a file that a server has set aside";
+        result_.has_files_set_aside = true;
+      } else if (name == storage::kReserveFileName) {
+        file.holds = "room for a start on a full disk";
       }
     }
   }
 
   // Files that are each whole may still not fit together.
   void replay() {
+    using Verdict = Inspection::Verdict;
+    const Logger notes(
+        [this](LogLevel, std::string_view line) { result_.notes.emplace_back(line); });
     try {
-      server::Stored stored = server::read_stored(data_disk_, log_disk_, Logger{});
+      server::Stored stored = server::examine_stored({data_disk_, log_disk_}, notes);
+      const storage::Findings& found = stored.found;
+      result_.epochs = found.epochs;
+      if (!found.damage.empty()) {
+        add_problem(found.damage);
+        result_.verdict = Verdict::loses_writes;
+        result_.intact_through = stored.state->applied();
+        result_.notes.clear();
+        return;
+      }
+      if (found.epochs && found.epochs->is_unfinished()) {
+        add_problem("a restore, an import or `covey recover` was interrupted here");
+        result_.verdict = Verdict::unfinished;
+      } else if (found.epochs && found.epochs->epochs.rebuilding) {
+        add_problem(found.epochs->is_condemned()
+                        ? "this member has found its data to be wrong, or an old copy"
+                        : "this member has lost its data, and has not been filled again yet");
+        result_.verdict = Verdict::rebuilding;
+      }
       result_.state = std::move(stored.state);
       result_.known_committed = stored.known_committed;
-    } catch (const Damage& damage) {
-      add_problem(damage.what());
+    } catch (const storage::WrongDirectory& error) {
+      add_problem(error.what());
+      result_.verdict = Verdict::wrong_directory;
     }
   }
 
@@ -153,8 +170,8 @@ Inspection inspect(Disk& data_disk, Disk& log_disk, const InspectionProgress& pr
 
 void for_each_logged(Disk& data_disk, Disk& log_disk,
                      const std::function<void(const tree::Transaction&)>& visit) {
-  for (const Span& span : all_spans(log_disk)) {
-    read_span(data_disk, log_disk, span, [&visit](const storage::Entry& entry) {
+  for (const Span& span : storage::all_spans({data_disk, log_disk})) {
+    read_span(log_disk, span, [&visit](const storage::Entry& entry) {
       tree::for_each_transaction(entry.payload(), entry.first(), std::cref(visit));
     });
   }

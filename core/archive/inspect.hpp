@@ -14,12 +14,25 @@ namespace covey::archive {
 
 struct InspectedFile {
   std::string name;
-  std::optional<std::uint64_t> bytes;  // Nothing unless it is epochs, a snapshot or a segment.
+  std::optional<std::uint64_t> bytes;  // Nothing unless it is one that a server reads.
   std::string holds;
   bool damaged = false;
 };
 
 struct Inspection {
+  // What a server would make of the directories.
+  enum class Verdict : std::uint8_t {
+    starts,
+    loses_writes,
+    rebuilding,
+    unfinished,
+    wrong_directory
+  };
+
+  Verdict verdict = Verdict::starts;
+  Zxid intact_through{};  // If it loses writes.
+  bool has_files_set_aside = false;
+  std::vector<std::string> notes;  // What a start would warn of.
   std::optional<storage::EpochsFile> epochs;
   std::unique_ptr<tree::State> state;  // With the whole log applied. Null if damage prevents that.
   Zxid known_committed{};

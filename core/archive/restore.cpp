@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/server/offline.hpp"
 
 namespace covey::archive {
 namespace {
@@ -15,16 +14,17 @@ bool is_harmless(const std::string& entry) {
 
 }  // namespace
 
-void restore(Backup& backup, storage::Disk& target, WallTime now) {
+void restore(Backup& backup, storage::Disk& target, WallTime now, server::OldClients clients) {
   if (!std::ranges::all_of(target.list(), is_harmless)) {
     throw storage::StorageError(text("{} is not empty", target.location()));
   }
-  server::end_sessions(*backup.state);
+  tree::State& state = *backup.state;
+  server::replace_sessions(state, successor(state.applied()), WallTime{}, clients);
   // A machine that has just been rebuilt may not have set its clock yet.
   const Epoch floor =
       server::epoch_beyond(epoch_of(backup.label.zxid), std::max(now, backup.label.taken));
   try {
-    server::plant_seed(target, *backup.state, floor);
+    server::plant_seed(target, state, floor, state.cluster().origin_or(backup.label.cluster));
   } catch (const storage::StorageError&) {
     for (const std::string& entry : target.list()) {
       if (!is_harmless(entry)) {

@@ -9,7 +9,9 @@ add_executable(covey_cli
   ensemble/link.cpp
   ensemble/orders.cpp
   ensemble/survey.cpp
+  ensemble/findings.cpp
   export.cpp
+  features.cpp
   import.cpp
   inspect.cpp
   keygen.cpp

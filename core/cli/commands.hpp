@@ -22,6 +22,7 @@ Command keygen_command();
 
 Command status_command();
 Command members_command();
+Command features_command();
 Command backup_command();
 Command restore_command();
 Command bench_command();

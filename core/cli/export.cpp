@@ -38,8 +38,11 @@ server::Stored read_whole(const Source& source, std::vector<std::string>& notes)
     stored = server::read_stored(source.data(), source.logs(), logger);
   } catch (const storage::Damage& damage) {
     throw Failure(Exit::damaged, text("{}{}", damage.what(), source.log_dir_hint()));
+  } catch (const storage::WrongDirectory& error) {
+    throw Failure(Exit::damaged, text("{}{}", error.what(), source.log_dir_hint()));
   }
-  if (!stored.file || stored.file->epochs.rebuilding || stored.state->applied() == Zxid{}) {
+  if (!stored.found.epochs || stored.found.epochs->epochs.rebuilding ||
+      stored.state->applied() == Zxid{}) {
     throw Failure(Exit::damaged, text("{} has not been given the cluster's data yet. Export "
                                       "another member's directory",
                                       source.data().location()));
@@ -60,7 +63,7 @@ void run_export(const ExportArguments& given) {
   const std::size_t ephemerals = stored.state->tree().ephemeral_count();
   server::end_sessions(*stored.state);
   const Zxid zxid =
-      archive::write_zookeeper(*stored.state, stored.file->epochs, *open_target(folder));
+      archive::write_zookeeper(*stored.state, stored.found.epochs->epochs, *open_target(folder));
 
   const Census census(*stored.state);
   std::ranges::move(census.needed_settings(), std::back_inserter(notes));

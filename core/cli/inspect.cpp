@@ -47,7 +47,8 @@ struct Summary {
 };
 
 void add_epochs(const storage::EpochsFile& file, Summary& summary) {
-  const auto& [owner, epochs] = file;
+  const storage::Owner& owner = file.owner;
+  const storage::Epochs& epochs = file.epochs;
   std::string_view kind = owner.standalone ? "standalone" : "member";
   if (owner.id == kNoServer) {
     kind = "seed";
@@ -64,8 +65,40 @@ void add_epochs(const storage::EpochsFile& file, Summary& summary) {
   if (epochs.seed != 0) {
     summary.add("seed", "Seed", text("{:016x}", epochs.seed));
   }
+  summary.add("feature_level", "Feature level", file.feature_level);
   summary.add("current_epoch", "Current epoch", raw(epochs.current));
   summary.add("accepted_epoch", "Accepted epoch", raw(epochs.accepted));
+}
+
+// What the findings mean, and what to do next.
+std::string advice_on(const archive::Inspection& inspection) {
+  using Verdict = archive::Inspection::Verdict;
+  const std::string_view set_aside =
+      inspection.has_files_set_aside
+          ? " The *.damaged files are not used. Remove them once the cluster is well; until then "
+            "`covey recover --salvage` can read them."
+          : "";
+  const bool is_member = inspection.epochs && !inspection.epochs->owner.standalone;
+  switch (inspection.verdict) {
+    case Verdict::loses_writes:
+      return text(
+          "The history is intact only up to zxid {:#x}. {} If no better copy or backup exists, "
+          "`covey recover --salvage` keeps the intact part.{}",
+          raw(inspection.intact_through),
+          is_member ? "Start the member anyway: it has no vote until the leader has filled it."
+                    : "The server refuses to start.",
+          set_aside);
+    case Verdict::rebuilding:
+      return text("Start it beside a majority, and the leader fills it.{}", set_aside);
+    case Verdict::unfinished: return "The server refuses to start. Run that command again.";
+    case Verdict::wrong_directory: return "The server refuses to start, and changes nothing.";
+    case Verdict::starts: break;
+  }
+  return text("{}{}",
+              inspection.problems.empty()
+                  ? "The directory is sound."
+                  : "No write is lost. The server starts, and replaces the damaged files.",
+              set_aside);
 }
 
 void print_inspection(const archive::Inspection& inspection, bool as_json) {
@@ -86,16 +119,20 @@ void print_inspection(const archive::Inspection& inspection, bool as_json) {
     table.add({name, bytes ? size_text(*bytes) : "", damaged ? "DAMAGED" : holds});
   }
   if (as_json) {
-    print_json(summary.json.add("files", files).add("problems", Json::array(inspection.problems)));
+    print_json(summary.json.add("files", files)
+                   .add("problems", Json::array(inspection.problems))
+                   .add("notes", Json::array(inspection.notes))
+                   .add("advice", advice_on(inspection)));
     return;
   }
   print(text("{}\n{}\n", summary.table.str(), table.str()));
   for (const std::string& problem : inspection.problems) {
     print_line(problem + '.');
   }
-  if (inspection.problems.empty()) {
-    print_line("The directory is sound.");
+  for (const std::string& note : inspection.notes) {
+    print_line(text("A start would warn: {}.", note));
   }
+  print_line(advice_on(inspection));
 }
 
 void inspect_directory(const InspectArguments& given) {

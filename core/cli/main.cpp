@@ -39,6 +39,7 @@ std::vector<Section> sections() {
        {
            status_command(),
            members_command(),
+           features_command(),
            backup_command(),
            restore_command(),
            recover_command(),

@@ -12,8 +12,6 @@
 namespace covey::cli {
 namespace {
 
-constexpr Milliseconds kSurveyPatience{1000};
-
 struct Arguments {
   ConnectionArguments connection;
   bool json = false;
@@ -21,12 +19,6 @@ struct Arguments {
   std::string line;
   std::uint32_t id = 0;
 };
-
-// A frozen member must not hold up its own removal for long.
-Survey look_around(Route route) {
-  route.options.call_timeout = std::min(route.options.call_timeout, kSurveyPatience);
-  return take_survey(route);
-}
 
 Json json_of(const wire::Member& member, bool leads) {
   const auto client = client_address(member);
@@ -39,12 +31,7 @@ Json json_of(const wire::Member& member, bool leads) {
 }
 
 void list_members(const Arguments& arguments) {
-  const Survey survey = look_around(route_of(arguments.connection));
-  if (!survey.has_answers()) {
-    const Row& first = survey.rows.front();
-    throw Failure(Exit::unavailable,
-                  text("no server answers ({}: {})", to_string(*first.address), first.problem));
-  }
+  const Survey survey = answered_survey(route_of(arguments.connection));
   Json members = Json::array();
   Table table({">ID", "KIND", "LINE"});
   for (const wire::Member& member : survey.ensemble.members) {
@@ -117,9 +104,9 @@ void add_member(const Arguments& arguments) {
   }
   const Route route = route_of(arguments.connection);
   if (!arguments.force && !member->observer) {
-    require_caught_up(look_around(route), member->id);
+    require_caught_up(quick_survey(route), member->id);
   }
-  run_errand(route, {wire::AddMember{patience_ms(route), line}});
+  run_errand(route, {wire::AddMember{patience_ms(route), line, {}, arguments.force}});
   report(arguments, "added", member->id,
          text("Server {} is {}. Put this line in the zoo.cfg of every member: {}", raw(member->id),
               member->observer ? "an observer" : "a voter", line));
@@ -137,7 +124,7 @@ void remove_member(const Arguments& arguments) {
 void move_leadership(const Arguments& arguments) {
   const Route route = route_of(arguments.connection);
   const ServerId id{arguments.id};
-  const Survey survey = look_around(route);
+  const Survey survey = quick_survey(route);
   if (const Row* heir = survey.member(id);
       heir != nullptr && heir->votes && is_in_sync(survey, id) == false) {
     throw Failure(Exit::conflict,
@@ -175,9 +162,10 @@ Command members_command() {
               {.name = "list", .summary = "List the members in force", .run = list},
               {.name = "add",
                .summary = "Add a member, or change the line of one",
-               .arguments = {required("LINE", into(arguments->line), "Its line, as in zoo.cfg"),
-                             flag("--force", arguments->force,
-                                  "Add a voter even if it has not caught up")},
+               .arguments =
+                   {required("LINE", into(arguments->line), "Its line, as in zoo.cfg"),
+                    flag("--force", arguments->force,
+                         "Even if the voter has not caught up, or runs at another address")},
                .notes = "First start the new server, with an empty data directory, its myid, and\n"
                         "lines for the members and itself.",
                .examples = {"covey members add server.4=db4:2888:3888",

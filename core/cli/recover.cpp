@@ -14,45 +14,100 @@
 #include "core/runtime/posix_disk.hpp"
 #include "core/runtime/system.hpp"
 #include "core/server/offline.hpp"
-#include "core/storage/block.hpp"
+#include "core/storage/set_aside.hpp"
 
 namespace covey::cli {
 namespace {
 
 struct RecoverArguments {
   config::Source source;
+  bool salvage = false;
+  bool clients_gone = false;
   bool yes = false;
 };
 
 std::string holdings(const server::Stored& stored) {
   const tree::State& state = *stored.state;
-  if (state.applied() == Zxid{}) {
-    return "holds NO data, so the cluster would start empty";
-  }
   WallTime newest{};
   state.tree().for_each_node(
       [&newest](const tree::Node& node) { newest = std::max(newest, node.attributes().mtime); });
-  const bool is_partial =
-      stored.file && stored.file->epochs.rebuilding && !stored.file->epochs.forced;
-  return text("holds {} nodes, up to zxid {:#x}; the newest was written at {}{}",
-              state.tree().size(), raw(state.applied()), time_text(newest),
-              is_partial ? ". It was still being rebuilt, so it may be far behind" : "");
+  return text("{} nodes, up to zxid {:#x}; the newest was written at {}", state.tree().size(),
+              raw(state.applied()), time_text(newest));
 }
 
-void describe(const config::Config& config, const server::Stored& stored) {
+// Why the files cannot be taken as they are. Empty if they can.
+std::string flaw_of(const server::Stored& stored) {
+  const auto& epochs = stored.found.epochs;
+  if (!stored.found.damage.empty() || !epochs || !epochs->epochs.rebuilding ||
+      epochs->is_unfinished()) {
+    return stored.found.damage;
+  }
+  return epochs->is_condemned()
+             ? "this server has found its data to be wrong, or an old copy"
+             : "this server had lost its data, and had not been filled again yet";
+}
+
+std::string losses(const server::Stored& stored) {
+  const Zxid kept = stored.state->applied();
+  const auto& watermarks = stored.found.watermarks;
+  if (!watermarks || watermarks->epochs.epochs.rebuilding) {
+    return text("Whatever followed zxid {:#x} is LOST, and the files do not say how much that is",
+                raw(kept));
+  }
+  const Zxid synced = watermarks->log.synced;
+  return synced <= kept
+             ? "No write that this server is known to have held is lost"
+             : text("The writes after zxid {:#x}, up to {:#x}, are LOST", raw(kept), raw(synced));
+}
+
+server::Stored read_survivor(const storage::Directories& directories, bool salvage,
+                             const Logger& logger) {
+  server::Stored stored = salvage ? server::salvage_stored(directories, logger)
+                                  : server::examine_stored(directories, logger);
+  const std::string flaw = flaw_of(stored);
+  if (!flaw.empty() && !salvage) {
+    throw Failure(Exit::damaged,
+                  text("{}. Recover another survivor, or restore a backup. If there is no better "
+                       "copy, --salvage keeps what is intact here, and says what is lost",
+                       flaw));
+  }
+  if (stored.state->applied() == Zxid{}) {
+    throw Failure(
+        flaw.empty() ? Exit::not_found : Exit::damaged,
+        text("{} holds no usable data, so the cluster would start empty. Check dataDir, recover "
+             "another survivor, or restore a backup{}",
+             directories.data.location(),
+             !salvage && storage::has_files_set_aside(directories)
+                 ? ". It has files that were set aside, which --salvage reads"
+                 : ""));
+  }
+  return stored;
+}
+
+void describe(const config::Config& config, const server::Stored& stored, bool clients_gone) {
   const std::size_t voters = config.options.voters().size();
-  print_note(text("Server {} {}.\n", raw(config.options.id), holdings(stored)));
+  print_note(text("Server {} holds {}.", raw(config.options.id), holdings(stored)));
+  if (stored.is_from_files_set_aside) {
+    print_note("That comes from files that it had set aside as damaged, wrong or outdated.");
+  }
+  if (const std::string flaw = flaw_of(stored); !flaw.empty()) {
+    print_note(text("It is salvaged, because {}.\n{}.", flaw, losses(stored)));
+  }
   print_note(text(
-      "Recovery makes that the history of the whole cluster:\n"
-      "  - Every write after that zxid is lost, even if it was acknowledged, and even if another\n"
-      "    server still has it. Recover only the survivor with the highest zxid, and only one.\n"
+      "\nRecovery makes that the history of the whole cluster:\n"
+      "  - Every write after that zxid is lost, even if it was acknowledged. A server that still\n"
+      "    has one keeps it, and refuses to join. Recover only the survivor with the highest "
+      "zxid.\n"
       "  - The last few writes up to that zxid are kept, even if they were never acknowledged.\n"
       "  - Every session ends, with its ephemeral nodes and locks. This server knows of {}.\n"
-      "  - The members become those in this zoo.cfg. Any {} of its {} voters can then serve, if "
-      "this\n"
-      "    one is among them; the others may be empty.\n"
+      "    {}\n"
+      "  - The members become those in this zoo.cfg. Any {} of its {} voters can then serve, if\n"
+      "    this one is among them; the others may be empty. All must run this release.\n"
       "If the lost servers may come back with their data, wait for them instead.\n",
-      stored.state->sessions().size(), (voters / 2) + 1, voters));
+      stored.state->sessions().size(),
+      clients_gone ? "New locks are granted at once, since you say that the old clients are gone."
+                   : "New ones wait maxSessionTimeout, for the deadlines of the old holders.",
+      (voters / 2) + 1, voters));
 }
 
 void recover(const RecoverArguments& given) {
@@ -60,20 +115,18 @@ void recover(const RecoverArguments& given) {
   const config::Config config = config::load(given.source, logger);
   act_as_owner_of(std::filesystem::absolute(config.data_directory));
   const auto data_disk = runtime::open_disk(config.data_directory);
-  const auto own_log_disk = runtime::open_other_disk(config.log_directory, *data_disk);
-  storage::Disk& log_disk = own_log_disk ? *own_log_disk : *data_disk;
+  const auto log_disk = runtime::open_other_disk(config.log_directory, *data_disk);
+  const storage::Directories directories{*data_disk, log_disk ? *log_disk : *data_disk};
 
-  server::Stored stored;
-  try {
-    stored = server::read_stored(*data_disk, log_disk, logger);
-  } catch (const storage::Damage& damage) {
-    throw Failure(Exit::damaged,
-                  text("{}. Recover another survivor, or restore a backup", damage.what()));
-  }
-  describe(config, stored);
+  server::Stored stored = read_survivor(directories, given.salvage, logger);
+  describe(config, stored, given.clients_gone);
   confirm("Recover the cluster from this server", given.yes);
-  server::force_recovery(*data_disk, log_disk, {config.options.id, config.options.is_standalone()},
-                         std::move(stored), runtime::wall_time(), runtime::random_bits);
+  server::force_recovery(
+      directories, std::move(stored),
+      {{config.options.id, config.options.is_standalone()},
+       runtime::wall_time(),
+       runtime::random_bits,
+       given.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks});
   print_line("Recovered. Start this server first, and then the others.");
 }
 
@@ -89,6 +142,9 @@ Command recover_command() {
               required("FILE", into(given->source.file), "The survivor's zoo.cfg"),
               settings_option(given->source.overrides,
                               "A setting that wins over the file; repeatable"),
+              flag("--salvage", given->salvage,
+                   "Keep the intact part of damaged files, or of those that were set aside"),
+              clients_gone_flag(given->clients_gone),
               yes_flag(given->yes),
           },
       .notes =

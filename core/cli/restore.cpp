@@ -22,6 +22,7 @@ struct Arguments {
   std::string file;
   std::optional<std::string> directory;
   bool check = false;
+  bool clients_gone = false;
   bool json = false;
 };
 
@@ -51,7 +52,9 @@ void restore(const Arguments& arguments) {
   const std::size_t ephemerals = state.tree().ephemeral_count();
   const std::size_t nodes = state.tree().size() - ephemerals;
   if (!arguments.check) {
-    archive::restore(backup, *open_target(*directory), runtime::wall_time());
+    archive::restore(
+        backup, *open_target(*directory), runtime::wall_time(),
+        arguments.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks);
   }
 
   const std::string zxid = text("{:#x}", raw(backup.label.zxid));
@@ -73,7 +76,14 @@ void restore(const Arguments& arguments) {
   }
   print_line(text("Restored {}.", contents));
   print_line(text("Sessions dropped: {}. Ephemeral nodes dropped: {}.", sessions, ephemerals));
-  print_line("Restore the same file on every member, empty any dataLogDir, and start them all.");
+  if (!arguments.clients_gone) {
+    print_line(
+        "After the start, locks and other ephemeral nodes wait maxSessionTimeout for the old "
+        "holders' deadlines.");
+  }
+  print_line(
+      "Restore the same file on every member, with the same options. Empty any dataLogDir, and "
+      "start them all.");
 }
 
 }  // namespace
@@ -87,7 +97,7 @@ Command restore_command() {
                     optional("DATA_DIR", into(arguments->directory),
                              "New, or holding nothing but myid"),
                     flag("--check", arguments->check, "Verify the backup, and write nothing"),
-                    json_flag(arguments->json)},
+                    clients_gone_flag(arguments->clients_gone), json_flag(arguments->json)},
       .notes =
           "Stop every member, and restore the same file on each. They form a new cluster,\n"
           "without the old sessions and their locks, and with higher zxids and tokens.",

@@ -51,11 +51,7 @@ void block_ignored_signals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
-void serve(const ServerArguments& given) {
-  prepare_process();
-  config::Config config =
-      config::load(given.source, console_logger(LogLevel::info, given.log_format));
-  const Logger logger = console_logger(config.log_level, given.log_format);
+void run_server(config::Config config, const Logger& logger, const ServerArguments& given) {
   runtime::Server::Host host{
       .logger = logger, .stops_on_signals = true, .control_socket = given.control_socket};
   const bool needs_peers = config.is_ensemble();
@@ -69,6 +65,26 @@ void serve(const ServerArguments& given) {
   }
   server.run();
   block_ignored_signals();
+}
+
+// A start makes room on a full disk, so the server starts again for as long as that can help.
+void serve(const ServerArguments& given) {
+  prepare_process();
+  config::Config config =
+      config::load(given.source, console_logger(LogLevel::info, given.log_format));
+  const Logger logger = console_logger(config.log_level, given.log_format);
+  for (;; config.options.found_disk_full = true) {
+    try {
+      run_server(config, logger, given);
+      return;
+    } catch (const storage::DiskFull& error) {
+      const bool has_reserve = dynamic_cast<const runtime::Server::CanRestart*>(&error) != nullptr;
+      if (given.control_socket || (config.options.found_disk_full && !has_reserve)) {
+        throw;
+      }
+      logger.error("{}. Starting again, to make room.", error.what());
+    }
+  }
 }
 
 // A log that a program reads must have the last line in its format too.

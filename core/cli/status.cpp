@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "core/cli/commands.hpp"
+#include "core/cli/ensemble/findings.hpp"
 #include "core/cli/ensemble/survey.hpp"
 #include "core/cli/kit/exit.hpp"
 #include "core/cli/kit/json.hpp"
@@ -81,6 +82,9 @@ void print_table(const Survey& survey, const Verdict& verdict) {
   }
   print(table.str());
   print_line("");
+  for (const std::string& finding : findings_of(survey)) {
+    print_line(finding);
+  }
   print_line(text("{}: {}.", verdict.name, verdict.detail));
 }
 
@@ -116,6 +120,7 @@ void show_status(const Arguments& arguments) {
          survey.cluster == ClusterId{} ? Json() : Json(text("{:016x}", raw(survey.cluster)))},
         {"leader", survey.leader ? Json(raw(*survey.leader)) : Json()},
         {"servers", servers},
+        {"findings", Json::array(findings_of(survey))},
     }));
   } else {
     print_table(survey, verdict);

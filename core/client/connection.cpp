@@ -125,6 +125,8 @@ void Client::Parts::greet() {
                         .password = password_,
                         .read_only = read_only,
                         .extension_version = options_.extensions ? wire::kExtensionVersion : 0,
+                        .capabilities = wire::capability::kAll,
+                        .known_cluster = cluster_,
                     });
 }
 
@@ -183,6 +185,11 @@ void Client::Parts::take_greeting(BytesView frame) {
     history_refused_ = true;
     lose_link(
         text("its cluster never reached zxid {:#x}, which this client has seen", raw(last_zxid_)));
+  } else if (response->extensions &&
+             response->extensions->refusal == wire::Refusal::other_cluster) {
+    history_refused_ = true;
+    lose_link(text("it belongs to cluster {:016x}, and this client has used cluster {:016x}",
+                   raw(response->extensions->cluster), raw(cluster_)));
   } else if (dialer_.is_falling_back()) {
     take_read_only_greeting(*response);
   } else if (response->read_only == true) {
@@ -204,6 +211,10 @@ void Client::Parts::open(const wire::ConnectResponse& response) {
   }
   counts_.sessions += new_session ? 1 : 0;
   password_ = response.password;
+  // ZooKeeper has no id, and data that is imported from it gets a new one.
+  if (!response.extensions || response.extensions->cluster != ClusterId{}) {
+    cluster_ = response.extensions ? response.extensions->cluster : ClusterId{};
+  }
   session_.id = response.session;
   session_.timeout = Milliseconds{response.timeout_ms};
   begin_serving(response);

@@ -220,6 +220,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("dynamicConfigFile", read_elsewhere),
     applied("peerType", read_elsewhere),
     applied("standaloneEnabled", standalone_enabled),
+    applied("bootstrapEnabled", flag<&Options::may_bootstrap>),
     applied("reconfigEnabled", flag<&Policy::reconfig>),
     applied("readonlymode.enabled", flag<&Options::read_only_mode>),
     applied("quorum.keyFile", name<&Config::key_file>),
@@ -231,6 +232,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("syncLimit", number<&Config::sync_limit, 0>),
 
     applied("snapshotLogBytes", number<&Options::snapshot_log_bytes, kKiB, kLargestSize>),
+    applied("scrubIntervalMs", number<&Options::scrub_interval, 100>),
     applied("logSegmentBytes", number<&Options::segment_bytes, 4 * kKiB, kLargestSize>),
     applied("historyBytes", number<&Options::history_bytes, 0, kLargestSize>),
     applied("autopurge.snapRetainCount", number<&Options::snapshots_kept, 1>),

@@ -3,14 +3,18 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
+#include <limits>
+#include <mutex>
 #include <system_error>
 
 #include "core/base/text.hpp"
 #include "core/runtime/posix.hpp"
+#include "core/storage/epochs.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -22,8 +26,17 @@ constexpr mode_t kPrivateFile = 0600;
 constexpr mode_t kPrivateDirectory = 0700;
 
 [[noreturn]] void fail(std::string_view action, const fs::path& path, int error = errno) {
-  throw StorageError(text("cannot {} {}: {}", action, printable(path.native()),
-                          std::generic_category().message(error)));
+  const std::string message = text("cannot {} {}: {}", action, printable(path.native()),
+                                   std::generic_category().message(error));
+  if (error == ENOSPC || error == EDQUOT) {
+    throw storage::DiskFull(message);
+  }
+  // File systems report their own failed checksums in the last two ways.
+  if ((action == "read" || action == "open") &&
+      (error == EIO || error == EBADMSG || error == EUCLEAN)) {
+    throw storage::Unreadable(message);
+  }
+  throw StorageError(message);
 }
 
 class PosixFile final : public storage::File {
@@ -79,6 +92,13 @@ class PosixFile final : public storage::File {
     }
   }
 
+  void allocate(std::uint64_t bytes) override {
+    if (const int error = posix_fallocate(descriptor_.get(), 0, static_cast<off_t>(bytes));
+        error != 0) {
+      fail("allocate", path_, error == EFBIG ? ENOSPC : error);
+    }
+  }
+
   void uncache(std::uint64_t offset, std::uint64_t bytes) override {
     posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes),
                   POSIX_FADV_DONTNEED);
@@ -120,37 +140,35 @@ enum class Use : std::uint8_t { own, read, share };
 
 class PosixDisk final : public storage::Disk {
  public:
-  PosixDisk(fs::path path, Use use)
-      : path_(std::move(path)), use_(use), directory_(open_directory(path_)) {
-    if (use != Use::share &&
-        flock(directory_.get(), use == Use::own ? LOCK_EX | LOCK_NB : LOCK_SH | LOCK_NB) != 0) {
-      if (errno != EWOULDBLOCK) {
-        fail("lock", path_);
-      }
-      throw StorageError(text("{} is in use by {}", printable(path_.native()),
-                              use == Use::own
-                                  ? "another server. Stop that one, or choose another directory."
-                                  : "a server. Stop it first."));
-    }
-    if (use != Use::own) {
-      return;
-    }
-    // A directory that holds other things is not ours to change. Our files are private anyway.
-    if (const auto names = list(); names.empty() || names == std::vector<std::string>{"myid"}) {
-      keep_others_out();
+  // A directory of our own that is missing is made only when the first file is, so a start that
+  // is refused leaves nothing behind.
+  PosixDisk(fs::path path, Use use) : path_(std::move(path)), use_(use) {
+    if (use != Use::own || access(path_.c_str(), F_OK) == 0 || errno != ENOENT) {
+      lock();
     }
   }
 
   // Closing is not enough: a forked child may share the descriptor.
   ~PosixDisk() override {
-    if (getpid() == owner_) {
+    if (directory_ && getpid() == owner_) {
       flock(directory_.get(), LOCK_UN);
     }
   }
 
   std::string location() const override { return path_; }
 
+  std::uint64_t free_bytes() override {
+    struct statvfs status{};
+    // A file system that gives no size has no limit that we can know.
+    return directory_ && fstatvfs(directory_.get(), &status) == 0 && status.f_blocks > 0
+               ? std::uint64_t{status.f_bavail} * status.f_frsize
+               : std::numeric_limits<std::int64_t>::max();
+  }
+
   std::vector<std::string> list() override {
+    if (!directory_) {
+      return {};
+    }
     try {
       std::vector<std::string> names;
       for (const auto& entry : fs::directory_iterator(path_)) {
@@ -163,6 +181,9 @@ class PosixDisk final : public storage::Disk {
   }
 
   std::unique_ptr<storage::File> open(const std::string& name) override {
+    if (!directory_) {
+      return nullptr;
+    }
     Descriptor file(openat(directory_.get(), name.c_str(),
                            use_ == Use::own ? O_RDWR | O_CLOEXEC : O_RDONLY | O_CLOEXEC));
     if (const int error = errno; !file && error != ENOENT) {
@@ -172,6 +193,7 @@ class PosixDisk final : public storage::Disk {
   }
 
   std::unique_ptr<storage::File> create(const std::string& name) override {
+    std::call_once(first_file_, &PosixDisk::prepare_for_first_file, this);
     remove(name);  // Truncating it instead would empty it for whoever has it open.
     Descriptor file(openat(directory_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                            kPrivateFile));
@@ -195,13 +217,41 @@ class PosixDisk final : public storage::Disk {
     }
   }
 
-  void sync() override { sync_directory(directory_, path_); }
+  void sync() override {
+    if (directory_) {
+      sync_directory(directory_, path_);
+    }
+  }
 
  private:
-  void keep_others_out() {
+  void lock() {
+    directory_ = open_directory(path_);
+    if (use_ != Use::share &&
+        flock(directory_.get(), use_ == Use::own ? LOCK_EX | LOCK_NB : LOCK_SH | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) {
+        fail("lock", path_);
+      }
+      throw StorageError(text("{} is in use by {}", printable(path_.native()),
+                              use_ == Use::own
+                                  ? "another server. Stop that one, or choose another directory."
+                                  : "a server. Stop it first."));
+    }
+  }
+
+  void prepare_for_first_file() {
+    if (!directory_) {
+      make_durable_directory(path_);
+      lock();
+      if (open(storage::kEpochsFileName)) {
+        throw StorageError(text("another server has just used {}", printable(path_.native())));
+      }
+    }
+    // A directory that holds other things is not ours to change. Our files are private anyway.
     struct stat status{};
-    if (fstat(directory_.get(), &status) == 0 && status.st_uid == geteuid() &&
-        (status.st_mode & S_ISVTX) == 0) {
+    if (const auto names = list(); use_ == Use::own &&
+                                   (names.empty() || names == std::vector<std::string>{"myid"}) &&
+                                   fstat(directory_.get(), &status) == 0 &&
+                                   status.st_uid == geteuid() && (status.st_mode & S_ISVTX) == 0) {
       fchmod(directory_.get(), kPrivateDirectory);
     }
   }
@@ -210,20 +260,25 @@ class PosixDisk final : public storage::Disk {
   Use use_;
   Descriptor directory_;
   pid_t owner_ = getpid();
+  std::once_flag first_file_;
 };
 
 }  // namespace
 
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory) {
-  const fs::path path = fs::absolute(directory);
-  make_durable_directory(path);
-  return std::make_unique<PosixDisk>(path, Use::own);
+  return std::make_unique<PosixDisk>(fs::absolute(directory), Use::own);
 }
 
 std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
                                                const storage::Disk& open) {
   std::error_code missing;
-  return fs::equivalent(directory, open.location(), missing) ? nullptr : open_disk(directory);
+  // The dot makes a final slash count for nothing.
+  const auto resolved = [&missing](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path), missing).append(".").lexically_normal();
+  };
+  const bool is_same = fs::equivalent(directory, open.location(), missing) ||
+                       resolved(directory) == resolved(open.location());
+  return is_same ? nullptr : open_disk(directory);
 }
 
 std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory) {

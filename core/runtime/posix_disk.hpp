@@ -7,8 +7,9 @@
 
 namespace covey::runtime {
 
-// A real directory, made if it is missing, and locked against every other user of this function
-// until the Disk is destroyed. What it creates only its owner can read. Throws StorageError.
+// A real directory, locked against every other user of this function until the Disk is destroyed.
+// If it is missing, it is made with its first file. What it creates only its owner can read. Throws
+// StorageError.
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory);
 // The same, but null if that is the directory which is open already.
 std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,

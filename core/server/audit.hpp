@@ -8,20 +8,10 @@
 #include <vector>
 
 #include "core/server/context.hpp"
+#include "core/server/peer_protocol.hpp"
 #include "core/zab/member.hpp"
 
 namespace covey::server {
-
-struct Checkpoint {
-  Zxid zxid;
-  std::uint64_t digest;
-};
-
-// A replica's latest checkpoints, oldest first. This is part of the peers' wire format.
-struct Checkpoints {
-  ClusterId cluster;
-  std::vector<Checkpoint> list;
-};
 
 // Compares this replica's digest with its peers' at equal zxids. A busy replica takes checkpoints
 // at the same entries as every other; an idle one is at the same zxid as the others anyway.

@@ -19,8 +19,13 @@ struct Context {
   WallTime wall_time{};
   Effects effects;
   Metrics metrics;
+  ClusterId cluster{};  // As of the start, or of the last time that it began to serve.
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }
+  [[nodiscard]] storage::Directories directories() const { return environment.directories(); }
+  [[nodiscard]] ClusterId cluster_for_clients() const {
+    return state->cluster().origin_or(cluster);
+  }
   void wake_by(Instant deadline) { effects.next_turn = std::min(effects.next_turn, deadline); }
 };
 

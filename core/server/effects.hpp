@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -13,8 +14,9 @@
 namespace covey::server {
 
 // Each lane runs its jobs one at a time, in order. The lanes are independent of each other,
-// so that a snapshot never delays a commit.
-enum class DiskLane : std::uint8_t { log, bulk };
+// so that a snapshot delays neither a commit nor the watermarks.
+enum class DiskLane : std::uint8_t { log, bulk, watermarks };
+inline constexpr std::size_t kDiskLanes = 3;
 
 struct DiskJob {
   DiskLane lane;
@@ -31,6 +33,7 @@ struct Dial {
   ConnectionId connection;
   ServerId peer;
   wire::Endpoint address;
+  bool quiet = false;  // The peer is no longer a member, so a failure is no news.
 };
 
 // A connection began with four lower-case letters. Respond with Replica::answer().

@@ -2,12 +2,15 @@
 
 #include <utility>
 
-#include "core/storage/recovery.hpp"
+#include "core/storage/set_aside.hpp"
 
 namespace covey::server {
 
-Journal::Journal(Context& context, Zxid last, std::function<void(std::size_t)> on_stored)
-    : context_(context), on_stored_(std::move(on_stored)), writer_(context, last) {}
+Journal::Journal(Context& context, Recovered& recovered, std::function<void(std::size_t)> on_stored)
+    : context_(context),
+      on_stored_(std::move(on_stored)),
+      writer_(context, recovered),
+      end_(writer_.end()) {}
 
 void Journal::end_turn() {
   if (waiting_.empty() || !running_.empty()) {
@@ -19,44 +22,74 @@ void Journal::end_turn() {
       [this] { writer_.write(running_); },
       [this, began = context_.now] {
         context_.metrics.log_sync.add(context_.now - began);
+        end_ = writer_.end();
         on_stored_(running_.size());
         running_.clear();
       },
   });
 }
 
-Journal::Writer::Writer(const Context& context, Zxid last)
-    : data_disk_(context.environment.data_disk),
-      log_disk_(context.environment.log_disk),
+Journal::Writer::Writer(const Context& context, Recovered& recovered)
+    : directories_(context.directories()),
       owner_{context.options.id, context.options.is_standalone()},
-      log_(context.environment.log_disk, last, context.options.segment_bytes,
-           context.environment.entropy()) {}
+      file_(recovered.file),
+      log_options_(recovered.log_options),
+      log_(std::move(recovered.log)) {}
+
+std::optional<JournalEnd> Journal::Writer::end() const {
+  return log_ ? std::optional(JournalEnd{file_, log_->end()}) : std::nullopt;
+}
 
 void Journal::Writer::write(const std::vector<zab::Store>& stores) {
   for (const zab::Store& store : stores) {
     if (!std::holds_alternative<zab::Entry>(store)) {
-      log_.flush();
+      flush();
     }
     std::visit([this](const auto& one) { write(one); }, store);
   }
-  log_.flush();
+  flush();
+}
+
+void Journal::Writer::flush() {
+  if (log_) {
+    log_->flush();
+  }
+}
+
+// Before the first record that needs it.
+void Journal::Writer::require_feature_level(std::uint32_t level) {
+  if (level > file_.feature_level) {
+    file_.feature_level = level;
+    storage::save_epochs(directories_.data, file_);
+  }
 }
 
 void Journal::Writer::write(const zab::Entry& entry) {
-  log_.append(entry);
+  if (file_.feature_level < kNewestFeatureLevel) {
+    require_feature_level(tree::feature_level_set_by(entry.payload()));
+  }
+  log_.value().append(entry);
 }
 
 void Journal::Writer::write(const storage::Epochs& epochs) {
-  storage::save_epochs(data_disk_, {owner_, epochs});
+  file_.owner = owner_;
+  file_.epochs = epochs;
+  file_.refilling = epochs.rebuilding && log_;
+  log_options_.owner.cluster = epochs.cluster;
+  if (log_) {
+    log_->set_owner(log_options_.owner);
+    storage::save_epochs(directories_.data, file_);
+  }
 }
 
 void Journal::Writer::write(const zab::RestartLog& restart) {
-  log_.restart(restart.last);
+  log_.value().restart(restart.last);
 }
 
 void Journal::Writer::write(const zab::StoreSnapshotPart& part) {
   if (part.first) {
-    snapshot_ = std::make_unique<storage::SnapshotWriter>(data_disk_, part.zxid, "received");
+    require_feature_level(tree::feature_level_of_image(part.bytes));
+    snapshot_ = std::make_unique<storage::SnapshotWriter>(directories_.data, part.zxid, "received");
   }
   if (part.bytes.empty()) {
     std::exchange(snapshot_, nullptr)->finish();
@@ -65,9 +98,23 @@ void Journal::Writer::write(const zab::StoreSnapshotPart& part) {
   }
 }
 
+void Journal::Writer::write(const zab::CondemnHistory& /*condemn*/) {
+  if (log_) {
+    log_options_.last_sequence = log_->end().segment.id.sequence;
+    log_.reset();
+    file_.epochs.start_rebuilding();
+    file_.refilling = false;
+    storage::save_epochs(directories_.data, file_);
+  }
+}
+
+// While `epochs` says that the files are condemned, a power cut may leave any of them behind.
 void Journal::Writer::write(const zab::DiscardHistory& /*discard*/) {
-  storage::set_history_aside(data_disk_, log_disk_);
-  log_.restart(Zxid{});
+  storage::save_epochs(directories_.data, file_);
+  storage::set_history_aside(directories_);
+  ++log_options_.seed;
+  log_.emplace(directories_.log, Zxid{}, log_options_);
+  write(file_.epochs);
 }
 
 }  // namespace covey::server

@@ -1,5 +1,8 @@
 #include "core/server/leadership.hpp"
 
+#include <algorithm>
+
+#include "core/server/membership.hpp"
 #include "core/tree/reconfig.hpp"
 #include "core/wire/codec.hpp"
 
@@ -13,15 +16,27 @@ constexpr Milliseconds kRecountDelay{10};
 
 }  // namespace
 
-Leadership::Leadership(Context& context, zab::Node& node, Epoch epoch)
+Leadership::Leadership(Context& context, zab::Node& node, const PeerLinks& links, Epoch epoch)
     : context_(context),
       node_(node),
+      links_(links),
       sequencer_(*context.state, epoch, context.options.policy,
                  [&node](const auto& voters) { return node.can_form_quorum(voters); }),
       next_reaping_(context.now + context.options.reap_interval) {
   begin_turn();
   for (const auto& [id, session] : context.state->sessions()) {
-    grant(id, Milliseconds{session.terms.timeout_ms});
+    Milliseconds timeout{session.terms.timeout_ms};
+    if (id == tree::kLostSessions) {
+      timeout = std::max(timeout, context.options.max_session_timeout);
+      context.logger().warning(
+          "ephemeral nodes, and so locks, wait {} ms for the sessions from before the restore or "
+          "recovery to expire",
+          timeout.count());
+    }
+    grant(id, timeout);
+  }
+  if (context.state->applied() == Zxid{}) {
+    raise_feature_level(node.member().rolls().front().voters);  // A new cluster has no way back.
   }
   applied();
   publish_ensemble();
@@ -76,11 +91,26 @@ void Leadership::decide(BytesView requests) {
 }
 
 void Leadership::handle(const tree::WriteRequest& request) {
+  if (request.opcode == wire::Opcode::close_session) {
+    release_held_writes(request.session);
+  } else if (held_writes_.contains(request.session) || sequencer_.is_too_early(request)) {
+    wire::Writer(held_writes_[request.session]).write(request);
+    return;
+  }
   sequencer_.submit(request);
+}
+
+void Leadership::release_held_writes(SessionId session) {
+  const auto held = held_writes_.extract(session);
+  for (wire::Reader reader(held ? BytesView{held.mapped()} : BytesView{}); !reader.at_end();) {
+    sequencer_.submit(reader.read<tree::WriteRequest>());
+    propose_if_full();
+  }
 }
 
 void Leadership::handle(const tree::SessionRequest& request) {
   if (const auto timeout = sequencer_.submit(request)) {
+    held_writes_.erase(request.admission.session);  // Their connection is now fenced.
     grant(request.admission.session, *timeout);
   }
 }
@@ -112,6 +142,32 @@ void Leadership::handle(const wire::ReconfigRequest& request) {
   sequencer_.reconfigure(request);
 }
 
+void Leadership::handle(const FeatureLevelRequest& /*request*/) {
+  std::vector<ServerId> members = node_.member().rolls().back().voters;
+  for (const wire::Member& member : members_in_force(*context_.state, context_.options).members) {
+    members.push_back(member.id);
+  }
+  raise_feature_level(members);
+}
+
+void Leadership::raise_feature_level(const std::vector<ServerId>& needed) {
+  const std::vector<PeerReport> peers = links_.report();
+  const auto is_linked = [&](ServerId id) {
+    const auto peer = std::ranges::find(peers, id, &PeerReport::id);
+    return id == context_.options.id || (peer != peers.end() && peer->linked);
+  };
+  const auto is_older = [](const PeerReport& peer) {
+    return peer.linked && peer.newest_feature_level < kNewestFeatureLevel;
+  };
+  if (sequencer_.feature_level() < kNewestFeatureLevel && std::ranges::all_of(needed, is_linked) &&
+      std::ranges::none_of(peers, is_older)) {
+    context_.logger().info("raising the feature level to {}", kNewestFeatureLevel);
+    propose();
+    sequencer_.raise_feature_level();
+    propose();
+  }
+}
+
 void Leadership::grant(SessionId session, Milliseconds timeout) {
   timeout = std::max(timeout, Milliseconds{1});  // No lease ends in the turn that renews it.
   const Lease lease{timeout, context_.now + timeout};
@@ -123,6 +179,9 @@ void Leadership::grant(SessionId session, Milliseconds timeout) {
 
 void Leadership::keep_house() {
   expire_sessions();
+  while (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions)) {
+    release_held_writes(held_writes_.begin()->first);
+  }
   reap_nodes();
 }
 
@@ -137,6 +196,7 @@ void Leadership::expire_sessions() {
       continue;
     }
     leases_.erase(session);
+    held_writes_.erase(session);
     if (sequencer_.is_live(session)) {
       context_.logger().info("expiring session {:#x}: nothing heard for {} ms", raw(session),
                              lease.timeout.count());
@@ -177,7 +237,8 @@ void Leadership::propose() {
 }
 
 Instant Leadership::next_deadline() const {
-  if (!spent_.empty() || sequencer_.batch_bytes() > 0) {
+  if (!spent_.empty() || sequencer_.batch_bytes() > 0 ||
+      (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions))) {
     return context_.now;
   }
   return std::min({next_reaping_, checks_.empty() ? kNever : checks_.top().first,

@@ -65,11 +65,31 @@ void Lobby::receive(ConnectionId id, BytesView bytes) {
   ++desk_.traffic.received;
   guest.ticket = tree::Ticket{desk_.context.environment.entropy()};
   tickets_.emplace(*guest.ticket, id);
+  if (desk_.service != Service::suspended && refuse_other_cluster(guest)) {
+    return;
+  }
   if (desk_.service == Service::full) {
     submit(guest);
   } else if (desk_.service == Service::read_only) {
     admit_read_only(guest);
   }
+}
+
+bool Lobby::refuse_other_cluster(Guest& guest) {
+  const ClusterId known = handshake_in(guest.input).value().known_cluster;
+  if (known == ClusterId{} || known == desk_.context.cluster_for_clients()) {
+    return false;
+  }
+  desk_.context.logger().warning("refusing a client at {}: it has used cluster {:016x}",
+                                 guest.origin.ip_address, raw(known));
+  refuse(guest, wire::Refusal::other_cluster);
+  return true;
+}
+
+void Lobby::refuse(Guest& guest, wire::Refusal refusal) {
+  const Bytes zeros(wire::kPasswordBytes, '\0');
+  respond(guest, {.password = zeros}, refusal, /*read_only=*/false);
+  dismiss(guest.socket.id);
 }
 
 void Lobby::read_orders(Guest& guest) {
@@ -182,6 +202,7 @@ void Lobby::admit_read_only(Guest& guest) {
   const wire::ConnectRequest request = handshake_in(guest.input).value();
   const auto known = state.sessions().find(request.session);
   const bool may_resume = known != state.sessions().end() && request.extension_version == 0 &&
+                          request.session != tree::kLostSessions &&
                           same_secret(known->second.terms.password, request.password);
   if (request.read_only != true || request.last_zxid_seen > state.applied() ||
       (request.session != SessionId{} && !may_resume)) {
@@ -251,10 +272,10 @@ void Lobby::reject(const tree::Rejection& rejection) {
   }
   // To a stock client any refusal means that its session has expired.
   if (!is_ahead || request.extension_version > 0) {
-    const Bytes zeros(wire::kPasswordBytes, '\0');
-    respond(guest, {.password = zeros}, rejection.refusal, /*read_only=*/false);
+    refuse(guest, rejection.refusal);
+  } else {
+    dismiss(guest.socket.id);
   }
-  dismiss(guest.socket.id);
 }
 
 void Lobby::respond(Guest& guest, wire::ConnectResponse response, wire::Refusal refusal,
@@ -266,15 +287,18 @@ void Lobby::respond(Guest& guest, wire::ConnectResponse response, wire::Refusal 
   if (request.extension_version > 0 && !read_only) {
     response.extensions = {wire::kExtensionVersion,
                            static_cast<std::uint32_t>(desk_.context.options.max_request_bytes),
-                           refusal};
+                           refusal,
+                           {},
+                           request.capabilities & wire::capability::kAll,
+                           desk_.context.cluster_for_clients()};
   }
   wire::write_frame(desk_.sockets.output(guest.socket), response);
   ++desk_.traffic.sent;
 }
 
 void Lobby::resubmit() {
-  for (auto& [id, guest] : guests_) {
-    if (guest.ticket) {
+  for (auto next = guests_.begin(); next != guests_.end();) {
+    if (Guest& guest = (next++)->second; guest.ticket && !refuse_other_cluster(guest)) {
       submit(guest);
     }
   }

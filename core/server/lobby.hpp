@@ -58,6 +58,9 @@ class Lobby {
   void decline(Guest& guest, wire::Declined::Reason reason, std::string message);
 
   [[nodiscard]] tree::Admission proposed_for(const Guest& guest, Bytes& password) const;
+  // True if the guest has been turned away.
+  bool refuse_other_cluster(Guest& guest);
+  void refuse(Guest& guest, wire::Refusal refusal);
   void submit(Guest& guest);
   void admit_read_only(Guest& guest);
   void hand_over(Guest& guest, const tree::Admission& admission, tree::SessionTerms terms,

@@ -45,6 +45,7 @@ struct Metrics {
   Refusals refusals;
   std::uint64_t expired_sessions = 0;  // By this server, as leader.
   std::uint64_t snapshots = 0;
+  std::uint64_t scrubs = 0;             // Finished passes over the files.
   std::uint64_t damaged_files = 0;      // Found while running.
   std::uint64_t digest_mismatches = 0;  // With any peer, whichever of the two is wrong.
   std::uint64_t rebuilds = 0;           // After a majority disagreed with this server.

@@ -4,8 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/server/recovery.hpp"
+#include "core/server/state_replay.hpp"
 #include "core/storage/log_writer.hpp"
+#include "core/storage/set_aside.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/image.hpp"
 #include "core/wire/ensemble.hpp"
@@ -15,44 +16,124 @@ namespace {
 
 constexpr std::int64_t kSecondsAtStartOf2026 = 1'767'225'600;
 
-void apply(tree::State& state, Zxid zxid, WallTime time, BytesView changes) {
+void apply(tree::State& state, Zxid zxid, WallTime time, const tree::Cause& cause,
+           BytesView changes) {
   tree::Listener nobody;
-  state.apply({zxid, time, tree::Housekeeping{}, changes}, nobody, /*wanted=*/false);
+  state.apply({zxid, time, cause, changes}, nobody, /*wanted=*/false);
 }
 
-// Then the members come from zoo.cfg, as they do in an empty cluster.
-void forget_members(tree::State& state, Zxid zxid) {
-  const tree::Node& members = *state.tree().find(wire::kEnsemblePath);
-  apply(state, zxid, members.attributes().mtime,
-        members.data_length() > 0 ? wire::encode(tree::Change{tree::SetEnsemble{}}) : Bytes{});
+Bytes change_that_forgets_members(const tree::State& state) {
+  const bool has_members = state.tree().find(wire::kEnsemblePath)->data_length() > 0;
+  return has_members ? wire::encode(tree::Change{tree::SetEnsemble{}}) : Bytes{};
 }
 
-void write_snapshot(storage::Disk& disk, tree::State& state) {
-  storage::SnapshotWriter file(disk, state.applied(), "own");
-  tree::ImageWriter image(state, Options{}.snapshot_slice_bytes);
-  while (const auto part = image.next_part()) {
-    file.add(*part);
+void replace_sessions_and(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
+                          Bytes changes) {
+  tree::Admission lost{.session = tree::kLostSessions};
+  for (const auto& [id, session] : state.sessions()) {
+    lost.timeout_ms = std::max(lost.timeout_ms, session.terms.timeout_ms);
+    if (id != tree::kLostSessions || clients == OldClients::are_gone) {
+      wire::Writer(changes).write(tree::Change{tree::EndSession{id}});
+    }
   }
-  file.finish();
+  apply(state, zxid, time,
+        clients == OldClients::are_gone ? tree::Cause{tree::Housekeeping{}} : tree::Cause{lost},
+        changes);
+}
+
+template <typename Examine>
+Stored replay_all(const Examine& examine) {
+  const Options options;
+  StateReplay replay(options);
+  Stored stored{examine(replay)};
+  try {
+    replay.apply_through(stored.found.committed);
+    stored.known_committed = replay.result().state->applied();
+    replay.apply_through(replay.result().history.last());
+  } catch (const storage::Damage& damage) {
+    stored.found.damage = damage.what();
+  }
+  stored.state = std::move(replay.result().state);
+  return stored;
+}
+
+// The new snapshot holds all that is worth keeping, and a later start must not fall back on these.
+void set_older_files_aside(const storage::Directories& directories, Zxid recovered) {
+  for (const Zxid snapshot : storage::list_snapshots(directories.data)) {
+    if (snapshot != recovered) {
+      storage::set_aside(directories.data, storage::snapshot_name(snapshot));
+    }
+  }
+  for (const storage::SegmentId& segment : storage::list_segments(directories.log)) {
+    if (segment.base != recovered) {
+      storage::set_aside(directories.log, segment.name());
+    }
+  }
 }
 
 }  // namespace
 
+Stored examine_stored(const storage::Directories& directories, const Logger& logger) {
+  return replay_all([&](StateReplay& replay) { return examine(directories, replay, logger); });
+}
+
 Stored read_stored(storage::Disk& data_disk, storage::Disk& log_disk, const Logger& logger) {
-  const Options options;
-  StateReplay replay(options);
-  const auto file = storage::replay_unchanged(data_disk, log_disk, replay, logger);
-  const Zxid known_committed = replay.result().state->applied();
-  replay.apply_through(replay.result().history.last());
-  return {file, std::move(replay.result().state), known_committed};
+  Stored stored = examine_stored({data_disk, log_disk}, logger);
+  if (!stored.found.damage.empty()) {
+    throw storage::Damage(stored.found.damage);
+  }
+  return stored;
+}
+
+Stored salvage_stored(const storage::Directories& directories, const Logger& logger) {
+  Stored best = replay_all([&](StateReplay& replay) {
+    return examine(directories, replay, logger, storage::EmptyLog::damage);
+  });
+  const auto consider = [&best](const storage::Directories& remains, bool are_set_aside) {
+    Stored other =
+        replay_all([&](StateReplay& replay) { return examine_remains(remains, replay); });
+    if (other.state->applied() > best.state->applied()) {
+      best.state = std::move(other.state);
+      best.known_committed = other.known_committed;
+      best.is_from_files_set_aside = are_set_aside;
+    }
+  };
+  if (!best.found.damage.empty()) {
+    consider(directories, /*are_set_aside=*/false);
+  }
+  if (storage::has_files_set_aside(directories)) {
+    for (const bool with_current : {false, true}) {
+      const auto data = storage::view_of_files_set_aside(directories.data, with_current);
+      const auto log = storage::view_of_files_set_aside(directories.log, with_current);
+      consider({*data, *log}, /*are_set_aside=*/true);
+    }
+  }
+  return best;
 }
 
 void end_sessions(tree::State& state) {
-  Bytes changes;
-  for (const auto& [id, session] : state.sessions()) {
-    wire::Writer(changes).write(tree::Change{tree::EndSession{id}});
+  replace_sessions(state, successor(state.applied()), WallTime{}, OldClients::are_gone);
+}
+
+void forget_members(tree::State& state, Zxid zxid) {
+  apply(state, zxid, state.tree().find(wire::kEnsemblePath)->attributes().mtime,
+        tree::Housekeeping{}, change_that_forgets_members(state));
+}
+
+void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients) {
+  replace_sessions_and(state, zxid, time, clients, {});
+}
+
+std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state) {
+  storage::SnapshotWriter file(disk, state.applied(), "own");
+  tree::ImageWriter image(state, Options{}.snapshot_slice_bytes);
+  std::uint64_t bytes = 0;
+  while (const auto part = image.next_part()) {
+    file.add(*part);
+    bytes += part->size();
   }
-  apply(state, successor(state.applied()), WallTime{}, changes);
+  file.finish();
+  return bytes;
 }
 
 Epoch epoch_beyond(Epoch known, WallTime now) {
@@ -60,37 +141,58 @@ Epoch epoch_beyond(Epoch known, WallTime now) {
   return static_cast<Epoch>(std::max<std::int64_t>(raw(known) + 1, seconds));
 }
 
-void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor) {
+void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin) {
   forget_members(state, successor(state.applied()));
+  state.begin_history(origin);
   const storage::Owner nobody{kNoServer, /*standalone=*/false};
-  storage::save_epochs(disk, {nobody, {.rebuilding = true, .forced = true}});  // Unfinished.
+  const storage::Epochs unfinished{.rebuilding = true, .forced = true};
+  storage::save_epochs(disk, {nobody, unfinished, kNewestFeatureLevel});
   write_snapshot(disk, state);
-  storage::save_epochs(disk, {nobody,
-                              {.accepted = std::max(floor, epoch_of(state.applied())),
-                               .seed = tree::fingerprint(state) | 1U}});
+  const storage::Epochs epochs{.accepted = std::max(floor, epoch_of(state.applied())),
+                               .seed = tree::fingerprint(state) | 1U};
+  storage::save_epochs(disk, {nobody, epochs, kNewestFeatureLevel});
 }
 
-// The snapshot begins an epoch that no log reaches, so every other member is sent all of it.
-void force_recovery(storage::Disk& data_disk, storage::Disk& log_disk, const storage::Owner& owner,
-                    Stored stored, WallTime now, const Entropy& entropy) {
-  storage::Epochs epochs = stored.file ? stored.file->epochs : storage::Epochs{};
-  if (epochs.cluster == ClusterId{}) {
-    epochs.cluster = ClusterId{entropy() | 1U};
-  }
-  epochs.accepted = epoch_beyond(epochs.accepted, now);
-  epochs.promised_to = owner.id;
-  epochs.forced = epochs.rebuilding = true;
-  storage::save_epochs(data_disk, {owner, epochs});
-
+// The snapshot begins an epoch that no log reaches, so every other member is sent all of it. Only
+// the newest feature level records where the history was cut, so this raises it.
+void force_recovery(const storage::Directories& directories, Stored stored,
+                    const ForcedRecoveryOptions& options) {
+  const storage::Findings& found = stored.found;
   tree::State& state = *stored.state;
-  end_sessions(state);
-  forget_members(state, make_zxid(epochs.accepted, 0));
-  write_snapshot(data_disk, state);
-  const storage::LogWriter log(log_disk, state.applied(), Options{}.segment_bytes, entropy());
+  storage::EpochsFile file{options.owner, found.epochs ? found.epochs->epochs : storage::Epochs{},
+                           kNewestFeatureLevel};
+  storage::Epochs& epochs = file.epochs;
+  if (epochs.cluster == ClusterId{}) {
+    epochs.cluster = ClusterId{options.entropy() | 1U};
+  }
+  epochs.accepted = epoch_beyond(std::max(epochs.accepted, epoch_of(state.applied())), options.now);
+  epochs.promised_to = options.owner.id;
+  epochs.forced = epochs.rebuilding = true;
+  storage::save_epochs(directories.data, file);
+
+  if (!state.cluster().are_kept()) {
+    state.begin_history(ClusterId{});
+  }
+  replace_sessions_and(state, make_zxid(epochs.accepted, 0), options.now, options.clients,
+                       change_that_forgets_members(state));
+  write_snapshot(directories.data, state);
+  const std::uint64_t directory =
+      found.directory_id != 0 ? found.directory_id : options.entropy() | 1U;
+  const storage::LogWriter log(directories.log, state.applied(),
+                               {Options{}.segment_bytes,
+                                options.entropy(),
+                                {directory, options.owner.id, epochs.cluster},
+                                found.last_sequence});
+  if (!found.damage.empty()) {
+    set_older_files_aside(directories, state.applied());
+  }
 
   epochs.current = epochs.accepted;
   epochs.rebuilding = false;
-  storage::save_epochs(data_disk, {owner, epochs});
+  epochs.forced = !options.owner.standalone;
+  storage::save_epochs(directories.data, file);
+  storage::WatermarksWriter(directories.data)
+      .write({file, log.end(), state.applied(), storage::log_location_of(directories)});
 }
 
 }  // namespace covey::server

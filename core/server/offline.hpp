@@ -7,36 +7,60 @@
 
 #include "core/base/entropy.hpp"
 #include "core/base/logger.hpp"
-#include "core/storage/epochs.hpp"
+#include "core/storage/recovery.hpp"
 #include "core/tree/state.hpp"
 
 namespace covey::server {
 
 struct Stored {
-  std::optional<storage::EpochsFile> file;  // Nothing if no server has used the directory.
+  storage::Findings found;
   // With the whole log applied: a log cannot show that its last entries were committed, and they
-  // usually were.
+  // usually were. After damage it is the intact prefix.
   std::unique_ptr<tree::State> state;
   Zxid known_committed{};
+  bool is_from_files_set_aside = false;
 };
 
-// Changes nothing. Throws storage::Damage.
+// Changes nothing. Throws storage::WrongDirectory.
+Stored examine_stored(const storage::Directories& directories, const Logger& logger);
+// The same, but throws storage::Damage too.
 Stored read_stored(storage::Disk& data_disk, storage::Disk& log_disk, const Logger& logger);
+// The same as examine_stored(), with the latest state that any of the files give, even those that
+// are set aside.
+Stored salvage_stored(const storage::Directories& directories, const Logger& logger);
 
 // Their ephemeral nodes go with them. Equal states stay equal.
 void end_sessions(tree::State& state);
+// Then the members come from zoo.cfg, as they do in an empty cluster.
+void forget_members(tree::State& state, Zxid zxid);
+
+// What the clients of a cluster that is being replaced may still believe.
+enum class OldClients : std::uint8_t { may_hold_locks, are_gone };
+// Ends all sessions at this zxid. Unless their clients are gone, tree::kLostSessions replaces them.
+void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients);
+
+// Returns its size.
+std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state);
 
 // An epoch above `known`, and above any that a cluster can have reached by now with less than an
 // election a second. So no zxid or token that it has issued is issued again.
 Epoch epoch_beyond(Epoch known, WallTime now);
 
 // Writes the state into an empty directory, without its list of members. Members that are given
-// equal states found a new cluster together, in an epoch above `floor`.
-void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor);
+// equal states found a new cluster together, in an epoch above `floor`. Clients that have used the
+// cluster `origin` accept the new one.
+void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin = {});
+
+struct ForcedRecoveryOptions {
+  storage::Owner owner;
+  WallTime now;
+  Entropy entropy;
+  OldClients clients = OldClients::may_hold_locks;
+};
 
 // Makes what this member has stored the cluster's history, without its sessions or its list of
 // members. It can then be elected by any majority of the voters in zoo.cfg, even of empty ones.
-void force_recovery(storage::Disk& data_disk, storage::Disk& log_disk, const storage::Owner& owner,
-                    Stored stored, WallTime now, const Entropy& entropy);
+void force_recovery(const storage::Directories& directories, Stored stored,
+                    const ForcedRecoveryOptions& options);
 
 }  // namespace covey::server

@@ -44,6 +44,7 @@ struct Options {
   ClientPorts client_ports;  // Told to peers, since most server.N lines leave them out.
   tree::Policy policy;
   Access access;
+  bool may_bootstrap = true;    // Found a new cluster, if this server and all voters are empty.
   bool read_only_mode = false;  // Without a leader, serve reads to clients that ask for that.
 
   Milliseconds election_timeout{500};   // A peer link that is silent this long is closed.
@@ -72,6 +73,11 @@ struct Options {
   std::uint64_t snapshot_log_bytes = 64 * kMiB;
   std::size_t snapshot_slice_bytes = 256 * kKiB;  // Walked per turn, and sent per message.
   std::size_t snapshots_kept = 3;                 // With the log since the oldest of them.
+  // The room that is kept for a start on a full disk, beyond that for a snapshot.
+  std::uint64_t reserve_bytes = 4 * kMiB;
+  bool found_disk_full = false;         // So the start makes room, even if a quota hides the need.
+  Milliseconds watermarks_delay{50};    // How long after a sync of the log they are written.
+  Milliseconds scrub_interval{30'000};  // The least time between two passes over the files.
   // A leader moves to a new epoch at this zxid counter, long before the counter could carry.
   std::uint32_t last_counter_of_epoch = 0xF000'0000;
 

@@ -1,14 +1,18 @@
 #include "core/server/parts.hpp"
 
 #include <algorithm>
+#include <functional>
+
+#include "core/tree/reconfig.hpp"
 
 namespace covey::server {
 namespace {
 
-zab::Config zab_config(const Options& options, Instant now) {
-  return {
-      options.id, options.disk_stall_limit, options.history_bytes, options.last_counter_of_epoch,
-      options.policy.reconfig && !options.is_standalone() ? now + options.election_timeout : now};
+Instant earliest_founding(const Options& options, const storage::Epochs& epochs, Instant now) {
+  if (!options.may_bootstrap && epochs.seed == 0) {
+    return kNever;
+  }
+  return options.policy.reconfig && !options.is_standalone() ? now + options.election_timeout : now;
 }
 
 void clear(Effects& effects) {
@@ -27,17 +31,30 @@ void clear(Effects& effects) {
 }  // namespace
 
 Replica::Parts::Parts(Options options, Environment environment, Recovered recovered, Instant now)
-    : context_{std::move(options), std::move(environment), std::move(recovered.state), now},
-      journal_(context_, recovered.history.last(),
-               [this](std::size_t count) { node_.stored(count); }),
-      snapshotter_(context_, recovered.bytes, [this](Zxid zxid) { node_.purged_through(zxid); }),
-      node_(zab::Member(zab_config(context_.options, now), *this, recovered.epochs,
-                        std::move(recovered.history), context_.environment.entropy,
-                        context_.logger())),
-      links_(context_, sockets_, node_, audit_, [this](BytesView requests) { forward(requests); }),
+    : context_{.options = std::move(options),
+               .environment = std::move(environment),
+               .state = std::move(recovered.replayed.state),
+               .now = now,
+               .cluster = recovered.epochs.cluster},
+      journal_(context_, recovered, [this](std::size_t count) { node_.stored(count); }),
+      node_(zab::Member({context_.options.id, context_.options.disk_stall_limit,
+                         context_.options.history_bytes, context_.options.last_counter_of_epoch,
+                         earliest_founding(context_.options, recovered.epochs, now),
+                         /*starts_condemned=*/!journal_.end()},
+                        *this, recovered.epochs, std::move(recovered.replayed.history),
+                        context_.environment.entropy, context_.logger())),
+      snapshotter_(context_, recovered.replayed.bytes, node_),
+      watermarks_(context_, journal_, node_.member().durable_commit(), std::move(recovered.peers)),
+      scrubber_(context_, std::bind_front(&Parts::repair, this)),
+      links_(context_, sockets_, node_, audit_, watermarks_,
+             {std::bind_front(&Parts::forward, this),
+              std::bind_front(&Parts::withdraw_old_copy, this)}),
       uplink_(
           context_, [this](BytesView requests) { forward(requests); },
           [this](std::uint64_t number) { node_.confirm(number); }),
+      reason_to_rebuild_(journal_.end() ? "it has lost its data"
+                                        : "its files are damaged, as its log explains"),
+      own_lines_(context_.options.ensemble),
       leaderless_since_(now),
       expected_by_(now) {}
 
@@ -61,6 +78,7 @@ void Replica::Parts::begin_turn(Instant now, WallTime wall_time) {
 Effects& Replica::Parts::end_turn() {
   links_.close_silent_links();
   withdraw_if_outvoted();
+  publish_own_addresses();
   if (leadership_ && leadership_->next_deadline() <= context_.now) {
     uplink_.hurry_renewals();  // No session expires whose client this server has just heard.
     uplink_.flush();
@@ -76,13 +94,14 @@ Effects& Replica::Parts::end_turn() {
     clients_.advance();
   } while (uplink_.has_urgent());
 
-  if (node_.is_withdrawn()) {
+  if (node_.needs_rebuild()) {
     rebuild_when_idle();
   } else if (audit_.is_in_doubt()) {
     snapshotter_.abandon_own();
   } else {
     snapshotter_.end_turn();
   }
+  maintain_files();
   links_.dial_and_beat();
   journal_.end_turn();
   clients_.end_turn(/*has_data=*/!node_.is_withdrawn() &&
@@ -102,6 +121,8 @@ Report Replica::Parts::report() const {
       .applied = state.applied(),
       .digest = state.digest(),
       .rebuilding = member.is_rebuilding(),
+      .feature_level = state.cluster().feature_level,
+      .awaits_lost_sessions = state.sessions().contains(tree::kLostSessions),
       .nodes = state.tree().size(),
       .ephemerals = state.tree().ephemeral_count(),
       .data_bytes = state.tree().data_bytes(),
@@ -120,22 +141,29 @@ Report Replica::Parts::report() const {
 void Replica::Parts::read_log(zab::ReadId id, const storage::LogCursor& from, Zxid through) {
   // More than a batch at a time, or a follower might never catch up with a busy leader.
   const std::size_t bytes = 4 * std::max(context_.options.batch_bytes, kKiB);
-  read([&disk = context_.environment.log_disk, from, through,
-        bytes] { return storage::read_log(disk, from, through, bytes); },
-       [this, id, from](const storage::LogExtract& extract) {
-         if (extract.entries.empty() && from.after >= node_.member().history().base()) {
-           repair("a segment of the log is missing");
-         }
-         node_.log_read(id, extract);
-       });
+  read(
+      storage::FileKind::segment,
+      [&disk = context_.environment.log_disk, from, through, bytes] {
+        return storage::read_log(disk, from, through, bytes);
+      },
+      [this, id, from](const storage::LogExtract& extract) {
+        if (extract.entries.empty() && from.after >= node_.member().history().base()) {
+          repair({storage::FileKind::segment, "", "a segment of the log is missing"});
+        }
+        node_.log_read(id, extract);
+      });
 }
 
 void Replica::Parts::read_snapshot(zab::ReadId id, const storage::SnapshotCursor& from) {
   read(
+      storage::FileKind::snapshot,
       [&disk = context_.environment.data_disk, from] { return storage::read_snapshot(disk, from); },
       [this, id, from](const std::optional<storage::SnapshotPart>& part) {
+        if (part && !from.file) {
+          open_snapshots_.push_back(part->next.file);
+        }
         if (from.zxid == Zxid{} && (!part || part->next.zxid < node_.member().history().base())) {
-          repair("the newest snapshot is missing");
+          repair({storage::FileKind::snapshot, "", "the newest snapshot is missing"});
           node_.snapshot_read(id, std::nullopt);
         } else {
           node_.snapshot_read(id, part);
@@ -153,13 +181,20 @@ void Replica::Parts::deliver(const zab::Entry& entry) {
   }
 }
 
-std::optional<zab::Roll> Replica::Parts::install(const zab::SnapshotPart& part, bool first) {
+std::optional<zab::History> Replica::Parts::install(const zab::SnapshotPart& part, bool first) {
   if (!snapshotter_.install(part, first)) {
     return std::nullopt;
   }
   audit_.restart();
   clients_.close_sessions();  // There is no history to tell which of their writes committed.
-  return roll_of(*context_.state, context_.options);
+  return history_of(*context_.state, context_.options);
+}
+
+void Replica::Parts::snapshot_rejected(Zxid zxid) {
+  if (zxid >= node_.member().history().base()) {
+    repair({storage::FileKind::snapshot, storage::snapshot_name(zxid),
+            text("a follower found the snapshot of zxid {:#x} wrong", raw(zxid))});
+  }
 }
 
 void Replica::Parts::confirmed(std::uint64_t number) {
@@ -172,7 +207,7 @@ void Replica::Parts::confirmed(std::uint64_t number) {
 // The tree in memory is still sound when a file is not. The follower is turned away, and gets a new
 // snapshot of it when it comes back.
 template <typename Read, typename Use>
-void Replica::Parts::read(Read from_disk, Use use) {
+void Replica::Parts::read(storage::FileKind kind, Read from_disk, Use use) {
   struct Result {
     decltype(from_disk()) value;
     std::string damage;
@@ -185,10 +220,10 @@ void Replica::Parts::read(Read from_disk, Use use) {
       result->damage = damage.what();
     }
   };
-  const auto done = [this, result, use] {
+  const auto done = [this, kind, result, use] {
     --reads_;
     if (!result->damage.empty()) {
-      repair(result->damage);
+      repair({kind, "", result->damage});
     }
     use(result->value);
   };
@@ -196,11 +231,73 @@ void Replica::Parts::read(Read from_disk, Use use) {
   context_.effects.disk_jobs.push_back({DiskLane::bulk, work, done});
 }
 
-void Replica::Parts::repair(std::string_view damage) {
-  if (snapshotter_.repair()) {
-    ++context_.metrics.damaged_files;
-    context_.logger().error("{}. A new snapshot will take its place", damage);
+void Replica::Parts::repair(const storage::DamagedFile& file) {
+  if (node_.needs_rebuild() || node_.member().is_condemned()) {
+    return;
   }
+  if (file.kind == storage::FileKind::watermarks) {
+    watermarks_.replace_file();
+  } else if (file.kind == storage::FileKind::epochs) {
+    node_.rewrite_files();
+  } else if (!snapshotter_.repair(file)) {
+    return;
+  }
+  ++context_.metrics.damaged_files;
+  context_.logger().error("{}. A new file will take its place", file.message);
+}
+
+void Replica::Parts::maintain_files() {
+  const zab::Member& member = node_.member();
+  const auto& end = journal_.end();
+  if (!end || member.is_condemned()) {
+    scrubber_.abandon();
+    return;
+  }
+  watermarks_.end_turn(member.durable_commit());
+  reserve_.end_turn();
+  if (member.is_rebuilding() || node_.needs_rebuild() || snapshotter_.is_repairing()) {
+    scrubber_.abandon();
+  } else {
+    scrubber_.end_turn(member.durable_commit(), end->log.segment.id.sequence);
+  }
+  std::erase_if(open_snapshots_, [this](const auto& file) {
+    const bool is_unused = file.use_count() == 1;
+    if (is_unused) {
+      context_.effects.disk_jobs.push_back({DiskLane::bulk, [file] {}});
+    }
+    return is_unused;
+  });
+}
+
+// With reconfig, the members in force would otherwise keep an address that zoo.cfg has left behind.
+// It asks only until they have agreed once, so that it does not undo a later reconfig.
+void Replica::Parts::publish_own_addresses() {
+  if (!stint_ || context_.now < next_publication_) {
+    return;
+  }
+  const Options& options = context_.options;
+  const auto wanted = with_addresses_of(tree::ensemble_in(context_.state->tree()),
+                                        own_lines_.find(options.id), links_.host_by_peers());
+  if (!options.policy.reconfig || !wanted) {
+    next_publication_ = kNever;
+    return;
+  }
+  context_.logger().info("asking for this server's line to be {}, as in zoo.cfg",
+                         to_string(*wanted->find(options.id)));
+  uplink_.submit(
+      wire::ReconfigRequest{.members = reconfig_list(*wanted), .version = wanted->version});
+  next_publication_ = context_.now + options.election_timeout;
+}
+
+void Replica::Parts::withdraw_old_copy(ServerId peer, storage::Position known) {
+  const zab::Profile own = node_.member().profile();
+  reason_to_rebuild_ = "it was started from an old copy of its disk";
+  context_.logger().error(
+      "this server was started from an old copy of its disk: it has epoch {} and zxid {:#x}, and "
+      "server {} has known it at epoch {} and zxid {:#x}. It has no vote until a leader has filled "
+      "it again",
+      raw(own.epochs.current), raw(own.last), raw(peer), raw(known.epoch), raw(known.zxid));
+  node_.withdraw();
 }
 
 void Replica::Parts::forward(BytesView requests) {
@@ -224,8 +321,9 @@ void Replica::Parts::follow_stint() {
   snapshotter_.set_current(stint_.has_value());
   if (stint_) {
     if (stint_->leader == context_.options.id) {
-      leadership_ = std::make_unique<Leadership>(context_, node_, stint_->epoch);
+      leadership_ = std::make_unique<Leadership>(context_, node_, links_, stint_->epoch);
     }
+    context_.cluster = node_.member().profile().epochs.cluster;
     context_.metrics.election.add(context_.now - leaderless_since_);
     snapshotter_.abandon_install();
     uplink_.restart();
@@ -237,8 +335,9 @@ void Replica::Parts::withdraw_if_outvoted() {
   if (audit_.is_outvoted() && !node_.is_withdrawn()) {
     ++context_.metrics.rebuilds;
     context_.logger().error(
-        "a majority holds other data than this server. Its files are set aside; it will be rebuilt "
-        "from the leader");
+        "a majority holds other data than this server. It has no vote until a leader has filled it "
+        "again");
+    reason_to_rebuild_ = "a majority held other data";
     node_.withdraw();
     clients_.close_sessions();
   }

@@ -7,11 +7,14 @@
 
 #include "core/server/audit.hpp"
 #include "core/server/clients.hpp"
+#include "core/server/disk_reserve.hpp"
 #include "core/server/journal.hpp"
 #include "core/server/leadership.hpp"
+#include "core/server/membership.hpp"
 #include "core/server/peer_links.hpp"
 #include "core/server/recovery.hpp"
 #include "core/server/replica.hpp"
+#include "core/server/scrubber.hpp"
 #include "core/server/snapshotter.hpp"
 
 namespace covey::server {
@@ -34,12 +37,16 @@ class Replica::Parts final : private zab::Host {
   void read_log(zab::ReadId id, const storage::LogCursor& from, Zxid through) override;
   void read_snapshot(zab::ReadId id, const storage::SnapshotCursor& from) override;
   void deliver(const zab::Entry& entry) override;
-  std::optional<zab::Roll> install(const zab::SnapshotPart& part, bool first) override;
+  std::optional<zab::History> install(const zab::SnapshotPart& part, bool first) override;
+  void snapshot_rejected(Zxid zxid) override;
   void confirmed(std::uint64_t number) override;
 
   template <typename Read, typename Use>
-  void read(Read from_disk, Use use);
-  void repair(std::string_view damage);
+  void read(storage::FileKind kind, Read from_disk, Use use);
+  void repair(const storage::DamagedFile& file);
+  void maintain_files();
+  void publish_own_addresses();
+  void withdraw_old_copy(ServerId peer, storage::Position known);
   void forward(BytesView requests);
   void follow_stint();
   void withdraw_if_outvoted();
@@ -50,8 +57,11 @@ class Replica::Parts final : private zab::Host {
   Context context_;
   Sockets sockets_{context_};
   Journal journal_;
-  Snapshotter snapshotter_;
   zab::Node node_;
+  Snapshotter snapshotter_;
+  WatermarkKeeper watermarks_;
+  Scrubber scrubber_;
+  DiskReserve reserve_{context_};
   Audit audit_{context_, node_.member()};
   PeerLinks links_;
   Uplink uplink_;
@@ -60,6 +70,11 @@ class Replica::Parts final : private zab::Host {
   std::unique_ptr<Leadership> leadership_;
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
   std::size_t reads_ = 0;                                      // Under way on the bulk lane.
+  // Those that are being sent. Closing one that has been purged is slow, so the bulk lane does it.
+  std::vector<std::shared_ptr<storage::BlockReader>> open_snapshots_;
+  std::string reason_to_rebuild_;
+  wire::Ensemble own_lines_;                   // Of zoo.cfg, before any wildcard is replaced.
+  Instant next_publication_ = Instant::min();  // Never, once its addresses have been in force.
   Instant leaderless_since_;
   Instant expected_by_;
   Duration frozen_{};

@@ -1,46 +1,14 @@
 #include "core/server/peer_links.hpp"
 
+#include <set>
 #include <utility>
 
 #include "core/base/overloaded.hpp"
-#include "core/tree/reconfig.hpp"
 #include "core/wire/codec.hpp"
 #include "core/wire/host.hpp"
 
 namespace covey::server {
 namespace {
-
-constexpr std::uint32_t kMagic = 0x43565950;  // "CVYP"
-constexpr std::uint32_t kProtocolVersion = 1;
-
-// The first frame each way.
-struct Hello {
-  std::uint32_t magic;
-  std::uint32_t version;
-  ServerId from;
-  ServerId to;
-  std::vector<ServerId> voters;  // In its zoo.cfg.
-  bool reconfigurable;
-  bool blank;
-  ClientPorts ports;
-  Bytes host_of_receiver;  // In the sender's zoo.cfg.
-};
-
-// Each later one. Checkpoints go out at every beat, and so also show life.
-using Frame = std::variant<zab::Message, Checkpoints>;
-
-Hello hello_of(const Options& options, const zab::Node& node, ServerId to) {
-  const wire::Member* receiver = options.ensemble.find(to);
-  return {kMagic,
-          kProtocolVersion,
-          options.id,
-          to,
-          options.voters(),
-          options.policy.reconfig,
-          node.member().profile().is_blank(),
-          options.client_ports,
-          receiver != nullptr ? receiver->quorum.host : ""};
-}
 
 // In containers each server's own line is often 0.0.0.0, which must never reach the list of members
 // that a leader publishes.
@@ -53,43 +21,24 @@ void learn_own_host(Options& options, BytesView as_a_peer_says) {
   }
 }
 
-// Zab logs a batch unread, and one that cannot be applied would then stop every later start too.
-bool has_malformed_batch(const Frame& frame) {
-  const auto* to_follower = std::get_if<zab::ToFollower>(std::get_if<zab::Message>(&frame));
-  const auto* proposal =
-      to_follower != nullptr ? std::get_if<zab::Proposal>(&to_follower->message) : nullptr;
-  if (proposal == nullptr) {
-    return false;
-  }
-  wire::Reader batch(proposal->entry);
-  batch.read<storage::EntryHeader>();
-  for (batch.read<WallTime>(); !batch.at_end();) {
-    wire::Reader transaction(batch.read<BytesView>());
-    for (transaction.read<tree::Cause>(); !transaction.at_end();) {
-      transaction.read<tree::Change>();
-    }
-    if (!transaction.ok()) {
-      return true;
-    }
-  }
-  return !batch.ok();
-}
-
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
 constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
 constexpr std::size_t kMaxLinks = 256;  // Bounds the connections that never say who they are.
 constexpr Milliseconds kFirstBackoff{5};
 constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resolving the name.
+// In election timeouts: how long a call from an older cluster keeps this server from serving.
+constexpr int kStandDownTimeouts = 20;
 
 }  // namespace
 
 PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
-                     OnForward on_forward)
+                     WatermarkKeeper& watermarks, Handlers handlers)
     : context_(context),
       sockets_(sockets),
       node_(node),
       audit_(audit),
-      on_forward_(std::move(on_forward)) {
+      watermarks_(watermarks),
+      handlers_(std::move(handlers)) {
   update_addresses();
 }
 
@@ -99,29 +48,12 @@ void PeerLinks::update_addresses() {
   if (std::exchange(addresses_from_, rolls) == rolls) {
     return;
   }
-  const Options& options = context_.options;
-  const auto learn = [this](const wire::Ensemble& ensemble) {
-    for (const wire::Member& member : ensemble.members) {
-      peers_[member.id].address = member.quorum;
-      peers_[member.id].removed = false;
-    }
-  };
-  learn(options.ensemble);
-  if (options.policy.reconfig) {
-    const wire::Ensemble stored = tree::ensemble_in(context_.state->tree());
-    for (auto& [id, peer] : peers_) {
-      peer.removed = !stored.members.empty();
-    }
-    learn(stored);
-    // Voters that are only proposed may need each other to elect the leader that commits them.
-    for (const zab::Entry* entry = history.entry_after(history.delivered()); entry != nullptr;
-         entry = history.entry_after(entry->last())) {
-      if (!entry->new_voters().empty()) {
-        learn(tree::ensemble_set_by(entry->payload()));
-      }
-    }
+  for (auto& [id, peer] : peers_) {
+    peer.addresses.is_member = false;
   }
-  peers_.erase(options.id);
+  for (auto& [id, addresses] : addresses_of_peers(context_, history)) {
+    peers_[id].addresses = std::move(addresses);
+  }
 }
 
 ServerId PeerLinks::peer_of(ConnectionId id) const {
@@ -133,11 +65,25 @@ std::vector<PeerReport> PeerLinks::report() const {
   std::vector<PeerReport> peers;
   for (const auto& [id, peer] : peers_) {
     const bool linked = peer.link != nullptr && peer.link->up;
-    if (linked || (peer.address && !peer.removed)) {
-      peers.push_back({id, linked, peer.ports});
+    if (linked || peer.addresses.is_member) {
+      peers.push_back({id,
+                       linked,
+                       {peer.hello.client_port, peer.hello.secure_client_port},
+                       linked ? peer.hello.newest_version : 0});
     }
   }
   return peers;
+}
+
+std::string PeerLinks::host_by_peers() const {
+  std::set<std::string> hosts;
+  for (const auto& [id, peer] : peers_) {
+    const auto host = wire::parse_host(peer.hello.host_of_receiver);
+    if (peer.link != nullptr && peer.link->up && host) {
+      hosts.insert(*host);
+    }
+  }
+  return hosts.size() == 1 ? *hosts.begin() : "";
 }
 
 ConnectionId PeerLinks::accept() {
@@ -159,7 +105,9 @@ void PeerLinks::dial(ServerId id, Peer& peer) {
   Link link{socket, id, context_.now + kDialTimeouts * context_.options.election_timeout};
   link.dialled = true;
   peer.link = &links_.emplace(socket.id, std::move(link)).first->second;
-  context_.effects.dials.push_back({socket.id, id, peer.address.value()});
+  const auto& [endpoints, is_member] = peer.addresses;
+  context_.effects.dials.push_back(
+      {socket.id, id, endpoints.at(peer.failed_dials % endpoints.size()), !is_member});
 }
 
 void PeerLinks::connected(ConnectionId id) {
@@ -168,10 +116,29 @@ void PeerLinks::connected(ConnectionId id) {
   send_hello(link);
 }
 
+Hello PeerLinks::hello_to(ServerId peer) const {
+  const Options& options = context_.options;
+  const wire::Member* receiver = options.ensemble.find(peer);
+  const zab::Profile profile = node_.member().profile();
+  return {.magic = kPeerMagic,
+          .oldest_version = context_.state->cluster().feature_level,
+          .from = options.id,
+          .to = peer,
+          .voters = options.voters(),
+          .reconfigurable = options.policy.reconfig,
+          .blank = profile.is_blank(),
+          .client_port = options.client_ports.plain,
+          .secure_client_port = options.client_ports.secure,
+          .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
+          .newest_version = kNewestFeatureLevel,
+          .cluster = profile.epochs.cluster,
+          .founded = context_.state->cluster().founded,
+          .position_of_receiver = watermarks_.position_of(peer)};
+}
+
 void PeerLinks::send_hello(Link& link) {
   link.greeted = true;
-  wire::Writer(sockets_.output(link.socket))
-      .write_frame(hello_of(context_.options, node_, link.peer));
+  wire::Writer(sockets_.output(link.socket)).write_frame(hello_to(link.peer));
 }
 
 void PeerLinks::receive(ConnectionId id, BytesView bytes) {
@@ -198,23 +165,35 @@ void PeerLinks::receive(ConnectionId id, BytesView bytes) {
 bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   const Options& options = context_.options;
   wire::Reader start(frame);
-  if (start.read<std::uint32_t>() != kMagic) {
+  if (start.read<std::uint32_t>() != kPeerMagic) {
     complain("something that is not a Covey server connected to the quorum port");
     return false;
   }
-  if (const auto version = start.read<std::uint32_t>(); version != kProtocolVersion) {
-    complain(text("a peer speaks version {} of the protocol, and this server version {}", version,
-                  kProtocolVersion));
+  const auto oldest_version = start.read<std::uint32_t>();
+  const Hello theirs = wire::decode<Hello>(frame).value_or(Hello{});
+  const Hello ours = hello_to(theirs.from);
+  if (oldest_version > ours.newest_version) {
+    complain(
+        text("a peer needs version {} of the protocol, and this release speaks up to {}. "
+             "Upgrade this server",
+             oldest_version, ours.newest_version));
     return false;
   }
-  const Hello theirs = wire::decode<Hello>(frame).value_or(Hello{});
-  const Hello ours = hello_of(options, node_, theirs.from);
+  if (theirs.newest_version < ours.oldest_version) {
+    complain(text("server {} runs a release that does not know feature level {}. Upgrade it",
+                  raw(theirs.from), ours.oldest_version));
+    return false;
+  }
+  if (theirs.to == ours.from && !theirs.blank && !check_for_older_cluster(theirs)) {
+    return false;
+  }
   // With reconfig, a server may follow before it is a member. But founders must agree.
   const bool must_agree =
       !ours.reconfigurable || !theirs.reconfigurable || (ours.blank && theirs.blank);
   if (theirs.to != ours.from || theirs.from == ours.from || theirs.from == kNoServer ||
       (link.dialled && link.peer != theirs.from) ||
-      (must_agree && (theirs.voters != ours.voters || !peers_.contains(theirs.from)))) {
+      (must_agree &&
+       (theirs.voters != ours.voters || options.ensemble.find(theirs.from) == nullptr))) {
     complain(text("server {} does not have the same server.N lines as this one", raw(theirs.from)));
     return false;
   }
@@ -225,9 +204,56 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   link.up = true;
   link.deadline = context_.now + options.election_timeout;
   peers_.at(link.peer).backoff = {};
-  peers_.at(link.peer).ports = theirs.ports;
+  peers_.at(link.peer).hello = theirs;
+  check_for_old_copy(theirs);
   node_.link_up(link.peer);
   return true;
+}
+
+// Voters that have all lost their disks know only their zoo.cfg, and cannot tell that the cluster
+// has gone on with other members. So those keep calling them.
+bool PeerLinks::check_for_older_cluster(const Hello& theirs) {
+  const zab::Profile profile = node_.member().profile();
+  const Instant until = context_.now + (kStandDownTimeouts * context_.options.election_timeout);
+  const auto known = peers_.find(theirs.from);
+  if (profile.epochs.seed != 0 || (known != peers_.end() && known->second.addresses.is_member)) {
+    return true;
+  }
+  if (profile.is_blank()) {
+    node_.postpone_founding(until);
+    return true;
+  }
+  const WallTime founded = context_.state->cluster().founded;
+  if (theirs.cluster == ClusterId{} || theirs.cluster == profile.epochs.cluster ||
+      theirs.founded >= founded) {
+    return true;
+  }
+  node_.stand_down(
+      until,
+      text("server {} of the older cluster {:016x} knows this server, so cluster {:016x} was "
+           "founded beside it, probably by empty servers with an old zoo.cfg. To rejoin the older "
+           "one, stop the members of this one, and move everything but myid out of their "
+           "directories. To keep this one, stop that server or use another quorum key",
+           raw(theirs.from), raw(theirs.cluster), raw(profile.epochs.cluster)));
+  return false;
+}
+
+// Once a leader has brought this server up to date, it no longer matters what it started from.
+void PeerLinks::check_for_old_copy(const Hello& theirs) {
+  const zab::Profile profile = node_.member().profile();
+  if (!has_served_ && !profile.is_blank() && !profile.epochs.rebuilding &&
+      theirs.cluster == profile.epochs.cluster &&
+      storage::Position{profile.epochs.current, profile.last} < theirs.position_of_receiver) {
+    handlers_.old_copy(theirs.from, theirs.position_of_receiver);
+  }
+}
+
+void PeerLinks::hear(ServerId peer, const Checkpoints& theirs) {
+  audit_.hear(peer, theirs);
+  if (node_.stint() && theirs.position.epoch == node_.stint()->epoch &&
+      theirs.cluster == node_.member().profile().epochs.cluster) {
+    watermarks_.set_position_of(peer, theirs.position);
+  }
 }
 
 bool PeerLinks::adopt(Link& accepted, ServerId from) {
@@ -245,19 +271,18 @@ bool PeerLinks::adopt(Link& accepted, ServerId from) {
 }
 
 bool PeerLinks::handle_message(const Link& link, BytesView frame) {
-  const auto decoded = wire::decode<Frame>(frame);
+  const auto decoded = wire::decode<PeerFrame>(frame);
   if (!decoded || has_malformed_batch(*decoded)) {
     complain(text("server {} sent a malformed message", raw(link.peer)));
     return false;
   }
   const auto to_node = [&](const zab::Message& message) {
     if (const BytesView requests = node_.receive(link.peer, message); !requests.empty()) {
-      on_forward_(requests);
+      handlers_.forward(requests);
     }
   };
-  std::visit(
-      Overloaded{to_node, [&](const Checkpoints& theirs) { audit_.hear(link.peer, theirs); }},
-      *decoded);
+  std::visit(Overloaded{to_node, [&](const Checkpoints& theirs) { hear(link.peer, theirs); }},
+             *decoded);
   return true;
 }
 
@@ -285,7 +310,10 @@ void PeerLinks::drop(Link& link) {
     Peer& peer = found->second;
     peer.link = nullptr;
     audit_.forget(link.peer);
-    peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), beat_interval());
+    peer.failed_dials += link.dialled && !link.up ? 1 : 0;
+    // An empty server waits one election timeout for a call, before it founds a cluster.
+    const Duration longest = peer.addresses.is_member ? beat_interval() : 2 * beat_interval();
+    peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), longest);
     peer.next_dial = context_.now + peer.backoff;
   }
   const ConnectionId id = link.socket.id;
@@ -295,7 +323,8 @@ void PeerLinks::drop(Link& link) {
 
 void PeerLinks::send(ServerId peer, const zab::Message& message) {
   Link& link = *peers_.at(peer).link;
-  wire::Writer(sockets_.output(link.socket)).write_frame(Frame{message});
+  constexpr std::uint8_t kMessageInPeerFrame = 0;  // Making a PeerFrame would copy the message.
+  wire::Writer(sockets_.output(link.socket)).write_frame(kMessageInPeerFrame, message);
 }
 
 void PeerLinks::hang_up(ServerId peer) {
@@ -312,9 +341,10 @@ void PeerLinks::close_silent_links() {
 }
 
 void PeerLinks::dial_and_beat() {
+  has_served_ = has_served_ || node_.stint();
   update_addresses();
   for (auto& [id, peer] : peers_) {
-    if (peer.link != nullptr || !peer.address || (peer.removed && node_.stint())) {
+    if (peer.link != nullptr || peer.addresses.endpoints.empty()) {
       continue;
     }
     if (context_.now >= peer.next_dial) {
@@ -333,7 +363,11 @@ void PeerLinks::dial_and_beat() {
 
 void PeerLinks::beat() {
   next_beat_ = context_.now + beat_interval();
-  const Frame news = audit_.take_news();
+  Checkpoints checkpoints = audit_.take_news();
+  if (node_.stint()) {
+    checkpoints.position = {node_.stint()->epoch, node_.member().durable_commit()};
+  }
+  const PeerFrame news = std::move(checkpoints);
   for (auto& [id, link] : links_) {
     if (link.up) {
       wire::Writer(sockets_.output(link.socket)).write_frame(news);

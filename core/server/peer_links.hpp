@@ -6,7 +6,9 @@
 #include <string>
 
 #include "core/server/audit.hpp"
+#include "core/server/peer_addresses.hpp"
 #include "core/server/sockets.hpp"
+#include "core/server/watermark_keeper.hpp"
 #include "core/zab/node.hpp"
 
 namespace covey::server {
@@ -15,15 +17,21 @@ namespace covey::server {
 // new member may know an address that the other does not. If two dials cross, the higher id's wins.
 class PeerLinks {
  public:
-  using OnForward = std::function<void(BytesView requests)>;
+  struct Handlers {
+    std::function<void(BytesView requests)> forward;
+    // This peer knows that our disk has held more than it does now.
+    std::function<void(ServerId peer, storage::Position known)> old_copy;
+  };
 
   PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
-            OnForward on_forward);
+            WatermarkKeeper& watermarks, Handlers handlers);
 
   [[nodiscard]] bool has(ConnectionId id) const { return links_.contains(id); }
   [[nodiscard]] ServerId peer_of(ConnectionId id) const;
 
   [[nodiscard]] std::vector<PeerReport> report() const;
+  // This server's host in the zoo.cfg of the linked peers. Empty unless they agree.
+  [[nodiscard]] std::string host_by_peers() const;
 
   ConnectionId accept();
   void connected(ConnectionId id);
@@ -52,9 +60,9 @@ class PeerLinks {
 
   struct Peer {
     Link* link = nullptr;
-    std::optional<wire::Endpoint> address;
-    ClientPorts ports;
-    bool removed = false;  // It is dialled only as a way back to the cluster.
+    PeerAddresses addresses{.is_member = false};
+    std::size_t failed_dials = 0;  // Chooses among the addresses.
+    Hello hello{};                 // Its last.
     Instant next_dial;
     Duration backoff{};
   };
@@ -62,7 +70,12 @@ class PeerLinks {
   void update_addresses();
   void dial(ServerId id, Peer& peer);
   void beat();
+  [[nodiscard]] Hello hello_to(ServerId peer) const;
   void send_hello(Link& link);
+  // False if the peer shows that this server's cluster should not exist.
+  bool check_for_older_cluster(const Hello& theirs);
+  void check_for_old_copy(const Hello& theirs);
+  void hear(ServerId peer, const Checkpoints& theirs);
   bool handle_hello(Link& link, BytesView frame);
   bool adopt(Link& accepted, ServerId from);
   bool handle_message(const Link& link, BytesView frame);
@@ -74,7 +87,9 @@ class PeerLinks {
   Sockets& sockets_;
   zab::Node& node_;
   Audit& audit_;
-  OnForward on_forward_;
+  WatermarkKeeper& watermarks_;
+  Handlers handlers_;
+  bool has_served_ = false;
   Instant next_beat_;
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;

@@ -5,7 +5,6 @@
 
 #include "core/server/parts.hpp"
 #include "core/tree/image.hpp"
-#include "core/tree/reconfig.hpp"
 
 namespace covey::server {
 
@@ -16,6 +15,10 @@ Replica::Replica(Options options, Environment environment, Instant now) {
 }
 
 Replica::~Replica() = default;
+
+void Replica::shut_down() {
+  parts_->watermarks_.write_now();
+}
 
 void Replica::begin_turn(Instant now, WallTime wall_time) {
   parts_->begin_turn(now, wall_time);
@@ -100,6 +103,16 @@ void Replica::reconfigure(const wire::ReconfigRequest& request) {
   parts_->uplink_.submit(request);
 }
 
+void Replica::raise_feature_level() {
+  parts_->uplink_.submit(FeatureLevelRequest{});
+}
+
+Diagnosis Replica::diagnosis() const {
+  const zab::Node& node = parts_->node_;
+  return {node.member().is_rebuilding() ? parts_->reason_to_rebuild_ : "",
+          std::string{node.conflict()}, std::string{node.obstacle()}};
+}
+
 Report Replica::report() const {
   return parts_->report();
 }
@@ -127,10 +140,7 @@ const tree::State& Replica::state() const {
 }
 
 wire::Ensemble Replica::ensemble() const {
-  const Context& context = parts_->context_;
-  wire::Ensemble stored = tree::ensemble_in(context.state->tree());
-  return context.options.policy.reconfig && !stored.members.empty() ? stored
-                                                                    : context.options.ensemble;
+  return members_in_force(*parts_->context_.state, parts_->context_.options);
 }
 
 std::vector<ConnectionReport> Replica::connections() const {

@@ -32,6 +32,8 @@ struct Environment {
   storage::Disk& log_disk;   // May be the same object.
   Entropy entropy;
   Logger logger;
+
+  [[nodiscard]] storage::Directories directories() const { return {data_disk, log_disk}; }
 };
 
 // One whole server, without sockets, threads or clocks. A driver runs it in turns, on one thread:
@@ -46,6 +48,9 @@ class Replica {
   // Recovers from the disks, and blocks on them. Throws StorageError if it must not start.
   Replica(Options options, Environment environment, Instant now);
   ~Replica();
+
+  // For an orderly stop, once no disk job runs: records the end of the log. It blocks on the disk.
+  void shut_down();
 
   void begin_turn(Instant now, WallTime wall_time);
   // The result is valid until the next begin_turn().
@@ -84,11 +89,14 @@ class Replica {
   void hand_over(ServerId heir);
   // Without a session, and so without regard to ACLs.
   void reconfigure(const wire::ReconfigRequest& request);
+  // The leader does so only if every member is linked to it, and knows the newest level.
+  void raise_feature_level();
 
   // Effects::snapshots returns the token once a file holds all that is applied now, or more.
   // storage::read_snapshot() can read it on the bulk lane, until later snapshots have it purged.
   void snapshot(std::uint64_t token);
   [[nodiscard]] Report report() const;
+  [[nodiscard]] Diagnosis diagnosis() const;
   [[nodiscard]] const Metrics& metrics() const;
   [[nodiscard]] std::vector<PeerReport> peers() const;
   // Most watchers first. Among very many paths, it may miss those that have only a few.

@@ -71,7 +71,8 @@ struct WatchedPath {
 struct PeerReport {
   ServerId id;
   bool linked = false;
-  ClientPorts ports;  // As it last gave them.
+  ClientPorts ports;                       // As it last gave them.
+  std::uint32_t newest_feature_level = 0;  // That its release knows, while it is linked.
 
   // Only on a leader, for those that follow it.
   bool synced = false;
@@ -97,6 +98,14 @@ struct ProposalSizes {
   std::size_t max = 0;
 };
 
+// What an operator should know about a replica. The texts are empty if all is well, and name no
+// file, since anyone may ask for them.
+struct Diagnosis {
+  std::string rebuilding;  // Why it is.
+  std::string conflict;    // Its history keeps it apart from other members.
+  std::string obstacle;    // Why it has no leader.
+};
+
 // A replica's present state. It is cheap to take.
 struct Report {
   Mode mode = Mode::not_serving;
@@ -106,6 +115,8 @@ struct Report {
   Zxid applied{};
   std::uint64_t digest = 0;  // Equal on sound replicas at the same zxid.
   bool rebuilding = false;   // It lost its data, and counts for no quorum until it is filled.
+  std::uint32_t feature_level = 0;
+  bool awaits_lost_sessions = false;  // Until then, it creates no ephemeral node.
 
   std::size_t nodes = 0;
   std::size_t ephemerals = 0;

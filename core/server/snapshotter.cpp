@@ -1,9 +1,10 @@
 #include "core/server/snapshotter.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "core/base/check.hpp"
 #include "core/storage/purge.hpp"
+#include "core/storage/set_aside.hpp"
 
 namespace covey::server {
 namespace {
@@ -13,8 +14,29 @@ constexpr std::size_t kMaxJobs = 2;
 
 }  // namespace
 
-Snapshotter::Snapshotter(Context& context, StoredBytes stored, std::function<void(Zxid)> on_purged)
-    : context_(context), stored_(stored), on_purged_(std::move(on_purged)) {}
+Snapshotter::Snapshotter(Context& context, StoredBytes stored, zab::Node& node)
+    : context_(context), stored_(stored), node_(node) {}
+
+bool Snapshotter::repair(const storage::DamagedFile& file) {
+  const auto is_same = [&file](const storage::DamagedFile& known) {
+    return known.kind == file.kind && known.name == file.name;
+  };
+  if (std::ranges::any_of(damaged_, is_same) || std::ranges::any_of(repairing_, is_same)) {
+    return false;
+  }
+  damaged_.push_back(file);
+  new_segment_base_ = node_.member().history().last();
+  new_segment_ = node_.rewrite_files();
+  return true;
+}
+
+bool Snapshotter::can_repair() const {
+  // If the log has been truncated since, that has begun a new segment too.
+  const zab::Member& member = node_.member();
+  return !damaged_.empty() && member.is_durable(new_segment_) &&
+         (context_.state->applied() >= new_segment_base_ ||
+          member.durable_commit() == member.history().last());
+}
 
 void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
   stored_.log_since += entry_bytes;
@@ -30,7 +52,9 @@ void Snapshotter::begin() {
   if (is_current_) {
     serving_ = std::exchange(requested_, {});
   }
-  repairing_ = std::exchange(repair_wanted_, false);
+  if (can_repair()) {
+    repairing_ = std::exchange(damaged_, {});
+  }
   stored_ = {};
   image_ =
       std::make_unique<tree::ImageWriter>(*context_.state, context_.options.snapshot_slice_bytes);
@@ -45,12 +69,15 @@ void Snapshotter::begin() {
 }
 
 void Snapshotter::end_turn() {
+  if (can_repair() && context_.state->applied() == Zxid{}) {
+    damaged_.clear();  // The new segment is the whole of an empty history.
+  }
   const bool is_requested = is_current_ && !requested_.empty();
   if (is_requested && context_.state->applied() == Zxid{}) {
     for (const std::uint64_t token : std::exchange(requested_, {})) {
       context_.effects.snapshots.push_back({token, Zxid{}});
     }
-  } else if (is_idle() && (repair_wanted_ || is_requested) && context_.state->applied() != Zxid{}) {
+  } else if (is_idle() && (can_repair() || is_requested) && context_.state->applied() != Zxid{}) {
     begin();
   }
   if (!image_ || jobs_ >= kMaxJobs) {
@@ -80,13 +107,25 @@ void Snapshotter::finish() {
     Zxid log_base;
   };
   const auto result = std::make_shared<Result>();
+  // Without a part of the log, the older snapshots are of no use.
+  const bool keeps_older =
+      std::ranges::count(repairing_, storage::FileKind::segment, &storage::DamagedFile::kind) == 0;
   context_.effects.disk_jobs.push_back({
       DiskLane::bulk,
-      [this, result, &data_disk = context_.environment.data_disk,
-       &log_disk = context_.environment.log_disk, kept = context_.options.snapshots_kept] {
+      [this, result, directories = context_.directories(), replaced = repairing_,
+       name = storage::snapshot_name(zxid_),
+       kept = keeps_older ? context_.options.snapshots_kept : 1,
+       pinned = keeps_older ? node_.member().pinned() : std::nullopt] {
         std::exchange(file_, nullptr)->finish();
-        result->damage = storage::set_damaged_snapshots_aside(data_disk, kept);
-        result->log_base = storage::purge(data_disk, log_disk, kept);
+        for (const storage::DamagedFile& file : replaced) {
+          if (!file.name.empty() && file.name != name) {
+            storage::set_aside(
+                file.kind == storage::FileKind::segment ? directories.log : directories.data,
+                file.name);
+          }
+        }
+        result->damage = storage::set_damaged_snapshots_aside(directories.data, kept);
+        result->log_base = storage::purge(directories, kept, pinned);
       },
       [this, result] {
         --jobs_;
@@ -96,7 +135,8 @@ void Snapshotter::finish() {
           ++context_.metrics.damaged_files;
           context_.logger().error("{}. It is set aside", damage.what());
         }
-        on_purged_(std::exchange(repairing_, false) ? zxid_ : result->log_base);
+        repairing_.clear();
+        node_.purged_through(result->log_base);
         for (const std::uint64_t token : std::exchange(serving_, {})) {
           context_.effects.snapshots.push_back({token, zxid_});
         }
@@ -109,13 +149,14 @@ void Snapshotter::abandon_own() {
     image_.reset();
     requested_.insert(requested_.end(), serving_.begin(), serving_.end());
     serving_.clear();
-    repairing_ = false;
+    damaged_.insert(damaged_.end(), repairing_.begin(), repairing_.end());
+    repairing_.clear();
   }
 }
 
 void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes stored) {
   abandon_own();
-  repair_wanted_ = false;
+  damaged_.clear();
   stored_ = stored;
   std::shared_ptr<tree::State> old = std::exchange(context_.state, std::move(state));
   context_.effects.disk_jobs.push_back({DiskLane::bulk,
@@ -133,8 +174,10 @@ bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {
   if (!part.bytes.empty()) {
     return false;
   }
-  auto state = std::move(*incoming_).finish();
-  check(state != nullptr, "a leader's snapshot is a whole state");
+  auto state = std::move(*std::exchange(incoming_, nullptr)).finish();
+  if (!state) {
+    return false;
+  }
   replace_state(std::move(state), {.snapshot = incoming_bytes_});
   return true;
 }

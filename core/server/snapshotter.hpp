@@ -7,17 +7,18 @@
 #include <vector>
 
 #include "core/server/context.hpp"
-#include "core/server/recovery.hpp"
+#include "core/server/state_replay.hpp"
+#include "core/storage/scrub.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/image.hpp"
-#include "core/zab/messages.hpp"
+#include "core/zab/node.hpp"
 
 namespace covey::server {
 
 // Takes this replica's snapshots, a slice each turn, and loads those that a leader sends.
 class Snapshotter {
  public:
-  Snapshotter(Context& context, StoredBytes stored, std::function<void(Zxid)> on_purged);
+  Snapshotter(Context& context, StoredBytes stored, zab::Node& node);
 
   // Call this after each entry, since a snapshot ends where an entry does.
   void applied(std::size_t entry_bytes, bool may_begin);
@@ -25,9 +26,10 @@ class Snapshotter {
   void request(std::uint64_t token) { requested_.push_back(token); }
   // Requests wait while the state is not in step with a leader's.
   void set_current(bool is_current) { is_current_ = is_current; }
-  // A file that a follower needs is damaged, so a new snapshot must stand in for all the old ones.
-  // False if one is on its way already.
-  bool repair() { return !repairing_ && !std::exchange(repair_wanted_, true); }
+  // A new snapshot of the tree in memory will take the place of this snapshot or segment.
+  // False if one is on its way for that file already.
+  bool repair(const storage::DamagedFile& file);
+  [[nodiscard]] bool is_repairing() const { return !damaged_.empty() || !repairing_.empty(); }
   // Returns true once the snapshot has replaced the state.
   bool install(const zab::SnapshotPart& part, bool first);
   void abandon_install() { incoming_.reset(); }
@@ -39,13 +41,14 @@ class Snapshotter {
   void end_turn();
 
  private:
+  [[nodiscard]] bool can_repair() const;
   void begin();
   void write(Bytes part);
   void finish();
 
   Context& context_;
   StoredBytes stored_;
-  std::function<void(Zxid)> on_purged_;
+  zab::Node& node_;
   std::unique_ptr<tree::ImageWriter> image_;
   Zxid zxid_{};
   std::size_t jobs_ = 0;
@@ -53,8 +56,12 @@ class Snapshotter {
   std::vector<std::uint64_t> requested_;
   std::vector<std::uint64_t> serving_;
   bool is_current_ = false;
-  bool repair_wanted_ = false;
-  bool repairing_ = false;
+  // Damaged files for the next snapshot to replace, and for the one under way.
+  std::vector<storage::DamagedFile> damaged_;
+  std::vector<storage::DamagedFile> repairing_;
+  // The log went on in a new segment at this zxid, so a snapshot from there on needs no older one.
+  Zxid new_segment_base_{};
+  zab::Receipt new_segment_{};
   std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.
   std::unique_ptr<tree::ImageLoader> incoming_;
   std::uint64_t incoming_bytes_ = 0;

@@ -24,9 +24,12 @@ struct HandoverRequest {
   ServerId heir;
 };
 
+// A leader of peer protocol 1 does not know this one.
+struct FeatureLevelRequest {};
+
 // A zab::Forward holds any number of these, one after another.
 using Request = std::variant<tree::WriteRequest, tree::SessionRequest, Renewal, ExpiryRequest,
-                             HandoverRequest, wire::ReconfigRequest>;
+                             HandoverRequest, wire::ReconfigRequest, FeatureLevelRequest>;
 
 // Collects what this server wants of the leader, whether that is another server or itself.
 class Uplink {

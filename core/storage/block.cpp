@@ -9,8 +9,6 @@
 namespace covey::storage {
 namespace {
 
-constexpr std::uint32_t kFormatVersion = 1;
-
 struct BlockHeader {
   std::uint32_t size;
   std::uint64_t checksum;
@@ -29,42 +27,62 @@ void append_block(Bytes& out, std::uint64_t offset, BytesView bytes) {
   out.append(bytes);
 }
 
-Bytes head_block(FileKind kind, BytesView contents) {
+Bytes head_block(FileKind kind, BytesView contents, std::uint32_t version) {
   Bytes block;
-  append_block(block, 0, wire::encode(kind, kFormatVersion).append(contents));
+  append_block(block, 0, wire::encode(kind, version).append(contents));
   return block;
 }
 
 BlockReader::BlockReader(Disk& disk, std::string name, std::unique_ptr<File> file)
     : disk_(&disk), name_(std::move(name)), file_(std::move(file)) {}
 
-std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name, FileKind kind) {
-  auto file = disk.open(name);
+std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name, FileKind kind,
+                                             std::uint64_t head_offset) {
+  std::unique_ptr<File> file;
+  try {
+    file = disk.open(name);
+  } catch (const Unreadable& error) {
+    throw Damage(disk, name, 0, error.what());
+  }
   if (!file) {
     return std::nullopt;
   }
   BlockReader blocks(disk, name, std::move(file));
+  blocks.seek(head_offset);
   const Bytes head = blocks.next();
   wire::Reader reader(head);
   if (reader.read<FileKind>() != kind) {
-    throw blocks.damage(0, "it is another kind of file");
+    throw blocks.damage(head_offset, "it is another kind of file");
   }
-  if (const auto version = reader.read<std::uint32_t>(); version != kFormatVersion) {
+  blocks.version_ = reader.read<std::uint32_t>();
+  if (blocks.version_ < kFirstFeatureLevel || blocks.version_ > kNewestFeatureLevel) {
     throw StorageError(
-        text("{}/{} has format version {}, and this release reads version {}; "
+        text("{}/{} has format version {}, and this release reads versions up to {}; "
              "run the release that wrote it",
-             disk.location(), name, version, kFormatVersion));
+             disk.location(), name, blocks.version_, kNewestFeatureLevel));
   }
   blocks.head_ = reader.rest();
   return blocks;
 }
 
+Bytes BlockReader::read(std::uint64_t offset, std::size_t bytes) const {
+  for (bool is_retry = false;; is_retry = true) {
+    try {
+      return file_->read(offset, bytes);
+    } catch (const Unreadable& error) {
+      if (is_retry) {
+        throw damage(offset, error.what());
+      }
+    }
+  }
+}
+
 Bytes BlockReader::next() {
-  const auto header = wire::decode<BlockHeader>(file_->read(offset_, kBlockHeaderBytes));
+  const auto header = wire::decode<BlockHeader>(read(offset_, kBlockHeaderBytes));
   if (!header || offset_ + kBlockHeaderBytes + header->size > file_->size()) {
     throw damage(offset_, "it is cut short");
   }
-  Bytes bytes = file_->read(offset_ + kBlockHeaderBytes, header->size);
+  Bytes bytes = read(offset_ + kBlockHeaderBytes, header->size);
   if (hash_bytes(bytes, offset_) != header->checksum) {
     throw damage(offset_, "a checksum is wrong");
   }
@@ -84,10 +102,6 @@ std::unique_ptr<File> write_whole(Disk& disk, const std::string& name, BytesView
   file->write(0, bytes);
   publish(disk, *file, draft_name, name);
   return file;
-}
-
-void set_aside(Disk& disk, const std::string& name) {
-  disk.rename(name, name + ".damaged");
 }
 
 std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/feature_level.hpp"
 #include "core/storage/disk.hpp"
 #include "core/wire/codec.hpp"
 
@@ -21,22 +22,27 @@ class Damage : public StorageError {
 };
 
 enum class FileKind : std::uint32_t {
-  epochs = 0x43565945,    // "CVYE"
-  segment = 0x4356594C,   // "CVYL"
-  snapshot = 0x43565953,  // "CVYS"
+  epochs = 0x43565945,      // "CVYE"
+  segment = 0x4356594C,     // "CVYL"
+  snapshot = 0x43565953,    // "CVYS"
+  watermarks = 0x43565957,  // "CVYW"
 };
 
 // A block is some bytes with their length and checksum. The checksum covers the block's offset too.
 void append_block(Bytes& out, std::uint64_t offset, BytesView bytes);
 
-// A file's first block: its kind, the format's version, and then `contents`.
-Bytes head_block(FileKind kind, BytesView contents);
+// A file's first block: its kind, the format's version, and then `contents`. The version is the
+// feature level that a release must know in order to use the file.
+Bytes head_block(FileKind kind, BytesView contents, std::uint32_t version = kFirstFeatureLevel);
 
 // Reads a file's blocks in order. Throws Damage for one that is not whole.
 class BlockReader {
  public:
   // Nothing if there is no such file. Throws StorageError if a later release wrote it.
-  static std::optional<BlockReader> open(Disk& disk, const std::string& name, FileKind kind);
+  static std::optional<BlockReader> open(Disk& disk, const std::string& name, FileKind kind,
+                                         std::uint64_t head_offset = 0);
+
+  [[nodiscard]] std::uint32_t version() const { return version_; }
 
   template <typename Contents>
   [[nodiscard]] Contents head() const {
@@ -48,6 +54,8 @@ class BlockReader {
   }
 
   Bytes next();
+  // Any bytes of the file. A read that fails twice is damage.
+  [[nodiscard]] Bytes read(std::uint64_t offset, std::size_t bytes) const;
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   void seek(std::uint64_t offset) { offset_ = offset; }
 
@@ -63,6 +71,7 @@ class BlockReader {
   std::string name_;
   std::unique_ptr<File> file_;
   std::uint64_t offset_ = 0;
+  std::uint32_t version_ = 0;
   Bytes head_;
 };
 
@@ -73,8 +82,6 @@ inline constexpr std::string_view kDraftSuffix = ".draft";
 void publish(Disk& disk, File& draft, const std::string& draft_name, const std::string& name);
 // Creates or replaces a small file, atomically and durably.
 std::unique_ptr<File> write_whole(Disk& disk, const std::string& name, BytesView bytes);
-// Keeps a file for the operator, under a name that the server ignores.
-void set_aside(Disk& disk, const std::string& name);
 
 // Takes `prefix` and then 16 hexadecimal digits off the front of a file's name.
 std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix);

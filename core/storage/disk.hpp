@@ -18,6 +18,18 @@ class StorageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A write found no room.
+class DiskFull : public StorageError {
+ public:
+  using StorageError::StorageError;
+};
+
+// The device could not read what it holds.
+class Unreadable : public StorageError {
+ public:
+  using StorageError::StorageError;
+};
+
 // One thread uses a File at a time. It stays usable after its name is changed or removed.
 class File {
  public:
@@ -29,6 +41,8 @@ class File {
   // Until sync() returns, a power cut may keep any of these sectors, in any combination.
   virtual void write(std::uint64_t offset, BytesView bytes) = 0;
   virtual void sync() = 0;
+  // Grows the file to this size, and takes the room for it on the disk.
+  virtual void allocate(std::uint64_t bytes) = 0;
   // A hint: these synced bytes are unlikely to be read soon.
   virtual void uncache(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
 };
@@ -40,6 +54,7 @@ class Disk {
 
   // Where the directory is, for messages.
   [[nodiscard]] virtual std::string location() const = 0;
+  [[nodiscard]] virtual std::uint64_t free_bytes() = 0;
   // The names of its files and subdirectories, in any order.
   [[nodiscard]] virtual std::vector<std::string> list() = 0;
   // Null if there is no such file.
@@ -51,6 +66,17 @@ class Disk {
   virtual void remove(const std::string& name) = 0;
   // Until this returns, a power cut may undo any create, rename or remove.
   virtual void sync() = 0;
+};
+
+// A server's dataDir and dataLogDir, which may be the same object.
+struct Directories {
+  Disk& data;
+  Disk& log;
+
+  [[nodiscard]] bool are_separate() const { return &data != &log; }
+  [[nodiscard]] std::vector<Disk*> each() const {
+    return are_separate() ? std::vector{&data, &log} : std::vector{&data};
+  }
 };
 
 }  // namespace covey::storage

@@ -30,11 +30,11 @@ SegmentReader::SegmentReader(Disk& disk, const Span& span)
       last_(span.segment.base) {}
 
 std::optional<Entry> SegmentReader::next() {
-  if (last_ == span_.end) {
+  if (span_.end && last_ >= *span_.end) {
     return std::nullopt;
   }
   const auto record = record_at(offset_);
-  if (!record && !span_.end) {
+  if (!record && (!span_.end || span_.may_end_early)) {
     return std::nullopt;
   }
   auto entry = record ? Entry::decode(record->entry) : std::nullopt;
@@ -47,14 +47,37 @@ std::optional<Entry> SegmentReader::next() {
 }
 
 bool SegmentReader::check_tail() {
-  const Bytes tail = blocks_.file().read(offset_, file_size_ - offset_);
-  const Bytes salt = wire::encode(salt_);
-  for (auto found = tail.find(salt); found != Bytes::npos; found = tail.find(salt, found + 1)) {
-    if (const auto later = record_at(offset_ + found); later && later->header.synced > offset_) {
+  const Bytes tail = blocks_.read(offset_, file_size_ - offset_);
+  for (const std::uint64_t offset : later_offsets(tail)) {
+    if (const auto later = record_at(offset); later && later->header.synced > offset_) {
       throw blocks_.damage(offset_, "a record that had been synced fails its checksum");
     }
   }
   return tail.find_first_not_of('\0') != Bytes::npos;
+}
+
+bool SegmentReader::skip_to(Zxid zxid) {
+  for (const std::uint64_t offset : later_offsets(blocks_.read(offset_, file_size_ - offset_))) {
+    const auto record = record_at(offset);
+    const auto entry = record ? Entry::decode(record->entry) : std::nullopt;
+    if (entry && entry->last() > zxid) {
+      if (entry->previous() != zxid) {
+        return false;
+      }
+      seek(zxid, offset);
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<std::uint64_t> SegmentReader::later_offsets(BytesView tail) const {
+  std::vector<std::uint64_t> offsets;
+  const Bytes salt = wire::encode(salt_);
+  for (auto found = tail.find(salt); found != Bytes::npos; found = tail.find(salt, found + 1)) {
+    offsets.push_back(offset_ + found);
+  }
+  return offsets;
 }
 
 void SegmentReader::seek(Zxid last, std::uint64_t offset) {
@@ -78,36 +101,36 @@ std::optional<SegmentReader::Record> SegmentReader::record_at(std::uint64_t offs
 
 BytesView SegmentReader::bytes_at(std::uint64_t offset, std::size_t at_least) {
   if (offset < buffer_offset_ || offset + at_least > buffer_offset_ + buffer_.size()) {
-    buffer_ = blocks_.file().read(offset, std::max(at_least, kReadAheadBytes));
+    try {
+      buffer_ = blocks_.file().read(offset, std::max(at_least, kReadAheadBytes));
+    } catch (const Unreadable&) {
+      buffer_ = blocks_.read(offset, at_least);  // The bad sector may lie further on.
+    }
     buffer_offset_ = offset;
   }
   return BytesView{buffer_}.substr(offset - buffer_offset_);
 }
 
 LogExtract read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes) {
-  const std::vector<Span> spans = spans_after(list_segments(disk), from.after);
-  if (spans.empty()) {
-    return {};
-  }
-  Span span = spans.front();
-  span.end = std::min(span.end.value_or(through), through);
-  SegmentReader reader(disk, span);
-  if (from.sequence == span.segment.sequence) {
-    reader.seek(from.after, from.offset);
-  }
-
   LogExtract extract;
-  for (std::size_t taken = 0; taken < bytes;) {
-    auto entry = reader.next();
-    if (!entry) {
+  std::size_t taken = 0;
+  for (Span span : spans_after(list_segments(disk), from.after)) {
+    if (taken >= bytes || span.segment.base >= through) {
       break;
     }
-    if (entry->last() > from.after) {
-      taken += entry->encoded().size();
-      extract.entries.push_back(std::move(*entry));
+    span.end = std::min(span.end.value_or(through), through);
+    SegmentReader reader(disk, span);
+    if (from.sequence == span.segment.sequence) {
+      reader.seek(from.after, from.offset);
     }
+    for (std::optional<Entry> entry; taken < bytes && (entry = reader.next());) {
+      if (entry->last() > from.after) {
+        taken += entry->encoded().size();
+        extract.entries.push_back(std::move(*entry));
+      }
+    }
+    extract.next = {reader.last(), span.segment.sequence, reader.offset()};
   }
-  extract.next = {reader.last(), span.segment.sequence, reader.offset()};
   return extract;
 }
 

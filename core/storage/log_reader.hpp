@@ -23,6 +23,10 @@ class SegmentReader {
   // was written after this place had been synced proves damage. Returns whether anything is torn.
   bool check_tail();
 
+  // Where next() has met a bad record, looks for the first whole entry that ends after `zxid`.
+  // Goes on with that entry if it follows `zxid`, and then returns true.
+  bool skip_to(Zxid zxid);
+
   // Continues after an entry that an earlier reader saw end at `offset`.
   void seek(Zxid last, std::uint64_t offset);
   [[nodiscard]] Zxid last() const { return last_; }
@@ -35,6 +39,8 @@ class SegmentReader {
     BytesView entry;
   };
 
+  // The offsets of whatever begins like a record, from the present one on.
+  [[nodiscard]] std::vector<std::uint64_t> later_offsets(BytesView tail) const;
   std::optional<Record> record_at(std::uint64_t offset);
   BytesView bytes_at(std::uint64_t offset, std::size_t at_least);
 

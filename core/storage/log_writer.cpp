@@ -20,12 +20,13 @@ constexpr std::uint64_t kUncacheStep = 2 * kMiB;
 
 }  // namespace
 
-LogWriter::LogWriter(Disk& disk, Zxid last, std::uint64_t segment_bytes, std::uint64_t seed)
-    : disk_(disk), segment_bytes_(segment_bytes), salts_(seed), last_(last) {
-  if (const auto segments = list_segments(disk); !segments.empty()) {
-    head_.id = segments.back();
-  }
-  start_segment();
+LogWriter::LogWriter(Disk& disk, Zxid last, const LogOptions& options,
+                     const std::vector<Entry>& entries)
+    : disk_(disk), options_(options), salts_(options.seed), last_(last) {
+  const auto segments = list_segments(disk);
+  head_.id.sequence =
+      std::max(options.last_sequence, segments.empty() ? 0 : segments.back().sequence);
+  start_segment(entries);
 }
 
 void LogWriter::append(const Entry& entry) {
@@ -47,8 +48,8 @@ void LogWriter::flush() {
     return;
   }
   const std::uint64_t end = synced_ + unwritten_.size();
-  if (end > file_size_ && end < segment_bytes_ && unwritten_.size() < kLargeWriteBytes) {
-    file_size_ = std::min(end + std::min(end, kMaxZerosAhead), segment_bytes_);
+  if (end > file_size_ && end < options_.segment_bytes && unwritten_.size() < kLargeWriteBytes) {
+    file_size_ = std::min(end + std::min(end, kMaxZerosAhead), options_.segment_bytes);
     unwritten_.resize(file_size_ - synced_, '\0');
   }
   file_->write(synced_, unwritten_);
@@ -61,7 +62,7 @@ void LogWriter::flush() {
   if (unwritten_.capacity() > 4 * kMaxZerosAhead) {
     unwritten_.shrink_to_fit();
   }
-  if (synced_ >= segment_bytes_) {
+  if (synced_ >= options_.segment_bytes) {
     start_segment();
   }
 }
@@ -72,11 +73,17 @@ void LogWriter::restart(Zxid last) {
   start_segment();
 }
 
-void LogWriter::start_segment() {
-  head_ = {{head_.id.sequence + 1, last_}, salts_() | 1U};  // Never the zeros that lie ahead.
-  const Bytes head = head_block(FileKind::segment, wire::encode(head_));
-  file_ = write_whole(disk_, head_.id.name(), head);
-  synced_ = file_size_ = head.size();
+void LogWriter::start_segment(const std::vector<Entry>& entries) {
+  const std::uint64_t salt = salts_() | 1U;  // Never the zeros that lie ahead.
+  head_ = {{head_.id.sequence + 1, last_}, salt, {}, options_.owner};
+  synced_ = 0;
+  unwritten_ = head_block(FileKind::segment, wire::encode(head_));
+  for (const Entry& entry : entries) {
+    append(entry);
+  }
+  file_ = write_whole(disk_, head_.id.name(), unwritten_);
+  synced_ = file_size_ = unwritten_.size();
+  unwritten_.clear();
 }
 
 }  // namespace covey::storage

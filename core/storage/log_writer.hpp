@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <random>
+#include <vector>
 
 #include "core/storage/disk.hpp"
 #include "core/storage/entry.hpp"
@@ -10,10 +11,32 @@
 
 namespace covey::storage {
 
+// How far a log is on its disk.
+struct LogEnd {
+  SegmentHead segment{};  // The newest.
+  Zxid synced{};
+
+  bool operator==(const LogEnd&) const = default;
+};
+
+struct LogOptions {
+  std::uint64_t segment_bytes;
+  std::uint64_t seed;  // For the salts.
+  LogOwner owner;
+  std::uint64_t last_sequence = 0;  // Of any segment that there has been, even if it is gone.
+};
+
 class LogWriter {
  public:
-  // Starts a new segment, so that nothing left over from a torn write can ever follow a new record.
-  LogWriter(Disk& disk, Zxid last, std::uint64_t segment_bytes, std::uint64_t seed);
+  // Starts a new segment after `last`, so that nothing left over from a torn write can ever follow
+  // a new record. The segment appears with `entries` in it, or not at all.
+  LogWriter(Disk& disk, Zxid last, const LogOptions& options,
+            const std::vector<Entry>& entries = {});
+
+  // After flush() or restart().
+  [[nodiscard]] LogEnd end() const { return {head_, last_}; }
+  // For later segments.
+  void set_owner(const LogOwner& owner) { options_.owner = owner; }
 
   // Kept in memory until flush().
   void append(const Entry& entry);
@@ -23,10 +46,10 @@ class LogWriter {
   void restart(Zxid last);
 
  private:
-  void start_segment();
+  void start_segment(const std::vector<Entry>& entries = {});
 
   Disk& disk_;
-  std::uint64_t segment_bytes_;
+  LogOptions options_;
   std::mt19937_64 salts_;
   SegmentHead head_{};
   std::unique_ptr<File> file_;

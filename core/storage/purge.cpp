@@ -1,8 +1,10 @@
 #include "core/storage/purge.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "core/storage/segment.hpp"
+#include "core/storage/set_aside.hpp"
 #include "core/storage/snapshot.hpp"
 
 namespace covey::storage {
@@ -21,14 +23,16 @@ std::vector<Damage> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted) 
   return found;
 }
 
-Zxid purge(Disk& data_disk, Disk& log_disk, std::size_t kept) {
+Zxid purge(const Directories& directories, std::size_t kept, std::optional<Zxid> pinned) {
+  const auto& [data_disk, log_disk] = directories;
   const std::vector<Zxid> snapshots = list_snapshots(data_disk);
   if (snapshots.size() < kept) {
     return Zxid{};  // The empty state and the whole log stand in for the missing ones.
   }
   const Zxid oldest = snapshots[snapshots.size() - kept];
+  const Zxid log_base = std::min(oldest, pinned.value_or(oldest));
   const std::vector<SegmentId> segments = list_segments(log_disk);
-  const std::vector<Span> needed = spans_after(segments, oldest);
+  const std::vector<Span> needed = spans_after(segments, log_base);
 
   // The log's lane may have renamed a file that we now rely on, and not yet have synced that.
   data_disk.sync();
@@ -43,7 +47,7 @@ Zxid purge(Disk& data_disk, Disk& log_disk, std::size_t kept) {
       log_disk.remove(segment.name());
     }
   }
-  return oldest;
+  return log_base;
 }
 
 }  // namespace covey::storage

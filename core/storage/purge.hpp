@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "core/base/ids.hpp"
@@ -12,8 +13,10 @@ namespace covey::storage {
 // otherwise count the damaged ones.
 std::vector<Damage> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted);
 
-// Removes all but the newest `kept` snapshots, and the segments that only older ones need.
-// Returns the zxid after which the log is still whole, or zero if it removed nothing.
-Zxid purge(Disk& data_disk, Disk& log_disk, std::size_t kept);
+// Removes all but the newest `kept` snapshots, and the segments that only older ones need. The log
+// after `pinned` stays too. Returns the zxid after which the log is still whole, or zero if it
+// removed nothing.
+Zxid purge(const Directories& directories, std::size_t kept,
+           std::optional<Zxid> pinned = std::nullopt);
 
 }  // namespace covey::storage

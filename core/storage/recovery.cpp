@@ -4,76 +4,138 @@
 #include <utility>
 
 #include "core/storage/log_reader.hpp"
+#include "core/storage/set_aside.hpp"
 #include "core/storage/snapshot.hpp"
 
 namespace covey::storage {
 namespace {
 
-std::string describe(const Owner& owner) {
-  return owner.standalone ? "a standalone server" : text("server {} of an ensemble", raw(owner.id));
-}
-
-// A command was stopped while it was writing a new history here.
-bool is_unfinished(const Epochs& epochs) {
-  return epochs.forced && epochs.rebuilding;
-}
-
-void tidy(Disk& disk) {
-  const std::vector<std::string> names = disk.list();
-  if (std::ranges::find(names, "version-2") != names.end()) {
-    throw StorageError(
-        text("{} holds ZooKeeper's files (version-2), and Covey will not start empty "
-             "beside them; convert them into a new directory with `covey import`",
-             disk.location()));
-  }
-  for (const std::string& name : names) {
-    const bool ours = name.starts_with("log.") || name.starts_with("snapshot.") ||
-                      name.starts_with(kEpochsFileName);
-    if (ours && name.ends_with(kDraftSuffix)) {
-      disk.remove(name);
-    }
-  }
-  // After a kill we can see renames that are not on the disk yet.
-  disk.sync();
-}
-
-// Reads what a restart goes by, and writes nothing.
-class Reading {
+// Reads what a restart goes by, and writes nothing. Its steps throw Damage.
+class Examination {
  public:
-  Reading(Disk& data_disk, Disk& log_disk, Replay& replay, const Logger& logger)
-      : data_disk_(data_disk), log_disk_(log_disk), replay_(replay), logger_(logger) {}
+  Examination(const Directories& directories, Replay& replay, const Logger& logger)
+      : directories_(directories), replay_(replay), logger_(logger) {}
 
-  void run(const std::optional<EpochsFile>& saved) {
-    const Zxid snapshot = replay_snapshot();
-    const Zxid last = replay_log(snapshot, saved ? saved->epochs : Epochs{});
-    if (!saved && last != Zxid{}) {
-      throw Damage(text("{}/{} is missing", data_disk_.location(), kEpochsFileName));
+  Findings run(EmptyLog empty_log) && {
+    load_small_files();
+    found_.directory_id = check_identity(directories_, found_.epochs, found_.watermarks, empty_log);
+    std::vector<SegmentId> segments = list_segments(directories_.log);
+    found_.last_sequence = segments.empty() ? 0 : segments.back().sequence;
+    if (found_.watermarks) {
+      const std::uint64_t marked = found_.watermarks->log.segment.id.sequence;
+      marked_end_ = marked >= found_.last_sequence ? &found_.watermarks->log : nullptr;
+      found_.last_sequence = std::max(found_.last_sequence, marked);
     }
+    note_damage([&] {
+      replay_snapshot();
+      replay_log(spans_to_replay(std::move(segments)));
+      check_end();
+      check_epochs();
+      found_.committed =
+          found_.watermarks ? std::min(found_.watermarks->committed, found_.last) : Zxid{};
+    });
+    return std::move(found_);
   }
 
-  [[nodiscard]] const std::vector<Zxid>& damaged_snapshots() const { return damaged_; }
+  Findings run_on_remains() && {
+    note_damage([this] {
+      replay_snapshot();
+      replay_log(spans_after(segments_with_entries(), snapshot_));
+    });
+    return std::move(found_);
+  }
 
  private:
-  Zxid replay_snapshot() {
-    for (auto snapshots = list_snapshots(data_disk_); !snapshots.empty(); snapshots.pop_back()) {
+  template <typename Steps>
+  void note_damage(const Steps& steps) {
+    try {
+      steps();
+    } catch (const Damage& damage) {
+      found_.damage = damage.what();
+    }
+  }
+
+  void load_small_files() {
+    try {
+      found_.watermarks = load_watermarks(directories_.data);
+    } catch (const Damage& damage) {
+      logger_.warning("{}; going by the other files", damage.what());
+    }
+    try {
+      found_.epochs = load_epochs(directories_.data);
+      if (!found_.epochs) {
+        epochs_problem_ = text("{}/{} is missing", directories_.data.location(), kEpochsFileName);
+      }
+    } catch (const Damage& damage) {
+      epochs_problem_ = damage.what();
+      epochs_are_unreadable_ = true;
+    }
+    if (!found_.watermarks) {
+      return;
+    }
+    const Epochs& marked = found_.watermarks->epochs.epochs;
+    if (found_.epochs && is_older(found_.epochs->epochs, marked)) {
+      epochs_problem_ = text("{}/{} is an older copy, or another cluster's",
+                             directories_.data.location(), kEpochsFileName);
+    }
+    if (!epochs_problem_.empty()) {
+      found_.epochs = found_.watermarks->epochs;
+    }
+  }
+
+  static bool is_older(const Epochs& saved, const Epochs& marked) {
+    return saved.accepted < marked.accepted ||
+           (!saved.rebuilding && saved.current < marked.current) ||
+           (marked.current != Epoch{} && saved.cluster != marked.cluster);
+  }
+
+  // The copy in the watermarks may lack the last promise. A standalone server makes none to others.
+  void check_epochs() {
+    if (!found_.epochs) {
+      if (epochs_are_unreadable_ || found_.last != Zxid{}) {
+        throw Damage(epochs_problem_);
+      }
+      return;
+    }
+    Epochs& epochs = found_.epochs->epochs;
+    if (epochs_problem_.empty() && epochs.accepted < epoch_of(found_.last)) {
+      epochs_problem_ =
+          text("{}/{} is older than the log", directories_.data.location(), kEpochsFileName);
+    }
+    if (epochs_problem_.empty()) {
+      return;
+    }
+    const bool is_unused = epochs == Epochs{} && found_.last == Zxid{};
+    if (!is_unused && (!found_.epochs->owner.standalone || epochs.current == Epoch{})) {
+      throw Damage(epochs_problem_);
+    }
+    logger_.warning("{}; it holds no data, and is made again", epochs_problem_);
+    epochs.current = epochs.accepted = std::max(epochs.accepted, epoch_of(found_.last));
+    found_.epochs_need_saving = true;
+  }
+
+  void replay_snapshot() {
+    for (auto snapshots = list_snapshots(directories_.data); !snapshots.empty();
+         snapshots.pop_back()) {
       try {
         replay_parts(snapshots.back());
-        return snapshots.back();
+        found_.last = snapshot_ = snapshots.back();
+        return;
       } catch (const Damage& damage) {
         logger_.warning("{}; trying an older snapshot", damage.what());
-        damaged_.push_back(snapshots.back());
+        found_.spare_snapshots.push_back(snapshots.back());
       }
     }
     replay_.start_from(Zxid{});
-    return Zxid{};
   }
 
   void replay_parts(Zxid snapshot) {
     replay_.start_from(snapshot);
     for (SnapshotCursor cursor{snapshot};;) {
-      const auto part = read_snapshot(data_disk_, cursor);
+      const auto part = read_snapshot(directories_.data, cursor);
       if (!part || !replay_.snapshot_part(part->bytes)) {
-        throw Damage(data_disk_, snapshot_name(snapshot), cursor.offset, "it is not a whole state");
+        throw Damage(directories_.data, snapshot_name(snapshot), cursor.offset,
+                     "it is not a whole state");
       }
       if (part->bytes.empty()) {
         return;
@@ -82,134 +144,179 @@ class Reading {
     }
   }
 
-  // The log may end before the snapshot, which can be ahead of this server's own syncs.
-  Zxid replay_log(Zxid snapshot, const Epochs& epochs) {
-    const std::vector<SegmentId> segments = list_segments(log_disk_);
-    const std::vector<Span> spans = spans_after(segments, snapshot);
-    const bool is_seed = epochs.seed != 0 && !epochs.rebuilding;
-    const bool is_new =
-        segments.empty() &&
-        (is_unfinished(epochs) || (epochs.current == Epoch{} && (snapshot != Zxid{}) == is_seed));
-    if (is_seed && snapshot == Zxid{}) {
-      throw Damage(text("{} has no whole snapshot", data_disk_.location()));
+  [[nodiscard]] std::vector<SegmentId> segments_with_entries() const {
+    std::vector<SegmentId> segments = list_segments(directories_.log);
+    std::erase_if(segments, [this](const SegmentId& segment) {
+      try {
+        return !SegmentReader(directories_.log, {segment}).next();
+      } catch (const Damage&) {
+        return true;
+      }
+    });
+    return segments;
+  }
+
+  [[nodiscard]] bool is_marked_segment_there() const {
+    try {
+      return read_segment_head(directories_.log, marked_end_->segment.id) == marked_end_->segment;
+    } catch (const Damage&) {
+      return false;
     }
+  }
+
+  // Whether the newest segment is gone or empty, and held nothing that the snapshot lacks.
+  [[nodiscard]] bool is_marked_segment_spare() const {
+    const auto file = directories_.log.open(marked_end_->segment.id.name());
+    const std::size_t head_bytes =
+        head_block(FileKind::segment, wire::encode(marked_end_->segment)).size();
+    return (!file || file->size() <= head_bytes) &&
+           marked_end_->synced <= std::max(snapshot_, marked_end_->segment.id.base);
+  }
+
+  std::vector<Span> spans_to_replay(std::vector<SegmentId> segments) {
+    const Epochs epochs = found_.epochs ? found_.epochs->epochs : Epochs{};
+    const bool is_seed = epochs.seed != 0 && !epochs.rebuilding;
+    if (is_seed && snapshot_ == Zxid{}) {
+      throw Damage(text("{} has no whole snapshot", directories_.data.location()));
+    }
+    const bool is_new = segments.empty() && marked_end_ == nullptr &&
+                        ((found_.epochs && found_.epochs->is_unfinished()) ||
+                         (epochs.current == Epoch{} && (snapshot_ != Zxid{}) == is_seed));
+    if (marked_end_ != nullptr && !is_marked_segment_there()) {
+      // An empty segment stands in for a spare one, and cuts off what that did.
+      const SegmentId& lost = marked_end_->segment.id;
+      if (is_marked_segment_spare()) {
+        found_.spare_segment = lost;
+        std::erase_if(segments, [&](const auto& one) { return one.sequence == lost.sequence; });
+        segments.push_back({lost.sequence, marked_end_->synced});
+      } else {
+        is_end_lost_ = true;
+      }
+    }
+    std::vector<Span> spans = spans_after(segments, snapshot_);
     if (spans.empty() && !is_new) {
       throw Damage(
           text("{} lacks the log that follows zxid {:#x}, where the newest whole snapshot "
                "ends",
-               log_disk_.location(), raw(snapshot)));
+               directories_.log.location(), raw(snapshot_)));
     }
-    Zxid last = snapshot;
-    for (const Span& span : spans) {
-      SegmentReader reader(log_disk_, span);
-      while (auto entry = reader.next()) {
-        if (entry->last() <= snapshot) {
-          continue;
-        }
-        if (entry->previous() != last) {
-          throw reader.blocks().damage(reader.offset(), "it does not continue the snapshot");
-        }
-        last = entry->last();
-        replay_.entry(std::move(*entry));
-      }
-      if (!span.end && reader.check_tail()) {
-        logger_.warning("dropped an unfinished write at byte {} of {}/{}", reader.offset(),
-                        log_disk_.location(), span.segment.name());
-      }
+    if (found_.spare_segment) {
+      logger_.warning("{}/{} is missing or damaged, and nothing is lost with it",
+                      directories_.log.location(), found_.spare_segment->name());
+      spans.pop_back();
     }
-    return last;
+    return spans;
   }
 
-  Disk& data_disk_;
-  Disk& log_disk_;
+  // The log may end before the snapshot, which can be ahead of this server's own syncs.
+  void replay_log(const std::vector<Span>& spans) {
+    for (const Span& span : spans) {
+      SegmentReader reader(directories_.log, span);
+      try {
+        replay_segment(reader, span);
+      } catch (const Damage& damage) {
+        if (reader.last() >= snapshot_) {
+          throw;
+        }
+        // The snapshot holds what is damaged, as long as the log goes on where that ends.
+        if (reader.skip_to(snapshot_)) {
+          replay_segment(reader, span);
+        } else if (span.end || marked_end_ == nullptr || marked_end_->synced > snapshot_) {
+          throw;
+        }
+        logger_.warning("{}; a snapshot holds that part", damage.what());
+      }
+    }
+  }
+
+  void replay_segment(SegmentReader& reader, const Span& span) {
+    while (auto entry = reader.next()) {
+      if (entry->last() <= snapshot_) {
+        continue;
+      }
+      if (entry->previous() != found_.last) {
+        throw reader.blocks().damage(reader.offset(), "it does not continue the snapshot");
+      }
+      const Zxid last = entry->last();
+      replay_.entry(std::move(*entry));
+      found_.last = last;
+    }
+    if (span.end) {
+      return;
+    }
+    const bool is_torn = reader.check_tail();
+    if (marked_end_ != nullptr && !is_end_lost_ && reader.last() < marked_end_->synced) {
+      throw reader.blocks().damage(reader.offset(),
+                                   text("it ends at zxid {:#x}, but had been synced up to {:#x}",
+                                        raw(reader.last()), raw(marked_end_->synced)));
+    }
+    if (!is_torn || is_end_lost_) {
+      return;
+    }
+    if (!found_.watermarks && reader.blocks().head<SegmentHead>().owner.directory != 0) {
+      throw reader.blocks().damage(reader.offset(),
+                                   "its last record is not whole, and the watermarks are lost too");
+    }
+    logger_.warning("dropped an unfinished write at byte {} of {}/{}", reader.offset(),
+                    directories_.log.location(), span.segment.name());
+  }
+
+  void check_end() const {
+    if (is_end_lost_) {
+      throw Damage(text("{}/{} is missing or replaced. It held the log up to zxid {:#x}",
+                        directories_.log.location(), marked_end_->segment.id.name(),
+                        raw(marked_end_->synced)));
+    }
+  }
+
+  const Directories& directories_;
   Replay& replay_;
   const Logger& logger_;
-  std::vector<Zxid> damaged_;
+  Findings found_;
+  Zxid snapshot_{};
+  const LogEnd* marked_end_ = nullptr;  // Null if a later segment shows that the log went on.
+  bool is_end_lost_ = false;
+  std::string epochs_problem_;
+  bool epochs_are_unreadable_ = false;
 };
 
-// After a kill we can read records that were never synced, and are about to vouch for them.
-void sync_newest_segment(Disk& disk) {
-  if (const std::vector<SegmentId> segments = list_segments(disk); !segments.empty()) {
-    disk.open(segments.back().name())->sync();
-  }
-}
-
-// Makes sure that the directory is this member's to start from, and takes a seed that is nobody's.
-void claim(Disk& data_disk, Disk& log_disk, const Owner& owner, const EpochsFile& saved) {
-  if (is_unfinished(saved.epochs)) {
-    throw StorageError(
-        saved.owner.id == kNoServer
-            ? text("a restore or import into {} was interrupted; empty it, apart from myid, and "
-                   "run that again",
-                   data_disk.location())
-            : text("`covey recover` was interrupted in {}; run it again", data_disk.location()));
-  }
-  if (saved.owner.id == kNoServer) {
-    if (!list_segments(log_disk).empty()) {
-      throw StorageError(text("{} holds a log from before {} was restored or imported; empty it",
-                              log_disk.location(), data_disk.location()));
+void remove_drafts(Disk& disk) {
+  for (const std::string& name : disk.list()) {
+    const bool is_ours = name.starts_with("log.") || name.starts_with("snapshot.") ||
+                         name.starts_with(kEpochsFileName) || name.starts_with(kWatermarksFileName);
+    if (is_ours && name.ends_with(kDraftSuffix)) {
+      disk.remove(name);
     }
-    save_epochs(data_disk, {owner, saved.epochs});
-  } else if (describe(saved.owner) != describe(owner)) {
-    throw StorageError(
-        text("{} belongs to {}, but the configuration describes {}; restore myid "
-             "and the server.N lines, or use an empty directory",
-             data_disk.location(), describe(saved.owner), describe(owner)));
   }
 }
 
 }  // namespace
 
-Epochs recover(Disk& data_disk, Disk& log_disk, const Owner& owner, Replay& replay,
-               const Logger& logger) {
-  tidy(data_disk);
-  if (&log_disk != &data_disk) {
-    tidy(log_disk);
-  }
-  Epochs epochs;
-  try {
-    const auto saved = load_epochs(data_disk);
-    if (saved) {
-      claim(data_disk, log_disk, owner, *saved);
-      epochs = saved->epochs;
-    }
-    Reading reading(data_disk, log_disk, replay, logger);
-    reading.run(saved);
-    sync_newest_segment(log_disk);
-    for (const Zxid zxid : reading.damaged_snapshots()) {
-      set_aside(data_disk, snapshot_name(zxid));  // So that it is neither sent nor counted.
-    }
-  } catch (const Damage& damage) {
-    if (owner.standalone) {
-      throw;
-    }
-    logger.error("{}. This server's files are set aside; it will be rebuilt from the leader",
-                 damage.what());
-    // The mark comes first: from then on, nothing that this server has lost is missed.
-    epochs.start_rebuilding();
-    save_epochs(data_disk, {owner, epochs});
-    set_history_aside(data_disk, log_disk);
-    replay.start_from(Zxid{});
-  }
-  return epochs;
+Findings examine(const Directories& directories, Replay& replay, const Logger& logger,
+                 EmptyLog empty_log) {
+  return Examination(directories, replay, logger).run(empty_log);
 }
 
-std::optional<EpochsFile> replay_unchanged(Disk& data_disk, Disk& log_disk, Replay& replay,
-                                           const Logger& logger) {
-  const auto saved = load_epochs(data_disk);
-  Reading(data_disk, log_disk, replay, logger).run(saved);
-  return saved;
+Findings examine_remains(const Directories& directories, Replay& replay) {
+  const Logger silent;
+  return Examination(directories, replay, silent).run_on_remains();
 }
 
-void set_history_aside(Disk& data_disk, Disk& log_disk) {
-  for (const Zxid snapshot : list_snapshots(data_disk)) {
-    set_aside(data_disk, snapshot_name(snapshot));
+void prepare_for_writing(const Directories& directories, const Findings& findings) {
+  // After a kill we can see renames and records that are not on the disk yet.
+  for (Disk* disk : directories.each()) {
+    remove_drafts(*disk);
+    disk->sync();
   }
-  data_disk.sync();
-  for (const SegmentId& segment : list_segments(log_disk)) {
-    set_aside(log_disk, segment.name());
+  if (findings.spare_segment) {
+    set_aside(directories.log, findings.spare_segment->name());
   }
-  log_disk.sync();
+  if (const std::vector<SegmentId> segments = list_segments(directories.log); !segments.empty()) {
+    directories.log.open(segments.back().name())->sync();
+  }
+  for (const Zxid zxid : findings.spare_snapshots) {
+    set_aside(directories.data, snapshot_name(zxid));  // So that it is neither sent nor counted.
+  }
 }
 
 }  // namespace covey::storage

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "core/base/logger.hpp"
 #include "core/storage/disk.hpp"
 #include "core/storage/entry.hpp"
-#include "core/storage/epochs.hpp"
+#include "core/storage/identity.hpp"
 
 namespace covey::storage {
 
@@ -16,22 +20,40 @@ class Replay {
   virtual void start_from(Zxid snapshot) = 0;
   // The last part is empty. Return false if the parts make no sense.
   virtual bool snapshot_part(BytesView part) = 0;
+  // May throw Damage.
   virtual void entry(Entry entry) = 0;
 };
 
-// Replays the newest whole snapshot and the log after it, and makes sure that all of it is durable.
-// A torn tail is dropped. After any other damage a member of an ensemble sets its files aside and
-// comes back empty, marked as rebuilding; a standalone server gets Damage. Throws StorageError if
-// the directory is ZooKeeper's, or another member's.
-Epochs recover(Disk& data_disk, Disk& log_disk, const Owner& owner, Replay& replay,
-               const Logger& logger);
+// What a stopped server's directories hold.
+struct Findings {
+  // Nothing if no server has used them. If the file is lost, this is the watermarks' copy.
+  std::optional<EpochsFile> epochs;
+  std::optional<Watermarks> watermarks;
+  std::uint64_t directory_id = 0;   // Zero if there is none yet.
+  std::uint64_t last_sequence = 0;  // Of any segment that there has been.
 
-// Replays the same and changes nothing. Returns nothing for a directory without epochs, and
-// throws Damage.
-std::optional<EpochsFile> replay_unchanged(Disk& data_disk, Disk& log_disk, Replay& replay,
-                                           const Logger& logger);
+  Zxid last{};       // The replay reached this zxid,
+  Zxid committed{};  // and the watermarks show this much of it to be committed.
+  // Unless this is empty, something that was synced is lost, and the replay got only a prefix.
+  std::string damage;
 
-// Keeps every snapshot and segment for the operator, under names that the server ignores.
-void set_history_aside(Disk& data_disk, Disk& log_disk);
+  // Damage that hides no loss.
+  std::vector<Zxid> spare_snapshots;
+  std::optional<SegmentId> spare_segment;
+  bool epochs_need_saving = false;
+};
+
+// Replays the newest whole snapshot and the log after it, without a torn tail, and changes nothing.
+// Throws WrongDirectory, and StorageError for a later release's files.
+Findings examine(const Directories& directories, Replay& replay, const Logger& logger,
+                 EmptyLog empty_log = EmptyLog::wrong_directory);
+
+// Replays the same without regard to whose the files are, or how far they once reached. Segments
+// without entries cut nothing off.
+Findings examine_remains(const Directories& directories, Replay& replay);
+
+// Before the first write to directories without damage: makes what was read durable, and puts
+// drafts and harmless damage out of the way.
+void prepare_for_writing(const Directories& directories, const Findings& findings);
 
 }  // namespace covey::storage

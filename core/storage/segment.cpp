@@ -4,6 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/storage/block.hpp"
+#include "core/storage/snapshot.hpp"
 
 namespace covey::storage {
 
@@ -23,6 +24,24 @@ std::vector<SegmentId> list_segments(Disk& disk) {
   }
   std::ranges::sort(segments);
   return segments;
+}
+
+std::optional<SegmentHead> read_segment_head(Disk& disk, const SegmentId& id) {
+  const auto blocks = BlockReader::open(disk, id.name(), FileKind::segment);
+  return blocks ? std::optional(blocks->head<SegmentHead>()) : std::nullopt;
+}
+
+std::vector<Span> all_spans(const Directories& directories) {
+  // In this order, because a snapshot is in place before the segment that follows it.
+  const std::vector<SegmentId> segments = list_segments(directories.log);
+  const std::vector<Zxid> snapshots = list_snapshots(directories.data);
+  std::vector<Span> spans(segments.size());
+  std::optional<Zxid> end;
+  for (std::size_t index = segments.size(); index-- > 0;) {
+    spans[index] = {segments[index], end, end && std::ranges::binary_search(snapshots, *end)};
+    end = std::min(segments[index].base, end.value_or(segments[index].base));
+  }
+  return spans;
 }
 
 std::vector<Span> spans_after(const std::vector<SegmentId>& segments, Zxid zxid) {

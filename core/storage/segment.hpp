@@ -13,6 +13,7 @@
 
 #include "core/base/ids.hpp"
 #include "core/storage/disk.hpp"
+#include "core/wire/codec.hpp"
 
 namespace covey::storage {
 
@@ -24,9 +25,23 @@ struct SegmentId {
   auto operator<=>(const SegmentId&) const = default;
 };
 
+// Whose log a segment is part of.
+struct LogOwner {
+  std::uint64_t directory = 0;  // The dataDir's random id. Zero in the segments of release 0.1.0.
+  ServerId server{};
+  ClusterId cluster{};  // Zero if none had been founded yet.
+
+  bool operator==(const LogOwner&) const = default;
+};
+
+// This declaration is the format of a segment's header.
 struct SegmentHead {
   SegmentId id;
   std::uint64_t salt;  // Random, so that no client's data can pass for a record.
+  wire::MayEnd in_first_release;
+  LogOwner owner;
+
+  bool operator==(const SegmentHead&) const = default;
 };
 
 // Before each entry. The checksum covers all that follows it, seeded with the record's offset.
@@ -43,10 +58,16 @@ inline constexpr std::size_t kRecordChecksummedFrom = 16;
 struct Span {
   SegmentId segment;
   std::optional<Zxid> end;  // Nothing for the newest segment, which counts to its last record.
+  // A member that is sent a snapshot goes on from there, wherever its log had ended.
+  bool may_end_early = false;
 };
 
 // Oldest first.
 std::vector<SegmentId> list_segments(Disk& disk);
+// Nothing if there is no such file. Throws Damage.
+std::optional<SegmentHead> read_segment_head(Disk& disk, const SegmentId& id);
+// Every segment, with the part of it that no later one cuts off.
+std::vector<Span> all_spans(const Directories& directories);
 // Those that hold the log after `zxid`, oldest first. None if the log does not go back that far.
 std::vector<Span> spans_after(const std::vector<SegmentId>& segments, Zxid zxid);
 

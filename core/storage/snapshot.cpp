@@ -52,12 +52,6 @@ void SnapshotWriter::add(BytesView part) {
 }
 
 void SnapshotWriter::finish() {
-  // The same state may be there in another order, with a reader halfway through it.
-  if (disk_.open(snapshot_name(zxid_)) && !verify_snapshot(disk_, zxid_)) {
-    disk_.remove(draft_name_);
-    disk_.sync();
-    return;
-  }
   add({});
   publish(disk_, *file_, draft_name_, snapshot_name(zxid_));
 }
@@ -67,18 +61,22 @@ std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from) {
     const std::vector<Zxid> snapshots = list_snapshots(disk);
     from.zxid = snapshots.empty() ? Zxid{} : snapshots.back();
   }
-  auto blocks = BlockReader::open(disk, snapshot_name(from.zxid), FileKind::snapshot);
-  if (!blocks) {
-    return std::nullopt;
-  }
-  if (blocks->head<Zxid>() != from.zxid) {
-    throw blocks->damage(0, "it is not the snapshot that its name says");
+  if (!from.file) {
+    auto blocks = BlockReader::open(disk, snapshot_name(from.zxid), FileKind::snapshot);
+    if (!blocks) {
+      return std::nullopt;
+    }
+    if (blocks->head<Zxid>() != from.zxid) {
+      throw blocks->damage(0, "it is not the snapshot that its name says");
+    }
+    from.file = std::make_shared<BlockReader>(*std::move(blocks));
   }
   if (from.offset > 0) {
-    blocks->seek(from.offset);
+    from.file->seek(from.offset);
   }
-  Bytes bytes = blocks->next();
-  return SnapshotPart{std::move(bytes), {from.zxid, blocks->offset()}};
+  Bytes bytes = from.file->next();
+  from.offset = from.file->offset();
+  return SnapshotPart{std::move(bytes), std::move(from)};
 }
 
 std::optional<Damage> verify_snapshot(Disk& disk, Zxid zxid) {

@@ -23,6 +23,7 @@ class SnapshotWriter {
   SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose);
 
   void add(BytesView part);
+  // It replaces any snapshot with the same zxid.
   void finish();
 
  private:
@@ -37,6 +38,8 @@ class SnapshotWriter {
 struct SnapshotCursor {
   Zxid zxid{};               // Zero for the newest snapshot.
   std::uint64_t offset = 0;  // Zero for its first part.
+  // Open from the first read on, so that the file may be purged or replaced meanwhile.
+  std::shared_ptr<BlockReader> file;
 };
 
 struct SnapshotPart {
@@ -44,7 +47,7 @@ struct SnapshotPart {
   SnapshotCursor next;
 };
 
-// Nothing if the snapshot has been purged. Throws Damage.
+// Nothing if the snapshot was purged before its first read. Throws Damage.
 std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from);
 // Reads all of it, and returns what is wrong with it, if anything is.
 std::optional<Damage> verify_snapshot(Disk& disk, Zxid zxid);

@@ -1,44 +1,83 @@
 #include "core/tree/image.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/overloaded.hpp"
+#include "core/tree/image_format.hpp"
 #include "core/wire/codec.hpp"
 #include "core/wire/ensemble.hpp"
 
 namespace covey::tree {
 namespace {
 
-// These declarations are the snapshot's format: only ever append an alternative.
-struct SavedSession {
-  SessionId id;
-  SessionTerms terms;
-};
+static_assert(raw(NodeKind::persistent) == 1 && raw(NodeKind::ephemeral) == 2 &&
+                  raw(NodeKind::container) == 3 && raw(NodeKind::ttl) == 4,
+              "these numbers are in files");
 
-struct SavedOutcome {
-  SessionId session;
-  KeptOutcomes::Entry entry;
-};
+ImageRecord record_of(const Tree& tree, const Node& node, BytesView path) {
+  const Attributes its = node.attributes();
+  return NodeRecord{path,           node.data(),    tree.acl_of(node).encoded,
+                    raw(its.czxid), raw(its.mzxid), raw(its.pzxid),
+                    raw(its.ctime), raw(its.mtime), its.lifetime,
+                    its.version,    its.aversion,   its.children_created,
+                    raw(its.kind)};
+}
 
-struct SavedNode {
-  BytesView path;
-  DataView data;
-  Acl acl;
-  Attributes attributes;
-};
+Attributes attributes_in(const NodeRecord& node) {
+  return {.czxid = Zxid{node.czxid},
+          .mzxid = Zxid{node.mzxid},
+          .pzxid = Zxid{node.pzxid},
+          .ctime = WallTime{node.ctime},
+          .mtime = WallTime{node.mtime},
+          .lifetime = node.lifetime,
+          .version = node.version,
+          .aversion = node.aversion,
+          .children_created = node.children_created,
+          .kind = static_cast<NodeKind>(node.kind)};
+}
 
-using Saved = std::variant<SavedSession, SavedOutcome, SavedNode>;
+ImageRecord record_of(const ClusterFacts& cluster) {
+  ClusterRecord record{cluster.feature_level, raw(cluster.origin), raw(cluster.founded),
+                       cluster.epochs.ends()};
+  for (const wire::Member& member : cluster.former_members) {
+    record.former_members.push_back(to_string(member));
+  }
+  return record;
+}
 
-Saved saved(const Tree& tree, const Node& node, BytesView path) {
-  return SavedNode{path, node.data(), tree.acl_of(node), node.attributes()};
+std::optional<ClusterFacts> facts_in(ClusterRecord record, Zxid zxid) {
+  const auto is_not_before = [](const EpochEnd& one, const EpochEnd& next) {
+    return epoch_of(one.last) >= epoch_of(next.last);
+  };
+  if (record.feature_level <= kFirstFeatureLevel || record.feature_level > kNewestFeatureLevel ||
+      record.epochs.empty() || record.epochs.back().last != zxid ||
+      std::ranges::adjacent_find(record.epochs, is_not_before) != record.epochs.end()) {
+    return std::nullopt;
+  }
+  ClusterFacts facts{record.feature_level, ClusterId{record.origin}, WallTime{record.founded},
+                     EpochHistory(std::move(record.epochs))};
+  for (const std::string& line : record.former_members) {
+    auto member = wire::parse_member(line);
+    if (!member) {
+      return std::nullopt;
+    }
+    facts.former_members.push_back(*std::move(member));
+  }
+  return facts;
 }
 
 template <typename Visitor>
-void save_sessions(const State& state, Visitor save) {
+void save_all_but_nodes(const State& state, Visitor save) {
+  if (state.cluster().are_kept()) {
+    save(record_of(state.cluster()));
+  }
   for (const auto& [id, session] : state.sessions()) {
-    save(SavedSession{id, session.terms});
+    const SessionTerms& terms = session.terms;
+    save(SessionRecord{raw(id), terms.password, terms.timeout_ms, raw(terms.generation),
+                       terms.last_serial, terms.keeps_outcomes});
     for (const KeptOutcomes::Entry& entry : session.outcomes.entries()) {
-      save(SavedOutcome{id, entry});
+      save(OutcomeRecord{raw(id), entry.serial, raw(entry.error), entry.body});
     }
   }
 }
@@ -60,17 +99,17 @@ bool is_sound(const State& state) {
 
 ImageWriter::ImageWriter(State& state, std::size_t part_bytes)
     : tree_(state.tree_), part_bytes_(part_bytes), unvisited_digest_(tree_.digest()) {
-  const auto save = [this](const Saved& record) {
+  const auto save = [this](const ImageRecord& record) {
     if (parts_.empty() || parts_.back().size() >= part_bytes_) {
       parts_.emplace_back();
     }
     wire::Writer(parts_.back()).write(record);
   };
-  save_sessions(state, save);
+  save_all_but_nodes(state, save);
   tree_.begin_walk([this, save](const Node& node) {
     const Bytes path = node.path();
     unvisited_digest_ -= tree_.digest_of(node, path);
-    save(saved(tree_, node, path));
+    save(record_of(tree_, node, path));
   });
 }
 
@@ -98,18 +137,32 @@ ImageLoader::ImageLoader(Zxid zxid) {
 
 void ImageLoader::add(BytesView part) {
   const Overloaded restore{
-      [this](SavedSession& session) { add_session(session.id, std::move(session.terms)); },
-      [this](SavedOutcome& outcome) {
-        const auto session = state_->sessions_.find(outcome.session);
+      [this](const SessionRecord& session) {
+        add_session(SessionId{session.id},
+                    {Bytes{session.password}, session.timeout_ms, Zxid{session.generation},
+                     session.last_serial, session.keeps_outcomes});
+      },
+      [this](const OutcomeRecord& outcome) {
+        const auto session = state_->sessions_.find(SessionId{outcome.session});
         ok_ = session != state_->sessions_.end();
         if (ok_) {
-          session->second.outcomes.keep(std::move(outcome.entry));
+          session->second.outcomes.keep(
+              {outcome.serial, static_cast<wire::Error>(outcome.error), Bytes{outcome.body}});
         }
       },
-      [this](SavedNode& node) { add_node(node.path, node.data, node.acl, node.attributes); },
+      [this](const NodeRecord& node) {
+        add_node(node.path, node.data, Acl{node.acl}, attributes_in(node));
+      },
+      [this](ClusterRecord& cluster) {
+        auto facts = facts_in(std::move(cluster), state_->applied_);
+        ok_ = facts.has_value();
+        if (facts) {
+          state_->cluster_ = *std::move(facts);
+        }
+      },
   };
   for (wire::Reader reader(part); ok_ && !reader.at_end();) {
-    auto record = reader.read<Saved>();
+    auto record = reader.read<ImageRecord>();
     ok_ = reader.ok();
     if (ok_) {
       std::visit(restore, record);
@@ -130,18 +183,25 @@ std::unique_ptr<State> ImageLoader::finish() && {
   return ok_ && state_->tree_.is_whole() && is_sound(*state_) ? std::move(state_) : nullptr;
 }
 
+std::uint32_t feature_level_of_image(BytesView first_part) {
+  const auto first = wire::decode<ImageRecord>(first_part);
+  const auto* cluster = first ? std::get_if<ClusterRecord>(&*first) : nullptr;
+  return cluster != nullptr ? std::min(cluster->feature_level, kNewestFeatureLevel)
+                            : kFirstFeatureLevel;
+}
+
 std::uint64_t fingerprint(const State& state) {
   std::uint64_t sum = raw(state.applied());  // A sum, so that order does not matter.
   Bytes encoded;
-  const auto add = [&](const Saved& record) {
+  const auto add = [&](const ImageRecord& record) {
     encoded.clear();
     wire::Writer(encoded).write(record);
     sum += hash_bytes(encoded);
   };
-  save_sessions(state, add);
+  save_all_but_nodes(state, add);
   state.tree().for_each_node([&](const Node& node) {
     const Bytes path = node.path();
-    add(saved(state.tree(), node, path));
+    add(record_of(state.tree(), node, path));
     sum += hash_bytes(path, node.child_count()) + node.descendant_count();
   });
   return sum;

@@ -48,6 +48,8 @@ class ImageLoader {
   bool ok_ = true;
 };
 
+std::uint32_t feature_level_of_image(BytesView first_part);
+
 // Equal for equal states, however they were reached.
 std::uint64_t fingerprint(const State& state);
 

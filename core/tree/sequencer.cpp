@@ -28,6 +28,8 @@ Sequencer::Sequencer(const State& state, Epoch epoch, Policy policy, CanFormQuor
       overlay_(state.tree()),
       policy_(policy),
       can_form_quorum_(std::move(can_form_quorum)),
+      feature_level_(state.cluster().feature_level),
+      has_lost_sessions_(state.sessions().contains(kLostSessions)),
       last_(make_zxid(epoch, 0)) {
   for (const auto& [id, session] : state.sessions()) {
     sessions_.emplace(id, session.terms);
@@ -42,7 +44,8 @@ Refusal Sequencer::judge(const SessionRequest& request) const {
   const bool admitted = known == sessions_.end()
                             ? request.is_new
                             : same_secret(known->second.password, request.admission.password);
-  return admitted ? Refusal::none : Refusal::session_expired;
+  return admitted && request.admission.session != kLostSessions ? Refusal::none
+                                                                : Refusal::session_expired;
 }
 
 std::optional<Milliseconds> Sequencer::submit(const SessionRequest& request) {
@@ -73,6 +76,24 @@ void Sequencer::submit(const WriteRequest& request) {
   end();
 }
 
+bool Sequencer::is_too_early(const WriteRequest& request) const {
+  if (!has_lost_sessions_) {
+    return false;
+  }
+  const auto is_ephemeral = [](const Operation& operation) {
+    const auto* create = std::get_if<Create>(&operation);
+    return create != nullptr && (create->request.mode == wire::CreateMode::ephemeral ||
+                                 create->request.mode == wire::CreateMode::ephemeral_sequential);
+  };
+  wire::Reader body(request.body);
+  if (request.opcode == Opcode::multi) {
+    const auto operations = read_multi(body);
+    return operations && std::ranges::any_of(*operations, is_ephemeral);
+  }
+  const auto operation = read_operation(request.opcode, body);
+  return operation && is_ephemeral(*operation);
+}
+
 void Sequencer::decide(const WriteRequest& request) {
   const auto fail = [&](const Change& failure) {
     restart(ClientWrite{request.session, request.serial,
@@ -90,6 +111,8 @@ void Sequencer::decide(const WriteRequest& request) {
   wire::Reader body(request.body);
   if (request.opcode == Opcode::close_session) {
     end_session(request.session);
+  } else if (is_too_early(request)) {
+    fail(Failure{Error::session_expired});  // Only a session that is closing does not wait.
   } else if (request.opcode == Opcode::reconfig) {
     const auto change = wire::decode<wire::ReconfigRequest>(request.body);
     if (const Error error =
@@ -140,7 +163,7 @@ Error Sequencer::change_members(const wire::ReconfigRequest& change, const Ident
   if (next == nullptr) {
     return std::get<Error>(result);
   }
-  if (next->voters().size() < policy_.fewest_voters) {
+  if (next->voters().size() < (who != nullptr ? policy_.fewest_voters : 1)) {
     return Error::bad_arguments;
   }
   if (!can_form_quorum_(next->voters())) {
@@ -174,6 +197,13 @@ void Sequencer::add_empty_transaction() {
   end();
 }
 
+void Sequencer::raise_feature_level() {
+  check(batch_.empty(), "a raise of the feature level begins its entry");
+  begin(Housekeeping{});
+  add(RaiseFeatureLevel{feature_level_ = kNewestFeatureLevel});
+  end();
+}
+
 void Sequencer::expire(SessionId session) {
   if (is_live(session)) {
     begin(Housekeeping{});
@@ -185,6 +215,7 @@ void Sequencer::expire(SessionId session) {
 void Sequencer::end_session(SessionId session) {
   overlay_.remove_ephemerals(session);
   sessions_.erase(session);
+  has_lost_sessions_ = has_lost_sessions_ && session != kLostSessions;
   add(EndSession{session});
 }
 

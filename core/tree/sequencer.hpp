@@ -44,8 +44,13 @@ class Sequencer {
   // An operator's. If it is refused, its transaction is empty.
   void reconfigure(const wire::ReconfigRequest& request);
   void add_empty_transaction();
+  // The batch must be empty.
+  void raise_feature_level();
 
   [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
+  [[nodiscard]] std::uint32_t feature_level() const { return feature_level_; }
+  // Whether it creates an ephemeral node while kLostSessions lives. submit() would fail it.
+  [[nodiscard]] bool is_too_early(const WriteRequest& request) const;
   [[nodiscard]] std::size_t batch_bytes() const { return batch_.size(); }
   // Then the batch must be taken before anything else is submitted.
   [[nodiscard]] bool batch_sets_ensemble() const { return !new_voters_.empty(); }
@@ -73,6 +78,8 @@ class Sequencer {
   boost::unordered_flat_map<SessionId, SessionTerms> sessions_;  // As of the last proposal.
   Policy policy_;
   CanFormQuorum can_form_quorum_;
+  std::uint32_t feature_level_;
+  bool has_lost_sessions_;
   Zxid last_ensemble_change_{};
   std::vector<ServerId> new_voters_;
   Zxid last_;

@@ -11,6 +11,11 @@
 
 namespace covey::tree {
 
+// After a restore or a forced recovery, this session stands for all those that the lost cluster may
+// have had. Nobody can resume it. Until it has expired, one of their clients may still believe that
+// it holds a lock, so no ephemeral node is created.
+inline constexpr SessionId kLostSessions{0x7FFF'FFFF'FFFF'FFFE};
+
 // What a client is told about its write.
 struct Outcome {
   wire::Error error;

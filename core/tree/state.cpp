@@ -1,7 +1,10 @@
 #include "core/tree/state.hpp"
 
+#include <utility>
+
 #include "core/base/check.hpp"
 #include "core/base/limits.hpp"
+#include "core/tree/reconfig.hpp"
 #include "core/wire/codec.hpp"
 #include "core/wire/ensemble.hpp"
 
@@ -92,7 +95,18 @@ class State::Application {
     }
   }
 
+  void apply(const RaiseFeatureLevel& raise) {
+    ClusterFacts& cluster = state_.cluster_;
+    if (!cluster.are_kept()) {
+      cluster.epochs = EpochHistory(transaction_.zxid);
+    }
+    cluster.feature_level = raise.level;
+  }
+
   void apply(const SetEnsemble& set) {
+    if (state_.cluster_.are_kept()) {
+      state_.cluster_.change_members(ensemble_in(tree_), wire::parse_ensemble(set.lines));
+    }
     Attributes attributes = tree_.find(wire::kEnsemblePath)->attributes();
     attributes.data_changed(transaction_.zxid, transaction_.time);
     attributes.version = -1;  // As in ZooKeeper, whose clients read the version in the text.
@@ -164,14 +178,21 @@ std::unique_ptr<State> State::initial() {
 
 Outcome State::apply(const Transaction& transaction, Listener& listener, bool wanted) {
   check(transaction.zxid > applied_, "transactions are applied once, in order");
-  applied_ = transaction.zxid;
+  const bool is_first = std::exchange(applied_, transaction.zxid) == Zxid{};
+  if (cluster_.are_kept()) {
+    cluster_.epochs.extend(transaction.zxid, static_cast<std::uint64_t>(transaction.time));
+  }
 
   if (const auto* admission = std::get_if<Admission>(&transaction.cause)) {
     sessions_[admission->session].terms.admit(*admission, transaction.zxid);
   }
   const auto* write = std::get_if<ClientWrite>(&transaction.cause);
   if (write == nullptr) {
-    return Application(*this, transaction, listener, false, false).run();
+    const Outcome outcome = Application(*this, transaction, listener, false, false).run();
+    if (is_first && cluster_.are_kept()) {
+      cluster_.founded = transaction.time;
+    }
+    return outcome;
   }
 
   const auto writer = sessions_.find(write->session);

@@ -92,8 +92,13 @@ struct SetEnsemble {
   BytesView lines;
 };
 
+// The only change of the first transaction of its entry. It needs feature level 2 itself.
+struct RaiseFeatureLevel {
+  std::uint32_t level;
+};
+
 using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck, EndSession,
-                            Failure, MultiFailure, SetEnsemble>;
+                            Failure, MultiFailure, SetEnsemble, RaiseFeatureLevel>;
 
 // A batch is the leader's WallTime, then one frame for each transaction, whose zxids are
 // consecutive. A frame is a Cause, then any number of Changes.
@@ -103,6 +108,19 @@ struct Transaction {
   Cause cause;
   BytesView changes;
 };
+
+// The feature level that the batch raises the cluster to, or zero.
+inline std::uint32_t feature_level_set_by(BytesView batch) {
+  wire::Reader reader(batch);
+  reader.read<WallTime>();
+  wire::Reader first(reader.read<BytesView>());
+  if (!std::holds_alternative<Housekeeping>(first.read<Cause>())) {
+    return 0;
+  }
+  const auto change = first.read<Change>();
+  const auto* raise = std::get_if<RaiseFeatureLevel>(&change);
+  return raise != nullptr ? raise->level : 0;
+}
 
 // Reads a batch's transactions in order.
 template <typename Visitor>

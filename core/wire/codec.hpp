@@ -23,8 +23,18 @@
 
 namespace covey::wire {
 
+// A type that is used in memory, and is encoded as its T::Format. It can then change freely.
 template <typename T>
-concept Record = std::is_class_v<T> && std::is_aggregate_v<T>;
+concept HasFormat = requires { typename T::Format; };
+
+template <typename T>
+concept Record = std::is_class_v<T> && std::is_aggregate_v<T> && !HasFormat<T>;
+
+// A field that takes no bytes, and marks where an earlier release's record ends. If the input ends
+// there, the later fields keep their defaults. Such a record must be the last in its frame.
+struct MayEnd {
+  bool operator==(const MayEnd&) const = default;
+};
 
 // Gathers small fields on the stack, because each append to a string is a call into the library.
 class Packer {
@@ -70,6 +80,10 @@ class Packer {
   template <Record Struct>
   void put(const Struct& record) {
     boost::pfr::for_each_field(record, [this](const auto& field) { this->put(field); });
+  }
+  template <HasFormat Value>
+  void put(const Value& value) {
+    put(value.to_format());
   }
 
   // Nothing is sure to be in the buffer before this.
@@ -195,7 +209,18 @@ class Reader {
   }
   template <Record Struct>
   void get(Struct& record) {
-    boost::pfr::for_each_field(record, [this](auto& field) { this->get(field); });
+    bool has_ended = false;
+    boost::pfr::for_each_field(record, [&]<typename Field>(Field& field) {
+      if constexpr (std::is_same_v<Field, MayEnd>) {
+        has_ended = at_end();
+      } else if (!has_ended) {
+        this->get(field);
+      }
+    });
+  }
+  template <HasFormat Value>
+  void get(Value& value) {
+    value = Value::from_format(read<typename Value::Format>());
   }
 
   // Nothing for null. A count can never exceed the bytes left, which bounds what it allocates.

@@ -136,4 +136,12 @@ std::string to_string(const Ensemble& ensemble) {
   return text("{}{}{:x}", lines, kVersionPrefix, raw(ensemble.version));
 }
 
+std::string reconfig_list(const Ensemble& ensemble) {
+  std::string lines;
+  for (const Member& member : ensemble.members) {
+    lines += text("{}{}", lines.empty() ? "" : ",", to_string(member));
+  }
+  return lines;
+}
+
 }  // namespace covey::wire

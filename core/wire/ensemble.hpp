@@ -56,5 +56,7 @@ Ensemble parse_ensemble(std::string_view lines);
 std::string to_string(const Endpoint& endpoint);
 std::string to_string(const Member& member);
 std::string to_string(const Ensemble& ensemble);
+// The members' lines, as a reconfig request lists them.
+std::string reconfig_list(const Ensemble& ensemble);
 
 }  // namespace covey::wire

@@ -8,6 +8,13 @@ namespace {
 constexpr std::int32_t kProtocolVersion = 0;
 constexpr std::uint32_t kExtensionMagic = 0x43565958;  // "CVYX"
 
+struct RequestedExtensions {
+  std::uint32_t version;
+  MayEnd in_first_release;
+  std::uint64_t capabilities;
+  ClusterId known_cluster;
+};
+
 // Both frames end alike: perhaps the read-only flag, and after it perhaps an extension.
 template <typename Extension>
 void write_ending(Writer& writer, std::optional<bool> read_only,
@@ -37,9 +44,10 @@ void write_frame(Bytes& out, const ConnectRequest& request) {
   const std::size_t frame = writer.begin_frame();
   writer.write(kProtocolVersion, request.last_zxid_seen, request.timeout_ms, request.session,
                request.password);
-  write_ending(
-      writer, request.read_only,
-      request.extension_version > 0 ? std::optional(request.extension_version) : std::nullopt);
+  const RequestedExtensions extensions{
+      request.extension_version, {}, request.capabilities, request.known_cluster};
+  write_ending(writer, request.read_only,
+               extensions.version > 0 ? std::optional(extensions) : std::nullopt);
   writer.end_frame(frame);
 }
 
@@ -54,14 +62,18 @@ void write_frame(Bytes& out, const ConnectResponse& response) {
 std::optional<ConnectRequest> read_connect_request(BytesView frame) {
   Reader reader(frame);
   reader.read<std::int32_t>();  // ZooKeeper does not check the protocol version either.
-  const ConnectRequest request{
+  ConnectRequest request{
       .last_zxid_seen = reader.read<Zxid>(),
       .timeout_ms = reader.read<std::int32_t>(),
       .session = reader.read<SessionId>(),
       .password = reader.read<BytesView>(),
       .read_only = read_flag(reader),
-      .extension_version = read_extension<std::uint32_t>(reader).value_or(0),
   };
+  if (const auto extensions = read_extension<RequestedExtensions>(reader)) {
+    request.extension_version = extensions->version;
+    request.capabilities = extensions->capabilities;
+    request.known_cluster = extensions->known_cluster;
+  }
   return reader.ok() ? std::optional(request) : std::nullopt;
 }
 

@@ -9,11 +9,18 @@
 
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
+#include "core/wire/codec.hpp"
 
 namespace covey::wire {
 
 inline constexpr std::size_t kPasswordBytes = 16;
 inline constexpr std::uint32_t kExtensionVersion = 1;
+
+// Bits for what each side can do beyond version 1 of the extensions. Those that both set count.
+namespace capability {
+inline constexpr std::uint64_t kClusterId = 1U << 0U;
+inline constexpr std::uint64_t kAll = kClusterId;
+}  // namespace capability
 
 struct ConnectRequest {
   Zxid last_zxid_seen{};
@@ -22,18 +29,24 @@ struct ConnectRequest {
   BytesView password;
   std::optional<bool> read_only;        // Old clients leave it out.
   std::uint32_t extension_version = 0;  // The newest that the client speaks; 0 for none.
+  std::uint64_t capabilities = 0;
+  ClusterId known_cluster{};  // Zero if it knows none yet.
 };
 
 enum class Refusal : std::uint8_t {
   none,
   session_expired,
   history_behind,  // The client has seen a zxid that this cluster never reached.
+  other_cluster,   // Only for a client with capability::kClusterId.
 };
 
 struct Extensions {
   std::uint32_t version;
   std::uint32_t max_request_bytes;
   Refusal refusal;
+  MayEnd in_first_release;
+  std::uint64_t capabilities = 0;
+  ClusterId cluster{};  // A restored cluster goes by the id of the one that it continues.
 };
 
 struct ConnectResponse {

@@ -1,7 +1,8 @@
 #pragma once
 
 // The operator's channel, which README.md in this folder describes. These declarations are its
-// format: only ever append an alternative, or a field to a record that ends its frame.
+// format: only ever append an alternative, or a MayEnd and fields to a record that ends its
+// frame.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
 #include "core/base/limits.hpp"
+#include "core/wire/codec.hpp"
 
 namespace covey::wire {
 
@@ -36,6 +38,8 @@ struct TakeBackup {
 struct AddMember {
   std::uint32_t patience_ms;
   std::string line;  // "server.4=db4:2888:3888", in place of any with that id.
+  MayEnd in_first_release;
+  bool force = false;  // Even if that member is running at another address.
 };
 
 struct RemoveMember {
@@ -48,7 +52,12 @@ struct MoveLeadership {
   ServerId to;
 };
 
-using Order = std::variant<Login, AskStatus, TakeBackup, AddMember, RemoveMember, MoveLeadership>;
+struct RaiseFeatureLevel {
+  std::uint32_t patience_ms;
+};
+
+using Order = std::variant<Login, AskStatus, TakeBackup, AddMember, RemoveMember, MoveLeadership,
+                           RaiseFeatureLevel>;
 
 // The same in every version.
 struct Declined {
@@ -99,6 +108,16 @@ struct ServerStatus {
   std::uint16_t secure_client_port = 0;
   std::uint32_t owner = 0;   // The user id that it runs as.
   std::string owner_socket;  // In the abstract namespace. Empty if it has none.
+
+  MayEnd in_first_release;
+  std::uint32_t feature_level = 1;
+  std::uint32_t newest_feature_level = 1;  // That its release knows.
+  std::string configured_members;          // Those of the zoo.cfg that it was started with.
+  bool awaits_lost_sessions = false;
+  // As in server::Diagnosis.
+  std::string reason_to_rebuild;
+  std::string conflict;
+  std::string obstacle;
 };
 
 struct Working {};

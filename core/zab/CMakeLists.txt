@@ -1,3 +1,4 @@
 covey_library(zab
-  SOURCES election.cpp feed.cpp following.cpp history.cpp leading.cpp member.cpp node.cpp
+  SOURCES conflicts.cpp election.cpp feed.cpp following.cpp history.cpp leading.cpp member.cpp
+          node.cpp transfers.cpp
   USES covey_storage)

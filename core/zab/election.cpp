@@ -6,6 +6,14 @@
 
 namespace covey::zab {
 
+namespace {
+
+bool needs_every_voter(const Profile& candidate) {
+  return candidate.is_blank() || (candidate.epochs.forced && !is_recovery(candidate.last));
+}
+
+}  // namespace
+
 bool can_back(const Profile& voter, const Profile& candidate) {
   if (candidate.epochs.rebuilding || voter.position() > candidate.position()) {
     return false;
@@ -27,8 +35,8 @@ bool can_promise(const Profile& voter, Epoch epoch, ServerId leader) {
 
 bool has_enough_backers(const Member& candidate, const std::function<bool(ServerId)>& backs) {
   const auto agrees = [&](ServerId id) { return id == candidate.config().id || backs(id); };
-  return candidate.profile().is_blank() ? candidate.rolls().all_agree(agrees)
-                                        : candidate.rolls().reached_by_quorum(agrees);
+  return needs_every_voter(candidate.profile()) ? candidate.rolls().all_agree(agrees)
+                                                : candidate.rolls().reached_by_quorum(agrees);
 }
 
 bool is_foreign(const Profile& one, const Profile& other) {
@@ -47,8 +55,8 @@ std::optional<ServerId> Election::leader_to_join() const {
   for (const auto& [id, peer] : peers_) {
     const Epoch epoch = peer.profile.epochs.accepted;
     const bool leads = peer.activity == Activity::leading && epoch >= self_.epochs.accepted;
-    const bool campaigns = peer.activity == Activity::campaigning &&
-                           can_back(self_, peer.profile) && can_promise(self_, epoch, id);
+    const bool campaigns = peer.activity == Activity::campaigning && would_back(peer.profile) &&
+                           can_promise(self_, epoch, id);
     if (leads || campaigns) {
       best = std::max(best, std::optional(std::tuple(epoch, leads, id)));
     }
@@ -70,7 +78,7 @@ ServerId Election::vote() const {
   }
   auto best = std::pair(self_.position(), is_electable() ? std::optional(id_) : std::nullopt);
   for (const auto& [id, peer] : peers_) {
-    if (peer.activity == Activity::looking && peer.electable && can_back(self_, peer.profile)) {
+    if (peer.activity == Activity::looking && peer.electable && would_back(peer.profile)) {
       best = std::max(best, std::pair(peer.profile.position(), std::optional(id)));
     }
   }
@@ -78,17 +86,18 @@ ServerId Election::vote() const {
 }
 
 bool Election::has_backers(std::optional<ServerId> voting_for) const {
-  if (self_.is_blank() &&
-      (!all_are_blank() || member_.now() < member_.config().no_founding_before)) {
-    return false;
-  }
-  return member_.rolls().has_voter(id_) && !self_.epochs.rebuilding &&
+  return member_.rolls().has_voter(id_) && would_back(self_) &&
          has_enough_backers(member_, [&](ServerId id) {
            const auto peer = peers_.find(id);
            return peer != peers_.end() && peer->second.activity == Activity::looking &&
                   can_back(peer->second.profile, self_) &&
                   (!voting_for || peer->second.choice == voting_for);
          });
+}
+
+bool Election::would_back(const Profile& candidate) const {
+  return can_back(self_, candidate) &&
+         (!candidate.is_blank() || (all_are_blank() && member_.may_found()));
 }
 
 bool Election::all_are_blank() const {
@@ -108,6 +117,13 @@ Epoch Election::next_epoch() const {
 
 std::string Election::obstacle() const {
   const bool all_blank = all_are_blank();
+  if (all_blank && !member_.may_found()) {
+    return member_.config().no_founding_before == kNever
+               ? "this server is empty, and bootstrapEnabled=false forbids a new cluster. It waits "
+                 "for a leader to fill it"
+               : "this server is empty, and waits to hear whether a cluster exists";
+  }
+  const bool needs_all = all_blank || (!self_.is_blank() && needs_every_voter(self_));
   const std::vector<ServerId>& voters = member_.rolls().front().voters;
   std::string missing;
   for (const ServerId id : voters) {
@@ -118,19 +134,21 @@ std::string Election::obstacle() const {
     }
     const Status status = id == id_ ? Status{self_} : peer->second;
     if (status.activity == Activity::stalled) {
-      missing += text("; server {} has a stalled disk", raw(id));
-    } else if (status.profile.epochs.rebuilding ||
-               (!all_blank && status.profile.epochs.cluster == ClusterId{})) {
+      missing +=
+          text("; server {} {}", raw(id),
+               status.withdrawn ? "takes no part, as its log explains" : "has a stalled disk");
+    } else if (!needs_all &&
+               (status.profile.epochs.rebuilding || status.profile.epochs.cluster == ClusterId{})) {
       missing += text("; server {} has lost its data and cannot vote", raw(id));
     } else if (all_blank && status.profile.epochs.seed != self_.epochs.seed) {
       missing += text("; only one of servers {} and {} has been given the backup or import",
                       raw(id_), raw(id));
     }
   }
-  return all_blank
-             ? text("a new cluster forms once all {} voters are present{}", voters.size(), missing)
-             : text("a leader needs {} of the {} voters{}", (voters.size() / 2) + 1, voters.size(),
-                    missing);
+  return needs_all ? text("a new {} forms once all {} voters are present{}",
+                          all_blank ? "cluster" : "ensemble", voters.size(), missing)
+                   : text("a leader needs {} of the {} voters{}", (voters.size() / 2) + 1,
+                          voters.size(), missing);
 }
 
 }  // namespace covey::zab

@@ -17,6 +17,7 @@ bool can_back(const Profile& voter, const Profile& candidate);
 // Whether it may still help this leader to establish this epoch.
 bool can_promise(const Profile& voter, Epoch epoch, ServerId leader);
 // Founding a cluster takes every voter: a majority could be one wiped member and one unused one.
+// So does making an ensemble of a single server.
 bool has_enough_backers(const Member& candidate, const std::function<bool(ServerId peer)>& backs);
 // Both have data, and from different clusters or seeds.
 bool is_foreign(const Profile& one, const Profile& other);
@@ -46,6 +47,8 @@ class Election {
  private:
   [[nodiscard]] ServerId heir() const;
   [[nodiscard]] bool all_are_blank() const;
+  // Any one voter can keep a cluster from being founded.
+  [[nodiscard]] bool would_back(const Profile& candidate) const;
   [[nodiscard]] bool has_backers(std::optional<ServerId> voting_for) const;
 
   const Member& member_;

@@ -16,14 +16,14 @@ namespace covey::zab {
 class Feed {
  public:
   // Tells the follower how it will be brought up to date.
-  Feed(Member& member, ServerId follower, Zxid its_last);
+  Feed(Member& member, ServerId follower, const Join& join);
 
   // The follower's log ends here, once all that was sent has arrived.
   [[nodiscard]] Zxid sent() const { return log_.after; }
   [[nodiscard]] bool awaits(ReadId id) const { return reading_ == id; }
 
-  void pump(const Ack& acknowledged);
-  // These return false if what the follower needs next has been purged.
+  // These return false if what the follower needs next is not there.
+  bool pump(const Ack& acknowledged);
   bool resume(const storage::LogExtract& extract);
   bool resume(const std::optional<storage::SnapshotPart>& part);
 
@@ -34,8 +34,8 @@ class Feed {
 
   Member& member_;
   ServerId follower_;
-  std::optional<storage::SnapshotCursor> snapshot_;
-  std::uint64_t parts_sent_ = 0;
+  bool is_sending_snapshot_;
+  std::uint64_t parts_sent_ = 0;  // Over this link.
   storage::LogCursor log_;
   std::optional<ReadId> reading_;
   std::deque<std::pair<Zxid, std::size_t>> unacknowledged_;

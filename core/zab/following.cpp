@@ -45,17 +45,29 @@ bool Following::handle(const Sync& sync) {
   }
   through_ = sync.through;
   phase_ = sync.by_snapshot ? Phase::installing : Phase::catching_up;
-  if (!sync.by_snapshot) {
-    member_.keep_through(sync.keep);
+  member_.discard_condemned();
+  if (sync.by_snapshot) {
+    return member_.expect_snapshot(sync.snapshot);
   }
+  const History& history = member_.history();
+  if (sync.keep != history.last() && history.entry_after(sync.keep) == nullptr) {
+    return false;
+  }
+  member_.forget_partial_snapshot();
+  member_.keep_through(sync.keep);
   return true;
 }
 
 bool Following::handle(const SnapshotPart& part) {
-  if (phase_ != Phase::installing) {
+  if (phase_ != Phase::installing || part.zxid <= member_.history().last()) {
     return false;
   }
-  unstored_parts_.push_back(member_.store_snapshot_part(part, parts_received_++ == 0));
+  const std::optional<Receipt> receipt = member_.store_snapshot_part(part);
+  if (!receipt) {
+    return false;
+  }
+  ++parts_received_;
+  unstored_parts_.push_back(*receipt);
   if (part.bytes.empty()) {
     phase_ = Phase::catching_up;
   }
@@ -94,7 +106,7 @@ void Following::advance() {
 
 void Following::step_phase() {
   if (phase_ == Phase::promising && member_.is_durable(receipt_)) {
-    send(Join{member_.profile()});
+    send(member_.join());
     phase_ = Phase::joined;
   } else if (phase_ == Phase::catching_up && member_.history().last() >= through_) {
     receipt_ = member_.enter_epoch();

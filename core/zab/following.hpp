@@ -17,7 +17,7 @@ class Following {
   // It has stored and delivered all that the leader had proposed when it joined.
   [[nodiscard]] bool has_caught_up() const;
 
-  // False if the message is out of turn.
+  // False if the message is out of turn, or cannot be used.
   bool receive(const ToFollower& message);
   void send(decltype(ToLeader::message) message) const;
   void advance();

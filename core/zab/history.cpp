@@ -4,18 +4,11 @@
 #include <utility>
 
 #include "core/base/check.hpp"
+#include "core/wire/codec.hpp"
 
 namespace covey::zab {
 
 using storage::Entry;
-
-Zxid History::floor(Zxid zxid) const {
-  const auto end = std::ranges::lower_bound(epoch_ends_, zxid);
-  if (end != epoch_ends_.end() && epoch_of(*end) == epoch_of(zxid)) {
-    return zxid;
-  }
-  return end == epoch_ends_.begin() ? base_ : *std::prev(end);
-}
 
 const Entry* History::entry_after(Zxid zxid) const {
   const auto found = std::ranges::lower_bound(recent_, zxid, {}, &Entry::previous);
@@ -23,15 +16,12 @@ const Entry* History::entry_after(Zxid zxid) const {
 }
 
 void History::append(Entry entry) {
-  check(entry.previous() == last_, "a history has no gaps");
-  last_ = entry.last();
+  check(entry.previous() == last(), "a history has no gaps");
+  // The owner begins each payload with the time.
+  epochs_.extend(entry.last(), wire::decode<std::uint64_t>(entry.payload()).value_or(0));
   recorded_commit_ = std::max(recorded_commit_, entry.committed());
-  if (epoch_ends_.empty() || epoch_of(epoch_ends_.back()) != epoch_of(last_)) {
-    epoch_ends_.emplace_back();
-  }
-  epoch_ends_.back() = last_;
   if (!entry.new_voters().empty()) {
-    rolls_.push_back({last_, entry.new_voters()});
+    rolls_.push_back({entry.last(), entry.new_voters()});
   }
   recent_bytes_ += entry.encoded().size();
   recent_.push_back(std::move(entry));
@@ -43,13 +33,9 @@ void History::truncate(Zxid last) {
   for (; !recent_.empty() && recent_.back().last() > last; recent_.pop_back()) {
     recent_bytes_ -= recent_.back().encoded().size();
   }
-  last_ = last;
+  epochs_.truncate(last);
   recorded_commit_ = recent_.empty() ? base_ : std::max(base_, recent_.back().committed());
   std::erase_if(rolls_, [last](const Roll& roll) { return roll.zxid > last; });
-  std::erase_if(epoch_ends_, [last](Zxid end) { return end >= last; });
-  if (last > base_) {
-    epoch_ends_.push_back(last);
-  }
 }
 
 const Entry* History::deliver_next(Zxid committed) {
@@ -69,11 +55,6 @@ void History::evict(Zxid durable, std::size_t kept_bytes) {
   for (; recent_bytes_ > kept_bytes && recent_.front().last() <= limit; recent_.pop_front()) {
     recent_bytes_ -= recent_.front().encoded().size();
   }
-}
-
-void History::purged_through(Zxid zxid) {
-  base_ = std::max(base_, zxid);
-  std::erase_if(epoch_ends_, [this](Zxid end) { return end <= base_; });
 }
 
 }  // namespace covey::zab

@@ -8,8 +8,8 @@
 #include "core/storage/epochs.hpp"
 #include "core/storage/log_reader.hpp"
 #include "core/storage/snapshot.hpp"
+#include "core/zab/history.hpp"
 #include "core/zab/messages.hpp"
-#include "core/zab/quorum.hpp"
 
 namespace covey::zab {
 
@@ -26,10 +26,15 @@ struct StoreSnapshotPart {
   Bytes bytes;  // Empty after the last part.
 };
 
+// Marks the snapshots and the log as not to be used again. Until DiscardHistory, nothing else is
+// stored, not even Epochs: the promises of a member without a history count for nothing.
+struct CondemnHistory {};
+
 // Sets every snapshot and the whole log aside, and starts an empty log.
 struct DiscardHistory {};
 
-using Store = std::variant<Entry, storage::Epochs, RestartLog, StoreSnapshotPart, DiscardHistory>;
+using Store = std::variant<Entry, storage::Epochs, RestartLog, StoreSnapshotPart, CondemnHistory,
+                           DiscardHistory>;
 
 // Matches a read with its answer.
 enum class ReadId : std::uint64_t {};
@@ -52,9 +57,11 @@ class Host {
 
   // Each committed entry, once and in order.
   virtual void deliver(const Entry& entry) = 0;
-  // Once its empty last part arrives, the snapshot replaces all that has been delivered.
-  // Then this returns the voters that it holds.
-  virtual std::optional<Roll> install(const SnapshotPart& part, bool first) = 0;
+  // Once its empty last part arrives, the snapshot replaces all that has been delivered, and this
+  // returns the history that it holds. If it is not a whole state, it replaces nothing.
+  virtual std::optional<History> install(const SnapshotPart& part, bool first) = 0;
+  // A follower found this snapshot wrong, though its checksums are right.
+  virtual void snapshot_rejected(Zxid zxid) = 0;
   // Answers Node::confirm(), after delivering all that the leader had proposed when it was asked.
   virtual void confirmed(std::uint64_t number) = 0;
 };

@@ -23,7 +23,7 @@ Value Leading::value_of(ServerId id, Value own, const Projection& of_learner) co
   }
   const auto found = learners_.find(id);
   const bool counts =
-      found != learners_.end() && (!found->second.joined_with.epochs.rebuilding ||
+      found != learners_.end() && (!found->second.join.profile.epochs.rebuilding ||
                                    found->second.ack.synced || member_.profile().epochs.forced);
   return counts ? of_learner(found->second) : Value{};
 }
@@ -76,7 +76,7 @@ std::optional<std::string_view> Leading::reason_to_resign(const Peers& peers) co
   }
   // Zab's discovery. A leader never fetches history: it gives way to the member that has it.
   if (std::ranges::any_of(learners_, [this](const auto& each) {
-        const Profile& profile = each.second.joined_with;
+        const Profile& profile = each.second.join.profile;
         return profile.epochs.current != epoch_ && profile.position() > started_with_.position();
       })) {
     return "a follower has a later history";
@@ -106,7 +106,7 @@ bool Leading::has_supporters(const Peers& peers) const {
 BytesView Leading::receive(ServerId peer, const ToLeader& message) {
   if (const auto* join = std::get_if<Join>(&message.message)) {
     Learner& learner = learners_[peer];
-    learner.joined_with = join->profile;
+    learner.join = *join;
     round_wanted_ = round_ + 1;
     learner.admission_round = join->profile.epochs.rebuilding ? round_wanted_ : 0;
   }
@@ -117,12 +117,22 @@ BytesView Leading::receive(ServerId peer, const ToLeader& message) {
   BytesView requests;
   std::visit(Overloaded{
                  [](const Join&) {},
-                 [&](const Ack& ack) { learner->second.ack = ack; },
+                 [&](const Ack& ack) { acknowledge(learner->second, ack); },
                  [&](const Confirm& question) { confirm(peer, question.number); },
                  [&](const Forward& forward) { requests = forward.requests; },
              },
              message.message);
   return is_established() ? requests : BytesView{};
+}
+
+void Leading::acknowledge(Learner& learner, const Ack& ack) const {
+  const History& history = member_.history();
+  if (ack.synced && ack.durable > history.delivered() && ack.durable != history.last() &&
+      history.entry_after(ack.durable) == nullptr) {
+    learner.ends_inside_entry = true;
+  } else {
+    learner.ack = ack;
+  }
 }
 
 void Leading::forget(ServerId peer) {
@@ -152,7 +162,7 @@ void Leading::confirm(ServerId asker, std::uint64_t number) {
   questions_.push_back({asker, number, round_wanted_, std::nullopt});
 }
 
-void Leading::advance() {
+std::vector<ServerId> Leading::advance() {
   begin_round();
   if (phase_ == Phase::discovering) {
     discover();
@@ -168,12 +178,16 @@ void Leading::advance() {
   if (is_established()) {
     commit();
   }
+  std::vector<ServerId> unfed;
   for (auto& [id, learner] : learners_) {
-    inform(id, learner);
+    if (learner.ends_inside_entry || !inform(id, learner)) {
+      unfed.push_back(id);
+    }
   }
   if (!questions_.empty()) {
     answer_questions();
   }
+  return unfed;
 }
 
 bool Leading::is_backed(const std::function<bool(const Learner&)>& backs) const {
@@ -185,7 +199,7 @@ void Leading::discover() {
   // A promise is lost with its disk, so those that count must all be held at one moment:
   // each has to answer a round that began after the last of them arrived.
   if (!is_backed([this](const Learner& learner) {
-        return can_back(learner.joined_with, member_.profile()) && learner.ack.round == round_;
+        return can_back(learner.join.profile, member_.profile()) && learner.ack.round == round_;
       })) {
     return;
   }
@@ -230,7 +244,7 @@ std::uint64_t Leading::confirmed_round() const {
 }
 
 bool Leading::has_our_id(const Learner& learner) const {
-  return learner.joined_with.epochs.cluster == member_.profile().epochs.cluster;
+  return learner.join.profile.epochs.cluster == member_.profile().epochs.cluster;
 }
 
 void Leading::begin_round() {
@@ -241,7 +255,7 @@ void Leading::begin_round() {
   }
 }
 
-void Leading::inform(ServerId id, Learner& learner) {
+bool Leading::inform(ServerId id, Learner& learner) {
   if (phase_ >= Phase::founding && !has_our_id(learner) &&
       !std::exchange(learner.told_cluster, true)) {
     member_.host().send(id, ToFollower{epoch_, Found{member_.profile().epochs.cluster}});
@@ -253,17 +267,20 @@ void Leading::inform(ServerId id, Learner& learner) {
   // deposed leader lacks. So it is filled only once a quorum without it has confirmed this one.
   if (phase_ >= earliest && !learner.feed && has_our_id(learner) &&
       learner.admission_round <= confirmed_round()) {
-    learner.feed.emplace(member_, id, learner.joined_with.last);
+    learner.feed.emplace(member_, id, learner.join);
   }
   Progress progress{.round = round_};
   if (learner.feed) {
-    learner.feed->pump(learner.ack);
+    if (!learner.feed->pump(learner.ack)) {
+      return false;
+    }
     progress.committed = std::min(committed_, learner.feed->sent());
   }
   if (progress != learner.told) {
     member_.host().send(id, ToFollower{epoch_, progress});
     learner.told = progress;
   }
+  return true;
 }
 
 void Leading::answer_questions() {

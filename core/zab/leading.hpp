@@ -42,16 +42,18 @@ class Leading {
 
   void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
   void confirm(ServerId asker, std::uint64_t number);
-  void advance();
+  // Returns the followers that cannot be fed, and must be hung up on.
+  std::vector<ServerId> advance();
 
  private:
   enum class Phase : std::uint8_t { discovering, founding, synchronising, established };
 
   struct Learner {
-    Profile joined_with;
+    Join join;
     Ack ack;
     Progress told;
     bool told_cluster = false;
+    bool ends_inside_entry = false;     // So its log is not a copy of ours.
     std::uint64_t admission_round = 0;  // Only for one that is rebuilding.
     std::optional<Feed> feed;
   };
@@ -75,12 +77,13 @@ class Leading {
   [[nodiscard]] bool is_backed(const std::function<bool(const Learner&)>& backs) const;
   [[nodiscard]] bool has_our_id(const Learner& learner) const;
 
+  void acknowledge(Learner& learner, const Ack& ack) const;
   void begin_round();
   void discover();
   void synchronise();
   void establish();
   void commit();
-  void inform(ServerId id, Learner& learner);
+  bool inform(ServerId id, Learner& learner);
   void answer_questions();
 
   Member& member_;

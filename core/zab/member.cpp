@@ -15,7 +15,18 @@ Member::Member(Config config, Host& host, const storage::Epochs& epochs, History
       logger_(std::move(logger)),
       epochs_(epochs),
       history_(std::move(history)),
+      is_condemned_(config.starts_condemned),
       durable_(history_.last()) {}
+
+Join Member::join() const {
+  // Its uncommitted entries, and so the place where two histories part, are rarely further back.
+  constexpr std::size_t kEpochsCompared = 64;
+  return {profile(),
+          {},
+          history_.epochs().newest(kEpochsCompared),
+          partial_snapshot_,
+          rejected_snapshot_};
+}
 
 Receipt Member::promise(Epoch epoch, ServerId leader) {
   check(epoch >= epochs_.accepted, "a promise is never taken back");
@@ -55,12 +66,28 @@ void Member::start_rebuilding(Roll configured) {
   epochs_.start_rebuilding();
   history_ = History(Zxid{}, std::move(configured));
   std::ranges::fill(unstored_, durable_ = Zxid{});
-  store(epochs_);  // The mark comes first: from then on, nothing that it has lost is missed.
-  store(DiscardHistory{});
+  transfers_.clear();
+  partial_snapshot_ = {};
+  rejected_snapshot_ = std::exchange(installed_snapshot_, {});
+  is_condemned_ = true;
+  store(CondemnHistory{});
+}
+
+void Member::discard_condemned() {
+  if (std::exchange(is_condemned_, false)) {
+    logger_.warning("setting this server's files aside, for the leader to fill it");
+    store(DiscardHistory{});
+  }
+}
+
+Receipt Member::rewrite_files() {
+  store(epochs_);
+  return store(RestartLog{history_.last()});
 }
 
 void Member::append(Entry entry) {
   history_.append(entry);
+  transfers_.count_logged(entry.encoded().size());
   store(std::move(entry));
 }
 
@@ -71,20 +98,40 @@ void Member::keep_through(Zxid keep) {
   }
   ++syncs_.trunc;
   logger_.info("dropping the uncommitted proposals after zxid {:#x}", raw(keep));
-  check(unstored_.empty(), "a member joins only once its log is durable");
   history_.truncate(keep);
-  durable_ = keep;
+  std::ranges::fill(unstored_, durable_ = keep);  // It joined only once its log was durable.
   store(RestartLog{keep});
 }
 
-Receipt Member::store_snapshot_part(const SnapshotPart& part, bool first) {
-  check(part.zxid > history_.last(), "a snapshot replaces only a log that ends before it");
-  std::optional<Roll> installed = host_.install(part, first);
+bool Member::expect_snapshot(const SnapshotProgress& from) {
+  const SnapshotProgress had = std::exchange(partial_snapshot_, from);
+  if (from.parts > 0 && (from.transfer != had.transfer || from.parts != had.parts)) {
+    partial_snapshot_ = {};
+    return false;
+  }
+  return true;
+}
+
+std::optional<Receipt> Member::store_snapshot_part(const SnapshotPart& part) {
+  const bool first = partial_snapshot_.parts++ == 0;
+  std::optional<History> installed = host_.install(part, first);
+  if (part.bytes.empty()) {
+    partial_snapshot_ = {};
+    if (!installed) {
+      logger_.error("the leader's snapshot of zxid {:#x} is not a whole state; asking for another",
+                    raw(part.zxid));
+      rejected_snapshot_ = part.zxid;
+      return std::nullopt;
+    }
+  }
   const Receipt receipt = store(StoreSnapshotPart{part.zxid, first, Bytes{part.bytes}});
   if (installed) {
     ++syncs_.snap;
     logger_.info("installed the leader's snapshot of zxid {:#x}", raw(part.zxid));
-    history_ = History(part.zxid, std::move(*installed));
+    history_ = std::move(*installed);
+    transfers_.clear();
+    installed_snapshot_ = part.zxid;
+    rejected_snapshot_ = {};
     store(RestartLog{part.zxid});
   }
   return receipt;

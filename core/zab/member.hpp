@@ -10,6 +10,7 @@
 #include "core/base/time.hpp"
 #include "core/zab/history.hpp"
 #include "core/zab/host.hpp"
+#include "core/zab/transfers.hpp"
 
 namespace covey::zab {
 
@@ -20,6 +21,7 @@ struct Config {
   std::uint32_t last_counter_of_epoch;
   // Members that its configuration does not list get until then to show that a cluster exists.
   Instant no_founding_before{};
+  bool starts_condemned = false;  // Its files are damaged, and stay as they are for now.
 };
 
 // The linked peers of this cluster, each with the last status that it sent.
@@ -50,6 +52,15 @@ class Member {
   [[nodiscard]] Profile profile() const { return {epochs_, history_.last()}; }
   // Until its disk, too, says that it has been filled.
   [[nodiscard]] bool is_rebuilding() const { return epochs_.rebuilding || !is_durable(rebuilt_); }
+  // The last zxid that is both committed and on its disk.
+  [[nodiscard]] Zxid durable_commit() const { return std::min(durable_, history_.delivered()); }
+  // Its files are wrong or damaged, and are not touched until a leader is about to fill it.
+  [[nodiscard]] bool is_condemned() const { return is_condemned_; }
+  [[nodiscard]] bool may_found() const { return now_ >= config_.no_founding_before; }
+  [[nodiscard]] Transfers& transfers() { return transfers_; }
+  [[nodiscard]] std::optional<Zxid> pinned() const { return transfers_.pinned(); }
+  // What it tells a leader that it joins.
+  [[nodiscard]] Join join() const;
   [[nodiscard]] const SyncCounts& syncs() const { return syncs_; }
 
   // Promises to follow this leader's epoch, and no earlier one.
@@ -62,11 +73,22 @@ class Member {
   Receipt end_forcing();
   // Gives up all its history, and counts for nothing until a leader has filled it again.
   void start_rebuilding(Roll configured);
+  // A leader that a quorum has confirmed is about to fill it, so condemned files can make way.
+  void discard_condemned();
+  void postpone_founding(Instant until) {
+    config_.no_founding_before = std::max(config_.no_founding_before, until);
+  }
+  // Stores its epochs again, and goes on in a new segment.
+  Receipt rewrite_files();
 
   void append(Entry entry);
   // Begins to catch up: cuts off whatever the log holds beyond `keep`.
   void keep_through(Zxid keep);
-  Receipt store_snapshot_part(const SnapshotPart& part, bool first);
+  // False if it does not have the parts that the leader resumes after.
+  bool expect_snapshot(const SnapshotProgress& from);
+  // Nothing if this last part shows the snapshot to be wrong.
+  std::optional<Receipt> store_snapshot_part(const SnapshotPart& part);
+  void forget_partial_snapshot() { partial_snapshot_ = {}; }
   void deliver_through(Zxid committed);
   void purged_through(Zxid zxid) { history_.purged_through(zxid); }
 
@@ -90,6 +112,11 @@ class Member {
   storage::Epochs epochs_;
   History history_;
   SyncCounts syncs_;
+  bool is_condemned_;
+  Transfers transfers_;
+  SnapshotProgress partial_snapshot_;
+  Zxid installed_snapshot_{};
+  Zxid rejected_snapshot_{};
 
   Receipt stored_{};
   Receipt rebuilt_{};

@@ -1,14 +1,19 @@
 #pragma once
 
 // What peers say to each other. These declarations are the wire format (see wire/codec.hpp).
+// Version 2 of the protocol added the fields behind each `version_2`. An older peer ignores them,
+// and sends none.
 
 #include <cstdint>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/epoch_history.hpp"
 #include "core/base/ids.hpp"
 #include "core/storage/epochs.hpp"
+#include "core/wire/codec.hpp"
 
 namespace covey::zab {
 
@@ -30,7 +35,7 @@ enum class Activity : std::uint8_t {
   following,
   campaigning,  // It asks for promises for its accepted epoch: Zab's NEWEPOCH.
   leading,      // A quorum has its history.
-  stalled,      // Its disk has stopped, so it takes no part.
+  stalled,      // It takes no part, because its disk has stopped or it has withdrawn.
 };
 
 // To every peer, whenever it changes. The whole election is an exchange of these.
@@ -42,7 +47,19 @@ struct Status {
   Zxid roll{};                  // The last change of voters that it knows to be committed.
   ServerId heir = kNoServer;    // It has just resigned in favour of this member.
 
+  wire::MayEnd version_2;
+  bool withdrawn = false;
+  ForcedRecovery recovery;  // The latest in its history.
+  Zxid refused_recovery{};  // It ignores the members whose history was recovered at this zxid,
+  Zxid own_writes{};        // and held writes up to this one when it began to.
+
   bool operator==(const Status&) const = default;
+};
+
+// How much of a snapshot a follower has been given.
+struct SnapshotProgress {
+  std::uint64_t transfer = 0;  // A random id from the leader, or zero for none.
+  std::uint64_t parts = 0;
 };
 
 // From a follower.
@@ -50,6 +67,11 @@ struct Status {
 // Zab's ACKEPOCH: the promise in the profile, and all the history before it, are on its disk.
 struct Join {
   Profile profile;
+
+  wire::MayEnd version_2;
+  std::vector<EpochEnd> newest_epochs;
+  SnapshotProgress partial_snapshot;
+  Zxid rejected_snapshot{};  // The last snapshot that it was sent, if that turned out wrong.
 };
 
 struct Ack {
@@ -88,6 +110,10 @@ struct Sync {
   bool by_snapshot;
   Zxid keep;     // Otherwise, the end of the history that the two have in common.
   Zxid through;  // The follower is in sync once it has this; it stands for NEWLEADER.
+
+  wire::MayEnd version_2;
+  bool keep_is_known = false;  // Even though it sends a snapshot.
+  SnapshotProgress snapshot;   // Where the snapshot begins, or resumes.
 };
 
 struct SnapshotPart {

@@ -11,18 +11,6 @@ namespace {
 // An election takes milliseconds, so by now something is missing.
 constexpr Milliseconds kExplainAfter{1000};
 
-// Only a forced recovery makes a snapshot at the very start of an epoch.
-bool undoes_recovery(const ToFollower& message, const History& history) {
-  const auto* sync = std::get_if<Sync>(&message.message);
-  return sync != nullptr && !sync->by_snapshot && sync->keep < history.base() &&
-         counter_of(history.base()) == 0;
-}
-
-std::string origin_of(const Profile& profile) {
-  return profile.is_blank() ? text("the backup or import {:016x}", profile.epochs.seed)
-                            : text("cluster {:016x}", raw(profile.epochs.cluster));
-}
-
 }  // namespace
 
 void Node::link_up(ServerId peer) {
@@ -35,6 +23,7 @@ void Node::link_up(ServerId peer) {
 void Node::link_down(ServerId peer) {
   links_.erase(peer);
   peers_.erase(peer);
+  ignored_.erase(peer);
   if (auto* leading = std::get_if<Leading>(&role_)) {
     leading->forget(peer);
   } else if (auto* following = std::get_if<Following>(&role_);
@@ -48,7 +37,7 @@ BytesView Node::receive(ServerId peer, const Message& message) {
     hear(peer, *status);
   } else if (const auto* to_leader = std::get_if<ToLeader>(&message)) {
     auto* leading = std::get_if<Leading>(&role_);
-    if (leading != nullptr && to_leader->epoch == leading->epoch()) {
+    if (leading != nullptr && to_leader->epoch == leading->epoch() && !ignored_.contains(peer)) {
       return leading->receive(peer, *to_leader);
     }
   } else if (auto* following = std::get_if<Following>(&role_)) {
@@ -56,14 +45,11 @@ BytesView Node::receive(ServerId peer, const Message& message) {
     if (peer != following->leader() || to_follower.epoch != following->epoch()) {
       return {};
     }
-    if (undoes_recovery(to_follower, member_.history())) {
-      member_.logger().error(
-          "a majority has come back with the data from before `covey recover`. This server's files "
-          "are set aside; it will be rebuilt from the leader");
-      withdraw();
+    if (const auto* sync = std::get_if<Sync>(&to_follower.message);
+        sync != nullptr && !accepts(peer, *sync)) {
       hang_up(peer);
     } else if (!following->receive(to_follower)) {
-      member_.logger().error("server {} sent a message out of turn", raw(peer));
+      member_.logger().error("cannot use a message from the leader, server {}", raw(peer));
       hang_up(peer);
     }
   }
@@ -71,13 +57,7 @@ BytesView Node::receive(ServerId peer, const Message& message) {
 }
 
 void Node::hear(ServerId peer, const Status& status) {
-  if (is_foreign(status.profile, member_.profile())) {
-    member_.logger().error("ignoring server {}: its data is from {}, and ours from {}", raw(peer),
-                           origin_of(status.profile), origin_of(member_.profile()));
-    peers_.erase(peer);
-  } else {
-    peers_[peer] = status;
-  }
+  review(peer, status);
   const auto* following = std::get_if<Following>(&role_);
   if (following != nullptr && following->leader() == peer) {
     const bool leads =
@@ -93,9 +73,13 @@ void Node::resume_feed(ReadId id, const Answer& answer) {
   auto* leading = std::get_if<Leading>(&role_);
   const auto reader = leading != nullptr ? leading->reader_of(id) : std::nullopt;
   if (reader && !reader->second->resume(answer)) {
-    member_.logger().info("server {} has fallen behind the kept log", raw(reader->first));
-    hang_up(reader->first);
+    turn_away(reader->first);
   }
+}
+
+void Node::turn_away(ServerId follower) {
+  member_.logger().info("the kept log does not continue that of server {}", raw(follower));
+  hang_up(follower);
 }
 
 void Node::log_read(ReadId id, const storage::LogExtract& extract) {
@@ -145,13 +129,13 @@ void Node::hand_over(ServerId heir, Instant deadline) {
 }
 
 void Node::rebuild(Roll configured) {
-  check(withdrawn_ && std::holds_alternative<Looking>(role_), "only an idle member is emptied");
+  check(needs_rebuild_ && std::holds_alternative<Looking>(role_), "only an idle member is emptied");
   member_.start_rebuilding(std::move(configured));
-  withdrawn_ = false;
+  needs_rebuild_ = false;
 }
 
 void Node::keep_or_give_up_role() {
-  const std::string_view ailment = withdrawn_ ? "its data is in doubt" : "its disk has stalled";
+  const std::string_view ailment = is_withdrawn() ? "its data is in doubt" : "its disk has stalled";
   if (const auto* leading = std::get_if<Leading>(&role_)) {
     if (const auto reason = is_stalled() ? ailment : leading->reason_to_resign(peers_)) {
       give_up_role(*reason);
@@ -167,12 +151,15 @@ void Node::advance() {
   if (member_.now() >= handover_.deadline) {
     handover_ = {};
   }
+  member_.transfers().expire(member_.now());
   keep_or_give_up_role();
   if (auto* looking = std::get_if<Looking>(&role_); looking != nullptr && !is_stalled()) {
     take_role(*looking);
   }
   if (auto* leading = std::get_if<Leading>(&role_)) {
-    leading->advance();
+    for (const ServerId unfed : leading->advance()) {
+      turn_away(unfed);
+    }
     // The heir hears of the resignation behind the last proposal, so no history is later than its.
     if (leading->has_sent_all_to(handover_.heir)) {
       give_up_role(text("it hands over to server {}", raw(handover_.heir)));
@@ -189,12 +176,18 @@ Instant Node::next_deadline() const {
     return deadline > member_.now() ? deadline : kNever;
   };
   return std::min({if_ahead(member_.stall_deadline()),
-                   if_ahead(member_.config().no_founding_before), handover_.deadline});
+                   if_ahead(member_.config().no_founding_before), if_ahead(stands_down_until_),
+                   handover_.deadline});
 }
 
 std::vector<LearnerState> Node::learners() const {
   const auto* leading = std::get_if<Leading>(&role_);
   return leading != nullptr ? leading->learners() : std::vector<LearnerState>{};
+}
+
+std::string_view Node::obstacle() const {
+  const auto* looking = std::get_if<Looking>(&role_);
+  return looking != nullptr ? std::string_view{looking->obstacle} : std::string_view{};
 }
 
 void Node::give_up_role(std::string_view reason) {
@@ -204,10 +197,7 @@ void Node::give_up_role(std::string_view reason) {
 }
 
 void Node::take_role(Looking& looking) {
-  // A member that has just been given its cluster's id may know some peers to be foreign.
-  std::erase_if(peers_, [this](const auto& peer) {
-    return is_foreign(peer.second.profile, member_.profile());
-  });
+  review_peers();
   // Otherwise it could wait for ever on voters that have been removed and switched off.
   for (const auto& [id, peer] : peers_) {
     if (std::ranges::count(member_.rolls(), peer.roll, &Roll::zxid) > 0) {
@@ -273,7 +263,16 @@ Status Node::status() const {
 }
 
 void Node::announce() {
-  if (const Status now = status(); now != announced_) {
+  Status now = status();
+  now.withdrawn = is_withdrawn();
+  now.recovery = member_.history().epochs().latest_recovery();
+  for (const auto& [peer, ignored] : ignored_) {
+    if (ignored.is_refused_recovery) {
+      now.refused_recovery = ignored.status.recovery.at;
+      now.own_writes = ignored.own_writes;
+    }
+  }
+  if (now != announced_) {
     announced_ = now;
     for (const ServerId peer : links_) {
       member_.host().send(peer, now);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -43,8 +44,15 @@ class Node {
   void purged_through(Zxid zxid) { member_.purged_through(zxid); }
 
   // What it has delivered cannot be trusted: it takes no part until rebuild().
-  void withdraw() { withdrawn_ = true; }
-  [[nodiscard]] bool is_withdrawn() const { return withdrawn_; }
+  void withdraw() { needs_rebuild_ = true; }
+  [[nodiscard]] bool needs_rebuild() const { return needs_rebuild_; }
+  // It keeps its history, and takes no part until then.
+  void stand_down(Instant until, std::string reason);
+  [[nodiscard]] bool is_withdrawn() const {
+    return needs_rebuild_ || member_.now() < stands_down_until_;
+  }
+  void postpone_founding(Instant until) { member_.postpone_founding(until); }
+  Receipt rewrite_files() { return member_.rewrite_files(); }
   // After advance(). The owner has forgotten all that was delivered, and has no reads under way.
   void rebuild(Roll configured);
 
@@ -64,6 +72,10 @@ class Node {
   [[nodiscard]] const std::optional<Stint>& stint() const { return stint_; }
   [[nodiscard]] const Member& member() const { return member_; }
   [[nodiscard]] std::vector<LearnerState> learners() const;
+  // Why its history keeps it apart from other members, and what to do. Empty if it does not.
+  [[nodiscard]] std::string_view conflict() const;
+  // Why it has no leader, once that has lasted a while.
+  [[nodiscard]] std::string_view obstacle() const;
 
  private:
   struct Looking {
@@ -76,9 +88,23 @@ class Node {
     Instant deadline = kNever;
   };
 
+  // A linked peer whose history must not be mixed with ours.
+  struct Ignored {
+    Status status;
+    std::string reason;
+    Zxid own_writes{};  // If we refuse its forced recovery: how far they reached when we began to.
+    bool is_refused_recovery = false;
+  };
+
   template <typename Answer>
   void resume_feed(ReadId id, const Answer& answer);
   void hear(ServerId peer, const Status& status);
+  // conflicts.cpp has these four.
+  void review(ServerId peer, const Status& status);
+  void review_peers();
+  [[nodiscard]] std::optional<Ignored> objection_to(ServerId peer, const Status& status) const;
+  bool accepts(ServerId leader, const Sync& sync);
+  void turn_away(ServerId follower);
   void hang_up(ServerId peer);
   void keep_or_give_up_role();
   void give_up_role(std::string_view reason);
@@ -87,18 +113,21 @@ class Node {
   void announce();
   [[nodiscard]] Status status() const;
   [[nodiscard]] bool is_stalled() const {
-    return withdrawn_ || member_.now() >= member_.stall_deadline();
+    return is_withdrawn() || member_.now() >= member_.stall_deadline();
   }
 
   Member member_;
   std::variant<Looking, Following, Leading> role_;
   std::set<ServerId> links_;
   Peers peers_;
+  std::map<ServerId, Ignored> ignored_;
   std::optional<Status> announced_;
   std::optional<Stint> stint_;
   std::uint64_t stints_ = 0;
   Handover handover_;
-  bool withdrawn_ = false;
+  bool needs_rebuild_ = false;
+  Instant stands_down_until_ = Instant::min();
+  std::string reason_to_stand_down_;
 };
 
 }  // namespace covey::zab

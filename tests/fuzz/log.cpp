@@ -6,6 +6,7 @@
 #include "core/base/check.hpp"
 #include "core/base/hash.hpp"
 #include "core/storage/log_reader.hpp"
+#include "core/storage/watermarks.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/fuzz/tour.hpp"
 #include "tests/sim/fake_disk.hpp"
@@ -15,7 +16,8 @@ namespace {
 
 // Each piece but a name adds to the file that was last named.
 enum Tag : std::uint8_t { name, block, record, bytes_as_they_are };
-constexpr std::uint8_t kOfMember = 4;  // On the first piece. A member sets damaged files aside.
+constexpr std::uint8_t kOfMember = 4;    // On the first piece. A member sets damaged files aside.
+constexpr std::size_t kSaltOffset = 24;  // In a segment's first block.
 constexpr std::size_t kSaltBytes = 8;
 
 server::Options options_for(std::uint8_t tag) {
@@ -33,6 +35,9 @@ Bytes pieces_of_file(storage::Disk& disk, const std::string& file_name) {
     rest = reader.rest().substr(is_record ? 0 : sizeof(std::uint64_t));
     pieces += piece(is_record ? record : block, rest.substr(0, size));
     rest.remove_prefix(size);
+    if (file_name == storage::kWatermarksFileName) {
+      break;  // One slot is enough.
+    }
   }
   return pieces;
 }
@@ -69,7 +74,7 @@ void write_files(storage::Disk& disk, Pieces pieces) {
       case name: current = bytes.empty() ? current : bytes; break;
       case block:
         storage::append_block(files[current], files[current].size(), bytes);
-        salt = bytes.substr(bytes.size() - std::min(bytes.size(), kSaltBytes));  // Ends a head.
+        salt = bytes.substr(std::min(bytes.size(), kSaltOffset), kSaltBytes);
         break;
       case record: append_record(files[current], salt, bytes); break;
       default: files[current] += bytes;

@@ -22,7 +22,6 @@ struct Plan {
   BytesView damage;  // Written over the finished backup.
 };
 
-constexpr Zxid kSnapshotZxid = make_zxid(Epoch{1}, 100);
 constexpr const char* kBackupName = "backup";
 
 // Makes it the disk of a standalone server that has only this snapshot.
@@ -32,7 +31,7 @@ void plant_snapshot(storage::Disk& disk, Zxid zxid, const std::vector<Bytes>& pa
     snapshot.add(part);
   }
   snapshot.finish();
-  const storage::LogWriter log(disk, zxid, kMiB, /*seed=*/1);
+  const storage::LogWriter log(disk, zxid, {.segment_bytes = kMiB, .seed = 1});
   const Epoch epoch = epoch_of(zxid);
   storage::save_epochs(disk, {{ServerId{1}, /*standalone=*/true},
                               {.cluster = ClusterId{1}, .accepted = epoch, .current = epoch}});
@@ -44,8 +43,9 @@ std::vector<Bytes> seeds() {
   for (tree::ImageWriter writer(*state, /*part_bytes=*/1); const auto part = writer.next_part();) {
     parts += piece(0, *part);
   }
-  return {piece(0, wire::encode(Plan{})) + parts,
-          piece(0, wire::encode(Plan{true, {.zxid = kSnapshotZxid}})) + parts};
+  const archive::BackupLabel label{.zxid = state->applied()};
+  return {piece(0, wire::encode(Plan{false, label})) + parts,
+          piece(0, wire::encode(Plan{true, label})) + parts};
 }
 
 bool start(storage::Disk& disk) {
@@ -89,7 +89,7 @@ bool run(Pieces pieces) {
     parts.emplace_back(part.bytes);
   }
   sim::FakeDisk disk;
-  plant_snapshot(disk, plan.as_backup ? plan.label.zxid : kSnapshotZxid, parts);
+  plant_snapshot(disk, plan.label.zxid, parts);
   return plan.as_backup ? restore(disk, plan) : start(disk);
 }
 

@@ -1,6 +1,7 @@
 #include "tests/sim/fake_disk.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -13,7 +14,12 @@ namespace covey::sim {
 // One file, whatever its name.
 class FakeDisk::Contents {
  public:
+  // Room that is only allocated takes no memory, and cannot be read.
+  std::uint64_t allocated = 0;
+  std::optional<std::uint64_t> unreadable;  // An offset.
+
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
+  [[nodiscard]] std::uint64_t room() const { return std::max(size(), allocated); }
 
   [[nodiscard]] Bytes read(std::uint64_t offset, std::size_t bytes) const {
     return offset < size() ? bytes_.substr(offset, bytes) : Bytes{};
@@ -102,17 +108,22 @@ class FakeDisk::OpenFile final : public storage::File {
   OpenFile(FakeDisk& disk, std::string name, std::shared_ptr<Contents> contents)
       : disk_(&disk), name_(std::move(name)), contents_(std::move(contents)) {}
 
-  std::uint64_t size() override { return contents_->size(); }
+  std::uint64_t size() override { return contents_->room(); }
   Bytes read(std::uint64_t offset, std::size_t bytes) override {
     disk_->begin_read(name_);
+    if (contents_->unreadable >= offset && contents_->unreadable < offset + bytes) {
+      throw storage::Unreadable(text("{}/{}: Input/output error", disk_->location_, name_));
+    }
     return contents_->read(offset, bytes);
   }
 
   void write(std::uint64_t offset, BytesView bytes) override {
     try {
-      disk_->begin_operation(name_, offset + bytes.size() > size());
+      disk_->begin_operation(name_, std::max(offset + bytes.size(), size()) - size());
     } catch (const storage::StorageError&) {
-      contents_->write(offset, bytes.substr(0, disk_->random_.below(bytes.size() + 1)));
+      const std::uint64_t most =
+          disk_->capacity_ ? size() - std::min(size(), offset) : bytes.size();
+      contents_->write(offset, bytes.substr(0, disk_->random_.below(most + 1)));
       throw;
     }
     contents_->write(offset, bytes);
@@ -120,12 +131,17 @@ class FakeDisk::OpenFile final : public storage::File {
 
   void sync() override {
     try {
-      disk_->begin_operation(name_, false);
+      disk_->begin_operation(name_, 0);
     } catch (const storage::StorageError&) {
       contents_->settle(disk_->random_, 50);
       throw;
     }
     contents_->sync();
+  }
+
+  void allocate(std::uint64_t bytes) override {
+    disk_->begin_operation(name_, std::max(bytes, size()) - size());
+    contents_->allocated = bytes;
   }
 
  private:
@@ -136,6 +152,17 @@ class FakeDisk::OpenFile final : public storage::File {
 
 FakeDisk::FakeDisk(std::uint64_t seed, std::string location)
     : random_(seed), location_(std::move(location)) {}
+
+std::uint64_t FakeDisk::free_bytes() {
+  if (plan_ && plan_->fault == DiskFault::full && operations_ >= plan_->first_failure) {
+    return 0;
+  }
+  std::uint64_t free = capacity_.value_or(std::numeric_limits<std::int64_t>::max());
+  for (const auto& [name, contents] : entries_) {
+    free -= std::min(free, contents->room());
+  }
+  return free;
+}
 
 std::vector<std::string> FakeDisk::list() {
   interruption_();
@@ -154,23 +181,23 @@ std::unique_ptr<storage::File> FakeDisk::open(const std::string& name) {
 }
 
 std::unique_ptr<storage::File> FakeDisk::create(const std::string& name) {
-  begin_operation(name, true);
+  begin_operation(name, 1);
   change_name({.to = name, .contents = std::make_shared<Contents>()});
   return std::make_unique<OpenFile>(*this, name, existing(name));
 }
 
 void FakeDisk::rename(const std::string& from, const std::string& to) {
-  begin_operation(from, false);
+  begin_operation(from, 0);
   change_name({.from = from, .to = to, .contents = existing(from)});
 }
 
 void FakeDisk::remove(const std::string& name) {
-  begin_operation(name, false);
+  begin_operation(name, 0);
   change_name({.from = name, .contents = existing(name)});
 }
 
 void FakeDisk::sync() {
-  begin_operation(".", false);
+  begin_operation(".", 0);
   for (const NameChange& change : unsynced_changes_) {
     apply(change, synced_entries_);
   }
@@ -198,6 +225,28 @@ void FakeDisk::lose_unsynced() {
 
 void FakeDisk::flip_bit(const std::string& name, std::uint64_t bit) {
   existing(name)->flip_bit(bit);
+}
+
+void FakeDisk::make_unreadable(const std::string& name, std::uint64_t offset) {
+  existing(name)->unreadable = offset;
+}
+
+FakeDisk::Image FakeDisk::image() const {
+  Image image;
+  for (const auto& [name, contents] : entries_) {
+    image[name] = contents->read(0, contents->size());
+  }
+  return image;
+}
+
+void FakeDisk::restore(const Image& image) {
+  wipe();
+  for (const auto& [name, bytes] : image) {
+    const auto contents = std::make_shared<Contents>();
+    contents->write(0, bytes);
+    contents->sync();
+    entries_[name] = synced_entries_[name] = contents;
+  }
 }
 
 Bytes FakeDisk::peek(const std::string& name, std::uint64_t offset, std::size_t bytes) const {
@@ -244,11 +293,18 @@ void FakeDisk::settle(std::uint64_t kept_percent) {
   repair();
 }
 
-void FakeDisk::begin_operation(const std::string& name, bool needs_space) {
+void FakeDisk::begin_operation(const std::string& name, std::uint64_t needed_bytes) {
   interruption_();
   const std::uint64_t operation = operations_++;
+  const auto fail_for_room = [&] {
+    throw storage::DiskFull(text("{}/{}: No space left on device", location_, name));
+  };
+  if (capacity_ && needed_bytes > free_bytes()) {
+    ++failures_;
+    fail_for_room();
+  }
   if (!plan_ || plan_->fault == DiskFault::read_error || operation < plan_->first_failure ||
-      (plan_->fault == DiskFault::full && !needs_space)) {
+      (plan_->fault == DiskFault::full && needed_bytes == 0)) {
     return;
   }
   ++failures_;
@@ -259,7 +315,7 @@ void FakeDisk::begin_operation(const std::string& name, bool needs_space) {
     repair();
     throw storage::StorageError(text("{}/{}: Input/output error", location_, name));
   }
-  throw storage::StorageError(text("{}/{}: No space left on device", location_, name));
+  fail_for_room();
 }
 
 void FakeDisk::begin_read(const std::string& name) {
@@ -267,7 +323,7 @@ void FakeDisk::begin_read(const std::string& name) {
       plan_ && plan_->fault == DiskFault::read_error && read >= plan_->first_failure) {
     ++failures_;
     repair();
-    throw storage::StorageError(text("{}/{}: Input/output error", location_, name));
+    throw storage::Unreadable(text("{}/{}: Input/output error", location_, name));
   }
 }
 

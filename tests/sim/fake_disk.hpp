@@ -25,8 +25,8 @@ class PowerCut : public std::exception {
 enum class DiskFault : std::uint8_t {
   power_cut,   // That operation and all later ones throw PowerCut, until cut_power().
   io_error,    // That one operation throws StorageError. A failed sync loses what it pleases.
-  full,        // From then on, whatever needs space throws StorageError, until repair().
-  read_error,  // That one read throws StorageError. Only reads count towards it.
+  full,        // From then on, whatever needs space throws DiskFull, until repair().
+  read_error,  // That one read throws Unreadable. Only reads count towards it.
 };
 
 // A directory in memory that knows what has been synced. A killed process needs no call here:
@@ -38,6 +38,7 @@ class FakeDisk final : public storage::Disk {
   explicit FakeDisk(std::uint64_t seed = 1, std::string location = "fake-disk");
 
   [[nodiscard]] std::string location() const override { return location_; }
+  [[nodiscard]] std::uint64_t free_bytes() override;
   [[nodiscard]] std::vector<std::string> list() override;
   [[nodiscard]] std::unique_ptr<storage::File> open(const std::string& name) override;
   [[nodiscard]] std::unique_ptr<storage::File> create(const std::string& name) override;
@@ -53,6 +54,8 @@ class FakeDisk final : public storage::Disk {
   void fail_after(std::uint64_t operations, DiskFault fault);
   // Cancels the planned fault, and frees space.
   void repair() { plan_.reset(); }
+  // Its files cannot grow beyond this in all.
+  void set_capacity(std::uint64_t bytes) { capacity_ = bytes; }
 
   // Runs before each operation, listing and opening, and so can play another thread.
   void set_interruption(std::function<void()> other_thread) {
@@ -70,6 +73,12 @@ class FakeDisk final : public storage::Disk {
 
   // Durable damage. `bit` counts from the start of the file.
   void flip_bit(const std::string& name, std::uint64_t bit);
+  void make_unreadable(const std::string& name, std::uint64_t offset);
+  // Each file's contents, as a copy of the directory would have them.
+  using Image = std::map<std::string, Bytes>;
+  [[nodiscard]] Image image() const;
+  // Durably replaces all the files.
+  void restore(const Image& image);
   // A read that no fault fails. Empty if there is no such file.
   [[nodiscard]] Bytes peek(const std::string& name, std::uint64_t offset, std::size_t bytes) const;
   // The offset just past the file's last byte that is not zero.
@@ -97,7 +106,7 @@ class FakeDisk final : public storage::Disk {
   void change_name(NameChange change);
   void settle(std::uint64_t kept_percent);
   // Counts one operation, and throws if it is to fail.
-  void begin_operation(const std::string& name, bool needs_space);
+  void begin_operation(const std::string& name, std::uint64_t needed_bytes);
   void begin_read(const std::string& name);
   [[nodiscard]] const std::shared_ptr<Contents>& existing(const std::string& name) const;
 
@@ -110,6 +119,7 @@ class FakeDisk final : public storage::Disk {
   std::uint64_t reads_ = 0;
   std::uint64_t failures_ = 0;
   std::optional<Plan> plan_;
+  std::optional<std::uint64_t> capacity_;
   std::function<void()> interruption_ = [] {};
 };
 

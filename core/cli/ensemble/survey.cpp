@@ -4,6 +4,9 @@
 #include <future>
 #include <tuple>
 
+#include "core/base/text.hpp"
+#include "core/cli/kit/exit.hpp"
+
 namespace covey::cli {
 namespace {
 
@@ -15,6 +18,7 @@ using wire::ServerStatus;
 constexpr std::uint64_t kLagLimit = 10'000;
 // Members that were found may know of newer ones, but not without end.
 constexpr int kMaxRounds = 4;
+constexpr Milliseconds kQuickPatience{1000};
 constexpr std::size_t kMaxAddressesPerRound = 256;
 
 // The port may be plain or secure.
@@ -48,6 +52,7 @@ class Surveyor {
     Survey survey;
     if (const Sighting* best = witness()) {
       survey.cluster = best->status->cluster;
+      survey.feature_level = best->status->feature_level;
       survey.ensemble = wire::parse_ensemble(best->status->members);
       if (best->status->leader != kNoServer) {
         survey.leader = best->status->leader;
@@ -164,6 +169,8 @@ class Surveyor {
       row.health = Health::other_cluster;
     } else if (seen.status->rebuilding) {
       row.health = Health::rebuilding;
+    } else if (seen.status->leader == kNoServer && !seen.status->conflict.empty()) {
+      row.health = Health::conflict;
     } else if (seen.status->leader == kNoServer || seen.status->epoch != witness()->status->epoch) {
       row.health = Health::no_leader;
     } else {
@@ -202,6 +209,21 @@ Survey take_survey(const Route& route) {
   return Surveyor(route).result();
 }
 
+Survey quick_survey(Route route) {
+  route.options.call_timeout = std::min(route.options.call_timeout, kQuickPatience);
+  return take_survey(route);
+}
+
+Survey answered_survey(const Route& route) {
+  Survey survey = quick_survey(route);
+  if (!survey.has_answers()) {
+    const Row& first = survey.rows.front();
+    throw Failure(Exit::unavailable,
+                  text("no server answers ({}: {})", to_string(*first.address), first.problem));
+  }
+  return survey;
+}
+
 std::optional<Address> client_address(const wire::Member& member) {
   return member.client ? std::optional(address_at(member, member.client->port)) : std::nullopt;
 }
@@ -211,6 +233,7 @@ std::string_view name_of(Health health) {
     case Health::healthy: return "healthy";
     case Health::lagging: return "lagging";
     case Health::rebuilding: return "rebuilding";
+    case Health::conflict: return "conflict";
     case Health::no_leader: return "no leader";
     case Health::other_cluster: return "other cluster";
     default: return "unreachable";

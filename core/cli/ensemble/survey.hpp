@@ -14,6 +14,7 @@ enum class Health : std::uint8_t {
   healthy,
   lagging,
   rebuilding,
+  conflict,
   no_leader,
   unreachable,
   other_cluster,
@@ -34,6 +35,7 @@ struct Row {
 struct Survey {
   ClusterId cluster{};
   wire::Ensemble ensemble;
+  std::uint32_t feature_level = 0;
   std::optional<ServerId> leader;
   std::vector<Row> rows;  // The members by id, and then whatever else was found.
 
@@ -43,6 +45,10 @@ struct Survey {
 
 // Asks the route's servers, and then the members that they name, each group all at once.
 Survey take_survey(const Route& route);
+// The same, but a frozen member does not hold it up for long.
+Survey quick_survey(Route route);
+// A quick one, which throws a Failure if no server answers.
+Survey answered_survey(const Route& route);
 
 // Where the member's line says that clients go, if it does.
 std::optional<client::Address> client_address(const wire::Member& member);

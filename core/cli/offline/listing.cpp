@@ -146,6 +146,9 @@ void describe(const tree::Change& change, Line& line) {
                  [&](const tree::SetEnsemble& set) {
                    line.lead("type", "members").add("lines", set.lines);
                  },
+                 [&](const tree::RaiseFeatureLevel& raise) {
+                   line.lead("type", "feature_level").add("level", raise.level);
+                 },
              },
              change);
 }

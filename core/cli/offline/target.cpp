@@ -43,6 +43,11 @@ void insist_on_room(const fs::path& directory) {
   }
 }
 
+Argument clients_gone_flag(bool& given) {
+  return flag("--clients-gone", given,
+              "No client of the old cluster is running, so locks need not wait for them");
+}
+
 std::unique_ptr<storage::Disk> open_target(const fs::path& directory) {
   act_as_owner_of(fs::absolute(directory));
   auto disk = runtime::open_disk(directory);

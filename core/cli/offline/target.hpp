@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "core/cli/kit/command.hpp"
 #include "core/storage/disk.hpp"
 
 namespace covey::cli {
@@ -16,7 +17,10 @@ void insist_on_room(const std::filesystem::path& directory);
 // leaves files that the server's user can read.
 void act_as_owner_of(std::filesystem::path directory);
 
-// Makes and locks a directory that has room, as its owner.
+// The flag of the commands that end a cluster's sessions.
+Argument clients_gone_flag(bool& given);
+
+// A directory that has room, as its owner.
 std::unique_ptr<storage::Disk> open_target(const std::filesystem::path& directory);
 
 }  // namespace covey::cli

@@ -131,7 +131,7 @@ void Peers::report_failure(const Attempt& attempt) {
   auto& [since, quiet_until] =
       failures_.try_emplace(dial.peer, Failures{attempt.began}).first->second;
   std::erase_if(quiet_until, [present](const auto& each) { return each.second <= present; });
-  if (present - since >= kFirstWarningDelay &&
+  if (!dial.quiet && present - since >= kFirstWarningDelay &&
       quiet_until.emplace(line, present + kWarningInterval).second) {
     loop_.logger().warning("{}", line);
   } else {

@@ -3,6 +3,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <cstring>
 #include <filesystem>
+#include <map>
 
 #include "core/admin/version.hpp"
 #include "core/admin/words.hpp"
@@ -17,6 +18,7 @@
 #include "core/runtime/server/operators.hpp"
 #include "core/runtime/server/peers.hpp"
 #include "core/runtime/server/shared_key.hpp"
+#include "core/storage/reserve.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -29,6 +31,27 @@ std::optional<CertificateTls> client_tls(const config::Config& config) {
   return config.secure_client_port ? std::make_optional<CertificateTls>(config.client_tls)
                                    : std::nullopt;
 }
+
+// Records the end of the log when it is destroyed, which must be after the disk threads have ended.
+class FinalWatermarks {
+ public:
+  FinalWatermarks(server::Replica& replica, const Logger& logger)
+      : replica_(replica), logger_(logger) {}
+  FinalWatermarks(const FinalWatermarks&) = delete;
+  FinalWatermarks& operator=(const FinalWatermarks&) = delete;
+
+  ~FinalWatermarks() {
+    try {
+      replica_.shut_down();
+    } catch (const std::exception& error) {
+      logger_.warning("Did not record the end of the log: {}.", error.what());
+    }
+  }
+
+ private:
+  server::Replica& replica_;
+  const Logger& logger_;
+};
 
 // Every server of the cluster does this at once, and they trip over each other.
 void remove_shared_directory(const std::string& directory) {
@@ -67,7 +90,14 @@ class Server::Parts {
   std::string bequest() const { return control_ ? control_->bequest() : ""; }
 
   void run() {
-    loop_.run([this](server::Effects& effects) { perform(effects); });
+    try {
+      loop_.run([this](server::Effects& effects) { perform(effects); });
+    } catch (const storage::DiskFull& error) {
+      if (storage::has_reserve(*data_disk_)) {
+        throw Server::CanRestart(error.what());
+      }
+      throw;
+    }
   }
   void stop() { loop_.stop(); }
 
@@ -97,18 +127,20 @@ class Server::Parts {
     });
   }
 
-  // From the members in force or, since a joiner may not know those yet, from zoo.cfg.
-  std::optional<std::string> host_of(ServerId id) const {
+  // Either the members in force or zoo.cfg may be out of date, so a caller's attempts are checked
+  // against each in turn.
+  std::optional<std::string> host_of(ServerId id) {
+    std::vector<std::string> hosts;
     for (const wire::Ensemble& ensemble : {replica_.ensemble(), config_.options.ensemble}) {
       if (const wire::Member* member = ensemble.find(id)) {
-        return member->quorum.host;
+        hosts.push_back(member->quorum.host);
       }
     }
-    return std::nullopt;
+    return hosts.empty() ? std::nullopt : std::optional(hosts[calls_from_[id]++ % hosts.size()]);
   }
 
   // Null if peers do not authenticate.
-  std::unique_ptr<PeerTls> peer_tls() const {
+  std::unique_ptr<PeerTls> peer_tls() {
     if (!config_.is_ensemble() || !config_.peers_authenticate()) {
       return nullptr;
     }
@@ -116,10 +148,7 @@ class Server::Parts {
       return certificate_tls(config_.quorum_tls, config_.options.id,
                              std::bind_front(&Parts::host_of, this));
     }
-    // With reconfig, a server catches up before it becomes a member.
-    return shared_key_tls(
-        read_key_file(config_.key_file, host_.logger), config_.options.id,
-        [this](ServerId id) { return config_.options.policy.reconfig || host_of(id); });
+    return shared_key_tls(read_key_file(config_.key_file, host_.logger), config_.options.id);
   }
 
   void listen_for_clients() {
@@ -208,6 +237,7 @@ class Server::Parts {
   // disk threads finish before the replica that they use.
   config::Config config_;
   Host host_;
+  std::map<ServerId, std::size_t> calls_from_;
   std::unique_ptr<PeerTls> peer_tls_ = peer_tls();
   std::optional<CertificateTls> client_tls_ = client_tls(config_);
   std::unique_ptr<storage::Disk> data_disk_ = open_disk(config_.data_directory);
@@ -216,6 +246,7 @@ class Server::Parts {
       config_.options,
       {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, random_bits, host_.logger},
       now()};
+  FinalWatermarks final_watermarks_{replica_, host_.logger};
   LiveSubject subject_{config_, replica_};
   Loop loop_{replica_, host_.logger};
   std::optional<asio::signal_set> signals_;

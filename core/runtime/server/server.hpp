@@ -9,6 +9,7 @@
 
 #include "core/base/logger.hpp"
 #include "core/config/config.hpp"
+#include "core/storage/disk.hpp"
 
 namespace covey::runtime {
 
@@ -24,6 +25,12 @@ class Server {
     bool stops_on_signals = false;      // On SIGTERM and SIGINT. It then also logs kIgnoredSignals.
     std::optional<int> control_socket;  // From a launcher, which must be the parent process.
     std::function<void()> on_serving;   // Called once, from run().
+  };
+
+  // The disk is full, but a new Server would have the reserve to make room with.
+  class CanRestart : public storage::DiskFull {
+   public:
+    using DiskFull::DiskFull;
   };
 
   // Locks and recovers the data, and binds the ports. Throws config::ConfigError,

@@ -25,8 +25,7 @@ std::string identity_of(ServerId from, ServerId to) {
 
 class SharedKeyTls final : public PeerTls {
  public:
-  SharedKeyTls(const SharedKey& key, ServerId self, std::function<bool(ServerId)> admits)
-      : key_(key), self_(self), admits_(std::move(admits)) {
+  SharedKeyTls(const SharedKey& key, ServerId self) : key_(key), self_(self) {
     SSL_CTX* const context = context_.get();
     // These callbacks make keys for SHA-256, so the suite must use that hash.
     if (SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) != 1 ||
@@ -70,8 +69,7 @@ class SharedKeyTls final : public PeerTls {
     const SharedKeyTls& context = context_of(ssl);
     const auto words = split(identity, ' ');
     const auto from = words.size() > 2 ? wire::parse_server_id(words[2]) : std::nullopt;
-    if (!from || from == context.self_ || identity_of(*from, context.self_) != identity ||
-        !context.admits_(*from)) {
+    if (!from || from == context.self_ || identity_of(*from, context.self_) != identity) {
       return 0;
     }
     TlsSession::of(ssl).peer = *from;
@@ -81,7 +79,6 @@ class SharedKeyTls final : public PeerTls {
 
   SharedKey key_;
   ServerId self_;
-  std::function<bool(ServerId)> admits_;
   TlsContext context_ = new_tls_context();
 };
 
@@ -124,9 +121,8 @@ SharedKey read_key_file(const std::string& path, const Logger& logger) {
   return key;
 }
 
-std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self,
-                                        std::function<bool(ServerId)> admits) {
-  return std::make_unique<SharedKeyTls>(key, self, std::move(admits));
+std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self) {
+  return std::make_unique<SharedKeyTls>(key, self);
 }
 
 }  // namespace covey::runtime

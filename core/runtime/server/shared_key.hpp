@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,9 +21,9 @@ void write_key_file(const std::string& path);
 // Throws ConfigError.
 SharedKey read_key_file(const std::string& path, const Logger& logger);
 
-// A dialler names itself and the server that it wants. Both names are checked, and the handshake
-// binds them to the key. Throws ConfigError.
-std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self,
-                                        std::function<bool(ServerId)> admits);
+// A dialler names itself and the server that it wants. The second name is checked, and the
+// handshake binds both to the key. Whether the dialler is a member is for the replica to say.
+// Throws ConfigError.
+std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self);
 
 }  // namespace covey::runtime

@@ -135,15 +135,15 @@ TEST_F(Backups, GiveEveryMemberTheSameSeedWithoutSessions) {
   const auto restored_at = [this](std::int64_t time) {
     sim::FakeDisk target;
     Backup backup = read_backup(disk, "file");
-    restore(backup, target, WallTime{time});
+    restore(backup, target, WallTime{time}, server::OldClients::are_gone);
     return server::read_stored(target, target, {});
   };
   const server::Stored clock_unset = restored_at(0);
   const server::Stored later = restored_at(kStartOf2026 + 90'000);
 
-  EXPECT_EQ(clock_unset.file->epochs.seed, later.file->epochs.seed);
-  EXPECT_EQ(clock_unset.file->epochs.accepted, Epoch{50});
-  EXPECT_EQ(later.file->epochs.accepted, Epoch{90});
+  EXPECT_EQ(clock_unset.found.epochs->epochs.seed, later.found.epochs->epochs.seed);
+  EXPECT_EQ(clock_unset.found.epochs->epochs.accepted, Epoch{50});
+  EXPECT_EQ(later.found.epochs->epochs.accepted, Epoch{90});
   EXPECT_TRUE(later.state->sessions().empty());
   const wire::Stat parent = later.state->tree().find("/locks")->stat();
   EXPECT_EQ(parent.num_children, 0);
@@ -153,7 +153,7 @@ TEST_F(Backups, GiveEveryMemberTheSameSeedWithoutSessions) {
 TEST_F(Backups, AreNotRestoredOverAnything) {
   put(disk, "file", drained(source()));
   Backup backup = read_backup(disk, "file");
-  EXPECT_THROW(restore(backup, disk, WallTime{}), StorageError);
+  EXPECT_THROW(restore(backup, disk, WallTime{}, {}), StorageError);
   EXPECT_EQ(files(), std::vector<std::string>{"file"});
 }
 
@@ -164,7 +164,7 @@ TEST_F(Backups, LeaveNothingIfARestoreFails) {
     put(target, "myid", "1");
     target.fail_after(operations, sim::DiskFault::io_error);
     Backup backup = read_backup(disk, "file");
-    EXPECT_THROW(restore(backup, target, WallTime{}), StorageError) << "after " << operations;
+    EXPECT_THROW(restore(backup, target, WallTime{}, {}), StorageError) << "after " << operations;
     EXPECT_EQ(target.list(), std::vector<std::string>{"myid"}) << "after " << operations;
   }
 }

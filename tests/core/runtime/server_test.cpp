@@ -128,14 +128,14 @@ TEST(PosixDisk, AFileOutlivesItsName) {
 
 TEST(PosixDisk, ClosesAFreshDirectoryToOthersButNotASharedOne) {
   const Scratch scratch;
-  const auto mode_after_opening = [&](const std::string& directory, const std::string& file) {
+  const auto mode_after_writing = [&](const std::string& directory, const std::string& file) {
     scratch.write(directory + "/" + file, "1");
     fs::permissions(scratch.path(directory), fs::perms{0755});
-    open_disk(scratch.path(directory));
+    std::ignore = open_disk(scratch.path(directory))->create("first");
     return fs::status(scratch.path(directory)).permissions();
   };
-  EXPECT_EQ(mode_after_opening("fresh", "myid"), fs::perms{0700});
-  EXPECT_EQ(mode_after_opening("shared", "notes"), fs::perms{0755});
+  EXPECT_EQ(mode_after_writing("fresh", "myid"), fs::perms{0700});
+  EXPECT_EQ(mode_after_writing("shared", "notes"), fs::perms{0755});
 }
 
 }  // namespace

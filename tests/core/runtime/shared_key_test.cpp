@@ -15,7 +15,7 @@ namespace {
 constexpr SharedKey kKey{1};
 
 std::unique_ptr<PeerTls> server(std::uint32_t id, const SharedKey& key = kKey) {
-  return shared_key_tls(key, ServerId{id}, [](ServerId other) { return raw(other) <= 3; });
+  return shared_key_tls(key, ServerId{id});
 }
 
 // Returns what the receiver makes of it.
@@ -73,7 +73,6 @@ TEST_F(SharedKeyTls, AnyoneElseIsRefused) {
     EXPECT_FALSE(acceptor->established());
   };
   expect_refusal(server(2, SharedKey{2}), 1);
-  expect_refusal(server(4), 1);
   expect_refusal(server(1), 1);
   expect_refusal(server(2), 3);
 }

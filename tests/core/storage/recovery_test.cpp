@@ -8,80 +8,10 @@
 #include "core/storage/log_writer.hpp"
 #include "core/storage/purge.hpp"
 #include "core/storage/snapshot.hpp"
-#include "tests/sim/fake_disk.hpp"
+#include "tests/core/storage/files.hpp"
 
 namespace covey::storage {
 namespace {
-
-using Zxids = std::vector<std::uint64_t>;
-
-Owner standalone() {
-  return {ServerId{1}, true};
-}
-Owner member() {
-  return {ServerId{1}, false};
-}
-
-// One server's files, and what the last recovery found in them.
-struct Files final : Replay {
-  explicit Files(std::uint64_t seed = 1, Owner whose = standalone(), std::uint64_t segment = kMiB)
-      : disk(seed), owner(whose), segment_bytes(segment) {
-    restart();
-    save_epochs(disk, {owner, {ClusterId{7}, Epoch{3}, ServerId{1}, Epoch{3}}});
-  }
-
-  void start_from(Zxid zxid) override {
-    snapshot = last = raw(zxid);
-    entries.clear();
-  }
-  bool snapshot_part(BytesView /*part*/) override { return true; }
-  void entry(Entry entry) override { entries.push_back(last = raw(entry.last())); }
-
-  void restart() {
-    epochs = recover(disk, disk, owner, *this,
-                     Logger([this](LogLevel, std::string_view line) { logged += line; }));
-    log = std::make_unique<LogWriter>(disk, Zxid{last}, segment_bytes, ++starts);
-  }
-
-  std::string refusal() {
-    try {
-      restart();
-    } catch (const StorageError& error) {
-      return error.what();
-    }
-    return "it started";
-  }
-
-  void append(const Zxids& zxids) {
-    for (const std::uint64_t zxid : zxids) {
-      log->append(Entry({Zxid{std::exchange(last, zxid)}, Zxid{zxid}, {}}, Bytes(400, 'x')));
-    }
-    log->flush();
-  }
-
-  void take_snapshot(std::uint64_t zxid) {
-    SnapshotWriter writer(disk, Zxid{zxid}, "test");
-    writer.add("state");
-    writer.finish();
-  }
-
-  std::string newest_segment() { return list_segments(disk).back().name(); }
-
-  sim::FakeDisk disk;
-  Owner owner;
-  std::uint64_t segment_bytes;
-  std::unique_ptr<LogWriter> log;
-  std::uint64_t starts = 0;
-  Epochs epochs;
-  std::uint64_t snapshot = 0;
-  std::uint64_t last = 0;
-  Zxids entries;
-  std::string logged;
-};
-
-bool mentions(const std::string& message, std::string_view part) {
-  return message.find(part) != std::string::npos;
-}
 
 TEST(Recovery, APowerCutAtAnyStepKeepsAllThatWasSynced) {
   for (std::uint64_t seed = 0; seed < 1200; ++seed) {
@@ -92,10 +22,11 @@ TEST(Recovery, APowerCutAtAnyStepKeepsAllThatWasSynced) {
       while (true) {
         files.append({synced + 1, synced + 2, synced + 3});
         synced += 3;
+        files.mark();
         if (synced % 2 == 0) {
           files.take_snapshot(synced - 1);
-          purge(files.disk, files.disk, 2);
-          save_epochs(files.disk, {files.owner, {ClusterId{7}}});
+          purge({files.disk, files.disk}, 2);
+          save_epochs(files.disk, {files.owner, Files::kEpochs});
         }
       }
     } catch (const sim::PowerCut&) {
@@ -162,20 +93,6 @@ TEST(Recovery, AFlippedBitInAnySyncedByteIsDamage) {
   }
 }
 
-TEST(Recovery, ADamagedMemberKeepsItsPromisesAndItsFilesAndIsMarked) {
-  Files files(1, member());
-  files.append({1});
-  files.append({2});
-  const std::string name = files.newest_segment();
-  files.disk.flip_bit(name, 800);
-  for (int start = 0; start < 2; ++start) {
-    files.restart();
-    EXPECT_EQ(files.epochs, (Epochs{ClusterId{7}, Epoch{3}, ServerId{1}, Epoch{}, true}));
-    EXPECT_EQ(files.last, 0U);
-    EXPECT_NE(files.disk.open(name + ".damaged"), nullptr);
-  }
-}
-
 TEST(Recovery, TruncatedEntriesStayGone) {
   Files files(1, standalone(), 1000);
   for (std::uint64_t zxid = 1; zxid <= 8; ++zxid) {
@@ -204,28 +121,26 @@ TEST(Recovery, APartialStateIsNeverServed) {
   files.append({1});
   files.append({2});
   files.take_snapshot(1);
-  purge(files.disk, files.disk, 1);
+  purge({files.disk, files.disk}, 1);
   files.disk.remove(snapshot_name(Zxid{1}));
   EXPECT_TRUE(mentions(files.refusal(), "lacks the log that follows zxid 0x0"));
 }
 
-TEST(Recovery, AMissingLogOrEpochsFileIsDamage) {
+TEST(Recovery, AMissingLogOrAMembersMissingEpochsFileIsDamage) {
   Files without_log;
   without_log.append({1});
+  without_log.mark();
   without_log.disk.remove(without_log.newest_segment());
   EXPECT_TRUE(mentions(without_log.refusal(), "lacks the log"));
 
-  Files without_epochs;
+  Files without_epochs(1, member());
   without_epochs.append({1});
+  without_epochs.mark();
   without_epochs.disk.remove(kEpochsFileName);
   EXPECT_TRUE(mentions(without_epochs.refusal(), "epochs is missing"));
 }
 
-TEST(Recovery, RefusesDirectoriesThatAreNotItsOwn) {
-  Files ours(1, member());
-  ours.owner = standalone();
-  EXPECT_TRUE(mentions(ours.refusal(), "belongs to server 1 of an ensemble"));
-
+TEST(Recovery, RefusesZooKeepersDirectory) {
   Files zookeepers;
   zookeepers.disk.create("version-2")->sync();
   EXPECT_TRUE(mentions(zookeepers.refusal(), "holds ZooKeeper's files"));
@@ -234,9 +149,9 @@ TEST(Recovery, RefusesDirectoriesThatAreNotItsOwn) {
 TEST(Recovery, ALaterFormatIsRefusedAndNotTakenForDamage) {
   Files files(1, member());
   Bytes block;
-  append_block(block, 0, wire::encode(FileKind::epochs, 2));
+  append_block(block, 0, wire::encode(FileKind::epochs, 3));
   write_whole(files.disk, kEpochsFileName, block);
-  EXPECT_TRUE(mentions(files.refusal(), "has format version 2"));
+  EXPECT_TRUE(mentions(files.refusal(), "has format version 3"));
 }
 
 TEST(LogReading, GoesOnFromACursorAcrossSegmentsAndStopsWhereTold) {
@@ -256,7 +171,7 @@ TEST(LogReading, GoesOnFromACursorAcrossSegmentsAndStopsWhereTold) {
   EXPECT_EQ(read, (Zxids{3, 4, 5, 6, 7, 8, 9, 10, 11}));
 
   files.take_snapshot(9);
-  EXPECT_EQ(purge(files.disk, files.disk, 1), Zxid{9});
+  EXPECT_EQ(purge({files.disk, files.disk}, 1), Zxid{9});
   EXPECT_TRUE(read_log(files.disk, {Zxid{2}}, Zxid{11}, 600).entries.empty());
 }
 
@@ -308,7 +223,7 @@ TEST(Purging, CountsNoSnapshotThatIsCutShortOrDamaged) {
   files.disk.flip_bit(snapshot_name(Zxid{3}), 8UL * 41);
   write_whole(files.disk, snapshot_name(Zxid{4}), files.disk.peek(snapshot_name(Zxid{4}), 0, 45));
   EXPECT_EQ(set_damaged_snapshots_aside(files.disk, 1).size(), 2U);
-  EXPECT_EQ(purge(files.disk, files.disk, 1), Zxid{2});
+  EXPECT_EQ(purge({files.disk, files.disk}, 1), Zxid{2});
   files.restart();
   EXPECT_EQ(files.snapshot, 2U);
   EXPECT_EQ(files.entries, (Zxids{3, 4}));
@@ -321,7 +236,7 @@ TEST(Purging, ReliesOnNoRenameThatIsNotSynced) {
     files.append({1});
     files.take_snapshot(1);
     files.log->restart(Zxid{1});
-    purge(files.disk, files.disk, 1);
+    purge({files.disk, files.disk}, 1);
     files.append({2});
     if (seed % 2 == 0) {
       files.take_snapshot(2);
@@ -334,7 +249,7 @@ TEST(Purging, ReliesOnNoRenameThatIsNotSynced) {
     EXPECT_THROW(seed % 2 == 0 ? files.log->restart(Zxid{2}) : files.take_snapshot(2),
                  sim::PowerCut);
     files.disk.set_interruption([] {});
-    purge(files.disk, files.disk, 1);
+    purge({files.disk, files.disk}, 1);
     files.disk.cut_power();
     ASSERT_EQ(files.refusal(), "it started") << "seed " << seed;
     ASSERT_EQ(files.last, 2U) << "seed " << seed;

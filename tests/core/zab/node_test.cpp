@@ -4,7 +4,6 @@
 
 #include <gtest/gtest.h>
 
-#include "core/base/check.hpp"
 #include "core/zab/election.hpp"
 
 namespace covey::zab {
@@ -53,7 +52,10 @@ class OneNode : public testing::Test, public Host {
   void read_log(ReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}
   void read_snapshot(ReadId /*id*/, const storage::SnapshotCursor& /*from*/) override {}
   void deliver(const Entry& entry) override { delivered = entry.last(); }
-  std::optional<Roll> install(const SnapshotPart& /*part*/, bool /*first*/) override { return {}; }
+  std::optional<History> install(const SnapshotPart& /*part*/, bool /*first*/) override {
+    return {};
+  }
+  void snapshot_rejected(Zxid /*zxid*/) override {}
   void confirmed(std::uint64_t number) override { confirmation = number; }
 
   void hear(ServerId peer, const Message& message) {
@@ -125,12 +127,13 @@ TEST_F(OneNode, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
   EXPECT_EQ(delivered, zxid(2, 3));
 }
 
-TEST_F(OneNode, AnAcknowledgementOfHalfAnEntryStopsTheLeaderInsteadOfHangingIt) {
+TEST_F(OneNode, AnAcknowledgementOfHalfAnEntryCountsForNothingAndEndsTheLink) {
   lead();
   node.propose("", 3, {});
   sync_disk();
-  EXPECT_THROW(hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}}),
-               BrokenInvariant);
+  hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
+  EXPECT_EQ(hung_up_on, kSecond);
+  EXPECT_EQ(delivered, Zxid{});
 }
 
 TEST_F(OneNode, ALeaderThatTurnsOutToBeForeignIsNoLongerFollowed) {
@@ -280,20 +283,39 @@ TEST(Histories, PartAtTheLastZxidThatBothHold) {
   history.append(Entry({zxid(1, 2), zxid(1, 4), {}}, ""));
   history.append(Entry({zxid(1, 4), zxid(3, 2), {}}, ""));
   history.append(Entry({zxid(3, 2), zxid(3, 5), {}}, ""));
-  EXPECT_EQ(history.floor(zxid(1, 2)), zxid(1, 2));
-  EXPECT_EQ(history.floor(zxid(1, 9)), zxid(1, 4));
-  EXPECT_EQ(history.floor(zxid(2, 1)), zxid(1, 4));
-  EXPECT_EQ(history.floor(zxid(3, 2)), zxid(3, 2));
+  EXPECT_EQ(history.epochs().common_with({{zxid(1, 2)}}), zxid(1, 2));
+  EXPECT_EQ(history.epochs().common_with({{zxid(1, 9)}}), zxid(1, 4));
+  EXPECT_EQ(history.epochs().common_with({{zxid(2, 1)}}), zxid(1, 4));
+  EXPECT_EQ(history.epochs().common_with({{zxid(3, 2)}}), zxid(3, 2));
   history.truncate(zxid(3, 2));
-  EXPECT_EQ(history.floor(zxid(3, 5)), zxid(3, 2));
+  EXPECT_EQ(history.epochs().common_with({{zxid(3, 5)}}), zxid(3, 2));
   history.truncate(zxid(1, 2));
-  EXPECT_EQ(history.floor(zxid(3, 5)), zxid(1, 2));
+  EXPECT_EQ(history.epochs().common_with({{zxid(3, 5)}}), zxid(1, 2));
 }
 
-TEST_F(OneNode, StopsRatherThanCampaignPastTheLastEpoch) {
-  const Member member(config(), *this, profile(1, 1).epochs, history_of_three(), {}, {});
-  const Peers peers{{kSecond, Status{profile(0xFFFF'FFFF, 1)}}};
-  EXPECT_THROW(std::ignore = Election(member, peers).next_epoch(), BrokenInvariant);
+TEST(Histories, PartBeforeAnEpochThatEachHasUsedForItself) {
+  const EpochHistory ours({{zxid(1, 9), 100}, {zxid(2, 7), 200}, {zxid(4, 1), 400}});
+  EXPECT_EQ(ours.common_with({{zxid(1, 9), 100}, {zxid(2, 3), 200}}), zxid(2, 3));
+  EXPECT_EQ(ours.common_with({{zxid(1, 5), 100}, {zxid(2, 3), 201}}), zxid(1, 5));
+  EXPECT_EQ(ours.common_with({{zxid(1, 20), 100}, {zxid(3, 3), 300}}), zxid(1, 9));
+}
+
+TEST(Histories, KnowWhereTheLatestRecoveryCutThem) {
+  EpochHistory history(zxid(3, 8));
+  EXPECT_EQ(history.latest_recovery(), ForcedRecovery{});
+  history.extend(zxid(50, 0), 1);
+  history.extend(zxid(51, 0), 2);  // It was run again, with no write in between.
+  history.extend(zxid(52, 4), 3);
+  EXPECT_EQ(history.latest_recovery(), (ForcedRecovery{zxid(3, 8), zxid(51, 0)}));
+  EXPECT_TRUE(history.contains(zxid(50, 0)));
+  EXPECT_FALSE(history.contains(zxid(3, 9)));
+}
+
+TEST_F(OneNode, IgnoresAPeerInTheLastEpochRatherThanCampaignPastIt) {
+  hear(kThird, Status{profile(0xFFFF'FFFF, 1)});
+  campaign();
+  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{2});
+  EXPECT_NE(node.conflict().find("impossible epoch"), std::string_view::npos);
 }
 
 }  // namespace

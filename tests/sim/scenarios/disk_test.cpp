@@ -80,15 +80,17 @@ TEST(Disks, AMemberWithARottenLogDoesNotVoteUntilItIsRebuilt) {
   const std::string log = std::ranges::max(
       disk.list(), {}, [&](const std::string& name) { return disk.written_bytes(name); });
   b.flip_bit(disk, log, disk.written_bytes(log) * 8 / 2);
+  const ServerProcess::Image damaged = b.image();
   b.start();
   c.start();
   world.run_for(10s);
   EXPECT_TRUE(b.has_logged(log + " is damaged at byte"));
-  EXPECT_NE(disk.open(log + ".damaged"), nullptr);
+  EXPECT_EQ(b.image(), damaged);
   EXPECT_FALSE(b.serving() || c.serving());
 
   a.start();
   EXPECT_EQ(count_children(world, "/kept"), 20);
+  EXPECT_EQ(disk.image().at(log + ".damaged"), damaged.back().at(log));
   EXPECT_FALSE(b.injured());
 }
 
@@ -171,16 +173,34 @@ TEST(Disks, ALeaderThatFindsRotInWhatAFollowerNeedsStillFillsIt) {
   }
 }
 
-TEST(Disks, ALeaderThatCannotReadItsLogStopsAndAnotherFillsTheFollower) {
+TEST(Disks, ALeaderThatCannotReadItsLogFillsTheFollowerFromMemory) {
   Trio trio({.server = {.history_bytes = 1}});
   auto& [world, a, b, c, client] = trio;
   c.kill();
   append(world, client, "/kept", 10);
-  a.log_disk().fail_after(0, DiskFault::read_error);
+  a.log_disk().make_unreadable(storage::list_segments(a.log_disk()).back().name(), 1000);
   c.start();
-  world.await("a to stop", [&] { return !trio.a.running(); });
-  EXPECT_TRUE(a.has_logged("Input/output error"));
   EXPECT_EQ(count_children(world, "/kept"), 10);
+  EXPECT_TRUE(a.has_logged("Input/output error"));
+  EXPECT_EQ(world.referee().leader_changes(), 0);
+}
+
+TEST(Disks, AFullOneIsPurgedAtTheNextStartWithTheHelpOfTheReserve) {
+  for (const std::uint32_t voters : {1U, 3U}) {
+    World world({.voters = voters, .start = false, .server = {.reserve_bytes = 32 * kKiB}});
+    for (ServerProcess& server : world.servers()) {
+      server.data_disk().set_capacity(256 * kKiB);
+      server.on_disk_failure([&] { world.timeline().after(1ms, [&] { server.start(); }); });
+    }
+    world.start_all();
+    ClientProcess& client = world.connect();
+    for (int version = 1; version <= 500; ++version) {
+      ASSERT_EQ(world.call(client, op::SetData{"/", Bytes(4 * kKiB, 'x')}).stat.version, version);
+    }
+    EXPECT_GT(world.server(1).times_logged("using the reserve"), 5);
+    power_cycle(world);
+    EXPECT_EQ(world.call(client, op::Exists{"/"}).stat.version, 500);
+  }
 }
 
 TEST(Disks, RetentionCountsOnlySnapshotsThatAreWhole) {

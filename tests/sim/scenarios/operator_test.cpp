@@ -177,7 +177,7 @@ TEST(ForcedRecovery, BringsBackWhatTheSurvivorHadAndNeverRepeatsAZxid) {
   append(world, world.connect(), "/kept", 1);
 }
 
-TEST(ForcedRecovery, ReplacesTheLongerHistoryOfAMemberThatTurnsUpLater) {
+TEST(ForcedRecovery, LeavesTheLongerHistoryOfAMemberThatTurnsUpLaterAlone) {
   Trio trio;
   auto& [world, a, b, c, client] = trio;
   append(world, client, "/kept", 3);
@@ -195,11 +195,23 @@ TEST(ForcedRecovery, ReplacesTheLongerHistoryOfAMemberThatTurnsUpLater) {
   append(world, world.connect({&c}), "/kept", 1);
   world.referee().ignore(a);
   a.start();
+  EXPECT_FALSE(world.run_until([&] { return trio.a.serving(); }, 5s));
+  EXPECT_TRUE(a.has_logged("keeps writes up to zxid"));
+  EXPECT_TRUE(c.has_logged("refuses the history that `covey recover` cut after zxid"));
+  a.kill();
+  EXPECT_EQ(server::read_stored(a.data_disk(), a.log_disk(), {})
+                .state->tree()
+                .find("/missed")
+                ->child_count(),
+            3);
+
+  a.wipe();
+  a.start();
   EXPECT_EQ(count_children(world, "/kept"), 4);
   EXPECT_EQ(count_children(world, "/missed"), -1);
 }
 
-TEST(ForcedRecovery, GivesWayToAMajorityThatHasGoneOnWithItsData) {
+TEST(ForcedRecovery, IsRefusedByAMajorityThatHasGoneOnBeyondItsEpoch) {
   Trio trio;
   auto& [world, a, b, c, client] = trio;
   append(world, client, "/kept", 3);
@@ -209,9 +221,9 @@ TEST(ForcedRecovery, GivesWayToAMajorityThatHasGoneOnWithItsData) {
   b.kill();
   c.kill();
   world.referee().ignore(c);
-  server::force_recovery(c.data_disk(), c.log_disk(), {c.id(), false},
-                         server::read_stored(c.data_disk(), c.log_disk(), {}), WallTime{},
-                         [] { return 1; });
+  server::force_recovery({c.data_disk(), c.log_disk()},
+                         server::read_stored(c.data_disk(), c.log_disk(), {}),
+                         {{c.id(), false}, WallTime{}, [] { return 1; }});
   for (int election = 0; election < 2; ++election) {  // To an epoch beyond the recovery's.
     a.kill();
     a.start();
@@ -220,8 +232,38 @@ TEST(ForcedRecovery, GivesWayToAMajorityThatHasGoneOnWithItsData) {
   }
   append(world, world.connect({&a, &b}), "/kept", 1);
   c.start();
-  world.await("its return", [&] { return trio.c.serving() && !trio.c.report().rebuilding; });
+  world.await("its verdict", [&] { return trio.c.has_logged("refuses the history"); });
+  append(world, world.connect({&a, &b}), "/later", 1);
+  EXPECT_FALSE(c.serving());
+  c.kill();
+  c.wipe();
+  c.start();
   EXPECT_EQ(count_children(world, "/kept"), 4);
+}
+
+TEST(ForcedRecovery, HoldsBackEphemeralNodesAloneUntilEveryOldSessionHasExpired) {
+  Trio trio;
+  auto& [world, a, b, c, client] = trio;
+  lose_majority(trio);
+  recover_from(world, c, {.clients_gone = false});
+  const Duration recovered = world.now();
+  world.start_all();
+  append(world, world.connect(), "/kept", 1);
+
+  const op::Create lock{"/lock", "", wire::CreateMode::ephemeral};
+  ClientProcess& impatient = world.connect();
+  const Pending abandoned = impatient.submit(lock);
+  impatient.close();
+  EXPECT_EQ(world.await(abandoned).status, Status::session_expired);
+  EXPECT_LT(world.now() - recovered, 5s);
+
+  ClientProcess& patient = world.connect({}, {.call_timeout = 120s});
+  const std::vector<op::Write> writes{lock};
+  const Pending granted = patient.submit(op::Multi{writes});
+  const Pending behind = patient.submit(op::SetData{"/lock", "mine"});
+  EXPECT_TRUE(world.await(granted).ok());
+  EXPECT_GE(world.now() - recovered, c.options().max_session_timeout);
+  EXPECT_TRUE(world.await(behind).ok());
 }
 
 TEST(ForcedRecovery, CanBeRunAgainWhereverThePowerFails) {

@@ -111,7 +111,7 @@ void Nemesis::depose(ServerProcess& victim) {
 
 // These faults do not end until the majority has shown that it can work around them.
 void Nemesis::outlast_minority(ServerProcess& /*victim*/) {
-  if (!may_recuperate()) {
+  if (!may_injure()) {
     return;
   }
   count("minority out until the rest commit");

@@ -14,6 +14,12 @@ void Nemesis::kill(ServerProcess& victim) {
   restart_later(victim);
 }
 
+void Nemesis::shut_down(ServerProcess& victim) {
+  count("orderly stop");
+  victim.shut_down();
+  restart_later(victim);
+}
+
 void Nemesis::cut_power_of(ServerProcess& victim) {
   count("power cut");
   victim.cut_power();

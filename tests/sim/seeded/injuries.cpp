@@ -10,12 +10,15 @@ namespace covey::sim {
 
 using namespace std::chrono_literals;
 
+bool Nemesis::is_whole() const {
+  return std::ranges::all_of(world_->servers(), [this](const ServerProcess& server) {
+    return !server.injured() && world_->referee().has_served(server.id());
+  });
+}
+
 // A second lost copy is more than the ensemble promises to survive.
 bool Nemesis::may_injure() const {
-  return world_->servers().front().options().voters().size() > 1 &&
-         std::ranges::all_of(world_->servers(), [this](const ServerProcess& server) {
-           return !server.injured() && world_->referee().has_served(server.id());
-         });
+  return world_->servers().front().options().voters().size() > 1 && is_whole();
 }
 
 void Nemesis::wipe(ServerProcess& victim) {
@@ -56,10 +59,9 @@ void Nemesis::rot_under_leader(ServerProcess& victim) {
 }
 
 // It must be found out and rebuilt, even if it loses power on the way. It has to be the only fault:
-// if a member that was away got its snapshot, the two would outvote the one that is right. So would
-// one that fell behind in the elections of a short epoch.
+// if a member that was away got its snapshot, the two would outvote the one that is right.
 void Nemesis::alter_tree(ServerProcess& victim) {
-  if (!may_recuperate() || load_ == nullptr) {
+  if (!may_injure() || load_ == nullptr) {
     return;
   }
   recuperate();
@@ -92,7 +94,8 @@ Bytes Nemesis::Spot::read() const {
   return disk.peek(file, offset, kNeighbourhoodBytes);
 }
 
-// Rot in the last, unconfirmed batches passes for a torn tail, so the bit must be older than that.
+// The victim may crash at any moment, and rot in a write of its last moments passes for a torn
+// tail.
 std::optional<Nemesis::Spot> Nemesis::find_spot(ServerProcess& victim) {
   FakeDisk& disk = disk_of(victim);
   std::vector<std::string> names = disk.list();

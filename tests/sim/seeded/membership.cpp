@@ -59,8 +59,14 @@ void Nemesis::await_reconfigs() {
   const auto is_answered = [](const RawClient* client) {
     return client->last_answer().has_value();
   };
-  world_->run_until([&] { return std::ranges::all_of(reconfigs_, is_answered); }, 4s);
+  world_->run_until(
+      [&] {
+        return std::ranges::all_of(reconfigs_, is_answered) &&
+               std::ranges::all_of(orders_, &AdminClient::has_ended);
+      },
+      4s);
   reconfigs_.clear();
+  orders_.clear();
 }
 
 void Nemesis::readmit_everyone() {

@@ -42,6 +42,15 @@ Nemesis::Nemesis(World& world, Tally& tally)
       &Nemesis::disturb_client,
       &Nemesis::hand_over,
       &Nemesis::take_snapshot,
+      &Nemesis::shut_down,
+      &Nemesis::damage_member,
+      &Nemesis::damage_the_only_copy,
+      &Nemesis::rot_until_scrubbed,
+      &Nemesis::misconfigure,
+      &Nemesis::start_from_old_copy,
+      &Nemesis::change_address,
+      &Nemesis::give_order,
+      &Nemesis::take_backup,
   };
   mix_ = {&Nemesis::cut_power_of, &Nemesis::rotate_bare_quorum};
   for (const Fault fault : faults) {
@@ -121,12 +130,6 @@ std::vector<ServerProcess*> Nemesis::shuffled_voters() {
     std::swap(voters.back(), random_.pick(voters));
   }
   return voters;
-}
-
-// Under load, a short epoch can end before a snapshot has been sent, again and again.
-bool Nemesis::may_recuperate() const {
-  return may_injure() && world_->servers().front().options().last_counter_of_epoch ==
-                             server::Options{}.last_counter_of_epoch;
 }
 
 // For a fault whose outcome is certain only if it is the only one.

@@ -29,6 +29,7 @@ class Nemesis {
   void readmit_everyone();
   // Wipes a majority, and forces a recovery from a survivor. Every server is left stopped.
   void destroy_majority();
+  void supervise(ServerProcess& server);
 
  private:
   using Fault = void (Nemesis::*)(ServerProcess& victim);
@@ -36,13 +37,11 @@ class Nemesis {
   ServerProcess& await_victim();
   ServerProcess* await_server_in_transition();
   std::vector<ServerProcess*> shuffled_voters();
-  [[nodiscard]] bool may_recuperate() const;
   void recuperate();
   void await_reconfigs();
   void await_catching_up();
   void surge();
   void later(std::function<void()> undo);
-  void supervise(ServerProcess& server);
   void restart_later(ServerProcess& server);
   void count(std::string_view fault) { ++(*tally_)[text("fault: {}", fault)]; }
 
@@ -69,6 +68,7 @@ class Nemesis {
   void fail_one_read(ServerProcess& victim);
   void fill_disk(ServerProcess& victim);
   void stall_disk(ServerProcess& victim);
+  [[nodiscard]] bool is_whole() const;
   [[nodiscard]] bool may_injure() const;
   void wipe(ServerProcess& victim);
   // A byte that is old enough to be known as synced, once it has been confirmed.
@@ -87,6 +87,19 @@ class Nemesis {
   void alter_tree(ServerProcess& victim);
   bool confirm_log_of(const ServerProcess& victim);
 
+  // Damage to any part of any file, the end of the log included.
+  void stop_at_rest(ServerProcess& victim);
+  void damage_a_file(ServerProcess& victim, const ServerProcess::Image& older);
+  void damage_member(ServerProcess& victim);
+  void damage_the_only_copy(ServerProcess& victim);
+  void rot_until_scrubbed(ServerProcess& victim);
+
+  // An operator's mistakes.
+  void misconfigure(ServerProcess& victim);
+  void start_with_wrong_setting(ServerProcess& server, std::uint64_t mistake);
+  void start_from_old_copy(ServerProcess& victim);
+  [[nodiscard]] bool do_peers_know_more_of(const ServerProcess& victim, Zxid zxid);
+
   // Clients.
   void starve_sessions(ServerProcess& victim);
   void disturb_client(ServerProcess& victim);
@@ -95,6 +108,10 @@ class Nemesis {
   void reconfigure(ServerProcess& victim);
   void hand_over(ServerProcess& victim);
   void take_snapshot(ServerProcess& victim);
+  void give_order(ServerProcess& victim);
+  void take_backup(ServerProcess& victim);
+  void change_address(ServerProcess& victim);
+  void shut_down(ServerProcess& victim);
   void perhaps_strike(ServerProcess& victim);
 
   // Ambushes.
@@ -111,6 +128,7 @@ class Nemesis {
   Load* load_ = nullptr;
   Random random_;
   std::vector<const RawClient*> reconfigs_;  // Asked for since await_reconfigs().
+  std::vector<const AdminClient*> orders_;   // Likewise.
   std::vector<Fault> mix_;                   // Each as often as its weight.
   std::uint64_t era_ = 0;                    // What was planned in an earlier one is forgotten.
 };

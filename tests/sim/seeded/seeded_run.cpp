@@ -4,8 +4,10 @@
 #include <array>
 #include <chrono>
 #include <exception>
+#include <functional>
 #include <utility>
 
+#include "tests/sim/seeded/disasters.hpp"
 #include "tests/sim/seeded/nemesis.hpp"
 #include "tests/sim/workloads/load.hpp"
 #include "tests/sim/world/offline.hpp"
@@ -23,6 +25,11 @@ constexpr auto kLoggedPaths = std::to_array<std::pair<std::string_view, std::str
     {"torn tail dropped", "dropped an unfinished write"},
     {"damaged file found", "is damaged at byte"},
     {"older snapshot used", "trying an older snapshot"},
+    {"snapshot resumed", "resuming the snapshot"},
+    {"old copy noticed", "started from an old copy of its disk:"},
+    {"feature level raised", "raising the feature level"},
+    {"own address published", "asking for this server's line"},
+    {"start on a full disk", "using the reserve"},
     {"stop at an I/O error", "Input/output error"},
     {"stop at a full disk", "No space left"},
     {"quorum left over a stalled disk", "disk has stalled"},
@@ -49,6 +56,7 @@ server::Options server_options(Random& random) {
       .snapshot_log_bytes = random.pick({kKiB, 16 * kKiB, 64 * kMiB}),
       .snapshot_slice_bytes = random.pick({std::size_t{100}, 2 * kKiB, usual.snapshot_slice_bytes}),
       .snapshots_kept = random.pick({std::size_t{1}, usual.snapshots_kept}),
+      .scrub_interval = random.pick({300ms, usual.scrub_interval}),
       .last_counter_of_epoch =
           random.one_in(6) ? random.pick({40U, 300U}) : usual.last_counter_of_epoch,
   };
@@ -100,9 +108,10 @@ std::size_t most_padding(Random& random, const NetworkOptions& network) {
 
 // Observers may be left empty.
 void restore_members(World& world, Random& random, std::uint32_t voters) {
+  const auto restore_one = random.pick({&restore, &restore_at_first_level});
   for (std::size_t index = 0; index < world.servers().size(); ++index) {
     if (index < voters || random.one_in(2)) {
-      restore(world.servers()[index], backup_with(kRestoredPath));
+      restore_one(world.servers()[index], backup_with(kRestoredPath));
     }
   }
 }
@@ -139,8 +148,9 @@ void work_under_fire(World& world, Nemesis& nemesis, Load& load, Tally& tally, R
   world.timeline().expect(world.referee().leader_changes() > 0, "the leader never changed");
 }
 
-// The servers agreed and had no sessions, so the recovery has nothing to lose.
-void recover_under_fire(World& world, Nemesis& nemesis, Random& random) {
+// The servers agree and have no sessions, so whatever `prepare` does has nothing to lose.
+void restart_under_fire(World& world, Nemesis& nemesis, Random& random,
+                        const std::function<void()>& prepare) {
   world.await("the disks to finish",
               [&] { return std::ranges::none_of(world.servers(), &ServerProcess::disks_busy); });
   const auto summary = [&] {
@@ -149,9 +159,47 @@ void recover_under_fire(World& world, Nemesis& nemesis, Random& random) {
                      tree.find(kFirstRegister)->attributes().mzxid);
   };
   const auto before = summary();
-  nemesis.destroy_majority();
+  prepare();
   start_under_fire(world, nemesis, random.between(0, 4));
-  world.timeline().expect(summary() == before, "the forced recovery changed the tree");
+  world.timeline().expect(summary() == before, "the restart changed the tree");
+}
+
+void grow(World& world, Nemesis& nemesis) {
+  world.servers().front().shut_down();
+  world.grow_to(3);
+  for (ServerProcess& server : world.servers()) {
+    nemesis.supervise(server);
+  }
+}
+
+// The first feature level cannot tell two histories apart once the log is purged.
+void raise_feature_level(World& world) {
+  while (!world.order(world.await_leader(), wire::RaiseFeatureLevel{1000}).is_done()) {
+    world.run_for(100ms);
+  }
+  world.await_agreement();
+}
+
+void end_with_disaster(World& world, Nemesis& nemesis, Tally& tally, Random& random) {
+  constexpr auto kDisasters =
+      std::to_array<std::pair<std::string_view, void (*)(World&, Random&)>>({
+          {"recovery beside a living majority", recover_beside_living_majority},
+          {"recovery from a stale survivor", recover_from_stale_survivor},
+          {"old copy that nobody notices", lose_writes_to_old_copy},
+      });
+  if (world.servers().size() == 1) {
+    ++tally["fault: single server grown to three"];
+    restart_under_fire(world, nemesis, random, [&] { grow(world, nemesis); });
+  } else if (world.servers().front().options().voters().size() == 1) {
+    return;
+  } else if (random.one_in(2)) {
+    restart_under_fire(world, nemesis, random, [&] { nemesis.destroy_majority(); });
+  } else {
+    const auto& [name, disaster] = random.pick(kDisasters);
+    ++tally[text("fault: {}", name)];
+    raise_feature_level(world);
+    disaster(world, random);
+  }
 }
 
 void play(World& world, const WorldOptions& options, Tally& tally) {
@@ -175,9 +223,9 @@ void play(World& world, const WorldOptions& options, Tally& tally) {
       world.await_leader().replica().state().tree().find(kRestoredPath) != nullptr;
   world.timeline().expect(has_backup == restored, "the backup's node is gone");
 
-  if (options.voters > 1 && !options.server.policy.reconfig && random.one_in(6) &&
+  if (!options.server.policy.reconfig && random.one_in(3) &&
       std::ranges::none_of(world.servers(), &ServerProcess::injured)) {
-    recover_under_fire(world, nemesis, random);
+    end_with_disaster(world, nemesis, tally, random);
   }
   world.timeline().throw_if_violated();
 }

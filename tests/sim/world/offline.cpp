@@ -2,6 +2,7 @@
 
 #include "core/base/check.hpp"
 #include "core/server/offline.hpp"
+#include "core/tree/image.hpp"
 
 namespace covey::sim {
 
@@ -21,15 +22,26 @@ void restore(ServerProcess& server, std::unique_ptr<tree::State> backup) {
   server::plant_seed(server.data_disk(), *backup, kBackupEpoch);
 }
 
-void recover_from(World& world, ServerProcess& survivor) {
+void restore_at_first_level(ServerProcess& server, std::unique_ptr<tree::State> backup) {
+  server::write_snapshot(server.data_disk(), *backup);
+  storage::save_epochs(server.data_disk(),
+                       {{kNoServer, /*standalone=*/false},
+                        {.accepted = kBackupEpoch, .seed = tree::fingerprint(*backup) | 1U}});
+}
+
+void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags) {
   check(!survivor.running(), "the server is stopped");
   world.timeline().note(survivor.name(), "! its history is made the cluster's");
   world.referee().forget_history();
-  FakeDisk& data = survivor.data_disk();
-  FakeDisk& log = survivor.log_disk();
-  server::force_recovery(data, log, {survivor.id(), /*standalone=*/false},
-                         server::read_stored(data, log, {}), survivor.wall_time(),
-                         [&world] { return world.random().next(); });
+  const storage::Directories directories{survivor.data_disk(), survivor.log_disk()};
+  server::force_recovery(
+      directories,
+      flags.salvage ? server::salvage_stored(directories, {})
+                    : server::read_stored(directories.data, directories.log, {}),
+      {{survivor.id(), survivor.options().is_standalone()},
+       survivor.wall_time(),
+       [&world] { return world.random().next(); },
+       flags.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks});
 }
 
 tree::Tree& tree_of(const tree::State& state) {

@@ -15,10 +15,17 @@ inline constexpr Epoch kBackupEpoch{9};
 
 // A state with that one node of its own.
 std::unique_ptr<tree::State> backup_with(std::string_view path);
-// As `covey restore` does, on empty disks.
+// As `covey restore --clients-gone` does, on empty disks.
 void restore(ServerProcess& server, std::unique_ptr<tree::State> backup);
+// The same as the first release did, so that the cluster begins at the first feature level.
+void restore_at_first_level(ServerProcess& server, std::unique_ptr<tree::State> backup);
+
+struct RecoverFlags {
+  bool clients_gone = true;
+  bool salvage = false;
+};
 // As `covey recover` does. The referee lets history start again.
-void recover_from(World& world, ServerProcess& survivor);
+void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags = {});
 
 // For changes that no transaction makes.
 tree::Tree& tree_of(const tree::State& state);

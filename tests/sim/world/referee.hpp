@@ -22,9 +22,11 @@ class Referee {
   // Also check that no session ends while one of these clients counts on it. That holds only where
   // nothing calls ServerProcess::expire() or Client::close() behind a ClientProcess's back.
   void guard_sessions(const std::deque<ClientProcess>& clients) { clients_ = &clients; }
+  void unguard_sessions() { clients_ = nullptr; }
 
   // For a server whose data comes from elsewhere.
   void ignore(const ServerProcess& server) { seen_[server.id()].ignored = true; }
+  void heed(const ServerProcess& server) { seen_[server.id()] = {}; }
   // After a forced recovery, which may drop committed writes.
   void forget_history() { applied_anywhere_.clear(); }
 

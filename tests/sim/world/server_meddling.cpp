@@ -29,6 +29,22 @@ void ServerProcess::flip_bit(FakeDisk& disk, const std::string& file, std::uint6
   injury_ = Injury::hidden;
 }
 
+ServerProcess::Image ServerProcess::image() const {
+  Image image;
+  for (const FakeDisk& disk : disks_) {
+    image.push_back(disk.image());
+  }
+  return image;
+}
+
+void ServerProcess::replace_files(const Image& image) {
+  check(!running(), "only a stopped server's files are replaced");
+  for (std::size_t index = 0; index < disks_.size(); ++index) {
+    disks_[index].restore(image.at(index));
+  }
+  injury_ = Injury::hidden;
+}
+
 void ServerProcess::alter_tree() {
   timeline().note(name(), "! its tree is altered");
   tree_of(replica().state()).overwrite(kAlteredPath, name());
@@ -80,6 +96,9 @@ void ServerProcess::take_snapshot() {
 
 // One that came from a leader may have had it purged already.
 void ServerProcess::check_snapshot(const server::TakenSnapshot& taken) {
+  if (taken.token > last_token_) {
+    return;  // It is for a backup.
+  }
   const auto asked = snapshots_asked_at_.find(taken.token);
   check(asked != snapshots_asked_at_.end(), "a snapshot's token comes back once");
   const std::vector<Zxid> files = storage::list_snapshots(data_disk());

@@ -65,7 +65,25 @@ std::size_t ServerProcess::unsent_bytes() const {
   return bytes;
 }
 
+server::Environment ServerProcess::environment() {
+  const auto [data, log] = other_directories_;
+  return {.data_disk = data != nullptr ? *data : data_disk(),
+          .log_disk = log != nullptr ? *log : log_disk(),
+          .entropy = entropy(),
+          .logger = logger()};
+}
+
 void ServerProcess::start() {
+  launch(nullptr);
+}
+
+std::string ServerProcess::try_to_start() {
+  std::string refusal;
+  launch(&refusal);
+  return refusal;
+}
+
+void ServerProcess::launch(std::string* refusal) {
   if (running()) {
     return;
   }
@@ -73,13 +91,23 @@ void ServerProcess::start() {
   ++starts_;
   reset_clock();
   network().power_on(*this);
-  guard([this] {
-    replica_ = std::make_unique<server::Replica>(options_,
-                                                 server::Environment{.data_disk = data_disk(),
-                                                                     .log_disk = log_disk(),
-                                                                     .entropy = entropy(),
-                                                                     .logger = logger()},
-                                                 now());
+  const wire::Member* line = options_.ensemble.find(options_.id);
+  address_ = line != nullptr ? line->quorum : wire::Endpoint{};
+  guard([this, refusal] {
+    const server::Environment given = environment();
+    try {
+      replica_ = std::make_unique<server::Replica>(options_, given, now());
+    } catch (const storage::StorageError& error) {
+      if (refusal == nullptr) {
+        throw;
+      }
+      logger().error("refuses to start: {}", *refusal = error.what());
+      return;
+    }
+    calls_.emplace(*replica_, id(), given.data_disk,
+                   [this](server::DiskJob job) { submit(std::move(job)); });
+    orders_.emplace(
+        *calls_, options_.policy, [this] { return wire::ServerStatus{.id = id()}; }, logger());
     take_report();
   });
   wake();
@@ -88,11 +116,20 @@ void ServerProcess::start() {
 std::string ServerProcess::refusal() {
   check(!running(), "the server is stopped");
   try {
-    const server::Replica replica(options_, {data_disk(), log_disk(), entropy(), logger()}, now());
+    const server::Replica replica(options_, environment(), now());
   } catch (const storage::StorageError& error) {
     return error.what();
   }
   return "";
+}
+
+void ServerProcess::shut_down() {
+  if (running()) {
+    timeline().note(name(), "! is stopped in good order");
+    lanes_ = {};
+    guard([this] { replica_->shut_down(); });
+    kill();
+  }
 }
 
 void ServerProcess::kill() {
@@ -141,12 +178,29 @@ void ServerProcess::turn() {
   guard([this] {
     replica_->begin_turn(now(), wall_time());
     report_events();
+    calls_->run_due(wall_time());
+    orders_->advance(now());
     server::Effects& effects = replica_->end_turn();
     take_report();
-    turn_ended(effects.next_turn);
+    turn_ended(std::min(effects.next_turn,
+                        orders_->is_busy() ? now() + admin::OrderDesk::kPollInterval : kNever));
     perform(effects);
+    take_orders(effects);
     ensemble_->after_turn(*this);
   });
+}
+
+void ServerProcess::take_orders(const server::Effects& effects) {
+  const bool has_callbacks = calls_->collect(effects);
+  if (orders_->collect(effects) || has_callbacks) {
+    wake();
+  }
+}
+
+void ServerProcess::submit(server::DiskJob job) {
+  Lane& lane = lanes_.at(raw(job.lane));
+  lane.jobs.push_back(std::move(job));
+  plan_job(lane);
 }
 
 void ServerProcess::report_events() {
@@ -207,7 +261,7 @@ void ServerProcess::perform(server::Effects& effects) {
     }
   };
   for (const server::Dial& dial : effects.dials) {
-    Socket& socket = network().dial(*this, ensemble_->server(dial.peer), Port::peer);
+    Socket& socket = network().dial(*this, ensemble_->host_at(dial.peer, dial.address), Port::peer);
     connections_.emplace(dial.connection, Connection{.socket = &socket, .dialling = true});
   }
   for_each_open(effects.writable, [](const auto& found) { found->second.writing = true; });
@@ -223,9 +277,7 @@ void ServerProcess::perform(server::Effects& effects) {
     check_snapshot(taken);
   }
   for (server::DiskJob& job : effects.disk_jobs) {
-    Lane& lane = lanes_.at(raw(job.lane));
-    lane.jobs.push_back(std::move(job));
-    plan_job(lane);
+    submit(std::move(job));
   }
   for (auto& [id, connection] : connections_) {
     if (connection.writing && !connection.dialling) {
@@ -274,6 +326,7 @@ void ServerProcess::run_job(Lane& lane) {
   }
   server::DiskJob job = std::move(lane.jobs.front());
   lane.jobs.pop_front();
+  log_syncs_ += job.lane == server::DiskLane::log ? 1 : 0;
   lane.working = true;
   try {
     job.work();
@@ -292,8 +345,7 @@ void ServerProcess::run_job(Lane& lane) {
 
 // The lanes are threads, so a job of one can run between any two calls of the other's.
 void ServerProcess::before_disk_call(const FakeDisk& disk) {
-  auto& [first, second] = lanes_;
-  if (first.working == second.working) {
+  if (std::ranges::count(lanes_, true, &Lane::working) != 1) {
     return;
   }
   if (snag_ == Snag::planned && disk.has_unsynced_rename()) {
@@ -301,8 +353,8 @@ void ServerProcess::before_disk_call(const FakeDisk& disk) {
     snag_ = Snag::caught;
     throw Stuck{};
   }
-  if (random().one_in(4)) {
-    run_job(first.working ? second : first);
+  if (Lane& other = random().pick(lanes_); !other.working && !random().one_in(4)) {
+    run_job(other);
   }
 }
 
@@ -357,6 +409,8 @@ void ServerProcess::stop() {
   connections_.clear();
   backlog_.clear();
   report_ = {};
+  orders_.reset();
+  calls_.reset();
   replica_.reset();
   forget_pause();
 }

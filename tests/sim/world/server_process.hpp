@@ -6,9 +6,12 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "core/admin/order_desk.hpp"
 #include "core/server/replica.hpp"
 #include "tests/sim/fake_disk.hpp"
 #include "tests/sim/world/process.hpp"
@@ -30,7 +33,8 @@ class Ensemble {
  public:
   virtual ~Ensemble() = default;
 
-  virtual ServerProcess& server(ServerId id) = 0;
+  // Whoever is at that server's address. It may refuse every connection.
+  virtual Host& host_at(ServerId id, const wire::Endpoint& address) = 0;
   virtual void after_turn(ServerProcess& server) = 0;
 };
 
@@ -59,6 +63,9 @@ class ServerProcess final : public Process {
   void start();
   // Why it would not start as it is now, if so.
   [[nodiscard]] std::string refusal();
+  // Returns why it refuses to start, or else starts.
+  std::string try_to_start();
+  void shut_down();  // As on SIGTERM.
   void kill();
   void cut_power();
   // Called when a fault planned with FakeDisk::fail_after has stopped the server.
@@ -66,10 +73,17 @@ class ServerProcess final : public Process {
 
   FakeDisk& data_disk() { return disks_.front(); }
   FakeDisk& log_disk() { return disks_.back(); }
+  // Its settings name these directories from the next start on. Null stands for its own.
+  void use_directories(FakeDisk* data, FakeDisk* log) { other_directories_ = {data, log}; }
+  using Image = std::vector<FakeDisk::Image>;
+  [[nodiscard]] Image image() const;
+  // The quorum address in its zoo.cfg when it last started.
+  [[nodiscard]] const wire::Endpoint& address() const { return address_; }
   void repair_disks();
   // No disk job finishes while it is stalled.
   void stall_disks(bool stalled);
   [[nodiscard]] bool disks_busy() const;
+  [[nodiscard]] std::uint64_t log_syncs() const { return log_syncs_; }  // Jobs on the log's lane.
   // A job will get stuck between a rename and its sync, for the rest of this life. The other lane
   // and the loop go on.
   void snag_next_rename() { snag_ = Snag::planned; }
@@ -78,6 +92,9 @@ class ServerProcess final : public Process {
   // Injuries. Only after one may it rebuild itself.
   void wipe();  // While it is not running.
   void flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit);
+  void replace_files(const Image& image);  // While it is not running.
+  // Its files are whole again, and it has not been seen to rebuild.
+  void forget_injury() { injury_ = Injury::none; }
   // Changes a node in its memory that no client reads, as a bug in applying would.
   void alter_tree();
   [[nodiscard]] bool altered() const { return altered_; }
@@ -114,7 +131,11 @@ class ServerProcess final : public Process {
     bool stuck = false;
   };
 
+  [[nodiscard]] server::Environment environment();
+  void launch(std::string* refusal);
   void turn() override;
+  void take_orders(const server::Effects& effects);
+  void submit(server::DiskJob job);
   void report_events();
   void report_events(ConnectionId id, Connection& connection);
   void perform(server::Effects& effects);
@@ -138,6 +159,8 @@ class ServerProcess final : public Process {
   DiskOptions disk_options_;
   Ensemble* ensemble_;
   std::deque<FakeDisk> disks_;
+  std::pair<FakeDisk*, FakeDisk*> other_directories_{};
+  wire::Endpoint address_;
   std::function<void()> on_disk_failure_;
   bool stalled_ = false;
   Injury injury_ = Injury::none;
@@ -147,14 +170,17 @@ class ServerProcess final : public Process {
   Zxid last_snapshot_taken_{};
   Milliseconds wall_clock_origin_{1'800'000'000'000};
   std::uint64_t starts_ = 0;
+  std::uint64_t log_syncs_ = 0;
   server::SyncCounts earlier_syncs_;
 
   // These belong to one life.
   std::unique_ptr<server::Replica> replica_;
+  std::optional<admin::ReplicaCalls> calls_;
+  std::optional<admin::OrderDesk> orders_;
   server::Report report_;
   std::vector<Socket*> backlog_;
   boost::container::flat_map<ConnectionId, Connection> connections_;
-  std::array<Lane, 2> lanes_;
+  std::array<Lane, server::kDiskLanes> lanes_;
   Snag snag_ = Snag::none;
   boost::container::flat_map<std::uint64_t, Zxid> snapshots_asked_at_;  // By token.
   std::vector<std::function<void()>> for_next_turn_;

@@ -23,6 +23,12 @@ std::string digest_id(std::string_view credentials) {
   return text("{}:{}", credentials.substr(0, credentials.find(':')), base64(sha1(credentials)));
 }
 
+wire::Member line_of(ServerProcess& server, bool observer) {
+  wire::Member line = *server.options().ensemble.find(server.id());
+  line.observer = observer;
+  return line;
+}
+
 World::World(const WorldOptions& options)
     : disk_options_(options.disk),
       random_(options.seed),
@@ -71,6 +77,39 @@ ServerProcess* World::leader() {
   return newest;
 }
 
+Host& World::host_at(ServerId id, const wire::Endpoint& address) {
+  const auto found = std::ranges::find(servers_, id, &ServerProcess::id);
+  if (found == servers_.end() || (found->starts() > 0 && found->address() != address)) {
+    return nobody_;
+  }
+  return *found;
+}
+
+void World::grow_to(std::uint32_t voters) {
+  server::Options options = servers_.front().options();
+  const std::uint32_t first = raw(options.id);
+  for (std::uint32_t index = 0; index < voters; ++index) {
+    options.ensemble.put(member_line(ServerId{first + index}, /*observer=*/false));
+  }
+  servers_.front().options() = options;
+  Ensemble& ensemble = *this;
+  while (servers_.size() < voters) {
+    options.id = successor(servers_.back().id());
+    servers_.emplace_back(options, disk_options_, ensemble, surroundings_, random_.fork());
+  }
+}
+
+AdminClient& World::begin_order(ServerProcess& through, const wire::Order& order) {
+  timeline_.note(through.name(), "! is given order {}", order.index());
+  return admin_clients_.emplace_back(network_, through, std::string{kSuperUser}, order);
+}
+
+AdminClient& World::order(ServerProcess& through, const wire::Order& order) {
+  AdminClient& client = begin_order(through, order);
+  await("the answer to an order", [&] { return client.has_ended(); });
+  return client;
+}
+
 ServerProcess& World::add_server() {
   check(leader() != nullptr, "a server is added to an ensemble that has a leader");
   server::Options options = leader()->options();
@@ -86,8 +125,8 @@ RawClient& World::begin_reconfig(ServerProcess& through, const std::vector<Serve
                                  const std::vector<ServerProcess*>& observers) {
   std::string members;
   for (const auto* role : {&voters, &observers}) {
-    for (const ServerProcess* server : *role) {
-      members += to_string(member_line(server->id(), role == &observers)) + ',';
+    for (ServerProcess* server : *role) {
+      members += to_string(line_of(*server, role == &observers)) + ',';
     }
   }
   timeline_.note(through.name(), "! is asked to make the members {}", members);

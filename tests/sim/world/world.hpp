@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/sim/world/admin_client.hpp"
 #include "tests/sim/world/client_process.hpp"
 #include "tests/sim/world/network.hpp"
 #include "tests/sim/world/raw_client.hpp"
@@ -34,6 +35,9 @@ struct WorldOptions {
 // How an ACL names the client that authenticates with "user:password".
 std::string digest_id(std::string_view credentials);
 
+// Its line in its own zoo.cfg, with this role.
+wire::Member line_of(ServerProcess& server, bool observer);
+
 // Real servers and clients on a fake network, clock and disk. A scenario reads from top to bottom,
 // and time passes only inside the calls that run or await:
 //
@@ -57,15 +61,19 @@ class World final : private Ensemble {
   Referee& referee() { return referee_; }
   [[nodiscard]] Duration now() const { return timeline_.now(); }
 
-  ServerProcess& server(ServerId id) override {
-    return servers_.at(raw(id) - raw(servers_.front().id()));
-  }
+  ServerProcess& server(ServerId id) { return servers_.at(raw(id) - raw(servers_.front().id())); }
   ServerProcess& server(std::uint32_t id) { return server(ServerId{id}); }
   std::deque<ServerProcess>& servers() { return servers_; }
   std::vector<ServerProcess*> servers_except(const ServerProcess& excluded);
   void start_all();
   // The running leader of the highest epoch, if any.
   ServerProcess* leader();
+
+  // Gives a single server's zoo.cfg that many voters, and adds the others, empty and stopped.
+  void grow_to(std::uint32_t voters);
+  // As the `covey` command does, with a super user's login.
+  AdminClient& begin_order(ServerProcess& through, const wire::Order& order);
+  AdminClient& order(ServerProcess& through, const wire::Order& order);
 
   // These need Options::policy.reconfig. A new server starts empty, and follows
   // the present leader without a vote.
@@ -119,6 +127,17 @@ class World final : private Ensemble {
   ServerProcess& await_follower();
 
  private:
+  class Nobody final : public Host {
+   public:
+    [[nodiscard]] const std::string& name() const override { return name_; }
+    void wake() override {}
+    bool accept(Socket& /*socket*/) override { return false; }
+
+   private:
+    std::string name_ = "nobody";
+  };
+
+  Host& host_at(ServerId id, const wire::Endpoint& address) override;
   void after_turn(ServerProcess& server) override { referee_.inspect(server); }
 
   DiskOptions disk_options_;
@@ -130,6 +149,8 @@ class World final : private Ensemble {
   std::deque<ServerProcess> servers_;
   std::deque<ClientProcess> clients_;
   std::deque<RawClient> raw_clients_;
+  std::deque<AdminClient> admin_clients_;
+  Nobody nobody_;
 };
 
 }  // namespace covey::sim

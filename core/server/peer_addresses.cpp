@@ -1,0 +1,40 @@
+#include "core/server/peer_addresses.hpp"
+
+#include <algorithm>
+
+#include "core/tree/reconfig.hpp"
+
+namespace covey::server {
+
+std::map<ServerId, PeerAddresses> addresses_of_peers(const Context& context,
+                                                     const zab::History& history) {
+  std::map<ServerId, PeerAddresses> peers;
+  const auto learn = [&peers](const std::vector<wire::Member>& members, bool are_members) {
+    for (const wire::Member& member : members) {
+      PeerAddresses& peer = peers[member.id];
+      if (std::ranges::count(peer.endpoints, member.quorum) == 0) {
+        peer.endpoints.push_back(member.quorum);
+      }
+      peer.is_member = are_members;
+    }
+  };
+  const Options& options = context.options;
+  const wire::Ensemble stored =
+      options.policy.reconfig ? tree::ensemble_in(context.state->tree()) : wire::Ensemble{};
+  learn(options.ensemble.members, stored.members.empty());
+  if (!stored.members.empty()) {
+    learn(context.state->cluster().former_members, false);
+    learn(stored.members, true);
+  }
+  // Voters that are only proposed may need each other to elect the leader that commits them.
+  for (const storage::Entry* entry = history.entry_after(history.delivered());
+       entry != nullptr && options.policy.reconfig; entry = history.entry_after(entry->last())) {
+    if (!entry->new_voters().empty()) {
+      learn(tree::ensemble_set_by(entry->payload()).members, true);
+    }
+  }
+  peers.erase(options.id);
+  return peers;
+}
+
+}  // namespace covey::server

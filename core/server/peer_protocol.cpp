@@ -1,0 +1,29 @@
+#include "core/server/peer_protocol.hpp"
+
+#include "core/storage/entry.hpp"
+#include "core/tree/transaction.hpp"
+
+namespace covey::server {
+
+bool has_malformed_batch(const PeerFrame& frame) {
+  const auto* to_follower = std::get_if<zab::ToFollower>(std::get_if<zab::Message>(&frame));
+  const auto* proposal =
+      to_follower != nullptr ? std::get_if<zab::Proposal>(&to_follower->message) : nullptr;
+  if (proposal == nullptr) {
+    return false;
+  }
+  wire::Reader batch(proposal->entry);
+  batch.read<storage::EntryHeader>();
+  for (batch.read<WallTime>(); !batch.at_end();) {
+    wire::Reader transaction(batch.read<BytesView>());
+    for (transaction.read<tree::Cause>(); !transaction.at_end();) {
+      transaction.read<tree::Change>();
+    }
+    if (!transaction.ok()) {
+      return true;
+    }
+  }
+  return !batch.ok();
+}
+
+}  // namespace covey::server

@@ -1,0 +1,60 @@
+#pragma once
+
+// These declarations are the format of a snapshot's parts, each of which is a series of records.
+// They never change. A new alternative is appended, and needs a new feature level.
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+#include "core/base/epoch_history.hpp"
+
+namespace covey::tree {
+
+struct SessionRecord {
+  std::uint64_t id;
+  BytesView password;
+  std::int32_t timeout_ms;
+  std::uint64_t generation;
+  std::uint64_t last_serial;
+  bool keeps_outcomes;
+};
+
+// It follows its session.
+struct OutcomeRecord {
+  std::uint64_t session;
+  std::uint64_t serial;
+  std::int32_t error;
+  BytesView body;
+};
+
+struct NodeRecord {
+  BytesView path;
+  DataView data;
+  BytesView acl;  // A list of ACL entries, or nothing for world:anyone with every permission.
+  std::uint64_t czxid;
+  std::uint64_t mzxid;
+  std::uint64_t pzxid;
+  std::int64_t ctime;
+  std::int64_t mtime;
+  std::uint64_t lifetime;
+  std::int32_t version;
+  std::int32_t aversion;
+  std::uint32_t children_created;
+  std::uint8_t kind;  // 1 persistent, 2 ephemeral, 3 container, 4 with a TTL.
+};
+
+// From feature level 2 on, and then the first record.
+struct ClusterRecord {
+  std::uint32_t feature_level;
+  std::uint64_t origin;
+  std::int64_t founded;
+  std::vector<EpochEnd> epochs;
+  std::vector<std::string> former_members;  // Their server.N lines.
+};
+
+using ImageRecord = std::variant<SessionRecord, OutcomeRecord, NodeRecord, ClusterRecord>;
+
+}  // namespace covey::tree

@@ -1,0 +1,266 @@
+// An operator edits zoo.cfg: directories, addresses, and the size of the ensemble.
+
+#include <algorithm>
+
+#include "core/storage/epochs.hpp"
+#include "tests/sim/scenarios/scenario.hpp"
+#include "tests/sim/world/offline.hpp"
+
+namespace covey::sim {
+namespace {
+
+constexpr std::uint32_t kPatienceMs = 5000;
+
+WorldOptions changeable() {
+  return {.server = {.policy = {.reconfig = true}}};
+}
+
+bool mentions(const std::string& message, std::string_view part) {
+  return message.find(part) != std::string::npos;
+}
+
+TEST(Directories, EachMixUpIsRefusedWithItsCauseAndChangesNothing) {
+  Trio trio({.disk = {.separate_log_disk = true}});
+  auto& [world, a, b, c, client] = trio;
+  append(world, client, "/kept", 3);
+  a.shut_down();
+  b.shut_down();
+  FakeDisk empty;
+  const auto files = [&] { return std::tuple(trio.a.image(), trio.b.image(), empty.image()); };
+  const auto before = files();
+  const auto refusal_with = [&](FakeDisk& data, FakeDisk& log) {
+    trio.a.use_directories(&data, &log);
+    return trio.a.refusal();
+  };
+  EXPECT_TRUE(mentions(refusal_with(a.data_disk(), empty), "was last written in"));
+  EXPECT_TRUE(mentions(refusal_with(a.data_disk(), a.data_disk()), "was last written in"));
+  EXPECT_TRUE(mentions(refusal_with(a.log_disk(), a.data_disk()), "may have been swapped"));
+  EXPECT_TRUE(mentions(refusal_with(empty, a.log_disk()), "has no epochs or snapshots"));
+  EXPECT_TRUE(mentions(refusal_with(a.log_disk(), a.log_disk()), "has no epochs or snapshots"));
+  EXPECT_TRUE(mentions(refusal_with(a.data_disk(), b.log_disk()), "does not belong to dataDir"));
+  EXPECT_TRUE(mentions(refusal_with(b.data_disk(), b.log_disk()), "belongs to server"));
+  FakeDisk unmounted(1, a.log_disk().location());
+  EXPECT_TRUE(mentions(refusal_with(a.data_disk(), unmounted), "mount its volume"));
+  EXPECT_EQ(files(), before);
+
+  a.use_directories(nullptr, nullptr);
+  world.start_all();
+  EXPECT_EQ(count_children(world, "/kept"), 3);
+  EXPECT_EQ(world.referee().rebuilds(), 0);
+}
+
+TEST(Directories, TheLogMovesWithItsFilesAndAStaleCopyIsRefused) {
+  World world({.voters = 1});
+  ServerProcess& server = world.server(1);
+  ClientProcess& client = world.connect();
+  append(world, client, "/kept", 3);
+  server.shut_down();
+  FakeDisk fast(1, "fast");
+  FakeDisk::Image log = server.data_disk().image();
+  std::erase_if(log, [](const auto& file) { return !file.first.starts_with("log."); });
+  fast.restore(log);
+
+  server.use_directories(nullptr, &fast);
+  server.start();
+  append(world, client, "/kept", 3);
+  server.kill();
+  server.use_directories(nullptr, nullptr);
+  EXPECT_TRUE(mentions(server.refusal(), "was last written in \"fast\""));
+  server.use_directories(nullptr, &fast);
+  server.start();
+  EXPECT_EQ(count_children(world, "/kept"), 6);
+  server.kill();
+}
+
+void set_port(World& world, const ServerProcess& moved, std::uint16_t port) {
+  for (ServerProcess& server : world.servers()) {
+    wire::Member line = *server.options().ensemble.find(moved.id());
+    line.quorum.port = port;
+    server.options().ensemble.put(line);
+  }
+}
+
+TEST(Addresses, MayBeEditedOneAtATimeOrAllAtOnceAndSessionsStay) {
+  for (const bool is_rolling : {false, true}) {
+    Trio trio(changeable());
+    auto& [world, a, b, c, client] = trio;
+    const SessionId session = client.session().id;
+    for (ServerProcess& server : world.servers()) {
+      server.shut_down();
+      set_port(world, server, 2999);
+      if (is_rolling) {
+        server.start();
+        append(world, client, "/kept", 1);
+      }
+    }
+    world.start_all();
+    world.run_for(3s);
+    EXPECT_EQ(world.await_leader().replica().ensemble().members, a.options().ensemble.members);
+    append(world, client, "/kept", 1);
+    EXPECT_EQ(client.session().id, session);
+  }
+}
+
+TEST(Addresses, ChangeByAnOrderOnlyForAMemberThatIsDownOrByForce) {
+  Trio trio(changeable());
+  auto& [world, a, b, c, client] = trio;
+  set_port(world, c, 2999);
+  const std::string line = to_string(line_of(c, /*observer=*/false));
+  EXPECT_TRUE(mentions(world.order(a, wire::AddMember{kPatienceMs, line}).refusal(), "is running"));
+  EXPECT_TRUE(world.order(a, wire::AddMember{kPatienceMs, line, {}, /*force=*/true}).is_done());
+  world.run_for(2s);
+  EXPECT_EQ(a.replica().ensemble().find(c.id())->quorum.port, 2999);
+  c.kill();
+  c.start();
+  world.await_agreement();
+}
+
+TEST(Resizing, OneServerGrowsToThreeAndShrinksBackAndGrowsAgainWithItsSessions) {
+  WorldOptions options = changeable();
+  options.voters = 1;
+  World world(options);
+  ServerProcess& first = world.server(1);
+  ClientProcess& client = world.connect({&first}, {.session_timeout = 40s, .call_timeout = 60s});
+  ASSERT_TRUE(world.call(client, op::Create{"/mine", "", wire::CreateMode::ephemeral}).ok());
+  for (int round = 1; round <= 2; ++round) {
+    append(world, client, "/kept", 1);
+    first.shut_down();
+    world.grow_to(3);
+    first.start();
+    world.server(2).start();
+    EXPECT_TRUE(nobody_serves_for(world, 2s));
+    world.server(3).start();
+    append(world, client, "/kept", 1);
+    world.await_agreement();
+
+    for (const std::uint32_t id : {3, 2}) {
+      ASSERT_TRUE(world.order(first, wire::RemoveMember{kPatienceMs, ServerId{id}}).is_done());
+      world.server(id).kill();
+      world.server(id).wipe();
+    }
+    first.shut_down();
+    first.options().ensemble = {};
+    first.start();
+    EXPECT_EQ(count_children(world, "/kept"), 2 * round);
+    EXPECT_EQ(first.report().mode, server::Mode::standalone);
+    EXPECT_EQ(count_children(world, "/mine"), 0);
+  }
+}
+
+TEST(Resizing, CanBeCalledOffUntilTheOthersArrive) {
+  World world({.voters = 1});
+  ServerProcess& first = world.server(1);
+  append(world, world.connect(), "/kept", 3);
+  first.shut_down();
+  world.grow_to(3);
+  first.start();
+  world.run_for(2s);
+  EXPECT_TRUE(first.has_logged("a new ensemble forms once all 3 voters are present"));
+  first.kill();
+  first.options().ensemble = {};
+  first.start();
+  EXPECT_EQ(count_children(world, "/kept"), 3);
+}
+
+TEST(Resizing, AMemberThatHasOtherVotersDoesNotGoOnAlone) {
+  Trio trio;
+  trio.a.shut_down();
+  trio.a.options().ensemble = {};
+  EXPECT_TRUE(mentions(trio.a.refusal(), "covey members remove"));
+}
+
+// The first three have been replaced by three others, which no longer list them.
+std::vector<ServerProcess*> replace_all_voters(Trio& trio) {
+  World& world = trio.world;
+  std::vector successors{&world.add_server(), &world.add_server(), &world.add_server()};
+  world.await_agreement();
+  EXPECT_EQ(world.reconfigure(trio.a, successors), wire::Error::ok);
+  trio.client.kill();
+  append(world, world.connect(successors), "/kept", 1);
+  const wire::Ensemble lines{successors.front()->replica().ensemble().members};
+  for (ServerProcess* server : successors) {
+    server->shut_down();
+    server->options().ensemble = lines;
+  }
+  for (ServerProcess* former : {&trio.a, &trio.b, &trio.c}) {
+    former->kill();
+    former->wipe();
+  }
+  return successors;
+}
+
+TEST(SecondCluster, IsNotFoundedByFormerMembersThatTheLivingOneCanReach) {
+  Trio trio(changeable());
+  auto& [world, a, b, c, client] = trio;
+  std::ranges::for_each(replace_all_voters(trio), &ServerProcess::start);
+  world.run_for(5s);
+  const ClusterId living = world.await_leader().report().cluster;
+  world.start_all();
+  world.await_agreement();
+  EXPECT_EQ(a.report().cluster, living);
+  EXPECT_EQ(a.report().mode, server::Mode::observer);
+}
+
+TEST(SecondCluster, StopsServingOnceTheOlderOneReachesItAndItsClientsAreNotFooled) {
+  Trio trio(changeable());
+  auto& [world, a, b, c, client] = trio;
+  const std::vector successors = replace_all_voters(trio);
+  std::ranges::for_each(successors, &ServerProcess::start);
+  ClientProcess& loyal = world.connect({successors.front(), &a}, {.session_timeout = 40s});
+  std::ranges::for_each(successors, &ServerProcess::shut_down);
+  for (ServerProcess* former : {&a, &b, &c}) {
+    world.referee().ignore(*former);
+    former->start();
+  }
+  world.await("the client's verdict",
+              [&] { return loyal.session().state == client::State::history_lost; });
+  EXPECT_TRUE(mentions(loyal.session().reason.detail, "it belongs to cluster"));
+
+  std::ranges::for_each(successors, &ServerProcess::start);
+  world.run_for(2s);
+  EXPECT_FALSE(a.serving() || b.serving() || c.serving());
+  EXPECT_TRUE(a.has_logged("of the older cluster"));
+  world.await("the client to find its cluster", [&] { return loyal.connected(); });
+  append(world, loyal, "/kept", 1);
+}
+
+TEST(SecondCluster, CanBeForbiddenOnAnyOneVoterWhichIsStillFilled) {
+  World world({.start = false});
+  world.server(1).options().may_bootstrap = false;
+  world.start_all();
+  EXPECT_TRUE(nobody_serves_for(world, 5s));
+  EXPECT_TRUE(world.server(1).has_logged("bootstrapEnabled=false"));
+
+  Trio trio;
+  trio.b.kill();
+  trio.b.wipe();
+  trio.b.options().may_bootstrap = false;
+  trio.b.start();
+  trio.world.await_agreement();
+}
+
+TEST(FeatureLevel, IsTheNewestInANewClusterAndRisesInAnOldOneOnlyWithEveryMember) {
+  EXPECT_EQ(Trio().world.await_leader().report().feature_level, kNewestFeatureLevel);
+
+  World world({.start = false});
+  for (ServerProcess& server : world.servers()) {
+    restore_at_first_level(server, backup_with("/old"));
+  }
+  world.start_all();
+  ServerProcess& absent = world.await_follower();
+  absent.kill();
+  world.run_for(10ms);
+  const wire::RaiseFeatureLevel order{kPatienceMs};
+  EXPECT_TRUE(mentions(world.order(world.await_follower(), order).refusal(), "is down"));
+  EXPECT_EQ(storage::load_epochs(world.await_leader().data_disk())->feature_level, 1);
+  absent.start();
+  EXPECT_TRUE(world.order(world.await_follower(), order).is_done());
+  power_cycle(world);
+  for (ServerProcess& server : world.servers()) {
+    EXPECT_EQ(server.report().feature_level, kNewestFeatureLevel);
+    EXPECT_EQ(storage::load_epochs(server.data_disk())->feature_level, kNewestFeatureLevel);
+  }
+}
+
+}  // namespace
+}  // namespace covey::sim

@@ -1,0 +1,148 @@
+// Damage to any part of any file. Whatever it is, no server may serve without a committed write,
+// which the referee checks, and putting the files back must be enough.
+
+#include <algorithm>
+#include <chrono>
+
+#include "tests/sim/seeded/nemesis.hpp"
+#include "tests/sim/world/damage.hpp"
+
+namespace covey::sim {
+
+using namespace std::chrono_literals;
+
+// In good order, or by a crash that comes 100 ms and one sync after its last write.
+void Nemesis::stop_at_rest(ServerProcess& victim) {
+  if (random_.one_in(2)) {
+    victim.shut_down();
+    return;
+  }
+  load_->set_resting(true);
+  const Duration end = world_->now() + 2s;
+  bool is_at_rest = false;
+  while (!is_at_rest && world_->now() < end) {
+    world_->run_until([&] { return !victim.disks_busy(); }, 1s);
+    const std::uint64_t syncs = victim.log_syncs();
+    world_->run_for(100ms);
+    is_at_rest = victim.log_syncs() == syncs && !victim.disks_busy();
+  }
+  is_at_rest ? stop(victim) : victim.shut_down();
+  load_->set_resting(false);
+}
+
+void Nemesis::damage_a_file(ServerProcess& victim, const ServerProcess::Image& older) {
+  ServerProcess::Image image = victim.image();
+  const bool strikes_the_end = random_.one_in(2);
+  const std::size_t disk = strikes_the_end ? image.size() - 1 : random_.below(image.size());
+  std::vector<std::string> names;
+  for (const auto& [name, contents] : image[disk]) {
+    if (used_bytes(contents) > 0 && (!strikes_the_end || name.starts_with("log.")) &&
+        !name.ends_with(".damaged") && !name.ends_with(".draft")) {
+      names.push_back(name);
+    }
+  }
+  const std::string name = strikes_the_end ? names.back() : random_.pick(names);
+  const std::size_t used = used_bytes(image[disk][name]);
+  const std::size_t offset =
+      used - 1 - random_.below(random_.one_in(2) ? used : std::min<std::size_t>(used, 100));
+  const FileDamage damage = random_.pick(kFileDamages);
+  count(text("{} in {}", name_of(damage), strikes_the_end ? "the newest segment" : "any file"));
+  world_->timeline().note(victim.name(), "! {} at byte {} of {}", name_of(damage), offset, name);
+  inflict(damage, image[disk], name, offset, older[disk]);
+  victim.replace_files(image);
+  if (damage == FileDamage::flipped_bit && random_.one_in(3)) {
+    count("unreadable sector");
+    (disk == 0 ? victim.data_disk() : victim.log_disk()).make_unreadable(name, offset);
+  }
+}
+
+// The last writes are on a bare quorum. The damaged member comes back beside those that lack them.
+void Nemesis::damage_member(ServerProcess& /*victim*/) {
+  if (!may_injure() || load_ == nullptr) {
+    return;
+  }
+  recuperate();
+  std::vector<ServerProcess*> up = shuffled_voters();
+  ServerProcess& victim = *up.front();
+  const ServerProcess::Image older = victim.image();
+  std::vector<ServerProcess*> stale;
+  for (; stale.size() + 2 < up.size(); up.pop_back()) {
+    stale.push_back(up.back());
+    stop(*stale.back());
+  }
+  confirm_log_of(victim);
+  stop_at_rest(victim);
+  for (ServerProcess* server : up) {
+    stop(*server);
+  }
+  damage_a_file(victim, older);
+
+  const ServerProcess::Image damaged = victim.image();
+  const std::string refusal = victim.try_to_start();
+  std::ranges::for_each(stale, &ServerProcess::start);
+  world_->run_for(random_.between(0ms, 600ms));
+  if (!victim.running() || victim.report().rebuilding) {
+    world_->timeline().expect(victim.image() == damaged,
+                              "{} changed its damaged files without a leader", victim.name());
+  }
+  if (!refusal.empty()) {
+    count("member emptied, since its log directory looked wrong");
+    victim.wipe();
+  }
+  for (ServerProcess& server : world_->servers()) {
+    restart_later(server);
+  }
+}
+
+// Nobody can fill a lone voter. It must refuse, and change nothing, so that the right files work.
+void Nemesis::damage_the_only_copy(ServerProcess& /*victim*/) {
+  if (may_injure() || !is_whole() || load_ == nullptr) {
+    return;
+  }
+  recuperate();
+  ServerProcess& victim = *shuffled_voters().front();
+  const ServerProcess::Image older = victim.image();
+  confirm_log_of(victim);
+  stop_at_rest(victim);
+  const ServerProcess::Image whole = victim.image();
+  damage_a_file(victim, older);
+
+  const ServerProcess::Image damaged = victim.image();
+  if (victim.try_to_start().empty() && !victim.report().rebuilding) {
+    count("lone voter started after harmless damage");
+    return;
+  }
+  count("lone voter refused to serve, and got its files back");
+  world_->run_for(random_.between(0ms, 200ms));
+  stop(victim);
+  world_->timeline().expect(victim.image() == damaged, "{} changed its damaged files",
+                            victim.name());
+  victim.replace_files(whole);
+  victim.forget_injury();
+  restart_later(victim);
+}
+
+// Nothing else reads the file. Once it has been replaced, even a lone voter must start again.
+void Nemesis::rot_until_scrubbed(ServerProcess& victim) {
+  if (!is_whole() || load_ == nullptr || victim.options().scrub_interval > 1s) {
+    return;
+  }
+  recuperate();
+  FakeDisk& disk = disk_of(victim);
+  std::vector<std::string> names = disk.list();
+  const std::string name = random_.pick(names);
+  if (disk.written_bytes(name) == 0) {
+    return;
+  }
+  count("bit rot that only scrubbing finds");
+  victim.flip_bit(disk, name, random_.below(8 * disk.written_bytes(name)));
+  const std::uint64_t passes = victim.replica().metrics().scrubs;
+  // One may be under way, the next finds the rot, and the third follows the repair.
+  world_->await("three passes over the files", [&] {
+    return victim.running() && victim.replica().metrics().scrubs >= passes + 3;
+  });
+  victim.forget_injury();
+  cut_power_of(victim);
+}
+
+}  // namespace covey::sim

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/wire/orders.hpp"
+#include "tests/sim/world/network.hpp"
+
+namespace covey::sim {
+
+// One connection of the `covey` command, which logs in and gives one order.
+class AdminClient final : public Host {
+ public:
+  AdminClient(Network& network, Host& server, const std::string& login, const wire::Order& order);
+
+  // Done, Declined or a ServerStatus.
+  [[nodiscard]] const std::optional<wire::Answer>& answer() const { return answer_; }
+  [[nodiscard]] bool is_done() const {
+    return answer_ && std::holds_alternative<wire::Done>(*answer_);
+  }
+  [[nodiscard]] bool has_ended() const { return answer_ || socket_->at_end(); }
+  // The message, if the order was declined.
+  [[nodiscard]] std::string refusal() const;
+  [[nodiscard]] const Bytes& backup() const { return backup_; }
+
+  [[nodiscard]] const std::string& name() const override { return name_; }
+  void wake() override;
+  bool accept(Socket& /*socket*/) override { return false; }
+
+ private:
+  std::string name_ = "admin";
+  Socket* socket_;
+  Bytes output_;
+  Bytes input_;
+  Bytes backup_;
+  std::optional<wire::Answer> answer_;
+};
+
+}  // namespace covey::sim

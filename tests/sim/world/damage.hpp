@@ -1,0 +1,36 @@
+#pragma once
+
+// What can happen to one file of a stopped server.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "tests/sim/fake_disk.hpp"
+
+namespace covey::sim {
+
+enum class FileDamage : std::uint8_t {
+  flipped_bit,
+  zeroed_sector,
+  cut,
+  emptied,
+  deleted,
+  older_copy
+};
+
+inline constexpr std::array kFileDamages{FileDamage::flipped_bit, FileDamage::zeroed_sector,
+                                         FileDamage::cut,         FileDamage::emptied,
+                                         FileDamage::deleted,     FileDamage::older_copy};
+
+std::string_view name_of(FileDamage damage);
+
+// The offset just past the last byte that is not zero.
+std::size_t used_bytes(BytesView file);
+
+// `offset` lies inside the file. A file that `older` lacks is deleted in place of its older copy.
+void inflict(FileDamage damage, FakeDisk::Image& image, const std::string& name, std::size_t offset,
+             const FakeDisk::Image& older);
+
+}  // namespace covey::sim
