@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Covey VERSION 0.1.0 LANGUAGES C CXX)
+project(Covey VERSION 0.2.0 LANGUAGES C CXX)
 
 option(COVEY_TESTS "Build the C and C++ tests" OFF)
 option(COVEY_PYTHON "Build the Python package's native module" OFF)

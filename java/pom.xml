@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.covey</groupId>
   <artifactId>covey</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <name>Covey</name>
   <description>Client, recipes and local clusters for a ZooKeeper-compatible service</description>
 

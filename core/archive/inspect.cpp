@@ -134,6 +134,13 @@ class Inspector {
         result_.notes.clear();
         return;
       }
+      if (found.lost_segment && !log_disk_.open(found.lost_segment->name())) {
+        add_problem(text("{}/{} is missing", log_disk_.location(), found.lost_segment->name()));
+      }
+      if (found.epochs_need_saving && result_.problems.empty()) {
+        add_problem(text("{}/{} is missing, or an older copy", data_disk_.location(),
+                         storage::kEpochsFileName));
+      }
       if (found.epochs && found.epochs->is_unfinished()) {
         add_problem("a restore, an import or `covey recover` was interrupted here");
         result_.verdict = Verdict::unfinished;

@@ -100,14 +100,17 @@ void describe(const config::Config& config, const server::Stored& stored, bool c
       "zxid.\n"
       "  - The last few writes up to that zxid are kept, even if they were never acknowledged.\n"
       "  - Every session ends, with its ephemeral nodes and locks. This server knows of {}.\n"
-      "    {}\n"
-      "  - The members become those in this zoo.cfg. Any {} of its {} voters can then serve, if\n"
-      "    this one is among them; the others may be empty. All must run this release.\n"
-      "If the lost servers may come back with their data, wait for them instead.\n",
+      "    {}",
       stored.state->sessions().size(),
       clients_gone ? "New locks are granted at once, since you say that the old clients are gone."
-                   : "New ones wait maxSessionTimeout, for the deadlines of the old holders.",
-      (voters / 2) + 1, voters));
+                   : "New ones wait maxSessionTimeout, for the deadlines of the old holders."));
+  if (voters > 1) {
+    print_note(text(
+        "  - The members become those in this zoo.cfg. Any {} of its {} voters can then serve, if\n"
+        "    this one is among them; the others may be empty. All must run this release.",
+        (voters / 2) + 1, voters));
+  }
+  print_note("If lost servers may come back with their data, wait for them instead.\n");
 }
 
 void recover(const RecoverArguments& given) {

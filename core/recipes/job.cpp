@@ -225,8 +225,11 @@ void Job::resume(std::coroutine_handle<> waiter) {
 
 void Job::time_out() {
   if (waiting_for_.empty()) {
-    fail(connected() ? Outcome{Status::timeout, "the servers did not answer within the timeout"}
-                     : client().unavailability());
+    fail(connected()
+             ? Outcome{Status::timeout,
+                       "the servers did not answer within the timeout. They may be overloaded, or "
+                       "hold locks back after a restore or recovery; `covey status` tells"}
+             : client().unavailability());
   } else {
     fail({Status::timeout, text("timed out waiting for {}{}", waiting_for_,
                                 connected() ? "" : ", and " + client().unavailability().detail)});

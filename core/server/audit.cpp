@@ -9,6 +9,17 @@ namespace {
 constexpr std::uint64_t kTransactionsPerCheckpoint = 256;
 // Over a second's worth at full speed, so a follower that keeps up finds its own among them.
 constexpr std::size_t kCheckpointsKept = 4096;
+constexpr std::size_t kEpochsCompared = 4;
+
+// Then equal zxids are different transactions, and neither digest is wrong.
+bool have_used_an_epoch_twice(const EpochHistory& ours, const std::vector<EpochEnd>& theirs) {
+  return std::ranges::any_of(theirs, [&ours](const EpochEnd& their) {
+    const Zxid first = make_zxid(epoch_of(their.last), 0);
+    const auto our = std::ranges::lower_bound(ours.ends(), first, {}, &EpochEnd::last);
+    return our != ours.ends().end() && epoch_of(our->last) == epoch_of(first) && our->began != 0 &&
+           their.began != 0 && our->began != their.began;
+  });
+}
 
 }  // namespace
 
@@ -21,7 +32,11 @@ void Audit::applied(Zxid previous) {
 
 Checkpoints Audit::take_news() {
   take_checkpoint();
-  return {member_.profile().epochs.cluster, std::exchange(news_, {})};
+  return {member_.profile().epochs.cluster,
+          std::exchange(news_, {}),
+          {},
+          {},
+          member_.history().epochs().newest(kEpochsCompared)};
 }
 
 void Audit::take_checkpoint() {
@@ -34,7 +49,8 @@ void Audit::take_checkpoint() {
 }
 
 void Audit::hear(ServerId peer, const Checkpoints& theirs) {
-  if (theirs.cluster == ClusterId{} || theirs.cluster != member_.profile().epochs.cluster) {
+  if (theirs.cluster == ClusterId{} || theirs.cluster != member_.profile().epochs.cluster ||
+      have_used_an_epoch_twice(member_.history().epochs(), theirs.newest_epochs)) {
     return;
   }
   for (const Checkpoint& checkpoint : theirs.list) {

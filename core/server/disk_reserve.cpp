@@ -12,8 +12,12 @@ constexpr std::chrono::seconds kRetryInterval{10};
 
 }  // namespace
 
+std::uint64_t snapshot_size(const tree::State& state) {
+  return state.tree().data_bytes() + (kBytesPerNode * state.tree().size());
+}
+
 std::uint64_t room_for_snapshot(const tree::State& state, const Options& options) {
-  return options.reserve_bytes + state.tree().data_bytes() + (kBytesPerNode * state.tree().size());
+  return options.reserve_bytes + snapshot_size(state);
 }
 
 void DiskReserve::end_turn() {

@@ -7,6 +7,8 @@
 namespace covey::server {
 
 // A little more than a snapshot of this state takes.
+std::uint64_t snapshot_size(const tree::State& state);
+// That, and room for the log to go on.
 std::uint64_t room_for_snapshot(const tree::State& state, const Options& options);
 
 // Keeps each directory's reserve (storage/reserve.hpp) as large as a start on a full disk needs.

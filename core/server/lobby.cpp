@@ -80,8 +80,12 @@ bool Lobby::refuse_other_cluster(Guest& guest) {
   if (known == ClusterId{} || known == desk_.context.cluster_for_clients()) {
     return false;
   }
-  desk_.context.logger().warning("refusing a client at {}: it has used cluster {:016x}",
-                                 guest.origin.ip_address, raw(known));
+  // Such a client calls again and again.
+  if (const Instant now = desk_.context.now; now >= quiet_about_other_clusters_until_) {
+    quiet_about_other_clusters_until_ = now + std::chrono::minutes{1};
+    desk_.context.logger().warning("refusing a client at {}: it has used cluster {:016x}",
+                                   guest.origin.ip_address, raw(known));
+  }
   refuse(guest, wire::Refusal::other_cluster);
   return true;
 }

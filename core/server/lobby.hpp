@@ -72,6 +72,7 @@ class Lobby {
   OnLeave on_leave_;
   std::map<ConnectionId, Guest> guests_;  // In order of arrival, and so of any deadline.
   std::map<tree::Ticket, ConnectionId> tickets_;
+  Instant quiet_about_other_clusters_until_ = Instant::min();
 };
 
 }  // namespace covey::server

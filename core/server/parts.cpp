@@ -282,8 +282,10 @@ void Replica::Parts::publish_own_addresses() {
     next_publication_ = kNever;
     return;
   }
-  context_.logger().info("asking for this server's line to be {}, as in zoo.cfg",
-                         to_string(*wanted->find(options.id)));
+  if (next_publication_ == Instant::min()) {
+    context_.logger().info("asking for this server's line to be {}, as in zoo.cfg",
+                           to_string(*wanted->find(options.id)));
+  }
   uplink_.submit(
       wire::ReconfigRequest{.members = reconfig_list(*wanted), .version = wanted->version});
   next_publication_ = context_.now + options.election_timeout;

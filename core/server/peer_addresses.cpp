@@ -19,13 +19,16 @@ std::map<ServerId, PeerAddresses> addresses_of_peers(const Context& context,
     }
   };
   const Options& options = context.options;
-  const wire::Ensemble stored =
-      options.policy.reconfig ? tree::ensemble_in(context.state->tree()) : wire::Ensemble{};
-  learn(options.ensemble.members, stored.members.empty());
-  if (!stored.members.empty()) {
+  std::vector<wire::Member> stored = tree::ensemble_in(context.state->tree()).members;
+  const bool follows_stored = options.policy.reconfig && !stored.empty();
+  learn(options.ensemble.members, !follows_stored);
+  if (follows_stored) {
     learn(context.state->cluster().former_members, false);
-    learn(stored.members, true);
+  } else {
+    std::erase_if(stored,
+                  [&](const auto& one) { return options.ensemble.find(one.id) == nullptr; });
   }
+  learn(stored, true);
   // Voters that are only proposed may need each other to elect the leader that commits them.
   for (const storage::Entry* entry = history.entry_after(history.delivered());
        entry != nullptr && options.policy.reconfig; entry = history.entry_after(entry->last())) {

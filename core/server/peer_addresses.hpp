@@ -9,7 +9,7 @@
 namespace covey::server {
 
 struct PeerAddresses {
-  // To be tried in turn: zoo.cfg's, and that of the members in force. Either may be out of date.
+  // To be tried in turn: zoo.cfg's, and the one in the replicated state. Either may be out of date.
   std::vector<wire::Endpoint> endpoints;
   bool is_member = true;
 };

@@ -1,5 +1,6 @@
 #include "core/server/peer_links.hpp"
 
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -19,6 +20,20 @@ void learn_own_host(Options& options, BytesView as_a_peer_says) {
       member.quorum.host = *host;
     }
   }
+}
+
+// For telling which of two clusters is the older. One that began at the first feature level is
+// older than any other, and a member that does not know is never the older one.
+WallTime time_of_founding(const tree::ClusterFacts& facts, const storage::Epochs& epochs) {
+  constexpr WallTime kUnknown{std::numeric_limits<std::int64_t>::max()};
+  if (epochs.rebuilding) {
+    return kUnknown;
+  }
+  if (epochs.seed == 0 || !facts.are_kept()) {
+    return facts.founded;
+  }
+  const std::vector<EpochEnd>& ends = facts.epochs.ends();  // The first is the backup's.
+  return ends.size() > 1 ? static_cast<WallTime>(ends[1].began) : kUnknown;
 }
 
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
@@ -132,7 +147,7 @@ Hello PeerLinks::hello_to(ServerId peer) const {
           .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
           .newest_version = kNewestFeatureLevel,
           .cluster = profile.epochs.cluster,
-          .founded = context_.state->cluster().founded,
+          .founded = time_of_founding(context_.state->cluster(), profile.epochs),
           .position_of_receiver = watermarks_.position_of(peer)};
 }
 
@@ -224,17 +239,20 @@ bool PeerLinks::check_for_older_cluster(const Hello& theirs) {
     return true;
   }
   const WallTime founded = context_.state->cluster().founded;
-  if (theirs.cluster == ClusterId{} || theirs.cluster == profile.epochs.cluster ||
-      theirs.founded >= founded) {
+  // Without reconfig its members never changed, so whoever wrote our zoo.cfg left it out on
+  // purpose.
+  if (!theirs.reconfigurable || theirs.cluster == ClusterId{} ||
+      theirs.cluster == profile.epochs.cluster || theirs.founded >= founded) {
     return true;
   }
   node_.stand_down(
       until,
-      text("server {} of the older cluster {:016x} knows this server, so cluster {:016x} was "
-           "founded beside it, probably by empty servers with an old zoo.cfg. To rejoin the older "
-           "one, stop the members of this one, and move everything but myid out of their "
-           "directories. To keep this one, stop that server or use another quorum key",
-           raw(theirs.from), raw(theirs.cluster), raw(profile.epochs.cluster)));
+      text(
+          "server {} of the older cluster {:016x} takes this server for one of its own, so this "
+          "cluster, {:016x}, may have been founded by mistake. If the older one is retired, stop "
+          "that server, and this one serves again. Only if the older one is the real one, stop the "
+          "members of this one, and move everything but myid out of their directories",
+          raw(theirs.from), raw(theirs.cluster), raw(profile.epochs.cluster)));
   return false;
 }
 

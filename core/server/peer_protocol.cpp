@@ -17,7 +17,12 @@ bool has_malformed_batch(const PeerFrame& frame) {
   for (batch.read<WallTime>(); !batch.at_end();) {
     wire::Reader transaction(batch.read<BytesView>());
     for (transaction.read<tree::Cause>(); !transaction.at_end();) {
-      transaction.read<tree::Change>();
+      const auto change = transaction.read<tree::Change>();
+      if (const auto* raise = std::get_if<tree::RaiseFeatureLevel>(&change);
+          raise != nullptr &&
+          (raise->level <= kFirstFeatureLevel || raise->level > kNewestFeatureLevel)) {
+        return true;
+      }
     }
     if (!transaction.ok()) {
       return true;

@@ -48,6 +48,7 @@ struct Checkpoints {
 
   wire::MayEnd version_2;
   storage::Position position;  // Zero while it is not serving.
+  std::vector<EpochEnd> newest_epochs;
 };
 
 // Each frame after the Hello.

@@ -205,9 +205,8 @@ class Start {
              directories_.data.free_bytes() < room_for_snapshot(state, options_) ||
              directories_.log.free_bytes() < options_.reserve_bytes;
     };
-    if (is_short()) {
-      purge(options_.snapshots_kept);
-    }
+    // The newest snapshot has just been loaded, so it is whole, and the history begins there.
+    storage::purge(directories_, options_.snapshots_kept);
     if (!is_short()) {
       return false;
     }
@@ -215,12 +214,9 @@ class Start {
     for (storage::Disk* disk : directories_.each()) {
       storage::release_reserve(*disk);
     }
-    purge(1);
+    storage::purge(directories_, 1);
     return true;
   }
-
-  // The newest snapshot has just been loaded, so it is whole, and the history begins there.
-  void purge(std::size_t kept) { storage::purge(directories_, kept); }
 
   // Replaces the whole log by a snapshot and the entries that are not known to be committed.
   storage::LogWriter compact(const storage::LogOptions& log_options) {
@@ -230,7 +226,10 @@ class Start {
         bytes = {.snapshot = write_snapshot(directories_.data, *state)};
       }
     } catch (const storage::DiskFull& error) {
-      logger_.error("{}. The log cannot be purged without room for a snapshot", error.what());
+      logger_.error(
+          "{}. The log cannot be purged without {} bytes for a snapshot. Add space, or delete "
+          "nodes",
+          error.what(), snapshot_size(*state));
       storage::prepare_for_writing(directories_, {});
       return {directories_.log, history.last(), log_options};
     }

@@ -9,8 +9,8 @@ namespace {
 // About 20 MiB a second.
 constexpr std::size_t kStepBytes = kMiB;
 constexpr Milliseconds kStepInterval{50};
-// A gigabyte of files is read about once an hour.
-constexpr int kRestPerWork = 60;
+// It rests one interval for so many steps. By default it then reads a gigabyte once an hour.
+constexpr int kStepsPerInterval = 10;
 
 }  // namespace
 
@@ -44,12 +44,15 @@ void Scrubber::end_turn(Zxid through, std::uint64_t sequence) {
 void Scrubber::step_done(const storage::Scrub& pass, bool has_more) {
   if (has_more) {
     next_step_ = context_.now + kStepInterval;
-    rest_ += kRestPerWork * kStepInterval;
+    rest_ += context_.options.scrub_interval / kStepsPerInterval;
     return;
   }
   ++context_.metrics.scrubs;
   pass_.reset();
   next_step_ = context_.now + std::max<Duration>(context_.options.scrub_interval, rest_);
+  for (const std::string& error : pass.errors()) {
+    context_.logger().warning("did not verify a file: {}", error);
+  }
   std::ranges::for_each(pass.damaged(), on_damage_);
 }
 

@@ -80,9 +80,6 @@ void check_location(const Directories& directories, const std::vector<SegmentId>
                                 log.location(), data.location(), kHowToMove));
     }
   }
-  if (segments.empty() && empty_log == EmptyLog::damage) {
-    return;
-  }
   if (watermarks && watermarks->log_location != log_location_of(directories) &&
       newest < watermarks->log.segment.id.sequence) {
     throw WrongDirectory(text(
@@ -92,7 +89,8 @@ void check_location(const Directories& directories, const std::vector<SegmentId>
         log.location(), kHowToMove));
   }
   const bool had_log = watermarks || epochs.epochs.current != Epoch{};
-  if (segments.empty() && had_log && (directories.are_separate() || !watermarks)) {
+  if (segments.empty() && had_log && empty_log == EmptyLog::wrong_directory &&
+      (directories.are_separate() || !watermarks)) {
     throw WrongDirectory(
         text("{} lacks the log of {}. Correct dataLogDir, or mount its volume. If a member has "
              "lost its log for good, move everything but myid out of its dataDir, and the leader "

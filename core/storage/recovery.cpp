@@ -123,7 +123,7 @@ class Examination {
         return;
       } catch (const Damage& damage) {
         logger_.warning("{}; trying an older snapshot", damage.what());
-        found_.spare_snapshots.push_back(snapshots.back());
+        found_.damaged_snapshots.push_back(snapshots.back());
       }
     }
     replay_.start_from(Zxid{});
@@ -165,7 +165,7 @@ class Examination {
   }
 
   // Whether the newest segment is gone or empty, and held nothing that the snapshot lacks.
-  [[nodiscard]] bool is_marked_segment_spare() const {
+  [[nodiscard]] bool can_do_without_marked_segment() const {
     const auto file = directories_.log.open(marked_end_->segment.id.name());
     const std::size_t head_bytes =
         head_block(FileKind::segment, wire::encode(marked_end_->segment)).size();
@@ -183,10 +183,10 @@ class Examination {
                         ((found_.epochs && found_.epochs->is_unfinished()) ||
                          (epochs.current == Epoch{} && (snapshot_ != Zxid{}) == is_seed));
     if (marked_end_ != nullptr && !is_marked_segment_there()) {
-      // An empty segment stands in for a spare one, and cuts off what that did.
+      // An empty segment stands in for one that held nothing of value, and cuts off what that did.
       const SegmentId& lost = marked_end_->segment.id;
-      if (is_marked_segment_spare()) {
-        found_.spare_segment = lost;
+      if (can_do_without_marked_segment()) {
+        found_.lost_segment = lost;
         std::erase_if(segments, [&](const auto& one) { return one.sequence == lost.sequence; });
         segments.push_back({lost.sequence, marked_end_->synced});
       } else {
@@ -200,9 +200,9 @@ class Examination {
                "ends",
                directories_.log.location(), raw(snapshot_)));
     }
-    if (found_.spare_segment) {
+    if (found_.lost_segment) {
       logger_.warning("{}/{} is missing or damaged, and nothing is lost with it",
-                      directories_.log.location(), found_.spare_segment->name());
+                      directories_.log.location(), found_.lost_segment->name());
       spans.pop_back();
     }
     return spans;
@@ -308,13 +308,13 @@ void prepare_for_writing(const Directories& directories, const Findings& finding
     remove_drafts(*disk);
     disk->sync();
   }
-  if (findings.spare_segment) {
-    set_aside(directories.log, findings.spare_segment->name());
+  if (findings.lost_segment) {
+    set_aside(directories.log, findings.lost_segment->name());
   }
   if (const std::vector<SegmentId> segments = list_segments(directories.log); !segments.empty()) {
     directories.log.open(segments.back().name())->sync();
   }
-  for (const Zxid zxid : findings.spare_snapshots) {
+  for (const Zxid zxid : findings.damaged_snapshots) {
     set_aside(directories.data, snapshot_name(zxid));  // So that it is neither sent nor counted.
   }
 }

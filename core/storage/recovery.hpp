@@ -38,8 +38,8 @@ struct Findings {
   std::string damage;
 
   // Damage that hides no loss.
-  std::vector<Zxid> spare_snapshots;
-  std::optional<SegmentId> spare_segment;
+  std::vector<Zxid> damaged_snapshots;
+  std::optional<SegmentId> lost_segment;
   bool epochs_need_saving = false;
 };
 

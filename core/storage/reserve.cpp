@@ -28,9 +28,9 @@ void release_reserve(Disk& disk) {
   }
 }
 
-bool has_reserve(Disk& disk) {
+std::uint64_t reserve_size(Disk& disk) {
   const auto file = disk.open(kReserveFileName);
-  return file && file->size() > 0;
+  return file ? file->size() : 0;
 }
 
 }  // namespace covey::storage

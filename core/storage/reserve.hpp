@@ -14,6 +14,6 @@ inline constexpr const char* kReserveFileName = "reserve";
 // Makes it this large, but leaves at least as much free. Returns its size.
 std::uint64_t keep_reserve(Disk& disk, std::uint64_t bytes);
 void release_reserve(Disk& disk);
-[[nodiscard]] bool has_reserve(Disk& disk);
+[[nodiscard]] std::uint64_t reserve_size(Disk& disk);
 
 }  // namespace covey::storage

@@ -34,8 +34,10 @@ bool Scrub::verify(FileKind kind, const std::string& name, const Read& read) {
     return true;
   } catch (const Damage& damage) {
     damaged_.push_back({kind, name, damage.what()});
-    return false;
+  } catch (const StorageError& error) {
+    errors_.emplace_back(error.what());
   }
+  return false;
 }
 
 bool Scrub::step(std::size_t bytes) {
@@ -64,20 +66,20 @@ void Scrub::begin() {
     }
   });
 
-  const std::vector<SegmentId> segments = list_segments(directories_.log);
-  for (const Zxid zxid : list_snapshots(data)) {
-    snapshots_.push_back({zxid});
-  }
   verify(FileKind::segment, "", [&] {
+    const std::vector<SegmentId> segments = list_segments(directories_.log);
+    for (const Zxid zxid : list_snapshots(data)) {
+      snapshots_.push_back({zxid});
+    }
+    spans_ = all_spans(directories_);
+    for (Span& span : spans_) {
+      span.end = std::min(span.end.value_or(through_), through_);
+    }
     if (spans_after(segments, snapshots_.empty() ? Zxid{} : snapshots_.back().zxid).empty() ||
         segments.back().sequence < sequence_) {
       throw missing(directories_.log, "a snapshot or a segment of the log");
     }
   });
-  spans_ = all_spans(directories_);
-  for (Span& span : spans_) {
-    span.end = std::min(span.end.value_or(through_), through_);
-  }
 }
 
 std::uint64_t Scrub::step_in_snapshot(std::size_t bytes) {

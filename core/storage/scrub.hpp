@@ -28,13 +28,15 @@ class Scrub {
   // Reads about this much. Returns false once the pass is over.
   bool step(std::size_t bytes);
   [[nodiscard]] const std::vector<DamagedFile>& damaged() const { return damaged_; }
+  // Errors that say nothing about a file's contents, such as a lack of rights or descriptors.
+  [[nodiscard]] const std::vector<std::string>& errors() const { return errors_; }
 
  private:
   void begin();
   // These return how much they have read.
   std::uint64_t step_in_snapshot(std::size_t bytes);
   std::uint64_t step_in_segment(std::size_t bytes);
-  // False if `read` has thrown Damage.
+  // False if `read` has thrown.
   template <typename Read>
   bool verify(FileKind kind, const std::string& name, const Read& read);
 
@@ -47,6 +49,7 @@ class Scrub {
   std::vector<Span> spans_;
   std::optional<SegmentReader> reader_;
   std::vector<DamagedFile> damaged_;
+  std::vector<std::string> errors_;
 };
 
 }  // namespace covey::storage

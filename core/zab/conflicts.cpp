@@ -39,10 +39,11 @@ std::optional<Node::Ignored> Node::objection_to(ServerId peer, const Status& sta
     return Ignored{
         status,
         text("ignoring server {0}: `covey recover` cut its history after zxid {1:#x}, and this "
-             "server {2} up to zxid {3:#x}. To keep them, move everything but myid out of the "
-             "directories of server {0}. To give them up, do that here",
+             "server {2} up to zxid {3:#x}. {4}To keep this server's history, move everything but "
+             "myid out of the directories of server {0}. To keep the recovered one, do that here",
              raw(peer), raw(from),
-             stint_ ? "is in a serving majority, with writes" : "keeps writes", raw(own_writes)),
+             stint_ ? "is in a serving majority, with writes" : "keeps writes", raw(own_writes),
+             epochs.contains(from) ? "" : "That server holds writes which this one lacks, too. "),
         own_writes, /*is_refused_recovery=*/true};
   }
   if (const auto [from, at] = epochs.latest_recovery();
@@ -89,8 +90,8 @@ bool Node::accepts(ServerId leader, const Sync& sync) {
   const Zxid last_write = history.epochs().last_write_through(history.delivered());
   if (last_write <= sync.keep) {
     member_.logger().error(
-        "a majority has gone on without this server's `covey recover`, and lacks none of its "
-        "writes. It will be rebuilt from the leader");
+        "the leader's history lacks this server's `covey recover`, but none of its writes. This "
+        "server will be filled again");
     withdraw();
     return false;
   }

@@ -128,6 +128,8 @@ std::optional<Receipt> Member::store_snapshot_part(const SnapshotPart& part) {
   if (installed) {
     ++syncs_.snap;
     logger_.info("installed the leader's snapshot of zxid {:#x}", raw(part.zxid));
+    // Until the snapshot is stored, the disk holds the old log, whose end may never have committed.
+    std::ranges::fill(unstored_, durable_ = durable_commit());
     history_ = std::move(*installed);
     transfers_.clear();
     installed_snapshot_ = part.zxid;

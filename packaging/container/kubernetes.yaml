@@ -83,7 +83,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: covey
-          image: covey:0.1.0
+          image: covey:0.2.0
           args: [server, --log-format, json, /etc/covey/zoo.cfg]
           env:
             - name: COVEY_ID

@@ -18,6 +18,7 @@
 #include "core/runtime/server/operators.hpp"
 #include "core/runtime/server/peers.hpp"
 #include "core/runtime/server/shared_key.hpp"
+#include "core/server/disk_reserve.hpp"
 #include "core/storage/reserve.hpp"
 
 namespace covey::runtime {
@@ -93,7 +94,7 @@ class Server::Parts {
     try {
       loop_.run([this](server::Effects& effects) { perform(effects); });
     } catch (const storage::DiskFull& error) {
-      if (storage::has_reserve(*data_disk_)) {
+      if (storage::reserve_size(*data_disk_) >= server::snapshot_size(replica_.state())) {
         throw Server::CanRestart(error.what());
       }
       throw;

@@ -190,6 +190,22 @@ TEST(OldCopies, AreNoticedByAPeerThatHasSeenMoreEvenAfterItsOwnRestart) {
   EXPECT_EQ(count_children(world, "/kept"), 6);
 }
 
+TEST(SnapshotTransfers, ThatAreCutShortLeaveNoUncommittedWriteMarkedAsCommitted) {
+  Trio trio({.server = {.history_bytes = 1, .snapshots_kept = 1}});
+  auto& [world, a, b, c, client] = trio;
+  leave_orphan(trio);
+  append(world, client, "/kept", 3);
+  take_snapshot(world, b);
+  take_snapshot(world, c);
+  a.start();
+  world.await("the snapshot to arrive", [&] { return trio.a.syncs().snap > 0; });
+  a.stall_log();
+  world.run_for(200ms);
+  a.cut_power();
+  a.start();
+  EXPECT_EQ(count_children(world, "/orphan"), -1);
+}
+
 TEST(SnapshotTransfers, OutlastShortEpochsAndPurges) {
   server::Options options = short_memory();
   options.snapshot_slice_bytes = 100;

@@ -224,6 +224,21 @@ TEST(SecondCluster, StopsServingOnceTheOlderOneReachesItAndItsClientsAreNotFoole
   append(world, loyal, "/kept", 1);
 }
 
+TEST(SecondCluster, ThatIsRestoredOnFormerMembersNeverStopsTheFirst) {
+  Trio trio(changeable());
+  auto& [world, a, b, c, client] = trio;
+  const std::vector successors = replace_all_voters(trio);
+  for (ServerProcess* former : {&a, &b, &c}) {
+    world.referee().ignore(*former);
+    restore(*former, backup_with("/drill"));
+    former->start();
+  }
+  append(world, world.connect({&a}), "/drill", 1);
+  world.start_all();
+  world.run_for(2s);
+  EXPECT_TRUE(std::ranges::all_of(world.servers(), &ServerProcess::serving));
+}
+
 TEST(SecondCluster, CanBeForbiddenOnAnyOneVoterWhichIsStillFilled) {
   World world({.start = false});
   world.server(1).options().may_bootstrap = false;

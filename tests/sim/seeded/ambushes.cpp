@@ -66,9 +66,10 @@ void Nemesis::watch_joining(ServerProcess& member) {
 // Whatever the victim vouches for without waiting for its disk is believed, and then lost.
 void Nemesis::cut_power_under_stalled_disk(ServerProcess& victim) {
   count("power cut under a stalled disk");
-  victim.stall_disks(true);
+  const bool only_the_log = victim.running() && random_.one_in(2);
+  only_the_log ? victim.stall_log() : victim.stall_disks(true);
   surge();
-  world_->run_for(random_.between(0ms, 50ms));
+  world_->run_for(random_.between(0ms, only_the_log ? 150ms : 50ms));
   victim.cut_power();
   victim.stall_disks(false);
   restart_later(victim);

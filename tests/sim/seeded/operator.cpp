@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "core/archive/backup.hpp"
+#include "core/server/offline.hpp"
 #include "tests/sim/seeded/nemesis.hpp"
 #include "tests/sim/world/offline.hpp"
 
@@ -102,6 +103,15 @@ void Nemesis::destroy_majority() {
   }
   for (auto lost = random_.between((voters.size() / 2) + 1, voters.size() - 1); lost > 0; --lost) {
     voters[lost]->wipe();
+  }
+  // A write may have been on its way. A member that has it would refuse the recovery.
+  const auto last_of = [](ServerProcess& server) {
+    return server::read_stored(server.data_disk(), server.log_disk(), {}).state->applied();
+  };
+  for (ServerProcess& server : world_->servers()) {
+    if (last_of(server) > last_of(*voters.front())) {
+      server.wipe();
+    }
   }
   recover_from(*world_, *voters.front());
 }

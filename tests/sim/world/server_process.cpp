@@ -13,6 +13,11 @@ namespace {
 // Leaves a disk job that is never to end.
 class Stuck : public std::exception {};
 
+// Carries one lane's failure out through the job that it interrupted, which must not catch it.
+struct OtherLaneFailed : std::exception {
+  std::exception_ptr cause = std::current_exception();
+};
+
 }  // namespace
 
 template <typename Code>
@@ -334,6 +339,8 @@ void ServerProcess::run_job(Lane& lane) {
     lane.stuck = true;
     lane.working = false;
     return;
+  } catch (const OtherLaneFailed& failure) {
+    std::rethrow_exception(failure.cause);
   }
   lane.working = false;
   if (job.done) {
@@ -354,7 +361,11 @@ void ServerProcess::before_disk_call(const FakeDisk& disk) {
     throw Stuck{};
   }
   if (Lane& other = random().pick(lanes_); !other.working && !random().one_in(4)) {
-    run_job(other);
+    try {
+      run_job(other);
+    } catch (const std::exception&) {
+      throw OtherLaneFailed{};
+    }
   }
 }
 

@@ -82,6 +82,8 @@ class ServerProcess final : public Process {
   void repair_disks();
   // No disk job finishes while it is stalled.
   void stall_disks(bool stalled);
+  // The same for the log's lane alone, for the rest of this life.
+  void stall_log() { lanes_.at(raw(server::DiskLane::log)).stuck = true; }
   [[nodiscard]] bool disks_busy() const;
   [[nodiscard]] std::uint64_t log_syncs() const { return log_syncs_; }  // Jobs on the log's lane.
   // A job will get stuck between a rename and its sync, for the rest of this life. The other lane
