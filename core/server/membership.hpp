@@ -2,9 +2,6 @@
 
 // Which members a server goes by: those of its zoo.cfg, or those that its state holds.
 
-#include <optional>
-#include <string>
-
 #include "core/server/options.hpp"
 #include "core/tree/state.hpp"
 #include "core/zab/history.hpp"
@@ -17,11 +14,5 @@ wire::Ensemble members_in_force(const tree::State& state, const Options& options
 zab::Roll roll_of(const tree::State& state, const Options& options);
 // An empty log that follows this state.
 zab::History history_of(const tree::State& state, const Options& options);
-
-// The members in force, with a server's addresses as its own zoo.cfg gives them, which is where it
-// listens. Nothing if those are in force already. `host_by_peers` stands in for a wildcard.
-std::optional<wire::Ensemble> with_addresses_of(wire::Ensemble in_force,
-                                                const wire::Member* configured,
-                                                const std::string& host_by_peers);
 
 }  // namespace covey::server

@@ -1,9 +1,6 @@
 #include "core/server/parts.hpp"
 
 #include <algorithm>
-#include <functional>
-
-#include "core/tree/reconfig.hpp"
 
 namespace covey::server {
 namespace {
@@ -45,16 +42,17 @@ Replica::Parts::Parts(Options options, Environment environment, Recovered recove
                         context_.environment.entropy, context_.logger())),
       snapshotter_(context_, recovered.replayed.bytes, node_),
       watermarks_(context_, journal_, node_.member().durable_commit(), std::move(recovered.peers)),
-      scrubber_(context_, std::bind_front(&Parts::repair, this)),
-      links_(context_, sockets_, node_, audit_, watermarks_,
-             {std::bind_front(&Parts::forward, this),
-              std::bind_front(&Parts::withdraw_old_copy, this)}),
+      maintenance_(context_, journal_, node_, snapshotter_, watermarks_),
+      history_check_(
+          context_, node_, watermarks_,
+          [this] { reason_to_rebuild_ = "it was started from an old copy of its disk"; }),
+      links_(context_, sockets_, node_, audit_, history_check_,
+             [this](BytesView requests) { forward(requests); }),
       uplink_(
           context_, [this](BytesView requests) { forward(requests); },
           [this](std::uint64_t number) { node_.confirm(number); }),
       reason_to_rebuild_(journal_.end() ? "it has lost its data"
                                         : "its files are damaged, as its log explains"),
-      own_lines_(context_.options.ensemble),
       leaderless_since_(now),
       expected_by_(now) {}
 
@@ -78,7 +76,9 @@ void Replica::Parts::begin_turn(Instant now, WallTime wall_time) {
 Effects& Replica::Parts::end_turn() {
   links_.close_silent_links();
   withdraw_if_outvoted();
-  publish_own_addresses();
+  if (stint_) {
+    own_address_.advance();
+  }
   if (leadership_ && leadership_->next_deadline() <= context_.now) {
     uplink_.hurry_renewals();  // No session expires whose client this server has just heard.
     uplink_.flush();
@@ -101,7 +101,8 @@ Effects& Replica::Parts::end_turn() {
   } else {
     snapshotter_.end_turn();
   }
-  maintain_files();
+  maintenance_.end_turn();
+  history_check_.end_turn();
   links_.dial_and_beat();
   journal_.end_turn();
   clients_.end_turn(/*has_data=*/!node_.is_withdrawn() &&
@@ -148,7 +149,7 @@ void Replica::Parts::read_log(zab::ReadId id, const storage::LogCursor& from, Zx
       },
       [this, id, from](const storage::LogExtract& extract) {
         if (extract.entries.empty() && from.after >= node_.member().history().base()) {
-          repair({storage::FileKind::segment, "", "a segment of the log is missing"});
+          maintenance_.repair({storage::FileKind::segment, "", "a segment of the log is missing"});
         }
         node_.log_read(id, extract);
       });
@@ -160,10 +161,10 @@ void Replica::Parts::read_snapshot(zab::ReadId id, const storage::SnapshotCursor
       [&disk = context_.environment.data_disk, from] { return storage::read_snapshot(disk, from); },
       [this, id, from](const std::optional<storage::SnapshotPart>& part) {
         if (part && !from.file) {
-          open_snapshots_.push_back(part->next.file);
+          maintenance_.close_later(part->next.file);
         }
         if (from.zxid == Zxid{} && (!part || part->next.zxid < node_.member().history().base())) {
-          repair({storage::FileKind::snapshot, "", "the newest snapshot is missing"});
+          maintenance_.repair({storage::FileKind::snapshot, "", "the newest snapshot is missing"});
           node_.snapshot_read(id, std::nullopt);
         } else {
           node_.snapshot_read(id, part);
@@ -192,8 +193,8 @@ std::optional<zab::History> Replica::Parts::install(const zab::SnapshotPart& par
 
 void Replica::Parts::snapshot_rejected(Zxid zxid) {
   if (zxid >= node_.member().history().base()) {
-    repair({storage::FileKind::snapshot, storage::snapshot_name(zxid),
-            text("a follower found the snapshot of zxid {:#x} wrong", raw(zxid))});
+    maintenance_.repair({storage::FileKind::snapshot, storage::snapshot_name(zxid),
+                         text("a follower found the snapshot of zxid {:#x} wrong", raw(zxid))});
   }
 }
 
@@ -223,83 +224,12 @@ void Replica::Parts::read(storage::FileKind kind, Read from_disk, Use use) {
   const auto done = [this, kind, result, use] {
     --reads_;
     if (!result->damage.empty()) {
-      repair({kind, "", result->damage});
+      maintenance_.repair({kind, "", result->damage});
     }
     use(result->value);
   };
   ++reads_;
   context_.effects.disk_jobs.push_back({DiskLane::bulk, work, done});
-}
-
-void Replica::Parts::repair(const storage::DamagedFile& file) {
-  if (node_.needs_rebuild() || node_.member().is_condemned()) {
-    return;
-  }
-  if (file.kind == storage::FileKind::watermarks) {
-    watermarks_.replace_file();
-  } else if (file.kind == storage::FileKind::epochs) {
-    node_.rewrite_files();
-  } else if (!snapshotter_.repair(file)) {
-    return;
-  }
-  ++context_.metrics.damaged_files;
-  context_.logger().error("{}. A new file will take its place", file.message);
-}
-
-void Replica::Parts::maintain_files() {
-  const zab::Member& member = node_.member();
-  const auto& end = journal_.end();
-  if (!end || member.is_condemned()) {
-    scrubber_.abandon();
-    return;
-  }
-  watermarks_.end_turn(member.durable_commit());
-  reserve_.end_turn();
-  if (member.is_rebuilding() || node_.needs_rebuild() || snapshotter_.is_repairing()) {
-    scrubber_.abandon();
-  } else {
-    scrubber_.end_turn(member.durable_commit(), end->log.segment.id.sequence);
-  }
-  std::erase_if(open_snapshots_, [this](const auto& file) {
-    const bool is_unused = file.use_count() == 1;
-    if (is_unused) {
-      context_.effects.disk_jobs.push_back({DiskLane::bulk, [file] {}});
-    }
-    return is_unused;
-  });
-}
-
-// With reconfig, the members in force would otherwise keep an address that zoo.cfg has left behind.
-// It asks only until they have agreed once, so that it does not undo a later reconfig.
-void Replica::Parts::publish_own_addresses() {
-  if (!stint_ || context_.now < next_publication_) {
-    return;
-  }
-  const Options& options = context_.options;
-  const auto wanted = with_addresses_of(tree::ensemble_in(context_.state->tree()),
-                                        own_lines_.find(options.id), links_.host_by_peers());
-  if (!options.policy.reconfig || !wanted) {
-    next_publication_ = kNever;
-    return;
-  }
-  if (next_publication_ == Instant::min()) {
-    context_.logger().info("asking for this server's line to be {}, as in zoo.cfg",
-                           to_string(*wanted->find(options.id)));
-  }
-  uplink_.submit(
-      wire::ReconfigRequest{.members = reconfig_list(*wanted), .version = wanted->version});
-  next_publication_ = context_.now + options.election_timeout;
-}
-
-void Replica::Parts::withdraw_old_copy(ServerId peer, storage::Position known) {
-  const zab::Profile own = node_.member().profile();
-  reason_to_rebuild_ = "it was started from an old copy of its disk";
-  context_.logger().error(
-      "this server was started from an old copy of its disk: it has epoch {} and zxid {:#x}, and "
-      "server {} has known it at epoch {} and zxid {:#x}. It has no vote until a leader has filled "
-      "it again",
-      raw(own.epochs.current), raw(own.last), raw(peer), raw(known.epoch), raw(known.zxid));
-  node_.withdraw();
 }
 
 void Replica::Parts::forward(BytesView requests) {

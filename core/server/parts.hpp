@@ -7,14 +7,14 @@
 
 #include "core/server/audit.hpp"
 #include "core/server/clients.hpp"
-#include "core/server/disk_reserve.hpp"
+#include "core/server/file_maintenance.hpp"
 #include "core/server/journal.hpp"
 #include "core/server/leadership.hpp"
 #include "core/server/membership.hpp"
+#include "core/server/own_address.hpp"
 #include "core/server/peer_links.hpp"
 #include "core/server/recovery.hpp"
 #include "core/server/replica.hpp"
-#include "core/server/scrubber.hpp"
 #include "core/server/snapshotter.hpp"
 
 namespace covey::server {
@@ -43,10 +43,6 @@ class Replica::Parts final : private zab::Host {
 
   template <typename Read, typename Use>
   void read(storage::FileKind kind, Read from_disk, Use use);
-  void repair(const storage::DamagedFile& file);
-  void maintain_files();
-  void publish_own_addresses();
-  void withdraw_old_copy(ServerId peer, storage::Position known);
   void forward(BytesView requests);
   void follow_stint();
   void withdraw_if_outvoted();
@@ -60,21 +56,18 @@ class Replica::Parts final : private zab::Host {
   zab::Node node_;
   Snapshotter snapshotter_;
   WatermarkKeeper watermarks_;
-  Scrubber scrubber_;
-  DiskReserve reserve_{context_};
+  FileMaintenance maintenance_;
+  HistoryCheck history_check_;
   Audit audit_{context_, node_.member()};
   PeerLinks links_;
   Uplink uplink_;
+  OwnAddressPublisher own_address_{context_, links_, uplink_};
   Clients clients_{context_, sockets_, uplink_};
   std::optional<zab::Stint> stint_;
   std::unique_ptr<Leadership> leadership_;
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
   std::size_t reads_ = 0;                                      // Under way on the bulk lane.
-  // Those that are being sent. Closing one that has been purged is slow, so the bulk lane does it.
-  std::vector<std::shared_ptr<storage::BlockReader>> open_snapshots_;
   std::string reason_to_rebuild_;
-  wire::Ensemble own_lines_;                   // Of zoo.cfg, before any wildcard is replaced.
-  Instant next_publication_ = Instant::min();  // Never, once its addresses have been in force.
   Instant leaderless_since_;
   Instant expected_by_;
   Duration frozen_{};

@@ -1,6 +1,5 @@
 #include "core/server/peer_links.hpp"
 
-#include <limits>
 #include <set>
 #include <utility>
 
@@ -22,38 +21,22 @@ void learn_own_host(Options& options, BytesView as_a_peer_says) {
   }
 }
 
-// For telling which of two clusters is the older. One that began at the first feature level is
-// older than any other, and a member that does not know is never the older one.
-WallTime time_of_founding(const tree::ClusterFacts& facts, const storage::Epochs& epochs) {
-  constexpr WallTime kUnknown{std::numeric_limits<std::int64_t>::max()};
-  if (epochs.rebuilding) {
-    return kUnknown;
-  }
-  if (epochs.seed == 0 || !facts.are_kept()) {
-    return facts.founded;
-  }
-  const std::vector<EpochEnd>& ends = facts.epochs.ends();  // The first is the backup's.
-  return ends.size() > 1 ? static_cast<WallTime>(ends[1].began) : kUnknown;
-}
-
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
 constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
 constexpr std::size_t kMaxLinks = 256;  // Bounds the connections that never say who they are.
 constexpr Milliseconds kFirstBackoff{5};
 constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resolving the name.
-// In election timeouts: how long a call from an older cluster keeps this server from serving.
-constexpr int kStandDownTimeouts = 20;
 
 }  // namespace
 
 PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
-                     WatermarkKeeper& watermarks, Handlers handlers)
+                     HistoryCheck& history_check, OnForward on_forward)
     : context_(context),
       sockets_(sockets),
       node_(node),
       audit_(audit),
-      watermarks_(watermarks),
-      handlers_(std::move(handlers)) {
+      history_check_(history_check),
+      on_forward_(std::move(on_forward)) {
   update_addresses();
 }
 
@@ -134,21 +117,19 @@ void PeerLinks::connected(ConnectionId id) {
 Hello PeerLinks::hello_to(ServerId peer) const {
   const Options& options = context_.options;
   const wire::Member* receiver = options.ensemble.find(peer);
-  const zab::Profile profile = node_.member().profile();
-  return {.magic = kPeerMagic,
-          .oldest_version = context_.state->cluster().feature_level,
-          .from = options.id,
-          .to = peer,
-          .voters = options.voters(),
-          .reconfigurable = options.policy.reconfig,
-          .blank = profile.is_blank(),
-          .client_port = options.client_ports.plain,
-          .secure_client_port = options.client_ports.secure,
-          .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
-          .newest_version = kNewestFeatureLevel,
-          .cluster = profile.epochs.cluster,
-          .founded = time_of_founding(context_.state->cluster(), profile.epochs),
-          .position_of_receiver = watermarks_.position_of(peer)};
+  Hello hello{.magic = kPeerMagic,
+              .oldest_version = context_.state->cluster().feature_level,
+              .from = options.id,
+              .to = peer,
+              .voters = options.voters(),
+              .reconfigurable = options.policy.reconfig,
+              .blank = node_.member().profile().is_blank(),
+              .client_port = options.client_ports.plain,
+              .secure_client_port = options.client_ports.secure,
+              .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
+              .newest_version = kNewestFeatureLevel};
+  history_check_.describe(hello);
+  return hello;
 }
 
 void PeerLinks::send_hello(Link& link) {
@@ -199,7 +180,9 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
                   raw(theirs.from), ours.oldest_version));
     return false;
   }
-  if (theirs.to == ours.from && !theirs.blank && !check_for_older_cluster(theirs)) {
+  const auto known = peers_.find(theirs.from);
+  const bool is_member = known != peers_.end() && known->second.addresses.is_member;
+  if (theirs.to == ours.from && !history_check_.admits(theirs, is_member)) {
     return false;
   }
   // With reconfig, a server may follow before it is a member. But founders must agree.
@@ -220,58 +203,9 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   link.deadline = context_.now + options.election_timeout;
   peers_.at(link.peer).backoff = {};
   peers_.at(link.peer).hello = theirs;
-  check_for_old_copy(theirs);
+  history_check_.check_for_old_copy(theirs);
   node_.link_up(link.peer);
   return true;
-}
-
-// Voters that have all lost their disks know only their zoo.cfg, and cannot tell that the cluster
-// has gone on with other members. So those keep calling them.
-bool PeerLinks::check_for_older_cluster(const Hello& theirs) {
-  const zab::Profile profile = node_.member().profile();
-  const Instant until = context_.now + (kStandDownTimeouts * context_.options.election_timeout);
-  const auto known = peers_.find(theirs.from);
-  if (profile.epochs.seed != 0 || (known != peers_.end() && known->second.addresses.is_member)) {
-    return true;
-  }
-  if (profile.is_blank()) {
-    node_.postpone_founding(until);
-    return true;
-  }
-  const WallTime founded = context_.state->cluster().founded;
-  // Without reconfig its members never changed, so whoever wrote our zoo.cfg left it out on
-  // purpose.
-  if (!theirs.reconfigurable || theirs.cluster == ClusterId{} ||
-      theirs.cluster == profile.epochs.cluster || theirs.founded >= founded) {
-    return true;
-  }
-  node_.stand_down(
-      until,
-      text(
-          "server {} of the older cluster {:016x} takes this server for one of its own, so this "
-          "cluster, {:016x}, may have been founded by mistake. If the older one is retired, stop "
-          "that server, and this one serves again. Only if the older one is the real one, stop the "
-          "members of this one, and move everything but myid out of their directories",
-          raw(theirs.from), raw(theirs.cluster), raw(profile.epochs.cluster)));
-  return false;
-}
-
-// Once a leader has brought this server up to date, it no longer matters what it started from.
-void PeerLinks::check_for_old_copy(const Hello& theirs) {
-  const zab::Profile profile = node_.member().profile();
-  if (!has_served_ && !profile.is_blank() && !profile.epochs.rebuilding &&
-      theirs.cluster == profile.epochs.cluster &&
-      storage::Position{profile.epochs.current, profile.last} < theirs.position_of_receiver) {
-    handlers_.old_copy(theirs.from, theirs.position_of_receiver);
-  }
-}
-
-void PeerLinks::hear(ServerId peer, const Checkpoints& theirs) {
-  audit_.hear(peer, theirs);
-  if (node_.stint() && theirs.position.epoch == node_.stint()->epoch &&
-      theirs.cluster == node_.member().profile().epochs.cluster) {
-    watermarks_.set_position_of(peer, theirs.position);
-  }
 }
 
 bool PeerLinks::adopt(Link& accepted, ServerId from) {
@@ -296,11 +230,14 @@ bool PeerLinks::handle_message(const Link& link, BytesView frame) {
   }
   const auto to_node = [&](const zab::Message& message) {
     if (const BytesView requests = node_.receive(link.peer, message); !requests.empty()) {
-      handlers_.forward(requests);
+      on_forward_(requests);
     }
   };
-  std::visit(Overloaded{to_node, [&](const Checkpoints& theirs) { hear(link.peer, theirs); }},
-             *decoded);
+  const auto hear = [&](const Checkpoints& theirs) {
+    audit_.hear(link.peer, theirs);
+    history_check_.hear(link.peer, theirs);
+  };
+  std::visit(Overloaded{to_node, hear}, *decoded);
   return true;
 }
 
@@ -359,7 +296,6 @@ void PeerLinks::close_silent_links() {
 }
 
 void PeerLinks::dial_and_beat() {
-  has_served_ = has_served_ || node_.stint();
   update_addresses();
   for (auto& [id, peer] : peers_) {
     if (peer.link != nullptr || peer.addresses.endpoints.empty()) {
@@ -382,9 +318,7 @@ void PeerLinks::dial_and_beat() {
 void PeerLinks::beat() {
   next_beat_ = context_.now + beat_interval();
   Checkpoints checkpoints = audit_.take_news();
-  if (node_.stint()) {
-    checkpoints.position = {node_.stint()->epoch, node_.member().durable_commit()};
-  }
+  history_check_.describe(checkpoints);
   const PeerFrame news = std::move(checkpoints);
   for (auto& [id, link] : links_) {
     if (link.up) {

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "core/server/audit.hpp"
+#include "core/server/history_check.hpp"
 #include "core/server/peer_addresses.hpp"
 #include "core/server/sockets.hpp"
-#include "core/server/watermark_keeper.hpp"
 #include "core/zab/node.hpp"
 
 namespace covey::server {
@@ -17,14 +17,10 @@ namespace covey::server {
 // new member may know an address that the other does not. If two dials cross, the higher id's wins.
 class PeerLinks {
  public:
-  struct Handlers {
-    std::function<void(BytesView requests)> forward;
-    // This peer knows that our disk has held more than it does now.
-    std::function<void(ServerId peer, storage::Position known)> old_copy;
-  };
+  using OnForward = std::function<void(BytesView requests)>;
 
   PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
-            WatermarkKeeper& watermarks, Handlers handlers);
+            HistoryCheck& history_check, OnForward on_forward);
 
   [[nodiscard]] bool has(ConnectionId id) const { return links_.contains(id); }
   [[nodiscard]] ServerId peer_of(ConnectionId id) const;
@@ -72,10 +68,6 @@ class PeerLinks {
   void beat();
   [[nodiscard]] Hello hello_to(ServerId peer) const;
   void send_hello(Link& link);
-  // False if the peer shows that this server's cluster should not exist.
-  bool check_for_older_cluster(const Hello& theirs);
-  void check_for_old_copy(const Hello& theirs);
-  void hear(ServerId peer, const Checkpoints& theirs);
   bool handle_hello(Link& link, BytesView frame);
   bool adopt(Link& accepted, ServerId from);
   bool handle_message(const Link& link, BytesView frame);
@@ -87,9 +79,8 @@ class PeerLinks {
   Sockets& sockets_;
   zab::Node& node_;
   Audit& audit_;
-  WatermarkKeeper& watermarks_;
-  Handlers handlers_;
-  bool has_served_ = false;
+  HistoryCheck& history_check_;
+  OnForward on_forward_;
   Instant next_beat_;
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;

@@ -88,7 +88,8 @@ void check_location(const Directories& directories, const std::vector<SegmentId>
         watermarks->log_location.empty() ? data.location() : printable(watermarks->log_location),
         log.location(), kHowToMove));
   }
-  const bool had_log = watermarks || epochs.epochs.current != Epoch{};
+  // A power cut may have come just after a member set its whole log aside.
+  const bool had_log = (watermarks || epochs.epochs.current != Epoch{}) && !epochs.is_condemned();
   if (segments.empty() && had_log && empty_log == EmptyLog::wrong_directory &&
       (directories.are_separate() || !watermarks)) {
     throw WrongDirectory(
@@ -126,8 +127,8 @@ std::uint64_t check_identity(const Directories& directories,
     throw WrongDirectory(text("{} holds a log from before {} was restored or imported; empty it",
                               log.location(), data.location()));
   }
-  // The log of a server that has no data yet, or is about to be filled again, may be gone.
-  if (epochs && epochs->epochs != Epochs{} && !epochs->is_condemned() && !epochs->is_unfinished()) {
+  // A directory that has never been used has no log to leave behind.
+  if (epochs && epochs->epochs != Epochs{} && !epochs->is_unfinished()) {
     check_location(directories, segments, *epochs, watermarks, empty_log);
   }
   return ours != 0 ? ours : theirs.directory;

@@ -97,13 +97,13 @@ bool Node::accepts(ServerId leader, const Sync& sync) {
   }
   stand_down(
       kNever,
-      text(
-          "this server holds committed writes after zxid {:#x}, up to {:#x}, which the leader, "
-          "server {}, lacks. Another member was probably started from an old copy of its disk. "
-          "KEEP this server's directories: they may be the only copy, and `covey inspect --log` "
-          "lists the writes. To make them the cluster's history, run `covey recover` here. To give "
-          "them up, move everything but myid away, and start again",
-          raw(sync.keep), raw(last_write), raw(leader)));
+      text("this server holds committed writes after zxid {:#x}, up to {:#x}, which the leader, "
+           "server {}, lacks. Another member was probably started from an old copy of its disk. "
+           "KEEP this server's directories: they may be the only copy, and `covey inspect --log` "
+           "lists the writes. To give them up, move everything but myid away, and start again. To "
+           "keep them instead of the others' later writes, stop the other members, move their "
+           "files away, and run `covey recover` here",
+           raw(sync.keep), raw(last_write), raw(leader)));
   return false;
 }
 
