@@ -26,6 +26,7 @@ const char* verb(Opcode opcode) {
     case Opcode::get_data: return "read";
     case Opcode::get_children: return "list";
     case Opcode::multi:
+    case Opcode::set_acl:
     case Opcode::set_data: return "write";
     case Opcode::add_watch: return "watch";
     case Opcode::auth: return "authenticate the session for";
@@ -77,6 +78,11 @@ void Dataset::write_request(Bytes& out, std::int32_t xid, Request request) {
                                                      {shape_.is_private ? kCreator : kAnyone},
                                                      wire::CreateMode::persistent});
       break;
+    case Opcode::set_acl:
+      writer.write_frame(
+          header,
+          wire::SetAclRequest{node, {shape_.is_private ? kCreator : kAnyone}, wire::kAnyVersion});
+      break;
     case Opcode::remove:
       writer.write_frame(header, wire::VersionedPathRequest{node, wire::kAnyVersion});
       break;
@@ -118,6 +124,7 @@ bool Dataset::is_right_body(wire::Reader& body, Request request) {
       return is_value_of(request.key, body.read<BytesView>()) && has_right_length();
     case Opcode::get_children: return is_right_listing(body);
     case Opcode::set_data: ++writes_; return has_right_length();
+    case Opcode::set_acl: return has_right_length();
     case Opcode::multi: return is_right_multi(body, request.key);
     case Opcode::add_watch: return body.read<wire::Error>() == wire::Error::ok;
     case Opcode::create: return body.read<BytesView>() == path(request.key);

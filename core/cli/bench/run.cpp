@@ -78,8 +78,9 @@ Source mixed(const Plan& plan) {
 
 void populate(const Plan& plan, Load& load) {
   load.run(kChoreInFlight, on_every_key(plan, Opcode::create));
-  // So that every server has every node. A sync on ZooKeeper's leader would not wait for them.
-  load.send_once({Opcode::set_data});
+  // So that every server has every node. A sync on ZooKeeper's leader would not wait for them,
+  // and a watcher on another server could still get the event of a change of data.
+  load.send_once({Opcode::set_acl});
 }
 
 Measurement create(const Plan& plan, Load& load, const Dataset& /*dataset*/) {
