@@ -42,7 +42,8 @@ std::optional<Node::Ignored> Node::objection_to(ServerId peer, const Status& sta
              "server {2} up to zxid {3:#x}. {4}To keep this server's history, move everything but "
              "myid out of the directories of server {0}. To keep the recovered one, do that here",
              raw(peer), raw(from),
-             stint_ ? "is in a serving majority, with writes" : "keeps writes", raw(own_writes),
+             stint_ ? "is in a serving majority, with other writes" : "keeps writes",
+             raw(own_writes),
              epochs.contains(from) ? "" : "That server holds writes which this one lacks, too. "),
         own_writes, /*is_refused_recovery=*/true};
   }
