@@ -1,6 +1,7 @@
 #include "core/base/epoch_history.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace covey {
@@ -26,14 +27,14 @@ std::vector<EpochEnd> EpochHistory::newest(std::size_t count) const {
 
 Zxid EpochHistory::common_with(const std::vector<EpochEnd>& theirs) const {
   Zxid before_theirs{};
-  for (auto their = theirs.rbegin(); their != theirs.rend(); ++their) {
-    const auto our = std::ranges::lower_bound(ends_, epoch_in(*their), {}, epoch_in);
-    if (our != ends_.end() && epoch_in(*our) == epoch_in(*their) &&
-        (our->began == their->began || our->began == 0 || their->began == 0)) {
-      return std::min(our->last, their->last);
+  for (const EpochEnd& their : std::views::reverse(theirs)) {
+    const auto our = std::ranges::lower_bound(ends_, epoch_in(their), {}, epoch_in);
+    if (our != ends_.end() && epoch_in(*our) == epoch_in(their) &&
+        (our->began == their.began || our->began == 0 || their.began == 0)) {
+      return std::min(our->last, their.last);
     }
-    if (epoch_in(*their) < epoch_in(ends_.front())) {
-      return their->last;
+    if (epoch_in(their) < epoch_in(ends_.front())) {
+      return their.last;
     }
     before_theirs = our == ends_.begin() ? Zxid{} : std::prev(our)->last;
   }
@@ -44,9 +45,9 @@ Zxid EpochHistory::last_write_through(Zxid zxid) const {
   if (!is_recovery(zxid)) {
     return zxid;
   }
-  const auto found = std::find_if(ends_.rbegin(), ends_.rend(), [zxid](const EpochEnd& end) {
-    return end.last < zxid && !is_recovery(end.last);
-  });
+  const auto found = std::ranges::find_if(
+      ends_.rbegin(), ends_.rend(),
+      [zxid](const EpochEnd& end) { return end.last < zxid && !is_recovery(end.last); });
   return found == ends_.rend() ? zxid : found->last;
 }
 

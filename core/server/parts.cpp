@@ -208,7 +208,7 @@ void Replica::Parts::confirmed(std::uint64_t number) {
 // The tree in memory is still sound when a file is not. The follower is turned away, and gets a new
 // snapshot of it when it comes back.
 template <typename Read, typename Use>
-void Replica::Parts::read(storage::FileKind kind, Read from_disk, Use use) {
+void Replica::Parts::read(storage::FileKind kind, const Read& from_disk, const Use& use) {
   struct Result {
     decltype(from_disk()) value;
     std::string damage;

@@ -42,7 +42,7 @@ class Replica::Parts final : private zab::Host {
   void confirmed(std::uint64_t number) override;
 
   template <typename Read, typename Use>
-  void read(storage::FileKind kind, Read from_disk, Use use);
+  void read(storage::FileKind kind, const Read& from_disk, const Use& use);
   void forward(BytesView requests);
   void follow_stint();
   void withdraw_if_outvoted();

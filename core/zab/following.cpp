@@ -27,7 +27,7 @@ bool Following::receive(const ToFollower& message) {
 }
 
 void Following::send(decltype(ToLeader::message) message) const {
-  member_.host().send(leader_, ToLeader{epoch_, message});
+  member_.host().send(leader_, ToLeader{epoch_, std::move(message)});
 }
 
 bool Following::handle(const Found& found) {
