@@ -55,7 +55,7 @@ class Deployment:
         server = self.server(number)
         server.kill()
         own = [f"dataDir={server.directory}/data", f"clientPort={server.address.split(':')[1]}"]
-        (server.directory / "zoo.cfg").write_text("\n".join([*own, *settings]))
+        server.settings.write_text("\n".join([*own, *settings]))
         server.start(command or ensemble.covey())
         return server
 
@@ -79,7 +79,7 @@ class Deployment:
         server = self.launch(number, *settings)
         assert server.process.wait(timeout=10) == 1
         server.kill()
-        return log_of(server)
+        return server.output()
 
     def kazoo(self, *addresses, **options):
         retry = {"max_tries": -1, "delay": 0.02, "max_delay": 0.2}
@@ -91,6 +91,18 @@ class Deployment:
 
 def log_of(server):
     return (server.directory / "log").read_text()
+
+
+def number_of(server):
+    return int(server.directory.name)
+
+
+def wait_for_output(server, text):
+    """Waits for a line of its latest run."""
+    try:
+        wait_for(lambda: text in server.output())
+    except TimeoutError:
+        raise TimeoutError(f"{text!r} is not in:\n{server.output()}") from None
 
 
 def wait_for_log(server, text):

@@ -24,6 +24,7 @@ class Writers:
 
     def __init__(self, servers):
         self.acknowledged = []
+        self.zxids = {}  # By name. A reply's zxid is that of its write, or a later one.
         self._stopping = Event()
         self._pool = ThreadPoolExecutor(len(servers))
         self._jobs = [self._pool.submit(self._write, server.address) for server in servers]
@@ -51,7 +52,9 @@ class Writers:
                     for name in names
                 )
                 for name in names:
-                    assert session.read_reply().error == 0
+                    reply = session.read_reply()
+                    assert reply.error == 0
+                    self.zxids[name] = reply.zxid
                     self.acknowledged.append(name)
 
 
@@ -69,8 +72,33 @@ def contents(server):
     return found
 
 
+def write_nodes(server, number):
+    """Creates children of the root, each in a record of its own, and returns their names."""
+    prefix = uuid4().hex[:8]
+    names = [f"{prefix}-{index}" for index in range(number)]
+    with Session(server.address) as session:
+        for name in names:
+            session.create(f"/{name}", value_of(name))
+    return names
+
+
+def zxid_of(server, name):
+    with Session(server.address) as session:
+        return session.call(Op.EXISTS, f"/{name}", False).stat().czxid
+
+
+def missing_from(found, names):
+    return [name for name in names if not found.get(name, b"").startswith(encode(value_of(name)))]
+
+
+def assert_each_has(servers, names):
+    """Waits until they serve."""
+    for server in servers:
+        wait_for(server.mode)
+        assert missing_from(contents(server), names) == []
+
+
 def assert_every_server_has(cluster, names):
     first, *others = (contents(server) for server in cluster.servers)
-    lost = [name for name in names if not first.get(name, b"").startswith(encode(value_of(name)))]
-    assert lost == []
+    assert missing_from(first, names) == []
     assert all(other == first for other in others), "the servers differ"

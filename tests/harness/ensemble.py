@@ -1,6 +1,7 @@
 """Servers of Covey or of Apache ZooKeeper on loopback, started from the same zoo.cfg."""
 
 import re
+import shutil
 import socket
 import subprocess
 from collections.abc import Sequence
@@ -71,6 +72,15 @@ class Server:
     election_port: int
     secure_port: int | None = None
     process: subprocess.Popen | None = None
+    earlier_log_bytes: int = 0
+
+    @property
+    def data(self) -> Path:
+        return self.directory / "data"
+
+    @property
+    def settings(self) -> Path:
+        return self.directory / "zoo.cfg"
 
     @property
     def secure_address(self) -> str:
@@ -78,9 +88,23 @@ class Server:
 
     def start(self, command: Sequence[str]) -> None:
         with (self.directory / "log").open("ab") as log:
-            self.process = subprocess.Popen(
-                [*command, self.directory / "zoo.cfg"], stdout=log, stderr=log
-            )
+            self.earlier_log_bytes = log.tell()
+            self.process = subprocess.Popen([*command, self.settings], stdout=log, stderr=log)
+
+    def output(self) -> str:
+        """What it has logged since its latest start."""
+        return (self.directory / "log").read_bytes()[self.earlier_log_bytes :].decode()
+
+    def stop(self) -> None:
+        self.process.terminate()
+        assert self.process.wait(timeout=30) == 0, self.output()
+        self.process = None
+
+    def wipe(self) -> None:
+        """Empties its data directory, apart from myid."""
+        for path in self.data.iterdir():
+            if path.name != "myid":
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def kill(self) -> None:
         if self.process:

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -41,6 +42,24 @@ class Command:
 
     def json(self, *arguments, **options):
         return json.loads(self.out(*arguments, "--json", **options))
+
+    def status(self, *servers):
+        addresses = ",".join(server.address for server in servers)
+        return self.json("status", "--servers", addresses, status=None)
+
+    def wait_for_finding(self, server, text):
+        """Waits until `covey status` on that server says so, and returns the whole finding."""
+        deadline = time.monotonic() + 30
+        while True:
+            findings = self.status(server)["findings"]
+            if found := [finding for finding in findings if text in finding]:
+                return found[0]
+            assert time.monotonic() < deadline, f"{text!r} is not in {findings}\n{server.output()}"
+            time.sleep(0.02)
+
+    def recover(self, server, *options):
+        """Returns what it says before it asks."""
+        return self.error("recover", server.settings, "--yes", *options, status=0)
 
     def start(self, *arguments, **options):
         return self.spawn(["covey", *arguments], **options)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ import pytest
 import covey
 from compat.deployment import SUPER_DIGEST, log_of, wait_for_log
 from harness import wait_for
+from harness.files import files_in
 from harness.wire import Op, Session, SessionExpired
 
 AS_SUPER = {"COVEY_DIGEST": "super:test"}
@@ -97,19 +97,6 @@ def wait_for_writes(writers, count):
         wait_for(lambda writer=writer, target=target: len(writer.history) >= target)
 
 
-def wipe(server):
-    data = server.directory / "data"
-    myid = (data / "myid").read_text()
-    shutil.rmtree(data)
-    data.mkdir()
-    (data / "myid").write_text(myid)
-    return data
-
-
-def contents(directory):
-    return {path.name: path.read_bytes() for path in directory.iterdir()}
-
-
 def fill(server, megabytes):
     with Session(server.address) as session:
         for number in range(megabytes):
@@ -142,7 +129,8 @@ def test_a_backup_under_load_brings_back_a_destroyed_ensemble(cli, ensemble, tmp
 
     ensemble.kill()
     for server in ensemble.servers:
-        restored = cli.json("restore", file, wipe(server))
+        server.wipe()
+        restored = cli.json("restore", file, server.data, "--clients-gone")
         assert (int(restored["zxid"], 16), restored["dropped_ephemerals"]) == (zxid, ephemerals)
     ensemble.start()
 
@@ -169,7 +157,8 @@ def test_a_backup_moves_between_ensembles_and_single_servers(cli, ensemble, site
 
     ensemble.kill()
     for server in ensemble.servers:
-        cli("restore", tmp_path / "of-one", wipe(server))
+        server.wipe()
+        cli("restore", tmp_path / "of-one", server.data)
     ensemble.start()
     with Session(ensemble.leader().address) as session:
         assert session.get("/kept") == b"value"
@@ -179,7 +168,7 @@ def test_a_backup_moves_between_ensembles_and_single_servers(cli, ensemble, site
 def test_a_bad_backup_or_a_used_directory_is_refused_with_nothing_changed(cli, site, tmp_path):
     server, good, bad = site.standalone(), tmp_path / "good", tmp_path / "bad"
     cli("backup", "--servers", server.address, good)  # Of a server that has never been written to.
-    assert cli.json("restore", "--check", good)["zxid"] == "0x0"
+    assert cli.json("restore", "--check", good)["zxid"] == "0x100000001"  # The feature level.
     fill(server, 2)
     cli("backup", "--servers", server.address, good)
     whole, target = good.read_bytes(), site.server(2).directory / "data"
@@ -197,13 +186,13 @@ def test_a_bad_backup_or_a_used_directory_is_refused_with_nothing_changed(cli, s
         assert cause in cli.error("restore", bad, target, status=DAMAGED)
         cli("restore", bad, tmp_path / "new", status=DAMAGED)
         cli("restore", "--check", bad, status=DAMAGED)
-    assert contents(target) == {"myid": b"2\n"}
+    assert files_in(target) == {target / "myid": b"2\n"}
     assert not (tmp_path / "new").exists()
 
     cli("restore", good, target)
-    before = contents(target)
+    before = files_in(target)
     assert "nothing is ever overwritten" in cli.error("restore", good, target, status=CONFLICT)
-    assert contents(target) == before
+    assert files_in(target) == before
 
 
 def test_a_backup_replaces_nothing_but_a_backup(cli, site, tmp_path):
@@ -245,12 +234,12 @@ def test_a_backup_goes_on_to_the_next_server(cli, site, relays, tmp_path):
 
     assert cli.json(*back_up(third.address), env=AS_SUPER)["server"] == 3
     assert sum(passed) > 1_500_000
-    good = contents(folder)
+    good = files_in(folder)
 
     passed.clear()
     complaint = cli.error(*back_up(), "--timeout", "500ms", env=AS_SUPER, status=UNAVAILABLE)
     assert all(address in complaint for address in addresses)
-    assert contents(folder) == good
+    assert files_in(folder) == good
 
 
 def test_a_backup_needs_a_quorum(cli, ensemble, tmp_path):
@@ -280,7 +269,7 @@ def test_a_slow_backup_stalls_no_write_and_outlives_its_snapshot(
         backup.terminate()
         assert backup.wait(30) == -signal.SIGTERM
         resume.set()
-        assert not contents(folder)
+        assert not files_in(folder)
         return
     (snapshot,) = data.glob("snapshot.0*")
     with Session(server.address) as session:
@@ -315,7 +304,8 @@ def test_scheduled_backups_keep_the_newest_and_touch_nothing_else(cli, site, tmp
     assert sorted(folder.iterdir()) == [folder / "by-hand.backup", *kept]
 
     # The restored server is another cluster, which leaves the old one's backups alone.
-    cli("restore", kept[-1], wipe(server))
+    server.wipe()
+    cli("restore", kept[-1], server.data)
     server = site.standalone(*settings, "backup.intervalMs=100")
     count = log_of(server).count("Backed up")
     wait_for(lambda: log_of(server).count("Backed up") >= count + 3)

@@ -7,6 +7,8 @@ import pytest
 
 from harness import ensemble as ensembles
 from harness import wait_for
+from harness.files import flip
+from harness.formats import read_watermarks
 from harness.wire import Op, Session
 
 HASH = "c2VjcmV0IGhhc2ggb2YgYW5u"
@@ -29,19 +31,17 @@ def stopped(tmp_path_factory):
             wait_for(has_two_snapshots)
             acl = [(31, "digest", f"ann:{HASH}"), (1, "world", "anyone")]
             session.call(Op.CREATE, "/config", b"hunter2\x1b[2J", acl, 0)
+            wait_for(lambda: read_watermarks(data).synced_zxid == session.last_zxid)
+            watermarks = (data / "watermarks").read_bytes()
             session.create("/me", flags=1)
+    # The leader was killed before it could record that its last write was synced.
+    (data / "watermarks").write_bytes(watermarks)
     return data, session
 
 
 @pytest.fixture
 def data(stopped, tmp_path):
     return shutil.copytree(stopped[0], tmp_path / "data", ignore=shutil.ignore_patterns("*.sock"))
-
-
-def flip(path, offset):
-    contents = bytearray(path.read_bytes())
-    contents[offset] ^= 1
-    path.write_bytes(contents)
 
 
 def lines(cli, *arguments):

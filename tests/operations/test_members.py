@@ -1,39 +1,11 @@
 """`covey members`."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Event
-
-import covey
 from harness import wait_for
 from harness.wire import four_letter_word
+from operations.load import live_session
 
 RECONFIG = "reconfigEnabled=true"
 USAGE, NOT_FOUND, CONFLICT, UNAVAILABLE = 2, 3, 4, 6
-
-
-@contextmanager
-def counting(client):
-    """Yields a function that waits for more writes. None may fail, be lost or happen twice."""
-    written, done = [], Event()
-
-    def write():
-        while not done.is_set():
-            written.append(client.set("/count", b"").version)
-
-    def wait_for_more():
-        target = len(written) + 20
-        wait_for(lambda: len(written) >= target or writer.done())
-
-    client.create("/count")
-    with ThreadPoolExecutor() as pool:
-        writer = pool.submit(write)
-        try:
-            yield wait_for_more
-        finally:
-            done.set()
-        writer.result()
-    assert written == list(range(1, len(written) + 1))
 
 
 def test_members_change_and_the_leadership_moves_under_load(cli, site):
@@ -58,9 +30,7 @@ def test_members_change_and_the_leadership_moves_under_load(cli, site):
         assert through_follower("lead", number) == {"leader": number}
         assert site.leader() == number
 
-    addresses = ",".join(site.server(number).address for number in range(1, 6))
-    with covey.connect(addresses) as client, counting(client) as wait_for_writes:
-        session = client.session_id
+    with live_session(site, 1, 2, 3, 4, 5) as wait_for_writes:
         for step in (
             lambda: add(4),
             lambda: lead(4),
@@ -73,7 +43,6 @@ def test_members_change_and_the_leadership_moves_under_load(cli, site):
             step()
             wait_for_writes()
             assert [member["line"] for member in through_follower()] == site.lines(*members)
-        assert client.session_id == session
 
 
 def test_refusals_name_the_cause_and_the_fix(cli, site):
@@ -105,11 +74,19 @@ def test_refusals_name_the_cause_and_the_fix(cli, site):
     assert site.leader() == leader
 
     cli("members", "remove", down)
-    assert "leave one voter" in cli.error("members", "remove", up, status=CONFLICT)
 
     site.server(leader).kill()
     wait_for(lambda: not site.server(up).mode())
     assert "no leader" in cli.error("members", "add", site.line(5), status=UNAVAILABLE)
+
+
+def test_the_last_voter_cannot_be_removed(cli, site):
+    cli.environment["COVEY_SERVERS"] = site.ensemble(RECONFIG)[0].address
+    for number in (3, 2):
+        wait_for(lambda: cli.status(site.server(1))["health"] == "healthy")
+        cli("members", "remove", number)
+    assert "would leave no voter" in cli.error("members", "remove", 1, status=CONFLICT)
+    assert [member["line"] for member in cli.json("members")] == site.lines(1)
 
 
 def test_fixed_members_can_still_be_listed_and_led(cli, ensemble, site):

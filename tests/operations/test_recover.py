@@ -1,23 +1,15 @@
 """`covey recover`, after a majority has been lost for good."""
 
-import shutil
+import re
 
 import pytest
 
 import covey
+from compat.deployment import number_of
+from faults.members import start_again
+from faults.writers import assert_each_has, write_nodes, zxid_of
 from harness import wait_for
-
-
-def wipe(server):
-    data = server.directory / "data"
-    myid = (data / "myid").read_text()
-    shutil.rmtree(data)
-    data.mkdir()
-    (data / "myid").write_text(myid)
-
-
-def files_of(server):
-    return {path.name: path.read_bytes() for path in (server.directory / "data").iterdir()}
+from harness.files import files_in
 
 
 @pytest.fixture
@@ -38,17 +30,17 @@ def others(ensemble, survivor):
 
 def test_empty_replacements_join_the_survivor_only_after_recovery(cli, ensemble, survivor):
     first, second = others(ensemble, survivor)
-    wipe(first)
-    wipe(second)
+    first.wipe()
+    second.wipe()
     for server in ensemble.servers:
         server.start(ensemble.command)
     wait_for(lambda: "has lost its data" in (survivor.directory / "log").read_text())
     assert survivor.mode() is None
-    assert "in use" in cli.error("recover", survivor.directory / "zoo.cfg", "--yes", status=1)
+    assert "in use" in cli.error("recover", survivor.settings, "--yes", status=1)
 
     second.kill()
     survivor.kill()
-    cli("recover", survivor.directory / "zoo.cfg", "--yes")
+    cli.recover(survivor, "--clients-gone")
     survivor.start(ensemble.command)
     wait_for(first.mode)
     with covey.connect(first.address) as client:
@@ -61,24 +53,85 @@ def test_empty_replacements_join_the_survivor_only_after_recovery(cli, ensemble,
     assert cli.out("get", "/kept") == "value"
 
 
-def test_a_server_that_comes_back_gives_up_what_the_survivor_lacked(cli, ensemble):
-    survivor = ensemble.followers()[0]
+def test_a_server_with_later_writes_keeps_them_until_it_is_emptied(cli, ensemble):
+    survivor, empty = ensemble.followers()
+    keeper = ensemble.leader()
     cli("create", "/kept", "value")
     assert cli.out("get", "/kept", "--servers", survivor.address) == "value"
     survivor.kill()
     cli("create", "/lost")
     ensemble.kill()
+    empty.wipe()
 
-    cli("recover", survivor.directory / "zoo.cfg", "--yes")
-    survivor.start(ensemble.command)
-    for server in others(ensemble, survivor):
-        server.start(ensemble.command)
-        wait_for(server.mode)
+    cli.recover(survivor)
+    start_again(survivor, empty, keeper)
+    wait_for(empty.mode)
+    assert "keeps writes up to zxid" in cli.wait_for_finding(keeper, "`covey recover` cut")
+    assert keeper.mode() is None
+    assert cli.status(survivor)["health"] == "degraded"
+    keeper.stop()
+    assert "/lost" in cli.out("inspect", keeper.data, "--tree")
+
+    keeper.wipe()
+    ensemble.start()
+    for server in ensemble.servers:
         assert cli.out("ls", "/", "--servers", server.address).split() == ["kept", "zookeeper"]
 
 
+def test_a_server_that_has_no_later_writes_joins_with_its_disk(cli, ensemble):
+    survivor = ensemble.leader()
+    names = write_nodes(survivor, 5)
+    for server in [*others(ensemble, survivor), survivor]:
+        server.kill()
+    cli.recover(survivor)
+    start_again(survivor)
+    for server in others(ensemble, survivor):
+        start_again(server)
+        assert_each_has([server], names)
+
+
+def test_a_majority_that_came_back_is_not_overruled(cli, ensemble, survivor):
+    cut = cli.json("inspect", survivor.data)["zxid"]
+    cli.recover(survivor)
+    majority = others(ensemble, survivor)
+    start_again(*majority)
+    assert_each_has(majority, [])
+    names = write_nodes(majority[0], 20)
+    assert_each_has(majority, names)
+    last = zxid_of(majority[0], names[-1])
+
+    start_again(survivor)
+    refusal = cli.wait_for_finding(majority[0], "is in a serving majority")
+    after, through = re.findall(r"zxid (0x\w+)", refusal)
+    assert (after, int(through, 16) >= last) == (cut, True)
+    assert f"out of the directories of server {number_of(survivor)}" in refusal
+    assert cut in cli.wait_for_finding(survivor, "refuses the history")
+    assert survivor.mode() is None
+    assert_each_has(majority, names)
+
+    # Nor do they give way when they start after it, one at a time.
+    for server in majority:
+        server.kill()
+    for server in majority:
+        start_again(server)
+        cli.wait_for_finding(server, "ignoring server")
+    assert_each_has(majority, names)
+
+    survivor.stop()
+    survivor.wipe()
+    start_again(survivor)
+    assert_each_has(ensemble.servers, names)
+
+
+def test_an_empty_survivor_is_refused(cli, survivor):
+    survivor.wipe()
+    said = cli.error("recover", survivor.settings, "--yes", status=3)
+    assert "the cluster would start empty" in said
+    assert [path.name for path in survivor.data.iterdir()] == ["myid"]
+
+
 def test_the_survivor_can_go_on_alone(cli, ensemble, survivor):
-    settings = survivor.directory / "zoo.cfg"
+    settings = survivor.settings
     lines = settings.read_text().splitlines(keepends=True)
     settings.write_text("".join(line for line in lines if not line.startswith("server.")))
     cli("recover", settings, "--yes")
@@ -88,19 +141,19 @@ def test_the_survivor_can_go_on_alone(cli, ensemble, survivor):
 
 
 def test_it_says_what_may_be_lost_and_changes_nothing_unless_told_yes(cli, survivor):
-    before = files_of(survivor)
-    refusal = cli("recover", survivor.directory / "zoo.cfg", status=None)
+    before = files_in(survivor.data)
+    refusal = cli("recover", survivor.settings, status=None)
     assert refusal.returncode != 0
     said = refusal.stderr.decode()
     assert "Every write after that zxid is lost" in said
     assert "and locks. This server knows of 1." in said
     assert "--yes" in said
-    assert files_of(survivor) == before
+    assert files_in(survivor.data) == before
 
 
 def test_a_damaged_survivor_is_refused(cli, survivor):
-    (survivor.directory / "data" / "epochs").write_bytes(b"rot" * 20)
-    before = files_of(survivor)
-    said = cli.error("recover", survivor.directory / "zoo.cfg", "--yes", status=8)
+    (survivor.data / "epochs").write_bytes(b"rot" * 20)
+    before = files_in(survivor.data)
+    said = cli.error("recover", survivor.settings, "--yes", status=8)
     assert "epochs is damaged" in said
-    assert files_of(survivor) == before
+    assert files_in(survivor.data) == before

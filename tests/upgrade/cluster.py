@@ -1,9 +1,9 @@
 """Three servers, each of either release, under load from both releases' clients and kazoo."""
 
 import re
-import shutil
 from contextlib import ExitStack
 
+from compat.deployment import number_of
 from harness import wait_for
 from harness.ensemble import Ensemble
 from harness.wire import Op, Session, four_letter_word
@@ -13,10 +13,6 @@ from upgrade.load import Writer
 def metric(server, name):
     answer = four_letter_word(server.address, "mntr")
     return int(re.search(rf"^zk_{name}\t(\d+)$", answer, re.MULTILINE)[1])
-
-
-def number_of(server):
-    return int(server.directory.name)
 
 
 class Cluster:
@@ -47,17 +43,6 @@ class Cluster:
     def __exit__(self, *error):
         return self._stack.__exit__(*error)
 
-    def stop(self, server):
-        server.process.terminate()
-        assert server.process.wait(timeout=30) == 0
-        server.kill()
-
-    def wipe(self, server):
-        data = server.directory / "data"
-        shutil.rmtree(data)
-        data.mkdir(mode=0o700)
-        (data / "myid").write_text(f"{number_of(server)}\n")
-
     def launch(self, server, release):
         """Starts a server, and does not wait."""
         server.start([release.command, *self._arguments])
@@ -72,7 +57,7 @@ class Cluster:
     def replace(self, servers, release):
         """Restarts the servers one at a time. Each misses some writes."""
         for server in servers:
-            self.stop(server)
+            server.stop()
             self.check()
             self.start(server, release)
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from compat.deployment import number_of
 from harness.ensemble import Ensemble
 from harness.wire import Op, Session
-from upgrade.cluster import number_of
 
 LOCK_IS_TAKEN = 124
 

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from compat.deployment import log_of
+from compat.deployment import number_of
 from harness import wait_for
-from upgrade.cluster import number_of
+from harness.files import files_in
 
 DEGRADED = 9
 
@@ -21,10 +21,6 @@ def assert_raise_is_refused_because_of(server, cluster, new):
     assert refusal.returncode != 0
     assert re.search(rf"\b[Ss]erver {number_of(server)}\b", refusal.stderr), refusal.stderr
     assert levels(new, cluster.leader().address) == (1, 2)
-
-
-def contents(directory):
-    return {path: path.is_file() and path.read_bytes() for path in directory.rglob("*")}
 
 
 @pytest.fixture
@@ -52,7 +48,7 @@ def test_it_is_not_raised_while_a_member_is_old_or_down(found, old, new):
         assert_raise_is_refused_because_of(last, cluster, new)
 
         cluster.replace([last], new)
-        cluster.stop(last)
+        last.stop()
         assert_raise_is_refused_because_of(last, cluster, new)
 
         # A refused raise leaves the way back open.
@@ -62,13 +58,13 @@ def test_it_is_not_raised_while_a_member_is_old_or_down(found, old, new):
 
 def test_going_back_is_refused_and_changes_nothing(raised, old, new):
     for server in [raised.leader(), *raised.followers()]:
-        raised.stop(server)
-        before, earlier_log = contents(server.directory / "data"), log_of(server)
+        server.stop()
+        before = files_in(server.data)
         raised.launch(server, old)
         assert server.process.wait(timeout=30) != 0
         server.kill()
-        assert "format version 2" in log_of(server).removeprefix(earlier_log)
-        assert contents(server.directory / "data") == before
+        assert "format version 2" in server.output()
+        assert files_in(server.data) == before
 
         raised.start(server, new)
         assert levels(new, server.address) == (2, 2)
@@ -76,15 +72,14 @@ def test_going_back_is_refused_and_changes_nothing(raised, old, new):
 
 def test_an_empty_server_of_the_previous_release_is_not_let_in(raised, old, new):
     server = raised.followers()[0]
-    raised.stop(server)
-    raised.wipe(server)
-    earlier_log = log_of(server)
+    server.stop()
+    server.wipe()
     raised.launch(server, old)
     refusal = "a peer speaks version 2 of the protocol"
-    wait_for(lambda: refusal in log_of(server).removeprefix(earlier_log))
+    wait_for(lambda: refusal in server.output())
     assert server.mode() is None
     new.run("status", "-s", raised.leader().address, status=DEGRADED)
 
-    raised.stop(server)
+    server.stop()
     raised.start(server, new)
     assert levels(new, server.address) == (2, 2)

@@ -76,9 +76,9 @@ def test_a_member_catches_up_by_snapshot(found, releases, sender, receiver, disk
         *others, late = cluster.servers
         cluster.replace(others, sender)
         cluster.replace([late], receiver)
-        cluster.stop(late)
+        late.stop()
         if disk == "empty":
-            cluster.wipe(late)
+            late.wipe()
         purge_the_log(cluster.leader())
         cluster.start(late, receiver)
         assert metric(late, "covey_snap_syncs") >= 1
