@@ -1,0 +1,123 @@
+"""A server's directory is a small tmpfs, which really fills up."""
+
+import os
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+import covey
+from faults.writers import assert_each_has, value_of, write_nodes
+from harness import ensemble, wait_for
+from harness.wire import Session
+
+MIB = 2**20
+VOLUME_BYTES = 16 * MIB
+VALUE = b"v" * (MIB // 4)
+
+
+class Volume:
+    """A tmpfs, in a mount namespace that only the servers enter."""
+
+    def __init__(self, cleanup, path):
+        path.mkdir()
+        mount = f'mount -t tmpfs -o size={VOLUME_BYTES},mode=700 none "$0" && echo && exec cat'
+        holder = subprocess.Popen(
+            ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, path],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        cleanup.enter_context(holder)
+        if not holder.stdout.readline():
+            pytest.skip("no namespace can be made here")
+        self.path = path
+        self.from_outside = Path(f"/proc/{holder.pid}/root{path}")
+        enter = ["nsenter", f"--target={holder.pid}", "--user", "--mount", "--preserve-credentials"]
+        self.command = [*enter, *ensemble.covey()]
+
+    def fill(self):
+        """Takes all the free space, as another program might."""
+        room = os.statvfs(self.from_outside)
+        ballast = self.from_outside / "ballast"
+        ballast.write_bytes(bytes(room.f_bavail * room.f_frsize))
+        return ballast
+
+
+@pytest.fixture
+def volume(tmp_path):
+    with ExitStack() as cleanup:
+        yield Volume(cleanup, tmp_path / "volume")
+
+
+def overwrite_for(client, total_bytes):
+    """Each write must happen exactly once."""
+    client.create("/value")
+    for version in range(1, total_bytes // len(VALUE) + 1):
+        assert client.set("/value", VALUE).version == version
+
+
+@pytest.mark.parametrize("setting", ["dataDir", "dataLogDir"])
+def test_a_single_server_whose_log_fills_the_disk_goes_on_by_itself(site, volume, setting):
+    server = site.launch(1, f"{setting}={volume.path}", command=volume.command)
+    wait_for(server.mode)
+    names = write_nodes(server, 20)
+    with covey.connect(server.address) as client, client.lock("/held") as hold:
+        overwrite_for(client, 3 * VOLUME_BYTES)
+        hold.check()
+    assert server.output().count("No space left on device") >= 3
+    assert_each_has([site.launch(1, f"{setting}={volume.path}", command=volume.command)], names)
+
+
+def test_a_member_whose_log_fills_the_disk_goes_on_by_itself(site, volume):
+    lines = site.lines(1, 2, 3)
+    full = site.launch(1, *lines, f"dataLogDir={volume.path}", command=volume.command)
+    servers = [full, site.launch(2, *lines), site.launch(3, *lines)]
+    assert_each_has(servers, [])
+    names = write_nodes(full, 20)
+    servers.pop().kill()  # Every write now needs the member with the small disk.
+    with covey.connect(servers[1].address) as client:
+        overwrite_for(client, 2 * VOLUME_BYTES)
+    assert "No space left on device" in full.output()
+    assert_each_has(servers, names)
+
+
+def test_a_server_starts_on_a_disk_that_was_filled_while_it_was_stopped(site, volume):
+    server = site.launch(1, f"dataDir={volume.path}", command=volume.command)
+    wait_for(server.mode)
+    names = write_nodes(server, 20)
+    wait_for((volume.from_outside / "reserve").exists)
+    server.stop()
+    volume.fill()
+    server.start(volume.command)
+    assert_each_has([server], names)
+    assert "using the reserve" in server.output()
+    assert_each_has([server], write_nodes(server, 20))
+
+
+def test_a_server_that_cannot_make_room_says_so_and_loses_nothing(site, volume):
+    server = site.launch(1, f"dataDir={volume.path}", command=volume.command)
+    wait_for(server.mode)
+    wait_for((volume.from_outside / "reserve").exists)
+    ballast = volume.from_outside / "ballast"
+    ballast.write_bytes(bytes(VOLUME_BYTES // 2))
+    names = []
+
+    def has_ended():
+        try:
+            with Session(server.address) as session:
+                for _ in range(VOLUME_BYTES // len(VALUE)):
+                    name = os.urandom(8).hex()
+                    session.create(f"/{name}", value_of(name))
+                    names.append(name)
+                    session.create(f"/{name}/large", os.urandom(len(VALUE)))
+        except ConnectionError:
+            pass
+        return server.process.poll() is not None
+
+    wait_for(has_ended)
+    assert server.process.returncode == 1
+    assert "No space left on device" in server.output().splitlines()[-1]
+    ballast.unlink()
+    server.start(volume.command)
+    assert_each_has([server], names)

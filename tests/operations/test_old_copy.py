@@ -1,0 +1,102 @@
+"""A member is started from an old copy of its disk, as after the rollback of a virtual machine."""
+
+import re
+
+import pytest
+
+from compat.deployment import number_of, wait_for_output
+from faults.members import by_role, start_again, stop
+from faults.writers import assert_each_has, contents, missing_from, write_nodes
+from harness import wait_for
+from harness.files import files_in, put_back
+from harness.formats import read_watermarks
+
+
+def copy_while_stopped(server):
+    server.stop()
+    return files_in(server.data)
+
+
+def test_a_peer_that_has_known_it_further_on_takes_its_vote_away(cli, site):
+    site.ensemble()
+    leader, copied, witness = by_role(site)
+    names = write_nodes(leader, 5)
+    copy = copy_while_stopped(copied)
+    position = int(cli.json("inspect", copied.data)["zxid"], 16)
+    start_again(copied)
+    names += write_nodes(leader, 5)
+    wait_for(lambda: read_watermarks(witness.data).peers.get(number_of(copied), 0) > position + 1)
+    witness.stop()
+    names += write_nodes(leader, 20)
+    stop(copied, leader)
+
+    put_back(copy, copied.data)
+    start_again(copied, witness)
+    cli.wait_for_finding(copied, "because it was started from an old copy of its disk")
+    assert (copied.mode(), witness.mode()) == (None, None)
+
+    # It remembers, since the witness may be away at its next start.
+    wait_for_output(copied, "old copy")
+    copied.stop()
+    assert "an old copy" in cli.json("inspect", copied.data, status=8)["problems"][-1]
+    assert "an old copy" in cli.error("recover", copied.settings, "--yes", status=8)
+    start_again(copied, leader)
+    assert_each_has([leader, copied, witness], names)
+
+
+@pytest.fixture
+def unnoticed(cli, site):
+    """An old copy and a stale member serve. Returns the keeper of the rest, and those writes."""
+    site.ensemble()
+    keeper, copied, stale = by_role(site)
+    assert_each_has([copied, stale], write_nodes(keeper, 5))
+    stale.stop()
+    copy = copy_while_stopped(copied)
+    start_again(copied)
+    assert_each_has([keeper, copied], [])
+    if keeper.mode() != "leader":
+        cli("members", "lead", number_of(keeper), "-s", keeper.address)
+    names = write_nodes(keeper, 20)
+    stop(copied, keeper)
+    put_back(copy, copied.data)
+    start_again(copied, stale)
+    assert_each_has([copied, stale], [])
+    start_again(keeper)
+    wait_for_output(keeper, "KEEP this server's directories")
+    return keeper, names
+
+
+def others_than(site, keeper):
+    return [server for server in site.servers.values() if server is not keeper]
+
+
+def test_the_only_member_with_the_later_writes_keeps_them_and_says_so(cli, site, unnoticed):
+    keeper, names = unnoticed
+    others = others_than(site, keeper)
+    for _ in range(2):
+        finding = cli.wait_for_finding(others[0], "KEEP this server's directories")
+        assert keeper.mode() is None
+        assert cli.status(others[0])["health"] == "degraded"
+        keeper.stop()
+        last = cli.json("inspect", keeper.data)["zxid"]
+        after, through = re.search(r"after zxid (\w+), up to (\w+),", finding).groups()
+        assert int(after, 16) < int(through, 16) <= int(last, 16)
+        assert names[-1] in cli.out("inspect", keeper.data, "--log")
+        start_again(keeper)
+        wait_for_output(keeper, "KEEP this server's directories")
+
+    stop(keeper, *others)
+    for server in others:
+        server.wipe()
+    cli.recover(keeper)
+    start_again(keeper, *others)
+    assert_each_has([keeper, *others], names)
+
+
+def test_the_operator_may_give_those_writes_up(site, unnoticed):
+    keeper, names = unnoticed
+    keeper.stop()
+    keeper.wipe()
+    start_again(keeper)
+    wait_for(keeper.mode)
+    assert missing_from(contents(keeper), names) == names

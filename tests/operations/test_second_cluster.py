@@ -1,0 +1,121 @@
+"""Empty servers do not found a second cluster beside a living one."""
+
+import pytest
+
+import covey
+from compat.deployment import wait_for_output
+from faults.members import MEMBERS, start_again, stop
+from faults.writers import assert_each_has, write_nodes
+from harness import wait_for
+
+RECONFIG = "reconfigEnabled=true"
+NO_BOOTSTRAP = "bootstrapEnabled=false"
+
+
+def add_voters(cli, site, *numbers):
+    for number in numbers:
+        wait_for(site.launch(number, *site.lines(*MEMBERS, number), RECONFIG).mode)
+        cli("members", "add", site.line(number), "-s", site.server(number).address)
+    return [site.server(number) for number in numbers]
+
+
+def test_former_voters_that_are_reinstalled_join_the_living_cluster(cli, site):
+    former = site.ensemble(RECONFIG)
+    living = add_voters(cli, site, 4, 5, 6)
+    for number in MEMBERS:
+        wait_for(lambda: cli.status(*living)["health"] == "healthy")
+        cli("members", "remove", number, "-s", living[0].address)
+    stop(*former)
+    assert_each_has(living, [])
+    names = write_nodes(living[0], 5)
+    for server in former:
+        server.wipe()
+
+    start_again(*former)
+    assert_each_has(former, names)
+    assert [server.mode() for server in former] == ["observer"] * 3
+
+
+def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, site):
+    wiped = site.ensemble(RECONFIG)
+    kept = add_voters(cli, site, 4, 5)
+    names = write_nodes(wiped[0], 5)
+    assert_each_has(kept, names)
+    stop(*kept, *wiped)
+    for server in wiped:
+        server.wipe()
+    start_again(*wiped)
+    assert_each_has(wiped, [])
+
+    start_again(*kept)
+    for server in wiped:
+        assert "To rejoin the older one" in cli.wait_for_finding(server, "was founded beside it")
+    wait_for(lambda: not any(server.mode() for server in wiped))
+
+    stop(*wiped, *kept)
+    for server in wiped:
+        server.wipe()
+    for number in (4, 5):
+        site.launch(number, *site.lines(1, 2, 3, 4, 5), RECONFIG)
+    kept[1].kill()
+    cli.recover(kept[1])
+    start_again(kept[1])
+    for number in MEMBERS:
+        site.launch(number, *site.lines(1, 2, 3, 4, 5), RECONFIG)
+    assert_each_has(wiped + kept, names)
+
+
+def test_the_setting_forbids_founding_and_nothing_else(cli, site, tmp_path):
+    servers = [site.launch(number, *site.lines(*MEMBERS), NO_BOOTSTRAP) for number in MEMBERS]
+    cli.wait_for_finding(servers[0], "bootstrapEnabled=false forbids a new cluster")
+    assert [server.mode() for server in servers] == [None] * 3
+
+    names = write_nodes(site.ensemble()[0], 5)
+    cli("backup", tmp_path / "backup", "-s", servers[0].address)
+    assert_each_has(servers, names)
+    stop(*servers)
+    servers[0].wipe()
+    assert_each_has(site.ensemble(NO_BOOTSTRAP), names)
+
+    stop(*servers)
+    for server in servers:
+        server.wipe()
+        cli("restore", tmp_path / "backup", server.data)
+    assert_each_has(site.ensemble(NO_BOOTSTRAP), names)
+
+
+def test_the_setting_stops_a_single_server_with_an_empty_directory(site):
+    assert "bootstrapEnabled=false forbids" in site.refusal(1, NO_BOOTSTRAP)
+    assert [path.name for path in site.server(1).data.iterdir()] == ["myid"]
+    names = write_nodes(site.standalone(), 5)
+    assert_each_has([site.standalone(NO_BOOTSTRAP)], names)
+
+
+def test_the_client_refuses_another_cluster_but_accepts_a_restored_one(cli, site, tmp_path):
+    server = site.standalone()
+    with covey.connect(server.address, call_timeout=2, close_timeout=0.1) as client:
+        client.create("/kept", b"value")
+        cli("backup", tmp_path / "backup", "-s", server.address)
+        server.stop()
+        server.wipe()
+        # The other cluster has higher zxids than this client has seen.
+        for _ in range(3):
+            start_again(server)
+            wait_for(server.mode)
+        wait_for_output(server, "refusing a client")
+        with pytest.raises(covey.HistoryLost, match="this client has used cluster"):
+            client.create("/stray")
+        assert cli.out("ls", "/", "-s", server.address).split() == ["zookeeper"]
+
+        server.stop()
+        server.wipe()
+        cli("restore", tmp_path / "backup", server.data, "--clients-gone")
+        start_again(server)
+
+        def read():
+            try:
+                return client.get("/kept").data
+            except (covey.HistoryLost, covey.SessionExpired, covey.Unavailable):
+                return None
+
+        assert wait_for(read) == b"value"

@@ -1,0 +1,56 @@
+"""A snapshot is wrong although its checksums are right, as a bug or bad memory would leave it."""
+
+from compat.deployment import wait_for_output
+from faults.members import by_role, start_again
+from faults.writers import assert_each_has, write_nodes
+from harness import wait_for
+from harness.files import files_in, segments, set_aside, snapshots
+from harness.formats import replace_in_blocks
+
+DAMAGED = 8
+
+
+def test_a_leader_replaces_a_snapshot_that_a_follower_finds_malformed(cli, site, tmp_path):
+    site.ensemble("autopurge.snapRetainCount=1", "logSegmentBytes=4096", "historyBytes=0")
+    leader, _, empty = by_role(site)
+    cli("create", "/parent/child", "--parents", "-s", leader.address)
+    names = write_nodes(leader, 50)
+    empty.stop()
+    empty.wipe()
+    cli("backup", tmp_path / "backup", "-s", leader.address)  # It makes a snapshot.
+    wait_for(lambda: not segments(leader.data)[0].name.endswith("0" * 16))
+    replace_in_blocks(snapshots(leader.data)[-1], b"/parent/child", b"/absent/child")
+
+    start_again(empty)
+    wait_for_output(leader, "A new file will take its place")
+    assert_each_has([empty], names)
+    assert cli.out("ls", "/parent", "-s", empty.address).split() == ["child"]
+
+
+def test_files_that_a_majority_has_condemned_are_never_replayed(cli, site, tmp_path):
+    servers = site.ensemble()
+    wrong = by_role(site)[1]
+    cli("create", "/value", "right", "-s", wrong.address)
+    cli("backup", tmp_path / "backup", "-s", wrong.address)
+    wrong.stop()
+    replace_in_blocks(snapshots(wrong.data)[-1], b"right", b"wrong")
+    condemned = files_in(wrong.data)
+
+    # It is killed after it has saved the verdict, and before it has set any file aside.
+    renames = "rename,renameat,renameat2"
+    kill = ["-e", f"inject={renames}:error=EIO:signal=KILL", "-P", snapshots(wrong.data)[-1].name]
+    wrong.start(["strace", "-Dfqq", "-o", "/dev/null", *kill, "covey", "server"])
+    wrong.process.wait(timeout=30)
+    assert "a majority holds other data" in wrong.output()
+    assert set_aside(wrong.data) == []
+    problems = cli.json("inspect", wrong.data, status=DAMAGED)["problems"]
+    assert "has found its data to be wrong" in problems[-1]
+
+    start_again(wrong)
+    wait_for(wrong.mode)
+    assert "found to be wrong before this start" in wrong.output()
+    assert cli.out("get", "/value", "-s", wrong.address) == "right"
+    assert {path.read_bytes() for path in set_aside(wrong.data)} >= {
+        content for path, content in condemned.items() if path.name.startswith("snapshot.")
+    }
+    assert_each_has(servers, [])
