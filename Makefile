@@ -124,10 +124,14 @@ sim: configure
 	cmake --build build/release --target covey_sim
 	build/release/tests/sim/covey_sim 1 $(SEEDS)
 
-.PHONY: faults checker scale
+.PHONY: faults sweep checker scale
 
 faults: wheel checker
 	PYTHONPATH=tests $(ISOLATE) python -m faults.soak --minutes $(MINUTES) $(ARGS)
+
+# It starts thousands of servers, so it runs the program itself and not the wheel's Python script.
+sweep: command
+	PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m faults.sweep $(ARGS)
 
 checker: tools
 	cd tests/faults/checker && go build -buildvcs=false -o $(CURDIR)/build/faults/checker
