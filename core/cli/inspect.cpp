@@ -89,7 +89,10 @@ std::string advice_on(const archive::Inspection& inspection) {
                     : "The server refuses to start.",
           set_aside);
     case Verdict::rebuilding:
-      return text("Start it beside a majority, and the leader fills it.{}", set_aside);
+      return text(
+          "Start it beside a majority, and the leader fills it. If no majority has its data, see "
+          "`covey recover --help`, and its --salvage.{}",
+          set_aside);
     case Verdict::unfinished: return "The server refuses to start. Run that command again.";
     case Verdict::wrong_directory: return "The server refuses to start, and changes nothing.";
     case Verdict::starts: break;

@@ -95,22 +95,23 @@ void describe(const config::Config& config, const server::Stored& stored, bool c
   }
   print_note(text(
       "\nRecovery makes that the history of the whole cluster:\n"
-      "  - Every write after that zxid is lost, even if it was acknowledged. A server that still\n"
-      "    has one keeps it, and refuses to join. Recover only the survivor with the highest "
-      "zxid.\n"
+      "  - Every write after that zxid is lost, even if it was acknowledged.\n"
       "  - The last few writes up to that zxid are kept, even if they were never acknowledged.\n"
       "  - Every session ends, with its ephemeral nodes and locks. This server knows of {}.\n"
       "    {}",
       stored.state->sessions().size(),
       clients_gone ? "New locks are granted at once, since you say that the old clients are gone."
                    : "New ones wait maxSessionTimeout, for the deadlines of the old holders."));
-  if (voters > 1) {
+  if (!config.options.is_standalone()) {
     print_note(text(
+        "  - A server that still has a later write keeps it, and refuses to join. So recover only\n"
+        "    the survivor with the highest zxid.\n"
         "  - The members become those in this zoo.cfg. Any {} of its {} voters can then serve, if\n"
-        "    this one is among them; the others may be empty. All must run this release.",
+        "    this one is among them; the others may be empty. All must run this release.\n"
+        "If the lost servers may come back with their data, wait for them instead.",
         (voters / 2) + 1, voters));
   }
-  print_note("If lost servers may come back with their data, wait for them instead.\n");
+  print_note("");
 }
 
 void recover(const RecoverArguments& given) {
@@ -130,7 +131,9 @@ void recover(const RecoverArguments& given) {
        runtime::wall_time(),
        runtime::random_bits,
        given.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks});
-  print_line("Recovered. Start this server first, and then the others.");
+  print_line(config.options.is_standalone()
+                 ? "Recovered. Start the server."
+                 : "Recovered. Start this server first, and then the others.");
 }
 
 }  // namespace
