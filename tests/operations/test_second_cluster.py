@@ -49,7 +49,8 @@ def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, si
 
     start_again(*kept)
     for server in wiped:
-        assert "To rejoin the older one" in cli.wait_for_finding(server, "was founded beside it")
+        finding = cli.wait_for_finding(server, "may have been founded by mistake")
+        assert "move everything but myid" in finding
     wait_for(lambda: not any(server.mode() for server in wiped))
 
     stop(*wiped, *kept)
