@@ -65,6 +65,15 @@ Outcome parse_connection_string(std::string_view connection, Options& options) {
     chroot.remove_suffix(1);
   }
 
+  // ZooKeeper would take the other servers for a part of the chroot, so their order would choose
+  // it.
+  if (chroot.find(',') != std::string_view::npos) {
+    return refusal(
+        text("the chroot {} has a comma. Write it once, after the last server: "
+             "host:port,host:port/chroot",
+             printable(chroot)));
+  }
+
   std::vector<Address> servers;
   for (const std::string_view item : split(list, ',')) {
     if (item.empty()) {

@@ -25,10 +25,20 @@ TEST(ConnectionString, MayBeUntidy) {
 
 TEST(ConnectionString, ErrorsNameTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"", "names no server"},        {"/shop", "names no server"}, {"a:0", "from 1 to 65535"},
-      {"a:65536", "from 1 to 65535"}, {"a:", "is not a server"},    {"a:1;b:2", "with commas"},
-      {"a b", "with commas"},         {"::1", "[IPv6]:port"},       {"[::1", "[IPv6]:port"},
-      {"[::1]7", "[IPv6]:port"},      {"zk://a:1", "no scheme"},    {"a/x//y", "the chroot"},
+      {"", "names no server"},
+      {"/shop", "names no server"},
+      {"a:0", "from 1 to 65535"},
+      {"a:65536", "from 1 to 65535"},
+      {"a:", "is not a server"},
+      {"a:1;b:2", "with commas"},
+      {"a b", "with commas"},
+      {"::1", "[IPv6]:port"},
+      {"[::1", "[IPv6]:port"},
+      {"[::1]7", "[IPv6]:port"},
+      {"zk://a:1", "no scheme"},
+      {"a/x//y", "the chroot"},
+      {"a:1/shop,b:2/shop", "after the last server"},
+      {"a/shop,b", "after the last server"},
   };
   for (const auto& [connection, words] : cases) {
     Options options;
