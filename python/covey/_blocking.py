@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from covey import _directories, _recipes, _views, _znodes
 from covey._connection import Connection, Options
 from covey._flavours import Blocking, run_blocking
+from covey._gevent_runner import GeventRunner, is_patched_by_gevent
 from covey._runner import BlockingRunner
 from covey._values import Instance, Leader, Node
 
@@ -34,7 +35,8 @@ def connect(servers: str, **options: Unpack[Options]) -> Client:
         tls_ca_file: the authorities to trust, in place of the system's.
         tls_certificate_file, tls_key_file, tls_password: this client's identity, as PEM or PKCS12.
     """
-    connection = Connection(servers, options, BlockingRunner())
+    runner = GeventRunner() if is_patched_by_gevent() else BlockingRunner()
+    connection = Connection(servers, options, runner)
     run_blocking(connection.open())
     return Client(connection)
 

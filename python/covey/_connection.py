@@ -12,6 +12,7 @@ from covey import _native
 from covey._errors import BadArguments, Closed, Forked
 from covey._runner import Runner, Watch, logger
 from covey._values import Acl, State
+from covey._workers import close_when_worker_ends
 
 _LOG_LEVELS = (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR)
 
@@ -44,6 +45,7 @@ class Connection:
         native_options.log_to(lowest_level, runner.queue, runner.add_handler(_log))
         self.runner = runner
         self.native = _native.Client(servers, native_options, runner.completions)
+        close_when_worker_ends(self.native)
         # Holds, barriers and registrations, which must not end just because nobody refers to them.
         self.kept: set[object] = set()
         self._timeout = options.get("timeout", 10)

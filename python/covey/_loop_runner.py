@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
 from covey import _native
@@ -29,6 +30,7 @@ class LoopRunner(Runner):
         self._loop = asyncio.get_running_loop()
         self._futures: dict[int, asyncio.Future[None]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._unfinished: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}  # By callback.
         self.losses = _native.Queue()  # Never behind other events.
         self._backlog: deque[tuple[int, int, str]] = deque()
         self._stopped = False
@@ -68,9 +70,22 @@ class LoopRunner(Runner):
     def call(self, callback: Callable[[T], object], argument: T) -> None:
         outcome = callback(argument)
         if asyncio.iscoroutine(outcome):
-            task = self._loop.create_task(outcome)
-            self._tasks.add(task)
-            task.add_done_callback(self._forget)
+            key = callback if isinstance(callback, Hashable) else id(callback)
+            if key not in self._unfinished:
+                task = self._loop.create_task(self._run_in_order(key))
+                self._tasks.add(task)
+                task.add_done_callback(functools.partial(self._forget, key))
+            self._unfinished.setdefault(key, deque()).append(outcome)
+
+    async def _run_in_order(self, key: Hashable) -> None:
+        """Finish each call of one callback before the next, so that the newest value stays."""
+        calls = self._unfinished[key]
+        while calls:
+            try:
+                await calls.popleft()
+            except Exception:  # noqa: BLE001, PERF203
+                logger.exception("a callback failed")
+        del self._unfinished[key]
 
     def _completion(self, request: _native.Request[object]) -> asyncio.Future[None]:
         if asyncio.get_running_loop() is not self._loop:
@@ -111,7 +126,8 @@ class LoopRunner(Runner):
             self._loop.call_soon(self._dispatch_next)
         self._dispatch(*event)
 
-    def _forget(self, task: asyncio.Task[Any]) -> None:
+    def _forget(self, key: Hashable, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            logger.error("a callback failed", exc_info=error)
+        if task.cancelled():
+            for call in self._unfinished.pop(key):
+                call.close()

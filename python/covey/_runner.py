@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import logging
 import threading
@@ -15,6 +16,8 @@ T = TypeVar("T")
 Handler = Callable[[int, str], None]
 
 logger = logging.getLogger("covey")
+
+_NEEDS_ASYNCIO = "the blocking client cannot run an async callback; use covey.aio.connect"
 
 
 class Runner(ABC):
@@ -57,9 +60,14 @@ class Runner(ABC):
         """Start a request that completes on the loss, however many callbacks are waiting."""
         return hold.await_loss()
 
+    def check_callback(self, callback: object) -> None:
+        """Raise TypeError unless this runner can call it."""
+        if not callable(callback):
+            raise TypeError(f"expected a callback, not {type(callback).__name__}")
+
+    @abstractmethod
     def call(self, callback: Callable[[T], object], argument: T) -> None:
         """Run a user's callback from a handler."""
-        callback(argument)
 
     def _dispatch(self, tag: int, code: int, text: str) -> None:
         try:
@@ -93,8 +101,22 @@ class BlockingRunner(Runner):
     def stop(self) -> None:
         self._stopped = True
 
+    def check_callback(self, callback: object) -> None:
+        super().check_callback(callback)
+        if inspect.iscoroutinefunction(callback):
+            raise TypeError(_NEEDS_ASYNCIO)
+
+    def call(self, callback: Callable[[T], object], argument: T) -> None:
+        if inspect.iscoroutine(outcome := callback(argument)):
+            outcome.close()
+            raise TypeError(_NEEDS_ASYNCIO)
+
+    def _next_events(self) -> list[tuple[int, int, str]]:
+        """Wait for some. There are none once the client has closed and all have been taken."""
+        return self.queue.take(not self._stopped)
+
     def _run(self) -> None:
-        while events := self.queue.take(not self._stopped):
+        while events := self._next_events():
             for event in events:
                 self._dispatch(*event)
         self._handlers.clear()
@@ -134,8 +156,3 @@ class Watch:
             self.close()
             raise
         return source
-
-
-def require_callable(callback: object) -> None:
-    if not callable(callback):
-        raise TypeError(f"expected a callback, not {type(callback).__name__}")

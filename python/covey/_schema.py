@@ -13,9 +13,32 @@ from typing import Any, Literal, Union
 
 from covey._errors import InvalidConfig
 
+_SCALARS = (bool, int, float, str, types.NoneType)
+
 
 def class_of(value: object) -> Any:
     return type(value) if dataclasses.is_dataclass(value) else Any
+
+
+def check_class(cls: Any, seen: frozenset[type] = frozenset()) -> None:
+    """Raise TypeError if it holds, however deep, a class that JSON lacks."""
+    origin, arguments = typing.get_origin(cls) or cls, typing.get_args(cls)
+    if origin in (Any, object, Literal, ..., *_SCALARS, *seen) or isinstance(cls, enum.EnumMeta):
+        return
+    if isinstance(cls, type) and dataclasses.is_dataclass(cls):
+        seen |= {cls}
+        arguments = tuple(_hints(cls)[one.name] for one in dataclasses.fields(cls) if one.init)
+    elif origin not in (Union, types.UnionType, list, tuple, Sequence) and not (
+        origin in (dict, Mapping) and arguments[:1] in ((), (str,))
+    ):
+        raise TypeError(f"a config cannot hold {_name(cls)}: JSON has no such type")
+    for argument in arguments:
+        check_class(argument, seen)
+
+
+def canonical(value: object) -> str:
+    """The same text for values that are the same in JSON."""
+    return json.dumps(_plain(value, None), sort_keys=True, default=repr)
 
 
 def load(data: bytes, cls: Any, path: str) -> Any:
@@ -60,7 +83,7 @@ def _plain_list(items: Sequence[object], stored: list[object]) -> list[object]:
 
 
 def _convert(value: Any, cls: Any, where: str) -> Any:
-    """Raise ValueError for a value that does not fit, and TypeError for a class JSON lacks."""
+    """Raise ValueError for a value that does not fit. The class has passed check_class."""
     origin, arguments = typing.get_origin(cls) or cls, typing.get_args(cls)
     if origin in (Any, object):
         return value
@@ -73,7 +96,7 @@ def _convert(value: Any, cls: Any, where: str) -> Any:
         return value
     if origin in (list, tuple, Sequence):
         return _convert_list(value, cls, where)
-    if origin in (dict, Mapping) and arguments[:1] in ((), (str,)):
+    if origin in (dict, Mapping):
         _require(isinstance(value, dict), value, cls, where)
         item_class = arguments[1] if arguments else Any
         return {key: _convert(item, item_class, f"{where}[{key!r}]") for key, item in value.items()}
@@ -87,8 +110,6 @@ def _convert_scalar(value: Any, cls: Any, where: str) -> Any:
         choices: list[enum.Enum] = list(cls)
         _require(value in [choice.value for choice in choices], value, cls, where)
         return cls(value)
-    if cls not in (bool, int, float, str, types.NoneType):
-        raise TypeError(f"a config cannot hold {_name(cls)}: JSON has no such type")
     if cls is float and type(value) is int and abs(value) < 1e308:
         return float(value)
     _require(type(value) is cls, value, cls, where)

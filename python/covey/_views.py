@@ -15,7 +15,7 @@ from covey import _native, _schema
 from covey._connection import Connection
 from covey._errors import Closed, Conflict, CoveyError, Forked, InvalidConfig, NoNode, Timeout
 from covey._flavours import operation
-from covey._runner import Watch, require_callable
+from covey._runner import Watch
 
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
@@ -86,7 +86,7 @@ class ViewBase(Generic[T]):
 
     def on_change(self, callback: Callable[[T], object]) -> Watch:
         """Call back with the current value, and then with each new one."""
-        require_callable(callback)
+        self._connection.runner.check_callback(callback)
         seen = 0
 
         def report() -> None:
@@ -139,7 +139,10 @@ class ViewBase(Generic[T]):
             return
         self._unfit = None
         number, previous = self._current
-        self._current = number + (value != previous), value
+        self._current = number + self._differ(value, previous), value
+
+    def _differ(self, value: T, previous: T) -> bool:
+        return value != previous
 
     def _follow(
         self, find_view: Callable[[], ViewBase[T] | None], report: Callable[[], None]
@@ -197,6 +200,7 @@ class ConfigBase(ViewBase[T]):
         cls: type[ConfigT], connection: Connection, path: str, value_class: Any, default: Any
     ) -> ConfigT:
         value_class = value_class or _schema.class_of(default)
+        _schema.check_class(value_class)
         if default is not NO_DEFAULT:
             _schema.dump(default, value_class, path)
 
@@ -232,6 +236,10 @@ class ConfigBase(ViewBase[T]):
             with contextlib.suppress(Conflict):
                 await self._publish(_schema.dump(new, self._cls, self._path, stored), version)
                 return new
+
+    def _differ(self, value: T, previous: T) -> bool:
+        # Python takes 1, 1.0 and True for equal, and JSON does not.
+        return _schema.canonical(value) != _schema.canonical(previous)
 
     async def _read(self) -> tuple[T, bytes | None, int]:
         connection = self._connection

@@ -11,7 +11,7 @@ from covey._connection import Connection, secret_bytes
 from covey._errors import BadArguments, NoNode
 from covey._flavours import operation
 from covey._recipes import HoldBase, HoldT, fence_of
-from covey._runner import Watch, require_callable
+from covey._runner import Watch
 from covey._values import Acl, Data, Event, EventType, Node, Permission, Stat, State
 from covey._views import ViewT
 
@@ -50,7 +50,7 @@ class ClientBase:
 
     def on_state(self, callback: Callable[[State], object]) -> Watch:
         """Call back with each later state."""
-        require_callable(callback)
+        self._connection.runner.check_callback(callback)
         runner = self._connection.runner
         watch = Watch(runner, lambda state, _: runner.call(callback, State(state)))
         watch._attach(self._native.state_watcher)
@@ -231,7 +231,7 @@ class ClientBase:
         return await cls._open(self._connection, request, lambda all_: MappingProxyType({**all_}))
 
     def _open_watch(self, callback: OnEvent, *, once: bool) -> tuple[Watch, _native.Watcher]:
-        require_callable(callback)
+        self._connection.runner.check_callback(callback)
         runner = self._connection.runner
 
         def handle(code: int, path: str) -> None:

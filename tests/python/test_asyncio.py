@@ -165,3 +165,20 @@ def test_a_loss_overtakes_a_backlog_of_callbacks(address, cluster):
             assert len(handled) < 2500
 
     with_client(address, test)
+
+
+def test_calls_of_a_coroutine_callback_finish_in_order(address):
+    async def main():
+        async with covey.aio.connect(address) as client:
+            finished = asyncio.Queue()
+
+            async def callback(event):
+                await asyncio.sleep(0.2 if event.path == "/slow" else 0)
+                finished.put_nowait(event.path)
+
+            await client.watch("/", callback, recursive=True)
+            await client.create("/slow")
+            await client.create("/quick")
+            return [await finished.get(), await finished.get()]
+
+    assert asyncio.run(asyncio.wait_for(main(), PATIENCE)) == ["/slow", "/quick"]

@@ -91,3 +91,18 @@ def test_misusing_a_cluster(cluster):
         with pytest.raises(covey.BadArguments):
             call()
     assert all(server.pid for server in cluster.servers)
+
+
+def test_the_blocking_client_refuses_an_async_callback(address):
+    async def callback(_):
+        pass
+
+    with covey.connect(address) as client:
+        for subscribe in (
+            client.on_state,
+            client.subtree("/").on_change,
+            lambda callback: client.watch("/", callback),
+            lambda callback: client.exists("/", watch=callback),
+        ):
+            with pytest.raises(TypeError, match=r"use covey\.aio\.connect"):
+                subscribe(callback)

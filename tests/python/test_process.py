@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 import weakref
@@ -245,3 +246,34 @@ def test_events_behind_a_stuck_callback_fold_into_read_again(address):
         assert 65_536 < len(types) < 70_000
         client.delete("/a")
         eventually(lambda: types[-1] is covey.EventType.DELETED)
+
+
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+def test_a_worker_that_ends_frees_its_locks_after_its_threads(address, tmp_path, method):
+    script = """
+        import multiprocessing, sys, threading, time, covey
+
+        def work(address):
+            global client
+            client = covey.connect(address, session_timeout=40)
+            hold = client.lock("/lock")
+
+            def finish():
+                time.sleep(0.2)
+                client.create("/finished", fence=hold)
+
+            threading.Thread(target=finish).start()
+
+        if __name__ == "__main__":
+            context = multiprocessing.get_context(sys.argv[2])
+            worker = context.Process(target=work, args=[sys.argv[1]])
+            worker.start()
+            worker.join()
+            sys.exit(worker.exitcode)
+    """
+    (program := tmp_path / "program.py").write_text(textwrap.dedent(script))
+    subprocess.run([sys.executable, program, address, method], check=True, timeout=60)
+    with covey.connect(address) as client:
+        client.sync()
+        assert client.exists("/finished")
+        client.lock("/lock", timeout=0).release()

@@ -194,3 +194,24 @@ def test_a_subtree_follows_its_branch(client):
         assert before["/t/a"].data == b"a"
         with pytest.raises(covey.Timeout):
             list(view.changes(timeout=0.05))
+
+
+def test_a_config_class_that_json_cannot_hold_is_refused_at_open(client):
+    @dataclass
+    class Inner:
+        tags: frozenset[str] = frozenset()
+
+    @dataclass
+    class Outer:
+        inners: list[Inner] = field(default_factory=list)
+
+    with pytest.raises(TypeError, match=r"cannot hold frozenset\[str\]"):
+        client.config("/config", Outer, default=Outer())
+
+
+def test_a_config_value_that_changes_only_its_json_type_is_reported(client):
+    config, seen = client.config("/config", default={"flag": 1}), queue.SimpleQueue()
+    config.on_change(lambda value: seen.put(repr(value["flag"])))
+    assert seen.get(timeout=PATIENCE) == "1"
+    config.set({"flag": True})
+    assert seen.get(timeout=PATIENCE) == "True"

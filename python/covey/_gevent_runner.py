@@ -1,0 +1,86 @@
+"""The runner of the blocking client in a program that gevent has patched.
+
+There a thread is a greenlet, and a wait inside the native library would stop all of them. So this
+runner waits only in `select` and `threading`, which gevent has made cooperative.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import select
+import sys
+import threading
+import time
+from typing import TypeVar
+
+from covey import _native
+from covey._errors import Forked
+from covey._runner import BlockingRunner
+
+T = TypeVar("T")
+
+# A wait looks again this often, in seconds, in case the client has closed meanwhile.
+_LONGEST_WAIT = 1.0
+
+
+def is_patched_by_gevent() -> bool:
+    monkey = sys.modules.get("gevent.monkey")
+    return monkey is not None and bool(monkey.is_module_patched("threading"))
+
+
+class GeventRunner(BlockingRunner):
+    """Has completions delivered to a queue of their own, which no callback can hold up."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.completions = self._completions = _native.Queue()
+        self._waiters: dict[int, threading.Event] = {}
+
+    async def result(self, request: _native.Request[T]) -> T:
+        try:
+            self._wait(request, None)
+        except BaseException:
+            request.abandon()
+            raise
+        return request.result()
+
+    async def finishes(self, request: _native.Request[object], timeout: float | None) -> bool:
+        try:
+            _native.milliseconds(timeout)
+            return self._wait(request, timeout)
+        finally:
+            request.abandon()
+
+    def start(self, client: _native.Client) -> None:
+        super().start(client)
+        threading.Thread(target=self._wake_waiters, name="covey-completions", daemon=True).start()
+
+    def _wait(self, request: _native.Request[object], timeout: float | None) -> bool:
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        completed = self._waiters[request.tag] = threading.Event()
+        try:
+            while not request.finishes(0):
+                if (left := deadline - time.monotonic()) <= 0:
+                    return False
+                completed.wait(min(left, _LONGEST_WAIT))
+            return True
+        finally:
+            del self._waiters[request.tag]
+
+    def _wake_waiters(self) -> None:
+        while events := self._take(self._completions):
+            for tag, _, _ in events:
+                if waiter := self._waiters.get(tag):
+                    waiter.set()
+
+    def _next_events(self) -> list[tuple[int, int, str]]:
+        return self._take(self.queue)
+
+    def _take(self, queue: _native.Queue) -> list[tuple[int, int, str]]:
+        with contextlib.suppress(Forked):  # Greenlets, unlike threads, go on in the child.
+            while not self._stopped:
+                select.select([queue.descriptor()], [], [], _LONGEST_WAIT)
+                if events := queue.take(False):
+                    return events
+            return queue.take(False)
+        return []

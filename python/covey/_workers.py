@@ -1,0 +1,46 @@
+"""Closes the clients of a forked `multiprocessing` worker, which ends without any clean-up."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import sys
+import threading
+import weakref
+
+from covey import _native
+from covey._errors import CoveyError
+
+
+def close_when_worker_ends(client: _native.Client) -> None:
+    multiprocessing = sys.modules.get("multiprocessing")
+    if (
+        multiprocessing is not None
+        and multiprocessing.parent_process() is not None
+        and multiprocessing.get_start_method() != "spawn"
+    ):
+        _clients_of(os.getpid()).add(client)
+
+
+@functools.cache
+def _clients_of(_pid: int) -> weakref.WeakSet[_native.Client]:
+    from multiprocessing.util import Finalize
+
+    clients: weakref.WeakSet[_native.Client] = weakref.WeakSet()
+    closer = threading.Thread(target=_close, args=(clients,), name="covey-exit", daemon=False)
+    Finalize(None, closer.start, exitpriority=0)
+    return clients
+
+
+def _close(clients: weakref.WeakSet[_native.Client]) -> None:
+    # The worker lasts until its other threads have ended, and they may still need their locks.
+    while others := [
+        thread
+        for thread in threading.enumerate()
+        if thread.is_alive() and not thread.daemon and thread is not threading.current_thread()
+    ]:
+        others[0].join()
+    for client in list(clients):
+        with contextlib.suppress(CoveyError):
+            client.close()
