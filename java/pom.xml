@@ -21,6 +21,12 @@
       <version>5.11.4</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.18.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

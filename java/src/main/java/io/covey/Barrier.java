@@ -22,7 +22,7 @@ public final class Barrier extends Resource implements AutoCloseable {
   public void close() {
     if (beginClosing()) {
       try {
-        leave().run();
+        connection.run(leave());
       } finally {
         discard();
       }

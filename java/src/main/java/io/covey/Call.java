@@ -1,6 +1,5 @@
 package io.covey;
 
-import java.util.concurrent.ForkJoinPool;
 import java.util.function.LongFunction;
 
 /**
@@ -10,9 +9,6 @@ import java.util.function.LongFunction;
  * @param waits whether it waits for other processes, so that its request must be kept until the end
  */
 record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
-  /** Native waits cannot be interrupted, so they are made in slices. */
-  static final long SLICE_MILLIS = 50;
-
   interface Starter {
     int start(long queue, long tag, long[] outRequest);
   }
@@ -53,58 +49,29 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
   }
 
   /** An interrupt cancels the request, but a result that was quicker is still returned. */
-  T run() {
+  T run(EventLoop completions) {
     checkInterrupt();
-    return run(true);
+    return run(completions, true);
   }
 
   /** For clean-up, which an interrupt must not prevent. */
-  T runUninterruptibly() {
-    return run(false);
+  T runUninterruptibly(EventLoop completions) {
+    return run(completions, false);
   }
 
-  private T run(boolean interruptible) {
-    long request = Abi.output(out -> starter.start(Abi.NULL, 0, out));
-    try {
-      int status = Native.covey_request_wait(request, SLICE_MILLIS);
-      if (status == Native.COVEY_PENDING) {
-        status = new LongWait(request, interruptible).finish();
+  private T run(EventLoop completions, boolean interruptible) {
+    try (Request request = Request.start(starter, completions)) {
+      int status = request.await(Deadline.NEVER, interruptible);
+      while (status == Native.COVEY_PENDING) {
+        if (interruptible && Thread.currentThread().isInterrupted()) {
+          Native.covey_request_cancel(request.handle);
+        }
+        status = request.await(Deadline.NEVER, false);
       }
       if (status == Native.COVEY_CANCELLED) {
         checkInterrupt();
       }
-      return reader.read(request, Native.covey_request_result(request));
-    } finally {
-      Native.covey_request_release(request);
-    }
-  }
-
-  /** Lets a fork-join pool, such as the one that completes futures, replace the blocked thread. */
-  private record LongWait(long request, boolean interruptible)
-      implements ForkJoinPool.ManagedBlocker {
-    int finish() {
-      try {
-        ForkJoinPool.managedBlock(this);
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        block();
-      }
-      return Native.covey_request_wait(request, 0);
-    }
-
-    @Override
-    public boolean block() {
-      do {
-        if (interruptible && Thread.currentThread().isInterrupted()) {
-          Native.covey_request_cancel(request);
-        }
-      } while (Native.covey_request_wait(request, SLICE_MILLIS) == Native.COVEY_PENDING);
-      return true;
-    }
-
-    @Override
-    public boolean isReleasable() {
-      return false;
+      return reader.read(request.handle, Native.covey_request_result(request.handle));
     }
   }
 }

@@ -82,15 +82,26 @@ public final class Client extends Writes implements AutoCloseable {
    * Opens a config value that has been published.
    *
    * @throws NoNodeException if it has not
+   * @throws CoveyException with {@link Status#INVALID_JSON} if it is broken or refused
    */
   public <T> Config<T> config(String path, Codec<T> codec) {
     return connection.run(recipes.config(path, codec, null));
   }
 
-  /** Opens a config value that is {@code fallback} while its node is missing. */
+  /**
+   * Opens a config value that is {@code fallback} while its node is missing.
+   *
+   * @throws CoveyException with {@link Status#INVALID_JSON} if it is broken or refused
+   */
   public <T> Config<T> config(String path, Codec<T> codec, T fallback) {
     Objects.requireNonNull(fallback, "fallback");
     return connection.run(recipes.config(path, codec, fallback));
+  }
+
+  /** Publishes a config value without opening it, which repairs one that is too broken to open. */
+  public <T> void setConfig(String path, Codec<T> codec, T value) {
+    var format = new Config.Format<>(path, Objects.requireNonNull(codec, "codec"), null);
+    connection.run(recipes.publish(path, format.encode(value), Covey.ANY_VERSION));
   }
 
   /** A live copy of a branch, its root included, by path. Loading it may take a minute. */

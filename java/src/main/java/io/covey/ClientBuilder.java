@@ -59,6 +59,11 @@ public final class ClientBuilder {
     return this;
   }
 
+  /** What the client's locks and permits store, for others to read; by default, host:pid. */
+  public ClientBuilder holderName(String name) {
+    return option("holder_name", Objects.requireNonNull(name, "name"));
+  }
+
   /** Publishes no {@link ClientMXBean}, so that the JVM need not start its MBean server. */
   public ClientBuilder withoutJmx() {
     jmx = false;

@@ -6,8 +6,8 @@ import java.util.function.UnaryOperator;
 
 /**
  * A typed value that is kept as JSON in one node. A value that the codec cannot read is never
- * published, and if another program writes one, the last good value stays and {@link #error} says
- * why.
+ * published. If another program writes one, the last good value stays, a warning is logged and
+ * {@link #error} says why.
  *
  * @param <T> the value
  */
@@ -42,6 +42,30 @@ public final class Config<T> extends View<T> {
       }
     }
 
+    /** Also keeps the keys of the stored JSON that the codec drops, unless they alter the value. */
+    String encodeOver(String stored, T value) {
+      String json = encode(value);
+      try {
+        String merged = UnknownKeys.carry(stored, normalize(stored), json);
+        return merged.equals(json) || normalize(merged).equals(normalize(json)) ? merged : json;
+      } catch (Exception e) { // The codec refuses what is stored, so that is replaced whole.
+        return json;
+      }
+    }
+
+    /** A value that an update may change in place without harm. */
+    T copy(T value) {
+      try {
+        return codec.decode(codec.encode(value));
+      } catch (Exception e) { // A fallback need not be fit to publish.
+        return value;
+      }
+    }
+
+    private String normalize(String json) throws Exception {
+      return codec.encode(codec.decode(json));
+    }
+
     private CoveyException refusal(Exception cause) {
       String message = "the codec refused the value of " + path + ": " + cause;
       CoveyException refusal = new CoveyException(Status.INVALID_JSON, message);
@@ -60,10 +84,11 @@ public final class Config<T> extends View<T> {
     Config<T> config = new Config<>(calls, handle, format);
     try {
       Reading<T> first = config.read();
-      if (first.generation() == 0) {
+      if (first.error() != null) {
         throw first.error();
       }
-      config.onChange(value -> {}); // Decodes each value, so that the last good one is recent.
+      // This decodes each value as it comes, so the last good one is known even if nobody reads.
+      config.follow(calls.connection().decoders(), value -> {});
       return config;
     } catch (RuntimeException e) {
       config.discard();
@@ -73,19 +98,30 @@ public final class Config<T> extends View<T> {
 
   /** Publishes a value, creating the node and its parents. {@link #value} then shows it. */
   public void set(T value) {
-    publish(value, Covey.ANY_VERSION);
+    publish(format.encode(value), Covey.ANY_VERSION);
   }
 
   /**
    * Publishes a change to the current value, unless another process has changed it meanwhile; then
    * it applies the function again. Returns what it published.
+   *
+   * <p>Keys that the codec does not know stay in the node. If the node's value is broken or refused,
+   * the function gets the last good one, so an update repairs it.
    */
   public T update(UnaryOperator<T> change) {
     while (true) {
       Node node = current();
-      T next = change.apply(format.decode(node));
+      boolean isJson = node != null && hasAccepted(node);
+      if (node != null && !isJson) {
+        isJson = holdsJson();
+        if (!isCurrent(node)) {
+          continue; // The answer may be about a later value.
+        }
+      }
+      T next = change.apply(startingPoint(node, isJson));
+      String json = isJson ? format.encodeOver(node.text(), next) : format.encode(next);
       try {
-        publish(next, node == null ? Native.COVEY_CONFIG_MISSING : node.stat().version());
+        publish(json, node == null ? Native.COVEY_CONFIG_MISSING : node.stat().version());
         return next;
       } catch (ConflictException e) {
         // Another update came first.
@@ -102,10 +138,40 @@ public final class Config<T> extends View<T> {
     }
   }
 
-  private void publish(T value, int expected) {
+  private boolean isCurrent(Node node) {
+    Node now = current();
+    return now != null && now.stat().mzxid() == node.stat().mzxid();
+  }
+
+  /** Asks the core, because a codec may let broken JSON through. */
+  private boolean holdsJson() {
+    try {
+      connection.run(calls.checkConfig(format.path()));
+      return true;
+    } catch (CoveyException e) {
+      if (e.status() != Status.INVALID_JSON && e.status() != Status.NO_NODE) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private T startingPoint(Node node, boolean isJson) {
+    if (node == null) {
+      return format.copy(format.decode(node));
+    }
+    try {
+      return isJson ? format.decode(node) : format.copy(value());
+    } catch (CoveyException refused) {
+      return format.copy(value());
+    }
+  }
+
+  private void publish(String json, int expected) {
     if (isClosed()) {
       throw new ClosedException("the config is closed");
     }
-    connection.run(calls.publish(format.path(), format.encode(value), expected));
+    connection.run(calls.publish(format.path(), json, expected));
+    read(); // A bad write may follow before anyone else has decoded this one.
   }
 }

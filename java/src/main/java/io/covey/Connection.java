@@ -3,6 +3,7 @@ package io.covey;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -54,7 +55,7 @@ final class Connection {
 
   <T> T run(Call<T> call) {
     try {
-      return call.run();
+      return call.run(completions);
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -62,6 +63,11 @@ final class Connection {
 
   <T> CompletableFuture<T> submit(Call<T> call) {
     return new Completion<>(call, this, executor).start();
+  }
+
+  /** Runs codecs, so that a blocked listener cannot make a config miss a good value. */
+  EventLoop decoders() {
+    return teardown.decoders();
   }
 
   Optional<String> server() {
@@ -91,21 +97,27 @@ final class Connection {
   }
 
   void close() {
-    teardown.close();
-    cleanable.clean();
+    Carriers.runOff(
+        () -> {
+          teardown.close();
+          cleanable.clean();
+        });
   }
 
   /** What closing needs, apart from the connection so that the cleaner may hold it. */
   private static final class Teardown implements Runnable {
     private final long handle;
-    private final EventLoop[] loops;
+    private final EventLoop listeners;
+    private final EventLoop completions;
     private final Set<Resource> open = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
     private volatile Subscription bean = () -> {};
+    private EventLoop decoders;
 
-    Teardown(long handle, EventLoop... loops) {
+    Teardown(long handle, EventLoop listeners, EventLoop completions) {
       this.handle = handle;
-      this.loops = loops;
+      this.listeners = listeners;
+      this.completions = completions;
     }
 
     @Override
@@ -123,15 +135,28 @@ final class Connection {
       }
     }
 
+    /** Only a client that opens a config pays for the thread. */
+    EventLoop decoders() {
+      synchronized (open) {
+        if (closed) {
+          throw new ClosedException("the client is closed");
+        }
+        if (decoders == null) {
+          decoders = new EventLoop("covey-configs", () -> {});
+        }
+        return decoders;
+      }
+    }
+
     synchronized void close() {
       if (closed) {
         return;
       }
       closed = true;
       bean.close();
-      Call.of(this::shutDown).runUninterruptibly();
+      Call.of(this::shutDown).runUninterruptibly(completions);
       // Repeating it puts one last event in each queue, behind everything that is owed.
-      for (EventLoop loop : loops) {
+      for (EventLoop loop : List.of(listeners, completions)) {
         long last = loop.add(event -> loop.stop());
         if (shutDown(loop.queue, last, null) != Native.COVEY_OK) {
           loop.stop();
@@ -140,6 +165,9 @@ final class Connection {
       synchronized (open) {
         Native.covey_client_close(handle);
         open.clear();
+        if (decoders != null) {
+          decoders.stop();
+        }
       }
     }
 

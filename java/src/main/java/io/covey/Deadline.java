@@ -2,8 +2,13 @@ package io.covey;
 
 import java.time.Duration;
 
-/** The end of a wait that is made in slices. */
+/** The end of a wait. */
 final class Deadline {
+  static final Deadline NEVER = new Deadline(Covey.FOREVER);
+
+  /** Native waits cannot be interrupted, so they are made in slices. */
+  private static final long SLICE_MILLIS = 50;
+
   private final long startNanos = System.nanoTime();
   private final long timeoutMillis;
 
@@ -12,14 +17,17 @@ final class Deadline {
   }
 
   boolean hasPassed() {
-    return sliceMillis() == 0;
+    return remainingMillis() == 0;
   }
 
   long sliceMillis() {
+    return Math.min(SLICE_MILLIS, remainingMillis());
+  }
+
+  long remainingMillis() {
     if (timeoutMillis == Native.COVEY_FOREVER) {
-      return Call.SLICE_MILLIS;
+      return Long.MAX_VALUE;
     }
-    long elapsedMillis = (System.nanoTime() - startNanos) / 1_000_000;
-    return Math.max(0, Math.min(Call.SLICE_MILLIS, timeoutMillis - elapsedMillis));
+    return Math.max(0, timeoutMillis - (System.nanoTime() - startNanos) / 1_000_000);
   }
 }

@@ -107,7 +107,7 @@ public final class Hold extends Resource implements AutoCloseable {
 
   private String reason() {
     try {
-      return awaitLoss().runUninterruptibly();
+      return awaitLoss().runUninterruptibly(connection.completions);
     } catch (ClosedException e) {
       return RELEASED;
     }

@@ -112,13 +112,14 @@ public final class LocalCluster implements AutoCloseable {
 
   /** The server's process, while it runs. */
   public OptionalLong pid(Server server) {
-    int pid = Native.covey_cluster_pid(handle, idOf(server));
+    int pid = Carriers.callOff(() -> Native.covey_cluster_pid(handle, idOf(server)));
     return pid == 0 ? OptionalLong.empty() : OptionalLong.of(pid);
   }
 
   /** What the server has logged in all its runs. */
   public String log(Server server) {
-    return Abi.takeText(Abi.output(out -> Native.covey_cluster_log(handle, idOf(server), out)));
+    ToIntFunction<long[]> read = out -> Native.covey_cluster_log(handle, idOf(server), out);
+    return Abi.takeText(Carriers.callOff(() -> Abi.output(read)));
   }
 
   /** Sends SIGKILL to the servers, and returns when they are gone. */
@@ -183,7 +184,11 @@ public final class LocalCluster implements AutoCloseable {
 
   /** Closes the clients that it made, kills the servers and removes their temporary files. */
   @Override
-  public synchronized void close() {
+  public void close() {
+    Carriers.runOff(this::stop);
+  }
+
+  private synchronized void stop() {
     closed = true;
     clients.forEach(Client::close);
     clients.clear();
@@ -198,14 +203,16 @@ public final class LocalCluster implements AutoCloseable {
   private Client connect(String to) {
     checkOpen();
     Client client = Covey.connect(to);
-    synchronized (this) {
-      if (closed) {
-        client.close();
-      }
-      checkOpen();
-      clients.add(client);
-    }
+    Carriers.runOff(() -> adopt(client)); // It may have to wait for stop().
     return client;
+  }
+
+  private synchronized void adopt(Client client) {
+    if (closed) {
+      client.close();
+    }
+    checkOpen();
+    clients.add(client);
   }
 
   private void checkOpen() {
@@ -247,7 +254,7 @@ public final class LocalCluster implements AutoCloseable {
 
   private static void perform(ToIntFunction<long[]> function) {
     long[] message = new long[1];
-    int status = function.applyAsInt(message);
+    int status = Carriers.callOff(() -> function.applyAsInt(message));
     if (status != Native.COVEY_OK) {
       throw Abi.failure(status, Abi.takeText(message[0]));
     }

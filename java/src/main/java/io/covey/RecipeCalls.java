@@ -92,6 +92,14 @@ record RecipeCalls(Connection connection) {
         (request, result) -> Config.open(this, takeView(request), format));
   }
 
+  /** Fails unless the node holds JSON. Its view ends with the request. */
+  Call<Void> checkConfig(String path) {
+    return Call.waiting(
+        (queue, tag, out) ->
+            Native.covey_config_watch(
+                client(), utf8(path), Native.COVEY_CONFIG_REQUIRED, ONE_TRY, queue, tag, out));
+  }
+
   Call<View<List<Instance>>> watchService(String root, String name) {
     return view(
         (queue, tag, out) ->

@@ -39,7 +39,7 @@ abstract class Resource {
   final void closeWith(Call.Starter ending) {
     if (beginClosing()) {
       try {
-        Call.of(ending).runUninterruptibly();
+        Call.of(ending).runUninterruptibly(connection.completions);
       } catch (ClosedException e) {
         // It has ended with its client.
       } finally {

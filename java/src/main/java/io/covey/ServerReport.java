@@ -8,6 +8,8 @@ import java.net.Socket;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.SocketFactory;
@@ -31,6 +33,7 @@ final class ServerReport {
 
   private final InetSocketAddress address;
   private final SocketFactory sockets;
+  private final Lock asking = new ReentrantLock();
   private Map<String, String> facts;
   private long fetched;
 
@@ -47,12 +50,17 @@ final class ServerReport {
   }
 
   /** By the keys of both words. There is always a {@code Mode}. */
-  synchronized Map<String, String> facts() {
-    if (facts == null || System.nanoTime() - fetched > FRESH_NANOS) {
-      facts = fetch();
-      fetched = System.nanoTime();
+  Map<String, String> facts() {
+    asking.lock(); // Before Java 24, a monitor would pin a virtual thread's carrier.
+    try {
+      if (facts == null || System.nanoTime() - fetched > FRESH_NANOS) {
+        facts = fetch();
+        fetched = System.nanoTime();
+      }
+      return facts;
+    } finally {
+      asking.unlock();
     }
-    return facts;
   }
 
   private Map<String, String> fetch() {

@@ -1,10 +1,13 @@
 package io.covey;
 
 import io.covey.Entries.Entry;
+import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -18,6 +21,9 @@ import java.util.function.Predicate;
 public sealed class View<T> extends Resource implements AutoCloseable permits Config {
   /** The view at one moment. Each new value has a higher generation. */
   record Reading<T>(T value, long generation, long revision, boolean stale, CoveyException error) {}
+
+  /** Not a monitor, which before Java 24 would pin a virtual thread that decodes or logs. */
+  private final Lock lock = new ReentrantLock();
 
   private final Entries entries = new Entries();
   private final Function<Collection<Entry>, T> decoder;
@@ -51,9 +57,7 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
    * client's listener thread; a slow one skips to the newest value.
    */
   public Subscription onChange(Consumer<? super T> listener) {
-    Follower follower = new Follower(Objects.requireNonNull(listener, "listener"));
-    follower.start();
-    return follower;
+    return follow(connection.listeners, Objects.requireNonNull(listener, "listener"));
   }
 
   /**
@@ -82,7 +86,33 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
     discard();
   }
 
-  final synchronized Reading<T> read() {
+  final Subscription follow(EventLoop loop, Consumer<? super T> listener) {
+    Follower follower = new Follower(loop, listener);
+    follower.start();
+    return follower;
+  }
+
+  final Reading<T> read() {
+    lock.lock();
+    try {
+      return catchUp();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Whether the native view has accepted this state of a node. */
+  final boolean hasAccepted(Node node) {
+    lock.lock();
+    try {
+      catchUp();
+      return entries.all().stream().anyMatch(e -> e.node().stat().mzxid() == node.stat().mzxid());
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private Reading<T> catchUp() {
     boolean first = entries.revision == 0;
     if (entries.catchUp(handle) || first) {
       try {
@@ -94,6 +124,9 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
         }
       } catch (CoveyException e) {
         undecodable = e;
+        if (generation > 0) { // Otherwise the open fails with it.
+          Log.LOGGER.log(Level.WARNING, "Keeping the last good value: {0}", e.getMessage());
+        }
       }
     }
     CoveyException error = entries.error != null ? entries.error : undecodable;
@@ -102,38 +135,36 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
 
   /** Returns when the view has changed or the deadline has passed. */
   private void awaitChange(long revision, Deadline deadline) {
-    long request =
-        Abi.output(out -> Native.covey_view_await_change(handle, revision, Abi.NULL, 0, out));
-    try {
-      int status;
-      do {
+    Call.checkInterrupt();
+    Call.Starter change =
+        (queue, tag, out) -> Native.covey_view_await_change(handle, revision, queue, tag, out);
+    try (Request request = Request.start(change, connection.completions)) {
+      int status = request.await(deadline, true);
+      if (status == Native.COVEY_PENDING) {
         Call.checkInterrupt();
-        status = Native.covey_request_wait(request, deadline.sliceMillis());
-      } while (status == Native.COVEY_PENDING && !deadline.hasPassed());
-      if (status != Native.COVEY_PENDING) {
+      } else {
         Abi.check(status);
       }
-    } finally {
-      Native.covey_request_release(request);
     }
   }
 
-  /** Keeps one request for the next change in the listener thread's queue. */
+  /** Keeps one request for the next change in a loop's queue. */
   private final class Follower implements Subscription, EventLoop.Handler {
-    private final EventLoop loop = connection.listeners;
+    private final EventLoop loop;
     private final Consumer<? super T> listener;
     private final long[] request = new long[1];
     private long tag;
     private boolean stopped;
     private long delivered;
 
-    Follower(Consumer<? super T> listener) {
+    Follower(EventLoop loop, Consumer<? super T> listener) {
+      this.loop = loop;
       this.listener = listener;
     }
 
     synchronized void start() {
       tag = loop.add(this);
-      Abi.check(follow(0));
+      Abi.check(rearm(0));
     }
 
     @Override
@@ -143,7 +174,7 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
         return;
       }
       Reading<T> reading = read();
-      if (follow(reading.revision()) == Native.COVEY_OK && reading.generation() != delivered) {
+      if (rearm(reading.revision()) == Native.COVEY_OK && reading.generation() != delivered) {
         delivered = reading.generation();
         listener.accept(reading.value());
       }
@@ -161,7 +192,7 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
       Native.covey_request_release(request[0]);
     }
 
-    private synchronized int follow(long revision) {
+    private synchronized int rearm(long revision) {
       Native.covey_request_release(request[0]);
       int status =
           stopped

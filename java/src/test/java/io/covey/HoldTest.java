@@ -176,4 +176,21 @@ class HoldTest {
     }
     staying.join().close();
   }
+
+  @Test
+  void aHoldStoresItsHoldersName(LocalCluster cluster, Client unnamed) {
+    String byDefault = unnamed.get(unnamed.lock("/default", PATIENCE).node()).text();
+    assertTrue(byDefault.endsWith(":" + ProcessHandle.current().pid()), byDefault);
+    try (Client client = Covey.builder(cluster.address()).holderName("mailer-7").connect()) {
+      assertEquals("mailer-7", client.get(client.lock("/lock", PATIENCE).node()).text());
+      assertEquals("mailer-7", client.get(client.sharedLock("/shared", PATIENCE).node()).text());
+      assertEquals("mailer-7", client.get(client.semaphore("/pool", 2, PATIENCE).node()).text());
+    }
+  }
+
+  @Test
+  void aNegativeTimeoutHasPassed(Client client) {
+    client.lock("/job", Duration.ofMillis(-1));
+    assertThrows(TimedOutException.class, () -> client.lock("/job", Duration.ofMillis(-1)));
+  }
 }

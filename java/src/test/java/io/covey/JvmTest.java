@@ -37,6 +37,11 @@ class JvmTest {
   }
 
   @Test
+  void closedClientsKeepNoThreadsOrDescriptors(LocalCluster cluster) throws Exception {
+    assertEquals("done\n", outputOf(start(temporary, "close", cluster.address())));
+  }
+
+  @Test
   void classLoadersComeAndGo(LocalCluster cluster) throws Exception {
     assertEquals("done\n", outputOf(start(temporary, "redeploy", cluster.address())));
     assertEquals(List.of(), copies());

@@ -1,9 +1,12 @@
 package io.covey;
 
+import java.io.File;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
@@ -17,6 +20,7 @@ public final class Programs {
       case "lock" -> lock(arguments[1]);
       case "flood" -> flood(arguments[1]);
       case "redeploy" -> redeploy(arguments[1]);
+      case "close" -> close(arguments[1]);
       case "launch" -> launch();
       default -> throw new IllegalArgumentException(arguments[0]);
     }
@@ -57,6 +61,42 @@ public final class Programs {
       throw new IllegalStateException("threads grew from " + threads);
     }
     java.lang.ref.Reference.reachabilityFence(log);
+  }
+
+  /** Everything stays reachable, so the collector cannot be what frees it. */
+  private static void close(String servers) throws InterruptedException {
+    List<Object> kept = new ArrayList<>();
+    useAndClose(servers, kept); // The JVM opens some files for good.
+    int descriptors = count("fd");
+    int threads = count("task");
+    for (int i = 0; i < 40; i++) {
+      useAndClose(servers, kept);
+    }
+    // The JVM starts and ends a few threads of its own, but far fewer than one for each client.
+    long deadline = System.nanoTime() + 20_000_000_000L;
+    while (count("fd") > descriptors || count("task") >= threads + 20) {
+      if (System.nanoTime() > deadline) {
+        throw new IllegalStateException(
+            "descriptors grew by %d, and threads by %d"
+                .formatted(count("fd") - descriptors, count("task") - threads));
+      }
+      Thread.sleep(10);
+    }
+    java.lang.ref.Reference.reachabilityFence(kept);
+  }
+
+  private static void useAndClose(String servers, List<Object> kept) {
+    try (Client client = Covey.connect(servers)) {
+      Hold hold = client.async().lock("/job", Covey.FOREVER).join();
+      Config<String> config = client.config("/config", Codec.JSON, "1");
+      kept.addAll(List.of(client, hold, hold.lost(), config, config.onChange(value -> {})));
+      kept.add(client.registry().register("mail", "10.0.0.5", 25));
+      kept.add(client.watch("/job", event -> {}));
+    }
+  }
+
+  private static int count(String what) {
+    return new File("/proc/self", what).list().length;
   }
 
   /** Uses two class loaders at once, sees one collected, and then uses a third. */

@@ -2,7 +2,13 @@ package io.covey.junit;
 
 import io.covey.Client;
 import io.covey.LocalCluster;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Parameter;
+import java.util.HashSet;
+import java.util.Set;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import org.junit.jupiter.api.extension.ExtensionContext.Store;
@@ -13,8 +19,9 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  * Gives JUnit 5 tests a {@link LocalCluster} of three servers, and a new {@link Client} of it for
  * each parameter of that type.
  *
- * <p>Each test has a cluster of its own, unless a constructor or a {@code @BeforeAll} method asks
- * for one: then the class shares that. When a test fails, the servers' logs go to standard error.
+ * <p>Each test has a cluster of its own, which its constructor gets too. A class shares one only if
+ * a {@code @BeforeAll} method asks for it, or the constructor of a {@code PER_CLASS} instance. When
+ * a test fails, the servers' logs go to standard error.
  *
  * <pre>
  * &#64;ExtendWith(CoveyExtension.class)
@@ -24,8 +31,13 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  * }
  * </pre>
  */
-public final class CoveyExtension implements ParameterResolver, AfterTestExecutionCallback {
+public final class CoveyExtension
+    implements ParameterResolver,
+        BeforeAllCallback,
+        BeforeEachCallback,
+        AfterTestExecutionCallback {
   private static final Namespace NAMESPACE = Namespace.create(CoveyExtension.class);
+  private static final int SERVERS = 3;
 
   /** JUnit closes the first interface before 5.13, and the second from then on. */
   @SuppressWarnings("deprecation")
@@ -33,6 +45,43 @@ public final class CoveyExtension implements ParameterResolver, AfterTestExecuti
     @Override
     public void close() {
       cluster.close();
+    }
+  }
+
+  /**
+   * The cluster of the instance that one thread is constructing. JUnit gives a constructor only its
+   * class's context, so the cluster waits here for the test that the thread runs next.
+   */
+  @SuppressWarnings("deprecation")
+  private static final class Unclaimed implements Store.CloseableResource, AutoCloseable {
+    private final Set<Parameter> served = new HashSet<>();
+    private LocalCluster cluster;
+
+    LocalCluster serve(Parameter parameter) {
+      if (served.contains(parameter)) { // The last instance's test was skipped, or never began.
+        close();
+      }
+      served.add(parameter);
+      if (cluster == null) {
+        cluster = LocalCluster.start(SERVERS);
+      }
+      return cluster;
+    }
+
+    /** Null if no constructor has asked for one. */
+    LocalCluster take() {
+      LocalCluster taken = cluster;
+      cluster = null;
+      served.clear();
+      return taken;
+    }
+
+    @Override
+    public void close() {
+      LocalCluster unused = take();
+      if (unused != null) {
+        unused.close();
+      }
     }
   }
 
@@ -47,13 +96,20 @@ public final class CoveyExtension implements ParameterResolver, AfterTestExecuti
 
   @Override
   public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-    LocalCluster cluster =
-        context
-            .getStore(NAMESPACE)
-            .getOrComputeIfAbsent(
-                Started.class, key -> new Started(LocalCluster.start(3)), Started.class)
-            .cluster();
+    LocalCluster cluster = clusterFor(parameter, context.getStore(NAMESPACE));
     return parameter.getParameter().getType() == Client.class ? cluster.client() : cluster;
+  }
+
+  @Override
+  public void beforeAll(ExtensionContext context) {
+    if (context.getTestInstance().isPresent()) {
+      claim(context.getStore(NAMESPACE));
+    }
+  }
+
+  @Override
+  public void beforeEach(ExtensionContext context) {
+    claim(context.getStore(NAMESPACE));
   }
 
   @Override
@@ -63,6 +119,28 @@ public final class CoveyExtension implements ParameterResolver, AfterTestExecuti
       for (LocalCluster.Server server : started.cluster().servers()) {
         System.err.printf("Covey server %d:%n%s", server.id(), started.cluster().log(server));
       }
+    }
+  }
+
+  private static LocalCluster clusterFor(ParameterContext parameter, Store store) {
+    if (parameter.getDeclaringExecutable() instanceof Constructor
+        && store.get(Started.class) == null) {
+      return store
+          .getOrComputeIfAbsent(Thread.currentThread(), key -> new Unclaimed(), Unclaimed.class)
+          .serve(parameter.getParameter());
+    }
+    return store
+        .getOrComputeIfAbsent(
+            Started.class, key -> new Started(LocalCluster.start(SERVERS)), Started.class)
+        .cluster();
+  }
+
+  /** Ties the constructor's cluster to the store, whose end closes it. */
+  private static void claim(Store store) {
+    Unclaimed unclaimed = store.get(Thread.currentThread(), Unclaimed.class);
+    LocalCluster cluster = unclaimed == null ? null : unclaimed.take();
+    if (cluster != null) {
+      store.put(Started.class, new Started(cluster));
     }
   }
 }

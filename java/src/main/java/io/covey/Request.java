@@ -1,0 +1,132 @@
+package io.covey;
+
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A native request, and the thread that waits for it. A platform thread waits in native code, which
+ * is quickest. A virtual thread would pin its carrier there, so it parks until an event wakes it.
+ */
+final class Request implements AutoCloseable {
+  final long handle;
+
+  /** Null on a platform thread. */
+  private final Arrival arrival;
+
+  private Request(long handle, Arrival arrival) {
+    this.handle = handle;
+    this.arrival = arrival;
+  }
+
+  static Request start(Call.Starter starter, EventLoop completions) {
+    long[] out = new long[1];
+    if (Carriers.onVirtualThread()) {
+      Arrival arrival = new Arrival(completions);
+      int status = Native.COVEY_INTERNAL_ERROR;
+      try {
+        status = starter.start(completions.queue, arrival.tag, out);
+      } finally {
+        if (status != Native.COVEY_OK) {
+          arrival.forget();
+        }
+      }
+      // The queue ends only after its client, which then answers every request at once.
+      if (status != Native.COVEY_CLOSED) {
+        Abi.check(status);
+        return new Request(out[0], arrival);
+      }
+    }
+    Abi.check(starter.start(Abi.NULL, 0, out));
+    return new Request(out[0], null);
+  }
+
+  /** Returns its status, or COVEY_PENDING after the deadline or an interrupt, which stays set. */
+  int await(Deadline deadline, boolean interruptible) {
+    if (arrival != null) {
+      arrival.await(deadline, interruptible);
+      return Native.covey_request_wait(handle, 0);
+    }
+    int status = Native.covey_request_wait(handle, deadline.sliceMillis());
+    return status != Native.COVEY_PENDING
+        ? status
+        : new LongWait(handle, deadline, interruptible).finish();
+  }
+
+  @Override
+  public void close() {
+    if (arrival != null) {
+      arrival.forget();
+    }
+    Native.covey_request_release(handle);
+  }
+
+  /** Wakes a virtual thread when its request has completed. */
+  private static final class Arrival implements EventLoop.Handler {
+    private final CountDownLatch done = new CountDownLatch(1);
+    private final EventLoop loop;
+    private final long tag;
+
+    Arrival(EventLoop loop) {
+      this.loop = loop;
+      tag = loop.add(this);
+    }
+
+    @Override
+    public void handle(long event) {
+      done.countDown();
+    }
+
+    @Override
+    public void abandon() {
+      done.countDown();
+    }
+
+    void await(Deadline deadline, boolean interruptible) {
+      boolean interrupted = false;
+      while (!(interrupted && interruptible)) {
+        try {
+          done.await(deadline.remainingMillis(), TimeUnit.MILLISECONDS);
+          break;
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+
+    void forget() {
+      loop.remove(tag);
+    }
+  }
+
+  /** Lets a fork-join pool, such as the one that completes futures, replace the blocked thread. */
+  private record LongWait(long request, Deadline deadline, boolean interruptible)
+      implements ForkJoinPool.ManagedBlocker {
+    int finish() {
+      try {
+        ForkJoinPool.managedBlock(this);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        block();
+      }
+      return Native.covey_request_wait(request, 0);
+    }
+
+    @Override
+    public boolean block() {
+      int status = Native.COVEY_PENDING;
+      while (status == Native.COVEY_PENDING && !isReleasable()) {
+        status = Native.covey_request_wait(request, deadline.sliceMillis());
+      }
+      return true;
+    }
+
+    @Override
+    public boolean isReleasable() {
+      return deadline.hasPassed() || (interruptible && Thread.currentThread().isInterrupted());
+    }
+  }
+}
