@@ -75,8 +75,13 @@ inline DataView data_of(const char* bytes, std::size_t size) {
 
 inline Duration timeout_of(std::int64_t milliseconds) {
   constexpr auto kLongest = std::chrono::duration_cast<Milliseconds>(Duration::max()).count();
-  return milliseconds < 0 || milliseconds >= kLongest ? Duration::max()
-                                                      : Milliseconds{milliseconds};
+  return milliseconds == COVEY_FOREVER || milliseconds >= kLongest
+             ? Duration::max()
+             : Milliseconds{std::max<std::int64_t>(milliseconds, 0)};
+}
+
+inline bool has_passed(std::int64_t timeout_ms) {
+  return timeout_of(timeout_ms) == Duration::zero();
 }
 
 // The status of the exception being handled. Its message goes to `out_message`, unless that is

@@ -87,7 +87,7 @@ covey_status covey_cluster_start(const covey_options* options, int64_t timeout_m
   return guarded_hosting(out_message, [&] {
     auto& out = capi::cleared(out_cluster);
     auto cluster = std::make_shared<capi::Cluster>(capi::cluster_options(capi::copy_of(options)));
-    if (timeout_ms != 0) {
+    if (!capi::has_passed(timeout_ms)) {
       cluster->await(COVEY_ALL_SERVERS, timeout_ms);
     }
     out = capi::publish<covey_cluster>(std::move(cluster));
@@ -155,7 +155,7 @@ covey_status covey_cluster_restart(covey_cluster* cluster, int32_t server, int64
   return capi::drive(cluster, out_message, [&] {
     const auto found = use(cluster);
     found->restart(static_cast<ServerId>(server));
-    if (timeout_ms != 0) {
+    if (!capi::has_passed(timeout_ms)) {
       found->await(server, timeout_ms);
     }
   });

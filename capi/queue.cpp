@@ -23,7 +23,7 @@ bool Queue::push(covey_event event) {
 
 void Queue::announce() {
   std::unique_lock lock(mutex_);
-  const runtime::Doorbell* doorbell = doorbell_.get();
+  const auto doorbell = doorbell_;
   lock.unlock();
   if (doorbell != nullptr) {
     doorbell->ring();
@@ -59,11 +59,19 @@ covey_status Queue::poll(Duration timeout, covey_event*& out_event) {
 
 int Queue::descriptor() {
   const std::scoped_lock lock(mutex_);
+  if (closed_) {
+    throw Refusal(COVEY_CLOSED, covey_status_meaning(COVEY_CLOSED));
+  }
   if (!doorbell_) {
-    doorbell_ = std::make_unique<runtime::Doorbell>();
+    doorbell_ = std::make_shared<runtime::Doorbell>();
     doorbell_->ring();  // For events that are already here.
   }
   return doorbell_->descriptor();
+}
+
+void Queue::close_descriptor() {
+  const std::scoped_lock lock(mutex_);
+  doorbell_.reset();
 }
 
 void Queue::close() {
@@ -72,6 +80,7 @@ void Queue::close() {
   const auto discarded = std::exchange(events_, {});
   lock.unlock();
   announce();
+  close_descriptor();  // Watchers and options may keep the queue for much longer.
 }
 
 }  // namespace covey::capi
@@ -101,6 +110,10 @@ covey_status covey_queue_descriptor(covey_queue* queue, int32_t* out_descriptor)
     auto& out = capi::required(out_descriptor) = -1;
     out = capi::use(queue)->descriptor();
   });
+}
+
+void covey_queue_close_descriptor(covey_queue* queue) {
+  capi::guarded([&] { capi::use(queue)->close_descriptor(); });
 }
 
 int32_t covey_event_kind(const covey_event* event) {

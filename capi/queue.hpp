@@ -33,13 +33,14 @@ class Queue {
 
   covey_status poll(Duration timeout, covey_event*& out_event);
   int descriptor();
+  void close_descriptor();
   void close();
 
  private:
   std::mutex mutex_;
   std::condition_variable arrival_;
   std::deque<covey_event> events_;
-  std::unique_ptr<const runtime::Doorbell> doorbell_;  // Made when it is first asked for.
+  std::shared_ptr<const runtime::Doorbell> doorbell_;  // Made when it is first asked for.
   bool closed_ = false;
 };
 

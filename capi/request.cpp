@@ -6,7 +6,7 @@ namespace capi = covey::capi;
 covey_status covey_request_wait(covey_request* request, int64_t timeout_ms) {
   return capi::guarded([&]() -> covey_status {
     const auto awaited = capi::use(request);
-    if (!awaited->done && timeout_ms != 0) {
+    if (!awaited->done && !capi::has_passed(timeout_ms)) {
       awaited->session->wait(*awaited, capi::timeout_of(timeout_ms));
     }
     return awaited->done ? covey::raw(awaited->reply.status) : COVEY_PENDING;

@@ -29,6 +29,8 @@ void bind_queue(py::module_& module) {
   py::class_<Queue>(module, "Queue")
       .def(py::init([] { return std::make_unique<Queue>(make<covey_queue>(covey_queue_create)); }))
       .def("take", take_events)
+      .def("close_descriptor",
+           [](const Queue& queue) { covey_queue_close_descriptor(queue.get()); })
       .def("descriptor", [](const Queue& queue) {
         std::int32_t descriptor = -1;
         check(covey_queue_descriptor(queue.get(), &descriptor));

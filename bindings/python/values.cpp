@@ -83,8 +83,11 @@ Timeout Timeout::from(py::handle source) {
     refuse_type("a timeout in seconds, or None", source);
   }
   const auto seconds = checked(PyNumber_Float(source.ptr())).cast<double>();
-  if (std::isnan(seconds) || seconds < 0) {
-    raise(COVEY_BAD_ARGUMENTS, "a timeout must be 0 or more seconds, or None for no limit");
+  if (std::isnan(seconds)) {
+    raise(COVEY_BAD_ARGUMENTS, "a timeout must be a number of seconds, or None for no limit");
+  }
+  if (seconds <= 0) {
+    return {0};
   }
   return seconds < kAsGoodAsForever ? Timeout{static_cast<std::int64_t>(std::ceil(seconds * 1000))}
                                     : Timeout{};

@@ -44,7 +44,7 @@ struct Data {
   static Data from(py::handle source);
 };
 
-// Seconds, or None for no limit.
+// Seconds, or None for no limit. A negative one has passed, as 0 has.
 struct Timeout {
   std::int64_t ms = COVEY_FOREVER;
 

@@ -12,7 +12,7 @@
  * These rules hold for every function, unless its comment says otherwise.
  *
  * Blocking   A function blocks only if its comment says "Blocks". Timeouts are in milliseconds,
- *            and a negative one (COVEY_FOREVER) never passes.
+ *            and COVEY_FOREVER (-1) never passes. Any other negative one has passed, as 0 has.
  * Requests   A function that ends in `queue, tag, out_request` starts a request. If it returns
  *            COVEY_OK, the request completes exactly once, even if the client is closed, and its
  *            result tells what was wrong with a path or value. Wait on the request, or give a queue
@@ -33,8 +33,9 @@
  *            when memory, threads or descriptors run out. Expect later versions to add
  *            statuses, states and kinds of event.
  * fork       In the child, inherited handles give COVEY_FORKED, releasing them does nothing, and
- *            clients' sockets are closed. The child may open its own. It does keep an embedded
- *            server's ports and data directory busy, until it execs or exits.
+ *            clients' sockets are closed. The child may open its own. If the parent dies without
+ *            stopping an embedded server, the child keeps that server's ports and data directory
+ *            busy until it execs or exits.
  *
  * The library never calls your code, prints, raises SIGPIPE, handles a signal or exits. */
 
@@ -82,7 +83,7 @@ const char* covey_version(void);
 /* ---- Statuses ------------------------------------------------------------------------------- */
 
 /* The numbers never change. A request that fails with anything but COVEY_OUTCOME_UNKNOWN has
- * changed nothing, and never will. */
+ * changed nothing, and never will; but see COVEY_CREATE_PARENTS and recursive deletes. */
 typedef int32_t covey_status;
 enum {
   COVEY_OK = 0,
@@ -144,6 +145,9 @@ covey_status covey_queue_poll(covey_queue* queue, int64_t timeout_ms, covey_even
 /* A descriptor for an event loop. When it is readable, poll with a timeout of 0 until that gives
  * COVEY_TIMEOUT. Do not read or close it, and stop watching it before releasing the queue. */
 covey_status covey_queue_descriptor(covey_queue* queue, int32_t* out_descriptor);
+/* Closes that descriptor, which you must have stopped watching. The queue goes on working, and
+ * makes a new one if it is asked. Releasing the queue closes it too. */
+void covey_queue_close_descriptor(covey_queue* queue);
 
 enum {                             /* The event's code is:   Its text is:                   */
        COVEY_EVENT_COMPLETION = 1, /* the request's status   the result's message           */
@@ -264,7 +268,8 @@ void covey_options_release(covey_options* options);
 /* ---- Clients -------------------------------------------------------------------------------- */
 
 /* Starts connecting to "host:port,host:port/chroot" on a thread of the client's own. Requests may
- * be started at once. The client reconnects, and opens new sessions, until it is closed.
+ * be started at once. The client reconnects, and opens new sessions, until it is closed. While
+ * DNS is slow or fails, it uses each name's last good addresses.
  *
  *   session_timeout_ms  10000      What to ask the servers for
  *   call_timeout_ms     15000      How long a read or write may take, reconnections included
@@ -298,7 +303,8 @@ covey_status covey_client_cork(covey_client* client, int32_t corked);
  * within close_timeout_ms. Later requests fail with COVEY_CLOSED. It may be repeated. */
 covey_status covey_client_shutdown(covey_client* client, covey_queue* queue, int64_t tag,
                                    covey_request** out_request);
-/* Blocks for a shutdown, unless that is over, and releases the handle. */
+/* Blocks for a shutdown, unless that is over, and releases the handle. The client's thread and
+ * descriptors are then gone, whatever handles remain. A DNS look-up is left to end by itself. */
 void covey_client_close(covey_client* client);
 
 /* A COVEY_STATE_*. */

@@ -23,6 +23,7 @@ const Effects& Client::end_turn() {
 
 void Client::connected(ConnectionId connection) {
   if (parts_->is_current(connection) && parts_->link_.phase == Parts::Phase::dialling) {
+    parts_->dialer_.waits({});
     parts_->greet();
   } else if (parts_->scout_.uses(connection)) {
     parts_->scout_.connected();
@@ -38,23 +39,34 @@ void Client::receive(ConnectionId connection, BytesView bytes) {
 }
 
 void Client::disconnected(ConnectionId connection, std::string_view reason) {
+  if (!parts_->is_current(connection) || parts_->link_.phase != Parts::Phase::greeting) {
+    broke(connection, reason);
+    return;
+  }
+  // ZooKeeper gives no reason, whichever of these it is.
+  std::string explained(reason);
+  explained += " during the handshake (it may have no quorum or too many connections";
+  explained += parts_->last_zxid_ == Zxid{}
+                   ? ")"
+                   : text(", or be behind zxid {:#x})", raw(parts_->last_zxid_));
+  parts_->link_.id = {};  // The driver closes this one unasked.
+  parts_->lose_link(explained, /*declined=*/true);
+}
+
+void Client::broke(ConnectionId connection, std::string_view reason) {
   if (parts_->scout_.uses(connection)) {
     parts_->scout_.end_attempt(parts_->now_);
   }
-  if (!parts_->is_current(connection)) {
-    return;
+  if (parts_->is_current(connection)) {
+    parts_->link_.id = {};
+    parts_->lose_link(std::string(reason));
   }
-  std::string explained(reason);
-  const bool declined = parts_->link_.phase == Parts::Phase::greeting;
-  if (declined) {
-    // ZooKeeper gives no reason, whichever of these it is.
-    explained += " during the handshake (it may have no quorum or too many connections";
-    explained += parts_->last_zxid_ == Zxid{}
-                     ? ")"
-                     : text(", or be behind zxid {:#x})", raw(parts_->last_zxid_));
+}
+
+void Client::dial_waits(ConnectionId connection, std::string_view reason) {
+  if (parts_->is_current(connection)) {
+    parts_->dialer_.waits(reason);
   }
-  parts_->link_.id = {};  // The driver closes this one unasked.
-  parts_->lose_link(explained, declined);
 }
 
 BytesView Client::output(ConnectionId connection) const {

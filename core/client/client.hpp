@@ -53,7 +53,7 @@ struct Environment {
   Logger logger;
 };
 
-// Resolve the name afresh and connect, then report connected() or disconnected().
+// Resolve the name and connect, then report connected() or disconnected().
 struct Dial {
   ConnectionId connection;
   Address address;
@@ -108,6 +108,11 @@ class Client {
   // The dial failed or the connection ended; the driver closes the socket. `reason` goes into
   // errors, after the address: "connection refused".
   void disconnected(ConnectionId connection, std::string_view reason);
+  // The same, for a reason that is the whole cause, so that no guess is added: TLS has failed.
+  void broke(ConnectionId connection, std::string_view reason);
+  // What the dial is waiting for, worded as its failure in case it gets no further. It is empty
+  // when there is nothing to say.
+  void dial_waits(ConnectionId connection, std::string_view reason);
 
   // These two may also be called between turns; true means that a turn is then due.
   // The view is valid until the next call that is not const.

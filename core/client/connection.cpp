@@ -78,7 +78,7 @@ void Client::Parts::judge_link() {
     lose_link("it stopped answering");
   } else if (now_ >= link_.give_up) {
     lose_link(link_.phase == Phase::dialling
-                  ? "the attempt to connect timed out"
+                  ? dialer_.why_timed_out()
                   : "it accepted the connection but gave no session (it may have no quorum)");
   }
 }

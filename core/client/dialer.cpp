@@ -18,7 +18,7 @@ Dialer::Dialer(const Options& options, const Entropy& entropy, Instant now)
     : options_(options),
       entropy_(entropy),
       order_(options.servers.size()),
-      last_failures_(options.servers.size(), "no answer yet"),
+      last_failures_(options.servers.size()),
       next_dial_(now) {
   std::iota(order_.begin(), order_.end(), 0);
   // std::shuffle differs between standard libraries, and a seed must replay anywhere.
@@ -29,6 +29,7 @@ Dialer::Dialer(const Options& options, const Entropy& entropy, Instant now)
 
 bool Dialer::failed(std::string reason, bool declined, Instant now) {
   last_failures_[server()] = std::move(reason);
+  wait_.clear();
   if (is_falling_back()) {
     fallbacks_.pop_back();
     return false;
@@ -61,8 +62,12 @@ void Dialer::turn_to(std::size_t server) {
 std::string Dialer::failures() const {
   std::string list;
   for (std::size_t index = 0; index < last_failures_.size(); ++index) {
+    std::string_view failure = last_failures_[index];
+    if (failure.empty() && index == server()) {
+      failure = wait_;
+    }
     list += text("{}{}: {}", index == 0 ? "" : "; ", to_string(options_.servers[index]),
-                 last_failures_[index]);
+                 failure.empty() ? "no answer yet" : failure);
   }
   return list;
 }

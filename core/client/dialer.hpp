@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/entropy.hpp"
@@ -20,6 +21,12 @@ class Dialer {
     return is_falling_back() ? fallbacks_.back() : order_[position_];
   }
   [[nodiscard]] Instant next_dial() const { return next_dial_; }
+
+  // What the attempt under way is waiting for, or nothing. See Client::dial_waits().
+  void waits(std::string_view reason) { wait_ = reason; }
+  [[nodiscard]] std::string why_timed_out() const {
+    return wait_.empty() ? "the attempt to connect timed out" : wait_;
+  }
 
   // The server has answered more than a handshake. One that only accepts us and hangs up does not
   // end the back-off.
@@ -40,7 +47,8 @@ class Dialer {
   const Options& options_;
   const Entropy& entropy_;
   std::vector<std::size_t> order_;
-  std::vector<std::string> last_failures_;
+  std::vector<std::string> last_failures_;  // Empty for a server that has not failed yet.
+  std::string wait_;
   std::vector<std::size_t> decliners_;
   std::vector<std::size_t> fallbacks_;
   std::size_t position_ = 0;

@@ -71,6 +71,7 @@ class Connection:
         with contextlib.suppress(Closed, Forked):
             await self.runner.result(self.native.shutdown())
             self.native.close()
+            self.runner.stop()
             self.kept.clear()
 
 

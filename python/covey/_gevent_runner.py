@@ -16,11 +16,14 @@ from typing import TypeVar
 from covey import _native
 from covey._errors import Forked
 from covey._runner import BlockingRunner
+from covey._values import State
 
 T = TypeVar("T")
 
 # A wait looks again this often, in seconds, in case the client has closed meanwhile.
 _LONGEST_WAIT = 1.0
+# No request has this tag.
+_STATE_TAG = 0
 
 
 def is_patched_by_gevent() -> bool:
@@ -35,6 +38,8 @@ class GeventRunner(BlockingRunner):
         super().__init__()
         self.completions = self._completions = _native.Queue()
         self._waiters: dict[int, threading.Event] = {}
+        self._selecting = {queue: threading.Lock() for queue in (self.queue, self._completions)}
+        self._state_watcher: _native.Watcher | None = None
 
     async def result(self, request: _native.Request[T]) -> T:
         try:
@@ -53,7 +58,15 @@ class GeventRunner(BlockingRunner):
 
     def start(self, client: _native.Client) -> None:
         super().start(client)
+        self._state_watcher = client.state_watcher(self._completions, _STATE_TAG)
         threading.Thread(target=self._wake_waiters, name="covey-completions", daemon=True).start()
+
+    def stop(self) -> None:
+        super().stop()
+        # The change of state has reached both queues, so neither `select` lasts.
+        for queue, selecting in self._selecting.items():
+            with selecting:
+                queue.close_descriptor()
 
     def _wait(self, request: _native.Request[object], timeout: float | None) -> bool:
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
@@ -69,9 +82,11 @@ class GeventRunner(BlockingRunner):
 
     def _wake_waiters(self) -> None:
         while events := self._take(self._completions):
-            for tag, _, _ in events:
+            for tag, code, _ in events:
                 if waiter := self._waiters.get(tag):
                     waiter.set()
+                elif tag == _STATE_TAG and State(code) is State.CLOSED:
+                    self.stop()
 
     def _next_events(self) -> list[tuple[int, int, str]]:
         return self._take(self.queue)
@@ -79,7 +94,8 @@ class GeventRunner(BlockingRunner):
     def _take(self, queue: _native.Queue) -> list[tuple[int, int, str]]:
         with contextlib.suppress(Forked):  # Greenlets, unlike threads, go on in the child.
             while not self._stopped:
-                select.select([queue.descriptor()], [], [], _LONGEST_WAIT)
+                with self._selecting[queue]:
+                    select.select([queue.descriptor()], [], [], _LONGEST_WAIT)
                 if events := queue.take(False):
                     return events
             return queue.take(False)

@@ -59,9 +59,11 @@ class LoopRunner(Runner):
                 self._loop.add_reader(queue.descriptor(), self._drain, queue)
 
     def stop(self) -> None:
-        self._stopped = True
+        was_stopped, self._stopped = self._stopped, True
         for queue in (self.losses, self.queue):
-            self._loop.remove_reader(queue.descriptor())
+            if not was_stopped:
+                self._loop.remove_reader(queue.descriptor())
+                queue.close_descriptor()
             self._drain(queue)
 
     def loss_of(self, hold: _native.Hold) -> _native.Request[None]:

@@ -1,5 +1,6 @@
 /* Closing and releasing while other threads are inside calls. */
 
+#include <dirent.h>
 #include <pthread.h>
 
 #include "tests/capi/support.h"
@@ -163,9 +164,52 @@ static void a_write_that_was_sent_to_a_frozen_server_is_unknown(void) {
   OK(covey_cluster_resume(cluster, 1, NULL));
 }
 
+static int count_entries(const char* path) {
+  DIR* directory = opendir(path);
+  CHECK(directory != NULL);
+  int count = 0;
+  while (readdir(directory) != NULL) {
+    ++count;
+  }
+  closedir(directory);
+  return count;
+}
+
+static void closing_frees_descriptors_though_other_handles_remain(void) {
+  const int descriptors = count_entries("/proc/self/fd");
+  const int threads = count_entries("/proc/self/task");
+  covey_client* client = connect_to_cluster(cluster);
+  covey_hold* hold = lock(client, "/kept");
+  covey_queue* queue = NULL;
+  covey_watcher* watcher = NULL;
+  int32_t descriptor = -1;
+  OK(covey_queue_create(&queue));
+  OK(covey_watcher_create(client, queue, 0, &watcher));
+  OK(covey_queue_descriptor(queue, &descriptor));
+
+  covey_client_close(client);
+  EQUAL(descriptors + 1, count_entries("/proc/self/fd"));
+  /* The kernel lists a thread for a moment after it has been joined. */
+  EVENTUALLY(count_entries("/proc/self/task") <= threads);
+  covey_queue_close_descriptor(queue);
+  EQUAL(descriptors, count_entries("/proc/self/fd"));
+  OK(covey_queue_descriptor(queue, &descriptor));
+  covey_queue_release(queue);
+  EQUAL(descriptors, count_entries("/proc/self/fd"));
+  EQUAL(COVEY_LOCK_LOST, covey_hold_check(hold));
+
+  EQUAL(COVEY_BAD_ARGUMENTS, covey_client_open("db1:port", NULL, &client));
+  EQUAL(COVEY_BAD_ARGUMENTS, DONE(covey_client_sync(client, NOW)));
+  covey_client_close(client);
+  EQUAL(descriptors, count_entries("/proc/self/fd"));
+  covey_watcher_release(watcher);
+  covey_hold_release(hold);
+}
+
 int main(void) {
   cluster = start_cluster("1");
   witness = connect_to_cluster(cluster);
+  RUN(closing_frees_descriptors_though_other_handles_remain);
   RUN(writes_that_race_with_closing_have_true_outcomes);
   RUN(every_request_completes_once);
   RUN(releasing_a_handle_wakes_its_waiters);

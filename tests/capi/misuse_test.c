@@ -116,6 +116,26 @@ static void released_handles_are_found_out(void) {
   CHECK(covey_hold_check((covey_hold*)client) != COVEY_OK);
 }
 
+static void a_negative_timeout_has_passed(void) {
+  covey_hold* hold = lock(client, "/taken");
+  covey_queue* queue = NULL;
+  covey_event* event = NULL;
+  covey_request* waiting = NULL;
+  OK(covey_queue_create(&queue));
+  OK(covey_lock_acquire(client, SIZED("/taken"), COVEY_FOREVER, 0, NULL, 0, &waiting));
+  const int64_t timeouts[] = {0, -2, INT64_MIN};
+  for (size_t i = 0; i < sizeof timeouts / sizeof *timeouts; ++i) {
+    EQUAL(COVEY_TIMEOUT, covey_queue_poll(queue, timeouts[i], &event));
+    EQUAL(COVEY_PENDING, covey_request_wait(waiting, timeouts[i]));
+    EQUAL(COVEY_TIMEOUT, DONE(covey_lock_acquire(client, SIZED("/taken"), timeouts[i], 0, NOW)));
+    OK(DONE(covey_semaphore_acquire(client, SIZED("/free"), 3, timeouts[i], NOW)));
+  }
+  covey_hold_release(hold);
+  OK(covey_request_wait(waiting, COVEY_FOREVER));
+  covey_request_release(waiting);
+  covey_queue_release(queue);
+}
+
 int main(void) {
   cluster = start_cluster("1");
   client = connect_to_cluster(cluster);
@@ -123,6 +143,7 @@ int main(void) {
   RUN(missing_pointers_and_unknown_flags_are_refused);
   RUN(bad_values_are_named);
   RUN(a_product_is_taken_once_and_as_what_it_is);
+  RUN(a_negative_timeout_has_passed);
   RUN(released_handles_are_found_out);
   covey_client_close(client);
   covey_cluster_stop(cluster);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/capi/support.h"
@@ -173,6 +174,33 @@ static int reserve_port(int* port) {
   return holder;
 }
 
+static void stopping_frees_what_a_forked_child_shares(void) {
+  char directory[] = "forked-XXXXXX";
+  CHECK(mkdtemp(directory) != NULL);
+  int port = 0;
+  const int holder = reserve_port(&port);
+  char number[16];
+  snprintf(number, sizeof number, "%d", port);
+  covey_options* options = server_options(directory);
+  OK(covey_options_add_setting(options, "clientPort", number));
+  covey_server* server = NULL;
+  OK(covey_server_start(NULL, options, &server, NULL));
+
+  const pid_t child = fork();
+  if (child == 0) {
+    sleep(PATIENCE_MS / 1000);
+    _Exit(0);
+  }
+  covey_server_stop(server);
+  OK(covey_server_start(NULL, options, &server, NULL));
+  OK(covey_server_wait(server, PATIENCE_MS, NULL));
+  EQUAL(0, kill(child, SIGKILL));
+  EQUAL(child, waitpid(child, NULL, 0));
+  covey_server_stop(server);
+  covey_options_release(options);
+  close(holder);
+}
+
 static covey_server* start_member(int id, const int* ports) {
   char directory[] = "member-XXXXXX";
   char path[64];
@@ -227,6 +255,7 @@ int main(void) {
   RUN(stopping_a_cluster_ends_its_waits);
   RUN(a_failed_launch_says_why);
   RUN(an_embedded_server_keeps_its_data);
+  RUN(stopping_frees_what_a_forked_child_shares);
   RUN(embedded_members_form_an_ensemble);
   return 0;
 }

@@ -33,6 +33,18 @@ class Authority:
         store.write_text(key.read_text() + store.read_text())
         return store
 
+    def expire(self, name) -> None:
+        """Signs an issued certificate again, with an end that has passed."""
+        key, store = (self._key.with_name(name + suffix) for suffix in (".key", ".pem"))
+        signer = "-CA", self.certificate, "-CAkey", self._key
+        request, expired = store.with_suffix(".csr"), store.with_suffix(".expired")
+        extensions = "-copy_extensions", "copy"
+        openssl("x509", "-x509toreq", "-in", store, "-key", key, *extensions, "-out", request)
+        openssl(
+            "x509", "-req", "-in", request, *signer, *extensions, "-days", "-1", "-out", expired
+        )
+        store.write_text(key.read_text() + expired.read_text())
+
 
 def as_pkcs12(pem: Path, password, *options) -> Path:
     store = pem.with_suffix(".p12")

@@ -82,9 +82,11 @@ def test_tls_verifies_the_server_and_says_why_it_failed(site, authority):
         (f"localhost:{port}", trusting | identity, "hostname mismatch"),
         (address, identity, "certificate verify failed"),
         (address, trusting, "certificate required"),
+        (site.server(1).address, trusting, "TLS failed: .* during the handshake$"),
     ]:
-        with pytest.raises(covey.Unavailable, match=cause):
+        with pytest.raises(covey.Unavailable, match=cause) as failure:
             covey.connect(servers, timeout=0.5, **options)
+        assert "quorum" not in str(failure.value)
     for options, cause in [
         ({"tls_ca_file": "absent"}, 'tls_ca_file "absent": No such file'),
         (trusting | {"tls": False}, "tls is false"),
@@ -97,6 +99,22 @@ def test_tls_verifies_the_server_and_says_why_it_failed(site, authority):
         site.standalone(*settings)
         client.create("/after-a-restart")
         assert client.session_id == session
+
+
+def test_an_expired_certificate_is_the_whole_cause(site, authority):
+    port = site.port()
+    settings = secure_port(port, authority)
+    authority.expire("server")
+    site.standalone(*settings)
+    with pytest.raises(covey.Unavailable, match=r"TLS failed: .*\(certificate has expired\)$"):
+        covey.connect(f"127.0.0.1:{port}", timeout=0.5, tls_ca_file=authority.certificate)
+
+
+def test_a_silent_tls_port_is_not_blamed_on_a_quorum(authority):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"127.0.0.1:{listener.getsockname()[1]}"
+        with pytest.raises(covey.Unavailable, match=r"it did not answer the handshake$"):
+            covey.connect(address, timeout=1, session_timeout=2, tls_ca_file=authority.certificate)
 
 
 def test_the_end_of_tls_ends_the_connection_though_tcp_stays_open(authority):

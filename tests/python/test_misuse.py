@@ -29,7 +29,6 @@ def test_bad_arguments(client, connect):
         (TypeError, "set", lambda: client.config("/a", set[int], default=[])),
         (ValueError, "hold of the client", lambda: client.create("/a", fence=foreign)),
         (ValueError, "empty", lambda: client.create("/a", acl=[])),
-        (ValueError, "timeout", lambda: client.lock("/a", timeout=-1)),
         (ValueError, "timeout", lambda: foreign.lost.wait(float("nan"))),
         (ValueError, "permits", lambda: client.semaphore("/a", 0)),
         (ValueError, "parties", lambda: client.barrier("/a", -1)),

@@ -24,6 +24,9 @@ using Clock = std::chrono::steady_clock;
 // A piece of a backup may be a single large node.
 constexpr std::size_t kMaxAnswerBytes = 4 * kLargestMaxRequestBytes;
 
+// Patience is sized for a server's answer, and a dead first name server costs five seconds.
+constexpr Milliseconds kLeastLookupPatience{6000};
+
 constexpr const char* kStranger =
     "it does not answer as Covey does (is it ZooKeeper, or is TLS needed, or are there too many "
     "connections?)";
@@ -43,7 +46,10 @@ std::shared_ptr<addrinfo> look_up(const client::Address& address, Clock::time_po
   });
   auto result = lookup.get_future();
   std::thread(std::move(lookup)).detach();
-  return result.wait_until(deadline) == std::future_status::ready ? result.get() : nullptr;
+  if (result.wait_until(deadline) != std::future_status::ready) {
+    throw LinkError("the DNS look-up of its name timed out");
+  }
+  return result.get();
 }
 
 std::string host_of(int socket, decltype(getsockname) end) {
@@ -63,8 +69,7 @@ std::string host_of(int socket, decltype(getsockname) end) {
 Link::Link(const client::Address& address, const runtime::CertificateTls* tls,
            Milliseconds patience)
     : patience_(patience) {
-  start_clock();
-  const auto found = look_up(address, deadline_);
+  const auto found = look_up(address, Clock::now() + std::max(patience, kLeastLookupPatience));
   if (!found) {
     throw LinkError("its name does not resolve");
   }

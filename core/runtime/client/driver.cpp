@@ -33,7 +33,7 @@ Driver::~Driver() {
 void Driver::start(client::Options options, std::shared_ptr<const CertificateTls> tls,
                    Logger logger) {
   const Lock lock(mutex_);
-  transport_.use_tls(std::move(tls));
+  transport_.open(options.servers, std::move(tls));
   core_ = std::make_unique<Core>(std::move(options), std::move(logger));
   transport_.request_turn();
   background_ = start_quiet_thread([this] { run_in_background(); });
@@ -171,6 +171,9 @@ void Driver::run_in_background() {
       run_loop_once(lock, nullptr, deadline_after(Duration::max()));
     }
   }
+  // Requests and holds may keep the driver for much longer than they should keep its descriptors.
+  background_alarm_.wait(lock, [this] { return !loop_running_; });
+  transport_.close();
 }
 
 void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* for_whom, Deadline deadline) {
@@ -188,6 +191,9 @@ void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* for_whom, Deadli
   }
   loop_running_ = false;
   loop_runs_for_ = nullptr;
+  if (!core_) {
+    background_alarm_.notify_one();
+  }
 }
 
 void Driver::lend_loop() {

@@ -55,7 +55,7 @@ class Driver {
 
   // `tls` is null for plain connections.
   void start(client::Options options, std::shared_ptr<const CertificateTls> tls, Logger logger);
-  // Waits for the driver's thread, which ends once the client has closed.
+  // Waits for the driver's thread, which frees the descriptors and ends once the client has closed.
   void join();
 
   // Runs `work` as part of a turn, under the lock that the core's callbacks run under too.

@@ -8,13 +8,14 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
+#include "core/base/text.hpp"
 #include "core/runtime/client/host_process.hpp"
+#include "core/runtime/resolver.hpp"
 #include "core/runtime/system.hpp"
 #include "core/runtime/tls/certificates.hpp"
 
@@ -36,17 +37,24 @@ std::string describe(const error_code& error) {
   return error == asio::error::eof ? "it closed the connection" : lower_case(error.message());
 }
 
-// What a client's sockets share. A name lookup may outlive it.
-struct Hub : std::enable_shared_from_this<Hub> {
-  explicit Hub(Transport::TakeTurn take) : take_turn(std::move(take)) {}
+// What a client's sockets share.
+struct Hub {
+  Hub(Transport::TakeTurn take, std::shared_ptr<const CertificateTls> security)
+      : take_turn(std::move(take)), tls(std::move(security)) {}
+
+  // A turn may be on any thread, and the resolver belongs to the loop.
+  void resolve(const std::string& host, Resolver::Callback callback) {
+    asio::post(io, [this, host, then = std::move(callback)] { resolver.resolve(host, then); });
+  }
 
   void request_turn() {
     asio::post(io, [this] { take_turn([](Client&) {}); });
   }
 
   Transport::TakeTurn take_turn;
-  asio::io_context io{1};
   std::shared_ptr<const CertificateTls> tls;
+  asio::io_context io{1};
+  Resolver resolver{io};
 };
 
 // One connection after another.
@@ -76,7 +84,8 @@ class Line {
 
   void hang_up() {
     connection_ = {};
-    writable_ = false;
+    writable_ = announced_ = false;
+    doubt_.clear();
     session_.reset();
     close_socket();
   }
@@ -147,53 +156,37 @@ class Line {
     hang_up();
     host_ = dial.address.host;
     connection_ = dial.connection;
-    error_code is_name;
-    const auto address = asio::ip::make_address(dial.address.host, is_name);
-    if (is_name) {
-      look_up(dial.address);
-    } else {
-      asio::post(hub_.io, in_turn([this, only = tcp::endpoint(address, dial.address.port)](
-                                      Client& client) { connect(client, {only}, {}); }));
-    }
-  }
-
-  // A lookup cannot be cancelled, so each has a thread that nobody waits for. On Asio's one
-  // resolver thread, a slow name would hold up the other servers' names, and closing.
-  void look_up(const client::Address& address) {
-    const auto found = in_turn([this](Client& client, const Endpoints& endpoints,
-                                      error_code error) { connect(client, endpoints, error); });
-    auto lookup = [address, found, weak = hub_.weak_from_this()] {
-      error_code error;
-      const Endpoints endpoints = resolve(address, error);
-      if (const auto hub = weak.lock()) {
-        asio::post(hub->io,
-                   [handler = found, endpoints, error]() mutable { handler(endpoints, error); });
-      }
-    };
-    try {
-      start_quiet_thread(std::move(lookup)).detach();
-    } catch (const std::system_error& no_thread) {
-      const error_code error(no_thread.code().value(), boost::system::generic_category());
-      asio::post(hub_.io, in_turn([this, error](Client& client) { lose(client, error); }));
-    }
+    asio::post(hub_.io, in_turn([this](Client& client) {
+                 client.dial_waits(connection_, Resolver::kUnanswered);
+               }));
+    hub_.resolve(host_, in_turn([this, port = dial.address.port](Client& client,
+                                                                 const Resolver::Answer& answer) {
+                   take_answer(client, answer, port);
+                 }));
   }
 
   using Endpoints = std::vector<tcp::endpoint>;
 
-  static Endpoints resolve(const client::Address& address, error_code& error) {
-    asio::io_context unused;
-    const auto entries = tcp::resolver(unused).resolve(address.host, std::to_string(address.port),
-                                                       tcp::resolver::numeric_service, error);
-    Endpoints endpoints(entries.begin(), entries.end());
-    if (!endpoints.empty()) {
-      // So that an address which swallows packets does not always use up the attempt.
-      const auto first = static_cast<std::ptrdiff_t>(random_bits() % endpoints.size());
-      std::ranges::rotate(endpoints, endpoints.begin() + first);
+  void take_answer(Client& client, const Resolver::Answer& answer, std::uint16_t port) {
+    if (answer.addresses.empty()) {
+      fail(client, answer.trouble);
+      return;
     }
-    return endpoints;
+    if (!answer.trouble.empty()) {
+      doubt_ = text(" at its last known address ({})", answer.trouble);
+    }
+    client.dial_waits(connection_, doubt_.empty() ? "" : "no answer" + doubt_);
+    Endpoints endpoints;
+    for (const auto& address : answer.addresses) {
+      endpoints.emplace_back(address, port);
+    }
+    // So that an address which swallows packets does not always use up the attempt.
+    const auto first = static_cast<std::ptrdiff_t>(random_bits() % endpoints.size());
+    std::ranges::rotate(endpoints, endpoints.begin() + first);
+    connect(client, std::move(endpoints), {});
   }
 
-  // Tries each endpoint in turn. `error` is why the previous one, or the lookup, failed.
+  // Tries each endpoint in turn. `error` is why the previous one failed.
   void connect(Client& client, Endpoints endpoints, error_code error) {
     while (!endpoints.empty()) {
       const tcp::endpoint endpoint = endpoints.back();
@@ -206,7 +199,7 @@ class Line {
         return;
       }
     }
-    lose(client, error ? error : asio::error::host_not_found);
+    fail(client, describe(error) + doubt_);
   }
 
   error_code open_socket(const tcp& protocol) {
@@ -224,8 +217,18 @@ class Line {
   void begin(Client& client) {
     writable_ = true;
     session_ = hub_.tls ? hub_.tls->dial(host_) : nullptr;
-    client.connected(connection_);
+    if (session_) {
+      client.dial_waits(connection_, "TLS failed: it did not answer the handshake");
+    }
     receive(client, {});  // Begins the handshake, if there is one.
+  }
+
+  // The client hears of a connection only once TLS is up, so it never blames a quorum for TLS.
+  void announce(Client& client) {
+    if (!announced_ && (!session_ || session_->established())) {
+      announced_ = true;
+      client.connected(connection_);
+    }
   }
 
   void read() {
@@ -240,6 +243,7 @@ class Line {
       if (session_) {
         session_->receive(input);
         for (BytesView plain; !(plain = session_->read(input_)).empty();) {
+          announce(client);
           client.receive(connection_, plain);
         }
         if (session_->input_ended()) {
@@ -249,16 +253,25 @@ class Line {
       } else if (!input.empty()) {
         client.receive(connection_, input);
       }
+      announce(client);
       read();
     } catch (const TlsError& error) {
       send(session_->output().unread());  // The alert, so that the server's log says why too.
-      client.disconnected(connection_, std::string("TLS failed: ") + error.what());
-      hang_up();
+      fail(client, text("TLS failed: {}", error.what()));
     }
   }
 
   void lose(Client& client, const error_code& error) {
+    if (!announced_) {
+      fail(client, text("TLS failed: {} during the handshake", describe(error)));
+      return;
+    }
     client.disconnected(connection_, describe(error));
+    hang_up();
+  }
+
+  void fail(Client& client, const std::string& cause) {
+    client.broke(connection_, cause);
     hang_up();
   }
 
@@ -270,10 +283,12 @@ class Line {
 
   Hub& hub_;
   std::string host_;
+  std::string doubt_;  // Ends the failure of a dial whose addresses are not fresh.
   tcp::socket socket_{hub_.io};
   std::unique_ptr<TlsSession> session_;
   ConnectionId connection_{};
   bool writable_ = false;
+  bool announced_ = false;
   std::array<char, kReadBytes> input_;
 };
 
@@ -281,9 +296,10 @@ class Line {
 
 class Transport::Loop {
  public:
-  explicit Loop(TakeTurn take_turn) : hub_(std::make_shared<Hub>(std::move(take_turn))) {}
+  Loop(TakeTurn take_turn, std::shared_ptr<const CertificateTls> tls)
+      : hub_(std::move(take_turn), std::move(tls)) {}
 
-  Hub& hub() { return *hub_; }
+  Hub& hub() { return hub_; }
 
   void perform(const client::Effects& effects) {
     session_.perform(effects);
@@ -299,7 +315,7 @@ class Transport::Loop {
   void stop() {
     session_.hang_up();
     scout_.hang_up();
-    hub_->io.stop();
+    hub_.io.stop();
   }
 
   // Most turns only push the next one further away. Waking early then is cheaper than re-arming.
@@ -312,26 +328,36 @@ class Transport::Loop {
     timer_.expires_after(alarm_ - current);
     timer_.async_wait([this](error_code rearmed) {
       if (!rearmed) {
-        hub_->take_turn([this](Client&) { alarm_ = kNever; });
+        hub_.take_turn([this](Client&) { alarm_ = kNever; });
       }
     });
   }
 
  private:
-  std::shared_ptr<Hub> hub_;
-  asio::executor_work_guard<asio::io_context::executor_type> never_idle_{hub_->io.get_executor()};
-  asio::steady_timer timer_{hub_->io};
+  Hub hub_;
+  asio::executor_work_guard<asio::io_context::executor_type> never_idle_{hub_.io.get_executor()};
+  asio::steady_timer timer_{hub_.io};
   Instant alarm_ = kNever;
-  Line session_{*hub_};
-  Line scout_{*hub_};
+  Line session_{hub_};
+  Line scout_{hub_};
 };
 
-Transport::Transport(TakeTurn take_turn) : loop_(std::make_unique<Loop>(std::move(take_turn))) {}
+Transport::Transport(TakeTurn take_turn) : take_turn_(std::move(take_turn)) {}
 
 Transport::~Transport() = default;
 
-void Transport::use_tls(std::shared_ptr<const CertificateTls> tls) {
-  loop_->hub().tls = std::move(tls);
+void Transport::open(const std::vector<client::Address>& servers,
+                     std::shared_ptr<const CertificateTls> tls) {
+  loop_ = std::make_unique<Loop>(take_turn_, std::move(tls));
+  // Slow look-ups then overlap, and a later move to another server finds its addresses known.
+  for (const client::Address& server : servers) {
+    loop_->hub().resolve(server.host, [](const Resolver::Answer&) {});
+  }
+}
+
+void Transport::close() {
+  const std::scoped_lock lock(closing_);
+  loop_.reset();
 }
 
 void Transport::run_one(std::chrono::steady_clock::time_point deadline) {
@@ -339,7 +365,10 @@ void Transport::run_one(std::chrono::steady_clock::time_point deadline) {
 }
 
 void Transport::request_turn() {
-  loop_->hub().request_turn();
+  const std::scoped_lock lock(closing_);
+  if (loop_) {
+    loop_->hub().request_turn();
+  }
 }
 
 void Transport::perform(const client::Effects& effects) {

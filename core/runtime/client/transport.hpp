@@ -3,6 +3,8 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "core/client/client.hpp"
 
@@ -19,8 +21,10 @@ class Transport {
   explicit Transport(TakeTurn take_turn);
   ~Transport();
 
-  // Before the first turn. Null for plain connections.
-  void use_tls(std::shared_ptr<const CertificateTls> tls);
+  // Before the first turn. `tls` is null for plain connections.
+  void open(const std::vector<client::Address>& servers, std::shared_ptr<const CertificateTls> tls);
+  // Frees every descriptor. It follows stop(), once no run_one() is left.
+  void close();
 
   // Runs one handler, waiting for it until the deadline. One thread at a time, outside any turn.
   void run_one(std::chrono::steady_clock::time_point deadline);
@@ -36,6 +40,8 @@ class Transport {
 
  private:
   class Loop;
+  TakeTurn take_turn_;
+  std::mutex closing_;  // Keeps request_turn() and close() apart.
   std::unique_ptr<Loop> loop_;
 };
 

@@ -18,6 +18,9 @@ constexpr int kAcceptsPerTurn = 64;
 constexpr Milliseconds kRetryInterval{200};
 // A name may stay on loopback for good, so it is looked up less often.
 constexpr Milliseconds kLoopbackRetryInterval{1000};
+// A server cannot be stopped while it starts, so a slow look-up is left to finish later.
+constexpr std::chrono::seconds kWaitAtStart{1};
+constexpr std::chrono::seconds kWaitForFreePort{60};
 
 void set_option(const Descriptor& socket, int level, int name, int value) {
   setsockopt(socket.get(), level, name, &value, sizeof value);
@@ -42,7 +45,15 @@ bool is_name(const std::string& host) {
 Listener::Listener(Loop& loop, Resolver& resolver, Options options, Handler handler)
     : loop_(loop), resolver_(resolver), options_(std::move(options)), handler_(std::move(handler)) {
   for (const std::string& host : options_.hosts) {
-    listen_on(host, resolve_now(host));
+    // Only binding tells the number of a free port, and our owner asks for it next.
+    const auto patience = options_.port == 0 ? kWaitForFreePort : kWaitAtStart;
+    if (const auto addresses = resolver_.resolve_within(pin_localhost(host), patience)) {
+      listen_on(host, *addresses);
+    } else {
+      loop_.logger().warning("Cannot listen for {} on {} yet, because {}. Still trying.",
+                             options_.callers, host, Resolver::kUnanswered);
+      look_up_later(host, Milliseconds{0});
+    }
   }
   // Some clients pick at random among the addresses of "localhost", and wait before trying another.
   if (std::ranges::count(options_.hosts, "localhost") > 0) {
@@ -51,6 +62,13 @@ Listener::Listener(Loop& loop, Resolver& resolver, Options options, Handler hand
     } catch (const std::system_error& error) {
       loop_.logger().warning("Going on without IPv6: {}.", error.what());
     }
+  }
+}
+
+// Closing is not enough to free a port: a forked child of the host may share the descriptor.
+Listener::~Listener() {
+  for (tcp::acceptor& acceptor : acceptors_) {
+    shutdown(acceptor.native_handle(), SHUT_RDWR);
   }
 }
 
@@ -87,10 +105,10 @@ void Listener::listen_on(const std::string& host, const Addresses& addresses) {
 }
 
 void Listener::look_up_later(const std::string& host, Milliseconds delay) {
-  const auto listen = [this, host](const Addresses& found) {
+  const auto listen = [this, host](const Resolver::Answer& found) {
     // The server is running by now, so a port that is taken must not end it.
     try {
-      listen_on(host, found);
+      listen_on(host, found.addresses);
     } catch (const std::system_error& error) {
       loop_.warn_sparingly(text("This server {}. Still trying.", error.what()));
       look_up_later(host, kLoopbackRetryInterval);

@@ -29,6 +29,9 @@ class Listener {
   // Throws std::system_error. A name is looked up again until it leads to an address of this
   // machine that is not loopback.
   Listener(Loop& loop, Resolver& resolver, Options options, Handler handler);
+  ~Listener();
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
 
   [[nodiscard]] std::uint16_t port() const { return options_.port; }
   // "host:port", for callers on this machine.

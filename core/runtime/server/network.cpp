@@ -2,10 +2,7 @@
 
 #include <sys/socket.h>
 
-#include <algorithm>
-#include <boost/asio/post.hpp>
 #include <memory>
-#include <optional>
 
 #include "core/base/limits.hpp"
 #include "core/config/member.hpp"
@@ -33,15 +30,6 @@ void discard_input(const std::shared_ptr<Lingering>& closing) {
       discard_input(closing);
     }
   });
-}
-
-std::optional<Addresses> without_lookup(const std::string& host) {
-  if (host == "localhost") {
-    return Addresses{asio::ip::address_v4::loopback()};
-  }
-  ErrorCode is_name;
-  const auto address = asio::ip::make_address(host, is_name);
-  return is_name ? std::nullopt : std::optional(Addresses{address});
 }
 
 }  // namespace
@@ -80,42 +68,8 @@ std::string to_string(const tcp::endpoint& endpoint) {
   return to_string(config::Endpoint{endpoint.address().to_string(), endpoint.port()});
 }
 
-Addresses resolve_now(const std::string& host) {
-  if (auto known = without_lookup(host)) {
-    return *std::move(known);
-  }
-  Addresses addresses;
-  try {
-    asio::io_context io;
-    for (const auto& entry : tcp::resolver(io).resolve(host, "0", tcp::resolver::numeric_service)) {
-      addresses.push_back(entry.endpoint().address());
-    }
-  } catch (const boost::system::system_error&) {
-    return {};
-  }
-  return addresses;
-}
-
-void Resolver::resolve(const std::string& host, Callback callback) {
-  if (const auto known = without_lookup(host)) {
-    asio::post(loop_.io(), [callback = std::move(callback), known] { callback(*known); });
-    return;
-  }
-  Lookup& lookup = lookups_[host];
-  lookup.callbacks.push_back(std::move(callback));
-  if (!lookup.thread.joinable()) {
-    const SignalsBlocked blocked;
-    lookup.thread = std::jthread([this, host] {
-      asio::post(loop_.io(), [this, host, found = resolve_now(host)] { finish(host, found); });
-    });
-  }
-}
-
-void Resolver::finish(const std::string& host, const Addresses& addresses) {
-  const auto lookup = lookups_.extract(host);
-  for (const Callback& callback : lookup.mapped().callbacks) {
-    callback(addresses);
-  }
+std::string pin_localhost(const std::string& host) {
+  return host == "localhost" ? "127.0.0.1" : host;
 }
 
 }  // namespace covey::runtime

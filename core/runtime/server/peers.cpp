@@ -49,10 +49,11 @@ void Peers::resume_dials() {
 
 void Peers::begin(ConnectionId id, Attempt& attempt) {
   attempt.held = channels_.is_cut_from(attempt.dial.peer);
-  attempt.error = attempt.held ? "the launcher has cut the link" : "the name look-up timed out";
+  attempt.error = attempt.held ? "the launcher has cut the link" : "the DNS look-up timed out";
   if (!attempt.held) {
-    resolver_.resolve(config::dialled_host(attempt.dial.address.host),
-                      [this, id](const Addresses& addresses) { connect(id, addresses); });
+    resolver_.resolve(
+        pin_localhost(config::dialled_host(attempt.dial.address.host)),
+        [this, id](const Resolver::Answer& answer) { connect(id, answer.addresses); });
   }
 }
 

@@ -252,7 +252,7 @@ class Server::Parts {
   Loop loop_{replica_, host_.logger};
   std::optional<asio::signal_set> signals_;
   DiskLanes lanes_{loop_};
-  Resolver resolver_{loop_};
+  Resolver resolver_{loop_.io()};
   Channels channels_{loop_};
   Peers peers_{loop_, resolver_, channels_, peer_tls_.get()};
   Operators operators_{loop_, channels_, lanes_, *data_disk_, config_};
