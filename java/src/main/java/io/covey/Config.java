@@ -105,8 +105,8 @@ public final class Config<T> extends View<T> {
    * Publishes a change to the current value, unless another process has changed it meanwhile; then
    * it applies the function again. Returns what it published.
    *
-   * <p>Keys that the codec does not know stay in the node. If the node's value is broken or refused,
-   * the function gets the last good one, so an update repairs it.
+   * <p>Keys that the codec does not know stay in the node. If the node's value is broken or
+   * refused, the function gets the last good one, so an update repairs it.
    */
   public T update(UnaryOperator<T> change) {
     while (true) {
