@@ -51,12 +51,17 @@ void Call::remove_branch(const client::op::Remove& removal) {
     if (refused(core, request)) {
       return;
     }
-    const auto submit = [core, fence = fence_ ? std::optional(fence_->id) : std::nullopt](
-                            const client::Request& step, client::Completion done) {
-      if (fence && std::holds_alternative<client::op::Remove>(step)) {
+    const auto submit = [core, fence = fence_ ? std::optional(fence_->id) : std::nullopt,
+                         session = core->client.session().id](const client::Request& step,
+                                                              client::Completion done) mutable {
+      if (session == SessionId{}) {
+        session = core->client.session().id;
+      }
+      const bool removes = std::holds_alternative<client::op::Remove>(step);
+      if (fence && removes) {
         core->recipes.submit_fenced(*fence, step, {}, std::move(done));
       } else {
-        core->client.submit(step, {}, std::move(done));
+        core->client.submit(step, {.session = removes ? session : SessionId{}}, std::move(done));
       }
     };
     const auto branch =

@@ -1,10 +1,13 @@
 // A client's life and state.
 
+#include <unistd.h>
+
 #include <optional>
 #include <utility>
 
 #include "capi/options.hpp"
 #include "capi/session.hpp"
+#include "core/runtime/system.hpp"
 #include "core/runtime/tls/certificates.hpp"
 
 namespace {
@@ -66,6 +69,8 @@ void open(capi::Session& session, std::string_view servers, covey_options given)
   reader.read("max_request_bytes", options.max_request_bytes);
   reader.read("max_reply_bytes", options.max_reply_bytes);
   reader.read("max_queued_bytes", options.max_queued_bytes);
+  options.holder_name = covey::runtime::process_name(getpid());
+  reader.read("holder_name", options.holder_name);
   auto tls = read_tls(reader);
   reader.refuse_the_rest();
   options.credentials = std::move(given.credentials);

@@ -274,6 +274,7 @@ void covey_options_release(covey_options* options);
  *   session_timeout_ms  10000      What to ask the servers for
  *   call_timeout_ms     15000      How long a read or write may take, reconnections included
  *   close_timeout_ms    2000       How long closing waits for the servers
+ *   holder_name         host:pid   What its holds store, for others to read
  *   shuffle_servers     true       With false, the servers are tried in the order given
  *   allow_read_only     false      Without a quorum, go on reading from one server
  *   max_request_bytes   1048575    ZooKeeper's jute.maxbuffer; a Covey server states its own

@@ -50,7 +50,9 @@ class Output {
 
 std::uint64_t owner_of(const tree::Attributes& attributes) {
   switch (attributes.kind) {
-    case tree::NodeKind::container: return zookeeper::kContainerMark;
+    case tree::NodeKind::container:
+      // ZooKeeper would remove a recipe's parent even after it has been given data.
+      return attributes.is_recipe_parent() ? 0 : zookeeper::kContainerMark;
     case tree::NodeKind::ttl: return zookeeper::kTtlMark | attributes.lifetime;
     default: return 0;
   }

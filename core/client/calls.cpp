@@ -85,6 +85,10 @@ void Client::Parts::create_parents(std::string_view path, wire::CreateMode mode,
     answer_later(std::move(done), {});
     return;
   }
+  if (mode == wire::CreateMode::recipe_parent &&
+      (capabilities_ & wire::capability::kRecipeParents) == 0) {
+    mode = wire::CreateMode::persistent;  // A plain container would take users' data with it.
+  }
   const std::string fence = options_.chroot + std::string(options.fence);
   CallOptions each = options;
   each.fence = options.fence.empty() ? std::string_view{} : fence;

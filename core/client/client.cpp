@@ -92,10 +92,11 @@ CallId Client::submit(const Request& request, const CallOptions& options, Comple
   return parts_->submit(request, options, parts_->options_.chroot, std::move(done));
 }
 
-void Client::cancel(CallId call) {
+void Client::cancel(CallId call, std::string_view cause) {
   if (auto withdrawn = parts_->calls_.withdraw(call)) {
-    parts_->fail(std::move(*withdrawn),
-                 {Status::cancelled, std::string(meaning_of(Status::cancelled))});
+    parts_->fail(
+        std::move(*withdrawn),
+        {Status::cancelled, std::string(cause.empty() ? meaning_of(Status::cancelled) : cause)});
   }
 }
 

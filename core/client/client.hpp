@@ -125,7 +125,8 @@ class Client {
   // may be empty; otherwise it runs exactly once, whatever was wrong with the request.
   CallId submit(const Request& request, const CallOptions& options, Completion done);
   // Ends the call now, with `cancelled`, or `outcome_unknown` if it is a write that has been sent.
-  void cancel(CallId call);
+  // `cause` replaces the usual words of the message.
+  void cancel(CallId call, std::string_view cause = {});
   // Creates the missing ancestors of `path` in this mode (persistent or container), and the chroot.
   // A call made straight afterwards comes behind them, so there is no need to wait. Heed a failure
   // only to explain that call's no_node: an ancestor that exists can give no_auth.

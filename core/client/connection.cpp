@@ -233,6 +233,7 @@ void Client::Parts::begin_serving(const wire::ConnectResponse& response) {
   link_.give_up = kNever;
   history_refused_ = false;
   session_.exactly_once = options_.extensions && response.extensions.has_value();
+  capabilities_ = session_.exactly_once ? response.extensions->capabilities : 0;
   max_request_bytes_ =
       response.extensions ? response.extensions->max_request_bytes : options_.max_request_bytes;
   heartbeats_.start(link_.greeted, Milliseconds{response.timeout_ms}, session_.exactly_once);
@@ -284,8 +285,9 @@ void Client::Parts::end_session() {
     return;
   }
   environment_.logger.warning("Opening a new session: {}", reason.detail);
-  fail_writes_in_doubt(&Call::may_have_applied, reason);
-  fail_all(calls_.withdraw_if([](const Call& call) { return call.session != SessionId{}; }),
+  // A write belongs to its session, because its caller may have counted on a lock.
+  fail_all(calls_.withdraw_if(
+               [](const Call& call) { return call.is_write() || call.session != SessionId{}; }),
            reason);
   calls_.restart_serials();
   session_.id = {};

@@ -56,7 +56,7 @@ class Encoder {
 
  private:
   Opcode write(const op::Create& create) {
-    if (create.mode < CreateMode::persistent || create.mode > CreateMode::ttl_sequential) {
+    if (!wire::is_known(create.mode)) {
       refuse(text("there is no create mode {}", raw(create.mode)));
     }
     if (wire::is_sequential(create.mode)) {

@@ -18,7 +18,7 @@ enum class EventType : std::int32_t {
   deleted = 2,
   data_changed = 3,
   children_changed = 4,
-  // A persistent or recursive watch is back after a reconnect, and changes may have been missed.
+  // A watch is back after a reconnect, and changes may have been missed. It ends a one-shot watch.
   read_again = 5,
 };
 

@@ -48,6 +48,8 @@ struct Options {
   Milliseconds session_timeout{10'000};  // A wish: Session::timeout is what the server granted.
   Milliseconds call_timeout{15'000};     // For calls that name none.
 
+  std::string holder_name;  // What a hold's nodes store, unless the call gives a name.
+
   std::vector<Credential> credentials;
   // For nodes created without an ACL, the recipes' included.
   std::vector<Acl> default_acl{{wire::permission::kAll, "world", "anyone"}};

@@ -107,6 +107,7 @@ class Client::Parts {
   Bytes password_;
   Zxid last_zxid_{};     // Kept across sessions, so that no server ever shows us an older state.
   ClusterId cluster_{};  // No other cluster's servers are used. Zero until one has given its id.
+  std::uint64_t capabilities_ = 0;  // Those that the latest server shares.
   std::vector<Credential> credentials_;
   std::size_t max_request_bytes_ = kLargestMaxRequestBytes;  // Until a handshake tells.
   bool history_refused_ = false;                             // By a server in this round.

@@ -18,6 +18,9 @@ wire::WatcherType watcher_type_of(WatchKind kind) {
 }
 
 bool fires(WatchKind kind, wire::EventType type) {
+  if (type == wire::EventType::read_again) {
+    return kind == WatchKind::data || kind == WatchKind::children;
+  }
   const bool about_children = type == wire::EventType::children_changed;
   switch (kind) {
     case WatchKind::children: return about_children || type == wire::EventType::deleted;
@@ -122,6 +125,12 @@ void Watches::tidy(std::string_view path) {
 }
 
 void Watches::deliver(const wire::WatchEvent& event) {
+  if (event.type == wire::EventType::read_again) {
+    std::vector<WatcherId> audience;
+    collect_on_path(event, audience);
+    tell(std::move(audience), EventType::read_again, event.path);
+    return;
+  }
   if (event.type < wire::EventType::created || event.type > wire::EventType::children_changed ||
       !event.path.starts_with('/')) {
     return;
@@ -147,7 +156,8 @@ void Watches::collect_on_path(const wire::WatchEvent& event, std::vector<Watcher
       audience.insert(audience.end(), watch.watchers.begin(), watch.watchers.end());
       if (kind == WatchKind::data || kind == WatchKind::children) {
         watch.watchers.clear();
-        watch.on_server = false;
+        // A server that asks for a new read keeps its watch.
+        watch.on_server = watch.on_server && event.type == wire::EventType::read_again;
       }
     }
   }

@@ -61,10 +61,10 @@ Task<Reply> Claim::place() {
   }
   session_ = job_.client().session().id;
   created_ = {};
-  const std::vector<std::string> stems = stems_for(role_, job_.client());
+  const std::vector<std::string> stems = stems_for(role_, job_.client(), permits_);
   std::optional<Job::Answer> parents;
   if (std::exchange(parent_missing_, false)) {
-    parents = job_.create_parents(join(parent_, "child"), wire::CreateMode::container);
+    parents = job_.create_parents(join(parent_, "child"), wire::CreateMode::recipe_parent);
   }
   const Job::Answer creation = create(stems);
   Job::Answer listing = job_.ask(op::GetChildren{parent_}, session_);

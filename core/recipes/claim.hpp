@@ -13,8 +13,8 @@ namespace covey::recipes {
 // belong to one session, and their names to one attempt, so they are never mistaken for another's.
 class Claim {
  public:
-  Claim(Job& job, std::string parent, Role role, BytesView data)
-      : job_(job), parent_(std::move(parent)), role_(role), data_(data) {}
+  Claim(Job& job, std::string parent, Role role, BytesView data, std::int32_t permits = 0)
+      : job_(job), parent_(std::move(parent)), role_(role), data_(data), permits_(permits) {}
 
   // Lists the parent in the session that owns the nodes. It first places them, if it has not yet or
   // they have gone. The listing holds them, unless the job has stopped.
@@ -45,6 +45,7 @@ class Claim {
   std::string parent_;
   Role role_;
   Bytes data_;
+  std::int32_t permits_;  // Of a lessee's semaphore.
 
   std::vector<std::string> nodes_;
   SessionId session_{};

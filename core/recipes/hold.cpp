@@ -16,6 +16,10 @@ constexpr Milliseconds kBriefHold{10};
 
 constexpr std::string_view kNodeGone = "its node was deleted, or its session ended";
 
+BytesView name_or_default(const Jobs& jobs, BytesView name) {
+  return name.empty() ? jobs.client().options().holder_name : name;
+}
+
 bool is_live(State state) {
   return state == State::connected || state == State::suspended;
 }
@@ -23,15 +27,20 @@ bool is_live(State state) {
 }  // namespace
 
 Hold::Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
-           OnOutcome lost)
+           OnOutcome lost, std::int32_t permits)
     : Job(jobs, kind, path),
-      claim_(*this, role == Role::lessee ? join(path, "leases") : std::string(path), role, name),
+      claim_(*this, role == Role::lessee ? join(path, "leases") : std::string(path), role,
+             name_or_default(jobs, name), permits),
       on_lost_(std::move(lost)) {}
 
 Task<> Hold::run() {
+  if (!tries_once()) {
+    co_await jobs().local_queues().enter(*this);
+  }
   do {  // acquire() may have waited since it last looked.
     co_await acquire();
   } while (!stopped() && !session_is_good());
+  jobs().local_queues().leave(*this);
   if (stopped()) {
     co_await claim_.withdraw();
     co_return;
@@ -137,6 +146,12 @@ void Hold::on_session() {
   }
 }
 
+std::string_view Hold::remark_on_wait() const {
+  const bool is_own =
+      jobs().has_earlier<Hold>(*this, [](const Hold& other) { return other.check().ok(); });
+  return is_own ? ". This client holds it already, and holds are not reentrant" : "";
+}
+
 void Hold::lose(std::string_view why) {
   if (!loss_.ok()) {
     return;
@@ -175,15 +190,16 @@ client::CallId Hold::submit_fenced(const client::Request& request, client::CallO
 
 Semaphore::Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
                      OnOutcome lost)
-    : Hold(jobs, "semaphore", path, Role::lessee, name, std::move(lost)),
-      permits_(static_cast<std::size_t>(permits)),
-      gate_(*this, join(path, "locks"), Role::gatekeeper, name) {}
+    : Hold(jobs, "semaphore", path, Role::lessee, name, std::move(lost), permits),
+      permits_(permits),
+      gate_(*this, join(path, "locks"), Role::gatekeeper, name_or_default(jobs, name)) {}
 
 // A lease is good while fewer than `permits` are older, which is safe without the gate. But Curator
 // counts all leases, so only the gatekeeper may wait among them: two waiters could deadlock it.
 Task<> Semaphore::acquire() {
   Reply leases = co_await claim().list();
-  if (stopped() || has_permit(leases)) {
+  const bool is_granted = !stopped() && has_permit(leases);
+  if (is_granted || stopped()) {
     co_return;
   }
   const std::string awaited = text("one of its {} permits", permits_);
@@ -205,7 +221,15 @@ Task<> Semaphore::acquire() {
 }
 
 bool Semaphore::has_permit(const Reply& leases) {
-  return rivals_before(claim().sequence(), leases.names, Role::lessee).size() < permits_;
+  const auto earlier = rivals_before(claim().sequence(), leases.names, Role::lessee);
+  for (const std::string_view lease : earlier) {
+    if (const std::int32_t theirs = permits_of(lease).value_or(permits_); theirs != permits_) {
+      fail({Status::bad_arguments,
+            text("it is in use with {} permits, and this call gives {}", theirs, permits_)});
+      return false;
+    }
+  }
+  return std::cmp_less(earlier.size(), permits_);
 }
 
 }  // namespace covey::recipes

@@ -12,7 +12,7 @@ namespace covey::recipes {
 class Hold : public Job {
  public:
   Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
-       OnOutcome lost);
+       OnOutcome lost, std::int32_t permits = 0);
 
   [[nodiscard]] Outcome check() const;
   client::CallId submit_fenced(const client::Request& request, client::CallOptions options,
@@ -32,6 +32,7 @@ class Hold : public Job {
   void on_event(const client::WatchEvent& event) final;
   void on_session() final;
   [[nodiscard]] Outcome verdict() const final { return loss_; }
+  [[nodiscard]] std::string_view remark_on_wait() const final;
   void lose(std::string_view why);
 
   Claim claim_;
@@ -49,9 +50,10 @@ class Semaphore final : public Hold {
 
  private:
   Task<> acquire() override;
+  // It fails the job if an earlier lease was taken with another number of permits.
   [[nodiscard]] bool has_permit(const Reply& leases);
 
-  std::size_t permits_;
+  std::int32_t permits_;
   Claim gate_;
 };
 

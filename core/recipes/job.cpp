@@ -231,8 +231,9 @@ void Job::time_out() {
                        "hold locks back after a restore or recovery; `covey status` tells"}
              : client().unavailability());
   } else {
-    fail({Status::timeout, text("timed out waiting for {}{}", waiting_for_,
-                                connected() ? "" : ", and " + client().unavailability().detail)});
+    fail({Status::timeout,
+          text("timed out waiting for {}{}{}", waiting_for_,
+               connected() ? "" : ", and " + client().unavailability().detail, remark_on_wait())});
   }
   stop_waiting_soon();
   wake();
@@ -248,7 +249,7 @@ void Job::stop_waiting_soon() {
 void Job::stop_waiting() {
   patience_ = {};
   for (const client::CallId call : std::exchange(cancellable_, {})) {
-    client().cancel(call);
+    client().cancel(call, stop_reason_.status == Status::cancelled ? "" : "the timeout has passed");
   }
   // Behind the cancelled calls, one of which may be a write whose outcome the user must hear of.
   client().defer([self = shared_from_this()] { self->answer_user(); });

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/client/client.hpp"
+#include "core/recipes/local_queues.hpp"
 #include "core/recipes/recipes.hpp"
 #include "core/recipes/task.hpp"
 
@@ -108,6 +109,8 @@ class Job : public std::enable_shared_from_this<Job> {
   // These come before the coroutine is woken.
   virtual void on_event(const client::WatchEvent& /*event*/) {}
   virtual void on_session() {}
+  // What to add to the message of a wait that has timed out.
+  [[nodiscard]] virtual std::string_view remark_on_wait() const { return {}; }
   // What close() reports.
   [[nodiscard]] virtual Outcome verdict() const { return {}; }
 
@@ -174,9 +177,26 @@ class Jobs {
     return open ? std::dynamic_pointer_cast<Kind>(found->second) : nullptr;
   }
 
+  // Whether a running job of this kind on the same path began before this one, and is `chosen`.
+  template <typename Kind, typename Chosen>
+  [[nodiscard]] bool has_earlier(const Job& job, Chosen chosen) const {
+    for (const auto& [id, other] : jobs_) {
+      if (other.get() == &job) {
+        break;
+      }
+      if (other->path() == job.path() && !other->stopped()) {
+        if (const auto* found = dynamic_cast<const Kind*>(other.get()); found && chosen(*found)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   [[nodiscard]] const std::map<RecipeId, std::shared_ptr<Job>>& all() const { return jobs_; }
   [[nodiscard]] client::Client& client() const { return client_; }
   [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] LocalQueues& local_queues() { return local_queues_; }
 
  private:
   client::Client& client_;
@@ -184,6 +204,7 @@ class Jobs {
   client::ObserverId observer_;
   std::map<RecipeId, std::shared_ptr<Job>> jobs_;
   RecipeId last_id_{};
+  LocalQueues local_queues_;
 };
 
 }  // namespace covey::recipes

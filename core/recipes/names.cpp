@@ -18,9 +18,13 @@ constexpr std::string_view kCuratorRead = "-__READ__";
 constexpr std::string_view kCuratorWrite = "-__WRIT__";
 constexpr std::string_view kKazooLock = "__lock__";
 constexpr std::string_view kKazooRead = "__rlock__";
+// A shared hold's, which the other libraries' plain locks take for their own.
+constexpr std::string_view kSharedCuratorLock = "-shared-lock-";
+constexpr std::string_view kSharedKazooLock = "-shared__lock__";
+constexpr std::string_view kPermits = "-permits-";
 
 constexpr std::array kExclusiveMarkers{kCuratorLock, kCuratorLatch, kCuratorWrite, kKazooLock};
-constexpr std::array kSharedMarkers{kCuratorRead, kKazooRead};
+constexpr std::array kSharedMarkers{kCuratorRead, kKazooRead, kSharedCuratorLock, kSharedKazooLock};
 
 std::string_view digits_of(std::string_view name) {
   return name.substr(name.size() - std::min(name.size(), kSequenceDigits));
@@ -40,7 +44,7 @@ std::string random_uuid(client::Client& client) {
               high & 0xFFFU, 0x8000U | (low >> 50U), low & 0xFFFF'FFFF'FFFFU);
 }
 
-std::vector<std::string> stems_for(Role role, client::Client& client) {
+std::vector<std::string> stems_for(Role role, client::Client& client, std::int32_t permits) {
   const std::string uuid = random_uuid(client);
   const auto curator = [&uuid](std::string_view marker) { return ("_c_" + uuid).append(marker); };
   // Curator sorts a foreign name as a whole, and an "f" puts it after all of its own.
@@ -52,11 +56,13 @@ std::vector<std::string> stems_for(Role role, client::Client& client) {
   };
   switch (role) {
     case Role::exclusive: return {curator(kCuratorLock), curator(kCuratorWrite), kazoo(kKazooLock)};
-    case Role::shared: return {curator(kCuratorRead), kazoo(kKazooRead)};
-    case Role::candidate: return {curator(kCuratorLatch), kazoo(kKazooLock)};
+    case Role::shared:
+      return {curator(kCuratorRead), curator(kSharedCuratorLock), kazoo(kSharedKazooLock)};
+    case Role::candidate: return {curator(kCuratorLatch), curator(kCuratorLock), kazoo(kKazooLock)};
     case Role::gatekeeper: return {curator(kCuratorLock)};
-    case Role::lessee: return {curator(kCuratorLease)};
-    default: return {uuid};
+    case Role::lessee: return {curator(text("{}{}{}", kPermits, permits, kCuratorLease))};
+    // Curator and kazoo count on the lowest name leaving last, so ours sorts after their UUIDs.
+    default: return {"member-" + uuid};
   }
 }
 
@@ -65,14 +71,23 @@ std::optional<std::int64_t> sequence_of(std::string_view name) {
   return digits.size() == kSequenceDigits ? parse_number<std::uint32_t>(digits) : std::nullopt;
 }
 
+std::optional<std::int32_t> permits_of(std::string_view lease) {
+  const std::size_t marker = lease.find(kPermits);
+  if (marker == std::string_view::npos) {
+    return std::nullopt;
+  }
+  lease.remove_prefix(marker + kPermits.size());
+  return parse_number<std::int32_t>(lease.substr(0, lease.find('-')));
+}
+
 bool conflicts(std::string_view name, Role role) {
   const std::string_view stem = name.substr(0, name.size() - digits_of(name).size());
   const auto marks = [stem](std::string_view marker) { return stem.ends_with(marker); };
   if (role == Role::lessee) {
     return marks(kCuratorLease);
   }
-  return std::ranges::any_of(kExclusiveMarkers, marks) ||
-         (role != Role::shared && std::ranges::any_of(kSharedMarkers, marks));
+  return std::ranges::any_of(kSharedMarkers, marks) ? role != Role::shared
+                                                    : std::ranges::any_of(kExclusiveMarkers, marks);
 }
 
 std::vector<std::string_view> rivals_before(std::int64_t sequence,

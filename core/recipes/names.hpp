@@ -21,13 +21,16 @@ std::string random_uuid(client::Client& client);
 
 // The names of the nodes that one attempt creates, before any sequence number. No other attempt
 // has the same ones.
-std::vector<std::string> stems_for(Role role, client::Client& client);
+std::vector<std::string> stems_for(Role role, client::Client& client, std::int32_t permits = 0);
 constexpr bool is_queued(Role role) {
   return role != Role::member;
 }
 
 // The ten digits that end a name.
 std::optional<std::int64_t> sequence_of(std::string_view name);
+
+// The number of permits that a lease was taken with. Curator's do not say.
+std::optional<std::int32_t> permits_of(std::string_view lease);
 
 // Whether a node of any of the three libraries, if it came first, makes this role wait.
 bool conflicts(std::string_view name, Role role);

@@ -66,8 +66,16 @@ Task<Outcome> Registration::create() {
   node_ = Node::unknown;
   const op::Create request{path(), record_, wire::CreateMode::ephemeral};
   const Reply reply =
-      co_await create_with_parents(*this, request, wire::CreateMode::container, session_);
-  co_return reply.status == Status::node_exists ? Outcome() : Outcome(reply);
+      co_await create_with_parents(*this, request, wire::CreateMode::recipe_parent, session_);
+  if (reply.status != Status::node_exists) {
+    co_return Outcome(reply);
+  }
+  if (is_expected() && jobs().has_earlier<Registration>(*this, [](const auto&) { return true; })) {
+    node_ = Node::anothers;
+    co_return Outcome{Status::node_exists,
+                      "this client has registered that id already. Close that registration first"};
+  }
+  co_return Outcome();
 }
 
 // That the node exists is not enough: it may be an earlier session's, and about to go.
@@ -106,6 +114,9 @@ Task<> Registration::remove() {
 
 Task<> ConfigWrite::run() {
   while (!stopped()) {
+    if (session_ == SessionId{}) {
+      session_ = client().session().id;
+    }
     const Reply reply = co_await write();
     if (reply.ok()) {
       // Our views heard of the write before we did, so their reads are ahead of this one.
@@ -113,8 +124,9 @@ Task<> ConfigWrite::run() {
       succeed();
       co_return;
     }
-    // After an unknown outcome, writing again could undo a later value.
-    if (reply.status == Status::outcome_unknown || reply.status == Status::read_only) {
+    // After an unknown outcome, or in a new session, writing again could undo a later value.
+    if (reply.status == Status::outcome_unknown || reply.status == Status::read_only ||
+        reply.status == Status::session_expired) {
       fail(reply);
     } else if (reply.status != Status::no_node && reply.status != Status::node_exists &&
                reply.status != Status::bad_version) {
@@ -128,13 +140,14 @@ Task<> ConfigWrite::run() {
 Task<Reply> ConfigWrite::write() {
   Reply reply;
   if (expected_ != kNoConfig) {
-    reply = co_await ask(op::SetData{path(), json_, static_cast<std::int32_t>(expected_)});
+    reply =
+        co_await ask(op::SetData{path(), json_, static_cast<std::int32_t>(expected_)}, session_);
     if (reply.status != Status::no_node || expected_ != kAnyConfig || stopped()) {
       co_return reply;
     }
   }
   const op::Create request{path(), json_};
-  reply = co_await create_with_parents(*this, request, wire::CreateMode::persistent, {});
+  reply = co_await create_with_parents(*this, request, wire::CreateMode::persistent, session_);
   co_return reply;
 }
 

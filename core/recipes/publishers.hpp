@@ -41,6 +41,7 @@ class ConfigWrite final : public Job {
 
   Bytes json_;
   std::int64_t expected_;
+  SessionId session_{};
 };
 
 }  // namespace covey::recipes

@@ -112,6 +112,9 @@ void Viewer::publish(const Outcome& failure) {
   const Outcome error = failure.ok() && !problems_.empty() ? problems_.begin()->second : failure;
   const bool is_news = !loaded_ || !changed_.empty() || view_.stale != cut_off_ ||
                        view_.error.detail != error.detail;
+  if (failure.ok() && !error.ok() && view_.error.detail != error.detail) {
+    client().logger().warning("The {} cannot use {}", subject(), error.detail);
+  }
   loaded_ = true;
   view_.stale = cut_off_;
   view_.error = error;

@@ -59,7 +59,7 @@ Task<Outcome> ConfigViewer::refresh() {
     problem = {Status::no_node, std::string(meaning_of(Status::no_node))};
   }
 
-  if (!problem.ok() && required_ && view() == nullptr) {
+  if (!problem.ok() && view() == nullptr) {
     co_return problem;
   }
   if (!problem.ok()) {

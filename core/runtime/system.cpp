@@ -2,10 +2,13 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <ctime>
 #include <system_error>
+
+#include "core/base/text.hpp"
 
 namespace covey::runtime {
 
@@ -29,6 +32,12 @@ std::uint64_t random_bits() {
     throw std::system_error(errno, std::generic_category(), "cannot get random bytes");
   }
   return bits;
+}
+
+std::string process_name(pid_t process) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return text("{}:{}", host.data(), process);
 }
 
 }  // namespace covey::runtime

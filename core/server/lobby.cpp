@@ -289,11 +289,14 @@ void Lobby::respond(Guest& guest, wire::ConnectResponse response, wire::Refusal 
     response.read_only = read_only;
   }
   if (request.extension_version > 0 && !read_only) {
+    const std::uint64_t offered = desk_.context.state->cluster().feature_level > kFirstFeatureLevel
+                                      ? wire::capability::kAll
+                                      : wire::capability::kClusterId;
     response.extensions = {wire::kExtensionVersion,
                            static_cast<std::uint32_t>(desk_.context.options.max_request_bytes),
                            refusal,
                            {},
-                           request.capabilities & wire::capability::kAll,
+                           request.capabilities & offered,
                            desk_.context.cluster_for_clients()};
   }
   wire::write_frame(desk_.sockets.output(guest.socket), response);

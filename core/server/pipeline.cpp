@@ -201,7 +201,7 @@ void Pipeline::answer_read(const Pending& request) {
   Bytes& output = desk_.sockets.output(socket_);
   wire::Writer out(output);
   if (Reads::restores_watches(opcode)) {
-    const Error error = reads.restore_watches(opcode, body, out);
+    const Error error = reads.restore_watches(opcode, body, out, state.cluster(), extended_);
     if (error == kTooManyWatches) {
       refuse_watch();
       give_up("its watches cannot all be restored");  // No client looks at this reply.

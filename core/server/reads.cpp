@@ -23,6 +23,19 @@ using wire::permission::kRead;
 constexpr std::size_t kMaxMultiReadBytes = 64 * kMiB;
 constexpr std::size_t kMaxMultiReadEffort = 1'000'000;
 
+// From the top, so that the work is bounded by the tree and not by the path.
+const Node& nearest_ancestor(const tree::Tree& tree, BytesView path) {
+  const Node* ancestor = tree.find("/");
+  for (std::size_t end = path.find('/', 1); end != BytesView::npos; end = path.find('/', end + 1)) {
+    const Node* next = tree.find(path.substr(0, end));
+    if (next == nullptr) {
+      break;
+    }
+    ancestor = next;
+  }
+  return *ancestor;
+}
+
 bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
   constexpr std::size_t kBytesPerEntry = 16;
   const tree::Acl acl = reads.tree.acl_of(node);
@@ -270,13 +283,22 @@ Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
   return handler_for(opcode)(*this, request, reply);
 }
 
-Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events) const {
+Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
+                             const tree::ClusterFacts& cluster, bool extended) const {
   const auto one_shot = request.read<wire::SetWatchesRequest>();
   const auto lasting = opcode == Opcode::set_watches2 ? request.read<wire::PersistentWatches>()
                                                       : wire::PersistentWatches{};
   if (!request.ok()) {
     return Error::marshalling_error;
   }
+
+  // A restore or a recovery may have undone what the client saw.
+  const bool is_undone = cluster.are_kept() && !cluster.epochs.contains(one_shot.last_seen);
+  const auto is_in_doubt = [&](BytesView path, const Node* node) {
+    // A missing node may have come and gone.
+    return is_undone || (node == nullptr &&
+                         nearest_ancestor(tree, path).attributes().pzxid > one_shot.last_seen);
+  };
 
   bool all_fit = true;
   // `missed` is the event that the node shows the client to have missed, if it shows one.
@@ -285,6 +307,10 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events) con
       const Node* node = tree.find(path);
       if (const std::optional<EventType> event = missed(node); !event) {
         all_fit = all_fit && watches.add(connection, path, kind);
+        const bool is_one_shot = kind == watch::kData || kind == watch::kChildren;
+        if (extended && is_one_shot && is_in_doubt(path, node)) {
+          write_event(events, wire::kNoZxid, EventType::read_again, path);
+        }
       } else if (node == nullptr || permits(*this, *node, kRead)) {
         write_event(events, wire::kNoZxid, *event, path);
       }

@@ -2,6 +2,7 @@
 
 #include "core/server/listings.hpp"
 #include "core/server/watches.hpp"
+#include "core/tree/cluster_facts.hpp"
 #include "core/tree/tree.hpp"
 #include "core/wire/codec.hpp"
 
@@ -30,9 +31,10 @@ struct Reads {
                                     BytesView request);
   // What it writes to `reply` counts only if it returns ok.
   wire::Error answer(wire::Opcode opcode, wire::Reader& request, wire::Writer& reply) const;
-  // Writes a frame for each event that the client has missed.
-  wire::Error restore_watches(wire::Opcode opcode, wire::Reader& request,
-                              wire::Writer& events) const;
+  // Writes a frame for each event that the client has missed. A client with extensions is also told
+  // to read again where the tree cannot show whether it has missed one.
+  wire::Error restore_watches(wire::Opcode opcode, wire::Reader& request, wire::Writer& events,
+                              const tree::ClusterFacts& cluster, bool extended) const;
 };
 
 void write_event(wire::Writer& out, Zxid zxid, wire::EventType type, BytesView path);

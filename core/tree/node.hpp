@@ -16,6 +16,9 @@ namespace covey::tree {
 
 enum class NodeKind : std::uint8_t { absent, persistent, ephemeral, container, ttl };
 
+// The lifetime of a container that a recipe made only as a parent.
+inline constexpr std::uint64_t kRecipeParent = 1;
+
 // Versions wrap, and skip -1 because that means "any" in a request.
 constexpr std::int32_t next_version(std::int32_t version) {
   return version == -2 ? 0 : static_cast<std::int32_t>(static_cast<std::uint32_t>(version) + 1);
@@ -29,7 +32,7 @@ struct Attributes {
   Zxid pzxid;
   WallTime ctime;
   WallTime mtime;
-  std::uint64_t lifetime;  // An ephemeral node's session, or a TTL node's milliseconds.
+  std::uint64_t lifetime;  // An ephemeral node's session, a TTL in milliseconds, or kRecipeParent.
   std::int32_t version;
   std::int32_t aversion;
   std::uint32_t children_created;  // Also the next sequence number.
@@ -39,12 +42,24 @@ struct Attributes {
     return {zxid, zxid, zxid, time, time, lifetime, 0, 0, 0, kind};
   }
 
-  void data_changed(Zxid zxid, WallTime time) {
+  void data_changed(Zxid zxid, WallTime time, std::size_t length) {
     mzxid = zxid;
     mtime = time;
     version = next_version(version);
+    if (length > 0) {
+      keep_recipe_parent();
+    }
   }
-  void acl_changed() { aversion = next_version(aversion); }
+  void acl_changed() {
+    aversion = next_version(aversion);
+    keep_recipe_parent();
+  }
+  void keep_recipe_parent() {
+    if (is_recipe_parent()) {
+      kind = NodeKind::persistent;
+      lifetime = 0;
+    }
+  }
   void child_created(Zxid zxid) {
     pzxid = zxid;
     if (children_created < std::numeric_limits<std::uint32_t>::max()) {
@@ -54,6 +69,9 @@ struct Attributes {
   void child_removed(Zxid zxid) { pzxid = zxid; }
 
   [[nodiscard]] bool exists() const { return kind != NodeKind::absent; }
+  [[nodiscard]] bool is_recipe_parent() const {
+    return kind == NodeKind::container && lifetime == kRecipeParent;
+  }
   [[nodiscard]] SessionId owner() const {
     return kind == NodeKind::ephemeral ? SessionId{lifetime} : SessionId{};
   }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/base/feature_level.hpp"
 #include "core/base/text.hpp"
 #include "core/tree/reconfig.hpp"
 #include "core/wire/path.hpp"
@@ -114,7 +115,7 @@ Error Rules::operator()(const Create& create) {
     return Error::quota_exceeded;
   }
 
-  const NodeKind kind = kind_of(request.mode);
+  NodeKind kind = kind_of(request.mode);
   std::uint64_t lifetime = 0;
   if (kind == NodeKind::ephemeral) {
     if (overlay.count_ephemerals(session) >= kMaxEphemeralsPerSession) {
@@ -124,6 +125,9 @@ Error Rules::operator()(const Create& create) {
     overlay.note_ephemeral(session, path);
   } else if (kind == NodeKind::ttl) {
     lifetime = static_cast<std::uint64_t>(create.ttl_ms.value_or(0));
+  } else if (request.mode == CreateMode::recipe_parent && feature_level > kFirstFeatureLevel) {
+    kind = NodeKind::container;
+    lifetime = kRecipeParent;
   }
   changes.write(
       Change{CreateNode{path, request.data, Acl{*acl}, kind, lifetime, create.reply_with_stat}});
@@ -175,7 +179,7 @@ Error Rules::operator()(const wire::SetDataRequest& request) {
   }
   const Error error = check_version(node.attributes.version, request.version);
   if (error == Error::ok) {
-    node.attributes.data_changed(zxid, time);
+    node.attributes.data_changed(zxid, time, length);
     node.data_length = length;
     changes.write(Change{SetData{request.path, request.data}});
   }

@@ -17,6 +17,7 @@ struct Rules {
   SessionId session;
   Identities who;
   Policy policy;
+  std::uint32_t feature_level;
   std::size_t acl_bytes_checked = 0;  // What its work grows with, beyond the request's size.
 
   wire::Error operator()(const Create& create);

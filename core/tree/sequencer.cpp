@@ -100,7 +100,8 @@ void Sequencer::decide(const WriteRequest& request) {
                         std::holds_alternative<MultiFailure>(failure)});
     add(failure);
   };
-  Rules rules{overlay_, writer_, last_, batch_time_, request.session, request.who, policy_};
+  Rules rules{overlay_,        writer_,     last_,   batch_time_,
+              request.session, request.who, policy_, feature_level_};
   const auto attempt = [&](const Operation& operation) {
     const Error error = std::visit(rules, operation);
     const bool is_too_large = batch_bytes() - frame_ > request.body.size() + kMaxGrowthBytes ||

@@ -108,7 +108,7 @@ class State::Application {
       state_.cluster_.change_members(ensemble_in(tree_), wire::parse_ensemble(set.lines));
     }
     Attributes attributes = tree_.find(wire::kEnsemblePath)->attributes();
-    attributes.data_changed(transaction_.zxid, transaction_.time);
+    attributes.data_changed(transaction_.zxid, transaction_.time, set.lines.size());
     attributes.version = -1;  // As in ZooKeeper, whose clients read the version in the text.
     const Node& node = tree_.overwrite(wire::kEnsemblePath, set.lines, attributes);
     announce(EventType::data_changed, wire::kEnsemblePath, node);

@@ -95,6 +95,9 @@ void Tree::change_attributes(Node& node, const Key& key, Change change) {
   digest_ -= digest_of_attributes(attributes, key);
   change(attributes);
   digest_ += digest_of_attributes(attributes, key);
+  if (attributes.kind != node.kind_) {
+    mortal_.erase(slot_of(key));  // A recipe's parent has become persistent.
+  }
   node.set_attributes(attributes);
 }
 
@@ -124,7 +127,8 @@ std::pair<const Node&, std::size_t> Tree::set_data(BytesView path, DataView data
   Node& node = to_change(key);
   const std::size_t replaced_bytes = node.data_length();
   change_data(node, key, data);
-  change_attributes(node, key, [&](Attributes& its) { its.data_changed(zxid, time); });
+  change_attributes(node, key,
+                    [&](Attributes& its) { its.data_changed(zxid, time, node.data_length()); });
   return {node, replaced_bytes};
 }
 

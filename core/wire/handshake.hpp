@@ -19,7 +19,8 @@ inline constexpr std::uint32_t kExtensionVersion = 1;
 // Bits for what each side can do beyond version 1 of the extensions. Those that both set count.
 namespace capability {
 inline constexpr std::uint64_t kClusterId = 1U << 0U;
-inline constexpr std::uint64_t kAll = kClusterId;
+inline constexpr std::uint64_t kRecipeParents = 1U << 1U;  // From feature level 2 on.
+inline constexpr std::uint64_t kAll = kClusterId | kRecipeParents;
 }  // namespace capability
 
 struct ConnectRequest {

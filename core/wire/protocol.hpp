@@ -95,10 +95,14 @@ enum class CreateMode : std::int32_t {
   container = 4,
   ttl = 5,
   ttl_sequential = 6,
+  // Covey's own, for capability::kRecipeParents: a container that becomes persistent once it is
+  // given data or an ACL.
+  recipe_parent = 0x4356'0004,
 };
 
 constexpr bool is_known(CreateMode mode) {
-  return mode >= CreateMode::persistent && mode <= CreateMode::ttl_sequential;
+  return (mode >= CreateMode::persistent && mode <= CreateMode::ttl_sequential) ||
+         mode == CreateMode::recipe_parent;
 }
 
 constexpr bool is_sequential(CreateMode mode) {
@@ -111,6 +115,7 @@ enum class EventType : std::int32_t {
   deleted = 2,
   data_changed = 3,
   children_changed = 4,
+  read_again = 0x4356'0005,  // With extensions: a restored one-shot watch may have missed a change.
 };
 
 enum class AddWatchMode : std::int32_t { persistent = 0, recursive = 1 };

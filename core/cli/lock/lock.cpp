@@ -17,6 +17,7 @@
 #include "core/cli/kit/exit.hpp"
 #include "core/cli/lock/family.hpp"
 #include "core/recipes/recipes.hpp"
+#include "core/runtime/system.hpp"
 
 namespace covey::cli {
 namespace {
@@ -56,12 +57,6 @@ void forward(const Alarm::Signal& signal, const Family& family) {
 int exit_status_of(int wait_status) {
   return WIFSIGNALED(wait_status) ? kSignalledStatus + WTERMSIG(wait_status)
                                   : WEXITSTATUS(wait_status);
-}
-
-std::string default_name(pid_t front) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return text("{}:{}", host.data(), front);
 }
 
 // A holder that stopped with its job would lose the lock, and not be there to end the command.
@@ -130,7 +125,7 @@ class Holder {
                                  }};
       recipe_ = recipes.lock(
           given_.path, given_.shared ? recipes::LockMode::shared : recipes::LockMode::exclusive,
-          given_.name.value_or(default_name(front_)), start,
+          given_.name.value_or(runtime::process_name(front_)), start,
           std::bind_front(&Holder::on_failure, this));
     });
   }

@@ -120,19 +120,23 @@ TEST(Sessions, ANewOneSyncsAndTakesOverOnlyWhatIsSafe) {
   script.reply(script.request(), Error::ok, 42);
   script.hang_up();
   const auto bound = script.submit(op::Remove{"/old"}, {.session = Script::kSession});
-  script.submit(op::Remove{"/any"});
+  const auto write = script.submit(op::Remove{"/any"});
+  script.submit(op::Exists{"/any"}, {.may_see_later_writes = true});
 
   script.accept(Script::kCovey, 0);
   EXPECT_EQ(script.state(), State::expired);
   EXPECT_TRUE(is(bound->value(), Status::session_expired));
+  EXPECT_TRUE(is(write->value(), Status::session_expired));
+  script.submit(op::Remove{"/new"});
   script.accept(Script::kCovey, 10'000, SessionId{0x52});
   EXPECT_EQ(script.greeting().session, SessionId{});
   EXPECT_EQ(script.greeting().last_zxid_seen, Zxid{42});
   const auto sent = script.requests();
-  ASSERT_EQ(sent.size(), 2U);
+  ASSERT_EQ(sent.size(), 3U);
   EXPECT_EQ(sent[0].header.opcode, Opcode::sync);
-  EXPECT_EQ(sent[1].serial.serial, 1U);
-  EXPECT_EQ(sent[1].serial.answered, 0U);
+  EXPECT_EQ(sent[1].header.opcode, Opcode::exists);
+  EXPECT_EQ(sent[2].serial.serial, 1U);
+  EXPECT_EQ(sent[2].serial.answered, 0U);
 }
 
 TEST(Sessions, RefusedCredentialsEndTheClient) {

@@ -290,11 +290,82 @@ TEST_P(Holds, ALeaderWhoOutlastsAnOutageHasLostAndMakesWay) {
   world.await("no leader", [&] { return observer.values().empty(); });
 }
 
+TEST_P(Holds, AParentStaysOnceItIsGivenDataOrAnAcl) {
+  ClientProcess& client = connect();
+  for (const char* path : {"/unused/lock", "/data/lock", "/acl/lock"}) {
+    ready(lock(client, path));
+  }
+  const std::array acl{client::Acl{wire::permission::kAll, "ip", "0.0.0.0/0"}};
+  call(op::SetData{"/data", "for a while"});
+  call(op::SetData{"/data", ""});
+  call(op::SetAcl{"/acl/lock", acl});
+  call(op::Create{"/asked", "", wire::CreateMode::container});
+  call(op::SetData{"/asked", "goes with its container"});
+  world.call(client, op::Create{"/asked/child", "", wire::CreateMode::ephemeral});
+  expire(client);
+  world.run_for(3s);
+
+  // Without extensions the client cannot ask for such parents, so it leaves persistent ones.
+  const Names kept{"acl", "data", "zookeeper"};
+  EXPECT_EQ(children("/"), GetParam() ? kept : (Names{"acl", "data", "unused", "zookeeper"}));
+  EXPECT_EQ(children("/acl"), Names{"lock"});
+}
+
+TEST_P(Holds, AHoldersWritesDoNotOutliveItsSession) {
+  call(op::Create{"/balance", "0"});
+  ClientProcess& client = connect();
+  ready(lock(client));
+  cut_off(client);
+  const Use& config = set_config(client, "/balance", "1");
+  const auto plain = client.submit(op::SetData{"/balance", "2"});
+  expire(client);
+  world.heal();
+  EXPECT_TRUE(is(world.await(plain), Status::session_expired));
+  EXPECT_TRUE(is(outcome(config), Status::session_expired));
+  EXPECT_EQ(call(op::GetData{"/balance"}).data, "0");
+}
+
+TEST_P(Holds, ACrowdWaitsInItsClientAndIsServedInOrder) {
+  Use& holder = ready(lock(connect()));
+  ClientProcess& client = connect();
+  std::vector<Use*> crowd(100);
+  std::ranges::generate(crowd, [&] { return &lock(client); });
+  EXPECT_TRUE(is(outcome(lock(client, "/lock", 1s)), Status::timeout, "earlier contenders"));
+  EXPECT_EQ(children("/lock").size(), 3U * (1 + 64));
+
+  holder.close();
+  for (Use* use : crowd) {
+    ready(*use).close();
+  }
+  world.await("the releases", [&] { return client.recipes().open_count() == 0; });
+}
+
+TEST_P(Holds, AWaitForTheClientsOwnHoldSaysSo) {
+  ClientProcess& client = connect();
+  ready(lock(client));
+  EXPECT_TRUE(is(outcome(lock(client, "/lock", 1s)), Status::timeout, "holds it already"));
+  EXPECT_EQ(outcome(lock(connect(), "/lock", 1s)).detail.find("already"), std::string::npos);
+}
+
+TEST_P(Holds, ASemaphoreRefusesAnotherNumberOfPermitsWhileItIsInUse) {
+  Use& first = ready(lease(connect(), 2));
+  for (const std::int32_t permits : {1, 3}) {
+    EXPECT_TRUE(is(outcome(lease(connect(), permits)), Status::bad_arguments, "with 2 permits"));
+  }
+  world.await(first.close());
+  ready(lease(connect(), 3));
+  EXPECT_EQ(children("/pool/leases").size(), 1U);
+}
+
 TEST_P(Holds, ALateReleaseHarmsNobodyUnderARecreatedParent) {
   Use& former = ready(lock(connect(), "/locks/order-1"));
   cut_off(*former.client);
   for (const std::string& name : children("/locks/order-1")) {
     call(op::Remove{join("/locks/order-1", name)});
+  }
+  if (!GetParam()) {  // These parents are persistent.
+    call(op::Remove{"/locks/order-1"});
+    call(op::Remove{"/locks"});
   }
   world.run_for(2s);
   ASSERT_TRUE(is(call(op::Exists{"/locks"}), Status::no_node));

@@ -92,6 +92,17 @@ TEST_P(Views, ARegistrationComesBackAfterEachExpiryAndEndsWhenClosed) {
   EXPECT_TRUE(children("/services/mail").empty());
 }
 
+TEST_P(Views, AClientRegistersAnIdOnlyOnce) {
+  ClientProcess& client = connect();
+  Use& first = ready(register_instance(client, {"mail", "a"}));
+  EXPECT_TRUE(
+      is(outcome(register_instance(client, {"mail", "a"})), Status::node_exists, "already"));
+  settle();
+  EXPECT_EQ(children("/services/mail"), Names{"a"});
+  world.await(first.close());
+  ready(register_instance(client, {"mail", "a"}));
+}
+
 TEST_P(Views, RecipesThatMakeParentsOutlastTheCallTimeout) {
   ClientProcess& client = connect({}, {.call_timeout = 200ms});
   const auto stall_disks = [this](bool stalled) {
@@ -154,6 +165,7 @@ TEST_P(Views, ConfigKeepsItsLastGoodValue) {
   EXPECT_EQ(required.values(), Names{"1"});
   EXPECT_TRUE(is(required.views.back().error, Status::invalid_json, "line 1"));
   EXPECT_TRUE(is(outcome(watch_config(client, "/config/mail", true)), Status::invalid_json));
+  EXPECT_TRUE(is(outcome(watch_config(client, "/config/mail", false)), Status::invalid_json));
 
   call(op::Remove{"/shop/eu/config/mail"});
   await_values(optional, {});
@@ -179,7 +191,8 @@ TEST_P(Views, AConfigWriteThatTimesOutSaysWhetherItWasSent) {
   ClientProcess& client = connect();
   ready(set_config(client, "/c", "1"));
   deafen(client);
-  EXPECT_TRUE(is(outcome(set_config(client, "/c", "2", kAnyConfig, 1s)), Status::outcome_unknown));
+  EXPECT_TRUE(is(outcome(set_config(client, "/c", "2", kAnyConfig, 1s)), Status::outcome_unknown,
+                 "the timeout has passed"));
   cut_off(client);
   EXPECT_TRUE(is(outcome(set_config(client, "/c", "3", kAnyConfig, 1s)), Status::unavailable));
   world.heal();

@@ -1,22 +1,32 @@
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.framework.recipes.barriers.DistributedDoubleBarrier;
+import org.apache.curator.framework.recipes.leader.LeaderLatch;
+import org.apache.curator.framework.recipes.leader.LeaderSelector;
+import org.apache.curator.framework.recipes.leader.LeaderSelectorListenerAdapter;
 import org.apache.curator.framework.recipes.locks.InterProcessLock;
 import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.framework.recipes.locks.InterProcessReadWriteLock;
+import org.apache.curator.framework.recipes.locks.InterProcessSemaphoreV2;
+import org.apache.curator.framework.recipes.locks.Lease;
 import org.apache.curator.retry.RetryForever;
 import org.apache.curator.x.discovery.ServiceDiscovery;
 import org.apache.curator.x.discovery.ServiceDiscoveryBuilder;
 import org.apache.curator.x.discovery.ServiceInstance;
 
-/** The lock and registry commands, through Curator. */
+/** The recipes' commands, through Curator. */
 final class CuratorDriver extends Driver {
+  private static final List<?> TIMEOUT = List.of("!timeout");
+
   private CuratorFramework client;
   private ServiceDiscovery<Void> discovery;
-  private InterProcessLock held;
+  private AutoCloseable held;
+  private DistributedDoubleBarrier barrier;
 
   public static void main(String[] arguments) throws Exception {
     new CuratorDriver().serve();
@@ -29,8 +39,23 @@ final class CuratorDriver extends Driver {
       case "mutex" -> acquire(new InterProcessMutex(client, text(1)));
       case "read-lock" -> acquire(new InterProcessReadWriteLock(client, text(1)).readLock());
       case "write-lock" -> acquire(new InterProcessReadWriteLock(client, text(1)).writeLock());
+      case "semaphore" -> {
+        var semaphore = new InterProcessSemaphoreV2(client, text(1), number(2));
+        Lease lease = semaphore.acquire(number(3), TimeUnit.MILLISECONDS);
+        yield hold(lease, lease != null);
+      }
+      case "latch" -> latch();
+      case "selector" -> select();
       case "unlock" -> {
-        held.release();
+        held.close();
+        yield NOTHING;
+      }
+      case "enter" -> {
+        barrier = new DistributedDoubleBarrier(client, text(1), number(2));
+        yield barrier.enter(number(3), TimeUnit.MILLISECONDS) ? NOTHING : TIMEOUT;
+      }
+      case "leave" -> {
+        barrier.leave();
         yield NOTHING;
       }
       case "register" -> {
@@ -55,8 +80,33 @@ final class CuratorDriver extends Driver {
   }
 
   private List<?> acquire(InterProcessLock lock) throws Exception {
-    held = lock;
-    return lock.acquire(number(2), TimeUnit.MILLISECONDS) ? NOTHING : List.of("!timeout");
+    return hold(lock::release, lock.acquire(number(2), TimeUnit.MILLISECONDS));
+  }
+
+  private List<?> hold(AutoCloseable release, boolean granted) {
+    held = release;
+    return granted ? NOTHING : TIMEOUT;
+  }
+
+  private List<?> latch() throws Exception {
+    LeaderLatch latch = new LeaderLatch(client, text(1));
+    latch.start();
+    return hold(latch, latch.await(number(2), TimeUnit.MILLISECONDS));
+  }
+
+  private List<?> select() throws Exception {
+    CountDownLatch leads = new CountDownLatch(1);
+    CountDownLatch resigns = new CountDownLatch(1);
+    var listener =
+        new LeaderSelectorListenerAdapter() {
+          @Override
+          public void takeLeadership(CuratorFramework unused) throws InterruptedException {
+            leads.countDown();
+            resigns.await();
+          }
+        };
+    new LeaderSelector(client, text(1), listener).start();
+    return hold(resigns::countDown, leads.await(number(2), TimeUnit.MILLISECONDS));
   }
 
   private ServiceDiscovery<Void> discovery() throws Exception {

@@ -1,4 +1,4 @@
-"""The lock commands, through kazoo."""
+"""The recipes' commands, through kazoo."""
 
 import logging
 import sys
@@ -13,9 +13,21 @@ for line in sys.stdin:
             client = KazooClient(address, timeout=int(timeout) / 1000)
             client.start()
             print(client.client_id[0], flush=True)
-        case ["lock", path, timeout]:
-            lock = client.Lock(path)
+        case [("lock" | "read-lock" | "write-lock" | "election") as kind, path, timeout]:
+            lock = {
+                "lock": client.Lock,
+                "read-lock": client.ReadLock,
+                "write-lock": client.WriteLock,
+                "election": lambda path, client=client: client.Election(path).lock,
+            }[kind](path)
             print("" if lock.acquire(timeout=int(timeout) / 1000) else "!timeout", flush=True)
         case ["unlock"]:
             client.retry(lock.release)
+            print(flush=True)
+        case ["enter", path, parties, _]:
+            barrier = client.DoubleBarrier(path, int(parties))
+            barrier.enter()
+            print("" if barrier.participating else "!failed", flush=True)
+        case ["leave"]:
+            barrier.leave()
             print(flush=True)

@@ -1,7 +1,9 @@
 // Clients watch nodes that other workloads change, and read them too. An event comes before any
 // answer that shows its change, so a read that finds an unannounced change proves one was lost.
 
+#include <array>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "tests/sim/workloads/workload.hpp"
@@ -9,10 +11,14 @@
 namespace covey::sim {
 namespace {
 
+constexpr std::string_view kBlinking = "/blinking";
+constexpr std::string_view kBlinker = "/blinking/node";  // It never outlasts a transaction.
+
 class Watches final : public Workload {
  public:
   explicit Watches(Stage& stage)
       : stage_(stage), timeline_(stage.world.timeline()), watchers_(stage.actors.size()) {
+    stage.call(op::Create{kBlinking});
     for (const Actor& actor : stage.actors) {
       actor.process.in_turn([&] { add_watchers(actor); });
     }
@@ -20,9 +26,11 @@ class Watches final : public Workload {
 
   void act(const Actor& actor) override {
     Watcher& watcher = watchers_[actor.index];
-    switch (stage_.random.below(3)) {
+    switch (stage_.random.below(5)) {
       case 0: read(actor, watcher.data); break;
       case 1: read(actor, watcher.children); break;
+      case 2: read(actor, watcher.absence); break;
+      case 3: blink(actor); break;
       default: read(actor, watcher.persistent);
     }
   }
@@ -38,6 +46,7 @@ class Watches final : public Workload {
         read(actor, watcher.data);
         read(actor, watcher.children);
         read(actor, watcher.persistent);
+        read(actor, watcher.absence);
       });
       stage_.world.call(actor.process, op::Sync{});
     }
@@ -55,10 +64,16 @@ class Watches final : public Workload {
     bool set = false;
     std::optional<std::int32_t> version;  // The last one read, plus the events since.
   };
+  struct Absence {
+    client::WatcherId id{};
+    bool set = false;
+    std::optional<Zxid> last_blink;  // As read since the watch was set.
+  };
   struct Watcher {
     OneShot data{op::GetData{kFirstRegister}, &wire::Stat::mzxid};
     OneShot children{op::GetChildren{kFirstPrivateDirectory}, &wire::Stat::pzxid};
     Persistent persistent;
+    Absence absence;
   };
 
   void add_watchers(const Actor& actor) {
@@ -71,6 +86,10 @@ class Watches final : public Workload {
         watch->set_at.reset();
       });
     }
+    watcher.absence.id = client.add_watcher([&watch = watcher.absence](const client::WatchEvent&) {
+      watch.set = false;
+      watch.last_blink.reset();
+    });
     watcher.persistent.id = client.add_watcher(
         [&version = watcher.persistent.version](const client::WatchEvent& event) {
           if (event.type == client::EventType::read_again) {
@@ -114,6 +133,32 @@ class Watches final : public Workload {
             watch.version = version;
           }
         });
+  }
+
+  void blink(const Actor& actor) {
+    if (!actor.only_reads) {
+      const std::array<op::Write, 2> writes{op::Create{kBlinker}, op::Remove{kBlinker}};
+      stage_.submit(actor, op::Multi{writes}, {}, [](const Reply&) {});
+    }
+  }
+
+  // Only Covey's extensions promise an event for a node that came and went.
+  void read(const Actor& actor, Absence& watch) {
+    if (!watch.set) {
+      stage_.submit(actor, op::Exists{kBlinker}, {.watcher = watch.id},
+                    [&watch](const Reply& reply) {
+                      watch.set = watch.set || reply.status == Status::no_node;
+                    });
+    }
+    stage_.submit(actor, op::Exists{kBlinking}, {}, [this, &actor, &watch](const Reply& reply) {
+      if (reply.ok() && watch.set && actor.is_sure()) {
+        const Zxid blink = reply.stat.pzxid;
+        timeline_.expect(watch.last_blink.value_or(blink) == blink,
+                         "{} missed the node that came and went at zxid {:#x}",
+                         actor.process.name(), raw(blink));
+        watch.last_blink = blink;
+      }
+    });
   }
 
   Stage& stage_;

@@ -1,6 +1,7 @@
 #include "tests/sim/workloads/workload.hpp"
 
 #include <utility>
+#include <variant>
 
 #include "core/wire/codec.hpp"
 
@@ -31,24 +32,30 @@ void Stage::submit(const Actor& actor, const client::Request& request, client::C
   }
   const Instant due = client.now() + options.timeout.value_or(client.options().call_timeout);
   const SessionId session = client.session().id;
-  client.submit(request, options,
-                [=, this, &actor, &client, done = std::move(done)](Reply&& reply) {
-                  Timeline& timeline = world.timeline();
-                  ++calls;
-                  timeline.expect(is_possible(reply.status) || reply.status == refusal,
-                                  "a call by {} ended with {}: {}", actor.process.name(),
-                                  name_of(reply.status), reply.detail);
-                  if (reply.status == Status::outcome_unknown) {
-                    ++tally["work: calls whose outcome was unknown"];
-                    timeline.expect(!client.options().extensions || client.now() >= due ||
-                                        client.session().id != session ||
-                                        client.session().state == client::State::expired ||
-                                        session == SessionId{},
-                                    "{} lost an outcome within its session and its timeout: {}",
-                                    actor.process.name(), reply.detail);
-                  }
-                  done(std::move(reply));
-                });
+  const bool is_write =
+      std::holds_alternative<op::Create>(request) || std::holds_alternative<op::SetData>(request) ||
+      std::holds_alternative<op::Remove>(request) || std::holds_alternative<op::Multi>(request);
+  client.submit(
+      request, options, [=, this, &actor, &client, done = std::move(done)](Reply&& reply) {
+        Timeline& timeline = world.timeline();
+        ++calls;
+        timeline.expect(is_possible(reply.status) || reply.status == refusal,
+                        "a call by {} ended with {}: {}", actor.process.name(),
+                        name_of(reply.status), reply.detail);
+        timeline.expect(
+            !is_write || !reply.ok() || session == SessionId{} || client.session().id == session,
+            "a write by {} outlived its session", actor.process.name());
+        if (reply.status == Status::outcome_unknown) {
+          ++tally["work: calls whose outcome was unknown"];
+          timeline.expect(!client.options().extensions || client.now() >= due ||
+                              client.session().id != session ||
+                              client.session().state == client::State::expired ||
+                              session == SessionId{},
+                          "{} lost an outcome within its session and its timeout: {}",
+                          actor.process.name(), reply.detail);
+        }
+        done(std::move(reply));
+      });
 }
 
 Reply Stage::call(const client::Request& request) {

@@ -1,0 +1,54 @@
+"""A one-shot watch is not silent about a change that the tree no longer shows."""
+
+import queue
+
+import covey
+from faults.members import start_again
+from harness import wait_for
+
+READ_AGAIN = covey.EventType.READ_AGAIN
+
+
+def test_a_restore_that_rolls_a_node_back_ends_its_watches(cli, site):
+    servers = site.ensemble()
+    events = queue.SimpleQueue()
+    with covey.connect(servers[0].address) as client:
+        client.create("/config", b"old")
+        cli("backup", site.directory / "backup", "-s", servers[0].address)
+        client.set("/config", b"new")
+        client.create("/later")
+        client.get("/config", watch=events.put)
+        client.children("/", watch=events.put)
+        for server in servers:
+            server.kill()
+        for server in servers:
+            server.wipe()
+            cli("restore", site.directory / "backup", server.data)
+        start_again(*servers)
+
+        told = [events.get(timeout=30), events.get(timeout=30)]
+        assert {(one.type, one.path) for one in told} == {
+            (READ_AGAIN, "/config"),
+            (READ_AGAIN, "/"),
+        }
+        assert client.get("/config").data == b"old"
+
+
+def test_only_a_node_that_may_have_come_and_gone_ends_its_watch(site):
+    away, other, _ = site.ensemble()
+    events = queue.SimpleQueue()
+    with covey.connect(away.address) as client, covey.connect(other.address) as writer:
+        for parent in ("/busy", "/quiet"):
+            client.create(parent)
+            client.exists(f"{parent}/flag", watch=events.put)
+        away.kill()
+        writer.delete(writer.create("/busy/flag"))
+        start_again(away)
+        wait_for(lambda: client.state is covey.State.CONNECTED)
+        client.create("/quiet/flag")
+
+        told = [events.get(timeout=30), events.get(timeout=30)]
+        assert [(one.type, one.path) for one in told] == [
+            (READ_AGAIN, "/busy/flag"),
+            (covey.EventType.CREATED, "/quiet/flag"),
+        ]
