@@ -28,6 +28,7 @@ def connect(servers: str, **options: Unpack[Options]) -> Client:
         close_timeout=2: how long closing waits for the servers.
         credentials: identities, such as [("digest", "user:password")].
         default_acl: for nodes made without one, the recipes' included. By default it is open.
+        holder_name: what this client's holds store for others to read; by default host:pid.
         shuffle_servers=True: with False, the servers are tried in the order given.
         allow_read_only=False: while no server gives a session, read from one that has no quorum.
         max_request_bytes, max_reply_bytes, max_queued_bytes: see covey.h.

@@ -10,8 +10,8 @@ from typing import TypedDict, cast
 
 from covey import _native
 from covey._errors import BadArguments, Closed, Forked
-from covey._runner import Runner, Watch, logger
-from covey._values import Acl, State
+from covey._runner import Runner, logger
+from covey._values import Acl
 from covey._workers import close_when_worker_ends
 
 _LOG_LEVELS = (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR)
@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     close_timeout: float
     credentials: Iterable[tuple[str, str | bytes]]
     default_acl: Iterable[Acl]
+    holder_name: str
     shuffle_servers: bool
     allow_read_only: bool
     max_request_bytes: int
@@ -51,18 +52,9 @@ class Connection:
         self._timeout = options.get("timeout", 10)
 
     async def open(self) -> None:
-        runner = self.runner
-
-        def stop_when_closed(state: int, _reason: str) -> None:
-            if State(state) is State.CLOSED:
-                runner.stop()
-
-        Watch(runner, stop_when_closed)._attach(self.native.state_watcher)
-        if State(self.native.state()) is State.CLOSED:
-            runner.stop()
-        runner.start(self.native)
+        self.runner.serve(self.native)
         try:
-            await runner.result(self.native.await_connection(self._timeout))
+            await self.runner.result(self.native.await_connection(self._timeout))
         except BaseException:
             self.native.shutdown()
             raise
@@ -95,7 +87,7 @@ def _native_options(options: Options) -> _native.Options:
             native.set(f"{name}_ms", str(_native.milliseconds(value)))
         elif name.startswith(("max_", "shuffle_", "allow_")) or name == "tls":
             native.set(name, str(value).lower())
-        elif name.startswith("tls_"):
+        elif name.startswith("tls_") or name == "holder_name":
             native.set(name, os.fspath(cast("str", value)))
     for credential in options.get("credentials", ()):
         if isinstance(credential, str):

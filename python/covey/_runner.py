@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from covey import _native
+from covey._values import State
 
 T = TypeVar("T")
 Handler = Callable[[int, str], None]
@@ -45,7 +46,19 @@ class Runner(ABC):
 
     @abstractmethod
     def stop(self) -> None:
-        """Called once the client has closed."""
+        """Free the descriptors of a client that has closed. It may be called again."""
+
+    def serve(self, client: _native.Client) -> None:
+        """Dispatch events until the client has closed."""
+
+        def stop_when_closed(state: int, _reason: str) -> None:
+            if State(state) is State.CLOSED:
+                self.stop()
+
+        Watch(self, stop_when_closed)._attach(client.state_watcher)
+        if State(client.state()) is State.CLOSED:
+            self.stop()
+        self.start(client)
 
     def add_handler(self, handler: Handler) -> int:
         """Return the tag whose events it will get."""
@@ -59,6 +72,10 @@ class Runner(ABC):
     def loss_of(self, hold: _native.Hold) -> _native.Request[None]:
         """Start a request that completes on the loss, however many callbacks are waiting."""
         return hold.await_loss()
+
+    def for_upkeep(self, client: _native.Client) -> Runner:
+        """The runner for the package's own handlers, which no user's callback may hold up."""
+        return self
 
     def check_callback(self, callback: object) -> None:
         """Raise TypeError unless this runner can call it."""
@@ -85,6 +102,8 @@ class BlockingRunner(Runner):
     def __init__(self) -> None:
         super().__init__()
         self._stopped = False
+        self._upkeep: BlockingRunner | None = None
+        self._upkeep_lock = threading.Lock()
 
     async def result(self, request: _native.Request[T]) -> T:
         return request.wait()
@@ -100,6 +119,15 @@ class BlockingRunner(Runner):
 
     def stop(self) -> None:
         self._stopped = True
+        if self._upkeep is not None:
+            self._upkeep.stop()
+
+    def for_upkeep(self, client: _native.Client) -> Runner:
+        with self._upkeep_lock:
+            if self._upkeep is None:
+                self._upkeep = type(self)()
+                self._upkeep.serve(client)
+            return self._upkeep
 
     def check_callback(self, callback: object) -> None:
         super().check_callback(callback)

@@ -41,6 +41,14 @@ def canonical(value: object) -> str:
     return json.dumps(_plain(value, None), sort_keys=True, default=repr)
 
 
+def is_json(data: bytes) -> bool:
+    try:
+        json.loads(data)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
 def load(data: bytes, cls: Any, path: str) -> Any:
     try:
         return _convert(json.loads(data), cls, "the value")

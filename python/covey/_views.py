@@ -13,9 +13,18 @@ from typing import Any, Generic, TypeVar
 
 from covey import _native, _schema
 from covey._connection import Connection
-from covey._errors import Closed, Conflict, CoveyError, Forked, InvalidConfig, NoNode, Timeout
+from covey._errors import (
+    Closed,
+    Conflict,
+    CoveyError,
+    Forked,
+    InvalidConfig,
+    NoNode,
+    SessionExpired,
+    Timeout,
+)
 from covey._flavours import operation
-from covey._runner import Watch
+from covey._runner import Runner, Watch, logger
 
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
@@ -96,7 +105,7 @@ class ViewBase(Generic[T]):
                 seen = number
                 self._connection.runner.call(callback, value)
 
-        return self._follow(lambda: self, report)
+        return self._follow(self._connection.runner, lambda: self, report)
 
     def close(self) -> None:
         """Stop following. The last value stays readable."""
@@ -136,6 +145,7 @@ class ViewBase(Generic[T]):
             value = self._build(self._entries)
         except InvalidConfig as error:
             self._unfit = error.with_traceback(None)
+            logger.warning("keeping the last good value: %s", error)
             return
         self._unfit = None
         number, previous = self._current
@@ -145,7 +155,10 @@ class ViewBase(Generic[T]):
         return value != previous
 
     def _follow(
-        self, find_view: Callable[[], ViewBase[T] | None], report: Callable[[], None]
+        self,
+        runner: Runner,
+        find_view: Callable[[], ViewBase[T] | None],
+        report: Callable[[], None],
     ) -> Watch:
         """Refresh and report at once, and after each change while `find_view` gives the view."""
 
@@ -164,7 +177,7 @@ class ViewBase(Generic[T]):
                 watch._attach(lambda queue, tag: native.notify_change(revision, queue, tag))
 
         lock = self._lock
-        watch = Watch(self._connection.runner, handle)
+        watch = Watch(runner, handle)
         await_change(self._native, 0)
         return watch
 
@@ -214,7 +227,8 @@ class ConfigBase(ViewBase[T]):
         config._path, config._cls, config._default = path, value_class, default
         if value_class is not Any:
             # Only Python can tell a good value, so it must see each one, not just those it reads.
-            config._follow(weakref.ref(config), lambda: None)
+            upkeep = connection.runner.for_upkeep(connection.native)
+            config._follow(upkeep, weakref.ref(config), lambda: None)
         return config
 
     @operation
@@ -226,13 +240,17 @@ class ConfigBase(ViewBase[T]):
     async def update(self, change: Callable[[T], T]) -> T:
         """Publish `change(newest value)` and return it, running it again if another writer wins.
 
-        Keys that the class does not know, such as those of a newer version, are kept.
+        Keys that the class does not know, such as those of a newer version, are kept. If the stored
+        value is broken or refused, `change` gets the last good one.
         """
+        session = self._connection.native.session_id()
         while True:
             old, stored, version = await self._read()
             new = change(old)
             if new is None and old is not None:
                 raise TypeError("the function given to update() must return the new value")
+            if session not in (0, self._connection.native.session_id()):
+                raise SessionExpired(f"session {session:#x} ended before the update was written")
             with contextlib.suppress(Conflict):
                 await self._publish(_schema.dump(new, self._cls, self._path, stored), version)
                 return new
@@ -249,8 +267,12 @@ class ConfigBase(ViewBase[T]):
             if self._default is NO_DEFAULT:
                 raise
             return copy.deepcopy(self._default), None, _native.CONFIG_MISSING
-        return _schema.load(data, self._cls, self._path), data, stat.version
+        try:
+            return _schema.load(data, self._cls, self._path), data, stat.version
+        except InvalidConfig:
+            return copy.deepcopy(self.value), data if _schema.is_json(data) else None, stat.version
 
     async def _publish(self, json: bytes, expected: int) -> None:
         request = self._connection.native.set_config(self._path, json, expected, AS_A_CALL)
         await self._connection.runner.result(request)
+        self._refresh()  # A bad value that follows at once must not hide this one.

@@ -1,6 +1,9 @@
 """The recipes, through both flavours."""
 
+import os
 import queue
+import socket
+import threading
 import time
 from dataclasses import dataclass, field, replace
 
@@ -215,3 +218,48 @@ def test_a_config_value_that_changes_only_its_json_type_is_reported(client):
     assert seen.get(timeout=PATIENCE) == "1"
     config.set({"flag": True})
     assert seen.get(timeout=PATIENCE) == "True"
+
+
+def test_holds_store_their_host_and_process_or_a_given_name(client, connect):
+    def names(path):
+        return {client.get(f"{path}/{child}").data.decode() for child in client.children(path)}
+
+    with client.lock("/lock"), connect(holder_name="worker-3").semaphore("/pool", permits=2):
+        client.sync()
+        assert names("/lock") == {f"{socket.gethostname()}:{os.getpid()}"}
+        assert names("/pool/leases") == {"worker-3"}
+
+
+@pytest.mark.parametrize("bad", [b"{broken", b'{"batch": -1}'])
+def test_a_bad_config_is_logged_refused_at_open_and_repaired_by_update(client, bad, caplog):
+    config = client.config("/config", Settings, default=Settings(batch=10))
+    config.set(Settings(batch=50))
+    client.set("/config", bad)
+    eventually(lambda: config.error and "/config" in caplog.text)
+    with pytest.raises(covey.InvalidConfig):
+        client.config("/config", Settings, default=Settings(batch=10))
+    assert config.update(lambda old: replace(old, batch=old.batch + 1)) == Settings(batch=51)
+    assert (config.value, config.error) == (Settings(batch=51), None)
+
+
+def test_a_config_keeps_its_last_good_value_while_a_callback_blocks(address):
+    decoded, go_on = queue.SimpleQueue(), threading.Event()
+
+    @dataclass
+    class Batch:
+        size: int
+
+        def __post_init__(self):
+            decoded.put(self.size)
+
+    with covey.connect(address) as client:
+        config = client.config("/config", Batch, default=Batch(10))
+        client.watch("/block", lambda _: go_on.wait(PATIENCE))
+        client.create("/block")
+        client.create("/config", b'{"size": 50}')
+        while decoded.get(timeout=PATIENCE / 2) != 50:
+            pass
+        client.set("/config", b'{"size": "oops"}')
+        eventually(lambda: config.error)
+        assert config.value.size == 50
+        go_on.set()
