@@ -27,7 +27,9 @@ class Writers:
         self.zxids = {}  # By name. A reply's zxid is that of its write, or a later one.
         self._stopping = Event()
         self._pool = ThreadPoolExecutor(len(servers))
-        self._jobs = [self._pool.submit(self._write, server.address) for server in servers]
+        # Every session is open before a test can kill a server.
+        sessions = [Session(server.address) for server in servers]
+        self._jobs = [self._pool.submit(self._write, session) for session in sessions]
 
     def __enter__(self):
         return self
@@ -42,9 +44,9 @@ class Writers:
         target = len(self.acknowledged) + writes
         wait_for(lambda: len(self.acknowledged) >= target, every=0.001)
 
-    def _write(self, address):
+    def _write(self, session):
         prefix, numbers = uuid4().hex[:8], count()
-        with Session(address) as session, suppress(ConnectionError):
+        with session, suppress(ConnectionError):
             while not self._stopping.is_set():
                 names = [f"{prefix}-{next(numbers)}" for _ in range(IN_FLIGHT)]
                 session.send_frames(
