@@ -48,6 +48,8 @@ Task<> Barrier::run() {
 void Barrier::on_event(const client::WatchEvent& event) {
   if (event.path == ready_ && event.type == client::EventType::created) {
     saw_ready_created_ = true;
+  } else if (event.path == ready_ && event.type == client::EventType::read_again) {
+    ask_and_watch(op::Exists{ready_}, claim_.session());  // That event has ended the watch.
   }
 }
 

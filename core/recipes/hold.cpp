@@ -1,5 +1,6 @@
 #include "core/recipes/hold.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -222,12 +223,15 @@ Task<> Semaphore::acquire() {
 
 bool Semaphore::has_permit(const Reply& leases) {
   const auto earlier = rivals_before(claim().sequence(), leases.names, Role::lessee);
-  for (const std::string_view lease : earlier) {
-    if (const std::int32_t theirs = permits_of(lease).value_or(permits_); theirs != permits_) {
-      fail({Status::bad_arguments,
-            text("it is in use with {} permits, and this call gives {}", theirs, permits_)});
-      return false;
-    }
+  // Only the oldest counts, because a later one may be about to be refused itself.
+  const auto oldest = std::ranges::find_if(
+      earlier, [](std::string_view lease) { return permits_of(lease).has_value(); });
+  const std::int32_t theirs =
+      oldest == earlier.end() ? permits_ : permits_of(*oldest).value_or(permits_);
+  if (theirs != permits_) {
+    fail({Status::bad_arguments,
+          text("it is in use with {} permits, and this call gives {}", theirs, permits_)});
+    return false;
   }
   return std::cmp_less(earlier.size(), permits_);
 }

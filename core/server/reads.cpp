@@ -36,6 +36,33 @@ const Node& nearest_ancestor(const tree::Tree& tree, BytesView path) {
   return *ancestor;
 }
 
+// Whether a restore or a forced recovery may have undone a state that a client saw.
+bool may_be_undone(const tree::ClusterFacts& cluster, Zxid seen) {
+  // A restore goes on in its backup's epoch, with zxids that the old cluster used too.
+  const bool precedes_restore = cluster.origin != ClusterId{} &&
+                                epoch_of(seen) <= epoch_of(cluster.epochs.ends().front().last);
+  return cluster.are_kept() && (precedes_restore || !cluster.epochs.contains(seen));
+}
+
+// What a reconnecting client may have missed, although the tree does not show it.
+struct Doubts {
+  const tree::Tree& tree;
+  Zxid last_seen;
+  bool extended;
+  bool is_undone;
+
+  void announce(BytesView path, const Node* node, WatchKinds kind, Writer& events) const {
+    if (!extended || (kind != watch::kData && kind != watch::kChildren)) {
+      return;
+    }
+    // A missing node may have come and gone.
+    if (is_undone ||
+        (node == nullptr && nearest_ancestor(tree, path).attributes().pzxid > last_seen)) {
+      write_event(events, wire::kNoZxid, EventType::read_again, path);
+    }
+  }
+};
+
 bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
   constexpr std::size_t kBytesPerEntry = 16;
   const tree::Acl acl = reads.tree.acl_of(node);
@@ -292,14 +319,8 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
     return Error::marshalling_error;
   }
 
-  // A restore or a recovery may have undone what the client saw.
-  const bool is_undone = cluster.are_kept() && !cluster.epochs.contains(one_shot.last_seen);
-  const auto is_in_doubt = [&](BytesView path, const Node* node) {
-    // A missing node may have come and gone.
-    return is_undone || (node == nullptr &&
-                         nearest_ancestor(tree, path).attributes().pzxid > one_shot.last_seen);
-  };
-
+  const Doubts doubts{tree, one_shot.last_seen, extended,
+                      may_be_undone(cluster, one_shot.last_seen)};
   bool all_fit = true;
   // `missed` is the event that the node shows the client to have missed, if it shows one.
   const auto restore = [&](const std::vector<BytesView>& paths, WatchKinds kind, auto missed) {
@@ -307,10 +328,7 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
       const Node* node = tree.find(path);
       if (const std::optional<EventType> event = missed(node); !event) {
         all_fit = all_fit && watches.add(connection, path, kind);
-        const bool is_one_shot = kind == watch::kData || kind == watch::kChildren;
-        if (extended && is_one_shot && is_in_doubt(path, node)) {
-          write_event(events, wire::kNoZxid, EventType::read_again, path);
-        }
+        doubts.announce(path, node, kind, events);
       } else if (node == nullptr || permits(*this, *node, kRead)) {
         write_event(events, wire::kNoZxid, *event, path);
       }

@@ -73,11 +73,12 @@ class LoopRunner(Runner):
         outcome = callback(argument)
         if asyncio.iscoroutine(outcome):
             key = callback if isinstance(callback, Hashable) else id(callback)
-            if key not in self._unfinished:
+            is_idle = key not in self._unfinished
+            self._unfinished.setdefault(key, deque()).append(outcome)
+            if is_idle:  # An eager task starts at once, so its work must be there by now.
                 task = self._loop.create_task(self._run_in_order(key))
                 self._tasks.add(task)
                 task.add_done_callback(functools.partial(self._forget, key))
-            self._unfinished.setdefault(key, deque()).append(outcome)
 
     async def _run_in_order(self, key: Hashable) -> None:
         """Finish each call of one callback before the next, so that the newest value stays."""

@@ -28,9 +28,16 @@ def _clients_of(_pid: int) -> weakref.WeakSet[_native.Client]:
     from multiprocessing.util import Finalize
 
     clients: weakref.WeakSet[_native.Client] = weakref.WeakSet()
-    closer = threading.Thread(target=_close, args=(clients,), name="covey-exit", daemon=False)
-    Finalize(None, closer.start, exitpriority=0)
+    Finalize(None, _close_soon, args=(clients,), exitpriority=0)
     return clients
+
+
+def _close_soon(clients: weakref.WeakSet[_native.Client]) -> None:
+    # Newer Pythons have joined the other threads by now, and would not wait for a new one.
+    if threading.main_thread().is_alive():
+        threading.Thread(target=_close, args=(clients,), name="covey-exit", daemon=False).start()
+    else:
+        _close(clients)
 
 
 def _close(clients: weakref.WeakSet[_native.Client]) -> None:

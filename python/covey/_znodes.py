@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable
 from types import MappingProxyType
 from typing import TypeVar
 
-from covey import _native
+from covey import _native, _schema
 from covey._connection import Connection, secret_bytes
 from covey._errors import BadArguments, NoNode
 from covey._flavours import operation
 from covey._recipes import HoldBase, HoldT, fence_of
 from covey._runner import Watch
 from covey._values import Acl, Data, Event, EventType, Node, Permission, Stat, State
-from covey._views import ViewT
+from covey._views import AS_A_CALL, ViewT
 
 T = TypeVar("T")
 OnEvent = Callable[[Event], object]
@@ -162,6 +162,12 @@ class ClientBase:
             watch.close()
             raise
         return watch
+
+    @operation
+    async def set_config(self, path: str, value: object) -> None:
+        """Publish a config value without opening it, which repairs one too broken to open."""
+        json = _schema.dump(value, _schema.class_of(value), path)
+        await self._result(self._native.set_config(path, json, _native.ANY_VERSION, AS_A_CALL))
 
     @operation
     async def sync(self) -> None:

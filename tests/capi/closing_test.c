@@ -168,7 +168,7 @@ static int count_entries(const char* path) {
   DIR* directory = opendir(path);
   CHECK(directory != NULL);
   int count = 0;
-  while (readdir(directory) != NULL) {
+  while (readdir(directory) != NULL) { /* NOLINT(concurrency-mt-unsafe): no other thread has it. */
     ++count;
   }
   closedir(directory);

@@ -188,7 +188,7 @@ static void stopping_frees_what_a_forked_child_shares(void) {
 
   const pid_t child = fork();
   if (child == 0) {
-    sleep(PATIENCE_MS / 1000);
+    sleep(PATIENCE_MS / 1000); /* NOLINT(concurrency-mt-unsafe): the child has one thread. */
     _Exit(0);
   }
   covey_server_stop(server);

@@ -107,11 +107,7 @@ final class CoveyDriver extends Driver {
         registration = client.registry().register(instance);
       }
       case "withdraw" -> registration.close();
-      case "publish" -> {
-        try (Config<String> config = client.config(text(1), Codec.JSON, "null")) {
-          config.set(text(2));
-        }
-      }
+      case "publish" -> client.setConfig(text(1), Codec.JSON, text(2));
       case "watch-config" -> follow(synced().config(text(1), Codec.JSON), Stream::of);
       case "watch-leader" ->
           follow(synced().election(text(1), "").watch(), who -> who.stream().map(Leader::name));

@@ -122,9 +122,7 @@ class Driver:
         await done(self.registration.close())
 
     async def publish(self, path, text):
-        config = await done(self.client.config(path, default=None))
-        await done(config.set(json.loads(text)))
-        config.close()
+        await done(self.client.set_config(path, json.loads(text)))
 
     async def _follow(self, view, describe):
         await done(self.client.sync())

@@ -109,6 +109,7 @@ public final class Config<T> extends View<T> {
    * refused, the function gets the last good one, so an update repairs it.
    */
   public T update(UnaryOperator<T> change) {
+    long session = Native.covey_client_session_id(connection.handle);
     while (true) {
       Node node = current();
       boolean isJson = node != null && hasAccepted(node);
@@ -120,6 +121,10 @@ public final class Config<T> extends View<T> {
       }
       T next = change.apply(startingPoint(node, isJson));
       String json = isJson ? format.encodeOver(node.text(), next) : format.encode(next);
+      if (session != 0 && session != Native.covey_client_session_id(connection.handle)) {
+        throw CoveyException.of(
+            Status.SESSION_EXPIRED, "the session ended before the update was written");
+      }
       try {
         publish(json, node == null ? Native.COVEY_CONFIG_MISSING : node.stat().version());
         return next;
