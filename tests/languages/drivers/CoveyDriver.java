@@ -2,7 +2,6 @@ import io.covey.Acl;
 import io.covey.Barrier;
 import io.covey.Client;
 import io.covey.Codec;
-import io.covey.Config;
 import io.covey.Covey;
 import io.covey.CoveyException;
 import io.covey.CreateOption;
