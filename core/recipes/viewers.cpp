@@ -50,6 +50,10 @@ bool is_about_the_node(const Reply& reply) {
 
 Task<Outcome> ConfigViewer::refresh() {
   Reply node = co_await read_and_watch(op::GetData{path()}, path());
+  const bool has_value = view() != nullptr && !view()->entries.empty();
+  if (node.ok() && node.stat.data_length == 0 && !required_ && !has_value) {
+    node.status = Status::no_node;  // It was made as a parent, and nothing has been published.
+  }
   Outcome problem;
   if (node.ok()) {
     problem = validate_json(node.data.value_or(""));

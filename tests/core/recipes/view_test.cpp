@@ -177,6 +177,18 @@ TEST_P(Views, ConfigKeepsItsLastGoodValue) {
   EXPECT_TRUE(is_ok(required.views.back().error));
 }
 
+TEST_P(Views, AnEmptyNodeIsAConfigThatHasNotBeenPublished) {
+  ClientProcess& client = connect();
+  ready(lock(client, "/shop/lock"));
+  Use& optional = ready(watch_config(client, "/shop", false));
+  EXPECT_TRUE(is_ok(optional.views.back().error));
+  ready(set_config(client, "/shop", "1"));
+  call(op::SetData{"/shop", ""});
+  settle();
+  EXPECT_EQ(optional.values(), Names{"1"});
+  EXPECT_TRUE(is(optional.views.back().error, Status::invalid_json, "empty"));
+}
+
 TEST_P(Views, ConfigIsComparedAndSet) {
   ClientProcess& client = connect();
   EXPECT_TRUE(is(outcome(set_config(client, "/a/c", "1", 0)), Status::bad_version));
