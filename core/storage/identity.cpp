@@ -58,7 +58,9 @@ void check_roles(const Directories& directories, const std::vector<SegmentId>& s
              "and dataLogDir, which may have been swapped",
              log.location()));
   }
-  if (!holds_data_files(data) && holds_transactions(log, segments)) {
+  // A member may have made promises before it has logged anything.
+  if (!holds_data_files(data) &&
+      (directories.are_separate() ? !segments.empty() : holds_transactions(log, segments))) {
     throw WrongDirectory(
         text("{} holds a log, but dataDir {} has no epochs or snapshots. Correct dataDir, or mount "
              "its volume. If a member has lost that directory for good, move the log.* files away "

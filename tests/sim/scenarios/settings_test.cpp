@@ -19,6 +19,20 @@ bool mentions(const std::string& message, std::string_view part) {
   return message.find(part) != std::string::npos;
 }
 
+TEST(Directories, AWrongDataDirIsRefusedEvenBeforeAnythingIsLogged) {
+  World world({.start = false, .disk = {.separate_log_disk = true}});
+  ServerProcess& member = world.server(1);
+  member.start();
+  member.shut_down();
+  FakeDisk empty;
+  member.use_directories(&empty, &member.log_disk());
+  EXPECT_TRUE(mentions(member.refusal(), "has no epochs or snapshots"));
+
+  member.use_directories(nullptr, nullptr);
+  world.start_all();
+  world.await_leader();
+}
+
 TEST(Directories, EachMixUpIsRefusedWithItsCauseAndChangesNothing) {
   Trio trio({.disk = {.separate_log_disk = true}});
   auto& [world, a, b, c, client] = trio;
