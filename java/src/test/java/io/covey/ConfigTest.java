@@ -84,7 +84,8 @@ class ConfigTest {
       for (int i = 0; i < BAD.size(); i++) {
         String path = "/logged-" + i;
         try (Config<Integer> config = client.config(path, NUMBER, 0)) {
-          client.create(path, bytes(BAD.get(i)));
+          config.set(1);
+          client.set(path, bytes(BAD.get(i)));
           String line = next(lines);
           assertMentions("WARNING", line);
           assertMentions(path, line);
@@ -116,7 +117,11 @@ class ConfigTest {
     client.create("/n");
     for (String bad : BAD) {
       client.set("/n", bytes(bad));
-      assertStatus(Status.INVALID_JSON, () -> client.config("/n", NUMBER, 10));
+      if (bad.isEmpty()) { // A node that was made as a parent holds no value yet.
+        assertEquals(10, client.config("/n", NUMBER, 10).value());
+      } else {
+        assertStatus(Status.INVALID_JSON, () -> client.config("/n", NUMBER, 10));
+      }
       assertStatus(Status.INVALID_JSON, () -> client.config("/n", NUMBER));
       client.setConfig("/n", NUMBER, 5);
       assertEquals(5, client.config("/n", NUMBER, 10).value());
