@@ -24,9 +24,9 @@ struct covey_text {
 namespace covey::capi {
 
 // Ends a call with this status. Never throw it during a turn, where it would stop the client.
-class Refusal : public std::exception {
+class ApiError : public std::exception {
  public:
-  Refusal(covey_status status, std::string why) : status_(status), why_(std::move(why)) {}
+  ApiError(covey_status status, std::string why) : status_(status), why_(std::move(why)) {}
 
   [[nodiscard]] covey_status status() const { return status_; }
   [[nodiscard]] const char* what() const noexcept override { return why_.c_str(); }
@@ -38,7 +38,7 @@ class Refusal : public std::exception {
 
 inline void require(bool holds, const char* otherwise) {
   if (!holds) {
-    throw Refusal(COVEY_BAD_ARGUMENTS, otherwise);
+    throw ApiError(COVEY_BAD_ARGUMENTS, otherwise);
   }
 }
 
@@ -133,18 +133,18 @@ const Container::value_type* element(const Container* items, std::size_t index) 
 
 // Plain objects are C++ objects under another name: Behind<covey_stat>::Type is wire::Stat.
 template <typename Opaque>
-struct Behind;
+struct HandleTraits;
 
 template <typename Opaque>
-Behind<Opaque>::Type* unwrap(Opaque* opaque) {
-  return reinterpret_cast<Behind<Opaque>::Type*>(opaque);
+HandleTraits<Opaque>::Type* unwrap(Opaque* opaque) {
+  return reinterpret_cast<HandleTraits<Opaque>::Type*>(opaque);
 }
 template <typename Opaque>
-const Behind<Opaque>::Type* unwrap(const Opaque* opaque) {
-  return reinterpret_cast<const Behind<Opaque>::Type*>(opaque);
+const HandleTraits<Opaque>::Type* unwrap(const Opaque* opaque) {
+  return reinterpret_cast<const HandleTraits<Opaque>::Type*>(opaque);
 }
 template <typename Opaque>
-const Opaque* wrap(const typename Behind<Opaque>::Type* object) {
+const Opaque* wrap(const typename HandleTraits<Opaque>::Type* object) {
   return reinterpret_cast<const Opaque*>(object);
 }
 

@@ -12,7 +12,7 @@ namespace covey::capi {
 Call& Call::watched_by(covey_watcher* watcher) {
   if (watcher != nullptr) {
     const auto found = use(watcher);
-    require(found->session == session_ && found->of_state == client::ObserverId{},
+    require(found->session == session_ && found->of_state == client::SessionListenerId{},
             "the watcher is another client's, or watches the state");
     options_.watcher = found->of_nodes;
   }
@@ -52,7 +52,7 @@ void Call::remove_branch(const client::op::Remove& removal) {
       return;
     }
     const auto submit = [core, fence = fence_ ? std::optional(fence_->id) : std::nullopt,
-                         session = core->client.session().id](const client::Request& step,
+                         session = core->client.session().id](const client::Operation& step,
                                                               client::Completion done) mutable {
       if (session == SessionId{}) {
         session = core->client.session().id;
@@ -65,13 +65,13 @@ void Call::remove_branch(const client::op::Remove& removal) {
       }
     };
     const auto branch =
-        std::make_shared<client::BranchRemoval>(removal, submit, session_->finisher(request));
+        std::make_shared<client::RecursiveDelete>(removal, submit, session_->finisher(request));
     request.cancel = [branch](Core& later) { later.client.defer([branch] { branch->cancel(); }); };
     branch->start();
   });
 }
 
-void Call::submit(Request::Kind kind, const client::Request& operation) {
+void Call::submit(Request::Kind kind, const client::Operation& operation) {
   session_->start_even_if_stopped(kind, ticket_, [&](Core* core, Request& request) {
     if (!refused(core, request)) {
       send(*core, request, operation, session_->finisher(request));
@@ -91,7 +91,7 @@ bool Call::refused(Core* core, Request& request) const {
   return true;
 }
 
-void Call::send(Core& core, Request& request, const client::Request& operation,
+void Call::send(Core& core, Request& request, const client::Operation& operation,
                 client::Completion done) const {
   const client::CallId call =
       fence_ ? core.recipes.submit_fenced(fence_->id, operation, options_, std::move(done))

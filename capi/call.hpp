@@ -16,19 +16,19 @@ class Call {
   Call& watched_by(covey_watcher* watcher);
   Call& fenced_by(covey_hold* hold);
 
-  void read(const client::Request& request) { submit(Request::Kind::read, request); }
-  void write(const client::Request& request) { submit(Request::Kind::write, request); }
+  void read(const client::Operation& request) { submit(Request::Kind::read, request); }
+  void write(const client::Operation& request) { submit(Request::Kind::write, request); }
   void create_with_parents(const client::op::Create& create);
   void remove_branch(const client::op::Remove& removal);
 
  private:
-  void submit(Request::Kind kind, const client::Request& operation);
+  void submit(Request::Kind kind, const client::Operation& operation);
   // True if the request has been failed instead.
   bool refused(Core* core, Request& request) const;
-  void send(Core& core, Request& request, const client::Request& operation,
+  void send(Core& core, Request& request, const client::Operation& operation,
             client::Completion done) const;
 
-  Ticket ticket_;
+  RequestTarget ticket_;
   std::shared_ptr<Session> session_;
   client::CallOptions options_;
   std::shared_ptr<Hold> fence_;

@@ -18,7 +18,7 @@ using covey::client::Outcome;
 
 void insist(const Outcome& outcome) {
   if (!outcome.ok()) {
-    throw capi::Refusal(covey::raw(outcome.status), outcome.detail);
+    throw capi::ApiError(covey::raw(outcome.status), outcome.detail);
   }
 }
 
@@ -30,7 +30,7 @@ std::shared_ptr<const covey::runtime::CertificateTls> read_tls(capi::OptionReade
   std::string password;
   reader.read("tls_password", password);
   bool has_files = false;
-  for (covey::config::Store* store : {&tls.trust_store, &tls.key_store, &tls.key_file}) {
+  for (covey::config::KeyStore* store : {&tls.trust_store, &tls.key_store, &tls.key_file}) {
     reader.read(store->location_setting, store->location);
     store->password = password;
     has_files = has_files || !store->location.empty();
@@ -38,10 +38,10 @@ std::shared_ptr<const covey::runtime::CertificateTls> read_tls(capi::OptionReade
   bool wanted = has_files;
   reader.read("tls", wanted);
   if (has_files && !wanted) {
-    throw capi::Refusal(COVEY_BAD_ARGUMENTS, "tls is false, but files for it are given");
+    throw capi::ApiError(COVEY_BAD_ARGUMENTS, "tls is false, but files for it are given");
   }
   if (tls.key_store.location.empty() && !tls.key_file.location.empty()) {
-    throw capi::Refusal(COVEY_BAD_ARGUMENTS, "tls_key_file needs tls_certificate_file");
+    throw capi::ApiError(COVEY_BAD_ARGUMENTS, "tls_key_file needs tls_certificate_file");
   }
   if (!wanted) {
     return nullptr;
@@ -53,7 +53,7 @@ std::shared_ptr<const covey::runtime::CertificateTls> read_tls(capi::OptionReade
     }
     return made;
   } catch (const covey::config::ConfigError& error) {
-    throw capi::Refusal(COVEY_BAD_ARGUMENTS, error.what());
+    throw capi::ApiError(COVEY_BAD_ARGUMENTS, error.what());
   }
 }
 
@@ -119,7 +119,7 @@ covey_status covey_client_open(const char* servers, const covey_options* options
     covey_status status = COVEY_OK;
     try {
       open(*session, connection, capi::copy_of(options));
-    } catch (const capi::Refusal& refusal) {
+    } catch (const capi::ApiError& refusal) {
       status = refusal.status();
       session->refuse({capi::Status{status}, refusal.what()});
     }
@@ -132,7 +132,7 @@ covey_status covey_client_await_connection(covey_client* client, int64_t timeout
                                            covey_queue* queue, int64_t tag,
                                            covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto session = capi::use(client);
     session->start(capi::Request::Kind::wait, ticket, [&](Core& core, capi::Request& request) {
       const auto call =
@@ -149,7 +149,7 @@ covey_status covey_client_cork(covey_client* client, int32_t corked) {
 covey_status covey_client_shutdown(covey_client* client, covey_queue* queue, int64_t tag,
                                    covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     capi::use(client)->shut_down(ticket);
   });
 }

@@ -58,7 +58,7 @@ std::vector<Id> ids_of(const Number* numbers, std::size_t count) {
 }  // namespace
 
 template <>
-struct Behind<covey_cluster> {
+struct HandleTraits<covey_cluster> {
   using Type = Cluster;
 };
 

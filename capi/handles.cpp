@@ -74,7 +74,7 @@ void refuse_handle(const void* handle) {
   require(handle != nullptr, "a handle is NULL");
   const bool inherited = reinterpret_cast<std::uintptr_t>(handle) <= table().last_inherited;
   const covey_status status = inherited ? COVEY_FORKED : COVEY_CLOSED;
-  throw Refusal(status, covey_status_meaning(status));
+  throw ApiError(status, covey_status_meaning(status));
 }
 
 }  // namespace covey::capi

@@ -20,7 +20,7 @@ std::shared_ptr<void> remove_handle(const std::type_info& type, const void* hand
 [[noreturn]] void refuse_handle(const void* handle);
 
 template <typename Opaque>
-using Shared = std::shared_ptr<typename Behind<Opaque>::Type>;
+using Shared = std::shared_ptr<typename HandleTraits<Opaque>::Type>;
 
 template <typename Opaque>
 Opaque* publish(Shared<Opaque> object) {
@@ -29,7 +29,7 @@ Opaque* publish(Shared<Opaque> object) {
 
 template <typename Opaque>
 Shared<Opaque> find(Opaque* handle) {
-  return std::static_pointer_cast<typename Behind<Opaque>::Type>(
+  return std::static_pointer_cast<typename HandleTraits<Opaque>::Type>(
       find_handle(typeid(Opaque*), handle));
 }
 
@@ -43,12 +43,12 @@ Shared<Opaque> use(Opaque* handle) {
   return object;
 }
 
-// The body of a release: `last_rites` runs for the one caller that ends the handle.
-template <typename Opaque, typename Rites>
-void release(Opaque* handle, Rites last_rites) noexcept {
+// The body of a release: `on_release` runs for the one caller that ends the handle.
+template <typename Opaque, typename OnRelease>
+void release(Opaque* handle, OnRelease on_release) noexcept {
   guarded([&] {
     if (const auto object = remove_handle(typeid(Opaque*), handle)) {
-      std::invoke(last_rites, *static_cast<Behind<Opaque>::Type*>(object.get()));
+      std::invoke(on_release, *static_cast<HandleTraits<Opaque>::Type*>(object.get()));
     }
   });
 }

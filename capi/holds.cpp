@@ -9,7 +9,7 @@ namespace {
 // `launch(recipes, path, start, lost)` returns the hold's id.
 template <typename Launch>
 covey_status start_hold(covey_client* client, const char* path, std::size_t path_size,
-                        std::int64_t timeout_ms, const Ticket& ticket, Launch launch) {
+                        std::int64_t timeout_ms, const RequestTarget& ticket, Launch launch) {
   const auto where = view_of(path, path_size);
   start_recipe<Hold>(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& hold) {
     return launch(all, where, std::move(start),
@@ -49,7 +49,7 @@ covey_status covey_lock_acquire(covey_client* client, const char* path, size_t p
                                 int64_t timeout_ms, int32_t flags, covey_queue* queue, int64_t tag,
                                 covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     capi::allow_flags(flags, COVEY_LOCK_SHARED);
     const LockMode mode = flags == COVEY_LOCK_SHARED ? LockMode::shared : LockMode::exclusive;
     return capi::start_hold(client, path, path_size, timeout_ms, ticket,
@@ -74,7 +74,7 @@ covey_status covey_election_lead(covey_client* client, const char* path, size_t 
                                  const char* name, size_t name_size, int64_t timeout_ms,
                                  covey_queue* queue, int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto candidate = capi::view_of(name, name_size);
     return capi::start_hold(client, path, path_size, timeout_ms, ticket,
                             [&](auto& all, auto where, auto start, const auto& lost) {
@@ -104,7 +104,7 @@ covey_status covey_hold_check(covey_hold* hold) {
 covey_status covey_hold_await_loss(covey_hold* hold, covey_queue* queue, int64_t tag,
                                    covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto watched = capi::use(hold);
     capi::Session& session = *watched->session;
     session.start_even_if_stopped(capi::Request::Kind::wait, ticket,

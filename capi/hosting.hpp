@@ -17,11 +17,11 @@ covey_status guarded_hosting(covey_text** out_message, Body&& body) noexcept {
         try {
           body();
         } catch (const config::ConfigError& error) {
-          throw Refusal(COVEY_BAD_CONFIG, error.what());
+          throw ApiError(COVEY_BAD_CONFIG, error.what());
         } catch (const std::invalid_argument& error) {
-          throw Refusal(COVEY_BAD_ARGUMENTS, error.what());
+          throw ApiError(COVEY_BAD_ARGUMENTS, error.what());
         } catch (const std::runtime_error& error) {
-          throw Refusal(COVEY_SERVER_FAILED, error.what());
+          throw ApiError(COVEY_SERVER_FAILED, error.what());
         }
       },
       out_message);
@@ -29,7 +29,7 @@ covey_status guarded_hosting(covey_text** out_message, Body&& body) noexcept {
 
 inline void in_time(bool happened, const char* otherwise) {
   if (!happened) {
-    throw Refusal(COVEY_TIMEOUT, otherwise);
+    throw ApiError(COVEY_TIMEOUT, otherwise);
   }
 }
 

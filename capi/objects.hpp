@@ -12,19 +12,19 @@
 namespace covey::capi {
 
 template <>
-struct Behind<covey_result> {
+struct HandleTraits<covey_result> {
   using Type = client::Reply;
 };
 template <>
-struct Behind<covey_stat> {
+struct HandleTraits<covey_stat> {
   using Type = wire::Stat;
 };
 template <>
-struct Behind<covey_acl> {
+struct HandleTraits<covey_acl> {
   using Type = std::vector<client::Acl>;
 };
 template <>
-struct Behind<covey_instance> {
+struct HandleTraits<covey_instance> {
   using Type = recipes::Instance;
 };
 
@@ -34,7 +34,7 @@ inline std::span<const client::Acl> acl_of(const covey_acl* acl) {
     return {};
   }
   if (unwrap(acl)->empty()) {
-    throw Refusal(COVEY_INVALID_ACL, "the ACL is empty");
+    throw ApiError(COVEY_INVALID_ACL, "the ACL is empty");
   }
   return *unwrap(acl);
 }
@@ -51,7 +51,7 @@ inline wire::CreateMode create_mode(std::int32_t flags, std::int64_t ttl_ms) {
     case COVEY_CREATE_EPHEMERAL: return ephemeral;
     case COVEY_CREATE_EPHEMERAL | COVEY_CREATE_SEQUENTIAL: return ephemeral_sequential;
     case COVEY_CREATE_CONTAINER: return container;
-    default: throw Refusal(COVEY_BAD_ARGUMENTS, "these flags do not go together");
+    default: throw ApiError(COVEY_BAD_ARGUMENTS, "these flags do not go together");
   }
 }
 

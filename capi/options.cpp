@@ -10,11 +10,11 @@ namespace covey::capi {
 namespace {
 
 [[noreturn]] void refuse(std::string_view name, std::string_view wanted, std::string_view given) {
-  throw Refusal(COVEY_BAD_ARGUMENTS,
-                text("the option {} must be {}, not {}", name, wanted, printable(given)));
+  throw ApiError(COVEY_BAD_ARGUMENTS,
+                 text("the option {} must be {}, not {}", name, wanted, printable(given)));
 }
 
-Logger logger_for(std::int32_t lowest_level, Destination destination) {
+Logger logger_for(std::int32_t lowest_level, EventTarget destination) {
   return Logger([lowest_level, to = std::move(destination)](LogLevel level, std::string_view line) {
     if (std::cmp_greater_equal(raw(level), lowest_level) && !to.queue->crowded() &&
         to.queue->push({COVEY_EVENT_LOG, to.tag, raw(level), std::string(line)})) {
@@ -60,9 +60,9 @@ void OptionReader::read(std::string_view name, Milliseconds& value) {
 
 void OptionReader::refuse_the_rest() const {
   if (!unread_.empty()) {
-    throw Refusal(COVEY_BAD_ARGUMENTS,
-                  text("there is no option {}; the options are: {}",
-                       printable(unread_.begin()->first), known_.empty() ? "none" : known_));
+    throw ApiError(COVEY_BAD_ARGUMENTS,
+                   text("there is no option {}; the options are: {}",
+                        printable(unread_.begin()->first), known_.empty() ? "none" : known_));
   }
 }
 

@@ -26,7 +26,7 @@ void Queue::announce() {
   const auto doorbell = doorbell_;
   lock.unlock();
   if (doorbell != nullptr) {
-    doorbell->ring();
+    doorbell->notify();
   }
   arrival_.notify_all();
 }
@@ -60,11 +60,11 @@ covey_status Queue::poll(Duration timeout, covey_event*& out_event) {
 int Queue::descriptor() {
   const std::scoped_lock lock(mutex_);
   if (closed_) {
-    throw Refusal(COVEY_CLOSED, covey_status_meaning(COVEY_CLOSED));
+    throw ApiError(COVEY_CLOSED, covey_status_meaning(COVEY_CLOSED));
   }
   if (!doorbell_) {
-    doorbell_ = std::make_shared<runtime::Doorbell>();
-    doorbell_->ring();  // For events that are already here.
+    doorbell_ = std::make_shared<runtime::Wakeup>();
+    doorbell_->notify();  // For events that are already here.
   }
   return doorbell_->descriptor();
 }

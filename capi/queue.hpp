@@ -40,17 +40,17 @@ class Queue {
   std::mutex mutex_;
   std::condition_variable arrival_;
   std::deque<covey_event> events_;
-  std::shared_ptr<const runtime::Doorbell> doorbell_;  // Made when it is first asked for.
+  std::shared_ptr<const runtime::Wakeup> doorbell_;  // Made when it is first asked for.
   bool closed_ = false;
 };
 
 template <>
-struct Behind<covey_queue> {
+struct HandleTraits<covey_queue> {
   using Type = Queue;
 };
 
 // Where an event goes. A null queue is nowhere.
-struct Destination {
+struct EventTarget {
   std::shared_ptr<Queue> queue;
   std::int64_t tag = 0;
 };

@@ -14,11 +14,11 @@ struct Registration : Recipe {};
 }  // namespace
 
 template <>
-struct Behind<covey_barrier> {
+struct HandleTraits<covey_barrier> {
   using Type = Barrier;
 };
 template <>
-struct Behind<covey_registration> {
+struct HandleTraits<covey_registration> {
   using Type = Registration;
 };
 
@@ -48,7 +48,7 @@ covey_status covey_barrier_enter(covey_client* client, const char* path, size_t 
                                  int32_t parties, int64_t timeout_ms, covey_queue* queue,
                                  int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto where = capi::view_of(path, path_size);
     capi::start_recipe<capi::Barrier>(client, timeout_ms, ticket,
                                       [&](auto& all, auto start, auto&) {
@@ -64,7 +64,7 @@ covey_status covey_request_take_barrier(covey_request* request, covey_barrier** 
 covey_status covey_barrier_leave(covey_barrier* barrier, int64_t timeout_ms, covey_queue* queue,
                                  int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto member = capi::use(barrier);
     member->session->start(
         capi::Request::Kind::end, ticket, [&](capi::Core& core, capi::Request& request) {
@@ -83,7 +83,7 @@ covey_status covey_registry_register(covey_client* client, const char* root, siz
                                      const covey_instance* instance, int64_t timeout_ms,
                                      covey_queue* queue, int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto where = root_size > 0 ? capi::view_of(root, root_size) : recipes::kRegistryRoot;
     recipes::Instance stamped = capi::required(capi::unwrap(instance));
     stamped.registered = covey::runtime::wall_time();
@@ -113,7 +113,7 @@ covey_status covey_config_set(covey_client* client, const char* path, size_t pat
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,
                               covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto where = capi::view_of(path, path_size);
     const auto value = capi::view_of(json, json_size);
     capi::use(client)->start(

@@ -27,31 +27,32 @@ struct Hold : Recipe {
   // Ok, or why it is not held.
   [[nodiscard]] Outcome check(Core* core) const;
 
-  Audience awaiting_loss;
+  Waiters awaiting_loss;
   bool given_up = false;
 };
 
 template <>
-struct Behind<covey_hold> {
+struct HandleTraits<covey_hold> {
   using Type = Hold;
 };
 
 // Starts a request that yields a Product. `launch(recipes, start, product)` returns its id.
 template <typename Product, typename Launch>
-void start_recipe(covey_client* client, std::int64_t timeout_ms, const Ticket& ticket,
+void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTarget& ticket,
                   Launch launch) {
   require(ticket.out != nullptr, "without the request, what it yields cannot be taken");
   const auto product = std::make_shared<Product>();
   product->session = use(client);
   product->session->start(Request::Kind::wait, ticket, [&](Core& core, Request& request) {
-    const auto started =
-        [product, finish = product->session->finisher(request)](const recipes::Started& outcome) {
-          product->token = outcome.token;
-          product->node = outcome.node;
-          finish({{outcome.status, outcome.detail}, outcome.node});
-        };
+    const auto started = [product, finish = product->session->finisher(request)](
+                             const recipes::StartResult& outcome) {
+      product->token = outcome.token;
+      product->node = outcome.node;
+      finish({{outcome.status, outcome.detail}, outcome.node});
+    };
     request.product = product;
-    product->id = launch(core.recipes, recipes::Start{timeout_of(timeout_ms), started}, product);
+    product->id =
+        launch(core.recipes, recipes::StartOptions{timeout_of(timeout_ms), started}, product);
     request.cancel = [id = product->id](Core& later) { later.recipes.close(id); };
   });
 }
@@ -67,7 +68,7 @@ covey_status take_product(covey_request* handle, Opaque** out_product) noexcept 
     }
     Shared<Opaque> product;
     request->session->with_core([&](Core*) {
-      product = std::dynamic_pointer_cast<typename Behind<Opaque>::Type>(request->product);
+      product = std::dynamic_pointer_cast<typename HandleTraits<Opaque>::Type>(request->product);
       if (product) {
         request->product.reset();
       }
@@ -83,7 +84,7 @@ template <typename Opaque>
 covey_status close_recipe(Opaque* handle, covey_queue* queue, std::int64_t tag,
                           covey_request** out_request) noexcept {
   return guarded([&] {
-    const Ticket ticket(queue, tag, out_request);
+    const RequestTarget ticket(queue, tag, out_request);
     const auto recipe = use(handle);
     recipe->session->start_even_if_stopped(
         Request::Kind::end, ticket,

@@ -6,7 +6,7 @@ namespace capi = covey::capi;
 using covey::runtime::EmbeddedServer;
 
 template <>
-struct capi::Behind<covey_server> {
+struct capi::HandleTraits<covey_server> {
   using Type = EmbeddedServer;
 };
 

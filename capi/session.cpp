@@ -19,7 +19,7 @@ covey_event state_event(client::State state, const Outcome& reason) {
 
 }  // namespace
 
-Ticket::Ticket(covey_queue* queue, std::int64_t tag, covey_request** out_request)
+RequestTarget::RequestTarget(covey_queue* queue, std::int64_t tag, covey_request** out_request)
     : out(out_request) {
   if (out != nullptr) {
     *out = nullptr;
@@ -33,7 +33,7 @@ Session::Session() : driver_([this](const Outcome& reason) { stopped(reason); })
 
 void Session::open(client::Options options, std::shared_ptr<const runtime::CertificateTls> tls,
                    Logger logger, Milliseconds close_timeout) {
-  for (const client::Address& address : options.servers) {
+  for (const client::Endpoint& address : options.servers) {
     addresses_.push_back(to_string(address));
   }
   close_timeout_ = close_timeout;
@@ -53,7 +53,7 @@ void Session::wait(const Request& request, Duration timeout) {
   driver_.wait(request.done, runtime::deadline_after(timeout));
 }
 
-std::shared_ptr<Request> Session::shut_down(const Ticket& ticket) {
+std::shared_ptr<Request> Session::shut_down(const RequestTarget& ticket) {
   return start_even_if_stopped(Kind::end, ticket, [this](Core* core, Request& request) {
     if (core == nullptr) {
       finish(request, {});
@@ -94,7 +94,7 @@ client::Completion Session::finisher(Request& request) {
   };
 }
 
-void Session::enlist(Request& request, Audience& audience) {
+void Session::enlist(Request& request, Waiters& audience) {
   // Forgetting cancelled requests only when the list must grow keeps this cheap.
   if (audience.size() == audience.capacity()) {
     std::erase_if(audience, [](const auto& member) { return member.expired(); });
@@ -102,7 +102,7 @@ void Session::enlist(Request& request, Audience& audience) {
   audience.push_back(pending_.at(&request));
 }
 
-void Session::tell(Audience& audience, const Outcome& outcome) {
+void Session::tell(Waiters& audience, const Outcome& outcome) {
   for (const auto& member : std::exchange(audience, {})) {
     if (const auto request = member.lock()) {
       finish(*request, {outcome});
@@ -121,7 +121,7 @@ void Session::cancel(Core* core, Request& request) {
   }
 }
 
-void Session::deliver(const Destination& destination, covey_event event) {
+void Session::deliver(const EventTarget& destination, covey_event event) {
   event.tag = destination.tag;
   if (destination.queue && destination.queue->push(std::move(event))) {
     driver_.after_unlock([queue = destination.queue] { queue->announce(); });
@@ -129,9 +129,9 @@ void Session::deliver(const Destination& destination, covey_event event) {
 }
 
 // `closed` is left to stopped(), so that it is the client's last event and comes on every path.
-client::ObserverId Session::add_state_watcher(client::Client& client,
-                                              const Destination& destination) {
-  const auto id = client.add_observer([this, destination](const client::Session& now) {
+client::SessionListenerId Session::add_state_watcher(client::Client& client,
+                                                     const EventTarget& destination) {
+  const auto id = client.add_session_listener([this, destination](const client::Session& now) {
     if (now.state != client::State::closed) {
       deliver(destination, state_event(now.state, now.reason));
     }
@@ -140,12 +140,12 @@ client::ObserverId Session::add_state_watcher(client::Client& client,
   return id;
 }
 
-void Session::remove_state_watcher(client::Client& client, client::ObserverId watcher) {
-  client.remove_observer(watcher);
+void Session::remove_state_watcher(client::Client& client, client::SessionListenerId watcher) {
+  client.remove_session_listener(watcher);
   state_watchers_.erase(watcher);
 }
 
-std::shared_ptr<Request> Session::make_request(Kind kind, const Ticket& ticket) {
+std::shared_ptr<Request> Session::make_request(Kind kind, const RequestTarget& ticket) {
   auto request = std::make_shared<Request>(shared_from_this(), kind, ticket.destination);
   if (ticket.out != nullptr) {
     *ticket.out = publish<covey_request>(request);
@@ -154,7 +154,7 @@ std::shared_ptr<Request> Session::make_request(Kind kind, const Ticket& ticket) 
 }
 
 // A lone call is written at once. One made while others are in flight is likely one of many.
-runtime::Driver::Pace Session::enroll(const std::shared_ptr<Request>& request) {
+runtime::Driver::TurnOptions Session::enroll(const std::shared_ptr<Request>& request) {
   pending_.emplace(request.get(), request);
   const bool unattended = request->destination.queue != nullptr;
   const bool joins_others = is_call(*request) && pending_calls_++ > 0;

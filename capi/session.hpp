@@ -31,7 +31,7 @@ struct Request {
 
   std::shared_ptr<Session> session;
   Kind kind;
-  Destination destination;
+  EventTarget destination;
   std::function<void(Core&)> cancel;  // If empty, the request is simply completed.
   std::shared_ptr<Recipe> product;    // Until it is taken.
   client::Reply reply;
@@ -39,13 +39,13 @@ struct Request {
 };
 
 // Requests that wait for news from a hold, a view or the client.
-using Audience = std::vector<std::weak_ptr<Request>>;
+using Waiters = std::vector<std::weak_ptr<Request>>;
 
 // The last three arguments of a function that starts a request.
-struct Ticket {
-  Ticket(covey_queue* queue, std::int64_t tag, covey_request** out_request);
+struct RequestTarget {
+  RequestTarget(covey_queue* queue, std::int64_t tag, covey_request** out_request);
 
-  Destination destination;
+  EventTarget destination;
   covey_request** out;
 };
 
@@ -61,7 +61,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Runs `begin(core, request)` in a turn. The core is null if the client has stopped.
   template <typename Begin>
-  std::shared_ptr<Request> start_even_if_stopped(Request::Kind kind, const Ticket& ticket,
+  std::shared_ptr<Request> start_even_if_stopped(Request::Kind kind, const RequestTarget& ticket,
                                                  Begin begin) {
     auto request = make_request(kind, ticket);
     const auto work = [&](Core* core) {
@@ -75,7 +75,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // The same, but a stopped client fails the request by itself.
   template <typename Begin>
-  void start(Request::Kind kind, const Ticket& ticket, Begin begin) {
+  void start(Request::Kind kind, const RequestTarget& ticket, Begin begin) {
     start_even_if_stopped(kind, ticket, [&](Core* core, Request& request) {
       core != nullptr ? begin(*core, request) : finish(request, {ending_});
     });
@@ -86,14 +86,14 @@ class Session : public std::enable_shared_from_this<Session> {
   void with_core(Work work) {
     const auto turn = [&](Core* core) {
       work(core);
-      return runtime::Driver::Pace{};
+      return runtime::Driver::TurnOptions{};
     };
     driver_.take_turn(std::cref(turn));
   }
 
   void cork(bool corked);
   void wait(const Request& request, Duration timeout);
-  std::shared_ptr<Request> shut_down(const Ticket& ticket);
+  std::shared_ptr<Request> shut_down(const RequestTarget& ticket);
   // Waits for the shutdown and for the driver's thread.
   void close();
 
@@ -105,42 +105,43 @@ class Session : public std::enable_shared_from_this<Session> {
   void finish(Request& request, client::Reply&& reply);
   // A callback that finishes the request. It keeps it alive, in case it is cancelled first.
   client::Completion finisher(Request& request);
-  void enlist(Request& request, Audience& audience);
-  void tell(Audience& audience, const Outcome& outcome);
+  void enlist(Request& request, Waiters& audience);
+  void tell(Waiters& audience, const Outcome& outcome);
   void cancel(Core* core, Request& request);
-  void deliver(const Destination& destination, covey_event event);
+  void deliver(const EventTarget& destination, covey_event event);
   // For a request that awaits a hold's loss, which must hear before the session is ended.
   void enlist_for_shutdown(Request& request) { enlist(request, awaiting_shutdown_); }
   [[nodiscard]] bool shutting_down() const { return shutting_down_; }
-  client::ObserverId add_state_watcher(client::Client& client, const Destination& destination);
-  void remove_state_watcher(client::Client& client, client::ObserverId watcher);
+  client::SessionListenerId add_state_watcher(client::Client& client,
+                                              const EventTarget& destination);
+  void remove_state_watcher(client::Client& client, client::SessionListenerId watcher);
   // Why the client has stopped.
   [[nodiscard]] const Outcome& ending() const { return ending_; }
 
  private:
-  std::shared_ptr<Request> make_request(Request::Kind kind, const Ticket& ticket);
-  runtime::Driver::Pace enroll(const std::shared_ptr<Request>& request);
+  std::shared_ptr<Request> make_request(Request::Kind kind, const RequestTarget& ticket);
+  runtime::Driver::TurnOptions enroll(const std::shared_ptr<Request>& request);
   void stopped(const Outcome& reason);
 
   std::vector<std::string> addresses_;
   Milliseconds close_timeout_{0};
   boost::unordered_flat_map<const Request*, std::shared_ptr<Request>> pending_;
   std::size_t pending_calls_ = 0;  // Reads and writes.
-  std::map<client::ObserverId, Destination> state_watchers_;
+  std::map<client::SessionListenerId, EventTarget> state_watchers_;
   bool corked_ = false;
   bool shutting_down_ = false;
-  Audience awaiting_shutdown_;
-  Audience awaiting_stop_;
+  Waiters awaiting_shutdown_;
+  Waiters awaiting_stop_;
   Outcome ending_;
   runtime::Driver driver_;
 };
 
 template <>
-struct Behind<covey_client> {
+struct HandleTraits<covey_client> {
   using Type = Session;
 };
 template <>
-struct Behind<covey_request> {
+struct HandleTraits<covey_request> {
   using Type = Request;
 };
 

@@ -23,7 +23,7 @@ covey_status explain(covey_status status, const char* why, covey_text** out_mess
 covey_status explain_exception(covey_text** out_message) noexcept {
   try {
     throw;
-  } catch (const Refusal& refusal) {
+  } catch (const ApiError& refusal) {
     return explain(refusal.status(), refusal.what(), out_message);
   } catch (const std::exception& error) {
     return explain(COVEY_INTERNAL_ERROR, error.what(), out_message);

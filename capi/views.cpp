@@ -5,7 +5,7 @@
 #include "capi/recipe.hpp"
 
 struct covey_entry {
-  std::shared_ptr<const covey::recipes::Entry> entry;  // Null if it has gone.
+  std::shared_ptr<const covey::recipes::ViewEntry> entry;  // Null if it has gone.
   std::string gone_path;
 };
 
@@ -98,13 +98,13 @@ class View : public Recipe {
   std::int64_t last_snapshot_ = 0;
   // Since the last snapshot. Nothing if a whole one would be smaller, which also bounds it.
   std::optional<std::set<std::string>> changed_;
-  Audience awaiting_change_;
+  Waiters awaiting_change_;
   bool closed_ = false;
 };
 
 // `launch(recipes, start, listener)` returns the view's id.
 template <typename Launch>
-void start_view(covey_client* client, std::int64_t timeout_ms, const Ticket& ticket,
+void start_view(covey_client* client, std::int64_t timeout_ms, const RequestTarget& ticket,
                 Launch launch) {
   start_recipe<View>(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& view) {
     return launch(all, std::move(start),
@@ -112,11 +112,11 @@ void start_view(covey_client* client, std::int64_t timeout_ms, const Ticket& tic
   });
 }
 
-using WatchPath = recipes::RecipeId (recipes::Recipes::*)(std::string_view, recipes::Start,
+using WatchPath = recipes::RecipeId (recipes::Recipes::*)(std::string_view, recipes::StartOptions,
                                                           recipes::ViewListener);
 
 void watch_path(WatchPath watch, covey_client* client, const char* path, std::size_t path_size,
-                std::int64_t timeout_ms, const Ticket& ticket) {
+                std::int64_t timeout_ms, const RequestTarget& ticket) {
   const auto where = view_of(path, path_size);
   start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
     return (all.*watch)(where, std::move(start), listener);
@@ -126,7 +126,7 @@ void watch_path(WatchPath watch, covey_client* client, const char* path, std::si
 }  // namespace
 
 template <>
-struct Behind<covey_view> {
+struct HandleTraits<covey_view> {
   using Type = View;
 };
 
@@ -134,14 +134,14 @@ struct Behind<covey_view> {
 
 namespace capi = covey::capi;
 using capi::field;
-using covey::recipes::Entry;
 using covey::recipes::Recipes;
+using covey::recipes::ViewEntry;
 
 covey_status covey_config_watch(covey_client* client, const char* path, size_t path_size,
                                 int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                 covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     capi::allow_flags(flags, COVEY_CONFIG_REQUIRED);
     const auto where = capi::view_of(path, path_size);
     capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
@@ -154,7 +154,7 @@ covey_status covey_registry_watch(covey_client* client, const char* root, size_t
                                   const char* name, size_t name_size, int64_t timeout_ms,
                                   covey_queue* queue, int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto where =
         root_size > 0 ? capi::view_of(root, root_size) : covey::recipes::kRegistryRoot;
     const auto service = capi::view_of(name, name_size);
@@ -198,7 +198,7 @@ int64_t covey_view_revision(covey_view* view) {
 covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_queue* queue,
                                      int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::Ticket ticket(queue, tag, out_request);
+    const capi::RequestTarget ticket(queue, tag, out_request);
     const auto found = capi::use(view);
     found->session->start_even_if_stopped(
         capi::Request::Kind::wait, ticket,
@@ -263,7 +263,7 @@ const char* covey_entry_data(const covey_entry* entry, size_t* out_size) {
 }
 
 const covey_stat* covey_entry_stat(const covey_entry* entry) {
-  return entry != nullptr ? capi::wrap<covey_stat>(field(entry->entry.get(), &Entry::stat))
+  return entry != nullptr ? capi::wrap<covey_stat>(field(entry->entry.get(), &ViewEntry::stat))
                           : nullptr;
 }
 

@@ -6,7 +6,7 @@ namespace covey::capi {
 namespace {
 
 // While the queue is crowded, one "read again" stands for every event until the host takes it.
-client::WatchHandler forward_events(Session& session, Destination to) {
+client::WatchHandler forward_events(Session& session, EventTarget to) {
   return [&session, to = std::move(to),
           folded = std::weak_ptr<void>()](const client::WatchEvent& happened) mutable {
     covey_event event{
@@ -28,7 +28,7 @@ covey_status create_watcher(covey_client* client, covey_queue* queue, std::int64
                             covey_watcher** out_watcher, Attach attach) noexcept {
   return guarded([&] {
     auto& out = cleared(out_watcher);
-    const Destination destination{use(queue), tag};
+    const EventTarget destination{use(queue), tag};
     const auto watcher = std::make_shared<Watcher>(use(client));
     watcher->session->with_core([&](Core* core) {
       if (core != nullptr) {

@@ -10,11 +10,11 @@ namespace covey::capi {
 struct Watcher {
   std::shared_ptr<Session> session;
   client::WatcherId of_nodes{};
-  client::ObserverId of_state{};
+  client::SessionListenerId of_state{};
 };
 
 template <>
-struct Behind<covey_watcher> {
+struct HandleTraits<covey_watcher> {
   using Type = Watcher;
 };
 

@@ -53,9 +53,9 @@ Nodes next_as_stored(const tree::Tree& tree, const Node& parent, BytesView after
 }
 
 // Whoever may list a node learns its children's names, and nothing else about them.
-Json describe_child(const Node& child, Sight& sight) {
+Json describe_child(const Node& child, AclFilteredView& view) {
   Json entry = Json::object({{"name", child.name()}});
-  if (sight.may_read(child)) {
+  if (view.may_read(child)) {
     entry.add("kind", kind_of(child));
     entry.add("bytes", child.data_length());
     entry.add("children", child.child_count());
@@ -63,13 +63,13 @@ Json describe_child(const Node& child, Sight& sight) {
   return entry;
 }
 
-Json describe_children(const Node& parent, BytesView after, Sight& sight) {
+Json describe_children(const Node& parent, BytesView after, AclFilteredView& view) {
   const bool is_sorted = parent.child_count() <= kMostSorted;
-  const Nodes next = (is_sorted ? next_by_name : next_as_stored)(sight.tree(), parent, after);
+  const Nodes next = (is_sorted ? next_by_name : next_as_stored)(view.tree(), parent, after);
   Json items = Json::array();
   std::size_t count = 0;
-  while (count < std::min(next.size(), kPageSize) && (count == 0 || !sight.is_tired())) {
-    items.push(describe_child(*next[count++], sight));
+  while (count < std::min(next.size(), kPageSize) && (count == 0 || !view.over_budget())) {
+    items.push(describe_child(*next[count++], view));
   }
   return Json::object({{"items", items}, {"more", count < next.size()}, {"sorted", is_sorted}});
 }
@@ -103,29 +103,29 @@ Json describe(tree::Acl acl) {
 
 }  // namespace
 
-Response browse(const Request& request, Sight sight) {
+HttpResponse describe_node(const HttpRequest& request, AclFilteredView view) {
   const std::string path = request.parameter("path").value_or("");
   if (const auto problem = wire::path_problem(path)) {
-    return Response::error(Status::bad_request, text("The path {}.", *problem));
+    return HttpResponse::error(HttpStatus::bad_request, text("The path {}.", *problem));
   }
-  const Node* const node = sight.tree().find(path);
+  const Node* const node = view.tree().find(path);
   if (node == nullptr) {
-    return Response::error(Status::not_found, "There is no such node.");
+    return HttpResponse::error(HttpStatus::not_found, "There is no such node.");
   }
-  if (!sight.may_read(*node)) {
-    return Response::error(Status::forbidden,
-                           "This node's ACL does not let an anonymous client read it.");
+  if (!view.may_read(*node)) {
+    return HttpResponse::error(HttpStatus::forbidden,
+                               "This node's ACL does not let an anonymous client read it.");
   }
   const DataView data = node->data();
-  return Response::json(
-      Status::ok,
+  return HttpResponse::json(
+      HttpStatus::ok,
       Json::object({
           {"path", path},
           {"kind", kind_of(*node)},
           {"stat", describe(node->stat())},
-          {"acl", describe(sight.tree().acl_of(*node))},
+          {"acl", describe(view.tree().acl_of(*node))},
           {"data", data ? Json(base64(data->substr(0, kMostDataShown))) : Json()},
-          {"children", describe_children(*node, request.parameter("after").value_or(""), sight)},
+          {"children", describe_children(*node, request.parameter("after").value_or(""), view)},
       }));
 }
 

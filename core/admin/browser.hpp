@@ -7,6 +7,6 @@ namespace covey::admin {
 
 // The node at the parameter `path`, with one page of its children: those after the one named by
 // the parameter `after`.
-Response browse(const Request& request, Sight sight);
+HttpResponse describe_node(const HttpRequest& request, AclFilteredView view);
 
 }  // namespace covey::admin

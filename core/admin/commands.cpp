@@ -20,27 +20,27 @@ using server::ConnectionReport;
 using server::Mode;
 using server::Report;
 
-constexpr std::size_t kMostListed = 10'000;  // A list is made in one go, on the server's loop.
+constexpr std::size_t kMaxListed = 10'000;  // A list is made in one go, on the server's loop.
 
 // Thrown by a command that has no answer.
 struct Refusal : std::runtime_error {
-  Refusal(Status its_status, const std::string& message)
+  Refusal(HttpStatus its_status, const std::string& message)
       : std::runtime_error(message), status(its_status) {}
 
-  Status status;
+  HttpStatus status;
 };
 
 struct Asked {
-  Subject& subject;
+  ServerInfo& info;
   const Report& report;
-  Survey& survey;
+  TreeScanner& survey;
 };
 
 void require_listable(std::size_t count, std::string_view what, std::string_view instead) {
-  if (count > kMostListed) {
-    throw Refusal{Status::unavailable,
+  if (count > kMaxListed) {
+    throw Refusal{HttpStatus::unavailable,
                   text("There are {} {}, and listing more than {} would hold up clients. Use {}.",
-                       count, what, kMostListed, instead)};
+                       count, what, kMaxListed, instead)};
   }
 }
 
@@ -58,15 +58,15 @@ Json describe(const ConnectionReport& connection, bool with_session) {
       {"packets_sent", connection.traffic.sent},
   });
   if (with_session) {
-    const server::Latency& latency = connection.traffic.latency;
+    const server::LatencyStats& latency = connection.traffic.latency;
     entry.add("session_id", as_long(connection.session));
-    entry.add("last_operation", short_name_of(connection.last.opcode));
+    entry.add("last_operation", short_name_of(connection.last_reply.opcode));
     entry.add("established", raw(connection.established));
     entry.add("session_timeout", connection.timeout.count());
-    entry.add("last_cxid", connection.last.xid);
-    entry.add("last_zxid", as_long(connection.last.zxid));
-    entry.add("last_response_time", raw(connection.last.time));
-    entry.add("last_latency", whole_ms(connection.last.latency));
+    entry.add("last_cxid", connection.last_reply.xid);
+    entry.add("last_zxid", as_long(connection.last_reply.zxid));
+    entry.add("last_response_time", raw(connection.last_reply.time));
+    entry.add("last_latency", whole_ms(connection.last_reply.latency));
     entry.add("min_latency", whole_ms(latency.min));
     entry.add("avg_latency", static_cast<std::int64_t>(average_ms(latency)));
     entry.add("max_latency", whole_ms(latency.max));
@@ -78,7 +78,7 @@ template <bool kWithSessions>
 void connections(const Asked& asked, Json& answer) {
   require_listable(asked.report.connections, "connections", "server_stats or monitor");
   Json all = Json::array();
-  for (const ConnectionReport& connection : asked.subject.connections()) {
+  for (const ConnectionReport& connection : asked.info.connections()) {
     all.push(describe(connection, kWithSessions));
   }
   answer.add("connections", all);
@@ -91,8 +91,8 @@ Json buffer_sizes(const Json& last, const Json& min, const Json& max) {
 }
 
 void server_stats(const Asked& asked, Json& answer) {
-  const auto& [subject, report, survey] = asked;
-  const server::Traffic& traffic = report.traffic;
+  const auto& [info, report, survey] = asked;
+  const server::TrafficStats& traffic = report.traffic;
   const Json unmeasured = buffer_sizes(-1, -1, -1);
   answer.add("version", zookeeper_version());
   answer.add("read_only", report.mode == Mode::read_only);
@@ -103,13 +103,13 @@ void server_stats(const Asked& asked, Json& answer) {
                  {"client_response_stats", unmeasured},
                  {"server_state", name_of(report.mode)},
                  {"provider_null", false},
-                 {"uptime", whole_ms(subject.uptime())},
+                 {"uptime", whole_ms(info.uptime())},
                  {"outstanding_requests", report.outstanding},
                  {"min_latency", whole_ms(traffic.latency.min)},
                  {"avg_latency", average_ms(traffic.latency)},
                  {"max_latency", whole_ms(traffic.latency.max)},
-                 {"data_dir_size", subject.directory_bytes(subject.config().data_directory)},
-                 {"log_dir_size", subject.directory_bytes(subject.config().log_directory)},
+                 {"data_dir_size", info.directory_bytes(info.config().data_directory)},
+                 {"log_dir_size", info.directory_bytes(info.config().log_directory)},
                  {"last_processed_zxid", as_long(report.applied)},
                  {"num_alive_client_connections", report.connections},
                  {"auth_failed_count", traffic.auth_failures},
@@ -128,16 +128,16 @@ void stats(const Asked& asked, Json& answer) {
 }
 
 void monitor(const Asked& asked, Json& answer) {
-  for (const auto& [name, value] : text_facts(asked.report)) {
+  for (const auto& [name, value] : text_metrics(asked.report)) {
     answer.add(name, value);
   }
-  for (const Fact& fact : facts_of(asked.subject, asked.report)) {
+  for (const Metric& fact : metrics_for_mntr(asked.info, asked.report)) {
     answer.add(fact.name, fact.value);
   }
 }
 
 void configuration(const Asked& asked, Json& answer) {
-  const config::Config& config = asked.subject.config();
+  const config::Config& config = asked.info.config();
   answer.add("client_port", config.tls_only ? -1 : config.client_port);
   answer.add("data_dir", config.data_directory);
   answer.add("data_log_dir", config.log_directory);
@@ -150,13 +150,13 @@ void configuration(const Asked& asked, Json& answer) {
 }
 
 void environment(const Asked& asked, Json& answer) {
-  for (const auto& [name, value] : environment_of(asked.subject)) {
+  for (const auto& [name, value] : environment_of(asked.info)) {
     answer.add(name, value);
   }
 }
 
-void dirs(const Asked& asked, Json& answer) {
-  for (const auto& [name, bytes] : directory_sizes(asked.subject)) {
+void dirs_command(const Asked& asked, Json& answer) {
+  for (const auto& [name, bytes] : directory_sizes(asked.info)) {
     answer.add(name, bytes);
   }
 }
@@ -166,10 +166,10 @@ void is_read_only(const Asked& asked, Json& answer) {
 }
 
 void leader(const Asked& asked, Json& answer) {
-  const wire::Ensemble ensemble = asked.subject.ensemble();
+  const wire::Ensemble ensemble = asked.info.ensemble();
   const wire::Member* const leader = ensemble.find(asked.report.leader);
   if (leader == nullptr) {
-    throw Refusal{Status::ok, "server is not initialized"};  // As a standalone ZooKeeper says.
+    throw Refusal{HttpStatus::ok, "server is not initialized"};  // As a standalone ZooKeeper says.
   }
   answer.add("is_leader", asked.report.mode == Mode::leader);
   answer.add("leader_id", raw(leader->id));
@@ -190,7 +190,7 @@ std::string election_address(const wire::Member& member) {
 
 void voting_view(const Asked& asked, Json& answer) {
   Json voters = Json::object();
-  for (const wire::Member& member : asked.subject.ensemble().members) {
+  for (const wire::Member& member : asked.info.ensemble().members) {
     if (!member.observer) {
       voters.add(std::to_string(raw(member.id)),
                  Json::object({{"server_addresses", Json::array({to_string(member.quorum)})},
@@ -203,9 +203,9 @@ void voting_view(const Asked& asked, Json& answer) {
 }
 
 void zabstate(const Asked& asked, Json& answer) {
-  const auto& [subject, report, survey] = asked;
-  const wire::Ensemble ensemble = subject.ensemble();
-  const wire::Member* const own = ensemble.find(subject.config().options.id);
+  const auto& [info, report, survey] = asked;
+  const wire::Ensemble ensemble = info.ensemble();
+  const wire::Member* const own = ensemble.find(info.config().options.id);
   answer.add("voting", own != nullptr && !own->observer);
   if (own == nullptr) {
     answer.add("zabstate", "");
@@ -248,10 +248,10 @@ class Groups {
 };
 
 template <bool kByPath>
-void watches(const Asked& asked, Json& answer) {
+void watches_command(const Asked& asked, Json& answer) {
   require_listable(asked.report.watches, "watches", "watch_summary or outliers");
   Groups groups;
-  for (const auto& [session, path] : asked.subject.watches()) {
+  for (const auto& [session, path] : asked.info.watches()) {
     if (kByPath) {
       groups.add(path, as_long(session));
     } else {
@@ -261,12 +261,12 @@ void watches(const Asked& asked, Json& answer) {
   answer.add(kByPath ? "path_to_session_ids" : "session_id_to_watched_paths", groups.json());
 }
 
-void dump(const Asked& asked, Json& answer) {
+void dump_command(const Asked& asked, Json& answer) {
   require_listable(asked.report.sessions + asked.report.ephemerals, "sessions and ephemeral nodes",
                    "the four-letter word dump");
   Groups ephemerals;
   Json timeouts = Json::object();
-  for (const auto& [id, timeout, paths] : asked.subject.sessions()) {
+  for (const auto& [id, timeout, paths] : asked.info.sessions()) {
     timeouts.add(std::to_string(as_long(id)), timeout.count());
     for (const std::string& path : paths) {
       ephemerals.add(std::to_string(as_long(id)), path);
@@ -277,22 +277,22 @@ void dump(const Asked& asked, Json& answer) {
   answer.add("session_id_to_ephemeral_paths", ephemerals.json());
 }
 
-void outliers(const Asked& asked, Json& answer) {
-  asked.survey.refresh(asked.subject.tree(), asked.subject.uptime());
-  if (!asked.survey.findings()) {
-    throw Refusal{Status::unavailable, "The tree is being surveyed. Ask again in a moment."};
+void outliers_command(const Asked& asked, Json& answer) {
+  asked.survey.refresh(asked.info.tree(), asked.info.uptime());
+  if (!asked.survey.result()) {
+    throw Refusal{HttpStatus::unavailable, "The tree is being surveyed. Ask again in a moment."};
   }
-  add_outliers(answer, asked.subject, *asked.survey.findings(), Caller::super_user);
+  add_outliers(answer, asked.info, *asked.survey.result(), Caller::super_user);
 }
 
-void ruok(const Asked& /*asked*/, Json& /*answer*/) {}
+void ruok_command(const Asked& /*asked*/, Json& /*answer*/) {}
 
 void stat_reset(const Asked& asked, Json& /*answer*/) {
-  asked.subject.reset_server_traffic();
+  asked.info.reset_server_traffic();
 }
 
 void connection_stat_reset(const Asked& asked, Json& /*answer*/) {
-  asked.subject.reset_connection_traffic();
+  asked.info.reset_connection_traffic();
 }
 
 enum class Needs : std::uint8_t { nothing, service, super_user };
@@ -313,21 +313,21 @@ constexpr auto kCommands = std::to_array<Command>({
     {"configuration conf config", configuration},
     {"connection_stat_reset crst", connection_stat_reset, Needs::super_user},
     {"connections cons", connections<true>},
-    {"dirs", dirs},
-    {"dump", dump, Needs::super_user},
+    {"dirs", dirs_command},
+    {"dump", dump_command, Needs::super_user},
     {"environment env envi", environment, Needs::nothing},
     {"is_read_only isro", is_read_only},
     {"leader lead", leader},
     {"monitor mntr", monitor, Needs::nothing},
-    {"outliers", outliers, Needs::super_user},
-    {"ruok", ruok},
+    {"outliers", outliers_command, Needs::super_user},
+    {"ruok", ruok_command},
     {"server_stats srvr", server_stats},
     {"stat_reset srst", stat_reset, Needs::super_user},
     {"stats stat", stats},
     {"voting_view", voting_view},
     {"watch_summary wchs", watch_summary},
-    {"watches wchc", watches<false>, Needs::super_user},
-    {"watches_by_path wchp", watches<true>, Needs::super_user},
+    {"watches wchc", watches_command<false>, Needs::super_user},
+    {"watches_by_path wchp", watches_command<true>, Needs::super_user},
     {"zabstate", zabstate, Needs::nothing},
 
     absent("snapshot snap", "Use `covey backup`."),
@@ -353,50 +353,50 @@ void require_super_user(std::string_view authorization, const server::Options& o
   if (!authorization.starts_with(kScheme) ||
       !credentials.authenticate(
           {.scheme = "digest", .credentials = authorization.substr(kScheme.size())})) {
-    throw Refusal{Status::unauthorized,
+    throw Refusal{HttpStatus::unauthorized,
                   "This command needs the super user of DigestAuthenticationProvider.superDigest, "
                   "in the header `Authorization: digest USER:PASSWORD`."};
   }
   if (std::ranges::count(credentials.identities().list(), tree::kSuperScheme,
                          &tree::Identity::scheme) == 0) {
-    throw Refusal{Status::forbidden, "That is not the super user's name and password."};
+    throw Refusal{HttpStatus::forbidden, "That is not the super user's name and password."};
   }
 }
 
 void run(const Command& command, std::string_view authorization, const Asked& asked, Json& answer) {
   if (command.run == nullptr) {
-    throw Refusal{Status::not_implemented,
+    throw Refusal{HttpStatus::not_implemented,
                   text("Covey has no {} command. {}", own_name(command), command.instead)};
   }
   if (command.needs == Needs::super_user) {
-    require_super_user(authorization, asked.subject.config().options);
+    require_super_user(authorization, asked.info.config().options);
   }
   if (command.needs != Needs::nothing && asked.report.mode == Mode::not_serving) {
-    throw Refusal{Status::ok, std::string(kNotServing)};
+    throw Refusal{HttpStatus::ok, std::string(kNotServing)};
   }
   command.run(asked, answer);
 }
 
-Response list_commands() {
+HttpResponse list_commands() {
   Json names = Json::array();
   for (const Command& command : kCommands) {
     if (command.run != nullptr) {
       names.push(own_name(command));
     }
   }
-  return Response::json(Status::ok, Json::object({{"commands", names}}));
+  return HttpResponse::json(HttpStatus::ok, Json::object({{"commands", names}}));
 }
 
-Response refuse(std::string_view name, const Refusal& refusal) {
-  return Response::json(
+HttpResponse refuse(std::string_view name, const Refusal& refusal) {
+  return HttpResponse::json(
       refusal.status,
       Json::object({{"command", name}, {"error", std::string_view(refusal.what())}}));
 }
 
 }  // namespace
 
-Response answer_command(std::string_view name, std::string_view authorization, Subject& subject,
-                        Survey& survey) {
+HttpResponse answer_admin_command(std::string_view name, std::string_view authorization,
+                                  ServerInfo& info, TreeScanner& survey) {
   if (name.empty()) {
     return list_commands();
   }
@@ -404,12 +404,12 @@ Response answer_command(std::string_view name, std::string_view authorization, S
     return std::ranges::count(split(known.names, ' '), name) > 0;
   });
   if (command == kCommands.end()) {
-    return refuse(name, {Status::ok, text("Unknown command: {}", name)});
+    return refuse(name, {HttpStatus::ok, text("Unknown command: {}", name)});
   }
   try {
     Json answer = Json::object({{"command", own_name(*command)}, {"error", {}}});
-    run(*command, authorization, {subject, subject.report(), survey}, answer);
-    return Response::json(Status::ok, answer);
+    run(*command, authorization, {info, info.report(), survey}, answer);
+    return HttpResponse::json(HttpStatus::ok, answer);
   } catch (const Refusal& refusal) {
     return refuse(own_name(*command), refusal);
   }

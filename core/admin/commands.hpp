@@ -12,7 +12,7 @@
 namespace covey::admin {
 
 // With no name, it lists the commands.
-Response answer_command(std::string_view name, std::string_view authorization, Subject& subject,
-                        Survey& survey);
+HttpResponse answer_admin_command(std::string_view name, std::string_view authorization,
+                                  ServerInfo& info, TreeScanner& survey);
 
 }  // namespace covey::admin

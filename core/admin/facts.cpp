@@ -20,10 +20,10 @@ struct Facts {
     all.push_back({name, static_cast<double>(value), meaning, true});
   }
 
-  std::vector<Fact> all;
+  std::vector<Metric> all;
 };
 
-void add_traffic(Facts& facts, const Subject& subject, const Report& report) {
+void add_traffic(Facts& facts, const ServerInfo& info, const Report& report) {
   const auto& [received, sent, auth_failures, latency] = report.traffic;
   facts.gauge("avg_latency", average_ms(latency), "The mean time to answer a request, in ms.");
   facts.gauge("min_latency", whole_ms(latency.min), "The least time to answer a request, in ms.");
@@ -34,12 +34,12 @@ void add_traffic(Facts& facts, const Subject& subject, const Report& report) {
   facts.gauge("outstanding_requests", report.outstanding, "Requests that await an answer.");
   facts.gauge("watch_count", report.watches, "Watches on this server.");
   facts.counter("auth_failed_count", auth_failures, "Failed attempts to authenticate.");
-  facts.gauge("covey_request_limit_bytes", subject.config().options.max_request_bytes,
+  facts.gauge("covey_request_limit_bytes", info.config().options.max_request_bytes,
               "The largest request allowed: jute.maxbuffer.");
 }
 
-void add_state(Facts& facts, const Subject& subject, const Report& report) {
-  const server::Metrics& metrics = subject.metrics();
+void add_state(Facts& facts, const ServerInfo& info, const Report& report) {
+  const server::Metrics& metrics = info.metrics();
   facts.gauge("znode_count", node_count(report), "Znodes, with the root counted twice.");
   facts.gauge("ephemerals_count", report.ephemerals, "Ephemeral znodes.");
   facts.gauge("approximate_data_size", report.data_bytes, "The bytes of all paths and data.");
@@ -56,11 +56,11 @@ void add_state(Facts& facts, const Subject& subject, const Report& report) {
   facts.counter("covey_snapshots", metrics.snapshots, "Snapshots written.");
 }
 
-void add_process(Facts& facts, const Subject& subject) {
-  facts.gauge("open_file_descriptor_count", subject.open_descriptors(), "Open file descriptors.");
-  facts.gauge("max_file_descriptor_count", subject.descriptor_limit(),
+void add_process(Facts& facts, const ServerInfo& info) {
+  facts.gauge("open_file_descriptor_count", info.open_descriptors(), "Open file descriptors.");
+  facts.gauge("max_file_descriptor_count", info.descriptor_limit(),
               "The limit on file descriptors.");
-  facts.gauge("uptime", whole_ms(subject.uptime()), "The time since this server started, in ms.");
+  facts.gauge("uptime", whole_ms(info.uptime()), "The time since this server started, in ms.");
 }
 
 void add_role(Facts& facts, const Report& report) {
@@ -95,16 +95,16 @@ void add_leadership(Facts& facts, const Report& report) {
   facts.gauge("max_proposal_size", report.proposals.max, "The largest proposal's bytes.");
 }
 
-void add_backups(Facts& facts, const Backups& backups) {
+void add_backups(Facts& facts, const BackupStats& backups) {
   if (backups.interval == Milliseconds{}) {
     return;
   }
   facts.gauge("covey_backup_interval_seconds", in_seconds(backups.interval),
               "The time between scheduled backups.");
   facts.counter("covey_backup_failures", backups.failures, "Scheduled backups that failed.");
-  if (backups.last_good != WallTime{}) {
+  if (backups.last_success != WallTime{}) {
     facts.gauge("covey_backup_last_success_timestamp_seconds",
-                in_seconds(Milliseconds{raw(backups.last_good)}),
+                in_seconds(Milliseconds{raw(backups.last_success)}),
                 "When the newest scheduled backup was made.");
   }
 }
@@ -120,33 +120,33 @@ std::string_view peer_state_of(Mode mode) {
 
 }  // namespace
 
-Named<std::string_view> text_facts(const Report& report) {
-  Named<std::string_view> facts{{"version", zookeeper_version()},
-                                {"server_state", name_of(report.mode)}};
+NamedValues<std::string_view> text_metrics(const Report& report) {
+  NamedValues<std::string_view> facts{{"version", zookeeper_version()},
+                                      {"server_state", name_of(report.mode)}};
   if (report.mode != Mode::standalone) {
     facts.emplace_back("peer_state", peer_state_of(report.mode));
   }
   return facts;
 }
 
-std::vector<Fact> facts_of(const Subject& subject, const Report& report) {
+std::vector<Metric> metrics_for_mntr(const ServerInfo& info, const Report& report) {
   Facts facts;
-  add_traffic(facts, subject, report);
-  add_state(facts, subject, report);
-  add_process(facts, subject);
+  add_traffic(facts, info, report);
+  add_state(facts, info, report);
+  add_process(facts, info);
   add_role(facts, report);
-  if (const wire::Ensemble ensemble = subject.ensemble(); !ensemble.members.empty()) {
+  if (const wire::Ensemble ensemble = info.ensemble(); !ensemble.members.empty()) {
     add_membership(facts, ensemble, report);
   }
   if (report.mode == Mode::leader) {
     add_leadership(facts, report);
   }
-  add_backups(facts, subject.backups());
+  add_backups(facts, info.backups());
   return std::move(facts.all);
 }
 
-Named<std::string> environment_of(const Subject& subject) {
-  const Platform platform = subject.platform();
+NamedValues<std::string> environment_of(const ServerInfo& info) {
+  const Platform platform = info.platform();
   return {{"zookeeper.version", std::string(zookeeper_version())},
           {"host.name", platform.host_name},
           {"covey.version", std::string(covey_version())},
@@ -155,9 +155,9 @@ Named<std::string> environment_of(const Subject& subject) {
           {"os.version", platform.os_version}};
 }
 
-Named<std::uint64_t> directory_sizes(const Subject& subject) {
-  return {{"datadir_size", subject.directory_bytes(subject.config().data_directory)},
-          {"logdir_size", subject.directory_bytes(subject.config().log_directory)}};
+NamedValues<std::uint64_t> directory_sizes(const ServerInfo& info) {
+  return {{"datadir_size", info.directory_bytes(info.config().data_directory)},
+          {"logdir_size", info.directory_bytes(info.config().log_directory)}};
 }
 
 std::string_view name_of(Mode mode) {
@@ -190,7 +190,7 @@ double in_seconds(Duration duration) {
 }
 
 // To four places, as ZooKeeper has it.
-double average_ms(const server::Latency& latency) {
+double average_ms(const server::LatencyStats& latency) {
   const auto samples = static_cast<double>(std::max<std::uint64_t>(latency.samples, 1));
   return std::round(in_seconds(latency.total) * 1e7 / samples) / 1e4;
 }

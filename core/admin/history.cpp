@@ -28,7 +28,7 @@ class Requests {
     double rank = fraction * count();
     Duration lower{};
     for (std::size_t bucket = 0; bucket < Histogram::kBuckets; ++bucket) {
-      const Duration upper = Histogram::bound_of(bucket);
+      const Duration upper = Histogram::upper_bound(bucket);
       if (const double inside = counts_.at(bucket); inside > 0 && rank <= inside) {
         return std::chrono::round<Duration>(lower + ((upper - lower) * (rank / inside))).count();
       }
@@ -46,27 +46,27 @@ class Requests {
 
 }  // namespace
 
-void History::sample(const Subject& subject) {
-  const server::Metrics& metrics = subject.metrics();
-  const Duration uptime = subject.uptime();
+void ChartHistory::sample(const ServerInfo& info) {
+  const server::Metrics& metrics = info.metrics();
+  const Duration uptime = info.uptime();
   if (last_uptime_ && uptime > *last_uptime_) {
-    const server::Report report = subject.report();
+    const server::Report report = info.report();
     const Duration elapsed = uptime - *last_uptime_;
     const Requests reads(last_metrics_.read_latency, metrics.read_latency);
     const Requests writes(last_metrics_.write_latency, metrics.write_latency);
-    samples_.push_back({raw(subject.time()),
+    samples_.push_back({raw(info.time()),
                         has_leader(report) ? std::optional(raw(report.epoch)) : std::nullopt,
                         reads.rate(elapsed), writes.rate(elapsed), reads.quantile(0.99),
                         writes.quantile(0.5), writes.quantile(0.99)});
   }
-  if (samples_.size() > kMostSamples) {
+  if (samples_.size() > kMaxSamples) {
     samples_.pop_front();
   }
   last_metrics_ = metrics;
   last_uptime_ = uptime;
 }
 
-Json History::json() const {
+Json ChartHistory::json() const {
   const auto column = [this](auto figure) {
     Json values = Json::array();
     for (const Sample& sample : samples_) {

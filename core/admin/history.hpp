@@ -12,17 +12,17 @@
 namespace covey::admin {
 
 // The last few minutes of rates and latencies, so that the page's charts are full when it opens.
-class History {
+class ChartHistory {
  public:
   static constexpr std::chrono::seconds kInterval{1};
 
-  void sample(const Subject& subject);
+  void sample(const ServerInfo& info);
 
   // A column for each figure. Rates are per second, and latencies in microseconds or null.
   [[nodiscard]] Json json() const;
 
  private:
-  static constexpr std::size_t kMostSamples = 300;
+  static constexpr std::size_t kMaxSamples = 300;
 
   struct Sample {
     std::int64_t time;

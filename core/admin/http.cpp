@@ -33,7 +33,7 @@ std::optional<std::string> decoded(std::string_view value) {
 
 }  // namespace
 
-std::optional<std::string> Request::parameter(std::string_view name) const {
+std::optional<std::string> HttpRequest::parameter(std::string_view name) const {
   const std::size_t mark = target.find('?');
   if (mark == std::string_view::npos) {
     return std::nullopt;
@@ -47,19 +47,19 @@ std::optional<std::string> Request::parameter(std::string_view name) const {
   return std::nullopt;
 }
 
-Response Response::line(Status status, std::string_view line) {
+HttpResponse HttpResponse::line(HttpStatus status, std::string_view line) {
   return {status, "text/plain; charset=utf-8", std::string(line) + '\n'};
 }
 
-Response Response::json(Status status, const Json& value) {
+HttpResponse HttpResponse::json(HttpStatus status, const Json& value) {
   return {status, "application/json", value.str() + '\n'};
 }
 
-Response Response::error(Status status, std::string_view message) {
+HttpResponse HttpResponse::error(HttpStatus status, std::string_view message) {
   return json(status, Json::object({{"error", message}}));
 }
 
-std::vector<std::pair<std::string_view, std::string_view>> Response::headers() const {
+std::vector<std::pair<std::string_view, std::string_view>> HttpResponse::headers() const {
   std::vector<std::pair<std::string_view, std::string_view>> headers{
       {"Content-Type", content_type},
       {"Cache-Control", "no-store"},
@@ -67,7 +67,7 @@ std::vector<std::pair<std::string_view, std::string_view>> Response::headers() c
       {"Cross-Origin-Resource-Policy", "same-origin"},
       {"X-Content-Type-Options", "nosniff"},
   };
-  if (status == Status::method_not_allowed) {
+  if (status == HttpStatus::method_not_allowed) {
     headers.emplace_back("Allow", "GET, HEAD");
   }
   return headers;

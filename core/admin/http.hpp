@@ -13,7 +13,7 @@
 namespace covey::admin {
 
 // These are all the headers that are read, so none that claims an address can gain anything.
-struct Request {
+struct HttpRequest {
   std::string_view method = "GET";
   std::string_view target;
   std::string_view host;
@@ -24,7 +24,7 @@ struct Request {
   [[nodiscard]] std::optional<std::string> parameter(std::string_view name) const;
 };
 
-enum class Status : unsigned {
+enum class HttpStatus : unsigned {
   ok = 200,
   bad_request = 400,
   unauthorized = 401,
@@ -37,14 +37,14 @@ enum class Status : unsigned {
   unavailable = 503,
 };
 
-struct Response {
-  Status status;
+struct HttpResponse {
+  HttpStatus status;
   std::string_view content_type;
   std::string body;
 
-  static Response line(Status status, std::string_view line);
-  static Response json(Status status, const Json& value);
-  static Response error(Status status, std::string_view message);  // For the page to show.
+  static HttpResponse line(HttpStatus status, std::string_view line);
+  static HttpResponse json(HttpStatus status, const Json& value);
+  static HttpResponse error(HttpStatus status, std::string_view message);  // For the page to show.
 
   [[nodiscard]] std::vector<std::pair<std::string_view, std::string_view>> headers() const;
 };

@@ -15,7 +15,7 @@ using server::ConnectionReport;
 using server::WatchReport;
 using wire::Opcode;
 
-std::string name_of(SessionId session) {
+std::string session_text(SessionId session) {
   return text("{:#x}", raw(session));
 }
 
@@ -29,14 +29,14 @@ std::string address_of(const ConnectionReport& connection) {
 }
 
 std::string session_fields(const ConnectionReport& connection) {
-  const server::LastReply& last = connection.last;
-  const server::Latency& latency = connection.traffic.latency;
+  const server::LastReply& last = connection.last_reply;
+  const server::LatencyStats& latency = connection.traffic.latency;
   const std::int64_t samples =
       std::max<std::int64_t>(static_cast<std::int64_t>(latency.samples), 1);
   return text(
       ",sid={},lop={},est={},to={},lcxid={:#x},lzxid={:#x},lresp={},llat={},minlat={},avglat={},"
       "maxlat={}",
-      name_of(connection.session), short_name_of(last.opcode), raw(connection.established),
+      session_text(connection.session), short_name_of(last.opcode), raw(connection.established),
       connection.timeout.count(), static_cast<std::uint32_t>(last.xid), raw(last.zxid),
       raw(last.time), whole_ms(last.latency), whole_ms(latency.min),
       whole_ms(latency.total) / samples, whole_ms(latency.max));
@@ -120,7 +120,7 @@ std::string count_watches(std::span<const WatchReport> watches) {
 std::string list_watches_by_session(std::span<const WatchReport> watches) {
   Outline outline;
   for (const auto& [session, path] : watches) {
-    outline[name_of(session)].insert(shown_path(path));
+    outline[session_text(session)].insert(shown_path(path));
   }
   return indented(outline) + '\n';
 }
@@ -128,7 +128,7 @@ std::string list_watches_by_session(std::span<const WatchReport> watches) {
 std::string list_watches_by_path(std::span<const WatchReport> watches) {
   Outline outline;
   for (const auto& [session, path] : watches) {
-    outline[shown_path(path)].insert(name_of(session));
+    outline[shown_path(path)].insert(session_text(session));
   }
   return indented(outline) + '\n';
 }
@@ -138,15 +138,16 @@ std::string list_sessions(std::span<const server::SessionReport> sessions,
   std::string lines = text("SessionTracker dump:\nGlobal Sessions({}):\n", sessions.size());
   Outline owners;
   for (const auto& [id, timeout, ephemerals] : sessions) {
-    lines += text("{}\t{}ms\n", name_of(id), timeout.count());
+    lines += text("{}\t{}ms\n", session_text(id), timeout.count());
     for (const std::string& path : ephemerals) {
-      owners[name_of(id) + ':'].insert(shown_path(path));
+      owners[session_text(id) + ':'].insert(shown_path(path));
     }
   }
   lines += text("ephemeral nodes dump:\nSessions with Ephemerals ({}):\n{}Connections dump:\n",
                 owners.size(), indented(owners));
   for (const ConnectionReport& connection : connections) {
-    lines += text("\tip: {} sessionId: {}\n", address_of(connection), name_of(connection.session));
+    lines +=
+        text("\tip: {} sessionId: {}\n", address_of(connection), session_text(connection.session));
   }
   return lines;
 }

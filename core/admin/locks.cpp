@@ -17,7 +17,7 @@ using recipes::Role;
 using tree::Node;
 
 constexpr std::size_t kMostLocks = 50;
-constexpr std::size_t kMostListed = 12;      // Of one lock's holders, and of its waiters.
+constexpr std::size_t kMaxContendersShown = 12;  // Of one lock's holders, and of its waiters.
 constexpr std::size_t kMostChildren = 3000;  // Nobody is known to hold until all have been read.
 constexpr std::size_t kLongestName = 200;
 
@@ -37,15 +37,15 @@ bool is_shared(const Node& node) {
 }
 
 // Nothing if the caller may not read them all: a queue with gaps would name the wrong holder.
-std::optional<Queue> read_queue(const Node* parent, Sight& sight) {
+std::optional<Queue> read_queue(const Node* parent, AclFilteredView& view) {
   std::map<std::int64_t, const Node*> by_sequence;
-  for (const Node* child = parent == nullptr ? nullptr : sight.tree().first_child(*parent);
-       child != nullptr; child = sight.tree().next_sibling(*child)) {
-    const bool is_readable = sight.may_read(*child);
-    if (sight.is_tired() || (is_contender(*child) && !is_readable)) {
+  for (const Node* child = parent == nullptr ? nullptr : view.tree().first_child(*parent);
+       child != nullptr; child = view.tree().next_sibling(*child)) {
+    const bool is_readable = view.may_read(*child);
+    if (view.over_budget() || (is_lock_contender(*child) && !is_readable)) {
       return std::nullopt;
     }
-    if (is_contender(*child)) {
+    if (is_lock_contender(*child)) {
       by_sequence.emplace(*recipes::sequence_of(child->name()), child);
     }
   }
@@ -59,11 +59,11 @@ std::optional<Queue> read_queue(const Node* parent, Sight& sight) {
   return queue;
 }
 
-std::optional<Lock> read_lock(const Node& parent, Sight& sight) {
+std::optional<Lock> read_lock(const Node& parent, AclFilteredView& view) {
   if (parent.child_count() > kMostChildren) {
     return Lock{.path = parent.path(), .unread_nodes = parent.child_count()};
   }
-  const auto queue = read_queue(&parent, sight);
+  const auto queue = read_queue(&parent, view);
   if (!queue || queue->empty()) {
     return std::nullopt;
   }
@@ -78,11 +78,11 @@ std::optional<Lock> read_lock(const Node& parent, Sight& sight) {
               {first_waiter, queue->end()}};
 }
 
-std::optional<Lock> read_semaphore(const Node& leases, Sight& sight) {
+std::optional<Lock> read_semaphore(const Node& leases, AclFilteredView& view) {
   Lock lock{Bytes{leases.parent_path()}, "semaphore"};
   const std::string gate_path = recipes::join(lock.path, "locks");
-  const Node* const gate = sight.tree().find(gate_path);
-  if (gate != nullptr && !sight.may_read(*gate)) {
+  const Node* const gate = view.tree().find(gate_path);
+  if (gate != nullptr && !view.may_read(*gate)) {
     return std::nullopt;
   }
   if (const std::size_t nodes = leases.child_count() + (gate == nullptr ? 0 : gate->child_count());
@@ -90,8 +90,8 @@ std::optional<Lock> read_semaphore(const Node& leases, Sight& sight) {
     lock.unread_nodes = nodes;
     return lock;
   }
-  const auto holders = read_queue(&leases, sight);
-  const auto waiters = read_queue(gate, sight);
+  const auto holders = read_queue(&leases, view);
+  const auto waiters = read_queue(gate, view);
   if (!holders || !waiters || (holders->empty() && waiters->empty())) {
     return std::nullopt;
   }
@@ -111,26 +111,26 @@ std::optional<Lock> read_semaphore(const Node& leases, Sight& sight) {
 bool holds_leases(const Node* node, const tree::Tree& tree) {
   const Node* const child = node == nullptr ? nullptr : tree.first_child(*node);
   return child != nullptr && node->name() == "leases" &&
-         recipes::conflicts(child->name(), Role::lessee);
+         recipes::conflicts(child->name(), Role::lease);
 }
 
-std::optional<Lock> read_place(BytesView path, Sight& sight) {
-  const Node* const node = sight.discover(path);
+std::optional<Lock> read_place(BytesView path, AclFilteredView& view) {
+  const Node* const node = view.find_listable(path);
   if (node == nullptr) {
     return std::nullopt;
   }
-  if (holds_leases(node, sight.tree())) {
-    return read_semaphore(*node, sight);
+  if (holds_leases(node, view.tree())) {
+    return read_semaphore(*node, view);
   }
   const bool is_gate =
       node->name() == "locks" &&
-      holds_leases(sight.tree().find(recipes::join(wire::parent_of(path), "leases")), sight.tree());
-  return is_gate ? std::nullopt : read_lock(*node, sight);
+      holds_leases(view.tree().find(recipes::join(wire::parent_of(path), "leases")), view.tree());
+  return is_gate ? std::nullopt : read_lock(*node, view);
 }
 
 Json describe(const Queue& queue) {
   Json contenders = Json::array();
-  for (const Node* node : queue | std::views::take(kMostListed)) {
+  for (const Node* node : queue | std::views::take(kMaxContendersShown)) {
     contenders.push(Json::object({
         {"name", node->data().value_or("").substr(0, kLongestName)},
         {"session", text("{:#x}", raw(node->attributes().owner()))},
@@ -143,19 +143,19 @@ Json describe(const Queue& queue) {
 
 }  // namespace
 
-bool is_contender(const Node& node) {
+bool is_lock_contender(const Node& node) {
   if (node.attributes().kind != tree::NodeKind::ephemeral) {
     return false;
   }
   const BytesView name = node.name();
   return recipes::sequence_of(name) &&
-         (recipes::conflicts(name, Role::exclusive) || recipes::conflicts(name, Role::lessee));
+         (recipes::conflicts(name, Role::exclusive) || recipes::conflicts(name, Role::lease));
 }
 
-Json describe_locks(const Places& queues, Sight sight) {
+Json describe_locks(const PathSet& queues, AclFilteredView view) {
   std::vector<Lock> locks;
   for (const std::string& path : queues.paths) {
-    if (auto lock = read_place(path, sight)) {
+    if (auto lock = read_place(path, view)) {
       locks.push_back(*std::move(lock));
     }
   }
@@ -170,7 +170,7 @@ Json describe_locks(const Places& queues, Sight sight) {
                              {"waiters", describe(lock.waiters)},
                              {"unread_nodes", lock.unread_nodes}}));
   }
-  const bool is_complete = queues.is_complete && !sight.is_tired() && locks.size() <= kMostLocks;
+  const bool is_complete = queues.is_complete && !view.over_budget() && locks.size() <= kMostLocks;
   return Json::object({{"items", items}, {"complete", is_complete}});
 }
 

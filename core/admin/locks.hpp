@@ -9,9 +9,9 @@
 
 namespace covey::admin {
 
-bool is_contender(const tree::Node& node);
+bool is_lock_contender(const tree::Node& node);
 
 // Who holds and who waits in each of these parents of contenders, longest queue first.
-Json describe_locks(const Places& queues, Sight sight);
+Json describe_locks(const PathSet& queues, AclFilteredView view);
 
 }  // namespace covey::admin

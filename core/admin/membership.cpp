@@ -7,16 +7,16 @@
 namespace covey::admin {
 namespace {
 
-using wire::Declined;
-using Reason = Declined::Reason;
+using wire::AdminError;
+using Reason = AdminError::Reason;
 
-Declined is_standalone() {
-  return {Reason::unwise,
+AdminError is_standalone() {
+  return {Reason::failed_precondition,
           "this is a standalone server, which has no members. To make an ensemble of it, add the "
           "server.N lines and myid, and start it beside the new, empty members"};
 }
 
-Declined is_unknown(const wire::Ensemble& ensemble, ServerId id) {
+AdminError is_unknown(const wire::Ensemble& ensemble, ServerId id) {
   std::string known;
   for (const wire::Member& member : ensemble.members) {
     known += text("{}{}", known.empty() ? "" : ", ", raw(member.id));
@@ -25,56 +25,59 @@ Declined is_unknown(const wire::Ensemble& ensemble, ServerId id) {
           text("there is no server {}. The members are {}", raw(id), known)};
 }
 
-std::optional<Declined> objection_to_change(const wire::Ensemble& ensemble,
-                                            const tree::Policy& policy) {
+std::optional<AdminError> objection_to_change(const wire::Ensemble& ensemble,
+                                              const tree::Policy& policy) {
   if (ensemble.members.empty()) {
     return is_standalone();
   }
   if (!policy.reconfig) {
-    return Declined{Reason::unwise,
-                    "the members are fixed. Set reconfigEnabled=true on every server, and restart "
-                    "them one at a time"};
+    return AdminError{
+        Reason::failed_precondition,
+        "the members are fixed. Set reconfigEnabled=true on every server, and restart "
+        "them one at a time"};
   }
   return std::nullopt;
 }
 
-Plan with_a_voter(wire::Ensemble ensemble) {
+ReconfigPlan with_a_voter(wire::Ensemble ensemble) {
   if (ensemble.voters().empty()) {
-    return Declined{Reason::unwise, "that would leave no voter. Add another first"};
+    return AdminError{Reason::failed_precondition, "that would leave no voter. Add another first"};
   }
   return ensemble;
 }
 
 }  // namespace
 
-Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Policy& policy,
-          const std::vector<ServerId>& running) {
+ReconfigPlan plan_reconfig(wire::Ensemble ensemble, const wire::AddMember& order,
+                           const tree::Policy& policy, const std::vector<ServerId>& running) {
   if (auto declined = objection_to_change(ensemble, policy)) {
     return *declined;
   }
   const auto joiner = wire::parse_member(order.line);
   if (!joiner) {
-    return Declined{Reason::not_understood, "that is not a server line"};
+    return AdminError{Reason::unimplemented, "that is not a server line"};
   }
   for (const wire::Member& other : ensemble.members) {
     // Otherwise a mistyped id would cut a working member off.
     if (other.id == joiner->id && other.quorum != joiner->quorum && !order.force &&
         std::ranges::count(running, other.id) > 0) {
-      return Declined{Reason::unwise,
-                      text("server {} is already a member, at {}, and is running. Choose another "
-                           "id. To change its address, stop it first, or use --force",
-                           raw(other.id), to_string(other.quorum))};
+      return AdminError{Reason::failed_precondition,
+                        text("server {} is already a member, at {}, and is running. Choose another "
+                             "id. To change its address, stop it first, or use --force",
+                             raw(other.id), to_string(other.quorum))};
     }
     if (other.id != joiner->id && other.quorum == joiner->quorum) {
-      return Declined{Reason::unwise, text("server {} already has {}. Give each server its own",
-                                           raw(other.id), to_string(other.quorum))};
+      return AdminError{Reason::failed_precondition,
+                        text("server {} already has {}. Give each server its own", raw(other.id),
+                             to_string(other.quorum))};
     }
   }
   ensemble.put(*joiner);
   return with_a_voter(std::move(ensemble));
 }
 
-Plan plan(wire::Ensemble ensemble, const wire::RemoveMember& order, const tree::Policy& policy) {
+ReconfigPlan plan_reconfig(wire::Ensemble ensemble, const wire::RemoveMember& order,
+                           const tree::Policy& policy) {
   if (auto declined = objection_to_change(ensemble, policy)) {
     return *declined;
   }
@@ -85,8 +88,8 @@ Plan plan(wire::Ensemble ensemble, const wire::RemoveMember& order, const tree::
   return with_a_voter(std::move(ensemble));
 }
 
-std::optional<Declined> objection(const wire::Ensemble& ensemble,
-                                  const wire::MoveLeadership& order) {
+std::optional<AdminError> check_transfer(const wire::Ensemble& ensemble,
+                                         const wire::TransferLeadership& order) {
   if (ensemble.members.empty()) {
     return is_standalone();
   }
@@ -95,10 +98,11 @@ std::optional<Declined> objection(const wire::Ensemble& ensemble,
     return is_unknown(ensemble, order.to);
   }
   if (heir->observer) {
-    return Declined{Reason::unwise,
-                    text("server {} is an observer, and only a voter can lead. To make it one, add "
-                         "its line again without :observer",
-                         raw(order.to))};
+    return AdminError{
+        Reason::failed_precondition,
+        text("server {} is an observer, and only a voter can lead. To make it one, add "
+             "its line again without :observer",
+             raw(order.to))};
   }
   return std::nullopt;
 }

@@ -13,13 +13,14 @@
 
 namespace covey::admin {
 
-using Plan = std::variant<wire::Ensemble, wire::Declined>;
+using ReconfigPlan = std::variant<wire::Ensemble, wire::AdminError>;
 
 // `running` are the servers that are known to be up.
-Plan plan(wire::Ensemble ensemble, const wire::AddMember& order, const tree::Policy& policy,
-          const std::vector<ServerId>& running);
-Plan plan(wire::Ensemble ensemble, const wire::RemoveMember& order, const tree::Policy& policy);
-std::optional<wire::Declined> objection(const wire::Ensemble& ensemble,
-                                        const wire::MoveLeadership& order);
+ReconfigPlan plan_reconfig(wire::Ensemble ensemble, const wire::AddMember& order,
+                           const tree::Policy& policy, const std::vector<ServerId>& running);
+ReconfigPlan plan_reconfig(wire::Ensemble ensemble, const wire::RemoveMember& order,
+                           const tree::Policy& policy);
+std::optional<wire::AdminError> check_transfer(const wire::Ensemble& ensemble,
+                                               const wire::TransferLeadership& order);
 
 }  // namespace covey::admin

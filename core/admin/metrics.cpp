@@ -24,8 +24,8 @@ class Exposition {
                             : text("{}{}{{{}}} {}\n", name_, suffix, labels, value);
   }
 
-  void gauge(std::string_view name, auto value, std::string_view meaning) {
-    family(name, "gauge", meaning);
+  void gauge(std::string_view name, auto value, std::string_view help) {
+    family(name, "gauge", help);
     sample(value);
   }
 
@@ -34,7 +34,7 @@ class Exposition {
     for (std::size_t bucket = 0; bucket < Histogram::kBuckets; ++bucket) {
       count += histogram.counts.at(bucket);
       const std::string bound = bucket + 1 < Histogram::kBuckets
-                                    ? text("{:.6f}", in_seconds(Histogram::bound_of(bucket)))
+                                    ? text("{:.6f}", in_seconds(Histogram::upper_bound(bucket)))
                                     : "+Inf";
       sample(count, text(R"({}{}le="{}")", labels, labels.empty() ? "" : ",", bound), "_bucket");
     }
@@ -51,13 +51,13 @@ class Exposition {
 
 // Prometheus wants _total on counters and _count on no gauge. Those of ZooKeeper's names that break
 // its rules go without a type, which changes no query.
-void add(Exposition& out, const Fact& fact) {
+void add(Exposition& out, const Metric& fact) {
   if (!fact.is_counter && !fact.name.ends_with("_count")) {
-    out.family(fact.name, "gauge", fact.meaning);
-  } else if (fact.name.starts_with(kOwnPrefix)) {
-    out.family(text("{}_total", fact.name), "counter", fact.meaning);
+    out.family(fact.name, "gauge", fact.help);
+  } else if (fact.name.starts_with(kCoveyPrefix)) {
+    out.family(text("{}_total", fact.name), "counter", fact.help);
   } else {
-    out.family(fact.name, "untyped", fact.meaning);
+    out.family(fact.name, "untyped", fact.help);
   }
   out.sample(fact.value);
 }
@@ -73,7 +73,7 @@ void add_times(Exposition& out, const server::Metrics& metrics) {
              "Each stretch that this server spent without a leader.");
   out.buckets(metrics.election);
 
-  for (const auto& [name, histogram] : Named<const Histogram*>{
+  for (const auto& [name, histogram] : NamedValues<const Histogram*>{
            {"readlatency", &metrics.read_latency},
            {"updatelatency", &metrics.write_latency},
            {"fsynctime", &metrics.log_sync},
@@ -100,7 +100,7 @@ void add_peers(Exposition& out, const std::vector<server::PeerReport>& peers) {
   };
   out.family("covey_peer_linked", "gauge", "1 if this server has a connection to that one.");
   for (const server::PeerReport& peer : peers) {
-    out.sample(peer.linked ? 1 : 0, label(peer));
+    out.sample(peer.connected ? 1 : 0, label(peer));
   }
   out.family("covey_peer_lag_transactions", "gauge",
              "On the leader: transactions of its epoch that are not on that server's disk.");
@@ -111,9 +111,9 @@ void add_peers(Exposition& out, const std::vector<server::PeerReport>& peers) {
   }
 }
 
-void add_extremes(Exposition& out, const Subject& subject,
-                  const std::optional<Findings>& findings) {
-  const auto watched = subject.most_watched(1);
+void add_extremes(Exposition& out, const ServerInfo& info,
+                  const std::optional<ScanResult>& findings) {
+  const auto watched = info.most_watched(1);
   out.gauge("covey_most_watchers", watched.empty() ? 0 : watched.front().watchers,
             "The most connections to this server that watch any one path.");
   if (findings) {
@@ -126,9 +126,9 @@ void add_extremes(Exposition& out, const Subject& subject,
   }
 }
 
-void add_machine(Exposition& out, const Subject& subject) {
-  const DiskSpace data = subject.disk_space(subject.config().data_directory);
-  const DiskSpace log = subject.disk_space(subject.config().log_directory);
+void add_machine(Exposition& out, const ServerInfo& info) {
+  const DiskSpace data = info.disk_space(info.config().data_directory);
+  const DiskSpace log = info.disk_space(info.config().log_directory);
   out.family("covey_disk_free_bytes", "gauge", "The space left on a directory's file system.");
   out.sample(data.free_bytes, R"(directory="data")");
   out.sample(log.free_bytes, R"(directory="log")");
@@ -136,7 +136,7 @@ void add_machine(Exposition& out, const Subject& subject) {
   out.sample(data.size_bytes, R"(directory="data")");
   out.sample(log.size_bytes, R"(directory="log")");
 
-  const ProcessUsage usage = subject.usage();
+  const ProcessUsage usage = info.usage();
   out.family("process_cpu_seconds_total", "counter", "Processor time used, by all threads.");
   out.sample(in_seconds(usage.processor_time));
   out.gauge("process_resident_memory_bytes", usage.resident_bytes, "Memory in use.");
@@ -144,20 +144,20 @@ void add_machine(Exposition& out, const Subject& subject) {
 
 }  // namespace
 
-std::string metrics_of(const Subject& subject, const std::optional<Findings>& findings) {
-  const server::Report report = subject.report();
+std::string prometheus_text(const ServerInfo& info, const std::optional<ScanResult>& findings) {
+  const server::Report report = info.report();
   Exposition out;
   out.family("covey_server_info", "gauge", "Always 1. Its labels say which server this is.");
   out.sample(1, text(R"(server_id="{}",cluster_id="{:016x}",version="{}")",
-                     raw(subject.config().options.id), raw(report.cluster), covey_version()));
-  for (const Fact& fact : facts_of(subject, report)) {
+                     raw(info.config().options.id), raw(report.cluster), covey_version()));
+  for (const Metric& fact : metrics_for_mntr(info, report)) {
     add(out, fact);
   }
-  add_times(out, subject.metrics());
-  add_refusals(out, subject.metrics().refusals);
-  add_peers(out, subject.peers());
-  add_extremes(out, subject, findings);
-  add_machine(out, subject);
+  add_times(out, info.metrics());
+  add_refusals(out, info.metrics().refusals);
+  add_peers(out, info.peers());
+  add_extremes(out, info, findings);
+  add_machine(out, info);
   return out.str();
 }
 

@@ -9,9 +9,10 @@
 
 namespace covey::admin {
 
-inline constexpr std::string_view kMetricsType = "text/plain; version=0.0.4; charset=utf-8";
+inline constexpr std::string_view kPrometheusContentType =
+    "text/plain; version=0.0.4; charset=utf-8";
 
 // In Prometheus's text format. No label holds anything that a user wrote.
-std::string metrics_of(const Subject& subject, const std::optional<Findings>& findings);
+std::string prometheus_text(const ServerInfo& info, const std::optional<ScanResult>& findings);
 
 }  // namespace covey::admin

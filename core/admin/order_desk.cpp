@@ -11,8 +11,8 @@
 namespace covey::admin {
 namespace {
 
-using wire::Declined;
-using Reason = Declined::Reason;
+using wire::AdminError;
+using Reason = AdminError::Reason;
 
 constexpr Milliseconds kSignOfLifeInterval{200};
 constexpr std::chrono::minutes kSnapshotLimit{30};
@@ -23,17 +23,17 @@ constexpr std::size_t kBacklogBytes = 512 * kKiB;
 // An election can lose a change of members, which looks the same as a refusal.
 constexpr int kTriesPerChange = 3;
 
-Bytes framed(const wire::Answer& answer) {
+Bytes framed(const wire::AdminResponse& answer) {
   Bytes frame;
   wire::Writer(frame).write_frame(answer);
   return frame;
 }
 
-Milliseconds patience_of(const wire::Order& order) {
+Milliseconds patience_of(const wire::AdminRequest& order) {
   return std::visit(
       [](const auto& one) {
-        if constexpr (requires { one.patience_ms; }) {
-          return Milliseconds{one.patience_ms};
+        if constexpr (requires { one.timeout_ms; }) {
+          return Milliseconds{one.timeout_ms};
         } else {
           return Milliseconds{};
         }
@@ -41,12 +41,14 @@ Milliseconds patience_of(const wire::Order& order) {
       order);
 }
 
-std::string describe(const wire::Order& order) {
+std::string describe(const wire::AdminRequest& order) {
   return std::visit(
       Overloaded{
           [](const wire::AddMember& add) { return "add " + printable(add.line); },
           [](const wire::RemoveMember& remove) { return text("remove server {}", raw(remove.id)); },
-          [](const wire::MoveLeadership& move) { return text("let server {} lead", raw(move.to)); },
+          [](const wire::TransferLeadership& move) {
+            return text("let server {} lead", raw(move.to));
+          },
           [](const wire::RaiseFeatureLevel&) { return std::string{"raise the feature level"}; },
           [](const auto& /*backup*/) { return std::string{"send a backup"}; },
       },
@@ -56,128 +58,133 @@ std::string describe(const wire::Order& order) {
 }  // namespace
 
 template <typename Step>
-auto OrderDesk::if_alive(const Task& task, Step step) {
-  return
-      [this, connection = task.given.connection, step = std::move(step)](const auto&... results) {
-        if (const auto found = tasks_.find(connection); found != tasks_.end()) {
-          step(found->second, results...);
-        }
-      };
+auto AdminService::if_still_running(const Operation& task, Step step) {
+  return [this, connection = task.incoming.connection,
+          step = std::move(step)](const auto&... results) {
+    if (const auto found = operations_.find(connection); found != operations_.end()) {
+      step(found->second, results...);
+    }
+  };
 }
 
-OrderDesk::OrderDesk(ReplicaCalls& calls, tree::Policy policy,
-                     std::function<wire::ServerStatus()> status, Logger logger)
+AdminService::AdminService(AsyncReplica& calls, tree::Policy policy,
+                           std::function<wire::ServerStatus()> status, Logger logger)
     : calls_(calls),
       replica_(calls.replica()),
       policy_(policy),
       status_(std::move(status)),
       logger_(std::move(logger)) {}
 
-bool OrderDesk::collect(const server::Effects& effects) {
-  arrived_.insert(arrived_.end(), effects.orders.begin(), effects.orders.end());
-  if (arrived_.empty() && tasks_.empty()) {
+bool AdminService::collect(const server::Effects& effects) {
+  arrived_.insert(arrived_.end(), effects.admin_requests.begin(), effects.admin_requests.end());
+  if (arrived_.empty() && operations_.empty()) {
     return false;
   }
   for (const ConnectionId closed : effects.closed) {
     forget(closed);
     std::erase_if(arrived_, [closed](const auto& given) { return given.connection == closed; });
   }
-  for (auto& [connection, task] : tasks_) {
-    send_more(task);
+  for (auto& [connection, task] : operations_) {
+    send_backup_chunk(task);
   }
   return !arrived_.empty();
 }
 
-void OrderDesk::advance(Instant now) {
+void AdminService::advance(Instant now) {
   now_ = now;
-  for (server::OperatorOrder& given : std::exchange(arrived_, {})) {
+  for (server::IncomingAdminRequest& given : std::exchange(arrived_, {})) {
     begin(std::move(given));
   }
-  for (auto next = tasks_.begin(); next != tasks_.end();) {
-    Task& task = (next++)->second;
+  for (auto next = operations_.begin(); next != operations_.end();) {
+    Operation& task = (next++)->second;
     if (task.is_done && task.is_done()) {
       finish(task, wire::Done{});
     } else if (now >= task.deadline) {
-      finish(task, task.if_late);
-    } else if (now >= task.next_sign_of_life) {
-      tell(task, wire::Working{});
+      finish(task, task.timeout_error);
+    } else if (now >= task.next_heartbeat) {
+      send_response(task, wire::InProgress{});
     }
   }
 }
 
-void OrderDesk::begin(server::OperatorOrder given) {
+void AdminService::begin(server::IncomingAdminRequest given) {
   const ConnectionId connection = given.connection;
-  if (std::holds_alternative<wire::AskStatus>(given.order)) {
+  if (std::holds_alternative<wire::GetStatus>(given.request)) {
     close(connection, status_());
     return;
   }
-  logger_.info("Order from {}: {}.", given.caller, describe(given.order));
-  const Instant deadline = now_ + patience_of(given.order);
-  Task& task = tasks_[connection] = {
-      .given = std::move(given),
+  logger_.info("Order from {}: {}.", given.caller, describe(given.request));
+  const Instant deadline = now_ + patience_of(given.request);
+  Operation& task = operations_[connection] = {
+      .incoming = std::move(given),
       .deadline = deadline,
-      .if_late = {Reason::unavailable, "it has no leader. `covey status` shows who is missing"},
-      .next_sign_of_life = now_};
-  calls_.sync(if_alive(task, [this](Task& synced) { carry_out(synced); }));
+      .timeout_error = {Reason::unavailable,
+                        "it has no leader. `covey status` shows who is missing"},
+      .next_heartbeat = now_};
+  calls_.sync(if_still_running(task, [this](Operation& synced) { execute(synced); }));
 }
 
-void OrderDesk::carry_out(Task& task) {
-  std::visit(Overloaded{
-                 [&](const wire::AddMember& add) {
-                   change_members(task, plan(replica_.ensemble(), add, policy_, running()));
-                 },
-                 [&](const wire::RemoveMember& remove) {
-                   change_members(task, plan(replica_.ensemble(), remove, policy_));
-                 },
-                 [&](const wire::RaiseFeatureLevel&) { raise_feature_level(task); },
-                 [&](const wire::MoveLeadership& move) { move_leadership(task, move); },
-                 [&](const auto& /*backup*/) { begin_backup(task); },
-             },
-             wire::Order{task.given.order});  // A copy, because the task may end meanwhile.
+void AdminService::execute(Operation& task) {
+  std::visit(
+      Overloaded{
+          [&](const wire::AddMember& add) {
+            change_members(task,
+                           plan_reconfig(replica_.ensemble(), add, policy_, running_servers()));
+          },
+          [&](const wire::RemoveMember& remove) {
+            change_members(task, plan_reconfig(replica_.ensemble(), remove, policy_));
+          },
+          [&](const wire::RaiseFeatureLevel&) { raise_feature_level(task); },
+          [&](const wire::TransferLeadership& move) { transfer_leadership(task, move); },
+          [&](const auto& /*backup*/) { begin_backup(task); },
+      },
+      wire::AdminRequest{task.incoming.request});  // A copy, because the task may end meanwhile.
 }
 
-void OrderDesk::begin_backup(Task& task) {
+void AdminService::begin_backup(Operation& task) {
   task.deadline = now_ + kSnapshotLimit;
-  task.if_late = {Reason::unavailable, "its snapshot did not finish. Look at its disk"};
-  calls_.open_backup(if_alive(task, [this](Task& ready, auto source, const std::string& problem) {
-    if (!source) {
-      finish(ready, Declined{Reason::unavailable, problem});
-      return;
-    }
-    ready.source = std::move(source);
-    ready.deadline = now_ + kStallLimit;
-    ready.if_late = {Reason::unavailable, "the backup stood still for a minute"};
-  }));
+  task.timeout_error = {Reason::unavailable, "its snapshot did not finish. Look at its disk"};
+  calls_.open_backup(
+      if_still_running(task, [this](Operation& ready, auto source, const std::string& problem) {
+        if (!source) {
+          finish(ready, AdminError{Reason::unavailable, problem});
+          return;
+        }
+        ready.backup = std::move(source);
+        ready.deadline = now_ + kStallLimit;
+        ready.timeout_error = {Reason::unavailable, "the backup stood still for a minute"};
+      }));
 }
 
-void OrderDesk::send_more(Task& task) {
-  if (!task.source || task.is_reading ||
-      replica_.output(task.given.connection).size() >= kBacklogBytes) {
+void AdminService::send_backup_chunk(Operation& task) {
+  if (!task.backup || task.is_reading ||
+      replica_.output(task.incoming.connection).size() >= kBacklogBytes) {
     return;
   }
   task.is_reading = true;
   const auto piece = std::make_shared<Bytes>();
-  const auto send = [this, piece](Task& reader, const std::string& problem) {
+  const auto send = [this, piece](Operation& reader, const std::string& problem) {
     reader.is_reading = false;
     reader.deadline = now_ + kStallLimit;
     if (!problem.empty()) {
-      finish(reader, Declined{Reason::unavailable, problem});
+      finish(reader, AdminError{Reason::unavailable, problem});
     } else if (piece->empty()) {
       finish(reader, wire::Done{});
     } else {
-      tell(reader, wire::BackupPiece{reader.source->size(), std::move(*piece)});
+      send_response(reader, wire::BackupChunk{reader.backup->size(), std::move(*piece)});
     }
   };
-  calls_.on_disk([source = task.source, piece] { *piece = source->next(); }, if_alive(task, send));
+  calls_.run_on_disk([source = task.backup, piece] { *piece = source->next(); },
+                     if_still_running(task, send));
 }
 
-void OrderDesk::change_members(Task& task, const Plan& planned) {
+void AdminService::change_members(Operation& task, const ReconfigPlan& planned) {
   if (task.is_done && task.is_done()) {
     finish(task, wire::Done{});
     return;
   }
   const wire::Ensemble current = replica_.ensemble();
-  if (const auto* declined = std::get_if<Declined>(&planned)) {
+  if (const auto* declined = std::get_if<AdminError>(&planned)) {
     finish(task, *declined);
     return;
   }
@@ -186,94 +193,98 @@ void OrderDesk::change_members(Task& task, const Plan& planned) {
     finish(task, wire::Done{});
     return;
   }
-  if (++task.tries > kTriesPerChange) {
+  if (++task.attempts > kTriesPerChange) {
     const std::size_t voters = wanted.voters().size();
     finish(task,
-           Declined{Reason::unwise,
-                    text("the leader refused. It needs reconfigEnabled=true, and {} of the {} "
-                         "voters that there would be must be in sync with it. `covey status` "
-                         "shows which to start first",
-                         voters / 2 + 1, voters)});
+           AdminError{Reason::failed_precondition,
+                      text("the leader refused. It needs reconfigEnabled=true, and {} of the {} "
+                           "voters that there would be must be in sync with it. `covey status` "
+                           "shows which to start first",
+                           voters / 2 + 1, voters)});
     return;
   }
   task.is_done = [this, lines = reconfig_list(wanted)] {
     return reconfig_list(replica_.ensemble()) == lines;
   };
-  task.if_late = {Reason::outcome_unknown,
-                  "no quorum confirmed the change in time. `covey members` shows if it was made"};
+  task.timeout_error = {
+      Reason::outcome_unknown,
+      "no quorum confirmed the change in time. `covey members` shows if it was made"};
   // The version makes sure that the change is made to these members, and at most once.
   replica_.reconfigure({.members = reconfig_list(wanted), .version = current.version});
-  calls_.sync(if_alive(task, [this](Task& synced) { carry_out(synced); }));
+  calls_.sync(if_still_running(task, [this](Operation& synced) { execute(synced); }));
 }
 
-void OrderDesk::move_leadership(Task& task, const wire::MoveLeadership& order) {
-  if (const auto declined = objection(replica_.ensemble(), order)) {
+void AdminService::transfer_leadership(Operation& task, const wire::TransferLeadership& order) {
+  if (const auto declined = check_transfer(replica_.ensemble(), order)) {
     finish(task, *declined);
     return;
   }
   task.is_done = [this, heir = order.to] { return replica_.report().leader == heir; };
-  task.if_late = {Reason::outcome_unknown,
-                  text("server {} has not taken over. It must be running and in sync, which "
-                       "`covey status` shows",
-                       raw(order.to))};
+  task.timeout_error = {Reason::outcome_unknown,
+                        text("server {} has not taken over. It must be running and in sync, which "
+                             "`covey status` shows",
+                             raw(order.to))};
   if (!task.is_done()) {
-    replica_.hand_over(order.to);
+    replica_.transfer_leadership(order.to);
   }
 }
 
-void OrderDesk::raise_feature_level(Task& task) {
+void AdminService::raise_feature_level(Operation& task) {
   task.is_done = [this] { return replica_.report().feature_level == kNewestFeatureLevel; };
   if (task.is_done()) {
     return;
   }
   for (const server::PeerReport& peer : replica_.peers()) {
     if (peer.newest_feature_level < kNewestFeatureLevel) {
-      finish(task, Declined{Reason::unwise,
-                            text("server {} {}. Every member must be running this release",
-                                 raw(peer.id), peer.linked ? "runs an older release" : "is down")});
+      finish(task,
+             AdminError{Reason::failed_precondition,
+                        text("server {} {}. Every member must be running this release",
+                             raw(peer.id), peer.connected ? "runs an older release" : "is down")});
       return;
     }
   }
-  task.if_late = {Reason::outcome_unknown,
-                  "no quorum confirmed the level in time. `covey features` shows if it was raised"};
-  if (++task.tries <= kTriesPerChange) {
+  task.timeout_error = {
+      Reason::outcome_unknown,
+      "no quorum confirmed the level in time. `covey features` shows if it was raised"};
+  if (++task.attempts <= kTriesPerChange) {
     replica_.raise_feature_level();
-    calls_.sync(if_alive(task, [this](Task& synced) { carry_out(synced); }));
+    calls_.sync(if_still_running(task, [this](Operation& synced) { execute(synced); }));
   }
 }
 
-std::vector<ServerId> OrderDesk::running() const {
+std::vector<ServerId> AdminService::running_servers() const {
   std::vector<ServerId> ids{status_().id};
   for (const server::PeerReport& peer : replica_.peers()) {
-    if (peer.linked) {
+    if (peer.connected) {
       ids.push_back(peer.id);
     }
   }
   return ids;
 }
 
-void OrderDesk::tell(Task& task, const wire::Answer& answer) {
-  replica_.tell(task.given.connection, framed(answer));
-  task.next_sign_of_life = now_ + kSignOfLifeInterval;
+void AdminService::send_response(Operation& task, const wire::AdminResponse& answer) {
+  replica_.send_partial_response(task.incoming.connection, framed(answer));
+  task.next_heartbeat = now_ + kSignOfLifeInterval;
 }
 
-void OrderDesk::finish(Task& task, const wire::Answer& answer) {
-  if (const auto* declined = std::get_if<Declined>(&answer)) {
-    logger_.warning("Did not {}: {}.", describe(task.given.order), declined->message);
+void AdminService::finish(Operation& task, const wire::AdminResponse& answer) {
+  if (const auto* declined = std::get_if<AdminError>(&answer)) {
+    logger_.warning("Did not {}: {}.", describe(task.incoming.request), declined->message);
   }
-  close(task.given.connection, answer);
-  forget(task.given.connection);
+  close(task.incoming.connection, answer);
+  forget(task.incoming.connection);
 }
 
-void OrderDesk::forget(ConnectionId connection) {
-  if (auto found = tasks_.extract(connection); found && found.mapped().source) {
+void AdminService::forget(ConnectionId connection) {
+  if (auto found = operations_.extract(connection); found && found.mapped().backup) {
     // Closing a file that has been purged can take as long as any other disk work.
-    calls_.on_disk([source = std::move(found.mapped().source)] {}, [](const std::string&) {});
+    calls_.run_on_disk([source = std::move(found.mapped().backup)] {}, [](const std::string&) {});
   }
 }
 
-void OrderDesk::close(ConnectionId connection, const wire::Answer& answer) {
-  std::ignore = replica_.answer(connection, framed(answer));  // A turn is under way already.
+void AdminService::close(ConnectionId connection, const wire::AdminResponse& answer) {
+  std::ignore =
+      replica_.send_final_response(connection, framed(answer));  // A turn is under way already.
 }
 
 }  // namespace covey::admin

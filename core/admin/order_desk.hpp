@@ -14,56 +14,56 @@
 namespace covey::admin {
 
 // Carries out the orders that the replica has accepted from operators. It has no sockets or clock.
-class OrderDesk {
+class AdminService {
  public:
   // While it is busy, call advance() at least this often.
   static constexpr Milliseconds kPollInterval{20};
 
-  OrderDesk(ReplicaCalls& calls, tree::Policy policy, std::function<wire::ServerStatus()> status,
-            Logger logger);
+  AdminService(AsyncReplica& calls, tree::Policy policy, std::function<wire::ServerStatus()> status,
+               Logger logger);
 
   // After each turn, once its output has been written. True if advance() then has work.
   bool collect(const server::Effects& effects);
   // During a turn.
   void advance(Instant now);
-  [[nodiscard]] bool is_busy() const { return !tasks_.empty(); }
+  [[nodiscard]] bool is_busy() const { return !operations_.empty(); }
 
  private:
-  struct Task {
-    server::OperatorOrder given;
+  struct Operation {
+    server::IncomingAdminRequest incoming;
     Instant deadline;
-    wire::Declined if_late;
-    Instant next_sign_of_life;
+    wire::AdminError timeout_error;
+    Instant next_heartbeat;
     std::function<bool()> is_done;  // Asked at each advance().
-    int tries = 0;
-    std::shared_ptr<archive::BackupSource> source;
+    int attempts = 0;
+    std::shared_ptr<archive::BackupSource> backup;
     bool is_reading = false;
   };
 
-  void begin(server::OperatorOrder given);
-  void carry_out(Task& task);
-  void begin_backup(Task& task);
-  void send_more(Task& task);
-  void change_members(Task& task, const Plan& planned);
-  void move_leadership(Task& task, const wire::MoveLeadership& order);
-  void raise_feature_level(Task& task);
-  [[nodiscard]] std::vector<ServerId> running() const;
+  void begin(server::IncomingAdminRequest given);
+  void execute(Operation& task);
+  void begin_backup(Operation& task);
+  void send_backup_chunk(Operation& task);
+  void change_members(Operation& task, const ReconfigPlan& planned);
+  void transfer_leadership(Operation& task, const wire::TransferLeadership& order);
+  void raise_feature_level(Operation& task);
+  [[nodiscard]] std::vector<ServerId> running_servers() const;
 
   // The result calls `step`, unless the task has ended by then.
   template <typename Step>
-  auto if_alive(const Task& task, Step step);
-  void tell(Task& task, const wire::Answer& answer);
-  void finish(Task& task, const wire::Answer& answer);
+  auto if_still_running(const Operation& task, Step step);
+  void send_response(Operation& task, const wire::AdminResponse& answer);
+  void finish(Operation& task, const wire::AdminResponse& answer);
   void forget(ConnectionId connection);
-  void close(ConnectionId connection, const wire::Answer& answer);
+  void close(ConnectionId connection, const wire::AdminResponse& answer);
 
-  ReplicaCalls& calls_;
+  AsyncReplica& calls_;
   server::Replica& replica_;
   tree::Policy policy_;
   std::function<wire::ServerStatus()> status_;
   Logger logger_;
-  std::vector<server::OperatorOrder> arrived_;
-  std::map<ConnectionId, Task> tasks_;
+  std::vector<server::IncomingAdminRequest> arrived_;
+  std::map<ConnectionId, Operation> operations_;
   Instant now_;
 };
 

@@ -9,6 +9,6 @@ namespace covey::admin {
 
 // Adds the lists `watched`, `largest`, `widest` and `sequences` to an object. Each entry has a path
 // and a value.
-void add_outliers(Json& object, const Subject& subject, const Findings& findings, Caller caller);
+void add_outliers(Json& object, const ServerInfo& info, const ScanResult& findings, Caller caller);
 
 }  // namespace covey::admin

@@ -10,12 +10,12 @@ namespace covey::admin {
 namespace {
 
 // Only a leader knows who has caught up, and how far each lags.
-Json members_of(const Subject& subject, const server::Report& report) {
-  const ServerId own = subject.config().options.id;
-  const std::vector<server::PeerReport> peers = subject.peers();
-  wire::Ensemble ensemble = subject.ensemble();
+Json members_of(const ServerInfo& info, const server::Report& report) {
+  const ServerId own = info.config().options.id;
+  const std::vector<server::PeerReport> peers = info.peers();
+  wire::Ensemble ensemble = info.ensemble();
   if (ensemble.members.empty()) {
-    ensemble.put({own, {subject.platform().host_name, subject.config().client_port}});
+    ensemble.put({own, {info.platform().host_name, info.config().client_port}});
   }
   Json members = Json::array();
   for (const wire::Member& member : ensemble.members) {
@@ -25,7 +25,7 @@ Json members_of(const Subject& subject, const server::Report& report) {
         {"id", raw(member.id)},
         {"address", to_string(member.quorum)},
         {"observer", member.observer},
-        {"linked", member.id == own || peer.linked},
+        {"linked", member.id == own || peer.connected},
         {"synced", report.mode == server::Mode::leader ? Json(peer.synced) : Json()},
         {"lag", peer.lag},
     }));
@@ -35,14 +35,14 @@ Json members_of(const Subject& subject, const server::Report& report) {
 
 }  // namespace
 
-Json overview_of(const Subject& subject, const History& history) {
-  const config::Config& config = subject.config();
-  const server::Report report = subject.report();
+Json overview_of(const ServerInfo& info, const ChartHistory& history) {
+  const config::Config& config = info.config();
+  const server::Report report = info.report();
   return Json::object({
       {"id", raw(config.options.id)},
       {"version", covey_version()},
-      {"time", raw(subject.time())},
-      {"uptime", whole_ms(subject.uptime())},
+      {"time", raw(info.time())},
+      {"uptime", whole_ms(info.uptime())},
       {"mode", name_of(report.mode)},
       {"rebuilding", report.rebuilding},
       {"leader", has_leader(report) ? Json(raw(report.leader)) : Json()},
@@ -52,9 +52,9 @@ Json overview_of(const Subject& subject, const History& history) {
       {"sessions", report.sessions},
       {"connections", report.connections},
       {"watches", report.watches},
-      {"disk_free", std::min(subject.disk_space(config.data_directory).free_bytes,
-                             subject.disk_space(config.log_directory).free_bytes)},
-      {"members", members_of(subject, report)},
+      {"disk_free", std::min(info.disk_space(config.data_directory).free_bytes,
+                             info.disk_space(config.log_directory).free_bytes)},
+      {"members", members_of(info, report)},
       {"history", history.json()},
   });
 }

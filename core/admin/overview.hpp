@@ -7,6 +7,6 @@
 namespace covey::admin {
 
 // What the page shows of this server and its ensemble. It names no znode.
-Json overview_of(const Subject& subject, const History& history);
+Json overview_of(const ServerInfo& info, const ChartHistory& history);
 
 }  // namespace covey::admin

@@ -4,26 +4,26 @@
 
 namespace covey::admin {
 
-ReplicaCalls::ReplicaCalls(server::Replica& replica, ServerId id, storage::Disk& data_disk,
+AsyncReplica::AsyncReplica(server::Replica& replica, ServerId id, storage::Disk& data_disk,
                            Submit submit)
     : replica_(replica), id_(id), data_disk_(data_disk), submit_(std::move(submit)) {}
 
-void ReplicaCalls::sync(std::function<void()> then) {
-  replica_.sync(enrol([then = std::move(then)](Zxid /*none*/) { then(); }));
+void AsyncReplica::sync(std::function<void()> then) {
+  replica_.sync(register_callback([then = std::move(then)](Zxid /*none*/) { then(); }));
 }
 
-void ReplicaCalls::open_backup(OnBackup then) {
-  replica_.snapshot(enrol([this, then = std::move(then)](Zxid zxid) {
+void AsyncReplica::open_backup(OnBackup then) {
+  replica_.snapshot(register_callback([this, then = std::move(then)](Zxid zxid) {
     const archive::BackupLabel label{replica_.report().cluster, id_, zxid, now_};
     const auto source = std::make_shared<std::shared_ptr<archive::BackupSource>>();
-    on_disk([&disk = data_disk_, source,
-             label] { *source = std::make_shared<archive::BackupSource>(disk, label); },
-            [source, then](const std::string& problem) { then(*source, problem); });
+    run_on_disk([&disk = data_disk_, source,
+                 label] { *source = std::make_shared<archive::BackupSource>(disk, label); },
+                [source, then](const std::string& problem) { then(*source, problem); });
   }));
 }
 
-void ReplicaCalls::on_disk(std::function<void()> work,
-                           std::function<void(const std::string&)> then) {
+void AsyncReplica::run_on_disk(std::function<void()> work,
+                               std::function<void(const std::string&)> then) {
   const auto problem = std::make_shared<std::string>();
   submit_({server::DiskLane::bulk,
            [problem, work = std::move(work)] {
@@ -36,7 +36,7 @@ void ReplicaCalls::on_disk(std::function<void()> work,
            [problem, then = std::move(then)] { then(*problem); }});
 }
 
-bool ReplicaCalls::collect(const server::Effects& effects) {
+bool AsyncReplica::collect(const server::Effects& effects) {
   for (const std::uint64_t token : effects.synced) {
     make_due(token, Zxid{});
   }
@@ -46,19 +46,19 @@ bool ReplicaCalls::collect(const server::Effects& effects) {
   return !due_.empty();
 }
 
-void ReplicaCalls::run_due(WallTime now) {
+void AsyncReplica::run_callbacks(WallTime now) {
   now_ = now;
   for (const auto& callback : std::exchange(due_, {})) {
     callback();
   }
 }
 
-std::uint64_t ReplicaCalls::enrol(Callback callback) {
+std::uint64_t AsyncReplica::register_callback(Callback callback) {
   waiting_.emplace(++last_token_, std::move(callback));
   return last_token_;
 }
 
-void ReplicaCalls::make_due(std::uint64_t token, Zxid zxid) {
+void AsyncReplica::make_due(std::uint64_t token, Zxid zxid) {
   if (auto found = waiting_.extract(token)) {
     due_.emplace_back([callback = std::move(found.mapped()), zxid] { callback(zxid); });
   }

@@ -14,14 +14,14 @@ namespace covey::admin {
 
 // The calls on a replica that finish in a later turn, with a callback in place of a token.
 // Make them during a turn. The callbacks run during one too.
-class ReplicaCalls {
+class AsyncReplica {
  public:
   using Submit = std::function<void(server::DiskJob)>;
   // With null, and the cause, if the snapshot could not be opened.
   using OnBackup =
       std::function<void(std::shared_ptr<archive::BackupSource>, const std::string& problem)>;
 
-  ReplicaCalls(server::Replica& replica, ServerId id, storage::Disk& data_disk, Submit submit);
+  AsyncReplica(server::Replica& replica, ServerId id, storage::Disk& data_disk, Submit submit);
 
   [[nodiscard]] server::Replica& replica() const { return replica_; }
 
@@ -30,16 +30,16 @@ class ReplicaCalls {
   void open_backup(OnBackup then);
   // Runs `work` on the bulk lane. `then` gets the message of a StorageError, or an empty one:
   // failing to read a backup must not stop the server.
-  void on_disk(std::function<void()> work, std::function<void(const std::string&)> then);
+  void run_on_disk(std::function<void()> work, std::function<void(const std::string&)> then);
 
-  // After each turn. True if run_due() then has work.
+  // After each turn. True if run_callbacks() then has work.
   bool collect(const server::Effects& effects);
-  void run_due(WallTime now);
+  void run_callbacks(WallTime now);
 
  private:
   using Callback = std::function<void(Zxid)>;
 
-  std::uint64_t enrol(Callback callback);
+  std::uint64_t register_callback(Callback callback);
   void make_due(std::uint64_t token, Zxid zxid);
 
   server::Replica& replica_;

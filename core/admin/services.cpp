@@ -30,14 +30,14 @@ Json describe(const recipes::InstanceRecord& record) {
 }
 
 // Nothing if the caller sees no instance there.
-std::optional<Json> describe_service(const Node& service, Sight& sight) {
+std::optional<Json> describe_service(const Node& service, AclFilteredView& view) {
   std::multimap<std::string, Json> by_address;
   std::size_t read = 0;
-  for (const Node* child = sight.tree().first_child(service);
-       child != nullptr && read < kMostRead && !sight.is_tired();
-       child = sight.tree().next_sibling(*child), ++read) {
-    if (sight.may_read(*child) && child->data_length() <= kLargestRecord) {
-      sight.spend(kEffortPerParsedByte * child->data_length());
+  for (const Node* child = view.tree().first_child(service);
+       child != nullptr && read < kMostRead && !view.over_budget();
+       child = view.tree().next_sibling(*child), ++read) {
+    if (view.may_read(*child) && child->data_length() <= kLargestRecord) {
+      view.charge(kEffortPerParsedByte * child->data_length());
       if (const auto record = recipes::read_instance(child->data().value_or(""));
           record.outcome.ok()) {
         by_address.emplace(record.instance.address, describe(record));
@@ -59,7 +59,7 @@ std::optional<Json> describe_service(const Node& service, Sight& sight) {
 }  // namespace
 
 // A registry can be anywhere, but both libraries begin a record with the service's name.
-bool is_instance(const Node& node) {
+bool is_service_instance(const Node& node) {
   constexpr BytesView kOpening = R"({"name":")";
   if (node.data_length() <= kOpening.size() || node.parent() == nullptr) {
     return false;
@@ -71,17 +71,17 @@ bool is_instance(const Node& node) {
           data.substr(kOpening.size()).starts_with(wire::name_of(service)));
 }
 
-Json describe_services(const Places& services, Sight sight) {
+Json describe_services(const PathSet& services, AclFilteredView view) {
   Json items = Json::array();
   std::size_t count = 0;
   for (const std::string& path : services.paths) {
-    const Node* const node = count > kMostServices ? nullptr : sight.discover(path);
-    const auto service = node == nullptr ? std::nullopt : describe_service(*node, sight);
+    const Node* const node = count > kMostServices ? nullptr : view.find_listable(path);
+    const auto service = node == nullptr ? std::nullopt : describe_service(*node, view);
     if (service && ++count <= kMostServices) {
       items.push(*service);
     }
   }
-  const bool is_complete = services.is_complete && !sight.is_tired() && count <= kMostServices;
+  const bool is_complete = services.is_complete && !view.over_budget() && count <= kMostServices;
   return Json::object({{"items", items}, {"complete", is_complete}});
 }
 

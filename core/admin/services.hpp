@@ -9,8 +9,8 @@
 namespace covey::admin {
 
 // A quick guess, which parses nothing.
-bool is_instance(const tree::Node& node);
+bool is_service_instance(const tree::Node& node);
 
-Json describe_services(const Places& services, Sight sight);
+Json describe_services(const PathSet& services, AclFilteredView view);
 
 }  // namespace covey::admin

@@ -6,8 +6,8 @@
 
 namespace covey::admin {
 
-std::optional<std::string_view> why_tree_is_closed(const config::Config& config,
-                                                   server::Mode mode) {
+std::optional<std::string_view> why_znodes_are_hidden(const config::Config& config,
+                                                      server::Mode mode) {
   const bool needs_certificate =
       config.tls_only && config.client_tls.client_auth == config::ClientAuth::need;
   if (needs_certificate || !config.options.access.required_schemes.empty()) {
@@ -19,7 +19,9 @@ std::optional<std::string_view> why_tree_is_closed(const config::Config& config,
   return std::nullopt;
 }
 
-Sight::Sight(const tree::Tree& tree, const server::Access& access, Caller caller) : tree_(tree) {
+AclFilteredView::AclFilteredView(const tree::Tree& tree, const server::Access& access,
+                                 Caller caller)
+    : tree_(tree) {
   std::vector<tree::Identity> identities;
   if (caller == Caller::super_user || access.skip_acl) {
     identities.push_back({tree::kUncheckedScheme, ""});
@@ -27,15 +29,15 @@ Sight::Sight(const tree::Tree& tree, const server::Access& access, Caller caller
   identities_ = wire::encode(identities);
 }
 
-bool Sight::may_read(const tree::Node& node) {
+bool AclFilteredView::may_read(const tree::Node& node) {
   const tree::Acl acl = tree_.acl_of(node);
-  spend(sizeof node + node.parent_path().size() + node.name().size() + acl.encoded.size());
+  charge(sizeof node + node.parent_path().size() + node.name().size() + acl.encoded.size());
   return acl.permits(wire::permission::kRead, {identities_});
 }
 
-const tree::Node* Sight::discover(BytesView path) {
+const tree::Node* AclFilteredView::find_listable(BytesView path) {
   const tree::Node* const found = tree_.find(path);
-  for (const tree::Node* node = found; node != nullptr && !is_tired() && may_read(*node);
+  for (const tree::Node* node = found; node != nullptr && !over_budget() && may_read(*node);
        node = node->parent()) {
     if (node->parent() == nullptr) {
       return found;

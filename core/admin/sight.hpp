@@ -18,30 +18,31 @@ enum class Caller : std::uint8_t {
 };
 
 // Why an anonymous client would be shown no znode at all, if that is so.
-std::optional<std::string_view> why_tree_is_closed(const config::Config& config, server::Mode mode);
+std::optional<std::string_view> why_znodes_are_hidden(const config::Config& config,
+                                                      server::Mode mode);
 
 // What one caller may see of the tree, and how much more of it one answer may look at.
-class Sight {
+class AclFilteredView {
  public:
-  Sight(const tree::Tree& tree, const server::Access& access, Caller caller);
+  AclFilteredView(const tree::Tree& tree, const server::Access& access, Caller caller);
 
   [[nodiscard]] const tree::Tree& tree() const { return tree_; }
 
   [[nodiscard]] bool may_read(const tree::Node& node);
   // The node, if the caller may read it and could have come upon it by listing from the root.
   // For the paths that we volunteer, since a name can be a secret too.
-  [[nodiscard]] const tree::Node* discover(BytesView path);
+  [[nodiscard]] const tree::Node* find_listable(BytesView path);
 
   // Work is counted in bytes handled. A loop over nodes ends once its answer is tired.
-  void spend(std::size_t bytes) { effort_ += bytes; }
-  [[nodiscard]] bool is_tired() const { return effort_ > kEffortPerAnswer; }
+  void charge(std::size_t bytes) { bytes_charged_ += bytes; }
+  [[nodiscard]] bool over_budget() const { return bytes_charged_ > kBudgetBytes; }
 
  private:
-  static constexpr std::size_t kEffortPerAnswer = kMiB;
+  static constexpr std::size_t kBudgetBytes = kMiB;
 
   const tree::Tree& tree_;
   Bytes identities_;
-  std::size_t effort_ = 0;
+  std::size_t bytes_charged_ = 0;
 };
 
 }  // namespace covey::admin

@@ -43,83 +43,86 @@ std::string_view type_of(std::string_view file) {
   return file.ends_with(".js") ? "text/javascript; charset=utf-8" : "image/svg+xml";
 }
 
-Response readiness(const server::Report& report) {
-  return has_leader(report) ? Response::line(Status::ok, "ok")
-                            : Response::line(Status::unavailable, "This server has no leader.");
+HttpResponse readiness(const server::Report& report) {
+  return has_leader(report)
+             ? HttpResponse::line(HttpStatus::ok, "ok")
+             : HttpResponse::line(HttpStatus::unavailable, "This server has no leader.");
 }
 
 }  // namespace
 
-Response Site::answer(const Request& request, Door door) {
-  if (door.is_on_loopback && !names_loopback(request.host)) {
-    return Response::line(
-        Status::misdirected,
+HttpResponse HttpRouter::answer(const HttpRequest& request, ListenerKind listener) {
+  if (listener.on_loopback && !names_loopback(request.host)) {
+    return HttpResponse::line(
+        HttpStatus::misdirected,
         "This port is on loopback, and answers only to localhost or its address.");
   }
   const bool is_reading = request.method == "GET" || request.method == "HEAD";
   if (auto found = is_reading ? answer_monitor(request.path()) : std::nullopt) {
     return *std::move(found);
   }
-  if (!door.has_only_metrics) {
+  if (!listener.metrics_only) {
     if (auto found = is_reading ? answer_page(request) : std::nullopt) {
       return *std::move(found);
     }
-    const auto command = command_in(request.path(), subject_.config().http.command_url);
+    const auto command = command_in(request.path(), info_.config().http.command_url);
     if (command && (is_reading || request.method == "POST")) {
-      return answer_command(*command, request.authorization, subject_, survey_);
+      return answer_admin_command(*command, request.authorization, info_, scanner_);
     }
   }
-  return is_reading ? Response::line(Status::not_found, "There is nothing here. Try /metrics.")
-                    : Response::line(Status::method_not_allowed, "Use GET.");
+  return is_reading
+             ? HttpResponse::line(HttpStatus::not_found, "There is nothing here. Try /metrics.")
+             : HttpResponse::line(HttpStatus::method_not_allowed, "Use GET.");
 }
 
-std::optional<Response> Site::answer_monitor(std::string_view path) {
+std::optional<HttpResponse> HttpRouter::answer_monitor(std::string_view path) {
   if (path == "/livez") {
-    return Response::line(Status::ok, "ok");
+    return HttpResponse::line(HttpStatus::ok, "ok");
   }
   if (path == "/readyz") {
-    return readiness(subject_.report());
+    return readiness(info_.report());
   }
   if (path == "/metrics") {
-    survey_.refresh(subject_.tree(), subject_.uptime());
-    return Response{Status::ok, kMetricsType, metrics_of(subject_, survey_.findings())};
+    scanner_.refresh(info_.tree(), info_.uptime());
+    return HttpResponse{HttpStatus::ok, kPrometheusContentType,
+                        prometheus_text(info_, scanner_.result())};
   }
   return std::nullopt;
 }
 
-std::optional<Response> Site::answer_page(const Request& request) {
+std::optional<HttpResponse> HttpRouter::answer_page(const HttpRequest& request) {
   const std::string_view path = request.path();
   if (path == "/api/status") {
-    return Response::json(Status::ok, overview_of(subject_, history_));
+    return HttpResponse::json(HttpStatus::ok, overview_of(info_, history_));
   }
   if (path == "/api/node" || path == "/api/survey") {
     return describe_tree(request);
   }
   for (const auto& [name, content] : page_files()) {
     if (name == (path == "/" ? "/index.html" : path)) {
-      return Response{Status::ok, type_of(name), std::string(content)};
+      return HttpResponse{HttpStatus::ok, type_of(name), std::string(content)};
     }
   }
   return std::nullopt;
 }
 
-Response Site::describe_tree(const Request& request) {
-  if (const auto reason = why_tree_is_closed(subject_.config(), subject_.report().mode)) {
-    return Response::error(Status::forbidden, *reason);
+HttpResponse HttpRouter::describe_tree(const HttpRequest& request) {
+  if (const auto reason = why_znodes_are_hidden(info_.config(), info_.report().mode)) {
+    return HttpResponse::error(HttpStatus::forbidden, *reason);
   }
-  const Sight sight(subject_.tree(), subject_.config().options.access, Caller::anonymous);
+  const AclFilteredView view(info_.tree(), info_.config().options.access, Caller::anonymous);
   if (request.path() == "/api/node") {
-    return browse(request, sight);
+    return describe_node(request, view);
   }
-  survey_.refresh(subject_.tree(), subject_.uptime());
-  const std::optional<Findings>& findings = survey_.findings();
+  scanner_.refresh(info_.tree(), info_.uptime());
+  const std::optional<ScanResult>& findings = scanner_.result();
   if (!findings) {
-    return Response::error(Status::unavailable, "Looking through the tree…");
+    return HttpResponse::error(HttpStatus::unavailable, "Looking through the tree…");
   }
-  Json survey = Json::object({{"locks", describe_locks(findings->locks, sight)},
-                              {"services", describe_services(findings->services, sight)}});
-  add_outliers(survey, subject_, *findings, Caller::anonymous);
-  return Response::json(Status::ok, survey);
+  Json survey = Json::object({{"locks", describe_locks(findings->locks, view)},
+                              {"services", describe_services(findings->services, view)}});
+  add_outliers(survey, info_, *findings, Caller::anonymous);
+  return HttpResponse::json(HttpStatus::ok, survey);
 }
 
 }  // namespace covey::admin

@@ -8,34 +8,34 @@
 namespace covey::admin {
 
 // The port that a request came to.
-struct Door {
-  bool has_only_metrics = false;  // And the two probes.
-  bool is_on_loopback = true;
+struct ListenerKind {
+  bool metrics_only = false;  // And the two probes.
+  bool on_loopback = true;
 };
 
 // Everything that a server offers over HTTP. No call does more than a bounded amount of work on the
 // tree. Make them between the replica's turns.
-class Site {
+class HttpRouter {
  public:
-  explicit Site(Subject& subject) : subject_(subject) {}
+  explicit HttpRouter(ServerInfo& info) : info_(info) {}
 
-  Response answer(const Request& request, Door door);
+  HttpResponse answer(const HttpRequest& request, ListenerKind listener);
 
   // An answer may begin a survey of the tree, which the driver then advances until it ends.
-  [[nodiscard]] bool is_surveying() const { return survey_.is_walking(); }
-  void advance_survey() { survey_.advance(subject_.tree()); }
+  [[nodiscard]] bool is_scanning() const { return scanner_.is_scanning(); }
+  void advance_scan() { scanner_.advance(info_.tree()); }
 
   // Every History::kInterval.
-  void take_sample() { history_.sample(subject_); }
+  void take_sample() { history_.sample(info_); }
 
  private:
-  std::optional<Response> answer_monitor(std::string_view path);
-  std::optional<Response> answer_page(const Request& request);
-  [[nodiscard]] Response describe_tree(const Request& request);
+  std::optional<HttpResponse> answer_monitor(std::string_view path);
+  std::optional<HttpResponse> answer_page(const HttpRequest& request);
+  [[nodiscard]] HttpResponse describe_tree(const HttpRequest& request);
 
-  Subject& subject_;
-  Survey survey_;
-  History history_;
+  ServerInfo& info_;
+  TreeScanner scanner_;
+  ChartHistory history_;
 };
 
 }  // namespace covey::admin

@@ -42,9 +42,9 @@ wire::ServerStatus status_of(const server::Replica& replica, const config::Confi
       .newest_feature_level = kNewestFeatureLevel,
       .configured_members = to_string(config.options.ensemble),
       .awaits_lost_sessions = report.awaits_lost_sessions,
-      .reason_to_rebuild = std::move(diagnosis.rebuilding),
-      .conflict = std::move(diagnosis.conflict),
-      .obstacle = std::move(diagnosis.obstacle),
+      .rebuild_reason = std::move(diagnosis.rebuild_reason),
+      .history_conflict = std::move(diagnosis.history_conflict),
+      .no_leader_reason = std::move(diagnosis.leaderless_reason),
   };
   for (const server::PeerReport& peer : replica.peers()) {
     status.peers.push_back(

@@ -34,16 +34,16 @@ struct DiskSpace {
   std::uint64_t size_bytes = 0;
 };
 
-struct Backups {
+struct BackupStats {
   Milliseconds interval{};  // Zero if none are scheduled.
-  WallTime last_good{};     // Zero if there is none yet.
+  WallTime last_success{};  // Zero if there is none yet.
   std::uint64_t failures = 0;
 };
 
 // What a server can be asked. An answer asks only for what it prints, so `ruok` costs nothing.
-class Subject {
+class ServerInfo {
  public:
-  virtual ~Subject() = default;
+  virtual ~ServerInfo() = default;
 
   [[nodiscard]] virtual const config::Config& config() const = 0;
   [[nodiscard]] virtual server::Report report() const = 0;
@@ -52,7 +52,7 @@ class Subject {
   [[nodiscard]] virtual std::vector<server::PeerReport> peers() const = 0;
   [[nodiscard]] virtual const tree::Tree& tree() const = 0;  // Valid until the next turn.
   [[nodiscard]] virtual std::vector<server::WatchedPath> most_watched(std::size_t count) const = 0;
-  [[nodiscard]] virtual Backups backups() const = 0;
+  [[nodiscard]] virtual BackupStats backups() const = 0;
 
   // These take time in proportion to what they list.
   [[nodiscard]] virtual std::vector<server::ConnectionReport> connections() const = 0;

@@ -15,13 +15,13 @@ constexpr std::size_t kLongestPlace = kKiB;
 // A million nodes are walked at most every six seconds.
 constexpr Milliseconds kRestPerSlice{25};
 
-void examine(const tree::Node& node, tree::Slot slot, Findings& findings) {
+void examine(const tree::Node& node, tree::Slot slot, ScanResult& findings) {
   findings.largest.offer(node, slot);
   findings.widest.offer(node, slot);
   findings.sequences.offer(node, slot);
-  if (is_contender(node)) {
+  if (is_lock_contender(node)) {
     findings.locks.offer(node.parent_path());
-  } else if (is_instance(node)) {
+  } else if (is_service_instance(node)) {
     findings.services.offer(node.parent_path());
   }
 }
@@ -40,17 +40,17 @@ std::size_t sequence_score(const tree::Node& node) {
   return node.attributes().children_created;
 }
 
-void Ranking::offer(const tree::Node& node, tree::Slot slot) {
-  const std::size_t score = measure_(node);
-  if (score > (entries_.size() < kLength ? 0 : entries_.rbegin()->first)) {
+void TopNodes::offer(const tree::Node& node, tree::Slot slot) {
+  const std::size_t score = score_(node);
+  if (score > (entries_.size() < kCapacity ? 0 : entries_.rbegin()->first)) {
     entries_.emplace(score, slot);
-    if (entries_.size() > kLength) {
+    if (entries_.size() > kCapacity) {
       entries_.erase(std::prev(entries_.end()));
     }
   }
 }
 
-void Places::offer(BytesView path) {
+void PathSet::offer(BytesView path) {
   if (path.size() > kLongestPlace) {
     is_complete = false;
   } else if (!paths.contains(path)) {
@@ -62,28 +62,28 @@ void Places::offer(BytesView path) {
   }
 }
 
-void Survey::refresh(const tree::Tree& tree, Duration uptime) {
-  if (is_walking() || uptime < rests_until_) {
+void TreeScanner::refresh(const tree::Tree& tree, Duration uptime) {
+  if (is_scanning() || uptime < next_scan_at_) {
     return;
   }
-  under_way_ = Findings{};
+  partial_result_ = ScanResult{};
   next_slot_ = 0;
-  rests_until_ = uptime + (tree.slot_count() / kNodesPerSlice * kRestPerSlice);
+  next_scan_at_ = uptime + (tree.slot_count() / kNodesPerSlice * kRestPerSlice);
   advance(tree);
 }
 
-void Survey::advance(const tree::Tree& tree) {
-  if (!is_walking()) {
+void TreeScanner::advance(const tree::Tree& tree) {
+  if (!is_scanning()) {
     return;
   }
   for (const auto end = std::min(next_slot_ + kNodesPerSlice, tree.slot_count()); next_slot_ < end;
        ++next_slot_) {
     if (const tree::Node* node = tree.in_slot(tree::Slot{next_slot_})) {
-      examine(*node, tree::Slot{next_slot_}, *under_way_);
+      examine(*node, tree::Slot{next_slot_}, *partial_result_);
     }
   }
   if (next_slot_ >= tree.slot_count()) {
-    findings_ = std::exchange(under_way_, std::nullopt);
+    result_ = std::exchange(partial_result_, std::nullopt);
   }
 }
 

@@ -14,30 +14,30 @@
 namespace covey::admin {
 
 // The nodes that score highest by one measure.
-class Ranking {
+class TopNodes {
  public:
-  using Measure = std::size_t (*)(const tree::Node&);
+  using ScoreFunction = std::size_t (*)(const tree::Node&);
   using Entries = std::set<std::pair<std::size_t, tree::Slot>, std::greater<>>;
 
-  static constexpr std::size_t kLength = 50;  // More than are shown, because ACLs hide some.
+  static constexpr std::size_t kCapacity = 50;  // More than are shown, because ACLs hide some.
 
-  explicit Ranking(Measure measure) : measure_(measure) {}
+  explicit TopNodes(ScoreFunction measure) : score_(measure) {}
 
   void offer(const tree::Node& node, tree::Slot slot);
 
-  [[nodiscard]] std::size_t score(const tree::Node& node) const { return measure_(node); }
+  [[nodiscard]] std::size_t score(const tree::Node& node) const { return score_(node); }
   [[nodiscard]] const Entries& entries() const { return entries_; }
   [[nodiscard]] std::size_t highest() const {
     return entries_.empty() ? 0 : entries_.begin()->first;
   }
 
  private:
-  Measure measure_;
+  ScoreFunction score_;
   Entries entries_;
 };
 
 // The first paths in order, up to a limit.
-struct Places {
+struct PathSet {
   std::set<std::string, std::less<>> paths;
   bool is_complete = true;
 
@@ -49,16 +49,16 @@ std::size_t children_score(const tree::Node& node);
 std::size_t sequence_score(const tree::Node& node);
 
 // Where to look, whoever may see it. An answer reads those places afresh, through the ACLs.
-struct Findings {
-  Ranking largest{data_score};
-  Ranking widest{children_score};
-  Ranking sequences{sequence_score};
-  Places locks;
-  Places services;
+struct ScanResult {
+  TopNodes largest{data_score};
+  TopNodes widest{children_score};
+  TopNodes sequences{sequence_score};
+  PathSet locks;
+  PathSet services;
 };
 
 // Walks the tree a slice at a time, and only while somebody is asking for the findings.
-class Survey {
+class TreeScanner {
  public:
   static constexpr std::uint32_t kNodesPerSlice = 4096;
 
@@ -66,16 +66,16 @@ class Survey {
   void refresh(const tree::Tree& tree, Duration uptime);
   // The tree may have changed in any way since the last call.
   void advance(const tree::Tree& tree);
-  [[nodiscard]] bool is_walking() const { return under_way_.has_value(); }
+  [[nodiscard]] bool is_scanning() const { return partial_result_.has_value(); }
 
   // Of the last whole walk; nothing before the first.
-  [[nodiscard]] const std::optional<Findings>& findings() const { return findings_; }
+  [[nodiscard]] const std::optional<ScanResult>& result() const { return result_; }
 
  private:
-  std::optional<Findings> under_way_;
-  std::optional<Findings> findings_;
+  std::optional<ScanResult> partial_result_;
+  std::optional<ScanResult> result_;
   std::uint32_t next_slot_ = 0;
-  Duration rests_until_{};
+  Duration next_scan_at_{};
 };
 
 }  // namespace covey::admin

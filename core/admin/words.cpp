@@ -33,25 +33,25 @@ class Lines {
 };
 
 // NOLINTBEGIN(modernize-use-string-view): every word has the same signature.
-std::string ruok(const Subject& /*subject*/) {
+std::string ruok(const ServerInfo& /*subject*/) {
   return "imok";
 }
 
-std::string isro(const Subject& subject) {
-  switch (subject.report().mode) {
+std::string isro(const ServerInfo& info) {
+  switch (info.report().mode) {
     case Mode::not_serving: return "null";
     case Mode::read_only: return "ro";
     default: return "rw";
   }
 }
 
-std::string srst(Subject& subject) {
-  subject.reset_server_traffic();
+std::string srst(ServerInfo& info) {
+  info.reset_server_traffic();
   return "Server stats reset.\n";
 }
 
-std::string crst(Subject& subject) {
-  subject.reset_connection_traffic();
+std::string crst(ServerInfo& info) {
+  info.reset_connection_traffic();
   return "Connection stats reset.\n";
 }
 // NOLINTEND(modernize-use-string-view)
@@ -63,7 +63,7 @@ std::string banner(const Report& report) {
 }
 
 std::string summary(const Report& report) {
-  const server::Latency& latency = report.traffic.latency;
+  const server::LatencyStats& latency = report.traffic.latency;
   Lines lines("", ": ");
   lines.add("Latency min/avg/max", text("{}/{:.4f}/{}", whole_ms(latency.min), average_ms(latency),
                                         whole_ms(latency.max)));
@@ -81,51 +81,51 @@ std::string summary(const Report& report) {
   return lines.str();
 }
 
-std::string srvr(const Subject& subject) {
-  const Report report = subject.report();
+std::string srvr(const ServerInfo& info) {
+  const Report report = info.report();
   return banner(report) + summary(report);
 }
 
-std::string stat(const Subject& subject) {
-  const Report report = subject.report();
+std::string stat(const ServerInfo& info) {
+  const Report report = info.report();
   return banner(report) + "Clients:\n" +
-         list_connections(subject.connections(), /*with_sessions=*/false) + summary(report);
+         list_connections(info.connections(), /*with_sessions=*/false) + summary(report);
 }
 
-std::string cons(const Subject& subject) {
-  return list_connections(subject.connections(), /*with_sessions=*/true);
+std::string cons(const ServerInfo& info) {
+  return list_connections(info.connections(), /*with_sessions=*/true);
 }
 
-std::string dump(const Subject& subject) {
-  return list_sessions(subject.sessions(), subject.connections());
+std::string dump(const ServerInfo& info) {
+  return list_sessions(info.sessions(), info.connections());
 }
 
 template <auto kList>
-std::string watches(const Subject& subject) {
-  return kList(subject.watches());
+std::string watches(const ServerInfo& info) {
+  return kList(info.watches());
 }
 
-std::string mntr(const Subject& subject) {
-  const Report report = subject.report();
+std::string mntr(const ServerInfo& info) {
+  const Report report = info.report();
   Lines lines("zk_", "\t");
-  for (const auto& [name, value] : text_facts(report)) {
+  for (const auto& [name, value] : text_metrics(report)) {
     lines.add(name, value);
   }
-  for (const Fact& fact : facts_of(subject, report)) {
+  for (const Metric& fact : metrics_for_mntr(info, report)) {
     lines.add(fact.name, fact.value);
   }
   return lines.str();
 }
 
-std::string conf(const Subject& subject) {
-  const config::Config& config = subject.config();
+std::string conf(const ServerInfo& info) {
+  const config::Config& config = info.config();
   Lines lines("", "=");
   lines.add("clientPort", config.tls_only ? -1 : config.client_port);
   lines.add("secureClientPort", config.secure_client_port ? *config.secure_client_port : -1);
   lines.add("dataDir", on_one_line(config.data_directory));
-  lines.add("dataDirSize", subject.directory_bytes(config.data_directory));
+  lines.add("dataDirSize", info.directory_bytes(config.data_directory));
   lines.add("dataLogDir", on_one_line(config.log_directory));
-  lines.add("dataLogSize", subject.directory_bytes(config.log_directory));
+  lines.add("dataLogSize", info.directory_bytes(config.log_directory));
   lines.add("tickTime", config.tick_time.count());
   lines.add("maxClientCnxns", config.options.max_connections_per_address);
   lines.add("minSessionTimeout", config.options.min_session_timeout.count());
@@ -144,22 +144,22 @@ std::string conf(const Subject& subject) {
   lines.add("electionAlg", 3);
   lines.add("electionPort", own.election_port);
   lines.add("quorumPort", own.quorum.port);
-  const wire::Ensemble ensemble = subject.ensemble();
+  const wire::Ensemble ensemble = info.ensemble();
   lines.add("peerType", std::ranges::count(ensemble.voters(), own.id) == 0 ? 1 : 0);
   return lines.str() + "membership: \n" + to_string(ensemble);
 }
 
-std::string envi(const Subject& subject) {
+std::string envi(const ServerInfo& info) {
   Lines lines("", "=");
-  for (const auto& [name, value] : environment_of(subject)) {
+  for (const auto& [name, value] : environment_of(info)) {
     lines.add(name, on_one_line(value));
   }
   return "Environment:\n" + lines.str();
 }
 
-std::string dirs(const Subject& subject) {
+std::string dirs(const ServerInfo& info) {
   Lines lines("", ": ");
-  for (const auto& [name, bytes] : directory_sizes(subject)) {
+  for (const auto& [name, bytes] : directory_sizes(info)) {
     lines.add(name, bytes);
   }
   return lines.str();
@@ -167,13 +167,13 @@ std::string dirs(const Subject& subject) {
 
 // Lets a word that changes nothing stand in the table.
 template <auto kAnswer>
-std::string reading(Subject& subject) {
-  return kAnswer(subject);
+std::string reading(ServerInfo& info) {
+  return kAnswer(info);
 }
 
 struct Word {
   std::string_view name;
-  std::string (*answer)(Subject&) = nullptr;  // Null if Covey does not implement it.
+  std::string (*answer)(ServerInfo&) = nullptr;  // Null if Covey does not implement it.
   bool needs_quorum = true;
 };
 
@@ -206,21 +206,21 @@ bool is_allowed(std::string_view word, const config::Config& config) {
 
 }  // namespace
 
-std::string answer_word(std::string_view word, Subject& subject) {
+std::string answer_four_letter_word(std::string_view word, ServerInfo& info) {
   const auto* const known = std::ranges::find(kWords, word, &Word::name);
   if (known == kWords.end()) {
     return {};
   }
-  if (!is_allowed(word, subject.config())) {
+  if (!is_allowed(word, info.config())) {
     return text("{} is not executed because it is not in the whitelist.\n", word);
   }
-  if (known->needs_quorum && subject.report().mode == Mode::not_serving) {
+  if (known->needs_quorum && info.report().mode == Mode::not_serving) {
     return text("{}\n", kNotServing);
   }
   if (known->answer == nullptr) {
     return text("{} is not implemented by Covey. Use srvr or mntr.\n", word);
   }
-  return known->answer(subject);
+  return known->answer(info);
 }
 
 }  // namespace covey::admin

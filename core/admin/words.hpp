@@ -10,6 +10,6 @@
 namespace covey::admin {
 
 // Empty for a word that ZooKeeper does not know either.
-std::string answer_word(std::string_view word, Subject& subject);
+std::string answer_four_letter_word(std::string_view word, ServerInfo& info);
 
 }  // namespace covey::admin

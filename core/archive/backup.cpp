@@ -33,8 +33,9 @@ std::uint64_t first_seal(const BackupLabel& label) {
 
 BlockReader open_backup(storage::Disk& disk, const std::string& name) {
   if (const auto file = disk.open(name); file && !is_backup(*file)) {
-    throw storage::Damage(text("{}/{} is not a Covey backup: {}", disk.location(), name,
-                               file->size() == 0 ? "it is empty" : "it does not begin like one"));
+    throw storage::DamageError(
+        text("{}/{} is not a Covey backup: {}", disk.location(), name,
+             file->size() == 0 ? "it is empty" : "it does not begin like one"));
   }
   auto blocks = BlockReader::open(disk, name, kBackupKind);
   if (!blocks) {
@@ -44,7 +45,7 @@ BlockReader open_backup(storage::Disk& disk, const std::string& name) {
 }
 
 void read_parts(BlockReader& blocks, const std::function<void(BytesView)>& take) {
-  std::uint64_t seal = first_seal(blocks.head<BackupLabel>());
+  std::uint64_t seal = first_seal(blocks.header<BackupLabel>());
   for (Bytes part = blocks.next(); !part.empty(); part = blocks.next()) {
     seal = hash_bytes(part, seal);
     take(part);
@@ -64,7 +65,8 @@ BackupSource::BackupSource(storage::Disk& data_disk, const BackupLabel& label)
     : label_(label), seal_(first_seal(label)) {
   if (label.zxid == Zxid{}) {  // Nothing has ever been written, so there is no file.
     next_part_ =
-        [part = tree::ImageWriter(*tree::State::initial(), kMiB).next_part().value()]() mutable {
+        [part =
+             tree::SnapshotEncoder(*tree::State::initial(), kMiB).next_part().value()]() mutable {
           return std::exchange(part, {});
         };
     return;
@@ -84,8 +86,8 @@ Bytes BackupSource::next() {
   Bytes piece;
   if (offset_ == 0) {
     first_part_ = next_part_();
-    piece = storage::head_block(kBackupKind, wire::encode(label_),
-                                tree::feature_level_of_image(*first_part_));
+    piece = storage::header_block(kBackupKind, wire::encode(label_),
+                                  tree::feature_level_of_snapshot(*first_part_));
   } else if (next_part_) {
     const Bytes part = first_part_ ? *std::exchange(first_part_, std::nullopt) : next_part_();
     storage::append_block(piece, offset_, part);
@@ -123,12 +125,12 @@ void BackupDraft::append(BytesView bytes) {
   }
 }
 
-BackupLabel BackupDraft::keep() {
+BackupLabel BackupDraft::commit() {
   BlockReader blocks = open_backup(disk_, draft_name_);
   read_parts(blocks, [](BytesView /*part*/) {});
-  storage::publish(disk_, *file_, draft_name_, name_);
+  storage::commit_draft(disk_, *file_, draft_name_, name_);
   file_.reset();
-  return blocks.head<BackupLabel>();
+  return blocks.header<BackupLabel>();
 }
 
 bool is_backup(storage::File& file) {
@@ -136,13 +138,13 @@ bool is_backup(storage::File& file) {
 }
 
 BackupLabel read_backup_label(storage::Disk& disk, const std::string& name) {
-  return open_backup(disk, name).head<BackupLabel>();
+  return open_backup(disk, name).header<BackupLabel>();
 }
 
 Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgress& progress) {
   BlockReader blocks = open_backup(disk, name);
-  const auto label = blocks.head<BackupLabel>();
-  tree::ImageLoader loader(label.zxid);
+  const auto label = blocks.header<BackupLabel>();
+  tree::SnapshotDecoder loader(label.zxid);
   read_parts(blocks, [&](BytesView part) {
     loader.add(part);
     if (progress) {
@@ -151,7 +153,7 @@ Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgres
   });
   auto state = std::move(loader).finish();
   if (!state || epoch_of(state->applied()) > kLastRestorableEpoch) {
-    throw storage::Damage(
+    throw storage::DamageError(
         text("{}/{} is damaged: its checksums are right, but it does not hold a whole tree",
              disk.location(), name));
   }

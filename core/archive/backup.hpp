@@ -60,7 +60,7 @@ class BackupDraft {
   [[nodiscard]] std::uint64_t size() const { return size_; }
   void append(BytesView bytes);
   // Reads it back, and gives it its name only if it is whole. Otherwise throws Damage.
-  BackupLabel keep();
+  BackupLabel commit();
 
  private:
   storage::Disk& disk_;

@@ -28,15 +28,15 @@ std::string compact_time(WallTime time) {
 
 }  // namespace
 
-BackupShelf::BackupShelf(storage::Disk& disk, ClusterId cluster, ServerId server)
+BackupRotation::BackupRotation(storage::Disk& disk, ClusterId cluster, ServerId server)
     : disk_(disk), cluster_(cluster), server_(server) {}
 
-std::string BackupShelf::name_for(const BackupLabel& label) {
+std::string BackupRotation::name_for(const BackupLabel& label) {
   return text("covey-{}-{}{}", owner_tag(label.cluster, label.server), compact_time(label.taken),
               kSuffix);
 }
 
-std::vector<BackupLabel> BackupShelf::list() const {
+std::vector<BackupLabel> BackupRotation::list() const {
   const std::string prefix = text("covey-{}-", owner_tag(cluster_, server_));
   std::vector<BackupLabel> labels;
   for (const std::string& name : disk_.list()) {
@@ -57,7 +57,7 @@ std::vector<BackupLabel> BackupShelf::list() const {
   return labels;
 }
 
-bool BackupShelf::add(BackupSource& source, std::size_t kept, const std::stop_token& stop) {
+bool BackupRotation::add(BackupSource& source, std::size_t kept, const std::stop_token& stop) {
   BackupDraft draft(disk_, name_for(source.label()), owner_tag(cluster_, server_));
   for (Bytes piece = source.next(); !piece.empty(); piece = source.next()) {
     if (stop.stop_requested()) {
@@ -65,7 +65,7 @@ bool BackupShelf::add(BackupSource& source, std::size_t kept, const std::stop_to
     }
     draft.append(piece);
   }
-  const BackupLabel added = draft.keep();
+  const BackupLabel added = draft.commit();
 
   std::vector<BackupLabel> others = list();
   std::erase(others, added);

@@ -13,9 +13,9 @@ namespace covey::archive {
 // A file is its own only if both its label and its name say so. So a cluster that has lost its data
 // and formed afresh never pushes out the backups that could bring that data back.
 // Throws StorageError.
-class BackupShelf {
+class BackupRotation {
  public:
-  BackupShelf(storage::Disk& disk, ClusterId cluster, ServerId server);
+  BackupRotation(storage::Disk& disk, ClusterId cluster, ServerId server);
 
   static std::string name_for(const BackupLabel& label);
 

@@ -58,7 +58,7 @@ std::uint64_t owner_of(const tree::Attributes& attributes) {
   }
 }
 
-zookeeper::StoredStat stat_of(const tree::Attributes& attributes) {
+zookeeper::StatPersisted stat_of(const tree::Attributes& attributes) {
   constexpr std::uint32_t kMostCreations = std::numeric_limits<std::int32_t>::max();
   return {
       .czxid = attributes.czxid,
@@ -87,7 +87,7 @@ void write_snapshot(const tree::Tree& tree, storage::File& file) {
 
   Output output(file);
   output.write(zookeeper::kExportHeader, std::vector<zookeeper::SavedSession>{}, acls);
-  tree.for_each_in_branch(*tree.find("/"), [&](const tree::Node& node) {
+  tree.for_each_in_subtree(*tree.find("/"), [&](const tree::Node& node) {
     const AclKey acl = keys.at(tree.acl_of(node).encoded);
     const auto stat = stat_of(node.attributes());
     if (const Bytes path = node.path(); path == wire::kEnsemblePath) {
@@ -118,14 +118,14 @@ Zxid write_zookeeper(const tree::State& state, const storage::Epochs& epochs, st
   const auto draft = disk.create(kDraftName);
   try {
     write_snapshot(state.tree(), *draft);
-    storage::publish(disk, *draft, kDraftName, text("snapshot.{:x}", raw(zxid)));
+    storage::commit_draft(disk, *draft, kDraftName, text("snapshot.{:x}", raw(zxid)));
   } catch (const storage::StorageError&) {
     disk.remove(kDraftName);
     throw;
   }
-  storage::write_whole(disk, zookeeper::kAcceptedEpochName,
-                       text("{}", raw(std::max(current, epochs.accepted))));
-  storage::write_whole(disk, zookeeper::kCurrentEpochName, text("{}", raw(current)));
+  storage::write_atomically(disk, zookeeper::kAcceptedEpochName,
+                            text("{}", raw(std::max(current, epochs.accepted))));
+  storage::write_atomically(disk, zookeeper::kCurrentEpochName, text("{}", raw(current)));
   return zxid;
 }
 

@@ -14,7 +14,7 @@
 namespace covey::archive {
 namespace {
 
-using storage::Damage;
+using storage::DamageError;
 using storage::Disk;
 
 // Covey must be able to go on above it, and clients take zxids to be signed.
@@ -54,7 +54,7 @@ Epoch read_epoch(Disk& disk, const char* name) {
   const auto number =
       parse_number<std::uint32_t>(trimmed(file ? file->read(0, kEnoughBytes) : "0"));
   if (!number) {
-    throw Damage(disk, name, 0, "it does not hold a number");
+    throw DamageError(disk, name, 0, "it does not hold a number");
   }
   return Epoch{*number};
 }
@@ -66,8 +66,8 @@ class Importer {
 
   Imported run() && {
     if (&logs_ != &snapshots_ && !files_of(snapshots_, "log").empty()) {
-      throw Damage(text("{} holds logs too, so {} cannot be its dataLogDir", snapshots_.location(),
-                        logs_.location()));
+      throw DamageError(text("{} holds logs too, so {} cannot be its dataLogDir",
+                             snapshots_.location(), logs_.location()));
     }
     load_snapshot();
     for (const NamedFile& log : logs_after(start_)) {
@@ -89,18 +89,18 @@ class Importer {
       try {
         start_progress(file);
         database_ = {};
-        zookeeper::Input input(snapshots_, file.name, meter_);
-        witnessed_.emplace(zookeeper::read_snapshot(input, database_), file.name);
+        zookeeper::FileInput input(snapshots_, file.name, meter_);
+        seen_in_snapshots_.emplace(zookeeper::read_snapshot(input, database_), file.name);
         start_ = last_ = file.zxid;
         result_.snapshot = file.name;
         return;
-      } catch (const Damage& damage) {
+      } catch (const DamageError& damage) {
         causes += text(". {}", damage.what());
         result_.notes.push_back(text("{}; an older snapshot was used", damage.what()));
-        witnessed_.emplace(file.zxid, file.name);
+        seen_in_snapshots_.emplace(file.zxid, file.name);
       }
     }
-    throw Damage(
+    throw DamageError(
         text("{} holds no whole snapshot of ZooKeeper's{}", snapshots_.location(), causes));
   }
 
@@ -113,7 +113,7 @@ class Importer {
   void replay_log(const NamedFile& log) {
     check_order(log.zxid, log);
     reached_ = std::max(reached_, Zxid{raw(log.zxid) - 1});
-    zookeeper::Input input(logs_, log.name, meter_);
+    zookeeper::FileInput input(logs_, log.name, meter_);
     zookeeper::LogReader reader(input);
     while (const auto transaction = reader.next()) {
       const Zxid zxid = transaction->header.zxid;
@@ -131,14 +131,14 @@ class Importer {
 
   void check_order(Zxid next, const NamedFile& log) const {
     if ((next > start_ || last_ > start_) && !follows(next, last_)) {
-      throw Damage(text("{}: {}/{} goes on with zxid {:#x} after {:#x}",
-                        next > last_ ? "writes are missing" : "the log is out of order",
-                        logs_.location(), log.name, raw(next), raw(last_)));
+      throw DamageError(text("{}: {}/{} goes on with zxid {:#x} after {:#x}",
+                             next > last_ ? "writes are missing" : "the log is out of order",
+                             logs_.location(), log.name, raw(next), raw(last_)));
     }
   }
 
-  void replay(const zookeeper::Transaction& transaction, const zookeeper::Input& input) {
-    const zookeeper::TransactionHeader& header = transaction.header;
+  void replay(const zookeeper::Transaction& transaction, const zookeeper::FileInput& input) {
+    const zookeeper::TxnHeader& header = transaction.header;
     const auto [understood, digest] = zookeeper::replay(transaction, database_);
     if (!understood) {
       throw input.damage(
@@ -146,11 +146,12 @@ class Importer {
                "would write",
                raw(header.zxid), raw(header.type)));
     }
-    if (header.type != zookeeper::Type::error) {  // A failure has no digest, and changes nothing.
+    if (header.type !=
+        zookeeper::TxnType::error) {  // A failure has no digest, and changes nothing.
       digest_ = digest;
     }
     last_ = header.zxid;
-    witnessed_.erase(last_);
+    seen_in_snapshots_.erase(last_);
     ++result_.transactions;
   }
 
@@ -158,9 +159,9 @@ class Importer {
     const std::string_view advice =
         "If zoo.cfg has a dataLogDir, name it with --log-dir; otherwise take the last leader's "
         "directory";
-    for (const auto& [zxid, name] : witnessed_) {
+    for (const auto& [zxid, name] : seen_in_snapshots_) {
       if (zxid > start_ && counter_of(zxid) != 0) {
-        throw Damage(
+        throw DamageError(
             text("writes are missing: {}/{} shows zxid {:#x}, which no log in {} "
                  "holds. {}",
                  snapshots_.location(), name, raw(zxid), logs_.location(), advice));
@@ -168,7 +169,7 @@ class Importer {
     }
     const bool is_logged = !log_files_.empty() && (reached_ >= start_ || counter_of(start_) == 0);
     if (!is_logged && !options_.snapshot_only && !is_unused_export()) {
-      throw Damage(
+      throw DamageError(
           text("{} has no log that reaches {}, so later writes may be missing. {}. "
                "If there were none, add --snapshot-only",
                logs_.location(), result_.snapshot, advice));
@@ -189,7 +190,7 @@ class Importer {
       return;
     }
     if (!database_.has_digest(digest_->sum)) {
-      throw Damage(
+      throw DamageError(
           text("the tree in {} is not the one whose digest the leader logged at zxid {:#x}: a log "
                "is missing, or this server had diverged. Take another server's directory, or add "
                "--ignore-digest to import it as it is",
@@ -203,8 +204,8 @@ class Importer {
         std::max({epoch_of(last_), read_epoch(snapshots_, zookeeper::kCurrentEpochName),
                   read_epoch(snapshots_, zookeeper::kAcceptedEpochName)});
     if (epoch > kHighestEpoch) {
-      throw Damage(text("{} is at epoch {}, which leaves no room for later zxids",
-                        snapshots_.location(), raw(epoch)));
+      throw DamageError(text("{} is at epoch {}, which leaves no room for later zxids",
+                             snapshots_.location(), raw(epoch)));
     }
     return epoch;
   }
@@ -229,14 +230,14 @@ class Importer {
   Disk& logs_;
   const ImportOptions& options_;
   std::vector<NamedFile> log_files_;
-  zookeeper::Meter meter_;
+  zookeeper::OnBytesRead meter_;
   std::uint64_t bytes_read_ = 0;
 
   zookeeper::Database database_;
   Zxid start_{};    // The snapshot holds all up to here, and any part of what followed.
   Zxid last_{};     // Replayed.
   Zxid reached_{};  // The server logged up to here, to judge by the logs that were read.
-  std::map<Zxid, std::string> witnessed_;  // Seen in a snapshot, and not yet in the log.
+  std::map<Zxid, std::string> seen_in_snapshots_;  // Seen in a snapshot, and not yet in the log.
   std::optional<zookeeper::Digest> digest_;
   Imported result_;
 };

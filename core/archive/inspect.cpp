@@ -12,13 +12,13 @@
 namespace covey::archive {
 namespace {
 
-using storage::Damage;
+using storage::DamageError;
 using storage::Disk;
-using storage::Span;
+using storage::SegmentSpan;
 
 // Returns whether it ends with a torn write.
-bool read_span(Disk& log_disk, const Span& span,
-               const std::function<void(const storage::Entry&)>& visit) {
+bool read_span(Disk& log_disk, const SegmentSpan& span,
+               const std::function<void(const storage::LogEntry&)>& visit) {
   storage::SegmentReader reader(log_disk, span);
   while (const auto entry = reader.next()) {
     visit(*entry);
@@ -32,7 +32,7 @@ class Inspector {
 
   Inspection run(const InspectionProgress& progress) && {
     const std::vector<Zxid> snapshots = list_snapshots(data_disk_);
-    const std::vector<Span> spans = storage::all_spans({data_disk_, log_disk_});
+    const std::vector<SegmentSpan> spans = storage::all_spans({data_disk_, log_disk_});
     const auto report_progress = [&] {
       if (progress) {
         progress(result_.files.size(), 3 + snapshots.size() + spans.size());
@@ -49,7 +49,7 @@ class Inspector {
       verify(data_disk_, storage::snapshot_name(zxid), [&] { return describe_snapshot(zxid); });
       report_progress();
     }
-    for (const Span& span : spans) {
+    for (const SegmentSpan& span : spans) {
       verify(log_disk_, span.segment.name(), [&] { return describe_segment(span); });
       report_progress();
     }
@@ -71,7 +71,7 @@ class Inspector {
       }
       inspected.bytes = file->size();
       inspected.holds = describe();
-    } catch (const Damage& damage) {
+    } catch (const DamageError& damage) {
       inspected.damaged = true;
       add_problem(damage.what());
     } catch (const storage::Unreadable& error) {
@@ -83,15 +83,15 @@ class Inspector {
 
   std::string describe_snapshot(Zxid zxid) {
     if (const auto damage = verify_snapshot(data_disk_, zxid)) {
-      throw Damage(*damage);
+      throw DamageError(*damage);
     }
     return text("the state at {:#x}", raw(zxid));
   }
 
-  std::string describe_segment(const Span& span) {
+  std::string describe_segment(const SegmentSpan& span) {
     std::optional<Zxid> first;
     Zxid last{};
-    const bool torn = read_span(log_disk_, span, [&](const storage::Entry& entry) {
+    const bool torn = read_span(log_disk_, span, [&](const storage::LogEntry& entry) {
       first = first.value_or(entry.first());
       last = entry.last();
     });
@@ -124,8 +124,8 @@ class Inspector {
     const Logger notes(
         [this](LogLevel, std::string_view line) { result_.notes.emplace_back(line); });
     try {
-      server::Stored stored = server::examine_stored({data_disk_, log_disk_}, notes);
-      const storage::Findings& found = stored.found;
+      server::StoredState stored = server::examine_stored({data_disk_, log_disk_}, notes);
+      const storage::LoadResult& found = stored.findings;
       result_.epochs = found.epochs;
       if (!found.damage.empty()) {
         add_problem(found.damage);
@@ -145,7 +145,7 @@ class Inspector {
         add_problem("a restore, an import or `covey recover` was interrupted here");
         result_.verdict = Verdict::unfinished;
       } else if (found.epochs && found.epochs->epochs.rebuilding) {
-        add_problem(found.epochs->is_condemned()
+        add_problem(found.epochs->is_invalidated()
                         ? "this member has found its data to be wrong, or an old copy"
                         : "this member has lost its data, and has not been filled again yet");
         result_.verdict = Verdict::rebuilding;
@@ -177,8 +177,8 @@ Inspection inspect(Disk& data_disk, Disk& log_disk, const InspectionProgress& pr
 
 void for_each_logged(Disk& data_disk, Disk& log_disk,
                      const std::function<void(const tree::Transaction&)>& visit) {
-  for (const Span& span : storage::all_spans({data_disk, log_disk})) {
-    read_span(log_disk, span, [&visit](const storage::Entry& entry) {
+  for (const SegmentSpan& span : storage::all_spans({data_disk, log_disk})) {
+    read_span(log_disk, span, [&visit](const storage::LogEntry& entry) {
       tree::for_each_transaction(entry.payload(), entry.first(), std::cref(visit));
     });
   }

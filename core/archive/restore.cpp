@@ -22,9 +22,10 @@ void restore(Backup& backup, storage::Disk& target, WallTime now, server::OldCli
   server::replace_sessions(state, successor(state.applied()), WallTime{}, clients);
   // A machine that has just been rebuilt may not have set its clock yet.
   const Epoch floor =
-      server::epoch_beyond(epoch_of(backup.label.zxid), std::max(now, backup.label.taken));
+      server::next_safe_epoch(epoch_of(backup.label.zxid), std::max(now, backup.label.taken));
   try {
-    server::plant_seed(target, state, floor, state.cluster().origin_or(backup.label.cluster));
+    server::write_seed_snapshot(target, state, floor,
+                                state.cluster().origin_or(backup.label.cluster));
   } catch (const storage::StorageError&) {
     for (const std::string& entry : target.list()) {
       if (!is_harmless(entry)) {

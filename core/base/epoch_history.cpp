@@ -30,7 +30,7 @@ Zxid EpochHistory::common_with(const std::vector<EpochEnd>& theirs) const {
   for (const EpochEnd& their : std::views::reverse(theirs)) {
     const auto our = std::ranges::lower_bound(ends_, epoch_in(their), {}, epoch_in);
     if (our != ends_.end() && epoch_in(*our) == epoch_in(their) &&
-        (our->began == their.began || our->began == 0 || their.began == 0)) {
+        (our->start_time == their.start_time || our->start_time == 0 || their.start_time == 0)) {
       return std::min(our->last, their.last);
     }
     if (epoch_in(their) < epoch_in(ends_.front())) {

@@ -13,7 +13,7 @@ struct EpochEnd {
   Zxid last{};
   // The time of its first transaction, or zero if that is not known. Members that were started from
   // old copies of their disks can use an epoch's number again, and this tells the two apart.
-  std::uint64_t began = 0;
+  std::uint64_t start_time = 0;
 };
 
 // `covey recover` cut the history after `from`, and went on at `at`. Both are zero for none.

@@ -23,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct BackupArguments {
   ConnectionArguments connection;
   std::string file;
   bool json = false;
@@ -50,18 +50,19 @@ void require_replaceable(storage::Disk& directory, const fs::path& path) {
   if (fs::exists(path) &&
       !(fs::is_regular_file(path) &&
         (fs::is_empty(path) || archive::is_backup(*directory.open(path.filename()))))) {
-    throw Failure(Exit::conflict, text("{} exists and is not a Covey backup. Name another file",
-                                       printable(path.native())));
+    throw Failure(ExitCode::conflict, text("{} exists and is not a Covey backup. Name another file",
+                                           printable(path.native())));
   }
 }
 
-void back_up(const Arguments& arguments) {
-  const Route route = route_of(arguments.connection);
+void back_up(const BackupArguments& arguments) {
+  const ConnectOptions route = connect_options_of(arguments.connection);
   if (!route.options.chroot.empty()) {
     print_note(text("A backup holds the whole tree, not just {}.", route.options.chroot));
   }
   if (arguments.file == "-" || !fs::path(arguments.file).has_filename()) {
-    throw Failure(Exit::usage, "a backup needs the name of a file, so that it can be read back");
+    throw Failure(ExitCode::usage,
+                  "a backup needs the name of a file, so that it can be read back");
   }
   const fs::path path = fs::weakly_canonical(fs::absolute(arguments.file));
   const auto directory = runtime::open_shared_disk(path.parent_path());
@@ -71,22 +72,22 @@ void back_up(const Arguments& arguments) {
   std::optional<archive::BackupDraft> draft(std::in_place, *directory, path.filename(), tag);
   remove_if_interrupted(path.parent_path() / draft->draft_name());
   {
-    Progress progress("Backing up", 0, Progress::Unit::bytes);
-    run_errand(route, {.order = wire::TakeBackup{patience_ms(route)},
-                       .may_repeat = true,
-                       .on_attempt = [&] { draft.emplace(*directory, path.filename(), tag); },
-                       .on_piece =
-                           [&](const wire::BackupPiece& piece) {
-                             draft->append(piece.bytes);
-                             progress.set(draft->size(), piece.expected_bytes);
-                           }});
+    ProgressBar progress("Backing up", 0, ProgressBar::Unit::bytes);
+    run_admin_call(route, {.request = wire::TakeBackup{timeout_ms(route)},
+                           .is_idempotent = true,
+                           .on_attempt = [&] { draft.emplace(*directory, path.filename(), tag); },
+                           .on_piece =
+                               [&](const wire::BackupChunk& piece) {
+                                 draft->append(piece.bytes);
+                                 progress.set(draft->size(), piece.expected_bytes);
+                               }});
   }
   require_replaceable(*directory, path);
   archive::BackupLabel label;
   try {
-    label = draft->keep();
-  } catch (const storage::Damage& damage) {
-    throw Failure(Exit::damaged, text("{}. It has been discarded", damage.what()));
+    label = draft->commit();
+  } catch (const storage::DamageError& damage) {
+    throw Failure(ExitCode::damaged, text("{}. It has been discarded", damage.what()));
   }
 
   const std::string zxid = text("{:#x}", raw(label.zxid));
@@ -106,7 +107,7 @@ void back_up(const Arguments& arguments) {
 }  // namespace
 
 Command backup_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BackupArguments>();
   return {
       .name = "backup",
       .summary = "Save the whole tree of a running ensemble in one file",

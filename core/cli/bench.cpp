@@ -21,17 +21,17 @@ struct BenchArguments {
 
 bench::Plan plan_of(const BenchArguments& given) {
   bench::Plan plan = given.plan;
-  auto [options, tls] = route_of(given.connection);
+  auto [options, tls] = connect_options_of(given.connection);
   if (std::ranges::count(options.credentials, "sasl", &client::Credential::scheme) > 0) {
-    throw Failure(Exit::usage, "covey bench has no SASL: give it a digest login, or none");
+    throw Failure(ExitCode::usage, "covey bench has no SASL: give it a digest login, or none");
   }
-  if (plan.watchers > 0 && !plan.work().can_be_watched) {
-    throw Failure(Exit::usage, "--watchers goes with the workloads write, mixed and multi");
+  if (plan.watchers > 0 && !plan.selected_workload().can_be_watched) {
+    throw Failure(ExitCode::usage, "--watchers goes with the workloads write, mixed and multi");
   }
   if (plan.watchers > plan.connections) {
-    throw Failure(Exit::usage, "--watchers cannot exceed --connections");
+    throw Failure(ExitCode::usage, "--watchers cannot exceed --connections");
   }
-  if (plan.work().is_one_at_a_time) {
+  if (plan.selected_workload().is_one_at_a_time) {
     plan.in_flight = 1;
   }
   plan.chroot = options.chroot;
@@ -77,7 +77,7 @@ Command bench_command() {
   std::string notes = "Workloads:\n";
   for (const bench::Workload& workload : bench::workloads()) {
     names.emplace_back(workload.name);
-    notes += text("  {:8}  {}\n", workload.name, workload.request);
+    notes += text("  {:8}  {}\n", workload.name, workload.description);
   }
   return {
       .name = "bench",

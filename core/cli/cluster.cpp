@@ -66,7 +66,7 @@ void announce(const LocalCluster& cluster, bool json) {
 }
 
 void run_cluster(const ClusterArguments& given) {
-  const Alarm alarm;
+  const SignalWaiter alarm;
   cluster::ClusterOptions options = given.options;
   options.executable = std::filesystem::read_symlink("/proc/self/exe");
   options.settings.insert(options.settings.begin(), {"admin.serverPort", "0"});
@@ -88,7 +88,7 @@ void run_cluster(const ClusterArguments& given) {
       return ended;
     });
     if (running.empty()) {
-      throw Failure(Exit::failed, "no server is left");
+      throw Failure(ExitCode::failed, "no server is left");
     }
   }
 }

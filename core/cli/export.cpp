@@ -31,41 +31,41 @@ fs::path folder_for(const fs::path& target) {
   return is_folder || target.empty() ? target : target / kFolderName;
 }
 
-server::Stored read_whole(const Source& source, std::vector<std::string>& notes) {
+server::StoredState read_whole(const SourceDirectories& source, std::vector<std::string>& notes) {
   const Logger logger([&notes](LogLevel, std::string_view line) { notes.emplace_back(line); });
-  server::Stored stored;
+  server::StoredState stored;
   try {
     stored = server::read_stored(source.data(), source.logs(), logger);
-  } catch (const storage::Damage& damage) {
-    throw Failure(Exit::damaged, text("{}{}", damage.what(), source.log_dir_hint()));
+  } catch (const storage::DamageError& damage) {
+    throw Failure(ExitCode::damaged, text("{}{}", damage.what(), source.log_dir_hint()));
   } catch (const storage::WrongDirectory& error) {
-    throw Failure(Exit::damaged, text("{}{}", error.what(), source.log_dir_hint()));
+    throw Failure(ExitCode::damaged, text("{}{}", error.what(), source.log_dir_hint()));
   }
-  if (!stored.found.epochs || stored.found.epochs->epochs.rebuilding ||
+  if (!stored.findings.epochs || stored.findings.epochs->epochs.rebuilding ||
       stored.state->applied() == Zxid{}) {
-    throw Failure(Exit::damaged, text("{} has not been given the cluster's data yet. Export "
-                                      "another member's directory",
-                                      source.data().location()));
+    throw Failure(ExitCode::damaged, text("{} has not been given the cluster's data yet. Export "
+                                          "another member's directory",
+                                          source.data().location()));
   }
   return stored;
 }
 
 void run_export(const ExportArguments& given) {
-  const Source source(given.source, given.log_dir);
-  source.insist_on_coveys_files();
+  const SourceDirectories source(given.source, given.log_dir);
+  source.require_covey_files();
   const fs::path folder = folder_for(given.target);
-  insist_on_room(folder);
-  source.keep_out(folder);
+  require_empty_directory(folder);
+  source.require_outside(folder);
 
   std::vector<std::string> notes;
-  const server::Stored stored = read_whole(source, notes);
+  const server::StoredState stored = read_whole(source, notes);
   const std::size_t sessions = stored.state->sessions().size();
   const std::size_t ephemerals = stored.state->tree().ephemeral_count();
   server::end_sessions(*stored.state);
   const Zxid zxid =
-      archive::write_zookeeper(*stored.state, stored.found.epochs->epochs, *open_target(folder));
+      archive::write_zookeeper(*stored.state, stored.findings.epochs->epochs, *open_target(folder));
 
-  const Census census(*stored.state);
+  const StateSummary census(*stored.state);
   std::ranges::move(census.needed_settings(), std::back_inserter(notes));
   if (given.json) {
     print_json(Json::object({{"zxid", text("{:#x}", raw(zxid))},

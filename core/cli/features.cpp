@@ -11,13 +11,13 @@
 namespace covey::cli {
 namespace {
 
-struct Arguments {
+struct FeaturesArguments {
   ConnectionArguments connection;
   bool json = false;
   bool yes = false;
 };
 
-void report(const Arguments& arguments, std::uint32_t level) {
+void print_level(const FeaturesArguments& arguments, std::uint32_t level) {
   if (arguments.json) {
     print_json(Json::object({{"level", level}, {"newest", kNewestFeatureLevel}}));
   } else if (level >= kNewestFeatureLevel) {
@@ -30,31 +30,33 @@ void report(const Arguments& arguments, std::uint32_t level) {
   }
 }
 
-void show_level(const Arguments& arguments) {
-  report(arguments, answered_survey(route_of(arguments.connection)).feature_level);
+void show_level(const FeaturesArguments& arguments) {
+  print_level(arguments,
+              probe_ensemble_or_throw(connect_options_of(arguments.connection)).feature_level);
 }
 
-void raise_level(const Arguments& arguments) {
-  const Route route = route_of(arguments.connection);
-  const Survey survey = answered_survey(route);
+void raise_level(const FeaturesArguments& arguments) {
+  const ConnectOptions route = connect_options_of(arguments.connection);
+  const EnsembleStatus survey = probe_ensemble_or_throw(route);
   if (survey.feature_level < kNewestFeatureLevel) {
-    for (const Row& row : survey.rows) {
+    for (const ServerRow& row : survey.rows) {
       if (row.is_member && row.status && row.status->newest_feature_level < kNewestFeatureLevel) {
-        throw Failure(Exit::conflict, text("server {} runs release {}. Upgrade it first",
-                                           raw(row.status->id), printable(row.status->release)));
+        throw Failure(ExitCode::conflict,
+                      text("server {} runs release {}. Upgrade it first", raw(row.status->id),
+                           printable(row.status->release)));
       }
     }
     confirm("Raise the feature level, after which no member can go back to an older release",
             arguments.yes);
-    run_errand(route, {wire::RaiseFeatureLevel{patience_ms(route)}, /*may_repeat=*/true});
+    run_admin_call(route, {wire::RaiseFeatureLevel{timeout_ms(route)}, /*may_repeat=*/true});
   }
-  report(arguments, std::max(survey.feature_level, kNewestFeatureLevel));
+  print_level(arguments, std::max(survey.feature_level, kNewestFeatureLevel));
 }
 
 }  // namespace
 
 Command features_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<FeaturesArguments>();
   return {
       .name = "features",
       .summary = "Show the cluster's feature level, or raise it after an upgrade",

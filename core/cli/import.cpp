@@ -43,14 +43,15 @@ void insist_on_no_writer(const fs::path& folder) {
       if (name.starts_with("log.") && fs::equivalent(*open, folder / name, unseen) &&
           (open->symlink_status(unseen).permissions() & fs::perms::owner_write) !=
               fs::perms::none) {
-        throw Failure(Exit::conflict, text("process {} is writing to {}. Stop ZooKeeper first",
-                                           process.filename().native(), (folder / name).native()));
+        throw Failure(ExitCode::conflict,
+                      text("process {} is writing to {}. Stop ZooKeeper first",
+                           process.filename().native(), (folder / name).native()));
       }
     }
   }
 }
 
-std::map<fs::path, fs::file_time_type> write_times(const Source& source) {
+std::map<fs::path, fs::file_time_type> write_times(const SourceDirectories& source) {
   std::map<fs::path, fs::file_time_type> times;
   std::error_code vanished;
   for (const std::string& folder : {source.data().location(), source.logs().location()}) {
@@ -61,15 +62,15 @@ std::map<fs::path, fs::file_time_type> write_times(const Source& source) {
   return times;
 }
 
-archive::Imported read_stopped(const Source& source, archive::ImportOptions options) {
+archive::Imported read_stopped(const SourceDirectories& source, archive::ImportOptions options) {
   insist_on_no_writer(source.logs().location());
   const auto insist_on_no_change = [&source, before = write_times(source)] {
     if (write_times(source) != before) {
-      throw Failure(Exit::conflict, text("{} changed while it was read. Stop ZooKeeper first",
-                                         source.data().location()));
+      throw Failure(ExitCode::conflict, text("{} changed while it was read. Stop ZooKeeper first",
+                                             source.data().location()));
     }
   };
-  Progress progress("Reading", 0, Progress::Unit::bytes);
+  ProgressBar progress("Reading", 0, ProgressBar::Unit::bytes);
   options.progress = [&](std::uint64_t done, std::uint64_t total) { progress.set(done, total); };
   try {
     archive::Imported imported = archive::read_zookeeper(source.data(), source.logs(), options);
@@ -81,7 +82,7 @@ archive::Imported read_stopped(const Source& source, archive::ImportOptions opti
   }
 }
 
-std::vector<std::string> notes_on(const archive::Imported& imported, const Census& census) {
+std::vector<std::string> notes_on(const archive::Imported& imported, const StateSummary& census) {
   std::vector<std::string> notes = imported.notes;
   std::ranges::move(census.needed_settings(), std::back_inserter(notes));
   const std::set<std::string_view> known{"world", "digest", "ip", "sasl", "x509"};
@@ -95,16 +96,17 @@ std::vector<std::string> notes_on(const archive::Imported& imported, const Censu
 }
 
 void run_import(const ImportArguments& given) {
-  const Source source(folder_in(given.source),
-                      given.log_dir ? std::optional(folder_in(*given.log_dir)) : std::nullopt);
-  insist_on_room(given.target);
-  source.keep_out(given.target);
+  const SourceDirectories source(
+      folder_in(given.source),
+      given.log_dir ? std::optional(folder_in(*given.log_dir)) : std::nullopt);
+  require_empty_directory(given.target);
+  source.require_outside(given.target);
   const archive::Imported imported = read_stopped(source, given.options);
   const std::string zxid = text("{:#x}", raw(imported.state->applied()));
 
-  server::plant_seed(*open_target(given.target), *imported.state, imported.epoch);
+  server::write_seed_snapshot(*open_target(given.target), *imported.state, imported.epoch);
 
-  const Census census(*imported.state);
+  const StateSummary census(*imported.state);
   const std::vector<std::string> notes = notes_on(imported, census);
   if (given.json) {
     Json report = Json::object({{"zxid", zxid},

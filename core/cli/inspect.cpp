@@ -36,7 +36,7 @@ struct Summary {
   }
 
   void add_state(const tree::State& state) {
-    const Census census(state);
+    const StateSummary census(state);
     add("zxid", "Last zxid", text("{:#x}", raw(state.applied())));
     census.add_to(json);
     table.add({"Holds", text("{}; {} of data", census.str(), size_text(census.data_bytes))});
@@ -47,7 +47,7 @@ struct Summary {
 };
 
 void add_epochs(const storage::EpochsFile& file, Summary& summary) {
-  const storage::Owner& owner = file.owner;
+  const storage::DirectoryOwner& owner = file.owner;
   const storage::Epochs& epochs = file.epochs;
   std::string_view kind = owner.standalone ? "standalone" : "member";
   if (owner.id == kNoServer) {
@@ -139,10 +139,10 @@ void print_inspection(const archive::Inspection& inspection, bool as_json) {
 }
 
 void inspect_directory(const InspectArguments& given) {
-  const Source source(given.source, given.log_dir);
-  source.insist_on_coveys_files();
+  const SourceDirectories source(given.source, given.log_dir);
+  source.require_covey_files();
   archive::Inspection inspection = [&source] {
-    Progress progress("Verifying", 0);
+    ProgressBar progress("Verifying", 0);
     return archive::inspect(source.data(), source.logs(),
                             [&](auto done, auto total) { progress.set(done, total); });
   }();
@@ -160,13 +160,13 @@ void inspect_directory(const InspectArguments& given) {
     given.listing.print_tree(inspection.state->tree());
   }
   if (!inspection.problems.empty()) {
-    throw Failure(Exit::damaged, given.log || given.tree ? inspection.problems.back() : "");
+    throw Failure(ExitCode::damaged, given.log || given.tree ? inspection.problems.back() : "");
   }
 }
 
 void inspect_backup(const InspectArguments& given) {
   if (given.log || given.log_dir) {
-    throw Failure(Exit::usage, "a backup has no log");
+    throw Failure(ExitCode::usage, "a backup has no log");
   }
   const fs::path path = fs::absolute(given.source);
   const auto [label, state] =
@@ -190,10 +190,10 @@ void inspect_backup(const InspectArguments& given) {
 
 void run_inspect(const InspectArguments& given) {
   if (given.tree && given.log) {
-    throw Failure(Exit::usage, "choose either --tree or --log");
+    throw Failure(ExitCode::usage, "choose either --tree or --log");
   }
   if (given.listing.with_data && !given.tree && !given.log) {
-    throw Failure(Exit::usage, "--data needs --tree or --log");
+    throw Failure(ExitCode::usage, "--data needs --tree or --log");
   }
   if (fs::is_regular_file(given.source)) {
     inspect_backup(given);

@@ -63,14 +63,14 @@ void open_standard_streams() {
   }
 }
 
-Exit report(std::string_view message, Exit status) {
+ExitCode report(std::string_view message, ExitCode status) {
   if (!message.empty()) {
     print_note(text("covey: {}", message));
   }
   return status;
 }
 
-Exit run(std::vector<std::string> words) {
+ExitCode run(std::vector<std::string> words) {
   open_standard_streams();
   try {
     if (words.size() == 1 && words[0] == "--version") {
@@ -79,11 +79,11 @@ Exit run(std::vector<std::string> words) {
       dispatch(sections(), std::move(words));
     }
     flush_output();
-    return Exit::ok;
+    return ExitCode::ok;
   } catch (const Failure& failure) {
     return report(failure.what(), failure.status());
   } catch (const std::exception& error) {
-    return report(error.what(), Exit::failed);
+    return report(error.what(), ExitCode::failed);
   }
 }
 

@@ -12,7 +12,7 @@
 namespace covey::cli {
 namespace {
 
-struct Arguments {
+struct MembersArguments {
   ConnectionArguments connection;
   bool json = false;
   bool force = false;
@@ -20,7 +20,7 @@ struct Arguments {
   std::uint32_t id = 0;
 };
 
-Json json_of(const wire::Member& member, bool leads) {
+Json member_json(const wire::Member& member, bool leads) {
   const auto client = client_address(member);
   return Json::object({{"id", raw(member.id)},
                        {"voter", !member.observer},
@@ -30,14 +30,14 @@ Json json_of(const wire::Member& member, bool leads) {
                        {"line", to_string(member)}});
 }
 
-void list_members(const Arguments& arguments) {
-  const Survey survey = answered_survey(route_of(arguments.connection));
+void list_members(const MembersArguments& arguments) {
+  const EnsembleStatus survey = probe_ensemble_or_throw(connect_options_of(arguments.connection));
   Json members = Json::array();
   Table table({">ID", "KIND", "LINE"});
   for (const wire::Member& member : survey.ensemble.members) {
     const bool leads = survey.leader == member.id;
     const std::string kind = member.observer ? "observer" : "voter";
-    members.push(json_of(member, leads));
+    members.push(member_json(member, leads));
     table.add({text("{}", raw(member.id)), leads ? kind + ", leader" : kind, to_string(member)});
   }
   if (arguments.json) {
@@ -49,7 +49,8 @@ void list_members(const Arguments& arguments) {
   }
 }
 
-void report(const Arguments& arguments, const char* key, ServerId id, const std::string& message) {
+void report(const MembersArguments& arguments, const char* key, ServerId id,
+            const std::string& message) {
   if (arguments.json) {
     print_json(Json::object({{key, raw(id)}}));
   } else {
@@ -58,8 +59,8 @@ void report(const Arguments& arguments, const char* key, ServerId id, const std:
 }
 
 // Nothing unless the leader has answered.
-std::optional<bool> is_in_sync(const Survey& survey, ServerId id) {
-  const Row* leader = survey.leader ? survey.member(*survey.leader) : nullptr;
+std::optional<bool> is_in_sync(const EnsembleStatus& survey, ServerId id) {
+  const ServerRow* leader = survey.leader ? survey.member(*survey.leader) : nullptr;
   if (leader == nullptr || !leader->status) {
     return std::nullopt;
   }
@@ -70,76 +71,77 @@ std::optional<bool> is_in_sync(const Survey& survey, ServerId id) {
 }
 
 // A voter that is not there raises the quorum, and brings nothing towards it.
-void require_caught_up(const Survey& survey, ServerId id) {
-  const Row* known = survey.member(id);
+void require_caught_up(const EnsembleStatus& survey, ServerId id) {
+  const ServerRow* known = survey.member(id);
   const std::optional<bool> in_sync = is_in_sync(survey, id);
   if (survey.ensemble.members.empty() || (known != nullptr && known->votes) || in_sync == true) {
     return;
   }
   if (!survey.leader) {
-    throw Failure(Exit::unavailable, "there is no leader. `covey status` shows who is missing");
+    throw Failure(ExitCode::unavailable, "there is no leader. `covey status` shows who is missing");
   }
   if (!in_sync) {
-    throw Failure(Exit::unavailable,
+    throw Failure(ExitCode::unavailable,
                   text("the leader, server {}, does not answer here, so it is not known whether "
                        "server {} has caught up. Run this on the leader's host, or use --force",
                        raw(*survey.leader), raw(id)));
   }
-  throw Failure(Exit::conflict,
+  throw Failure(ExitCode::conflict,
                 text("server {} has not caught up with the leader. Start it with an empty data "
                      "directory and lines for the members and itself, and then add it. Or add it "
                      "with :observer for now, or use --force",
                      raw(id)));
 }
 
-void add_member(const Arguments& arguments) {
+void add_member(const MembersArguments& arguments) {
   const std::string_view given = trimmed(arguments.line);
   const std::string line =
       text("{}{}", given.starts_with(wire::kMemberPrefix) ? "" : wire::kMemberPrefix, given);
   const auto member = wire::parse_member(line);
   if (!member) {
-    throw Failure(Exit::usage, text("{} is not a line like server.4=db4:2888:3888, which may go on "
-                                    "with :observer and then with ;CLIENT_PORT",
-                                    printable(given)));
+    throw Failure(ExitCode::usage,
+                  text("{} is not a line like server.4=db4:2888:3888, which may go on "
+                       "with :observer and then with ;CLIENT_PORT",
+                       printable(given)));
   }
-  const Route route = route_of(arguments.connection);
+  const ConnectOptions route = connect_options_of(arguments.connection);
   if (!arguments.force && !member->observer) {
-    require_caught_up(quick_survey(route), member->id);
+    require_caught_up(probe_ensemble_quickly(route), member->id);
   }
-  run_errand(route, {wire::AddMember{patience_ms(route), line, {}, arguments.force}});
+  run_admin_call(route, {wire::AddMember{timeout_ms(route), line, {}, arguments.force}});
   report(arguments, "added", member->id,
          text("Server {} is {}. Put this line in the zoo.cfg of every member: {}", raw(member->id),
               member->observer ? "an observer" : "a voter", line));
 }
 
-void remove_member(const Arguments& arguments) {
-  const Route route = route_of(arguments.connection);
+void remove_member(const MembersArguments& arguments) {
+  const ConnectOptions route = connect_options_of(arguments.connection);
   const ServerId id{arguments.id};
-  run_errand(route, {wire::RemoveMember{patience_ms(route), id}});
+  run_admin_call(route, {wire::RemoveMember{timeout_ms(route), id}});
   report(arguments, "removed", id,
          text("Server {} is no longer a member. Stop it, and take its line out of every zoo.cfg.",
               raw(id)));
 }
 
-void move_leadership(const Arguments& arguments) {
-  const Route route = route_of(arguments.connection);
+void move_leadership(const MembersArguments& arguments) {
+  const ConnectOptions route = connect_options_of(arguments.connection);
   const ServerId id{arguments.id};
-  const Survey survey = quick_survey(route);
-  if (const Row* heir = survey.member(id);
+  const EnsembleStatus survey = probe_ensemble_quickly(route);
+  if (const ServerRow* heir = survey.member(id);
       heir != nullptr && heir->votes && is_in_sync(survey, id) == false) {
-    throw Failure(Exit::conflict,
+    throw Failure(ExitCode::conflict,
                   text("server {} is not in sync with the leader. Start it, and wait until `covey "
                        "status` shows it healthy",
                        raw(id)));
   }
-  run_errand(route, {wire::MoveLeadership{patience_ms(route), id}});
+  run_admin_call(route, {wire::TransferLeadership{timeout_ms(route), id}});
   report(arguments, "leader", id, text("Server {} leads.", raw(id)));
 }
 
 }  // namespace
 
 Command members_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<MembersArguments>();
   const auto id_argument = [&arguments](std::string help) {
     return required("ID",
                     {number(arguments->id, 0, std::numeric_limits<std::int32_t>::max()).store},

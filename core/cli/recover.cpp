@@ -26,7 +26,7 @@ struct RecoverArguments {
   bool yes = false;
 };
 
-std::string holdings(const server::Stored& stored) {
+std::string holdings(const server::StoredState& stored) {
   const tree::State& state = *stored.state;
   WallTime newest{};
   state.tree().for_each_node(
@@ -36,20 +36,20 @@ std::string holdings(const server::Stored& stored) {
 }
 
 // Why the files cannot be taken as they are. Empty if they can.
-std::string flaw_of(const server::Stored& stored) {
-  const auto& epochs = stored.found.epochs;
-  if (!stored.found.damage.empty() || !epochs || !epochs->epochs.rebuilding ||
+std::string flaw_of(const server::StoredState& stored) {
+  const auto& epochs = stored.findings.epochs;
+  if (!stored.findings.damage.empty() || !epochs || !epochs->epochs.rebuilding ||
       epochs->is_unfinished()) {
-    return stored.found.damage;
+    return stored.findings.damage;
   }
-  return epochs->is_condemned()
+  return epochs->is_invalidated()
              ? "this server has found its data to be wrong, or an old copy"
              : "this server had lost its data, and had not been filled again yet";
 }
 
-std::string losses(const server::Stored& stored) {
+std::string losses(const server::StoredState& stored) {
   const Zxid kept = stored.state->applied();
-  const auto& watermarks = stored.found.watermarks;
+  const auto& watermarks = stored.findings.watermarks;
   if (!watermarks || watermarks->epochs.epochs.rebuilding) {
     return text("Whatever followed zxid {:#x} is LOST, and the files do not say how much that is",
                 raw(kept));
@@ -60,20 +60,20 @@ std::string losses(const server::Stored& stored) {
              : text("The writes after zxid {:#x}, up to {:#x}, are LOST", raw(kept), raw(synced));
 }
 
-server::Stored read_survivor(const storage::Directories& directories, bool salvage,
-                             const Logger& logger) {
-  server::Stored stored = salvage ? server::salvage_stored(directories, logger)
-                                  : server::examine_stored(directories, logger);
+server::StoredState read_survivor(const storage::Directories& directories, bool salvage,
+                                  const Logger& logger) {
+  server::StoredState stored = salvage ? server::salvage_stored(directories, logger)
+                                       : server::examine_stored(directories, logger);
   const std::string flaw = flaw_of(stored);
   if (!flaw.empty() && !salvage) {
-    throw Failure(Exit::damaged,
+    throw Failure(ExitCode::damaged,
                   text("{}. Recover another survivor, or restore a backup. If there is no better "
                        "copy, --salvage keeps what is intact here, and says what is lost",
                        flaw));
   }
   if (stored.state->applied() == Zxid{}) {
     throw Failure(
-        flaw.empty() ? Exit::not_found : Exit::damaged,
+        flaw.empty() ? ExitCode::not_found : ExitCode::damaged,
         text("{} holds no usable data, so the cluster would start empty. Check dataDir, recover "
              "another survivor, or restore a backup{}",
              directories.data.location(),
@@ -84,7 +84,7 @@ server::Stored read_survivor(const storage::Directories& directories, bool salva
   return stored;
 }
 
-void describe(const config::Config& config, const server::Stored& stored, bool clients_gone) {
+void describe(const config::Config& config, const server::StoredState& stored, bool clients_gone) {
   const std::size_t voters = config.options.voters().size();
   print_note(text("Server {} holds {}.", raw(config.options.id), holdings(stored)));
   if (stored.is_from_files_set_aside) {
@@ -122,7 +122,7 @@ void recover(const RecoverArguments& given) {
   const auto log_disk = runtime::open_other_disk(config.log_directory, *data_disk);
   const storage::Directories directories{*data_disk, log_disk ? *log_disk : *data_disk};
 
-  server::Stored stored = read_survivor(directories, given.salvage, logger);
+  server::StoredState stored = read_survivor(directories, given.salvage, logger);
   describe(config, stored, given.clients_gone);
   confirm("Recover the cluster from this server", given.yes);
   server::force_recovery(

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct RestoreArguments {
   std::string file;
   std::optional<std::string> directory;
   bool check = false;
@@ -28,23 +28,23 @@ struct Arguments {
 
 archive::Backup read_file(const std::string& file) {
   if (!fs::is_regular_file(file)) {
-    throw fs::exists(file) ? Failure(Exit::usage, printable(file) + " is not a regular file")
-                           : Failure(Exit::not_found, printable(file) + " does not exist");
+    throw fs::exists(file) ? Failure(ExitCode::usage, printable(file) + " is not a regular file")
+                           : Failure(ExitCode::not_found, printable(file) + " does not exist");
   }
   const fs::path path = fs::canonical(file);
-  Progress progress("Checking", 0, Progress::Unit::bytes);
+  ProgressBar progress("Checking", 0, ProgressBar::Unit::bytes);
   return archive::read_backup(
       *runtime::open_shared_disk(path.parent_path()), path.filename(),
       [&progress](std::uint64_t done, std::uint64_t total) { progress.set(done, total); });
 }
 
-void restore(const Arguments& arguments) {
+void restore(const RestoreArguments& arguments) {
   const auto& directory = arguments.directory;
   if (!arguments.check && !directory) {
-    throw Failure(Exit::usage, "give the DATA_DIR to restore into, or --check");
+    throw Failure(ExitCode::usage, "give the DATA_DIR to restore into, or --check");
   }
   if (directory) {
-    insist_on_room(*directory);
+    require_empty_directory(*directory);
   }
   archive::Backup backup = read_file(arguments.file);
   const tree::State& state = *backup.state;
@@ -89,7 +89,7 @@ void restore(const Arguments& arguments) {
 }  // namespace
 
 Command restore_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RestoreArguments>();
   return {
       .name = "restore",
       .summary = "Make a data directory from a backup",

@@ -52,7 +52,7 @@ void block_ignored_signals() {
 }
 
 void run_server(config::Config config, const Logger& logger, const ServerArguments& given) {
-  runtime::Server::Host host{
+  runtime::Server::HostOptions host{
       .logger = logger, .stops_on_signals = true, .control_socket = given.control_socket};
   const bool needs_peers = config.is_ensemble();
   if (!needs_peers) {
@@ -78,7 +78,8 @@ void serve(const ServerArguments& given) {
       run_server(config, logger, given);
       return;
     } catch (const storage::DiskFull& error) {
-      const bool has_reserve = dynamic_cast<const runtime::Server::CanRestart*>(&error) != nullptr;
+      const bool has_reserve =
+          dynamic_cast<const runtime::Server::RestartableDiskFull*>(&error) != nullptr;
       if (given.control_socket || (config.options.found_disk_full && !has_reserve)) {
         throw;
       }
@@ -96,7 +97,7 @@ void serve_and_log_failure(const ServerArguments& given) {
       throw;
     }
     console_logger(LogLevel::error, given.log_format).error("{}", error.what());
-    throw Failure(Exit::failed);
+    throw Failure(ExitCode::failed);
   }
 }
 

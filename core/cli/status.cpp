@@ -12,18 +12,18 @@
 namespace covey::cli {
 namespace {
 
-struct Arguments {
+struct StatusArguments {
   ConnectionArguments connection{.timeout = Milliseconds{1000}};
   bool json = false;
 };
 
 struct Verdict {
   std::string_view name;
-  Exit exit;
+  ExitCode exit;
   std::string detail;
 };
 
-std::string_view name_of(wire::Role role) {
+std::string_view role_name(wire::Role role) {
   switch (role) {
     case wire::Role::standalone: return "standalone";
     case wire::Role::leader: return "leader";
@@ -34,37 +34,37 @@ std::string_view name_of(wire::Role role) {
   }
 }
 
-Verdict verdict_on(const Survey& survey) {
+Verdict verdict_on(const EnsembleStatus& survey) {
   if (!survey.has_answers()) {
-    return {"down", Exit::unavailable, "no server answers"};
+    return {"down", ExitCode::unavailable, "no server answers"};
   }
   const auto count = [&survey](auto matches) {
     return std::ranges::count_if(survey.rows, matches);
   };
-  const auto voters = count([](const Row& row) { return row.votes; });
+  const auto voters = count([](const ServerRow& row) { return row.votes; });
   const auto quorum = voters / 2 + 1;
   if (!survey.leader) {
     return {
-        "down", Exit::unavailable,
+        "down", ExitCode::unavailable,
         text("there is no leader. {} of {} voters answer, and {}",
-             count([](const Row& row) { return row.votes && row.status; }), voters,
+             count([](const ServerRow& row) { return row.votes && row.status; }), voters,
              survey.cluster == ClusterId{} ? "a new cluster needs all of them"
                                            : text("a quorum is {} that have their data", quorum))};
   }
   const auto well =
-      count([](const Row& row) { return row.votes && row.health == Health::healthy; });
-  const bool is_whole = count([](const Row& row) {
+      count([](const ServerRow& row) { return row.votes && row.health == Health::healthy; });
+  const bool is_whole = count([](const ServerRow& row) {
                           return row.health == Health::other_cluster ||
                                  (row.is_member && row.health != Health::healthy);
                         }) == 0;
-  return {is_whole ? "healthy" : "degraded", is_whole ? Exit::ok : Exit::unhealthy,
+  return {is_whole ? "healthy" : "degraded", is_whole ? ExitCode::ok : ExitCode::unhealthy,
           survey.ensemble.members.empty()
               ? "one server, with no copy elsewhere"
               : text("server {} leads. {} of {} voters are healthy, and a quorum is {}",
                      raw(*survey.leader), well, voters, quorum)};
 }
 
-std::string health_text(const Row& row) {
+std::string health_text(const ServerRow& row) {
   std::string health{name_of(row.health)};
   if (!row.status) {
     return text("{}: {}", health, row.problem);
@@ -72,30 +72,30 @@ std::string health_text(const Row& row) {
   return row.is_member ? health : health + ", not a member";
 }
 
-void print_table(const Survey& survey, const Verdict& verdict) {
+void print_table(const EnsembleStatus& survey, const Verdict& verdict) {
   Table table({">ID", "ADDRESS", "ROLE", "ZXID", ">LAG", "HEALTH"});
-  for (const Row& row : survey.rows) {
+  for (const ServerRow& row : survey.rows) {
     table.add({row.id ? text("{}", raw(*row.id)) : "-", row.address ? to_string(*row.address) : "-",
-               std::string{row.status ? name_of(row.status->role) : "-"},
+               std::string{row.status ? role_name(row.status->role) : "-"},
                row.status ? text("{:#x}", raw(row.status->applied)) : "-",
                row.lag ? text("{}", *row.lag) : "-", health_text(row)});
   }
   print(table.str());
   print_line("");
-  for (const std::string& finding : findings_of(survey)) {
+  for (const std::string& finding : diagnose(survey)) {
     print_line(finding);
   }
   print_line(text("{}: {}.", verdict.name, verdict.detail));
 }
 
-Json json_of(const Row& row) {
+Json row_json(const ServerRow& row) {
   const auto& status = row.status;
   return Json::object({
       {"id", row.id ? Json(raw(*row.id)) : Json()},
       {"address", row.address ? Json(to_string(*row.address)) : Json()},
       {"member", row.is_member},
       {"voter", row.votes},
-      {"role", status ? Json(name_of(status->role)) : Json()},
+      {"role", status ? Json(role_name(status->role)) : Json()},
       {"zxid", status ? Json(text("{:#x}", raw(status->applied))) : Json()},
       {"lag", row.lag},
       {"health", name_of(row.health)},
@@ -106,13 +106,13 @@ Json json_of(const Row& row) {
   });
 }
 
-void show_status(const Arguments& arguments) {
-  const Survey survey = take_survey(route_of(arguments.connection));
+void show_status(const StatusArguments& arguments) {
+  const EnsembleStatus survey = probe_ensemble(connect_options_of(arguments.connection));
   const Verdict verdict = verdict_on(survey);
   if (arguments.json) {
     Json servers = Json::array();
-    for (const Row& row : survey.rows) {
-      servers.push(json_of(row));
+    for (const ServerRow& row : survey.rows) {
+      servers.push(row_json(row));
     }
     print_json(Json::object({
         {"health", verdict.name},
@@ -120,12 +120,12 @@ void show_status(const Arguments& arguments) {
          survey.cluster == ClusterId{} ? Json() : Json(text("{:016x}", raw(survey.cluster)))},
         {"leader", survey.leader ? Json(raw(*survey.leader)) : Json()},
         {"servers", servers},
-        {"findings", Json::array(findings_of(survey))},
+        {"findings", Json::array(diagnose(survey))},
     }));
   } else {
     print_table(survey, verdict);
   }
-  if (verdict.exit != Exit::ok) {
+  if (verdict.exit != ExitCode::ok) {
     flush_output();
     throw Failure(verdict.exit);
   }
@@ -134,7 +134,7 @@ void show_status(const Arguments& arguments) {
 }  // namespace
 
 Command status_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<StatusArguments>();
   return {
       .name = "status",
       .summary = "Show the role, lag and health of every member",

@@ -13,7 +13,7 @@
 namespace covey::client {
 
 // Work for the end of this turn, or of a later one.
-class Agenda {
+class TimerQueue {
  public:
   using Work = std::function<void()>;
 

@@ -7,17 +7,17 @@
 namespace covey::client {
 namespace {
 
-constexpr std::size_t kMaxInFlight = 512;
+constexpr std::size_t kMaxDeletesInFlight = 512;
 
 }  // namespace
 
-BranchRemoval::BranchRemoval(const op::Remove& removal, Submit submit, Completion done)
+RecursiveDelete::RecursiveDelete(const op::Remove& removal, Submit submit, Completion done)
     : version_(removal.version),
       submit_(std::move(submit)),
       done_(std::move(done)),
       paths_{std::string(removal.path)} {}
 
-void BranchRemoval::start() {
+void RecursiveDelete::start() {
   if (paths_.front() == "/") {
     finish({Status::bad_arguments, "the root cannot be deleted"});
   } else {
@@ -25,13 +25,15 @@ void BranchRemoval::start() {
   }
 }
 
-void BranchRemoval::cancel() {
+void RecursiveDelete::cancel() {
   finish(removing_ ? Outcome{Status::outcome_unknown, "it was cancelled while deleting a branch"}
                    : Outcome{Status::cancelled, std::string(meaning_of(Status::cancelled))});
 }
 
-void BranchRemoval::advance() {
-  const auto may_send = [this] { return done_ && failure_.ok() && in_flight_ < kMaxInFlight; };
+void RecursiveDelete::advance() {
+  const auto may_send = [this] {
+    return done_ && failure_.ok() && in_flight_ < kMaxDeletesInFlight;
+  };
   for (; may_send() && listed_ < paths_.size(); ++listed_) {
     send(op::GetChildren{paths_[listed_]},
          [this, parent = listed_](Reply&& listing) { take_listing(parent, listing); });
@@ -52,7 +54,7 @@ void BranchRemoval::advance() {
 }
 
 // A node that has gone meanwhile is no failure.
-void BranchRemoval::send(const Request& request, Completion then) {
+void RecursiveDelete::send(const Operation& request, Completion then) {
   ++in_flight_;
   submit_(request, [this, self = shared_from_this(), then = std::move(then)](Reply&& reply) {
     --in_flight_;
@@ -66,7 +68,7 @@ void BranchRemoval::send(const Request& request, Completion then) {
   });
 }
 
-void BranchRemoval::take_listing(std::size_t parent, const Reply& listing) {
+void RecursiveDelete::take_listing(std::size_t parent, const Reply& listing) {
   if (parent == 0 && version_ != wire::kAnyVersion && version_ != listing.stat.version) {
     return;  // The server will refuse the root's removal.
   }
@@ -75,7 +77,7 @@ void BranchRemoval::take_listing(std::size_t parent, const Reply& listing) {
   }
 }
 
-void BranchRemoval::finish(Outcome outcome) {
+void RecursiveDelete::finish(Outcome outcome) {
   if (done_) {
     std::exchange(done_, {})({std::move(outcome)});
   }

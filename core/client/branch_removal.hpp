@@ -13,13 +13,13 @@ namespace covey::client {
 
 // Lists a branch and deletes it from the leaves up, with many calls in flight. It is not atomic:
 // what went before a failure stays deleted, and a node made meanwhile gives not_empty.
-class BranchRemoval : public std::enable_shared_from_this<BranchRemoval> {
+class RecursiveDelete : public std::enable_shared_from_this<RecursiveDelete> {
  public:
   // As Client::submit. It is where a caller adds a fence to the writes.
-  using Submit = std::function<void(const Request&, Completion)>;
+  using Submit = std::function<void(const Operation&, Completion)>;
 
   // The root must have the version of `removal`, or nothing is deleted.
-  BranchRemoval(const op::Remove& removal, Submit submit, Completion done);
+  RecursiveDelete(const op::Remove& removal, Submit submit, Completion done);
 
   // During a turn. `done` may run inside either.
   void start();
@@ -27,7 +27,7 @@ class BranchRemoval : public std::enable_shared_from_this<BranchRemoval> {
 
  private:
   void advance();
-  void send(const Request& request, Completion then);
+  void send(const Operation& request, Completion then);
   void take_listing(std::size_t parent, const Reply& listing);
   void finish(Outcome outcome);
 

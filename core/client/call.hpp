@@ -34,7 +34,7 @@ struct Call {
   std::optional<WatchKind> watch;
   Fenced fenced = Fenced::no;
   bool delays_writes = false;
-  bool housekeeping = false;  // Ours, and good for one connection only.
+  bool is_internal = false;  // Ours, and good for one connection only.
 
   std::int32_t xid = 0;
   std::uint32_t times_sent = 0;

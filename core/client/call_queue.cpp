@@ -41,7 +41,7 @@ void CallQueue::push_front(std::vector<Call> calls) {
   calls_.insert(calls_.begin(), std::move_iterator(calls.begin()), std::move_iterator(calls.end()));
 }
 
-bool CallQueue::send(wire::Stream& output, bool extensions) {
+bool CallQueue::send(wire::ByteQueue& output, bool extensions) {
   while (in_flight_ < calls_.size() && may_send(calls_[in_flight_])) {
     if (output.size() >= kMaxOutputBytes) {
       return true;

@@ -23,7 +23,7 @@ class CallQueue {
   void push_front(std::vector<Call> calls);
 
   // Writes as many waiting calls as the rules allow. True if only a full `output` stopped it.
-  bool send(wire::Stream& output, bool extensions);
+  bool send(wire::ByteQueue& output, bool extensions);
 
   // The call that the next reply answers, if any.
   [[nodiscard]] const Call* awaited() const { return in_flight_ > 0 ? &calls_.front() : nullptr; }

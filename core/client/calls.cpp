@@ -10,11 +10,11 @@
 
 namespace covey::client {
 
-CallId Client::Parts::submit(const Request& request, const CallOptions& options,
+CallId Client::Parts::submit(const Operation& request, const CallOptions& options,
                              std::string_view chroot, Completion done) {
   ++counts_.calls;
   Call call;
-  Outcome outcome = encode(request, options, chroot, options_.default_acl, call);
+  Outcome outcome = encode_request(request, options, chroot, options_.default_acl, call);
   if (outcome.ok()) {
     outcome = admit(call);
   }
@@ -117,7 +117,7 @@ void Client::Parts::remove_watch(std::string_view path, wire::WatcherType type) 
   if (link_.phase == Phase::open && !closing_) {
     enqueue({.opcode = wire::Opcode::remove_watches,
              .body = wire::encode(wire::WatcherRequest{path, type}),
-             .housekeeping = true});
+             .is_internal = true});
   }
 }
 
@@ -131,7 +131,7 @@ void Client::Parts::take_frame(BytesView frame) {
   } else if (header.xid == wire::kPingXid) {
     if (header.error == wire::Error::ok) {
       heartbeats_.confirm(body);
-      dialer_.proved();
+      dialer_.reset_backoff();
     }
   } else if (body.ok() && awaited != nullptr && awaited->xid == header.xid) {
     take_reply(header, body);
@@ -158,7 +158,7 @@ void Client::Parts::take_reply(const wire::ReplyHeader& header, wire::Reader& bo
   }
 
   const Call call = calls_.take_awaited();
-  if (call.housekeeping) {
+  if (call.is_internal) {
     // `last_zxid_` stays, in case this connection ends before every watch has been restored.
     if (call.opcode == wire::Opcode::sasl) {
       continue_login(reply);
@@ -167,7 +167,7 @@ void Client::Parts::take_reply(const wire::ReplyHeader& header, wire::Reader& bo
     }
     return;
   }
-  dialer_.proved();
+  dialer_.reset_backoff();
   if (header.zxid != wire::kNoZxid) {
     last_zxid_ = std::max(last_zxid_, header.zxid);
   }

@@ -23,7 +23,7 @@ const Effects& Client::end_turn() {
 
 void Client::connected(ConnectionId connection) {
   if (parts_->is_current(connection) && parts_->link_.phase == Parts::Phase::dialling) {
-    parts_->dialer_.waits({});
+    parts_->dialer_.set_dial_status({});
     parts_->greet();
   } else if (parts_->scout_.uses(connection)) {
     parts_->scout_.connected();
@@ -40,7 +40,7 @@ void Client::receive(ConnectionId connection, BytesView bytes) {
 
 void Client::disconnected(ConnectionId connection, std::string_view reason) {
   if (!parts_->is_current(connection) || parts_->link_.phase != Parts::Phase::greeting) {
-    broke(connection, reason);
+    connection_failed(connection, reason);
     return;
   }
   // ZooKeeper gives no reason, whichever of these it is.
@@ -53,7 +53,7 @@ void Client::disconnected(ConnectionId connection, std::string_view reason) {
   parts_->lose_link(explained, /*declined=*/true);
 }
 
-void Client::broke(ConnectionId connection, std::string_view reason) {
+void Client::connection_failed(ConnectionId connection, std::string_view reason) {
   if (parts_->scout_.uses(connection)) {
     parts_->scout_.end_attempt(parts_->now_);
   }
@@ -63,9 +63,9 @@ void Client::broke(ConnectionId connection, std::string_view reason) {
   }
 }
 
-void Client::dial_waits(ConnectionId connection, std::string_view reason) {
+void Client::set_dial_status(ConnectionId connection, std::string_view reason) {
   if (parts_->is_current(connection)) {
-    parts_->dialer_.waits(reason);
+    parts_->dialer_.set_dial_status(reason);
   }
 }
 
@@ -88,7 +88,7 @@ bool Client::sent(ConnectionId connection, std::size_t bytes) {
   return link.output_was_full && link.output.empty();
 }
 
-CallId Client::submit(const Request& request, const CallOptions& options, Completion done) {
+CallId Client::submit(const Operation& request, const CallOptions& options, Completion done) {
   return parts_->submit(request, options, parts_->options_.chroot, std::move(done));
 }
 
@@ -128,13 +128,13 @@ void Client::remove_watcher(WatcherId watcher) {
   parts_->watches_.remove_watcher(watcher);
 }
 
-ObserverId Client::add_observer(SessionHandler handler) {
+SessionListenerId Client::add_session_listener(SessionHandler handler) {
   parts_->last_observer_ = successor(parts_->last_observer_);
   parts_->observers_.emplace(parts_->last_observer_, std::move(handler));
   return parts_->last_observer_;
 }
 
-void Client::remove_observer(ObserverId observer) {
+void Client::remove_session_listener(SessionListenerId observer) {
   parts_->observers_.erase(observer);
 }
 
@@ -174,12 +174,12 @@ const Session& Client::session() const {
   return parts_->session_;
 }
 
-Instant Client::deadline() const {
+Instant Client::session_deadline() const {
   const bool ending = parts_->closing_ || parts_->session_.id == SessionId{};
   // A read-only server's answers to pings promise nothing.
   const Instant promised = parts_->is_sure_of_session()
-                               ? parts_->heartbeats_.deadline()
-                               : std::min(parts_->heartbeats_.deadline(), parts_->now_);
+                               ? parts_->heartbeats_.session_deadline()
+                               : std::min(parts_->heartbeats_.session_deadline(), parts_->now_);
   return ending ? parts_->now_ : promised;
 }
 

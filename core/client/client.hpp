@@ -19,7 +19,7 @@
 namespace covey::client {
 
 enum class CallId : std::uint64_t {};
-enum class ObserverId : std::uint64_t {};
+enum class SessionListenerId : std::uint64_t {};
 
 struct Timer {
   Instant due;
@@ -56,7 +56,7 @@ struct Environment {
 // Resolve the name and connect, then report connected() or disconnected().
 struct Dial {
   ConnectionId connection;
-  Address address;
+  Endpoint address;
   std::size_t server;  // Its index in Options::servers.
 };
 
@@ -67,7 +67,7 @@ struct SocketEffects {
 };
 
 struct Effects : SocketEffects {
-  SocketEffects scout;         // For a second socket, which only a read-only client uses.
+  SocketEffects probe;         // For a second socket, which only a read-only client uses.
   Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
 };
 
@@ -109,10 +109,10 @@ class Client {
   // errors, after the address: "connection refused".
   void disconnected(ConnectionId connection, std::string_view reason);
   // The same, for a reason that is the whole cause, so that no guess is added: TLS has failed.
-  void broke(ConnectionId connection, std::string_view reason);
+  void connection_failed(ConnectionId connection, std::string_view reason);
   // What the dial is waiting for, worded as its failure in case it gets no further. It is empty
   // when there is nothing to say.
-  void dial_waits(ConnectionId connection, std::string_view reason);
+  void set_dial_status(ConnectionId connection, std::string_view reason);
 
   // These two may also be called between turns; true means that a turn is then due.
   // The view is valid until the next call that is not const.
@@ -123,7 +123,7 @@ class Client {
 
   // Calls take effect in the order in which they were made, and wait through reconnections. `done`
   // may be empty; otherwise it runs exactly once, whatever was wrong with the request.
-  CallId submit(const Request& request, const CallOptions& options, Completion done);
+  CallId submit(const Operation& request, const CallOptions& options, Completion done);
   // Ends the call now, with `cancelled`, or `outcome_unknown` if it is a write that has been sent.
   // `cause` replaces the usual words of the message.
   void cancel(CallId call, std::string_view cause = {});
@@ -142,8 +142,8 @@ class Client {
   void remove_watcher(WatcherId watcher);
 
   // Observers may also be added and removed between turns.
-  ObserverId add_observer(SessionHandler handler);
-  void remove_observer(ObserverId observer);
+  SessionListenerId add_session_listener(SessionHandler handler);
+  void remove_session_listener(SessionListenerId observer);
 
   // Lets earlier calls finish and ends the session; later calls fail with `closed`. The state is
   // State::closed once that is done, no server can be reached, or the timeout has passed.
@@ -160,7 +160,7 @@ class Client {
   [[nodiscard]] const Logger& logger() const;
   [[nodiscard]] const Session& session() const;
   // The session is certainly alive until then (against ZooKeeper: very probably).
-  [[nodiscard]] Instant deadline() const;
+  [[nodiscard]] Instant session_deadline() const;
   // The index in Options::servers of the server that the client is connected to.
   [[nodiscard]] std::optional<std::size_t> server() const;
   // "no server is available: db1:2181: connection refused; ..." with each one's last failure.

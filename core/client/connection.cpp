@@ -25,7 +25,7 @@ Client::Parts::Parts(Options options, Environment environment, Instant now)
       password_(wire::kPasswordBytes, '\0'),
       credentials_(options_.credentials),
       dialer_(options_, environment_.entropy, now),
-      scout_(options_.servers, effects_.scout),
+      scout_(options_.servers, effects_.probe),
       calls_(options_.first_xid),
       watches_(options_.chroot, [this](std::string_view path, wire::WatcherType type) {
         remove_watch(path, type);
@@ -38,9 +38,9 @@ void Client::Parts::begin_turn(Instant now) {
   now_ = now;
   effects_.close = {};
   effects_.dial.reset();
-  effects_.scout.close = {};
-  effects_.scout.dial.reset();
-  if (is_sure_of_session() && now >= heartbeats_.deadline()) {
+  effects_.probe.close = {};
+  effects_.probe.dial.reset();
+  if (is_sure_of_session() && now >= heartbeats_.session_deadline()) {
     change_state(State::lost, {Status::session_expired,
                                text("no server has confirmed the session within its {} ms timeout",
                                     session_.timeout.count())});
@@ -74,11 +74,11 @@ const Effects& Client::Parts::end_turn() {
 }
 
 void Client::Parts::judge_link() {
-  if (link_.phase == Phase::open && now_ >= heartbeats_.time_to_move()) {
+  if (link_.phase == Phase::open && now_ >= heartbeats_.connection_deadline()) {
     lose_link("it stopped answering");
   } else if (now_ >= link_.give_up) {
     lose_link(link_.phase == Phase::dialling
-                  ? dialer_.why_timed_out()
+                  ? dialer_.timeout_reason()
                   : "it accepted the connection but gave no session (it may have no quorum)");
   }
 }
@@ -102,11 +102,11 @@ Duration Client::Parts::attempt_limit() const {
 Instant Client::Parts::next_turn() const {
   Instant next = std::min({agenda_.next_timer(), calls_.next_deadline(), link_.give_up});
   if (is_sure_of_session()) {
-    next = std::min(next, heartbeats_.deadline());
+    next = std::min(next, heartbeats_.session_deadline());
   }
   if (link_.phase == Phase::open) {
-    next =
-        std::min({next, heartbeats_.next_ping(), heartbeats_.time_to_move(), scout_.next_turn()});
+    next = std::min(
+        {next, heartbeats_.next_ping(), heartbeats_.connection_deadline(), scout_.next_turn()});
   } else if (link_.phase == Phase::idle && session_.state != State::closed) {
     next = std::min(next, dialer_.next_dial());
   }
@@ -116,7 +116,7 @@ Instant Client::Parts::next_turn() const {
 void Client::Parts::greet() {
   link_.phase = Phase::greeting;
   link_.greeted = now_;
-  const bool read_only = dialer_.is_falling_back();
+  const bool read_only = dialer_.is_in_read_only_round();
   wire::write_frame(link_.output.back(),
                     wire::ConnectRequest{
                         .last_zxid_seen = last_zxid_,
@@ -134,7 +134,7 @@ void Client::Parts::receive(BytesView bytes) {
   heartbeats_.heard(now_);
   const ConnectionId connection = link_.id;
   // Taken out of the link, which a frame can end.
-  wire::Stream input = std::exchange(link_.input, {});
+  wire::ByteQueue input = std::exchange(link_.input, {});
   const bool buffered = !input.empty();
   if (buffered) {
     input.back().append(bytes);
@@ -181,16 +181,16 @@ void Client::Parts::take_greeting(BytesView frame) {
   if (!response) {
     lose_link(std::string(kNotOurProtocol));
   } else if (response->extensions &&
-             response->extensions->refusal == wire::Refusal::history_behind) {
+             response->extensions->refusal == wire::SessionRefusal::history_behind) {
     history_refused_ = true;
     lose_link(
         text("its cluster never reached zxid {:#x}, which this client has seen", raw(last_zxid_)));
   } else if (response->extensions &&
-             response->extensions->refusal == wire::Refusal::other_cluster) {
+             response->extensions->refusal == wire::SessionRefusal::other_cluster) {
     history_refused_ = true;
     lose_link(text("it belongs to cluster {:016x}, and this client has used cluster {:016x}",
                    raw(response->extensions->cluster), raw(cluster_)));
-  } else if (dialer_.is_falling_back()) {
+  } else if (dialer_.is_in_read_only_round()) {
     take_read_only_greeting(*response);
   } else if (response->read_only == true) {
     lose_link("it offered a read-only session unasked");
@@ -267,11 +267,11 @@ void Client::Parts::restore_connection_state(bool new_session) {
     calls.push_back({.opcode = wire::Opcode::sync, .body = wire::encode(BytesView{"/"})});
   }
   for (Call& batch :
-       watches_.restoration(last_zxid_, std::min(kWatchBatchBytes, max_request_bytes_ / 2))) {
+       watches_.set_watches_calls(last_zxid_, std::min(kWatchBatchBytes, max_request_bytes_ / 2))) {
     calls.push_back(std::move(batch));
   }
   for (Call& call : calls) {
-    call.housekeeping = true;
+    call.is_internal = true;
   }
   calls_.push_front(std::move(calls));
 }
@@ -325,7 +325,7 @@ void Client::Parts::forget_link() {
   link_ = {};
   scout_.stop();
   calls_.rewind();
-  fail_all(calls_.withdraw_if([](const Call& call) { return call.housekeeping || call.abandoned; }),
+  fail_all(calls_.withdraw_if([](const Call& call) { return call.is_internal || call.abandoned; }),
            {Status::unavailable});
 }
 
@@ -341,7 +341,7 @@ void Client::Parts::after_failed_round() {
     fail_all(calls_.withdraw_if([](const Call&) { return true; }), reason);
     change_state(State::history_lost, reason);
   } else if (options_.allow_read_only && session_.state != State::history_lost) {
-    dialer_.fall_back();
+    dialer_.begin_read_only_round();
   }
 }
 

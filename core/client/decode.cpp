@@ -175,7 +175,7 @@ Reply decode_reply(const Call& call, wire::Error error, wire::Reader& body,
     read_fields(call.opcode, body, chroot, reply);
   }
   if (call.opcode == Opcode::get_children_page) {
-    wire::keep_page(reply.names, wire::Reader(call.body).read<wire::ChildrenPageRequest>());
+    wire::trim_to_page(reply.names, wire::Reader(call.body).read<wire::ChildrenPageRequest>());
   }
   return reply;
 }

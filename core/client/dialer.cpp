@@ -14,7 +14,7 @@ constexpr unsigned kMostDoublings = 6;
 
 }  // namespace
 
-Dialer::Dialer(const Options& options, const Entropy& entropy, Instant now)
+HostProvider::HostProvider(const Options& options, const Entropy& entropy, Instant now)
     : options_(options),
       entropy_(entropy),
       order_(options.servers.size()),
@@ -27,18 +27,18 @@ Dialer::Dialer(const Options& options, const Entropy& entropy, Instant now)
   }
 }
 
-bool Dialer::failed(std::string reason, bool declined, Instant now) {
+bool HostProvider::failed(std::string reason, bool declined, Instant now) {
   last_failures_[server()] = std::move(reason);
-  wait_.clear();
-  if (is_falling_back()) {
-    fallbacks_.pop_back();
+  dial_status_.clear();
+  if (is_in_read_only_round()) {
+    read_only_candidates_.pop_back();
     return false;
   }
   if (failures_ == 0) {
-    decliners_.clear();
+    declined_servers_.clear();
   }
-  if (declined && std::ranges::count(decliners_, server()) == 0) {
-    decliners_.push_back(server());
+  if (declined && std::ranges::count(declined_servers_, server()) == 0) {
+    declined_servers_.push_back(server());
   }
   position_ = (position_ + 1) % order_.size();
   next_dial_ = now;
@@ -54,17 +54,17 @@ bool Dialer::failed(std::string reason, bool declined, Instant now) {
   return true;
 }
 
-void Dialer::turn_to(std::size_t server) {
-  fallbacks_.clear();
+void HostProvider::select(std::size_t server) {
+  read_only_candidates_.clear();
   position_ = static_cast<std::size_t>(std::ranges::find(order_, server) - order_.begin());
 }
 
-std::string Dialer::failures() const {
+std::string HostProvider::failures() const {
   std::string list;
   for (std::size_t index = 0; index < last_failures_.size(); ++index) {
     std::string_view failure = last_failures_[index];
     if (failure.empty() && index == server()) {
-      failure = wait_;
+      failure = dial_status_;
     }
     list += text("{}{}: {}", index == 0 ? "" : "; ", to_string(options_.servers[index]),
                  failure.empty() ? "no answer yet" : failure);

@@ -12,7 +12,7 @@ namespace {
 using wire::CreateMode;
 using wire::Opcode;
 
-constexpr Milliseconds kLongestTtl{0xFF'FFFF'FFFF};
+constexpr Milliseconds kMaxTtl{0xFF'FFFF'FFFF};
 constexpr std::size_t kUsualBodyBytes = 96;
 
 constexpr bool has_ttl(CreateMode mode) {
@@ -69,8 +69,8 @@ class Encoder {
     write_acl(create.acl.empty() ? default_acl_ : create.acl);
     out_.write(create.mode);
     if (has_ttl(create.mode)) {
-      if (create.ttl.count() < 1 || create.ttl > kLongestTtl) {
-        refuse(text("a TTL must be from 1 to {} ms", kLongestTtl.count()));
+      if (create.ttl.count() < 1 || create.ttl > kMaxTtl) {
+        refuse(text("a TTL must be from 1 to {} ms", kMaxTtl.count()));
       }
       out_.write(std::int64_t{create.ttl.count()});
     } else if (create.ttl.count() != 0) {
@@ -235,8 +235,8 @@ class Encoder {
 
 }  // namespace
 
-Outcome encode(const Request& request, const CallOptions& options, std::string_view chroot,
-               std::span<const Acl> default_acl, Call& call) {
+Outcome encode_request(const Operation& request, const CallOptions& options,
+                       std::string_view chroot, std::span<const Acl> default_acl, Call& call) {
   call.body.reserve(kUsualBodyBytes);
   Outcome outcome = std::visit(Encoder(options, chroot, default_acl, call), request);
   call.session = options.session;

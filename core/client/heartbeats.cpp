@@ -44,10 +44,10 @@ void Heartbeats::confirm(wire::Reader& reply) {
 }
 
 void Heartbeats::renew(Instant sent) {
-  deadline_ = sent + timeout_ - timeout_ * kMarginPercent / 100;
+  session_deadline_ = sent + timeout_ - timeout_ * kMarginPercent / 100;
 }
 
-Instant Heartbeats::time_to_move() const {
+Instant Heartbeats::connection_deadline() const {
   if (unconfirmed_.empty()) {
     return kNever;
   }

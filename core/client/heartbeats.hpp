@@ -21,9 +21,9 @@ class Heartbeats {
   void heard(Instant now) { last_heard_ = now; }
 
   [[nodiscard]] Instant next_ping() const { return next_ping_; }
-  [[nodiscard]] Instant deadline() const { return deadline_; }
+  [[nodiscard]] Instant session_deadline() const { return session_deadline_; }
   // Early enough to reach another server before the deadline.
-  [[nodiscard]] Instant time_to_move() const;
+  [[nodiscard]] Instant connection_deadline() const;
 
  private:
   void renew(Instant sent);
@@ -34,7 +34,7 @@ class Heartbeats {
   std::uint64_t last_number_ = 0;
   Instant last_heard_;
   Instant next_ping_ = kNever;
-  Instant deadline_;
+  Instant session_deadline_;
 };
 
 }  // namespace covey::client

@@ -19,7 +19,7 @@ bool is_host_character(char letter) {
   return letter > ' ' && letter < '\x7f' && kSeparators.find(letter) == std::string_view::npos;
 }
 
-std::optional<Address> parse_address(std::string_view item) {
+std::optional<Endpoint> parse_address(std::string_view item) {
   const bool bracketed = item.starts_with('[');
   const std::size_t host_end = item.find(bracketed ? ']' : ':');
   if (bracketed && host_end == std::string_view::npos) {
@@ -27,7 +27,7 @@ std::optional<Address> parse_address(std::string_view item) {
   }
   const std::string_view host = bracketed ? item.substr(1, host_end - 1) : item.substr(0, host_end);
   const std::string_view rest = item.substr(host.size() + (bracketed ? 2 : 0));
-  Address address{std::string(host), kDefaultPort};
+  Endpoint address{std::string(host), kDefaultPort};
   if (!rest.empty()) {
     address.port =
         rest.starts_with(':') ? parse_number<std::uint16_t>(rest.substr(1)).value_or(0) : 0;
@@ -50,7 +50,7 @@ Outcome check_chroot(std::string_view chroot) {
 
 }  // namespace
 
-std::string to_string(const Address& address) {
+std::string to_string(const Endpoint& address) {
   return address.host.find(':') == std::string::npos ? text("{}:{}", address.host, address.port)
                                                      : text("[{}]:{}", address.host, address.port);
 }
@@ -74,7 +74,7 @@ Outcome parse_connection_string(std::string_view connection, Options& options) {
              printable(chroot)));
   }
 
-  std::vector<Address> servers;
+  std::vector<Endpoint> servers;
   for (const std::string_view item : split(list, ',')) {
     if (item.empty()) {
       continue;

@@ -14,15 +14,15 @@
 
 namespace covey::client {
 
-struct Address {
+struct Endpoint {
   std::string host;  // A name, or an IP address without brackets.
   std::uint16_t port = 0;
 
-  bool operator==(const Address&) const = default;
+  bool operator==(const Endpoint&) const = default;
 };
 
 // "db1:2181" or "[::1]:2181".
-std::string to_string(const Address& address);
+std::string to_string(const Endpoint& address);
 
 struct Credential {
   std::string scheme;  // "digest" or "sasl"
@@ -40,7 +40,7 @@ struct Acl {
 };
 
 struct Options {
-  std::vector<Address> servers;
+  std::vector<Endpoint> servers;
   std::string chroot;            // Empty, or a path that is put before every other.
   bool shuffle_servers = true;   // If false, they are tried in the order given.
   bool allow_read_only = false;  // If no server gives a session, read from one without a quorum.

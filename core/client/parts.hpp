@@ -40,9 +40,9 @@ class Client::Parts {
     ConnectionId id{};
     Phase phase = Phase::idle;
     Instant greeted;
-    Instant give_up = kNever;              // Unless it is open by then.
-    wire::Stream input{kKeptBufferBytes};  // Only ever holds the start of a frame.
-    wire::Stream output{kKeptBufferBytes};
+    Instant give_up = kNever;                 // Unless it is open by then.
+    wire::ByteQueue input{kKeptBufferBytes};  // Only ever holds the start of a frame.
+    wire::ByteQueue output{kKeptBufferBytes};
     bool output_was_full = false;
     std::optional<SaslLogin> login;
   };
@@ -80,7 +80,7 @@ class Client::Parts {
   void leave_read_only(const Outcome& reason);
 
   // calls.cpp
-  CallId submit(const Request& request, const CallOptions& options, std::string_view chroot,
+  CallId submit(const Operation& request, const CallOptions& options, std::string_view chroot,
                 Completion done);
   [[nodiscard]] Outcome admit(const Call& call) const;
   [[nodiscard]] Outcome check_size(const Call& call) const;
@@ -115,15 +115,15 @@ class Client::Parts {
 
   Link link_;
   ConnectionId last_connection_{};
-  Dialer dialer_;
-  Scout scout_;
+  HostProvider dialer_;
+  ReadWriteProbe scout_;
   Heartbeats heartbeats_;
   CallQueue calls_;
   CallId last_call_{};
-  Watches watches_;
-  Agenda agenda_;
-  std::map<ObserverId, SessionHandler> observers_;
-  ObserverId last_observer_{};
+  WatchManager watches_;
+  TimerQueue agenda_;
+  std::map<SessionListenerId, SessionHandler> observers_;
+  SessionListenerId last_observer_{};
 };
 
 }  // namespace covey::client

@@ -11,7 +11,7 @@ void Client::Parts::take_read_only_greeting(const wire::ConnectResponse& respons
     lose_link("it refused a read-only session");
     return;
   }
-  dialer_.turn_to(dialer_.server());
+  dialer_.select(dialer_.server());
   if (response.read_only == true) {
     open_read_only(response);
   } else if (session_.id == SessionId{}) {
@@ -39,7 +39,7 @@ void Client::Parts::hear_scout(BytesView bytes) {
   if (scout_.receive(bytes, now_)) {
     const std::size_t server = scout_.server();
     forget_link();
-    dialer_.turn_to(server);
+    dialer_.select(server);
     leave_read_only({Status::unavailable, text("moving to {}, which has a quorum",
                                                to_string(options_.servers[server]))});
   }

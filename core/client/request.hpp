@@ -138,10 +138,10 @@ struct MultiRead {
 
 }  // namespace op
 
-using Request = std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData,
-                             op::Exists, op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals,
-                             op::CountDescendants, op::WhoAmI, op::AddWatch, op::Authenticate,
-                             op::Multi, op::MultiRead, op::GetChildrenPage, op::Reconfigure>;
+using Operation = std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData,
+                               op::Exists, op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals,
+                               op::CountDescendants, op::WhoAmI, op::AddWatch, op::Authenticate,
+                               op::Multi, op::MultiRead, op::GetChildrenPage, op::Reconfigure>;
 
 struct Reply : Outcome {
   std::string path;

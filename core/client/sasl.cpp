@@ -8,7 +8,7 @@ namespace covey::client {
 namespace {
 
 Call call_with(BytesView token) {
-  return {.opcode = wire::Opcode::sasl, .body = wire::encode(token), .housekeeping = true};
+  return {.opcode = wire::Opcode::sasl, .body = wire::encode(token), .is_internal = true};
 }
 
 }  // namespace
@@ -36,7 +36,8 @@ Outcome SaslLogin::take(DataView token, const Entropy& entropy, std::optional<Ca
       R"(charset=utf-8,username={},realm={},nonce={},nc=00000001,cnonce="{}",digest-uri="{}",qop=auth)",
       wire::quote_directive(user_), wire::quote_directive(directives["realm"]),
       wire::quote_directive(directives["nonce"]), hex(make_secret(entropy)), wire::kSaslUri);
-  const wire::SaslProofs proofs = wire::prove(wire::parse_directives(response), password_);
+  const wire::SaslProofs proofs =
+      wire::compute_sasl_proofs(wire::parse_directives(response), password_);
   expected_proof_ = proofs.rspauth;
   next = call_with(response.append(",response=").append(proofs.response));
   return {};

@@ -10,21 +10,21 @@ constexpr BytesView kReadWrite = "rw";
 
 }  // namespace
 
-void Scout::start(std::size_t server, Instant now) {
+void ReadWriteProbe::start(std::size_t server, Instant now) {
   server_ = server;
   next_turn_ = now + kPause;
 }
 
-void Scout::stop() {
+void ReadWriteProbe::stop() {
   if (connection_ != ConnectionId{}) {
     effects_.close = std::exchange(connection_, {});
   }
-  question_ = {};
-  answer_.clear();
+  request_ = {};
+  response_.clear();
   next_turn_ = kNever;
 }
 
-void Scout::advance(Instant now, ConnectionId unused, Duration patience) {
+void ReadWriteProbe::advance(Instant now, ConnectionId unused, Duration timeout) {
   if (connection_ != ConnectionId{}) {
     end_attempt(now);
     return;
@@ -32,23 +32,23 @@ void Scout::advance(Instant now, ConnectionId unused, Duration patience) {
   server_ = (server_ + 1) % servers_.size();
   connection_ = unused;
   effects_.dial = Dial{connection_, servers_[server_], server_};
-  next_turn_ = now + patience;
+  next_turn_ = now + timeout;
 }
 
-void Scout::connected() {
-  question_ = "isro";
+void ReadWriteProbe::connected() {
+  request_ = "isro";
 }
 
-bool Scout::receive(BytesView bytes, Instant now) {
-  answer_.append(bytes.substr(0, kReadWrite.size()));
-  const bool has_quorum = answer_.starts_with(kReadWrite);
-  if (answer_.size() >= kReadWrite.size()) {
+bool ReadWriteProbe::receive(BytesView bytes, Instant now) {
+  response_.append(bytes.substr(0, kReadWrite.size()));
+  const bool has_quorum = response_.starts_with(kReadWrite);
+  if (response_.size() >= kReadWrite.size()) {
     end_attempt(now);
   }
   return has_quorum;
 }
 
-void Scout::end_attempt(Instant now) {
+void ReadWriteProbe::end_attempt(Instant now) {
   stop();
   start(server_, now);
 }

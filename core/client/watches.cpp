@@ -54,13 +54,13 @@ struct Batch {
 
 }  // namespace
 
-WatcherId Watches::add_watcher(WatchHandler handler) {
+WatcherId WatchManager::add_watcher(WatchHandler handler) {
   last_id_ = successor(last_id_);
   watchers_[last_id_].handler = std::make_shared<WatchHandler>(std::move(handler));
   return last_id_;
 }
 
-void Watches::remove_watcher(WatcherId id) {
+void WatchManager::remove_watcher(WatcherId id) {
   const auto found = watchers_.find(id);
   if (found == watchers_.end()) {
     return;
@@ -71,17 +71,17 @@ void Watches::remove_watcher(WatcherId id) {
     for (Watch& watch : paths_.at(path).kinds) {
       std::erase(watch.watchers, id);
     }
-    tidy(path);
+    remove_unwanted(path);
   }
 }
 
-void Watches::expect(const Call& call) {
+void WatchManager::expect(const Call& call) {
   if (call.watch) {
     ++paths_[std::string(call.path())][*call.watch].expected;
   }
 }
 
-void Watches::settle(const Call& call, Status status) {
+void WatchManager::settle(const Call& call, Status status) {
   if (!call.watch) {
     return;
   }
@@ -102,11 +102,11 @@ void Watches::settle(const Call& call, Status status) {
       watcher->second.paths.emplace(path);
     }
   }
-  tidy(path);
+  remove_unwanted(path);
 }
 
 // Takes unwanted watches off the server, and forgets a path that has none left.
-void Watches::tidy(std::string_view path) {
+void WatchManager::remove_unwanted(std::string_view path) {
   const auto found = paths_.find(path);
   Watched& watched = found->second;
   if (std::ranges::none_of(watched.kinds, &Watch::wanted)) {
@@ -124,27 +124,28 @@ void Watches::tidy(std::string_view path) {
   }
 }
 
-void Watches::deliver(const wire::WatchEvent& event) {
+void WatchManager::deliver(const wire::WatchEvent& event) {
   if (event.type == wire::EventType::read_again) {
-    std::vector<WatcherId> audience;
-    collect_on_path(event, audience);
-    tell(std::move(audience), EventType::read_again, event.path);
+    std::vector<WatcherId> recipients;
+    collect_on_path(event, recipients);
+    notify(std::move(recipients), EventType::read_again, event.path);
     return;
   }
   if (event.type < wire::EventType::created || event.type > wire::EventType::children_changed ||
       !event.path.starts_with('/')) {
     return;
   }
-  std::vector<WatcherId> audience;
-  collect_on_path(event, audience);
+  std::vector<WatcherId> recipients;
+  collect_on_path(event, recipients);
   if (fires(WatchKind::recursive, event.type)) {
-    collect_recursive(event.path, audience);
+    collect_recursive(event.path, recipients);
   }
-  tell(std::move(audience), EventType{raw(event.type)}, event.path);
+  notify(std::move(recipients), EventType{raw(event.type)}, event.path);
 }
 
 // One-shot watches are used up.
-void Watches::collect_on_path(const wire::WatchEvent& event, std::vector<WatcherId>& audience) {
+void WatchManager::collect_on_path(const wire::WatchEvent& event,
+                                   std::vector<WatcherId>& recipients) {
   const auto found = paths_.find(event.path);
   if (found == paths_.end()) {
     return;
@@ -153,7 +154,7 @@ void Watches::collect_on_path(const wire::WatchEvent& event, std::vector<Watcher
   for (const WatchKind kind : kKinds) {
     Watch& watch = watched[kind];
     if (fires(kind, event.type)) {
-      audience.insert(audience.end(), watch.watchers.begin(), watch.watchers.end());
+      recipients.insert(recipients.end(), watch.watchers.begin(), watch.watchers.end());
       if (kind == WatchKind::data || kind == WatchKind::children) {
         watch.watchers.clear();
         // A server that asks for a new read keeps its watch.
@@ -161,31 +162,33 @@ void Watches::collect_on_path(const wire::WatchEvent& event, std::vector<Watcher
       }
     }
   }
-  for (const WatcherId id : audience) {
+  for (const WatcherId id : recipients) {
     if (std::ranges::none_of(watched.kinds, [id](const Watch& watch) {
           return std::ranges::count(watch.watchers, id) > 0;
         })) {
       watchers_.at(id).paths.erase(event.path);
     }
   }
-  tidy(event.path);
+  remove_unwanted(event.path);
 }
 
-void Watches::collect_recursive(std::string_view path, std::vector<WatcherId>& audience) const {
+void WatchManager::collect_recursive(std::string_view path,
+                                     std::vector<WatcherId>& recipients) const {
   while (path != "/") {
     path = wire::parent_of(path);
     if (const auto found = paths_.find(path); found != paths_.end()) {
       const auto& watchers = found->second[WatchKind::recursive].watchers;
-      audience.insert(audience.end(), watchers.begin(), watchers.end());
+      recipients.insert(recipients.end(), watchers.begin(), watchers.end());
     }
   }
 }
 
-void Watches::tell(std::vector<WatcherId> audience, EventType type, std::string_view path) {
-  std::ranges::sort(audience);
-  audience.erase(std::ranges::unique(audience).begin(), audience.end());
+void WatchManager::notify(std::vector<WatcherId> recipients, EventType type,
+                          std::string_view path) {
+  std::ranges::sort(recipients);
+  recipients.erase(std::ranges::unique(recipients).begin(), recipients.end());
   const WatchEvent event{type, without_chroot(path, chroot_)};
-  for (const WatcherId id : audience) {
+  for (const WatcherId id : recipients) {
     if (const auto found = watchers_.find(id); found != watchers_.end()) {
       const auto handler = found->second.handler;
       (*handler)(event);
@@ -193,7 +196,7 @@ void Watches::tell(std::vector<WatcherId> audience, EventType type, std::string_
   }
 }
 
-std::vector<Call> Watches::restoration(Zxid last_seen, std::size_t batch_bytes) const {
+std::vector<Call> WatchManager::set_watches_calls(Zxid last_seen, std::size_t batch_bytes) const {
   std::vector<Call> requests;
   Batch batch;
   for (const auto& [path, watched] : paths_) {
@@ -215,18 +218,18 @@ std::vector<Call> Watches::restoration(Zxid last_seen, std::size_t batch_bytes) 
   return requests;
 }
 
-void Watches::ask_to_read_again() {
-  std::vector<std::pair<std::string, std::vector<WatcherId>>> audiences;
+void WatchManager::ask_to_read_again() {
+  std::vector<std::pair<std::string, std::vector<WatcherId>>> deliveries;
   for (const auto& [path, watched] : paths_) {
-    std::vector<WatcherId> audience = watched[WatchKind::persistent].watchers;
+    std::vector<WatcherId> recipients = watched[WatchKind::persistent].watchers;
     const auto& recursive = watched[WatchKind::recursive].watchers;
-    audience.insert(audience.end(), recursive.begin(), recursive.end());
-    if (!audience.empty()) {
-      audiences.emplace_back(path, std::move(audience));
+    recipients.insert(recipients.end(), recursive.begin(), recursive.end());
+    if (!recipients.empty()) {
+      deliveries.emplace_back(path, std::move(recipients));
     }
   }
-  for (auto& [path, audience] : audiences) {
-    tell(std::move(audience), EventType::read_again, path);
+  for (auto& [path, recipients] : deliveries) {
+    notify(std::move(recipients), EventType::read_again, path);
   }
 }
 

@@ -17,11 +17,11 @@ namespace covey::client {
 
 // Who watches what. A server keeps one watch per path and kind for the whole connection, so
 // watchers share it, and it is removed with the last of them. Paths here include the chroot.
-class Watches {
+class WatchManager {
  public:
   using Remover = std::function<void(std::string_view path, wire::WatcherType type)>;
 
-  Watches(std::string_view chroot, Remover remove_from_server)
+  WatchManager(std::string_view chroot, Remover remove_from_server)
       : chroot_(chroot), remove_from_server_(std::move(remove_from_server)) {}
 
   WatcherId add_watcher(WatchHandler handler);
@@ -36,7 +36,7 @@ class Watches {
   void deliver(const wire::WatchEvent& event);
 
   // The requests that set every watch on a new connection, each of about `batch_bytes` at most.
-  [[nodiscard]] std::vector<Call> restoration(Zxid last_seen, std::size_t batch_bytes) const;
+  [[nodiscard]] std::vector<Call> set_watches_calls(Zxid last_seen, std::size_t batch_bytes) const;
   // Servers replay nothing for persistent watches.
   void ask_to_read_again();
 
@@ -63,10 +63,10 @@ class Watches {
     boost::unordered_flat_set<std::string, BytesHash, std::equal_to<>> paths;
   };
 
-  void tidy(std::string_view path);
-  void collect_on_path(const wire::WatchEvent& event, std::vector<WatcherId>& audience);
-  void collect_recursive(std::string_view path, std::vector<WatcherId>& audience) const;
-  void tell(std::vector<WatcherId> audience, EventType type, std::string_view path);
+  void remove_unwanted(std::string_view path);
+  void collect_on_path(const wire::WatchEvent& event, std::vector<WatcherId>& recipients);
+  void collect_recursive(std::string_view path, std::vector<WatcherId>& recipients) const;
+  void notify(std::vector<WatcherId> recipients, EventType type, std::string_view path);
 
   std::string_view chroot_;
   Remover remove_from_server_;

@@ -20,7 +20,7 @@ using Lock = std::unique_lock<std::mutex>;
 using Replies = std::map<ServerId, control::Reply>;
 
 // Something to ask of the servers, again and again, until their replies are enough.
-struct Question {
+struct Query {
   std::function<control::Command(ServerId)> command;
   ServerId only = kNoServer;  // None for every active server.
   std::function<bool(const control::Reply&)> is_final = [](const control::Reply&) { return true; };
@@ -29,11 +29,11 @@ struct Question {
 
 // The server processes, and the talk over their control sockets. The caller holds one lock around
 // every call, and ask() releases it while it waits.
-class Fleet {
+class ServerProcesses {
  public:
-  Fleet(std::string executable, const Layout& layout);
+  ServerProcesses(std::string executable, const Layout& layout);
 
-  void start(ServerId server, const control::Cut& cut);
+  void start(ServerId server, const control::Partition& partition);
   void kill(std::span<const ServerId> servers);
   void pause(ServerId server);
   void resume(ServerId server);
@@ -50,10 +50,10 @@ class Fleet {
   // Even to a paused server, and without waiting for a reply.
   void tell(ServerId server, const control::Command& command);
   // Nothing on a timeout. Throws ClusterError if a server fails meanwhile.
-  std::optional<Replies> ask(Lock& lock, const Question& question, Duration timeout);
+  std::optional<Replies> ask(Lock& lock, const Query& query, Duration timeout);
 
  private:
-  struct Member {
+  struct Slot {
     std::unique_ptr<Process> process;
     bool paused = false;
     bool hung_up = false;
@@ -61,12 +61,12 @@ class Fleet {
     std::string failure;  // Why its last run ended, unless someone meant it to.
     std::string final_log;
   };
-  struct Inquiry {
-    const Question& question;
+  struct PendingQuery {
+    const Query& query;
     Replies replies;
   };
 
-  void send_question(std::uint64_t token, const Inquiry& inquiry);
+  void send_query(std::uint64_t token, const PendingQuery& pending);
   void await_replies(Lock& lock, Duration limit);
   void collect_replies();
   void report_failures(ServerId only);
@@ -74,8 +74,8 @@ class Fleet {
 
   std::string executable_;
   const Layout& layout_;
-  std::map<ServerId, Member> members_;
-  std::map<std::uint64_t, Inquiry*> inquiries_;
+  std::map<ServerId, Slot> slots_;
+  std::map<std::uint64_t, PendingQuery*> pending_;
   std::uint64_t last_token_ = 0;
   bool stopped_ = false;
 };

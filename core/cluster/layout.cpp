@@ -17,19 +17,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostServers = 64;
+constexpr std::size_t kMaxServers = 64;
 
-void require_sound(const ClusterOptions& options) {
-  if (options.servers == 0 || options.servers > kMostServers ||
-      options.observers > kMostServers - options.servers) {
+void validate(const ClusterOptions& options) {
+  if (options.servers == 0 || options.servers > kMaxServers ||
+      options.observers > kMaxServers - options.servers) {
     throw std::invalid_argument(
-        text("a local cluster has from 1 to {} servers, one or more of them voters", kMostServers));
+        text("a local cluster has from 1 to {} servers, one or more of them voters", kMaxServers));
   }
-  constexpr std::array<std::string_view, 6> kOurs{
+  constexpr std::array<std::string_view, 6> kReservedSettings{
       "dataDir", "dataLogDir", "clientPort", "clientPortAddress", "server.*", "dynamicConfigFile"};
   for (const config::Setting& setting : options.settings) {
     const config::SettingRule* rule = config::rule_for(config::plain_key(setting.key));
-    if (rule != nullptr && std::ranges::count(kOurs, rule->key) > 0) {
+    if (rule != nullptr && std::ranges::count(kReservedSettings, rule->key) > 0) {
       throw config::ConfigError(
           text("a local cluster chooses {} itself. Remove it from the settings.",
                printable(setting.key)));
@@ -55,7 +55,7 @@ void write_file(const std::string& path, const std::string& content) {
 }  // namespace
 
 Layout::Layout(const ClusterOptions& options) : owns_root_(options.directory.empty()) {
-  require_sound(options);
+  validate(options);
   for (std::size_t number = 1; number <= options.servers + options.observers; ++number) {
     servers_.push_back(static_cast<ServerId>(number));
     client_ports_.push_back(reserve_port());

@@ -12,7 +12,7 @@ namespace covey::cluster {
 namespace {
 
 // A server that takes longer is stalled, and has the new cut waiting for it when it goes on.
-constexpr Duration kCutPatience = std::chrono::seconds{2};
+constexpr Duration kPartitionTimeout = std::chrono::seconds{2};
 
 auto always(control::Command command) {
   return [command = std::move(command)](ServerId /*any*/) { return command; };
@@ -33,9 +33,9 @@ void require_session(SessionId session) {
 class LocalCluster::State {
  public:
   explicit State(ClusterOptions options)
-      : layout(options), fleet(std::move(options.executable), layout) {
+      : layout(options), processes(std::move(options.executable), layout) {
     for (const ServerId server : layout.servers()) {
-      fleet.start(server, {});
+      processes.start(server, {});
     }
   }
 
@@ -51,14 +51,14 @@ class LocalCluster::State {
 
   Lock enter() {
     Lock lock = enter_even_if_stopped();
-    fleet.require_not_stopped();
+    processes.require_not_stopped();
     return lock;
   }
 
   // Whether every active server has replied, apart from those cut off from `seen_from`.
   [[nodiscard]] bool all_replied(const Replies& replies, ServerId seen_from = kNoServer) const {
     return std::ranges::all_of(layout.servers(), [&](ServerId server) {
-      return replies.contains(server) || !fleet.is_active(server) ||
+      return replies.contains(server) || !processes.is_active(server) ||
              (seen_from != kNoServer && partitions.separate(server, seen_from));
     });
   }
@@ -69,22 +69,22 @@ class LocalCluster::State {
         replies, [&](const auto& entry) { return all_replied(replies, entry.second.leader); });
   }
 
-  [[nodiscard]] control::Cut cut_for(ServerId server) const {
-    return partitions.cut_for(server, layout.servers());
+  [[nodiscard]] control::Partition partition_for(ServerId server) const {
+    return partitions.partition_for(server, layout.servers());
   }
 
-  void publish_cuts(Lock& lock) {
+  void publish_partitions(Lock& lock) {
     for (const ServerId server : layout.servers()) {
-      fleet.tell(server, cut_for(server));
+      processes.tell(server, partition_for(server));
     }
-    fleet.ask(lock,
-              {.command = [this](ServerId server) { return cut_for(server); },
-               .is_settled = [this](const Replies& replies) { return all_replied(replies); }},
-              kCutPatience);
+    processes.ask(lock,
+                  {.command = [this](ServerId server) { return partition_for(server); },
+                   .is_settled = [this](const Replies& replies) { return all_replied(replies); }},
+                  kPartitionTimeout);
   }
 
   Layout layout;
-  Fleet fleet;
+  ServerProcesses processes;
   Partitions partitions;
 
  private:
@@ -127,28 +127,26 @@ std::string LocalCluster::log_path(ServerId server) const {
 
 int LocalCluster::pid(ServerId server) const {
   const Lock lock = state_->enter_even_if_stopped();
-  return state_->fleet.pid(server);
+  return state_->processes.pid(server);
 }
 
 std::string LocalCluster::log(ServerId server) const {
   const Lock lock = state_->enter_even_if_stopped();
-  return state_->fleet.log(server);
+  return state_->processes.log(server);
 }
 
 bool LocalCluster::wait_until_serving(Duration timeout) {
   Lock lock = state_->enter();
-  const Question question{
-      .command = always(control::Sync{}),
-      .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
-  return state_->fleet.ask(lock, question, timeout).has_value();
+  const Query query{.command = always(control::Sync{}),
+                    .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
+  return state_->processes.ask(lock, query, timeout).has_value();
 }
 
 bool LocalCluster::wait_until_serving(ServerId server, Duration timeout) {
   state_->layout.require(server);
   Lock lock = state_->enter();
-  const Question question{
-      .command = always(control::Sync{}), .only = server, .is_settled = any_reply};
-  return state_->fleet.ask(lock, question, timeout).has_value();
+  const Query query{.command = always(control::Sync{}), .only = server, .is_settled = any_reply};
+  return state_->processes.ask(lock, query, timeout).has_value();
 }
 
 std::optional<ServerId> LocalCluster::leader(Duration timeout) {
@@ -156,43 +154,43 @@ std::optional<ServerId> LocalCluster::leader(Duration timeout) {
   const auto leads = [](const control::Reply& reply) {
     return reply.mode == server::Mode::leader || reply.mode == server::Mode::standalone;
   };
-  const auto replies = state_->fleet.ask(
+  const auto replies = state_->processes.ask(
       lock, {.command = always(control::Sync{}), .is_final = leads, .is_settled = any_reply},
       timeout);
   return replies ? std::optional(replies->begin()->first) : std::nullopt;
 }
 
-std::optional<ServerStatus> LocalCluster::status(ServerId server, Duration timeout) {
+std::optional<ServerState> LocalCluster::status(ServerId server, Duration timeout) {
   state_->layout.require(server);
   Lock lock = state_->enter();
-  const auto replies = state_->fleet.ask(
+  const auto replies = state_->processes.ask(
       lock, {.command = always(control::Status{}), .only = server, .is_settled = any_reply},
       timeout);
   if (!replies) {
     return std::nullopt;
   }
   const control::Reply& reply = replies->at(server);
-  return ServerStatus{reply.mode, reply.leader, reply.applied, reply.fingerprint};
+  return ServerState{reply.mode, reply.leader, reply.applied, reply.fingerprint};
 }
 
 void LocalCluster::kill(std::span<const ServerId> servers) {
   const Lock lock = state_->enter();
-  state_->fleet.kill(servers);
+  state_->processes.kill(servers);
 }
 
 void LocalCluster::restart(ServerId server) {
   const Lock lock = state_->enter();
-  state_->fleet.start(server, state_->cut_for(server));
+  state_->processes.start(server, state_->partition_for(server));
 }
 
 void LocalCluster::pause(ServerId server) {
   const Lock lock = state_->enter();
-  state_->fleet.pause(server);
+  state_->processes.pause(server);
 }
 
 void LocalCluster::resume(ServerId server) {
   const Lock lock = state_->enter();
-  state_->fleet.resume(server);
+  state_->processes.resume(server);
 }
 
 PartitionId LocalCluster::partition(std::span<const ServerId> servers,
@@ -203,39 +201,38 @@ PartitionId LocalCluster::partition(std::span<const ServerId> servers,
   std::ranges::for_each(sessions, require_session);
   Lock lock = state_->enter();
   const PartitionId partition = state_->partitions.add(servers, sessions);
-  state_->publish_cuts(lock);
+  state_->publish_partitions(lock);
   return partition;
 }
 
 void LocalCluster::heal(PartitionId partition) {
   Lock lock = state_->enter();
   state_->partitions.remove(partition);
-  state_->publish_cuts(lock);
+  state_->publish_partitions(lock);
 }
 
 void LocalCluster::heal() {
   Lock lock = state_->enter();
   state_->partitions.clear();
-  state_->publish_cuts(lock);
+  state_->publish_partitions(lock);
 }
 
 bool LocalCluster::expire(SessionId session, Duration timeout) {
   require_session(session);
   Lock lock = state_->enter();
-  const Question question{
-      .command = always(control::Expire{session}),
-      .is_final = [](const control::Reply& reply) { return !reply.found; },
-      .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
-  return state_->fleet.ask(lock, question, timeout).has_value();
+  const Query query{.command = always(control::Expire{session}),
+                    .is_final = [](const control::Reply& reply) { return !reply.found; },
+                    .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
+  return state_->processes.ask(lock, query, timeout).has_value();
 }
 
 bool LocalCluster::drop_next_reply(SessionId session, Duration timeout) {
   require_session(session);
   Lock lock = state_->enter();
-  const Question question{.command = always(control::DropReply{session}),
-                          .is_final = [](const control::Reply& reply) { return reply.found; },
-                          .is_settled = any_reply};
-  return state_->fleet.ask(lock, question, timeout).has_value();
+  const Query query{.command = always(control::DropReply{session}),
+                    .is_final = [](const control::Reply& reply) { return reply.found; },
+                    .is_settled = any_reply};
+  return state_->processes.ask(lock, query, timeout).has_value();
 }
 
 void LocalCluster::stop() {
@@ -243,8 +240,8 @@ void LocalCluster::stop() {
     return;
   }
   const Lock lock = state_->enter_even_if_stopped();
-  if (!state_->fleet.stopped()) {
-    state_->fleet.stop();
+  if (!state_->processes.stopped()) {
+    state_->processes.stop();
     state_->layout.release();
   }
 }

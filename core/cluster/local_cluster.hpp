@@ -32,7 +32,7 @@ struct ClusterOptions {
   std::vector<config::Setting> settings;  // Added to every server's zoo.cfg.
 };
 
-struct ServerStatus {
+struct ServerState {
   server::Mode mode = server::Mode::not_serving;
   ServerId leader = kNoServer;
   Zxid applied{};
@@ -76,7 +76,7 @@ class LocalCluster {
   [[nodiscard]] bool wait_until_serving(ServerId server, Duration timeout);
   // Only a leader that a quorum has confirmed since this call began.
   [[nodiscard]] std::optional<ServerId> leader(Duration timeout);
-  [[nodiscard]] std::optional<ServerStatus> status(ServerId server, Duration timeout);
+  [[nodiscard]] std::optional<ServerState> status(ServerId server, Duration timeout);
 
   // SIGKILL to all of them at once. Returns when they are gone; a dead one is left as it is.
   void kill(std::span<const ServerId> servers);

@@ -13,21 +13,22 @@ namespace covey::cluster {
 class Partitions {
  public:
   PartitionId add(std::span<const ServerId> servers, std::span<const SessionId> sessions);
-  void remove(PartitionId partition) { islands_.erase(partition); }
-  void clear() { islands_.clear(); }
+  void remove(PartitionId partition) { sides_.erase(partition); }
+  void clear() { sides_.clear(); }
 
   [[nodiscard]] bool separate(ServerId one, ServerId other) const;
-  [[nodiscard]] runtime::control::Cut cut_for(ServerId server, std::span<const ServerId> all) const;
+  [[nodiscard]] runtime::control::Partition partition_for(ServerId server,
+                                                          std::span<const ServerId> all) const;
 
  private:
-  struct Island {
+  struct Side {
     std::vector<ServerId> servers;
     std::vector<SessionId> sessions;
 
-    [[nodiscard]] bool holds(ServerId server) const;
+    [[nodiscard]] bool contains(ServerId server) const;
   };
 
-  std::map<PartitionId, Island> islands_;
+  std::map<PartitionId, Side> sides_;
   PartitionId last_{};
 };
 

@@ -80,16 +80,16 @@ void require_ascii_key(const Property& property) {
   }
 }
 
-void review_unapplied(const Properties& properties, const Logger& logger) {
-  std::string needless;
+void check_unapplied_settings(const Properties& properties, const Logger& logger) {
+  std::string not_applicable;
   for (const Property& property : properties.all()) {
     require_ascii_key(property);
     const SettingRule* rule = rule_for(property.key);
     if (rule == nullptr) {
       logger.warning("{}: ignoring the unknown key {}. The nearest known one is {}.",
                      property.origin, printable(property.key), nearest_known_key(property.key));
-    } else if (rule->treatment == Treatment::needless) {
-      needless += (needless.empty() ? "" : ", ") + property.key;
+    } else if (rule->treatment == Treatment::not_applicable) {
+      not_applicable += (not_applicable.empty() ? "" : ", ") + property.key;
     } else if (rule->treatment == Treatment::applied ||
                lower_case(property.value) == lower_case(rule->harmless)) {
       continue;
@@ -103,8 +103,8 @@ void review_unapplied(const Properties& properties, const Logger& logger) {
                   rule->feature));
     }
   }
-  if (!needless.empty()) {
-    logger.info("Ignoring settings that Covey has no use for: {}.", needless);
+  if (!not_applicable.empty()) {
+    logger.info("Ignoring settings that Covey has no use for: {}.", not_applicable);
   }
 }
 
@@ -137,7 +137,7 @@ ServerId read_own_id(const Config& config) {
   return id;
 }
 
-void settle_membership(Config& config) {
+void resolve_membership(Config& config) {
   server::Options& options = config.options;
   const wire::Ensemble ensemble{config.members};
   if (ensemble.voters().empty()) {
@@ -147,7 +147,7 @@ void settle_membership(Config& config) {
   options.id = config.is_ensemble() ? read_own_id(config) : config.members.front().id;
 }
 
-void settle_client_address(const Properties& properties, Config& config) {
+void resolve_client_address(const Properties& properties, Config& config) {
   const auto& on_line = config.member(config.options.id).client;
   if (!on_line) {
     return;
@@ -182,7 +182,7 @@ void require_key_between_hosts(const Config& config) {
   }
 }
 
-void settle_tls(const Properties& properties, Config& config) {
+void resolve_tls(const Properties& properties, Config& config) {
   if (config.secure_client_port) {
     require_stores(config.client_tls, *properties.find("secureClientPort"));
     // As in ZooKeeper, a file that names only the secure port gets no plain one.
@@ -202,7 +202,8 @@ void settle_tls(const Properties& properties, Config& config) {
 }
 
 // These are harmless, but whoever wrote them expects something else.
-void warn_of_surprises(const Properties& properties, const Config& config, const Logger& logger) {
+void warn_of_ineffective_settings(const Properties& properties, const Config& config,
+                                  const Logger& logger) {
   if (const Property* type = properties.find("peerType");
       type != nullptr && config.is_ensemble() &&
       (lower_case(type->value) == "observer") != config.member(config.options.id).observer) {
@@ -256,7 +257,7 @@ Endpoint Config::quorum_listener() const {
 
 Config load(const Source& source, const Logger& logger) {
   const Properties properties = gather(source);
-  review_unapplied(properties, logger);
+  check_unapplied_settings(properties, logger);
   Config config;
   apply_rules(properties, config);
 
@@ -281,13 +282,13 @@ Config load(const Source& source, const Logger& logger) {
     require_key_between_hosts(config);
   }
   if (!config.members.empty()) {
-    settle_membership(config);
-    settle_client_address(properties, config);
+    resolve_membership(config);
+    resolve_client_address(properties, config);
   }
-  settle_tls(properties, config);
+  resolve_tls(properties, config);
   config.options.client_ports = {config.tls_only ? std::uint16_t{0} : config.client_port,
                                  config.secure_client_port.value_or(0)};
-  warn_of_surprises(properties, config, logger);
+  warn_of_ineffective_settings(properties, config, logger);
   return config;
 }
 

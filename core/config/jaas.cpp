@@ -11,10 +11,10 @@ namespace covey::config {
 namespace {
 
 constexpr std::string_view kUserPrefix = "user_";
-constexpr std::string_view kSpace = " \t\f\r\n";
+constexpr std::string_view kJaasSpace = " \t\f\r\n";
 constexpr std::string_view kWordEnd = " \t\f\r\n{};=\"'/";
-constexpr std::string_view kEscapeLetters = "abfnrtv";
-constexpr std::string_view kEscapedCharacters = "\a\b\f\n\r\t\v";
+constexpr std::string_view kJaasEscapeLetters = "abfnrtv";
+constexpr std::string_view kJaasEscapedCharacters = "\a\b\f\n\r\t\v";
 constexpr std::array<std::string_view, 4> kFlags{"required", "requisite", "sufficient", "optional"};
 
 class Scanner {
@@ -67,7 +67,7 @@ class Scanner {
   void skip_to(std::size_t position) { rest_.remove_prefix(std::min(position, rest_.size())); }
 
   void skip_blanks() {
-    skip_to(rest_.find_first_not_of(kSpace));
+    skip_to(rest_.find_first_not_of(kJaasSpace));
     while (rest_.starts_with("//") || rest_.starts_with("/*")) {
       if (rest_.starts_with("//")) {
         skip_to(rest_.find_first_of("\r\n"));
@@ -76,7 +76,7 @@ class Scanner {
       } else {
         fail("this comment never ends. Close it with */");
       }
-      skip_to(rest_.find_first_not_of(kSpace));
+      skip_to(rest_.find_first_not_of(kJaasSpace));
     }
     if (rest_.starts_with('#')) {
       fail("a comment here starts with //, not #.");
@@ -94,8 +94,9 @@ class Scanner {
       if (escaped && character >= '0' && character <= '7') {
         fail(R"(to Java, \ and a digit is an octal escape. Write the character itself, or \\.)");
       }
-      const std::size_t letter = escaped ? kEscapeLetters.find(character) : std::string_view::npos;
-      result += letter == std::string_view::npos ? character : kEscapedCharacters[letter];
+      const std::size_t letter =
+          escaped ? kJaasEscapeLetters.find(character) : std::string_view::npos;
+      result += letter == std::string_view::npos ? character : kJaasEscapedCharacters[letter];
       skip_to(escaped ? 2 : 1);
     }
     skip_to(1);

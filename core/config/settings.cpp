@@ -100,7 +100,7 @@ void tls(Config& config, const Property& property) {
 
 void standalone_enabled(Config& config, const Property& property) {
   config.standalone_enabled = flag_of(property);
-  config.options.policy.fewest_voters = config.standalone_enabled ? 2 : 1;
+  config.options.policy.min_voters = config.standalone_enabled ? 2 : 1;
 }
 
 void add_member(Config& config, const Property& property) {
@@ -155,8 +155,8 @@ void read_elsewhere(Config& /*config*/, const Property& /*property*/) {}
 constexpr SettingRule applied(std::string_view key, void (*apply)(Config&, const Property&)) {
   return {key, Treatment::applied, apply};
 }
-constexpr SettingRule needless(std::string_view key) {
-  return {key, Treatment::needless};
+constexpr SettingRule not_applicable(std::string_view key) {
+  return {key, Treatment::not_applicable};
 }
 constexpr SettingRule unimplemented(std::string_view key, std::string_view feature,
                                     std::string_view harmless = {}) {
@@ -283,7 +283,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     refused("oraclePath", kOtherQuorums),
 
     unimplemented("admin.*", "that part of the AdminServer", "false"),
-    needless("metricsProvider.exportJvmInfo"),
+    not_applicable("metricsProvider.exportJvmInfo"),
     unimplemented("metricsProvider.*", "that option"),
     unimplemented("requireClientAuthScheme",
                   "it, and nor does ZooKeeper. Use sessionRequireClientSASLAuth"),
@@ -291,51 +291,51 @@ constexpr auto kRules = std::to_array<SettingRule>({
     unimplemented("client.certReload", "reloading certificates", "false"),
     unimplemented("ssl.quorum.clientAuth", "peers without a certificate", "need"),
 
-    needless("autopurge.purgeInterval"),
-    needless("snapCount"),
-    needless("snapSizeLimitInKb"),
-    needless("preAllocSize"),
-    needless("forceSync"),
-    needless("syncEnabled"),
-    needless("fsync.warningthresholdms"),
-    needless("snapshot.*"),
-    needless("digest.enabled"),
-    needless("electionAlg"),
-    needless("electionPortBindRetry"),
-    needless("cnxTimeout"),
-    needless("connectToLearnerMasterLimit"),
-    needless("observerMasterPort"),
-    needless("leaderServes"),
-    needless("tcpKeepAlive"),
-    needless("multiAddress.*"),
-    needless("quorum.auth.*"),
-    needless("quorum.cnxn.*"),
-    needless("kerberos.*"),
-    needless("fips-mode"),
-    needless("ssl.protocol"),
-    needless("ssl.hostnameVerification"),
-    needless("ssl.handshakeDetectionTimeoutMillis"),
-    needless("ssl.quorum.protocol"),
-    needless("ssl.quorum.handshakeDetectionTimeoutMillis"),
-    needless("localSessionsEnabled"),
-    needless("localSessionsUpgradingEnabled"),
-    needless("globalOutstandingLimit"),
-    needless("serverCnxnFactory"),
-    needless("jaasLoginRenew"),
-    needless("znode.container.*"),
-    needless("commitProcessor.*"),
-    needless("nio.*"),
-    needless("netty.*"),
-    needless("jute.*"),
-    needless("jmx.*"),
-    needless("log.*"),
-    needless("root.logger"),
-    needless("log4j*"),
-    needless("logback.*"),
-    needless("java.*"),
-    needless("javax.*"),
-    needless("file.encoding"),
-    needless("com.sun.*"),
+    not_applicable("autopurge.purgeInterval"),
+    not_applicable("snapCount"),
+    not_applicable("snapSizeLimitInKb"),
+    not_applicable("preAllocSize"),
+    not_applicable("forceSync"),
+    not_applicable("syncEnabled"),
+    not_applicable("fsync.warningthresholdms"),
+    not_applicable("snapshot.*"),
+    not_applicable("digest.enabled"),
+    not_applicable("electionAlg"),
+    not_applicable("electionPortBindRetry"),
+    not_applicable("cnxTimeout"),
+    not_applicable("connectToLearnerMasterLimit"),
+    not_applicable("observerMasterPort"),
+    not_applicable("leaderServes"),
+    not_applicable("tcpKeepAlive"),
+    not_applicable("multiAddress.*"),
+    not_applicable("quorum.auth.*"),
+    not_applicable("quorum.cnxn.*"),
+    not_applicable("kerberos.*"),
+    not_applicable("fips-mode"),
+    not_applicable("ssl.protocol"),
+    not_applicable("ssl.hostnameVerification"),
+    not_applicable("ssl.handshakeDetectionTimeoutMillis"),
+    not_applicable("ssl.quorum.protocol"),
+    not_applicable("ssl.quorum.handshakeDetectionTimeoutMillis"),
+    not_applicable("localSessionsEnabled"),
+    not_applicable("localSessionsUpgradingEnabled"),
+    not_applicable("globalOutstandingLimit"),
+    not_applicable("serverCnxnFactory"),
+    not_applicable("jaasLoginRenew"),
+    not_applicable("znode.container.*"),
+    not_applicable("commitProcessor.*"),
+    not_applicable("nio.*"),
+    not_applicable("netty.*"),
+    not_applicable("jute.*"),
+    not_applicable("jmx.*"),
+    not_applicable("log.*"),
+    not_applicable("root.logger"),
+    not_applicable("log4j*"),
+    not_applicable("logback.*"),
+    not_applicable("java.*"),
+    not_applicable("javax.*"),
+    not_applicable("file.encoding"),
+    not_applicable("com.sun.*"),
 });
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {

@@ -13,9 +13,9 @@ namespace covey::config {
 
 enum class Treatment : std::uint8_t {
   applied,
-  needless,       // It tunes the JVM, or something that Covey does another way.
-  unimplemented,  // It is safe to ignore, but whoever set it will miss something.
-  refused,        // Ignoring it would weaken security or change the quorum.
+  not_applicable,  // It tunes the JVM, or something that Covey does another way.
+  unimplemented,   // It is safe to ignore, but whoever set it will miss something.
+  refused,         // Ignoring it would weaken security or change the quorum.
 };
 
 struct SettingRule {

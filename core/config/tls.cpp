@@ -15,7 +15,7 @@ Tls tls_settings(const std::string& prefix) {
 }
 
 void set_store(Tls& tls, const Property& property) {
-  Store& store =
+  KeyStore& store =
       property.key.find(".keyStore.") == std::string::npos ? tls.trust_store : tls.key_store;
   const std::string part = property.key.substr(property.key.rfind('.'));
   if (part == ".location") {

@@ -9,7 +9,7 @@
 namespace covey::config {
 
 // A PEM or PKCS12 file of certificates, which in a key store come with a private key.
-struct Store {
+struct KeyStore {
   std::string location_setting;  // Such as "ssl.keyStore.location", for messages.
   std::string password_setting;
   std::string location;
@@ -19,9 +19,9 @@ struct Store {
 enum class ClientAuth : std::uint8_t { none, want, need };
 
 struct Tls {
-  Store key_store;
-  Store key_file;  // If it has a location, the private key is there instead.
-  Store trust_store;
+  KeyStore key_store;
+  KeyStore key_file;  // If it has a location, the private key is there instead.
+  KeyStore trust_store;
   ClientAuth client_auth = ClientAuth::need;
   bool verifies_host_names = true;
   bool allows_tls_1_2 = true;

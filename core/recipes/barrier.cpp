@@ -17,12 +17,12 @@ constexpr Milliseconds kEarlierAttemptPoll{10};
 Barrier::Barrier(Jobs& jobs, std::string_view path, std::int32_t parties)
     : Job(jobs, "barrier", path),
       parties_(static_cast<std::size_t>(parties)),
-      ready_(join(path, kReady)),
-      claim_(*this, std::string(path), Role::member, {}) {}
+      ready_path_(join(path, kReady)),
+      claim_(*this, std::string(path), Role::barrier_member, {}) {}
 
-void Barrier::leave(Start start) {
+void Barrier::leave(StartOptions start) {
   leaving_ = true;
-  expect(std::move(start));
+  set_waiting_caller(std::move(start));
   wake();
 }
 
@@ -36,20 +36,20 @@ Task<> Barrier::run() {
   succeed();
 
   while (!leaving_ && !stopped()) {
-    co_await change();
+    co_await await_change();
   }
   co_await claim_.withdraw();
-  co_await outlast(round_);
+  co_await await_round_end(round_);
   if (!stopped()) {
     succeed();
   }
 }
 
 void Barrier::on_event(const client::WatchEvent& event) {
-  if (event.path == ready_ && event.type == client::EventType::created) {
+  if (event.path == ready_path_ && event.type == client::EventType::created) {
     saw_ready_created_ = true;
-  } else if (event.path == ready_ && event.type == client::EventType::read_again) {
-    ask_and_watch(op::Exists{ready_}, claim_.session());  // That event has ended the watch.
+  } else if (event.path == ready_path_ && event.type == client::EventType::read_again) {
+    submit_and_watch(op::Exists{ready_path_}, claim_.session());  // That event has ended the watch.
   }
 }
 
@@ -61,27 +61,27 @@ Task<> Barrier::await_earlier_attempts() {
   };
   while (!stopped() && std::ranges::any_of(jobs().all(), is_withdrawing)) {
     wake_after(kEarlierAttemptPoll);
-    co_await change();
+    co_await await_change();
     co_await await_connection();
   }
 }
 
 Task<> Barrier::enter() {
-  Zxid placed{};
+  Zxid own_czxid{};
   while (!stopped()) {
     Reply members = co_await claim_.list();
     if (stopped()) {
       break;
     }
-    if (std::exchange(placed, claim_.created()) != claim_.created()) {
+    if (std::exchange(own_czxid, claim_.czxid()) != claim_.czxid()) {
       saw_ready_created_ = false;  // That was before this node.
     }
     // kazoo deletes `ready` as soon as its first member leaves, so the event may be all we see.
     const bool was_opened = saw_ready_created_;
-    const Reply ready = co_await ask_and_watch(op::Exists{ready_}, claim_.session());
+    const Reply ready = co_await submit_and_watch(op::Exists{ready_path_}, claim_.session());
     std::erase(members.names, kReady);
 
-    if (ready.ok() && ready.stat.czxid > placed) {
+    if (ready.ok() && ready.stat.czxid > own_czxid) {
       round_ = ready.stat.czxid;
       break;
     }
@@ -90,21 +90,21 @@ Task<> Barrier::enter() {
       break;
     }
     if (ready.ok()) {
-      co_await outlast(ready.stat.czxid);
+      co_await await_round_end(ready.stat.czxid);
     } else if (ready.status != Status::no_node) {
       fail_unless_interrupted(ready);
     } else if (members.names.size() >= parties_) {
-      co_await open(members.names);
+      co_await create_ready(members.names);
     } else {
       std::string awaited =
           text("{} parties, of which {} had come", parties_, members.names.size());
-      co_await change_by(std::move(awaited));
+      co_await await_other_process(std::move(awaited));
     }
   }
 }
 
 // The checks keep a member who has just withdrawn from being counted.
-Task<> Barrier::open(const std::vector<std::string>& names) {
+Task<> Barrier::create_ready(const std::vector<std::string>& names) {
   std::vector<std::string> paths(parties_);
   std::vector<op::Write> operations;
   operations.reserve(parties_ + 1);
@@ -112,8 +112,8 @@ Task<> Barrier::open(const std::vector<std::string>& names) {
     paths[index] = join(path(), names[index]);
     operations.emplace_back(op::Check{paths[index]});
   }
-  operations.emplace_back(op::Create{ready_});
-  const Reply reply = co_await ask(op::Multi{operations}, claim_.session());
+  operations.emplace_back(op::Create{ready_path_});
+  const Reply reply = co_await submit(op::Multi{operations}, claim_.session());
   if (reply.status != Status::no_node && reply.status != Status::node_exists) {
     fail_unless_interrupted(reply);
   }
@@ -121,7 +121,7 @@ Task<> Barrier::open(const std::vector<std::string>& names) {
 
 // Waits until a round's members have gone, and clears up after them. A job that has stopped looks
 // once, in case it was the last.
-Task<> Barrier::outlast(Zxid round) {
+Task<> Barrier::await_round_end(Zxid round) {
   do {
     const auto members = co_await members_of(round);
     if (!members) {
@@ -130,10 +130,10 @@ Task<> Barrier::outlast(Zxid round) {
       co_await remove_ready(round);
       co_return;
     } else if (!stopped()) {
-      const Reply member = co_await ask_and_watch(op::GetData{members->back()});
+      const Reply member = co_await submit_and_watch(op::GetData{members->back()});
       if (member.ok()) {
         std::string awaited = text("{} members to leave", members->size());
-        co_await change_by(std::move(awaited));
+        co_await await_other_process(std::move(awaited));
       } else if (member.status != Status::no_node) {
         fail_unless_interrupted(member);
       }
@@ -142,7 +142,7 @@ Task<> Barrier::outlast(Zxid round) {
 }
 
 Task<std::optional<std::vector<std::string>>> Barrier::members_of(Zxid round) {
-  Reply listing = co_await ask(op::GetChildren{path()});
+  Reply listing = co_await submit(op::GetChildren{path()});
   if (!listing.ok() && listing.status != Status::no_node) {
     fail_unless_interrupted(listing);
     co_return std::nullopt;
@@ -160,7 +160,7 @@ Task<std::optional<std::vector<std::string>>> Barrier::members_of(Zxid round) {
     co_return members;
   }
 
-  const Reply read = co_await ask(op::MultiRead{reads});
+  const Reply read = co_await submit(op::MultiRead{reads});
   if (!read.ok()) {
     fail_unless_interrupted(read);
     co_return std::nullopt;
@@ -178,9 +178,9 @@ Task<std::optional<std::vector<std::string>>> Barrier::members_of(Zxid round) {
 // `ready`. So each also raises the parent's version, which it read together with `ready`. Curator
 // and kazoo do not; against them, `ready` first gets a version that a fresh one does not have.
 Task<> Barrier::remove_ready(Zxid round) {
-  const std::array<op::Read, 2> reads{op::GetData{ready_}, op::GetData{path()}};
-  const Answer marking = ask(op::SetData{ready_, BytesView{}, 0});
-  const Answer reading = ask(op::MultiRead{reads});
+  const std::array<op::Read, 2> reads{op::GetData{ready_path_}, op::GetData{path()}};
+  const PendingReply marking = submit(op::SetData{ready_path_, BytesView{}, 0});
+  const PendingReply reading = submit(op::MultiRead{reads});
   Reply reply = co_await marking;
   if (reply.ok() || reply.status == Status::bad_version) {
     reply = co_await reading;
@@ -191,8 +191,8 @@ Task<> Barrier::remove_ready(Zxid round) {
     reply = ready.ok() ? parent : ready;
     if (reply.ok() && ready.stat.czxid <= round) {
       const std::array<op::Write, 2> removal{op::SetData{path(), parent.data, parent.stat.version},
-                                             op::Remove{ready_, ready.stat.version}};
-      reply = co_await ask(op::Multi{removal});
+                                             op::Remove{ready_path_, ready.stat.version}};
+      reply = co_await submit(op::Multi{removal});
     }
   }
   if (reply.status != Status::no_node && reply.status != Status::bad_version) {

@@ -17,7 +17,7 @@ class Barrier final : public Job {
   Barrier(Jobs& jobs, std::string_view path, std::int32_t parties);
 
   [[nodiscard]] bool can_leave() const { return round_ != Zxid{} && !leaving_ && !stopped(); }
-  void leave(Start start);
+  void leave(StartOptions start);
 
  private:
   Task<> run() override;
@@ -25,14 +25,14 @@ class Barrier final : public Job {
 
   Task<> await_earlier_attempts();
   Task<> enter();
-  Task<> open(const std::vector<std::string>& names);
-  Task<> outlast(Zxid round);
+  Task<> create_ready(const std::vector<std::string>& names);
+  Task<> await_round_end(Zxid round);
   // The members of that round who are still there; nothing if that could not be read.
   Task<std::optional<std::vector<std::string>>> members_of(Zxid round);
   Task<> remove_ready(Zxid round);
 
   std::size_t parties_;
-  std::string ready_;
+  std::string ready_path_;
   Claim claim_;
   Zxid round_{};  // When `ready` was created, once we have entered.
   bool saw_ready_created_ = false;

@@ -23,14 +23,14 @@ std::int64_t children_ever_created(const wire::Stat& stat) {
 Task<Reply> Claim::list(bool watch) {
   while (!job_.stopped()) {
     Reply listing;
-    if (placed()) {
+    if (has_nodes()) {
       const op::GetChildren request{parent_};
-      const auto answer =
-          watch ? job_.ask_and_watch(request, session_) : job_.ask(request, session_);
-      listing = co_await answer;
+      const auto pending =
+          watch ? job_.submit_and_watch(request, session_) : job_.submit(request, session_);
+      listing = co_await pending;
     } else {
-      listing = co_await place();
-      if (!placed() || (watch && listing.ok())) {
+      listing = co_await create_and_list();
+      if (!has_nodes() || (watch && listing.ok())) {
         continue;
       }
     }
@@ -41,11 +41,11 @@ Task<Reply> Claim::list(bool watch) {
       co_await job_.await_connection();
     } else if (std::ranges::count(listing.names, wire::name_of(node())) == 0) {
       co_await withdraw();
-    } else if (numbers_are_used_up()) {
+    } else if (reached_sequence_limit()) {
       co_await withdraw();
-      co_await renew_parent();
-    } else if (created_ == Zxid{}) {
-      co_await learn_creation();
+      co_await recreate_parent();
+    } else if (czxid_ == Zxid{}) {
+      co_await read_czxid();
     } else {
       co_return listing;
     }
@@ -54,39 +54,39 @@ Task<Reply> Claim::list(bool watch) {
 }
 
 // One attempt. The listing travels behind the create, so a free lock costs one round trip.
-Task<Reply> Claim::place() {
+Task<Reply> Claim::create_and_list() {
   co_await job_.await_connection();
   if (job_.stopped()) {
     co_return Reply();
   }
   session_ = job_.client().session().id;
-  created_ = {};
-  const std::vector<std::string> stems = stems_for(role_, job_.client(), permits_);
-  std::optional<Job::Answer> parents;
+  czxid_ = {};
+  const std::vector<std::string> prefixes = node_prefixes(role_, job_.client(), permits_);
+  std::optional<Job::PendingReply> parents;
   if (std::exchange(parent_missing_, false)) {
     parents = job_.create_parents(join(parent_, "child"), wire::CreateMode::recipe_parent);
   }
-  const Job::Answer creation = create(stems);
-  Job::Answer listing = job_.ask(op::GetChildren{parent_}, session_);
+  const Job::PendingReply creation = create(prefixes);
+  Job::PendingReply listing = job_.submit(op::GetChildren{parent_}, session_);
 
   Reply made = co_await creation;
   if (made.ok()) {
-    created_ = made.results.front().stat.czxid;
+    czxid_ = made.results.front().stat.czxid;
     for (Reply& result : made.results) {
       nodes_.push_back(std::move(result.path));
     }
   } else if (made.status == Status::outcome_unknown) {
-    co_await find(stems);
-    if (!placed() || job_.stopped()) {
+    co_await find_created_nodes(prefixes);
+    if (!has_nodes() || job_.stopped()) {
       co_return Reply();
     }
-    listing = job_.ask(op::GetChildren{parent_}, session_);
+    listing = job_.submit(op::GetChildren{parent_}, session_);
   } else if (made.status == Status::no_node) {
     parent_missing_ = true;
     if (parents) {
       // Either they could not be made, or they were reaped at once.
-      const Job::Answer& answer = *parents;
-      const Reply outcome = co_await answer;
+      const Job::PendingReply& pending = *parents;
+      const Reply outcome = co_await pending;
       job_.fail_unless_interrupted(outcome);
     }
   } else if (made.status != Status::bad_arguments) {
@@ -95,8 +95,8 @@ Task<Reply> Claim::place() {
   Reply listed = co_await listing;
   if (made.status == Status::bad_arguments && !was_interrupted(listed)) {
     // That is also the answer once other clients have taken the very last number.
-    if (is_queued(role_) && is_worn_out(listed.stat)) {
-      co_await renew_parent();
+    if (is_queued(role_) && parent_reached_sequence_limit(listed.stat)) {
+      co_await recreate_parent();
     } else {
       job_.fail(made);
     }
@@ -104,42 +104,43 @@ Task<Reply> Claim::place() {
   co_return listed;
 }
 
-Job::Answer Claim::create(const std::vector<std::string>& stems) {
+Job::PendingReply Claim::create(const std::vector<std::string>& prefixes) {
   const auto mode =
       is_queued(role_) ? wire::CreateMode::ephemeral_sequential : wire::CreateMode::ephemeral;
-  std::vector<std::string> paths(stems.size());
+  std::vector<std::string> paths(prefixes.size());
   std::vector<op::Write> creates;
-  creates.reserve(stems.size());
-  for (std::size_t index = 0; index < stems.size(); ++index) {
-    paths[index] = join(parent_, stems[index]);
+  creates.reserve(prefixes.size());
+  for (std::size_t index = 0; index < prefixes.size(); ++index) {
+    paths[index] = join(parent_, prefixes[index]);
     creates.emplace_back(op::Create{paths[index], data_, mode});
   }
-  return job_.ask(op::Multi{creates}, session_);
+  return job_.submit(op::Multi{creates}, session_);
 }
 
 // After a lost reply. The sync matters on a server that has not yet heard of the create.
-Task<> Claim::find(const std::vector<std::string>& stems) {
+Task<> Claim::find_created_nodes(const std::vector<std::string>& prefixes) {
   for (bool session_lives = true; session_lives;) {
-    const Job::Answer syncing = job_.insist(op::Sync{}, session_);
-    const Job::Answer listing = job_.insist(op::GetEphemerals{parent_}, session_);
+    const Job::PendingReply syncing = job_.submit_uncancellable(op::Sync{}, session_);
+    const Job::PendingReply listing =
+        job_.submit_uncancellable(op::GetEphemerals{parent_}, session_);
     const Reply synced = co_await syncing;
     const Reply own = co_await listing;
     if (synced.ok() && own.ok()) {
-      for (const std::string& stem : stems) {
-        const std::string start = join(parent_, stem);
+      for (const std::string& prefix : prefixes) {
+        const std::string start = join(parent_, prefix);
         std::ranges::copy_if(own.names, std::back_inserter(nodes_),
                              [&start](const std::string& path) { return path.starts_with(start); });
       }
       co_return;
     }
-    session_lives = co_await job_.recover(synced.ok() ? own.status : synced.status, session_);
+    session_lives = co_await job_.await_retry(synced.ok() ? own.status : synced.status, session_);
   }
 }
 
 // After a lost reply, or from a ZooKeeper whose multi gives no Stat.
-Task<> Claim::learn_creation() {
-  const Reply reply = co_await job_.ask(op::Exists{node()}, session_);
-  created_ = reply.stat.czxid;
+Task<> Claim::read_czxid() {
+  const Reply reply = co_await job_.submit(op::Exists{node()}, session_);
+  czxid_ = reply.stat.czxid;
   if (reply.status != Status::no_node) {
     job_.fail_unless_interrupted(reply);
   }
@@ -148,13 +149,13 @@ Task<> Claim::learn_creation() {
 Task<bool> Claim::withdraw() {
   bool intact = true;
   bool maybe_deleted = false;  // By us, without an answer.
-  while (placed()) {
+  while (has_nodes()) {
     std::vector<op::Write> deletes;
     deletes.reserve(nodes_.size());
     for (const std::string& node : nodes_) {
       deletes.emplace_back(op::Remove{node});
     }
-    const Reply reply = co_await job_.insist(op::Multi{deletes}, session_);
+    const Reply reply = co_await job_.submit_uncancellable(op::Multi{deletes}, session_);
     if (reply.ok()) {
       break;
     }
@@ -165,12 +166,12 @@ Task<bool> Claim::withdraw() {
       continue;
     }
     maybe_deleted = maybe_deleted || reply.status == Status::outcome_unknown;
-    const bool try_again = co_await job_.recover(reply.status, session_);
+    const bool try_again = co_await job_.await_retry(reply.status, session_);
     if (!try_again) {
       const bool refused = !was_interrupted(reply) && reply.status != Status::closed;
       if (refused) {
         job_.client().logger().error("The nodes of {} stay until the session ends: {}",
-                                     job_.subject(), reply.detail);
+                                     job_.description(), reply.detail);
       }
       intact = intact && (refused || reply.status == Status::closed);
       break;
@@ -180,21 +181,21 @@ Task<bool> Claim::withdraw() {
   co_return intact;
 }
 
-bool Claim::numbers_are_used_up() const {
+bool Claim::reached_sequence_limit() const {
   const std::int64_t limit = job_.jobs().options().sequence_limit;
   return is_queued(role_) && sequence_of(node()).value_or(limit) >= limit;
 }
 
-bool Claim::is_worn_out(const wire::Stat& parent) const {
+bool Claim::parent_reached_sequence_limit(const wire::Stat& parent) const {
   return children_ever_created(parent) >= job_.jobs().options().sequence_limit;
 }
 
 // Lets the queue drain, then replaces the parent with a copy, whose counter starts at zero.
-Task<> Claim::renew_parent() {
+Task<> Claim::recreate_parent() {
   while (!job_.stopped() && job_.connected()) {
-    const Job::Answer listing = job_.ask_and_watch(op::GetChildren{parent_});
-    const Job::Answer reading = job_.ask(op::GetData{parent_});
-    const Job::Answer reading_acl = job_.ask(op::GetAcl{parent_});
+    const Job::PendingReply listing = job_.submit_and_watch(op::GetChildren{parent_});
+    const Job::PendingReply reading = job_.submit(op::GetData{parent_});
+    const Job::PendingReply reading_acl = job_.submit(op::GetAcl{parent_});
     const Reply children = co_await listing;
     const Reply data = co_await reading;
     const Reply acl = co_await reading_acl;
@@ -203,17 +204,17 @@ Task<> Claim::renew_parent() {
         job_.fail_unless_interrupted(*read);
       }
     }
-    if (!children.ok() || !data.ok() || !acl.ok() || !is_worn_out(acl.stat)) {
+    if (!children.ok() || !data.ok() || !acl.ok() || !parent_reached_sequence_limit(acl.stat)) {
       co_return;
     }
     if (!children.names.empty()) {
-      co_await job_.change_by("its node to empty, as its sequence numbers are used up");
+      co_await job_.await_other_process("its node to empty, as its sequence numbers are used up");
       continue;
     }
     const std::array<op::Write, 2> replacement{
         op::Remove{parent_, data.stat.version},
         op::Create{.path = parent_, .data = data.data, .acl = acl.acl}};
-    const Reply reply = co_await job_.ask(op::Multi{replacement});
+    const Reply reply = co_await job_.submit(op::Multi{replacement});
     if (reply.status != Status::not_empty && reply.status != Status::bad_version &&
         reply.status != Status::no_node) {
       job_.fail_unless_interrupted(reply);

@@ -23,23 +23,23 @@ class Claim {
   // Deletes the nodes, for as long as that takes. False if something else got there first.
   Task<bool> withdraw();
 
-  [[nodiscard]] bool placed() const { return !nodes_.empty(); }
+  [[nodiscard]] bool has_nodes() const { return !nodes_.empty(); }
   [[nodiscard]] const std::string& parent() const { return parent_; }
   [[nodiscard]] Role role() const { return role_; }
   // These describe the first node, while it is placed.
   [[nodiscard]] const std::string& node() const { return nodes_.front(); }
   [[nodiscard]] std::int64_t sequence() const { return sequence_of(node()).value_or(0); }
-  [[nodiscard]] Zxid created() const { return created_; }
+  [[nodiscard]] Zxid czxid() const { return czxid_; }
   [[nodiscard]] SessionId session() const { return session_; }
 
  private:
-  Task<Reply> place();
-  Job::Answer create(const std::vector<std::string>& stems);
-  Task<> find(const std::vector<std::string>& stems);
-  Task<> learn_creation();
-  Task<> renew_parent();
-  [[nodiscard]] bool numbers_are_used_up() const;
-  [[nodiscard]] bool is_worn_out(const wire::Stat& parent) const;
+  Task<Reply> create_and_list();
+  Job::PendingReply create(const std::vector<std::string>& prefixes);
+  Task<> find_created_nodes(const std::vector<std::string>& prefixes);
+  Task<> read_czxid();
+  Task<> recreate_parent();
+  [[nodiscard]] bool reached_sequence_limit() const;
+  [[nodiscard]] bool parent_reached_sequence_limit(const wire::Stat& parent) const;
 
   Job& job_;
   std::string parent_;
@@ -49,7 +49,7 @@ class Claim {
 
   std::vector<std::string> nodes_;
   SessionId session_{};
-  Zxid created_{};
+  Zxid czxid_{};
   bool parent_missing_ = false;
 };
 

@@ -13,7 +13,7 @@ using client::State;
 // For a rival whose ACL does not let us watch it.
 constexpr Milliseconds kUnwatchablePoll{100};
 // Many holds are released by then, and so are spared the watch on their own node.
-constexpr Milliseconds kBriefHold{10};
+constexpr Milliseconds kWatchOwnNodeDelay{10};
 
 constexpr std::string_view kNodeGone = "its node was deleted, or its session ended";
 
@@ -30,7 +30,7 @@ bool is_live(State state) {
 Hold::Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
            OnOutcome lost, std::int32_t permits)
     : Job(jobs, kind, path),
-      claim_(*this, role == Role::lessee ? join(path, "leases") : std::string(path), role,
+      claim_(*this, role == Role::lease ? join(path, "leases") : std::string(path), role,
              name_or_default(jobs, name), permits),
       on_lost_(std::move(lost)) {}
 
@@ -40,7 +40,7 @@ Task<> Hold::run() {
   }
   do {  // acquire() may have waited since it last looked.
     co_await acquire();
-  } while (!stopped() && !session_is_good());
+  } while (!stopped() && !owner_session_is_live());
   jobs().local_queues().leave(*this);
   if (stopped()) {
     co_await claim_.withdraw();
@@ -48,66 +48,66 @@ Task<> Hold::run() {
   }
 
   granted_node_ = claim_.node();
-  Started started;
-  started.token = static_cast<std::int64_t>(raw(claim_.created()));
+  StartResult started;
+  started.token = static_cast<std::int64_t>(raw(claim_.czxid()));
   started.node = granted_node_;
   succeed(std::move(started));
-  co_await keep();
+  co_await await_release_or_loss();
 
   const bool was_still_ours = co_await claim_.withdraw();
   if (!was_still_ours) {
-    lose(kNodeGone);
+    mark_lost(kNodeGone);
   }
   // Stay, to tell check() and close() of the loss.
   while (!closed()) {
-    co_await any_change();
+    co_await await_change_even_if_stopped();
   }
 }
 
 Task<> Hold::acquire() {
-  return reach_front(claim_);
+  return await_first_in_line(claim_);
 }
 
 // Each waiter watches only the rival just ahead, so a release wakes one process. That rival may
 // have given up rather than finished, so every wake-up looks at the whole queue again.
-Task<> Hold::reach_front(Claim& claim) {
+Task<> Hold::await_first_in_line(Claim& claim) {
   while (!stopped()) {
     const Reply queue = co_await claim.list();
     if (stopped()) {
       break;
     }
-    const auto rivals = rivals_before(claim.sequence(), queue.names, claim.role());
-    if (rivals.empty()) {
+    const auto blockers = blockers_before(claim.sequence(), queue.names, claim.role());
+    if (blockers.empty()) {
       break;
     }
     if (!tries_once()) {
       // Unlike exists, a get leaves no watch on a node that has already gone.
-      const std::string ahead = join(claim.parent(), rivals.back());
-      const Reply rival = co_await ask_and_watch(op::GetData{ahead}, claim.session());
-      if (rival.status == Status::no_auth) {
+      const std::string ahead = join(claim.parent(), blockers.back());
+      const Reply predecessor = co_await submit_and_watch(op::GetData{ahead}, claim.session());
+      if (predecessor.status == Status::no_auth) {
         wake_after(kUnwatchablePoll);
-      } else if (rival.status == Status::no_node) {
+      } else if (predecessor.status == Status::no_node) {
         continue;
-      } else if (!rival.ok()) {
-        fail_unless_interrupted(rival);
+      } else if (!predecessor.ok()) {
+        fail_unless_interrupted(predecessor);
         continue;
       }
     }
-    std::string awaited = text("{}, which is first in line", printable(rivals.front()));
-    co_await change_by(std::move(awaited));
+    std::string awaited = text("{}, which is first in line", printable(blockers.front()));
+    co_await await_other_process(std::move(awaited));
   }
 }
 
 // Returns on a release or a loss.
-Task<> Hold::keep() {
-  wake_after(kBriefHold);
-  co_await change();
+Task<> Hold::await_release_or_loss() {
+  wake_after(kWatchOwnNodeDelay);
+  co_await await_change();
   while (!stopped() && loss_.ok()) {
     if (!std::exchange(watching_node_, true)) {
       // Not awaited, so that a release need not wait for it.
       watch_node();
     }
-    co_await change();
+    co_await await_change();
   }
 }
 
@@ -119,7 +119,7 @@ void Hold::watch_node() {
   client().submit(
       op::GetData{granted_node_}, options, [this, self = shared_from_this()](Reply&& reply) {
         if (!reply.ok() && !stopped()) {
-          lose(reply.status == Status::no_node ? kNodeGone : std::string_view(reply.detail));
+          mark_lost(reply.status == Status::no_node ? kNodeGone : std::string_view(reply.detail));
           wake();
         }
       });
@@ -131,33 +131,33 @@ void Hold::on_event(const client::WatchEvent& event) {
   }
   watching_node_ = false;
   if (event.type == client::EventType::deleted) {
-    lose(kNodeGone);
+    mark_lost(kNodeGone);
   }
 }
 
-bool Hold::session_is_good() const {
+bool Hold::owner_session_is_live() const {
   const client::Session& session = client().session();
   return is_live(session.state) && session.id == claim_.session();
 }
 
 void Hold::on_session() {
-  if (!granted_node_.empty() && !session_is_good()) {
+  if (!granted_node_.empty() && !owner_session_is_live()) {
     const client::Session& session = client().session();
-    lose(is_live(session.state) ? kNodeGone : std::string_view(session.reason.detail));
+    mark_lost(is_live(session.state) ? kNodeGone : std::string_view(session.reason.detail));
   }
 }
 
-std::string_view Hold::remark_on_wait() const {
+std::string_view Hold::timeout_hint() const {
   const bool is_own =
       jobs().has_earlier<Hold>(*this, [](const Hold& other) { return other.check().ok(); });
   return is_own ? ". This client holds it already, and holds are not reentrant" : "";
 }
 
-void Hold::lose(std::string_view why) {
+void Hold::mark_lost(std::string_view why) {
   if (!loss_.ok()) {
     return;
   }
-  loss_ = {Status::lock_lost, text("{} was lost: {}", subject(), why)};
+  loss_ = {Status::lock_lost, text("{} was lost: {}", description(), why)};
   client().defer([this, self = shared_from_this()] {
     if (!closed() && on_lost_) {
       std::exchange(on_lost_, {})(loss_);
@@ -169,13 +169,13 @@ Outcome Hold::check() const {
   if (!loss_.ok()) {
     return loss_;
   }
-  if (granted_node_.empty() || client().now() >= client().deadline()) {
-    return {Status::lock_lost, text("{} is not held", subject())};
+  if (granted_node_.empty() || client().now() >= client().session_deadline()) {
+    return {Status::lock_lost, text("{} is not held", description())};
   }
   return {};
 }
 
-client::CallId Hold::submit_fenced(const client::Request& request, client::CallOptions options,
+client::CallId Hold::submit_fenced(const client::Operation& request, client::CallOptions options,
                                    client::Completion done) {
   options.fence = granted_node_;
   options.session = claim_.session();
@@ -191,9 +191,9 @@ client::CallId Hold::submit_fenced(const client::Request& request, client::CallO
 
 Semaphore::Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
                      OnOutcome lost)
-    : Hold(jobs, "semaphore", path, Role::lessee, name, std::move(lost), permits),
+    : Hold(jobs, "semaphore", path, Role::lease, name, std::move(lost), permits),
       permits_(permits),
-      gate_(*this, join(path, "locks"), Role::gatekeeper, name_or_default(jobs, name)) {}
+      mutex_(*this, join(path, "locks"), Role::semaphore_mutex, name_or_default(jobs, name)) {}
 
 // A lease is good while fewer than `permits` are older, which is safe without the gate. But Curator
 // counts all leases, so only the gatekeeper may wait among them: two waiters could deadlock it.
@@ -205,24 +205,24 @@ Task<> Semaphore::acquire() {
   }
   const std::string awaited = text("one of its {} permits", permits_);
   if (tries_once()) {
-    co_await change_by(awaited);
+    co_await await_other_process(awaited);
     co_return;
   }
   co_await claim().withdraw();
 
-  co_await reach_front(gate_);
+  co_await await_first_in_line(mutex_);
   while (!stopped()) {
     leases = co_await claim().list(true);
     if (stopped() || has_permit(leases)) {
       break;
     }
-    co_await change_by(awaited);
+    co_await await_other_process(awaited);
   }
-  co_await gate_.withdraw();
+  co_await mutex_.withdraw();
 }
 
 bool Semaphore::has_permit(const Reply& leases) {
-  const auto earlier = rivals_before(claim().sequence(), leases.names, Role::lessee);
+  const auto earlier = blockers_before(claim().sequence(), leases.names, Role::lease);
   // Only the oldest counts, because a later one may be about to be refused itself.
   const auto oldest = std::ranges::find_if(
       earlier, [](std::string_view lease) { return permits_of(lease).has_value(); });

@@ -15,25 +15,25 @@ class Hold : public Job {
        OnOutcome lost, std::int32_t permits = 0);
 
   [[nodiscard]] Outcome check() const;
-  client::CallId submit_fenced(const client::Request& request, client::CallOptions options,
+  client::CallId submit_fenced(const client::Operation& request, client::CallOptions options,
                                client::Completion done);
 
  protected:
   // Returns when claim() is held, or the job has stopped.
   virtual Task<> acquire();
-  Task<> reach_front(Claim& claim);
+  Task<> await_first_in_line(Claim& claim);
   Claim& claim() { return claim_; }
 
  private:
   Task<> run() final;
-  Task<> keep();
-  [[nodiscard]] bool session_is_good() const;
+  Task<> await_release_or_loss();
+  [[nodiscard]] bool owner_session_is_live() const;
   void watch_node();
   void on_event(const client::WatchEvent& event) final;
   void on_session() final;
-  [[nodiscard]] Outcome verdict() const final { return loss_; }
-  [[nodiscard]] std::string_view remark_on_wait() const final;
-  void lose(std::string_view why);
+  [[nodiscard]] Outcome close_outcome() const final { return loss_; }
+  [[nodiscard]] std::string_view timeout_hint() const final;
+  void mark_lost(std::string_view why);
 
   Claim claim_;
   OnOutcome on_lost_;
@@ -54,7 +54,7 @@ class Semaphore final : public Hold {
   [[nodiscard]] bool has_permit(const Reply& leases);
 
   std::int32_t permits_;
-  Claim gate_;
+  Claim mutex_;
 };
 
 }  // namespace covey::recipes

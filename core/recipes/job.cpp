@@ -12,7 +12,7 @@ using client::State;
 
 // How long a user waits for a stopped job to tidy up. It is enough for a few round trips or a
 // change of server, so that the nodes are usually gone by the time the user goes on.
-constexpr Milliseconds kPatience{200};
+constexpr Milliseconds kCleanupGrace{200};
 constexpr Milliseconds kFullQueuePause{100};
 
 }  // namespace
@@ -32,19 +32,19 @@ bool was_interrupted(const Outcome& outcome) {
 Job::Job(Jobs& jobs, std::string_view kind, std::string_view path)
     : jobs_(jobs), kind_(kind), path_(path) {}
 
-void Job::begin(RecipeId id, Start start, const Outcome& refusal) {
+void Job::begin(RecipeId id, StartOptions start, const Outcome& argument_error) {
   id_ = id;
-  expect(std::move(start));
+  set_waiting_caller(std::move(start));
   const client::Session& session = client().session();
-  if (!refusal.ok()) {
-    fail(refusal);
+  if (!argument_error.ok()) {
+    fail(argument_error);
   } else if (const auto problem = wire::path_problem(path_)) {
     fail({Status::bad_arguments, text("the path {}", *problem)});
   } else if (session.state == State::closed || session.state == State::history_lost) {
     fail(session.reason);
   }
   if (stopped()) {
-    retire();
+    finish();
     return;
   }
   task_ = run();
@@ -54,11 +54,12 @@ void Job::begin(RecipeId id, Start start, const Outcome& refusal) {
 void Job::session_changed() {
   on_session();
   const client::Session& session = client().session();
-  if (session.state == State::closed || (session.state == State::history_lost && expected_)) {
+  if (session.state == State::closed ||
+      (session.state == State::history_lost && has_waiting_caller_)) {
     fail(session.reason);
   }
-  if (stopped() && !connected() && (expected_ || on_closed_)) {
-    stop_waiting_soon();
+  if (stopped() && !connected() && (has_waiting_caller_ || on_closed_)) {
+    start_cleanup_timer();
   }
   wake();
 }
@@ -67,18 +68,18 @@ void Job::close(OnOutcome done) {
   closed_ = true;
   on_closed_ = std::move(done);
   fail({Status::cancelled, std::string(meaning_of(Status::cancelled))});
-  if (expected_ || !connected() || !cancellable_.empty()) {
-    stop_waiting_soon();
+  if (has_waiting_caller_ || !connected() || !cancellable_.empty()) {
+    start_cleanup_timer();
   }
   wake();
 }
 
-Job::Answer Job::ask(const client::Request& request, SessionId session) {
-  return submit(request, {.session = session}, true);
+Job::PendingReply Job::submit(const client::Operation& request, SessionId session) {
+  return submit_with_options(request, {.session = session}, true);
 }
 
-Job::Answer Job::ask_and_watch(const client::Request& request, SessionId session) {
-  return submit(request, {.watcher = watcher(), .session = session}, true);
+Job::PendingReply Job::submit_and_watch(const client::Operation& request, SessionId session) {
+  return submit_with_options(request, {.watcher = watcher(), .session = session}, true);
 }
 
 client::WatcherId Job::watcher() {
@@ -91,34 +92,34 @@ client::WatcherId Job::watcher() {
   return watcher_;
 }
 
-Job::Answer Job::insist(const client::Request& request, SessionId session) {
-  return submit(request, {.session = session}, false);
+Job::PendingReply Job::submit_uncancellable(const client::Operation& request, SessionId session) {
+  return submit_with_options(request, {.session = session}, false);
 }
 
-Job::Answer Job::create_parents(std::string_view path, wire::CreateMode mode) {
-  Answer answer;
-  const auto done = [complete = completion_for(answer)](Reply&& reply) {
+Job::PendingReply Job::create_parents(std::string_view path, wire::CreateMode mode) {
+  PendingReply pending;
+  const auto done = [complete = completion_for(pending)](Reply&& reply) {
     // An ancestor was reaped between two of the creates, which is only a reason to try again.
     complete(reply.status == Status::no_node ? Reply() : std::move(reply));
   };
   client().create_parents(path, mode, {.timeout = client::kForever}, done);
-  return answer;
+  return pending;
 }
 
-Job::Answer Job::submit(const client::Request& request, client::CallOptions options,
-                        bool cancellable) {
+Job::PendingReply Job::submit_with_options(const client::Operation& request,
+                                           client::CallOptions options, bool cancellable) {
   options.timeout = client::kForever;
   options.may_see_later_writes = true;  // A fresher answer never harms a recipe.
-  Answer answer;
-  answer.slot_->call = client().submit(request, options, completion_for(answer));
+  PendingReply pending;
+  pending.slot_->call = client().submit(request, options, completion_for(pending));
   if (cancellable) {
-    cancellable_.insert(answer.slot_->call);
+    cancellable_.insert(pending.slot_->call);
   }
-  return answer;
+  return pending;
 }
 
-client::Completion Job::completion_for(const Answer& answer) {
-  return [self = shared_from_this(), slot = answer.slot_](Reply&& reply) {
+client::Completion Job::completion_for(const PendingReply& pending) {
+  return [self = shared_from_this(), slot = pending.slot_](Reply&& reply) {
     self->cancellable_.erase(slot->call);
     slot->reply = std::move(reply);
     if (slot->waiter) {
@@ -127,47 +128,47 @@ client::Completion Job::completion_for(const Answer& answer) {
   };
 }
 
-Job::Signal Job::change_by(std::string what_it_waits_for) {
+Job::ChangeAwaiter Job::await_other_process(std::string what_it_waits_for) {
   waiting_for_ = std::move(what_it_waits_for);
-  if (tries_once_ && expected_) {
+  if (tries_once_ && has_waiting_caller_) {
     time_out();
   }
-  return change();
+  return await_change();
 }
 
 Task<> Job::await_connection() {
   while (!stopped() && !connected()) {
-    co_await change();
+    co_await await_change();
   }
 }
 
 Task<> Job::await_any_server() {
   while (!stopped() && !connected() && client().session().state != State::read_only) {
-    co_await change();
+    co_await await_change();
   }
 }
 
-Task<bool> Job::recover(Status failure, SessionId session) {
+Task<bool> Job::await_retry(Status failure, SessionId session) {
   if (failure == Status::queue_full) {
     wake_after(kFullQueuePause);
-    co_await any_change();
+    co_await await_change_even_if_stopped();
   } else if (!was_interrupted({failure})) {
     co_return false;
   }
   const client::Session& current = client().session();
   while (current.id == session && current.state != State::closed && !connected()) {
-    co_await any_change();
+    co_await await_change_even_if_stopped();
   }
   co_return current.id == session&& connected();
 }
 
 void Job::wake_after(Duration delay) {
-  restart(alarm_, delay, &Job::wake);
+  restart_timer(wake_timer_, delay, &Job::wake);
 }
 
 void Job::fail(const Outcome& reason) {
   if (!stopped() || reason.status == Status::outcome_unknown) {
-    stop_reason_ = {reason.status, text("{}: {}", subject(), reason.detail)};
+    stop_reason_ = {reason.status, text("{}: {}", description(), reason.detail)};
   }
 }
 
@@ -185,33 +186,33 @@ client::Client& Job::client() const {
   return jobs_.client();
 }
 
-std::string Job::subject() const {
+std::string Job::description() const {
   return text("{} {}", kind_, printable(path_));
 }
 
-void Job::expect(Start start) {
+void Job::set_waiting_caller(StartOptions start) {
   on_started_ = std::move(start.done);
-  expected_ = true;
+  has_waiting_caller_ = true;
   tries_once_ = start.timeout <= Duration::zero();
   waiting_for_.clear();
   if (start.timeout != client::kForever) {
-    restart(timeout_, tries_once_ ? client().options().call_timeout : start.timeout,
-            &Job::time_out);
+    restart_timer(timeout_timer_, tries_once_ ? client().options().call_timeout : start.timeout,
+                  &Job::time_out);
   }
 }
 
-void Job::succeed(Started started) {
-  client().cancel_timer(timeout_);
-  if (std::exchange(expected_, false) && on_started_) {
+void Job::succeed(StartResult started) {
+  client().cancel_timer(timeout_timer_);
+  if (std::exchange(has_waiting_caller_, false) && on_started_) {
     client().defer(
         [done = std::exchange(on_started_, {}), started = std::move(started)] { done(started); });
   }
 }
 
 void Job::wake() {
-  signalled_ = true;
-  if (sleeper_) {
-    resume(std::exchange(sleeper_, {}));
+  change_pending_ = true;
+  if (change_waiter_) {
+    resume(std::exchange(change_waiter_, {}));
   }
 }
 
@@ -219,7 +220,7 @@ void Job::resume(std::coroutine_handle<> waiter) {
   const auto self = shared_from_this();
   waiter.resume();
   if (task_.handle().done()) {
-    retire();
+    finish();
   }
 }
 
@@ -233,57 +234,61 @@ void Job::time_out() {
   } else {
     fail({Status::timeout,
           text("timed out waiting for {}{}{}", waiting_for_,
-               connected() ? "" : ", and " + client().unavailability().detail, remark_on_wait())});
+               connected() ? "" : ", and " + client().unavailability().detail, timeout_hint())});
   }
-  stop_waiting_soon();
+  start_cleanup_timer();
   wake();
 }
 
-void Job::stop_waiting_soon() {
+void Job::start_cleanup_timer() {
   const bool worth_waiting = connected() || client().session().state == State::suspended;
-  if (!worth_waiting || patience_.number == 0) {
-    restart(patience_, worth_waiting ? kPatience : Duration::zero(), &Job::stop_waiting);
+  if (!worth_waiting || cleanup_timer_.number == 0) {
+    restart_timer(cleanup_timer_, worth_waiting ? kCleanupGrace : Duration::zero(),
+                  &Job::on_cleanup_timeout);
   }
 }
 
-void Job::stop_waiting() {
-  patience_ = {};
+void Job::on_cleanup_timeout() {
+  cleanup_timer_ = {};
   for (const client::CallId call : std::exchange(cancellable_, {})) {
     client().cancel(call, stop_reason_.status == Status::cancelled ? "" : "the timeout has passed");
   }
   // Behind the cancelled calls, one of which may be a write whose outcome the user must hear of.
-  client().defer([self = shared_from_this()] { self->answer_user(); });
+  client().defer([self = shared_from_this()] { self->report_to_caller(); });
 }
 
-void Job::answer_user() {
-  if (expected_) {
+void Job::report_to_caller() {
+  if (has_waiting_caller_) {
     succeed({stop_reason_});
   }
   if (on_closed_) {
-    client().defer([done = std::exchange(on_closed_, {}), outcome = verdict()] { done(outcome); });
+    client().defer(
+        [done = std::exchange(on_closed_, {}), outcome = close_outcome()] { done(outcome); });
   }
 }
 
-void Job::retire() {
-  answer_user();
+void Job::finish() {
+  report_to_caller();
   client().remove_watcher(watcher_);
-  for (const client::Timer timer : {timeout_, patience_, alarm_}) {
+  for (const client::Timer timer : {timeout_timer_, cleanup_timer_, wake_timer_}) {
     client().cancel_timer(timer);
   }
   for (const client::CallId call : std::exchange(cancellable_, {})) {
     client().cancel(call);
   }
-  jobs_.forget(id_);
+  jobs_.remove(id_);
 }
 
-void Job::restart(client::Timer& timer, Duration delay, void (Job::*action)()) {
+void Job::restart_timer(client::Timer& timer, Duration delay, void (Job::*action)()) {
   client().cancel_timer(timer);
   timer = client().set_timer(client::after(client().now(), delay),
                              [self = shared_from_this(), action] { ((*self).*action)(); });
 }
 
 Jobs::Jobs(client::Client& client, Options options)
-    : client_(client), options_(options), observer_(client.add_observer([this](const auto&) {
+    : client_(client),
+      options_(options),
+      observer_(client.add_session_listener([this](const auto&) {
         // Jobs may end along the way.
         for (auto next = jobs_.begin(); next != jobs_.end();) {
           const auto [id, job] = *next;
@@ -293,13 +298,14 @@ Jobs::Jobs(client::Client& client, Options options)
       })) {}
 
 Jobs::~Jobs() {
-  client_.remove_observer(observer_);
+  client_.remove_session_listener(observer_);
 }
 
-RecipeId Jobs::launch(const std::shared_ptr<Job>& job, Start start, const Outcome& refusal) {
+RecipeId Jobs::launch(const std::shared_ptr<Job>& job, StartOptions start,
+                      const Outcome& argument_error) {
   last_id_ = successor(last_id_);
   jobs_.emplace(last_id_, job);
-  job->begin(last_id_, std::move(start), refusal);
+  job->begin(last_id_, std::move(start), argument_error);
   return last_id_;
 }
 

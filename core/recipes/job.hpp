@@ -33,7 +33,7 @@ class Job : public std::enable_shared_from_this<Job> {
  public:
   // The reply to a call that is already on its way, so several can share a round trip.
   // Await it once, or drop it.
-  class Answer {
+  class PendingReply {
    public:
     bool await_ready() const noexcept { return slot_->reply.has_value(); }
     void await_suspend(std::coroutine_handle<> waiter) const noexcept { slot_->waiter = waiter; }
@@ -49,13 +49,15 @@ class Job : public std::enable_shared_from_this<Job> {
     std::shared_ptr<Slot> slot_ = std::make_shared<Slot>();
   };
 
-  struct Signal {
+  struct ChangeAwaiter {
     Job& job;
     bool ready;
 
     bool await_ready() const noexcept { return ready; }
-    void await_suspend(std::coroutine_handle<> waiter) const noexcept { job.sleeper_ = waiter; }
-    void await_resume() const noexcept { job.signalled_ = false; }
+    void await_suspend(std::coroutine_handle<> waiter) const noexcept {
+      job.change_waiter_ = waiter;
+    }
+    void await_resume() const noexcept { job.change_pending_ = false; }
   };
 
   // `kind` is a literal. With the path it starts messages: lock "/job".
@@ -65,30 +67,30 @@ class Job : public std::enable_shared_from_this<Job> {
   virtual ~Job() = default;
 
   // For Jobs.
-  void begin(RecipeId id, Start start, const Outcome& refusal);
+  void begin(RecipeId id, StartOptions start, const Outcome& argument_error);
   void session_changed();
   void close(OnOutcome done);
 
   // Calls. With a session, they are sent in that one only. They have no timeout of their own.
-  Answer ask(const client::Request& request, SessionId session = {});
-  Answer ask_and_watch(const client::Request& request, SessionId session = {});
+  PendingReply submit(const client::Operation& request, SessionId session = {});
+  PendingReply submit_and_watch(const client::Operation& request, SessionId session = {});
   // For tidying up: stopping the job does not cancel it.
-  Answer insist(const client::Request& request, SessionId session);
-  Answer create_parents(std::string_view path, wire::CreateMode mode);
+  PendingReply submit_uncancellable(const client::Operation& request, SessionId session);
+  PendingReply create_parents(std::string_view path, wire::CreateMode mode);
 
   // Waits for a watch event, a change of the session's state or a stop, since the last such wait.
   // It proves nothing: look again afterwards.
-  Signal change() { return {*this, signalled_ || stopped()}; }
+  ChangeAwaiter await_change() { return {*this, change_pending_ || stopped()}; }
   // The same, about to wait for another process. A start that only tries once stops instead.
-  Signal change_by(std::string what_it_waits_for);
+  ChangeAwaiter await_other_process(std::string what_it_waits_for);
   // The same, for a job that may be stopped already.
-  Signal any_change() { return {*this, signalled_}; }
+  ChangeAwaiter await_change_even_if_stopped() { return {*this, change_pending_}; }
   // Until the client is connected, or the job is stopped.
   Task<> await_connection();
   // The same, but a read-only server will do.
   Task<> await_any_server();
   // Before repeating a call that failed this way while tidying up. False if the session has gone.
-  Task<bool> recover(Status failure, SessionId session);
+  Task<bool> await_retry(Status failure, SessionId session);
   void wake_after(Duration delay);
 
   // Stops the job. The first reason stays, unless a later one is an unknown outcome.
@@ -102,7 +104,7 @@ class Job : public std::enable_shared_from_this<Job> {
   [[nodiscard]] client::Client& client() const;
   [[nodiscard]] Jobs& jobs() const { return jobs_; }
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] std::string subject() const;
+  [[nodiscard]] std::string description() const;
 
  protected:
   virtual Task<> run() = 0;
@@ -110,28 +112,29 @@ class Job : public std::enable_shared_from_this<Job> {
   virtual void on_event(const client::WatchEvent& /*event*/) {}
   virtual void on_session() {}
   // What to add to the message of a wait that has timed out.
-  [[nodiscard]] virtual std::string_view remark_on_wait() const { return {}; }
+  [[nodiscard]] virtual std::string_view timeout_hint() const { return {}; }
   // What close() reports.
-  [[nodiscard]] virtual Outcome verdict() const { return {}; }
+  [[nodiscard]] virtual Outcome close_outcome() const { return {}; }
 
   // The user waits for an outcome, within a timeout: first of the start, then perhaps of more.
-  void expect(Start start);
-  void succeed(Started started = {});
-  [[nodiscard]] bool is_expected() const { return expected_; }
+  void set_waiting_caller(StartOptions start);
+  void succeed(StartResult started = {});
+  [[nodiscard]] bool has_waiting_caller() const { return has_waiting_caller_; }
   [[nodiscard]] bool tries_once() const { return tries_once_; }
   void wake();
   client::WatcherId watcher();
 
  private:
-  Answer submit(const client::Request& request, client::CallOptions options, bool cancellable);
-  client::Completion completion_for(const Answer& answer);
+  PendingReply submit_with_options(const client::Operation& request, client::CallOptions options,
+                                   bool cancellable);
+  client::Completion completion_for(const PendingReply& pending);
   void resume(std::coroutine_handle<> waiter);
   void time_out();
-  void stop_waiting_soon();
-  void stop_waiting();
-  void answer_user();
-  void retire();
-  void restart(client::Timer& timer, Duration delay, void (Job::*action)());
+  void start_cleanup_timer();
+  void on_cleanup_timeout();
+  void report_to_caller();
+  void finish();
+  void restart_timer(client::Timer& timer, Duration delay, void (Job::*action)());
 
   Jobs& jobs_;
   RecipeId id_{};
@@ -139,22 +142,22 @@ class Job : public std::enable_shared_from_this<Job> {
   std::string path_;
   Task<> task_;
 
-  std::coroutine_handle<> sleeper_;
-  bool signalled_ = false;
+  std::coroutine_handle<> change_waiter_;
+  bool change_pending_ = false;
   client::WatcherId watcher_{};
   std::set<client::CallId> cancellable_;
 
   OnStarted on_started_;
-  bool expected_ = false;
+  bool has_waiting_caller_ = false;
   bool tries_once_ = false;
   std::string waiting_for_;
   Outcome stop_reason_;
   bool closed_ = false;
   OnOutcome on_closed_;
 
-  client::Timer timeout_;
-  client::Timer patience_;
-  client::Timer alarm_;
+  client::Timer timeout_timer_;
+  client::Timer cleanup_timer_;
+  client::Timer wake_timer_;
 };
 
 // The jobs of one client.
@@ -166,8 +169,9 @@ class Jobs {
   ~Jobs();
 
   // A `refusal` that is not ok fails the start.
-  RecipeId launch(const std::shared_ptr<Job>& job, Start start, const Outcome& refusal = {});
-  void forget(RecipeId id) { jobs_.erase(id); }
+  RecipeId launch(const std::shared_ptr<Job>& job, StartOptions start,
+                  const Outcome& argument_error = {});
+  void remove(RecipeId id) { jobs_.erase(id); }
 
   // Null unless it is open, and of this kind.
   template <typename Kind>
@@ -201,7 +205,7 @@ class Jobs {
  private:
   client::Client& client_;
   Options options_;
-  client::ObserverId observer_;
+  client::SessionListenerId observer_;
   std::map<RecipeId, std::shared_ptr<Job>> jobs_;
   RecipeId last_id_{};
   LocalQueues local_queues_;

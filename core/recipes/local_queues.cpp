@@ -7,19 +7,19 @@
 namespace covey::recipes {
 namespace {
 
-constexpr std::size_t kMostAdmitted = 64;
+constexpr std::size_t kMaxAdmitted = 64;
 
 }  // namespace
 
 Task<> LocalQueues::enter(Job& job) {
   Queue& queue = queues_[job.path()];
-  if (queue.admitted.size() < kMostAdmitted) {
+  if (queue.admitted.size() < kMaxAdmitted) {
     queue.admitted.insert(&job);
     co_return;
   }
   const auto place = queue.waiting.insert(queue.waiting.end(), &job);
   while (!job.stopped() && !queue.admitted.contains(&job)) {
-    co_await job.change_by("this client's earlier contenders");
+    co_await job.await_other_process("this client's earlier contenders");
   }
   if (!queue.admitted.contains(&job)) {
     queue.waiting.erase(place);

@@ -44,7 +44,7 @@ std::string random_uuid(client::Client& client) {
               high & 0xFFFU, 0x8000U | (low >> 50U), low & 0xFFFF'FFFF'FFFFU);
 }
 
-std::vector<std::string> stems_for(Role role, client::Client& client, std::int32_t permits) {
+std::vector<std::string> node_prefixes(Role role, client::Client& client, std::int32_t permits) {
   const std::string uuid = random_uuid(client);
   const auto curator = [&uuid](std::string_view marker) { return ("_c_" + uuid).append(marker); };
   // Curator sorts a foreign name as a whole, and an "f" puts it after all of its own.
@@ -59,8 +59,8 @@ std::vector<std::string> stems_for(Role role, client::Client& client, std::int32
     case Role::shared:
       return {curator(kCuratorRead), curator(kSharedCuratorLock), kazoo(kSharedKazooLock)};
     case Role::candidate: return {curator(kCuratorLatch), curator(kCuratorLock), kazoo(kKazooLock)};
-    case Role::gatekeeper: return {curator(kCuratorLock)};
-    case Role::lessee: return {curator(text("{}{}{}", kPermits, permits, kCuratorLease))};
+    case Role::semaphore_mutex: return {curator(kCuratorLock)};
+    case Role::lease: return {curator(text("{}{}{}", kPermits, permits, kCuratorLease))};
     // Curator and kazoo count on the lowest name leaving last, so ours sorts after their UUIDs.
     default: return {"member-" + uuid};
   }
@@ -81,25 +81,25 @@ std::optional<std::int32_t> permits_of(std::string_view lease) {
 }
 
 bool conflicts(std::string_view name, Role role) {
-  const std::string_view stem = name.substr(0, name.size() - digits_of(name).size());
-  const auto marks = [stem](std::string_view marker) { return stem.ends_with(marker); };
-  if (role == Role::lessee) {
+  const std::string_view prefix = name.substr(0, name.size() - digits_of(name).size());
+  const auto marks = [prefix](std::string_view marker) { return prefix.ends_with(marker); };
+  if (role == Role::lease) {
     return marks(kCuratorLease);
   }
   return std::ranges::any_of(kSharedMarkers, marks) ? role != Role::shared
                                                     : std::ranges::any_of(kExclusiveMarkers, marks);
 }
 
-std::vector<std::string_view> rivals_before(std::int64_t sequence,
-                                            std::span<const std::string> names, Role role) {
-  std::vector<std::string_view> rivals;
+std::vector<std::string_view> blockers_before(std::int64_t sequence,
+                                              std::span<const std::string> names, Role role) {
+  std::vector<std::string_view> blockers;
   for (const std::string& name : names) {
     if (sequence_of(name).value_or(sequence) < sequence && conflicts(name, role)) {
-      rivals.emplace_back(name);
+      blockers.emplace_back(name);
     }
   }
-  std::ranges::sort(rivals, {}, digits_of);
-  return rivals;
+  std::ranges::sort(blockers, {}, digits_of);
+  return blockers;
 }
 
 }  // namespace covey::recipes

@@ -14,16 +14,23 @@
 
 namespace covey::recipes {
 
-enum class Role : std::uint8_t { exclusive, shared, candidate, gatekeeper, lessee, member };
+enum class Role : std::uint8_t {
+  exclusive,
+  shared,
+  candidate,
+  semaphore_mutex,
+  lease,
+  barrier_member
+};
 
 std::string join(std::string_view parent, std::string_view name);
 std::string random_uuid(client::Client& client);
 
 // The names of the nodes that one attempt creates, before any sequence number. No other attempt
 // has the same ones.
-std::vector<std::string> stems_for(Role role, client::Client& client, std::int32_t permits = 0);
+std::vector<std::string> node_prefixes(Role role, client::Client& client, std::int32_t permits = 0);
 constexpr bool is_queued(Role role) {
-  return role != Role::member;
+  return role != Role::barrier_member;
 }
 
 // The ten digits that end a name.
@@ -36,7 +43,7 @@ std::optional<std::int32_t> permits_of(std::string_view lease);
 bool conflicts(std::string_view name, Role role);
 
 // The conflicting nodes with a sequence number below `sequence`, first in line first.
-std::vector<std::string_view> rivals_before(std::int64_t sequence,
-                                            std::span<const std::string> names, Role role);
+std::vector<std::string_view> blockers_before(std::int64_t sequence,
+                                              std::span<const std::string> names, Role role);
 
 }  // namespace covey::recipes

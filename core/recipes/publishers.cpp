@@ -10,10 +10,10 @@ constexpr Milliseconds kRetryPause{1000};
 // Parents are only tried once a create has missed them: failed writes cost as much as others.
 Task<Reply> create_with_parents(Job& job, op::Create create, wire::CreateMode parent_mode,
                                 SessionId session) {
-  Reply reply = co_await job.ask(create, session);
+  Reply reply = co_await job.submit(create, session);
   while (reply.status == Status::no_node && !job.stopped()) {
-    const Job::Answer making_parents = job.create_parents(create.path, parent_mode);
-    reply = co_await job.ask(create, session);
+    const Job::PendingReply making_parents = job.create_parents(create.path, parent_mode);
+    reply = co_await job.submit(create, session);
     if (reply.status == Status::no_node) {
       Reply parents = co_await making_parents;
       if (!parents.ok() && !was_interrupted(parents)) {
@@ -34,44 +34,45 @@ Task<> Registration::run() {
     }
     session_ = client().session().id;
     Outcome outcome;
-    if (node_ == Node::missing) {
+    if (state_ == NodeState::missing) {
       outcome = co_await create();
     }
     if (outcome.ok() && !stopped()) {
-      outcome = co_await inspect();
+      outcome = co_await read_owner();
     }
 
     if (was_interrupted(outcome) || stopped()) {
       continue;
     }
-    if (outcome.status == Status::closed || (!outcome.ok() && is_expected())) {
+    if (outcome.status == Status::closed || (!outcome.ok() && has_waiting_caller())) {
       fail(outcome);
     } else if (!outcome.ok()) {
-      client().logger().warning("Will retry the {}: {}", subject(), outcome.detail);
+      client().logger().warning("Will retry the {}: {}", description(), outcome.detail);
       wake_after(kRetryPause);
-      co_await change();
-    } else if (node_ == Node::ours) {
-      Started started;
+      co_await await_change();
+    } else if (state_ == NodeState::ours) {
+      StartResult started;
       started.node = path();
       succeed(std::move(started));
-      co_await change();
-    } else if (node_ == Node::anothers) {
-      co_await change_by("another session's registration with the same id to end");
+      co_await await_change();
+    } else if (state_ == NodeState::other_session) {
+      co_await await_other_process("another session's registration with the same id to end");
     }
   }
   co_await remove();
 }
 
 Task<Outcome> Registration::create() {
-  node_ = Node::unknown;
+  state_ = NodeState::unknown;
   const op::Create request{path(), record_, wire::CreateMode::ephemeral};
   const Reply reply =
       co_await create_with_parents(*this, request, wire::CreateMode::recipe_parent, session_);
   if (reply.status != Status::node_exists) {
     co_return Outcome(reply);
   }
-  if (is_expected() && jobs().has_earlier<Registration>(*this, [](const auto&) { return true; })) {
-    node_ = Node::anothers;
+  if (has_waiting_caller() &&
+      jobs().has_earlier<Registration>(*this, [](const auto&) { return true; })) {
+    state_ = NodeState::other_session;
     co_return Outcome{Status::node_exists,
                       "this client has registered that id already. Close that registration first"};
   }
@@ -79,32 +80,33 @@ Task<Outcome> Registration::create() {
 }
 
 // That the node exists is not enough: it may be an earlier session's, and about to go.
-Task<Outcome> Registration::inspect() {
-  const Reply reply = co_await ask_and_watch(op::GetData{path()}, session_);
+Task<Outcome> Registration::read_owner() {
+  const Reply reply = co_await submit_and_watch(op::GetData{path()}, session_);
   if (reply.ok()) {
-    node_ = reply.stat.ephemeral_owner == session_ ? Node::ours : Node::anothers;
+    state_ = reply.stat.ephemeral_owner == session_ ? NodeState::ours : NodeState::other_session;
   } else if (reply.status == Status::no_node) {
-    node_ = Node::missing;
+    state_ = NodeState::missing;
     co_return Outcome();
   }
   co_return Outcome(reply);
 }
 
 Task<> Registration::remove() {
-  while (node_ == Node::ours || node_ == Node::unknown) {
+  while (state_ == NodeState::ours || state_ == NodeState::unknown) {
     Reply reply;
-    if (node_ == Node::ours) {
-      reply = co_await insist(op::Remove{path()}, session_);
-      node_ = reply.ok() ? Node::missing : Node::unknown;
+    if (state_ == NodeState::ours) {
+      reply = co_await submit_uncancellable(op::Remove{path()}, session_);
+      state_ = reply.ok() ? NodeState::missing : NodeState::unknown;
     } else {
-      insist(op::Sync{}, session_);
-      reply = co_await insist(op::Exists{path()}, session_);
+      submit_uncancellable(op::Sync{}, session_);
+      reply = co_await submit_uncancellable(op::Exists{path()}, session_);
       if (reply.ok()) {
-        node_ = reply.stat.ephemeral_owner == session_ ? Node::ours : Node::anothers;
+        state_ =
+            reply.stat.ephemeral_owner == session_ ? NodeState::ours : NodeState::other_session;
       }
     }
     if (!reply.ok()) {
-      const bool try_again = co_await recover(reply.status, session_);
+      const bool try_again = co_await await_retry(reply.status, session_);
       if (!try_again) {
         break;
       }
@@ -120,7 +122,7 @@ Task<> ConfigWrite::run() {
     const Reply reply = co_await write();
     if (reply.ok()) {
       // Our views heard of the write before we did, so their reads are ahead of this one.
-      co_await ask(op::Exists{path()});
+      co_await submit(op::Exists{path()});
       succeed();
       co_return;
     }
@@ -141,7 +143,7 @@ Task<Reply> ConfigWrite::write() {
   Reply reply;
   if (expected_ != kNoConfig) {
     reply =
-        co_await ask(op::SetData{path(), json_, static_cast<std::int32_t>(expected_)}, session_);
+        co_await submit(op::SetData{path(), json_, static_cast<std::int32_t>(expected_)}, session_);
     if (reply.status != Status::no_node || expected_ != kAnyConfig || stopped()) {
       co_return reply;
     }

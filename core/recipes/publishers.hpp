@@ -16,17 +16,17 @@ class Registration final : public Job {
       : Job(jobs, "registration", path), record_(std::move(record)) {}
 
  private:
-  enum class Node : std::uint8_t { missing, ours, anothers, unknown };
+  enum class NodeState : std::uint8_t { missing, ours, other_session, unknown };
 
   Task<> run() override;
-  void on_event(const client::WatchEvent& /*event*/) override { node_ = Node::unknown; }
+  void on_event(const client::WatchEvent& /*event*/) override { state_ = NodeState::unknown; }
   Task<Outcome> create();
-  Task<Outcome> inspect();
+  Task<Outcome> read_owner();
   Task<> remove();
 
   Bytes record_;
   SessionId session_{};
-  Node node_ = Node::missing;
+  NodeState state_ = NodeState::missing;
 };
 
 // Writes one value.

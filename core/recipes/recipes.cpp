@@ -44,7 +44,7 @@ Recipes::Recipes(client::Client& client, Options options)
 
 Recipes::~Recipes() = default;
 
-RecipeId Recipes::lock(std::string_view path, LockMode mode, BytesView name, Start start,
+RecipeId Recipes::lock(std::string_view path, LockMode mode, BytesView name, StartOptions start,
                        OnOutcome lost) {
   const Role role = mode == LockMode::shared ? Role::shared : Role::exclusive;
   return jobs_->launch(std::make_shared<Hold>(*jobs_, "lock", path, role, name, std::move(lost)),
@@ -52,12 +52,12 @@ RecipeId Recipes::lock(std::string_view path, LockMode mode, BytesView name, Sta
 }
 
 RecipeId Recipes::semaphore(std::string_view path, std::int32_t permits, BytesView name,
-                            Start start, OnOutcome lost) {
+                            StartOptions start, OnOutcome lost) {
   return jobs_->launch(std::make_shared<Semaphore>(*jobs_, path, permits, name, std::move(lost)),
                        std::move(start), check_positive("permits", permits));
 }
 
-RecipeId Recipes::lead(std::string_view path, BytesView name, Start start, OnOutcome lost) {
+RecipeId Recipes::lead(std::string_view path, BytesView name, StartOptions start, OnOutcome lost) {
   return jobs_->launch(
       std::make_shared<Hold>(*jobs_, "leadership of", path, Role::candidate, name, std::move(lost)),
       std::move(start));
@@ -68,7 +68,7 @@ Outcome Recipes::check(RecipeId hold) const {
   return found ? found->check() : Outcome{Status::lock_lost, "the hold has been released"};
 }
 
-client::CallId Recipes::submit_fenced(RecipeId hold, const client::Request& request,
+client::CallId Recipes::submit_fenced(RecipeId hold, const client::Operation& request,
                                       client::CallOptions options, client::Completion done) {
   Outcome held = check(hold);
   if (held.ok()) {
@@ -80,7 +80,7 @@ client::CallId Recipes::submit_fenced(RecipeId hold, const client::Request& requ
   return {};
 }
 
-RecipeId Recipes::enter_barrier(std::string_view path, std::int32_t parties, Start start) {
+RecipeId Recipes::enter_barrier(std::string_view path, std::int32_t parties, StartOptions start) {
   return jobs_->launch(std::make_shared<Barrier>(*jobs_, path, parties), std::move(start),
                        check_positive("parties", parties));
 }
@@ -100,7 +100,8 @@ void Recipes::leave_barrier(RecipeId barrier, Duration timeout, OnOutcome done) 
   }
 }
 
-RecipeId Recipes::register_instance(std::string_view root, const Instance& instance, Start start) {
+RecipeId Recipes::register_instance(std::string_view root, const Instance& instance,
+                                    StartOptions start) {
   Instance named = instance;
   if (named.id.empty()) {
     named.id = random_uuid(jobs_->client());
@@ -111,25 +112,25 @@ RecipeId Recipes::register_instance(std::string_view root, const Instance& insta
       std::move(start), check_instance(named, record));
 }
 
-RecipeId Recipes::watch_service(std::string_view root, std::string_view name, Start start,
+RecipeId Recipes::watch_service(std::string_view root, std::string_view name, StartOptions start,
                                 ViewListener listener) {
   return jobs_->launch(
       std::make_shared<ServiceViewer>(*jobs_, join(root, name), std::move(listener)),
       std::move(start), check_name("service name", name));
 }
 
-RecipeId Recipes::watch_config(std::string_view path, bool required, Start start,
+RecipeId Recipes::watch_config(std::string_view path, bool required, StartOptions start,
                                ViewListener listener) {
   return jobs_->launch(std::make_shared<ConfigViewer>(*jobs_, path, required, std::move(listener)),
                        std::move(start));
 }
 
-RecipeId Recipes::watch_leader(std::string_view path, Start start, ViewListener listener) {
+RecipeId Recipes::watch_leader(std::string_view path, StartOptions start, ViewListener listener) {
   return jobs_->launch(std::make_shared<LeaderViewer>(*jobs_, path, std::move(listener)),
                        std::move(start));
 }
 
-RecipeId Recipes::watch_subtree(std::string_view path, Start start, ViewListener listener) {
+RecipeId Recipes::watch_subtree(std::string_view path, StartOptions start, ViewListener listener) {
   return jobs_->launch(std::make_shared<SubtreeViewer>(*jobs_, path, std::move(listener)),
                        std::move(start));
 }
@@ -140,7 +141,7 @@ const View* Recipes::view(RecipeId view) const {
 }
 
 RecipeId Recipes::set_config(std::string_view path, BytesView json, std::int64_t expected,
-                             Start start) {
+                             StartOptions start) {
   const bool is_version = std::in_range<std::int32_t>(expected) || expected == kNoConfig;
   return jobs_->launch(
       std::make_shared<ConfigWrite>(*jobs_, path, json, expected), std::move(start),

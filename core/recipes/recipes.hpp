@@ -19,15 +19,15 @@ using client::Status;
 // A hold, barrier, registration or view, from the call that asks for it until close().
 enum class RecipeId : std::uint64_t {};
 
-struct Started : Outcome {
+struct StartResult : Outcome {
   std::int64_t token = 0;  // Of a hold: rises from one exclusive holder to the next.
   std::string node;  // The path of a hold's or registration's node; the latter ends in its id.
 };
 
-using OnStarted = std::function<void(const Started&)>;
+using OnStarted = std::function<void(const StartResult&)>;
 using OnOutcome = std::function<void(const Outcome&)>;
 
-struct Start {
+struct StartOptions {
   // Covers the whole start; client::kForever for no limit. Zero tries once: it waits for the
   // servers, within Options::call_timeout, but never for another process.
   Duration timeout = client::kForever;
@@ -61,32 +61,34 @@ class Recipes {
 
   // Holds. `name` is stored in the nodes for others to read. `lost` runs at most once, with
   // lock_lost, after a successful start and before close(). A lost hold still needs close().
-  RecipeId lock(std::string_view path, LockMode mode, BytesView name, Start start, OnOutcome lost);
-  RecipeId semaphore(std::string_view path, std::int32_t permits, BytesView name, Start start,
-                     OnOutcome lost);
-  RecipeId lead(std::string_view path, BytesView name, Start start, OnOutcome lost);
+  RecipeId lock(std::string_view path, LockMode mode, BytesView name, StartOptions start,
+                OnOutcome lost);
+  RecipeId semaphore(std::string_view path, std::int32_t permits, BytesView name,
+                     StartOptions start, OnOutcome lost);
+  RecipeId lead(std::string_view path, BytesView name, StartOptions start, OnOutcome lost);
 
   // Ok, or lock_lost and why, at the time of this turn.
   [[nodiscard]] Outcome check(RecipeId hold) const;
   // A write that is applied only while the hold is held, and otherwise fails with lock_lost.
-  client::CallId submit_fenced(RecipeId hold, const client::Request& request,
+  client::CallId submit_fenced(RecipeId hold, const client::Operation& request,
                                client::CallOptions options, client::Completion done);
 
   // A double barrier: the start succeeds once `parties` members have entered.
-  RecipeId enter_barrier(std::string_view path, std::int32_t parties, Start start);
+  RecipeId enter_barrier(std::string_view path, std::int32_t parties, StartOptions start);
   // Waits until every member is leaving, and closes the barrier whatever the outcome.
   void leave_barrier(RecipeId barrier, Duration timeout, OnOutcome done);
 
   // Stays registered, through any number of sessions, until it is closed.
-  RecipeId register_instance(std::string_view root, const Instance& instance, Start start);
+  RecipeId register_instance(std::string_view root, const Instance& instance, StartOptions start);
 
   // Views. They start loaded, and keep their last good value through outages.
-  RecipeId watch_service(std::string_view root, std::string_view name, Start start,
+  RecipeId watch_service(std::string_view root, std::string_view name, StartOptions start,
                          ViewListener listener);
   // If `required`, a missing node (no_node) or broken JSON (invalid_json) fails the start.
-  RecipeId watch_config(std::string_view path, bool required, Start start, ViewListener listener);
-  RecipeId watch_leader(std::string_view path, Start start, ViewListener listener);
-  RecipeId watch_subtree(std::string_view path, Start start, ViewListener listener);
+  RecipeId watch_config(std::string_view path, bool required, StartOptions start,
+                        ViewListener listener);
+  RecipeId watch_leader(std::string_view path, StartOptions start, ViewListener listener);
+  RecipeId watch_subtree(std::string_view path, StartOptions start, ViewListener listener);
   // Null unless it is an open, loaded view. Valid until the next turn.
   [[nodiscard]] const View* view(RecipeId view) const;
 
@@ -94,7 +96,8 @@ class Recipes {
   // kAnyConfig or kNoConfig) is not what it finds, it fails with bad_version. By the time it
   // succeeds, this client's views of the path show the value. It needs no close(), which would
   // cancel it.
-  RecipeId set_config(std::string_view path, BytesView json, std::int64_t expected, Start start);
+  RecipeId set_config(std::string_view path, BytesView json, std::int64_t expected,
+                      StartOptions start);
 
   // Cancels a start (it fails with `cancelled`), releases a hold, withdraws from a barrier, ends a
   // registration or stops a view. `done` runs once the nodes are gone, or when the client has been

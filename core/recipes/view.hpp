@@ -28,7 +28,7 @@ struct Instance {
 };
 
 // Never changed once it is in a view, so other threads may keep it.
-struct Entry {
+struct ViewEntry {
   std::string path;
   std::optional<Bytes> data;
   wire::Stat stat{};
@@ -42,7 +42,7 @@ struct Entry {
 //   service  one entry per readable, enabled instance
 //   subtree  one entry per node, the root included
 struct View {
-  std::map<std::string, std::shared_ptr<const Entry>, std::less<>> entries;  // By path.
+  std::map<std::string, std::shared_ptr<const ViewEntry>, std::less<>> entries;  // By path.
   // The paths whose entries came, went or changed since the listener was last called.
   std::vector<std::string> changed;
   bool stale = false;     // The client is cut off, or has not read again since it was.

@@ -8,7 +8,7 @@ namespace covey::recipes {
 namespace {
 
 // A refused read leaves no watch, and an ACL changes without an event.
-constexpr Milliseconds kRetryPause{1000};
+constexpr Milliseconds kRereadPause{1000};
 
 }  // namespace
 
@@ -18,7 +18,7 @@ Task<> Viewer::run() {
     if (stopped()) {
       break;
     }
-    cut_off_ = !connected();
+    disconnected_ = !connected();
     const Outcome outcome = co_await refresh();
     if (stopped()) {
       break;
@@ -34,9 +34,9 @@ Task<> Viewer::run() {
     publish(outcome);
     succeed();
     if (!outcome.ok()) {
-      wake_after(kRetryPause);
+      wake_after(kRereadPause);
     }
-    co_await change();
+    co_await await_change();
   }
 }
 
@@ -44,19 +44,19 @@ void Viewer::on_session() {
   if (connected()) {
     return;
   }
-  cut_off_ = true;
+  disconnected_ = true;
   const client::Session& session = client().session();
-  const bool for_good =
+  const bool is_final =
       session.state == client::State::closed || session.state == client::State::history_lost;
   if (loaded_) {
-    publish(for_good ? session.reason : view_.error);
+    publish(is_final ? session.reason : view_.error);
   }
 }
 
 void Viewer::put(const std::string& path, Reply&& node, std::optional<Instance> instance) {
   problems_.erase(path);
-  staged_[path] = std::make_shared<const Entry>(
-      Entry{path, std::move(node.data), node.stat, std::move(instance)});
+  staged_[path] = std::make_shared<const ViewEntry>(
+      ViewEntry{path, std::move(node.data), node.stat, std::move(instance)});
 }
 
 void Viewer::drop(const std::string& path) {
@@ -73,17 +73,17 @@ void Viewer::drop_unless(const std::function<bool(std::string_view path)>& is_ke
   }
 }
 
-void Viewer::report(const std::string& path, const Outcome& problem) {
+void Viewer::report_unusable(const std::string& path, const Outcome& problem) {
   problems_[path] = {problem.status, text("{}: {}", printable(path), problem.detail)};
 }
 
-Task<Reply> Viewer::read_and_watch(client::Request request, std::string_view path) {
+Task<Reply> Viewer::read_and_watch(client::Operation request, std::string_view path) {
   while (true) {
-    Reply reply = co_await ask_and_watch(request);
+    Reply reply = co_await submit_and_watch(request);
     if (reply.status != Status::no_node) {
       co_return reply;
     }
-    Reply exists = co_await ask_and_watch(op::Exists{path});
+    Reply exists = co_await submit_and_watch(op::Exists{path});
     if (!exists.ok()) {
       co_return exists;
     }
@@ -110,19 +110,19 @@ void Viewer::commit() {
 
 void Viewer::publish(const Outcome& failure) {
   const Outcome error = failure.ok() && !problems_.empty() ? problems_.begin()->second : failure;
-  const bool is_news = !loaded_ || !changed_.empty() || view_.stale != cut_off_ ||
-                       view_.error.detail != error.detail;
+  const bool has_changed = !loaded_ || !changed_.empty() || view_.stale != disconnected_ ||
+                           view_.error.detail != error.detail;
   if (failure.ok() && !error.ok() && view_.error.detail != error.detail) {
-    client().logger().warning("The {} cannot use {}", subject(), error.detail);
+    client().logger().warning("The {} cannot use {}", description(), error.detail);
   }
   loaded_ = true;
-  view_.stale = cut_off_;
+  view_.stale = disconnected_;
   view_.error = error;
-  if (!is_news || std::exchange(notice_due_, true)) {
+  if (!has_changed || std::exchange(notification_pending_, true)) {
     return;
   }
   client().defer([this, self = shared_from_this()] {
-    notice_due_ = false;
+    notification_pending_ = false;
     view_.changed.assign(changed_.begin(), changed_.end());
     changed_.clear();
     if (listener_ && !closed()) {

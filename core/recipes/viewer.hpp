@@ -32,10 +32,10 @@ class Viewer : public Job {
   void drop(const std::string& path);
   void drop_unless(const std::function<bool(std::string_view path)>& is_kept);
   // The node cannot be used. Its last entry, if any, stays unless it is dropped first.
-  void report(const std::string& path, const Outcome& problem);
+  void report_unusable(const std::string& path, const Outcome& problem);
 
   // Either request, with a watch that fires even if the node is missing and then appears.
-  Task<Reply> read_and_watch(client::Request request, std::string_view path);
+  Task<Reply> read_and_watch(client::Operation request, std::string_view path);
 
  private:
   Task<> run() final;
@@ -46,9 +46,9 @@ class Viewer : public Job {
   ViewListener listener_;
   View view_;
   bool loaded_ = false;
-  bool cut_off_ = false;  // Since refresh() last began.
-  bool notice_due_ = false;
-  std::map<std::string, std::shared_ptr<const Entry>> staged_;  // Null to drop.
+  bool disconnected_ = false;  // Since refresh() last began.
+  bool notification_pending_ = false;
+  std::map<std::string, std::shared_ptr<const ViewEntry>> staged_;  // Null to drop.
   std::map<std::string, Outcome> problems_;
   Paths changed_;
 };

@@ -17,32 +17,32 @@ using Names = boost::unordered_flat_set<std::string_view, BytesHash>;
 
 // Asks the same of many paths, and keeps enough calls in flight to hide the round trips.
 template <typename Operation>
-class Pipeline {
+class PipelinedReads {
  public:
-  Pipeline(Job& job, const std::vector<std::string>& paths, bool watch)
-      : job_(job), unasked_(paths), watch_(watch) {}
+  PipelinedReads(Job& job, const std::vector<std::string>& paths, bool watch)
+      : job_(job), unsent_(paths), watch_(watch) {}
 
   // For each path in turn.
-  Job::Answer next() {
+  Job::PendingReply next() {
     constexpr std::size_t kDepth = 512;
-    for (; !unasked_.empty() && asked_.size() < kDepth; unasked_ = unasked_.subspan(1)) {
-      const Operation operation{unasked_.front()};
-      asked_.push_back(watch_ ? job_.ask_and_watch(operation) : job_.ask(operation));
+    for (; !unsent_.empty() && in_flight_.size() < kDepth; unsent_ = unsent_.subspan(1)) {
+      const Operation operation{unsent_.front()};
+      in_flight_.push_back(watch_ ? job_.submit_and_watch(operation) : job_.submit(operation));
     }
-    Job::Answer answer = std::move(asked_.front());
-    asked_.pop_front();
-    return answer;
+    Job::PendingReply pending = std::move(in_flight_.front());
+    in_flight_.pop_front();
+    return pending;
   }
 
  private:
   Job& job_;
-  std::span<const std::string> unasked_;
+  std::span<const std::string> unsent_;
   bool watch_;
-  std::deque<Job::Answer> asked_;
+  std::deque<Job::PendingReply> in_flight_;
 };
 
 // A failure of one node's own, which leaves the rest of a view good.
-bool is_about_the_node(const Reply& reply) {
+bool affects_only_this_node(const Reply& reply) {
   return reply.status == Status::no_node || reply.status == Status::no_auth;
 }
 
@@ -67,7 +67,7 @@ Task<Outcome> ConfigViewer::refresh() {
     co_return problem;
   }
   if (!problem.ok()) {
-    report(path(), problem);
+    report_unusable(path(), problem);
   } else if (node.ok()) {
     put(path(), std::move(node));
   } else {
@@ -83,11 +83,11 @@ Task<Outcome> LeaderViewer::refresh() {
       co_return Outcome(queue);
     }
     const auto candidates =
-        rivals_before(std::numeric_limits<std::int64_t>::max(), queue.names, Role::candidate);
+        blockers_before(std::numeric_limits<std::int64_t>::max(), queue.names, Role::candidate);
     Paths leader;
     if (!candidates.empty()) {
       const std::string& first = *leader.insert(join(path(), candidates.front())).first;
-      Reply node = co_await ask(op::GetData{first});
+      Reply node = co_await submit(op::GetData{first});
       if (node.status == Status::no_node) {
         continue;
       }
@@ -116,10 +116,10 @@ Task<Outcome> ServiceViewer::refresh() {
     }
   }
   std::ranges::sort(unread);
-  Pipeline<op::GetData> reads(*this, unread, true);
+  PipelinedReads<op::GetData> reads(*this, unread, true);
   for (const std::string& instance : unread) {
     Reply node = co_await reads.next();
-    if (!node.ok() && !is_about_the_node(node)) {
+    if (!node.ok() && !affects_only_this_node(node)) {
       co_return Outcome(node);
     }
     take_instance(instance, std::move(node));
@@ -136,7 +136,7 @@ void ServiceViewer::on_event(const client::WatchEvent& event) {
 void ServiceViewer::take_instance(const std::string& path, Reply&& node) {
   drop(path);
   if (node.status == Status::no_auth) {
-    report(path, node);
+    report_unusable(path, node);
   }
   if (!node.ok()) {
     return;
@@ -144,7 +144,7 @@ void ServiceViewer::take_instance(const std::string& path, Reply&& node) {
   watched_.emplace(wire::name_of(path));
   InstanceRecord record = read_instance(node.data.value_or(""));
   if (!record.outcome.ok()) {
-    report(path, record.outcome);
+    report_unusable(path, record.outcome);
   } else if (record.enabled) {
     put(path, std::move(node), std::move(record.instance));
   }
@@ -173,7 +173,7 @@ void SubtreeViewer::on_event(const client::WatchEvent& event) {
 
 // Level by level, behind the watch: whatever changes meanwhile is read again afterwards.
 Task<Outcome> SubtreeViewer::read_everything() {
-  const Reply watch = co_await ask_and_watch(op::AddWatch{path(), true});
+  const Reply watch = co_await submit_and_watch(op::AddWatch{path(), true});
   Outcome outcome = watch;
   Paths seen;
   std::vector<std::string> level(1, path());
@@ -192,7 +192,7 @@ Task<Outcome> SubtreeViewer::read_everything() {
 Task<Outcome> SubtreeViewer::read(const std::vector<std::string>& paths,
                                   std::vector<std::string>* children) {
   std::vector<std::string> parents;
-  Pipeline<op::GetData> reads(*this, paths, false);
+  PipelinedReads<op::GetData> reads(*this, paths, false);
   for (const std::string& path : paths) {
     Reply node = co_await reads.next();
     if (node.ok()) {
@@ -200,12 +200,12 @@ Task<Outcome> SubtreeViewer::read(const std::vector<std::string>& paths,
         parents.push_back(path);
       }
       put(path, std::move(node));
-    } else if (!is_about_the_node(node)) {
+    } else if (!affects_only_this_node(node)) {
       co_return Outcome(node);
     } else {
       drop(path);
       if (node.status == Status::no_auth) {
-        report(path, node);
+        report_unusable(path, node);
       }
     }
   }
@@ -218,10 +218,10 @@ Task<Outcome> SubtreeViewer::read(const std::vector<std::string>& paths,
 
 Task<Outcome> SubtreeViewer::list(const std::vector<std::string>& parents,
                                   std::vector<std::string>& children) {
-  Pipeline<op::GetChildren> listings(*this, parents, false);
+  PipelinedReads<op::GetChildren> listings(*this, parents, false);
   for (const std::string& parent : parents) {
     const Reply listing = co_await listings.next();
-    if (!listing.ok() && !is_about_the_node(listing)) {
+    if (!listing.ok() && !affects_only_this_node(listing)) {
       co_return Outcome(listing);
     }
     for (const std::string& name : listing.names) {

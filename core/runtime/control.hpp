@@ -15,7 +15,7 @@
 
 namespace covey::runtime::control {
 
-inline constexpr std::size_t kLargestMessage = 64 * kKiB;
+inline constexpr std::size_t kMaxMessageBytes = 64 * kKiB;
 
 // Answered once the server has caught up with a leader that a quorum confirms.
 struct Sync {};
@@ -29,16 +29,16 @@ struct DropReply {
   SessionId session;
 };
 // Everyone that this server can no longer reach. It replaces the last Cut.
-struct Cut {
+struct Partition {
   std::vector<ServerId> peers;
   std::vector<SessionId> sessions;
 };
 // A temporary directory, to remove if the launcher dies without doing so. It gets no answer.
-struct Bequest {
+struct RemoveOnExit {
   Bytes directory;
 };
 
-using Command = std::variant<Sync, Status, Expire, DropReply, Cut, Bequest>;
+using Command = std::variant<Sync, Status, Expire, DropReply, Partition, RemoveOnExit>;
 
 struct Request {
   std::uint64_t token;

@@ -9,7 +9,7 @@ AbstractAddress::AbstractAddress(std::string_view name)
     : size_(offsetof(sockaddr_un, sun_path) + 1 +
             name.copy(&address_.sun_path[1], sizeof address_.sun_path - 1)) {}
 
-std::optional<uid_t> user_behind(const Descriptor& socket) {
+std::optional<uid_t> peer_user(const Descriptor& socket) {
   // Inside a container, every user that it does not map appears as this one, with no process.
   constexpr uid_t kNobody = 65534;
   ucred peer{};

@@ -27,9 +27,9 @@ class AbstractAddress {
 };
 
 // The user at the other end, as the kernel tells it. Nothing if it cannot.
-std::optional<uid_t> user_behind(const Descriptor& socket);
+std::optional<uid_t> peer_user(const Descriptor& socket);
 
-inline bool commands(uid_t user, uid_t owner) {
+inline bool is_owner_or_root(uid_t user, uid_t owner) {
   return user == owner || user == 0;
 }
 

@@ -136,14 +136,14 @@ void make_durable_directory(const fs::path& path) {
   sync_directory(open_directory(parent), parent);
 }
 
-enum class Use : std::uint8_t { own, read, share };
+enum class Access : std::uint8_t { own, read, share };
 
 class PosixDisk final : public storage::Disk {
  public:
   // A directory of our own that is missing is made only when the first file is, so a start that
   // is refused leaves nothing behind.
-  PosixDisk(fs::path path, Use use) : path_(std::move(path)), use_(use) {
-    if (use != Use::own || access(path_.c_str(), F_OK) == 0 || errno != ENOENT) {
+  PosixDisk(fs::path path, Access access_mode) : path_(std::move(path)), access_mode_(access_mode) {
+    if (access_mode != Access::own || access(path_.c_str(), F_OK) == 0 || errno != ENOENT) {
       lock();
     }
   }
@@ -184,8 +184,9 @@ class PosixDisk final : public storage::Disk {
     if (!directory_) {
       return nullptr;
     }
-    Descriptor file(openat(directory_.get(), name.c_str(),
-                           use_ == Use::own ? O_RDWR | O_CLOEXEC : O_RDONLY | O_CLOEXEC));
+    Descriptor file(
+        openat(directory_.get(), name.c_str(),
+               access_mode_ == Access::own ? O_RDWR | O_CLOEXEC : O_RDONLY | O_CLOEXEC));
     if (const int error = errno; !file && error != ENOENT) {
       fail("open", path_ / name, error);
     }
@@ -226,13 +227,14 @@ class PosixDisk final : public storage::Disk {
  private:
   void lock() {
     directory_ = open_directory(path_);
-    if (use_ != Use::share &&
-        flock(directory_.get(), use_ == Use::own ? LOCK_EX | LOCK_NB : LOCK_SH | LOCK_NB) != 0) {
+    if (access_mode_ != Access::share &&
+        flock(directory_.get(),
+              access_mode_ == Access::own ? LOCK_EX | LOCK_NB : LOCK_SH | LOCK_NB) != 0) {
       if (errno != EWOULDBLOCK) {
         fail("lock", path_);
       }
       throw StorageError(text("{} is in use by {}", printable(path_.native()),
-                              use_ == Use::own
+                              access_mode_ == Access::own
                                   ? "another server. Stop that one, or choose another directory."
                                   : "a server. Stop it first."));
     }
@@ -248,7 +250,7 @@ class PosixDisk final : public storage::Disk {
     }
     // A directory that holds other things is not ours to change. Our files are private anyway.
     struct stat status{};
-    if (const auto names = list(); use_ == Use::own &&
+    if (const auto names = list(); access_mode_ == Access::own &&
                                    (names.empty() || names == std::vector<std::string>{"myid"}) &&
                                    fstat(directory_.get(), &status) == 0 &&
                                    status.st_uid == geteuid() && (status.st_mode & S_ISVTX) == 0) {
@@ -257,7 +259,7 @@ class PosixDisk final : public storage::Disk {
   }
 
   fs::path path_;
-  Use use_;
+  Access access_mode_;
   Descriptor directory_;
   pid_t owner_ = getpid();
   std::once_flag first_file_;
@@ -266,7 +268,7 @@ class PosixDisk final : public storage::Disk {
 }  // namespace
 
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory) {
-  return std::make_unique<PosixDisk>(fs::absolute(directory), Use::own);
+  return std::make_unique<PosixDisk>(fs::absolute(directory), Access::own);
 }
 
 std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
@@ -282,11 +284,11 @@ std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
 }
 
 std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory) {
-  return std::make_unique<PosixDisk>(fs::absolute(directory), Use::read);
+  return std::make_unique<PosixDisk>(fs::absolute(directory), Access::read);
 }
 
 std::unique_ptr<storage::Disk> open_shared_disk(const std::string& directory) {
-  return std::make_unique<PosixDisk>(fs::absolute(directory), Use::share);
+  return std::make_unique<PosixDisk>(fs::absolute(directory), Access::share);
 }
 
 }  // namespace covey::runtime

@@ -24,9 +24,9 @@ using Clock = std::chrono::steady_clock;
 // A healthy name server answers within this, so a name that has moved is followed at once.
 constexpr std::chrono::milliseconds kWaitForFreshAnswer{100};
 
-struct Finding {
+struct Lookup {
   Addresses addresses;
-  std::string trouble;
+  std::string problem;
   bool is_definite = false;  // The name has these addresses, or has none.
 };
 
@@ -34,23 +34,23 @@ std::string failure(const std::string& cause) {
   return "the DNS look-up of its name failed: " + lower_case(cause);
 }
 
-Finding ask_the_system(const std::string& host) {
+Lookup query_system_resolver(const std::string& host) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   if (const int error = getaddrinfo(host.c_str(), nullptr, &hints, &first); error != 0) {
-    return {.trouble = failure(error == EAI_SYSTEM ? last_error() : gai_strerror(error)),
+    return {.problem = failure(error == EAI_SYSTEM ? last_error() : gai_strerror(error)),
             .is_definite = error == EAI_NONAME || error == EAI_NODATA};
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
-  Finding finding{.is_definite = true};
+  Lookup result{.is_definite = true};
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
     asio::ip::tcp::endpoint endpoint;
     if (entry->ai_addrlen <= endpoint.capacity()) {
       std::memcpy(endpoint.data(), entry->ai_addr, entry->ai_addrlen);
-      finding.addresses.push_back(endpoint.address());
+      result.addresses.push_back(endpoint.address());
     }
   }
-  return finding;
+  return result;
 }
 
 std::optional<Addresses> as_address(const std::string& host) {
@@ -62,15 +62,15 @@ std::optional<Addresses> as_address(const std::string& host) {
 }  // namespace
 
 struct Resolver::Name {
-  asio::steady_timer patience;
+  asio::steady_timer fallback_timer;
   Addresses last_good;
-  std::shared_future<Finding> lookup;  // Valid until the loop has heard of its end.
+  std::shared_future<Lookup> lookup;  // Valid until the loop has heard of its end.
   Clock::time_point began;
   std::vector<Callback> callbacks;
 };
 
 // How a look-up's thread reaches the resolver, which may be gone by then.
-struct Resolver::Mailbox : std::enable_shared_from_this<Mailbox> {
+struct Resolver::Notifier : std::enable_shared_from_this<Notifier> {
   void report(const std::string& host) {
     const std::scoped_lock lock(mutex);
     if (resolver != nullptr) {
@@ -86,13 +86,13 @@ struct Resolver::Mailbox : std::enable_shared_from_this<Mailbox> {
   Resolver* resolver = nullptr;
 };
 
-Resolver::Resolver(asio::io_context& io) : io_(io), mailbox_(std::make_shared<Mailbox>()) {
-  mailbox_->resolver = this;
+Resolver::Resolver(asio::io_context& io) : io_(io), notifier_(std::make_shared<Notifier>()) {
+  notifier_->resolver = this;
 }
 
 Resolver::~Resolver() {
-  const std::scoped_lock lock(mailbox_->mutex);
-  mailbox_->resolver = nullptr;
+  const std::scoped_lock lock(notifier_->mutex);
+  notifier_->resolver = nullptr;
 }
 
 void Resolver::resolve(const std::string& host, Callback callback) {
@@ -103,8 +103,8 @@ void Resolver::resolve(const std::string& host, Callback callback) {
   Name& name = look_up(host);
   name.callbacks.push_back(std::move(callback));
   if (!name.last_good.empty()) {
-    name.patience.expires_at(name.began + kWaitForFreshAnswer);
-    name.patience.async_wait([&name](boost::system::error_code cancelled) {
+    name.fallback_timer.expires_at(name.began + kWaitForFreshAnswer);
+    name.fallback_timer.async_wait([&name](boost::system::error_code cancelled) {
       if (!cancelled && !name.last_good.empty()) {
         answer(name, kUnanswered);
       }
@@ -113,12 +113,12 @@ void Resolver::resolve(const std::string& host, Callback callback) {
 }
 
 std::optional<Addresses> Resolver::resolve_within(const std::string& host,
-                                                  std::chrono::seconds patience) {
+                                                  std::chrono::seconds timeout) {
   if (auto address = as_address(host)) {
     return address;
   }
   const Name& name = look_up(host);
-  if (name.lookup.wait_until(name.began + patience) != std::future_status::ready) {
+  if (name.lookup.wait_until(name.began + timeout) != std::future_status::ready) {
     return std::nullopt;
   }
   return name.lookup.get().addresses;
@@ -132,34 +132,34 @@ Resolver::Name& Resolver::look_up(const std::string& host) {
   if (name->lookup.valid()) {
     return *name;
   }
-  const auto promise = std::make_shared<std::promise<Finding>>();
+  const auto promise = std::make_shared<std::promise<Lookup>>();
   name->lookup = promise->get_future().share();
   name->began = Clock::now();
   try {
     const SignalsBlocked inherited_by_the_thread;
-    std::thread([promise, host, mailbox = mailbox_] {
-      promise->set_value(ask_the_system(host));
-      mailbox->report(host);
+    std::thread([promise, host, notifier = notifier_] {
+      promise->set_value(query_system_resolver(host));
+      notifier->report(host);
     }).detach();
   } catch (const std::system_error& no_thread) {
-    promise->set_value({.trouble = failure(no_thread.code().message())});
-    mailbox_->report(host);
+    promise->set_value({.problem = failure(no_thread.code().message())});
+    notifier_->report(host);
   }
   return *name;
 }
 
 void Resolver::finish(const std::string& host) {
   Name& name = *names_.at(host);
-  const Finding finding = std::exchange(name.lookup, {}).get();
-  if (finding.is_definite) {
-    name.last_good = finding.addresses;
+  const Lookup result = std::exchange(name.lookup, {}).get();
+  if (result.is_definite) {
+    name.last_good = result.addresses;
   }
-  name.patience.cancel();
-  answer(name, finding.trouble);
+  name.fallback_timer.cancel();
+  answer(name, result.problem);
 }
 
-void Resolver::answer(Name& name, std::string trouble) {
-  const Answer news{name.last_good, std::move(trouble)};
+void Resolver::answer(Name& name, std::string problem) {
+  const Answer news{name.last_good, std::move(problem)};
   for (const Callback& callback : std::exchange(name.callbacks, {})) {
     callback(news);
   }

@@ -23,7 +23,7 @@ class Resolver {
   struct Answer {
     Addresses addresses;
     // Why there is no fresh answer. If there are addresses too, they are the last good ones.
-    std::string trouble;
+    std::string problem;
   };
   using Callback = std::function<void(const Answer&)>;
 
@@ -39,18 +39,18 @@ class Resolver {
   void resolve(const std::string& host, Callback callback);
   // For use before the loop runs. Blocks until the look-up ends, or gives nothing once it has
   // lasted for `patience`.
-  std::optional<Addresses> resolve_within(const std::string& host, std::chrono::seconds patience);
+  std::optional<Addresses> resolve_within(const std::string& host, std::chrono::seconds timeout);
 
  private:
   struct Name;
-  struct Mailbox;
+  struct Notifier;
 
   Name& look_up(const std::string& host);
   void finish(const std::string& host);
   static void answer(Name& name, std::string trouble);
 
   boost::asio::io_context& io_;
-  std::shared_ptr<Mailbox> mailbox_;
+  std::shared_ptr<Notifier> notifier_;
   std::map<std::string, std::unique_ptr<Name>> names_;
 };
 

@@ -16,40 +16,40 @@ bool have_used_an_epoch_twice(const EpochHistory& ours, const std::vector<EpochE
   return std::ranges::any_of(theirs, [&ours](const EpochEnd& their) {
     const Zxid first = make_zxid(epoch_of(their.last), 0);
     const auto our = std::ranges::lower_bound(ours.ends(), first, {}, &EpochEnd::last);
-    return our != ours.ends().end() && epoch_of(our->last) == epoch_of(first) && our->began != 0 &&
-           their.began != 0 && our->began != their.began;
+    return our != ours.ends().end() && epoch_of(our->last) == epoch_of(first) &&
+           our->start_time != 0 && their.start_time != 0 && our->start_time != their.start_time;
   });
 }
 
 }  // namespace
 
-void Audit::applied(Zxid previous) {
+void DigestChecker::applied(Zxid previous) {
   if (raw(previous) / kTransactionsPerCheckpoint !=
       raw(context_.state->applied()) / kTransactionsPerCheckpoint) {
     take_checkpoint();
   }
 }
 
-Checkpoints Audit::take_news() {
+Checkpoints DigestChecker::take_checkpoints() {
   take_checkpoint();
-  return {member_.profile().epochs.cluster,
-          std::exchange(news_, {}),
+  return {member_.state().epochs.cluster,
+          std::exchange(unsent_, {}),
           {},
           {},
           member_.history().epochs().newest(kEpochsCompared)};
 }
 
-void Audit::take_checkpoint() {
+void DigestChecker::take_checkpoint() {
   const Checkpoint present{context_.state->applied(), context_.state->digest()};
-  news_.push_back(present);
+  unsent_.push_back(present);
   record(context_.options.id, present);
-  for (const auto& [id, trail] : trails_) {
+  for (const auto& [id, trail] : checkpoints_) {
     compare(id, present.zxid);
   }
 }
 
-void Audit::hear(ServerId peer, const Checkpoints& theirs) {
-  if (theirs.cluster == ClusterId{} || theirs.cluster != member_.profile().epochs.cluster ||
+void DigestChecker::receive(ServerId peer, const Checkpoints& theirs) {
+  if (theirs.cluster == ClusterId{} || theirs.cluster != member_.state().epochs.cluster ||
       have_used_an_epoch_twice(member_.history().epochs(), theirs.newest_epochs)) {
     return;
   }
@@ -59,17 +59,17 @@ void Audit::hear(ServerId peer, const Checkpoints& theirs) {
   }
 }
 
-void Audit::restart() {
-  trails_.clear();
-  news_.clear();
-  dissenters_.clear();
+void DigestChecker::restart() {
+  checkpoints_.clear();
+  unsent_.clear();
+  mismatched_peers_.clear();
   outvoted_ = false;
-  doubted_.reset();
+  disputed_.reset();
 }
 
 // A replica that is being rebuilt goes back, and its new word replaces the old.
-void Audit::record(ServerId id, const Checkpoint& checkpoint) {
-  std::deque<Checkpoint>& trail = trails_[id];
+void DigestChecker::record(ServerId id, const Checkpoint& checkpoint) {
+  std::deque<Checkpoint>& trail = checkpoints_[id];
   while (!trail.empty() && trail.back().zxid >= checkpoint.zxid) {
     trail.pop_back();
   }
@@ -79,9 +79,9 @@ void Audit::record(ServerId id, const Checkpoint& checkpoint) {
   }
 }
 
-std::optional<std::uint64_t> Audit::digest_of(ServerId id, Zxid zxid) const {
-  const auto trail = trails_.find(id);
-  if (trail == trails_.end()) {
+std::optional<std::uint64_t> DigestChecker::digest_of(ServerId id, Zxid zxid) const {
+  const auto trail = checkpoints_.find(id);
+  if (trail == checkpoints_.end()) {
     return std::nullopt;
   }
   const auto found = std::ranges::lower_bound(trail->second, zxid, {}, &Checkpoint::zxid);
@@ -89,26 +89,26 @@ std::optional<std::uint64_t> Audit::digest_of(ServerId id, Zxid zxid) const {
                                                              : std::nullopt;
 }
 
-void Audit::compare(ServerId peer, Zxid zxid) {
+void DigestChecker::compare(ServerId peer, Zxid zxid) {
   const auto ours = digest_of(context_.options.id, zxid);
   const auto theirs = digest_of(peer, zxid);
   if (!ours || !theirs) {
     return;
   }
   const auto has_quorum = [&](std::uint64_t digest) {
-    return member_.rolls().reached_by_quorum(
+    return member_.joint_config().reached_by_quorum(
         [&](ServerId voter) { return digest_of(voter, zxid) == digest; });
   };
   if (!has_quorum(*ours)) {
-    doubted_ = ours != theirs && !doubted_ ? zxid : doubted_;
-  } else if (doubted_ <= zxid) {
-    doubted_.reset();
+    disputed_ = ours != theirs && !disputed_ ? zxid : disputed_;
+  } else if (disputed_ <= zxid) {
+    disputed_.reset();
   }
   if (ours == theirs) {
-    dissenters_.erase(peer);
+    mismatched_peers_.erase(peer);
     return;
   }
-  if (dissenters_.insert(peer).second) {
+  if (mismatched_peers_.insert(peer).second) {
     ++context_.metrics.digest_mismatches;
     context_.logger().error("server {} and this one hold different data at zxid {:#x}", raw(peer),
                             raw(zxid));

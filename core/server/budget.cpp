@@ -7,32 +7,32 @@
 namespace covey::server {
 namespace {
 
-constexpr Milliseconds kPatience{1000};
+constexpr Milliseconds kStallTimeout{1000};
 
 }  // namespace
 
-void Budget::update(ConnectionId id, std::size_t bytes, Instant idle_from) {
+void MemoryBudget::update(ConnectionId id, std::size_t bytes, Instant idle_from) {
   if (bytes <= kFreeBytes) {
-    if (const auto held = holdings_.find(id); held != holdings_.end()) {
+    if (const auto held = usage_.find(id); held != usage_.end()) {
       total_ -= held->second.bytes;
-      holdings_.erase(held);
+      usage_.erase(held);
     }
     return;
   }
-  Holding& holding = holdings_[id];
+  Usage& holding = usage_[id];
   if (bytes < holding.bytes || idle_from == kNever || holding.idle_since == kNever) {
     holding.idle_since = idle_from;
   }
   total_ += bytes - std::exchange(holding.bytes, bytes);
 }
 
-std::vector<ConnectionId> Budget::hoarders(Instant now) const {
+std::vector<ConnectionId> MemoryBudget::stalled_connections(Instant now) const {
   if (total_ <= limit_ / 2) {
     return {};
   }
   std::vector<std::pair<std::size_t, ConnectionId>> idle;
-  for (const auto& [id, holding] : holdings_) {
-    if (holding.idle_since <= now - kPatience) {
+  for (const auto& [id, holding] : usage_) {
+    if (holding.idle_since <= now - kStallTimeout) {
       idle.emplace_back(holding.bytes, id);
     }
   }
@@ -47,8 +47,8 @@ std::vector<ConnectionId> Budget::hoarders(Instant now) const {
   return chosen;
 }
 
-Instant Budget::next_check(Instant now) const {
-  return total_ > limit_ / 2 ? now + kPatience / 10 : kNever;
+Instant MemoryBudget::next_check(Instant now) const {
+  return total_ > limit_ / 2 ? now + kStallTimeout / 10 : kNever;
 }
 
 }  // namespace covey::server

@@ -12,34 +12,34 @@ namespace covey::server {
 
 // The memory that all clients together may hold in one direction. While it is spent, their work
 // waits. It is got back from those who sit on it, before that if possible.
-class Budget {
+class MemoryBudget {
  public:
   // A connection that holds no more than this is not counted.
   static constexpr std::size_t kFreeBytes = 64 * kKiB;
 
-  explicit Budget(std::size_t limit) : limit_(limit) {}
+  explicit MemoryBudget(std::size_t limit) : limit_(limit) {}
 
-  [[nodiscard]] bool is_spent() const { return total_ >= limit_; }
+  [[nodiscard]] bool is_full() const { return total_ >= limit_; }
   // By output that cannot wait.
-  [[nodiscard]] bool is_overdrawn() const { return total_ / 2 >= limit_; }
+  [[nodiscard]] bool over_hard_limit() const { return total_ / 2 >= limit_; }
 
-  // `is_its_move` unless the bytes are waiting for the server. To hold less counts as a move.
-  void hold(ConnectionId id, std::size_t bytes, Instant now, bool is_its_move) {
-    if (bytes > kFreeBytes || !holdings_.empty()) {
-      update(id, bytes, is_its_move ? now : kNever);
+  // `blocked_on_client` unless the bytes are waiting for the server. To hold less counts as a move.
+  void hold(ConnectionId id, std::size_t bytes, Instant now, bool blocked_on_client) {
+    if (bytes > kFreeBytes || !usage_.empty()) {
+      update(id, bytes, blocked_on_client ? now : kNever);
     }
   }
   void release(ConnectionId id) { update(id, 0, kNever); }
-  [[nodiscard]] bool counts(ConnectionId id) const { return holdings_.contains(id); }
+  [[nodiscard]] bool counts(ConnectionId id) const { return usage_.contains(id); }
 
   // The connections to close: those that have not moved for a second, largest first, until half of
   // the budget would be free.
-  [[nodiscard]] std::vector<ConnectionId> hoarders(Instant now) const;
+  [[nodiscard]] std::vector<ConnectionId> stalled_connections(Instant now) const;
   // When there may be more.
   [[nodiscard]] Instant next_check(Instant now) const;
 
  private:
-  struct Holding {
+  struct Usage {
     std::size_t bytes = 0;
     Instant idle_since = kNever;
   };
@@ -48,7 +48,7 @@ class Budget {
 
   std::size_t limit_;
   std::size_t total_ = 0;
-  boost::unordered_flat_map<ConnectionId, Holding> holdings_;
+  boost::unordered_flat_map<ConnectionId, Usage> usage_;
 };
 
 }  // namespace covey::server

@@ -14,9 +14,9 @@ namespace covey::server {
 
 // All of one server's client connections. It applies committed entries, so that each connection
 // gets its replies and events at the right point, and it holds the connections through an election.
-class Clients final : private tree::Listener {
+class ConnectionTable final : private tree::Listener {
  public:
-  Clients(Context& context, Sockets& sockets, Uplink& uplink);
+  ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder);
 
   ConnectionId accept(Origin origin);
   void receive(ConnectionId id, BytesView bytes);
@@ -25,10 +25,10 @@ class Clients final : private tree::Listener {
   [[nodiscard]] bool wants_input(ConnectionId id) const;
   // True if the connection can go on, now that some of its output has been sent.
   bool sent(ConnectionId id);
-  void tell(ConnectionId id, BytesView bytes);
-  void answer(ConnectionId id, BytesView text);
+  void send_partial_response(ConnectionId id, BytesView bytes);
+  void send_final_response(ConnectionId id, BytesView text);
 
-  void apply(const storage::Entry& entry);
+  void apply(const storage::LogEntry& entry);
   // Once all that was forwarded earlier has been applied or never will be.
   void resume_service();
   void suspend_service();
@@ -53,10 +53,11 @@ class Clients final : private tree::Listener {
 
  private:
   struct Client {
-    Client(Desk& desk, Visit visit) : id(visit.socket.id), pipeline(desk, std::move(visit)) {}
+    Client(ClientsContext& desk, CompletedHandshake visit)
+        : id(visit.socket.id), pipeline(desk, std::move(visit)) {}
 
     ConnectionId id;
-    Pipeline pipeline;
+    Connection pipeline;
     bool reading = false;  // The lobby may have stopped it, so the driver is told to start.
     bool congested = false;
     bool waiting = false;  // In waiting_.
@@ -67,7 +68,7 @@ class Clients final : private tree::Listener {
   void session_ended(SessionId session) override;
   void passed_soft_quota(BytesView root, tree::Usage usage) override;
   void apply(const tree::Transaction& transaction);
-  void add(Visit visit);
+  void add(CompletedHandshake visit);
 
   [[nodiscard]] Client* find(ConnectionId id) const;
   [[nodiscard]] Client* holder_of(SessionId session) const;
@@ -75,11 +76,11 @@ class Clients final : private tree::Listener {
   void make_due(Client& client);
   void advance(Client& client);
   void remove(Client& client);
-  void close_hoarders(const Budget& budget, std::string_view fault);
+  void close_hoarders(const MemoryBudget& budget, std::string_view fault);
   void leave(const Origin& origin);
 
-  Desk desk_;
-  Lobby lobby_;
+  ClientsContext desk_;
+  Handshaker handshaker_;
   boost::unordered_flat_map<ConnectionId, std::unique_ptr<Client>> clients_;
   boost::unordered_flat_map<SessionId, Client*> holders_;  // Not those that are read-only.
   std::map<std::string, std::size_t> per_address_;

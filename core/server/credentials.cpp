@@ -25,7 +25,7 @@ Bytes digest_id(BytesView user_and_password) {
 Credentials::Credentials(const Options& options, const Origin& origin)
     : access_(options.access),
       has_digest_(options.policy.schemes.digest),
-      suffice_(access_.required_schemes.empty()) {
+      has_required_scheme_(access_.required_schemes.empty()) {
   add({"ip", origin.ip_address});
   if (!origin.certificate_subject.empty()) {
     add({"x509", origin.certificate_subject});
@@ -71,14 +71,14 @@ std::optional<Bytes> Credentials::verify_sasl(BytesView token, const std::string
       response["digest-uri"] != wire::kSaslUri) {
     return std::nullopt;
   }
-  const wire::SaslProofs proofs = wire::prove(response, user->second);
+  const wire::SaslProofs proofs = wire::compute_sasl_proofs(response, user->second);
   if (!same_secret(proofs.response, response["response"]) || !add({"sasl", user->first})) {
     return std::nullopt;
   }
   return "rspauth=" + proofs.rspauth;
 }
 
-bool Credentials::is_super() const {
+bool Credentials::is_super_user() const {
   return std::ranges::count(identities().list(), tree::kSuperScheme, &tree::Identity::scheme) > 0;
 }
 
@@ -100,7 +100,8 @@ bool Credentials::add(tree::Identity identity) {
     return false;
   }
   encoded_ = std::move(encoded);
-  suffice_ = suffice_ || std::ranges::count(access_.required_schemes, identity.scheme) > 0;
+  has_required_scheme_ =
+      has_required_scheme_ || std::ranges::count(access_.required_schemes, identity.scheme) > 0;
   return true;
 }
 

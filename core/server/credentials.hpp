@@ -29,9 +29,9 @@ class Credentials {
 
   [[nodiscard]] tree::Identities identities() const { return {encoded_}; }
   // Whether it has an identity of a scheme that the server requires, if any is required.
-  [[nodiscard]] bool suffice() const { return suffice_; }
+  [[nodiscard]] bool has_required_scheme() const { return has_required_scheme_; }
   // skipACL makes nobody a super user.
-  [[nodiscard]] bool is_super() const;
+  [[nodiscard]] bool is_super_user() const;
 
  private:
   bool add(tree::Identity identity);
@@ -40,7 +40,7 @@ class Credentials {
   const Access& access_;
   bool has_digest_;
   Bytes encoded_;
-  bool suffice_;
+  bool has_required_scheme_;
   std::string sasl_nonce_;
 };
 

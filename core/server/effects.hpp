@@ -25,7 +25,7 @@ struct DiskJob {
   std::function<void()> work;
   // Call it on the loop, during a turn, after `work` has returned.
   std::function<void()> done;
-  bool frees_a_tree = false;  // The allocator would keep that memory, unless it is told not to.
+  bool releases_memory = false;  // The allocator would keep that memory, unless it is told not to.
 };
 
 // Resolve the peer's name afresh and connect, then report connected() or disconnected().
@@ -43,15 +43,15 @@ struct FourLetterWord {
 };
 
 // From someone who has the right to give it. Respond with Replica::tell(), and then answer().
-struct OperatorOrder {
+struct IncomingAdminRequest {
   ConnectionId connection;
-  wire::Order order;
+  wire::AdminRequest request;
   std::string caller;  // For the log.
 };
 
 // A snapshot that was asked for is on the data disk. With zxid zero there is no file, because
 // nothing has ever been applied.
-struct TakenSnapshot {
+struct CompletedSnapshot {
   std::uint64_t token;
   Zxid zxid;
 };
@@ -63,10 +63,10 @@ struct Effects {
   std::vector<ConnectionId> closed;    // Close these sockets; the replica has forgotten them.
   std::vector<Dial> dials;
   std::vector<DiskJob> disk_jobs;
-  std::vector<FourLetterWord> words;
-  std::vector<OperatorOrder> orders;
+  std::vector<FourLetterWord> four_letter_words;
+  std::vector<IncomingAdminRequest> admin_requests;
   std::vector<std::uint64_t> synced;  // Tokens given to Replica::sync().
-  std::vector<TakenSnapshot> snapshots;
+  std::vector<CompletedSnapshot> snapshots;
   Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
 };
 

@@ -4,23 +4,23 @@
 
 namespace covey::server {
 
-FileMaintenance::FileMaintenance(Context& context, const Journal& journal, zab::Node& node,
-                                 Snapshotter& snapshotter, WatermarkKeeper& watermarks)
+FileMaintenance::FileMaintenance(Context& context, const Journal& journal, zab::QuorumPeer& zab,
+                                 Snapshotter& snapshotter, WatermarkUpdater& watermarks)
     : context_(context),
       journal_(journal),
-      node_(node),
+      zab_(zab),
       snapshotter_(snapshotter),
       watermarks_(watermarks),
       scrubber_(context, std::bind_front(&FileMaintenance::repair, this)) {}
 
 void FileMaintenance::repair(const storage::DamagedFile& file) {
-  if (node_.needs_rebuild() || node_.member().is_condemned()) {
+  if (zab_.needs_rebuild() || zab_.local().is_invalidated()) {
     return;
   }
   if (file.kind == storage::FileKind::watermarks) {
     watermarks_.replace_file();
   } else if (file.kind == storage::FileKind::epochs) {
-    node_.rewrite_files();
+    zab_.rewrite_files();
   } else if (!snapshotter_.repair(file)) {
     return;
   }
@@ -29,15 +29,15 @@ void FileMaintenance::repair(const storage::DamagedFile& file) {
 }
 
 void FileMaintenance::end_turn() {
-  const zab::Member& member = node_.member();
+  const zab::LocalState& member = zab_.local();
   const auto& end = journal_.end();
-  if (!end || member.is_condemned()) {
+  if (!end || member.is_invalidated()) {
     scrubber_.abandon();
     return;
   }
   watermarks_.end_turn(member.durable_commit());
   reserve_.end_turn();
-  if (member.is_rebuilding() || node_.needs_rebuild() || snapshotter_.is_repairing()) {
+  if (member.is_rebuilding() || zab_.needs_rebuild() || snapshotter_.is_repairing()) {
     scrubber_.abandon();
   } else {
     scrubber_.end_turn(member.durable_commit(), end->log.segment.id.sequence);

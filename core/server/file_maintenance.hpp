@@ -14,8 +14,8 @@ namespace covey::server {
 // leaves condemned files alone.
 class FileMaintenance {
  public:
-  FileMaintenance(Context& context, const Journal& journal, zab::Node& node,
-                  Snapshotter& snapshotter, WatermarkKeeper& watermarks);
+  FileMaintenance(Context& context, const Journal& journal, zab::QuorumPeer& zab,
+                  Snapshotter& snapshotter, WatermarkUpdater& watermarks);
 
   // The state in memory is still sound when a file is not, so a new file takes its place.
   void repair(const storage::DamagedFile& file);
@@ -28,9 +28,9 @@ class FileMaintenance {
  private:
   Context& context_;
   const Journal& journal_;
-  zab::Node& node_;
+  zab::QuorumPeer& zab_;
   Snapshotter& snapshotter_;
-  WatermarkKeeper& watermarks_;
+  WatermarkUpdater& watermarks_;
   Scrubber scrubber_;
   DiskReserve reserve_{context_};
   std::vector<std::shared_ptr<storage::BlockReader>> open_files_;

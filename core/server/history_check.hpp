@@ -12,7 +12,7 @@ namespace covey::server {
 // its cluster was founded beside an older one. It tells the peers the same about theirs.
 class HistoryCheck {
  public:
-  HistoryCheck(Context& context, zab::Node& node, WatermarkKeeper& watermarks,
+  HistoryCheck(Context& context, zab::QuorumPeer& zab, WatermarkUpdater& watermarks,
                std::function<void()> on_old_copy);
 
   // These fill in our part of a frame.
@@ -20,16 +20,16 @@ class HistoryCheck {
   void describe(Checkpoints& ours) const;
 
   // For any Hello to this server. False if the link must not be used.
-  bool admits(const Hello& theirs, bool is_member);
+  bool accepts(const Hello& theirs, bool is_member);
   // Before the node hears of the link.
   void check_for_old_copy(const Hello& theirs);
-  void hear(ServerId peer, const Checkpoints& theirs);
-  void end_turn() { has_served_ = has_served_ || node_.stint(); }
+  void receive(ServerId peer, const Checkpoints& theirs);
+  void end_turn() { has_served_ = has_served_ || zab_.serving_period(); }
 
  private:
   Context& context_;
-  zab::Node& node_;
-  WatermarkKeeper& watermarks_;
+  zab::QuorumPeer& zab_;
+  WatermarkUpdater& watermarks_;
   std::function<void()> on_old_copy_;
   bool has_served_ = false;
 };

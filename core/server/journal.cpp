@@ -29,20 +29,20 @@ void Journal::end_turn() {
   });
 }
 
-Journal::Writer::Writer(const Context& context, Recovered& recovered)
+Journal::DiskWriter::DiskWriter(const Context& context, Recovered& recovered)
     : directories_(context.directories()),
       owner_{context.options.id, context.options.is_standalone()},
       file_(recovered.file),
       log_options_(recovered.log_options),
       log_(std::move(recovered.log)) {}
 
-std::optional<JournalEnd> Journal::Writer::end() const {
+std::optional<JournalEnd> Journal::DiskWriter::end() const {
   return log_ ? std::optional(JournalEnd{file_, log_->end()}) : std::nullopt;
 }
 
-void Journal::Writer::write(const std::vector<zab::Store>& stores) {
-  for (const zab::Store& store : stores) {
-    if (!std::holds_alternative<zab::Entry>(store)) {
+void Journal::DiskWriter::write(const std::vector<zab::StoreRequest>& stores) {
+  for (const zab::StoreRequest& store : stores) {
+    if (!std::holds_alternative<zab::LogEntry>(store)) {
       flush();
     }
     std::visit([this](const auto& one) { write(one); }, store);
@@ -50,31 +50,31 @@ void Journal::Writer::write(const std::vector<zab::Store>& stores) {
   flush();
 }
 
-void Journal::Writer::flush() {
+void Journal::DiskWriter::flush() {
   if (log_) {
     log_->flush();
   }
 }
 
 // Before the first record that needs it.
-void Journal::Writer::require_feature_level(std::uint32_t level) {
+void Journal::DiskWriter::require_feature_level(std::uint32_t level) {
   if (level > file_.feature_level) {
     file_.feature_level = level;
     storage::save_epochs(directories_.data, file_);
   }
 }
 
-void Journal::Writer::write(const zab::Entry& entry) {
+void Journal::DiskWriter::write(const zab::LogEntry& entry) {
   if (file_.feature_level < kNewestFeatureLevel) {
     require_feature_level(tree::feature_level_set_by(entry.payload()));
   }
   log_.value().append(entry);
 }
 
-void Journal::Writer::write(const storage::Epochs& epochs) {
+void Journal::DiskWriter::write(const storage::Epochs& epochs) {
   file_.owner = owner_;
   file_.epochs = epochs;
-  file_.refilling = epochs.rebuilding && log_;
+  file_.resyncing = epochs.rebuilding && log_;
   log_options_.owner.cluster = epochs.cluster;
   if (log_) {
     log_->set_owner(log_options_.owner);
@@ -82,13 +82,13 @@ void Journal::Writer::write(const storage::Epochs& epochs) {
   }
 }
 
-void Journal::Writer::write(const zab::RestartLog& restart) {
+void Journal::DiskWriter::write(const zab::RestartLog& restart) {
   log_.value().restart(restart.last);
 }
 
-void Journal::Writer::write(const zab::StoreSnapshotPart& part) {
+void Journal::DiskWriter::write(const zab::StoreSnapshotPart& part) {
   if (part.first) {
-    require_feature_level(tree::feature_level_of_image(part.bytes));
+    require_feature_level(tree::feature_level_of_snapshot(part.bytes));
     snapshot_ = std::make_unique<storage::SnapshotWriter>(directories_.data, part.zxid, "received");
   }
   if (part.bytes.empty()) {
@@ -98,18 +98,18 @@ void Journal::Writer::write(const zab::StoreSnapshotPart& part) {
   }
 }
 
-void Journal::Writer::write(const zab::CondemnHistory& /*condemn*/) {
+void Journal::DiskWriter::write(const zab::InvalidateHistory& /*condemn*/) {
   if (log_) {
     log_options_.last_sequence = log_->end().segment.id.sequence;
     log_.reset();
     file_.epochs.start_rebuilding();
-    file_.refilling = false;
+    file_.resyncing = false;
     storage::save_epochs(directories_.data, file_);
   }
 }
 
 // While `epochs` says that the files are condemned, a power cut may leave any of them behind.
-void Journal::Writer::write(const zab::DiscardHistory& /*discard*/) {
+void Journal::DiskWriter::write(const zab::DiscardHistory& /*discard*/) {
   storage::save_epochs(directories_.data, file_);
   storage::set_history_aside(directories_);
   ++log_options_.seed;

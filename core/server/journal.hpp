@@ -29,31 +29,31 @@ class Journal {
   // Takes the log out of `recovered`.
   Journal(Context& context, Recovered& recovered, std::function<void(std::size_t count)> on_stored);
 
-  void add(zab::Store store) { waiting_.push_back(std::move(store)); }
+  void add(zab::StoreRequest store) { waiting_.push_back(std::move(store)); }
   void end_turn();
   // As of the last finished job. Nothing while the files are condemned.
   [[nodiscard]] const std::optional<JournalEnd>& end() const { return end_; }
 
  private:
   // Everything that only the lane's thread touches.
-  class Writer {
+  class DiskWriter {
    public:
-    Writer(const Context& context, Recovered& recovered);
-    void write(const std::vector<zab::Store>& stores);
+    DiskWriter(const Context& context, Recovered& recovered);
+    void write(const std::vector<zab::StoreRequest>& stores);
     [[nodiscard]] std::optional<JournalEnd> end() const;
 
    private:
-    void write(const zab::Entry& entry);
+    void write(const zab::LogEntry& entry);
     void write(const storage::Epochs& epochs);
     void write(const zab::RestartLog& restart);
     void write(const zab::StoreSnapshotPart& part);
-    void write(const zab::CondemnHistory& condemn);
+    void write(const zab::InvalidateHistory& condemn);
     void write(const zab::DiscardHistory& discard);
     void flush();
     void require_feature_level(std::uint32_t level);
 
     storage::Directories directories_;
-    storage::Owner owner_;
+    storage::DirectoryOwner owner_;
     storage::EpochsFile file_;
     storage::LogOptions log_options_;
     std::optional<storage::LogWriter> log_;  // Nothing while the files are condemned.
@@ -62,10 +62,10 @@ class Journal {
 
   Context& context_;
   std::function<void(std::size_t)> on_stored_;
-  Writer writer_;
+  DiskWriter writer_;
   std::optional<JournalEnd> end_;
-  std::vector<zab::Store> waiting_;
-  std::vector<zab::Store> running_;
+  std::vector<zab::StoreRequest> waiting_;
+  std::vector<zab::StoreRequest> running_;
 };
 
 }  // namespace covey::server

@@ -16,16 +16,16 @@ constexpr Milliseconds kRecountDelay{10};
 
 }  // namespace
 
-Leadership::Leadership(Context& context, zab::Node& node, const PeerLinks& links, Epoch epoch)
+Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, Epoch epoch)
     : context_(context),
-      node_(node),
+      zab_(zab),
       links_(links),
       sequencer_(*context.state, epoch, context.options.policy,
-                 [&node](const auto& voters) { return node.can_form_quorum(voters); }),
+                 [&zab](const auto& voters) { return zab.can_form_quorum(voters); }),
       next_reaping_(context.now + context.options.reap_interval) {
   begin_turn();
   for (const auto& [id, session] : context.state->sessions()) {
-    Milliseconds timeout{session.terms.timeout_ms};
+    Milliseconds timeout{session.info.timeout_ms};
     if (id == tree::kLostSessions) {
       timeout = std::max(timeout, context.options.max_session_timeout);
       context.logger().warning(
@@ -36,7 +36,8 @@ Leadership::Leadership(Context& context, zab::Node& node, const PeerLinks& links
     grant(id, timeout);
   }
   if (context.state->applied() == Zxid{}) {
-    raise_feature_level(node.member().rolls().front().voters);  // A new cluster has no way back.
+    raise_feature_level(
+        zab.local().joint_config().front().voters);  // A new cluster has no way back.
   }
   applied();
   publish_ensemble();
@@ -44,7 +45,7 @@ Leadership::Leadership(Context& context, zab::Node& node, const PeerLinks& links
 
 // The tree gets its list of members from the first leader. Without reconfig it goes on following
 // zoo.cfg, where addresses and observers may change.
-void Leadership::publish_ensemble() {
+void Leader::publish_ensemble() {
   const Options& options = context_.options;
   const wire::Ensemble stored = tree::ensemble_in(context_.state->tree());
   const bool is_stale = stored.members.empty() ||
@@ -56,20 +57,21 @@ void Leadership::publish_ensemble() {
   }
 }
 
-void Leadership::applied() {
-  sequencer_.settle();
+void Leader::applied() {
+  sequencer_.forget_applied();
   // A log shows an entry to be committed only in a later one. Without that, members that restart
   // after a change of voters would wait for the old ones too.
-  const zab::History& history = node_.member().history();
+  const zab::History& history = zab_.local().history();
   if (context_.options.policy.reconfig &&
-      history.recorded_commit() < history.rolls().front().zxid && sequencer_.batch_bytes() == 0) {
+      history.recorded_commit() < history.joint_config().front().zxid &&
+      sequencer_.batch_bytes() == 0) {
     sequencer_.add_empty_transaction();
   }
 }
 
 // A message may have been sent after its turn began, if this process was frozen in between.
 // Its client counts from the sending, so the lease is counted again from the next turn.
-void Leadership::begin_turn() {
+void Leader::begin_turn() {
   sequencer_.set_time(context_.wall_time);
   for (const SessionId session : just_renewed_) {
     Lease& lease = leases_.at(session);
@@ -78,9 +80,9 @@ void Leadership::begin_turn() {
   just_renewed_.clear();
 }
 
-void Leadership::decide(BytesView requests) {
+void Leader::decide(BytesView requests) {
   for (wire::Reader reader(requests); !reader.at_end();) {
-    const auto request = reader.read<Request>();
+    const auto request = reader.read<ForwardedRequest>();
     if (!reader.ok()) {
       context_.logger().error("dropped a malformed request that a peer forwarded");
       return;
@@ -90,17 +92,18 @@ void Leadership::decide(BytesView requests) {
   }
 }
 
-void Leadership::handle(const tree::WriteRequest& request) {
+void Leader::handle(const tree::WriteRequest& request) {
   if (request.opcode == wire::Opcode::close_session) {
     release_held_writes(request.session);
-  } else if (held_writes_.contains(request.session) || sequencer_.is_too_early(request)) {
+  } else if (held_writes_.contains(request.session) ||
+             sequencer_.must_wait_for_lost_sessions(request)) {
     wire::Writer(held_writes_[request.session]).write(request);
     return;
   }
   sequencer_.submit(request);
 }
 
-void Leadership::release_held_writes(SessionId session) {
+void Leader::release_held_writes(SessionId session) {
   const auto held = held_writes_.extract(session);
   for (wire::Reader reader(held ? BytesView{held.mapped()} : BytesView{}); !reader.at_end();) {
     sequencer_.submit(reader.read<tree::WriteRequest>());
@@ -108,56 +111,56 @@ void Leadership::release_held_writes(SessionId session) {
   }
 }
 
-void Leadership::handle(const tree::SessionRequest& request) {
+void Leader::handle(const tree::SessionRequest& request) {
   if (const auto timeout = sequencer_.submit(request)) {
-    held_writes_.erase(request.admission.session);  // Their connection is now fenced.
-    grant(request.admission.session, *timeout);
+    held_writes_.erase(request.open.session);  // Their connection is now fenced.
+    grant(request.open.session, *timeout);
   }
 }
 
-void Leadership::handle(const Renewal& renewal) {
+void Leader::handle(const SessionRenewal& renewal) {
   for (const SessionId session : renewal.sessions) {
     renew(session);
   }
 }
 
-void Leadership::renew(SessionId session) {
+void Leader::renew(SessionId session) {
   if (const auto lease = leases_.find(session); lease != leases_.end()) {
     lease->second.deadline = context_.now + lease->second.timeout;
     just_renewed_.push_back(session);
   }
 }
 
-void Leadership::handle(const ExpiryRequest& request) {
+void Leader::handle(const ExpiryRequest& request) {
   sequencer_.expire(request.session);
 }
 
-void Leadership::handle(const HandoverRequest& request) {
-  if (node_.member().rolls().has_voter(request.heir)) {
-    node_.hand_over(request.heir, context_.now + context_.options.election_timeout);
+void Leader::handle(const TransferLeadershipRequest& request) {
+  if (zab_.local().joint_config().has_voter(request.transferee)) {
+    zab_.transfer_leadership(request.transferee, context_.now + context_.options.election_timeout);
   }
 }
 
-void Leadership::handle(const wire::ReconfigRequest& request) {
+void Leader::handle(const wire::ReconfigRequest& request) {
   sequencer_.reconfigure(request);
 }
 
-void Leadership::handle(const FeatureLevelRequest& /*request*/) {
-  std::vector<ServerId> members = node_.member().rolls().back().voters;
+void Leader::handle(const FeatureLevelRequest& /*request*/) {
+  std::vector<ServerId> members = zab_.local().joint_config().back().voters;
   for (const wire::Member& member : members_in_force(*context_.state, context_.options).members) {
     members.push_back(member.id);
   }
   raise_feature_level(members);
 }
 
-void Leadership::raise_feature_level(const std::vector<ServerId>& needed) {
+void Leader::raise_feature_level(const std::vector<ServerId>& needed) {
   const std::vector<PeerReport> peers = links_.report();
   const auto is_linked = [&](ServerId id) {
     const auto peer = std::ranges::find(peers, id, &PeerReport::id);
-    return id == context_.options.id || (peer != peers.end() && peer->linked);
+    return id == context_.options.id || (peer != peers.end() && peer->connected);
   };
   const auto is_older = [](const PeerReport& peer) {
-    return peer.linked && peer.newest_feature_level < kNewestFeatureLevel;
+    return peer.connected && peer.newest_feature_level < kNewestFeatureLevel;
   };
   if (sequencer_.feature_level() < kNewestFeatureLevel && std::ranges::all_of(needed, is_linked) &&
       std::ranges::none_of(peers, is_older)) {
@@ -168,16 +171,16 @@ void Leadership::raise_feature_level(const std::vector<ServerId>& needed) {
   }
 }
 
-void Leadership::grant(SessionId session, Milliseconds timeout) {
+void Leader::grant(SessionId session, Milliseconds timeout) {
   timeout = std::max(timeout, Milliseconds{1});  // No lease ends in the turn that renews it.
   const Lease lease{timeout, context_.now + timeout};
   if (leases_.insert_or_assign(session, lease).second) {
-    checks_.emplace(lease.deadline, session);
+    expiry_queue_.emplace(lease.deadline, session);
   }
   just_renewed_.push_back(session);
 }
 
-void Leadership::keep_house() {
+void Leader::expire_and_reap() {
   expire_sessions();
   while (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions)) {
     release_held_writes(held_writes_.begin()->first);
@@ -185,14 +188,14 @@ void Leadership::keep_house() {
   reap_nodes();
 }
 
-void Leadership::expire_sessions() {
+void Leader::expire_sessions() {
   for (int left = kMaxRemovalsPerTurn;
-       left > 0 && !checks_.empty() && checks_.top().first <= context_.now; --left) {
-    const SessionId session = checks_.top().second;
-    checks_.pop();
+       left > 0 && !expiry_queue_.empty() && expiry_queue_.top().first <= context_.now; --left) {
+    const SessionId session = expiry_queue_.top().second;
+    expiry_queue_.pop();
     const Lease lease = leases_.at(session);
     if (lease.deadline > context_.now) {
-      checks_.emplace(lease.deadline, session);
+      expiry_queue_.emplace(lease.deadline, session);
       continue;
     }
     leases_.erase(session);
@@ -207,41 +210,42 @@ void Leadership::expire_sessions() {
   }
 }
 
-void Leadership::reap_nodes() {
-  if (spent_.empty() && context_.now >= next_reaping_) {
-    spent_ = context_.state->tree().spent_nodes(context_.wall_time);
+void Leader::reap_nodes() {
+  if (reapable_.empty() && context_.now >= next_reaping_) {
+    reapable_ = context_.state->tree().reapable_nodes(context_.wall_time);
     next_reaping_ = context_.now + context_.options.reap_interval;
   }
-  for (int left = kMaxRemovalsPerTurn; left > 0 && !spent_.empty(); --left, spent_.pop_back()) {
-    sequencer_.reap(spent_.back());
+  for (int left = kMaxRemovalsPerTurn; left > 0 && !reapable_.empty();
+       --left, reapable_.pop_back()) {
+    sequencer_.reap(reapable_.back());
     propose_if_full();
   }
 }
 
-void Leadership::propose_if_full() {
+void Leader::propose_if_full() {
   if (sequencer_.batch_bytes() >= context_.options.batch_bytes ||
       sequencer_.batch_sets_ensemble()) {
     propose();
   }
 }
 
-void Leadership::propose() {
+void Leader::propose() {
   const std::size_t size = sequencer_.batch_bytes();
   if (size == 0) {
     return;
   }
   sizes_ = {size, sizes_.min == 0 ? size : std::min(sizes_.min, size), std::max(sizes_.max, size)};
   sequencer_.take_batch([this](const tree::Batch& batch) {
-    node_.propose(batch.transactions, batch.count, batch.new_voters);
+    zab_.propose(batch.transactions, batch.count, batch.new_voters);
   });
 }
 
-Instant Leadership::next_deadline() const {
-  if (!spent_.empty() || sequencer_.batch_bytes() > 0 ||
+Instant Leader::next_deadline() const {
+  if (!reapable_.empty() || sequencer_.batch_bytes() > 0 ||
       (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions))) {
     return context_.now;
   }
-  return std::min({next_reaping_, checks_.empty() ? kNever : checks_.top().first,
+  return std::min({next_reaping_, expiry_queue_.empty() ? kNever : expiry_queue_.top().first,
                    just_renewed_.empty() ? kNever : context_.now + kRecountDelay});
 }
 

@@ -17,14 +17,14 @@ namespace covey::server {
 
 // What only the leader does, for one epoch: it decides requests, expires sessions and removes
 // spent nodes. It starts by giving every session its whole timeout afresh.
-class Leadership {
+class Leader {
  public:
-  Leadership(Context& context, zab::Node& node, const PeerLinks& links, Epoch epoch);
+  Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, Epoch epoch);
 
   void begin_turn();
   void decide(BytesView requests);
   // Expires and reaps whatever is due. Call it once a turn, after all input.
-  void keep_house();
+  void expire_and_reap();
   void propose();
   void applied();
 
@@ -36,13 +36,13 @@ class Leadership {
     Milliseconds timeout;
     Instant deadline;
   };
-  using Check = std::pair<Instant, SessionId>;
+  using ExpiryCheck = std::pair<Instant, SessionId>;
 
   void handle(const tree::WriteRequest& request);
   void handle(const tree::SessionRequest& request);
-  void handle(const Renewal& renewal);
+  void handle(const SessionRenewal& renewal);
   void handle(const ExpiryRequest& request);
-  void handle(const HandoverRequest& request);
+  void handle(const TransferLeadershipRequest& request);
   void handle(const wire::ReconfigRequest& request);
   void handle(const FeatureLevelRequest& request);
   void raise_feature_level(const std::vector<ServerId>& needed);
@@ -55,17 +55,17 @@ class Leadership {
   void propose_if_full();
 
   Context& context_;
-  zab::Node& node_;
+  zab::QuorumPeer& zab_;
   const PeerLinks& links_;
   tree::Sequencer sequencer_;
   boost::unordered_flat_map<SessionId, Lease> leases_;
   // One for each lease, at or before its deadline, so that a renewal need not reorder anything.
-  std::priority_queue<Check, std::vector<Check>, std::greater<>> checks_;
+  std::priority_queue<ExpiryCheck, std::vector<ExpiryCheck>, std::greater<>> expiry_queue_;
   std::vector<SessionId> just_renewed_;
   // By session: an encoded write that waits for tree::kLostSessions, and all those behind it.
   std::map<SessionId, Bytes> held_writes_;
   Instant next_reaping_;
-  std::vector<Bytes> spent_;
+  std::vector<Bytes> reapable_;
   ProposalSizes sizes_;
 };
 

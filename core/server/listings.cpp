@@ -3,28 +3,28 @@
 namespace covey::server {
 namespace {
 
-void encode(const tree::Tree& tree, const tree::Node& node, wire::Writer out) {
+void encode_names(const tree::Tree& tree, const tree::Node& node, wire::Writer out) {
   out.write(node.child_count());
   tree.for_each_child(node, [&out](const tree::Node& child) { out.write(child.name()); });
 }
 
 }  // namespace
 
-void Listings::write(const tree::Tree& tree, const tree::Node& node, wire::Writer& out) {
-  if (node.child_count() < kFewestKeptChildren) {
-    encode(tree, node, out);
+void ChildListCache::write(const tree::Tree& tree, const tree::Node& node, wire::Writer& out) {
+  if (node.child_count() < kMinCachedChildren) {
+    encode_names(tree, node, out);
     return;
   }
-  const auto [kept, is_new] = kept_.try_emplace(node.path());
+  const auto [kept, is_new] = cached_.try_emplace(node.path());
   if (is_new) {
-    encode(tree, node, wire::Writer(kept->second));
+    encode_names(tree, node, wire::Writer(kept->second));
   }
   out.write_raw(kept->second);
 }
 
-void Listings::children_changed(BytesView path) {
-  if (!kept_.empty()) {
-    kept_.erase(path);
+void ChildListCache::children_changed(BytesView path) {
+  if (!cached_.empty()) {
+    cached_.erase(path);
   }
 }
 

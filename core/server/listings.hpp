@@ -11,18 +11,18 @@ namespace covey::server {
 
 // Keeps the encoded names of large directories until they change, because after each change all
 // the watchers of a directory list it at once. It never holds more than the tree's own names.
-class Listings {
+class ChildListCache {
  public:
-  static constexpr std::size_t kFewestKeptChildren = 256;
+  static constexpr std::size_t kMinCachedChildren = 256;
 
   void write(const tree::Tree& tree, const tree::Node& node, wire::Writer& out);
 
   void children_changed(BytesView path);
   // When the whole tree is replaced.
-  void clear() { kept_.clear(); }
+  void clear() { cached_.clear(); }
 
  private:
-  boost::unordered_flat_map<Bytes, Bytes, BytesHash, std::equal_to<>> kept_;
+  boost::unordered_flat_map<Bytes, Bytes, BytesHash, std::equal_to<>> cached_;
 };
 
 }  // namespace covey::server

@@ -13,26 +13,26 @@ namespace covey::server {
 
 // Client connections that have no session yet: they are about to send a handshake, a four-letter
 // word or an operator's order, or wait for an answer or for the transaction that admits them.
-class Lobby {
+class Handshaker {
  public:
-  using OnAdmit = std::function<void(Visit)>;
+  using OnAdmit = std::function<void(CompletedHandshake)>;
   using OnLeave = std::function<void(const Origin&)>;  // For a guest that goes without a session.
 
-  Lobby(Desk& desk, OnAdmit on_admit, OnLeave on_leave);
+  Handshaker(ClientsContext& desk, OnAdmit on_admit, OnLeave on_leave);
 
-  [[nodiscard]] bool has(ConnectionId id) const { return guests_.contains(id); }
+  [[nodiscard]] bool has(ConnectionId id) const { return pending_.contains(id); }
   [[nodiscard]] bool wants_input(ConnectionId id) const;
 
   void enter(Socket& socket, Origin origin);
   void receive(ConnectionId id, BytesView bytes);
   void input_ended(ConnectionId id);
-  void tell(ConnectionId id, BytesView bytes);
-  void answer(ConnectionId id, BytesView text);
+  void send_partial_response(ConnectionId id, BytesView bytes);
+  void send_final_response(ConnectionId id, BytesView text);
   void dismiss(ConnectionId id);
 
   // These do nothing unless the handshake was ours.
-  void admit(const tree::Admission& admission);
-  void reject(const tree::Rejection& rejection);
+  void admit(const tree::OpenSession& open);
+  void reject(const tree::RejectSession& rejection);
 
   void resubmit();
   void dismiss_handshakes();
@@ -40,38 +40,42 @@ class Lobby {
   void report(std::vector<ConnectionReport>& connections) const;
 
  private:
-  struct Guest {
+  struct PendingConnection {
     Socket& socket;
     Origin origin;
     Instant deadline;
-    wire::Stream input;
-    std::optional<tree::Ticket> ticket;  // Once its handshake has arrived. That stays in the input.
-    bool has_asked = false;              // A word or an order, which the driver now has.
-    std::optional<Credentials> logins;   // On the operator's channel.
+    wire::ByteQueue input;
+    std::optional<tree::HandshakeId>
+        handshake;                      // Once its handshake has arrived. That stays in the input.
+    bool has_asked = false;             // A word or an order, which the driver now has.
+    std::optional<Credentials> logins;  // On the operator's channel.
     std::size_t login_count = 0;
   };
 
-  void read_orders(Guest& guest);
+  void read_orders(PendingConnection& pending);
   // False if the guest has been turned away.
-  bool log_in(Guest& guest, const wire::Login& login);
-  void pass_on(Guest& guest, wire::Order order);
-  void decline(Guest& guest, wire::Declined::Reason reason, std::string message);
+  bool log_in(PendingConnection& pending, const wire::Login& login);
+  void pass_on(PendingConnection& pending, wire::AdminRequest order);
+  void decline(PendingConnection& pending, wire::AdminError::Reason reason, std::string message);
 
-  [[nodiscard]] tree::Admission proposed_for(const Guest& guest, Bytes& password) const;
+  [[nodiscard]] tree::OpenSession proposed_for(const PendingConnection& pending,
+                                               Bytes& password) const;
   // True if the guest has been turned away.
-  bool refuse_other_cluster(Guest& guest);
-  void refuse(Guest& guest, wire::Refusal refusal);
-  void submit(Guest& guest);
-  void admit_read_only(Guest& guest);
-  void hand_over(Guest& guest, const tree::Admission& admission, tree::SessionTerms terms,
+  bool refuse_other_cluster(PendingConnection& pending);
+  void refuse(PendingConnection& pending, wire::SessionRefusal refusal);
+  void submit(PendingConnection& pending);
+  void admit_read_only(PendingConnection& pending);
+  void hand_over(PendingConnection& pending, const tree::OpenSession& open, tree::SessionInfo info,
                  bool read_only);
-  void respond(Guest& guest, wire::ConnectResponse response, wire::Refusal refusal, bool read_only);
+  void respond(PendingConnection& pending, wire::ConnectResponse response,
+               wire::SessionRefusal refusal, bool read_only);
 
-  Desk& desk_;
+  ClientsContext& desk_;
   OnAdmit on_admit_;
   OnLeave on_leave_;
-  std::map<ConnectionId, Guest> guests_;  // In order of arrival, and so of any deadline.
-  std::map<tree::Ticket, ConnectionId> tickets_;
+  std::map<ConnectionId, PendingConnection>
+      pending_;  // In order of arrival, and so of any deadline.
+  std::map<tree::HandshakeId, ConnectionId> handshakes_;
   Instant quiet_about_other_clusters_until_ = Instant::min();
 };
 

@@ -11,7 +11,7 @@ wire::Ensemble members_in_force(const tree::State& state, const Options& options
   return options.policy.reconfig && !stored.members.empty() ? stored : options.ensemble;
 }
 
-zab::Roll roll_of(const tree::State& state, const Options& options) {
+zab::VoterConfig voter_config_of(const tree::State& state, const Options& options) {
   std::vector<ServerId> voters = tree::ensemble_in(state.tree()).voters();
   if (voters.empty()) {
     return {.voters = options.voters()};
@@ -20,8 +20,8 @@ zab::Roll roll_of(const tree::State& state, const Options& options) {
 }
 
 zab::History history_of(const tree::State& state, const Options& options) {
-  return {state.cluster().are_kept() ? state.cluster().epochs : EpochHistory(state.applied()),
-          roll_of(state, options)};
+  return {state.cluster().is_recorded() ? state.cluster().epochs : EpochHistory(state.applied()),
+          voter_config_of(state, options)};
 }
 
 }  // namespace covey::server

@@ -11,7 +11,7 @@ namespace covey::server {
 wire::Ensemble members_in_force(const tree::State& state, const Options& options);
 
 // The voters that a state holds; before it holds any, those of the configuration.
-zab::Roll roll_of(const tree::State& state, const Options& options);
+zab::VoterConfig voter_config_of(const tree::State& state, const Options& options);
 // An empty log that follows this state.
 zab::History history_of(const tree::State& state, const Options& options);
 

@@ -15,7 +15,7 @@ struct Histogram {
   static constexpr std::size_t kBuckets = 20;
   static constexpr Duration kFirstBound{64};
 
-  static constexpr Duration bound_of(std::size_t bucket) { return kFirstBound * (1U << bucket); }
+  static constexpr Duration upper_bound(std::size_t bucket) { return kFirstBound * (1U << bucket); }
 
   void add(Duration sample) {
     const auto steps = static_cast<std::uint64_t>((sample - Duration{1}) / kFirstBound);

@@ -16,10 +16,10 @@ namespace {
 
 constexpr std::int64_t kSecondsAtStartOf2026 = 1'767'225'600;
 
-void apply(tree::State& state, Zxid zxid, WallTime time, const tree::Cause& cause,
+void apply(tree::State& state, Zxid zxid, WallTime time, const tree::TxnHeader& header,
            BytesView changes) {
   tree::Listener nobody;
-  state.apply({zxid, time, cause, changes}, nobody, /*wanted=*/false);
+  state.apply({zxid, time, header, changes}, nobody, /*wanted=*/false);
 }
 
 Bytes change_that_forgets_members(const tree::State& state) {
@@ -29,29 +29,30 @@ Bytes change_that_forgets_members(const tree::State& state) {
 
 void replace_sessions_and(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
                           Bytes changes) {
-  tree::Admission lost{.session = tree::kLostSessions};
+  tree::OpenSession lost{.session = tree::kLostSessions};
   for (const auto& [id, session] : state.sessions()) {
-    lost.timeout_ms = std::max(lost.timeout_ms, session.terms.timeout_ms);
+    lost.timeout_ms = std::max(lost.timeout_ms, session.info.timeout_ms);
     if (id != tree::kLostSessions || clients == OldClients::are_gone) {
-      wire::Writer(changes).write(tree::Change{tree::EndSession{id}});
+      wire::Writer(changes).write(tree::Change{tree::CloseSession{id}});
     }
   }
   apply(state, zxid, time,
-        clients == OldClients::are_gone ? tree::Cause{tree::Housekeeping{}} : tree::Cause{lost},
+        clients == OldClients::are_gone ? tree::TxnHeader{tree::InternalTxn{}}
+                                        : tree::TxnHeader{lost},
         changes);
 }
 
 template <typename Examine>
-Stored replay_all(const Examine& examine) {
+StoredState replay_all(const Examine& examine) {
   const Options options;
   StateReplay replay(options);
-  Stored stored{examine(replay)};
+  StoredState stored{examine(replay)};
   try {
-    replay.apply_through(stored.found.committed);
+    replay.apply_through(stored.findings.committed);
     stored.known_committed = replay.result().state->applied();
     replay.apply_through(replay.result().history.last());
-  } catch (const storage::Damage& damage) {
-    stored.found.damage = damage.what();
+  } catch (const storage::DamageError& damage) {
+    stored.findings.damage = damage.what();
   }
   stored.state = std::move(replay.result().state);
   return stored;
@@ -73,32 +74,33 @@ void set_older_files_aside(const storage::Directories& directories, Zxid recover
 
 }  // namespace
 
-Stored examine_stored(const storage::Directories& directories, const Logger& logger) {
-  return replay_all([&](StateReplay& replay) { return examine(directories, replay, logger); });
+StoredState examine_stored(const storage::Directories& directories, const Logger& logger) {
+  return replay_all(
+      [&](StateReplay& replay) { return load_directories(directories, replay, logger); });
 }
 
-Stored read_stored(storage::Disk& data_disk, storage::Disk& log_disk, const Logger& logger) {
-  Stored stored = examine_stored({data_disk, log_disk}, logger);
-  if (!stored.found.damage.empty()) {
-    throw storage::Damage(stored.found.damage);
+StoredState read_stored(storage::Disk& data_disk, storage::Disk& log_disk, const Logger& logger) {
+  StoredState stored = examine_stored({data_disk, log_disk}, logger);
+  if (!stored.findings.damage.empty()) {
+    throw storage::DamageError(stored.findings.damage);
   }
   return stored;
 }
 
-Stored salvage_stored(const storage::Directories& directories, const Logger& logger) {
-  Stored best = replay_all([&](StateReplay& replay) {
-    return examine(directories, replay, logger, storage::EmptyLog::damage);
+StoredState salvage_stored(const storage::Directories& directories, const Logger& logger) {
+  StoredState best = replay_all([&](StateReplay& replay) {
+    return load_directories(directories, replay, logger, storage::EmptyLog::damage);
   });
   const auto consider = [&best](const storage::Directories& remains, bool are_set_aside) {
-    Stored other =
-        replay_all([&](StateReplay& replay) { return examine_remains(remains, replay); });
+    StoredState other =
+        replay_all([&](StateReplay& replay) { return load_for_salvage(remains, replay); });
     if (other.state->applied() > best.state->applied()) {
       best.state = std::move(other.state);
       best.known_committed = other.known_committed;
       best.is_from_files_set_aside = are_set_aside;
     }
   };
-  if (!best.found.damage.empty()) {
+  if (!best.findings.damage.empty()) {
     consider(directories, /*are_set_aside=*/false);
   }
   if (storage::has_files_set_aside(directories)) {
@@ -115,9 +117,9 @@ void end_sessions(tree::State& state) {
   replace_sessions(state, successor(state.applied()), WallTime{}, OldClients::are_gone);
 }
 
-void forget_members(tree::State& state, Zxid zxid) {
+void clear_members(tree::State& state, Zxid zxid) {
   apply(state, zxid, state.tree().find(wire::kEnsemblePath)->attributes().mtime,
-        tree::Housekeeping{}, change_that_forgets_members(state));
+        tree::InternalTxn{}, change_that_forgets_members(state));
 }
 
 void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients) {
@@ -126,9 +128,9 @@ void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients c
 
 std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state) {
   storage::SnapshotWriter file(disk, state.applied(), "own");
-  tree::ImageWriter image(state, Options{}.snapshot_slice_bytes);
+  tree::SnapshotEncoder encoder(state, Options{}.snapshot_slice_bytes);
   std::uint64_t bytes = 0;
-  while (const auto part = image.next_part()) {
+  while (const auto part = encoder.next_part()) {
     file.add(*part);
     bytes += part->size();
   }
@@ -136,15 +138,15 @@ std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state) {
   return bytes;
 }
 
-Epoch epoch_beyond(Epoch known, WallTime now) {
+Epoch next_safe_epoch(Epoch known, WallTime now) {
   const std::int64_t seconds = (raw(now) / 1000) - kSecondsAtStartOf2026;
   return static_cast<Epoch>(std::max<std::int64_t>(raw(known) + 1, seconds));
 }
 
-void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin) {
-  forget_members(state, successor(state.applied()));
+void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin) {
+  clear_members(state, successor(state.applied()));
   state.begin_history(origin);
-  const storage::Owner nobody{kNoServer, /*standalone=*/false};
+  const storage::DirectoryOwner nobody{kNoServer, /*standalone=*/false};
   const storage::Epochs unfinished{.rebuilding = true, .forced = true};
   storage::save_epochs(disk, {nobody, unfinished, kNewestFeatureLevel});
   write_snapshot(disk, state);
@@ -155,9 +157,9 @@ void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId 
 
 // The snapshot begins an epoch that no log reaches, so every other member is sent all of it. Only
 // the newest feature level records where the history was cut, so this raises it.
-void force_recovery(const storage::Directories& directories, Stored stored,
+void force_recovery(const storage::Directories& directories, StoredState stored,
                     const ForcedRecoveryOptions& options) {
-  const storage::Findings& found = stored.found;
+  const storage::LoadResult& found = stored.findings;
   tree::State& state = *stored.state;
   storage::EpochsFile file{options.owner, found.epochs ? found.epochs->epochs : storage::Epochs{},
                            kNewestFeatureLevel};
@@ -165,12 +167,13 @@ void force_recovery(const storage::Directories& directories, Stored stored,
   if (epochs.cluster == ClusterId{}) {
     epochs.cluster = ClusterId{options.entropy() | 1U};
   }
-  epochs.accepted = epoch_beyond(std::max(epochs.accepted, epoch_of(state.applied())), options.now);
-  epochs.promised_to = options.owner.id;
+  epochs.accepted =
+      next_safe_epoch(std::max(epochs.accepted, epoch_of(state.applied())), options.now);
+  epochs.accepted_leader = options.owner.id;
   epochs.forced = epochs.rebuilding = true;
   storage::save_epochs(directories.data, file);
 
-  if (!state.cluster().are_kept()) {
+  if (!state.cluster().is_recorded()) {
     state.begin_history(ClusterId{});
   }
   replace_sessions_and(state, make_zxid(epochs.accepted, 0), options.now, options.clients,

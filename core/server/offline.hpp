@@ -12,8 +12,8 @@
 
 namespace covey::server {
 
-struct Stored {
-  storage::Findings found;
+struct StoredState {
+  storage::LoadResult findings;
   // With the whole log applied: a log cannot show that its last entries were committed, and they
   // usually were. After damage it is the intact prefix.
   std::unique_ptr<tree::State> state;
@@ -22,17 +22,17 @@ struct Stored {
 };
 
 // Changes nothing. Throws storage::WrongDirectory.
-Stored examine_stored(const storage::Directories& directories, const Logger& logger);
+StoredState examine_stored(const storage::Directories& directories, const Logger& logger);
 // The same, but throws storage::Damage too.
-Stored read_stored(storage::Disk& data_disk, storage::Disk& log_disk, const Logger& logger);
+StoredState read_stored(storage::Disk& data_disk, storage::Disk& log_disk, const Logger& logger);
 // The same as examine_stored(), with the latest state that any of the files give, even those that
 // are set aside.
-Stored salvage_stored(const storage::Directories& directories, const Logger& logger);
+StoredState salvage_stored(const storage::Directories& directories, const Logger& logger);
 
 // Their ephemeral nodes go with them. Equal states stay equal.
 void end_sessions(tree::State& state);
 // Then the members come from zoo.cfg, as they do in an empty cluster.
-void forget_members(tree::State& state, Zxid zxid);
+void clear_members(tree::State& state, Zxid zxid);
 
 // What the clients of a cluster that is being replaced may still believe.
 enum class OldClients : std::uint8_t { may_hold_locks, are_gone };
@@ -44,15 +44,16 @@ std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state);
 
 // An epoch above `known`, and above any that a cluster can have reached by now with less than an
 // election a second. So no zxid or token that it has issued is issued again.
-Epoch epoch_beyond(Epoch known, WallTime now);
+Epoch next_safe_epoch(Epoch known, WallTime now);
 
 // Writes the state into an empty directory, without its list of members. Members that are given
 // equal states found a new cluster together, in an epoch above `floor`. Clients that have used the
 // cluster `origin` accept the new one.
-void plant_seed(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin = {});
+void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor,
+                         ClusterId origin = {});
 
 struct ForcedRecoveryOptions {
-  storage::Owner owner;
+  storage::DirectoryOwner owner;
   WallTime now;
   Entropy entropy;
   OldClients clients = OldClients::may_hold_locks;
@@ -60,7 +61,7 @@ struct ForcedRecoveryOptions {
 
 // Makes what this member has stored the cluster's history, without its sessions or its list of
 // members. It can then be elected by any majority of the voters in zoo.cfg, even of empty ones.
-void force_recovery(const storage::Directories& directories, Stored stored,
+void force_recovery(const storage::Directories& directories, StoredState stored,
                     const ForcedRecoveryOptions& options);
 
 }  // namespace covey::server

@@ -10,7 +10,7 @@ struct Origin {
   std::string ip_address;
   std::uint16_t port = 0;
   std::string certificate_subject;  // In RFC 2253 form, and only if TLS has verified it.
-  bool is_owner = false;            // The kernel says that it is the server's own user, or root.
+  bool is_local_admin = false;      // The kernel says that it is the server's own user, or root.
 };
 
 }  // namespace covey::server

@@ -34,10 +34,11 @@ std::optional<wire::Ensemble> with_addresses_of(wire::Ensemble in_force,
 
 }  // namespace
 
-OwnAddressPublisher::OwnAddressPublisher(Context& context, const PeerLinks& links, Uplink& uplink)
+OwnAddressPublisher::OwnAddressPublisher(Context& context, const PeerLinks& links,
+                                         LeaderForwarder& forwarder)
     : context_(context),
       links_(links),
-      uplink_(uplink),
+      forwarder_(forwarder),
       configured_(context.options.ensemble),
       next_request_(context.options.policy.reconfig ? context.now : kNever) {}
 
@@ -56,7 +57,7 @@ void OwnAddressPublisher::advance() {
     context_.logger().info("asking for this server's line to be {}, as in zoo.cfg",
                            to_string(*wanted->find(options.id)));
   }
-  uplink_.submit(
+  forwarder_.submit(
       wire::ReconfigRequest{.members = reconfig_list(*wanted), .version = wanted->version});
   next_request_ = context_.now + options.election_timeout;
 }

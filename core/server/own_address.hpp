@@ -10,7 +10,7 @@ namespace covey::server {
 // reconfig.
 class OwnAddressPublisher {
  public:
-  OwnAddressPublisher(Context& context, const PeerLinks& links, Uplink& uplink);
+  OwnAddressPublisher(Context& context, const PeerLinks& links, LeaderForwarder& forwarder);
 
   // While the server is serving.
   void advance();
@@ -18,7 +18,7 @@ class OwnAddressPublisher {
  private:
   Context& context_;
   const PeerLinks& links_;
-  Uplink& uplink_;
+  LeaderForwarder& forwarder_;
   wire::Ensemble configured_;  // Before any wildcard is replaced.
   Instant next_request_;
   bool has_asked_ = false;

@@ -20,9 +20,9 @@
 namespace covey::server {
 
 // Connects a replica's parts to each other, and runs them in the right order at the end of a turn.
-class Replica::Parts final : private zab::Host {
+class Replica::Impl final : private zab::EffectSink {
  public:
-  Parts(Options options, Environment environment, Recovered recovered, Instant now);
+  Impl(Options options, Environment environment, Recovered recovered, Instant now);
 
   void begin_turn(Instant now, WallTime wall_time);
   Effects& end_turn();
@@ -32,42 +32,43 @@ class Replica::Parts final : private zab::Host {
   friend class Replica;
 
   void send(ServerId peer, const zab::Message& message) override { links_.send(peer, message); }
-  void hang_up(ServerId peer) override { links_.hang_up(peer); }
-  void store(zab::Store store) override { journal_.add(std::move(store)); }
-  void read_log(zab::ReadId id, const storage::LogCursor& from, Zxid through) override;
-  void read_snapshot(zab::ReadId id, const storage::SnapshotCursor& from) override;
-  void deliver(const zab::Entry& entry) override;
-  std::optional<zab::History> install(const zab::SnapshotPart& part, bool first) override;
+  void disconnect(ServerId peer) override { links_.hang_up(peer); }
+  void store(zab::StoreRequest store) override { journal_.add(std::move(store)); }
+  void read_log(zab::DiskReadId id, const storage::LogCursor& from, Zxid through) override;
+  void read_snapshot(zab::DiskReadId id, const storage::SnapshotCursor& from) override;
+  void deliver(const zab::LogEntry& entry) override;
+  std::optional<zab::History> install_snapshot_part(const zab::SnapshotPart& part,
+                                                    bool first) override;
   void snapshot_rejected(Zxid zxid) override;
-  void confirmed(std::uint64_t number) override;
+  void read_index_reached(std::uint64_t number) override;
 
   template <typename Read, typename Use>
   void read(storage::FileKind kind, const Read& from_disk, const Use& use);
   void forward(BytesView requests);
-  void follow_stint();
+  void update_serving_period();
   void withdraw_if_outvoted();
   void rebuild_when_idle();
-  Effects& scheduled();
+  Effects& schedule_next_turn();
   [[nodiscard]] Mode mode() const;
 
   Context context_;
   Sockets sockets_{context_};
   Journal journal_;
-  zab::Node node_;
+  zab::QuorumPeer zab_;
   Snapshotter snapshotter_;
-  WatermarkKeeper watermarks_;
+  WatermarkUpdater watermarks_;
   FileMaintenance maintenance_;
   HistoryCheck history_check_;
-  Audit audit_{context_, node_.member()};
+  DigestChecker digest_checker_{context_, zab_.local()};
   PeerLinks links_;
-  Uplink uplink_;
-  OwnAddressPublisher own_address_{context_, links_, uplink_};
-  Clients clients_{context_, sockets_, uplink_};
-  std::optional<zab::Stint> stint_;
-  std::unique_ptr<Leadership> leadership_;
+  LeaderForwarder forwarder_;
+  OwnAddressPublisher own_address_{context_, links_, forwarder_};
+  ConnectionTable clients_{context_, sockets_, forwarder_};
+  std::optional<zab::ServingPeriod> serving_period_;
+  std::unique_ptr<Leader> leader_;
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
   std::size_t reads_ = 0;                                      // Under way on the bulk lane.
-  std::string reason_to_rebuild_;
+  std::string rebuild_reason_;
   Instant leaderless_since_;
   Instant expected_by_;
   Duration frozen_{};

@@ -30,7 +30,7 @@ std::map<ServerId, PeerAddresses> addresses_of_peers(const Context& context,
   }
   learn(stored, true);
   // Voters that are only proposed may need each other to elect the leader that commits them.
-  for (const storage::Entry* entry = history.entry_after(history.delivered());
+  for (const storage::LogEntry* entry = history.entry_after(history.delivered());
        entry != nullptr && options.policy.reconfig; entry = history.entry_after(entry->last())) {
     if (!entry->new_voters().empty()) {
       learn(tree::ensemble_set_by(entry->payload()).members, true);

@@ -29,21 +29,23 @@ constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resol
 
 }  // namespace
 
-PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
-                     HistoryCheck& history_check, OnForward on_forward)
+PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::QuorumPeer& zab,
+                     DigestChecker& digest_checker, HistoryCheck& history_check,
+                     OnForward on_forward)
     : context_(context),
       sockets_(sockets),
-      node_(node),
-      audit_(audit),
+      zab_(zab),
+      digest_checker_(digest_checker),
       history_check_(history_check),
       on_forward_(std::move(on_forward)) {
   update_addresses();
 }
 
 void PeerLinks::update_addresses() {
-  const zab::History& history = node_.member().history();
-  const std::pair rolls(history.rolls().front().zxid, history.rolls().back().zxid);
-  if (std::exchange(addresses_from_, rolls) == rolls) {
+  const zab::History& history = zab_.local().history();
+  const std::pair voter_configs(history.joint_config().front().zxid,
+                                history.joint_config().back().zxid);
+  if (std::exchange(addresses_from_, voter_configs) == voter_configs) {
     return;
   }
   for (auto& [id, peer] : peers_) {
@@ -123,7 +125,7 @@ Hello PeerLinks::hello_to(ServerId peer) const {
               .to = peer,
               .voters = options.voters(),
               .reconfigurable = options.policy.reconfig,
-              .blank = node_.member().profile().is_blank(),
+              .blank = zab_.local().state().is_uninitialized(),
               .client_port = options.client_ports.plain,
               .secure_client_port = options.client_ports.secure,
               .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
@@ -133,7 +135,7 @@ Hello PeerLinks::hello_to(ServerId peer) const {
 }
 
 void PeerLinks::send_hello(Link& link) {
-  link.greeted = true;
+  link.hello_sent = true;
   wire::Writer(sockets_.output(link.socket)).write_frame(hello_to(link.peer));
 }
 
@@ -162,27 +164,27 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   const Options& options = context_.options;
   wire::Reader start(frame);
   if (start.read<std::uint32_t>() != kPeerMagic) {
-    complain("something that is not a Covey server connected to the quorum port");
+    log_rejection("something that is not a Covey server connected to the quorum port");
     return false;
   }
   const auto oldest_version = start.read<std::uint32_t>();
   const Hello theirs = wire::decode<Hello>(frame).value_or(Hello{});
   const Hello ours = hello_to(theirs.from);
   if (oldest_version > ours.newest_version) {
-    complain(
+    log_rejection(
         text("a peer needs version {} of the protocol, and this release speaks up to {}. "
              "Upgrade this server",
              oldest_version, ours.newest_version));
     return false;
   }
   if (theirs.newest_version < ours.oldest_version) {
-    complain(text("server {} runs a release that does not know feature level {}. Upgrade it",
-                  raw(theirs.from), ours.oldest_version));
+    log_rejection(text("server {} runs a release that does not know feature level {}. Upgrade it",
+                       raw(theirs.from), ours.oldest_version));
     return false;
   }
   const auto known = peers_.find(theirs.from);
   const bool is_member = known != peers_.end() && known->second.addresses.is_member;
-  if (theirs.to == ours.from && !history_check_.admits(theirs, is_member)) {
+  if (theirs.to == ours.from && !history_check_.accepts(theirs, is_member)) {
     return false;
   }
   // With reconfig, a server may follow before it is a member. But founders must agree.
@@ -192,7 +194,8 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
       (link.dialled && link.peer != theirs.from) ||
       (must_agree &&
        (theirs.voters != ours.voters || options.ensemble.find(theirs.from) == nullptr))) {
-    complain(text("server {} does not have the same server.N lines as this one", raw(theirs.from)));
+    log_rejection(
+        text("server {} does not have the same server.N lines as this one", raw(theirs.from)));
     return false;
   }
   if (!link.dialled && !adopt(link, theirs.from)) {
@@ -204,14 +207,14 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   peers_.at(link.peer).backoff = {};
   peers_.at(link.peer).hello = theirs;
   history_check_.check_for_old_copy(theirs);
-  node_.link_up(link.peer);
+  zab_.link_up(link.peer);
   return true;
 }
 
 bool PeerLinks::adopt(Link& accepted, ServerId from) {
   Peer& peer = peers_[from];
   if (peer.link != nullptr) {
-    if (from < context_.options.id && peer.link->dialled && peer.link->greeted) {
+    if (from < context_.options.id && peer.link->dialled && peer.link->hello_sent) {
       return false;
     }
     close(peer.link->socket.id);
@@ -225,27 +228,27 @@ bool PeerLinks::adopt(Link& accepted, ServerId from) {
 bool PeerLinks::handle_message(const Link& link, BytesView frame) {
   const auto decoded = wire::decode<PeerFrame>(frame);
   if (!decoded || has_malformed_batch(*decoded)) {
-    complain(text("server {} sent a malformed message", raw(link.peer)));
+    log_rejection(text("server {} sent a malformed message", raw(link.peer)));
     return false;
   }
-  const auto to_node = [&](const zab::Message& message) {
-    if (const BytesView requests = node_.receive(link.peer, message); !requests.empty()) {
+  const auto to_zab = [&](const zab::Message& message) {
+    if (const BytesView requests = zab_.receive(link.peer, message); !requests.empty()) {
       on_forward_(requests);
     }
   };
   const auto hear = [&](const Checkpoints& theirs) {
-    audit_.hear(link.peer, theirs);
-    history_check_.hear(link.peer, theirs);
+    digest_checker_.receive(link.peer, theirs);
+    history_check_.receive(link.peer, theirs);
   };
-  std::visit(Overloaded{to_node, hear}, *decoded);
+  std::visit(Overloaded{to_zab, hear}, *decoded);
   return true;
 }
 
 // A misconfigured peer dials many times a second, so repeats are left out.
-void PeerLinks::complain(std::string complaint) {
-  if (complaint != last_complaint_) {
-    context_.logger().warning("closing a peer connection: {}", complaint);
-    last_complaint_ = std::move(complaint);
+void PeerLinks::log_rejection(std::string reason) {
+  if (reason != last_rejection_) {
+    context_.logger().warning("closing a peer connection: {}", reason);
+    last_rejection_ = std::move(reason);
   }
 }
 
@@ -253,7 +256,7 @@ void PeerLinks::close(ConnectionId id) {
   if (const auto found = links_.find(id); found != links_.end()) {
     if (found->second.up) {
       context_.logger().info("lost the link to server {}", raw(found->second.peer));
-      node_.link_down(found->second.peer);
+      zab_.link_down(found->second.peer);
     }
     drop(found->second);
   }
@@ -264,10 +267,11 @@ void PeerLinks::drop(Link& link) {
       found != peers_.end() && found->second.link == &link) {
     Peer& peer = found->second;
     peer.link = nullptr;
-    audit_.forget(link.peer);
+    digest_checker_.forget(link.peer);
     peer.failed_dials += link.dialled && !link.up ? 1 : 0;
     // An empty server waits one election timeout for a call, before it founds a cluster.
-    const Duration longest = peer.addresses.is_member ? beat_interval() : 2 * beat_interval();
+    const Duration longest =
+        peer.addresses.is_member ? heartbeat_interval() : 2 * heartbeat_interval();
     peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), longest);
     peer.next_dial = context_.now + peer.backoff;
   }
@@ -295,7 +299,7 @@ void PeerLinks::close_silent_links() {
   }
 }
 
-void PeerLinks::dial_and_beat() {
+void PeerLinks::dial_and_heartbeat() {
   update_addresses();
   for (auto& [id, peer] : peers_) {
     if (peer.link != nullptr || peer.addresses.endpoints.empty()) {
@@ -307,17 +311,17 @@ void PeerLinks::dial_and_beat() {
       context_.wake_by(peer.next_dial);
     }
   }
-  if (context_.now >= next_beat_) {
-    beat();
+  if (context_.now >= next_heartbeat_) {
+    send_heartbeats();
   }
   for (const auto& [id, link] : links_) {
-    context_.wake_by(std::min(link.deadline, next_beat_));
+    context_.wake_by(std::min(link.deadline, next_heartbeat_));
   }
 }
 
-void PeerLinks::beat() {
-  next_beat_ = context_.now + beat_interval();
-  Checkpoints checkpoints = audit_.take_news();
+void PeerLinks::send_heartbeats() {
+  next_heartbeat_ = context_.now + heartbeat_interval();
+  Checkpoints checkpoints = digest_checker_.take_checkpoints();
   history_check_.describe(checkpoints);
   const PeerFrame news = std::move(checkpoints);
   for (auto& [id, link] : links_) {

@@ -19,7 +19,7 @@ class PeerLinks {
  public:
   using OnForward = std::function<void(BytesView requests)>;
 
-  PeerLinks(Context& context, Sockets& sockets, zab::Node& node, Audit& audit,
+  PeerLinks(Context& context, Sockets& sockets, zab::QuorumPeer& zab, DigestChecker& digest_checker,
             HistoryCheck& history_check, OnForward on_forward);
 
   [[nodiscard]] bool has(ConnectionId id) const { return links_.contains(id); }
@@ -41,7 +41,7 @@ class PeerLinks {
   // Before the node advances.
   void close_silent_links();
   // After it has.
-  void dial_and_beat();
+  void dial_and_heartbeat();
 
  private:
   struct Link {
@@ -49,9 +49,9 @@ class PeerLinks {
     ServerId peer;  // None until the Hello of a connection that we accepted.
     Instant deadline;
     bool dialled = false;
-    bool greeted = false;
+    bool hello_sent = false;
     bool up = false;
-    wire::Stream input;
+    wire::ByteQueue input;
   };
 
   struct Peer {
@@ -65,26 +65,28 @@ class PeerLinks {
 
   void update_addresses();
   void dial(ServerId id, Peer& peer);
-  void beat();
+  void send_heartbeats();
   [[nodiscard]] Hello hello_to(ServerId peer) const;
   void send_hello(Link& link);
   bool handle_hello(Link& link, BytesView frame);
   bool adopt(Link& accepted, ServerId from);
   bool handle_message(const Link& link, BytesView frame);
-  void complain(std::string complaint);
+  void log_rejection(std::string reason);
   void drop(Link& link);
-  [[nodiscard]] Duration beat_interval() const { return context_.options.election_timeout / 5; }
+  [[nodiscard]] Duration heartbeat_interval() const {
+    return context_.options.election_timeout / 5;
+  }
 
   Context& context_;
   Sockets& sockets_;
-  zab::Node& node_;
-  Audit& audit_;
+  zab::QuorumPeer& zab_;
+  DigestChecker& digest_checker_;
   HistoryCheck& history_check_;
   OnForward on_forward_;
-  Instant next_beat_;
+  Instant next_heartbeat_;
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;
-  std::string last_complaint_;
+  std::string last_rejection_;
   std::optional<std::pair<Zxid, Zxid>> addresses_from_;  // The oldest and newest rolls.
 };
 

@@ -13,10 +13,10 @@ bool has_malformed_batch(const PeerFrame& frame) {
     return false;
   }
   wire::Reader batch(proposal->entry);
-  batch.read<storage::EntryHeader>();
+  batch.read<storage::LogEntryHeader>();
   for (batch.read<WallTime>(); !batch.at_end();) {
     wire::Reader transaction(batch.read<BytesView>());
-    for (transaction.read<tree::Cause>(); !transaction.at_end();) {
+    for (transaction.read<tree::TxnHeader>(); !transaction.at_end();) {
       const auto change = transaction.read<tree::Change>();
       if (const auto* raise = std::get_if<tree::RaiseFeatureLevel>(&change);
           raise != nullptr &&

@@ -33,7 +33,7 @@ struct Hello {
   std::uint32_t newest_version = 1;
   ClusterId cluster{};
   WallTime founded{};
-  storage::Position position_of_receiver;  // The last that the receiver told the sender.
+  storage::DurablePosition position_of_receiver;  // The last that the receiver told the sender.
 };
 
 struct Checkpoint {
@@ -47,7 +47,7 @@ struct Checkpoints {
   std::vector<Checkpoint> list;
 
   wire::MayEnd version_2;
-  storage::Position position;  // Zero while it is not serving.
+  storage::DurablePosition position;  // Zero while it is not serving.
   std::vector<EpochEnd> newest_epochs;
 };
 

@@ -27,20 +27,20 @@ constexpr Milliseconds kFailedLoginDelay{200};
 
 }  // namespace
 
-Pipeline::Pipeline(Desk& desk, Visit visit)
+Connection::Connection(ClientsContext& desk, CompletedHandshake visit)
     : desk_(desk),
       socket_(visit.socket),
       session_(visit.session),
-      generation_(visit.terms.generation),
-      extended_(visit.terms.keeps_outcomes),
+      generation_(visit.info.generation),
+      extended_(visit.info.keeps_outcomes),
       read_only_(visit.read_only),
-      last_admitted_serial_(visit.terms.last_serial),
-      report_{std::move(visit.origin), session_, Milliseconds{visit.terms.timeout_ms},
+      last_admitted_serial_(visit.info.last_serial),
+      report_{std::move(visit.origin), session_, Milliseconds{visit.info.timeout_ms},
               desk.context.wall_time},
       credentials_(desk.context.options, report_.origin),
       input_(std::move(visit.input)) {}
 
-Pipeline::~Pipeline() {
+Connection::~Connection() {
   for (const Pending& request : queue_) {
     desk_.write_bytes -= request.kind == Kind::write ? forwarded_size(request) : 0;
   }
@@ -50,40 +50,40 @@ Pipeline::~Pipeline() {
   desk_.sockets.count_replies(socket_);
 }
 
-bool Pipeline::is_congested() const {
+bool Connection::is_congested() const {
   return socket_.output.size() >= kMaxUnsentBytes;
 }
 
 // For output that cannot wait.
-bool Pipeline::is_too_far_behind() const {
+bool Connection::is_too_far_behind() const {
   desk_.sockets.count_replies(socket_);
-  const Budget& replies = desk_.sockets.replies();
-  if (replies.is_overdrawn()) {
-    return socket_.output.size() > Budget::kFreeBytes;
+  const MemoryBudget& replies = desk_.sockets.replies();
+  if (replies.over_hard_limit()) {
+    return socket_.output.size() > MemoryBudget::kFreeBytes;
   }
-  return socket_.output.size() > (replies.is_spent() ? kMaxUnsentBytes : kMaxForcedBytes);
+  return socket_.output.size() > (replies.is_full() ? kMaxUnsentBytes : kMaxForcedBytes);
 }
 
-bool Pipeline::is_waiting() const {
+bool Connection::is_waiting() const {
   return has_had_its_share() || !heartbeats_.empty() || is_at_front(Kind::sync) ||
          is_at_front(Kind::failed_login) ||
-         (desk_.sockets.replies().is_spent() && !queue_.empty()) || waits_for_room();
+         (desk_.sockets.replies().is_full() && !queue_.empty()) || waits_for_room();
 }
 
-bool Pipeline::has_had_its_share() const {
+bool Connection::has_had_its_share() const {
   return effort_ > kMaxEffortPerTurn || read_bytes_ >= kReadBytesPerTurn;
 }
 
-std::size_t Pipeline::forwarded_size(const Pending& write) const {
+std::size_t Connection::forwarded_size(const Pending& write) const {
   return write.size + credentials_.identities().encoded.size();
 }
 
-void Pipeline::receive(BytesView bytes) {
+void Connection::receive(BytesView bytes) {
   input_.back().append(bytes);
   renew_session();
 }
 
-void Pipeline::advance() {
+void Connection::advance() {
   if (overflowed_) {
     ++desk_.context.metrics.refusals.slow_clients;
     give_up("it has stopped reading its watch events");
@@ -104,7 +104,7 @@ void Pipeline::advance() {
   }
 }
 
-void Pipeline::before_write(std::uint64_t serial) {
+void Connection::before_write(std::uint64_t serial) {
   // A sync need not wait here: that a later write has committed is proof enough of the leader.
   while (!queue_.empty() && queue_.front().kind != Kind::write) {
     if (is_too_far_behind()) {
@@ -117,7 +117,7 @@ void Pipeline::before_write(std::uint64_t serial) {
   check(!queue_.empty() && queue_.front().serial == serial, "a session's writes commit in order");
 }
 
-void Pipeline::after_write(const tree::Outcome& outcome) {
+void Connection::after_write(const tree::WriteOutcome& outcome) {
   const Pending& write = queue_.front();
   reply({write.header.xid, desk_.context.state->applied(), outcome.error}, outcome.body);
   desk_.write_bytes -= forwarded_size(write);
@@ -125,7 +125,7 @@ void Pipeline::after_write(const tree::Outcome& outcome) {
   pop_front();
 }
 
-void Pipeline::notify(wire::EventType type, BytesView path, tree::Acl acl) {
+void Connection::notify(wire::EventType type, BytesView path, tree::Acl acl) {
   if (finished_ || !acl.permits(wire::permission::kRead, credentials_.identities())) {
     return;
   }
@@ -136,16 +136,16 @@ void Pipeline::notify(wire::EventType type, BytesView path, tree::Acl acl) {
   count_sent();
 }
 
-BytesView Pipeline::body_of(const Pending& request, BytesView input) {
+BytesView Connection::body_of(const Pending& request, BytesView input) {
   return input.substr(0, request.size).substr(wire::kLengthBytes + kRequestHeaderBytes);
 }
 
-void Pipeline::fail_authentication() {
+void Connection::fail_authentication() {
   ++desk_.traffic.auth_failures;
   give_up("its authentication failed");
 }
 
-void Pipeline::answer_ready() {
+void Connection::answer_ready() {
   while (!queue_.empty() && is_served() && !finished_ && !is_congested() && !has_had_its_share()) {
     if (!is_ready(queue_.front())) {
       return;
@@ -154,27 +154,27 @@ void Pipeline::answer_ready() {
   }
 }
 
-bool Pipeline::is_ready(const Pending& request) const {
+bool Connection::is_ready(const Pending& request) const {
   switch (request.kind) {
     case Kind::write: return false;
     case Kind::read:
-      return !desk_.sockets.replies().is_spent() ||
-             (socket_.output.size() < Budget::kFreeBytes / 2 &&
-              Reads::fits_in(Budget::kFreeBytes / 2, desk_.context.state->tree(),
+      return !desk_.sockets.replies().is_full() ||
+             (socket_.output.size() < MemoryBudget::kFreeBytes / 2 &&
+              Reads::fits_in(MemoryBudget::kFreeBytes / 2, desk_.context.state->tree(),
                              request.header.opcode, body_of(request, input_.unread())));
-    case Kind::sync: return request.confirmation <= desk_.uplink.confirmed();
+    case Kind::sync: return request.confirmation <= desk_.forwarder.confirmed_read_index();
     case Kind::failed_login: return desk_.context.now >= request.arrival + kFailedLoginDelay;
     default: return true;
   }
 }
 
-void Pipeline::answer_front() {
+void Connection::answer_front() {
   const Pending& request = queue_.front();
   const tree::State& state = *desk_.context.state;
   if (request.kind == Kind::read || request.kind == Kind::sync) {
     answer_read(request);
   } else if (request.kind == Kind::repeat) {
-    const tree::Outcome outcome = state.sessions().at(session_).outcomes.of(request.serial);
+    const tree::WriteOutcome outcome = state.sessions().at(session_).outcomes.of(request.serial);
     reply({request.header.xid, state.applied(), outcome.error}, outcome.body);
   } else if (request.kind == Kind::refused && request.header.opcode == Opcode::close_session) {
     reply({request.header.xid, state.applied(), Error::ok});
@@ -191,11 +191,10 @@ void Pipeline::answer_front() {
   pop_front();
 }
 
-void Pipeline::answer_read(const Pending& request) {
+void Connection::answer_read(const Pending& request) {
   const tree::State& state = *desk_.context.state;
-  const Reads reads{state.tree(), desk_.listings, desk_.watches,
-                    socket_.id,   session_,       credentials_.identities(),
-                    effort_};
+  const Reads reads{state.tree(), desk_.child_lists,         desk_.watches, socket_.id,
+                    session_,     credentials_.identities(), effort_};
   const auto [xid, opcode] = request.header;
   wire::Reader body(body_of(request, input_.unread()));
   Bytes& output = desk_.sockets.output(socket_);
@@ -228,16 +227,16 @@ void Pipeline::answer_read(const Pending& request) {
 }
 
 // Had the session's expiry been proposed first, it would have been applied, and this be finished.
-void Pipeline::answer_heartbeats() {
+void Connection::answer_heartbeats() {
   while (!finished_ && !heartbeats_.empty() &&
-         heartbeats_.front().confirmation <= desk_.uplink.confirmed()) {
+         heartbeats_.front().confirmation <= desk_.forwarder.confirmed_read_index()) {
     reply({wire::kPingXid, desk_.context.state->applied(), Error::ok},
           wire::encode(heartbeats_.front().body));
     heartbeats_.erase(heartbeats_.begin());
   }
 }
 
-void Pipeline::reply(const wire::ReplyHeader& header, BytesView body) {
+void Connection::reply(const wire::ReplyHeader& header, BytesView body) {
   wire::Writer out(desk_.sockets.output(socket_));
   const std::size_t frame = out.begin_frame(header);
   out.write_raw(body);
@@ -245,12 +244,12 @@ void Pipeline::reply(const wire::ReplyHeader& header, BytesView body) {
   count_sent();
 }
 
-void Pipeline::count_sent() {
+void Connection::count_sent() {
   ++desk_.traffic.sent;
   ++report_.traffic.sent;
 }
 
-void Pipeline::pop_front() {
+void Connection::pop_front() {
   const Pending& request = queue_.front();
   Context& context = desk_.context;
   const Duration latency = context.now - request.arrival;
@@ -261,8 +260,8 @@ void Pipeline::pop_front() {
   }
   desk_.traffic.latency.add(latency);
   report_.traffic.latency.add(latency);
-  report_.last = {request.header.opcode, request.header.xid, context.state->applied(),
-                  context.wall_time, latency};
+  report_.last_reply = {request.header.opcode, request.header.xid, context.state->applied(),
+                        context.wall_time, latency};
   input_.consume(request.size);
   admitted_bytes_ -= request.size;
   --desk_.outstanding;
@@ -270,14 +269,14 @@ void Pipeline::pop_front() {
   renew_session();  // A client that we have stopped reading is not silent.
 }
 
-void Pipeline::renew_session() {
-  if (!read_only_ && std::exchange(renewed_in_round_, desk_.uplink.renewal_round()) !=
-                         desk_.uplink.renewal_round()) {
-    desk_.uplink.renew(session_);
+void Connection::renew_session() {
+  if (!read_only_ && std::exchange(renewed_in_round_, desk_.forwarder.renewal_round()) !=
+                         desk_.forwarder.renewal_round()) {
+    desk_.forwarder.renew(session_);
   }
 }
 
-void Pipeline::refuse_watch() {
+void Connection::refuse_watch() {
   ++desk_.context.metrics.refusals.watches;
   if (!std::exchange(was_refused_a_watch_, true)) {
     desk_.context.logger().warning(
@@ -286,7 +285,7 @@ void Pipeline::refuse_watch() {
   }
 }
 
-void Pipeline::give_up(std::string_view reason) {
+void Connection::give_up(std::string_view reason) {
   desk_.context.logger().warning("closing the connection of session {:#x}: {}", raw(session_),
                                  reason);
   finish();

@@ -23,14 +23,14 @@ enum class Service : std::uint8_t {
 };
 
 // What all the pipelines of one server share.
-struct Desk {
+struct ClientsContext {
   Context& context;
   Sockets& sockets;
-  Uplink& uplink;
-  Listings listings;
+  LeaderForwarder& forwarder;
+  ChildListCache child_lists;
   Watches watches{context.options.max_watches};
-  Budget requests{context.options.max_buffered_bytes};
-  Traffic traffic;
+  MemoryBudget requests{context.options.max_buffered_bytes};
+  TrafficStats traffic;
   Service service = Service::suspended;
   std::uint64_t turn = 0;
   std::size_t outstanding = 0;  // Requests admitted and not yet answered,
@@ -38,12 +38,12 @@ struct Desk {
 };
 
 // A connection whose handshake has been answered.
-struct Visit {
+struct CompletedHandshake {
   Socket& socket;
   Origin origin;
-  wire::Stream input;
+  wire::ByteQueue input;
   SessionId session;
-  tree::SessionTerms terms;
+  tree::SessionInfo info;
   bool read_only;
 };
 
@@ -52,12 +52,12 @@ struct Visit {
 // A write goes to the leader as soon as it is admitted. A read waits only for the writes before it,
 // and runs before the next is applied. Requests stay in the input until they are answered, so after
 // an election the writes that the new history lacks can be submitted again.
-class Pipeline {
+class Connection {
  public:
-  Pipeline(Desk& desk, Visit visit);
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
-  ~Pipeline();
+  Connection(ClientsContext& desk, CompletedHandshake visit);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
 
   [[nodiscard]] SessionId session() const { return session_; }
   [[nodiscard]] Socket& socket() const { return socket_; }
@@ -81,7 +81,7 @@ class Pipeline {
 
   // Around the applying of this connection's next write.
   void before_write(std::uint64_t serial);
-  void after_write(const tree::Outcome& outcome);
+  void after_write(const tree::WriteOutcome& outcome);
   void notify(wire::EventType type, BytesView path, tree::Acl acl);
 
  private:
@@ -149,7 +149,7 @@ class Pipeline {
   void refuse_watch();
   void give_up(std::string_view reason);
 
-  Desk& desk_;
+  ClientsContext& desk_;
   Socket& socket_;
   SessionId session_;
   Zxid generation_;
@@ -159,7 +159,7 @@ class Pipeline {
   ConnectionReport report_;
   Credentials credentials_;
 
-  wire::Stream input_;
+  wire::ByteQueue input_;
   std::size_t admitted_bytes_ = 0;
   std::deque<Pending> queue_;
   std::size_t queued_writes_ = 0;

@@ -28,28 +28,28 @@ std::size_t first_frame_bytes(BytesView input) {
 
 }  // namespace
 
-bool Pipeline::waits_for_room() const {
+bool Connection::waits_for_room() const {
   return !unadmitted().empty() &&
-         (desk_.write_bytes >= kMaxServerWriteBytes || desk_.requests.is_spent() ||
+         (desk_.write_bytes >= kMaxServerWriteBytes || desk_.requests.is_full() ||
           (awaited_bytes() > 0 && !has_room_for_frame_));
 }
 
-bool Pipeline::wants_input() const {
+bool Connection::wants_input() const {
   return unadmitted().size() < kMaxUnadmittedBytes || (has_room_for_frame_ && awaited_bytes() > 0);
 }
 
 // The rest of a frame that has begun to arrive.
-std::size_t Pipeline::awaited_bytes() const {
+std::size_t Connection::awaited_bytes() const {
   const BytesView input = unadmitted();
   const std::size_t size = wire::kLengthBytes + wire::claimed_length(input).value_or(0);
   return input.empty() || !is_within_limit(input) ? 0 : size - std::min(size, input.size());
 }
 
 // A large frame is read only once there is room for all of it, so those that begin can end.
-void Pipeline::count_buffers() {
+void Connection::count_buffers() {
   const std::size_t awaited = awaited_bytes();
-  has_room_for_frame_ = awaited > 0 && (has_room_for_frame_ || !desk_.requests.is_spent());
-  if (awaited + Budget::kFreeBytes <= awaited_at_last_move_) {
+  has_room_for_frame_ = awaited > 0 && (has_room_for_frame_ || !desk_.requests.is_full());
+  if (awaited + MemoryBudget::kFreeBytes <= awaited_at_last_move_) {
     desk_.requests.release(socket_.id);  // A slow sender is moving; one that trickles is not.
     awaited_at_last_move_ = awaited;
   }
@@ -62,7 +62,7 @@ void Pipeline::count_buffers() {
   desk_.sockets.count_replies(socket_);
 }
 
-void Pipeline::resubmit() {
+void Connection::resubmit() {
   renewed_in_round_ = 0;  // The old leader may have been the only one told.
   renew_session();
   BytesView input = input_.unread();
@@ -74,12 +74,12 @@ void Pipeline::resubmit() {
   }
 }
 
-bool Pipeline::is_within_limit(BytesView input) const {
+bool Connection::is_within_limit(BytesView input) const {
   return wire::claimed_length(input) <=
          desk_.context.options.max_request_bytes + (extended_ ? wire::kWriteSerialBytes : 0);
 }
 
-bool Pipeline::admit_next() {
+bool Connection::admit_next() {
   const BytesView start = unadmitted();
   if (!is_within_limit(start)) {
     ++desk_.context.metrics.refusals.large_requests;
@@ -113,8 +113,8 @@ bool Pipeline::admit_next() {
   return true;
 }
 
-bool Pipeline::may_admit(Opcode opcode) const {
-  const std::size_t room = desk_.requests.is_spent() ? Budget::kFreeBytes : kMaxQueuedBytes;
+bool Connection::may_admit(Opcode opcode) const {
+  const std::size_t room = desk_.requests.is_full() ? MemoryBudget::kFreeBytes : kMaxQueuedBytes;
   if (queue_.size() >= kMaxQueuedRequests || admitted_bytes_ >= room || is_congested()) {
     return false;
   }
@@ -127,14 +127,14 @@ bool Pipeline::may_admit(Opcode opcode) const {
   return !authenticates(opcode) || queue_.empty();
 }
 
-void Pipeline::classify(Pending& request, BytesView body) {
+void Connection::classify(Pending& request, BytesView body) {
   const Opcode opcode = request.header.opcode;
   if (opcode == Opcode::auth) {
     request.kind = Kind::answered;
     authenticate(request.header.xid, body);
   } else if (opcode == Opcode::sasl) {
     exchange_sasl(request, body);
-  } else if (!credentials_.suffice()) {
+  } else if (!credentials_.has_required_scheme()) {
     request.kind = Kind::answered;
     reply({request.header.xid, Zxid{}, Error::session_closed_require_auth});
     give_up("this server requires authentication");
@@ -144,7 +144,7 @@ void Pipeline::classify(Pending& request, BytesView body) {
     admit_write(request, body);
   } else if (opcode == Opcode::sync) {
     request.kind = Kind::sync;
-    request.confirmation = desk_.uplink.ask_confirmation();
+    request.confirmation = desk_.forwarder.request_read_index();
   } else if (opcode == Opcode::ping) {
     request.kind = Kind::answered;
     admit_ping(body);
@@ -154,7 +154,7 @@ void Pipeline::classify(Pending& request, BytesView body) {
   }
 }
 
-void Pipeline::admit_write(Pending& request, BytesView body) {
+void Connection::admit_write(Pending& request, BytesView body) {
   request.serial =
       extended_ ? wire::Reader(body).read<wire::WriteSerial>().serial : last_admitted_serial_ + 1;
   if (request.serial <= last_admitted_serial_) {
@@ -169,31 +169,31 @@ void Pipeline::admit_write(Pending& request, BytesView body) {
   submit(request, body);
 }
 
-void Pipeline::submit(const Pending& write, BytesView body) {
+void Connection::submit(const Pending& write, BytesView body) {
   wire::Reader reader(body);
   const auto answered = extended_ ? reader.read<wire::WriteSerial>().answered : 0;
-  desk_.uplink.submit(tree::WriteRequest{session_,
-                                         generation_,
-                                         {write.serial, answered},
-                                         credentials_.identities(),
-                                         write.header.opcode,
-                                         reader.rest()});
+  desk_.forwarder.submit(tree::WriteRequest{session_,
+                                            generation_,
+                                            {write.serial, answered},
+                                            credentials_.identities(),
+                                            write.header.opcode,
+                                            reader.rest()});
 }
 
-void Pipeline::admit_ping(BytesView body) {
+void Connection::admit_ping(BytesView body) {
   if (!extended_) {
     reply({wire::kPingXid, desk_.context.state->applied(), Error::ok});
     return;
   }
   renew_session();
-  const std::uint64_t confirmation = desk_.uplink.ask_confirmation();
+  const std::uint64_t confirmation = desk_.forwarder.request_read_index();
   if (heartbeats_.empty() || heartbeats_.back().confirmation != confirmation) {
     heartbeats_.push_back({confirmation, {}});
   }
   heartbeats_.back().body = wire::Reader(body).read<wire::Heartbeat>();
 }
 
-void Pipeline::authenticate(std::int32_t xid, BytesView body) {
+void Connection::authenticate(std::int32_t xid, BytesView body) {
   const auto request = wire::decode<wire::AuthRequest>(body);
   const bool accepted = request && credentials_.authenticate(*request);
   reply({xid, Zxid{}, accepted ? Error::ok : Error::auth_failed});
@@ -202,7 +202,7 @@ void Pipeline::authenticate(std::int32_t xid, BytesView body) {
   }
 }
 
-void Pipeline::exchange_sasl(Pending& request, BytesView body) {
+void Connection::exchange_sasl(Pending& request, BytesView body) {
   const auto [error, token] = credentials_.exchange_sasl(wire::Reader(body).read<BytesView>(),
                                                          desk_.context.environment.entropy);
   if (error == Error::ok) {

@@ -37,11 +37,11 @@ const Node& nearest_ancestor(const tree::Tree& tree, BytesView path) {
 }
 
 // Whether a restore or a forced recovery may have undone a state that a client saw.
-bool may_be_undone(const tree::ClusterFacts& cluster, Zxid seen) {
+bool may_be_undone(const tree::ClusterMetadata& cluster, Zxid seen) {
   // A restore goes on in its backup's epoch, with zxids that the old cluster used too.
   const bool precedes_restore = cluster.origin != ClusterId{} &&
                                 epoch_of(seen) <= epoch_of(cluster.epochs.ends().front().last);
-  return cluster.are_kept() && (precedes_restore || !cluster.epochs.contains(seen));
+  return cluster.is_recorded() && (precedes_restore || !cluster.epochs.contains(seen));
 }
 
 // What a reconnecting client may have missed, although the tree does not show it.
@@ -67,7 +67,7 @@ bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
   constexpr std::size_t kBytesPerEntry = 16;
   const tree::Acl acl = reads.tree.acl_of(node);
   reads.effort += 1 + (acl.encoded.size() / kBytesPerEntry);
-  return acl.permits(permissions, reads.who);
+  return acl.permits(permissions, reads.caller);
 }
 
 // Calls `use` if the node exists and the connection may read it.
@@ -112,7 +112,7 @@ Error get_data(const Reads& reads, const wire::ReadRequest& request, Writer& rep
 template <bool WithStat>
 Error get_children(const Reads& reads, const wire::ReadRequest& request, Writer& reply) {
   return with_node(reads, request.path, kRead, [&](const Node& node) {
-    reads.listings.write(reads.tree, node, reply);
+    reads.child_lists.write(reads.tree, node, reply);
     if constexpr (WithStat) {
       reply.write(node.stat());
     }
@@ -126,7 +126,7 @@ Error get_children_page(const Reads& reads, const wire::ChildrenPageRequest& req
     std::vector<BytesView> names;
     reads.tree.for_each_child(node, [&](const Node& child) { names.push_back(child.name()); });
     reads.effort += names.size();
-    const bool has_more = wire::keep_page(names, request);
+    const bool has_more = wire::trim_to_page(names, request);
     reply.write(names, node.stat(), has_more);
     return watch_if_asked(reads, request.read, watch::kChildren);
   });
@@ -205,7 +205,7 @@ Error find_watches(const Reads& reads, const wire::WatcherRequest& request, Writ
 }
 
 Error who_am_i(const Reads& reads, Reader& /*request*/, Writer& reply) {
-  std::vector<tree::Identity> identities = reads.who.list();
+  std::vector<tree::Identity> identities = reads.caller.list();
   std::erase(identities, tree::Identity{tree::kUncheckedScheme, ""});
   for (tree::Identity& identity : identities) {
     if (identity.scheme == "digest") {
@@ -311,7 +311,7 @@ Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
 }
 
 Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
-                             const tree::ClusterFacts& cluster, bool extended) const {
+                             const tree::ClusterMetadata& cluster, bool extended) const {
   const auto one_shot = request.read<wire::SetWatchesRequest>();
   const auto lasting = opcode == Opcode::set_watches2 ? request.read<wire::PersistentWatches>()
                                                       : wire::PersistentWatches{};

@@ -14,11 +14,11 @@ inline constexpr wire::Error kTooManyWatches = wire::Error::quota_exceeded;
 // Answers, for one connection, the requests that need only this server's own copy of the tree.
 struct Reads {
   const tree::Tree& tree;
-  Listings& listings;
+  ChildListCache& child_lists;
   Watches& watches;
   ConnectionId connection;
   SessionId session;
-  tree::Identities who;
+  tree::Identities caller;
   std::size_t&
       effort;  // Counts the nodes and ACL entries visited, which a reply's size may not show.
 
@@ -34,7 +34,7 @@ struct Reads {
   // Writes a frame for each event that the client has missed. A client with extensions is also told
   // to read again where the tree cannot show whether it has missed one.
   wire::Error restore_watches(wire::Opcode opcode, wire::Reader& request, wire::Writer& events,
-                              const tree::ClusterFacts& cluster, bool extended) const;
+                              const tree::ClusterMetadata& cluster, bool extended) const;
 };
 
 void write_event(wire::Writer& out, Zxid zxid, wire::EventType type, BytesView path);

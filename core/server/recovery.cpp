@@ -24,15 +24,15 @@ std::string listed(const std::vector<ServerId>& ids) {
 }
 
 // One start of a server. All that can refuse it comes before the first write.
-class Start {
+class Recovery {
  public:
-  Start(const Options& options, const Environment& environment)
+  Recovery(const Options& options, const Environment& environment)
       : options_(options),
         directories_(environment.directories()),
         logger_(environment.logger),
         entropy_(environment.entropy),
         owner_{options.id, options.is_standalone()},
-        found_(storage::examine(directories_, replay_, logger_)),
+        found_(storage::load_directories(directories_, replay_, logger_)),
         file_(is_unused() ? storage::EpochsFile{owner_} : *found_.epochs) {}
 
   Recovered run() && {
@@ -40,11 +40,11 @@ class Start {
     if (found_.damage.empty()) {
       try {
         replay_.apply_through(found_.committed);
-      } catch (const storage::Damage& damage) {
+      } catch (const storage::DamageError& damage) {
         found_.damage = damage.what();
       }
     }
-    if (!found_.damage.empty() || file_.is_condemned()) {
+    if (!found_.damage.empty() || file_.is_invalidated()) {
       return without_files();
     }
     const bool leaves_ensemble = check_members();
@@ -57,7 +57,7 @@ class Start {
     if (file_.owner.standalone && !tree::ensemble_in(replayed.state->tree()).members.empty()) {
       drop_members();
     }
-    replayed.history.set_committed_roll(roll_of(*replayed.state, options_));
+    replayed.history.set_committed_config(voter_config_of(*replayed.state, options_));
 
     storage::Epochs epochs = file_.epochs;
     if (file_.owner.standalone && !owner_.standalone && epochs.current != Epoch{}) {
@@ -117,7 +117,7 @@ class Start {
             ? text("the files in {} were found to be wrong before this start", location())
             : found_.damage;
     if (owner_.standalone || file_.owner.standalone) {
-      throw storage::Damage(
+      throw storage::DamageError(
           text("{}. Nothing has been changed. Put the right files back, or restore a backup, or "
                "keep what is intact with `covey recover --salvage`",
                problem));
@@ -135,15 +135,15 @@ class Start {
   // Only a member that is the sole voter may go on with other voters than it has stored, since no
   // quorum can form without it. Returns whether this one does.
   bool check_members() {
-    const zab::Rolls& rolls = replay_.result().history.rolls();
+    const zab::JointConfig& voter_configs = replay_.result().history.joint_config();
     if (file_.owner.standalone || file_.owner.id == kNoServer || is_unused()) {
       return false;
     }
-    const bool differs = owner_.standalone ||
-                         (!options_.policy.reconfig && rolls.back().voters != options_.voters());
+    const bool differs = owner_.standalone || (!options_.policy.reconfig &&
+                                               voter_configs.back().voters != options_.voters());
     const bool has_list = !tree::ensemble_in(replay_.result().state->tree()).members.empty();
-    if (!differs ||
-        (has_list && rolls.size() == 1 && rolls.front().voters == std::vector{file_.owner.id})) {
+    if (!differs || (has_list && voter_configs.size() == 1 &&
+                     voter_configs.front().voters == std::vector{file_.owner.id})) {
       return differs;
     }
     if (owner_.standalone) {
@@ -157,7 +157,7 @@ class Start {
     throw StorageError(
         text("{} belongs to an ensemble whose voters are {}, but the server.N lines name {}. "
              "Restore those lines. To change the voters, set reconfigEnabled=true and use reconfig",
-             location(), listed(rolls.back().voters), listed(options_.voters())));
+             location(), listed(voter_configs.back().voters), listed(options_.voters())));
   }
 
   void check_bootstrap() const {
@@ -192,7 +192,7 @@ class Start {
     replay_.apply_through(replayed.history.last());  // A sole voter commits all that it has logged.
     file_.epochs.current = file_.epochs.accepted = successor(file_.epochs.accepted);
     storage::save_epochs(directories_.data, file_);
-    forget_members(*replayed.state, make_zxid(file_.epochs.accepted, 1));
+    clear_members(*replayed.state, make_zxid(file_.epochs.accepted, 1));
     const std::uint64_t bytes = write_snapshot(directories_.data, *replayed.state);
     replayed = start_with(std::move(replayed.state), options_, {.snapshot = bytes});
   }
@@ -233,9 +233,9 @@ class Start {
       storage::prepare_for_writing(directories_, {});
       return {directories_.log, history.last(), log_options};
     }
-    std::vector<storage::Entry> uncommitted;
-    for (const storage::Entry* entry = history.entry_after(history.delivered()); entry != nullptr;
-         entry = history.entry_after(entry->last())) {
+    std::vector<storage::LogEntry> uncommitted;
+    for (const storage::LogEntry* entry = history.entry_after(history.delivered());
+         entry != nullptr; entry = history.entry_after(entry->last())) {
       uncommitted.push_back(*entry);
     }
     storage::LogWriter log(directories_.log, history.delivered(), log_options, uncommitted);
@@ -247,16 +247,16 @@ class Start {
   storage::Directories directories_;
   const Logger& logger_;
   const Entropy& entropy_;
-  storage::Owner owner_;
+  storage::DirectoryOwner owner_;
   StateReplay replay_{options_};
-  storage::Findings found_;
+  storage::LoadResult found_;
   storage::EpochsFile file_;
 };
 
 }  // namespace
 
 Recovered recover(const Options& options, const Environment& environment) {
-  return Start(options, environment).run();
+  return Recovery(options, environment).run();
 }
 
 }  // namespace covey::server

@@ -75,10 +75,10 @@ class Replica {
   [[nodiscard]] BytesView output(ConnectionId connection) const;
   [[nodiscard]] bool sent(ConnectionId connection, std::size_t bytes);
   // Sends the text for a four-letter word, or the last answer to an order, and then closes.
-  [[nodiscard]] bool answer(ConnectionId connection, BytesView text);
+  [[nodiscard]] bool send_final_response(ConnectionId connection, BytesView text);
 
   // Sends an answer to an order that is not its last.
-  void tell(ConnectionId connection, BytesView bytes);
+  void send_partial_response(ConnectionId connection, BytesView bytes);
 
   // Effects::synced returns the token once a quorum has confirmed the leader, and this server has
   // applied everything committed before the call. It waits through elections.
@@ -86,7 +86,7 @@ class Replica {
   // These ask the leader, which may refuse in silence, as an election may: sync, then look.
   void expire(SessionId session);
   // It tries for one election timeout.
-  void hand_over(ServerId heir);
+  void transfer_leadership(ServerId transferee);
   // Without a session, and so without regard to ACLs.
   void reconfigure(const wire::ReconfigRequest& request);
   // The leader does so only if every member is linked to it, and knows the newest level.
@@ -119,8 +119,8 @@ class Replica {
   [[nodiscard]] std::uint64_t fingerprint() const;
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace covey::server

@@ -18,7 +18,7 @@ namespace covey::server {
 enum class Mode : std::uint8_t { not_serving, standalone, leader, follower, observer, read_only };
 
 // From a request's arrival to its reply, counted in whole turns of the loop.
-struct Latency {
+struct LatencyStats {
   Duration min{};
   Duration max{};
   Duration total{};
@@ -31,11 +31,11 @@ struct Latency {
   }
 };
 
-struct Traffic {
+struct TrafficStats {
   std::uint64_t received = 0;
   std::uint64_t sent = 0;
   std::uint64_t auth_failures = 0;
-  Latency latency;
+  LatencyStats latency;
 };
 
 struct LastReply {
@@ -53,8 +53,8 @@ struct ConnectionReport {
   Milliseconds timeout{};
   WallTime established{};
   std::size_t outstanding = 0;
-  Traffic traffic;
-  LastReply last;
+  TrafficStats traffic;
+  LastReply last_reply;
 };
 
 struct WatchReport {
@@ -70,7 +70,7 @@ struct WatchedPath {
 // Another member, or any server that is linked to this one.
 struct PeerReport {
   ServerId id;
-  bool linked = false;
+  bool connected = false;
   ClientPorts ports;                       // As it last gave them.
   std::uint32_t newest_feature_level = 0;  // That its release knows, while it is linked.
 
@@ -101,9 +101,9 @@ struct ProposalSizes {
 // What an operator should know about a replica. The texts are empty if all is well, and name no
 // file, since anyone may ask for them.
 struct Diagnosis {
-  std::string rebuilding;  // Why it is.
-  std::string conflict;    // Its history keeps it apart from other members.
-  std::string obstacle;    // Why it has no leader.
+  std::string rebuild_reason;     // Why it is.
+  std::string history_conflict;   // Its history keeps it apart from other members.
+  std::string leaderless_reason;  // Why it has no leader.
 };
 
 // A replica's present state. It is cheap to take.
@@ -127,7 +127,7 @@ struct Report {
   std::size_t watching_connections = 0;
   std::size_t connections = 0;
   std::size_t outstanding = 0;
-  Traffic traffic;
+  TrafficStats traffic;
   SyncCounts syncs;
 
   // Only on a leader.

@@ -25,7 +25,7 @@ void Scrubber::end_turn(Zxid through, std::uint64_t sequence) {
     return;
   }
   if (!pass_) {
-    pass_ = std::make_shared<storage::Scrub>(context_.directories(), through, sequence);
+    pass_ = std::make_shared<storage::Scrubber>(context_.directories(), through, sequence);
     rest_ = {};
   }
   next_step_ = kNever;
@@ -41,7 +41,7 @@ void Scrubber::end_turn(Zxid through, std::uint64_t sequence) {
   });
 }
 
-void Scrubber::step_done(const storage::Scrub& pass, bool has_more) {
+void Scrubber::step_done(const storage::Scrubber& pass, bool has_more) {
   if (has_more) {
     next_step_ = context_.now + kStepInterval;
     rest_ += context_.options.scrub_interval / kStepsPerInterval;

@@ -22,11 +22,11 @@ class Scrubber {
   void abandon();
 
  private:
-  void step_done(const storage::Scrub& pass, bool has_more);
+  void step_done(const storage::Scrubber& pass, bool has_more);
 
   Context& context_;
   OnDamage on_damage_;
-  std::shared_ptr<storage::Scrub> pass_;
+  std::shared_ptr<storage::Scrubber> pass_;
   Duration rest_{};  // That the present pass has earned.
   Instant next_step_;
 };

@@ -14,8 +14,8 @@ constexpr std::size_t kMaxJobs = 2;
 
 }  // namespace
 
-Snapshotter::Snapshotter(Context& context, StoredBytes stored, zab::Node& node)
-    : context_(context), stored_(stored), node_(node) {}
+Snapshotter::Snapshotter(Context& context, StoredBytes stored, zab::QuorumPeer& zab)
+    : context_(context), stored_(stored), zab_(zab) {}
 
 bool Snapshotter::repair(const storage::DamagedFile& file) {
   const auto is_same = [&file](const storage::DamagedFile& known) {
@@ -25,14 +25,14 @@ bool Snapshotter::repair(const storage::DamagedFile& file) {
     return false;
   }
   damaged_.push_back(file);
-  new_segment_base_ = node_.member().history().last();
-  new_segment_ = node_.rewrite_files();
+  new_segment_base_ = zab_.local().history().last();
+  new_segment_ = zab_.rewrite_files();
   return true;
 }
 
 bool Snapshotter::can_repair() const {
   // If the log has been truncated since, that has begun a new segment too.
-  const zab::Member& member = node_.member();
+  const zab::LocalState& member = zab_.local();
   return !damaged_.empty() && member.is_durable(new_segment_) &&
          (context_.state->applied() >= new_segment_base_ ||
           member.durable_commit() == member.history().last());
@@ -56,8 +56,8 @@ void Snapshotter::begin() {
     repairing_ = std::exchange(damaged_, {});
   }
   stored_ = {};
-  image_ =
-      std::make_unique<tree::ImageWriter>(*context_.state, context_.options.snapshot_slice_bytes);
+  encoder_ = std::make_unique<tree::SnapshotEncoder>(*context_.state,
+                                                     context_.options.snapshot_slice_bytes);
   ++jobs_;
   context_.effects.disk_jobs.push_back({
       DiskLane::bulk,
@@ -80,14 +80,14 @@ void Snapshotter::end_turn() {
   } else if (is_idle() && (can_repair() || is_requested) && context_.state->applied() != Zxid{}) {
     begin();
   }
-  if (!image_ || jobs_ >= kMaxJobs) {
+  if (!encoder_ || jobs_ >= kMaxJobs) {
     return;
   }
   ++jobs_;
-  if (auto part = image_->next_part()) {
+  if (auto part = encoder_->next_part()) {
     write(std::move(*part));
   } else {
-    image_.reset();
+    encoder_.reset();
     finish();
   }
 }
@@ -103,7 +103,7 @@ void Snapshotter::write(Bytes part) {
 
 void Snapshotter::finish() {
   struct Result {
-    std::vector<storage::Damage> damage;
+    std::vector<storage::DamageError> damage;
     Zxid log_base;
   };
   const auto result = std::make_shared<Result>();
@@ -115,7 +115,7 @@ void Snapshotter::finish() {
       [this, result, directories = context_.directories(), replaced = repairing_,
        name = storage::snapshot_name(zxid_),
        kept = keeps_older ? context_.options.snapshots_kept : 1,
-       pinned = keeps_older ? node_.member().pinned() : std::nullopt] {
+       pinned = keeps_older ? zab_.local().pinned_zxid() : std::nullopt] {
         std::exchange(file_, nullptr)->finish();
         for (const storage::DamagedFile& file : replaced) {
           if (!file.name.empty() && file.name != name) {
@@ -131,12 +131,12 @@ void Snapshotter::finish() {
         --jobs_;
         ++context_.metrics.snapshots;
         context_.logger().info("wrote a snapshot of zxid {:#x}", raw(zxid_));
-        for (const storage::Damage& damage : result->damage) {
+        for (const storage::DamageError& damage : result->damage) {
           ++context_.metrics.damaged_files;
           context_.logger().error("{}. It is set aside", damage.what());
         }
         repairing_.clear();
-        node_.purged_through(result->log_base);
+        zab_.purged_through(result->log_base);
         for (const std::uint64_t token : std::exchange(serving_, {})) {
           context_.effects.snapshots.push_back({token, zxid_});
         }
@@ -145,8 +145,8 @@ void Snapshotter::finish() {
 }
 
 void Snapshotter::abandon_own() {
-  if (image_) {
-    image_.reset();
+  if (encoder_) {
+    encoder_.reset();
     requested_.insert(requested_.end(), serving_.begin(), serving_.end());
     serving_.clear();
     damaged_.insert(damaged_.end(), repairing_.begin(), repairing_.end());
@@ -166,7 +166,7 @@ void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes 
 
 bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {
   if (first) {
-    incoming_ = std::make_unique<tree::ImageLoader>(part.zxid);
+    incoming_ = std::make_unique<tree::SnapshotDecoder>(part.zxid);
     incoming_bytes_ = 0;
   }
   incoming_->add(part.bytes);

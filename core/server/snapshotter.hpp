@@ -18,7 +18,7 @@ namespace covey::server {
 // Takes this replica's snapshots, a slice each turn, and loads those that a leader sends.
 class Snapshotter {
  public:
-  Snapshotter(Context& context, StoredBytes stored, zab::Node& node);
+  Snapshotter(Context& context, StoredBytes stored, zab::QuorumPeer& zab);
 
   // Call this after each entry, since a snapshot ends where an entry does.
   void applied(std::size_t entry_bytes, bool may_begin);
@@ -37,7 +37,7 @@ class Snapshotter {
   void replace_state(std::unique_ptr<tree::State> state, StoredBytes stored);
   // Its state is in doubt, so no snapshot of it may be finished.
   void abandon_own();
-  [[nodiscard]] bool is_idle() const { return !image_ && jobs_ == 0; }
+  [[nodiscard]] bool is_idle() const { return !encoder_ && jobs_ == 0; }
   void end_turn();
 
  private:
@@ -48,8 +48,8 @@ class Snapshotter {
 
   Context& context_;
   StoredBytes stored_;
-  zab::Node& node_;
-  std::unique_ptr<tree::ImageWriter> image_;
+  zab::QuorumPeer& zab_;
+  std::unique_ptr<tree::SnapshotEncoder> encoder_;
   Zxid zxid_{};
   std::size_t jobs_ = 0;
   // Requests for the next snapshot, and for the one under way.
@@ -61,9 +61,9 @@ class Snapshotter {
   std::vector<storage::DamagedFile> repairing_;
   // The log went on in a new segment at this zxid, so a snapshot from there on needs no older one.
   Zxid new_segment_base_{};
-  zab::Receipt new_segment_{};
+  zab::StoreSequence new_segment_{};
   std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.
-  std::unique_ptr<tree::ImageLoader> incoming_;
+  std::unique_ptr<tree::SnapshotDecoder> incoming_;
   std::uint64_t incoming_bytes_ = 0;
 };
 

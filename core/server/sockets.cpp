@@ -16,7 +16,7 @@ Socket& Sockets::open(bool is_peer) {
 void Sockets::close(ConnectionId id) {
   if (sockets_.erase(id) > 0) {
     context_.effects.closed.push_back(id);
-    if (replies_.is_spent()) {
+    if (replies_.is_full()) {
       context_.wake_by(context_.now);
     }
     replies_.release(id);
@@ -40,7 +40,7 @@ bool Sockets::sent(ConnectionId id, std::size_t bytes) {
   }
   Socket& socket = found->second;
   socket.output.consume(bytes);
-  const bool was_spent = replies_.is_spent();
+  const bool was_spent = replies_.is_full();
   if (replies_.counts(id)) {
     count_replies(socket);
   }
@@ -48,7 +48,7 @@ bool Sockets::sent(ConnectionId id, std::size_t bytes) {
     closing_.push_back(id);
     return true;
   }
-  return was_spent && !replies_.is_spent();
+  return was_spent && !replies_.is_full();
 }
 
 void Sockets::end_turn() {

@@ -13,7 +13,7 @@ namespace covey::server {
 
 struct Socket {
   ConnectionId id;
-  wire::Stream output;
+  wire::ByteQueue output;
   bool is_peer = false;
   bool listed = false;  // In this turn's Effects::writable.
   bool closing = false;
@@ -39,7 +39,7 @@ class Sockets {
   }
 
   // What clients have not read yet, even those whose connections are closing.
-  [[nodiscard]] const Budget& replies() const { return replies_; }
+  [[nodiscard]] const MemoryBudget& replies() const { return replies_; }
   void count_replies(const Socket& socket) {
     replies_.hold(socket.id, socket.output.size(), context_.now, /*is_its_move=*/true);
   }
@@ -56,7 +56,7 @@ class Sockets {
 
  private:
   Context& context_;
-  Budget replies_;
+  MemoryBudget replies_;
   boost::unordered_map<ConnectionId, Socket> sockets_;
   ConnectionId last_id_{};
   std::deque<std::pair<Instant, ConnectionId>> lingering_;

@@ -17,16 +17,16 @@ StateReplay::StateReplay(const Options& options)
 
 void StateReplay::start_from(Zxid snapshot) {
   result_ = start_with(tree::State::initial(), options_);
-  loader_ = tree::ImageLoader(snapshot);
+  decoder_ = tree::SnapshotDecoder(snapshot);
 }
 
 bool StateReplay::snapshot_part(BytesView part) {
   result_.bytes.snapshot += part.size();
-  loader_.add(part);
+  decoder_.add(part);
   if (!part.empty()) {
     return true;
   }
-  auto state = std::move(loader_).finish();
+  auto state = std::move(decoder_).finish();
   if (!state) {
     return false;
   }
@@ -34,25 +34,25 @@ bool StateReplay::snapshot_part(BytesView part) {
   return true;
 }
 
-void StateReplay::entry(storage::Entry entry) {
+void StateReplay::entry(storage::LogEntry entry) {
   apply_through(entry.committed());
   result_.history.append(std::move(entry));
   result_.history.evict(result_.history.last(), options_.history_bytes);
 }
 
 void StateReplay::apply_through(Zxid committed) {
-  tree::Listener nobody;
-  while (const storage::Entry* entry = result_.history.deliver_next(committed)) {
+  tree::Listener no_listener;
+  while (const storage::LogEntry* entry = result_.history.deliver_next(committed)) {
     result_.bytes.log_since += entry->encoded().size();
     try {
       tree::for_each_transaction(entry->payload(), entry->first(),
                                  [&](const tree::Transaction& transaction) {
-                                   result_.state->apply(transaction, nobody, /*wanted=*/false);
+                                   result_.state->apply(transaction, no_listener, /*wanted=*/false);
                                  });
     } catch (const BrokenInvariant&) {
       const Zxid last = entry->last();
       start_from(Zxid{});  // Half of a transaction may have been applied.
-      throw storage::Damage(text(
+      throw storage::DamageError(text(
           "the log's entry up to zxid {:#x} does not fit the state before it, though its checksum "
           "is right",
           raw(last)));

@@ -27,13 +27,13 @@ Replayed start_with(std::unique_ptr<tree::State> state, const Options& options,
                     StoredBytes bytes = {});
 
 // Makes a state and a history of what the disks hold.
-class StateReplay final : public storage::Replay {
+class StateReplay final : public storage::ReplayTarget {
  public:
   explicit StateReplay(const Options& options);
 
   void start_from(Zxid snapshot) override;
   bool snapshot_part(BytesView part) override;
-  void entry(storage::Entry entry) override;
+  void entry(storage::LogEntry entry) override;
   // Throws Damage for an entry that cannot be applied, and then starts from the initial state.
   void apply_through(Zxid committed);
 
@@ -42,7 +42,7 @@ class StateReplay final : public storage::Replay {
  private:
   const Options& options_;
   Replayed result_;
-  tree::ImageLoader loader_{Zxid{}};
+  tree::SnapshotDecoder decoder_{Zxid{}};
 };
 
 }  // namespace covey::server

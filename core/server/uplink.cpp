@@ -11,17 +11,17 @@ constexpr Milliseconds kMaxRenewalDelay{100};
 
 }  // namespace
 
-Uplink::Uplink(Context& context, Forward forward, Confirm confirm)
-    : context_(context), forward_(std::move(forward)), confirm_(std::move(confirm)) {}
+LeaderForwarder::LeaderForwarder(Context& context, Forward forward, RequestReadIndex confirm)
+    : context_(context), forward_(std::move(forward)), request_read_index_(std::move(confirm)) {}
 
-void Uplink::submit(const Request& request) {
+void LeaderForwarder::submit(const ForwardedRequest& request) {
   if (requests_.size() >= context_.options.batch_bytes) {
     full_messages_.push_back(std::exchange(requests_, {}));
   }
   wire::Writer(requests_).write(request);
 }
 
-void Uplink::renew(SessionId session) {
+void LeaderForwarder::renew(SessionId session) {
   if (renewal_.sessions.empty()) {
     renewal_due_ =
         context_.now + std::min(kMaxRenewalDelay, context_.options.min_session_timeout / 10);
@@ -29,15 +29,15 @@ void Uplink::renew(SessionId session) {
   renewal_.sessions.push_back(session);
 }
 
-std::uint64_t Uplink::ask_confirmation() {
-  if (!std::exchange(asking_, true)) {
-    ++asked_;
+std::uint64_t LeaderForwarder::request_read_index() {
+  if (!std::exchange(read_index_pending_, true)) {
+    ++requested_;
   }
-  return asked_;
+  return requested_;
 }
 
-void Uplink::flush() {
-  if (!renewal_.sessions.empty() && (asking_ || context_.now >= renewal_due_)) {
+void LeaderForwarder::flush() {
+  if (!renewal_.sessions.empty() && (read_index_pending_ || context_.now >= renewal_due_)) {
     submit(std::exchange(renewal_, {}));
     renewal_due_ = kNever;
     ++renewal_round_;
@@ -49,15 +49,15 @@ void Uplink::flush() {
     forward_(requests_);
     requests_.clear();
   }
-  if (std::exchange(asking_, false)) {
-    confirm_(asked_);
+  if (std::exchange(read_index_pending_, false)) {
+    request_read_index_(requested_);
   }
 }
 
-void Uplink::restart() {
+void LeaderForwarder::restart() {
   full_messages_.clear();
   requests_.clear();
-  asking_ = confirmed_ < asked_;
+  read_index_pending_ = confirmed_ < requested_;
 }
 
 }  // namespace covey::server

@@ -12,7 +12,7 @@
 namespace covey::server {
 
 // These sessions' clients have been heard from.
-struct Renewal {
+struct SessionRenewal {
   std::vector<SessionId> sessions;
 };
 
@@ -20,39 +20,40 @@ struct ExpiryRequest {
   SessionId session;
 };
 
-struct HandoverRequest {
-  ServerId heir;
+struct TransferLeadershipRequest {
+  ServerId transferee;
 };
 
 // A leader of peer protocol 1 does not know this one.
 struct FeatureLevelRequest {};
 
 // A zab::Forward holds any number of these, one after another.
-using Request = std::variant<tree::WriteRequest, tree::SessionRequest, Renewal, ExpiryRequest,
-                             HandoverRequest, wire::ReconfigRequest, FeatureLevelRequest>;
+using ForwardedRequest =
+    std::variant<tree::WriteRequest, tree::SessionRequest, SessionRenewal, ExpiryRequest,
+                 TransferLeadershipRequest, wire::ReconfigRequest, FeatureLevelRequest>;
 
 // Collects what this server wants of the leader, whether that is another server or itself.
-class Uplink {
+class LeaderForwarder {
  public:
   using Forward = std::function<void(BytesView requests)>;
-  using Confirm = std::function<void(std::uint64_t number)>;
+  using RequestReadIndex = std::function<void(std::uint64_t number)>;
 
-  Uplink(Context& context, Forward forward, Confirm confirm);
+  LeaderForwarder(Context& context, Forward forward, RequestReadIndex confirm);
 
-  void submit(const Request& request);
+  void submit(const ForwardedRequest& request);
   // Reported soon, and before any confirmation that is asked for later.
   void renew(SessionId session);
   // Changes whenever the renewals so far have been sent.
   [[nodiscard]] std::uint64_t renewal_round() const { return renewal_round_; }
   // Returns a number that is confirmed once a quorum has confirmed the leader, and this server has
   // applied all that the leader had proposed when the question reached it.
-  std::uint64_t ask_confirmation();
-  [[nodiscard]] std::uint64_t confirmed() const { return confirmed_; }
-  void set_confirmed(std::uint64_t number) { confirmed_ = number; }
+  std::uint64_t request_read_index();
+  [[nodiscard]] std::uint64_t confirmed_read_index() const { return confirmed_; }
+  void set_confirmed_read_index(std::uint64_t number) { confirmed_ = number; }
 
-  [[nodiscard]] bool has_urgent() const { return !requests_.empty() || asking_; }
+  [[nodiscard]] bool has_urgent() const { return !requests_.empty() || read_index_pending_; }
   [[nodiscard]] Instant next_deadline() const { return renewal_due_; }
-  void hurry_renewals() { renewal_due_ = renewal_.sessions.empty() ? kNever : context_.now; }
+  void expedite_renewals() { renewal_due_ = renewal_.sessions.empty() ? kNever : context_.now; }
   void flush();
   // A new stint has begun: drops what was meant for the last, and repeats any open question.
   void restart();
@@ -60,15 +61,15 @@ class Uplink {
  private:
   Context& context_;
   Forward forward_;
-  Confirm confirm_;
+  RequestReadIndex request_read_index_;
   std::vector<Bytes> full_messages_;
   Bytes requests_;
-  Renewal renewal_;
+  SessionRenewal renewal_;
   Instant renewal_due_ = kNever;
   std::uint64_t renewal_round_ = 1;
-  std::uint64_t asked_ = 0;
+  std::uint64_t requested_ = 0;
   std::uint64_t confirmed_ = 0;
-  bool asking_ = false;
+  bool read_index_pending_ = false;
 };
 
 }  // namespace covey::server

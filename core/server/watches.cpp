@@ -15,7 +15,7 @@ using wire::EventType;
 constexpr WatchKinds kOneShot = watch::kData | watch::kChildren;
 
 // most_watched() looks at every path with this many watchers, and at a sample of the rest.
-constexpr std::size_t kCrowd = 16;
+constexpr std::size_t kPopularWatchers = 16;
 constexpr std::size_t kSampledPerShard = 256;
 
 // What one connection's watches on a path count for against the limits.
@@ -54,8 +54,8 @@ bool Watches::add(ConnectionId watcher, BytesView path, WatchKinds kinds) {
     held.paths.insert(watched);
     held.weight += weight_of(path);
     weight_ += weight_of(path);
-    if (watched->second.size() + 1 == kCrowd) {
-      crowded_.insert(watched);
+    if (watched->second.size() + 1 == kPopularWatchers) {
+      popular_.insert(watched);
     }
   }
   set(*watched, watcher, watched->second[watcher] | kinds);
@@ -132,8 +132,8 @@ void Watches::set(Watched& watched, ConnectionId watcher, WatchKinds kinds) {
   held.weight -= weight_of(watched.first);
   weight_ -= weight_of(watched.first);
   watchers_ -= held.weight == 0 ? 1 : 0;
-  if (watched.second.size() == kCrowd) {
-    crowded_.erase(&watched);
+  if (watched.second.size() == kPopularWatchers) {
+    popular_.erase(&watched);
   }
   watched.second.erase(watcher);
   if (watched.second.empty()) {
@@ -150,11 +150,11 @@ void Watches::report(Report& report) const {
 }
 
 std::vector<WatchedPath> Watches::most_watched(std::size_t count) const {
-  std::vector<const Watched*> candidates(crowded_.begin(), crowded_.end());
+  std::vector<const Watched*> candidates(popular_.begin(), popular_.end());
   for (const ByPath& shard : by_path_) {
     auto watched = shard.begin();
     for (std::size_t left = std::min(shard.size(), kSampledPerShard); left > 0; --left, ++watched) {
-      if (watched->second.size() < kCrowd) {
+      if (watched->second.size() < kPopularWatchers) {
         candidates.push_back(&*watched);
       }
     }

@@ -79,7 +79,7 @@ class Watches {
   std::size_t limit_;
   std::array<ByPath, kShards> by_path_;
   boost::unordered_flat_map<ConnectionId, Held> by_watcher_;
-  boost::unordered_flat_set<const Watched*> crowded_;
+  boost::unordered_flat_set<const Watched*> popular_;
   std::size_t weight_ = 0;
   std::size_t paths_ = 0;
   std::size_t watchers_ = 0;

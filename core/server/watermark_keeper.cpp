@@ -5,8 +5,8 @@
 
 namespace covey::server {
 
-WatermarkKeeper::WatermarkKeeper(Context& context, const Journal& journal, Zxid committed,
-                                 std::vector<storage::PeerPosition> peers)
+WatermarkUpdater::WatermarkUpdater(Context& context, const Journal& journal, Zxid committed,
+                                   std::vector<storage::PeerPosition> peers)
     : context_(context),
       journal_(journal),
       writer_(context.environment.data_disk),
@@ -16,12 +16,12 @@ WatermarkKeeper::WatermarkKeeper(Context& context, const Journal& journal, Zxid 
   write_now();
 }
 
-storage::Position WatermarkKeeper::position_of(ServerId peer) const {
+storage::DurablePosition WatermarkUpdater::position_of(ServerId peer) const {
   const auto found = std::ranges::find(peers_, peer, &storage::PeerPosition::id);
-  return found == peers_.end() ? storage::Position{} : found->position;
+  return found == peers_.end() ? storage::DurablePosition{} : found->position;
 }
 
-void WatermarkKeeper::set_position_of(ServerId peer, storage::Position position) {
+void WatermarkUpdater::set_position_of(ServerId peer, storage::DurablePosition position) {
   if (position != position_of(peer)) {
     std::erase_if(peers_, [peer](const storage::PeerPosition& one) { return one.id == peer; });
     peers_.insert(peers_.begin(), {peer, position});  // The file keeps only the first ones.
@@ -29,12 +29,12 @@ void WatermarkKeeper::set_position_of(ServerId peer, storage::Position position)
   }
 }
 
-storage::Watermarks WatermarkKeeper::watermarks(const JournalEnd& end) const {
+storage::Watermarks WatermarkUpdater::watermarks(const JournalEnd& end) const {
   return {end.epochs, end.log, std::min(committed_, end.log.synced),
           storage::log_location_of(context_.directories()), peers_};
 }
 
-void WatermarkKeeper::end_turn(Zxid committed) {
+void WatermarkUpdater::end_turn(Zxid committed) {
   if (committed != committed_ || journal_.end() != seen_end_) {
     committed_ = committed;
     seen_end_ = journal_.end();
@@ -66,7 +66,7 @@ void WatermarkKeeper::end_turn(Zxid committed) {
   });
 }
 
-void WatermarkKeeper::write_now() {
+void WatermarkUpdater::write_now() {
   if (seen_end_) {
     writer_.write(watermarks(*seen_end_));
   }

@@ -9,14 +9,14 @@
 namespace covey::server {
 
 // Writes the watermarks (storage/watermarks.hpp) shortly after they have moved, on their own lane.
-class WatermarkKeeper {
+class WatermarkUpdater {
  public:
   // Writes them at once, and blocks on that.
-  WatermarkKeeper(Context& context, const Journal& journal, Zxid committed,
-                  std::vector<storage::PeerPosition> peers);
+  WatermarkUpdater(Context& context, const Journal& journal, Zxid committed,
+                   std::vector<storage::PeerPosition> peers);
 
-  [[nodiscard]] storage::Position position_of(ServerId peer) const;
-  void set_position_of(ServerId peer, storage::Position position);
+  [[nodiscard]] storage::DurablePosition position_of(ServerId peer) const;
+  void set_position_of(ServerId peer, storage::DurablePosition position);
   // The file is damaged or gone.
   void replace_file() { has_moved_ = must_replace_ = true; }
 

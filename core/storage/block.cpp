@@ -17,8 +17,8 @@ constexpr std::size_t kBlockHeaderBytes = 12;
 
 }  // namespace
 
-Damage::Damage(const Disk& disk, const std::string& name, std::uint64_t offset,
-               std::string_view what)
+DamageError::DamageError(const Disk& disk, const std::string& name, std::uint64_t offset,
+                         std::string_view what)
     : StorageError(text("{}/{} is damaged at byte {}: {}", disk.location(), name, offset, what)) {}
 
 void append_block(Bytes& out, std::uint64_t offset, BytesView bytes) {
@@ -27,7 +27,7 @@ void append_block(Bytes& out, std::uint64_t offset, BytesView bytes) {
   out.append(bytes);
 }
 
-Bytes head_block(FileKind kind, BytesView contents, std::uint32_t version) {
+Bytes header_block(FileKind kind, BytesView contents, std::uint32_t version) {
   Bytes block;
   append_block(block, 0, wire::encode(kind, version).append(contents));
   return block;
@@ -42,7 +42,7 @@ std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name
   try {
     file = disk.open(name);
   } catch (const Unreadable& error) {
-    throw Damage(disk, name, 0, error.what());
+    throw DamageError(disk, name, 0, error.what());
   }
   if (!file) {
     return std::nullopt;
@@ -61,7 +61,7 @@ std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name
              "run the release that wrote it",
              disk.location(), name, blocks.version_, kNewestFeatureLevel));
   }
-  blocks.head_ = reader.rest();
+  blocks.header_ = reader.rest();
   return blocks;
 }
 
@@ -90,17 +90,17 @@ Bytes BlockReader::next() {
   return bytes;
 }
 
-void publish(Disk& disk, File& draft, const std::string& draft_name, const std::string& name) {
+void commit_draft(Disk& disk, File& draft, const std::string& draft_name, const std::string& name) {
   draft.sync();
   disk.rename(draft_name, name);
   disk.sync();
 }
 
-std::unique_ptr<File> write_whole(Disk& disk, const std::string& name, BytesView bytes) {
+std::unique_ptr<File> write_atomically(Disk& disk, const std::string& name, BytesView bytes) {
   const std::string draft_name = text("{}{}", name, kDraftSuffix);
   auto file = disk.create(draft_name);
   file->write(0, bytes);
-  publish(disk, *file, draft_name, name);
+  commit_draft(disk, *file, draft_name, name);
   return file;
 }
 

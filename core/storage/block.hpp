@@ -15,10 +15,11 @@
 namespace covey::storage {
 
 // A file does not hold what was synced to it. A member of an ensemble can be rebuilt from this.
-class Damage : public StorageError {
+class DamageError : public StorageError {
  public:
-  Damage(const Disk& disk, const std::string& name, std::uint64_t offset, std::string_view what);
-  explicit Damage(const std::string& message) : StorageError(message) {}
+  DamageError(const Disk& disk, const std::string& name, std::uint64_t offset,
+              std::string_view what);
+  explicit DamageError(const std::string& message) : StorageError(message) {}
 };
 
 enum class FileKind : std::uint32_t {
@@ -33,7 +34,7 @@ void append_block(Bytes& out, std::uint64_t offset, BytesView bytes);
 
 // A file's first block: its kind, the format's version, and then `contents`. The version is the
 // feature level that a release must know in order to use the file.
-Bytes head_block(FileKind kind, BytesView contents, std::uint32_t version = kFirstFeatureLevel);
+Bytes header_block(FileKind kind, BytesView contents, std::uint32_t version = kFirstFeatureLevel);
 
 // Reads a file's blocks in order. Throws Damage for one that is not whole.
 class BlockReader {
@@ -45,8 +46,8 @@ class BlockReader {
   [[nodiscard]] std::uint32_t version() const { return version_; }
 
   template <typename Contents>
-  [[nodiscard]] Contents head() const {
-    auto contents = wire::decode<Contents>(head_);
+  [[nodiscard]] Contents header() const {
+    auto contents = wire::decode<Contents>(header_);
     if (!contents) {
       throw damage(0, "its header is incomplete");
     }
@@ -60,7 +61,7 @@ class BlockReader {
   void seek(std::uint64_t offset) { offset_ = offset; }
 
   [[nodiscard]] File& file() const { return *file_; }
-  [[nodiscard]] Damage damage(std::uint64_t offset, std::string_view what) const {
+  [[nodiscard]] DamageError damage(std::uint64_t offset, std::string_view what) const {
     return {*disk_, name_, offset, what};
   }
 
@@ -72,16 +73,16 @@ class BlockReader {
   std::unique_ptr<File> file_;
   std::uint64_t offset_ = 0;
   std::uint32_t version_ = 0;
-  Bytes head_;
+  Bytes header_;
 };
 
 // A file is written under a name with this ending, and gets its real name once it is whole.
 inline constexpr std::string_view kDraftSuffix = ".draft";
 
 // Syncs the draft and renames it, durably.
-void publish(Disk& disk, File& draft, const std::string& draft_name, const std::string& name);
+void commit_draft(Disk& disk, File& draft, const std::string& draft_name, const std::string& name);
 // Creates or replaces a small file, atomically and durably.
-std::unique_ptr<File> write_whole(Disk& disk, const std::string& name, BytesView bytes);
+std::unique_ptr<File> write_atomically(Disk& disk, const std::string& name, BytesView bytes);
 
 // Takes `prefix` and then 16 hexadecimal digits off the front of a file's name.
 std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix);

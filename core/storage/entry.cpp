@@ -7,7 +7,7 @@
 
 namespace covey::storage {
 
-Entry::Entry(EntryHeader header, BytesView payload) : header_(std::move(header)) {
+LogEntry::LogEntry(LogEntryHeader header, BytesView payload) : header_(std::move(header)) {
   Bytes encoded;
   encoded.reserve(sizeof header_ + payload.size());
   wire::Writer(encoded).write(header_);
@@ -16,16 +16,16 @@ Entry::Entry(EntryHeader header, BytesView payload) : header_(std::move(header))
   encoded_ = std::make_shared<const Bytes>(std::move(encoded));
 }
 
-std::optional<Entry> Entry::decode(BytesView encoded) {
+std::optional<LogEntry> LogEntry::decode(BytesView encoded) {
   wire::Reader reader(encoded);
-  const auto header = reader.read<EntryHeader>();
+  const auto header = reader.read<LogEntryHeader>();
   if (!reader.ok() || header.last <= header.previous || header.committed > header.previous) {
     return std::nullopt;
   }
-  return Entry(header, reader.rest());
+  return LogEntry(header, reader.rest());
 }
 
-Zxid Entry::first() const {
+Zxid LogEntry::first() const {
   return successor(std::max(previous(), make_zxid(epoch_of(last()), 0)));
 }
 

@@ -14,7 +14,7 @@ namespace covey::storage {
 // The largest request, grown into a transaction, at the end of a full batch, fits easily.
 inline constexpr std::size_t kMaxEntryBytes = 2 * kLargestMaxRequestBytes;
 
-struct EntryHeader {
+struct LogEntryHeader {
   Zxid previous;   // The last zxid of the entry before it, so that no gap goes unnoticed.
   Zxid last;       // Its transactions have consecutive zxids, up to this one.
   Zxid committed;  // What its leader had committed by then, which recovery may therefore apply.
@@ -23,10 +23,10 @@ struct EntryHeader {
 
 // One batch of transactions: the unit that is logged, sent, committed and truncated.
 // It is encoded once, and copies share the bytes.
-class Entry {
+class LogEntry {
  public:
-  Entry(EntryHeader header, BytesView payload);
-  static std::optional<Entry> decode(BytesView encoded);
+  LogEntry(LogEntryHeader header, BytesView payload);
+  static std::optional<LogEntry> decode(BytesView encoded);
 
   [[nodiscard]] Zxid previous() const { return header_.previous; }
   [[nodiscard]] Zxid first() const;
@@ -37,7 +37,7 @@ class Entry {
   [[nodiscard]] BytesView encoded() const { return *encoded_; }
 
  private:
-  EntryHeader header_;
+  LogEntryHeader header_;
   std::size_t header_bytes_;
   std::shared_ptr<const Bytes> encoded_;
 };

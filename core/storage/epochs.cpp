@@ -6,7 +6,7 @@ namespace covey::storage {
 namespace {
 
 // The header of the file.
-struct EpochsHead {
+struct EpochsHeader {
   ServerId owner;
   bool standalone;
   EpochsRecord epochs;
@@ -17,13 +17,14 @@ struct EpochsHead {
 }  // namespace
 
 EpochsRecord Epochs::to_format() const {
-  return {raw(cluster), raw(accepted), raw(promised_to), raw(current), rebuilding, forced, seed};
+  return {raw(cluster), raw(accepted), raw(accepted_leader), raw(current), rebuilding,
+          forced,       seed};
 }
 
 Epochs Epochs::from_format(const EpochsRecord& record) {
   return {ClusterId{record.cluster},
           Epoch{record.accepted},
-          ServerId{record.promised_to},
+          ServerId{record.accepted_leader},
           Epoch{record.current},
           record.rebuilding,
           record.forced,
@@ -35,7 +36,7 @@ std::optional<EpochsFile> load_epochs(Disk& disk) {
   if (!reader) {
     return std::nullopt;
   }
-  const auto head = reader->head<EpochsHead>();
+  const auto head = reader->header<EpochsHeader>();
   if (Epoch{head.epochs.accepted} > kLastEpoch) {
     throw reader->damage(0, "its epoch is impossible");
   }
@@ -46,15 +47,16 @@ std::optional<EpochsFile> load_epochs(Disk& disk) {
 }
 
 void save_epochs(Disk& disk, const EpochsFile& contents) {
-  Bytes head = wire::encode(EpochsHead{contents.owner.id,
-                                       contents.owner.standalone,
-                                       contents.epochs.to_format(),
-                                       {},
-                                       contents.refilling});
-  if (!contents.refilling) {
+  Bytes head = wire::encode(EpochsHeader{contents.owner.id,
+                                         contents.owner.standalone,
+                                         contents.epochs.to_format(),
+                                         {},
+                                         contents.resyncing});
+  if (!contents.resyncing) {
     head.pop_back();
   }
-  write_whole(disk, kEpochsFileName, head_block(FileKind::epochs, head, contents.feature_level));
+  write_atomically(disk, kEpochsFileName,
+                   header_block(FileKind::epochs, head, contents.feature_level));
 }
 
 }  // namespace covey::storage

@@ -15,7 +15,7 @@ inline constexpr Epoch kLastEpoch{0x7FFF'FFFF};
 struct EpochsRecord {
   std::uint64_t cluster;
   std::uint32_t accepted;
-  std::uint32_t promised_to;
+  std::uint32_t accepted_leader;
   std::uint32_t current;
   bool rebuilding;
   bool forced;
@@ -25,8 +25,8 @@ struct EpochsRecord {
 // What a member has promised. It is saved as one record, so its parts never disagree.
 struct Epochs {
   ClusterId cluster{};
-  Epoch accepted{};                  // It follows no leader of an earlier epoch,
-  ServerId promised_to = kNoServer;  // and helps only this one to establish that epoch.
+  Epoch accepted{};                      // It follows no leader of an earlier epoch,
+  ServerId accepted_leader = kNoServer;  // and helps only this one to establish that epoch.
   Epoch current{};  // The latest epoch whose leader's starting history it has stored.
   bool rebuilding = false;
   // An operator has chosen its history for the ensemble, by `covey recover` or by adding members
@@ -49,25 +49,25 @@ struct Epochs {
 };
 
 // Whose data a directory holds.
-struct Owner {
+struct DirectoryOwner {
   ServerId id;  // None for a seed that no server has started from.
   bool standalone;
 
-  bool operator==(const Owner&) const = default;
+  bool operator==(const DirectoryOwner&) const = default;
 };
 
 struct EpochsFile {
-  Owner owner;
+  DirectoryOwner owner;
   Epochs epochs;
   // The highest that any file here may need. It is the file's format version, so an older release
   // refuses the directory before it meets a record that it does not know.
   std::uint32_t feature_level = kFirstFeatureLevel;
   // It is rebuilding, and its snapshots and log are already the leader's.
-  bool refilling = false;
+  bool resyncing = false;
 
   // Its snapshots and log were found to be wrong, and have not been set aside yet.
-  [[nodiscard]] bool is_condemned() const {
-    return epochs.rebuilding && !epochs.forced && !refilling;
+  [[nodiscard]] bool is_invalidated() const {
+    return epochs.rebuilding && !epochs.forced && !resyncing;
   }
   // A command was stopped while it was writing a new history here.
   [[nodiscard]] bool is_unfinished() const { return epochs.rebuilding && epochs.forced; }

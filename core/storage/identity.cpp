@@ -25,9 +25,9 @@ bool holds_data_files(Disk& disk) {
 // Damage is left for the replay to find.
 LogOwner owner_of_log(Disk& disk, const std::vector<SegmentId>& segments) {
   try {
-    const auto head = segments.empty() ? std::nullopt : read_segment_head(disk, segments.back());
+    const auto head = segments.empty() ? std::nullopt : read_segment_header(disk, segments.back());
     return head ? head->owner : LogOwner{};
-  } catch (const Damage&) {
+  } catch (const DamageError&) {
     return {};
   }
 }
@@ -37,7 +37,7 @@ bool holds_transactions(Disk& disk, const std::vector<SegmentId>& segments) {
     return std::ranges::any_of(segments, [&disk](const SegmentId& segment) {
       return segment.base != Zxid{} || SegmentReader(disk, {segment}).next();
     });
-  } catch (const Damage&) {
+  } catch (const DamageError&) {
     return true;
   }
 }
@@ -91,7 +91,7 @@ void check_location(const Directories& directories, const std::vector<SegmentId>
         log.location(), kHowToMove));
   }
   // A power cut may have come just after a member set its whole log aside.
-  const bool had_log = (watermarks || epochs.epochs.current != Epoch{}) && !epochs.is_condemned();
+  const bool had_log = (watermarks || epochs.epochs.current != Epoch{}) && !epochs.is_invalidated();
   if (segments.empty() && had_log && empty_log == EmptyLog::wrong_directory &&
       (directories.are_separate() || !watermarks)) {
     throw WrongDirectory(

@@ -13,23 +13,23 @@ constexpr std::size_t kReadAheadBytes = 256 * kKiB;
 
 BlockReader open_segment(Disk& disk, const SegmentId& id) {
   auto blocks = BlockReader::open(disk, id.name(), FileKind::segment);
-  if (!blocks || blocks->head<SegmentHead>().id != id) {
-    throw Damage(disk, id.name(), 0, "it is not the segment that its name says");
+  if (!blocks || blocks->header<SegmentHeader>().id != id) {
+    throw DamageError(disk, id.name(), 0, "it is not the segment that its name says");
   }
   return std::move(*blocks);
 }
 
 }  // namespace
 
-SegmentReader::SegmentReader(Disk& disk, const Span& span)
+SegmentReader::SegmentReader(Disk& disk, const SegmentSpan& span)
     : span_(span),
       blocks_(open_segment(disk, span.segment)),
-      salt_(blocks_.head<SegmentHead>().salt),
+      salt_(blocks_.header<SegmentHeader>().salt),
       file_size_(blocks_.file().size()),
       offset_(blocks_.offset()),
       last_(span.segment.base) {}
 
-std::optional<Entry> SegmentReader::next() {
+std::optional<LogEntry> SegmentReader::next() {
   if (span_.end && last_ >= *span_.end) {
     return std::nullopt;
   }
@@ -37,7 +37,7 @@ std::optional<Entry> SegmentReader::next() {
   if (!record && (!span_.end || span_.may_end_early)) {
     return std::nullopt;
   }
-  auto entry = record ? Entry::decode(record->entry) : std::nullopt;
+  auto entry = record ? LogEntry::decode(record->entry) : std::nullopt;
   if (!entry || entry->previous() != last_ || (span_.end && entry->last() > *span_.end)) {
     throw blocks_.damage(offset_, text("the record after zxid {:#x} is lost", raw(last_)));
   }
@@ -59,7 +59,7 @@ bool SegmentReader::check_tail() {
 bool SegmentReader::skip_to(Zxid zxid) {
   for (const std::uint64_t offset : later_offsets(blocks_.read(offset_, file_size_ - offset_))) {
     const auto record = record_at(offset);
-    const auto entry = record ? Entry::decode(record->entry) : std::nullopt;
+    const auto entry = record ? LogEntry::decode(record->entry) : std::nullopt;
     if (entry && entry->last() > zxid) {
       if (entry->previous() != zxid) {
         return false;
@@ -111,10 +111,10 @@ BytesView SegmentReader::bytes_at(std::uint64_t offset, std::size_t at_least) {
   return BytesView{buffer_}.substr(offset - buffer_offset_);
 }
 
-LogExtract read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes) {
-  LogExtract extract;
+LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes) {
+  LogReadResult extract;
   std::size_t taken = 0;
-  for (Span span : spans_after(list_segments(disk), from.after)) {
+  for (SegmentSpan span : spans_after(list_segments(disk), from.after)) {
     if (taken >= bytes || span.segment.base >= through) {
       break;
     }
@@ -123,7 +123,7 @@ LogExtract read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t
     if (from.sequence == span.segment.sequence) {
       reader.seek(from.after, from.offset);
     }
-    for (std::optional<Entry> entry; taken < bytes && (entry = reader.next());) {
+    for (std::optional<LogEntry> entry; taken < bytes && (entry = reader.next());) {
       if (entry->last() > from.after) {
         taken += entry->encoded().size();
         extract.entries.push_back(std::move(*entry));

@@ -14,10 +14,10 @@ namespace covey::storage {
 // Reads one segment's entries in order. Throws Damage.
 class SegmentReader {
  public:
-  SegmentReader(Disk& disk, const Span& span);
+  SegmentReader(Disk& disk, const SegmentSpan& span);
 
   // Nothing at the span's end, which for the newest segment is the first record that is not whole.
-  std::optional<Entry> next();
+  std::optional<LogEntry> next();
 
   // Where next() has stopped in the newest segment, tells a torn write from damage: a record that
   // was written after this place had been synced proves damage. Returns whether anything is torn.
@@ -44,7 +44,7 @@ class SegmentReader {
   std::optional<Record> record_at(std::uint64_t offset);
   BytesView bytes_at(std::uint64_t offset, std::size_t at_least);
 
-  Span span_;
+  SegmentSpan span_;
   BlockReader blocks_;
   std::uint64_t salt_;
   std::uint64_t file_size_;
@@ -61,13 +61,13 @@ struct LogCursor {
   std::uint64_t offset = 0;
 };
 
-struct LogExtract {
-  std::vector<Entry> entries;  // None if the log no longer goes back that far.
+struct LogReadResult {
+  std::vector<LogEntry> entries;  // None if the log no longer goes back that far.
   LogCursor next;
 };
 
 // About `bytes` of the entries after the cursor, and none after `through`, which must be synced.
 // It may run while the log is being appended to.
-LogExtract read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes);
+LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes);
 
 }  // namespace covey::storage

@@ -21,26 +21,26 @@ constexpr std::uint64_t kUncacheStep = 2 * kMiB;
 }  // namespace
 
 LogWriter::LogWriter(Disk& disk, Zxid last, const LogOptions& options,
-                     const std::vector<Entry>& entries)
+                     const std::vector<LogEntry>& entries)
     : disk_(disk), options_(options), salts_(options.seed), last_(last) {
   const auto segments = list_segments(disk);
-  head_.id.sequence =
+  header_.id.sequence =
       std::max(options.last_sequence, segments.empty() ? 0 : segments.back().sequence);
   start_segment(entries);
 }
 
-void LogWriter::append(const Entry& entry) {
+void LogWriter::append(const LogEntry& entry) {
   check(entry.previous() == last_, "the log has no gaps");
   last_ = entry.last();
 
   const std::size_t start = unwritten_.size();
   wire::Writer(unwritten_)
-      .write(
-          RecordHeader{head_.salt, 0, synced_, static_cast<std::uint32_t>(entry.encoded().size())});
+      .write(RecordHeader{header_.salt, 0, synced_,
+                          static_cast<std::uint32_t>(entry.encoded().size())});
   unwritten_.append(entry.encoded());
   const Bytes checksum = wire::encode(
       hash_bytes(BytesView{unwritten_}.substr(start + kRecordChecksummedFrom), synced_ + start));
-  unwritten_.replace(start + sizeof head_.salt, checksum.size(), checksum);
+  unwritten_.replace(start + sizeof header_.salt, checksum.size(), checksum);
 }
 
 void LogWriter::flush() {
@@ -73,15 +73,15 @@ void LogWriter::restart(Zxid last) {
   start_segment();
 }
 
-void LogWriter::start_segment(const std::vector<Entry>& entries) {
+void LogWriter::start_segment(const std::vector<LogEntry>& entries) {
   const std::uint64_t salt = salts_() | 1U;  // Never the zeros that lie ahead.
-  head_ = {{head_.id.sequence + 1, last_}, salt, {}, options_.owner};
+  header_ = {{header_.id.sequence + 1, last_}, salt, {}, options_.owner};
   synced_ = 0;
-  unwritten_ = head_block(FileKind::segment, wire::encode(head_));
-  for (const Entry& entry : entries) {
+  unwritten_ = header_block(FileKind::segment, wire::encode(header_));
+  for (const LogEntry& entry : entries) {
     append(entry);
   }
-  file_ = write_whole(disk_, head_.id.name(), unwritten_);
+  file_ = write_atomically(disk_, header_.id.name(), unwritten_);
   synced_ = file_size_ = unwritten_.size();
   unwritten_.clear();
 }

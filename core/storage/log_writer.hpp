@@ -13,7 +13,7 @@ namespace covey::storage {
 
 // How far a log is on its disk.
 struct LogEnd {
-  SegmentHead segment{};  // The newest.
+  SegmentHeader segment{};  // The newest.
   Zxid synced{};
 
   bool operator==(const LogEnd&) const = default;
@@ -31,27 +31,27 @@ class LogWriter {
   // Starts a new segment after `last`, so that nothing left over from a torn write can ever follow
   // a new record. The segment appears with `entries` in it, or not at all.
   LogWriter(Disk& disk, Zxid last, const LogOptions& options,
-            const std::vector<Entry>& entries = {});
+            const std::vector<LogEntry>& entries = {});
 
   // After flush() or restart().
-  [[nodiscard]] LogEnd end() const { return {head_, last_}; }
+  [[nodiscard]] LogEnd end() const { return {header_, last_}; }
   // For later segments.
   void set_owner(const LogOwner& owner) { options_.owner = owner; }
 
   // Kept in memory until flush().
-  void append(const Entry& entry);
+  void append(const LogEntry& entry);
   // One write and one sync for all that has been appended.
   void flush();
   // Makes `last` the end of the log: an earlier entry to truncate, or a snapshot's zxid to skip to.
   void restart(Zxid last);
 
  private:
-  void start_segment(const std::vector<Entry>& entries = {});
+  void start_segment(const std::vector<LogEntry>& entries = {});
 
   Disk& disk_;
   LogOptions options_;
   std::mt19937_64 salts_;
-  SegmentHead head_{};
+  SegmentHeader header_{};
   std::unique_ptr<File> file_;
   std::uint64_t synced_ = 0;
   std::uint64_t file_size_ = 0;

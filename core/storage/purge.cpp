@@ -9,8 +9,8 @@
 
 namespace covey::storage {
 
-std::vector<Damage> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted) {
-  std::vector<Damage> found;
+std::vector<DamageError> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted) {
+  std::vector<DamageError> found;
   for (auto snapshots = list_snapshots(disk); !snapshots.empty() && wanted > 0;
        snapshots.pop_back()) {
     if (auto damage = verify_snapshot(disk, snapshots.back())) {
@@ -32,7 +32,7 @@ Zxid purge(const Directories& directories, std::size_t kept, std::optional<Zxid>
   const Zxid oldest = snapshots[snapshots.size() - kept];
   const Zxid log_base = std::min(oldest, pinned.value_or(oldest));
   const std::vector<SegmentId> segments = list_segments(log_disk);
-  const std::vector<Span> needed = spans_after(segments, log_base);
+  const std::vector<SegmentSpan> needed = spans_after(segments, log_base);
 
   // The log's lane may have renamed a file that we now rely on, and not yet have synced that.
   data_disk.sync();

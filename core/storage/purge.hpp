@@ -11,7 +11,7 @@ namespace covey::storage {
 
 // Verifies snapshots, newest first, until `wanted` are whole. Call it before purge(), which would
 // otherwise count the damaged ones.
-std::vector<Damage> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted);
+std::vector<DamageError> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted);
 
 // Removes all but the newest `kept` snapshots, and the segments that only older ones need. The log
 // after `pinned` stays too. Returns the zxid after which the log is still whole, or zero if it

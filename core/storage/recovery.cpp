@@ -11,12 +11,12 @@ namespace covey::storage {
 namespace {
 
 // Reads what a restart goes by, and writes nothing. Its steps throw Damage.
-class Examination {
+class DirectoryLoader {
  public:
-  Examination(const Directories& directories, Replay& replay, const Logger& logger)
+  DirectoryLoader(const Directories& directories, ReplayTarget& replay, const Logger& logger)
       : directories_(directories), replay_(replay), logger_(logger) {}
 
-  Findings run(EmptyLog empty_log) && {
+  LoadResult run(EmptyLog empty_log) && {
     load_small_files();
     found_.directory_id = check_identity(directories_, found_.epochs, found_.watermarks, empty_log);
     std::vector<SegmentId> segments = list_segments(directories_.log);
@@ -37,7 +37,7 @@ class Examination {
     return std::move(found_);
   }
 
-  Findings run_on_remains() && {
+  LoadResult run_for_salvage() && {
     note_damage([this] {
       replay_snapshot();
       replay_log(spans_after(segments_with_entries(), snapshot_));
@@ -50,7 +50,7 @@ class Examination {
   void note_damage(const Steps& steps) {
     try {
       steps();
-    } catch (const Damage& damage) {
+    } catch (const DamageError& damage) {
       found_.damage = damage.what();
     }
   }
@@ -58,7 +58,7 @@ class Examination {
   void load_small_files() {
     try {
       found_.watermarks = load_watermarks(directories_.data);
-    } catch (const Damage& damage) {
+    } catch (const DamageError& damage) {
       logger_.warning("{}; going by the other files", damage.what());
     }
     try {
@@ -66,7 +66,7 @@ class Examination {
       if (!found_.epochs) {
         epochs_problem_ = text("{}/{} is missing", directories_.data.location(), kEpochsFileName);
       }
-    } catch (const Damage& damage) {
+    } catch (const DamageError& damage) {
       epochs_problem_ = damage.what();
       epochs_are_unreadable_ = true;
     }
@@ -93,7 +93,7 @@ class Examination {
   void check_epochs() {
     if (!found_.epochs) {
       if (epochs_are_unreadable_ || found_.last != Zxid{}) {
-        throw Damage(epochs_problem_);
+        throw DamageError(epochs_problem_);
       }
       return;
     }
@@ -107,7 +107,7 @@ class Examination {
     }
     const bool is_unused = epochs == Epochs{} && found_.last == Zxid{};
     if (!is_unused && (!found_.epochs->owner.standalone || epochs.current == Epoch{})) {
-      throw Damage(epochs_problem_);
+      throw DamageError(epochs_problem_);
     }
     logger_.warning("{}; it holds no data, and is made again", epochs_problem_);
     epochs.current = epochs.accepted = std::max(epochs.accepted, epoch_of(found_.last));
@@ -121,7 +121,7 @@ class Examination {
         replay_parts(snapshots.back());
         found_.last = snapshot_ = snapshots.back();
         return;
-      } catch (const Damage& damage) {
+      } catch (const DamageError& damage) {
         logger_.warning("{}; trying an older snapshot", damage.what());
         found_.damaged_snapshots.push_back(snapshots.back());
       }
@@ -134,8 +134,8 @@ class Examination {
     for (SnapshotCursor cursor{snapshot};;) {
       const auto part = read_snapshot(directories_.data, cursor);
       if (!part || !replay_.snapshot_part(part->bytes)) {
-        throw Damage(directories_.data, snapshot_name(snapshot), cursor.offset,
-                     "it is not a whole state");
+        throw DamageError(directories_.data, snapshot_name(snapshot), cursor.offset,
+                          "it is not a whole state");
       }
       if (part->bytes.empty()) {
         return;
@@ -149,7 +149,7 @@ class Examination {
     std::erase_if(segments, [this](const SegmentId& segment) {
       try {
         return !SegmentReader(directories_.log, {segment}).next();
-      } catch (const Damage&) {
+      } catch (const DamageError&) {
         return true;
       }
     });
@@ -158,8 +158,8 @@ class Examination {
 
   [[nodiscard]] bool is_marked_segment_there() const {
     try {
-      return read_segment_head(directories_.log, marked_end_->segment.id) == marked_end_->segment;
-    } catch (const Damage&) {
+      return read_segment_header(directories_.log, marked_end_->segment.id) == marked_end_->segment;
+    } catch (const DamageError&) {
       return false;
     }
   }
@@ -168,16 +168,16 @@ class Examination {
   [[nodiscard]] bool can_do_without_marked_segment() const {
     const auto file = directories_.log.open(marked_end_->segment.id.name());
     const std::size_t head_bytes =
-        head_block(FileKind::segment, wire::encode(marked_end_->segment)).size();
+        header_block(FileKind::segment, wire::encode(marked_end_->segment)).size();
     return (!file || file->size() <= head_bytes) &&
            marked_end_->synced <= std::max(snapshot_, marked_end_->segment.id.base);
   }
 
-  std::vector<Span> spans_to_replay(std::vector<SegmentId> segments) {
+  std::vector<SegmentSpan> spans_to_replay(std::vector<SegmentId> segments) {
     const Epochs epochs = found_.epochs ? found_.epochs->epochs : Epochs{};
     const bool is_seed = epochs.seed != 0 && !epochs.rebuilding;
     if (is_seed && snapshot_ == Zxid{}) {
-      throw Damage(text("{} has no whole snapshot", directories_.data.location()));
+      throw DamageError(text("{} has no whole snapshot", directories_.data.location()));
     }
     const bool is_new = segments.empty() && marked_end_ == nullptr &&
                         ((found_.epochs && found_.epochs->is_unfinished()) ||
@@ -193,9 +193,9 @@ class Examination {
         is_end_lost_ = true;
       }
     }
-    std::vector<Span> spans = spans_after(segments, snapshot_);
+    std::vector<SegmentSpan> spans = spans_after(segments, snapshot_);
     if (spans.empty() && !is_new) {
-      throw Damage(
+      throw DamageError(
           text("{} lacks the log that follows zxid {:#x}, where the newest whole snapshot "
                "ends",
                directories_.log.location(), raw(snapshot_)));
@@ -209,12 +209,12 @@ class Examination {
   }
 
   // The log may end before the snapshot, which can be ahead of this server's own syncs.
-  void replay_log(const std::vector<Span>& spans) {
-    for (const Span& span : spans) {
+  void replay_log(const std::vector<SegmentSpan>& spans) {
+    for (const SegmentSpan& span : spans) {
       SegmentReader reader(directories_.log, span);
       try {
         replay_segment(reader, span);
-      } catch (const Damage& damage) {
+      } catch (const DamageError& damage) {
         if (reader.last() >= snapshot_) {
           throw;
         }
@@ -229,7 +229,7 @@ class Examination {
     }
   }
 
-  void replay_segment(SegmentReader& reader, const Span& span) {
+  void replay_segment(SegmentReader& reader, const SegmentSpan& span) {
     while (auto entry = reader.next()) {
       if (entry->last() <= snapshot_) {
         continue;
@@ -253,7 +253,7 @@ class Examination {
     if (!is_torn || is_end_lost_) {
       return;
     }
-    if (!found_.watermarks && reader.blocks().head<SegmentHead>().owner.directory != 0) {
+    if (!found_.watermarks && reader.blocks().header<SegmentHeader>().owner.directory != 0) {
       throw reader.blocks().damage(reader.offset(),
                                    "its last record is not whole, and the watermarks are lost too");
     }
@@ -263,16 +263,16 @@ class Examination {
 
   void check_end() const {
     if (is_end_lost_) {
-      throw Damage(text("{}/{} is missing or replaced. It held the log up to zxid {:#x}",
-                        directories_.log.location(), marked_end_->segment.id.name(),
-                        raw(marked_end_->synced)));
+      throw DamageError(text("{}/{} is missing or replaced. It held the log up to zxid {:#x}",
+                             directories_.log.location(), marked_end_->segment.id.name(),
+                             raw(marked_end_->synced)));
     }
   }
 
   const Directories& directories_;
-  Replay& replay_;
+  ReplayTarget& replay_;
   const Logger& logger_;
-  Findings found_;
+  LoadResult found_;
   Zxid snapshot_{};
   const LogEnd* marked_end_ = nullptr;  // Null if a later segment shows that the log went on.
   bool is_end_lost_ = false;
@@ -292,17 +292,17 @@ void remove_drafts(Disk& disk) {
 
 }  // namespace
 
-Findings examine(const Directories& directories, Replay& replay, const Logger& logger,
-                 EmptyLog empty_log) {
-  return Examination(directories, replay, logger).run(empty_log);
+LoadResult load_directories(const Directories& directories, ReplayTarget& replay,
+                            const Logger& logger, EmptyLog empty_log) {
+  return DirectoryLoader(directories, replay, logger).run(empty_log);
 }
 
-Findings examine_remains(const Directories& directories, Replay& replay) {
+LoadResult load_for_salvage(const Directories& directories, ReplayTarget& replay) {
   const Logger silent;
-  return Examination(directories, replay, silent).run_on_remains();
+  return DirectoryLoader(directories, replay, silent).run_for_salvage();
 }
 
-void prepare_for_writing(const Directories& directories, const Findings& findings) {
+void prepare_for_writing(const Directories& directories, const LoadResult& findings) {
   // After a kill we can see renames and records that are not on the disk yet.
   for (Disk* disk : directories.each()) {
     remove_drafts(*disk);

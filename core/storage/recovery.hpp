@@ -12,20 +12,20 @@
 namespace covey::storage {
 
 // Is given what the disks hold: a snapshot, and then the entries after it.
-class Replay {
+class ReplayTarget {
  public:
-  virtual ~Replay() = default;
+  virtual ~ReplayTarget() = default;
 
   // Forget everything so far. Zero means the initial state, which has no parts.
   virtual void start_from(Zxid snapshot) = 0;
   // The last part is empty. Return false if the parts make no sense.
   virtual bool snapshot_part(BytesView part) = 0;
   // May throw Damage.
-  virtual void entry(Entry entry) = 0;
+  virtual void entry(LogEntry entry) = 0;
 };
 
 // What a stopped server's directories hold.
-struct Findings {
+struct LoadResult {
   // Nothing if no server has used them. If the file is lost, this is the watermarks' copy.
   std::optional<EpochsFile> epochs;
   std::optional<Watermarks> watermarks;
@@ -45,15 +45,15 @@ struct Findings {
 
 // Replays the newest whole snapshot and the log after it, without a torn tail, and changes nothing.
 // Throws WrongDirectory, and StorageError for a later release's files.
-Findings examine(const Directories& directories, Replay& replay, const Logger& logger,
-                 EmptyLog empty_log = EmptyLog::wrong_directory);
+LoadResult load_directories(const Directories& directories, ReplayTarget& replay,
+                            const Logger& logger, EmptyLog empty_log = EmptyLog::wrong_directory);
 
 // Replays the same without regard to whose the files are, or how far they once reached. Segments
 // without entries cut nothing off.
-Findings examine_remains(const Directories& directories, Replay& replay);
+LoadResult load_for_salvage(const Directories& directories, ReplayTarget& replay);
 
 // Before the first write to directories without damage: makes what was read durable, and puts
 // drafts and harmless damage out of the way.
-void prepare_for_writing(const Directories& directories, const Findings& findings);
+void prepare_for_writing(const Directories& directories, const LoadResult& findings);
 
 }  // namespace covey::storage

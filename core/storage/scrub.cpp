@@ -17,22 +17,22 @@ bool uncache(Disk& disk, const std::string& name) {
     }
     return file != nullptr;
   } catch (const Unreadable& error) {
-    throw Damage(disk, name, 0, error.what());
+    throw DamageError(disk, name, 0, error.what());
   }
 }
 
-Damage missing(const Disk& disk, std::string_view what) {
-  return Damage(text("{} has lost {}", disk.location(), what));
+DamageError missing(const Disk& disk, std::string_view what) {
+  return DamageError(text("{} has lost {}", disk.location(), what));
 }
 
 }  // namespace
 
 template <typename Read>
-bool Scrub::verify(FileKind kind, const std::string& name, const Read& read) {
+bool Scrubber::verify(FileKind kind, const std::string& name, const Read& read) {
   try {
     read();
     return true;
-  } catch (const Damage& damage) {
+  } catch (const DamageError& damage) {
     damaged_.push_back({kind, name, damage.what()});
   } catch (const StorageError& error) {
     errors_.emplace_back(error.what());
@@ -40,7 +40,7 @@ bool Scrub::verify(FileKind kind, const std::string& name, const Read& read) {
   return false;
 }
 
-bool Scrub::step(std::size_t bytes) {
+bool Scrubber::step(std::size_t bytes) {
   constexpr std::uint64_t kLeastBytesPerFile = 16 * kKiB;
   if (!std::exchange(has_begun_, true)) {
     begin();
@@ -53,7 +53,7 @@ bool Scrub::step(std::size_t bytes) {
   return has_more();
 }
 
-void Scrub::begin() {
+void Scrubber::begin() {
   Disk& data = directories_.data;
   verify(FileKind::epochs, "", [&] {
     if (!uncache(data, kEpochsFileName) || !load_epochs(data)) {
@@ -72,7 +72,7 @@ void Scrub::begin() {
       snapshots_.push_back({zxid});
     }
     spans_ = all_spans(directories_);
-    for (Span& span : spans_) {
+    for (SegmentSpan& span : spans_) {
       span.end = std::min(span.end.value_or(through_), through_);
     }
     if (spans_after(segments, snapshots_.empty() ? Zxid{} : snapshots_.back().zxid).empty() ||
@@ -82,7 +82,7 @@ void Scrub::begin() {
   });
 }
 
-std::uint64_t Scrub::step_in_snapshot(std::size_t bytes) {
+std::uint64_t Scrubber::step_in_snapshot(std::size_t bytes) {
   SnapshotCursor& cursor = snapshots_.back();
   const std::uint64_t start = cursor.offset;
   const std::string name = snapshot_name(cursor.zxid);
@@ -102,7 +102,7 @@ std::uint64_t Scrub::step_in_snapshot(std::size_t bytes) {
   return done;
 }
 
-std::uint64_t Scrub::step_in_segment(std::size_t bytes) {
+std::uint64_t Scrubber::step_in_segment(std::size_t bytes) {
   std::uint64_t done = 0;
   const std::string name = spans_.back().segment.name();
   bool has_more = false;

@@ -19,10 +19,10 @@ struct DamagedFile {
 
 // One pass over a running server's files, which reads each from the device and verifies it.
 // It goes a step at a time, and files may be appended to, added and purged meanwhile.
-class Scrub {
+class Scrubber {
  public:
   // The log must be durable and committed up to `through`, in segments up to `sequence`.
-  Scrub(const Directories& directories, Zxid through, std::uint64_t sequence)
+  Scrubber(const Directories& directories, Zxid through, std::uint64_t sequence)
       : directories_(directories), through_(through), sequence_(sequence) {}
 
   // Reads about this much. Returns false once the pass is over.
@@ -46,7 +46,7 @@ class Scrub {
   bool has_begun_ = false;
   // What is left, with the present one last.
   std::vector<SnapshotCursor> snapshots_;
-  std::vector<Span> spans_;
+  std::vector<SegmentSpan> spans_;
   std::optional<SegmentReader> reader_;
   std::vector<DamagedFile> damaged_;
   std::vector<std::string> errors_;

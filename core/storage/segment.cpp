@@ -26,16 +26,16 @@ std::vector<SegmentId> list_segments(Disk& disk) {
   return segments;
 }
 
-std::optional<SegmentHead> read_segment_head(Disk& disk, const SegmentId& id) {
+std::optional<SegmentHeader> read_segment_header(Disk& disk, const SegmentId& id) {
   const auto blocks = BlockReader::open(disk, id.name(), FileKind::segment);
-  return blocks ? std::optional(blocks->head<SegmentHead>()) : std::nullopt;
+  return blocks ? std::optional(blocks->header<SegmentHeader>()) : std::nullopt;
 }
 
-std::vector<Span> all_spans(const Directories& directories) {
+std::vector<SegmentSpan> all_spans(const Directories& directories) {
   // In this order, because a snapshot is in place before the segment that follows it.
   const std::vector<SegmentId> segments = list_segments(directories.log);
   const std::vector<Zxid> snapshots = list_snapshots(directories.data);
-  std::vector<Span> spans(segments.size());
+  std::vector<SegmentSpan> spans(segments.size());
   std::optional<Zxid> end;
   for (std::size_t index = segments.size(); index-- > 0;) {
     spans[index] = {segments[index], end, end && std::ranges::binary_search(snapshots, *end)};
@@ -44,8 +44,8 @@ std::vector<Span> all_spans(const Directories& directories) {
   return spans;
 }
 
-std::vector<Span> spans_after(const std::vector<SegmentId>& segments, Zxid zxid) {
-  std::vector<Span> spans;
+std::vector<SegmentSpan> spans_after(const std::vector<SegmentId>& segments, Zxid zxid) {
+  std::vector<SegmentSpan> spans;
   std::optional<Zxid> end;
   for (std::size_t index = segments.size(); index-- > 0;) {
     const SegmentId& segment = segments[index];

@@ -35,13 +35,13 @@ struct LogOwner {
 };
 
 // This declaration is the format of a segment's header.
-struct SegmentHead {
+struct SegmentHeader {
   SegmentId id;
   std::uint64_t salt;  // Random, so that no client's data can pass for a record.
   wire::MayEnd in_first_release;
   LogOwner owner;
 
-  bool operator==(const SegmentHead&) const = default;
+  bool operator==(const SegmentHeader&) const = default;
 };
 
 // Before each entry. The checksum covers all that follows it, seeded with the record's offset.
@@ -55,7 +55,7 @@ inline constexpr std::size_t kRecordHeaderBytes = 28;
 inline constexpr std::size_t kRecordChecksummedFrom = 16;
 
 // A segment, with the part of it that counts.
-struct Span {
+struct SegmentSpan {
   SegmentId segment;
   std::optional<Zxid> end;  // Nothing for the newest segment, which counts to its last record.
   // A member that is sent a snapshot goes on from there, wherever its log had ended.
@@ -65,10 +65,10 @@ struct Span {
 // Oldest first.
 std::vector<SegmentId> list_segments(Disk& disk);
 // Nothing if there is no such file. Throws Damage.
-std::optional<SegmentHead> read_segment_head(Disk& disk, const SegmentId& id);
+std::optional<SegmentHeader> read_segment_header(Disk& disk, const SegmentId& id);
 // Every segment, with the part of it that no later one cuts off.
-std::vector<Span> all_spans(const Directories& directories);
+std::vector<SegmentSpan> all_spans(const Directories& directories);
 // Those that hold the log after `zxid`, oldest first. None if the log does not go back that far.
-std::vector<Span> spans_after(const std::vector<SegmentId>& segments, Zxid zxid);
+std::vector<SegmentSpan> spans_after(const std::vector<SegmentId>& segments, Zxid zxid);
 
 }  // namespace covey::storage

@@ -26,9 +26,9 @@ std::string original_name(std::string_view name) {
   return std::string{is_numbered ? name.substr(0, dot) : name};
 }
 
-class View final : public Disk {
+class SetAsideView final : public Disk {
  public:
-  View(Disk& disk, bool with_current) : disk_(disk) {
+  SetAsideView(Disk& disk, bool with_current) : disk_(disk) {
     std::vector<std::string> names = disk.list();
     // NAME.damaged comes before NAME.2.damaged, and that before NAME.10.damaged.
     std::ranges::sort(names, {}, [](const auto& name) { return std::pair(name.size(), name); });
@@ -109,7 +109,7 @@ bool has_files_set_aside(const Directories& directories) {
 }
 
 std::unique_ptr<Disk> view_of_files_set_aside(Disk& disk, bool with_current) {
-  return std::make_unique<View>(disk, with_current);
+  return std::make_unique<SetAsideView>(disk, with_current);
 }
 
 }  // namespace covey::storage

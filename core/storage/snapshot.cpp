@@ -35,7 +35,7 @@ SnapshotWriter::SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose)
       zxid_(zxid),
       draft_name_(text("snapshot.{}{}", purpose, kDraftSuffix)),
       file_(disk.create(draft_name_)) {
-  const Bytes head = head_block(FileKind::snapshot, wire::encode(zxid));
+  const Bytes head = header_block(FileKind::snapshot, wire::encode(zxid));
   file_->write(0, head);
   size_ = head.size();
 }
@@ -53,10 +53,10 @@ void SnapshotWriter::add(BytesView part) {
 
 void SnapshotWriter::finish() {
   add({});
-  publish(disk_, *file_, draft_name_, snapshot_name(zxid_));
+  commit_draft(disk_, *file_, draft_name_, snapshot_name(zxid_));
 }
 
-std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from) {
+std::optional<SnapshotReadResult> read_snapshot(Disk& disk, SnapshotCursor from) {
   if (from.zxid == Zxid{}) {
     const std::vector<Zxid> snapshots = list_snapshots(disk);
     from.zxid = snapshots.empty() ? Zxid{} : snapshots.back();
@@ -66,7 +66,7 @@ std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from) {
     if (!blocks) {
       return std::nullopt;
     }
-    if (blocks->head<Zxid>() != from.zxid) {
+    if (blocks->header<Zxid>() != from.zxid) {
       throw blocks->damage(0, "it is not the snapshot that its name says");
     }
     from.file = std::make_shared<BlockReader>(*std::move(blocks));
@@ -76,16 +76,16 @@ std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from) {
   }
   Bytes bytes = from.file->next();
   from.offset = from.file->offset();
-  return SnapshotPart{std::move(bytes), std::move(from)};
+  return SnapshotReadResult{std::move(bytes), std::move(from)};
 }
 
-std::optional<Damage> verify_snapshot(Disk& disk, Zxid zxid) {
+std::optional<DamageError> verify_snapshot(Disk& disk, Zxid zxid) {
   try {
     for (auto part = read_snapshot(disk, {zxid}); part && !part->bytes.empty();) {
       part = read_snapshot(disk, part->next);
     }
     return std::nullopt;
-  } catch (const Damage& damage) {
+  } catch (const DamageError& damage) {
     return damage;
   }
 }

@@ -42,14 +42,14 @@ struct SnapshotCursor {
   std::shared_ptr<BlockReader> file;
 };
 
-struct SnapshotPart {
+struct SnapshotReadResult {
   Bytes bytes;  // Empty after the last part.
   SnapshotCursor next;
 };
 
 // Nothing if the snapshot was purged before its first read. Throws Damage.
-std::optional<SnapshotPart> read_snapshot(Disk& disk, SnapshotCursor from);
+std::optional<SnapshotReadResult> read_snapshot(Disk& disk, SnapshotCursor from);
 // Reads all of it, and returns what is wrong with it, if anything is.
-std::optional<Damage> verify_snapshot(Disk& disk, Zxid zxid);
+std::optional<DamageError> verify_snapshot(Disk& disk, Zxid zxid);
 
 }  // namespace covey::storage

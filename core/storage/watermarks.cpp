@@ -19,7 +19,7 @@ struct WatermarksRecord {
   bool standalone;
   EpochsRecord epochs;
   std::uint32_t feature_level;
-  SegmentHead segment;
+  SegmentHeader segment;
   Zxid synced;
   Zxid committed;
   std::string log_location;
@@ -59,10 +59,11 @@ std::optional<Watermarks> load_watermarks(Disk& disk) {
       if (!slot) {
         return std::nullopt;
       }
-      if (auto record = slot->head<WatermarksRecord>(); !newest || record.writes > newest->writes) {
+      if (auto record = slot->header<WatermarksRecord>();
+          !newest || record.writes > newest->writes) {
         newest = std::move(record);
       }
-    } catch (const Damage&) {
+    } catch (const DamageError&) {
       if (offset > 0 && !newest) {
         throw;
       }
@@ -80,8 +81,9 @@ std::optional<Watermarks> load_watermarks(Disk& disk) {
 void WatermarksWriter::write(const Watermarks& watermarks) {
   ++writes_;
   if (!file_) {
-    file_ = write_whole(disk_, kWatermarksFileName,
-                        slot_at(0, writes_, watermarks) + slot_at(kSlotBytes, writes_, watermarks));
+    file_ = write_atomically(
+        disk_, kWatermarksFileName,
+        slot_at(0, writes_, watermarks) + slot_at(kSlotBytes, writes_, watermarks));
     return;
   }
   const std::uint64_t offset = writes_ % 2 * kSlotBytes;

@@ -16,16 +16,16 @@ namespace covey::storage {
 
 // A member's current epoch, and the last committed zxid on its disk. Neither ever goes back.
 // This declaration is part of the formats of the watermarks and of the peers.
-struct Position {
+struct DurablePosition {
   Epoch epoch{};
   Zxid zxid{};
 
-  auto operator<=>(const Position&) const = default;
+  auto operator<=>(const DurablePosition&) const = default;
 };
 
 struct PeerPosition {
   ServerId id;
-  Position position;
+  DurablePosition position;
 
   bool operator==(const PeerPosition&) const = default;
 };

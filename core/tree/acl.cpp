@@ -68,7 +68,7 @@ bool is_valid(const wire::AclEntry& entry, const Schemes& schemes) {
          (entry.scheme == "x509" && schemes.x509 && entry.id.find('=') != BytesView::npos);
 }
 
-bool names(const wire::AclEntry& entry, const Identity& identity) {
+bool matches(const wire::AclEntry& entry, const Identity& identity) {
   if (entry.scheme != identity.scheme) {
     return false;
   }
@@ -84,8 +84,8 @@ bool passes_every_check(const Identity& identity) {
   return identity.scheme == kSuperScheme || identity.scheme == kUncheckedScheme;
 }
 
-std::vector<Identity> proved(Identities who) {
-  std::vector<Identity> identities = who.list();
+std::vector<Identity> authenticated(Identities caller) {
+  std::vector<Identity> identities = caller.list();
   std::erase_if(identities, [](const Identity& identity) {
     return identity.scheme == "ip" || passes_every_check(identity);
   });
@@ -103,46 +103,46 @@ std::vector<wire::AclEntry> Acl::entries() const {
                          : wire::Reader(encoded).read<std::vector<wire::AclEntry>>();
 }
 
-bool Acl::has_entry_for(std::uint32_t permissions, Identities who) const {
-  const std::vector<Identity> identities = who.list();
+bool Acl::has_entry_for(std::uint32_t permissions, Identities caller) const {
+  const std::vector<Identity> identities = caller.list();
   const auto grants = [&](const wire::AclEntry& entry) {
     return (entry.permissions & permissions) != 0 &&
            (entry.scheme == "world" || std::ranges::any_of(identities, [&](const Identity& one) {
-              return names(entry, one);
+              return matches(entry, one);
             }));
   };
   return std::ranges::any_of(identities, passes_every_check) ||
          std::ranges::any_of(entries(), grants);
 }
 
-std::optional<Bytes> settle_acl(const std::vector<wire::AclEntry>& requested, Identities who,
-                                const Schemes& schemes) {
+std::optional<Bytes> resolve_acl(const std::vector<wire::AclEntry>& requested, Identities caller,
+                                 const Schemes& schemes) {
   if (requested.size() == 1 && requested.front() == kOpenToAll) {
     return Bytes{};
   }
-  const std::vector<Identity> identities = proved(who);
+  const std::vector<Identity> identities = authenticated(caller);
   std::set<std::tuple<std::uint32_t, BytesView, BytesView>> seen;
-  std::vector<wire::AclEntry> settled;
+  std::vector<wire::AclEntry> resolved;
   for (const wire::AclEntry& entry : requested) {
     if (!seen.emplace(entry.permissions, entry.scheme, entry.id).second) {
       continue;
     }
     if (is_valid(entry, schemes)) {
-      settled.push_back(entry);
+      resolved.push_back(entry);
     } else if (entry.scheme == "auth" && !identities.empty()) {
       for (const Identity& identity : identities) {
-        settled.push_back({entry.permissions, identity.scheme, identity.id});
+        resolved.push_back({entry.permissions, identity.scheme, identity.id});
       }
     } else {
       return std::nullopt;
     }
-    if (settled.size() > kMaxAclEntries) {
+    if (resolved.size() > kMaxAclEntries) {
       return std::nullopt;
     }
   }
-  Bytes encoded = wire::encode(settled);
-  return settled.empty() || encoded.size() > kMaxAclBytes ? std::nullopt
-                                                          : std::optional(std::move(encoded));
+  Bytes encoded = wire::encode(resolved);
+  return resolved.empty() || encoded.size() > kMaxAclBytes ? std::nullopt
+                                                           : std::optional(std::move(encoded));
 }
 
 }  // namespace covey::tree

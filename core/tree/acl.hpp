@@ -35,17 +35,17 @@ struct Acl {
   [[nodiscard]] std::vector<wire::AclEntry> entries() const;
 
   // Whether it grants any one of the permissions.
-  [[nodiscard]] bool permits(std::uint32_t permissions, Identities who) const {
-    return encoded.empty() || has_entry_for(permissions, who);
+  [[nodiscard]] bool permits(std::uint32_t permissions, Identities caller) const {
+    return encoded.empty() || has_entry_for(permissions, caller);
   }
 
  private:
-  [[nodiscard]] bool has_entry_for(std::uint32_t permissions, Identities who) const;
+  [[nodiscard]] bool has_entry_for(std::uint32_t permissions, Identities caller) const;
 };
 
 // The encoded Acl to store for the one that a client sent, or nothing if that is invalid.
 // Each `auth` entry becomes one entry for each identity that the client has proved.
-std::optional<Bytes> settle_acl(const std::vector<wire::AclEntry>& requested, Identities who,
-                                const Schemes& schemes);
+std::optional<Bytes> resolve_acl(const std::vector<wire::AclEntry>& requested, Identities caller,
+                                 const Schemes& schemes);
 
 }  // namespace covey::tree

@@ -7,23 +7,23 @@ AclId AclTable::acquire(Acl acl) {
     return AclId{};
   }
   if (const auto known = ids_.find(acl.encoded); known != ids_.end()) {
-    ++entries_[raw(known->second)].users;
+    ++acls_[raw(known->second)].users;
     return known->second;
   }
   if (vacant_.empty()) {
-    vacant_.push_back(static_cast<AclId>(entries_.size()));
-    entries_.emplace_back();
+    vacant_.push_back(static_cast<AclId>(acls_.size()));
+    acls_.emplace_back();
   }
   const AclId id = vacant_.back();
   vacant_.pop_back();
-  Entry& entry = entries_[raw(id)];
+  SharedAcl& entry = acls_[raw(id)];
   entry = {Bytes{acl.encoded}, 1};
   ids_.emplace(entry.encoded, id);
   return id;
 }
 
 void AclTable::release(AclId id) {
-  Entry& entry = entries_[raw(id)];
+  SharedAcl& entry = acls_[raw(id)];
   if (id != AclId{} && --entry.users == 0) {
     ids_.erase(entry.encoded);
     Bytes{}.swap(entry.encoded);

@@ -22,15 +22,15 @@ class AclTable {
   AclId acquire(Acl acl);
   void release(AclId id);
 
-  Acl operator[](AclId id) const { return id == AclId{} ? Acl{} : Acl{entries_[raw(id)].encoded}; }
+  Acl operator[](AclId id) const { return id == AclId{} ? Acl{} : Acl{acls_[raw(id)].encoded}; }
 
  private:
-  struct Entry {
+  struct SharedAcl {
     Bytes encoded;
     std::size_t users = 0;
   };
 
-  std::deque<Entry> entries_{1};  // Never moves an entry, so ids_ can point into them.
+  std::deque<SharedAcl> acls_{1};  // Never moves an entry, so ids_ can point into them.
   std::vector<AclId> vacant_;
   std::unordered_map<BytesView, AclId, BytesHash> ids_;
 };

@@ -12,7 +12,7 @@ namespace covey::tree {
 
 // What the replicated state says about the cluster itself. At the first feature level it says
 // nothing, because a snapshot could not hold it.
-struct ClusterFacts {
+struct ClusterMetadata {
   std::uint32_t feature_level = kFirstFeatureLevel;
   // The cluster whose backup this one continues, and that its clients take it for. Zero for none.
   ClusterId origin{};
@@ -21,7 +21,7 @@ struct ClusterFacts {
   // Oldest first. They are still called, in case they come back empty with their old zoo.cfg.
   std::vector<wire::Member> former_members;
 
-  [[nodiscard]] bool are_kept() const { return feature_level > kFirstFeatureLevel; }
+  [[nodiscard]] bool is_recorded() const { return feature_level > kFirstFeatureLevel; }
   [[nodiscard]] ClusterId origin_or(ClusterId own) const {
     return origin != ClusterId{} ? origin : own;
   }

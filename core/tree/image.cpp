@@ -15,13 +15,21 @@ static_assert(raw(NodeKind::persistent) == 1 && raw(NodeKind::ephemeral) == 2 &&
                   raw(NodeKind::container) == 3 && raw(NodeKind::ttl) == 4,
               "these numbers are in files");
 
-ImageRecord record_of(const Tree& tree, const Node& node, BytesView path) {
-  const Attributes its = node.attributes();
-  return NodeRecord{path,           node.data(),    tree.acl_of(node).encoded,
-                    raw(its.czxid), raw(its.mzxid), raw(its.pzxid),
-                    raw(its.ctime), raw(its.mtime), its.lifetime,
-                    its.version,    its.aversion,   its.children_created,
-                    raw(its.kind)};
+SnapshotRecord record_of(const Tree& tree, const Node& node, BytesView path) {
+  const Attributes stored = node.attributes();
+  return NodeRecord{path,
+                    node.data(),
+                    tree.acl_of(node).encoded,
+                    raw(stored.czxid),
+                    raw(stored.mzxid),
+                    raw(stored.pzxid),
+                    raw(stored.ctime),
+                    raw(stored.mtime),
+                    stored.lifetime,
+                    stored.version,
+                    stored.aversion,
+                    stored.children_created,
+                    raw(stored.kind)};
 }
 
 Attributes attributes_in(const NodeRecord& node) {
@@ -37,7 +45,7 @@ Attributes attributes_in(const NodeRecord& node) {
           .kind = static_cast<NodeKind>(node.kind)};
 }
 
-ImageRecord record_of(const ClusterFacts& cluster) {
+SnapshotRecord record_of(const ClusterMetadata& cluster) {
   ClusterRecord record{cluster.feature_level, raw(cluster.origin), raw(cluster.founded),
                        cluster.epochs.ends()};
   for (const wire::Member& member : cluster.former_members) {
@@ -46,7 +54,7 @@ ImageRecord record_of(const ClusterFacts& cluster) {
   return record;
 }
 
-std::optional<ClusterFacts> facts_in(ClusterRecord record, Zxid zxid) {
+std::optional<ClusterMetadata> metadata_in(ClusterRecord record, Zxid zxid) {
   const auto is_not_before = [](const EpochEnd& one, const EpochEnd& next) {
     return epoch_of(one.last) >= epoch_of(next.last);
   };
@@ -55,51 +63,51 @@ std::optional<ClusterFacts> facts_in(ClusterRecord record, Zxid zxid) {
       std::ranges::adjacent_find(record.epochs, is_not_before) != record.epochs.end()) {
     return std::nullopt;
   }
-  ClusterFacts facts{record.feature_level, ClusterId{record.origin}, WallTime{record.founded},
-                     EpochHistory(std::move(record.epochs))};
+  ClusterMetadata metadata{record.feature_level, ClusterId{record.origin}, WallTime{record.founded},
+                           EpochHistory(std::move(record.epochs))};
   for (const std::string& line : record.former_members) {
     auto member = wire::parse_member(line);
     if (!member) {
       return std::nullopt;
     }
-    facts.former_members.push_back(*std::move(member));
+    metadata.former_members.push_back(*std::move(member));
   }
-  return facts;
+  return metadata;
 }
 
 template <typename Visitor>
 void save_all_but_nodes(const State& state, Visitor save) {
-  if (state.cluster().are_kept()) {
+  if (state.cluster().is_recorded()) {
     save(record_of(state.cluster()));
   }
   for (const auto& [id, session] : state.sessions()) {
-    const SessionTerms& terms = session.terms;
-    save(SessionRecord{raw(id), terms.password, terms.timeout_ms, raw(terms.generation),
-                       terms.last_serial, terms.keeps_outcomes});
-    for (const KeptOutcomes::Entry& entry : session.outcomes.entries()) {
+    const SessionInfo& info = session.info;
+    save(SessionRecord{raw(id), info.password, info.timeout_ms, raw(info.generation),
+                       info.last_serial, info.keeps_outcomes});
+    for (const OutcomeCache::CachedOutcome& entry : session.outcomes.entries()) {
       save(OutcomeRecord{raw(id), entry.serial, raw(entry.error), entry.body});
     }
   }
 }
 
 // What applying transactions takes for granted.
-bool is_sound(const State& state) {
+bool is_consistent(const State& state) {
   const Node* members = state.tree().find(wire::kEnsemblePath);
   bool sound = members != nullptr && members->attributes().kind == NodeKind::persistent;
   state.tree().for_each_node([&](const Node& node) {
-    const Attributes its = node.attributes();
-    sound = sound && its.kind <= NodeKind::ttl &&
-            (its.kind != NodeKind::ephemeral ||
-             (node.child_count() == 0 && state.sessions().contains(its.owner())));
+    const Attributes stored = node.attributes();
+    sound = sound && stored.kind <= NodeKind::ttl &&
+            (stored.kind != NodeKind::ephemeral ||
+             (node.child_count() == 0 && state.sessions().contains(stored.owner())));
   });
   return sound;
 }
 
 }  // namespace
 
-ImageWriter::ImageWriter(State& state, std::size_t part_bytes)
+SnapshotEncoder::SnapshotEncoder(State& state, std::size_t part_bytes)
     : tree_(state.tree_), part_bytes_(part_bytes), unvisited_digest_(tree_.digest()) {
-  const auto save = [this](const ImageRecord& record) {
+  const auto save = [this](const SnapshotRecord& record) {
     if (parts_.empty() || parts_.back().size() >= part_bytes_) {
       parts_.emplace_back();
     }
@@ -113,11 +121,11 @@ ImageWriter::ImageWriter(State& state, std::size_t part_bytes)
   });
 }
 
-ImageWriter::~ImageWriter() {
+SnapshotEncoder::~SnapshotEncoder() {
   tree_.end_walk();
 }
 
-std::optional<Bytes> ImageWriter::next_part() {
+std::optional<Bytes> SnapshotEncoder::next_part() {
   while (walking_ && (parts_.empty() || parts_.front().size() < part_bytes_)) {
     walking_ = tree_.step_walk();
   }
@@ -131,11 +139,11 @@ std::optional<Bytes> ImageWriter::next_part() {
   return part;
 }
 
-ImageLoader::ImageLoader(Zxid zxid) {
+SnapshotDecoder::SnapshotDecoder(Zxid zxid) {
   state_->applied_ = zxid;
 }
 
-void ImageLoader::add(BytesView part) {
+void SnapshotDecoder::add(BytesView part) {
   const Overloaded restore{
       [this](const SessionRecord& session) {
         add_session(SessionId{session.id},
@@ -146,7 +154,7 @@ void ImageLoader::add(BytesView part) {
         const auto session = state_->sessions_.find(SessionId{outcome.session});
         ok_ = session != state_->sessions_.end();
         if (ok_) {
-          session->second.outcomes.keep(
+          session->second.outcomes.add(
               {outcome.serial, static_cast<wire::Error>(outcome.error), Bytes{outcome.body}});
         }
       },
@@ -154,15 +162,15 @@ void ImageLoader::add(BytesView part) {
         add_node(node.path, node.data, Acl{node.acl}, attributes_in(node));
       },
       [this](ClusterRecord& cluster) {
-        auto facts = facts_in(std::move(cluster), state_->applied_);
-        ok_ = facts.has_value();
-        if (facts) {
-          state_->cluster_ = *std::move(facts);
+        auto metadata = metadata_in(std::move(cluster), state_->applied_);
+        ok_ = metadata.has_value();
+        if (metadata) {
+          state_->cluster_ = *std::move(metadata);
         }
       },
   };
   for (wire::Reader reader(part); ok_ && !reader.at_end();) {
-    auto record = reader.read<ImageRecord>();
+    auto record = reader.read<SnapshotRecord>();
     ok_ = reader.ok();
     if (ok_) {
       std::visit(restore, record);
@@ -170,21 +178,22 @@ void ImageLoader::add(BytesView part) {
   }
 }
 
-void ImageLoader::add_session(SessionId id, SessionTerms terms) {
-  ok_ = ok_ && state_->sessions_.try_emplace(id, Session{std::move(terms)}).second;
+void SnapshotDecoder::add_session(SessionId id, SessionInfo info) {
+  ok_ = ok_ && state_->sessions_.try_emplace(id, Session{std::move(info)}).second;
 }
 
-void ImageLoader::add_node(BytesView path, DataView data, Acl acl, const Attributes& attributes) {
-  ok_ = ok_ && path.starts_with('/') && path.size() <= Node::kLongestPath && attributes.exists() &&
-        state_->tree_.restore(path, data, acl, attributes);
+void SnapshotDecoder::add_node(BytesView path, DataView data, Acl acl,
+                               const Attributes& attributes) {
+  ok_ = ok_ && path.starts_with('/') && path.size() <= Node::kMaxPathLength &&
+        attributes.exists() && state_->tree_.restore(path, data, acl, attributes);
 }
 
-std::unique_ptr<State> ImageLoader::finish() && {
-  return ok_ && state_->tree_.is_whole() && is_sound(*state_) ? std::move(state_) : nullptr;
+std::unique_ptr<State> SnapshotDecoder::finish() && {
+  return ok_ && state_->tree_.is_complete() && is_consistent(*state_) ? std::move(state_) : nullptr;
 }
 
-std::uint32_t feature_level_of_image(BytesView first_part) {
-  const auto first = wire::decode<ImageRecord>(first_part);
+std::uint32_t feature_level_of_snapshot(BytesView first_part) {
+  const auto first = wire::decode<SnapshotRecord>(first_part);
   const auto* cluster = first ? std::get_if<ClusterRecord>(&*first) : nullptr;
   return cluster != nullptr ? std::min(cluster->feature_level, kNewestFeatureLevel)
                             : kFirstFeatureLevel;
@@ -193,7 +202,7 @@ std::uint32_t feature_level_of_image(BytesView first_part) {
 std::uint64_t fingerprint(const State& state) {
   std::uint64_t sum = raw(state.applied());  // A sum, so that order does not matter.
   Bytes encoded;
-  const auto add = [&](const ImageRecord& record) {
+  const auto add = [&](const SnapshotRecord& record) {
     encoded.clear();
     wire::Writer(encoded).write(record);
     sum += hash_bytes(encoded);

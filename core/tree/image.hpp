@@ -14,12 +14,12 @@ namespace covey::tree {
 
 // Takes an image of the state as it is now, a part at a time, while transactions go on.
 // The state must outlive it.
-class ImageWriter {
+class SnapshotEncoder {
  public:
-  ImageWriter(State& state, std::size_t part_bytes);
-  ImageWriter(const ImageWriter&) = delete;
-  ImageWriter& operator=(const ImageWriter&) = delete;
-  ~ImageWriter();
+  SnapshotEncoder(State& state, std::size_t part_bytes);
+  SnapshotEncoder(const SnapshotEncoder&) = delete;
+  SnapshotEncoder& operator=(const SnapshotEncoder&) = delete;
+  ~SnapshotEncoder();
 
   // Nothing once the image is complete. A part is never empty.
   std::optional<Bytes> next_part();
@@ -32,13 +32,13 @@ class ImageWriter {
   bool walking_ = true;
 };
 
-class ImageLoader {
+class SnapshotDecoder {
  public:
-  explicit ImageLoader(Zxid zxid);
+  explicit SnapshotDecoder(Zxid zxid);
 
   void add(BytesView part);
   // For a state that comes from elsewhere. Nodes may come in any order.
-  void add_session(SessionId id, SessionTerms terms);
+  void add_session(SessionId id, SessionInfo info);
   void add_node(BytesView path, DataView data, Acl acl, const Attributes& attributes);
   // Null if the parts did not make a whole state.
   std::unique_ptr<State> finish() &&;
@@ -48,7 +48,7 @@ class ImageLoader {
   bool ok_ = true;
 };
 
-std::uint32_t feature_level_of_image(BytesView first_part);
+std::uint32_t feature_level_of_snapshot(BytesView first_part);
 
 // Equal for equal states, however they were reached.
 std::uint64_t fingerprint(const State& state);

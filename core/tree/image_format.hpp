@@ -55,6 +55,6 @@ struct ClusterRecord {
   std::vector<std::string> former_members;  // Their server.N lines.
 };
 
-using ImageRecord = std::variant<SessionRecord, OutcomeRecord, NodeRecord, ClusterRecord>;
+using SnapshotRecord = std::variant<SessionRecord, OutcomeRecord, NodeRecord, ClusterRecord>;
 
 }  // namespace covey::tree

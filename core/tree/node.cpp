@@ -7,7 +7,7 @@
 namespace covey::tree {
 
 Bytes Node::path() const {
-  const BytesView start = branch_ ? "" : parent_->label();
+  const BytesView start = parent_info_ ? "" : parent_->label();
   Bytes whole;
   whole.reserve(start.size() + label_size_);
   whole.append(start).append(label());
@@ -16,27 +16,27 @@ Bytes Node::path() const {
 
 bool Node::is_at(BytesView path) const {
   return path.ends_with(label()) &&
-         path.substr(0, path.size() - label_size_) == (branch_ ? "" : parent_->label());
+         path.substr(0, path.size() - label_size_) == (parent_info_ ? "" : parent_->label());
 }
 
 void Node::place(BytesView path, Node* parent, DataView data) {
-  check(path.size() <= kLongestPath, "a path fits in a label");
+  check(path.size() <= kMaxPathLength, "a path fits in a label");
   parent_ = parent;
   if (parent == nullptr) {
-    branch_ = std::make_unique<Branch>();
+    parent_info_ = std::make_unique<ParentInfo>();
   } else {
-    parent->branch();
+    parent->parent_info();
     path.remove_prefix(parent->label_size_);
   }
   store(path, data);
 }
 
-Node::Branch& Node::branch() {
-  if (!branch_) {
+Node::ParentInfo& Node::parent_info() {
+  if (!parent_info_) {
     store(path(), data());
-    branch_ = std::make_unique<Branch>(czxid_);
+    parent_info_ = std::make_unique<ParentInfo>(czxid_);
   }
-  return *branch_;
+  return *parent_info_;
 }
 
 void Node::set_data(DataView data) {
@@ -56,9 +56,9 @@ void Node::set_attributes(const Attributes& attributes) {
   version_ = attributes.version;
   aversion_ = attributes.aversion;
   kind_ = attributes.kind;
-  if (branch_ || attributes.pzxid != czxid_ || attributes.children_created > 0) {
-    branch().pzxid = attributes.pzxid;
-    branch().children_created = attributes.children_created;
+  if (parent_info_ || attributes.pzxid != czxid_ || attributes.children_created > 0) {
+    parent_info().pzxid = attributes.pzxid;
+    parent_info().children_created = attributes.children_created;
   }
 }
 

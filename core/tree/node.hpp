@@ -47,14 +47,14 @@ struct Attributes {
     mtime = time;
     version = next_version(version);
     if (length > 0) {
-      keep_recipe_parent();
+      persist_if_recipe_parent();
     }
   }
   void acl_changed() {
     aversion = next_version(aversion);
-    keep_recipe_parent();
+    persist_if_recipe_parent();
   }
-  void keep_recipe_parent() {
+  void persist_if_recipe_parent() {
     if (is_recipe_parent()) {
       kind = NodeKind::persistent;
       lifetime = 0;
@@ -77,7 +77,7 @@ struct Attributes {
   }
 
   // Whether the server may remove this node, given that it has no children.
-  [[nodiscard]] bool is_spent(WallTime now) const {
+  [[nodiscard]] bool is_reapable(WallTime now) const {
     // Unsigned, because an imported time may be anything.
     const auto age = static_cast<std::uint64_t>(now) - static_cast<std::uint64_t>(mtime);
     return (kind == NodeKind::container && children_created > 0) ||
@@ -93,12 +93,12 @@ inline constexpr Slot kNoSlot{std::numeric_limits<std::uint32_t>::max()};
 class Node {
  public:
   // More than a client may use, since an imported node may have a longer one.
-  static constexpr std::size_t kLongestPath = (std::size_t{1} << 24U) - 1;
+  static constexpr std::size_t kMaxPathLength = (std::size_t{1} << 24U) - 1;
 
   [[nodiscard]] Bytes path() const;
   [[nodiscard]] bool is_at(BytesView path) const;
   [[nodiscard]] BytesView name() const {
-    return branch_ ? wire::name_of(label()) : label().substr(label().starts_with('/') ? 1 : 0);
+    return parent_info_ ? wire::name_of(label()) : label().substr(label().starts_with('/') ? 1 : 0);
   }
   // Null, and empty, for the root.
   [[nodiscard]] const Node* parent() const { return parent_; }
@@ -108,41 +108,43 @@ class Node {
     return data_size_ == kNull ? DataView{} : BytesView{bytes_.get() + label_size_, data_size_};
   }
   [[nodiscard]] std::size_t data_length() const { return data_size_ == kNull ? 0 : data_size_; }
-  [[nodiscard]] std::uint32_t child_count() const { return branch_ ? branch_->child_count : 0; }
+  [[nodiscard]] std::uint32_t child_count() const {
+    return parent_info_ ? parent_info_->child_count : 0;
+  }
   [[nodiscard]] std::uint32_t descendant_count() const {
-    return branch_ ? branch_->descendant_count : 0;
+    return parent_info_ ? parent_info_->descendant_count : 0;
   }
 
   [[nodiscard]] Attributes attributes() const {
     return {
         .czxid = czxid_,
         .mzxid = mzxid_,
-        .pzxid = branch_ ? branch_->pzxid : czxid_,
+        .pzxid = parent_info_ ? parent_info_->pzxid : czxid_,
         .ctime = ctime_,
         .mtime = mtime_,
         .lifetime = lifetime_,
         .version = version_,
         .aversion = aversion_,
-        .children_created = branch_ ? branch_->children_created : 0,
+        .children_created = parent_info_ ? parent_info_->children_created : 0,
         .kind = kind_,
     };
   }
 
   [[nodiscard]] wire::Stat stat() const {
-    const Attributes its = attributes();
+    const Attributes own = attributes();
     return {
-        .czxid = its.czxid,
-        .mzxid = its.mzxid,
-        .ctime = its.ctime,
-        .mtime = its.mtime,
-        .version = its.version,
+        .czxid = own.czxid,
+        .mzxid = own.mzxid,
+        .ctime = own.ctime,
+        .mtime = own.mtime,
+        .version = own.version,
         // Creations plus deletions.
-        .cversion = static_cast<std::int32_t>((2 * its.children_created) - child_count()),
-        .aversion = its.aversion,
-        .ephemeral_owner = its.owner(),
+        .cversion = static_cast<std::int32_t>((2 * own.children_created) - child_count()),
+        .aversion = own.aversion,
+        .ephemeral_owner = own.owner(),
         .data_length = static_cast<std::int32_t>(data_length()),
         .num_children = static_cast<std::int32_t>(child_count()),
-        .pzxid = its.pzxid,
+        .pzxid = own.pzxid,
     };
   }
 
@@ -151,7 +153,7 @@ class Node {
 
   static constexpr std::uint32_t kNull = std::numeric_limits<std::uint32_t>::max();
 
-  struct Branch {
+  struct ParentInfo {
     Zxid pzxid;
     std::uint32_t children_created = 0;
     std::uint32_t child_count = 0;
@@ -162,11 +164,13 @@ class Node {
   // With a Branch, the whole path. Without one, what follows the parent's.
   [[nodiscard]] BytesView label() const { return {bytes_.get(), label_size_}; }
   [[nodiscard]] bool exists() const { return kind_ != NodeKind::absent; }
-  [[nodiscard]] Slot first_child() const { return branch_ ? branch_->first_child : kNoSlot; }
+  [[nodiscard]] Slot first_child() const {
+    return parent_info_ ? parent_info_->first_child : kNoSlot;
+  }
 
   // `parent` is null for the root, and for a node that only holds a place.
   void place(BytesView path, Node* parent, DataView data);
-  Branch& branch();  // Made if need be.
+  ParentInfo& parent_info();  // Made if need be.
   void set_data(DataView data);
   void set_attributes(const Attributes& attributes);
   void store(BytesView label, DataView data);
@@ -180,7 +184,7 @@ class Node {
   std::int32_t aversion_ = 0;
 
   Node* parent_ = nullptr;
-  std::unique_ptr<Branch> branch_;
+  std::unique_ptr<ParentInfo> parent_info_;
   // The label and then the data, in one allocation with no size or capacity of its own.
   std::unique_ptr<char[]> bytes_;  // NOLINT(*-avoid-c-arrays)
   NodeKind kind_ = NodeKind::absent;

@@ -9,24 +9,24 @@ void Overlay::begin(Zxid zxid) {
   undo_.clear();
 }
 
-Forecast& Overlay::at(BytesView path) {
-  auto found = entries_.find(path);
-  if (found == entries_.end()) {
-    Entry entry;
+PendingNode& Overlay::at(BytesView path) {
+  auto found = nodes_.find(path);
+  if (found == nodes_.end()) {
+    TrackedNode entry;
     if (const Node* node = tree_.find(path);
         node != nullptr && !ended_.contains(node->attributes().owner())) {
-      entry.forecast = {node->attributes(), node->child_count(), Bytes{tree_.acl_of(*node).encoded},
-                        node->data_length()};
+      entry.pending = {node->attributes(), node->child_count(), Bytes{tree_.acl_of(*node).encoded},
+                       node->data_length()};
     }
-    found = entries_.emplace(Bytes{path}, std::move(entry)).first;
+    found = nodes_.emplace(Bytes{path}, std::move(entry)).first;
   }
-  Entry& entry = found->second;
+  TrackedNode& entry = found->second;
   if (entry.last_used != current_) {
     entry.last_used = current_;
     uses_.emplace_back(current_, &*found);
-    undo_.emplace_back(&entry.forecast, entry.forecast);
+    undo_.emplace_back(&entry.pending, entry.pending);
   }
-  return entry.forecast;
+  return entry.pending;
 }
 
 bool Overlay::charge(BytesView path, Usage change) {
@@ -36,7 +36,8 @@ bool Overlay::charge(BytesView path, Usage change) {
   }
   Usage& pending =
       charged_[charges_.emplace_back(Charge{current_, Bytes{quota->root}, change}).root];
-  return !quota->hard.refuse(quota->usage + std::exchange(pending, pending + change), change);
+  return !quota->hard.is_exceeded_by(quota->usage + std::exchange(pending, pending + change),
+                                     change);
 }
 
 void Overlay::refund(const Charge& charge) {
@@ -53,7 +54,7 @@ void Overlay::remove(BytesView path) {
 
 void Overlay::detach(BytesView path, std::size_t data_length) {
   charge(path, -usage_of(data_length));
-  Forecast& parent = at(wire::parent_of(path));
+  PendingNode& parent = at(wire::parent_of(path));
   parent.attributes.child_removed(current_);
   --parent.child_count;
 }
@@ -78,7 +79,7 @@ void Overlay::remove_ephemerals(SessionId owner) {
     }
   };
   tree_.for_each_ephemeral(owner, [&](const Node& node) {
-    if (const Bytes path = node.path(); entries_.contains(path)) {
+    if (const Bytes path = node.path(); nodes_.contains(path)) {
       remove_if_owned(path);
     } else {
       detach(path, node.data_length());
@@ -99,7 +100,7 @@ void Overlay::roll_back() {
   }
 }
 
-void Overlay::settle(Zxid applied) {
+void Overlay::forget_applied(Zxid applied) {
   applied_ = applied;
   if (!ended_.empty()) {
     boost::unordered::erase_if(ended_,
@@ -110,7 +111,7 @@ void Overlay::settle(Zxid applied) {
   }
   for (; !uses_.empty() && uses_.front().first <= applied; uses_.pop_front()) {
     if (const auto& [zxid, used] = uses_.front(); used->second.last_used == zxid) {
-      entries_.erase(entries_.find(used->first));
+      nodes_.erase(nodes_.find(used->first));
     }
   }
 }

@@ -16,7 +16,7 @@
 namespace covey::tree {
 
 // What a node will be once everything that has been proposed is applied.
-struct Forecast {
+struct PendingNode {
   Attributes attributes{};
   std::uint32_t child_count = 0;
   Bytes acl;
@@ -31,7 +31,7 @@ class Overlay {
   // Changes made through at() from now on belong to this transaction.
   void begin(Zxid zxid);
   // An absent node has a forecast too. The reference is valid until the next settle().
-  Forecast& at(BytesView path);
+  PendingNode& at(BytesView path);
   // Counts a change against the quota on `path`. False if that passes a hard limit.
   bool charge(BytesView path, Usage change);
   void remove(BytesView path);
@@ -44,14 +44,14 @@ class Overlay {
   void roll_back();
 
   // Forgets the forecasts that the tree has caught up with.
-  void settle(Zxid applied);
+  void forget_applied(Zxid applied);
 
  private:
-  struct Entry {
-    Forecast forecast;
+  struct TrackedNode {
+    PendingNode pending;
     Zxid last_used{};
   };
-  using Entries = boost::unordered_map<Bytes, Entry, BytesHash, std::equal_to<>>;
+  using TrackedNodes = boost::unordered_map<Bytes, TrackedNode, BytesHash, std::equal_to<>>;
   struct Charge {
     Zxid zxid;
     Bytes root;
@@ -62,9 +62,9 @@ class Overlay {
   void detach(BytesView path, std::size_t data_length);
 
   const Tree& tree_;
-  Entries entries_;
-  std::deque<std::pair<Zxid, Entries::value_type*>> uses_;
-  std::vector<std::pair<Forecast*, Forecast>> undo_;
+  TrackedNodes nodes_;
+  std::deque<std::pair<Zxid, TrackedNodes::value_type*>> uses_;
+  std::vector<std::pair<PendingNode*, PendingNode>> undo_;
   // Recent ephemeral creations, oldest first. Some may have been applied, undone or removed since.
   boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
   // Sessions whose end has been proposed. Their nodes in the tree count as absent, without a

@@ -17,7 +17,7 @@ struct Policy {
   bool ttl_nodes = false;
   bool hard_quotas = false;
   bool reconfig = false;
-  std::size_t fewest_voters = 2;  // That a client's reconfig may leave; at least 1.
+  std::size_t min_voters = 2;  // That a client's reconfig may leave; at least 1.
 };
 
 }  // namespace covey::tree

@@ -35,10 +35,10 @@ std::int64_t number_in(const Node& node, BytesView key, std::int64_t otherwise) 
 
 }  // namespace
 
-bool Limits::refuse(Usage before, Usage change) const {
+bool QuotaLimits::is_exceeded_by(Usage before, Usage change) const {
   const Usage after = before + change;
-  return (change.count > 0 && most.count >= 0 && after.count > most.count) ||
-         (change.bytes > 0 && most.bytes >= 0 && after.bytes > most.bytes);
+  return (change.count > 0 && max.count >= 0 && after.count > max.count) ||
+         (change.bytes > 0 && max.bytes >= 0 && after.bytes > max.bytes);
 }
 
 std::optional<Quota> quota_for(const Tree& tree, BytesView path) {
@@ -65,7 +65,7 @@ void record_usage(Tree& tree, BytesView root, Usage usage) {
   tree.overwrite(path_of(root, kStats), text("count={},bytes={}", usage.count, usage.bytes));
 }
 
-void start_counting(Tree& tree, BytesView created) {
+void initialize_quota_stats(Tree& tree, BytesView created) {
   if (!created.starts_with(kQuotas) || wire::name_of(created) != kStats ||
       !created.substr(kQuotas.size()).starts_with('/')) {
     return;
@@ -73,7 +73,7 @@ void start_counting(Tree& tree, BytesView created) {
   const BytesView root = wire::parent_of(created).substr(kQuotas.size());
   Usage usage;
   if (const Node* top = tree.find(root)) {
-    tree.for_each_in_branch(
+    tree.for_each_in_subtree(
         *top, [&usage](const Node& node) { usage = usage + usage_of(node.data_length()); });
   }
   record_usage(tree, root, usage);

@@ -25,24 +25,24 @@ constexpr Usage usage_of(std::size_t data_length) {
 }
 
 // A negative limit is none.
-struct Limits {
-  Usage most{-1, -1};
+struct QuotaLimits {
+  Usage max{-1, -1};
 
   // Whatever does not grow is allowed, so a branch that is over its limit can always shrink.
-  [[nodiscard]] bool refuse(Usage before, Usage change) const;
+  [[nodiscard]] bool is_exceeded_by(Usage before, Usage change) const;
 };
 
 struct Quota {
   BytesView root;  // A prefix of the path that it was found for.
   Usage usage;
-  Limits soft;
-  Limits hard;
+  QuotaLimits soft;
+  QuotaLimits hard;
 };
 
 // The nearest quota on `path` or above it.
 std::optional<Quota> quota_for(const Tree& tree, BytesView path);
 void record_usage(Tree& tree, BytesView root, Usage usage);
 // Fills in a zookeeper_stats node that has just been created, and ignores any other.
-void start_counting(Tree& tree, BytesView created);
+void initialize_quota_stats(Tree& tree, BytesView created);
 
 }  // namespace covey::tree

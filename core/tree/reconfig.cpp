@@ -35,8 +35,8 @@ wire::Ensemble ensemble_set_by(BytesView batch) {
   return wire::parse_ensemble(std::get<SetEnsemble>(change).lines);
 }
 
-std::variant<wire::Ensemble, Error> reconfigured(wire::Ensemble ensemble,
-                                                 const wire::ReconfigRequest& request) {
+std::variant<wire::Ensemble, Error> apply_reconfig(wire::Ensemble ensemble,
+                                                   const wire::ReconfigRequest& request) {
   if (request.version != wire::kNoZxid && request.version != ensemble.version) {
     return Error::bad_version;
   }

@@ -19,7 +19,7 @@ wire::Ensemble ensemble_in(const Tree& tree);
 wire::Ensemble ensemble_set_by(BytesView batch);
 
 // The members that a request asks for, or why it is refused.
-std::variant<wire::Ensemble, wire::Error> reconfigured(wire::Ensemble ensemble,
-                                                       const wire::ReconfigRequest& request);
+std::variant<wire::Ensemble, wire::Error> apply_reconfig(wire::Ensemble ensemble,
+                                                         const wire::ReconfigRequest& request);
 
 }  // namespace covey::tree

@@ -12,7 +12,7 @@
 namespace covey::tree {
 
 struct SessionRequest {
-  Admission admission;  // For a new session, with an id and a password that the server made up.
+  OpenSession open;  // For a new session, with an id and a password that the server made up.
   bool is_new;
   Zxid last_zxid_seen;
 };
@@ -21,7 +21,7 @@ struct WriteRequest {
   SessionId session;
   Zxid generation;
   wire::WriteSerial serial;
-  Identities who;
+  Identities caller;
   wire::Opcode opcode;
   BytesView body;  // As the client sent it: only the leader decodes it.
 };

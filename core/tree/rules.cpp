@@ -66,12 +66,12 @@ Error first_of(Error first, Error second) {
 
 }  // namespace
 
-Error Rules::check_access(const Forecast& node, std::uint32_t permissions) {
+Error Rules::check_access(const PendingNode& node, std::uint32_t permissions) {
   if (!node.attributes.exists()) {
     return Error::no_node;
   }
   acl_bytes_checked += node.acl.size();
-  return Acl{node.acl}.permits(permissions, who) ? Error::ok : Error::no_auth;
+  return Acl{node.acl}.permits(permissions, caller) ? Error::ok : Error::no_auth;
 }
 
 Error Rules::operator()(const Create& create) {
@@ -82,11 +82,11 @@ Error Rules::operator()(const Create& create) {
   if (!has_parent(request.path)) {
     return Error::bad_arguments;
   }
-  auto acl = settle_acl(request.acl, who, policy.schemes);
+  auto acl = resolve_acl(request.acl, caller, policy.schemes);
   if (!acl) {
     return Error::invalid_acl;
   }
-  Forecast& parent = overlay.at(wire::parent_of(request.path));
+  PendingNode& parent = overlay.at(wire::parent_of(request.path));
   if (const Error error = check_access(parent, permission::kCreate); error != Error::ok) {
     return error;
   }
@@ -103,7 +103,7 @@ Error Rules::operator()(const Create& create) {
   if (wire::path_problem(path)) {
     return Error::bad_arguments;
   }
-  Forecast& node = overlay.at(path);
+  PendingNode& node = overlay.at(path);
   if (node.attributes.exists()) {
     return Error::node_exists;
   }
@@ -142,11 +142,11 @@ Error Rules::operator()(const Remove& remove) {
   if (!has_parent(path) || is_reserved(path)) {
     return Error::bad_arguments;
   }
-  const Forecast& parent = overlay.at(wire::parent_of(path));
+  const PendingNode& parent = overlay.at(wire::parent_of(path));
   if (const Error error = check_access(parent, permission::kDelete); error != Error::ok) {
     return error;
   }
-  const Forecast& node = overlay.at(path);
+  const PendingNode& node = overlay.at(path);
   if (!node.attributes.exists()) {
     return Error::no_node;
   }
@@ -165,7 +165,7 @@ Error Rules::operator()(const wire::SetDataRequest& request) {
   if (wire::path_problem(request.path)) {
     return Error::bad_arguments;
   }
-  Forecast& node = overlay.at(request.path);
+  PendingNode& node = overlay.at(request.path);
   if (const Error error = check_access(node, permission::kWrite); error != Error::ok) {
     return error;
   }
@@ -190,11 +190,11 @@ Error Rules::operator()(const wire::SetAclRequest& request) {
   if (wire::path_problem(request.path)) {
     return Error::bad_arguments;
   }
-  auto acl = settle_acl(request.acl, who, policy.schemes);
+  auto acl = resolve_acl(request.acl, caller, policy.schemes);
   if (!acl) {
     return Error::invalid_acl;
   }
-  Forecast& node = overlay.at(request.path);
+  PendingNode& node = overlay.at(request.path);
   const Error error = first_of(check_access(node, permission::kAdmin),
                                check_version(node.attributes.aversion, request.version));
   if (error == Error::ok) {
@@ -210,7 +210,7 @@ Error Rules::operator()(const Check& check) {
   if (wire::path_problem(path)) {
     return Error::bad_arguments;
   }
-  const Forecast& node = overlay.at(path);
+  const PendingNode& node = overlay.at(path);
   const Error error = first_of(check_access(node, permission::kRead),
                                check_version(node.attributes.version, version));
   if (error == Error::ok) {

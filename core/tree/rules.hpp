@@ -15,7 +15,7 @@ struct Rules {
   Zxid zxid;
   WallTime time;
   SessionId session;
-  Identities who;
+  Identities caller;
   Policy policy;
   std::uint32_t feature_level;
   std::size_t acl_bytes_checked = 0;  // What its work grows with, beyond the request's size.
@@ -26,7 +26,7 @@ struct Rules {
   wire::Error operator()(const wire::SetAclRequest& request);
   wire::Error operator()(const Check& check);
 
-  wire::Error check_access(const Forecast& node, std::uint32_t permissions);
+  wire::Error check_access(const PendingNode& node, std::uint32_t permissions);
 };
 
 }  // namespace covey::tree

@@ -14,7 +14,7 @@ namespace {
 
 using wire::Error;
 using wire::Opcode;
-using wire::Refusal;
+using wire::SessionRefusal;
 
 // Settled ACLs and sequence numbers make a transaction longer than its request, by at most this.
 constexpr std::size_t kMaxGrowthBytes = 8 * kMiB;
@@ -32,36 +32,36 @@ Sequencer::Sequencer(const State& state, Epoch epoch, Policy policy, CanFormQuor
       has_lost_sessions_(state.sessions().contains(kLostSessions)),
       last_(make_zxid(epoch, 0)) {
   for (const auto& [id, session] : state.sessions()) {
-    sessions_.emplace(id, session.terms);
+    sessions_.emplace(id, session.info);
   }
 }
 
-Refusal Sequencer::judge(const SessionRequest& request) const {
+SessionRefusal Sequencer::check_handshake(const SessionRequest& request) const {
   if (request.last_zxid_seen > last_) {
-    return Refusal::history_behind;
+    return SessionRefusal::history_behind;
   }
-  const auto known = sessions_.find(request.admission.session);
+  const auto known = sessions_.find(request.open.session);
   const bool admitted = known == sessions_.end()
                             ? request.is_new
-                            : same_secret(known->second.password, request.admission.password);
-  return admitted && request.admission.session != kLostSessions ? Refusal::none
-                                                                : Refusal::session_expired;
+                            : same_secret(known->second.password, request.open.password);
+  return admitted && request.open.session != kLostSessions ? SessionRefusal::none
+                                                           : SessionRefusal::session_expired;
 }
 
 std::optional<Milliseconds> Sequencer::submit(const SessionRequest& request) {
-  Admission admission = request.admission;
-  if (const Refusal refusal = judge(request); refusal != Refusal::none) {
-    begin(Rejection{admission.ticket, refusal});
+  OpenSession open = request.open;
+  if (const SessionRefusal refusal = check_handshake(request); refusal != SessionRefusal::none) {
+    begin(RejectSession{open.handshake, refusal});
     end();
     return std::nullopt;
   }
-  SessionTerms& terms = sessions_[admission.session];
+  SessionInfo& info = sessions_[open.session];
   // A holder may be counting on the longer timeout.
-  admission.timeout_ms = std::max(admission.timeout_ms, terms.timeout_ms);
-  begin(admission);
-  terms.admit(admission, last_);
+  open.timeout_ms = std::max(open.timeout_ms, info.timeout_ms);
+  begin(open);
+  info.open(open, last_);
   end();
-  return Milliseconds{admission.timeout_ms};
+  return Milliseconds{open.timeout_ms};
 }
 
 void Sequencer::submit(const WriteRequest& request) {
@@ -76,7 +76,7 @@ void Sequencer::submit(const WriteRequest& request) {
   end();
 }
 
-bool Sequencer::is_too_early(const WriteRequest& request) const {
+bool Sequencer::must_wait_for_lost_sessions(const WriteRequest& request) const {
   if (!has_lost_sessions_) {
     return false;
   }
@@ -100,8 +100,8 @@ void Sequencer::decide(const WriteRequest& request) {
                         std::holds_alternative<MultiFailure>(failure)});
     add(failure);
   };
-  Rules rules{overlay_,        writer_,     last_,   batch_time_,
-              request.session, request.who, policy_, feature_level_};
+  Rules rules{overlay_,        writer_,        last_,   batch_time_,
+              request.session, request.caller, policy_, feature_level_};
   const auto attempt = [&](const Operation& operation) {
     const Error error = std::visit(rules, operation);
     const bool is_too_large = batch_bytes() - frame_ > request.body.size() + kMaxGrowthBytes ||
@@ -112,12 +112,12 @@ void Sequencer::decide(const WriteRequest& request) {
   wire::Reader body(request.body);
   if (request.opcode == Opcode::close_session) {
     end_session(request.session);
-  } else if (is_too_early(request)) {
+  } else if (must_wait_for_lost_sessions(request)) {
     fail(Failure{Error::session_expired});  // Only a session that is closing does not wait.
   } else if (request.opcode == Opcode::reconfig) {
     const auto change = wire::decode<wire::ReconfigRequest>(request.body);
     if (const Error error =
-            change ? change_members(*change, &request.who) : Error::marshalling_error;
+            change ? change_members(*change, &request.caller) : Error::marshalling_error;
         error != Error::ok) {
       fail(Failure{error});
     }
@@ -143,12 +143,12 @@ void Sequencer::decide(const WriteRequest& request) {
 }
 
 void Sequencer::reconfigure(const wire::ReconfigRequest& request) {
-  begin(Housekeeping{});
+  begin(InternalTxn{});
   change_members(request, nullptr);
   end();
 }
 
-Error Sequencer::change_members(const wire::ReconfigRequest& change, const Identities* who) {
+Error Sequencer::change_members(const wire::ReconfigRequest& change, const Identities* caller) {
   if (!policy_.reconfig) {
     return Error::reconfig_disabled;
   }
@@ -159,19 +159,19 @@ Error Sequencer::change_members(const wire::ReconfigRequest& change, const Ident
   if (current.members.empty()) {
     return Error::unimplemented;
   }
-  auto result = reconfigured(current, change);
+  auto result = apply_reconfig(current, change);
   auto* next = std::get_if<wire::Ensemble>(&result);
   if (next == nullptr) {
     return std::get<Error>(result);
   }
-  if (next->voters().size() < (who != nullptr ? policy_.fewest_voters : 1)) {
+  if (next->voters().size() < (caller != nullptr ? policy_.min_voters : 1)) {
     return Error::bad_arguments;
   }
   if (!can_form_quorum_(next->voters())) {
     return Error::new_config_no_quorum;
   }
-  if (who != nullptr &&
-      !Acl{overlay_.at(wire::kEnsemblePath).acl}.permits(wire::permission::kWrite, *who)) {
+  if (caller != nullptr &&
+      !Acl{overlay_.at(wire::kEnsemblePath).acl}.permits(wire::permission::kWrite, *caller)) {
     return Error::no_auth;
   }
   next->version = last_;
@@ -180,7 +180,7 @@ Error Sequencer::change_members(const wire::ReconfigRequest& change, const Ident
 }
 
 void Sequencer::set_ensemble(wire::Ensemble ensemble) {
-  begin(Housekeeping{});
+  begin(InternalTxn{});
   ensemble.version = policy_.reconfig ? last_ : Zxid{};
   add_ensemble(ensemble);
   end();
@@ -194,20 +194,20 @@ void Sequencer::add_ensemble(const wire::Ensemble& ensemble) {
 }
 
 void Sequencer::add_empty_transaction() {
-  begin(Housekeeping{});
+  begin(InternalTxn{});
   end();
 }
 
 void Sequencer::raise_feature_level() {
   check(batch_.empty(), "a raise of the feature level begins its entry");
-  begin(Housekeeping{});
+  begin(InternalTxn{});
   add(RaiseFeatureLevel{feature_level_ = kNewestFeatureLevel});
   end();
 }
 
 void Sequencer::expire(SessionId session) {
   if (is_live(session)) {
-    begin(Housekeeping{});
+    begin(InternalTxn{});
     end_session(session);
     end();
   }
@@ -217,13 +217,13 @@ void Sequencer::end_session(SessionId session) {
   overlay_.remove_ephemerals(session);
   sessions_.erase(session);
   has_lost_sessions_ = has_lost_sessions_ && session != kLostSessions;
-  add(EndSession{session});
+  add(CloseSession{session});
 }
 
 void Sequencer::reap(BytesView path) {
-  begin(Housekeeping{});
-  if (const Forecast& node = overlay_.at(path);
-      node.child_count == 0 && node.attributes.is_spent(batch_time_)) {
+  begin(InternalTxn{});
+  if (const PendingNode& node = overlay_.at(path);
+      node.child_count == 0 && node.attributes.is_reapable(batch_time_)) {
     overlay_.remove(path);
     add(RemoveNode{path});
   }
@@ -235,20 +235,20 @@ void Sequencer::take_batch(const std::function<void(const Batch&)>& take) {
   batch_.clear();
 }
 
-void Sequencer::begin(const Cause& cause) {
+void Sequencer::begin(const TxnHeader& header) {
   if (batch_count_++ == 0) {
     batch_time_ = now_;
     writer_.write(batch_time_);
   }
   last_ = successor(last_);
   overlay_.begin(last_);
-  frame_ = writer_.begin_frame(cause);
+  frame_ = writer_.begin_frame(header);
 }
 
-void Sequencer::restart(const Cause& cause) {
+void Sequencer::restart(const TxnHeader& header) {
   overlay_.roll_back();
   batch_.resize(frame_);
-  writer_.write(cause);
+  writer_.write(header);
 }
 
 void Sequencer::add(const Change& change) {

@@ -50,32 +50,32 @@ class Sequencer {
   [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
   [[nodiscard]] std::uint32_t feature_level() const { return feature_level_; }
   // Whether it creates an ephemeral node while kLostSessions lives. submit() would fail it.
-  [[nodiscard]] bool is_too_early(const WriteRequest& request) const;
+  [[nodiscard]] bool must_wait_for_lost_sessions(const WriteRequest& request) const;
   [[nodiscard]] std::size_t batch_bytes() const { return batch_.size(); }
   // Then the batch must be taken before anything else is submitted.
   [[nodiscard]] bool batch_sets_ensemble() const { return !new_voters_.empty(); }
   // Hands over the transactions since the last call, and starts a new batch.
   void take_batch(const std::function<void(const Batch&)>& take);
   // Call this after applying.
-  void settle() { overlay_.settle(state_.applied()); }
+  void forget_applied() { overlay_.forget_applied(state_.applied()); }
 
  private:
-  [[nodiscard]] wire::Refusal judge(const SessionRequest& request) const;
+  [[nodiscard]] wire::SessionRefusal check_handshake(const SessionRequest& request) const;
   void decide(const WriteRequest& request);
   // `who` is null for an operator.
-  wire::Error change_members(const wire::ReconfigRequest& change, const Identities* who);
+  wire::Error change_members(const wire::ReconfigRequest& change, const Identities* caller);
   void add_ensemble(const wire::Ensemble& ensemble);
   void end_session(SessionId session);
 
   // Starts the next transaction, or starts the current one again.
-  void begin(const Cause& cause);
-  void restart(const Cause& cause);
+  void begin(const TxnHeader& header);
+  void restart(const TxnHeader& header);
   void add(const Change& change);
   void end();
 
   const State& state_;
   Overlay overlay_;
-  boost::unordered_flat_map<SessionId, SessionTerms> sessions_;  // As of the last proposal.
+  boost::unordered_flat_map<SessionId, SessionInfo> sessions_;  // As of the last proposal.
   Policy policy_;
   CanFormQuorum can_form_quorum_;
   std::uint32_t feature_level_;

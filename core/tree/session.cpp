@@ -13,7 +13,7 @@ constexpr std::size_t kMaxKeptBytes = 8 * kWriteWindowBytes;
 
 }  // namespace
 
-void KeptOutcomes::keep(Entry entry) {
+void OutcomeCache::add(CachedOutcome entry) {
   bytes_ += entry.body.size();
   entries_.push_back(std::move(entry));
   while (entries_.size() > kWriteWindow || (entries_.size() > 1 && bytes_ > kMaxKeptBytes)) {
@@ -21,19 +21,19 @@ void KeptOutcomes::keep(Entry entry) {
   }
 }
 
-void KeptOutcomes::forget_through(std::uint64_t serial) {
+void OutcomeCache::forget_through(std::uint64_t serial) {
   while (!entries_.empty() && entries_.front().serial <= serial) {
     drop_oldest();
   }
 }
 
-Outcome KeptOutcomes::of(std::uint64_t serial) const {
-  const auto kept = std::ranges::find(entries_, serial, &Entry::serial);
-  return kept == entries_.end() ? Outcome{wire::Error::data_inconsistency, {}}
-                                : Outcome{kept->error, kept->body};
+WriteOutcome OutcomeCache::of(std::uint64_t serial) const {
+  const auto kept = std::ranges::find(entries_, serial, &CachedOutcome::serial);
+  return kept == entries_.end() ? WriteOutcome{wire::Error::data_inconsistency, {}}
+                                : WriteOutcome{kept->error, kept->body};
 }
 
-void KeptOutcomes::drop_oldest() {
+void OutcomeCache::drop_oldest() {
   bytes_ -= entries_.front().body.size();
   entries_.pop_front();
 }

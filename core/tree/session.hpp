@@ -17,51 +17,50 @@ namespace covey::tree {
 inline constexpr SessionId kLostSessions{0x7FFF'FFFF'FFFF'FFFE};
 
 // What a client is told about its write.
-struct Outcome {
+struct WriteOutcome {
   wire::Error error;
   BytesView body;
 };
 
 // The outcomes of a session's writes that its client may not have seen yet.
-class KeptOutcomes {
+class OutcomeCache {
  public:
-  struct Entry {
+  struct CachedOutcome {
     std::uint64_t serial;
     wire::Error error;
     Bytes body;
   };
 
   // Drops the oldest if the client has overrun its window.
-  void keep(Entry entry);
+  void add(CachedOutcome entry);
   void forget_through(std::uint64_t serial);
 
   // DataInconsistency if it has been dropped.
-  [[nodiscard]] Outcome of(std::uint64_t serial) const;
-  [[nodiscard]] const std::list<Entry>& entries() const { return entries_; }
+  [[nodiscard]] WriteOutcome of(std::uint64_t serial) const;
+  [[nodiscard]] const std::list<CachedOutcome>& entries() const { return entries_; }
 
  private:
   void drop_oldest();
 
-  std::list<Entry> entries_;
+  std::list<CachedOutcome> entries_;
   std::size_t bytes_ = 0;
 };
 
-struct SessionTerms {
+struct SessionInfo {
   Bytes password;
   std::int32_t timeout_ms;
   Zxid generation;  // Of its latest handshake. Writes from earlier connections are refused.
   std::uint64_t last_serial;
   bool keeps_outcomes;
 
-  void admit(const Admission& admission, Zxid zxid) {
-    *this = {Bytes{admission.password}, admission.timeout_ms, zxid, last_serial,
-             admission.keeps_outcomes};
+  void open(const OpenSession& open, Zxid zxid) {
+    *this = {Bytes{open.password}, open.timeout_ms, zxid, last_serial, open.keeps_outcomes};
   }
 };
 
 struct Session {
-  SessionTerms terms;
-  KeptOutcomes outcomes;
+  SessionInfo info;
+  OutcomeCache outcomes;
 };
 
 }  // namespace covey::tree

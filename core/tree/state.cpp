@@ -15,10 +15,10 @@ using wire::EventType;
 using wire::Opcode;
 
 // Applies one transaction's changes, and builds its reply if anyone wants that.
-class State::Application {
+class State::Applier {
  public:
-  Application(State& state, const Transaction& transaction, Listener& listener, bool replying,
-              bool multi)
+  Applier(State& state, const Transaction& transaction, Listener& listener, bool replying,
+          bool multi)
       : state_(state),
         tree_(state.tree_),
         transaction_(transaction),
@@ -26,7 +26,7 @@ class State::Application {
         replying_(replying),
         multi_(multi) {}
 
-  Outcome run() {
+  WriteOutcome run() {
     state_.reply_.clear();
     for (wire::Reader changes(transaction_.changes); !changes.at_end();) {
       const auto change = changes.read<Change>();
@@ -44,7 +44,7 @@ class State::Application {
     const auto [node, parent] = tree_.create(
         create.path, create.data, create.acl,
         Attributes::created(create.kind, create.lifetime, transaction_.zxid, transaction_.time));
-    start_counting(tree_, create.path);
+    initialize_quota_stats(tree_, create.path);
     charge(create.path, usage_of(node.data_length()));
     announce(EventType::created, create.path, node);
     announce(EventType::children_changed, node.parent_path(), parent);
@@ -74,7 +74,7 @@ class State::Application {
 
   void apply(const PassedCheck& /*check*/) { result(Opcode::check); }
 
-  void apply(const EndSession& end) {
+  void apply(const CloseSession& end) {
     for (const Bytes& path : tree_.ephemerals_of(end.session)) {
       remove(path);
     }
@@ -96,15 +96,15 @@ class State::Application {
   }
 
   void apply(const RaiseFeatureLevel& raise) {
-    ClusterFacts& cluster = state_.cluster_;
-    if (!cluster.are_kept()) {
+    ClusterMetadata& cluster = state_.cluster_;
+    if (!cluster.is_recorded()) {
       cluster.epochs = EpochHistory(transaction_.zxid);
     }
     cluster.feature_level = raise.level;
   }
 
   void apply(const SetEnsemble& set) {
-    if (state_.cluster_.are_kept()) {
+    if (state_.cluster_.is_recorded()) {
       state_.cluster_.change_members(ensemble_in(tree_), wire::parse_ensemble(set.lines));
     }
     Attributes attributes = tree_.find(wire::kEnsemblePath)->attributes();
@@ -121,17 +121,17 @@ class State::Application {
       return;
     }
     record_usage(tree_, quota->root, quota->usage + change);
-    if (quota->soft.refuse(quota->usage, change) &&
-        !quota->soft.refuse(quota->usage + -change, change)) {
+    if (quota->soft.is_exceeded_by(quota->usage, change) &&
+        !quota->soft.is_exceeded_by(quota->usage + -change, change)) {
       listener_.passed_soft_quota(quota->root, quota->usage + change);
     }
   }
 
   void remove(BytesView path) {
-    tree_.remove(path, transaction_.zxid, [this, path](Tree::Family family) {
-      charge(path, -usage_of(family.node.data_length()));
-      announce(EventType::deleted, path, family.node);
-      announce(EventType::children_changed, family.node.parent_path(), family.parent);
+    tree_.remove(path, transaction_.zxid, [this, path](Tree::NodeAndParent removed) {
+      charge(path, -usage_of(removed.node.data_length()));
+      announce(EventType::deleted, path, removed.node);
+      announce(EventType::children_changed, removed.node.parent_path(), removed.parent);
     });
   }
 
@@ -176,20 +176,20 @@ std::unique_ptr<State> State::initial() {
   return state;
 }
 
-Outcome State::apply(const Transaction& transaction, Listener& listener, bool wanted) {
+WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bool wants_reply) {
   check(transaction.zxid > applied_, "transactions are applied once, in order");
   const bool is_first = std::exchange(applied_, transaction.zxid) == Zxid{};
-  if (cluster_.are_kept()) {
+  if (cluster_.is_recorded()) {
     cluster_.epochs.extend(transaction.zxid, static_cast<std::uint64_t>(transaction.time));
   }
 
-  if (const auto* admission = std::get_if<Admission>(&transaction.cause)) {
-    sessions_[admission->session].terms.admit(*admission, transaction.zxid);
+  if (const auto* open = std::get_if<OpenSession>(&transaction.header)) {
+    sessions_[open->session].info.open(*open, transaction.zxid);
   }
-  const auto* write = std::get_if<ClientWrite>(&transaction.cause);
+  const auto* write = std::get_if<ClientWrite>(&transaction.header);
   if (write == nullptr) {
-    const Outcome outcome = Application(*this, transaction, listener, false, false).run();
-    if (is_first && cluster_.are_kept()) {
+    const WriteOutcome outcome = Applier(*this, transaction, listener, false, false).run();
+    if (is_first && cluster_.is_recorded()) {
       cluster_.founded = transaction.time;
     }
     return outcome;
@@ -197,18 +197,18 @@ Outcome State::apply(const Transaction& transaction, Listener& listener, bool wa
 
   const auto writer = sessions_.find(write->session);
   check(writer != sessions_.end(), "only a live session writes");
-  SessionTerms& terms = writer->second.terms;
-  check(write->serial.serial > terms.last_serial, "a session's writes are applied once, in order");
-  terms.last_serial = write->serial.serial;
-  const bool keeps = terms.keeps_outcomes;
+  SessionInfo& info = writer->second.info;
+  check(write->serial.serial > info.last_serial, "a session's writes are applied once, in order");
+  info.last_serial = write->serial.serial;
+  const bool keeps = info.keeps_outcomes;
 
-  const Outcome outcome =
-      Application(*this, transaction, listener, wanted || keeps, write->multi).run();
+  const WriteOutcome outcome =
+      Applier(*this, transaction, listener, wants_reply || keeps, write->multi).run();
   // Looked up again, because this write may have closed the session.
   if (const auto session = keeps ? sessions_.find(write->session) : sessions_.end();
       session != sessions_.end()) {
     session->second.outcomes.forget_through(write->serial.answered);
-    session->second.outcomes.keep({write->serial.serial, outcome.error, Bytes{outcome.body}});
+    session->second.outcomes.add({write->serial.serial, outcome.error, Bytes{outcome.body}});
   }
   return outcome;
 }

@@ -34,27 +34,27 @@ class State {
   [[nodiscard]] Zxid applied() const { return applied_; }
   [[nodiscard]] const Tree& tree() const { return tree_; }
   [[nodiscard]] const Sessions& sessions() const { return sessions_; }
-  [[nodiscard]] const ClusterFacts& cluster() const { return cluster_; }
+  [[nodiscard]] const ClusterMetadata& cluster() const { return cluster_; }
 
   // Equal on replicas at the same zxid, and free to take.
   [[nodiscard]] std::uint64_t digest() const { return tree_.digest() + sessions_.size(); }
 
   // The outcome is valid until the next call, and has a body only if it is `wanted`.
-  Outcome apply(const Transaction& transaction, Listener& listener, bool wanted);
+  WriteOutcome apply(const Transaction& transaction, Listener& listener, bool wants_reply);
   // For a state that no replica holds yet: it begins a history at the newest feature level.
   void begin_history(ClusterId origin) {
     cluster_ = {kNewestFeatureLevel, origin, WallTime{}, EpochHistory(applied_)};
   }
 
  private:
-  friend class ImageWriter;
-  friend class ImageLoader;
-  class Application;
+  friend class SnapshotEncoder;
+  friend class SnapshotDecoder;
+  class Applier;
 
   Zxid applied_{};
   Tree tree_;
   Sessions sessions_;
-  ClusterFacts cluster_;
+  ClusterMetadata cluster_;
   Bytes reply_;
 };
 

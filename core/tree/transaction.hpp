@@ -18,20 +18,20 @@
 namespace covey::tree {
 
 // A random number by which a server recognises the answer to a handshake that it forwarded.
-enum class Ticket : std::uint64_t {};
+enum class HandshakeId : std::uint64_t {};
 
 // Opens a session, or resumes it and so fences its earlier connection.
-struct Admission {
-  Ticket ticket;
+struct OpenSession {
+  HandshakeId handshake;
   SessionId session;
   BytesView password;
   std::int32_t timeout_ms;
   bool keeps_outcomes;
 };
 
-struct Rejection {
-  Ticket ticket;
-  wire::Refusal refusal;
+struct RejectSession {
+  HandshakeId handshake;
+  wire::SessionRefusal refusal;
 };
 
 struct ClientWrite {
@@ -41,9 +41,9 @@ struct ClientWrite {
 };
 
 // The leader's own doing: an expiry, or the removal of a spent node.
-struct Housekeeping {};
+struct InternalTxn {};
 
-using Cause = std::variant<Admission, Rejection, ClientWrite, Housekeeping>;
+using TxnHeader = std::variant<OpenSession, RejectSession, ClientWrite, InternalTxn>;
 
 struct CreateNode {
   BytesView path;
@@ -71,7 +71,7 @@ struct SetAcl {
 struct PassedCheck {};
 
 // Its ephemeral nodes go with it. They are not listed, so this stays small.
-struct EndSession {
+struct CloseSession {
   SessionId session;
 };
 
@@ -97,7 +97,7 @@ struct RaiseFeatureLevel {
   std::uint32_t level;
 };
 
-using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck, EndSession,
+using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck, CloseSession,
                             Failure, MultiFailure, SetEnsemble, RaiseFeatureLevel>;
 
 // A batch is the leader's WallTime, then one frame for each transaction, whose zxids are
@@ -105,7 +105,7 @@ using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck
 struct Transaction {
   Zxid zxid;
   WallTime time;
-  Cause cause;
+  TxnHeader header;
   BytesView changes;
 };
 
@@ -114,7 +114,7 @@ inline std::uint32_t feature_level_set_by(BytesView batch) {
   wire::Reader reader(batch);
   reader.read<WallTime>();
   wire::Reader first(reader.read<BytesView>());
-  if (!std::holds_alternative<Housekeeping>(first.read<Cause>())) {
+  if (!std::holds_alternative<InternalTxn>(first.read<TxnHeader>())) {
     return 0;
   }
   const auto change = first.read<Change>();
@@ -129,7 +129,7 @@ void for_each_transaction(BytesView batch, Zxid first, Visitor visit) {
   const auto time = reader.read<WallTime>();
   for (Zxid zxid = first; !reader.at_end(); zxid = successor(zxid)) {
     wire::Reader frame(reader.read<BytesView>());
-    const Transaction transaction{zxid, time, frame.read<Cause>(), frame.rest()};
+    const Transaction transaction{zxid, time, frame.read<TxnHeader>(), frame.rest()};
     check(frame.ok(), "a batch holds whole transactions");
     visit(transaction);
   }

@@ -43,10 +43,11 @@ std::vector<Bytes> Tree::ephemerals_of(SessionId owner) const {
   return paths;
 }
 
-std::vector<Bytes> Tree::spent_nodes(WallTime now) const {
+std::vector<Bytes> Tree::reapable_nodes(WallTime now) const {
   std::vector<Bytes> paths;
-  for (const Slot slot : mortal_) {
-    if (const Node& node = at(slot); node.child_count() == 0 && node.attributes().is_spent(now)) {
+  for (const Slot slot : reap_candidates_) {
+    if (const Node& node = at(slot);
+        node.child_count() == 0 && node.attributes().is_reapable(now)) {
       paths.push_back(node.path());
     }
   }
@@ -96,7 +97,7 @@ void Tree::change_attributes(Node& node, const Key& key, Change change) {
   change(attributes);
   digest_ += digest_of_attributes(attributes, key);
   if (attributes.kind != node.kind_) {
-    mortal_.erase(slot_of(key));  // A recipe's parent has become persistent.
+    reap_candidates_.erase(slot_of(key));  // A recipe's parent has become persistent.
   }
   node.set_attributes(attributes);
 }
@@ -109,58 +110,62 @@ void Tree::change_data(Node& node, const Key& key, DataView data) {
   data_bytes_ += node.data_length();
 }
 
-Tree::Family Tree::create(BytesView path, DataView data, Acl acl, const Attributes& attributes) {
+Tree::NodeAndParent Tree::create(BytesView path, DataView data, Acl acl,
+                                 const Attributes& attributes) {
   const Key key(path);
   const Key parent_key(wire::parent_of(path));
-  Node& parent = to_change(parent_key);
+  Node& parent = find_for_update(parent_key);
   const Slot slot = allocate(key, &parent, data);
   fill(slot, key, acl, attributes);
   link(slot);
   change_attributes(parent, parent_key,
-                    [&](Attributes& its) { its.child_created(attributes.czxid); });
+                    [&](Attributes& changed) { changed.child_created(attributes.czxid); });
   return {at(slot), parent};
 }
 
 std::pair<const Node&, std::size_t> Tree::set_data(BytesView path, DataView data, Zxid zxid,
                                                    WallTime time) {
   const Key key(path);
-  Node& node = to_change(key);
+  Node& node = find_for_update(key);
   const std::size_t replaced_bytes = node.data_length();
   change_data(node, key, data);
-  change_attributes(node, key,
-                    [&](Attributes& its) { its.data_changed(zxid, time, node.data_length()); });
+  change_attributes(node, key, [&](Attributes& changed) {
+    changed.data_changed(zxid, time, node.data_length());
+  });
   return {node, replaced_bytes};
 }
 
 const Node& Tree::overwrite(BytesView path, BytesView data,
                             const std::optional<Attributes>& attributes) {
   const Key key(path);
-  Node& node = to_change(key);
+  Node& node = find_for_update(key);
   change_data(node, key, data);
-  change_attributes(node, key, [&](Attributes& its) { its = attributes.value_or(its); });
+  change_attributes(node, key,
+                    [&](Attributes& changed) { changed = attributes.value_or(changed); });
   return node;
 }
 
 const Node& Tree::set_acl(BytesView path, Acl acl) {
   const Key key(path);
-  Node& node = to_change(key);
+  Node& node = find_for_update(key);
   digest_ -= digest_of_acl(node, key);
   acls_.release(std::exchange(node.acl_, acls_.acquire(acl)));
   digest_ += digest_of_acl(node, key);
-  change_attributes(node, key, [](Attributes& its) { its.acl_changed(); });
+  change_attributes(node, key, [](Attributes& changed) { changed.acl_changed(); });
   return node;
 }
 
-void Tree::remove(BytesView path, Zxid zxid, const std::function<void(Family)>& last_look) {
+void Tree::remove(BytesView path, Zxid zxid,
+                  const std::function<void(NodeAndParent)>& before_removal) {
   const Key key(path);
-  Node& node = to_change(key);
+  Node& node = find_for_update(key);
   check(node.parent_ != nullptr && node.child_count() == 0, "a node is removed after its children");
   Node& parent = *node.parent_;
   visit_once(parent);
   unlink(node);
   change_attributes(parent, Key(node.parent_path()),
-                    [&](Attributes& its) { its.child_removed(zxid); });
-  last_look({node, parent});
+                    [&](Attributes& changed) { changed.child_removed(zxid); });
+  before_removal({node, parent});
 
   Shard& shard = index_[key.shard()];
   const auto indexed = shard.find(key);
@@ -174,7 +179,7 @@ void Tree::remove(BytesView path, Zxid zxid, const std::function<void(Family)>& 
     }
     --ephemeral_count_;
   }
-  mortal_.erase(slot);
+  reap_candidates_.erase(slot);
   digest_ -= digest_of(node, key);
   acls_.release(node.acl_);
   data_bytes_ -= path.size() + node.data_length();
@@ -236,7 +241,7 @@ void Tree::visit_once(Node& node) {
   }
 }
 
-Node& Tree::to_change(const Key& key) {
+Node& Tree::find_for_update(const Key& key) {
   const Slot slot = slot_of(key);
   check(slot != kNoSlot, "a transaction names only nodes that exist");
   visit_once(at(slot));
@@ -272,37 +277,37 @@ void Tree::fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes
     ephemerals_[attributes.owner()].insert(slot);
     ++ephemeral_count_;
   } else if (attributes.kind != NodeKind::persistent) {
-    mortal_.insert(slot);
+    reap_candidates_.insert(slot);
   }
 }
 
 // A restored node may bring descendants that arrived before it.
 void Tree::link(Slot slot) {
   Node& node = at(slot);
-  Node::Branch& family = node.parent_->branch();
-  if (family.first_child != kNoSlot) {
-    at(family.first_child).previous_sibling_ = slot;
+  Node::ParentInfo& siblings = node.parent_->parent_info();
+  if (siblings.first_child != kNoSlot) {
+    at(siblings.first_child).previous_sibling_ = slot;
   }
-  node.next_sibling_ = std::exchange(family.first_child, slot);
-  ++family.child_count;
+  node.next_sibling_ = std::exchange(siblings.first_child, slot);
+  ++siblings.child_count;
   for (const Node* above = node.parent_; above != nullptr; above = above->parent_) {
-    above->branch_->descendant_count += 1 + node.descendant_count();
+    above->parent_info_->descendant_count += 1 + node.descendant_count();
   }
 }
 
 void Tree::unlink(const Node& node) {
-  Node::Branch& family = node.parent_->branch();
+  Node::ParentInfo& siblings = node.parent_->parent_info();
   if (node.next_sibling_ != kNoSlot) {
     at(node.next_sibling_).previous_sibling_ = node.previous_sibling_;
   }
   if (node.previous_sibling_ != kNoSlot) {
     at(node.previous_sibling_).next_sibling_ = node.next_sibling_;
   } else {
-    family.first_child = node.next_sibling_;
+    siblings.first_child = node.next_sibling_;
   }
-  --family.child_count;
+  --siblings.child_count;
   for (const Node* above = node.parent_; above != nullptr; above = above->parent_) {
-    --above->branch_->descendant_count;
+    --above->parent_info_->descendant_count;
   }
 }
 

@@ -24,7 +24,7 @@ class Tree {
   Tree& operator=(const Tree&) = delete;
   ~Tree() = default;
 
-  struct Family {
+  struct NodeAndParent {
     const Node& node;
     const Node& parent;
   };
@@ -39,7 +39,7 @@ class Tree {
   [[nodiscard]] std::uint64_t digest_of(const Node& node, BytesView path) const;
 
   [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;  // Sorted.
-  [[nodiscard]] std::vector<Bytes> spent_nodes(WallTime now) const;       // Sorted.
+  [[nodiscard]] std::vector<Bytes> reapable_nodes(WallTime now) const;    // Sorted.
 
   [[nodiscard]] std::size_t ephemeral_count_of(SessionId owner) const;
   // In no particular order.
@@ -54,7 +54,7 @@ class Tree {
 
   // `top` and all its descendants.
   template <typename Visitor>
-  void for_each_in_branch(const Node& top, Visitor visit) const {
+  void for_each_in_subtree(const Node& top, Visitor visit) const {
     visit(top);
     for (std::vector parents{&top}; !parents.empty();) {
       const Node& parent = *parents.back();
@@ -89,7 +89,7 @@ class Tree {
     }
   }
 
-  Family create(BytesView path, DataView data, Acl acl, const Attributes& attributes);
+  NodeAndParent create(BytesView path, DataView data, Acl acl, const Attributes& attributes);
   // Also returns the length of the data that it replaced.
   std::pair<const Node&, std::size_t> set_data(BytesView path, DataView data, Zxid zxid,
                                                WallTime time);
@@ -97,14 +97,14 @@ class Tree {
   const Node& overwrite(BytesView path, BytesView data,
                         const std::optional<Attributes>& attributes = std::nullopt);
   const Node& set_acl(BytesView path, Acl acl);
-  // `last_look` sees the node just before it goes.
-  void remove(BytesView path, Zxid zxid, const std::function<void(Family)>& last_look);
+  // `before_removal` sees the node just before it goes.
+  void remove(BytesView path, Zxid zxid, const std::function<void(NodeAndParent)>& before_removal);
 
   // Adds a saved node, in any order and without touching its parent's attributes.
   // Returns false if the tree has it already.
   bool restore(BytesView path, DataView data, Acl acl, const Attributes& attributes);
   // Whether the parent of every restored node has been restored too.
-  [[nodiscard]] bool is_whole() const { return missing_parents_ == 0 && size() > 0; }
+  [[nodiscard]] bool is_complete() const { return missing_parents_ == 0 && size() > 0; }
 
   // Visits each node that exists now, once and as it is now, while the tree goes on changing:
   // a node is visited early if a change is about to reach it.
@@ -149,7 +149,7 @@ class Tree {
     return (*blocks_[raw(slot) / kNodesPerBlock])[raw(slot) % kNodesPerBlock];
   }
   [[nodiscard]] Slot slot_of(const Key& key) const;
-  Node& to_change(const Key& key);
+  Node& find_for_update(const Key& key);
   void visit_once(Node& node);
 
   Slot allocate(const Key& key, Node* parent, DataView data);
@@ -174,7 +174,7 @@ class Tree {
   std::vector<Shard> index_;
   AclTable acls_;
   boost::unordered_flat_map<SessionId, Slots> ephemerals_;
-  Slots mortal_;  // Containers and TTL nodes.
+  Slots reap_candidates_;  // Containers and TTL nodes.
   std::size_t ephemeral_count_ = 0;
   std::size_t data_bytes_ = 0;
   std::size_t missing_parents_ = 0;

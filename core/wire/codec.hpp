@@ -28,7 +28,7 @@ template <typename T>
 concept HasFormat = requires { typename T::Format; };
 
 template <typename T>
-concept Record = std::is_class_v<T> && std::is_aggregate_v<T> && !HasFormat<T>;
+concept EncodedAsFields = std::is_class_v<T> && std::is_aggregate_v<T> && !HasFormat<T>;
 
 // A field that takes no bytes, and marks where an earlier release's record ends. If the input ends
 // there, the later fields keep their defaults. Such a record must be the last in its frame.
@@ -77,7 +77,7 @@ class Packer {
     put(static_cast<std::uint8_t>(value.index()));
     std::visit([this](const auto& alternative) { this->put(alternative); }, value);
   }
-  template <Record Struct>
+  template <EncodedAsFields Struct>
   void put(const Struct& record) {
     boost::pfr::for_each_field(record, [this](const auto& field) { this->put(field); });
   }
@@ -207,7 +207,7 @@ class Reader {
     boost::mp11::mp_with_index<sizeof...(Alternatives)>(
         index, [&](auto chosen) { this->get(value.template emplace<chosen>()); });
   }
-  template <Record Struct>
+  template <EncodedAsFields Struct>
   void get(Struct& record) {
     bool has_ended = false;
     boost::pfr::for_each_field(record, [&]<typename Field>(Field& field) {

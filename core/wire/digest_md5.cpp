@@ -48,7 +48,7 @@ std::string quote_directive(std::string_view value) {
   return out.str();
 }
 
-SaslProofs prove(Directives response, std::string_view password) {
+SaslProofs compute_sasl_proofs(Directives response, std::string_view password) {
   const Bytes login = text("{}:{}:{}", as_hashed(response["username"]),
                            as_hashed(response["realm"]), as_hashed(password));
   Bytes secret = text("{}:{}:{}", md5(login), response["nonce"], response["cnonce"]);

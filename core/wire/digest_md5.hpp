@@ -24,6 +24,6 @@ struct SaslProofs {
 };
 
 // `response` holds the client's directives: username, realm, nonce, cnonce, nc and digest-uri.
-SaslProofs prove(Directives response, std::string_view password);
+SaslProofs compute_sasl_proofs(Directives response, std::string_view password);
 
 }  // namespace covey::wire

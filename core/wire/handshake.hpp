@@ -34,7 +34,7 @@ struct ConnectRequest {
   ClusterId known_cluster{};  // Zero if it knows none yet.
 };
 
-enum class Refusal : std::uint8_t {
+enum class SessionRefusal : std::uint8_t {
   none,
   session_expired,
   history_behind,  // The client has seen a zxid that this cluster never reached.
@@ -44,7 +44,7 @@ enum class Refusal : std::uint8_t {
 struct Extensions {
   std::uint32_t version;
   std::uint32_t max_request_bytes;
-  Refusal refusal;
+  SessionRefusal refusal;
   MayEnd in_first_release;
   std::uint64_t capabilities = 0;
   ClusterId cluster{};  // A restored cluster goes by the id of the one that it continues.

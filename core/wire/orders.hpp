@@ -18,9 +18,9 @@
 namespace covey::wire {
 
 // As a frame's length it is far too large, and it is no four-letter word.
-inline constexpr BytesView kOrdersMark = "CVYO";
-inline constexpr std::uint32_t kOrdersVersion = 1;
-inline constexpr std::size_t kMaxOrderBytes = 8 * kKiB;
+inline constexpr BytesView kAdminMagic = "CVYO";
+inline constexpr std::uint32_t kAdminVersion = 1;
+inline constexpr std::size_t kMaxAdminRequestBytes = 8 * kKiB;
 inline constexpr std::size_t kMaxLogins = 8;
 
 struct Login {
@@ -28,45 +28,45 @@ struct Login {
   Bytes token;
 };
 
-struct AskStatus {};
+struct GetStatus {};
 
-// `patience_ms` is how long the server may wait for a quorum.
+// `timeout_ms` is how long the server may wait for a quorum.
 struct TakeBackup {
-  std::uint32_t patience_ms;
+  std::uint32_t timeout_ms;
 };
 
 struct AddMember {
-  std::uint32_t patience_ms;
+  std::uint32_t timeout_ms;
   std::string line;  // "server.4=db4:2888:3888", in place of any with that id.
   MayEnd in_first_release;
   bool force = false;  // Even if that member is running at another address.
 };
 
 struct RemoveMember {
-  std::uint32_t patience_ms;
+  std::uint32_t timeout_ms;
   ServerId id;
 };
 
-struct MoveLeadership {
-  std::uint32_t patience_ms;
+struct TransferLeadership {
+  std::uint32_t timeout_ms;
   ServerId to;
 };
 
 struct RaiseFeatureLevel {
-  std::uint32_t patience_ms;
+  std::uint32_t timeout_ms;
 };
 
-using Order = std::variant<Login, AskStatus, TakeBackup, AddMember, RemoveMember, MoveLeadership,
-                           RaiseFeatureLevel>;
+using AdminRequest = std::variant<Login, GetStatus, TakeBackup, AddMember, RemoveMember,
+                                  TransferLeadership, RaiseFeatureLevel>;
 
 // The same in every version.
-struct Declined {
+struct AdminError {
   enum class Reason : std::uint8_t {
-    not_understood,
-    denied,
+    unimplemented,
+    permission_denied,
     no_such_member,
-    unwise,       // No server would do it as things stand.
-    unavailable,  // Nothing was changed, and another server may do better.
+    failed_precondition,  // No server would do it as things stand.
+    unavailable,          // Nothing was changed, and another server may do better.
     outcome_unknown,
   };
 
@@ -106,8 +106,8 @@ struct ServerStatus {
 
   std::uint16_t client_port = 0;
   std::uint16_t secure_client_port = 0;
-  std::uint32_t owner = 0;   // The user id that it runs as.
-  std::string owner_socket;  // In the abstract namespace. Empty if it has none.
+  std::uint32_t uid = 0;     // The user id that it runs as.
+  std::string local_socket;  // In the abstract namespace. Empty if it has none.
 
   MayEnd in_first_release;
   std::uint32_t feature_level = 1;
@@ -115,20 +115,21 @@ struct ServerStatus {
   std::string configured_members;          // Those of the zoo.cfg that it was started with.
   bool awaits_lost_sessions = false;
   // As in server::Diagnosis.
-  std::string reason_to_rebuild;
-  std::string conflict;
-  std::string obstacle;
+  std::string rebuild_reason;
+  std::string history_conflict;
+  std::string no_leader_reason;
 };
 
-struct Working {};
+struct InProgress {};
 
-struct BackupPiece {
+struct BackupChunk {
   std::uint64_t expected_bytes;  // Of the whole file, roughly.
   Bytes bytes;
 };
 
 struct Done {};
 
-using Answer = std::variant<Declined, LoginReply, ServerStatus, Working, BackupPiece, Done>;
+using AdminResponse =
+    std::variant<AdminError, LoginReply, ServerStatus, InProgress, BackupChunk, Done>;
 
 }  // namespace covey::wire

@@ -95,7 +95,7 @@ struct ReconfigRequest {
 struct ChildrenPageRequest {
   ReadRequest read;
   BytesView after;
-  std::uint32_t most_names;
+  std::uint32_t max_names;
 };
 
 struct AuthRequest {

@@ -4,7 +4,7 @@
 
 namespace covey::wire {
 
-void Stream::consume(std::size_t bytes) {
+void ByteQueue::consume(std::size_t bytes) {
   consumed_ += bytes;
   if (consumed_ < size()) {
     return;  // Moving the rest forward would cost more than was consumed.

@@ -9,11 +9,11 @@
 namespace covey::wire {
 
 // Bytes that are appended at the back and consumed from the front: one direction of a connection.
-class Stream {
+class ByteQueue {
  public:
-  Stream() = default;
+  ByteQueue() = default;
   // Once it is empty it keeps no more memory than this, whatever it has carried.
-  explicit Stream(std::size_t kept_capacity) : kept_capacity_(kept_capacity) {}
+  explicit ByteQueue(std::size_t kept_capacity) : kept_capacity_(kept_capacity) {}
 
   // Append here, directly or through a Writer.
   Bytes& back() { return buffer_; }

@@ -10,93 +10,93 @@
 namespace covey::zab {
 namespace {
 
-std::string origin_of(const Profile& profile) {
-  return profile.is_blank() ? text("the backup or import {:016x}", profile.epochs.seed)
-                            : text("cluster {:016x}", raw(profile.epochs.cluster));
+std::string origin_of(const DurableState& profile) {
+  return profile.is_uninitialized() ? text("the backup or import {:016x}", profile.epochs.seed)
+                                    : text("cluster {:016x}", raw(profile.epochs.cluster));
 }
 
 }  // namespace
 
-std::optional<Node::Ignored> Node::objection_to(ServerId peer, const Status& status) const {
-  if (is_foreign(status.profile, member_.profile())) {
-    return Ignored{status,
-                   text("ignoring server {}: its data is from {}, and ours from {}", raw(peer),
-                        origin_of(status.profile), origin_of(member_.profile()))};
+std::optional<QuorumPeer::IgnoredPeer> QuorumPeer::reason_to_ignore(
+    ServerId peer, const PeerStatus& status) const {
+  if (is_foreign(status.state, local_.state())) {
+    return IgnoredPeer{status, text("ignoring server {}: its data is from {}, and ours from {}",
+                                    raw(peer), origin_of(status.state), origin_of(local_.state()))};
   }
-  if (status.profile.epochs.accepted > storage::kLastEpoch) {
-    return Ignored{status, text("ignoring server {}: it is in the impossible epoch {}", raw(peer),
-                                raw(status.profile.epochs.accepted))};
+  if (status.state.epochs.accepted > storage::kLastEpoch) {
+    return IgnoredPeer{status, text("ignoring server {}: it is in the impossible epoch {}",
+                                    raw(peer), raw(status.state.epochs.accepted))};
   }
-  const EpochHistory& epochs = member_.history().epochs();
+  const EpochHistory& epochs = local_.history().epochs();
   const Zxid last_write = epochs.last_write_through(epochs.last());
   // Entries that are not known to be committed count too: the lost members may have known.
   if (const auto [from, at] = status.recovery;
-      at != Zxid{} && (stint_ || last_write > from) && !epochs.contains(at)) {
+      at != Zxid{} && (serving_period_ || last_write > from) && !epochs.contains(at)) {
     const auto known = ignored_.find(peer);
     const Zxid own_writes = known != ignored_.end() && known->second.is_refused_recovery
-                                ? known->second.own_writes
+                                ? known->second.last_own_write
                                 : last_write;
-    return Ignored{
+    return IgnoredPeer{
         status,
         text("ignoring server {0}: `covey recover` cut its history after zxid {1:#x}, and this "
              "server {2} up to zxid {3:#x}. {4}To keep this server's history, move everything but "
              "myid out of the directories of server {0}. To keep the recovered one, do that here",
              raw(peer), raw(from),
-             stint_ ? "is in a serving majority, with other writes" : "keeps writes",
+             serving_period_ ? "is in a serving majority, with other writes" : "keeps writes",
              raw(own_writes),
              epochs.contains(from) ? "" : "That server holds writes which this one lacks, too. "),
         own_writes, /*is_refused_recovery=*/true};
   }
   if (const auto [from, at] = epochs.latest_recovery();
       at != Zxid{} && status.refused_recovery == at) {
-    return Ignored{status,
-                   text("server {} keeps writes up to zxid {:#x}, and refuses the history that "
-                        "`covey recover` cut after zxid {:#x}. Its log says what to do",
-                        raw(peer), raw(status.own_writes), raw(from))};
+    return IgnoredPeer{status,
+                       text("server {} keeps writes up to zxid {:#x}, and refuses the history that "
+                            "`covey recover` cut after zxid {:#x}. Its log says what to do",
+                            raw(peer), raw(status.last_own_write), raw(from))};
   }
   return std::nullopt;
 }
 
-void Node::review(ServerId peer, const Status& status) {
-  std::optional<Ignored> objection = objection_to(peer, status);
+void QuorumPeer::record_status(ServerId peer, const PeerStatus& status) {
+  std::optional<IgnoredPeer> objection = reason_to_ignore(peer, status);
   if (!objection) {
     peers_[peer] = status;
     ignored_.erase(peer);
     return;
   }
-  Ignored& ignored = ignored_[peer];
+  IgnoredPeer& ignored = ignored_[peer];
   if (ignored.reason != objection->reason) {
-    member_.logger().error("{}", objection->reason);
+    local_.logger().error("{}", objection->reason);
   }
   ignored = *std::move(objection);
   peers_.erase(peer);
 }
 
 // Our own history has changed since their statuses came.
-void Node::review_peers() {
-  std::vector<std::pair<ServerId, Status>> statuses(peers_.begin(), peers_.end());
+void QuorumPeer::recheck_statuses() {
+  std::vector<std::pair<ServerId, PeerStatus>> statuses(peers_.begin(), peers_.end());
   for (const auto& [peer, ignored] : ignored_) {
     statuses.emplace_back(peer, ignored.status);
   }
   for (const auto& [peer, status] : statuses) {
-    review(peer, status);
+    record_status(peer, status);
   }
 }
 
-bool Node::accepts(ServerId leader, const Sync& sync) {
-  const History& history = member_.history();
-  if ((sync.by_snapshot && !sync.keep_is_known) || sync.keep >= history.delivered()) {
+bool QuorumPeer::check_sync(ServerId leader, const StartSync& sync) {
+  const History& history = local_.history();
+  if ((sync.by_snapshot && !sync.has_common_zxid) || sync.common_zxid >= history.delivered()) {
     return true;
   }
   const Zxid last_write = history.epochs().last_write_through(history.delivered());
-  if (last_write <= sync.keep) {
-    member_.logger().error(
+  if (last_write <= sync.common_zxid) {
+    local_.logger().error(
         "the leader's history lacks this server's `covey recover`, but none of its writes. This "
         "server will be filled again");
-    withdraw();
+    request_rebuild();
     return false;
   }
-  stand_down(
+  withdraw_until(
       kNever,
       text("this server holds committed writes after zxid {:#x}, up to {:#x}, which the leader, "
            "server {}, lacks. Another member was probably started from an old copy of its disk. "
@@ -104,24 +104,24 @@ bool Node::accepts(ServerId leader, const Sync& sync) {
            "lists the writes. To give them up, move everything but myid away, and start again. To "
            "keep them instead of the others' later writes, stop the other members, move their "
            "files away, and run `covey recover` here",
-           raw(sync.keep), raw(last_write), raw(leader)));
+           raw(sync.common_zxid), raw(last_write), raw(leader)));
   return false;
 }
 
-void Node::stand_down(Instant until, std::string reason) {
-  if (until < stands_down_until_) {
+void QuorumPeer::withdraw_until(Instant until, std::string reason) {
+  if (until < withdrawn_until_) {
     return;
   }
-  if (member_.now() >= stands_down_until_ || until == kNever) {
-    member_.logger().error("not serving: {}", reason);
+  if (local_.now() >= withdrawn_until_ || until == kNever) {
+    local_.logger().error("not serving: {}", reason);
   }
-  stands_down_until_ = until;
-  reason_to_stand_down_ = std::move(reason);
+  withdrawn_until_ = until;
+  withdrawal_reason_ = std::move(reason);
 }
 
-std::string_view Node::conflict() const {
-  if (member_.now() < stands_down_until_) {
-    return reason_to_stand_down_;
+std::string_view QuorumPeer::history_conflict() const {
+  if (local_.now() < withdrawn_until_) {
+    return withdrawal_reason_;
   }
   return ignored_.empty() ? std::string_view{} : std::string_view{ignored_.begin()->second.reason};
 }

@@ -11,19 +11,19 @@ constexpr std::uint64_t kMaxUnacknowledgedParts = 16;
 
 }  // namespace
 
-Feed::Feed(Member& member, ServerId follower, const Join& join)
-    : member_(member),
+Replicator::Replicator(LocalState& member, ServerId follower, const AckEpoch& join)
+    : local_(member),
       follower_(follower),
-      is_sending_snapshot_(join.profile.last < member.history().base()) {
+      is_sending_snapshot_(join.state.last < member.history().base()) {
   const History& history = member.history();
   const Zxid common = history.epochs().common_with(
-      join.newest_epochs.empty() ? std::vector{EpochEnd{join.profile.last}} : join.newest_epochs);
-  Sync sync{is_sending_snapshot_, common, history.last(), {}, /*keep_is_known=*/true};
+      join.newest_epochs.empty() ? std::vector{EpochEnd{join.state.last}} : join.newest_epochs);
+  StartSync sync{is_sending_snapshot_, common, history.last(), {}, /*keep_is_known=*/true};
   if (is_sending_snapshot_) {
     if (join.rejected_snapshot != Zxid{}) {
-      member.host().snapshot_rejected(join.rejected_snapshot);
+      member.effects().snapshot_rejected(join.rejected_snapshot);
     }
-    const Transfer& transfer = member.transfers().begin(
+    const SnapshotTransfer& transfer = member.snapshot_transfers().begin(
         follower, join.partial_snapshot, member.random() | 1U, history.base(), member.now());
     sync.snapshot = {transfer.id, transfer.parts_sent};
     if (transfer.parts_sent > 0) {
@@ -35,31 +35,31 @@ Feed::Feed(Member& member, ServerId follower, const Join& join)
   send(sync);
 }
 
-bool Feed::pump(const Ack& acknowledged) {
+bool Replicator::send_more(const Ack& acknowledged) {
   while (!unacknowledged_.empty() && unacknowledged_.front().first <= acknowledged.durable) {
     unacknowledged_bytes_ -= unacknowledged_.front().second;
     unacknowledged_.pop_front();
   }
-  Transfer* transfer = member_.transfers().renew(follower_, member_.now());
+  SnapshotTransfer* transfer = local_.snapshot_transfers().renew(follower_, local_.now());
   if (is_sending_snapshot_) {
     if (transfer != nullptr && !reading_ &&
         parts_sent_ - acknowledged.snapshot_parts < kMaxUnacknowledgedParts) {
-      member_.host().read_snapshot(begin_read(), transfer->cursors.back());
+      local_.effects().read_snapshot(begin_read(), transfer->cursors.back());
     }
     return transfer != nullptr;
   }
-  const History& history = member_.history();
+  const History& history = local_.history();
   if (transfer != nullptr && acknowledged.durable >= transfer->pinned) {
     transfer->pinned = acknowledged.durable;
     transfer->cursors.clear();
     if (acknowledged.synced && acknowledged.durable >= history.evicted()) {
-      member_.transfers().end(follower_);
+      local_.snapshot_transfers().end(follower_);
     }
   }
   while (!reading_ && sent() < history.last() && unacknowledged_bytes_ < kMaxUnacknowledgedBytes) {
     if (sent() < history.evicted()) {
-      member_.host().read_log(begin_read(), log_, history.evicted());
-    } else if (const Entry* entry = history.entry_after(sent())) {
+      local_.effects().read_log(begin_read(), log_, history.evicted());
+    } else if (const LogEntry* entry = history.entry_after(sent())) {
       send_entry(*entry);
     } else {
       return false;  // The follower's log ends inside one of our entries.
@@ -68,23 +68,23 @@ bool Feed::pump(const Ack& acknowledged) {
   return true;
 }
 
-bool Feed::resume(const storage::LogExtract& extract) {
+bool Replicator::resume(const storage::LogReadResult& extract) {
   reading_.reset();
   if (extract.entries.empty() || extract.entries.front().previous() != sent()) {
     return false;
   }
-  for (const Entry& entry : extract.entries) {
+  for (const LogEntry& entry : extract.entries) {
     send_entry(entry);
   }
   log_ = extract.next;
   return true;
 }
 
-bool Feed::resume(const std::optional<storage::SnapshotPart>& part) {
+bool Replicator::resume(const std::optional<storage::SnapshotReadResult>& part) {
   reading_.reset();
-  Transfer* transfer = member_.transfers().renew(follower_, member_.now());
+  SnapshotTransfer* transfer = local_.snapshot_transfers().renew(follower_, local_.now());
   if (!part || transfer == nullptr) {
-    member_.transfers().end(follower_);
+    local_.snapshot_transfers().end(follower_);
     return false;
   }
   send(SnapshotPart{part->next.zxid, part->bytes});
@@ -102,11 +102,11 @@ bool Feed::resume(const std::optional<storage::SnapshotPart>& part) {
   return true;
 }
 
-void Feed::send(decltype(ToFollower::message) message) const {
-  member_.host().send(follower_, ToFollower{member_.profile().epochs.accepted, message});
+void Replicator::send(decltype(ToFollower::message) message) const {
+  local_.effects().send(follower_, ToFollower{local_.state().epochs.accepted, message});
 }
 
-void Feed::send_entry(const Entry& entry) {
+void Replicator::send_entry(const LogEntry& entry) {
   check(entry.previous() == sent(), "a follower is sent no gaps");
   send(Proposal{entry.encoded()});
   log_ = {entry.last()};
@@ -114,8 +114,8 @@ void Feed::send_entry(const Entry& entry) {
   unacknowledged_bytes_ += entry.encoded().size();
 }
 
-ReadId Feed::begin_read() {
-  return reading_.emplace(ReadId{member_.random()});
+DiskReadId Replicator::begin_read() {
+  return reading_.emplace(DiskReadId{local_.random()});
 }
 
 }  // namespace covey::zab

@@ -13,31 +13,31 @@ namespace covey::zab {
 // Sends the leader's history to one follower, no faster than the follower stores it: a snapshot if
 // it is too far behind, then entries from the disk, then from memory. Catching up and keeping up
 // are the same thing, so a slow follower costs the leader no memory.
-class Feed {
+class Replicator {
  public:
   // Tells the follower how it will be brought up to date.
-  Feed(Member& member, ServerId follower, const Join& join);
+  Replicator(LocalState& member, ServerId follower, const AckEpoch& join);
 
   // The follower's log ends here, once all that was sent has arrived.
   [[nodiscard]] Zxid sent() const { return log_.after; }
-  [[nodiscard]] bool awaits(ReadId id) const { return reading_ == id; }
+  [[nodiscard]] bool awaits(DiskReadId id) const { return reading_ == id; }
 
   // These return false if what the follower needs next is not there.
-  bool pump(const Ack& acknowledged);
-  bool resume(const storage::LogExtract& extract);
-  bool resume(const std::optional<storage::SnapshotPart>& part);
+  bool send_more(const Ack& acknowledged);
+  bool resume(const storage::LogReadResult& extract);
+  bool resume(const std::optional<storage::SnapshotReadResult>& part);
 
  private:
   void send(decltype(ToFollower::message) message) const;
-  void send_entry(const Entry& entry);
-  ReadId begin_read();
+  void send_entry(const LogEntry& entry);
+  DiskReadId begin_read();
 
-  Member& member_;
+  LocalState& local_;
   ServerId follower_;
   bool is_sending_snapshot_;
   std::uint64_t parts_sent_ = 0;  // Over this link.
   storage::LogCursor log_;
-  std::optional<ReadId> reading_;
+  std::optional<DiskReadId> reading_;
   std::deque<std::pair<Zxid, std::size_t>> unacknowledged_;
   std::size_t unacknowledged_bytes_ = 0;
 };

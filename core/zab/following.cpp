@@ -4,65 +4,65 @@
 
 namespace covey::zab {
 
-Following::Following(Member& member, ServerId leader, const Status& its_status)
-    : member_(member), leader_(leader), epoch_(its_status.profile.epochs.accepted) {
+Follower::Follower(LocalState& member, ServerId leader, const PeerStatus& its_status)
+    : local_(member), leader_(leader), epoch_(its_status.state.epochs.accepted) {
   // Every voter stored the id before the first commit, so one without it has lost its disk.
-  const storage::Epochs& its = its_status.profile.epochs;
-  if ((its_status.activity == Activity::leading || its.forced) &&
-      member.profile().epochs.cluster != its.cluster) {
+  const storage::Epochs& its = its_status.state.epochs;
+  if ((its_status.role == Role::leading || its.forced) &&
+      member.state().epochs.cluster != its.cluster) {
     member.adopt_cluster(its);
   }
-  if (member.profile().epochs.forced) {
-    member.end_forcing();  // A leader's history is about to replace the chosen one.
+  if (member.state().epochs.forced) {
+    member.clear_forced();  // A leader's history is about to replace the chosen one.
   }
-  receipt_ = member.promise(epoch_, leader);
+  awaited_store_ = member.accept_epoch(epoch_, leader);
 }
 
-bool Following::has_caught_up() const {
-  return phase_ == Phase::synced && member_.history().delivered() >= through_;
+bool Follower::has_caught_up() const {
+  return phase_ == Phase::synced && local_.history().delivered() >= leader_last_zxid_;
 }
 
-bool Following::receive(const ToFollower& message) {
+bool Follower::receive(const ToFollower& message) {
   return std::visit([this](const auto& one) { return handle(one); }, message.message);
 }
 
-void Following::send(decltype(ToLeader::message) message) const {
-  member_.host().send(leader_, ToLeader{epoch_, std::move(message)});
+void Follower::send(decltype(ToLeader::message) message) const {
+  local_.effects().send(leader_, ToLeader{epoch_, std::move(message)});
 }
 
-bool Following::handle(const Found& found) {
-  if (phase_ != Phase::joined || !member_.profile().is_blank()) {
+bool Follower::handle(const Bootstrap& found) {
+  if (phase_ != Phase::awaiting_sync || !local_.state().is_uninitialized()) {
     return false;
   }
-  receipt_ = member_.found_cluster(found.cluster);
-  phase_ = Phase::promising;
+  awaited_store_ = local_.set_cluster_id(found.cluster);
+  phase_ = Phase::storing_accepted_epoch;
   return true;
 }
 
-bool Following::handle(const Sync& sync) {
-  if (phase_ != Phase::joined) {
+bool Follower::handle(const StartSync& sync) {
+  if (phase_ != Phase::awaiting_sync) {
     return false;
   }
-  through_ = sync.through;
-  phase_ = sync.by_snapshot ? Phase::installing : Phase::catching_up;
-  member_.discard_condemned();
+  leader_last_zxid_ = sync.leader_last_zxid;
+  phase_ = sync.by_snapshot ? Phase::receiving_snapshot : Phase::catching_up;
+  local_.discard_invalidated_files();
   if (sync.by_snapshot) {
-    return member_.expect_snapshot(sync.snapshot);
+    return local_.expect_snapshot(sync.snapshot);
   }
-  const History& history = member_.history();
-  if (sync.keep != history.last() && history.entry_after(sync.keep) == nullptr) {
+  const History& history = local_.history();
+  if (sync.common_zxid != history.last() && history.entry_after(sync.common_zxid) == nullptr) {
     return false;
   }
-  member_.forget_partial_snapshot();
-  member_.keep_through(sync.keep);
+  local_.forget_partial_snapshot();
+  local_.truncate_for_sync(sync.common_zxid);
   return true;
 }
 
-bool Following::handle(const SnapshotPart& part) {
-  if (phase_ != Phase::installing || part.zxid <= member_.history().last()) {
+bool Follower::handle(const SnapshotPart& part) {
+  if (phase_ != Phase::receiving_snapshot || part.zxid <= local_.history().last()) {
     return false;
   }
-  const std::optional<Receipt> receipt = member_.store_snapshot_part(part);
+  const std::optional<StoreSequence> receipt = local_.store_snapshot_part(part);
   if (!receipt) {
     return false;
   }
@@ -74,61 +74,61 @@ bool Following::handle(const SnapshotPart& part) {
   return true;
 }
 
-bool Following::handle(const Proposal& proposal) {
-  auto entry = Entry::decode(proposal.entry);
-  if (phase_ < Phase::catching_up || !entry || entry->previous() != member_.history().last()) {
+bool Follower::handle(const Proposal& proposal) {
+  auto entry = LogEntry::decode(proposal.entry);
+  if (phase_ < Phase::catching_up || !entry || entry->previous() != local_.history().last()) {
     return false;
   }
-  member_.append(std::move(*entry));
+  local_.append(std::move(*entry));
   return true;
 }
 
-bool Following::handle(const Progress& progress) {
-  progress_ = progress;
+bool Follower::handle(const Commit& progress) {
+  last_commit_ = progress;
   return true;
 }
 
-bool Following::handle(const Confirmed& confirmed) {
-  confirmations_.push_back(confirmed);
+bool Follower::handle(const ReadIndexResponse& confirmed) {
+  read_index_responses_.push_back(confirmed);
   return true;
 }
 
-void Following::advance() {
+void Follower::advance() {
   step_phase();
   acknowledge();
-  member_.deliver_through(progress_.committed);
-  while (!confirmations_.empty() &&
-         confirmations_.front().barrier <= member_.history().delivered()) {
-    member_.host().confirmed(confirmations_.front().number);
-    confirmations_.pop_front();
+  local_.deliver_through(last_commit_.committed);
+  while (!read_index_responses_.empty() &&
+         read_index_responses_.front().read_index <= local_.history().delivered()) {
+    local_.effects().read_index_reached(read_index_responses_.front().number);
+    read_index_responses_.pop_front();
   }
 }
 
-void Following::step_phase() {
-  if (phase_ == Phase::promising && member_.is_durable(receipt_)) {
-    send(member_.join());
-    phase_ = Phase::joined;
-  } else if (phase_ == Phase::catching_up && member_.history().last() >= through_) {
-    receipt_ = member_.enter_epoch();
-    phase_ = Phase::entering;
-  } else if (phase_ == Phase::entering && member_.is_durable(receipt_)) {
+void Follower::step_phase() {
+  if (phase_ == Phase::storing_accepted_epoch && local_.is_durable(awaited_store_)) {
+    send(local_.make_ack_epoch());
+    phase_ = Phase::awaiting_sync;
+  } else if (phase_ == Phase::catching_up && local_.history().last() >= leader_last_zxid_) {
+    awaited_store_ = local_.set_current_epoch();
+    phase_ = Phase::storing_current_epoch;
+  } else if (phase_ == Phase::storing_current_epoch && local_.is_durable(awaited_store_)) {
     phase_ = Phase::synced;
   }
 }
 
-void Following::acknowledge() {
-  while (!unstored_parts_.empty() && member_.is_durable(unstored_parts_.front())) {
+void Follower::acknowledge() {
+  while (!unstored_parts_.empty() && local_.is_durable(unstored_parts_.front())) {
     unstored_parts_.pop_front();
   }
   const Ack ack{
-      .durable = phase_ >= Phase::catching_up ? member_.durable() : Zxid{},
-      .round = progress_.round,
+      .durable = phase_ >= Phase::catching_up ? local_.durable() : Zxid{},
+      .round = last_commit_.round,
       .snapshot_parts = parts_received_ - unstored_parts_.size(),
       .synced = phase_ == Phase::synced,
   };
-  if (ack != acknowledged_) {
+  if (ack != last_ack_) {
     send(ack);
-    acknowledged_ = ack;
+    last_ack_ = ack;
   }
 }
 

@@ -8,9 +8,9 @@
 namespace covey::zab {
 
 // Follows one leader through one epoch, over one link.
-class Following {
+class Follower {
  public:
-  Following(Member& member, ServerId leader, const Status& its_status);
+  Follower(LocalState& member, ServerId leader, const PeerStatus& its_status);
 
   [[nodiscard]] ServerId leader() const { return leader_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
@@ -23,36 +23,36 @@ class Following {
   void advance();
 
  private:
-  // Each phase ends with a message from the leader, or once receipt_ is durable.
+  // Each phase ends with a message from the leader, or once awaited_store_ is durable.
   enum class Phase : std::uint8_t {
-    promising,
-    joined,
-    installing,
+    storing_accepted_epoch,
+    awaiting_sync,
+    receiving_snapshot,
     catching_up,
-    entering,  // The new current epoch is stored after the history, never before it.
+    storing_current_epoch,  // The new current epoch is stored after the history, never before it.
     synced,
   };
 
-  bool handle(const Found& found);
-  bool handle(const Sync& sync);
+  bool handle(const Bootstrap& found);
+  bool handle(const StartSync& sync);
   bool handle(const SnapshotPart& part);
   bool handle(const Proposal& proposal);
-  bool handle(const Progress& progress);
-  bool handle(const Confirmed& confirmed);
+  bool handle(const Commit& progress);
+  bool handle(const ReadIndexResponse& confirmed);
   void step_phase();
   void acknowledge();
 
-  Member& member_;
+  LocalState& local_;
   ServerId leader_;
   Epoch epoch_;
-  Phase phase_ = Phase::promising;
-  Receipt receipt_{};
-  Zxid through_{};
-  Progress progress_;
-  Ack acknowledged_;
+  Phase phase_ = Phase::storing_accepted_epoch;
+  StoreSequence awaited_store_{};
+  Zxid leader_last_zxid_{};
+  Commit last_commit_;
+  Ack last_ack_;
   std::uint64_t parts_received_ = 0;
-  std::deque<Receipt> unstored_parts_;
-  std::deque<Confirmed> confirmations_;
+  std::deque<StoreSequence> unstored_parts_;
+  std::deque<ReadIndexResponse> read_index_responses_;
 };
 
 }  // namespace covey::zab

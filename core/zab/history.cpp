@@ -8,20 +8,20 @@
 
 namespace covey::zab {
 
-using storage::Entry;
+using storage::LogEntry;
 
-const Entry* History::entry_after(Zxid zxid) const {
-  const auto found = std::ranges::lower_bound(recent_, zxid, {}, &Entry::previous);
+const LogEntry* History::entry_after(Zxid zxid) const {
+  const auto found = std::ranges::lower_bound(recent_, zxid, {}, &LogEntry::previous);
   return found != recent_.end() && found->previous() == zxid ? &*found : nullptr;
 }
 
-void History::append(Entry entry) {
+void History::append(LogEntry entry) {
   check(entry.previous() == last(), "a history has no gaps");
   // The owner begins each payload with the time.
   epochs_.extend(entry.last(), wire::decode<std::uint64_t>(entry.payload()).value_or(0));
   recorded_commit_ = std::max(recorded_commit_, entry.committed());
   if (!entry.new_voters().empty()) {
-    rolls_.push_back({entry.last(), entry.new_voters()});
+    joint_config_.push_back({entry.last(), entry.new_voters()});
   }
   recent_bytes_ += entry.encoded().size();
   recent_.push_back(std::move(entry));
@@ -35,17 +35,17 @@ void History::truncate(Zxid last) {
   }
   epochs_.truncate(last);
   recorded_commit_ = recent_.empty() ? base_ : std::max(base_, recent_.back().committed());
-  std::erase_if(rolls_, [last](const Roll& roll) { return roll.zxid > last; });
+  std::erase_if(joint_config_, [last](const VoterConfig& roll) { return roll.zxid > last; });
 }
 
-const Entry* History::deliver_next(Zxid committed) {
-  const Entry* entry = delivered_ < committed ? entry_after(delivered_) : nullptr;
+const LogEntry* History::deliver_next(Zxid committed) {
+  const LogEntry* entry = delivered_ < committed ? entry_after(delivered_) : nullptr;
   if (entry == nullptr || entry->last() > committed) {
     return nullptr;
   }
   delivered_ = entry->last();
   if (!entry->new_voters().empty()) {
-    rolls_.erase(rolls_.begin());
+    joint_config_.erase(joint_config_.begin());
   }
   return entry;
 }

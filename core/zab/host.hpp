@@ -13,7 +13,7 @@
 
 namespace covey::zab {
 
-using storage::Entry;
+using storage::LogEntry;
 
 // Makes `last` the end of the log.
 struct RestartLog {
@@ -28,42 +28,42 @@ struct StoreSnapshotPart {
 
 // Marks the snapshots and the log as not to be used again. Until DiscardHistory, nothing else is
 // stored, not even Epochs: the promises of a member without a history count for nothing.
-struct CondemnHistory {};
+struct InvalidateHistory {};
 
 // Sets every snapshot and the whole log aside, and starts an empty log.
 struct DiscardHistory {};
 
-using Store = std::variant<Entry, storage::Epochs, RestartLog, StoreSnapshotPart, CondemnHistory,
-                           DiscardHistory>;
+using StoreRequest = std::variant<LogEntry, storage::Epochs, RestartLog, StoreSnapshotPart,
+                                  InvalidateHistory, DiscardHistory>;
 
 // Matches a read with its answer.
-enum class ReadId : std::uint64_t {};
+enum class DiskReadId : std::uint64_t {};
 
 // Takes a Node's effects. No call may block, or call back into the node.
-class Host {
+class EffectSink {
  public:
-  virtual ~Host() = default;
+  virtual ~EffectSink() = default;
 
   // A link delivers in order, and loses messages only by going down.
   virtual void send(ServerId peer, const Message& message) = 0;
   // Closes the link. The node has already forgotten it.
-  virtual void hang_up(ServerId peer) = 0;
+  virtual void disconnect(ServerId peer) = 0;
 
   // Each must be durable before the next one can be. Report progress to Node::stored().
-  virtual void store(Store store) = 0;
+  virtual void store(StoreRequest store) = 0;
   // Answer with Node::log_read() and Node::snapshot_read().
-  virtual void read_log(ReadId id, const storage::LogCursor& from, Zxid through) = 0;
-  virtual void read_snapshot(ReadId id, const storage::SnapshotCursor& from) = 0;
+  virtual void read_log(DiskReadId id, const storage::LogCursor& from, Zxid through) = 0;
+  virtual void read_snapshot(DiskReadId id, const storage::SnapshotCursor& from) = 0;
 
   // Each committed entry, once and in order.
-  virtual void deliver(const Entry& entry) = 0;
+  virtual void deliver(const LogEntry& entry) = 0;
   // Once its empty last part arrives, the snapshot replaces all that has been delivered, and this
   // returns the history that it holds. If it is not a whole state, it replaces nothing.
-  virtual std::optional<History> install(const SnapshotPart& part, bool first) = 0;
+  virtual std::optional<History> install_snapshot_part(const SnapshotPart& part, bool first) = 0;
   // A follower found this snapshot wrong, though its checksums are right.
   virtual void snapshot_rejected(Zxid zxid) = 0;
   // Answers Node::confirm(), after delivering all that the leader had proposed when it was asked.
-  virtual void confirmed(std::uint64_t number) = 0;
+  virtual void read_index_reached(std::uint64_t number) = 0;
 };
 
 }  // namespace covey::zab

@@ -9,66 +9,65 @@
 
 namespace covey::zab {
 
-Leading::Leading(Member& member, Epoch epoch)
-    : member_(member),
+Leader::Leader(LocalState& member, Epoch epoch)
+    : local_(member),
       epoch_(epoch),
-      started_with_(member.profile()),
-      receipt_(member.promise(epoch, member.config().id)),
+      initial_state_(member.state()),
+      awaited_store_(member.accept_epoch(epoch, member.options().id)),
       committed_(member.history().delivered()) {}
 
 template <typename Value, typename Projection>
-Value Leading::value_of(ServerId id, Value own, const Projection& of_learner) const {
-  if (id == member_.config().id) {
+Value Leader::value_of(ServerId id, Value own, const Projection& of_learner) const {
+  if (id == local_.options().id) {
     return own;
   }
   const auto found = learners_.find(id);
   const bool counts =
-      found != learners_.end() && (!found->second.join.profile.epochs.rebuilding ||
-                                   found->second.ack.synced || member_.profile().epochs.forced);
+      found != learners_.end() && (!found->second.ack_epoch.state.epochs.rebuilding ||
+                                   found->second.ack.synced || local_.state().epochs.forced);
   return counts ? of_learner(found->second) : Value{};
 }
 
 template <typename Value, typename Projection>
-Value Leading::reached_by_quorum(Value own, const Projection& of_learner) const {
-  return member_.rolls().reached_by_quorum(
+Value Leader::reached_by_quorum(Value own, const Projection& of_learner) const {
+  return local_.joint_config().reached_by_quorum(
       [&](ServerId id) { return value_of(id, own, of_learner); });
 }
 
-bool Leading::can_form_quorum(std::vector<ServerId> voters) const {
-  return Rolls{{.voters = std::move(voters)}}.reached_by_quorum([this](ServerId id) {
+bool Leader::can_form_quorum(std::vector<ServerId> voters) const {
+  return JointConfig{{.voters = std::move(voters)}}.reached_by_quorum([this](ServerId id) {
     return value_of(id, true, [](const Learner& learner) { return learner.ack.synced; });
   });
 }
 
-std::vector<LearnerState> Leading::learners() const {
-  const Zxid last = member_.history().last();
+std::vector<LearnerState> Leader::learners() const {
+  const Zxid last = local_.history().last();
   std::vector<LearnerState> result;
   for (const auto& [id, learner] : learners_) {
     const Zxid durable = std::clamp(learner.ack.durable, make_zxid(epoch_of(last), 0), last);
     result.push_back(
-        {id, member_.rolls().has_voter(id), learner.ack.synced, raw(last) - raw(durable)});
+        {id, local_.joint_config().has_voter(id), learner.ack.synced, raw(last) - raw(durable)});
   }
   return result;
 }
 
-bool Leading::has_sent_all_to(ServerId id) const {
+bool Leader::has_sent_all_to(ServerId id) const {
   const auto learner = learners_.find(id);
-  return learner != learners_.end() && learner->second.ack.synced && learner->second.feed &&
-         learner->second.feed->sent() == member_.history().last();
+  return learner != learners_.end() && learner->second.ack.synced && learner->second.replicator &&
+         learner->second.replicator->sent() == local_.history().last();
 }
 
-std::optional<std::string_view> Leading::reason_to_resign(const Peers& peers) const {
-  if (std::ranges::any_of(peers, [this](const auto& peer) {
-        return peer.second.profile.epochs.accepted > epoch_;
-      })) {
+std::optional<std::string_view> Leader::reason_to_resign(const PeerStatuses& peers) const {
+  if (std::ranges::any_of(
+          peers, [this](const auto& peer) { return peer.second.state.epochs.accepted > epoch_; })) {
     return "a peer has accepted a later epoch";
   }
   if (is_established()) {
-    const Zxid last = member_.history().last();
-    if (epoch_of(last) == epoch_ && counter_of(last) >= member_.config().last_counter_of_epoch) {
+    const Zxid last = local_.history().last();
+    if (epoch_of(last) == epoch_ && counter_of(last) >= local_.options().last_counter_of_epoch) {
       return "the epoch's zxids are used up";
     }
-    if (!member_.rolls().has_voter(member_.config().id)) {
+    if (!local_.joint_config().has_voter(local_.options().id)) {
       return "it is no longer a voter";
     }
     const bool has_quorum = reached_by_quorum(true, [](const Learner&) { return true; });
@@ -76,57 +75,58 @@ std::optional<std::string_view> Leading::reason_to_resign(const Peers& peers) co
   }
   // Zab's discovery. A leader never fetches history: it gives way to the member that has it.
   if (std::ranges::any_of(learners_, [this](const auto& each) {
-        const Profile& profile = each.second.join.profile;
-        return profile.epochs.current != epoch_ && profile.position() > started_with_.position();
+        const DurableState& profile = each.second.ack_epoch.state;
+        return profile.epochs.current != epoch_ && profile.position() > initial_state_.position();
       })) {
     return "a follower has a later history";
   }
   // Such a voter could not join until the epoch is established, and may be needed to make that
   // quick.
   if (std::ranges::any_of(peers, [this](const auto& each) {
-        const Status& peer = each.second;
-        return peer.activity == Activity::looking && can_back(peer.profile, member_.profile()) &&
-               !can_promise(peer.profile, epoch_, member_.config().id);
+        const PeerStatus& peer = each.second;
+        return peer.role == Role::looking && can_vote_for(peer.state, local_.state()) &&
+               !can_accept_epoch(peer.state, epoch_, local_.options().id);
       })) {
     return "a voter has promised this epoch to a rival that gave up";
   }
   return has_supporters(peers) ? std::nullopt : std::optional("too few voters support it");
 }
 
-bool Leading::has_supporters(const Peers& peers) const {
-  const ServerId self = member_.config().id;
-  return has_enough_backers(member_, [&](ServerId id) {
+bool Leader::has_supporters(const PeerStatuses& peers) const {
+  const ServerId self = local_.options().id;
+  return has_enough_votes(local_, [&](ServerId id) {
     const auto peer = peers.find(id);
-    return peer != peers.end() && peer->second.choice == self &&
-           can_back(peer->second.profile, member_.profile()) &&
-           can_promise(peer->second.profile, epoch_, self);
+    return peer != peers.end() && peer->second.vote == self &&
+           can_vote_for(peer->second.state, local_.state()) &&
+           can_accept_epoch(peer->second.state, epoch_, self);
   });
 }
 
-BytesView Leading::receive(ServerId peer, const ToLeader& message) {
-  if (const auto* join = std::get_if<Join>(&message.message)) {
+BytesView Leader::receive(ServerId peer, const ToLeader& message) {
+  if (const auto* join = std::get_if<AckEpoch>(&message.message)) {
     Learner& learner = learners_[peer];
-    learner.join = *join;
+    learner.ack_epoch = *join;
     round_wanted_ = round_ + 1;
-    learner.admission_round = join->profile.epochs.rebuilding ? round_wanted_ : 0;
+    learner.admission_round = join->state.epochs.rebuilding ? round_wanted_ : 0;
   }
   const auto learner = learners_.find(peer);
   if (learner == learners_.end()) {
     return {};
   }
   BytesView requests;
-  std::visit(Overloaded{
-                 [](const Join&) {},
-                 [&](const Ack& ack) { acknowledge(learner->second, ack); },
-                 [&](const Confirm& question) { confirm(peer, question.number); },
-                 [&](const Forward& forward) { requests = forward.requests; },
-             },
-             message.message);
+  std::visit(
+      Overloaded{
+          [](const AckEpoch&) {},
+          [&](const Ack& ack) { record_ack(learner->second, ack); },
+          [&](const ReadIndexRequest& question) { request_read_index(peer, question.number); },
+          [&](const ForwardedRequests& forward) { requests = forward.requests; },
+      },
+      message.message);
   return is_established() ? requests : BytesView{};
 }
 
-void Leading::acknowledge(Learner& learner, const Ack& ack) const {
-  const History& history = member_.history();
+void Leader::record_ack(Learner& learner, const Ack& ack) const {
+  const History& history = local_.history();
   if (ack.synced && ack.durable > history.delivered() && ack.durable != history.last() &&
       history.entry_after(ack.durable) == nullptr) {
     learner.ends_inside_entry = true;
@@ -135,44 +135,45 @@ void Leading::acknowledge(Learner& learner, const Ack& ack) const {
   }
 }
 
-void Leading::forget(ServerId peer) {
+void Leader::remove_learner(ServerId peer) {
   learners_.erase(peer);
-  std::erase_if(questions_, [peer](const Question& question) { return question.asker == peer; });
+  std::erase_if(pending_read_indexes_,
+                [peer](const PendingReadIndex& question) { return question.requester == peer; });
 }
 
-std::optional<std::pair<ServerId, Feed*>> Leading::reader_of(ReadId id) {
+std::optional<std::pair<ServerId, Replicator*>> Leader::replicator_awaiting(DiskReadId id) {
   for (auto& [peer, learner] : learners_) {
-    if (learner.feed && learner.feed->awaits(id)) {
-      return std::pair(peer, &*learner.feed);
+    if (learner.replicator && learner.replicator->awaits(id)) {
+      return std::pair(peer, &*learner.replicator);
     }
   }
   return std::nullopt;
 }
 
-void Leading::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
+void Leader::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
   check(is_established(), "a leader proposes only once a quorum has its history");
-  const Zxid previous = member_.history().last();
+  const Zxid previous = local_.history().last();
   const Zxid last{raw(std::max(previous, make_zxid(epoch_, 0))) + count};
   check(epoch_of(last) == epoch_, "the zxid counter never carries");
-  member_.append(Entry({previous, last, committed_, std::move(new_voters)}, payload));
+  local_.append(LogEntry({previous, last, committed_, std::move(new_voters)}, payload));
 }
 
-void Leading::confirm(ServerId asker, std::uint64_t number) {
+void Leader::request_read_index(ServerId requester, std::uint64_t number) {
   round_wanted_ = round_ + 1;
-  questions_.push_back({asker, number, round_wanted_, std::nullopt});
+  pending_read_indexes_.push_back({requester, number, round_wanted_, std::nullopt});
 }
 
-std::vector<ServerId> Leading::advance() {
+std::vector<ServerId> Leader::advance() {
   begin_round();
   if (phase_ == Phase::discovering) {
     discover();
   }
-  if (phase_ == Phase::founding &&
-      is_backed([this](const Learner& learner) { return has_our_id(learner); })) {
+  if (phase_ == Phase::bootstrapping &&
+      is_phase_complete([this](const Learner& learner) { return has_our_cluster_id(learner); })) {
     synchronise();
   }
   if (phase_ == Phase::synchronising &&
-      is_backed([](const Learner& learner) { return learner.ack.synced; })) {
+      is_phase_complete([](const Learner& learner) { return learner.ack.synced; })) {
     establish();
   }
   if (is_established()) {
@@ -180,121 +181,122 @@ std::vector<ServerId> Leading::advance() {
   }
   std::vector<ServerId> unfed;
   for (auto& [id, learner] : learners_) {
-    if (learner.ends_inside_entry || !inform(id, learner)) {
+    if (learner.ends_inside_entry || !update_learner(id, learner)) {
       unfed.push_back(id);
     }
   }
-  if (!questions_.empty()) {
-    answer_questions();
+  if (!pending_read_indexes_.empty()) {
+    answer_read_indexes();
   }
   return unfed;
 }
 
-bool Leading::is_backed(const std::function<bool(const Learner&)>& backs) const {
-  return member_.is_durable(receipt_) &&
-         has_enough_backers(member_, [&](ServerId id) { return value_of(id, true, backs); });
+bool Leader::is_phase_complete(const std::function<bool(const Learner&)>& backs) const {
+  return local_.is_durable(awaited_store_) &&
+         has_enough_votes(local_, [&](ServerId id) { return value_of(id, true, backs); });
 }
 
-void Leading::discover() {
+void Leader::discover() {
   // A promise is lost with its disk, so those that count must all be held at one moment:
   // each has to answer a round that began after the last of them arrived.
-  if (!is_backed([this](const Learner& learner) {
-        return can_back(learner.join.profile, member_.profile()) && learner.ack.round == round_;
+  if (!is_phase_complete([this](const Learner& learner) {
+        return can_vote_for(learner.ack_epoch.state, local_.state()) && learner.ack.round == round_;
       })) {
     return;
   }
-  if (!member_.profile().is_blank()) {
+  if (!local_.state().is_uninitialized()) {
     synchronise();
     return;
   }
   // Every voter is blank and has promised, so no earlier attempt can ever use its own id.
-  receipt_ = member_.found_cluster(ClusterId{member_.random() | 1U});
-  phase_ = Phase::founding;
+  awaited_store_ = local_.set_cluster_id(ClusterId{local_.random() | 1U});
+  phase_ = Phase::bootstrapping;
 }
 
-void Leading::synchronise() {
-  receipt_ = member_.enter_epoch();
+void Leader::synchronise() {
+  awaited_store_ = local_.set_current_epoch();
   phase_ = Phase::synchronising;
 }
 
 // Once anything more commits, this member's history is no longer sure to be the latest.
-void Leading::establish() {
-  if (member_.profile().epochs.forced) {
-    receipt_ = member_.end_forcing();
+void Leader::establish() {
+  if (local_.state().epochs.forced) {
+    awaited_store_ = local_.clear_forced();
     return;
   }
-  committed_ = member_.history().last();
+  committed_ = local_.history().last();
   phase_ = Phase::established;
 }
 
 // Its own copy counts like any other: only once it is durable. A change of voters that commits
 // here changes the quorum for what follows it, so this goes on until nothing more commits.
-void Leading::commit() {
+void Leader::commit() {
   do {
-    member_.deliver_through(committed_);
-    check(member_.history().delivered() >= committed_, "followers acknowledge whole entries");
-    committed_ = std::max(committed_, reached_by_quorum(member_.durable(), [](const Learner& one) {
+    local_.deliver_through(committed_);
+    check(local_.history().delivered() >= committed_, "followers acknowledge whole entries");
+    committed_ = std::max(committed_, reached_by_quorum(local_.durable(), [](const Learner& one) {
                             return one.ack.synced ? one.ack.durable : Zxid{};
                           }));
-  } while (committed_ > member_.history().delivered());
+  } while (committed_ > local_.history().delivered());
 }
 
-std::uint64_t Leading::confirmed_round() const {
+std::uint64_t Leader::confirmed_round() const {
   return reached_by_quorum(round_, [](const Learner& learner) { return learner.ack.round; });
 }
 
-bool Leading::has_our_id(const Learner& learner) const {
-  return learner.join.profile.epochs.cluster == member_.profile().epochs.cluster;
+bool Leader::has_our_cluster_id(const Learner& learner) const {
+  return learner.ack_epoch.state.epochs.cluster == local_.state().epochs.cluster;
 }
 
-void Leading::begin_round() {
+void Leader::begin_round() {
   round_ = round_wanted_;
-  for (auto question = questions_.rbegin(); question != questions_.rend() && !question->barrier;
-       ++question) {
-    question->barrier = member_.history().last();
+  for (auto question = pending_read_indexes_.rbegin();
+       question != pending_read_indexes_.rend() && !question->read_index; ++question) {
+    question->read_index = local_.history().last();
   }
 }
 
-bool Leading::inform(ServerId id, Learner& learner) {
-  if (phase_ >= Phase::founding && !has_our_id(learner) &&
-      !std::exchange(learner.told_cluster, true)) {
-    member_.host().send(id, ToFollower{epoch_, Found{member_.profile().epochs.cluster}});
+bool Leader::update_learner(ServerId id, Learner& learner) {
+  if (phase_ >= Phase::bootstrapping && !has_our_cluster_id(learner) &&
+      !std::exchange(learner.bootstrap_sent, true)) {
+    local_.effects().send(id, ToFollower{epoch_, Bootstrap{local_.state().epochs.cluster}});
   }
   // An attempt to found a cluster may yet be forgotten by every voter, and made again under a new
   // id. Anyone else who had entered it would be left behind.
-  const Phase earliest = member_.rolls().has_voter(id) ? Phase::synchronising : Phase::established;
+  const Phase earliest =
+      local_.joint_config().has_voter(id) ? Phase::synchronising : Phase::established;
   // A member that lost its disk may have promised a later epoch, or acknowledged writes that a
   // deposed leader lacks. So it is filled only once a quorum without it has confirmed this one.
-  if (phase_ >= earliest && !learner.feed && has_our_id(learner) &&
+  if (phase_ >= earliest && !learner.replicator && has_our_cluster_id(learner) &&
       learner.admission_round <= confirmed_round()) {
-    learner.feed.emplace(member_, id, learner.join);
+    learner.replicator.emplace(local_, id, learner.ack_epoch);
   }
-  Progress progress{.round = round_};
-  if (learner.feed) {
-    if (!learner.feed->pump(learner.ack)) {
+  Commit progress{.round = round_};
+  if (learner.replicator) {
+    if (!learner.replicator->send_more(learner.ack)) {
       return false;
     }
-    progress.committed = std::min(committed_, learner.feed->sent());
+    progress.committed = std::min(committed_, learner.replicator->sent());
   }
-  if (progress != learner.told) {
-    member_.host().send(id, ToFollower{epoch_, progress});
-    learner.told = progress;
+  if (progress != learner.last_commit_sent) {
+    local_.effects().send(id, ToFollower{epoch_, progress});
+    learner.last_commit_sent = progress;
   }
   return true;
 }
 
-void Leading::answer_questions() {
+void Leader::answer_read_indexes() {
   const std::uint64_t confirmed = confirmed_round();
-  for (; !questions_.empty(); questions_.pop_front()) {
-    const Question& question = questions_.front();
-    if (question.round > confirmed || question.barrier > committed_) {
+  for (; !pending_read_indexes_.empty(); pending_read_indexes_.pop_front()) {
+    const PendingReadIndex& question = pending_read_indexes_.front();
+    if (question.round > confirmed || question.read_index > committed_) {
       return;
     }
-    if (question.asker == member_.config().id) {
-      member_.host().confirmed(question.number);
+    if (question.requester == local_.options().id) {
+      local_.effects().read_index_reached(question.number);
     } else {
-      member_.host().send(question.asker,
-                          ToFollower{epoch_, Confirmed{question.number, committed_}});
+      local_.effects().send(question.requester,
+                            ToFollower{epoch_, ReadIndexResponse{question.number, committed_}});
     }
   }
 }

@@ -16,15 +16,15 @@ namespace covey::zab {
 
 struct LearnerState {
   ServerId id;
-  bool votes;
+  bool is_voter;
   bool synced;
   std::uint64_t lag;  // The transactions of the latest epoch that are not on its disk yet.
 };
 
 // Leads one epoch: collects promises, gives a quorum its history, and then broadcasts.
-class Leading {
+class Leader {
  public:
-  Leading(Member& member, Epoch epoch);
+  Leader(LocalState& member, Epoch epoch);
 
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] bool is_established() const { return phase_ == Phase::established; }
@@ -32,37 +32,37 @@ class Leading {
   [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
   [[nodiscard]] std::vector<LearnerState> learners() const;
   [[nodiscard]] bool has_sent_all_to(ServerId id) const;
-  [[nodiscard]] std::optional<std::string_view> reason_to_resign(const Peers& peers) const;
+  [[nodiscard]] std::optional<std::string_view> reason_to_resign(const PeerStatuses& peers) const;
 
   // Returns the requests of a Forward that the owner should decide on.
   BytesView receive(ServerId peer, const ToLeader& message);
-  void forget(ServerId peer);
+  void remove_learner(ServerId peer);
   // The follower that waits for this read, and its feed.
-  std::optional<std::pair<ServerId, Feed*>> reader_of(ReadId id);
+  std::optional<std::pair<ServerId, Replicator*>> replicator_awaiting(DiskReadId id);
 
   void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
-  void confirm(ServerId asker, std::uint64_t number);
+  void request_read_index(ServerId requester, std::uint64_t number);
   // Returns the followers that cannot be fed, and must be hung up on.
   std::vector<ServerId> advance();
 
  private:
-  enum class Phase : std::uint8_t { discovering, founding, synchronising, established };
+  enum class Phase : std::uint8_t { discovering, bootstrapping, synchronising, established };
 
   struct Learner {
-    Join join;
+    AckEpoch ack_epoch;
     Ack ack;
-    Progress told;
-    bool told_cluster = false;
+    Commit last_commit_sent;
+    bool bootstrap_sent = false;
     bool ends_inside_entry = false;     // So its log is not a copy of ours.
     std::uint64_t admission_round = 0;  // Only for one that is rebuilding.
-    std::optional<Feed> feed;
+    std::optional<Replicator> replicator;
   };
 
-  struct Question {
-    ServerId asker;
+  struct PendingReadIndex {
+    ServerId requester;
     std::uint64_t number;
     std::uint64_t round;
-    std::optional<Zxid> barrier;  // Set at the end of the turn, once its proposals are in.
+    std::optional<Zxid> read_index;  // Set at the end of the turn, once its proposals are in.
   };
 
   // `own` for the leader itself, and the least value for a server that does not count.
@@ -71,31 +71,31 @@ class Leading {
   template <typename Value, typename Projection>
   [[nodiscard]] Value reached_by_quorum(Value own, const Projection& of_learner) const;
   [[nodiscard]] std::uint64_t confirmed_round() const;
-  [[nodiscard]] bool has_supporters(const Peers& peers) const;
+  [[nodiscard]] bool has_supporters(const PeerStatuses& peers) const;
 
   // Each phase ends once the leader's own part is durable and enough learners have done theirs.
-  [[nodiscard]] bool is_backed(const std::function<bool(const Learner&)>& backs) const;
-  [[nodiscard]] bool has_our_id(const Learner& learner) const;
+  [[nodiscard]] bool is_phase_complete(const std::function<bool(const Learner&)>& backs) const;
+  [[nodiscard]] bool has_our_cluster_id(const Learner& learner) const;
 
-  void acknowledge(Learner& learner, const Ack& ack) const;
+  void record_ack(Learner& learner, const Ack& ack) const;
   void begin_round();
   void discover();
   void synchronise();
   void establish();
   void commit();
-  bool inform(ServerId id, Learner& learner);
-  void answer_questions();
+  bool update_learner(ServerId id, Learner& learner);
+  void answer_read_indexes();
 
-  Member& member_;
+  LocalState& local_;
   Epoch epoch_;
-  Profile started_with_;
+  DurableState initial_state_;
   Phase phase_ = Phase::discovering;
-  Receipt receipt_;  // Its own part in the present phase.
+  StoreSequence awaited_store_;  // Its own part in the present phase.
   std::map<ServerId, Learner> learners_;
   Zxid committed_;
   std::uint64_t round_ = 0;
   std::uint64_t round_wanted_ = 0;
-  std::deque<Question> questions_;
+  std::deque<PendingReadIndex> pending_read_indexes_;
 };
 
 }  // namespace covey::zab

@@ -7,103 +7,103 @@
 
 namespace covey::zab {
 
-Member::Member(Config config, Host& host, const storage::Epochs& epochs, History history,
-               Entropy entropy, Logger logger)
-    : config_(config),
-      host_(host),
+LocalState::LocalState(PeerOptions config, EffectSink& host, const storage::Epochs& epochs,
+                       History history, Entropy entropy, Logger logger)
+    : options_(config),
+      effects_(host),
       entropy_(std::move(entropy)),
       logger_(std::move(logger)),
       epochs_(epochs),
       history_(std::move(history)),
-      is_condemned_(config.starts_condemned),
+      is_invalidated_(config.starts_invalidated),
       durable_(history_.last()) {}
 
-Join Member::join() const {
+AckEpoch LocalState::make_ack_epoch() const {
   // Its uncommitted entries, and so the place where two histories part, are rarely further back.
   constexpr std::size_t kEpochsCompared = 64;
-  return {profile(),
+  return {state(),
           {},
           history_.epochs().newest(kEpochsCompared),
           partial_snapshot_,
           rejected_snapshot_};
 }
 
-Receipt Member::promise(Epoch epoch, ServerId leader) {
+StoreSequence LocalState::accept_epoch(Epoch epoch, ServerId leader) {
   check(epoch >= epochs_.accepted, "a promise is never taken back");
   epochs_.accepted = epoch;
-  epochs_.promised_to = leader;
+  epochs_.accepted_leader = leader;
   return store(epochs_);
 }
 
-Receipt Member::found_cluster(ClusterId cluster) {
+StoreSequence LocalState::set_cluster_id(ClusterId cluster) {
   epochs_.cluster = cluster;
   return store(epochs_);
 }
 
-void Member::adopt_cluster(const storage::Epochs& leaders) {
+void LocalState::adopt_cluster(const storage::Epochs& leaders) {
   epochs_.cluster = leaders.cluster;
   epochs_.seed = leaders.seed;
   epochs_.start_rebuilding();
   store(epochs_);
 }
 
-Receipt Member::enter_epoch() {
+StoreSequence LocalState::set_current_epoch() {
   epochs_.current = epochs_.accepted;
   const bool was_rebuilding = std::exchange(epochs_.rebuilding, false);
-  const Receipt receipt = store(epochs_);
+  const StoreSequence receipt = store(epochs_);
   if (was_rebuilding) {
     rebuilt_ = receipt;
   }
   return receipt;
 }
 
-Receipt Member::end_forcing() {
+StoreSequence LocalState::clear_forced() {
   epochs_.forced = false;
   return store(epochs_);
 }
 
-void Member::start_rebuilding(Roll configured) {
+void LocalState::start_rebuilding(VoterConfig configured) {
   epochs_.start_rebuilding();
   history_ = History(Zxid{}, std::move(configured));
-  std::ranges::fill(unstored_, durable_ = Zxid{});
-  transfers_.clear();
+  std::ranges::fill(pending_stores_, durable_ = Zxid{});
+  snapshot_transfers_.clear();
   partial_snapshot_ = {};
   rejected_snapshot_ = std::exchange(installed_snapshot_, {});
-  is_condemned_ = true;
-  store(CondemnHistory{});
+  is_invalidated_ = true;
+  store(InvalidateHistory{});
 }
 
-void Member::discard_condemned() {
-  if (std::exchange(is_condemned_, false)) {
+void LocalState::discard_invalidated_files() {
+  if (std::exchange(is_invalidated_, false)) {
     logger_.warning("setting this server's files aside, for the leader to fill it");
     store(DiscardHistory{});
   }
 }
 
-Receipt Member::rewrite_files() {
+StoreSequence LocalState::rewrite_files() {
   store(epochs_);
   return store(RestartLog{history_.last()});
 }
 
-void Member::append(Entry entry) {
+void LocalState::append(LogEntry entry) {
   history_.append(entry);
-  transfers_.count_logged(entry.encoded().size());
+  snapshot_transfers_.count_logged(entry.encoded().size());
   store(std::move(entry));
 }
 
-void Member::keep_through(Zxid keep) {
+void LocalState::truncate_for_sync(Zxid keep) {
   if (keep == history_.last()) {
-    ++syncs_.diff;
+    ++sync_counts_.diff;
     return;
   }
-  ++syncs_.trunc;
+  ++sync_counts_.trunc;
   logger_.info("dropping the uncommitted proposals after zxid {:#x}", raw(keep));
   history_.truncate(keep);
-  std::ranges::fill(unstored_, durable_ = keep);  // It joined only once its log was durable.
+  std::ranges::fill(pending_stores_, durable_ = keep);  // It joined only once its log was durable.
   store(RestartLog{keep});
 }
 
-bool Member::expect_snapshot(const SnapshotProgress& from) {
+bool LocalState::expect_snapshot(const SnapshotProgress& from) {
   const SnapshotProgress had = std::exchange(partial_snapshot_, from);
   if (from.parts > 0 && (from.transfer != had.transfer || from.parts != had.parts)) {
     partial_snapshot_ = {};
@@ -112,9 +112,9 @@ bool Member::expect_snapshot(const SnapshotProgress& from) {
   return true;
 }
 
-std::optional<Receipt> Member::store_snapshot_part(const SnapshotPart& part) {
+std::optional<StoreSequence> LocalState::store_snapshot_part(const SnapshotPart& part) {
   const bool first = partial_snapshot_.parts++ == 0;
-  std::optional<History> installed = host_.install(part, first);
+  std::optional<History> installed = effects_.install_snapshot_part(part, first);
   if (part.bytes.empty()) {
     partial_snapshot_ = {};
     if (!installed) {
@@ -124,14 +124,14 @@ std::optional<Receipt> Member::store_snapshot_part(const SnapshotPart& part) {
       return std::nullopt;
     }
   }
-  const Receipt receipt = store(StoreSnapshotPart{part.zxid, first, Bytes{part.bytes}});
+  const StoreSequence receipt = store(StoreSnapshotPart{part.zxid, first, Bytes{part.bytes}});
   if (installed) {
-    ++syncs_.snap;
+    ++sync_counts_.snap;
     logger_.info("installed the leader's snapshot of zxid {:#x}", raw(part.zxid));
     // Until the snapshot is stored, the disk holds the old log, whose end may never have committed.
-    std::ranges::fill(unstored_, durable_ = durable_commit());
+    std::ranges::fill(pending_stores_, durable_ = durable_commit());
     history_ = std::move(*installed);
-    transfers_.clear();
+    snapshot_transfers_.clear();
     installed_snapshot_ = part.zxid;
     rejected_snapshot_ = {};
     store(RestartLog{part.zxid});
@@ -139,33 +139,33 @@ std::optional<Receipt> Member::store_snapshot_part(const SnapshotPart& part) {
   return receipt;
 }
 
-void Member::deliver_through(Zxid committed) {
-  while (const Entry* entry = history_.deliver_next(committed)) {
-    host_.deliver(*entry);
+void LocalState::deliver_through(Zxid committed) {
+  while (const LogEntry* entry = history_.deliver_next(committed)) {
+    effects_.deliver(*entry);
   }
-  history_.evict(durable_, config_.history_bytes);
+  history_.evict(durable_, options_.history_bytes);
 }
 
-Receipt Member::store(Store store) {
-  if (unstored_.empty()) {
+StoreSequence LocalState::store(StoreRequest store) {
+  if (pending_stores_.empty()) {
     disk_waited_since_ = now_;
   }
-  unstored_.push_back(history_.last());
-  host_.store(std::move(store));
-  return Receipt{raw(stored_) + unstored_.size()};
+  pending_stores_.push_back(history_.last());
+  effects_.store(std::move(store));
+  return StoreSequence{raw(stored_) + pending_stores_.size()};
 }
 
-void Member::stored(std::size_t count) {
+void LocalState::stored(std::size_t count) {
   for (; count > 0; --count) {
-    durable_ = unstored_.front();
-    unstored_.pop_front();
+    durable_ = pending_stores_.front();
+    pending_stores_.pop_front();
     stored_ = successor(stored_);
   }
   disk_waited_since_ = now_;
 }
 
-Instant Member::stall_deadline() const {
-  return unstored_.empty() ? kNever : disk_waited_since_ + config_.disk_stall_limit;
+Instant LocalState::stall_deadline() const {
+  return pending_stores_.empty() ? kNever : disk_waited_since_ + options_.disk_stall_limit;
 }
 
 }  // namespace covey::zab

@@ -18,19 +18,21 @@
 namespace covey::zab {
 
 // What a member has promised, and what it holds.
-struct Profile {
+struct DurableState {
   storage::Epochs epochs;
   Zxid last{};
 
   // The greater of two positions holds everything that the lesser can know to be committed.
   [[nodiscard]] std::pair<Epoch, Zxid> position() const { return {epochs.current, last}; }
   // It has never had a leader's history, as far as it knows.
-  [[nodiscard]] bool is_blank() const { return epochs.current == Epoch{} && !epochs.rebuilding; }
+  [[nodiscard]] bool is_uninitialized() const {
+    return epochs.current == Epoch{} && !epochs.rebuilding;
+  }
 
-  bool operator==(const Profile&) const = default;
+  bool operator==(const DurableState&) const = default;
 };
 
-enum class Activity : std::uint8_t {
+enum class Role : std::uint8_t {
   looking,
   following,
   campaigning,  // It asks for promises for its accepted epoch: Zab's NEWEPOCH.
@@ -39,21 +41,21 @@ enum class Activity : std::uint8_t {
 };
 
 // To every peer, whenever it changes. The whole election is an exchange of these.
-struct Status {
-  Profile profile;  // Its last zxid is left at zero while it follows or leads.
-  Activity activity = Activity::looking;
-  ServerId choice = kNoServer;  // Its vote, or its leader.
-  bool electable = false;       // Enough peers that are looking could vote for it.
-  Zxid roll{};                  // The last change of voters that it knows to be committed.
-  ServerId heir = kNoServer;    // It has just resigned in favour of this member.
+struct PeerStatus {
+  DurableState state;  // Its last zxid is left at zero while it follows or leads.
+  Role role = Role::looking;
+  ServerId vote = kNoServer;        // Its vote, or its leader.
+  bool electable = false;           // Enough peers that are looking could vote for it.
+  Zxid config_zxid{};               // The last change of voters that it knows to be committed.
+  ServerId transferee = kNoServer;  // It has just resigned in favour of this member.
 
   wire::MayEnd version_2;
   bool withdrawn = false;
   ForcedRecovery recovery;  // The latest in its history.
   Zxid refused_recovery{};  // It ignores the members whose history was recovered at this zxid,
-  Zxid own_writes{};        // and held writes up to this one when it began to.
+  Zxid last_own_write{};    // and held writes up to this one when it began to.
 
-  bool operator==(const Status&) const = default;
+  bool operator==(const PeerStatus&) const = default;
 };
 
 // How much of a snapshot a follower has been given.
@@ -65,8 +67,8 @@ struct SnapshotProgress {
 // From a follower.
 
 // Zab's ACKEPOCH: the promise in the profile, and all the history before it, are on its disk.
-struct Join {
-  Profile profile;
+struct AckEpoch {
+  DurableState state;
 
   wire::MayEnd version_2;
   std::vector<EpochEnd> newest_epochs;
@@ -84,36 +86,36 @@ struct Ack {
 };
 
 // Asks the leader to prove that it still leads.
-struct Confirm {
+struct ReadIndexRequest {
   std::uint64_t number;
 };
 
 // Opaque here: the leader's owner turns it into proposals.
-struct Forward {
+struct ForwardedRequests {
   BytesView requests;
 };
 
 struct ToLeader {
   Epoch epoch;
-  std::variant<Join, Ack, Confirm, Forward> message;
+  std::variant<AckEpoch, Ack, ReadIndexRequest, ForwardedRequests> message;
 };
 
 // From a leader.
 
 // A new cluster's id, which each voter stores before it joins again.
-struct Found {
+struct Bootstrap {
   ClusterId cluster;
 };
 
 // Zab's DIFF, TRUNC and SNAP.
-struct Sync {
+struct StartSync {
   bool by_snapshot;
-  Zxid keep;     // Otherwise, the end of the history that the two have in common.
-  Zxid through;  // The follower is in sync once it has this; it stands for NEWLEADER.
+  Zxid common_zxid;       // Otherwise, the end of the history that the two have in common.
+  Zxid leader_last_zxid;  // The follower is in sync once it has this; it stands for NEWLEADER.
 
   wire::MayEnd version_2;
-  bool keep_is_known = false;  // Even though it sends a snapshot.
-  SnapshotProgress snapshot;   // Where the snapshot begins, or resumes.
+  bool has_common_zxid = false;  // Even though it sends a snapshot.
+  SnapshotProgress snapshot;     // Where the snapshot begins, or resumes.
 };
 
 struct SnapshotPart {
@@ -125,25 +127,25 @@ struct Proposal {
   BytesView entry;
 };
 
-struct Progress {
+struct Commit {
   Zxid committed{};
   std::uint64_t round = 0;
 
-  bool operator==(const Progress&) const = default;
+  bool operator==(const Commit&) const = default;
 };
 
 // A quorum answered a round that began after the Confirm arrived. All that had been proposed
 // by then is at or before `barrier`.
-struct Confirmed {
+struct ReadIndexResponse {
   std::uint64_t number;
-  Zxid barrier;
+  Zxid read_index;
 };
 
 struct ToFollower {
   Epoch epoch;
-  std::variant<Found, Sync, SnapshotPart, Proposal, Progress, Confirmed> message;
+  std::variant<Bootstrap, StartSync, SnapshotPart, Proposal, Commit, ReadIndexResponse> message;
 };
 
-using Message = std::variant<Status, ToLeader, ToFollower>;
+using Message = std::variant<PeerStatus, ToLeader, ToFollower>;
 
 }  // namespace covey::zab

@@ -13,269 +13,268 @@ constexpr Milliseconds kExplainAfter{1000};
 
 }  // namespace
 
-void Node::link_up(ServerId peer) {
+void QuorumPeer::link_up(ServerId peer) {
   links_.insert(peer);
-  if (announced_) {
-    member_.host().send(peer, *announced_);
+  if (last_broadcast_) {
+    local_.effects().send(peer, *last_broadcast_);
   }
 }
 
-void Node::link_down(ServerId peer) {
+void QuorumPeer::link_down(ServerId peer) {
   links_.erase(peer);
   peers_.erase(peer);
   ignored_.erase(peer);
-  if (auto* leading = std::get_if<Leading>(&role_)) {
-    leading->forget(peer);
-  } else if (auto* following = std::get_if<Following>(&role_);
+  if (auto* leading = std::get_if<Leader>(&role_)) {
+    leading->remove_learner(peer);
+  } else if (auto* following = std::get_if<Follower>(&role_);
              following != nullptr && following->leader() == peer) {
-    give_up_role("the link to the leader is down");
+    become_looking("the link to the leader is down");
   }
 }
 
-BytesView Node::receive(ServerId peer, const Message& message) {
-  if (const auto* status = std::get_if<Status>(&message)) {
-    hear(peer, *status);
+BytesView QuorumPeer::receive(ServerId peer, const Message& message) {
+  if (const auto* status = std::get_if<PeerStatus>(&message)) {
+    receive_status(peer, *status);
   } else if (const auto* to_leader = std::get_if<ToLeader>(&message)) {
-    auto* leading = std::get_if<Leading>(&role_);
+    auto* leading = std::get_if<Leader>(&role_);
     if (leading != nullptr && to_leader->epoch == leading->epoch() && !ignored_.contains(peer)) {
       return leading->receive(peer, *to_leader);
     }
-  } else if (auto* following = std::get_if<Following>(&role_)) {
+  } else if (auto* following = std::get_if<Follower>(&role_)) {
     const auto& to_follower = std::get<ToFollower>(message);
     if (peer != following->leader() || to_follower.epoch != following->epoch()) {
       return {};
     }
-    if (const auto* sync = std::get_if<Sync>(&to_follower.message);
-        sync != nullptr && !accepts(peer, *sync)) {
-      hang_up(peer);
+    if (const auto* sync = std::get_if<StartSync>(&to_follower.message);
+        sync != nullptr && !check_sync(peer, *sync)) {
+      disconnect(peer);
     } else if (!following->receive(to_follower)) {
-      member_.logger().error("cannot use a message from the leader, server {}", raw(peer));
-      hang_up(peer);
+      local_.logger().error("cannot use a message from the leader, server {}", raw(peer));
+      disconnect(peer);
     }
   }
   return {};
 }
 
-void Node::hear(ServerId peer, const Status& status) {
-  review(peer, status);
-  const auto* following = std::get_if<Following>(&role_);
+void QuorumPeer::receive_status(ServerId peer, const PeerStatus& status) {
+  record_status(peer, status);
+  const auto* following = std::get_if<Follower>(&role_);
   if (following != nullptr && following->leader() == peer) {
-    const bool leads =
-        status.activity == Activity::campaigning || status.activity == Activity::leading;
-    if (!leads || !peers_.contains(peer) || status.profile.epochs.accepted != following->epoch()) {
-      give_up_role("the leader has resigned");
+    const bool leads = status.role == Role::campaigning || status.role == Role::leading;
+    if (!leads || !peers_.contains(peer) || status.state.epochs.accepted != following->epoch()) {
+      become_looking("the leader has resigned");
     }
   }
 }
 
 template <typename Answer>
-void Node::resume_feed(ReadId id, const Answer& answer) {
-  auto* leading = std::get_if<Leading>(&role_);
-  const auto reader = leading != nullptr ? leading->reader_of(id) : std::nullopt;
+void QuorumPeer::resume_replicator(DiskReadId id, const Answer& answer) {
+  auto* leading = std::get_if<Leader>(&role_);
+  const auto reader = leading != nullptr ? leading->replicator_awaiting(id) : std::nullopt;
   if (reader && !reader->second->resume(answer)) {
-    turn_away(reader->first);
+    drop_follower(reader->first);
   }
 }
 
-void Node::turn_away(ServerId follower) {
-  member_.logger().info("the kept log does not continue that of server {}", raw(follower));
-  hang_up(follower);
+void QuorumPeer::drop_follower(ServerId follower) {
+  local_.logger().info("the kept log does not continue that of server {}", raw(follower));
+  disconnect(follower);
 }
 
-void Node::log_read(ReadId id, const storage::LogExtract& extract) {
-  resume_feed(id, extract);
+void QuorumPeer::log_read(DiskReadId id, const storage::LogReadResult& extract) {
+  resume_replicator(id, extract);
 }
 
-void Node::snapshot_read(ReadId id, const std::optional<storage::SnapshotPart>& part) {
-  resume_feed(id, part);
+void QuorumPeer::snapshot_read(DiskReadId id,
+                               const std::optional<storage::SnapshotReadResult>& part) {
+  resume_replicator(id, part);
 }
 
 // The only way to part from a leader or follower that is still in its role: whatever is on its way
 // goes down with the link, and so cannot be mistaken for part of the next attempt.
-void Node::hang_up(ServerId peer) {
+void QuorumPeer::disconnect(ServerId peer) {
   link_down(peer);
-  member_.host().hang_up(peer);
+  local_.effects().disconnect(peer);
 }
 
-void Node::forward(BytesView requests) {
-  if (stint_) {
-    std::get<Following>(role_).send(Forward{requests});
+void QuorumPeer::forward(BytesView requests) {
+  if (serving_period_) {
+    std::get<Follower>(role_).send(ForwardedRequests{requests});
   }
 }
 
-void Node::confirm(std::uint64_t number) {
-  if (!stint_) {
+void QuorumPeer::request_read_index(std::uint64_t number) {
+  if (!serving_period_) {
     return;
   }
-  if (auto* leading = std::get_if<Leading>(&role_)) {
-    leading->confirm(member_.config().id, number);
+  if (auto* leading = std::get_if<Leader>(&role_)) {
+    leading->request_read_index(local_.options().id, number);
   } else {
-    std::get<Following>(role_).send(Confirm{number});
+    std::get<Follower>(role_).send(ReadIndexRequest{number});
   }
 }
 
-void Node::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
-  std::get<Leading>(role_).propose(payload, count, std::move(new_voters));
+void QuorumPeer::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
+  std::get<Leader>(role_).propose(payload, count, std::move(new_voters));
 }
 
-bool Node::can_form_quorum(std::vector<ServerId> voters) const {
-  return std::get<Leading>(role_).can_form_quorum(std::move(voters));
+bool QuorumPeer::can_form_quorum(std::vector<ServerId> voters) const {
+  return std::get<Leader>(role_).can_form_quorum(std::move(voters));
 }
 
-void Node::hand_over(ServerId heir, Instant deadline) {
-  if (heir != member_.config().id) {
-    handover_ = {heir, deadline};
+void QuorumPeer::transfer_leadership(ServerId transferee, Instant deadline) {
+  if (transferee != local_.options().id) {
+    leadership_transfer_ = {transferee, deadline};
   }
 }
 
-void Node::rebuild(Roll configured) {
+void QuorumPeer::rebuild(VoterConfig configured) {
   check(needs_rebuild_ && std::holds_alternative<Looking>(role_), "only an idle member is emptied");
-  member_.start_rebuilding(std::move(configured));
+  local_.start_rebuilding(std::move(configured));
   needs_rebuild_ = false;
 }
 
-void Node::keep_or_give_up_role() {
+void QuorumPeer::check_role() {
   const std::string_view ailment = is_withdrawn() ? "its data is in doubt" : "its disk has stalled";
-  if (const auto* leading = std::get_if<Leading>(&role_)) {
+  if (const auto* leading = std::get_if<Leader>(&role_)) {
     if (const auto reason = is_stalled() ? ailment : leading->reason_to_resign(peers_)) {
-      give_up_role(*reason);
+      become_looking(*reason);
     }
-  } else if (const auto* following = std::get_if<Following>(&role_);
+  } else if (const auto* following = std::get_if<Follower>(&role_);
              following != nullptr && is_stalled()) {
-    member_.logger().error("this server cannot follow: {}", ailment);
-    hang_up(following->leader());
+    local_.logger().error("this server cannot follow: {}", ailment);
+    disconnect(following->leader());
   }
 }
 
-void Node::advance() {
-  if (member_.now() >= handover_.deadline) {
-    handover_ = {};
+void QuorumPeer::advance() {
+  if (local_.now() >= leadership_transfer_.deadline) {
+    leadership_transfer_ = {};
   }
-  member_.transfers().expire(member_.now());
-  keep_or_give_up_role();
+  local_.snapshot_transfers().expire(local_.now());
+  check_role();
   if (auto* looking = std::get_if<Looking>(&role_); looking != nullptr && !is_stalled()) {
-    take_role(*looking);
+    run_election(*looking);
   }
-  if (auto* leading = std::get_if<Leading>(&role_)) {
+  if (auto* leading = std::get_if<Leader>(&role_)) {
     for (const ServerId unfed : leading->advance()) {
-      turn_away(unfed);
+      drop_follower(unfed);
     }
     // The heir hears of the resignation behind the last proposal, so no history is later than its.
-    if (leading->has_sent_all_to(handover_.heir)) {
-      give_up_role(text("it hands over to server {}", raw(handover_.heir)));
+    if (leading->has_sent_all_to(leadership_transfer_.transferee)) {
+      become_looking(text("it hands over to server {}", raw(leadership_transfer_.transferee)));
     }
-  } else if (auto* following = std::get_if<Following>(&role_)) {
+  } else if (auto* following = std::get_if<Follower>(&role_)) {
     following->advance();
   }
-  update_stint();
-  announce();
+  update_serving_period();
+  broadcast_status();
 }
 
-Instant Node::next_deadline() const {
+Instant QuorumPeer::next_deadline() const {
   const auto if_ahead = [this](Instant deadline) {
-    return deadline > member_.now() ? deadline : kNever;
+    return deadline > local_.now() ? deadline : kNever;
   };
-  return std::min({if_ahead(member_.stall_deadline()),
-                   if_ahead(member_.config().no_founding_before), if_ahead(stands_down_until_),
-                   handover_.deadline});
+  return std::min({if_ahead(local_.stall_deadline()),
+                   if_ahead(local_.options().no_bootstrap_before), if_ahead(withdrawn_until_),
+                   leadership_transfer_.deadline});
 }
 
-std::vector<LearnerState> Node::learners() const {
-  const auto* leading = std::get_if<Leading>(&role_);
+std::vector<LearnerState> QuorumPeer::learners() const {
+  const auto* leading = std::get_if<Leader>(&role_);
   return leading != nullptr ? leading->learners() : std::vector<LearnerState>{};
 }
 
-std::string_view Node::obstacle() const {
+std::string_view QuorumPeer::no_leader_reason() const {
   const auto* looking = std::get_if<Looking>(&role_);
-  return looking != nullptr ? std::string_view{looking->obstacle} : std::string_view{};
+  return looking != nullptr ? std::string_view{looking->no_leader_reason} : std::string_view{};
 }
 
-void Node::give_up_role(std::string_view reason) {
-  member_.logger().info("leaving epoch {}: {}", raw(member_.profile().epochs.accepted), reason);
+void QuorumPeer::become_looking(std::string_view reason) {
+  local_.logger().info("leaving epoch {}: {}", raw(local_.state().epochs.accepted), reason);
   role_.emplace<Looking>();
-  stint_.reset();
+  serving_period_.reset();
 }
 
-void Node::take_role(Looking& looking) {
-  review_peers();
+void QuorumPeer::run_election(Looking& looking) {
+  recheck_statuses();
   // Otherwise it could wait for ever on voters that have been removed and switched off.
   for (const auto& [id, peer] : peers_) {
-    if (std::ranges::count(member_.rolls(), peer.roll, &Roll::zxid) > 0) {
-      member_.deliver_through(peer.roll);
+    if (std::ranges::count(local_.joint_config(), peer.config_zxid, &VoterConfig::zxid) > 0) {
+      local_.deliver_through(peer.config_zxid);
     }
   }
-  const Election election(member_, peers_, handover_.heir);
+  const Election election(local_, peers_, leadership_transfer_.transferee);
   if (const auto leader = election.leader_to_join()) {
-    handover_ = {};
-    role_.emplace<Following>(member_, *leader, peers_.at(*leader));
+    leadership_transfer_ = {};
+    role_.emplace<Follower>(local_, *leader, peers_.at(*leader));
   } else if (election.is_won()) {
-    handover_ = {};
-    role_.emplace<Leading>(member_, election.next_epoch());
+    leadership_transfer_ = {};
+    role_.emplace<Leader>(local_, election.next_epoch());
   } else if (!looking.since) {
-    looking.since = member_.now();
-  } else if (member_.now() >= *looking.since + kExplainAfter) {
-    if (std::string obstacle = election.obstacle(); obstacle != looking.obstacle) {
-      member_.logger().warning("no leader: {}", obstacle);
-      looking.obstacle = std::move(obstacle);
+    looking.since = local_.now();
+  } else if (local_.now() >= *looking.since + kExplainAfter) {
+    if (std::string reason = election.no_leader_reason(); reason != looking.no_leader_reason) {
+      local_.logger().warning("no leader: {}", reason);
+      looking.no_leader_reason = std::move(reason);
     }
   }
 }
 
-void Node::update_stint() {
-  if (stint_) {
+void QuorumPeer::update_serving_period() {
+  if (serving_period_) {
     return;
   }
-  if (const auto* leading = std::get_if<Leading>(&role_)) {
+  if (const auto* leading = std::get_if<Leader>(&role_)) {
     if (leading->is_established()) {
-      stint_ = {++stints_, member_.config().id, leading->epoch()};
-      member_.logger().info("leading epoch {} from zxid {:#x}", raw(leading->epoch()),
-                            raw(member_.history().last()));
+      serving_period_ = {++serving_period_count_, local_.options().id, leading->epoch()};
+      local_.logger().info("leading epoch {} from zxid {:#x}", raw(leading->epoch()),
+                           raw(local_.history().last()));
     }
-  } else if (const auto* following = std::get_if<Following>(&role_)) {
-    if (following->has_caught_up() &&
-        peers_.at(following->leader()).activity == Activity::leading) {
-      stint_ = {++stints_, following->leader(), following->epoch()};
-      member_.logger().info("following server {} in epoch {}", raw(following->leader()),
-                            raw(following->epoch()));
+  } else if (const auto* following = std::get_if<Follower>(&role_)) {
+    if (following->has_caught_up() && peers_.at(following->leader()).role == Role::leading) {
+      serving_period_ = {++serving_period_count_, following->leader(), following->epoch()};
+      local_.logger().info("following server {} in epoch {}", raw(following->leader()),
+                           raw(following->epoch()));
     }
   }
 }
 
-Status Node::status() const {
-  const Profile profile = member_.profile();
-  if (const auto* following = std::get_if<Following>(&role_)) {
-    return {{profile.epochs}, Activity::following, following->leader()};
+PeerStatus QuorumPeer::status() const {
+  const DurableState profile = local_.state();
+  if (const auto* following = std::get_if<Follower>(&role_)) {
+    return {{profile.epochs}, Role::following, following->leader()};
   }
-  if (const auto* leading = std::get_if<Leading>(&role_)) {
-    return leading->is_established() ? Status{{profile.epochs}, Activity::leading}
-                                     : Status{profile, Activity::campaigning};
+  if (const auto* leading = std::get_if<Leader>(&role_)) {
+    return leading->is_established() ? PeerStatus{{profile.epochs}, Role::leading}
+                                     : PeerStatus{profile, Role::campaigning};
   }
   if (is_stalled()) {
-    return {profile, Activity::stalled};
+    return {profile, Role::stalled};
   }
-  const Election election(member_, peers_, handover_.heir);
+  const Election election(local_, peers_, leadership_transfer_.transferee);
   return {profile,
-          Activity::looking,
+          Role::looking,
           election.vote(),
           election.is_electable(),
-          member_.rolls().front().zxid,
-          handover_.heir};
+          local_.joint_config().front().zxid,
+          leadership_transfer_.transferee};
 }
 
-void Node::announce() {
-  Status now = status();
+void QuorumPeer::broadcast_status() {
+  PeerStatus now = status();
   now.withdrawn = is_withdrawn();
-  now.recovery = member_.history().epochs().latest_recovery();
+  now.recovery = local_.history().epochs().latest_recovery();
   for (const auto& [peer, ignored] : ignored_) {
     if (ignored.is_refused_recovery) {
       now.refused_recovery = ignored.status.recovery.at;
-      now.own_writes = ignored.own_writes;
+      now.last_own_write = ignored.last_own_write;
     }
   }
-  if (now != announced_) {
-    announced_ = now;
+  if (now != last_broadcast_) {
+    last_broadcast_ = now;
     for (const ServerId peer : links_) {
-      member_.host().send(peer, now);
+      local_.effects().send(peer, now);
     }
   }
 }

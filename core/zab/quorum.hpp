@@ -11,7 +11,7 @@
 namespace covey::zab {
 
 // The voters, as of one entry.
-struct Roll {
+struct VoterConfig {
   Zxid zxid{};  // Zero if they come from the configuration.
   std::vector<ServerId> voters;
 };
@@ -19,11 +19,11 @@ struct Roll {
 // The committed roll, and then any that the log holds beyond it. A quorum is a majority of each,
 // so a member that does not know whether a change has committed overlaps both those that do and
 // those that never heard of it.
-struct Rolls : std::vector<Roll> {
+struct JointConfig : std::vector<VoterConfig> {
   using vector::vector;
 
   [[nodiscard]] bool has_voter(ServerId id) const {
-    return std::ranges::any_of(*this, [id](const Roll& roll) {
+    return std::ranges::any_of(*this, [id](const VoterConfig& roll) {
       return std::ranges::find(roll.voters, id) != roll.voters.end();
     });
   }
@@ -35,7 +35,7 @@ struct Rolls : std::vector<Roll> {
     using Value = decltype(value_of(ServerId{}));
     auto least = std::numeric_limits<std::uint64_t>::max();
     std::vector<std::uint64_t> values;
-    for (const Roll& roll : *this) {
+    for (const VoterConfig& roll : *this) {
       values.resize(roll.voters.size());
       std::ranges::transform(roll.voters, values.begin(), [&](ServerId voter) {
         return static_cast<std::uint64_t>(value_of(voter));
@@ -49,7 +49,7 @@ struct Rolls : std::vector<Roll> {
   template <typename Predicate>
   [[nodiscard]] bool all_agree(Predicate agrees) const {
     return std::ranges::all_of(
-        *this, [&](const Roll& roll) { return std::ranges::all_of(roll.voters, agrees); });
+        *this, [&](const VoterConfig& roll) { return std::ranges::all_of(roll.voters, agrees); });
   }
 };
 

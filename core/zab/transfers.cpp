@@ -13,9 +13,9 @@ constexpr std::uint64_t kMaxPinnedLogBytes = std::uint64_t{4096} * kMiB;
 
 }  // namespace
 
-Transfer& Transfers::begin(ServerId follower, const SnapshotProgress& received, std::uint64_t id,
-                           Zxid base, Instant now) {
-  Transfer& transfer = transfers_[follower];
+SnapshotTransfer& SnapshotTransfers::begin(ServerId follower, const SnapshotProgress& received,
+                                           std::uint64_t id, Zxid base, Instant now) {
+  SnapshotTransfer& transfer = transfers_[follower];
   const bool can_resume = received.transfer != 0 && received.transfer == transfer.id &&
                           transfer.pinned >= base && received.parts <= transfer.parts_sent &&
                           transfer.parts_sent - received.parts < transfer.cursors.size();
@@ -30,7 +30,7 @@ Transfer& Transfers::begin(ServerId follower, const SnapshotProgress& received, 
   return transfer;
 }
 
-Transfer* Transfers::renew(ServerId follower, Instant now) {
+SnapshotTransfer* SnapshotTransfers::renew(ServerId follower, Instant now) {
   const auto found = transfers_.find(follower);
   if (found == transfers_.end()) {
     return nullptr;
@@ -39,14 +39,14 @@ Transfer* Transfers::renew(ServerId follower, Instant now) {
   return &found->second;
 }
 
-void Transfers::expire(Instant now) {
+void SnapshotTransfers::expire(Instant now) {
   std::erase_if(transfers_, [&](const auto& each) {
     return now >= each.second.expires ||
            log_bytes_ - each.second.log_bytes_at_start > kMaxPinnedLogBytes;
   });
 }
 
-std::optional<Zxid> Transfers::pinned() const {
+std::optional<Zxid> SnapshotTransfers::pinned() const {
   std::optional<Zxid> oldest;
   for (const auto& [follower, transfer] : transfers_) {
     oldest = std::min(transfer.pinned, oldest.value_or(transfer.pinned));

@@ -14,7 +14,7 @@ namespace covey::zab {
 
 // A snapshot that is being sent to a follower. It outlives links and epochs, so that the follower
 // can resume it, and it pins the log that the follower will need afterwards.
-struct Transfer {
+struct SnapshotTransfer {
   std::uint64_t id = 0;
   Zxid pinned{};  // The log after this zxid is not purged.
   Instant expires;
@@ -26,13 +26,13 @@ struct Transfer {
 };
 
 // A member's transfers, by follower.
-class Transfers {
+class SnapshotTransfers {
  public:
   // Resumes where the follower is if that is possible, and otherwise starts a transfer with `id`.
-  Transfer& begin(ServerId follower, const SnapshotProgress& received, std::uint64_t id, Zxid base,
-                  Instant now);
+  SnapshotTransfer& begin(ServerId follower, const SnapshotProgress& received, std::uint64_t id,
+                          Zxid base, Instant now);
   // Null if there is none. Otherwise it is in use, and its life is extended.
-  Transfer* renew(ServerId follower, Instant now);
+  SnapshotTransfer* renew(ServerId follower, Instant now);
   void end(ServerId follower) { transfers_.erase(follower); }
   void clear() { transfers_.clear(); }
 
@@ -42,7 +42,7 @@ class Transfers {
   [[nodiscard]] std::optional<Zxid> pinned() const;
 
  private:
-  std::map<ServerId, Transfer> transfers_;
+  std::map<ServerId, SnapshotTransfer> transfers_;
   std::uint64_t log_bytes_ = 0;
 };
 

@@ -75,7 +75,7 @@ bool is_one_unknown_too_many(const config::Property& property) {
 class InScratchDirectory {
  public:
   InScratchDirectory() {
-    static const test::Scratch scratch;
+    static const test::TempDirectory scratch;
     std::filesystem::current_path(scratch.path(""));
   }
   ~InScratchDirectory() { std::filesystem::current_path(before_); }

@@ -18,15 +18,15 @@ namespace covey::fuzz {
 namespace {
 
 namespace zookeeper = archive::zookeeper;
-using zookeeper::Type;
+using zookeeper::TxnType;
 
 // Each piece but a name adds to the file that was last named.
-enum Tag : std::uint8_t { name, then_sealed, record, bytes_as_they_are };
+enum Tag : std::uint8_t { name, then_sealed, record, raw_bytes };
 constexpr std::uint8_t kLeniently = 4;  // On the first piece.
 constexpr Zxid kStart = make_zxid(Epoch{1}, 100);
 
 Bytes exported_snapshot() {
-  const auto state = state_after_tour();
+  const auto state = state_after_script();
   server::end_sessions(*state);
   sim::FakeDisk disk;
   const Zxid zxid = archive::write_zookeeper(*state, {}, disk);
@@ -35,27 +35,26 @@ Bytes exported_snapshot() {
 
 Bytes log_of_every_type() {
   Bytes pieces = piece(name, text("log.{:x}", raw(successor(kStart)))) +
-                 piece(bytes_as_they_are, wire::encode(zookeeper::kLogHeader));
+                 piece(raw_bytes, wire::encode(zookeeper::kLogHeader));
   Zxid zxid = kStart;
-  const auto add = [&](Type type, const auto&... body) {
+  const auto add = [&](TxnType type, const auto&... body) {
     zxid = successor(zxid);
     pieces +=
-        piece(record,
-              wire::encode(zookeeper::TransactionHeader{SessionId{7}, 1, zxid, {}, type}, body...));
+        piece(record, wire::encode(zookeeper::TxnHeader{SessionId{7}, 1, zxid, {}, type}, body...));
   };
   const auto path = [](BytesView bytes) { return bytes; };
   const std::vector acl{wire::AclEntry{31, "digest", "a:b"}};
   const Bytes removal = wire::encode(path("/t"));
-  add(Type::create_session, 1000);
-  add(Type::create, path("/e"), DataView{}, acl, /*ephemeral=*/true, 5);
-  add(Type::create_container, path("/k"), DataView{}, acl, 6);
-  add(Type::create_ttl, path("/t"), DataView{}, acl, 7, std::int64_t{5});
-  add(Type::set_data, path("/a"), DataView{"x"}, 2, zookeeper::Digest{});
-  add(Type::set_acl, path("/a"), acl, 2);
-  add(Type::multi, std::vector<zookeeper::Step>{{Type::remove, removal}});
-  add(Type::error, -101);
-  add(Type::close_session, std::vector{path("/e")});
-  return pieces + piece(bytes_as_they_are, Bytes(16, '\0'));
+  add(TxnType::create_session, 1000);
+  add(TxnType::create, path("/e"), DataView{}, acl, /*ephemeral=*/true, 5);
+  add(TxnType::create_container, path("/k"), DataView{}, acl, 6);
+  add(TxnType::create_ttl, path("/t"), DataView{}, acl, 7, std::int64_t{5});
+  add(TxnType::set_data, path("/a"), DataView{"x"}, 2, zookeeper::Digest{});
+  add(TxnType::set_acl, path("/a"), acl, 2);
+  add(TxnType::multi, std::vector<zookeeper::SubTxn>{{TxnType::remove, removal}});
+  add(TxnType::error, -101);
+  add(TxnType::close_session, std::vector{path("/e")});
+  return pieces + piece(raw_bytes, Bytes(16, '\0'));
 }
 
 Bytes with_snappy(BytesView plain) {
@@ -86,9 +85,9 @@ std::vector<Bytes> seeds() {
       piece(then_sealed, unsealed) + piece(then_sealed, wire::encode(kStart, zookeeper::Digest{}));
   return {
       piece(name | kLeniently, file) + plain + log_of_every_type() +
-          piece(name, zookeeper::kAcceptedEpochName) + piece(bytes_as_they_are, "2"),
-      piece(name | kLeniently, file + ".snappy") + piece(bytes_as_they_are, with_snappy(snapshot)),
-      piece(name | kLeniently, file + ".gz") + piece(bytes_as_they_are, with_gzip(snapshot)),
+          piece(name, zookeeper::kAcceptedEpochName) + piece(raw_bytes, "2"),
+      piece(name | kLeniently, file + ".snappy") + piece(raw_bytes, with_snappy(snapshot)),
+      piece(name | kLeniently, file + ".gz") + piece(raw_bytes, with_gzip(snapshot)),
   };
 }
 

@@ -15,7 +15,7 @@ namespace covey::fuzz {
 namespace {
 
 // Each piece but a name adds to the file that was last named.
-enum Tag : std::uint8_t { name, block, record, bytes_as_they_are };
+enum Tag : std::uint8_t { name, block, record, raw_bytes };
 constexpr std::uint8_t kOfMember = 4;    // On the first piece. A member sets damaged files aside.
 constexpr std::size_t kSaltOffset = 24;  // In a segment's first block.
 constexpr std::size_t kSaltBytes = 8;
@@ -42,11 +42,11 @@ Bytes pieces_of_file(storage::Disk& disk, const std::string& file_name) {
   return pieces;
 }
 
-Bytes directory_after_tour(std::uint8_t tag, std::uint64_t file_bytes) {
+Bytes directory_after_script(std::uint8_t tag, std::uint64_t file_bytes) {
   server::Options options = options_for(tag);
   options.snapshot_log_bytes = options.segment_bytes = file_bytes;
   sim::FakeDisk disk;
-  record_tour(disk, options);
+  run_script_on(disk, options);
   Bytes input;
   for (const std::string& file_name : disk.list()) {
     input += piece(name | tag, file_name) + pieces_of_file(disk, file_name);
@@ -55,8 +55,8 @@ Bytes directory_after_tour(std::uint8_t tag, std::uint64_t file_bytes) {
 }
 
 std::vector<Bytes> seeds() {
-  return {directory_after_tour(0, kMiB), directory_after_tour(kOfMember, kMiB),
-          directory_after_tour(0, 512)};
+  return {directory_after_script(0, kMiB), directory_after_script(kOfMember, kMiB),
+          directory_after_script(0, 512)};
 }
 
 void append_record(Bytes& file, BytesView salt, BytesView entry) {
@@ -92,8 +92,8 @@ bool run(Pieces pieces) {
     Server server(disk, options_for(pieces.front().tag));
     const server::Report report = server.replica().report();
     storage::read_log(disk, {}, report.applied, kMiB);
-    Tour().visit(server);
-    server.pass(kLongWait);
+    ScriptedClient().run_against(server);
+    server.advance_time(kLongWait);
     return report.ephemerals > 0;
   } catch (const storage::StorageError&) {
     return false;

@@ -37,17 +37,17 @@ class Link {
   Link(Server& caller, Server& called, ServerId called_id)
       : servers_{&caller, &called}, ends_{caller.connect_to(called_id), called.accept_peer()} {}
 
-  void carry() {
+  void exchange_messages() {
     for (int quiet = 0, to = 0; quiet < 2; to = 1 - to) {
       const Bytes bytes = servers_.at(1 - to)->take_output(ends_.at(1 - to));
-      heard.at(to) += bytes;
+      received.at(to) += bytes;
       servers_.at(to)->receive(ends_.at(to), bytes);
       servers_.at(to)->settle();
       quiet = bytes.empty() ? quiet + 1 : 0;
     }
   }
 
-  std::array<Bytes, 2> heard;
+  std::array<Bytes, 2> received;
 
  private:
   std::array<Server*, 2> servers_;
@@ -57,8 +57,8 @@ class Link {
 // No honest member forwards this, and its lease would end in the turn that grants it.
 Bytes session_without_timeout() {
   const Bytes request = wire::encode(
-      server::Request{tree::SessionRequest{{.session = SessionId{1}}, /*is_new=*/true}});
-  const std::variant<zab::Message> frame{zab::ToLeader{Epoch{1}, zab::Forward{request}}};
+      server::ForwardedRequest{tree::SessionRequest{{.session = SessionId{1}}, /*is_new=*/true}});
+  const std::variant<zab::Message> frame{zab::ToLeader{Epoch{1}, zab::ForwardedRequests{request}}};
   return piece(0, wire::encode(frame));
 }
 
@@ -66,20 +66,20 @@ std::vector<Bytes> seeds() {
   Member follower(0);
   Member leader(1);
   Link voters(follower.server, leader.server, ServerId{2});
-  voters.carry();
-  Tour tour;
-  tour.visit(follower.server, [&voters] { voters.carry(); });
-  expect(tour.went_well(), "a follower gives the usual answers");
+  voters.exchange_messages();
+  ScriptedClient scripted;
+  scripted.run_against(follower.server, [&voters] { voters.exchange_messages(); });
+  expect(scripted.all_as_expected(), "a follower gives the usual answers");
 
   Member observer(2);
   Link late(observer.server, leader.server, ServerId{2});
-  late.carry();
-  voters.carry();  // A quorum must confirm the leader before it fills an empty member.
-  late.carry();
+  late.exchange_messages();
+  voters.exchange_messages();  // A quorum must confirm the leader before it fills an empty member.
+  late.exchange_messages();
   expect(observer.server.replica().report().syncs.snap > 0, "the observer is sent a snapshot");
-  return {frames_as_pieces(0, voters.heard[0]),
-          frames_as_pieces(1, voters.heard[1]) + session_without_timeout(),
-          frames_as_pieces(2, late.heard[0])};
+  return {frames_as_pieces(0, voters.received[0]),
+          frames_as_pieces(1, voters.received[1]) + session_without_timeout(),
+          frames_as_pieces(2, late.received[0])};
 }
 
 bool run(Pieces pieces) {
@@ -92,7 +92,7 @@ bool run(Pieces pieces) {
       server.settle();
     }
     const bool in_step = server.is_open(link) && server.replica().report().sessions > 0;
-    server.hang_up(link);
+    server.disconnect(link);
     server.settle();
     return in_step;
   } catch (const BrokenInvariant& broken) {

@@ -9,34 +9,34 @@ namespace {
 
 constexpr std::uint8_t kExtensions = 1;  // On the first piece: the client offers them.
 constexpr std::uint8_t kUnframed = 2;
-constexpr std::uint8_t kThenHangUp = 4;
+constexpr std::uint8_t kThenDisconnect = 4;
 
-Bytes heard_on_two_connections(std::uint8_t tag) {
+Bytes replies_on_two_connections(std::uint8_t tag) {
   sim::FakeDisk disk;
   Server server(disk, options_of());
-  Tour tour(tag == kExtensions);
-  tour.visit(server);
-  const Bytes first = frames_as_pieces(tag, std::exchange(tour.heard, {}));
-  tour.lose_connection();
-  tour.visit(server);
-  return first + piece(kUnframed | kThenHangUp) + frames_as_pieces(tag, tour.heard);
+  ScriptedClient scripted(tag == kExtensions);
+  scripted.run_against(server);
+  const Bytes first = frames_as_pieces(tag, std::exchange(scripted.received, {}));
+  scripted.lose_connection();
+  scripted.run_against(server);
+  return first + piece(kUnframed | kThenDisconnect) + frames_as_pieces(tag, scripted.received);
 }
 
 std::vector<Bytes> seeds() {
-  return {heard_on_two_connections(0), heard_on_two_connections(kExtensions)};
+  return {replies_on_two_connections(0), replies_on_two_connections(kExtensions)};
 }
 
 bool run(Pieces pieces) {
-  Tour tour((pieces.front().tag & kExtensions) != 0);
+  ScriptedClient scripted((pieces.front().tag & kExtensions) != 0);
   for (const auto [tag, bytes] : pieces) {
-    tour.receive((tag & kUnframed) != 0 ? Bytes{bytes} : framed(bytes));
-    if ((tag & kThenHangUp) != 0) {
-      tour.lose_connection();
+    scripted.receive((tag & kUnframed) != 0 ? Bytes{bytes} : framed(bytes));
+    if ((tag & kThenDisconnect) != 0) {
+      scripted.lose_connection();
     }
   }
-  tour.close();
-  expect(tour.is_over(), "closing ends every call");
-  return tour.went_well();
+  scripted.close();
+  expect(scripted.all_answered(), "closing ends every call");
+  return scripted.all_as_expected();
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ constexpr std::uint8_t kBare = 2;
 // Otherwise the bytes are one frame's, and share a turn with the next piece.
 constexpr std::uint8_t kUnframed = 4;
 constexpr std::uint8_t kThenSettle = 8;
-constexpr std::uint8_t kThenHangUp = 16;
+constexpr std::uint8_t kThenDisconnect = 16;
 constexpr std::uint8_t kThenWait = 32;
 
 server::Options sole_member() {
@@ -59,24 +59,25 @@ Bytes other_requests() {
          request(kStock, Opcode::close_session) + piece(kBare | kUnframed, "ruok");
 }
 
-Bytes tour_of(bool extensions, std::uint8_t connection) {
+Bytes requests_of_script(bool extensions, std::uint8_t connection) {
   sim::FakeDisk disk;
   Server server(disk, sole_member());
-  Tour tour(extensions);
-  tour.visit(server);
-  BytesView said = tour.said;
+  ScriptedClient scripted(extensions);
+  scripted.run_against(server);
+  BytesView sent = scripted.sent;
   if (connection != kBare) {
-    wire::take_frame(said);
-    return frames_as_pieces(connection, said) + request(connection | kThenWait, Opcode::ping);
+    wire::take_frame(sent);
+    return frames_as_pieces(connection, sent) + request(connection | kThenWait, Opcode::ping);
   }
-  tour.lose_connection();  // It resumes its session on the next connection.
-  const Bytes first = frames_as_pieces(kBare | kThenSettle, std::exchange(tour.said, {}));
-  tour.visit(server);
-  return first + frames_as_pieces(kBare + 1, tour.said);
+  scripted.lose_connection();  // It resumes its session on the next connection.
+  const Bytes first = frames_as_pieces(kBare | kThenSettle, std::exchange(scripted.sent, {}));
+  scripted.run_against(server);
+  return first + frames_as_pieces(kBare + 1, scripted.sent);
 }
 
 std::vector<Bytes> seeds() {
-  return {tour_of(false, kStock), tour_of(true, kExtended), tour_of(true, kBare), other_requests()};
+  return {requests_of_script(false, kStock), requests_of_script(true, kExtended),
+          requests_of_script(true, kBare), other_requests()};
 }
 
 std::pair<Zxid, std::uint64_t> outcome_of(const Server& server) {
@@ -96,11 +97,11 @@ bool run(Pieces pieces) {
       id = open(*server, kind);
     }
     server->receive(id, (tag & kUnframed) != 0 ? Bytes{bytes} : framed(bytes));
-    if ((tag & kThenHangUp) != 0) {
-      server->hang_up(id);
+    if ((tag & kThenDisconnect) != 0) {
+      server->disconnect(id);
     }
     if ((tag & kThenSettle) != 0 || (tag & kThenWait) != 0) {
-      server->pass((tag & kThenWait) != 0 ? kLongWait : Duration{});
+      server->advance_time((tag & kThenWait) != 0 ? kLongWait : Duration{});
     }
   }
   server->settle();

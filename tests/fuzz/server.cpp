@@ -16,7 +16,7 @@ server::Options options_of(ServerId id, std::initializer_list<std::string_view> 
                     .ttl_nodes = true,
                     .hard_quotas = true,
                     .reconfig = true,
-                    .fewest_voters = 1};
+                    .min_voters = 1};
   options.access = {.super_users = {{"digest", "super:" + base64(sha1(kSuperLogin))}},
                     .sasl_passwords = {{{"ann", "secret"}}},
                     .allow_failed_sasl = true};
@@ -30,7 +30,7 @@ server::Options options_of(ServerId id, std::initializer_list<std::string_view> 
 Server::Server(storage::Disk& disk, const server::Options& options)
     : random_(raw(options.id) + disk.list().size()),
       replica_(options, {disk, disk, [this] { return random_.next(); }}, now_) {
-  pass(options.is_standalone() ? Duration{} : options.election_timeout);  // Founders wait.
+  advance_time(options.is_standalone() ? Duration{} : options.election_timeout);  // Founders wait.
 }
 
 ConnectionId Server::accept_client() {
@@ -54,7 +54,7 @@ void Server::receive(ConnectionId id, BytesView bytes) {
   }
 }
 
-void Server::hang_up(ConnectionId id) {
+void Server::disconnect(ConnectionId id) {
   turn().input_ended(id);
 }
 
@@ -68,7 +68,7 @@ void Server::settle() {
   }
 }
 
-void Server::pass(Duration time) {
+void Server::advance_time(Duration time) {
   settle();
   for (const Instant end = now_ + time; now_ < end; settle()) {
     now_ = std::min(end, next_turn_);
@@ -98,8 +98,8 @@ bool Server::end_turn() {
       finished_jobs_.push_back(std::move(job.done));
     }
   }
-  for (const server::FourLetterWord& word : effects.words) {
-    due = replica_.answer(word.connection, "imok") || due;
+  for (const server::FourLetterWord& word : effects.four_letter_words) {
+    due = replica_.send_final_response(word.connection, "imok") || due;
   }
   for (const server::Dial& dial : effects.dials) {
     dials_[dial.peer] = dial.connection;

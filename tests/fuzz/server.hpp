@@ -32,12 +32,12 @@ class Server {
   [[nodiscard]] bool is_open(ConnectionId id) const { return open_.contains(id); }
   // Dropped if the replica is not reading.
   void receive(ConnectionId id, BytesView bytes);
-  void hang_up(ConnectionId id);
+  void disconnect(ConnectionId id);
   Bytes take_output(ConnectionId id);
 
   // Events join one turn until this ends it, and takes all the turns that are then due.
   void settle();
-  void pass(Duration time);
+  void advance_time(Duration time);
 
   [[nodiscard]] const server::Replica& replica() const { return replica_; }
 

@@ -25,7 +25,7 @@ struct Plan {
 constexpr const char* kBackupName = "backup";
 
 // Makes it the disk of a standalone server that has only this snapshot.
-void plant_snapshot(storage::Disk& disk, Zxid zxid, const std::vector<Bytes>& parts) {
+void write_standalone_snapshot(storage::Disk& disk, Zxid zxid, const std::vector<Bytes>& parts) {
   storage::SnapshotWriter snapshot(disk, zxid, "planted");
   for (const Bytes& part : parts) {
     snapshot.add(part);
@@ -39,8 +39,9 @@ void plant_snapshot(storage::Disk& disk, Zxid zxid, const std::vector<Bytes>& pa
 
 std::vector<Bytes> seeds() {
   Bytes parts;
-  const auto state = state_after_tour();
-  for (tree::ImageWriter writer(*state, /*part_bytes=*/1); const auto part = writer.next_part();) {
+  const auto state = state_after_script();
+  for (tree::SnapshotEncoder writer(*state, /*part_bytes=*/1);
+       const auto part = writer.next_part();) {
     parts += piece(0, *part);
   }
   const archive::BackupLabel label{.zxid = state->applied()};
@@ -89,7 +90,7 @@ bool run(Pieces pieces) {
     parts.emplace_back(part.bytes);
   }
   sim::FakeDisk disk;
-  plant_snapshot(disk, plan.label.zxid, parts);
+  write_standalone_snapshot(disk, plan.label.zxid, parts);
   return plan.as_backup ? restore(disk, plan) : start(disk);
 }
 

@@ -23,12 +23,12 @@ client::Options client_options(bool extensions) {
 
 }  // namespace
 
-Tour::Tour(bool extensions)
+ScriptedClient::ScriptedClient(bool extensions)
     : client_(client_options(extensions), {.entropy = [] { return 1; }}, now_) {
   turn([this] { make_calls(); });
 }
 
-void Tour::make_calls() {
+void ScriptedClient::make_calls() {
   const std::array<client::Acl, 4> acl{
       {{31, "auth", ""}, {1, "ip", "10.0.0.0/8"}, {3, "ip", "::1"}, {1, "world", "anyone"}}};
   const client::CallOptions watching{.watcher = client_.add_watcher([](const auto&) {})};
@@ -60,9 +60,9 @@ void Tour::make_calls() {
   call(op::WhoAmI{});
 }
 
-void Tour::call(const client::Request& request, const client::CallOptions& options,
-                Status expected) {
-  ++asked_;
+void ScriptedClient::call(const client::Operation& request, const client::CallOptions& options,
+                          Status expected) {
+  ++submitted_;
   client_.submit(request, options,
                  [this, expected, done = false](const client::Reply& reply) mutable {
                    expect(!std::exchange(done, true), "a call ends once");
@@ -71,7 +71,7 @@ void Tour::call(const client::Request& request, const client::CallOptions& optio
                  });
 }
 
-void Tour::turn(const std::function<void()>& events) {
+void ScriptedClient::turn(const std::function<void()>& events) {
   client_.begin_turn(now_);
   events();
   if (const auto dial = client_.end_turn().dial) {
@@ -86,60 +86,60 @@ void Tour::turn(const std::function<void()>& events) {
   }
 }
 
-void Tour::receive(BytesView bytes) {
+void ScriptedClient::receive(BytesView bytes) {
   turn([&] { client_.receive(connection_, bytes); });
 }
 
-Bytes Tour::take_output() {
+Bytes ScriptedClient::take_output() {
   return std::exchange(output_, {});
 }
 
-void Tour::lose_connection() {
+void ScriptedClient::lose_connection() {
   turn([this] { client_.disconnected(connection_, "connection reset"); });
   now_ += Milliseconds{500};
   turn([] {});
 }
 
-void Tour::close() {
+void ScriptedClient::close() {
   turn([this] { client_.close(Duration{}); });
 }
 
-void Tour::visit(Server& server, const std::function<void()>& meanwhile) {
+void ScriptedClient::run_against(Server& server, const std::function<void()>& meanwhile) {
   const ConnectionId id = server.accept_client();
   for (Bytes requests; !(requests = take_output()).empty();) {
-    said += requests;
+    sent += requests;
     server.receive(id, requests);
     server.settle();
     meanwhile();
     const Bytes replies = server.take_output(id);
-    heard += replies;
+    received += replies;
     receive(replies);
   }
 }
 
-void record_tour(storage::Disk& disk, const server::Options& options) {
+void run_script_on(storage::Disk& disk, const server::Options& options) {
   Server server(disk, options);
-  Tour tour;
-  tour.visit(server);
-  expect(tour.went_well(), "a new server gives the usual answers");
+  ScriptedClient scripted;
+  scripted.run_against(server);
+  expect(scripted.all_as_expected(), "a new server gives the usual answers");
 }
 
 void exercise(Server& server) {
-  Tour tour;
-  tour.visit(server);
-  expect(tour.is_over(), "a server that has started answers every call");
-  server.pass(kLongWait);
+  ScriptedClient scripted;
+  scripted.run_against(server);
+  expect(scripted.all_answered(), "a server that has started answers every call");
+  server.advance_time(kLongWait);
 }
 
-std::unique_ptr<tree::State> state_after_tour() {
+std::unique_ptr<tree::State> state_after_script() {
   sim::FakeDisk disk;
-  record_tour(disk);
+  run_script_on(disk);
   return server::read_stored(disk, disk, Logger{}).state;
 }
 
 void serve(tree::State& state) {
   sim::FakeDisk disk;
-  server::plant_seed(disk, state, Epoch{1});
+  server::write_seed_snapshot(disk, state, Epoch{1});
   Server server(disk, options_of());
   exercise(server);
 }

@@ -9,9 +9,9 @@
 namespace covey::fuzz {
 
 // Our own client, making every kind of call once. The same calls always give the same bytes.
-class Tour {
+class ScriptedClient {
  public:
-  explicit Tour(bool extensions = true);
+  explicit ScriptedClient(bool extensions = true);
 
   void receive(BytesView bytes);
   Bytes take_output();
@@ -21,33 +21,33 @@ class Tour {
   void close();
 
   // Talks to a server until neither has more to say. `meanwhile` may let others have their turn.
-  void visit(Server& server, const std::function<void()>& meanwhile = [] {});
+  void run_against(Server& server, const std::function<void()>& meanwhile = [] {});
 
-  [[nodiscard]] bool is_over() const { return answered_ == asked_; }
-  [[nodiscard]] bool went_well() const { return is_over() && failed_ == 0; }
+  [[nodiscard]] bool all_answered() const { return answered_ == submitted_; }
+  [[nodiscard]] bool all_as_expected() const { return all_answered() && failed_ == 0; }
 
   // All that passed during visits.
-  Bytes said;
-  Bytes heard;
+  Bytes sent;
+  Bytes received;
 
  private:
   void turn(const std::function<void()>& events);
   void make_calls();
-  void call(const client::Request& request, const client::CallOptions& options = {},
+  void call(const client::Operation& request, const client::CallOptions& options = {},
             client::Status expected = client::Status::ok);
 
   Instant now_{std::chrono::hours{1}};
   client::Client client_;
   ConnectionId connection_{};
   Bytes output_;
-  int asked_ = 0;
+  int submitted_ = 0;
   int answered_ = 0;
   int failed_ = 0;
 };
 
 // Gives a standalone server's disk a log with every kind of transaction.
-void record_tour(storage::Disk& disk, const server::Options& options = options_of());
-std::unique_ptr<tree::State> state_after_tour();
+void run_script_on(storage::Disk& disk, const server::Options& options = options_of());
+std::unique_ptr<tree::State> state_after_script();
 
 // Whatever state the server has started with, it must answer every call, and then age.
 void exercise(Server& server);

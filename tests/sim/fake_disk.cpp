@@ -19,7 +19,7 @@ class FakeDisk::Contents {
   std::optional<std::uint64_t> unreadable;  // An offset.
 
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
-  [[nodiscard]] std::uint64_t room() const { return std::max(size(), allocated); }
+  [[nodiscard]] std::uint64_t allocated_size() const { return std::max(size(), allocated); }
 
   [[nodiscard]] Bytes read(std::uint64_t offset, std::size_t bytes) const {
     return offset < size() ? bytes_.substr(offset, bytes) : Bytes{};
@@ -36,14 +36,14 @@ class FakeDisk::Contents {
 
   void sync() { unsynced_.clear(); }
 
-  void settle(Random& random, std::uint64_t kept_percent) {
+  void lose_some_unsynced(Random& random, std::uint64_t kept_percent) {
     const auto maybe_revert = [&](auto value, const auto& earlier) {
       if (earlier.empty() || random.below(100) < kept_percent) {
         return value;
       }
       return kept_percent == 0 ? earlier.back() : random.pick(earlier);
     };
-    const Past past = undo_writes();
+    const EarlierVersions past = undo_writes();
     for (const auto& [start, versions] : past.sectors) {
       const Bytes sector = maybe_revert(read(start, kSectorBytes), versions);
       bytes_.replace(start, sector.size(), sector);
@@ -76,13 +76,13 @@ class FakeDisk::Contents {
     Bytes replaced;  // Up to the earlier size.
   };
   // What a power cut may go back to. The last of each list is the synced one.
-  struct Past {
+  struct EarlierVersions {
     std::map<std::uint64_t, std::vector<Bytes>> sectors;  // By offset.
     std::vector<std::uint64_t> sizes;
   };
 
-  [[nodiscard]] Past undo_writes() const {
-    Past past;
+  [[nodiscard]] EarlierVersions undo_writes() const {
+    EarlierVersions past;
     Bytes earlier = unsynced_.empty() ? Bytes{} : bytes_;
     for (const auto& write : std::views::reverse(unsynced_)) {
       Bytes replaced = write.replaced;
@@ -108,7 +108,7 @@ class FakeDisk::OpenFile final : public storage::File {
   OpenFile(FakeDisk& disk, std::string name, std::shared_ptr<Contents> contents)
       : disk_(&disk), name_(std::move(name)), contents_(std::move(contents)) {}
 
-  std::uint64_t size() override { return contents_->room(); }
+  std::uint64_t size() override { return contents_->allocated_size(); }
   Bytes read(std::uint64_t offset, std::size_t bytes) override {
     disk_->begin_read(name_);
     if (contents_->unreadable >= offset && contents_->unreadable < offset + bytes) {
@@ -133,7 +133,7 @@ class FakeDisk::OpenFile final : public storage::File {
     try {
       disk_->begin_operation(name_, 0);
     } catch (const storage::StorageError&) {
-      contents_->settle(disk_->random_, 50);
+      contents_->lose_some_unsynced(disk_->random_, 50);
       throw;
     }
     contents_->sync();
@@ -159,7 +159,7 @@ std::uint64_t FakeDisk::free_bytes() {
   }
   std::uint64_t free = capacity_.value_or(std::numeric_limits<std::int64_t>::max());
   for (const auto& [name, contents] : entries_) {
-    free -= std::min(free, contents->room());
+    free -= std::min(free, contents->allocated_size());
   }
   return free;
 }
@@ -216,11 +216,11 @@ bool FakeDisk::has_unsynced_rename() const {
 }
 
 void FakeDisk::cut_power() {
-  settle(random_.pick({0U, 0U, 20U, 50U, 50U, 90U, 100U}));
+  lose_some_unsynced(random_.pick({0U, 0U, 20U, 50U, 50U, 90U, 100U}));
 }
 
 void FakeDisk::lose_unsynced() {
-  settle(0);
+  lose_some_unsynced(0);
 }
 
 void FakeDisk::flip_bit(const std::string& name, std::uint64_t bit) {
@@ -275,7 +275,7 @@ void FakeDisk::change_name(NameChange change) {
   unsynced_changes_.push_back(std::move(change));
 }
 
-void FakeDisk::settle(std::uint64_t kept_percent) {
+void FakeDisk::lose_some_unsynced(std::uint64_t kept_percent) {
   std::set<std::string> undone_names;
   for (const NameChange& change : std::exchange(unsynced_changes_, {})) {
     if (undone_names.contains(change.from) || undone_names.contains(change.to) ||
@@ -288,7 +288,7 @@ void FakeDisk::settle(std::uint64_t kept_percent) {
   }
   entries_ = synced_entries_;
   for (const auto& entry : entries_) {
-    entry.second->settle(random_, kept_percent);
+    entry.second->lose_some_unsynced(random_, kept_percent);
   }
   repair();
 }

@@ -104,7 +104,7 @@ class FakeDisk final : public storage::Disk {
 
   static void apply(const NameChange& change, Entries& entries);
   void change_name(NameChange change);
-  void settle(std::uint64_t kept_percent);
+  void lose_some_unsynced(std::uint64_t kept_percent);
   // Counts one operation, and throws if it is to fail.
   void begin_operation(const std::string& name, std::uint64_t needed_bytes);
   void begin_read(const std::string& name);

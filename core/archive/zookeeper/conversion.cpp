@@ -17,7 +17,7 @@ using tree::NodeKind;
 
 constexpr BytesView kQuotas = "/zookeeper/quota";
 
-tree::Attributes attributes_of(const StoredStat& stat) {
+tree::Attributes attributes_of(const StatPersisted& stat) {
   const NodeKind kind = kind_of(stat.owner);
   return {
       .czxid = stat.czxid,
@@ -89,7 +89,7 @@ std::optional<std::string_view> problem_with(const Database::Node& node, Databas
 
 void check_nodes(Database& database, const std::string& source) {
   const auto refusal = [&source](BytesView path, std::string_view problem) {
-    return storage::Damage(text("in {}, the node {} {}", source, printable(path), problem));
+    return storage::DamageError(text("in {}, the node {} {}", source, printable(path), problem));
   };
   for (const BytesView path : {BytesView{"/"}, wire::parent_of(kQuotas), kQuotas}) {
     const Database::Node* node = database.find(path);
@@ -118,7 +118,7 @@ std::unique_ptr<tree::State> to_state(Database& database, Zxid last, const std::
   forget_members(database);
   count_quota_usage(database);
 
-  tree::ImageLoader loader(last);
+  tree::SnapshotDecoder loader(last);
   for (const auto& [session, timeout_ms] : database.session_timeouts) {
     loader.add_session(session, {.password = password_of(session), .timeout_ms = timeout_ms});
   }

@@ -11,7 +11,7 @@ namespace covey::archive::zookeeper {
 namespace {
 
 std::uint64_t digest_of(BytesView path, const Database::Node& node, Bytes& scratch) {
-  const StoredStat& stat = node.stat;
+  const StatPersisted& stat = node.stat;
   scratch = path == "/" ? "" : path;
   scratch += node.data ? BytesView{*node.data} : "";
   wire::Writer(scratch).write(stat.czxid, stat.mzxid, stat.pzxid, stat.ctime, stat.mtime,
@@ -63,7 +63,7 @@ tree::Acl Database::intern(const std::vector<wire::AclEntry>& entries) {
 }
 
 void Database::put(BytesView path, DataView data, std::optional<tree::Acl> acl,
-                   const StoredStat& stat) {
+                   const StatPersisted& stat) {
   const auto node =
       nodes_.insert(nodes_.end(), {Bytes{path}, std::optional<Bytes>{data}, acl, stat});
   while (!index_.try_emplace(node->path, node).second) {
@@ -77,7 +77,7 @@ void Database::put(BytesView path, DataView data, std::optional<tree::Acl> acl,
 // ZooKeeper keeps a node that the snapshot holds already. Making it again comes to the same,
 // because the log has all that happened to it since, and is right too where its parent was
 // deleted and made anew while the snapshot was written.
-void Database::create(BytesView path, DataView data, tree::Acl acl, const StoredStat& stat,
+void Database::create(BytesView path, DataView data, tree::Acl acl, const StatPersisted& stat,
                       std::int32_t siblings_created) {
   Node* parent = find(wire::parent_of(path));
   if (parent == nullptr) {

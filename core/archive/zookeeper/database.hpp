@@ -29,7 +29,7 @@ class Database {
     std::optional<Bytes> data;
     // Nothing if it was first used after the snapshot had listed its ACLs. The log then has it.
     std::optional<tree::Acl> acl;
-    StoredStat stat;
+    StatPersisted stat;
   };
 
   std::map<SessionId, std::int32_t> session_timeouts;
@@ -40,9 +40,9 @@ class Database {
   tree::Acl intern(const std::vector<wire::AclEntry>& entries);
 
   // In place of any node with that path, and without touching its parent.
-  void put(BytesView path, DataView data, std::optional<tree::Acl> acl, const StoredStat& stat);
+  void put(BytesView path, DataView data, std::optional<tree::Acl> acl, const StatPersisted& stat);
   // `siblings_created` is the parent's count of creations, with this one.
-  void create(BytesView path, DataView data, tree::Acl acl, const StoredStat& stat,
+  void create(BytesView path, DataView data, tree::Acl acl, const StatPersisted& stat,
               std::int32_t siblings_created);
   void remove(BytesView path, Zxid zxid);
   void close_session(SessionId session, Zxid zxid);
@@ -60,7 +60,7 @@ class Database {
   std::set<Bytes> acls_;
 };
 
-// What a StoredStat's owner means.
+// What a StatPersisted's owner means.
 tree::NodeKind kind_of(std::uint64_t owner);
 
 }  // namespace covey::archive::zookeeper

@@ -42,7 +42,7 @@ struct SavedAcl {
   std::vector<wire::AclEntry> entries;
 };
 
-struct StoredStat {
+struct StatPersisted {
   Zxid czxid;
   Zxid mzxid;
   WallTime ctime;
@@ -61,7 +61,7 @@ inline constexpr std::uint64_t kTtlBits = 0x0000'00FF'FFFF'FFFF;
 struct SavedNode {
   DataView data;
   AclKey acl;
-  StoredStat stat;
+  StatPersisted stat;
 };
 inline constexpr BytesView kEndOfNodes = "/";
 
@@ -79,7 +79,7 @@ inline constexpr std::int32_t kDigestVersion = 2;
 inline constexpr std::size_t kDigestBytes = 12;
 
 // A log is its header, then records, then zeros. A record is a RecordHeader, a transaction and
-// kEndOfRecord. A transaction is a TransactionHeader, a body that suits its type, and perhaps the
+// kEndOfRecord. A transaction is a TxnHeader, a body that suits its type, and perhaps the
 // Digest of the tree that it leaves.
 
 struct RecordHeader {
@@ -89,7 +89,7 @@ struct RecordHeader {
 inline constexpr std::size_t kRecordHeaderBytes = 12;
 inline constexpr char kEndOfRecord = 'B';
 
-enum class Type : std::int32_t {
+enum class TxnType : std::int32_t {
   close_session = -11,
   create_session = -10,
   error = -1,
@@ -106,17 +106,17 @@ enum class Type : std::int32_t {
   create_ttl = 21,
 };
 
-struct TransactionHeader {
+struct TxnHeader {
   SessionId session;
   std::int32_t xid;
   Zxid zxid;
   WallTime time;
-  Type type;
+  TxnType type;
 };
 
 // A multi's body is a list of these.
-struct Step {
-  Type type;
+struct SubTxn {
+  TxnType type;
   BytesView body;
 };
 

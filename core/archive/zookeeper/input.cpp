@@ -27,7 +27,7 @@ std::uint32_t checksum_of(BytesView bytes, std::uint32_t before) {
              : adler32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
-class Input::Inflater {
+class FileInput::Inflater {
  public:
   Inflater() {
     constexpr int kGzipFraming = 16;
@@ -39,7 +39,7 @@ class Input::Inflater {
   Inflater& operator=(const Inflater&) = delete;
   ~Inflater() { inflateEnd(&stream_); }
 
-  [[nodiscard]] bool is_hungry() const { return stream_.avail_in == 0; }
+  [[nodiscard]] bool needs_input() const { return stream_.avail_in == 0; }
   [[nodiscard]] bool has_ended() const { return status_ == Z_STREAM_END; }
 
   void feed(Bytes compressed) {
@@ -64,25 +64,28 @@ class Input::Inflater {
   int status_ = Z_OK;
 };
 
-Input::Input(storage::Disk& disk, std::string name, Meter meter)
-    : disk_(disk), name_(std::move(name)), meter_(std::move(meter)), file_(disk.open(name_)) {
+FileInput::FileInput(storage::Disk& disk, std::string name, OnBytesRead meter)
+    : disk_(disk),
+      name_(std::move(name)),
+      on_bytes_read_(std::move(meter)),
+      file_(disk.open(name_)) {
   if (!file_) {
     throw storage::StorageError(text("{}/{} has vanished", disk.location(), name_));
   }
   if (name_.ends_with(".gz")) {
     inflater_ = std::make_unique<Inflater>();
-    fill_ = &Input::fill_from_gzip;
+    fill_ = &FileInput::fill_from_gzip;
   } else if (name_.ends_with(".snappy")) {
     if (!take_from_file(kSnappyHeaderBytes).starts_with(kSnappyMagic)) {
       throw damage("it is not compressed with Snappy");
     }
-    fill_ = &Input::fill_from_snappy;
+    fill_ = &FileInput::fill_from_snappy;
   }
 }
 
-Input::~Input() = default;
+FileInput::~FileInput() = default;
 
-BytesView Input::peek(std::size_t at_least) {
+BytesView FileInput::peek(std::size_t at_least) {
   if (buffer_.size() - next_ < at_least) {
     dropped_checksum_ = checksum();
     dropped_ += next_;
@@ -93,31 +96,31 @@ BytesView Input::peek(std::size_t at_least) {
   return BytesView{buffer_}.substr(next_);
 }
 
-void Input::expect(const FileHeader& header) {
+void FileInput::expect(const FileHeader& header) {
   const auto found = read<FileHeader>();
   if (found.magic != header.magic) {
-    throw storage::Damage(disk_, name_, 0, "it is not the kind of file that its name says");
+    throw storage::DamageError(disk_, name_, 0, "it is not the kind of file that its name says");
   }
   if (found.version != header.version) {
     throw damage(text("its format has version {}, not {}", found.version, header.version));
   }
 }
 
-std::uint32_t Input::checksum() const {
+std::uint32_t FileInput::checksum() const {
   return checksum_of(BytesView{buffer_}.substr(0, next_), dropped_checksum_);
 }
 
-bool Input::fill_plain() {
+bool FileInput::fill_plain() {
   const Bytes chunk = take_from_file(kChunkBytes);
   buffer_ += chunk;
   return !chunk.empty();
 }
 
-bool Input::fill_from_gzip() {
+bool FileInput::fill_from_gzip() {
   if (inflater_->has_ended()) {
     return false;
   }
-  if (inflater_->is_hungry()) {
+  if (inflater_->needs_input()) {
     inflater_->feed(take_from_file(kChunkBytes));
   }
   if (!inflater_->append_to(buffer_)) {
@@ -126,7 +129,7 @@ bool Input::fill_from_gzip() {
   return true;
 }
 
-bool Input::fill_from_snappy() {
+bool FileInput::fill_from_snappy() {
   const Bytes prefix = take_from_file(sizeof(std::uint32_t));
   if (prefix.empty()) {
     return false;
@@ -145,11 +148,11 @@ bool Input::fill_from_snappy() {
   throw damage("a Snappy block is cut short or wrong");
 }
 
-Bytes Input::take_from_file(std::size_t bytes) {
+Bytes FileInput::take_from_file(std::size_t bytes) {
   Bytes taken = file_->read(file_offset_, bytes);
   file_offset_ += taken.size();
-  if (meter_) {
-    meter_(taken.size());
+  if (on_bytes_read_) {
+    on_bytes_read_(taken.size());
   }
   return taken;
 }

@@ -20,17 +20,17 @@ inline constexpr std::uint32_t kEmptyChecksum = 1;
 std::uint32_t checksum_of(BytesView bytes, std::uint32_t before = kEmptyChecksum);
 
 // Is told how many more of a file's bytes have been read.
-using Meter = std::function<void(std::size_t bytes)>;
+using OnBytesRead = std::function<void(std::size_t bytes)>;
 
 // One of ZooKeeper's files from start to end, decompressed if its name ends in .gz or .snappy.
 // Memory is taken for bytes that have been read, never for a length that they state.
 // A view lasts until the next peek() or read(). Throws storage::Damage.
-class Input {
+class FileInput {
  public:
-  Input(storage::Disk& disk, std::string name, Meter meter = {});
-  Input(const Input&) = delete;
-  Input& operator=(const Input&) = delete;
-  ~Input();
+  FileInput(storage::Disk& disk, std::string name, OnBytesRead meter = {});
+  FileInput(const FileInput&) = delete;
+  FileInput& operator=(const FileInput&) = delete;
+  ~FileInput();
 
   // All that is at hand, which is less than `at_least` only at the end of the file.
   BytesView peek(std::size_t at_least);
@@ -57,7 +57,7 @@ class Input {
   // Of all that has been read or skipped.
   [[nodiscard]] std::uint32_t checksum() const;
   [[nodiscard]] std::uint64_t offset() const { return dropped_ + next_; }
-  [[nodiscard]] storage::Damage damage(std::string_view what) const {
+  [[nodiscard]] storage::DamageError damage(std::string_view what) const {
     return {disk_, name_, offset(), what};
   }
 
@@ -74,10 +74,10 @@ class Input {
 
   storage::Disk& disk_;
   std::string name_;
-  Meter meter_;
+  OnBytesRead on_bytes_read_;
   std::unique_ptr<storage::File> file_;
   std::uint64_t file_offset_ = 0;
-  bool (Input::*fill_)() = &Input::fill_plain;
+  bool (FileInput::*fill_)() = &FileInput::fill_plain;
   std::unique_ptr<Inflater> inflater_;
 
   Bytes buffer_;

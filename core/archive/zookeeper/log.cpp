@@ -25,40 +25,40 @@ bool is_blank(BytesView bytes) {
 }
 
 // Reads one transaction's body, or one step's, and makes its change.
-class Change {
+class TxnApplier {
  public:
-  Change(const TransactionHeader& header, wire::Reader& body, Database& database)
+  TxnApplier(const TxnHeader& header, wire::Reader& body, Database& database)
       : header_(header), body_(body), database_(database) {}
 
-  void make(Type type) {
+  void make(TxnType type) {
     switch (type) {
-      case Type::create:
-      case Type::create2:
-      case Type::create_container:
-      case Type::create_ttl: create(type); break;
-      case Type::remove:
-      case Type::remove_container: remove(); break;
-      case Type::set_data:
-      case Type::reconfig: set_data(); break;
-      case Type::set_acl: set_acl(); break;
-      case Type::check: body_.read<wire::VersionedPathRequest>(); break;
-      case Type::error: body_.read<std::int32_t>(); break;
-      case Type::create_session:
+      case TxnType::create:
+      case TxnType::create2:
+      case TxnType::create_container:
+      case TxnType::create_ttl: create(type); break;
+      case TxnType::remove:
+      case TxnType::remove_container: remove(); break;
+      case TxnType::set_data:
+      case TxnType::reconfig: set_data(); break;
+      case TxnType::set_acl: set_acl(); break;
+      case TxnType::check: body_.read<wire::VersionedPathRequest>(); break;
+      case TxnType::error: body_.read<std::int32_t>(); break;
+      case TxnType::create_session:
         database_.session_timeouts[header_.session] = body_.read<std::int32_t>();
         break;
-      case Type::close_session: close_session(); break;
+      case TxnType::close_session: close_session(); break;
       default: body_.fail();
     }
   }
 
   void make_all() {
-    const auto steps = body_.read<std::vector<Step>>();
-    if (std::ranges::find(steps, Type::error, &Step::type) != steps.end()) {
+    const auto steps = body_.read<std::vector<SubTxn>>();
+    if (std::ranges::find(steps, TxnType::error, &SubTxn::type) != steps.end()) {
       return;
     }
-    for (const Step& step : steps) {
+    for (const SubTxn& step : steps) {
       wire::Reader body(step.body);
-      Change(header_, body, database_).make(step.type);
+      TxnApplier(header_, body, database_).make(step.type);
       if (!body.ok()) {
         body_.fail();
       }
@@ -74,19 +74,19 @@ class Change {
     return path;
   }
 
-  void create(Type type) {
+  void create(TxnType type) {
     const BytesView path = read_path();
     const auto data = body_.read<DataView>();
     const auto acl = body_.read<std::vector<wire::AclEntry>>();
-    StoredStat stat{header_.zxid, header_.zxid, header_.time, header_.time, 0, 0, 0, 0,
-                    header_.zxid};
-    if (type == Type::create_container) {
+    StatPersisted stat{header_.zxid, header_.zxid, header_.time, header_.time, 0, 0, 0, 0,
+                       header_.zxid};
+    if (type == TxnType::create_container) {
       stat.owner = kContainerMark;
-    } else if (type != Type::create_ttl && body_.read<bool>()) {
+    } else if (type != TxnType::create_ttl && body_.read<bool>()) {
       stat.owner = raw(header_.session);
     }
     const auto siblings_created = body_.read<std::int32_t>();
-    if (type == Type::create_ttl) {
+    if (type == TxnType::create_ttl) {
       stat.owner = kTtlMark | (body_.read<std::uint64_t>() & kTtlBits);
     }
     if (body_.ok()) {
@@ -136,14 +136,14 @@ class Change {
     database_.close_session(header_.session, header_.zxid);
   }
 
-  const TransactionHeader& header_;
+  const TxnHeader& header_;
   wire::Reader& body_;
   Database& database_;
 };
 
 }  // namespace
 
-LogReader::LogReader(Input& input) : input_(input) {
+LogReader::LogReader(FileInput& input) : input_(input) {
   if (!input_.peek(1).empty()) {  // A crash can come before even the header is written.
     input_.expect(kLogHeader);
   }
@@ -166,7 +166,7 @@ std::optional<Transaction> LogReader::next() {
   if (checksum_of(reader.rest()) != header.checksum) {
     throw input_.damage("a record's checksum is wrong");
   }
-  const Transaction transaction{reader.read<TransactionHeader>(), reader.rest()};
+  const Transaction transaction{reader.read<TxnHeader>(), reader.rest()};
   if (!reader.ok()) {
     throw input_.damage("a record is too short");
   }
@@ -177,7 +177,8 @@ std::optional<Transaction> LogReader::next() {
 // ZooKeeper stops at such a record and ignores the rest, which loses writes if it is damaged.
 // A crash leaves only the start of one record, and then nothing or zeros.
 void LogReader::check_tail(const RecordHeader& header) {
-  const storage::Damage damage = input_.damage("a record is broken, and it is not the last write");
+  const storage::DamageError damage =
+      input_.damage("a record is broken, and it is not the last write");
   const std::size_t end = kRecordHeaderBytes + header.size;
   const BytesView start = input_.peek(end).substr(0, end);
   if (start.size() > kRecordHeaderBytes &&
@@ -188,15 +189,15 @@ void LogReader::check_tail(const RecordHeader& header) {
   input_.skip(start.size());
   for (BytesView rest; !(rest = input_.peek(1)).empty(); input_.skip(rest.size())) {
     if (!is_blank(rest)) {
-      throw storage::Damage(damage);
+      throw storage::DamageError(damage);
     }
   }
 }
 
 Replayed replay(const Transaction& transaction, Database& database) {
   wire::Reader body(transaction.body);
-  Change change(transaction.header, body, database);
-  if (transaction.header.type == Type::multi) {
+  TxnApplier change(transaction.header, body, database);
+  if (transaction.header.type == TxnType::multi) {
     change.make_all();
   } else {
     change.make(transaction.header.type);

@@ -8,14 +8,14 @@
 namespace covey::archive::zookeeper {
 
 struct Transaction {
-  TransactionHeader header;
+  TxnHeader header;
   BytesView body;  // With the digest, if there is one.
 };
 
 // Reads one log's transactions in order. Throws storage::Damage.
 class LogReader {
  public:
-  explicit LogReader(Input& input);
+  explicit LogReader(FileInput& input);
 
   // Nothing at the end. A transaction lasts until the next call.
   std::optional<Transaction> next();
@@ -25,7 +25,7 @@ class LogReader {
  private:
   void check_tail(const RecordHeader& header);
 
-  Input& input_;
+  FileInput& input_;
   std::size_t record_bytes_ = 0;
   bool torn_ = false;
 };

@@ -14,14 +14,14 @@ constexpr std::size_t kDigestTrailerBytes = kZxidTrailerBytes + kDigestBytes;
 
 using Acls = std::map<AclKey, tree::Acl>;
 
-void read_sessions(Input& input, Database& database) {
+void read_sessions(FileInput& input, Database& database) {
   for (auto left = input.read<std::int32_t>(); left > 0; --left) {
     const auto session = input.read<SavedSession>();
     database.session_timeouts[session.id] = session.timeout_ms;
   }
 }
 
-Acls read_acls(Input& input, Database& database) {
+Acls read_acls(FileInput& input, Database& database) {
   Acls acls{{kOpenAclKey, {}}};
   for (auto left = input.read<std::int32_t>(); left > 0; --left) {
     const auto acl = input.read<SavedAcl>();
@@ -30,7 +30,7 @@ Acls read_acls(Input& input, Database& database) {
   return acls;
 }
 
-Zxid read_nodes(Input& input, const Acls& acls, Database& database) {
+Zxid read_nodes(FileInput& input, const Acls& acls, Database& database) {
   Zxid latest{};
   for (Bytes path; (path = input.read<BytesView>()) != kEndOfNodes;) {
     if (path.empty() != database.nodes().empty() || !(path.empty() || path.starts_with('/'))) {
@@ -47,7 +47,7 @@ Zxid read_nodes(Input& input, const Acls& acls, Database& database) {
   return latest;
 }
 
-void check_seal(Input& input) {
+void check_seal(FileInput& input) {
   const std::uint32_t expected = input.checksum();
   if (input.read<Seal>().checksum != expected) {
     throw input.damage("a checksum is wrong");
@@ -55,7 +55,7 @@ void check_seal(Input& input) {
 }
 
 // Settings leave out either trailer, so only their sizes tell them apart.
-Zxid read_trailers(Input& input) {
+Zxid read_trailers(FileInput& input) {
   constexpr std::size_t kTooMany = kDigestTrailerBytes + kZxidTrailerBytes + 1;
   Zxid latest{};
   while (const std::size_t left = input.peek(kTooMany).size()) {
@@ -76,7 +76,7 @@ Zxid read_trailers(Input& input) {
 
 }  // namespace
 
-Zxid read_snapshot(Input& input, Database& database) {
+Zxid read_snapshot(FileInput& input, Database& database) {
   input.expect(kSnapshotHeader);
   read_sessions(input, database);
   const Acls acls = read_acls(input, database);

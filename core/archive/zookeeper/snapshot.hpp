@@ -11,6 +11,6 @@ inline constexpr FileHeader kExportHeader{kSnapshotHeader.magic, kSnapshotHeader
 
 // Fills an empty database. Returns the latest zxid of which the snapshot shows a trace: it is not
 // a state that ever was until the log has been replayed at least that far. Throws storage::Damage.
-Zxid read_snapshot(Input& input, Database& database);
+Zxid read_snapshot(FileInput& input, Database& database);
 
 }  // namespace covey::archive::zookeeper

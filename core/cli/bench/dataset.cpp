@@ -46,27 +46,27 @@ Dataset::Dataset(std::string root, Shape shape)
   std::ranges::generate(noise_, [this] { return static_cast<char>(random_()); });
 }
 
-void Dataset::write_request(Bytes& out, std::int32_t xid, Request request) {
-  const wire::RequestHeader header{xid, request.opcode};
-  const BytesView node = path(request.key);
+void Dataset::write_request(Bytes& out, std::int32_t xid, Operation operation) {
+  const wire::RequestHeader header{xid, operation.opcode};
+  const BytesView node = path(operation.key);
   const auto set_data = [this](std::uint32_t key) {
     return wire::SetDataRequest{path(key), new_value(key), wire::kAnyVersion};
   };
   wire::Writer writer(out);
-  switch (request.opcode) {
+  switch (operation.opcode) {
     case Opcode::get_children:
     case Opcode::get_data:
-      writer.write_frame(header, wire::ReadRequest{node, request.watch});
+      writer.write_frame(header, wire::ReadRequest{node, operation.watch});
       break;
     case Opcode::add_watch:
       writer.write_frame(header, wire::AddWatchRequest{node, wire::AddWatchMode::recursive});
       break;
-    case Opcode::set_data: writer.write_frame(header, set_data(request.key)); break;
+    case Opcode::set_data: writer.write_frame(header, set_data(operation.key)); break;
     case Opcode::multi: {
       const std::size_t frame = writer.begin_frame(header);
       for (std::uint32_t index = 0; index < shape_.multi_size; ++index) {
         writer.write(wire::MultiHeader{Opcode::set_data, false, wire::Error::ok},
-                     set_data((request.key + index) % shape_.keys));
+                     set_data((operation.key + index) % shape_.keys));
       }
       writer.write(wire::kEndOfMulti);
       writer.end_frame(frame);
@@ -74,7 +74,7 @@ void Dataset::write_request(Bytes& out, std::int32_t xid, Request request) {
     }
     case Opcode::create:
       writer.write_frame(header, wire::CreateRequest{node,
-                                                     new_value(request.key),
+                                                     new_value(operation.key),
                                                      {shape_.is_private ? kCreator : kAnyone},
                                                      wire::CreateMode::persistent});
       break;
@@ -91,49 +91,49 @@ void Dataset::write_request(Bytes& out, std::int32_t xid, Request request) {
   }
 }
 
-void Dataset::check_reply(BytesView reply, std::int32_t xid, Request request) {
+void Dataset::check_reply(BytesView reply, std::int32_t xid, Operation operation) {
   wire::Reader reader(reply);
   const auto header = reader.read<wire::ReplyHeader>();
   if (header.xid != xid) {
     throw std::runtime_error(text("it answered request {} in place of {}", header.xid, xid));
   }
   if (header.error != wire::Error::ok) {
-    throw std::runtime_error(text("it refused to {} {}, with error {}", verb(request.opcode),
-                                  path(request.key), raw(header.error)));
+    throw std::runtime_error(text("it refused to {} {}, with error {}", verb(operation.opcode),
+                                  path(operation.key), raw(header.error)));
   }
-  if (!is_right_body(reader, request) || !reader.ok()) {
+  if (!is_expected_body(reader, operation) || !reader.ok()) {
     throw std::runtime_error(text("it gave a wrong answer when asked to {} {}",
-                                  verb(request.opcode), path(request.key)));
+                                  verb(operation.opcode), path(operation.key)));
   }
 }
 
 void Dataset::check_event(BytesView event) {
   wire::Reader reader(event);
   reader.read<wire::ReplyHeader>();
-  if (!reader.read<wire::WatchEvent>().path.starts_with(path(Request::kRoot))) {
+  if (!reader.read<wire::WatchEvent>().path.starts_with(path(Operation::kRoot))) {
     throw std::runtime_error("it sent an event for a node that nothing watches");
   }
 }
 
-bool Dataset::is_right_body(wire::Reader& body, Request request) {
+bool Dataset::is_expected_body(wire::Reader& body, Operation operation) {
   const auto has_right_length = [&] {
     return std::cmp_equal(body.read<wire::Stat>().data_length, value_.size());
   };
-  switch (request.opcode) {
+  switch (operation.opcode) {
     case Opcode::get_data:
-      return is_value_of(request.key, body.read<BytesView>()) && has_right_length();
-    case Opcode::get_children: return is_right_listing(body);
+      return is_value_of(operation.key, body.read<BytesView>()) && has_right_length();
+    case Opcode::get_children: return is_expected_listing(body);
     case Opcode::set_data: ++writes_; return has_right_length();
     case Opcode::set_acl: return has_right_length();
-    case Opcode::multi: return is_right_multi(body, request.key);
+    case Opcode::multi: return is_expected_multi(body, operation.key);
     case Opcode::add_watch: return body.read<wire::Error>() == wire::Error::ok;
-    case Opcode::create: return body.read<BytesView>() == path(request.key);
+    case Opcode::create: return body.read<BytesView>() == path(operation.key);
     default: return body.at_end();
   }
 }
 
 // One more node than the keys may be coming and going.
-bool Dataset::is_right_listing(wire::Reader& body) const {
+bool Dataset::is_expected_listing(wire::Reader& body) const {
   const auto count = body.read<std::uint32_t>();
   bool is_right = count == shape_.keys || count == shape_.keys + 1;
   for (std::uint32_t index = 0; is_right && index < count; ++index) {
@@ -142,10 +142,10 @@ bool Dataset::is_right_listing(wire::Reader& body) const {
   return is_right && body.at_end();
 }
 
-bool Dataset::is_right_multi(wire::Reader& body, std::uint32_t key) {
+bool Dataset::is_expected_multi(wire::Reader& body, std::uint32_t key) {
   for (std::uint32_t index = 0; index < shape_.multi_size; ++index) {
     if (body.read<wire::MultiHeader>().opcode != Opcode::set_data ||
-        !is_right_body(body, {Opcode::set_data, key})) {
+        !is_expected_body(body, {Opcode::set_data, key})) {
       return false;
     }
   }
@@ -153,7 +153,7 @@ bool Dataset::is_right_multi(wire::Reader& body, std::uint32_t key) {
 }
 
 BytesView Dataset::path(std::uint32_t key) {
-  if (key == Request::kRoot) {
+  if (key == Operation::kRoot) {
     return BytesView{path_}.substr(0, root_bytes_);
   }
   for (std::size_t place = 1; place <= kKeyDigits; ++place, key /= 10) {

@@ -11,7 +11,7 @@
 
 namespace covey::bench {
 
-struct Request {
+struct Operation {
   static constexpr std::uint32_t kRoot = ~std::uint32_t{0};
 
   wire::Opcode opcode;
@@ -31,10 +31,10 @@ class Dataset {
 
   Dataset(std::string root, Shape shape);
 
-  void write_request(Bytes& out, std::int32_t xid, Request request);
+  void write_request(Bytes& out, std::int32_t xid, Operation operation);
 
   // Throws unless `reply` is the successful answer to that request.
-  void check_reply(BytesView reply, std::int32_t xid, Request request);
+  void check_reply(BytesView reply, std::int32_t xid, Operation operation);
   void check_event(BytesView event);
 
   // That have been answered, counting each write of a multi.
@@ -47,9 +47,9 @@ class Dataset {
 
   [[nodiscard]] BytesView noise_for(std::uint32_t key, char tag) const;
   [[nodiscard]] bool is_value_of(std::uint32_t key, BytesView value) const;
-  bool is_right_body(wire::Reader& body, Request request);
-  bool is_right_listing(wire::Reader& body) const;
-  bool is_right_multi(wire::Reader& body, std::uint32_t key);
+  bool is_expected_body(wire::Reader& body, Operation operation);
+  bool is_expected_listing(wire::Reader& body) const;
+  bool is_expected_multi(wire::Reader& body, std::uint32_t key);
 
   Shape shape_;
   std::uint64_t writes_ = 0;

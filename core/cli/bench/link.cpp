@@ -20,7 +20,7 @@ constexpr std::size_t kLargestReadBytes = 256 * kKiB;
 
 }  // namespace
 
-Link::Link(asio::io_context& context, client::Address server, const runtime::CertificateTls* tls,
+Link::Link(asio::io_context& context, client::Endpoint server, const runtime::CertificateTls* tls,
            std::function<void()> on_input)
     : server_(std::move(server)),
       tls_(tls),
@@ -90,7 +90,7 @@ void Link::flush() {
   send(session_ ? session_->output() : output_);
 }
 
-void Link::send(wire::Stream& bytes) {
+void Link::send(wire::ByteQueue& bytes) {
   if (bytes.empty() || awaiting_room_) {
     return;
   }

@@ -21,7 +21,7 @@ constexpr Clock::duration kNeverWarm = std::chrono::years{1};
 
 struct Pending {
   std::int32_t xid;
-  Request request;
+  Operation operation;
   Clock::time_point sent;
 };
 
@@ -42,22 +42,22 @@ struct Connection {
   }
 };
 
-std::optional<Request> no_requests(std::size_t /*connection*/, Clock::time_point /*now*/) {
+std::optional<Operation> no_requests(std::size_t /*connection*/, Clock::time_point /*now*/) {
   return std::nullopt;
 }
 
 }  // namespace
 
-Source counted(std::size_t count, std::function<Request(std::uint32_t index)> make) {
+OperationSource counted(std::size_t count, std::function<Operation(std::uint32_t index)> make) {
   return [count, make = std::move(make), next = std::uint32_t{0}](std::size_t,
                                                                   Clock::time_point) mutable {
     return next < count ? std::optional(make(next++)) : std::nullopt;
   };
 }
 
-class Load::Driver {
+class LoadGenerator::Impl {
  public:
-  Driver(Target target, std::size_t connections, Dataset& dataset)
+  Impl(Target target, std::size_t connections, Dataset& dataset)
       : target_(std::move(target)), dataset_(dataset) {
     // One at a time, so as not to overflow a server's queue of new connections.
     for (std::size_t number = 0; number < connections; ++number) {
@@ -70,7 +70,7 @@ class Load::Driver {
     }
   }
 
-  Measurement run(std::size_t in_flight, Source source, Clock::duration warm_up) {
+  Measurement run(std::size_t in_flight, OperationSource source, Clock::duration warm_up) {
     in_flight_ = in_flight;
     source_ = std::move(source);
     measure_from_ = Clock::now() + warm_up;
@@ -123,11 +123,11 @@ class Load::Driver {
   // A connection listens only while it is owed something, so the context stops with the last reply.
   void run_until_answered() {
     context_.restart();
-    heard_ = Clock::now();
-    const auto run_a_while = [this] { context_.run_until(heard_ + target_.silence_limit); };
+    last_input_ = Clock::now();
+    const auto run_a_while = [this] { context_.run_until(last_input_ + target_.silence_limit); };
     for (run_a_while(); !context_.stopped(); run_a_while()) {
       for (const Connection& connection : connections_) {
-        if (connection.is_waiting() && Clock::now() >= heard_ + target_.silence_limit) {
+        if (connection.is_waiting() && Clock::now() >= last_input_ + target_.silence_limit) {
           connection.link->fail(text("no answer for {} ms", target_.silence_limit.count()));
         }
       }
@@ -137,15 +137,15 @@ class Load::Driver {
   void send_more(Connection& connection, Clock::time_point now) {
     while (connection.session == Connection::Session::open &&
            connection.pending.size() < in_flight_) {
-      const auto request = source_(connection.number, now);
-      if (!request) {
+      const auto operation = source_(connection.number, now);
+      if (!operation) {
         break;
       }
       connection.last_xid = connection.last_xid % INT32_MAX + 1;
-      const bool closes = request->opcode == Opcode::close_session;
+      const bool closes = operation->opcode == Opcode::close_session;
       connection.pending.push_back(
-          {connection.last_xid, *request, closes ? connection.opened : now});
-      dataset_.write_request(connection.link->output(), connection.last_xid, *request);
+          {connection.last_xid, *operation, closes ? connection.opened : now});
+      dataset_.write_request(connection.link->output(), connection.last_xid, *operation);
     }
     connection.link->flush();
     if (connection.is_waiting()) {
@@ -154,8 +154,8 @@ class Load::Driver {
   }
 
   void take_frames(Connection& connection) {
-    heard_ = Clock::now();
-    wire::Stream& input = connection.link->input();
+    last_input_ = Clock::now();
+    wire::ByteQueue& input = connection.link->input();
     BytesView unread = input.unread();
     try {
       while (const auto frame = wire::take_frame(unread)) {
@@ -169,7 +169,7 @@ class Load::Driver {
     }
     input.consume(input.size() - unread.size());
     if (connection.session != Connection::Session::closed) {
-      send_more(connection, heard_);
+      send_more(connection, last_input_);
     } else if (reopens_) {
       open(connection);
     }
@@ -190,13 +190,13 @@ class Load::Driver {
     }
     const Pending oldest = connection.pending.front();
     connection.pending.pop_front();
-    dataset_.check_reply(frame, oldest.xid, oldest.request);
-    if (oldest.request.opcode == Opcode::close_session) {
+    dataset_.check_reply(frame, oldest.xid, oldest.operation);
+    if (oldest.operation.opcode == Opcode::close_session) {
       connection.session = Connection::Session::closed;
     }
-    if (heard_ >= measure_from_ && oldest.request.opcode != Opcode::auth) {
-      measurement_.latencies.add(heard_ - oldest.sent);
-      measurement_.elapsed = heard_ - measure_from_;
+    if (last_input_ >= measure_from_ && oldest.operation.opcode != Opcode::auth) {
+      measurement_.latencies.add(last_input_ - oldest.sent);
+      measurement_.elapsed = last_input_ - measure_from_;
     }
   }
 
@@ -207,7 +207,7 @@ class Load::Driver {
     }
     connection.session = Connection::Session::open;
     for (const auto& [scheme, secret] : target_.credentials) {
-      connection.pending.push_back({wire::kAuthXid, {Opcode::auth}, heard_});
+      connection.pending.push_back({wire::kAuthXid, {Opcode::auth}, last_input_});
       wire::Writer(connection.link->output())
           .write_frame(wire::RequestHeader{wire::kAuthXid, Opcode::auth},
                        wire::AuthRequest{0, scheme, secret});
@@ -220,42 +220,43 @@ class Load::Driver {
   std::deque<Connection> connections_;
   bool reopens_ = true;
   std::size_t in_flight_ = 0;
-  Source source_ = no_requests;
-  Clock::time_point heard_;
+  OperationSource source_ = no_requests;
+  Clock::time_point last_input_;
   Clock::time_point measure_from_;
   Measurement measurement_;
 };
 
-Load::Load(Target target, std::size_t connections, Dataset& dataset)
-    : driver_(std::make_unique<Driver>(std::move(target), connections, dataset)) {}
+LoadGenerator::LoadGenerator(Target target, std::size_t connections, Dataset& dataset)
+    : impl_(std::make_unique<Impl>(std::move(target), connections, dataset)) {}
 
-Load::~Load() = default;
+LoadGenerator::~LoadGenerator() = default;
 
-Measurement Load::run(std::size_t in_flight, Source source, Clock::duration warm_up) {
-  return driver_->run(in_flight, std::move(source), warm_up);
+Measurement LoadGenerator::run(std::size_t in_flight, OperationSource source,
+                               Clock::duration warm_up) {
+  return impl_->run(in_flight, std::move(source), warm_up);
 }
 
 // Connections are asked in their order, and each before any reply is read.
-void Load::send_once(Request request, std::size_t count) {
-  auto once = [request, count, next = std::size_t{0}](std::size_t connection,
-                                                      Clock::time_point) mutable {
+void LoadGenerator::send_once(Operation operation, std::size_t count) {
+  auto once = [operation, count, next = std::size_t{0}](std::size_t connection,
+                                                        Clock::time_point) mutable {
     const bool is_due = connection == next && connection < count;
     next += is_due ? 1 : 0;
-    return is_due ? std::optional(request) : std::nullopt;
+    return is_due ? std::optional(operation) : std::nullopt;
   };
   run(1, once, kNeverWarm);
 }
 
-void Load::expect_events(std::uint64_t events) {
-  driver_->expect_events(events);
+void LoadGenerator::expect_events(std::uint64_t events) {
+  impl_->expect_events(events);
 }
 
-void Load::await_events(std::uint64_t events, std::size_t count) {
-  driver_->await_events(events, count);
+void LoadGenerator::await_events(std::uint64_t events, std::size_t count) {
+  impl_->await_events(events, count);
 }
 
-void Load::close() {
-  driver_->stop_reopening();
+void LoadGenerator::close() {
+  impl_->stop_reopening();
   send_once({Opcode::close_session});
 }
 

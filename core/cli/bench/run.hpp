@@ -14,8 +14,8 @@ struct Plan;
 
 struct Workload {
   std::string_view name;
-  std::string_view request;  // What one of them is, for --help.
-  Measurement (*measure)(const Plan&, Load&, const Dataset&);
+  std::string_view description;  // What one of them is, for --help.
+  Measurement (*measure)(const Plan&, LoadGenerator&, const Dataset&);
   bool can_be_watched = false;
   bool is_one_at_a_time = false;
 };
@@ -35,7 +35,7 @@ struct Plan {
   double warm_up_seconds = 2;
   bool keep = false;
 
-  [[nodiscard]] const Workload& work() const;
+  [[nodiscard]] const Workload& selected_workload() const;
 };
 
 // Makes the plan's nodes under a new root, measures the workload, and deletes them again.

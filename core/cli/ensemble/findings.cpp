@@ -36,15 +36,15 @@ std::string as_text(const std::string& words) {
   return std::ranges::any_of(words, is_control) ? printable(words) : words;
 }
 
-void add_findings(const Survey& survey, const wire::ServerStatus& status,
+void add_findings(const EnsembleStatus& survey, const wire::ServerStatus& status,
                   std::vector<std::string>& findings) {
   const auto id = raw(status.id);
-  if (!status.reason_to_rebuild.empty()) {
+  if (!status.rebuild_reason.empty()) {
     findings.push_back(text("Server {} has no vote until the leader has filled it, because {}.", id,
-                            as_text(status.reason_to_rebuild)));
+                            as_text(status.rebuild_reason)));
   }
-  if (!status.conflict.empty()) {
-    findings.push_back(text("Server {} says: {}.", id, as_text(status.conflict)));
+  if (!status.history_conflict.empty()) {
+    findings.push_back(text("Server {} says: {}.", id, as_text(status.history_conflict)));
   }
   if (status.configured_members.empty() || status.cluster != survey.cluster) {
     return;
@@ -59,15 +59,15 @@ void add_findings(const Survey& survey, const wire::ServerStatus& status,
 
 }  // namespace
 
-std::vector<std::string> findings_of(const Survey& survey) {
+std::vector<std::string> diagnose(const EnsembleStatus& survey) {
   std::vector<std::string> findings;
   std::string obstacle;
   bool locks_wait = false;
   bool can_raise_level = true;
-  for (const Row& row : survey.rows) {
+  for (const ServerRow& row : survey.rows) {
     if (row.status) {
       add_findings(survey, *row.status, findings);
-      obstacle = obstacle.empty() ? as_text(row.status->obstacle) : obstacle;
+      obstacle = obstacle.empty() ? as_text(row.status->no_leader_reason) : obstacle;
       locks_wait = locks_wait || (row.status->awaits_lost_sessions && row.id == survey.leader);
     }
     can_raise_level =

@@ -8,6 +8,6 @@
 namespace covey::cli {
 
 // Sentences about what the table of members cannot show, each with what to do about it.
-std::vector<std::string> findings_of(const Survey& survey);
+std::vector<std::string> diagnose(const EnsembleStatus& survey);
 
 }  // namespace covey::cli

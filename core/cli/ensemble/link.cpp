@@ -32,11 +32,11 @@ constexpr const char* kStranger =
     "connections?)";
 
 [[noreturn]] void fail() {
-  throw LinkError(lower_case(runtime::last_error()));
+  throw ConnectionError(lower_case(runtime::last_error()));
 }
 
 // A lookup cannot be given a deadline, so one that is late is left behind on its thread.
-std::shared_ptr<addrinfo> look_up(const client::Address& address, Clock::time_point deadline) {
+std::shared_ptr<addrinfo> look_up(const client::Endpoint& address, Clock::time_point deadline) {
   std::packaged_task<std::shared_ptr<addrinfo>()> lookup([address] {
     const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
@@ -47,7 +47,7 @@ std::shared_ptr<addrinfo> look_up(const client::Address& address, Clock::time_po
   auto result = lookup.get_future();
   std::thread(std::move(lookup)).detach();
   if (result.wait_until(deadline) != std::future_status::ready) {
-    throw LinkError("the DNS look-up of its name timed out");
+    throw ConnectionError("the DNS look-up of its name timed out");
   }
   return result.get();
 }
@@ -66,19 +66,19 @@ std::string host_of(int socket, decltype(getsockname) end) {
 
 }  // namespace
 
-Link::Link(const client::Address& address, const runtime::CertificateTls* tls,
-           Milliseconds patience)
-    : patience_(patience) {
-  const auto found = look_up(address, Clock::now() + std::max(patience, kLeastLookupPatience));
+AdminConnection::AdminConnection(const client::Endpoint& address,
+                                 const runtime::CertificateTls* tls, Milliseconds timeout)
+    : timeout_(timeout) {
+  const auto found = look_up(address, Clock::now() + std::max(timeout, kLeastLookupPatience));
   if (!found) {
-    throw LinkError("its name does not resolve");
+    throw ConnectionError("its name does not resolve");
   }
   for (const addrinfo* next = found.get();; next = next->ai_next) {
     try {
       start_clock();
       connect_to(next->ai_family, next->ai_addr, next->ai_addrlen);
       break;
-    } catch (const LinkError&) {
+    } catch (const ConnectionError&) {
       if (next->ai_next == nullptr) {
         throw;
       }
@@ -86,7 +86,7 @@ Link::Link(const client::Address& address, const runtime::CertificateTls* tls,
   }
   if (tls != nullptr) {
     tls_ = tls->dial(address.host);
-    tls_->shake_hands();
+    tls_->handshake();
     flush_tls();
     while (!tls_->established()) {
       read_more();
@@ -94,22 +94,22 @@ Link::Link(const client::Address& address, const runtime::CertificateTls* tls,
   }
 }
 
-Link::Link(const std::string& socket_name, uid_t owner, Milliseconds patience)
-    : patience_(patience) {
+AdminConnection::AdminConnection(const std::string& socket_name, uid_t owner, Milliseconds timeout)
+    : timeout_(timeout) {
   start_clock();
   const runtime::AbstractAddress address(socket_name);
   connect_to(AF_UNIX, address.get(), address.size());
-  if (runtime::user_behind(socket_) != owner) {
-    throw LinkError("its local socket belongs to another user");
+  if (runtime::peer_user(socket_) != owner) {
+    throw ConnectionError("its local socket belongs to another user");
   }
 }
 
-bool Link::is_local() const {
+bool AdminConnection::is_local() const {
   const std::string theirs = host_of(socket_.get(), getpeername);
   return theirs.starts_with("127.") || theirs == host_of(socket_.get(), getsockname);
 }
 
-void Link::connect_to(int family, const void* address, std::size_t size) {
+void AdminConnection::connect_to(int family, const void* address, std::size_t size) {
   socket_ = runtime::Descriptor(socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!socket_ || (connect(socket_.get(), static_cast<const sockaddr*>(address), size) != 0 &&
                    errno != EINPROGRESS)) {
@@ -125,7 +125,7 @@ void Link::connect_to(int family, const void* address, std::size_t size) {
   }
 }
 
-void Link::wait_for(short events) {
+void AdminConnection::wait_for(short events) {
   pollfd watched{.fd = socket_.get(), .events = events};
   while (Clock::now() < deadline_) {
     const auto left = std::chrono::ceil<Milliseconds>(deadline_ - Clock::now()).count();
@@ -133,14 +133,14 @@ void Link::wait_for(short events) {
       return;
     }
   }
-  throw LinkError(text("no answer in {} ms", patience_.count()));
+  throw ConnectionError(text("no answer in {} ms", timeout_.count()));
 }
 
-void Link::send(const wire::Order& order) {
+void AdminConnection::send(const wire::AdminRequest& order) {
   start_clock();
   Bytes plain;
   if (!std::exchange(has_sent_, true)) {
-    plain = Bytes{wire::kOrdersMark} + wire::encode(wire::kOrdersVersion);
+    plain = Bytes{wire::kAdminMagic} + wire::encode(wire::kAdminVersion);
   }
   wire::Writer(plain).write_frame(order);
   if (tls_) {
@@ -151,7 +151,7 @@ void Link::send(const wire::Order& order) {
   }
 }
 
-void Link::write(BytesView bytes) {
+void AdminConnection::write(BytesView bytes) {
   while (!bytes.empty()) {
     wait_for(POLLOUT);
     const ssize_t count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
@@ -163,23 +163,23 @@ void Link::write(BytesView bytes) {
   }
 }
 
-void Link::flush_tls() {
-  wire::Stream& output = tls_->output();
+void AdminConnection::flush_tls() {
+  wire::ByteQueue& output = tls_->output();
   write(output.unread());
   output.consume(output.size());
 }
 
-wire::Answer Link::receive() {
+wire::AdminResponse AdminConnection::receive() {
   start_clock();
   for (;; read_more()) {
     BytesView input = input_.unread();
     if (wire::claimed_length(input) > kMaxAnswerBytes) {
-      throw LinkError(kStranger);
+      throw ConnectionError(kStranger);
     }
     if (const auto frame = wire::take_frame(input)) {
-      auto answer = wire::decode<wire::Answer>(*frame);
+      auto answer = wire::decode<wire::AdminResponse>(*frame);
       if (!answer) {
-        throw LinkError(kStranger);
+        throw ConnectionError(kStranger);
       }
       input_.consume(wire::kLengthBytes + frame->size());
       has_heard_ = true;
@@ -188,7 +188,7 @@ wire::Answer Link::receive() {
   }
 }
 
-void Link::read_more() {
+void AdminConnection::read_more() {
   wait_for(POLLIN);
   std::array<char, 64 * kKiB> buffer;
   const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), 0);
@@ -196,7 +196,7 @@ void Link::read_more() {
     return;
   }
   if (count <= 0) {
-    throw LinkError(has_heard_ ? "it closed the connection" : kStranger);
+    throw ConnectionError(has_heard_ ? "it closed the connection" : kStranger);
   }
   const BytesView arrived(buffer.data(), count);
   if (!tls_) {
@@ -209,7 +209,7 @@ void Link::read_more() {
       input_.back().append(plain);
     }
   } catch (const runtime::TlsError& error) {
-    throw LinkError(text("TLS failed: {}", error.what()));
+    throw ConnectionError(text("TLS failed: {}", error.what()));
   }
   flush_tls();
 }

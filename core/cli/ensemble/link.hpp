@@ -16,38 +16,39 @@
 namespace covey::cli {
 
 // Its message can follow the server's address and a colon.
-class LinkError : public std::runtime_error {
+class ConnectionError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 // A blocking connection to one server's operator's channel, good for one order. Each call throws
-// LinkError if it fails, or takes longer than `patience`.
-class Link {
+// ConnectionError if it fails, or takes longer than `patience`.
+class AdminConnection {
  public:
-  Link(const client::Address& address, const runtime::CertificateTls* tls, Milliseconds patience);
+  AdminConnection(const client::Endpoint& address, const runtime::CertificateTls* tls,
+                  Milliseconds timeout);
   // To a Unix socket in the abstract namespace, if a process of `owner` is behind it.
-  Link(const std::string& socket_name, uid_t owner, Milliseconds patience);
+  AdminConnection(const std::string& socket_name, uid_t owner, Milliseconds timeout);
 
   // Whether a TCP connection stays on this machine.
   [[nodiscard]] bool is_local() const;
 
-  void send(const wire::Order& order);
-  wire::Answer receive();
+  void send(const wire::AdminRequest& order);
+  wire::AdminResponse receive();
 
  private:
-  void start_clock() { deadline_ = std::chrono::steady_clock::now() + patience_; }
+  void start_clock() { deadline_ = std::chrono::steady_clock::now() + timeout_; }
   void connect_to(int family, const void* address, std::size_t size);
   void wait_for(short events);
   void write(BytesView bytes);
   void flush_tls();
   void read_more();
 
-  Milliseconds patience_;
+  Milliseconds timeout_;
   std::chrono::steady_clock::time_point deadline_;
   runtime::Descriptor socket_;
   std::unique_ptr<runtime::TlsSession> tls_;
-  wire::Stream input_;
+  wire::ByteQueue input_;
   bool has_sent_ = false;
   bool has_heard_ = false;
 };

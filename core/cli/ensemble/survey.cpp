@@ -10,7 +10,7 @@
 namespace covey::cli {
 namespace {
 
-using client::Address;
+using client::Endpoint;
 using wire::Role;
 using wire::ServerStatus;
 
@@ -22,7 +22,7 @@ constexpr Milliseconds kQuickPatience{1000};
 constexpr std::size_t kMaxAddressesPerRound = 256;
 
 // The port may be plain or secure.
-Address address_at(const wire::Member& member, std::uint16_t port) {
+Endpoint address_at(const wire::Member& member, std::uint16_t port) {
   const std::string host = member.client ? member.client->host : "";
   const bool is_everywhere = host.empty() || host == "0.0.0.0" || host == "::";
   return {is_everywhere ? member.quorum.host : host, port};
@@ -35,10 +35,10 @@ const wire::PeerStatus* peer_in(const ServerStatus& status, ServerId id) {
 
 class Surveyor {
  public:
-  explicit Surveyor(const Route& route) : route_(route) {
+  explicit Surveyor(const ConnectOptions& route) : route_(route) {
     ask(route.options.servers);
     for (int round = 1; round < kMaxRounds && witness() != nullptr; ++round) {
-      std::vector<Address> found;
+      std::vector<Endpoint> found;
       for (const wire::Member& member : wire::parse_ensemble(witness()->status->members).members) {
         if (const auto address = address_of(member); address && sighting_of(member.id) == nullptr) {
           found.push_back(*address);
@@ -48,9 +48,9 @@ class Surveyor {
     }
   }
 
-  [[nodiscard]] Survey result() const {
-    Survey survey;
-    if (const Sighting* best = witness()) {
+  [[nodiscard]] EnsembleStatus result() const {
+    EnsembleStatus survey;
+    if (const ProbeResult* best = witness()) {
       survey.cluster = best->status->cluster;
       survey.feature_level = best->status->feature_level;
       survey.ensemble = wire::parse_ensemble(best->status->members);
@@ -65,8 +65,9 @@ class Surveyor {
         survey.rows.back().is_member = survey.rows.back().votes = true;
       }
     }
-    for (const Sighting& seen : sightings_) {
-      if (std::ranges::none_of(survey.rows, [&](const Row& row) { return shows(row, seen); })) {
+    for (const ProbeResult& seen : sightings_) {
+      if (std::ranges::none_of(survey.rows,
+                               [&](const ServerRow& row) { return shows(row, seen); })) {
         survey.rows.push_back(row_for(seen));
       }
     }
@@ -75,21 +76,21 @@ class Surveyor {
 
  private:
   // One server may go by several names.
-  static bool shows(const Row& row, const Sighting& seen) {
+  static bool shows(const ServerRow& row, const ProbeResult& seen) {
     if (row.status && seen.status) {
       return row.status->id == seen.status->id && row.status->cluster == seen.status->cluster &&
-             row.status->owner_socket == seen.status->owner_socket;
+             row.status->local_socket == seen.status->local_socket;
     }
     return !row.status && !seen.status && row.is_member && row.address &&
            row.address->port == seen.address.port;
   }
 
-  void ask(const std::vector<Address>& addresses) {
-    std::vector<std::future<Sighting>> asked;
-    for (const Address& address : addresses) {
+  void ask(const std::vector<Endpoint>& addresses) {
+    std::vector<std::future<ProbeResult>> asked;
+    for (const Endpoint& address : addresses) {
       if (sighting_at(address) == nullptr && asked.size() < kMaxAddressesPerRound) {
         asked.push_back(std::async(std::launch::async, [this, address] {
-          return ask_status(route_, address, route_.options.call_timeout);
+          return probe(route_, address, route_.options.call_timeout);
         }));
       }
     }
@@ -99,8 +100,8 @@ class Surveyor {
   }
 
   // The first server that belongs to a cluster says which one is meant.
-  [[nodiscard]] bool is_ours(const Sighting& seen) const {
-    const auto is_founded = [](const Sighting& one) {
+  [[nodiscard]] bool is_ours(const ProbeResult& seen) const {
+    const auto is_founded = [](const ProbeResult& one) {
       return one.status && one.status->cluster != ClusterId{};
     };
     return seen.status &&
@@ -109,13 +110,13 @@ class Surveyor {
   }
 
   // The one that is most likely to know the members and the leader.
-  [[nodiscard]] const Sighting* witness() const {
+  [[nodiscard]] const ProbeResult* witness() const {
     const auto rank = [](const ServerStatus& status) {
       return std::tuple(status.leader != kNoServer, status.epoch, status.role == Role::leader,
                         status.applied);
     };
-    const Sighting* best = nullptr;
-    for (const Sighting& seen : sightings_) {
+    const ProbeResult* best = nullptr;
+    for (const ProbeResult& seen : sightings_) {
       if (is_ours(seen) && (best == nullptr || rank(*seen.status) > rank(*best->status))) {
         best = &seen;
       }
@@ -123,20 +124,21 @@ class Surveyor {
     return best;
   }
 
-  [[nodiscard]] const Sighting* sighting_at(const Address& address) const {
-    const auto found = std::ranges::find(sightings_, address, &Sighting::address);
+  [[nodiscard]] const ProbeResult* sighting_at(const Endpoint& address) const {
+    const auto found = std::ranges::find(sightings_, address, &ProbeResult::address);
     return found == sightings_.end() ? nullptr : &*found;
   }
 
-  [[nodiscard]] const Sighting* sighting_of(ServerId id) const {
-    const auto found = std::ranges::find_if(
-        sightings_, [&](const Sighting& seen) { return is_ours(seen) && seen.status->id == id; });
+  [[nodiscard]] const ProbeResult* sighting_of(ServerId id) const {
+    const auto found = std::ranges::find_if(sightings_, [&](const ProbeResult& seen) {
+      return is_ours(seen) && seen.status->id == id;
+    });
     return found == sightings_.end() ? nullptr : &*found;
   }
 
   // By what it has told its peers, or else by its line.
-  [[nodiscard]] std::optional<Address> address_of(const wire::Member& member) const {
-    for (const Sighting& seen : sightings_) {
+  [[nodiscard]] std::optional<Endpoint> address_of(const wire::Member& member) const {
+    for (const ProbeResult& seen : sightings_) {
       if (const auto* peer = is_ours(seen) ? peer_in(*seen.status, member.id) : nullptr) {
         if (const auto port = route_.tls ? peer->secure_client_port : peer->client_port; port > 0) {
           return address_at(member, port);
@@ -146,11 +148,11 @@ class Surveyor {
     return route_.tls ? std::nullopt : client_address(member);
   }
 
-  [[nodiscard]] Row row_for(const wire::Member& member) const {
-    Row row{.address = address_of(member), .problem = "its client port is not known"};
-    if (const Sighting* seen = sighting_of(member.id)) {
+  [[nodiscard]] ServerRow row_for(const wire::Member& member) const {
+    ServerRow row{.address = address_of(member), .problem = "its client port is not known"};
+    if (const ProbeResult* seen = sighting_of(member.id)) {
       row = row_for(*seen);
-    } else if (const Sighting* there = row.address ? sighting_at(*row.address) : nullptr) {
+    } else if (const ProbeResult* there = row.address ? sighting_at(*row.address) : nullptr) {
       row.problem = there->status ? "another server answers there" : there->problem;
     }
     row.id = member.id;
@@ -159,8 +161,8 @@ class Surveyor {
     return row;
   }
 
-  [[nodiscard]] Row row_for(const Sighting& seen) const {
-    Row row{.address = seen.address, .status = seen.status, .problem = seen.problem};
+  [[nodiscard]] ServerRow row_for(const ProbeResult& seen) const {
+    ServerRow row{.address = seen.address, .status = seen.status, .problem = seen.problem};
     if (!seen.status) {
       return row;
     }
@@ -169,7 +171,7 @@ class Surveyor {
       row.health = Health::other_cluster;
     } else if (seen.status->rebuilding) {
       row.health = Health::rebuilding;
-    } else if (seen.status->leader == kNoServer && !seen.status->conflict.empty()) {
+    } else if (seen.status->leader == kNoServer && !seen.status->history_conflict.empty()) {
       row.health = Health::conflict;
     } else if (seen.status->leader == kNoServer || seen.status->epoch != witness()->status->epoch) {
       row.health = Health::no_leader;
@@ -189,42 +191,42 @@ class Surveyor {
     return peer != nullptr && peer->in_sync ? std::optional(peer->lag) : std::nullopt;
   }
 
-  const Route& route_;
-  std::vector<Sighting> sightings_;
+  const ConnectOptions& route_;
+  std::vector<ProbeResult> sightings_;
 };
 
 }  // namespace
 
-const Row* Survey::member(ServerId id) const {
-  const auto found =
-      std::ranges::find_if(rows, [id](const Row& row) { return row.is_member && row.id == id; });
+const ServerRow* EnsembleStatus::member(ServerId id) const {
+  const auto found = std::ranges::find_if(
+      rows, [id](const ServerRow& row) { return row.is_member && row.id == id; });
   return found == rows.end() ? nullptr : &*found;
 }
 
-bool Survey::has_answers() const {
-  return std::ranges::any_of(rows, [](const Row& row) { return row.status.has_value(); });
+bool EnsembleStatus::has_answers() const {
+  return std::ranges::any_of(rows, [](const ServerRow& row) { return row.status.has_value(); });
 }
 
-Survey take_survey(const Route& route) {
+EnsembleStatus probe_ensemble(const ConnectOptions& route) {
   return Surveyor(route).result();
 }
 
-Survey quick_survey(Route route) {
+EnsembleStatus probe_ensemble_quickly(ConnectOptions route) {
   route.options.call_timeout = std::min(route.options.call_timeout, kQuickPatience);
-  return take_survey(route);
+  return probe_ensemble(route);
 }
 
-Survey answered_survey(const Route& route) {
-  Survey survey = quick_survey(route);
+EnsembleStatus probe_ensemble_or_throw(const ConnectOptions& route) {
+  EnsembleStatus survey = probe_ensemble_quickly(route);
   if (!survey.has_answers()) {
-    const Row& first = survey.rows.front();
-    throw Failure(Exit::unavailable,
+    const ServerRow& first = survey.rows.front();
+    throw Failure(ExitCode::unavailable,
                   text("no server answers ({}: {})", to_string(*first.address), first.problem));
   }
   return survey;
 }
 
-std::optional<Address> client_address(const wire::Member& member) {
+std::optional<Endpoint> client_address(const wire::Member& member) {
   return member.client ? std::optional(address_at(member, member.client->port)) : std::nullopt;
 }
 

@@ -8,7 +8,7 @@
 
 namespace covey::cli {
 
-Alarm::Alarm(const std::vector<int>& signals) {
+SignalWaiter::SignalWaiter(const std::vector<int>& signals) {
   sigset_t set;
   sigemptyset(&set);
   for (const int number : signals) {
@@ -25,7 +25,7 @@ Alarm::Alarm(const std::vector<int>& signals) {
   }
 }
 
-Alarm::Signal Alarm::wait(std::optional<Milliseconds> timeout) const {
+SignalWaiter::Signal SignalWaiter::wait(std::optional<Milliseconds> timeout) const {
   std::array<pollfd, 2> sources{{{signals_.get(), POLLIN}, {doorbell_.descriptor(), POLLIN}}};
   poll(sources.data(), sources.size(), timeout ? static_cast<int>(timeout->count()) : -1);
   doorbell_.clear();

@@ -12,20 +12,20 @@ namespace covey::cli {
 // Lets the main thread wait for a signal, or for news from another thread. The signals stay blocked
 // for good, so that a second Ctrl-C cannot cut the tidying up short. One that the parent process
 // ignores, as nohup does, is left alone.
-class Alarm {
+class SignalWaiter {
  public:
   struct Signal {
     int number = 0;  // Zero for none.
     bool from_keyboard = false;
   };
 
-  explicit Alarm(const std::vector<int>& signals = {SIGHUP, SIGINT, SIGTERM});
+  explicit SignalWaiter(const std::vector<int>& signals = {SIGHUP, SIGINT, SIGTERM});
 
-  void ring() const { doorbell_.ring(); }  // From any thread.
+  void wake() const { doorbell_.notify(); }  // From any thread.
   [[nodiscard]] Signal wait(std::optional<Milliseconds> timeout = {}) const;
 
  private:
-  runtime::Doorbell doorbell_;
+  runtime::Wakeup doorbell_;
   runtime::Descriptor signals_;
 };
 

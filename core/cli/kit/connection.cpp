@@ -30,8 +30,8 @@ void add_login(client::Options& options, std::string scheme, const std::string& 
                const char* variable) {
   if (auto login = secret(file, variable)) {
     if (login->find(':') == std::string::npos || login->find('\n') != std::string::npos) {
-      throw Failure(Exit::usage, text("{} must hold one line, USER:PASSWORD",
-                                      file.empty() ? variable : printable(file)));
+      throw Failure(ExitCode::usage, text("{} must hold one line, USER:PASSWORD",
+                                          file.empty() ? variable : printable(file)));
     }
     options.credentials.push_back({std::move(scheme), std::move(*login)});
   }
@@ -39,14 +39,14 @@ void add_login(client::Options& options, std::string scheme, const std::string& 
 
 std::shared_ptr<const runtime::CertificateTls> tls_of(const ConnectionArguments& given) {
   if (given.tls_certificate_file.empty() && !given.tls_key_file.empty()) {
-    throw Failure(Exit::usage, "--tls-key-file needs --tls-certificate-file");
+    throw Failure(ExitCode::usage, "--tls-key-file needs --tls-certificate-file");
   }
   if (!given.tls && given.tls_ca_file.empty() && given.tls_certificate_file.empty()) {
     return nullptr;
   }
   const std::string password = secret(given.tls_password_file, "COVEY_TLS_PASSWORD").value_or("");
   const auto store = [&password](const char* option, const std::string& file) {
-    return config::Store{option, "--tls-password-file", file, password};
+    return config::KeyStore{option, "--tls-password-file", file, password};
   };
   auto tls = std::make_shared<const runtime::CertificateTls>(
       config::Tls{.key_store = store("--tls-certificate-file", given.tls_certificate_file),
@@ -86,16 +86,17 @@ std::vector<Argument> connection_arguments(ConnectionArguments& arguments) {
   };
 }
 
-Route route_of(const ConnectionArguments& arguments) {
+ConnectOptions connect_options_of(const ConnectionArguments& arguments) {
   client::Options options{.call_timeout = arguments.timeout};
-  insist(client::parse_connection_string(arguments.servers, options));
+  throw_if_failed(client::parse_connection_string(arguments.servers, options));
   add_login(options, "digest", arguments.digest_file, "COVEY_DIGEST");
   add_login(options, "sasl", arguments.sasl_file, "COVEY_SASL");
-  insist(client::validate(options));
+  throw_if_failed(client::validate(options));
   return {std::move(options), tls_of(arguments)};
 }
 
-Connection::Connection(Route route, std::function<void(const client::Outcome&)> on_stop)
+BlockingClient::BlockingClient(ConnectOptions route,
+                               std::function<void(const client::Outcome&)> on_stop)
     : driver_(std::make_unique<Driver>(
           [this, on_stop = std::move(on_stop)](const client::Outcome& reason) {
             stop_reason_ = reason;
@@ -104,28 +105,29 @@ Connection::Connection(Route route, std::function<void(const client::Outcome&)> 
               on_stop(reason);
             }
           })) {
-  insist(client::validate(route.options));
+  throw_if_failed(client::validate(route.options));
   driver_->start(std::move(route.options), std::move(route.tls), {});
 }
 
-Connection::~Connection() {
+BlockingClient::~BlockingClient() {
   start([](client::Client& client, recipes::Recipes&) { client.close(kCloseTimeout); });
   driver_->wait(stopped_, runtime::deadline_after(2 * kCloseTimeout));
 }
 
-client::Reply Connection::call(const client::Request& request, const client::CallOptions& options) {
-  client::Reply reply = attempt(request, options);
-  insist(reply);
+client::Reply BlockingClient::call(const client::Operation& request,
+                                   const client::CallOptions& options) {
+  client::Reply reply = try_call(request, options);
+  throw_if_failed(reply);
   return reply;
 }
 
-client::Reply Connection::attempt(const client::Request& request,
-                                  const client::CallOptions& options) {
-  return std::move(attempt_all({&request, 1}, options).front());
+client::Reply BlockingClient::try_call(const client::Operation& request,
+                                       const client::CallOptions& options) {
+  return std::move(try_call_all({&request, 1}, options).front());
 }
 
-std::vector<client::Reply> Connection::attempt_all(std::span<const client::Request> requests,
-                                                   const client::CallOptions& options) {
+std::vector<client::Reply> BlockingClient::try_call_all(std::span<const client::Operation> requests,
+                                                        const client::CallOptions& options) {
   std::vector<client::Reply> replies(requests.size());
   std::size_t unanswered = requests.size();
   std::atomic<bool> done = requests.empty();
@@ -141,19 +143,19 @@ std::vector<client::Reply> Connection::attempt_all(std::span<const client::Reque
   return replies;
 }
 
-void Connection::start(const Work& work) {
+void BlockingClient::start(const Work& work) {
   driver_->take_turn([&work](Driver::Core* core) {
     if (core != nullptr) {
       work(core->client, core->recipes);
     }
-    return Driver::Pace{};
+    return Driver::TurnOptions{};
   });
 }
 
-void Connection::wait(const std::atomic<bool>& done) {
+void BlockingClient::wait(const std::atomic<bool>& done) {
   driver_->wait(done, runtime::deadline_after(client::kForever));
   if (!done) {
-    insist(stop_reason_);
+    throw_if_failed(stop_reason_);
   }
 }
 

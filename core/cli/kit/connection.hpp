@@ -37,35 +37,37 @@ struct ConnectionArguments {
 std::vector<Argument> connection_arguments(ConnectionArguments& arguments);
 
 // How to reach the servers, and as whom.
-struct Route {
+struct ConnectOptions {
   client::Options options;
   std::shared_ptr<const runtime::CertificateTls> tls;  // Null for plain connections.
 };
 
 // Reads the secrets and certificates.
-Route route_of(const ConnectionArguments& arguments);
+ConnectOptions connect_options_of(const ConnectionArguments& arguments);
 
 // A session with blocking calls, for one thread. It connects in the background, so the first call
 // reports a server that cannot be reached.
-class Connection {
+class BlockingClient {
  public:
   using Work = std::function<void(client::Client&, recipes::Recipes&)>;
 
   // `on_stop` is a last callback, for a client that has closed or broken.
-  explicit Connection(Route route, std::function<void(const client::Outcome&)> on_stop = {});
-  explicit Connection(const ConnectionArguments& arguments) : Connection(route_of(arguments)) {}
+  explicit BlockingClient(ConnectOptions route,
+                          std::function<void(const client::Outcome&)> on_stop = {});
+  explicit BlockingClient(const ConnectionArguments& arguments)
+      : BlockingClient(connect_options_of(arguments)) {}
   // Ends the session.
-  ~Connection();
+  ~BlockingClient();
 
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
+  BlockingClient(const BlockingClient&) = delete;
+  BlockingClient& operator=(const BlockingClient&) = delete;
 
   // Throws a Failure unless the request succeeds.
-  client::Reply call(const client::Request& request, const client::CallOptions& options = {});
+  client::Reply call(const client::Operation& request, const client::CallOptions& options = {});
   // These leave the outcomes to the caller. The second sends all its requests at once.
-  client::Reply attempt(const client::Request& request, const client::CallOptions& options = {});
-  std::vector<client::Reply> attempt_all(std::span<const client::Request> requests,
-                                         const client::CallOptions& options = {});
+  client::Reply try_call(const client::Operation& request, const client::CallOptions& options = {});
+  std::vector<client::Reply> try_call_all(std::span<const client::Operation> requests,
+                                          const client::CallOptions& options = {});
 
   // Runs `work` in a turn of the client. Its callbacks may run on another thread, one at a time and
   // until this object's end. Neither may throw.

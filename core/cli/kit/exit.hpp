@@ -8,7 +8,7 @@
 namespace covey::cli {
 
 // Scripts rely on these numbers. docs/cli.md lists them.
-enum class Exit : int {
+enum class ExitCode : int {
   ok = 0,
   failed = 1,  // For any reason without a number of its own.
   usage = 2,
@@ -32,16 +32,16 @@ enum class Exit : int {
 // other exception does the same with Exit::failed.
 class Failure : public std::runtime_error {
  public:
-  explicit Failure(Exit status, const std::string& message = {})
+  explicit Failure(ExitCode status, const std::string& message = {})
       : std::runtime_error(message), status_(status) {}
 
-  [[nodiscard]] Exit status() const { return status_; }
+  [[nodiscard]] ExitCode status() const { return status_; }
 
  private:
-  Exit status_;
+  ExitCode status_;
 };
 
 // Throws the Failure that matches the outcome, unless that is ok.
-void insist(const client::Outcome& outcome);
+void throw_if_failed(const client::Outcome& outcome);
 
 }  // namespace covey::cli

@@ -37,7 +37,7 @@ Bytes read_input(const std::string& file, std::size_t limit) {
     }
     content.append(block.data(), static_cast<std::size_t>(size));
   }
-  throw Failure(Exit::failed, text("{} is too large: it has over {}", name, size_text(limit)));
+  throw Failure(ExitCode::failed, text("{} is too large: it has over {}", name, size_text(limit)));
 }
 
 void confirm(std::string_view action, bool assume_yes) {
@@ -45,7 +45,7 @@ void confirm(std::string_view action, bool assume_yes) {
     return;
   }
   if (isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
-    throw Failure(Exit::usage,
+    throw Failure(ExitCode::usage,
                   text("{}? There is no terminal to ask at, so add --yes to go ahead.", action));
   }
   flush_output();
@@ -53,7 +53,7 @@ void confirm(std::string_view action, bool assume_yes) {
   std::string line;
   std::getline(std::cin, line);
   if (const std::string answer = lower_case(trimmed(line)); answer != "y" && answer != "yes") {
-    throw Failure(Exit::failed, "nothing was changed");
+    throw Failure(ExitCode::failed, "nothing was changed");
   }
 }
 

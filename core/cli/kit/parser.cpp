@@ -102,7 +102,7 @@ void run(Command command, std::vector<std::string> words) {
     print(help_for(chosen(), invocation()));
     return;
   } catch (const CLI::ParseError& error) {
-    throw Failure(Exit::usage, text("{}\nSee `{} --help`.", error.what(), invocation()));
+    throw Failure(ExitCode::usage, text("{}\nSee `{} --help`.", error.what(), invocation()));
   }
   chosen().run();
 }
@@ -112,7 +112,7 @@ void run(Command command, std::vector<std::string> words) {
 void dispatch(std::span<const Section> sections, std::vector<std::string> words) {
   if (words.empty()) {
     print_note(trimmed(overview(sections)));
-    throw Failure(Exit::usage);
+    throw Failure(ExitCode::usage);
   }
   if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
     if (words.size() == 1) {
@@ -129,7 +129,7 @@ void dispatch(std::span<const Section> sections, std::vector<std::string> words)
       return;
     }
   }
-  throw Failure(Exit::usage,
+  throw Failure(ExitCode::usage,
                 text("there is no command {}{}\nSee `covey --help`.", printable(words[0]),
                      words[0].starts_with('-') ? "; options go after the command" : ""));
 }

@@ -22,20 +22,20 @@ void replace_line(std::string_view line) {
 
 }  // namespace
 
-Progress::Progress(std::string label, std::uint64_t total, Unit unit)
+ProgressBar::ProgressBar(std::string label, std::uint64_t total, Unit unit)
     : label_(std::move(label)),
       total_(total),
       unit_(unit),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       next_drawing_(Clock::now() + kInterval) {}
 
-Progress::~Progress() {
+ProgressBar::~ProgressBar() {
   if (drawn_) {
     replace_line({});
   }
 }
 
-void Progress::set(std::uint64_t done, std::uint64_t total) {
+void ProgressBar::set(std::uint64_t done, std::uint64_t total) {
   done_ = done;
   total_ = total;
   if (on_terminal_ && Clock::now() >= next_drawing_) {
@@ -43,7 +43,7 @@ void Progress::set(std::uint64_t done, std::uint64_t total) {
   }
 }
 
-void Progress::draw() {
+void ProgressBar::draw() {
   const auto amount = [this](std::uint64_t count) {
     return unit_ == Unit::bytes ? size_text(count) : text("{}", count);
   };

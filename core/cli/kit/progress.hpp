@@ -7,16 +7,16 @@
 namespace covey::cli {
 
 // A bar on standard error, if that is a terminal and the work lasts. It is wiped at the end.
-class Progress {
+class ProgressBar {
  public:
   enum class Unit : std::uint8_t { items, bytes };
 
   // With a total of zero it only counts.
-  Progress(std::string label, std::uint64_t total, Unit unit = Unit::items);
-  ~Progress();
+  ProgressBar(std::string label, std::uint64_t total, Unit unit = Unit::items);
+  ~ProgressBar();
 
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
 
   // Cheap enough to call for every item.
   void advance(std::uint64_t more = 1) { set(done_ + more, total_); }

@@ -54,7 +54,7 @@ std::vector<pid_t> descendants() {
 
 }  // namespace
 
-Family::Family() {
+ProcessTree::ProcessTree() {
   // The numbers in another namespace's /proc would name strangers.
   std::error_code missing;
   if (fs::read_symlink("/proc/self", missing) != text("{}", getpid())) {
@@ -66,21 +66,21 @@ Family::Family() {
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
 }
 
-pid_t Family::start_copy(int on_orphaning) {
+pid_t ProcessTree::fork_child(int on_orphaning) {
   const pid_t parent = getpid();
-  head_ = fork();
-  if (head_ < 0) {
+  child_ = fork();
+  if (child_ < 0) {
     runtime::throw_last_error("cannot start a process");
   }
-  if (head_ == 0 && (prctl(PR_SET_PDEATHSIG, on_orphaning) != 0 || getppid() != parent)) {
-    _exit(raw(Exit::lock_failed));
+  if (child_ == 0 && (prctl(PR_SET_PDEATHSIG, on_orphaning) != 0 || getppid() != parent)) {
+    _exit(raw(ExitCode::lock_failed));
   }
-  return head_;
+  return child_;
 }
 
-void Family::start_program(std::vector<std::string> command, const Variables& variables,
-                           const sigset_t& blocked) {
-  if (start_copy(SIGKILL) != 0) {
+void ProcessTree::start_program(std::vector<std::string> command, const Variables& variables,
+                                const sigset_t& blocked) {
+  if (fork_child(SIGKILL) != 0) {
     return;
   }
   for (const auto& [name, value] : variables) {
@@ -92,37 +92,37 @@ void Family::start_program(std::vector<std::string> command, const Variables& va
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
   execvp(words[0], words.data());
 
-  const Exit status = errno == ENOENT ? Exit::no_such_program : Exit::cannot_run;
+  const ExitCode status = errno == ENOENT ? ExitCode::no_such_program : ExitCode::cannot_run;
   const std::string reason = runtime::last_error();
   print_note(text("covey: cannot run {}: {}", printable(command[0]), reason));
   _exit(raw(status));
 }
 
-void Family::signal_head(int number) const {
-  if (head_ > 0 && !head_status_) {
-    kill(head_, number);
+void ProcessTree::signal_child(int number) const {
+  if (child_ > 0 && !child_status_) {
+    kill(child_, number);
   }
 }
 
-std::optional<int> Family::head_status() {
+std::optional<int> ProcessTree::child_status() {
   reap();
-  return head_status_;
+  return child_status_;
 }
 
-bool Family::reap() {
+bool ProcessTree::reap() {
   for (;;) {
     int status = 0;
     const pid_t child = waitpid(-1, &status, WNOHANG);
     if (child <= 0) {
       return child == 0;
     }
-    if (child == head_) {
-      head_status_ = status;
+    if (child == child_) {
+      child_status_ = status;
     }
   }
 }
 
-void Family::stop(Milliseconds grace) {
+void ProcessTree::stop(Milliseconds grace) {
   if (!reap()) {
     return;
   }

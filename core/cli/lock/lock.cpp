@@ -43,14 +43,14 @@ Milliseconds grace_within(Milliseconds session_timeout) {
   return session_timeout / 20;
 }
 
-Alarm make_alarm() {
-  return Alarm({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
+SignalWaiter make_alarm() {
+  return SignalWaiter({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
 }
 
 // The terminal has already sent the keyboard's signals to all of the job.
-void forward(const Alarm::Signal& signal, const Family& family) {
+void forward(const SignalWaiter::Signal& signal, const ProcessTree& family) {
   if (signal.number != 0 && signal.number != SIGCHLD && !signal.from_keyboard) {
-    family.signal_head(signal.number);
+    family.signal_child(signal.number);
   }
 }
 
@@ -71,7 +71,7 @@ void refuse_to_be_suspended() {
 
 class Holder {
  public:
-  Holder(const LockArguments& given, Route route, pid_t front)
+  Holder(const LockArguments& given, ConnectOptions route, pid_t front)
       : given_(given),
         front_(front),
         connection_(std::move(route), std::bind_front(&Holder::on_failure, this)) {}
@@ -91,22 +91,22 @@ class Holder {
     // Out of the job, this process outlives a SIGKILL to all of it, and keeps the lock past Ctrl-Z.
     setpgid(0, 0);
 
-    while (!family_.head_status() && news().failure.ok() && !orphaned()) {
+    while (!family_.child_status() && news().failure.ok() && !orphaned()) {
       forward(alarm_.wait(), family_);
     }
     family_.stop(granted.grace);
     connection_.start(
         [this](client::Client&, recipes::Recipes& recipes) { on_failure(recipes.check(recipe_)); });
     if (const Outcome loss = news().failure; !loss.ok()) {
-      throw Failure(Exit::lock_lost, loss.detail);
+      throw Failure(ExitCode::lock_lost, loss.detail);
     }
-    return exit_status_of(family_.head_status().value());
+    return exit_status_of(family_.child_status().value());
   }
 
  private:
   // From the client's callbacks.
   struct News {
-    std::optional<recipes::Started> hold;
+    std::optional<recipes::StartResult> hold;
     Milliseconds grace{};
     Outcome failure;
     bool busy = false;
@@ -119,10 +119,10 @@ class Holder {
         on_failure(reply);
         return;
       }
-      const recipes::Start start{given_.patience ? *given_.patience : client::kForever,
-                                 [&, this](const recipes::Started& started) {
-                                   on_started(started, client.session().timeout);
-                                 }};
+      const recipes::StartOptions start{given_.patience ? *given_.patience : client::kForever,
+                                        [&, this](const recipes::StartResult& started) {
+                                          on_started(started, client.session().timeout);
+                                        }};
       recipe_ = recipes.lock(
           given_.path, given_.shared ? recipes::LockMode::shared : recipes::LockMode::exclusive,
           given_.name.value_or(runtime::process_name(front_)), start,
@@ -130,13 +130,13 @@ class Holder {
     });
   }
 
-  void on_started(const recipes::Started& started, Milliseconds session_timeout) {
+  void on_started(const recipes::StartResult& started, Milliseconds session_timeout) {
     const std::scoped_lock lock(mutex_);
     news_ = {started,
              grace_within(session_timeout),
              {started.status, started.detail},
              started.status == Status::timeout};
-    alarm_.ring();
+    alarm_.wake();
   }
 
   void on_failure(const Outcome& failure) {
@@ -144,7 +144,7 @@ class Holder {
     if (news_.failure.ok()) {
       news_.failure = failure;
     }
-    alarm_.ring();
+    alarm_.wake();
   }
 
   News news() {
@@ -164,7 +164,8 @@ class Holder {
       }
       const News latest = news();
       if (!latest.failure.ok()) {
-        throw Failure(latest.busy ? Exit::lock_busy : Exit::lock_failed, latest.failure.detail);
+        throw Failure(latest.busy ? ExitCode::lock_busy : ExitCode::lock_failed,
+                      latest.failure.detail);
       }
       if (latest.hold) {
         return 0;
@@ -176,25 +177,25 @@ class Holder {
 
   const LockArguments& given_;
   pid_t front_;
-  Family family_;
-  Alarm alarm_ = make_alarm();
+  ProcessTree family_;
+  SignalWaiter alarm_ = make_alarm();
   std::mutex mutex_;
   News news_;
   recipes::RecipeId recipe_{};
-  Connection connection_;  // Last, because its callbacks use the rest.
+  BlockingClient connection_;  // Last, because its callbacks use the rest.
 };
 
-int attend_to_holder(Family& family, const Alarm& alarm, Milliseconds grace) {
+int attend_to_holder(ProcessTree& family, const SignalWaiter& alarm, Milliseconds grace) {
   bool interrupted = false;
-  while (!family.head_status()) {
-    const Alarm::Signal signal = alarm.wait();
+  while (!family.child_status()) {
+    const SignalWaiter::Signal signal = alarm.wait();
     interrupted = interrupted || (signal.number == SIGINT && signal.from_keyboard);
     forward(signal, family);
   }
-  const int status = family.head_status().value();
+  const int status = family.child_status().value();
   if (WIFSIGNALED(status)) {
     family.stop(grace);
-    throw Failure(Exit::lock_lost,
+    throw Failure(ExitCode::lock_lost,
                   text("the process that held the lock was killed by signal {}", WTERMSIG(status)));
   }
   if (interrupted && WEXITSTATUS(status) == kSignalledStatus + SIGINT) {
@@ -208,17 +209,17 @@ int attend_to_holder(Family& family, const Alarm& alarm, Milliseconds grace) {
 }
 
 int run_locked(const LockArguments& given) {
-  Route route = route_of(given.connection);
+  ConnectOptions route = connect_options_of(given.connection);
   route.options.session_timeout = given.session_timeout;
   sigset_t blocked_at_start;
   pthread_sigmask(SIG_BLOCK, nullptr, &blocked_at_start);
 
   const pid_t front = getpid();
-  Family family;
-  const Alarm alarm = make_alarm();
+  ProcessTree family;
+  const SignalWaiter alarm = make_alarm();
   // Only the holder learns the timeout that was granted, which may be far shorter.
   const Milliseconds likely = std::min(given.session_timeout, client::Options{}.session_timeout);
-  return family.start_copy(SIGCHLD) == 0
+  return family.fork_child(SIGCHLD) == 0
              ? Holder(given, std::move(route), front).run(blocked_at_start)
              : attend_to_holder(family, alarm, grace_within(likely));
 }
@@ -229,13 +230,13 @@ void lock(const LockArguments& given) {
   try {
     status = run_locked(given);
   } catch (const Failure& failure) {
-    throw Failure(failure.status() < Exit::lock_lost ? Exit::lock_failed : failure.status(),
+    throw Failure(failure.status() < ExitCode::lock_lost ? ExitCode::lock_failed : failure.status(),
                   failure.what());
   } catch (const std::exception& error) {
-    throw Failure(Exit::lock_failed, error.what());
+    throw Failure(ExitCode::lock_failed, error.what());
   }
   if (status != 0) {
-    throw Failure(Exit{status});
+    throw Failure(ExitCode{status});
   }
 }
 

@@ -13,7 +13,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 }  // namespace
 
-Census::Census(const tree::State& state)
+StateSummary::StateSummary(const tree::State& state)
     : nodes(state.tree().size()),
       ephemerals(state.tree().ephemeral_count()),
       sessions(state.sessions().size()) {
@@ -32,12 +32,12 @@ Census::Census(const tree::State& state)
   });
 }
 
-std::string Census::str() const {
+std::string StateSummary::str() const {
   return text("{} ({} ephemeral) and {}", counted(nodes, "node"), ephemerals,
               counted(sessions, "session"));
 }
 
-void Census::add_to(Json& object) const {
+void StateSummary::add_to(Json& object) const {
   object.add("nodes", nodes)
       .add("ephemerals", ephemerals)
       .add("containers", containers)
@@ -46,7 +46,7 @@ void Census::add_to(Json& object) const {
       .add("data_bytes", data_bytes);
 }
 
-std::vector<std::string> Census::needed_settings() const {
+std::vector<std::string> StateSummary::needed_settings() const {
   std::vector<std::string> notes;
   if (ttl_nodes > 0) {
     notes.emplace_back("there are TTL nodes, so the servers need extendedTypesEnabled=true");

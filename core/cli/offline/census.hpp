@@ -11,8 +11,8 @@
 namespace covey::cli {
 
 // What a state holds, in numbers.
-struct Census {
-  explicit Census(const tree::State& state);
+struct StateSummary {
+  explicit StateSummary(const tree::State& state);
 
   [[nodiscard]] std::string str() const;  // "7 nodes (1 ephemeral) and 1 session"
   void add_to(Json& object) const;

@@ -104,13 +104,13 @@ class Line {
   std::string words_;
 };
 
-void describe(const tree::Cause& cause, Line& line) {
+void describe(const tree::TxnHeader& cause, Line& line) {
   std::visit(Overloaded{
-                 [&](const tree::Admission& admission) {
+                 [&](const tree::OpenSession& admission) {
                    line.lead("cause", "connect").add_id("session", admission.session);
                    line.add("timeout_ms", admission.timeout_ms);
                  },
-                 [&](const tree::Rejection&) { line.lead("cause", "refusal"); },
+                 [&](const tree::RejectSession&) { line.lead("cause", "refusal"); },
                  [&](const tree::ClientWrite& write) {
                    line.lead("cause", write.multi ? "multi" : "write");
                    line.add_id("session", write.session);
@@ -133,7 +133,7 @@ void describe(const tree::Change& change, Line& line) {
                  [&](const tree::SetData& set) { at("set", set.path).add_data(set.data); },
                  [&](const tree::SetAcl& set) { at("set_acl", set.path).add_acl(set.acl); },
                  [&](const tree::PassedCheck&) { line.lead("type", "check"); },
-                 [&](const tree::EndSession& end) {
+                 [&](const tree::CloseSession& end) {
                    line.lead("type", "end_session").add_id("session", end.session);
                  },
                  [&](const tree::Failure& failure) {
@@ -174,7 +174,7 @@ void Listing::print_tree(const tree::Tree& tree) const {
 void Listing::print_transaction(const tree::Transaction& transaction) const {
   Line line(*this);
   line.lead("zxid", text("{:#x}", raw(transaction.zxid))).add_time("time", transaction.time);
-  describe(transaction.cause, line);
+  describe(transaction.header, line);
   std::vector<Line> changes;
   for (wire::Reader reader(transaction.changes); !reader.at_end();) {
     describe(reader.read<tree::Change>(), changes.emplace_back(*this));

@@ -18,44 +18,44 @@ namespace fs = std::filesystem;
 
 std::unique_ptr<storage::Disk> open_existing(const fs::path& directory) {
   if (!fs::is_directory(directory)) {
-    throw Failure(Exit::not_found, text("there is no directory {}", directory.native()));
+    throw Failure(ExitCode::not_found, text("there is no directory {}", directory.native()));
   }
   return runtime::open_disk_to_read(directory);
 }
 
 }  // namespace
 
-Source::Source(const fs::path& data, const std::optional<fs::path>& logs)
+SourceDirectories::SourceDirectories(const fs::path& data, const std::optional<fs::path>& logs)
     : data_(open_existing(data)), logs_(logs ? open_existing(*logs) : nullptr) {
   if (logs && fs::equivalent(data, *logs)) {
     logs_.reset();
   }
 }
 
-void Source::insist_on_coveys_files() const {
+void SourceDirectories::require_covey_files() const {
   if (data().open(storage::kEpochsFileName) || !list_snapshots(data()).empty() ||
       !list_segments(logs()).empty()) {
     return;
   }
   const bool zookeepers = fs::exists(fs::path(data().location()) / archive::zookeeper::kFolderName);
-  throw Failure(Exit::not_found,
+  throw Failure(ExitCode::not_found,
                 text("{} holds none of Covey's files{}", data().location(),
                      zookeepers ? ". It holds ZooKeeper's, which `covey import` reads" : ""));
 }
 
-std::string_view Source::log_dir_hint() const {
+std::string_view SourceDirectories::log_dir_hint() const {
   return !logs_ && list_segments(data()).empty()
              ? ". If zoo.cfg has a dataLogDir, name it with --log-dir"
              : "";
 }
 
-void Source::keep_out(const fs::path& target) const {
+void SourceDirectories::require_outside(const fs::path& target) const {
   const fs::path inner = fs::weakly_canonical(fs::absolute(target));
   for (const storage::Disk* disk : {&data(), &logs()}) {
     const fs::path outer = fs::canonical(disk->location());
     if (std::ranges::mismatch(outer, inner).in1 == outer.end()) {
-      throw Failure(Exit::conflict, text("{} would lie in {}, which must not be changed",
-                                         target.native(), outer.native()));
+      throw Failure(ExitCode::conflict, text("{} would lie in {}, which must not be changed",
+                                             target.native(), outer.native()));
     }
   }
 }
@@ -68,8 +68,8 @@ std::function<void()> reporting_damage(std::function<void()> run) {
   return [run = std::move(run)] {
     try {
       run();
-    } catch (const storage::Damage& damage) {
-      throw Failure(Exit::damaged, damage.what());
+    } catch (const storage::DamageError& damage) {
+      throw Failure(ExitCode::damaged, damage.what());
     }
   };
 }

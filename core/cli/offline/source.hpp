@@ -15,19 +15,20 @@ namespace covey::cli {
 
 // A dataDir and perhaps a dataLogDir, which are only read, and in which no Covey server can start
 // meanwhile. Throws a Failure if one is missing.
-class Source {
+class SourceDirectories {
  public:
-  Source(const std::filesystem::path& data, const std::optional<std::filesystem::path>& logs);
+  SourceDirectories(const std::filesystem::path& data,
+                    const std::optional<std::filesystem::path>& logs);
 
   [[nodiscard]] storage::Disk& data() const { return *data_; }
   [[nodiscard]] storage::Disk& logs() const { return logs_ ? *logs_ : *data_; }
 
   // Throws a Failure unless Covey has written something there.
-  void insist_on_coveys_files() const;
+  void require_covey_files() const;
   // Words to follow a report of damage that may only be a forgotten --log-dir.
   [[nodiscard]] std::string_view log_dir_hint() const;
   // Throws a Failure if writing there would change this source.
-  void keep_out(const std::filesystem::path& target) const;
+  void require_outside(const std::filesystem::path& target) const;
 
  private:
   std::unique_ptr<storage::Disk> data_;

@@ -23,19 +23,19 @@ void act_as_owner_of(fs::path directory) {
   }
 }
 
-void insist_on_room(const fs::path& directory) {
+void require_empty_directory(const fs::path& directory) {
   if (directory.empty()) {
-    throw Failure(Exit::usage, "the new directory's name is empty");
+    throw Failure(ExitCode::usage, "the new directory's name is empty");
   }
   if (!fs::exists(directory)) {
     return;
   }
   if (!fs::is_directory(directory)) {
-    throw Failure(Exit::conflict, text("{} is not a directory", directory.native()));
+    throw Failure(ExitCode::conflict, text("{} is not a directory", directory.native()));
   }
   for (const fs::path& entry : fs::directory_iterator(directory)) {
     if (entry.filename() != "myid" && entry.filename() != "lost+found") {
-      throw Failure(Exit::conflict,
+      throw Failure(ExitCode::conflict,
                     text("{} holds {}, and nothing is ever overwritten. Stop its server and move "
                          "everything but myid away, or choose a new directory",
                          directory.native(), entry.filename().native()));
@@ -51,7 +51,7 @@ Argument clients_gone_flag(bool& given) {
 std::unique_ptr<storage::Disk> open_target(const fs::path& directory) {
   act_as_owner_of(fs::absolute(directory));
   auto disk = runtime::open_disk(directory);
-  insist_on_room(directory);
+  require_empty_directory(directory);
   return disk;
 }
 

@@ -11,7 +11,7 @@
 namespace covey::cli {
 
 // Throws a Failure unless the directory is missing, or holds no more than myid.
-void insist_on_room(const std::filesystem::path& directory);
+void require_empty_directory(const std::filesystem::path& directory);
 
 // Root goes on as the owner of the directory, or of the one that it will be made in, so that `sudo`
 // leaves files that the server's user can read.

@@ -30,9 +30,10 @@ Acl parse_entry(std::string_view entry) {
   const std::size_t last = entry.rfind(':');
   const std::string_view letters = entry.substr(last + 1);
   if (first == last || letters.find_first_not_of(kLetters) != std::string_view::npos) {
-    throw Failure(Exit::usage, text("{} is not SCHEME:ID:PERMISSIONS with letters from {}, such as "
-                                    "world:anyone:r",
-                                    printable(entry), kLetters));
+    throw Failure(ExitCode::usage,
+                  text("{} is not SCHEME:ID:PERMISSIONS with letters from {}, such as "
+                       "world:anyone:r",
+                       printable(entry), kLetters));
   }
   Acl acl{0, std::string(entry.substr(0, first)),
           std::string(entry.substr(first + 1, last - first - 1))};
@@ -40,7 +41,8 @@ Acl parse_entry(std::string_view entry) {
   constexpr std::size_t kHashSize = 28;
   if (acl.scheme == "digest" &&
       (acl.id.size() - acl.id.find(':') != kHashSize + 1 || !acl.id.ends_with('='))) {
-    throw Failure(Exit::usage, "a digest entry takes USER:HASH, which `covey acl digest` prints");
+    throw Failure(ExitCode::usage,
+                  "a digest entry takes USER:HASH, which `covey acl digest` prints");
   }
   for (const char letter : letters) {
     acl.permissions |= kPermissions.at(kLetters.find(letter));
@@ -57,7 +59,7 @@ std::string letters_of(const Acl& acl) {
 }
 
 void show(const AclArguments& given) {
-  const client::Reply reply = Connection(given.connection).call(client::op::GetAcl{given.path});
+  const client::Reply reply = BlockingClient(given.connection).call(client::op::GetAcl{given.path});
   Json entries = Json::array();
   for (const Acl& acl : reply.acl) {
     if (!given.json) {
@@ -82,17 +84,17 @@ void replace(const AclArguments& given) {
             given.yes);
   }
   const client::op::SetAcl request{given.path, acl, given.version.value_or(wire::kAnyVersion)};
-  const client::Reply reply = Connection(given.connection).call(request);
+  const client::Reply reply = BlockingClient(given.connection).call(request);
   if (given.json) {
     print_json(Json::object({{"path", given.path}, {"stat", json_of(reply.stat)}}));
   }
 }
 
 void show_digest(const AclArguments& given) {
-  const auto logins = route_of(given.connection).options.credentials;
+  const auto logins = connect_options_of(given.connection).options.credentials;
   const auto login = std::ranges::find(logins, "digest", &client::Credential::scheme);
   if (login == logins.end()) {
-    throw Failure(Exit::usage, "give USER:PASSWORD in COVEY_DIGEST, or with --digest-file");
+    throw Failure(ExitCode::usage, "give USER:PASSWORD in COVEY_DIGEST, or with --digest-file");
   }
   const BytesView secret = login->secret;
   const std::string id = text("{}:{}", secret.substr(0, secret.find(':')), base64(sha1(secret)));
@@ -139,7 +141,7 @@ Command acl_command() {
       .run =
           [given] {
             if (given->path.empty()) {
-              throw Failure(Exit::usage,
+              throw Failure(ExitCode::usage,
                             "A path or a command is required\nSee `covey acl --help`.");
             }
             show(*given);

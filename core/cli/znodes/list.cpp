@@ -21,9 +21,9 @@ struct ListArguments : ZnodeArguments {
 };
 
 // Prints nodes as they come, so that a listing of any size takes little memory.
-class Listing {
+class ListPrinter {
  public:
-  explicit Listing(bool json) : json_(json) {}
+  explicit ListPrinter(bool json) : json_(json) {}
 
   void add_item(const Json& item) {
     print(std::exchange(empty_, false) ? "[" : ",\n ");
@@ -41,8 +41,8 @@ class Listing {
       print(empty_ ? "[]\n" : "]\n");
     }
     if (denied_ > 0) {
-      throw Failure(Exit::denied, text("an ACL hides {}{}", printable(first_denied_),
-                                       denied_ > 1 ? text(" and {} more", denied_ - 1) : ""));
+      throw Failure(ExitCode::denied, text("an ACL hides {}{}", printable(first_denied_),
+                                           denied_ > 1 ? text(" and {} more", denied_ - 1) : ""));
     }
   }
 
@@ -71,9 +71,9 @@ std::string long_line(const WalkedNode& node, std::string_view name) {
 }
 
 void list(const ListArguments& given) {
-  Connection connection(given.connection);
-  Listing listing(given.json);
-  const WalkPlan plan = given.recursive ? WalkPlan{} : WalkPlan{1, given.details};
+  BlockingClient connection(given.connection);
+  ListPrinter listing(given.json);
+  const WalkOptions plan = given.recursive ? WalkOptions{} : WalkOptions{1, given.details};
   walk(connection, given.path, plan, [&](const WalkedNode& node) {
     listing.note(node);
     const std::string_view name = given.recursive ? node.path : wire::name_of(node.path);
@@ -102,10 +102,11 @@ std::string label_of(const WalkedNode& node) {
 }
 
 void draw_tree(const ListArguments& given) {
-  Connection connection(given.connection);
-  Listing listing(given.json);
+  BlockingClient connection(given.connection);
+  ListPrinter listing(given.json);
   std::vector<std::string> margins{""};  // For the children of each ancestor.
-  const WalkPlan plan{.max_depth = given.depth.value_or(WalkPlan{}.max_depth), .data = given.data};
+  const WalkOptions plan{.max_depth = given.depth.value_or(WalkOptions{}.max_depth),
+                         .data = given.data};
   walk(connection, given.path, plan, [&](const WalkedNode& node) {
     listing.note(node);
     if (given.json) {

@@ -11,7 +11,8 @@ namespace covey::cli {
 namespace {
 
 void get(const ZnodeArguments& given) {
-  const client::Reply reply = Connection(given.connection).call(client::op::GetData{given.path});
+  const client::Reply reply =
+      BlockingClient(given.connection).call(client::op::GetData{given.path});
   if (given.json) {
     print_json(
         Json::object({{"path", given.path}, {"stat", json_of(reply.stat)}}).add_data(reply.data));
@@ -21,7 +22,8 @@ void get(const ZnodeArguments& given) {
 }
 
 void show_stat(const ZnodeArguments& given) {
-  const wire::Stat stat = Connection(given.connection).call(client::op::Exists{given.path}).stat;
+  const wire::Stat stat =
+      BlockingClient(given.connection).call(client::op::Exists{given.path}).stat;
   if (given.json) {
     print_json(Json::object({{"path", given.path}, {"stat", json_of(stat)}}));
     return;

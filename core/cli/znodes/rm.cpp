@@ -36,16 +36,16 @@ void report(const RemoveArguments& given, std::size_t deleted) {
 }
 
 void remove_each(const RemoveArguments& given) {
-  Connection connection(given.connection);
+  BlockingClient connection(given.connection);
   std::size_t deleted = 0;
   for (const std::string& path : given.paths) {
     client::Reply reply =
-        connection.attempt(op::Remove{path, given.version.value_or(wire::kAnyVersion)});
+        connection.try_call(op::Remove{path, given.version.value_or(wire::kAnyVersion)});
     if (reply.status == Status::not_empty) {
       reply.detail += "; --recursive deletes them too";
     }
     if (reply.status != Status::no_node || !given.missing_ok) {
-      insist(reply);
+      throw_if_failed(reply);
       ++deleted;
     }
   }
@@ -56,22 +56,22 @@ void refuse_vital(std::string_view path, const std::string& chroot) {
   const std::string whole = chroot + std::string(path);
   if (path == "/" || whole == "/zookeeper" || whole == "/zookeeper/config" ||
       whole == "/zookeeper/quota") {
-    throw Failure(Exit::usage,
+    throw Failure(ExitCode::usage,
                   text("{} is never deleted; name the nodes below it that you mean", path));
   }
 }
 
 // Every node to delete, with children before their parents.
-std::vector<std::string> survey(const RemoveArguments& given, Connection& connection) {
+std::vector<std::string> survey(const RemoveArguments& given, BlockingClient& connection) {
   std::vector<std::string> doomed;
-  Progress progress("Counting", 0);
+  ProgressBar progress("Counting", 0);
   const auto add = [&](const WalkedNode& node) {
     if (node.denied) {
-      throw Failure(Exit::denied,
+      throw Failure(ExitCode::denied,
                     text("nothing was deleted, because an ACL hides {}", printable(node.path)));
     }
     if (node.stat->ephemeral_owner != SessionId{} && !given.ephemerals) {
-      throw Failure(Exit::conflict,
+      throw Failure(ExitCode::conflict,
                     text("nothing was deleted, because {} belongs to a live session, and may be "
                          "its lock or registration; --ephemerals deletes such nodes too",
                          printable(node.path)));
@@ -80,7 +80,7 @@ std::vector<std::string> survey(const RemoveArguments& given, Connection& connec
     progress.advance();
   };
   for (const std::string& path : given.paths) {
-    if (!given.missing_ok || connection.attempt(op::Exists{path}).status != Status::no_node) {
+    if (!given.missing_ok || connection.try_call(op::Exists{path}).status != Status::no_node) {
       walk(connection, path, {}, add);
     }
   }
@@ -90,12 +90,12 @@ std::vector<std::string> survey(const RemoveArguments& given, Connection& connec
 }
 
 // Returns how many of them it deleted, rather than found gone.
-std::size_t remove_batch(Connection& connection, std::span<const std::string> paths) {
+std::size_t remove_batch(BlockingClient& connection, std::span<const std::string> paths) {
   std::vector<op::Write> writes;
   for (const std::string& path : paths) {
     writes.emplace_back(op::Remove{path});
   }
-  const client::Reply reply = connection.attempt(op::Multi{writes});
+  const client::Reply reply = connection.try_call(op::Multi{writes});
   if (paths.size() > 1 && (reply.status == Status::no_node || reply.status == Status::too_large)) {
     const std::size_t first = remove_batch(connection, paths.first(paths.size() / 2));
     return first + remove_batch(connection, paths.subspan(paths.size() / 2));
@@ -103,12 +103,12 @@ std::size_t remove_batch(Connection& connection, std::span<const std::string> pa
   if (reply.status == Status::no_node) {
     return 0;
   }
-  insist(reply);
+  throw_if_failed(reply);
   return paths.size();
 }
 
-std::size_t remove_all(Connection& connection, std::span<const std::string> rest) {
-  Progress progress("Deleting", rest.size());
+std::size_t remove_all(BlockingClient& connection, std::span<const std::string> rest) {
+  ProgressBar progress("Deleting", rest.size());
   std::size_t deleted = 0;
   try {
     while (!rest.empty()) {
@@ -138,11 +138,11 @@ std::string question(const RemoveArguments& given, std::size_t count) {
 }
 
 void remove_branches(const RemoveArguments& given) {
-  Route route = route_of(given.connection);
+  ConnectOptions route = connect_options_of(given.connection);
   for (const std::string& path : given.paths) {
     refuse_vital(path, route.options.chroot);
   }
-  Connection connection(std::move(route));
+  BlockingClient connection(std::move(route));
   const std::vector<std::string> doomed = survey(given, connection);
   if (!given.dry_run) {
     confirm(question(given, doomed.size()), given.yes || doomed.empty());
@@ -156,12 +156,12 @@ void remove_branches(const RemoveArguments& given) {
 
 void remove(const RemoveArguments& given) {
   if (given.recursive && given.version) {
-    throw Failure(Exit::usage, "give --recursive or --if-version, not both");
+    throw Failure(ExitCode::usage, "give --recursive or --if-version, not both");
   }
   if (given.recursive) {
     remove_branches(given);
   } else if (given.dry_run) {
-    throw Failure(Exit::usage, "--dry-run needs --recursive");
+    throw Failure(ExitCode::usage, "--dry-run needs --recursive");
   } else {
     remove_each(given);
   }

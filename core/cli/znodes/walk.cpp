@@ -18,7 +18,7 @@ constexpr std::size_t kSiblingsAtOnce = 256;
 
 class Walker {
  public:
-  Walker(Connection& connection, const WalkPlan& plan,
+  Walker(BlockingClient& connection, const WalkOptions& plan,
          const std::function<void(const WalkedNode&)>& visit)
       : connection_(connection), plan_(plan), visit_(visit) {}
 
@@ -40,7 +40,7 @@ class Walker {
 
   // One round trip for them all.
   std::vector<Found> look_up(const std::vector<std::string>& paths, std::size_t depth) {
-    std::vector<client::Request> requests;
+    std::vector<client::Operation> requests;
     for (const std::string& path : paths) {
       if (depth < plan_.max_depth) {
         requests.emplace_back(op::GetChildrenPage{path, {}, kPageNames});
@@ -51,7 +51,7 @@ class Walker {
         requests.emplace_back(op::GetData{path});
       }
     }
-    std::vector<Reply> replies = connection_.attempt_all(requests);
+    std::vector<Reply> replies = connection_.try_call_all(requests);
 
     const std::size_t each = replies.size() / paths.size();
     std::vector<Found> found;
@@ -74,7 +74,7 @@ class Walker {
       found.node.denied = true;
       return true;
     }
-    insist(reply);
+    throw_if_failed(reply);
     found.node.stat = reply.stat;
     found.node.data = std::move(reply.data);
     if (!reply.names.empty()) {
@@ -103,21 +103,21 @@ class Walker {
     if (page.size() < kPageNames) {
       return {};
     }
-    Reply reply = connection_.attempt(op::GetChildrenPage{path, page.back(), kPageNames});
+    Reply reply = connection_.try_call(op::GetChildrenPage{path, page.back(), kPageNames});
     if (reply.status != Status::no_node) {
-      insist(reply);
+      throw_if_failed(reply);
     }
     return std::move(reply.names);
   }
 
-  Connection& connection_;
-  const WalkPlan& plan_;
+  BlockingClient& connection_;
+  const WalkOptions& plan_;
   const std::function<void(const WalkedNode&)>& visit_;
 };
 
 }  // namespace
 
-void walk(Connection& connection, const std::string& root, const WalkPlan& plan,
+void walk(BlockingClient& connection, const std::string& root, const WalkOptions& plan,
           const std::function<void(const WalkedNode&)>& visit) {
   Walker(connection, plan, visit).visit_siblings({root}, 0, true);
 }

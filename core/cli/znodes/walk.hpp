@@ -10,7 +10,7 @@
 
 namespace covey::cli {
 
-struct WalkPlan {
+struct WalkOptions {
   std::size_t max_depth = std::numeric_limits<std::size_t>::max();
   bool stats = true;  // If false, the nodes at max_depth are only named.
   bool data = false;
@@ -27,7 +27,7 @@ struct WalkedNode {
 
 // Visits `root` and its descendants: each parent before its children, and siblings in byte order.
 // It is no snapshot, and skips nodes that vanish meanwhile. Throws if the root cannot be read.
-void walk(Connection& connection, const std::string& root, const WalkPlan& plan,
+void walk(BlockingClient& connection, const std::string& root, const WalkOptions& plan,
           const std::function<void(const WalkedNode&)>& visit);
 
 }  // namespace covey::cli

@@ -56,7 +56,7 @@ class Inbox {
     }
   }
 
-  News take(Connection& connection) {
+  News take(BlockingClient& connection) {
     connection.wait(filled_);
     const std::scoped_lock lock(mutex_);
     filled_ = false;
@@ -71,7 +71,7 @@ class Inbox {
   std::atomic<bool> filled_ = false;
 };
 
-std::string_view name_of(EventType type) {
+std::string_view event_name(EventType type) {
   switch (type) {
     case EventType::created: return "created";
     case EventType::deleted: return "deleted";
@@ -83,40 +83,40 @@ std::string_view name_of(EventType type) {
 }
 
 // Nothing if the change leaves no data to show.
-std::optional<client::Reply> data_after(const Change& change, Connection& connection) {
+std::optional<client::Reply> data_after(const Change& change, BlockingClient& connection) {
   using client::Status;
   if (change.type == EventType::deleted || change.type == EventType::children_changed) {
     return std::nullopt;
   }
   client::Reply reply;
   do {
-    reply = connection.attempt(client::op::GetData{change.path}, {.timeout = client::kForever});
+    reply = connection.try_call(client::op::GetData{change.path}, {.timeout = client::kForever});
   } while (reply.status == Status::session_expired);
   if (reply.status == Status::no_node || reply.status == Status::no_auth) {
     return std::nullopt;
   }
-  insist(reply);
+  throw_if_failed(reply);
   return reply;
 }
 
-void show(const WatchArguments& given, const Change& change, Connection& connection) {
+void show(const WatchArguments& given, const Change& change, BlockingClient& connection) {
   const auto node = given.data ? data_after(change, connection) : std::nullopt;
   if (given.json) {
-    Json record = Json::object({{"event", name_of(change.type)}, {"path", change.path}});
+    Json record = Json::object({{"event", event_name(change.type)}, {"path", change.path}});
     print_json(node ? record.add("stat", json_of(node->stat)).add_data(node->data) : record);
   } else {
-    print_line(text("{} {}{}", name_of(change.type), change.path,
+    print_line(text("{} {}{}", event_name(change.type), change.path,
                     node ? " = " + printable(node->data.value_or("")) : ""));
   }
 }
 
 void watch(const WatchArguments& given) {
   Inbox inbox(given.path);
-  Connection connection(given.connection);
+  BlockingClient connection(given.connection);
   client::WatcherId watcher{};
   connection.start([&](client::Client& client, recipes::Recipes&) {
     watcher = client.add_watcher([&inbox](const client::WatchEvent& event) { inbox.add(event); });
-    client.add_observer([&inbox](const client::Session& session) { inbox.add(session); });
+    client.add_session_listener([&inbox](const client::Session& session) { inbox.add(session); });
   });
   connection.call(client::op::AddWatch{given.path, given.recursive}, {.watcher = watcher});
   print_note(text("Watching {}.", printable(given.path)));

@@ -36,7 +36,7 @@ Argument file_option(WriteArguments& given) {
 
 Bytes data_of(const WriteArguments& given) {
   if (given.data && given.file) {
-    throw Failure(Exit::usage, "give DATA or --file, not both");
+    throw Failure(ExitCode::usage, "give DATA or --file, not both");
   }
   if (given.file || given.data == "-") {
     return read_input(given.file.value_or("-"), kLargestMaxRequestBytes);
@@ -45,14 +45,14 @@ Bytes data_of(const WriteArguments& given) {
 }
 
 // Only a server knows how large a request may be, so large data waits until one has answered.
-void learn_limit(Connection& connection, BytesView data) {
+void learn_limit(BlockingClient& connection, BytesView data) {
   if (data.size() > kDefaultMaxRequestBytes / 2) {
     connection.call(op::Sync{});
   }
 }
 
-Reply create_with_parents(Connection& connection, const op::Create& create) {
-  Reply reply = connection.attempt(create);
+Reply create_with_parents(BlockingClient& connection, const op::Create& create) {
+  Reply reply = connection.try_call(create);
   if (reply.status != Status::no_node) {
     return reply;
   }
@@ -65,35 +65,35 @@ Reply create_with_parents(Connection& connection, const op::Create& create) {
     });
   });
   connection.wait(done);
-  reply = connection.attempt(create);
+  reply = connection.try_call(create);
   if (reply.status == Status::no_node) {
-    insist(parents);
+    throw_if_failed(parents);
   }
   return reply;
 }
 
 void set(const WriteArguments& given) {
   if (!given.data && !given.file) {
-    throw Failure(Exit::usage, "give DATA (\"\" for none), - for standard input, or --file");
+    throw Failure(ExitCode::usage, "give DATA (\"\" for none), - for standard input, or --file");
   }
   if (given.creates_missing && given.version) {
-    throw Failure(Exit::usage, "give --create or --if-version, not both");
+    throw Failure(ExitCode::usage, "give --create or --if-version, not both");
   }
   const Bytes data = data_of(given);
-  Connection connection(given.connection);
+  BlockingClient connection(given.connection);
   learn_limit(connection, data);
   const op::SetData write{given.path, data, given.version.value_or(wire::kAnyVersion)};
-  Reply reply = connection.attempt(write);
+  Reply reply = connection.try_call(write);
   if (reply.status == Status::no_node && given.creates_missing) {
     reply = create_with_parents(connection, {given.path, data});
     if (reply.status == Status::node_exists) {
-      reply = connection.attempt(write);
+      reply = connection.try_call(write);
     }
   }
   if (reply.status == Status::no_node && !given.creates_missing) {
     reply.detail += "; --create makes it";
   }
-  insist(reply);
+  throw_if_failed(reply);
   if (given.json) {
     print_json(Json::object({{"path", given.path}, {"stat", json_of(reply.stat)}}));
   }
@@ -102,7 +102,7 @@ void set(const WriteArguments& given) {
 CreateMode mode_of(const WriteArguments& given) {
   if (given.container ? given.ephemeral || given.ttl || given.sequential
                       : given.ephemeral && given.ttl) {
-    throw Failure(Exit::usage,
+    throw Failure(ExitCode::usage,
                   "give one of --ephemeral, --container and --ttl; a container is not sequential");
   }
   if (given.container) {
@@ -127,24 +127,25 @@ void announce(const WriteArguments& given, const Reply& created) {
 }
 
 // An ephemeral node lasts as long as this process keeps its session.
-void keep(const WriteArguments& given, Connection& connection, const Reply& created) {
+void keep(const WriteArguments& given, BlockingClient& connection, const Reply& created) {
   struct Vigil {
-    Alarm alarm;
+    SignalWaiter alarm;
     std::atomic<bool> over = false;
   };
   const auto vigil = std::make_shared<Vigil>();
   connection.start([&](client::Client& client, recipes::Recipes&) {
-    client.add_observer([vigil, ours = client.session().id](const client::Session& session) {
-      if (session.id != ours || session.state == client::State::closed) {
-        vigil->over = true;
-        vigil->alarm.ring();
-      }
-    });
+    client.add_session_listener(
+        [vigil, ours = client.session().id](const client::Session& session) {
+          if (session.id != ours || session.state == client::State::closed) {
+            vigil->over = true;
+            vigil->alarm.wake();
+          }
+        });
   });
   announce(given, created);
   while (vigil->alarm.wait().number == 0) {
     if (vigil->over) {
-      throw Failure(Exit::unavailable,
+      throw Failure(ExitCode::unavailable,
                     text("{} has gone, because its session ended", printable(created.path)));
     }
   }
@@ -154,16 +155,16 @@ void create(const WriteArguments& given) {
   const CreateMode mode = mode_of(given);
   const std::vector<client::Acl> acl = parse_acl(given.acl);
   const Bytes data = data_of(given);
-  Connection connection(given.connection);
+  BlockingClient connection(given.connection);
   learn_limit(connection, data);
   const op::Create request{given.path, data, mode, acl, given.ttl.value_or(Milliseconds{})};
   Reply reply = given.creates_missing ? create_with_parents(connection, request)
-                                      : connection.attempt(request);
+                                      : connection.try_call(request);
   if (reply.status == Status::no_node && !given.creates_missing) {
     reply.detail =
         text("create {}: its parent is missing; --parents makes it", printable(given.path));
   }
-  insist(reply);
+  throw_if_failed(reply);
   if (given.ephemeral) {
     keep(given, connection, reply);
   } else {

@@ -4,17 +4,17 @@
 
 namespace covey::runtime {
 
-Doorbell::Doorbell() : descriptor_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+Wakeup::Wakeup() : descriptor_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!descriptor_) {
     throw_last_error("cannot make an eventfd");
   }
 }
 
-void Doorbell::ring() const {
+void Wakeup::notify() const {
   eventfd_write(descriptor(), 1);
 }
 
-void Doorbell::clear() const {
+void Wakeup::clear() const {
   eventfd_t rings = 0;
   eventfd_read(descriptor(), &rings);
 }

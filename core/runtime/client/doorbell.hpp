@@ -5,12 +5,12 @@
 namespace covey::runtime {
 
 // A descriptor that is readable from ring() until clear(). Any thread may call either.
-class Doorbell {
+class Wakeup {
  public:
-  Doorbell();
+  Wakeup();
 
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
-  void ring() const;
+  void notify() const;
   void clear() const;
 
  private:

@@ -10,7 +10,7 @@ namespace covey::runtime {
 namespace {
 
 // How long the loop is left for a caller's next wait, and so the most that an event is delayed.
-constexpr Duration kLoan = Milliseconds{1};
+constexpr Duration kReservation = Milliseconds{1};
 // The caller may be held up, and its calls must not spend their timeouts unsent.
 constexpr Duration kLongestCork = Milliseconds{2};
 
@@ -36,7 +36,7 @@ void Driver::start(client::Options options, std::shared_ptr<const CertificateTls
   transport_.open(options.servers, std::move(tls));
   core_ = std::make_unique<Core>(std::move(options), std::move(logger));
   transport_.request_turn();
-  background_ = start_quiet_thread([this] { run_in_background(); });
+  background_ = start_thread_without_signals([this] { run_in_background(); });
 }
 
 void Driver::join() {
@@ -49,12 +49,12 @@ void Driver::join() {
 
 void Driver::take_turn(const Work& work) {
   Lock lock(mutex_);
-  const Pace pace = run_turn(work);
-  if (pace.unattended) {
-    reclaim_loop();
+  const TurnOptions turn = run_turn(work);
+  if (turn.unattended) {
+    return_loop_to_background();
   }
   const bool finished_a_wait = loop_runs_for_ != nullptr && *loop_runs_for_;
-  const bool needs_turn = (pace.batched && !pace.corked) || finished_a_wait;
+  const bool needs_turn = (turn.batched && !turn.corked) || finished_a_wait;
   const bool request = needs_turn && !std::exchange(turn_requested_, true);
   unlock_and_wake(lock);
   if (request) {
@@ -70,23 +70,23 @@ void Driver::wait(const std::atomic<bool>& done, Deadline deadline) {
   Lock lock(mutex_);
   while (!done && core_ && Deadline::clock::now() < deadline) {
     if (loop_running_) {
-      const auto self = sleepers_.emplace_back(std::make_shared<Sleeper>(&done));
-      self->alarm.wait_until(lock, deadline, [&done] { return done.load(); });
-      std::erase(sleepers_, self);
+      const auto self = waiters_.emplace_back(std::make_shared<Waiter>(&done));
+      self->wakeup.wait_until(lock, deadline, [&done] { return done.load(); });
+      std::erase(waiters_, self);
     } else {
       run_loop_once(lock, &done, deadline);
-      lend_loop();
+      reserve_loop_for_callers();
     }
   }
-  if (!sleepers_.empty()) {
-    reclaim_loop();
+  if (!waiters_.empty()) {
+    return_loop_to_background();
   } else if (!loop_running_ && std::exchange(background_parked_, false)) {
-    after_unlock([this] { background_alarm_.notify_one(); });
+    after_unlock([this] { background_wakeup_.notify_one(); });
   }
   unlock_and_wake(lock);
 }
 
-Driver::Pace Driver::run_turn(const Work& work) {
+Driver::TurnOptions Driver::run_turn(const Work& work) {
   if (!core_) {
     work(nullptr);
     return {};
@@ -94,17 +94,17 @@ Driver::Pace Driver::run_turn(const Work& work) {
   try {
     client::Client& client = core_->client;
     client.begin_turn(now());
-    const Pace pace = work(core_.get());
+    const TurnOptions turn = work(core_.get());
     transport_.perform(client.end_turn());
-    if (pace.corked) {
+    if (turn.corked) {
       transport_.wake_by(client.now() + kLongestCork);
-    } else if (!pace.batched) {
+    } else if (!turn.batched) {
       transport_.write(client);
     }
     if (client.session().state == client::State::closed) {
       stop(client::Outcome(client.session().reason));
     }
-    return pace;
+    return turn;
   } catch (const std::exception& error) {
     fail(error);
     return {};
@@ -118,21 +118,21 @@ void Driver::take_loop_turn(const std::function<void(client::Client&)>& report) 
     if (core != nullptr) {
       report(core->client);
     }
-    return Pace{};
+    return TurnOptions{};
   });
   unlock_and_wake(lock);
 }
 
 void Driver::unlock_and_wake(Lock& lock) {
-  const std::size_t woken = std::erase_if(sleepers_, [this](const auto& sleeper) {
-    const bool done = *sleeper->done;
+  const std::size_t woken = std::erase_if(waiters_, [this](const auto& waiter) {
+    const bool done = *waiter->done;
     if (done) {
-      after_unlock([sleeper] { sleeper->alarm.notify_one(); });
+      after_unlock([waiter] { waiter->wakeup.notify_one(); });
     }
     return done;
   });
-  if (woken > 0 && sleepers_.empty()) {
-    lend_loop();
+  if (woken > 0 && waiters_.empty()) {
+    reserve_loop_for_callers();
   }
   const auto actions = std::exchange(after_unlock_, {});
   lock.unlock();
@@ -145,7 +145,7 @@ void Driver::stop(const client::Outcome& reason) {
   if (core_) {
     core_.reset();
     transport_.stop();
-    background_alarm_.notify_one();
+    background_wakeup_.notify_one();
     on_stopped_(reason);
   }
 }
@@ -162,23 +162,23 @@ void Driver::fail(const std::exception& error) {
 void Driver::run_in_background() {
   Lock lock(mutex_);
   while (core_) {
-    if (const Deadline lent_until = lent_until_; Deadline::clock::now() < lent_until) {
-      background_alarm_.wait_until(lock, lent_until);
+    if (const Deadline reserved_until = reserved_until_; Deadline::clock::now() < reserved_until) {
+      background_wakeup_.wait_until(lock, reserved_until);
     } else if (loop_running_) {
       background_parked_ = true;
-      background_alarm_.wait(lock);
+      background_wakeup_.wait(lock);
     } else {
       run_loop_once(lock, nullptr, deadline_after(Duration::max()));
     }
   }
   // Requests and holds may keep the driver for much longer than they should keep its descriptors.
-  background_alarm_.wait(lock, [this] { return !loop_running_; });
+  background_wakeup_.wait(lock, [this] { return !loop_running_; });
   transport_.close();
 }
 
-void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* for_whom, Deadline deadline) {
+void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* done, Deadline deadline) {
   loop_running_ = true;
-  loop_runs_for_ = for_whom;
+  loop_runs_for_ = done;
   lock.unlock();
   try {
     transport_.run_one(deadline);
@@ -192,18 +192,18 @@ void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* for_whom, Deadli
   loop_running_ = false;
   loop_runs_for_ = nullptr;
   if (!core_) {
-    background_alarm_.notify_one();
+    background_wakeup_.notify_one();
   }
 }
 
-void Driver::lend_loop() {
-  lent_until_ = deadline_after(kLoan);
+void Driver::reserve_loop_for_callers() {
+  reserved_until_ = deadline_after(kReservation);
 }
 
-void Driver::reclaim_loop() {
-  const bool was_lent = std::exchange(lent_until_, {}) != Deadline{};
-  if (!loop_running_ && (std::exchange(background_parked_, false) || was_lent)) {
-    after_unlock([this] { background_alarm_.notify_one(); });
+void Driver::return_loop_to_background() {
+  const bool was_reserved = std::exchange(reserved_until_, {}) != Deadline{};
+  if (!loop_running_ && (std::exchange(background_parked_, false) || was_reserved)) {
+    after_unlock([this] { background_wakeup_.notify_one(); });
   }
 }
 

@@ -19,8 +19,8 @@ namespace covey::runtime {
 using Deadline = std::chrono::steady_clock::time_point;
 
 inline Deadline deadline_after(Duration wait) {
-  constexpr Duration kAsGoodAsForever = std::chrono::years{100};
-  return Deadline::clock::now() + std::min(wait, kAsGoodAsForever);
+  constexpr Duration kLongestWait = std::chrono::years{100};
+  return Deadline::clock::now() + std::min(wait, kLongestWait);
 }
 
 // Runs one client and its recipes for any number of threads.
@@ -38,14 +38,14 @@ class Driver {
   };
 
   // How a turn should end.
-  struct Pace {
+  struct TurnOptions {
     bool batched = false;     // More calls are likely, so leave the writing to the loop.
     bool unattended = false;  // The caller will not wait(), so the driver's thread must step in.
     bool corked = false;      // A batch whose caller will take the turn that writes it.
   };
 
   // The core is null before start() and once the client has closed or broken.
-  using Work = std::function<Pace(Core*)>;
+  using Work = std::function<TurnOptions(Core*)>;
   // Runs once, under the lock. No callback of the core runs after it.
   using OnStopped = std::function<void(const client::Outcome& reason)>;
 
@@ -67,22 +67,22 @@ class Driver {
   void wait(const std::atomic<bool>& done, Deadline deadline);
 
  private:
-  struct Sleeper {
+  struct Waiter {
     const std::atomic<bool>* done;
-    std::condition_variable alarm;
+    std::condition_variable wakeup;
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  Pace run_turn(const Work& work);
+  TurnOptions run_turn(const Work& work);
   void take_loop_turn(const std::function<void(client::Client&)>& report);
   void unlock_and_wake(Lock& lock);
   void stop(const client::Outcome& reason);
   void fail(const std::exception& error);
 
   void run_in_background();
-  void run_loop_once(Lock& lock, const std::atomic<bool>* for_whom, Deadline deadline);
-  void lend_loop();
-  void reclaim_loop();
+  void run_loop_once(Lock& lock, const std::atomic<bool>* done, Deadline deadline);
+  void reserve_loop_for_callers();
+  void return_loop_to_background();
 
   OnStopped on_stopped_;
   std::mutex mutex_;
@@ -93,10 +93,10 @@ class Driver {
 
   bool loop_running_ = false;
   const std::atomic<bool>* loop_runs_for_ = nullptr;  // The `done` of a caller that is running it.
-  std::vector<std::shared_ptr<Sleeper>> sleepers_;    // Callers that found it running.
-  Deadline lent_until_;
-  bool background_parked_ = false;  // Until it is told, rather than until `lent_until_`.
-  std::condition_variable background_alarm_;
+  std::vector<std::shared_ptr<Waiter>> waiters_;      // Callers that found it running.
+  Deadline reserved_until_;
+  bool background_parked_ = false;  // Until it is told, rather than until `reserved_until_`.
+  std::condition_variable background_wakeup_;
   std::thread background_;
   std::once_flag joined_;
 };

@@ -41,7 +41,7 @@ const int kForkHandlers = install_fork_handlers();
 
 }  // namespace
 
-std::thread start_quiet_thread(std::function<void()> body) {
+std::thread start_thread_without_signals(std::function<void()> body) {
   const SignalsBlocked inherited_by_the_thread;
   return std::thread(std::move(body));
 }

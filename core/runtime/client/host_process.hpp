@@ -8,7 +8,7 @@
 namespace covey::runtime {
 
 // A thread that takes none of the host's signals.
-std::thread start_quiet_thread(std::function<void()> body);
+std::thread start_thread_without_signals(std::function<void()> body);
 
 // A TCP socket that no child process inherits, whether it execs or not. A copy left open there
 // would hide this process's death from the server. Returns -1 and sets errno on failure.

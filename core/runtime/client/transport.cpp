@@ -114,7 +114,7 @@ class Line {
   }
 
   void write_encrypted(Client& client) {
-    wire::Stream& encrypted = session_->output();
+    wire::ByteQueue& encrypted = session_->output();
     encrypted.consume(send(encrypted.unread()));
     while (writable_ && session_->established() && !client.output(connection_).empty()) {
       const BytesView plain = client.output(connection_).substr(0, kEncryptedBytesPerWrite);
@@ -157,7 +157,7 @@ class Line {
     host_ = dial.address.host;
     connection_ = dial.connection;
     asio::post(hub_.io, in_turn([this](Client& client) {
-                 client.dial_waits(connection_, Resolver::kUnanswered);
+                 client.set_dial_status(connection_, Resolver::kUnanswered);
                }));
     hub_.resolve(host_, in_turn([this, port = dial.address.port](Client& client,
                                                                  const Resolver::Answer& answer) {
@@ -169,13 +169,13 @@ class Line {
 
   void take_answer(Client& client, const Resolver::Answer& answer, std::uint16_t port) {
     if (answer.addresses.empty()) {
-      fail(client, answer.trouble);
+      fail(client, answer.problem);
       return;
     }
-    if (!answer.trouble.empty()) {
-      doubt_ = text(" at its last known address ({})", answer.trouble);
+    if (!answer.problem.empty()) {
+      doubt_ = text(" at its last known address ({})", answer.problem);
     }
-    client.dial_waits(connection_, doubt_.empty() ? "" : "no answer" + doubt_);
+    client.set_dial_status(connection_, doubt_.empty() ? "" : "no answer" + doubt_);
     Endpoints endpoints;
     for (const auto& address : answer.addresses) {
       endpoints.emplace_back(address, port);
@@ -218,7 +218,7 @@ class Line {
     writable_ = true;
     session_ = hub_.tls ? hub_.tls->dial(host_) : nullptr;
     if (session_) {
-      client.dial_waits(connection_, "TLS failed: it did not answer the handshake");
+      client.set_dial_status(connection_, "TLS failed: it did not answer the handshake");
     }
     receive(client, {});  // Begins the handshake, if there is one.
   }
@@ -271,7 +271,7 @@ class Line {
   }
 
   void fail(Client& client, const std::string& cause) {
-    client.broke(connection_, cause);
+    client.connection_failed(connection_, cause);
     hang_up();
   }
 
@@ -303,7 +303,7 @@ class Transport::Loop {
 
   void perform(const client::Effects& effects) {
     session_.perform(effects);
-    scout_.perform(effects.scout);
+    scout_.perform(effects.probe);
     wake_by(effects.next_turn);
   }
 
@@ -346,11 +346,11 @@ Transport::Transport(TakeTurn take_turn) : take_turn_(std::move(take_turn)) {}
 
 Transport::~Transport() = default;
 
-void Transport::open(const std::vector<client::Address>& servers,
+void Transport::open(const std::vector<client::Endpoint>& servers,
                      std::shared_ptr<const CertificateTls> tls) {
   loop_ = std::make_unique<Loop>(take_turn_, std::move(tls));
   // Slow look-ups then overlap, and a later move to another server finds its addresses known.
-  for (const client::Address& server : servers) {
+  for (const client::Endpoint& server : servers) {
     loop_->hub().resolve(server.host, [](const Resolver::Answer&) {});
   }
 }

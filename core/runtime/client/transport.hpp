@@ -22,7 +22,8 @@ class Transport {
   ~Transport();
 
   // Before the first turn. `tls` is null for plain connections.
-  void open(const std::vector<client::Address>& servers, std::shared_ptr<const CertificateTls> tls);
+  void open(const std::vector<client::Endpoint>& servers,
+            std::shared_ptr<const CertificateTls> tls);
   // Frees every descriptor. It follows stop(), once no run_one() is left.
   void close();
 

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr Milliseconds kRetryDelay{60'000};
 
 // Only the last level is made. If more is missing, a volume has probably not been mounted.
-std::unique_ptr<storage::Disk> open_directory(const fs::path& directory) {
+std::unique_ptr<storage::Disk> open_backup_directory(const fs::path& directory) {
   if (fs::create_directory(directory)) {
     fs::permissions(directory, fs::perms::owner_all);
   }
@@ -26,7 +26,7 @@ std::unique_ptr<storage::Disk> open_directory(const fs::path& directory) {
 
 }  // namespace
 
-BackupSchedule::BackupSchedule(const config::Config& config, admin::ReplicaCalls& calls, Post post,
+BackupSchedule::BackupSchedule(const config::Config& config, admin::AsyncReplica& calls, Post post,
                                Logger logger)
     : config_(config),
       calls_(calls),
@@ -53,51 +53,52 @@ void BackupSchedule::advance() {
 
 // A server that restarts often must neither go without backups nor push the older ones out.
 void BackupSchedule::resume() {
-  in_directory(
+  run_in_worker(
       [cluster = calls_.replica().report().cluster, id = config_.options.id](
           storage::Disk& disk, const std::stop_token& /*stop*/) {
-        const auto kept = archive::BackupShelf(disk, cluster, id).list();
+        const auto kept = archive::BackupRotation(disk, cluster, id).list();
         return kept.empty() ? WallTime{} : kept.back().taken;
       },
       [this] {
         has_resumed_ = true;
-        const Milliseconds age{raw(wall_time()) - raw(report_.last_good)};
+        const Milliseconds age{raw(wall_time()) - raw(report_.last_success)};
         due_ = now() + report_.interval - std::clamp(age, Milliseconds{}, report_.interval);
       });
 }
 
 void BackupSchedule::take() {
-  calls_.open_backup([this](const std::shared_ptr<archive::BackupSource>& source,
-                            const std::string& problem) {
-    if (!source) {
-      post_([this, problem] { fail(problem); });  // So that the alarm is set for the retry.
-      return;
-    }
-    const archive::BackupLabel label = source->label();
-    in_directory(
-        [source, label, kept = config_.backups_kept](storage::Disk& disk,
-                                                     const std::stop_token& stop) {
-          if (!archive::BackupShelf(disk, label.cluster, label.server).add(*source, kept, stop)) {
-            throw storage::StorageError("the server is stopping");
-          }
-          return label.taken;
-        },
-        [this, label] {
-          logger_.info("Backed up zxid {:#x} as {}.", raw(label.zxid),
-                       archive::BackupShelf::name_for(label));
-        });
-  });
+  calls_.open_backup(
+      [this](const std::shared_ptr<archive::BackupSource>& source, const std::string& problem) {
+        if (!source) {
+          post_([this, problem] { fail(problem); });  // So that the alarm is set for the retry.
+          return;
+        }
+        const archive::BackupLabel label = source->label();
+        run_in_worker(
+            [source, label, kept = config_.backups_kept](storage::Disk& disk,
+                                                         const std::stop_token& stop) {
+              if (!archive::BackupRotation(disk, label.cluster, label.server)
+                       .add(*source, kept, stop)) {
+                throw storage::StorageError("the server is stopping");
+              }
+              return label.taken;
+            },
+            [this, label] {
+              logger_.info("Backed up zxid {:#x} as {}.", raw(label.zxid),
+                           archive::BackupRotation::name_for(label));
+            });
+      });
 }
 
-void BackupSchedule::in_directory(Work work, std::function<void()> on_success) {
+void BackupSchedule::run_in_worker(Work work, std::function<void()> on_success) {
   const SignalsBlocked blocked;
   worker_ = std::jthread([this, work = std::move(work),
                           on_success = std::move(on_success)](const std::stop_token& stop) {
     try {
-      const WallTime newest = work(*open_directory(config_.backup_directory), stop);
+      const WallTime newest = work(*open_backup_directory(config_.backup_directory), stop);
       post_([this, newest, on_success] {
         is_busy_ = false;
-        report_.last_good = newest;
+        report_.last_success = newest;
         on_success();
       });
     } catch (const std::runtime_error& error) {

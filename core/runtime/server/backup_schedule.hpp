@@ -18,13 +18,13 @@ class BackupSchedule {
   // From any thread: has the task run on the loop, during a turn.
   using Post = std::function<void(std::function<void()>)>;
 
-  BackupSchedule(const config::Config& config, admin::ReplicaCalls& calls, Post post,
+  BackupSchedule(const config::Config& config, admin::AsyncReplica& calls, Post post,
                  Logger logger);
 
   // During a turn, at next_due() or sooner.
   void advance();
   [[nodiscard]] Instant next_due() const { return due_; }
-  [[nodiscard]] admin::Backups report() const { return report_; }
+  [[nodiscard]] admin::BackupStats report() const { return report_; }
 
  private:
   // Returns the time of the newest good backup.
@@ -32,14 +32,14 @@ class BackupSchedule {
 
   void resume();
   void take();
-  void in_directory(Work work, std::function<void()> on_success);
+  void run_in_worker(Work work, std::function<void()> on_success);
   void fail(std::string_view cause);
 
   const config::Config& config_;
-  admin::ReplicaCalls& calls_;
+  admin::AsyncReplica& calls_;
   Post post_;
   Logger logger_;
-  admin::Backups report_;
+  admin::BackupStats report_;
   Instant due_;
   bool has_resumed_ = false;
   bool is_busy_ = false;

@@ -240,7 +240,7 @@ void Channels::write_encrypted(Channel& channel) {
     }
     channel.bytes_in_tls = next.size();
   }
-  wire::Stream& encrypted = tls.output();
+  wire::ByteQueue& encrypted = tls.output();
   encrypted.consume(send(channel, encrypted.unread()));
   if (encrypted.empty()) {
     mark_sent(channel, std::exchange(channel.bytes_in_tls, 0));
@@ -269,7 +269,7 @@ void Channels::mark_sent(const Channel& channel, std::size_t bytes) {
 
 void Channels::refuse(Channel& channel, std::string_view cause) {
   ErrorCode unknown;
-  loop_.warn_sparingly(text("TLS with the {} at {} failed: {}.{}",
+  loop_.warn_throttled(text("TLS with the {} at {} failed: {}.{}",
                             channel.is_peer ? "peer" : "client",
                             channel.socket.remote_endpoint(unknown).address().to_string(), cause,
                             channel.is_peer ? kPeerAdvice : ""));
@@ -323,7 +323,7 @@ bool Channels::cut_off(Channel& channel) {
   return is_cut(cut_, channel.party);
 }
 
-void Channels::set_cut(control::Cut cut) {
+void Channels::set_cut(control::Partition cut) {
   cut_ = std::move(cut);
   std::erase_if(closed_behind_cut_, [this](auto& held) { return !is_cut(cut_, held->party); });
   for (const auto& [id, channel] : channels_) {

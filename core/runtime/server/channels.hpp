@@ -30,7 +30,7 @@ class Channels {
 
   // From now on these parties hear nothing from us, not even a close, and we read nothing from
   // them. As with TCP, what was held up arrives once they are no longer cut off.
-  void set_cut(control::Cut cut);
+  void set_cut(control::Partition cut);
   [[nodiscard]] bool is_cut_from(ServerId peer) const { return is_cut(cut_, {.peer = peer}); }
   // False if the session is not connected here.
   bool drop_next_reply(SessionId session);
@@ -67,7 +67,7 @@ class Channels {
   std::vector<ConnectionId> to_watch_;
   std::vector<ConnectionId> to_write_;
 
-  control::Cut cut_;
+  control::Partition cut_;
   std::vector<std::unique_ptr<Channel>> closed_behind_cut_;
 };
 

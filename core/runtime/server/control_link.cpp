@@ -64,7 +64,7 @@ void ControlLink::orphan() {
 }
 
 void ControlLink::read_requests() {
-  Bytes packet(control::kLargestMessage, '\0');
+  Bytes packet(control::kMaxMessageBytes, '\0');
   ssize_t size = 0;
   while ((size = recv(socket_.native_handle(), packet.data(), packet.size(), MSG_DONTWAIT)) > 0) {
     const auto request = wire::decode<control::Request>(BytesView(packet.data(), size));
@@ -97,12 +97,12 @@ void ControlLink::obey(const control::Request& request) {
           [&](const control::DropReply& drop) {
             reply(token, channels_.drop_next_reply(drop.session));
           },
-          [&](const control::Cut& cut) {
+          [&](const control::Partition& cut) {
             channels_.set_cut(cut);
             peers_.resume_dials();
             reply(token);
           },
-          [&](const control::Bequest& bequest) { bequest_ = bequest.directory; },
+          [&](const control::RemoveOnExit& bequest) { bequest_ = bequest.directory; },
       },
       request.command);
 }

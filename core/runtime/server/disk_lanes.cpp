@@ -31,7 +31,7 @@ void DiskLanes::submit(server::DiskJob job) {
     }
     // Freed here, because closing a removed file can take as long as any other disk work.
     job.work = nullptr;
-    if (job.frees_a_tree) {
+    if (job.releases_memory) {
       malloc_trim(0);
     }
     if (job.done) {

@@ -16,11 +16,11 @@ class EmbeddedServer::State {
  public:
   State(const config::Source& source, const Logger& logger) {
     config::Config config = config::load(source, logger);
-    Server::Host host{.logger = at_least(config.log_level, logger), .on_serving = [this] {
-                        const std::scoped_lock lock(mutex_);
-                        has_served_ = true;
-                        changed_.notify_all();
-                      }};
+    Server::HostOptions host{.logger = at_least(config.log_level, logger), .on_serving = [this] {
+                               const std::scoped_lock lock(mutex_);
+                               has_served_ = true;
+                               changed_.notify_all();
+                             }};
     server_ = std::make_unique<Server>(std::move(config), std::move(host));
     address_ = server_->address();
     const SignalsBlocked blocked;

@@ -14,7 +14,7 @@ constexpr std::size_t kSessionEnd = kSessionOffset + sizeof(SessionId);
 
 }  // namespace
 
-bool is_cut(const control::Cut& cut, Party party) {
+bool is_cut(const control::Partition& cut, Party party) {
   return std::ranges::count(cut.peers, party.peer) > 0 ||
          std::ranges::count(cut.sessions, party.session) > 0;
 }

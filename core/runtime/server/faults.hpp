@@ -17,7 +17,7 @@ struct Party {
   SessionId session{};
 };
 
-bool is_cut(const control::Cut& cut, Party party);
+bool is_cut(const control::Partition& cut, Party party);
 
 // Finds the session that a connection asks to resume, before the replica has its whole request.
 class ResumeSpy {

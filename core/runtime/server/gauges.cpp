@@ -38,22 +38,23 @@ admin::DiskSpace space_for(const fs::path& directory) {
 
 }  // namespace
 
-Gauges::Gauges(std::vector<std::string> directories) : names_(std::move(directories)) {
+ResourceMonitor::ResourceMonitor(std::vector<std::string> directories)
+    : names_(std::move(directories)) {
   const SignalsBlocked blocked;
   thread_ = std::jthread([this](const std::stop_token& stop) { keep_measuring(stop); });
 }
 
-std::size_t Gauges::open_descriptors() const {
+std::size_t ResourceMonitor::open_descriptors() const {
   const std::scoped_lock lock(mutex_);
   return readings_.open_descriptors;
 }
 
-Gauges::Directory Gauges::directory(const std::string& name) const {
+ResourceMonitor::Directory ResourceMonitor::directory(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   return readings_.directories.at(name);
 }
 
-Gauges::Readings Gauges::measure() const {
+ResourceMonitor::Readings ResourceMonitor::measure() const {
   Readings readings{sum_over("/proc/self/fd", [](const fs::directory_entry&) { return 1; })};
   for (const std::string& name : names_) {
     readings.directories[name] = {sum_over(name, size_of), space_for(name)};
@@ -61,7 +62,7 @@ Gauges::Readings Gauges::measure() const {
   return readings;
 }
 
-void Gauges::keep_measuring(const std::stop_token& stop) {
+void ResourceMonitor::keep_measuring(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!stopping_.wait_for(lock, stop, kInterval, [&stop] { return stop.stop_requested(); })) {
     lock.unlock();

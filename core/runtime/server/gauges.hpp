@@ -15,14 +15,14 @@ namespace covey::runtime {
 
 // The figures that a stalled disk or a crowd of sockets makes slow to get. A thread of their own
 // renews them every two seconds, so that no caller can make the loop wait for them.
-class Gauges {
+class ResourceMonitor {
  public:
   struct Directory {
     std::uint64_t bytes = 0;
     admin::DiskSpace space;
   };
 
-  explicit Gauges(std::vector<std::string> directories);
+  explicit ResourceMonitor(std::vector<std::string> directories);
 
   [[nodiscard]] std::size_t open_descriptors() const;
   // One of those that it was given.

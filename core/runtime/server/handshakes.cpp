@@ -17,7 +17,7 @@ constexpr int kStepsPerTurn = 8;
 void Handshakes::begin(tcp::socket socket, const tcp::endpoint& caller) {
   std::size_t& from_there = per_address_[caller.address()];
   if (from_there > 0 && from_there == options_.max_connections_per_address) {
-    loop_.warn_sparingly(text("Refusing a connection from {}: maxClientCnxns is {}.",
+    loop_.warn_throttled(text("Refusing a connection from {}: maxClientCnxns is {}.",
                               caller.address().to_string(), from_there));
     return;
   }
@@ -64,13 +64,13 @@ void Handshakes::step(Id id, Handshake& handshake) {
   tls->receive({input.data(), socket.read_some(asio::buffer(input), error)});
   bool failed = error && error != asio::error::would_block;
   try {
-    tls->shake_hands();
+    tls->handshake();
   } catch (const TlsError& refusal) {
-    loop_.warn_sparingly(text("TLS with the client at {} failed: {}.", caller.address().to_string(),
+    loop_.warn_throttled(text("TLS with the client at {} failed: {}.", caller.address().to_string(),
                               refusal.what()));
     failed = true;
   }
-  wire::Stream& output = tls->output();
+  wire::ByteQueue& output = tls->output();
   output.consume(socket.write_some(asio::buffer(output.unread()), error));
   if (failed || (error && error != asio::error::would_block)) {
     close_gently(std::move(socket));  // So that the client can read why.

@@ -19,20 +19,20 @@ namespace covey::runtime {
 namespace {
 
 namespace http = boost::beast::http;
-using admin::Response;
-using admin::Status;
+using admin::HttpResponse;
+using admin::HttpStatus;
 
 constexpr std::uint16_t kDefaultAdminPort = 8080;
 constexpr std::uint16_t kDefaultMetricsPort = 7000;
 
-constexpr std::size_t kMostConnections = 64;
+constexpr std::size_t kMaxConnections = 64;
 constexpr std::size_t kLargestRequest = 16 * kKiB;
-constexpr std::chrono::seconds kPatience{10};  // For a request to arrive, or an answer to leave.
+constexpr std::chrono::seconds kIoTimeout{10};  // For a request to arrive, or an answer to leave.
 // Fewer than clients must leave, so that a server which is full can still say so.
 constexpr int kSpareDescriptors = 40;
 
-constexpr int kRestPerWork = 4;
-constexpr Duration kLongestRest = Milliseconds{50};  // The work may have been interrupted.
+constexpr int kPausePerWork = 4;
+constexpr Duration kLongestPause = Milliseconds{50};  // The work may have been interrupted.
 
 }  // namespace
 
@@ -40,8 +40,8 @@ constexpr Duration kLongestRest = Milliseconds{50};  // The work may have been i
 // stopped.
 class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(HttpServer& server, tcp::socket socket, admin::Door door)
-      : server_(server), socket_(std::move(socket)), door_(door) {}
+  Connection(HttpServer& server, tcp::socket socket, admin::ListenerKind kind)
+      : server_(server), socket_(std::move(socket)), kind_(kind) {}
 
   void read_request() {
     parser_.emplace();
@@ -57,7 +57,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     const auto& request = parser_->get();
     send(server_.site_.answer({request.method_string(), request.target(),
                                request[http::field::host], request[http::field::authorization]},
-                              door_),
+                              kind_),
          request.keep_alive() && parser_->is_done());
   }
 
@@ -72,7 +72,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   void set_deadline() {
-    deadline_.expires_after(kPatience);
+    deadline_.expires_after(kIoTimeout);
     deadline_.async_wait([self = shared_from_this()](ErrorCode cancelled) {
       if (!cancelled) {
         self->close();
@@ -90,20 +90,20 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
       server_.waiting_.push_back(all.back());
       server_.schedule_work();
     } else if (error == http::error::header_limit || error == http::error::buffer_overflow) {
-      send(Response::line(Status::headers_too_large,
-                          text("A request may have at most {} bytes.", kLargestRequest)),
+      send(HttpResponse::line(HttpStatus::headers_too_large,
+                              text("A request may have at most {} bytes.", kLargestRequest)),
            false);
     } else if (error != http::error::end_of_stream &&
                error.category() == make_error_code(http::error::bad_method).category()) {
-      send(Response::line(Status::bad_request,
-                          text("This port speaks plain HTTP: {}.", error.message())),
+      send(HttpResponse::line(HttpStatus::bad_request,
+                              text("This port speaks plain HTTP: {}.", error.message())),
            false);
     } else {
       close();
     }
   }
 
-  void send(Response content, bool keep_alive) {
+  void send(HttpResponse content, bool keep_alive) {
     response_ = {};
     response_.result(raw(content.status));
     for (const auto& [name, value] : content.headers()) {
@@ -150,7 +150,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   HttpServer& server_;
   tcp::socket socket_;
-  admin::Door door_;
+  admin::ListenerKind kind_;
   asio::steady_timer deadline_{socket_.get_executor()};
   boost::beast::flat_buffer input_{kLargestRequest};
   std::optional<http::request_parser<http::empty_body>> parser_;
@@ -168,7 +168,7 @@ struct HttpServer::Port {
 };
 
 HttpServer::HttpServer(Loop& loop, Resolver& resolver, config::Http& settings,
-                       admin::Subject& subject, bool by_default)
+                       admin::ServerInfo& subject, bool by_default)
     : loop_(loop), resolver_(resolver), site_(subject) {
   const std::string& provider = settings.metrics_provider;
   const bool names_prometheus = provider.ends_with(".PrometheusMetricsProvider");
@@ -201,7 +201,7 @@ HttpServer::~HttpServer() {
 
 void HttpServer::listen(std::optional<Listener>& listener, const Port& port) {
   const std::string host = port.host.empty() ? "localhost" : port.host;
-  const admin::Door door{port.has_only_metrics, config::is_loopback(host)};
+  const admin::ListenerKind kind{port.has_only_metrics, config::is_loopback(host)};
   try {
     listener.emplace(
         loop_, resolver_,
@@ -212,7 +212,7 @@ void HttpServer::listen(std::optional<Listener>& listener, const Port& port) {
                           .backlog = -1,
                           .port_is_reserved = false,
                           .spare_descriptors = kSpareDescriptors},
-        [this, door](tcp::socket socket, const tcp::endpoint&) { admit(std::move(socket), door); });
+        [this, kind](tcp::socket socket, const tcp::endpoint&) { admit(std::move(socket), kind); });
   } catch (const std::system_error& error) {
     if (port.number || error.code() != std::errc::address_in_use) {
       throw;
@@ -229,40 +229,40 @@ void HttpServer::listen(std::optional<Listener>& listener, const Port& port) {
 }
 
 // The newcomer stays, so that idle connections cannot shut out a probe.
-void HttpServer::admit(tcp::socket socket, admin::Door door) {
-  if (connections_.size() == kMostConnections) {
+void HttpServer::admit(tcp::socket socket, admin::ListenerKind kind) {
+  if (connections_.size() == kMaxConnections) {
     connections_.front()->close();
   }
-  connections_.emplace_back(std::make_shared<Connection>(*this, std::move(socket), door))
+  connections_.emplace_back(std::make_shared<Connection>(*this, std::move(socket), kind))
       ->read_request();
 }
 
 void HttpServer::schedule_work() {
   if (!std::exchange(is_work_due_, true)) {
-    rest_.async_wait(
+    pause_timer_.async_wait(
         [this](ErrorCode /*never cancelled*/) { loop_.after_turn([this] { work(); }); });
   }
 }
 
 void HttpServer::work() {
   const Instant start = now();
-  site_.advance_survey();
+  site_.advance_scan();
   if (!waiting_.empty()) {
     const auto next = std::move(waiting_.front());
     waiting_.pop_front();
     next->answer();
   }
-  rest_.expires_after(std::min(kRestPerWork * (now() - start), kLongestRest));
+  pause_timer_.expires_after(std::min(kPausePerWork * (now() - start), kLongestPause));
   is_work_due_ = false;
-  if (!waiting_.empty() || site_.is_surveying()) {
+  if (!waiting_.empty() || site_.is_scanning()) {
     schedule_work();
   }
 }
 
 void HttpServer::keep_sampling() {
   site_.take_sample();
-  sampling_.expires_after(admin::History::kInterval);
-  sampling_.async_wait(
+  sample_timer_.expires_after(admin::ChartHistory::kInterval);
+  sample_timer_.async_wait(
       [this](ErrorCode /*never cancelled*/) { loop_.after_turn([this] { keep_sampling(); }); });
 }
 

@@ -17,7 +17,7 @@ class HttpServer {
  public:
   // Opens the ports that the settings ask for, and `by_default` the admin port too. Throws
   // std::system_error if a port whose number was given cannot be bound.
-  HttpServer(Loop& loop, Resolver& resolver, config::Http& settings, admin::Subject& subject,
+  HttpServer(Loop& loop, Resolver& resolver, config::Http& settings, admin::ServerInfo& subject,
              bool by_default);
   ~HttpServer();
 
@@ -29,19 +29,19 @@ class HttpServer {
   struct Port;
 
   void listen(std::optional<Listener>& listener, const Port& port);
-  void admit(tcp::socket socket, admin::Door door);
+  void admit(tcp::socket socket, admin::ListenerKind kind);
   void schedule_work();
   void work();
   void keep_sampling();
 
   Loop& loop_;
   Resolver& resolver_;
-  admin::Site site_;
+  admin::HttpRouter site_;
   std::list<std::shared_ptr<Connection>> connections_;  // The one idle for longest is first.
   std::deque<std::shared_ptr<Connection>> waiting_;
   bool is_work_due_ = false;
-  asio::steady_timer rest_{loop_.io()};
-  asio::steady_timer sampling_{loop_.io()};
+  asio::steady_timer pause_timer_{loop_.io()};
+  asio::steady_timer sample_timer_{loop_.io()};
   std::optional<Listener> admin_listener_;
   std::optional<Listener> metrics_listener_;
 };

@@ -46,8 +46,8 @@ Listener::Listener(Loop& loop, Resolver& resolver, Options options, Handler hand
     : loop_(loop), resolver_(resolver), options_(std::move(options)), handler_(std::move(handler)) {
   for (const std::string& host : options_.hosts) {
     // Only binding tells the number of a free port, and our owner asks for it next.
-    const auto patience = options_.port == 0 ? kWaitForFreePort : kWaitAtStart;
-    if (const auto addresses = resolver_.resolve_within(pin_localhost(host), patience)) {
+    const auto timeout = options_.port == 0 ? kWaitForFreePort : kWaitAtStart;
+    if (const auto addresses = resolver_.resolve_within(pin_localhost(host), timeout)) {
       listen_on(host, *addresses);
     } else {
       loop_.logger().warning("Cannot listen for {} on {} yet, because {}. Still trying.",
@@ -94,7 +94,7 @@ void Listener::listen_on(const std::string& host, const Addresses& addresses) {
                                    options_.callers, host, options_.setting));
     }
   } else if (bound.empty()) {
-    loop_.warn_sparingly(text("Cannot listen for {} on {} yet, because it {}. Still trying.",
+    loop_.warn_throttled(text("Cannot listen for {} on {} yet, because it {}. Still trying.",
                               options_.callers, host,
                               addresses.empty() ? "does not resolve" : "names another machine"));
     look_up_later(host, kRetryInterval);
@@ -110,7 +110,7 @@ void Listener::look_up_later(const std::string& host, Milliseconds delay) {
     try {
       listen_on(host, found.addresses);
     } catch (const std::system_error& error) {
-      loop_.warn_sparingly(text("This server {}. Still trying.", error.what()));
+      loop_.warn_throttled(text("This server {}. Still trying.", error.what()));
       look_up_later(host, kLoopbackRetryInterval);
     }
   };
@@ -185,11 +185,11 @@ bool Listener::accept_waiting(tcp::acceptor& acceptor) {
       if (errno == EAGAIN || errno == ECONNABORTED) {
         return true;
       }
-      loop_.warn_sparingly(text("Cannot accept {}: {}.", options_.callers, last_error()));
+      loop_.warn_throttled(text("Cannot accept {}: {}.", options_.callers, last_error()));
       return false;
     }
     if (descriptor.get() >= first_spare) {
-      loop_.warn_sparingly(
+      loop_.warn_throttled(
           text("Turning {} away, because nearly all {} descriptors are in use. Raise ulimit -n.",
                options_.callers, descriptor_limit()));
     } else if (auto socket = adopt_socket(loop_, std::move(descriptor), caller.protocol());

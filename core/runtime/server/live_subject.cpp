@@ -11,17 +11,17 @@
 
 namespace covey::runtime {
 
-const tree::Tree& LiveSubject::tree() const {
+const tree::Tree& LiveServerInfo::tree() const {
   return replica_.state().tree();
 }
 
-admin::Platform LiveSubject::platform() const {
+admin::Platform LiveServerInfo::platform() const {
   utsname names{};
   uname(&names);
   return {names.nodename, names.sysname, names.release, names.machine};
 }
 
-admin::ProcessUsage LiveSubject::usage() const {
+admin::ProcessUsage LiveServerInfo::usage() const {
   std::uint64_t mapped_pages = 0;
   std::uint64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
@@ -29,7 +29,7 @@ admin::ProcessUsage LiveSubject::usage() const {
           resident_pages * static_cast<std::uint64_t>(getpagesize())};
 }
 
-std::size_t LiveSubject::descriptor_limit() const {
+std::size_t LiveServerInfo::descriptor_limit() const {
   return runtime::descriptor_limit();
 }
 

@@ -11,12 +11,12 @@
 namespace covey::runtime {
 
 // Answers the questions of four-letter words and HTTP from a running server and its machine.
-class LiveSubject final : public admin::Subject {
+class LiveServerInfo final : public admin::ServerInfo {
  public:
-  LiveSubject(const config::Config& config, server::Replica& replica)
+  LiveServerInfo(const config::Config& config, server::Replica& replica)
       : config_(config), replica_(replica) {}
 
-  void report_backups(std::function<admin::Backups()> source) { backups_ = std::move(source); }
+  void report_backups(std::function<admin::BackupStats()> source) { backups_ = std::move(source); }
 
   const config::Config& config() const override { return config_; }
   server::Report report() const override { return replica_.report(); }
@@ -27,7 +27,9 @@ class LiveSubject final : public admin::Subject {
   std::vector<server::WatchedPath> most_watched(std::size_t count) const override {
     return replica_.most_watched(count);
   }
-  admin::Backups backups() const override { return backups_ ? backups_() : admin::Backups{}; }
+  admin::BackupStats backups() const override {
+    return backups_ ? backups_() : admin::BackupStats{};
+  }
   std::vector<server::ConnectionReport> connections() const override {
     return replica_.connections();
   }
@@ -39,20 +41,20 @@ class LiveSubject final : public admin::Subject {
   Duration uptime() const override { return now() - started_; }
   admin::Platform platform() const override;
   admin::ProcessUsage usage() const override;
-  std::size_t open_descriptors() const override { return gauges_.open_descriptors(); }
+  std::size_t open_descriptors() const override { return resources_.open_descriptors(); }
   std::size_t descriptor_limit() const override;
   std::uint64_t directory_bytes(const std::string& directory) const override {
-    return gauges_.directory(directory).bytes;
+    return resources_.directory(directory).bytes;
   }
   admin::DiskSpace disk_space(const std::string& directory) const override {
-    return gauges_.directory(directory).space;
+    return resources_.directory(directory).space;
   }
 
  private:
   const config::Config& config_;
   server::Replica& replica_;
-  std::function<admin::Backups()> backups_;
-  Gauges gauges_{{config_.data_directory, config_.log_directory}};
+  std::function<admin::BackupStats()> backups_;
+  ResourceMonitor resources_{{config_.data_directory, config_.log_directory}};
   Instant started_ = now();
 };
 

@@ -8,7 +8,7 @@
 namespace covey::runtime {
 namespace {
 
-constexpr std::chrono::seconds kWarningInterval{10};
+constexpr std::chrono::seconds kRepeatedWarningInterval{10};
 constexpr std::size_t kWarningsPerInterval = 50;
 
 }  // namespace
@@ -56,7 +56,7 @@ void Loop::after_turn(std::function<void()> task) {
 // Deadlines mostly move later. The alarm is then left alone: one idle turn is cheaper than a system
 // call in every busy one.
 void Loop::wake_by(Instant deadline) {
-  if (deadline >= alarm_at_) {
+  if (deadline >= timer_due_) {
     return;
   }
   const Instant present = now();
@@ -64,21 +64,21 @@ void Loop::wake_by(Instant deadline) {
     request_turn();
     return;
   }
-  alarm_at_ = deadline;
-  alarm_.expires_after(deadline - present);
-  alarm_.async_wait([this](ErrorCode cancelled) {
+  timer_due_ = deadline;
+  timer_.expires_after(deadline - present);
+  timer_.async_wait([this](ErrorCode cancelled) {
     if (!cancelled) {
-      alarm_at_ = kNever;
+      timer_due_ = kNever;
       request_turn();
     }
   });
 }
 
-void Loop::warn_sparingly(const std::string& line) {
+void Loop::warn_throttled(const std::string& line) {
   const Instant present = now();
   std::erase_if(quiet_until_, [present](const auto& entry) { return entry.second <= present; });
   if (quiet_until_.size() < kWarningsPerInterval &&
-      quiet_until_.emplace(line, present + kWarningInterval).second) {
+      quiet_until_.emplace(line, present + kRepeatedWarningInterval).second) {
     logger_.warning("{}", line);
   }
 }

@@ -41,7 +41,7 @@ class Loop {
 
   const Logger& logger() const { return logger_; }
   // For trouble that is retried many times a second: the same line is not repeated for a while.
-  void warn_sparingly(const std::string& line);
+  void warn_throttled(const std::string& line);
 
  private:
   void wake_by(Instant deadline);
@@ -50,8 +50,8 @@ class Loop {
   Logger logger_;
   std::pmr::unsynchronized_pool_resource handler_memory_;
   asio::io_context io_{1};
-  asio::steady_timer alarm_{io_};
-  Instant alarm_at_ = kNever;
+  asio::steady_timer timer_{io_};
+  Instant timer_due_ = kNever;
   bool turn_due_ = true;
   bool in_turn_ = false;
   std::vector<std::function<void()>> after_turn_;

@@ -14,12 +14,12 @@
 namespace covey::runtime {
 namespace {
 
-constexpr int kAcceptsPerTurn = 16;
+constexpr int kLocalAcceptsPerTurn = 16;
 
 }  // namespace
 
-Operators::Operators(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
-                     const config::Config& config)
+AdminDriver::AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
+                         const config::Config& config)
     : loop_(loop),
       channels_(channels),
       config_(config),
@@ -29,13 +29,13 @@ Operators::Operators(Loop& loop, Channels& channels, DiskLanes& lanes, storage::
              std::bind_front(&DiskLanes::submit, &lanes)),
       desk_(
           calls_, config.options.policy, [this] { return status(); }, loop.logger()),
-      schedule_(config, calls_, std::bind_front(&Operators::post, this), loop.logger()) {
+      schedule_(config, calls_, std::bind_front(&AdminDriver::post, this), loop.logger()) {
   listen_for_owner();
   post([] {});
 }
 
 // The name is random, so that nobody can take it first.
-void Operators::listen_for_owner() {
+void AdminDriver::listen_for_owner() {
   const std::string name = text("covey-{:016x}", random_bits());
   const AbstractAddress address(name);
   Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -50,7 +50,7 @@ void Operators::listen_for_owner() {
   owner_socket_.assign(listener.release());
 }
 
-void Operators::watch_owner_socket() {
+void AdminDriver::watch_owner_socket() {
   if (!owner_socket_.is_open() || std::exchange(is_watching_, true)) {
     return;
   }
@@ -61,8 +61,8 @@ void Operators::watch_owner_socket() {
   });
 }
 
-void Operators::accept_owners() {
-  for (int count = 0; count < kAcceptsPerTurn; ++count) {
+void AdminDriver::accept_owners() {
+  for (int count = 0; count < kLocalAcceptsPerTurn; ++count) {
     Descriptor caller(accept4(owner_socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!caller && errno != EAGAIN) {
       is_watching_ = false;  // Until the next advance(): trying again at once would spin.
@@ -71,13 +71,14 @@ void Operators::accept_owners() {
     if (!caller) {
       break;
     }
-    if (const auto user = user_behind(caller); !user || !commands(*user, geteuid())) {
+    if (const auto user = peer_user(caller); !user || !is_owner_or_root(*user, geteuid())) {
       continue;
     }
     // A channel only reads and writes, which is the same for any stream socket.
     if (auto socket = adopt_socket(loop_, std::move(caller), tcp::v4()); socket.is_open()) {
-      channels_.add_client(loop_.turn().accept_client({.ip_address = "local", .is_owner = true}),
-                           std::move(socket), nullptr);
+      channels_.add_client(
+          loop_.turn().accept_client({.ip_address = "local", .is_local_admin = true}),
+          std::move(socket), nullptr);
     }
   }
   loop_.after_turn([this] {
@@ -86,14 +87,14 @@ void Operators::accept_owners() {
   });
 }
 
-void Operators::perform(const server::Effects& effects) {
+void AdminDriver::perform(const server::Effects& effects) {
   const bool has_callbacks = calls_.collect(effects);
   if (desk_.collect(effects) || has_callbacks) {
     post([] {});
   }
 }
 
-void Operators::post(std::function<void()> task) {
+void AdminDriver::post(std::function<void()> task) {
   asio::post(loop_.io(), [this, task = std::move(task)] {
     loop_.turn();
     task();
@@ -101,16 +102,17 @@ void Operators::post(std::function<void()> task) {
   });
 }
 
-void Operators::advance() {
+void AdminDriver::advance() {
   loop_.turn();
   watch_owner_socket();
-  calls_.run_due(wall_time());
+  calls_.run_callbacks(wall_time());
   const Instant present = now();
   desk_.advance(present);
   schedule_.advance();
 
-  const Instant next = std::min(
-      schedule_.next_due(), desk_.is_busy() ? present + admin::OrderDesk::kPollInterval : kNever);
+  const Instant next =
+      std::min(schedule_.next_due(),
+               desk_.is_busy() ? present + admin::AdminService::kPollInterval : kNever);
   if (next != kNever) {
     alarm_.expires_after(next - present);
     alarm_.async_wait([this](ErrorCode cancelled) {
@@ -121,10 +123,10 @@ void Operators::advance() {
   }
 }
 
-wire::ServerStatus Operators::status() const {
+wire::ServerStatus AdminDriver::status() const {
   wire::ServerStatus status = admin::status_of(loop_.replica(), config_);
-  status.owner = geteuid();
-  status.owner_socket = socket_name_;
+  status.uid = geteuid();
+  status.local_socket = socket_name_;
   return status;
 }
 

@@ -12,15 +12,15 @@
 namespace covey::runtime {
 
 // Drives the operator's channel and the scheduled backups, and listens for the server's owner.
-class Operators {
+class AdminDriver {
  public:
-  Operators(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
-            const config::Config& config);
+  AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
+              const config::Config& config);
 
   // After the channels have performed theirs.
   void perform(const server::Effects& effects);
 
-  [[nodiscard]] admin::Backups backups() const { return schedule_.report(); }
+  [[nodiscard]] admin::BackupStats backups() const { return schedule_.report(); }
 
  private:
   void listen_for_owner();
@@ -37,8 +37,8 @@ class Operators {
   asio::posix::stream_descriptor owner_socket_;
   bool is_watching_ = false;
   asio::steady_timer alarm_;
-  admin::ReplicaCalls calls_;
-  admin::OrderDesk desk_;
+  admin::AsyncReplica calls_;
+  admin::AdminService desk_;
   BackupSchedule schedule_;
 };
 

@@ -21,8 +21,8 @@ class PeerCertificates final : public PeerTls {
       : tls_(settings),
         self_(self),
         host_of_(std::move(host_of)),
-        needs_line_(settings.verifies_host_names) {
-    SSL_CTX_set_alpn_select_cb(tls_.context(), hear_claim, this);
+        requires_server_line_(settings.verifies_host_names) {
+    SSL_CTX_set_alpn_select_cb(tls_.context(), on_protocol_offer, this);
   }
 
   std::unique_ptr<TlsSession> accept() override { return tls_.accept(); }
@@ -39,8 +39,8 @@ class PeerCertificates final : public PeerTls {
 
  private:
   // OpenSSL has checked that the list holds a name, which follows its length.
-  static int hear_claim(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size,
-                        const unsigned char* list, unsigned /*list_size*/, void* context) {
+  static int on_protocol_offer(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size,
+                               const unsigned char* list, unsigned /*list_size*/, void* context) {
     const auto& self = *static_cast<const PeerCertificates*>(context);
     *chosen = list + 1;
     *chosen_size = *list;
@@ -49,7 +49,7 @@ class PeerCertificates final : public PeerTls {
                         ? wire::parse_server_id(claim.substr(kClaimPrefix.size()))
                         : std::nullopt;
     const auto host = id ? self.host_of_(*id) : std::nullopt;
-    if (!id || (!host && self.needs_line_)) {
+    if (!id || (!host && self.requires_server_line_)) {
       return SSL_TLSEXT_ERR_ALERT_FATAL;
     }
     if (host) {
@@ -62,7 +62,7 @@ class PeerCertificates final : public PeerTls {
   CertificateTls tls_;
   ServerId self_;
   HostOf host_of_;
-  bool needs_line_;
+  bool requires_server_line_;
 };
 
 }  // namespace

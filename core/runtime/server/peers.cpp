@@ -111,7 +111,7 @@ void Peers::fail(Attempt& attempt, std::string error) {
 // A peer has one link, so an attempt to a linked peer either made that link or is being closed.
 void Peers::forget_linked_peers() {
   for (const server::PeerReport& peer : loop_.replica().peers()) {
-    if (!peer.linked) {
+    if (!peer.connected) {
       continue;
     }
     std::erase_if(attempts_, [&](const auto& each) { return each.second.dial.peer == peer.id; });
@@ -144,7 +144,7 @@ bool Peers::may_talk_to(const asio::ip::address& address) {
   if (tls_ != nullptr || address.is_loopback()) {
     return true;
   }
-  loop_.warn_sparingly(
+  loop_.warn_throttled(
       text("Refusing a peer at {}: beyond loopback, servers need quorum.keyFile or sslQuorum.",
            address.to_string()));
   return false;

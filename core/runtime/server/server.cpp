@@ -64,9 +64,10 @@ void remove_shared_directory(const std::string& directory) {
 
 }  // namespace
 
-class Server::Parts {
+class Server::Impl {
  public:
-  Parts(config::Config config, Host host) : config_(std::move(config)), host_(std::move(host)) {
+  Impl(config::Config config, HostOptions host)
+      : config_(std::move(config)), host_(std::move(host)) {
     host_.logger.info("Covey {} is server {}, with its data in {}.", admin::covey_version(),
                       raw(config_.options.id), printable(data_disk_->location()));
     if (host_.stops_on_signals) {
@@ -95,7 +96,7 @@ class Server::Parts {
       loop_.run([this](server::Effects& effects) { perform(effects); });
     } catch (const storage::DiskFull& error) {
       if (storage::reserve_size(*data_disk_) >= server::snapshot_size(replica_.state())) {
-        throw Server::CanRestart(error.what());
+        throw Server::RestartableDiskFull(error.what());
       }
       throw;
     }
@@ -147,7 +148,7 @@ class Server::Parts {
     }
     if (config_.peers_use_certificates) {
       return certificate_tls(config_.quorum_tls, config_.options.id,
-                             std::bind_front(&Parts::host_of, this));
+                             std::bind_front(&Impl::host_of, this));
     }
     return shared_key_tls(read_key_file(config_.key_file, host_.logger), config_.options.id);
   }
@@ -216,8 +217,9 @@ class Server::Parts {
     for (server::DiskJob& job : effects.disk_jobs) {
       lanes_.submit(std::move(job));
     }
-    for (const auto& [connection, word] : effects.words) {
-      if (replica_.answer(connection, admin::answer_word(word, subject_))) {
+    for (const auto& [connection, word] : effects.four_letter_words) {
+      if (replica_.send_final_response(connection,
+                                       admin::answer_four_letter_word(word, subject_))) {
         loop_.request_turn();
       }
     }
@@ -237,7 +239,7 @@ class Server::Parts {
   // They end in reverse: sockets close first, so that peers and clients move on at once, and the
   // disk threads finish before the replica that they use.
   config::Config config_;
-  Host host_;
+  HostOptions host_;
   std::map<ServerId, std::size_t> calls_from_;
   std::unique_ptr<PeerTls> peer_tls_ = peer_tls();
   std::optional<CertificateTls> client_tls_ = client_tls(config_);
@@ -248,14 +250,14 @@ class Server::Parts {
       {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, random_bits, host_.logger},
       now()};
   FinalWatermarks final_watermarks_{replica_, host_.logger};
-  LiveSubject subject_{config_, replica_};
+  LiveServerInfo subject_{config_, replica_};
   Loop loop_{replica_, host_.logger};
   std::optional<asio::signal_set> signals_;
   DiskLanes lanes_{loop_};
   Resolver resolver_{loop_.io()};
   Channels channels_{loop_};
   Peers peers_{loop_, resolver_, channels_, peer_tls_.get()};
-  Operators operators_{loop_, channels_, lanes_, *data_disk_, config_};
+  AdminDriver operators_{loop_, channels_, lanes_, *data_disk_, config_};
   std::optional<Handshakes> handshakes_;
   std::optional<Listener> client_listener_;
   std::optional<Listener> secure_listener_;
@@ -264,27 +266,27 @@ class Server::Parts {
   std::optional<ControlLink> control_;
 };
 
-Server::Server(config::Config config, Host host)
-    : parts_(std::make_unique<Parts>(std::move(config), std::move(host))) {}
+Server::Server(config::Config config, HostOptions host)
+    : impl_(std::make_unique<Impl>(std::move(config), std::move(host))) {}
 
 Server::~Server() {
-  const std::string bequest = parts_->bequest();
-  parts_.reset();
+  const std::string bequest = impl_->bequest();
+  impl_.reset();
   if (!bequest.empty()) {
     remove_shared_directory(bequest);
   }
 }
 
 std::string Server::address() const {
-  return parts_->address();
+  return impl_->address();
 }
 
 void Server::run() {
-  parts_->run();
+  impl_->run();
 }
 
 void Server::stop() {
-  parts_->stop();
+  impl_->stop();
 }
 
 }  // namespace covey::runtime

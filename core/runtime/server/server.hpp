@@ -20,7 +20,7 @@ class Server {
   static constexpr std::array kIgnoredSignals{SIGHUP, SIGUSR1, SIGUSR2};
 
   // What the program around the server asks of it.
-  struct Host {
+  struct HostOptions {
     Logger logger;
     bool stops_on_signals = false;      // On SIGTERM and SIGINT. It then also logs kIgnoredSignals.
     std::optional<int> control_socket;  // From a launcher, which must be the parent process.
@@ -28,14 +28,14 @@ class Server {
   };
 
   // The disk is full, but a new Server would have the reserve to make room with.
-  class CanRestart : public storage::DiskFull {
+  class RestartableDiskFull : public storage::DiskFull {
    public:
     using DiskFull::DiskFull;
   };
 
   // Locks and recovers the data, and binds the ports. Throws config::ConfigError,
   // storage::StorageError or std::system_error.
-  Server(config::Config config, Host host);
+  Server(config::Config config, HostOptions host);
   ~Server();
 
   Server(const Server&) = delete;
@@ -50,8 +50,8 @@ class Server {
   void stop();
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace covey::runtime

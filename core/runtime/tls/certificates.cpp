@@ -14,7 +14,7 @@ namespace {
 // OpenSSL's own list for TLS 1.2 includes suites that give recorded traffic away with the key.
 constexpr const char* kForwardSecretSuites = "ECDHE+AESGCM:ECDHE+CHACHA20";
 
-StoreContents read_certificates(const config::Store& store) {
+StoreContents read_certificates(const config::KeyStore& store) {
   StoreContents contents = read_store(store);
   if (contents.certificates.empty()) {
     reject_store(store, "holds no certificate.");
@@ -22,7 +22,8 @@ StoreContents read_certificates(const config::Store& store) {
   return contents;
 }
 
-void use_key_store(SSL_CTX* context, const config::Store& store, const config::Store& key_file) {
+void use_key_store(SSL_CTX* context, const config::KeyStore& store,
+                   const config::KeyStore& key_file) {
   auto [key, certificates] = read_certificates(store);
   if (!key_file.location.empty()) {
     key = read_store(key_file).key;
@@ -41,7 +42,7 @@ void use_key_store(SSL_CTX* context, const config::Store& store, const config::S
   }
 }
 
-void use_trust_store(SSL_CTX* context, const config::Store& store) {
+void use_trust_store(SSL_CTX* context, const config::KeyStore& store) {
   X509_STORE* const trusted = SSL_CTX_get_cert_store(context);
   // As in Java, whatever is in the store is trusted, even if its issuer is not there.
   X509_STORE_set_flags(trusted, X509_V_FLAG_PARTIAL_CHAIN);
@@ -111,11 +112,11 @@ void CertificateTls::trust_system_authorities() const {
 }
 
 std::unique_ptr<TlsSession> CertificateTls::accept() const {
-  return std::make_unique<TlsSession>(context(), TlsSession::Side::accepting);
+  return std::make_unique<TlsSession>(context(), TlsSession::Role::server);
 }
 
 std::unique_ptr<TlsSession> CertificateTls::dial(const std::string& host) const {
-  auto session = std::make_unique<TlsSession>(context(), TlsSession::Side::dialling);
+  auto session = std::make_unique<TlsSession>(context(), TlsSession::Role::client);
   expect_host(session->ssl(), host);
   if (!is_address(host)) {
     SSL_set_tlsext_host_name(session->ssl(), host.c_str());  // Proxies route by it.

@@ -45,20 +45,20 @@ TlsContext new_tls_context() {
 // The first message needs a protocol version, a cipher suite, random numbers and a new key.
 void verify_tls_works(SSL_CTX* context) {
   try {
-    TlsSession(context, TlsSession::Side::dialling).shake_hands();
+    TlsSession(context, TlsSession::Role::client).handshake();
   } catch (const TlsError& error) {
     reject_openssl_setup(error.what());
   }
 }
 
-TlsSession::TlsSession(SSL_CTX* context, Side side) : ssl_(SSL_new(context), SSL_free) {
+TlsSession::TlsSession(SSL_CTX* context, Role role) : ssl_(SSL_new(context), SSL_free) {
   if (!ssl_) {
     throw_tls_error();
   }
   SSL_set_bio(ssl(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
   SSL_set_app_data(ssl(), this);
-  SSL_set_info_callback(ssl(), notice);
-  if (side == Side::accepting) {
+  SSL_set_info_callback(ssl(), on_info);
+  if (role == Role::server) {
     SSL_set_accept_state(ssl());
   } else {
     SSL_set_connect_state(ssl());
@@ -71,7 +71,7 @@ TlsSession& TlsSession::of(const SSL* ssl) {
 }
 
 // OpenSSL declines each request to renegotiate and goes on, so its answers could pile up unsent.
-void TlsSession::notice(const SSL* ssl, int event, int detail) {
+void TlsSession::on_info(const SSL* ssl, int event, int detail) {
   if (event == SSL_CB_WRITE_ALERT && detail % 256 == SSL_AD_NO_RENEGOTIATION) {
     of(ssl).asked_to_renegotiate_ = true;
   }
@@ -104,7 +104,7 @@ BytesView TlsSession::read(std::span<char> buffer) {
   return {buffer.data(), size};
 }
 
-void TlsSession::shake_hands() {
+void TlsSession::handshake() {
   ERR_clear_error();
   if (SSL_do_handshake(ssl()) != 1) {
     throw_if_failed();
@@ -128,7 +128,7 @@ void TlsSession::write(BytesView plain) {
   }
 }
 
-wire::Stream& TlsSession::output() {
+wire::ByteQueue& TlsSession::output() {
   BIO* const encrypted = SSL_get_wbio(ssl_.get());
   char* bytes = nullptr;
   if (const auto size = BIO_get_mem_data(encrypted, &bytes); size > 0) {

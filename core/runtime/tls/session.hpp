@@ -40,10 +40,10 @@ class TlsSession {
   // AES-GCM is safe for about 2^24 records under one key, which a link between servers outlives.
   static constexpr std::size_t kRecordsPerKey = std::size_t{1} << 16U;
 
-  enum class Side : bool { accepting, dialling };
+  enum class Role : bool { server, client };
 
   // A dialler always verifies the other side, and an acceptor does as its context says.
-  TlsSession(SSL_CTX* context, Side side);
+  TlsSession(SSL_CTX* context, Role role);
 
   // For OpenSSL's callbacks, and for settings of one session.
   static TlsSession& of(const SSL* ssl);
@@ -53,13 +53,13 @@ class TlsSession {
   void receive(BytesView encrypted);
   [[nodiscard]] BytesView read(std::span<char> buffer);
   // Drives the handshake alone, and keeps what follows it for read().
-  void shake_hands();
+  void handshake();
 
   // Only once established.
   void write(BytesView plain);
   void shut_down();
   // Encrypted bytes, to be sent and consumed.
-  [[nodiscard]] wire::Stream& output();
+  [[nodiscard]] wire::ByteQueue& output();
 
   [[nodiscard]] bool established() const;
   // Whether the other side has shut down.
@@ -71,11 +71,11 @@ class TlsSession {
   ServerId peer = kNoServer;
 
  private:
-  static void notice(const SSL* ssl, int event, int detail);
+  static void on_info(const SSL* ssl, int event, int detail);
   void throw_if_failed() const;
 
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_;
-  wire::Stream output_;
+  wire::ByteQueue output_;
   std::size_t records_under_key_ = 0;
   bool asked_to_renegotiate_ = false;
 };

@@ -26,7 +26,7 @@ std::string in_shell_quotes(std::string_view word) {
   return quoted + "'";
 }
 
-std::string conversion_of(const config::Store& store) {
+std::string conversion_advice(const config::KeyStore& store) {
   return text(
       "Convert it:\n\n"
       "    keytool -importkeystore -srckeystore {} -destkeystore {} -deststoretype PKCS12\n\n"
@@ -43,7 +43,7 @@ std::size_t occurrences(BytesView content, BytesView wanted) {
   return count;
 }
 
-StoreContents read_pem(const config::Store& store, BytesView content) {
+StoreContents read_pem(const config::KeyStore& store, BytesView content) {
   StoreContents contents;
   // Given a password, even an empty one, OpenSSL never asks the terminal for it.
   std::string password = store.password;
@@ -69,7 +69,7 @@ StoreContents read_pem(const config::Store& store, BytesView content) {
   return contents;
 }
 
-StoreContents read_pkcs12(const config::Store& store, BytesView content) {
+StoreContents read_pkcs12(const config::KeyStore& store, BytesView content) {
   const std::unique_ptr<PKCS12, decltype(&PKCS12_free)> file(
       d2i_PKCS12_bio(reader_of(content).get(), nullptr), PKCS12_free);
   if (!file) {
@@ -82,7 +82,7 @@ StoreContents read_pkcs12(const config::Store& store, BytesView content) {
     const std::string cause = last_tls_error();
     reject_store(store,
                  cause == "unsupported"
-                     ? "is encrypted with an outdated cipher. " + conversion_of(store)
+                     ? "is encrypted with an outdated cipher. " + conversion_advice(store)
                      : text("cannot be opened ({}). Check {}.", cause, store.password_setting));
   }
   StoreContents contents{{key, EVP_PKEY_free}};
@@ -98,15 +98,16 @@ StoreContents read_pkcs12(const config::Store& store, BytesView content) {
 
 }  // namespace
 
-void reject_store(const config::Store& store, std::string_view problem) {
+void reject_store(const config::KeyStore& store, std::string_view problem) {
   throw config::ConfigError(
       text("{} {} {}", store.location_setting, printable(store.location), problem));
 }
 
-StoreContents read_store(const config::Store& store) {
+StoreContents read_store(const config::KeyStore& store) {
   const Bytes content = config::read_file(store.location, store.location_setting);
   if (content.starts_with(kJksMagic) || content.starts_with(kJceksMagic)) {
-    reject_store(store, "is a JKS store, and Covey reads PEM and PKCS12. " + conversion_of(store));
+    reject_store(store,
+                 "is a JKS store, and Covey reads PEM and PKCS12. " + conversion_advice(store));
   }
   StoreContents contents = content.find("-----BEGIN ") == Bytes::npos ? read_pkcs12(store, content)
                                                                       : read_pem(store, content);

@@ -15,7 +15,7 @@ struct StoreContents {
 };
 
 // Each throws a ConfigError that names the setting and the fix.
-StoreContents read_store(const config::Store& store);
-[[noreturn]] void reject_store(const config::Store& store, std::string_view problem);
+StoreContents read_store(const config::KeyStore& store);
+[[noreturn]] void reject_store(const config::KeyStore& store, std::string_view problem);
 
 }  // namespace covey::runtime

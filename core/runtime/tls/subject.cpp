@@ -27,7 +27,7 @@ constexpr auto kKeywords = std::to_array<Keyword>({
 });
 
 // Frees what OpenSSL allocated. A negative size is its failure.
-Bytes taken(unsigned char* bytes, int size) {
+Bytes copy_and_free(unsigned char* bytes, int size) {
   Bytes copy(bytes, bytes + std::max(size, 0));
   OPENSSL_free(bytes);
   return copy;
@@ -54,12 +54,12 @@ std::string attribute_of(const X509_NAME_ENTRY* entry) {
   const auto* const keyword = std::ranges::find(kKeywords, OBJ_obj2nid(type), &Keyword::first);
   if (keyword != kKeywords.end()) {
     const int size = ASN1_STRING_to_UTF8(&bytes, value);
-    return text("{}={}", keyword->second, escaped(taken(bytes, size)));
+    return text("{}={}", keyword->second, escaped(copy_and_free(bytes, size)));
   }
   std::array<char, 256> number{};
   OBJ_obj2txt(number.data(), number.size(), type, /*no_name=*/1);
   const int size = i2d_ASN1_PRINTABLE(value, &bytes);
-  return text("{}=#{}", number.data(), hex(taken(bytes, size)));
+  return text("{}=#{}", number.data(), hex(copy_and_free(bytes, size)));
 }
 
 }  // namespace

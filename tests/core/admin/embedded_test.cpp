@@ -11,14 +11,14 @@ namespace {
 // The admin port's number, or nothing.
 std::string http_port_of(runtime::EmbeddedServer& server) {
   constexpr std::string_view kKey = "admin.serverPort=";
-  EXPECT_TRUE(server.wait_until_serving(test::kPatience));
+  EXPECT_TRUE(server.wait_until_serving(test::kTestTimeout));
   const std::string conf = test::ask_word(server.address(), "conf");
   const std::size_t at = conf.find(kKey);
   return at == std::string::npos ? "" : std::to_string(std::stoi(conf.substr(at + kKey.size())));
 }
 
 TEST(EmbeddedHttp, OpensOnlyWhenAskedAndClosesWithItsServer) {
-  const test::Scratch scratch;
+  const test::TempDirectory scratch;
   config::Source source{.overrides = {{"dataDir", scratch.path("data")},
                                       {"clientPort", "0"},
                                       {"4lw.commands.whitelist", "conf"}}};

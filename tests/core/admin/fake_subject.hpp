@@ -6,7 +6,7 @@
 namespace covey::admin {
 
 // A leader with made-up figures, and a real tree.
-class FakeSubject : public Subject {
+class FakeServerInfo : public ServerInfo {
  public:
   const config::Config& config() const override { return settings; }
   server::Report report() const override { return state; }
@@ -17,7 +17,7 @@ class FakeSubject : public Subject {
   std::vector<server::WatchedPath> most_watched(std::size_t /*count*/) const override {
     return watched;
   }
-  Backups backups() const override { return {}; }
+  BackupStats backups() const override { return {}; }
   std::vector<server::ConnectionReport> connections() const override {
     return {{.origin = {"10.0.0.7", 5000},
              .session = SessionId{0xAB},
@@ -25,7 +25,7 @@ class FakeSubject : public Subject {
              .established = WallTime{11},
              .outstanding = 1,
              .traffic = state.traffic,
-             .last = {wire::Opcode::get_data, 16, Zxid{32}, WallTime{12}}},
+             .last_reply = {wire::Opcode::get_data, 16, Zxid{32}, WallTime{12}}},
             {.origin = {"::1", 5001}}};
   }
   std::vector<server::WatchReport> watches() const override {

@@ -31,7 +31,7 @@ Names names_in(std::string_view json, std::string_view from = "", std::string_vi
   return names;
 }
 
-class Http : public testing::Test, public FakeSubject {
+class Http : public testing::Test, public FakeServerInfo {
  public:
   Http() {
     nodes.restore("/", "", {}, tree::Attributes::created(NodeKind::persistent, 0, {}, {}));
@@ -58,14 +58,14 @@ class Http : public testing::Test, public FakeSubject {
     nodes.set_acl(path, {wire::encode(acl)});
   }
 
-  Response ask(std::string_view target, std::string_view authorization = "") {
+  HttpResponse ask(std::string_view target, std::string_view authorization = "") {
     return site.answer({.target = target, .authorization = authorization}, {});
   }
   std::string get(std::string_view target) { return ask(target).body; }
   Names holders() { return names_in(get("/api/survey"), R"("holders")", R"("waiters")"); }
   Names waiters() { return names_in(get("/api/survey"), R"("waiters")", "unread_nodes"); }
 
-  Site site{*this};
+  HttpRouter site{*this};
   std::uint64_t zxid = 1;
   int sequence = 0;
 };
@@ -75,8 +75,8 @@ TEST(Json, AnyBytesMakeAValidString) {
             R"(["a\"\\\n\u0001","\ufffd\"é\ufffd",2.5,true,null])");
 }
 
-TEST(Request, ParametersAreDecoded) {
-  const Request request{.target = "/x?xpath=no&path=%2Fa+b%2B&cut=%4&bad=%zz"};
+TEST(HttpRequest, ParametersAreDecoded) {
+  const HttpRequest request{.target = "/x?xpath=no&path=%2Fa+b%2B&cut=%4&bad=%zz"};
   EXPECT_EQ(request.parameter("path"), "/a b+");
   for (const char* name : {"cut", "bad", "missing"}) {
     EXPECT_EQ(request.parameter(name), std::nullopt);
@@ -103,19 +103,19 @@ TEST_F(Http, CommandsThatShowPathsOrChangeAnythingNeedTheSuperUser) {
   settings.options.access.skip_acl = true;
   for (const char* name : {"dump", "wchc", "wchp", "outliers", "srst", "crst"}) {
     const std::string target = text("/commands/{}", name);
-    EXPECT_EQ(ask(target).status, Status::unauthorized);
-    EXPECT_EQ(ask(target, "ip 127.0.0.1").status, Status::unauthorized);
-    EXPECT_EQ(ask(target, "digest super:wrong").status, Status::forbidden);
+    EXPECT_EQ(ask(target).status, HttpStatus::unauthorized);
+    EXPECT_EQ(ask(target, "ip 127.0.0.1").status, HttpStatus::unauthorized);
+    EXPECT_EQ(ask(target, "digest super:wrong").status, HttpStatus::forbidden);
   }
   EXPECT_EQ(state.traffic.received, 9);
-  EXPECT_EQ(ask("/commands/srst", "digest super:test").status, Status::ok);
+  EXPECT_EQ(ask("/commands/srst", "digest super:test").status, HttpStatus::ok);
   EXPECT_EQ(state.traffic.received, 0);
 }
 
 TEST_F(Http, AListThatWouldHoldUpClientsIsRefused) {
   state.watches = state.connections = state.ephemerals = 10'001;
   for (const char* name : {"dump", "wchc", "wchp", "cons", "stat"}) {
-    EXPECT_EQ(ask(text("/commands/{}", name), "digest super:test").status, Status::unavailable);
+    EXPECT_EQ(ask(text("/commands/{}", name), "digest super:test").status, HttpStatus::unavailable);
   }
 }
 
@@ -145,8 +145,8 @@ TEST_F(Http, NoPathIsVolunteeredThatAClientCouldNotFind) {
   EXPECT_CONTAINS(get("/api/survey"), R"("watched":[{"path":"/open","value":7}])");
   EXPECT_LACKS(get("/api/survey") + get("/metrics") + get("/api/status"), "secret");
   EXPECT_CONTAINS(get("/api/node?path=/"), R"({"name":"closed"},)");
-  EXPECT_EQ(ask("/api/node?path=/closed").status, Status::forbidden);
-  EXPECT_EQ(ask("/api/node?path=/closed/secret").status, Status::ok);  // As for any client.
+  EXPECT_EQ(ask("/api/node?path=/closed").status, HttpStatus::forbidden);
+  EXPECT_EQ(ask("/api/node?path=/closed/secret").status, HttpStatus::ok);  // As for any client.
 }
 
 TEST_F(Http, PasswordHashesAreNeverShown) {
@@ -156,12 +156,12 @@ TEST_F(Http, PasswordHashesAreNeverShown) {
 
 TEST_F(Http, AServerThatAdmitsNoAnonymousClientShowsNoZnodes) {
   settings.options.access.required_schemes = {"sasl"};
-  EXPECT_EQ(ask("/api/node?path=/").status, Status::forbidden);
+  EXPECT_EQ(ask("/api/node?path=/").status, HttpStatus::forbidden);
   settings.options.access.required_schemes = {};
   settings.tls_only = true;
-  EXPECT_EQ(ask("/api/survey").status, Status::forbidden);
+  EXPECT_EQ(ask("/api/survey").status, HttpStatus::forbidden);
   settings.client_tls.client_auth = config::ClientAuth::want;
-  EXPECT_EQ(ask("/api/survey").status, Status::ok);
+  EXPECT_EQ(ask("/api/survey").status, HttpStatus::ok);
 }
 
 TEST_F(Http, ReadersHoldTogetherUpToTheFirstWriter) {
@@ -189,19 +189,19 @@ TEST_F(Http, TheLeaseOfASemaphoresFirstWaiterIsNotYetGood) {
 }
 
 TEST_F(Http, ALargeTreeIsSurveyedInSlicesWhileItChanges) {
-  for (std::uint32_t number = 0; number < 3 * Survey::kNodesPerSlice; ++number) {
+  for (std::uint32_t number = 0; number < 3 * TreeScanner::kNodesPerSlice; ++number) {
     queue("", 1, {"/l/__lock__"});
   }
-  EXPECT_EQ(ask("/api/survey").status, Status::unavailable);
+  EXPECT_EQ(ask("/api/survey").status, HttpStatus::unavailable);
   create("/late", "data");
   int slices = 1;
-  for (; site.is_surveying(); ++slices) {
-    site.advance_survey();
+  for (; site.is_scanning(); ++slices) {
+    site.advance_scan();
   }
   EXPECT_EQ(slices, 4);
   EXPECT_CONTAINS(get("/api/survey"), R"("unread_nodes":12288)");
   EXPECT_CONTAINS(get("/metrics"), "\ncovey_largest_znode_bytes 4\n");
-  EXPECT_FALSE(site.is_surveying());  // It rests first.
+  EXPECT_FALSE(site.is_scanning());  // It rests first.
 }
 
 TEST_F(Http, PagesListEveryChildOnceEvenIfTheyAreTooManyToSort) {

@@ -10,9 +10,9 @@
 namespace covey::admin {
 namespace {
 
-class Words : public testing::Test, public FakeSubject {
+class Words : public testing::Test, public FakeServerInfo {
  public:
-  std::string ask(std::string_view word) { return answer_word(word, *this); }
+  std::string ask(std::string_view word) { return answer_four_letter_word(word, *this); }
 };
 
 TEST_F(Words, SrvrHasZooKeepersLinesInOrder) {

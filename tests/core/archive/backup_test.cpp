@@ -61,7 +61,7 @@ class Backups : public testing::Test {
   BackupSource source(std::int64_t time = 0, ClusterId cluster = kCluster,
                       ServerId server = kServer) {
     storage::SnapshotWriter file(data, machine.state->applied(), "test");
-    tree::ImageWriter image(*machine.state, kPartBytes);
+    tree::SnapshotEncoder image(*machine.state, kPartBytes);
     while (const auto part = image.next_part()) {
       file.add(*part);
     }
@@ -69,9 +69,9 @@ class Backups : public testing::Test {
     return {data, {cluster, server, machine.state->applied(), WallTime{time}}};
   }
 
-  std::string shelve(BackupSource from, std::size_t kept) {
-    BackupShelf(disk, from.label().cluster, from.label().server).add(from, kept, {});
-    return BackupShelf::name_for(from.label());
+  std::string rotate_in(BackupSource from, std::size_t kept) {
+    BackupRotation(disk, from.label().cluster, from.label().server).add(from, kept, {});
+    return BackupRotation::name_for(from.label());
   }
 
   std::vector<std::string> files() {
@@ -138,12 +138,12 @@ TEST_F(Backups, GiveEveryMemberTheSameSeedWithoutSessions) {
     restore(backup, target, WallTime{time}, server::OldClients::are_gone);
     return server::read_stored(target, target, {});
   };
-  const server::Stored clock_unset = restored_at(0);
-  const server::Stored later = restored_at(kStartOf2026 + 90'000);
+  const server::StoredState clock_unset = restored_at(0);
+  const server::StoredState later = restored_at(kStartOf2026 + 90'000);
 
-  EXPECT_EQ(clock_unset.found.epochs->epochs.seed, later.found.epochs->epochs.seed);
-  EXPECT_EQ(clock_unset.found.epochs->epochs.accepted, Epoch{50});
-  EXPECT_EQ(later.found.epochs->epochs.accepted, Epoch{90});
+  EXPECT_EQ(clock_unset.findings.epochs->epochs.seed, later.findings.epochs->epochs.seed);
+  EXPECT_EQ(clock_unset.findings.epochs->epochs.accepted, Epoch{50});
+  EXPECT_EQ(later.findings.epochs->epochs.accepted, Epoch{90});
   EXPECT_TRUE(later.state->sessions().empty());
   const wire::Stat parent = later.state->tree().find("/locks")->stat();
   EXPECT_EQ(parent.num_children, 0);
@@ -175,30 +175,31 @@ TEST_F(Backups, NeverReplaceAGoodFileWithAPartOfOne) {
   {
     BackupDraft draft(disk, "file", "test");
     draft.append(whole.substr(0, whole.size() - 1));
-    EXPECT_THROW(draft.keep(), storage::Damage);
+    EXPECT_THROW(draft.commit(), storage::DamageError);
   }
   EXPECT_EQ(files(), std::vector<std::string>{"file"});
   EXPECT_EQ(disk.open("file")->read(0, whole.size() + 1), whole);
 }
 
 TEST_F(Backups, RetentionRemovesOnlyItsOwn) {
-  std::vector<std::string> expected{shelve(source(1, ClusterId{9}), 2),
-                                    shelve(source(1, kCluster, ServerId{3}), 2)};
-  const std::string copy = BackupShelf::name_for({kCluster, kServer, {}, WallTime{2}});
-  const std::string impostor = BackupShelf::name_for({kCluster, kServer, {}, WallTime{3}});
+  std::vector<std::string> expected{rotate_in(source(1, ClusterId{9}), 2),
+                                    rotate_in(source(1, kCluster, ServerId{3}), 2)};
+  const std::string copy = BackupRotation::name_for({kCluster, kServer, {}, WallTime{2}});
+  const std::string impostor = BackupRotation::name_for({kCluster, kServer, {}, WallTime{3}});
   put(disk, copy, drained(source(1)));
   put(disk, impostor, "notes");
-  shelve(source(10), 2);
-  shelve(source(11), 2);
-  expected.insert(expected.end(), {copy, impostor, shelve(source(12), 2), shelve(source(13), 2)});
+  rotate_in(source(10), 2);
+  rotate_in(source(11), 2);
+  expected.insert(expected.end(),
+                  {copy, impostor, rotate_in(source(12), 2), rotate_in(source(13), 2)});
 
   std::ranges::sort(expected);
   EXPECT_EQ(files(), expected);
 }
 
 TEST_F(Backups, RetentionKeepsTheNewOneWhenTheClockIsSetBack) {
-  shelve(source(1'800'000'000'000), 1);
-  EXPECT_EQ(shelve(source(1'798'761'599'123), 1),
+  rotate_in(source(1'800'000'000'000), 1);
+  EXPECT_EQ(rotate_in(source(1'798'761'599'123), 1),
             "covey-0000000000c0ffee-2-20261231T235959.123Z.backup");
   ASSERT_EQ(files().size(), 1U);
   EXPECT_EQ(read_backup(disk, files().front()).label.taken, WallTime{1'798'761'599'123});
@@ -208,18 +209,19 @@ TEST_F(Backups, AGoodOneSurvivesAFaultAtAnyPointOfTheNext) {
   for (const auto fault : {sim::DiskFault::power_cut, sim::DiskFault::io_error}) {
     for (std::uint64_t operations = 0; operations < 20; ++operations) {
       disk.wipe();
-      shelve(source(1), 1);
+      rotate_in(source(1), 1);
       disk.fail_after(operations, fault);
       try {
-        shelve(source(2), 1);
+        rotate_in(source(2), 1);
       } catch (const std::exception&) {
         EXPECT_GT(disk.failures(), 0U);
       }
       disk.cut_power();
-      const std::vector<BackupLabel> left = BackupShelf(disk, kCluster, kServer).list();
+      const std::vector<BackupLabel> left = BackupRotation(disk, kCluster, kServer).list();
       ASSERT_FALSE(left.empty()) << "after " << operations;
       for (const BackupLabel& label : left) {
-        EXPECT_NO_THROW(read_backup(disk, BackupShelf::name_for(label))) << "after " << operations;
+        EXPECT_NO_THROW(read_backup(disk, BackupRotation::name_for(label)))
+            << "after " << operations;
       }
     }
   }

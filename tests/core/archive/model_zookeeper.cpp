@@ -14,18 +14,18 @@ namespace {
 
 using wire::encode;
 using zookeeper::checksum_of;
-using zookeeper::Type;
+using zookeeper::TxnType;
 
 constexpr BytesView kUsagePath = "/zookeeper/quota/a/zookeeper_stats";
 
 std::string line_for(BytesView path, DataView data, BytesView acl,
-                     const zookeeper::StoredStat& stat) {
+                     const zookeeper::StatPersisted& stat) {
   return text("{} {} {} c{:x} m{:x} p{:x} at {} {} v{} {} {} by {:x}", path, data.value_or("null"),
               printable(acl), raw(stat.czxid), raw(stat.mzxid), raw(stat.pzxid), raw(stat.ctime),
               raw(stat.mtime), stat.version, stat.children_created, stat.aversion, stat.owner);
 }
 
-bool is_ephemeral(const zookeeper::StoredStat& stat) {
+bool is_ephemeral(const zookeeper::StatPersisted& stat) {
   return stat.owner >> 56U == 1;
 }
 
@@ -66,7 +66,7 @@ Bytes snapped(BytesView plain) {
 Listing listing_of(const tree::State& state) {
   Listing lines;
   for (const auto& [id, session] : state.sessions()) {
-    lines.push_back(text("session {:x} {}", raw(id), session.terms.timeout_ms));
+    lines.push_back(text("session {:x} {}", raw(id), session.info.timeout_ms));
   }
   state.tree().for_each_node([&](const tree::Node& node) {
     const tree::Attributes its = node.attributes();
@@ -106,8 +106,8 @@ void ModelZooKeeper::write(int transactions) {
   for (; transactions > 0; --transactions) {
     last_ = successor(std::max(last_, make_zxid(epoch_, 0)));
     Bytes body;
-    const Type type = change_something(body);
-    log(type, logs_digests && type != Type::error ? body + encode(digest()) : body);
+    const TxnType type = change_something(body);
+    log(type, logs_digests && type != TxnType::error ? body + encode(digest()) : body);
   }
 }
 
@@ -116,11 +116,11 @@ void ModelZooKeeper::start_epoch() {
   log_.reset();
 }
 
-Type ModelZooKeeper::change_something(Bytes& body) {
+TxnType ModelZooKeeper::change_something(Bytes& body) {
   if (sessions_.empty() || random_.one_in(20)) {
     writer_ = SessionId{(std::uint64_t{1} << 56U) + raw(last_)};
     body = encode(sessions_[writer_] = static_cast<std::int32_t>(random_.between(1, 40'000)));
-    return Type::create_session;
+    return TxnType::create_session;
   }
   writer_ = random_.pick(sessions_).first;
   if (random_.one_in(20)) {
@@ -133,16 +133,16 @@ Type ModelZooKeeper::change_something(Bytes& body) {
     std::ranges::for_each(owned, [this](const Bytes& path) { remove(path); });
     sessions_.erase(writer_);
     body = owned.empty() && random_.one_in(2) ? "" : encode(owned);
-    return Type::close_session;
+    return TxnType::close_session;
   }
   if (random_.one_in(20)) {
     const Bytes root = encode(BytesView{"/"}, BytesView{"never"}, 99);
-    body = encode(2, Type::set_data, root, Type::error, encode(-101));
-    return Type::multi;
+    body = encode(2, TxnType::set_data, root, TxnType::error, encode(-101));
+    return TxnType::multi;
   }
   if (random_.one_in(4)) {
     std::int32_t count = 1;
-    body = encode(Type::check, encode(BytesView{"/"}, -1));
+    body = encode(TxnType::check, encode(BytesView{"/"}, -1));
     for (int tries = 0; tries < 6; ++tries) {
       Bytes step;
       if (const auto type = change_node(step)) {
@@ -151,16 +151,16 @@ Type ModelZooKeeper::change_something(Bytes& body) {
       }
     }
     body = encode(count) + body;
-    return Type::multi;
+    return TxnType::multi;
   }
   if (const auto type = change_node(body)) {
     return *type;
   }
   body = encode(-101);
-  return Type::error;
+  return TxnType::error;
 }
 
-std::optional<Type> ModelZooKeeper::change_node(Bytes& body) {
+std::optional<TxnType> ModelZooKeeper::change_node(Bytes& body) {
   Bytes path;
   for (auto depth = random_.between(1, 3); depth > 0; --depth) {
     path += random_.pick({"/a", "/b"});
@@ -175,34 +175,34 @@ std::optional<Type> ModelZooKeeper::change_node(Bytes& body) {
   if (children_of(path).empty() && !random_.one_in(4)) {
     remove(path);
     body = encode(path);
-    return random_.pick({Type::remove, Type::remove_container});
+    return random_.pick({TxnType::remove, TxnType::remove_container});
   }
   if (random_.one_in(3)) {
     node.acl = random_acl();
     body = encode(path) + encoded_acl(node.acl) + encode(++node.stat.aversion);
-    return Type::set_acl;
+    return TxnType::set_acl;
   }
   node.data = random_data();
   node.stat.mzxid = last_;
   node.stat.mtime = now();
   body = encode(path, DataView{node.data}, ++node.stat.version);
-  return Type::set_data;
+  return TxnType::set_data;
 }
 
-Type ModelZooKeeper::create(const Bytes& path, Bytes& body) {
-  zookeeper::StoredStat& parent = nodes_.at(Bytes{wire::parent_of(path)}).stat;
+TxnType ModelZooKeeper::create(const Bytes& path, Bytes& body) {
+  zookeeper::StatPersisted& parent = nodes_.at(Bytes{wire::parent_of(path)}).stat;
   parent.pzxid = last_;
   const std::int32_t siblings = ++parent.children_created;
   Node& node =
       nodes_[path] = {random_data(), random_acl(), {last_, last_, now(), now(), 0, 0, 0, 0, last_}};
   body = encode(path, DataView{node.data}) + encoded_acl(node.acl);
 
-  const Type type =
-      random_.pick({Type::create, Type::create2, Type::create_container, Type::create_ttl});
-  if (type == Type::create_container) {
+  const TxnType type = random_.pick(
+      {TxnType::create, TxnType::create2, TxnType::create_container, TxnType::create_ttl});
+  if (type == TxnType::create_container) {
     node.stat.owner = zookeeper::kContainerMark;
     body += encode(siblings);
-  } else if (type == Type::create_ttl) {
+  } else if (type == TxnType::create_ttl) {
     const std::uint64_t ttl = random_.between(1, zookeeper::kTtlBits);
     node.stat.owner = zookeeper::kTtlMark | ttl;
     body += encode(siblings, ttl);
@@ -218,7 +218,7 @@ void ModelZooKeeper::remove(const Bytes& path) {
   nodes_.erase(path);
 }
 
-void ModelZooKeeper::log(Type type, const Bytes& body) {
+void ModelZooKeeper::log(TxnType type, const Bytes& body) {
   Bytes bytes;
   if (!log_) {
     log_name_ = text("log.{:x}", raw(last_));
@@ -316,7 +316,7 @@ std::vector<Bytes> ModelZooKeeper::children_of(const Bytes& path) const {
 zookeeper::Digest ModelZooKeeper::digest() const {
   zookeeper::Digest digest{2, 0};
   for (const auto& [path, node] : nodes_) {
-    const zookeeper::StoredStat& its = node.stat;
+    const zookeeper::StatPersisted& its = node.stat;
     const Bytes bytes = (path == "/" ? "" : path) + node.data.value_or("") +
                         encode(its.czxid, its.mzxid, its.pzxid, its.ctime, its.mtime, its.version,
                                its.children_created, its.aversion, its.owner);

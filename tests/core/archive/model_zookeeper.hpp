@@ -43,14 +43,14 @@ class ModelZooKeeper {
   struct Node {
     std::optional<Bytes> data = "";
     std::int64_t acl = -1;
-    zookeeper::StoredStat stat{};
+    zookeeper::StatPersisted stat{};
   };
 
-  zookeeper::Type change_something(Bytes& body);
-  std::optional<zookeeper::Type> change_node(Bytes& body);
-  zookeeper::Type create(const Bytes& path, Bytes& body);
+  zookeeper::TxnType change_something(Bytes& body);
+  std::optional<zookeeper::TxnType> change_node(Bytes& body);
+  zookeeper::TxnType create(const Bytes& path, Bytes& body);
   void remove(const Bytes& path);
-  void log(zookeeper::Type type, const Bytes& body);
+  void log(zookeeper::TxnType type, const Bytes& body);
   void save_branch(const Bytes& path, int writes_between, Bytes& out);
   std::optional<Bytes> random_data();
   std::int64_t random_acl();

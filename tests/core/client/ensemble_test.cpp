@@ -62,7 +62,7 @@ TEST_P(EitherProtocol, ASaslLoginComesFirstOnEveryConnection) {
 TEST_P(EitherProtocol, TheZnodeApiWorksUnderAChroot) {
   World world({.server = {.policy = {.ttl_nodes = true}}});
   ClientProcess& client = world.connect({}, {.chroot = "/shop/eu", .extensions = GetParam()});
-  const auto call = [&](const Request& request) { return world.call(client, request); };
+  const auto call = [&](const Operation& request) { return world.call(client, request); };
   EXPECT_EQ(client.session().exactly_once, GetParam());
 
   EXPECT_TRUE(is(call(op::Create{"/a/b"}), Status::no_node, R"("/a/b": its parent)"));
@@ -173,7 +173,7 @@ TEST(Ensemble, ALaggingServerNeverShowsAnOlderState) {
     ServerProcess& lagging = world.await_follower();
     ClientProcess& client = world.connect({&leader, &lagging}, {.shuffle_servers = false});
     world.call(client, op::Create{"/n", "old"});
-    world.await_agreement();
+    world.await_convergence();
     world.network().block(leader, lagging);
     world.call(client, op::SetData{"/n", "new"});
 
@@ -232,7 +232,7 @@ TEST(Ensemble, ConditionalWritesAndWatchesGoOnAsAVersionWraps) {
     auto backup = sim::backup_with("/n");
     tree::Attributes attributes = backup->tree().find("/n")->attributes();
     attributes.version = old;
-    sim::tree_of(*backup).overwrite("/n", "", attributes);
+    sim::mutable_tree(*backup).overwrite("/n", "", attributes);
     sim::restore(world.server(1), std::move(backup));
     world.start_all();
 
@@ -250,7 +250,8 @@ TEST(Ensemble, AnOutageLongerThanTheTimeoutIsReportedByTheClientsOwnClock) {
   World world;
   ClientProcess& client = world.connect();
   std::vector<State> states;
-  client.client().add_observer([&](const Session& session) { states.push_back(session.state); });
+  client.client().add_session_listener(
+      [&](const Session& session) { states.push_back(session.state); });
   std::ranges::for_each(world.servers(), &ServerProcess::kill);
   world.run_for(9s);
   EXPECT_EQ(states, (std::vector{State::suspended, State::lost}));

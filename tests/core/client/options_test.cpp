@@ -9,7 +9,7 @@ TEST(ConnectionString, HasServersDefaultPortsAndAChroot) {
   Options options;
   ASSERT_TRUE(is_ok(parse_connection_string("db1:2281,db2,[::1]:7,[::2]/shop/eu", options)));
   EXPECT_EQ(options.servers,
-            (std::vector<Address>{{"db1", 2281}, {"db2", 2181}, {"::1", 7}, {"::2", 2181}}));
+            (std::vector<Endpoint>{{"db1", 2281}, {"db2", 2181}, {"::1", 7}, {"::2", 2181}}));
   EXPECT_EQ(options.chroot, "/shop/eu");
   EXPECT_EQ(to_string(options.servers[2]), "[::1]:7");
 }
@@ -17,7 +17,7 @@ TEST(ConnectionString, HasServersDefaultPortsAndAChroot) {
 TEST(ConnectionString, MayBeUntidy) {
   Options options;
   ASSERT_TRUE(is_ok(parse_connection_string(" a:1 , b:2,/shop/\r\n", options)));
-  EXPECT_EQ(options.servers, (std::vector<Address>{{"a", 1}, {"b", 2}}));
+  EXPECT_EQ(options.servers, (std::vector<Endpoint>{{"a", 1}, {"b", 2}}));
   EXPECT_EQ(options.chroot, "/shop");
   ASSERT_TRUE(is_ok(parse_connection_string("a/", options)));
   EXPECT_EQ(options.chroot, "");

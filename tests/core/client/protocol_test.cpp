@@ -18,7 +18,7 @@ constexpr wire::Stat kStat{};
 TEST(Calls, BadInputIsRefusedWithoutBeingSent) {
   Script script;
   script.accept();
-  const auto refusal = [&](const Request& request, const CallOptions& options = {}) {
+  const auto refusal = [&](const Operation& request, const CallOptions& options = {}) {
     return script.submit(request, options)->value();
   };
   EXPECT_TRUE(is(refusal(op::GetData{"a"}), Status::bad_arguments, R"("a" must start with /)"));
@@ -36,7 +36,7 @@ TEST(Calls, BadInputIsRefusedWithoutBeingSent) {
 TEST(Calls, TheServersOwnLimitAppliesToCallsMadeBeforeConnecting) {
   Script script;
   const auto large = script.submit(op::SetData{"/a", Bytes(3000, 'x')});
-  script.accept(wire::Extensions{1, 2000, wire::Refusal::none});
+  script.accept(wire::Extensions{1, 2000, wire::SessionRefusal::none});
   EXPECT_TRUE(is(large->value(), Status::too_large, "2000"));
   EXPECT_TRUE(script.requests().empty());
 }
@@ -110,8 +110,8 @@ TEST(Calls, AfterAReconnectComeCredentialsThenWatchesThenTheSameWrites) {
 
   script.hang_up();
   script.accept();
-  EXPECT_EQ(script.greeting().session, Script::kSession);
-  EXPECT_EQ(script.greeting().last_zxid_seen, Zxid{7});
+  EXPECT_EQ(script.connect_request().session, Script::kSession);
+  EXPECT_EQ(script.connect_request().last_zxid_seen, Zxid{7});
   const auto sent = script.requests();
   ASSERT_EQ(sent.size(), 3U);
   EXPECT_EQ(sent[0].header.xid, wire::kAuthXid);
@@ -217,9 +217,9 @@ TEST(Branches, ACancelledRemovalSendsNoMoreAndSaysWhetherItHadBegun) {
     Script script;
     script.accept();
     Outcome outcome;
-    const auto removal = std::make_shared<BranchRemoval>(
+    const auto removal = std::make_shared<RecursiveDelete>(
         op::Remove{"/a"},
-        [&](const Request& step, Completion done) {
+        [&](const Operation& step, Completion done) {
           script.client().submit(step, {}, std::move(done));
         },
         [&](Reply&& reply) { outcome = std::move(reply); });

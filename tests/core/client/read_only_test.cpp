@@ -37,8 +37,8 @@ class ReadOnly : public testing::Test {
     lose_the_quorum();
     accept_read_only();
   }
-  void answer_scout(BytesView answer) {
-    const ConnectionId scout = script.scoutings.back().connection;
+  void answer_probe(BytesView answer) {
+    const ConnectionId scout = script.probe_dials.back().connection;
     script.turn([&] { script.client().connected(scout); });
     EXPECT_EQ(script.client().output(scout), "isro");
     for (const char& byte : answer) {
@@ -51,14 +51,14 @@ class ReadOnly : public testing::Test {
 
 TEST_F(ReadOnly, IsALastResortThatNeverShowsTheSession) {
   script.accept();
-  EXPECT_EQ(script.greeting().read_only, false);
+  EXPECT_EQ(script.connect_request().read_only, false);
   lose_the_quorum();
   accept_read_only();
-  EXPECT_EQ(script.greeting().read_only, true);
-  EXPECT_EQ(script.greeting().session, SessionId{});
+  EXPECT_EQ(script.connect_request().read_only, true);
+  EXPECT_EQ(script.connect_request().session, SessionId{});
   EXPECT_EQ(script.state(), State::read_only);
   EXPECT_EQ(script.client().session().id, Script::kSession);
-  EXPECT_EQ(script.client().deadline(), script.now());
+  EXPECT_EQ(script.client().session_deadline(), script.now());
 }
 
 TEST_F(ReadOnly, SendsOnlyReadsThatNeedNoSession) {
@@ -79,29 +79,29 @@ TEST_F(ReadOnly, SendsOnlyReadsThatNeedNoSession) {
 TEST_F(ReadOnly, ReadsOnWhileItLooksForAQuorumAndThenResumesItsSession) {
   fall_back();
   script.pass(2s);
-  ASSERT_EQ(script.scoutings.size(), 1U);  // c is silent.
+  ASSERT_EQ(script.probe_dials.size(), 1U);  // c is silent.
   const auto read = script.submit(op::Exists{"/"});
   script.reply(script.request(), Error::ok, 9, wire::Stat{});
   EXPECT_TRUE(is_ok(read->value()));
 
   script.pass(1s);
-  ASSERT_EQ(script.scoutings.back().server, 0U);
-  answer_scout("null");
+  ASSERT_EQ(script.probe_dials.back().server, 0U);
+  answer_probe("null");
   script.pass(250ms);
-  answer_scout("ro");
+  answer_probe("ro");
   EXPECT_EQ(script.state(), State::read_only);
   script.pass(250ms);
-  answer_scout("rw");
+  answer_probe("rw");
   EXPECT_EQ(script.state(), State::lost);
   EXPECT_EQ(script.dials.back().server, 2U);
 
   script.accept();
   EXPECT_EQ(script.state(), State::connected);
-  EXPECT_EQ(script.greeting().session, Script::kSession);
-  EXPECT_EQ(script.greeting().last_zxid_seen, Zxid{9});
-  const std::size_t scoutings = script.scoutings.size();
+  EXPECT_EQ(script.connect_request().session, Script::kSession);
+  EXPECT_EQ(script.connect_request().last_zxid_seen, Zxid{9});
+  const std::size_t scoutings = script.probe_dials.size();
   script.pass(1s);
-  EXPECT_EQ(script.scoutings.size(), scoutings);
+  EXPECT_EQ(script.probe_dials.size(), scoutings);
 }
 
 TEST_F(ReadOnly, KeepsItsSessionIfTheServerHasJustFoundAQuorum) {
@@ -111,7 +111,7 @@ TEST_F(ReadOnly, KeepsItsSessionIfTheServerHasJustFoundAQuorum) {
   EXPECT_EQ(script.state(), State::suspended);
   EXPECT_EQ(script.dials.back().server, 1U);
   script.accept();
-  EXPECT_EQ(script.greeting().session, Script::kSession);
+  EXPECT_EQ(script.connect_request().session, Script::kSession);
   EXPECT_EQ(script.state(), State::connected);
 }
 

@@ -17,7 +17,7 @@ namespace covey::client {
 class Script {
  public:
   static constexpr SessionId kSession{0x51};
-  static constexpr wire::Extensions kCovey{1, kDefaultMaxRequestBytes, wire::Refusal::none};
+  static constexpr wire::Extensions kCovey{1, kDefaultMaxRequestBytes, wire::SessionRefusal::none};
   static constexpr std::nullopt_t kZooKeeper = std::nullopt;
 
   struct Sent {
@@ -42,8 +42,8 @@ class Script {
       dial_times.push_back(now_);
       wire_.clear();
     }
-    if (effects.scout.dial) {
-      scoutings.push_back(*effects.scout.dial);
+    if (effects.probe.dial) {
+      probe_dials.push_back(*effects.probe.dial);
     }
     wire_ += client_.output(connection());
     if (client_.sent(connection(), client_.output(connection()).size())) {
@@ -66,7 +66,7 @@ class Script {
               SessionId session = kSession, bool read_only = false) {
     turn([&] { client_.connected(connection()); });
     BytesView unread = wire_;
-    greeting_ = *wire::take_frame(unread);
+    connect_request_ = *wire::take_frame(unread);
     wire_.clear();
     extended_ = extensions.has_value();
     Bytes frame;
@@ -92,7 +92,7 @@ class Script {
     reply({{wire::kEventXid}}, wire::Error::ok, 0, wire::WatchEvent{type, 3, path});
   }
 
-  Answer submit(const Request& request, const CallOptions& options = {}) {
+  Answer submit(const Operation& request, const CallOptions& options = {}) {
     auto answer = std::make_shared<std::optional<Reply>>();
     turn([&] {
       last_call = client_.submit(request, options, [answer](Reply&& reply) {
@@ -129,13 +129,13 @@ class Script {
   Client& client() { return client_; }
   [[nodiscard]] State state() const { return client_.session().state; }
   [[nodiscard]] Instant now() const { return now_; }
-  [[nodiscard]] wire::ConnectRequest greeting() const {
-    return *wire::read_connect_request(greeting_);
+  [[nodiscard]] wire::ConnectRequest connect_request() const {
+    return *wire::read_connect_request(connect_request_);
   }
 
   std::vector<Dial> dials;
   std::vector<Instant> dial_times;
-  std::vector<Dial> scoutings;
+  std::vector<Dial> probe_dials;
   std::vector<Sent> pings;
   CallId last_call{};
 
@@ -151,7 +151,7 @@ class Script {
   Instant next_turn_;
   Client client_;
   Bytes wire_;
-  Bytes greeting_;
+  Bytes connect_request_;
   bool extended_ = false;
 };
 

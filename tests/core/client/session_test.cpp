@@ -71,13 +71,13 @@ TEST(Heartbeats, TheDeadlineRunsFromTheSendingOfTheLastConfirmedPing) {
   Script script;
   const Instant start = script.now();
   script.accept();
-  EXPECT_EQ(script.client().deadline(), start + 9s);
+  EXPECT_EQ(script.client().session_deadline(), start + 9s);
 
   script.pass(3100ms);
   script.requests();
   ASSERT_EQ(script.pings.size(), 3U);
   script.reply(script.pings[1], Error::ok, 0, wire::Heartbeat{2});
-  EXPECT_EQ(script.client().deadline(), start + 2s + 9s);
+  EXPECT_EQ(script.client().session_deadline(), start + 2s + 9s);
   script.reply(script.pings[1], Error::ok, 0, wire::Heartbeat{77});  // Never sent.
 
   script.pass(start + 11s - 1us - script.now());
@@ -86,7 +86,7 @@ TEST(Heartbeats, TheDeadlineRunsFromTheSendingOfTheLastConfirmedPing) {
   EXPECT_EQ(script.state(), State::lost);
   script.accept();
   EXPECT_EQ(script.state(), State::connected);
-  EXPECT_EQ(script.greeting().session, Script::kSession);
+  EXPECT_EQ(script.connect_request().session, Script::kSession);
 }
 
 TEST(Heartbeats, OrdinaryRepliesConfirmNothing) {
@@ -98,7 +98,7 @@ TEST(Heartbeats, OrdinaryRepliesConfirmNothing) {
     script.reply(script.request(), Error::ok, 1);
     script.pass(500ms);
   }
-  EXPECT_EQ(script.client().deadline(), start + 9s);
+  EXPECT_EQ(script.client().session_deadline(), start + 9s);
   EXPECT_EQ(script.now(), start + 6s);
 }
 
@@ -110,7 +110,7 @@ TEST(Heartbeats, ZooKeepersPingsAreAnsweredInOrder) {
   script.requests();
   EXPECT_EQ(script.pings.at(0).body, "");
   script.reply(script.pings[0], Error::ok, 0);
-  EXPECT_EQ(script.client().deadline(), start + 1s + 9s);
+  EXPECT_EQ(script.client().session_deadline(), start + 1s + 9s);
 }
 
 TEST(Sessions, ANewOneSyncsAndTakesOverOnlyWhatIsSafe) {
@@ -129,8 +129,8 @@ TEST(Sessions, ANewOneSyncsAndTakesOverOnlyWhatIsSafe) {
   EXPECT_TRUE(is(write->value(), Status::session_expired));
   script.submit(op::Remove{"/new"});
   script.accept(Script::kCovey, 10'000, SessionId{0x52});
-  EXPECT_EQ(script.greeting().session, SessionId{});
-  EXPECT_EQ(script.greeting().last_zxid_seen, Zxid{42});
+  EXPECT_EQ(script.connect_request().session, SessionId{});
+  EXPECT_EQ(script.connect_request().last_zxid_seen, Zxid{42});
   const auto sent = script.requests();
   ASSERT_EQ(sent.size(), 3U);
   EXPECT_EQ(sent[0].header.opcode, Opcode::sync);

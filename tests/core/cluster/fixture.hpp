@@ -19,7 +19,7 @@ inline std::unique_ptr<cluster::LocalCluster> launch(cluster::ClusterOptions opt
     options.executable = COVEY_EXECUTABLE;
   }
   auto launched = std::make_unique<cluster::LocalCluster>(std::move(options));
-  check(launched->wait_until_serving(kPatience), "a new cluster serves");
+  check(launched->wait_until_serving(kTestTimeout), "a new cluster serves");
   return launched;
 }
 

@@ -28,7 +28,7 @@ TEST(Hardship, SigtermIsACleanEnd) {
   kill(cluster->pid(kOne), SIGTERM);
   EXPECT_TRUE(eventually([&] { return cluster->pid(kOne) == 0; }));
   EXPECT_CONTAINS(cluster->log(kOne), "Stopping on SIGTERM");
-  EXPECT_NE(cluster->leader(kPatience).value(), kOne);
+  EXPECT_NE(cluster->leader(kTestTimeout).value(), kOne);
 }
 
 TEST(Hardship, ADiskThatRefusesAWriteStopsTheServerUnacknowledged) {
@@ -37,7 +37,7 @@ TEST(Hardship, ADiskThatRefusesAWriteStopsTheServerUnacknowledged) {
   set_limit(cluster->pid(kOne), RLIMIT_FSIZE, 16 * kKiB);
   EXPECT_FALSE(session.create("/large", Bytes(100 * kKiB, 'x')));
   const std::string message =
-      message_of<cluster::ClusterError>([&] { std::ignore = cluster->leader(kPatience); });
+      message_of<cluster::ClusterError>([&] { std::ignore = cluster->leader(kTestTimeout); });
   EXPECT_CONTAINS(message, "exited with status 1");
   EXPECT_CONTAINS(message, "covey: cannot write \"" + cluster->data_directory(kOne));
 }
@@ -47,15 +47,15 @@ TEST(Hardship, ACrowdOfClientsLeavesDescriptorsForTheLog) {
       {.servers = 1, .settings = {{"logSegmentBytes", "4096"}, {"snapshotLogBytes", "4096"}}});
   Session session(cluster->address());
   set_limit(cluster->pid(kOne), RLIMIT_NOFILE, 100);
-  std::list<Socket> crowd;
-  while (crowd.size() < 200) {
-    crowd.emplace_back(cluster->address());
+  std::list<Socket> clients;
+  while (clients.size() < 200) {
+    clients.emplace_back(cluster->address());
   }
   EXPECT_TRUE(logs(*cluster, kOne, "Raise ulimit -n"));
   for (int count = 0; count < 20; ++count) {
     ASSERT_TRUE(session.create(text("/{}", count), Bytes(4096, 'x')));
   }
-  crowd.clear();
+  clients.clear();
   EXPECT_TRUE(eventually([&] { return ask_word(cluster->address(), "ruok") == "imok"; }));
 }
 
@@ -80,9 +80,9 @@ class KeyedCluster : public testing::Test {
     cluster->restart(kOne);
   }
 
-  Scratch scratch;
+  TempDirectory temp;
   std::unique_ptr<cluster::LocalCluster> cluster =
-      launch({.settings = {{"quorum.keyFile", scratch.write("key", std::string(64, 'a'))},
+      launch({.settings = {{"quorum.keyFile", temp.write("key", std::string(64, 'a'))},
                            {"snapshotLogBytes", "1000000"},
                            {"logSegmentBytes", "500000"},
                            {"historyBytes", "0"},
@@ -91,24 +91,24 @@ class KeyedCluster : public testing::Test {
 
 TEST_F(KeyedCluster, ReplicatesLargeWritesAndSnapshots) {
   cluster->kill(std::array{kOne});
-  ASSERT_TRUE(cluster->wait_until_serving(kPatience));
+  ASSERT_TRUE(cluster->wait_until_serving(kTestTimeout));
   Session session(cluster->address(ServerId{2}));
   for (int count = 0; count < 12; ++count) {
     ASSERT_TRUE(session.create(text("/{}", count), Bytes(900 * kKiB, 'x')));
   }
   cluster->restart(kOne);
-  ASSERT_TRUE(cluster->wait_until_serving(kPatience));
+  ASSERT_TRUE(cluster->wait_until_serving(kTestTimeout));
   EXPECT_CONTAINS(ask_word(cluster->address(kOne), "mntr"), "zk_covey_snap_syncs\t1\n");
-  EXPECT_EQ(cluster->status(kOne, kPatience).value().fingerprint,
-            cluster->status(ServerId{2}, kPatience).value().fingerprint);
+  EXPECT_EQ(cluster->status(kOne, kTestTimeout).value().fingerprint,
+            cluster->status(ServerId{2}, kTestTimeout).value().fingerprint);
 }
 
 TEST_F(KeyedCluster, RefusesAPeerWithAnotherKey) {
-  restart_first_with("quorum.keyFile=" + scratch.write("other", std::string(64, 'b')));
+  restart_first_with("quorum.keyFile=" + temp.write("other", std::string(64, 'b')));
   EXPECT_TRUE(logs(*cluster, ServerId{2}, "Every server needs the same quorum.keyFile"));
   EXPECT_TRUE(logs(*cluster, kOne, "Every server needs the same quorum.keyFile"));
-  EXPECT_FALSE(cluster->wait_until_serving(kOne, kMoment));
-  EXPECT_NE(cluster->leader(kPatience).value(), kOne);
+  EXPECT_FALSE(cluster->wait_until_serving(kOne, kQuietPeriod));
+  EXPECT_NE(cluster->leader(kTestTimeout).value(), kOne);
 }
 
 TEST_F(KeyedCluster, RefusesAPeerWithNoKey) {
@@ -121,8 +121,8 @@ TEST_F(KeyedCluster, RefusesAPeerWithNoKey) {
   std::ofstream(config) << keyless;
   cluster->restart(kOne);
   EXPECT_TRUE(logs(*cluster, ServerId{2}, "Every server needs the same quorum.keyFile"));
-  EXPECT_FALSE(cluster->wait_until_serving(kOne, kMoment));
-  EXPECT_NE(cluster->leader(kPatience).value(), kOne);
+  EXPECT_FALSE(cluster->wait_until_serving(kOne, kQuietPeriod));
+  EXPECT_NE(cluster->leader(kTestTimeout).value(), kOne);
 }
 
 }  // namespace

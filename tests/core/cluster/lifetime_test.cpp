@@ -38,30 +38,30 @@ TEST(Lifetime, ClustersStartInParallelAndOutliveTheirThreads) {
   for (auto& launched : launches) {
     const auto cluster = launched.get();
     EXPECT_EQ(cluster->status(kOne, {}), std::nullopt);
-    EXPECT_TRUE(cluster->wait_until_serving(kPatience));
+    EXPECT_TRUE(cluster->wait_until_serving(kTestTimeout));
     EXPECT_TRUE(Session(cluster->address(ServerId{2})).create("/first"));
   }
 }
 
 TEST(Lifetime, ObserversFollow) {
   const auto cluster = launch({.servers = 1, .observers = 1});
-  EXPECT_EQ(cluster->leader(kPatience), kOne);
-  EXPECT_EQ(cluster->status(ServerId{2}, kPatience).value().mode, server::Mode::observer);
+  EXPECT_EQ(cluster->leader(kTestTimeout), kOne);
+  EXPECT_EQ(cluster->status(ServerId{2}, kTestTimeout).value().mode, server::Mode::observer);
   EXPECT_TRUE(Session(cluster->address(ServerId{2})).create("/forwarded"));
 }
 
 TEST(Lifetime, AKeptDirectoryStartsAgainOnNewPorts) {
-  const Scratch scratch;
-  const auto first = launch({.directory = scratch.path("kept")});
+  const TempDirectory temp;
+  const auto first = launch({.directory = temp.path("kept")});
   ASSERT_TRUE(Session(first->address(kOne)).create("/kept"));
   first->kill(kThree);  // It keeps its ports.
-  const auto cluster = launch({.directory = scratch.path("kept")});
+  const auto cluster = launch({.directory = temp.path("kept")});
   EXPECT_TRUE(Session(cluster->address(kOne)).exists("/kept"));
 }
 
 TEST(Lifetime, NothingLeaksEitherWay) {
-  const Scratch scratch;
-  const runtime::Descriptor inheritable(open(scratch.write("hosts-own", "").c_str(), O_RDONLY));
+  const TempDirectory temp;
+  const runtime::Descriptor inheritable(open(temp.write("hosts-own", "").c_str(), O_RDONLY));
   const auto before = open_descriptors();
   const auto cluster = launch({.servers = 1});
   const int pid = cluster->pid(kOne);
@@ -81,19 +81,19 @@ TEST(Lifetime, StopEndsAWaitThatHasNoLimit) {
   const auto cluster = launch({.servers = 1});
   cluster->pause(kOne);
   auto waiting = std::async(std::launch::async, [&] { return cluster->leader(Duration::max()); });
-  EXPECT_EQ(waiting.wait_for(kMoment), std::future_status::timeout);
+  EXPECT_EQ(waiting.wait_for(kQuietPeriod), std::future_status::timeout);
   cluster->stop();
   EXPECT_THROW(waiting.get(), ClusterError);
 }
 
 TEST(Lifetime, AServerThatCannotStartIsReportedWithItsLog) {
-  const Scratch scratch;
-  scratch.write("server-2/data/version-2/snapshot.0", "");
+  const TempDirectory temp;
+  temp.write("server-2/data/version-2/snapshot.0", "");
   const std::string message =
-      message_of<ClusterError>([&] { launch({.directory = scratch.path("")}); });
+      message_of<ClusterError>([&] { launch({.directory = temp.path("")}); });
   EXPECT_CONTAINS(message, "server 2 exited with status 1");
   EXPECT_CONTAINS(message, "ZooKeeper");
-  EXPECT_CONTAINS(message_of<ClusterError>([&] { launch({.executable = scratch.path("none")}); }),
+  EXPECT_CONTAINS(message_of<ClusterError>([&] { launch({.executable = temp.path("none")}); }),
                   "none\": No such file");
 }
 
@@ -137,7 +137,7 @@ TEST(Lifetime, AForkThatEndsLeavesTheServersAlone) {
 }
 
 TEST(Lifetime, ServersAndFilesGoWithAKilledOwnerEvenIfPausedOrForked) {
-  const Scratch scratch;
+  const TempDirectory temp;
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
   const runtime::Descriptor reading(ends[0]);
@@ -145,13 +145,13 @@ TEST(Lifetime, ServersAndFilesGoWithAKilledOwnerEvenIfPausedOrForked) {
   const pid_t owner = fork();
   if (owner == 0) {
     close(writing.get());
-    own_a_cluster_and_die(scratch.path("report"), reading.get());
+    own_a_cluster_and_die(temp.path("report"), reading.get());
   }
   waitpid(owner, nullptr, 0);
 
   std::array<int, 3> pids{};
   std::string log;
-  ASSERT_TRUE(std::ifstream(scratch.path("report")) >> pids[0] >> pids[1] >> pids[2] >> log);
+  ASSERT_TRUE(std::ifstream(temp.path("report")) >> pids[0] >> pids[1] >> pids[2] >> log);
   EXPECT_TRUE(eventually([&] { return std::ranges::none_of(pids, is_running); }));
   EXPECT_FALSE(fs::exists(fs::path(log).parent_path().parent_path()));
 }

@@ -30,7 +30,7 @@ class ConfigTest : public testing::Test {
   }
 
  public:
-  test::Scratch scratch;
+  test::TempDirectory scratch;
   std::string log;
 };
 
@@ -132,7 +132,7 @@ TEST_F(ConfigTest, OneLineIsAnEnsembleOnlyIfStandaloneIsOff) {
   EXPECT_TRUE(read("server.1=localhost:1:2").options.is_standalone());
   const auto options = read("server.1=localhost:1:2\nstandaloneEnabled=false").options;
   EXPECT_FALSE(options.is_standalone());
-  EXPECT_EQ(options.policy.fewest_voters, 1);
+  EXPECT_EQ(options.policy.min_voters, 1);
 }
 
 TEST_F(ConfigTest, ThePlainPortOpensBesideTheSecureOneOnlyIfNamed) {
@@ -271,7 +271,7 @@ TEST_F(ConfigTest, TheManualNamesEveryKeyThatHasAnEffect) {
   const std::string manual = read_text_file(COVEY_DOCS "/configuration.md", "the manual") +
                              read_text_file(COVEY_DOCS "/security.md", "the manual");
   for (const SettingRule& rule : setting_rules()) {
-    if (rule.treatment != Treatment::needless) {
+    if (rule.treatment != Treatment::not_applicable) {
       EXPECT_CONTAINS(manual, text("`{}", rule.key.substr(0, rule.key.find('*'))));
     }
   }

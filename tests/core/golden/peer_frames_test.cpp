@@ -47,8 +47,8 @@ Frame frame(const std::string& name) {
   return wire::decode<Frame>(recorded().at(name)).value();
 }
 
-zab::Status status(const std::string& name) {
-  return std::get<zab::Status>(std::get<zab::Message>(frame(name)));
+zab::PeerStatus status(const std::string& name) {
+  return std::get<zab::PeerStatus>(std::get<zab::Message>(frame(name)));
 }
 
 template <typename Envelope, typename Content>
@@ -61,20 +61,20 @@ Content content(const std::string& name, std::uint32_t epoch) {
 // Returns the first request of a Forward, and checks that all of them encode to the same bytes.
 template <typename Kind>
 Kind forwarded(const std::string& name, std::uint32_t epoch) {
-  const BytesView requests = content<zab::ToLeader, zab::Forward>(name, epoch).requests;
+  const BytesView requests = content<zab::ToLeader, zab::ForwardedRequests>(name, epoch).requests;
   Bytes again;
   for (wire::Reader reader(requests); !reader.at_end();) {
-    again += wire::encode(reader.read<Request>());
+    again += wire::encode(reader.read<ForwardedRequest>());
   }
   EXPECT_EQ(again, requests) << name;
-  return std::get<Kind>(wire::decode<Request>(requests).value());
+  return std::get<Kind>(wire::decode<ForwardedRequest>(requests).value());
 }
 
-void expect_profile(const zab::Profile& profile, std::uint32_t accepted, std::uint32_t promised_to,
-                    std::uint32_t current, Zxid last) {
+void expect_profile(const zab::DurableState& profile, std::uint32_t accepted,
+                    std::uint32_t promised_to, std::uint32_t current, Zxid last) {
   EXPECT_EQ(profile.epochs.cluster, kCluster);
   EXPECT_EQ(profile.epochs.accepted, Epoch{accepted});
-  EXPECT_EQ(profile.epochs.promised_to, ServerId{promised_to});
+  EXPECT_EQ(profile.epochs.accepted_leader, ServerId{promised_to});
   EXPECT_EQ(profile.epochs.current, Epoch{current});
   EXPECT_FALSE(profile.epochs.rebuilding);
   EXPECT_FALSE(profile.epochs.forced);
@@ -93,29 +93,29 @@ TEST(GoldenFrames, EncodingEachAgainStartsWithTheRecordedBytes) {
 }
 
 TEST(GoldenFrames, Statuses) {
-  const zab::Status looking = status("status_looking");
-  expect_profile(looking.profile, 3, 2, 3, Zxid{0x3'0000'0002});
-  EXPECT_EQ(looking.activity, zab::Activity::looking);
-  EXPECT_EQ(looking.choice, kNoServer);
+  const zab::PeerStatus looking = status("status_looking");
+  expect_profile(looking.state, 3, 2, 3, Zxid{0x3'0000'0002});
+  EXPECT_EQ(looking.role, zab::Role::looking);
+  EXPECT_EQ(looking.vote, kNoServer);
   EXPECT_FALSE(looking.electable);
-  EXPECT_EQ(looking.roll, Zxid{0x3'0000'0001});
-  EXPECT_EQ(looking.heir, kNoServer);
+  EXPECT_EQ(looking.config_zxid, Zxid{0x3'0000'0001});
+  EXPECT_EQ(looking.transferee, kNoServer);
 
-  const zab::Status resigned = status("status_resigned");
-  expect_profile(resigned.profile, 2, 1, 2, kCreation);
-  EXPECT_EQ(resigned.choice, ServerId{2});
+  const zab::PeerStatus resigned = status("status_resigned");
+  expect_profile(resigned.state, 2, 1, 2, kCreation);
+  EXPECT_EQ(resigned.vote, ServerId{2});
   EXPECT_TRUE(resigned.electable);
-  EXPECT_EQ(resigned.heir, ServerId{2});
+  EXPECT_EQ(resigned.transferee, ServerId{2});
 
-  EXPECT_EQ(status("status_following").activity, zab::Activity::following);
-  EXPECT_EQ(status("status_following").choice, ServerId{2});
-  EXPECT_EQ(status("status_campaigning").activity, zab::Activity::campaigning);
-  EXPECT_EQ(status("status_leading").activity, zab::Activity::leading);
+  EXPECT_EQ(status("status_following").role, zab::Role::following);
+  EXPECT_EQ(status("status_following").vote, ServerId{2});
+  EXPECT_EQ(status("status_campaigning").role, zab::Role::campaigning);
+  EXPECT_EQ(status("status_leading").role, zab::Role::leading);
 }
 
 TEST(GoldenFrames, MessagesToTheLeader) {
-  expect_profile(content<zab::ToLeader, zab::Join>("join", 3).profile, 3, 2, 2, kCreation);
-  EXPECT_EQ((content<zab::ToLeader, zab::Confirm>("confirm", 3).number), 6U);
+  expect_profile(content<zab::ToLeader, zab::AckEpoch>("join", 3).state, 3, 2, 2, kCreation);
+  EXPECT_EQ((content<zab::ToLeader, zab::ReadIndexRequest>("confirm", 3).number), 6U);
 
   const auto ack = content<zab::ToLeader, zab::Ack>("ack", 2);
   EXPECT_EQ(ack.durable, kCreation);
@@ -125,26 +125,26 @@ TEST(GoldenFrames, MessagesToTheLeader) {
 }
 
 TEST(GoldenFrames, MessagesToAFollower) {
-  EXPECT_EQ((content<zab::ToFollower, zab::Found>("found", 1).cluster), kCluster);
+  EXPECT_EQ((content<zab::ToFollower, zab::Bootstrap>("found", 1).cluster), kCluster);
 
-  const auto progress = content<zab::ToFollower, zab::Progress>("progress", 2);
+  const auto progress = content<zab::ToFollower, zab::Commit>("progress", 2);
   EXPECT_EQ(progress.committed, kCreation);
   EXPECT_EQ(progress.round, 7U);
 
-  const auto confirmed = content<zab::ToFollower, zab::Confirmed>("confirmed", 3);
+  const auto confirmed = content<zab::ToFollower, zab::ReadIndexResponse>("confirmed", 3);
   EXPECT_EQ(confirmed.number, 6U);
-  EXPECT_EQ(confirmed.barrier, Zxid{0x3'0000'0001});
+  EXPECT_EQ(confirmed.read_index, Zxid{0x3'0000'0001});
 }
 
 TEST(GoldenFrames, Synchronisation) {
-  const auto by_log = content<zab::ToFollower, zab::Sync>("sync_by_log", 3);
+  const auto by_log = content<zab::ToFollower, zab::StartSync>("sync_by_log", 3);
   EXPECT_FALSE(by_log.by_snapshot);
-  EXPECT_EQ(by_log.keep, kCreation);
-  EXPECT_EQ(by_log.through, kCreation);
+  EXPECT_EQ(by_log.common_zxid, kCreation);
+  EXPECT_EQ(by_log.leader_last_zxid, kCreation);
 
-  const auto by_snapshot = content<zab::ToFollower, zab::Sync>("sync_by_snapshot", 2);
+  const auto by_snapshot = content<zab::ToFollower, zab::StartSync>("sync_by_snapshot", 2);
   EXPECT_TRUE(by_snapshot.by_snapshot);
-  EXPECT_EQ(by_snapshot.through, kSnapshot);
+  EXPECT_EQ(by_snapshot.leader_last_zxid, kSnapshot);
 
   const auto part = content<zab::ToFollower, zab::SnapshotPart>("snapshot_part", 2);
   EXPECT_EQ(part.zxid, kSnapshot);
@@ -158,7 +158,8 @@ TEST(GoldenFrames, Synchronisation) {
 
 TEST(GoldenFrames, AProposalHoldsItsTransaction) {
   const auto entry =
-      storage::Entry::decode(content<zab::ToFollower, zab::Proposal>("proposal", 2).entry).value();
+      storage::LogEntry::decode(content<zab::ToFollower, zab::Proposal>("proposal", 2).entry)
+          .value();
   EXPECT_EQ(entry.previous(), Zxid{0x2'0000'0006});
   EXPECT_EQ(entry.last(), kCreation);
   EXPECT_EQ(entry.committed(), Zxid{0x2'0000'0006});
@@ -168,7 +169,7 @@ TEST(GoldenFrames, AProposalHoldsItsTransaction) {
                              [&](const tree::Transaction& each) { transactions.push_back(each); });
   ASSERT_EQ(transactions.size(), 1U);
   EXPECT_EQ(transactions[0].time, WallTime{0x1a2'd6af'e784});
-  EXPECT_EQ(std::get<tree::ClientWrite>(transactions[0].cause).session, kSecondSession);
+  EXPECT_EQ(std::get<tree::ClientWrite>(transactions[0].header).session, kSecondSession);
   const auto creation =
       std::get<tree::CreateNode>(wire::decode<tree::Change>(transactions[0].changes).value());
   EXPECT_EQ(creation.path, "/golden");
@@ -183,25 +184,25 @@ TEST(GoldenFrames, ForwardedRequestsOfClients) {
   EXPECT_EQ(write.generation, Zxid{0x2'0000'0006});
   EXPECT_EQ(write.serial.serial, 1U);
   EXPECT_EQ(write.opcode, wire::Opcode::create2);
-  EXPECT_EQ(write.who.list(), (std::vector<tree::Identity>{
-                                  {"ip", "127.0.0.1"},
-                                  {"digest", "ann:7RJfAeIvrl4zdj6sS2fXrQHDvHM="},
-                              }));
+  EXPECT_EQ(write.caller.list(), (std::vector<tree::Identity>{
+                                     {"ip", "127.0.0.1"},
+                                     {"digest", "ann:7RJfAeIvrl4zdj6sS2fXrQHDvHM="},
+                                 }));
   EXPECT_EQ(wire::decode<BytesView>(write.body), "/golden");
 
   const auto session = forwarded<tree::SessionRequest>("forward_session", 2);
-  EXPECT_EQ(session.admission.session, kFirstSession);
-  EXPECT_EQ(session.admission.password.size(), wire::kPasswordBytes);
-  EXPECT_EQ(session.admission.timeout_ms, 40'000);
-  EXPECT_TRUE(session.admission.keeps_outcomes);
+  EXPECT_EQ(session.open.session, kFirstSession);
+  EXPECT_EQ(session.open.password.size(), wire::kPasswordBytes);
+  EXPECT_EQ(session.open.timeout_ms, 40'000);
+  EXPECT_TRUE(session.open.keeps_outcomes);
   EXPECT_TRUE(session.is_new);
 
-  EXPECT_EQ(forwarded<Renewal>("forward_renewal", 2).sessions, std::vector{kSecondSession});
+  EXPECT_EQ(forwarded<SessionRenewal>("forward_renewal", 2).sessions, std::vector{kSecondSession});
 }
 
 TEST(GoldenFrames, ForwardedRequestsOfOperators) {
   EXPECT_EQ(forwarded<ExpiryRequest>("forward_expiry", 2).session, kFirstSession);
-  EXPECT_EQ(forwarded<HandoverRequest>("forward_handover", 2).heir, ServerId{2});
+  EXPECT_EQ(forwarded<TransferLeadershipRequest>("forward_handover", 2).transferee, ServerId{2});
 
   const auto reconfig = forwarded<wire::ReconfigRequest>("forward_reconfig", 3);
   EXPECT_EQ(reconfig.members,
@@ -237,7 +238,7 @@ TEST(GoldenFrames, TheHelloBringsALinkUp) {
   const auto peers = replica.peers();
   const auto sender = std::ranges::find(peers, ServerId{3}, &PeerReport::id);
   ASSERT_NE(sender, peers.end());
-  EXPECT_TRUE(sender->linked);
+  EXPECT_TRUE(sender->connected);
   EXPECT_EQ(sender->ports.plain, 23130);
 
   // Release 0.1.0 accepts an answer only if it begins with this magic number and version.

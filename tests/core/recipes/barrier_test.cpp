@@ -7,15 +7,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Barriers : public Stage {};
+class Barriers : public RecipeTest {};
 INSTANTIATE_TEST_SUITE_P(Extensions, Barriers, testing::Bool());
 
 TEST_P(Barriers, MembersEnterTogetherAndLeaveTogether) {
-  Use& first = enter(connect(), 3);
-  Use& second = enter(connect(), 3);
+  RecipeProbe& first = enter(connect(), 3);
+  RecipeProbe& second = enter(connect(), 3);
   settle();
   EXPECT_FALSE(first.started.ready() || second.started.ready());
-  Use& third = ready(enter(connect(), 3));
+  RecipeProbe& third = ready(enter(connect(), 3));
   EXPECT_EQ(children("/barrier").back(), "ready");
 
   const auto first_left = ready(first).leave();
@@ -30,8 +30,8 @@ TEST_P(Barriers, MembersEnterTogetherAndLeaveTogether) {
 }
 
 TEST_P(Barriers, ReconnectsExpiriesAndStrayEventsLetNobodyThrough) {
-  Use& first = enter(connect(), 3);
-  Use& second = enter(connect(), 3);
+  RecipeProbe& first = enter(connect(), 3);
+  RecipeProbe& second = enter(connect(), 3);
   settle();
   first.client->socket()->reset();
   expire(*second.client);
@@ -51,9 +51,9 @@ TEST_P(Barriers, OneProcessThatRetriesIsNeverTwoMembers) {
   call(op::Create{"/barrier"});
   ClientProcess& client = connect();
   EXPECT_TRUE(is(outcome(enter(client, 2, 100ms)), Status::timeout, "1 had come"));
-  deafen(client);
+  drop_replies(client);
   EXPECT_TRUE(is(outcome(enter(client, 2, 100ms)), Status::timeout));
-  Use& retry = enter(client, 2);
+  RecipeProbe& retry = enter(client, 2);
   world.run_for(8s);
   EXPECT_FALSE(retry.started.ready());
   EXPECT_EQ(children("/barrier").size(), 1U);
@@ -63,17 +63,17 @@ TEST_P(Barriers, OneProcessThatRetriesIsNeverTwoMembers) {
 }
 
 TEST_P(Barriers, ALeaveThatTimesOutSaysSoAndHoldsNobodyBack) {
-  Use& first = enter(connect(), 2);
-  Use& second = ready(enter(connect(), 2));
+  RecipeProbe& first = enter(connect(), 2);
+  RecipeProbe& second = ready(enter(connect(), 2));
   EXPECT_TRUE(is(world.await(ready(first).leave(1s)), Status::timeout, "1 members to leave"));
   EXPECT_TRUE(is_ok(world.await(second.leave(0s))));
   EXPECT_TRUE(children("/barrier").empty());
 }
 
 TEST_P(Barriers, TheReadyNodeOfCrashedMembersLetsNobodyThrough) {
-  Use& crashed = ready(enter(connect(), 1));
+  RecipeProbe& crashed = ready(enter(connect(), 1));
   crashed.client->kill();
-  Use& first = enter(connect(), 2);
+  RecipeProbe& first = enter(connect(), 2);
   world.run_for(15s);
   EXPECT_FALSE(first.started.ready());
   ready(enter(connect(), 2));
@@ -84,7 +84,7 @@ TEST_P(Barriers, OnePathServesRoundAfterRound) {
   constexpr int kParties = 12;
   constexpr int kRounds = 10;
   struct Member {
-    Use* use;
+    RecipeProbe* use;
     std::optional<Pending<Outcome>> left;
     int rounds = 0;
   };

@@ -17,16 +17,17 @@ enum class Kind : std::uint8_t { writer, reader, lessee };
 struct Contender {
   ClientProcess* client;
   Kind kind = Kind::writer;
-  Use* use = nullptr;
+  RecipeProbe* use = nullptr;
 };
 
 std::uint64_t seed() {
   return GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 1;
 }
 
-class Chaos : public Stage {
+class Chaos : public RecipeTest {
  protected:
-  Chaos() : Stage({.seed = seed(), .server = {.reap_interval = 200ms}, .max_drift_ppm = 10'000}) {}
+  Chaos()
+      : RecipeTest({.seed = seed(), .server = {.reap_interval = 200ms}, .max_drift_ppm = 10'000}) {}
 
   void act(Contender& contender) {
     if (contender.use != nullptr) {
@@ -44,7 +45,7 @@ class Chaos : public Stage {
                         : &lock(*contender.client, "/lock", timeout, mode);
   }
 
-  void strike(ClientProcess& client) {
+  void inject_fault(ClientProcess& client) {
     ServerProcess& server = world.random().pick(world.servers());
     switch (world.random().below(8)) {
       case 0:
@@ -53,7 +54,7 @@ class Chaos : public Stage {
         break;
       case 1: world.isolate(server); break;
       case 2: world.isolate(client); break;
-      case 3: deafen(client); break;
+      case 3: drop_replies(client); break;
       case 4:
         if (client.socket() != nullptr) {
           client.socket()->reset();
@@ -84,18 +85,18 @@ class Chaos : public Stage {
 INSTANTIATE_TEST_SUITE_P(Extensions, Chaos, testing::Bool());
 
 TEST_P(Chaos, HoldersNeverOverlapAndNothingIsLeftBehind) {
-  std::vector<Use*> lasting;
+  std::vector<RecipeProbe*> lasting;
   for (int count = 0; count < 4; ++count) {
     ClientProcess& client = connect({}, {.session_timeout = 4s});
     contenders.insert(contenders.end(), 2, {&client});
     lasting.push_back(&ready(register_instance(client, {"worker", client.name()})));
   }
-  Use& view = ready(watch_service(*contenders.front().client, "worker"));
+  RecipeProbe& view = ready(watch_service(*contenders.front().client, "worker"));
 
   for (int step = 0; step < 4000 && !HasFailure(); ++step) {
     act(world.random().pick(contenders));
     if (world.random().one_in(15)) {
-      strike(*world.random().pick(contenders).client);
+      inject_fault(*world.random().pick(contenders).client);
     }
     run_checked(world.random().between(0us, world.random().one_in(10) ? 200ms : 2ms));
   }
@@ -113,7 +114,7 @@ TEST_P(Chaos, HoldersNeverOverlapAndNothingIsLeftBehind) {
   EXPECT_EQ(world.await_leader().report().ephemerals, 4U);
 
   view.close();
-  std::ranges::for_each(lasting, &Use::close);
+  std::ranges::for_each(lasting, &RecipeProbe::close);
   settle();
   for (const Contender& contender : contenders) {
     EXPECT_EQ(contender.client->recipes().open_count(), 0U);

@@ -13,15 +13,15 @@ namespace {
 using namespace std::chrono_literals;
 using wire::CreateMode;
 
-class Holds : public Stage {
+class Holds : public RecipeTest {
  protected:
-  client::Reply fenced_write(const Use& hold) {
+  client::Reply fenced_write(const RecipeProbe& hold) {
     Pending<client::Reply> reply;
     hold.client->in_turn(
         [&] { hold.client->recipes().submit_fenced(hold.id, op::SetData{"/", "x"}, {}, reply); });
     return world.await(reply);
   }
-  Use& queue(Use& use) {
+  RecipeProbe& queue(RecipeProbe& use) {
     settle();
     EXPECT_FALSE(use.started.ready());
     return use;
@@ -33,9 +33,9 @@ class Holds : public Stage {
 INSTANTIATE_TEST_SUITE_P(Extensions, Holds, testing::Bool());
 
 TEST_P(Holds, AreGrantedInOrderWithRisingTokens) {
-  Use& first = ready(lock(connect()));
-  Use& second = queue(lock(connect()));
-  Use& third = queue(lock(*first.client));  // Holds are not reentrant.
+  RecipeProbe& first = ready(lock(connect()));
+  RecipeProbe& second = queue(lock(connect()));
+  RecipeProbe& third = queue(lock(*first.client));  // Holds are not reentrant.
   EXPECT_TRUE(is_ok(first.check()));
   EXPECT_TRUE(is_ok(fenced_write(first)));
   EXPECT_EQ(first.started->token, raw(call(op::Exists{first.started->node}).stat.czxid));
@@ -55,7 +55,7 @@ TEST_P(Holds, AFreeLockCostsOneRoundTripAndSoDoesItsRelease) {
   ClientProcess& client = slow.connect({}, {.extensions = GetParam()});
   slow.call(client, op::Create{"/lock"});
   const Duration start = slow.now();
-  Use& use = lock(client);
+  RecipeProbe& use = lock(client);
   slow.await(use.started);
   EXPECT_LT(slow.now() - start, 35ms);
   slow.await(use.close());
@@ -80,7 +80,7 @@ TEST_P(Holds, OrderComesFromTheNumberAloneWhateverTheLibrary) {
   for (const char* stem :
        {"zz__lock__", "zz__rlock__", "_c_z-lock-", "_c_z-__READ__", "_c_z-__WRIT__"}) {
     const std::string earlier = create_foreign(stem);
-    Use& waiter = queue(lock(client));
+    RecipeProbe& waiter = queue(lock(client));
     const std::string later = create_foreign("0-lock-");
     call(op::Remove{earlier});
     world.await(ready(waiter).close());
@@ -89,11 +89,11 @@ TEST_P(Holds, OrderComesFromTheNumberAloneWhateverTheLibrary) {
 }
 
 TEST_P(Holds, ReadersShareAndNeverPassAWriter) {
-  Use& reader = ready(read_lock(connect()));
-  Use& other_reader = ready(read_lock(connect()));
-  Use& writer = queue(lock(connect()));
-  Use& late_reader = queue(read_lock(connect()));
-  Use& late_writer = queue(lock(connect()));
+  RecipeProbe& reader = ready(read_lock(connect()));
+  RecipeProbe& other_reader = ready(read_lock(connect()));
+  RecipeProbe& writer = queue(lock(connect()));
+  RecipeProbe& late_reader = queue(read_lock(connect()));
+  RecipeProbe& late_writer = queue(lock(connect()));
   other_reader.close();
   queue(writer);
   reader.close();
@@ -111,8 +111,8 @@ TEST_P(Holds, AWaiterWhoGivesUpLeavesNothingAndGrantsNothing) {
   EXPECT_EQ(children("/lock").size(), 3U);
 
   const Duration start = world.now();
-  Use& impatient = queue(lock(client, "/lock", 1s));
-  Use& behind = lock(connect());
+  RecipeProbe& impatient = queue(lock(client, "/lock", 1s));
+  RecipeProbe& behind = lock(connect());
   EXPECT_TRUE(is(outcome(impatient), Status::timeout, R"(lock "/lock")"));
   EXPECT_LT(world.now() - start, 1050ms);
   queue(behind).close();
@@ -135,7 +135,7 @@ TEST_P(Holds, BadRequestsFailWithTheirCause) {
 
 TEST_P(Holds, SurviveAnElection) {
   ServerProcess& leader = world.await_leader();
-  Use& hold = ready(lock(connect({&leader, &world.await_follower()})));
+  RecipeProbe& hold = ready(lock(connect({&leader, &world.await_follower()})));
   leader.kill();
   world.run_for(30s);
   EXPECT_TRUE(is_ok(fenced_write(hold)));
@@ -145,8 +145,8 @@ TEST_P(Holds, SurviveAnElection) {
 TEST_P(Holds, ACutOffHolderHearsBeforeARivalIsGranted) {
   for (const bool with_its_server : {false, true}) {
     ServerProcess& server = world.await_follower();
-    Use& holder = ready(lock(connect({&server})));
-    Use& rival = queue(lock(connect(world.servers_except(server))));
+    RecipeProbe& holder = ready(lock(connect({&server})));
+    RecipeProbe& rival = queue(lock(connect(world.servers_except(server))));
     world.isolate(with_its_server ? static_cast<sim::Process&>(server) : *holder.client);
 
     EXPECT_TRUE(is(world.await(holder.lost), Status::lock_lost, "no server has confirmed"));
@@ -160,7 +160,7 @@ TEST_P(Holds, ACutOffHolderHearsBeforeARivalIsGranted) {
 }
 
 TEST_P(Holds, AFrozenHolderFailsItsFirstCheck) {
-  Use& holder = ready(lock(connect()));
+  RecipeProbe& holder = ready(lock(connect()));
   holder.client->pause();
   ready(lock(connect()));
   world.isolate(*holder.client);
@@ -169,8 +169,8 @@ TEST_P(Holds, AFrozenHolderFailsItsFirstCheck) {
 }
 
 TEST_P(Holds, ANodeDeletedByHandIsALossAndFencesWrites) {
-  Use& holder = ready(lock(connect()));
-  Use& rival = queue(lock(connect()));
+  RecipeProbe& holder = ready(lock(connect()));
+  RecipeProbe& rival = queue(lock(connect()));
   call(op::SetData{holder.started->node, "the watch must outlast this"});
   settle();
   world.network().block(world.server(1), *holder.client);
@@ -187,7 +187,7 @@ TEST_P(Holds, ANodeDeletedByHandIsALossAndFencesWrites) {
 TEST_P(Holds, ANodeDeletedBeforeItIsWatchedIsALossToo) {
   sim::World quick({.voters = 1, .network = {.min_delay = 10us, .max_delay = 10us}});
   ClientProcess& client = quick.connect({}, {.extensions = GetParam()});
-  Use& holder = lock(client);
+  RecipeProbe& holder = lock(client);
   const std::string node = quick.await(holder.started).node;
   ASSERT_TRUE(is_ok(quick.call(client, op::Remove{node})));
   ASSERT_FALSE(holder.lost.ready());
@@ -197,7 +197,7 @@ TEST_P(Holds, ANodeDeletedBeforeItIsWatchedIsALossToo) {
 }
 
 TEST_P(Holds, ReleaseReportsALossThatHadNotYetBeenHeard) {
-  Use& holder = ready(lock(connect()));
+  RecipeProbe& holder = ready(lock(connect()));
   holder.client->pause();
   expire(*holder.client);
   holder.client->resume();
@@ -205,9 +205,9 @@ TEST_P(Holds, ReleaseReportsALossThatHadNotYetBeenHeard) {
 }
 
 TEST_P(Holds, AWaiterWhoseSessionEndsQueuesAfresh) {
-  Use& holder = ready(lock(connect()));
-  Use& waiter = queue(lock(connect()));
-  Use& behind = queue(lock(connect()));
+  RecipeProbe& holder = ready(lock(connect()));
+  RecipeProbe& waiter = queue(lock(connect()));
+  RecipeProbe& behind = queue(lock(connect()));
   cut_off(*waiter.client);
   expire(*waiter.client);
   holder.close();
@@ -225,10 +225,10 @@ TEST_P(Holds, ALostReplyLeavesExactlyOneContender) {
   ServerProcess& leader = world.await_leader();
   ServerProcess& lagging = world.await_follower();
   ClientProcess& client = connect({&leader, &lagging});
-  world.await_agreement();
+  world.await_convergence();
   world.network().block(leader, lagging);
-  deafen(client);
-  Use& use = lock(client);
+  drop_replies(client);
+  RecipeProbe& use = lock(client);
   world.run_for(50ms);
   client.socket()->reset();
   world.run_for(50ms);
@@ -240,9 +240,9 @@ TEST_P(Holds, ALostReplyLeavesExactlyOneContender) {
 }
 
 TEST_P(Holds, NodesAreDeletedInTheBackgroundAfterAReleaseWhileCutOff) {
-  Use& holder = ready(lock(connect()));
+  RecipeProbe& holder = ready(lock(connect()));
   const SessionId session = holder.client->session().id;
-  Use& rival = lock(connect());
+  RecipeProbe& rival = lock(connect());
   cut_off(*holder.client);
   EXPECT_TRUE(is_ok(world.await(holder.close())));
   queue(rival);
@@ -256,8 +256,8 @@ TEST_P(Holds, NodesAreDeletedInTheBackgroundAfterGivingUpOnACreateInFlight) {
   for (const bool by_timeout : {false, true}) {
     ClientProcess& client = connect();
     const SessionId session = client.session().id;
-    deafen(client);
-    Use& use = lock(client, "/lock", by_timeout ? 100ms : kForever);
+    drop_replies(client);
+    RecipeProbe& use = lock(client, "/lock", by_timeout ? 100ms : kForever);
     if (!by_timeout) {
       use.close();
     }
@@ -269,18 +269,18 @@ TEST_P(Holds, NodesAreDeletedInTheBackgroundAfterGivingUpOnACreateInFlight) {
 }
 
 TEST_P(Holds, ALeaderWhoOutlastsAnOutageHasLostAndMakesWay) {
-  Use& old_leader = ready(lead(connect(), "old"));
-  Use& observer = ready(watch_leader(connect()));
+  RecipeProbe& old_leader = ready(lead(connect(), "old"));
+  RecipeProbe& observer = ready(watch_leader(connect()));
   EXPECT_EQ(observer.values(), Names{"old"});
   EXPECT_EQ(raw(observer.views.back().entries.begin()->second->stat.czxid),
             old_leader.started->token);
-  Use& rival = queue(lead(connect(), "rival"));
+  RecipeProbe& rival = queue(lead(connect(), "rival"));
 
   std::ranges::for_each(world.servers(), &ServerProcess::kill);
   world.run_for(15s);
   EXPECT_TRUE(old_leader.lost.ready());
   std::ranges::for_each(world.servers(), &ServerProcess::start);
-  Use& again = lead(*old_leader.client, "again");
+  RecipeProbe& again = lead(*old_leader.client, "again");
   ready(rival);
   queue(again);
   world.await("the observer", [&] { return observer.values() == Names{"rival"}; });
@@ -316,7 +316,7 @@ TEST_P(Holds, AHoldersWritesDoNotOutliveItsSession) {
   ClientProcess& client = connect();
   ready(lock(client));
   cut_off(client);
-  const Use& config = set_config(client, "/balance", "1");
+  const RecipeProbe& config = set_config(client, "/balance", "1");
   const auto plain = client.submit(op::SetData{"/balance", "2"});
   expire(client);
   world.heal();
@@ -326,15 +326,15 @@ TEST_P(Holds, AHoldersWritesDoNotOutliveItsSession) {
 }
 
 TEST_P(Holds, ACrowdWaitsInItsClientAndIsServedInOrder) {
-  Use& holder = ready(lock(connect()));
+  RecipeProbe& holder = ready(lock(connect()));
   ClientProcess& client = connect();
-  std::vector<Use*> crowd(100);
+  std::vector<RecipeProbe*> crowd(100);
   std::ranges::generate(crowd, [&] { return &lock(client); });
   EXPECT_TRUE(is(outcome(lock(client, "/lock", 1s)), Status::timeout, "earlier contenders"));
   EXPECT_EQ(children("/lock").size(), 3U * (1 + 64));
 
   holder.close();
-  for (Use* use : crowd) {
+  for (RecipeProbe* use : crowd) {
     ready(*use).close();
   }
   world.await("the releases", [&] { return client.recipes().open_count() == 0; });
@@ -348,7 +348,7 @@ TEST_P(Holds, AWaitForTheClientsOwnHoldSaysSo) {
 }
 
 TEST_P(Holds, ASemaphoreRefusesAnotherNumberOfPermitsWhileItIsInUse) {
-  Use& first = ready(lease(connect(), 2));
+  RecipeProbe& first = ready(lease(connect(), 2));
   for (const std::int32_t permits : {1, 3}) {
     EXPECT_TRUE(is(outcome(lease(connect(), permits)), Status::bad_arguments, "with 2 permits"));
   }
@@ -358,7 +358,7 @@ TEST_P(Holds, ASemaphoreRefusesAnotherNumberOfPermitsWhileItIsInUse) {
 }
 
 TEST_P(Holds, ALateReleaseHarmsNobodyUnderARecreatedParent) {
-  Use& former = ready(lock(connect(), "/locks/order-1"));
+  RecipeProbe& former = ready(lock(connect(), "/locks/order-1"));
   cut_off(*former.client);
   for (const std::string& name : children("/locks/order-1")) {
     call(op::Remove{join("/locks/order-1", name)});
@@ -370,7 +370,7 @@ TEST_P(Holds, ALateReleaseHarmsNobodyUnderARecreatedParent) {
   world.run_for(2s);
   ASSERT_TRUE(is(call(op::Exists{"/locks"}), Status::no_node));
 
-  Use& current = ready(lock(connect(), "/locks/order-1"));
+  RecipeProbe& current = ready(lock(connect(), "/locks/order-1"));
   EXPECT_EQ(sequence_of(current.started->node), sequence_of(former.started->node));
   EXPECT_GT(current.started->token, former.started->token);
   former.close();
@@ -384,10 +384,10 @@ TEST_P(Holds, AParentWhoseNumbersAreUsedUpIsRenewed) {
   const std::array acl{client::Acl{wire::permission::kAll, "ip", "0.0.0.0/0"},
                        client::Acl{wire::permission::kAll, "world", "anyone"}};
   call(op::Create{.path = "/lock", .data = "kept", .acl = acl});
-  Use& holder = ready(lock(connect()));
+  RecipeProbe& holder = ready(lock(connect()));
   ClientProcess& client = connect();
   Recipes short_of_numbers(client.client(), {.sequence_limit = 3});
-  Pending<Started> started;
+  Pending<StartResult> started;
   client.in_turn(
       [&] { short_of_numbers.lock("/lock", LockMode::exclusive, "", {.done = started}, {}); });
   settle();
@@ -400,9 +400,9 @@ TEST_P(Holds, AParentWhoseNumbersAreUsedUpIsRenewed) {
   EXPECT_EQ(call(op::GetAcl{"/lock"}).acl.size(), 2U);
 }
 
-class WornQueue : public Stage {
+class WornQueue : public RecipeTest {
  protected:
-  WornQueue() : Stage({.voters = 1, .start = false}) {}
+  WornQueue() : RecipeTest({.voters = 1, .start = false}) {}
 };
 INSTANTIATE_TEST_SUITE_P(Extensions, WornQueue, testing::Bool());
 
@@ -410,18 +410,18 @@ TEST_P(WornQueue, IsRenewedEvenIfOthersTookItsLastNumber) {
   auto backup = sim::backup_with("/lock");
   tree::Attributes attributes = backup->tree().find("/lock")->attributes();
   attributes.children_created = std::numeric_limits<std::int32_t>::max();
-  sim::tree_of(*backup).overwrite("/lock", "", attributes);
+  sim::mutable_tree(*backup).overwrite("/lock", "", attributes);
   sim::restore(world.server(1), std::move(backup));
   world.start_all();
   EXPECT_EQ(sequence_of(ready(lock(connect())).started->node), 0);
 }
 
 TEST_P(Holds, ASemaphoreAdmitsItsPermitsAndKeepsOneWaiterAmongTheLeases) {
-  Use& first = ready(lease(connect(), 2, 0s));
-  Use& second = ready(lease(connect(), 2, 0s));
+  RecipeProbe& first = ready(lease(connect(), 2, 0s));
+  RecipeProbe& second = ready(lease(connect(), 2, 0s));
   EXPECT_TRUE(is(outcome(lease(connect(), 2, 0s)), Status::timeout, "2 permits"));
-  Use& third = queue(lease(connect(), 2));
-  Use& fourth = queue(lease(connect(), 2));
+  RecipeProbe& third = queue(lease(connect(), 2));
+  RecipeProbe& fourth = queue(lease(connect(), 2));
   EXPECT_EQ(children("/pool/leases").size(), 3U);
   EXPECT_EQ(children("/pool/locks").size(), 2U);
 
@@ -435,15 +435,15 @@ TEST_P(Holds, ASemaphoreAdmitsItsPermitsAndKeepsOneWaiterAmongTheLeases) {
 }
 
 TEST_P(Holds, ASemaphoreIsNotGrantedToASessionThatEndedAsItLeftTheGate) {
-  Use& first = ready(lease(connect(), 1));
-  Use& waiter = queue(lease(connect(), 1));
+  RecipeProbe& first = ready(lease(connect(), 1));
+  RecipeProbe& waiter = queue(lease(connect(), 1));
   first.close();
   world.await("the gate to be left", [this] {
     return world.leader()->replica().state().tree().find("/pool/locks")->child_count() == 0;
   });
   cut_off(*waiter.client);
   expire(*waiter.client);
-  Use& rival = ready(lease(connect(), 1));
+  RecipeProbe& rival = ready(lease(connect(), 1));
   world.heal();
   world.run_for(5s);
   EXPECT_FALSE(waiter.started.ready());
@@ -453,8 +453,8 @@ TEST_P(Holds, ASemaphoreIsNotGrantedToASessionThatEndedAsItLeftTheGate) {
 }
 
 TEST_P(Holds, EndWithTheirClient) {
-  Use& holder = ready(lock(connect()));
-  Use& waiter = queue(lock(*holder.client));
+  RecipeProbe& holder = ready(lock(connect()));
+  RecipeProbe& waiter = queue(lock(*holder.client));
   holder.client->in_turn([&] { holder.client->client().close(1s); });
   EXPECT_TRUE(is(holder.check(), Status::lock_lost));
   EXPECT_TRUE(is(outcome(waiter), Status::closed));

@@ -7,10 +7,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class WithoutAQuorum : public Stage {
+class WithoutAQuorum : public RecipeTest {
  protected:
   WithoutAQuorum()
-      : Stage({.server = {.read_only_mode = true}}),
+      : RecipeTest({.server = {.read_only_mode = true}}),
         stranded(world.await_follower()),
         client(connect({&stranded}, {.allow_read_only = true, .session_timeout = 20s})) {}
 
@@ -26,8 +26,8 @@ class WithoutAQuorum : public Stage {
 INSTANTIATE_TEST_SUITE_P(Extensions, WithoutAQuorum, testing::Bool());
 
 TEST_P(WithoutAQuorum, AHoldIsLostAndItsNodeGoesOnceTheSessionResumes) {
-  Use& hold = ready(lock(client));
-  Use& rival = lock(connect(world.servers_except(stranded)));
+  RecipeProbe& hold = ready(lock(client));
+  RecipeProbe& rival = lock(connect(world.servers_except(stranded)));
   const SessionId session = client.session().id;
   strand();
   EXPECT_TRUE(is(hold.check(), Status::lock_lost, "no quorum"));
@@ -41,24 +41,24 @@ TEST_P(WithoutAQuorum, AHoldIsLostAndItsNodeGoesOnceTheSessionResumes) {
 }
 
 TEST_P(WithoutAQuorum, NothingIsGrantedUntilItReturns) {
-  Use& holder = ready(lock(connect(world.servers_except(stranded))));
-  Use& waiter = lock(client);
+  RecipeProbe& holder = ready(lock(connect(world.servers_except(stranded))));
+  RecipeProbe& waiter = lock(client);
   settle();
   strand();
   world.await(holder.close());
-  Use& free_lock = lock(client, "/free");
-  Use& registration = register_instance(client, {.name = "mail"});
-  Use& barrier = enter(client, 1);
+  RecipeProbe& free_lock = lock(client, "/free");
+  RecipeProbe& registration = register_instance(client, {.name = "mail"});
+  RecipeProbe& barrier = enter(client, 1);
   EXPECT_TRUE(is(outcome(lock(client, "/brief", 1s)), Status::read_only));
   EXPECT_TRUE(is(outcome(set_config(client, "/config", "1")), Status::read_only));
 
   world.run_for(1min);
   EXPECT_EQ(state(), client::State::read_only);
-  for (Use* use : {&waiter, &free_lock, &registration, &barrier}) {
+  for (RecipeProbe* use : {&waiter, &free_lock, &registration, &barrier}) {
     EXPECT_FALSE(use->started.ready());
   }
   world.heal();
-  for (Use* use : {&waiter, &free_lock, &registration, &barrier}) {
+  for (RecipeProbe* use : {&waiter, &free_lock, &registration, &barrier}) {
     ready(*use);
   }
 }
@@ -67,18 +67,18 @@ TEST_P(WithoutAQuorum, ViewsOpenAndAreStale) {
   ClientProcess& writer = connect(world.servers_except(stranded));
   ready(set_config(writer, "/config", "1"));
   settle();
-  Use& earlier = ready(watch_config(client, "/config", true));
+  RecipeProbe& earlier = ready(watch_config(client, "/config", true));
   strand();
   ready(set_config(writer, "/config", "2"));
-  Use& later = ready(watch_subtree(client, "/config"));
+  RecipeProbe& later = ready(watch_subtree(client, "/config"));
   settle();
-  for (const Use* view : {&earlier, &later}) {
+  for (const RecipeProbe* view : {&earlier, &later}) {
     EXPECT_EQ(view->values(), Names{"1"});
     EXPECT_TRUE(view->views.back().stale);
   }
 
   world.heal();
-  for (const Use* view : {&earlier, &later}) {
+  for (const RecipeProbe* view : {&earlier, &later}) {
     world.await("a fresh view",
                 [&] { return view->values() == Names{"2"} && !view->views.back().stale; });
   }

@@ -4,25 +4,25 @@
 
 namespace covey::recipes {
 
-Outcome Use::check() const {
+Outcome RecipeProbe::check() const {
   Outcome outcome;
   client->in_turn([&] { outcome = client->recipes().check(id); });
   return outcome;
 }
 
-Pending<Outcome> Use::close() const {
+Pending<Outcome> RecipeProbe::close() const {
   Pending<Outcome> closed;
   client->in_turn([&] { client->recipes().close(id, closed); });
   return closed;
 }
 
-Pending<Outcome> Use::leave(Duration timeout) const {
+Pending<Outcome> RecipeProbe::leave(Duration timeout) const {
   Pending<Outcome> left;
   client->in_turn([&] { client->recipes().leave_barrier(id, timeout, left); });
   return left;
 }
 
-Names Use::entries() const {
+Names RecipeProbe::entries() const {
   Names found;
   for (const auto& [path, entry] : views.back().entries) {
     found.push_back(path + "=" + entry->data.value_or(""));
@@ -30,7 +30,7 @@ Names Use::entries() const {
   return found;
 }
 
-Names Use::values() const {
+Names RecipeProbe::values() const {
   Names found;
   for (const auto& [path, entry] : views.back().entries) {
     found.push_back(entry->instance ? entry->instance->id : entry->data.value_or(""));
@@ -38,14 +38,15 @@ Names Use::values() const {
   return found;
 }
 
-ClientProcess& Stage::connect(const std::vector<ServerProcess*>& servers, client::Options options) {
+ClientProcess& RecipeTest::connect(const std::vector<ServerProcess*>& servers,
+                                   client::Options options) {
   options.extensions = GetParam();
   options.shuffle_servers = servers.empty();
   return world.connect(servers, std::move(options));
 }
 
-Use& Stage::start(ClientProcess& client, Duration timeout, const Launch& launch) {
-  Use& use = uses_.emplace_back(Use{&client});
+RecipeProbe& RecipeTest::start(ClientProcess& client, Duration timeout, const Launch& launch) {
+  RecipeProbe& use = uses_.emplace_back(RecipeProbe{&client});
   client.in_turn([&] {
     use.id = launch(client.recipes(), {timeout, use.started}, use.lost,
                     [&use](const View& view) { use.views.push_back(view); });
@@ -54,103 +55,105 @@ Use& Stage::start(ClientProcess& client, Duration timeout, const Launch& launch)
   return use;
 }
 
-Use& Stage::lock(ClientProcess& client, std::string_view path, Duration timeout, LockMode mode) {
+RecipeProbe& RecipeTest::lock(ClientProcess& client, std::string_view path, Duration timeout,
+                              LockMode mode) {
   return start(client, timeout, [&](Recipes& recipes, auto start, auto lost, const auto&) {
     return recipes.lock(path, mode, client.name(), std::move(start), std::move(lost));
   });
 }
 
-Use& Stage::lease(ClientProcess& client, std::int32_t permits, Duration timeout) {
+RecipeProbe& RecipeTest::lease(ClientProcess& client, std::int32_t permits, Duration timeout) {
   return start(client, timeout, [&](Recipes& recipes, auto start, auto lost, const auto&) {
     return recipes.semaphore("/pool", permits, client.name(), std::move(start), std::move(lost));
   });
 }
 
-Use& Stage::lead(ClientProcess& client, std::string_view name) {
+RecipeProbe& RecipeTest::lead(ClientProcess& client, std::string_view name) {
   return start(client, kForever, [&](Recipes& recipes, auto start, auto lost, const auto&) {
     return recipes.lead("/election", name, std::move(start), std::move(lost));
   });
 }
 
-Use& Stage::enter(ClientProcess& client, std::int32_t parties, Duration timeout) {
+RecipeProbe& RecipeTest::enter(ClientProcess& client, std::int32_t parties, Duration timeout) {
   return start(client, timeout, [&](Recipes& recipes, auto start, const auto&, const auto&) {
     return recipes.enter_barrier("/barrier", parties, std::move(start));
   });
 }
 
-Use& Stage::register_instance(ClientProcess& client, const Instance& instance, Duration timeout) {
+RecipeProbe& RecipeTest::register_instance(ClientProcess& client, const Instance& instance,
+                                           Duration timeout) {
   return start(client, timeout, [&](Recipes& recipes, auto start, const auto&, const auto&) {
     return recipes.register_instance(kRegistryRoot, instance, std::move(start));
   });
 }
 
-Use& Stage::watch_service(ClientProcess& client, std::string_view name) {
+RecipeProbe& RecipeTest::watch_service(ClientProcess& client, std::string_view name) {
   return start(client, kForever, [&](Recipes& recipes, auto start, const auto&, auto listener) {
     return recipes.watch_service(kRegistryRoot, name, std::move(start), std::move(listener));
   });
 }
 
-Use& Stage::watch_config(ClientProcess& client, std::string_view path, bool required) {
+RecipeProbe& RecipeTest::watch_config(ClientProcess& client, std::string_view path, bool required) {
   return start(client, kForever, [&](Recipes& recipes, auto start, const auto&, auto listener) {
     return recipes.watch_config(path, required, std::move(start), std::move(listener));
   });
 }
 
-Use& Stage::watch_leader(ClientProcess& client) {
+RecipeProbe& RecipeTest::watch_leader(ClientProcess& client) {
   return start(client, kForever, [&](Recipes& recipes, auto start, const auto&, auto listener) {
     return recipes.watch_leader("/election", std::move(start), std::move(listener));
   });
 }
 
-Use& Stage::watch_subtree(ClientProcess& client, std::string_view path) {
+RecipeProbe& RecipeTest::watch_subtree(ClientProcess& client, std::string_view path) {
   return start(client, kForever, [&](Recipes& recipes, auto start, const auto&, auto listener) {
     return recipes.watch_subtree(path, std::move(start), std::move(listener));
   });
 }
 
-Use& Stage::set_config(ClientProcess& client, std::string_view path, BytesView json,
-                       std::int64_t expected, Duration timeout) {
+RecipeProbe& RecipeTest::set_config(ClientProcess& client, std::string_view path, BytesView json,
+                                    std::int64_t expected, Duration timeout) {
   return start(client, timeout, [&](Recipes& recipes, auto start, const auto&, const auto&) {
     return recipes.set_config(path, json, expected, std::move(start));
   });
 }
 
-Use& Stage::ready(Use& use) {
+RecipeProbe& RecipeTest::ready(RecipeProbe& use) {
   EXPECT_TRUE(is_ok(outcome(use)));
   return use;
 }
 
-client::Reply Stage::call(const client::Request& request) {
-  if (bystander_ == nullptr) {
-    bystander_ = &world.connect();
+client::Reply RecipeTest::call(const client::Operation& request) {
+  if (inspector_ == nullptr) {
+    inspector_ = &world.connect();
   }
-  bystander_->submit(op::Sync{});
-  return world.call(*bystander_, request);
+  inspector_->submit(op::Sync{});
+  return world.call(*inspector_, request);
 }
 
-Names Stage::children(std::string_view path) {
+Names RecipeTest::children(std::string_view path) {
   Names names = call(op::GetChildren{path}).names;
   std::ranges::sort(names);
   return names;
 }
 
-void Stage::cut_off(ClientProcess& client) {
+void RecipeTest::cut_off(ClientProcess& client) {
   world.isolate(client);
   client.socket()->reset();
   world.await("the client to notice", [&] { return !client.connected(); });
 }
 
-void Stage::deafen(ClientProcess& client) {
+void RecipeTest::drop_replies(ClientProcess& client) {
   for (ServerProcess& server : world.servers()) {
     for (sim::Socket* socket : world.network().sockets_of(server)) {
       if (&socket->remote_host() == &client) {
-        socket->silence();
+        socket->blackhole();
       }
     }
   }
 }
 
-void Stage::expire(ClientProcess& client) {
+void RecipeTest::expire(ClientProcess& client) {
   const SessionId session = client.session().id;
   ServerProcess& leader = world.await_leader();
   leader.expire(session);

@@ -21,10 +21,10 @@ using sim::ServerProcess;
 using Names = std::vector<std::string>;
 
 // One use of a recipe, and everything that it has reported.
-struct Use {
+struct RecipeProbe {
   ClientProcess* client = nullptr;
   RecipeId id{};
-  Pending<Started> started;
+  Pending<StartResult> started;
   Pending<Outcome> lost;
   std::vector<View> views;
 
@@ -39,56 +39,56 @@ struct Use {
 
 // Recipes on a simulated ensemble. The parameter says whether clients use Covey's extensions;
 // without them, replies get lost as they do with ZooKeeper.
-class Stage : public testing::TestWithParam<bool> {
+class RecipeTest : public testing::TestWithParam<bool> {
  protected:
-  explicit Stage(
+  explicit RecipeTest(
       const sim::WorldOptions& options = {.server = {.reap_interval = Milliseconds{500}}})
       : world(options) {}
 
   ClientProcess& connect(const std::vector<ServerProcess*>& servers = {},
                          client::Options options = {});
 
-  Use& lock(ClientProcess& client, std::string_view path = "/lock", Duration timeout = kForever,
-            LockMode mode = LockMode::exclusive);
-  Use& read_lock(ClientProcess& client) {
+  RecipeProbe& lock(ClientProcess& client, std::string_view path = "/lock",
+                    Duration timeout = kForever, LockMode mode = LockMode::exclusive);
+  RecipeProbe& read_lock(ClientProcess& client) {
     return lock(client, "/lock", kForever, LockMode::shared);
   }
-  Use& lease(ClientProcess& client, std::int32_t permits, Duration timeout = kForever);
-  Use& lead(ClientProcess& client, std::string_view name);
-  Use& enter(ClientProcess& client, std::int32_t parties, Duration timeout = kForever);
-  Use& register_instance(ClientProcess& client, const Instance& instance,
-                         Duration timeout = kForever);
-  Use& watch_service(ClientProcess& client, std::string_view name);
-  Use& watch_config(ClientProcess& client, std::string_view path, bool required);
-  Use& watch_leader(ClientProcess& client);
-  Use& watch_subtree(ClientProcess& client, std::string_view path);
-  Use& set_config(ClientProcess& client, std::string_view path, BytesView json,
-                  std::int64_t expected = kAnyConfig, Duration timeout = kForever);
+  RecipeProbe& lease(ClientProcess& client, std::int32_t permits, Duration timeout = kForever);
+  RecipeProbe& lead(ClientProcess& client, std::string_view name);
+  RecipeProbe& enter(ClientProcess& client, std::int32_t parties, Duration timeout = kForever);
+  RecipeProbe& register_instance(ClientProcess& client, const Instance& instance,
+                                 Duration timeout = kForever);
+  RecipeProbe& watch_service(ClientProcess& client, std::string_view name);
+  RecipeProbe& watch_config(ClientProcess& client, std::string_view path, bool required);
+  RecipeProbe& watch_leader(ClientProcess& client);
+  RecipeProbe& watch_subtree(ClientProcess& client, std::string_view path);
+  RecipeProbe& set_config(ClientProcess& client, std::string_view path, BytesView json,
+                          std::int64_t expected = kAnyConfig, Duration timeout = kForever);
 
   // Waits for the start, which must succeed.
-  Use& ready(Use& use);
-  Started outcome(const Use& use) { return world.await(use.started); }
+  RecipeProbe& ready(RecipeProbe& use);
+  StartResult outcome(const RecipeProbe& use) { return world.await(use.started); }
   // Long enough for whatever is going to happen without a timeout.
   void settle() { world.run_for(Milliseconds{400}); }
   // Sorted, as a bystander sees them now. None if the node is missing.
   Names children(std::string_view path);
-  client::Reply call(const client::Request& request);
+  client::Reply call(const client::Operation& request);
 
   // Until world.heal(). It notices at once.
   void cut_off(ClientProcess& client);
   // Its requests arrive, but nothing comes back on this connection.
-  void deafen(ClientProcess& client);
+  void drop_replies(ClientProcess& client);
   // Returns once the servers have ended its session.
   void expire(ClientProcess& client);
 
   sim::World world;
 
  private:
-  using Launch = std::function<RecipeId(Recipes&, Start, OnOutcome, ViewListener)>;
-  Use& start(ClientProcess& client, Duration timeout, const Launch& launch);
+  using Launch = std::function<RecipeId(Recipes&, StartOptions, OnOutcome, ViewListener)>;
+  RecipeProbe& start(ClientProcess& client, Duration timeout, const Launch& launch);
 
-  std::deque<Use> uses_;
-  ClientProcess* bystander_ = nullptr;
+  std::deque<RecipeProbe> uses_;
+  ClientProcess* inspector_ = nullptr;
 };
 
 }  // namespace covey::recipes

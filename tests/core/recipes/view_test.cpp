@@ -11,9 +11,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Views : public Stage {
+class Views : public RecipeTest {
  protected:
-  void await_values(const Use& view, const Names& values) {
+  void await_values(const RecipeProbe& view, const Names& values) {
     world.run_until([&] { return view.values() == values && !view.views.back().stale; }, 30s);
     EXPECT_EQ(view.values(), values);
     EXPECT_FALSE(view.views.back().stale);
@@ -50,10 +50,10 @@ TEST(Json, InstancesAreCuratorsRecords) {
 }
 
 TEST_P(Views, ServicesListTheirLiveReadableInstances) {
-  Use& view = ready(watch_service(connect(), "mail"));
+  RecipeProbe& view = ready(watch_service(connect(), "mail"));
   EXPECT_TRUE(view.values().empty());
-  Use& first = ready(register_instance(connect(), {"mail", "a", "10.0.0.5", 8080}));
-  Use& second = ready(register_instance(connect(), {"mail", "b"}));
+  RecipeProbe& first = ready(register_instance(connect(), {"mail", "a", "10.0.0.5", 8080}));
+  RecipeProbe& second = ready(register_instance(connect(), {"mail", "b"}));
   await_values(view, {"a", "b"});
   EXPECT_EQ(view.views.back().entries.at(first.started->node)->instance->port, 8080);
 
@@ -71,7 +71,7 @@ TEST_P(Views, ServicesListTheirLiveReadableInstances) {
 }
 
 TEST_P(Views, ARegistrationComesBackAfterEachExpiryAndEndsWhenClosed) {
-  Use& use = ready(register_instance(connect(), {"mail", "a"}));
+  RecipeProbe& use = ready(register_instance(connect(), {"mail", "a"}));
   for (int round = 0; round < 8; ++round) {
     const SessionId old_session = use.client->session().id;
     world.leader()->expire(old_session);
@@ -94,7 +94,7 @@ TEST_P(Views, ARegistrationComesBackAfterEachExpiryAndEndsWhenClosed) {
 
 TEST_P(Views, AClientRegistersAnIdOnlyOnce) {
   ClientProcess& client = connect();
-  Use& first = ready(register_instance(client, {"mail", "a"}));
+  RecipeProbe& first = ready(register_instance(client, {"mail", "a"}));
   EXPECT_TRUE(
       is(outcome(register_instance(client, {"mail", "a"})), Status::node_exists, "already"));
   settle();
@@ -112,8 +112,8 @@ TEST_P(Views, RecipesThatMakeParentsOutlastTheCallTimeout) {
   };
   for (int steps = 0; steps < 60; ++steps) {
     const std::string name = std::to_string(steps);
-    Use& registration = register_instance(client, {name, "a"});
-    Use& hold = lock(client, text("/{}/lock", name));
+    RecipeProbe& registration = register_instance(client, {name, "a"});
+    RecipeProbe& hold = lock(client, text("/{}/lock", name));
     world.run_for(steps * 100us);
     stall_disks(true);
     // Later writes wait unsent behind this read, which waits for the disks.
@@ -127,7 +127,7 @@ TEST_P(Views, RecipesThatMakeParentsOutlastTheCallTimeout) {
 }
 
 TEST_P(Views, ARegistrationWaitsForItsPredecessorsNodeAndNeverDeletesIt) {
-  Use& old = ready(register_instance(connect(), {"mail", "a"}));
+  RecipeProbe& old = ready(register_instance(connect(), {"mail", "a"}));
   const SessionId old_session = old.client->session().id;
   old.client->kill();
   ClientProcess& client = connect();
@@ -141,7 +141,7 @@ TEST_P(Views, ARegistrationWaitsForItsPredecessorsNodeAndNeverDeletesIt) {
 TEST_P(Views, EndQuietlyWithTheirClient) {
   ClientProcess& client = connect();
   ready(register_instance(client, {"mail", "a"}));
-  Use& view = ready(watch_service(client, "mail"));
+  RecipeProbe& view = ready(watch_service(client, "mail"));
   client.in_turn([&] { client.client().close(1s); });
   settle();
   EXPECT_TRUE(view.views.back().stale);
@@ -153,12 +153,12 @@ TEST_P(Views, EndQuietlyWithTheirClient) {
 TEST_P(Views, ConfigKeepsItsLastGoodValue) {
   ClientProcess& client = connect({}, {.chroot = "/shop/eu"});
   EXPECT_TRUE(is(outcome(watch_config(client, "/config/mail", true)), Status::no_node));
-  Use& optional = ready(watch_config(client, "/config/mail", false));
+  RecipeProbe& optional = ready(watch_config(client, "/config/mail", false));
   EXPECT_TRUE(optional.values().empty());
   EXPECT_TRUE(is(outcome(set_config(client, "/config/mail", "{")), Status::invalid_json));
   ready(set_config(client, "/config/mail", "1"));
   EXPECT_EQ(optional.values(), Names{"1"});
-  Use& required = ready(watch_config(client, "/config/mail", true));
+  RecipeProbe& required = ready(watch_config(client, "/config/mail", true));
 
   call(op::SetData{"/shop/eu/config/mail", "{broken"});
   settle();
@@ -180,7 +180,7 @@ TEST_P(Views, ConfigKeepsItsLastGoodValue) {
 TEST_P(Views, AnEmptyNodeIsAConfigThatHasNotBeenPublished) {
   ClientProcess& client = connect();
   ready(lock(client, "/shop/lock"));
-  Use& optional = ready(watch_config(client, "/shop", false));
+  RecipeProbe& optional = ready(watch_config(client, "/shop", false));
   EXPECT_TRUE(is_ok(optional.views.back().error));
   ready(set_config(client, "/shop", "1"));
   call(op::SetData{"/shop", ""});
@@ -202,7 +202,7 @@ TEST_P(Views, ConfigIsComparedAndSet) {
 TEST_P(Views, AConfigWriteThatTimesOutSaysWhetherItWasSent) {
   ClientProcess& client = connect();
   ready(set_config(client, "/c", "1"));
-  deafen(client);
+  drop_replies(client);
   EXPECT_TRUE(is(outcome(set_config(client, "/c", "2", kAnyConfig, 1s)), Status::outcome_unknown,
                  "the timeout has passed"));
   cut_off(client);
@@ -213,7 +213,7 @@ TEST_P(Views, AConfigWriteThatTimesOutSaysWhetherItWasSent) {
 }
 
 TEST_P(Views, ASubtreeFollowsEveryDepth) {
-  Use& view = ready(watch_subtree(connect(), "/t"));
+  RecipeProbe& view = ready(watch_subtree(connect(), "/t"));
   for (const char* path : {"/t", "/t/a", "/t/a/b", "/t2"}) {
     call(op::Create{path, "1"});
   }
@@ -234,10 +234,10 @@ TEST_P(Views, ASubtreeFollowsEveryDepth) {
 TEST_P(Views, CatchUpWithWhateverTheyMissed) {
   ClientProcess& client = connect();
   ready(set_config(client, "/t/config", "0"));
-  Use& config = ready(watch_config(client, "/t/config", true));
-  Use& tree = ready(watch_subtree(client, "/t"));
-  Use& service = ready(watch_service(client, "mail"));
-  Use* instance = &ready(register_instance(connect(), {"mail", "0"}));
+  RecipeProbe& config = ready(watch_config(client, "/t/config", true));
+  RecipeProbe& tree = ready(watch_subtree(client, "/t"));
+  RecipeProbe& service = ready(watch_service(client, "mail"));
+  RecipeProbe* instance = &ready(register_instance(connect(), {"mail", "0"}));
   call(op::Create{"/t/only0", "x"});
 
   for (const int round : {1, 2}) {
@@ -270,20 +270,20 @@ TEST_P(Views, ClosedRecipesLeaveNoWatchesBehind) {
   for (int round = 0; round < 300; ++round) {
     const std::string name = text("n{}", round);
     const std::string path = "/" + name;
-    Use& ahead = ready(lock(rival, path));
-    const std::vector<Use*> uses{&lock(client, path),
-                                 &watch_config(client, path + "c", false),
-                                 &watch_subtree(client, path),
-                                 &watch_service(client, name),
-                                 &watch_leader(client),
-                                 &register_instance(client, {name}),
-                                 &enter(client, 2),
-                                 &lease(client, 1)};
+    RecipeProbe& ahead = ready(lock(rival, path));
+    const std::vector<RecipeProbe*> uses{&lock(client, path),
+                                         &watch_config(client, path + "c", false),
+                                         &watch_subtree(client, path),
+                                         &watch_service(client, name),
+                                         &watch_leader(client),
+                                         &register_instance(client, {name}),
+                                         &enter(client, 2),
+                                         &lease(client, 1)};
     // At every stage of their starts, and with the predecessor going just as it is watched.
     world.run_for(world.random().between(0us, 4ms));
     ahead.close();
     world.run_for(world.random().between(0us, 8ms));
-    std::ranges::for_each(uses, &Use::close);
+    std::ranges::for_each(uses, &RecipeProbe::close);
   }
   settle();
   for (ClientProcess* process : {&client, &rival}) {

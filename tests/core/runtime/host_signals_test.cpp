@@ -24,11 +24,11 @@ std::map<int, std::pair<void (*)(int), bool>> signal_settings() {
 }
 
 TEST(EmbeddedServer, LeavesTheSignalsOfItsHostAlone) {
-  const Scratch scratch;
+  const TempDirectory temp;
   const auto before = signal_settings();
   runtime::EmbeddedServer server(
-      {.overrides = {{"dataDir", scratch.path("data")}, {"clientPort", "0"}}}, Logger{});
-  ASSERT_TRUE(server.wait_until_serving(kPatience));
+      {.overrides = {{"dataDir", temp.path("data")}, {"clientPort", "0"}}}, Logger{});
+  ASSERT_TRUE(server.wait_until_serving(kTestTimeout));
   EXPECT_EQ(signal_settings(), before);
   server.stop();
   EXPECT_EQ(signal_settings(), before);

@@ -20,20 +20,20 @@ class RealServer : public testing::Test {
   RealServer() { start(); }
 
   config::Source source(const std::string& directory, const std::string& port = "0") const {
-    return {.overrides = {{"dataDir", scratch.path(directory)},
+    return {.overrides = {{"dataDir", temp.path(directory)},
                           {"clientPort", port},
                           {"4lw.commands.whitelist", "ruok"}}};
   }
 
   void start() {
     server.emplace(source("new/data"), Logger{});
-    ASSERT_TRUE(server->wait_until_serving(kPatience));
+    ASSERT_TRUE(server->wait_until_serving(kTestTimeout));
     address = server->address();
   }
 
   std::string port() const { return address.substr(address.find(':') + 1); }
 
-  Scratch scratch;
+  TempDirectory temp;
   std::optional<EmbeddedServer> server;
   std::string address;
 };
@@ -51,7 +51,7 @@ TEST_F(RealServer, KeepsItsDataAcrossARestart) {
 TEST_F(RealServer, IsPrivateByDefault) {
   EXPECT_TRUE(address.starts_with("127.0.0.1:"));
   ASSERT_TRUE(Session(address).create("/secret"));
-  for (const auto& entry : fs::recursive_directory_iterator(scratch.path("new"))) {
+  for (const auto& entry : fs::recursive_directory_iterator(temp.path("new"))) {
     EXPECT_EQ(entry.status().permissions() & ~fs::perms::owner_all, fs::perms::none) << entry;
   }
 }
@@ -83,10 +83,10 @@ TEST_F(RealServer, AFinalReplyIsNotLostToAReset) {
 TEST_F(RealServer, ABadFrameCostsOnlyItsOwnConnection) {
   Session bystander(address);
   for (const std::int32_t length : {-1, 0x7FFF'FFFF, 0x10'0000}) {
-    Session vandal(address);
-    vandal.socket.send(wire::encode(length));
-    EXPECT_EQ(vandal.socket.receive_all(), "");
-    EXPECT_TRUE(vandal.socket.ended());
+    Session sender(address);
+    sender.socket.send(wire::encode(length));
+    EXPECT_EQ(sender.socket.receive_all(), "");
+    EXPECT_TRUE(sender.socket.ended());
   }
   EXPECT_TRUE(bystander.create("/fine"));
 }
@@ -109,8 +109,8 @@ TEST_F(RealServer, AClientThatReadsLateGetsEverythingAndDelaysNobody) {
 }
 
 TEST(PosixDisk, AFileOutlivesItsName) {
-  const Scratch scratch;
-  const auto disk = open_disk(scratch.path("disk"));
+  const TempDirectory temp;
+  const auto disk = open_disk(temp.path("disk"));
   EXPECT_EQ(disk->open("a"), nullptr);
   const auto first = disk->create("a");
   first->write(2, "old");
@@ -127,12 +127,12 @@ TEST(PosixDisk, AFileOutlivesItsName) {
 }
 
 TEST(PosixDisk, ClosesAFreshDirectoryToOthersButNotASharedOne) {
-  const Scratch scratch;
+  const TempDirectory temp;
   const auto mode_after_writing = [&](const std::string& directory, const std::string& file) {
-    scratch.write(directory + "/" + file, "1");
-    fs::permissions(scratch.path(directory), fs::perms{0755});
-    std::ignore = open_disk(scratch.path(directory))->create("first");
-    return fs::status(scratch.path(directory)).permissions();
+    temp.write(directory + "/" + file, "1");
+    fs::permissions(temp.path(directory), fs::perms{0755});
+    std::ignore = open_disk(temp.path(directory))->create("first");
+    return fs::status(temp.path(directory)).permissions();
   };
   EXPECT_EQ(mode_after_writing("fresh", "myid"), fs::perms{0700});
   EXPECT_EQ(mode_after_writing("shared", "notes"), fs::perms{0755});

@@ -78,20 +78,18 @@ TEST_F(SharedKeyTls, AnyoneElseIsRefused) {
 }
 
 TEST(KeyFile, IsPrivateFreshAndNeverReplaced) {
-  const test::Scratch scratch;
-  const std::string path = scratch.path("key");
+  const test::TempDirectory temp;
+  const std::string path = temp.path("key");
   write_key_file(path);
-  write_key_file(scratch.path("other"));
+  write_key_file(temp.path("other"));
   const SharedKey key = read_key_file(path, Logger{});
-  EXPECT_NE(key, read_key_file(scratch.path("other"), Logger{}));
+  EXPECT_NE(key, read_key_file(temp.path("other"), Logger{}));
   EXPECT_EQ(std::filesystem::status(path).permissions(), std::filesystem::perms{0600});
   EXPECT_THROW(write_key_file(path), std::system_error);
 
   const std::string digits = config::read_text_file(path, "key").substr(0, 64);
-  EXPECT_EQ(read_key_file(scratch.write("saved", "\xEF\xBB\xBF" + digits + " \r\n"), Logger{}),
-            key);
-  EXPECT_THROW(read_key_file(scratch.write("short", digits.substr(2)), Logger{}),
-               config::ConfigError);
+  EXPECT_EQ(read_key_file(temp.write("saved", "\xEF\xBB\xBF" + digits + " \r\n"), Logger{}), key);
+  EXPECT_THROW(read_key_file(temp.write("short", digits.substr(2)), Logger{}), config::ConfigError);
 }
 
 }  // namespace

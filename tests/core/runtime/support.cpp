@@ -19,7 +19,7 @@ namespace covey::test {
 namespace fs = std::filesystem;
 
 bool eventually(const std::function<bool()>& condition) {
-  const Instant deadline = runtime::now() + kPatience;
+  const Instant deadline = runtime::now() + kTestTimeout;
   while (!condition()) {
     if (runtime::now() > deadline) {
       return false;
@@ -29,15 +29,15 @@ bool eventually(const std::function<bool()>& condition) {
   return true;
 }
 
-Scratch::Scratch() : root_(fs::temp_directory_path() / "covey-test-XXXXXX") {
+TempDirectory::TempDirectory() : root_(fs::temp_directory_path() / "covey-test-XXXXXX") {
   check(mkdtemp(root_.data()) != nullptr, "there is a temporary directory");
 }
 
-Scratch::~Scratch() {
+TempDirectory::~TempDirectory() {
   fs::remove_all(root_);
 }
 
-std::string Scratch::write(const std::string& name, std::string_view content) const {
+std::string TempDirectory::write(const std::string& name, std::string_view content) const {
   fs::create_directories(fs::path(path(name)).parent_path());
   std::ofstream(path(name), std::ios::binary) << content;
   return path(name);

@@ -14,9 +14,9 @@
 
 namespace covey::test {
 
-inline constexpr Duration kPatience = std::chrono::seconds{20};
+inline constexpr Duration kTestTimeout = std::chrono::seconds{20};
 // How long a test listens when it expects to hear nothing.
-inline constexpr Duration kMoment = Milliseconds{150};
+inline constexpr Duration kQuietPeriod = Milliseconds{150};
 
 bool eventually(const std::function<bool()>& condition);
 
@@ -33,13 +33,13 @@ std::string message_of(const std::function<void()>& action) {
 
 #define EXPECT_CONTAINS(whole, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, whole)
 
-class Scratch {
+class TempDirectory {
  public:
-  Scratch();
-  ~Scratch();
+  TempDirectory();
+  ~TempDirectory();
 
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
+  TempDirectory(const TempDirectory&) = delete;
+  TempDirectory& operator=(const TempDirectory&) = delete;
 
   std::string path(const std::string& name) const { return root_ + "/" + name; }
   // Makes any directories on the way, and returns the path.
@@ -57,7 +57,7 @@ class Socket {
   bool send(BytesView bytes);
   void finish_sending();
   // Fewer bytes if the connection ends or the time passes.
-  Bytes receive(std::size_t bytes, Duration timeout = kPatience);
+  Bytes receive(std::size_t bytes, Duration timeout = kTestTimeout);
   Bytes receive_all() { return receive(SIZE_MAX); }
 
   bool ended() const { return ended_; }
@@ -84,7 +84,7 @@ class Session {
   explicit Session(const std::string& address);
 
   // False if it is refused or unanswered.
-  bool await_handshake(Duration timeout = kPatience);
+  bool await_handshake(Duration timeout = kTestTimeout);
 
   template <typename... Body>
   Bytes request(wire::Opcode opcode, const Body&... body) {
@@ -95,8 +95,8 @@ class Session {
   void send_create(BytesView path, BytesView data = {},
                    wire::CreateMode mode = wire::CreateMode::persistent);
 
-  std::optional<Bytes> frame(Duration timeout = kPatience);
-  std::optional<wire::Error> outcome(Duration timeout = kPatience);
+  std::optional<Bytes> frame(Duration timeout = kTestTimeout);
+  std::optional<wire::Error> outcome(Duration timeout = kTestTimeout);
 
   bool create(BytesView path, BytesView data = {},
               wire::CreateMode mode = wire::CreateMode::persistent);

@@ -21,38 +21,38 @@ constexpr ConnectionId kThree{3};
 constexpr Instant kStart{};
 constexpr Instant kLater = kStart + Milliseconds{1000};
 
-TEST(Budget, SmallHoldingsAreFree) {
-  Budget budget(kMiB);
+TEST(MemoryBudget, SmallHoldingsAreFree) {
+  MemoryBudget budget(kMiB);
   for (std::uint64_t id = 1; id <= 1000; ++id) {
-    budget.hold(ConnectionId{id}, Budget::kFreeBytes, kStart, true);
+    budget.hold(ConnectionId{id}, MemoryBudget::kFreeBytes, kStart, true);
   }
-  EXPECT_FALSE(budget.is_spent());
-  EXPECT_EQ(budget.hoarders(kLater), Ids{});
+  EXPECT_FALSE(budget.is_full());
+  EXPECT_EQ(budget.stalled_connections(kLater), Ids{});
 }
 
-TEST(Budget, TheLargestIdleHoldersGoUntilHalfIsFree) {
-  Budget budget(8 * kMiB);
+TEST(MemoryBudget, TheLargestIdleHoldersGoUntilHalfIsFree) {
+  MemoryBudget budget(8 * kMiB);
   budget.hold(kOne, 2 * kMiB, kStart, true);
   budget.hold(kTwo, 4 * kMiB, kStart, true);
   budget.hold(kThree, 3 * kMiB, kStart, true);
-  EXPECT_TRUE(budget.is_spent());
-  EXPECT_EQ(budget.hoarders(kLater - Milliseconds{1}), Ids{});
-  EXPECT_EQ(budget.hoarders(kLater), (Ids{kTwo, kThree}));
+  EXPECT_TRUE(budget.is_full());
+  EXPECT_EQ(budget.stalled_connections(kLater - Milliseconds{1}), Ids{});
+  EXPECT_EQ(budget.stalled_connections(kLater), (Ids{kTwo, kThree}));
 
   budget.release(kTwo);
   budget.release(kThree);
-  EXPECT_FALSE(budget.is_spent());
+  EXPECT_FALSE(budget.is_full());
   EXPECT_EQ(budget.next_check(kLater), kNever);
 }
 
-TEST(Budget, NeitherThoseWhoMoveNorThoseWhoWaitForTheServerAreHoarders) {
-  Budget budget(kMiB);
+TEST(MemoryBudget, NeitherThoseWhoMoveNorThoseWhoWaitForTheServerAreHoarders) {
+  MemoryBudget budget(kMiB);
   budget.hold(kOne, 2 * kMiB, kStart, true);
   budget.hold(kTwo, 2 * kMiB, kStart, false);
   budget.hold(kThree, 2 * kMiB, kStart, true);
   budget.hold(kOne, kMiB, kLater, true);
   budget.hold(kThree, 3 * kMiB, kLater, true);
-  EXPECT_EQ(budget.hoarders(kLater), Ids{kThree});
+  EXPECT_EQ(budget.stalled_connections(kLater), Ids{kThree});
 }
 
 TEST(Watches, OneConnectionGetsATenthAndGetsItBackAsTheyFire) {

@@ -62,12 +62,13 @@ TEST(Watermarks, AreNotNeededForAStartUnlessTheLogIsTornToo) {
 }
 
 TEST(Watermarks, ShowAnOlderCopyOfEpochs) {
-  for (const Owner& owner : {member(), standalone()}) {
+  for (const DirectoryOwner& owner : {member(), standalone()}) {
     Files files(1, owner);
     files.epochs.accepted = Epoch{9};
     files.mark();
     EXPECT_EQ(mentions(files.refusal(), "epochs is an older copy"), !owner.standalone);
-    EXPECT_EQ(examine({files.disk, files.disk}, files, {}).epochs->epochs.accepted, Epoch{9});
+    EXPECT_EQ(load_directories({files.disk, files.disk}, files, {}).epochs->epochs.accepted,
+              Epoch{9});
   }
 }
 
@@ -120,7 +121,7 @@ TEST(SettingAside, OverwritesNothingAndTheViewShowsTheLatest) {
   sim::FakeDisk disk;
   const std::string name = snapshot_name(Zxid{1});
   for (int copy = 1; copy <= 11; ++copy) {
-    write_whole(disk, name, std::to_string(copy));
+    write_atomically(disk, name, std::to_string(copy));
     set_aside(disk, name);
   }
   EXPECT_EQ(disk.list().size(), 11U);
@@ -129,7 +130,7 @@ TEST(SettingAside, OverwritesNothingAndTheViewShowsTheLatest) {
 }
 
 std::vector<DamagedFile> scrub(Files& files) {
-  Scrub pass({files.disk, files.disk}, Zxid{files.last}, files.log->end().segment.id.sequence);
+  Scrubber pass({files.disk, files.disk}, Zxid{files.last}, files.log->end().segment.id.sequence);
   while (pass.step(500)) {
   }
   return pass.damaged();

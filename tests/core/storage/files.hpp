@@ -15,10 +15,10 @@ namespace covey::storage {
 
 using Zxids = std::vector<std::uint64_t>;
 
-inline Owner standalone() {
+inline DirectoryOwner standalone() {
   return {ServerId{1}, true};
 }
-inline Owner member() {
+inline DirectoryOwner member() {
   return {ServerId{1}, false};
 }
 
@@ -27,10 +27,11 @@ inline bool mentions(const std::string& message, std::string_view part) {
 }
 
 // One server's files, and what the last recovery found in them.
-struct Files final : Replay {
+struct Files final : ReplayTarget {
   static constexpr Epochs kEpochs{ClusterId{7}, Epoch{3}, ServerId{1}, Epoch{3}};
 
-  explicit Files(std::uint64_t seed = 1, Owner whose = standalone(), std::uint64_t segment = kMiB)
+  explicit Files(std::uint64_t seed = 1, DirectoryOwner whose = standalone(),
+                 std::uint64_t segment = kMiB)
       : disk(seed), owner(whose), segment_bytes(segment) {
     restart();
     save_epochs(disk, {owner, epochs = kEpochs});
@@ -41,13 +42,13 @@ struct Files final : Replay {
     entries.clear();
   }
   bool snapshot_part(BytesView /*part*/) override { return true; }
-  void entry(Entry entry) override { entries.push_back(last = raw(entry.last())); }
+  void entry(LogEntry entry) override { entries.push_back(last = raw(entry.last())); }
 
   void restart() {
-    const Findings found = examine(
+    const LoadResult found = load_directories(
         {disk, disk}, *this, Logger([this](LogLevel, std::string_view line) { logged += line; }));
     if (!found.damage.empty()) {
-      throw Damage(found.damage);
+      throw DamageError(found.damage);
     }
     prepare_for_writing({disk, disk}, found);
     epochs = found.epochs.value_or(EpochsFile{}).epochs;
@@ -69,7 +70,7 @@ struct Files final : Replay {
 
   void append(const Zxids& zxids) {
     for (const std::uint64_t zxid : zxids) {
-      log->append(Entry({Zxid{std::exchange(last, zxid)}, Zxid{zxid}, {}}, Bytes(400, 'x')));
+      log->append(LogEntry({Zxid{std::exchange(last, zxid)}, Zxid{zxid}, {}}, Bytes(400, 'x')));
     }
     log->flush();
   }
@@ -85,7 +86,7 @@ struct Files final : Replay {
   std::string newest_segment() { return list_segments(disk).back().name(); }
 
   sim::FakeDisk disk;
-  Owner owner;
+  DirectoryOwner owner;
   std::uint64_t segment_bytes;
   std::unique_ptr<LogWriter> log;
   std::optional<WatermarksWriter> watermarks;

@@ -150,7 +150,7 @@ TEST(Recovery, ALaterFormatIsRefusedAndNotTakenForDamage) {
   Files files(1, member());
   Bytes block;
   append_block(block, 0, wire::encode(FileKind::epochs, 3));
-  write_whole(files.disk, kEpochsFileName, block);
+  write_atomically(files.disk, kEpochsFileName, block);
   EXPECT_TRUE(mentions(files.refusal(), "has format version 3"));
 }
 
@@ -161,9 +161,9 @@ TEST(LogReading, GoesOnFromACursorAcrossSegmentsAndStopsWhereTold) {
   }
   Zxids read;
   for (LogCursor cursor{Zxid{2}}; cursor.after < Zxid{11};) {
-    const LogExtract extract = read_log(files.disk, cursor, Zxid{11}, 600);
+    const LogReadResult extract = read_log(files.disk, cursor, Zxid{11}, 600);
     ASSERT_FALSE(extract.entries.empty());
-    for (const Entry& entry : extract.entries) {
+    for (const LogEntry& entry : extract.entries) {
       read.push_back(raw(entry.last()));
     }
     cursor = extract.next;
@@ -197,7 +197,7 @@ TEST(Recovery, AnUnsyncedBatchMayBeCutOrSpoiltAtAnyByte) {
       }
       Bytes contents = files.disk.peek(name, 0, kMiB);
       injure(contents, tail + byte);
-      write_whole(files.disk, name, contents);
+      write_atomically(files.disk, name, contents);
       files.restart();
       ASSERT_EQ(files.last, 1 + (byte / record_bytes)) << "byte " << byte;
       ASSERT_TRUE(byte % record_bytes < 8 || mentions(files.logged, "dropped an unfinished write"));
@@ -221,7 +221,8 @@ TEST(Purging, CountsNoSnapshotThatIsCutShortOrDamaged) {
     files.take_snapshot(zxid);
   }
   files.disk.flip_bit(snapshot_name(Zxid{3}), 8UL * 41);
-  write_whole(files.disk, snapshot_name(Zxid{4}), files.disk.peek(snapshot_name(Zxid{4}), 0, 45));
+  write_atomically(files.disk, snapshot_name(Zxid{4}),
+                   files.disk.peek(snapshot_name(Zxid{4}), 0, 45));
   EXPECT_EQ(set_damaged_snapshots_aside(files.disk, 1).size(), 2U);
   EXPECT_EQ(purge({files.disk, files.disk}, 1), Zxid{2});
   files.restart();

@@ -72,8 +72,8 @@ TEST(Image, IsTheStateAtOneZxidWhateverChangesDuringTheWalk) {
     for (int walk = 0; walk < 3; ++walk) {
       change(150);
       const std::uint64_t expected = fingerprint(*machine.state);
-      ImageLoader loader(machine.state->applied());
-      ImageWriter writer(*machine.state, 1);
+      SnapshotDecoder loader(machine.state->applied());
+      SnapshotEncoder writer(*machine.state, 1);
       while (const auto part = writer.next_part()) {
         loader.add(*part);
         change(5);
@@ -88,14 +88,14 @@ TEST(Image, IsTheStateAtOneZxidWhateverChangesDuringTheWalk) {
 TEST(State, StopsAtAFailureOfMoreOperationsThanAMultiHas) {
   const Bytes changes = wire::encode(Change{MultiFailure{wire::Error::no_node, 0, 4'000'000'000}});
   Listener nobody;
-  EXPECT_THROW(State::initial()->apply({Zxid{1}, {}, Housekeeping{}, changes}, nobody, false),
+  EXPECT_THROW(State::initial()->apply({Zxid{1}, {}, InternalTxn{}, changes}, nobody, false),
                BrokenInvariant);
 }
 
 TEST(Image, WithoutAParentIsRefused) {
   const auto state = State::initial();
-  ImageWriter writer(*state, 1);
-  ImageLoader loader(Zxid{});
+  SnapshotEncoder writer(*state, 1);
+  SnapshotDecoder loader(Zxid{});
   writer.next_part();  // The root.
   while (const auto part = writer.next_part()) {
     loader.add(*part);
@@ -106,7 +106,7 @@ TEST(Image, WithoutAParentIsRefused) {
 TEST(Image, ThatNoServerCouldHaveWrittenIsRefused) {
   using Nodes = std::initializer_list<std::pair<BytesView, NodeKind>>;
   const auto is_taken = [](Nodes nodes, std::uint64_t owner = 1) {
-    ImageLoader loader(Zxid{1});
+    SnapshotDecoder loader(Zxid{1});
     loader.add_session(SessionId{1}, {});
     loader.add_node("/", "", {}, {.kind = NodeKind::persistent});
     for (const auto& [path, kind] : nodes) {

@@ -58,7 +58,7 @@ class Machine {
   // Opens or resumes a session, as the one that later steps come from.
   void connect(std::uint64_t id) {
     session = SessionId{id};
-    sequencer.submit(SessionRequest{{Ticket{}, session, "secret", 4000, true}, true, {}});
+    sequencer.submit(SessionRequest{{HandshakeId{}, session, "secret", 4000, true}, true, {}});
     seal();
     generation = Zxid{raw(next_) - 1};
   }
@@ -83,10 +83,10 @@ class Machine {
     for (; pending_.size() > lag; pending_.pop_front()) {
       for_each_transaction(pending_.front().second, pending_.front().first,
                            [this](const auto& one) {
-                             const Outcome outcome = state->apply(one, nobody_, true);
+                             const WriteOutcome outcome = state->apply(one, nobody_, true);
                              results.push_back({outcome.error, Bytes{outcome.body}});
                            });
-      sequencer.settle();
+      sequencer.forget_applied();
     }
   }
 

@@ -33,7 +33,7 @@ TEST(Node, KeepsItsPathAndDataAsItGainsAndLosesChildren) {
   expect_whole(2, 0);
   tree.create("/a/bc/d", std::nullopt, {}, made_at(3));
   expect_whole(3, 1);
-  tree.remove("/a/bc/d", Zxid{4}, [](Tree::Family) {});
+  tree.remove("/a/bc/d", Zxid{4}, [](Tree::NodeAndParent) {});
   expect_whole(4, 2);
 }
 
@@ -47,7 +47,7 @@ TEST(Node, IsTheSameInWhateverOrderItsRelativesAreRestored) {
       attributes.pzxid = path == "/d" ? Zxid{9} : attributes.pzxid;  // Its children have gone.
       ASSERT_TRUE(tree.restore(path, path, {}, attributes));
     }
-    ASSERT_TRUE(tree.is_whole());
+    ASSERT_TRUE(tree.is_complete());
     EXPECT_EQ(tree.digest(), digest.emplace(digest.value_or(tree.digest())));
     EXPECT_EQ(tree.find("/")->descendant_count(), 4U);
     EXPECT_EQ(tree.find("/d")->stat().pzxid, Zxid{9});
@@ -67,7 +67,8 @@ TEST(Digest, StaysWhatOtherReleasesCompareTheirsWith) {
 
 TEST(Node, WithAnyTimeOfChangeIsSpentOnlyAfterItsTtl) {
   const auto is_spent = [](std::int64_t mtime) {
-    return Attributes::created(NodeKind::ttl, 10, Zxid{1}, WallTime{mtime}).is_spent(WallTime{100});
+    return Attributes::created(NodeKind::ttl, 10, Zxid{1}, WallTime{mtime})
+        .is_reapable(WallTime{100});
   };
   EXPECT_TRUE(is_spent(std::numeric_limits<std::int64_t>::min()));
   EXPECT_TRUE(is_spent(89));

@@ -104,7 +104,7 @@ TEST_F(Deciding, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
   run(create("/n", CreateMode::persistent_sequential));
   EXPECT_EQ(state->tree().size(), 5U);
 
-  const KeptOutcomes& kept = state->sessions().at(session).outcomes;
+  const OutcomeCache& kept = state->sessions().at(session).outcomes;
   EXPECT_EQ(kept.of(1).body, wire::encode(BytesView{"/n0000000000"}));
   answered = 1;
   run(remove("/missing"));
@@ -114,9 +114,9 @@ TEST_F(Deciding, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
 
 TEST_F(Deciding, AContainerIsReapedOnlyIfItIsStillEmpty) {
   run(create("/c", CreateMode::container));
-  EXPECT_TRUE(state->tree().spent_nodes({}).empty());
+  EXPECT_TRUE(state->tree().reapable_nodes({}).empty());
   run(multi({create("/c/a"), remove("/c/a")}));
-  EXPECT_EQ(state->tree().spent_nodes({}), std::vector<Bytes>{"/c"});
+  EXPECT_EQ(state->tree().reapable_nodes({}), std::vector<Bytes>{"/c"});
 
   propose(create("/c/b"));
   sequencer.reap("/c");

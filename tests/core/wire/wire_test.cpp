@@ -52,8 +52,8 @@ TEST(Handshake, CarriesOnlyWhatWasAskedFor) {
   EXPECT_EQ(request.extension_version, 1U);
 }
 
-TEST(Stream, YieldsAFrameOnlyOnceItIsWhole) {
-  Stream stream;
+TEST(ByteQueue, YieldsAFrameOnlyOnceItIsWhole) {
+  ByteQueue stream;
   stream.back().append("\0\0\0\2a"sv);
   BytesView input = stream.unread();
   EXPECT_FALSE(take_frame(input));
@@ -66,11 +66,11 @@ TEST(Stream, YieldsAFrameOnlyOnceItIsWhole) {
 }
 
 TEST(DigestMd5, GivesTheProofsOfTheExampleInRfc2831) {
-  const SaslProofs proofs =
-      prove(parse_directives(R"(charset=utf-8,username="chris", realm="elwood.innosoft.com",)"
-                             R"(nonce="OA6MG9tEQGm2hh",nc=00000001,cnonce="OA6MHXh6VqTrRk",)"
-                             R"(digest-uri="imap/elwood.innosoft.com",qop=auth)"),
-            "secret");
+  const SaslProofs proofs = compute_sasl_proofs(
+      parse_directives(R"(charset=utf-8,username="chris", realm="elwood.innosoft.com",)"
+                       R"(nonce="OA6MG9tEQGm2hh",nc=00000001,cnonce="OA6MHXh6VqTrRk",)"
+                       R"(digest-uri="imap/elwood.innosoft.com",qop=auth)"),
+      "secret");
   EXPECT_EQ(proofs.response, "d388dad90d4bbd760a152321f2143af7");
   EXPECT_EQ(proofs.rspauth, "ea40f60335c427b5527b84dbabcdfffd");
   EXPECT_EQ(parse_directives("a=" + quote_directive(R"(x",y=\)"))["a"], R"(x",y=\)");

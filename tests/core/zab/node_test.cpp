@@ -20,11 +20,11 @@ constexpr Zxid zxid(std::uint32_t epoch, std::uint32_t counter) {
   return make_zxid(Epoch{epoch}, counter);
 }
 
-Profile profile(std::uint32_t accepted, std::uint32_t current, Zxid last = {}) {
+DurableState profile(std::uint32_t accepted, std::uint32_t current, Zxid last = {}) {
   return {{kCluster, Epoch{accepted}, kSelf, Epoch{current}}, last};
 }
 
-Config config() {
+PeerOptions config() {
   return {kSelf, Milliseconds{5000}, kMiB, kLastCounter};
 }
 
@@ -33,30 +33,31 @@ History history_of_three(Zxid base = {}) {
 }
 
 // Member 1 of three, whose disk finishes only when the test says so.
-class OneNode : public testing::Test, public Host {
+class OnePeer : public testing::Test, public EffectSink {
  protected:
   void send(ServerId peer, const Message& message) override {
     if (const auto* to_leader = std::get_if<ToLeader>(&message)) {
       if (const auto* acknowledgement = std::get_if<Ack>(&to_leader->message)) {
         ack = *acknowledgement;
       }
-      joined = joined || std::holds_alternative<Join>(to_leader->message);
+      joined = joined || std::holds_alternative<AckEpoch>(to_leader->message);
     } else if (const auto* to_follower = std::get_if<ToFollower>(&message)) {
-      if (std::holds_alternative<Sync>(to_follower->message)) {
+      if (std::holds_alternative<StartSync>(to_follower->message)) {
         told_to_sync.insert(peer);
       }
     }
   }
-  void hang_up(ServerId peer) override { hung_up_on = peer; }
-  void store(Store store) override { unstored.push_back(std::move(store)); }
-  void read_log(ReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}
-  void read_snapshot(ReadId /*id*/, const storage::SnapshotCursor& /*from*/) override {}
-  void deliver(const Entry& entry) override { delivered = entry.last(); }
-  std::optional<History> install(const SnapshotPart& /*part*/, bool /*first*/) override {
+  void disconnect(ServerId peer) override { hung_up_on = peer; }
+  void store(StoreRequest store) override { unstored.push_back(std::move(store)); }
+  void read_log(DiskReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}
+  void read_snapshot(DiskReadId /*id*/, const storage::SnapshotCursor& /*from*/) override {}
+  void deliver(const LogEntry& entry) override { delivered = entry.last(); }
+  std::optional<History> install_snapshot_part(const SnapshotPart& /*part*/,
+                                               bool /*first*/) override {
     return {};
   }
   void snapshot_rejected(Zxid /*zxid*/) override {}
-  void confirmed(std::uint64_t number) override { confirmation = number; }
+  void read_index_reached(std::uint64_t number) override { confirmation = number; }
 
   void hear(ServerId peer, const Message& message) {
     node.receive(peer, message);
@@ -71,22 +72,22 @@ class OneNode : public testing::Test, public Host {
   void sync_disk() { sync_disk(unstored.size()); }
 
   void campaign() {
-    hear(kSecond, Status{profile(1, 1), Activity::looking, kSelf});
+    hear(kSecond, PeerStatus{profile(1, 1), Role::looking, kSelf});
     sync_disk();
   }
 
   void lead() {
     campaign();
-    hear(kSecond, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+    hear(kSecond, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
     hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
     sync_disk();
     hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
-    ASSERT_TRUE(node.stint());
+    ASSERT_TRUE(node.serving_period());
   }
 
-  Node node{
-      Member(config(), *this, profile(1, 1).epochs, history_of_three(), [] { return 1; }, {})};
-  std::vector<Store> unstored;
+  QuorumPeer node{
+      LocalState(config(), *this, profile(1, 1).epochs, history_of_three(), [] { return 1; }, {})};
+  std::vector<StoreRequest> unstored;
   bool joined = false;
   Ack ack;
   std::set<ServerId> told_to_sync;
@@ -95,15 +96,15 @@ class OneNode : public testing::Test, public Host {
   std::uint64_t confirmation = 0;
 };
 
-TEST_F(OneNode, AFollowerVouchesForNothingBeforeItsDiskHasIt) {
-  hear(kSecond, Status{profile(2, 2), Activity::leading});
+TEST_F(OnePeer, AFollowerVouchesForNothingBeforeItsDiskHasIt) {
+  hear(kSecond, PeerStatus{profile(2, 2), Role::leading});
   EXPECT_FALSE(joined);
   sync_disk();
   EXPECT_TRUE(joined);
 
-  hear(kSecond, ToFollower{Epoch{2}, Sync{false, {}, zxid(1, 1)}});
+  hear(kSecond, ToFollower{Epoch{2}, StartSync{false, {}, zxid(1, 1)}});
   EXPECT_TRUE(unstored.empty());
-  const Entry entry({{}, zxid(1, 1), {}}, "");
+  const LogEntry entry({{}, zxid(1, 1), {}}, "");
   hear(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
   ASSERT_EQ(unstored.size(), 2U);
   EXPECT_EQ(std::get<storage::Epochs>(unstored[1]).current, Epoch{2});
@@ -113,12 +114,12 @@ TEST_F(OneNode, AFollowerVouchesForNothingBeforeItsDiskHasIt) {
   EXPECT_EQ(ack, Ack{zxid(1, 1)});
   sync_disk(1);
   EXPECT_TRUE(ack.synced);
-  EXPECT_FALSE(node.stint());
-  hear(kSecond, ToFollower{Epoch{2}, Progress{zxid(1, 1)}});
-  EXPECT_TRUE(node.stint());
+  EXPECT_FALSE(node.serving_period());
+  hear(kSecond, ToFollower{Epoch{2}, Commit{zxid(1, 1)}});
+  EXPECT_TRUE(node.serving_period());
 }
 
-TEST_F(OneNode, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
+TEST_F(OnePeer, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
   lead();
   node.propose("", 3, {});
   hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 3), .synced = true}});
@@ -127,7 +128,7 @@ TEST_F(OneNode, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
   EXPECT_EQ(delivered, zxid(2, 3));
 }
 
-TEST_F(OneNode, AnAcknowledgementOfHalfAnEntryCountsForNothingAndEndsTheLink) {
+TEST_F(OnePeer, AnAcknowledgementOfHalfAnEntryCountsForNothingAndEndsTheLink) {
   lead();
   node.propose("", 3, {});
   sync_disk();
@@ -136,75 +137,75 @@ TEST_F(OneNode, AnAcknowledgementOfHalfAnEntryCountsForNothingAndEndsTheLink) {
   EXPECT_EQ(delivered, Zxid{});
 }
 
-TEST_F(OneNode, ALeaderThatTurnsOutToBeForeignIsNoLongerFollowed) {
-  Status leader{profile(2, 2), Activity::leading};
+TEST_F(OnePeer, ALeaderThatTurnsOutToBeForeignIsNoLongerFollowed) {
+  PeerStatus leader{profile(2, 2), Role::leading};
   hear(kSecond, leader);
   sync_disk();
-  hear(kSecond, ToFollower{Epoch{2}, Sync{}});
-  leader.profile.epochs.cluster = successor(kCluster);
+  hear(kSecond, ToFollower{Epoch{2}, StartSync{}});
+  leader.state.epochs.cluster = successor(kCluster);
   hear(kSecond, leader);
   sync_disk();
-  EXPECT_FALSE(node.stint());
+  EXPECT_FALSE(node.serving_period());
 }
 
-TEST_F(OneNode, ACandidateGivesWayToALaterHistory) {
+TEST_F(OnePeer, ACandidateGivesWayToALaterHistory) {
   campaign();
-  hear(kSecond, ToLeader{Epoch{2}, Join{profile(2, 1, zxid(1, 5))}});
+  hear(kSecond, ToLeader{Epoch{2}, AckEpoch{profile(2, 1, zxid(1, 5))}});
   EXPECT_TRUE(told_to_sync.empty());
-  EXPECT_EQ(node.member().profile().epochs.current, Epoch{1});
+  EXPECT_EQ(node.local().state().epochs.current, Epoch{1});
 }
 
-TEST_F(OneNode, AConfirmationNeedsARoundThatBeganAfterIt) {
+TEST_F(OnePeer, AConfirmationNeedsARoundThatBeganAfterIt) {
   lead();
-  node.confirm(1);
+  node.request_read_index(1);
   node.advance();
-  node.confirm(2);
+  node.request_read_index(2);
   hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
   EXPECT_EQ(confirmation, 1U);
   hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 3, .synced = true}});
   EXPECT_EQ(confirmation, 2U);
 }
 
-TEST_F(OneNode, AWipedMemberIsFilledOnlyAfterAQuorumWithoutItHasAnswered) {
+TEST_F(OnePeer, AWipedMemberIsFilledOnlyAfterAQuorumWithoutItHasAnswered) {
   lead();
-  Profile wiped = profile(2, 0);
+  DurableState wiped = profile(2, 0);
   wiped.epochs.rebuilding = true;
-  hear(kThird, ToLeader{Epoch{2}, Join{wiped}});
+  hear(kThird, ToLeader{Epoch{2}, AckEpoch{wiped}});
   hear(kThird, ToLeader{Epoch{2}, Ack{.round = 2}});
   EXPECT_FALSE(told_to_sync.contains(kThird));
   hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
   EXPECT_TRUE(told_to_sync.contains(kThird));
 }
 
-TEST_F(OneNode, ALeaderResignsWhenItsDiskStalls) {
+TEST_F(OnePeer, ALeaderResignsWhenItsDiskStalls) {
   lead();
   node.propose("", 1, {});
   node.set_time(node.next_deadline());
   node.advance();
-  EXPECT_FALSE(node.stint());
+  EXPECT_FALSE(node.serving_period());
 }
 
-TEST_F(OneNode, ACandidateTakesANewEpochRatherThanShutOutAVoter) {
+TEST_F(OnePeer, ACandidateTakesANewEpochRatherThanShutOutAVoter) {
   campaign();
-  Profile promised_elsewhere = profile(2, 1);
-  promised_elsewhere.epochs.promised_to = kThird;
-  hear(kThird, Status{promised_elsewhere});
-  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{3});
+  DurableState promised_elsewhere = profile(2, 1);
+  promised_elsewhere.epochs.accepted_leader = kThird;
+  hear(kThird, PeerStatus{promised_elsewhere});
+  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{3});
 }
 
-TEST_F(OneNode, PromisesCountOnlyIfAllAreStillHeldAfterTheLast) {
+TEST_F(OnePeer, PromisesCountOnlyIfAllAreStillHeldAfterTheLast) {
   campaign();
-  hear(kSecond, ToLeader{Epoch{2}, Join{profile(2, 1)}});
-  hear(kThird, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+  hear(kSecond, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
+  hear(kThird, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
   hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
   EXPECT_TRUE(told_to_sync.empty());
   hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2}});
   EXPECT_EQ(told_to_sync, (std::set{kSecond, kThird}));
 }
 
-TEST_F(OneNode, AChangeOfVotersNeedsAMajorityOfTheOldAndOfTheNew) {
+TEST_F(OnePeer, AChangeOfVotersNeedsAMajorityOfTheOldAndOfTheNew) {
   lead();
-  hear(kThird, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+  hear(kThird, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
   node.propose("", 1, {kThird, ServerId{4}, kSelf});
   sync_disk();
   hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .synced = true}});
@@ -218,71 +219,71 @@ TEST_F(OneNode, AChangeOfVotersNeedsAMajorityOfTheOldAndOfTheNew) {
   EXPECT_EQ(delivered, zxid(2, 1));
 }
 
-TEST_F(OneNode, ANewEpochExceedsEveryOneThatHasBeenAccepted) {
-  hear(kSecond, Status{profile(2, 1), Activity::looking, kSelf});
-  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{3});
+TEST_F(OnePeer, ANewEpochExceedsEveryOneThatHasBeenAccepted) {
+  hear(kSecond, PeerStatus{profile(2, 1), Role::looking, kSelf});
+  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{3});
 }
 
-TEST_F(OneNode, AnObserversVoteAndPromiseCountForNothing) {
-  hear(kObserver, Status{profile(1, 1), Activity::looking, kSelf});
-  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{1});
+TEST_F(OnePeer, AnObserversVoteAndPromiseCountForNothing) {
+  hear(kObserver, PeerStatus{profile(1, 1), Role::looking, kSelf});
+  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{1});
   campaign();
-  hear(kObserver, ToLeader{Epoch{2}, Join{profile(2, 1)}});
+  hear(kObserver, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
   hear(kObserver, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
   sync_disk();
   EXPECT_TRUE(told_to_sync.empty());
-  EXPECT_FALSE(node.stint());
+  EXPECT_FALSE(node.serving_period());
 }
 
-TEST_F(OneNode, AFollowerTakesNoProposalThatSkipsARecord) {
-  hear(kSecond, Status{profile(2, 2), Activity::leading});
+TEST_F(OnePeer, AFollowerTakesNoProposalThatSkipsARecord) {
+  hear(kSecond, PeerStatus{profile(2, 2), Role::leading});
   sync_disk();
-  hear(kSecond, ToFollower{Epoch{2}, Sync{false, {}, zxid(1, 2)}});
-  const Entry entry({zxid(1, 1), zxid(1, 2), {}}, "");
+  hear(kSecond, ToFollower{Epoch{2}, StartSync{false, {}, zxid(1, 2)}});
+  const LogEntry entry({zxid(1, 1), zxid(1, 2), {}}, "");
   hear(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
   EXPECT_EQ(hung_up_on, kSecond);
-  EXPECT_EQ(node.member().history().last(), Zxid{});
+  EXPECT_EQ(node.local().history().last(), Zxid{});
 }
 
-TEST_F(OneNode, ALeaderLeavesItsEpochBeforeTheCounterCanCarry) {
+TEST_F(OnePeer, ALeaderLeavesItsEpochBeforeTheCounterCanCarry) {
   lead();
   node.propose("", kLastCounter - 1, {});
   sync_disk();
-  EXPECT_TRUE(node.stint());
+  EXPECT_TRUE(node.serving_period());
   node.propose("", 5, {});
   node.advance();
-  EXPECT_FALSE(node.stint());
-  EXPECT_EQ(node.member().history().last(), zxid(2, kLastCounter + 4));
+  EXPECT_FALSE(node.serving_period());
+  EXPECT_EQ(node.local().history().last(), zxid(2, kLastCounter + 4));
 }
 
-TEST_F(OneNode, ANewClusterNeedsEveryVoter) {
-  const Member blank(config(), *this, {}, history_of_three(), {}, {});
-  Peers peers{{kSecond, Status{.choice = kSelf}}};
+TEST_F(OnePeer, ANewClusterNeedsEveryVoter) {
+  const LocalState blank(config(), *this, {}, history_of_three(), {}, {});
+  PeerStatuses peers{{kSecond, PeerStatus{.vote = kSelf}}};
   EXPECT_FALSE(Election(blank, peers).is_won());
-  EXPECT_EQ(Election(blank, peers).obstacle(),
+  EXPECT_EQ(Election(blank, peers).no_leader_reason(),
             "a new cluster forms once all 3 voters are present; server 3 is not connected");
-  peers[kThird] = Status{.choice = kSelf};
+  peers[kThird] = PeerStatus{.vote = kSelf};
   EXPECT_TRUE(Election(blank, peers).is_won());
 }
 
-TEST_F(OneNode, NoClusterIsFoundedBesideAPeerThatHasData) {
-  const Member blank(config(), *this, {}, history_of_three(), {}, {});
-  const Peers peers{{kSecond, Status{.choice = kSelf}},
-                    {kThird, Status{.choice = kSelf}},
-                    {ServerId{4}, Status{profile(1, 1)}}};
+TEST_F(OnePeer, NoClusterIsFoundedBesideAPeerThatHasData) {
+  const LocalState blank(config(), *this, {}, history_of_three(), {}, {});
+  const PeerStatuses peers{{kSecond, PeerStatus{.vote = kSelf}},
+                           {kThird, PeerStatus{.vote = kSelf}},
+                           {ServerId{4}, PeerStatus{profile(1, 1)}}};
   EXPECT_FALSE(Election(blank, peers).is_won());
 }
 
-TEST_F(OneNode, AnEmptyMemberCannotVoteInAClusterThatHasData) {
-  const Peers peers{{kSecond, Status{.choice = kSelf}}};
-  EXPECT_FALSE(Election(node.member(), peers).is_electable());
+TEST_F(OnePeer, AnEmptyMemberCannotVoteInAClusterThatHasData) {
+  const PeerStatuses peers{{kSecond, PeerStatus{.vote = kSelf}}};
+  EXPECT_FALSE(Election(node.local(), peers).is_electable());
 }
 
 TEST(Histories, PartAtTheLastZxidThatBothHold) {
   History history = history_of_three(zxid(1, 2));
-  history.append(Entry({zxid(1, 2), zxid(1, 4), {}}, ""));
-  history.append(Entry({zxid(1, 4), zxid(3, 2), {}}, ""));
-  history.append(Entry({zxid(3, 2), zxid(3, 5), {}}, ""));
+  history.append(LogEntry({zxid(1, 2), zxid(1, 4), {}}, ""));
+  history.append(LogEntry({zxid(1, 4), zxid(3, 2), {}}, ""));
+  history.append(LogEntry({zxid(3, 2), zxid(3, 5), {}}, ""));
   EXPECT_EQ(history.epochs().common_with({{zxid(1, 2)}}), zxid(1, 2));
   EXPECT_EQ(history.epochs().common_with({{zxid(1, 9)}}), zxid(1, 4));
   EXPECT_EQ(history.epochs().common_with({{zxid(2, 1)}}), zxid(1, 4));
@@ -311,11 +312,11 @@ TEST(Histories, KnowWhereTheLatestRecoveryCutThem) {
   EXPECT_FALSE(history.contains(zxid(3, 9)));
 }
 
-TEST_F(OneNode, IgnoresAPeerInTheLastEpochRatherThanCampaignPastIt) {
-  hear(kThird, Status{profile(0xFFFF'FFFF, 1)});
+TEST_F(OnePeer, IgnoresAPeerInTheLastEpochRatherThanCampaignPastIt) {
+  hear(kThird, PeerStatus{profile(0xFFFF'FFFF, 1)});
   campaign();
-  EXPECT_EQ(node.member().profile().epochs.accepted, Epoch{2});
-  EXPECT_NE(node.conflict().find("impossible epoch"), std::string_view::npos);
+  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{2});
+  EXPECT_NE(node.history_conflict().find("impossible epoch"), std::string_view::npos);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace {
 
 void take_snapshot(World& world, ServerProcess& server) {
   server.take_snapshot();
-  world.await("the snapshot", [&] { return !server.owes_snapshot(); });
+  world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
 }
 
 // As a bug or bad memory would leave it: wrong, under checksums that are right.
@@ -29,7 +29,7 @@ void rewrite_newest_snapshot(FakeDisk& disk, std::string_view from, std::string_
   writer.finish();
 }
 
-TEST(Damage, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
+TEST(DamageError, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
   World world({.voters = 1, .server = {.segment_bytes = 2 * kKiB}});
   ServerProcess& server = world.server(1);
   ClientProcess& client = world.connect();
@@ -41,7 +41,7 @@ TEST(Damage, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
   client.kill();
   server.shut_down();
 
-  world.referee().ignore(server);  // Each start uses the same epoch again.
+  world.checker().ignore(server);  // Each start uses the same epoch again.
   const FakeDisk::Image whole = server.image().front();
   int refusals = 0;
   for (const auto& [name, contents] : whole) {
@@ -49,7 +49,7 @@ TEST(Damage, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
       for (const FileDamage damage : kFileDamages) {
         SCOPED_TRACE(text("{} at {} of {}", name_of(damage), offset, name));
         ServerProcess::Image image{whole};
-        inflict(damage, image.front(), name, offset, older);
+        apply_damage(damage, image.front(), name, offset, older);
         server.replace_files(image);
         if (server.try_to_start().empty()) {
           ASSERT_EQ(world.await_leader().replica().state().tree().find("/kept")->child_count(), 25);
@@ -64,7 +64,7 @@ TEST(Damage, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
   EXPECT_GT(refusals, 100);
 }
 
-TEST(Damage, ToAWriteIsNoticed100MillisecondsAfterItsAcknowledgement) {
+TEST(DamageError, ToAWriteIsNoticed100MillisecondsAfterItsAcknowledgement) {
   World world({.voters = 1});
   ServerProcess& server = world.server(1);
   ClientProcess& client = world.connect();
@@ -73,12 +73,12 @@ TEST(Damage, ToAWriteIsNoticed100MillisecondsAfterItsAcknowledgement) {
   server.cut_power();
   const std::string log = storage::list_segments(server.log_disk()).back().name();
   server.flip_bit(server.log_disk(), log, (8 * server.log_disk().written_bytes(log)) - 20);
-  EXPECT_NE(server.refusal().find("but had been synced up to"), std::string::npos);
+  EXPECT_NE(server.startup_error().find("but had been synced up to"), std::string::npos);
 }
 
-TEST(Damage, ThatIsUndoneBeforeALeaderComesLeavesTheMembersAsTheyWere) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+TEST(DamageError, ThatIsUndoneBeforeALeaderComesLeavesTheMembersAsTheyWere) {
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   append(world, client, "/kept", 5);
   std::ranges::for_each(world.servers(), &ServerProcess::shut_down);
   for (ServerProcess& server : world.servers()) {
@@ -96,7 +96,7 @@ TEST(Damage, ThatIsUndoneBeforeALeaderComesLeavesTheMembersAsTheyWere) {
   EXPECT_EQ(count_children(world, "/kept"), 5);
 }
 
-TEST(Damage, CanBeSalvagedUpToTheFirstBadRecord) {
+TEST(DamageError, CanBeSalvagedUpToTheFirstBadRecord) {
   World world({.voters = 1});
   ServerProcess& server = world.server(1);
   append(world, world.connect(), "/kept", 20);
@@ -112,7 +112,7 @@ TEST(Damage, CanBeSalvagedUpToTheFirstBadRecord) {
 TEST(Scrubbing, ReplacesRottenFilesOfAQuietServer) {
   for (const std::string_view kind : {"epochs", "log.", "snapshot."}) {
     SCOPED_TRACE(kind);
-    World world({.voters = 1, .server = short_memory()});
+    World world({.voters = 1, .server = short_retention()});
     ServerProcess& server = world.server(1);
     append(world, world.connect(), "/kept", 20);
     world.run_for(1s);
@@ -134,18 +134,18 @@ TEST(Scrubbing, ReplacesRottenFilesOfAQuietServer) {
 TEST(WrongSnapshots, OnALeaderAreReplacedAndStopNoFollower) {
   for (const auto& [from, to] : {std::pair("/dir/kid", "/dix/kid"), std::pair("right", "wrong")}) {
     SCOPED_TRACE(to);
-    Trio trio({.server = {.history_bytes = 1, .snapshots_kept = 1}});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.server = {.history_bytes = 1, .snapshots_kept = 1}});
+    auto& [world, a, b, c, client] = cluster;
     c.kill();
     c.wipe();
     world.call(client, op::Create{"/dir"});
     world.call(client, op::Create{"/dir/kid", "right"});
     take_snapshot(world, a);
     rewrite_newest_snapshot(a.data_disk(), from, to);
-    std::ranges::for_each(world.servers(), [&](auto& one) { trio.world.referee().ignore(one); });
+    std::ranges::for_each(world.servers(), [&](auto& one) { cluster.world.checker().ignore(one); });
     c.start();
     world.run_for(2s);
-    world.await_agreement();
+    world.await_convergence();
     EXPECT_TRUE(a.has_logged("a follower found the snapshot"));
     EXPECT_EQ(c.replica().state().tree().find("/dir/kid")->data(), "right");
   }
@@ -155,25 +155,26 @@ TEST(WrongSnapshots, ThatAMemberHasCondemnedAreNotUsedAfterAPowerCut) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
     SCOPED_TRACE(operations);
-    Trio trio({.seed = operations});
-    auto& [world, a, b, c, client] = trio;
-    world.await_agreement();
-    b.alter_tree();
+    ThreeVoters cluster({.seed = operations});
+    auto& [world, a, b, c, client] = cluster;
+    world.await_convergence();
+    b.corrupt_tree();
     take_snapshot(world, b);
-    world.await("the verdict", [&] { return trio.b.report().rebuilding; });
+    world.await("the verdict", [&] { return cluster.b.report().rebuilding; });
     b.data_disk().fail_after(operations, DiskFault::power_cut);
-    world.await("b to be rebuilt or fail", [&] { return !trio.b.injured() || !trio.b.running(); });
+    world.await("b to be rebuilt or fail",
+                [&] { return !cluster.b.needs_repair() || !cluster.b.running(); });
     interrupted = !b.running();
     b.cut_power();
     b.start();
-    EXPECT_FALSE(b.report().rebuilding && b.altered());
-    world.await("b to be rebuilt", [&] { return !trio.b.injured(); });
+    EXPECT_FALSE(b.report().rebuilding && b.has_corrupt_tree());
+    world.await("b to be rebuilt", [&] { return !cluster.b.needs_repair(); });
   }
 }
 
 TEST(OldCopies, AreNoticedByAPeerThatHasSeenMoreEvenAfterItsOwnRestart) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   const ServerProcess::Image copy = b.image();
   append(world, client, "/kept", 3);
   world.run_for(300ms);
@@ -191,14 +192,14 @@ TEST(OldCopies, AreNoticedByAPeerThatHasSeenMoreEvenAfterItsOwnRestart) {
 }
 
 TEST(SnapshotTransfers, ThatAreCutShortLeaveNoUncommittedWriteMarkedAsCommitted) {
-  Trio trio({.server = {.history_bytes = 1, .snapshots_kept = 1}});
-  auto& [world, a, b, c, client] = trio;
-  leave_orphan(trio);
+  ThreeVoters cluster({.server = {.history_bytes = 1, .snapshots_kept = 1}});
+  auto& [world, a, b, c, client] = cluster;
+  leave_uncommitted_write(cluster);
   append(world, client, "/kept", 3);
   take_snapshot(world, b);
   take_snapshot(world, c);
   a.start();
-  world.await("the snapshot to arrive", [&] { return trio.a.syncs().snap > 0; });
+  world.await("the snapshot to arrive", [&] { return cluster.a.syncs().snap > 0; });
   a.stall_log();
   world.run_for(200ms);
   a.cut_power();
@@ -207,11 +208,11 @@ TEST(SnapshotTransfers, ThatAreCutShortLeaveNoUncommittedWriteMarkedAsCommitted)
 }
 
 TEST(SnapshotTransfers, OutlastShortEpochsAndPurges) {
-  server::Options options = short_memory();
+  server::Options options = short_retention();
   options.snapshot_slice_bytes = 100;
   options.last_counter_of_epoch = 10;
-  Trio trio({.server = options, .disk = {.min_delay = 1ms}});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = options, .disk = {.min_delay = 1ms}});
+  auto& [world, a, b, c, client] = cluster;
   expect_success(world, begin_appends(client, "/ballast", 300));
   for (ServerProcess& server : world.servers()) {
     take_snapshot(world, server);
@@ -219,7 +220,7 @@ TEST(SnapshotTransfers, OutlastShortEpochsAndPurges) {
   c.kill();
   c.wipe();
   c.start();
-  for (int writes = 0; c.injured(); ++writes) {
+  for (int writes = 0; c.needs_repair(); ++writes) {
     ASSERT_LT(writes, 2000);
     ASSERT_TRUE(world.call(client, op::SetData{"/", Bytes(kKiB, 'x')}).ok());
   }

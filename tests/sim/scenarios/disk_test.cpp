@@ -26,7 +26,7 @@ TEST(Disks, AStandaloneServerSurvivesAnyFaultAtAnyOperation) {
   for (const DiskFault fault : {DiskFault::power_cut, DiskFault::io_error, DiskFault::full}) {
     for (std::uint64_t operations = 0; operations < kOperations; ++operations) {
       SCOPED_TRACE(testing::Message() << "fault " << int{raw(fault)} << " at " << operations);
-      World world({.seed = operations, .voters = 1, .server = short_memory()});
+      World world({.seed = operations, .voters = 1, .server = short_retention()});
       ServerProcess& server = world.server(1);
       server.on_disk_failure([&] {
         world.timeline().after(1ms, [&] {
@@ -49,8 +49,8 @@ TEST(Disks, AMemberWhoseDiskFailsStopsAndLaterFetchesTheRest) {
   for (const DiskFault fault : {DiskFault::io_error, DiskFault::full}) {
     for (std::uint64_t operations = 0; operations < kOperations; operations += 3) {
       SCOPED_TRACE(testing::Message() << "fault " << int{raw(fault)} << " at " << operations);
-      Trio trio({.seed = operations, .server = short_memory()});
-      auto& [world, a, b, c, client] = trio;
+      ThreeVoters cluster({.seed = operations, .server = short_retention()});
+      auto& [world, a, b, c, client] = cluster;
       ServerProcess& victim = operations % 2 == 0 ? a : b;
       victim.data_disk().fail_after(operations, fault);
       append(world, client, "/kept", 40);
@@ -62,7 +62,7 @@ TEST(Disks, AMemberWhoseDiskFailsStopsAndLaterFetchesTheRest) {
       victim.repair_disks();
       victim.start();
       append(world, client, "/kept", 1);
-      world.await_agreement();
+      world.await_convergence();
       power_cycle(world);
       ASSERT_EQ(count_children(world, "/kept"), 41);
     }
@@ -70,8 +70,8 @@ TEST(Disks, AMemberWhoseDiskFailsStopsAndLaterFetchesTheRest) {
 }
 
 TEST(Disks, AMemberWithARottenLogDoesNotVoteUntilItIsRebuilt) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   append(world, client, "/kept", 20);
   a.kill();
@@ -91,15 +91,15 @@ TEST(Disks, AMemberWithARottenLogDoesNotVoteUntilItIsRebuilt) {
   a.start();
   EXPECT_EQ(count_children(world, "/kept"), 20);
   EXPECT_EQ(disk.image().at(log + ".damaged"), damaged.back().at(log));
-  EXPECT_FALSE(b.injured());
+  EXPECT_FALSE(b.needs_repair());
 }
 
 TEST(Disks, ASnapshotTakenDuringWritesIsTheStateAtOneZxid) {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    server::Options options = short_memory();
+    server::Options options = short_retention();
     options.snapshot_slice_bytes = 1;
-    Trio trio({.seed = seed, .server = options, .disk = {.min_delay = 1ms}});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.seed = seed, .server = options, .disk = {.min_delay = 1ms}});
+    auto& [world, a, b, c, client] = cluster;
     expect_success(world, begin_appends(client, "/ballast", 30));
     for (int round = 0; round < 20; ++round) {
       if (round % 4 == 0) {
@@ -112,36 +112,37 @@ TEST(Disks, ASnapshotTakenDuringWritesIsTheStateAtOneZxid) {
       owner.submit(op::Create{"/e", "", wire::CreateMode::ephemeral_sequential});
       ASSERT_TRUE(world.call(owner, op::Multi{recreate}).ok());
       owner.close();
-      ASSERT_TRUE(round % 4 > 0 || c.owes_snapshot()) << "the writes come during the walk";
+      ASSERT_TRUE(round % 4 > 0 || c.has_pending_snapshot()) << "the writes come during the walk";
       if (round % 4 == 3) {
-        world.await("the snapshot", [&] { return !trio.c.owes_snapshot(); });
+        world.await("the snapshot", [&] { return !cluster.c.has_pending_snapshot(); });
         c.cut_power();
         c.start();
-        world.await_agreement();  // Compares c with two servers that never restarted.
+        world.await_convergence();  // Compares c with two servers that never restarted.
       }
     }
   }
 }
 
 TEST(Disks, AMemberWhoseDiskFailsWhileItTruncatesOrInstallsNeedsNoRepair) {
-  for (const server::Options& options : {server::Options{}, short_memory()}) {
+  for (const server::Options& options : {server::Options{}, short_retention()}) {
     for (const DiskFault fault : {DiskFault::io_error, DiskFault::full}) {
       bool interrupted = true;
       for (std::uint64_t operations = 0; interrupted; ++operations) {
         SCOPED_TRACE(testing::Message() << "fault " << int{raw(fault)} << " at " << operations);
-        Trio trio({.seed = operations, .server = options});
-        auto& [world, a, b, c, client] = trio;
-        leave_orphan(trio);
+        ThreeVoters cluster({.seed = operations, .server = options});
+        auto& [world, a, b, c, client] = cluster;
+        leave_uncommitted_write(cluster);
         append(world, client, "/kept", 25);
         a.data_disk().fail_after(operations, fault);
         a.start();
-        world.await("a to join or fail", [&] { return trio.a.serving() || !trio.a.running(); });
+        world.await("a to join or fail",
+                    [&] { return cluster.a.serving() || !cluster.a.running(); });
         interrupted = !a.running();
         EXPECT_EQ(a.has_logged("stops: " + a.data_disk().location()), interrupted);
 
         a.repair_disks();
         a.start();
-        world.await_agreement();
+        world.await_convergence();
         power_cycle(world);
         ASSERT_EQ(count_children(world, "/kept"), 25);
         ASSERT_EQ(count_children(world, "/orphan"), -1);
@@ -153,36 +154,36 @@ TEST(Disks, AMemberWhoseDiskFailsWhileItTruncatesOrInstallsNeedsNoRepair) {
 TEST(Disks, ALeaderThatFindsRotInWhatAFollowerNeedsStillFillsIt) {
   for (const bool in_snapshot : {false, true}) {
     SCOPED_TRACE(in_snapshot);
-    Trio trio({.server = {.history_bytes = 1, .snapshots_kept = 1}});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.server = {.history_bytes = 1, .snapshots_kept = 1}});
+    auto& [world, a, b, c, client] = cluster;
     c.kill();
     append(world, client, "/kept", 40);
     std::string file = storage::list_segments(a.log_disk()).back().name();
     if (in_snapshot) {
       a.take_snapshot();
-      world.await("the snapshot", [&] { return !trio.a.owes_snapshot(); });
+      world.await("the snapshot", [&] { return !cluster.a.has_pending_snapshot(); });
       file = storage::snapshot_name(a.last_snapshot_taken());
     }
     a.flip_bit(a.data_disk(), file, a.data_disk().written_bytes(file) * 8 / 2);
     c.start();
     EXPECT_EQ(count_children(world, "/kept"), 40);
     EXPECT_TRUE(a.has_logged(file + " is damaged at byte"));
-    EXPECT_EQ(world.referee().leader_changes(), 0);
+    EXPECT_EQ(world.checker().leader_changes(), 0);
     power_cycle(world);
     EXPECT_EQ(count_children(world, "/kept"), 40);
   }
 }
 
 TEST(Disks, ALeaderThatCannotReadItsLogFillsTheFollowerFromMemory) {
-  Trio trio({.server = {.history_bytes = 1}});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = {.history_bytes = 1}});
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   append(world, client, "/kept", 10);
   a.log_disk().make_unreadable(storage::list_segments(a.log_disk()).back().name(), 1000);
   c.start();
   EXPECT_EQ(count_children(world, "/kept"), 10);
   EXPECT_TRUE(a.has_logged("Input/output error"));
-  EXPECT_EQ(world.referee().leader_changes(), 0);
+  EXPECT_EQ(world.checker().leader_changes(), 0);
 }
 
 TEST(Disks, AFullOneIsPurgedAtTheNextStartWithTheHelpOfTheReserve) {
@@ -210,7 +211,7 @@ TEST(Disks, RetentionCountsOnlySnapshotsThatAreWhole) {
   const auto take_snapshot = [&] {
     append(world, client, "/kept", 10);
     server.take_snapshot();
-    world.await("the snapshot", [&] { return !server.owes_snapshot(); });
+    world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
     return server.last_snapshot_taken();
   };
   const auto spoil = [&](Zxid zxid) {

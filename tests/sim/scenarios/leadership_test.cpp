@@ -7,27 +7,27 @@
 namespace covey::sim {
 namespace {
 
-TEST(Leadership, AnEpochIsNeverUsedTwiceHoweverACampaignEnds) {
+TEST(Leader, AnEpochIsNeverUsedTwiceHoweverACampaignEnds) {
   bool interrupted = true;
   for (std::uint64_t turns = 1; interrupted; ++turns) {
     SCOPED_TRACE(turns);
-    Trio trio({.seed = turns});
-    auto& [world, a, b, c, client] = trio;
-    world.await_agreement();
+    ThreeVoters cluster({.seed = turns});
+    auto& [world, a, b, c, client] = cluster;
+    world.await_convergence();
     a.kill();
-    world.await("c to notice", [&] { return !trio.c.serving(); });
+    world.await("c to notice", [&] { return !cluster.c.serving(); });
     interrupted = run_turns_of_joining(world, c, turns);
     const Epoch highest = std::max(b.report().epoch, c.report().epoch);
     c.cut_power();
     a.start();
-    world.await("a to serve", [&] { return trio.a.serving(); });
+    world.await("a to serve", [&] { return cluster.a.serving(); });
     EXPECT_GT(a.report().epoch, highest);
     c.start();
-    world.await_agreement();
+    world.await_convergence();
   }
 }
 
-TEST(Leadership, AnObserverIsNotLeftInAFoundingThatTheVotersForget) {
+TEST(Leader, AnObserverIsNotLeftInAFoundingThatTheVotersForget) {
   for (std::uint64_t seed = 0; seed < 120; ++seed) {
     World world({.seed = seed, .voters = 1, .observers = 1, .start = false});
     ServerProcess& voter = world.servers().front();
@@ -38,11 +38,11 @@ TEST(Leadership, AnObserverIsNotLeftInAFoundingThatTheVotersForget) {
     voter.cut_power();
     voter.stall_disks(false);
     voter.start();
-    EXPECT_NO_THROW(world.await_agreement()) << "seed " << seed;
+    EXPECT_NO_THROW(world.await_convergence()) << "seed " << seed;
   }
 }
 
-TEST(Leadership, ObserversCountForNoQuorum) {
+TEST(Leader, ObserversCountForNoQuorum) {
   World world({.voters = 3, .observers = 2});
   ServerProcess& leader = world.await_leader();
   ClientProcess& client = world.connect({&world.server(4)});
@@ -57,29 +57,29 @@ TEST(Leadership, ObserversCountForNoQuorum) {
   EXPECT_FALSE(write.ready() && write->ok());
 }
 
-TEST(Leadership, MovesToANewEpochBeforeTheCounterRunsOut) {
+TEST(Leader, MovesToANewEpochBeforeTheCounterRunsOut) {
   for (const std::uint32_t voters : {1U, 3U}) {
     World world({.voters = voters, .server = {.last_counter_of_epoch = 20}});
     ClientProcess& client = world.connect();
     const SessionId session = client.session().id;
-    world.await_agreement();
+    world.await_convergence();
     if (voters > 1) {
       world.await_follower().kill();
     }
     append(world, client, "/kept", 50);
-    EXPECT_GE(world.referee().leader_changes(), 4);
+    EXPECT_GE(world.checker().leader_changes(), 4);
     EXPECT_EQ(client.session().id, session);
     world.start_all();
     EXPECT_EQ(count_children(world, "/kept"), 50);
   }
 }
 
-TEST(Leadership, ADeposedLeaderCompletesNoSync) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+TEST(Leader, ADeposedLeaderCompletesNoSync) {
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   ClientProcess& reader = world.connect({&a});
   ClientProcess& writer = world.connect({&b});
-  world.depose(a);
+  world.isolate_unnoticed(a);
   ASSERT_TRUE(world.call(writer, op::Create{"/new"}).ok());
   ASSERT_TRUE(a.leading());
 
@@ -92,9 +92,9 @@ TEST(Leadership, ADeposedLeaderCompletesNoSync) {
   EXPECT_TRUE(world.await(read).ok());
 }
 
-TEST(Leadership, AWipedMemberDoesNotVote) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+TEST(Leader, AWipedMemberDoesNotVote) {
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   append(world, client, "/kept", 3);
   a.kill();
@@ -107,18 +107,18 @@ TEST(Leadership, AWipedMemberDoesNotVote) {
   EXPECT_EQ(count_children(world, "/kept"), 3);
 }
 
-TEST(Leadership, AWipedMemberDoesNotHelpAFormerLeaderThatMissedWrites) {
-  Trio trio({.server = {.election_timeout = 5s}});
-  auto& [world, a, b, c, client] = trio;
-  world.await_agreement();
-  world.depose(a);
+TEST(Leader, AWipedMemberDoesNotHelpAFormerLeaderThatMissedWrites) {
+  ThreeVoters cluster({.server = {.election_timeout = 5s}});
+  auto& [world, a, b, c, client] = cluster;
+  world.await_convergence();
+  world.isolate_unnoticed(a);
   append(world, world.connect({&b}), "/kept", 3);
   c.kill();
   b.kill();
   b.wipe();
   b.start();
   ASSERT_TRUE(a.leading());
-  world.network().rejoin(a, b);
+  world.network().heal_between(a, b);
   const Pending write = client.submit(op::Create{"/forked"});
   world.run_for(10s);
   EXPECT_FALSE(write.ready());
@@ -127,15 +127,15 @@ TEST(Leadership, AWipedMemberDoesNotHelpAFormerLeaderThatMissedWrites) {
   EXPECT_EQ(count_children(world, "/kept"), 3);
 }
 
-TEST(Leadership, ALeaderWhoseDiskStallsGivesWayAndSessionsSurvive) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+TEST(Leader, ALeaderWhoseDiskStallsGivesWayAndSessionsSurvive) {
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   ClientProcess& owner = world.connect({&a, &b, &c}, {.shuffle_servers = false});
   const SessionId session = owner.session().id;
   a.stall_disks(true);
   append(world, client, "/kept", 1);
   world.await(
-      "another leader", [&] { return trio.b.leading() || trio.c.leading(); },
+      "another leader", [&] { return cluster.b.leading() || cluster.c.leading(); },
       a.options().disk_stall_limit + 1s);
   append(world, client, "/kept", 1);
 
@@ -146,22 +146,22 @@ TEST(Leadership, ALeaderWhoseDiskStallsGivesWayAndSessionsSurvive) {
   EXPECT_EQ(owner.session().id, session);
 }
 
-TEST(Leadership, LinksThatFellSilentAreReplacedBeforeAnElectionNeedsThem) {
+TEST(Leader, LinksThatFellSilentAreReplacedBeforeAnElectionNeedsThem) {
   for (const bool both_ways : {false, true}) {
-    Trio trio;
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster;
+    auto& [world, a, b, c, client] = cluster;
     std::vector<Socket*> ends = world.network().sockets_of(b);
     if (both_ways) {
       std::ranges::copy(world.network().sockets_of(c), std::back_inserter(ends));
     }
     for (Socket* end : ends) {
       if (&end->remote_host() != &a) {
-        end->silence();
+        end->blackhole();
       }
     }
     a.kill();
     world.await(
-        "a leader", [&] { return trio.world.leader() != nullptr; },
+        "a leader", [&] { return cluster.world.leader() != nullptr; },
         3 * a.options().election_timeout);
     world.run_for(2s);
     EXPECT_EQ(std::ranges::count_if(world.network().sockets_of(b),
@@ -170,37 +170,37 @@ TEST(Leadership, LinksThatFellSilentAreReplacedBeforeAnElectionNeedsThem) {
   }
 }
 
-TEST(Leadership, ALeaderThatVanishesWithoutAWordDelaysNoElection) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+TEST(Leader, ALeaderThatVanishesWithoutAWordDelaysNoElection) {
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   a.cut_power();
   world.await(
-      "a leader", [&] { return trio.world.leader() != nullptr; },
+      "a leader", [&] { return cluster.world.leader() != nullptr; },
       a.options().election_timeout + 100ms);
 }
 
-TEST(Leadership, EachMemberRejoinsWithoutAnElection) {
+TEST(Leader, EachMemberRejoinsWithoutAnElection) {
   World world({.voters = 5});
   ServerProcess& leader = world.await_leader();
   for (ServerProcess* member : world.servers_except(leader)) {
     member->cut_power();
     world.run_for(1s);
     member->start();
-    world.await_agreement();
+    world.await_convergence();
   }
-  EXPECT_EQ(world.referee().leader_changes(), 0);
+  EXPECT_EQ(world.checker().leader_changes(), 0);
 }
 
-TEST(Leadership, ExpiriesThatAStalledLeaderDecidedAreDiscarded) {
-  Trio trio({.server = {.election_timeout = 8s, .disk_stall_limit = 7s}});
-  auto& [world, a, b, c, client] = trio;
+TEST(Leader, ExpiriesThatAStalledLeaderDecidedAreDiscarded) {
+  ThreeVoters cluster({.server = {.election_timeout = 8s, .disk_stall_limit = 7s}});
+  auto& [world, a, b, c, client] = cluster;
   ClientProcess& alive = world.connect({&b}, {.session_timeout = 4s});
   ClientProcess& dead = world.connect({&a}, {.session_timeout = 4s});
   const SessionId kept = alive.session().id;
   const SessionId lost = dead.session().id;
-  world.await_agreement();
+  world.await_convergence();
   a.stall_disks(true);
-  world.depose(a);
+  world.isolate_unnoticed(a);
   dead.kill();
   world.run_for(12s);
   ASSERT_TRUE(a.has_logged(text("expiring session {:#x}", raw(kept))));
@@ -209,16 +209,16 @@ TEST(Leadership, ExpiriesThatAStalledLeaderDecidedAreDiscarded) {
 
   a.stall_disks(false);
   world.heal();
-  world.await_agreement();
+  world.await_convergence();
   EXPECT_TRUE(a.replica().has_session(kept));
   EXPECT_EQ(alive.session().id, kept);
 }
 
-TEST(Leadership, AServerWithTheIdZeroVotesAndLeads) {
+TEST(Leader, AServerWithTheIdZeroVotesAndLeads) {
   World world({.first_id = 0});
   ServerProcess& zero = world.server(0);
   ClientProcess& client = world.connect({&zero});
-  world.await_agreement();
+  world.await_convergence();
   world.server(1).kill();
   append(world, client, "/kept", 3);
   world.server(2).kill();

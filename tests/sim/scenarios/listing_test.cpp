@@ -13,7 +13,7 @@ namespace {
 using wire::CreateMode;
 using Names = std::set<std::string>;
 
-constexpr std::size_t kMany = server::Listings::kFewestKeptChildren + 10;
+constexpr std::size_t kMany = server::ChildListCache::kMinCachedChildren + 10;
 
 Names children(World& world, ClientProcess& client, std::string_view path) {
   EXPECT_TRUE(world.call(client, op::Sync{}).ok());
@@ -23,11 +23,11 @@ Names children(World& world, ClientProcess& client, std::string_view path) {
   return {first.names.begin(), first.names.end()};
 }
 
-TEST(Listings, FollowEveryKindOfChange) {
+TEST(ChildListCache, FollowEveryKindOfChange) {
   for (const std::string prefix : {"/", "/large/"}) {
     SCOPED_TRACE(prefix);
-    Trio trio({.server = {.reap_interval = 100ms}});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.server = {.reap_interval = 100ms}});
+    auto& [world, a, b, c, client] = cluster;
     const std::string parent = prefix == "/" ? prefix : "/large";
     ClientProcess& reader = world.connect({&b});
     world.call(client, op::Create{parent});
@@ -59,11 +59,11 @@ TEST(Listings, FollowEveryKindOfChange) {
   }
 }
 
-TEST(Listings, GoWithTheTreeThatASnapshotReplaces) {
-  server::Options options = short_memory();
+TEST(ChildListCache, GoWithTheTreeThatASnapshotReplaces) {
+  server::Options options = short_retention();
   options.leaderless_grace = 60s;
-  Trio trio({.server = options});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = options});
+  auto& [world, a, b, c, client] = cluster;
   append(world, client, "/large", kMany);
   EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), kMany);
 
@@ -72,7 +72,7 @@ TEST(Listings, GoWithTheTreeThatASnapshotReplaces) {
   append(world, client, "/other", 4 * kMany);  // So that only the snapshot has that change.
   world.run_for(1s);
   world.heal();
-  world.await_agreement();
+  world.await_convergence();
   ASSERT_EQ(b.syncs().snap, 1);
   EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), kMany + 1);
 }

@@ -7,16 +7,16 @@
 namespace covey::sim {
 namespace {
 
-WorldOptions changeable(std::uint64_t seed = 1) {
+WorldOptions with_reconfig(std::uint64_t seed = 1) {
   return {.seed = seed, .server = {.policy = {.reconfig = true}}};
 }
 
 TEST(Membership, EveryVoterCanBeReplacedAtOnceUnderLoad) {
-  Trio trio(changeable());
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster(with_reconfig());
+  auto& [world, a, b, c, client] = cluster;
   const std::vector successors{&world.add_server(), &world.add_server(), &world.add_server()};
   ClientProcess& writer = world.connect(successors);
-  world.await_agreement();
+  world.await_convergence();
   const auto writes = begin_appends(writer, "/kept", 50);
   EXPECT_EQ(world.reconfigure(b, successors), wire::Error::ok);
   expect_success(world, writes);
@@ -30,13 +30,13 @@ TEST(Membership, EveryVoterCanBeReplacedAtOnceUnderLoad) {
 }
 
 TEST(Membership, ADemotedLeaderCountsForNoQuorum) {
-  Trio trio(changeable());
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster(with_reconfig());
+  auto& [world, a, b, c, client] = cluster;
   ServerProcess& d = world.add_server();
-  world.await_agreement();
+  world.await_convergence();
   ASSERT_EQ(world.reconfigure(b, {&b, &c, &d}, {&a}), wire::Error::ok);
   append(world, client, "/kept", 1);
-  world.await_agreement();
+  world.await_convergence();
   EXPECT_EQ(a.report().mode, server::Mode::observer);
 
   c.kill();
@@ -49,8 +49,8 @@ TEST(Membership, ADemotedLeaderCountsForNoQuorum) {
 }
 
 TEST(Membership, AChangeThatWouldLeaveNoQuorumIsRefused) {
-  Trio trio(changeable());
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster(with_reconfig());
+  auto& [world, a, b, c, client] = cluster;
   const std::vector voters{&a, &world.add_server(), &world.add_server()};
   voters[1]->kill();
   voters[2]->kill();
@@ -64,12 +64,12 @@ TEST(Membership, AChangeThatWouldLeaveNoQuorumIsRefused) {
 TEST(Membership, OldAndNewVotersNeverBothCommitWhereverAChangeIsCutShort) {
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
-    Trio trio(changeable(seed));
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster(with_reconfig(seed));
+    auto& [world, a, b, c, client] = cluster;
     const std::vector successors{&a, &world.add_server(), &world.add_server()};
     ClientProcess& old_side = world.connect({&b});
     ClientProcess& new_side = world.connect({successors.back()});
-    world.await_agreement();
+    world.await_convergence();
     world.begin_reconfig(a, successors);
     world.run_for(world.random().between(0ms, 5ms));
     for (const ServerProcess* successor : successors) {
@@ -87,8 +87,8 @@ TEST(Membership, OldAndNewVotersNeverBothCommitWhereverAChangeIsCutShort) {
 }
 
 TEST(Membership, AVoterAddedByEditingFilesIsRefusedAndTheRestGoOn) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   ServerProcess& d = world.add_server();
   world.run_for(2s);
   EXPECT_FALSE(d.serving());
@@ -97,7 +97,7 @@ TEST(Membership, AVoterAddedByEditingFilesIsRefusedAndTheRestGoOn) {
   for (ServerProcess* member : {&c, &b, &a}) {
     member->kill();
     const wire::Ensemble lines = std::exchange(member->options().ensemble, d.options().ensemble);
-    EXPECT_NE(member->refusal().find("set reconfigEnabled=true"), std::string::npos);
+    EXPECT_NE(member->startup_error().find("set reconfigEnabled=true"), std::string::npos);
     append(world, client, "/kept", 1);
     member->options().ensemble = lines;
     member->start();
@@ -109,9 +109,9 @@ TEST(Membership, AVoterAddedByEditingFilesIsRefusedAndTheRestGoOn) {
 }
 
 TEST(Membership, AServerThatIsNotListedMakesNoQuorum) {
-  for (const WorldOptions& options : {WorldOptions{}, changeable()}) {
-    Trio trio(options);
-    auto& [world, a, b, c, client] = trio;
+  for (const WorldOptions& options : {WorldOptions{}, with_reconfig()}) {
+    ThreeVoters cluster(options);
+    auto& [world, a, b, c, client] = cluster;
     world.add_server();
     world.add_server();
     world.run_for(1s);
@@ -123,18 +123,18 @@ TEST(Membership, AServerThatIsNotListedMakesNoQuorum) {
 }
 
 TEST(Membership, AServerWithAnotherClustersDataMakesNoQuorum) {
-  Trio other({.seed = 2});
+  ThreeVoters other({.seed = 2});
   append(other.world, other.client, "/foreign", 20);
-  other.world.await_agreement();
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  other.world.await_convergence();
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   c.wipe();
   FakeDisk& foreign = other.world.server(c.id()).data_disk();
   for (const std::string& name : foreign.list()) {
     c.data_disk().create(name)->write(0, foreign.peek(name, 0, kMiB));
   }
-  world.referee().ignore(c);
+  world.checker().ignore(c);
   c.start();
   append(world, client, "/kept", 3);
   b.kill();

@@ -11,44 +11,44 @@
 namespace covey::sim {
 namespace {
 
-TEST(Handover, MovesTheLeadershipUnderLoadWithoutAnErrorOrAReconnection) {
+TEST(LeadershipTransfer, MovesTheLeadershipUnderLoadWithoutAnErrorOrAReconnection) {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     World world({.seed = seed, .voters = seed % 2 == 0 ? 3U : 5U, .server = {.batch_bytes = 1}});
-    ServerProcess& heir = *world.servers_except(world.await_leader()).at(seed % 4 / 2);
+    ServerProcess& transferee = *world.servers_except(world.await_leader()).at(seed % 4 / 2);
     ClientProcess& stock = world.connect({}, {.extensions = false});
     const Socket* connection = stock.socket();
     const auto writes = begin_appends(stock, "/kept", 30);
     world.run_for(world.random().between(0ms, 2ms));
-    world.random().pick(world.servers()).hand_over(heir);
-    world.await("the heir to lead", [&] { return heir.leading(); }, 50ms);
+    world.random().pick(world.servers()).transfer_leadership(transferee);
+    world.await("the heir to lead", [&] { return transferee.leading(); }, 50ms);
     expect_success(world, writes);
     EXPECT_EQ(stock.socket(), connection);
     EXPECT_EQ(count_children(world, "/kept"), 30);
-    EXPECT_EQ(world.referee().leader_changes(), 1);
+    EXPECT_EQ(world.checker().leader_changes(), 1);
   }
 }
 
-TEST(Handover, ToAServerThatCannotLeadChangesNothing) {
+TEST(LeadershipTransfer, ToAServerThatCannotLeadChangesNothing) {
   World world({.voters = 3, .observers = 1});
   ServerProcess& leader = world.await_leader();
   ServerProcess& stopped = world.await_follower();
   stopped.kill();
   world.run_for(10ms);
-  for (const ServerProcess* heir : {&stopped, &world.server(4), &leader}) {
-    leader.hand_over(*heir);
+  for (const ServerProcess* transferee : {&stopped, &world.server(4), &leader}) {
+    leader.transfer_leadership(*transferee);
     world.run_for(2s);
   }
   stopped.start();
   EXPECT_EQ(&world.await_leader(), &leader);
-  EXPECT_EQ(world.referee().leader_changes(), 0);
+  EXPECT_EQ(world.checker().leader_changes(), 0);
 }
 
-TEST(Handover, WhoseHeirVanishesOnTheWayStillEndsWithALeader) {
+TEST(LeadershipTransfer, WhoseHeirVanishesOnTheWayStillEndsWithALeader) {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    Trio trio({.seed = seed});
-    auto& [world, a, b, c, client] = trio;
-    a.hand_over(b);
+    ThreeVoters cluster({.seed = seed});
+    auto& [world, a, b, c, client] = cluster;
+    a.transfer_leadership(b);
     world.run_for(world.random().between(0ms, 3ms));
     b.cut_power();
     const Duration cut = world.now();
@@ -60,20 +60,20 @@ TEST(Handover, WhoseHeirVanishesOnTheWayStillEndsWithALeader) {
 TEST(SnapshotOnRequest, IsDurableAndHoldsAllThatWasAppliedWhenItWasAskedFor) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
-    server::Options options = short_memory();  // One is often under way already.
+    server::Options options = short_retention();  // One is often under way already.
     options.snapshot_slice_bytes = 100;
-    Trio trio({.seed = seed, .server = options});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.seed = seed, .server = options});
+    auto& [world, a, b, c, client] = cluster;
     ServerProcess& server = seed % 2 == 0 ? a : b;
     append(world, client, "/kept", 1 + seed);
-    world.await_agreement();
+    world.await_convergence();
     begin_appends(client, "/later", 20);
     server.take_snapshot();
-    world.await("the snapshot", [&] { return !server.owes_snapshot(); });
+    world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
     server.data_disk().lose_unsynced();
 
-    tree::ImageLoader loader(server.last_snapshot_taken());
-    storage::SnapshotPart part{.next = {server.last_snapshot_taken()}};
+    tree::SnapshotDecoder loader(server.last_snapshot_taken());
+    storage::SnapshotReadResult part{.next = {server.last_snapshot_taken()}};
     do {
       part = storage::read_snapshot(server.data_disk(), part.next).value();
       loader.add(part.bytes);
@@ -109,7 +109,7 @@ TEST(Restore, MembersWithDifferentBackupsOrNoneFoundNothingAndSayWhy) {
     if (has_another) {
       restore(odd, backup_with("/other"));
     }
-    world.referee().ignore(odd);
+    world.checker().ignore(odd);
     world.start_all();
     EXPECT_TRUE(nobody_serves_for(world, 5s));
     EXPECT_TRUE(world.server(1).has_logged("the backup or import"));
@@ -143,11 +143,11 @@ TEST(Restore, AMemberThatIsGivenTheOldBackupAgainDoesNotVoteUntilItHasCaughtUp) 
 }
 
 // A and B commit writes that C misses, and then lose their disks.
-void lose_majority(Trio& trio) {
-  auto& [world, a, b, c, client] = trio;
+void lose_majority(ThreeVoters& cluster) {
+  auto& [world, a, b, c, client] = cluster;
   append(world, client, "/kept", 3);
   ASSERT_TRUE(world.call(client, op::Create{"/lock", "", wire::CreateMode::ephemeral}).ok());
-  world.await_agreement();
+  world.await_convergence();
   world.run_for(10ms);
   c.kill();
   append(world, client, "/missed", 3);
@@ -159,10 +159,10 @@ void lose_majority(Trio& trio) {
 }
 
 TEST(ForcedRecovery, BringsBackWhatTheSurvivorHadAndNeverRepeatsAZxid) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   const Epoch old_epoch = a.report().epoch;
-  lose_majority(trio);
+  lose_majority(cluster);
   world.start_all();
   EXPECT_TRUE(nobody_serves_for(world, 5s));
 
@@ -178,10 +178,10 @@ TEST(ForcedRecovery, BringsBackWhatTheSurvivorHadAndNeverRepeatsAZxid) {
 }
 
 TEST(ForcedRecovery, LeavesTheLongerHistoryOfAMemberThatTurnsUpLaterAlone) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   append(world, client, "/kept", 3);
-  world.await_agreement();
+  world.await_convergence();
   world.run_for(10ms);
   c.kill();
   append(world, client, "/missed", 3);
@@ -193,9 +193,9 @@ TEST(ForcedRecovery, LeavesTheLongerHistoryOfAMemberThatTurnsUpLaterAlone) {
   b.start();
   c.start();
   append(world, world.connect({&c}), "/kept", 1);
-  world.referee().ignore(a);
+  world.checker().ignore(a);
   a.start();
-  EXPECT_FALSE(world.run_until([&] { return trio.a.serving(); }, 5s));
+  EXPECT_FALSE(world.run_until([&] { return cluster.a.serving(); }, 5s));
   EXPECT_TRUE(a.has_logged("keeps writes up to zxid"));
   EXPECT_TRUE(c.has_logged("refuses the history that `covey recover` cut after zxid"));
   a.kill();
@@ -212,15 +212,15 @@ TEST(ForcedRecovery, LeavesTheLongerHistoryOfAMemberThatTurnsUpLaterAlone) {
 }
 
 TEST(ForcedRecovery, IsRefusedByAMajorityThatHasGoneOnBeyondItsEpoch) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   append(world, client, "/kept", 3);
-  world.await_agreement();
+  world.await_convergence();
   client.kill();
   a.kill();
   b.kill();
   c.kill();
-  world.referee().ignore(c);
+  world.checker().ignore(c);
   server::force_recovery({c.data_disk(), c.log_disk()},
                          server::read_stored(c.data_disk(), c.log_disk(), {}),
                          {{c.id(), false}, WallTime{}, [] { return 1; }});
@@ -228,11 +228,11 @@ TEST(ForcedRecovery, IsRefusedByAMajorityThatHasGoneOnBeyondItsEpoch) {
     a.kill();
     a.start();
     b.start();
-    world.await("a leader", [&] { return trio.world.leader() != nullptr; });
+    world.await("a leader", [&] { return cluster.world.leader() != nullptr; });
   }
   append(world, world.connect({&a, &b}), "/kept", 1);
   c.start();
-  world.await("its verdict", [&] { return trio.c.has_logged("refuses the history"); });
+  world.await("its verdict", [&] { return cluster.c.has_logged("refuses the history"); });
   append(world, world.connect({&a, &b}), "/later", 1);
   EXPECT_FALSE(c.serving());
   c.kill();
@@ -242,9 +242,9 @@ TEST(ForcedRecovery, IsRefusedByAMajorityThatHasGoneOnBeyondItsEpoch) {
 }
 
 TEST(ForcedRecovery, HoldsBackEphemeralNodesAloneUntilEveryOldSessionHasExpired) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
-  lose_majority(trio);
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
+  lose_majority(cluster);
   recover_from(world, c, {.clients_gone = false});
   const Duration recovered = world.now();
   world.start_all();
@@ -270,9 +270,9 @@ TEST(ForcedRecovery, CanBeRunAgainWhereverThePowerFails) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
     SCOPED_TRACE(operations);
-    Trio trio({.seed = operations});
-    auto& [world, a, b, c, client] = trio;
-    lose_majority(trio);
+    ThreeVoters cluster({.seed = operations});
+    auto& [world, a, b, c, client] = cluster;
+    lose_majority(cluster);
     c.data_disk().fail_after(operations, DiskFault::power_cut);
     try {
       recover_from(world, c);
@@ -288,12 +288,12 @@ TEST(ForcedRecovery, CanBeRunAgainWhereverThePowerFails) {
 }
 
 TEST(ForcedRecovery, LetsEmptyMembersVoteOnlyOnce) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
-  lose_majority(trio);
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
+  lose_majority(cluster);
   recover_from(world, c);
   world.start_all();
-  world.await_agreement();
+  world.await_convergence();
   c.kill();
   append(world, world.connect(), "/kept", 1);
   a.kill();

@@ -4,7 +4,7 @@
 
 namespace covey::sim {
 
-server::Options short_memory() {
+server::Options short_retention() {
   return {.history_bytes = 1,
           .segment_bytes = kKiB,
           .snapshot_log_bytes = kKiB,
@@ -12,7 +12,7 @@ server::Options short_memory() {
           .snapshots_kept = 1};
 }
 
-Trio::Trio(const WorldOptions& options)
+ThreeVoters::ThreeVoters(const WorldOptions& options)
     : world(options),
       a(world.await_leader()),
       b(*world.servers_except(a).at(0)),
@@ -54,7 +54,7 @@ int count_children(World& world, std::string_view path) {
   reader.close();
   world.await("the reader to close",
               [&] { return reader.session().state == client::State::closed; });
-  world.await_agreement();
+  world.await_convergence();
   EXPECT_TRUE(reply.ok() || reply.status == Status::no_node) << reply.detail;
   return reply.ok() ? reply.stat.num_children : -1;
 }
@@ -62,7 +62,7 @@ int count_children(World& world, std::string_view path) {
 void power_cycle(World& world) {
   std::ranges::for_each(world.servers(), &ServerProcess::cut_power);
   world.start_all();
-  world.await_agreement();
+  world.await_convergence();
 }
 
 bool nobody_serves_for(World& world, Duration time) {
@@ -70,10 +70,10 @@ bool nobody_serves_for(World& world, Duration time) {
       [&] { return std::ranges::any_of(world.servers(), &ServerProcess::serving); }, time);
 }
 
-void leave_orphan(Trio& trio) {
-  auto& [world, a, b, c, client] = trio;
+void leave_uncommitted_write(ThreeVoters& cluster) {
+  auto& [world, a, b, c, client] = cluster;
   ClientProcess& doomed = world.connect({&a});
-  world.await_agreement();
+  world.await_convergence();
   world.isolate(a);
   doomed.submit(op::Create{"/orphan"});
   world.run_for(50ms);

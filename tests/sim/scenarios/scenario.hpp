@@ -19,11 +19,11 @@ using std::chrono_literals::operator""ms;  // NOLINT(misc-unused-using-decls): t
 using std::chrono_literals::operator""s;   // NOLINT(misc-unused-using-decls)
 
 // A few dozen writes roll the log, take a snapshot and purge what came before it.
-server::Options short_memory();
+server::Options short_retention();
 
 // Three voters that have agreed on a leader, and a patient client of all of them.
-struct Trio {
-  explicit Trio(const WorldOptions& options = {});
+struct ThreeVoters {
+  explicit ThreeVoters(const WorldOptions& options = {});
 
   World world;
   ServerProcess& a;  // The first leader.
@@ -49,7 +49,7 @@ void power_cycle(World& world);
 bool nobody_serves_for(World& world, Duration time);
 
 // The leader logs a write to /orphan that nobody else gets, and dies.
-void leave_orphan(Trio& trio);
+void leave_uncommitted_write(ThreeVoters& cluster);
 
 // Returns false if the server began to serve within that many turns.
 bool run_turns_of_joining(World& world, const ServerProcess& server, std::uint64_t turns);

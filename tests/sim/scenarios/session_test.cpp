@@ -12,8 +12,8 @@ namespace {
 constexpr auto kEphemeral = wire::CreateMode::ephemeral;
 
 TEST(Sessions, AnEphemeralCreateBehindTheCloseFails) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   for (ServerProcess* server : {&a, &b}) {
     const std::int32_t changes = world.call(client, op::Exists{"/"}).stat.cversion;
     RawClient& closer = world.add_raw_client(*server);
@@ -33,8 +33,8 @@ TEST(Sessions, AnEphemeralCreateBehindTheCloseFails) {
 
 TEST(Sessions, AnEphemeralCreateThatRacesWithExpiryLeavesNothing) {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
-    Trio trio({.seed = seed});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.seed = seed});
+    auto& [world, a, b, c, client] = cluster;
     ClientProcess& owner = world.connect({&b});
     const SessionId session = owner.session().id;
     owner.submit(op::Create{"/racing", "", kEphemeral}, {.session = session});
@@ -45,7 +45,7 @@ TEST(Sessions, AnEphemeralCreateThatRacesWithExpiryLeavesNothing) {
       socket->reset();
     }
     world.await("the expiry", [&] {
-      return std::ranges::all_of(trio.world.servers(), [&](const ServerProcess& server) {
+      return std::ranges::all_of(cluster.world.servers(), [&](const ServerProcess& server) {
         const bool has_ended = !server.replica().has_session(session);
         EXPECT_FALSE(has_ended && server.report().ephemerals > 0) << seed;
         return has_ended;
@@ -58,18 +58,18 @@ TEST(Sessions, AnEphemeralCreateThatRacesWithExpiryLeavesNothing) {
 
 TEST(Sessions, EndingOneWithMegabytesOfEphemeralPathsIsASmallRecord) {
   constexpr std::size_t kNodes = 400;
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   ClientProcess& owner = world.connect();
   const std::string prefix = "/" + std::string(10 * kKiB, 'p');
   for (std::size_t node = 0; node < kNodes; ++node) {
     ASSERT_TRUE(
         world.call(owner, op::Create{prefix, "", wire::CreateMode::ephemeral_sequential}).ok());
   }
-  world.await_agreement();
+  world.await_convergence();
   ASSERT_EQ(a.report().ephemerals, kNodes);
   owner.kill();
-  world.await("the expiry", [&] { return trio.a.report().ephemerals == 0; });
+  world.await("the expiry", [&] { return cluster.a.report().ephemerals == 0; });
   EXPECT_LT(a.report().proposals.last, kKiB);
   power_cycle(world);
   EXPECT_EQ(a.report().ephemerals, 0);
@@ -77,8 +77,8 @@ TEST(Sessions, EndingOneWithMegabytesOfEphemeralPathsIsASmallRecord) {
 
 TEST(Sessions, StepsOfTheWallClockChangeNoTimeout) {
   for (const std::chrono::hours step : {std::chrono::hours{1}, std::chrono::hours{-1}}) {
-    Trio trio;
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster;
+    auto& [world, a, b, c, client] = cluster;
     ClientProcess& alive = world.connect({&b});
     ClientProcess& dead = world.connect();
     const client::Session kept = alive.session();
@@ -95,17 +95,17 @@ TEST(Sessions, StepsOfTheWallClockChangeNoTimeout) {
     world.run_for(3s);
     EXPECT_FALSE(a.replica().has_session(lost.id));
     EXPECT_TRUE(a.replica().has_session(kept.id));
-    EXPECT_EQ(world.referee().leader_changes(), 0);
+    EXPECT_EQ(world.checker().leader_changes(), 0);
   }
 }
 
 TEST(Sessions, AConnectionThatFallsSilentIsReplacedAndFreed) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   ClientProcess& owner = world.connect({&b});
   const SessionId session = owner.session().id;
-  owner.socket()->silence();
-  world.network().sockets_of(b).back()->silence();
+  owner.socket()->blackhole();
+  world.network().sockets_of(b).back()->blackhole();
   EXPECT_TRUE(world.call(owner, op::Create{"/once"}).ok());
   EXPECT_EQ(owner.session().id, session);
   world.run_for(2 * owner.session().timeout);
@@ -113,11 +113,11 @@ TEST(Sessions, AConnectionThatFallsSilentIsReplacedAndFreed) {
 }
 
 TEST(Sessions, AClientThatStopsReadingCostsLittleMemoryAndLosesNoTime) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   ASSERT_TRUE(world.call(client, op::Create{"/large", Bytes(256 * kKiB, 'x')}).ok());
   std::vector<Pending<client::Reply>> reads(64);
-  std::ranges::generate(reads, [&] { return trio.client.submit(op::GetData{"/large"}); });
+  std::ranges::generate(reads, [&] { return cluster.client.submit(op::GetData{"/large"}); });
   client.pause();
   world.run_for(100ms);
   EXPECT_LT(a.unsent_bytes(), 2 * kMiB);
@@ -128,27 +128,27 @@ TEST(Sessions, AClientThatStopsReadingCostsLittleMemoryAndLosesNoTime) {
 
 TEST(Sessions, AServerThatIsCutOffConfirmsNoHeartbeat) {
   for (const bool on_leader : {false, true}) {
-    Trio trio({.server = {.election_timeout = 3s}});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.server = {.election_timeout = 3s}});
+    auto& [world, a, b, c, client] = cluster;
     ServerProcess& server = on_leader ? a : b;
     ClientProcess& holder = world.connect({&server}, {.session_timeout = 4s});
-    world.depose(server);
-    const Instant deadline = holder.client().deadline();
+    world.isolate_unnoticed(server);
+    const Instant deadline = holder.client().session_deadline();
     world.run_for(2s);
     ASSERT_TRUE(server.serving());
-    EXPECT_EQ(holder.client().deadline(), deadline);
+    EXPECT_EQ(holder.client().session_deadline(), deadline);
   }
 }
 
 TEST(Sessions, AWriteLeftBehindOnAnotherServerNeverLands) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   ClientProcess& stock = world.connect({&b, &c}, {.shuffle_servers = false, .extensions = false});
   world.network().block(b, a);
   const Pending stale = stock.submit(op::Create{"/stale"});
   world.run_for(5ms);
   world.network().partition(stock, b);
-  stock.socket()->abandon();
+  stock.socket()->fail_locally();
   EXPECT_EQ(world.await(stale).status, Status::outcome_unknown);
   stock.submit(op::Sync{});
   EXPECT_EQ(world.call(stock, op::Exists{"/stale"}).status, Status::no_node);
@@ -159,8 +159,8 @@ TEST(Sessions, AWriteLeftBehindOnAnotherServerNeverLands) {
 
 TEST(Sessions, AClientOfASurvivingServerKeepsItsConnectionThroughAnElection) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    Trio trio({.seed = seed});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.seed = seed});
+    auto& [world, a, b, c, client] = cluster;
     ClientProcess& stock = world.connect({&b}, {.extensions = false});
     const Socket* connection = stock.socket();
     const auto writes = begin_appends(stock, "/kept", 20);
@@ -178,7 +178,7 @@ TEST(Sessions, ASlowMemberOfABarrierDoesNotEndALaterRound) {
   struct Member {
     ClientProcess& process;
     recipes::RecipeId barrier{};
-    Pending<recipes::Started> entered;
+    Pending<recipes::StartResult> entered;
   };
   const auto come = [&] {
     Member member{world.connect()};

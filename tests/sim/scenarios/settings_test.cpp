@@ -9,9 +9,9 @@
 namespace covey::sim {
 namespace {
 
-constexpr std::uint32_t kPatienceMs = 5000;
+constexpr std::uint32_t kAdminTimeoutMs = 5000;
 
-WorldOptions changeable() {
+WorldOptions reconfig_enabled() {
   return {.server = {.policy = {.reconfig = true}}};
 }
 
@@ -26,7 +26,7 @@ TEST(Directories, AWrongDataDirIsRefusedEvenBeforeAnythingIsLogged) {
   member.shut_down();
   FakeDisk empty;
   member.use_directories(&empty, &member.log_disk());
-  EXPECT_TRUE(mentions(member.refusal(), "has no epochs or snapshots"));
+  EXPECT_TRUE(mentions(member.startup_error(), "has no epochs or snapshots"));
 
   member.use_directories(nullptr, nullptr);
   world.start_all();
@@ -34,17 +34,19 @@ TEST(Directories, AWrongDataDirIsRefusedEvenBeforeAnythingIsLogged) {
 }
 
 TEST(Directories, EachMixUpIsRefusedWithItsCauseAndChangesNothing) {
-  Trio trio({.disk = {.separate_log_disk = true}});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.disk = {.separate_log_disk = true}});
+  auto& [world, a, b, c, client] = cluster;
   append(world, client, "/kept", 3);
   a.shut_down();
   b.shut_down();
   FakeDisk empty;
-  const auto files = [&] { return std::tuple(trio.a.image(), trio.b.image(), empty.image()); };
+  const auto files = [&] {
+    return std::tuple(cluster.a.image(), cluster.b.image(), empty.image());
+  };
   const auto before = files();
   const auto refusal_with = [&](FakeDisk& data, FakeDisk& log) {
-    trio.a.use_directories(&data, &log);
-    return trio.a.refusal();
+    cluster.a.use_directories(&data, &log);
+    return cluster.a.startup_error();
   };
   EXPECT_TRUE(mentions(refusal_with(a.data_disk(), empty), "was last written in"));
   EXPECT_TRUE(mentions(refusal_with(a.data_disk(), a.data_disk()), "was last written in"));
@@ -60,7 +62,7 @@ TEST(Directories, EachMixUpIsRefusedWithItsCauseAndChangesNothing) {
   a.use_directories(nullptr, nullptr);
   world.start_all();
   EXPECT_EQ(count_children(world, "/kept"), 3);
-  EXPECT_EQ(world.referee().rebuilds(), 0);
+  EXPECT_EQ(world.checker().rebuilds(), 0);
 }
 
 TEST(Directories, TheLogMovesWithItsFilesAndAStaleCopyIsRefused) {
@@ -79,7 +81,7 @@ TEST(Directories, TheLogMovesWithItsFilesAndAStaleCopyIsRefused) {
   append(world, client, "/kept", 3);
   server.kill();
   server.use_directories(nullptr, nullptr);
-  EXPECT_TRUE(mentions(server.refusal(), "was last written in \"fast\""));
+  EXPECT_TRUE(mentions(server.startup_error(), "was last written in \"fast\""));
   server.use_directories(nullptr, &fast);
   server.start();
   EXPECT_EQ(count_children(world, "/kept"), 6);
@@ -96,8 +98,8 @@ void set_port(World& world, const ServerProcess& moved, std::uint16_t port) {
 
 TEST(Addresses, MayBeEditedOneAtATimeOrAllAtOnceAndSessionsStay) {
   for (const bool is_rolling : {false, true}) {
-    Trio trio(changeable());
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster(reconfig_enabled());
+    auto& [world, a, b, c, client] = cluster;
     const SessionId session = client.session().id;
     for (ServerProcess& server : world.servers()) {
       server.shut_down();
@@ -116,21 +118,24 @@ TEST(Addresses, MayBeEditedOneAtATimeOrAllAtOnceAndSessionsStay) {
 }
 
 TEST(Addresses, ChangeByAnOrderOnlyForAMemberThatIsDownOrByForce) {
-  Trio trio(changeable());
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster(reconfig_enabled());
+  auto& [world, a, b, c, client] = cluster;
   set_port(world, c, 2999);
-  const std::string line = to_string(line_of(c, /*observer=*/false));
-  EXPECT_TRUE(mentions(world.order(a, wire::AddMember{kPatienceMs, line}).refusal(), "is running"));
-  EXPECT_TRUE(world.order(a, wire::AddMember{kPatienceMs, line, {}, /*force=*/true}).is_done());
+  const std::string line = to_string(member_entry_of(c, /*observer=*/false));
+  EXPECT_TRUE(
+      mentions(world.admin_request(a, wire::AddMember{kAdminTimeoutMs, line}).error_message(),
+               "is running"));
+  EXPECT_TRUE(world.admin_request(a, wire::AddMember{kAdminTimeoutMs, line, {}, /*force=*/true})
+                  .succeeded());
   world.run_for(2s);
   EXPECT_EQ(a.replica().ensemble().find(c.id())->quorum.port, 2999);
   c.kill();
   c.start();
-  world.await_agreement();
+  world.await_convergence();
 }
 
 TEST(Resizing, OneServerGrowsToThreeAndShrinksBackAndGrowsAgainWithItsSessions) {
-  WorldOptions options = changeable();
+  WorldOptions options = reconfig_enabled();
   options.voters = 1;
   World world(options);
   ServerProcess& first = world.server(1);
@@ -145,10 +150,11 @@ TEST(Resizing, OneServerGrowsToThreeAndShrinksBackAndGrowsAgainWithItsSessions) 
     EXPECT_TRUE(nobody_serves_for(world, 2s));
     world.server(3).start();
     append(world, client, "/kept", 1);
-    world.await_agreement();
+    world.await_convergence();
 
     for (const std::uint32_t id : {3, 2}) {
-      ASSERT_TRUE(world.order(first, wire::RemoveMember{kPatienceMs, ServerId{id}}).is_done());
+      ASSERT_TRUE(world.admin_request(first, wire::RemoveMember{kAdminTimeoutMs, ServerId{id}})
+                      .succeeded());
       world.server(id).kill();
       world.server(id).wipe();
     }
@@ -177,26 +183,26 @@ TEST(Resizing, CanBeCalledOffUntilTheOthersArrive) {
 }
 
 TEST(Resizing, AMemberThatHasOtherVotersDoesNotGoOnAlone) {
-  Trio trio;
-  trio.a.shut_down();
-  trio.a.options().ensemble = {};
-  EXPECT_TRUE(mentions(trio.a.refusal(), "covey members remove"));
+  ThreeVoters cluster;
+  cluster.a.shut_down();
+  cluster.a.options().ensemble = {};
+  EXPECT_TRUE(mentions(cluster.a.startup_error(), "covey members remove"));
 }
 
 // The first three have been replaced by three others, which no longer list them.
-std::vector<ServerProcess*> replace_all_voters(Trio& trio) {
-  World& world = trio.world;
+std::vector<ServerProcess*> replace_all_voters(ThreeVoters& cluster) {
+  World& world = cluster.world;
   std::vector successors{&world.add_server(), &world.add_server(), &world.add_server()};
-  world.await_agreement();
-  EXPECT_EQ(world.reconfigure(trio.a, successors), wire::Error::ok);
-  trio.client.kill();
+  world.await_convergence();
+  EXPECT_EQ(world.reconfigure(cluster.a, successors), wire::Error::ok);
+  cluster.client.kill();
   append(world, world.connect(successors), "/kept", 1);
   const wire::Ensemble lines{successors.front()->replica().ensemble().members};
   for (ServerProcess* server : successors) {
     server->shut_down();
     server->options().ensemble = lines;
   }
-  for (ServerProcess* former : {&trio.a, &trio.b, &trio.c}) {
+  for (ServerProcess* former : {&cluster.a, &cluster.b, &cluster.c}) {
     former->kill();
     former->wipe();
   }
@@ -204,26 +210,26 @@ std::vector<ServerProcess*> replace_all_voters(Trio& trio) {
 }
 
 TEST(SecondCluster, IsNotFoundedByFormerMembersThatTheLivingOneCanReach) {
-  Trio trio(changeable());
-  auto& [world, a, b, c, client] = trio;
-  std::ranges::for_each(replace_all_voters(trio), &ServerProcess::start);
+  ThreeVoters cluster(reconfig_enabled());
+  auto& [world, a, b, c, client] = cluster;
+  std::ranges::for_each(replace_all_voters(cluster), &ServerProcess::start);
   world.run_for(5s);
   const ClusterId living = world.await_leader().report().cluster;
   world.start_all();
-  world.await_agreement();
+  world.await_convergence();
   EXPECT_EQ(a.report().cluster, living);
   EXPECT_EQ(a.report().mode, server::Mode::observer);
 }
 
 TEST(SecondCluster, StopsServingOnceTheOlderOneReachesItAndItsClientsAreNotFooled) {
-  Trio trio(changeable());
-  auto& [world, a, b, c, client] = trio;
-  const std::vector successors = replace_all_voters(trio);
+  ThreeVoters cluster(reconfig_enabled());
+  auto& [world, a, b, c, client] = cluster;
+  const std::vector successors = replace_all_voters(cluster);
   std::ranges::for_each(successors, &ServerProcess::start);
   ClientProcess& loyal = world.connect({successors.front(), &a}, {.session_timeout = 40s});
   std::ranges::for_each(successors, &ServerProcess::shut_down);
   for (ServerProcess* former : {&a, &b, &c}) {
-    world.referee().ignore(*former);
+    world.checker().ignore(*former);
     former->start();
   }
   world.await("the client's verdict",
@@ -239,11 +245,11 @@ TEST(SecondCluster, StopsServingOnceTheOlderOneReachesItAndItsClientsAreNotFoole
 }
 
 TEST(SecondCluster, ThatIsRestoredOnFormerMembersNeverStopsTheFirst) {
-  Trio trio(changeable());
-  auto& [world, a, b, c, client] = trio;
-  const std::vector successors = replace_all_voters(trio);
+  ThreeVoters cluster(reconfig_enabled());
+  auto& [world, a, b, c, client] = cluster;
+  const std::vector successors = replace_all_voters(cluster);
   for (ServerProcess* former : {&a, &b, &c}) {
-    world.referee().ignore(*former);
+    world.checker().ignore(*former);
     restore(*former, backup_with("/drill"));
     former->start();
   }
@@ -260,16 +266,16 @@ TEST(SecondCluster, CanBeForbiddenOnAnyOneVoterWhichIsStillFilled) {
   EXPECT_TRUE(nobody_serves_for(world, 5s));
   EXPECT_TRUE(world.server(1).has_logged("bootstrapEnabled=false"));
 
-  Trio trio;
-  trio.b.kill();
-  trio.b.wipe();
-  trio.b.options().may_bootstrap = false;
-  trio.b.start();
-  trio.world.await_agreement();
+  ThreeVoters cluster;
+  cluster.b.kill();
+  cluster.b.wipe();
+  cluster.b.options().may_bootstrap = false;
+  cluster.b.start();
+  cluster.world.await_convergence();
 }
 
 TEST(FeatureLevel, IsTheNewestInANewClusterAndRisesInAnOldOneOnlyWithEveryMember) {
-  EXPECT_EQ(Trio().world.await_leader().report().feature_level, kNewestFeatureLevel);
+  EXPECT_EQ(ThreeVoters().world.await_leader().report().feature_level, kNewestFeatureLevel);
 
   World world({.start = false});
   for (ServerProcess& server : world.servers()) {
@@ -279,11 +285,12 @@ TEST(FeatureLevel, IsTheNewestInANewClusterAndRisesInAnOldOneOnlyWithEveryMember
   ServerProcess& absent = world.await_follower();
   absent.kill();
   world.run_for(10ms);
-  const wire::RaiseFeatureLevel order{kPatienceMs};
-  EXPECT_TRUE(mentions(world.order(world.await_follower(), order).refusal(), "is down"));
+  const wire::RaiseFeatureLevel request{kAdminTimeoutMs};
+  EXPECT_TRUE(
+      mentions(world.admin_request(world.await_follower(), request).error_message(), "is down"));
   EXPECT_EQ(storage::load_epochs(world.await_leader().data_disk())->feature_level, 1);
   absent.start();
-  EXPECT_TRUE(world.order(world.await_follower(), order).is_done());
+  EXPECT_TRUE(world.admin_request(world.await_follower(), request).succeeded());
   power_cycle(world);
   for (ServerProcess& server : world.servers()) {
     EXPECT_EQ(server.report().feature_level, kNewestFeatureLevel);

@@ -41,7 +41,7 @@ TEST(State, IsTheSameWhateverAReplicasSettingsClockAndRestarts) {
       restarted->cut_power();
       restarted->start();
     }
-    world.await_agreement();
+    world.await_convergence();
   }
   EXPECT_EQ(count_children(world, "/kept"), 60);
 }
@@ -49,92 +49,93 @@ TEST(State, IsTheSameWhateverAReplicasSettingsClockAndRestarts) {
 TEST(Divergence, IsFoundWithinABoundedNumberOfWritesAndTheOddReplicaIsRebuilt) {
   for (const bool on_leader : {false, true}) {
     SCOPED_TRACE(on_leader);
-    Trio trio({.server = short_memory()});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.server = short_retention()});
+    auto& [world, a, b, c, client] = cluster;
     ServerProcess& odd = on_leader ? a : b;
-    const std::uint64_t life = odd.starts();
-    odd.alter_tree();
+    const std::uint64_t incarnation = odd.starts();
+    odd.corrupt_tree();
     int writes = 0;
-    for (; odd.altered(); ++writes) {
+    for (; odd.has_corrupt_tree(); ++writes) {
       ASSERT_LT(writes, 512);
       append(world, client, "/kept", 1);
     }
     EXPECT_EQ(count_children(world, "/kept"), writes);
     EXPECT_TRUE(odd.has_logged("a majority holds other data"));
-    EXPECT_EQ(odd.starts(), life);
-    EXPECT_EQ(world.referee().rebuilds(), 1);
-    EXPECT_EQ(world.referee().leader_changes(), on_leader ? 1 : 0);
+    EXPECT_EQ(odd.starts(), incarnation);
+    EXPECT_EQ(world.checker().rebuilds(), 1);
+    EXPECT_EQ(world.checker().leader_changes(), on_leader ? 1 : 0);
     power_cycle(world);
-    EXPECT_FALSE(odd.injured());
+    EXPECT_FALSE(odd.needs_repair());
   }
 }
 
 TEST(Divergence, IsFoundInAnIdleClusterAndOnAnObserver) {
   World world({.voters = 3, .observers = 1});
-  world.await_agreement();
+  world.await_convergence();
   for (ServerProcess& server : world.servers()) {
-    server.alter_tree();
-    world.await("it to be rebuilt", [&] { return !server.injured(); }, 1s);
-    world.await_agreement();
+    server.corrupt_tree();
+    world.await("it to be rebuilt", [&] { return !server.needs_repair(); }, 1s);
+    world.await_convergence();
   }
-  EXPECT_EQ(world.referee().rebuilds(), 4);
+  EXPECT_EQ(world.checker().rebuilds(), 4);
 }
 
 TEST(Divergence, BetweenTwoIsReportedAndWaitsForAThirdOpinion) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
-  a.alter_tree();
+  a.corrupt_tree();
   append(world, client, "/kept", 3);
   world.run_for(2s);
   EXPECT_TRUE(b.has_logged("hold different data"));
-  EXPECT_EQ(world.referee().rebuilds(), 0);
+  EXPECT_EQ(world.checker().rebuilds(), 0);
   c.start();
-  world.await("a to be rebuilt", [&] { return !trio.a.injured(); });
+  world.await("a to be rebuilt", [&] { return !cluster.a.needs_repair(); });
   EXPECT_EQ(count_children(world, "/kept"), 3);
-  EXPECT_EQ(world.referee().rebuilds(), 1);
+  EXPECT_EQ(world.checker().rebuilds(), 1);
 }
 
 TEST(Divergence, DoesNotSpreadByASnapshotToAMemberThatWasAway) {
-  Trio trio({.server = short_memory()});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = short_retention()});
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   append(world, client, "/kept", 30);
   world.run_for(100ms);
-  a.alter_tree();
+  a.corrupt_tree();
   world.run_for(a.options().election_timeout);
   append(world, client, "/kept", 200);
   c.start();
-  world.await("a to be rebuilt", [&] { return !trio.a.injured(); }, 5s);
+  world.await("a to be rebuilt", [&] { return !cluster.a.needs_repair(); }, 5s);
   EXPECT_EQ(count_children(world, "/kept"), 230);
   EXPECT_GT(c.syncs().snap, 0);
-  EXPECT_EQ(world.referee().rebuilds(), 1);
+  EXPECT_EQ(world.checker().rebuilds(), 1);
 }
 
 TEST(Divergence, ARebuildCanLoseItsPowerAtAnyOperation) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
     SCOPED_TRACE(operations);
-    Trio trio({.seed = operations, .server = short_memory()});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.seed = operations, .server = short_retention()});
+    auto& [world, a, b, c, client] = cluster;
     append(world, client, "/kept", 10);
     world.run_for(20ms);
-    b.alter_tree();
+    b.corrupt_tree();
     b.take_snapshot();
-    world.await("the snapshot", [&] { return !trio.b.owes_snapshot(); });
+    world.await("the snapshot", [&] { return !cluster.b.has_pending_snapshot(); });
     b.data_disk().fail_after(operations, DiskFault::power_cut);
-    world.await("b to be rebuilt or fail", [&] { return !trio.b.injured() || !trio.b.running(); });
+    world.await("b to be rebuilt or fail",
+                [&] { return !cluster.b.needs_repair() || !cluster.b.running(); });
     interrupted = !b.running();
     b.cut_power();
     b.start();
-    world.await("b to be rebuilt", [&] { return !trio.b.injured(); });
+    world.await("b to be rebuilt", [&] { return !cluster.b.needs_repair(); });
     EXPECT_EQ(count_children(world, "/kept"), 10);
   }
 }
 
-TEST(Limits, AWriteWaitsForTheLargeReadsAheadOfItRatherThanOverflowTheirBuffer) {
-  Trio trio({.server = {.max_buffered_bytes = 4 * kMiB}});
-  auto& [world, a, b, c, client] = trio;
+TEST(QuotaLimits, AWriteWaitsForTheLargeReadsAheadOfItRatherThanOverflowTheirBuffer) {
+  ThreeVoters cluster({.server = {.max_buffered_bytes = 4 * kMiB}});
+  auto& [world, a, b, c, client] = cluster;
   const Bytes value(900 * kKiB, 'v');
   ASSERT_TRUE(world.call(client, op::Create{"/large", value}).ok());
   const Socket* connection = client.socket();
@@ -151,7 +152,7 @@ TEST(Limits, AWriteWaitsForTheLargeReadsAheadOfItRatherThanOverflowTheirBuffer) 
   EXPECT_EQ(a.replica().metrics().refusals.slow_clients, 0);
 }
 
-TEST(Limits, WhatOneMemberAcceptsReplicatesEverywhereAndTheRestIsRefusedCleanly) {
+TEST(QuotaLimits, WhatOneMemberAcceptsReplicatesEverywhereAndTheRestIsRefusedCleanly) {
   constexpr std::size_t kLimit = 8 * kKiB;
   World world({.start = false, .server = {.history_bytes = 1}});
   for (ServerProcess& server : world.servers()) {
@@ -171,7 +172,7 @@ TEST(Limits, WhatOneMemberAcceptsReplicatesEverywhereAndTheRestIsRefusedCleanly)
     constexpr auto kMode = wire::CreateMode::persistent_sequential;
     return world.call(through, op::Create{"/sized/", data, kMode, grows}).status;
   };
-  world.await_agreement();
+  world.await_convergence();
   world.server(3).kill();
   EXPECT_EQ(create(client, kLimit - 1), Status::ok);
   EXPECT_EQ(create(client, kLimit), Status::ok);
@@ -180,26 +181,26 @@ TEST(Limits, WhatOneMemberAcceptsReplicatesEverywhereAndTheRestIsRefusedCleanly)
   EXPECT_EQ(create(world.connect({&world.server(2)}), kKiB + 1), Status::too_large);
 
   world.server(3).start();
-  world.await_agreement();
+  world.await_convergence();
   power_cycle(world);
   EXPECT_EQ(count_children(world, "/sized"), 2);
 }
 
 // Three voters, and a /queue that has given out all but a few of its sequence numbers.
-void start_with_worn_queue(World& world, std::int32_t numbers_left) {
+void start_near_sequence_limit(World& world, std::int32_t numbers_left) {
   for (ServerProcess& server : world.servers()) {
     auto backup = backup_with("/queue");
     tree::Attributes attributes = backup->tree().find("/queue")->attributes();
     attributes.children_created = std::numeric_limits<std::int32_t>::max() - numbers_left;
-    tree_of(*backup).overwrite("/queue", "", attributes);
+    mutable_tree(*backup).overwrite("/queue", "", attributes);
     restore(server, std::move(backup));
   }
   world.start_all();
 }
 
-TEST(Limits, SequenceNumbersStopInsteadOfWrapping) {
+TEST(QuotaLimits, SequenceNumbersStopInsteadOfWrapping) {
   World world({.start = false});
-  start_with_worn_queue(world, 2);
+  start_near_sequence_limit(world, 2);
   ClientProcess& client = world.connect();
   const op::Create next{"/queue/", "", wire::CreateMode::persistent_sequential};
   EXPECT_EQ(world.call(client, next).path, "/queue/2147483645");
@@ -209,13 +210,13 @@ TEST(Limits, SequenceNumbersStopInsteadOfWrapping) {
   EXPECT_EQ(world.call(client, next).status, Status::bad_arguments);
 }
 
-TEST(Limits, ALockWhoseSequenceNumbersRunOutHasOneHolderAtATimeAndGoesOn) {
+TEST(QuotaLimits, ALockWhoseSequenceNumbersRunOutHasOneHolderAtATimeAndGoesOn) {
   World world({.start = false});
-  start_with_worn_queue(world, 10);
+  start_near_sequence_limit(world, 10);
   struct Contender {
     ClientProcess& process;
     recipes::RecipeId hold{};
-    Pending<recipes::Started> started;
+    Pending<recipes::StartResult> started;
 
     void contend() {
       process.in_turn([this] {

@@ -11,16 +11,16 @@ TEST(Synchronisation, HistoryIsOnDiskBeforeTheEpochThatVouchesForIt) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
     SCOPED_TRACE(operations);
-    Trio trio({.seed = operations});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.seed = operations});
+    auto& [world, a, b, c, client] = cluster;
     c.kill();
     append(world, client, "/kept", 3);
     b.kill();
-    world.await("a to resign", [&] { return !trio.a.serving(); });
+    world.await("a to resign", [&] { return !cluster.a.serving(); });
 
     c.start();
     c.data_disk().fail_after(operations, DiskFault::power_cut);
-    world.await("c to join or fail", [&] { return trio.c.serving() || !trio.c.running(); });
+    world.await("c to join or fail", [&] { return cluster.c.serving() || !cluster.c.running(); });
     interrupted = !c.running();
     a.cut_power();
     c.cut_power();
@@ -32,9 +32,9 @@ TEST(Synchronisation, HistoryIsOnDiskBeforeTheEpochThatVouchesForIt) {
 
 TEST(Synchronisation, WhatWasReadAfterADiffSurvivesTheLossOfAllPowerAndTheLeader) {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    Trio trio({.seed = seed, .disk = {.max_delay = 30ms}});
-    auto& [world, a, b, c, client] = trio;
-    world.await_agreement();
+    ThreeVoters cluster({.seed = seed, .disk = {.max_delay = 30ms}});
+    auto& [world, a, b, c, client] = cluster;
+    world.await_convergence();
     world.isolate(a);
     const Pending created = client.submit(op::Create{"/late"});
     world.run_for(100ms);
@@ -58,12 +58,12 @@ TEST(Synchronisation, NothingIsCommittedOnTheWordOfAFollowerWhoseDiskHasNotFinis
   bool interrupted = true;
   for (std::uint64_t turns = 1; interrupted; ++turns) {
     SCOPED_TRACE(turns);
-    Trio trio({.seed = turns});
-    auto& [world, a, b, c, client] = trio;
-    leave_orphan(trio);
+    ThreeVoters cluster({.seed = turns});
+    auto& [world, a, b, c, client] = cluster;
+    leave_uncommitted_write(cluster);
     c.cut_power();
     a.start();
-    world.await("b to miss its leader", [&] { return !trio.b.serving(); });
+    world.await("b to miss its leader", [&] { return !cluster.b.serving(); });
     interrupted = run_turns_of_joining(world, b, turns);
     b.stall_disks(true);
     world.run_for(1s);
@@ -79,12 +79,12 @@ TEST(Synchronisation, NothingIsCommittedOnTheWordOfAFollowerWhoseDiskHasNotFinis
 }
 
 TEST(Synchronisation, AnOrphanedProposalIsCutOffAndLaterWritesStay) {
-  Trio trio;
-  auto& [world, a, b, c, client] = trio;
-  leave_orphan(trio);
+  ThreeVoters cluster;
+  auto& [world, a, b, c, client] = cluster;
+  leave_uncommitted_write(cluster);
   append(world, client, "/kept", 3);
   a.start();
-  world.await_agreement();
+  world.await_convergence();
   EXPECT_EQ(a.syncs().trunc, 1);
 
   append(world, client, "/kept", 3);
@@ -96,9 +96,9 @@ TEST(Synchronisation, AnOrphanedProposalIsCutOffAndLaterWritesStay) {
 // Returns false once `turns` is enough for the whole synchronisation.
 bool interrupt_synchronisation(const server::Options& options, bool by_power_cut,
                                std::uint64_t turns) {
-  Trio trio({.seed = turns, .server = options});
-  auto& [world, a, b, c, client] = trio;
-  leave_orphan(trio);
+  ThreeVoters cluster({.seed = turns, .server = options});
+  auto& [world, a, b, c, client] = cluster;
+  leave_uncommitted_write(cluster);
   append(world, client, "/kept", 25);
   a.start();
   const bool interrupted = run_turns_of_joining(world, a, turns);
@@ -108,7 +108,7 @@ bool interrupt_synchronisation(const server::Options& options, bool by_power_cut
   } else {
     std::ranges::for_each(world.network().sockets_of(a), &Socket::reset);
   }
-  world.await_agreement();
+  world.await_convergence();
   if (!interrupted) {
     EXPECT_EQ(options.snapshots_kept == 1 ? a.syncs().snap : a.syncs().trunc, 1);
   }
@@ -121,7 +121,7 @@ bool interrupt_synchronisation(const server::Options& options, bool by_power_cut
 }
 
 TEST(Synchronisation, ASnapshotOrATruncationCanBeInterruptedAnywhere) {
-  for (const server::Options& options : {short_memory(), server::Options{}}) {
+  for (const server::Options& options : {short_retention(), server::Options{}}) {
     for (const bool by_power_cut : {false, true}) {
       for (std::uint64_t turns = 1; interrupt_synchronisation(options, by_power_cut, turns);
            ++turns) {
@@ -132,8 +132,8 @@ TEST(Synchronisation, ASnapshotOrATruncationCanBeInterruptedAnywhere) {
 }
 
 TEST(Synchronisation, ALeaderWithAHoleInItsLogSendsASnapshot) {
-  Trio trio({.server = short_memory()});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = short_retention()});
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   append(world, client, "/kept", 3);
   b.kill();
@@ -153,14 +153,14 @@ TEST(Synchronisation, ALeaderWithAHoleInItsLogSendsASnapshot) {
 }
 
 TEST(Synchronisation, ASnapshotReplacesEverything) {
-  Trio trio({.server = short_memory()});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = short_retention()});
+  auto& [world, a, b, c, client] = cluster;
   const std::vector<client::Acl> read_only{{wire::permission::kRead, "world", "anyone"}};
   ClientProcess& owner = world.connect({&b});
   const SessionId session = owner.session().id;
   ASSERT_TRUE(world.call(owner, op::Create{"/ephemeral", "", wire::CreateMode::ephemeral}).ok());
   ASSERT_TRUE(world.call(owner, op::Create{.path = "/deleted", .acl = read_only}).ok());
-  world.await_agreement();
+  world.await_convergence();
 
   // It keeps its memory, and a proposal that it never hears the end of.
   world.isolate(a);
@@ -185,8 +185,8 @@ TEST(Synchronisation, TheLeaderCanDieAtAnyPointOfACatchUpUnderLoad) {
   bool interrupted = true;
   for (std::uint64_t turns = 1; interrupted; ++turns) {
     SCOPED_TRACE(turns);
-    Trio trio({.seed = turns, .server = {.batch_bytes = 1}});
-    auto& [world, a, b, c, client] = trio;
+    ThreeVoters cluster({.seed = turns, .server = {.batch_bytes = 1}});
+    auto& [world, a, b, c, client] = cluster;
     c.kill();
     append(world, client, "/kept", 5);
     ClientProcess& reader = world.add_client({&c});
@@ -208,13 +208,13 @@ TEST(Synchronisation, TheLeaderCanDieAtAnyPointOfACatchUpUnderLoad) {
 TEST(Synchronisation, AFollowerThatStopsReadingASnapshotHurtsNobodyElse) {
   constexpr std::size_t kNodes = 200;
   constexpr std::size_t kNodeBytes = 4 * kKiB;
-  Trio trio({.server = short_memory(), .network = {.buffer_bytes = 4 * kKiB}});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = short_retention(), .network = {.buffer_bytes = 4 * kKiB}});
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   append(world, client, "/kept", kNodes, kNodeBytes);
   c.start();
   world.await("c to read some of the snapshot", [&] {
-    return std::ranges::any_of(trio.world.network().sockets_of(trio.c), [](Socket* socket) {
+    return std::ranges::any_of(cluster.world.network().sockets_of(cluster.c), [](Socket* socket) {
       return socket->bytes_read() > 8 * kNodeBytes;
     });
   });
@@ -230,14 +230,14 @@ TEST(Synchronisation, AFollowerThatStopsReadingASnapshotHurtsNobodyElse) {
 }
 
 TEST(Synchronisation, ASlowSnapshotTimesOutOnlyIfItStopsMoving) {
-  Trio trio({.server = short_memory(),
-             .network = {.min_delay = 20ms, .max_delay = 20ms, .buffer_bytes = kKiB}});
-  auto& [world, a, b, c, client] = trio;
+  ThreeVoters cluster({.server = short_retention(),
+                       .network = {.min_delay = 20ms, .max_delay = 20ms, .buffer_bytes = kKiB}});
+  auto& [world, a, b, c, client] = cluster;
   c.kill();
   append(world, client, "/kept", 200, kKiB);
   c.start();
   const Duration started = world.now();
-  world.await_agreement();
+  world.await_convergence();
   EXPECT_GT(world.now() - started, 5 * a.options().election_timeout);
   EXPECT_EQ(c.syncs().snap, 1);
 }

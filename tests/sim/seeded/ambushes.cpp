@@ -18,27 +18,27 @@ void Nemesis::rotate_bare_quorum(ServerProcess& /*victim*/) {
     return;
   }
   count("rotating bare quorum");
-  relent();
+  end_faults();
   world_->run_until([this] { return world_->leader() != nullptr; }, 1s);
   std::vector<ServerProcess*> down;
   while (down.size() + 2 < up.size()) {
     down.push_back(up.back());
     up.pop_back();
-    stop(*down.back());
+    crash(*down.back());
   }
   for (std::uint64_t left = random_.between(2, 8); left > 0; --left) {
-    ++era_;
+    ++generation_;
     if (!random_.one_in(3)) {
-      surge();
+      start_burst();
     }
     if (random_.one_in(8)) {
-      (this->*random_.pick({&Nemesis::wipe, &Nemesis::rot}))(*random_.pick(up));
+      (this->*random_.pick({&Nemesis::wipe, &Nemesis::rot_stopped_member}))(*random_.pick(up));
     }
     ServerProcess*& place = random_.pick(up);
-    stop(*place);
+    crash(*place);
     std::swap(place, random_.pick(down));
     std::ranges::for_each(up, &ServerProcess::start);
-    watch_joining(random_.one_in(4) ? *random_.pick(up) : *place);
+    disturb_joining(random_.one_in(4) ? *random_.pick(up) : *place);
   }
   for (ServerProcess& server : world_->servers()) {
     restart_later(server);
@@ -46,7 +46,7 @@ void Nemesis::rotate_bare_quorum(ServerProcess& /*victim*/) {
 }
 
 // Returns when it has joined, or lost power on the way.
-void Nemesis::watch_joining(ServerProcess& member) {
+void Nemesis::disturb_joining(ServerProcess& member) {
   const auto is_over = [&] { return member.serving() || !member.running(); };
   switch (random_.below(3)) {
     case 0:
@@ -68,7 +68,7 @@ void Nemesis::cut_power_under_stalled_disk(ServerProcess& victim) {
   count("power cut under a stalled disk");
   const bool only_the_log = victim.running() && random_.one_in(2);
   only_the_log ? victim.stall_log() : victim.stall_disks(true);
-  surge();
+  start_burst();
   world_->run_for(random_.between(0ms, only_the_log ? 150ms : 50ms));
   victim.cut_power();
   victim.stall_disks(false);
@@ -76,15 +76,15 @@ void Nemesis::cut_power_under_stalled_disk(ServerProcess& victim) {
 }
 
 // Whatever the other disk thread does on the strength of a name that it can see is kept, or not.
-void Nemesis::cut_power_behind_rename(ServerProcess& victim) {
-  victim.snag_next_rename();
-  for (int left = 4; left > 0 && !victim.snagged(); --left) {
-    surge();
+void Nemesis::cut_power_after_rename(ServerProcess& victim) {
+  victim.hang_after_next_rename();
+  for (int left = 4; left > 0 && !victim.is_hung_after_rename(); --left) {
+    start_burst();
   }
-  if (victim.snagged()) {
+  if (victim.is_hung_after_rename()) {
     count("power cut while one disk thread is stuck behind a rename");
-    surge();
-    surge();
+    start_burst();
+    start_burst();
     world_->run_for(random_.between(0ms, 100ms));
   }
   victim.cut_power();
@@ -92,34 +92,34 @@ void Nemesis::cut_power_behind_rename(ServerProcess& victim) {
 }
 
 // The others move on while the victim still believes in them. One may come back having forgotten.
-void Nemesis::depose(ServerProcess& victim) {
+void Nemesis::isolate_unnoticed(ServerProcess& victim) {
   count("isolation that only the others notice");
-  world_->depose(victim);
+  world_->isolate_unnoticed(victim);
   world_->run_until([&] { return world_->leader() != &victim; }, 500ms);
-  surge();
-  surge();
+  start_burst();
+  start_burst();
   if (ServerProcess& other = random_.pick(world_->servers()); random_.one_in(2)) {
     if (random_.one_in(2)) {
       wipe(other);
     } else {
       other.cut_power();
     }
-    world_->network().rejoin(victim, other);
+    world_->network().heal_between(victim, other);
     other.start();
   }
-  later([this] { world_->heal(); });
+  undo_later([this] { world_->heal(); });
 }
 
 // These faults do not end until the majority has shown that it can work around them.
-void Nemesis::outlast_minority(ServerProcess& /*victim*/) {
-  if (!may_injure()) {
+void Nemesis::disable_minority(ServerProcess& /*victim*/) {
+  if (!can_lose_a_copy()) {
     return;
   }
   count("minority out until the rest commit");
-  recuperate();
+  restore_health();
   std::vector<ServerProcess*> majority = shuffled_voters();
   for (std::size_t left = (majority.size() - 1) / 2; left > 0; --left) {
-    surge();
+    start_burst();
     disable(*majority.back());
     majority.pop_back();
   }
@@ -130,12 +130,12 @@ void Nemesis::outlast_minority(ServerProcess& /*victim*/) {
     world_->timeline().expect(world_->now() < end, "a sound majority commits nothing");
   }
   prober.kill();
-  later([this] { relent(); });
+  undo_later([this] { end_faults(); });
 }
 
 void Nemesis::disable(ServerProcess& victim) {
   switch (random_.below(4)) {
-    case 0: stop(victim); break;
+    case 0: crash(victim); break;
     case 1: victim.pause(); break;
     case 2: victim.stall_disks(true); break;
     default:

@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::uint64_t kSeedsPerProcess = 100;
 constexpr rlim_t kProcessorSecondsPerProcess = 120;
-constexpr std::size_t kMostFailures = 20;
+constexpr std::size_t kMaxFailures = 20;
 
 struct Range {
   std::uint64_t first;
@@ -30,39 +30,39 @@ struct Range {
 
 struct Worker {
   Range seeds;
-  std::FILE* findings;
+  std::FILE* summary_file;
 };
 
-void write(const Findings& findings, std::FILE* file) {
+void write(const RunSummary& summary, std::FILE* file) {
   std::ostringstream out;
-  out << findings.seeds << ' ' << findings.simulated.count() << ' ' << findings.tally.size();
-  for (const auto& [name, count] : findings.tally) {
+  out << summary.seeds << ' ' << summary.simulated.count() << ' ' << summary.counters.size();
+  for (const auto& [name, count] : summary.counters) {
     out << ' ' << count << std::quoted(name);
   }
-  for (const auto& [seed, why] : findings.failures) {
+  for (const auto& [seed, why] : summary.failures) {
     out << ' ' << seed << std::quoted(why);
   }
   fmt::print(file, "{}", out.str());
   std::fflush(file);
 }
 
-Findings read(std::FILE* file) {
+RunSummary read(std::FILE* file) {
   std::ifstream in(text("/proc/self/fd/{}", fileno(file)));
-  Findings findings;
+  RunSummary summary;
   Duration::rep simulated = 0;
-  std::size_t tallied = 0;
-  in >> findings.seeds >> simulated >> tallied;
+  std::size_t counter_count = 0;
+  in >> summary.seeds >> simulated >> counter_count;
   check(!in.fail(), "a worker that ends well leaves its findings");
-  findings.simulated = Duration{simulated};
+  summary.simulated = Duration{simulated};
   std::string words;
   for (std::uint64_t number = 0; in >> number >> std::quoted(words);) {
-    if (findings.tally.size() < tallied) {
-      findings.tally[words] = number;
+    if (summary.counters.size() < counter_count) {
+      summary.counters[words] = number;
     } else {
-      findings.failures[number] = words;
+      summary.failures[number] = words;
     }
   }
-  return findings;
+  return summary;
 }
 
 [[noreturn]] void work(const Worker& worker) {
@@ -71,29 +71,29 @@ Findings read(std::FILE* file) {
   // The next seed needs the memory again. NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
   mallopt(M_TRIM_THRESHOLD, 1024 * kMiB);
   mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
-  Findings findings;
+  RunSummary summary;
   // A failure is reported at once, since the seeds after it may be slow to fail too.
-  while (findings.failures.empty() && findings.seeds <= worker.seeds.last - worker.seeds.first) {
-    const std::uint64_t seed = worker.seeds.first + findings.seeds;
-    findings.add(seed, run_seed(seed));
+  while (summary.failures.empty() && summary.seeds <= worker.seeds.last - worker.seeds.first) {
+    const std::uint64_t seed = worker.seeds.first + summary.seeds;
+    summary.add(seed, run_seed(seed));
   }
-  write(findings, worker.findings);
+  write(summary, worker.summary_file);
   std::exit(0);  // NOLINTEND(concurrency-mt-unsafe)
 }
 
-class Campaign {
+class ParallelRun {
  public:
-  explicit Campaign(Range seeds) : waiting_{seeds} {}
+  explicit ParallelRun(Range seeds) : waiting_{seeds} {}
 
-  Findings run() && {
+  RunSummary run() && {
     const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
     while (true) {
       while (!waiting_.empty() && workers_.size() < cores &&
-             findings_.failures.size() < kMostFailures) {
+             summary_.failures.size() < kMaxFailures) {
         start_worker();
       }
       if (workers_.empty()) {
-        return std::move(findings_);
+        return std::move(summary_);
       }
       await_worker();
     }
@@ -109,7 +109,7 @@ class Campaign {
       seeds.last = waiting_.front().first - 1;
     }
     const Worker worker{seeds, std::tmpfile()};
-    check(worker.findings != nullptr, "a temporary file can be made");
+    check(worker.summary_file != nullptr, "a temporary file can be made");
     const pid_t child = fork();
     check(child >= 0, "a process can be started");
     if (child == 0) {
@@ -124,10 +124,10 @@ class Campaign {
     const auto [seeds, file] = workers_.at(child);
     workers_.erase(child);
     if (status == 0) {
-      const Findings findings = read(file);
-      record(findings);
-      if (findings.seeds <= seeds.last - seeds.first) {
-        waiting_.push_front({seeds.first + findings.seeds, seeds.last});
+      const RunSummary summary = read(file);
+      record(summary);
+      if (summary.seeds <= seeds.last - seeds.first) {
+        waiting_.push_front({seeds.first + summary.seeds, seeds.last});
       }
     } else if (seeds.first == seeds.last) {
       const std::string why = text("its process crashed or hung, with wait status {}", status);
@@ -139,39 +139,39 @@ class Campaign {
     std::fclose(file);
   }
 
-  void record(const Findings& findings) {
-    for (const auto& [seed, why] : findings.failures) {
+  void record(const RunSummary& summary) {
+    for (const auto& [seed, why] : summary.failures) {
       fmt::print("Seed {} failed: {}\n", seed, why);
     }
     std::fflush(stdout);
-    findings_.add(findings);
+    summary_.add(summary);
   }
 
   std::deque<Range> waiting_;
   std::map<pid_t, Worker> workers_;
-  Findings findings_;
+  RunSummary summary_;
 };
 
 }  // namespace
 
-void Findings::add(std::uint64_t seed, const RunResult& result) {
-  add({.seeds = 1, .simulated = result.simulated, .tally = result.tally});
+void RunSummary::add(std::uint64_t seed, const RunResult& result) {
+  add({.seeds = 1, .simulated = result.simulated, .counters = result.counters});
   if (result.violation) {
     failures.emplace(seed, *result.violation);
   }
 }
 
-void Findings::add(const Findings& more) {
+void RunSummary::add(const RunSummary& more) {
   seeds += more.seeds;
   simulated += more.simulated;
-  for (const auto& [name, count] : more.tally) {
-    tally[name] += count;
+  for (const auto& [name, count] : more.counters) {
+    counters[name] += count;
   }
   failures.insert(more.failures.begin(), more.failures.end());
 }
 
-Findings run_campaign(std::uint64_t first, std::uint64_t last) {
-  return Campaign({first, last}).run();
+RunSummary run_seeds(std::uint64_t first, std::uint64_t last) {
+  return ParallelRun({first, last}).run();
 }
 
 }  // namespace covey::sim

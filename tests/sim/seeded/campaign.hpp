@@ -9,18 +9,18 @@
 namespace covey::sim {
 
 // What any number of seeds came to.
-struct Findings {
+struct RunSummary {
   std::uint64_t seeds = 0;
   Duration simulated{};
-  Tally tally;
+  Counters counters;
   std::map<std::uint64_t, std::string> failures;  // By seed.
 
   void add(std::uint64_t seed, const RunResult& result);
-  void add(const Findings& more);
+  void add(const RunSummary& more);
 };
 
 // Runs the seeds in child processes, one for each core. A seed that crashes or hangs its process
 // fails like any other. Failures are printed as they come, and many of them end the campaign early.
-Findings run_campaign(std::uint64_t first, std::uint64_t last);
+RunSummary run_seeds(std::uint64_t first, std::uint64_t last);
 
 }  // namespace covey::sim

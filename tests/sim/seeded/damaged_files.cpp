@@ -12,43 +12,43 @@ namespace covey::sim {
 using namespace std::chrono_literals;
 
 // In good order, or by a crash that comes 100 ms and one sync after its last write.
-void Nemesis::stop_at_rest(ServerProcess& victim) {
+void Nemesis::stop_when_idle(ServerProcess& victim) {
   if (random_.one_in(2)) {
     victim.shut_down();
     return;
   }
-  load_->set_resting(true);
+  load_->set_paused(true);
   const Duration end = world_->now() + 2s;
-  bool is_at_rest = false;
-  while (!is_at_rest && world_->now() < end) {
+  bool is_idle = false;
+  while (!is_idle && world_->now() < end) {
     world_->run_until([&] { return !victim.disks_busy(); }, 1s);
     const std::uint64_t syncs = victim.log_syncs();
     world_->run_for(100ms);
-    is_at_rest = victim.log_syncs() == syncs && !victim.disks_busy();
+    is_idle = victim.log_syncs() == syncs && !victim.disks_busy();
   }
-  is_at_rest ? stop(victim) : victim.shut_down();
-  load_->set_resting(false);
+  is_idle ? crash(victim) : victim.shut_down();
+  load_->set_paused(false);
 }
 
 void Nemesis::damage_a_file(ServerProcess& victim, const ServerProcess::Image& older) {
   ServerProcess::Image image = victim.image();
-  const bool strikes_the_end = random_.one_in(2);
-  const std::size_t disk = strikes_the_end ? image.size() - 1 : random_.below(image.size());
+  const bool in_newest_segment = random_.one_in(2);
+  const std::size_t disk = in_newest_segment ? image.size() - 1 : random_.below(image.size());
   std::vector<std::string> names;
   for (const auto& [name, contents] : image[disk]) {
-    if (used_bytes(contents) > 0 && (!strikes_the_end || name.starts_with("log.")) &&
+    if (used_bytes(contents) > 0 && (!in_newest_segment || name.starts_with("log.")) &&
         !name.ends_with(".damaged") && !name.ends_with(".draft")) {
       names.push_back(name);
     }
   }
-  const std::string name = strikes_the_end ? names.back() : random_.pick(names);
+  const std::string name = in_newest_segment ? names.back() : random_.pick(names);
   const std::size_t used = used_bytes(image[disk][name]);
   const std::size_t offset =
       used - 1 - random_.below(random_.one_in(2) ? used : std::min<std::size_t>(used, 100));
   const FileDamage damage = random_.pick(kFileDamages);
-  count(text("{} in {}", name_of(damage), strikes_the_end ? "the newest segment" : "any file"));
+  count(text("{} in {}", name_of(damage), in_newest_segment ? "the newest segment" : "any file"));
   world_->timeline().note(victim.name(), "! {} at byte {} of {}", name_of(damage), offset, name);
-  inflict(damage, image[disk], name, offset, older[disk]);
+  apply_damage(damage, image[disk], name, offset, older[disk]);
   victim.replace_files(image);
   if (damage == FileDamage::flipped_bit && random_.one_in(3)) {
     count("unreadable sector");
@@ -58,22 +58,22 @@ void Nemesis::damage_a_file(ServerProcess& victim, const ServerProcess::Image& o
 
 // The last writes are on a bare quorum. The damaged member comes back beside those that lack them.
 void Nemesis::damage_member(ServerProcess& /*victim*/) {
-  if (!may_injure() || load_ == nullptr) {
+  if (!can_lose_a_copy() || load_ == nullptr) {
     return;
   }
-  recuperate();
+  restore_health();
   std::vector<ServerProcess*> up = shuffled_voters();
   ServerProcess& victim = *up.front();
   const ServerProcess::Image older = victim.image();
   std::vector<ServerProcess*> stale;
   for (; stale.size() + 2 < up.size(); up.pop_back()) {
     stale.push_back(up.back());
-    stop(*stale.back());
+    crash(*stale.back());
   }
-  confirm_log_of(victim);
-  stop_at_rest(victim);
+  append_synced_batches(victim);
+  stop_when_idle(victim);
   for (ServerProcess* server : up) {
-    stop(*server);
+    crash(*server);
   }
   damage_a_file(victim, older);
 
@@ -96,14 +96,14 @@ void Nemesis::damage_member(ServerProcess& /*victim*/) {
 
 // Nobody can fill a lone voter. It must refuse, and change nothing, so that the right files work.
 void Nemesis::damage_the_only_copy(ServerProcess& /*victim*/) {
-  if (may_injure() || !is_whole() || load_ == nullptr) {
+  if (can_lose_a_copy() || !all_have_their_data() || load_ == nullptr) {
     return;
   }
-  recuperate();
+  restore_health();
   ServerProcess& victim = *shuffled_voters().front();
   const ServerProcess::Image older = victim.image();
-  confirm_log_of(victim);
-  stop_at_rest(victim);
+  append_synced_batches(victim);
+  stop_when_idle(victim);
   const ServerProcess::Image whole = victim.image();
   damage_a_file(victim, older);
 
@@ -114,20 +114,20 @@ void Nemesis::damage_the_only_copy(ServerProcess& /*victim*/) {
   }
   count("lone voter refused to serve, and got its files back");
   world_->run_for(random_.between(0ms, 200ms));
-  stop(victim);
+  crash(victim);
   world_->timeline().expect(victim.image() == damaged, "{} changed its damaged files",
                             victim.name());
   victim.replace_files(whole);
-  victim.forget_injury();
+  victim.mark_repaired();
   restart_later(victim);
 }
 
 // Nothing else reads the file. Once it has been replaced, even a lone voter must start again.
 void Nemesis::rot_until_scrubbed(ServerProcess& victim) {
-  if (!is_whole() || load_ == nullptr || victim.options().scrub_interval > 1s) {
+  if (!all_have_their_data() || load_ == nullptr || victim.options().scrub_interval > 1s) {
     return;
   }
-  recuperate();
+  restore_health();
   FakeDisk& disk = disk_of(victim);
   std::vector<std::string> names = disk.list();
   const std::string name = random_.pick(names);
@@ -141,7 +141,7 @@ void Nemesis::rot_until_scrubbed(ServerProcess& victim) {
   world_->await("three passes over the files", [&] {
     return victim.running() && victim.replica().metrics().scrubs >= passes + 3;
   });
-  victim.forget_injury();
+  victim.mark_repaired();
   cut_power_of(victim);
 }
 

@@ -44,7 +44,7 @@ void write(World& world, const Servers& through, const std::string& path, Random
   client.close();
   world.await("the writer's session to end",
               [&] { return client.session().state == client::State::closed; });
-  world.await_agreement();
+  world.await_convergence();
 }
 
 void expect_node(World& world, const tree::State& state, std::string_view path, bool exists) {
@@ -73,7 +73,7 @@ void expect_to_keep(World& world, ServerProcess& holder, std::string_view path,
 void empty_and_rejoin(World& world, ServerProcess& server) {
   server.kill();
   server.wipe();
-  world.referee().heed(server);
+  world.checker().stop_ignoring(server);
   world.start_all();
 }
 
@@ -83,7 +83,7 @@ void recover_beside_living_majority(World& world, Random& random) {
   const auto [majority, rest] = majority_and_rest(world, random);
   ServerProcess& survivor = *rest.front();
   std::ranges::for_each(world.servers(), &ServerProcess::cut_power);
-  world.referee().ignore(survivor);
+  world.checker().ignore(survivor);
   recover_from(world, survivor);
   each(majority, &ServerProcess::start);
   write(world, majority, "/later", random);
@@ -109,7 +109,7 @@ void recover_from_stale_survivor(World& world, Random& random) {
   const op::Create take_lock{"/disputed", "", wire::CreateMode::ephemeral};
   world.timeline().expect(world.call(holder, take_lock).ok(), "the lock is refused");
   world.isolate(holder);
-  world.referee().unguard_sessions();
+  world.checker().stop_checking_sessions();
 
   // One member keeps its disk, and turns up later.
   each(majority, &ServerProcess::cut_power);
@@ -132,7 +132,7 @@ void recover_from_stale_survivor(World& world, Random& random) {
   rival.kill();
   write(world, {&survivor}, "/recovered", random);
 
-  world.referee().ignore(latecomer);
+  world.checker().ignore(latecomer);
   expect_to_keep(world, latecomer, "/missed", "keeps writes up to");
   empty_and_rejoin(world, latecomer);
   expect_served(world, "/recovered");
@@ -151,7 +151,7 @@ void lose_writes_to_old_copy(World& world, Random& random) {
   each(majority, &ServerProcess::shut_down);
 
   // Zxids are used again from here on, so only the checks below apply.
-  std::ranges::for_each(world.servers(), [&](auto& server) { world.referee().ignore(server); });
+  std::ranges::for_each(world.servers(), [&](auto& server) { world.checker().ignore(server); });
   copied.replace_files(copy);
   rest.push_back(&copied);
   each(rest, &ServerProcess::start);

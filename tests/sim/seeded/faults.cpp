@@ -37,7 +37,7 @@ void Nemesis::cut_all_power(ServerProcess& /*victim*/) {
 void Nemesis::pause(ServerProcess& victim) {
   count("pause");
   victim.pause();
-  later([&victim] { victim.resume(); });
+  undo_later([&victim] { victim.resume(); });
 }
 
 void Nemesis::step_wall_clock(ServerProcess& victim) {
@@ -45,7 +45,7 @@ void Nemesis::step_wall_clock(ServerProcess& victim) {
   victim.step_wall_clock(random_.pick({-1h, 1h}));
 }
 
-void Nemesis::stop(ServerProcess& victim) {
+void Nemesis::crash(ServerProcess& victim) {
   if (random_.one_in(3)) {
     victim.kill();
   } else {
@@ -56,16 +56,16 @@ void Nemesis::stop(ServerProcess& victim) {
 void Nemesis::isolate(ServerProcess& victim) {
   count("isolation");
   world_->isolate(victim);
-  later([this] { world_->heal(); });
+  undo_later([this] { world_->heal(); });
 }
 
 void Nemesis::block_one_way(ServerProcess& victim) {
   count("one-way partition");
-  const bool deaf = random_.one_in(2);
+  const bool blocks_incoming = random_.one_in(2);
   for (ServerProcess* other : world_->servers_except(victim)) {
-    world_->network().block(deaf ? *other : victim, deaf ? victim : *other);
+    world_->network().block(blocks_incoming ? *other : victim, blocks_incoming ? victim : *other);
   }
-  later([this] { world_->heal(); });
+  undo_later([this] { world_->heal(); });
 }
 
 void Nemesis::partition_at_random(ServerProcess& /*victim*/) {
@@ -74,14 +74,14 @@ void Nemesis::partition_at_random(ServerProcess& /*victim*/) {
     const ServerProcess& one = random_.pick(world_->servers());
     world_->network().partition(one, random_.pick(world_->servers()));
   }
-  later([this] { world_->heal(); });
+  undo_later([this] { world_->heal(); });
 }
 
 void Nemesis::slow_links(ServerProcess& victim) {
   count("slow links");
   const Duration timeout = victim.options().election_timeout;
   world_->network().slow_down(victim, random_.pick({timeout / 20, timeout / 2, 2 * timeout}));
-  later([this] { world_->heal(); });
+  undo_later([this] { world_->heal(); });
 }
 
 void Nemesis::reset_connections(ServerProcess& victim) {
@@ -93,11 +93,11 @@ void Nemesis::reset_connections(ServerProcess& victim) {
   }
 }
 
-void Nemesis::silence_connection(ServerProcess& victim) {
+void Nemesis::blackhole_connection(ServerProcess& victim) {
   std::vector<Socket*> sockets = world_->network().sockets_of(victim);
   if (!sockets.empty()) {
     count("connection that falls silent for good");
-    random_.pick(sockets)->silence();
+    random_.pick(sockets)->blackhole();
   }
 }
 
@@ -109,11 +109,11 @@ FakeDisk& Nemesis::disk_of(ServerProcess& victim) {
 void Nemesis::fail_disk(ServerProcess& victim, DiskFault fault, std::string_view name) {
   count(name);
   if (random_.one_in(3)) {
-    stop(victim);
+    crash(victim);
     restart_later(victim);
   }
   disk_of(victim).fail_after(random_.below(random_.pick({4U, 30U})), fault);
-  surge();
+  start_burst();
 }
 
 void Nemesis::cut_power_inside_job(ServerProcess& victim) {
@@ -135,12 +135,12 @@ void Nemesis::fill_disk(ServerProcess& victim) {
 void Nemesis::stall_disk(ServerProcess& victim) {
   count("stalled disk");
   victim.stall_disks(true);
-  surge();
-  later([&victim] { victim.stall_disks(false); });
+  start_burst();
+  undo_later([&victim] { victim.stall_disks(false); });
 }
 
 // For about as long as a session lasts, so that expiry races with the client's return.
-void Nemesis::starve_sessions(ServerProcess& victim) {
+void Nemesis::cause_session_long_outage(ServerProcess& victim) {
   if (load_ == nullptr) {
     return;
   }
@@ -175,11 +175,11 @@ void Nemesis::disturb_client(ServerProcess& /*victim*/) {
   } else if (choice < 3) {
     count("paused client");
     client.pause();
-    later([&client] { client.resume(); });
+    undo_later([&client] { client.resume(); });
   } else if (choice < 5 || client.socket() == nullptr) {
     count("isolated client");
     world_->isolate(client);
-    later([this] { world_->heal(); });
+    undo_later([this] { world_->heal(); });
   } else {
     count("client moved away from calls that are still on their way");
     const Host& server = client.socket()->remote_host();
@@ -188,11 +188,11 @@ void Nemesis::disturb_client(ServerProcess& /*victim*/) {
     } else {
       world_->network().block(server, client);
     }
-    surge();
+    start_burst();
     if (client.socket() != nullptr) {
-      client.socket()->abandon();
+      client.socket()->fail_locally();
     }
-    later([this] { world_->heal(); });
+    undo_later([this] { world_->heal(); });
   }
 }
 

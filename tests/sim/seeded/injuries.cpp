@@ -10,32 +10,32 @@ namespace covey::sim {
 
 using namespace std::chrono_literals;
 
-bool Nemesis::is_whole() const {
+bool Nemesis::all_have_their_data() const {
   return std::ranges::all_of(world_->servers(), [this](const ServerProcess& server) {
-    return !server.injured() && world_->referee().has_served(server.id());
+    return !server.needs_repair() && world_->checker().has_served(server.id());
   });
 }
 
 // A second lost copy is more than the ensemble promises to survive.
-bool Nemesis::may_injure() const {
-  return world_->servers().front().options().voters().size() > 1 && is_whole();
+bool Nemesis::can_lose_a_copy() const {
+  return world_->servers().front().options().voters().size() > 1 && all_have_their_data();
 }
 
 void Nemesis::wipe(ServerProcess& victim) {
-  if (may_injure()) {
+  if (can_lose_a_copy()) {
     count("wiped member");
-    stop(victim);
+    crash(victim);
     victim.wipe();
     restart_later(victim);
   }
 }
 
-void Nemesis::rot(ServerProcess& victim) {
-  if (const auto spot = find_spot(victim)) {
-    surge();
-    stop(victim);
+void Nemesis::rot_stopped_member(ServerProcess& victim) {
+  if (const auto target = find_rot_target(victim)) {
+    start_burst();
+    crash(victim);
     restart_later(victim);
-    if (flip_bit_at(victim, *spot)) {
+    if (flip_bit_at(victim, *target)) {
       count("bit rot in a stopped member");
     }
   }
@@ -44,15 +44,15 @@ void Nemesis::rot(ServerProcess& victim) {
 // Nothing reads the file until a follower that has been away needs what is in it.
 void Nemesis::rot_under_leader(ServerProcess& victim) {
   ServerProcess* leader = world_->leader();
-  if (leader == nullptr || !may_injure()) {
+  if (leader == nullptr || !can_lose_a_copy()) {
     return;
   }
   ServerProcess& absent = &victim != leader ? victim : *world_->servers_except(victim).front();
-  stop(absent);
+  crash(absent);
   for (std::uint64_t left = random_.between(1, 4); left > 0; --left) {
-    surge();
+    start_burst();
   }
-  if (const auto spot = find_spot(*leader); spot && flip_bit_at(*leader, *spot)) {
+  if (const auto target = find_rot_target(*leader); target && flip_bit_at(*leader, *target)) {
     count("bit rot under a running leader");
   }
   restart_later(absent);
@@ -60,46 +60,47 @@ void Nemesis::rot_under_leader(ServerProcess& victim) {
 
 // It must be found out and rebuilt, even if it loses power on the way. It has to be the only fault:
 // if a member that was away got its snapshot, the two would outvote the one that is right.
-void Nemesis::alter_tree(ServerProcess& victim) {
-  if (!may_injure() || load_ == nullptr) {
+void Nemesis::corrupt_tree(ServerProcess& victim) {
+  if (!can_lose_a_copy() || load_ == nullptr) {
     return;
   }
-  recuperate();
-  if (!std::ranges::all_of(world_->servers(),
-                           [this](const ServerProcess& each) { return confirm_log_of(each); })) {
+  restore_health();
+  if (!std::ranges::all_of(world_->servers(), [this](const ServerProcess& each) {
+        return append_synced_batches(each);
+      })) {
     return;
   }
   count(victim.leading() ? "altered tree on the leader" : "altered tree on a follower");
-  victim.alter_tree();
-  const auto await_verdict = [&] {
+  victim.corrupt_tree();
+  const auto await_detection = [&] {
     const Duration end = world_->now() + 20s;
-    while (!world_->run_until([&] { return !victim.altered(); }, 300ms)) {
+    while (!world_->run_until([&] { return !victim.has_corrupt_tree(); }, 300ms)) {
       world_->timeline().expect(world_->now() < end, "{} is never found out", victim.name());
-      surge();
+      start_burst();
     }
   };
-  await_verdict();
+  await_detection();
   if (random_.one_in(2)) {
     world_->run_for(random_.between(0ms, random_.pick({1ms, 20ms})));
     victim.cut_power();
     world_->await_catching_up();
     victim.start();
-    await_verdict();
+    await_detection();
   }
-  world_->await("the altered server to be rebuilt", [&] { return !victim.injured(); });
+  world_->await("the altered server to be rebuilt", [&] { return !victim.needs_repair(); });
 }
 
-Bytes Nemesis::Spot::read() const {
+Bytes Nemesis::RotTarget::read() const {
   constexpr std::size_t kNeighbourhoodBytes = 64;
   return disk.peek(file, offset, kNeighbourhoodBytes);
 }
 
 // The victim may crash at any moment, and rot in a write of its last moments passes for a torn
 // tail.
-std::optional<Nemesis::Spot> Nemesis::find_spot(ServerProcess& victim) {
+std::optional<Nemesis::RotTarget> Nemesis::find_rot_target(ServerProcess& victim) {
   FakeDisk& disk = disk_of(victim);
   std::vector<std::string> names = disk.list();
-  if (!may_injure() || load_ == nullptr || names.empty()) {
+  if (!can_lose_a_copy() || load_ == nullptr || names.empty()) {
     return std::nullopt;
   }
   // Most files are never read again, but the newest log segment and snapshot are.
@@ -112,29 +113,30 @@ std::optional<Nemesis::Spot> Nemesis::find_spot(ServerProcess& victim) {
   if (disk.written_bytes(name) == 0) {
     return std::nullopt;
   }
-  Spot spot{disk, name, random_.below(disk.written_bytes(name))};
-  spot.neighbourhood = spot.read();
-  return confirm_log_of(victim) && may_injure() ? std::optional(std::move(spot)) : std::nullopt;
+  RotTarget target{disk, name, random_.below(disk.written_bytes(name))};
+  target.neighbourhood = target.read();
+  return append_synced_batches(victim) && can_lose_a_copy() ? std::optional(std::move(target))
+                                                            : std::nullopt;
 }
 
-bool Nemesis::flip_bit_at(ServerProcess& victim, const Spot& spot) {
-  const bool is_unchanged = spot.read() == spot.neighbourhood;
+bool Nemesis::flip_bit_at(ServerProcess& victim, const RotTarget& target) {
+  const bool is_unchanged = target.read() == target.neighbourhood;
   if (is_unchanged) {
-    victim.flip_bit(spot.disk, spot.file, (spot.offset * 8) + random_.below(8));
+    victim.flip_bit(target.disk, target.file, (target.offset * 8) + random_.below(8));
   }
   return is_unchanged;
 }
 
 // Puts synced batches behind whatever the victim's log holds now.
-bool Nemesis::confirm_log_of(const ServerProcess& victim) {
+bool Nemesis::append_synced_batches(const ServerProcess& victim) {
   const Epoch epoch = victim.report().epoch;
-  const std::uint64_t life = victim.starts();
+  const std::uint64_t incarnation = victim.starts();
   for (int batch = 0; batch < 3; ++batch) {
-    const Pending written = load_->auditor().submit(op::SetData{"/", ""});
+    const Pending written = load_->verifier().submit(op::SetData{"/", ""});
     const auto synced = [&] {
-      return written.ready() && written->ok() && victim.serving() && victim.starts() == life &&
-             victim.report().epoch == epoch && victim.report().applied >= written->stat.mzxid &&
-             !victim.disks_busy();
+      return written.ready() && written->ok() && victim.serving() &&
+             victim.starts() == incarnation && victim.report().epoch == epoch &&
+             victim.report().applied >= written->stat.mzxid && !victim.disks_busy();
     };
     if (!world_->run_until(synced, 300ms)) {
       return false;

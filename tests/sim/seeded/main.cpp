@@ -31,22 +31,22 @@ constexpr auto kSections = std::to_array<std::pair<std::string_view, std::string
     {"work: ", "Clients' work"},
 });
 
-int report(const Findings& findings, std::string_view program) {
+int report(const RunSummary& summary, std::string_view program) {
   for (const auto& [prefix, heading] : kSections) {
     fmt::print("{}\n", heading);
-    for (const auto& [name, count] : findings.tally) {
+    for (const auto& [name, count] : summary.counters) {
       if (name.starts_with(prefix)) {
         fmt::print("{:>12}  {}\n", count, name.substr(prefix.size()));
       }
     }
   }
-  for (const auto& [seed, why] : findings.failures) {
+  for (const auto& [seed, why] : summary.failures) {
     fmt::print("Seed {} failed: {}\n  Replay it with: {} {} --trace\n", seed, why, program, seed);
   }
-  fmt::print("{} seeds, {:.1f} simulated hours, {} failed\n", findings.seeds,
-             std::chrono::duration<double, std::ratio<3600>>(findings.simulated).count(),
-             findings.failures.size());
-  return findings.failures.empty() ? 0 : 1;
+  fmt::print("{} seeds, {:.1f} simulated hours, {} failed\n", summary.seeds,
+             std::chrono::duration<double, std::ratio<3600>>(summary.simulated).count(),
+             summary.failures.size());
+  return summary.failures.empty() ? 0 : 1;
 }
 
 int run(std::span<char*> arguments) {
@@ -55,12 +55,12 @@ int run(std::span<char*> arguments) {
   const auto first = parse_number<std::uint64_t>(words.empty() ? "" : words.front());
   const auto last = parse_number<std::uint64_t>(words.empty() ? "" : words.back());
   if (first && words.size() == 1) {
-    Findings findings;
-    findings.add(*first, run_seed(*first, trace ? Tracing::print : Tracing::off));
-    return report(findings, arguments.front());
+    RunSummary summary;
+    summary.add(*first, run_seed(*first, trace ? Tracing::print : Tracing::off));
+    return report(summary, arguments.front());
   }
   if (first && last && *first <= *last && words.size() == 2 && !trace) {
-    return report(run_campaign(*first, *last), arguments.front());
+    return report(run_seeds(*first, *last), arguments.front());
   }
   fmt::print(stderr, "{}", kUsage);
   return 2;

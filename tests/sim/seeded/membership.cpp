@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMostServers = 7;
+constexpr std::size_t kMaxServers = 7;
 
 }  // namespace
 
@@ -20,9 +20,9 @@ void Nemesis::reconfigure(ServerProcess& victim) {
   if (load_ == nullptr || world_->leader() == nullptr) {
     return;
   }
-  if (world_->servers().size() < kMostServers && random_.one_in(4)) {
+  if (world_->servers().size() < kMaxServers && random_.one_in(4)) {
     count("new server");
-    supervise(world_->add_server());
+    restart_on_disk_failure(world_->add_server());
     world_->run_for(random_.between(0ms, 200ms));
   }
   std::vector<ServerProcess*> voters;
@@ -31,9 +31,9 @@ void Nemesis::reconfigure(ServerProcess& victim) {
     std::swap(voters.back(), random_.pick(voters));
   }
   // A voter that has never been filled is a lost copy too, and only one may be lost.
-  if (std::ranges::any_of(world_->servers(), &ServerProcess::injured)) {
+  if (std::ranges::any_of(world_->servers(), &ServerProcess::needs_repair)) {
     std::erase_if(voters,
-                  [this](auto* server) { return !world_->referee().has_served(server->id()); });
+                  [this](auto* server) { return !world_->checker().has_served(server->id()); });
   }
   std::vector<ServerProcess*> observers;
   for (const std::size_t size = random_.between(3, voters.size()); voters.size() > size;
@@ -46,34 +46,34 @@ void Nemesis::reconfigure(ServerProcess& victim) {
   const RawClient& operator_client = world_->begin_reconfig(victim, voters, observers);
   reconfigs_.push_back(&operator_client);
   if (random_.one_in(2)) {
-    world_->run_until([&] { return operator_client.last_answer().has_value(); }, 300ms);
-    (*tally_)["path: change of members seen to commit"] +=
-        operator_client.last_answer() == wire::Error::ok ? 1 : 0;
+    world_->run_until([&] { return operator_client.last_reply_code().has_value(); }, 300ms);
+    (*counters_)["path: change of members seen to commit"] +=
+        operator_client.last_reply_code() == wire::Error::ok ? 1 : 0;
   }
-  perhaps_strike(world_->leader() != nullptr ? *world_->leader() : victim);
+  maybe_inject_fault(world_->leader() != nullptr ? *world_->leader() : victim);
 }
 
 // A request on a lagging link could otherwise change the voters in the middle of the next fault.
 // One that is never answered has lost its session by the end.
 void Nemesis::await_reconfigs() {
   const auto is_answered = [](const RawClient* client) {
-    return client->last_answer().has_value();
+    return client->last_reply_code().has_value();
   };
   world_->run_until(
       [&] {
         return std::ranges::all_of(reconfigs_, is_answered) &&
-               std::ranges::all_of(orders_, &AdminClient::has_ended);
+               std::ranges::all_of(admin_requests_, &AdminClient::has_ended);
       },
       4s);
   reconfigs_.clear();
-  orders_.clear();
+  admin_requests_.clear();
 }
 
-void Nemesis::readmit_everyone() {
+void Nemesis::readmit_removed_members() {
   if (!world_->servers().front().options().policy.reconfig) {
     return;
   }
-  const Duration end = world_->now() + World::kPatience;
+  const Duration end = world_->now() + World::kDefaultTimeout;
   for (std::optional<wire::Error> answer; answer != wire::Error::ok; world_->run_for(300ms)) {
     world_->timeline().expect(world_->now() < end, "with no fault left, no reconfig succeeds");
     world_->await("a leader", [this] { return world_->leader() != nullptr; });

@@ -27,17 +27,17 @@ enum Mistake : std::uint8_t {
 
 // The same wrong zoo.cfg goes to one server or to all, and then the right one comes back.
 void Nemesis::misconfigure(ServerProcess& victim) {
-  if (!is_whole()) {
+  if (!all_have_their_data()) {
     return;
   }
-  relent();
+  end_faults();
   const bool reaches_all = random_.one_in(2);
   const std::uint64_t mistake = random_.below(Mistake::mistakes);
   std::vector<ServerProcess*> servers;
   for (ServerProcess& server : world_->servers()) {
     if (reaches_all || &server == &victim) {
       servers.push_back(&server);
-      random_.one_in(2) ? server.shut_down() : stop(server);
+      random_.one_in(2) ? server.shut_down() : crash(server);
     }
   }
   for (ServerProcess* server : servers) {
@@ -90,7 +90,7 @@ void Nemesis::start_with_wrong_setting(ServerProcess& server, std::uint64_t mist
                             server.name());
 }
 
-bool Nemesis::do_peers_know_more_of(const ServerProcess& victim, Zxid zxid) {
+bool Nemesis::peers_saw_it_pass(const ServerProcess& victim, Zxid zxid) {
   return std::ranges::all_of(world_->servers_except(victim), [&](ServerProcess* peer) {
     return std::ranges::any_of(storage::load_watermarks(peer->data_disk()).value().peers,
                                [&](const storage::PeerPosition& known) {
@@ -101,22 +101,22 @@ bool Nemesis::do_peers_know_more_of(const ServerProcess& victim, Zxid zxid) {
 
 // Its peers have seen it hold more, so whichever of them it meets must keep it from voting.
 void Nemesis::start_from_old_copy(ServerProcess& /*victim*/) {
-  if (!may_injure() || load_ == nullptr) {
+  if (!can_lose_a_copy() || load_ == nullptr) {
     return;
   }
-  recuperate();
+  restore_health();
   std::vector<ServerProcess*> up = shuffled_voters();
   ServerProcess& victim = *up.front();
   const ServerProcess::Image copy = victim.image();
-  if (!confirm_log_of(victim)) {
+  if (!append_synced_batches(victim)) {
     return;
   }
   const Zxid beyond_the_copy = victim.report().applied;
-  confirm_log_of(victim);
+  append_synced_batches(victim);
   world_->run_for(victim.options().election_timeout);
   world_->run_until(
       [&] { return std::ranges::none_of(world_->servers(), &ServerProcess::disks_busy); }, 1s);
-  if (!do_peers_know_more_of(victim, beyond_the_copy)) {
+  if (!peers_saw_it_pass(victim, beyond_the_copy)) {
     return;
   }
   count("member started from an old copy of its disk");
@@ -125,7 +125,7 @@ void Nemesis::start_from_old_copy(ServerProcess& /*victim*/) {
     stale.push_back(up.back());
     stale.back()->shut_down();
   }
-  confirm_log_of(victim);
+  append_synced_batches(victim);
   for (ServerProcess* server : up) {
     server->shut_down();
   }

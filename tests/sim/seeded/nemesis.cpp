@@ -11,8 +11,8 @@ namespace covey::sim {
 
 using namespace std::chrono_literals;
 
-Nemesis::Nemesis(World& world, Tally& tally)
-    : world_(&world), tally_(&tally), random_(world.random().fork()) {
+Nemesis::Nemesis(World& world, Counters& counters)
+    : world_(&world), counters_(&counters), random_(world.random().fork()) {
   // A seed that leaves most kinds out gets deep into the ones that remain.
   const std::array faults{
       &Nemesis::kill,
@@ -20,27 +20,27 @@ Nemesis::Nemesis(World& world, Tally& tally)
       &Nemesis::pause,
       &Nemesis::step_wall_clock,
       &Nemesis::rotate_bare_quorum,
-      &Nemesis::outlast_minority,
-      &Nemesis::starve_sessions,
+      &Nemesis::disable_minority,
+      &Nemesis::cause_session_long_outage,
       &Nemesis::isolate,
-      &Nemesis::depose,
+      &Nemesis::isolate_unnoticed,
       &Nemesis::block_one_way,
       &Nemesis::partition_at_random,
       &Nemesis::slow_links,
       &Nemesis::reset_connections,
-      &Nemesis::silence_connection,
+      &Nemesis::blackhole_connection,
       &Nemesis::cut_power_inside_job,
       &Nemesis::fail_one_operation,
       &Nemesis::fail_one_read,
       &Nemesis::fill_disk,
       &Nemesis::stall_disk,
       &Nemesis::cut_power_under_stalled_disk,
-      &Nemesis::cut_power_behind_rename,
+      &Nemesis::cut_power_after_rename,
       &Nemesis::wipe,
-      &Nemesis::rot,
+      &Nemesis::rot_stopped_member,
       &Nemesis::rot_under_leader,
       &Nemesis::disturb_client,
-      &Nemesis::hand_over,
+      &Nemesis::transfer_leadership,
       &Nemesis::take_snapshot,
       &Nemesis::shut_down,
       &Nemesis::damage_member,
@@ -49,7 +49,7 @@ Nemesis::Nemesis(World& world, Tally& tally)
       &Nemesis::misconfigure,
       &Nemesis::start_from_old_copy,
       &Nemesis::change_address,
-      &Nemesis::give_order,
+      &Nemesis::send_admin_request,
       &Nemesis::take_backup,
   };
   mix_ = {&Nemesis::cut_power_of, &Nemesis::rotate_bare_quorum};
@@ -57,27 +57,27 @@ Nemesis::Nemesis(World& world, Tally& tally)
     mix_.insert(mix_.end(), random_.pick({0U, 0U, 0U, 1U, 1U, 4U}), fault);
   }
   if (random_.one_in(2)) {
-    mix_.push_back(&Nemesis::alter_tree);
+    mix_.push_back(&Nemesis::corrupt_tree);
   }
   if (world.servers().front().options().policy.reconfig) {
     mix_.insert(mix_.end(), mix_.size() / 2, &Nemesis::reconfigure);
   }
   for (ServerProcess& server : world.servers()) {
-    supervise(server);
+    restart_on_disk_failure(server);
   }
 }
 
-void Nemesis::supervise(ServerProcess& server) {
+void Nemesis::restart_on_disk_failure(ServerProcess& server) {
   server.on_disk_failure([this, &server] { restart_later(server); });
 }
 
-void Nemesis::strike() {
+void Nemesis::inject_fault() {
   ServerProcess& victim = await_victim();
   (this->*random_.pick(mix_))(victim);
 }
 
-void Nemesis::relent() {
-  ++era_;
+void Nemesis::end_faults() {
+  ++generation_;
   world_->heal();
   for (ServerProcess& server : world_->servers()) {
     server.repair_disks();
@@ -92,7 +92,7 @@ ServerProcess& Nemesis::await_victim() {
   ServerProcess* victim = random_.one_in(2) ? await_server_in_transition() : nullptr;
   if (victim == nullptr) {
     world_->run_for(random_.between(0ms, random_.pick({20ms, 500ms, 1500ms})));
-    surge();
+    start_burst();
   }
   if (world_->leader() != nullptr && random_.one_in(victim == nullptr ? 2 : 4)) {
     return *world_->leader();
@@ -112,7 +112,7 @@ ServerProcess* Nemesis::await_server_in_transition() {
   ServerProcess& server = *std::ranges::find_if(servers, joining);
   if (random_.one_in(3)) {
     world_->run_until([&] { return server.serving(); }, 500ms);
-    surge();
+    start_burst();
   } else {
     const std::uint64_t turn = server.turns() + random_.below(random_.pick({3U, 12U}));
     world_->run_until([&] { return server.turns() >= turn; }, 200ms);
@@ -133,46 +133,46 @@ std::vector<ServerProcess*> Nemesis::shuffled_voters() {
 }
 
 // For a fault whose outcome is certain only if it is the only one.
-void Nemesis::recuperate() {
-  relent();
+void Nemesis::restore_health() {
+  end_faults();
   await_reconfigs();
-  readmit_everyone();
+  readmit_removed_members();
   await_catching_up();
 }
 
 // Small slices can carry a snapshot more slowly than the clients write, and nobody catches up so.
 void Nemesis::await_catching_up() {
-  const bool must_rest =
+  const bool must_pause =
       load_ != nullptr && world_->servers().front().options().snapshot_slice_bytes <
                               server::Options{}.snapshot_slice_bytes;
-  if (must_rest) {
-    load_->set_resting(true);
+  if (must_pause) {
+    load_->set_paused(true);
   }
   world_->await_catching_up();
-  if (must_rest) {
-    load_->set_resting(false);
+  if (must_pause) {
+    load_->set_paused(false);
   }
 }
 
 // Returns somewhere in the middle of it.
-void Nemesis::surge() {
+void Nemesis::start_burst() {
   if (load_ != nullptr) {
-    load_->surge();
+    load_->start_burst();
     world_->run_for(random_.between(0ms, random_.pick({2ms, 5ms, 20ms})));
   }
 }
 
-void Nemesis::later(std::function<void()> undo) {
+void Nemesis::undo_later(std::function<void()> undo) {
   const Duration outage = random_.between(0ms, random_.pick({20ms, 300ms, 1000ms, 3000ms}));
-  world_->timeline().after(outage, [this, era = era_, undo = std::move(undo)] {
-    if (era == era_) {
+  world_->timeline().after(outage, [this, generation = generation_, undo = std::move(undo)] {
+    if (generation == generation_) {
       undo();
     }
   });
 }
 
 void Nemesis::restart_later(ServerProcess& server) {
-  later([this, &server] {
+  undo_later([this, &server] {
     if (random_.one_in(2)) {
       server.repair_disks();
     }

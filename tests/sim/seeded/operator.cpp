@@ -13,16 +13,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint32_t kPatienceMs = 1000;
+constexpr std::uint32_t kTimeoutMs = 1000;
 
 }  // namespace
 
-void Nemesis::hand_over(ServerProcess& victim) {
+void Nemesis::transfer_leadership(ServerProcess& victim) {
   if (victim.running()) {
     count("handover asked for");
-    ServerProcess& heir = random_.pick(world_->servers());
-    victim.hand_over(heir);
-    perhaps_strike(random_.one_in(2) ? heir : victim);
+    ServerProcess& transferee = random_.pick(world_->servers());
+    victim.transfer_leadership(transferee);
+    maybe_inject_fault(random_.one_in(2) ? transferee : victim);
   }
 }
 
@@ -30,7 +30,7 @@ void Nemesis::take_snapshot(ServerProcess& victim) {
   if (victim.running()) {
     count("snapshot asked for");
     victim.take_snapshot();
-    perhaps_strike(victim);
+    maybe_inject_fault(victim);
   }
 }
 
@@ -40,7 +40,7 @@ void Nemesis::change_address(ServerProcess& victim) {
     return;
   }
   count("address changed");
-  stop(victim);
+  crash(victim);
   const auto port = static_cast<std::uint16_t>(random_.between(3000, 4000));
   for (ServerProcess& server : world_->servers()) {
     for (wire::Member& line : server.options().ensemble.members) {
@@ -51,22 +51,22 @@ void Nemesis::change_address(ServerProcess& victim) {
 }
 
 // Voters are only added, since the changes that are under way might leave too few otherwise.
-void Nemesis::give_order(ServerProcess& victim) {
+void Nemesis::send_admin_request(ServerProcess& victim) {
   ServerProcess& other = random_.pick(world_->servers());
-  const bool may_change_members = other.options().policy.reconfig && is_whole();
-  wire::Order order = wire::RaiseFeatureLevel{kPatienceMs};
+  const bool may_change_members = other.options().policy.reconfig && all_have_their_data();
+  wire::AdminRequest request = wire::RaiseFeatureLevel{kTimeoutMs};
   if (may_change_members && random_.one_in(2)) {
-    order = wire::AddMember{kPatienceMs, to_string(line_of(other, /*observer=*/false))};
+    request = wire::AddMember{kTimeoutMs, to_string(member_entry_of(other, /*observer=*/false))};
   } else if (random_.one_in(2)) {
-    order = wire::MoveLeadership{kPatienceMs, other.id()};
+    request = wire::TransferLeadership{kTimeoutMs, other.id()};
   } else if (const ServerProcess* leader = world_->leader();
-             may_change_members && leader != nullptr && reconfigs_.empty() && orders_.empty() &&
-             leader->replica().ensemble().voters().size() > 3) {
-    order = wire::RemoveMember{kPatienceMs, other.id()};
+             may_change_members && leader != nullptr && reconfigs_.empty() &&
+             admin_requests_.empty() && leader->replica().ensemble().voters().size() > 3) {
+    request = wire::RemoveMember{kTimeoutMs, other.id()};
   }
   count("order through the admin RPC");
-  orders_.push_back(&world_->begin_order(victim, order));
-  perhaps_strike(victim);
+  admin_requests_.push_back(&world_->begin_admin_request(victim, request));
+  maybe_inject_fault(victim);
 }
 
 // It holds all that any server had applied when it was asked for, whatever strikes meanwhile.
@@ -76,11 +76,11 @@ void Nemesis::take_backup(ServerProcess& victim) {
     committed = std::max(committed, server.report().applied);
   }
   count("backup asked for");
-  const AdminClient& client = world_->begin_order(victim, wire::TakeBackup{kPatienceMs});
-  perhaps_strike(victim);
+  const AdminClient& client = world_->begin_admin_request(victim, wire::TakeBackup{kTimeoutMs});
+  maybe_inject_fault(victim);
   world_->run_until([&] { return client.has_ended(); }, 300ms);
-  if (client.is_done()) {
-    ++(*tally_)["path: backup verified"];
+  if (client.succeeded()) {
+    ++(*counters_)["path: backup verified"];
     FakeDisk disk;
     disk.restore({{"backup", client.backup()}});
     world_->timeline().expect(archive::read_backup(disk, "backup").state->applied() >= committed,
@@ -88,8 +88,8 @@ void Nemesis::take_backup(ServerProcess& victim) {
   }
 }
 
-void Nemesis::perhaps_strike(ServerProcess& victim) {
-  surge();
+void Nemesis::maybe_inject_fault(ServerProcess& victim) {
+  start_burst();
   if (random_.one_in(2)) {
     (this->*random_.pick(mix_))(victim);
   }
@@ -99,7 +99,7 @@ void Nemesis::destroy_majority() {
   count("majority wiped, and recovery forced");
   const std::vector<ServerProcess*> voters = shuffled_voters();
   for (ServerProcess& server : world_->servers()) {
-    stop(server);
+    crash(server);
   }
   for (auto lost = random_.between((voters.size() / 2) + 1, voters.size() - 1); lost > 0; --lost) {
     voters[lost]->wipe();

@@ -72,13 +72,13 @@ WorldOptions world_options(std::uint64_t seed, Tracing tracing) {
       .start = false,
       .server = server_options(random),
       .network = {.max_delay = random.pick({100us, 500us, 3000us}),
-                  .hiccup_odds = random.pick({0U, 50U, 500U}),
-                  .max_hiccup = random.pick({5ms, 60ms}),
+                  .spike_odds = random.pick({0U, 50U, 500U}),
+                  .max_spike = random.pick({5ms, 60ms}),
                   .split_odds = random.pick({3U, 30U}),
                   .buffer_bytes = random.pick({kKiB, 8 * kKiB, 64 * kKiB, kMiB})},
       .disk = {.max_delay = random.pick({200us, 2000us, 10'000us}),
-               .hiccup_odds = random.pick({0U, 30U}),
-               .max_hiccup = random.pick({20ms, 150ms}),
+               .spike_odds = random.pick({0U, 30U}),
+               .max_spike = random.pick({20ms, 150ms}),
                .separate_log_disk = random.one_in(3)},
       .max_drift_ppm = random.pick({0, 200, 20'000}),
       .tracing = tracing,
@@ -101,7 +101,7 @@ void describe(const WorldOptions& options, const Timeline& timeline) {
 }
 
 // Values that fill the servers' own queues need a network that can carry them in time.
-std::size_t most_padding(Random& random, const NetworkOptions& network) {
+std::size_t max_padding(Random& random, const NetworkOptions& network) {
   return network.buffer_bytes >= 64 * kKiB && random.one_in(12) ? 300 * kKiB
                                                                 : random.pick({0U, 100U, 1500U});
 }
@@ -116,41 +116,43 @@ void restore_members(World& world, Random& random, std::uint32_t voters) {
   }
 }
 
-void start_under_fire(World& world, Nemesis& nemesis, std::uint64_t strikes) {
+void start_with_faults(World& world, Nemesis& nemesis, std::uint64_t faults) {
   world.start_all();
-  for (; strikes > 0; --strikes) {
-    nemesis.strike();
+  for (; faults > 0; --faults) {
+    nemesis.inject_fault();
   }
-  nemesis.relent();
-  world.await_agreement();
+  nemesis.end_faults();
+  world.await_convergence();
 }
 
-void work_under_fire(World& world, Nemesis& nemesis, Load& load, Tally& tally, Random& random) {
+void run_load_with_faults(World& world, Nemesis& nemesis, Load& load, Counters& counters,
+                          Random& random) {
   nemesis.set_load(&load);
   for (std::uint64_t left = random.between(4, 24); left > 0; --left) {
-    nemesis.strike();
+    nemesis.inject_fault();
   }
-  if (world.referee().leader_changes() == 0 || !tally.contains("fault: power cut")) {
-    nemesis.relent();
+  if (world.checker().leader_changes() == 0 || !counters.contains("fault: power cut")) {
+    nemesis.end_faults();
     world.await("a leader", [&] { return world.leader() != nullptr; });
-    load.surge();
+    load.start_burst();
     nemesis.cut_power_of(*world.leader());
   }
   world.run_for(random.between(0ms, 1s));
 
-  nemesis.relent();
-  nemesis.readmit_everyone();
+  nemesis.end_faults();
+  nemesis.readmit_removed_members();
   nemesis.set_load(nullptr);
   load.finish();
-  world.await("the snapshots that were asked for",
-              [&] { return std::ranges::none_of(world.servers(), &ServerProcess::owes_snapshot); });
-  world.await_agreement();
-  world.timeline().expect(world.referee().leader_changes() > 0, "the leader never changed");
+  world.await("the snapshots that were asked for", [&] {
+    return std::ranges::none_of(world.servers(), &ServerProcess::has_pending_snapshot);
+  });
+  world.await_convergence();
+  world.timeline().expect(world.checker().leader_changes() > 0, "the leader never changed");
 }
 
 // The servers agree and have no sessions, so whatever `prepare` does has nothing to lose.
-void restart_under_fire(World& world, Nemesis& nemesis, Random& random,
-                        const std::function<void()>& prepare) {
+void restart_with_faults(World& world, Nemesis& nemesis, Random& random,
+                         const std::function<void()>& prepare) {
   world.await("the disks to finish",
               [&] { return std::ranges::none_of(world.servers(), &ServerProcess::disks_busy); });
   const auto summary = [&] {
@@ -160,7 +162,7 @@ void restart_under_fire(World& world, Nemesis& nemesis, Random& random,
   };
   const auto before = summary();
   prepare();
-  start_under_fire(world, nemesis, random.between(0, 4));
+  start_with_faults(world, nemesis, random.between(0, 4));
   world.timeline().expect(summary() == before, "the restart changed the tree");
 }
 
@@ -168,19 +170,19 @@ void grow(World& world, Nemesis& nemesis) {
   world.servers().front().shut_down();
   world.grow_to(3);
   for (ServerProcess& server : world.servers()) {
-    nemesis.supervise(server);
+    nemesis.restart_on_disk_failure(server);
   }
 }
 
 // The first feature level cannot tell two histories apart once the log is purged.
 void raise_feature_level(World& world) {
-  while (!world.order(world.await_leader(), wire::RaiseFeatureLevel{1000}).is_done()) {
+  while (!world.admin_request(world.await_leader(), wire::RaiseFeatureLevel{1000}).succeeded()) {
     world.run_for(100ms);
   }
-  world.await_agreement();
+  world.await_convergence();
 }
 
-void end_with_disaster(World& world, Nemesis& nemesis, Tally& tally, Random& random) {
+void end_with_disaster(World& world, Nemesis& nemesis, Counters& counters, Random& random) {
   constexpr auto kDisasters =
       std::to_array<std::pair<std::string_view, void (*)(World&, Random&)>>({
           {"recovery beside a living majority", recover_beside_living_majority},
@@ -188,57 +190,57 @@ void end_with_disaster(World& world, Nemesis& nemesis, Tally& tally, Random& ran
           {"old copy that nobody notices", lose_writes_to_old_copy},
       });
   if (world.servers().size() == 1) {
-    ++tally["fault: single server grown to three"];
-    restart_under_fire(world, nemesis, random, [&] { grow(world, nemesis); });
+    ++counters["fault: single server grown to three"];
+    restart_with_faults(world, nemesis, random, [&] { grow(world, nemesis); });
   } else if (world.servers().front().options().voters().size() == 1) {
     return;
   } else if (random.one_in(2)) {
-    restart_under_fire(world, nemesis, random, [&] { nemesis.destroy_majority(); });
+    restart_with_faults(world, nemesis, random, [&] { nemesis.destroy_majority(); });
   } else {
     const auto& [name, disaster] = random.pick(kDisasters);
-    ++tally[text("fault: {}", name)];
+    ++counters[text("fault: {}", name)];
     raise_feature_level(world);
     disaster(world, random);
   }
 }
 
-void play(World& world, const WorldOptions& options, Tally& tally) {
+void run_phases(World& world, const WorldOptions& options, Counters& counters) {
   Random random = world.random().fork();
-  Nemesis nemesis(world, tally);
-  world.referee().guard_sessions(world.clients());
+  Nemesis nemesis(world, counters);
+  world.checker().check_sessions_of(world.clients());
   const bool restored = random.one_in(8);
   if (restored) {
-    ++tally["shape: founded from a backup"];
+    ++counters["shape: founded from a backup"];
     restore_members(world, random, options.voters);
   }
-  start_under_fire(world, nemesis, random.one_in(restored ? 2 : 4) ? random.between(1, 3) : 0);
+  start_with_faults(world, nemesis, random.one_in(restored ? 2 : 4) ? random.between(1, 3) : 0);
 
-  Load load(world, tally, most_padding(random, options.network));
-  work_under_fire(world, nemesis, load, tally, random);
+  Load load(world, counters, max_padding(random, options.network));
+  run_load_with_faults(world, nemesis, load, counters, random);
 
   // What is left on the disks must give the same state again.
   std::ranges::for_each(world.servers(), &ServerProcess::cut_power);
-  nemesis.relent();
+  nemesis.end_faults();
   const bool has_backup =
       world.await_leader().replica().state().tree().find(kRestoredPath) != nullptr;
   world.timeline().expect(has_backup == restored, "the backup's node is gone");
 
   if (!options.server.policy.reconfig && random.one_in(3) &&
-      std::ranges::none_of(world.servers(), &ServerProcess::injured)) {
-    end_with_disaster(world, nemesis, tally, random);
+      std::ranges::none_of(world.servers(), &ServerProcess::needs_repair)) {
+    end_with_disaster(world, nemesis, counters, random);
   }
   world.timeline().throw_if_violated();
 }
 
-void count_paths(World& world, Tally& tally) {
-  tally["path: change of leader"] += world.referee().leader_changes();
-  tally["path: member rebuilt"] += world.referee().rebuilds();
+void count_paths(World& world, Counters& counters) {
+  counters["path: change of leader"] += world.checker().leader_changes();
+  counters["path: member rebuilt"] += world.checker().rebuilds();
   for (const ServerProcess& server : world.servers()) {
-    tally["sync: DIFF"] += server.syncs().diff;
-    tally["sync: TRUNC"] += server.syncs().trunc;
-    tally["sync: SNAP"] += server.syncs().snap;
+    counters["sync: DIFF"] += server.syncs().diff;
+    counters["sync: TRUNC"] += server.syncs().trunc;
+    counters["sync: SNAP"] += server.syncs().snap;
     for (const auto& [path, words] : kLoggedPaths) {
-      tally[text("path: {}", path)] += server.times_logged(words);
+      counters[text("path: {}", path)] += server.times_logged(words);
     }
   }
 }
@@ -251,16 +253,16 @@ RunResult run_seed(std::uint64_t seed, Tracing tracing) {
   World world(options);
   describe(options, world.timeline());
   try {
-    play(world, options, result.tally);
+    run_phases(world, options, result.counters);
   } catch (const std::exception& error) {
     result.violation = error.what();
   }
-  count_paths(world, result.tally);
-  ++result.tally[text("shape: voters {}, observers {}", options.voters, options.observers)];
-  result.tally["shape: with changes of members"] += options.server.policy.reconfig ? 1 : 0;
-  result.tally["shape: with a server 0"] += options.first_id == 0 ? 1 : 0;
-  result.tally["shape: with a separate log disk"] += options.disk.separate_log_disk ? 1 : 0;
-  result.tally["fault: drifting clocks, for a whole seed"] += options.max_drift_ppm > 0 ? 1 : 0;
+  count_paths(world, result.counters);
+  ++result.counters[text("shape: voters {}, observers {}", options.voters, options.observers)];
+  result.counters["shape: with changes of members"] += options.server.policy.reconfig ? 1 : 0;
+  result.counters["shape: with a server 0"] += options.first_id == 0 ? 1 : 0;
+  result.counters["shape: with a separate log disk"] += options.disk.separate_log_disk ? 1 : 0;
+  result.counters["fault: drifting clocks, for a whole seed"] += options.max_drift_ppm > 0 ? 1 : 0;
   result.simulated = world.now();
   result.digest = world.timeline().digest();
   return result;

@@ -12,7 +12,7 @@ struct RunResult {
   std::optional<std::string> violation;
   Duration simulated{};
   std::uint64_t digest = 0;
-  Tally tally;
+  Counters counters;
 };
 
 // The seed decides everything: the ensemble and its settings, the clients and the faults.

@@ -11,7 +11,7 @@ TEST(SeededRun, ASeedReplaysExactlyAndDiffersFromTheNext) {
     const RunResult first = run_seed(seed, Tracing::digest);
     const RunResult again = run_seed(seed, Tracing::digest);
     EXPECT_EQ(first.digest, again.digest) << seed;
-    EXPECT_EQ(first.tally, run_seed(seed).tally) << seed;
+    EXPECT_EQ(first.counters, run_seed(seed).counters) << seed;
     EXPECT_NE(std::exchange(previous, first.digest), first.digest);
   }
 }

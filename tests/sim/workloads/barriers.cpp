@@ -9,21 +9,21 @@
 namespace covey::sim {
 namespace {
 
-constexpr std::string_view kPath = "/barrier";
+constexpr std::string_view kBarrierPath = "/barrier";
 
 class Barriers final : public Workload {
  public:
-  explicit Barriers(Stage& stage)
-      : stage_(stage),
-        timeline_(stage.world.timeline()),
-        parties_(stage.random.pick({2, 2, 3})),
-        members_(stage.actors.size()) {}
+  explicit Barriers(WorkloadContext& context)
+      : context_(context),
+        timeline_(context.world.timeline()),
+        parties_(context.random.pick({2, 2, 3})),
+        members_(context.actors.size()) {}
 
   void act(const Actor& actor) override {
     const Phase phase = members_[actor.index].phase;
     if (phase == Phase::outside) {
       enter(actor);
-    } else if (stage_.random.one_in(30)) {
+    } else if (context_.random.one_in(30)) {
       withdraw(actor);
     } else if (phase == Phase::inside) {
       leave(actor);
@@ -31,27 +31,27 @@ class Barriers final : public Workload {
   }
 
   // Whatever the faults have left behind, a fresh round goes through.
-  void audit() override {
-    World& world = stage_.world;
-    stage_.in_turn_of_each([this](const Actor& actor) { withdraw(actor); });
+  void verify() override {
+    World& world = context_.world;
+    context_.in_turn_of_each([this](const Actor& actor) { withdraw(actor); });
     const auto is_empty = [&] {
-      const Reply listing = world.call(stage_.auditor, op::GetChildren{kPath});
+      const Reply listing = world.call(context_.verifier, op::GetChildren{kBarrierPath});
       return std::ranges::all_of(listing.names, [](const auto& name) { return name == "ready"; });
     };
-    for (const Duration end = world.now() + World::kPatience; !is_empty();
+    for (const Duration end = world.now() + World::kDefaultTimeout; !is_empty();
          world.run_for(Milliseconds{100})) {
       timeline_.expect(world.now() < end, "members that withdrew stay in the barrier");
     }
     std::int32_t through = 0;
-    recipes::Recipes& recipes = stage_.auditor.recipes();
+    recipes::Recipes& recipes = context_.verifier.recipes();
     for (std::int32_t left = parties_; left > 0; --left) {
       const auto id = std::make_shared<recipes::RecipeId>();
-      const auto go_on = [&, id](const recipes::Started& /*entered*/) {
+      const auto go_on = [&, id](const recipes::StartResult& /*entered*/) {
         recipes.leave_barrier(*id, client::kForever,
                               [&](const client::Outcome& out) { through += out.ok() ? 1 : 0; });
       };
-      stage_.auditor.in_turn(
-          [&] { *id = recipes.enter_barrier(kPath, parties_, {.done = go_on}); });
+      context_.verifier.in_turn(
+          [&] { *id = recipes.enter_barrier(kBarrierPath, parties_, {.done = go_on}); });
     }
     world.await("a last round of the barrier", [&] { return through == parties_; });
   }
@@ -70,7 +70,9 @@ class Barriers final : public Workload {
     Duration gone_since{};
   };
 
-  Duration timeout() { return stage_.random.pick<Duration>({Milliseconds{400}, client::kForever}); }
+  Duration timeout() {
+    return context_.random.pick<Duration>({Milliseconds{400}, client::kForever});
+  }
 
   // Runs `next` unless the attempt has been given up or has failed.
   template <typename Next>
@@ -94,7 +96,7 @@ class Barriers final : public Workload {
     member.began = timeline_.now();
     member.gone_since = Duration::max();
     member.barrier = actor.process.recipes().enter_barrier(
-        kPath, parties_,
+        kBarrierPath, parties_,
         {.timeout = timeout(), .done = then(actor, [this, &actor] { got_in(actor); })});
   }
 
@@ -122,11 +124,11 @@ class Barriers final : public Workload {
 
   void got_out(const Actor& actor, Duration same_round_before) {
     timeline_.note(actor.process.name(), "is out of the barrier");
-    ++stage_.tally["work: barriers passed"];
+    ++context_.counters["work: barriers passed"];
     if (keeps_its_node(actor)) {
       members_[actor.index].gone_since = timeline_.now();
     }
-    for (const Actor& other : stage_.actors) {
+    for (const Actor& other : context_.actors) {
       const Member& member = members_[other.index];
       timeline_.expect(member.phase != Phase::inside || member.entered >= same_round_before ||
                            !keeps_its_node(other),
@@ -148,7 +150,7 @@ class Barriers final : public Workload {
     ++member.attempt;
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   Timeline& timeline_;
   std::int32_t parties_;
   std::vector<Member> members_;  // By actor.
@@ -156,8 +158,8 @@ class Barriers final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_barriers(Stage& stage) {
-  return std::make_unique<Barriers>(stage);
+std::unique_ptr<Workload> make_barriers(WorkloadContext& context) {
+  return std::make_unique<Barriers>(context);
 }
 
 }  // namespace covey::sim

@@ -20,17 +20,17 @@ constexpr std::int32_t kPermits = 2;
 
 class Holds final : public Workload {
  public:
-  Holds(Stage& stage, Kind kind, std::string_view name)
-      : stage_(stage),
-        timeline_(stage.world.timeline()),
+  Holds(WorkloadContext& context, Kind kind, std::string_view name)
+      : context_(context),
+        timeline_(context.world.timeline()),
         kind_(kind),
         path_(text("/{}", name)),
         fenced_path_(text("/{}-fenced", name)),
-        granted_(stage.tally[text("work: {} holds granted", name)]),
-        lost_(stage.tally[text("work: {} holds lost", name)]),
-        contenders_(stage.actors.size()),
-        leader_views_(stage.actors.size()) {
-    stage.call(op::Create{fenced_path_});
+        granted_(context.counters[text("work: {} holds granted", name)]),
+        lost_(context.counters[text("work: {} holds lost", name)]),
+        contenders_(context.actors.size()),
+        leader_views_(context.actors.size()) {
+    context.call(op::Create{fenced_path_});
   }
 
   void act(const Actor& actor) override {
@@ -40,21 +40,21 @@ class Holds final : public Workload {
     } else if (contender.phase == Phase::idle) {
       acquire(actor);
     } else if (contender.phase != Phase::waiting && is_exclusive(contender) &&
-               stage_.random.one_in(2)) {
+               context_.random.one_in(2)) {
       write_fenced(actor);
-    } else if (contender.phase != Phase::waiting || stage_.random.one_in(20)) {
+    } else if (contender.phase != Phase::waiting || context_.random.one_in(20)) {
       release(actor);
     }
   }
 
-  void audit() override {
-    stage_.in_turn_of_each([this](const Actor& actor) { release(actor); });
-    for (std::int32_t left = places(); left > 0; --left) {
-      const Pending<recipes::Started> last;
-      stage_.auditor.in_turn(
-          [&] { contend(stage_.auditor, LockMode::exclusive, {.done = last}, {}); });
-      stage_.world.await(text("{}, which everyone has released", path_),
-                         [&] { return last.ready(); });
+  void verify() override {
+    context_.in_turn_of_each([this](const Actor& actor) { release(actor); });
+    for (std::int32_t left = max_holders(); left > 0; --left) {
+      const Pending<recipes::StartResult> last;
+      context_.verifier.in_turn(
+          [&] { contend(context_.verifier, LockMode::exclusive, {.done = last}, {}); });
+      context_.world.await(text("{}, which everyone has released", path_),
+                           [&] { return last.ready(); });
       timeline_.expect(last->ok() && last->token > last_token_,
                        "the last grant of {} failed or went back", path_);
       last_token_ = last->token;
@@ -80,12 +80,12 @@ class Holds final : public Workload {
     std::int64_t token = 0;
   };
 
-  [[nodiscard]] std::int32_t places() const { return kind_ == Kind::semaphore ? kPermits : 1; }
+  [[nodiscard]] std::int32_t max_holders() const { return kind_ == Kind::semaphore ? kPermits : 1; }
   [[nodiscard]] bool is_exclusive(const Contender& contender) const {
-    return places() == 1 && contender.mode == LockMode::exclusive;
+    return max_holders() == 1 && contender.mode == LockMode::exclusive;
   }
 
-  RecipeId contend(ClientProcess& process, LockMode mode, const recipes::Start& start,
+  RecipeId contend(ClientProcess& process, LockMode mode, const recipes::StartOptions& start,
                    const recipes::OnOutcome& lost) {
     recipes::Recipes& recipes = process.recipes();
     switch (kind_) {
@@ -99,9 +99,9 @@ class Holds final : public Workload {
     Contender& contender = contenders_[actor.index];
     contender.phase = Phase::waiting;
     contender.mode =
-        kind_ == Kind::lock && stage_.random.one_in(4) ? LockMode::shared : LockMode::exclusive;
+        kind_ == Kind::lock && context_.random.one_in(4) ? LockMode::shared : LockMode::exclusive;
     const auto done = [this, &actor, &contender,
-                       attempt = contender.attempt](const recipes::Started& started) {
+                       attempt = contender.attempt](const recipes::StartResult& started) {
       if (attempt == contender.attempt) {
         contender.phase = Phase::idle;
         if (started.ok()) {
@@ -117,7 +117,7 @@ class Holds final : public Workload {
       contender.phase = Phase::lost;
     };
     const auto timeout =
-        stage_.random.pick<Duration>({Duration{}, Milliseconds{300}, client::kForever});
+        context_.random.pick<Duration>({Duration{}, Milliseconds{300}, client::kForever});
     contender.hold =
         contend(actor.process, contender.mode, {.timeout = timeout, .done = done}, lost);
   }
@@ -126,18 +126,18 @@ class Holds final : public Workload {
     Contender& contender = contenders_[actor.index];
     timeline_.note(actor.process.name(), "takes {} with token {:#x}", path_, token);
     ++granted_;
-    const auto rivals = std::ranges::count_if(stage_.actors, [&](const Actor& rival) {
+    const auto rivals = std::ranges::count_if(context_.actors, [&](const Actor& rival) {
       const bool shared =
           contender.mode == LockMode::shared && contenders_[rival.index].mode == LockMode::shared;
-      return !shared && rival.is_sure() && believes_it_holds(rival);
+      return !shared && rival.knows_its_deadline() && believes_it_holds(rival);
     });
-    timeline_.expect(rivals < places() || !actor.is_sure(), "{} took {}, which others hold",
-                     actor.process.name(), path_);
+    timeline_.expect(rivals < max_holders() || !actor.knows_its_deadline(),
+                     "{} took {}, which others hold", actor.process.name(), path_);
     if (is_exclusive(contender)) {
-      timeline_.expect(token > last_token_ || !actor.is_sure(), "token {} was granted after {}",
-                       token, last_token_);
+      timeline_.expect(token > last_token_ || !actor.knows_its_deadline(),
+                       "token {} was granted after {}", token, last_token_);
       last_token_ = std::max(last_token_, token);
-      credit(token, actor.process.name());
+      record_owner(token, actor.process.name());
     }
     contender.phase = Phase::holding;
     contender.token = token;
@@ -146,7 +146,7 @@ class Holds final : public Workload {
   [[nodiscard]] bool believes_it_holds(const Actor& actor) const {
     ClientProcess& process = actor.process;
     return contenders_[actor.index].phase == Phase::holding &&
-           (!process.frozen() || process.now() < process.client().deadline());
+           (!process.frozen() || process.now() < process.client().session_deadline());
   }
 
   void write_fenced(const Actor& actor) {
@@ -169,11 +169,11 @@ class Holds final : public Workload {
     contender = {.attempt = contender.attempt + 1};
   }
 
-  static std::int64_t token_in(const recipes::Entry& leader) {
+  static std::int64_t token_in(const recipes::ViewEntry& leader) {
     return static_cast<std::int64_t>(raw(leader.stat.czxid));
   }
 
-  void credit(std::int64_t token, std::string_view name) {
+  void record_owner(std::int64_t token, std::string_view name) {
     const std::string& known = owners_.try_emplace(token, name).first->second;
     timeline_.expect(known == name, "token {} belongs to {} and to {}", token, known, name);
   }
@@ -184,16 +184,16 @@ class Holds final : public Workload {
           for (const auto& [path, leader] : view.entries) {
             timeline_.expect(token_in(*leader) >= std::exchange(newest, token_in(*leader)),
                              "{} saw an earlier leader come back", actor.process.name());
-            credit(newest, leader->data.value_or(""));
+            record_owner(newest, leader->data.value_or(""));
           }
         });
   }
 
   void await_leader_views() {
-    for (const Actor& actor : stage_.actors) {
+    for (const Actor& actor : context_.actors) {
       const RecipeId id = leader_views_[actor.index];
       if (actor.process.running() && id != RecipeId{}) {
-        stage_.world.await("everyone to see the last leader", [&] {
+        context_.world.await("everyone to see the last leader", [&] {
           const recipes::View* view = actor.process.recipes().view(id);
           return view != nullptr && view->entries.size() == 1 &&
                  token_in(*view->entries.begin()->second) == last_token_;
@@ -202,7 +202,7 @@ class Holds final : public Workload {
     }
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   Timeline& timeline_;
   Kind kind_;
   std::string path_;
@@ -218,16 +218,16 @@ class Holds final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_locks(Stage& stage) {
-  return std::make_unique<Holds>(stage, Kind::lock, "lock");
+std::unique_ptr<Workload> make_locks(WorkloadContext& context) {
+  return std::make_unique<Holds>(context, Kind::lock, "lock");
 }
 
-std::unique_ptr<Workload> make_semaphores(Stage& stage) {
-  return std::make_unique<Holds>(stage, Kind::semaphore, "semaphore");
+std::unique_ptr<Workload> make_semaphores(WorkloadContext& context) {
+  return std::make_unique<Holds>(context, Kind::semaphore, "semaphore");
 }
 
-std::unique_ptr<Workload> make_elections(Stage& stage) {
-  return std::make_unique<Holds>(stage, Kind::election, "leadership");
+std::unique_ptr<Workload> make_elections(WorkloadContext& context) {
+  return std::make_unique<Holds>(context, Kind::election, "leadership");
 }
 
 }  // namespace covey::sim

@@ -11,28 +11,29 @@ namespace {
 
 class Ledger final : public Workload {
  public:
-  explicit Ledger(Stage& stage) : stage_(stage), timeline_(stage.world.timeline()) {
-    stage.call(op::Create{"/ledger"});
+  explicit Ledger(WorkloadContext& context)
+      : context_(context), timeline_(context.world.timeline()) {
+    context.call(op::Create{"/ledger"});
   }
 
   void act(const Actor& actor) override {
     const std::size_t number = appends_.size();
     appends_.push_back({.actor = &actor, .began = timeline_.now()});
     const std::string prefix = text("/ledger/{}-", number);
-    stage_.submit(actor, op::Create{prefix, "", wire::CreateMode::persistent_sequential}, {},
-                  [this, number](const Reply& reply) {
-                    Append& append = appends_[number];
-                    append.status = reply.status;
-                    append.ended = timeline_.now();
-                    append.path = reply.path;
-                    timeline_.note(append.actor->process.name(), "append {}: {} at zxid {:#x}",
-                                   number, name_of(reply.status), raw(reply.stat.czxid));
-                  });
+    context_.submit(actor, op::Create{prefix, "", wire::CreateMode::persistent_sequential}, {},
+                    [this, number](const Reply& reply) {
+                      Append& append = appends_[number];
+                      append.status = reply.status;
+                      append.ended = timeline_.now();
+                      append.path = reply.path;
+                      timeline_.note(append.actor->process.name(), "append {}: {} at zxid {:#x}",
+                                     number, name_of(reply.status), raw(reply.stat.czxid));
+                    });
   }
 
-  void audit() override {
+  void verify() override {
     std::map<std::string, std::size_t> by_sequence;
-    for (const std::string& name : stage_.call(op::GetChildren{"/ledger"}).names) {
+    for (const std::string& name : context_.call(op::GetChildren{"/ledger"}).names) {
       const std::size_t number = std::stoul(name);
       Append& append = appends_.at(number);
       timeline_.expect(!append.found, "append {} was applied twice", number);
@@ -63,7 +64,7 @@ class Ledger final : public Workload {
   };
 
   void check_order(const std::map<std::string, std::size_t>& by_sequence) const {
-    std::vector<std::size_t> latest_of_actor(stage_.actors.size());
+    std::vector<std::size_t> latest_of_actor(context_.actors.size());
     Duration latest_beginning{};
     for (const auto& [sequence, number] : by_sequence) {
       const Append& append = appends_[number];
@@ -77,15 +78,15 @@ class Ledger final : public Workload {
     }
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   Timeline& timeline_;
   std::vector<Append> appends_;
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_ledger(Stage& stage) {
-  return std::make_unique<Ledger>(stage);
+std::unique_ptr<Workload> make_ledger(WorkloadContext& context) {
+  return std::make_unique<Ledger>(context);
 }
 
 }  // namespace covey::sim

@@ -10,23 +10,23 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMostOpenItems = 60;
+constexpr std::size_t kMaxOpenItems = 60;
 
-client::Options patient() {
+client::Options long_timeouts() {
   return {.session_timeout = 40s, .call_timeout = 60s};
 }
 
 }  // namespace
 
-Load::Load(World& world, Tally& tally, std::size_t most_padding)
-    : stage_{.world = world,
-             .tally = tally,
-             .random = world.random().fork(),
-             .auditor = world.connect({}, patient()),
-             .most_padding = most_padding},
-      longest_rest_(stage_.random.pick({100ms, 250ms, 600ms})),
-      longest_burst_(stage_.random.pick({1U, 4U, 10U})) {
-  Random& random = stage_.random;
+Load::Load(World& world, Counters& counters, std::size_t max_padding)
+    : context_{.world = world,
+               .counters = counters,
+               .random = world.random().fork(),
+               .verifier = world.connect({}, long_timeouts()),
+               .max_padding = max_padding},
+      longest_gap_(context_.random.pick({100ms, 250ms, 600ms})),
+      longest_burst_(context_.random.pick({1U, 4U, 10U})) {
+  Random& random = context_.random;
   for (std::uint64_t left = random.between(2, 5); left > 0; --left) {
     add_actor();
   }
@@ -37,7 +37,7 @@ Load::Load(World& world, Tally& tally, std::size_t most_padding)
   }
   for (const auto make :
        {make_ledger, make_registers, make_private_nodes, make_watches, make_views, make_locks}) {
-    workloads_.push_back(make(stage_));
+    workloads_.push_back(make(context_));
     mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());
     if (make == make_registers || make == make_watches) {
       readers_mix_.push_back(workloads_.back().get());
@@ -46,24 +46,24 @@ Load::Load(World& world, Tally& tally, std::size_t most_padding)
   for (const auto make :
        {make_semaphores, make_elections, make_barriers, make_permissions, make_quotas}) {
     if (random.one_in(3)) {
-      workloads_.push_back(make(stage_));
+      workloads_.push_back(make(context_));
       mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());
     }
   }
   // An actor's server may be behind the auditor's, which has just created the nodes.
-  for (const Actor& actor : stage_.actors) {
+  for (const Actor& actor : context_.actors) {
     world.call(actor.process, op::Sync{}, {.timeout = client::kForever});
   }
-  for (const Actor& actor : stage_.actors) {
+  for (const Actor& actor : context_.actors) {
     keep_acting(actor);
   }
 }
 
-void Load::surge() {
-  for (const Actor& actor : stage_.actors) {
-    for (std::uint64_t left = stage_.random.between(1, 4); left > 0; --left) {
-      stage_.world.timeline().after(stage_.random.between(0ms, 4ms),
-                                    [this, &actor] { act(actor); });
+void Load::start_burst() {
+  for (const Actor& actor : context_.actors) {
+    for (std::uint64_t left = context_.random.between(1, 4); left > 0; --left) {
+      context_.world.timeline().after(context_.random.between(0ms, 4ms),
+                                      [this, &actor] { act(actor); });
     }
   }
 }
@@ -71,19 +71,19 @@ void Load::surge() {
 void Load::finish() {
   finishing_ = true;
   await_calls();
-  stage_.call(op::Sync{});
+  context_.call(op::Sync{});
   for (const auto& workload : workloads_) {
-    workload->audit();
+    workload->verify();
   }
-  if (stage_.most_padding >= 64 * kKiB) {
+  if (context_.max_padding >= 64 * kKiB) {
     check_back_pressure();
   }
   close_clients();
 }
 
 void Load::add_actor() {
-  Random& random = stage_.random;
-  World& world = stage_.world;
+  Random& random = context_.random;
+  World& world = context_.world;
   // One that knows a single server stays with it even when that server is cut off.
   std::vector<ServerProcess*> servers;
   if (random.one_in(3)) {
@@ -92,23 +92,23 @@ void Load::add_actor() {
   client::Options options{
       .session_timeout = random.pick({1000ms, 2000ms, 4000ms, 10'000ms}),
       .call_timeout = random.pick({2000ms, 15'000ms}),
-      .extensions = stage_.actors.size() != 1 && !random.one_in(5),
+      .extensions = context_.actors.size() != 1 && !random.one_in(5),
       .first_xid = random.pick({1, std::numeric_limits<std::int32_t>::max() - 50})};
-  if (stage_.actors.empty() && random.one_in(2)) {
+  if (context_.actors.empty() && random.one_in(2)) {
     options.credentials.push_back({"sasl", text("{}:{}", kSaslUser, kPassword)});
   }
-  stage_.actors.push_back({stage_.actors.size(), world.add_client(servers, options)});
+  context_.actors.push_back({context_.actors.size(), world.add_client(servers, options)});
 }
 
 void Load::add_reader(ServerProcess& server) {
-  const client::Options options{.session_timeout = stage_.random.pick({1s, 4s})};
-  stage_.actors.push_back({.index = stage_.actors.size(),
-                           .process = stage_.world.add_client({&server}, options),
-                           .only_reads = true});
+  const client::Options options{.session_timeout = context_.random.pick({1s, 4s})};
+  context_.actors.push_back({.index = context_.actors.size(),
+                             .process = context_.world.add_client({&server}, options),
+                             .only_reads = true});
 }
 
 void Load::keep_acting(const Actor& actor) {
-  stage_.world.timeline().after(stage_.random.between(0ms, longest_rest_), [this, &actor] {
+  context_.world.timeline().after(context_.random.between(0ms, longest_gap_), [this, &actor] {
     if (!finishing_) {
       act(actor);
       keep_acting(actor);
@@ -118,31 +118,31 @@ void Load::keep_acting(const Actor& actor) {
 
 void Load::act(const Actor& actor) {
   ClientProcess& process = actor.process;
-  if (finishing_ || resting_ || !process.running() || process.paused() ||
-      process.client().open_items() > kMostOpenItems) {
+  if (finishing_ || paused_ || !process.running() || process.paused() ||
+      process.client().open_items() > kMaxOpenItems) {
     return;
   }
   process.in_turn([&] {
-    for (std::uint64_t left = stage_.random.between(1, longest_burst_); left > 0; --left) {
-      stage_.random.pick(actor.only_reads ? readers_mix_ : mix_)->act(actor);
+    for (std::uint64_t left = context_.random.between(1, longest_burst_); left > 0; --left) {
+      context_.random.pick(actor.only_reads ? readers_mix_ : mix_)->act(actor);
     }
   });
 }
 
 // Every client must get through again, and whatever it had sent comes before that.
 void Load::await_calls() {
-  for (const Actor& actor : stage_.actors) {
-    const Duration end = stage_.world.now() + World::kPatience;
-    while (actor.process.running() && !stage_.world.call(actor.process, op::Sync{}).ok()) {
-      stage_.world.timeline().expect(stage_.world.now() < end, "{} never gets through again",
-                                     actor.process.name());
+  for (const Actor& actor : context_.actors) {
+    const Duration end = context_.world.now() + World::kDefaultTimeout;
+    while (actor.process.running() && !context_.world.call(actor.process, op::Sync{}).ok()) {
+      context_.world.timeline().expect(context_.world.now() < end, "{} never gets through again",
+                                       actor.process.name());
     }
   }
   // What a killed client had sent can land until its session has expired.
-  stage_.world.await("the sessions of killed clients to expire", [this] {
-    const ServerProcess* leader = stage_.world.leader();
+  context_.world.await("the sessions of killed clients to expire", [this] {
+    const ServerProcess* leader = context_.world.leader();
     return leader != nullptr && std::cmp_less_equal(leader->report().sessions,
-                                                    std::ranges::count_if(stage_.world.clients(),
+                                                    std::ranges::count_if(context_.world.clients(),
                                                                           &ClientProcess::running));
   });
 }
@@ -150,27 +150,27 @@ void Load::await_calls() {
 // More replies than a server will queue, and behind them more requests than it will read. If it
 // forgets to go on, the next heartbeat or a new connection hides that, but only after seconds.
 void Load::check_back_pressure() {
-  ++stage_.tally["work: connections congested on purpose"];
-  stage_.call(op::Create{"/large", Bytes(256 * kKiB, 'x')});
-  ClientProcess& reader = stage_.auditor;
+  ++context_.counters["work: connections congested on purpose"];
+  context_.call(op::Create{"/large", Bytes(256 * kKiB, 'x')});
+  ClientProcess& reader = context_.verifier;
   reader.in_turn([&] {
     for (int left = 20; left > 0; --left) {
       reader.client().submit(op::GetData{"/large"}, {}, {});
     }
   });
   reader.pause();
-  stage_.world.run_for(100ms);
+  context_.world.run_for(100ms);
   reader.resume();
   const std::string long_path = "/" + std::string(50 * kKiB, 'p');
   for (int left = 4; left > 0; --left) {
     reader.submit(op::Exists{long_path});
   }
   const Pending last = reader.submit(op::Exists{"/"});
-  stage_.world.await("a congested connection to go on", [&] { return last.ready(); }, 4s);
+  context_.world.await("a congested connection to go on", [&] { return last.ready(); }, 4s);
 }
 
 void Load::close_clients() {
-  World& world = stage_.world;
+  World& world = context_.world;
   for (ClientProcess& process : world.clients()) {
     if (process.running()) {
       process.close();

@@ -11,16 +11,16 @@ namespace covey::sim {
 class Load {
  public:
   // Needs a working ensemble, to create the workloads' nodes.
-  Load(World& world, Tally& tally, std::size_t most_padding);
+  Load(World& world, Counters& counters, std::size_t max_padding);
   Load(const Load&) = delete;
   Load& operator=(const Load&) = delete;
   ~Load() = default;
 
   // Every client works flat out for a moment, so that a fault finds calls in flight.
-  void surge();
-  void set_resting(bool resting) { resting_ = resting; }
-  [[nodiscard]] const std::deque<Actor>& actors() const { return stage_.actors; }
-  [[nodiscard]] ClientProcess& auditor() const { return stage_.auditor; }
+  void start_burst();
+  void set_paused(bool paused) { paused_ = paused; }
+  [[nodiscard]] const std::deque<Actor>& actors() const { return context_.actors; }
+  [[nodiscard]] ClientProcess& verifier() const { return context_.verifier; }
 
   // Once the faults have stopped: audits each workload, closes the clients, and checks that they
   // leave nothing behind.
@@ -35,13 +35,13 @@ class Load {
   void check_back_pressure();
   void close_clients();
 
-  Stage stage_;
+  WorkloadContext context_;
   std::vector<std::unique_ptr<Workload>> workloads_;
   std::vector<Workload*> mix_;  // Each as often as its weight.
   std::vector<Workload*> readers_mix_;
-  Duration longest_rest_;
+  Duration longest_gap_;
   std::uint64_t longest_burst_;
-  bool resting_ = false;
+  bool paused_ = false;
   bool finishing_ = false;
 };
 

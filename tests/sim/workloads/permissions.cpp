@@ -14,15 +14,15 @@ constexpr std::string_view kPath = "/guarded";
 
 class Permissions final : public Workload {
  public:
-  explicit Permissions(Stage& stage)
-      : stage_(stage), timeline_(stage.world.timeline()), owner_(stage.actors.front()) {
+  explicit Permissions(WorkloadContext& context)
+      : context_(context), timeline_(context.world.timeline()), owner_(context.actors.front()) {
     logged_in_ = !owner_.process.client().options().credentials.empty();
     closed_.push_back(logged_in_
                           ? client::Acl{wire::permission::kAll, "sasl", std::string{kSaslUser}}
                           : client::Acl{wire::permission::kAll, "digest", digest_id(login_)});
     open_ = {closed_.front(),
              {wire::permission::kRead | wire::permission::kWrite, "world", "anyone"}};
-    stage.call(op::Create{.path = kPath, .acl = closed_});
+    context.call(op::Create{.path = kPath, .acl = closed_});
   }
 
   void act(const Actor& actor) override {
@@ -30,22 +30,22 @@ class Permissions final : public Workload {
       actor.process.client().submit(op::Authenticate{"digest", login_},
                                     {.timeout = client::kForever}, {});
     }
-    if (&actor == &owner_ && stage_.random.one_in(2)) {
+    if (&actor == &owner_ && context_.random.one_in(2)) {
       const auto& acl = version_ % 2 == 0 ? open_ : closed_;
       submit(actor, op::SetAcl{kPath, acl, version_});
-    } else if (stage_.random.one_in(2)) {
+    } else if (context_.random.one_in(2)) {
       submit(actor, op::SetData{kPath, ""});
     } else {
       submit(actor, op::GetData{kPath});
     }
   }
 
-  void audit() override {
-    const Reply write = stage_.world.call(stage_.auditor, op::SetData{kPath, ""});
+  void verify() override {
+    const Reply write = context_.world.call(context_.verifier, op::SetData{kPath, ""});
     timeline_.expect(write.ok() ? write.stat.aversion % 2 == 1 : write.status == Status::no_auth,
                      "the last write to {} ended with {}", kPath, name_of(write.status));
     if (owner_.process.running() && logged_in_) {
-      const Reply truth = stage_.world.call(owner_.process, op::GetAcl{kPath});
+      const Reply truth = context_.world.call(owner_.process, op::GetAcl{kPath});
       timeline_.expect(truth.status != Status::no_auth, "the owner has lost its identity");
       timeline_.expect(!truth.ok() || (truth.acl == (write.ok() ? open_ : closed_)),
                        "the last write to {} contradicts its ACL", kPath);
@@ -53,11 +53,11 @@ class Permissions final : public Workload {
   }
 
  private:
-  void submit(const Actor& actor, const client::Request& request) {
+  void submit(const Actor& actor, const client::Operation& request) {
     const bool is_owner = &actor == &owner_;
-    const auto judge = [this, &actor, is_owner](const Reply& reply) {
+    const auto check_reply = [this, &actor, is_owner](const Reply& reply) {
       if (reply.status == Status::no_auth) {
-        ++stage_.tally["work: calls refused by an ACL"];
+        ++context_.counters["work: calls refused by an ACL"];
       } else if (reply.ok() && is_owner) {
         version_ = reply.stat.aversion;
       } else if (reply.ok()) {
@@ -65,10 +65,10 @@ class Permissions final : public Workload {
                          actor.process.name(), kPath);
       }
     };
-    stage_.submit(actor, request, {}, judge, is_owner ? Status::ok : Status::no_auth);
+    context_.submit(actor, request, {}, check_reply, is_owner ? Status::ok : Status::no_auth);
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   Timeline& timeline_;
   const Actor& owner_;
   std::string login_ = text("owner:{}", kPassword);
@@ -80,8 +80,8 @@ class Permissions final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_permissions(Stage& stage) {
-  return std::make_unique<Permissions>(stage);
+std::unique_ptr<Workload> make_permissions(WorkloadContext& context) {
+  return std::make_unique<Permissions>(context);
 }
 
 }  // namespace covey::sim

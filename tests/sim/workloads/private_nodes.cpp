@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::size_t kSlots = 3;
 // These two keep the model from forking without bound.
-constexpr std::size_t kMostOpenCalls = 10;
-constexpr std::size_t kMostStatesToWrite = 8;
+constexpr std::size_t kMaxOpenCalls = 10;
+constexpr std::size_t kMaxStatesToWrite = 8;
 
 struct Node {
   std::uint64_t value;
@@ -110,10 +110,11 @@ std::set<State> states_after(const Call& call, const std::set<State>& states) {
 
 class PrivateNodes final : public Workload {
  public:
-  explicit PrivateNodes(Stage& stage) : stage_(stage), models_(stage.actors.size()) {
-    for (const Actor& actor : stage.actors) {
+  explicit PrivateNodes(WorkloadContext& context)
+      : context_(context), models_(context.actors.size()) {
+    for (const Actor& actor : context.actors) {
       const std::string directory = text("/private{}", actor.index);
-      stage.call(op::Create{directory});
+      context.call(op::Create{directory});
       for (std::size_t slot = 0; slot < kSlots; ++slot) {
         models_[actor.index].paths.at(slot) = text("{}/{}", directory, slot);
       }
@@ -122,11 +123,11 @@ class PrivateNodes final : public Workload {
 
   void act(const Actor& actor) override {
     const Model& model = models_[actor.index];
-    Random& random = stage_.random;
-    if (actor.process.session().id == SessionId{} || model.open.size() >= kMostOpenCalls) {
+    Random& random = context_.random;
+    if (actor.process.session().id == SessionId{} || model.open.size() >= kMaxOpenCalls) {
       return;
     }
-    if (model.states.size() > kMostStatesToWrite || random.one_in(4)) {
+    if (model.states.size() > kMaxStatesToWrite || random.one_in(4)) {
       submit(actor, {{.verb = Verb::read, .slot = random.below(kSlots)}});
       return;
     }
@@ -140,8 +141,8 @@ class PrivateNodes final : public Workload {
     submit(actor, steps);
   }
 
-  void audit() override {
-    for (const Actor& actor : stage_.actors) {
+  void verify() override {
+    for (const Actor& actor : context_.actors) {
       if (!actor.process.running()) {
         continue;
       }
@@ -150,7 +151,7 @@ class PrivateNodes final : public Workload {
           submit(actor, {{.verb = Verb::read, .slot = slot}});
         }
       });
-      stage_.world.await("the last reads", [&] { return models_[actor.index].open.empty(); });
+      context_.world.await("the last reads", [&] { return models_[actor.index].open.empty(); });
     }
   }
 
@@ -168,7 +169,7 @@ class PrivateNodes final : public Workload {
     std::vector<op::Write> writes;
     for (const Step& step : steps) {
       const std::string& path = model.paths.at(step.slot);
-      const Bytes& value = values.emplace_back(stage_.value_for(step.value));
+      const Bytes& value = values.emplace_back(context_.value_for(step.value));
       switch (step.verb) {
         case Verb::create: writes.emplace_back(op::Create{path, value}); break;
         case Verb::create_ephemeral:
@@ -179,14 +180,15 @@ class PrivateNodes final : public Workload {
         case Verb::read: break;
       }
     }
-    stage_.submit(actor, request_for(writes, model.paths.at(steps.front().slot)),
-                  {.session = call.session}, [this, &actor, &call](Reply&& reply) {
-                    call.reply = std::move(reply);
-                    judge_answered_calls(actor);
-                  });
+    context_.submit(actor, request_for(writes, model.paths.at(steps.front().slot)),
+                    {.session = call.session}, [this, &actor, &call](Reply&& reply) {
+                      call.reply = std::move(reply);
+                      check_answered_calls(actor);
+                    });
   }
 
-  static client::Request request_for(const std::vector<op::Write>& writes, std::string_view path) {
+  static client::Operation request_for(const std::vector<op::Write>& writes,
+                                       std::string_view path) {
     if (writes.empty()) {
       return op::GetData{path};
     }
@@ -202,9 +204,9 @@ class PrivateNodes final : public Workload {
     return std::get<op::Remove>(writes.front());
   }
 
-  void judge_answered_calls(const Actor& actor) {
+  void check_answered_calls(const Actor& actor) {
     static constexpr std::array kVerbs{"create", "create ephemeral", "set", "remove", "read"};
-    Timeline& timeline = stage_.world.timeline();
+    Timeline& timeline = context_.world.timeline();
     Model& model = models_[actor.index];
     for (; !model.open.empty() && model.open.front().reply; model.open.pop_front()) {
       const Call& call = model.open.front();
@@ -221,15 +223,15 @@ class PrivateNodes final : public Workload {
     }
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   std::vector<Model> models_;  // By actor.
   std::uint64_t last_value_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_private_nodes(Stage& stage) {
-  return std::make_unique<PrivateNodes>(stage);
+std::unique_ptr<Workload> make_private_nodes(WorkloadContext& context) {
+  return std::make_unique<PrivateNodes>(context);
 }
 
 }  // namespace covey::sim

@@ -10,78 +10,78 @@ namespace covey::sim {
 namespace {
 
 constexpr std::string_view kStats = "/zookeeper/quota/limited/zookeeper_stats";
-constexpr std::array<std::string_view, 6> kPaths{"/limited/0", "/limited/1", "/limited/2",
-                                                 "/limited/3", "/limited/4", "/limited/5"};
-constexpr std::size_t kMostNodes = 4;  // With the root.
-constexpr std::size_t kMostBytes = 40;
+constexpr std::array<std::string_view, 6> kQuotaPaths{"/limited/0", "/limited/1", "/limited/2",
+                                                      "/limited/3", "/limited/4", "/limited/5"};
+constexpr std::size_t kMaxNodes = 4;  // With the root.
+constexpr std::size_t kMaxBytes = 40;
 
 class Quotas final : public Workload {
  public:
-  explicit Quotas(Stage& stage) : stage_(stage) {
+  explicit Quotas(WorkloadContext& context) : context_(context) {
     const std::string limits =
-        text("count=-1,bytes=-1=;byteHardLimit={};countHardLimit={}", kMostBytes, kMostNodes);
+        text("count=-1,bytes=-1=;byteHardLimit={};countHardLimit={}", kMaxBytes, kMaxNodes);
     const std::array<op::Write, 4> set_up{
         op::Create{"/limited"}, op::Create{"/zookeeper/quota/limited"},
         op::Create{"/zookeeper/quota/limited/zookeeper_limits", limits}, op::Create{kStats}};
-    stage.call(op::Multi{set_up});
-    survey_.emplace_back(op::GetData{kStats});
-    for (const std::string_view path : kPaths) {
-      survey_.emplace_back(op::GetData{path});
+    context.call(op::Multi{set_up});
+    branch_reads_.emplace_back(op::GetData{kStats});
+    for (const std::string_view path : kQuotaPaths) {
+      branch_reads_.emplace_back(op::GetData{path});
     }
   }
 
   void act(const Actor& actor) override {
-    Random& random = stage_.random;
+    Random& random = context_.random;
     if (random.one_in(4)) {
-      stage_.submit(actor, op::MultiRead{survey_}, {},
-                    [this](const Reply& reply) { judge(reply); });
+      context_.submit(actor, op::MultiRead{branch_reads_}, {},
+                      [this](const Reply& reply) { check_usage(reply); });
       return;
     }
-    const Bytes value(random.below(kMostBytes / 2), 'x');
+    const Bytes value(random.below(kMaxBytes / 2), 'x');
     std::vector<op::Write> writes(random.pick({1U, 1U, 2U}));
     for (op::Write& write : writes) {
-      const std::string_view path = random.pick(kPaths);
+      const std::string_view path = random.pick(kQuotaPaths);
       write = random.pick<op::Write>({op::Create{path, value},
                                       op::Create{path, value, wire::CreateMode::ephemeral},
                                       op::SetData{path, value}, op::Remove{path}});
     }
     const auto count = [this](const Reply& reply) {
       if (reply.status == Status::quota_exceeded) {
-        ++stage_.tally["work: writes refused by a quota"];
+        ++context_.counters["work: writes refused by a quota"];
       }
     };
-    stage_.submit(actor, op::Multi{writes}, {}, count, Status::quota_exceeded);
+    context_.submit(actor, op::Multi{writes}, {}, count, Status::quota_exceeded);
   }
 
-  void audit() override { judge(stage_.call(op::MultiRead{survey_})); }
+  void verify() override { check_usage(context_.call(op::MultiRead{branch_reads_})); }
 
  private:
-  void judge(const Reply& survey) {
-    if (!survey.ok()) {
+  void check_usage(const Reply& reads) {
+    if (!reads.ok()) {
       return;
     }
     std::size_t nodes = 1;
     std::size_t bytes = 0;
-    for (const Reply& node : std::span(survey.results).subspan(1)) {
+    for (const Reply& node : std::span(reads.results).subspan(1)) {
       nodes += node.ok() ? 1 : 0;
       bytes += node.data.value_or("").size();
     }
     const std::string usage = text("count={},bytes={}", nodes, bytes);
-    const std::string recorded = survey.results.front().data.value_or("");
-    Timeline& timeline = stage_.world.timeline();
-    timeline.expect(nodes <= kMostNodes && bytes <= kMostBytes, "{} is past the quota", usage);
+    const std::string recorded = reads.results.front().data.value_or("");
+    Timeline& timeline = context_.world.timeline();
+    timeline.expect(nodes <= kMaxNodes && bytes <= kMaxBytes, "{} is past the quota", usage);
     timeline.expect(recorded == usage, "the branch has {}, but its record says {}", usage,
                     recorded);
   }
 
-  Stage& stage_;
-  std::vector<op::Read> survey_;  // The record, and then every node that it could count.
+  WorkloadContext& context_;
+  std::vector<op::Read> branch_reads_;  // The record, and then every node that it could count.
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_quotas(Stage& stage) {
-  return std::make_unique<Quotas>(stage);
+std::unique_ptr<Workload> make_quotas(WorkloadContext& context) {
+  return std::make_unique<Quotas>(context);
 }
 
 }  // namespace covey::sim

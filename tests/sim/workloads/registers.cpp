@@ -15,34 +15,36 @@ constexpr std::array<std::string_view, 2> kPaths{kFirstRegister, "/register1"};
 
 class Registers final : public Workload {
  public:
-  explicit Registers(Stage& stage)
-      : stage_(stage), timeline_(stage.world.timeline()), knowledge_(stage.actors.size()) {
+  explicit Registers(WorkloadContext& context)
+      : context_(context),
+        timeline_(context.world.timeline()),
+        client_views_(context.actors.size()) {
     for (std::size_t key = 0; key < kPaths.size(); ++key) {
       writes_.push_back({.key = key, .status = Status::ok});
-      const Bytes value = stage.value_for(key);
-      record(key, stage.call(op::Create{kPaths.at(key), value}).stat);
+      const Bytes value = context.value_for(key);
+      record(key, context.call(op::Create{kPaths.at(key), value}).stat);
     }
   }
 
   void act(const Actor& actor) override {
-    const std::size_t key = stage_.random.below(kPaths.size());
-    if (stage_.most_padding >= 64 * kKiB && stage_.random.one_in(10)) {
+    const std::size_t key = context_.random.below(kPaths.size());
+    if (context_.max_padding >= 64 * kKiB && context_.random.one_in(10)) {
       flood(actor, key);
       return;
     }
-    switch (stage_.random.between(actor.only_reads ? 2 : 0, 3)) {
+    switch (context_.random.between(actor.only_reads ? 2 : 0, 3)) {
       case 0: write(actor, key, wire::kAnyVersion); break;
-      case 1: write(actor, key, knowledge_[actor.index].versions.at(key)); break;
+      case 1: write(actor, key, client_views_[actor.index].versions.at(key)); break;
       case 2: read(actor, key, std::make_shared<Zxid>()); break;
       default: sync_and_read(actor, key);
     }
   }
 
-  void audit() override {
+  void verify() override {
     for (std::size_t key = 0; key < kPaths.size(); ++key) {
-      const Reply last = stage_.call(op::GetData{kPaths.at(key)});
+      const Reply last = context_.call(op::GetData{kPaths.at(key)});
       record(number_in(last), last.stat);
-      reads_.push_back({stage_.auditor.name(), key, last.stat.mzxid, newest_seen_});
+      reads_.push_back({context_.verifier.name(), key, last.stat.mzxid, newest_seen_});
       check_count(key, last.stat.version);
     }
     for (const Read& read : reads_) {
@@ -75,7 +77,7 @@ class Registers final : public Workload {
     Zxid found;
     Zxid floor;  // It had to reflect every change up to here.
   };
-  struct Knowledge {
+  struct ClientView {
     Zxid newest{};
     std::array<std::int32_t, kPaths.size()> versions{};
   };
@@ -83,18 +85,18 @@ class Registers final : public Workload {
   void write(const Actor& actor, std::size_t key, std::int32_t expected) {
     const std::size_t number = writes_.size();
     writes_.push_back({.key = key, .expected = expected});
-    const Bytes value = stage_.value_for(number);
-    stage_.submit(actor, op::SetData{kPaths.at(key), value, expected}, {},
-                  [this, &actor, number, floor = newest_seen_](const Reply& reply) {
-                    timeline_.note(actor.process.name(), "set {}: {} at zxid {:#x}", number,
-                                   name_of(reply.status), raw(reply.stat.mzxid));
-                    writes_[number].status = reply.status;
-                    if (reply.ok()) {
-                      timeline_.expect(reply.stat.mzxid > floor, "set {} landed in the past",
-                                       number);
-                      learn(actor, number, reply.stat);
-                    }
-                  });
+    const Bytes value = context_.value_for(number);
+    context_.submit(actor, op::SetData{kPaths.at(key), value, expected}, {},
+                    [this, &actor, number, floor = newest_seen_](const Reply& reply) {
+                      timeline_.note(actor.process.name(), "set {}: {} at zxid {:#x}", number,
+                                     name_of(reply.status), raw(reply.stat.mzxid));
+                      writes_[number].status = reply.status;
+                      if (reply.ok()) {
+                        timeline_.expect(reply.stat.mzxid > floor, "set {} landed in the past",
+                                         number);
+                        learn(actor, number, reply.stat);
+                      }
+                    });
   }
 
   // More large replies than a server will queue, and then more requests than it will read.
@@ -103,36 +105,37 @@ class Registers final : public Workload {
       read(actor, key, std::make_shared<Zxid>());
     }
     for (int left = 2; left > 0; --left) {
-      stage_.submit(actor, op::Exists{"/" + std::string(50 * kKiB, 'p')}, {}, [](const Reply&) {});
+      context_.submit(actor, op::Exists{"/" + std::string(50 * kKiB, 'p')}, {},
+                      [](const Reply&) {});
     }
   }
 
   // The read follows at once. It is bound by the sync only if that succeeds.
   void sync_and_read(const Actor& actor, std::size_t key) {
     const auto floor = std::make_shared<Zxid>();
-    stage_.submit(actor, op::Sync{}, {}, [floor, seen = newest_seen_](const Reply& reply) {
+    context_.submit(actor, op::Sync{}, {}, [floor, seen = newest_seen_](const Reply& reply) {
       *floor = reply.ok() ? seen : Zxid{};
     });
     read(actor, key, floor);
   }
 
   void read(const Actor& actor, std::size_t key, const std::shared_ptr<Zxid>& floor) {
-    stage_.submit(actor, op::GetData{kPaths.at(key)}, {}, [=, this, &actor](const Reply& reply) {
+    context_.submit(actor, op::GetData{kPaths.at(key)}, {}, [=, this, &actor](const Reply& reply) {
       timeline_.expect(reply.status != Status::no_node, "{} is gone", kPaths.at(key));
       if (reply.ok()) {
         timeline_.note(actor.process.name(), "read set {} of zxid {:#x} in {}", number_in(reply),
                        raw(reply.stat.mzxid), kPaths.at(key));
         reads_.push_back({actor.process.name(), key, reply.stat.mzxid,
-                          std::max(*floor, knowledge_[actor.index].newest)});
+                          std::max(*floor, client_views_[actor.index].newest)});
         learn(actor, number_in(reply), reply.stat);
       }
     });
   }
 
   void learn(const Actor& actor, std::size_t number, const wire::Stat& stat) {
-    Knowledge& knowledge = knowledge_[actor.index];
-    knowledge.newest = std::max(knowledge.newest, stat.mzxid);
-    knowledge.versions.at(writes_.at(number).key) = stat.version;
+    ClientView& view = client_views_[actor.index];
+    view.newest = std::max(view.newest, stat.mzxid);
+    view.versions.at(writes_.at(number).key) = stat.version;
     record(number, stat);
   }
 
@@ -176,9 +179,9 @@ class Registers final : public Workload {
                      kPaths.at(key), last_version, possible);
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   Timeline& timeline_;
-  std::vector<Knowledge> knowledge_;  // By actor.
+  std::vector<ClientView> client_views_;  // By actor.
   std::vector<Write> writes_;
   std::vector<Read> reads_;
   std::array<std::map<Zxid, State>, kPaths.size()> histories_;
@@ -187,8 +190,8 @@ class Registers final : public Workload {
 
 }  // namespace
 
-std::unique_ptr<Workload> make_registers(Stage& stage) {
-  return std::make_unique<Registers>(stage);
+std::unique_ptr<Workload> make_registers(WorkloadContext& context) {
+  return std::make_unique<Registers>(context);
 }
 
 }  // namespace covey::sim

@@ -19,8 +19,8 @@ constexpr std::string_view kService = "mail";
 
 class Views final : public Workload {
  public:
-  explicit Views(Stage& stage) : stage_(stage), members_(stage.actors.size()) {
-    stage.call(op::Create{kConfig, "0"});
+  explicit Views(WorkloadContext& context) : context_(context), members_(context.actors.size()) {
+    context.call(op::Create{kConfig, "0"});
   }
 
   void act(const Actor& actor) override {
@@ -31,7 +31,7 @@ class Views final : public Workload {
       member.service =
           recipes.watch_service(recipes::kRegistryRoot, kService, {}, forwards_only(actor));
       member.subtree = recipes.watch_subtree(kFirstPrivateDirectory, {}, forwards_only(actor));
-    } else if (!stage_.random.one_in(4)) {
+    } else if (!context_.random.one_in(4)) {
       recipes.set_config(kConfig, text("{}", ++last_config_), recipes::kAnyConfig,
                          {.timeout = Milliseconds{2000}});
     } else if (member.registration == RecipeId{}) {
@@ -43,14 +43,14 @@ class Views final : public Workload {
     }
   }
 
-  void audit() override {
+  void verify() override {
     std::multiset<std::string> registered;
-    for (const Actor& actor : stage_.actors) {
+    for (const Actor& actor : context_.actors) {
       if (actor.process.running() && members_[actor.index].registration != RecipeId{}) {
         registered.insert(actor.process.name());
       }
     }
-    for (const Actor& actor : stage_.actors) {
+    for (const Actor& actor : context_.actors) {
       const Member& member = members_[actor.index];
       if (actor.process.running() && member.config != RecipeId{}) {
         await_view(actor, member.service,
@@ -74,7 +74,7 @@ class Views final : public Workload {
   recipes::ViewListener forwards_only(const Actor& actor) {
     return [this, &actor, newest = std::map<std::string, Zxid>{}](const View& view) mutable {
       for (const auto& [path, entry] : view.entries) {
-        stage_.world.timeline().expect(
+        context_.world.timeline().expect(
             entry->stat.mzxid >= std::exchange(newest[path], entry->stat.mzxid),
             "{} went backwards in a view of {}", path, actor.process.name());
       }
@@ -91,9 +91,9 @@ class Views final : public Workload {
 
   // For a view of one node and its children.
   bool is_current(const View& view, std::string_view root) {
-    return view.entries.size() == stage_.call(op::GetChildren{root}).names.size() + 1 &&
+    return view.entries.size() == context_.call(op::GetChildren{root}).names.size() + 1 &&
            std::ranges::all_of(view.entries, [&](const auto& entry) {
-             return stage_.world.call(stage_.auditor, op::Exists{entry.first}).stat.mzxid ==
+             return context_.world.call(context_.verifier, op::Exists{entry.first}).stat.mzxid ==
                     entry.second->stat.mzxid;
            });
   }
@@ -101,8 +101,9 @@ class Views final : public Workload {
   // The test gets a copy, because it may let time pass.
   void await_view(const Actor& actor, RecipeId id,
                   const std::function<bool(const View&)>& is_right) {
-    World& world = stage_.world;
-    for (const Duration end = world.now() + World::kPatience;; world.run_for(Milliseconds{100})) {
+    World& world = context_.world;
+    for (const Duration end = world.now() + World::kDefaultTimeout;;
+         world.run_for(Milliseconds{100})) {
       const View* view = actor.process.recipes().view(id);
       if (view != nullptr && !view->stale && is_right(View{*view})) {
         return;
@@ -112,15 +113,15 @@ class Views final : public Workload {
     }
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   std::vector<Member> members_;  // By actor.
   std::uint64_t last_config_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_views(Stage& stage) {
-  return std::make_unique<Views>(stage);
+std::unique_ptr<Workload> make_views(WorkloadContext& context) {
+  return std::make_unique<Views>(context);
 }
 
 }  // namespace covey::sim

@@ -11,32 +11,32 @@
 namespace covey::sim {
 namespace {
 
-constexpr std::string_view kBlinking = "/blinking";
-constexpr std::string_view kBlinker = "/blinking/node";  // It never outlasts a transaction.
+constexpr std::string_view kTransientParent = "/blinking";
+constexpr std::string_view kTransientNode = "/blinking/node";  // It never outlasts a transaction.
 
 class Watches final : public Workload {
  public:
-  explicit Watches(Stage& stage)
-      : stage_(stage), timeline_(stage.world.timeline()), watchers_(stage.actors.size()) {
-    stage.call(op::Create{kBlinking});
-    for (const Actor& actor : stage.actors) {
+  explicit Watches(WorkloadContext& context)
+      : context_(context), timeline_(context.world.timeline()), watchers_(context.actors.size()) {
+    context.call(op::Create{kTransientParent});
+    for (const Actor& actor : context.actors) {
       actor.process.in_turn([&] { add_watchers(actor); });
     }
   }
 
   void act(const Actor& actor) override {
     Watcher& watcher = watchers_[actor.index];
-    switch (stage_.random.below(5)) {
+    switch (context_.random.below(5)) {
       case 0: read(actor, watcher.data); break;
       case 1: read(actor, watcher.children); break;
       case 2: read(actor, watcher.absence); break;
-      case 3: blink(actor); break;
+      case 3: create_and_remove(actor); break;
       default: read(actor, watcher.persistent);
     }
   }
 
-  void audit() override {
-    for (const Actor& actor : stage_.actors) {
+  void verify() override {
+    for (const Actor& actor : context_.actors) {
       if (!actor.process.running()) {
         continue;
       }
@@ -48,13 +48,13 @@ class Watches final : public Workload {
         read(actor, watcher.persistent);
         read(actor, watcher.absence);
       });
-      stage_.world.call(actor.process, op::Sync{});
+      context_.world.call(actor.process, op::Sync{});
     }
   }
 
  private:
   struct OneShot {
-    client::Request request;
+    client::Operation request;
     Zxid wire::Stat::* last_change;
     client::WatcherId id{};
     std::optional<Zxid> set_at;  // The node's last change, while the watch is set.
@@ -67,7 +67,7 @@ class Watches final : public Workload {
   struct Absence {
     client::WatcherId id{};
     bool set = false;
-    std::optional<Zxid> last_blink;  // As read since the watch was set.
+    std::optional<Zxid> last_change;  // As read since the watch was set.
   };
   struct Watcher {
     OneShot data{op::GetData{kFirstRegister}, &wire::Stat::mzxid};
@@ -82,13 +82,13 @@ class Watches final : public Workload {
     for (OneShot* watch : {&watcher.data, &watcher.children}) {
       watch->id = client.add_watcher([this, &actor, watch](const client::WatchEvent& event) {
         timeline_.note(actor.process.name(), "event {} on {}", raw(event.type), event.path);
-        ++stage_.tally["work: watch events"];
+        ++context_.counters["work: watch events"];
         watch->set_at.reset();
       });
     }
     watcher.absence.id = client.add_watcher([&watch = watcher.absence](const client::WatchEvent&) {
       watch.set = false;
-      watch.last_blink.reset();
+      watch.last_change.reset();
     });
     watcher.persistent.id = client.add_watcher(
         [&version = watcher.persistent.version](const client::WatchEvent& event) {
@@ -102,28 +102,28 @@ class Watches final : public Workload {
 
   void read(const Actor& actor, OneShot& watch) {
     const bool sets = !watch.set_at;
-    stage_.submit(actor, watch.request, {.watcher = sets ? watch.id : client::WatcherId{}},
-                  [this, &actor, &watch, sets](const Reply& reply) {
-                    if (!reply.ok()) {
-                      return;
-                    }
-                    const Zxid changed = reply.stat.*watch.last_change;
-                    timeline_.expect(watch.set_at.value_or(changed) == changed,
-                                     "{} read the change at zxid {:#x} before its watch fired",
-                                     actor.process.name(), raw(changed));
-                    if (sets) {
-                      watch.set_at = changed;
-                    }
-                  });
+    context_.submit(actor, watch.request, {.watcher = sets ? watch.id : client::WatcherId{}},
+                    [this, &actor, &watch, sets](const Reply& reply) {
+                      if (!reply.ok()) {
+                        return;
+                      }
+                      const Zxid changed = reply.stat.*watch.last_change;
+                      timeline_.expect(watch.set_at.value_or(changed) == changed,
+                                       "{} read the change at zxid {:#x} before its watch fired",
+                                       actor.process.name(), raw(changed));
+                      if (sets) {
+                        watch.set_at = changed;
+                      }
+                    });
   }
 
   void read(const Actor& actor, Persistent& watch) {
     if (!watch.set) {
-      stage_.submit(actor, op::AddWatch{kFirstRegister}, {.watcher = watch.id},
-                    [&watch](const Reply& reply) { watch.set = watch.set || reply.ok(); });
+      context_.submit(actor, op::AddWatch{kFirstRegister}, {.watcher = watch.id},
+                      [&watch](const Reply& reply) { watch.set = watch.set || reply.ok(); });
       return;
     }
-    stage_.submit(
+    context_.submit(
         actor, op::Exists{kFirstRegister}, {}, [this, &actor, &watch](const Reply& reply) {
           if (reply.ok()) {
             const std::int32_t version = reply.stat.version;
@@ -135,41 +135,42 @@ class Watches final : public Workload {
         });
   }
 
-  void blink(const Actor& actor) {
+  void create_and_remove(const Actor& actor) {
     if (!actor.only_reads) {
-      const std::array<op::Write, 2> writes{op::Create{kBlinker}, op::Remove{kBlinker}};
-      stage_.submit(actor, op::Multi{writes}, {}, [](const Reply&) {});
+      const std::array<op::Write, 2> writes{op::Create{kTransientNode}, op::Remove{kTransientNode}};
+      context_.submit(actor, op::Multi{writes}, {}, [](const Reply&) {});
     }
   }
 
   // Only Covey's extensions promise an event for a node that came and went.
   void read(const Actor& actor, Absence& watch) {
     if (!watch.set) {
-      stage_.submit(actor, op::Exists{kBlinker}, {.watcher = watch.id},
-                    [&watch](const Reply& reply) {
-                      watch.set = watch.set || reply.status == Status::no_node;
-                    });
+      context_.submit(actor, op::Exists{kTransientNode}, {.watcher = watch.id},
+                      [&watch](const Reply& reply) {
+                        watch.set = watch.set || reply.status == Status::no_node;
+                      });
     }
-    stage_.submit(actor, op::Exists{kBlinking}, {}, [this, &actor, &watch](const Reply& reply) {
-      if (reply.ok() && watch.set && actor.is_sure()) {
-        const Zxid blink = reply.stat.pzxid;
-        timeline_.expect(watch.last_blink.value_or(blink) == blink,
-                         "{} missed the node that came and went at zxid {:#x}",
-                         actor.process.name(), raw(blink));
-        watch.last_blink = blink;
-      }
-    });
+    context_.submit(actor, op::Exists{kTransientParent}, {},
+                    [this, &actor, &watch](const Reply& reply) {
+                      if (reply.ok() && watch.set && actor.knows_its_deadline()) {
+                        const Zxid blink = reply.stat.pzxid;
+                        timeline_.expect(watch.last_change.value_or(blink) == blink,
+                                         "{} missed the node that came and went at zxid {:#x}",
+                                         actor.process.name(), raw(blink));
+                        watch.last_change = blink;
+                      }
+                    });
   }
 
-  Stage& stage_;
+  WorkloadContext& context_;
   Timeline& timeline_;
   std::vector<Watcher> watchers_;  // By actor.
 };
 
 }  // namespace
 
-std::unique_ptr<Workload> make_watches(Stage& stage) {
-  return std::make_unique<Watches>(stage);
+std::unique_ptr<Workload> make_watches(WorkloadContext& context) {
+  return std::make_unique<Watches>(context);
 }
 
 }  // namespace covey::sim

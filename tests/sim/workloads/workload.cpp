@@ -24,8 +24,8 @@ bool is_possible(Status status) {
 
 }  // namespace
 
-void Stage::submit(const Actor& actor, const client::Request& request, client::CallOptions options,
-                   client::Completion done, Status refusal) {
+void WorkloadContext::submit(const Actor& actor, const client::Operation& request,
+                             client::CallOptions options, client::Completion done, Status refusal) {
   client::Client& client = actor.process.client();
   if (random.one_in(20)) {
     options.timeout = random.between(Milliseconds{1}, Milliseconds{500});
@@ -46,7 +46,7 @@ void Stage::submit(const Actor& actor, const client::Request& request, client::C
             !is_write || !reply.ok() || session == SessionId{} || client.session().id == session,
             "a write by {} outlived its session", actor.process.name());
         if (reply.status == Status::outcome_unknown) {
-          ++tally["work: calls whose outcome was unknown"];
+          ++counters["work: calls whose outcome was unknown"];
           timeline.expect(!client.options().extensions || client.now() >= due ||
                               client.session().id != session ||
                               client.session().state == client::State::expired ||
@@ -58,14 +58,14 @@ void Stage::submit(const Actor& actor, const client::Request& request, client::C
       });
 }
 
-Reply Stage::call(const client::Request& request) {
-  Reply reply = world.call(auditor, request);
+Reply WorkloadContext::call(const client::Operation& request) {
+  Reply reply = world.call(verifier, request);
   world.timeline().expect(reply.ok(), "with no fault left, a call failed: {}", reply.detail);
   world.timeline().throw_if_violated();
   return reply;
 }
 
-void Stage::in_turn_of_each(const std::function<void(const Actor&)>& act) const {
+void WorkloadContext::in_turn_of_each(const std::function<void(const Actor&)>& act) const {
   for (const Actor& actor : actors) {
     if (actor.process.running()) {
       actor.process.in_turn([&] { act(actor); });
@@ -73,8 +73,8 @@ void Stage::in_turn_of_each(const std::function<void(const Actor&)>& act) const 
   }
 }
 
-Bytes Stage::value_for(std::uint64_t number) {
-  const std::size_t padding = random.one_in(3) ? random.between(0, most_padding) : 0;
+Bytes WorkloadContext::value_for(std::uint64_t number) {
+  const std::size_t padding = random.one_in(3) ? random.between(0, max_padding) : 0;
   Bytes value = wire::encode(number);
   value.append(padding, random.pick({'\0', 'x'}));
   return value;

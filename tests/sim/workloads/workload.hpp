@@ -17,7 +17,7 @@ using client::Reply;
 using client::Status;
 
 // How often each thing has happened, by name.
-using Tally = std::map<std::string, std::uint64_t>;
+using Counters = std::map<std::string, std::uint64_t>;
 
 // A client at work.
 struct Actor {
@@ -27,28 +27,28 @@ struct Actor {
   bool only_reads = false;
 
   // It is running, and Covey's extensions tell it when its session may have ended.
-  [[nodiscard]] bool is_sure() const {
+  [[nodiscard]] bool knows_its_deadline() const {
     return process.running() && process.client().options().extensions;
   }
 };
 
 // What the workloads of one run share.
-struct Stage {
+struct WorkloadContext {
   World& world;
-  Tally& tally;
+  Counters& counters;
   Random random;
-  ClientProcess& auditor;  // Sets up, and reads the result. No fault is aimed at it.
+  ClientProcess& verifier;  // Sets up, and reads the result. No fault is aimed at it.
   std::deque<Actor> actors;
-  std::size_t most_padding = 0;
+  std::size_t max_padding = 0;
 
-  std::uint64_t& calls = tally["work: calls"];
+  std::uint64_t& calls = counters["work: calls"];
 
   // Client::submit, and the checks that hold for any call. `refusal` is a status that it may end
   // with, besides the usual ones.
-  void submit(const Actor& actor, const client::Request& request, client::CallOptions options,
+  void submit(const Actor& actor, const client::Operation& request, client::CallOptions options,
               client::Completion done, Status refusal = Status::ok);
   // A call by the auditor that must succeed.
-  Reply call(const client::Request& request);
+  Reply call(const client::Operation& request);
 
   // Runs `act` in a turn of each actor that is still running.
   void in_turn_of_each(const std::function<void(const Actor&)>& act) const;
@@ -67,21 +67,21 @@ class Workload {
   // Makes a few calls, during a turn of the actor's client.
   virtual void act(const Actor& actor) = 0;
   // Once the faults have stopped, every call has ended and the auditor has synced.
-  virtual void audit() = 0;
+  virtual void verify() = 0;
 };
 
 // Each creates its nodes before it returns, and is described in its own file.
-std::unique_ptr<Workload> make_ledger(Stage& stage);
-std::unique_ptr<Workload> make_registers(Stage& stage);
-std::unique_ptr<Workload> make_private_nodes(Stage& stage);
-std::unique_ptr<Workload> make_watches(Stage& stage);
-std::unique_ptr<Workload> make_views(Stage& stage);
-std::unique_ptr<Workload> make_locks(Stage& stage);
-std::unique_ptr<Workload> make_semaphores(Stage& stage);
-std::unique_ptr<Workload> make_elections(Stage& stage);
-std::unique_ptr<Workload> make_barriers(Stage& stage);
-std::unique_ptr<Workload> make_permissions(Stage& stage);
-std::unique_ptr<Workload> make_quotas(Stage& stage);
+std::unique_ptr<Workload> make_ledger(WorkloadContext& context);
+std::unique_ptr<Workload> make_registers(WorkloadContext& context);
+std::unique_ptr<Workload> make_private_nodes(WorkloadContext& context);
+std::unique_ptr<Workload> make_watches(WorkloadContext& context);
+std::unique_ptr<Workload> make_views(WorkloadContext& context);
+std::unique_ptr<Workload> make_locks(WorkloadContext& context);
+std::unique_ptr<Workload> make_semaphores(WorkloadContext& context);
+std::unique_ptr<Workload> make_elections(WorkloadContext& context);
+std::unique_ptr<Workload> make_barriers(WorkloadContext& context);
+std::unique_ptr<Workload> make_permissions(WorkloadContext& context);
+std::unique_ptr<Workload> make_quotas(WorkloadContext& context);
 
 // The servers' one SASL user, and everybody's password.
 inline constexpr std::string_view kSaslUser = "sam";

@@ -9,16 +9,16 @@
 namespace covey::sim {
 
 AdminClient::AdminClient(Network& network, Host& server, const std::string& login,
-                         const wire::Order& order)
-    : socket_(&network.dial(*this, server, Port::client)), output_(wire::kOrdersMark) {
+                         const wire::AdminRequest& request)
+    : socket_(&network.dial(*this, server, Port::client)), output_(wire::kAdminMagic) {
   wire::Writer writer(output_);
-  writer.write(wire::kOrdersVersion);
-  writer.write_frame(wire::Order{wire::Login{"digest", login}});
-  writer.write_frame(order);
+  writer.write(wire::kAdminVersion);
+  writer.write_frame(wire::AdminRequest{wire::Login{"digest", login}});
+  writer.write_frame(request);
 }
 
-std::string AdminClient::refusal() const {
-  const auto* declined = answer_ ? std::get_if<wire::Declined>(&*answer_) : nullptr;
+std::string AdminClient::error_message() const {
+  const auto* declined = response_ ? std::get_if<wire::AdminError>(&*response_) : nullptr;
   return declined != nullptr ? declined->message : "";
 }
 
@@ -31,10 +31,10 @@ void AdminClient::wake() {
   }
   BytesView rest = input_;
   while (const auto frame = wire::take_frame(rest)) {
-    std::visit(Overloaded{[](const wire::LoginReply&) {}, [](const wire::Working&) {},
-                          [this](const wire::BackupPiece& piece) { backup_ += piece.bytes; },
-                          [this](const auto& last) { answer_ = last; }},
-               wire::decode<wire::Answer>(*frame).value());
+    std::visit(Overloaded{[](const wire::LoginReply&) {}, [](const wire::InProgress&) {},
+                          [this](const wire::BackupChunk& piece) { backup_ += piece.bytes; },
+                          [this](const auto& last) { response_ = last; }},
+               wire::decode<wire::AdminResponse>(*frame).value());
   }
   input_ = Bytes{rest};
 }

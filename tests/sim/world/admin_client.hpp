@@ -11,16 +11,17 @@ namespace covey::sim {
 // One connection of the `covey` command, which logs in and gives one order.
 class AdminClient final : public Host {
  public:
-  AdminClient(Network& network, Host& server, const std::string& login, const wire::Order& order);
+  AdminClient(Network& network, Host& server, const std::string& login,
+              const wire::AdminRequest& request);
 
   // Done, Declined or a ServerStatus.
-  [[nodiscard]] const std::optional<wire::Answer>& answer() const { return answer_; }
-  [[nodiscard]] bool is_done() const {
-    return answer_ && std::holds_alternative<wire::Done>(*answer_);
+  [[nodiscard]] const std::optional<wire::AdminResponse>& response() const { return response_; }
+  [[nodiscard]] bool succeeded() const {
+    return response_ && std::holds_alternative<wire::Done>(*response_);
   }
-  [[nodiscard]] bool has_ended() const { return answer_ || socket_->at_end(); }
+  [[nodiscard]] bool has_ended() const { return response_ || socket_->at_end(); }
   // The message, if the order was declined.
-  [[nodiscard]] std::string refusal() const;
+  [[nodiscard]] std::string error_message() const;
   [[nodiscard]] const Bytes& backup() const { return backup_; }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
@@ -33,7 +34,7 @@ class AdminClient final : public Host {
   Bytes output_;
   Bytes input_;
   Bytes backup_;
-  std::optional<wire::Answer> answer_;
+  std::optional<wire::AdminResponse> response_;
 };
 
 }  // namespace covey::sim

@@ -7,8 +7,8 @@
 namespace covey::sim {
 
 ClientProcess::ClientProcess(std::string name, client::Options options, std::vector<Host*> servers,
-                             Surroundings surroundings, Random random)
-    : Process(std::move(name), surroundings, random), servers_(std::move(servers)) {
+                             ProcessContext context, Random random)
+    : Process(std::move(name), context, random), servers_(std::move(servers)) {
   options.servers.clear();
   for (const Host* server : servers_) {
     options.servers.push_back({.host = server->name(), .port = 2181});
@@ -41,7 +41,7 @@ void ClientProcess::in_turn(const std::function<void()>& calls) {
   perform(effects);
 }
 
-Pending<client::Reply> ClientProcess::submit(const client::Request& request,
+Pending<client::Reply> ClientProcess::submit(const client::Operation& request,
                                              const client::CallOptions& options) {
   Pending<client::Reply> reply;
   in_turn([&] { client_->submit(request, options, reply); });
@@ -54,9 +54,9 @@ void ClientProcess::close() {
 }
 
 SessionId ClientProcess::trusted_session() const {
-  const bool is_sure =
-      running() && !closing_ && client_->options().extensions && now() < client_->deadline();
-  return is_sure ? client_->session().id : SessionId{};
+  const bool is_guaranteed = running() && !closing_ && client_->options().extensions &&
+                             now() < client_->session_deadline();
+  return is_guaranteed ? client_->session().id : SessionId{};
 }
 
 void ClientProcess::kill() {
@@ -64,7 +64,7 @@ void ClientProcess::kill() {
   drop_socket();
   recipes_.reset();
   client_.reset();
-  forget_pause();
+  clear_pause();
 }
 
 void ClientProcess::turn() {

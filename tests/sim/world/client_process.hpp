@@ -31,7 +31,7 @@ class ClientProcess final : public Process {
  public:
   // Options::servers is filled in from `servers`.
   ClientProcess(std::string name, client::Options options, std::vector<Host*> servers,
-                Surroundings surroundings, Random random);
+                ProcessContext context, Random random);
   ~ClientProcess() override;
 
   [[nodiscard]] bool running() const override { return client_ != nullptr; }
@@ -42,7 +42,7 @@ class ClientProcess final : public Process {
 
   // Takes a turn now, and runs `calls` in it. Not from a callback, nor while paused.
   void in_turn(const std::function<void()>& calls);
-  Pending<client::Reply> submit(const client::Request& request,
+  Pending<client::Reply> submit(const client::Operation& request,
                                 const client::CallOptions& options = {});
 
   [[nodiscard]] const client::Session& session() { return client().session(); }

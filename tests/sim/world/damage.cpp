@@ -16,8 +16,8 @@ std::size_t used_bytes(BytesView file) {
   return file.find_last_not_of('\0') + 1;
 }
 
-void inflict(FileDamage damage, FakeDisk::Image& image, const std::string& name, std::size_t offset,
-             const FakeDisk::Image& older) {
+void apply_damage(FileDamage damage, FakeDisk::Image& image, const std::string& name,
+                  std::size_t offset, const FakeDisk::Image& older) {
   Bytes& file = image.at(name);
   const std::size_t sector = offset - (offset % FakeDisk::kSectorBytes);
   const std::size_t sector_bytes = std::min(FakeDisk::kSectorBytes, file.size() - sector);
@@ -27,7 +27,7 @@ void inflict(FileDamage damage, FakeDisk::Image& image, const std::string& name,
           static_cast<char>(static_cast<unsigned char>(file[offset]) ^ (1U << (offset % 8)));
       break;
     case FileDamage::zeroed_sector: file.replace(sector, sector_bytes, sector_bytes, '\0'); break;
-    case FileDamage::cut: file.resize(offset); break;
+    case FileDamage::truncated: file.resize(offset); break;
     case FileDamage::emptied: file.clear(); break;
     case FileDamage::deleted: image.erase(name); break;
     case FileDamage::older_copy:

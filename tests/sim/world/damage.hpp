@@ -14,14 +14,14 @@ namespace covey::sim {
 enum class FileDamage : std::uint8_t {
   flipped_bit,
   zeroed_sector,
-  cut,
+  truncated,
   emptied,
   deleted,
   older_copy
 };
 
 inline constexpr std::array kFileDamages{FileDamage::flipped_bit, FileDamage::zeroed_sector,
-                                         FileDamage::cut,         FileDamage::emptied,
+                                         FileDamage::truncated,   FileDamage::emptied,
                                          FileDamage::deleted,     FileDamage::older_copy};
 
 std::string_view name_of(FileDamage damage);
@@ -30,7 +30,7 @@ std::string_view name_of(FileDamage damage);
 std::size_t used_bytes(BytesView file);
 
 // `offset` lies inside the file. A file that `older` lacks is deleted in place of its older copy.
-void inflict(FileDamage damage, FakeDisk::Image& image, const std::string& name, std::size_t offset,
-             const FakeDisk::Image& older);
+void apply_damage(FileDamage damage, FakeDisk::Image& image, const std::string& name,
+                  std::size_t offset, const FakeDisk::Image& older);
 
 }  // namespace covey::sim

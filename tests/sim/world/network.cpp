@@ -58,20 +58,20 @@ void Socket::reset() {
   fail(Kind::reset);
 }
 
-void Socket::abandon() {
+void Socket::fail_locally() {
   read_to_ = arrived_to_;
   fail(Kind::finish);
 }
 
-void Socket::silence() {
+void Socket::blackhole() {
   network_->timeline_->note(host_->name(), "! its connection to {} falls silent",
                             remote_host().name());
-  silenced_ = true;
+  blackholed_ = true;
 }
 
-void Socket::fail(Kind last_word) {
+void Socket::fail(Kind final_segment) {
   network_->timeline_->note(host_->name(), "! its connection with {} breaks", remote_host().name());
-  send(last_word);
+  send(final_segment);
   failed_ = true;
   host_->wake();
 }
@@ -89,7 +89,7 @@ void Socket::send(Kind kind, std::size_t size) {
 }
 
 void Socket::deliver_what_is_due() {
-  if (silenced_ || !network_->reaches(*host_, remote_host())) {
+  if (blackholed_ || !network_->reaches(*host_, remote_host())) {
     return;
   }
   auto next = in_transit_.begin();
@@ -145,7 +145,7 @@ void Network::partition(const Host& one, const Host& other) {
   block(other, one);
 }
 
-void Network::rejoin(const Host& one, const Host& other) {
+void Network::heal_between(const Host& one, const Host& other) {
   timeline_->note("network", "! {} and {} reach each other", one.name(), other.name());
   blocked_.erase({&one, &other});
   blocked_.erase({&other, &one});
@@ -207,9 +207,9 @@ bool Network::reaches(const Host& from, const Host& to) const {
 }
 
 Duration Network::delay() {
-  const bool hiccup = options_.hiccup_odds != 0 && random_.one_in(options_.hiccup_odds);
+  const bool is_spike = options_.spike_odds != 0 && random_.one_in(options_.spike_odds);
   return random_.between(options_.min_delay,
-                         options_.max_delay + (hiccup ? options_.max_hiccup : Duration{}));
+                         options_.max_delay + (is_spike ? options_.max_spike : Duration{}));
 }
 
 Duration Network::lag_between(const Host& one, const Host& other) {
@@ -219,7 +219,7 @@ Duration Network::lag_between(const Host& one, const Host& other) {
 
 void Network::retransmit() {
   for (Socket& socket : sockets_) {
-    if (!socket.in_transit_.empty() && !socket.silenced_) {
+    if (!socket.in_transit_.empty() && !socket.blackholed_) {
       timeline_->after(random_.between(options_.min_delay, kLongestRetransmission),
                        [&socket] { socket.deliver_what_is_due(); });
     }

@@ -19,8 +19,8 @@ namespace covey::sim {
 struct NetworkOptions {
   Duration min_delay{50};
   Duration max_delay{300};
-  std::uint64_t hiccup_odds = 0;  // One write in so many is delayed further; 0 for none.
-  Duration max_hiccup{};
+  std::uint64_t spike_odds = 0;  // One write in so many is delayed further; 0 for none.
+  Duration max_spike{};
   std::uint64_t split_odds = 8;          // One write in so many arrives in pieces.
   std::size_t buffer_bytes = 64 * kKiB;  // Written and not yet read, in each direction.
 };
@@ -54,7 +54,7 @@ class Socket {
   [[nodiscard]] bool failed() const { return failed_; }  // Refused or reset.
   [[nodiscard]] bool has_input() const { return read_to_ < arrived_to_; }
   [[nodiscard]] bool at_end() const { return !has_input() && (finished_ || failed_); }
-  [[nodiscard]] bool is_quiet() const { return !has_input() && !finished_ && !failed_; }
+  [[nodiscard]] bool is_idle() const { return !has_input() && !finished_ && !failed_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
   // Some or all of what has arrived. The view is valid until the other end writes.
@@ -66,9 +66,9 @@ class Socket {
   // Faults. A reset loses what is on the way, and the other end hears of it later.
   void reset();
   // This end fails, but what it has sent still arrives, as through a proxy.
-  void abandon();
+  void fail_locally();
   // From now on nothing that this end sends arrives, not even its closing.
-  void silence();
+  void blackhole();
 
  private:
   friend class Network;
@@ -80,7 +80,7 @@ class Socket {
     std::size_t size;
   };
 
-  void fail(Kind last_word);
+  void fail(Kind final_segment);
   void send(Kind kind, std::size_t size = 0);
   void deliver_what_is_due();
   void arrive(const Segment& segment);
@@ -99,7 +99,7 @@ class Socket {
   bool finished_ = false;  // The other end has closed.
   bool failed_ = false;
   bool closed_ = false;
-  bool silenced_ = false;
+  bool blackholed_ = false;
   bool wants_room_ = false;
 };
 
@@ -113,7 +113,7 @@ class Network {
 
   void block(const Host& from, const Host& to);  // In one direction.
   void partition(const Host& one, const Host& other);
-  void rejoin(const Host& one, const Host& other);
+  void heal_between(const Host& one, const Host& other);
   // Adds up to that much to whatever the host sends or is sent, until heal().
   void slow_down(const Host& host, Duration lag);
   void heal();

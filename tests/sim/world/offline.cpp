@@ -12,14 +12,14 @@ std::unique_ptr<tree::State> backup_with(std::string_view path) {
   const Bytes change = wire::encode(
       tree::Change{tree::CreateNode{path, "", tree::Acl{acl}, tree::NodeKind::persistent}});
   tree::Listener nobody;
-  state->apply({make_zxid(kBackupEpoch, 1), WallTime{}, tree::Housekeeping{}, change}, nobody,
+  state->apply({make_zxid(kBackupEpoch, 1), WallTime{}, tree::InternalTxn{}, change}, nobody,
                /*wanted=*/false);
   return state;
 }
 
 void restore(ServerProcess& server, std::unique_ptr<tree::State> backup) {
   check(!server.running(), "the server is stopped");
-  server::plant_seed(server.data_disk(), *backup, kBackupEpoch);
+  server::write_seed_snapshot(server.data_disk(), *backup, kBackupEpoch);
 }
 
 void restore_at_first_level(ServerProcess& server, std::unique_ptr<tree::State> backup) {
@@ -32,7 +32,7 @@ void restore_at_first_level(ServerProcess& server, std::unique_ptr<tree::State> 
 void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags) {
   check(!survivor.running(), "the server is stopped");
   world.timeline().note(survivor.name(), "! its history is made the cluster's");
-  world.referee().forget_history();
+  world.checker().forget_history();
   const storage::Directories directories{survivor.data_disk(), survivor.log_disk()};
   server::force_recovery(
       directories,
@@ -44,7 +44,7 @@ void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags) {
        flags.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks});
 }
 
-tree::Tree& tree_of(const tree::State& state) {
+tree::Tree& mutable_tree(const tree::State& state) {
   return const_cast<tree::Tree&>(state.tree());  // NOLINT(*-const-cast): that is the fault.
 }
 

@@ -28,6 +28,6 @@ struct RecoverFlags {
 void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags = {});
 
 // For changes that no transaction makes.
-tree::Tree& tree_of(const tree::State& state);
+tree::Tree& mutable_tree(const tree::State& state);
 
 }  // namespace covey::sim

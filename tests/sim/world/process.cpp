@@ -11,21 +11,21 @@ constexpr std::int64_t kMillion = 1'000'000;
 constexpr Duration kShortestWakeUp{5};
 constexpr Duration kLongestWakeUp{60};
 constexpr Duration kLongestSleep = std::chrono::hours{1};
-constexpr std::uint64_t kMostRestlessTurns = 20'000;
+constexpr std::uint64_t kMaxImmediateTurns = 20'000;
 
 }  // namespace
 
-Process::Process(std::string name, Surroundings surroundings, Random random)
-    : name_(std::move(name)), surroundings_(surroundings), random_(random) {
+Process::Process(std::string name, ProcessContext context, Random random)
+    : name_(std::move(name)), context_(context), random_(random) {
   reset_clock();
 }
 
 void Process::wake() {
-  if (!running() || paused_ || std::exchange(turn_planned_, true)) {
+  if (!running() || paused_ || std::exchange(turn_scheduled_, true)) {
     return;
   }
   timeline().after(random_.between(kShortestWakeUp, kLongestWakeUp), [this] {
-    turn_planned_ = false;
+    turn_scheduled_ = false;
     if (running() && !paused_) {
       turn();
     }
@@ -62,8 +62,8 @@ std::uint64_t Process::times_logged(std::string_view words) const {
 void Process::turn_ended(Instant next_turn) {
   ++turns_;
   frozen_ = paused_;
-  restless_turns_ = next_turn <= now() ? restless_turns_ + 1 : 0;
-  timeline().expect(restless_turns_ < kMostRestlessTurns,
+  immediate_turns_ = next_turn <= now() ? immediate_turns_ + 1 : 0;
+  timeline().expect(immediate_turns_ < kMaxImmediateTurns,
                     "{} spins: it keeps asking for another turn at once", name_);
   next_turn_ = next_turn;
   set_alarm();
@@ -83,7 +83,7 @@ Logger Process::logger() {
 }
 
 void Process::reset_clock() {
-  const std::int64_t drift = surroundings_.max_drift_ppm;
+  const std::int64_t drift = context_.max_drift_ppm;
   clock_rate_ppm_ = kMillion + random_.pick({-drift, std::int64_t{0}, drift});
   clock_origin_ = Instant{random_.between(Duration{}, std::chrono::hours{1000})};
 }

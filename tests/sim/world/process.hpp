@@ -14,7 +14,7 @@
 namespace covey::sim {
 
 // What all the processes of a world share.
-struct Surroundings {
+struct ProcessContext {
   Timeline& timeline;
   Network& network;
   std::int64_t max_drift_ppm;
@@ -23,7 +23,7 @@ struct Surroundings {
 // A program on a machine of its own, with its own clock. It runs in turns.
 class Process : public Host {
  public:
-  Process(std::string name, Surroundings surroundings, Random random);
+  Process(std::string name, ProcessContext context, Random random);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
@@ -50,19 +50,19 @@ class Process : public Host {
   // Every turn ends with this.
   void turn_ended(Instant next_turn);
 
-  [[nodiscard]] Timeline& timeline() const { return surroundings_.timeline; }
-  [[nodiscard]] Network& network() const { return surroundings_.network; }
+  [[nodiscard]] Timeline& timeline() const { return context_.timeline; }
+  [[nodiscard]] Network& network() const { return context_.network; }
   Random& random() { return random_; }
   Entropy entropy();
   Logger logger();
   void reset_clock();
-  void forget_pause() { paused_ = frozen_ = false; }
+  void clear_pause() { paused_ = frozen_ = false; }
 
  private:
   void set_alarm();
 
   std::string name_;
-  Surroundings surroundings_;
+  ProcessContext context_;
   Random random_;
   std::string log_;
 
@@ -71,11 +71,11 @@ class Process : public Host {
 
   bool paused_ = false;
   bool frozen_ = false;
-  bool turn_planned_ = false;
+  bool turn_scheduled_ = false;
   Instant next_turn_ = kNever;
   Duration alarm_ = Duration::max();
   std::uint64_t turns_ = 0;
-  std::uint64_t restless_turns_ = 0;
+  std::uint64_t immediate_turns_ = 0;
 };
 
 }  // namespace covey::sim

@@ -21,8 +21,8 @@ std::int32_t RawClient::send(wire::Opcode opcode, BytesView body) {
   return last_xid_;
 }
 
-std::optional<wire::Error> RawClient::answer(std::int32_t xid) const {
-  return answers_.contains(xid) ? std::optional(answers_.at(xid)) : std::nullopt;
+std::optional<wire::Error> RawClient::reply_code(std::int32_t xid) const {
+  return reply_codes_.contains(xid) ? std::optional(reply_codes_.at(xid)) : std::nullopt;
 }
 
 void RawClient::wake() {
@@ -34,9 +34,9 @@ void RawClient::wake() {
   }
   BytesView rest = input_;
   while (const auto frame = wire::take_frame(rest)) {
-    if (std::exchange(greeted_, true)) {
+    if (std::exchange(has_connect_response_, true)) {
       const auto header = wire::Reader(*frame).read<wire::ReplyHeader>();
-      answers_.emplace(header.xid, header.error);
+      reply_codes_.emplace(header.xid, header.error);
     }
   }
   input_ = Bytes{rest};

@@ -17,8 +17,8 @@ class RawClient final : public Host {
 
   // Returns the request's xid.
   std::int32_t send(wire::Opcode opcode, BytesView body = {});
-  [[nodiscard]] std::optional<wire::Error> answer(std::int32_t xid) const;
-  [[nodiscard]] std::optional<wire::Error> last_answer() const { return answer(last_xid_); }
+  [[nodiscard]] std::optional<wire::Error> reply_code(std::int32_t xid) const;
+  [[nodiscard]] std::optional<wire::Error> last_reply_code() const { return reply_code(last_xid_); }
   [[nodiscard]] bool disconnected() const { return socket_->at_end(); }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
@@ -30,9 +30,9 @@ class RawClient final : public Host {
   Socket* socket_;
   Bytes output_;
   Bytes input_;
-  bool greeted_ = false;
+  bool has_connect_response_ = false;
   std::int32_t last_xid_ = 0;
-  std::map<std::int32_t, wire::Error> answers_;
+  std::map<std::int32_t, wire::Error> reply_codes_;
 };
 
 }  // namespace covey::sim

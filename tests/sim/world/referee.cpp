@@ -19,8 +19,8 @@ std::uint64_t hash_of_sessions(const tree::State& state) {
   for (const auto& [id, session] : state.sessions()) {
     encoded.clear();
     wire::Writer writer(encoded);
-    writer.write(id, session.terms);
-    for (const tree::KeptOutcomes::Entry& outcome : session.outcomes.entries()) {
+    writer.write(id, session.info);
+    for (const tree::OutcomeCache::CachedOutcome& outcome : session.outcomes.entries()) {
       writer.write(outcome);
     }
     sum += hash_bytes(encoded);
@@ -28,7 +28,7 @@ std::uint64_t hash_of_sessions(const tree::State& state) {
   return sum;
 }
 
-bool has_orphans(const tree::State& state) {
+bool has_ownerless_ephemerals(const tree::State& state) {
   std::size_t owned = 0;
   for (const auto& [id, session] : state.sessions()) {
     owned += state.tree().ephemerals_of(id).size();
@@ -38,23 +38,23 @@ bool has_orphans(const tree::State& state) {
 
 }  // namespace
 
-void Referee::inspect(const ServerProcess& server) {
+void InvariantChecker::inspect(const ServerProcess& server) {
   const server::Report& report = server.report();
-  Seen& seen = seen_[server.id()];
+  LastSeen& seen = seen_[server.id()];
   if (seen.ignored) {
     return;
   }
-  const bool restarted = seen.life != server.starts();
+  const bool restarted = seen.incarnation != server.starts();
 
-  any_was_altered_ = any_was_altered_ || server.altered();
-  timeline_->expect(any_was_altered_ || server.replica().metrics().digest_mismatches == 0,
+  any_has_diverged_ = any_has_diverged_ || server.has_corrupt_tree();
+  timeline_->expect(any_has_diverged_ || server.replica().metrics().digest_mismatches == 0,
                     "{} raised a false alarm over a digest", server.name());
   if (report.rebuilding && !seen.rebuilding && seen.has_served) {
     ++rebuilds_;
-    timeline_->expect(server.injured(), "{} rebuilds itself, though nothing injured it",
+    timeline_->expect(server.needs_repair(), "{} rebuilds itself, though nothing injured it",
                       server.name());
   }
-  timeline_->expect(restarted || server.injured() || report.applied >= seen.applied,
+  timeline_->expect(restarted || server.needs_repair() || report.applied >= seen.applied,
                     "{} went back from zxid {:#x} to {:#x}", server.name(), raw(seen.applied),
                     raw(report.applied));
   if (server.leading()) {
@@ -63,17 +63,18 @@ void Referee::inspect(const ServerProcess& server) {
   if (report.applied != seen.applied) {
     Zxid& highest = applied_anywhere_[epoch_of(report.applied)];
     highest = std::max(highest, report.applied);
-    if (const auto next = reigns_.upper_bound(epoch_of(highest)); next != reigns_.end()) {
-      check_inheritance(highest, next->first);
+    if (const auto next = epoch_leaders_.upper_bound(epoch_of(highest));
+        next != epoch_leaders_.end()) {
+      check_leader_completeness(highest, next->first);
     }
     if (clients_ != nullptr) {
       check_sessions(server);
     }
   }
-  if (report.applied != Zxid{} && !server.altered()) {
+  if (report.applied != Zxid{} && !server.has_corrupt_tree()) {
     check_state(server, seen);
   }
-  seen = {.life = server.starts(),
+  seen = {.incarnation = server.starts(),
           .mode = report.mode,
           .applied = report.applied,
           .rebuilding = report.rebuilding,
@@ -81,38 +82,39 @@ void Referee::inspect(const ServerProcess& server) {
           .sessions = report.sessions};
 }
 
-std::uint64_t Referee::leader_changes() const {
-  return reigns_.empty() ? 0 : reigns_.size() - 1;
+std::uint64_t InvariantChecker::leader_changes() const {
+  return epoch_leaders_.empty() ? 0 : epoch_leaders_.size() - 1;
 }
 
-bool Referee::has_served(ServerId server) const {
+bool InvariantChecker::has_served(ServerId server) const {
   return seen_.contains(server) && seen_.at(server).has_served;
 }
 
-void Referee::check_leader(const ServerProcess& server) {
+void InvariantChecker::check_leader(const ServerProcess& server) {
   const server::Report& report = server.report();
-  const auto [entry, is_new] =
-      reigns_.try_emplace(report.epoch, Reign{server.id(), server.starts(), report.applied});
-  const Reign& reign = entry->second;
+  const auto [entry, is_new] = epoch_leaders_.try_emplace(
+      report.epoch, EpochLeader{server.id(), server.starts(), report.applied});
+  const EpochLeader& epoch_leader = entry->second;
   if (const auto later = applied_anywhere_.lower_bound(report.epoch);
       is_new && later != applied_anywhere_.begin()) {
-    check_inheritance(std::prev(later)->second, report.epoch);
+    check_leader_completeness(std::prev(later)->second, report.epoch);
   }
-  timeline_->expect(reign.leader == server.id() && reign.life == server.starts(),
-                    "{} leads epoch {}, which server{} has led before", server.name(),
-                    raw(report.epoch), raw(reign.leader));
+  timeline_->expect(
+      epoch_leader.leader == server.id() && epoch_leader.incarnation == server.starts(),
+      "{} leads epoch {}, which server{} has led before", server.name(), raw(report.epoch),
+      raw(epoch_leader.leader));
   timeline_->expect(!report.rebuilding, "{} leads while it is rebuilding", server.name());
 }
 
 // Whatever a server applies is committed, whether or not a client ever hears of it.
-void Referee::check_inheritance(Zxid applied, Epoch epoch) const {
-  const Reign& reign = reigns_.at(epoch);
-  timeline_->expect(applied <= reign.inherited,
+void InvariantChecker::check_leader_completeness(Zxid applied, Epoch epoch) const {
+  const EpochLeader& epoch_leader = epoch_leaders_.at(epoch);
+  timeline_->expect(applied <= epoch_leader.applied_at_start,
                     "zxid {:#x} was applied, but server{} began epoch {} from {:#x}", raw(applied),
-                    raw(reign.leader), raw(epoch), raw(reign.inherited));
+                    raw(epoch_leader.leader), raw(epoch), raw(epoch_leader.applied_at_start));
 }
 
-void Referee::check_sessions(const ServerProcess& server) {
+void InvariantChecker::check_sessions(const ServerProcess& server) {
   const Zxid applied = server.report().applied;
   for (const ClientProcess& client : *clients_) {
     const SessionId session = client.trusted_session();
@@ -126,10 +128,10 @@ void Referee::check_sessions(const ServerProcess& server) {
   }
 }
 
-void Referee::check_state(const ServerProcess& server, const Seen& seen) {
+void InvariantChecker::check_state(const ServerProcess& server, const LastSeen& seen) {
   const server::Report& report = server.report();
   const bool is_fresh =
-      seen.life != server.starts() || (report.mode != seen.mode && server.serving());
+      seen.incarnation != server.starts() || (report.mode != seen.mode && server.serving());
   if (report.applied == seen.applied && !is_fresh) {
     return;
   }
@@ -142,17 +144,18 @@ void Referee::check_state(const ServerProcess& server, const Seen& seen) {
   if (is_sampled) {
     compare(server, whole_states_, server.replica().fingerprint(), "state");
   }
-  timeline_->expect((!is_sampled && report.sessions >= seen.sessions) || !has_orphans(state),
-                    "{} has an ephemeral node without a session", server.name());
+  timeline_->expect(
+      (!is_sampled && report.sessions >= seen.sessions) || !has_ownerless_ephemerals(state),
+      "{} has an ephemeral node without a session", server.name());
 }
 
-void Referee::compare(const ServerProcess& server, Fingerprints& known, std::uint64_t value,
-                      std::string_view what) {
+void InvariantChecker::compare(const ServerProcess& server, Fingerprints& known,
+                               std::uint64_t value, std::string_view what) {
   const Zxid applied = server.report().applied;
   const Fingerprint& first =
       known.try_emplace(applied, Fingerprint{value, server.id()}).first->second;
   timeline_->expect(value == first.value, "{} differs from server{} in its {} at zxid {:#x}",
-                    server.name(), raw(first.witness), what, raw(applied));
+                    server.name(), raw(first.first_server), what, raw(applied));
 }
 
 }  // namespace covey::sim

@@ -12,7 +12,7 @@
 namespace covey::sim {
 namespace {
 
-constexpr BytesView kAlteredPath = "/zookeeper/quota";
+constexpr BytesView kCorruptedPath = "/zookeeper/quota";
 
 }  // namespace
 
@@ -20,13 +20,13 @@ void ServerProcess::wipe() {
   check(!running(), "only a stopped server is wiped");
   timeline().note(name(), "! wiped");
   std::ranges::for_each(disks_, &FakeDisk::wipe);
-  injury_ = Injury::found;
+  data_loss_ = DataLoss::detected;
 }
 
 void ServerProcess::flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit) {
   timeline().note(name(), "! byte {} of {} rots", bit / 8, file);
   disk.flip_bit(file, bit);
-  injury_ = Injury::hidden;
+  data_loss_ = DataLoss::undetected;
 }
 
 ServerProcess::Image ServerProcess::image() const {
@@ -42,25 +42,26 @@ void ServerProcess::replace_files(const Image& image) {
   for (std::size_t index = 0; index < disks_.size(); ++index) {
     disks_[index].restore(image.at(index));
   }
-  injury_ = Injury::hidden;
+  data_loss_ = DataLoss::undetected;
 }
 
-void ServerProcess::alter_tree() {
+void ServerProcess::corrupt_tree() {
   timeline().note(name(), "! its tree is altered");
-  tree_of(replica().state()).overwrite(kAlteredPath, name());
-  altered_ = was_ever_altered_ = true;
-  take_report();
+  mutable_tree(replica().state()).overwrite(kCorruptedPath, name());
+  has_corrupt_tree_ = ever_had_corrupt_tree_ = true;
+  refresh_report();
 }
 
-void ServerProcess::take_report() {
+void ServerProcess::refresh_report() {
   report_ = replica_->report();
-  if ((injury_ == Injury::hidden || altered_) && report_.rebuilding) {
-    injury_ = Injury::found;
-  } else if (injury_ == Injury::found && serving() && !report_.rebuilding) {
-    injury_ = Injury::none;
+  if ((data_loss_ == DataLoss::undetected || has_corrupt_tree_) && report_.rebuilding) {
+    data_loss_ = DataLoss::detected;
+  } else if (data_loss_ == DataLoss::detected && serving() && !report_.rebuilding) {
+    data_loss_ = DataLoss::none;
   }
   // A restart can undo the alteration, or bring it back from a snapshot.
-  altered_ = was_ever_altered_ && replica_->state().tree().find(kAlteredPath)->data_length() > 0;
+  has_corrupt_tree_ =
+      ever_had_corrupt_tree_ && replica_->state().tree().find(kCorruptedPath)->data_length() > 0;
 }
 
 WallTime ServerProcess::wall_time() const {
@@ -83,9 +84,9 @@ void ServerProcess::expire(SessionId session) {
   in_next_turn([this, session] { replica_->expire(session); });
 }
 
-void ServerProcess::hand_over(const ServerProcess& heir) {
-  timeline().note(name(), "! is asked to make {} the leader", heir.name());
-  in_next_turn([this, id = heir.id()] { replica_->hand_over(id); });
+void ServerProcess::transfer_leadership(const ServerProcess& transferee) {
+  timeline().note(name(), "! is asked to make {} the leader", transferee.name());
+  in_next_turn([this, id = transferee.id()] { replica_->transfer_leadership(id); });
 }
 
 void ServerProcess::take_snapshot() {
@@ -95,7 +96,7 @@ void ServerProcess::take_snapshot() {
 }
 
 // One that came from a leader may have had it purged already.
-void ServerProcess::check_snapshot(const server::TakenSnapshot& taken) {
+void ServerProcess::check_snapshot(const server::CompletedSnapshot& taken) {
   if (taken.token > last_token_) {
     return;  // It is for a backup.
   }
@@ -103,7 +104,7 @@ void ServerProcess::check_snapshot(const server::TakenSnapshot& taken) {
   check(asked != snapshots_asked_at_.end(), "a snapshot's token comes back once");
   const std::vector<Zxid> files = storage::list_snapshots(data_disk());
   const Zxid newest = files.empty() ? Zxid{} : files.back();
-  timeline().expect(injured() || (asked->second <= taken.zxid && taken.zxid <= newest),
+  timeline().expect(needs_repair() || (asked->second <= taken.zxid && taken.zxid <= newest),
                     "{} was asked for a snapshot at zxid {:#x}, named {:#x}, and has {:#x}", name(),
                     raw(asked->second), raw(taken.zxid), raw(newest));
   snapshots_asked_at_.erase(asked);

@@ -21,7 +21,7 @@ struct OtherLaneFailed : std::exception {
 }  // namespace
 
 template <typename Code>
-void ServerProcess::guard(const Code& code) {
+void ServerProcess::run_or_crash(const Code& code) {
   const std::uint64_t failures_before = disk_failures();
   try {
     code();
@@ -30,12 +30,12 @@ void ServerProcess::guard(const Code& code) {
   }
 }
 
-ServerProcess::ServerProcess(server::Options options, DiskOptions disk_options, Ensemble& ensemble,
-                             Surroundings surroundings, Random random)
-    : Process(text("server{}", raw(options.id)), surroundings, random.fork()),
+ServerProcess::ServerProcess(server::Options options, DiskOptions disk_options,
+                             ServerHooks& ensemble, ProcessContext context, Random random)
+    : Process(text("server{}", raw(options.id)), context, random.fork()),
       options_(std::move(options)),
       disk_options_(disk_options),
-      ensemble_(&ensemble) {
+      hooks_(&ensemble) {
   disks_.emplace_back(random.next(), name() + "-data");
   if (disk_options.separate_log_disk) {
     disks_.emplace_back(random.next(), name() + "-log");
@@ -98,7 +98,7 @@ void ServerProcess::launch(std::string* refusal) {
   network().power_on(*this);
   const wire::Member* line = options_.ensemble.find(options_.id);
   address_ = line != nullptr ? line->quorum : wire::Endpoint{};
-  guard([this, refusal] {
+  run_or_crash([this, refusal] {
     const server::Environment given = environment();
     try {
       replica_ = std::make_unique<server::Replica>(options_, given, now());
@@ -111,14 +111,14 @@ void ServerProcess::launch(std::string* refusal) {
     }
     calls_.emplace(*replica_, id(), given.data_disk,
                    [this](server::DiskJob job) { submit(std::move(job)); });
-    orders_.emplace(
+    admin_service_.emplace(
         *calls_, options_.policy, [this] { return wire::ServerStatus{.id = id()}; }, logger());
-    take_report();
+    refresh_report();
   });
   wake();
 }
 
-std::string ServerProcess::refusal() {
+std::string ServerProcess::startup_error() {
   check(!running(), "the server is stopped");
   try {
     const server::Replica replica(options_, environment(), now());
@@ -132,7 +132,7 @@ void ServerProcess::shut_down() {
   if (running()) {
     timeline().note(name(), "! is stopped in good order");
     lanes_ = {};
-    guard([this] { replica_->shut_down(); });
+    run_or_crash([this] { replica_->shut_down(); });
     kill();
   }
 }
@@ -162,7 +162,7 @@ void ServerProcess::stall_disks(bool stalled) {
   if (std::exchange(stalled_, stalled) != stalled) {
     timeline().note(name(), "! its disks {}", stalled ? "stall" : "move again");
     for (Lane& lane : lanes_) {
-      plan_job(lane);
+      schedule_job(lane);
     }
   }
 }
@@ -180,24 +180,25 @@ bool ServerProcess::accept(Socket& socket) {
 }
 
 void ServerProcess::turn() {
-  guard([this] {
+  run_or_crash([this] {
     replica_->begin_turn(now(), wall_time());
     report_events();
-    calls_->run_due(wall_time());
-    orders_->advance(now());
+    calls_->run_callbacks(wall_time());
+    admin_service_->advance(now());
     server::Effects& effects = replica_->end_turn();
-    take_report();
-    turn_ended(std::min(effects.next_turn,
-                        orders_->is_busy() ? now() + admin::OrderDesk::kPollInterval : kNever));
+    refresh_report();
+    turn_ended(std::min(effects.next_turn, admin_service_->is_busy()
+                                               ? now() + admin::AdminService::kPollInterval
+                                               : kNever));
     perform(effects);
-    take_orders(effects);
-    ensemble_->after_turn(*this);
+    collect_admin_results(effects);
+    hooks_->after_turn(*this);
   });
 }
 
-void ServerProcess::take_orders(const server::Effects& effects) {
+void ServerProcess::collect_admin_results(const server::Effects& effects) {
   const bool has_callbacks = calls_->collect(effects);
-  if (orders_->collect(effects) || has_callbacks) {
+  if (admin_service_->collect(effects) || has_callbacks) {
     wake();
   }
 }
@@ -205,7 +206,7 @@ void ServerProcess::take_orders(const server::Effects& effects) {
 void ServerProcess::submit(server::DiskJob job) {
   Lane& lane = lanes_.at(raw(job.lane));
   lane.jobs.push_back(std::move(job));
-  plan_job(lane);
+  schedule_job(lane);
 }
 
 void ServerProcess::report_events() {
@@ -227,7 +228,7 @@ void ServerProcess::report_events() {
   if (!connections_.empty()) {
     auto at = connections_.nth(random().below(connections_.size()));
     for (std::size_t left = connections_.size(); left > 0; --left) {
-      if (at->second.dialling || !at->second.socket->is_quiet()) {
+      if (at->second.dialling || !at->second.socket->is_idle()) {
         report_events(at->first, at->second);
       }
       at = at->second.socket == nullptr ? connections_.erase(at) : std::next(at);
@@ -266,7 +267,7 @@ void ServerProcess::perform(server::Effects& effects) {
     }
   };
   for (const server::Dial& dial : effects.dials) {
-    Socket& socket = network().dial(*this, ensemble_->host_at(dial.peer, dial.address), Port::peer);
+    Socket& socket = network().dial(*this, hooks_->host_at(dial.peer, dial.address), Port::peer);
     connections_.emplace(dial.connection, Connection{.socket = &socket, .dialling = true});
   }
   for_each_open(effects.writable, [](const auto& found) { found->second.writing = true; });
@@ -278,7 +279,7 @@ void ServerProcess::perform(server::Effects& effects) {
     found->second.socket->close();
     connections_.erase(found);
   });
-  for (const server::TakenSnapshot& taken : effects.snapshots) {
+  for (const server::CompletedSnapshot& taken : effects.snapshots) {
     check_snapshot(taken);
   }
   for (server::DiskJob& job : effects.disk_jobs) {
@@ -309,17 +310,17 @@ void ServerProcess::write(ConnectionId id, Connection& connection) {
   }
 }
 
-void ServerProcess::plan_job(Lane& lane) {
-  if (lane.jobs.empty() || stalled_ || std::exchange(lane.planned, true)) {
+void ServerProcess::schedule_job(Lane& lane) {
+  if (lane.jobs.empty() || stalled_ || std::exchange(lane.scheduled, true)) {
     return;
   }
   const DiskOptions& disk = disk_options_;
-  const bool hiccup = disk.hiccup_odds != 0 && random().one_in(disk.hiccup_odds);
-  const Duration longest = disk.max_delay + (hiccup ? disk.max_hiccup : Duration{});
-  timeline().after(random().between(disk.min_delay, longest), [this, &lane, life = starts_] {
-    if (running() && life == starts_) {
-      lane.planned = false;
-      guard([&] { run_job(lane); });
+  const bool is_spike = disk.spike_odds != 0 && random().one_in(disk.spike_odds);
+  const Duration longest = disk.max_delay + (is_spike ? disk.max_spike : Duration{});
+  timeline().after(random().between(disk.min_delay, longest), [this, &lane, incarnation = starts_] {
+    if (running() && incarnation == starts_) {
+      lane.scheduled = false;
+      run_or_crash([&] { run_job(lane); });
     }
   });
 }
@@ -347,7 +348,7 @@ void ServerProcess::run_job(Lane& lane) {
     for_next_turn_.push_back(std::move(job.done));
   }
   wake();
-  plan_job(lane);
+  schedule_job(lane);
 }
 
 // The lanes are threads, so a job of one can run between any two calls of the other's.
@@ -355,9 +356,9 @@ void ServerProcess::before_disk_call(const FakeDisk& disk) {
   if (std::ranges::count(lanes_, true, &Lane::working) != 1) {
     return;
   }
-  if (snag_ == Snag::planned && disk.has_unsynced_rename()) {
+  if (rename_hang_ == RenameHang::planned && disk.has_unsynced_rename()) {
     timeline().note(name(), "! a disk job gets stuck behind a rename");
-    snag_ = Snag::caught;
+    rename_hang_ = RenameHang::hanging;
     throw Stuck{};
   }
   if (Lane& other = random().pick(lanes_); !other.working && !random().one_in(4)) {
@@ -384,7 +385,7 @@ void ServerProcess::interrupt_jobs() {
     } catch (const PowerCut&) {
       timeline().note(name(), "! a disk job stops midway");
     } catch (const std::exception& error) {
-      timeline().expect(injured(), "a disk job of {} failed: {}", name(), error.what());
+      timeline().expect(needs_repair(), "a disk job of {} failed: {}", name(), error.what());
     }
   }
   repair_disks();
@@ -398,8 +399,8 @@ void ServerProcess::crash(bool injected) {
     cut_power();
   } catch (const storage::StorageError& error) {
     logger().error("stops: {}", error.what());
-    timeline().expect(injected || injured(), "{} stopped, though its disk is sound: {}", name(),
-                      error.what());
+    timeline().expect(injected || needs_repair(), "{} stopped, though its disk is sound: {}",
+                      name(), error.what());
     network().close_all(*this);
     stop();
   } catch (const std::exception& error) {
@@ -415,15 +416,15 @@ void ServerProcess::stop() {
   earlier_syncs_ = syncs();
   for_next_turn_.clear();
   lanes_ = {};
-  snag_ = Snag::none;
+  rename_hang_ = RenameHang::none;
   snapshots_asked_at_.clear();
   connections_.clear();
   backlog_.clear();
   report_ = {};
-  orders_.reset();
+  admin_service_.reset();
   calls_.reset();
   replica_.reset();
-  forget_pause();
+  clear_pause();
 }
 
 std::uint64_t ServerProcess::disk_failures() const {

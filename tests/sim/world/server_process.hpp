@@ -21,17 +21,17 @@ namespace covey::sim {
 struct DiskOptions {
   Duration min_delay{50};  // Of one job.
   Duration max_delay{1000};
-  std::uint64_t hiccup_odds = 0;  // One job in so many takes longer still; 0 for none.
-  Duration max_hiccup{};
+  std::uint64_t spike_odds = 0;  // One job in so many takes longer still; 0 for none.
+  Duration max_spike{};
   bool separate_log_disk = false;
 };
 
 class ServerProcess;
 
 // What a server process needs from the world around it.
-class Ensemble {
+class ServerHooks {
  public:
-  virtual ~Ensemble() = default;
+  virtual ~ServerHooks() = default;
 
   // Whoever is at that server's address. It may refuse every connection.
   virtual Host& host_at(ServerId id, const wire::Endpoint& address) = 0;
@@ -42,8 +42,8 @@ class Ensemble {
 // that was injected, that is a violation.
 class ServerProcess final : public Process {
  public:
-  ServerProcess(server::Options options, DiskOptions disk_options, Ensemble& ensemble,
-                Surroundings surroundings, Random random);
+  ServerProcess(server::Options options, DiskOptions disk_options, ServerHooks& ensemble,
+                ProcessContext context, Random random);
   ~ServerProcess() override;
 
   [[nodiscard]] ServerId id() const { return options_.id; }
@@ -62,7 +62,7 @@ class ServerProcess final : public Process {
   // Each does nothing if the server is already in that state. Disk jobs stop midway.
   void start();
   // Why it would not start as it is now, if so.
-  [[nodiscard]] std::string refusal();
+  [[nodiscard]] std::string startup_error();
   // Returns why it refuses to start, or else starts.
   std::string try_to_start();
   void shut_down();  // As on SIGTERM.
@@ -88,36 +88,38 @@ class ServerProcess final : public Process {
   [[nodiscard]] std::uint64_t log_syncs() const { return log_syncs_; }  // Jobs on the log's lane.
   // A job will get stuck between a rename and its sync, for the rest of this life. The other lane
   // and the loop go on.
-  void snag_next_rename() { snag_ = Snag::planned; }
-  [[nodiscard]] bool snagged() const { return snag_ == Snag::caught; }
+  void hang_after_next_rename() { rename_hang_ = RenameHang::planned; }
+  [[nodiscard]] bool is_hung_after_rename() const { return rename_hang_ == RenameHang::hanging; }
 
   // Injuries. Only after one may it rebuild itself.
   void wipe();  // While it is not running.
   void flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit);
   void replace_files(const Image& image);  // While it is not running.
   // Its files are whole again, and it has not been seen to rebuild.
-  void forget_injury() { injury_ = Injury::none; }
+  void mark_repaired() { data_loss_ = DataLoss::none; }
   // Changes a node in its memory that no client reads, as a bug in applying would.
-  void alter_tree();
-  [[nodiscard]] bool altered() const { return altered_; }
+  void corrupt_tree();
+  [[nodiscard]] bool has_corrupt_tree() const { return has_corrupt_tree_; }
   // Until it has been seen to rebuild, and to serve again.
-  [[nodiscard]] bool injured() const { return injury_ != Injury::none || altered_; }
+  [[nodiscard]] bool needs_repair() const {
+    return data_loss_ != DataLoss::none || has_corrupt_tree_;
+  }
 
   [[nodiscard]] WallTime wall_time() const;
   void step_wall_clock(Milliseconds step);
 
   // An operator's requests, which it takes in its next turn.
   void expire(SessionId session);
-  void hand_over(const ServerProcess& heir);
+  void transfer_leadership(const ServerProcess& transferee);
   void take_snapshot();
-  [[nodiscard]] bool owes_snapshot() const { return !snapshots_asked_at_.empty(); }
+  [[nodiscard]] bool has_pending_snapshot() const { return !snapshots_asked_at_.empty(); }
   [[nodiscard]] Zxid last_snapshot_taken() const { return last_snapshot_taken_; }
 
   bool accept(Socket& socket) override;
 
  private:
-  enum class Injury : std::uint8_t { none, hidden, found };
-  enum class Snag : std::uint8_t { none, planned, caught };
+  enum class DataLoss : std::uint8_t { none, undetected, detected };
+  enum class RenameHang : std::uint8_t { none, planned, hanging };
 
   struct Connection {
     Socket* socket;
@@ -128,46 +130,46 @@ class ServerProcess final : public Process {
   };
   struct Lane {
     std::deque<server::DiskJob> jobs;
-    bool planned = false;  // Its first job has a time.
-    bool working = false;  // A job is on the stack.
+    bool scheduled = false;  // Its first job has a time.
+    bool working = false;    // A job is on the stack.
     bool stuck = false;
   };
 
   [[nodiscard]] server::Environment environment();
   void launch(std::string* refusal);
   void turn() override;
-  void take_orders(const server::Effects& effects);
+  void collect_admin_results(const server::Effects& effects);
   void submit(server::DiskJob job);
   void report_events();
   void report_events(ConnectionId id, Connection& connection);
   void perform(server::Effects& effects);
   void write(ConnectionId id, Connection& connection);
-  void take_report();
+  void refresh_report();
   void in_next_turn(std::function<void()> call);
-  void check_snapshot(const server::TakenSnapshot& taken);
+  void check_snapshot(const server::CompletedSnapshot& taken);
 
-  void plan_job(Lane& lane);
+  void schedule_job(Lane& lane);
   void run_job(Lane& lane);
   void before_disk_call(const FakeDisk& disk);
   void interrupt_jobs();
   // Runs code of the replica's, and stops the process if that throws.
   template <typename Code>
-  void guard(const Code& code);
+  void run_or_crash(const Code& code);
   void crash(bool injected);
   void stop();
   [[nodiscard]] std::uint64_t disk_failures() const;
 
   server::Options options_;
   DiskOptions disk_options_;
-  Ensemble* ensemble_;
+  ServerHooks* hooks_;
   std::deque<FakeDisk> disks_;
   std::pair<FakeDisk*, FakeDisk*> other_directories_{};
   wire::Endpoint address_;
   std::function<void()> on_disk_failure_;
   bool stalled_ = false;
-  Injury injury_ = Injury::none;
-  bool altered_ = false;
-  bool was_ever_altered_ = false;
+  DataLoss data_loss_ = DataLoss::none;
+  bool has_corrupt_tree_ = false;
+  bool ever_had_corrupt_tree_ = false;
   std::uint64_t last_token_ = 0;
   Zxid last_snapshot_taken_{};
   Milliseconds wall_clock_origin_{1'800'000'000'000};
@@ -177,13 +179,13 @@ class ServerProcess final : public Process {
 
   // These belong to one life.
   std::unique_ptr<server::Replica> replica_;
-  std::optional<admin::ReplicaCalls> calls_;
-  std::optional<admin::OrderDesk> orders_;
+  std::optional<admin::AsyncReplica> calls_;
+  std::optional<admin::AdminService> admin_service_;
   server::Report report_;
   std::vector<Socket*> backlog_;
   boost::container::flat_map<ConnectionId, Connection> connections_;
   std::array<Lane, server::kDiskLanes> lanes_;
-  Snag snag_ = Snag::none;
+  RenameHang rename_hang_ = RenameHang::none;
   boost::container::flat_map<std::uint64_t, Zxid> snapshots_asked_at_;  // By token.
   std::vector<std::function<void()>> for_next_turn_;
 };

@@ -10,7 +10,7 @@ namespace covey::sim {
 namespace {
 
 // In events and in KiB sent. A usual seed needs under a hundredth of it.
-constexpr std::uint64_t kMostWork = 10'000'000;
+constexpr std::uint64_t kMaxWork = 10'000'000;
 
 double seconds(Duration time) {
   return std::chrono::duration<double>(time).count();
@@ -26,7 +26,7 @@ void Timeline::after(Duration delay, std::function<void()> event) {
   const std::uint32_t slot = free_slots_.back();
   free_slots_.pop_back();
   slots_[slot].swap(event);
-  events_.push({.due = now_ + delay, .number = events_planned_++, .slot = slot});
+  events_.push({.due = now_ + delay, .number = events_scheduled_++, .slot = slot});
 }
 
 bool Timeline::step(Duration limit) {
@@ -42,7 +42,7 @@ bool Timeline::step(Duration limit) {
   now_ = event.due;
   digest_ = (digest_ * 31) + static_cast<std::uint64_t>(now_.count());
   happen();
-  expect(++work_ < kMostWork, "the work does not end");
+  expect(++work_ < kMaxWork, "the work does not end");
   throw_if_violated();
   return true;
 }

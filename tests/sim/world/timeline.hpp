@@ -84,7 +84,7 @@ class Timeline {
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::vector<std::function<void()>> slots_;
   std::vector<std::uint32_t> free_slots_;
-  std::uint32_t events_planned_ = 0;
+  std::uint32_t events_scheduled_ = 0;
   std::uint64_t work_ = 0;
   std::uint64_t digest_ = 0;
   std::optional<std::string> violation_;

@@ -23,7 +23,7 @@ std::string digest_id(std::string_view credentials) {
   return text("{}:{}", credentials.substr(0, credentials.find(':')), base64(sha1(credentials)));
 }
 
-wire::Member line_of(ServerProcess& server, bool observer) {
+wire::Member member_entry_of(ServerProcess& server, bool observer) {
   wire::Member line = *server.options().ensemble.find(server.id());
   line.observer = observer;
   return line;
@@ -34,19 +34,19 @@ World::World(const WorldOptions& options)
       random_(options.seed),
       timeline_(options.tracing),
       network_(timeline_, random_.fork(), options.network),
-      surroundings_{
+      process_context_{
           .timeline = timeline_, .network = network_, .max_drift_ppm = options.max_drift_ppm},
-      referee_(timeline_) {
+      checker_(timeline_) {
   const std::uint32_t members = options.voters + options.observers;
   server::Options member = options.server;
   member.access.super_users.push_back({"digest", digest_id(kSuperUser)});
   for (std::uint32_t index = 0; index < members && members > 1; ++index) {
     member.ensemble.put(member_line(ServerId{options.first_id + index}, index >= options.voters));
   }
-  Ensemble& ensemble = *this;
+  ServerHooks& ensemble = *this;
   for (std::uint32_t index = 0; index < members; ++index) {
     member.id = ServerId{options.first_id + index};
-    servers_.emplace_back(member, options.disk, ensemble, surroundings_, random_.fork());
+    servers_.emplace_back(member, options.disk, ensemble, process_context_, random_.fork());
   }
   if (options.start) {
     start_all();
@@ -80,7 +80,7 @@ ServerProcess* World::leader() {
 Host& World::host_at(ServerId id, const wire::Endpoint& address) {
   const auto found = std::ranges::find(servers_, id, &ServerProcess::id);
   if (found == servers_.end() || (found->starts() > 0 && found->address() != address)) {
-    return nobody_;
+    return unreachable_host_;
   }
   return *found;
 }
@@ -92,20 +92,20 @@ void World::grow_to(std::uint32_t voters) {
     options.ensemble.put(member_line(ServerId{first + index}, /*observer=*/false));
   }
   servers_.front().options() = options;
-  Ensemble& ensemble = *this;
+  ServerHooks& ensemble = *this;
   while (servers_.size() < voters) {
     options.id = successor(servers_.back().id());
-    servers_.emplace_back(options, disk_options_, ensemble, surroundings_, random_.fork());
+    servers_.emplace_back(options, disk_options_, ensemble, process_context_, random_.fork());
   }
 }
 
-AdminClient& World::begin_order(ServerProcess& through, const wire::Order& order) {
-  timeline_.note(through.name(), "! is given order {}", order.index());
-  return admin_clients_.emplace_back(network_, through, std::string{kSuperUser}, order);
+AdminClient& World::begin_admin_request(ServerProcess& through, const wire::AdminRequest& request) {
+  timeline_.note(through.name(), "! is given order {}", request.index());
+  return admin_clients_.emplace_back(network_, through, std::string{kSuperUser}, request);
 }
 
-AdminClient& World::order(ServerProcess& through, const wire::Order& order) {
-  AdminClient& client = begin_order(through, order);
+AdminClient& World::admin_request(ServerProcess& through, const wire::AdminRequest& request) {
+  AdminClient& client = begin_admin_request(through, request);
   await("the answer to an order", [&] { return client.has_ended(); });
   return client;
 }
@@ -116,8 +116,8 @@ ServerProcess& World::add_server() {
   options.id = successor(servers_.back().id());
   options.ensemble = {leader()->replica().ensemble().members};
   options.ensemble.put(member_line(options.id, /*observer=*/false));
-  Ensemble& ensemble = *this;
-  servers_.emplace_back(options, disk_options_, ensemble, surroundings_, random_.fork()).start();
+  ServerHooks& ensemble = *this;
+  servers_.emplace_back(options, disk_options_, ensemble, process_context_, random_.fork()).start();
   return servers_.back();
 }
 
@@ -126,7 +126,7 @@ RawClient& World::begin_reconfig(ServerProcess& through, const std::vector<Serve
   std::string members;
   for (const auto* role : {&voters, &observers}) {
     for (ServerProcess* server : *role) {
-      members += to_string(line_of(*server, role == &observers)) + ',';
+      members += to_string(member_entry_of(*server, role == &observers)) + ',';
     }
   }
   timeline_.note(through.name(), "! is asked to make the members {}", members);
@@ -142,8 +142,9 @@ std::optional<wire::Error> World::reconfigure(ServerProcess& through,
                                               const std::vector<ServerProcess*>& voters,
                                               const std::vector<ServerProcess*>& observers) {
   const RawClient& client = begin_reconfig(through, voters, observers);
-  await("the answer to a reconfig", [&] { return client.last_answer() || client.disconnected(); });
-  return client.last_answer();
+  await("the answer to a reconfig",
+        [&] { return client.last_reply_code() || client.disconnected(); });
+  return client.last_reply_code();
 }
 
 ClientProcess& World::add_client(const std::vector<ServerProcess*>& servers,
@@ -155,7 +156,7 @@ ClientProcess& World::add_client(const std::vector<ServerProcess*>& servers,
     }
   }
   return clients_.emplace_back(text("client{}", clients_.size() + 1), std::move(options),
-                               std::move(hosts), surroundings_, random_.fork());
+                               std::move(hosts), process_context_, random_.fork());
 }
 
 ClientProcess& World::connect(const std::vector<ServerProcess*>& servers, client::Options options) {
@@ -172,7 +173,7 @@ void World::isolate(const Process& process) {
   }
 }
 
-void World::depose(const ServerProcess& server) {
+void World::isolate_unnoticed(const ServerProcess& server) {
   isolate(server);
   for (const ServerProcess* other : servers_except(server)) {
     for (Socket* socket : network_.sockets_of(*other)) {
@@ -204,7 +205,7 @@ void World::await(std::string_view what, const Condition& condition, Duration li
   timeline_.throw_if_violated();
 }
 
-void World::await_agreement() {
+void World::await_convergence() {
   await("the running servers to agree", [this] {
     const ServerProcess* head = leader();
     return head != nullptr && std::ranges::all_of(servers_, [head](const ServerProcess& server) {
@@ -235,12 +236,12 @@ void World::await_catching_up() {
 }
 
 ServerProcess& World::await_leader() {
-  await_agreement();
+  await_convergence();
   return *leader();
 }
 
 ServerProcess& World::await_follower() {
-  await_agreement();
+  await_convergence();
   const auto found = std::ranges::find(servers_, server::Mode::follower,
                                        [](const auto& server) { return server.report().mode; });
   check(found != servers_.end(), "the world has a running follower");

@@ -36,7 +36,7 @@ struct WorldOptions {
 std::string digest_id(std::string_view credentials);
 
 // Its line in its own zoo.cfg, with this role.
-wire::Member line_of(ServerProcess& server, bool observer);
+wire::Member member_entry_of(ServerProcess& server, bool observer);
 
 // Real servers and clients on a fake network, clock and disk. A scenario reads from top to bottom,
 // and time passes only inside the calls that run or await:
@@ -48,17 +48,17 @@ wire::Member line_of(ServerProcess& server, bool observer);
 //   EXPECT_TRUE(world.await(created).ok());
 //
 // Those calls throw Violation if the Referee objects, a server crashes or a wait is in vain.
-class World final : private Ensemble {
+class World final : private ServerHooks {
  public:
   using Condition = std::function<bool()>;
-  static constexpr Duration kPatience = std::chrono::seconds{60};
+  static constexpr Duration kDefaultTimeout = std::chrono::seconds{60};
 
   explicit World(const WorldOptions& options = {});
 
   Timeline& timeline() { return timeline_; }
   Network& network() { return network_; }
   Random& random() { return random_; }
-  Referee& referee() { return referee_; }
+  InvariantChecker& checker() { return checker_; }
   [[nodiscard]] Duration now() const { return timeline_.now(); }
 
   ServerProcess& server(ServerId id) { return servers_.at(raw(id) - raw(servers_.front().id())); }
@@ -72,8 +72,8 @@ class World final : private Ensemble {
   // Gives a single server's zoo.cfg that many voters, and adds the others, empty and stopped.
   void grow_to(std::uint32_t voters);
   // As the `covey` command does, with a super user's login.
-  AdminClient& begin_order(ServerProcess& through, const wire::Order& order);
-  AdminClient& order(ServerProcess& through, const wire::Order& order);
+  AdminClient& begin_admin_request(ServerProcess& through, const wire::AdminRequest& request);
+  AdminClient& admin_request(ServerProcess& through, const wire::AdminRequest& request);
 
   // These need Options::policy.reconfig. A new server starts empty, and follows
   // the present leader without a vote.
@@ -100,25 +100,25 @@ class World final : private Ensemble {
   // Cuts a process off from every server, in both directions. A server keeps its clients.
   void isolate(const Process& process);
   // The same, but the other servers hear of it at once, while this one goes on believing in them.
-  void depose(const ServerProcess& server);
+  void isolate_unnoticed(const ServerProcess& server);
   void heal() { network_.heal(); }
 
   void run_for(Duration time);
   // Tests the condition after each event. False if the time ran out.
   bool run_until(const Condition& condition, Duration limit);
-  void await(std::string_view what, const Condition& condition, Duration limit = kPatience);
+  void await(std::string_view what, const Condition& condition, Duration limit = kDefaultTimeout);
 
   template <typename Result>
   Result await(const Pending<Result>& pending) {
     await("a result", [&] { return pending.ready(); });
     return *pending;
   }
-  client::Reply call(ClientProcess& client, const client::Request& request,
+  client::Reply call(ClientProcess& client, const client::Operation& request,
                      const client::CallOptions& options = {}) {
     return await(client.submit(request, options));
   }
   // Until every running server serves one leader, at the same zxid and with the same state.
-  void await_agreement();
+  void await_convergence();
   // Until each running server has been seen to serve with all that the leader has applied now.
   // Unlike agreement, that also comes while writes and elections go on.
   void await_catching_up();
@@ -127,7 +127,7 @@ class World final : private Ensemble {
   ServerProcess& await_follower();
 
  private:
-  class Nobody final : public Host {
+  class UnreachableHost final : public Host {
    public:
     [[nodiscard]] const std::string& name() const override { return name_; }
     void wake() override {}
@@ -138,19 +138,19 @@ class World final : private Ensemble {
   };
 
   Host& host_at(ServerId id, const wire::Endpoint& address) override;
-  void after_turn(ServerProcess& server) override { referee_.inspect(server); }
+  void after_turn(ServerProcess& server) override { checker_.inspect(server); }
 
   DiskOptions disk_options_;
   Random random_;
   Timeline timeline_;
   Network network_;
-  Surroundings surroundings_;
-  Referee referee_;
+  ProcessContext process_context_;
+  InvariantChecker checker_;
   std::deque<ServerProcess> servers_;
   std::deque<ClientProcess> clients_;
   std::deque<RawClient> raw_clients_;
   std::deque<AdminClient> admin_clients_;
-  Nobody nobody_;
+  UnreachableHost unreachable_host_;
 };
 
 }  // namespace covey::sim
