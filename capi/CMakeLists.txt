@@ -1,10 +1,8 @@
 # The language bindings link this static copy, so that each ships as one file.
-add_library(covey_capi STATIC
-  call.cpp client.cpp cluster.cpp handles.cpp holds.cpp instance.cpp options.cpp queue.cpp recipe.cpp
-  request.cpp result.cpp server.cpp session.cpp status.cpp transaction.cpp views.cpp watcher.cpp
-  znodes.cpp)
+covey_sources(capi_sources .)
+add_library(covey_capi STATIC ${capi_sources})
 target_include_directories(covey_capi PUBLIC include)
-target_link_libraries(covey_capi PRIVATE covey_runtime_client covey_runtime_server covey_cluster)
+target_link_libraries(covey_capi PRIVATE covey_launcher)
 set_source_files_properties(status.cpp PROPERTIES
   COMPILE_DEFINITIONS COVEY_VERSION="${PROJECT_VERSION}")
 
@@ -19,7 +17,7 @@ endfunction()
 add_library(covey SHARED $<TARGET_OBJECTS:covey_capi>)
 add_library(Covey::covey ALIAS covey)
 target_include_directories(covey PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(covey PRIVATE covey_runtime_client covey_runtime_server covey_cluster)
+target_link_libraries(covey PRIVATE covey_launcher)
 set_target_properties(covey PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION 0

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "capi/watcher.hpp"
-#include "core/client/branch_removal.hpp"
+#include "core/client/recursive_delete.hpp"
 
 namespace covey::capi {
 
@@ -36,7 +36,7 @@ void Call::create_with_parents(const client::op::Create& create) {
         fence_ ? client::CallOptions{.fence = fence_->node, .session = core->client.session().id}
                : client::CallOptions{};
     const auto parents = std::make_shared<Outcome>();
-    core->client.create_parents(create.path, wire::CreateMode::persistent, options,
+    core->client.create_parents(create.path, protocol::CreateMode::persistent, options,
                                 [parents](client::Reply&& reply) { *parents = std::move(reply); });
     send(*core, request, create,
          [parents, finish = session_->finisher(request)](client::Reply&& reply) {

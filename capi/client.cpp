@@ -7,8 +7,8 @@
 
 #include "capi/options.hpp"
 #include "capi/session.hpp"
-#include "core/runtime/system.hpp"
-#include "core/runtime/tls/certificates.hpp"
+#include "core/net/certificates.hpp"
+#include "core/os/system.hpp"
 
 namespace {
 
@@ -23,7 +23,7 @@ void insist(const Outcome& outcome) {
 }
 
 // Null for plain connections.
-std::shared_ptr<const covey::runtime::CertificateTls> read_tls(capi::OptionReader& reader) {
+std::shared_ptr<const covey::net::CertificateTls> read_tls(capi::OptionReader& reader) {
   covey::config::Tls tls{.key_store = {"tls_certificate_file", "tls_password"},
                          .key_file = {"tls_key_file", "tls_password"},
                          .trust_store = {"tls_ca_file", "tls_password"}};
@@ -47,7 +47,7 @@ std::shared_ptr<const covey::runtime::CertificateTls> read_tls(capi::OptionReade
     return nullptr;
   }
   try {
-    auto made = std::make_shared<const covey::runtime::CertificateTls>(tls);
+    auto made = std::make_shared<const covey::net::CertificateTls>(tls);
     if (tls.trust_store.location.empty()) {
       made->trust_system_authorities();
     }
@@ -69,7 +69,7 @@ void open(capi::Session& session, std::string_view servers, covey_options given)
   reader.read("max_request_bytes", options.max_request_bytes);
   reader.read("max_reply_bytes", options.max_reply_bytes);
   reader.read("max_queued_bytes", options.max_queued_bytes);
-  options.holder_name = covey::runtime::process_name(getpid());
+  options.holder_name = covey::os::process_name(getpid());
   reader.read("holder_name", options.holder_name);
   auto tls = read_tls(reader);
   reader.refuse_the_rest();

@@ -2,16 +2,16 @@
 #include <utility>
 #include <vector>
 
-#include "capi/hosting.hpp"
 #include "capi/options.hpp"
-#include "core/cluster/local_cluster.hpp"
+#include "capi/server_errors.hpp"
+#include "core/launcher/local_cluster.hpp"
 
 namespace covey::capi {
 namespace {
 
 // Keeps the strings that the getters point to. Index 0 is COVEY_ALL_SERVERS.
-struct Cluster : cluster::LocalCluster {
-  explicit Cluster(cluster::ClusterOptions options) : LocalCluster(std::move(options)) {
+struct Cluster : launcher::LocalCluster {
+  explicit Cluster(launcher::ClusterOptions options) : LocalCluster(std::move(options)) {
     addresses.push_back(address());
     directories.emplace_back();
     for (ServerId server{1}; raw(server) <= size(); server = successor(server)) {
@@ -34,8 +34,8 @@ struct Cluster : cluster::LocalCluster {
   std::vector<std::string> directories;
 };
 
-cluster::ClusterOptions cluster_options(covey_options given) {
-  cluster::ClusterOptions options{.executable = "covey", .settings = std::move(given.settings)};
+launcher::ClusterOptions cluster_options(covey_options given) {
+  launcher::ClusterOptions options{.executable = "covey", .settings = std::move(given.settings)};
   OptionReader reader(given);
   reader.read("executable", options.executable);
   reader.read("servers", options.servers);
@@ -190,7 +190,7 @@ covey_status covey_cluster_heal(covey_cluster* cluster, int64_t partition,
   return capi::drive(cluster, out_message, [&] {
     const auto found = use(cluster);
     partition == 0 ? found->heal()
-                   : found->heal(static_cast<covey::cluster::PartitionId>(partition));
+                   : found->heal(static_cast<covey::launcher::PartitionId>(partition));
   });
 }
 

@@ -9,7 +9,7 @@
 #include <typeinfo>
 #include <utility>
 
-#include "capi/border.hpp"
+#include "capi/boundary.hpp"
 
 namespace covey::capi {
 

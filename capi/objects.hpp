@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "capi/border.hpp"
-#include "core/client/request.hpp"
+#include "capi/boundary.hpp"
+#include "core/client/operation.hpp"
 #include "core/recipes/view.hpp"
 
 namespace covey::capi {
@@ -17,7 +17,7 @@ struct HandleTraits<covey_result> {
 };
 template <>
 struct HandleTraits<covey_stat> {
-  using Type = wire::Stat;
+  using Type = protocol::Stat;
 };
 template <>
 struct HandleTraits<covey_acl> {
@@ -40,8 +40,8 @@ inline std::span<const client::Acl> acl_of(const covey_acl* acl) {
 }
 
 // For any combination of COVEY_CREATE_* but COVEY_CREATE_PARENTS.
-inline wire::CreateMode create_mode(std::int32_t flags, std::int64_t ttl_ms) {
-  using enum wire::CreateMode;
+inline protocol::CreateMode create_mode(std::int32_t flags, std::int64_t ttl_ms) {
+  using enum protocol::CreateMode;
   require(ttl_ms >= 0, "the TTL is negative");
   require(ttl_ms == 0 || without(flags, COVEY_CREATE_SEQUENTIAL) == 0,
           "this node cannot have a TTL");

@@ -63,7 +63,7 @@ int Queue::descriptor() {
     throw ApiError(COVEY_CLOSED, covey_status_meaning(COVEY_CLOSED));
   }
   if (!doorbell_) {
-    doorbell_ = std::make_shared<runtime::Wakeup>();
+    doorbell_ = std::make_shared<os::Wakeup>();
     doorbell_->notify();  // For events that are already here.
   }
   return doorbell_->descriptor();

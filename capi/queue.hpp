@@ -7,8 +7,8 @@
 #include <string>
 
 #include "capi/handles.hpp"
-#include "core/client/request.hpp"
-#include "core/runtime/client/doorbell.hpp"
+#include "core/client/operation.hpp"
+#include "core/os/wakeup.hpp"
 
 struct covey_event {
   std::int32_t kind = 0;
@@ -40,7 +40,7 @@ class Queue {
   std::mutex mutex_;
   std::condition_variable arrival_;
   std::deque<covey_event> events_;
-  std::shared_ptr<const runtime::Wakeup> doorbell_;  // Made when it is first asked for.
+  std::shared_ptr<const os::Wakeup> doorbell_;  // Made when it is first asked for.
   bool closed_ = false;
 };
 

@@ -3,7 +3,7 @@
 #include "capi/recipe.hpp"
 
 #include "capi/objects.hpp"
-#include "core/runtime/system.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::capi {
 namespace {
@@ -86,7 +86,7 @@ covey_status covey_registry_register(covey_client* client, const char* root, siz
     const capi::RequestTarget ticket(queue, tag, out_request);
     const auto where = root_size > 0 ? capi::view_of(root, root_size) : recipes::kRegistryRoot;
     recipes::Instance stamped = capi::required(capi::unwrap(instance));
-    stamped.registered = covey::runtime::wall_time();
+    stamped.registered = covey::os::wall_time();
     capi::start_recipe<capi::Registration>(
         client, timeout_ms, ticket, [&](auto& all, auto start, auto&) {
           return all.register_instance(where, stamped, std::move(start));

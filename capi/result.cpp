@@ -11,7 +11,7 @@ using capi::give;
 using capi::unwrap;
 using covey::client::Acl;
 using covey::client::Reply;
-using covey::wire::Stat;
+using covey::protocol::Stat;
 
 template <typename Number, typename Member>
 Number number(const covey_stat* stat, Member Stat::* member) {

@@ -1,5 +1,5 @@
-#include "capi/hosting.hpp"
 #include "capi/options.hpp"
+#include "capi/server_errors.hpp"
 #include "core/runtime/server/embedded.hpp"
 
 namespace capi = covey::capi;

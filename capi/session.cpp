@@ -31,9 +31,9 @@ RequestTarget::RequestTarget(covey_queue* queue, std::int64_t tag, covey_request
 
 Session::Session() : driver_([this](const Outcome& reason) { stopped(reason); }) {}
 
-void Session::open(client::Options options, std::shared_ptr<const runtime::CertificateTls> tls,
+void Session::open(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
                    Logger logger, Milliseconds close_timeout) {
-  for (const client::Endpoint& address : options.servers) {
+  for (const Endpoint& address : options.servers) {
     addresses_.push_back(to_string(address));
   }
   close_timeout_ = close_timeout;

@@ -55,8 +55,8 @@ class Session : public std::enable_shared_from_this<Session> {
   Session();
 
   // One of these follows the constructor.
-  void open(client::Options options, std::shared_ptr<const runtime::CertificateTls> tls,
-            Logger logger, Milliseconds close_timeout);
+  void open(client::Options options, std::shared_ptr<const net::CertificateTls> tls, Logger logger,
+            Milliseconds close_timeout);
   void refuse(Outcome reason);
 
   // Runs `begin(core, request)` in a turn. The core is null if the client has stopped.

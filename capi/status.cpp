@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "capi/border.hpp"
+#include "capi/boundary.hpp"
 
 namespace covey::capi {
 namespace {

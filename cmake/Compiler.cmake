@@ -11,12 +11,22 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# Several files of a folder are compiled as one, which reads their headers only once.
+option(CMAKE_UNITY_BUILD "Compile several files as one" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20 CACHE STRING "How many files are compiled as one")
+
 find_program(COVEY_CCACHE ccache)
 if(COVEY_CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${COVEY_CCACHE})
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# GCC takes the files of a unity build for headers.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# The linker can then drop each function that a program does not use.
+add_compile_options(-ffunction-sections -fdata-sections)
+# File names in messages are relative, so a binary does not depend on where it was built.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 if(COVEY_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

@@ -9,8 +9,9 @@ endfunction()
 
 find_package(Threads REQUIRED)
 
-find_package(Boost 1.81 CONFIG QUIET)
-covey_require(Boost_FOUND "Boost 1.81 or later")
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG QUIET COMPONENTS json url)
+covey_require(Boost_FOUND "Boost 1.81 or later, with its JSON and URL libraries")
 
 find_package(fmt 9 CONFIG QUIET)
 covey_require(fmt_FOUND "fmt 9 or later")

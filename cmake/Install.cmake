@@ -15,7 +15,7 @@ install(FILES ${COVEY_NOTICES} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/cove
 set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
 install(DIRECTORY docs DESTINATION ${manual})
 install(DIRECTORY packaging/container packaging/monitoring DESTINATION ${manual}/packaging)
-foreach(linked capi/include/covey.h core/storage/README.md core/wire/README.md core/zab/README.md
+foreach(linked capi/include/covey.h core/storage/README.md core/protocol/README.md core/zab/README.md
                tests/compat/suites/curator/races.txt tests/fuzz/README.md)
   cmake_path(GET linked PARENT_PATH directory)
   install(FILES ${linked} DESTINATION ${manual}/${directory})

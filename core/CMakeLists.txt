@@ -1,15 +1,47 @@
-# A folder uses only folders above it in this list.
-add_subdirectory(base)
-add_subdirectory(wire)
-add_subdirectory(tree)
-add_subdirectory(storage)
-add_subdirectory(zab)
-add_subdirectory(server)
-add_subdirectory(client)
-add_subdirectory(recipes)
-add_subdirectory(config)
-add_subdirectory(archive)
-add_subdirectory(admin)
-add_subdirectory(runtime)
-add_subdirectory(cluster)
-add_subdirectory(cli)
+# Each folder is a library. It may include only the folders that it uses, directly or through
+# others. `make lint` checks that against this file.
+
+# These have no sockets, threads, files, clocks or global randomness, so the simulator runs them.
+covey_library(base USES Boost::json fmt::fmt-header-only OpenSSL::Crypto)
+covey_library(protocol USES covey_base)
+covey_library(tree USES covey_protocol)
+covey_library(storage USES covey_base)
+covey_library(zab USES covey_storage)
+covey_library(server USES covey_tree covey_zab)
+covey_library(client USES covey_protocol)
+covey_library(recipes USES covey_client)
+covey_library(config USES covey_server)
+covey_library(archive USES covey_server)
+covey_library(zookeeper USES covey_storage covey_tree ${COVEY_ARCHIVE_z} ${COVEY_SNAPPY})
+covey_library(admin USES covey_archive covey_config covey_recipes Boost::url)
+
+# These reach the operating system, through os/.
+covey_library(os USES covey_storage Threads::Threads)
+covey_library(net USES covey_config covey_os OpenSSL::SSL)
+covey_library(runtime USES covey_admin covey_net)
+covey_library(launcher USES covey_runtime)
+
+covey_sources(cli_sources cli)
+add_executable(covey_cli ${cli_sources})
+target_link_libraries(covey_cli PRIVATE covey_launcher covey_zookeeper CLI11::CLI11)
+target_include_directories(covey_cli SYSTEM PRIVATE ${COVEY_SPDLOG})
+target_compile_definitions(covey_cli PRIVATE SPDLOG_FMT_EXTERNAL=1)
+set_target_properties(covey_cli PROPERTIES
+  OUTPUT_NAME covey
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+string(TIMESTAMP build_day "%Y-%m-%d" UTC)
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
+  "COVEY_VERSION=\"${PROJECT_VERSION}\";COVEY_BUILD_DAY=\"${build_day}\"")
+target_include_directories(covey_base SYSTEM PRIVATE ${COVEY_XXHASH_HEADERS})
+
+# The status page's files become string literals.
+file(GLOB page_files CONFIGURE_DEPENDS admin/ui/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+foreach(path IN LISTS page_files)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} content)
+  string(APPEND page_entries "{\"/${name}\", R\"page(${content})page\"},\n")
+endforeach()
+configure_file(admin/ui/page_files.cpp.in page_files.cpp @ONLY)
+target_sources(covey_admin PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)

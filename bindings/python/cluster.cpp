@@ -36,7 +36,7 @@ auto action(covey_status (*function)(covey_cluster*, Id, covey_text**)) {
 }
 
 template <typename Id>
-auto wait(covey_status (*function)(covey_cluster*, Id, int64_t, covey_text**)) {
+auto blocking_call(covey_status (*function)(covey_cluster*, Id, int64_t, covey_text**)) {
   return [=](const Cluster& cluster, Id id, Timeout timeout) {
     persist(timeout, [&](int64_t slice, covey_text** why) {
       return function(cluster.get(), id, slice, why);
@@ -90,7 +90,7 @@ void bind_cluster(py::module_& module) {
       .def("pid", [](const Cluster& self,
                      int32_t server) { return covey_cluster_pid(self.get(), server); })
       .def("log", log)
-      .def("wait", wait(covey_cluster_wait))
+      .def("wait", blocking_call(covey_cluster_wait))
       .def("leader", leader)
       .def("kill", action(covey_cluster_kill))
       .def("restart", [](const Cluster& self,
@@ -99,8 +99,8 @@ void bind_cluster(py::module_& module) {
       .def("resume", action(covey_cluster_resume))
       .def("partition", partition)
       .def("heal", action(covey_cluster_heal))
-      .def("expire", wait(covey_cluster_expire))
-      .def("drop_next_reply", wait(covey_cluster_drop_next_reply));
+      .def("expire", blocking_call(covey_cluster_expire))
+      .def("drop_next_reply", blocking_call(covey_cluster_drop_next_reply));
 }
 
 }  // namespace covey::python

@@ -6,9 +6,9 @@
 #include "core/base/hash.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
+#include "core/protocol/ensemble.hpp"
 #include "core/storage/snapshot.hpp"
-#include "core/tree/image.hpp"
-#include "core/wire/ensemble.hpp"
+#include "core/tree/snapshot.hpp"
 
 namespace covey::archive {
 namespace {
@@ -28,7 +28,7 @@ constexpr Epoch kLastRestorableEpoch{0x7FFF'0000};
 // A block's own checksum would pass for a block of another backup, at the same offset. The seal
 // chains the label and all the parts together.
 std::uint64_t first_seal(const BackupLabel& label) {
-  return hash_bytes(wire::encode(label));
+  return hash_bytes(encode(label));
 }
 
 BlockReader open_backup(storage::Disk& disk, const std::string& name) {
@@ -51,7 +51,7 @@ void read_parts(BlockReader& blocks, const std::function<void(BytesView)>& take)
     take(part);
   }
   const std::uint64_t seal_offset = blocks.offset();
-  if (blocks.next() != wire::encode(seal)) {
+  if (blocks.next() != encode(seal)) {
     throw blocks.damage(seal_offset, "its parts do not belong together");
   }
   if (blocks.offset() != blocks.file().size()) {
@@ -86,13 +86,13 @@ Bytes BackupSource::next() {
   Bytes piece;
   if (offset_ == 0) {
     first_part_ = next_part_();
-    piece = storage::header_block(kBackupKind, wire::encode(label_),
+    piece = storage::header_block(kBackupKind, encode(label_),
                                   tree::feature_level_of_snapshot(*first_part_));
   } else if (next_part_) {
     const Bytes part = first_part_ ? *std::exchange(first_part_, std::nullopt) : next_part_();
     storage::append_block(piece, offset_, part);
     if (part.empty()) {
-      storage::append_block(piece, offset_ + piece.size(), wire::encode(seal_));
+      storage::append_block(piece, offset_ + piece.size(), encode(seal_));
       next_part_ = nullptr;
     }
     seal_ = hash_bytes(part, seal_);
@@ -134,7 +134,7 @@ BackupLabel BackupDraft::commit() {
 }
 
 bool is_backup(storage::File& file) {
-  return wire::decode<storage::FileKind>(file.read(kKindOffset, sizeof kBackupKind)) == kBackupKind;
+  return decode<storage::FileKind>(file.read(kKindOffset, sizeof kBackupKind)) == kBackupKind;
 }
 
 BackupLabel read_backup_label(storage::Disk& disk, const std::string& name) {

@@ -3,12 +3,12 @@
 
 #include <exception>
 
-#include "core/admin/version.hpp"
 #include "core/base/ids.hpp"
-#include "core/cli/commands.hpp"
-#include "core/cli/kit/exit.hpp"
-#include "core/cli/kit/output.hpp"
-#include "core/cli/kit/parser.hpp"
+#include "core/base/version.hpp"
+#include "core/cli/commands/commands.hpp"
+#include "core/cli/support/exit.hpp"
+#include "core/cli/support/output.hpp"
+#include "core/cli/support/parser.hpp"
 
 namespace covey::cli {
 namespace {
@@ -74,7 +74,7 @@ ExitCode run(std::vector<std::string> words) {
   open_standard_streams();
   try {
     if (words.size() == 1 && words[0] == "--version") {
-      print_line(text("covey {}", admin::covey_version()));
+      print_line(text("covey {}", covey_version()));
     } else {
       dispatch(sections(), std::move(words));
     }

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/text.hpp"
 #include "core/client/client.hpp"
-#include "core/wire/codec.hpp"
-#include "core/wire/protocol.hpp"
+#include "core/protocol/constants.hpp"
 
 namespace covey::client {
 
@@ -24,7 +24,7 @@ enum class Fenced : std::uint8_t { no, single, multi };
 // One request, from its submission until it is answered or given up.
 struct Call {
   CallId id{};
-  wire::Opcode opcode{};
+  protocol::Opcode opcode{};
   Bytes body;                      // Kept so that it can be sent again.
   std::vector<std::string> paths;  // Of a multi's operations, for messages.
   Completion done;
@@ -41,17 +41,17 @@ struct Call {
   std::uint64_t serial = 0;  // Of a write, once a server with extensions has been sent it.
   bool abandoned = false;    // Its caller has been answered, but its reply is still to come.
 
-  [[nodiscard]] bool is_write() const { return wire::is_write(opcode); }
+  [[nodiscard]] bool is_write() const { return protocol::is_write(opcode); }
   [[nodiscard]] bool may_have_applied() const { return is_write() && times_sent > 0; }
   // Whether a read-only server must not be sent it. A close merely ends the visit there.
   [[nodiscard]] bool needs_session() const {
-    return (is_write() && opcode != wire::Opcode::close_session) || session != SessionId{} ||
-           opcode == wire::Opcode::get_ephemerals;
+    return (is_write() && opcode != protocol::Opcode::close_session) || session != SessionId{} ||
+           opcode == protocol::Opcode::get_ephemerals;
   }
   // As servers count it against their limit.
-  [[nodiscard]] std::size_t size() const { return sizeof(wire::RequestHeader) + body.size(); }
+  [[nodiscard]] std::size_t size() const { return sizeof(protocol::RequestHeader) + body.size(); }
   // With the chroot. Every request that has one path starts with it.
-  [[nodiscard]] std::string_view path() const { return wire::Reader(body).read<BytesView>(); }
+  [[nodiscard]] std::string_view path() const { return Reader(body).read<BytesView>(); }
 };
 
 // For a message, which a path of a megabyte must not drown.

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/limits.hpp"
-#include "core/wire/handshake.hpp"
+#include "core/protocol/handshake.hpp"
 
 namespace covey::client {
 namespace {
@@ -23,7 +23,7 @@ std::size_t memory_of(const Call& call) {
 }
 
 std::size_t frame_bytes_of(const Call& call) {
-  return wire::kLengthBytes + wire::kWriteSerialBytes + call.size();
+  return kLengthBytes + protocol::kWriteSerialBytes + call.size();
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ void CallQueue::push_front(std::vector<Call> calls) {
   calls_.insert(calls_.begin(), std::move_iterator(calls.begin()), std::move_iterator(calls.end()));
 }
 
-bool CallQueue::send(wire::ByteQueue& output, bool extensions) {
+bool CallQueue::send(ByteQueue& output, bool extensions) {
   while (in_flight_ < calls_.size() && may_send(calls_[in_flight_])) {
     if (output.size() >= kMaxOutputBytes) {
       return true;
@@ -61,12 +61,12 @@ bool CallQueue::may_send(const Call& call) const {
   if (in_flight_ == 0) {
     return true;
   }
-  if (call.opcode == wire::Opcode::sasl || calls_.front().opcode == wire::Opcode::sasl) {
+  if (call.opcode == protocol::Opcode::sasl || calls_.front().opcode == protocol::Opcode::sasl) {
     return false;  // A login takes two exchanges, and nothing may run before it is complete.
   }
-  if (call.opcode == wire::Opcode::auth) {
+  if (call.opcode == protocol::Opcode::auth) {
     // ZooKeeper lets its reply overtake the replies to other requests.
-    return calls_[in_flight_ - 1].opcode == wire::Opcode::auth;
+    return calls_[in_flight_ - 1].opcode == protocol::Opcode::auth;
   }
   if (in_flight_ >= kMaxInFlight) {
     return false;
@@ -82,26 +82,27 @@ bool CallQueue::may_send(const Call& call) const {
 void CallQueue::write(Call& call, Bytes& output, bool extensions) {
   call.xid = next_xid(call.opcode);
   ++call.times_sent;
-  wire::Writer writer(output);
+  Writer writer(output);
   const std::size_t frame = writer.begin_frame();
   // A page's request starts like that for the whole list, and ZooKeeper ignores the rest.
-  const bool unpaged = call.opcode == wire::Opcode::get_children_page && !extensions;
-  writer.write(wire::RequestHeader{call.xid, unpaged ? wire::Opcode::get_children2 : call.opcode});
+  const bool unpaged = call.opcode == protocol::Opcode::get_children_page && !extensions;
+  writer.write(
+      protocol::RequestHeader{call.xid, unpaged ? protocol::Opcode::get_children2 : call.opcode});
   if (extensions && call.is_write()) {
     if (call.serial == 0) {
       call.serial = ++last_serial_;
     }
-    writer.write(wire::WriteSerial{call.serial, answered_});
+    writer.write(protocol::WriteSerial{call.serial, answered_});
   }
   writer.write_raw(call.body);
   writer.end_frame(frame);
 }
 
-std::int32_t CallQueue::next_xid(wire::Opcode opcode) {
+std::int32_t CallQueue::next_xid(protocol::Opcode opcode) {
   switch (opcode) {
-    case wire::Opcode::auth: return wire::kAuthXid;
-    case wire::Opcode::set_watches:
-    case wire::Opcode::set_watches2: return wire::kSetWatchesXid;
+    case protocol::Opcode::auth: return protocol::kAuthXid;
+    case protocol::Opcode::set_watches:
+    case protocol::Opcode::set_watches2: return protocol::kSetWatchesXid;
     default:
       // Negative xids are reserved.
       return std::exchange(

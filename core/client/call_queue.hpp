@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/byte_queue.hpp"
 #include "core/client/call.hpp"
-#include "core/wire/stream.hpp"
 
 namespace covey::client {
 
@@ -23,7 +23,7 @@ class CallQueue {
   void push_front(std::vector<Call> calls);
 
   // Writes as many waiting calls as the rules allow. True if only a full `output` stopped it.
-  bool send(wire::ByteQueue& output, bool extensions);
+  bool send(ByteQueue& output, bool extensions);
 
   // The call that the next reply answers, if any.
   [[nodiscard]] const Call* awaited() const { return in_flight_ > 0 ? &calls_.front() : nullptr; }
@@ -48,7 +48,7 @@ class CallQueue {
  private:
   [[nodiscard]] bool may_send(const Call& call) const;
   void write(Call& call, Bytes& output, bool extensions);
-  std::int32_t next_xid(wire::Opcode opcode);
+  std::int32_t next_xid(protocol::Opcode opcode);
   static Call abandon(Call& call);
 
   std::deque<Call> calls_;  // Ascending by id.

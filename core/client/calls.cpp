@@ -6,7 +6,7 @@
 #include "core/client/decode.hpp"
 #include "core/client/encode.hpp"
 #include "core/client/parts.hpp"
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::client {
 
@@ -67,7 +67,7 @@ CallId Client::Parts::enqueue(Call&& call) {
   return last_call_;
 }
 
-void Client::Parts::create_parents(std::string_view path, wire::CreateMode mode,
+void Client::Parts::create_parents(std::string_view path, protocol::CreateMode mode,
                                    const CallOptions& options, Completion done) {
   struct Progress {
     Completion done;
@@ -75,7 +75,7 @@ void Client::Parts::create_parents(std::string_view path, wire::CreateMode mode,
     Reply first_failure;  // Since the last ancestor that is known to exist.
   };
   // The last name may be the stem of a sequential one.
-  if (const auto problem = wire::path_problem(std::string(path) + '0')) {
+  if (const auto problem = protocol::path_problem(std::string(path) + '0')) {
     answer_later(std::move(done),
                  {Status::bad_arguments, text("the path {} {}", quoted_path(path), *problem)});
     return;
@@ -85,9 +85,9 @@ void Client::Parts::create_parents(std::string_view path, wire::CreateMode mode,
     answer_later(std::move(done), {});
     return;
   }
-  if (mode == wire::CreateMode::recipe_parent &&
-      (capabilities_ & wire::capability::kRecipeParents) == 0) {
-    mode = wire::CreateMode::persistent;  // A plain container would take users' data with it.
+  if (mode == protocol::CreateMode::recipe_parent &&
+      (capabilities_ & protocol::capability::kRecipeParents) == 0) {
+    mode = protocol::CreateMode::persistent;  // A plain container would take users' data with it.
   }
   const std::string fence = options_.chroot + std::string(options.fence);
   CallOptions each = options;
@@ -98,7 +98,7 @@ void Client::Parts::create_parents(std::string_view path, wire::CreateMode mode,
        end = whole.find('/', end + 1)) {
     const bool of_chroot = end <= options_.chroot.size();
     const op::Create create{.path = std::string_view(whole).substr(0, end),
-                            .mode = of_chroot ? wire::CreateMode::persistent : mode};
+                            .mode = of_chroot ? protocol::CreateMode::persistent : mode};
     ++progress->left;
     submit(create, each, {}, [progress](Reply&& reply) {
       if (reply.ok() || reply.status == Status::node_exists) {
@@ -113,23 +113,23 @@ void Client::Parts::create_parents(std::string_view path, wire::CreateMode mode,
   }
 }
 
-void Client::Parts::remove_watch(std::string_view path, wire::WatcherType type) {
+void Client::Parts::remove_watch(std::string_view path, protocol::WatcherType type) {
   if (link_.phase == Phase::open && !closing_) {
-    enqueue({.opcode = wire::Opcode::remove_watches,
-             .body = wire::encode(wire::WatcherRequest{path, type}),
+    enqueue({.opcode = protocol::Opcode::remove_watches,
+             .body = encode(protocol::WatcherRequest{path, type}),
              .is_internal = true});
   }
 }
 
 void Client::Parts::take_frame(BytesView frame) {
-  wire::Reader body(frame);
-  const auto header = body.read<wire::ReplyHeader>();
+  Reader body(frame);
+  const auto header = body.read<protocol::ReplyHeader>();
   const Call* awaited = calls_.awaited();
-  if (header.xid == wire::kEventXid) {
+  if (header.xid == protocol::kEventXid) {
     ++counts_.watch_events;
-    watches_.deliver(body.read<wire::WatchEvent>());
-  } else if (header.xid == wire::kPingXid) {
-    if (header.error == wire::Error::ok) {
+    watches_.deliver(body.read<protocol::WatchEvent>());
+  } else if (header.xid == protocol::kPingXid) {
+    if (header.error == protocol::Error::ok) {
       heartbeats_.confirm(body);
       dialer_.reset_backoff();
     }
@@ -140,7 +140,7 @@ void Client::Parts::take_frame(BytesView frame) {
   }
 }
 
-void Client::Parts::take_reply(const wire::ReplyHeader& header, wire::Reader& body) {
+void Client::Parts::take_reply(const protocol::ReplyHeader& header, Reader& body) {
   const Call& awaited = *calls_.awaited();
   Reply reply = decode_reply(awaited, header.error, body, options_.chroot);
   if (!body.ok()) {
@@ -160,19 +160,19 @@ void Client::Parts::take_reply(const wire::ReplyHeader& header, wire::Reader& bo
   const Call call = calls_.take_awaited();
   if (call.is_internal) {
     // `last_zxid_` stays, in case this connection ends before every watch has been restored.
-    if (call.opcode == wire::Opcode::sasl) {
+    if (call.opcode == protocol::Opcode::sasl) {
       continue_login(reply);
-    } else if (call.opcode == wire::Opcode::auth && !reply.ok()) {
+    } else if (call.opcode == protocol::Opcode::auth && !reply.ok()) {
       finish({Status::auth_failed, reply.detail});
     }
     return;
   }
   dialer_.reset_backoff();
-  if (header.zxid != wire::kNoZxid) {
+  if (header.zxid != protocol::kNoZxid) {
     last_zxid_ = std::max(last_zxid_, header.zxid);
   }
-  if (call.opcode == wire::Opcode::auth && reply.ok()) {
-    const auto request = wire::Reader(call.body).read<wire::AuthRequest>();
+  if (call.opcode == protocol::Opcode::auth && reply.ok()) {
+    const auto request = Reader(call.body).read<protocol::AuthRequest>();
     Credential credential{std::string(request.scheme), Bytes(request.credentials)};
     if (std::ranges::count(credentials_, credential) == 0) {
       credentials_.push_back(std::move(credential));
@@ -223,7 +223,7 @@ void Client::Parts::fail_writes_in_doubt(const std::function<bool(const Call&)>&
   fail_all(calls_.withdraw_if([&](const Call& call) {
     doubt = doubt || in_doubt(call);
     return doubt && call.is_write() &&
-           (call.opcode != wire::Opcode::close_session || call.times_sent > 0);
+           (call.opcode != protocol::Opcode::close_session || call.times_sent > 0);
   }),
            cause);
 }

@@ -100,7 +100,7 @@ void Client::cancel(CallId call, std::string_view cause) {
   }
 }
 
-void Client::create_parents(std::string_view path, wire::CreateMode mode,
+void Client::create_parents(std::string_view path, protocol::CreateMode mode,
                             const CallOptions& options, Completion done) {
   parts_->create_parents(path, mode, options, std::move(done));
 }

@@ -13,8 +13,8 @@
 #include "core/base/logger.hpp"
 #include "core/base/time.hpp"
 #include "core/client/events.hpp"
+#include "core/client/operation.hpp"
 #include "core/client/options.hpp"
-#include "core/client/request.hpp"
 
 namespace covey::client {
 
@@ -130,7 +130,7 @@ class Client {
   // Creates the missing ancestors of `path` in this mode (persistent or container), and the chroot.
   // A call made straight afterwards comes behind them, so there is no need to wait. Heed a failure
   // only to explain that call's no_node: an ancestor that exists can give no_auth.
-  void create_parents(std::string_view path, wire::CreateMode mode, const CallOptions& options,
+  void create_parents(std::string_view path, protocol::CreateMode mode, const CallOptions& options,
                       Completion done);
   // Succeeds once a server has accepted a session, read-only or not, and our credentials.
   CallId await_connection(Duration timeout, Completion done);

@@ -22,12 +22,12 @@ Client::Parts::Parts(Options options, Environment environment, Instant now)
     : options_(std::move(options)),
       environment_(std::move(environment)),
       now_(now),
-      password_(wire::kPasswordBytes, '\0'),
+      password_(protocol::kPasswordBytes, '\0'),
       credentials_(options_.credentials),
       dialer_(options_, environment_.entropy, now),
       scout_(options_.servers, effects_.probe),
       calls_(options_.first_xid),
-      watches_(options_.chroot, [this](std::string_view path, wire::WatcherType type) {
+      watches_(options_.chroot, [this](std::string_view path, protocol::WatcherType type) {
         remove_watch(path, type);
       }) {
   check(validate(options_).ok(), "a client's options have been validated");
@@ -117,36 +117,37 @@ void Client::Parts::greet() {
   link_.phase = Phase::greeting;
   link_.greeted = now_;
   const bool read_only = dialer_.is_in_read_only_round();
-  wire::write_frame(link_.output.back(),
-                    wire::ConnectRequest{
-                        .last_zxid_seen = last_zxid_,
-                        .timeout_ms = static_cast<std::int32_t>(options_.session_timeout.count()),
-                        .session = read_only ? SessionId{} : session_.id,
-                        .password = password_,
-                        .read_only = read_only,
-                        .extension_version = options_.extensions ? wire::kExtensionVersion : 0,
-                        .capabilities = wire::capability::kAll,
-                        .known_cluster = cluster_,
-                    });
+  protocol::write_frame(
+      link_.output.back(),
+      protocol::ConnectRequest{
+          .last_zxid_seen = last_zxid_,
+          .timeout_ms = static_cast<std::int32_t>(options_.session_timeout.count()),
+          .session = read_only ? SessionId{} : session_.id,
+          .password = password_,
+          .read_only = read_only,
+          .extension_version = options_.extensions ? protocol::kExtensionVersion : 0,
+          .capabilities = protocol::capability::kAll,
+          .known_cluster = cluster_,
+      });
 }
 
 void Client::Parts::receive(BytesView bytes) {
   heartbeats_.heard(now_);
   const ConnectionId connection = link_.id;
   // Taken out of the link, which a frame can end.
-  wire::ByteQueue input = std::exchange(link_.input, {});
+  ByteQueue input = std::exchange(link_.input, {});
   const bool buffered = !input.empty();
   if (buffered) {
     input.back().append(bytes);
     bytes = input.unread();
   }
-  while (const auto length = wire::claimed_length(bytes)) {
+  while (const auto length = claimed_length(bytes)) {
     const bool open = link_.phase == Phase::open;
     if (*length > (open ? options_.max_reply_bytes : kMaxGreetingBytes)) {
       refuse_oversized_frame(*length);
       return;
     }
-    const auto frame = wire::take_frame(bytes);
+    const auto frame = covey::take_frame(bytes);
     if (!frame) {
       break;
     }
@@ -177,16 +178,16 @@ void Client::Parts::refuse_oversized_frame(std::size_t length) {
 }
 
 void Client::Parts::take_greeting(BytesView frame) {
-  const auto response = wire::read_connect_response(frame);
+  const auto response = protocol::read_connect_response(frame);
   if (!response) {
     lose_link(std::string(kNotOurProtocol));
   } else if (response->extensions &&
-             response->extensions->refusal == wire::SessionRefusal::history_behind) {
+             response->extensions->refusal == protocol::SessionRefusal::history_behind) {
     history_refused_ = true;
     lose_link(
         text("its cluster never reached zxid {:#x}, which this client has seen", raw(last_zxid_)));
   } else if (response->extensions &&
-             response->extensions->refusal == wire::SessionRefusal::other_cluster) {
+             response->extensions->refusal == protocol::SessionRefusal::other_cluster) {
     history_refused_ = true;
     lose_link(text("it belongs to cluster {:016x}, and this client has used cluster {:016x}",
                    raw(response->extensions->cluster), raw(cluster_)));
@@ -203,7 +204,7 @@ void Client::Parts::take_greeting(BytesView frame) {
   }
 }
 
-void Client::Parts::open(const wire::ConnectResponse& response) {
+void Client::Parts::open(const protocol::ConnectResponse& response) {
   const bool new_session = session_.id == SessionId{};
   if (response.session == SessionId{} || (!new_session && response.session != session_.id)) {
     lose_link("it answered for another session");
@@ -227,7 +228,7 @@ void Client::Parts::open(const wire::ConnectResponse& response) {
   watches_.ask_to_read_again();
 }
 
-void Client::Parts::begin_serving(const wire::ConnectResponse& response) {
+void Client::Parts::begin_serving(const protocol::ConnectResponse& response) {
   ++counts_.connections;
   link_.phase = Phase::open;
   link_.give_up = kNever;
@@ -258,13 +259,13 @@ void Client::Parts::restore_connection_state(bool new_session) {
       continue;
     }
     calls.push_back({
-        .opcode = wire::Opcode::auth,
-        .body = wire::encode(wire::AuthRequest{0, credential.scheme, credential.secret}),
+        .opcode = protocol::Opcode::auth,
+        .body = encode(protocol::AuthRequest{0, credential.scheme, credential.secret}),
     });
   }
   if (new_session && last_zxid_ != Zxid{}) {
     // The last session's unanswered writes may have been committed after anything that we saw.
-    calls.push_back({.opcode = wire::Opcode::sync, .body = wire::encode(BytesView{"/"})});
+    calls.push_back({.opcode = protocol::Opcode::sync, .body = encode(BytesView{"/"})});
   }
   for (Call& batch :
        watches_.set_watches_calls(last_zxid_, std::min(kWatchBatchBytes, max_request_bytes_ / 2))) {
@@ -291,7 +292,7 @@ void Client::Parts::end_session() {
            reason);
   calls_.restart_serials();
   session_.id = {};
-  password_.assign(wire::kPasswordBytes, '\0');
+  password_.assign(protocol::kPasswordBytes, '\0');
   change_state(State::expired, reason);
 }
 
@@ -357,7 +358,7 @@ void Client::Parts::close(Duration timeout) {
     return;
   }
   enqueue({
-      .opcode = wire::Opcode::close_session,
+      .opcode = protocol::Opcode::close_session,
       .done = [finished](Reply&&) { finished(); },
       .deadline = after(now_, timeout),
   });

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "core/wire/page.hpp"
+#include "core/protocol/page.hpp"
 
 namespace covey::client {
 namespace {
 
-using wire::Opcode;
+using protocol::Opcode;
 
 struct Identity {
   std::string scheme;
@@ -42,7 +42,7 @@ std::string_view verb_of(Opcode opcode) {
   }
 }
 
-std::string meaning(Opcode opcode, wire::Error error) {
+std::string meaning(Opcode opcode, protocol::Error error) {
   const Status status = status_of(error);
   if (status == Status::no_node && verb_of(opcode) == "create") {
     return "its parent does not exist";
@@ -50,13 +50,13 @@ std::string meaning(Opcode opcode, wire::Error error) {
   if (status == Status::unimplemented && opcode == Opcode::create_ttl) {
     return "TTL nodes need extendedTypesEnabled=true on the servers";
   }
-  if (error == wire::Error::reconfig_disabled) {
+  if (error == protocol::Error::reconfig_disabled) {
     return "it needs reconfigEnabled=true on the servers";
   }
-  if (error == wire::Error::reconfig_in_progress) {
+  if (error == protocol::Error::reconfig_in_progress) {
     return "another change of members is under way";
   }
-  if (error == wire::Error::new_config_no_quorum) {
+  if (error == protocol::Error::new_config_no_quorum) {
     return "a majority of the new voters must be running and in sync first";
   }
   if (status == Status::server_error) {
@@ -65,33 +65,33 @@ std::string meaning(Opcode opcode, wire::Error error) {
   return std::string(meaning_of(status));
 }
 
-void read_fields(Opcode opcode, wire::Reader& body, std::string_view chroot, Reply& reply) {
+void read_fields(Opcode opcode, Reader& body, std::string_view chroot, Reply& reply) {
   switch (opcode) {
     case Opcode::create: reply.path = without_chroot(body.read<BytesView>(), chroot); break;
     case Opcode::create2:
     case Opcode::create_container:
     case Opcode::create_ttl:
       reply.path = without_chroot(body.read<BytesView>(), chroot);
-      reply.stat = body.read<wire::Stat>();
+      reply.stat = body.read<protocol::Stat>();
       break;
     case Opcode::sasl: reply.data = body.read<DataView>(); break;
     case Opcode::reconfig:
     case Opcode::get_data:
       reply.data = body.read<DataView>();
-      reply.stat = body.read<wire::Stat>();
+      reply.stat = body.read<protocol::Stat>();
       break;
     case Opcode::exists:
     case Opcode::set_data:
-    case Opcode::set_acl: reply.stat = body.read<wire::Stat>(); break;
+    case Opcode::set_acl: reply.stat = body.read<protocol::Stat>(); break;
     case Opcode::get_children: reply.names = body.read<std::vector<std::string>>(); break;
     case Opcode::get_children_page:
     case Opcode::get_children2:
       reply.names = body.read<std::vector<std::string>>();
-      reply.stat = body.read<wire::Stat>();
+      reply.stat = body.read<protocol::Stat>();
       break;
     case Opcode::get_acl:
       reply.acl = body.read<std::vector<Acl>>();
-      reply.stat = body.read<wire::Stat>();
+      reply.stat = body.read<protocol::Stat>();
       break;
     case Opcode::get_ephemerals:
       for (const BytesView path : body.read<std::vector<BytesView>>()) {
@@ -108,17 +108,17 @@ void read_fields(Opcode opcode, wire::Reader& body, std::string_view chroot, Rep
   }
 }
 
-std::vector<Reply> read_results(const Call& call, wire::Reader& body, std::string_view chroot) {
+std::vector<Reply> read_results(const Call& call, Reader& body, std::string_view chroot) {
   std::vector<Reply> results;
   results.reserve(call.paths.size());
   for (const std::string& path : call.paths) {
-    const auto header = body.read<wire::MultiHeader>();
+    const auto header = body.read<protocol::MultiHeader>();
     Reply& result = results.emplace_back();
     if (header.done) {
       body.fail();
     } else if (header.opcode == Opcode::error) {
-      const auto error = body.read<wire::Error>();
-      result.status = error == wire::Error::ok ? Status::rolled_back : status_of(error);
+      const auto error = body.read<protocol::Error>();
+      result.status = error == protocol::Error::ok ? Status::rolled_back : status_of(error);
       result.detail = text("{}: {}", quoted_path(path), meaning_of(result.status));
     } else {
       read_fields(header.opcode, body, chroot, result);
@@ -160,13 +160,12 @@ Reply conclude_multi(const Call& call, std::vector<Reply> results) {
 
 }  // namespace
 
-Reply decode_reply(const Call& call, wire::Error error, wire::Reader& body,
-                   std::string_view chroot) {
-  if (error == wire::Error::ok && call.opcode == Opcode::multi) {
+Reply decode_reply(const Call& call, protocol::Error error, Reader& body, std::string_view chroot) {
+  if (error == protocol::Error::ok && call.opcode == Opcode::multi) {
     return conclude_multi(call, read_results(call, body, chroot));
   }
   Reply reply;
-  if (error != wire::Error::ok) {
+  if (error != protocol::Error::ok) {
     reply.status = status_of(error);
     reply.detail = text("{}: {}", describe(call, chroot), meaning(call.opcode, error));
   } else if (call.opcode == Opcode::multi_read) {
@@ -175,7 +174,7 @@ Reply decode_reply(const Call& call, wire::Error error, wire::Reader& body,
     read_fields(call.opcode, body, chroot, reply);
   }
   if (call.opcode == Opcode::get_children_page) {
-    wire::trim_to_page(reply.names, wire::Reader(call.body).read<wire::ChildrenPageRequest>());
+    protocol::trim_to_page(reply.names, Reader(call.body).read<protocol::ChildrenPageRequest>());
   }
   return reply;
 }
@@ -186,7 +185,7 @@ std::string describe(const Call& call, std::string_view chroot) {
   }
   std::string_view subject;
   if (call.opcode == Opcode::auth) {
-    subject = wire::Reader(call.body).read<wire::AuthRequest>().scheme;
+    subject = Reader(call.body).read<protocol::AuthRequest>().scheme;
   } else if (call.opcode != Opcode::multi && call.opcode != Opcode::multi_read &&
              call.opcode != Opcode::reconfig && call.opcode != Opcode::sasl) {
     subject = without_chroot(call.path(), chroot);

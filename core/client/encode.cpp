@@ -4,13 +4,13 @@
 
 #include "core/base/text.hpp"
 #include "core/client/sasl.hpp"
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::client {
 namespace {
 
-using wire::CreateMode;
-using wire::Opcode;
+using protocol::CreateMode;
+using protocol::Opcode;
 
 constexpr Milliseconds kMaxTtl{0xFF'FFFF'FFFF};
 constexpr std::size_t kUsualBodyBytes = 96;
@@ -56,10 +56,10 @@ class Encoder {
 
  private:
   Opcode write(const op::Create& create) {
-    if (!wire::is_known(create.mode)) {
+    if (!protocol::is_known(create.mode)) {
       refuse(text("there is no create mode {}", raw(create.mode)));
     }
-    if (wire::is_sequential(create.mode)) {
+    if (protocol::is_sequential(create.mode)) {
       check_path(create.path, std::string(create.path) + '0');
       write_with_chroot(create.path);
     } else {
@@ -135,13 +135,13 @@ class Encoder {
     }
     return write_path_then(
         Opcode::add_watch, add.path,
-        add.recursive ? wire::AddWatchMode::recursive : wire::AddWatchMode::persistent);
+        add.recursive ? protocol::AddWatchMode::recursive : protocol::AddWatchMode::persistent);
   }
   Opcode write(const op::Authenticate& auth) {
     if (auth.scheme == kSaslScheme) {
       refuse("a SASL login is given when connecting, among the credentials");
     }
-    out_.write(wire::AuthRequest{0, auth.scheme, auth.secret});
+    out_.write(protocol::AuthRequest{0, auth.scheme, auth.secret});
     return Opcode::auth;
   }
   Opcode write(const op::Multi& multi) {
@@ -161,7 +161,7 @@ class Encoder {
   Opcode write_behind_fence(const Operation& operation) {
     call_.fenced = Fenced::single;
     write_entry(operation);
-    out_.write(wire::kEndOfMulti);
+    out_.write(protocol::kEndOfMulti);
     return Opcode::multi;
   }
 
@@ -171,14 +171,14 @@ class Encoder {
     for (const Variant& operation : operations) {
       std::visit([this](const auto& entry) { this->write_entry(entry); }, operation);
     }
-    out_.write(wire::kEndOfMulti);
+    out_.write(protocol::kEndOfMulti);
   }
   template <typename Operation>
   void write_entry(const Operation& operation) {
     call_.paths.emplace_back(operation.path);
     const std::size_t header = call_.body.size();
-    out_.write(wire::MultiHeader{Opcode::error, false, wire::Error::system_error});
-    const Bytes opcode = wire::encode(write(operation));
+    out_.write(protocol::MultiHeader{Opcode::error, false, protocol::Error::system_error});
+    const Bytes opcode = encode(write(operation));
     call_.body.replace(header, opcode.size(), opcode);
   }
 
@@ -199,7 +199,7 @@ class Encoder {
   }
   // `completed` is the path as it will be once a server has appended to it.
   void check_path(std::string_view path, std::string_view completed) {
-    if (const auto problem = wire::path_problem(completed)) {
+    if (const auto problem = protocol::path_problem(completed)) {
       refuse(text("the path {} {}", quoted_path(path), *problem));
     }
   }
@@ -229,7 +229,7 @@ class Encoder {
   std::string_view chroot_;
   std::span<const Acl> default_acl_;
   Call& call_;
-  wire::Writer out_{call_.body};
+  Writer out_{call_.body};
   Outcome outcome_;
 };
 

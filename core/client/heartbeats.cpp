@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/wire/handshake.hpp"
-#include "core/wire/records.hpp"
+#include "core/protocol/handshake.hpp"
+#include "core/protocol/records.hpp"
 
 namespace covey::client {
 namespace {
@@ -26,17 +26,17 @@ void Heartbeats::send(Instant now, Bytes& output) {
   unconfirmed_.push_back(now);
   ++last_number_;
   next_ping_ = now + timeout_ / kPingsPerTimeout;
-  const wire::RequestHeader header{wire::kPingXid, wire::Opcode::ping};
+  const protocol::RequestHeader header{protocol::kPingXid, protocol::Opcode::ping};
   if (extensions_) {
-    wire::Writer(output).write_frame(header, wire::Heartbeat{last_number_});
+    Writer(output).write_frame(header, protocol::Heartbeat{last_number_});
   } else {
-    wire::Writer(output).write_frame(header);
+    Writer(output).write_frame(header);
   }
 }
 
-void Heartbeats::confirm(wire::Reader& reply) {
+void Heartbeats::confirm(Reader& reply) {
   const auto oldest = [this] { return last_number_ + 1 - unconfirmed_.size(); };
-  const std::uint64_t number = extensions_ ? reply.read<wire::Heartbeat>().number : oldest();
+  const std::uint64_t number = extensions_ ? reply.read<protocol::Heartbeat>().number : oldest();
   while (number <= last_number_ && oldest() <= number) {
     renew(unconfirmed_.front());
     unconfirmed_.pop_front();

@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "core/base/bytes.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/time.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::client {
 
@@ -17,7 +17,7 @@ class Heartbeats {
   void start(Instant asked, Duration session_timeout, bool extensions);
 
   void send(Instant now, Bytes& output);
-  void confirm(wire::Reader& reply);
+  void confirm(Reader& reply);
   void heard(Instant now) { last_heard_ = now; }
 
   [[nodiscard]] Instant next_ping() const { return next_ping_; }

@@ -7,7 +7,7 @@
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/client/sasl.hpp"
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::client {
 namespace {
@@ -44,16 +44,11 @@ Outcome check_chroot(std::string_view chroot) {
   if (chroot.empty()) {
     return {};
   }
-  const auto problem = chroot == "/" ? "must be left empty" : wire::path_problem(chroot);
+  const auto problem = chroot == "/" ? "must be left empty" : protocol::path_problem(chroot);
   return problem ? refusal(text("the chroot {} {}", printable(chroot), *problem)) : Outcome{};
 }
 
 }  // namespace
-
-std::string to_string(const Endpoint& address) {
-  return address.host.find(':') == std::string::npos ? text("{}:{}", address.host, address.port)
-                                                     : text("[{}]:{}", address.host, address.port);
-}
 
 Outcome parse_connection_string(std::string_view connection, Options& options) {
   if (connection.find("://") != std::string_view::npos) {

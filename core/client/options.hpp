@@ -7,22 +7,13 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/endpoint.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/time.hpp"
 #include "core/client/status.hpp"
-#include "core/wire/protocol.hpp"
+#include "core/protocol/constants.hpp"
 
 namespace covey::client {
-
-struct Endpoint {
-  std::string host;  // A name, or an IP address without brackets.
-  std::uint16_t port = 0;
-
-  bool operator==(const Endpoint&) const = default;
-};
-
-// "db1:2181" or "[::1]:2181".
-std::string to_string(const Endpoint& address);
 
 struct Credential {
   std::string scheme;  // "digest" or "sasl"
@@ -52,7 +43,7 @@ struct Options {
 
   std::vector<Credential> credentials;
   // For nodes created without an ACL, the recipes' included.
-  std::vector<Acl> default_acl{{wire::permission::kAll, "world", "anyone"}};
+  std::vector<Acl> default_acl{{protocol::permission::kAll, "world", "anyone"}};
 
   // ZooKeeper's jute.maxbuffer. A Covey server states its own limit, which then applies.
   std::size_t max_request_bytes = kDefaultMaxRequestBytes;

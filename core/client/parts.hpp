@@ -11,16 +11,16 @@
 #include <string>
 #include <vector>
 
-#include "core/client/agenda.hpp"
+#include "core/base/byte_queue.hpp"
 #include "core/client/call_queue.hpp"
 #include "core/client/client.hpp"
-#include "core/client/dialer.hpp"
 #include "core/client/heartbeats.hpp"
+#include "core/client/host_provider.hpp"
+#include "core/client/read_write_probe.hpp"
 #include "core/client/sasl.hpp"
-#include "core/client/scout.hpp"
-#include "core/client/watches.hpp"
-#include "core/wire/handshake.hpp"
-#include "core/wire/stream.hpp"
+#include "core/client/timer_queue.hpp"
+#include "core/client/watch_manager.hpp"
+#include "core/protocol/handshake.hpp"
 
 namespace covey::client {
 
@@ -40,9 +40,9 @@ class Client::Parts {
     ConnectionId id{};
     Phase phase = Phase::idle;
     Instant greeted;
-    Instant give_up = kNever;                 // Unless it is open by then.
-    wire::ByteQueue input{kKeptBufferBytes};  // Only ever holds the start of a frame.
-    wire::ByteQueue output{kKeptBufferBytes};
+    Instant give_up = kNever;           // Unless it is open by then.
+    ByteQueue input{kKeptBufferBytes};  // Only ever holds the start of a frame.
+    ByteQueue output{kKeptBufferBytes};
     bool output_was_full = false;
     std::optional<SaslLogin> login;
   };
@@ -59,8 +59,8 @@ class Client::Parts {
   void receive(BytesView bytes);
   void refuse_oversized_frame(std::size_t length);
   void take_greeting(BytesView frame);
-  void open(const wire::ConnectResponse& response);
-  void begin_serving(const wire::ConnectResponse& response);
+  void open(const protocol::ConnectResponse& response);
+  void begin_serving(const protocol::ConnectResponse& response);
   void restore_connection_state(bool new_session);
   void end_session();
   void lose_link(const std::string& reason, bool declined = false);
@@ -74,8 +74,8 @@ class Client::Parts {
   [[nodiscard]] Outcome unavailability() const;
 
   // read_only.cpp
-  void take_read_only_greeting(const wire::ConnectResponse& response);
-  void open_read_only(const wire::ConnectResponse& response);
+  void take_read_only_greeting(const protocol::ConnectResponse& response);
+  void open_read_only(const protocol::ConnectResponse& response);
   void hear_scout(BytesView bytes);
   void leave_read_only(const Outcome& reason);
 
@@ -85,11 +85,11 @@ class Client::Parts {
   [[nodiscard]] Outcome admit(const Call& call) const;
   [[nodiscard]] Outcome check_size(const Call& call) const;
   CallId enqueue(Call&& call);
-  void create_parents(std::string_view path, wire::CreateMode mode, const CallOptions& options,
+  void create_parents(std::string_view path, protocol::CreateMode mode, const CallOptions& options,
                       Completion done);
-  void remove_watch(std::string_view path, wire::WatcherType type);
+  void remove_watch(std::string_view path, protocol::WatcherType type);
   void take_frame(BytesView frame);
-  void take_reply(const wire::ReplyHeader& header, wire::Reader& body);
+  void take_reply(const protocol::ReplyHeader& header, Reader& body);
   void continue_login(const Reply& reply);
   void fail(Call&& call, const Outcome& cause);
   void fail_all(std::vector<Call> calls, const Outcome& cause);

@@ -6,7 +6,7 @@
 
 namespace covey::client {
 
-void Client::Parts::take_read_only_greeting(const wire::ConnectResponse& response) {
+void Client::Parts::take_read_only_greeting(const protocol::ConnectResponse& response) {
   if (response.timeout_ms <= 0) {
     lose_link("it refused a read-only session");
     return;
@@ -22,7 +22,7 @@ void Client::Parts::take_read_only_greeting(const wire::ConnectResponse& respons
   }
 }
 
-void Client::Parts::open_read_only(const wire::ConnectResponse& response) {
+void Client::Parts::open_read_only(const protocol::ConnectResponse& response) {
   begin_serving(response);
   const Outcome reason{Status::read_only, text("{} has no quorum, and serves only reads",
                                                to_string(options_.servers[dialer_.server()]))};

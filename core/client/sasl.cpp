@@ -2,13 +2,13 @@
 
 #include "core/base/crypto.hpp"
 #include "core/base/text.hpp"
-#include "core/wire/digest_md5.hpp"
+#include "core/protocol/digest_md5.hpp"
 
 namespace covey::client {
 namespace {
 
 Call call_with(BytesView token) {
-  return {.opcode = wire::Opcode::sasl, .body = wire::encode(token), .is_internal = true};
+  return {.opcode = protocol::Opcode::sasl, .body = encode(token), .is_internal = true};
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ Call SaslLogin::first_call() {
 }
 
 Outcome SaslLogin::take(DataView token, const Entropy& entropy, std::optional<Call>& next) {
-  wire::Directives directives = wire::parse_directives(token.value_or(""));
+  protocol::Directives directives = protocol::parse_directives(token.value_or(""));
   if (!expected_proof_.empty()) {
     return same_secret(directives["rspauth"], expected_proof_)
                ? Outcome{}
@@ -34,10 +34,11 @@ Outcome SaslLogin::take(DataView token, const Entropy& entropy, std::optional<Ca
   }
   std::string response = text(
       R"(charset=utf-8,username={},realm={},nonce={},nc=00000001,cnonce="{}",digest-uri="{}",qop=auth)",
-      wire::quote_directive(user_), wire::quote_directive(directives["realm"]),
-      wire::quote_directive(directives["nonce"]), hex(make_secret(entropy)), wire::kSaslUri);
-  const wire::SaslProofs proofs =
-      wire::compute_sasl_proofs(wire::parse_directives(response), password_);
+      protocol::quote_directive(user_), protocol::quote_directive(directives["realm"]),
+      protocol::quote_directive(directives["nonce"]), hex(make_secret(entropy)),
+      protocol::kSaslUri);
+  const protocol::SaslProofs proofs =
+      protocol::compute_sasl_proofs(protocol::parse_directives(response), password_);
   expected_proof_ = proofs.rspauth;
   next = call_with(response.append(",response=").append(proofs.response));
   return {};

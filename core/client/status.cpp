@@ -53,8 +53,8 @@ std::string_view meaning_of(Status status) {
   return words_for(status).meaning;
 }
 
-Status status_of(wire::Error error) {
-  using wire::Error;
+Status status_of(protocol::Error error) {
+  using protocol::Error;
   switch (error) {
     case Error::ok: return Status::ok;
     case Error::no_node: return Status::no_node;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/wire/protocol.hpp"
+#include "core/protocol/constants.hpp"
 
 namespace covey::client {
 
@@ -60,6 +60,6 @@ std::string_view name_of(Status status);
 // A few words for a message, such as "no such node".
 std::string_view meaning_of(Status status);
 
-Status status_of(wire::Error error);
+Status status_of(protocol::Error error);
 
 }  // namespace covey::client

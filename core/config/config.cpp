@@ -139,11 +139,11 @@ ServerId read_own_id(const Config& config) {
 
 void resolve_membership(Config& config) {
   server::Options& options = config.options;
-  const wire::Ensemble ensemble{config.members};
+  const protocol::Ensemble ensemble{config.members};
   if (ensemble.voters().empty()) {
     throw ConfigError("every server.N line is an observer. Remove \":observer\" from one or more.");
   }
-  options.ensemble = config.is_ensemble() ? ensemble : wire::Ensemble{};
+  options.ensemble = config.is_ensemble() ? ensemble : protocol::Ensemble{};
   options.id = config.is_ensemble() ? read_own_id(config) : config.members.front().id;
 }
 

@@ -14,14 +14,15 @@ bool holds_only(std::string_view subject, std::string_view allowed) {
 }  // namespace
 
 Member member_of(const Property& line) {
-  const auto id = wire::parse_server_id(std::string_view(line.key).substr(kMemberPrefix.size()));
+  const auto id =
+      protocol::parse_server_id(std::string_view(line.key).substr(kMemberPrefix.size()));
   if (!id) {
     reject(line, "must end in a server id: a whole number from 0 to 2147483647.");
   }
   if (line.value.find('|') != std::string::npos) {
     reject(line, "gives several addresses, and Covey uses one for each server. Keep one.");
   }
-  auto member = wire::parse_member(*id, line.value);
+  auto member = protocol::parse_member(*id, line.value);
   if (!member) {
     reject_value(line,
                  "host:quorumPort:electionPort[:observer][;[clientHost:]clientPort], with IPv6 in "

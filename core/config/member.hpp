@@ -4,15 +4,14 @@
 #include <string_view>
 
 #include "core/config/properties.hpp"
-#include "core/wire/ensemble.hpp"
-#include "core/wire/host.hpp"
+#include "core/protocol/ensemble.hpp"
+#include "core/protocol/host.hpp"
 
 namespace covey::config {
 
-using wire::Endpoint;
-using wire::is_wildcard;
-using wire::kMemberPrefix;
-using wire::Member;
+using protocol::is_wildcard;
+using protocol::kMemberPrefix;
+using protocol::Member;
 
 // Throws ConfigError.
 Member member_of(const Property& line);

@@ -81,7 +81,7 @@ void tick_time(Config& config, const Property& property) {
 
 template <auto kMember>
 void host_name(Config& config, const Property& property) {
-  const auto host = wire::parse_host(property.value);
+  const auto host = protocol::parse_host(property.value);
   if (!host) {
     reject_value(property, "one host name or IP address, with no port");
   }

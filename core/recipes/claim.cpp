@@ -6,13 +6,13 @@
 #include <optional>
 #include <utility>
 
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::recipes {
 namespace {
 
 // The counter behind sequence numbers. Clients are shown twice it, less the number of children.
-std::int64_t children_ever_created(const wire::Stat& stat) {
+std::int64_t children_ever_created(const protocol::Stat& stat) {
   return (static_cast<std::uint32_t>(stat.cversion) +
           static_cast<std::uint32_t>(stat.num_children)) /
          2;
@@ -39,7 +39,7 @@ Task<Reply> Claim::list(bool watch) {
         listing.status != Status::session_expired) {
       job_.fail_unless_interrupted(listing);
       co_await job_.await_connection();
-    } else if (std::ranges::count(listing.names, wire::name_of(node())) == 0) {
+    } else if (std::ranges::count(listing.names, protocol::name_of(node())) == 0) {
       co_await withdraw();
     } else if (reached_sequence_limit()) {
       co_await withdraw();
@@ -64,7 +64,7 @@ Task<Reply> Claim::create_and_list() {
   const std::vector<std::string> prefixes = node_prefixes(role_, job_.client(), permits_);
   std::optional<Job::PendingReply> parents;
   if (std::exchange(parent_missing_, false)) {
-    parents = job_.create_parents(join(parent_, "child"), wire::CreateMode::recipe_parent);
+    parents = job_.create_parents(join(parent_, "child"), protocol::CreateMode::recipe_parent);
   }
   const Job::PendingReply creation = create(prefixes);
   Job::PendingReply listing = job_.submit(op::GetChildren{parent_}, session_);
@@ -105,8 +105,8 @@ Task<Reply> Claim::create_and_list() {
 }
 
 Job::PendingReply Claim::create(const std::vector<std::string>& prefixes) {
-  const auto mode =
-      is_queued(role_) ? wire::CreateMode::ephemeral_sequential : wire::CreateMode::ephemeral;
+  const auto mode = is_queued(role_) ? protocol::CreateMode::ephemeral_sequential
+                                     : protocol::CreateMode::ephemeral;
   std::vector<std::string> paths(prefixes.size());
   std::vector<op::Write> creates;
   creates.reserve(prefixes.size());
@@ -186,7 +186,7 @@ bool Claim::reached_sequence_limit() const {
   return is_queued(role_) && sequence_of(node()).value_or(limit) >= limit;
 }
 
-bool Claim::parent_reached_sequence_limit(const wire::Stat& parent) const {
+bool Claim::parent_reached_sequence_limit(const protocol::Stat& parent) const {
   return children_ever_created(parent) >= job_.jobs().options().sequence_limit;
 }
 

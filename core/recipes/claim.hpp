@@ -39,7 +39,7 @@ class Claim {
   Task<> read_czxid();
   Task<> recreate_parent();
   [[nodiscard]] bool reached_sequence_limit() const;
-  [[nodiscard]] bool parent_reached_sequence_limit(const wire::Stat& parent) const;
+  [[nodiscard]] bool parent_reached_sequence_limit(const protocol::Stat& parent) const;
 
   Job& job_;
   std::string parent_;

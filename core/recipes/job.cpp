@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/text.hpp"
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::recipes {
 namespace {
@@ -38,7 +38,7 @@ void Job::begin(RecipeId id, StartOptions start, const Outcome& argument_error) 
   const client::Session& session = client().session();
   if (!argument_error.ok()) {
     fail(argument_error);
-  } else if (const auto problem = wire::path_problem(path_)) {
+  } else if (const auto problem = protocol::path_problem(path_)) {
     fail({Status::bad_arguments, text("the path {}", *problem)});
   } else if (session.state == State::closed || session.state == State::history_lost) {
     fail(session.reason);
@@ -96,7 +96,7 @@ Job::PendingReply Job::submit_uncancellable(const client::Operation& request, Se
   return submit_with_options(request, {.session = session}, false);
 }
 
-Job::PendingReply Job::create_parents(std::string_view path, wire::CreateMode mode) {
+Job::PendingReply Job::create_parents(std::string_view path, protocol::CreateMode mode) {
   PendingReply pending;
   const auto done = [complete = completion_for(pending)](Reply&& reply) {
     // An ancestor was reaped between two of the creates, which is only a reason to try again.

@@ -76,7 +76,7 @@ class Job : public std::enable_shared_from_this<Job> {
   PendingReply submit_and_watch(const client::Operation& request, SessionId session = {});
   // For tidying up: stopping the job does not cancel it.
   PendingReply submit_uncancellable(const client::Operation& request, SessionId session);
-  PendingReply create_parents(std::string_view path, wire::CreateMode mode);
+  PendingReply create_parents(std::string_view path, protocol::CreateMode mode);
 
   // Waits for a watch event, a change of the session's state or a stop, since the last such wait.
   // It proves nothing: look again afterwards.

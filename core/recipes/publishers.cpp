@@ -8,7 +8,7 @@ namespace {
 constexpr Milliseconds kRetryPause{1000};
 
 // Parents are only tried once a create has missed them: failed writes cost as much as others.
-Task<Reply> create_with_parents(Job& job, op::Create create, wire::CreateMode parent_mode,
+Task<Reply> create_with_parents(Job& job, op::Create create, protocol::CreateMode parent_mode,
                                 SessionId session) {
   Reply reply = co_await job.submit(create, session);
   while (reply.status == Status::no_node && !job.stopped()) {
@@ -64,9 +64,9 @@ Task<> Registration::run() {
 
 Task<Outcome> Registration::create() {
   state_ = NodeState::unknown;
-  const op::Create request{path(), record_, wire::CreateMode::ephemeral};
+  const op::Create request{path(), record_, protocol::CreateMode::ephemeral};
   const Reply reply =
-      co_await create_with_parents(*this, request, wire::CreateMode::recipe_parent, session_);
+      co_await create_with_parents(*this, request, protocol::CreateMode::recipe_parent, session_);
   if (reply.status != Status::node_exists) {
     co_return Outcome(reply);
   }
@@ -149,7 +149,7 @@ Task<Reply> ConfigWrite::write() {
     }
   }
   const op::Create request{path(), json_};
-  reply = co_await create_with_parents(*this, request, wire::CreateMode::persistent, session_);
+  reply = co_await create_with_parents(*this, request, protocol::CreateMode::persistent, session_);
   co_return reply;
 }
 

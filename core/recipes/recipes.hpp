@@ -38,7 +38,7 @@ struct StartOptions {
 enum class LockMode : std::uint8_t { exclusive, shared };
 
 // What set_config() may expect instead of a version number.
-inline constexpr std::int64_t kAnyConfig = wire::kAnyVersion;
+inline constexpr std::int64_t kAnyConfig = protocol::kAnyVersion;
 inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // That the node is missing.
 
 inline constexpr std::string_view kRegistryRoot = "/services";

@@ -11,7 +11,7 @@
 #include "core/base/bytes.hpp"
 #include "core/base/time.hpp"
 #include "core/client/status.hpp"
-#include "core/wire/records.hpp"
+#include "core/protocol/records.hpp"
 
 namespace covey::recipes {
 
@@ -31,7 +31,7 @@ struct Instance {
 struct ViewEntry {
   std::string path;
   std::optional<Bytes> data;
-  wire::Stat stat{};
+  protocol::Stat stat{};
   std::optional<Instance> instance;  // In a view of a service.
 };
 

@@ -6,9 +6,9 @@
 #include <span>
 #include <utility>
 
+#include "core/protocol/path.hpp"
 #include "core/recipes/json.hpp"
 #include "core/recipes/names.hpp"
-#include "core/wire/path.hpp"
 
 namespace covey::recipes {
 namespace {
@@ -108,7 +108,8 @@ Task<Outcome> ServiceViewer::refresh() {
   }
   // This runs for every change of a large service, so it makes paths only for what is new.
   const Names listed(listing.names.begin(), listing.names.end());
-  drop_unless([&listed](std::string_view known) { return listed.contains(wire::name_of(known)); });
+  drop_unless(
+      [&listed](std::string_view known) { return listed.contains(protocol::name_of(known)); });
   std::vector<std::string> unread;
   for (const std::string& name : listing.names) {
     if (!watched_.contains(name)) {
@@ -129,7 +130,7 @@ Task<Outcome> ServiceViewer::refresh() {
 
 void ServiceViewer::on_event(const client::WatchEvent& event) {
   if (event.path != path()) {
-    watched_.erase(std::string(wire::name_of(event.path)));
+    watched_.erase(std::string(protocol::name_of(event.path)));
   }
 }
 
@@ -141,7 +142,7 @@ void ServiceViewer::take_instance(const std::string& path, Reply&& node) {
   if (!node.ok()) {
     return;
   }
-  watched_.emplace(wire::name_of(path));
+  watched_.emplace(protocol::name_of(path));
   InstanceRecord record = read_instance(node.data.value_or(""));
   if (!record.outcome.ok()) {
     report_unusable(path, record.outcome);

@@ -8,8 +8,8 @@
 
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
-#include "core/wire/ensemble.hpp"
-#include "core/wire/orders.hpp"
+#include "core/protocol/admin.hpp"
+#include "core/protocol/ensemble.hpp"
 
 namespace covey::server {
 
@@ -32,7 +32,7 @@ struct DiskJob {
 struct Dial {
   ConnectionId connection;
   ServerId peer;
-  wire::Endpoint address;
+  Endpoint address;
   bool quiet = false;  // The peer is no longer a member, so a failure is no news.
 };
 
@@ -45,7 +45,7 @@ struct FourLetterWord {
 // From someone who has the right to give it. Respond with Replica::tell(), and then answer().
 struct IncomingAdminRequest {
   ConnectionId connection;
-  wire::AdminRequest request;
+  protocol::AdminRequest request;
   std::string caller;  // For the log.
 };
 

@@ -4,12 +4,12 @@
 #include <utility>
 #include <vector>
 
-#include "core/server/state_replay.hpp"
+#include "core/protocol/ensemble.hpp"
+#include "core/server/replication/state_replay.hpp"
 #include "core/storage/log_writer.hpp"
 #include "core/storage/set_aside.hpp"
 #include "core/storage/snapshot.hpp"
-#include "core/tree/image.hpp"
-#include "core/wire/ensemble.hpp"
+#include "core/tree/snapshot.hpp"
 
 namespace covey::server {
 namespace {
@@ -23,8 +23,8 @@ void apply(tree::State& state, Zxid zxid, WallTime time, const tree::TxnHeader& 
 }
 
 Bytes change_that_forgets_members(const tree::State& state) {
-  const bool has_members = state.tree().find(wire::kEnsemblePath)->data_length() > 0;
-  return has_members ? wire::encode(tree::Change{tree::SetEnsemble{}}) : Bytes{};
+  const bool has_members = state.tree().find(protocol::kEnsemblePath)->data_length() > 0;
+  return has_members ? encode(tree::Change{tree::SetEnsemble{}}) : Bytes{};
 }
 
 void replace_sessions_and(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
@@ -33,7 +33,7 @@ void replace_sessions_and(tree::State& state, Zxid zxid, WallTime time, OldClien
   for (const auto& [id, session] : state.sessions()) {
     lost.timeout_ms = std::max(lost.timeout_ms, session.info.timeout_ms);
     if (id != tree::kLostSessions || clients == OldClients::are_gone) {
-      wire::Writer(changes).write(tree::Change{tree::CloseSession{id}});
+      Writer(changes).write(tree::Change{tree::CloseSession{id}});
     }
   }
   apply(state, zxid, time,
@@ -118,7 +118,7 @@ void end_sessions(tree::State& state) {
 }
 
 void clear_members(tree::State& state, Zxid zxid) {
-  apply(state, zxid, state.tree().find(wire::kEnsemblePath)->attributes().mtime,
+  apply(state, zxid, state.tree().find(protocol::kEnsemblePath)->attributes().mtime,
         tree::InternalTxn{}, change_that_forgets_members(state));
 }
 

@@ -10,8 +10,8 @@
 #include "core/base/ids.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/time.hpp"
+#include "core/protocol/ensemble.hpp"
 #include "core/tree/policy.hpp"
-#include "core/wire/ensemble.hpp"
 
 namespace covey::server {
 
@@ -40,7 +40,7 @@ struct ClientPorts {
 struct Options {
   ServerId id{1};
   // The server.N lines. With policy.reconfig they are only a start: the tree's list replaces them.
-  wire::Ensemble ensemble;
+  protocol::Ensemble ensemble;
   ClientPorts client_ports;  // Told to peers, since most server.N lines leave them out.
   tree::Policy policy;
   Access access;

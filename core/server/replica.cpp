@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/server/parts.hpp"
-#include "core/tree/image.hpp"
+#include "core/server/replica_impl.hpp"
+#include "core/tree/snapshot.hpp"
 
 namespace covey::server {
 
@@ -99,7 +99,7 @@ void Replica::transfer_leadership(ServerId transferee) {
   impl_->forwarder_.submit(TransferLeadershipRequest{transferee});
 }
 
-void Replica::reconfigure(const wire::ReconfigRequest& request) {
+void Replica::reconfigure(const protocol::ReconfigRequest& request) {
   impl_->forwarder_.submit(request);
 }
 
@@ -139,7 +139,7 @@ const tree::State& Replica::state() const {
   return *impl_->context_.state;
 }
 
-wire::Ensemble Replica::ensemble() const {
+protocol::Ensemble Replica::ensemble() const {
   return members_in_force(*impl_->context_.state, impl_->context_.options);
 }
 

@@ -17,9 +17,9 @@
 #include "core/server/report.hpp"
 #include "core/storage/disk.hpp"
 
-namespace covey::wire {
+namespace covey::protocol {
 struct ReconfigRequest;
-}  // namespace covey::wire
+}  // namespace covey::protocol
 
 namespace covey::tree {
 class State;
@@ -88,7 +88,7 @@ class Replica {
   // It tries for one election timeout.
   void transfer_leadership(ServerId transferee);
   // Without a session, and so without regard to ACLs.
-  void reconfigure(const wire::ReconfigRequest& request);
+  void reconfigure(const protocol::ReconfigRequest& request);
   // The leader does so only if every member is linked to it, and knows the newest level.
   void raise_feature_level();
 
@@ -104,7 +104,7 @@ class Replica {
   // Valid until the next turn.
   [[nodiscard]] const tree::State& state() const;
   // The members that it goes by.
-  [[nodiscard]] wire::Ensemble ensemble() const;
+  [[nodiscard]] protocol::Ensemble ensemble() const;
   // These take time in proportion to what they list.
   [[nodiscard]] std::vector<ConnectionReport> connections() const;
   [[nodiscard]] std::vector<WatchReport> watches() const;

@@ -9,9 +9,9 @@
 
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
+#include "core/protocol/constants.hpp"
 #include "core/server/options.hpp"
 #include "core/server/origin.hpp"
-#include "core/wire/protocol.hpp"
 
 namespace covey::server {
 
@@ -39,7 +39,7 @@ struct TrafficStats {
 };
 
 struct LastReply {
-  wire::Opcode opcode{};
+  protocol::Opcode opcode{};
   std::int32_t xid = 0;
   Zxid zxid{};
   WallTime time{};

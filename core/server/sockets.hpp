@@ -5,15 +5,15 @@
 #include <deque>
 #include <utility>
 
-#include "core/server/budget.hpp"
+#include "core/base/byte_queue.hpp"
 #include "core/server/context.hpp"
-#include "core/wire/stream.hpp"
+#include "core/server/memory_budget.hpp"
 
 namespace covey::server {
 
 struct Socket {
   ConnectionId id;
-  wire::ByteQueue output;
+  ByteQueue output;
   bool is_peer = false;
   bool listed = false;  // In this turn's Effects::writable.
   bool closing = false;

@@ -22,14 +22,14 @@ DamageError::DamageError(const Disk& disk, const std::string& name, std::uint64_
     : StorageError(text("{}/{} is damaged at byte {}: {}", disk.location(), name, offset, what)) {}
 
 void append_block(Bytes& out, std::uint64_t offset, BytesView bytes) {
-  wire::Writer(out).write(
+  Writer(out).write(
       BlockHeader{static_cast<std::uint32_t>(bytes.size()), hash_bytes(bytes, offset)});
   out.append(bytes);
 }
 
 Bytes header_block(FileKind kind, BytesView contents, std::uint32_t version) {
   Bytes block;
-  append_block(block, 0, wire::encode(kind, version).append(contents));
+  append_block(block, 0, encode(kind, version).append(contents));
   return block;
 }
 
@@ -50,7 +50,7 @@ std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name
   BlockReader blocks(disk, name, std::move(file));
   blocks.seek(head_offset);
   const Bytes head = blocks.next();
-  wire::Reader reader(head);
+  Reader reader(head);
   if (reader.read<FileKind>() != kind) {
     throw blocks.damage(head_offset, "it is another kind of file");
   }
@@ -78,7 +78,7 @@ Bytes BlockReader::read(std::uint64_t offset, std::size_t bytes) const {
 }
 
 Bytes BlockReader::next() {
-  const auto header = wire::decode<BlockHeader>(read(offset_, kBlockHeaderBytes));
+  const auto header = decode<BlockHeader>(read(offset_, kBlockHeaderBytes));
   if (!header || offset_ + kBlockHeaderBytes + header->size > file_->size()) {
     throw damage(offset_, "it is cut short");
   }

@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/codec.hpp"
 #include "core/base/feature_level.hpp"
 #include "core/storage/disk.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::storage {
 
@@ -47,7 +47,7 @@ class BlockReader {
 
   template <typename Contents>
   [[nodiscard]] Contents header() const {
-    auto contents = wire::decode<Contents>(header_);
+    auto contents = decode<Contents>(header_);
     if (!contents) {
       throw damage(0, "its header is incomplete");
     }

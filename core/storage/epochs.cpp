@@ -10,7 +10,7 @@ struct EpochsHeader {
   ServerId owner;
   bool standalone;
   EpochsRecord epochs;
-  wire::MayEnd unless_refilling;
+  MayEnd unless_refilling;
   bool refilling;
 };
 
@@ -47,11 +47,11 @@ std::optional<EpochsFile> load_epochs(Disk& disk) {
 }
 
 void save_epochs(Disk& disk, const EpochsFile& contents) {
-  Bytes head = wire::encode(EpochsHeader{contents.owner.id,
-                                         contents.owner.standalone,
-                                         contents.epochs.to_format(),
-                                         {},
-                                         contents.resyncing});
+  Bytes head = encode(EpochsHeader{contents.owner.id,
+                                   contents.owner.standalone,
+                                   contents.epochs.to_format(),
+                                   {},
+                                   contents.resyncing});
   if (!contents.resyncing) {
     head.pop_back();
   }

@@ -73,7 +73,7 @@ bool SegmentReader::skip_to(Zxid zxid) {
 
 std::vector<std::uint64_t> SegmentReader::later_offsets(BytesView tail) const {
   std::vector<std::uint64_t> offsets;
-  const Bytes salt = wire::encode(salt_);
+  const Bytes salt = encode(salt_);
   for (auto found = tail.find(salt); found != Bytes::npos; found = tail.find(salt, found + 1)) {
     offsets.push_back(offset_ + found);
   }
@@ -86,7 +86,7 @@ void SegmentReader::seek(Zxid last, std::uint64_t offset) {
 }
 
 std::optional<SegmentReader::Record> SegmentReader::record_at(std::uint64_t offset) {
-  const auto header = wire::decode<RecordHeader>(bytes_at(offset, kRecordHeaderBytes));
+  const auto header = decode<RecordHeader>(bytes_at(offset, kRecordHeaderBytes));
   if (!header || header->salt != salt_ ||
       offset + kRecordHeaderBytes + header->entry_size > file_size_) {
     return std::nullopt;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/storage/block.hpp"
-#include "core/storage/entry.hpp"
+#include "core/storage/log_entry.hpp"
 #include "core/storage/segment.hpp"
 
 namespace covey::storage {

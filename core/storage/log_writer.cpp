@@ -34,11 +34,11 @@ void LogWriter::append(const LogEntry& entry) {
   last_ = entry.last();
 
   const std::size_t start = unwritten_.size();
-  wire::Writer(unwritten_)
+  Writer(unwritten_)
       .write(RecordHeader{header_.salt, 0, synced_,
                           static_cast<std::uint32_t>(entry.encoded().size())});
   unwritten_.append(entry.encoded());
-  const Bytes checksum = wire::encode(
+  const Bytes checksum = encode(
       hash_bytes(BytesView{unwritten_}.substr(start + kRecordChecksummedFrom), synced_ + start));
   unwritten_.replace(start + sizeof header_.salt, checksum.size(), checksum);
 }
@@ -77,7 +77,7 @@ void LogWriter::start_segment(const std::vector<LogEntry>& entries) {
   const std::uint64_t salt = salts_() | 1U;  // Never the zeros that lie ahead.
   header_ = {{header_.id.sequence + 1, last_}, salt, {}, options_.owner};
   synced_ = 0;
-  unwritten_ = header_block(FileKind::segment, wire::encode(header_));
+  unwritten_ = header_block(FileKind::segment, encode(header_));
   for (const LogEntry& entry : entries) {
     append(entry);
   }

@@ -168,7 +168,7 @@ class DirectoryLoader {
   [[nodiscard]] bool can_do_without_marked_segment() const {
     const auto file = directories_.log.open(marked_end_->segment.id.name());
     const std::size_t head_bytes =
-        header_block(FileKind::segment, wire::encode(marked_end_->segment)).size();
+        header_block(FileKind::segment, encode(marked_end_->segment)).size();
     return (!file || file->size() <= head_bytes) &&
            marked_end_->synced <= std::max(snapshot_, marked_end_->segment.id.base);
   }

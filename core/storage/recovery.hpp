@@ -6,8 +6,8 @@
 
 #include "core/base/logger.hpp"
 #include "core/storage/disk.hpp"
-#include "core/storage/entry.hpp"
 #include "core/storage/identity.hpp"
+#include "core/storage/log_entry.hpp"
 
 namespace covey::storage {
 

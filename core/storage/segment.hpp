@@ -11,9 +11,9 @@
 #include <string>
 #include <vector>
 
+#include "core/base/codec.hpp"
 #include "core/base/ids.hpp"
 #include "core/storage/disk.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::storage {
 
@@ -38,7 +38,7 @@ struct LogOwner {
 struct SegmentHeader {
   SegmentId id;
   std::uint64_t salt;  // Random, so that no client's data can pass for a record.
-  wire::MayEnd in_first_release;
+  MayEnd in_first_release;
   LogOwner owner;
 
   bool operator==(const SegmentHeader&) const = default;

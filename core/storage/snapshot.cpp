@@ -35,7 +35,7 @@ SnapshotWriter::SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose)
       zxid_(zxid),
       draft_name_(text("snapshot.{}{}", purpose, kDraftSuffix)),
       file_(disk.create(draft_name_)) {
-  const Bytes head = header_block(FileKind::snapshot, wire::encode(zxid));
+  const Bytes head = header_block(FileKind::snapshot, encode(zxid));
   file_->write(0, head);
   size_ = head.size();
 }

@@ -40,7 +40,7 @@ Bytes slot_at(std::uint64_t offset, std::uint64_t writes, const Watermarks& wate
                           watermarks.peers};
   record.peers.resize(std::min(record.peers.size(), kMaxPeers));
   Bytes slot;
-  append_block(slot, offset, wire::encode(FileKind::watermarks, kFirstFeatureLevel, record));
+  append_block(slot, offset, encode(FileKind::watermarks, kFirstFeatureLevel, record));
   slot.resize(kSlotBytes, '\0');
   return slot;
 }

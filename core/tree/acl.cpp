@@ -7,14 +7,14 @@
 #include <set>
 #include <tuple>
 
+#include "core/base/codec.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::tree {
 namespace {
 
-constexpr wire::AclEntry kOpenToAll{wire::permission::kAll, "world", "anyone"};
+constexpr protocol::AclEntry kOpenToAll{protocol::permission::kAll, "world", "anyone"};
 
 struct Network {
   std::array<std::uint8_t, 16> address{};
@@ -55,7 +55,7 @@ std::optional<Network> parse_network(BytesView id) {
   return network;
 }
 
-bool is_valid(const wire::AclEntry& entry, const Schemes& schemes) {
+bool is_valid(const protocol::AclEntry& entry, const Schemes& schemes) {
   if (entry.scheme == "world") {
     return entry.id == "anyone";
   }
@@ -68,7 +68,7 @@ bool is_valid(const wire::AclEntry& entry, const Schemes& schemes) {
          (entry.scheme == "x509" && schemes.x509 && entry.id.find('=') != BytesView::npos);
 }
 
-bool matches(const wire::AclEntry& entry, const Identity& identity) {
+bool matches(const protocol::AclEntry& entry, const Identity& identity) {
   if (entry.scheme != identity.scheme) {
     return false;
   }
@@ -95,17 +95,17 @@ std::vector<Identity> authenticated(Identities caller) {
 }  // namespace
 
 std::vector<Identity> Identities::list() const {
-  return wire::Reader(encoded).read<std::vector<Identity>>();
+  return Reader(encoded).read<std::vector<Identity>>();
 }
 
-std::vector<wire::AclEntry> Acl::entries() const {
+std::vector<protocol::AclEntry> Acl::entries() const {
   return encoded.empty() ? std::vector{kOpenToAll}
-                         : wire::Reader(encoded).read<std::vector<wire::AclEntry>>();
+                         : Reader(encoded).read<std::vector<protocol::AclEntry>>();
 }
 
 bool Acl::has_entry_for(std::uint32_t permissions, Identities caller) const {
   const std::vector<Identity> identities = caller.list();
-  const auto grants = [&](const wire::AclEntry& entry) {
+  const auto grants = [&](const protocol::AclEntry& entry) {
     return (entry.permissions & permissions) != 0 &&
            (entry.scheme == "world" || std::ranges::any_of(identities, [&](const Identity& one) {
               return matches(entry, one);
@@ -115,15 +115,15 @@ bool Acl::has_entry_for(std::uint32_t permissions, Identities caller) const {
          std::ranges::any_of(entries(), grants);
 }
 
-std::optional<Bytes> resolve_acl(const std::vector<wire::AclEntry>& requested, Identities caller,
-                                 const Schemes& schemes) {
+std::optional<Bytes> resolve_acl(const std::vector<protocol::AclEntry>& requested,
+                                 Identities caller, const Schemes& schemes) {
   if (requested.size() == 1 && requested.front() == kOpenToAll) {
     return Bytes{};
   }
   const std::vector<Identity> identities = authenticated(caller);
   std::set<std::tuple<std::uint32_t, BytesView, BytesView>> seen;
-  std::vector<wire::AclEntry> resolved;
-  for (const wire::AclEntry& entry : requested) {
+  std::vector<protocol::AclEntry> resolved;
+  for (const protocol::AclEntry& entry : requested) {
     if (!seen.emplace(entry.permissions, entry.scheme, entry.id).second) {
       continue;
     }
@@ -140,7 +140,7 @@ std::optional<Bytes> resolve_acl(const std::vector<wire::AclEntry>& requested, I
       return std::nullopt;
     }
   }
-  Bytes encoded = wire::encode(resolved);
+  Bytes encoded = encode(resolved);
   return resolved.empty() || encoded.size() > kMaxAclBytes ? std::nullopt
                                                            : std::optional(std::move(encoded));
 }

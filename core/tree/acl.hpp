@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/protocol/records.hpp"
 #include "core/tree/policy.hpp"
-#include "core/wire/records.hpp"
 
 namespace covey::tree {
 
@@ -32,7 +32,7 @@ struct Identities {
 struct Acl {
   BytesView encoded;  // A list of AclEntry, or nothing for world:anyone with every permission.
 
-  [[nodiscard]] std::vector<wire::AclEntry> entries() const;
+  [[nodiscard]] std::vector<protocol::AclEntry> entries() const;
 
   // Whether it grants any one of the permissions.
   [[nodiscard]] bool permits(std::uint32_t permissions, Identities caller) const {
@@ -45,7 +45,7 @@ struct Acl {
 
 // The encoded Acl to store for the one that a client sent, or nothing if that is invalid.
 // Each `auth` entry becomes one entry for each identity that the client has proved.
-std::optional<Bytes> resolve_acl(const std::vector<wire::AclEntry>& requested, Identities caller,
-                                 const Schemes& schemes);
+std::optional<Bytes> resolve_acl(const std::vector<protocol::AclEntry>& requested,
+                                 Identities caller, const Schemes& schemes);
 
 }  // namespace covey::tree

@@ -8,9 +8,9 @@
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
+#include "core/protocol/path.hpp"
+#include "core/protocol/records.hpp"
 #include "core/tree/acl_table.hpp"
-#include "core/wire/path.hpp"
-#include "core/wire/records.hpp"
 
 namespace covey::tree {
 
@@ -98,7 +98,8 @@ class Node {
   [[nodiscard]] Bytes path() const;
   [[nodiscard]] bool is_at(BytesView path) const;
   [[nodiscard]] BytesView name() const {
-    return parent_info_ ? wire::name_of(label()) : label().substr(label().starts_with('/') ? 1 : 0);
+    return parent_info_ ? protocol::name_of(label())
+                        : label().substr(label().starts_with('/') ? 1 : 0);
   }
   // Null, and empty, for the root.
   [[nodiscard]] const Node* parent() const { return parent_; }
@@ -130,7 +131,7 @@ class Node {
     };
   }
 
-  [[nodiscard]] wire::Stat stat() const {
+  [[nodiscard]] protocol::Stat stat() const {
     const Attributes own = attributes();
     return {
         .czxid = own.czxid,

@@ -7,42 +7,42 @@
 namespace covey::tree {
 namespace {
 
-using wire::Opcode;
+using protocol::Opcode;
 
-Operation read_fields(Opcode opcode, wire::Reader& body) {
+Operation read_fields(Opcode opcode, Reader& body) {
   switch (opcode) {
     case Opcode::create:
     case Opcode::create2:
     case Opcode::create_container:
-      return Create{body.read<wire::CreateRequest>(), std::nullopt, opcode != Opcode::create};
+      return Create{body.read<protocol::CreateRequest>(), std::nullopt, opcode != Opcode::create};
     case Opcode::create_ttl:
-      return Create{body.read<wire::CreateRequest>(), body.read<std::int64_t>(), true};
-    case Opcode::remove: return Remove{body.read<wire::VersionedPathRequest>()};
-    case Opcode::check: return Check{body.read<wire::VersionedPathRequest>()};
-    case Opcode::set_data: return body.read<wire::SetDataRequest>();
-    case Opcode::set_acl: return body.read<wire::SetAclRequest>();
+      return Create{body.read<protocol::CreateRequest>(), body.read<std::int64_t>(), true};
+    case Opcode::remove: return Remove{body.read<protocol::VersionedPathRequest>()};
+    case Opcode::check: return Check{body.read<protocol::VersionedPathRequest>()};
+    case Opcode::set_data: return body.read<protocol::SetDataRequest>();
+    case Opcode::set_acl: return body.read<protocol::SetAclRequest>();
     default: body.fail(); return {};
   }
 }
 
 bool may_be_in_multi(const Operation& operation) {
   if (const auto* create = std::get_if<Create>(&operation)) {
-    return wire::is_known(create->request.mode);
+    return protocol::is_known(create->request.mode);
   }
-  return !std::holds_alternative<wire::SetAclRequest>(operation);
+  return !std::holds_alternative<protocol::SetAclRequest>(operation);
 }
 
 }  // namespace
 
-std::optional<Operation> read_operation(Opcode opcode, wire::Reader& body) {
+std::optional<Operation> read_operation(Opcode opcode, Reader& body) {
   Operation operation = read_fields(opcode, body);
   return body.ok() ? std::optional(std::move(operation)) : std::nullopt;
 }
 
-std::optional<std::vector<Operation>> read_multi(wire::Reader& body) {
+std::optional<std::vector<Operation>> read_multi(Reader& body) {
   std::vector<Operation> operations;
   while (operations.size() <= kMaxMultiOperations) {
-    const auto header = body.read<wire::MultiHeader>();
+    const auto header = body.read<protocol::MultiHeader>();
     if (header.done) {
       return body.ok() ? std::optional(std::move(operations)) : std::nullopt;
     }

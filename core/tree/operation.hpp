@@ -5,30 +5,31 @@
 #include <variant>
 #include <vector>
 
-#include "core/wire/codec.hpp"
-#include "core/wire/records.hpp"
+#include "core/base/codec.hpp"
+#include "core/protocol/records.hpp"
 
 namespace covey::tree {
 
 struct Create {
-  wire::CreateRequest request;
+  protocol::CreateRequest request;
   std::optional<std::int64_t> ttl_ms;
   bool reply_with_stat;
 };
 
 struct Remove {
-  wire::VersionedPathRequest request;
+  protocol::VersionedPathRequest request;
 };
 
 struct Check {
-  wire::VersionedPathRequest request;
+  protocol::VersionedPathRequest request;
 };
 
 // One step of a client's write.
-using Operation = std::variant<Create, Remove, wire::SetDataRequest, wire::SetAclRequest, Check>;
+using Operation =
+    std::variant<Create, Remove, protocol::SetDataRequest, protocol::SetAclRequest, Check>;
 
 // Nothing if the body is malformed, or the opcode is not an Operation's.
-std::optional<Operation> read_operation(wire::Opcode opcode, wire::Reader& body);
-std::optional<std::vector<Operation>> read_multi(wire::Reader& body);
+std::optional<Operation> read_operation(protocol::Opcode opcode, Reader& body);
+std::optional<std::vector<Operation>> read_multi(Reader& body);
 
 }  // namespace covey::tree

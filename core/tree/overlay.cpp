@@ -1,6 +1,6 @@
 #include "core/tree/overlay.hpp"
 
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::tree {
 
@@ -54,7 +54,7 @@ void Overlay::remove(BytesView path) {
 
 void Overlay::detach(BytesView path, std::size_t data_length) {
   charge(path, -usage_of(data_length));
-  PendingNode& parent = at(wire::parent_of(path));
+  PendingNode& parent = at(protocol::parent_of(path));
   parent.attributes.child_removed(current_);
   --parent.child_count;
 }

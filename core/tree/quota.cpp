@@ -5,7 +5,7 @@
 #include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::tree {
 namespace {
@@ -46,7 +46,7 @@ std::optional<Quota> quota_for(const Tree& tree, BytesView path) {
   if (quotas == nullptr || quotas->child_count() == 0 || path.starts_with(kQuotas)) {
     return std::nullopt;
   }
-  for (BytesView root = path; root != "/"; root = wire::parent_of(root)) {
+  for (BytesView root = path; root != "/"; root = protocol::parent_of(root)) {
     const Node* limits = tree.find(path_of(root, kLimits));
     if (const Node* stats = limits != nullptr ? tree.find(path_of(root, kStats)) : nullptr) {
       return Quota{
@@ -66,11 +66,11 @@ void record_usage(Tree& tree, BytesView root, Usage usage) {
 }
 
 void initialize_quota_stats(Tree& tree, BytesView created) {
-  if (!created.starts_with(kQuotas) || wire::name_of(created) != kStats ||
+  if (!created.starts_with(kQuotas) || protocol::name_of(created) != kStats ||
       !created.substr(kQuotas.size()).starts_with('/')) {
     return;
   }
-  const BytesView root = wire::parent_of(created).substr(kQuotas.size());
+  const BytesView root = protocol::parent_of(created).substr(kQuotas.size());
   Usage usage;
   if (const Node* top = tree.find(root)) {
     tree.for_each_in_subtree(

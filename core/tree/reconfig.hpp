@@ -2,9 +2,9 @@
 
 #include <variant>
 
+#include "core/protocol/ensemble.hpp"
+#include "core/protocol/records.hpp"
 #include "core/tree/tree.hpp"
-#include "core/wire/ensemble.hpp"
-#include "core/wire/records.hpp"
 
 namespace covey::tree {
 
@@ -14,12 +14,12 @@ constexpr bool lists_ensemble(const Attributes& attributes) {
   return attributes.version == -1;
 }
 
-wire::Ensemble ensemble_in(const Tree& tree);
+protocol::Ensemble ensemble_in(const Tree& tree);
 // The batch must end with a SetEnsemble.
-wire::Ensemble ensemble_set_by(BytesView batch);
+protocol::Ensemble ensemble_set_by(BytesView batch);
 
 // The members that a request asks for, or why it is refused.
-std::variant<wire::Ensemble, wire::Error> apply_reconfig(wire::Ensemble ensemble,
-                                                         const wire::ReconfigRequest& request);
+std::variant<protocol::Ensemble, protocol::Error> apply_reconfig(
+    protocol::Ensemble ensemble, const protocol::ReconfigRequest& request);
 
 }  // namespace covey::tree

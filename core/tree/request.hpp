@@ -20,9 +20,9 @@ struct SessionRequest {
 struct WriteRequest {
   SessionId session;
   Zxid generation;
-  wire::WriteSerial serial;
+  protocol::WriteSerial serial;
   Identities caller;
-  wire::Opcode opcode;
+  protocol::Opcode opcode;
   BytesView body;  // As the client sent it: only the leader decodes it.
 };
 

@@ -5,15 +5,15 @@
 
 #include "core/base/feature_level.hpp"
 #include "core/base/text.hpp"
+#include "core/protocol/path.hpp"
 #include "core/tree/reconfig.hpp"
-#include "core/wire/path.hpp"
 
 namespace covey::tree {
 namespace {
 
-using wire::CreateMode;
-using wire::Error;
-namespace permission = wire::permission;
+using protocol::CreateMode;
+using protocol::Error;
+namespace permission = protocol::permission;
 
 constexpr std::int64_t kMaxTtlMs = 0xFF'FFFF'FFFF;
 // Clients parse the suffix as a signed 32-bit number, and order locks by it.
@@ -34,7 +34,7 @@ NodeKind kind_of(CreateMode mode) {
 }
 
 Error check_mode(const Create& create, bool ttl_nodes) {
-  if (!wire::is_known(create.request.mode)) {
+  if (!protocol::is_known(create.request.mode)) {
     return Error::bad_arguments;
   }
   const std::int64_t ttl_ms = create.ttl_ms.value_or(-1);
@@ -53,11 +53,11 @@ bool has_parent(BytesView path) {
 
 bool is_reserved(BytesView path) {
   return path == "/" || path == "/zookeeper" || path == "/zookeeper/quota" ||
-         path == wire::kEnsemblePath;
+         path == protocol::kEnsemblePath;
 }
 
 Error check_version(std::int32_t actual, std::int32_t expected) {
-  return expected == wire::kAnyVersion || expected == actual ? Error::ok : Error::bad_version;
+  return expected == protocol::kAnyVersion || expected == actual ? Error::ok : Error::bad_version;
 }
 
 Error first_of(Error first, Error second) {
@@ -75,7 +75,7 @@ Error Rules::check_access(const PendingNode& node, std::uint32_t permissions) {
 }
 
 Error Rules::operator()(const Create& create) {
-  const wire::CreateRequest& request = create.request;
+  const protocol::CreateRequest& request = create.request;
   if (const Error error = check_mode(create, policy.ttl_nodes); error != Error::ok) {
     return error;
   }
@@ -86,21 +86,21 @@ Error Rules::operator()(const Create& create) {
   if (!acl) {
     return Error::invalid_acl;
   }
-  PendingNode& parent = overlay.at(wire::parent_of(request.path));
+  PendingNode& parent = overlay.at(protocol::parent_of(request.path));
   if (const Error error = check_access(parent, permission::kCreate); error != Error::ok) {
     return error;
   }
 
   Bytes numbered;
   BytesView path = request.path;
-  if (wire::is_sequential(request.mode)) {
+  if (protocol::is_sequential(request.mode)) {
     if (parent.attributes.children_created >= kSequenceLimit) {
       return Error::bad_arguments;
     }
     numbered = text("{}{:010}", request.path, parent.attributes.children_created);
     path = numbered;
   }
-  if (wire::path_problem(path)) {
+  if (protocol::path_problem(path)) {
     return Error::bad_arguments;
   }
   PendingNode& node = overlay.at(path);
@@ -142,7 +142,7 @@ Error Rules::operator()(const Remove& remove) {
   if (!has_parent(path) || is_reserved(path)) {
     return Error::bad_arguments;
   }
-  const PendingNode& parent = overlay.at(wire::parent_of(path));
+  const PendingNode& parent = overlay.at(protocol::parent_of(path));
   if (const Error error = check_access(parent, permission::kDelete); error != Error::ok) {
     return error;
   }
@@ -161,15 +161,15 @@ Error Rules::operator()(const Remove& remove) {
   return Error::ok;
 }
 
-Error Rules::operator()(const wire::SetDataRequest& request) {
-  if (wire::path_problem(request.path)) {
+Error Rules::operator()(const protocol::SetDataRequest& request) {
+  if (protocol::path_problem(request.path)) {
     return Error::bad_arguments;
   }
   PendingNode& node = overlay.at(request.path);
   if (const Error error = check_access(node, permission::kWrite); error != Error::ok) {
     return error;
   }
-  if (lists_ensemble(node.attributes) && request.path == wire::kEnsemblePath) {
+  if (lists_ensemble(node.attributes) && request.path == protocol::kEnsemblePath) {
     return Error::bad_arguments;  // Servers read their quorum from it, so only reconfig writes it.
   }
   const std::size_t length = request.data.value_or("").size();
@@ -186,8 +186,8 @@ Error Rules::operator()(const wire::SetDataRequest& request) {
   return error;
 }
 
-Error Rules::operator()(const wire::SetAclRequest& request) {
-  if (wire::path_problem(request.path)) {
+Error Rules::operator()(const protocol::SetAclRequest& request) {
+  if (protocol::path_problem(request.path)) {
     return Error::bad_arguments;
   }
   auto acl = resolve_acl(request.acl, caller, policy.schemes);
@@ -207,7 +207,7 @@ Error Rules::operator()(const wire::SetAclRequest& request) {
 
 Error Rules::operator()(const Check& check) {
   const auto& [path, version] = check.request;
-  if (wire::path_problem(path)) {
+  if (protocol::path_problem(path)) {
     return Error::bad_arguments;
   }
   const PendingNode& node = overlay.at(path);

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/codec.hpp"
 #include "core/tree/operation.hpp"
 #include "core/tree/overlay.hpp"
 #include "core/tree/transaction.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::tree {
 
@@ -11,7 +11,7 @@ namespace covey::tree {
 // error comes first. An operation that passes is entered in the overlay and written as a Change.
 struct Rules {
   Overlay& overlay;
-  wire::Writer& changes;
+  Writer& changes;
   Zxid zxid;
   WallTime time;
   SessionId session;
@@ -20,13 +20,13 @@ struct Rules {
   std::uint32_t feature_level;
   std::size_t acl_bytes_checked = 0;  // What its work grows with, beyond the request's size.
 
-  wire::Error operator()(const Create& create);
-  wire::Error operator()(const Remove& remove);
-  wire::Error operator()(const wire::SetDataRequest& request);
-  wire::Error operator()(const wire::SetAclRequest& request);
-  wire::Error operator()(const Check& check);
+  protocol::Error operator()(const Create& create);
+  protocol::Error operator()(const Remove& remove);
+  protocol::Error operator()(const protocol::SetDataRequest& request);
+  protocol::Error operator()(const protocol::SetAclRequest& request);
+  protocol::Error operator()(const Check& check);
 
-  wire::Error check_access(const PendingNode& node, std::uint32_t permissions);
+  protocol::Error check_access(const PendingNode& node, std::uint32_t permissions);
 };
 
 }  // namespace covey::tree

@@ -12,9 +12,9 @@
 namespace covey::tree {
 namespace {
 
-using wire::Error;
-using wire::Opcode;
-using wire::SessionRefusal;
+using protocol::Error;
+using protocol::Opcode;
+using protocol::SessionRefusal;
 
 // Settled ACLs and sequence numbers make a transaction longer than its request, by at most this.
 constexpr std::size_t kMaxGrowthBytes = 8 * kMiB;
@@ -82,10 +82,11 @@ bool Sequencer::must_wait_for_lost_sessions(const WriteRequest& request) const {
   }
   const auto is_ephemeral = [](const Operation& operation) {
     const auto* create = std::get_if<Create>(&operation);
-    return create != nullptr && (create->request.mode == wire::CreateMode::ephemeral ||
-                                 create->request.mode == wire::CreateMode::ephemeral_sequential);
+    return create != nullptr &&
+           (create->request.mode == protocol::CreateMode::ephemeral ||
+            create->request.mode == protocol::CreateMode::ephemeral_sequential);
   };
-  wire::Reader body(request.body);
+  Reader body(request.body);
   if (request.opcode == Opcode::multi) {
     const auto operations = read_multi(body);
     return operations && std::ranges::any_of(*operations, is_ephemeral);
@@ -109,13 +110,13 @@ void Sequencer::decide(const WriteRequest& request) {
     return is_too_large ? Error::bad_arguments : error;
   };
 
-  wire::Reader body(request.body);
+  Reader body(request.body);
   if (request.opcode == Opcode::close_session) {
     end_session(request.session);
   } else if (must_wait_for_lost_sessions(request)) {
     fail(Failure{Error::session_expired});  // Only a session that is closing does not wait.
   } else if (request.opcode == Opcode::reconfig) {
-    const auto change = wire::decode<wire::ReconfigRequest>(request.body);
+    const auto change = decode<protocol::ReconfigRequest>(request.body);
     if (const Error error =
             change ? change_members(*change, &request.caller) : Error::marshalling_error;
         error != Error::ok) {
@@ -142,25 +143,25 @@ void Sequencer::decide(const WriteRequest& request) {
   }
 }
 
-void Sequencer::reconfigure(const wire::ReconfigRequest& request) {
+void Sequencer::reconfigure(const protocol::ReconfigRequest& request) {
   begin(InternalTxn{});
   change_members(request, nullptr);
   end();
 }
 
-Error Sequencer::change_members(const wire::ReconfigRequest& change, const Identities* caller) {
+Error Sequencer::change_members(const protocol::ReconfigRequest& change, const Identities* caller) {
   if (!policy_.reconfig) {
     return Error::reconfig_disabled;
   }
   if (last_ensemble_change_ > state_.applied()) {
     return Error::reconfig_in_progress;
   }
-  const wire::Ensemble current = ensemble_in(state_.tree());
+  const protocol::Ensemble current = ensemble_in(state_.tree());
   if (current.members.empty()) {
     return Error::unimplemented;
   }
   auto result = apply_reconfig(current, change);
-  auto* next = std::get_if<wire::Ensemble>(&result);
+  auto* next = std::get_if<protocol::Ensemble>(&result);
   if (next == nullptr) {
     return std::get<Error>(result);
   }
@@ -170,8 +171,8 @@ Error Sequencer::change_members(const wire::ReconfigRequest& change, const Ident
   if (!can_form_quorum_(next->voters())) {
     return Error::new_config_no_quorum;
   }
-  if (caller != nullptr &&
-      !Acl{overlay_.at(wire::kEnsemblePath).acl}.permits(wire::permission::kWrite, *caller)) {
+  if (caller != nullptr && !Acl{overlay_.at(protocol::kEnsemblePath).acl}.permits(
+                               protocol::permission::kWrite, *caller)) {
     return Error::no_auth;
   }
   next->version = last_;
@@ -179,16 +180,16 @@ Error Sequencer::change_members(const wire::ReconfigRequest& change, const Ident
   return Error::ok;
 }
 
-void Sequencer::set_ensemble(wire::Ensemble ensemble) {
+void Sequencer::set_ensemble(protocol::Ensemble ensemble) {
   begin(InternalTxn{});
   ensemble.version = policy_.reconfig ? last_ : Zxid{};
   add_ensemble(ensemble);
   end();
 }
 
-void Sequencer::add_ensemble(const wire::Ensemble& ensemble) {
-  overlay_.at(wire::kEnsemblePath).attributes.version = -1;
-  add(SetEnsemble{wire::to_string(ensemble)});
+void Sequencer::add_ensemble(const protocol::Ensemble& ensemble) {
+  overlay_.at(protocol::kEnsemblePath).attributes.version = -1;
+  add(SetEnsemble{protocol::to_string(ensemble)});
   last_ensemble_change_ = last_;
   new_voters_ = ensemble.voters();
 }

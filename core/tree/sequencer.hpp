@@ -6,10 +6,10 @@
 #include <functional>
 #include <optional>
 
+#include "core/protocol/ensemble.hpp"
 #include "core/tree/overlay.hpp"
 #include "core/tree/request.hpp"
 #include "core/tree/state.hpp"
-#include "core/wire/ensemble.hpp"
 
 namespace covey::tree {
 
@@ -40,9 +40,9 @@ class Sequencer {
   void expire(SessionId session);
   // Removes a container or TTL node, if it is still spent.
   void reap(BytesView path);
-  void set_ensemble(wire::Ensemble ensemble);
+  void set_ensemble(protocol::Ensemble ensemble);
   // An operator's. If it is refused, its transaction is empty.
-  void reconfigure(const wire::ReconfigRequest& request);
+  void reconfigure(const protocol::ReconfigRequest& request);
   void add_empty_transaction();
   // The batch must be empty.
   void raise_feature_level();
@@ -60,11 +60,11 @@ class Sequencer {
   void forget_applied() { overlay_.forget_applied(state_.applied()); }
 
  private:
-  [[nodiscard]] wire::SessionRefusal check_handshake(const SessionRequest& request) const;
+  [[nodiscard]] protocol::SessionRefusal check_handshake(const SessionRequest& request) const;
   void decide(const WriteRequest& request);
   // `who` is null for an operator.
-  wire::Error change_members(const wire::ReconfigRequest& change, const Identities* caller);
-  void add_ensemble(const wire::Ensemble& ensemble);
+  protocol::Error change_members(const protocol::ReconfigRequest& change, const Identities* caller);
+  void add_ensemble(const protocol::Ensemble& ensemble);
   void end_session(SessionId session);
 
   // Starts the next transaction, or starts the current one again.
@@ -87,7 +87,7 @@ class Sequencer {
   WallTime batch_time_{};
   Bytes batch_;
   std::uint32_t batch_count_ = 0;
-  wire::Writer writer_{batch_};
+  Writer writer_{batch_};
   std::size_t frame_ = 0;
 };
 

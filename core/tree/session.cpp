@@ -29,7 +29,7 @@ void OutcomeCache::forget_through(std::uint64_t serial) {
 
 WriteOutcome OutcomeCache::of(std::uint64_t serial) const {
   const auto kept = std::ranges::find(entries_, serial, &CachedOutcome::serial);
-  return kept == entries_.end() ? WriteOutcome{wire::Error::data_inconsistency, {}}
+  return kept == entries_.end() ? WriteOutcome{protocol::Error::data_inconsistency, {}}
                                 : WriteOutcome{kept->error, kept->body};
 }
 

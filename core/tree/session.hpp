@@ -6,8 +6,8 @@
 
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
+#include "core/protocol/constants.hpp"
 #include "core/tree/transaction.hpp"
-#include "core/wire/protocol.hpp"
 
 namespace covey::tree {
 
@@ -18,7 +18,7 @@ inline constexpr SessionId kLostSessions{0x7FFF'FFFF'FFFF'FFFE};
 
 // What a client is told about its write.
 struct WriteOutcome {
-  wire::Error error;
+  protocol::Error error;
   BytesView body;
 };
 
@@ -27,7 +27,7 @@ class OutcomeCache {
  public:
   struct CachedOutcome {
     std::uint64_t serial;
-    wire::Error error;
+    protocol::Error error;
     Bytes body;
   };
 

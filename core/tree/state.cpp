@@ -3,16 +3,16 @@
 #include <utility>
 
 #include "core/base/check.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/limits.hpp"
+#include "core/protocol/ensemble.hpp"
 #include "core/tree/reconfig.hpp"
-#include "core/wire/codec.hpp"
-#include "core/wire/ensemble.hpp"
 
 namespace covey::tree {
 
-using wire::Error;
-using wire::EventType;
-using wire::Opcode;
+using protocol::Error;
+using protocol::EventType;
+using protocol::Opcode;
 
 // Applies one transaction's changes, and builds its reply if anyone wants that.
 class State::Applier {
@@ -28,13 +28,13 @@ class State::Applier {
 
   WriteOutcome run() {
     state_.reply_.clear();
-    for (wire::Reader changes(transaction_.changes); !changes.at_end();) {
+    for (Reader changes(transaction_.changes); !changes.at_end();) {
       const auto change = changes.read<Change>();
       check(changes.ok(), "a transaction holds whole changes");
       std::visit([this](const auto& one) { apply(one); }, change);
     }
     if (multi_) {
-      reply(wire::kEndOfMulti);
+      reply(protocol::kEndOfMulti);
     }
     return {error_, state_.reply_};
   }
@@ -91,7 +91,7 @@ class State::Applier {
       if (index != failure.failed_index) {
         error = index < failure.failed_index ? Error::ok : Error::runtime_inconsistency;
       }
-      reply(wire::MultiHeader{Opcode::error, false, error}, error);
+      reply(protocol::MultiHeader{Opcode::error, false, error}, error);
     }
   }
 
@@ -105,13 +105,13 @@ class State::Applier {
 
   void apply(const SetEnsemble& set) {
     if (state_.cluster_.is_recorded()) {
-      state_.cluster_.change_members(ensemble_in(tree_), wire::parse_ensemble(set.lines));
+      state_.cluster_.change_members(ensemble_in(tree_), protocol::parse_ensemble(set.lines));
     }
-    Attributes attributes = tree_.find(wire::kEnsemblePath)->attributes();
+    Attributes attributes = tree_.find(protocol::kEnsemblePath)->attributes();
     attributes.data_changed(transaction_.zxid, transaction_.time, set.lines.size());
     attributes.version = -1;  // As in ZooKeeper, whose clients read the version in the text.
-    const Node& node = tree_.overwrite(wire::kEnsemblePath, set.lines, attributes);
-    announce(EventType::data_changed, wire::kEnsemblePath, node);
+    const Node& node = tree_.overwrite(protocol::kEnsemblePath, set.lines, attributes);
+    announce(EventType::data_changed, protocol::kEnsemblePath, node);
     reply(node.data(), node.stat());
   }
 
@@ -142,7 +142,7 @@ class State::Applier {
   template <typename... Values>
   void result(Opcode opcode, const Values&... values) {
     if (multi_) {
-      reply(wire::MultiHeader{opcode, false, Error::ok});
+      reply(protocol::MultiHeader{opcode, false, Error::ok});
     }
     reply(values...);
   }
@@ -150,7 +150,7 @@ class State::Applier {
   template <typename... Values>
   void reply(const Values&... values) {
     if (replying_) {
-      wire::Writer(state_.reply_).write(values...);
+      Writer(state_.reply_).write(values...);
     }
   }
 
@@ -171,8 +171,8 @@ std::unique_ptr<State> State::initial() {
   }
   attributes.aversion = -1;
   const Bytes read_only =
-      wire::encode(std::vector{wire::AclEntry{wire::permission::kRead, "world", "anyone"}});
-  state->tree_.restore(wire::kEnsemblePath, "", Acl{read_only}, attributes);
+      encode(std::vector{protocol::AclEntry{protocol::permission::kRead, "world", "anyone"}});
+  state->tree_.restore(protocol::kEnsemblePath, "", Acl{read_only}, attributes);
   return state;
 }
 

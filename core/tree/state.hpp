@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/tree/cluster_facts.hpp"
+#include "core/tree/cluster_metadata.hpp"
 #include "core/tree/quota.hpp"
 #include "core/tree/session.hpp"
 #include "core/tree/transaction.hpp"
@@ -18,7 +18,7 @@ class Listener {
   virtual ~Listener() = default;
 
   // `acl` is that of the node at `path`.
-  virtual void node_changed(wire::EventType /*type*/, BytesView /*path*/, Acl /*acl*/) {}
+  virtual void node_changed(protocol::EventType /*type*/, BytesView /*path*/, Acl /*acl*/) {}
   virtual void session_ended(SessionId /*session*/) {}
   virtual void passed_soft_quota(BytesView /*root*/, Usage /*usage*/) {}
 };

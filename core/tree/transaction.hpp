@@ -8,12 +8,12 @@
 
 #include "core/base/bytes.hpp"
 #include "core/base/check.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/ids.hpp"
+#include "core/protocol/constants.hpp"
+#include "core/protocol/handshake.hpp"
 #include "core/tree/acl.hpp"
 #include "core/tree/node.hpp"
-#include "core/wire/codec.hpp"
-#include "core/wire/handshake.hpp"
-#include "core/wire/protocol.hpp"
 
 namespace covey::tree {
 
@@ -31,12 +31,12 @@ struct OpenSession {
 
 struct RejectSession {
   HandshakeId handshake;
-  wire::SessionRefusal refusal;
+  protocol::SessionRefusal refusal;
 };
 
 struct ClientWrite {
   SessionId session;
-  wire::WriteSerial serial;
+  protocol::WriteSerial serial;
   bool multi;  // Whether its reply has an entry for each change.
 };
 
@@ -78,11 +78,11 @@ struct CloseSession {
 // Failures are logged too. Otherwise a write that is submitted again could succeed after a later
 // one.
 struct Failure {
-  wire::Error error;
+  protocol::Error error;
 };
 
 struct MultiFailure {
-  wire::Error error;
+  protocol::Error error;
   std::uint32_t failed_index;
   std::uint32_t operations;
 };
@@ -111,9 +111,9 @@ struct Transaction {
 
 // The feature level that the batch raises the cluster to, or zero.
 inline std::uint32_t feature_level_set_by(BytesView batch) {
-  wire::Reader reader(batch);
+  Reader reader(batch);
   reader.read<WallTime>();
-  wire::Reader first(reader.read<BytesView>());
+  Reader first(reader.read<BytesView>());
   if (!std::holds_alternative<InternalTxn>(first.read<TxnHeader>())) {
     return 0;
   }
@@ -125,10 +125,10 @@ inline std::uint32_t feature_level_set_by(BytesView batch) {
 // Reads a batch's transactions in order.
 template <typename Visitor>
 void for_each_transaction(BytesView batch, Zxid first, Visitor visit) {
-  wire::Reader reader(batch);
+  Reader reader(batch);
   const auto time = reader.read<WallTime>();
   for (Zxid zxid = first; !reader.at_end(); zxid = successor(zxid)) {
-    wire::Reader frame(reader.read<BytesView>());
+    Reader frame(reader.read<BytesView>());
     const Transaction transaction{zxid, time, frame.read<TxnHeader>(), frame.rest()};
     check(frame.ok(), "a batch holds whole transactions");
     visit(transaction);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/base/check.hpp"
-#include "core/wire/path.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::tree {
 
@@ -113,7 +113,7 @@ void Tree::change_data(Node& node, const Key& key, DataView data) {
 Tree::NodeAndParent Tree::create(BytesView path, DataView data, Acl acl,
                                  const Attributes& attributes) {
   const Key key(path);
-  const Key parent_key(wire::parent_of(path));
+  const Key parent_key(protocol::parent_of(path));
   Node& parent = find_for_update(parent_key);
   const Slot slot = allocate(key, &parent, data);
   fill(slot, key, acl, attributes);
@@ -193,7 +193,7 @@ bool Tree::restore(BytesView path, DataView data, Acl acl, const Attributes& att
   if (slot != kNoSlot && at(slot).exists()) {
     return false;
   }
-  Node* const parent = path == "/" ? nullptr : &restored_parent(Key(wire::parent_of(path)));
+  Node* const parent = path == "/" ? nullptr : &restored_parent(Key(protocol::parent_of(path)));
   if (slot == kNoSlot) {
     slot = allocate(key, parent, data);
   } else {

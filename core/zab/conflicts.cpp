@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/zab/election.hpp"
-#include "core/zab/node.hpp"
+#include "core/zab/quorum_peer.hpp"
 
 namespace covey::zab {
 namespace {

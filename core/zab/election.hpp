@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "core/zab/member.hpp"
+#include "core/zab/local_state.hpp"
 
 namespace covey::zab {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/check.hpp"
-#include "core/wire/codec.hpp"
+#include "core/base/codec.hpp"
 
 namespace covey::zab {
 
@@ -18,7 +18,7 @@ const LogEntry* History::entry_after(Zxid zxid) const {
 void History::append(LogEntry entry) {
   check(entry.previous() == last(), "a history has no gaps");
   // The owner begins each payload with the time.
-  epochs_.extend(entry.last(), wire::decode<std::uint64_t>(entry.payload()).value_or(0));
+  epochs_.extend(entry.last(), decode<std::uint64_t>(entry.payload()).value_or(0));
   recorded_commit_ = std::max(recorded_commit_, entry.committed());
   if (!entry.new_voters().empty()) {
     joint_config_.push_back({entry.last(), entry.new_voters()});

@@ -7,8 +7,8 @@
 
 #include "core/base/epoch_history.hpp"
 #include "core/base/ids.hpp"
-#include "core/storage/entry.hpp"
-#include "core/zab/quorum.hpp"
+#include "core/storage/log_entry.hpp"
+#include "core/zab/joint_config.hpp"
 
 namespace covey::zab {
 

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/epoch_history.hpp"
 #include "core/base/ids.hpp"
 #include "core/storage/epochs.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::zab {
 
@@ -49,7 +49,7 @@ struct PeerStatus {
   Zxid config_zxid{};               // The last change of voters that it knows to be committed.
   ServerId transferee = kNoServer;  // It has just resigned in favour of this member.
 
-  wire::MayEnd version_2;
+  MayEnd version_2;
   bool withdrawn = false;
   ForcedRecovery recovery;  // The latest in its history.
   Zxid refused_recovery{};  // It ignores the members whose history was recovered at this zxid,
@@ -70,7 +70,7 @@ struct SnapshotProgress {
 struct AckEpoch {
   DurableState state;
 
-  wire::MayEnd version_2;
+  MayEnd version_2;
   std::vector<EpochEnd> newest_epochs;
   SnapshotProgress partial_snapshot;
   Zxid rejected_snapshot{};  // The last snapshot that it was sent, if that turned out wrong.
@@ -113,7 +113,7 @@ struct StartSync {
   Zxid common_zxid;       // Otherwise, the end of the history that the two have in common.
   Zxid leader_last_zxid;  // The follower is in sync once it has this; it stands for NEWLEADER.
 
-  wire::MayEnd version_2;
+  MayEnd version_2;
   bool has_common_zxid = false;  // Even though it sends a snapshot.
   SnapshotProgress snapshot;     // Where the snapshot begins, or resumes.
 };

@@ -1,8 +1,11 @@
 covey_library(fuzz_targets
-  SOURCES mutation.cpp server.cpp target.cpp tour.cpp
+  SOURCES mutation.cpp server.cpp target.cpp scripted_client.cpp
           config.cpp import.cpp log.cpp peers.cpp replies.cpp requests.cpp snapshot.cpp
-  USES covey_archive covey_client covey_config covey_fake_disk covey_migration
+  USES covey_archive covey_client covey_config covey_fake_disk covey_zookeeper
        covey_test_support)
+# Each target uses the same names for its own parts.
+set_target_properties(covey_fuzz_targets PROPERTIES UNITY_BUILD OFF)
+covey_optimize_lightly(covey_fuzz_targets)
 # Only the product's branches guide the fuzzer, and count towards its coverage.
 if(COVEY_FUZZ)
   foreach(library covey_fake_disk covey_fuzz_targets covey_test_support)

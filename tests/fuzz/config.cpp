@@ -11,7 +11,7 @@
 #include "core/base/hash.hpp"
 #include "core/config/properties.hpp"
 #include "core/config/settings.hpp"
-#include "tests/core/runtime/support.hpp"
+#include "tests/core/support/support.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace covey::fuzz {
@@ -94,9 +94,9 @@ std::string load(BytesView content) {
         std::ranges::any_of(properties, is_one_unknown_too_many)) {
       throw config::ConfigError("it is not tried");
     }
-    for (const wire::Member& member : config::load({kNames[zoo_cfg]}, Logger{}).members) {
+    for (const protocol::Member& member : config::load({kNames[zoo_cfg]}, Logger{}).members) {
       const std::string line = to_string(member);
-      const auto again = wire::parse_member(line);
+      const auto again = protocol::parse_member(line);
       expect(again && to_string(*again) == line, "a member's line is read back as it was written");
     }
   });

@@ -1,23 +1,22 @@
 // ZooKeeper's snapshots and logs, into an import whose result must then be served.
 
-#include "core/archive/import.hpp"
+#include "core/zookeeper/import.hpp"
 
 #include <snappy-c.h>
 #include <zlib.h>
 
 #include <map>
 
-#include "core/archive/export.hpp"
-#include "core/archive/zookeeper/input.hpp"
 #include "core/server/offline.hpp"
+#include "core/zookeeper/export.hpp"
+#include "core/zookeeper/file_input.hpp"
+#include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
-#include "tests/fuzz/tour.hpp"
 #include "tests/sim/fake_disk.hpp"
 
 namespace covey::fuzz {
 namespace {
 
-namespace zookeeper = archive::zookeeper;
 using zookeeper::TxnType;
 
 // Each piece but a name adds to the file that was last named.
@@ -29,22 +28,21 @@ Bytes exported_snapshot() {
   const auto state = state_after_script();
   server::end_sessions(*state);
   sim::FakeDisk disk;
-  const Zxid zxid = archive::write_zookeeper(*state, {}, disk);
+  const Zxid zxid = zookeeper::write_zookeeper(*state, {}, disk);
   return disk.open(text("snapshot.{:x}", raw(zxid)))->read(0, kMiB);
 }
 
 Bytes log_of_every_type() {
   Bytes pieces = piece(name, text("log.{:x}", raw(successor(kStart)))) +
-                 piece(raw_bytes, wire::encode(zookeeper::kLogHeader));
+                 piece(raw_bytes, encode(zookeeper::kLogHeader));
   Zxid zxid = kStart;
   const auto add = [&](TxnType type, const auto&... body) {
     zxid = successor(zxid);
-    pieces +=
-        piece(record, wire::encode(zookeeper::TxnHeader{SessionId{7}, 1, zxid, {}, type}, body...));
+    pieces += piece(record, encode(zookeeper::TxnHeader{SessionId{7}, 1, zxid, {}, type}, body...));
   };
   const auto path = [](BytesView bytes) { return bytes; };
-  const std::vector acl{wire::AclEntry{31, "digest", "a:b"}};
-  const Bytes removal = wire::encode(path("/t"));
+  const std::vector acl{protocol::AclEntry{31, "digest", "a:b"}};
+  const Bytes removal = encode(path("/t"));
   add(TxnType::create_session, 1000);
   add(TxnType::create, path("/e"), DataView{}, acl, /*ephemeral=*/true, 5);
   add(TxnType::create_container, path("/k"), DataView{}, acl, 6);
@@ -61,7 +59,7 @@ Bytes with_snappy(BytesView plain) {
   std::size_t size = snappy_max_compressed_length(plain.size());
   Bytes block(size, '\0');
   snappy_compress(plain.data(), plain.size(), block.data(), &size);
-  return Bytes("\x82SNAPPY\0", 8) + wire::encode(1, 1, block.substr(0, size));
+  return Bytes("\x82SNAPPY\0", 8) + encode(1, 1, block.substr(0, size));
 }
 
 Bytes with_gzip(Bytes plain) {
@@ -79,10 +77,9 @@ Bytes with_gzip(Bytes plain) {
 std::vector<Bytes> seeds() {
   const Bytes snapshot = exported_snapshot();
   const std::string file = text("snapshot.{:x}", raw(kStart));
-  const Bytes unsealed =
-      snapshot.substr(0, snapshot.size() - wire::encode(zookeeper::Seal{}).size());
+  const Bytes unsealed = snapshot.substr(0, snapshot.size() - encode(zookeeper::Seal{}).size());
   const Bytes plain =
-      piece(then_sealed, unsealed) + piece(then_sealed, wire::encode(kStart, zookeeper::Digest{}));
+      piece(then_sealed, unsealed) + piece(then_sealed, encode(kStart, zookeeper::Digest{}));
   return {
       piece(name | kLeniently, file) + plain + log_of_every_type() +
           piece(name, zookeeper::kAcceptedEpochName) + piece(raw_bytes, "2"),
@@ -101,13 +98,12 @@ void write_files(storage::Disk& disk, Pieces pieces) {
     }
     Bytes& file = files[current];
     if (tag % 4 == record) {
-      file += wire::encode(std::uint64_t{zookeeper::checksum_of(bytes)}, bytes,
-                           zookeeper::kEndOfRecord);
+      file += encode(std::uint64_t{zookeeper::checksum_of(bytes)}, bytes, zookeeper::kEndOfRecord);
     } else {
       file += bytes;
     }
     if (tag % 4 == then_sealed) {
-      file += wire::encode(zookeeper::Seal{zookeeper::checksum_of(file)});
+      file += encode(zookeeper::Seal{zookeeper::checksum_of(file)});
     }
   }
   for (const auto& [file_name, content] : files) {
@@ -119,10 +115,10 @@ bool run(Pieces pieces) {
   sim::FakeDisk disk;
   write_files(disk, pieces);
   const bool lenient = (pieces.front().tag & kLeniently) != 0;
-  archive::Imported imported;
+  zookeeper::Imported imported;
   try {
     imported =
-        archive::read_zookeeper(disk, disk, {.snapshot_only = lenient, .ignore_digest = lenient});
+        zookeeper::read_zookeeper(disk, disk, {.snapshot_only = lenient, .ignore_digest = lenient});
   } catch (const storage::StorageError&) {
     return false;
   }

@@ -7,8 +7,8 @@
 #include "core/base/hash.hpp"
 #include "core/storage/log_reader.hpp"
 #include "core/storage/watermarks.hpp"
+#include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
-#include "tests/fuzz/tour.hpp"
 #include "tests/sim/fake_disk.hpp"
 
 namespace covey::fuzz {
@@ -28,7 +28,7 @@ Bytes pieces_of_file(storage::Disk& disk, const std::string& file_name) {
   const Bytes content = disk.open(file_name)->read(0, kMiB);
   Bytes pieces;
   for (BytesView rest = content; rest.find_first_not_of('\0') != BytesView::npos;) {
-    wire::Reader reader(rest);
+    Reader reader(rest);
     const bool is_record = file_name.starts_with("log.") && !pieces.empty();
     const auto size =
         is_record ? reader.read<storage::RecordHeader>().entry_size : reader.read<std::uint32_t>();
@@ -61,8 +61,8 @@ std::vector<Bytes> seeds() {
 
 void append_record(Bytes& file, BytesView salt, BytesView entry) {
   const std::uint64_t offset = file.size();
-  const Bytes checked = wire::encode(offset, entry);  // All before it has been synced.
-  file.append(salt).append(wire::encode(hash_bytes(checked, offset))).append(checked);
+  const Bytes checked = encode(offset, entry);  // All before it has been synced.
+  file.append(salt).append(encode(hash_bytes(checked, offset))).append(checked);
 }
 
 void write_files(storage::Disk& disk, Pieces pieces) {

@@ -2,19 +2,17 @@
 
 #include <vector>
 
-#include "core/wire/codec.hpp"
-#include "core/wire/stream.hpp"
+#include "core/base/byte_queue.hpp"
+#include "core/base/codec.hpp"
 
 namespace covey::fuzz {
 namespace {
-
-using wire::kLengthBytes;
 
 // Of those that start with their lengths, anywhere in the bytes.
 std::vector<BytesView> likely_fields(BytesView bytes) {
   std::vector<BytesView> fields;
   for (; bytes.size() > kLengthBytes; bytes.remove_prefix(1)) {
-    if (const std::size_t size = wire::claimed_length(bytes).value();
+    if (const std::size_t size = claimed_length(bytes).value();
         size > 0 && size <= bytes.size() - kLengthBytes) {
       fields.push_back(bytes.substr(kLengthBytes, size));
     }
@@ -24,7 +22,7 @@ std::vector<BytesView> likely_fields(BytesView bytes) {
 
 std::vector<BytesView> frames_of(BytesView bytes) {
   std::vector<BytesView> frames;
-  while (const auto frame = wire::take_frame(bytes)) {
+  while (const auto frame = take_frame(bytes)) {
     frames.push_back(*frame);
   }
   return frames;
@@ -41,12 +39,12 @@ void mutate_one_of(const std::vector<BytesView>& fields, Bytes& whole, sim::Rand
   Bytes replacement;
   switch (random.below(16)) {
     case 0: break;
-    case 1: replacement = wire::encode(random.pick(fields)); break;
-    case 2: replacement = wire::encode(random.pick(fields), field); break;
+    case 1: replacement = encode(random.pick(fields)); break;
+    case 2: replacement = encode(random.pick(fields), field); break;
     default:
       mutate_one_of(random.one_in(2) ? likely_fields(content) : std::vector<BytesView>{}, content,
                     random, edit);
-      replacement = wire::encode(content);
+      replacement = encode(content);
   }
   whole.replace(field.data() - whole.data() - kLengthBytes, kLengthBytes + field.size(),
                 replacement);

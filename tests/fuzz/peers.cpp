@@ -3,10 +3,10 @@
 #include <array>
 
 #include "core/base/check.hpp"
-#include "core/server/uplink.hpp"
+#include "core/server/replication/leader_forwarder.hpp"
 #include "core/zab/messages.hpp"
+#include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
-#include "tests/fuzz/tour.hpp"
 #include "tests/sim/fake_disk.hpp"
 
 namespace covey::fuzz {
@@ -56,10 +56,10 @@ class Link {
 
 // No honest member forwards this, and its lease would end in the turn that grants it.
 Bytes session_without_timeout() {
-  const Bytes request = wire::encode(
+  const Bytes request = encode(
       server::ForwardedRequest{tree::SessionRequest{{.session = SessionId{1}}, /*is_new=*/true}});
   const std::variant<zab::Message> frame{zab::ToLeader{Epoch{1}, zab::ForwardedRequests{request}}};
-  return piece(0, wire::encode(frame));
+  return piece(0, encode(frame));
 }
 
 std::vector<Bytes> seeds() {

@@ -1,7 +1,7 @@
 // What a server sends, into our client while it waits for the answer to every kind of call.
 
+#include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
-#include "tests/fuzz/tour.hpp"
 #include "tests/sim/fake_disk.hpp"
 
 namespace covey::fuzz {

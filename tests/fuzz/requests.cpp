@@ -2,17 +2,17 @@
 
 #include <array>
 
-#include "core/wire/codec.hpp"
-#include "core/wire/handshake.hpp"
-#include "core/wire/stream.hpp"
+#include "core/base/byte_queue.hpp"
+#include "core/base/codec.hpp"
+#include "core/protocol/handshake.hpp"
+#include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
-#include "tests/fuzz/tour.hpp"
 #include "tests/sim/fake_disk.hpp"
 
 namespace covey::fuzz {
 namespace {
 
-using wire::Opcode;
+using protocol::Opcode;
 
 // A tag's lowest two bits choose the connection. These two are given a session as they open.
 constexpr std::uint8_t kStock = 0;
@@ -32,7 +32,8 @@ ConnectionId open(Server& server, unsigned kind) {
   const ConnectionId id = server.accept_client();
   if (kind < kBare) {
     Bytes hello;
-    wire::write_frame(hello, wire::ConnectRequest{.read_only = false, .extension_version = kind});
+    protocol::write_frame(hello,
+                          protocol::ConnectRequest{.read_only = false, .extension_version = kind});
     server.receive(id, hello);
     server.settle();
   }
@@ -41,21 +42,22 @@ ConnectionId open(Server& server, unsigned kind) {
 
 template <typename... Body>
 Bytes request(std::uint8_t tag, Opcode opcode, const Body&... body) {
-  return piece(tag, wire::encode(wire::RequestHeader{1, opcode}, body...));
+  return piece(tag, encode(protocol::RequestHeader{1, opcode}, body...));
 }
 
 // Those that the tour does not make.
 Bytes other_requests() {
   const std::vector<BytesView> paths{"/", "/a"};
-  const wire::WatcherRequest watcher{"/", wire::WatcherType::any};
-  return request(kStock, Opcode::auth, wire::AuthRequest{0, "digest", kSuperLogin}) +
-         request(kStock, Opcode::set_watches2, wire::SetWatchesRequest{{}, paths, paths, paths},
-                 wire::PersistentWatches{paths, paths}) +
+  const protocol::WatcherRequest watcher{"/", protocol::WatcherType::any};
+  return request(kStock, Opcode::auth, protocol::AuthRequest{0, "digest", kSuperLogin}) +
+         request(kStock, Opcode::set_watches2, protocol::SetWatchesRequest{{}, paths, paths, paths},
+                 protocol::PersistentWatches{paths, paths}) +
          request(kStock, Opcode::check_watches, watcher) +
          request(kStock, Opcode::remove_watches, watcher) +
          request(kStock | kThenSettle, Opcode::reconfig,
-                 wire::ReconfigRequest{"server.2=[::1]:4:5:observer;b:6", "3", {}, wire::kNoZxid}) +
-         request(kExtended, Opcode::ping, wire::Heartbeat{1}) +
+                 protocol::ReconfigRequest{
+                     "server.2=[::1]:4:5:observer;b:6", "3", {}, protocol::kNoZxid}) +
+         request(kExtended, Opcode::ping, protocol::Heartbeat{1}) +
          request(kStock, Opcode::close_session) + piece(kBare | kUnframed, "ruok");
 }
 
@@ -66,7 +68,7 @@ Bytes requests_of_script(bool extensions, std::uint8_t connection) {
   scripted.run_against(server);
   BytesView sent = scripted.sent;
   if (connection != kBare) {
-    wire::take_frame(sent);
+    take_frame(sent);
     return frames_as_pieces(connection, sent) + request(connection | kThenWait, Opcode::ping);
   }
   scripted.lose_connection();  // It resumes its session on the next connection.

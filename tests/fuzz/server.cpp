@@ -10,7 +10,7 @@ namespace covey::fuzz {
 server::Options options_of(ServerId id, std::initializer_list<std::string_view> members) {
   server::Options options{.id = id};
   for (const std::string_view line : members) {
-    options.ensemble.put(wire::parse_member(line).value());
+    options.ensemble.put(protocol::parse_member(line).value());
   }
   options.policy = {.schemes = {.sasl = true, .x509 = true},
                     .ttl_nodes = true,

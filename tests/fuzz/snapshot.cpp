@@ -6,9 +6,9 @@
 #include "core/server/offline.hpp"
 #include "core/storage/log_writer.hpp"
 #include "core/storage/snapshot.hpp"
-#include "core/tree/image.hpp"
+#include "core/tree/snapshot.hpp"
+#include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
-#include "tests/fuzz/tour.hpp"
 #include "tests/sim/fake_disk.hpp"
 
 namespace covey::fuzz {
@@ -45,8 +45,8 @@ std::vector<Bytes> seeds() {
     parts += piece(0, *part);
   }
   const archive::BackupLabel label{.zxid = state->applied()};
-  return {piece(0, wire::encode(Plan{false, label})) + parts,
-          piece(0, wire::encode(Plan{true, label})) + parts};
+  return {piece(0, encode(Plan{false, label})) + parts,
+          piece(0, encode(Plan{true, label})) + parts};
 }
 
 bool start(storage::Disk& disk) {
@@ -84,7 +84,7 @@ bool restore(storage::Disk& disk, const Plan& plan) {
 }
 
 bool run(Pieces pieces) {
-  const auto plan = wire::Reader(pieces.front().bytes).read<Plan>();
+  const auto plan = Reader(pieces.front().bytes).read<Plan>();
   std::vector<Bytes> parts;
   for (const Piece& part : pieces.subspan(1)) {
     parts.emplace_back(part.bytes);

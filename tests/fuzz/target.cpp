@@ -3,32 +3,32 @@
 #include <array>
 #include <stdexcept>
 
+#include "core/base/byte_queue.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/text.hpp"
-#include "core/wire/codec.hpp"
-#include "core/wire/stream.hpp"
 
 namespace covey::fuzz {
 
 Bytes piece(std::uint8_t tag, BytesView bytes) {
-  return framed(wire::encode(tag).append(bytes));
+  return framed(encode(tag).append(bytes));
 }
 
 Bytes frames_as_pieces(std::uint8_t tag, BytesView stream) {
   Bytes pieces;
-  while (const auto frame = wire::take_frame(stream)) {
+  while (const auto frame = take_frame(stream)) {
     pieces += piece(tag, *frame);
   }
   return pieces;
 }
 
 Bytes framed(BytesView payload) {
-  return wire::encode(payload);
+  return encode(payload);
 }
 
 bool Target::operator()(BytesView input) const {
   std::vector<Piece> pieces;
-  while (const auto frame = wire::take_frame(input)) {
-    wire::Reader reader(*frame);
+  while (const auto frame = take_frame(input)) {
+    Reader reader(*frame);
     pieces.push_back({reader.read<std::uint8_t>(), reader.rest()});
   }
   return !pieces.empty() && run(pieces);

@@ -7,17 +7,17 @@
 #include "core/base/check.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
-#include "core/runtime/system.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::bench {
 namespace {
 
-using wire::Opcode;
+using protocol::Opcode;
 
 constexpr std::size_t kKeyDigits = 10;
 constexpr std::size_t kNoiseOffsets = 256 * kKiB;
-constexpr wire::AclEntry kAnyone{wire::permission::kAll, "world", "anyone"};
-constexpr wire::AclEntry kCreator{wire::permission::kAll, "auth", ""};
+constexpr protocol::AclEntry kAnyone{protocol::permission::kAll, "world", "anyone"};
+constexpr protocol::AclEntry kCreator{protocol::permission::kAll, "auth", ""};
 
 const char* verb(Opcode opcode) {
   switch (opcode) {
@@ -40,51 +40,52 @@ Dataset::Dataset(std::string root, Shape shape)
     : shape_(shape),
       root_bytes_(root.size()),
       path_(std::move(root) + '/' + std::string(kKeyDigits, '0')),
-      random_(runtime::random_bits()),
+      random_(os::random_bits()),
       noise_(kNoiseOffsets + shape.value_bytes, '\0'),
       value_(shape.value_bytes, '\0') {
   std::ranges::generate(noise_, [this] { return static_cast<char>(random_()); });
 }
 
 void Dataset::write_request(Bytes& out, std::int32_t xid, Operation operation) {
-  const wire::RequestHeader header{xid, operation.opcode};
+  const protocol::RequestHeader header{xid, operation.opcode};
   const BytesView node = path(operation.key);
   const auto set_data = [this](std::uint32_t key) {
-    return wire::SetDataRequest{path(key), new_value(key), wire::kAnyVersion};
+    return protocol::SetDataRequest{path(key), new_value(key), protocol::kAnyVersion};
   };
-  wire::Writer writer(out);
+  Writer writer(out);
   switch (operation.opcode) {
     case Opcode::get_children:
     case Opcode::get_data:
-      writer.write_frame(header, wire::ReadRequest{node, operation.watch});
+      writer.write_frame(header, protocol::ReadRequest{node, operation.watch});
       break;
     case Opcode::add_watch:
-      writer.write_frame(header, wire::AddWatchRequest{node, wire::AddWatchMode::recursive});
+      writer.write_frame(header,
+                         protocol::AddWatchRequest{node, protocol::AddWatchMode::recursive});
       break;
     case Opcode::set_data: writer.write_frame(header, set_data(operation.key)); break;
     case Opcode::multi: {
       const std::size_t frame = writer.begin_frame(header);
       for (std::uint32_t index = 0; index < shape_.multi_size; ++index) {
-        writer.write(wire::MultiHeader{Opcode::set_data, false, wire::Error::ok},
+        writer.write(protocol::MultiHeader{Opcode::set_data, false, protocol::Error::ok},
                      set_data((operation.key + index) % shape_.keys));
       }
-      writer.write(wire::kEndOfMulti);
+      writer.write(protocol::kEndOfMulti);
       writer.end_frame(frame);
       break;
     }
     case Opcode::create:
-      writer.write_frame(header, wire::CreateRequest{node,
-                                                     new_value(operation.key),
-                                                     {shape_.is_private ? kCreator : kAnyone},
-                                                     wire::CreateMode::persistent});
+      writer.write_frame(header, protocol::CreateRequest{node,
+                                                         new_value(operation.key),
+                                                         {shape_.is_private ? kCreator : kAnyone},
+                                                         protocol::CreateMode::persistent});
       break;
     case Opcode::set_acl:
       writer.write_frame(
-          header,
-          wire::SetAclRequest{node, {shape_.is_private ? kCreator : kAnyone}, wire::kAnyVersion});
+          header, protocol::SetAclRequest{
+                      node, {shape_.is_private ? kCreator : kAnyone}, protocol::kAnyVersion});
       break;
     case Opcode::remove:
-      writer.write_frame(header, wire::VersionedPathRequest{node, wire::kAnyVersion});
+      writer.write_frame(header, protocol::VersionedPathRequest{node, protocol::kAnyVersion});
       break;
     case Opcode::close_session: writer.write_frame(header); break;
     default: broken_invariant("the benchmark sends only requests that it can check");
@@ -92,12 +93,12 @@ void Dataset::write_request(Bytes& out, std::int32_t xid, Operation operation) {
 }
 
 void Dataset::check_reply(BytesView reply, std::int32_t xid, Operation operation) {
-  wire::Reader reader(reply);
-  const auto header = reader.read<wire::ReplyHeader>();
+  Reader reader(reply);
+  const auto header = reader.read<protocol::ReplyHeader>();
   if (header.xid != xid) {
     throw std::runtime_error(text("it answered request {} in place of {}", header.xid, xid));
   }
-  if (header.error != wire::Error::ok) {
+  if (header.error != protocol::Error::ok) {
     throw std::runtime_error(text("it refused to {} {}, with error {}", verb(operation.opcode),
                                   path(operation.key), raw(header.error)));
   }
@@ -108,16 +109,16 @@ void Dataset::check_reply(BytesView reply, std::int32_t xid, Operation operation
 }
 
 void Dataset::check_event(BytesView event) {
-  wire::Reader reader(event);
-  reader.read<wire::ReplyHeader>();
-  if (!reader.read<wire::WatchEvent>().path.starts_with(path(Operation::kRoot))) {
+  Reader reader(event);
+  reader.read<protocol::ReplyHeader>();
+  if (!reader.read<protocol::WatchEvent>().path.starts_with(path(Operation::kRoot))) {
     throw std::runtime_error("it sent an event for a node that nothing watches");
   }
 }
 
-bool Dataset::is_expected_body(wire::Reader& body, Operation operation) {
+bool Dataset::is_expected_body(Reader& body, Operation operation) {
   const auto has_right_length = [&] {
-    return std::cmp_equal(body.read<wire::Stat>().data_length, value_.size());
+    return std::cmp_equal(body.read<protocol::Stat>().data_length, value_.size());
   };
   switch (operation.opcode) {
     case Opcode::get_data:
@@ -126,14 +127,14 @@ bool Dataset::is_expected_body(wire::Reader& body, Operation operation) {
     case Opcode::set_data: ++writes_; return has_right_length();
     case Opcode::set_acl: return has_right_length();
     case Opcode::multi: return is_expected_multi(body, operation.key);
-    case Opcode::add_watch: return body.read<wire::Error>() == wire::Error::ok;
+    case Opcode::add_watch: return body.read<protocol::Error>() == protocol::Error::ok;
     case Opcode::create: return body.read<BytesView>() == path(operation.key);
     default: return body.at_end();
   }
 }
 
 // One more node than the keys may be coming and going.
-bool Dataset::is_expected_listing(wire::Reader& body) const {
+bool Dataset::is_expected_listing(Reader& body) const {
   const auto count = body.read<std::uint32_t>();
   bool is_right = count == shape_.keys || count == shape_.keys + 1;
   for (std::uint32_t index = 0; is_right && index < count; ++index) {
@@ -142,14 +143,14 @@ bool Dataset::is_expected_listing(wire::Reader& body) const {
   return is_right && body.at_end();
 }
 
-bool Dataset::is_expected_multi(wire::Reader& body, std::uint32_t key) {
+bool Dataset::is_expected_multi(Reader& body, std::uint32_t key) {
   for (std::uint32_t index = 0; index < shape_.multi_size; ++index) {
-    if (body.read<wire::MultiHeader>().opcode != Opcode::set_data ||
+    if (body.read<protocol::MultiHeader>().opcode != Opcode::set_data ||
         !is_expected_body(body, {Opcode::set_data, key})) {
       return false;
     }
   }
-  return body.read<wire::MultiHeader>().done;
+  return body.read<protocol::MultiHeader>().done;
 }
 
 BytesView Dataset::path(std::uint32_t key) {

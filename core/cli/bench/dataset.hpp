@@ -6,15 +6,15 @@
 #include <string>
 
 #include "core/base/bytes.hpp"
-#include "core/wire/codec.hpp"
-#include "core/wire/records.hpp"
+#include "core/base/codec.hpp"
+#include "core/protocol/records.hpp"
 
 namespace covey::bench {
 
 struct Operation {
   static constexpr std::uint32_t kRoot = ~std::uint32_t{0};
 
-  wire::Opcode opcode;
+  protocol::Opcode opcode;
   std::uint32_t key = kRoot;
   bool watch = false;
 };
@@ -47,9 +47,9 @@ class Dataset {
 
   [[nodiscard]] BytesView noise_for(std::uint32_t key, char tag) const;
   [[nodiscard]] bool is_value_of(std::uint32_t key, BytesView value) const;
-  bool is_expected_body(wire::Reader& body, Operation operation);
-  bool is_expected_listing(wire::Reader& body) const;
-  bool is_expected_multi(wire::Reader& body, std::uint32_t key);
+  bool is_expected_body(Reader& body, Operation operation);
+  bool is_expected_listing(Reader& body) const;
+  bool is_expected_multi(Reader& body, std::uint32_t key);
 
   Shape shape_;
   std::uint64_t writes_ = 0;

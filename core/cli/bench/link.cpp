@@ -20,7 +20,7 @@ constexpr std::size_t kLargestReadBytes = 256 * kKiB;
 
 }  // namespace
 
-Link::Link(asio::io_context& context, client::Endpoint server, const runtime::CertificateTls* tls,
+Link::Link(asio::io_context& context, Endpoint server, const net::CertificateTls* tls,
            std::function<void()> on_input)
     : server_(std::move(server)),
       tls_(tls),
@@ -77,7 +77,7 @@ void Link::receive(BytesView bytes) {
     for (BytesView plain; !(plain = session_->read(arrived_)).empty();) {
       input_.back().append(plain);
     }
-  } catch (const runtime::TlsError& error) {
+  } catch (const net::TlsError& error) {
     fail(text("TLS failed: {}", error.what()));
   }
 }
@@ -90,7 +90,7 @@ void Link::flush() {
   send(session_ ? session_->output() : output_);
 }
 
-void Link::send(wire::ByteQueue& bytes) {
+void Link::send(ByteQueue& bytes) {
   if (bytes.empty() || awaiting_room_) {
     return;
   }

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/base/text.hpp"
-#include "core/runtime/client/host_process.hpp"
-#include "core/runtime/system.hpp"
+#include "core/os/host_process.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -17,7 +17,8 @@ constexpr Duration kLongestCork = Milliseconds{2};
 }  // namespace
 
 Driver::Core::Core(client::Options options, Logger logger)
-    : client(std::move(options), {random_bits, std::move(logger)}, now()), recipes(client) {}
+    : client(std::move(options), {os::random_bits, std::move(logger)}, os::now()),
+      recipes(client) {}
 
 Driver::Driver(OnStopped on_stopped)
     : on_stopped_(std::move(on_stopped)),
@@ -30,13 +31,13 @@ Driver::~Driver() {
   join();
 }
 
-void Driver::start(client::Options options, std::shared_ptr<const CertificateTls> tls,
+void Driver::start(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
                    Logger logger) {
   const Lock lock(mutex_);
   transport_.open(options.servers, std::move(tls));
   core_ = std::make_unique<Core>(std::move(options), std::move(logger));
   transport_.request_turn();
-  background_ = start_thread_without_signals([this] { run_in_background(); });
+  background_ = os::start_thread_without_signals([this] { run_in_background(); });
 }
 
 void Driver::join() {
@@ -93,7 +94,7 @@ Driver::TurnOptions Driver::run_turn(const Work& work) {
   }
   try {
     client::Client& client = core_->client;
-    client.begin_turn(now());
+    client.begin_turn(os::now());
     const TurnOptions turn = work(core_.get());
     transport_.perform(client.end_turn());
     if (turn.corked) {

@@ -54,7 +54,8 @@ class Driver {
   ~Driver();
 
   // `tls` is null for plain connections.
-  void start(client::Options options, std::shared_ptr<const CertificateTls> tls, Logger logger);
+  void start(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
+             Logger logger);
   // Waits for the driver's thread, which frees the descriptors and ends once the client has closed.
   void join();
 

@@ -14,10 +14,10 @@
 #include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
-#include "core/runtime/client/host_process.hpp"
-#include "core/runtime/resolver.hpp"
-#include "core/runtime/system.hpp"
-#include "core/runtime/tls/certificates.hpp"
+#include "core/net/certificates.hpp"
+#include "core/net/resolver.hpp"
+#include "core/os/host_process.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -39,11 +39,11 @@ std::string describe(const error_code& error) {
 
 // What a client's sockets share.
 struct Hub {
-  Hub(Transport::TakeTurn take, std::shared_ptr<const CertificateTls> security)
+  Hub(Transport::TakeTurn take, std::shared_ptr<const net::CertificateTls> security)
       : take_turn(std::move(take)), tls(std::move(security)) {}
 
   // A turn may be on any thread, and the resolver belongs to the loop.
-  void resolve(const std::string& host, Resolver::Callback callback) {
+  void resolve(const std::string& host, net::Resolver::Callback callback) {
     asio::post(io, [this, host, then = std::move(callback)] { resolver.resolve(host, then); });
   }
 
@@ -52,9 +52,9 @@ struct Hub {
   }
 
   Transport::TakeTurn take_turn;
-  std::shared_ptr<const CertificateTls> tls;
+  std::shared_ptr<const net::CertificateTls> tls;
   asio::io_context io{1};
-  Resolver resolver{io};
+  net::Resolver resolver{io};
 };
 
 // One connection after another.
@@ -114,13 +114,13 @@ class Line {
   }
 
   void write_encrypted(Client& client) {
-    wire::ByteQueue& encrypted = session_->output();
+    ByteQueue& encrypted = session_->output();
     encrypted.consume(send(encrypted.unread()));
     while (writable_ && session_->established() && !client.output(connection_).empty()) {
       const BytesView plain = client.output(connection_).substr(0, kEncryptedBytesPerWrite);
       try {
         session_->write(plain);
-      } catch (const TlsError&) {
+      } catch (const net::TlsError&) {
         writable_ = false;  // The connection falls silent, and is replaced.
         return;
       }
@@ -157,17 +157,17 @@ class Line {
     host_ = dial.address.host;
     connection_ = dial.connection;
     asio::post(hub_.io, in_turn([this](Client& client) {
-                 client.set_dial_status(connection_, Resolver::kUnanswered);
+                 client.set_dial_status(connection_, net::Resolver::kUnanswered);
                }));
-    hub_.resolve(host_, in_turn([this, port = dial.address.port](Client& client,
-                                                                 const Resolver::Answer& answer) {
+    hub_.resolve(host_, in_turn([this, port = dial.address.port](
+                                    Client& client, const net::Resolver::Answer& answer) {
                    take_answer(client, answer, port);
                  }));
   }
 
   using Endpoints = std::vector<tcp::endpoint>;
 
-  void take_answer(Client& client, const Resolver::Answer& answer, std::uint16_t port) {
+  void take_answer(Client& client, const net::Resolver::Answer& answer, std::uint16_t port) {
     if (answer.addresses.empty()) {
       fail(client, answer.problem);
       return;
@@ -181,7 +181,7 @@ class Line {
       endpoints.emplace_back(address, port);
     }
     // So that an address which swallows packets does not always use up the attempt.
-    const auto first = static_cast<std::ptrdiff_t>(random_bits() % endpoints.size());
+    const auto first = static_cast<std::ptrdiff_t>(os::random_bits() % endpoints.size());
     std::ranges::rotate(endpoints, endpoints.begin() + first);
     connect(client, std::move(endpoints), {});
   }
@@ -204,7 +204,7 @@ class Line {
 
   error_code open_socket(const tcp& protocol) {
     close_socket();
-    const int descriptor = open_private_socket(protocol.family());
+    const int descriptor = os::open_private_socket(protocol.family());
     if (descriptor < 0) {
       return {errno, boost::system::system_category()};
     }
@@ -255,7 +255,7 @@ class Line {
       }
       announce(client);
       read();
-    } catch (const TlsError& error) {
+    } catch (const net::TlsError& error) {
       send(session_->output().unread());  // The alert, so that the server's log says why too.
       fail(client, text("TLS failed: {}", error.what()));
     }
@@ -277,7 +277,7 @@ class Line {
 
   void close_socket() {
     if (socket_.is_open()) {
-      close_private_socket(socket_.native_handle(), [this] { socket_ = tcp::socket(hub_.io); });
+      os::close_private_socket(socket_.native_handle(), [this] { socket_ = tcp::socket(hub_.io); });
     }
   }
 
@@ -285,7 +285,7 @@ class Line {
   std::string host_;
   std::string doubt_;  // Ends the failure of a dial whose addresses are not fresh.
   tcp::socket socket_{hub_.io};
-  std::unique_ptr<TlsSession> session_;
+  std::unique_ptr<net::TlsSession> session_;
   ConnectionId connection_{};
   bool writable_ = false;
   bool announced_ = false;
@@ -296,7 +296,7 @@ class Line {
 
 class Transport::Loop {
  public:
-  Loop(TakeTurn take_turn, std::shared_ptr<const CertificateTls> tls)
+  Loop(TakeTurn take_turn, std::shared_ptr<const net::CertificateTls> tls)
       : hub_(std::move(take_turn), std::move(tls)) {}
 
   Hub& hub() { return hub_; }
@@ -323,7 +323,7 @@ class Transport::Loop {
     if (due >= alarm_) {
       return;
     }
-    const Instant current = now();
+    const Instant current = os::now();
     alarm_ = std::clamp(due, current, current + kLongestSleep);
     timer_.expires_after(alarm_ - current);
     timer_.async_wait([this](error_code rearmed) {
@@ -346,12 +346,12 @@ Transport::Transport(TakeTurn take_turn) : take_turn_(std::move(take_turn)) {}
 
 Transport::~Transport() = default;
 
-void Transport::open(const std::vector<client::Endpoint>& servers,
-                     std::shared_ptr<const CertificateTls> tls) {
+void Transport::open(const std::vector<Endpoint>& servers,
+                     std::shared_ptr<const net::CertificateTls> tls) {
   loop_ = std::make_unique<Loop>(take_turn_, std::move(tls));
   // Slow look-ups then overlap, and a later move to another server finds its addresses known.
-  for (const client::Endpoint& server : servers) {
-    loop_->hub().resolve(server.host, [](const Resolver::Answer&) {});
+  for (const Endpoint& server : servers) {
+    loop_->hub().resolve(server.host, [](const net::Resolver::Answer&) {});
   }
 }
 

@@ -8,9 +8,11 @@
 
 #include "core/client/client.hpp"
 
-namespace covey::runtime {
-
+namespace covey::net {
 class CertificateTls;
+}
+
+namespace covey::runtime {
 
 // A client's sockets, name lookups and timer, on an event loop that has no thread of its own.
 class Transport {
@@ -22,8 +24,7 @@ class Transport {
   ~Transport();
 
   // Before the first turn. `tls` is null for plain connections.
-  void open(const std::vector<client::Endpoint>& servers,
-            std::shared_ptr<const CertificateTls> tls);
+  void open(const std::vector<Endpoint>& servers, std::shared_ptr<const net::CertificateTls> tls);
   // Frees every descriptor. It follows stop(), once no run_one() is left.
   void close();
 

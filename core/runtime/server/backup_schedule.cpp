@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/archive/backup_shelf.hpp"
-#include "core/runtime/posix.hpp"
-#include "core/runtime/posix_disk.hpp"
-#include "core/runtime/system.hpp"
+#include "core/archive/backup_rotation.hpp"
+#include "core/os/descriptor.hpp"
+#include "core/os/posix_disk.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -21,7 +21,7 @@ std::unique_ptr<storage::Disk> open_backup_directory(const fs::path& directory) 
   if (fs::create_directory(directory)) {
     fs::permissions(directory, fs::perms::owner_all);
   }
-  return open_shared_disk(directory);
+  return os::open_shared_disk(directory);
 }
 
 }  // namespace
@@ -34,13 +34,13 @@ BackupSchedule::BackupSchedule(const config::Config& config, admin::AsyncReplica
       logger_(std::move(logger)),
       report_{.interval =
                   config.backup_directory.empty() ? Milliseconds{} : config.backup_interval},
-      due_(config.backup_directory.empty() ? kNever : now()) {}
+      due_(config.backup_directory.empty() ? kNever : os::now()) {}
 
 void BackupSchedule::advance() {
-  if (now() < due_) {
+  if (os::now() < due_) {
     return;
   }
-  due_ = now() + report_.interval;
+  due_ = os::now() + report_.interval;
   if (std::exchange(is_busy_, true)) {
     ++report_.failures;
     logger_.warning("Skipping a backup, because the last one still waits for a leader or a disk.");
@@ -61,8 +61,8 @@ void BackupSchedule::resume() {
       },
       [this] {
         has_resumed_ = true;
-        const Milliseconds age{raw(wall_time()) - raw(report_.last_success)};
-        due_ = now() + report_.interval - std::clamp(age, Milliseconds{}, report_.interval);
+        const Milliseconds age{raw(os::wall_time()) - raw(report_.last_success)};
+        due_ = os::now() + report_.interval - std::clamp(age, Milliseconds{}, report_.interval);
       });
 }
 
@@ -91,7 +91,7 @@ void BackupSchedule::take() {
 }
 
 void BackupSchedule::run_in_worker(Work work, std::function<void()> on_success) {
-  const SignalsBlocked blocked;
+  const os::SignalsBlocked blocked;
   worker_ = std::jthread([this, work = std::move(work),
                           on_success = std::move(on_success)](const std::stop_token& stop) {
     try {
@@ -110,7 +110,7 @@ void BackupSchedule::run_in_worker(Work work, std::function<void()> on_success) 
 void BackupSchedule::fail(std::string_view cause) {
   is_busy_ = false;
   ++report_.failures;
-  due_ = std::min(due_, now() + kRetryDelay);
+  due_ = std::min(due_, os::now() + kRetryDelay);
   logger_.error("A scheduled backup failed: {}. See backup.directory.", cause);
 }
 

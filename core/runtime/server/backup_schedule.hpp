@@ -5,8 +5,8 @@
 #include <string>
 #include <thread>
 
-#include "core/admin/replica_calls.hpp"
-#include "core/admin/subject.hpp"
+#include "core/admin/rpc/async_replica.hpp"
+#include "core/admin/server_info.hpp"
 #include "core/config/config.hpp"
 
 namespace covey::runtime {

@@ -24,7 +24,7 @@ struct Channels::Channel {
   ConnectionId id;
   tcp::socket socket;
   bool is_peer = false;
-  std::unique_ptr<TlsSession> tls;
+  std::unique_ptr<net::TlsSession> tls;
   // Of the replica's output. They count as sent, which may close the channel, once they have left.
   std::size_t bytes_in_tls = 0;
 
@@ -60,11 +60,12 @@ void Channels::add(Channel channel) {
   }
 }
 
-void Channels::add_client(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls) {
+void Channels::add_client(ConnectionId id, tcp::socket socket,
+                          std::unique_ptr<net::TlsSession> tls) {
   add({.id = id, .socket = std::move(socket), .tls = std::move(tls)});
 }
 
-void Channels::add_peer(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls,
+void Channels::add_peer(ConnectionId id, tcp::socket socket, std::unique_ptr<net::TlsSession> tls,
                         ServerId peer) {
   add({.id = id,
        .socket = std::move(socket),
@@ -151,7 +152,7 @@ void Channels::deliver(Channel& channel, BytesView input) {
 }
 
 void Channels::decrypt(Channel& channel, BytesView input) {
-  TlsSession& tls = *channel.tls;
+  net::TlsSession& tls = *channel.tls;
   server::Replica& replica = loop_.turn();
   const bool was_established = tls.established();
   try {
@@ -165,18 +166,18 @@ void Channels::decrypt(Channel& channel, BytesView input) {
         break;
       }
       if (channel.is_peer && tls.peer == kNoServer) {
-        throw TlsError("its handshake named no server");
+        throw net::TlsError("its handshake named no server");
       }
       deliver(channel, plain);
       if (const ServerId claimed = replica.peer_of(channel.id);
           claimed != kNoServer && claimed != tls.peer) {
-        throw TlsError(text("server {} claims to be server {}", raw(tls.peer), raw(claimed)));
+        throw net::TlsError(text("server {} claims to be server {}", raw(tls.peer), raw(claimed)));
       }
     }
     if (tls.input_ended()) {
       end_input(channel);
     }
-  } catch (const TlsError& error) {
+  } catch (const net::TlsError& error) {
     refuse(channel, error.what());
   }
   if (!was_established) {
@@ -228,19 +229,19 @@ void Channels::write_plain(Channel& channel) {
 }
 
 void Channels::write_encrypted(Channel& channel) {
-  TlsSession& tls = *channel.tls;
+  net::TlsSession& tls = *channel.tls;
   const auto plain = [&] { return tls.established() ? loop_.replica().output(channel.id) : ""; };
   if (const BytesView next = plain().substr(0, kEncryptedBytesPerTurn);
       !next.empty() && channel.bytes_in_tls == 0) {
     try {
       tls.write(next);
-    } catch (const TlsError&) {
+    } catch (const net::TlsError&) {
       channel.broken = true;
       return;
     }
     channel.bytes_in_tls = next.size();
   }
-  wire::ByteQueue& encrypted = tls.output();
+  ByteQueue& encrypted = tls.output();
   encrypted.consume(send(channel, encrypted.unread()));
   if (encrypted.empty()) {
     mark_sent(channel, std::exchange(channel.bytes_in_tls, 0));

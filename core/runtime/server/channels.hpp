@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "core/base/limits.hpp"
+#include "core/net/tls_session.hpp"
 #include "core/runtime/control.hpp"
 #include "core/runtime/server/faults.hpp"
 #include "core/runtime/server/network.hpp"
-#include "core/runtime/tls/session.hpp"
 
 namespace covey::runtime {
 
@@ -21,8 +21,8 @@ class Channels {
   ~Channels();
 
   // During a turn. `tls` may be null, and `peer` is zero if the peer called us.
-  void add_client(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls);
-  void add_peer(ConnectionId id, tcp::socket socket, std::unique_ptr<TlsSession> tls,
+  void add_client(ConnectionId id, tcp::socket socket, std::unique_ptr<net::TlsSession> tls);
+  void add_peer(ConnectionId id, tcp::socket socket, std::unique_ptr<net::TlsSession> tls,
                 ServerId peer);
 
   // Writes, closes, and watches for more input.

@@ -8,8 +8,8 @@
 #include <csignal>
 
 #include "core/base/check.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/overloaded.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -19,7 +19,7 @@ bool creator_lives(int socket) {
   ucred creator{};
   socklen_t size = sizeof creator;
   if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &creator, &size) != 0) {
-    throw_last_error("cannot use the control socket");
+    os::throw_last_error("cannot use the control socket");
   }
   return kill(creator.pid, 0) == 0 || errno != ESRCH;
 }
@@ -67,7 +67,7 @@ void ControlLink::read_requests() {
   Bytes packet(control::kMaxMessageBytes, '\0');
   ssize_t size = 0;
   while ((size = recv(socket_.native_handle(), packet.data(), packet.size(), MSG_DONTWAIT)) > 0) {
-    const auto request = wire::decode<control::Request>(BytesView(packet.data(), size));
+    const auto request = decode<control::Request>(BytesView(packet.data(), size));
     check(request.has_value(), "the launcher comes from the same build as the server");
     obey(*request);
   }
@@ -121,8 +121,8 @@ void ControlLink::synced(std::uint64_t ticket) {
 // If the socket is full, nobody is waiting for these replies, or else they will ask again.
 void ControlLink::reply(std::uint64_t token, bool found, std::uint64_t fingerprint) {
   const server::Report report = loop_.replica().report();
-  const Bytes packet = wire::encode(
-      control::Reply{token, report.mode, report.leader, report.applied, fingerprint, found});
+  const Bytes packet =
+      encode(control::Reply{token, report.mode, report.leader, report.applied, fingerprint, found});
   send(socket_.native_handle(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 

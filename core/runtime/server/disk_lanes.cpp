@@ -5,12 +5,12 @@
 #include <boost/asio/post.hpp>
 #include <exception>
 
-#include "core/runtime/posix.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace covey::runtime {
 
 DiskLanes::DiskLanes(Loop& loop) : loop_(loop) {
-  const SignalsBlocked blocked;
+  const os::SignalsBlocked blocked;
   for (auto& lane : lanes_) {
     lane.emplace(1);
   }

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "core/runtime/posix.hpp"
+#include "core/os/descriptor.hpp"
 #include "core/runtime/server/server.hpp"
 
 namespace covey::runtime {
@@ -23,7 +23,7 @@ class EmbeddedServer::State {
                              }};
     server_ = std::make_unique<Server>(std::move(config), std::move(host));
     address_ = server_->address();
-    const SignalsBlocked blocked;
+    const os::SignalsBlocked blocked;
     thread_ = std::jthread([this] { run(); });
   }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/wire/codec.hpp"
-#include "core/wire/stream.hpp"
+#include "core/base/byte_queue.hpp"
+#include "core/base/codec.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -25,14 +25,14 @@ SessionId ResumeSpy::observe(BytesView input) {
   }
   start_ += input.substr(0, kSessionEnd - start_.size());
   const BytesView id = BytesView{start_}.substr(std::min(kSessionOffset, start_.size()));
-  return wire::decode<SessionId>(id).value_or(SessionId{});
+  return decode<SessionId>(id).value_or(SessionId{});
 }
 
 std::optional<std::size_t> first_reply_in(BytesView frames) {
   BytesView rest = frames;
-  while (const auto frame = wire::take_frame(rest)) {
-    if (const auto xid = wire::decode<std::int32_t>(*frame); xid > 0) {
-      return frames.size() - rest.size() - frame->size() - wire::kLengthBytes;
+  while (const auto frame = take_frame(rest)) {
+    if (const auto xid = decode<std::int32_t>(*frame); xid > 0) {
+      return frames.size() - rest.size() - frame->size() - kLengthBytes;
     }
   }
   return std::nullopt;

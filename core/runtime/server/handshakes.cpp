@@ -65,12 +65,12 @@ void Handshakes::step(Id id, Handshake& handshake) {
   bool failed = error && error != asio::error::would_block;
   try {
     tls->handshake();
-  } catch (const TlsError& refusal) {
+  } catch (const net::TlsError& refusal) {
     loop_.warn_throttled(text("TLS with the client at {} failed: {}.", caller.address().to_string(),
                               refusal.what()));
     failed = true;
   }
-  wire::ByteQueue& output = tls->output();
+  ByteQueue& output = tls->output();
   output.consume(socket.write_some(asio::buffer(output.unread()), error));
   if (failed || (error && error != asio::error::would_block)) {
     close_gently(std::move(socket));  // So that the client can read why.

@@ -6,9 +6,9 @@
 #include <map>
 #include <memory>
 
+#include "core/net/certificates.hpp"
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/network.hpp"
-#include "core/runtime/tls/certificates.hpp"
 
 namespace covey::runtime {
 
@@ -16,7 +16,7 @@ namespace covey::runtime {
 // is settled.
 class Handshakes {
  public:
-  Handshakes(Loop& loop, Channels& channels, const CertificateTls& tls,
+  Handshakes(Loop& loop, Channels& channels, const net::CertificateTls& tls,
              const server::Options& options)
       : loop_(loop), channels_(channels), tls_(tls), options_(options) {}
 
@@ -28,7 +28,7 @@ class Handshakes {
   struct Handshake {
     tcp::socket socket;
     tcp::endpoint caller;
-    std::unique_ptr<TlsSession> tls;
+    std::unique_ptr<net::TlsSession> tls;
     asio::steady_timer deadline;
   };
 
@@ -39,7 +39,7 @@ class Handshakes {
 
   Loop& loop_;
   Channels& channels_;
-  const CertificateTls& tls_;
+  const net::CertificateTls& tls_;
   const server::Options& options_;
   Id last_id_{};
   std::map<Id, Handshake> handshakes_;

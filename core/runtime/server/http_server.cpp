@@ -13,7 +13,7 @@
 
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
-#include "core/runtime/system.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -167,7 +167,7 @@ struct HttpServer::Port {
   bool has_only_metrics;
 };
 
-HttpServer::HttpServer(Loop& loop, Resolver& resolver, config::Http& settings,
+HttpServer::HttpServer(Loop& loop, net::Resolver& resolver, config::Http& settings,
                        admin::ServerInfo& subject, bool by_default)
     : loop_(loop), resolver_(resolver), site_(subject) {
   const std::string& provider = settings.metrics_provider;
@@ -245,14 +245,14 @@ void HttpServer::schedule_work() {
 }
 
 void HttpServer::work() {
-  const Instant start = now();
+  const Instant start = os::now();
   site_.advance_scan();
   if (!waiting_.empty()) {
     const auto next = std::move(waiting_.front());
     waiting_.pop_front();
     next->answer();
   }
-  pause_timer_.expires_after(std::min(kPausePerWork * (now() - start), kLongestPause));
+  pause_timer_.expires_after(std::min(kPausePerWork * (os::now() - start), kLongestPause));
   is_work_due_ = false;
   if (!waiting_.empty() || site_.is_scanning()) {
     schedule_work();

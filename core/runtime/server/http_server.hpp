@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "core/admin/site.hpp"
+#include "core/admin/http_router.hpp"
 #include "core/runtime/server/listener.hpp"
 
 namespace covey::runtime {
@@ -17,8 +17,8 @@ class HttpServer {
  public:
   // Opens the ports that the settings ask for, and `by_default` the admin port too. Throws
   // std::system_error if a port whose number was given cannot be bound.
-  HttpServer(Loop& loop, Resolver& resolver, config::Http& settings, admin::ServerInfo& subject,
-             bool by_default);
+  HttpServer(Loop& loop, net::Resolver& resolver, config::Http& settings,
+             admin::ServerInfo& subject, bool by_default);
   ~HttpServer();
 
   HttpServer(const HttpServer&) = delete;
@@ -35,7 +35,7 @@ class HttpServer {
   void keep_sampling();
 
   Loop& loop_;
-  Resolver& resolver_;
+  net::Resolver& resolver_;
   admin::HttpRouter site_;
   std::list<std::shared_ptr<Connection>> connections_;  // The one idle for longest is first.
   std::deque<std::shared_ptr<Connection>> waiting_;

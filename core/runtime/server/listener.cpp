@@ -22,7 +22,7 @@ constexpr Milliseconds kLoopbackRetryInterval{1000};
 constexpr std::chrono::seconds kWaitAtStart{1};
 constexpr std::chrono::seconds kWaitForFreePort{60};
 
-void set_option(const Descriptor& socket, int level, int name, int value) {
+void set_option(const os::Descriptor& socket, int level, int name, int value) {
   setsockopt(socket.get(), level, name, &value, sizeof value);
 }
 
@@ -42,7 +42,7 @@ bool is_name(const std::string& host) {
 
 }  // namespace
 
-Listener::Listener(Loop& loop, Resolver& resolver, Options options, Handler handler)
+Listener::Listener(Loop& loop, net::Resolver& resolver, Options options, Handler handler)
     : loop_(loop), resolver_(resolver), options_(std::move(options)), handler_(std::move(handler)) {
   for (const std::string& host : options_.hosts) {
     // Only binding tells the number of a free port, and our owner asks for it next.
@@ -51,7 +51,7 @@ Listener::Listener(Loop& loop, Resolver& resolver, Options options, Handler hand
       listen_on(host, *addresses);
     } else {
       loop_.logger().warning("Cannot listen for {} on {} yet, because {}. Still trying.",
-                             options_.callers, host, Resolver::kUnanswered);
+                             options_.callers, host, net::Resolver::kUnanswered);
       look_up_later(host, Milliseconds{0});
     }
   }
@@ -74,7 +74,7 @@ Listener::~Listener() {
 
 std::string Listener::address() const {
   if (acceptors_.empty()) {
-    return to_string(config::Endpoint{options_.hosts.front(), port()});
+    return to_string(Endpoint{options_.hosts.front(), port()});
   }
   tcp::endpoint first = acceptors_.front().local_endpoint();
   if (first.address().is_unspecified()) {
@@ -83,8 +83,8 @@ std::string Listener::address() const {
   return to_string(first);
 }
 
-void Listener::listen_on(const std::string& host, const Addresses& addresses) {
-  Addresses bound;
+void Listener::listen_on(const std::string& host, const net::Addresses& addresses) {
+  net::Addresses bound;
   std::ranges::copy_if(addresses, std::back_inserter(bound),
                        [this](const auto& address) { return bind(address); });
   if (!is_name(host) || host == "localhost") {
@@ -105,7 +105,7 @@ void Listener::listen_on(const std::string& host, const Addresses& addresses) {
 }
 
 void Listener::look_up_later(const std::string& host, Milliseconds delay) {
-  const auto listen = [this, host](const Resolver::Answer& found) {
+  const auto listen = [this, host](const net::Resolver::Answer& found) {
     // The server is running by now, so a port that is taken must not end it.
     try {
       listen_on(host, found.addresses);
@@ -136,7 +136,7 @@ bool Listener::bind(const asio::ip::address& address) {
   }
   const std::string failure = text("cannot listen for {} on {} (see {})", options_.callers,
                                    to_string(endpoint), options_.setting);
-  Descriptor socket = new_socket(endpoint.protocol());
+  os::Descriptor socket = new_socket(endpoint.protocol());
   if (socket) {
     set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
     set_option(socket, SOL_SOCKET, SO_REUSEPORT, options_.port_is_reserved ? 1 : 0);
@@ -149,7 +149,7 @@ bool Listener::bind(const asio::ip::address& address) {
     if (errno == EADDRNOTAVAIL || errno == EAFNOSUPPORT) {
       return false;
     }
-    throw_last_error(failure);
+    os::throw_last_error(failure);
   }
   auto& acceptor = acceptors_.emplace_back(loop_.io(), endpoint.protocol(), socket.release());
   options_.port = acceptor.local_endpoint().port();
@@ -176,22 +176,23 @@ void Listener::watch(tcp::acceptor& acceptor) {
 // False if the system has run out of something, so that trying again at once would spin.
 bool Listener::accept_waiting(tcp::acceptor& acceptor) {
   // The lowest free number is always used, so the spare descriptors are the highest ones.
-  const int first_spare = descriptor_limit() - options_.spare_descriptors;
+  const int first_spare = os::descriptor_limit() - options_.spare_descriptors;
   for (int count = 0; count < kAcceptsPerTurn; ++count) {
     tcp::endpoint caller;
     auto size = static_cast<socklen_t>(caller.capacity());
-    Descriptor descriptor(accept4(acceptor.native_handle(), caller.data(), &size, SOCK_CLOEXEC));
+    os::Descriptor descriptor(
+        accept4(acceptor.native_handle(), caller.data(), &size, SOCK_CLOEXEC));
     if (!descriptor) {
       if (errno == EAGAIN || errno == ECONNABORTED) {
         return true;
       }
-      loop_.warn_throttled(text("Cannot accept {}: {}.", options_.callers, last_error()));
+      loop_.warn_throttled(text("Cannot accept {}: {}.", options_.callers, os::last_error()));
       return false;
     }
     if (descriptor.get() >= first_spare) {
       loop_.warn_throttled(
           text("Turning {} away, because nearly all {} descriptors are in use. Raise ulimit -n.",
-               options_.callers, descriptor_limit()));
+               options_.callers, os::descriptor_limit()));
     } else if (auto socket = adopt_socket(loop_, std::move(descriptor), caller.protocol());
                socket.is_open()) {
       handler_(std::move(socket), {undisguised(caller.address()), caller.port()});

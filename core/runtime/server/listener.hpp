@@ -28,7 +28,7 @@ class Listener {
 
   // Throws std::system_error. A name is looked up again until it leads to an address of this
   // machine that is not loopback.
-  Listener(Loop& loop, Resolver& resolver, Options options, Handler handler);
+  Listener(Loop& loop, net::Resolver& resolver, Options options, Handler handler);
   ~Listener();
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
@@ -38,7 +38,7 @@ class Listener {
   [[nodiscard]] std::string address() const;
 
  private:
-  void listen_on(const std::string& host, const Addresses& addresses);
+  void listen_on(const std::string& host, const net::Addresses& addresses);
   void look_up_later(const std::string& host, Milliseconds delay);
   void warn_of_loopback(const std::string& host, const asio::ip::address& address);
   bool bind(const asio::ip::address& address);
@@ -47,7 +47,7 @@ class Listener {
   void retry_later(Milliseconds delay, std::function<void()> task);
 
   Loop& loop_;
-  Resolver& resolver_;
+  net::Resolver& resolver_;
   Options options_;
   Handler handler_;
   std::list<tcp::acceptor> acceptors_;

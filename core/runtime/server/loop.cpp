@@ -3,7 +3,7 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <utility>
 
-#include "core/runtime/system.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -43,7 +43,7 @@ void Loop::run(const std::function<void(server::Effects&)>& perform) {
 server::Replica& Loop::turn() {
   if (!in_turn_) {
     in_turn_ = turn_due_ = true;
-    replica_.begin_turn(now(), wall_time());
+    replica_.begin_turn(os::now(), os::wall_time());
   }
   return replica_;
 }
@@ -59,7 +59,7 @@ void Loop::wake_by(Instant deadline) {
   if (deadline >= timer_due_) {
     return;
   }
-  const Instant present = now();
+  const Instant present = os::now();
   if (deadline <= present) {
     request_turn();
     return;
@@ -75,7 +75,7 @@ void Loop::wake_by(Instant deadline) {
 }
 
 void Loop::warn_throttled(const std::string& line) {
-  const Instant present = now();
+  const Instant present = os::now();
   std::erase_if(quiet_until_, [present](const auto& entry) { return entry.second <= present; });
   if (quiet_until_.size() < kWarningsPerInterval &&
       quiet_until_.emplace(line, present + kRepeatedWarningInterval).second) {

@@ -34,11 +34,11 @@ void discard_input(const std::shared_ptr<Lingering>& closing) {
 
 }  // namespace
 
-Descriptor new_socket(const tcp& protocol) {
-  return Descriptor(socket(protocol.family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+os::Descriptor new_socket(const tcp& protocol) {
+  return os::Descriptor(socket(protocol.family(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 }
 
-tcp::socket adopt_socket(Loop& loop, Descriptor descriptor, const tcp& protocol) {
+tcp::socket adopt_socket(Loop& loop, os::Descriptor descriptor, const tcp& protocol) {
   tcp::socket socket(loop.io());
   ErrorCode error;
   if (descriptor && !socket.assign(protocol, descriptor.get(), error)) {
@@ -65,7 +65,7 @@ void close_gently(tcp::socket socket) {
 }
 
 std::string to_string(const tcp::endpoint& endpoint) {
-  return to_string(config::Endpoint{endpoint.address().to_string(), endpoint.port()});
+  return to_string(Endpoint{endpoint.address().to_string(), endpoint.port()});
 }
 
 std::string pin_localhost(const std::string& host) {

@@ -5,8 +5,8 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <string>
 
-#include "core/runtime/posix.hpp"
-#include "core/runtime/resolver.hpp"
+#include "core/net/resolver.hpp"
+#include "core/os/descriptor.hpp"
 #include "core/runtime/server/loop.hpp"
 
 namespace covey::runtime {
@@ -14,9 +14,9 @@ namespace covey::runtime {
 using asio::ip::tcp;
 
 // Asio's own sockets would be inherited by a program that the host runs. Empty on failure.
-Descriptor new_socket(const tcp& protocol);
+os::Descriptor new_socket(const tcp& protocol);
 // Ready for the loop: it never blocks, and sends without delay. Closed on failure.
-tcp::socket adopt_socket(Loop& loop, Descriptor descriptor, const tcp& protocol);
+tcp::socket adopt_socket(Loop& loop, os::Descriptor descriptor, const tcp& protocol);
 
 // Closing a socket that has unread input resets it, and that can destroy a final reply on its way.
 // This ends our side, and discards input until the other side ends or a few seconds pass.

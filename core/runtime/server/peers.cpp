@@ -2,7 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "core/config/member.hpp"
-#include "core/runtime/system.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::chrono::seconds kWarningInterval{60};
 
 }  // namespace
 
-Peers::Peers(Loop& loop, Resolver& resolver, Channels& channels, PeerTls* tls)
+Peers::Peers(Loop& loop, net::Resolver& resolver, Channels& channels, net::PeerTls* tls)
     : loop_(loop), resolver_(resolver), channels_(channels), tls_(tls) {}
 
 void Peers::admit(tcp::socket socket, const tcp::endpoint& caller) {
@@ -29,7 +29,7 @@ void Peers::perform(const server::Effects& effects) {
   }
   for (const server::Dial& dial : effects.dials) {
     const auto added =
-        attempts_.emplace(dial.connection, Attempt{dial, tcp::socket(loop_.io()), now()});
+        attempts_.emplace(dial.connection, Attempt{dial, tcp::socket(loop_.io()), os::now()});
     begin(dial.connection, added.first->second);
   }
   for (const ConnectionId id : effects.closed) {
@@ -53,11 +53,11 @@ void Peers::begin(ConnectionId id, Attempt& attempt) {
   if (!attempt.held) {
     resolver_.resolve(
         pin_localhost(config::dialled_host(attempt.dial.address.host)),
-        [this, id](const Resolver::Answer& answer) { connect(id, answer.addresses); });
+        [this, id](const net::Resolver::Answer& answer) { connect(id, answer.addresses); });
   }
 }
 
-void Peers::connect(ConnectionId id, const Addresses& addresses) {
+void Peers::connect(ConnectionId id, const net::Addresses& addresses) {
   const auto found = attempts_.find(id);
   if (found == attempts_.end()) {
     return;
@@ -77,7 +77,7 @@ void Peers::connect(ConnectionId id, const Addresses& addresses) {
   }
   attempt.socket = adopt_socket(loop_, new_socket(endpoint.protocol()), endpoint.protocol());
   if (!attempt.socket.is_open()) {
-    fail(attempt, last_error());
+    fail(attempt, os::last_error());
     return;
   }
   attempt.error = "the connection timed out";
@@ -128,7 +128,7 @@ void Peers::report_failure(const Attempt& attempt) {
   const std::string line =
       text("Cannot connect to server {} at {}{}: {}. Still trying.", raw(dial.peer),
            to_string(dial.address), is_name ? text(" ({})", attempt.resolved) : "", attempt.error);
-  const Instant present = now();
+  const Instant present = os::now();
   auto& [since, quiet_until] =
       failures_.try_emplace(dial.peer, Failures{attempt.began}).first->second;
   std::erase_if(quiet_until, [present](const auto& each) { return each.second <= present; });

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "core/net/peer_tls.hpp"
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/network.hpp"
-#include "core/runtime/server/peer_tls.hpp"
 
 namespace covey::runtime {
 
@@ -14,7 +14,7 @@ namespace covey::runtime {
 class Peers {
  public:
   // `tls` is null if this server has no credentials.
-  Peers(Loop& loop, Resolver& resolver, Channels& channels, PeerTls* tls);
+  Peers(Loop& loop, net::Resolver& resolver, Channels& channels, net::PeerTls* tls);
 
   void admit(tcp::socket socket, const tcp::endpoint& caller);
 
@@ -44,7 +44,7 @@ class Peers {
   };
 
   void begin(ConnectionId id, Attempt& attempt);
-  void connect(ConnectionId id, const Addresses& addresses);
+  void connect(ConnectionId id, const net::Addresses& addresses);
   void finish(ConnectionId id, ErrorCode error);
   void fail(Attempt& attempt, std::string error);
   void forget_linked_peers();
@@ -52,9 +52,9 @@ class Peers {
   bool may_talk_to(const asio::ip::address& address);
 
   Loop& loop_;
-  Resolver& resolver_;
+  net::Resolver& resolver_;
   Channels& channels_;
-  PeerTls* tls_;
+  net::PeerTls* tls_;
   std::map<ConnectionId, Attempt> attempts_;
   std::map<ServerId, std::size_t> dial_counts_;  // Each dial tries a name's next address.
   std::map<ServerId, Failures> failures_;

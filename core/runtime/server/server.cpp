@@ -5,20 +5,20 @@
 #include <filesystem>
 #include <map>
 
-#include "core/admin/version.hpp"
-#include "core/admin/words.hpp"
-#include "core/runtime/posix_disk.hpp"
+#include "core/admin/monitor/four_letter_words.hpp"
+#include "core/base/version.hpp"
+#include "core/net/shared_key.hpp"
+#include "core/os/posix_disk.hpp"
+#include "core/runtime/server/admin_driver.hpp"
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/control_link.hpp"
 #include "core/runtime/server/disk_lanes.hpp"
 #include "core/runtime/server/handshakes.hpp"
 #include "core/runtime/server/http_server.hpp"
 #include "core/runtime/server/listener.hpp"
-#include "core/runtime/server/live_subject.hpp"
-#include "core/runtime/server/operators.hpp"
+#include "core/runtime/server/live_server_info.hpp"
 #include "core/runtime/server/peers.hpp"
-#include "core/runtime/server/shared_key.hpp"
-#include "core/server/disk_reserve.hpp"
+#include "core/server/replication/disk_reserve.hpp"
 #include "core/storage/reserve.hpp"
 
 namespace covey::runtime {
@@ -28,8 +28,8 @@ namespace {
 constexpr int kSpareAfterClients = 48;
 constexpr int kSpareAfterPeers = 24;
 
-std::optional<CertificateTls> client_tls(const config::Config& config) {
-  return config.secure_client_port ? std::make_optional<CertificateTls>(config.client_tls)
+std::optional<net::CertificateTls> client_tls(const config::Config& config) {
+  return config.secure_client_port ? std::make_optional<net::CertificateTls>(config.client_tls)
                                    : std::nullopt;
 }
 
@@ -68,7 +68,7 @@ class Server::Impl {
  public:
   Impl(config::Config config, HostOptions host)
       : config_(std::move(config)), host_(std::move(host)) {
-    host_.logger.info("Covey {} is server {}, with its data in {}.", admin::covey_version(),
+    host_.logger.info("Covey {} is server {}, with its data in {}.", covey_version(),
                       raw(config_.options.id), printable(data_disk_->location()));
     if (host_.stops_on_signals) {
       handle_signals();
@@ -133,8 +133,8 @@ class Server::Impl {
   // against each in turn.
   std::optional<std::string> host_of(ServerId id) {
     std::vector<std::string> hosts;
-    for (const wire::Ensemble& ensemble : {replica_.ensemble(), config_.options.ensemble}) {
-      if (const wire::Member* member = ensemble.find(id)) {
+    for (const protocol::Ensemble& ensemble : {replica_.ensemble(), config_.options.ensemble}) {
+      if (const protocol::Member* member = ensemble.find(id)) {
         hosts.push_back(member->quorum.host);
       }
     }
@@ -142,15 +142,16 @@ class Server::Impl {
   }
 
   // Null if peers do not authenticate.
-  std::unique_ptr<PeerTls> peer_tls() {
+  std::unique_ptr<net::PeerTls> peer_tls() {
     if (!config_.is_ensemble() || !config_.peers_authenticate()) {
       return nullptr;
     }
     if (config_.peers_use_certificates) {
-      return certificate_tls(config_.quorum_tls, config_.options.id,
-                             std::bind_front(&Impl::host_of, this));
+      return net::certificate_tls(config_.quorum_tls, config_.options.id,
+                                  std::bind_front(&Impl::host_of, this));
     }
-    return shared_key_tls(read_key_file(config_.key_file, host_.logger), config_.options.id);
+    return net::shared_key_tls(net::read_key_file(config_.key_file, host_.logger),
+                               config_.options.id);
   }
 
   void listen_for_clients() {
@@ -241,20 +242,21 @@ class Server::Impl {
   config::Config config_;
   HostOptions host_;
   std::map<ServerId, std::size_t> calls_from_;
-  std::unique_ptr<PeerTls> peer_tls_ = peer_tls();
-  std::optional<CertificateTls> client_tls_ = client_tls(config_);
-  std::unique_ptr<storage::Disk> data_disk_ = open_disk(config_.data_directory);
-  std::unique_ptr<storage::Disk> log_disk_ = open_other_disk(config_.log_directory, *data_disk_);
+  std::unique_ptr<net::PeerTls> peer_tls_ = peer_tls();
+  std::optional<net::CertificateTls> client_tls_ = client_tls(config_);
+  std::unique_ptr<storage::Disk> data_disk_ = os::open_disk(config_.data_directory);
+  std::unique_ptr<storage::Disk> log_disk_ =
+      os::open_other_disk(config_.log_directory, *data_disk_);
   server::Replica replica_{
       config_.options,
-      {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, random_bits, host_.logger},
-      now()};
+      {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, os::random_bits, host_.logger},
+      os::now()};
   FinalWatermarks final_watermarks_{replica_, host_.logger};
   LiveServerInfo subject_{config_, replica_};
   Loop loop_{replica_, host_.logger};
   std::optional<asio::signal_set> signals_;
   DiskLanes lanes_{loop_};
-  Resolver resolver_{loop_.io()};
+  net::Resolver resolver_{loop_.io()};
   Channels channels_{loop_};
   Peers peers_{loop_, resolver_, channels_, peer_tls_.get()};
   AdminDriver operators_{loop_, channels_, lanes_, *data_disk_, config_};

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/base/text.hpp"
-#include "tests/core/runtime/support.hpp"
+#include "tests/core/support/support.hpp"
 
 namespace covey::admin {
 namespace {

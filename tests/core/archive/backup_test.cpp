@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "core/archive/backup_shelf.hpp"
+#include "core/archive/backup_rotation.hpp"
 #include "core/archive/restore.hpp"
 #include "core/base/text.hpp"
 #include "core/server/offline.hpp"
 #include "core/storage/snapshot.hpp"
-#include "core/tree/image.hpp"
+#include "core/tree/snapshot.hpp"
 #include "tests/core/tree/machine.hpp"
 #include "tests/sim/fake_disk.hpp"
 
@@ -54,7 +54,7 @@ class Backups : public testing::Test {
     machine.run(tree::set("/locks", "first"));
     for (const std::uint64_t session : {7, 3, 5}) {
       machine.connect(session);
-      machine.run(tree::create(text("/locks/{}", session), static_cast<wire::CreateMode>(1)));
+      machine.run(tree::create(text("/locks/{}", session), static_cast<protocol::CreateMode>(1)));
     }
   }
 
@@ -145,7 +145,7 @@ TEST_F(Backups, GiveEveryMemberTheSameSeedWithoutSessions) {
   EXPECT_EQ(clock_unset.findings.epochs->epochs.accepted, Epoch{50});
   EXPECT_EQ(later.findings.epochs->epochs.accepted, Epoch{90});
   EXPECT_TRUE(later.state->sessions().empty());
-  const wire::Stat parent = later.state->tree().find("/locks")->stat();
+  const protocol::Stat parent = later.state->tree().find("/locks")->stat();
   EXPECT_EQ(parent.num_children, 0);
   EXPECT_EQ(parent.cversion, 6);
 }

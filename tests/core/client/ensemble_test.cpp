@@ -13,11 +13,11 @@ namespace covey::client {
 namespace {
 
 using namespace std::chrono_literals;
+using protocol::CreateMode;
 using sim::ClientProcess;
 using sim::Pending;
 using sim::ServerProcess;
 using sim::World;
-using wire::CreateMode;
 
 using Names = std::vector<std::string>;
 using Events = std::vector<std::pair<EventType, std::string>>;
@@ -105,7 +105,7 @@ TEST_P(EitherProtocol, TheZnodeApiWorksUnderAChroot) {
 TEST_P(EitherProtocol, IdentitiesComeBackAfterAReconnect) {
   World world;
   ClientProcess& client = world.connect({}, {.extensions = GetParam()});
-  const std::array acl{Acl{wire::permission::kAll, "auth", ""}};
+  const std::array acl{Acl{protocol::permission::kAll, "auth", ""}};
   ASSERT_TRUE(is_ok(world.call(client, op::Authenticate{"digest", "ann:pw"})));
   ASSERT_TRUE(is_ok(world.call(client, op::Create{.path = "/own", .acl = acl})));
   EXPECT_TRUE(is(world.call(client, op::Authenticate{"nonsense", ""}), Status::auth_failed));

@@ -3,17 +3,17 @@
 #include <array>
 #include <limits>
 
-#include "core/client/branch_removal.hpp"
+#include "core/client/recursive_delete.hpp"
 #include "tests/core/client/script.hpp"
 
 namespace covey::client {
 namespace {
 
 using namespace std::chrono_literals;
-using wire::Error;
-using wire::Opcode;
+using protocol::Error;
+using protocol::Opcode;
 
-constexpr wire::Stat kStat{};
+constexpr protocol::Stat kStat{};
 
 TEST(Calls, BadInputIsRefusedWithoutBeingSent) {
   Script script;
@@ -24,7 +24,7 @@ TEST(Calls, BadInputIsRefusedWithoutBeingSent) {
   EXPECT_TRUE(is(refusal(op::GetData{"a"}), Status::bad_arguments, R"("a" must start with /)"));
   EXPECT_TRUE(is(refusal(op::Create{"/a/"}), Status::bad_arguments, "must not end with /"));
   EXPECT_TRUE(is(refusal(op::Remove{"/a\n"}), Status::bad_arguments, R"(/a\n)"));
-  EXPECT_TRUE(is(refusal(op::Create{.path = "/a", .mode = wire::CreateMode::ttl}),
+  EXPECT_TRUE(is(refusal(op::Create{.path = "/a", .mode = protocol::CreateMode::ttl}),
                  Status::bad_arguments, "TTL"));
   EXPECT_TRUE(is(refusal(op::AddWatch{"/a"}), Status::bad_arguments, "needs a watcher"));
   EXPECT_TRUE(is(refusal(op::GetData{"/a"}, {.fence = "/f"}), Status::bad_arguments, "fenced"));
@@ -36,7 +36,7 @@ TEST(Calls, BadInputIsRefusedWithoutBeingSent) {
 TEST(Calls, TheServersOwnLimitAppliesToCallsMadeBeforeConnecting) {
   Script script;
   const auto large = script.submit(op::SetData{"/a", Bytes(3000, 'x')});
-  script.accept(wire::Extensions{1, 2000, wire::SessionRefusal::none});
+  script.accept(protocol::Extensions{1, 2000, protocol::SessionRefusal::none});
   EXPECT_TRUE(is(large->value(), Status::too_large, "2000"));
   EXPECT_TRUE(script.requests().empty());
 }
@@ -56,8 +56,8 @@ TEST(Calls, RepliesMayArriveByteByByte) {
   script.accept();
   const auto answer = script.submit(op::GetData{"/a"});
   Bytes frame;
-  wire::Writer(frame).write_frame(wire::ReplyHeader{script.request().header.xid}, DataView{"value"},
-                                  kStat);
+  Writer(frame).write_frame(protocol::ReplyHeader{script.request().header.xid}, DataView{"value"},
+                            kStat);
   for (const char byte : frame) {
     EXPECT_FALSE(answer->has_value());
     script.feed({&byte, 1});
@@ -114,8 +114,8 @@ TEST(Calls, AfterAReconnectComeCredentialsThenWatchesThenTheSameWrites) {
   EXPECT_EQ(script.connect_request().last_zxid_seen, Zxid{7});
   const auto sent = script.requests();
   ASSERT_EQ(sent.size(), 3U);
-  EXPECT_EQ(sent[0].header.xid, wire::kAuthXid);
-  EXPECT_EQ(sent[1].body, wire::encode(wire::SetWatchesRequest{Zxid{7}, {}, {"/w"}, {}}));
+  EXPECT_EQ(sent[0].header.xid, protocol::kAuthXid);
+  EXPECT_EQ(sent[1].body, encode(protocol::SetWatchesRequest{Zxid{7}, {}, {"/w"}, {}}));
   EXPECT_EQ(sent[2].serial.serial, first.serial.serial);
   for (const auto& request : sent) {
     script.reply(request, Error::ok, 8);
@@ -129,7 +129,7 @@ TEST(Calls, AgainstZooKeeperALostReplyIsUnknownAndNoWriteOvertakesIt) {
   const auto sent = script.submit(op::Remove{"/a"});
   const auto read = script.submit(op::Exists{"/a"});
   const auto unsent = script.submit(op::Remove{"/b"});
-  EXPECT_EQ(script.requests().at(0).body, wire::encode(wire::VersionedPathRequest{"/a", -1}));
+  EXPECT_EQ(script.requests().at(0).body, encode(protocol::VersionedPathRequest{"/a", -1}));
 
   script.hang_up();
   EXPECT_TRUE(is(sent->value(), Status::outcome_unknown, "a:1: connection reset"));
@@ -187,7 +187,7 @@ TEST(Calls, AnOversizedReplyFailsOnlyItsOwnCall) {
   script.accept();
   const auto listing = script.submit(op::GetChildren{"/wide"});
   const auto next = script.submit(op::Exists{"/a"});
-  script.feed(wire::encode(std::int32_t{1001}));
+  script.feed(encode(std::int32_t{1001}));
   EXPECT_TRUE(is(listing->value(), Status::too_large, "limit is 1000"));
   script.accept();
   script.reply(script.request(), Error::ok, 1, kStat);
@@ -249,8 +249,8 @@ TEST(Watches, AreRemovedFromTheServerWithTheirLastWatcher) {
   script.turn([&] { script.client().remove_watcher(watchers[0]); });
   script.reply(script.request(), Error::ok, 1, kStat);
   EXPECT_TRUE(script.requests().empty());
-  script.event(wire::EventType::data_changed, "/a");
-  script.event(wire::EventType::data_changed, "/a");
+  script.event(protocol::EventType::data_changed, "/a");
+  script.event(protocol::EventType::data_changed, "/a");
   EXPECT_EQ(events, 10);
 
   script.submit(op::Exists{"/a"}, {.watcher = watchers[1]});
@@ -278,8 +278,7 @@ TEST(Watches, AnInterruptedRestorationStartsAgainFromTheSameZxid) {
 
   script.hang_up();
   script.accept();
-  EXPECT_EQ(wire::decode<wire::SetWatchesRequest>(script.requests().at(1).body)->last_seen,
-            Zxid{5});
+  EXPECT_EQ(decode<protocol::SetWatchesRequest>(script.requests().at(1).body)->last_seen, Zxid{5});
 }
 
 }  // namespace

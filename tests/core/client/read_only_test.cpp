@@ -6,8 +6,8 @@ namespace covey::client {
 namespace {
 
 using namespace std::chrono_literals;
-using wire::Error;
-using wire::Opcode;
+using protocol::Error;
+using protocol::Opcode;
 
 constexpr SessionId kThrowaway{0x77};
 
@@ -81,7 +81,7 @@ TEST_F(ReadOnly, ReadsOnWhileItLooksForAQuorumAndThenResumesItsSession) {
   script.pass(2s);
   ASSERT_EQ(script.probe_dials.size(), 1U);  // c is silent.
   const auto read = script.submit(op::Exists{"/"});
-  script.reply(script.request(), Error::ok, 9, wire::Stat{});
+  script.reply(script.request(), Error::ok, 9, protocol::Stat{});
   EXPECT_TRUE(is_ok(read->value()));
 
   script.pass(1s);

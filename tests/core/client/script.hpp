@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/byte_queue.hpp"
+#include "core/base/codec.hpp"
 #include "core/client/client.hpp"
-#include "core/wire/codec.hpp"
-#include "core/wire/handshake.hpp"
-#include "core/wire/stream.hpp"
+#include "core/protocol/handshake.hpp"
 #include "tests/core/client/printing.hpp"
 
 namespace covey::client {
@@ -17,12 +17,13 @@ namespace covey::client {
 class Script {
  public:
   static constexpr SessionId kSession{0x51};
-  static constexpr wire::Extensions kCovey{1, kDefaultMaxRequestBytes, wire::SessionRefusal::none};
+  static constexpr protocol::Extensions kCovey{1, kDefaultMaxRequestBytes,
+                                               protocol::SessionRefusal::none};
   static constexpr std::nullopt_t kZooKeeper = std::nullopt;
 
   struct Sent {
-    wire::RequestHeader header{};
-    wire::WriteSerial serial{};
+    protocol::RequestHeader header{};
+    protocol::WriteSerial serial{};
     Bytes body;
   };
   using Answer = std::shared_ptr<std::optional<Reply>>;
@@ -62,16 +63,17 @@ class Script {
   }
 
   // Answers the latest dial with a session, or with a timeout of 0 for none.
-  void accept(std::optional<wire::Extensions> extensions = kCovey, std::int32_t timeout_ms = 10'000,
-              SessionId session = kSession, bool read_only = false) {
+  void accept(std::optional<protocol::Extensions> extensions = kCovey,
+              std::int32_t timeout_ms = 10'000, SessionId session = kSession,
+              bool read_only = false) {
     turn([&] { client_.connected(connection()); });
     BytesView unread = wire_;
-    connect_request_ = *wire::take_frame(unread);
+    connect_request_ = *take_frame(unread);
     wire_.clear();
     extended_ = extensions.has_value();
     Bytes frame;
-    wire::write_frame(frame, wire::ConnectResponse{timeout_ms, session, "0123456789abcdef",
-                                                   read_only, extensions});
+    protocol::write_frame(frame, protocol::ConnectResponse{timeout_ms, session, "0123456789abcdef",
+                                                           read_only, extensions});
     feed(frame);
   }
 
@@ -82,14 +84,15 @@ class Script {
     turn([&] { client_.receive(connection(), bytes); });
   }
   template <typename... Fields>
-  void reply(const Sent& request, wire::Error error, std::uint64_t zxid, const Fields&... fields) {
+  void reply(const Sent& request, protocol::Error error, std::uint64_t zxid,
+             const Fields&... fields) {
     Bytes frame;
-    wire::Writer(frame).write_frame(wire::ReplyHeader{request.header.xid, Zxid{zxid}, error},
-                                    fields...);
+    Writer(frame).write_frame(protocol::ReplyHeader{request.header.xid, Zxid{zxid}, error},
+                              fields...);
     feed(frame);
   }
-  void event(wire::EventType type, std::string_view path) {
-    reply({{wire::kEventXid}}, wire::Error::ok, 0, wire::WatchEvent{type, 3, path});
+  void event(protocol::EventType type, std::string_view path) {
+    reply({{protocol::kEventXid}}, protocol::Error::ok, 0, protocol::WatchEvent{type, 3, path});
   }
 
   Answer submit(const Operation& request, const CallOptions& options = {}) {
@@ -108,14 +111,14 @@ class Script {
   std::vector<Sent> requests() {
     std::vector<Sent> found;
     BytesView unread = wire_;
-    while (const auto frame = wire::take_frame(unread)) {
-      wire::Reader reader(*frame);
-      Sent sent{reader.read<wire::RequestHeader>()};
-      if (extended_ && wire::is_write(sent.header.opcode)) {
-        sent.serial = reader.read<wire::WriteSerial>();
+    while (const auto frame = take_frame(unread)) {
+      Reader reader(*frame);
+      Sent sent{reader.read<protocol::RequestHeader>()};
+      if (extended_ && protocol::is_write(sent.header.opcode)) {
+        sent.serial = reader.read<protocol::WriteSerial>();
       }
       sent.body = reader.rest();
-      (sent.header.opcode == wire::Opcode::ping ? pings : found).push_back(sent);
+      (sent.header.opcode == protocol::Opcode::ping ? pings : found).push_back(sent);
     }
     wire_.clear();
     return found;
@@ -129,8 +132,8 @@ class Script {
   Client& client() { return client_; }
   [[nodiscard]] State state() const { return client_.session().state; }
   [[nodiscard]] Instant now() const { return now_; }
-  [[nodiscard]] wire::ConnectRequest connect_request() const {
-    return *wire::read_connect_request(connect_request_);
+  [[nodiscard]] protocol::ConnectRequest connect_request() const {
+    return *protocol::read_connect_request(connect_request_);
   }
 
   std::vector<Dial> dials;

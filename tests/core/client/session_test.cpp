@@ -6,8 +6,8 @@ namespace covey::client {
 namespace {
 
 using namespace std::chrono_literals;
-using wire::Error;
-using wire::Opcode;
+using protocol::Error;
+using protocol::Opcode;
 
 void refuse_dials_for(Script& script, Duration time) {
   std::size_t refused = script.dials.size() - 1;
@@ -76,9 +76,9 @@ TEST(Heartbeats, TheDeadlineRunsFromTheSendingOfTheLastConfirmedPing) {
   script.pass(3100ms);
   script.requests();
   ASSERT_EQ(script.pings.size(), 3U);
-  script.reply(script.pings[1], Error::ok, 0, wire::Heartbeat{2});
+  script.reply(script.pings[1], Error::ok, 0, protocol::Heartbeat{2});
   EXPECT_EQ(script.client().session_deadline(), start + 2s + 9s);
-  script.reply(script.pings[1], Error::ok, 0, wire::Heartbeat{77});  // Never sent.
+  script.reply(script.pings[1], Error::ok, 0, protocol::Heartbeat{77});  // Never sent.
 
   script.pass(start + 11s - 1us - script.now());
   EXPECT_EQ(script.state(), State::suspended);

@@ -6,7 +6,7 @@
 
 #include "core/config/jaas.hpp"
 #include "core/config/settings.hpp"
-#include "tests/core/runtime/support.hpp"
+#include "tests/core/support/support.hpp"
 
 namespace covey::config {
 namespace {

@@ -9,10 +9,10 @@
 #include <map>
 #include <string>
 
-#include "core/server/audit.hpp"
 #include "core/server/replica.hpp"
-#include "core/server/uplink.hpp"
-#include "core/storage/entry.hpp"
+#include "core/server/replication/digest_checker.hpp"
+#include "core/server/replication/leader_forwarder.hpp"
+#include "core/storage/log_entry.hpp"
 #include "core/zab/messages.hpp"
 #include "tests/sim/fake_disk.hpp"
 
@@ -44,7 +44,7 @@ const std::map<std::string, Bytes>& recorded() {
 }
 
 Frame frame(const std::string& name) {
-  return wire::decode<Frame>(recorded().at(name)).value();
+  return decode<Frame>(recorded().at(name)).value();
 }
 
 zab::PeerStatus status(const std::string& name) {
@@ -63,11 +63,11 @@ template <typename Kind>
 Kind forwarded(const std::string& name, std::uint32_t epoch) {
   const BytesView requests = content<zab::ToLeader, zab::ForwardedRequests>(name, epoch).requests;
   Bytes again;
-  for (wire::Reader reader(requests); !reader.at_end();) {
-    again += wire::encode(reader.read<ForwardedRequest>());
+  for (Reader reader(requests); !reader.at_end();) {
+    again += encode(reader.read<ForwardedRequest>());
   }
   EXPECT_EQ(again, requests) << name;
-  return std::get<Kind>(wire::decode<ForwardedRequest>(requests).value());
+  return std::get<Kind>(decode<ForwardedRequest>(requests).value());
 }
 
 void expect_profile(const zab::DurableState& profile, std::uint32_t accepted,
@@ -87,7 +87,7 @@ TEST(GoldenFrames, EncodingEachAgainStartsWithTheRecordedBytes) {
   ASSERT_EQ(recorded().size(), 24U);
   for (const auto& [name, bytes] : recorded()) {
     if (name != "hello") {
-      EXPECT_EQ(wire::encode(frame(name)).substr(0, bytes.size()), bytes) << name;
+      EXPECT_EQ(encode(frame(name)).substr(0, bytes.size()), bytes) << name;
     }
   }
 }
@@ -171,7 +171,7 @@ TEST(GoldenFrames, AProposalHoldsItsTransaction) {
   EXPECT_EQ(transactions[0].time, WallTime{0x1a2'd6af'e784});
   EXPECT_EQ(std::get<tree::ClientWrite>(transactions[0].header).session, kSecondSession);
   const auto creation =
-      std::get<tree::CreateNode>(wire::decode<tree::Change>(transactions[0].changes).value());
+      std::get<tree::CreateNode>(decode<tree::Change>(transactions[0].changes).value());
   EXPECT_EQ(creation.path, "/golden");
   EXPECT_EQ(creation.data, "frame");
   EXPECT_EQ(creation.kind, tree::NodeKind::persistent);
@@ -183,16 +183,16 @@ TEST(GoldenFrames, ForwardedRequestsOfClients) {
   EXPECT_EQ(write.session, kSecondSession);
   EXPECT_EQ(write.generation, Zxid{0x2'0000'0006});
   EXPECT_EQ(write.serial.serial, 1U);
-  EXPECT_EQ(write.opcode, wire::Opcode::create2);
+  EXPECT_EQ(write.opcode, protocol::Opcode::create2);
   EXPECT_EQ(write.caller.list(), (std::vector<tree::Identity>{
                                      {"ip", "127.0.0.1"},
                                      {"digest", "ann:7RJfAeIvrl4zdj6sS2fXrQHDvHM="},
                                  }));
-  EXPECT_EQ(wire::decode<BytesView>(write.body), "/golden");
+  EXPECT_EQ(decode<BytesView>(write.body), "/golden");
 
   const auto session = forwarded<tree::SessionRequest>("forward_session", 2);
   EXPECT_EQ(session.open.session, kFirstSession);
-  EXPECT_EQ(session.open.password.size(), wire::kPasswordBytes);
+  EXPECT_EQ(session.open.password.size(), protocol::kPasswordBytes);
   EXPECT_EQ(session.open.timeout_ms, 40'000);
   EXPECT_TRUE(session.open.keeps_outcomes);
   EXPECT_TRUE(session.is_new);
@@ -204,7 +204,7 @@ TEST(GoldenFrames, ForwardedRequestsOfOperators) {
   EXPECT_EQ(forwarded<ExpiryRequest>("forward_expiry", 2).session, kFirstSession);
   EXPECT_EQ(forwarded<TransferLeadershipRequest>("forward_handover", 2).transferee, ServerId{2});
 
-  const auto reconfig = forwarded<wire::ReconfigRequest>("forward_reconfig", 3);
+  const auto reconfig = forwarded<protocol::ReconfigRequest>("forward_reconfig", 3);
   EXPECT_EQ(reconfig.members,
             "server.2=127.0.0.1:42835:18453:participant,"
             "server.3=127.0.0.1:29915:22206:participant");
@@ -222,7 +222,7 @@ TEST(GoldenFrames, Digests) {
 TEST(GoldenFrames, TheHelloBringsALinkUp) {
   Options options{.id = ServerId{1}};
   for (const char* line : {"server.1=a:1:2", "server.2=b:1:2", "server.3=c:1:2"}) {
-    options.ensemble.put(wire::parse_member(line).value());
+    options.ensemble.put(protocol::parse_member(line).value());
   }
   options.policy.reconfig = true;
   sim::FakeDisk disk;
@@ -232,7 +232,7 @@ TEST(GoldenFrames, TheHelloBringsALinkUp) {
 
   replica.begin_turn(now, WallTime{1});
   const ConnectionId link = replica.accept_peer();
-  replica.receive(link, wire::encode(recorded().at("hello")));
+  replica.receive(link, encode(recorded().at("hello")));
   EXPECT_TRUE(replica.end_turn().closed.empty());
 
   const auto peers = replica.peers();
@@ -242,8 +242,8 @@ TEST(GoldenFrames, TheHelloBringsALinkUp) {
   EXPECT_EQ(sender->ports.plain, 23130);
 
   // Release 0.1.0 accepts an answer only if it begins with this magic number and version.
-  const BytesView answer = wire::decode<BytesView>(replica.output(link)).value();
-  EXPECT_EQ(answer.substr(0, 16), "CVYP" + wire::encode(1, ServerId{1}, ServerId{3}));
+  const BytesView answer = decode<BytesView>(replica.output(link)).value();
+  EXPECT_EQ(answer.substr(0, 16), "CVYP" + encode(1, ServerId{1}, ServerId{3}));
 }
 
 }  // namespace

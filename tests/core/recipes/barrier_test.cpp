@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "tests/core/recipes/stage.hpp"
+#include "tests/core/recipes/recipe_fixture.hpp"
 
 namespace covey::recipes {
 namespace {

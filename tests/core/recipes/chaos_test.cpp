@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "tests/core/recipes/stage.hpp"
+#include "tests/core/recipes/recipe_fixture.hpp"
 
 namespace covey::recipes {
 namespace {

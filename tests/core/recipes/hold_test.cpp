@@ -4,14 +4,14 @@
 
 #include "core/recipes/names.hpp"
 #include "core/tree/state.hpp"
-#include "tests/core/recipes/stage.hpp"
+#include "tests/core/recipes/recipe_fixture.hpp"
 #include "tests/sim/world/offline.hpp"
 
 namespace covey::recipes {
 namespace {
 
 using namespace std::chrono_literals;
-using wire::CreateMode;
+using protocol::CreateMode;
 
 class Holds : public RecipeTest {
  protected:
@@ -125,7 +125,7 @@ TEST_P(Holds, BadRequestsFailWithTheirCause) {
   ClientProcess& client = connect();
   EXPECT_TRUE(is(outcome(lock(client, "job")), Status::bad_arguments, "must start with /"));
   EXPECT_TRUE(is(outcome(lease(client, 0)), Status::bad_arguments, "at least 1"));
-  const std::array acl{client::Acl{wire::permission::kRead, "world", "anyone"}};
+  const std::array acl{client::Acl{protocol::permission::kRead, "world", "anyone"}};
   call(op::Create{.path = "/private", .acl = acl});
   EXPECT_TRUE(is(outcome(lock(client, "/private/a/b")), Status::no_auth));
   cut_off(client);
@@ -295,13 +295,13 @@ TEST_P(Holds, AParentStaysOnceItIsGivenDataOrAnAcl) {
   for (const char* path : {"/unused/lock", "/data/lock", "/acl/lock"}) {
     ready(lock(client, path));
   }
-  const std::array acl{client::Acl{wire::permission::kAll, "ip", "0.0.0.0/0"}};
+  const std::array acl{client::Acl{protocol::permission::kAll, "ip", "0.0.0.0/0"}};
   call(op::SetData{"/data", "for a while"});
   call(op::SetData{"/data", ""});
   call(op::SetAcl{"/acl/lock", acl});
-  call(op::Create{"/asked", "", wire::CreateMode::container});
+  call(op::Create{"/asked", "", protocol::CreateMode::container});
   call(op::SetData{"/asked", "goes with its container"});
-  world.call(client, op::Create{"/asked/child", "", wire::CreateMode::ephemeral});
+  world.call(client, op::Create{"/asked/child", "", protocol::CreateMode::ephemeral});
   expire(client);
   world.run_for(3s);
 
@@ -381,8 +381,8 @@ TEST_P(Holds, ALateReleaseHarmsNobodyUnderARecreatedParent) {
 }
 
 TEST_P(Holds, AParentWhoseNumbersAreUsedUpIsRenewed) {
-  const std::array acl{client::Acl{wire::permission::kAll, "ip", "0.0.0.0/0"},
-                       client::Acl{wire::permission::kAll, "world", "anyone"}};
+  const std::array acl{client::Acl{protocol::permission::kAll, "ip", "0.0.0.0/0"},
+                       client::Acl{protocol::permission::kAll, "world", "anyone"}};
   call(op::Create{.path = "/lock", .data = "kept", .acl = acl});
   RecipeProbe& holder = ready(lock(connect()));
   ClientProcess& client = connect();

@@ -1,6 +1,6 @@
 // Recipes of a client that is left with one server, which has no quorum.
 
-#include "tests/core/recipes/stage.hpp"
+#include "tests/core/recipes/recipe_fixture.hpp"
 
 namespace covey::recipes {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/recipes/json.hpp"
-#include "tests/core/recipes/stage.hpp"
+#include "tests/core/recipes/recipe_fixture.hpp"
 
 namespace covey::recipes {
 namespace {

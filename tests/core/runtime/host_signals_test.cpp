@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/runtime/server/embedded.hpp"
-#include "tests/core/runtime/support.hpp"
+#include "tests/core/support/support.hpp"
 
 namespace covey::test {
 namespace {

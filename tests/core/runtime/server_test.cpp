@@ -4,16 +4,16 @@
 #include <system_error>
 
 #include "core/base/limits.hpp"
-#include "core/runtime/posix_disk.hpp"
+#include "core/os/posix_disk.hpp"
 #include "core/runtime/server/embedded.hpp"
-#include "tests/core/runtime/support.hpp"
+#include "tests/core/support/support.hpp"
 
 namespace covey::test {
 namespace {
 
 namespace fs = std::filesystem;
+using os::open_disk;
 using runtime::EmbeddedServer;
-using runtime::open_disk;
 
 class RealServer : public testing::Test {
  public:
@@ -84,7 +84,7 @@ TEST_F(RealServer, ABadFrameCostsOnlyItsOwnConnection) {
   Session bystander(address);
   for (const std::int32_t length : {-1, 0x7FFF'FFFF, 0x10'0000}) {
     Session sender(address);
-    sender.socket.send(wire::encode(length));
+    sender.socket.send(encode(length));
     EXPECT_EQ(sender.socket.receive_all(), "");
     EXPECT_TRUE(sender.socket.ended());
   }
@@ -97,13 +97,14 @@ TEST_F(RealServer, AClientThatReadsLateGetsEverythingAndDelaysNobody) {
   Session slow(address);
   ASSERT_TRUE(slow.create("/large", value));
   for (int read = 0; read < kReads; ++read) {
-    slow.socket.send(slow.request(wire::Opcode::get_data, wire::ReadRequest{"/large", false}));
+    slow.socket.send(
+        slow.request(protocol::Opcode::get_data, protocol::ReadRequest{"/large", false}));
   }
   EXPECT_TRUE(Session(address).create("/meanwhile"));
   for (int read = 0; read < kReads; ++read) {
     const Bytes frame = slow.frame().value_or("");
-    wire::Reader reader(frame);
-    ASSERT_EQ(reader.read<wire::ReplyHeader>().xid, read + 2);
+    Reader reader(frame);
+    ASSERT_EQ(reader.read<protocol::ReplyHeader>().xid, read + 2);
     ASSERT_TRUE(reader.read<BytesView>() == value);
   }
 }

@@ -3,16 +3,16 @@
 #include <string>
 #include <vector>
 
-#include "core/server/budget.hpp"
+#include "core/server/clients/watches.hpp"
+#include "core/server/memory_budget.hpp"
 #include "core/server/metrics.hpp"
-#include "core/server/watches.hpp"
 #include "tests/core/tree/machine.hpp"
 
 namespace covey::server {
 namespace {
 
-using wire::CreateMode;
-using wire::Error;
+using protocol::CreateMode;
+using protocol::Error;
 using Ids = std::vector<ConnectionId>;
 
 constexpr ConnectionId kOne{1};
@@ -62,9 +62,9 @@ TEST(Watches, OneConnectionGetsATenthAndGetsItBackAsTheyFire) {
   EXPECT_TRUE(watches.add(kOne, "/b", watch::kChildren));
   EXPECT_FALSE(watches.add(kOne, "/c", watch::kData));
   EXPECT_FALSE(watches.add(kTwo, "/" + std::string(600, 'x'), watch::kData));
-  EXPECT_EQ(watches.trigger(wire::EventType::created, "/c"), Ids{});
+  EXPECT_EQ(watches.trigger(protocol::EventType::created, "/c"), Ids{});
 
-  EXPECT_EQ(watches.trigger(wire::EventType::deleted, "/b"), Ids{kOne});
+  EXPECT_EQ(watches.trigger(protocol::EventType::deleted, "/b"), Ids{kOne});
   EXPECT_TRUE(watches.add(kOne, "/c", watch::kData));
 }
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "core/storage/scrub.hpp"
+#include "core/storage/scrubber.hpp"
 #include "core/storage/set_aside.hpp"
 #include "tests/core/storage/files.hpp"
 

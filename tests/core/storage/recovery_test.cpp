@@ -149,7 +149,7 @@ TEST(Recovery, RefusesZooKeepersDirectory) {
 TEST(Recovery, ALaterFormatIsRefusedAndNotTakenForDamage) {
   Files files(1, member());
   Bytes block;
-  append_block(block, 0, wire::encode(FileKind::epochs, 3));
+  append_block(block, 0, encode(FileKind::epochs, 3));
   write_atomically(files.disk, kEpochsFileName, block);
   EXPECT_TRUE(mentions(files.refusal(), "has format version 3"));
 }

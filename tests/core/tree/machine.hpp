@@ -10,43 +10,43 @@
 namespace covey::tree {
 
 struct Step {
-  wire::Opcode opcode;
+  protocol::Opcode opcode;
   Bytes body;
 };
 
-inline std::vector<wire::AclEntry> open_acl() {
+inline std::vector<protocol::AclEntry> open_acl() {
   return {{31, "world", "anyone"}};
 }
 
-inline Step create(BytesView path, wire::CreateMode mode = {},
-                   const std::vector<wire::AclEntry>& acl = open_acl()) {
-  return {wire::Opcode::create, wire::encode(wire::CreateRequest{path, "", acl, mode})};
+inline Step create(BytesView path, protocol::CreateMode mode = {},
+                   const std::vector<protocol::AclEntry>& acl = open_acl()) {
+  return {protocol::Opcode::create, encode(protocol::CreateRequest{path, "", acl, mode})};
 }
 inline Step set(BytesView path, DataView data, std::int32_t version = -1) {
-  return {wire::Opcode::set_data, wire::encode(wire::SetDataRequest{path, data, version})};
+  return {protocol::Opcode::set_data, encode(protocol::SetDataRequest{path, data, version})};
 }
-inline Step set_acl(BytesView path, const std::vector<wire::AclEntry>& acl) {
-  return {wire::Opcode::set_acl, wire::encode(wire::SetAclRequest{path, acl, -1})};
+inline Step set_acl(BytesView path, const std::vector<protocol::AclEntry>& acl) {
+  return {protocol::Opcode::set_acl, encode(protocol::SetAclRequest{path, acl, -1})};
 }
 inline Step remove(BytesView path, std::int32_t version = -1) {
-  return {wire::Opcode::remove, wire::encode(wire::VersionedPathRequest{path, version})};
+  return {protocol::Opcode::remove, encode(protocol::VersionedPathRequest{path, version})};
 }
 inline Step close() {
-  return {wire::Opcode::close_session, {}};
+  return {protocol::Opcode::close_session, {}};
 }
 inline Step multi(const std::vector<Step>& steps) {
   Bytes body;
   for (const Step& step : steps) {
-    body += wire::encode(wire::MultiHeader{step.opcode, false, {}}) + step.body;
+    body += encode(protocol::MultiHeader{step.opcode, false, {}}) + step.body;
   }
-  return {wire::Opcode::multi, body + wire::encode(wire::kEndOfMulti)};
+  return {protocol::Opcode::multi, body + encode(protocol::kEndOfMulti)};
 }
 
 // A leader and its state, with the test deciding how far applying lags behind proposing.
 class Machine {
  public:
   struct Result {
-    wire::Error error;
+    protocol::Error error;
     Bytes body;
   };
 
@@ -90,7 +90,7 @@ class Machine {
     }
   }
 
-  wire::Error run(const Step& step) {
+  protocol::Error run(const Step& step) {
     propose(step);
     apply();
     return results.back().error;
@@ -105,7 +105,7 @@ class Machine {
   Zxid generation{};
   std::uint64_t serial = 0;
   std::uint64_t answered = 0;
-  Bytes who = wire::encode(std::vector{Identity{"ip", "10.1.2.3"}});
+  Bytes who = encode(std::vector{Identity{"ip", "10.1.2.3"}});
   std::vector<Result> results;
 
  private:

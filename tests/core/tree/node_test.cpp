@@ -53,7 +53,7 @@ TEST(Node, IsTheSameInWhateverOrderItsRelativesAreRestored) {
     EXPECT_EQ(tree.find("/d")->stat().pzxid, Zxid{9});
     tree.for_each_node([](const Node& node) {
       EXPECT_EQ(node.data(), node.path());
-      EXPECT_EQ(node.name(), wire::name_of(*node.data()));
+      EXPECT_EQ(node.name(), protocol::name_of(*node.data()));
     });
   } while (std::ranges::next_permutation(paths).found);
 }

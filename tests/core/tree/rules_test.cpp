@@ -8,8 +8,8 @@
 namespace covey::tree {
 namespace {
 
-using wire::CreateMode;
-using wire::Error;
+using protocol::CreateMode;
+using protocol::Error;
 
 class Deciding : public testing::Test, public Machine {
  protected:
@@ -30,7 +30,7 @@ TEST_F(Deciding, DeletesCountInCversionButNotInSequenceNumbers) {
   run(create("/p/plain"));
   run(remove("/p/plain"));
   run(create("/p/", CreateMode::persistent_sequential));
-  EXPECT_EQ(results.back().body, wire::encode(BytesView{"/p/0000000001"}));
+  EXPECT_EQ(results.back().body, encode(BytesView{"/p/0000000001"}));
   EXPECT_EQ(find("/p")->stat().cversion, 3);
   EXPECT_EQ(find("/p")->stat().pzxid, state->applied());
 }
@@ -44,7 +44,7 @@ TEST_F(Deciding, ErrorsComeInZooKeepersOrder) {
   EXPECT_EQ(run(remove("/locked/missing")), Error::no_auth);
   EXPECT_EQ(run(set("/locked", "x", 7)), Error::no_auth);
   EXPECT_EQ(run(create("/a", CreateMode{9})), Error::bad_arguments);
-  EXPECT_EQ(run({wire::Opcode::set_data, "x"}), Error::marshalling_error);
+  EXPECT_EQ(run({protocol::Opcode::set_data, "x"}), Error::marshalling_error);
 }
 
 TEST_F(Deciding, AclsMatchAddressRangesAndDigests) {
@@ -55,7 +55,7 @@ TEST_F(Deciding, AclsMatchAddressRangesAndDigests) {
   EXPECT_EQ(run(create("/bad", {}, {{31, "ip", "10.1.0.0/33"}})), Error::invalid_acl);
 
   EXPECT_EQ(run(create("/mine", {}, {{31, "auth", ""}})), Error::invalid_acl);
-  const Bytes anonymous = std::exchange(who, wire::encode(std::vector{Identity{"digest", "a:h"}}));
+  const Bytes anonymous = std::exchange(who, encode(std::vector{Identity{"digest", "a:h"}}));
   EXPECT_EQ(run(create("/mine", {}, {{31, "auth", ""}})), Error::ok);
   EXPECT_EQ(run(set("/mine", "")), Error::ok);
   who = anonymous;
@@ -71,10 +71,10 @@ TEST_F(Deciding, AFailedMultiLeavesNoTraceEvenInLaterProposals) {
 
   Bytes expected;
   for (const Error error : {Error::ok, Error::bad_version, Error::runtime_inconsistency}) {
-    expected += wire::encode(wire::MultiHeader{wire::Opcode::error, false, error}, error);
+    expected += encode(protocol::MultiHeader{protocol::Opcode::error, false, error}, error);
   }
   EXPECT_EQ(results.at(2).error, Error::ok);
-  EXPECT_EQ(results.at(2).body, expected + wire::encode(wire::kEndOfMulti));
+  EXPECT_EQ(results.at(2).body, expected + encode(protocol::kEndOfMulti));
   EXPECT_NE(find("/p/0000000000"), nullptr);
   EXPECT_EQ(state->tree().ephemeral_count(), 0U);
 }
@@ -105,7 +105,7 @@ TEST_F(Deciding, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
   EXPECT_EQ(state->tree().size(), 5U);
 
   const OutcomeCache& kept = state->sessions().at(session).outcomes;
-  EXPECT_EQ(kept.of(1).body, wire::encode(BytesView{"/n0000000000"}));
+  EXPECT_EQ(kept.of(1).body, encode(BytesView{"/n0000000000"}));
   answered = 1;
   run(remove("/missing"));
   EXPECT_EQ(kept.of(1).error, Error::data_inconsistency);
@@ -128,7 +128,7 @@ TEST_F(Deciding, AContainerIsReapedOnlyIfItIsStillEmpty) {
 TEST_F(Deciding, LongAclsCannotMakeOneRequestEndless) {
   std::vector<Bytes> ids;
   ids.reserve(1000);
-  std::vector<wire::AclEntry> acl = open_acl();
+  std::vector<protocol::AclEntry> acl = open_acl();
   for (int host = 0; host < 1000; ++host) {
     ids.push_back(text("10.0.{}.{}", host / 256, host % 256));
   }
@@ -167,22 +167,22 @@ TEST_F(Deciding, AQuotaCountsItsBranchAndWritesInFlight) {
 }
 
 TEST_F(Deciding, AStandaloneServerTakesNoMembersFromWhatAClientWrites) {
-  who = wire::encode(std::vector{Identity{kSuperScheme, ""}});
-  EXPECT_EQ(run(set(wire::kEnsemblePath, "server.2=b:1:2")), Error::ok);
+  who = encode(std::vector{Identity{kSuperScheme, ""}});
+  EXPECT_EQ(run(set(protocol::kEnsemblePath, "server.2=b:1:2")), Error::ok);
   EXPECT_TRUE(ensemble_in(state->tree()).members.empty());
 }
 
 TEST_F(Deciding, ReconfigChecksInZooKeepersOrder) {
-  const auto reconfig = [](BytesView joining, BytesView leaving, Zxid version = wire::kNoZxid) {
-    return Step{wire::Opcode::reconfig,
-                wire::encode(wire::ReconfigRequest{joining, leaving, {}, version})};
+  const auto reconfig = [](BytesView joining, BytesView leaving, Zxid version = protocol::kNoZxid) {
+    return Step{protocol::Opcode::reconfig,
+                encode(protocol::ReconfigRequest{joining, leaving, {}, version})};
   };
   const BytesView third = "server.3=[::1]:1:2:observer;3";
   EXPECT_EQ(run(reconfig(third, "")), Error::unimplemented);
-  sequencer.set_ensemble(wire::parse_ensemble("server.1=a:1:2\nserver.2=b:1:2"));
+  sequencer.set_ensemble(protocol::parse_ensemble("server.1=a:1:2\nserver.2=b:1:2"));
   seal();
   EXPECT_EQ(run(reconfig(third, "")), Error::reconfig_in_progress);
-  EXPECT_EQ(ensemble_in(state->tree()).version, find(wire::kEnsemblePath)->stat().mzxid);
+  EXPECT_EQ(ensemble_in(state->tree()).version, find(protocol::kEnsemblePath)->stat().mzxid);
   EXPECT_EQ(run(reconfig(third, "", Zxid{5})), Error::bad_version);
   EXPECT_EQ(run(reconfig("server.3=c:1", "")), Error::bad_arguments);
   EXPECT_EQ(run(reconfig(third, "2")), Error::bad_arguments);
@@ -191,10 +191,10 @@ TEST_F(Deciding, ReconfigChecksInZooKeepersOrder) {
   has_quorum = true;
   EXPECT_EQ(run(reconfig(third, "")), Error::no_auth);
 
-  who = wire::encode(std::vector{Identity{kSuperScheme, ""}});
-  EXPECT_EQ(run(set(wire::kEnsemblePath, "")), Error::bad_arguments);
+  who = encode(std::vector{Identity{kSuperScheme, ""}});
+  EXPECT_EQ(run(set(protocol::kEnsemblePath, "")), Error::bad_arguments);
   EXPECT_EQ(run(reconfig(third, "9")), Error::ok);
-  EXPECT_EQ(find(wire::kEnsemblePath)->data(),
+  EXPECT_EQ(find(protocol::kEnsemblePath)->data(),
             text("server.1=a:1:2:participant\nserver.2=b:1:2:participant\n"
                  "server.3=[::1]:1:2:observer;0.0.0.0:3\nversion={:x}",
                  raw(state->applied())));
@@ -206,7 +206,7 @@ TEST(Counters, SequenceNumbersNeverWrap) {
   Overlay overlay(tree);
   overlay.begin(Zxid{1});
   Bytes changes;
-  wire::Writer writer(changes);
+  Writer writer(changes);
   Rules rules{overlay, writer};
   const Create numbered{{"/n", "", open_acl(), CreateMode::persistent_sequential}};
   EXPECT_EQ(rules(numbered), Error::ok);

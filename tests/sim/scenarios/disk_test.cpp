@@ -109,7 +109,7 @@ TEST(Disks, ASnapshotTakenDuringWritesIsTheStateAtOneZxid) {
       const std::string path = text("/ballast/{:010}", world.random().below(30));
       const std::vector<op::Write> recreate{op::Remove{path}, op::Create{path, "again"},
                                             op::SetData{"/ballast", path}};
-      owner.submit(op::Create{"/e", "", wire::CreateMode::ephemeral_sequential});
+      owner.submit(op::Create{"/e", "", protocol::CreateMode::ephemeral_sequential});
       ASSERT_TRUE(world.call(owner, op::Multi{recreate}).ok());
       owner.close();
       ASSERT_TRUE(round % 4 > 0 || c.has_pending_snapshot()) << "the writes come during the walk";

@@ -4,13 +4,13 @@
 #include <set>
 #include <string>
 
-#include "core/server/listings.hpp"
+#include "core/server/clients/child_list_cache.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 
 namespace covey::sim {
 namespace {
 
-using wire::CreateMode;
+using protocol::CreateMode;
 using Names = std::set<std::string>;
 
 constexpr std::size_t kMany = server::ChildListCache::kMinCachedChildren + 10;

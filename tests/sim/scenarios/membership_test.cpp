@@ -18,7 +18,7 @@ TEST(Membership, EveryVoterCanBeReplacedAtOnceUnderLoad) {
   ClientProcess& writer = world.connect(successors);
   world.await_convergence();
   const auto writes = begin_appends(writer, "/kept", 50);
-  EXPECT_EQ(world.reconfigure(b, successors), wire::Error::ok);
+  EXPECT_EQ(world.reconfigure(b, successors), protocol::Error::ok);
   expect_success(world, writes);
   append(world, writer, "/kept", 1);
 
@@ -34,7 +34,7 @@ TEST(Membership, ADemotedLeaderCountsForNoQuorum) {
   auto& [world, a, b, c, client] = cluster;
   ServerProcess& d = world.add_server();
   world.await_convergence();
-  ASSERT_EQ(world.reconfigure(b, {&b, &c, &d}, {&a}), wire::Error::ok);
+  ASSERT_EQ(world.reconfigure(b, {&b, &c, &d}, {&a}), protocol::Error::ok);
   append(world, client, "/kept", 1);
   world.await_convergence();
   EXPECT_EQ(a.report().mode, server::Mode::observer);
@@ -56,7 +56,7 @@ TEST(Membership, AChangeThatWouldLeaveNoQuorumIsRefused) {
   voters[2]->kill();
   const auto answer = world.reconfigure(a, voters);
   ASSERT_TRUE(answer.has_value());
-  EXPECT_NE(answer, wire::Error::ok);
+  EXPECT_NE(answer, protocol::Error::ok);
   append(world, client, "/kept", 1);
   EXPECT_EQ(a.replica().ensemble().voters(), a.options().voters());
 }
@@ -96,7 +96,8 @@ TEST(Membership, AVoterAddedByEditingFilesIsRefusedAndTheRestGoOn) {
 
   for (ServerProcess* member : {&c, &b, &a}) {
     member->kill();
-    const wire::Ensemble lines = std::exchange(member->options().ensemble, d.options().ensemble);
+    const protocol::Ensemble lines =
+        std::exchange(member->options().ensemble, d.options().ensemble);
     EXPECT_NE(member->startup_error().find("set reconfigEnabled=true"), std::string::npos);
     append(world, client, "/kept", 1);
     member->options().ensemble = lines;

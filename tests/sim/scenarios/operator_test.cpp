@@ -4,7 +4,7 @@
 
 #include "core/server/offline.hpp"
 #include "core/storage/snapshot.hpp"
-#include "core/tree/image.hpp"
+#include "core/tree/snapshot.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 #include "tests/sim/world/offline.hpp"
 
@@ -146,7 +146,7 @@ TEST(Restore, AMemberThatIsGivenTheOldBackupAgainDoesNotVoteUntilItHasCaughtUp) 
 void lose_majority(ThreeVoters& cluster) {
   auto& [world, a, b, c, client] = cluster;
   append(world, client, "/kept", 3);
-  ASSERT_TRUE(world.call(client, op::Create{"/lock", "", wire::CreateMode::ephemeral}).ok());
+  ASSERT_TRUE(world.call(client, op::Create{"/lock", "", protocol::CreateMode::ephemeral}).ok());
   world.await_convergence();
   world.run_for(10ms);
   c.kill();
@@ -250,7 +250,7 @@ TEST(ForcedRecovery, HoldsBackEphemeralNodesAloneUntilEveryOldSessionHasExpired)
   world.start_all();
   append(world, world.connect(), "/kept", 1);
 
-  const op::Create lock{"/lock", "", wire::CreateMode::ephemeral};
+  const op::Create lock{"/lock", "", protocol::CreateMode::ephemeral};
   ClientProcess& impatient = world.connect();
   const Pending abandoned = impatient.submit(lock);
   impatient.close();

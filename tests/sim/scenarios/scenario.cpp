@@ -28,8 +28,8 @@ std::vector<Pending<client::Reply>> begin_appends(ClientProcess& client, std::st
   client.in_turn([&] {
     client.client().submit(op::Create{parent}, {}, {});
     for (const Pending<client::Reply>& write : writes) {
-      client.client().submit(op::Create{prefix, value, wire::CreateMode::persistent_sequential}, {},
-                             write);
+      client.client().submit(op::Create{prefix, value, protocol::CreateMode::persistent_sequential},
+                             {}, write);
     }
   });
   return writes;

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "core/base/codec.hpp"
 #include "core/tree/state.hpp"
-#include "core/wire/codec.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 
 namespace covey::sim {
 namespace {
 
-constexpr auto kEphemeral = wire::CreateMode::ephemeral;
+constexpr auto kEphemeral = protocol::CreateMode::ephemeral;
 
 TEST(Sessions, AnEphemeralCreateBehindTheCloseFails) {
   ThreeVoters cluster;
@@ -18,12 +18,12 @@ TEST(Sessions, AnEphemeralCreateBehindTheCloseFails) {
     const std::int32_t changes = world.call(client, op::Exists{"/"}).stat.cversion;
     RawClient& closer = world.add_raw_client(*server);
     const auto create = [&](BytesView path) {
-      closer.send(wire::Opcode::create,
-                  wire::encode(wire::CreateRequest{
-                      path, "", {{wire::permission::kAll, "world", "anyone"}}, kEphemeral}));
+      closer.send(protocol::Opcode::create,
+                  encode(protocol::CreateRequest{
+                      path, "", {{protocol::permission::kAll, "world", "anyone"}}, kEphemeral}));
     };
     create("/before");
-    closer.send(wire::Opcode::close_session);
+    closer.send(protocol::Opcode::close_session);
     create("/behind");
     world.run_for(1s);
     EXPECT_EQ(world.call(client, op::Exists{"/"}).stat.cversion, changes + 2);
@@ -64,7 +64,7 @@ TEST(Sessions, EndingOneWithMegabytesOfEphemeralPathsIsASmallRecord) {
   const std::string prefix = "/" + std::string(10 * kKiB, 'p');
   for (std::size_t node = 0; node < kNodes; ++node) {
     ASSERT_TRUE(
-        world.call(owner, op::Create{prefix, "", wire::CreateMode::ephemeral_sequential}).ok());
+        world.call(owner, op::Create{prefix, "", protocol::CreateMode::ephemeral_sequential}).ok());
   }
   world.await_convergence();
   ASSERT_EQ(a.report().ephemerals, kNodes);

@@ -90,7 +90,7 @@ TEST(Directories, TheLogMovesWithItsFilesAndAStaleCopyIsRefused) {
 
 void set_port(World& world, const ServerProcess& moved, std::uint16_t port) {
   for (ServerProcess& server : world.servers()) {
-    wire::Member line = *server.options().ensemble.find(moved.id());
+    protocol::Member line = *server.options().ensemble.find(moved.id());
     line.quorum.port = port;
     server.options().ensemble.put(line);
   }
@@ -123,9 +123,9 @@ TEST(Addresses, ChangeByAnOrderOnlyForAMemberThatIsDownOrByForce) {
   set_port(world, c, 2999);
   const std::string line = to_string(member_entry_of(c, /*observer=*/false));
   EXPECT_TRUE(
-      mentions(world.admin_request(a, wire::AddMember{kAdminTimeoutMs, line}).error_message(),
+      mentions(world.admin_request(a, protocol::AddMember{kAdminTimeoutMs, line}).error_message(),
                "is running"));
-  EXPECT_TRUE(world.admin_request(a, wire::AddMember{kAdminTimeoutMs, line, {}, /*force=*/true})
+  EXPECT_TRUE(world.admin_request(a, protocol::AddMember{kAdminTimeoutMs, line, {}, /*force=*/true})
                   .succeeded());
   world.run_for(2s);
   EXPECT_EQ(a.replica().ensemble().find(c.id())->quorum.port, 2999);
@@ -140,7 +140,7 @@ TEST(Resizing, OneServerGrowsToThreeAndShrinksBackAndGrowsAgainWithItsSessions) 
   World world(options);
   ServerProcess& first = world.server(1);
   ClientProcess& client = world.connect({&first}, {.session_timeout = 40s, .call_timeout = 60s});
-  ASSERT_TRUE(world.call(client, op::Create{"/mine", "", wire::CreateMode::ephemeral}).ok());
+  ASSERT_TRUE(world.call(client, op::Create{"/mine", "", protocol::CreateMode::ephemeral}).ok());
   for (int round = 1; round <= 2; ++round) {
     append(world, client, "/kept", 1);
     first.shut_down();
@@ -153,7 +153,7 @@ TEST(Resizing, OneServerGrowsToThreeAndShrinksBackAndGrowsAgainWithItsSessions) 
     world.await_convergence();
 
     for (const std::uint32_t id : {3, 2}) {
-      ASSERT_TRUE(world.admin_request(first, wire::RemoveMember{kAdminTimeoutMs, ServerId{id}})
+      ASSERT_TRUE(world.admin_request(first, protocol::RemoveMember{kAdminTimeoutMs, ServerId{id}})
                       .succeeded());
       world.server(id).kill();
       world.server(id).wipe();
@@ -194,10 +194,10 @@ std::vector<ServerProcess*> replace_all_voters(ThreeVoters& cluster) {
   World& world = cluster.world;
   std::vector successors{&world.add_server(), &world.add_server(), &world.add_server()};
   world.await_convergence();
-  EXPECT_EQ(world.reconfigure(cluster.a, successors), wire::Error::ok);
+  EXPECT_EQ(world.reconfigure(cluster.a, successors), protocol::Error::ok);
   cluster.client.kill();
   append(world, world.connect(successors), "/kept", 1);
-  const wire::Ensemble lines{successors.front()->replica().ensemble().members};
+  const protocol::Ensemble lines{successors.front()->replica().ensemble().members};
   for (ServerProcess* server : successors) {
     server->shut_down();
     server->options().ensemble = lines;
@@ -285,7 +285,7 @@ TEST(FeatureLevel, IsTheNewestInANewClusterAndRisesInAnOldOneOnlyWithEveryMember
   ServerProcess& absent = world.await_follower();
   absent.kill();
   world.run_for(10ms);
-  const wire::RaiseFeatureLevel request{kAdminTimeoutMs};
+  const protocol::RaiseFeatureLevel request{kAdminTimeoutMs};
   EXPECT_TRUE(
       mentions(world.admin_request(world.await_follower(), request).error_message(), "is down"));
   EXPECT_EQ(storage::load_epochs(world.await_leader().data_disk())->feature_level, 1);

@@ -21,7 +21,7 @@ TEST(State, IsTheSameWhateverAReplicasSettingsClockAndRestarts) {
   world.server(2).options().batch_bytes = 300;
   world.start_all();
 
-  const std::vector<client::Acl> creator_only{{wire::permission::kAll, "auth", ""}};
+  const std::vector<client::Acl> creator_only{{protocol::permission::kAll, "auth", ""}};
   for (std::uint32_t round = 0; round < 12; ++round) {
     ServerProcess& voter = world.server(1 + (round % 3));
     ClientProcess& owner = world.connect({&voter});
@@ -31,7 +31,7 @@ TEST(State, IsTheSameWhateverAReplicasSettingsClockAndRestarts) {
     owner.submit(op::Create{.path = path, .acl = creator_only});
     const auto writes = begin_appends(owner, "/kept", 5);
     EXPECT_EQ(world.call(owner, op::GetAcl{path}).acl,
-              (std::vector<client::Acl>{{wire::permission::kAll, "digest", digest_id(login)}}));
+              (std::vector<client::Acl>{{protocol::permission::kAll, "digest", digest_id(login)}}));
     expect_success(world, writes);
     const SessionId session = owner.session().id;
     owner.kill();
@@ -163,13 +163,13 @@ TEST(QuotaLimits, WhatOneMemberAcceptsReplicatesEverywhereAndTheRestIsRefusedCle
   const Socket* connection = client.socket();
   // In the log, the `auth` entry becomes this long name, and the path gains ten digits.
   const std::string login = std::string(2 * kKiB, 'u') + ":secret";
-  const std::vector<client::Acl> grows{{wire::permission::kAll, "auth", ""}};
+  const std::vector<client::Acl> grows{{protocol::permission::kAll, "auth", ""}};
   ASSERT_TRUE(world.call(client, op::Authenticate{"digest", login}).ok());
   ASSERT_TRUE(world.call(client, op::Create{"/sized"}).ok());
   const auto create = [&](ClientProcess& through, std::size_t request_bytes) {
     constexpr std::size_t kBytesBesidesData = 47;
     const Bytes data(request_bytes - kBytesBesidesData, 'x');
-    constexpr auto kMode = wire::CreateMode::persistent_sequential;
+    constexpr auto kMode = protocol::CreateMode::persistent_sequential;
     return world.call(through, op::Create{"/sized/", data, kMode, grows}).status;
   };
   world.await_convergence();
@@ -202,7 +202,7 @@ TEST(QuotaLimits, SequenceNumbersStopInsteadOfWrapping) {
   World world({.start = false});
   start_near_sequence_limit(world, 2);
   ClientProcess& client = world.connect();
-  const op::Create next{"/queue/", "", wire::CreateMode::persistent_sequential};
+  const op::Create next{"/queue/", "", protocol::CreateMode::persistent_sequential};
   EXPECT_EQ(world.call(client, next).path, "/queue/2147483645");
   EXPECT_EQ(world.call(client, next).path, "/queue/2147483646");
   EXPECT_EQ(world.call(client, next).status, Status::bad_arguments);

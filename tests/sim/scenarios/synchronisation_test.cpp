@@ -155,10 +155,11 @@ TEST(Synchronisation, ALeaderWithAHoleInItsLogSendsASnapshot) {
 TEST(Synchronisation, ASnapshotReplacesEverything) {
   ThreeVoters cluster({.server = short_retention()});
   auto& [world, a, b, c, client] = cluster;
-  const std::vector<client::Acl> read_only{{wire::permission::kRead, "world", "anyone"}};
+  const std::vector<client::Acl> read_only{{protocol::permission::kRead, "world", "anyone"}};
   ClientProcess& owner = world.connect({&b});
   const SessionId session = owner.session().id;
-  ASSERT_TRUE(world.call(owner, op::Create{"/ephemeral", "", wire::CreateMode::ephemeral}).ok());
+  ASSERT_TRUE(
+      world.call(owner, op::Create{"/ephemeral", "", protocol::CreateMode::ephemeral}).ok());
   ASSERT_TRUE(world.call(owner, op::Create{.path = "/deleted", .acl = read_only}).ok());
   world.await_convergence();
 

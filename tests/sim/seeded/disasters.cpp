@@ -106,7 +106,7 @@ void recover_from_stale_survivor(World& world, Random& random) {
   each(rest, &ServerProcess::cut_power);
   write(world, majority, "/missed", random);
   ClientProcess& holder = world.connect(majority, {.session_timeout = 2s, .call_timeout = 60s});
-  const op::Create take_lock{"/disputed", "", wire::CreateMode::ephemeral};
+  const op::Create take_lock{"/disputed", "", protocol::CreateMode::ephemeral};
   world.timeline().expect(world.call(holder, take_lock).ok(), "the lock is refused");
   world.isolate(holder);
   world.checker().stop_checking_sessions();

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/base/parse.hpp"
-#include "tests/sim/seeded/campaign.hpp"
+#include "tests/sim/seeded/parallel_run.hpp"
 
 namespace covey::sim {
 namespace {

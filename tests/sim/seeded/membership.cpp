@@ -48,7 +48,7 @@ void Nemesis::reconfigure(ServerProcess& victim) {
   if (random_.one_in(2)) {
     world_->run_until([&] { return operator_client.last_reply_code().has_value(); }, 300ms);
     (*counters_)["path: change of members seen to commit"] +=
-        operator_client.last_reply_code() == wire::Error::ok ? 1 : 0;
+        operator_client.last_reply_code() == protocol::Error::ok ? 1 : 0;
   }
   maybe_inject_fault(world_->leader() != nullptr ? *world_->leader() : victim);
 }
@@ -74,7 +74,8 @@ void Nemesis::readmit_removed_members() {
     return;
   }
   const Duration end = world_->now() + World::kDefaultTimeout;
-  for (std::optional<wire::Error> answer; answer != wire::Error::ok; world_->run_for(300ms)) {
+  for (std::optional<protocol::Error> answer; answer != protocol::Error::ok;
+       world_->run_for(300ms)) {
     world_->timeline().expect(world_->now() < end, "with no fault left, no reconfig succeeds");
     world_->await("a leader", [this] { return world_->leader() != nullptr; });
     const std::vector<ServerProcess*> voters = shuffled_voters();

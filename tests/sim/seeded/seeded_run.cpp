@@ -176,7 +176,8 @@ void grow(World& world, Nemesis& nemesis) {
 
 // The first feature level cannot tell two histories apart once the log is purged.
 void raise_feature_level(World& world) {
-  while (!world.admin_request(world.await_leader(), wire::RaiseFeatureLevel{1000}).succeeded()) {
+  while (
+      !world.admin_request(world.await_leader(), protocol::RaiseFeatureLevel{1000}).succeeded()) {
     world.run_for(100ms);
   }
   world.await_convergence();

@@ -20,7 +20,7 @@ class Ledger final : public Workload {
     const std::size_t number = appends_.size();
     appends_.push_back({.actor = &actor, .began = timeline_.now()});
     const std::string prefix = text("/ledger/{}-", number);
-    context_.submit(actor, op::Create{prefix, "", wire::CreateMode::persistent_sequential}, {},
+    context_.submit(actor, op::Create{prefix, "", protocol::CreateMode::persistent_sequential}, {},
                     [this, number](const Reply& reply) {
                       Append& append = appends_[number];
                       append.status = reply.status;

@@ -18,10 +18,10 @@ class Permissions final : public Workload {
       : context_(context), timeline_(context.world.timeline()), owner_(context.actors.front()) {
     logged_in_ = !owner_.process.client().options().credentials.empty();
     closed_.push_back(logged_in_
-                          ? client::Acl{wire::permission::kAll, "sasl", std::string{kSaslUser}}
-                          : client::Acl{wire::permission::kAll, "digest", digest_id(login_)});
+                          ? client::Acl{protocol::permission::kAll, "sasl", std::string{kSaslUser}}
+                          : client::Acl{protocol::permission::kAll, "digest", digest_id(login_)});
     open_ = {closed_.front(),
-             {wire::permission::kRead | wire::permission::kWrite, "world", "anyone"}};
+             {protocol::permission::kRead | protocol::permission::kWrite, "world", "anyone"}};
     context.call(op::Create{.path = kPath, .acl = closed_});
   }
 

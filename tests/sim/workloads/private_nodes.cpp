@@ -56,7 +56,7 @@ Status apply(const Step& step, SessionId session, State& state) {
   if (step.verb == Verb::read) {
     return Status::ok;
   }
-  if (step.version != wire::kAnyVersion && step.version != node->version) {
+  if (step.version != protocol::kAnyVersion && step.version != node->version) {
     return Status::bad_version;
   }
   node = step.verb == Verb::set ? std::optional(Node{step.value, node->version + 1, node->owner})
@@ -87,7 +87,7 @@ bool describes(const Call& call, const State& state) {
   if (!call.reply->ok() || call.steps.size() > 1 || step.verb == Verb::remove) {
     return true;
   }
-  const wire::Stat& stat = call.reply->stat;
+  const protocol::Stat& stat = call.reply->stat;
   const std::uint64_t value = step.verb == Verb::read ? number_in(*call.reply) : step.value;
   return state.at(step.slot) == Node{value, stat.version, stat.ephemeral_owner};
 }
@@ -135,7 +135,7 @@ class PrivateNodes final : public Workload {
     for (Step& step : steps) {
       step = {.verb = random.pick({Verb::create, Verb::create_ephemeral, Verb::set, Verb::remove}),
               .slot = random.below(kSlots),
-              .version = random.pick({wire::kAnyVersion, wire::kAnyVersion, 0, 1}),
+              .version = random.pick({protocol::kAnyVersion, protocol::kAnyVersion, 0, 1}),
               .value = ++last_value_};
     }
     submit(actor, steps);
@@ -173,7 +173,7 @@ class PrivateNodes final : public Workload {
       switch (step.verb) {
         case Verb::create: writes.emplace_back(op::Create{path, value}); break;
         case Verb::create_ephemeral:
-          writes.emplace_back(op::Create{path, value, wire::CreateMode::ephemeral});
+          writes.emplace_back(op::Create{path, value, protocol::CreateMode::ephemeral});
           break;
         case Verb::set: writes.emplace_back(op::SetData{path, value, step.version}); break;
         case Verb::remove: writes.emplace_back(op::Remove{path, step.version}); break;

@@ -42,7 +42,7 @@ class Quotas final : public Workload {
     for (op::Write& write : writes) {
       const std::string_view path = random.pick(kQuotaPaths);
       write = random.pick<op::Write>({op::Create{path, value},
-                                      op::Create{path, value, wire::CreateMode::ephemeral},
+                                      op::Create{path, value, protocol::CreateMode::ephemeral},
                                       op::SetData{path, value}, op::Remove{path}});
     }
     const auto count = [this](const Reply& reply) {

@@ -33,7 +33,7 @@ class Registers final : public Workload {
       return;
     }
     switch (context_.random.between(actor.only_reads ? 2 : 0, 3)) {
-      case 0: write(actor, key, wire::kAnyVersion); break;
+      case 0: write(actor, key, protocol::kAnyVersion); break;
       case 1: write(actor, key, client_views_[actor.index].versions.at(key)); break;
       case 2: read(actor, key, std::make_shared<Zxid>()); break;
       default: sync_and_read(actor, key);
@@ -61,7 +61,7 @@ class Registers final : public Workload {
  private:
   struct Write {
     std::size_t key;
-    std::int32_t expected = wire::kAnyVersion;
+    std::int32_t expected = protocol::kAnyVersion;
     Status status = Status::outcome_unknown;
     Zxid applied_at{};  // Zero until someone sees it.
   };
@@ -132,19 +132,19 @@ class Registers final : public Workload {
     });
   }
 
-  void learn(const Actor& actor, std::size_t number, const wire::Stat& stat) {
+  void learn(const Actor& actor, std::size_t number, const protocol::Stat& stat) {
     ClientView& view = client_views_[actor.index];
     view.newest = std::max(view.newest, stat.mzxid);
     view.versions.at(writes_.at(number).key) = stat.version;
     record(number, stat);
   }
 
-  void record(std::size_t number, const wire::Stat& stat) {
+  void record(std::size_t number, const protocol::Stat& stat) {
     Write& write = writes_.at(number);
     timeline_.expect(write.applied_at == Zxid{} || write.applied_at == stat.mzxid,
                      "set {} was applied at zxid {:#x} and at {:#x}", number, raw(write.applied_at),
                      raw(stat.mzxid));
-    timeline_.expect(write.expected == wire::kAnyVersion || stat.version == write.expected + 1,
+    timeline_.expect(write.expected == protocol::kAnyVersion || stat.version == write.expected + 1,
                      "set {} expected version {}, and made {}", number, write.expected,
                      stat.version);
     write.applied_at = stat.mzxid;

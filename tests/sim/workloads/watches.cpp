@@ -55,7 +55,7 @@ class Watches final : public Workload {
  private:
   struct OneShot {
     client::Operation request;
-    Zxid wire::Stat::* last_change;
+    Zxid protocol::Stat::* last_change;
     client::WatcherId id{};
     std::optional<Zxid> set_at;  // The node's last change, while the watch is set.
   };
@@ -70,8 +70,8 @@ class Watches final : public Workload {
     std::optional<Zxid> last_change;  // As read since the watch was set.
   };
   struct Watcher {
-    OneShot data{op::GetData{kFirstRegister}, &wire::Stat::mzxid};
-    OneShot children{op::GetChildren{kFirstPrivateDirectory}, &wire::Stat::pzxid};
+    OneShot data{op::GetData{kFirstRegister}, &protocol::Stat::mzxid};
+    OneShot children{op::GetChildren{kFirstPrivateDirectory}, &protocol::Stat::pzxid};
     Persistent persistent;
     Absence absence;
   };

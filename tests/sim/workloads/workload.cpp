@@ -3,7 +3,7 @@
 #include <utility>
 #include <variant>
 
-#include "core/wire/codec.hpp"
+#include "core/base/codec.hpp"
 
 namespace covey::sim {
 namespace {
@@ -75,13 +75,13 @@ void WorkloadContext::in_turn_of_each(const std::function<void(const Actor&)>& a
 
 Bytes WorkloadContext::value_for(std::uint64_t number) {
   const std::size_t padding = random.one_in(3) ? random.between(0, max_padding) : 0;
-  Bytes value = wire::encode(number);
+  Bytes value = encode(number);
   value.append(padding, random.pick({'\0', 'x'}));
   return value;
 }
 
 std::uint64_t number_in(const Reply& reply) {
-  return wire::decode<std::uint64_t>(reply.data.value_or("")).value_or(0);
+  return decode<std::uint64_t>(reply.data.value_or("")).value_or(0);
 }
 
 }  // namespace covey::sim

@@ -2,23 +2,23 @@
 
 #include <utility>
 
+#include "core/base/byte_queue.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/overloaded.hpp"
-#include "core/wire/codec.hpp"
-#include "core/wire/stream.hpp"
 
 namespace covey::sim {
 
 AdminClient::AdminClient(Network& network, Host& server, const std::string& login,
-                         const wire::AdminRequest& request)
-    : socket_(&network.dial(*this, server, Port::client)), output_(wire::kAdminMagic) {
-  wire::Writer writer(output_);
-  writer.write(wire::kAdminVersion);
-  writer.write_frame(wire::AdminRequest{wire::Login{"digest", login}});
+                         const protocol::AdminRequest& request)
+    : socket_(&network.dial(*this, server, Port::client)), output_(protocol::kAdminMagic) {
+  Writer writer(output_);
+  writer.write(protocol::kAdminVersion);
+  writer.write_frame(protocol::AdminRequest{protocol::Login{"digest", login}});
   writer.write_frame(request);
 }
 
 std::string AdminClient::error_message() const {
-  const auto* declined = response_ ? std::get_if<wire::AdminError>(&*response_) : nullptr;
+  const auto* declined = response_ ? std::get_if<protocol::AdminError>(&*response_) : nullptr;
   return declined != nullptr ? declined->message : "";
 }
 
@@ -30,11 +30,11 @@ void AdminClient::wake() {
     input_ += socket_->read();
   }
   BytesView rest = input_;
-  while (const auto frame = wire::take_frame(rest)) {
-    std::visit(Overloaded{[](const wire::LoginReply&) {}, [](const wire::InProgress&) {},
-                          [this](const wire::BackupChunk& piece) { backup_ += piece.bytes; },
+  while (const auto frame = take_frame(rest)) {
+    std::visit(Overloaded{[](const protocol::LoginReply&) {}, [](const protocol::InProgress&) {},
+                          [this](const protocol::BackupChunk& piece) { backup_ += piece.bytes; },
                           [this](const auto& last) { response_ = last; }},
-               wire::decode<wire::AdminResponse>(*frame).value());
+               decode<protocol::AdminResponse>(*frame).value());
   }
   input_ = Bytes{rest};
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/wire/orders.hpp"
+#include "core/protocol/admin.hpp"
 #include "tests/sim/world/network.hpp"
 
 namespace covey::sim {
@@ -12,12 +12,12 @@ namespace covey::sim {
 class AdminClient final : public Host {
  public:
   AdminClient(Network& network, Host& server, const std::string& login,
-              const wire::AdminRequest& request);
+              const protocol::AdminRequest& request);
 
   // Done, Declined or a ServerStatus.
-  [[nodiscard]] const std::optional<wire::AdminResponse>& response() const { return response_; }
+  [[nodiscard]] const std::optional<protocol::AdminResponse>& response() const { return response_; }
   [[nodiscard]] bool succeeded() const {
-    return response_ && std::holds_alternative<wire::Done>(*response_);
+    return response_ && std::holds_alternative<protocol::Done>(*response_);
   }
   [[nodiscard]] bool has_ended() const { return response_ || socket_->at_end(); }
   // The message, if the order was declined.
@@ -34,7 +34,7 @@ class AdminClient final : public Host {
   Bytes output_;
   Bytes input_;
   Bytes backup_;
-  std::optional<wire::AdminResponse> response_;
+  std::optional<protocol::AdminResponse> response_;
 };
 
 }  // namespace covey::sim

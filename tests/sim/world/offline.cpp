@@ -2,15 +2,15 @@
 
 #include "core/base/check.hpp"
 #include "core/server/offline.hpp"
-#include "core/tree/image.hpp"
+#include "core/tree/snapshot.hpp"
 
 namespace covey::sim {
 
 std::unique_ptr<tree::State> backup_with(std::string_view path) {
   auto state = tree::State::initial();
   const Bytes acl{state->tree().acl_of(*state->tree().find("/")).encoded};
-  const Bytes change = wire::encode(
-      tree::Change{tree::CreateNode{path, "", tree::Acl{acl}, tree::NodeKind::persistent}});
+  const Bytes change =
+      encode(tree::Change{tree::CreateNode{path, "", tree::Acl{acl}, tree::NodeKind::persistent}});
   tree::Listener nobody;
   state->apply({make_zxid(kBackupEpoch, 1), WallTime{}, tree::InternalTxn{}, change}, nobody,
                /*wanted=*/false);

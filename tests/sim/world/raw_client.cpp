@@ -2,26 +2,26 @@
 
 #include <utility>
 
-#include "core/wire/codec.hpp"
-#include "core/wire/handshake.hpp"
-#include "core/wire/records.hpp"
-#include "core/wire/stream.hpp"
+#include "core/base/byte_queue.hpp"
+#include "core/base/codec.hpp"
+#include "core/protocol/handshake.hpp"
+#include "core/protocol/records.hpp"
 
 namespace covey::sim {
 
 RawClient::RawClient(Network& network, Host& server)
     : socket_(&network.dial(*this, server, Port::client)) {
-  wire::write_frame(output_, wire::ConnectRequest{.timeout_ms = 2000});
+  protocol::write_frame(output_, protocol::ConnectRequest{.timeout_ms = 2000});
 }
 
-std::int32_t RawClient::send(wire::Opcode opcode, BytesView body) {
+std::int32_t RawClient::send(protocol::Opcode opcode, BytesView body) {
   // Bytes are encoded behind their length, which makes a frame.
-  output_ += wire::encode(wire::encode(wire::RequestHeader{++last_xid_, opcode}).append(body));
+  output_ += encode(encode(protocol::RequestHeader{++last_xid_, opcode}).append(body));
   wake();
   return last_xid_;
 }
 
-std::optional<wire::Error> RawClient::reply_code(std::int32_t xid) const {
+std::optional<protocol::Error> RawClient::reply_code(std::int32_t xid) const {
   return reply_codes_.contains(xid) ? std::optional(reply_codes_.at(xid)) : std::nullopt;
 }
 
@@ -33,9 +33,9 @@ void RawClient::wake() {
     input_ += socket_->read();
   }
   BytesView rest = input_;
-  while (const auto frame = wire::take_frame(rest)) {
+  while (const auto frame = take_frame(rest)) {
     if (std::exchange(has_connect_response_, true)) {
-      const auto header = wire::Reader(*frame).read<wire::ReplyHeader>();
+      const auto header = Reader(*frame).read<protocol::ReplyHeader>();
       reply_codes_.emplace(header.xid, header.error);
     }
   }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/wire/protocol.hpp"
+#include "core/protocol/constants.hpp"
 #include "tests/sim/world/network.hpp"
 
 namespace covey::sim {
@@ -16,9 +16,11 @@ class RawClient final : public Host {
   RawClient(Network& network, Host& server);
 
   // Returns the request's xid.
-  std::int32_t send(wire::Opcode opcode, BytesView body = {});
-  [[nodiscard]] std::optional<wire::Error> reply_code(std::int32_t xid) const;
-  [[nodiscard]] std::optional<wire::Error> last_reply_code() const { return reply_code(last_xid_); }
+  std::int32_t send(protocol::Opcode opcode, BytesView body = {});
+  [[nodiscard]] std::optional<protocol::Error> reply_code(std::int32_t xid) const;
+  [[nodiscard]] std::optional<protocol::Error> last_reply_code() const {
+    return reply_code(last_xid_);
+  }
   [[nodiscard]] bool disconnected() const { return socket_->at_end(); }
 
   [[nodiscard]] const std::string& name() const override { return name_; }
@@ -32,7 +34,7 @@ class RawClient final : public Host {
   Bytes input_;
   bool has_connect_response_ = false;
   std::int32_t last_xid_ = 0;
-  std::map<std::int32_t, wire::Error> reply_codes_;
+  std::map<std::int32_t, protocol::Error> reply_codes_;
 };
 
 }  // namespace covey::sim

@@ -96,8 +96,8 @@ void ServerProcess::launch(std::string* refusal) {
   ++starts_;
   reset_clock();
   network().power_on(*this);
-  const wire::Member* line = options_.ensemble.find(options_.id);
-  address_ = line != nullptr ? line->quorum : wire::Endpoint{};
+  const protocol::Member* line = options_.ensemble.find(options_.id);
+  address_ = line != nullptr ? line->quorum : Endpoint{};
   run_or_crash([this, refusal] {
     const server::Environment given = environment();
     try {
@@ -112,7 +112,7 @@ void ServerProcess::launch(std::string* refusal) {
     calls_.emplace(*replica_, id(), given.data_disk,
                    [this](server::DiskJob job) { submit(std::move(job)); });
     admin_service_.emplace(
-        *calls_, options_.policy, [this] { return wire::ServerStatus{.id = id()}; }, logger());
+        *calls_, options_.policy, [this] { return protocol::ServerStatus{.id = id()}; }, logger());
     refresh_report();
   });
   wake();

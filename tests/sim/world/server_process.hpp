@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/admin/order_desk.hpp"
+#include "core/admin/rpc/service.hpp"
 #include "core/server/replica.hpp"
 #include "tests/sim/fake_disk.hpp"
 #include "tests/sim/world/process.hpp"
@@ -34,7 +34,7 @@ class ServerHooks {
   virtual ~ServerHooks() = default;
 
   // Whoever is at that server's address. It may refuse every connection.
-  virtual Host& host_at(ServerId id, const wire::Endpoint& address) = 0;
+  virtual Host& host_at(ServerId id, const Endpoint& address) = 0;
   virtual void after_turn(ServerProcess& server) = 0;
 };
 
@@ -78,7 +78,7 @@ class ServerProcess final : public Process {
   using Image = std::vector<FakeDisk::Image>;
   [[nodiscard]] Image image() const;
   // The quorum address in its zoo.cfg when it last started.
-  [[nodiscard]] const wire::Endpoint& address() const { return address_; }
+  [[nodiscard]] const Endpoint& address() const { return address_; }
   void repair_disks();
   // No disk job finishes while it is stalled.
   void stall_disks(bool stalled);
@@ -164,7 +164,7 @@ class ServerProcess final : public Process {
   ServerHooks* hooks_;
   std::deque<FakeDisk> disks_;
   std::pair<FakeDisk*, FakeDisk*> other_directories_{};
-  wire::Endpoint address_;
+  Endpoint address_;
   std::function<void()> on_disk_failure_;
   bool stalled_ = false;
   DataLoss data_loss_ = DataLoss::none;

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/base/check.hpp"
+#include "core/base/codec.hpp"
 #include "core/base/crypto.hpp"
-#include "core/wire/codec.hpp"
 
 namespace covey::sim {
 
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kSuperUser = "super:secret";
 
-wire::Member member_line(ServerId id, bool observer) {
+protocol::Member member_line(ServerId id, bool observer) {
   return {id, {text("server-{}", raw(id)), 2888}, 3888, observer};
 }
 
@@ -23,8 +23,8 @@ std::string digest_id(std::string_view credentials) {
   return text("{}:{}", credentials.substr(0, credentials.find(':')), base64(sha1(credentials)));
 }
 
-wire::Member member_entry_of(ServerProcess& server, bool observer) {
-  wire::Member line = *server.options().ensemble.find(server.id());
+protocol::Member member_entry_of(ServerProcess& server, bool observer) {
+  protocol::Member line = *server.options().ensemble.find(server.id());
   line.observer = observer;
   return line;
 }
@@ -77,7 +77,7 @@ ServerProcess* World::leader() {
   return newest;
 }
 
-Host& World::host_at(ServerId id, const wire::Endpoint& address) {
+Host& World::host_at(ServerId id, const Endpoint& address) {
   const auto found = std::ranges::find(servers_, id, &ServerProcess::id);
   if (found == servers_.end() || (found->starts() > 0 && found->address() != address)) {
     return unreachable_host_;
@@ -99,12 +99,13 @@ void World::grow_to(std::uint32_t voters) {
   }
 }
 
-AdminClient& World::begin_admin_request(ServerProcess& through, const wire::AdminRequest& request) {
+AdminClient& World::begin_admin_request(ServerProcess& through,
+                                        const protocol::AdminRequest& request) {
   timeline_.note(through.name(), "! is given order {}", request.index());
   return admin_clients_.emplace_back(network_, through, std::string{kSuperUser}, request);
 }
 
-AdminClient& World::admin_request(ServerProcess& through, const wire::AdminRequest& request) {
+AdminClient& World::admin_request(ServerProcess& through, const protocol::AdminRequest& request) {
   AdminClient& client = begin_admin_request(through, request);
   await("the answer to an order", [&] { return client.has_ended(); });
   return client;
@@ -131,16 +132,16 @@ RawClient& World::begin_reconfig(ServerProcess& through, const std::vector<Serve
   }
   timeline_.note(through.name(), "! is asked to make the members {}", members);
   RawClient& client = add_raw_client(through);
-  client.send(wire::Opcode::auth,
-              wire::encode(wire::AuthRequest{.scheme = "digest", .credentials = kSuperUser}));
-  client.send(wire::Opcode::reconfig,
-              wire::encode(wire::ReconfigRequest{.members = members, .version = wire::kNoZxid}));
+  client.send(protocol::Opcode::auth,
+              encode(protocol::AuthRequest{.scheme = "digest", .credentials = kSuperUser}));
+  client.send(protocol::Opcode::reconfig,
+              encode(protocol::ReconfigRequest{.members = members, .version = protocol::kNoZxid}));
   return client;
 }
 
-std::optional<wire::Error> World::reconfigure(ServerProcess& through,
-                                              const std::vector<ServerProcess*>& voters,
-                                              const std::vector<ServerProcess*>& observers) {
+std::optional<protocol::Error> World::reconfigure(ServerProcess& through,
+                                                  const std::vector<ServerProcess*>& voters,
+                                                  const std::vector<ServerProcess*>& observers) {
   const RawClient& client = begin_reconfig(through, voters, observers);
   await("the answer to a reconfig",
         [&] { return client.last_reply_code() || client.disconnected(); });

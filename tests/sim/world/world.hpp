@@ -11,9 +11,9 @@
 
 #include "tests/sim/world/admin_client.hpp"
 #include "tests/sim/world/client_process.hpp"
+#include "tests/sim/world/invariant_checker.hpp"
 #include "tests/sim/world/network.hpp"
 #include "tests/sim/world/raw_client.hpp"
-#include "tests/sim/world/referee.hpp"
 #include "tests/sim/world/server_process.hpp"
 #include "tests/sim/world/timeline.hpp"
 
@@ -36,7 +36,7 @@ struct WorldOptions {
 std::string digest_id(std::string_view credentials);
 
 // Its line in its own zoo.cfg, with this role.
-wire::Member member_entry_of(ServerProcess& server, bool observer);
+protocol::Member member_entry_of(ServerProcess& server, bool observer);
 
 // Real servers and clients on a fake network, clock and disk. A scenario reads from top to bottom,
 // and time passes only inside the calls that run or await:
@@ -72,8 +72,8 @@ class World final : private ServerHooks {
   // Gives a single server's zoo.cfg that many voters, and adds the others, empty and stopped.
   void grow_to(std::uint32_t voters);
   // As the `covey` command does, with a super user's login.
-  AdminClient& begin_admin_request(ServerProcess& through, const wire::AdminRequest& request);
-  AdminClient& admin_request(ServerProcess& through, const wire::AdminRequest& request);
+  AdminClient& begin_admin_request(ServerProcess& through, const protocol::AdminRequest& request);
+  AdminClient& admin_request(ServerProcess& through, const protocol::AdminRequest& request);
 
   // These need Options::policy.reconfig. A new server starts empty, and follows
   // the present leader without a vote.
@@ -82,9 +82,9 @@ class World final : private ServerHooks {
   RawClient& begin_reconfig(ServerProcess& through, const std::vector<ServerProcess*>& voters,
                             const std::vector<ServerProcess*>& observers = {});
   // Nothing if the connection ends first.
-  std::optional<wire::Error> reconfigure(ServerProcess& through,
-                                         const std::vector<ServerProcess*>& voters,
-                                         const std::vector<ServerProcess*>& observers = {});
+  std::optional<protocol::Error> reconfigure(ServerProcess& through,
+                                             const std::vector<ServerProcess*>& voters,
+                                             const std::vector<ServerProcess*>& observers = {});
 
   // A client of those servers, or of all of them.
   ClientProcess& add_client(const std::vector<ServerProcess*>& servers = {},
@@ -137,7 +137,7 @@ class World final : private ServerHooks {
     std::string name_ = "nobody";
   };
 
-  Host& host_at(ServerId id, const wire::Endpoint& address) override;
+  Host& host_at(ServerId id, const Endpoint& address) override;
   void after_turn(ServerProcess& server) override { checker_.inspect(server); }
 
   DiskOptions disk_options_;

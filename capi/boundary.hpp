@@ -1,0 +1,151 @@
+#pragma once
+
+// What crosses between C and C++: arguments one way, and statuses instead of exceptions the other.
+
+#include <covey.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "core/base/bytes.hpp"
+#include "core/base/ids.hpp"
+#include "core/base/time.hpp"
+
+struct covey_text {
+  std::string words;
+};
+
+namespace covey::capi {
+
+// Ends a call with this status. Never throw it during a turn, where it would stop the client.
+class ApiError : public std::exception {
+ public:
+  ApiError(covey_status status, std::string why) : status_(status), why_(std::move(why)) {}
+
+  [[nodiscard]] covey_status status() const { return status_; }
+  [[nodiscard]] const char* what() const noexcept override { return why_.c_str(); }
+
+ private:
+  covey_status status_;
+  std::string why_;
+};
+
+inline void require(bool holds, const char* otherwise) {
+  if (!holds) {
+    throw ApiError(COVEY_BAD_ARGUMENTS, otherwise);
+  }
+}
+
+template <typename Object>
+Object& required(Object* pointer) {
+  require(pointer != nullptr, "a pointer is NULL");
+  return *pointer;
+}
+
+// An `out_` parameter, which stays zero if the call goes on to fail.
+template <typename Value>
+Value& cleared(Value* out) {
+  return required(out) = Value{};
+}
+
+// Flags are signed for the sake of languages that have nothing else.
+inline std::int32_t without(std::int32_t flags, std::uint32_t unwanted) {
+  return static_cast<std::int32_t>(static_cast<std::uint32_t>(flags) & ~unwanted);
+}
+
+inline void allow_flags(std::int32_t flags, std::uint32_t known) {
+  require(without(flags, known) == 0, "a flag is unknown");
+}
+
+inline std::string_view view_of(const char* bytes, std::size_t size) {
+  require(bytes != nullptr || size == 0, "a pointer is NULL");
+  return {bytes, size};
+}
+
+inline DataView data_of(const char* bytes, std::size_t size) {
+  const BytesView data = view_of(bytes, size);
+  return bytes != nullptr ? DataView{data} : std::nullopt;
+}
+
+inline Duration timeout_of(std::int64_t milliseconds) {
+  constexpr auto kLongest = std::chrono::duration_cast<Milliseconds>(Duration::max()).count();
+  return milliseconds == COVEY_FOREVER || milliseconds >= kLongest
+             ? Duration::max()
+             : Milliseconds{std::max<std::int64_t>(milliseconds, 0)};
+}
+
+inline bool has_passed(std::int64_t timeout_ms) {
+  return timeout_of(timeout_ms) == Duration::zero();
+}
+
+// The status of the exception being handled. Its message goes to `out_message`, unless that is
+// null.
+covey_status explain_exception(covey_text** out_message) noexcept;
+
+// The body of a function that returns a status. If `body` returns none, it is COVEY_OK.
+template <typename Body>
+covey_status guarded(Body&& body, covey_text** out_message = nullptr) noexcept {
+  if (out_message != nullptr) {
+    *out_message = nullptr;
+  }
+  try {
+    if constexpr (std::is_void_v<std::invoke_result_t<Body>>) {
+      body();
+      return COVEY_OK;
+    } else {
+      return body();
+    }
+  } catch (...) {
+    return explain_exception(out_message);
+  }
+}
+
+// A getter's string. Null stands for none.
+inline const char* give(const std::string* bytes, std::size_t* out_size = nullptr) {
+  if (out_size != nullptr) {
+    *out_size = bytes != nullptr ? bytes->size() : 0;
+  }
+  return bytes != nullptr ? bytes->c_str() : nullptr;
+}
+
+// `&object->*member`, or null for a null object.
+template <typename Object, typename Owner, typename Member>
+const Member* field(const Object* object, Member Owner::* member) {
+  return object != nullptr ? &(object->*member) : nullptr;
+}
+
+template <typename Container>
+std::size_t size_of(const Container* items) {
+  return items != nullptr ? items->size() : 0;
+}
+
+template <typename Container>
+const Container::value_type* element(const Container* items, std::size_t index) {
+  return index < size_of(items) ? &*std::next(items->begin(), static_cast<std::ptrdiff_t>(index))
+                                : nullptr;
+}
+
+// Plain objects are C++ objects under another name: Behind<covey_stat>::Type is protocol::Stat.
+template <typename Opaque>
+struct HandleTraits;
+
+template <typename Opaque>
+HandleTraits<Opaque>::Type* unwrap(Opaque* opaque) {
+  return reinterpret_cast<HandleTraits<Opaque>::Type*>(opaque);
+}
+template <typename Opaque>
+const HandleTraits<Opaque>::Type* unwrap(const Opaque* opaque) {
+  return reinterpret_cast<const HandleTraits<Opaque>::Type*>(opaque);
+}
+template <typename Opaque>
+const Opaque* wrap(const typename HandleTraits<Opaque>::Type* object) {
+  return reinterpret_cast<const Opaque*>(object);
+}
+
+}  // namespace covey::capi

@@ -1,0 +1,36 @@
+#pragma once
+
+// What launched and embedded servers share at the border.
+
+#include <stdexcept>
+
+#include "capi/boundary.hpp"
+#include "core/config/source.hpp"
+
+namespace covey::capi {
+
+// guarded(), with whatever goes wrong at run time put down to the server.
+template <typename Body>
+covey_status guarded_hosting(covey_text** out_message, Body&& body) noexcept {
+  return guarded(
+      [&] {
+        try {
+          body();
+        } catch (const config::ConfigError& error) {
+          throw ApiError(COVEY_BAD_CONFIG, error.what());
+        } catch (const std::invalid_argument& error) {
+          throw ApiError(COVEY_BAD_ARGUMENTS, error.what());
+        } catch (const std::runtime_error& error) {
+          throw ApiError(COVEY_SERVER_FAILED, error.what());
+        }
+      },
+      out_message);
+}
+
+inline void in_time(bool happened, const char* otherwise) {
+  if (!happened) {
+    throw ApiError(COVEY_TIMEOUT, otherwise);
+  }
+}
+
+}  // namespace covey::capi

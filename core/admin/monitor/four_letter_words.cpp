@@ -1,0 +1,226 @@
+#include "core/admin/monitor/four_letter_words.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/admin/monitor/listings.hpp"
+#include "core/admin/monitor/metrics.hpp"
+#include "core/base/text.hpp"
+#include "core/base/version.hpp"
+
+namespace covey::admin {
+namespace {
+
+using server::Mode;
+using server::Report;
+
+class Lines {
+ public:
+  Lines(std::string_view prefix, std::string_view separator)
+      : prefix_(prefix), separator_(separator) {}
+
+  template <typename Value>
+  void add(std::string_view key, const Value& value) {
+    text_ += text("{}{}{}{}\n", prefix_, key, separator_, value);
+  }
+
+  [[nodiscard]] const std::string& str() const { return text_; }
+
+ private:
+  std::string_view prefix_;
+  std::string_view separator_;
+  std::string text_;
+};
+
+// NOLINTBEGIN(modernize-use-string-view): every word has the same signature.
+std::string ruok(const ServerInfo& /*subject*/) {
+  return "imok";
+}
+
+std::string isro(const ServerInfo& info) {
+  switch (info.report().mode) {
+    case Mode::not_serving: return "null";
+    case Mode::read_only: return "ro";
+    default: return "rw";
+  }
+}
+
+std::string srst(ServerInfo& info) {
+  info.reset_server_traffic();
+  return "Server stats reset.\n";
+}
+
+std::string crst(ServerInfo& info) {
+  info.reset_connection_traffic();
+  return "Connection stats reset.\n";
+}
+// NOLINTEND(modernize-use-string-view)
+
+std::string banner(const Report& report) {
+  return text(
+      "Zookeeper version: {}\n{}", zookeeper_version(),
+      report.mode == Mode::read_only ? "READ-ONLY mode; serving only read-only clients\n" : "");
+}
+
+std::string summary(const Report& report) {
+  const server::LatencyStats& latency = report.traffic.latency;
+  Lines lines("", ": ");
+  lines.add("Latency min/avg/max", text("{}/{:.4f}/{}", whole_ms(latency.min), average_ms(latency),
+                                        whole_ms(latency.max)));
+  lines.add("Received", report.traffic.received);
+  lines.add("Sent", report.traffic.sent);
+  lines.add("Connections", report.connections);
+  lines.add("Outstanding", report.outstanding);
+  lines.add("Zxid", text("{:#x}", raw(report.applied)));
+  lines.add("Mode", name_of(report.mode));
+  lines.add("Node count", node_count(report));
+  if (report.mode == Mode::leader) {
+    lines.add("Proposal sizes last/min/max",
+              text("{}/{}/{}", report.proposals.last, report.proposals.min, report.proposals.max));
+  }
+  return lines.str();
+}
+
+std::string srvr(const ServerInfo& info) {
+  const Report report = info.report();
+  return banner(report) + summary(report);
+}
+
+std::string stat(const ServerInfo& info) {
+  const Report report = info.report();
+  return banner(report) + "Clients:\n" +
+         list_connections(info.connections(), /*with_sessions=*/false) + summary(report);
+}
+
+std::string cons(const ServerInfo& info) {
+  return list_connections(info.connections(), /*with_sessions=*/true);
+}
+
+std::string dump(const ServerInfo& info) {
+  return list_sessions(info.sessions(), info.connections());
+}
+
+template <auto kList>
+std::string watches(const ServerInfo& info) {
+  return kList(info.watches());
+}
+
+std::string mntr(const ServerInfo& info) {
+  const Report report = info.report();
+  Lines lines("zk_", "\t");
+  for (const auto& [name, value] : text_metrics(report)) {
+    lines.add(name, value);
+  }
+  for (const Metric& fact : metrics_for_mntr(info, report)) {
+    lines.add(fact.name, fact.value);
+  }
+  return lines.str();
+}
+
+std::string conf(const ServerInfo& info) {
+  const config::Config& config = info.config();
+  Lines lines("", "=");
+  lines.add("clientPort", config.tls_only ? -1 : config.client_port);
+  lines.add("secureClientPort", config.secure_client_port ? *config.secure_client_port : -1);
+  lines.add("dataDir", on_one_line(config.data_directory));
+  lines.add("dataDirSize", info.directory_bytes(config.data_directory));
+  lines.add("dataLogDir", on_one_line(config.log_directory));
+  lines.add("dataLogSize", info.directory_bytes(config.log_directory));
+  lines.add("tickTime", config.tick_time.count());
+  lines.add("maxClientCnxns", config.options.max_connections_per_address);
+  lines.add("minSessionTimeout", config.options.min_session_timeout.count());
+  lines.add("maxSessionTimeout", config.options.max_session_timeout.count());
+  lines.add("clientPortListenBacklog", config.listen_backlog);
+  lines.add("serverId", raw(config.options.id));
+  if (config.http.opened_port) {
+    lines.add("admin.serverPort", *config.http.opened_port);
+  }
+  if (!config.is_ensemble()) {
+    return lines.str();
+  }
+  const config::Member& own = config.member(config.options.id);
+  lines.add("initLimit", config.init_limit);
+  lines.add("syncLimit", config.sync_limit);
+  lines.add("electionAlg", 3);
+  lines.add("electionPort", own.election_port);
+  lines.add("quorumPort", own.quorum.port);
+  const protocol::Ensemble ensemble = info.ensemble();
+  lines.add("peerType", std::ranges::count(ensemble.voters(), own.id) == 0 ? 1 : 0);
+  return lines.str() + "membership: \n" + to_string(ensemble);
+}
+
+std::string envi(const ServerInfo& info) {
+  Lines lines("", "=");
+  for (const auto& [name, value] : environment_of(info)) {
+    lines.add(name, on_one_line(value));
+  }
+  return "Environment:\n" + lines.str();
+}
+
+std::string dirs(const ServerInfo& info) {
+  Lines lines("", ": ");
+  for (const auto& [name, bytes] : directory_sizes(info)) {
+    lines.add(name, bytes);
+  }
+  return lines.str();
+}
+
+// Lets a word that changes nothing stand in the table.
+template <auto kAnswer>
+std::string reading(ServerInfo& info) {
+  return kAnswer(info);
+}
+
+struct Word {
+  std::string_view name;
+  std::string (*answer)(ServerInfo&) = nullptr;  // Null if Covey does not implement it.
+  bool needs_quorum = true;
+};
+
+constexpr auto kWords = std::to_array<Word>({
+    {"ruok", reading<ruok>, false},
+    {"isro", reading<isro>, false},
+    {"envi", reading<envi>, false},
+    {"srvr", reading<srvr>},
+    {"stat", reading<stat>},
+    {"mntr", reading<mntr>},
+    {"conf", reading<conf>},
+    {"dirs", reading<dirs>},
+    {"cons", reading<cons>},
+    {"dump", reading<dump>},
+    {"wchs", reading<watches<count_watches>>},
+    {"wchc", reading<watches<list_watches_by_session>>},
+    {"wchp", reading<watches<list_watches_by_path>>},
+    {"srst", srst},
+    {"crst", crst},
+    {"hash"},
+    {"gtmk"},
+    {"stmk"},
+});
+
+bool is_allowed(std::string_view word, const config::Config& config) {
+  const auto allows = [word](const std::string& entry) { return entry == word || entry == "*"; };
+  return word == "srvr" || (word == "isro" && config.options.read_only_mode) ||
+         std::ranges::any_of(config.allowed_words, allows);
+}
+
+}  // namespace
+
+std::string answer_four_letter_word(std::string_view word, ServerInfo& info) {
+  const auto* const known = std::ranges::find(kWords, word, &Word::name);
+  if (known == kWords.end()) {
+    return {};
+  }
+  if (!is_allowed(word, info.config())) {
+    return text("{} is not executed because it is not in the whitelist.\n", word);
+  }
+  if (known->needs_quorum && info.report().mode == Mode::not_serving) {
+    return text("{}\n", kNotServing);
+  }
+  if (known->answer == nullptr) {
+    return text("{} is not implemented by Covey. Use srvr or mntr.\n", word);
+  }
+  return known->answer(info);
+}
+
+}  // namespace covey::admin

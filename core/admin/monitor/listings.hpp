@@ -1,0 +1,30 @@
+#pragma once
+
+// The parts of the four-letter words that list connections, watches and sessions.
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/server/report.hpp"
+
+namespace covey::admin {
+
+std::string_view short_name_of(protocol::Opcode opcode);
+Endpoint endpoint_of(const server::ConnectionReport& connection);
+
+// A path may hold anything, and must not pass for another line or column.
+std::string on_one_line(std::string_view value);
+
+// One line each, and then a blank one.
+std::string list_connections(std::span<const server::ConnectionReport> connections,
+                             bool with_sessions);
+
+std::string count_watches(std::span<const server::WatchReport> watches);
+std::string list_watches_by_session(std::span<const server::WatchReport> watches);
+std::string list_watches_by_path(std::span<const server::WatchReport> watches);
+
+std::string list_sessions(std::span<const server::SessionReport> sessions,
+                          std::span<const server::ConnectionReport> connections);
+
+}  // namespace covey::admin

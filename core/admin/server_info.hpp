@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/base/time.hpp"
+#include "core/config/config.hpp"
+#include "core/server/metrics.hpp"
+#include "core/server/report.hpp"
+
+namespace covey::tree {
+class Tree;
+}  // namespace covey::tree
+
+namespace covey::admin {
+
+struct Platform {
+  std::string host_name;
+  std::string os_name;
+  std::string os_version;
+  std::string architecture;
+};
+
+struct ProcessUsage {
+  Duration processor_time{};
+  std::uint64_t resident_bytes = 0;
+};
+
+// Of a file system. Both are zero if it cannot be asked.
+struct DiskSpace {
+  std::uint64_t free_bytes = 0;
+  std::uint64_t size_bytes = 0;
+};
+
+struct BackupStats {
+  Milliseconds interval{};  // Zero if none are scheduled.
+  WallTime last_success{};  // Zero if there is none yet.
+  std::uint64_t failures = 0;
+};
+
+// What a server can be asked. An answer asks only for what it prints, so `ruok` costs nothing.
+class ServerInfo {
+ public:
+  virtual ~ServerInfo() = default;
+
+  [[nodiscard]] virtual const config::Config& config() const = 0;
+  [[nodiscard]] virtual server::Report report() const = 0;
+  [[nodiscard]] virtual const server::Metrics& metrics() const = 0;
+  [[nodiscard]] virtual protocol::Ensemble ensemble() const = 0;  // The members in force.
+  [[nodiscard]] virtual std::vector<server::PeerReport> peers() const = 0;
+  [[nodiscard]] virtual const tree::Tree& tree() const = 0;  // Valid until the next turn.
+  [[nodiscard]] virtual std::vector<server::WatchedPath> most_watched(std::size_t count) const = 0;
+  [[nodiscard]] virtual BackupStats backups() const = 0;
+
+  // These take time in proportion to what they list.
+  [[nodiscard]] virtual std::vector<server::ConnectionReport> connections() const = 0;
+  [[nodiscard]] virtual std::vector<server::WatchReport> watches() const = 0;
+  [[nodiscard]] virtual std::vector<server::SessionReport> sessions() const = 0;
+
+  [[nodiscard]] virtual WallTime time() const = 0;
+  [[nodiscard]] virtual Duration uptime() const = 0;
+  [[nodiscard]] virtual Platform platform() const = 0;
+  [[nodiscard]] virtual ProcessUsage usage() const = 0;
+  [[nodiscard]] virtual std::size_t open_descriptors() const = 0;
+  [[nodiscard]] virtual std::size_t descriptor_limit() const = 0;
+  [[nodiscard]] virtual std::uint64_t directory_bytes(const std::string& directory) const = 0;
+  [[nodiscard]] virtual DiskSpace disk_space(const std::string& directory) const = 0;
+
+  virtual void reset_server_traffic() = 0;
+  virtual void reset_connection_traffic() = 0;
+};
+
+}  // namespace covey::admin

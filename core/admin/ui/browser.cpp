@@ -1,0 +1,132 @@
+#include "core/admin/ui/browser.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/base/crypto.hpp"
+#include "core/base/text.hpp"
+#include "core/protocol/path.hpp"
+#include "core/recipes/names.hpp"
+
+namespace covey::admin {
+namespace {
+
+using tree::Node;
+using Nodes = std::vector<const Node*>;
+
+constexpr std::size_t kPageSize = 100;
+constexpr std::size_t kMostSorted = 10'000;  // Sorting looks at every child, for each page.
+constexpr std::size_t kMostDataShown = 64 * kKiB;
+
+std::string_view kind_of(const Node& node) {
+  switch (node.attributes().kind) {
+    case tree::NodeKind::ephemeral: return "ephemeral";
+    case tree::NodeKind::container: return "container";
+    case tree::NodeKind::ttl: return "ttl";
+    default: return "persistent";
+  }
+}
+
+// These two return more than a page, unless it is the last.
+Nodes next_by_name(const tree::Tree& tree, const Node& parent, BytesView after) {
+  Nodes children;
+  tree.for_each_child(parent, [&](const Node& child) {
+    if (child.name() > after) {
+      children.push_back(&child);
+    }
+  });
+  Nodes page(std::min(children.size(), kPageSize + 1));
+  std::ranges::partial_sort_copy(children, page, {}, &Node::name, &Node::name);
+  return page;
+}
+
+// If the child named `after` has gone, so has its place, and the list starts again.
+Nodes next_as_stored(const tree::Tree& tree, const Node& parent, BytesView after) {
+  const bool is_name = !after.empty() && after.find('/') == BytesView::npos;
+  const Node* const last = is_name ? tree.find(recipes::join(parent.path(), after)) : nullptr;
+  Nodes page;
+  for (const Node* child = last == nullptr ? tree.first_child(parent) : tree.next_sibling(*last);
+       child != nullptr && page.size() <= kPageSize; child = tree.next_sibling(*child)) {
+    page.push_back(child);
+  }
+  return page;
+}
+
+// Whoever may list a node learns its children's names, and nothing else about them.
+Json describe_child(const Node& child, AclFilteredView& view) {
+  Json entry = Json::object({{"name", child.name()}});
+  if (view.may_read(child)) {
+    entry.add("kind", kind_of(child));
+    entry.add("bytes", child.data_length());
+    entry.add("children", child.child_count());
+  }
+  return entry;
+}
+
+Json describe_children(const Node& parent, BytesView after, AclFilteredView& view) {
+  const bool is_sorted = parent.child_count() <= kMostSorted;
+  const Nodes next = (is_sorted ? next_by_name : next_as_stored)(view.tree(), parent, after);
+  Json items = Json::array();
+  std::size_t count = 0;
+  while (count < std::min(next.size(), kPageSize) && (count == 0 || !view.over_budget())) {
+    items.push(describe_child(*next[count++], view));
+  }
+  return Json::object({{"items", items}, {"more", count < next.size()}, {"sorted", is_sorted}});
+}
+
+// Ids are strings, because JavaScript's numbers have only 53 bits.
+Json describe(const protocol::Stat& stat) {
+  const auto id = [](auto value) { return text("{:#x}", raw(value)); };
+  return Json::object({{"czxid", id(stat.czxid)},
+                       {"mzxid", id(stat.mzxid)},
+                       {"pzxid", id(stat.pzxid)},
+                       {"ctime", raw(stat.ctime)},
+                       {"mtime", raw(stat.mtime)},
+                       {"version", stat.version},
+                       {"cversion", stat.cversion},
+                       {"aversion", stat.aversion},
+                       {"owner", id(stat.ephemeral_owner)},
+                       {"bytes", stat.data_length},
+                       {"children", stat.num_children}});
+}
+
+// A password's hash is never shown, even where the ACL would let anyone have it.
+Json describe(tree::Acl acl) {
+  Json entries = Json::array();
+  for (const auto& [permissions, scheme, id] : acl.entries()) {
+    entries.push(Json::object({{"scheme", scheme},
+                               {"id", scheme == "digest" ? id.substr(0, id.find(':')) : id},
+                               {"permissions", permissions}}));
+  }
+  return entries;
+}
+
+}  // namespace
+
+HttpResponse describe_node(const HttpRequest& request, AclFilteredView view) {
+  const std::string path = request.parameter("path").value_or("");
+  if (const auto problem = protocol::path_problem(path)) {
+    return HttpResponse::error(HttpStatus::bad_request, text("The path {}.", *problem));
+  }
+  const Node* const node = view.tree().find(path);
+  if (node == nullptr) {
+    return HttpResponse::error(HttpStatus::not_found, "There is no such node.");
+  }
+  if (!view.may_read(*node)) {
+    return HttpResponse::error(HttpStatus::forbidden,
+                               "This node's ACL does not let an anonymous client read it.");
+  }
+  const DataView data = node->data();
+  return HttpResponse::json(
+      HttpStatus::ok,
+      Json::object({
+          {"path", path},
+          {"kind", kind_of(*node)},
+          {"stat", describe(node->stat())},
+          {"acl", describe(view.tree().acl_of(*node))},
+          {"data", data ? Json(base64(data->substr(0, kMostDataShown))) : Json()},
+          {"children", describe_children(*node, request.parameter("after").value_or(""), view)},
+      }));
+}
+
+}  // namespace covey::admin

@@ -1,0 +1,86 @@
+#include "core/admin/ui/chart_history.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/admin/monitor/metrics.hpp"
+
+namespace covey::admin {
+namespace {
+
+using server::Histogram;
+
+// The requests between two readings of a histogram.
+class Requests {
+ public:
+  Requests(const Histogram& before, const Histogram& after) {
+    for (std::size_t bucket = 0; bucket < Histogram::kBuckets; ++bucket) {
+      counts_.at(bucket) = static_cast<double>(after.counts.at(bucket) - before.counts.at(bucket));
+    }
+  }
+
+  [[nodiscard]] std::int64_t rate(Duration elapsed) const {
+    return std::llround(count() / in_seconds(elapsed));
+  }
+
+  // Interpolated within its bucket, as Prometheus does it.
+  [[nodiscard]] std::optional<std::int64_t> quantile(double fraction) const {
+    double rank = fraction * count();
+    Duration lower{};
+    for (std::size_t bucket = 0; bucket < Histogram::kBuckets; ++bucket) {
+      const Duration upper = Histogram::upper_bound(bucket);
+      if (const double inside = counts_.at(bucket); inside > 0 && rank <= inside) {
+        return std::chrono::round<Duration>(lower + ((upper - lower) * (rank / inside))).count();
+      }
+      rank -= counts_.at(bucket);
+      lower = upper;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] double count() const { return std::reduce(counts_.begin(), counts_.end()); }
+
+  std::array<double, Histogram::kBuckets> counts_{};
+};
+
+}  // namespace
+
+void ChartHistory::sample(const ServerInfo& info) {
+  const server::Metrics& metrics = info.metrics();
+  const Duration uptime = info.uptime();
+  if (last_uptime_ && uptime > *last_uptime_) {
+    const server::Report report = info.report();
+    const Duration elapsed = uptime - *last_uptime_;
+    const Requests reads(last_metrics_.read_latency, metrics.read_latency);
+    const Requests writes(last_metrics_.write_latency, metrics.write_latency);
+    samples_.push_back({raw(info.time()),
+                        has_leader(report) ? std::optional(raw(report.epoch)) : std::nullopt,
+                        reads.rate(elapsed), writes.rate(elapsed), reads.quantile(0.99),
+                        writes.quantile(0.5), writes.quantile(0.99)});
+  }
+  if (samples_.size() > kMaxSamples) {
+    samples_.pop_front();
+  }
+  last_metrics_ = metrics;
+  last_uptime_ = uptime;
+}
+
+Json ChartHistory::json() const {
+  const auto column = [this](auto figure) {
+    Json values = Json::array();
+    for (const Sample& sample : samples_) {
+      values.push(sample.*figure);
+    }
+    return values;
+  };
+  return Json::object({{"time", column(&Sample::time)},
+                       {"epoch", column(&Sample::epoch)},
+                       {"reads", column(&Sample::reads)},
+                       {"writes", column(&Sample::writes)},
+                       {"read_p99", column(&Sample::read_p99)},
+                       {"write_p50", column(&Sample::write_p50)},
+                       {"write_p99", column(&Sample::write_p99)}});
+}
+
+}  // namespace covey::admin

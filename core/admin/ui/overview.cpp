@@ -1,0 +1,62 @@
+#include "core/admin/ui/overview.hpp"
+
+#include <algorithm>
+
+#include "core/admin/monitor/metrics.hpp"
+#include "core/base/text.hpp"
+#include "core/base/version.hpp"
+
+namespace covey::admin {
+namespace {
+
+// Only a leader knows who has caught up, and how far each lags.
+Json members_of(const ServerInfo& info, const server::Report& report) {
+  const ServerId own = info.config().options.id;
+  const std::vector<server::PeerReport> peers = info.peers();
+  protocol::Ensemble ensemble = info.ensemble();
+  if (ensemble.members.empty()) {
+    ensemble.put({own, {info.platform().host_name, info.config().client_port}});
+  }
+  Json members = Json::array();
+  for (const protocol::Member& member : ensemble.members) {
+    const auto found = std::ranges::find(peers, member.id, &server::PeerReport::id);
+    const server::PeerReport peer = found == peers.end() ? server::PeerReport{member.id} : *found;
+    members.push(Json::object({
+        {"id", raw(member.id)},
+        {"address", to_string(member.quorum)},
+        {"observer", member.observer},
+        {"linked", member.id == own || peer.connected},
+        {"synced", report.mode == server::Mode::leader ? Json(peer.synced) : Json()},
+        {"lag", peer.lag},
+    }));
+  }
+  return members;
+}
+
+}  // namespace
+
+Json overview_of(const ServerInfo& info, const ChartHistory& history) {
+  const config::Config& config = info.config();
+  const server::Report report = info.report();
+  return Json::object({
+      {"id", raw(config.options.id)},
+      {"version", covey_version()},
+      {"time", raw(info.time())},
+      {"uptime", whole_ms(info.uptime())},
+      {"mode", name_of(report.mode)},
+      {"rebuilding", report.rebuilding},
+      {"leader", has_leader(report) ? Json(raw(report.leader)) : Json()},
+      {"zxid", text("{:#x}", raw(report.applied))},
+      {"nodes", report.nodes},
+      {"data_bytes", report.data_bytes},
+      {"sessions", report.sessions},
+      {"connections", report.connections},
+      {"watches", report.watches},
+      {"disk_free", std::min(info.disk_space(config.data_directory).free_bytes,
+                             info.disk_space(config.log_directory).free_bytes)},
+      {"members", members_of(info, report)},
+      {"history", history.json()},
+  });
+}
+
+}  // namespace covey::admin

@@ -1,0 +1,13 @@
+#include "core/base/version.hpp"
+
+namespace covey {
+
+std::string_view covey_version() {
+  return COVEY_VERSION;
+}
+
+std::string_view zookeeper_version() {
+  return "3.9.6-covey-" COVEY_VERSION ", built on " COVEY_BUILD_DAY " 00:00 UTC";
+}
+
+}  // namespace covey

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/cli/support/command.hpp"
+
+// One function for each subcommand. main.cpp lists them.
+namespace covey::cli {
+
+Command ls_command();
+Command tree_command();
+Command get_command();
+Command set_command();
+Command create_command();
+Command rm_command();
+Command stat_command();
+Command acl_command();
+Command watch_command();
+Command lock_command();
+
+Command server_command();
+Command cluster_command();
+Command keygen_command();
+
+Command status_command();
+Command members_command();
+Command features_command();
+Command backup_command();
+Command restore_command();
+Command bench_command();
+Command recover_command();
+
+Command import_command();
+Command export_command();
+Command inspect_command();
+
+}  // namespace covey::cli

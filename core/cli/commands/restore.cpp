@@ -1,0 +1,110 @@
+#include "core/archive/restore.hpp"
+
+#include <filesystem>
+#include <memory>
+
+#include "core/cli/commands/commands.hpp"
+#include "core/cli/support/exit.hpp"
+#include "core/cli/support/json.hpp"
+#include "core/cli/support/output.hpp"
+#include "core/cli/support/progress_bar.hpp"
+#include "core/cli/support/source_directories.hpp"
+#include "core/cli/support/target_directory.hpp"
+#include "core/os/posix_disk.hpp"
+#include "core/os/system.hpp"
+
+namespace covey::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RestoreArguments {
+  std::string file;
+  std::optional<std::string> directory;
+  bool check = false;
+  bool clients_gone = false;
+  bool json = false;
+};
+
+archive::Backup read_file(const std::string& file) {
+  if (!fs::is_regular_file(file)) {
+    throw fs::exists(file) ? Failure(ExitCode::usage, printable(file) + " is not a regular file")
+                           : Failure(ExitCode::not_found, printable(file) + " does not exist");
+  }
+  const fs::path path = fs::canonical(file);
+  ProgressBar progress("Checking", 0, ProgressBar::Unit::bytes);
+  return archive::read_backup(
+      *os::open_shared_disk(path.parent_path()), path.filename(),
+      [&progress](std::uint64_t done, std::uint64_t total) { progress.set(done, total); });
+}
+
+void restore(const RestoreArguments& arguments) {
+  const auto& directory = arguments.directory;
+  if (!arguments.check && !directory) {
+    throw Failure(ExitCode::usage, "give the DATA_DIR to restore into, or --check");
+  }
+  if (directory) {
+    require_empty_directory(*directory);
+  }
+  archive::Backup backup = read_file(arguments.file);
+  const tree::State& state = *backup.state;
+  const std::size_t sessions = state.sessions().size();
+  const std::size_t ephemerals = state.tree().ephemeral_count();
+  const std::size_t nodes = state.tree().size() - ephemerals;
+  if (!arguments.check) {
+    archive::restore(
+        backup, *open_target(*directory), os::wall_time(),
+        arguments.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks);
+  }
+
+  const std::string zxid = text("{:#x}", raw(backup.label.zxid));
+  const std::string cluster = text("{:016x}", raw(backup.label.cluster));
+  if (arguments.json) {
+    print_json(Json::object({{"zxid", zxid},
+                             {"cluster", cluster},
+                             {"taken", time_text(backup.label.taken)},
+                             {"nodes", nodes},
+                             {"dropped_sessions", sessions},
+                             {"dropped_ephemerals", ephemerals}}));
+    return;
+  }
+  const std::string contents = text("{} nodes at zxid {}, taken from cluster {} at {}", nodes, zxid,
+                                    cluster, time_text(backup.label.taken));
+  if (arguments.check) {
+    print_line(text("The backup is whole: {}.", contents));
+    return;
+  }
+  print_line(text("Restored {}.", contents));
+  print_line(text("Sessions dropped: {}. Ephemeral nodes dropped: {}.", sessions, ephemerals));
+  if (!arguments.clients_gone) {
+    print_line(
+        "After the start, locks and other ephemeral nodes wait maxSessionTimeout for the old "
+        "holders' deadlines.");
+  }
+  print_line(
+      "Restore the same file on every member, with the same options. Empty any dataLogDir, and "
+      "start them all.");
+}
+
+}  // namespace
+
+Command restore_command() {
+  const auto arguments = std::make_shared<RestoreArguments>();
+  return {
+      .name = "restore",
+      .summary = "Make a data directory from a backup",
+      .arguments = {required("FILE", into(arguments->file), "From `covey backup`, or a schedule"),
+                    optional("DATA_DIR", into(arguments->directory),
+                             "New, or holding nothing but myid"),
+                    flag("--check", arguments->check, "Verify the backup, and write nothing"),
+                    clients_gone_flag(arguments->clients_gone), json_flag(arguments->json)},
+      .notes =
+          "Stop every member, and restore the same file on each. They form a new cluster,\n"
+          "without the old sessions and their locks, and with higher zxids and tokens.",
+      .examples = {"covey restore monday.backup /var/lib/covey",
+                   "covey restore --check monday.backup"},
+      .run = reporting_damage([arguments] { restore(*arguments); }),
+  };
+}
+
+}  // namespace covey::cli

@@ -1,0 +1,132 @@
+#include "core/runtime/server/server.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <limits>
+#include <memory>
+#include <optional>
+
+#include "core/base/text.hpp"
+#include "core/cli/commands/commands.hpp"
+#include "core/cli/support/console_log.hpp"
+#include "core/cli/support/exit.hpp"
+#include "core/cli/support/readiness.hpp"
+#include "core/cli/support/settings.hpp"
+#include "core/config/config.hpp"
+
+namespace covey::cli {
+namespace {
+
+struct ServerArguments {
+  config::Source source;
+  std::string log_format = "text";
+  std::optional<int> control_socket;
+};
+
+void prepare_process() {
+  // Each client takes a descriptor, and the usual soft limit is only 1024.
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  // A closed log pipe is no reason to die, and a file size limit deserves a message.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // A terminal may otherwise suspend a background job that writes to it.
+  std::ignore = std::signal(SIGTTOU, SIG_IGN);
+  // The server takes these over once it has read its data, which may take a while.
+  for (const int signal : runtime::Server::kIgnoredSignals) {
+    std::ignore = std::signal(signal, SIG_IGN);
+  }
+}
+
+// A server that is destroyed gives its signals their default action, before it has freed its data.
+void block_ignored_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : runtime::Server::kIgnoredSignals) {
+    sigaddset(&signals, signal);
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+void run_server(config::Config config, const Logger& logger, const ServerArguments& given) {
+  runtime::Server::HostOptions host{
+      .logger = logger, .stops_on_signals = true, .control_socket = given.control_socket};
+  const bool needs_peers = config.is_ensemble();
+  if (!needs_peers) {
+    host.on_serving = [&logger] { notify_ready(logger); };
+  }
+  runtime::Server server(std::move(config), std::move(host));
+  // A member that waited for a quorum would hold up whoever is about to start the next one.
+  if (needs_peers) {
+    notify_ready(logger);
+  }
+  server.run();
+  block_ignored_signals();
+}
+
+// A start makes room on a full disk, so the server starts again for as long as that can help.
+void serve(const ServerArguments& given) {
+  prepare_process();
+  config::Config config =
+      config::load(given.source, console_logger(LogLevel::info, given.log_format));
+  const Logger logger = console_logger(config.log_level, given.log_format);
+  for (;; config.options.found_disk_full = true) {
+    try {
+      run_server(config, logger, given);
+      return;
+    } catch (const storage::DiskFull& error) {
+      const bool has_reserve =
+          dynamic_cast<const runtime::Server::RestartableDiskFull*>(&error) != nullptr;
+      if (given.control_socket || (config.options.found_disk_full && !has_reserve)) {
+        throw;
+      }
+      logger.error("{}. Starting again, to make room.", error.what());
+    }
+  }
+}
+
+// A log that a program reads must have the last line in its format too.
+void serve_and_log_failure(const ServerArguments& given) {
+  try {
+    serve(given);
+  } catch (const std::exception& error) {
+    if (given.log_format == "text") {
+      throw;
+    }
+    console_logger(LogLevel::error, given.log_format).error("{}", error.what());
+    throw Failure(ExitCode::failed);
+  }
+}
+
+}  // namespace
+
+Command server_command() {
+  const auto given = std::make_shared<ServerArguments>();
+  return {
+      .name = "server",
+      .summary = "Run one server, until SIGTERM or Ctrl-C",
+      .arguments =
+          {
+              optional("FILE", into(given->source.file),
+                       "The settings: a zoo.cfg, in ZooKeeper's format"),
+              settings_option(given->source.overrides,
+                              "A setting that wins over the file; repeatable"),
+              option("--log-format", "FORMAT",
+                     one_of(given->log_format, {"text", "json", "journal"}),
+                     "text, json, or journal for systemd"),
+              option("--control-socket", "FD",  // The launcher's.
+                     number(given->control_socket, 0, std::numeric_limits<int>::max()), ""),
+          },
+      .notes =
+          "With no file, the server is standalone on localhost:2181, with its data in "
+          "./covey-data.\nIt logs to standard error.",
+      .examples = {"covey server", "covey server -DclientPort=2182 -DdataDir=/tmp/scratch",
+                   "covey server /etc/covey/zoo.cfg"},
+      .run = [given] { serve_and_log_failure(*given); },
+  };
+}
+
+}  // namespace covey::cli

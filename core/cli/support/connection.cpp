@@ -1,0 +1,162 @@
+#include "core/cli/support/connection.hpp"
+
+#include <utility>
+
+#include "core/cli/support/exit.hpp"
+#include "core/cli/support/input.hpp"
+#include "core/net/certificates.hpp"
+#include "core/runtime/client/driver.hpp"
+
+namespace covey::cli {
+namespace {
+
+using runtime::Driver;
+
+constexpr std::size_t kLongestSecret = 64 * kKiB;
+constexpr Milliseconds kCloseTimeout{1000};
+
+// A file wins over the variable. What an editor puts around the text is not part of it.
+std::optional<std::string> secret(const std::string& file, const char* variable) {
+  if (file.empty()) {
+    return from_environment(variable);
+  }
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const Bytes content = read_input(file, kLongestSecret);
+  const std::size_t start = content.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  return std::string(trimmed(BytesView(content).substr(start)));
+}
+
+void add_login(client::Options& options, std::string scheme, const std::string& file,
+               const char* variable) {
+  if (auto login = secret(file, variable)) {
+    if (login->find(':') == std::string::npos || login->find('\n') != std::string::npos) {
+      throw Failure(ExitCode::usage, text("{} must hold one line, USER:PASSWORD",
+                                          file.empty() ? variable : printable(file)));
+    }
+    options.credentials.push_back({std::move(scheme), std::move(*login)});
+  }
+}
+
+std::shared_ptr<const net::CertificateTls> tls_of(const ConnectionArguments& given) {
+  if (given.tls_certificate_file.empty() && !given.tls_key_file.empty()) {
+    throw Failure(ExitCode::usage, "--tls-key-file needs --tls-certificate-file");
+  }
+  if (!given.tls && given.tls_ca_file.empty() && given.tls_certificate_file.empty()) {
+    return nullptr;
+  }
+  const std::string password = secret(given.tls_password_file, "COVEY_TLS_PASSWORD").value_or("");
+  const auto store = [&password](const char* option, const std::string& file) {
+    return config::KeyStore{option, "--tls-password-file", file, password};
+  };
+  auto tls = std::make_shared<const net::CertificateTls>(
+      config::Tls{.key_store = store("--tls-certificate-file", given.tls_certificate_file),
+                  .key_file = store("--tls-key-file", given.tls_key_file),
+                  .trust_store = store("--tls-ca-file", given.tls_ca_file)});
+  if (given.tls_ca_file.empty()) {
+    tls->trust_system_authorities();
+  }
+  return tls;
+}
+
+}  // namespace
+
+std::vector<Argument> connection_arguments(ConnectionArguments& arguments) {
+  arguments.servers = from_environment("COVEY_SERVERS").value_or("localhost:2181");
+  arguments.tls = from_environment("COVEY_TLS") == "true";
+  arguments.tls_ca_file = from_environment("COVEY_TLS_CA_FILE").value_or("");
+  arguments.tls_certificate_file = from_environment("COVEY_TLS_CERTIFICATE_FILE").value_or("");
+  arguments.tls_key_file = from_environment("COVEY_TLS_KEY_FILE").value_or("");
+  return {
+      option("-s,--servers", "HOSTS", into(arguments.servers),
+             "host:port,...[/chroot]; or COVEY_SERVERS (default localhost:2181)"),
+      option("--timeout", "TIME", into(arguments.timeout), "How long to wait for each answer"),
+      option("--digest-file", "FILE", into(arguments.digest_file),
+             "Holds USER:PASSWORD; or put that in COVEY_DIGEST"),
+      option("--sasl-file", "FILE", into(arguments.sasl_file),
+             "Holds USER:PASSWORD; or put that in COVEY_SASL"),
+      flag("--tls", arguments.tls, "Use TLS, as the files below also do; or COVEY_TLS=true"),
+      option("--tls-ca-file", "FILE", into(arguments.tls_ca_file),
+             "The authorities to trust; or COVEY_TLS_CA_FILE"),
+      option("--tls-certificate-file", "FILE", into(arguments.tls_certificate_file),
+             "Your certificate; or COVEY_TLS_CERTIFICATE_FILE"),
+      option("--tls-key-file", "FILE", into(arguments.tls_key_file),
+             "Its key, if that is apart; or COVEY_TLS_KEY_FILE"),
+      option("--tls-password-file", "FILE", into(arguments.tls_password_file),
+             "Holds their password; or put that in COVEY_TLS_PASSWORD"),
+  };
+}
+
+ConnectOptions connect_options_of(const ConnectionArguments& arguments) {
+  client::Options options{.call_timeout = arguments.timeout};
+  throw_if_failed(client::parse_connection_string(arguments.servers, options));
+  add_login(options, "digest", arguments.digest_file, "COVEY_DIGEST");
+  add_login(options, "sasl", arguments.sasl_file, "COVEY_SASL");
+  throw_if_failed(client::validate(options));
+  return {std::move(options), tls_of(arguments)};
+}
+
+BlockingClient::BlockingClient(ConnectOptions route,
+                               std::function<void(const client::Outcome&)> on_stop)
+    : driver_(std::make_unique<Driver>(
+          [this, on_stop = std::move(on_stop)](const client::Outcome& reason) {
+            stop_reason_ = reason;
+            stopped_ = true;
+            if (on_stop) {
+              on_stop(reason);
+            }
+          })) {
+  throw_if_failed(client::validate(route.options));
+  driver_->start(std::move(route.options), std::move(route.tls), {});
+}
+
+BlockingClient::~BlockingClient() {
+  start([](client::Client& client, recipes::Recipes&) { client.close(kCloseTimeout); });
+  driver_->wait(stopped_, runtime::deadline_after(2 * kCloseTimeout));
+}
+
+client::Reply BlockingClient::call(const client::Operation& request,
+                                   const client::CallOptions& options) {
+  client::Reply reply = try_call(request, options);
+  throw_if_failed(reply);
+  return reply;
+}
+
+client::Reply BlockingClient::try_call(const client::Operation& request,
+                                       const client::CallOptions& options) {
+  return std::move(try_call_all({&request, 1}, options).front());
+}
+
+std::vector<client::Reply> BlockingClient::try_call_all(std::span<const client::Operation> requests,
+                                                        const client::CallOptions& options) {
+  std::vector<client::Reply> replies(requests.size());
+  std::size_t unanswered = requests.size();
+  std::atomic<bool> done = requests.empty();
+  start([&](client::Client& client, recipes::Recipes&) {
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      client.submit(requests[i], options, [&, i](client::Reply&& reply) {
+        replies[i] = std::move(reply);
+        done = --unanswered == 0;
+      });
+    }
+  });
+  wait(done);
+  return replies;
+}
+
+void BlockingClient::start(const Work& work) {
+  driver_->take_turn([&work](Driver::Core* core) {
+    if (core != nullptr) {
+      work(core->client, core->recipes);
+    }
+    return Driver::TurnOptions{};
+  });
+}
+
+void BlockingClient::wait(const std::atomic<bool>& done) {
+  driver_->wait(done, runtime::deadline_after(client::kForever));
+  if (!done) {
+    throw_if_failed(stop_reason_);
+  }
+}
+
+}  // namespace covey::cli

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/cli/support/command.hpp"
+#include "core/client/client.hpp"
+
+namespace covey::recipes {
+class Recipes;
+}
+namespace covey::net {
+class CertificateTls;
+}
+namespace covey::runtime {
+class Driver;
+}
+
+namespace covey::cli {
+
+// No secret is ever an argument, because other users can read a process's arguments.
+struct ConnectionArguments {
+  std::string servers;
+  Milliseconds timeout{5000};
+  std::string digest_file;
+  std::string sasl_file;
+  bool tls = false;
+  std::string tls_ca_file;
+  std::string tls_certificate_file;
+  std::string tls_key_file;
+  std::string tls_password_file;
+};
+
+// For Command::connection. It also fills in what the environment gives.
+std::vector<Argument> connection_arguments(ConnectionArguments& arguments);
+
+// How to reach the servers, and as whom.
+struct ConnectOptions {
+  client::Options options;
+  std::shared_ptr<const net::CertificateTls> tls;  // Null for plain connections.
+};
+
+// Reads the secrets and certificates.
+ConnectOptions connect_options_of(const ConnectionArguments& arguments);
+
+// A session with blocking calls, for one thread. It connects in the background, so the first call
+// reports a server that cannot be reached.
+class BlockingClient {
+ public:
+  using Work = std::function<void(client::Client&, recipes::Recipes&)>;
+
+  // `on_stop` is a last callback, for a client that has closed or broken.
+  explicit BlockingClient(ConnectOptions route,
+                          std::function<void(const client::Outcome&)> on_stop = {});
+  explicit BlockingClient(const ConnectionArguments& arguments)
+      : BlockingClient(connect_options_of(arguments)) {}
+  // Ends the session.
+  ~BlockingClient();
+
+  BlockingClient(const BlockingClient&) = delete;
+  BlockingClient& operator=(const BlockingClient&) = delete;
+
+  // Throws a Failure unless the request succeeds.
+  client::Reply call(const client::Operation& request, const client::CallOptions& options = {});
+  // These leave the outcomes to the caller. The second sends all its requests at once.
+  client::Reply try_call(const client::Operation& request, const client::CallOptions& options = {});
+  std::vector<client::Reply> try_call_all(std::span<const client::Operation> requests,
+                                          const client::CallOptions& options = {});
+
+  // Runs `work` in a turn of the client. Its callbacks may run on another thread, one at a time and
+  // until this object's end. Neither may throw.
+  void start(const Work& work);
+  // Until a callback has set `done`. Throws a Failure if the client stops first.
+  void wait(const std::atomic<bool>& done);
+
+ private:
+  client::Outcome stop_reason_;
+  std::atomic<bool> stopped_ = false;
+  std::unique_ptr<runtime::Driver> driver_;
+};
+
+}  // namespace covey::cli

@@ -1,0 +1,186 @@
+#include "core/cli/support/dump.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/overloaded.hpp"
+#include "core/cli/support/json.hpp"
+#include "core/cli/support/output.hpp"
+
+namespace covey::cli {
+namespace {
+
+using tree::NodeKind;
+
+// Named values, in the making as a JSON object or as a line of words.
+class Line {
+ public:
+  explicit Line(const Listing& listing) : listing_(listing) {}
+
+  // In a line of words, it stands without its name.
+  Line& lead(std::string_view name, std::string_view value) { return put(name, value, "{1}"); }
+
+  template <typename Value>
+  Line& add(std::string_view name, const Value& value) {
+    return put(name, value, "{0}={1}");
+  }
+
+  template <typename Id>
+  Line& add_id(std::string_view name, Id id) {
+    return add(name, text("{:#x}", raw(id)));
+  }
+
+  Line& add_time(std::string_view name, WallTime time) {
+    return listing_.as_json ? add(name, raw(time)) : add(name, time_text(time));
+  }
+
+  Line& add_data(DataView data) {
+    add("data_length", data.value_or("").size());
+    if (listing_.with_data && listing_.as_json) {
+      json_.add_data(data);
+    } else if (listing_.with_data) {
+      add("data", data ? printable(*data) : "null");
+    }
+    return *this;
+  }
+
+  Line& add_kind(NodeKind kind, std::uint64_t lifetime) {
+    constexpr std::array kNames{"absent", "persistent", "ephemeral", "container", "ttl"};
+    add("kind", kNames.at(raw(kind)));
+    if (kind == NodeKind::ephemeral) {
+      add_id("owner", SessionId{lifetime});
+    } else if (kind == NodeKind::ttl) {
+      add("ttl_ms", lifetime);
+    }
+    return *this;
+  }
+
+  Line& add_acl(tree::Acl acl) {
+    std::string entries;
+    for (const auto& [permissions, scheme, id] : acl.entries()) {
+      const std::string shown =
+          scheme == "digest" ? text("{}:x", id.substr(0, id.find(':'))) : std::string{id};
+      entries += text("{}{}:{}:", entries.empty() ? "" : ",", scheme, shown);
+      for (const char letter : std::string_view{"cdrwa"}) {
+        if ((permissions >> std::string_view{"rwcda"}.find(letter)) % 2 == 1) {
+          entries += letter;
+        }
+      }
+    }
+    return add("acl", entries);
+  }
+
+  void add_lines(std::string_view name, const std::vector<Line>& lines) {
+    Json array = Json::array();
+    for (const Line& line : lines) {
+      array.push(line.json_);
+      words_ += text(" | {}", line.words_);
+    }
+    json_.add(name, array);
+  }
+
+  void print() const {
+    if (listing_.as_json) {
+      print_json(json_);
+    } else {
+      print_line(one_line(words_));
+    }
+  }
+
+ private:
+  template <typename Value>
+  Line& put(std::string_view name, const Value& value, fmt::string_view format) {
+    if (listing_.as_json) {
+      json_.add(name, value);
+    } else {
+      words_ += words_.empty() ? "" : " ";
+      words_ += text_from(format, fmt::make_format_args(name, value));
+    }
+    return *this;
+  }
+
+  const Listing& listing_;
+  Json json_ = Json::object();
+  std::string words_;
+};
+
+void describe(const tree::TxnHeader& cause, Line& line) {
+  std::visit(Overloaded{
+                 [&](const tree::OpenSession& admission) {
+                   line.lead("cause", "connect").add_id("session", admission.session);
+                   line.add("timeout_ms", admission.timeout_ms);
+                 },
+                 [&](const tree::RejectSession&) { line.lead("cause", "refusal"); },
+                 [&](const tree::ClientWrite& write) {
+                   line.lead("cause", write.multi ? "multi" : "write");
+                   line.add_id("session", write.session);
+                 },
+                 [&](const auto&) { line.lead("cause", "leader"); },
+             },
+             cause);
+}
+
+void describe(const tree::Change& change, Line& line) {
+  const auto at = [&line](std::string_view type, BytesView path) -> Line& {
+    return line.lead("type", type).lead("path", path);
+  };
+  std::visit(Overloaded{
+                 [&](const tree::CreateNode& create) {
+                   at("create", create.path).add_kind(create.kind, create.lifetime);
+                   line.add_acl(create.acl).add_data(create.data);
+                 },
+                 [&](const tree::RemoveNode& removal) { at("delete", removal.path); },
+                 [&](const tree::SetData& set) { at("set", set.path).add_data(set.data); },
+                 [&](const tree::SetAcl& set) { at("set_acl", set.path).add_acl(set.acl); },
+                 [&](const tree::PassedCheck&) { line.lead("type", "check"); },
+                 [&](const tree::CloseSession& end) {
+                   line.lead("type", "end_session").add_id("session", end.session);
+                 },
+                 [&](const tree::Failure& failure) {
+                   line.lead("type", "failure").add("error", raw(failure.error));
+                 },
+                 [&](const tree::MultiFailure& failure) {
+                   line.lead("type", "failure").add("error", raw(failure.error));
+                   line.add("index", failure.failed_index);
+                 },
+                 [&](const tree::SetEnsemble& set) {
+                   line.lead("type", "members").add("lines", set.lines);
+                 },
+                 [&](const tree::RaiseFeatureLevel& raise) {
+                   line.lead("type", "feature_level").add("level", raise.level);
+                 },
+             },
+             change);
+}
+
+}  // namespace
+
+void Listing::print_tree(const tree::Tree& tree) const {
+  std::vector<std::pair<Bytes, const tree::Node*>> nodes;
+  tree.for_each_node([&nodes](const tree::Node& node) { nodes.emplace_back(node.path(), &node); });
+  std::ranges::sort(nodes);
+  for (const auto& [path, node] : nodes) {
+    const protocol::Stat stat = node->stat();
+    Line line(*this);
+    line.lead("path", path).add_kind(node->attributes().kind, node->attributes().lifetime);
+    line.add_id("czxid", stat.czxid).add_id("mzxid", stat.mzxid).add_id("pzxid", stat.pzxid);
+    line.add_time("ctime", stat.ctime).add_time("mtime", stat.mtime);
+    line.add("version", stat.version).add("cversion", stat.cversion).add("aversion", stat.aversion);
+    line.add("num_children", stat.num_children).add_acl(tree.acl_of(*node)).add_data(node->data());
+    line.print();
+  }
+}
+
+void Listing::print_transaction(const tree::Transaction& transaction) const {
+  Line line(*this);
+  line.lead("zxid", text("{:#x}", raw(transaction.zxid))).add_time("time", transaction.time);
+  describe(transaction.header, line);
+  std::vector<Line> changes;
+  for (Reader reader(transaction.changes); !reader.at_end();) {
+    describe(reader.read<tree::Change>(), changes.emplace_back(*this));
+  }
+  line.add_lines("changes", changes);
+  line.print();
+}
+
+}  // namespace covey::cli

@@ -1,0 +1,103 @@
+#include "core/cli/support/output.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <ctime>
+#include <tuple>
+
+#include "core/base/characters.hpp"
+#include "core/base/ids.hpp"
+#include "core/base/text.hpp"
+#include "core/os/descriptor.hpp"
+
+namespace covey::cli {
+namespace {
+
+constexpr std::string_view kLayout = "\n\t";
+
+std::string escaped(BytesView untrusted, std::string_view allowed) {
+  std::string safe;
+  for_each_character(untrusted, [&](char32_t code, BytesView bytes) {
+    if ((code != kNotUtf8 && !is_control(code)) || allowed.find(bytes) != std::string_view::npos) {
+      safe += bytes;
+      return;
+    }
+    for (const char byte : bytes) {
+      safe += text("\\x{:02x}", static_cast<unsigned char>(byte));
+    }
+  });
+  return safe;
+}
+
+bool prints_to_terminal() {
+  static const bool answer = isatty(STDOUT_FILENO) != 0;
+  return answer;
+}
+
+void check_output() {
+  if (std::ferror(stdout) != 0) {
+    os::throw_last_error("cannot write to standard output");
+  }
+}
+
+}  // namespace
+
+void print(BytesView bytes) {
+  if (!bytes.empty()) {
+    std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+    check_output();
+  }
+}
+
+void print_line(std::string_view line) {
+  print(prints_to_terminal() ? one_line(line) : line);
+  print("\n");
+}
+
+void print_data(BytesView data) {
+  if (prints_to_terminal()) {
+    print(escaped(data, kLayout) + (data.empty() || data.ends_with('\n') ? "" : "\n"));
+  } else {
+    print(data);
+  }
+}
+
+void flush_output() {
+  std::ignore = std::fflush(stdout);
+  check_output();
+}
+
+void print_note(std::string_view note) {
+  std::ignore = std::fflush(stdout);
+  std::ignore = std::fputs((escaped(note, kLayout) + '\n').c_str(), stderr);
+}
+
+std::string one_line(BytesView untrusted) {
+  return escaped(untrusted, {});
+}
+
+std::string size_text(std::uint64_t bytes) {
+  static constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto size = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  while (size >= 1024) {
+    size /= 1024;
+    ++unit;
+  }
+  return text("{:.{}f} {}", size, unit == 0 ? 0 : 1, kUnits.at(unit));
+}
+
+std::string time_text(WallTime time) {
+  const Milliseconds since_1970{raw(time)};
+  const auto whole = std::chrono::floor<std::chrono::seconds>(since_1970);
+  const std::time_t seconds = whole.count();
+  std::tm utc{};
+  gmtime_r(&seconds, &utc);
+  std::array<char, 64> written{};
+  const std::size_t size = std::strftime(written.data(), written.size(), "%FT%T", &utc);
+  return text("{}.{:03}Z", std::string_view(written.data(), size), (since_1970 - whole).count());
+}
+
+}  // namespace covey::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/cli/support/json.hpp"
+#include "core/tree/state.hpp"
+
+namespace covey::cli {
+
+// What a state holds, in numbers.
+struct StateSummary {
+  explicit StateSummary(const tree::State& state);
+
+  [[nodiscard]] std::string str() const;  // "7 nodes (1 ephemeral) and 1 session"
+  void add_to(Json& object) const;
+  // What zoo.cfg must say, for Covey and ZooKeeper alike, if all of it is to work as before.
+  [[nodiscard]] std::vector<std::string> needed_settings() const;
+
+  std::size_t nodes = 0;
+  std::size_t ephemerals = 0;
+  std::size_t containers = 0;
+  std::size_t ttl_nodes = 0;
+  std::size_t sessions = 0;
+  std::size_t data_bytes = 0;
+  std::size_t largest_data_bytes = 0;
+  std::set<std::string, std::less<>> acl_schemes;
+};
+
+}  // namespace covey::cli

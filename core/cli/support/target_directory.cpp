@@ -1,0 +1,58 @@
+#include "core/cli/support/target_directory.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/text.hpp"
+#include "core/cli/support/exit.hpp"
+#include "core/os/descriptor.hpp"
+#include "core/os/posix_disk.hpp"
+
+namespace covey::cli {
+
+namespace fs = std::filesystem;
+
+void act_as_owner_of(fs::path directory) {
+  struct stat status{};
+  while (stat(directory.c_str(), &status) != 0 && directory.has_relative_path()) {
+    directory = directory.parent_path();
+  }
+  if (geteuid() == 0 && status.st_uid != 0 &&
+      (setegid(status.st_gid) != 0 || seteuid(status.st_uid) != 0)) {
+    os::throw_last_error("cannot act as the owner of " + printable(directory.native()));
+  }
+}
+
+void require_empty_directory(const fs::path& directory) {
+  if (directory.empty()) {
+    throw Failure(ExitCode::usage, "the new directory's name is empty");
+  }
+  if (!fs::exists(directory)) {
+    return;
+  }
+  if (!fs::is_directory(directory)) {
+    throw Failure(ExitCode::conflict, text("{} is not a directory", directory.native()));
+  }
+  for (const fs::path& entry : fs::directory_iterator(directory)) {
+    if (entry.filename() != "myid" && entry.filename() != "lost+found") {
+      throw Failure(ExitCode::conflict,
+                    text("{} holds {}, and nothing is ever overwritten. Stop its server and move "
+                         "everything but myid away, or choose a new directory",
+                         directory.native(), entry.filename().native()));
+    }
+  }
+}
+
+Argument clients_gone_flag(bool& given) {
+  return flag("--clients-gone", given,
+              "No client of the old cluster is running, so locks need not wait for them");
+}
+
+std::unique_ptr<storage::Disk> open_target(const fs::path& directory) {
+  act_as_owner_of(fs::absolute(directory));
+  auto disk = os::open_disk(directory);
+  require_empty_directory(directory);
+  return disk;
+}
+
+}  // namespace covey::cli

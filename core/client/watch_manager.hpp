@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/hash.hpp"
+#include "core/client/call.hpp"
+
+namespace covey::client {
+
+// Who watches what. A server keeps one watch per path and kind for the whole connection, so
+// watchers share it, and it is removed with the last of them. Paths here include the chroot.
+class WatchManager {
+ public:
+  using Remover = std::function<void(std::string_view path, protocol::WatcherType type)>;
+
+  WatchManager(std::string_view chroot, Remover remove_from_server)
+      : chroot_(chroot), remove_from_server_(std::move(remove_from_server)) {}
+
+  WatcherId add_watcher(WatchHandler handler);
+  void remove_watcher(WatcherId id);
+
+  // A call that sets a watch was queued. Until it has settled, the server's watch is not removed:
+  // the removal would come behind the call, and undo it.
+  void expect(const Call& call);
+  // It was answered with this status, or will never be.
+  void settle(const Call& call, Status status);
+
+  void deliver(const protocol::WatchEvent& event);
+
+  // The requests that set every watch on a new connection, each of about `batch_bytes` at most.
+  [[nodiscard]] std::vector<Call> set_watches_calls(Zxid last_seen, std::size_t batch_bytes) const;
+  // Servers replay nothing for persistent watches.
+  void ask_to_read_again();
+
+  [[nodiscard]] std::size_t size() const { return watchers_.size() + paths_.size(); }
+  [[nodiscard]] std::size_t paths() const { return paths_.size(); }
+
+ private:
+  struct Watch {
+    std::vector<WatcherId> watchers;
+    std::size_t expected = 0;
+    bool on_server = false;
+
+    [[nodiscard]] bool wanted() const { return !watchers.empty() || expected > 0; }
+  };
+  struct Watched {
+    std::array<Watch, 4> kinds;
+    bool node_missing = false;  // When the data watch was set.
+
+    Watch& operator[](WatchKind kind) { return kinds.at(raw(kind)); }
+    const Watch& operator[](WatchKind kind) const { return kinds.at(raw(kind)); }
+  };
+  struct Watcher {
+    std::shared_ptr<WatchHandler> handler;  // Shared, because it may remove itself while it runs.
+    boost::unordered_flat_set<std::string, BytesHash, std::equal_to<>> paths;
+  };
+
+  void remove_unwanted(std::string_view path);
+  void collect_on_path(const protocol::WatchEvent& event, std::vector<WatcherId>& recipients);
+  void collect_recursive(std::string_view path, std::vector<WatcherId>& recipients) const;
+  void notify(std::vector<WatcherId> recipients, EventType type, std::string_view path);
+
+  std::string_view chroot_;
+  Remover remove_from_server_;
+  boost::unordered_flat_map<std::string, Watched, BytesHash, std::equal_to<>> paths_;
+  boost::unordered_flat_map<WatcherId, Watcher> watchers_;
+  WatcherId last_id_{};
+};
+
+}  // namespace covey::client

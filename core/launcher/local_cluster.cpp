@@ -1,0 +1,252 @@
+#include "core/launcher/local_cluster.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/launcher/layout.hpp"
+#include "core/launcher/partitions.hpp"
+#include "core/launcher/server_processes.hpp"
+
+namespace covey::launcher {
+namespace {
+
+// A server that takes longer is stalled, and has the new cut waiting for it when it goes on.
+constexpr Duration kPartitionTimeout = std::chrono::seconds{2};
+
+auto always(runtime::control::Command command) {
+  return [command = std::move(command)](ServerId /*any*/) { return command; };
+}
+
+bool any_reply(const Replies& replies) {
+  return !replies.empty();
+}
+
+void require_session(SessionId session) {
+  if (session == SessionId{}) {
+    throw std::invalid_argument("the client has no session");
+  }
+}
+
+}  // namespace
+
+class LocalCluster::State {
+ public:
+  explicit State(ClusterOptions options)
+      : layout(options), processes(std::move(options.executable), layout) {
+    for (const ServerId server : layout.servers()) {
+      processes.start(server, {});
+    }
+  }
+
+  [[nodiscard]] bool is_owner() const { return getpid() == owner_; }
+
+  // Checked first, because a fork may have copied the mutex while it was held.
+  Lock enter_even_if_stopped() {
+    if (!is_owner()) {
+      throw ClusterError("only the process that started a cluster can control it, not a fork");
+    }
+    return Lock(mutex_);
+  }
+
+  Lock enter() {
+    Lock lock = enter_even_if_stopped();
+    processes.require_not_stopped();
+    return lock;
+  }
+
+  // Whether every active server has replied, apart from those cut off from `seen_from`.
+  [[nodiscard]] bool all_replied(const Replies& replies, ServerId seen_from = kNoServer) const {
+    return std::ranges::all_of(layout.servers(), [&](ServerId server) {
+      return replies.contains(server) || !processes.is_active(server) ||
+             (seen_from != kNoServer && partitions.separate(server, seen_from));
+    });
+  }
+
+  // Whether the leader and all who can reach it have replied.
+  [[nodiscard]] bool whole_quorum_replied(const Replies& replies) const {
+    return std::ranges::any_of(
+        replies, [&](const auto& entry) { return all_replied(replies, entry.second.leader); });
+  }
+
+  [[nodiscard]] runtime::control::Partition partition_for(ServerId server) const {
+    return partitions.partition_for(server, layout.servers());
+  }
+
+  void publish_partitions(Lock& lock) {
+    for (const ServerId server : layout.servers()) {
+      processes.tell(server, partition_for(server));
+    }
+    processes.ask(lock,
+                  {.command = [this](ServerId server) { return partition_for(server); },
+                   .is_settled = [this](const Replies& replies) { return all_replied(replies); }},
+                  kPartitionTimeout);
+  }
+
+  Layout layout;
+  ServerProcesses processes;
+  Partitions partitions;
+
+ private:
+  std::mutex mutex_;
+  pid_t owner_ = getpid();
+};
+
+LocalCluster::LocalCluster(ClusterOptions options)
+    : state_(std::make_unique<State>(std::move(options))) {}
+
+LocalCluster::~LocalCluster() {
+  if (!state_->is_owner()) {
+    std::ignore = state_.release();  // Its threads, servers and files are the parent's.
+  }
+}
+
+std::size_t LocalCluster::size() const {
+  return state_->layout.servers().size();
+}
+
+std::string LocalCluster::address() const {
+  std::string all;
+  for (const ServerId server : state_->layout.servers()) {
+    all.append(all.empty() ? "" : ",").append(address(server));
+  }
+  return all;
+}
+
+std::string LocalCluster::address(ServerId server) const {
+  return state_->layout.address(server);
+}
+
+std::string LocalCluster::data_directory(ServerId server) const {
+  return state_->layout.data_directory(server);
+}
+
+std::string LocalCluster::log_path(ServerId server) const {
+  return state_->layout.log_path(server);
+}
+
+int LocalCluster::pid(ServerId server) const {
+  const Lock lock = state_->enter_even_if_stopped();
+  return state_->processes.pid(server);
+}
+
+std::string LocalCluster::log(ServerId server) const {
+  const Lock lock = state_->enter_even_if_stopped();
+  return state_->processes.log(server);
+}
+
+bool LocalCluster::wait_until_serving(Duration timeout) {
+  Lock lock = state_->enter();
+  const Query query{.command = always(runtime::control::Sync{}),
+                    .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
+  return state_->processes.ask(lock, query, timeout).has_value();
+}
+
+bool LocalCluster::wait_until_serving(ServerId server, Duration timeout) {
+  state_->layout.require(server);
+  Lock lock = state_->enter();
+  const Query query{
+      .command = always(runtime::control::Sync{}), .only = server, .is_settled = any_reply};
+  return state_->processes.ask(lock, query, timeout).has_value();
+}
+
+std::optional<ServerId> LocalCluster::leader(Duration timeout) {
+  Lock lock = state_->enter();
+  const auto leads = [](const runtime::control::Reply& reply) {
+    return reply.mode == server::Mode::leader || reply.mode == server::Mode::standalone;
+  };
+  const auto replies = state_->processes.ask(
+      lock,
+      {.command = always(runtime::control::Sync{}), .is_final = leads, .is_settled = any_reply},
+      timeout);
+  return replies ? std::optional(replies->begin()->first) : std::nullopt;
+}
+
+std::optional<ServerState> LocalCluster::status(ServerId server, Duration timeout) {
+  state_->layout.require(server);
+  Lock lock = state_->enter();
+  const auto replies = state_->processes.ask(
+      lock,
+      {.command = always(runtime::control::Status{}), .only = server, .is_settled = any_reply},
+      timeout);
+  if (!replies) {
+    return std::nullopt;
+  }
+  const runtime::control::Reply& reply = replies->at(server);
+  return ServerState{reply.mode, reply.leader, reply.applied, reply.fingerprint};
+}
+
+void LocalCluster::kill(std::span<const ServerId> servers) {
+  const Lock lock = state_->enter();
+  state_->processes.kill(servers);
+}
+
+void LocalCluster::restart(ServerId server) {
+  const Lock lock = state_->enter();
+  state_->processes.start(server, state_->partition_for(server));
+}
+
+void LocalCluster::pause(ServerId server) {
+  const Lock lock = state_->enter();
+  state_->processes.pause(server);
+}
+
+void LocalCluster::resume(ServerId server) {
+  const Lock lock = state_->enter();
+  state_->processes.resume(server);
+}
+
+PartitionId LocalCluster::partition(std::span<const ServerId> servers,
+                                    std::span<const SessionId> sessions) {
+  for (const ServerId server : servers) {
+    state_->layout.require(server);
+  }
+  std::ranges::for_each(sessions, require_session);
+  Lock lock = state_->enter();
+  const PartitionId partition = state_->partitions.add(servers, sessions);
+  state_->publish_partitions(lock);
+  return partition;
+}
+
+void LocalCluster::heal(PartitionId partition) {
+  Lock lock = state_->enter();
+  state_->partitions.remove(partition);
+  state_->publish_partitions(lock);
+}
+
+void LocalCluster::heal() {
+  Lock lock = state_->enter();
+  state_->partitions.clear();
+  state_->publish_partitions(lock);
+}
+
+bool LocalCluster::expire(SessionId session, Duration timeout) {
+  require_session(session);
+  Lock lock = state_->enter();
+  const Query query{.command = always(runtime::control::Expire{session}),
+                    .is_final = [](const runtime::control::Reply& reply) { return !reply.found; },
+                    .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
+  return state_->processes.ask(lock, query, timeout).has_value();
+}
+
+bool LocalCluster::drop_next_reply(SessionId session, Duration timeout) {
+  require_session(session);
+  Lock lock = state_->enter();
+  const Query query{.command = always(runtime::control::DropReply{session}),
+                    .is_final = [](const runtime::control::Reply& reply) { return reply.found; },
+                    .is_settled = any_reply};
+  return state_->processes.ask(lock, query, timeout).has_value();
+}
+
+void LocalCluster::stop() {
+  if (!state_->is_owner()) {
+    return;
+  }
+  const Lock lock = state_->enter_even_if_stopped();
+  if (!state_->processes.stopped()) {
+    state_->processes.stop();
+    state_->layout.release();
+  }
+}
+
+}  // namespace covey::launcher

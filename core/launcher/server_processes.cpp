@@ -1,0 +1,234 @@
+#include "core/launcher/server_processes.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "core/base/codec.hpp"
+#include "core/base/text.hpp"
+#include "core/os/system.hpp"
+
+namespace covey::launcher {
+namespace {
+
+// A wait looks up this often, for deaths, for stop(), and for replies that another thread took.
+constexpr Duration kPollInterval = Milliseconds{5};
+constexpr Duration kRepeatInterval = Milliseconds{50};
+constexpr std::size_t kLogTailBytes = 4 * kKiB;
+
+bool send_request(const Process& process, const runtime::control::Request& request) {
+  const Bytes packet = encode(request);
+  if (packet.size() > runtime::control::kMaxMessageBytes) {
+    throw std::invalid_argument("too many sessions are partitioned: heal some first");
+  }
+  return send(process.socket(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL) > 0 ||
+         errno != EAGAIN;
+}
+
+// True while most of the socket's buffer is free.
+bool keeps_up(const Process& process) {
+  pollfd entry{process.socket(), POLLOUT, 0};
+  return poll(&entry, 1, 0) == 1;
+}
+
+}  // namespace
+
+ServerProcesses::ServerProcesses(std::string executable, const Layout& layout)
+    : executable_(std::move(executable)), layout_(layout) {
+  for (const ServerId server : layout.servers()) {
+    slots_.try_emplace(server);
+  }
+}
+
+void ServerProcesses::start(ServerId server, const runtime::control::Partition& partition) {
+  kill({&server, 1});
+  Slot& slot = slots_.at(server);
+  slot = Slot{.has_served = slot.has_served};
+  try {
+    slot.process = std::make_unique<Process>(
+        std::vector<std::string>{executable_, "server", "--control-socket",
+                                 std::to_string(Process::kSocketNumber),
+                                 layout_.config_path(server)},
+        layout_.log_path(server));
+  } catch (const std::system_error& error) {
+    throw ClusterError(text("server {} did not start: {}", raw(server), error.what()));
+  }
+  tell(server, partition);
+  tell(server, runtime::control::RemoveOnExit{layout_.temporary_directory()});
+}
+
+void ServerProcesses::kill(std::span<const ServerId> servers) {
+  for (const ServerId server : servers) {
+    layout_.require(server);
+  }
+  for (const ServerId server : servers) {
+    if (const auto& process = slots_.at(server).process) {
+      process->signal(SIGKILL);
+    }
+  }
+  for (const ServerId server : servers) {
+    slots_.at(server).process.reset();
+  }
+}
+
+Process& ServerProcesses::running(ServerId server) {
+  if (pid(server) == 0) {
+    throw std::invalid_argument(text("server {} is not running", raw(server)));
+  }
+  return *slots_.at(server).process;
+}
+
+void ServerProcesses::pause(ServerId server) {
+  running(server).pause();
+  slots_.at(server).paused = true;
+}
+
+void ServerProcesses::resume(ServerId server) {
+  if (pid(server) != 0) {  // Ending a pause is tidying up, and must not fail after a kill.
+    slots_.at(server).process->signal(SIGCONT);
+    slots_.at(server).paused = false;
+  }
+}
+
+void ServerProcesses::stop() {
+  kill(layout_.servers());
+  for (auto& [server, slot] : slots_) {
+    slot.final_log = log(server);
+  }
+  stopped_ = true;
+}
+
+void ServerProcesses::require_not_stopped() const {
+  if (stopped_) {
+    throw ClusterError("the cluster has been stopped");
+  }
+}
+
+int ServerProcesses::pid(ServerId server) const {
+  layout_.require(server);
+  const auto& process = slots_.at(server).process;
+  return process && !process->ending() ? process->pid() : 0;
+}
+
+bool ServerProcesses::is_active(ServerId server) const {
+  // One that has just ended still counts, until ask() has decided whether that was a failure.
+  const Slot& slot = slots_.at(server);
+  return slot.process && !slot.paused;
+}
+
+std::string ServerProcesses::log(ServerId server) const {
+  const std::string path = layout_.log_path(server);
+  if (stopped_) {
+    return slots_.at(server).final_log;
+  }
+  std::ostringstream content;
+  content << std::ifstream(path).rdbuf();
+  return content.str();
+}
+
+void ServerProcesses::tell(ServerId server, const runtime::control::Command& command) {
+  const auto& process = slots_.at(server).process;
+  if (process && !send_request(*process, {0, command})) {
+    throw ClusterError(text("server {} has too many commands waiting: resume it", raw(server)));
+  }
+}
+
+std::optional<Replies> ServerProcesses::ask(Lock& lock, const Query& query, Duration timeout) {
+  PendingQuery pending{query, {}};
+  const std::uint64_t token = ++last_token_;
+  pending_.emplace(token, &pending);
+  const std::shared_ptr<void> forget(nullptr, [&](void*) { pending_.erase(token); });
+
+  const Instant started = os::now();
+  for (Duration next_repeat{};;) {
+    require_not_stopped();
+    collect_replies();
+    report_failures(query.only);
+    if (query.is_settled(pending.replies)) {
+      return pending.replies;
+    }
+    const Duration waited = os::now() - started;
+    // Even with no time to wait, the servers get one glance in which to reply.
+    if (waited >= std::max(timeout, kPollInterval) && next_repeat > Duration{}) {
+      return std::nullopt;
+    }
+    if (waited >= next_repeat) {
+      send_query(token, pending);
+      next_repeat = waited + kRepeatInterval;
+    }
+    await_replies(lock, kPollInterval);
+  }
+}
+
+void ServerProcesses::send_query(std::uint64_t token, const PendingQuery& pending) {
+  const Query& query = pending.query;
+  for (const auto& [server, slot] : slots_) {
+    if ((query.only == kNoServer || query.only == server) && is_active(server) &&
+        !pending.replies.contains(server) && keeps_up(*slot.process)) {
+      send_request(*slot.process, {token, query.command(server)});
+    }
+  }
+}
+
+void ServerProcesses::await_replies(Lock& lock, Duration limit) {
+  std::vector<pollfd> sockets;
+  for (const auto& [server, slot] : slots_) {
+    if (slot.process && !slot.hung_up) {
+      sockets.push_back({slot.process->socket(), POLLIN, 0});
+    }
+  }
+  lock.unlock();
+  poll(sockets.data(), sockets.size(), static_cast<int>(limit / Milliseconds{1}));
+  lock.lock();
+}
+
+void ServerProcesses::collect_replies() {
+  std::array<char, 256> packet{};
+  for (auto& [server, slot] : slots_) {
+    while (slot.process && !slot.hung_up) {
+      const ssize_t size = recv(slot.process->socket(), packet.data(), packet.size(), MSG_DONTWAIT);
+      if (size <= 0) {
+        slot.hung_up = size == 0 || errno != EAGAIN;
+        break;
+      }
+      const auto reply = Reader(BytesView(packet.data(), size)).read<runtime::control::Reply>();
+      slot.has_served = slot.has_served || reply.mode != server::Mode::not_serving;
+      if (const auto found = pending_.find(reply.token);
+          found != pending_.end() && found->second->query.is_final(reply)) {
+        found->second->replies.insert_or_assign(server, reply);
+      }
+    }
+  }
+}
+
+// A failure is thrown once to whoever asks of all servers, and always to whoever asks of that one.
+void ServerProcesses::report_failures(ServerId only) {
+  for (auto& [server, slot] : slots_) {
+    if (only != kNoServer && only != server) {
+      continue;
+    }
+    const auto ending = slot.process ? slot.process->ending() : std::nullopt;
+    if (ending) {
+      slot.process.reset();
+    }
+    if (ending && !(ending->was_asked_for && slot.has_served)) {
+      const std::string whole = log(server);
+      slot.failure = text("server {} {}. Its log ends:\n{}", raw(server), ending->description,
+                          whole.substr(whole.size() - std::min(whole.size(), kLogTailBytes)));
+    }
+    if (!slot.failure.empty() && (ending || only == server)) {
+      throw ClusterError(slot.failure);
+    }
+    if (only == server && !slot.process) {
+      throw std::invalid_argument(text("server {} is not running", raw(server)));
+    }
+  }
+}
+
+}  // namespace covey::launcher

@@ -1,0 +1,134 @@
+#include "core/net/certificates.hpp"
+
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+
+#include <span>
+
+#include "core/base/text.hpp"
+#include "core/net/key_store.hpp"
+
+namespace covey::net {
+namespace {
+
+// OpenSSL's own list for TLS 1.2 includes suites that give recorded traffic away with the key.
+constexpr const char* kForwardSecretSuites = "ECDHE+AESGCM:ECDHE+CHACHA20";
+
+StoreContents read_certificates(const config::KeyStore& store) {
+  StoreContents contents = read_store(store);
+  if (contents.certificates.empty()) {
+    reject_store(store, "holds no certificate.");
+  }
+  return contents;
+}
+
+void use_key_store(SSL_CTX* context, const config::KeyStore& store,
+                   const config::KeyStore& key_file) {
+  auto [key, certificates] = read_certificates(store);
+  if (!key_file.location.empty()) {
+    key = read_store(key_file).key;
+  }
+  if (!key) {
+    reject_store(key_file.location.empty() ? store : key_file,
+                 "holds no private key. Put the key and its certificate in that one file.");
+  }
+  bool usable = SSL_CTX_use_cert_and_key(context, certificates.front().get(), key.get(), nullptr,
+                                         /*override=*/1) == 1;
+  for (const auto& issuer : std::span(certificates).subspan(1)) {
+    usable = usable && SSL_CTX_add1_chain_cert(context, issuer.get()) == 1;
+  }
+  if (!usable) {
+    reject_store(store, text("cannot be used: {}.", last_tls_error()));
+  }
+}
+
+void use_trust_store(SSL_CTX* context, const config::KeyStore& store) {
+  X509_STORE* const trusted = SSL_CTX_get_cert_store(context);
+  // As in Java, whatever is in the store is trusted, even if its issuer is not there.
+  X509_STORE_set_flags(trusted, X509_V_FLAG_PARTIAL_CHAIN);
+  for (const auto& certificate : read_certificates(store).certificates) {
+    X509_STORE_add_cert(trusted, certificate.get());
+  }
+}
+
+void choose_protocols(SSL_CTX* context, const config::Tls& settings) {
+  bool tls_1_2 = settings.allows_tls_1_2;
+  bool tls_1_3 = settings.allows_tls_1_3;
+  if (settings.cipher_suites.empty()) {
+    tls_1_2 = tls_1_2 && SSL_CTX_set_cipher_list(context, kForwardSecretSuites) == 1;
+  } else {
+    // OpenSSL keeps a list for each version, and only its names for TLS 1.3 begin with TLS_.
+    std::string older;
+    std::string newer;
+    for (const std::string& suite : settings.cipher_suites) {
+      if (const std::string name = OPENSSL_cipher_name(suite.c_str()); name != "(NONE)") {
+        (name.starts_with("TLS_") ? newer : older) += name + ':';
+      }
+    }
+    tls_1_2 = tls_1_2 && !older.empty() && SSL_CTX_set_cipher_list(context, older.c_str()) == 1;
+    tls_1_3 = tls_1_3 && !newer.empty() && SSL_CTX_set_ciphersuites(context, newer.c_str()) == 1;
+  }
+  if (!tls_1_2 && !tls_1_3) {
+    throw config::ConfigError(
+        "the ciphersuites setting names no suite of an enabled protocol. Use standard names, such "
+        "as TLS_AES_128_GCM_SHA256, or remove it.");
+  }
+  SSL_CTX_set_min_proto_version(context, tls_1_2 ? TLS1_2_VERSION : TLS1_3_VERSION);
+  SSL_CTX_set_max_proto_version(context, tls_1_3 ? TLS1_3_VERSION : TLS1_2_VERSION);
+}
+
+bool is_address(const std::string& host) {
+  return std::unique_ptr<ASN1_OCTET_STRING, decltype(&ASN1_OCTET_STRING_free)>(
+             a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free) != nullptr;
+}
+
+int verify_mode(config::ClientAuth client_auth) {
+  switch (client_auth) {
+    case config::ClientAuth::none: return SSL_VERIFY_NONE;
+    case config::ClientAuth::want: return SSL_VERIFY_PEER;
+    case config::ClientAuth::need: break;
+  }
+  return SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
+}
+
+}  // namespace
+
+CertificateTls::CertificateTls(const config::Tls& settings)
+    : verifies_host_names_(settings.verifies_host_names) {
+  if (!settings.key_store.location.empty()) {
+    use_key_store(context(), settings.key_store, settings.key_file);
+  }
+  if (!settings.trust_store.location.empty()) {
+    use_trust_store(context(), settings.trust_store);
+  }
+  choose_protocols(context(), settings);
+  SSL_CTX_set_verify(context(), verify_mode(settings.client_auth), nullptr);
+  SSL_CTX_set_mode(context(), SSL_MODE_RELEASE_BUFFERS);  // Most connections are idle.
+  verify_tls_works(context());
+}
+
+void CertificateTls::trust_system_authorities() const {
+  SSL_CTX_set_default_verify_paths(context());
+}
+
+std::unique_ptr<TlsSession> CertificateTls::accept() const {
+  return std::make_unique<TlsSession>(context(), TlsSession::Role::server);
+}
+
+std::unique_ptr<TlsSession> CertificateTls::dial(const std::string& host) const {
+  auto session = std::make_unique<TlsSession>(context(), TlsSession::Role::client);
+  expect_host(session->ssl(), host);
+  if (!is_address(host)) {
+    SSL_set_tlsext_host_name(session->ssl(), host.c_str());  // Proxies route by it.
+  }
+  return session;
+}
+
+void CertificateTls::expect_host(SSL* ssl, const std::string& host) const {
+  X509_VERIFY_PARAM* const checks = SSL_get0_param(ssl);
+  if (verifies_host_names_ && X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) != 1) {
+    X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size());
+  }
+}
+
+}  // namespace covey::net

@@ -1,0 +1,118 @@
+#include "core/net/key_store.hpp"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/pkcs12.h>
+
+#include "core/base/text.hpp"
+#include "core/net/tls_session.hpp"
+
+namespace covey::net {
+namespace {
+
+constexpr std::string_view kJksMagic = "\xFE\xED\xFE\xED";
+constexpr std::string_view kJceksMagic = "\xCE\xCE\xCE\xCE";
+
+auto reader_of(BytesView content) {
+  return std::unique_ptr<BIO, decltype(&BIO_free)>(
+      BIO_new_mem_buf(content.data(), static_cast<int>(content.size())), BIO_free);
+}
+
+std::string in_shell_quotes(std::string_view word) {
+  std::string quoted = "'";
+  for (const char character : word) {
+    quoted += character == '\'' ? R"('\'')" : std::string(1, character);
+  }
+  return quoted + "'";
+}
+
+std::string conversion_advice(const config::KeyStore& store) {
+  return text(
+      "Convert it:\n\n"
+      "    keytool -importkeystore -srckeystore {} -destkeystore {} -deststoretype PKCS12\n\n"
+      "Then give the new file as {}.",
+      in_shell_quotes(store.location), in_shell_quotes(store.location + ".p12"),
+      store.location_setting);
+}
+
+std::size_t occurrences(BytesView content, BytesView wanted) {
+  std::size_t count = 0;
+  for (auto at = content.find(wanted); at != BytesView::npos; at = content.find(wanted, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+StoreContents read_pem(const config::KeyStore& store, BytesView content) {
+  StoreContents contents;
+  // Given a password, even an empty one, OpenSSL never asks the terminal for it.
+  std::string password = store.password;
+  const auto reader = reader_of(content);
+  while (X509* const next =
+             PEM_read_bio_X509_AUX(reader.get(), nullptr, nullptr, password.data())) {
+    contents.certificates.emplace_back(next, X509_free);
+  }
+  // OpenSSL stops at a damaged certificate as it does at the end, and skips a misplaced one.
+  if (occurrences(content, "CERTIFICATE-----") != 2 * contents.certificates.size()) {
+    reject_store(store,
+                 "has a certificate that cannot be read. Check that each is whole, and that BEGIN "
+                 "and END stand on lines of their own, with no indent.");
+  }
+  if (content.find("PRIVATE KEY-----") != BytesView::npos) {
+    contents.key.reset(
+        PEM_read_bio_PrivateKey(reader_of(content).get(), nullptr, nullptr, password.data()),
+        EVP_PKEY_free);
+    if (!contents.key) {
+      reject_store(store, text("has a key that cannot be read. Check {}.", store.password_setting));
+    }
+  }
+  return contents;
+}
+
+StoreContents read_pkcs12(const config::KeyStore& store, BytesView content) {
+  const std::unique_ptr<PKCS12, decltype(&PKCS12_free)> file(
+      d2i_PKCS12_bio(reader_of(content).get(), nullptr), PKCS12_free);
+  if (!file) {
+    reject_store(store, "is neither PEM nor PKCS12.");
+  }
+  EVP_PKEY* key = nullptr;
+  X509* own = nullptr;
+  STACK_OF(X509)* others = nullptr;
+  if (PKCS12_parse(file.get(), store.password.c_str(), &key, &own, &others) != 1) {
+    const std::string cause = last_tls_error();
+    reject_store(store,
+                 cause == "unsupported"
+                     ? "is encrypted with an outdated cipher. " + conversion_advice(store)
+                     : text("cannot be opened ({}). Check {}.", cause, store.password_setting));
+  }
+  StoreContents contents{{key, EVP_PKEY_free}};
+  if (own != nullptr) {
+    contents.certificates.emplace_back(own, X509_free);
+  }
+  while (X509* const next = sk_X509_shift(others)) {
+    contents.certificates.emplace_back(next, X509_free);
+  }
+  sk_X509_free(others);
+  return contents;
+}
+
+}  // namespace
+
+void reject_store(const config::KeyStore& store, std::string_view problem) {
+  throw config::ConfigError(
+      text("{} {} {}", store.location_setting, printable(store.location), problem));
+}
+
+StoreContents read_store(const config::KeyStore& store) {
+  const Bytes content = config::read_file(store.location, store.location_setting);
+  if (content.starts_with(kJksMagic) || content.starts_with(kJceksMagic)) {
+    reject_store(store,
+                 "is a JKS store, and Covey reads PEM and PKCS12. " + conversion_advice(store));
+  }
+  StoreContents contents = content.find("-----BEGIN ") == Bytes::npos ? read_pkcs12(store, content)
+                                                                      : read_pem(store, content);
+  ERR_clear_error();  // Even success leaves some, which would pass for the next failure's cause.
+  return contents;
+}
+
+}  // namespace covey::net

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <openssl/types.h>
+
+#include <memory>
+#include <vector>
+
+#include "core/config/tls.hpp"
+
+namespace covey::net {
+
+struct StoreContents {
+  std::shared_ptr<EVP_PKEY> key;                    // Null if there is none.
+  std::vector<std::shared_ptr<X509>> certificates;  // The key's own comes first.
+};
+
+// Each throws a ConfigError that names the setting and the fix.
+StoreContents read_store(const config::KeyStore& store);
+[[noreturn]] void reject_store(const config::KeyStore& store, std::string_view problem);
+
+}  // namespace covey::net

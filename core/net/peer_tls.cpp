@@ -1,0 +1,75 @@
+#include "core/net/peer_tls.hpp"
+
+#include <openssl/ssl.h>
+
+#include <utility>
+
+#include "core/base/text.hpp"
+#include "core/config/member.hpp"
+#include "core/net/certificates.hpp"
+
+namespace covey::net {
+namespace {
+
+constexpr std::string_view kClaimPrefix = "covey-server-";
+
+// A dialler gives its id as the handshake's application protocol, so that the other side knows
+// which host to look for in its certificate before any message passes.
+class PeerCertificates final : public PeerTls {
+ public:
+  PeerCertificates(const config::Tls& settings, ServerId self, HostOf host_of)
+      : tls_(settings),
+        self_(self),
+        host_of_(std::move(host_of)),
+        requires_server_line_(settings.verifies_host_names) {
+    SSL_CTX_set_alpn_select_cb(tls_.context(), on_protocol_offer, this);
+  }
+
+  std::unique_ptr<TlsSession> accept() override { return tls_.accept(); }
+
+  std::unique_ptr<TlsSession> dial(ServerId peer, const std::string& host) override {
+    auto session = tls_.dial(config::dialled_host(host));
+    session->peer = peer;
+    const std::string claim = text("{}{}", kClaimPrefix, raw(self_));
+    const std::string list = static_cast<char>(claim.size()) + claim;
+    SSL_set_alpn_protos(session->ssl(), reinterpret_cast<const unsigned char*>(list.data()),
+                        list.size());
+    return session;
+  }
+
+ private:
+  // OpenSSL has checked that the list holds a name, which follows its length.
+  static int on_protocol_offer(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size,
+                               const unsigned char* list, unsigned /*list_size*/, void* context) {
+    const auto& self = *static_cast<const PeerCertificates*>(context);
+    *chosen = list + 1;
+    *chosen_size = *list;
+    const std::string claim(*chosen, *chosen + *chosen_size);
+    const auto id = claim.starts_with(kClaimPrefix)
+                        ? protocol::parse_server_id(claim.substr(kClaimPrefix.size()))
+                        : std::nullopt;
+    const auto host = id ? self.host_of_(*id) : std::nullopt;
+    if (!id || (!host && self.requires_server_line_)) {
+      return SSL_TLSEXT_ERR_ALERT_FATAL;
+    }
+    if (host) {
+      self.tls_.expect_host(ssl, config::dialled_host(*host));
+    }
+    TlsSession::of(ssl).peer = *id;
+    return SSL_TLSEXT_ERR_OK;
+  }
+
+  CertificateTls tls_;
+  ServerId self_;
+  HostOf host_of_;
+  bool requires_server_line_;
+};
+
+}  // namespace
+
+std::unique_ptr<PeerTls> certificate_tls(const config::Tls& settings, ServerId self,
+                                         HostOf host_of) {
+  return std::make_unique<PeerCertificates>(settings, self, std::move(host_of));
+}
+
+}  // namespace covey::net

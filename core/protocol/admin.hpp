@@ -1,0 +1,135 @@
+#pragma once
+
+// The operator's channel, which README.md in this folder describes. These declarations are its
+// format: only ever append an alternative, or a MayEnd and fields to a record that ends its
+// frame.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+#include "core/base/codec.hpp"
+#include "core/base/ids.hpp"
+#include "core/base/limits.hpp"
+
+namespace covey::protocol {
+
+// As a frame's length it is far too large, and it is no four-letter word.
+inline constexpr BytesView kAdminMagic = "CVYO";
+inline constexpr std::uint32_t kAdminVersion = 1;
+inline constexpr std::size_t kMaxAdminRequestBytes = 8 * kKiB;
+inline constexpr std::size_t kMaxLogins = 8;
+
+struct Login {
+  std::string scheme;  // "digest" or "sasl"
+  Bytes token;
+};
+
+struct GetStatus {};
+
+// `timeout_ms` is how long the server may wait for a quorum.
+struct TakeBackup {
+  std::uint32_t timeout_ms;
+};
+
+struct AddMember {
+  std::uint32_t timeout_ms;
+  std::string line;  // "server.4=db4:2888:3888", in place of any with that id.
+  MayEnd in_first_release;
+  bool force = false;  // Even if that member is running at another address.
+};
+
+struct RemoveMember {
+  std::uint32_t timeout_ms;
+  ServerId id;
+};
+
+struct TransferLeadership {
+  std::uint32_t timeout_ms;
+  ServerId to;
+};
+
+struct RaiseFeatureLevel {
+  std::uint32_t timeout_ms;
+};
+
+using AdminRequest = std::variant<Login, GetStatus, TakeBackup, AddMember, RemoveMember,
+                                  TransferLeadership, RaiseFeatureLevel>;
+
+// The same in every version.
+struct AdminError {
+  enum class Reason : std::uint8_t {
+    unimplemented,
+    permission_denied,
+    no_such_member,
+    failed_precondition,  // No server would do it as things stand.
+    unavailable,          // Nothing was changed, and another server may do better.
+    outcome_unknown,
+  };
+
+  Reason reason;
+  std::string message;
+};
+
+struct LoginReply {
+  Bytes token;
+};
+
+enum class Role : std::uint8_t { looking, standalone, leader, follower, observer, read_only };
+
+// What a server knows of another. A port is 0 if it is closed or not known.
+struct PeerStatus {
+  ServerId id{};
+  std::uint16_t client_port = 0;
+  std::uint16_t secure_client_port = 0;
+  // Only a leader knows these.
+  bool in_sync = false;
+  std::uint64_t lag = 0;  // In transactions.
+};
+
+struct ServerStatus {
+  std::string release;
+  ClusterId cluster{};  // Zero until one is founded.
+  ServerId id{};
+  Role role = Role::looking;
+  ServerId leader = kNoServer;
+  Epoch epoch{};
+  Zxid applied{};
+  bool rebuilding = false;
+  std::uint64_t nodes = 0;
+  std::uint64_t connections = 0;
+  std::string members;  // As in /zookeeper/config.
+  std::vector<PeerStatus> peers;
+
+  std::uint16_t client_port = 0;
+  std::uint16_t secure_client_port = 0;
+  std::uint32_t uid = 0;     // The user id that it runs as.
+  std::string local_socket;  // In the abstract namespace. Empty if it has none.
+
+  MayEnd in_first_release;
+  std::uint32_t feature_level = 1;
+  std::uint32_t newest_feature_level = 1;  // That its release knows.
+  std::string configured_members;          // Those of the zoo.cfg that it was started with.
+  bool awaits_lost_sessions = false;
+  // As in server::Diagnosis.
+  std::string rebuild_reason;
+  std::string history_conflict;
+  std::string no_leader_reason;
+};
+
+struct InProgress {};
+
+struct BackupChunk {
+  std::uint64_t expected_bytes;  // Of the whole file, roughly.
+  Bytes bytes;
+};
+
+struct Done {};
+
+using AdminResponse =
+    std::variant<AdminError, LoginReply, ServerStatus, InProgress, BackupChunk, Done>;
+
+}  // namespace covey::protocol

@@ -1,0 +1,149 @@
+#pragma once
+
+// The numbers of ZooKeeper's client protocol.
+
+#include <cstdint>
+
+namespace covey::protocol {
+
+enum class Opcode : std::int32_t {
+  close_session = -11,
+  error = -1,  // Only in the headers of a multi.
+  create = 1,
+  remove = 2,
+  exists = 3,
+  get_data = 4,
+  set_data = 5,
+  get_acl = 6,
+  set_acl = 7,
+  get_children = 8,
+  sync = 9,
+  ping = 11,
+  get_children2 = 12,
+  check = 13,
+  multi = 14,
+  create2 = 15,
+  reconfig = 16,
+  check_watches = 17,
+  remove_watches = 18,
+  create_container = 19,
+  create_ttl = 21,
+  multi_read = 22,
+  auth = 100,
+  set_watches = 101,
+  sasl = 102,
+  get_ephemerals = 103,
+  get_all_children_number = 104,
+  set_watches2 = 105,
+  add_watch = 106,
+  who_am_i = 107,
+  get_children_page = 0x4301,  // Covey's own.
+};
+
+// Whether the leader decides it and the log records it.
+constexpr bool is_write(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::close_session:
+    case Opcode::create:
+    case Opcode::create2:
+    case Opcode::create_container:
+    case Opcode::create_ttl:
+    case Opcode::remove:
+    case Opcode::set_data:
+    case Opcode::set_acl:
+    case Opcode::multi:
+    case Opcode::reconfig: return true;
+    default: return false;
+  }
+}
+
+// Stock clients crash on a code that they do not know, so Covey adds none.
+enum class Error : std::int32_t {
+  ok = 0,
+  system_error = -1,
+  runtime_inconsistency = -2,
+  data_inconsistency = -3,
+  marshalling_error = -5,
+  unimplemented = -6,
+  bad_arguments = -8,
+  unknown_session = -12,
+  new_config_no_quorum = -13,
+  reconfig_in_progress = -14,
+  no_node = -101,
+  no_auth = -102,
+  bad_version = -103,
+  no_children_for_ephemerals = -108,
+  node_exists = -110,
+  not_empty = -111,
+  session_expired = -112,
+  invalid_acl = -114,
+  auth_failed = -115,
+  session_moved = -118,
+  not_read_only = -119,
+  no_watcher = -121,
+  reconfig_disabled = -123,
+  session_closed_require_auth = -124,
+  quota_exceeded = -125,
+  throttled = -127,
+};
+
+enum class CreateMode : std::int32_t {
+  persistent = 0,
+  ephemeral = 1,
+  persistent_sequential = 2,
+  ephemeral_sequential = 3,
+  container = 4,
+  ttl = 5,
+  ttl_sequential = 6,
+  // Covey's own, for capability::kRecipeParents: a container that becomes persistent once it is
+  // given data or an ACL.
+  recipe_parent = 0x4356'0004,
+};
+
+constexpr bool is_known(CreateMode mode) {
+  return (mode >= CreateMode::persistent && mode <= CreateMode::ttl_sequential) ||
+         mode == CreateMode::recipe_parent;
+}
+
+constexpr bool is_sequential(CreateMode mode) {
+  return mode == CreateMode::persistent_sequential || mode == CreateMode::ephemeral_sequential ||
+         mode == CreateMode::ttl_sequential;
+}
+
+enum class EventType : std::int32_t {
+  created = 1,
+  deleted = 2,
+  data_changed = 3,
+  children_changed = 4,
+  read_again = 0x4356'0005,  // With extensions: a restored one-shot watch may have missed a change.
+};
+
+enum class AddWatchMode : std::int32_t { persistent = 0, recursive = 1 };
+
+// What check_watches and remove_watches look for.
+enum class WatcherType : std::int32_t {
+  children = 1,
+  data = 2,
+  any = 3,
+  persistent = 4,
+  recursive = 5,
+};
+
+namespace permission {
+inline constexpr std::uint32_t kRead = 1;
+inline constexpr std::uint32_t kWrite = 2;
+inline constexpr std::uint32_t kCreate = 4;
+inline constexpr std::uint32_t kDelete = 8;
+inline constexpr std::uint32_t kAdmin = 16;
+inline constexpr std::uint32_t kAll = 31;
+}  // namespace permission
+
+inline constexpr std::int32_t kEventXid = -1;
+inline constexpr std::int32_t kPingXid = -2;
+inline constexpr std::int32_t kAuthXid = -4;
+inline constexpr std::int32_t kSetWatchesXid = -8;
+
+inline constexpr std::int32_t kAnyVersion = -1;
+inline constexpr std::int32_t kStateConnected = 3;
+
+}  // namespace covey::protocol

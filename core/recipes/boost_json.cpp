@@ -1,2 +1,0 @@
-// Boost.JSON's compiled part, so that no Boost library has to be installed.
-#include <boost/json/src.hpp>

@@ -1,6 +1,0 @@
-covey_library(system SOURCES system.cpp USES covey_base)
-covey_library(posix SOURCES owner_socket.cpp posix.cpp posix_disk.cpp USES covey_base Threads::Threads)
-covey_library(resolver SOURCES resolver.cpp USES covey_posix)
-add_subdirectory(tls)
-add_subdirectory(server)
-add_subdirectory(client)

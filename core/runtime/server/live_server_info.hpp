@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "core/admin/server_info.hpp"
+#include "core/os/system.hpp"
+#include "core/runtime/server/resource_monitor.hpp"
+#include "core/server/replica.hpp"
+
+namespace covey::runtime {
+
+// Answers the questions of four-letter words and HTTP from a running server and its machine.
+class LiveServerInfo final : public admin::ServerInfo {
+ public:
+  LiveServerInfo(const config::Config& config, server::Replica& replica)
+      : config_(config), replica_(replica) {}
+
+  void report_backups(std::function<admin::BackupStats()> source) { backups_ = std::move(source); }
+
+  const config::Config& config() const override { return config_; }
+  server::Report report() const override { return replica_.report(); }
+  protocol::Ensemble ensemble() const override { return replica_.ensemble(); }
+  const server::Metrics& metrics() const override { return replica_.metrics(); }
+  std::vector<server::PeerReport> peers() const override { return replica_.peers(); }
+  const tree::Tree& tree() const override;
+  std::vector<server::WatchedPath> most_watched(std::size_t count) const override {
+    return replica_.most_watched(count);
+  }
+  admin::BackupStats backups() const override {
+    return backups_ ? backups_() : admin::BackupStats{};
+  }
+  std::vector<server::ConnectionReport> connections() const override {
+    return replica_.connections();
+  }
+  std::vector<server::WatchReport> watches() const override { return replica_.watches(); }
+  std::vector<server::SessionReport> sessions() const override { return replica_.sessions(); }
+  void reset_server_traffic() override { replica_.reset_server_traffic(); }
+  void reset_connection_traffic() override { replica_.reset_connection_traffic(); }
+  WallTime time() const override { return os::wall_time(); }
+  Duration uptime() const override { return os::now() - started_; }
+  admin::Platform platform() const override;
+  admin::ProcessUsage usage() const override;
+  std::size_t open_descriptors() const override { return resources_.open_descriptors(); }
+  std::size_t descriptor_limit() const override;
+  std::uint64_t directory_bytes(const std::string& directory) const override {
+    return resources_.directory(directory).bytes;
+  }
+  admin::DiskSpace disk_space(const std::string& directory) const override {
+    return resources_.directory(directory).space;
+  }
+
+ private:
+  const config::Config& config_;
+  server::Replica& replica_;
+  std::function<admin::BackupStats()> backups_;
+  ResourceMonitor resources_{{config_.data_directory, config_.log_directory}};
+  Instant started_ = os::now();
+};
+
+}  // namespace covey::runtime

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/admin/server_info.hpp"
+
+namespace covey::runtime {
+
+// The figures that a stalled disk or a crowd of sockets makes slow to get. A thread of their own
+// renews them every two seconds, so that no caller can make the loop wait for them.
+class ResourceMonitor {
+ public:
+  struct Directory {
+    std::uint64_t bytes = 0;
+    admin::DiskSpace space;
+  };
+
+  explicit ResourceMonitor(std::vector<std::string> directories);
+
+  [[nodiscard]] std::size_t open_descriptors() const;
+  // One of those that it was given.
+  [[nodiscard]] Directory directory(const std::string& name) const;
+
+ private:
+  struct Readings {
+    std::size_t open_descriptors = 0;
+    std::map<std::string, Directory> directories;
+  };
+
+  [[nodiscard]] Readings measure() const;
+  void keep_measuring(const std::stop_token& stop);
+
+  std::vector<std::string> names_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any stopping_;
+  Readings readings_ = measure();
+  std::jthread thread_;
+};
+
+}  // namespace covey::runtime

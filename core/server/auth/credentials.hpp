@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/base/bytes.hpp"
+#include "core/base/entropy.hpp"
+#include "core/server/options.hpp"
+#include "core/server/origin.hpp"
+#include "core/tree/acl.hpp"
+
+namespace covey::server {
+
+// Who a connection has shown itself to be. It starts with its origin, and only ever gains.
+class Credentials {
+ public:
+  struct SaslReply {
+    protocol::Error error = protocol::Error::ok;
+    std::optional<Bytes> token;
+  };
+
+  Credentials(const Options& options, const Origin& origin);
+
+  // False for a scheme that this server does not have, or after too many identities.
+  // A wrong digest password succeeds, as in ZooKeeper: it is just another identity.
+  bool authenticate(const protocol::AuthRequest& request);
+  // The first token gets a challenge, and the second must answer it.
+  SaslReply exchange_sasl(BytesView token, const Entropy& entropy);
+
+  [[nodiscard]] tree::Identities identities() const { return {encoded_}; }
+  // Whether it has an identity of a scheme that the server requires, if any is required.
+  [[nodiscard]] bool has_required_scheme() const { return has_required_scheme_; }
+  // skipACL makes nobody a super user.
+  [[nodiscard]] bool is_super_user() const;
+
+ private:
+  bool add(tree::Identity identity);
+  std::optional<Bytes> verify_sasl(BytesView token, const std::string& nonce);
+
+  const Access& access_;
+  bool has_digest_;
+  Bytes encoded_;
+  bool has_required_scheme_;
+  std::string sasl_nonce_;
+};
+
+}  // namespace covey::server

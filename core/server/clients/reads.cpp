@@ -1,0 +1,363 @@
+#include "core/server/clients/reads.hpp"
+
+#include <optional>
+#include <vector>
+
+#include "core/base/limits.hpp"
+#include "core/base/text.hpp"
+#include "core/protocol/page.hpp"
+
+namespace covey::server {
+namespace {
+
+using protocol::Error;
+using protocol::EventType;
+using protocol::Opcode;
+using protocol::permission::kAdmin;
+using protocol::permission::kRead;
+using tree::Node;
+
+// A small request could otherwise ask for the same large node thousands of times.
+constexpr std::size_t kMaxMultiReadBytes = 64 * kMiB;
+constexpr std::size_t kMaxMultiReadEffort = 1'000'000;
+
+// From the top, so that the work is bounded by the tree and not by the path.
+const Node& nearest_ancestor(const tree::Tree& tree, BytesView path) {
+  const Node* ancestor = tree.find("/");
+  for (std::size_t end = path.find('/', 1); end != BytesView::npos; end = path.find('/', end + 1)) {
+    const Node* next = tree.find(path.substr(0, end));
+    if (next == nullptr) {
+      break;
+    }
+    ancestor = next;
+  }
+  return *ancestor;
+}
+
+// Whether a restore or a forced recovery may have undone a state that a client saw.
+bool may_be_undone(const tree::ClusterMetadata& cluster, Zxid seen) {
+  // A restore goes on in its backup's epoch, with zxids that the old cluster used too.
+  const bool precedes_restore = cluster.origin != ClusterId{} &&
+                                epoch_of(seen) <= epoch_of(cluster.epochs.ends().front().last);
+  return cluster.is_recorded() && (precedes_restore || !cluster.epochs.contains(seen));
+}
+
+// What a reconnecting client may have missed, although the tree does not show it.
+struct Doubts {
+  const tree::Tree& tree;
+  Zxid last_seen;
+  bool extended;
+  bool is_undone;
+
+  void announce(BytesView path, const Node* node, WatchKinds kind, Writer& events) const {
+    if (!extended || (kind != watch::kData && kind != watch::kChildren)) {
+      return;
+    }
+    // A missing node may have come and gone.
+    if (is_undone ||
+        (node == nullptr && nearest_ancestor(tree, path).attributes().pzxid > last_seen)) {
+      write_event(events, protocol::kNoZxid, EventType::read_again, path);
+    }
+  }
+};
+
+bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
+  constexpr std::size_t kBytesPerEntry = 16;
+  const tree::Acl acl = reads.tree.acl_of(node);
+  reads.effort += 1 + (acl.encoded.size() / kBytesPerEntry);
+  return acl.permits(permissions, reads.caller);
+}
+
+// Calls `use` if the node exists and the connection may read it.
+template <typename Use>
+Error with_node(const Reads& reads, BytesView path, std::uint32_t permissions, Use use) {
+  const Node* node = reads.tree.find(path.empty() ? "/" : path);
+  if (node == nullptr) {
+    return Error::no_node;
+  }
+  if (!permits(reads, *node, permissions)) {
+    return Error::no_auth;
+  }
+  return use(*node);
+}
+
+Error watch_if_asked(const Reads& reads, const protocol::ReadRequest& request, WatchKinds kind) {
+  return !request.watch || reads.watches.add(reads.connection, request.path, kind)
+             ? Error::ok
+             : kTooManyWatches;
+}
+
+Error exists(const Reads& reads, const protocol::ReadRequest& request, Writer& reply) {
+  if (request.path.find('\0') != BytesView::npos) {
+    return Error::bad_arguments;
+  }
+  const Error error = with_node(reads, request.path, kRead, [&](const Node& node) {
+    reply.write(node.stat());
+    return Error::ok;
+  });
+  return error == Error::no_auth || watch_if_asked(reads, request, watch::kData) == Error::ok
+             ? error
+             : kTooManyWatches;
+}
+
+Error get_data(const Reads& reads, const protocol::ReadRequest& request, Writer& reply) {
+  return with_node(reads, request.path, kRead, [&](const Node& node) {
+    reply.write(node.data(), node.stat());
+    return watch_if_asked(reads, request, watch::kData);
+  });
+}
+
+template <bool WithStat>
+Error get_children(const Reads& reads, const protocol::ReadRequest& request, Writer& reply) {
+  return with_node(reads, request.path, kRead, [&](const Node& node) {
+    reads.child_lists.write(reads.tree, node, reply);
+    if constexpr (WithStat) {
+      reply.write(node.stat());
+    }
+    return watch_if_asked(reads, request, watch::kChildren);
+  });
+}
+
+Error get_children_page(const Reads& reads, const protocol::ChildrenPageRequest& request,
+                        Writer& reply) {
+  return with_node(reads, request.read.path, kRead, [&](const Node& node) {
+    std::vector<BytesView> names;
+    reads.tree.for_each_child(node, [&](const Node& child) { names.push_back(child.name()); });
+    reads.effort += names.size();
+    const bool has_more = protocol::trim_to_page(names, request);
+    reply.write(names, node.stat(), has_more);
+    return watch_if_asked(reads, request.read, watch::kChildren);
+  });
+}
+
+BytesView user_of(BytesView digest_id) {
+  return digest_id.substr(0, digest_id.find(':'));
+}
+
+Error get_acl(const Reads& reads, const BytesView& path, Writer& reply) {
+  return with_node(reads, path, kRead | kAdmin, [&](const Node& node) {
+    const std::vector<protocol::AclEntry> entries = reads.tree.acl_of(node).entries();
+    const bool sees_hashes = permits(reads, node, kAdmin);
+    reply.write(static_cast<std::int32_t>(entries.size()));
+    for (const auto& [permissions, scheme, id] : entries) {
+      reply.write(permissions, scheme,
+                  scheme != "digest" || sees_hashes ? Bytes{id} : text("{}:x", user_of(id)));
+    }
+    reply.write(node.stat());
+    return Error::ok;
+  });
+}
+
+Error count_descendants(const Reads& reads, const BytesView& path, Writer& reply) {
+  return with_node(reads, path, kRead, [&](const Node& top) {
+    reply.write(top.descendant_count());
+    return Error::ok;
+  });
+}
+
+Error get_ephemerals(const Reads& reads, const BytesView& prefix, Writer& reply) {
+  std::vector<Bytes> paths = reads.tree.ephemerals_of(reads.session);
+  reads.effort += paths.size();
+  if (prefix.find_first_not_of(' ') != BytesView::npos) {
+    std::erase_if(paths, [&](const Bytes& path) { return !path.starts_with(prefix); });
+  }
+  reply.write(paths);
+  return Error::ok;
+}
+
+Error add_watch(const Reads& reads, const protocol::AddWatchRequest& request, Writer& reply) {
+  using protocol::AddWatchMode;
+  if (request.mode != AddWatchMode::persistent && request.mode != AddWatchMode::recursive) {
+    return Error::marshalling_error;
+  }
+  reply.write(Error::ok);
+  return watch_if_asked(
+      reads, {request.path, /*watch=*/true},
+      request.mode == AddWatchMode::persistent ? watch::kPersistent : watch::kRecursive);
+}
+
+std::optional<WatchKinds> kinds_of(protocol::WatcherType type) {
+  switch (type) {
+    case protocol::WatcherType::children: return watch::kChildren;
+    case protocol::WatcherType::data: return watch::kData;
+    case protocol::WatcherType::any: return watch::kAny;
+    case protocol::WatcherType::persistent: return watch::kPersistent;
+    case protocol::WatcherType::recursive: return watch::kRecursive;
+  }
+  return std::nullopt;
+}
+
+template <bool Remove>
+Error find_watches(const Reads& reads, const protocol::WatcherRequest& request, Writer& /*reply*/) {
+  const auto kinds = kinds_of(request.type);
+  if (!kinds) {
+    return Error::marshalling_error;
+  }
+  if (!reads.watches.has(reads.connection, request.path, *kinds)) {
+    return Error::no_watcher;
+  }
+  if constexpr (Remove) {
+    reads.watches.remove(reads.connection, request.path, *kinds);
+  }
+  return Error::ok;
+}
+
+Error who_am_i(const Reads& reads, Reader& /*request*/, Writer& reply) {
+  std::vector<tree::Identity> identities = reads.caller.list();
+  std::erase(identities, tree::Identity{tree::kUncheckedScheme, ""});
+  for (tree::Identity& identity : identities) {
+    if (identity.scheme == "digest") {
+      identity.id = user_of(identity.id);
+    }
+  }
+  reply.write(identities);
+  return Error::ok;
+}
+
+// Each read succeeds or fails by itself, and sets no watch.
+Error multi_read(const Reads& reads, Reader& request, Writer& reply) {
+  const std::size_t effort_limit = reads.effort + kMaxMultiReadEffort;
+  std::size_t bytes = 0;
+  Bytes result;
+  Writer result_writer(result);
+  for (auto header = request.read<protocol::MultiHeader>(); !header.done;
+       header = request.read<protocol::MultiHeader>()) {
+    const protocol::ReadRequest read{request.read<protocol::ReadRequest>().path, /*watch=*/false};
+    if (header.opcode != Opcode::get_data && header.opcode != Opcode::get_children) {
+      return Error::marshalling_error;
+    }
+    result.clear();
+    const Error error = header.opcode == Opcode::get_data
+                            ? get_data(reads, read, result_writer)
+                            : get_children<false>(reads, read, result_writer);
+    if (error == Error::ok) {
+      reply.write(protocol::MultiHeader{header.opcode, false, error});
+      reply.write_raw(result);
+    } else {
+      reply.write(protocol::MultiHeader{Opcode::error, false, error}, error);
+    }
+    bytes += result.size();
+    if (bytes > kMaxMultiReadBytes || reads.effort > effort_limit) {
+      return Error::bad_arguments;
+    }
+  }
+  reply.write(protocol::kEndOfMulti);
+  return request.ok() ? Error::ok : Error::marshalling_error;
+}
+
+Error echo_path(const Reads& /*reads*/, const BytesView& path, Writer& reply) {
+  reply.write(path);
+  return Error::ok;
+}
+
+using Handler = Error (*)(const Reads&, Reader&, Writer&);
+
+template <typename Request, Error (*Answer)(const Reads&, const Request&, Writer&)>
+Error decoding(const Reads& reads, Reader& request, Writer& reply) {
+  const auto decoded = request.read<Request>();
+  return request.ok() ? Answer(reads, decoded, reply) : Error::marshalling_error;
+}
+
+Handler handler_for(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::exists: return decoding<protocol::ReadRequest, exists>;
+    case Opcode::get_data: return decoding<protocol::ReadRequest, get_data>;
+    case Opcode::get_children: return decoding<protocol::ReadRequest, get_children<false>>;
+    case Opcode::get_children2: return decoding<protocol::ReadRequest, get_children<true>>;
+    case Opcode::get_children_page:
+      return decoding<protocol::ChildrenPageRequest, get_children_page>;
+    case Opcode::get_acl: return decoding<BytesView, get_acl>;
+    case Opcode::get_all_children_number: return decoding<BytesView, count_descendants>;
+    case Opcode::get_ephemerals: return decoding<BytesView, get_ephemerals>;
+    case Opcode::add_watch: return decoding<protocol::AddWatchRequest, add_watch>;
+    case Opcode::check_watches: return decoding<protocol::WatcherRequest, find_watches<false>>;
+    case Opcode::remove_watches: return decoding<protocol::WatcherRequest, find_watches<true>>;
+    case Opcode::sync: return decoding<BytesView, echo_path>;
+    case Opcode::who_am_i: return who_am_i;
+    case Opcode::multi_read: return multi_read;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+bool Reads::handles(Opcode opcode) {
+  return handler_for(opcode) != nullptr;
+}
+
+bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, BytesView request) {
+  const Node* node = tree.find(Reader(request).read<BytesView>());
+  switch (opcode) {
+    case Opcode::get_data: return node == nullptr || node->data_length() <= bytes;
+    case Opcode::get_acl: return node == nullptr || tree.acl_of(*node).encoded.size() <= bytes;
+    case Opcode::get_children:
+    case Opcode::get_children2:
+    case Opcode::get_children_page: {
+      std::size_t names = node == nullptr ? 0 : node->child_count() * sizeof(std::int32_t);
+      if (names > 0 && names <= bytes) {
+        tree.for_each_child(*node, [&](const Node& child) { names += child.name().size(); });
+      }
+      return names <= bytes;
+    }
+    case Opcode::get_ephemerals:
+    case Opcode::multi_read: return false;
+    default: return request.size() <= bytes;
+  }
+}
+
+Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
+  return handler_for(opcode)(*this, request, reply);
+}
+
+Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
+                             const tree::ClusterMetadata& cluster, bool extended) const {
+  const auto one_shot = request.read<protocol::SetWatchesRequest>();
+  const auto lasting = opcode == Opcode::set_watches2 ? request.read<protocol::PersistentWatches>()
+                                                      : protocol::PersistentWatches{};
+  if (!request.ok()) {
+    return Error::marshalling_error;
+  }
+
+  const Doubts doubts{tree, one_shot.last_seen, extended,
+                      may_be_undone(cluster, one_shot.last_seen)};
+  bool all_fit = true;
+  // `missed` is the event that the node shows the client to have missed, if it shows one.
+  const auto restore = [&](const std::vector<BytesView>& paths, WatchKinds kind, auto missed) {
+    for (const BytesView path : paths) {
+      const Node* node = tree.find(path);
+      if (const std::optional<EventType> event = missed(node); !event) {
+        all_fit = all_fit && watches.add(connection, path, kind);
+        doubts.announce(path, node, kind, events);
+      } else if (node == nullptr || permits(*this, *node, kRead)) {
+        write_event(events, protocol::kNoZxid, *event, path);
+      }
+    }
+  };
+  const auto changed = [&](Zxid tree::Attributes::* field, EventType type) {
+    return [field, type, &one_shot](const Node* node) -> std::optional<EventType> {
+      if (node == nullptr) {
+        return EventType::deleted;
+      }
+      return node->attributes().*field > one_shot.last_seen ? std::optional(type) : std::nullopt;
+    };
+  };
+  const auto appeared = [](const Node* node) {
+    return node != nullptr ? std::optional(EventType::created) : std::nullopt;
+  };
+  const auto nothing = [](const Node* /*node*/) { return std::optional<EventType>{}; };
+
+  restore(one_shot.data, watch::kData, changed(&tree::Attributes::mzxid, EventType::data_changed));
+  restore(one_shot.exist, watch::kData, appeared);
+  restore(one_shot.children, watch::kChildren,
+          changed(&tree::Attributes::pzxid, EventType::children_changed));
+  restore(lasting.persistent, watch::kPersistent, nothing);
+  restore(lasting.recursive, watch::kRecursive, nothing);
+  return all_fit ? Error::ok : kTooManyWatches;
+}
+
+void write_event(Writer& out, Zxid zxid, EventType type, BytesView path) {
+  out.write_frame(protocol::ReplyHeader{protocol::kEventXid, zxid, Error::ok},
+                  protocol::WatchEvent{type, protocol::kStateConnected, path});
+}
+
+}  // namespace covey::server

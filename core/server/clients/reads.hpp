@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/codec.hpp"
+#include "core/server/clients/child_list_cache.hpp"
+#include "core/server/clients/watches.hpp"
+#include "core/tree/cluster_metadata.hpp"
+#include "core/tree/tree.hpp"
+
+namespace covey::server {
+
+// Never sent: not every client knows this code.
+inline constexpr protocol::Error kTooManyWatches = protocol::Error::quota_exceeded;
+
+// Answers, for one connection, the requests that need only this server's own copy of the tree.
+struct Reads {
+  const tree::Tree& tree;
+  ChildListCache& child_lists;
+  Watches& watches;
+  ConnectionId connection;
+  SessionId session;
+  tree::Identities caller;
+  std::size_t&
+      effort;  // Counts the nodes and ACL entries visited, which a reply's size may not show.
+
+  [[nodiscard]] static bool handles(protocol::Opcode opcode);
+  [[nodiscard]] static bool restores_watches(protocol::Opcode opcode) {
+    return opcode == protocol::Opcode::set_watches || opcode == protocol::Opcode::set_watches2;
+  }
+  // False if the reply might be much larger. The work is bounded by `bytes`.
+  [[nodiscard]] static bool fits_in(std::size_t bytes, const tree::Tree& tree,
+                                    protocol::Opcode opcode, BytesView request);
+  // What it writes to `reply` counts only if it returns ok.
+  protocol::Error answer(protocol::Opcode opcode, Reader& request, Writer& reply) const;
+  // Writes a frame for each event that the client has missed. A client with extensions is also told
+  // to read again where the tree cannot show whether it has missed one.
+  protocol::Error restore_watches(protocol::Opcode opcode, Reader& request, Writer& events,
+                                  const tree::ClusterMetadata& cluster, bool extended) const;
+};
+
+void write_event(Writer& out, Zxid zxid, protocol::EventType type, BytesView path);
+
+}  // namespace covey::server

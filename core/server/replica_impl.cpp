@@ -1,0 +1,319 @@
+#include "core/server/replica_impl.hpp"
+
+#include <algorithm>
+
+namespace covey::server {
+namespace {
+
+Instant earliest_founding(const Options& options, const storage::Epochs& epochs, Instant now) {
+  if (!options.may_bootstrap && epochs.seed == 0) {
+    return kNever;
+  }
+  return options.policy.reconfig && !options.is_standalone() ? now + options.election_timeout : now;
+}
+
+void clear(Effects& effects) {
+  effects.writable.clear();
+  effects.readable.clear();
+  effects.closed.clear();
+  effects.dials.clear();
+  effects.disk_jobs.clear();
+  effects.four_letter_words.clear();
+  effects.admin_requests.clear();
+  effects.synced.clear();
+  effects.snapshots.clear();
+  effects.next_turn = kNever;
+}
+
+}  // namespace
+
+Replica::Impl::Impl(Options options, Environment environment, Recovered recovered, Instant now)
+    : context_{.options = std::move(options),
+               .environment = std::move(environment),
+               .state = std::move(recovered.replayed.state),
+               .now = now,
+               .cluster = recovered.epochs.cluster},
+      journal_(context_, recovered, [this](std::size_t count) { zab_.stored(count); }),
+      zab_(zab::LocalState({context_.options.id, context_.options.disk_stall_limit,
+                            context_.options.history_bytes, context_.options.last_counter_of_epoch,
+                            earliest_founding(context_.options, recovered.epochs, now),
+                            /*starts_condemned=*/!journal_.end()},
+                           *this, recovered.epochs, std::move(recovered.replayed.history),
+                           context_.environment.entropy, context_.logger())),
+      snapshotter_(context_, recovered.replayed.bytes, zab_),
+      watermarks_(context_, journal_, zab_.local().durable_commit(), std::move(recovered.peers)),
+      maintenance_(context_, journal_, zab_, snapshotter_, watermarks_),
+      history_check_(context_, zab_, watermarks_,
+                     [this] { rebuild_reason_ = "it was started from an old copy of its disk"; }),
+      links_(context_, sockets_, zab_, digest_checker_, history_check_,
+             [this](BytesView requests) { forward(requests); }),
+      forwarder_(
+          context_, [this](BytesView requests) { forward(requests); },
+          [this](std::uint64_t number) { zab_.request_read_index(number); }),
+      rebuild_reason_(journal_.end() ? "it has lost its data"
+                                     : "its files are damaged, as its log explains"),
+      leaderless_since_(now),
+      expected_by_(now) {}
+
+// A process that was frozen has heard nothing, through no fault of its peers and clients.
+// So whenever a turn comes much later than it was due, the lost time is not counted.
+void Replica::Impl::begin_turn(Instant now, WallTime wall_time) {
+  if (const Duration tolerance = context_.options.election_timeout / 5;
+      now - tolerance > expected_by_) {
+    frozen_ += now - tolerance - expected_by_;
+  }
+  context_.now = now - frozen_;
+  context_.wall_time = wall_time;
+  clear(context_.effects);
+  zab_.set_time(context_.now);
+  clients_.begin_turn();
+  if (leader_) {
+    leader_->begin_turn();
+  }
+}
+
+Effects& Replica::Impl::end_turn() {
+  links_.close_silent_links();
+  withdraw_if_outvoted();
+  if (serving_period_) {
+    own_address_.advance();
+  }
+  if (leader_ && leader_->next_deadline() <= context_.now) {
+    forwarder_.expedite_renewals();  // No session expires whose client this server has just heard.
+    forwarder_.flush();
+    leader_->expire_and_reap();
+  }
+  do {  // Replies make room for more requests, which should not have to wait for another turn.
+    forwarder_.flush();
+    if (leader_) {
+      leader_->propose();
+    }
+    zab_.advance();
+    update_serving_period();
+    clients_.advance();
+  } while (forwarder_.has_urgent());
+
+  if (zab_.needs_rebuild()) {
+    rebuild_when_idle();
+  } else if (digest_checker_.is_disputed()) {
+    snapshotter_.abandon_own();
+  } else {
+    snapshotter_.end_turn();
+  }
+  maintenance_.end_turn();
+  history_check_.end_turn();
+  links_.dial_and_heartbeat();
+  journal_.end_turn();
+  clients_.end_turn(/*has_data=*/!zab_.is_withdrawn() &&
+                    zab_.local().state().epochs.current != Epoch{});
+  sockets_.end_turn();
+  return schedule_next_turn();
+}
+
+Report Replica::Impl::report() const {
+  const tree::State& state = *context_.state;
+  const zab::LocalState& member = zab_.local();
+  Report report{
+      .mode = mode(),
+      .leader = serving_period_ ? serving_period_->leader : kNoServer,
+      .epoch = serving_period_ ? serving_period_->epoch : Epoch{},
+      .cluster = member.state().epochs.cluster,
+      .applied = state.applied(),
+      .digest = state.digest(),
+      .rebuilding = member.is_rebuilding(),
+      .feature_level = state.cluster().feature_level,
+      .awaits_lost_sessions = state.sessions().contains(tree::kLostSessions),
+      .nodes = state.tree().size(),
+      .ephemerals = state.tree().ephemeral_count(),
+      .data_bytes = state.tree().data_bytes(),
+      .sessions = state.sessions().size(),
+      .syncs = {member.sync_counts().diff, member.sync_counts().trunc, member.sync_counts().snap},
+      .proposals = leader_ ? leader_->proposal_sizes() : ProposalSizes{},
+  };
+  for (const zab::LearnerState& learner : zab_.learners()) {
+    ++report.learners;
+    (learner.is_voter ? report.synced_followers : report.synced_observers) +=
+        learner.synced ? 1 : 0;
+  }
+  clients_.report(report);
+  return report;
+}
+
+void Replica::Impl::read_log(zab::DiskReadId id, const storage::LogCursor& from, Zxid through) {
+  // More than a batch at a time, or a follower might never catch up with a busy leader.
+  const std::size_t bytes = 4 * std::max(context_.options.batch_bytes, kKiB);
+  read(
+      storage::FileKind::segment,
+      [&disk = context_.environment.log_disk, from, through, bytes] {
+        return storage::read_log(disk, from, through, bytes);
+      },
+      [this, id, from](const storage::LogReadResult& extract) {
+        if (extract.entries.empty() && from.after >= zab_.local().history().base()) {
+          maintenance_.repair({storage::FileKind::segment, "", "a segment of the log is missing"});
+        }
+        zab_.log_read(id, extract);
+      });
+}
+
+void Replica::Impl::read_snapshot(zab::DiskReadId id, const storage::SnapshotCursor& from) {
+  read(
+      storage::FileKind::snapshot,
+      [&disk = context_.environment.data_disk, from] { return storage::read_snapshot(disk, from); },
+      [this, id, from](const std::optional<storage::SnapshotReadResult>& part) {
+        if (part && !from.file) {
+          maintenance_.close_later(part->next.file);
+        }
+        if (from.zxid == Zxid{} && (!part || part->next.zxid < zab_.local().history().base())) {
+          maintenance_.repair({storage::FileKind::snapshot, "", "the newest snapshot is missing"});
+          zab_.snapshot_read(id, std::nullopt);
+        } else {
+          zab_.snapshot_read(id, part);
+        }
+      });
+}
+
+void Replica::Impl::deliver(const zab::LogEntry& entry) {
+  clients_.apply(entry);
+  digest_checker_.applied(entry.previous());
+  // A member that was sent a snapshot of a doubtful state would echo it, instead of judging it.
+  snapshotter_.applied(entry.encoded().size(), /*may_begin=*/!digest_checker_.is_disputed());
+  if (leader_) {
+    leader_->applied();
+  }
+}
+
+std::optional<zab::History> Replica::Impl::install_snapshot_part(const zab::SnapshotPart& part,
+                                                                 bool first) {
+  if (!snapshotter_.install(part, first)) {
+    return std::nullopt;
+  }
+  digest_checker_.restart();
+  clients_.close_sessions();  // There is no history to tell which of their writes committed.
+  return history_of(*context_.state, context_.options);
+}
+
+void Replica::Impl::snapshot_rejected(Zxid zxid) {
+  if (zxid >= zab_.local().history().base()) {
+    maintenance_.repair({storage::FileKind::snapshot, storage::snapshot_name(zxid),
+                         text("a follower found the snapshot of zxid {:#x} wrong", raw(zxid))});
+  }
+}
+
+void Replica::Impl::read_index_reached(std::uint64_t number) {
+  forwarder_.set_confirmed_read_index(number);
+  for (; !syncs_.empty() && syncs_.front().first <= number; syncs_.pop_front()) {
+    context_.effects.synced.push_back(syncs_.front().second);
+  }
+}
+
+// The tree in memory is still sound when a file is not. The follower is turned away, and gets a new
+// snapshot of it when it comes back.
+template <typename Read, typename Use>
+void Replica::Impl::read(storage::FileKind kind, const Read& from_disk, const Use& use) {
+  struct Result {
+    decltype(from_disk()) value;
+    std::string damage;
+  };
+  const auto result = std::make_shared<Result>();
+  const auto work = [result, from_disk] {
+    try {
+      result->value = from_disk();
+    } catch (const storage::DamageError& damage) {
+      result->damage = damage.what();
+    }
+  };
+  const auto done = [this, kind, result, use] {
+    --reads_;
+    if (!result->damage.empty()) {
+      maintenance_.repair({kind, "", result->damage});
+    }
+    use(result->value);
+  };
+  ++reads_;
+  context_.effects.disk_jobs.push_back({DiskLane::bulk, work, done});
+}
+
+void Replica::Impl::forward(BytesView requests) {
+  if (leader_) {
+    leader_->decide(requests);
+  } else {
+    zab_.forward(requests);
+  }
+}
+
+void Replica::Impl::update_serving_period() {
+  if (zab_.serving_period() == serving_period_) {
+    return;
+  }
+  if (serving_period_) {
+    leader_.reset();
+    leaderless_since_ = context_.now;
+    clients_.suspend_service();
+  }
+  serving_period_ = zab_.serving_period();
+  snapshotter_.set_current(serving_period_.has_value());
+  if (serving_period_) {
+    if (serving_period_->leader == context_.options.id) {
+      leader_ = std::make_unique<Leader>(context_, zab_, links_, serving_period_->epoch);
+    }
+    context_.cluster = zab_.local().state().epochs.cluster;
+    context_.metrics.election.add(context_.now - leaderless_since_);
+    snapshotter_.abandon_install();
+    forwarder_.restart();
+    clients_.resume_service();
+  }
+}
+
+void Replica::Impl::withdraw_if_outvoted() {
+  if (digest_checker_.is_outvoted() && !zab_.is_withdrawn()) {
+    ++context_.metrics.rebuilds;
+    context_.logger().error(
+        "a majority holds other data than this server. It has no vote until a leader has filled it "
+        "again");
+    rebuild_reason_ = "a majority held other data";
+    zab_.request_rebuild();
+    clients_.close_sessions();
+  }
+}
+
+// A job on the bulk lane could otherwise publish a snapshot of the old state afterwards.
+void Replica::Impl::rebuild_when_idle() {
+  snapshotter_.abandon_own();
+  if (reads_ > 0 || !snapshotter_.is_idle()) {
+    return;
+  }
+  clients_.close_sessions();
+  snapshotter_.replace_state(tree::State::initial(), {});
+  digest_checker_.restart();
+  zab_.rebuild(voter_config_of(*context_.state, context_.options));
+}
+
+Effects& Replica::Impl::schedule_next_turn() {
+  if (digest_checker_.is_outvoted() && !zab_.is_withdrawn()) {
+    context_.wake_by(context_.now);
+  }
+  context_.wake_by(zab_.next_deadline());
+  context_.wake_by(forwarder_.next_deadline());
+  if (leader_) {
+    context_.wake_by(leader_->next_deadline());
+  }
+  Instant& next_turn = context_.effects.next_turn;
+  if (next_turn != kNever) {
+    next_turn = std::max(next_turn, context_.now) + frozen_;
+  }
+  expected_by_ = next_turn;
+  return context_.effects;
+}
+
+Mode Replica::Impl::mode() const {
+  const Options& options = context_.options;
+  if (!serving_period_) {
+    return clients_.is_read_only() ? Mode::read_only : Mode::not_serving;
+  }
+  if (leader_) {
+    return options.is_standalone() ? Mode::standalone : Mode::leader;
+  }
+  return zab_.local().joint_config().has_voter(options.id) ? Mode::follower : Mode::observer;
+}
+
+}  // namespace covey::server

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "core/server/clients/connection_table.hpp"
+#include "core/server/replica.hpp"
+#include "core/server/replication/digest_checker.hpp"
+#include "core/server/replication/file_maintenance.hpp"
+#include "core/server/replication/journal.hpp"
+#include "core/server/replication/leader.hpp"
+#include "core/server/replication/membership.hpp"
+#include "core/server/replication/own_address.hpp"
+#include "core/server/replication/peer_links.hpp"
+#include "core/server/replication/recovery.hpp"
+#include "core/server/replication/snapshotter.hpp"
+
+namespace covey::server {
+
+// Connects a replica's parts to each other, and runs them in the right order at the end of a turn.
+class Replica::Impl final : private zab::EffectSink {
+ public:
+  Impl(Options options, Environment environment, Recovered recovered, Instant now);
+
+  void begin_turn(Instant now, WallTime wall_time);
+  Effects& end_turn();
+  [[nodiscard]] Report report() const;
+
+ private:
+  friend class Replica;
+
+  void send(ServerId peer, const zab::Message& message) override { links_.send(peer, message); }
+  void disconnect(ServerId peer) override { links_.hang_up(peer); }
+  void store(zab::StoreRequest store) override { journal_.add(std::move(store)); }
+  void read_log(zab::DiskReadId id, const storage::LogCursor& from, Zxid through) override;
+  void read_snapshot(zab::DiskReadId id, const storage::SnapshotCursor& from) override;
+  void deliver(const zab::LogEntry& entry) override;
+  std::optional<zab::History> install_snapshot_part(const zab::SnapshotPart& part,
+                                                    bool first) override;
+  void snapshot_rejected(Zxid zxid) override;
+  void read_index_reached(std::uint64_t number) override;
+
+  template <typename Read, typename Use>
+  void read(storage::FileKind kind, const Read& from_disk, const Use& use);
+  void forward(BytesView requests);
+  void update_serving_period();
+  void withdraw_if_outvoted();
+  void rebuild_when_idle();
+  Effects& schedule_next_turn();
+  [[nodiscard]] Mode mode() const;
+
+  Context context_;
+  Sockets sockets_{context_};
+  Journal journal_;
+  zab::QuorumPeer zab_;
+  Snapshotter snapshotter_;
+  WatermarkUpdater watermarks_;
+  FileMaintenance maintenance_;
+  HistoryCheck history_check_;
+  DigestChecker digest_checker_{context_, zab_.local()};
+  PeerLinks links_;
+  LeaderForwarder forwarder_;
+  OwnAddressPublisher own_address_{context_, links_, forwarder_};
+  ConnectionTable clients_{context_, sockets_, forwarder_};
+  std::optional<zab::ServingPeriod> serving_period_;
+  std::unique_ptr<Leader> leader_;
+  std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
+  std::size_t reads_ = 0;                                      // Under way on the bulk lane.
+  std::string rebuild_reason_;
+  Instant leaderless_since_;
+  Instant expected_by_;
+  Duration frozen_{};
+};
+
+}  // namespace covey::server

@@ -1,0 +1,45 @@
+#include "core/server/replication/disk_reserve.hpp"
+
+#include <memory>
+
+#include "core/storage/reserve.hpp"
+
+namespace covey::server {
+namespace {
+
+constexpr std::uint64_t kBytesPerNode = 100;
+constexpr std::chrono::seconds kRetryInterval{10};
+
+}  // namespace
+
+std::uint64_t snapshot_size(const tree::State& state) {
+  return state.tree().data_bytes() + (kBytesPerNode * state.tree().size());
+}
+
+std::uint64_t room_for_snapshot(const tree::State& state, const Options& options) {
+  return options.reserve_bytes + snapshot_size(state);
+}
+
+void DiskReserve::end_turn() {
+  const std::uint64_t needed = room_for_snapshot(*context_.state, context_.options);
+  if (needed <= bytes_ || context_.now < next_attempt_) {
+    return;
+  }
+  next_attempt_ = kNever;
+  const auto kept = std::make_shared<std::uint64_t>();
+  context_.effects.disk_jobs.push_back({
+      DiskLane::bulk,
+      [kept, needed, directories = context_.directories(), base = context_.options.reserve_bytes] {
+        if (directories.are_separate()) {
+          storage::keep_reserve(directories.log, base);
+        }
+        *kept = storage::keep_reserve(directories.data, needed + (needed / 4));
+      },
+      [this, kept, needed] {
+        bytes_ = *kept;
+        next_attempt_ = context_.now + (bytes_ < needed ? kRetryInterval : Duration{});
+      },
+  });
+}
+
+}  // namespace covey::server

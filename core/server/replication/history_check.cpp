@@ -1,0 +1,101 @@
+#include "core/server/replication/history_check.hpp"
+
+#include <limits>
+#include <utility>
+
+namespace covey::server {
+namespace {
+
+// In election timeouts: how long a call from an older cluster keeps this server from serving.
+constexpr int kStandDownTimeouts = 20;
+
+// For telling which of two clusters is the older. One that began at the first feature level is
+// older than any other, and a member that does not know is never the older one.
+WallTime time_of_founding(const tree::ClusterMetadata& metadata, const storage::Epochs& epochs) {
+  constexpr WallTime kUnknown{std::numeric_limits<std::int64_t>::max()};
+  if (epochs.rebuilding) {
+    return kUnknown;
+  }
+  if (epochs.seed == 0 || !metadata.is_recorded()) {
+    return metadata.founded;
+  }
+  const std::vector<EpochEnd>& ends = metadata.epochs.ends();  // The first is the backup's.
+  return ends.size() > 1 ? static_cast<WallTime>(ends[1].start_time) : kUnknown;
+}
+
+}  // namespace
+
+HistoryCheck::HistoryCheck(Context& context, zab::QuorumPeer& zab, WatermarkUpdater& watermarks,
+                           std::function<void()> on_old_copy)
+    : context_(context), zab_(zab), watermarks_(watermarks), on_old_copy_(std::move(on_old_copy)) {}
+
+void HistoryCheck::describe(Hello& ours) const {
+  const storage::Epochs epochs = zab_.local().state().epochs;
+  ours.cluster = epochs.cluster;
+  ours.founded = time_of_founding(context_.state->cluster(), epochs);
+  ours.position_of_receiver = watermarks_.position_of(ours.to);
+}
+
+void HistoryCheck::describe(Checkpoints& ours) const {
+  if (const auto& period = zab_.serving_period()) {
+    ours.position = {period->epoch, zab_.local().durable_commit()};
+  }
+}
+
+// Voters that have all lost their disks know only their zoo.cfg, and cannot tell that the cluster
+// has gone on with other members. So those keep calling them.
+bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
+  const zab::DurableState profile = zab_.local().state();
+  const Instant until = context_.now + (kStandDownTimeouts * context_.options.election_timeout);
+  if (profile.epochs.seed != 0 || is_member || theirs.blank) {
+    return true;
+  }
+  if (profile.is_uninitialized()) {
+    zab_.postpone_bootstrap(until);
+    return true;
+  }
+  const WallTime founded = context_.state->cluster().founded;
+  // Without reconfig its members never changed, so whoever wrote our zoo.cfg left it out on
+  // purpose.
+  if (!theirs.reconfigurable || theirs.cluster == ClusterId{} ||
+      theirs.cluster == profile.epochs.cluster || theirs.founded >= founded) {
+    return true;
+  }
+  zab_.withdraw_until(
+      until,
+      text(
+          "server {} of the older cluster {:016x} takes this server for one of its own, so this "
+          "cluster, {:016x}, may have been founded by mistake. If the older one is retired, stop "
+          "that server, and this one serves again. Only if the older one is the real one, stop the "
+          "members of this one, and move everything but myid out of their directories",
+          raw(theirs.from), raw(theirs.cluster), raw(profile.epochs.cluster)));
+  return false;
+}
+
+// Once a leader has brought this server up to date, it no longer matters what it started from.
+void HistoryCheck::check_for_old_copy(const Hello& theirs) {
+  const zab::DurableState own = zab_.local().state();
+  const storage::DurablePosition& known = theirs.position_of_receiver;
+  if (has_served_ || own.is_uninitialized() || own.epochs.rebuilding ||
+      theirs.cluster != own.epochs.cluster ||
+      storage::DurablePosition{own.epochs.current, own.last} >= known) {
+    return;
+  }
+  context_.logger().error(
+      "this server was started from an old copy of its disk: it has epoch {} and zxid {:#x}, and "
+      "server {} has known it at epoch {} and zxid {:#x}. It has no vote until a leader has filled "
+      "it again",
+      raw(own.epochs.current), raw(own.last), raw(theirs.from), raw(known.epoch), raw(known.zxid));
+  zab_.request_rebuild();
+  on_old_copy_();
+}
+
+void HistoryCheck::receive(ServerId peer, const Checkpoints& theirs) {
+  if (const auto& period = zab_.serving_period();
+      period && theirs.position.epoch == period->epoch &&
+      theirs.cluster == zab_.local().state().epochs.cluster) {
+    watermarks_.set_position_of(peer, theirs.position);
+  }
+}
+
+}  // namespace covey::server

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/server/context.hpp"
+#include "core/server/replication/recovery.hpp"
+#include "core/storage/log_writer.hpp"
+#include "core/storage/snapshot.hpp"
+#include "core/zab/effect_sink.hpp"
+
+namespace covey::server {
+
+// What the journal has made durable.
+struct JournalEnd {
+  storage::EpochsFile epochs;
+  storage::LogEnd log;
+
+  bool operator==(const JournalEnd&) const = default;
+};
+
+// Carries out Zab's stores on the log's lane, in order. One job runs at a time, and whatever
+// arrives meanwhile joins the next, so a busy server syncs once for many batches.
+class Journal {
+ public:
+  // Takes the log out of `recovered`.
+  Journal(Context& context, Recovered& recovered, std::function<void(std::size_t count)> on_stored);
+
+  void add(zab::StoreRequest store) { waiting_.push_back(std::move(store)); }
+  void end_turn();
+  // As of the last finished job. Nothing while the files are condemned.
+  [[nodiscard]] const std::optional<JournalEnd>& end() const { return end_; }
+
+ private:
+  // Everything that only the lane's thread touches.
+  class DiskWriter {
+   public:
+    DiskWriter(const Context& context, Recovered& recovered);
+    void write(const std::vector<zab::StoreRequest>& stores);
+    [[nodiscard]] std::optional<JournalEnd> end() const;
+
+   private:
+    void write(const zab::LogEntry& entry);
+    void write(const storage::Epochs& epochs);
+    void write(const zab::RestartLog& restart);
+    void write(const zab::StoreSnapshotPart& part);
+    void write(const zab::InvalidateHistory& condemn);
+    void write(const zab::DiscardHistory& discard);
+    void flush();
+    void require_feature_level(std::uint32_t level);
+
+    storage::Directories directories_;
+    storage::DirectoryOwner owner_;
+    storage::EpochsFile file_;
+    storage::LogOptions log_options_;
+    std::optional<storage::LogWriter> log_;  // Nothing while the files are condemned.
+    std::unique_ptr<storage::SnapshotWriter> snapshot_;
+  };
+
+  Context& context_;
+  std::function<void(std::size_t)> on_stored_;
+  DiskWriter writer_;
+  std::optional<JournalEnd> end_;
+  std::vector<zab::StoreRequest> waiting_;
+  std::vector<zab::StoreRequest> running_;
+};
+
+}  // namespace covey::server

@@ -1,0 +1,254 @@
+#include "core/server/replication/leader.hpp"
+
+#include <algorithm>
+
+#include "core/base/codec.hpp"
+#include "core/server/replication/membership.hpp"
+#include "core/tree/reconfig.hpp"
+
+namespace covey::server {
+namespace {
+
+// Of expiries, and of spent nodes, so that a turn stays short.
+constexpr int kMaxRemovalsPerTurn = 1000;
+// The most that counting a lease again adds to it.
+constexpr Milliseconds kRecountDelay{10};
+
+}  // namespace
+
+Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, Epoch epoch)
+    : context_(context),
+      zab_(zab),
+      links_(links),
+      sequencer_(*context.state, epoch, context.options.policy,
+                 [&zab](const auto& voters) { return zab.can_form_quorum(voters); }),
+      next_reaping_(context.now + context.options.reap_interval) {
+  begin_turn();
+  for (const auto& [id, session] : context.state->sessions()) {
+    Milliseconds timeout{session.info.timeout_ms};
+    if (id == tree::kLostSessions) {
+      timeout = std::max(timeout, context.options.max_session_timeout);
+      context.logger().warning(
+          "ephemeral nodes, and so locks, wait {} ms for the sessions from before the restore or "
+          "recovery to expire",
+          timeout.count());
+    }
+    grant(id, timeout);
+  }
+  if (context.state->applied() == Zxid{}) {
+    raise_feature_level(
+        zab.local().joint_config().front().voters);  // A new cluster has no way back.
+  }
+  applied();
+  publish_ensemble();
+}
+
+// The tree gets its list of members from the first leader. Without reconfig it goes on following
+// zoo.cfg, where addresses and observers may change.
+void Leader::publish_ensemble() {
+  const Options& options = context_.options;
+  const protocol::Ensemble stored = tree::ensemble_in(context_.state->tree());
+  const bool is_stale =
+      stored.members.empty() ||
+      (!options.policy.reconfig && stored.voters() == options.voters() &&
+       protocol::to_string({stored.members}) != protocol::to_string(options.ensemble));
+  if (!options.is_standalone() && is_stale) {
+    sequencer_.set_ensemble(options.ensemble);
+    propose();
+  }
+}
+
+void Leader::applied() {
+  sequencer_.forget_applied();
+  // A log shows an entry to be committed only in a later one. Without that, members that restart
+  // after a change of voters would wait for the old ones too.
+  const zab::History& history = zab_.local().history();
+  if (context_.options.policy.reconfig &&
+      history.recorded_commit() < history.joint_config().front().zxid &&
+      sequencer_.batch_bytes() == 0) {
+    sequencer_.add_empty_transaction();
+  }
+}
+
+// A message may have been sent after its turn began, if this process was frozen in between.
+// Its client counts from the sending, so the lease is counted again from the next turn.
+void Leader::begin_turn() {
+  sequencer_.set_time(context_.wall_time);
+  for (const SessionId session : just_renewed_) {
+    Lease& lease = leases_.at(session);
+    lease.deadline = context_.now + lease.timeout;
+  }
+  just_renewed_.clear();
+}
+
+void Leader::decide(BytesView requests) {
+  for (Reader reader(requests); !reader.at_end();) {
+    const auto request = reader.read<ForwardedRequest>();
+    if (!reader.ok()) {
+      context_.logger().error("dropped a malformed request that a peer forwarded");
+      return;
+    }
+    std::visit([this](const auto& one) { handle(one); }, request);
+    propose_if_full();
+  }
+}
+
+void Leader::handle(const tree::WriteRequest& request) {
+  if (request.opcode == protocol::Opcode::close_session) {
+    release_held_writes(request.session);
+  } else if (held_writes_.contains(request.session) ||
+             sequencer_.must_wait_for_lost_sessions(request)) {
+    Writer(held_writes_[request.session]).write(request);
+    return;
+  }
+  sequencer_.submit(request);
+}
+
+void Leader::release_held_writes(SessionId session) {
+  const auto held = held_writes_.extract(session);
+  for (Reader reader(held ? BytesView{held.mapped()} : BytesView{}); !reader.at_end();) {
+    sequencer_.submit(reader.read<tree::WriteRequest>());
+    propose_if_full();
+  }
+}
+
+void Leader::handle(const tree::SessionRequest& request) {
+  if (const auto timeout = sequencer_.submit(request)) {
+    held_writes_.erase(request.open.session);  // Their connection is now fenced.
+    grant(request.open.session, *timeout);
+  }
+}
+
+void Leader::handle(const SessionRenewal& renewal) {
+  for (const SessionId session : renewal.sessions) {
+    renew(session);
+  }
+}
+
+void Leader::renew(SessionId session) {
+  if (const auto lease = leases_.find(session); lease != leases_.end()) {
+    lease->second.deadline = context_.now + lease->second.timeout;
+    just_renewed_.push_back(session);
+  }
+}
+
+void Leader::handle(const ExpiryRequest& request) {
+  sequencer_.expire(request.session);
+}
+
+void Leader::handle(const TransferLeadershipRequest& request) {
+  if (zab_.local().joint_config().has_voter(request.transferee)) {
+    zab_.transfer_leadership(request.transferee, context_.now + context_.options.election_timeout);
+  }
+}
+
+void Leader::handle(const protocol::ReconfigRequest& request) {
+  sequencer_.reconfigure(request);
+}
+
+void Leader::handle(const FeatureLevelRequest& /*request*/) {
+  std::vector<ServerId> members = zab_.local().joint_config().back().voters;
+  for (const protocol::Member& member :
+       members_in_force(*context_.state, context_.options).members) {
+    members.push_back(member.id);
+  }
+  raise_feature_level(members);
+}
+
+void Leader::raise_feature_level(const std::vector<ServerId>& needed) {
+  const std::vector<PeerReport> peers = links_.report();
+  const auto is_linked = [&](ServerId id) {
+    const auto peer = std::ranges::find(peers, id, &PeerReport::id);
+    return id == context_.options.id || (peer != peers.end() && peer->connected);
+  };
+  const auto is_older = [](const PeerReport& peer) {
+    return peer.connected && peer.newest_feature_level < kNewestFeatureLevel;
+  };
+  if (sequencer_.feature_level() < kNewestFeatureLevel && std::ranges::all_of(needed, is_linked) &&
+      std::ranges::none_of(peers, is_older)) {
+    context_.logger().info("raising the feature level to {}", kNewestFeatureLevel);
+    propose();
+    sequencer_.raise_feature_level();
+    propose();
+  }
+}
+
+void Leader::grant(SessionId session, Milliseconds timeout) {
+  timeout = std::max(timeout, Milliseconds{1});  // No lease ends in the turn that renews it.
+  const Lease lease{timeout, context_.now + timeout};
+  if (leases_.insert_or_assign(session, lease).second) {
+    expiry_queue_.emplace(lease.deadline, session);
+  }
+  just_renewed_.push_back(session);
+}
+
+void Leader::expire_and_reap() {
+  expire_sessions();
+  while (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions)) {
+    release_held_writes(held_writes_.begin()->first);
+  }
+  reap_nodes();
+}
+
+void Leader::expire_sessions() {
+  for (int left = kMaxRemovalsPerTurn;
+       left > 0 && !expiry_queue_.empty() && expiry_queue_.top().first <= context_.now; --left) {
+    const SessionId session = expiry_queue_.top().second;
+    expiry_queue_.pop();
+    const Lease lease = leases_.at(session);
+    if (lease.deadline > context_.now) {
+      expiry_queue_.emplace(lease.deadline, session);
+      continue;
+    }
+    leases_.erase(session);
+    held_writes_.erase(session);
+    if (sequencer_.is_live(session)) {
+      context_.logger().info("expiring session {:#x}: nothing heard for {} ms", raw(session),
+                             lease.timeout.count());
+      ++context_.metrics.expired_sessions;
+      sequencer_.expire(session);
+      propose_if_full();
+    }
+  }
+}
+
+void Leader::reap_nodes() {
+  if (reapable_.empty() && context_.now >= next_reaping_) {
+    reapable_ = context_.state->tree().reapable_nodes(context_.wall_time);
+    next_reaping_ = context_.now + context_.options.reap_interval;
+  }
+  for (int left = kMaxRemovalsPerTurn; left > 0 && !reapable_.empty();
+       --left, reapable_.pop_back()) {
+    sequencer_.reap(reapable_.back());
+    propose_if_full();
+  }
+}
+
+void Leader::propose_if_full() {
+  if (sequencer_.batch_bytes() >= context_.options.batch_bytes ||
+      sequencer_.batch_sets_ensemble()) {
+    propose();
+  }
+}
+
+void Leader::propose() {
+  const std::size_t size = sequencer_.batch_bytes();
+  if (size == 0) {
+    return;
+  }
+  sizes_ = {size, sizes_.min == 0 ? size : std::min(sizes_.min, size), std::max(sizes_.max, size)};
+  sequencer_.take_batch([this](const tree::Batch& batch) {
+    zab_.propose(batch.transactions, batch.count, batch.new_voters);
+  });
+}
+
+Instant Leader::next_deadline() const {
+  if (!reapable_.empty() || sequencer_.batch_bytes() > 0 ||
+      (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions))) {
+    return context_.now;
+  }
+  return std::min({next_reaping_, expiry_queue_.empty() ? kNever : expiry_queue_.top().first,
+                   just_renewed_.empty() ? kNever : context_.now + kRecountDelay});
+}
+
+}  // namespace covey::server

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <functional>
+#include <map>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "core/server/context.hpp"
+#include "core/server/replication/leader_forwarder.hpp"
+#include "core/server/replication/peer_links.hpp"
+#include "core/tree/sequencer.hpp"
+#include "core/zab/quorum_peer.hpp"
+
+namespace covey::server {
+
+// What only the leader does, for one epoch: it decides requests, expires sessions and removes
+// spent nodes. It starts by giving every session its whole timeout afresh.
+class Leader {
+ public:
+  Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, Epoch epoch);
+
+  void begin_turn();
+  void decide(BytesView requests);
+  // Expires and reaps whatever is due. Call it once a turn, after all input.
+  void expire_and_reap();
+  void propose();
+  void applied();
+
+  [[nodiscard]] Instant next_deadline() const;
+  [[nodiscard]] const ProposalSizes& proposal_sizes() const { return sizes_; }
+
+ private:
+  struct Lease {
+    Milliseconds timeout;
+    Instant deadline;
+  };
+  using ExpiryCheck = std::pair<Instant, SessionId>;
+
+  void handle(const tree::WriteRequest& request);
+  void handle(const tree::SessionRequest& request);
+  void handle(const SessionRenewal& renewal);
+  void handle(const ExpiryRequest& request);
+  void handle(const TransferLeadershipRequest& request);
+  void handle(const protocol::ReconfigRequest& request);
+  void handle(const FeatureLevelRequest& request);
+  void raise_feature_level(const std::vector<ServerId>& needed);
+  void release_held_writes(SessionId session);
+  void publish_ensemble();
+  void grant(SessionId session, Milliseconds timeout);
+  void renew(SessionId session);
+  void expire_sessions();
+  void reap_nodes();
+  void propose_if_full();
+
+  Context& context_;
+  zab::QuorumPeer& zab_;
+  const PeerLinks& links_;
+  tree::Sequencer sequencer_;
+  boost::unordered_flat_map<SessionId, Lease> leases_;
+  // One for each lease, at or before its deadline, so that a renewal need not reorder anything.
+  std::priority_queue<ExpiryCheck, std::vector<ExpiryCheck>, std::greater<>> expiry_queue_;
+  std::vector<SessionId> just_renewed_;
+  // By session: an encoded write that waits for tree::kLostSessions, and all those behind it.
+  std::map<SessionId, Bytes> held_writes_;
+  Instant next_reaping_;
+  std::vector<Bytes> reapable_;
+  ProposalSizes sizes_;
+};
+
+}  // namespace covey::server

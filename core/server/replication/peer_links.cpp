@@ -1,0 +1,334 @@
+#include "core/server/replication/peer_links.hpp"
+
+#include <set>
+#include <utility>
+
+#include "core/base/codec.hpp"
+#include "core/base/overloaded.hpp"
+#include "core/protocol/host.hpp"
+
+namespace covey::server {
+namespace {
+
+// In containers each server's own line is often 0.0.0.0, which must never reach the list of members
+// that a leader publishes.
+void learn_own_host(Options& options, BytesView as_a_peer_says) {
+  const auto host = protocol::parse_host(as_a_peer_says);
+  for (protocol::Member& member : options.ensemble.members) {
+    if (member.id == options.id && protocol::is_wildcard(member.quorum.host) && host) {
+      member.quorum.host = *host;
+    }
+  }
+}
+
+constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
+constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
+constexpr std::size_t kMaxLinks = 256;  // Bounds the connections that never say who they are.
+constexpr Milliseconds kFirstBackoff{5};
+constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resolving the name.
+
+}  // namespace
+
+PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::QuorumPeer& zab,
+                     DigestChecker& digest_checker, HistoryCheck& history_check,
+                     OnForward on_forward)
+    : context_(context),
+      sockets_(sockets),
+      zab_(zab),
+      digest_checker_(digest_checker),
+      history_check_(history_check),
+      on_forward_(std::move(on_forward)) {
+  update_addresses();
+}
+
+void PeerLinks::update_addresses() {
+  const zab::History& history = zab_.local().history();
+  const std::pair voter_configs(history.joint_config().front().zxid,
+                                history.joint_config().back().zxid);
+  if (std::exchange(addresses_from_, voter_configs) == voter_configs) {
+    return;
+  }
+  for (auto& [id, peer] : peers_) {
+    peer.addresses.is_member = false;
+  }
+  for (auto& [id, addresses] : addresses_of_peers(context_, history)) {
+    peers_[id].addresses = std::move(addresses);
+  }
+}
+
+ServerId PeerLinks::peer_of(ConnectionId id) const {
+  const auto link = links_.find(id);
+  return link == links_.end() ? kNoServer : link->second.peer;
+}
+
+std::vector<PeerReport> PeerLinks::report() const {
+  std::vector<PeerReport> peers;
+  for (const auto& [id, peer] : peers_) {
+    const bool linked = peer.link != nullptr && peer.link->up;
+    if (linked || peer.addresses.is_member) {
+      peers.push_back({id,
+                       linked,
+                       {peer.hello.client_port, peer.hello.secure_client_port},
+                       linked ? peer.hello.newest_version : 0});
+    }
+  }
+  return peers;
+}
+
+std::string PeerLinks::host_by_peers() const {
+  std::set<std::string> hosts;
+  for (const auto& [id, peer] : peers_) {
+    const auto host = protocol::parse_host(peer.hello.host_of_receiver);
+    if (peer.link != nullptr && peer.link->up && host) {
+      hosts.insert(*host);
+    }
+  }
+  return hosts.size() == 1 ? *hosts.begin() : "";
+}
+
+ConnectionId PeerLinks::accept() {
+  if (links_.size() >= kMaxLinks) {
+    const auto oldest = std::ranges::find_if(
+        links_, [](const auto& each) { return each.second.peer == kNoServer; });
+    if (oldest != links_.end()) {
+      drop(oldest->second);
+    }
+  }
+  Socket& socket = sockets_.open(/*is_peer=*/true);
+  links_.emplace(socket.id,
+                 Link{socket, kNoServer, context_.now + context_.options.election_timeout});
+  return socket.id;
+}
+
+void PeerLinks::dial(ServerId id, Peer& peer) {
+  Socket& socket = sockets_.open(/*is_peer=*/true);
+  Link link{socket, id, context_.now + kDialTimeouts * context_.options.election_timeout};
+  link.dialled = true;
+  peer.link = &links_.emplace(socket.id, std::move(link)).first->second;
+  const auto& [endpoints, is_member] = peer.addresses;
+  context_.effects.dials.push_back(
+      {socket.id, id, endpoints.at(peer.failed_dials % endpoints.size()), !is_member});
+}
+
+void PeerLinks::connected(ConnectionId id) {
+  Link& link = links_.at(id);
+  link.deadline = context_.now + context_.options.election_timeout;
+  send_hello(link);
+}
+
+Hello PeerLinks::hello_to(ServerId peer) const {
+  const Options& options = context_.options;
+  const protocol::Member* receiver = options.ensemble.find(peer);
+  Hello hello{.magic = kPeerMagic,
+              .oldest_version = context_.state->cluster().feature_level,
+              .from = options.id,
+              .to = peer,
+              .voters = options.voters(),
+              .reconfigurable = options.policy.reconfig,
+              .blank = zab_.local().state().is_uninitialized(),
+              .client_port = options.client_ports.plain,
+              .secure_client_port = options.client_ports.secure,
+              .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
+              .newest_version = kNewestFeatureLevel};
+  history_check_.describe(hello);
+  return hello;
+}
+
+void PeerLinks::send_hello(Link& link) {
+  link.hello_sent = true;
+  Writer(sockets_.output(link.socket)).write_frame(hello_to(link.peer));
+}
+
+void PeerLinks::receive(ConnectionId id, BytesView bytes) {
+  Link& link = links_.at(id);
+  if (link.up) {
+    link.deadline = context_.now + context_.options.election_timeout;
+  }
+  link.input.back().append(bytes);
+  BytesView input = link.input.unread();
+  while (claimed_length(input) <= (link.up ? kMaxMessageBytes : kMaxHelloBytes)) {
+    const auto frame = take_frame(input);
+    if (!frame) {
+      link.input.consume(link.input.size() - input.size());
+      return;
+    }
+    const bool understood = link.up ? handle_message(link, *frame) : handle_hello(link, *frame);
+    if (!understood || !has(id)) {
+      break;
+    }
+  }
+  close(id);
+}
+
+bool PeerLinks::handle_hello(Link& link, BytesView frame) {
+  const Options& options = context_.options;
+  Reader start(frame);
+  if (start.read<std::uint32_t>() != kPeerMagic) {
+    log_rejection("something that is not a Covey server connected to the quorum port");
+    return false;
+  }
+  const auto oldest_version = start.read<std::uint32_t>();
+  const Hello theirs = decode<Hello>(frame).value_or(Hello{});
+  const Hello ours = hello_to(theirs.from);
+  if (oldest_version > ours.newest_version) {
+    log_rejection(
+        text("a peer needs version {} of the protocol, and this release speaks up to {}. "
+             "Upgrade this server",
+             oldest_version, ours.newest_version));
+    return false;
+  }
+  if (theirs.newest_version < ours.oldest_version) {
+    log_rejection(text("server {} runs a release that does not know feature level {}. Upgrade it",
+                       raw(theirs.from), ours.oldest_version));
+    return false;
+  }
+  const auto known = peers_.find(theirs.from);
+  const bool is_member = known != peers_.end() && known->second.addresses.is_member;
+  if (theirs.to == ours.from && !history_check_.accepts(theirs, is_member)) {
+    return false;
+  }
+  // With reconfig, a server may follow before it is a member. But founders must agree.
+  const bool must_agree =
+      !ours.reconfigurable || !theirs.reconfigurable || (ours.blank && theirs.blank);
+  if (theirs.to != ours.from || theirs.from == ours.from || theirs.from == kNoServer ||
+      (link.dialled && link.peer != theirs.from) ||
+      (must_agree &&
+       (theirs.voters != ours.voters || options.ensemble.find(theirs.from) == nullptr))) {
+    log_rejection(
+        text("server {} does not have the same server.N lines as this one", raw(theirs.from)));
+    return false;
+  }
+  if (!link.dialled && !adopt(link, theirs.from)) {
+    return false;
+  }
+  learn_own_host(context_.options, theirs.host_of_receiver);
+  link.up = true;
+  link.deadline = context_.now + options.election_timeout;
+  peers_.at(link.peer).backoff = {};
+  peers_.at(link.peer).hello = theirs;
+  history_check_.check_for_old_copy(theirs);
+  zab_.link_up(link.peer);
+  return true;
+}
+
+bool PeerLinks::adopt(Link& accepted, ServerId from) {
+  Peer& peer = peers_[from];
+  if (peer.link != nullptr) {
+    if (from < context_.options.id && peer.link->dialled && peer.link->hello_sent) {
+      return false;
+    }
+    close(peer.link->socket.id);
+  }
+  peer.link = &accepted;
+  accepted.peer = from;
+  send_hello(accepted);
+  return true;
+}
+
+bool PeerLinks::handle_message(const Link& link, BytesView frame) {
+  const auto decoded = decode<PeerFrame>(frame);
+  if (!decoded || has_malformed_batch(*decoded)) {
+    log_rejection(text("server {} sent a malformed message", raw(link.peer)));
+    return false;
+  }
+  const auto to_zab = [&](const zab::Message& message) {
+    if (const BytesView requests = zab_.receive(link.peer, message); !requests.empty()) {
+      on_forward_(requests);
+    }
+  };
+  const auto hear = [&](const Checkpoints& theirs) {
+    digest_checker_.receive(link.peer, theirs);
+    history_check_.receive(link.peer, theirs);
+  };
+  std::visit(Overloaded{to_zab, hear}, *decoded);
+  return true;
+}
+
+// A misconfigured peer dials many times a second, so repeats are left out.
+void PeerLinks::log_rejection(std::string reason) {
+  if (reason != last_rejection_) {
+    context_.logger().warning("closing a peer connection: {}", reason);
+    last_rejection_ = std::move(reason);
+  }
+}
+
+void PeerLinks::close(ConnectionId id) {
+  if (const auto found = links_.find(id); found != links_.end()) {
+    if (found->second.up) {
+      context_.logger().info("lost the link to server {}", raw(found->second.peer));
+      zab_.link_down(found->second.peer);
+    }
+    drop(found->second);
+  }
+}
+
+void PeerLinks::drop(Link& link) {
+  if (const auto found = peers_.find(link.peer);
+      found != peers_.end() && found->second.link == &link) {
+    Peer& peer = found->second;
+    peer.link = nullptr;
+    digest_checker_.forget(link.peer);
+    peer.failed_dials += link.dialled && !link.up ? 1 : 0;
+    // An empty server waits one election timeout for a call, before it founds a cluster.
+    const Duration longest =
+        peer.addresses.is_member ? heartbeat_interval() : 2 * heartbeat_interval();
+    peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), longest);
+    peer.next_dial = context_.now + peer.backoff;
+  }
+  const ConnectionId id = link.socket.id;
+  links_.erase(id);
+  sockets_.close(id);
+}
+
+void PeerLinks::send(ServerId peer, const zab::Message& message) {
+  Link& link = *peers_.at(peer).link;
+  constexpr std::uint8_t kMessageInPeerFrame = 0;  // Making a PeerFrame would copy the message.
+  Writer(sockets_.output(link.socket)).write_frame(kMessageInPeerFrame, message);
+}
+
+void PeerLinks::hang_up(ServerId peer) {
+  drop(*peers_.at(peer).link);
+}
+
+void PeerLinks::close_silent_links() {
+  for (auto next = links_.begin(); next != links_.end();) {
+    const auto& [id, link] = *next++;
+    if (context_.now >= link.deadline) {
+      close(id);
+    }
+  }
+}
+
+void PeerLinks::dial_and_heartbeat() {
+  update_addresses();
+  for (auto& [id, peer] : peers_) {
+    if (peer.link != nullptr || peer.addresses.endpoints.empty()) {
+      continue;
+    }
+    if (context_.now >= peer.next_dial) {
+      dial(id, peer);
+    } else {
+      context_.wake_by(peer.next_dial);
+    }
+  }
+  if (context_.now >= next_heartbeat_) {
+    send_heartbeats();
+  }
+  for (const auto& [id, link] : links_) {
+    context_.wake_by(std::min(link.deadline, next_heartbeat_));
+  }
+}
+
+void PeerLinks::send_heartbeats() {
+  next_heartbeat_ = context_.now + heartbeat_interval();
+  Checkpoints checkpoints = digest_checker_.take_checkpoints();
+  history_check_.describe(checkpoints);
+  const PeerFrame news = std::move(checkpoints);
+  for (auto& [id, link] : links_) {
+    if (link.up) {
+      Writer(sockets_.output(link.socket)).write_frame(news);
+    }
+  }
+}
+
+}  // namespace covey::server

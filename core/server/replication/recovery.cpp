@@ -1,0 +1,262 @@
+#include "core/server/replication/recovery.hpp"
+
+#include <utility>
+
+#include "core/server/offline.hpp"
+#include "core/server/replication/disk_reserve.hpp"
+#include "core/server/replication/membership.hpp"
+#include "core/storage/block.hpp"
+#include "core/storage/purge.hpp"
+#include "core/storage/reserve.hpp"
+#include "core/tree/reconfig.hpp"
+
+namespace covey::server {
+namespace {
+
+using storage::StorageError;
+
+std::string listed(const std::vector<ServerId>& ids) {
+  std::string list;
+  for (const ServerId id : ids) {
+    list += text("{}{}", list.empty() ? "" : ", ", raw(id));
+  }
+  return list;
+}
+
+// One start of a server. All that can refuse it comes before the first write.
+class Recovery {
+ public:
+  Recovery(const Options& options, const Environment& environment)
+      : options_(options),
+        directories_(environment.directories()),
+        logger_(environment.logger),
+        entropy_(environment.entropy),
+        owner_{options.id, options.is_standalone()},
+        found_(storage::load_directories(directories_, replay_, logger_)),
+        file_(is_unused() ? storage::EpochsFile{owner_} : *found_.epochs) {}
+
+  Recovered run() && {
+    check_owner();
+    if (found_.damage.empty()) {
+      try {
+        replay_.apply_through(found_.committed);
+      } catch (const storage::DamageError& damage) {
+        found_.damage = damage.what();
+      }
+    }
+    if (!found_.damage.empty() || file_.is_invalidated()) {
+      return without_files();
+    }
+    const bool leaves_ensemble = check_members();
+    check_bootstrap();
+
+    storage::prepare_for_writing(directories_, found_);
+    Replayed& replayed = replay_.result();
+    const bool is_short = make_room();
+    claim(leaves_ensemble);
+    if (file_.owner.standalone && !tree::ensemble_in(replayed.state->tree()).members.empty()) {
+      drop_members();
+    }
+    replayed.history.set_committed_config(voter_config_of(*replayed.state, options_));
+
+    storage::Epochs epochs = file_.epochs;
+    if (file_.owner.standalone && !owner_.standalone && epochs.current != Epoch{}) {
+      logger_.info("this single server's data becomes the ensemble's, once all voters are present");
+      epochs.forced = true;
+    }
+    const storage::LogOptions log_options = this->log_options();
+    storage::LogWriter log =
+        is_short ? compact(log_options)
+                 : storage::LogWriter(directories_.log, replayed.history.last(), log_options);
+    return {std::move(replayed), epochs, file_, peers(), log_options, std::move(log)};
+  }
+
+ private:
+  // A directory in which nothing has been promised is anybody's.
+  [[nodiscard]] bool is_unused() const {
+    return !found_.epochs || found_.epochs->epochs == storage::Epochs{};
+  }
+
+  [[nodiscard]] std::string location() const { return directories_.data.location(); }
+
+  [[nodiscard]] std::vector<storage::PeerPosition> peers() const {
+    return found_.watermarks ? found_.watermarks->peers : std::vector<storage::PeerPosition>{};
+  }
+
+  [[nodiscard]] storage::LogOptions log_options() const {
+    const std::uint64_t directory =
+        found_.directory_id != 0 ? found_.directory_id : entropy_() | 1U;
+    return {options_.segment_bytes,
+            entropy_(),
+            {directory, options_.id, file_.epochs.cluster},
+            found_.last_sequence};
+  }
+
+  void check_owner() const {
+    if (file_.is_unfinished()) {
+      throw StorageError(
+          file_.owner.id == kNoServer
+              ? text("a restore or import into {} was interrupted; empty it, apart from myid, and "
+                     "run that again",
+                     location())
+              : text("`covey recover` was interrupted in {}; run it again", location()));
+    }
+    if (file_.owner.id != kNoServer && !file_.owner.standalone && !owner_.standalone &&
+        file_.owner.id != owner_.id) {
+      throw StorageError(
+          text("{} belongs to server {} of an ensemble, but the configuration describes server {}; "
+               "restore myid and dataDir, or use an empty directory",
+               location(), raw(file_.owner.id), raw(owner_.id)));
+    }
+  }
+
+  // A member starts empty and without a vote, and its files stay until a leader refills it.
+  Recovered without_files() {
+    const std::string problem =
+        found_.damage.empty()
+            ? text("the files in {} were found to be wrong before this start", location())
+            : found_.damage;
+    if (owner_.standalone || file_.owner.standalone) {
+      throw storage::DamageError(
+          text("{}. Nothing has been changed. Put the right files back, or restore a backup, or "
+               "keep what is intact with `covey recover --salvage`",
+               problem));
+    }
+    logger_.error(
+        "{}. This server has no vote until a leader has filled it again. Its files stay as they "
+        "are until then",
+        problem);
+    file_.owner = owner_;
+    file_.epochs.start_rebuilding();
+    return {start_with(tree::State::initial(), options_), file_.epochs, file_, peers(),
+            log_options()};
+  }
+
+  // Only a member that is the sole voter may go on with other voters than it has stored, since no
+  // quorum can form without it. Returns whether this one does.
+  bool check_members() {
+    const zab::JointConfig& voter_configs = replay_.result().history.joint_config();
+    if (file_.owner.standalone || file_.owner.id == kNoServer || is_unused()) {
+      return false;
+    }
+    const bool differs = owner_.standalone || (!options_.policy.reconfig &&
+                                               voter_configs.back().voters != options_.voters());
+    const bool has_list = !tree::ensemble_in(replay_.result().state->tree()).members.empty();
+    if (!differs || (has_list && voter_configs.size() == 1 &&
+                     voter_configs.front().voters == std::vector{file_.owner.id})) {
+      return differs;
+    }
+    if (owner_.standalone) {
+      throw StorageError(text(
+          "{} belongs to server {} of an ensemble, but the configuration describes a standalone "
+          "server. The other voters may have later writes, and could go on serving. Restore the "
+          "server.N lines. To shrink the ensemble, first take the others out with `covey members "
+          "remove`. If they are lost for good, use `covey recover`",
+          location(), raw(file_.owner.id)));
+    }
+    throw StorageError(
+        text("{} belongs to an ensemble whose voters are {}, but the server.N lines name {}. "
+             "Restore those lines. To change the voters, set reconfigEnabled=true and use reconfig",
+             location(), listed(voter_configs.back().voters), listed(options_.voters())));
+  }
+
+  void check_bootstrap() const {
+    if (!options_.may_bootstrap && owner_.standalone && file_.epochs.current == Epoch{} &&
+        file_.epochs.seed == 0) {
+      throw StorageError(
+          text("{} holds no data, and bootstrapEnabled=false forbids a new cluster. Correct "
+               "dataDir, or mount its volume",
+               location()));
+    }
+  }
+
+  // Takes a seed that is nobody's. A single server's directory becomes a member's only when an
+  // election begins, so until then the old zoo.cfg works again.
+  void claim(bool leaves_ensemble) {
+    storage::EpochsFile claimed = file_;
+    if (file_.owner.id == kNoServer) {
+      claimed.owner = owner_;
+    } else if (leaves_ensemble) {
+      claimed.owner.standalone = true;
+    }
+    claimed.feature_level =
+        std::max(file_.feature_level, replay_.result().state->cluster().feature_level);
+    if (claimed != found_.epochs || found_.epochs_need_saving) {
+      storage::save_epochs(directories_.data, file_ = claimed);
+    }
+  }
+
+  // The old lists of voters must not reach future members, so a snapshot replaces the log.
+  void drop_members() {
+    Replayed& replayed = replay_.result();
+    replay_.apply_through(replayed.history.last());  // A sole voter commits all that it has logged.
+    file_.epochs.current = file_.epochs.accepted = successor(file_.epochs.accepted);
+    storage::save_epochs(directories_.data, file_);
+    clear_members(*replayed.state, make_zxid(file_.epochs.accepted, 1));
+    const std::uint64_t bytes = write_snapshot(directories_.data, *replayed.state);
+    replayed = start_with(std::move(replayed.state), options_, {.snapshot = bytes});
+  }
+
+  // Purges before anything is written. Returns whether the disks are short of room even so.
+  bool make_room() {
+    const auto is_short = [this] {
+      const tree::State& state = *replay_.result().state;
+      return options_.found_disk_full ||
+             directories_.data.free_bytes() < room_for_snapshot(state, options_) ||
+             directories_.log.free_bytes() < options_.reserve_bytes;
+    };
+    // The newest snapshot has just been loaded, so it is whole, and the history begins there.
+    storage::purge(directories_, options_.snapshots_kept);
+    if (!is_short()) {
+      return false;
+    }
+    logger_.warning("the disk is nearly full; using the reserve, and keeping only one snapshot");
+    for (storage::Disk* disk : directories_.each()) {
+      storage::release_reserve(*disk);
+    }
+    storage::purge(directories_, 1);
+    return true;
+  }
+
+  // Replaces the whole log by a snapshot and the entries that are not known to be committed.
+  storage::LogWriter compact(const storage::LogOptions& log_options) {
+    auto& [state, history, bytes] = replay_.result();
+    try {
+      if (bytes.log_since > 0) {
+        bytes = {.snapshot = write_snapshot(directories_.data, *state)};
+      }
+    } catch (const storage::DiskFull& error) {
+      logger_.error(
+          "{}. The log cannot be purged without {} bytes for a snapshot. Add space, or delete "
+          "nodes",
+          error.what(), snapshot_size(*state));
+      storage::prepare_for_writing(directories_, {});
+      return {directories_.log, history.last(), log_options};
+    }
+    std::vector<storage::LogEntry> uncommitted;
+    for (const storage::LogEntry* entry = history.entry_after(history.delivered());
+         entry != nullptr; entry = history.entry_after(entry->last())) {
+      uncommitted.push_back(*entry);
+    }
+    storage::LogWriter log(directories_.log, history.delivered(), log_options, uncommitted);
+    history.purged_through(storage::purge(directories_, 1));
+    return log;
+  }
+
+  const Options& options_;
+  storage::Directories directories_;
+  const Logger& logger_;
+  const Entropy& entropy_;
+  storage::DirectoryOwner owner_;
+  StateReplay replay_{options_};
+  storage::LoadResult found_;
+  storage::EpochsFile file_;
+};
+
+}  // namespace
+
+Recovered recover(const Options& options, const Environment& environment) {
+  return Recovery(options, environment).run();
+}
+
+}  // namespace covey::server

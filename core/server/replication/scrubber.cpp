@@ -1,0 +1,64 @@
+#include "core/server/replication/scrubber.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace covey::server {
+namespace {
+
+// About 20 MiB a second.
+constexpr std::size_t kStepBytes = kMiB;
+constexpr Milliseconds kStepInterval{50};
+// It rests one interval for so many steps. By default it then reads a gigabyte once an hour.
+constexpr int kStepsPerInterval = 10;
+
+}  // namespace
+
+Scrubber::Scrubber(Context& context, OnDamage on_damage)
+    : context_(context),
+      on_damage_(std::move(on_damage)),
+      next_step_(context.now + context.options.scrub_interval) {}
+
+void Scrubber::end_turn(Zxid through, std::uint64_t sequence) {
+  if (context_.now < next_step_) {
+    context_.wake_by(next_step_);
+    return;
+  }
+  if (!pass_) {
+    pass_ = std::make_shared<storage::Scrubber>(context_.directories(), through, sequence);
+    rest_ = {};
+  }
+  next_step_ = kNever;
+  const auto has_more = std::make_shared<bool>();
+  context_.effects.disk_jobs.push_back({
+      DiskLane::bulk,
+      [pass = pass_, has_more] { *has_more = pass->step(kStepBytes); },
+      [this, pass = pass_, has_more] {
+        if (pass == pass_) {
+          step_done(*pass, *has_more);
+        }
+      },
+  });
+}
+
+void Scrubber::step_done(const storage::Scrubber& pass, bool has_more) {
+  if (has_more) {
+    next_step_ = context_.now + kStepInterval;
+    rest_ += context_.options.scrub_interval / kStepsPerInterval;
+    return;
+  }
+  ++context_.metrics.scrubs;
+  pass_.reset();
+  next_step_ = context_.now + std::max<Duration>(context_.options.scrub_interval, rest_);
+  for (const std::string& error : pass.errors()) {
+    context_.logger().warning("did not verify a file: {}", error);
+  }
+  std::ranges::for_each(pass.damaged(), on_damage_);
+}
+
+void Scrubber::abandon() {
+  pass_.reset();
+  next_step_ = context_.now + context_.options.scrub_interval;
+}
+
+}  // namespace covey::server

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/server/context.hpp"
+#include "core/storage/scrubber.hpp"
+
+namespace covey::server {
+
+// Verifies the files in the background, so that rot is found while the tree in memory can still
+// replace them. It reads slowly, and rests for much longer than it reads.
+class Scrubber {
+ public:
+  using OnDamage = std::function<void(const storage::DamagedFile&)>;
+
+  Scrubber(Context& context, OnDamage on_damage);
+
+  // The log is durable and committed up to `through`, in segments up to `sequence`.
+  void end_turn(Zxid through, std::uint64_t sequence);
+  // The files are being replaced, so what the present pass finds means nothing.
+  void abandon();
+
+ private:
+  void step_done(const storage::Scrubber& pass, bool has_more);
+
+  Context& context_;
+  OnDamage on_damage_;
+  std::shared_ptr<storage::Scrubber> pass_;
+  Duration rest_{};  // That the present pass has earned.
+  Instant next_step_;
+};
+
+}  // namespace covey::server

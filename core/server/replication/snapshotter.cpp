@@ -1,0 +1,185 @@
+#include "core/server/replication/snapshotter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/storage/purge.hpp"
+#include "core/storage/set_aside.hpp"
+
+namespace covey::server {
+namespace {
+
+// One part is walked while another is written.
+constexpr std::size_t kMaxJobs = 2;
+
+}  // namespace
+
+Snapshotter::Snapshotter(Context& context, StoredBytes stored, zab::QuorumPeer& zab)
+    : context_(context), stored_(stored), zab_(zab) {}
+
+bool Snapshotter::repair(const storage::DamagedFile& file) {
+  const auto is_same = [&file](const storage::DamagedFile& known) {
+    return known.kind == file.kind && known.name == file.name;
+  };
+  if (std::ranges::any_of(damaged_, is_same) || std::ranges::any_of(repairing_, is_same)) {
+    return false;
+  }
+  damaged_.push_back(file);
+  new_segment_base_ = zab_.local().history().last();
+  new_segment_ = zab_.rewrite_files();
+  return true;
+}
+
+bool Snapshotter::can_repair() const {
+  // If the log has been truncated since, that has begun a new segment too.
+  const zab::LocalState& member = zab_.local();
+  return !damaged_.empty() && member.is_durable(new_segment_) &&
+         (context_.state->applied() >= new_segment_base_ ||
+          member.durable_commit() == member.history().last());
+}
+
+void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
+  stored_.log_since += entry_bytes;
+  // In proportion to the state, so that the cost per write does not grow with it.
+  if (may_begin && is_idle() &&
+      stored_.log_since >= std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot)) {
+    begin();
+  }
+}
+
+void Snapshotter::begin() {
+  zxid_ = context_.state->applied();
+  if (is_current_) {
+    serving_ = std::exchange(requested_, {});
+  }
+  if (can_repair()) {
+    repairing_ = std::exchange(damaged_, {});
+  }
+  stored_ = {};
+  encoder_ = std::make_unique<tree::SnapshotEncoder>(*context_.state,
+                                                     context_.options.snapshot_slice_bytes);
+  ++jobs_;
+  context_.effects.disk_jobs.push_back({
+      DiskLane::bulk,
+      [this, &disk = context_.environment.data_disk, zxid = zxid_] {
+        file_ = std::make_unique<storage::SnapshotWriter>(disk, zxid, "own");
+      },
+      [this] { --jobs_; },
+  });
+}
+
+void Snapshotter::end_turn() {
+  if (can_repair() && context_.state->applied() == Zxid{}) {
+    damaged_.clear();  // The new segment is the whole of an empty history.
+  }
+  const bool is_requested = is_current_ && !requested_.empty();
+  if (is_requested && context_.state->applied() == Zxid{}) {
+    for (const std::uint64_t token : std::exchange(requested_, {})) {
+      context_.effects.snapshots.push_back({token, Zxid{}});
+    }
+  } else if (is_idle() && (can_repair() || is_requested) && context_.state->applied() != Zxid{}) {
+    begin();
+  }
+  if (!encoder_ || jobs_ >= kMaxJobs) {
+    return;
+  }
+  ++jobs_;
+  if (auto part = encoder_->next_part()) {
+    write(std::move(*part));
+  } else {
+    encoder_.reset();
+    finish();
+  }
+}
+
+void Snapshotter::write(Bytes part) {
+  stored_.snapshot += part.size();
+  context_.effects.disk_jobs.push_back({
+      DiskLane::bulk,
+      [this, part = std::move(part)] { file_->add(part); },
+      [this] { --jobs_; },
+  });
+}
+
+void Snapshotter::finish() {
+  struct Result {
+    std::vector<storage::DamageError> damage;
+    Zxid log_base;
+  };
+  const auto result = std::make_shared<Result>();
+  // Without a part of the log, the older snapshots are of no use.
+  const bool keeps_older =
+      std::ranges::count(repairing_, storage::FileKind::segment, &storage::DamagedFile::kind) == 0;
+  context_.effects.disk_jobs.push_back({
+      DiskLane::bulk,
+      [this, result, directories = context_.directories(), replaced = repairing_,
+       name = storage::snapshot_name(zxid_),
+       kept = keeps_older ? context_.options.snapshots_kept : 1,
+       pinned = keeps_older ? zab_.local().pinned_zxid() : std::nullopt] {
+        std::exchange(file_, nullptr)->finish();
+        for (const storage::DamagedFile& file : replaced) {
+          if (!file.name.empty() && file.name != name) {
+            storage::set_aside(
+                file.kind == storage::FileKind::segment ? directories.log : directories.data,
+                file.name);
+          }
+        }
+        result->damage = storage::set_damaged_snapshots_aside(directories.data, kept);
+        result->log_base = storage::purge(directories, kept, pinned);
+      },
+      [this, result] {
+        --jobs_;
+        ++context_.metrics.snapshots;
+        context_.logger().info("wrote a snapshot of zxid {:#x}", raw(zxid_));
+        for (const storage::DamageError& damage : result->damage) {
+          ++context_.metrics.damaged_files;
+          context_.logger().error("{}. It is set aside", damage.what());
+        }
+        repairing_.clear();
+        zab_.purged_through(result->log_base);
+        for (const std::uint64_t token : std::exchange(serving_, {})) {
+          context_.effects.snapshots.push_back({token, zxid_});
+        }
+      },
+  });
+}
+
+void Snapshotter::abandon_own() {
+  if (encoder_) {
+    encoder_.reset();
+    requested_.insert(requested_.end(), serving_.begin(), serving_.end());
+    serving_.clear();
+    damaged_.insert(damaged_.end(), repairing_.begin(), repairing_.end());
+    repairing_.clear();
+  }
+}
+
+void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes stored) {
+  abandon_own();
+  damaged_.clear();
+  stored_ = stored;
+  std::shared_ptr<tree::State> old = std::exchange(context_.state, std::move(state));
+  context_.effects.disk_jobs.push_back({DiskLane::bulk,
+                                        [old = std::move(old)]() mutable { old.reset(); }, nullptr,
+                                        /*frees_a_tree=*/true});
+}
+
+bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {
+  if (first) {
+    incoming_ = std::make_unique<tree::SnapshotDecoder>(part.zxid);
+    incoming_bytes_ = 0;
+  }
+  incoming_->add(part.bytes);
+  incoming_bytes_ += part.bytes.size();
+  if (!part.bytes.empty()) {
+    return false;
+  }
+  auto state = std::move(*std::exchange(incoming_, nullptr)).finish();
+  if (!state) {
+    return false;
+  }
+  replace_state(std::move(state), {.snapshot = incoming_bytes_});
+  return true;
+}
+
+}  // namespace covey::server

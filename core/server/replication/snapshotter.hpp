@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "core/server/context.hpp"
+#include "core/server/replication/state_replay.hpp"
+#include "core/storage/scrubber.hpp"
+#include "core/storage/snapshot.hpp"
+#include "core/tree/snapshot.hpp"
+#include "core/zab/quorum_peer.hpp"
+
+namespace covey::server {
+
+// Takes this replica's snapshots, a slice each turn, and loads those that a leader sends.
+class Snapshotter {
+ public:
+  Snapshotter(Context& context, StoredBytes stored, zab::QuorumPeer& zab);
+
+  // Call this after each entry, since a snapshot ends where an entry does.
+  void applied(std::size_t entry_bytes, bool may_begin);
+  // Effects::snapshots returns the token.
+  void request(std::uint64_t token) { requested_.push_back(token); }
+  // Requests wait while the state is not in step with a leader's.
+  void set_current(bool is_current) { is_current_ = is_current; }
+  // A new snapshot of the tree in memory will take the place of this snapshot or segment.
+  // False if one is on its way for that file already.
+  bool repair(const storage::DamagedFile& file);
+  [[nodiscard]] bool is_repairing() const { return !damaged_.empty() || !repairing_.empty(); }
+  // Returns true once the snapshot has replaced the state.
+  bool install(const zab::SnapshotPart& part, bool first);
+  void abandon_install() { incoming_.reset(); }
+  // Puts another state in place, and frees the old one off the loop.
+  void replace_state(std::unique_ptr<tree::State> state, StoredBytes stored);
+  // Its state is in doubt, so no snapshot of it may be finished.
+  void abandon_own();
+  [[nodiscard]] bool is_idle() const { return !encoder_ && jobs_ == 0; }
+  void end_turn();
+
+ private:
+  [[nodiscard]] bool can_repair() const;
+  void begin();
+  void write(Bytes part);
+  void finish();
+
+  Context& context_;
+  StoredBytes stored_;
+  zab::QuorumPeer& zab_;
+  std::unique_ptr<tree::SnapshotEncoder> encoder_;
+  Zxid zxid_{};
+  std::size_t jobs_ = 0;
+  // Requests for the next snapshot, and for the one under way.
+  std::vector<std::uint64_t> requested_;
+  std::vector<std::uint64_t> serving_;
+  bool is_current_ = false;
+  // Damaged files for the next snapshot to replace, and for the one under way.
+  std::vector<storage::DamagedFile> damaged_;
+  std::vector<storage::DamagedFile> repairing_;
+  // The log went on in a new segment at this zxid, so a snapshot from there on needs no older one.
+  Zxid new_segment_base_{};
+  zab::StoreSequence new_segment_{};
+  std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.
+  std::unique_ptr<tree::SnapshotDecoder> incoming_;
+  std::uint64_t incoming_bytes_ = 0;
+};
+
+}  // namespace covey::server

@@ -1,0 +1,63 @@
+#include "core/server/replication/state_replay.hpp"
+
+#include <utility>
+
+#include "core/server/replication/membership.hpp"
+#include "core/storage/block.hpp"
+
+namespace covey::server {
+
+Replayed start_with(std::unique_ptr<tree::State> state, const Options& options, StoredBytes bytes) {
+  zab::History history = history_of(*state, options);
+  return {std::move(state), std::move(history), bytes};
+}
+
+StateReplay::StateReplay(const Options& options)
+    : options_(options), result_(start_with(tree::State::initial(), options)) {}
+
+void StateReplay::start_from(Zxid snapshot) {
+  result_ = start_with(tree::State::initial(), options_);
+  decoder_ = tree::SnapshotDecoder(snapshot);
+}
+
+bool StateReplay::snapshot_part(BytesView part) {
+  result_.bytes.snapshot += part.size();
+  decoder_.add(part);
+  if (!part.empty()) {
+    return true;
+  }
+  auto state = std::move(decoder_).finish();
+  if (!state) {
+    return false;
+  }
+  result_ = start_with(std::move(state), options_, result_.bytes);
+  return true;
+}
+
+void StateReplay::entry(storage::LogEntry entry) {
+  apply_through(entry.committed());
+  result_.history.append(std::move(entry));
+  result_.history.evict(result_.history.last(), options_.history_bytes);
+}
+
+void StateReplay::apply_through(Zxid committed) {
+  tree::Listener no_listener;
+  while (const storage::LogEntry* entry = result_.history.deliver_next(committed)) {
+    result_.bytes.log_since += entry->encoded().size();
+    try {
+      tree::for_each_transaction(entry->payload(), entry->first(),
+                                 [&](const tree::Transaction& transaction) {
+                                   result_.state->apply(transaction, no_listener, /*wanted=*/false);
+                                 });
+    } catch (const BrokenInvariant&) {
+      const Zxid last = entry->last();
+      start_from(Zxid{});  // Half of a transaction may have been applied.
+      throw storage::DamageError(text(
+          "the log's entry up to zxid {:#x} does not fit the state before it, though its checksum "
+          "is right",
+          raw(last)));
+    }
+  }
+}
+
+}  // namespace covey::server

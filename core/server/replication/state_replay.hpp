@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/server/options.hpp"
+#include "core/storage/recovery.hpp"
+#include "core/tree/snapshot.hpp"
+#include "core/zab/history.hpp"
+
+namespace covey::server {
+
+// How much a restart has to read, which decides when the next snapshot is due.
+struct StoredBytes {
+  std::uint64_t snapshot = 0;
+  std::uint64_t log_since = 0;
+};
+
+struct Replayed {
+  std::unique_ptr<tree::State> state;  // With all that is known to be committed.
+  zab::History history;                // The rest waits here for a leader's word.
+  StoredBytes bytes;
+};
+
+// With an empty log.
+Replayed start_with(std::unique_ptr<tree::State> state, const Options& options,
+                    StoredBytes bytes = {});
+
+// Makes a state and a history of what the disks hold.
+class StateReplay final : public storage::ReplayTarget {
+ public:
+  explicit StateReplay(const Options& options);
+
+  void start_from(Zxid snapshot) override;
+  bool snapshot_part(BytesView part) override;
+  void entry(storage::LogEntry entry) override;
+  // Throws Damage for an entry that cannot be applied, and then starts from the initial state.
+  void apply_through(Zxid committed);
+
+  Replayed& result() { return result_; }
+
+ private:
+  const Options& options_;
+  Replayed result_;
+  tree::SnapshotDecoder decoder_{Zxid{}};
+};
+
+}  // namespace covey::server

@@ -1,0 +1,219 @@
+#include "core/tree/snapshot.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/codec.hpp"
+#include "core/base/overloaded.hpp"
+#include "core/protocol/ensemble.hpp"
+#include "core/tree/snapshot_format.hpp"
+
+namespace covey::tree {
+namespace {
+
+static_assert(raw(NodeKind::persistent) == 1 && raw(NodeKind::ephemeral) == 2 &&
+                  raw(NodeKind::container) == 3 && raw(NodeKind::ttl) == 4,
+              "these numbers are in files");
+
+SnapshotRecord record_of(const Tree& tree, const Node& node, BytesView path) {
+  const Attributes stored = node.attributes();
+  return NodeRecord{path,
+                    node.data(),
+                    tree.acl_of(node).encoded,
+                    raw(stored.czxid),
+                    raw(stored.mzxid),
+                    raw(stored.pzxid),
+                    raw(stored.ctime),
+                    raw(stored.mtime),
+                    stored.lifetime,
+                    stored.version,
+                    stored.aversion,
+                    stored.children_created,
+                    raw(stored.kind)};
+}
+
+Attributes attributes_in(const NodeRecord& node) {
+  return {.czxid = Zxid{node.czxid},
+          .mzxid = Zxid{node.mzxid},
+          .pzxid = Zxid{node.pzxid},
+          .ctime = WallTime{node.ctime},
+          .mtime = WallTime{node.mtime},
+          .lifetime = node.lifetime,
+          .version = node.version,
+          .aversion = node.aversion,
+          .children_created = node.children_created,
+          .kind = static_cast<NodeKind>(node.kind)};
+}
+
+SnapshotRecord record_of(const ClusterMetadata& cluster) {
+  ClusterRecord record{cluster.feature_level, raw(cluster.origin), raw(cluster.founded),
+                       cluster.epochs.ends()};
+  for (const protocol::Member& member : cluster.former_members) {
+    record.former_members.push_back(to_string(member));
+  }
+  return record;
+}
+
+std::optional<ClusterMetadata> metadata_in(ClusterRecord record, Zxid zxid) {
+  const auto is_not_before = [](const EpochEnd& one, const EpochEnd& next) {
+    return epoch_of(one.last) >= epoch_of(next.last);
+  };
+  if (record.feature_level <= kFirstFeatureLevel || record.feature_level > kNewestFeatureLevel ||
+      record.epochs.empty() || record.epochs.back().last != zxid ||
+      std::ranges::adjacent_find(record.epochs, is_not_before) != record.epochs.end()) {
+    return std::nullopt;
+  }
+  ClusterMetadata metadata{record.feature_level, ClusterId{record.origin}, WallTime{record.founded},
+                           EpochHistory(std::move(record.epochs))};
+  for (const std::string& line : record.former_members) {
+    auto member = protocol::parse_member(line);
+    if (!member) {
+      return std::nullopt;
+    }
+    metadata.former_members.push_back(*std::move(member));
+  }
+  return metadata;
+}
+
+template <typename Visitor>
+void save_all_but_nodes(const State& state, Visitor save) {
+  if (state.cluster().is_recorded()) {
+    save(record_of(state.cluster()));
+  }
+  for (const auto& [id, session] : state.sessions()) {
+    const SessionInfo& info = session.info;
+    save(SessionRecord{raw(id), info.password, info.timeout_ms, raw(info.generation),
+                       info.last_serial, info.keeps_outcomes});
+    for (const OutcomeCache::CachedOutcome& entry : session.outcomes.entries()) {
+      save(OutcomeRecord{raw(id), entry.serial, raw(entry.error), entry.body});
+    }
+  }
+}
+
+// What applying transactions takes for granted.
+bool is_consistent(const State& state) {
+  const Node* members = state.tree().find(protocol::kEnsemblePath);
+  bool sound = members != nullptr && members->attributes().kind == NodeKind::persistent;
+  state.tree().for_each_node([&](const Node& node) {
+    const Attributes stored = node.attributes();
+    sound = sound && stored.kind <= NodeKind::ttl &&
+            (stored.kind != NodeKind::ephemeral ||
+             (node.child_count() == 0 && state.sessions().contains(stored.owner())));
+  });
+  return sound;
+}
+
+}  // namespace
+
+SnapshotEncoder::SnapshotEncoder(State& state, std::size_t part_bytes)
+    : tree_(state.tree_), part_bytes_(part_bytes), unvisited_digest_(tree_.digest()) {
+  const auto save = [this](const SnapshotRecord& record) {
+    if (parts_.empty() || parts_.back().size() >= part_bytes_) {
+      parts_.emplace_back();
+    }
+    Writer(parts_.back()).write(record);
+  };
+  save_all_but_nodes(state, save);
+  tree_.begin_walk([this, save](const Node& node) {
+    const Bytes path = node.path();
+    unvisited_digest_ -= tree_.digest_of(node, path);
+    save(record_of(tree_, node, path));
+  });
+}
+
+SnapshotEncoder::~SnapshotEncoder() {
+  tree_.end_walk();
+}
+
+std::optional<Bytes> SnapshotEncoder::next_part() {
+  while (walking_ && (parts_.empty() || parts_.front().size() < part_bytes_)) {
+    walking_ = tree_.step_walk();
+  }
+  if (parts_.empty()) {
+    // Otherwise a fault in memory would be saved under a good checksum.
+    check(unvisited_digest_ == 0, "the nodes in memory are what was written to them");
+    return std::nullopt;
+  }
+  Bytes part = std::move(parts_.front());
+  parts_.pop_front();
+  return part;
+}
+
+SnapshotDecoder::SnapshotDecoder(Zxid zxid) {
+  state_->applied_ = zxid;
+}
+
+void SnapshotDecoder::add(BytesView part) {
+  const Overloaded restore{
+      [this](const SessionRecord& session) {
+        add_session(SessionId{session.id},
+                    {Bytes{session.password}, session.timeout_ms, Zxid{session.generation},
+                     session.last_serial, session.keeps_outcomes});
+      },
+      [this](const OutcomeRecord& outcome) {
+        const auto session = state_->sessions_.find(SessionId{outcome.session});
+        ok_ = session != state_->sessions_.end();
+        if (ok_) {
+          session->second.outcomes.add(
+              {outcome.serial, static_cast<protocol::Error>(outcome.error), Bytes{outcome.body}});
+        }
+      },
+      [this](const NodeRecord& node) {
+        add_node(node.path, node.data, Acl{node.acl}, attributes_in(node));
+      },
+      [this](ClusterRecord& cluster) {
+        auto metadata = metadata_in(std::move(cluster), state_->applied_);
+        ok_ = metadata.has_value();
+        if (metadata) {
+          state_->cluster_ = *std::move(metadata);
+        }
+      },
+  };
+  for (Reader reader(part); ok_ && !reader.at_end();) {
+    auto record = reader.read<SnapshotRecord>();
+    ok_ = reader.ok();
+    if (ok_) {
+      std::visit(restore, record);
+    }
+  }
+}
+
+void SnapshotDecoder::add_session(SessionId id, SessionInfo info) {
+  ok_ = ok_ && state_->sessions_.try_emplace(id, Session{std::move(info)}).second;
+}
+
+void SnapshotDecoder::add_node(BytesView path, DataView data, Acl acl,
+                               const Attributes& attributes) {
+  ok_ = ok_ && path.starts_with('/') && path.size() <= Node::kMaxPathLength &&
+        attributes.exists() && state_->tree_.restore(path, data, acl, attributes);
+}
+
+std::unique_ptr<State> SnapshotDecoder::finish() && {
+  return ok_ && state_->tree_.is_complete() && is_consistent(*state_) ? std::move(state_) : nullptr;
+}
+
+std::uint32_t feature_level_of_snapshot(BytesView first_part) {
+  const auto first = decode<SnapshotRecord>(first_part);
+  const auto* cluster = first ? std::get_if<ClusterRecord>(&*first) : nullptr;
+  return cluster != nullptr ? std::min(cluster->feature_level, kNewestFeatureLevel)
+                            : kFirstFeatureLevel;
+}
+
+std::uint64_t fingerprint(const State& state) {
+  std::uint64_t sum = raw(state.applied());  // A sum, so that order does not matter.
+  Bytes encoded;
+  const auto add = [&](const SnapshotRecord& record) {
+    encoded.clear();
+    Writer(encoded).write(record);
+    sum += hash_bytes(encoded);
+  };
+  save_all_but_nodes(state, add);
+  state.tree().for_each_node([&](const Node& node) {
+    const Bytes path = node.path();
+    add(record_of(state.tree(), node, path));
+    sum += hash_bytes(path, node.child_count()) + node.descendant_count();
+  });
+  return sum;
+}
+
+}  // namespace covey::tree

@@ -1,0 +1,135 @@
+#include "core/zab/follower.hpp"
+
+#include <utility>
+
+namespace covey::zab {
+
+Follower::Follower(LocalState& member, ServerId leader, const PeerStatus& its_status)
+    : local_(member), leader_(leader), epoch_(its_status.state.epochs.accepted) {
+  // Every voter stored the id before the first commit, so one without it has lost its disk.
+  const storage::Epochs& its = its_status.state.epochs;
+  if ((its_status.role == Role::leading || its.forced) &&
+      member.state().epochs.cluster != its.cluster) {
+    member.adopt_cluster(its);
+  }
+  if (member.state().epochs.forced) {
+    member.clear_forced();  // A leader's history is about to replace the chosen one.
+  }
+  awaited_store_ = member.accept_epoch(epoch_, leader);
+}
+
+bool Follower::has_caught_up() const {
+  return phase_ == Phase::synced && local_.history().delivered() >= leader_last_zxid_;
+}
+
+bool Follower::receive(const ToFollower& message) {
+  return std::visit([this](const auto& one) { return handle(one); }, message.message);
+}
+
+void Follower::send(decltype(ToLeader::message) message) const {
+  local_.effects().send(leader_, ToLeader{epoch_, std::move(message)});
+}
+
+bool Follower::handle(const Bootstrap& found) {
+  if (phase_ != Phase::awaiting_sync || !local_.state().is_uninitialized()) {
+    return false;
+  }
+  awaited_store_ = local_.set_cluster_id(found.cluster);
+  phase_ = Phase::storing_accepted_epoch;
+  return true;
+}
+
+bool Follower::handle(const StartSync& sync) {
+  if (phase_ != Phase::awaiting_sync) {
+    return false;
+  }
+  leader_last_zxid_ = sync.leader_last_zxid;
+  phase_ = sync.by_snapshot ? Phase::receiving_snapshot : Phase::catching_up;
+  local_.discard_invalidated_files();
+  if (sync.by_snapshot) {
+    return local_.expect_snapshot(sync.snapshot);
+  }
+  const History& history = local_.history();
+  if (sync.common_zxid != history.last() && history.entry_after(sync.common_zxid) == nullptr) {
+    return false;
+  }
+  local_.forget_partial_snapshot();
+  local_.truncate_for_sync(sync.common_zxid);
+  return true;
+}
+
+bool Follower::handle(const SnapshotPart& part) {
+  if (phase_ != Phase::receiving_snapshot || part.zxid <= local_.history().last()) {
+    return false;
+  }
+  const std::optional<StoreSequence> receipt = local_.store_snapshot_part(part);
+  if (!receipt) {
+    return false;
+  }
+  ++parts_received_;
+  unstored_parts_.push_back(*receipt);
+  if (part.bytes.empty()) {
+    phase_ = Phase::catching_up;
+  }
+  return true;
+}
+
+bool Follower::handle(const Proposal& proposal) {
+  auto entry = LogEntry::decode(proposal.entry);
+  if (phase_ < Phase::catching_up || !entry || entry->previous() != local_.history().last()) {
+    return false;
+  }
+  local_.append(std::move(*entry));
+  return true;
+}
+
+bool Follower::handle(const Commit& progress) {
+  last_commit_ = progress;
+  return true;
+}
+
+bool Follower::handle(const ReadIndexResponse& confirmed) {
+  read_index_responses_.push_back(confirmed);
+  return true;
+}
+
+void Follower::advance() {
+  step_phase();
+  acknowledge();
+  local_.deliver_through(last_commit_.committed);
+  while (!read_index_responses_.empty() &&
+         read_index_responses_.front().read_index <= local_.history().delivered()) {
+    local_.effects().read_index_reached(read_index_responses_.front().number);
+    read_index_responses_.pop_front();
+  }
+}
+
+void Follower::step_phase() {
+  if (phase_ == Phase::storing_accepted_epoch && local_.is_durable(awaited_store_)) {
+    send(local_.make_ack_epoch());
+    phase_ = Phase::awaiting_sync;
+  } else if (phase_ == Phase::catching_up && local_.history().last() >= leader_last_zxid_) {
+    awaited_store_ = local_.set_current_epoch();
+    phase_ = Phase::storing_current_epoch;
+  } else if (phase_ == Phase::storing_current_epoch && local_.is_durable(awaited_store_)) {
+    phase_ = Phase::synced;
+  }
+}
+
+void Follower::acknowledge() {
+  while (!unstored_parts_.empty() && local_.is_durable(unstored_parts_.front())) {
+    unstored_parts_.pop_front();
+  }
+  const Ack ack{
+      .durable = phase_ >= Phase::catching_up ? local_.durable() : Zxid{},
+      .round = last_commit_.round,
+      .snapshot_parts = parts_received_ - unstored_parts_.size(),
+      .synced = phase_ == Phase::synced,
+  };
+  if (ack != last_ack_) {
+    send(ack);
+    last_ack_ = ack;
+  }
+}
+
+}  // namespace covey::zab

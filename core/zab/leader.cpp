@@ -1,0 +1,304 @@
+#include "core/zab/leader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/check.hpp"
+#include "core/base/overloaded.hpp"
+#include "core/zab/election.hpp"
+
+namespace covey::zab {
+
+Leader::Leader(LocalState& member, Epoch epoch)
+    : local_(member),
+      epoch_(epoch),
+      initial_state_(member.state()),
+      awaited_store_(member.accept_epoch(epoch, member.options().id)),
+      committed_(member.history().delivered()) {}
+
+template <typename Value, typename Projection>
+Value Leader::value_of(ServerId id, Value own, const Projection& of_learner) const {
+  if (id == local_.options().id) {
+    return own;
+  }
+  const auto found = learners_.find(id);
+  const bool counts =
+      found != learners_.end() && (!found->second.ack_epoch.state.epochs.rebuilding ||
+                                   found->second.ack.synced || local_.state().epochs.forced);
+  return counts ? of_learner(found->second) : Value{};
+}
+
+template <typename Value, typename Projection>
+Value Leader::reached_by_quorum(Value own, const Projection& of_learner) const {
+  return local_.joint_config().reached_by_quorum(
+      [&](ServerId id) { return value_of(id, own, of_learner); });
+}
+
+bool Leader::can_form_quorum(std::vector<ServerId> voters) const {
+  return JointConfig{{.voters = std::move(voters)}}.reached_by_quorum([this](ServerId id) {
+    return value_of(id, true, [](const Learner& learner) { return learner.ack.synced; });
+  });
+}
+
+std::vector<LearnerState> Leader::learners() const {
+  const Zxid last = local_.history().last();
+  std::vector<LearnerState> result;
+  for (const auto& [id, learner] : learners_) {
+    const Zxid durable = std::clamp(learner.ack.durable, make_zxid(epoch_of(last), 0), last);
+    result.push_back(
+        {id, local_.joint_config().has_voter(id), learner.ack.synced, raw(last) - raw(durable)});
+  }
+  return result;
+}
+
+bool Leader::has_sent_all_to(ServerId id) const {
+  const auto learner = learners_.find(id);
+  return learner != learners_.end() && learner->second.ack.synced && learner->second.replicator &&
+         learner->second.replicator->sent() == local_.history().last();
+}
+
+std::optional<std::string_view> Leader::reason_to_resign(const PeerStatuses& peers) const {
+  if (std::ranges::any_of(
+          peers, [this](const auto& peer) { return peer.second.state.epochs.accepted > epoch_; })) {
+    return "a peer has accepted a later epoch";
+  }
+  if (is_established()) {
+    const Zxid last = local_.history().last();
+    if (epoch_of(last) == epoch_ && counter_of(last) >= local_.options().last_counter_of_epoch) {
+      return "the epoch's zxids are used up";
+    }
+    if (!local_.joint_config().has_voter(local_.options().id)) {
+      return "it is no longer a voter";
+    }
+    const bool has_quorum = reached_by_quorum(true, [](const Learner&) { return true; });
+    return has_quorum ? std::nullopt : std::optional("it has lost its quorum");
+  }
+  // Zab's discovery. A leader never fetches history: it gives way to the member that has it.
+  if (std::ranges::any_of(learners_, [this](const auto& each) {
+        const DurableState& profile = each.second.ack_epoch.state;
+        return profile.epochs.current != epoch_ && profile.position() > initial_state_.position();
+      })) {
+    return "a follower has a later history";
+  }
+  // Such a voter could not join until the epoch is established, and may be needed to make that
+  // quick.
+  if (std::ranges::any_of(peers, [this](const auto& each) {
+        const PeerStatus& peer = each.second;
+        return peer.role == Role::looking && can_vote_for(peer.state, local_.state()) &&
+               !can_accept_epoch(peer.state, epoch_, local_.options().id);
+      })) {
+    return "a voter has promised this epoch to a rival that gave up";
+  }
+  return has_supporters(peers) ? std::nullopt : std::optional("too few voters support it");
+}
+
+bool Leader::has_supporters(const PeerStatuses& peers) const {
+  const ServerId self = local_.options().id;
+  return has_enough_votes(local_, [&](ServerId id) {
+    const auto peer = peers.find(id);
+    return peer != peers.end() && peer->second.vote == self &&
+           can_vote_for(peer->second.state, local_.state()) &&
+           can_accept_epoch(peer->second.state, epoch_, self);
+  });
+}
+
+BytesView Leader::receive(ServerId peer, const ToLeader& message) {
+  if (const auto* join = std::get_if<AckEpoch>(&message.message)) {
+    Learner& learner = learners_[peer];
+    learner.ack_epoch = *join;
+    round_wanted_ = round_ + 1;
+    learner.admission_round = join->state.epochs.rebuilding ? round_wanted_ : 0;
+  }
+  const auto learner = learners_.find(peer);
+  if (learner == learners_.end()) {
+    return {};
+  }
+  BytesView requests;
+  std::visit(
+      Overloaded{
+          [](const AckEpoch&) {},
+          [&](const Ack& ack) { record_ack(learner->second, ack); },
+          [&](const ReadIndexRequest& question) { request_read_index(peer, question.number); },
+          [&](const ForwardedRequests& forward) { requests = forward.requests; },
+      },
+      message.message);
+  return is_established() ? requests : BytesView{};
+}
+
+void Leader::record_ack(Learner& learner, const Ack& ack) const {
+  const History& history = local_.history();
+  if (ack.synced && ack.durable > history.delivered() && ack.durable != history.last() &&
+      history.entry_after(ack.durable) == nullptr) {
+    learner.ends_inside_entry = true;
+  } else {
+    learner.ack = ack;
+  }
+}
+
+void Leader::remove_learner(ServerId peer) {
+  learners_.erase(peer);
+  std::erase_if(pending_read_indexes_,
+                [peer](const PendingReadIndex& question) { return question.requester == peer; });
+}
+
+std::optional<std::pair<ServerId, Replicator*>> Leader::replicator_awaiting(DiskReadId id) {
+  for (auto& [peer, learner] : learners_) {
+    if (learner.replicator && learner.replicator->awaits(id)) {
+      return std::pair(peer, &*learner.replicator);
+    }
+  }
+  return std::nullopt;
+}
+
+void Leader::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
+  check(is_established(), "a leader proposes only once a quorum has its history");
+  const Zxid previous = local_.history().last();
+  const Zxid last{raw(std::max(previous, make_zxid(epoch_, 0))) + count};
+  check(epoch_of(last) == epoch_, "the zxid counter never carries");
+  local_.append(LogEntry({previous, last, committed_, std::move(new_voters)}, payload));
+}
+
+void Leader::request_read_index(ServerId requester, std::uint64_t number) {
+  round_wanted_ = round_ + 1;
+  pending_read_indexes_.push_back({requester, number, round_wanted_, std::nullopt});
+}
+
+std::vector<ServerId> Leader::advance() {
+  begin_round();
+  if (phase_ == Phase::discovering) {
+    discover();
+  }
+  if (phase_ == Phase::bootstrapping &&
+      is_phase_complete([this](const Learner& learner) { return has_our_cluster_id(learner); })) {
+    synchronise();
+  }
+  if (phase_ == Phase::synchronising &&
+      is_phase_complete([](const Learner& learner) { return learner.ack.synced; })) {
+    establish();
+  }
+  if (is_established()) {
+    commit();
+  }
+  std::vector<ServerId> unfed;
+  for (auto& [id, learner] : learners_) {
+    if (learner.ends_inside_entry || !update_learner(id, learner)) {
+      unfed.push_back(id);
+    }
+  }
+  if (!pending_read_indexes_.empty()) {
+    answer_read_indexes();
+  }
+  return unfed;
+}
+
+bool Leader::is_phase_complete(const std::function<bool(const Learner&)>& backs) const {
+  return local_.is_durable(awaited_store_) &&
+         has_enough_votes(local_, [&](ServerId id) { return value_of(id, true, backs); });
+}
+
+void Leader::discover() {
+  // A promise is lost with its disk, so those that count must all be held at one moment:
+  // each has to answer a round that began after the last of them arrived.
+  if (!is_phase_complete([this](const Learner& learner) {
+        return can_vote_for(learner.ack_epoch.state, local_.state()) && learner.ack.round == round_;
+      })) {
+    return;
+  }
+  if (!local_.state().is_uninitialized()) {
+    synchronise();
+    return;
+  }
+  // Every voter is blank and has promised, so no earlier attempt can ever use its own id.
+  awaited_store_ = local_.set_cluster_id(ClusterId{local_.random() | 1U});
+  phase_ = Phase::bootstrapping;
+}
+
+void Leader::synchronise() {
+  awaited_store_ = local_.set_current_epoch();
+  phase_ = Phase::synchronising;
+}
+
+// Once anything more commits, this member's history is no longer sure to be the latest.
+void Leader::establish() {
+  if (local_.state().epochs.forced) {
+    awaited_store_ = local_.clear_forced();
+    return;
+  }
+  committed_ = local_.history().last();
+  phase_ = Phase::established;
+}
+
+// Its own copy counts like any other: only once it is durable. A change of voters that commits
+// here changes the quorum for what follows it, so this goes on until nothing more commits.
+void Leader::commit() {
+  do {
+    local_.deliver_through(committed_);
+    check(local_.history().delivered() >= committed_, "followers acknowledge whole entries");
+    committed_ = std::max(committed_, reached_by_quorum(local_.durable(), [](const Learner& one) {
+                            return one.ack.synced ? one.ack.durable : Zxid{};
+                          }));
+  } while (committed_ > local_.history().delivered());
+}
+
+std::uint64_t Leader::confirmed_round() const {
+  return reached_by_quorum(round_, [](const Learner& learner) { return learner.ack.round; });
+}
+
+bool Leader::has_our_cluster_id(const Learner& learner) const {
+  return learner.ack_epoch.state.epochs.cluster == local_.state().epochs.cluster;
+}
+
+void Leader::begin_round() {
+  round_ = round_wanted_;
+  for (auto question = pending_read_indexes_.rbegin();
+       question != pending_read_indexes_.rend() && !question->read_index; ++question) {
+    question->read_index = local_.history().last();
+  }
+}
+
+bool Leader::update_learner(ServerId id, Learner& learner) {
+  if (phase_ >= Phase::bootstrapping && !has_our_cluster_id(learner) &&
+      !std::exchange(learner.bootstrap_sent, true)) {
+    local_.effects().send(id, ToFollower{epoch_, Bootstrap{local_.state().epochs.cluster}});
+  }
+  // An attempt to found a cluster may yet be forgotten by every voter, and made again under a new
+  // id. Anyone else who had entered it would be left behind.
+  const Phase earliest =
+      local_.joint_config().has_voter(id) ? Phase::synchronising : Phase::established;
+  // A member that lost its disk may have promised a later epoch, or acknowledged writes that a
+  // deposed leader lacks. So it is filled only once a quorum without it has confirmed this one.
+  if (phase_ >= earliest && !learner.replicator && has_our_cluster_id(learner) &&
+      learner.admission_round <= confirmed_round()) {
+    learner.replicator.emplace(local_, id, learner.ack_epoch);
+  }
+  Commit progress{.round = round_};
+  if (learner.replicator) {
+    if (!learner.replicator->send_more(learner.ack)) {
+      return false;
+    }
+    progress.committed = std::min(committed_, learner.replicator->sent());
+  }
+  if (progress != learner.last_commit_sent) {
+    local_.effects().send(id, ToFollower{epoch_, progress});
+    learner.last_commit_sent = progress;
+  }
+  return true;
+}
+
+void Leader::answer_read_indexes() {
+  const std::uint64_t confirmed = confirmed_round();
+  for (; !pending_read_indexes_.empty(); pending_read_indexes_.pop_front()) {
+    const PendingReadIndex& question = pending_read_indexes_.front();
+    if (question.round > confirmed || question.read_index > committed_) {
+      return;
+    }
+    if (question.requester == local_.options().id) {
+      local_.effects().read_index_reached(question.number);
+    } else {
+      local_.effects().send(question.requester,
+                            ToFollower{epoch_, ReadIndexResponse{question.number, committed_}});
+    }
+  }
+}
+
+}  // namespace covey::zab

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/zab/local_state.hpp"
+#include "core/zab/replicator.hpp"
+
+namespace covey::zab {
+
+struct LearnerState {
+  ServerId id;
+  bool is_voter;
+  bool synced;
+  std::uint64_t lag;  // The transactions of the latest epoch that are not on its disk yet.
+};
+
+// Leads one epoch: collects promises, gives a quorum its history, and then broadcasts.
+class Leader {
+ public:
+  Leader(LocalState& member, Epoch epoch);
+
+  [[nodiscard]] Epoch epoch() const { return epoch_; }
+  [[nodiscard]] bool is_established() const { return phase_ == Phase::established; }
+  // Whether a majority of these servers is in sync with it.
+  [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
+  [[nodiscard]] std::vector<LearnerState> learners() const;
+  [[nodiscard]] bool has_sent_all_to(ServerId id) const;
+  [[nodiscard]] std::optional<std::string_view> reason_to_resign(const PeerStatuses& peers) const;
+
+  // Returns the requests of a Forward that the owner should decide on.
+  BytesView receive(ServerId peer, const ToLeader& message);
+  void remove_learner(ServerId peer);
+  // The follower that waits for this read, and its feed.
+  std::optional<std::pair<ServerId, Replicator*>> replicator_awaiting(DiskReadId id);
+
+  void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
+  void request_read_index(ServerId requester, std::uint64_t number);
+  // Returns the followers that cannot be fed, and must be hung up on.
+  std::vector<ServerId> advance();
+
+ private:
+  enum class Phase : std::uint8_t { discovering, bootstrapping, synchronising, established };
+
+  struct Learner {
+    AckEpoch ack_epoch;
+    Ack ack;
+    Commit last_commit_sent;
+    bool bootstrap_sent = false;
+    bool ends_inside_entry = false;     // So its log is not a copy of ours.
+    std::uint64_t admission_round = 0;  // Only for one that is rebuilding.
+    std::optional<Replicator> replicator;
+  };
+
+  struct PendingReadIndex {
+    ServerId requester;
+    std::uint64_t number;
+    std::uint64_t round;
+    std::optional<Zxid> read_index;  // Set at the end of the turn, once its proposals are in.
+  };
+
+  // `own` for the leader itself, and the least value for a server that does not count.
+  template <typename Value, typename Projection>
+  [[nodiscard]] Value value_of(ServerId id, Value own, const Projection& of_learner) const;
+  template <typename Value, typename Projection>
+  [[nodiscard]] Value reached_by_quorum(Value own, const Projection& of_learner) const;
+  [[nodiscard]] std::uint64_t confirmed_round() const;
+  [[nodiscard]] bool has_supporters(const PeerStatuses& peers) const;
+
+  // Each phase ends once the leader's own part is durable and enough learners have done theirs.
+  [[nodiscard]] bool is_phase_complete(const std::function<bool(const Learner&)>& backs) const;
+  [[nodiscard]] bool has_our_cluster_id(const Learner& learner) const;
+
+  void record_ack(Learner& learner, const Ack& ack) const;
+  void begin_round();
+  void discover();
+  void synchronise();
+  void establish();
+  void commit();
+  bool update_learner(ServerId id, Learner& learner);
+  void answer_read_indexes();
+
+  LocalState& local_;
+  Epoch epoch_;
+  DurableState initial_state_;
+  Phase phase_ = Phase::discovering;
+  StoreSequence awaited_store_;  // Its own part in the present phase.
+  std::map<ServerId, Learner> learners_;
+  Zxid committed_;
+  std::uint64_t round_ = 0;
+  std::uint64_t round_wanted_ = 0;
+  std::deque<PendingReadIndex> pending_read_indexes_;
+};
+
+}  // namespace covey::zab

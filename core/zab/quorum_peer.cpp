@@ -1,0 +1,282 @@
+#include "core/zab/quorum_peer.hpp"
+
+#include <utility>
+
+#include "core/base/check.hpp"
+#include "core/zab/election.hpp"
+
+namespace covey::zab {
+namespace {
+
+// An election takes milliseconds, so by now something is missing.
+constexpr Milliseconds kExplainAfter{1000};
+
+}  // namespace
+
+void QuorumPeer::link_up(ServerId peer) {
+  links_.insert(peer);
+  if (last_broadcast_) {
+    local_.effects().send(peer, *last_broadcast_);
+  }
+}
+
+void QuorumPeer::link_down(ServerId peer) {
+  links_.erase(peer);
+  peers_.erase(peer);
+  ignored_.erase(peer);
+  if (auto* leading = std::get_if<Leader>(&role_)) {
+    leading->remove_learner(peer);
+  } else if (auto* following = std::get_if<Follower>(&role_);
+             following != nullptr && following->leader() == peer) {
+    become_looking("the link to the leader is down");
+  }
+}
+
+BytesView QuorumPeer::receive(ServerId peer, const Message& message) {
+  if (const auto* status = std::get_if<PeerStatus>(&message)) {
+    receive_status(peer, *status);
+  } else if (const auto* to_leader = std::get_if<ToLeader>(&message)) {
+    auto* leading = std::get_if<Leader>(&role_);
+    if (leading != nullptr && to_leader->epoch == leading->epoch() && !ignored_.contains(peer)) {
+      return leading->receive(peer, *to_leader);
+    }
+  } else if (auto* following = std::get_if<Follower>(&role_)) {
+    const auto& to_follower = std::get<ToFollower>(message);
+    if (peer != following->leader() || to_follower.epoch != following->epoch()) {
+      return {};
+    }
+    if (const auto* sync = std::get_if<StartSync>(&to_follower.message);
+        sync != nullptr && !check_sync(peer, *sync)) {
+      disconnect(peer);
+    } else if (!following->receive(to_follower)) {
+      local_.logger().error("cannot use a message from the leader, server {}", raw(peer));
+      disconnect(peer);
+    }
+  }
+  return {};
+}
+
+void QuorumPeer::receive_status(ServerId peer, const PeerStatus& status) {
+  record_status(peer, status);
+  const auto* following = std::get_if<Follower>(&role_);
+  if (following != nullptr && following->leader() == peer) {
+    const bool leads = status.role == Role::campaigning || status.role == Role::leading;
+    if (!leads || !peers_.contains(peer) || status.state.epochs.accepted != following->epoch()) {
+      become_looking("the leader has resigned");
+    }
+  }
+}
+
+template <typename Answer>
+void QuorumPeer::resume_replicator(DiskReadId id, const Answer& answer) {
+  auto* leading = std::get_if<Leader>(&role_);
+  const auto reader = leading != nullptr ? leading->replicator_awaiting(id) : std::nullopt;
+  if (reader && !reader->second->resume(answer)) {
+    drop_follower(reader->first);
+  }
+}
+
+void QuorumPeer::drop_follower(ServerId follower) {
+  local_.logger().info("the kept log does not continue that of server {}", raw(follower));
+  disconnect(follower);
+}
+
+void QuorumPeer::log_read(DiskReadId id, const storage::LogReadResult& extract) {
+  resume_replicator(id, extract);
+}
+
+void QuorumPeer::snapshot_read(DiskReadId id,
+                               const std::optional<storage::SnapshotReadResult>& part) {
+  resume_replicator(id, part);
+}
+
+// The only way to part from a leader or follower that is still in its role: whatever is on its way
+// goes down with the link, and so cannot be mistaken for part of the next attempt.
+void QuorumPeer::disconnect(ServerId peer) {
+  link_down(peer);
+  local_.effects().disconnect(peer);
+}
+
+void QuorumPeer::forward(BytesView requests) {
+  if (serving_period_) {
+    std::get<Follower>(role_).send(ForwardedRequests{requests});
+  }
+}
+
+void QuorumPeer::request_read_index(std::uint64_t number) {
+  if (!serving_period_) {
+    return;
+  }
+  if (auto* leading = std::get_if<Leader>(&role_)) {
+    leading->request_read_index(local_.options().id, number);
+  } else {
+    std::get<Follower>(role_).send(ReadIndexRequest{number});
+  }
+}
+
+void QuorumPeer::propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters) {
+  std::get<Leader>(role_).propose(payload, count, std::move(new_voters));
+}
+
+bool QuorumPeer::can_form_quorum(std::vector<ServerId> voters) const {
+  return std::get<Leader>(role_).can_form_quorum(std::move(voters));
+}
+
+void QuorumPeer::transfer_leadership(ServerId transferee, Instant deadline) {
+  if (transferee != local_.options().id) {
+    leadership_transfer_ = {transferee, deadline};
+  }
+}
+
+void QuorumPeer::rebuild(VoterConfig configured) {
+  check(needs_rebuild_ && std::holds_alternative<Looking>(role_), "only an idle member is emptied");
+  local_.start_rebuilding(std::move(configured));
+  needs_rebuild_ = false;
+}
+
+void QuorumPeer::check_role() {
+  const std::string_view ailment = is_withdrawn() ? "its data is in doubt" : "its disk has stalled";
+  if (const auto* leading = std::get_if<Leader>(&role_)) {
+    if (const auto reason = is_stalled() ? ailment : leading->reason_to_resign(peers_)) {
+      become_looking(*reason);
+    }
+  } else if (const auto* following = std::get_if<Follower>(&role_);
+             following != nullptr && is_stalled()) {
+    local_.logger().error("this server cannot follow: {}", ailment);
+    disconnect(following->leader());
+  }
+}
+
+void QuorumPeer::advance() {
+  if (local_.now() >= leadership_transfer_.deadline) {
+    leadership_transfer_ = {};
+  }
+  local_.snapshot_transfers().expire(local_.now());
+  check_role();
+  if (auto* looking = std::get_if<Looking>(&role_); looking != nullptr && !is_stalled()) {
+    run_election(*looking);
+  }
+  if (auto* leading = std::get_if<Leader>(&role_)) {
+    for (const ServerId unfed : leading->advance()) {
+      drop_follower(unfed);
+    }
+    // The heir hears of the resignation behind the last proposal, so no history is later than its.
+    if (leading->has_sent_all_to(leadership_transfer_.transferee)) {
+      become_looking(text("it hands over to server {}", raw(leadership_transfer_.transferee)));
+    }
+  } else if (auto* following = std::get_if<Follower>(&role_)) {
+    following->advance();
+  }
+  update_serving_period();
+  broadcast_status();
+}
+
+Instant QuorumPeer::next_deadline() const {
+  const auto if_ahead = [this](Instant deadline) {
+    return deadline > local_.now() ? deadline : kNever;
+  };
+  return std::min({if_ahead(local_.stall_deadline()),
+                   if_ahead(local_.options().no_bootstrap_before), if_ahead(withdrawn_until_),
+                   leadership_transfer_.deadline});
+}
+
+std::vector<LearnerState> QuorumPeer::learners() const {
+  const auto* leading = std::get_if<Leader>(&role_);
+  return leading != nullptr ? leading->learners() : std::vector<LearnerState>{};
+}
+
+std::string_view QuorumPeer::no_leader_reason() const {
+  const auto* looking = std::get_if<Looking>(&role_);
+  return looking != nullptr ? std::string_view{looking->no_leader_reason} : std::string_view{};
+}
+
+void QuorumPeer::become_looking(std::string_view reason) {
+  local_.logger().info("leaving epoch {}: {}", raw(local_.state().epochs.accepted), reason);
+  role_.emplace<Looking>();
+  serving_period_.reset();
+}
+
+void QuorumPeer::run_election(Looking& looking) {
+  recheck_statuses();
+  // Otherwise it could wait for ever on voters that have been removed and switched off.
+  for (const auto& [id, peer] : peers_) {
+    if (std::ranges::count(local_.joint_config(), peer.config_zxid, &VoterConfig::zxid) > 0) {
+      local_.deliver_through(peer.config_zxid);
+    }
+  }
+  const Election election(local_, peers_, leadership_transfer_.transferee);
+  if (const auto leader = election.leader_to_join()) {
+    leadership_transfer_ = {};
+    role_.emplace<Follower>(local_, *leader, peers_.at(*leader));
+  } else if (election.is_won()) {
+    leadership_transfer_ = {};
+    role_.emplace<Leader>(local_, election.next_epoch());
+  } else if (!looking.since) {
+    looking.since = local_.now();
+  } else if (local_.now() >= *looking.since + kExplainAfter) {
+    if (std::string reason = election.no_leader_reason(); reason != looking.no_leader_reason) {
+      local_.logger().warning("no leader: {}", reason);
+      looking.no_leader_reason = std::move(reason);
+    }
+  }
+}
+
+void QuorumPeer::update_serving_period() {
+  if (serving_period_) {
+    return;
+  }
+  if (const auto* leading = std::get_if<Leader>(&role_)) {
+    if (leading->is_established()) {
+      serving_period_ = {++serving_period_count_, local_.options().id, leading->epoch()};
+      local_.logger().info("leading epoch {} from zxid {:#x}", raw(leading->epoch()),
+                           raw(local_.history().last()));
+    }
+  } else if (const auto* following = std::get_if<Follower>(&role_)) {
+    if (following->has_caught_up() && peers_.at(following->leader()).role == Role::leading) {
+      serving_period_ = {++serving_period_count_, following->leader(), following->epoch()};
+      local_.logger().info("following server {} in epoch {}", raw(following->leader()),
+                           raw(following->epoch()));
+    }
+  }
+}
+
+PeerStatus QuorumPeer::status() const {
+  const DurableState profile = local_.state();
+  if (const auto* following = std::get_if<Follower>(&role_)) {
+    return {{profile.epochs}, Role::following, following->leader()};
+  }
+  if (const auto* leading = std::get_if<Leader>(&role_)) {
+    return leading->is_established() ? PeerStatus{{profile.epochs}, Role::leading}
+                                     : PeerStatus{profile, Role::campaigning};
+  }
+  if (is_stalled()) {
+    return {profile, Role::stalled};
+  }
+  const Election election(local_, peers_, leadership_transfer_.transferee);
+  return {profile,
+          Role::looking,
+          election.vote(),
+          election.is_electable(),
+          local_.joint_config().front().zxid,
+          leadership_transfer_.transferee};
+}
+
+void QuorumPeer::broadcast_status() {
+  PeerStatus now = status();
+  now.withdrawn = is_withdrawn();
+  now.recovery = local_.history().epochs().latest_recovery();
+  for (const auto& [peer, ignored] : ignored_) {
+    if (ignored.is_refused_recovery) {
+      now.refused_recovery = ignored.status.recovery.at;
+      now.last_own_write = ignored.last_own_write;
+    }
+  }
+  if (now != last_broadcast_) {
+    last_broadcast_ = now;
+    for (const ServerId peer : links_) {
+      local_.effects().send(peer, now);
+    }
+  }
+}
+
+}  // namespace covey::zab

@@ -1,0 +1,148 @@
+#include "core/zookeeper/conversion.hpp"
+
+#include <random>
+#include <utility>
+
+#include "core/base/check.hpp"
+#include "core/base/text.hpp"
+#include "core/protocol/ensemble.hpp"
+#include "core/protocol/path.hpp"
+#include "core/storage/block.hpp"
+#include "core/tree/snapshot.hpp"
+
+namespace covey::zookeeper {
+namespace {
+
+using tree::NodeKind;
+
+constexpr BytesView kQuotas = "/zookeeper/quota";
+
+tree::Attributes attributes_of(const StatPersisted& stat) {
+  const NodeKind kind = kind_of(stat.owner);
+  return {
+      .czxid = stat.czxid,
+      .mzxid = stat.mzxid,
+      .pzxid = stat.pzxid,
+      .ctime = stat.ctime,
+      .mtime = stat.mtime,
+      .lifetime = kind == NodeKind::ephemeral ? stat.owner : stat.owner & kTtlBits,
+      .version = stat.version,
+      .aversion = stat.aversion,
+      .children_created = static_cast<std::uint32_t>(stat.children_created),
+      .kind = kind,
+  };
+}
+
+// The new cluster's first leader lists its own members. Data that dates from 3.4 lacks the node.
+void forget_members(Database& database) {
+  const std::vector read_only{protocol::AclEntry{protocol::permission::kRead, "world", "anyone"}};
+  const Database::Node* old = database.find(protocol::kEnsemblePath);
+  database.put(protocol::kEnsemblePath, "", old != nullptr ? old->acl : database.intern(read_only),
+               {.aversion = old != nullptr ? old->stat.aversion : -1});
+}
+
+// A snapshot's own figures are as fuzzy as the rest, and the log has none.
+void count_quota_usage(Database& database) {
+  constexpr BytesView kStats = "/zookeeper_stats";
+  std::map<BytesView, tree::Usage> roots;
+  for (const Database::Node& node : database.nodes()) {
+    if (BytesView root = node.path;
+        root.starts_with("/zookeeper/quota/") && root.ends_with(kStats)) {
+      root.remove_prefix(kQuotas.size());
+      root.remove_suffix(kStats.size());
+      roots[root] = {};
+    }
+  }
+  if (roots.empty()) {
+    return;
+  }
+  for (const Database::Node& node : database.nodes()) {
+    for (BytesView above = node.path; above != "/"; above = protocol::parent_of(above)) {
+      if (const auto root = roots.find(above); root != roots.end()) {
+        root->second = root->second + tree::usage_of(node.data ? node.data->size() : 0);
+      }
+    }
+  }
+  for (const auto& [root, usage] : roots) {
+    database.find(text("{}{}{}", kQuotas, root, kStats))->data =
+        text("count={},bytes={}", usage.count, usage.bytes);
+  }
+}
+
+// Why Covey cannot hold a node, as words that follow its path.
+std::optional<std::string_view> problem_with(const Database::Node& node, Database& database) {
+  if (const auto problem = protocol::path_problem(node.path)) {
+    return problem;
+  }
+  if (!node.acl) {
+    return "has an ACL that is in neither the snapshot nor the log";
+  }
+  const Database::Node* parent = database.find(protocol::parent_of(node.path));
+  if (parent == nullptr) {
+    return "has no parent";
+  }
+  if (kind_of(parent->stat.owner) == NodeKind::ephemeral) {
+    return "has an ephemeral parent";
+  }
+  return std::nullopt;
+}
+
+void check_nodes(Database& database, const std::string& source) {
+  const auto refusal = [&source](BytesView path, std::string_view problem) {
+    return storage::DamageError(text("in {}, the node {} {}", source, printable(path), problem));
+  };
+  for (const BytesView path : {BytesView{"/"}, protocol::parent_of(kQuotas), kQuotas}) {
+    const Database::Node* node = database.find(path);
+    if (node == nullptr || node->stat.owner != 0) {
+      throw refusal(path, "is missing or not persistent");
+    }
+  }
+  for (const Database::Node& node : database.nodes()) {
+    if (const auto problem = problem_with(node, database)) {
+      throw refusal(node.path, *problem);
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<tree::State> to_state(Database& database, Zxid last, const std::string& source,
+                                      std::vector<std::string>& notes) {
+  database.session_timeouts.erase(SessionId{});
+  for (const SessionId owner : database.dead_owners()) {  // ZooKeeper too does this as it starts.
+    notes.push_back(
+        text("the ephemeral nodes of session {:#x}, which had ended, were dropped", raw(owner)));
+    database.close_session(owner, last);
+  }
+  check_nodes(database, source);
+  forget_members(database);
+  count_quota_usage(database);
+
+  tree::SnapshotDecoder loader(last);
+  for (const auto& [session, timeout_ms] : database.session_timeouts) {
+    loader.add_session(session, {.password = password_of(session), .timeout_ms = timeout_ms});
+  }
+  for (const Database::Node& node : database.nodes()) {
+    loader.add_node(node.path, node.data, *node.acl, attributes_of(node.stat));
+  }
+  auto state = std::move(loader).finish();
+  check(state != nullptr, "nodes that all have a parent make a tree");
+  return state;
+}
+
+// The first bytes of a java.util.Random, whose documentation gives the generator.
+Bytes password_of(SessionId session) {
+  constexpr std::uint64_t kSecret = 0xB341'5C00;
+  constexpr std::uint64_t kMultiplier = 0x5'DEEC'E66D;
+  constexpr std::size_t kPasswordBytes = 16;
+  std::linear_congruential_engine<std::uint64_t, kMultiplier, 11, std::uint64_t{1} << 48U> random(
+      raw(session) ^ kSecret ^ kMultiplier);
+  Bytes password;
+  while (password.size() < kPasswordBytes) {
+    const auto bits = static_cast<std::uint32_t>(random() >> 16U);
+    Writer(password).write(boost::endian::endian_reverse(bits));  // Lowest byte first.
+  }
+  return password;
+}
+
+}  // namespace covey::zookeeper

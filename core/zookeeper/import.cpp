@@ -1,0 +1,249 @@
+#include "core/zookeeper/import.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "core/base/parse.hpp"
+#include "core/base/text.hpp"
+#include "core/zookeeper/conversion.hpp"
+#include "core/zookeeper/snapshot.hpp"
+#include "core/zookeeper/txn_log.hpp"
+
+namespace covey::zookeeper {
+namespace {
+
+using storage::DamageError;
+using storage::Disk;
+
+// Covey must be able to go on above it, and clients take zxids to be signed.
+constexpr Epoch kHighestEpoch{0x7FFF'0000};
+
+struct NamedFile {
+  Zxid zxid;
+  std::string name;
+
+  auto operator<=>(const NamedFile&) const = default;
+};
+
+// Those called KIND.ZXID, with any suffix, oldest first.
+std::vector<NamedFile> files_of(Disk& disk, std::string_view kind) {
+  std::vector<NamedFile> files;
+  for (const std::string& name : disk.list()) {
+    const auto parts = split(name, '.');
+    if (parts.size() > 1 && parts.front() == kind) {
+      if (const auto zxid = parse_number<std::uint64_t>(parts[1], 16)) {
+        files.push_back({Zxid{*zxid}, name});
+      }
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+bool follows(Zxid zxid, Zxid previous) {
+  return zxid == successor(previous) ||
+         (epoch_of(zxid) > epoch_of(previous) && counter_of(zxid) == 1);
+}
+
+// A standalone server has no such files.
+Epoch read_epoch(Disk& disk, const char* name) {
+  constexpr std::size_t kEnoughBytes = 64;
+  const auto file = disk.open(name);
+  const auto number =
+      parse_number<std::uint32_t>(trimmed(file ? file->read(0, kEnoughBytes) : "0"));
+  if (!number) {
+    throw DamageError(disk, name, 0, "it does not hold a number");
+  }
+  return Epoch{*number};
+}
+
+class Importer {
+ public:
+  Importer(Disk& snapshots, Disk& logs, const ImportOptions& options)
+      : snapshots_(snapshots), logs_(logs), options_(options), log_files_(files_of(logs, "log")) {}
+
+  Imported run() && {
+    if (&logs_ != &snapshots_ && !files_of(snapshots_, "log").empty()) {
+      throw DamageError(text("{} holds logs too, so {} cannot be its dataLogDir",
+                             snapshots_.location(), logs_.location()));
+    }
+    load_snapshot();
+    for (const NamedFile& log : logs_after(start_)) {
+      replay_log(log);
+    }
+    check_nothing_is_missing();
+    check_digest();
+    result_.epoch = highest_epoch();
+    result_.state = to_state(database_, last_, snapshots_.location(), result_.notes);
+    return std::move(result_);
+  }
+
+ private:
+  // The newest that is whole. One that is not still shows how far the server had come.
+  void load_snapshot() {
+    std::string causes;
+    for (auto files = files_of(snapshots_, "snapshot"); !files.empty(); files.pop_back()) {
+      const NamedFile& file = files.back();
+      try {
+        start_progress(file);
+        database_ = {};
+        FileInput input(snapshots_, file.name, meter_);
+        seen_in_snapshots_.emplace(read_snapshot(input, database_), file.name);
+        start_ = last_ = file.zxid;
+        result_.snapshot = file.name;
+        return;
+      } catch (const DamageError& damage) {
+        causes += text(". {}", damage.what());
+        result_.notes.push_back(text("{}; an older snapshot was used", damage.what()));
+        seen_in_snapshots_.emplace(file.zxid, file.name);
+      }
+    }
+    throw DamageError(
+        text("{} holds no whole snapshot of ZooKeeper's{}", snapshots_.location(), causes));
+  }
+
+  // A log is named after its first transaction.
+  [[nodiscard]] std::vector<NamedFile> logs_after(Zxid zxid) const {
+    const auto later = std::ranges::upper_bound(log_files_, successor(zxid), {}, &NamedFile::zxid);
+    return {later == log_files_.begin() ? later : std::prev(later), log_files_.end()};
+  }
+
+  void replay_log(const NamedFile& log) {
+    check_order(log.zxid, log);
+    reached_ = std::max(reached_, Zxid{raw(log.zxid) - 1});
+    FileInput input(logs_, log.name, meter_);
+    LogReader reader(input);
+    while (const auto transaction = reader.next()) {
+      const Zxid zxid = transaction->header.zxid;
+      check_order(zxid, log);
+      reached_ = std::max(reached_, zxid);
+      if (zxid > start_) {
+        replay(*transaction, input);
+      }
+    }
+    if (reader.is_torn()) {
+      result_.notes.push_back(text("{}/{} ends with an unfinished write, which was dropped",
+                                   logs_.location(), log.name));
+    }
+  }
+
+  void check_order(Zxid next, const NamedFile& log) const {
+    if ((next > start_ || last_ > start_) && !follows(next, last_)) {
+      throw DamageError(text("{}: {}/{} goes on with zxid {:#x} after {:#x}",
+                             next > last_ ? "writes are missing" : "the log is out of order",
+                             logs_.location(), log.name, raw(next), raw(last_)));
+    }
+  }
+
+  void replay(const Transaction& transaction, const FileInput& input) {
+    const TxnHeader& header = transaction.header;
+    const auto [understood, digest] = zookeeper::replay(transaction, database_);
+    if (!understood) {
+      throw input.damage(
+          text("transaction {:#x}, of type {}, is not one that ZooKeeper 3.5 to 3.9 "
+               "would write",
+               raw(header.zxid), raw(header.type)));
+    }
+    if (header.type != TxnType::error) {  // A failure has no digest, and changes nothing.
+      digest_ = digest;
+    }
+    last_ = header.zxid;
+    seen_in_snapshots_.erase(last_);
+    ++result_.transactions;
+  }
+
+  void check_nothing_is_missing() const {
+    const std::string_view advice =
+        "If zoo.cfg has a dataLogDir, name it with --log-dir; otherwise take the last leader's "
+        "directory";
+    for (const auto& [zxid, name] : seen_in_snapshots_) {
+      if (zxid > start_ && counter_of(zxid) != 0) {
+        throw DamageError(
+            text("writes are missing: {}/{} shows zxid {:#x}, which no log in {} "
+                 "holds. {}",
+                 snapshots_.location(), name, raw(zxid), logs_.location(), advice));
+      }
+    }
+    const bool is_logged = !log_files_.empty() && (reached_ >= start_ || counter_of(start_) == 0);
+    if (!is_logged && !options_.snapshot_only && !is_unused_export()) {
+      throw DamageError(
+          text("{} has no log that reaches {}, so later writes may be missing. {}. "
+               "If there were none, add --snapshot-only",
+               logs_.location(), result_.snapshot, advice));
+    }
+  }
+
+  // A standalone ZooKeeper replaces the snapshot as it starts, and a member raises its epoch.
+  [[nodiscard]] bool is_unused_export() const {
+    const Bytes mark = encode(kExportHeader);
+    return snapshots_.open(result_.snapshot)->read(0, mark.size()) == mark &&
+           files_of(snapshots_, "snapshot").size() == 1 &&
+           read_epoch(snapshots_, kCurrentEpochName) == epoch_of(start_);
+  }
+
+  // Zxids jump at each new epoch, so only this notices the loss of an epoch's last log.
+  void check_digest() {
+    if (options_.ignore_digest || !digest_ || digest_->version != kDigestVersion) {
+      return;
+    }
+    if (!database_.has_digest(digest_->sum)) {
+      throw DamageError(
+          text("the tree in {} is not the one whose digest the leader logged at zxid {:#x}: a log "
+               "is missing, or this server had diverged. Take another server's directory, or add "
+               "--ignore-digest to import it as it is",
+               snapshots_.location(), raw(last_)));
+    }
+    result_.digest_verified = true;
+  }
+
+  [[nodiscard]] Epoch highest_epoch() const {
+    const Epoch epoch = std::max({epoch_of(last_), read_epoch(snapshots_, kCurrentEpochName),
+                                  read_epoch(snapshots_, kAcceptedEpochName)});
+    if (epoch > kHighestEpoch) {
+      throw DamageError(text("{} is at epoch {}, which leaves no room for later zxids",
+                             snapshots_.location(), raw(epoch)));
+    }
+    return epoch;
+  }
+
+  void start_progress(const NamedFile& snapshot) {
+    if (!options_.progress) {
+      return;
+    }
+    const auto size_of = [](Disk& disk, const NamedFile& named) {
+      const auto file = disk.open(named.name);
+      return file ? file->size() : 0;
+    };
+    std::uint64_t total = size_of(snapshots_, snapshot);
+    for (const NamedFile& log : logs_after(snapshot.zxid)) {
+      total += size_of(logs_, log);
+    }
+    bytes_read_ = 0;
+    meter_ = [this, total](std::size_t bytes) { options_.progress(bytes_read_ += bytes, total); };
+  }
+
+  Disk& snapshots_;
+  Disk& logs_;
+  const ImportOptions& options_;
+  std::vector<NamedFile> log_files_;
+  OnBytesRead meter_;
+  std::uint64_t bytes_read_ = 0;
+
+  Database database_;
+  Zxid start_{};    // The snapshot holds all up to here, and any part of what followed.
+  Zxid last_{};     // Replayed.
+  Zxid reached_{};  // The server logged up to here, to judge by the logs that were read.
+  std::map<Zxid, std::string> seen_in_snapshots_;  // Seen in a snapshot, and not yet in the log.
+  std::optional<Digest> digest_;
+  Imported result_;
+};
+
+}  // namespace
+
+Imported read_zookeeper(Disk& snapshots, Disk& logs, const ImportOptions& options) {
+  return Importer(snapshots, logs, options).run();
+}
+
+}  // namespace covey::zookeeper

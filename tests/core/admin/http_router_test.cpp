@@ -1,0 +1,225 @@
+#include "core/admin/http_router.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "core/base/codec.hpp"
+#include "core/base/text.hpp"
+#include "core/protocol/path.hpp"
+#include "tests/core/admin/fake_server_info.hpp"
+#include "tests/core/support/support.hpp"
+
+namespace covey::admin {
+namespace {
+
+using Names = std::vector<std::string>;
+using tree::NodeKind;
+
+#define EXPECT_LACKS(whole, part) EXPECT_PRED_FORMAT2(testing::IsNotSubstring, part, whole)
+
+// The values of every "name" after `from`, and before `to`.
+Names names_in(std::string_view json, std::string_view from = "", std::string_view to = "\n") {
+  constexpr std::string_view kKey = R"("name":")";
+  json = json.substr(json.find(from));
+  json = json.substr(0, json.find(to));
+  Names names;
+  for (std::size_t at = json.find(kKey); at != std::string_view::npos; at = json.find(kKey, at)) {
+    at += kKey.size();
+    names.emplace_back(json.substr(at, json.find('"', at) - at));
+  }
+  return names;
+}
+
+class Http : public testing::Test, public FakeServerInfo {
+ public:
+  Http() {
+    nodes.restore("/", "", {}, tree::Attributes::created(NodeKind::persistent, 0, {}, {}));
+    settings.options.access.super_users = {{"digest", "super:D/InIHSb7yEEbrWz8b9l71RjZJU="}};
+  }
+
+  void create(BytesView path, BytesView data = "", std::uint64_t session = 0) {
+    if (nodes.find(protocol::parent_of(path)) == nullptr) {
+      create(protocol::parent_of(path));
+    }
+    const NodeKind kind = session == 0 ? NodeKind::persistent : NodeKind::ephemeral;
+    nodes.create(path, data, {}, tree::Attributes::created(kind, session, Zxid{zxid}, {}));
+  }
+
+  // One transaction, with a node for each stem.
+  void queue(BytesView name, std::uint64_t session, const Names& stems) {
+    ++zxid;
+    for (const std::string& stem : stems) {
+      create(text("{}{:010}", stem, ++sequence), name, session);
+    }
+  }
+
+  void protect(BytesView path,
+               const std::vector<protocol::AclEntry>& acl = {{31, "digest", "a:b"}}) {
+    nodes.set_acl(path, {encode(acl)});
+  }
+
+  HttpResponse ask(std::string_view target, std::string_view authorization = "") {
+    return site.answer({.target = target, .authorization = authorization}, {});
+  }
+  std::string get(std::string_view target) { return ask(target).body; }
+  Names holders() { return names_in(get("/api/survey"), R"("holders")", R"("waiters")"); }
+  Names waiters() { return names_in(get("/api/survey"), R"("waiters")", "unread_nodes"); }
+
+  HttpRouter site{*this};
+  std::uint64_t zxid = 1;
+  int sequence = 0;
+};
+
+TEST(Json, AnyBytesMakeAValidString) {
+  EXPECT_EQ(Json::array({"a\"\\\n\x01", "\xC3\"é\xFF", 2.5, true, {}}).str(),
+            R"(["a\"\\\n\u0001","\ufffd\"é\ufffd",2.5,true,null])");
+}
+
+TEST(HttpRequest, ParametersAreDecoded) {
+  const HttpRequest request{.target = "/x?xpath=no&path=%2Fa+b%2B&cut=%4&bad=%zz"};
+  EXPECT_EQ(request.parameter("path"), "/a b+");
+  for (const char* name : {"cut", "bad", "missing"}) {
+    EXPECT_EQ(request.parameter(name), std::nullopt);
+  }
+}
+
+TEST_F(Http, CommandsHaveZooKeepersShapes) {
+  members = {{{ServerId{1}, {"db1", 2888}, 3888}, {ServerId{2}, {"db2", 2888}, 3888, true}}};
+  state.leader = ServerId{1};
+  EXPECT_EQ(get("/commands/ruok"), "{\"command\":\"ruok\",\"error\":null}\n");
+  EXPECT_EQ(get("/commands/what"), "{\"command\":\"what\",\"error\":\"Unknown command: what\"}\n");
+  EXPECT_CONTAINS(get("/commands/lead"), R"("is_leader":true,"leader_id":1,"leader_ip":"db1"})");
+  EXPECT_CONTAINS(get("/commands/srvr"), R"("avg_latency":2.5,"max_latency":7,)");
+  EXPECT_CONTAINS(get("/commands/cons"), R"("session_id":171,"last_operation":"GETD",)");
+  EXPECT_CONTAINS(get("/commands/voting_view"),
+                  R"({"1":{"server_addresses":["db1:2888"],"election_addresses":["db1:3888"],)"
+                  R"("client_address":"","learner_type":"participant"}})");
+  EXPECT_CONTAINS(ask("/commands/wchp", "digest super:test").body,
+                  R"("path_to_session_ids":{"/a":[1,2],"/b\n0x3":[2]})");
+  EXPECT_CONTAINS(get("/commands/snapshot"), "covey backup");
+}
+
+TEST_F(Http, CommandsThatShowPathsOrChangeAnythingNeedTheSuperUser) {
+  settings.options.access.skip_acl = true;
+  for (const char* name : {"dump", "wchc", "wchp", "outliers", "srst", "crst"}) {
+    const std::string target = text("/commands/{}", name);
+    EXPECT_EQ(ask(target).status, HttpStatus::unauthorized);
+    EXPECT_EQ(ask(target, "ip 127.0.0.1").status, HttpStatus::unauthorized);
+    EXPECT_EQ(ask(target, "digest super:wrong").status, HttpStatus::forbidden);
+  }
+  EXPECT_EQ(state.traffic.received, 9);
+  EXPECT_EQ(ask("/commands/srst", "digest super:test").status, HttpStatus::ok);
+  EXPECT_EQ(state.traffic.received, 0);
+}
+
+TEST_F(Http, AListThatWouldHoldUpClientsIsRefused) {
+  state.watches = state.connections = state.ephemerals = 10'001;
+  for (const char* name : {"dump", "wchc", "wchp", "cons", "stat"}) {
+    EXPECT_EQ(ask(text("/commands/{}", name), "digest super:test").status, HttpStatus::unavailable);
+  }
+}
+
+TEST_F(Http, HistogramsAreCumulativeAndTheChartsShowTheirChange) {
+  counts.write_latency.add(std::chrono::hours{1});
+  site.take_sample();
+  for (int count = 0; count < 100; ++count) {
+    counts.write_latency.add(Duration{200});
+  }
+  age += std::chrono::seconds{2};
+  site.take_sample();
+  EXPECT_CONTAINS(get("/api/status"), R"("reads":[0],"writes":[50],"read_p99":[null],)"
+                                      R"("write_p50":[192],"write_p99":[255])");
+  EXPECT_CONTAINS(get("/metrics"), "{kind=\"write\",le=\"0.000128\"} 0\n");
+  EXPECT_CONTAINS(get("/metrics"), "{kind=\"write\",le=\"16.777216\"} 100\n");
+  EXPECT_CONTAINS(get("/metrics"), "{kind=\"write\",le=\"+Inf\"} 101\n");
+}
+
+TEST_F(Http, NoPathIsVolunteeredThatAClientCouldNotFind) {
+  create("/open", "data");
+  create("/closed/secret/large", "much more data");
+  create("/services/secret/1", R"({"name":"secret","id":"1"})");
+  queue("holder", 1, {"/closed/secret/__lock__"});
+  watched = {{"/closed/secret", 9}, {"/secret-to-be", 8}, {"/open", 7}};
+  protect("/closed");
+  protect("/services");
+  EXPECT_CONTAINS(get("/api/survey"), R"("watched":[{"path":"/open","value":7}])");
+  EXPECT_LACKS(get("/api/survey") + get("/metrics") + get("/api/status"), "secret");
+  EXPECT_CONTAINS(get("/api/node?path=/"), R"({"name":"closed"},)");
+  EXPECT_EQ(ask("/api/node?path=/closed").status, HttpStatus::forbidden);
+  EXPECT_EQ(ask("/api/node?path=/closed/secret").status, HttpStatus::ok);  // As for any client.
+}
+
+TEST_F(Http, PasswordHashesAreNeverShown) {
+  protect("/", {{31, "world", "anyone"}, {31, "digest", "ann:HASH"}});
+  EXPECT_CONTAINS(get("/api/node?path=/"), R"("id":"ann")");
+}
+
+TEST_F(Http, AServerThatAdmitsNoAnonymousClientShowsNoZnodes) {
+  settings.options.access.required_schemes = {"sasl"};
+  EXPECT_EQ(ask("/api/node?path=/").status, HttpStatus::forbidden);
+  settings.options.access.required_schemes = {};
+  settings.tls_only = true;
+  EXPECT_EQ(ask("/api/survey").status, HttpStatus::forbidden);
+  settings.client_tls.client_auth = config::ClientAuth::want;
+  EXPECT_EQ(ask("/api/survey").status, HttpStatus::ok);
+}
+
+TEST_F(Http, ReadersHoldTogetherUpToTheFirstWriter) {
+  queue("covey reader", 1, {"/l/_c_a-__READ__", "/l/fa__rlock__"});
+  queue("kazoo reader", 2, {"/l/b__rlock__"});
+  queue("covey writer", 3, {"/l/_c_c-lock-", "/l/_c_c-__WRIT__", "/l/fc__lock__"});
+  queue("curator reader", 4, {"/l/_c_d-__READ__"});
+  EXPECT_EQ(holders(), (Names{"covey reader", "kazoo reader"}));
+  EXPECT_EQ(waiters(), (Names{"covey writer", "curator reader"}));
+
+  protect("/l/b__rlock__0000000003");
+  EXPECT_CONTAINS(get("/api/survey"), R"("locks":{"items":[])");
+}
+
+TEST_F(Http, TheLeaseOfASemaphoresFirstWaiterIsNotYetGood) {
+  queue("one", 1, {"/s/leases/_c_a-lease-"});
+  queue("two", 2, {"/s/leases/_c_b-lease-"});
+  queue("three", 3, {"/s/locks/_c_c-lock-"});
+  queue("four", 4, {"/s/locks/_c_d-lock-"});
+  queue("three", 3, {"/s/leases/_c_c-lease-"});
+  EXPECT_CONTAINS(get("/api/survey"), R"("items":[{"path":"/s","kind":"semaphore")");
+  EXPECT_LACKS(get("/api/survey"), R"("kind":"lock")");
+  EXPECT_EQ(holders(), (Names{"one", "two"}));
+  EXPECT_EQ(waiters(), (Names{"three", "four"}));
+}
+
+TEST_F(Http, ALargeTreeIsSurveyedInSlicesWhileItChanges) {
+  for (std::uint32_t number = 0; number < 3 * TreeScanner::kNodesPerSlice; ++number) {
+    queue("", 1, {"/l/__lock__"});
+  }
+  EXPECT_EQ(ask("/api/survey").status, HttpStatus::unavailable);
+  create("/late", "data");
+  int slices = 1;
+  for (; site.is_scanning(); ++slices) {
+    site.advance_scan();
+  }
+  EXPECT_EQ(slices, 4);
+  EXPECT_CONTAINS(get("/api/survey"), R"("unread_nodes":12288)");
+  EXPECT_CONTAINS(get("/metrics"), "\ncovey_largest_znode_bytes 4\n");
+  EXPECT_FALSE(site.is_scanning());  // It rests first.
+}
+
+TEST_F(Http, PagesListEveryChildOnceEvenIfTheyAreTooManyToSort) {
+  constexpr std::size_t kChildren = 10'050;
+  for (std::size_t number = 0; number < kChildren; ++number) {
+    create(text("/wide/{}", number));
+  }
+  Names listed;
+  for (bool more = true; more && listed.size() <= kChildren;) {
+    const auto page =
+        get(text("/api/node?path=/wide&after={}", listed.empty() ? "" : listed.back()));
+    std::ranges::copy(names_in(page), std::back_inserter(listed));
+    more = page.find(R"("more":true)") != std::string::npos;
+  }
+  EXPECT_EQ(listed.size(), kChildren);
+  EXPECT_EQ(std::set(listed.begin(), listed.end()).size(), kChildren);
+}
+
+}  // namespace
+}  // namespace covey::admin

@@ -1,0 +1,96 @@
+#include "core/net/shared_key.hpp"
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <set>
+#include <system_error>
+
+#include "core/config/properties.hpp"
+#include "tests/core/support/support.hpp"
+
+namespace covey::net {
+namespace {
+
+constexpr SharedKey kKey{1};
+
+std::unique_ptr<PeerTls> server(std::uint32_t id, const SharedKey& key = kKey) {
+  return shared_key_tls(key, ServerId{id});
+}
+
+// Returns what the receiver makes of it.
+Bytes carry(TlsSession& from, TlsSession& to) {
+  to.receive(from.output().unread());
+  from.output().consume(from.output().size());
+  std::array<char, 1024> buffer{};
+  return Bytes(to.read(buffer));
+}
+
+void shake_hands(TlsSession& dialler, TlsSession& acceptor) {
+  for (int flight = 0; flight < 2; ++flight) {
+    carry(acceptor, dialler);
+    carry(dialler, acceptor);
+  }
+}
+
+class SharedKeyTls : public testing::Test {
+ public:
+  std::unique_ptr<PeerTls> one = server(1);
+  std::unique_ptr<PeerTls> two = server(2);
+  std::unique_ptr<TlsSession> dialler = two->dial(ServerId{1}, "db1");
+  std::unique_ptr<TlsSession> acceptor = one->accept();
+};
+
+TEST_F(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
+  shake_hands(*dialler, *acceptor);
+  ASSERT_TRUE(dialler->established() && acceptor->established());
+  EXPECT_EQ(acceptor->peer, ServerId{2});
+
+  dialler->write("a proposal");
+  EXPECT_EQ(dialler->output().unread().find("proposal"), BytesView::npos);
+  EXPECT_EQ(carry(*dialler, *acceptor), "a proposal");
+
+  acceptor->write("an acknowledgement");
+  ++acceptor->output().back().back();
+  EXPECT_THROW(carry(*acceptor, *dialler), TlsError);
+}
+
+TEST_F(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
+  shake_hands(*dialler, *acceptor);
+  std::set<std::size_t> sizes_sent;
+  for (std::size_t record = 0; record <= TlsSession::kRecordsPerKey; ++record) {
+    dialler->write("x");
+    sizes_sent.insert(dialler->output().size());
+    ASSERT_EQ(carry(*dialler, *acceptor), "x");
+  }
+  EXPECT_EQ(sizes_sent.size(), 2);  // One write also carried the change.
+}
+
+TEST_F(SharedKeyTls, AnyoneElseIsRefused) {
+  const auto expect_refusal = [&](const std::unique_ptr<PeerTls>& caller, std::uint32_t wanted) {
+    acceptor = one->accept();
+    EXPECT_THROW(shake_hands(*caller->dial(ServerId{wanted}, "db1"), *acceptor), TlsError);
+    EXPECT_FALSE(acceptor->established());
+  };
+  expect_refusal(server(2, SharedKey{2}), 1);
+  expect_refusal(server(1), 1);
+  expect_refusal(server(2), 3);
+}
+
+TEST(KeyFile, IsPrivateFreshAndNeverReplaced) {
+  const test::TempDirectory temp;
+  const std::string path = temp.path("key");
+  write_key_file(path);
+  write_key_file(temp.path("other"));
+  const SharedKey key = read_key_file(path, Logger{});
+  EXPECT_NE(key, read_key_file(temp.path("other"), Logger{}));
+  EXPECT_EQ(std::filesystem::status(path).permissions(), std::filesystem::perms{0600});
+  EXPECT_THROW(write_key_file(path), std::system_error);
+
+  const std::string digits = config::read_text_file(path, "key").substr(0, 64);
+  EXPECT_EQ(read_key_file(temp.write("saved", "\xEF\xBB\xBF" + digits + " \r\n"), Logger{}), key);
+  EXPECT_THROW(read_key_file(temp.write("short", digits.substr(2)), Logger{}), config::ConfigError);
+}
+
+}  // namespace
+}  // namespace covey::net

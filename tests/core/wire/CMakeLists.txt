@@ -1,1 +1,0 @@
-covey_test(wire SOURCES wire_test.cpp USES covey_wire)
