@@ -46,7 +46,7 @@ def archive(subject: Subject) -> Samples:
     nodes = f"{subject.effort.many_nodes:,} nodes"
     source = zookeeper_data(subject)
     servers = subject.unstarted()
-    directories = [server.directory / "data" for server in servers.servers]
+    directories = [server.data for server in servers.servers]
     if is_covey(subject):
         imports = [run_ms("covey", "import", source, directory) for directory in directories]
         servers.start()

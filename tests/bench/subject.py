@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.measures import load
-from compat.authority import Authority
 from harness import ensemble
+from harness.certificates import CertificateAuthority
 from harness.ensemble import Ensemble
 
 LOOPBACK = "IP:127.0.0.1,DNS:localhost"  # Java looks the address up, and checks the name.
@@ -49,7 +49,9 @@ class Subject:
 
     def __init__(self, command: Sequence[str], directory: Path, effort: Effort) -> None:
         self.command, self.directory, self.effort = command, directory, effort
-        self.authority: Authority | None = None  # Of the running ensemble, if that has TLS.
+        self.authority: CertificateAuthority | None = (
+            None  # Of the running ensemble, if that has TLS.
+        )
         self._cleanup = ExitStack()
         self._warmed: Ensemble | None = None
         self._filled: Ensemble | None = None
@@ -61,7 +63,7 @@ class Subject:
     def unstarted(self, size: int = 3, tls: bool = False) -> Ensemble:
         self.close()
         directory = Path(self._cleanup.enter_context(TemporaryDirectory(dir=self.directory)))
-        self.authority = Authority(directory / "authority") if tls else None
+        self.authority = CertificateAuthority(directory / "authority") if tls else None
         key_store = self.authority and self.authority.issue("server", host=LOOPBACK)
         servers = Ensemble(self.command, directory, size, key_store)
         self._cleanup.callback(servers.kill)

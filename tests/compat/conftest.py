@@ -1,9 +1,7 @@
-from contextlib import closing
 from uuid import uuid4
 
 import pytest
 
-from compat.deployment import Deployment
 from harness import ensemble
 
 # Spent containers stay, since no two ensembles would remove them at the same moment.
@@ -31,9 +29,3 @@ def addresses(request):
 @pytest.fixture
 def path():
     return f"/edge-{uuid4()}"
-
-
-@pytest.fixture
-def site(tmp_path):
-    with closing(Deployment(tmp_path)) as deployment:
-        yield deployment

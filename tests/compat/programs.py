@@ -4,18 +4,14 @@ They leave out what Covey deliberately answers differently: null and empty paths
 create flags that contradict the opcode, and restoring watches on unreadable nodes.
 """
 
-import base64
-import hashlib
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from harness.wire import Long, Op, encode
+from harness.wire import END_OF_MULTI, OPEN_ACL, Long, Op, digest_id, encode
 
 SESSIONS = 4
-OPEN_ACL = [(31, "world", "anyone")]
 USERS = ["ann:one", "bob:two", "ann:wrong"]
-END_OF_MULTI = (-1, True, -1)
 
 
 class Request(NamedTuple):
@@ -52,11 +48,6 @@ class Replace:
 
     session: int
     server: int
-
-
-def digest_id(credentials):
-    digest = base64.b64encode(hashlib.sha1(credentials.encode()).digest()).decode()
-    return f"{credentials.partition(':')[0]}:{digest}"
 
 
 class Program:

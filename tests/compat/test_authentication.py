@@ -5,8 +5,8 @@ from kazoo.exceptions import InvalidACLError, NoAuthError
 from kazoo.security import make_acl, make_digest_acl
 from puresasl.client import SASLClient
 
-from compat.deployment import SUPER, SUPER_DIGEST, log_of, zookeeper_cli
-from harness.wire import EVENT_XID, Op, Session, encode, four_letter_word
+from harness.deployment import SUPER, SUPER_DIGEST, log_of, zookeeper_cli
+from harness.wire import EVENT_XID, OPEN_ACL, Op, Session, encode, four_letter_word
 
 MODULE = "org.apache.zookeeper.server.auth.DigestLoginModule required"
 USERS = f'Server {{ {MODULE} user_ann="marker-1" user_root="marker-2" user_super="marker-3"; }};'
@@ -15,16 +15,16 @@ NO_AUTH, AUTH_FAILED, AUTH_REQUIRED = -102, -115, -124
 
 
 @pytest.fixture
-def sasl(site):
+def sasl(deployment):
     return [
         "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
-        f"java.security.auth.login.config={site.file('jaas.conf', USERS)}",
+        f"java.security.auth.login.config={deployment.file('jaas.conf', USERS)}",
     ]
 
 
-def log_in(site, server, user, password):
+def log_in(deployment, server, user, password):
     options = {"mechanism": "DIGEST-MD5", "username": user, "password": password}
-    client = site.kazoo(server.address, sasl_options=options)
+    client = deployment.kazoo(server.address, sasl_options=options)
     client.exists("/")
     return client
 
@@ -37,25 +37,27 @@ def fail_to_log_in(session, *behind):
     return session.read_reply().error
 
 
-def test_sasl_identity_holds_on_every_server(site, sasl):
-    first, second, third = site.ensemble(*sasl, "superUser.ops=root")
-    log_in(site, first, "ann", "marker-1").create("/a", b"x", [make_acl("auth", "", all=True)])
+def test_sasl_identity_holds_on_every_server(deployment, sasl):
+    first, second, third = deployment.ensemble(*sasl, "superUser.ops=root")
+    log_in(deployment, first, "ann", "marker-1").create(
+        "/a", b"x", [make_acl("auth", "", all=True)]
+    )
 
-    ann = log_in(site, second, "ann", "marker-1")
+    ann = log_in(deployment, second, "ann", "marker-1")
     assert ann.get_acls("/a")[0] == [make_acl("sasl", "ann", all=True)]
-    assert log_in(site, third, "root", "marker-2").set("/a", b"y").version == 1
-    for stranger in site.kazoo(third.address), log_in(site, third, "super", "marker-3"):
+    assert log_in(deployment, third, "root", "marker-2").set("/a", b"y").version == 1
+    for stranger in deployment.kazoo(third.address), log_in(deployment, third, "super", "marker-3"):
         with pytest.raises(NoAuthError):
             stranger.get("/a")
 
 
 # DIGEST-MD5 hashes the first as ISO 8859-1, and the second as UTF-8.
 @pytest.mark.parametrize("password", ["pässwort", "pässwort-€"])
-def test_java_client_logs_in_where_sasl_is_required(site, sasl, password):
-    site.file("jaas.conf", USERS.replace("marker-1", password))
-    server = site.standalone(*sasl, "sessionRequireClientSASLAuth=true")
+def test_java_client_logs_in_where_sasl_is_required(deployment, sasl, password):
+    deployment.file("jaas.conf", USERS.replace("marker-1", password))
+    server = deployment.standalone(*sasl, "sessionRequireClientSASLAuth=true")
     entry = f'Client {{ {MODULE} username="ann" password="{password}"; }};'
-    login = site.file("client.conf", entry)
+    login = deployment.file("client.conf", entry)
     options = [f"-Djava.security.auth.login.config={login}", "-Dzookeeper.fips-mode=false"]
     printed = zookeeper_cli(server.address, ["create /a x sasl:ann:r", "whoami"], *options)
     assert "Created /a" in printed
@@ -67,44 +69,46 @@ def test_java_client_logs_in_where_sasl_is_required(site, sasl, password):
         assert session.input.read() == b""
 
 
-def test_a_wrong_login_after_a_right_one_gains_nothing(site, sasl):
-    server = site.standalone(*sasl)
-    ann = log_in(site, server, "ann", "marker-1")
+def test_a_wrong_login_after_a_right_one_gains_nothing(deployment, sasl):
+    server = deployment.standalone(*sasl)
+    ann = log_in(deployment, server, "ann", "marker-1")
     with Session(server.address) as session:
-        create = encode(2, Op.CREATE, "/behind", b"", [(31, "world", "anyone")], 0)
+        create = encode(2, Op.CREATE, "/behind", b"", OPEN_ACL, 0)
         assert fail_to_log_in(session, create) == AUTH_FAILED
         assert session.input.read() == b""
     ann.sync("/")
     assert ann.exists("/behind") is None
 
 
-def test_a_failed_login_may_be_allowed_to_stay_as_nobody(site, sasl):
-    with Session(site.standalone(*sasl, "allowSaslFailedClients=true").address) as session:
+def test_a_failed_login_may_be_allowed_to_stay_as_nobody(deployment, sasl):
+    with Session(deployment.standalone(*sasl, "allowSaslFailedClients=true").address) as session:
         assert fail_to_log_in(session) == 0
         assert session.call(Op.WHO_AM_I).rest == encode([("ip", "127.0.0.1")])
 
 
-def test_any_enforced_scheme_admits(site, sasl):
-    server = site.standalone(*sasl, "enforce.auth.enabled=true", "enforce.auth.schemes=sasl,digest")
-    assert site.kazoo(server.address, auth_data=[("digest", "bob:pw")]).exists("/")
-    assert log_in(site, server, "ann", "marker-1").exists("/")
+def test_any_enforced_scheme_admits(deployment, sasl):
+    server = deployment.standalone(
+        *sasl, "enforce.auth.enabled=true", "enforce.auth.schemes=sasl,digest"
+    )
+    assert deployment.kazoo(server.address, auth_data=[("digest", "bob:pw")]).exists("/")
+    assert log_in(deployment, server, "ann", "marker-1").exists("/")
     with Session(server.address) as session:
         session.send(Op.EXISTS, "/", False)
         assert session.read_reply().error == AUTH_REQUIRED
 
 
-def test_digest_can_be_turned_off(site):
-    server = site.standalone("DigestAuthenticationProvider.enabled=false")
+def test_digest_can_be_turned_off(deployment):
+    server = deployment.standalone("DigestAuthenticationProvider.enabled=false")
     with pytest.raises(InvalidACLError):
-        site.kazoo(server.address).create("/a", acl=[make_digest_acl("ann", "pw", all=True)])
+        deployment.kazoo(server.address).create("/a", acl=[make_digest_acl("ann", "pw", all=True)])
     with Session(server.address) as session:
         session.send(Op.AUTH, 0, "digest", "ann:pw")
         assert session.read_reply().error == AUTH_FAILED
 
 
-def test_a_client_without_rights_gets_no_stat_acl_or_event(site):
-    server = site.standalone()
-    owner = site.kazoo(server.address, auth_data=[("digest", "ann:pw")])
+def test_a_client_without_rights_gets_no_stat_acl_or_event(deployment):
+    server = deployment.standalone()
+    owner = deployment.kazoo(server.address, auth_data=[("digest", "ann:pw")])
     anns = make_digest_acl("ann", "pw", all=True)
     with Session(server.address) as stranger:
         stranger.call(Op.ADD_WATCH, "/", 1)
@@ -121,17 +125,19 @@ def test_a_client_without_rights_gets_no_stat_acl_or_event(site):
         assert acl.vector(lambda: (acl.integer(), acl.buffer(), acl.buffer()))[0][2] == b"ann:x"
 
 
-def test_listings_and_membership_changes_are_closed_by_default(site):
-    server = site.ensemble("reconfigEnabled=true")[0]
+def test_listings_and_membership_changes_are_closed_by_default(deployment):
+    server = deployment.ensemble("reconfigEnabled=true")[0]
     for word in "wchc", "wchp", "dump", "cons", "conf", "srst":
         assert "not in the whitelist" in four_letter_word(server.address, word)
     with pytest.raises(NoAuthError):
-        site.kazoo(server.address, auth_data=SUPER).reconfig(None, "3", None)
+        deployment.kazoo(server.address, auth_data=SUPER).reconfig(None, "3", None)
 
 
-def test_no_secret_or_forged_line_reaches_logs_or_status(site, sasl):
-    server = site.standalone(*sasl, SUPER_DIGEST, "logLevel=debug", "4lw.commands.whitelist=*")
-    log_in(site, server, "ann", "marker-1").add_auth("digest", "bob\nforged:marker-4")
+def test_no_secret_or_forged_line_reaches_logs_or_status(deployment, sasl):
+    server = deployment.standalone(
+        *sasl, SUPER_DIGEST, "logLevel=debug", "4lw.commands.whitelist=*"
+    )
+    log_in(deployment, server, "ann", "marker-1").add_auth("digest", "bob\nforged:marker-4")
     with Session(server.address) as session, Session(server.address) as other:
         assert session.password != other.password
         session.send(Op.EXISTS, "/a\nforged", True)

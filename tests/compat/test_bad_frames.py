@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from harness.wire import MAX_REQUEST_BYTES, Connection, Op, Session, encode
+from harness.wire import MAX_REQUEST_BYTES, OPEN_ACL, Connection, Op, Session, encode
 
 NOISE = Random(1).randbytes(4096)
 BAD_LENGTHS = {"negative": encode(-5), "huge": encode(2**31 - 1)}
@@ -63,7 +63,7 @@ def test_bad_request_ends_the_connection_but_not_the_session(servers, kind):
 
 
 def test_every_cut_body_gets_a_marshalling_error(servers):
-    create = encode("/cut", b"data", [(31, "world", "anyone")], 0)
+    create = encode("/cut", b"data", OPEN_ACL, 0)
     bodies = {
         Op.CREATE: create,
         Op.SET_DATA: encode("/", b"data", -1),

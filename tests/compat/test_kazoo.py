@@ -1,31 +1,27 @@
 """Unmodified kazoo against three Covey servers."""
 
+from contextlib import ExitStack
 from queue import Queue
 
 import pytest
-from kazoo.client import KazooClient, KazooState
+from kazoo.client import KazooState
 from kazoo.exceptions import BadVersionError, LockTimeout, NoAuthError, RolledBackError
 from kazoo.security import make_digest_acl
 
 from harness import wait_for
+from harness.deployment import kazoo_client
 
 
 @pytest.fixture
 def connect(covey_servers):
-    clients = []
-
     def connect(first=None):
-        """Tries the servers in order, beginning with `first`."""
+        """Returns a client that tries the servers in order, beginning with `first`."""
         servers = sorted(covey_servers.servers, key=lambda server: server is not first)
-        client = KazooClient([server.address for server in servers], randomize_hosts=False)
-        clients.append(client)
-        client.start()
-        return client
+        addresses = [server.address for server in servers]
+        return cleanup.enter_context(kazoo_client(addresses, randomize_hosts=False))
 
-    yield connect
-    for client in clients:
-        client.stop()
-        client.close()
+    with ExitStack() as cleanup:
+        yield connect
 
 
 def test_nodes_and_transactions(connect):

@@ -8,16 +8,16 @@ from contextlib import suppress
 import pytest
 
 import covey
-from compat.authority import Authority, as_pkcs12
-from compat.deployment import SUPER, SUPER_DIGEST
 from harness import ensemble, wait_for
+from harness.certificates import CertificateAuthority, as_pkcs12
+from harness.deployment import SUPER, SUPER_DIGEST
 
 USERS = 'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_ann="pw"; };'
 
 
 @pytest.fixture
 def authority(tmp_path):
-    return Authority(tmp_path / "ours")
+    return CertificateAuthority(tmp_path / "ours")
 
 
 def secure_port(port, authority):
@@ -29,14 +29,14 @@ def secure_port(port, authority):
 
 
 @pytest.mark.parametrize("kind", ["covey", "zookeeper"])
-def test_tls_sasl_and_reconfig(site, authority, kind):
-    jaas = f"-Djava.security.auth.login.config={site.file('jaas.conf', USERS)}"
+def test_tls_sasl_and_reconfig(deployment, authority, kind):
+    jaas = f"-Djava.security.auth.login.config={deployment.file('jaas.conf', USERS)}"
     commands = {
         "covey": ensemble.covey(jaas),
         "zookeeper": ensemble.zookeeper(*ensemble.QUICK_JVM, jaas),
     }
-    port = site.port()
-    server = site.launch(
+    port = deployment.port()
+    server = deployment.launch(
         1,
         *secure_port(port, authority),
         *(
@@ -45,7 +45,7 @@ def test_tls_sasl_and_reconfig(site, authority, kind):
         ),
         "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
         *("initLimit=10", "syncLimit=5", "admin.enableServer=false"),
-        *("standaloneEnabled=false", "reconfigEnabled=true", site.line(1), SUPER_DIGEST),
+        *("standaloneEnabled=false", "reconfigEnabled=true", deployment.line(1), SUPER_DIGEST),
         command=commands[kind],
     )
     wait_for(server.mode, timeout=60)
@@ -62,7 +62,7 @@ def test_tls_sasl_and_reconfig(site, authority, kind):
         client.create("/a", value)
         assert client.get("/a").data == value
 
-        observer = site.line(2, "observer")
+        observer = deployment.line(2, "observer")
         assert observer.encode() in client.reconfigure(joining=[observer]).data
         assert observer.encode() not in client.reconfigure(leaving=[2]).data
 
@@ -70,10 +70,10 @@ def test_tls_sasl_and_reconfig(site, authority, kind):
         covey.connect(server.address, credentials=[("sasl", "ann:wrong")])
 
 
-def test_tls_verifies_the_server_and_says_why_it_failed(site, authority):
-    port = site.port()
+def test_tls_verifies_the_server_and_says_why_it_failed(deployment, authority):
+    port = deployment.port()
     settings = secure_port(port, authority)
-    site.standalone(*settings)
+    deployment.standalone(*settings)
     address, pem = f"127.0.0.1:{port}", authority.issue("ann")
     trusting = {"tls_ca_file": authority.certificate}
     identity = {"tls_certificate_file": pem, "tls_key_file": pem.with_suffix(".key")}
@@ -82,7 +82,7 @@ def test_tls_verifies_the_server_and_says_why_it_failed(site, authority):
         (f"localhost:{port}", trusting | identity, "hostname mismatch"),
         (address, identity, "certificate verify failed"),
         (address, trusting, "certificate required"),
-        (site.server(1).address, trusting, "TLS failed: .* during the handshake$"),
+        (deployment.server(1).address, trusting, "TLS failed: .* during the handshake$"),
     ]:
         with pytest.raises(covey.Unavailable, match=cause) as failure:
             covey.connect(servers, timeout=0.5, **options)
@@ -96,16 +96,16 @@ def test_tls_verifies_the_server_and_says_why_it_failed(site, authority):
 
     with covey.connect(address, **trusting, **identity) as client:
         session = client.session_id
-        site.standalone(*settings)
+        deployment.standalone(*settings)
         client.create("/after-a-restart")
         assert client.session_id == session
 
 
-def test_an_expired_certificate_is_the_whole_cause(site, authority):
-    port = site.port()
+def test_an_expired_certificate_is_the_whole_cause(deployment, authority):
+    port = deployment.port()
     settings = secure_port(port, authority)
     authority.expire("server")
-    site.standalone(*settings)
+    deployment.standalone(*settings)
     with pytest.raises(covey.Unavailable, match=r"TLS failed: .*\(certificate has expired\)$"):
         covey.connect(f"127.0.0.1:{port}", timeout=0.5, tls_ca_file=authority.certificate)
 
@@ -133,12 +133,12 @@ def test_the_end_of_tls_ends_the_connection_though_tcp_stays_open(authority):
                 attempt.result()
 
 
-def test_read_only_mode_of_zookeeper(site):
+def test_read_only_mode_of_zookeeper(deployment):
     command = ensemble.zookeeper(*ensemble.QUICK_JVM, "-Dreadonlymode.enabled=true")
-    settings = [*site.lines(1, 2, 3), "initLimit=10", "syncLimit=5", "tickTime=2000"]
+    settings = [*deployment.lines(1, 2, 3), "initLimit=10", "syncLimit=5", "tickTime=2000"]
     settings += ["localSessionsEnabled=true", "localSessionsUpgradingEnabled=true"]
     settings += ["admin.enableServer=false"]
-    alone = site.launch(1, *settings, command=command)
+    alone = deployment.launch(1, *settings, command=command)
 
     with covey.connect(alone.address, allow_read_only=True, timeout=60) as client:
         assert client.state is covey.State.READ_ONLY
@@ -146,6 +146,6 @@ def test_read_only_mode_of_zookeeper(site):
         with pytest.raises(covey.ReadOnly):
             client.sync()
 
-        site.launch(2, *settings, command=command)
+        deployment.launch(2, *settings, command=command)
         wait_for(lambda: client.state is covey.State.CONNECTED, timeout=60)
         assert client.create("/a") == "/a"

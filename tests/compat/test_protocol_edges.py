@@ -4,10 +4,16 @@ from copy import copy
 
 import pytest
 
-from harness.wire import Connection, Long, Op, Session, SessionExpired, encode
-
-OPEN = [(31, "world", "anyone")]
-END_OF_MULTI = (-1, True, -1)
+from harness.wire import (
+    END_OF_MULTI,
+    OPEN_ACL,
+    Connection,
+    Long,
+    Op,
+    Session,
+    SessionExpired,
+    encode,
+)
 
 
 def test_only_a_live_session_with_its_password_resumes(addresses, path):
@@ -29,17 +35,17 @@ def test_a_moved_session_writes_only_through_its_new_connection(covey_servers):
     first, second, _ = (server.address for server in covey_servers.servers)
     with Session(first) as old, Session(second, resume=old) as new:
         with pytest.raises(ConnectionError):
-            old.call(Op.MULTI, Op.CREATE, False, -1, "/a", b"old", OPEN, 0, END_OF_MULTI)
+            old.call(Op.MULTI, Op.CREATE, False, -1, "/a", b"old", OPEN_ACL, 0, END_OF_MULTI)
         new.create("/a", b"new")
         assert new.get("/a") == b"new"
 
 
 def test_what_is_not_supported_gets_an_error_and_leaves_nothing_behind(addresses, path):
     with Session(addresses[0]) as session:
-        session.send(Op.CREATE, path, b"", OPEN, 99)
+        session.send(Op.CREATE, path, b"", OPEN_ACL, 99)
         assert session.read_reply().error == -8
-        create = (Op.CREATE, False, -1, path, b"", OPEN, 0)
-        session.send(Op.MULTI, create, Op.SET_ACL, False, -1, path, OPEN, -1, END_OF_MULTI)
+        create = (Op.CREATE, False, -1, path, b"", OPEN_ACL, 0)
+        session.send(Op.MULTI, create, Op.SET_ACL, False, -1, path, OPEN_ACL, -1, END_OF_MULTI)
         assert session.read_reply().error == -5
         session.send(Op.EXISTS, path, False)
         assert session.read_reply().error == -101

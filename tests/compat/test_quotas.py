@@ -3,11 +3,11 @@
 import pytest
 from kazoo.exceptions import QuotaExceededError
 
-from compat.deployment import zookeeper_cli
+from harness.deployment import zookeeper_cli
 
 
-def test_hard_quotas_refuse_and_soft_ones_only_count(site):
-    first, second, _ = site.ensemble("enforceQuota=true")
+def test_hard_quotas_refuse_and_soft_ones_only_count(deployment):
+    first, second, _ = deployment.ensemble("enforceQuota=true")
     commands = [
         *("create /few", "setquota -N 2 /few", "create /few/a"),
         *("create /small", "setquota -B 4 /small"),
@@ -15,7 +15,7 @@ def test_hard_quotas_refuse_and_soft_ones_only_count(site):
     ]
     assert "Output stat for /soft count=2,bytes=3" in zookeeper_cli(first.address, commands)
 
-    client = site.kazoo(second.address)
+    client = deployment.kazoo(second.address)
     client.set("/small", b"1234")
     with pytest.raises(QuotaExceededError):
         client.set("/small", b"12345")

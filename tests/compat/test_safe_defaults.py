@@ -25,9 +25,9 @@ def is_shared(path):
     return path.name != "myid" and path.lstat().st_mode & 0o077  # Its owner wrote myid.
 
 
-def test_servers_listen_on_loopback_and_keep_their_files_private(site):
-    for server in site.ensemble():
-        assert_private(server.process.pid, server.directory / "data")
+def test_servers_listen_on_loopback_and_keep_their_files_private(deployment):
+    for server in deployment.ensemble():
+        assert_private(server.process.pid, server.data)
 
 
 def test_so_do_the_launchers():
@@ -36,8 +36,8 @@ def test_so_do_the_launchers():
             assert_private(server.pid, server.data_directory)
 
 
-def test_the_open_status_word_shows_no_path(site):
-    address = site.standalone().address
+def test_the_open_status_word_shows_no_path(deployment):
+    address = deployment.standalone().address
     with Session(address) as session:
         session.create("/marker", flags=1)
         session.call(Op.EXISTS, "/marker", True)
@@ -47,12 +47,12 @@ def test_the_open_status_word_shows_no_path(site):
     assert "marker" not in answers["srvr"]
 
 
-def test_rights_to_the_root_do_not_reach_the_members(site):
-    address = site.ensemble("reconfigEnabled=true")[0].address
-    ann = site.kazoo(address, auth_data=[("digest", "ann:pw")])
+def test_rights_to_the_root_do_not_reach_the_members(deployment):
+    address = deployment.ensemble("reconfigEnabled=true")[0].address
+    ann = deployment.kazoo(address, auth_data=[("digest", "ann:pw")])
     anns = [make_digest_acl("ann", "pw", all=True)]
     ann.set_acls("/", anns)
-    for client in ann, site.kazoo(address):
+    for client in ann, deployment.kazoo(address):
         with pytest.raises(NoAuthError):
             client.set_acls("/zookeeper/config", anns)
         with pytest.raises(NoAuthError):

@@ -11,6 +11,7 @@ from kazoo.protocol.serialization import Create, SetACL
 from kazoo.retry import KazooRetry
 from kazoo.security import OPEN_ACL_UNSAFE
 
+from harness.compilers import javac
 from harness.ensemble import QUICK_JVM, ZOOKEEPER_JARS
 from harness.wire import Session
 
@@ -25,12 +26,10 @@ class UnknownRequest(Create):
 def java(tmp_path_factory):
     """Sends one command to StockClient.java, and returns its answer."""
     classes = tmp_path_factory.mktemp("stock")
-    class_path = ["-cp", f"{classes}:{ZOOKEEPER_JARS}/*"]
-    lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
-    source = Path(__file__).with_name("StockClient.java")
-    subprocess.run(["javac", *lint, *class_path, "-d", classes, source], check=True)
+    path = f"{classes}:{ZOOKEEPER_JARS}/*"
+    javac(classes, path, Path(__file__).with_name("StockClient.java"))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(["java", *QUICK_JVM, *class_path, "StockClient"], **pipes) as process:
+    with subprocess.Popen(["java", *QUICK_JVM, "-cp", path, "StockClient"], **pipes) as process:
 
         def ask(*words):
             print(*words, file=process.stdin, flush=True)
@@ -61,16 +60,16 @@ def test_java_resumes_only_a_live_session_with_its_password(addresses, path, jav
     assert resume(java, addresses[1:2], session, password) == "Expired"
 
 
-def test_kazoo_resumes_only_a_live_session_with_its_password(addresses, path, site, caplog):
+def test_kazoo_resumes_only_a_live_session_with_its_password(addresses, path, deployment, caplog):
     session, password = session_with(path, addresses[0])
 
     def is_refused(password):
         caplog.clear()
-        client = site.kazoo(addresses[1], client_id=(session, password))
+        client = deployment.kazoo(addresses[1], client_id=(session, password))
         return client.client_id[0] != session and "Session has expired" in caplog.text
 
     assert is_refused(bytes(16))
-    resumed = site.kazoo(addresses[1], client_id=(session, password))
+    resumed = deployment.kazoo(addresses[1], client_id=(session, password))
     assert resumed.set(path, b"x").ephemeralOwner == resumed.client_id[0] == session
     resumed.stop()
     assert is_refused(password)
@@ -97,7 +96,7 @@ def test_java_writes_on_after_its_earlier_reconnect_arrives_late(covey_servers, 
     java("close")
 
 
-def test_kazoo_writes_on_after_its_earlier_reconnect_arrives_late(covey_servers, path, site):
+def test_kazoo_writes_on_after_its_earlier_reconnect_arrives_late(covey_servers, path, deployment):
     def count_up(goal):
         client.sync(path)
         for version in range(client.exists(path).version, goal):
@@ -108,7 +107,7 @@ def test_kazoo_writes_on_after_its_earlier_reconnect_arrives_late(covey_servers,
 
     session = session_with(path, covey_servers.leader().address)
     with slow_server_first(covey_servers) as addresses:
-        client = site.kazoo(*addresses, client_id=session, timeout=40, randomize_hosts=False)
+        client = deployment.kazoo(*addresses, client_id=session, timeout=40, randomize_hosts=False)
         count_up(10)
     KazooRetry(max_tries=10, ignore_expire=False)(count_up, 20)
     stat = client.exists(path)
@@ -124,8 +123,8 @@ def test_java_gets_an_error_for_what_is_not_supported(addresses, path, java):
     java("close")
 
 
-def test_kazoo_gets_an_error_for_what_is_not_supported(addresses, path, site):
-    client = site.kazoo(addresses[0])
+def test_kazoo_gets_an_error_for_what_is_not_supported(addresses, path, deployment):
+    client = deployment.kazoo(addresses[0])
     session = client.client_id
 
     def send(request):

@@ -11,9 +11,9 @@ import pytest
 from kazoo.exceptions import NoAuthError
 from kazoo.security import make_acl
 
-from compat.authority import RSA_KEY, Authority, as_pkcs12
-from compat.deployment import SUPER, SUPER_DIGEST, log_of, wait_for_log, zookeeper_cli
 from harness import wait_for
+from harness.certificates import RSA_KEY, CertificateAuthority, as_pkcs12
+from harness.deployment import SUPER, SUPER_DIGEST, log_of, wait_for_log, zookeeper_cli
 from harness.wire import Connection
 
 # An awkward subject, and what Java's X500Principal makes of it.
@@ -23,12 +23,12 @@ JAVA_NAME = r"1.2.840.113549.1.9.1=#16077a40782e6f7267,CN=Zoë,OU=a\=b,O=Smith\,
 
 @pytest.fixture
 def authority(tmp_path):
-    return Authority(tmp_path / "ours")
+    return CertificateAuthority(tmp_path / "ours")
 
 
 @pytest.fixture
 def stranger(tmp_path):
-    return Authority(tmp_path / "theirs").issue("stranger")
+    return CertificateAuthority(tmp_path / "theirs").issue("stranger")
 
 
 def stores(prefix, key_store, trust_store):
@@ -39,8 +39,8 @@ def stores(prefix, key_store, trust_store):
 
 
 class SecurePort:
-    def __init__(self, site, authority):
-        self.site, self.authority, self.number = site, authority, site.port()
+    def __init__(self, deployment, authority):
+        self.deployment, self.authority, self.number = deployment, authority, deployment.port()
         self.address = f"127.0.0.1:{self.number}"
         self.key_store = authority.issue("server", host="IP:127.0.0.1,DNS:localhost")
         self.settings = [
@@ -50,7 +50,9 @@ class SecurePort:
 
     def kazoo(self, identity=None):
         files = {"certfile": identity, "keyfile": identity} if identity else {}
-        return self.site.kazoo(self.address, use_ssl=True, ca=self.authority.certificate, **files)
+        return self.deployment.kazoo(
+            self.address, use_ssl=True, ca=self.authority.certificate, **files
+        )
 
     def ask(self, word, identity=None, newest=ssl.TLSVersion.TLSv1_3, suites="DEFAULT"):
         context = ssl.create_default_context(cafile=self.authority.certificate)
@@ -66,12 +68,12 @@ class SecurePort:
 
 
 @pytest.fixture
-def port(site, authority):
-    return SecurePort(site, authority)
+def port(deployment, authority):
+    return SecurePort(deployment, authority)
 
 
-def test_a_certificate_is_an_x509_identity(site, authority, port):
-    server = site.standalone(*port.settings, "X509AuthenticationProvider.superUser=CN=root")
+def test_a_certificate_is_an_x509_identity(deployment, authority, port):
+    server = deployment.standalone(*port.settings, "X509AuthenticationProvider.superUser=CN=root")
     zoe = port.kazoo(authority.issue("zoe", SUBJECT))
     value = bytes(range(256)) * 4000
     zoe.create("/a", value, [make_acl("auth", "", all=True)])
@@ -80,7 +82,7 @@ def test_a_certificate_is_an_x509_identity(site, authority, port):
     root = port.kazoo(authority.issue("root"))
     reads = [root.get_async("/a") for _ in range(12)]
     assert all(read.get()[0] == value for read in reads)
-    for other in port.kazoo(authority.issue("bob")), site.kazoo(server.address):
+    for other in port.kazoo(authority.issue("bob")), deployment.kazoo(server.address):
         with pytest.raises(NoAuthError):
             other.get("/a")
 
@@ -90,8 +92,8 @@ def test_a_certificate_is_an_x509_identity(site, authority, port):
     ("client_auth", "admitted"),
     [("need", {"known"}), ("want", {"known", "none"}), ("none", {"known", "none", "unknown"})],
 )
-def test_client_auth(site, authority, port, stranger, client_auth, admitted, version):
-    site.standalone(*port.settings, f"ssl.clientAuth={client_auth}")
+def test_client_auth(deployment, authority, port, stranger, client_auth, admitted, version):
+    deployment.standalone(*port.settings, f"ssl.clientAuth={client_auth}")
     identities = {"unknown": stranger, "none": None, "known": authority.issue("ann")}
     for kind, identity in identities.items():
         if kind in admitted:
@@ -104,36 +106,36 @@ def test_client_auth(site, authority, port, stranger, client_auth, admitted, ver
 @pytest.mark.parametrize(
     "setting", ["ssl.enabledProtocols=TLSv1.3", "ssl.ciphersuites=TLS_AES_256_GCM_SHA384"]
 )
-def test_protocols_can_be_narrowed(site, port, setting):
-    site.standalone(*port.settings, "ssl.clientAuth=none", setting)
+def test_protocols_can_be_narrowed(deployment, port, setting):
+    deployment.standalone(*port.settings, "ssl.clientAuth=none", setting)
     assert "Mode" in port.ask("srvr")
     with pytest.raises(ssl.SSLError, match="protocol version"):
         port.ask("srvr", newest=ssl.TLSVersion.TLSv1_2)
 
 
-def test_only_forward_secret_suites_are_used_unless_others_are_named(site, authority, port):
+def test_only_forward_secret_suites_are_used_unless_others_are_named(deployment, authority, port):
     key_store = authority.issue("rsa", kind=RSA_KEY)
     settings = [*port.settings, "ssl.clientAuth=none", f"ssl.keyStore.location={key_store}"]
     ask = partial(port.ask, "srvr", newest=ssl.TLSVersion.TLSv1_2)
-    site.standalone(*settings)
+    deployment.standalone(*settings)
     assert "Mode" in ask(suites="ECDHE")
     with pytest.raises(ssl.SSLError, match="handshake failure"):
         ask(suites="kRSA")
 
-    site.standalone(*settings, "ssl.ciphersuites=TLS_RSA_WITH_AES_128_GCM_SHA256")
+    deployment.standalone(*settings, "ssl.ciphersuites=TLS_RSA_WITH_AES_128_GCM_SHA256")
     assert "Mode" in ask(suites="kRSA")
 
 
-def test_a_request_to_renegotiate_ends_the_connection(site, port):
-    server = site.standalone(*port.settings, "ssl.clientAuth=none")
+def test_a_request_to_renegotiate_ends_the_connection(deployment, port):
+    server = deployment.standalone(*port.settings, "ssl.clientAuth=none")
     command = ["openssl", "s_client", "-tls1_2", "-connect", port.address]
     with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as client:
         client.stdin.write(b"R\n")
         wait_for_log(server, "it asked to renegotiate")
 
 
-def test_plain_text_on_the_secure_port_costs_only_that_connection(site, port):
-    server = site.standalone(*port.settings, "ssl.clientAuth=none")
+def test_plain_text_on_the_secure_port_costs_only_that_connection(deployment, port):
+    server = deployment.standalone(*port.settings, "ssl.clientAuth=none")
     with socket.create_connection(("127.0.0.1", port.number), timeout=10) as plain:
         plain.sendall(b"srvr\n")
         assert b"Mode" not in plain.recv(1000)
@@ -141,8 +143,8 @@ def test_plain_text_on_the_secure_port_costs_only_that_connection(site, port):
     assert "Mode" in port.ask("srvr")
 
 
-def test_a_crowd_is_served_and_silent_callers_are_bounded(site, port):
-    server = site.standalone(*port.settings, "ssl.clientAuth=none", "maxClientCnxns=40")
+def test_a_crowd_is_served_and_silent_callers_are_bounded(deployment, port):
+    server = deployment.standalone(*port.settings, "ssl.clientAuth=none", "maxClientCnxns=40")
     with ThreadPoolExecutor(20) as pool:
         assert all("Mode" in answer for answer in pool.map(port.ask, ["srvr"] * 100))
     with ExitStack() as stack:
@@ -151,11 +153,11 @@ def test_a_crowd_is_served_and_silent_callers_are_bounded(site, port):
         assert server.mode() == "standalone"
 
 
-def test_java_client_with_pkcs12_stores_and_required_certificates(site, authority, port):
+def test_java_client_with_pkcs12_stores_and_required_certificates(deployment, authority, port):
     key_store = as_pkcs12(port.key_store, "marker")
     trust_store = as_pkcs12(authority.certificate, "", "-nokeys")
-    password = site.file("password", "marker\r\n")
-    server = site.launch(
+    password = deployment.file("password", "marker\r\n")
+    server = deployment.launch(
         1,
         *port.settings,
         *stores("ssl", key_store, trust_store),
@@ -178,36 +180,38 @@ def test_java_client_with_pkcs12_stores_and_required_certificates(site, authorit
     assert "x509: CN=ann" in printed
 
 
-def test_a_store_that_cannot_be_used_is_named(site, authority, port, stranger):
+def test_a_store_that_cannot_be_used_is_named(deployment, authority, port, stranger):
     own, issuer = port.key_store.read_text(), authority.certificate.read_text()
     for store, cause in [
-        (site.file("cut", own + issuer[:200]), "has a certificate that cannot be read"),
-        (site.file("joined", own + issuer.strip() + issuer), "lines of their own"),
-        (site.file("indented", f"{own}  {issuer}"), "with no indent"),
-        (site.file("mixed", stranger.with_suffix(".key").read_text() + issuer), "mismatch"),
+        (deployment.file("cut", own + issuer[:200]), "has a certificate that cannot be read"),
+        (deployment.file("joined", own + issuer.strip() + issuer), "lines of their own"),
+        (deployment.file("indented", f"{own}  {issuer}"), "with no indent"),
+        (deployment.file("mixed", stranger.with_suffix(".key").read_text() + issuer), "mismatch"),
         (as_pkcs12(port.key_store, "right"), "Check ssl.keyStore.password"),
         (authority.certificate, "holds no private key"),
-        (site.file("notes", "hello"), "is neither PEM nor PKCS12"),
-        (site.directory / "absent", "No such file"),
+        (deployment.file("notes", "hello"), "is neither PEM nor PKCS12"),
+        (deployment.directory / "absent", "No such file"),
     ]:
         settings = [f"ssl.keyStore.location={store}", "ssl.keyStore.password=marker"]
-        refusal = site.refusal(1, *port.settings, *settings)
+        refusal = deployment.refusal(1, *port.settings, *settings)
         assert cause in refusal
         assert "marker" not in refusal
 
 
-def test_a_jks_store_gets_a_command_that_converts_it(site, port):
-    jks = site.directory / "it's.jks"
+def test_a_jks_store_gets_a_command_that_converts_it(deployment, port):
+    jks = deployment.directory / "it's.jks"
     make = "keytool -genkeypair -keyalg ec -dname CN=a -storetype JKS"
     make += " -keypass secret -storepass secret"
     subprocess.run([*make.split(), "-keystore", jks], check=True, capture_output=True)
     settings = [*port.settings, "ssl.keyStore.password=secret"]
-    refusal = site.refusal(1, *settings, f"ssl.keyStore.location={jks}")
+    refusal = deployment.refusal(1, *settings, f"ssl.keyStore.location={jks}")
 
     command = next(line for line in refusal.splitlines() if "keytool" in line)
     passwords = " -srcstorepass secret -deststorepass secret"
     subprocess.run(command + passwords, shell=True, check=True, capture_output=True)
-    assert site.standalone(*settings, f"ssl.keyStore.location={jks}.p12").mode() == "standalone"
+    assert (
+        deployment.standalone(*settings, f"ssl.keyStore.location={jks}.p12").mode() == "standalone"
+    )
 
 
 @pytest.fixture
@@ -215,40 +219,44 @@ def quorum(authority):
     return ["sslQuorum=true", *stores("ssl.quorum", authority.issue("peer"), authority.certificate)]
 
 
-def test_servers_replicate_over_certificates_and_admit_only_those_with_a_line(site, quorum):
+def test_servers_replicate_over_certificates_and_admit_only_those_with_a_line(deployment, quorum):
     settings = [*quorum, "reconfigEnabled=true", SUPER_DIGEST]
-    servers = site.ensemble(*settings)
-    admin = site.kazoo(servers[0].address, auth_data=SUPER)
+    servers = deployment.ensemble(*settings)
+    admin = deployment.kazoo(servers[0].address, auth_data=SUPER)
     admin.create("/a", bytes(900_000))
 
-    joiner = site.launch(4, *site.lines(1, 2, 3), site.line(4, "observer"), *settings)
+    joiner = deployment.launch(
+        4, *deployment.lines(1, 2, 3), deployment.line(4, "observer"), *settings
+    )
     wait_for_log(joiner, "TLS with the peer at 127.0.0.1 failed")
     assert joiner.mode() is None
-    admin.reconfig(site.line(4, "observer"), None, None)
-    assert site.kazoo(joiner.address).get("/a")[0] == bytes(900_000)
+    admin.reconfig(deployment.line(4, "observer"), None, None)
+    assert deployment.kazoo(joiner.address).get("/a")[0] == bytes(900_000)
 
 
 @pytest.mark.parametrize("fault", ["another authority", "another host", "reverse name", "no tls"])
-def test_a_peer_without_the_right_certificate_is_refused(site, authority, stranger, quorum, fault):
-    first, second, third = site.ensemble(*quorum)
+def test_a_peer_without_the_right_certificate_is_refused(
+    deployment, authority, stranger, quorum, fault
+):
+    first, second, third = deployment.ensemble(*quorum)
     store = {
         "another authority": stranger,
         "another host": authority.issue("b", host="IP:10.0.0.9"),
         "reverse name": authority.issue("c", host="DNS:localhost"),
     }.get(fault)
     change = f"ssl.quorum.keyStore.location={store}" if store else "sslQuorum=false"
-    site.launch(3, *site.lines(1, 2, 3), *quorum, change)
+    deployment.launch(3, *deployment.lines(1, 2, 3), *quorum, change)
     wait_for_log(first, "TLS with the peer at 127.0.0.1 failed")
     wait_for_log(second, "TLS with the peer at 127.0.0.1 failed")
-    site.kazoo(first.address).create("/a")
+    deployment.kazoo(first.address).create("/a")
     assert third.mode() is None
 
-    site.launch(3, *site.lines(1, 2, 3), *quorum)
+    deployment.launch(3, *deployment.lines(1, 2, 3), *quorum)
     assert wait_for(third.mode) == "follower"
 
 
-def test_a_trusted_peer_that_names_no_server_is_refused(site, authority, quorum):
-    server = site.ensemble(*quorum)[0]
+def test_a_trusted_peer_that_names_no_server_is_refused(deployment, authority, quorum):
+    server = deployment.ensemble(*quorum)[0]
     context = ssl.create_default_context(cafile=authority.certificate)
     context.load_cert_chain(authority.issue("nameless"))
     with Connection(server.quorum_address) as plain:
@@ -258,27 +266,27 @@ def test_a_trusted_peer_that_names_no_server_is_refused(site, authority, quorum)
             wait_for_log(server, "its handshake named no server")
 
 
-def first_frame_from_server_2(site, quorum, context):
+def first_frame_from_server_2(deployment, quorum, context):
     """What it says to server 1, for which this stands in."""
-    host, port = site.server(1).quorum_address.split(":")
+    host, port = deployment.server(1).quorum_address.split(":")
     with socket.create_server((host, int(port))) as listener:
         listener.settimeout(10)
-        caller = site.launch(2, *site.lines(1, 2, 3), *quorum)
+        caller = deployment.launch(2, *deployment.lines(1, 2, 3), *quorum)
         with context.wrap_socket(listener.accept()[0], server_side=True) as link:
             frame = link.recv(4096)
     caller.kill()
     return frame
 
 
-def test_a_trusted_peer_cannot_speak_for_another(site, authority, quorum):
+def test_a_trusted_peer_cannot_speak_for_another(deployment, authority, quorum):
     listening = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     dialling = ssl.create_default_context(cafile=authority.certificate)
     dialling.set_alpn_protocols(["covey-server-3"])
     for context in listening, dialling:
         context.load_cert_chain(authority.issue("third"))
-    hello = first_frame_from_server_2(site, quorum, listening)
+    hello = first_frame_from_server_2(deployment, quorum, listening)
 
-    server = site.launch(1, *site.lines(1, 2, 3), *quorum)
+    server = deployment.launch(1, *deployment.lines(1, 2, 3), *quorum)
     wait_for_log(server, "Listening for peers")
     with (
         Connection(server.quorum_address) as plain,
@@ -289,7 +297,7 @@ def test_a_trusted_peer_cannot_speak_for_another(site, authority, quorum):
         assert secure.recv(1) == b""
 
 
-def test_host_name_verification_can_be_turned_off(site, authority, quorum):
+def test_host_name_verification_can_be_turned_off(deployment, authority, quorum):
     store = f"ssl.quorum.keyStore.location={authority.issue('any', host='DNS:elsewhere')}"
-    servers = site.ensemble(*quorum, store, "ssl.quorum.hostnameVerification=false")
+    servers = deployment.ensemble(*quorum, store, "ssl.quorum.hostnameVerification=false")
     assert sorted(server.mode() for server in servers) == ["follower", "follower", "leader"]

@@ -1,8 +1,6 @@
 """ZooKeeper's own command-line client, and so its Java client, against three Covey servers."""
 
-import subprocess
-
-from harness import ensemble
+from harness.deployment import zookeeper_cli
 from harness.wire import Op, Session
 
 # Each command, and something that it prints.
@@ -26,21 +24,11 @@ SCRIPT = [
     ("delete /app", "Node not empty: /app"),
     ("deleteall /box", "type:NodeDeleted path:/box/item"),
     ("sync /", "Sync is OK"),
-    ("quit", ""),
 ]
 
 
 def test_command_line_client(covey_servers):
-    command = ensemble.zookeeper_class("ZooKeeperMain", *ensemble.QUICK_JVM)
-    printed = subprocess.run(
-        [*command, "-server", covey_servers.address],
-        input="".join(f"{line}\n" for line, _ in SCRIPT),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=60,
-        check=True,
-    ).stdout
+    printed = zookeeper_cli(covey_servers.address, [line for line, _ in SCRIPT])
     assert [line for line, expected in SCRIPT if expected not in printed] == [], printed
 
     with Session(covey_servers.leader().address) as session:

@@ -3,18 +3,15 @@
 It replaces files in /etc, so test_network.py runs it in namespaces of its own.
 """
 
-import os
 import socket
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from pathlib import Path
 
 import covey
-from compat.deployment import Deployment, wait_for_log
 from harness import wait_for
+from harness.deployment import Deployment, wait_for_log
+from harness.namespaces import private_deployment
 
 PODS = (1, 2, 3)
 LOOKUP_SECONDS = 2  # Twice the election timeout.
@@ -25,17 +22,15 @@ ETC = {
 }
 
 
-def move_pods(site: Deployment) -> None:
+def move_pods(deployment: Deployment) -> None:
     addresses = {}
 
     def publish():
-        site.file("hosts", "".join(f"{ip} pod-{pod}.test\n" for pod, ip in addresses.items()))
+        deployment.file("hosts", "".join(f"{ip} pod-{pod}.test\n" for pod, ip in addresses.items()))
 
-    key = site.directory / "key"
-    subprocess.run(["covey", "keygen", key], check=True, capture_output=True)
-    settings = [f"quorum.keyFile={key}", "electionTimeoutMs=1000"]
+    settings = [deployment.key_setting(), "electionTimeoutMs=1000"]
     settings += [f"server.{pod}=pod-{pod}.test:2888:3888" for pod in PODS]
-    servers = {pod: site.launch(pod, *settings) for pod in PODS}
+    servers = {pod: deployment.launch(pod, *settings) for pod in PODS}
     names = ",".join(servers[pod].address.replace("127.0.0.1", f"pod-{pod}.test") for pod in PODS)
 
     with ThreadPoolExecutor() as pool:
@@ -58,7 +53,7 @@ def move_pods(site: Deployment) -> None:
                 assert client.set("/", b"").mzxid >> 32 == epoch, "a look-up stalled a server"
             addresses[pod] = f"127.0.2.{pod}"
             publish()
-            site.launch(pod, *settings)
+            deployment.launch(pod, *settings)
         wait_for(servers[PODS[-1]].mode)
         client.set("/", b"all have moved")
         assert client.session_id == session
@@ -72,16 +67,6 @@ def leave_lookups_unanswered() -> None:
         time.sleep(LOOKUP_SECONDS)  # This is the hang.
 
 
-def main(directory: Path) -> None:
-    assert os.getpid() == 1, "this needs namespaces of its own"
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    with closing(Deployment(directory)) as site:
-        for name, content in ETC.items():
-            subprocess.run(
-                ["mount", "--bind", site.file(name, content), f"/etc/{name}"], check=True
-            )
-        move_pods(site)
-
-
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    with private_deployment(sys.argv[1], ETC) as private:
+        move_pods(private)

@@ -3,19 +3,17 @@
 It replaces files in /etc, so test_slow_names.py runs it in namespaces of its own.
 """
 
-import os
 import subprocess
 import sys
-from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 import covey
-from compat.deployment import Deployment, wait_for_log
 from faults.name_server import ANSWER, FAILURE, NO_SUCH_NAME, NameServer
 from harness import wait_for
+from harness.deployment import Deployment, wait_for_log
 from harness.ensemble import Server
+from harness.namespaces import private_deployment
 
 ETC = {
     "hosts": "",
@@ -29,24 +27,22 @@ def named(server: Server, name: str = "db") -> str:
     return server.address.replace("127.0.0.1", f"{name}.test")
 
 
-def members(site: Deployment) -> list[str]:
-    key = site.directory / "key"
-    subprocess.run(["covey", "keygen", key], check=True, capture_output=True)
+def members(deployment: Deployment) -> list[str]:
     lines = (f"server.{n}=member-{n}.test:{2880 + n}:3888" for n in (1, 2, 3))
-    return [f"quorum.keyFile={key}", *lines]
+    return [deployment.key_setting(), *lines]
 
 
-def attempts_share_a_lookup(site: Deployment, dns: NameServer) -> None:
+def attempts_share_a_lookup(deployment: Deployment, dns: NameServer) -> None:
     dns.delay = 3  # An attempt lasts for a quarter of the session timeout.
-    with covey.connect(named(site.standalone()), session_timeout=4, timeout=20) as client:
+    with covey.connect(named(deployment.standalone()), session_timeout=4, timeout=20) as client:
         assert client.exists("/")
     # The attempt that connects may have begun a second one.
     assert dns.lookups["db"] <= 2
 
 
-def a_session_outlives_dns(site: Deployment, dns: NameServer) -> None:
+def a_session_outlives_dns(deployment: Deployment, dns: NameServer) -> None:
     """The client moves even to a server that it has never dialled."""
-    servers = site.ensemble()
+    servers = deployment.ensemble()
     names = ",".join(named(server, f"db{index}") for index, server in enumerate(servers))
     with covey.connect(names, shuffle_servers=False) as client, client.lock("/lock") as hold:
         wait_for(lambda: len(dns.lookups) == len(servers))
@@ -54,12 +50,12 @@ def a_session_outlives_dns(site: Deployment, dns: NameServer) -> None:
             dns.code = code
             servers[index].kill()
             client.set("/", b"", fence=hold)
-            wait_for(site.launch(index + 1, *site.lines(1, 2, 3)).mode)
+            wait_for(deployment.launch(index + 1, *deployment.lines(1, 2, 3)).mode)
         hold.check()
 
 
-def a_name_that_is_gone_is_forgotten(site: Deployment, dns: NameServer) -> None:
-    server = site.standalone()
+def a_name_that_is_gone_is_forgotten(deployment: Deployment, dns: NameServer) -> None:
+    server = deployment.standalone()
     with covey.connect(named(server), call_timeout=0.5) as client:
 
         def failure() -> str:
@@ -73,14 +69,14 @@ def a_name_that_is_gone_is_forgotten(site: Deployment, dns: NameServer) -> None:
         dns.code = NO_SUCH_NAME
         wait_for(lambda: failure().endswith("failed: name or service not known"))
         dns.code = FAILURE
-        site.standalone()
+        deployment.standalone()
         wait_for(lambda: failure().endswith("failed: temporary failure in name resolution"))
         dns.code = ANSWER
         wait_for(lambda: client.state is covey.State.CONNECTED)
 
 
-def errors_name_dns(site: Deployment, dns: NameServer) -> None:
-    address = named(site.standalone())
+def errors_name_dns(deployment: Deployment, dns: NameServer) -> None:
+    address = named(deployment.standalone())
     dns.code = None
     # The first gives up during an attempt, and the second after several.
     for session_timeout in (20, 1):
@@ -92,9 +88,9 @@ def errors_name_dns(site: Deployment, dns: NameServer) -> None:
         assert "DNS look-up" in done.stdout + done.stderr
 
 
-def nothing_waits_for_a_lookup(site: Deployment, dns: NameServer) -> None:
-    settings = members(site)
-    standalone = site.launch(2)
+def nothing_waits_for_a_lookup(deployment: Deployment, dns: NameServer) -> None:
+    settings = members(deployment)
+    standalone = deployment.launch(2)
     wait_for(standalone.mode)
     with covey.connect(named(standalone)) as client:
         dns.code = None
@@ -105,7 +101,7 @@ def nothing_waits_for_a_lookup(site: Deployment, dns: NameServer) -> None:
     # The first stop comes as the server starts, and the second while it dials its peers.
     for name in ("member-1", "member-3"):
         dns.lookups.clear()
-        server = site.launch(1, *settings)
+        server = deployment.launch(1, *settings)
         wait_for(lambda: dns.lookups[name])  # noqa: B023
         assert server.process
         server.process.terminate()
@@ -113,26 +109,16 @@ def nothing_waits_for_a_lookup(site: Deployment, dns: NameServer) -> None:
     wait_for_log(server, "because the DNS look-up of its name has had no answer")
 
 
-def an_ensemble_forms(site: Deployment, dns: NameServer) -> None:
+def an_ensemble_forms(deployment: Deployment, dns: NameServer) -> None:
     dns.delay = 3
-    settings = [*members(site), "electionTimeoutMs=500"]  # A dial lasts for four of these.
-    servers = [site.launch(number, *settings) for number in (1, 2, 3)]
+    settings = [*members(deployment), "electionTimeoutMs=500"]  # A dial lasts for four of these.
+    servers = [deployment.launch(number, *settings) for number in (1, 2, 3)]
     for server in servers:
         wait_for(server.mode, timeout=40)
     status = ["covey", "status", "-s", named(servers[0])]
     subprocess.run(status, capture_output=True, timeout=40, check=True)
 
 
-def main(scenario: str, directory: Path) -> None:
-    assert os.getpid() == 1, "this needs namespaces of its own"
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    with closing(Deployment(directory)) as site:
-        for name, content in ETC.items():
-            subprocess.run(
-                ["mount", "--bind", site.file(name, content), f"/etc/{name}"], check=True
-            )
-        globals()[scenario](site, NameServer())
-
-
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    with private_deployment(sys.argv[1], ETC) as private:
+        globals()[sys.argv[2]](private, NameServer())

@@ -1,9 +1,9 @@
 import pytest
 
 import covey
-from faults.writers import Writers, assert_every_server_has
 from harness.usage import metric
 from harness.wire import Session
+from harness.writers import Writers, assert_every_server_has
 
 # Snapshots, new segments and purging every few hundred writes.
 SHORT_LOG = {

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import covey
-from faults.writers import assert_each_has, value_of, write_nodes
 from harness import ensemble, wait_for
 from harness.wire import Session
+from harness.writers import assert_each_has, value_of, write_nodes
 
 MIB = 2**20
 VOLUME_BYTES = 16 * MIB
@@ -58,21 +58,23 @@ def overwrite_for(client, total_bytes):
 
 
 @pytest.mark.parametrize("setting", ["dataDir", "dataLogDir"])
-def test_a_single_server_whose_log_fills_the_disk_goes_on_by_itself(site, volume, setting):
-    server = site.launch(1, f"{setting}={volume.path}", command=volume.command)
+def test_a_single_server_whose_log_fills_the_disk_goes_on_by_itself(deployment, volume, setting):
+    server = deployment.launch(1, f"{setting}={volume.path}", command=volume.command)
     wait_for(server.mode)
     names = write_nodes(server, 20)
     with covey.connect(server.address) as client, client.lock("/held") as hold:
         overwrite_for(client, 3 * VOLUME_BYTES)
         hold.check()
     assert server.output().count("No space left on device") >= 3
-    assert_each_has([site.launch(1, f"{setting}={volume.path}", command=volume.command)], names)
+    assert_each_has(
+        [deployment.launch(1, f"{setting}={volume.path}", command=volume.command)], names
+    )
 
 
-def test_a_member_whose_log_fills_the_disk_goes_on_by_itself(site, volume):
-    lines = site.lines(1, 2, 3)
-    full = site.launch(1, *lines, f"dataLogDir={volume.path}", command=volume.command)
-    servers = [full, site.launch(2, *lines), site.launch(3, *lines)]
+def test_a_member_whose_log_fills_the_disk_goes_on_by_itself(deployment, volume):
+    lines = deployment.lines(1, 2, 3)
+    full = deployment.launch(1, *lines, f"dataLogDir={volume.path}", command=volume.command)
+    servers = [full, deployment.launch(2, *lines), deployment.launch(3, *lines)]
     assert_each_has(servers, [])
     names = write_nodes(full, 20)
     servers.pop().kill()  # Every write now needs the member with the small disk.
@@ -82,8 +84,8 @@ def test_a_member_whose_log_fills_the_disk_goes_on_by_itself(site, volume):
     assert_each_has(servers, names)
 
 
-def test_a_server_starts_on_a_disk_that_was_filled_while_it_was_stopped(site, volume):
-    server = site.launch(1, f"dataDir={volume.path}", command=volume.command)
+def test_a_server_starts_on_a_disk_that_was_filled_while_it_was_stopped(deployment, volume):
+    server = deployment.launch(1, f"dataDir={volume.path}", command=volume.command)
     wait_for(server.mode)
     names = write_nodes(server, 20)
     wait_for((volume.from_outside / "reserve").exists)
@@ -95,8 +97,8 @@ def test_a_server_starts_on_a_disk_that_was_filled_while_it_was_stopped(site, vo
     assert_each_has([server], write_nodes(server, 20))
 
 
-def test_a_server_that_cannot_make_room_says_so_and_loses_nothing(site, volume):
-    server = site.launch(1, f"dataDir={volume.path}", command=volume.command)
+def test_a_server_that_cannot_make_room_says_so_and_loses_nothing(deployment, volume):
+    server = deployment.launch(1, f"dataDir={volume.path}", command=volume.command)
     wait_for(server.mode)
     wait_for((volume.from_outside / "reserve").exists)
     ballast = volume.from_outside / "ballast"

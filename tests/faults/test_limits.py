@@ -7,11 +7,10 @@ import pytest
 import covey
 from harness import wait_for
 from harness.usage import metric
-from harness.wire import MAX_REQUEST_BYTES, Op, Session, encode
+from harness.wire import MAX_REQUEST_BYTES, OPEN_ACL, Op, Session, encode
 
 BAD_ARGUMENTS, INVALID_ACL = -8, -114
 EPHEMERAL_SEQUENTIAL = 3
-OPEN = [(31, "world", "anyone")]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +34,7 @@ def ask(cluster):
         session.set("/", b"still served")
 
 
-def create(path, acl=OPEN):
+def create(path, acl=OPEN_ACL):
     return encode(1, Op.CREATE, path, b"", acl, 0)
 
 
@@ -85,12 +84,12 @@ def test_bytes_in_an_acl(ask):
 
 
 def test_ephemeral_nodes_of_a_session():
-    sequential = encode(Op.CREATE, False, -1, "/e", b"", OPEN, EPHEMERAL_SEQUENTIAL)
+    sequential = encode(Op.CREATE, False, -1, "/e", b"", OPEN_ACL, EPHEMERAL_SEQUENTIAL)
     with covey.LocalCluster(servers=1) as cluster, Session(cluster.address) as session:
         for _ in range(25):
             session.send_frames([multi(Op.MULTI, sequential, 10_000)])
             session.read_reply()
-        session.send(Op.CREATE, "/e", b"", OPEN, EPHEMERAL_SEQUENTIAL)
+        session.send(Op.CREATE, "/e", b"", OPEN_ACL, EPHEMERAL_SEQUENTIAL)
         assert session.read_reply().error == BAD_ARGUMENTS
         assert metric(cluster.address, "ephemerals_count") == 250_000
         session.create("/persistent")

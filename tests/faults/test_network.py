@@ -2,20 +2,17 @@
 
 import os
 import socket
-import subprocess
-import sys
 import time
-from contextlib import closing
-from pathlib import Path
 from threading import Event
 
 import pytest
 
 import covey
-from compat.deployment import log_of
-from faults.members import MEMBERS, assert_all_serve, start_again
-from faults.relay import Relays, endpoint
 from harness import wait_for
+from harness.deployment import log_of
+from harness.members import MEMBERS, assert_all_serve, start_again
+from harness.namespaces import run_scenario
+from harness.relay import endpoint
 from harness.usage import forget_peak, metric, resident_mib
 from harness.wire import Session
 
@@ -29,40 +26,36 @@ SHORT_LOG = [
 VALUE = os.urandom(2**19)
 
 
-@pytest.fixture
-def relays():
-    with closing(Relays()) as opened:
-        yield opened
-
-
-def start_behind_relays(site, relays, *settings):
+def start_behind_relays(deployment, relays, *settings):
     """Returns the leader's number, and then the followers'."""
     for own in MEMBERS:
-        addresses = {number: site.server(number).quorum_address for number in MEMBERS}
+        addresses = {number: deployment.server(number).quorum_address for number in MEMBERS}
         addresses |= {n: relays.open(own, n, addresses[n]) for n in MEMBERS if n != own}
-        lines = [f"server.{n}={addresses[n]}:{site.server(n).election_port}" for n in MEMBERS]
-        site.launch(own, *lines, *settings)
-    for server in site.servers.values():
+        lines = [f"server.{n}={addresses[n]}:{deployment.server(n).election_port}" for n in MEMBERS]
+        deployment.launch(own, *lines, *settings)
+    for server in deployment.servers.values():
         wait_for(server.mode)
-    leader = site.leader()
+    leader = deployment.leader()
     return leader, *(number for number in MEMBERS if number != leader)
 
 
 @pytest.mark.parametrize("both_ways", [False, True], ids=["one way", "both ways"])
-def test_a_silent_link_between_followers_is_replaced_when_the_leader_dies(site, relays, both_ways):
-    leader, one, other = start_behind_relays(site, relays)
+def test_a_silent_link_between_followers_is_replaced_when_the_leader_dies(
+    deployment, relays, both_ways
+):
+    leader, one, other = start_behind_relays(deployment, relays)
     silenced = wait_for(lambda: relays.live(one, other))
     silenced += relays.live(other, one) if both_ways else []
     for flow in silenced:
         flow.silent = True
-    site.server(leader).kill()
-    site.leader()
-    assert_all_serve(site, one, other)
+    deployment.server(leader).kill()
+    deployment.leader()
+    assert_all_serve(deployment, one, other)
     wait_for(lambda: all(flow.closed_by_sender for flow in silenced))
 
 
-def test_a_silent_client_connection_is_replaced_and_its_write_happens_once(site, relays):
-    server = site.standalone("minSessionTimeout=100")
+def test_a_silent_client_connection_is_replaced_and_its_write_happens_once(deployment, relays):
+    server = deployment.standalone("minSessionTimeout=100")
     address = relays.open("client", "server", server.address)
     with covey.connect(address, session_timeout=4) as client:
         session = client.session_id
@@ -75,52 +68,52 @@ def test_a_silent_client_connection_is_replaced_and_its_write_happens_once(site,
 
 
 @pytest.mark.parametrize("backlog", [0, 100], ids=["connecting hangs", "nobody answers"])
-def test_a_dead_leader_whose_port_hangs_delays_nobody(site, backlog):
-    site.ensemble("electionTimeoutMs=60000")  # To wait for it even once would fail the test.
-    dead = site.leader()
+def test_a_dead_leader_whose_port_hangs_delays_nobody(deployment, backlog):
+    deployment.ensemble("electionTimeoutMs=60000")  # To wait for it even once would fail the test.
+    dead = deployment.leader()
     survivors = [number for number in MEMBERS if number != dead]
-    site.server(dead).kill()
-    port = endpoint(site.server(dead).quorum_address)
+    deployment.server(dead).kill()
+    port = endpoint(deployment.server(dead).quorum_address)
     with socket.create_server(port, backlog=backlog), socket.socket() as filler:
         filler.setblocking(False)
         filler.connect_ex(port)
         for number in survivors:
-            start_again(site.server(number))
-            assert_all_serve(site, *survivors)
-    start_again(site.server(dead))
-    assert_all_serve(site, *MEMBERS)
+            start_again(deployment.server(number))
+            assert_all_serve(deployment, *survivors)
+    start_again(deployment.server(dead))
+    assert_all_serve(deployment, *MEMBERS)
 
 
 @pytest.mark.parametrize("reconfig", ["false", "true"])
-def test_members_that_name_themselves_by_a_wildcard_rejoin_and_never_advertise_it(site, reconfig):
+def test_members_that_name_themselves_by_a_wildcard_rejoin_and_never_advertise_it(
+    deployment, reconfig
+):
     for own in MEMBERS:
-        lines = [site.line(n).partition(";")[0] for n in MEMBERS]
+        lines = [deployment.line(n).partition(";")[0] for n in MEMBERS]
         lines[own - 1] = lines[own - 1].replace("127.0.0.1", "0.0.0.0")
-        site.launch(own, *lines, f"reconfigEnabled={reconfig}")
-    assert_all_serve(site, *MEMBERS)
+        deployment.launch(own, *lines, f"reconfigEnabled={reconfig}")
+    assert_all_serve(deployment, *MEMBERS)
     for number in MEMBERS:
-        start_again(site.server(number))
-        assert_all_serve(site, *MEMBERS)
-    with Session(site.server(1).address) as session:
+        start_again(deployment.server(number))
+        assert_all_serve(deployment, *MEMBERS)
+    with Session(deployment.server(1).address) as session:
         assert b"=0.0.0.0" not in session.get("/zookeeper/config")
 
 
 def test_names_that_resolve_late_and_then_move(tmp_path):
-    unshare = ["unshare", "--map-root-user", "--mount-proc", "--net", "--pid", "--kill-child"]
-    if subprocess.run([*unshare, "true"], check=False).returncode:
-        pytest.skip("no namespace can be made here")
-    command = [*unshare, sys.executable, "-m", "faults.moving_pods", tmp_path]
-    subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
+    run_scenario("faults.moving_pods", tmp_path)
 
 
 class TestAFollowerThatNeedsASnapshot:
     NODES = 32  # Of half a MiB each: more than the sockets and the leader's window hold.
 
     @pytest.fixture(autouse=True)
-    def _fall_behind(self, site, relays):
-        leader, absent, _ = start_behind_relays(site, relays, *SHORT_LOG, "electionTimeoutMs=1000")
+    def _fall_behind(self, deployment, relays):
+        leader, absent, _ = start_behind_relays(
+            deployment, relays, *SHORT_LOG, "electionTimeoutMs=1000"
+        )
         self.link = leader, absent
-        self.leader, self.follower = site.server(leader), site.server(absent)
+        self.leader, self.follower = deployment.server(leader), deployment.server(absent)
         self.follower.kill()
         with Session(self.leader.address) as self.session:
             for number in range(self.NODES):

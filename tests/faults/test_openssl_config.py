@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from kazoo.security import make_acl, make_digest_acl
 
-from compat.authority import Authority
+from harness.certificates import CertificateAuthority
 
 HEADER = "openssl_conf = init\n[init]\n"
 WITHOUT_ALGORITHMS = {
@@ -26,19 +26,18 @@ JAAS = 'Server { org.apache.zookeeper.server.auth.DigestLoginModule required use
 
 @pytest.fixture
 def authority(tmp_path):
-    return Authority(tmp_path / "authority")
+    return CertificateAuthority(tmp_path / "authority")
 
 
 @pytest.fixture
-def key(tmp_path):
-    subprocess.run(["covey", "keygen", tmp_path / "key"], check=True, capture_output=True)
-    return f"quorum.keyFile={tmp_path / 'key'}"
+def key(deployment):
+    return deployment.key_setting()
 
 
 @pytest.fixture(params=WITHOUT_ALGORITHMS)
-def restrict(request, site, monkeypatch):
+def restrict(request, deployment, monkeypatch):
     """Call it to put the file in force for the processes that start afterwards."""
-    file = site.file("openssl.cnf", WITHOUT_ALGORITHMS[request.param])
+    file = deployment.file("openssl.cnf", WITHOUT_ALGORITHMS[request.param])
     return lambda: monkeypatch.setenv("OPENSSL_CONF", str(file))
 
 
@@ -58,55 +57,55 @@ def assert_names_the_cause(message):
     assert os.environ["OPENSSL_CONF"] in message
 
 
-def test_digest_and_sasl_logins_work(site, restrict):
+def test_digest_and_sasl_logins_work(deployment, restrict):
     restrict()
-    server = site.standalone(
+    server = deployment.standalone(
         "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
-        f"java.security.auth.login.config={site.file('jaas.conf', JAAS)}",
+        f"java.security.auth.login.config={deployment.file('jaas.conf', JAAS)}",
     )
-    owner = site.kazoo(server.address, auth_data=[("digest", "ann:pw")])
+    owner = deployment.kazoo(server.address, auth_data=[("digest", "ann:pw")])
     owner.create("/digest", b"one", [make_digest_acl("ann", "pw", all=True)])
     owner.create("/sasl", b"two", [make_acl("sasl", "ann", all=True)])
     assert owner.get("/digest")[0] == b"one"
 
     login = {"mechanism": "DIGEST-MD5", "username": "ann", "password": "pw"}
-    assert site.kazoo(server.address, sasl_options=login).get("/sasl")[0] == b"two"
+    assert deployment.kazoo(server.address, sasl_options=login).get("/sasl")[0] == b"two"
 
     assert run("get", "/digest", "-s", server.address, COVEY_DIGEST="ann:pw").stdout == "one"
     assert run("get", "/sasl", "-s", server.address, COVEY_SASL="ann:pw").stdout == "two"
     assert run("get", "/digest", "-s", server.address, COVEY_DIGEST="ann:wrong").returncode == 5
 
 
-def test_an_ensemble_without_tls_works_and_a_key_can_be_made(site, restrict):
+def test_an_ensemble_without_tls_works_and_a_key_can_be_made(deployment, restrict):
     restrict()
-    first, _, third = site.ensemble()
-    site.kazoo(first.address).create("/a", b"x")
+    first, _, third = deployment.ensemble()
+    deployment.kazoo(first.address).create("/a", b"x")
     assert run("get", "/a", "-s", third.address).stdout == "x"
-    assert run("keygen", site.directory / "key").returncode == 0
-    assert len(bytes.fromhex((site.directory / "key").read_text())) == 32
+    assert run("keygen", deployment.directory / "key").returncode == 0
+    assert len(bytes.fromhex((deployment.directory / "key").read_text())) == 32
 
 
-def test_the_shared_key_is_refused_at_start(site, key, restrict):
+def test_the_shared_key_is_refused_at_start(deployment, key, restrict):
     restrict()
-    assert_names_the_cause(site.refusal(1, key, *site.lines(1, 2, 3)))
+    assert_names_the_cause(deployment.refusal(1, key, *deployment.lines(1, 2, 3)))
 
 
-def test_the_shared_key_is_refused_at_start_without_tls_1_3(site, key, monkeypatch):
-    monkeypatch.setenv("OPENSSL_CONF", str(site.file("openssl.cnf", TLS_1_2_ONLY)))
-    assert_names_the_cause(site.refusal(1, key, *site.lines(1, 2, 3)))
+def test_the_shared_key_is_refused_at_start_without_tls_1_3(deployment, key, monkeypatch):
+    monkeypatch.setenv("OPENSSL_CONF", str(deployment.file("openssl.cnf", TLS_1_2_ONLY)))
+    assert_names_the_cause(deployment.refusal(1, key, *deployment.lines(1, 2, 3)))
 
 
-def test_certificates_are_refused_at_start(site, authority, restrict):
+def test_certificates_are_refused_at_start(deployment, authority, restrict):
     stores = [
         f"ssl.keyStore.location={authority.issue('server')}",
         f"ssl.trustStore.location={authority.certificate}",
     ]
     restrict()
-    assert_names_the_cause(site.refusal(1, f"secureClientPort={site.port()}", *stores))
+    assert_names_the_cause(deployment.refusal(1, f"secureClientPort={deployment.port()}", *stores))
 
 
-def test_a_client_that_wants_tls_says_why_it_cannot(site, restrict):
-    server = site.standalone()
+def test_a_client_that_wants_tls_says_why_it_cannot(deployment, restrict):
+    server = deployment.standalone()
     restrict()
     done = run("ls", "--tls", "-s", server.address)
     assert done.returncode == 1

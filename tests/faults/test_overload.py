@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from compat.deployment import wait_for_log
-from faults.members import MEMBERS, assert_all_serve, start_again
 from harness import wait_for
+from harness.deployment import wait_for_log
+from harness.members import MEMBERS, assert_all_serve, start_again
 from harness.usage import descriptors, forget_peak, metric, resident_mib
 from harness.wire import MAX_REQUEST_BYTES, Connection, Op, Session, encode
 
@@ -25,13 +25,13 @@ ADD_PERSISTENT_WATCH = 0
 
 
 @pytest.fixture
-def leader(site):
+def leader(deployment):
     """Afterwards, the next election must succeed."""
-    site.ensemble(*SETTINGS)
-    number = site.leader()
-    yield site.server(number)
-    site.server(number).kill()
-    assert_all_serve(site, *(other for other in MEMBERS if other != number))
+    deployment.ensemble(*SETTINGS)
+    number = deployment.leader()
+    yield deployment.server(number)
+    deployment.server(number).kill()
+    assert_all_serve(deployment, *(other for other in MEMBERS if other != number))
 
 
 @contextmanager
@@ -143,8 +143,8 @@ def test_half_sent_frames_give_way_to_a_whole_one(leader):
         wait_for_log(leader, "stopped in the middle of its requests, and maxBufferedBytes is")
 
 
-def test_many_cut_off_greetings_keep_no_peer_out(site, leader):
-    follower = next(server for server in site.servers.values() if server is not leader)
+def test_many_cut_off_greetings_keep_no_peer_out(deployment, leader):
+    follower = next(server for server in deployment.servers.values() if server is not leader)
     with ExitStack() as stack, bystander_of(leader, MOST_MIB_FOR_ONE):
         crowd = [stack.enter_context(Connection(leader.quorum_address)) for _ in range(CROWD)]
         push(crowd, encode(100) + b"CVYP")
@@ -152,21 +152,21 @@ def test_many_cut_off_greetings_keep_no_peer_out(site, leader):
         wait_for(follower.mode)
 
 
-def test_a_follower_that_stops_reading(site, leader):
-    follower = next(server for server in site.servers.values() if server is not leader)
+def test_a_follower_that_stops_reading(deployment, leader):
+    follower = next(server for server in deployment.servers.values() if server is not leader)
     with bystander_of(leader, 48) as bystander:
         follower.process.send_signal(signal.SIGSTOP)
         for _ in range(120):
             bystander.set("/large", LARGE)
         follower.process.send_signal(signal.SIGCONT)
-        assert_all_serve(site, *MEMBERS)
+        assert_all_serve(deployment, *MEMBERS)
 
 
 @pytest.mark.parametrize("port", ["address", "quorum_address"])
-def test_an_ensemble_out_of_descriptors_writes_its_files_and_elects(site, port):
+def test_an_ensemble_out_of_descriptors_writes_its_files_and_elects(deployment, port):
     most = 100
-    servers = site.ensemble(*SETTINGS, "logSegmentBytes=4096", "snapshotLogBytes=4096")
-    leader = site.server(site.leader())
+    servers = deployment.ensemble(*SETTINGS, "logSegmentBytes=4096", "snapshotLogBytes=4096")
+    leader = deployment.server(deployment.leader())
     follower = next(server for server in servers if server is not leader)
 
     def write_many_files():
@@ -185,4 +185,4 @@ def test_an_ensemble_out_of_descriptors_writes_its_files_and_elects(site, port):
         write_many_files()
         start_again(leader)
         wait_for(leader.mode)
-    assert_all_serve(site, *MEMBERS)
+    assert_all_serve(deployment, *MEMBERS)

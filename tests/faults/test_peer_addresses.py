@@ -1,15 +1,13 @@
 """What a server logs, and does, when it cannot reach a peer or be reached by one."""
 
 import socket
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from compat.deployment import log_of, wait_for_log
-from faults.relay import endpoint
 from harness import wait_for
+from harness.deployment import log_of, wait_for_log
+from harness.namespaces import run_scenario
+from harness.relay import endpoint
 
 
 def dial_warnings(server):
@@ -20,23 +18,19 @@ def dial_warnings(server):
     "scenario", ["own_name_on_loopback", "all_on_loopback", "unreachable_names"]
 )
 def test_names(scenario, tmp_path):
-    unshare = ["unshare", "--map-root-user", "--mount-proc", "--net", "--pid", "--kill-child"]
-    if subprocess.run([*unshare, "true"], check=False).returncode:
-        pytest.skip("no namespace can be made here")
-    command = [*unshare, sys.executable, "-m", "faults.peer_addresses", scenario, tmp_path]
-    subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
+    run_scenario("faults.peer_addresses", tmp_path, scenario)
 
 
-def test_each_failing_peer_gets_one_warning_with_its_address_and_error(site):
-    refusing, silent, full = (site.server(number).quorum_address for number in (2, 3, 4))
+def test_each_failing_peer_gets_one_warning_with_its_address_and_error(deployment):
+    refusing, silent, full = (deployment.server(number).quorum_address for number in (2, 3, 4))
     # A listener drops further connections once its backlog is full.
     with (
         socket.create_server(endpoint(silent), backlog=1000),
         socket.create_server(endpoint(full), backlog=0),
         socket.create_connection(endpoint(full)),
     ):
-        settings = [*site.lines(1, 2, 3, 4), "logLevel=debug"]
-        server = site.launch(1, *settings)
+        settings = [*deployment.lines(1, 2, 3, 4), "logLevel=debug"]
+        server = deployment.launch(1, *settings)
         expected = [
             f"server 2 at {refusing}: Connection refused.",
             f"server 3 at {silent}: the port accepts connections, but does not answer",
@@ -50,17 +44,17 @@ def test_each_failing_peer_gets_one_warning_with_its_address_and_error(site):
         assert len(dial_warnings(server)) == 3
 
 
-def test_only_a_long_absence_is_reported_and_so_is_its_end(site):
-    settings = site.lines(1, 2, 3)
-    servers = site.ensemble()
+def test_only_a_long_absence_is_reported_and_so_is_its_end(deployment):
+    settings = deployment.lines(1, 2, 3)
+    servers = deployment.ensemble()
     for number in (3, 1, 2):
-        wait_for(site.launch(number, *settings).mode)
+        wait_for(deployment.launch(number, *settings).mode)
     assert [dial_warnings(server) for server in servers] == [[], [], []]
 
     servers[2].kill()
     wait_for_log(servers[0], f"Cannot connect to server 3 at {servers[2].quorum_address}")
-    wait_for(site.launch(3, *settings).mode)
+    wait_for(deployment.launch(3, *settings).mode)
     wait_for_log(servers[0], "Connected to server 3.")
     # Server 2 was first away more than five seconds ago, but has been linked since.
-    wait_for(site.launch(2, *settings).mode)
+    wait_for(deployment.launch(2, *settings).mode)
     assert len(dial_warnings(servers[0])) == 1

@@ -9,13 +9,13 @@ from random import Random, randrange
 
 import pytest
 
-from compat.deployment import number_of
-from faults.members import start_again
-from faults.writers import Writers, assert_each_has
 from harness import wait_for
+from harness.deployment import number_of
 from harness.files import SECTOR, overwrite, segments, set_aside, snapshots
 from harness.formats import SLOT_BYTES, read_watermarks, records
 from harness.inspection import inspect
+from harness.members import start_again
+from harness.writers import Writers, assert_each_has
 
 SMALL_FILES = ["snapshotLogBytes=32768", "logSegmentBytes=65536"]
 ROUNDS = int(os.environ.get("POWER_CUTS", "20"))
@@ -78,9 +78,9 @@ def assert_saw_no_damage(server, logs):
 
 
 @pytest.mark.parametrize("log_folder", ["data", "logs"])
-def test_a_single_server(site, random, log_folder):
-    logs = site.server(1).directory / log_folder
-    server = site.standalone(f"dataLogDir={logs}", *SMALL_FILES)
+def test_a_single_server(deployment, random, log_folder):
+    logs = deployment.server(1).directory / log_folder
+    server = deployment.standalone(f"dataLogDir={logs}", *SMALL_FILES)
     kept, torn_writes = [], 0
     for _ in range(ROUNDS):
         with Writers([server, server]) as writers:
@@ -99,8 +99,8 @@ def test_a_single_server(site, random, log_folder):
     assert torn_writes > 0
 
 
-def test_each_member_of_an_ensemble(site, random):
-    servers = site.ensemble(*SMALL_FILES)
+def test_each_member_of_an_ensemble(deployment, random):
+    servers = deployment.ensemble(*SMALL_FILES)
     acknowledged = []
     for _ in range(ROUNDS // 2):
         with Writers(servers) as writers:

@@ -4,11 +4,11 @@ import subprocess
 
 import pytest
 
-from compat.deployment import number_of, wait_for_output
-from faults.members import by_role
-from faults.writers import assert_each_has, write_nodes
 from harness import ensemble, wait_for
+from harness.deployment import number_of, wait_for_output
 from harness.files import files_in, segments, set_aside, snapshots
+from harness.members import by_role
+from harness.writers import assert_each_has, write_nodes
 
 SNAPSHOTS = "snapshotLogBytes=4096"
 
@@ -25,10 +25,10 @@ def unreadable(path, when="1+"):
     return ["strace", "-Dfqq", "-o", "/dev/null", "-P", path, "-e", inject, *ensemble.covey()]
 
 
-def test_a_member_that_cannot_read_its_log_is_filled_by_the_leader(site):
-    servers = site.ensemble()
+def test_a_member_that_cannot_read_its_log_is_filled_by_the_leader(deployment):
+    servers = deployment.ensemble()
     names = write_nodes(servers[0], 20)
-    member = by_role(site)[1]
+    member = by_role(deployment)[1]
     assert_each_has([member], names)
     member.stop()
     segment = segments(member.data)[-1]
@@ -38,8 +38,8 @@ def test_a_member_that_cannot_read_its_log_is_filled_by_the_leader(site):
     assert [path.stem for path in set_aside(member.data)] == [segment.name]
 
 
-def test_a_single_server_that_cannot_read_its_log_refuses_and_changes_nothing(site):
-    server = site.standalone()
+def test_a_single_server_that_cannot_read_its_log_refuses_and_changes_nothing(deployment):
+    server = deployment.standalone()
     names = write_nodes(server, 20)
     server.stop()
     before, segment = files_in(server.data), segments(server.data)[-1]
@@ -54,8 +54,8 @@ def test_a_single_server_that_cannot_read_its_log_refuses_and_changes_nothing(si
     assert set_aside(server.data) == []
 
 
-def test_a_single_server_that_cannot_read_its_snapshot_uses_an_older_one(site):
-    server = site.standalone(SNAPSHOTS)
+def test_a_single_server_that_cannot_read_its_snapshot_uses_an_older_one(deployment):
+    server = deployment.standalone(SNAPSHOTS)
     names = []
     while len(snapshots(server.data)) < 2:
         names += write_nodes(server, 20)
@@ -65,10 +65,10 @@ def test_a_single_server_that_cannot_read_its_snapshot_uses_an_older_one(site):
     assert "trying an older snapshot" in server.output()
 
 
-def test_a_running_leader_replaces_a_snapshot_that_it_cannot_send(site):
+def test_a_running_leader_replaces_a_snapshot_that_it_cannot_send(deployment):
     settings = [SNAPSHOTS, "logSegmentBytes=4096", "historyBytes=0", "autopurge.snapRetainCount=1"]
-    site.ensemble(*settings)
-    leader, other, empty = by_role(site)
+    deployment.ensemble(*settings)
+    leader, other, empty = by_role(deployment)
     names = write_nodes(leader, 100)
     wait_for(lambda: not segments(leader.data)[0].name.endswith("0" * 16))
     empty.stop()
@@ -77,8 +77,8 @@ def test_a_running_leader_replaces_a_snapshot_that_it_cannot_send(site):
     other.stop()
     # The start reads the snapshot too, so the errors begin later, when strace attaches.
     for server in (leader, other):
-        site.launch(number_of(server), *site.lines(1, 2, 3), *settings[1:])
-    leader = site.server(site.leader())
+        deployment.launch(number_of(server), *deployment.lines(1, 2, 3), *settings[1:])
+    leader = deployment.server(deployment.leader())
     trace = ["strace", "-f", "-o", "/dev/null", "-e", "inject=pread64:error=EIO"]
     trace += ["-P", snapshots(leader.data)[-1], "-p", str(leader.process.pid)]
     with subprocess.Popen(trace, stderr=subprocess.PIPE, text=True) as tracer:

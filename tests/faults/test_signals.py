@@ -10,8 +10,8 @@ import termios
 
 import pytest
 
-from compat.deployment import log_of
 from harness import wait_for
+from harness.deployment import log_of
 from harness.ensemble import covey
 from harness.wire import Session
 
@@ -33,7 +33,7 @@ def assert_serves_and_stops_cleanly(server):
 
 
 def start_with(server, command, **options):
-    server.process = subprocess.Popen([*command, server.directory / "zoo.cfg"], **options)
+    server.process = subprocess.Popen([*command, server.settings], **options)
     wait_for(server.mode)
 
 
@@ -43,15 +43,15 @@ def take_terminal():
 
 
 @pytest.fixture
-def stopped(site):
-    server = site.standalone()
+def stopped(deployment):
+    server = deployment.standalone()
     server.kill()
     return server
 
 
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGUSR1", "SIGUSR2"])
-def test_a_signal_is_ignored_with_one_line(site, name):
-    server = site.standalone()
+def test_a_signal_is_ignored_with_one_line(deployment, name):
+    server = deployment.standalone()
     for count in (1, 2):
         server.process.send_signal(signal.Signals[name])
         wait_for(lambda count=count: log_of(server).count(f"Ignoring {name}.") == count)
@@ -61,7 +61,7 @@ def test_a_signal_is_ignored_with_one_line(site, name):
 
 
 def test_sighup_is_ignored_during_the_start(stopped):
-    settings = stopped.directory / "zoo.cfg"
+    settings = stopped.settings
     content = settings.read_text()
     settings.unlink()
     os.mkfifo(settings)
@@ -73,8 +73,8 @@ def test_sighup_is_ignored_during_the_start(stopped):
     assert_serves_and_stops_cleanly(stopped)
 
 
-def test_sighup_is_ignored_during_the_stop(site):
-    server = site.standalone()
+def test_sighup_is_ignored_during_the_stop(deployment):
+    server = deployment.standalone()
     server.process.terminate()
 
     def has_ended():

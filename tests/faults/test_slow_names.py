@@ -1,10 +1,8 @@
 """Clients and servers whose name server is slow, fails or never answers."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
+
+from harness.namespaces import run_scenario
 
 
 @pytest.mark.parametrize(
@@ -19,8 +17,4 @@ import pytest
     ],
 )
 def test_slow_names(scenario, tmp_path):
-    unshare = ["unshare", "--map-root-user", "--mount-proc", "--net", "--pid", "--kill-child"]
-    if subprocess.run([*unshare, "true"], check=False).returncode:
-        pytest.skip("no namespace can be made here")
-    command = [*unshare, sys.executable, "-m", "faults.slow_names", scenario, tmp_path]
-    subprocess.run(command, cwd=Path(__file__).parents[1], check=True)
+    run_scenario("faults.slow_names", tmp_path, scenario)

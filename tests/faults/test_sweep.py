@@ -9,8 +9,8 @@ from faults.sweep.subjects import SERVES, SUBJECTS
 
 
 @pytest.mark.parametrize("name", SUBJECTS)
-def test_no_damage_to_one_file_loses_a_write(site, name):
-    sweep = Sweep(SUBJECTS[name](site), Random(name))
+def test_no_damage_to_one_file_loses_a_write(deployment, name):
+    sweep = Sweep(SUBJECTS[name](deployment), Random(name))
     sweep.sample(others=10)
     assert sweep.faults == []
     seen = {outcome for counts in sweep.counts.values() for outcome in counts}

@@ -8,22 +8,14 @@ from contextlib import suppress
 from golden.sessions import SUPER_SETTING, KeepingSession, log_in, read_nodes
 from harness import wait_for
 from harness.ensemble import Ensemble, covey
-from harness.wire import Long, Op, Session, SessionExpired
+from harness.wire import END_OF_MULTI, OPEN_ACL, Long, Op, Session, SessionExpired
 
-OPEN = [(31, "world", "anyone")]
 LONGEST_TTL_MS = 2**40 - 1
 SETTINGS = (SUPER_SETTING, "-DextendedTypesEnabled=true", "-Dznode.container.checkIntervalMs=20")
-END_OF_MULTI = (-1, True, -1)
 
 
 def order(server, *arguments):
     subprocess.run(["covey", *map(str, arguments), "--servers", server.address], check=True)
-
-
-def stop(server):
-    server.process.terminate()
-    assert server.process.wait() == 0
-    server.process = None
 
 
 def fill(address, root):
@@ -38,9 +30,9 @@ def fill(address, root):
         session.call(
             Op.SET_ACL, f"{root}/null", [(1, "world", "anyone"), (18, "ip", "10.0.0.0/8")], 0
         )
-        session.call(Op.CREATE_CONTAINER, f"{root}/container", b"", OPEN, 4)
-        session.call(Op.CREATE_TTL, f"{root}/ttl", b"", OPEN, 5, Long(LONGEST_TTL_MS))
-        session.call(Op.CREATE_TTL, f"{root}/spent", b"", OPEN, 5, Long(1))
+        session.call(Op.CREATE_CONTAINER, f"{root}/container", b"", OPEN_ACL, 4)
+        session.call(Op.CREATE_TTL, f"{root}/ttl", b"", OPEN_ACL, 5, Long(LONGEST_TTL_MS))
+        session.call(Op.CREATE_TTL, f"{root}/spent", b"", OPEN_ACL, 5, Long(1))
         wait_for(lambda: b"spent" not in session.call(Op.GET_CHILDREN, root, False).rest)
         session.create(f"{root}/closed", flags=1)
         session.call(Op.CLOSE_SESSION)
@@ -51,7 +43,7 @@ def fill(address, root):
         return (Op.CHECK, False, -1, root, version)
 
     writes = [
-        (Op.CREATE2, f"{root}/ephemeral", b"alive", OPEN, 1),
+        (Op.CREATE2, f"{root}/ephemeral", b"alive", OPEN_ACL, 1),
         (Op.DELETE, f"{root}/missing", -1),
         (Op.MULTI, check(1), (Op.SET_DATA, False, -1, root, b"third", 1), END_OF_MULTI),
         (Op.MULTI, check(2), check(7), END_OF_MULTI),
@@ -78,8 +70,8 @@ def save_answers(file, nodes, sessions):
 
 def save_directory(server, sessions, target):
     save_answers(target.with_suffix(".json"), read_nodes(server.address), sessions)
-    stop(server)
-    shutil.copytree(server.directory / "data", target)
+    server.stop()
+    shutil.copytree(server.data, target)
     for segment in target.glob("log.*"):
         # The last record may itself end with zeros, so a few stay.
         contents = segment.read_bytes()
@@ -92,7 +84,7 @@ def record_standalone(scratch, target):
         sessions = [fill(server.address, "/early")]
         save_answers(target / "backup.json", read_nodes(server.address), sessions)
         order(server, "backup", target / "backup")
-        stop(server)
+        server.stop()
         running.start()
         sessions.append(fill(server.address, "/late"))
         save_directory(server, sessions, target / "standalone")
@@ -104,13 +96,13 @@ def record_member(scratch, target):
         first, second, third = running.servers
         sessions = [fill(first.address, "/early")]
         order(first, "members", "remove", 3)
-        stop(third)
+        third.stop()
         order(first, "backup", scratch / "backup")  # A backup begins with a snapshot.
-        stop(first)
+        first.stop()
         first.start(command)
         wait_for(first.mode)
         order(first, "members", "remove", 2)
-        stop(second)
+        second.stop()
         wait_for(first.mode)
         sessions.append(fill(first.address, "/late"))
         save_directory(first, sessions, target / "member")

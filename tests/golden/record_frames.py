@@ -6,12 +6,12 @@ import struct
 import subprocess
 from contextlib import closing, suppress
 
-from faults.relay import Relays
-from golden.record_files import OPEN, order, stop
+from golden.record_files import order
 from golden.sessions import KeepingSession, log_in
 from harness import wait_for
 from harness.ensemble import Ensemble, covey
-from harness.wire import Long, Op, Reader, encode
+from harness.relay import Relays
+from harness.wire import OPEN_ACL, Long, Op, Reader, encode
 
 ACTIVITIES = ("looking", "following", "campaigning", "leading", "stalled")
 TO_LEADER = ("join", "ack", "confirm", "forward")
@@ -80,7 +80,7 @@ def route_through(relays, servers):
         relay = relays.open(None, number, server.quorum_address)
         for other in servers:
             if other is not server:
-                file = other.directory / "zoo.cfg"
+                file = other.settings
                 file.write_text(file.read_text().replace(server.quorum_address, relay))
 
 
@@ -91,28 +91,26 @@ def record_frames(scratch, target):
     with closing(RecordingRelays()) as relays, launcher, control:
         route_through(relays, running.servers)
         command = covey(*SETTINGS, "--control-socket", str(control.fileno()))
-        third.process = subprocess.Popen(
-            [*command, third.directory / "zoo.cfg"], pass_fds=[control.fileno()]
-        )
+        third.process = subprocess.Popen([*command, third.settings], pass_fds=[control.fileno()])
         with running:
             order(third, "members", "lead", 1)
             with KeepingSession(third.address) as session:
                 log_in(session, "ann:secret")
                 for serial, data in enumerate([bytes(5000), bytes(5000), b""], 1):
-                    session.write(serial, Op.CREATE, f"/filler{serial}", data, OPEN, 1)
+                    session.write(serial, Op.CREATE, f"/filler{serial}", data, OPEN_ACL, 1)
                 session.call(Op.SYNC, "/")
                 wait_for(lambda: relays.has("forward_renewal"))
                 launcher.send(encode(Long(1)) + b"\2" + encode(Long(session.id)))
                 launcher.recv(1024)
             order(leader, "backup", scratch / "backup")
-            stop(second)
-            shutil.rmtree(second.directory / "data")
-            (second.directory / "data").mkdir(mode=0o700)
-            (second.directory / "data" / "myid").write_text("2\n")
+            second.stop()
+            shutil.rmtree(second.data)
+            second.data.mkdir(mode=0o700)
+            (second.data / "myid").write_text("2\n")
             running.start()
             with KeepingSession(third.address) as session:
                 log_in(session, "ann:secret")
-                session.write(1, Op.CREATE2, "/golden", b"frame", OPEN, 0)
+                session.write(1, Op.CREATE2, "/golden", b"frame", OPEN_ACL, 0)
             order(third, "members", "lead", 2)
             order(third, "members", "remove", 1)
         save_frames(list(relays.frames()), target)

@@ -18,12 +18,17 @@ def c(directory: Path, source: Path, *flags: str) -> Path:
     return program
 
 
+def javac(directory: Path, class_path: str, *sources: Path) -> None:
+    """Compiles the sources into `directory`. Any warning is an error."""
+    # Other projects' jars name files and annotations that they do not bring.
+    lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
+    subprocess.run(["javac", *lint, "-cp", class_path, "-d", directory, *sources], check=True)
+
+
 def java(directory: Path, *sources: Path) -> list[str]:
     """Returns the start of a command that runs their classes, with Covey and Curator."""
     [jar] = CHECKOUT.glob("java/target/covey-*[0-9].jar")
     path = f"{directory}:{jar}:{ZOOKEEPER_JARS}/*"
-    # The other libraries' jars name files and annotations that they do not bring.
-    lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
-    subprocess.run(["javac", *lint, "-cp", path, "-d", directory, *sources], check=True)
+    javac(directory, path, *sources)
     quiet = ["-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "--enable-native-access=ALL-UNNAMED"]
     return ["java", *quiet, "-cp", path]

@@ -39,11 +39,11 @@ class WebEnsemble(Ensemble):
 
     def __init__(self, directory: Path, *settings: str) -> None:
         super().__init__(covey(), directory)
-        taken = "".join((server.directory / "zoo.cfg").read_text() for server in self.servers)
+        taken = "".join(server.settings.read_text() for server in self.servers)
         self._ports = [port for port in free_ports(12) if str(port) not in taken]
         for server, port in zip(self.servers, self._ports, strict=False):
             lines = ["admin.enableServer=true", f"admin.serverPort={port}", *settings]
-            with (server.directory / "zoo.cfg").open("a") as file:
+            with server.settings.open("a") as file:
                 file.writelines(f"{line}\n".format(home=server.directory) for line in lines)
 
     def id_of(self, server: Server) -> int:

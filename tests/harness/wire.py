@@ -1,5 +1,7 @@
 """ZooKeeper's client protocol, written apart from Covey's own codec so that it can judge it."""
 
+import base64
+import hashlib
 import socket
 import struct
 from collections.abc import Callable, Iterable
@@ -10,6 +12,8 @@ T = TypeVar("T")
 
 EVENT_XID = -1
 MAX_REQUEST_BYTES = 1024 * 1024 - 1
+OPEN_ACL = [(31, "world", "anyone")]
+END_OF_MULTI = (-1, True, -1)
 
 
 class Op(IntEnum):
@@ -40,6 +44,12 @@ class Op(IntEnum):
     SET_WATCHES2 = 105
     ADD_WATCH = 106
     WHO_AM_I = 107
+
+
+def digest_id(credentials: str) -> str:
+    """Returns the id by which an ACL names the client that logs in with "user:password"."""
+    digest = base64.b64encode(hashlib.sha1(credentials.encode()).digest()).decode()
+    return f"{credentials.partition(':')[0]}:{digest}"
 
 
 class Long(int):
@@ -189,7 +199,7 @@ class Session(Connection):
         return Reader(reply.body)
 
     def create(self, path: str, data: bytes = b"", flags: int = 0) -> None:
-        self.call(Op.CREATE, path, data, [(31, "world", "anyone")], flags)
+        self.call(Op.CREATE, path, data, OPEN_ACL, flags)
 
     def set(self, path: str, data: bytes) -> None:
         self.call(Op.SET_DATA, path, data, -1)

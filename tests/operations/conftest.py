@@ -4,15 +4,11 @@ import json
 import os
 import subprocess
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 
-from compat.conftest import site
-from faults.relay import Relays
 from harness import ensemble as ensembles
-
-__all__ = ["site"]
 
 
 class Command:
@@ -88,9 +84,3 @@ def ensemble(cli, tmp_path):
     with ensembles.Ensemble(ensembles.covey(), tmp_path / "ensemble") as running:
         cli.environment["COVEY_SERVERS"] = running.address
         yield running
-
-
-@pytest.fixture
-def relays():
-    with closing(Relays()) as opened:
-        yield opened

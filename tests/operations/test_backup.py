@@ -13,16 +13,15 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 import covey
-from compat.deployment import SUPER_DIGEST, log_of, wait_for_log
 from harness import wait_for
+from harness.deployment import SUPER_DIGEST, log_of, wait_for_log
+from harness.exit_status import CONFLICT, DAMAGED, UNAVAILABLE
 from harness.files import files_in
-from harness.wire import Op, Session, SessionExpired
+from harness.wire import OPEN_ACL, Op, Session, SessionExpired
 
 AS_SUPER = {"COVEY_DIGEST": "super:test"}
-OPEN = [(31, "world", "anyone")]
-ACLS = [OPEN, [*OPEN, (1, "ip", "10.0.0.0/8")]]
+ACLS = [OPEN_ACL, [*OPEN_ACL, (1, "ip", "10.0.0.0/8")]]
 SMALL_FILES = ["snapshotLogBytes=1024", "logSegmentBytes=4096", "autopurge.snapRetainCount=1"]
-CONFLICT, UNAVAILABLE, DAMAGED = 4, 6, 8
 
 
 def node_at(session, path):
@@ -147,12 +146,12 @@ def test_a_backup_under_load_brings_back_a_destroyed_ensemble(cli, ensemble, tmp
         assert not client.exists("/later")
 
 
-def test_a_backup_moves_between_ensembles_and_single_servers(cli, ensemble, site, tmp_path):
+def test_a_backup_moves_between_ensembles_and_single_servers(cli, ensemble, deployment, tmp_path):
     with Session(ensemble.leader().address) as session:
         session.create("/kept", b"value")
     cli("backup", tmp_path / "of-three")
-    cli("restore", tmp_path / "of-three", site.server(1).directory / "data")
-    single = site.standalone()
+    cli("restore", tmp_path / "of-three", deployment.server(1).data)
+    single = deployment.standalone()
     cli("backup", "--servers", single.address, tmp_path / "of-one")
 
     ensemble.kill()
@@ -165,13 +164,15 @@ def test_a_backup_moves_between_ensembles_and_single_servers(cli, ensemble, site
     assert cli.json("status")["health"] == "healthy"
 
 
-def test_a_bad_backup_or_a_used_directory_is_refused_with_nothing_changed(cli, site, tmp_path):
-    server, good, bad = site.standalone(), tmp_path / "good", tmp_path / "bad"
+def test_a_bad_backup_or_a_used_directory_is_refused_with_nothing_changed(
+    cli, deployment, tmp_path
+):
+    server, good, bad = deployment.standalone(), tmp_path / "good", tmp_path / "bad"
     cli("backup", "--servers", server.address, good)  # Of a server that has never been written to.
     assert cli.json("restore", "--check", good)["zxid"] == "0x100000001"  # The feature level.
     fill(server, 2)
     cli("backup", "--servers", server.address, good)
-    whole, target = good.read_bytes(), site.server(2).directory / "data"
+    whole, target = good.read_bytes(), deployment.server(2).data
 
     middle = len(whole) // 2
     for damaged, cause in [
@@ -180,7 +181,7 @@ def test_a_bad_backup_or_a_used_directory_is_refused_with_nothing_changed(cli, s
         (whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :], "checksum is wrong"),
         (whole + b"\n", "added to its end"),
         (b"", "not a Covey backup"),
-        ((server.directory / "data" / "epochs").read_bytes(), "not a Covey backup"),
+        ((server.data / "epochs").read_bytes(), "not a Covey backup"),
     ]:
         bad.write_bytes(damaged)
         assert cause in cli.error("restore", bad, target, status=DAMAGED)
@@ -195,8 +196,8 @@ def test_a_bad_backup_or_a_used_directory_is_refused_with_nothing_changed(cli, s
     assert files_in(target) == before
 
 
-def test_a_backup_replaces_nothing_but_a_backup(cli, site, tmp_path):
-    cli.environment["COVEY_SERVERS"] = site.standalone().address
+def test_a_backup_replaces_nothing_but_a_backup(cli, deployment, tmp_path):
+    cli.environment["COVEY_SERVERS"] = deployment.standalone().address
     folder = tmp_path / "backups"
     folder.mkdir()
     (folder / "notes").write_text("Do not lose these.")
@@ -212,8 +213,8 @@ def test_a_backup_replaces_nothing_but_a_backup(cli, site, tmp_path):
     assert sorted(path.name for path in folder.iterdir()) == ["empty", "link", "notes", "pipe"]
 
 
-def test_a_backup_goes_on_to_the_next_server(cli, site, relays, tmp_path):
-    first, second, third = site.ensemble(SUPER_DIGEST)
+def test_a_backup_goes_on_to_the_next_server(cli, deployment, relays, tmp_path):
+    first, second, third = deployment.ensemble(SUPER_DIGEST)
     fill(first, 3)
     passed = []
 
@@ -225,7 +226,7 @@ def test_a_backup_goes_on_to_the_next_server(cli, site, relays, tmp_path):
     relays.gates["first", "command"] = cut_in_the_middle
     failing = relays.open("command", "first", first.address)
     second.process.send_signal(signal.SIGSTOP)
-    addresses = [f"127.0.0.1:{site.port()}", second.address, failing]
+    addresses = [f"127.0.0.1:{deployment.port()}", second.address, failing]
     folder = tmp_path / "backups"
     folder.mkdir()
 
@@ -252,11 +253,11 @@ def test_a_backup_needs_a_quorum(cli, ensemble, tmp_path):
 
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_a_slow_backup_stalls_no_write_and_outlives_its_snapshot(
-    cli, site, relays, tmp_path, interrupted
+    cli, deployment, relays, tmp_path, interrupted
 ):
-    server = site.standalone(SUPER_DIGEST, *SMALL_FILES)
+    server = deployment.standalone(SUPER_DIGEST, *SMALL_FILES)
     fill(server, 16)
-    folder, data = tmp_path / "backups", server.directory / "data"
+    folder, data = tmp_path / "backups", server.data
     folder.mkdir()
     held, resume = Event(), Event()
     relays.gates["server", "command"] = lambda size: size < 10_000 or held.set() or resume.wait()
@@ -284,10 +285,10 @@ def scheduled(folder):
     return sorted(folder.glob("covey-*.backup"))
 
 
-def test_scheduled_backups_keep_the_newest_and_touch_nothing_else(cli, site, tmp_path):
+def test_scheduled_backups_keep_the_newest_and_touch_nothing_else(cli, deployment, tmp_path):
     folder = tmp_path / "backups"
     settings = [f"backup.directory={folder}", "backup.retainCount=2"]
-    server = site.standalone(*settings, "backup.intervalMs=100")
+    server = deployment.standalone(*settings, "backup.intervalMs=100")
     first = wait_for(lambda: scheduled(folder))[0]
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
     cli("backup", "--servers", server.address, folder / "by-hand.backup")
@@ -306,7 +307,7 @@ def test_scheduled_backups_keep_the_newest_and_touch_nothing_else(cli, site, tmp
     # The restored server is another cluster, which leaves the old one's backups alone.
     server.wipe()
     cli("restore", kept[-1], server.data)
-    server = site.standalone(*settings, "backup.intervalMs=100")
+    server = deployment.standalone(*settings, "backup.intervalMs=100")
     count = log_of(server).count("Backed up")
     wait_for(lambda: log_of(server).count("Backed up") >= count + 3)
     assert set(kept) < set(scheduled(folder))
@@ -314,8 +315,8 @@ def test_scheduled_backups_keep_the_newest_and_touch_nothing_else(cli, site, tmp
         assert session.get("/kept") == b"value"
 
 
-def test_the_schedule_reports_failures_recovers_and_outlasts_a_restart(site, tmp_path):
-    folder, port = tmp_path / "volume" / "backups", site.port()
+def test_the_schedule_reports_failures_recovers_and_outlasts_a_restart(deployment, tmp_path):
+    folder, port = tmp_path / "volume" / "backups", deployment.port()
     settings = [f"backup.directory={folder}", f"admin.serverPort={port}"]
 
     def metric(name):
@@ -323,7 +324,7 @@ def test_the_schedule_reports_failures_recovers_and_outlasts_a_restart(site, tmp
             found = re.search(rf"^covey_backup_{name}\S* (\S+)", page.read().decode(), re.MULTILINE)
         return found and float(found[1])
 
-    server = site.standalone(*settings, "backup.intervalMs=100")
+    server = deployment.standalone(*settings, "backup.intervalMs=100")
     wait_for_log(server, "A scheduled backup failed")
     assert metric("failures_total") > 0
     assert metric("last_success") is None
@@ -332,6 +333,6 @@ def test_the_schedule_reports_failures_recovers_and_outlasts_a_restart(site, tmp
 
     server.kill()
     taken = scheduled(folder)
-    site.standalone(*settings)
+    deployment.standalone(*settings)
     assert wait_for(lambda: metric("last_success")) >= last_good
     assert scheduled(folder) == taken

@@ -13,11 +13,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from kazoo.client import KazooClient
 
-from compat.authority import Authority, as_pkcs12
-from compat.deployment import Deployment
 from harness import wait_for
+from harness.certificates import CertificateAuthority, as_pkcs12
+from harness.deployment import Deployment, kazoo_client
 from harness.ensemble import QUICK_JVM, free_ports, zookeeper
 
 EVERY_BYTE = bytes(range(256))
@@ -27,11 +26,8 @@ ANN = {"COVEY_DIGEST": "ann:secret"}
 
 @pytest.fixture
 def kazoo(ensemble):
-    client = KazooClient(ensemble.address)
-    client.start()
-    yield client
-    client.stop()
-    client.close()
+    with kazoo_client(ensemble.address) as client:
+        yield client
 
 
 def on_terminal(cli, *arguments, typed=b"", status=0):
@@ -299,7 +295,7 @@ def test_a_local_cluster_keeps_its_directory(cli, tmp_path):
 
 
 def test_tls_and_sasl(cli, tmp_path):
-    authority = Authority(tmp_path / "authority")
+    authority = CertificateAuthority(tmp_path / "authority")
     (tmp_path / "jaas").write_text(
         'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_ann="secret"; };'
     )
@@ -336,8 +332,8 @@ def test_a_servers_own_settings_apply(cli):
 
 
 def test_the_commands_work_on_zookeeper(cli, tmp_path):
-    with closing(Deployment(tmp_path)) as site:
-        server = site.launch(1, "admin.enableServer=false", command=zookeeper(*QUICK_JVM))
+    with closing(Deployment(tmp_path)) as deployment:
+        server = deployment.launch(1, "admin.enableServer=false", command=zookeeper(*QUICK_JVM))
         wait_for(server.mode, timeout=60, every=0.1)
         cli.environment["COVEY_SERVERS"] = server.address
         cli("set", "/a/b", "-", "--create", stdin=EVERY_BYTE)

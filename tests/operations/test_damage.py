@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from compat.deployment import number_of
-from faults.members import leave_one_behind, start_again
-from faults.writers import assert_each_has, write_nodes
 from harness import wait_for
+from harness.deployment import number_of
+from harness.exit_status import DAMAGED
 from harness.files import (
     files_in,
     flip,
@@ -19,8 +18,9 @@ from harness.files import (
     zero_sector,
 )
 from harness.formats import read_watermarks
+from harness.members import leave_one_behind, start_again
+from harness.writers import assert_each_has, write_nodes
 
-DAMAGED = 8
 DAMAGES = {
     "last bit": lambda path: flip(path, used_bytes(path) - 1),
     "last sector": lambda path: zero_sector(path, used_bytes(path) - 1),
@@ -31,9 +31,9 @@ each_damage = pytest.mark.parametrize("damage", DAMAGES.values(), ids=DAMAGES)
 
 
 @each_damage
-def test_a_single_server_refuses_to_start_until_the_file_is_back(cli, site, damage):
-    names = write_nodes(site.standalone(), 10)
-    server = site.standalone()
+def test_a_single_server_refuses_to_start_until_the_file_is_back(cli, deployment, damage):
+    names = write_nodes(deployment.standalone(), 10)
+    server = deployment.standalone()
     names += write_nodes(server, 50)
     server.stop()
     sound, newest = files_in(server.data), segments(server.data)[-1]
@@ -43,29 +43,29 @@ def test_a_single_server_refuses_to_start_until_the_file_is_back(cli, site, dama
     report = cli.json("inspect", server.data, status=DAMAGED)
     assert newest.name in report["problems"][-1]
     assert "The server refuses to start." in report["advice"]
-    refusal = site.refusal(1)
+    refusal = deployment.refusal(1)
     assert newest.name in refusal
     assert "covey recover --salvage" in refusal
     assert "--salvage" in cli.error("recover", server.settings, "--yes", status=DAMAGED)
     assert files_in(server.data) == damaged
 
     put_back(sound, server.data)
-    assert_each_has([site.standalone()], names)
+    assert_each_has([deployment.standalone()], names)
 
 
-def test_a_kill_soon_stops_excusing_damage(cli, site):
-    server = site.standalone()
+def test_a_kill_soon_stops_excusing_damage(cli, deployment):
+    server = deployment.standalone()
     write_nodes(server, 50)
     last = cli.status(server)["servers"][0]["zxid"]
     wait_for(lambda: read_watermarks(server.data).synced_zxid == int(last, 16))
     server.kill()
     DAMAGES["last bit"](segments(server.data)[-1])
-    assert f"had been synced up to {last}" in site.refusal(1)
+    assert f"had been synced up to {last}" in deployment.refusal(1)
 
 
 @each_damage
-def test_a_damaged_member_does_not_vote_for_a_stale_one(cli, site, damage):
-    intact, damaged, stale, names = leave_one_behind(site)
+def test_a_damaged_member_does_not_vote_for_a_stale_one(cli, deployment, damage):
+    intact, damaged, stale, names = leave_one_behind(deployment)
     damage(segments(damaged.data)[-1])
     before = files_in(damaged.data)
     assert "it has no vote" in cli.json("inspect", damaged.data, status=DAMAGED)["advice"]
@@ -84,14 +84,14 @@ def test_a_damaged_member_does_not_vote_for_a_stale_one(cli, site, damage):
 
 
 @pytest.mark.parametrize("name", ["watermarks", "epochs", "reserve"])
-def test_a_file_without_data_does_not_stop_a_single_server(cli, site, name):
-    server = site.standalone()
+def test_a_file_without_data_does_not_stop_a_single_server(cli, deployment, name):
+    server = deployment.standalone()
     names = write_nodes(server, 10)
     wait_for((server.data / name).exists)
     server.stop()
     (server.data / name).write_bytes(b"rot" * 20)
     assert "refuses" not in cli.json("inspect", server.data, status=None)["advice"]
 
-    assert_each_has([site.standalone()], names)
+    assert_each_has([deployment.standalone()], names)
     server.stop()
     assert cli.json("inspect", server.data)["problems"] == []

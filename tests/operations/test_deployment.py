@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 import yaml
 
-from compat.test_three_hosts import network  # noqa: F401
 from harness import wait_for
 from harness.ensemble import free_ports
 
@@ -132,14 +131,14 @@ def passes(node, url):
     return node.run(sys.executable, "-c", program, capture_output=True).returncode == 0
 
 
-def test_the_images_own_command_serves_other_hosts(cli, network, tmp_path):  # noqa: F811
+def test_the_images_own_command_serves_other_hosts(cli, network, tmp_path):
     container = Container(network[1], "10.77.0.1", tmp_path, (CONTAINER / "zoo.cfg").read_text())
     container.start(cli, instruction("CMD"))
     container.run(*instruction("HEALTHCHECK CMD"))
     network[0].run("covey", "create", "/a", "--servers", container.address, check=True)
 
 
-def test_the_stateful_set_forms_an_ensemble_and_its_probes_tell_the_truth(cli, network, tmp_path):  # noqa: F811
+def test_the_stateful_set_forms_an_ensemble_and_its_probes_tell_the_truth(cli, network, tmp_path):
     objects = {
         o["kind"]: o for o in yaml.safe_load_all((CONTAINER / "kubernetes.yaml").read_text())
     }

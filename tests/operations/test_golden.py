@@ -9,7 +9,7 @@ import pytest
 
 from golden.sessions import SUPER_SETTING, KeepingSession, read_nodes
 from harness.ensemble import Ensemble, covey
-from harness.wire import Op, Session
+from harness.wire import OPEN_ACL, Op, Session
 
 GOLDEN = Path(__file__).resolve().parents[1] / "golden" / "0.1.0"
 SETTINGS = {
@@ -51,7 +51,7 @@ def alone(kind, tmp_path):
 @pytest.fixture
 def data(kind, alone):
     """That server's data directory, which is a copy of the golden one."""
-    directory = alone.servers[0].directory / "data"
+    directory = alone.servers[0].data
     shutil.copytree(GOLDEN / kind, directory, dirs_exist_ok=True).chmod(0o700)
     return directory
 
@@ -133,13 +133,13 @@ def test_the_backup_is_restored(cli, tmp_path):
     assert (report["nodes"], report["dropped_sessions"]) == (10, 1)
 
     alone = Ensemble(covey(SUPER_SETTING), tmp_path, size=1)
-    cli("restore", GOLDEN / "backup", alone.servers[0].directory / "data")
+    cli("restore", GOLDEN / "backup", alone.servers[0].data)
     expected = without_config(answers("backup")["nodes"])
     del expected["/early/ephemeral"]
     with alone:
         restored = without_config(read_nodes(alone.address))
         with Session(alone.address) as session:
-            created = session.call(Op.CREATE, "/early/item-", b"", [(31, "world", "anyone")], 2)
+            created = session.call(Op.CREATE, "/early/item-", b"", OPEN_ACL, 2)
     assert created.buffer() == b"/early/item-0000000008"
     # Its parent has lost the ephemeral node.
     parent = expected["/early"]

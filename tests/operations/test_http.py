@@ -6,12 +6,11 @@ from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
 import pytest
-from kazoo.client import KazooClient
 from kazoo.security import make_acl
 
 import covey
-from compat.deployment import SUPER_DIGEST
 from harness import wait_for
+from harness.deployment import SUPER_DIGEST
 from harness.ensemble import free_ports
 from harness.web import WebEnsemble, ask, metrics
 from harness.wire import four_letter_word
@@ -116,9 +115,8 @@ def test_only_names_for_loopback_are_answered_there(http):
         assert ask(http, "/", {"Host": host}).status == 421
 
 
-def test_neither_loopback_nor_a_header_gains_an_ip_acl(servers, http):
-    kazoo = KazooClient(servers.leader().address)
-    kazoo.start()
+def test_neither_loopback_nor_a_header_gains_an_ip_acl(servers, http, deployment):
+    kazoo = deployment.kazoo(servers.leader().address)
     claims = {"X-Forwarded-For": "10.0.0.7", "Forwarded": "for=10.0.0.7", "X-Real-IP": "10.0.0.7"}
     for number, network in enumerate(["127.0.0.1", "0.0.0.0/0", "10.0.0.7"]):
         path = kazoo.create(f"/ip-{number}", b"x" * 5000, acl=[make_acl("ip", network, all=True)])
@@ -126,8 +124,6 @@ def test_neither_loopback_nor_a_header_gains_an_ip_acl(servers, http):
     assert kazoo.get("/ip-0")[0]
     assert "/ip-" not in ask(http, "/api/survey", claims).text
     assert "/ip-2" in ask(http, "/commands/outliers", SUPER).text
-    kazoo.stop()
-    kazoo.close()
 
 
 def test_a_login_lasts_for_its_own_request_alone(http, client):

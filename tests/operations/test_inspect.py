@@ -20,7 +20,7 @@ def stopped(tmp_path_factory):
     command = ensembles.covey("-DsnapshotLogBytes=1024")
     with ensembles.Ensemble(command, tmp_path_factory.mktemp("inspect")) as servers:
         leader = servers.leader()
-        data = leader.directory / "data"
+        data = leader.data
         with Session(leader.address) as session:
             session.create("/filler")
 
@@ -123,7 +123,7 @@ def test_a_separate_log_directory_must_be_named(cli, data, tmp_path):
 
 
 def test_it_refuses_what_it_cannot_judge(cli, ensemble, tmp_path):
-    assert "in use" in cli.error("inspect", ensemble.servers[0].directory / "data", status=1)
+    assert "in use" in cli.error("inspect", ensemble.servers[0].data, status=1)
     cli("inspect", tmp_path / "nowhere", status=3)
     assert not (tmp_path / "nowhere").exists()
     (tmp_path / "version-2").mkdir()

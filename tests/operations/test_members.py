@@ -1,36 +1,36 @@
 """`covey members`."""
 
 from harness import wait_for
+from harness.exit_status import CONFLICT, NOT_FOUND, UNAVAILABLE, USAGE
+from harness.load import live_session
 from harness.wire import four_letter_word
-from operations.load import live_session
 
 RECONFIG = "reconfigEnabled=true"
-USAGE, NOT_FOUND, CONFLICT, UNAVAILABLE = 2, 3, 4, 6
 
 
-def test_members_change_and_the_leadership_moves_under_load(cli, site):
-    site.ensemble(RECONFIG)
+def test_members_change_and_the_leadership_moves_under_load(cli, deployment):
+    deployment.ensemble(RECONFIG)
     members = [1, 2, 3]
 
     def through_follower(*order):
-        follower = next(number for number in members if number != site.leader())
-        return cli.json("members", *order, "--servers", site.server(follower).address)
+        follower = next(number for number in members if number != deployment.leader())
+        return cli.json("members", *order, "--servers", deployment.server(follower).address)
 
     def add(number):
-        wait_for(site.launch(number, *site.lines(*members, number), RECONFIG).mode)
-        assert through_follower("add", site.line(number)) == {"added": number}
+        wait_for(deployment.launch(number, *deployment.lines(*members, number), RECONFIG).mode)
+        assert through_follower("add", deployment.line(number)) == {"added": number}
         members.append(number)
 
     def remove(number, through):
-        cli("members", "remove", number, "--servers", site.server(through).address)
+        cli("members", "remove", number, "--servers", deployment.server(through).address)
         members.remove(number)
-        site.server(number).kill()
+        deployment.server(number).kill()
 
     def lead(number):
         assert through_follower("lead", number) == {"leader": number}
-        assert site.leader() == number
+        assert deployment.leader() == number
 
-    with live_session(site, 1, 2, 3, 4, 5) as wait_for_writes:
+    with live_session(deployment, 1, 2, 3, 4, 5) as wait_for_writes:
         for step in (
             lambda: add(4),
             lambda: lead(4),
@@ -42,28 +42,30 @@ def test_members_change_and_the_leadership_moves_under_load(cli, site):
         ):
             step()
             wait_for_writes()
-            assert [member["line"] for member in through_follower()] == site.lines(*members)
+            assert [member["line"] for member in through_follower()] == deployment.lines(*members)
 
 
-def test_refusals_name_the_cause_and_the_fix(cli, site):
-    site.ensemble(RECONFIG, "4lw.commands.whitelist=srvr,mntr")
-    leader = site.leader()
+def test_refusals_name_the_cause_and_the_fix(cli, deployment):
+    deployment.ensemble(RECONFIG, "4lw.commands.whitelist=srvr,mntr")
+    leader = deployment.leader()
     up, down = (number for number in (1, 2, 3) if number != leader)
-    cli.environment["COVEY_SERVERS"] = site.server(up).address
+    cli.environment["COVEY_SERVERS"] = deployment.server(up).address
     for _ in range(2):  # The second time changes nothing.
-        cli("members", "add", site.line(4, "observer").partition(";")[0])
-    site.server(down).kill()
+        cli("members", "add", deployment.line(4, "observer").partition(";")[0])
+    deployment.server(down).kill()
     wait_for(
-        lambda: "zk_synced_followers\t1" in four_letter_word(site.server(leader).address, "mntr")
+        lambda: (
+            "zk_synced_followers\t1" in four_letter_word(deployment.server(leader).address, "mntr")
+        )
     )
-    elsewhere = site.line(5).replace("server.5", f"server.{up}")
+    elsewhere = deployment.line(5).replace("server.5", f"server.{up}")
 
     for order, status, words in [
         (("add", "127.0.0.1:2888"), USAGE, "is not a line like"),
-        (("add", site.line(5)), CONFLICT, "server 5 has not caught up"),
-        (("add", site.line(5), "--force"), CONFLICT, "3 of the 4 voters"),
+        (("add", deployment.line(5)), CONFLICT, "server 5 has not caught up"),
+        (("add", deployment.line(5), "--force"), CONFLICT, "3 of the 4 voters"),
         (("add", elsewhere), CONFLICT, "is already a member"),
-        (("add", site.line(1, "observer").replace(".1=", ".5=")), CONFLICT, "1 already has"),
+        (("add", deployment.line(1, "observer").replace(".1=", ".5=")), CONFLICT, "1 already has"),
         (("remove", 7), NOT_FOUND, "The members are 1, 2, 3, 4"),
         (("remove", up), CONFLICT, "2 of the 2 voters"),
         (("lead", 4), CONFLICT, "only a voter can lead"),
@@ -71,25 +73,25 @@ def test_refusals_name_the_cause_and_the_fix(cli, site):
         (("lead", down), CONFLICT, "is not in sync"),
     ]:
         assert words in cli.error("members", *order, status=status)
-    assert site.leader() == leader
+    assert deployment.leader() == leader
 
     cli("members", "remove", down)
 
-    site.server(leader).kill()
-    wait_for(lambda: not site.server(up).mode())
-    assert "no leader" in cli.error("members", "add", site.line(5), status=UNAVAILABLE)
+    deployment.server(leader).kill()
+    wait_for(lambda: not deployment.server(up).mode())
+    assert "no leader" in cli.error("members", "add", deployment.line(5), status=UNAVAILABLE)
 
 
-def test_the_last_voter_cannot_be_removed(cli, site):
-    cli.environment["COVEY_SERVERS"] = site.ensemble(RECONFIG)[0].address
+def test_the_last_voter_cannot_be_removed(cli, deployment):
+    cli.environment["COVEY_SERVERS"] = deployment.ensemble(RECONFIG)[0].address
     for number in (3, 2):
-        wait_for(lambda: cli.status(site.server(1))["health"] == "healthy")
+        wait_for(lambda: cli.status(deployment.server(1))["health"] == "healthy")
         cli("members", "remove", number)
     assert "would leave no voter" in cli.error("members", "remove", 1, status=CONFLICT)
-    assert [member["line"] for member in cli.json("members")] == site.lines(1)
+    assert [member["line"] for member in cli.json("members")] == deployment.lines(1)
 
 
-def test_fixed_members_can_still_be_listed_and_led(cli, ensemble, site):
+def test_fixed_members_can_still_be_listed_and_led(cli, ensemble, deployment):
     assert "reconfigEnabled=true" in cli.error("members", "remove", 1, status=CONFLICT)
     heir = ensemble.followers()[0]
     number = ensemble.servers.index(heir) + 1
@@ -97,6 +99,6 @@ def test_fixed_members_can_still_be_listed_and_led(cli, ensemble, site):
     assert ensemble.leader() is heir
     assert "voter, leader" in cli.out("members", "list").splitlines()[number]
 
-    single = site.standalone().address
+    single = deployment.standalone().address
     assert cli.json("members", "--servers", single) == []
     assert "standalone" in cli.error("members", "lead", 1, "--servers", single, status=CONFLICT)

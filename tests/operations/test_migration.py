@@ -1,9 +1,6 @@
 """Moving in from a real ZooKeeper, and back."""
 
-import base64
-import hashlib
 import shutil
-import subprocess
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -13,24 +10,29 @@ import pytest
 
 from harness import ensemble as ensembles
 from harness import wait_for
-from harness.wire import Long, Op, Reader, Session, SessionExpired, Stat, encode
+from harness.compilers import javac
+from harness.wire import (
+    OPEN_ACL,
+    Long,
+    Op,
+    Reader,
+    Session,
+    SessionExpired,
+    Stat,
+    digest_id,
+    encode,
+)
 from languages.actors import Actor
 
 SESSION_TIMEOUT_MS = 10_000
 EPHEMERAL, SEQUENTIAL, CONTAINER, TTL = 1, 2, 4, 5
-OPEN = [(31, "world", "anyone")]
 USAGE = "/zookeeper/quota/live/zookeeper_stats"
-
-
-def digest(credentials):
-    hashed = base64.b64encode(hashlib.sha1(credentials.encode()).digest()).decode()
-    return f"{credentials.partition(':')[0]}:{hashed}"
 
 
 SETTINGS = (
     "-Dzookeeper.extendedTypesEnabled=true",
     "-Dzookeeper.enforceQuota=true",
-    f"-Dzookeeper.DigestAuthenticationProvider.superDigest={digest('super:secret')}",
+    f"-Dzookeeper.DigestAuthenticationProvider.superDigest={digest_id('super:secret')}",
     "-Dzookeeper.authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
     "-Dzookeeper.authProvider.2=org.apache.zookeeper.server.auth.X509AuthenticationProvider",
     "-Dznode.container.checkIntervalMs=100",
@@ -84,7 +86,7 @@ def files_in(*directories):
     return {path: (path.stat().st_ctime_ns, path.is_file() and path.read_bytes()) for path in files}
 
 
-def create(path, data=b"", flags=0, acl=OPEN):
+def create(path, data=b"", flags=0, acl=OPEN_ACL):
     return Op.CREATE, path, data, acl, flags
 
 
@@ -101,12 +103,12 @@ def make_every_kind(session):
         create("/queue"),
         *(create("/queue/job-", flags=SEQUENTIAL) for _ in range(3)),
         (Op.DELETE, "/queue/job-0000000002", -1),
-        (Op.CREATE_CONTAINER, "/unused-box", b"", OPEN, CONTAINER),
-        (Op.CREATE_CONTAINER, "/box", b"", OPEN, CONTAINER),
-        (Op.CREATE2, "/box/item", b"", OPEN, 0),
-        (Op.CREATE_TTL, "/for-an-hour", b"", OPEN, TTL, Long(3_600_000)),
-        multi((Op.CREATE_TTL, "/overdue", b"", OPEN, TTL, Long(1)), create("/overdue/item")),
-        create("/digest", b"hers", acl=[(1, "digest", digest("ann:pw"))]),
+        (Op.CREATE_CONTAINER, "/unused-box", b"", OPEN_ACL, CONTAINER),
+        (Op.CREATE_CONTAINER, "/box", b"", OPEN_ACL, CONTAINER),
+        (Op.CREATE2, "/box/item", b"", OPEN_ACL, 0),
+        (Op.CREATE_TTL, "/for-an-hour", b"", OPEN_ACL, TTL, Long(3_600_000)),
+        multi((Op.CREATE_TTL, "/overdue", b"", OPEN_ACL, TTL, Long(1)), create("/overdue/item")),
+        create("/digest", b"hers", acl=[(1, "digest", digest_id("ann:pw"))]),
         create("/auth", acl=[(31, "auth", "")]),
         create("/ip", acl=[(3, "ip", "10.0.0.0/8"), (1, "ip", "127.0.0.1")]),
         create("/sasl", acl=[(31, "sasl", "bob")]),
@@ -140,7 +142,7 @@ def keep_busy(address, rounds):
             requests += [
                 create(path, b"first"),
                 multi(create(passing), create(f"{passing}/child"), (Op.SET_DATA, path, b"2nd", 0)),
-                (Op.SET_ACL, path, [(31, "ip", f"10.0.{number}.{index}"), *OPEN], -1),
+                (Op.SET_ACL, path, [(31, "ip", f"10.0.{number}.{index}"), *OPEN_ACL], -1),
                 create(f"{path}/own", flags=EPHEMERAL),
                 multi((Op.DELETE, f"{passing}/child", -1), (Op.DELETE, passing, -1)),
                 multi((Op.SET_DATA, path, b"never", -1), (Op.CHECK, path, 99)),
@@ -184,17 +186,16 @@ def without_ephemerals(tree, zxid):
 def holder(tmp_path):
     here = Path(__file__).parent
     sources = [here / "LockHolder.java", here.parent / "languages/drivers/Driver.java"]
-    path = ["-cp", f"{tmp_path}:{ensembles.ZOOKEEPER_JARS}/*"]
-    lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
-    subprocess.run(["javac", *lint, *path, "-d", tmp_path, *sources], check=True)
+    path = f"{tmp_path}:{ensembles.ZOOKEEPER_JARS}/*"
+    javac(tmp_path, path, *sources)
     quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"
-    actor = Actor(["java", quiet, *ensembles.QUICK_JVM, *path, "LockHolder"])
+    actor = Actor(["java", quiet, *ensembles.QUICK_JVM, "-cp", path, "LockHolder"])
     yield actor
     actor.kill()
 
 
 def add_settings(server, **settings):
-    with (server.directory / "zoo.cfg").open("a") as config:
+    with server.settings.open("a") as config:
         config.writelines(f"{key}={value}\n" for key, value in settings.items())
 
 
@@ -205,7 +206,7 @@ def set_aside(server, name):
     for folder in ("data", "logs"):
         (server.directory / folder).rename(old / folder)
         (server.directory / folder).mkdir()
-    shutil.copy(old / "data/myid", server.directory / "data")
+    shutil.copy(old / "data/myid", server.data)
     return old / "data", old / "logs"
 
 
@@ -239,7 +240,7 @@ def test_moving_in_and_back_with_a_lock_held(cli, holder, tmp_path):
         data, logs = old[leader.address]
         before = files_in(data, logs)
         for server in servers.servers:
-            cli("import", data, server.directory / "data", "--log-dir", logs)
+            cli("import", data, server.data, "--log-dir", logs)
         servers.command = ensembles.covey(*SETTINGS)
         servers.start()
         assert files_in(data, logs) == before
@@ -264,7 +265,7 @@ def test_moving_in_and_back_with_a_lock_held(cli, holder, tmp_path):
         data, logs = old[leader.address]
         before = files_in(data, logs)
         for server in servers.servers:
-            exported = cli.json("export", data, server.directory / "data", "--log-dir", logs)
+            exported = cli.json("export", data, server.data, "--log-dir", logs)
         assert files_in(data, logs) == before
         servers.command = ensembles.zookeeper(*ZOOKEEPER)
         servers.start()
@@ -296,14 +297,14 @@ def standalone(tmp_path):
     [port] = ensembles.free_ports(1)
     server = ensembles.Server(tmp_path / "server", f"127.0.0.1:{port}", "", 0)
     server.directory.mkdir()
-    (server.directory / "zoo.cfg").write_text(f"{ensembles.ZOO_CFG}clientPort={port}\n")
+    server.settings.write_text(f"{ensembles.ZOO_CFG}clientPort={port}\n")
     yield server
     server.kill()
 
 
 def run(server, command, data):
     server.kill()
-    config = server.directory / "zoo.cfg"
+    config = server.settings
     config.write_text(config.read_text().partition("dataDir=")[0] + f"dataDir={data}\n")
     server.start(command)
     wait_for(server.mode)

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from compat.deployment import number_of, wait_for_output
-from faults.members import by_role, start_again, stop
-from faults.writers import assert_each_has, contents, missing_from, write_nodes
 from harness import wait_for
+from harness.deployment import number_of, wait_for_output
 from harness.files import files_in, put_back
 from harness.formats import read_watermarks
+from harness.members import by_role, start_again, stop
+from harness.writers import assert_each_has, contents, missing_from, write_nodes
 
 
 def copy_while_stopped(server):
@@ -17,9 +17,9 @@ def copy_while_stopped(server):
     return files_in(server.data)
 
 
-def test_a_peer_that_has_known_it_further_on_takes_its_vote_away(cli, site):
-    site.ensemble()
-    leader, copied, witness = by_role(site)
+def test_a_peer_that_has_known_it_further_on_takes_its_vote_away(cli, deployment):
+    deployment.ensemble()
+    leader, copied, witness = by_role(deployment)
     names = write_nodes(leader, 5)
     copy = copy_while_stopped(copied)
     position = int(cli.json("inspect", copied.data)["zxid"], 16)
@@ -45,10 +45,10 @@ def test_a_peer_that_has_known_it_further_on_takes_its_vote_away(cli, site):
 
 
 @pytest.fixture
-def unnoticed(cli, site):
+def unnoticed(cli, deployment):
     """An old copy and a stale member serve. Returns the keeper of the rest, and those writes."""
-    site.ensemble()
-    keeper, copied, stale = by_role(site)
+    deployment.ensemble()
+    keeper, copied, stale = by_role(deployment)
     assert_each_has([copied, stale], write_nodes(keeper, 5))
     stale.stop()
     copy = copy_while_stopped(copied)
@@ -66,13 +66,13 @@ def unnoticed(cli, site):
     return keeper, names
 
 
-def others_than(site, keeper):
-    return [server for server in site.servers.values() if server is not keeper]
+def others_than(deployment, keeper):
+    return [server for server in deployment.servers.values() if server is not keeper]
 
 
-def test_the_only_member_with_the_later_writes_keeps_them_and_says_so(cli, site, unnoticed):
+def test_the_only_member_with_the_later_writes_keeps_them_and_says_so(cli, deployment, unnoticed):
     keeper, names = unnoticed
-    others = others_than(site, keeper)
+    others = others_than(deployment, keeper)
     for _ in range(2):
         finding = cli.wait_for_finding(others[0], "KEEP this server's directories")
         assert keeper.mode() is None
@@ -93,7 +93,7 @@ def test_the_only_member_with_the_later_writes_keeps_them_and_says_so(cli, site,
     assert_each_has([keeper, *others], names)
 
 
-def test_the_operator_may_give_those_writes_up(site, unnoticed):
+def test_the_operator_may_give_those_writes_up(deployment, unnoticed):
     keeper, names = unnoticed
     keeper.stop()
     keeper.wipe()

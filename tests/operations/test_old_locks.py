@@ -5,54 +5,54 @@ import time
 import pytest
 
 import covey
-from faults.members import start_again
 from harness import wait_for
+from harness.members import start_again
 
 TIMEOUT = 3
 SETTINGS = ["minSessionTimeout=1000", f"maxSessionTimeout={TIMEOUT * 1000}"]
 
 
-def recover(cli, site, *options):
-    for server in site.servers.values():
+def recover(cli, deployment, *options):
+    for server in deployment.servers.values():
         server.kill()
-    cli.recover(site.server(1), *options)
-    site.server(2).wipe()
-    site.server(3).wipe()
+    cli.recover(deployment.server(1), *options)
+    deployment.server(2).wipe()
+    deployment.server(3).wipe()
 
 
-def restore(cli, site, *options):
-    for server in site.servers.values():
+def restore(cli, deployment, *options):
+    for server in deployment.servers.values():
         server.kill()
         server.wipe()
-        cli("restore", site.directory / "backup", server.data, *options)
+        cli("restore", deployment.directory / "backup", server.data, *options)
 
 
 each_way = pytest.mark.parametrize("replace_history", [recover, restore])
 
 
-def found_and_back_up(cli, site, *settings):
+def found_and_back_up(cli, deployment, *settings):
     """The backup is older than any lock, so it does not know the holders' sessions."""
-    servers = site.ensemble(*settings)
+    servers = deployment.ensemble(*settings)
     cli("create", "/kept", "-s", servers[0].address)
-    cli("backup", site.directory / "backup", "-s", servers[0].address)
+    cli("backup", deployment.directory / "backup", "-s", servers[0].address)
     return servers
 
 
 @each_way
 def test_locks_wait_for_the_deadline_of_a_holder_that_is_cut_off(
-    cli, site, relays, replace_history
+    cli, deployment, relays, replace_history
 ):
-    servers = found_and_back_up(cli, site, *SETTINGS)
+    servers = found_and_back_up(cli, deployment, *SETTINGS)
     relay = relays.open("holder", 1, servers[0].address)
     with covey.connect(relay, session_timeout=TIMEOUT, close_timeout=0.1) as holder:
         old = holder.lock("/lock")
         relays.close()
-        replace_history(cli, site)
+        replace_history(cli, deployment)
         started = time.monotonic()
         start_again(*servers)
         wait_for(servers[1].mode)
 
-        stock = site.kazoo(servers[1].address)
+        stock = deployment.kazoo(servers[1].address)
         with covey.connect(servers[1].address) as rival:
             rival.set("/kept", b"Other writes do not wait.")
             findings = cli.status(*servers)["findings"]
@@ -73,24 +73,24 @@ def test_locks_wait_for_the_deadline_of_a_holder_that_is_cut_off(
 
 @each_way
 def test_they_do_not_wait_if_the_operator_says_that_the_clients_are_gone(
-    cli, site, replace_history
+    cli, deployment, replace_history
 ):
-    servers = found_and_back_up(cli, site)
-    site.kazoo(servers[0].address).Lock("/lock").acquire()
-    replace_history(cli, site, "--clients-gone")
+    servers = found_and_back_up(cli, deployment)
+    deployment.kazoo(servers[0].address).Lock("/lock").acquire()
+    replace_history(cli, deployment, "--clients-gone")
     start_again(*servers)
     wait_for(servers[1].mode)
     with covey.connect(servers[1].address) as client, client.lock("/lock", timeout=10):
-        assert site.kazoo(servers[1].address).Lock("/stock").acquire(timeout=10)
+        assert deployment.kazoo(servers[1].address).Lock("/stock").acquire(timeout=10)
 
 
-def test_a_restart_does_not_end_the_wait(cli, site):
-    server = site.standalone()
+def test_a_restart_does_not_end_the_wait(cli, deployment):
+    server = deployment.standalone()
     cli("create", "/kept", "-s", server.address)
     server.stop()
     assert "New ones wait maxSessionTimeout" in cli.recover(server)
-    site.standalone().stop()
-    site.standalone()
+    deployment.standalone().stop()
+    deployment.standalone()
     cli.wait_for_finding(server, "ephemeral nodes wait")
     with covey.connect(server.address, close_timeout=0.1) as client, pytest.raises(covey.Timeout):
         client.lock("/lock", timeout=0.5)

@@ -5,11 +5,11 @@ import re
 import pytest
 
 import covey
-from compat.deployment import number_of
-from faults.members import start_again
-from faults.writers import assert_each_has, write_nodes, zxid_of
 from harness import wait_for
+from harness.deployment import number_of
 from harness.files import files_in
+from harness.members import start_again
+from harness.writers import assert_each_has, write_nodes, zxid_of
 
 
 @pytest.fixture

@@ -10,15 +10,15 @@ from multiprocessing import get_context
 import pytest
 from puresasl.client import SASLClient
 
-from compat.authority import Authority
-from compat.deployment import SUPER_DIGEST, log_of
 from harness import wait_for
+from harness.certificates import CertificateAuthority
+from harness.deployment import SUPER_DIGEST, log_of
+from harness.exit_status import DENIED
 from harness.wire import Connection, Reader, Session, encode
 
 OPENING = b"CVYO" + encode(1)
 LOGIN, ASK_STATUS, TAKE_BACKUP = b"\0", b"\1", b"\2" + encode(5000)
 NOT_UNDERSTOOD, LOGIN_FAILED = b"\0\0", b"\0\1"
-DENIED = 5
 JAAS = """Server { org.apache.zookeeper.server.auth.DigestLoginModule required
     user_ann="hers" user_root="marker"; };"""
 
@@ -29,9 +29,9 @@ def answer_to(address, request):
         return connection.input.read()
 
 
-def test_orders_from_afar_need_a_super_user(cli, site, relays, tmp_path):
-    jaas = f"java.security.auth.login.config={site.file('jaas.conf', JAAS)}"
-    server, *_ = site.ensemble(
+def test_orders_from_afar_need_a_super_user(cli, deployment, relays, tmp_path):
+    jaas = f"java.security.auth.login.config={deployment.file('jaas.conf', JAAS)}"
+    server, *_ = deployment.ensemble(
         SUPER_DIGEST, "superUser=root", jaas, "skipACL=yes", "reconfigEnabled=true"
     )
     # The relay repeats the server's status, socket and all, but it is not that server.
@@ -61,8 +61,10 @@ def test_orders_from_afar_need_a_super_user(cli, site, relays, tmp_path):
 
 
 @pytest.mark.parametrize(("service", "answer"), [("zookeeper", b"rspauth="), ("ldap", b"failed")])
-def test_a_proof_counts_only_for_the_service_that_it_names(site, service, answer):
-    server = site.standalone(f"java.security.auth.login.config={site.file('jaas.conf', JAAS)}")
+def test_a_proof_counts_only_for_the_service_that_it_names(deployment, service, answer):
+    server = deployment.standalone(
+        f"java.security.auth.login.config={deployment.file('jaas.conf', JAAS)}"
+    )
     client = SASLClient("zk-sasl-md5", service, "DIGEST-MD5", username="ann", password="hers")
     with Connection(server.address) as connection:
         connection.socket.sendall(OPENING + encode(LOGIN + encode("sasl", "")))
@@ -71,20 +73,23 @@ def test_a_proof_counts_only_for_the_service_that_it_names(site, service, answer
         assert answer in connection.read_frame()
 
 
-def test_orders_and_status_work_over_tls(cli, site, relays, tmp_path):
-    authority, secure = Authority(tmp_path / "authority"), [site.port() for _ in range(3)]
+def test_orders_and_status_work_over_tls(cli, deployment, relays, tmp_path):
+    authority, secure = (
+        CertificateAuthority(tmp_path / "authority"),
+        [deployment.port() for _ in range(3)],
+    )
     for number, port in enumerate(secure, 1):
-        site.launch(
+        deployment.launch(
             number,
-            *site.lines(1, 2, 3),
+            *deployment.lines(1, 2, 3),
             f"secureClientPort={port}",
             f"ssl.keyStore.location={authority.issue(f'server-{number}')}",
             f"ssl.trustStore.location={authority.certificate}",
             "X509AuthenticationProvider.superUser=CN=boss",
         )
-    with Session(site.server(site.leader()).address) as session:
+    with Session(deployment.server(deployment.leader()).address) as session:
         session.create("/big", bytes(1_000_000))
-    direct = f"127.0.0.1:{secure[site.leader() - 1]}"
+    direct = f"127.0.0.1:{secure[deployment.leader() - 1]}"
     afar, file = relays.open("command", "server", direct), tmp_path / "file"
     cli.environment["COVEY_TLS_CA_FILE"] = str(authority.certificate)
     ann, boss = ({"COVEY_TLS_CERTIFICATE_FILE": str(authority.issue(n))} for n in ("ann", "boss"))
@@ -95,8 +100,8 @@ def test_orders_and_status_work_over_tls(cli, site, relays, tmp_path):
     wait_for(lambda: cli("status", "-s", direct, env=ann, status=None).returncode == 0)
 
 
-def test_the_owner_is_let_in_when_clients_are_not(site):
-    server = site.standalone("maxCnxns=2")
+def test_the_owner_is_let_in_when_clients_are_not(deployment):
+    server = deployment.standalone("maxCnxns=2")
     name = socket_of(server)
     with ExitStack() as crowd:
         for _ in range(2):
@@ -127,8 +132,8 @@ def order_as(user, name):
             return b""
 
 
-def test_another_user_of_the_host_gets_nothing_from_the_socket(site):
-    name = socket_of(site.standalone())
+def test_another_user_of_the_host_gets_nothing_from_the_socket(deployment):
+    name = socket_of(deployment.standalone())
     with ProcessPoolExecutor(1, get_context("fork")) as child:
         try:
             assert child.submit(order_as, 4242, name).result() == b""
@@ -136,8 +141,8 @@ def test_another_user_of_the_host_gets_nothing_from_the_socket(site):
             pytest.skip("only root can act as another user")
 
 
-def test_status_is_open_and_names_no_path(site):
-    server = site.standalone()
+def test_status_is_open_and_names_no_path(deployment):
+    server = deployment.standalone()
     with Session(server.address) as session:
         session.create("/private", b"", flags=1)
         status = answer_to(server.address, OPENING + encode(ASK_STATUS))
@@ -145,8 +150,8 @@ def test_status_is_open_and_names_no_path(site):
     assert b"/" not in b"".join(re.findall(rb"[ -~]{6,}", status))
 
 
-def test_bad_orders_are_declined(site):
-    server = site.standalone()
+def test_bad_orders_are_declined(deployment):
+    server = deployment.standalone()
     login = LOGIN + encode("digest", "ann:hers")
     for request, reason in [
         (b"CVYO" + encode(2), NOT_UNDERSTOOD),

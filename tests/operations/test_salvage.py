@@ -2,15 +2,14 @@
 
 import re
 
-from faults.members import leave_one_behind, start_again, stop
-from faults.writers import assert_each_has, contents, missing_from, write_nodes, zxid_of
+from harness.exit_status import DAMAGED, NOT_FOUND
 from harness.files import files_in, flip, segments, set_aside, snapshots
+from harness.members import leave_one_behind, start_again, stop
+from harness.writers import assert_each_has, contents, missing_from, write_nodes, zxid_of
 
-NOT_FOUND, DAMAGED = 3, 8
 
-
-def test_it_keeps_exactly_the_writes_before_the_damage(cli, site):
-    server = site.standalone()
+def test_it_keeps_exactly_the_writes_before_the_damage(cli, deployment):
+    server = deployment.standalone()
     names = write_nodes(server, 60)
     kept, last = (hex(zxid_of(server, names[index])) for index in (39, 59))
     server.stop()
@@ -30,11 +29,11 @@ def test_it_keeps_exactly_the_writes_before_the_damage(cli, site):
     cli.recover(server, "--salvage")
     assert [path.read_bytes() for path in set_aside(server.data)] == [damaged[segment]]
     assert cli.json("inspect", server.data)["problems"] == []
-    assert missing_from(contents(site.standalone()), names) == names[40:]
+    assert missing_from(contents(deployment.standalone()), names) == names[40:]
 
 
-def test_it_keeps_a_snapshot_whose_log_is_gone(cli, site, tmp_path):
-    server = site.standalone()
+def test_it_keeps_a_snapshot_whose_log_is_gone(cli, deployment, tmp_path):
+    server = deployment.standalone()
     names = write_nodes(server, 10)
     cli("backup", tmp_path / "backup", "-s", server.address)
     later = write_nodes(server, 10)
@@ -43,11 +42,11 @@ def test_it_keeps_a_snapshot_whose_log_is_gone(cli, site, tmp_path):
     for segment in segments(server.data):
         segment.unlink()
     assert "are LOST" in cli.recover(server, "--salvage")
-    assert missing_from(contents(site.standalone()), names + later) == later
+    assert missing_from(contents(deployment.standalone()), names + later) == later
 
 
-def test_the_best_of_three_damaged_members_becomes_the_history(cli, site):
-    best, other, stale, names = leave_one_behind(site)
+def test_the_best_of_three_damaged_members_becomes_the_history(cli, deployment):
+    best, other, stale, names = leave_one_behind(deployment)
     for server, name in ((best, names[-1]), (other, names[30]), (stale, names[5])):
         segment = segments(server.data)[-1]
         flip(segment, segment.read_bytes().index(name.encode()))
@@ -60,8 +59,8 @@ def test_the_best_of_three_damaged_members_becomes_the_history(cli, site):
     assert_each_has([best, other, stale], names[:-1])
 
 
-def test_it_reads_the_files_that_a_member_has_set_aside(cli, site):
-    leader, member, stale, names = leave_one_behind(site)
+def test_it_reads_the_files_that_a_member_has_set_aside(cli, deployment):
+    leader, member, stale, names = leave_one_behind(deployment)
     segment = segments(member.data)[-1]
     flip(segment, segment.read_bytes().index(names[-1].encode()))
     start_again(leader, stale, member)
@@ -82,8 +81,8 @@ def test_it_reads_the_files_that_a_member_has_set_aside(cli, site):
     assert_each_has([member, leader, stale], names[:-1])
 
 
-def test_it_never_starts_an_empty_cluster(cli, site):
-    server = site.standalone()
+def test_it_never_starts_an_empty_cluster(cli, deployment):
+    server = deployment.standalone()
     write_nodes(server, 5)
     server.stop()
     flip(segments(server.data)[0], 0)

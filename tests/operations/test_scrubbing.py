@@ -2,14 +2,14 @@
 
 import pytest
 
-from compat.deployment import wait_for_output
-from faults.members import by_role, start_again, stop
-from faults.writers import assert_each_has, write_nodes, zxid_of
 from harness import wait_for
+from harness.deployment import wait_for_output
 from harness.files import flip, overwrite, segments, set_aside, snapshots, used_bytes
 from harness.formats import read_watermarks
+from harness.members import by_role, start_again, stop
 from harness.usage import metric
 from harness.wire import Session
+from harness.writers import assert_each_has, write_nodes, zxid_of
 
 SETTINGS = ["scrubIntervalMs=100", "4lw.commands.whitelist=srvr,mntr"]
 
@@ -45,8 +45,8 @@ def write_and_rest(cli, server, tmp_path):
 
 
 @pytest.mark.parametrize("rot", ROT.values(), ids=ROT)
-def test_a_single_server_repairs_itself(cli, site, tmp_path, rot):
-    server = site.standalone(*SETTINGS)
+def test_a_single_server_repairs_itself(cli, deployment, tmp_path, rot):
+    server = deployment.standalone(*SETTINGS)
     names = write_and_rest(cli, server, tmp_path)
     rot(server.data)
     wait_for_output(server, "A new file will take its place")
@@ -54,12 +54,12 @@ def test_a_single_server_repairs_itself(cli, site, tmp_path, rot):
     assert metric(server.address, "covey_damaged_files") == 1
     server.stop()
     assert cli.json("inspect", server.data)["problems"] == []
-    assert_each_has([site.standalone()], names)
+    assert_each_has([deployment.standalone()], names)
 
 
-def test_members_repair_themselves_without_an_election(cli, site, tmp_path):
-    site.ensemble(*SETTINGS)
-    servers = by_role(site)
+def test_members_repair_themselves_without_an_election(cli, deployment, tmp_path):
+    deployment.ensemble(*SETTINGS)
+    servers = by_role(deployment)
     names = write_and_rest(cli, servers[0], tmp_path)
     assert_each_has(servers, names)
     for server in servers:
@@ -67,7 +67,7 @@ def test_members_repair_themselves_without_an_election(cli, site, tmp_path):
     for server in servers:
         wait_for(lambda server=server: set_aside(server.data))
         wait_for_passes(server, 2)
-    assert by_role(site) == servers
+    assert by_role(deployment) == servers
     stop(*servers)
     for server in servers:
         assert cli.json("inspect", server.data)["problems"] == []
@@ -75,9 +75,9 @@ def test_members_repair_themselves_without_an_election(cli, site, tmp_path):
     assert_each_has(servers, names)
 
 
-def test_purging_under_load_is_not_taken_for_rot(site):
+def test_purging_under_load_is_not_taken_for_rot(deployment):
     small_files = ["snapshotLogBytes=1024", "logSegmentBytes=4096", "autopurge.snapRetainCount=1"]
-    server = site.standalone(*SETTINGS, *small_files)
+    server = deployment.standalone(*SETTINGS, *small_files)
     with Session(server.address) as session:
         while metric(server.address, "covey_scrubs") < 10:
             session.set("/", bytes(2000))

@@ -3,25 +3,25 @@
 import pytest
 
 import covey
-from compat.deployment import wait_for_output
-from faults.members import MEMBERS, start_again, stop
-from faults.writers import assert_each_has, write_nodes
 from harness import wait_for
+from harness.deployment import wait_for_output
+from harness.members import MEMBERS, start_again, stop
+from harness.writers import assert_each_has, write_nodes
 
 RECONFIG = "reconfigEnabled=true"
 NO_BOOTSTRAP = "bootstrapEnabled=false"
 
 
-def add_voters(cli, site, *numbers):
+def add_voters(cli, deployment, *numbers):
     for number in numbers:
-        wait_for(site.launch(number, *site.lines(*MEMBERS, number), RECONFIG).mode)
-        cli("members", "add", site.line(number), "-s", site.server(number).address)
-    return [site.server(number) for number in numbers]
+        wait_for(deployment.launch(number, *deployment.lines(*MEMBERS, number), RECONFIG).mode)
+        cli("members", "add", deployment.line(number), "-s", deployment.server(number).address)
+    return [deployment.server(number) for number in numbers]
 
 
-def test_former_voters_that_are_reinstalled_join_the_living_cluster(cli, site):
-    former = site.ensemble(RECONFIG)
-    living = add_voters(cli, site, 4, 5, 6)
+def test_former_voters_that_are_reinstalled_join_the_living_cluster(cli, deployment):
+    former = deployment.ensemble(RECONFIG)
+    living = add_voters(cli, deployment, 4, 5, 6)
     for number in MEMBERS:
         wait_for(lambda: cli.status(*living)["health"] == "healthy")
         cli("members", "remove", number, "-s", living[0].address)
@@ -36,9 +36,9 @@ def test_former_voters_that_are_reinstalled_join_the_living_cluster(cli, site):
     assert [server.mode() for server in former] == ["observer"] * 3
 
 
-def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, site):
-    wiped = site.ensemble(RECONFIG)
-    kept = add_voters(cli, site, 4, 5)
+def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, deployment):
+    wiped = deployment.ensemble(RECONFIG)
+    kept = add_voters(cli, deployment, 4, 5)
     names = write_nodes(wiped[0], 5)
     assert_each_has(kept, names)
     stop(*kept, *wiped)
@@ -57,43 +57,45 @@ def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, si
     for server in wiped:
         server.wipe()
     for number in (4, 5):
-        site.launch(number, *site.lines(1, 2, 3, 4, 5), RECONFIG)
+        deployment.launch(number, *deployment.lines(1, 2, 3, 4, 5), RECONFIG)
     kept[1].kill()
     cli.recover(kept[1])
     start_again(kept[1])
     for number in MEMBERS:
-        site.launch(number, *site.lines(1, 2, 3, 4, 5), RECONFIG)
+        deployment.launch(number, *deployment.lines(1, 2, 3, 4, 5), RECONFIG)
     assert_each_has(wiped + kept, names)
 
 
-def test_the_setting_forbids_founding_and_nothing_else(cli, site, tmp_path):
-    servers = [site.launch(number, *site.lines(*MEMBERS), NO_BOOTSTRAP) for number in MEMBERS]
+def test_the_setting_forbids_founding_and_nothing_else(cli, deployment, tmp_path):
+    servers = [
+        deployment.launch(number, *deployment.lines(*MEMBERS), NO_BOOTSTRAP) for number in MEMBERS
+    ]
     cli.wait_for_finding(servers[0], "bootstrapEnabled=false forbids a new cluster")
     assert [server.mode() for server in servers] == [None] * 3
 
-    names = write_nodes(site.ensemble()[0], 5)
+    names = write_nodes(deployment.ensemble()[0], 5)
     cli("backup", tmp_path / "backup", "-s", servers[0].address)
     assert_each_has(servers, names)
     stop(*servers)
     servers[0].wipe()
-    assert_each_has(site.ensemble(NO_BOOTSTRAP), names)
+    assert_each_has(deployment.ensemble(NO_BOOTSTRAP), names)
 
     stop(*servers)
     for server in servers:
         server.wipe()
         cli("restore", tmp_path / "backup", server.data)
-    assert_each_has(site.ensemble(NO_BOOTSTRAP), names)
+    assert_each_has(deployment.ensemble(NO_BOOTSTRAP), names)
 
 
-def test_the_setting_stops_a_single_server_with_an_empty_directory(site):
-    assert "bootstrapEnabled=false forbids" in site.refusal(1, NO_BOOTSTRAP)
-    assert [path.name for path in site.server(1).data.iterdir()] == ["myid"]
-    names = write_nodes(site.standalone(), 5)
-    assert_each_has([site.standalone(NO_BOOTSTRAP)], names)
+def test_the_setting_stops_a_single_server_with_an_empty_directory(deployment):
+    assert "bootstrapEnabled=false forbids" in deployment.refusal(1, NO_BOOTSTRAP)
+    assert [path.name for path in deployment.server(1).data.iterdir()] == ["myid"]
+    names = write_nodes(deployment.standalone(), 5)
+    assert_each_has([deployment.standalone(NO_BOOTSTRAP)], names)
 
 
-def test_the_client_refuses_another_cluster_but_accepts_a_restored_one(cli, site, tmp_path):
-    server = site.standalone()
+def test_the_client_refuses_another_cluster_but_accepts_a_restored_one(cli, deployment, tmp_path):
+    server = deployment.standalone()
     with covey.connect(server.address, call_timeout=2, close_timeout=0.1) as client:
         client.create("/kept", b"value")
         cli("backup", tmp_path / "backup", "-s", server.address)

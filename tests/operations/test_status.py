@@ -64,18 +64,18 @@ def test_dead_and_frozen_servers_are_named(cli, ensemble):
     assert table.endswith("down: no server answers.\n")
 
 
-def test_a_new_ensemble_shows_whom_it_waits_for(cli, site):
-    first, _ = (site.launch(number, *site.lines(1, 2, 3)) for number in (1, 2))
+def test_a_new_ensemble_shows_whom_it_waits_for(cli, deployment):
+    first, _ = (deployment.launch(number, *deployment.lines(1, 2, 3)) for number in (1, 2))
 
     def table():
         return cli.out("status", "--servers", first.address, status=DOWN)
 
     wait_for(lambda: "2 of 3 voters answer, and a new cluster needs all of them" in table())
-    assert site.server(3).address in table()
+    assert deployment.server(3).address in table()
 
 
-def test_a_server_of_another_cluster_stands_out(cli, ensemble, site):
-    single = site.standalone()
+def test_a_server_of_another_cluster_stands_out(cli, ensemble, deployment):
+    single = deployment.standalone()
     (row,) = cli.json("status", "--servers", single.address)["servers"]
     assert (row["role"], row["health"]) == ("standalone", "healthy")
 

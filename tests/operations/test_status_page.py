@@ -5,7 +5,6 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from kazoo.client import KazooClient
 from kazoo.security import make_digest_acl
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -13,6 +12,7 @@ from selenium.webdriver.common.keys import Keys
 
 import covey
 from harness import wait_for
+from harness.deployment import kazoo_client
 from harness.web import WebEnsemble
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs chromedriver")
@@ -91,11 +91,8 @@ def client(servers):
 
 @pytest.fixture
 def kazoo(servers):
-    connected = KazooClient(servers.address)
-    connected.start()
-    yield connected
-    connected.stop()
-    connected.close()
+    with kazoo_client(servers.address) as connected:
+        yield connected
 
 
 def test_html_in_names_and_data_stays_text(servers, page, client, kazoo):

@@ -3,18 +3,18 @@
 import queue
 
 import covey
-from faults.members import start_again
 from harness import wait_for
+from harness.members import start_again
 
 READ_AGAIN = covey.EventType.READ_AGAIN
 
 
-def test_a_restore_that_rolls_a_node_back_ends_its_watches(cli, site):
-    servers = site.ensemble()
+def test_a_restore_that_rolls_a_node_back_ends_its_watches(cli, deployment):
+    servers = deployment.ensemble()
     events = queue.SimpleQueue()
     with covey.connect(servers[0].address) as client:
         client.create("/config", b"old")
-        cli("backup", site.directory / "backup", "-s", servers[0].address)
+        cli("backup", deployment.directory / "backup", "-s", servers[0].address)
         client.set("/config", b"new")
         client.create("/later")
         client.get("/config", watch=events.put)
@@ -23,7 +23,7 @@ def test_a_restore_that_rolls_a_node_back_ends_its_watches(cli, site):
             server.kill()
         for server in servers:
             server.wipe()
-            cli("restore", site.directory / "backup", server.data)
+            cli("restore", deployment.directory / "backup", server.data)
         start_again(*servers)
 
         told = [events.get(timeout=30), events.get(timeout=30)]
@@ -34,8 +34,8 @@ def test_a_restore_that_rolls_a_node_back_ends_its_watches(cli, site):
         assert client.get("/config").data == b"old"
 
 
-def test_only_a_node_that_may_have_come_and_gone_ends_its_watch(site):
-    away, other, _ = site.ensemble()
+def test_only_a_node_that_may_have_come_and_gone_ends_its_watch(deployment):
+    away, other, _ = deployment.ensemble()
     events = queue.SimpleQueue()
     with covey.connect(away.address) as client, covey.connect(other.address) as writer:
         for parent in ("/busy", "/quiet"):

@@ -1,18 +1,17 @@
 """A snapshot is wrong although its checksums are right, as a bug or bad memory would leave it."""
 
-from compat.deployment import wait_for_output
-from faults.members import by_role, start_again
-from faults.writers import assert_each_has, write_nodes
 from harness import wait_for
+from harness.deployment import wait_for_output
+from harness.exit_status import DAMAGED
 from harness.files import files_in, segments, set_aside, snapshots
 from harness.formats import replace_in_blocks
+from harness.members import by_role, start_again
+from harness.writers import assert_each_has, write_nodes
 
-DAMAGED = 8
 
-
-def test_a_leader_replaces_a_snapshot_that_a_follower_finds_malformed(cli, site, tmp_path):
-    site.ensemble("autopurge.snapRetainCount=1", "logSegmentBytes=4096", "historyBytes=0")
-    leader, _, empty = by_role(site)
+def test_a_leader_replaces_a_snapshot_that_a_follower_finds_malformed(cli, deployment, tmp_path):
+    deployment.ensemble("autopurge.snapRetainCount=1", "logSegmentBytes=4096", "historyBytes=0")
+    leader, _, empty = by_role(deployment)
     cli("create", "/parent/child", "--parents", "-s", leader.address)
     names = write_nodes(leader, 50)
     empty.stop()
@@ -27,9 +26,9 @@ def test_a_leader_replaces_a_snapshot_that_a_follower_finds_malformed(cli, site,
     assert cli.out("ls", "/parent", "-s", empty.address).split() == ["child"]
 
 
-def test_files_that_a_majority_has_condemned_are_never_replayed(cli, site, tmp_path):
-    servers = site.ensemble()
-    wrong = by_role(site)[1]
+def test_files_that_a_majority_has_condemned_are_never_replayed(cli, deployment, tmp_path):
+    servers = deployment.ensemble()
+    wrong = by_role(deployment)[1]
     cli("create", "/value", "right", "-s", wrong.address)
     cli("backup", tmp_path / "backup", "-s", wrong.address)
     wrong.stop()

@@ -13,7 +13,7 @@ from bench.measures import load
 from harness import wait_for
 from harness.ensemble import Server
 from harness.usage import metric
-from harness.wire import EVENT_XID, Op, Session, encode
+from harness.wire import EVENT_XID, OPEN_ACL, Op, Session, encode
 from scale.meter import Meter
 
 PATIENCE_SECONDS = 180
@@ -65,10 +65,10 @@ def nodes(meter: Meter, size: int) -> None:
         assert session.call(Op.GET_ALL_CHILDREN_NUMBER, "/").integer() > size
 
     def leader_keeps_no_log_from_before():
-        return not old_files & set((leader.directory / "data").rglob("log*"))
+        return not old_files & set(leader.data.rglob("log*"))
 
     follower.process.send_signal(signal.SIGSTOP)
-    old_files = set((leader.directory / "data").rglob("log*"))
+    old_files = set(leader.data.rglob("log*"))
     with meter.step("Write until all are in a new snapshot"):
         force_snapshot(leader, size)
         wait_for(leader_keeps_no_log_from_before, PATIENCE_SECONDS)
@@ -105,7 +105,7 @@ def children(meter: Meter, size: int) -> None:
 
 
 def ephemerals(meter: Meter, size: int) -> None:
-    rest = encode(b"value", [(31, "world", "anyone")], 1)
+    rest = encode(b"value", OPEN_ACL, 1)
     with Session(meter.leader.address) as owner:
         with meter.step("Create them"):
             pipeline(owner, (encode(1, Op.CREATE, f"/ephemeral-{n}") + rest for n in range(size)))

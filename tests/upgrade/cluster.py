@@ -1,18 +1,13 @@
 """Three servers, each of either release, under load from both releases' clients and kazoo."""
 
-import re
 from contextlib import ExitStack
 
-from compat.deployment import number_of
 from harness import wait_for
+from harness.deployment import number_of
 from harness.ensemble import Ensemble
-from harness.wire import Op, Session, four_letter_word
+from harness.usage import metric
+from harness.wire import Op, Session
 from upgrade.load import Writer
-
-
-def metric(server, name):
-    answer = four_letter_word(server.address, "mntr")
-    return int(re.search(rf"^zk_{name}\t(\d+)$", answer, re.MULTILINE)[1])
 
 
 class Cluster:
@@ -77,7 +72,7 @@ class Cluster:
                     for writer, count in zip(self.writers, counts, strict=True):
                         writer.assert_intact(session, count)
                     session.call(Op.CLOSE_SESSION)
-                assert metric(server, "digest_mismatches_count") == 0
+                assert metric(server.address, "digest_mismatches_count") == 0
 
     def _print_logs(self):
         """Pytest shows them if the test fails."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from compat.deployment import number_of
+from harness.deployment import number_of
 from harness.ensemble import Ensemble
 from harness.wire import Op, Session
 
@@ -38,7 +38,7 @@ def test_a_backup_by_the_other_release_is_restored_by_both(
 
     for name, release in releases.items():
         restored = Ensemble([release.command, "server"], tmp_path / name, size=1)
-        release.run("restore", tmp_path / "backup", restored.servers[0].directory / "data")
+        release.run("restore", tmp_path / "backup", restored.servers[0].data)
         with restored, Session(restored.address) as session:
             for root, count in counts.items():
                 stat = session.call(Op.EXISTS, f"{root}/writes", False).stat()

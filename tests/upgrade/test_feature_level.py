@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from compat.deployment import number_of
 from harness import wait_for
+from harness.deployment import number_of
+from harness.exit_status import DEGRADED
 from harness.files import files_in
-
-DEGRADED = 9
 
 
 def levels(new, address):

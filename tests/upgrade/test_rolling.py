@@ -3,8 +3,8 @@
 import pytest
 
 from harness import wait_for
+from harness.usage import metric
 from harness.wire import Op, Session
-from upgrade.cluster import metric
 
 SHORT_LOG = (
     "historyBytes=0",
@@ -56,13 +56,13 @@ def test_a_mixed_ensemble_outlives_a_killed_leader_of_either_release(found, old,
 
 def purge_the_log(leader):
     """Writes until the leader has purged all the log that it has now."""
-    wanted = metric(leader, "covey_snapshots") + 3
+    wanted = metric(leader.address, "covey_snapshots") + 3
     with Session(leader.address) as session:
         session.create("/filler")
 
         def has_enough_snapshots():
             session.set("/filler", bytes(100_000))
-            return metric(leader, "covey_snapshots") >= wanted
+            return metric(leader.address, "covey_snapshots") >= wanted
 
         wait_for(has_enough_snapshots)
         session.call(Op.CLOSE_SESSION)
@@ -81,7 +81,7 @@ def test_a_member_catches_up_by_snapshot(found, releases, sender, receiver, disk
             late.wipe()
         purge_the_log(cluster.leader())
         cluster.start(late, receiver)
-        assert metric(late, "covey_snap_syncs") >= 1
+        assert metric(late.address, "covey_snap_syncs") >= 1
 
         # What it stored is fit to lead from, and the other release can start from it.
         cluster.lead(late, receiver)

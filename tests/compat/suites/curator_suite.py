@@ -18,12 +18,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 
+from harness.compilers import javac
 from harness.ensemble import QUICK_JVM
 
 SOURCES = Path(__file__).resolve().with_name("curator")
 ISOLATE = SOURCES.parents[2] / "harness" / "isolate"
-# The jars name files and annotations that they do not bring.
-JAVAC = ["javac", "-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
 JAVA = [
     "java",
     *QUICK_JVM,
@@ -124,8 +123,7 @@ def targets(directory, timeout):
     jars = f"{directory}/jars/*"
     runner, adapter = directory / "runner", directory / "adapter"
     for classes, name in ((runner, "Runner"), (adapter, "ZooKeeperServerEmbeddedAdapter")):
-        javac = [*JAVAC, "-cp", jars, "-d", classes, SOURCES / f"{name}.java"]
-        subprocess.run(javac, check=True)
+        javac(classes, jars, SOURCES / f"{name}.java")
     return (
         Target(directory / "covey", f"{adapter}:{runner}:{jars}", timeout),
         Target(directory / "zookeeper", f"{runner}:{jars}", timeout),

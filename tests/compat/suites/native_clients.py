@@ -9,15 +9,15 @@ import pytest
 
 
 @pytest.mark.parametrize("program", ["c_client", "go_client"])
-def test_client(site, program):
-    servers = site.ensemble("4lw.commands.whitelist=*")
+def test_client(deployment, program):
+    servers = deployment.ensemble("4lw.commands.whitelist=*")
     addresses = ",".join(server.address for server in servers)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([program, addresses], **pipes) as client:
         # It names the server that it is on, which dies, as does the leader.
         address = client.stdout.readline().strip()
         own = next(server for server in servers if server.address == address)
-        leader = site.server(site.leader())
+        leader = deployment.server(deployment.leader())
         own.kill()
         leader.kill()
         leader.start(["covey", "server"])

@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from random import Random
 
 import covey
-from compat.deployment import SUPER
 from faults.soak.stage import BEAT_SECONDS, Stage
 from harness import wait_for
+from harness.deployment import SUPER
 
 # Silence must outlast the election timeout, half a second, to unseat a leader.
 FAULT_SECONDS = (0.1, 0.7, 0.7, 0.8, 1.0, 1.6)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import covey
-from compat.deployment import SUPER_DIGEST
 from faults import history
 from faults.soak import watches
 from faults.soak.gauges import Gauges, Trend
@@ -21,6 +20,7 @@ from faults.soak.registers import Registers
 from faults.soak.stage import Stage
 from faults.soak.stock import StockClient
 from harness import wait_for
+from harness.deployment import SUPER_DIGEST
 
 # A server that is away for a second is often behind the log, and needs a snapshot.
 SETTINGS = {

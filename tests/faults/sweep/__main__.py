@@ -8,9 +8,9 @@ from contextlib import closing
 from pathlib import Path
 from random import Random, randrange
 
-from compat.deployment import Deployment
 from faults.sweep.run import Sweep
 from faults.sweep.subjects import LOSES, SUBJECTS
+from harness.deployment import Deployment
 
 
 def outcomes(counts):
@@ -41,9 +41,9 @@ def main():
     print(f"Seed {arguments.seed}")
     faults = 0
     for name in arguments.subject or SUBJECTS:
-        with tempfile.TemporaryDirectory() as top, closing(Deployment(Path(top))) as site:
+        with tempfile.TemporaryDirectory() as top, closing(Deployment(Path(top))) as deployment:
             print(name, flush=True)
-            sweep = Sweep(SUBJECTS[name](site), Random(arguments.seed))
+            sweep = Sweep(SUBJECTS[name](deployment), Random(arguments.seed))
             sweep.one_file(arguments.each)
             sweep.two_files(arguments.pairs)
             report(sweep)

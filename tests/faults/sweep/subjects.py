@@ -3,12 +3,12 @@
 import json
 import subprocess
 
-from faults.members import MEMBERS, start_again, stop
-from faults.writers import assert_each_has, contents, missing_from, write_nodes
 from harness import wait_for
 from harness.files import files_in, put_back, segments, snapshots
 from harness.formats import read_watermarks
 from harness.inspection import inspect
+from harness.members import MEMBERS, start_again, stop
+from harness.writers import assert_each_has, contents, missing_from, write_nodes
 
 SMALL_FILES = ["snapshotLogBytes=6000", "logSegmentBytes=4096", "autopurge.snapRetainCount=2"]
 SERVES, REFUSES, NO_VOTE, LOSES = "serves", "refuses", "has no vote", "LOSES WRITES"
@@ -21,9 +21,9 @@ FORECASTS = {
 
 
 class Subject:
-    def __init__(self, site, log_folder):
-        self.site = site
-        self.server = site.server(1)
+    def __init__(self, deployment, log_folder):
+        self.deployment = deployment
+        self.server = deployment.server(1)
         self.logs = self.server.directory / log_folder
         self.directories = {self.server.data, self.logs}
         self.names = []
@@ -77,7 +77,7 @@ class Subject:
             if outcome == NO_VOTE:
                 self.refill()
         finally:
-            for server in self.site.servers.values():
+            for server in self.deployment.servers.values():
                 server.kill()
         # `inspect` is not given zoo.cfg, so it cannot know whether myid is right.
         if outcome != LOSES and all(damage.file_kind != "myid" for damage in damages):
@@ -114,10 +114,10 @@ def row_of(server):
 
 
 class Standalone(Subject):
-    def __init__(self, site, log_folder):
-        super().__init__(site, log_folder)
+    def __init__(self, deployment, log_folder):
+        super().__init__(deployment, log_folder)
         for batches in (3, 6, 3):
-            site.standalone(f"dataLogDir={self.logs}", *SMALL_FILES)
+            deployment.standalone(f"dataLogDir={self.logs}", *SMALL_FILES)
             self.write_some(batches)
             self.copy_while_running()
         self.finish_writing()
@@ -132,11 +132,11 @@ class Standalone(Subject):
 class Member(Subject):
     """It starts beside a stale member, while the only other one with all the writes is away."""
 
-    def __init__(self, site):
-        super().__init__(site, "data")
-        self.intact, self.stale = site.server(2), site.server(3)
+    def __init__(self, deployment):
+        super().__init__(deployment, "data")
+        self.intact, self.stale = deployment.server(2), deployment.server(3)
         for batches in (3, 6):
-            site.ensemble(*SMALL_FILES)
+            deployment.ensemble(*SMALL_FILES)
             self.write_some(batches)
             self.copy_while_running()
         assert_each_has([self.stale], self.names)
@@ -146,7 +146,7 @@ class Member(Subject):
         self.finish_writing()
         assert_each_has([self.intact], self.names)
         stop(self.server, self.intact)
-        self.sound = files_in(*(site.server(number).data for number in MEMBERS))
+        self.sound = files_in(*(deployment.server(number).data for number in MEMBERS))
 
     def start(self):
         def is_waiting():
@@ -165,7 +165,7 @@ class Member(Subject):
 
 
 SUBJECTS = {
-    "standalone": lambda site: Standalone(site, "data"),
-    "dataLogDir": lambda site: Standalone(site, "logs"),
+    "standalone": lambda deployment: Standalone(deployment, "data"),
+    "dataLogDir": lambda deployment: Standalone(deployment, "logs"),
     "member": Member,
 }

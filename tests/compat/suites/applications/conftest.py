@@ -6,6 +6,6 @@ from compat.suites.applications.stage import Stage
 
 
 @pytest.fixture
-def stage(site):
+def stage(deployment):
     with ExitStack() as cleanup:
-        yield Stage(site, cleanup)
+        yield Stage(deployment, cleanup)

@@ -33,7 +33,7 @@ def test_dubbo(stage):
     stage.client.create(PROPERTIES, f"dubbo.registry.address={url}".encode(), makepath=True)
     java = [*stage.java("dubbo", *SOURCES), *LOGGING, "DubboDriver"]
     old, new, consumer = (stage.actor(*java) for _ in range(3))
-    old_port, new_port = stage.site.port(), stage.site.port()
+    old_port, new_port = stage.deployment.port(), stage.deployment.port()
 
     def answering():
         return set(consumer.ask("call", 100))

@@ -31,11 +31,11 @@ def carry(client, topic, start, stop):
 
 def test_kafka(stage):
     java = stage.java("kafka", Path(__file__).with_name("KafkaDriver.java"))
-    ports = {number: stage.site.port() for number in (1, 2, 3)}
+    ports = {number: stage.deployment.port() for number in (1, 2, 3)}
     brokers = {}
     for number, port in ports.items():
         settings = BROKER.format(number=number, port=port, ensemble=",".join(stage.addresses))
-        file = stage.site.file(f"kafka-{number}.properties", settings)
+        file = stage.deployment.file(f"kafka-{number}.properties", settings)
         brokers[number] = stage.start(file.stem, *java, "kafka.Kafka", file)
     eventually(lambda: len(stage.sessions(BROKERS)) == 3)
     client = stage.actor(*java, "KafkaDriver", ",".join(f"127.0.0.1:{p}" for p in ports.values()))

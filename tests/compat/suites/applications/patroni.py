@@ -20,8 +20,8 @@ class Node:
     def __init__(self, stage, name):
         self._programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
         self._data = stage.directory / name
-        self._port = stage.site.port()
-        api, database = f"127.0.0.1:{stage.site.port()}", f"127.0.0.1:{self._port}"
+        self._port = stage.deployment.port()
+        api, database = f"127.0.0.1:{stage.deployment.port()}", f"127.0.0.1:{self._port}"
         settings = {
             "scope": "shop",
             "name": name,
@@ -47,7 +47,7 @@ class Node:
                 "basebackup": {"checkpoint": "fast"},
             },
         }
-        file = stage.site.file(f"{name}.yml", json.dumps(settings))
+        file = stage.deployment.file(f"{name}.yml", json.dumps(settings))
         self._patroni = stage.start(name, *AS_NOBODY, INSTALLED / "patroni/bin/patroni", file)
         stage.cleanup.callback(self.kill)
 

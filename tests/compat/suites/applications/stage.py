@@ -4,9 +4,9 @@ import socket
 import subprocess
 from contextlib import ExitStack
 
-from compat.deployment import Deployment
 from harness import ensemble, wait_for
-from harness.compilers import CHECKOUT
+from harness.compilers import CHECKOUT, javac
+from harness.deployment import Deployment
 from languages.actors import Actor
 
 INSTALLED = CHECKOUT / "build" / "applications"
@@ -19,18 +19,18 @@ def eventually(condition):
 
 
 class Stage:
-    def __init__(self, site: Deployment, cleanup: ExitStack):
-        self.site = site
+    def __init__(self, deployment: Deployment, cleanup: ExitStack):
+        self.deployment = deployment
         self.cleanup = cleanup
-        self.directory = site.directory
+        self.directory = deployment.directory
         # The limit shortens the wait for an application that asks for a long session and dies.
-        self._servers = site.ensemble("tickTime=2000", "maxSessionTimeout=20000")
+        self._servers = deployment.ensemble("tickTime=2000", "maxSessionTimeout=20000")
         self.addresses = [server.address for server in self._servers]
-        self.client = site.kazoo(*self.addresses, command_retry={"max_tries": 8})
+        self.client = deployment.kazoo(*self.addresses, command_retry={"max_tries": 8})
 
     def kill_leader(self):
         """It stays down."""
-        self.site.server(self.site.leader()).kill()
+        self.deployment.server(self.deployment.leader()).kill()
 
     def restart_servers(self):
         """One at a time, so that every client has to move its session and its watches."""
@@ -65,12 +65,9 @@ class Stage:
     def java(self, application, *sources):
         """Returns the start of a command that runs their classes, or the application's."""
         path = f"{self.directory}:{INSTALLED / application}/*"
-        # The application's jars name files and annotations that they do not bring.
-        lint = ["-Xlint:all,-path,-classfile", "-Werror", "-proc:none"]
-        sources = [DRIVERS / "Driver.java", *sources]
-        subprocess.run(["javac", *lint, "-cp", path, "-d", self.directory, *sources], check=True)
+        javac(self.directory, path, DRIVERS / "Driver.java", *sources)
         # Dubbo publishes the address of the host's name, and keeps caches in the home directory.
-        hosts = self.site.file("hosts", f"127.0.0.1 localhost {socket.gethostname()}\n")
+        hosts = self.deployment.file("hosts", f"127.0.0.1 localhost {socket.gethostname()}\n")
         properties = [
             f"-Djdk.net.hosts.file={hosts}",
             f"-Duser.home={self.directory}",

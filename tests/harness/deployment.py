@@ -1,6 +1,7 @@
 """Covey servers set up as an operator would, each with a zoo.cfg of its own."""
 
 import subprocess
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from kazoo.client import KazooClient
@@ -32,6 +33,13 @@ class Deployment:
     def file(self, name, content):
         (self.directory / name).write_text(content)
         return self.directory / name
+
+    def key_setting(self):
+        """Returns the setting that names the servers' shared key, and makes the key if need be."""
+        key = self.directory / "key"
+        if not key.exists():
+            subprocess.run(["covey", "keygen", key], check=True, capture_output=True)
+        return f"quorum.keyFile={key}"
 
     def server(self, number):
         if number not in self.servers:
@@ -87,6 +95,17 @@ class Deployment:
         self._clients.append(client)
         client.start()
         return client
+
+
+@contextmanager
+def kazoo_client(servers, **options):
+    """Yields a kazoo client that has connected, and closes it afterwards."""
+    with closing(KazooClient(servers, **options)) as client:
+        client.start()
+        try:
+            yield client
+        finally:
+            client.stop()
 
 
 def log_of(server):

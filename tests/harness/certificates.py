@@ -12,7 +12,7 @@ def openssl(*arguments):
     subprocess.run(["openssl", *arguments], check=True, capture_output=True)
 
 
-class Authority:
+class CertificateAuthority:
     def __init__(self, directory: Path):
         directory.mkdir()
         self.certificate, self._key = directory / "ca.pem", directory / "ca.key"

@@ -7,7 +7,7 @@ from threading import Event
 from uuid import uuid4
 
 from harness import wait_for
-from harness.wire import Op, Session, encode
+from harness.wire import OPEN_ACL, Op, Session, encode
 
 IN_FLIGHT = 16
 
@@ -50,8 +50,7 @@ class Writers:
             while not self._stopping.is_set():
                 names = [f"{prefix}-{next(numbers)}" for _ in range(IN_FLIGHT)]
                 session.send_frames(
-                    encode(1, Op.CREATE, f"/{name}", value_of(name), [(31, "world", "anyone")], 0)
-                    for name in names
+                    encode(1, Op.CREATE, f"/{name}", value_of(name), OPEN_ACL, 0) for name in names
                 )
                 for name in names:
                     reply = session.read_reply()

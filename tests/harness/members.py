@@ -1,10 +1,10 @@
-"""Steps for tests of three servers in a `site`."""
+"""Steps for tests of three servers in a `deployment`."""
 
 import os
 
-from faults.writers import assert_each_has, write_nodes
 from harness import ensemble, wait_for
 from harness.wire import Session
+from harness.writers import assert_each_has, write_nodes
 
 MEMBERS = (1, 2, 3)
 
@@ -20,16 +20,16 @@ def stop(*servers):
         server.stop()
 
 
-def by_role(site):
+def by_role(deployment):
     """The leader, and then the others."""
-    leader = site.server(site.leader())
-    return [leader, *(server for server in site.servers.values() if server is not leader)]
+    leader = deployment.server(deployment.leader())
+    return [leader, *(server for server in deployment.servers.values() if server is not leader)]
 
 
-def leave_one_behind(site, *settings):
+def leave_one_behind(deployment, *settings):
     """Stops three servers after writes that the third lacks. Returns them, and all the names."""
-    site.ensemble(*settings)
-    leader, follower, stale = by_role(site)
+    deployment.ensemble(*settings)
+    leader, follower, stale = by_role(deployment)
     names = write_nodes(leader, 20)
     assert_each_has([stale], names)
     stale.stop()
@@ -39,12 +39,12 @@ def leave_one_behind(site, *settings):
     return leader, follower, stale, names
 
 
-def assert_all_serve(site, *numbers):
+def assert_all_serve(deployment, *numbers):
     value = os.urandom(8)
     for number in numbers:
-        wait_for(site.server(number).mode)
-    with Session(site.server(numbers[0]).address) as session:
+        wait_for(deployment.server(number).mode)
+    with Session(deployment.server(numbers[0]).address) as session:
         session.set("/", value)
     for number in numbers:
-        with Session(site.server(number).address) as session:
+        with Session(deployment.server(number).address) as session:
             assert session.get("/") == value

@@ -1,3 +1,0 @@
-from compat.conftest import site
-
-__all__ = ["site"]
