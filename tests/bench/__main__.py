@@ -4,7 +4,7 @@ from contextlib import closing
 
 import bench
 from bench import operations, rows
-from bench.subject import COMMANDS, Subject, parse_arguments
+from bench.system import COMMANDS, SystemUnderTest, parse_arguments
 from bench.table import medians, print_comparison
 
 GROUPS = rows.GROUPS | operations.GROUPS
@@ -18,9 +18,11 @@ def main() -> None:
     groups = [run for name, run in GROUPS.items() if name in arguments.rows]
     figures = defaultdict(dict)
     for name in [arguments.only] if arguments.only else COMMANDS:
-        with closing(Subject(COMMANDS[name], arguments.directory, arguments.effort)) as subject:
-            runs = [run for run in groups for _ in range(subject.effort.runs)]
-            figures[name] = medians(name, (sample for run in runs for sample in run(subject)))
+        with closing(
+            SystemUnderTest(COMMANDS[name], arguments.directory, arguments.effort)
+        ) as system:
+            runs = [run for run in groups for _ in range(system.effort.runs)]
+            figures[name] = medians(name, (sample for run in runs for sample in run(system)))
     print_comparison("ZooKeeper", figures["zookeeper"], figures["covey"])
 
 

@@ -9,8 +9,8 @@ from itertools import dropwhile, takewhile
 LABELS, DECADE, DECADES, ROW, TOP = 360, 140, 3, 20, 52
 
 
-def leads(page: str) -> dict[str, float]:
-    """A rate leads by its ratio, and a time or a size by the inverse."""
+def speedups(page: str) -> dict[str, float]:
+    """Returns each row's speedup: the ratio for a rate, and its inverse for a time or a size."""
     lines = dropwhile(lambda line: not line.startswith("| Workload"), page.splitlines())
     rows = (line.split(" | ") for line in takewhile(str.strip, lines))
     return {
@@ -20,8 +20,8 @@ def leads(page: str) -> dict[str, float]:
     }
 
 
-def place(lead: float) -> float:
-    return LABELS + DECADE * math.log10(lead)
+def place(speedup: float) -> float:
+    return LABELS + DECADE * math.log10(speedup)
 
 
 def draw(rows: dict[str, float]) -> str:
@@ -36,14 +36,15 @@ def draw(rows: dict[str, float]) -> str:
     for mark in (10**power for power in range(DECADES + 1)):
         parts.append(f'<path d="M{place(mark):.0f} {TOP - 6}V{height - 8}" stroke="#ccc"/>')
         parts.append(f'<text x="{place(mark):.0f}" y="40" text-anchor="middle">{mark:,}x</text>')
-    for index, (title, lead) in enumerate(rows.items()):
+    for index, (title, speedup) in enumerate(rows.items()):
         y = TOP + ROW * index + 8
+        label = f"{speedup:.{int(speedup < 10)}f}x"
         parts += [
             f'<text x="{LABELS - 8}" y="{y + 4}" text-anchor="end">{escape(title)}</text>',
-            f'<path d="M{LABELS} {y}H{place(lead):.0f}" stroke="#2a7ab0" stroke-width="13"/>',
-            f'<text x="{place(lead) + 5:.0f}" y="{y + 4}">{lead:.{int(lead < 10)}f}x</text>',
+            f'<path d="M{LABELS} {y}H{place(speedup):.0f}" stroke="#2a7ab0" stroke-width="13"/>',
+            f'<text x="{place(speedup) + 5:.0f}" y="{y + 4}">{label}</text>',
         ]
     return "\n".join([*parts, "</svg>"])
 
 
-print(draw(leads(sys.stdin.read())))
+print(draw(speedups(sys.stdin.read())))

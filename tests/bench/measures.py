@@ -23,7 +23,10 @@ def load(address: str, **options: object) -> dict:
 
 
 def load_from_two(address: str, connections: int, **options: object) -> dict:
-    """For many lone requests, which one thread cannot send fast enough. Latencies are the worse."""
+    """Runs two `covey bench` processes, and reports the worse of their latencies.
+
+    One thread cannot send enough requests when each connection has only one in flight.
+    """
     with ThreadPoolExecutor() as pool:
         half = partial(load, connections=connections // 2, **options)
         results = list(pool.map(half, [address] * 2))
@@ -32,19 +35,19 @@ def load_from_two(address: str, connections: int, **options: object) -> dict:
 
 
 def start_seconds(ensemble: Ensemble) -> float:
-    """From starting the three processes until all three serve."""
+    """Returns the time from starting the three processes until all three serve."""
     began = time.perf_counter()
     ensemble.start()
     return time.perf_counter() - began
 
 
 def memory_mib(ensemble: Ensemble, field: str = "VmRSS") -> float:
-    """Of the server that uses most."""
+    """Returns the memory of the server that uses most."""
     return max(resident_mib(server.process.pid, field) for server in ensemble.servers)
 
 
 def processor_time(ensemble: Ensemble) -> float:
-    """In seconds, of all the servers together."""
+    """Returns the CPU seconds that all the servers have used together."""
     return sum(processor_seconds(server.process.pid) for server in ensemble.servers)
 
 
@@ -72,7 +75,7 @@ def failover(ensemble: Ensemble, how: signal.Signals) -> tuple[float, int]:
 
 
 def write_until_new_epoch(session: Session, address: str, deadline: float) -> Session:
-    """Never backs off. A write that the old leader still commits does not count."""
+    """Retries without a pause. A write that the old leader still commits does not count."""
     old_epoch = session.last_zxid >> 32
     connected = True
     while time.perf_counter() < deadline:
@@ -89,7 +92,7 @@ def write_until_new_epoch(session: Session, address: str, deadline: float) -> Se
 
 
 def close_session(session: Session) -> bool:
-    """False if its connection had been dropped."""
+    """Closes the session. Returns False if its connection had been dropped."""
     with session, suppress(ConnectionError):
         session.call(Op.CLOSE_SESSION)
         return True

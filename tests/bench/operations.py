@@ -9,14 +9,14 @@ from pathlib import Path
 
 from bench.measures import load, start_seconds
 from bench.rows import Samples
-from bench.subject import COMMANDS, Subject
+from bench.system import COMMANDS, SystemUnderTest
 from bench.table import Sample
 from harness import ensemble
 from harness.wire import Session
 
 
-def is_covey(subject: Subject) -> bool:
-    return subject.command[0] == "covey"
+def is_covey(system: SystemUnderTest) -> bool:
+    return system.command[0] == "covey"
 
 
 def run_ms(*command: object) -> float:
@@ -25,33 +25,33 @@ def run_ms(*command: object) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
-def zookeeper_data(subject: Subject) -> Path:
-    """What a ZooKeeper leader stored as it was given many nodes. It is kept for later runs."""
-    kept = subject.directory / f"zookeeper-{subject.effort.many_nodes}-nodes"
+def zookeeper_data(system: SystemUnderTest) -> Path:
+    """Returns the files of a ZooKeeper leader with many nodes. They are kept for later runs."""
+    kept = system.directory / f"zookeeper-{system.effort.many_nodes}-nodes"
     if not kept.exists():
-        subject.close()
+        system.close()
         command = COMMANDS["zookeeper"]
-        with closing(Subject(command, subject.directory, subject.effort)) as zookeeper:
+        with closing(SystemUnderTest(command, system.directory, system.effort)) as zookeeper:
             servers = zookeeper.unstarted()
             servers.start()
-            load(servers.address, workload="create", keys=subject.effort.many_nodes, keep=True)
+            load(servers.address, workload="create", keys=system.effort.many_nodes, keep=True)
             leader = servers.leader()
             servers.kill()
             (leader.directory / "data/version-2").rename(kept)
     return kept
 
 
-def archive(subject: Subject) -> Samples:
+def archive(system: SystemUnderTest) -> Samples:
     """Each of Covey's figures stands beside the time that ZooKeeper needs to restart."""
-    nodes = f"{subject.effort.many_nodes:,} nodes"
-    source = zookeeper_data(subject)
-    servers = subject.unstarted()
+    nodes = f"{system.effort.many_nodes:,} nodes"
+    source = zookeeper_data(system)
+    servers = system.unstarted()
     directories = [server.data for server in servers.servers]
-    if is_covey(subject):
+    if is_covey(system):
         imports = [run_ms("covey", "import", source, directory) for directory in directories]
         servers.start()
         with Session(servers.leader().address) as session:
-            session.create("/newer")  # So that no snapshot lies ready for the backup.
+            session.create("/newer")  # The backup must now take a new snapshot.
         backup = directories[0].with_name("backup")
         figures = [imports[0], run_ms("covey", "backup", "--servers", servers.address, backup)]
         servers.kill()
@@ -64,16 +64,16 @@ def archive(subject: Subject) -> Samples:
         yield Sample(f"{action} {nodes} (ZooKeeper: restart)", "ms", figure)
 
 
-def get(subject: Subject) -> Samples:
-    servers = subject.unstarted()
+def get(system: SystemUnderTest) -> Samples:
+    servers = system.unstarted()
     servers.start()
     address = servers.followers()[0].address
-    if is_covey(subject):
+    if is_covey(system):
         command = ["covey", "get", "--servers", address, "/"]
     else:
         command = [*ensemble.zookeeper_class("ZooKeeperMain"), "-server", address, "get", "/"]
-    run_ms(*command)  # Brings the program into memory.
+    run_ms(*command)  # This brings the program into the page cache.
     yield Sample("Get a node from the command line", "ms", run_ms(*command))
 
 
-GROUPS: dict[str, Callable[[Subject], Samples]] = {"archive": archive, "get": get}
+GROUPS: dict[str, Callable[[SystemUnderTest], Samples]] = {"archive": archive, "get": get}

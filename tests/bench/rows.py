@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from bench.measures import failover, load, load_from_two, memory_mib, processor_time, start_seconds
-from bench.subject import Subject
+from bench.system import SystemUnderTest
 from bench.table import Sample
 from harness.ensemble import Ensemble
 
-Samples = Iterator[Sample]  # Of one run.
+Samples = Iterator[Sample]  # The samples of one run.
 
 
 def details(title: str, result: dict, ensemble: Ensemble, processor_seconds: float) -> Samples:
@@ -20,49 +20,51 @@ def details(title: str, result: dict, ensemble: Ensemble, processor_seconds: flo
     yield Sample(title, "MiB", memory_mib(ensemble), "Memory")
 
 
-def timed_load(title: str, subject: Subject, run: Callable = load, **options: object) -> Samples:
-    ensemble, seconds = subject.warmed(), subject.effort.seconds
-    is_lone = options.get("connections") == 1
-    address = ensemble.followers()[0].address if is_lone else ensemble.address
+def timed_load(
+    title: str, system: SystemUnderTest, run: Callable = load, **options: object
+) -> Samples:
+    ensemble, seconds = system.warmed(), system.effort.seconds
+    one_client = options.get("connections") == 1
+    address = ensemble.followers()[0].address if one_client else ensemble.address
     before = processor_time(ensemble)
     result = run(address, duration=seconds, warm_up=seconds / 2, **options)
     spent = (processor_time(ensemble) - before) / (1.5 * seconds * result["per_second"])
-    if is_lone:
+    if one_client:
         yield Sample(title, "µs", result["median_us"])
     else:
         yield Sample(title, "/s", result["per_second"])
     yield from details(title, result, ensemble, spent)
 
 
-def latency(workload: str, subject: Subject) -> Samples:
+def latency(workload: str, system: SystemUnderTest) -> Samples:
     title = f"One {workload} at a time, median"
-    return timed_load(title, subject, workload=workload, connections=1, in_flight=1)
+    return timed_load(title, system, workload=workload, connections=1, in_flight=1)
 
 
-def fan_out(subject: Subject) -> Samples:
-    seconds = subject.effort.seconds / 2
+def fan_out(system: SystemUnderTest) -> Samples:
+    seconds = system.effort.seconds / 2
     options = {"connections": 3000, "keys": 1, "duration": seconds, "warm_up": seconds}
-    result = load(subject.warmed().address, workload="notify", **options)
+    result = load(system.warmed().address, workload="notify", **options)
     yield Sample("One change reaches 3,000 watchers", "ms", result["median_us"] / 1000)
 
 
-def start(subject: Subject) -> Samples:
-    ensemble = subject.unstarted()
+def start(system: SystemUnderTest) -> Samples:
+    ensemble = system.unstarted()
     yield Sample("Start three empty servers", "ms", 1000 * start_seconds(ensemble))
     before = processor_time(ensemble)
-    time.sleep(subject.effort.seconds)  # This is the idling.
-    share = (processor_time(ensemble) - before) / subject.effort.seconds
+    time.sleep(system.effort.seconds)  # The servers are idle for this long.
+    share = (processor_time(ensemble) - before) / system.effort.seconds
     yield Sample("Processor use of an idle ensemble", "% of a core", 100 * share)
     yield Sample("Memory per idle server", "MiB", memory_mib(ensemble))
 
 
-def signal_leader(how: signal.Signals, subject: Subject) -> Samples:
-    return failover_rows(subject.warmed(), how, how.name)
+def signal_leader(how: signal.Signals, system: SystemUnderTest) -> Samples:
+    return failover_rows(system.warmed(), how, how.name)
 
 
-def kill_large_leader(subject: Subject) -> Samples:
-    cause = f"SIGKILL with {subject.effort.many_nodes:,} nodes"
-    return failover_rows(subject.filled(), signal.SIGKILL, cause)
+def kill_large_leader(system: SystemUnderTest) -> Samples:
+    cause = f"SIGKILL with {system.effort.many_nodes:,} nodes"
+    return failover_rows(system.filled(), signal.SIGKILL, cause)
 
 
 def failover_rows(ensemble: Ensemble, how: signal.Signals, cause: str) -> Samples:
@@ -71,12 +73,12 @@ def failover_rows(ensemble: Ensemble, how: signal.Signals, cause: str) -> Sample
     yield Sample(f"Followers that drop their clients after {cause}", "of 2", dropped)
 
 
-def large(subject: Subject) -> Samples:
-    nodes = f"{subject.effort.many_nodes:,} nodes"
-    subject.close()  # Each run needs an empty tree.
-    ensemble = subject.warmed()
+def large(system: SystemUnderTest) -> Samples:
+    nodes = f"{system.effort.many_nodes:,} nodes"
+    system.close()  # Each run needs an empty tree.
+    ensemble = system.warmed()
     before = processor_time(ensemble)
-    result = load(ensemble.address, workload="create", keys=subject.effort.many_nodes, keep=True)
+    result = load(ensemble.address, workload="create", keys=system.effort.many_nodes, keep=True)
     spent = (processor_time(ensemble) - before) / result["requests"]
     yield from details(f"Create {nodes}, 30 x 32", result, ensemble, spent)
     yield Sample(f"Create {nodes}, 30 x 32", "/s", result["per_second"])
@@ -90,7 +92,7 @@ def large(subject: Subject) -> Samples:
 ONE_EACH = {"run": load_from_two, "connections": 300, "in_flight": 1}
 
 # Groups run in this order. Failovers come after the loads, because each leaves a cold JVM behind.
-GROUPS: dict[str, Callable[[Subject], Samples]] = {
+GROUPS: dict[str, Callable[[SystemUnderTest], Samples]] = {
     "start": start,
     "reads": partial(timed_load, "Reads, 30 x 32", workload="read"),
     "writes": partial(timed_load, "Writes, 30 x 32", workload="write"),

@@ -18,7 +18,7 @@ Figures = dict[tuple[str, str], Sample]  # By title and detail.
 
 
 def medians(name: str, samples: Iterable[Sample]) -> Figures:
-    """Also shows each sample as it comes."""
+    """Returns the median of each row's samples, and prints each sample as it comes."""
     runs = defaultdict(list)
     for sample in samples:
         print(f"{name}: {sample.title}: {sample.detail} {shown(sample)}", file=sys.stderr)
@@ -51,7 +51,7 @@ def print_table(head: Sequence[str], lines: Iterable[Sequence[str]]) -> None:
 
 
 def print_comparison(rival: str, theirs: Figures, ours: Figures) -> None:
-    """A table of the main figures, and one of the details with the rival's first."""
+    """Prints a table of the main figures, and one of the details with the rival's first."""
     keys = list(theirs | ours)
     pairs = {key: (theirs.get(key), ours.get(key)) for key in keys}
     print_table(

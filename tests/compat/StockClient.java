@@ -122,7 +122,7 @@ public final class StockClient {
         }
         return version;
       } catch (KeeperException.ConnectionLossException e) {
-        // It reconnects by itself.
+        // The client reconnects by itself.
       }
     }
   }
@@ -132,7 +132,7 @@ public final class StockClient {
       try {
         return client.exists(path, false) != null;
       } catch (KeeperException.ConnectionLossException e) {
-        // It reconnects by itself.
+        // The client reconnects by itself.
       }
     }
   }

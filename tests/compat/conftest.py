@@ -4,7 +4,7 @@ import pytest
 
 from harness import ensemble
 
-# Spent containers stay, since no two ensembles would remove them at the same moment.
+# Empty containers are not reaped, since two ensembles would not reap them at the same moment.
 SETTINGS = ("-Dzookeeper.extendedTypesEnabled=true", "-Dznode.container.checkIntervalMs=86400000")
 
 

@@ -71,13 +71,14 @@ class Interpreter:
             for items, events in zip(seen, self.catch_up(), strict=True):
                 items.extend(events)
         self.zxid_after_step.append(self.newest_zxid)
-        if isinstance(step, Replace):  # Its ephemeral nodes go in no particular order.
+        # The session's ephemeral nodes are removed in no particular order.
+        if isinstance(step, Replace):
             for items in seen:
                 items.sort(key=lambda item: item if isinstance(item, Event) else (b"\xff",))
         return [list(map(self.labelled, items)) for items in seen]
 
     def labelled(self, item):
-        """Only once a step is over, since it is chance which session hears of a write first."""
+        """Labels an event's zxid. It is called after a step, since any session may hear first."""
         return item._replace(zxid=self.zxids[item.zxid]) if isinstance(item, Event) else item
 
     def exchange(self, session, requests):

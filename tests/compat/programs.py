@@ -17,7 +17,7 @@ USERS = ["ann:one", "bob:two", "ann:wrong"]
 class Request(NamedTuple):
     op: Op
     fields: tuple
-    cut: int = 0  # Bytes missing from its end.
+    cut: int = 0  # This many bytes are missing from the end of the request.
 
     def encode(self, xid):
         whole = encode(xid, self.op, self.fields)
@@ -26,7 +26,7 @@ class Request(NamedTuple):
 
 @dataclass
 class Send:
-    """All at once, without waiting for replies."""
+    """Sends the requests at once, without waiting for replies."""
 
     session: int
     requests: list[Request]
@@ -74,7 +74,7 @@ class Program:
                 break
         return Send(session, requests)
 
-    # One identity for each session: with more, ZooKeeper expands `auth` in hash order.
+    # Each session has one identity, because with more ZooKeeper expands `auth` in hash order.
     def auth(self, session):
         return Send(session, [Request(Op.AUTH, (0, "digest", USERS[session % len(USERS)]))])
 
@@ -140,7 +140,7 @@ class Program:
         return as_multi(Op.MULTI, [self.weighted(makers)() for _ in range(count)])
 
     def dependent_writes(self):
-        """Each succeeds only if it sees those before it."""
+        """Returns writes of which each succeeds only if it sees those before it."""
         parent = self.valid_path()
         chain = [
             Request(Op.CREATE2, (parent, self.data(), OPEN_ACL, 0)),
@@ -201,7 +201,7 @@ class Program:
         if not self.restricts_access or self.chance(0.6):
             return OPEN_ACL * self.pick(1, 1, 2)
         if self.chance(0.1):
-            return [(31, "auth", None)]  # Alone, because ZooKeeper cannot compare a null id.
+            return [(31, "auth", None)]  # It stands alone, as ZooKeeper cannot compare a null id.
         ids = [("world", "anyone"), ("auth", "")]
         ids += [("digest", digest_id(user)) for user in USERS[:2]]
         ids += [("ip", range_) for range_ in ("127.0.0.1", "127.0.0.0/8", "127.9.0.0/16", "::1")]

@@ -30,7 +30,7 @@ def log_in(deployment, server, user, password):
 
 
 def fail_to_log_in(session, *behind):
-    """Returns the error. The requests `behind` travel with the wrong answer."""
+    """Sends a wrong SASL response, with the requests `behind` after it. Returns the error code."""
     client = SASLClient("zk-sasl-md5", "zookeeper", "DIGEST-MD5", username="ann", password="wrong")
     answer = client.process(session.call(OP_SASL, b"").buffer())
     session.send_frames([encode(1, OP_SASL, answer), *behind])
@@ -80,7 +80,7 @@ def test_a_wrong_login_after_a_right_one_gains_nothing(deployment, sasl):
     assert ann.exists("/behind") is None
 
 
-def test_a_failed_login_may_be_allowed_to_stay_as_nobody(deployment, sasl):
+def test_a_client_whose_login_failed_may_be_allowed_to_stay_anonymous(deployment, sasl):
     with Session(deployment.standalone(*sasl, "allowSaslFailedClients=true").address) as session:
         assert fail_to_log_in(session) == 0
         assert session.call(Op.WHO_AM_I).rest == encode([("ip", "127.0.0.1")])

@@ -26,7 +26,7 @@ BAD_REQUESTS = BAD_LENGTHS | {
 
 @pytest.fixture
 def servers(covey_servers):
-    """Checks afterwards that the leader, and a connection to each server, came through."""
+    """After the test, the leader must be the same, and other connections must still work."""
     with ExitStack() as stack:
         bystanders = [stack.enter_context(Session(each.address)) for each in covey_servers.servers]
         bystanders[0].create("/bystander")
@@ -46,7 +46,7 @@ def assert_closed_after(connection, data):
 
 @pytest.mark.parametrize("port", ["address", "quorum_address"])
 @pytest.mark.parametrize("kind", BAD_OPENINGS)
-def test_bad_opening_is_hung_up_on(servers, port, kind):
+def test_a_bad_first_frame_ends_the_connection(servers, port, kind):
     for server in servers:
         with Connection(getattr(server, port)) as connection:
             assert_closed_after(connection, BAD_OPENINGS[kind])

@@ -1,4 +1,4 @@
-"""`covey bench` does what it says, and believes no wrong reply. Nothing here is timed."""
+"""`covey bench` runs each workload, counts correctly and detects wrong replies."""
 
 import json
 import subprocess

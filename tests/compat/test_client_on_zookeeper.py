@@ -12,7 +12,7 @@ from harness import wait_for
 
 @pytest.fixture
 def connect(zookeeper_servers):
-    """Gives clients that share a new chroot."""
+    """Yields a function that connects a client. All its clients share a new chroot."""
     root = f"/{uuid4()}"
     with ExitStack() as stack:
         stack.enter_context(covey.connect(zookeeper_servers.address)).create(root)

@@ -12,7 +12,7 @@ from compat.interpreter import Answer, Interpreter
 from compat.programs import Program
 
 
-def first_disagreement(seed, ours, theirs, tally):
+def first_disagreement(seed, ours, theirs, counts):
     with closing(Interpreter(ours)) as covey, closing(Interpreter(theirs)) as zookeeper:
         for number, step in enumerate(Program(seed).steps()):
             expected, seen = zookeeper.run(step), covey.run(step)
@@ -22,31 +22,31 @@ def first_disagreement(seed, ours, theirs, tally):
                         f"Seed {seed}, step {number}: {step}\nSession {session} saw\n"
                         f"  on ZooKeeper: {wanted}\n  on Covey:     {got}"
                     )
-                tally.update(
+                counts.update(
                     ("error", item.error) if isinstance(item, Answer) else ("event", item.type)
                     for item in got
                 )
     return None
 
 
-@pytest.mark.timeout(0)  # A long run takes what it takes; each read has its own limit.
+@pytest.mark.timeout(0)  # A long run has no overall limit. Each read has its own.
 def test_covey_answers_as_zookeeper_does(covey_servers, zookeeper_servers, pytestconfig):
     first, count = pytestconfig.getoption("first_seed"), pytestconfig.getoption("programs")
-    tally = Counter()
+    counts = Counter()
     disagreements = []
     for done, seed in enumerate(range(first, first + count), 1):
-        if disagreement := first_disagreement(seed, covey_servers, zookeeper_servers, tally):
+        if disagreement := first_disagreement(seed, covey_servers, zookeeper_servers, counts):
             disagreements.append(disagreement)
             print(disagreement, flush=True)
         if done % 50 == 0 or done == count:
-            events = sum(times for (kind, _), times in tally.items() if kind == "event")
-            answers = tally.total() - events
+            events = sum(times for (kind, _), times in counts.items() if kind == "event")
+            answers = counts.total() - events
             print(f"{done} programs: compared {answers} answers and {events} events", flush=True)
-    print(sorted(tally.items()))
+    print(sorted(counts.items()))
     if disagreements:
         pytest.fail("\n\n".join(disagreements), pytrace=False)
 
     if count >= 10:  # The programs must get far enough to mean something.
         errors = [0, -5, -8, -101, -102, -103, -108, -110, -111, -114, -121]
-        assert {("error", error) for error in errors} <= set(tally)
-        assert {("event", type_) for type_ in (1, 2, 3, 4)} <= set(tally)
+        assert {("error", error) for error in errors} <= set(counts)
+        assert {("event", type_) for type_ in (1, 2, 3, 4)} <= set(counts)

@@ -101,7 +101,7 @@ def test_tls_verifies_the_server_and_says_why_it_failed(deployment, authority):
         assert client.session_id == session
 
 
-def test_an_expired_certificate_is_the_whole_cause(deployment, authority):
+def test_an_expired_certificate_is_the_only_cause_named(deployment, authority):
     port = deployment.port()
     settings = secure_port(port, authority)
     authority.expire("server")

@@ -22,7 +22,7 @@ def assert_private(pid, directory):
 
 
 def is_shared(path):
-    return path.name != "myid" and path.lstat().st_mode & 0o077  # Its owner wrote myid.
+    return path.name != "myid" and path.lstat().st_mode & 0o077  # The operator writes myid.
 
 
 def test_servers_listen_on_loopback_and_keep_their_files_private(deployment):
@@ -30,7 +30,7 @@ def test_servers_listen_on_loopback_and_keep_their_files_private(deployment):
         assert_private(server.process.pid, server.data)
 
 
-def test_so_do_the_launchers():
+def test_a_local_cluster_listens_on_loopback_and_keeps_its_files_private():
     with covey.LocalCluster(servers=3) as cluster:
         for server in cluster.servers:
             assert_private(server.pid, server.data_directory)

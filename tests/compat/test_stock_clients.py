@@ -40,7 +40,7 @@ def java(tmp_path_factory):
 
 
 def session_with(path, address):
-    """The id and password of a session that owns the node, and has lost its connection."""
+    """Returns the id and password of a session that owns the node and has no connection."""
     with Session(address) as session:
         session.create(path, flags=EPHEMERAL)
     return session.id, session.password
@@ -80,7 +80,7 @@ def slow_server_first(servers):
     """Yields addresses. A handshake sent to the first reaches the leader when the block ends."""
     slow, quick = servers.followers()
     slow.process.send_signal(signal.SIGSTOP)
-    yield [slow.address] + [quick.address] * 19  # So that a client soon gives up on it.
+    yield [slow.address] + [quick.address] * 19  # A long list shortens each attempt.
     slow.process.send_signal(signal.SIGCONT)
     with Session(slow.address):
         pass

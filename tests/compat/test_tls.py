@@ -143,7 +143,7 @@ def test_plain_text_on_the_secure_port_costs_only_that_connection(deployment, po
     assert "Mode" in port.ask("srvr")
 
 
-def test_a_crowd_is_served_and_silent_callers_are_bounded(deployment, port):
+def test_many_clients_are_served_and_silent_connections_are_limited(deployment, port):
     server = deployment.standalone(*port.settings, "ssl.clientAuth=none", "maxClientCnxns=40")
     with ThreadPoolExecutor(20) as pool:
         assert all("Mode" in answer for answer in pool.map(port.ask, ["srvr"] * 100))
@@ -267,7 +267,7 @@ def test_a_trusted_peer_that_names_no_server_is_refused(deployment, authority, q
 
 
 def first_frame_from_server_2(deployment, quorum, context):
-    """What it says to server 1, for which this stands in."""
+    """Listens in place of server 1, and returns the first frame that server 2 sends."""
     host, port = deployment.server(1).quorum_address.split(":")
     with socket.create_server((host, int(port))) as listener:
         listener.settimeout(10)

@@ -35,7 +35,7 @@ def save(path: Path, calls: Iterable[Call]) -> Path:
 
 
 def check(path: Path) -> tuple[bool, str]:
-    """Whether the history is linearizable, and the checker's words."""
+    """Returns whether the history is linearizable, and what the checker printed."""
     if not CHECKER.exists():
         raise FileNotFoundError(f"{CHECKER} is missing: run `make checker`")
     result = subprocess.run([CHECKER, path], stdout=subprocess.PIPE, text=True, check=False)
@@ -44,7 +44,7 @@ def check(path: Path) -> tuple[bool, str]:
 
 
 def with_one_stale_read(path: Path) -> list[Call]:
-    """One register's real calls, in which a read misses a write that had been acknowledged."""
+    """Returns one register's calls, with a read changed so that it misses an acknowledged write."""
     with path.open() as lines:
         calls = [Call(**json.loads(line)) for line in islice(lines, 20_000)]
     writes = {(c.key, c.version): c for c in calls if (c.kind, c.outcome) == ("write", "ok")}

@@ -64,7 +64,7 @@ def leave_lookups_unanswered() -> None:
         name_server.bind(("127.0.0.1", 53))
         name_server.settimeout(30)
         name_server.recv(512)
-        time.sleep(LOOKUP_SECONDS)  # This is the hang.
+        time.sleep(LOOKUP_SECONDS)  # The look-up hangs for this long.
 
 
 if __name__ == "__main__":

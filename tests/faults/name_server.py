@@ -13,8 +13,8 @@ _TYPE_A = b"\0\1"
 class NameServer:
     def __init__(self) -> None:
         self.delay = 0.0
-        self.code: int | None = ANSWER  # None gives no response.
-        self.lookups: Counter[str] = Counter()  # By the first label of the name.
+        self.code: int | None = ANSWER  # With None, the server does not respond.
+        self.lookups: Counter[str] = Counter()  # The key is the first label of the name.
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", 53))
         threading.Thread(target=self._serve, daemon=True).start()

@@ -50,7 +50,7 @@ def own_name_on_loopback(deployment: Deployment) -> None:
 
 
 def all_on_loopback(deployment: Deployment) -> None:
-    """That is no mistake. Nor does a port that is taken on a later address end a server."""
+    """A cluster on loopback gets no warning. A taken port on a later address ends no server."""
     servers = [launch(deployment, n, dict.fromkeys(ADDRESSES, "127.0.1.1")) for n in ADDRESSES]
     for server in servers:
         wait_for(server.mode)

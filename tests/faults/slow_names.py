@@ -1,6 +1,6 @@
 """Scenarios with a name server that misbehaves.
 
-It replaces files in /etc, so test_slow_names.py runs it in namespaces of its own.
+They replace files in /etc, so test_slow_names.py runs them in namespaces of their own.
 """
 
 import subprocess
@@ -36,7 +36,7 @@ def attempts_share_a_lookup(deployment: Deployment, dns: NameServer) -> None:
     dns.delay = 3  # An attempt lasts for a quarter of the session timeout.
     with covey.connect(named(deployment.standalone()), session_timeout=4, timeout=20) as client:
         assert client.exists("/")
-    # The attempt that connects may have begun a second one.
+    # The attempt that connects may have begun a second look-up.
     assert dns.lookups["db"] <= 2
 
 
@@ -78,7 +78,7 @@ def a_name_that_is_gone_is_forgotten(deployment: Deployment, dns: NameServer) ->
 def errors_name_dns(deployment: Deployment, dns: NameServer) -> None:
     address = named(deployment.standalone())
     dns.code = None
-    # The first gives up during an attempt, and the second after several.
+    # The first client gives up during an attempt, and the second after several attempts.
     for session_timeout in (20, 1):
         with pytest.raises(covey.Unavailable, match="DNS look-up of its name has had no answer"):
             covey.connect(address, timeout=1.2, session_timeout=session_timeout)

@@ -5,7 +5,7 @@ from harness.usage import metric
 from harness.wire import Session
 from harness.writers import Writers, assert_every_server_has
 
-# Snapshots, new segments and purging every few hundred writes.
+# These cause a snapshot, a new segment and a purge every few hundred writes.
 SHORT_LOG = {
     "snapshotLogBytes": "32768",
     "logSegmentBytes": "16384",
@@ -40,7 +40,7 @@ def test_a_follower_behind_the_log_catches_up_by_snapshot_under_load():
         assert metric(absent.address, "covey_snap_syncs") >= 1
         assert_every_server_has(cluster, writers.acknowledged)
 
-        cluster.kill(*cluster.servers)  # What it received is on its disk too.
+        cluster.kill(*cluster.servers)  # The snapshot must also have reached the disk.
         cluster.restart(*cluster.servers)
         assert_every_server_has(cluster, writers.acknowledged)
 
@@ -57,7 +57,7 @@ def test_one_server_of_three_acknowledges_nothing(survivor_leads, fault):
                 cluster.kill(*others)
             else:
                 cluster.partition(others)
-            with pytest.raises(ConnectionError):  # It hangs up without an answer.
+            with pytest.raises(ConnectionError):  # The server disconnects without an answer.
                 session.set("/value", b"alone")
         with pytest.raises(ConnectionError):
             Session(survivor.address)

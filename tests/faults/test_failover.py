@@ -13,7 +13,7 @@ from harness.load import repeating
 
 
 def counter(client, path, **options):
-    """An action that fails if a write is lost or happens twice, or if a read goes back."""
+    """Returns an action that fails if a write is lost or happens twice, or a read goes back."""
     client.create(path)
 
     def count(times):
@@ -43,13 +43,14 @@ def test_a_rolling_restart_gives_no_error_and_loses_no_hold(how):
         actions = [*counters, lambda _: contender.lock("/busy").release()]
         with repeating(*actions, calls_per_wait=10) as wait_for_more:
             leader, followers = cluster.leader(), cluster.followers()
-            for server in [*followers, leader, leader, *followers]:  # The leader last, then first.
+            # The leader goes last, then first.
+            for server in [*followers, leader, leader, *followers]:
                 stop(server, how)
                 wait_for_more()
                 cluster.restart(server)
         assert [client.session_id for client in clients] == sessions
         for hold in holds:
-            hold.release()  # Raises if it was ever lost.
+            hold.release()  # This raises if the hold was ever lost.
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def volume(tmp_path):
 
 
 def overwrite_for(client, total_bytes):
-    """Each write must happen exactly once."""
+    """Overwrites one node until that much is written. Each write must happen exactly once."""
     client.create("/value")
     for version in range(1, total_bytes // len(VALUE) + 1):
         assert client.set("/value", VALUE).version == version

@@ -15,7 +15,7 @@ EPHEMERAL_SEQUENTIAL = 3
 
 @pytest.fixture(scope="module")
 def cluster():
-    """It takes larger requests than by default, so that the other limits come first."""
+    """The cluster accepts larger requests than by default, so that other limits are met first."""
     settings = {"jute.maxbuffer": 4 * 2**20, "electionTimeoutMs": 60_000}
     with covey.LocalCluster(servers=3, settings=settings) as started:
         yield started
@@ -23,7 +23,7 @@ def cluster():
 
 @pytest.fixture
 def ask(cluster):
-    """Gives the error number that a follower answers with. The connection must outlive the test."""
+    """Yields a function that returns a follower's error code. The connection must stay open."""
     with Session(cluster.followers()[0].address) as session:
 
         def error_of(request):
@@ -119,7 +119,7 @@ def test_bytes_in_a_request():
         with pytest.raises(covey.TooLarge, match=str(MAX_REQUEST_BYTES)):
             client.set("/", bytes(MAX_REQUEST_BYTES))
         with Session(cluster.address) as stock:
-            stock.socket.sendall(encode(MAX_REQUEST_BYTES + 1))  # The length is enough.
+            stock.socket.sendall(encode(MAX_REQUEST_BYTES + 1))  # The length alone is refused.
             with pytest.raises(ConnectionError):
                 stock.read_reply()
         assert f"(jute.maxbuffer) is {MAX_REQUEST_BYTES}" in cluster.servers[0].log

@@ -14,7 +14,7 @@ WRITES_BETWEEN_KILLS = 100
 
 
 def count_while_leaders_die(mode):
-    """Returns the total, and how many leaders were killed before the last write."""
+    """Returns the counter's value, and how many leaders were killed before the last write."""
     with covey.LocalCluster(servers=3) as cluster, ExitStack() as stack:
         client = cluster.client()
         client.create("/counter", b"0")
@@ -47,6 +47,6 @@ def test_the_total_is_exact_under_the_lock():
     assert kills >= 3
 
 
-def test_the_total_is_wrong_without_it():
+def test_the_total_is_wrong_without_the_lock():
     total, _ = count_while_leaders_die("unlocked")
     assert total < WRITES

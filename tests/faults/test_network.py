@@ -10,10 +10,10 @@ import pytest
 import covey
 from harness import wait_for
 from harness.deployment import log_of
-from harness.members import MEMBERS, assert_all_serve, start_again
+from harness.members import MEMBERS, assert_all_serve, restart
 from harness.namespaces import run_scenario
 from harness.relay import endpoint
-from harness.usage import forget_peak, metric, resident_mib
+from harness.usage import metric, reset_peak_memory, resident_mib
 from harness.wire import Session
 
 SHORT_LOG = [
@@ -27,7 +27,7 @@ VALUE = os.urandom(2**19)
 
 
 def start_behind_relays(deployment, relays, *settings):
-    """Returns the leader's number, and then the followers'."""
+    """Starts three servers whose links pass through relays. Returns their ids, leader first."""
     for own in MEMBERS:
         addresses = {number: deployment.server(number).quorum_address for number in MEMBERS}
         addresses |= {n: relays.open(own, n, addresses[n]) for n in MEMBERS if n != own}
@@ -69,7 +69,7 @@ def test_a_silent_client_connection_is_replaced_and_its_write_happens_once(deplo
 
 @pytest.mark.parametrize("backlog", [0, 100], ids=["connecting hangs", "nobody answers"])
 def test_a_dead_leader_whose_port_hangs_delays_nobody(deployment, backlog):
-    deployment.ensemble("electionTimeoutMs=60000")  # To wait for it even once would fail the test.
+    deployment.ensemble("electionTimeoutMs=60000")  # One such timeout would fail the test.
     dead = deployment.leader()
     survivors = [number for number in MEMBERS if number != dead]
     deployment.server(dead).kill()
@@ -78,9 +78,9 @@ def test_a_dead_leader_whose_port_hangs_delays_nobody(deployment, backlog):
         filler.setblocking(False)
         filler.connect_ex(port)
         for number in survivors:
-            start_again(deployment.server(number))
+            restart(deployment.server(number))
             assert_all_serve(deployment, *survivors)
-    start_again(deployment.server(dead))
+    restart(deployment.server(dead))
     assert_all_serve(deployment, *MEMBERS)
 
 
@@ -94,7 +94,7 @@ def test_members_that_name_themselves_by_a_wildcard_rejoin_and_never_advertise_i
         deployment.launch(own, *lines, f"reconfigEnabled={reconfig}")
     assert_all_serve(deployment, *MEMBERS)
     for number in MEMBERS:
-        start_again(deployment.server(number))
+        restart(deployment.server(number))
         assert_all_serve(deployment, *MEMBERS)
     with Session(deployment.server(1).address) as session:
         assert b"=0.0.0.0" not in session.get("/zookeeper/config")
@@ -105,7 +105,7 @@ def test_names_that_resolve_late_and_then_move(tmp_path):
 
 
 class TestAFollowerThatNeedsASnapshot:
-    NODES = 32  # Of half a MiB each: more than the sockets and the leader's window hold.
+    NODES = 32  # At half a MiB each, they exceed the sockets' buffers and the leader's window.
 
     @pytest.fixture(autouse=True)
     def _fall_behind(self, deployment, relays):
@@ -143,13 +143,13 @@ class TestAFollowerThatNeedsASnapshot:
 
         relays.gates[self.link] = stop_halfway
         pid = self.leader.process.pid
-        forget_peak(pid)
+        reset_peak_memory(pid)
         before = resident_mib(pid)
-        start_again(self.follower)
+        restart(self.follower)
         assert stuck.wait(30)
         for _ in range(200):
             self.session.set("/", VALUE)
-        assert resident_mib(pid, "VmHWM") < before + 40  # Of 100 MiB written.
+        assert resident_mib(pid, "VmHWM") < before + 40  # The writes add up to 100 MiB.
         wait_for(lambda: f"lost the link to server {self.link[0]}" in log_of(self.follower))
         released.set()
         self.assert_catches_up()
@@ -157,6 +157,6 @@ class TestAFollowerThatNeedsASnapshot:
     def test_may_take_several_timeouts_to_read_it(self, relays):
         seconds_per_byte = 3 / (self.NODES * len(VALUE))
         relays.gates[self.link] = lambda size: time.sleep(size * seconds_per_byte)
-        start_again(self.follower)
+        restart(self.follower)
         wait_for(lambda: self.session.set("/", b"meanwhile") or self.follower.mode(), every=0.05)
         self.assert_catches_up()

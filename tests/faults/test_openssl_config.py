@@ -36,7 +36,7 @@ def key(deployment):
 
 @pytest.fixture(params=WITHOUT_ALGORITHMS)
 def restrict(request, deployment, monkeypatch):
-    """Call it to put the file in force for the processes that start afterwards."""
+    """Returns a function that sets OPENSSL_CONF for the processes that start afterwards."""
     file = deployment.file("openssl.cnf", WITHOUT_ALGORITHMS[request.param])
     return lambda: monkeypatch.setenv("OPENSSL_CONF", str(file))
 

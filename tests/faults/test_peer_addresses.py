@@ -55,6 +55,6 @@ def test_only_a_long_absence_is_reported_and_so_is_its_end(deployment):
     wait_for_log(servers[0], f"Cannot connect to server 3 at {servers[2].quorum_address}")
     wait_for(deployment.launch(3, *settings).mode)
     wait_for_log(servers[0], "Connected to server 3.")
-    # Server 2 was first away more than five seconds ago, but has been linked since.
+    # Server 2 was first down over five seconds ago, but has been connected since then.
     wait_for(deployment.launch(2, *settings).mode)
     assert len(dial_warnings(servers[0])) == 1

@@ -14,7 +14,7 @@ from harness.deployment import number_of
 from harness.files import SECTOR, overwrite, segments, set_aside, snapshots
 from harness.formats import SLOT_BYTES, read_watermarks, records
 from harness.inspection import inspect
-from harness.members import start_again
+from harness.members import restart
 from harness.writers import Writers, assert_each_has
 
 SMALL_FILES = ["snapshotLogBytes=32768", "logSegmentBytes=65536"]
@@ -29,7 +29,7 @@ def random():
 
 
 def tear(segment, start, end, random):
-    """Any of the sectors between these offsets may be missing, and nothing follows them."""
+    """Zeroes random sectors between these offsets, and everything after them."""
     size = segment.stat().st_size
     overwrite(segment, end, bytes(size - end))
     chance = random.choice([0.1, 0.5, 1])
@@ -42,7 +42,10 @@ def tear(segment, start, end, random):
 
 
 def tear_log(directory, durable_zxid, random):
-    """Goes back to a moment just after a record was written. Returns the zxid then on disk."""
+    """Leaves the log as a power cut just after a random record's write could have left it.
+
+    Returns the last zxid that is then surely on disk, or None if the log was left alone.
+    """
     segment = segments(directory)[-1]
     whole = list(records(segment))
     later = [record for record in whole if record.last_zxid > durable_zxid]
@@ -69,7 +72,7 @@ def tear_other_files(data, logs, random):
 def assert_starts_as_sound(server, logs):
     status, report = inspect(server.data, logs)
     assert (status, report["problems"]) == (0, [])
-    start_again(server)
+    restart(server)
 
 
 def assert_saw_no_damage(server, logs):
@@ -88,7 +91,7 @@ def test_a_single_server(deployment, random, log_folder):
             server.kill()
         durable = tear_log(logs, read_watermarks(server.data).synced_zxid, random)
         tear_other_files(server.data, logs, random)
-        # A write is acknowledged only once it is synced, so the rest had not been at that moment.
+        # Only a synced write is acknowledged, so the later ones count as unacknowledged.
         kept += [name for name, zxid in writers.zxids.items() if durable is None or zxid <= durable]
 
         assert_starts_as_sound(server, logs)
@@ -111,7 +114,7 @@ def test_each_member_of_an_ensemble(deployment, random):
         for server in servers:
             server.kill()
 
-        # Its disk held at least what it has told its peers, and so what they may have relied on.
+        # A member's disk holds at least what it has reported to its peers, who may rely on that.
         torn, *others = random.sample(servers, 3)
         seen = [read_watermarks(other.data).peers.get(number_of(torn), 0) for other in others]
         known = [int(inspect(each.data, each.data)[1]["committed_zxid"], 16) for each in servers]
@@ -122,7 +125,7 @@ def test_each_member_of_an_ensemble(deployment, random):
 
         for server in (torn, others[0]):
             assert_starts_as_sound(server, server.data)
-        wait_for(torn.mode)  # It needs no help from the third, so it has its vote.
+        wait_for(torn.mode)  # Two servers form a quorum, so the torn one has kept its vote.
         assert_starts_as_sound(others[1], others[1].data)
         assert_each_has(servers, acknowledged)
         for server in servers:

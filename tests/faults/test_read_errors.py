@@ -7,7 +7,7 @@ import pytest
 from harness import ensemble, wait_for
 from harness.deployment import number_of, wait_for_output
 from harness.files import files_in, segments, set_aside, snapshots
-from harness.members import by_role
+from harness.members import leader_first
 from harness.writers import assert_each_has, write_nodes
 
 SNAPSHOTS = "snapshotLogBytes=4096"
@@ -20,7 +20,7 @@ def _needs_tracing():
 
 
 def unreadable(path, when="1+"):
-    """A command for a server. With -D it stays our own child, and strace ends when it does."""
+    """Returns a server's command under strace. With -D the server stays our own child."""
     inject = f"inject=pread64:error=EIO:when={when}"
     return ["strace", "-Dfqq", "-o", "/dev/null", "-P", path, "-e", inject, *ensemble.covey()]
 
@@ -28,7 +28,7 @@ def unreadable(path, when="1+"):
 def test_a_member_that_cannot_read_its_log_is_filled_by_the_leader(deployment):
     servers = deployment.ensemble()
     names = write_nodes(servers[0], 20)
-    member = by_role(deployment)[1]
+    member = leader_first(deployment)[1]
     assert_each_has([member], names)
     member.stop()
     segment = segments(member.data)[-1]
@@ -68,7 +68,7 @@ def test_a_single_server_that_cannot_read_its_snapshot_uses_an_older_one(deploym
 def test_a_running_leader_replaces_a_snapshot_that_it_cannot_send(deployment):
     settings = [SNAPSHOTS, "logSegmentBytes=4096", "historyBytes=0", "autopurge.snapRetainCount=1"]
     deployment.ensemble(*settings)
-    leader, other, empty = by_role(deployment)
+    leader, other, empty = leader_first(deployment)
     names = write_nodes(leader, 100)
     wait_for(lambda: not segments(leader.data)[0].name.endswith("0" * 16))
     empty.stop()

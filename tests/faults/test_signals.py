@@ -15,7 +15,7 @@ from harness.deployment import log_of
 from harness.ensemble import covey
 from harness.wire import Session
 
-# Like a shell, it runs a command as a background job of its terminal. SIGTERM kills the job.
+# Like a shell, this program runs a command as a background job. SIGTERM kills the job.
 SHELL = """
 import os, signal, subprocess, sys
 job = subprocess.Popen(sys.argv[1:], preexec_fn=os.setpgrp)
@@ -66,7 +66,7 @@ def test_sighup_is_ignored_during_the_start(stopped):
     settings.unlink()
     os.mkfifo(settings)
     stopped.start(covey())
-    with settings.open("w") as pipe:  # It opens once the server is reading its settings.
+    with settings.open("w") as pipe:  # This returns once the server is reading its settings.
         stopped.process.send_signal(signal.SIGHUP)
         pipe.write(content)
     wait_for(stopped.mode)
@@ -85,7 +85,7 @@ def test_sighup_is_ignored_during_the_stop(deployment):
     assert server.process.returncode == 0
 
 
-def test_it_outlives_its_terminal(stopped):
+def test_a_server_outlives_its_terminal(stopped):
     window, terminal = pty.openpty()
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
     start_with(stopped, covey(), preexec_fn=take_terminal, **streams)
@@ -94,7 +94,7 @@ def test_it_outlives_its_terminal(stopped):
     assert_serves_and_stops_cleanly(stopped)
 
 
-def test_a_terminal_that_suspends_background_output_does_not_suspend_it(stopped):
+def test_a_terminal_that_suspends_background_output_does_not_suspend_a_server(stopped):
     window, terminal = pty.openpty()
     modes = termios.tcgetattr(terminal)
     modes[3] |= termios.TOSTOP
@@ -111,8 +111,8 @@ def test_a_terminal_that_suspends_background_output_does_not_suspend_it(stopped)
         os.close(window)
 
 
-def test_it_outlives_the_reader_of_its_log(stopped):
+def test_a_server_outlives_the_reader_of_its_log(stopped):
     start_with(stopped, covey(), stderr=subprocess.PIPE)
     stopped.process.stderr.close()
-    stopped.process.send_signal(signal.SIGHUP)  # This makes it write a line.
+    stopped.process.send_signal(signal.SIGHUP)  # This makes the server log a line.
     assert_serves_and_stops_cleanly(stopped)

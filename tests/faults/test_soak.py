@@ -14,7 +14,7 @@ def test_every_promise_holds_under_each_kind_of_fault(tmp_path):
         "Register reads: ok",
         "Ledger entries found once and in order",
         "One-shot watches that fired",
-        "Changes that a persistent watch told of",
+        "Changes that a persistent watch reported",
         "Fenced writes",
     ):
         assert counts[title] > 0, title
@@ -31,6 +31,6 @@ def test_every_promise_holds_under_each_kind_of_fault(tmp_path):
 )
 def test_a_wrong_ledger_is_caught(names, complaint):
     page = Page("/page", acknowledged={"1-0", "3-2"}, unknown={2})
-    page.audit(["1-0", "2-1", "3-2"])
+    page.verify(["1-0", "2-1", "3-2"])
     with pytest.raises(AssertionError, match=complaint):
-        page.audit(names)
+        page.verify(names)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from contextlib import suppress
 
-from golden.sessions import SUPER_SETTING, KeepingSession, log_in, read_nodes
+from golden.sessions import SUPER_SETTING, ExtendedSession, log_in, read_nodes
 from harness import wait_for
 from harness.ensemble import Ensemble, covey
 from harness.wire import END_OF_MULTI, OPEN_ACL, Long, Op, Session, SessionExpired
@@ -14,7 +14,7 @@ LONGEST_TTL_MS = 2**40 - 1
 SETTINGS = (SUPER_SETTING, "-DextendedTypesEnabled=true", "-Dznode.container.checkIntervalMs=20")
 
 
-def order(server, *arguments):
+def run_command(server, *arguments):
     subprocess.run(["covey", *map(str, arguments), "--servers", server.address], check=True)
 
 
@@ -48,7 +48,7 @@ def fill(address, root):
         (Op.MULTI, check(1), (Op.SET_DATA, False, -1, root, b"third", 1), END_OF_MULTI),
         (Op.MULTI, check(2), check(7), END_OF_MULTI),
     ]
-    with KeepingSession(address) as keeper:
+    with ExtendedSession(address) as keeper:
         replies = [keeper.write(serial, *write) for serial, write in enumerate(writes, 1)]
     outcomes = [
         {"op": write[0], "error": reply.error, "body": reply.body.hex()}
@@ -83,7 +83,7 @@ def record_standalone(scratch, target):
         (server,) = running.servers
         sessions = [fill(server.address, "/early")]
         save_answers(target / "backup.json", read_nodes(server.address), sessions)
-        order(server, "backup", target / "backup")
+        run_command(server, "backup", target / "backup")
         server.stop()
         running.start()
         sessions.append(fill(server.address, "/late"))
@@ -95,13 +95,13 @@ def record_member(scratch, target):
     with Ensemble(command, scratch) as running:
         first, second, third = running.servers
         sessions = [fill(first.address, "/early")]
-        order(first, "members", "remove", 3)
+        run_command(first, "members", "remove", 3)
         third.stop()
-        order(first, "backup", scratch / "backup")  # A backup begins with a snapshot.
+        run_command(first, "backup", scratch / "backup")  # A backup begins with a snapshot.
         first.stop()
         first.start(command)
         wait_for(first.mode)
-        order(first, "members", "remove", 2)
+        run_command(first, "members", "remove", 2)
         second.stop()
         wait_for(first.mode)
         sessions.append(fill(first.address, "/late"))

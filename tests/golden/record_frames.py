@@ -6,13 +6,14 @@ import struct
 import subprocess
 from contextlib import closing, suppress
 
-from golden.record_files import order
-from golden.sessions import KeepingSession, log_in
+from golden.record_files import run_command
+from golden.sessions import ExtendedSession, log_in
 from harness import wait_for
 from harness.ensemble import Ensemble, covey
 from harness.relay import Relays
 from harness.wire import OPEN_ACL, Long, Op, Reader, encode
 
+# These words name the recorded files, so they stay as release 0.1.0 had them.
 ACTIVITIES = ("looking", "following", "campaigning", "leading", "stalled")
 TO_LEADER = ("join", "ack", "confirm", "forward")
 TO_FOLLOWER = ("found", "sync", "snapshot_part", "proposal", "progress", "confirmed")
@@ -32,8 +33,8 @@ def kind_of(frame):
     if frame[0] == 1:
         return "checkpoints"
     if frame[1] == 0:
-        activity, heir = struct.unpack_from(">B13xi", frame, 40)
-        return "status_" + (ACTIVITIES[activity] if heir == -1 else "resigned")
+        activity, transferee = struct.unpack_from(">B13xi", frame, 40)
+        return "status_" + (ACTIVITIES[activity] if transferee == -1 else "resigned")
     kind = (TO_LEADER if frame[1] == 1 else TO_FOLLOWER)[frame[6]]
     if kind == "forward":
         return f"forward_{REQUESTS[frame[11]]}"
@@ -93,8 +94,8 @@ def record_frames(scratch, target):
         command = covey(*SETTINGS, "--control-socket", str(control.fileno()))
         third.process = subprocess.Popen([*command, third.settings], pass_fds=[control.fileno()])
         with running:
-            order(third, "members", "lead", 1)
-            with KeepingSession(third.address) as session:
+            run_command(third, "members", "lead", 1)
+            with ExtendedSession(third.address) as session:
                 log_in(session, "ann:secret")
                 for serial, data in enumerate([bytes(5000), bytes(5000), b""], 1):
                     session.write(serial, Op.CREATE, f"/filler{serial}", data, OPEN_ACL, 1)
@@ -102,22 +103,22 @@ def record_frames(scratch, target):
                 wait_for(lambda: relays.has("forward_renewal"))
                 launcher.send(encode(Long(1)) + b"\2" + encode(Long(session.id)))
                 launcher.recv(1024)
-            order(leader, "backup", scratch / "backup")
+            run_command(leader, "backup", scratch / "backup")
             second.stop()
             shutil.rmtree(second.data)
             second.data.mkdir(mode=0o700)
             (second.data / "myid").write_text("2\n")
             running.start()
-            with KeepingSession(third.address) as session:
+            with ExtendedSession(third.address) as session:
                 log_in(session, "ann:secret")
                 session.write(1, Op.CREATE2, "/golden", b"frame", OPEN_ACL, 0)
-            order(third, "members", "lead", 2)
-            order(third, "members", "remove", 1)
+            run_command(third, "members", "lead", 2)
+            run_command(third, "members", "remove", 1)
         save_frames(list(relays.frames()), target)
 
 
 def save_frames(frames, target):
-    """Of each kind it keeps the frame with the fewest zeros, whose fields tell the most."""
+    """Saves the frame of each kind with the most nonzero bytes, since it tests the most fields."""
     target.mkdir()
     wanted = [frame for frame in frames if is_wanted(frame)]
     for frame in sorted(wanted, key=lambda frame: len(frame) - frame.count(0)):

@@ -7,8 +7,8 @@ SUPER_LOGIN = "super:test"
 SUPER_SETTING = "-DDigestAuthenticationProvider.superDigest=super:D/InIHSb7yEEbrWz8b9l71RjZJU="
 
 
-class KeepingSession(Session):
-    """A session whose server keeps the outcome of every write, since none is reported answered."""
+class ExtendedSession(Session):
+    """A session that reports no write as answered, so its server keeps every outcome."""
 
     def __init__(self, address, session=0, password=bytes(16)):
         Connection.__init__(self, address)

@@ -1,4 +1,4 @@
-"""What the compatibility tests, the fault tests and the benchmark share."""
+"""Helpers that the Python suites and the benchmarks share."""
 
 import time
 from collections.abc import Callable
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 def wait_for(condition: Callable[[], T | None], timeout: float = 30, every: float = 0.01) -> T:
-    """Returns the condition's first true value."""
+    """Polls the condition until it returns a true value, and returns that value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:

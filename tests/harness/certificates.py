@@ -21,7 +21,7 @@ class CertificateAuthority:
         openssl(*NEW_CERTIFICATE, *ELLIPTIC_KEY, "-subj", subject, *files)
 
     def issue(self, name, subject=None, host="IP:127.0.0.1", kind=ELLIPTIC_KEY) -> Path:
-        """A PEM file with a key and its certificate."""
+        """Returns a new PEM file with a key and its certificate."""
         key, store = (self._key.with_name(name + suffix) for suffix in (".key", ".pem"))
         openssl(
             *NEW_CERTIFICATE,
@@ -34,7 +34,7 @@ class CertificateAuthority:
         return store
 
     def expire(self, name) -> None:
-        """Signs an issued certificate again, with an end that has passed."""
+        """Replaces an issued certificate with one that has expired."""
         key, store = (self._key.with_name(name + suffix) for suffix in (".key", ".pem"))
         signer = "-CA", self.certificate, "-CAkey", self._key
         request, expired = store.with_suffix(".csr"), store.with_suffix(".expired")

@@ -10,7 +10,7 @@ BUILD = CHECKOUT / "build" / "release"
 
 
 def c(directory: Path, source: Path, *flags: str) -> Path:
-    """Returns the program."""
+    """Compiles a program that links libcovey, and returns its path."""
     program = directory / source.stem
     strict = ["-std=c99", "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
     covey = [f"-I{CHECKOUT}/capi/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lcovey"]
@@ -26,7 +26,7 @@ def javac(directory: Path, class_path: str, *sources: Path) -> None:
 
 
 def java(directory: Path, *sources: Path) -> list[str]:
-    """Returns the start of a command that runs their classes, with Covey and Curator."""
+    """Compiles against Covey and Curator. Returns a `java` command that lacks only its class."""
     [jar] = CHECKOUT.glob("java/target/covey-*[0-9].jar")
     path = f"{directory}:{jar}:{ZOOKEEPER_JARS}/*"
     javac(directory, path, *sources)

@@ -1,4 +1,4 @@
-"""Covey servers set up as an operator would, each with a zoo.cfg of its own."""
+"""Covey servers that a test sets up one by one, as an operator would, each with its own zoo.cfg."""
 
 import subprocess
 from contextlib import closing, contextmanager
@@ -51,6 +51,7 @@ class Deployment:
         return self.servers[number]
 
     def line(self, number, role="participant"):
+        """Returns the server's server.N line."""
         server = self.server(number)
         peer = f"{server.quorum_address}:{server.election_port}"
         return f"server.{number}={peer}:{role};{server.address}"
@@ -59,7 +60,7 @@ class Deployment:
         return [self.line(number) for number in numbers]
 
     def launch(self, number, *settings, command=None):
-        """Starts it, or starts it again, and does not wait."""
+        """Starts or restarts the server with these settings, and does not wait for it."""
         server = self.server(number)
         server.kill()
         own = [f"dataDir={server.directory}/data", f"clientPort={server.address.split(':')[1]}"]
@@ -79,11 +80,12 @@ class Deployment:
         return servers
 
     def leader(self):
+        """Waits for a leader, and returns its id."""
         running = {number: server for number, server in self.servers.items() if server.process}
         return wait_for(lambda: next((n for n, s in running.items() if s.mode() == "leader"), None))
 
     def refusal(self, number, *settings):
-        """What a server says as it declines to start."""
+        """Starts a server that must refuse to start, and returns what it logged."""
         server = self.launch(number, *settings)
         assert server.process.wait(timeout=10) == 1
         server.kill()
@@ -117,7 +119,7 @@ def number_of(server):
 
 
 def wait_for_output(server, text):
-    """Waits for a line of its latest run."""
+    """Waits until the server has logged the text since its latest start."""
     try:
         wait_for(lambda: text in server.output())
     except TimeoutError:
@@ -125,11 +127,12 @@ def wait_for_output(server, text):
 
 
 def wait_for_log(server, text):
+    """Waits until the text is in the server's log, which also holds its earlier runs."""
     wait_for(lambda: text in log_of(server), timeout=10)
 
 
 def zookeeper_cli(address, commands, *options):
-    """What ZooKeeper's command-line client prints."""
+    """Runs the commands in ZooKeeper's command-line client, and returns what it prints."""
     command = ensemble.zookeeper_class("ZooKeeperMain", *ensemble.QUICK_JVM, *options)
     return subprocess.run(
         [*command, "-server", address],

@@ -49,12 +49,12 @@ def zookeeper_class(name: str, *options: str) -> list[str]:
     return [*java, *options, f"org.apache.zookeeper.{name}"]
 
 
-# For short runs, in which the optimising compiler only competes for the processors.
+# These flags suit short runs, in which the optimising compiler only competes for the CPUs.
 QUICK_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1g")
 
 
 def free_ports(count: int) -> list[int]:
-    """They lie below the range of outgoing connections, which might otherwise take one."""
+    """The ports lie below the ephemeral range, so that no outgoing connection takes one."""
     ports: set[int] = set()
     while len(ports) < count:
         port = randrange(10_000, 32_000)
@@ -92,7 +92,7 @@ class Server:
             self.process = subprocess.Popen([*command, self.settings], stdout=log, stderr=log)
 
     def output(self) -> str:
-        """What it has logged since its latest start."""
+        """Returns what the server has logged since its latest start."""
         return (self.directory / "log").read_bytes()[self.earlier_log_bytes :].decode()
 
     def stop(self) -> None:
@@ -101,7 +101,7 @@ class Server:
         self.process = None
 
     def wipe(self) -> None:
-        """Empties its data directory, apart from myid."""
+        """Empties the data directory, apart from myid."""
         for path in self.data.iterdir():
             if path.name != "myid":
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
@@ -113,7 +113,7 @@ class Server:
             self.process = None
 
     def mode(self) -> str | None:
-        """None while it is not serving."""
+        """Returns the mode that `srvr` reports, or None while the server is not serving."""
         if self.process.poll() is not None:
             raise RuntimeError(f"{self.address} ended:\n{(self.directory / 'log').read_text()}")
         try:
@@ -124,7 +124,7 @@ class Server:
 
 
 class Ensemble:
-    """As a context manager, it starts the servers and later kills them."""
+    """Servers that are started when a `with` block begins, and killed when it ends."""
 
     def __init__(
         self, command: Sequence[str], directory: Path, size: int = 3, key_store: Path | None = None
@@ -168,7 +168,7 @@ class Ensemble:
         self.kill()
 
     def start(self) -> None:
-        """Starts those that are down, and waits until all serve."""
+        """Starts the servers that are down, and waits until all of them serve."""
         for server in self.servers:
             if not server.process:
                 server.start(self.command)

@@ -15,8 +15,8 @@ def files_in(*directories: Path) -> dict[Path, bytes]:
     }
 
 
-def put_back(files: dict[Path, bytes], *directories: Path) -> None:
-    """Makes the directories hold what `files_in` once found in them, and nothing else."""
+def restore_files(files: dict[Path, bytes], *directories: Path) -> None:
+    """Makes the directories hold exactly the files that `files_in` returned earlier."""
     for directory in directories:
         for path in directory.iterdir():
             if path not in files:
@@ -27,21 +27,22 @@ def put_back(files: dict[Path, bytes], *directories: Path) -> None:
 
 
 def segments(directory: Path) -> list[Path]:
-    """Oldest first."""
+    """Lists the log segments from oldest to newest."""
     return sorted(directory.glob(f"log.{'?' * 16}.{'?' * 16}"))
 
 
 def snapshots(directory: Path) -> list[Path]:
-    """Oldest first."""
+    """Lists the snapshots from oldest to newest."""
     return sorted(directory.glob(f"snapshot.{'?' * 16}"))
 
 
 def set_aside(directory: Path) -> list[Path]:
+    """Lists the files that a server has renamed because they were damaged."""
     return sorted(directory.glob("*.damaged"))
 
 
 def used_bytes(path: Path) -> int:
-    """The size without the zeros that are written ahead."""
+    """Returns the file's size without the zeros that were preallocated at its end."""
     return len(path.read_bytes().rstrip(b"\0"))
 
 

@@ -29,7 +29,7 @@ def block_at(file: bytes, offset: int) -> bytes:
 
 
 def replace_in_blocks(path: Path, old: bytes, new: bytes) -> None:
-    """Makes a file wrong under right checksums, as a bug or bad memory would."""
+    """Changes a file's contents and repairs its checksums, as a bug or bad memory would."""
     file, changed = path.read_bytes(), b""
     assert old in file
     assert len(old) == len(new)
@@ -47,7 +47,7 @@ class Record(NamedTuple):
 
 
 def records(segment: Path) -> Iterator[Record]:
-    """Those that are whole, up to the first that is not."""
+    """Yields the segment's records, and stops at the first that is damaged or incomplete."""
     file = segment.read_bytes()
     start = BLOCK_HEADER.size + len(block_at(file, 0))
     while start + RECORD_HEADER.size <= len(file):
@@ -62,13 +62,13 @@ def records(segment: Path) -> Iterator[Record]:
 
 class Watermarks(NamedTuple):
     writes: int
-    offset: int  # Of its slot.
+    offset: int  # The offset of the slot in the file.
     synced_zxid: int
-    peers: dict[int, int]  # The zxid at which each has been seen.
+    peers: dict[int, int]  # The highest zxid that each peer is known to have reached.
 
 
 def read_watermarks(directory: Path) -> Watermarks:
-    """The newer of the slots that are whole."""
+    """Decodes the newest slot whose checksum is right."""
     file, slots = (directory / "watermarks").read_bytes(), []
     for offset in (0, SLOT_BYTES):
         with suppress(ValueError):

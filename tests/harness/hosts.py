@@ -9,7 +9,7 @@ import pytest
 
 
 class Host:
-    """Its namespace lasts as long as a `cat` that waits in it."""
+    """A network namespace, which lasts as long as the `cat` process that waits in it."""
 
     def __init__(self, stack):
         command = ["unshare", "--net", "sh", "-c", "ip link set lo up && echo up && exec cat"]

@@ -1,4 +1,4 @@
-"""What `covey inspect` says of a stopped server."""
+"""Runs `covey inspect` on a stopped server's directories."""
 
 import json
 import subprocess
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def inspect(data: Path, logs: Path) -> tuple[int, dict]:
-    """The exit status, and the report."""
+    """Returns the exit status and the JSON report."""
     command = ["covey", "inspect", data, "--log-dir", logs, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     assert done.stdout, f"status {done.returncode}: {done.stderr}"

@@ -1,4 +1,4 @@
-"""Steps for tests of three servers in a `deployment`."""
+"""Steps that tests of three servers in a Deployment share."""
 
 import os
 
@@ -9,7 +9,7 @@ from harness.writers import assert_each_has, write_nodes
 MEMBERS = (1, 2, 3)
 
 
-def start_again(*servers):
+def restart(*servers):
     for server in servers:
         server.kill()
         server.start(ensemble.covey())
@@ -20,16 +20,20 @@ def stop(*servers):
         server.stop()
 
 
-def by_role(deployment):
-    """The leader, and then the others."""
+def leader_first(deployment):
+    """Returns the servers, with the leader first."""
     leader = deployment.server(deployment.leader())
     return [leader, *(server for server in deployment.servers.values() if server is not leader)]
 
 
 def leave_one_behind(deployment, *settings):
-    """Stops three servers after writes that the third lacks. Returns them, and all the names."""
+    """Starts three servers, makes writes that one of them misses, and stops them all.
+
+    Returns the leader, the other server with all the writes, the stale server, and the names of the
+    nodes that were written.
+    """
     deployment.ensemble(*settings)
-    leader, follower, stale = by_role(deployment)
+    leader, follower, stale = leader_first(deployment)
     names = write_nodes(leader, 20)
     assert_each_has([stale], names)
     stale.stop()

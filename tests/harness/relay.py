@@ -20,25 +20,26 @@ class Flow:
 
     sender: object
     receiver: object
-    silent: bool = False  # Drops everything, the sender's close included.
+    silent: bool = False  # A silent flow drops everything, even the sender's close.
     closed_by_sender: bool = False
 
 
 class Relays:
     def __init__(self):
         self.flows: list[Flow] = []
-        # By sender and receiver. Each is given the size of a chunk, which waits until it returns.
+        # The key is (sender, receiver). A gate is called with each chunk's size, and the chunk is
+        # held back until the gate returns.
         self.gates: dict[tuple[object, object], Callable[[int], None]] = {}
         self._sockets = []
 
     def close(self):
         for each in self._sockets:
             with suppress(OSError):
-                each.shutdown(socket.SHUT_RDWR)  # Wakes the thread that waits on it.
+                each.shutdown(socket.SHUT_RDWR)  # This wakes the thread that waits on the socket.
             each.close()
 
     def open(self, caller: object, callee: object, address: str) -> str:
-        """Returns an address that leads to the callee's."""
+        """Starts a relay to `address`, and returns the relay's own address."""
         listener = socket.create_server(("127.0.0.1", 0))
         self._sockets.append(listener)
         Thread(target=self._accept, args=(listener, caller, callee, address), daemon=True).start()

@@ -1,4 +1,4 @@
-"""What a running process uses, and what a server says of itself."""
+"""Measures a process's memory, descriptors and CPU time, and reads a server's metrics."""
 
 import ctypes
 import os
@@ -10,12 +10,12 @@ from harness.wire import four_letter_word
 
 
 def resident_mib(pid: int, field: str = "VmRSS") -> float:
-    """With the field VmHWM, the most since the start or since forget_peak()."""
+    """The field VmHWM gives the peak since the process started, or since reset_peak_memory()."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
 
 
-def forget_peak(pid: int) -> None:
+def reset_peak_memory(pid: int) -> None:
     Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
@@ -24,7 +24,7 @@ def descriptors(pid: int) -> int:
 
 
 def processor_seconds(pid: int) -> float:
-    """From the process's own clock, which is far finer than the ticks in /proc."""
+    """Reads the process's CPU clock, which is far finer than the ticks in /proc."""
     clock = ctypes.c_int()
     if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
         raise OSError(error, os.strerror(error))
@@ -32,6 +32,6 @@ def processor_seconds(pid: int) -> float:
 
 
 def metric(address: str, name: str) -> int | None:
-    """A figure from `mntr`, without its prefix. None while the server is not serving."""
+    """Returns zk_NAME from `mntr`, or None while the server is not serving."""
     found = re.search(rf"^zk_{name}\t(\d+)", four_letter_word(address, "mntr"), re.MULTILINE)
     return found and int(found[1])

@@ -1,4 +1,4 @@
-"""Covey's HTTP port: asking it, and servers that open it."""
+"""Sends requests to Covey's HTTP port, and starts servers that open it."""
 
 import json
 from contextlib import closing
@@ -11,7 +11,7 @@ from harness.ensemble import Ensemble, Server, covey, free_ports
 
 
 @dataclass
-class Answer:
+class Response:
     status: int
     headers: Message
     text: str
@@ -21,15 +21,15 @@ class Answer:
         return json.loads(self.text)
 
 
-def ask(address: str, target: str, headers=None, method="GET", body=None) -> Answer:
+def ask(address: str, target: str, headers=None, method="GET", body=None) -> Response:
     with closing(HTTPConnection(address, timeout=10)) as connection:
         connection.request(method, target, body, headers or {})
         response = connection.getresponse()
-        return Answer(response.status, response.headers, response.read().decode())
+        return Response(response.status, response.headers, response.read().decode())
 
 
 def metrics(address: str) -> dict[str, float]:
-    """By name, with any labels."""
+    """Returns the value of each series in /metrics. A key is the name with any labels."""
     lines = ask(address, "/metrics").text.splitlines()
     return {name: float(value) for name, value in (s.split() for s in lines if s[0] != "#")}
 

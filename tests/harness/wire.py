@@ -1,4 +1,4 @@
-"""ZooKeeper's client protocol, written apart from Covey's own codec so that it can judge it."""
+"""ZooKeeper's client protocol. It shares no code with Covey's codec, so it can check that codec."""
 
 import base64
 import hashlib
@@ -53,7 +53,7 @@ def digest_id(credentials: str) -> str:
 
 
 class Long(int):
-    """Encoded in 64 bits, where a plain int takes 32."""
+    """An integer that is encoded in 64 bits. A plain int takes 32."""
 
 
 def encode(*values: object) -> bytes:
@@ -129,7 +129,7 @@ class Reply(NamedTuple):
 
 
 class Connection:
-    """Frames over one socket. Its end is a ConnectionError."""
+    """Sends and reads frames on one socket. Reading past the end raises ConnectionError."""
 
     def __init__(self, address: str, timeout: float = 30) -> None:
         host, _, port = address.rpartition(":")
@@ -165,12 +165,12 @@ class SessionExpired(Exception):
 
 
 class Session(Connection):
-    """A new session, or with `resume` a new connection for that one."""
+    """A connection with a new session, or with the session of `resume`."""
 
     def __init__(self, address: str, resume: "Session | None" = None) -> None:
         super().__init__(address)
         self.id, self.password = (resume.id, resume.password) if resume else (0, bytes(16))
-        self.last_zxid = 0  # In the newest reply to call().
+        self.last_zxid = 0  # The zxid in the latest reply to call().
         try:
             self.send_frames([encode(0, Long(0), 40_000, Long(self.id), self.password, False)])
             response = Reader(self.read_frame())
@@ -191,7 +191,7 @@ class Session(Connection):
         return Reply(*frame.unpack("iqi"), frame.rest)
 
     def call(self, op: int, *fields: object) -> Reader:
-        """For a request that must succeed, on a connection without watches."""
+        """Sends a request that must succeed, and returns its reply. No watch may fire meanwhile."""
         self.send(op, *fields)
         reply = self.read_reply()
         assert (reply.xid, reply.error) == (1, 0), (op, reply)
@@ -205,7 +205,7 @@ class Session(Connection):
         self.call(Op.SET_DATA, path, data, -1)
 
     def get(self, path: str) -> bytes | None:
-        """Reads after a sync."""
+        """Syncs, and then reads the node's data."""
         self.call(Op.SYNC, path)
         return self.call(Op.GET_DATA, path, False).buffer()
 

@@ -19,12 +19,12 @@ def value_of(name):
 class Writers:
     """Creates children of the root through each server, until stopped or disconnected.
 
-    It uses the bare protocol, so no client's retry can hide a loss.
+    The writers use the bare protocol, so that no client library's retry can hide a loss.
     """
 
     def __init__(self, servers):
         self.acknowledged = []
-        self.zxids = {}  # By name. A reply's zxid is that of its write, or a later one.
+        self.zxids = {}  # The zxid in each node's reply: that of its write, or a later one.
         self._stopping = Event()
         self._pool = ThreadPoolExecutor(len(servers))
         # Every session is open before a test can kill a server.
@@ -60,7 +60,7 @@ class Writers:
 
 
 def contents(server):
-    """Every name that writers made, with its value and Stat, as this server has them."""
+    """Returns this server's getData reply for each child of the root, by name."""
     found = {}
     with Session(server.address) as session:
         session.call(Op.SYNC, "/")
@@ -93,7 +93,7 @@ def missing_from(found, names):
 
 
 def assert_each_has(servers, names):
-    """Waits until they serve."""
+    """Waits until the servers serve, and checks that each has all the nodes."""
     for server in servers:
         wait_for(server.mode)
         assert missing_from(contents(server), names) == []

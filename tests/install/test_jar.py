@@ -54,7 +54,7 @@ def test_the_guides_test_passes_in_a_new_project(tmp_path):
     assert "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" in maven("test")
 
 
-def test_the_jar_has_its_notices_and_owes_nothing_to_the_build_tree(tmp_path):
+def test_the_jar_has_its_notices_and_does_not_depend_on_the_build_tree(tmp_path):
     with zipfile.ZipFile(released_jar()) as jar:
         jar.extractall(tmp_path)
     assert "OpenSSL" in (tmp_path / "META-INF/THIRD_PARTY_NOTICES").read_text()

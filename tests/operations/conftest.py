@@ -44,7 +44,7 @@ class Command:
         return self.json("status", "--servers", addresses, status=None)
 
     def wait_for_finding(self, server, text):
-        """Waits until `covey status` on that server says so, and returns the whole finding."""
+        """Waits until a finding of `covey status` contains the text, and returns that finding."""
         deadline = time.monotonic() + 30
         while True:
             findings = self.status(server)["findings"]
@@ -54,14 +54,14 @@ class Command:
             time.sleep(0.02)
 
     def recover(self, server, *options):
-        """Returns what it says before it asks."""
+        """Runs `covey recover --yes`, and returns its description of what may be lost."""
         return self.error("recover", server.settings, "--yes", *options, status=0)
 
     def start(self, *arguments, **options):
         return self.spawn(["covey", *arguments], **options)
 
     def spawn(self, command, env=None, **options):
-        """A process that is killed at the end of the test."""
+        """Starts a process that is killed at the end of the test."""
         process = subprocess.Popen(
             list(map(str, command)),
             env=self.environment | (env or {}),

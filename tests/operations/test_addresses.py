@@ -12,7 +12,7 @@ with_and_without_reconfig = pytest.mark.parametrize("reconfig", ["true", "false"
 
 
 def move(deployment, number):
-    """Gives its line another host and port, for the zoo.cfg that is written next."""
+    """Gives the server another quorum address, for the zoo.cfg files that are written next."""
     deployment.server(number).quorum_address = f"127.0.0.{number + 1}:{deployment.port()}"
 
 

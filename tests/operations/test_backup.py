@@ -41,7 +41,7 @@ class Writer:
 
     def __init__(self, address, number):
         self.address, self.root, self.random = address, f"/w{number}", Random(number)
-        self.history = []  # A zxid, and the nodes that it changed.
+        self.history = []  # Each entry is a zxid, and the nodes that it changed.
 
     def run(self, done):
         with Session(self.address) as session:
@@ -168,8 +168,9 @@ def test_a_bad_backup_or_a_used_directory_is_refused_with_nothing_changed(
     cli, deployment, tmp_path
 ):
     server, good, bad = deployment.standalone(), tmp_path / "good", tmp_path / "bad"
-    cli("backup", "--servers", server.address, good)  # Of a server that has never been written to.
-    assert cli.json("restore", "--check", good)["zxid"] == "0x100000001"  # The feature level.
+    cli("backup", "--servers", server.address, good)  # No client has written to it yet.
+    # The only transaction sets the feature level.
+    assert cli.json("restore", "--check", good)["zxid"] == "0x100000001"
     fill(server, 2)
     cli("backup", "--servers", server.address, good)
     whole, target = good.read_bytes(), deployment.server(2).data

@@ -31,7 +31,7 @@ def kazoo(ensemble):
 
 
 def on_terminal(cli, *arguments, typed=b"", status=0):
-    """All that the terminal is sent."""
+    """Runs the command on a pseudo-terminal, and returns all that it shows there."""
     master, slave = pty.openpty()
     process = cli.start(*arguments, stdin=slave, stdout=slave, stderr=slave)
     os.close(slave)
@@ -243,7 +243,7 @@ def test_an_ephemeral_node_lasts_until_its_command_is_stopped(cli, kazoo):
     assert not kazoo.exists("/here")
 
 
-def test_watch_follows_changes_and_admits_gaps(cli, ensemble):
+def test_watch_follows_changes_and_reports_gaps(cli, ensemble):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     server = ensemble.followers()[0]
     watch = cli.start("watch", "-r", "/a", "--data", "--json", "-n4", "-s", server.address, **pipes)

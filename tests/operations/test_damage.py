@@ -11,14 +11,14 @@ from harness.files import (
     files_in,
     flip,
     halve,
-    put_back,
+    restore_files,
     segments,
     set_aside,
     used_bytes,
     zero_sector,
 )
 from harness.formats import read_watermarks
-from harness.members import leave_one_behind, start_again
+from harness.members import leave_one_behind, restart
 from harness.writers import assert_each_has, write_nodes
 
 DAMAGES = {
@@ -49,11 +49,11 @@ def test_a_single_server_refuses_to_start_until_the_file_is_back(cli, deployment
     assert "--salvage" in cli.error("recover", server.settings, "--yes", status=DAMAGED)
     assert files_in(server.data) == damaged
 
-    put_back(sound, server.data)
+    restore_files(sound, server.data)
     assert_each_has([deployment.standalone()], names)
 
 
-def test_a_kill_soon_stops_excusing_damage(cli, deployment):
+def test_damage_after_a_kill_is_no_torn_write_once_the_sync_is_recorded(cli, deployment):
     server = deployment.standalone()
     write_nodes(server, 50)
     last = cli.status(server)["servers"][0]["zxid"]
@@ -70,13 +70,13 @@ def test_a_damaged_member_does_not_vote_for_a_stale_one(cli, deployment, damage)
     before = files_in(damaged.data)
     assert "it has no vote" in cli.json("inspect", damaged.data, status=DAMAGED)["advice"]
 
-    start_again(damaged, stale)
+    restart(damaged, stale)
     cli.wait_for_finding(stale, f"server {number_of(damaged)} has lost its data and cannot vote")
     cli.wait_for_finding(damaged, "because its files are damaged")
     assert (damaged.mode(), stale.mode()) == (None, None)
     assert files_in(damaged.data) == before
 
-    start_again(intact)
+    restart(intact)
     assert_each_has([intact, damaged, stale], names)
     wait_for(lambda: cli.status(intact)["health"] == "healthy")
     kept = [path.read_bytes() for path in set_aside(damaged.data)]

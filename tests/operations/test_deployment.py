@@ -138,7 +138,7 @@ def test_the_images_own_command_serves_other_hosts(cli, network, tmp_path):
     network[0].run("covey", "create", "/a", "--servers", container.address, check=True)
 
 
-def test_the_stateful_set_forms_an_ensemble_and_its_probes_tell_the_truth(cli, network, tmp_path):
+def test_the_stateful_set_forms_an_ensemble_and_its_probes_are_accurate(cli, network, tmp_path):
     objects = {
         o["kind"]: o for o in yaml.safe_load_all((CONTAINER / "kubernetes.yaml").read_text())
     }
@@ -176,7 +176,7 @@ def test_the_stateful_set_forms_an_ensemble_and_its_probes_tell_the_truth(cli, n
     pods[2].process.terminate()
     assert pods[2].process.wait() == 0
     start(2, 1)
-    assert pods[2].process.wait() == 1  # On another pod's volume.
+    assert pods[2].process.wait() == 1  # The volume belongs to another pod.
     start(2, 2)
     wait_for(lambda: probe(2, "readiness"))
     assert pods[2].run("covey", "get", "/a") == "b"

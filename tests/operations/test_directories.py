@@ -18,7 +18,7 @@ def log_in(directory):
 
 
 def assert_refused(cli, deployment, number, settings, cause, *directories):
-    """Neither a start nor a recovery with these settings changes the directories."""
+    """Checks that a start and a recovery with these settings both fail and change nothing."""
     before = files_in(*directories)
     assert cause in deployment.refusal(number, *settings)
     recovery = cli("recover", deployment.server(number).settings, "--yes", status=None)

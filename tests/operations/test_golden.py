@@ -1,4 +1,4 @@
-"""The data directories and the backup that release 0.1.0 wrote open whole."""
+"""This release reads all of the data directories and the backup that release 0.1.0 wrote."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from golden.sessions import SUPER_SETTING, KeepingSession, read_nodes
+from golden.sessions import SUPER_SETTING, ExtendedSession, read_nodes
 from harness.ensemble import Ensemble, covey
 from harness.wire import OPEN_ACL, Op, Session
 
@@ -24,7 +24,7 @@ CONFIG = "/zookeeper/config"
 
 
 def answers(name):
-    """What the server of release 0.1.0 told its clients."""
+    """Returns what the server of release 0.1.0 told its clients."""
     return json.loads((GOLDEN / f"{name}.json").read_text())
 
 
@@ -119,7 +119,7 @@ def test_sessions_resume_and_repeated_writes_get_their_first_answers(kind, data,
     with alone:
         for recorded in answers(kind)["sessions"]:
             password = bytes.fromhex(recorded["password"])
-            with KeepingSession(alone.address, recorded["id"], password) as session:
+            with ExtendedSession(alone.address, recorded["id"], password) as session:
                 assert (session.id, session.timeout_ms) == (recorded["id"], 40_000)
                 assert [outcome["error"] for outcome in recorded["outcomes"]] == [0, -101, 0, 0]
                 for serial, outcome in enumerate(recorded["outcomes"], 1):
@@ -141,7 +141,7 @@ def test_the_backup_is_restored(cli, tmp_path):
         with Session(alone.address) as session:
             created = session.call(Op.CREATE, "/early/item-", b"", OPEN_ACL, 2)
     assert created.buffer() == b"/early/item-0000000008"
-    # Its parent has lost the ephemeral node.
+    # The restore has dropped the ephemeral node, which changes its parent.
     parent = expected["/early"]
     parent |= {"num_children": 5, "cversion": parent["cversion"] + 1}
     assert restored["/early"]["pzxid"] >= parent["pzxid"]

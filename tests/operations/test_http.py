@@ -108,7 +108,7 @@ def test_the_address_and_the_commands_url_can_be_chosen(standalone):
     assert ask(address, "/commands/conf").status == 404
 
 
-def test_only_names_for_loopback_are_answered_there(http):
+def test_a_loopback_port_answers_only_loopback_host_names(http):
     for host in ("localhost", "LOCALHOST:9000", "127.0.0.1:1", "[::1]:8080"):
         assert ask(http, "/", {"Host": host}).status == 200
     for host in ("example.com", "127.0.0.1.example.com", "localhost.example.com:8080"):
@@ -159,7 +159,7 @@ def test_commands_words_and_metrics_agree(servers, http, client):
     assert (leader["is_leader"], leader["leader_id"]) == (False, servers.id_of(servers.leader()))
 
 
-def test_a_tree_of_many_slices_is_surveyed_in_the_background(http, client):
+def test_a_large_tree_is_scanned_in_the_background(http, client):
     client.create("/wide")
     for batch in range(3):
         with client.transaction() as writes:
@@ -180,7 +180,7 @@ def test_a_tree_of_many_slices_is_surveyed_in_the_background(http, client):
     ],
     ids=["no host", "TLS", "too large", "a write", "a body"],
 )
-def test_odd_requests_get_an_answer_and_then_the_end(http, sent, status):
+def test_odd_requests_are_answered_and_then_disconnected(http, sent, status):
     assert int(exchange(http, sent).split()[1]) == status
 
 
@@ -190,12 +190,12 @@ def test_requests_may_be_pipelined_and_head_has_no_body(http):
     assert answers.count(b"\r\n\r\nok\n") == 1
 
 
-def test_idle_callers_are_few_go_in_time_and_shut_out_nobody(http):
+def test_idle_connections_are_limited_time_out_and_block_nobody(http):
     with ExitStack() as cleanup:
         idle = [cleanup.enter_context(connect(http)) for _ in range(70)]
         idle[-1].sendall(b"GET /livez HT")
         assert ask(http, "/livez").status == 200
-        idle[0].settimeout(5)  # Half of what the others get.
+        idle[0].settimeout(5)  # This is half of the server's idle timeout.
         assert idle[0].recv(1) == b""
         assert idle[-1].recv(1) == b""
 

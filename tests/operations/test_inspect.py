@@ -16,7 +16,7 @@ HASH = "c2VjcmV0IGhhc2ggb2YgYW5u"
 
 @pytest.fixture(scope="module")
 def stopped(tmp_path_factory):
-    """The directory of a leader that took snapshots, and the session that wrote to it."""
+    """Returns the directory of a leader that took snapshots, and the session that wrote to it."""
     command = ensembles.covey("-DsnapshotLogBytes=1024")
     with ensembles.Ensemble(command, tmp_path_factory.mktemp("inspect")) as servers:
         leader = servers.leader()
@@ -34,7 +34,7 @@ def stopped(tmp_path_factory):
             wait_for(lambda: read_watermarks(data).synced_zxid == session.last_zxid)
             watermarks = (data / "watermarks").read_bytes()
             session.create("/me", flags=1)
-    # The leader was killed before it could record that its last write was synced.
+    # Pretend that the leader was killed before it recorded that its last write was synced.
     (data / "watermarks").write_bytes(watermarks)
     return data, session
 
@@ -122,7 +122,7 @@ def test_a_separate_log_directory_must_be_named(cli, data, tmp_path):
     cli("inspect", data, "--log-dir", logs)
 
 
-def test_it_refuses_what_it_cannot_judge(cli, ensemble, tmp_path):
+def test_it_refuses_a_directory_that_is_in_use_missing_or_zookeepers(cli, ensemble, tmp_path):
     assert "in use" in cli.error("inspect", ensemble.servers[0].data, status=1)
     cli("inspect", tmp_path / "nowhere", status=3)
     assert not (tmp_path / "nowhere").exists()

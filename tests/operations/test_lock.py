@@ -16,7 +16,7 @@ from harness import wait_for
 pytestmark = pytest.mark.usefixtures("ensemble")
 
 # One child ignores SIGTERM, and one leaves the session and its parent. Each prints its pid.
-BROOD = """
+PROCESS_TREE = """
 sh -c 'trap "" TERM; echo $$; exec sleep 100' &
 (setsid sh -c 'echo $$; exec sleep 100' &)
 echo $$
@@ -35,13 +35,13 @@ def running(pids):
     return [pid for pid in pids if state_of(pid)[0] not in ("gone", "Z")]
 
 
-def start_brood(cli, **options):
-    arguments = ["lock", "/l", "--session-timeout=4", "--", "sh", "-c", BROOD]
+def start_process_tree(cli, **options):
+    arguments = ["lock", "/l", "--session-timeout=4", "--", "sh", "-c", PROCESS_TREE]
     process = cli.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
     return process, [int(process.stdout.readline()) for _ in range(3)]
 
 
-def test_it_passes_words_input_token_and_status(cli):
+def test_it_passes_arguments_input_token_and_status(cli):
     words = ["[1,2]", "{}", "", "--help", "--", "a b"]
     assert cli.out("lock", "/l", "--", "printf", "%s|", *words) == "|".join(words) + "|"
     assert cli("lock", "/l", "--", "cat", stdin=b"\0\xff").stdout == b"\0\xff"
@@ -112,16 +112,16 @@ def test_children_that_outlive_the_command_are_stopped(cli):
     assert running([pid]) == []
 
 
-def test_a_deleted_node_stops_them_all(cli):
-    process, pids = start_brood(cli)
+def test_a_deleted_node_stops_every_process(cli):
+    process, pids = start_process_tree(cli)
     cli("rm", "-r", "/l", "--ephemerals", "--yes")
     assert process.wait() == 123
     assert running(pids) == []
     assert b"was lost" in process.stderr.read()
 
 
-def test_a_lost_quorum_stops_them_all_and_an_election_does_not(cli, ensemble):
-    process, pids = start_brood(cli)
+def test_a_lost_quorum_stops_every_process_and_an_election_does_not(cli, ensemble):
+    process, pids = start_process_tree(cli)
     ensemble.leader().kill()
     cli("lock", "/l", "--timeout=0", "--", "true", status=124)
     assert running(pids) == pids
@@ -131,8 +131,8 @@ def test_a_lost_quorum_stops_them_all_and_an_election_does_not(cli, ensemble):
 
 
 @pytest.mark.parametrize("victim", ["front", "holder", "job"])
-def test_they_are_gone_before_a_rival_runs_when_covey_is_killed(cli, victim):
-    process, pids = start_brood(cli, start_new_session=True)
+def test_every_process_is_gone_before_a_rival_runs_when_covey_is_killed(cli, victim):
+    process, pids = start_process_tree(cli, start_new_session=True)
     [holder] = {
         parent for pid in pids if int(state_of(parent := int(state_of(pid)[1]))[1]) == process.pid
     }

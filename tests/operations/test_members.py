@@ -12,9 +12,9 @@ def test_members_change_and_the_leadership_moves_under_load(cli, deployment):
     deployment.ensemble(RECONFIG)
     members = [1, 2, 3]
 
-    def through_follower(*order):
+    def through_follower(*arguments):
         follower = next(number for number in members if number != deployment.leader())
-        return cli.json("members", *order, "--servers", deployment.server(follower).address)
+        return cli.json("members", *arguments, "--servers", deployment.server(follower).address)
 
     def add(number):
         wait_for(deployment.launch(number, *deployment.lines(*members, number), RECONFIG).mode)
@@ -35,7 +35,7 @@ def test_members_change_and_the_leadership_moves_under_load(cli, deployment):
             lambda: add(4),
             lambda: lead(4),
             lambda: lead(1),
-            lambda: remove(1, through=1),  # The leader, at its own request.
+            lambda: remove(1, through=1),  # The leader removes itself.
             lambda: add(5),
             lambda: lead(2),
             lambda: remove(3, through=5),
@@ -60,7 +60,7 @@ def test_refusals_name_the_cause_and_the_fix(cli, deployment):
     )
     elsewhere = deployment.line(5).replace("server.5", f"server.{up}")
 
-    for order, status, words in [
+    for arguments, status, words in [
         (("add", "127.0.0.1:2888"), USAGE, "is not a line like"),
         (("add", deployment.line(5)), CONFLICT, "server 5 has not caught up"),
         (("add", deployment.line(5), "--force"), CONFLICT, "3 of the 4 voters"),
@@ -72,7 +72,7 @@ def test_refusals_name_the_cause_and_the_fix(cli, deployment):
         (("lead", 7), NOT_FOUND, "there is no server 7"),
         (("lead", down), CONFLICT, "is not in sync"),
     ]:
-        assert words in cli.error("members", *order, status=status)
+        assert words in cli.error("members", *arguments, status=status)
     assert deployment.leader() == leader
 
     cli("members", "remove", down)
@@ -93,10 +93,10 @@ def test_the_last_voter_cannot_be_removed(cli, deployment):
 
 def test_fixed_members_can_still_be_listed_and_led(cli, ensemble, deployment):
     assert "reconfigEnabled=true" in cli.error("members", "remove", 1, status=CONFLICT)
-    heir = ensemble.followers()[0]
-    number = ensemble.servers.index(heir) + 1
+    transferee = ensemble.followers()[0]
+    number = ensemble.servers.index(transferee) + 1
     assert cli.out("members", "lead", number) == f"Server {number} leads.\n"
-    assert ensemble.leader() is heir
+    assert ensemble.leader() is transferee
     assert "voter, leader" in cli.out("members", "list").splitlines()[number]
 
     single = deployment.standalone().address

@@ -54,13 +54,13 @@ def super_session(address):
 
 
 def call_all(session, requests):
-    """Sends them all before it reads a reply."""
+    """Sends all the requests before it reads a reply, and returns the replies."""
     session.send_frames([encode(1, *request) for request in requests])
     return [session.read_reply() for _ in requests]
 
 
 def tree_of(address):
-    """All but /zookeeper/config, which each ensemble writes for itself."""
+    """Reads every node but /zookeeper/config, which each ensemble writes for itself."""
     tree, level = {}, ["/"]
     with super_session(address) as session:
         session.call(Op.SYNC, "/")
@@ -134,7 +134,7 @@ def make_every_kind(session):
 
 
 def keep_busy(address, rounds):
-    """Enough writes of each type that ZooKeeper takes its snapshots among them."""
+    """Makes so many writes of each type that ZooKeeper takes snapshots among them."""
     for number in range(rounds):
         requests = []
         for index in range(20):
@@ -154,7 +154,7 @@ def keep_busy(address, rounds):
 
 
 def check_it_carries_on(address, number):
-    """What no Stat shows: counters, limits, permissions, and the kinds of node."""
+    """Checks what no Stat shows: sequence counters, quotas and permissions."""
     with Session(address) as session:
         job = session.call(*create("/queue/job-", flags=SEQUENTIAL)).buffer()
         assert job == b"/queue/job-%010d" % number
@@ -171,7 +171,7 @@ def check_it_reaps(address):
 
 
 def without_ephemerals(tree, zxid):
-    """As if their sessions had ended at that zxid."""
+    """Returns the tree as it would be if every session had ended at that zxid."""
     kept = {path: node for path, node in tree.items() if not node.stat.ephemeral_owner}
     for parent, gone in Counter(str(Path(path).parent) for path in tree.keys() - kept).items():
         stat = kept[parent].stat
@@ -200,7 +200,7 @@ def add_settings(server, **settings):
 
 
 def set_aside(server, name):
-    """Leaves the server its myid alone. Returns the old dataDir and dataLogDir."""
+    """Moves the server's files away, apart from myid. Returns the old dataDir and dataLogDir."""
     old = server.directory / name
     old.mkdir()
     for folder in ("data", "logs"):

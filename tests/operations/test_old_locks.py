@@ -6,7 +6,7 @@ import pytest
 
 import covey
 from harness import wait_for
-from harness.members import start_again
+from harness.members import restart
 
 TIMEOUT = 3
 SETTINGS = ["minSessionTimeout=1000", f"maxSessionTimeout={TIMEOUT * 1000}"]
@@ -30,7 +30,7 @@ def restore(cli, deployment, *options):
 each_way = pytest.mark.parametrize("replace_history", [recover, restore])
 
 
-def found_and_back_up(cli, deployment, *settings):
+def start_and_back_up(cli, deployment, *settings):
     """The backup is older than any lock, so it does not know the holders' sessions."""
     servers = deployment.ensemble(*settings)
     cli("create", "/kept", "-s", servers[0].address)
@@ -42,14 +42,14 @@ def found_and_back_up(cli, deployment, *settings):
 def test_locks_wait_for_the_deadline_of_a_holder_that_is_cut_off(
     cli, deployment, relays, replace_history
 ):
-    servers = found_and_back_up(cli, deployment, *SETTINGS)
+    servers = start_and_back_up(cli, deployment, *SETTINGS)
     relay = relays.open("holder", 1, servers[0].address)
     with covey.connect(relay, session_timeout=TIMEOUT, close_timeout=0.1) as holder:
         old = holder.lock("/lock")
         relays.close()
         replace_history(cli, deployment)
         started = time.monotonic()
-        start_again(*servers)
+        restart(*servers)
         wait_for(servers[1].mode)
 
         stock = deployment.kazoo(servers[1].address)
@@ -72,13 +72,13 @@ def test_locks_wait_for_the_deadline_of_a_holder_that_is_cut_off(
 
 
 @each_way
-def test_they_do_not_wait_if_the_operator_says_that_the_clients_are_gone(
+def test_locks_do_not_wait_if_the_operator_says_that_the_clients_are_gone(
     cli, deployment, replace_history
 ):
-    servers = found_and_back_up(cli, deployment)
+    servers = start_and_back_up(cli, deployment)
     deployment.kazoo(servers[0].address).Lock("/lock").acquire()
     replace_history(cli, deployment, "--clients-gone")
-    start_again(*servers)
+    restart(*servers)
     wait_for(servers[1].mode)
     with covey.connect(servers[1].address) as client, client.lock("/lock", timeout=10):
         assert deployment.kazoo(servers[1].address).Lock("/stock").acquire(timeout=10)

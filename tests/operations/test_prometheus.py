@@ -37,7 +37,7 @@ class Prometheus:
             answer = ask(self.address, "/api/v1/query?" + urlencode({"query": expression}))
         except ConnectionRefusedError:
             return []
-        if answer.status == 503:  # It is still starting.
+        if answer.status == 503:  # Prometheus is still starting.
             return []
         assert answer.status == 200, answer.text
         return answer.json["data"]["result"]

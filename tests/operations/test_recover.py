@@ -8,13 +8,13 @@ import covey
 from harness import wait_for
 from harness.deployment import number_of
 from harness.files import files_in
-from harness.members import start_again
+from harness.members import restart
 from harness.writers import assert_each_has, write_nodes, zxid_of
 
 
 @pytest.fixture
 def survivor(cli, ensemble):
-    """All three are stopped. The survivor has /kept, and a lock whose token is in /token."""
+    """Stops all three servers, and returns one that has /kept and a lock's token in /token."""
     survivor = ensemble.leader()
     with covey.connect(survivor.address) as client:
         client.create("/kept", b"value")
@@ -64,7 +64,7 @@ def test_a_server_with_later_writes_keeps_them_until_it_is_emptied(cli, ensemble
     empty.wipe()
 
     cli.recover(survivor)
-    start_again(survivor, empty, keeper)
+    restart(survivor, empty, keeper)
     wait_for(empty.mode)
     assert "keeps writes up to zxid" in cli.wait_for_finding(keeper, "`covey recover` cut")
     assert keeper.mode() is None
@@ -84,9 +84,9 @@ def test_a_server_that_has_no_later_writes_joins_with_its_disk(cli, ensemble):
     for server in [*others(ensemble, survivor), survivor]:
         server.kill()
     cli.recover(survivor)
-    start_again(survivor)
+    restart(survivor)
     for server in others(ensemble, survivor):
-        start_again(server)
+        restart(server)
         assert_each_has([server], names)
 
 
@@ -94,13 +94,13 @@ def test_a_majority_that_came_back_is_not_overruled(cli, ensemble, survivor):
     cut = cli.json("inspect", survivor.data)["zxid"]
     cli.recover(survivor)
     majority = others(ensemble, survivor)
-    start_again(*majority)
+    restart(*majority)
     assert_each_has(majority, [])
     names = write_nodes(majority[0], 20)
     assert_each_has(majority, names)
     last = zxid_of(majority[0], names[-1])
 
-    start_again(survivor)
+    restart(survivor)
     refusal = cli.wait_for_finding(majority[0], "is in a serving majority")
     after, through = re.findall(r"zxid (0x\w+)", refusal)
     assert (after, int(through, 16) >= last) == (cut, True)
@@ -109,24 +109,24 @@ def test_a_majority_that_came_back_is_not_overruled(cli, ensemble, survivor):
     assert survivor.mode() is None
     assert_each_has(majority, names)
 
-    # Nor do they give way when they start after it, one at a time.
+    # The majority also keeps its history if it starts after the survivor, one server at a time.
     for server in majority:
         server.kill()
     for server in majority:
-        start_again(server)
+        restart(server)
         cli.wait_for_finding(server, "ignoring server")
     assert_each_has(majority, names)
 
     survivor.stop()
     survivor.wipe()
-    start_again(survivor)
+    restart(survivor)
     assert_each_has(ensemble.servers, names)
 
 
 def test_an_empty_survivor_is_refused(cli, survivor):
     survivor.wipe()
-    said = cli.error("recover", survivor.settings, "--yes", status=3)
-    assert "the cluster would start empty" in said
+    message = cli.error("recover", survivor.settings, "--yes", status=3)
+    assert "the cluster would start empty" in message
     assert [path.name for path in survivor.data.iterdir()] == ["myid"]
 
 
@@ -144,16 +144,16 @@ def test_it_says_what_may_be_lost_and_changes_nothing_unless_told_yes(cli, survi
     before = files_in(survivor.data)
     refusal = cli("recover", survivor.settings, status=None)
     assert refusal.returncode != 0
-    said = refusal.stderr.decode()
-    assert "Every write after that zxid is lost" in said
-    assert "and locks. This server knows of 1." in said
-    assert "--yes" in said
+    message = refusal.stderr.decode()
+    assert "Every write after that zxid is lost" in message
+    assert "and locks. This server knows of 1." in message
+    assert "--yes" in message
     assert files_in(survivor.data) == before
 
 
 def test_a_damaged_survivor_is_refused(cli, survivor):
     (survivor.data / "epochs").write_bytes(b"rot" * 20)
     before = files_in(survivor.data)
-    said = cli.error("recover", survivor.settings, "--yes", status=8)
-    assert "epochs is damaged" in said
+    message = cli.error("recover", survivor.settings, "--yes", status=8)
+    assert "epochs is damaged" in message
     assert files_in(survivor.data) == before

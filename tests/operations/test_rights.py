@@ -1,4 +1,4 @@
-"""Who may give orders on the operator's channel, and what it makes of bad ones."""
+"""Who may send admin requests, and how the admin RPC answers malformed ones."""
 
 import os
 import re
@@ -29,12 +29,13 @@ def answer_to(address, request):
         return connection.input.read()
 
 
-def test_orders_from_afar_need_a_super_user(cli, deployment, relays, tmp_path):
+def test_remote_admin_requests_need_a_super_user(cli, deployment, relays, tmp_path):
     jaas = f"java.security.auth.login.config={deployment.file('jaas.conf', JAAS)}"
     server, *_ = deployment.ensemble(
         SUPER_DIGEST, "superUser=root", jaas, "skipACL=yes", "reconfigEnabled=true"
     )
-    # The relay repeats the server's status, socket and all, but it is not that server.
+    # The status that comes through the relay names the server's Unix socket. The command must not
+    # use that socket, because the relay is not that server.
     cli.environment["COVEY_SERVERS"] = relays.open("command", "server", server.address)
     file = tmp_path / "file"
     for login in (
@@ -44,13 +45,13 @@ def test_orders_from_afar_need_a_super_user(cli, deployment, relays, tmp_path):
         {"COVEY_SASL": "ann:hers"},
         {"COVEY_SASL": "root:wrong"},
     ):
-        for order in (
+        for arguments in (
             ("backup", file),
             ("members", "add", "9=127.0.0.1:1:2:observer;3"),
             ("members", "remove", 2),
             ("members", "lead", 2),
         ):
-            assert "super user" in cli.error(*order, env=login, status=DENIED)
+            assert "super user" in cli.error(*arguments, env=login, status=DENIED)
     assert not file.exists()
     assert len(cli.json("members")) == 3
 
@@ -61,7 +62,7 @@ def test_orders_from_afar_need_a_super_user(cli, deployment, relays, tmp_path):
 
 
 @pytest.mark.parametrize(("service", "answer"), [("zookeeper", b"rspauth="), ("ldap", b"failed")])
-def test_a_proof_counts_only_for_the_service_that_it_names(deployment, service, answer):
+def test_a_sasl_response_counts_only_for_the_service_that_it_names(deployment, service, answer):
     server = deployment.standalone(
         f"java.security.auth.login.config={deployment.file('jaas.conf', JAAS)}"
     )
@@ -73,7 +74,7 @@ def test_a_proof_counts_only_for_the_service_that_it_names(deployment, service, 
         assert answer in connection.read_frame()
 
 
-def test_orders_and_status_work_over_tls(cli, deployment, relays, tmp_path):
+def test_admin_requests_and_status_work_over_tls(cli, deployment, relays, tmp_path):
     authority, secure = (
         CertificateAuthority(tmp_path / "authority"),
         [deployment.port() for _ in range(3)],
@@ -90,23 +91,23 @@ def test_orders_and_status_work_over_tls(cli, deployment, relays, tmp_path):
     with Session(deployment.server(deployment.leader()).address) as session:
         session.create("/big", bytes(1_000_000))
     direct = f"127.0.0.1:{secure[deployment.leader() - 1]}"
-    afar, file = relays.open("command", "server", direct), tmp_path / "file"
+    remote, file = relays.open("command", "server", direct), tmp_path / "file"
     cli.environment["COVEY_TLS_CA_FILE"] = str(authority.certificate)
     ann, boss = ({"COVEY_TLS_CERTIFICATE_FILE": str(authority.issue(n))} for n in ("ann", "boss"))
 
-    cli("backup", "-s", afar, file, env=ann, status=DENIED)
-    cli("backup", "-s", afar, file, env=boss)
-    cli("backup", "-s", direct, file, env=ann)  # As the owner.
+    cli("backup", "-s", remote, file, env=ann, status=DENIED)
+    cli("backup", "-s", remote, file, env=boss)
+    cli("backup", "-s", direct, file, env=ann)  # The server's own user needs no login.
     wait_for(lambda: cli("status", "-s", direct, env=ann, status=None).returncode == 0)
 
 
-def test_the_owner_is_let_in_when_clients_are_not(deployment):
+def test_the_servers_own_user_is_let_in_at_the_connection_limit(deployment):
     server = deployment.standalone("maxCnxns=2")
     name = socket_of(server)
-    with ExitStack() as crowd:
+    with ExitStack() as sessions:
         for _ in range(2):
-            crowd.enter_context(wait_for(lambda: session_if_room(server)))
-        assert b"CVYB" in order_as(os.geteuid(), name)
+            sessions.enter_context(wait_for(lambda: session_if_room(server)))
+        assert b"CVYB" in request_backup_as(os.geteuid(), name)
 
 
 def session_if_room(server):
@@ -120,8 +121,8 @@ def socket_of(server):
     return re.search(rb"covey-\w{16}", answer_to(server.address, OPENING + encode(ASK_STATUS)))[0]
 
 
-def order_as(user, name):
-    """What comes of asking for a backup on the Unix socket."""
+def request_backup_as(user, name):
+    """Asks for a backup on the Unix socket as that user, and returns the answer."""
     os.seteuid(user)
     with socket.socket(socket.AF_UNIX) as caller:
         caller.connect(b"\0" + name)
@@ -136,7 +137,7 @@ def test_another_user_of_the_host_gets_nothing_from_the_socket(deployment):
     name = socket_of(deployment.standalone())
     with ProcessPoolExecutor(1, get_context("fork")) as child:
         try:
-            assert child.submit(order_as, 4242, name).result() == b""
+            assert child.submit(request_backup_as, 4242, name).result() == b""
         except OSError:
             pytest.skip("only root can act as another user")
 
@@ -150,7 +151,7 @@ def test_status_is_open_and_names_no_path(deployment):
     assert b"/" not in b"".join(re.findall(rb"[ -~]{6,}", status))
 
 
-def test_bad_orders_are_declined(deployment):
+def test_malformed_admin_requests_are_refused(deployment):
     server = deployment.standalone()
     login = LOGIN + encode("digest", "ann:hers")
     for request, reason in [

@@ -4,7 +4,7 @@ import re
 
 from harness.exit_status import DAMAGED, NOT_FOUND
 from harness.files import files_in, flip, segments, set_aside, snapshots
-from harness.members import leave_one_behind, start_again, stop
+from harness.members import leave_one_behind, restart, stop
 from harness.writers import assert_each_has, contents, missing_from, write_nodes, zxid_of
 
 
@@ -50,12 +50,12 @@ def test_the_best_of_three_damaged_members_becomes_the_history(cli, deployment):
     for server, name in ((best, names[-1]), (other, names[30]), (stale, names[5])):
         segment = segments(server.data)[-1]
         flip(segment, segment.read_bytes().index(name.encode()))
-    start_again(best, other, stale)
+    restart(best, other, stale)
     cli.wait_for_finding(best, "covey recover")
 
     best.stop()
     assert "are LOST" in cli.recover(best, "--salvage")
-    start_again(best)
+    restart(best)
     assert_each_has([best, other, stale], names[:-1])
 
 
@@ -63,7 +63,7 @@ def test_it_reads_the_files_that_a_member_has_set_aside(cli, deployment):
     leader, member, stale, names = leave_one_behind(deployment)
     segment = segments(member.data)[-1]
     flip(segment, segment.read_bytes().index(names[-1].encode()))
-    start_again(leader, stale, member)
+    restart(leader, stale, member)
     assert_each_has([member], names)
     stop(member, stale, leader)
 
@@ -74,10 +74,10 @@ def test_it_reads_the_files_that_a_member_has_set_aside(cli, deployment):
     stale.wipe()
     assert "*.damaged files" in cli.json("inspect", member.data, status=DAMAGED)["advice"]
     assert "--salvage" in cli.error("recover", member.settings, "--yes", status=DAMAGED)
-    said = cli.recover(member, "--salvage")
-    assert "files that it had set aside" in said
-    assert "are LOST" in said
-    start_again(member, leader, stale)
+    message = cli.recover(member, "--salvage")
+    assert "files that it had set aside" in message
+    assert "are LOST" in message
+    restart(member, leader, stale)
     assert_each_has([member, leader, stale], names[:-1])
 
 
@@ -87,10 +87,10 @@ def test_it_never_starts_an_empty_cluster(cli, deployment):
     server.stop()
     flip(segments(server.data)[0], 0)
     before = files_in(server.data)
-    said = cli.error("recover", server.settings, "--salvage", "--yes", status=DAMAGED)
-    assert "the cluster would start empty" in said
+    message = cli.error("recover", server.settings, "--salvage", "--yes", status=DAMAGED)
+    assert "the cluster would start empty" in message
     assert files_in(server.data) == before
 
     server.wipe()
-    said = cli.error("recover", server.settings, "--salvage", "--yes", status=NOT_FOUND)
-    assert "the cluster would start empty" in said
+    message = cli.error("recover", server.settings, "--salvage", "--yes", status=NOT_FOUND)
+    assert "the cluster would start empty" in message

@@ -1,4 +1,4 @@
-"""A quiet server finds rot in its files, and replaces them from its memory."""
+"""An idle server finds bit rot in its files, and rewrites them from its memory."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from harness import wait_for
 from harness.deployment import wait_for_output
 from harness.files import flip, overwrite, segments, set_aside, snapshots, used_bytes
 from harness.formats import read_watermarks
-from harness.members import by_role, start_again, stop
+from harness.members import leader_first, restart, stop
 from harness.usage import metric
 from harness.wire import Session
 from harness.writers import assert_each_has, write_nodes, zxid_of
@@ -33,9 +33,9 @@ def wait_for_passes(server, passes):
     wait_for(lambda: metric(server.address, "covey_scrubs") >= target)
 
 
-def write_and_rest(cli, server, tmp_path):
+def write_and_wait_until_idle(cli, server, tmp_path):
     names = write_nodes(server, 20)
-    cli("backup", tmp_path / "backup", "-s", server.address)  # It makes a snapshot.
+    cli("backup", tmp_path / "backup", "-s", server.address)  # This makes a snapshot.
     names += write_nodes(server, 20)
     last = zxid_of(server, names[-1])
     wait_for(lambda: read_watermarks(server.data).synced_zxid > last)
@@ -47,7 +47,7 @@ def write_and_rest(cli, server, tmp_path):
 @pytest.mark.parametrize("rot", ROT.values(), ids=ROT)
 def test_a_single_server_repairs_itself(cli, deployment, tmp_path, rot):
     server = deployment.standalone(*SETTINGS)
-    names = write_and_rest(cli, server, tmp_path)
+    names = write_and_wait_until_idle(cli, server, tmp_path)
     rot(server.data)
     wait_for_output(server, "A new file will take its place")
     wait_for_passes(server, 2)
@@ -59,19 +59,19 @@ def test_a_single_server_repairs_itself(cli, deployment, tmp_path, rot):
 
 def test_members_repair_themselves_without_an_election(cli, deployment, tmp_path):
     deployment.ensemble(*SETTINGS)
-    servers = by_role(deployment)
-    names = write_and_rest(cli, servers[0], tmp_path)
+    servers = leader_first(deployment)
+    names = write_and_wait_until_idle(cli, servers[0], tmp_path)
     assert_each_has(servers, names)
     for server in servers:
         ROT["log"](server.data)
     for server in servers:
         wait_for(lambda server=server: set_aside(server.data))
         wait_for_passes(server, 2)
-    assert by_role(deployment) == servers
+    assert leader_first(deployment) == servers
     stop(*servers)
     for server in servers:
         assert cli.json("inspect", server.data)["problems"] == []
-    start_again(*servers)
+    restart(*servers)
     assert_each_has(servers, names)
 
 

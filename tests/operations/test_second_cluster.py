@@ -1,11 +1,11 @@
-"""Empty servers do not found a second cluster beside a living one."""
+"""Empty servers do not bootstrap a second cluster beside one that still exists."""
 
 import pytest
 
 import covey
 from harness import wait_for
 from harness.deployment import wait_for_output
-from harness.members import MEMBERS, start_again, stop
+from harness.members import MEMBERS, restart, stop
 from harness.writers import assert_each_has, write_nodes
 
 RECONFIG = "reconfigEnabled=true"
@@ -19,24 +19,24 @@ def add_voters(cli, deployment, *numbers):
     return [deployment.server(number) for number in numbers]
 
 
-def test_former_voters_that_are_reinstalled_join_the_living_cluster(cli, deployment):
+def test_former_voters_that_are_reinstalled_join_the_existing_cluster(cli, deployment):
     former = deployment.ensemble(RECONFIG)
-    living = add_voters(cli, deployment, 4, 5, 6)
+    current = add_voters(cli, deployment, 4, 5, 6)
     for number in MEMBERS:
-        wait_for(lambda: cli.status(*living)["health"] == "healthy")
-        cli("members", "remove", number, "-s", living[0].address)
+        wait_for(lambda: cli.status(*current)["health"] == "healthy")
+        cli("members", "remove", number, "-s", current[0].address)
     stop(*former)
-    assert_each_has(living, [])
-    names = write_nodes(living[0], 5)
+    assert_each_has(current, [])
+    names = write_nodes(current[0], 5)
     for server in former:
         server.wipe()
 
-    start_again(*former)
+    restart(*former)
     assert_each_has(former, names)
     assert [server.mode() for server in former] == ["observer"] * 3
 
 
-def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, deployment):
+def test_a_cluster_bootstrapped_in_the_absence_of_the_older_one_stops_serving(cli, deployment):
     wiped = deployment.ensemble(RECONFIG)
     kept = add_voters(cli, deployment, 4, 5)
     names = write_nodes(wiped[0], 5)
@@ -44,10 +44,10 @@ def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, de
     stop(*kept, *wiped)
     for server in wiped:
         server.wipe()
-    start_again(*wiped)
+    restart(*wiped)
     assert_each_has(wiped, [])
 
-    start_again(*kept)
+    restart(*kept)
     for server in wiped:
         finding = cli.wait_for_finding(server, "may have been founded by mistake")
         assert "move everything but myid" in finding
@@ -60,13 +60,13 @@ def test_a_cluster_founded_in_the_absence_of_the_older_one_stops_serving(cli, de
         deployment.launch(number, *deployment.lines(1, 2, 3, 4, 5), RECONFIG)
     kept[1].kill()
     cli.recover(kept[1])
-    start_again(kept[1])
+    restart(kept[1])
     for number in MEMBERS:
         deployment.launch(number, *deployment.lines(1, 2, 3, 4, 5), RECONFIG)
     assert_each_has(wiped + kept, names)
 
 
-def test_the_setting_forbids_founding_and_nothing_else(cli, deployment, tmp_path):
+def test_disabling_bootstrap_forbids_a_new_cluster_and_nothing_else(cli, deployment, tmp_path):
     servers = [
         deployment.launch(number, *deployment.lines(*MEMBERS), NO_BOOTSTRAP) for number in MEMBERS
     ]
@@ -87,7 +87,7 @@ def test_the_setting_forbids_founding_and_nothing_else(cli, deployment, tmp_path
     assert_each_has(deployment.ensemble(NO_BOOTSTRAP), names)
 
 
-def test_the_setting_stops_a_single_server_with_an_empty_directory(deployment):
+def test_disabling_bootstrap_stops_a_single_server_with_an_empty_directory(deployment):
     assert "bootstrapEnabled=false forbids" in deployment.refusal(1, NO_BOOTSTRAP)
     assert [path.name for path in deployment.server(1).data.iterdir()] == ["myid"]
     names = write_nodes(deployment.standalone(), 5)
@@ -103,7 +103,7 @@ def test_the_client_refuses_another_cluster_but_accepts_a_restored_one(cli, depl
         server.wipe()
         # The other cluster has higher zxids than this client has seen.
         for _ in range(3):
-            start_again(server)
+            restart(server)
             wait_for(server.mode)
         wait_for_output(server, "refusing a client")
         with pytest.raises(covey.HistoryLost, match="this client has used cluster"):
@@ -113,7 +113,7 @@ def test_the_client_refuses_another_cluster_but_accepts_a_restored_one(cli, depl
         server.stop()
         server.wipe()
         cli("restore", tmp_path / "backup", server.data, "--clients-gone")
-        start_again(server)
+        restart(server)
 
         def read():
             try:

@@ -9,7 +9,7 @@ HEALTHY, DOWN, DEGRADED = 0, 6, 9
 
 
 def status_once(cli, wanted, *arguments):
-    """The report, once the exit status is the one that is wanted."""
+    """Repeats `covey status` until it exits with the wanted status, and returns its report."""
 
     def attempt():
         done = cli("status", "--json", *arguments, status=None)
@@ -22,7 +22,7 @@ def health_in(report):
     return {server["address"]: server["health"] for server in report["servers"]}
 
 
-def test_any_one_server_leads_to_all(cli, ensemble):
+def test_the_address_of_any_server_finds_all_of_them(cli, ensemble):
     leader = ensemble.leader()
     for seed in ensemble.servers:
         report = status_once(cli, HEALTHY, "--servers", seed.address)

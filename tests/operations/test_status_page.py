@@ -40,7 +40,7 @@ class Page:
         self.driver.get(f"http://{address}/{fragment}")
 
     def texts(self, selector):
-        """In one step, because the page draws itself again each second."""
+        """Reads the texts in one step, because the page redraws itself each second."""
         script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
         return self.driver.execute_script(script, selector)
 
@@ -69,7 +69,7 @@ def driver():
     for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    # With a path, Selenium downloads nothing.
+    # Selenium downloads nothing when it is given the driver's path.
     service = webdriver.ChromeService(shutil.which("chromedriver"))
     with webdriver.Chrome(options, service) as running:
         yield running
@@ -77,7 +77,7 @@ def driver():
 
 @pytest.fixture
 def page(driver):
-    """Afterwards, no script has failed and nothing has met the content policy."""
+    """After the test, no script may have failed or broken the content security policy."""
     yield Page(driver)
     driver.get("about:blank")
     assert [entry for entry in driver.get_log("browser") if entry["source"] != "network"] == []

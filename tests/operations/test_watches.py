@@ -4,7 +4,7 @@ import queue
 
 import covey
 from harness import wait_for
-from harness.members import start_again
+from harness.members import restart
 
 READ_AGAIN = covey.EventType.READ_AGAIN
 
@@ -24,10 +24,10 @@ def test_a_restore_that_rolls_a_node_back_ends_its_watches(cli, deployment):
         for server in servers:
             server.wipe()
             cli("restore", deployment.directory / "backup", server.data)
-        start_again(*servers)
+        restart(*servers)
 
-        told = [events.get(timeout=30), events.get(timeout=30)]
-        assert {(one.type, one.path) for one in told} == {
+        received = [events.get(timeout=30), events.get(timeout=30)]
+        assert {(one.type, one.path) for one in received} == {
             (READ_AGAIN, "/config"),
             (READ_AGAIN, "/"),
         }
@@ -43,12 +43,12 @@ def test_only_a_node_that_may_have_come_and_gone_ends_its_watch(deployment):
             client.exists(f"{parent}/flag", watch=events.put)
         away.kill()
         writer.delete(writer.create("/busy/flag"))
-        start_again(away)
+        restart(away)
         wait_for(lambda: client.state is covey.State.CONNECTED)
         client.create("/quiet/flag")
 
-        told = [events.get(timeout=30), events.get(timeout=30)]
-        assert [(one.type, one.path) for one in told] == [
+        received = [events.get(timeout=30), events.get(timeout=30)]
+        assert [(one.type, one.path) for one in received] == [
             (READ_AGAIN, "/busy/flag"),
             (covey.EventType.CREATED, "/quiet/flag"),
         ]

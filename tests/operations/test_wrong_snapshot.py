@@ -5,37 +5,37 @@ from harness.deployment import wait_for_output
 from harness.exit_status import DAMAGED
 from harness.files import files_in, segments, set_aside, snapshots
 from harness.formats import replace_in_blocks
-from harness.members import by_role, start_again
+from harness.members import leader_first, restart
 from harness.writers import assert_each_has, write_nodes
 
 
 def test_a_leader_replaces_a_snapshot_that_a_follower_finds_malformed(cli, deployment, tmp_path):
     deployment.ensemble("autopurge.snapRetainCount=1", "logSegmentBytes=4096", "historyBytes=0")
-    leader, _, empty = by_role(deployment)
+    leader, _, empty = leader_first(deployment)
     cli("create", "/parent/child", "--parents", "-s", leader.address)
     names = write_nodes(leader, 50)
     empty.stop()
     empty.wipe()
-    cli("backup", tmp_path / "backup", "-s", leader.address)  # It makes a snapshot.
+    cli("backup", tmp_path / "backup", "-s", leader.address)  # This makes a snapshot.
     wait_for(lambda: not segments(leader.data)[0].name.endswith("0" * 16))
     replace_in_blocks(snapshots(leader.data)[-1], b"/parent/child", b"/absent/child")
 
-    start_again(empty)
+    restart(empty)
     wait_for_output(leader, "A new file will take its place")
     assert_each_has([empty], names)
     assert cli.out("ls", "/parent", "-s", empty.address).split() == ["child"]
 
 
-def test_files_that_a_majority_has_condemned_are_never_replayed(cli, deployment, tmp_path):
+def test_files_that_a_majority_has_outvoted_are_never_replayed(cli, deployment, tmp_path):
     servers = deployment.ensemble()
-    wrong = by_role(deployment)[1]
+    wrong = leader_first(deployment)[1]
     cli("create", "/value", "right", "-s", wrong.address)
     cli("backup", tmp_path / "backup", "-s", wrong.address)
     wrong.stop()
     replace_in_blocks(snapshots(wrong.data)[-1], b"right", b"wrong")
-    condemned = files_in(wrong.data)
+    outvoted = files_in(wrong.data)
 
-    # It is killed after it has saved the verdict, and before it has set any file aside.
+    # The server is killed after it has recorded the mismatch, and before it sets a file aside.
     renames = "rename,renameat,renameat2"
     kill = ["-e", f"inject={renames}:error=EIO:signal=KILL", "-P", snapshots(wrong.data)[-1].name]
     wrong.start(["strace", "-Dfqq", "-o", "/dev/null", *kill, "covey", "server"])
@@ -45,11 +45,11 @@ def test_files_that_a_majority_has_condemned_are_never_replayed(cli, deployment,
     problems = cli.json("inspect", wrong.data, status=DAMAGED)["problems"]
     assert "has found its data to be wrong" in problems[-1]
 
-    start_again(wrong)
+    restart(wrong)
     wait_for(wrong.mode)
     assert "found to be wrong before this start" in wrong.output()
     assert cli.out("get", "/value", "-s", wrong.address) == "right"
     assert {path.read_bytes() for path in set_aside(wrong.data)} >= {
-        content for path, content in condemned.items() if path.name.startswith("snapshot.")
+        content for path, content in outvoted.items() if path.name.startswith("snapshot.")
     }
     assert_each_has(servers, [])

@@ -12,8 +12,8 @@ from scale.trials import TRIALS, Trial, full_load
 
 GROWTH = 10
 # A larger tree misses the processor's caches more often. Quadratic work would give 100.
-MOST_TIME_RATIO = 2.5 * GROWTH
-MOST_MEMORY_RATIO = 1.2 * GROWTH
+MAX_TIME_RATIO = 2.5 * GROWTH
+MAX_MEMORY_RATIO = 1.2 * GROWTH
 NOISE_SECONDS = 0.02  # A shorter step is judged as if it had taken this long.
 
 # Keeping one snapshot puts a follower behind the log sooner.
@@ -72,15 +72,15 @@ def compare_sizes(directory: Path, trial: Trial, size: int) -> Iterator[str]:
             f"{1000 * usual.longest_write:.0f}, {1000 * large.longest_write:.0f}",
             elections,
         )
-        if large.seconds > MOST_TIME_RATIO * max(usual.seconds, NOISE_SECONDS):
+        if large.seconds > MAX_TIME_RATIO * max(usual.seconds, NOISE_SECONDS):
             yield f"{heading}: {title}: time grew faster than the work"
-        if large.peak_mib > MOST_MEMORY_RATIO * usual.peak_mib:
+        if large.peak_mib > MAX_MEMORY_RATIO * usual.peak_mib:
             yield f"{heading}: {title}: memory grew faster than the work"
         if elections:
             yield f"{heading}: {title}: there was an election"
 
 
-def endure(directory: Path, minutes: float) -> Iterator[str]:
+def run_full_load(directory: Path, minutes: float) -> Iterator[str]:
     """Yields the failures."""
     print()
     steps = measure(directory, full_load, 60 * minutes)
@@ -96,14 +96,14 @@ def main() -> None:
     arguments = parse_arguments()
     arguments.directory.mkdir(parents=True, exist_ok=True)
     directory = arguments.directory.resolve()
-    _, most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
+    _, max_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max_descriptors, max_descriptors))
     failures = []
     for name in arguments.trials:
         if trial := TRIALS.get(name):
             failures += compare_sizes(directory, trial, trial.usual_size // arguments.shrink)
         else:
-            failures += endure(directory, arguments.load_minutes)
+            failures += run_full_load(directory, arguments.load_minutes)
     print("", *(f"FAILED: {failure}" for failure in failures), sep="\n")
     print("FAILED" if failures else "PASSED")
     sys.exit(bool(failures))

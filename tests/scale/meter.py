@@ -8,21 +8,21 @@ from dataclasses import dataclass
 
 from harness import wait_for
 from harness.ensemble import Ensemble
-from harness.usage import forget_peak, resident_mib
+from harness.usage import reset_peak_memory, resident_mib
 from harness.wire import Op, Session
 
-BYSTANDER_REST_SECONDS = 0.005
+BYSTANDER_PAUSE_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
 class Step:
     seconds: float
-    peak_mib: float  # Of the server that used most.
-    longest_write: float  # In seconds, of the bystander.
+    peak_mib: float  # The peak of the server that used most.
+    longest_write: float  # The bystander's slowest write, in seconds.
     elections: int
 
 
-def stand_by(address: str, writes, longest) -> None:
+def run_bystander(address: str, writes, longest) -> None:
     with Session(address) as session:
         session.create("/bystander")
         while True:
@@ -30,11 +30,14 @@ def stand_by(address: str, writes, longest) -> None:
             session.set("/bystander", b"")
             longest.value = max(longest.value, time.perf_counter() - began)
             writes.value += 1
-            time.sleep(BYSTANDER_REST_SECONDS)
+            time.sleep(BYSTANDER_PAUSE_SECONDS)
 
 
 class Meter:
-    """Its bystander writes through the leader from a process of its own, which no step holds up."""
+    """Measures steps while a bystander writes through the leader.
+
+    The bystander has a process of its own, so that no step holds it up.
+    """
 
     def __init__(self, ensemble: Ensemble) -> None:
         self.ensemble = ensemble
@@ -43,7 +46,9 @@ class Meter:
         processes = multiprocessing.get_context("spawn")
         self._writes, self._longest = processes.RawValue("q"), processes.RawValue("d")
         self._bystander = processes.Process(
-            target=stand_by, args=(self.leader.address, self._writes, self._longest), daemon=True
+            target=run_bystander,
+            args=(self.leader.address, self._writes, self._longest),
+            daemon=True,
         )
 
     def __enter__(self) -> "Meter":
@@ -59,7 +64,7 @@ class Meter:
     def step(self, title: str) -> Iterator[None]:
         epoch = self._epoch()
         for pid in self._pids():
-            forget_peak(pid)
+            reset_peak_memory(pid)
         self._longest.value = 0
         began = time.perf_counter()
         yield

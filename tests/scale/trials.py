@@ -1,5 +1,7 @@
-"""Each trial gets fresh servers and a size. Its heavy requests go to the leader, where a stall
-would cause an election."""
+"""The trials. Each gets fresh servers and a size.
+
+Heavy requests go to the leader, where a stall would cause an election.
+"""
 
 import os
 import signal
@@ -16,14 +18,14 @@ from harness.usage import metric
 from harness.wire import EVENT_XID, OPEN_ACL, Op, Session, encode
 from scale.meter import Meter
 
-PATIENCE_SECONDS = 180
+TIMEOUT_SECONDS = 180
 DIRECTORIES = 10
 SNAPSHOT_BYTES_PER_NODE = 230
 LOG_STEP_BYTES = 64 * 2**20  # The size of a segment, and the least between snapshots.
 
 
 def pipeline(session: Session, requests) -> None:
-    """Each must succeed."""
+    """Sends the requests in batches. Each request must succeed."""
     requests = iter(requests)
     while batch := list(islice(requests, 500)):
         session.send_frames(batch)
@@ -31,7 +33,7 @@ def pipeline(session: Session, requests) -> None:
 
 
 def force_snapshot(server: Server, node_count: int) -> None:
-    """Writes enough that one falls due after the present segment has ended."""
+    """Writes enough that a snapshot falls due after the present segment has ended."""
     size = LOG_STEP_BYTES + max(LOG_STEP_BYTES, 2 * SNAPSHOT_BYTES_PER_NODE * node_count)
     value = os.urandom(2**19)
     with Session(server.address) as session:
@@ -43,13 +45,13 @@ def snapshots_written(server: Server) -> int:
     return (server.directory / "log").read_text().count("wrote a snapshot")
 
 
-def wait_for_figure(server: Server, name: str, count: int) -> None:
-    wait_for(lambda: server.mode() and metric(server.address, name) == count, PATIENCE_SECONDS)
+def wait_for_metric(server: Server, name: str, count: int) -> None:
+    wait_for(lambda: server.mode() and metric(server.address, name) == count, TIMEOUT_SECONDS)
 
 
 def wait_until_all_have(meter: Meter, name: str, count: int) -> None:
     for server in meter.ensemble.servers:
-        wait_for_figure(server, name, count)
+        wait_for_metric(server, name, count)
 
 
 def nodes(meter: Meter, size: int) -> None:
@@ -71,11 +73,11 @@ def nodes(meter: Meter, size: int) -> None:
     old_files = set(leader.data.rglob("log*"))
     with meter.step("Write until all are in a new snapshot"):
         force_snapshot(leader, size)
-        wait_for(leader_keeps_no_log_from_before, PATIENCE_SECONDS)
+        wait_for(leader_keeps_no_log_from_before, TIMEOUT_SECONDS)
 
     with meter.step("A follower that has them catches up by snapshot"):
         follower.process.send_signal(signal.SIGCONT)
-        wait_for_figure(follower, "covey_snap_syncs", 1)
+        wait_for_metric(follower, "covey_snap_syncs", 1)
         wait_until_all_have(meter, "znode_count", count)
 
     follower.kill()
@@ -126,21 +128,21 @@ def connections(meter: Meter, size: int) -> None:
     with ExitStack() as stack, Session(leader.address) as writer:
         writer.create("/watched")
         with meter.step("Open them, each with an ephemeral node and a watch"):
-            crowd = [stack.enter_context(Session(leader.address)) for _ in range(size)]
-            for session in crowd:
+            sessions = [stack.enter_context(Session(leader.address)) for _ in range(size)]
+            for session in sessions:
                 session.create(f"/member-{session.id}", flags=1)
                 session.call(Op.GET_DATA, "/watched", True)
         with meter.step("One change reaches them all"):
             writer.set("/watched", b"changed")
-            assert {session.read_reply().xid for session in crowd} == {EVENT_XID}
+            assert {session.read_reply().xid for session in sessions} == {EVENT_XID}
         with meter.step("Write until their sessions are in a snapshot"):
             before = snapshots_written(leader)
             force_snapshot(leader, options["keys"])
-            wait_for(lambda: snapshots_written(leader) > before, PATIENCE_SECONDS)
+            wait_for(lambda: snapshots_written(leader) > before, TIMEOUT_SECONDS)
         with meter.step("End their sessions at once"):
-            for session in crowd:
+            for session in sessions:
                 session.send(Op.CLOSE_SESSION)
-            assert {session.read_reply().error for session in crowd} == {0}
+            assert {session.read_reply().error for session in sessions} == {0}
             wait_until_all_have(meter, "ephemerals_count", 0)
 
 

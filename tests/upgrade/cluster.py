@@ -11,12 +11,12 @@ from upgrade.load import Writer
 
 
 class Cluster:
-    """As a context manager, it founds the cluster with one release and starts the load."""
+    """A `with` block bootstraps the cluster with one release, and starts the load."""
 
-    def __init__(self, directory, founder, releases, settings):
+    def __init__(self, directory, first_release, releases, settings):
         self._releases = releases
         self._arguments = ["server", *(f"-D{setting}" for setting in settings)]
-        self._ensemble = Ensemble([founder.command, *self._arguments], directory)
+        self._ensemble = Ensemble([first_release.command, *self._arguments], directory)
         self.address, self.servers = self._ensemble.address, self._ensemble.servers
         self.leader, self.followers = self._ensemble.leader, self._ensemble.followers
         self.writers = []
@@ -63,7 +63,7 @@ class Cluster:
         self.check()
 
     def check(self):
-        """Every writer goes on, and every running server has all that was acknowledged."""
+        """Checks that every writer goes on, and that every running server has their writes."""
         counts = [writer.wait_for_writes() for writer in self.writers]
         for server in self.servers:
             if server.process:
@@ -75,7 +75,7 @@ class Cluster:
                 assert metric(server.address, "digest_mismatches_count") == 0
 
     def _print_logs(self):
-        """Pytest shows them if the test fails."""
+        """Prints the servers' logs, which pytest shows if the test fails."""
         for server in self.servers:
             lines = (server.directory / "log").read_text().splitlines()
             kept = [line for line in lines if "wrote a snapshot" not in line]

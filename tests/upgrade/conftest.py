@@ -32,6 +32,8 @@ def new(releases):
 
 
 @pytest.fixture
-def found(releases, tmp_path):
-    """`with found(old, "key=value") as cluster` founds a cluster with that release."""
-    return lambda founder, *settings: Cluster(tmp_path / "cluster", founder, releases, settings)
+def bootstrap(releases, tmp_path):
+    """`with bootstrap(old, "key=value") as cluster` starts a new cluster with that release."""
+    return lambda first_release, *settings: Cluster(
+        tmp_path / "cluster", first_release, releases, settings
+    )

@@ -10,9 +10,9 @@ LOCK_IS_TAKEN = 124
 
 
 @pytest.mark.parametrize(("servers", "tool"), [("old", "new"), ("new", "old")])
-def test_clients_and_status_on_a_cluster_that_the_other_founded(found, releases, servers, tool):
+def test_clients_and_status_on_a_cluster_of_the_other_release(bootstrap, releases, servers, tool):
     tool = releases[tool]
-    with found(releases[servers]) as cluster:
+    with bootstrap(releases[servers]) as cluster:
         status = tool.json("status", "-s", cluster.servers[0].address)
         assert (status["health"], status["leader"]) == ("healthy", number_of(cluster.leader()))
         assert [member["health"] for member in status["servers"]] == ["healthy"] * 3
@@ -29,9 +29,9 @@ def test_clients_and_status_on_a_cluster_that_the_other_founded(found, releases,
 
 @pytest.mark.parametrize(("servers", "tool"), [("old", "new"), ("new", "old")])
 def test_a_backup_by_the_other_release_is_restored_by_both(
-    found, releases, servers, tool, tmp_path
+    bootstrap, releases, servers, tool, tmp_path
 ):
-    with found(releases["old"]) as cluster:
+    with bootstrap(releases["old"]) as cluster:
         cluster.replace(cluster.servers, releases[servers])
         counts = {writer.root: writer.wait_for_writes() for writer in cluster.writers}
         releases[tool].run("backup", tmp_path / "backup", "-s", cluster.address)

@@ -1,4 +1,4 @@
-"""Raising the feature level ends the way back, and the previous release is told so."""
+"""Raising the feature level rules out a downgrade, and the previous release is told so."""
 
 import re
 
@@ -23,9 +23,9 @@ def assert_raise_is_refused_because_of(server, cluster, new):
 
 
 @pytest.fixture
-def raised(found, old, new):
-    """A cluster that the previous release founded, after its upgrade and the raise."""
-    with found(old) as cluster:
+def raised(bootstrap, old, new):
+    """A cluster that began on the previous release, was upgraded, and had its level raised."""
+    with bootstrap(old) as cluster:
         cluster.replace(cluster.servers, new)
         assert levels(new, cluster.address) == (1, 2)
         new.run("features", "raise", "--yes", "-s", cluster.address)
@@ -34,13 +34,13 @@ def raised(found, old, new):
         yield cluster
 
 
-def test_a_new_cluster_begins_at_the_newest_level(found, new):
-    with found(new) as cluster:
+def test_a_new_cluster_begins_at_the_newest_level(bootstrap, new):
+    with bootstrap(new) as cluster:
         assert levels(new, cluster.address) == (2, 2)
 
 
-def test_it_is_not_raised_while_a_member_is_old_or_down(found, old, new):
-    with found(old) as cluster:
+def test_it_is_not_raised_while_a_member_is_old_or_down(bootstrap, old, new):
+    with bootstrap(old) as cluster:
         *others, last = cluster.servers
         cluster.replace(others, new)
         cluster.lead(others[0], new)
@@ -50,7 +50,7 @@ def test_it_is_not_raised_while_a_member_is_old_or_down(found, old, new):
         last.stop()
         assert_raise_is_refused_because_of(last, cluster, new)
 
-        # A refused raise leaves the way back open.
+        # After a refused raise, a downgrade is still possible.
         cluster.start(last, old)
         cluster.replace(others, old)
 

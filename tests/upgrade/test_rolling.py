@@ -23,8 +23,8 @@ def settings(request, old, tmp_path):
 
 
 @pytest.mark.parametrize("leaders_turn", [0, 1, 2])
-def test_upgrade_go_back_and_upgrade_again(found, old, new, settings, leaders_turn):
-    with found(old, *settings) as cluster:
+def test_upgrade_go_back_and_upgrade_again(bootstrap, old, new, settings, leaders_turn):
+    with bootstrap(old, *settings) as cluster:
         for release in (new, old, new):
             waiting = list(cluster.servers)
             for turn in range(3):
@@ -34,17 +34,17 @@ def test_upgrade_go_back_and_upgrade_again(found, old, new, settings, leaders_tu
                 cluster.replace([waiting.pop(0)], release)
 
 
-def test_every_member_of_a_mixed_ensemble_can_lead(found, old, new, settings):
-    with found(old, *settings) as cluster:
+def test_every_member_of_a_mixed_ensemble_can_lead(bootstrap, old, new, settings):
+    with bootstrap(old, *settings) as cluster:
         for server in cluster.servers[:2]:
             cluster.replace([server], new)
             for tool in (old, new):
-                for heir in [*cluster.followers(), cluster.leader()]:
-                    cluster.lead(heir, tool)
+                for transferee in [*cluster.followers(), cluster.leader()]:
+                    cluster.lead(transferee, tool)
 
 
-def test_a_mixed_ensemble_outlives_a_killed_leader_of_either_release(found, old, new):
-    with found(old) as cluster:
+def test_a_mixed_ensemble_outlives_a_killed_leader_of_either_release(bootstrap, old, new):
+    with bootstrap(old) as cluster:
         first, second, _ = cluster.servers
         cluster.replace([first], new)
         for server, release in ((first, new), (second, old)):
@@ -70,9 +70,9 @@ def purge_the_log(leader):
 
 @pytest.mark.parametrize("disk", ["behind", "empty"])
 @pytest.mark.parametrize(("sender", "receiver"), [("old", "new"), ("new", "old")])
-def test_a_member_catches_up_by_snapshot(found, releases, sender, receiver, disk):
+def test_a_member_catches_up_by_snapshot(bootstrap, releases, sender, receiver, disk):
     sender, receiver = releases[sender], releases[receiver]
-    with found(releases["old"], *SHORT_LOG) as cluster:
+    with bootstrap(releases["old"], *SHORT_LOG) as cluster:
         *others, late = cluster.servers
         cluster.replace(others, sender)
         cluster.replace([late], receiver)
@@ -83,6 +83,6 @@ def test_a_member_catches_up_by_snapshot(found, releases, sender, receiver, disk
         cluster.start(late, receiver)
         assert metric(late.address, "covey_snap_syncs") >= 1
 
-        # What it stored is fit to lead from, and the other release can start from it.
+        # The member can lead from what it stored, and the other release can start from that.
         cluster.lead(late, receiver)
         cluster.replace([late], sender)

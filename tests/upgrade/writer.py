@@ -11,7 +11,7 @@ import sys
 from contextlib import closing
 
 SESSION_TIMEOUT = 20
-PAUSE = 0.005  # Between writes, so that three writers leave time for the servers on two cores.
+PAUSE = 0.005  # The pause between writes leaves the servers time on two cores.
 
 
 class CoveyWriter:

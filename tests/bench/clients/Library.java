@@ -17,7 +17,7 @@ interface Library {
   void createAndDelete(String path, byte[] value) throws Exception;
 
   /** Adds an instance to a service of this size and sees it there, and then sees it gone. */
-  void comeAndGo(String service, int size) throws Exception;
+  void registerAndRemove(String service, int size) throws Exception;
 
   void whileLocked(Runnable work) throws Exception;
 

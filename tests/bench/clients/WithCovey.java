@@ -58,7 +58,7 @@ final class WithCovey implements Library {
 
   @Override
   @SuppressWarnings("try")
-  public void comeAndGo(String service, int size) {
+  public void registerAndRemove(String service, int size) {
     int slash = service.lastIndexOf('/');
     Registry registry = client.registry(service.substring(0, slash));
     String name = service.substring(slash + 1);

@@ -71,11 +71,11 @@ final class WithCurator implements Library {
   }
 
   @Override
-  public void comeAndGo(String service, int size) throws Exception {
+  public void registerAndRemove(String service, int size) throws Exception {
     String path = client.create().withMode(CreateMode.EPHEMERAL).forPath(service + "/new");
-    Workloads.insist(children(service).size() == size + 1 && get(path) != null);
+    Workloads.require(children(service).size() == size + 1 && get(path) != null);
     client.delete().forPath(path);
-    Workloads.insist(children(service).size() == size);
+    Workloads.require(children(service).size() == size);
   }
 
   @Override

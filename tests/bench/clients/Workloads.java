@@ -40,20 +40,20 @@ final class Workloads {
       String own = ROOT + "/" + ProcessHandle.current().pid() + "-" + worker;
       switch (step) {
         case "pipeline" -> keepGetting(client);
-        case "get" -> repeat(() -> insist(client.get(path()).length == VALUE.length));
+        case "get" -> repeat(() -> require(client.get(path()).length == VALUE.length));
         case "set" -> repeat(() -> client.set(path(), VALUE));
-        case "list" -> repeat(() -> insist(client.children(ROOT).size() == NODES));
+        case "list" -> repeat(() -> require(client.children(ROOT).size() == NODES));
         case "multi" -> repeat(() -> client.setAll(paths(MULTI_SIZE), VALUE));
         case "churn" -> repeat(() -> client.createAndDelete(own, VALUE));
         case "sessions" -> repeat(() -> connect.call().close());
-        case "registry" -> repeat(() -> client.comeAndGo(ROOT, NODES));
+        case "registry" -> repeat(() -> client.registerAndRemove(ROOT, NODES));
         default -> repeat(() -> client.whileLocked(Workloads::exclusively));
       }
     }
     report();
   }
 
-  static void insist(boolean isRight) {
+  static void require(boolean isRight) {
     if (!isRight) {
       halt(new AssertionError("a wrong reply"));
     }
@@ -91,7 +91,7 @@ final class Workloads {
   private static void keepGetting(Library client) {
     Consumer<byte[]> again =
         data -> {
-          insist(data != null && data.length == VALUE.length);
+          require(data != null && data.length == VALUE.length);
           count.incrementAndGet();
           keepGetting(client);
         };
@@ -99,7 +99,7 @@ final class Workloads {
   }
 
   private static void exclusively() {
-    insist(holder.tryAcquire());
+    require(holder.tryAcquire());
     holder.release();
   }
 

@@ -4,9 +4,9 @@ from contextlib import closing
 
 from bench import clients
 from bench.clients import programs
-from bench.clients.programs import USUAL
+from bench.clients.programs import STOCK_LIBRARIES
 from bench.clients.scenario import Scenario
-from bench.subject import COMMANDS, Subject, parse_arguments
+from bench.system import COMMANDS, SystemUnderTest, parse_arguments
 from bench.table import number, print_table
 
 GET = Scenario("one get at a time", "get", workers=1)
@@ -23,19 +23,19 @@ ROWS = [
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench.clients", description=clients.__doc__)
-    parser.add_argument("--languages", nargs="+", choices=USUAL, default=USUAL)
+    parser.add_argument("--languages", nargs="+", choices=STOCK_LIBRARIES, default=STOCK_LIBRARIES)
     arguments = parse_arguments(parser)
     built = programs.build(arguments.directory)
     rates = {row: [] for row in ROWS if row[0] in arguments.languages}
 
     for server, command in COMMANDS.items():
-        with closing(Subject(command, arguments.directory, arguments.effort)) as subject:
-            GET.populate(subject.warmed().address, "/clients")
+        with closing(SystemUnderTest(command, arguments.directory, arguments.effort)) as system:
+            GET.populate(system.warmed().address, "/clients")
             for (language, scenario), figures in rates.items():
                 ours = "asyncio" if (language, scenario) == ("Python", PIPELINE) else "covey"
-                for library in [USUAL[language], ours][: 1 + (server == "covey")]:
-                    program, interval = [*built[language], library], 0.4 * subject.effort.seconds
-                    figures.append(programs.rate(subject, program, scenario, "/clients", interval))
+                for library in [STOCK_LIBRARIES[language], ours][: 1 + (server == "covey")]:
+                    program, interval = [*built[language], library], 0.4 * system.effort.seconds
+                    figures.append(programs.rate(system, program, scenario, "/clients", interval))
                     print(server, language, library, scenario.title, figures[-1], file=sys.stderr)
 
     print_table(

@@ -9,12 +9,12 @@ from statistics import median
 from threading import Timer
 
 from bench.clients.scenario import DIGEST, Scenario
-from bench.subject import Subject
+from bench.system import SystemUnderTest
 from harness import compilers
 
 HERE = Path(__file__).parent
-PATIENCE_SECONDS = 60
-USUAL = {"C": "libzookeeper_mt", "Python": "kazoo", "Java": "curator"}
+TIMEOUT_SECONDS = 60
+STOCK_LIBRARIES = {"C": "libzookeeper_mt", "Python": "kazoo", "Java": "curator"}
 
 
 def build(directory: Path) -> dict[str, list]:
@@ -26,9 +26,14 @@ def build(directory: Path) -> dict[str, list]:
     }
 
 
-def rate(subject: Subject, command: list, scenario: Scenario, root: str, interval: float) -> float:
-    """`command` is a program and its library. A lone client connects to a follower."""
-    ensemble = subject.warmed(scenario.servers, scenario.tls)
+def rate(
+    system: SystemUnderTest, command: list, scenario: Scenario, root: str, interval: float
+) -> float:
+    """Returns the steps per second of `command`, which is a program and the library to use.
+
+    A single client connects to a follower.
+    """
+    ensemble = system.warmed(scenario.servers, scenario.tls)
     follower = ensemble.followers()[0]
     address = follower.secure_address if scenario.tls else follower.address
     settings = {
@@ -38,20 +43,20 @@ def rate(subject: Subject, command: list, scenario: Scenario, root: str, interva
         "VALUE_BYTES": scenario.value_bytes,
         "MULTI_SIZE": scenario.multi_size,
         "DIGEST": DIGEST if scenario.digest else "",
-        "TLS_CA_FILE": subject.authority.certificate if scenario.tls else "",
+        "TLS_CA_FILE": system.authority.certificate if scenario.tls else "",
         "INTERVAL_MS": int(1000 * interval),
     }
     command = [*command, scenario.step, ensemble.address if scenario.step == "contend" else address]
     environment = os.environ | {name: str(value) for name, value in settings.items()}
     warm_up_runs = 4 if command[0] == "java" else 1
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
-        watchdog = Timer(PATIENCE_SECONDS, process.kill)
+        watchdog = Timer(TIMEOUT_SECONDS, process.kill)
         watchdog.start()
         try:
-            lines = list(islice(process.stdout, warm_up_runs, warm_up_runs + subject.effort.runs))
+            lines = list(islice(process.stdout, warm_up_runs, warm_up_runs + system.effort.runs))
         finally:
             watchdog.cancel()
             process.kill()
-    if len(lines) < subject.effort.runs:
+    if len(lines) < system.effort.runs:
         raise RuntimeError(f"{command} failed")
     return median(map(float, lines))

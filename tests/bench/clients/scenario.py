@@ -18,11 +18,11 @@ class Scenario:
     nodes: int = 2000
     value_bytes: int = 100
     multi_size: int = 1
-    prefix: str = ""  # Of every path.
+    prefix: str = ""  # Every path begins with this.
     digest: bool = False
     tls: bool = False
     servers: int = 3
-    watchers: int = 0  # Other sessions: they list a registry again, or else watch recursively.
+    watchers: int = 0  # Other sessions that list a registry at each event, or watch recursively.
 
     def populate(self, address: str, root: str) -> None:
         """Makes the nodes `root`/0 and so on."""

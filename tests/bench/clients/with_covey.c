@@ -4,7 +4,7 @@
 #include "workloads.h"
 
 static const covey_result* await(covey_request* request) {
-  insist(covey_request_wait(request, COVEY_FOREVER) == COVEY_OK);
+  require(covey_request_wait(request, COVEY_FOREVER) == COVEY_OK);
   return covey_request_result(request);
 }
 
@@ -37,12 +37,12 @@ static void close_client(void* client) {
 
 static void start_get(covey_client* client, covey_queue* queue, covey_request** out_request) {
   const char* path = next_path();
-  insist(covey_client_get(client, path, strlen(path), NULL, queue, 0, out_request) == COVEY_OK);
+  require(covey_client_get(client, path, strlen(path), NULL, queue, 0, out_request) == COVEY_OK);
 }
 
 static void check_value(const covey_result* result) {
   size_t size = 0;
-  insist(covey_result_data(result, &size) != NULL && size == scenario.value_bytes);
+  require(covey_result_data(result, &size) != NULL && size == scenario.value_bytes);
 }
 
 static void get(void* client) {
@@ -59,7 +59,7 @@ static void pipeline(void* client) {
     start_get(client, queue, NULL);
   }
   for (covey_event* event = NULL;; count_step()) {
-    insist(covey_queue_poll(queue, COVEY_FOREVER, &event) == COVEY_OK);
+    require(covey_queue_poll(queue, COVEY_FOREVER, &event) == COVEY_OK);
     check_value(covey_event_result(event));
     covey_event_release(event);
     start_get(client, queue, NULL);
@@ -77,7 +77,7 @@ static void set(void* client) {
 static void list(void* client) {
   covey_request* request = NULL;
   covey_client_children(client, scenario.root, strlen(scenario.root), NULL, NULL, 0, &request);
-  insist(covey_result_name_count(await(request)) == scenario.nodes);
+  require(covey_result_name_count(await(request)) == scenario.nodes);
   covey_request_release(request);
 }
 

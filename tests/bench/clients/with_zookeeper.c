@@ -7,7 +7,7 @@
 #include "workloads.h"
 
 static void on_state(zhandle_t* client, int type, int state, const char* path, void* connected) {
-  insist(client != NULL && path != NULL);
+  require(client != NULL && path != NULL);
   if (type == ZOO_SESSION_EVENT && state == ZOO_CONNECTED_STATE) {
     sem_post(connected);
   }
@@ -18,7 +18,7 @@ static void* open_client(void) {
   sem_init(&connected, 0, 0);
   zoo_set_debug_level(ZOO_LOG_LEVEL_ERROR);
   zhandle_t* client = zookeeper_init(scenario.servers, on_state, 10000, NULL, &connected, 0);
-  insist(client != NULL);
+  require(client != NULL);
   sem_wait(&connected);
   zoo_set_watcher(client, NULL);
   if (*scenario.digest != '\0') {
@@ -35,8 +35,8 @@ static void get_from(zhandle_t* client, const char* path) {
   int size = (int)scenario.value_bytes + 1;
   char* value = malloc((size_t)size);
   struct Stat stat;
-  insist(zoo_get(client, path, 0, value, &size, &stat) == ZOK);
-  insist(size == (int)scenario.value_bytes);
+  require(zoo_get(client, path, 0, value, &size, &stat) == ZOK);
+  require(size == (int)scenario.value_bytes);
   free(value);
 }
 
@@ -48,26 +48,26 @@ static zhandle_t* pipelined_client;
 
 static void get_again(int status, const char* value, int size, const struct Stat* stat,
                       const void* context) {
-  insist(status == ZOK && value != NULL && size == (int)scenario.value_bytes && stat != NULL);
+  require(status == ZOK && value != NULL && size == (int)scenario.value_bytes && stat != NULL);
   count_step();
-  insist(zoo_aget(pipelined_client, next_path(), 0, get_again, context) == ZOK);
+  require(zoo_aget(pipelined_client, next_path(), 0, get_again, context) == ZOK);
 }
 
 static void pipeline(void* client) {
   pipelined_client = client;
   for (size_t i = 0; i < scenario.workers; ++i) {
-    insist(zoo_aget(client, next_path(), 0, get_again, NULL) == ZOK);
+    require(zoo_aget(client, next_path(), 0, get_again, NULL) == ZOK);
   }
   pause();
 }
 
 static void set(void* client) {
-  insist(zoo_set(client, next_path(), scenario.value, (int)scenario.value_bytes, -1) == ZOK);
+  require(zoo_set(client, next_path(), scenario.value, (int)scenario.value_bytes, -1) == ZOK);
 }
 
 static void expect_children(zhandle_t* client, size_t count) {
   struct String_vector names;
-  insist(zoo_get_children(client, scenario.root, 0, &names) == ZOK && names.count == (int)count);
+  require(zoo_get_children(client, scenario.root, 0, &names) == ZOK && names.count == (int)count);
   deallocate_String_vector(&names);
 }
 
@@ -82,21 +82,21 @@ static void multi(void* client) {
   for (size_t i = 0; i < scenario.multi_size; ++i) {
     zoo_set_op_init(&writes[i], next_path(), scenario.value, (int)scenario.value_bytes, -1, &stat);
   }
-  insist(zoo_multi(client, (int)scenario.multi_size, writes, results) == ZOK);
+  require(zoo_multi(client, (int)scenario.multi_size, writes, results) == ZOK);
   free(results);
   free(writes);
 }
 
 static void create(zhandle_t* client, char path[LONGEST_PATH], int flags) {
   new_path(path);
-  insist(zoo_create(client, path, scenario.value, (int)scenario.value_bytes, &ZOO_OPEN_ACL_UNSAFE,
+  require(zoo_create(client, path, scenario.value, (int)scenario.value_bytes, &ZOO_OPEN_ACL_UNSAFE,
                     flags, NULL, 0) == ZOK);
 }
 
 static void churn(void* client) {
   char path[LONGEST_PATH];
   create(client, path, 0);
-  insist(zoo_delete(client, path, -1) == ZOK);
+  require(zoo_delete(client, path, -1) == ZOK);
 }
 
 static void registry(void* client) {
@@ -104,7 +104,7 @@ static void registry(void* client) {
   create(client, path, ZOO_EPHEMERAL);
   expect_children(client, scenario.nodes + 1);
   get_from(client, path);
-  insist(zoo_delete(client, path, -1) == ZOK);
+  require(zoo_delete(client, path, -1) == ZOK);
   expect_children(client, scenario.nodes);
 }
 

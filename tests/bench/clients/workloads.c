@@ -18,7 +18,7 @@ static char** paths;
 static size_t paths_taken;
 static size_t steps;
 
-void insist(int condition) {
+void require(int condition) {
   if (!condition) {
     abort();
   }
@@ -83,7 +83,7 @@ static void choose_step(const char* name) {
   for (size_t i = 0; i < sizeof choices / sizeof *choices; ++i) {
     step = strcmp(choices[i].name, name) == 0 ? choices[i].step : step;
   }
-  insist(step != NULL);
+  require(step != NULL);
 }
 
 static void* repeat(void* client) {
@@ -121,14 +121,14 @@ static void report(void) {
 }
 
 int main(int argc, char** argv) {
-  insist(argc == 4);
+  require(argc == 4);
   library = strcmp(argv[1], "covey") == 0 ? &with_covey : &with_zookeeper;
   choose_step(argv[2]);
   read_scenario(argv[3]);
   void* client = library->connect();
   for (size_t i = 0; i < (step == library->pipeline ? 1 : scenario.workers); ++i) {
     pthread_t thread;
-    insist(pthread_create(&thread, NULL, repeat, client) == 0);
+    require(pthread_create(&thread, NULL, repeat, client) == 0);
   }
   report();
 }

@@ -6,8 +6,8 @@
 struct scenario {
   const char* servers;
   const char* root;
-  const char* digest;      /* Or "". */
-  const char* tls_ca_file; /* Or "". */
+  const char* digest;      /* It may be empty. */
+  const char* tls_ca_file; /* It may be empty. */
   const char* value;
   size_t value_bytes;
   size_t nodes;
@@ -15,7 +15,7 @@ struct scenario {
   size_t workers;
 };
 
-/* A step returns once it has been answered and checked. A pipeline counts its own, for ever. */
+/* A step returns once its reply is checked. `pipeline` never returns, and counts its own steps. */
 struct library {
   void* (*connect)(void);
   void (*close)(void* client);
@@ -34,11 +34,11 @@ extern const struct library with_zookeeper;
 
 enum { LONGEST_PATH = 2048 };
 
-void insist(int condition);
+void require(int condition);
 void count_step(void);
-/* Goes round the scenario's nodes. */
+/* Returns each of the scenario's nodes in turn. */
 const char* next_path(void);
-/* Of a node that has never existed. */
+/* Writes the path of a node that has never existed. */
 void new_path(char path[LONGEST_PATH]);
 
 #endif

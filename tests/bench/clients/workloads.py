@@ -44,7 +44,7 @@ def exclusively():
 
 
 class Blocking:
-    """What covey and kazoo spell alike."""
+    """The steps that are the same code for covey and for kazoo."""
 
     def get(self):
         done(len(self.client.get(next(paths))[0]) == VALUE_BYTES)

@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
 from bench import etcd, rows
-from bench.subject import COMMANDS, Effort, Subject, parse_arguments
+from bench.system import COMMANDS, Effort, SystemUnderTest, parse_arguments
 from bench.table import Sample, medians, print_comparison
 from harness import compilers, wait_for
 from harness.ensemble import free_ports
 from harness.usage import processor_seconds, resident_mib
 
 PROGRAMS = compilers.CHECKOUT / "build" / "etcd"
-REQUESTS_PER_SECOND = 12_000  # Roughly: the tool takes a count, and no duration.
+REQUESTS_PER_SECOND = 12_000  # This is an estimate, since the tool takes a count and no duration.
 
 # Reads are serializable, so that like ours they stay on one server.
 LOADS = {
@@ -34,7 +34,7 @@ def is_healthy(port: int) -> bool:
 
 @contextmanager
 def three_servers(parent: Path) -> Iterator[dict[int, subprocess.Popen]]:
-    """By client port."""
+    """Starts three etcd servers, and yields their processes by client port."""
     ports = iter(free_ports(6))
     peers = {next(ports): f"http://127.0.0.1:{next(ports)}" for _ in range(3)}
     with TemporaryDirectory(dir=parent) as directory, ExitStack() as cleanup:
@@ -87,9 +87,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench.etcd", description=etcd.__doc__)
     arguments = parse_arguments(parser)
     theirs = medians("etcd", measure_etcd(arguments.directory, arguments.effort))
-    with closing(Subject(COMMANDS["covey"], arguments.directory, arguments.effort)) as subject:
-        runs = [rows.GROUPS[name] for name in LOADS for _ in range(subject.effort.runs)]
-        ours = medians("covey", (sample for run in runs for sample in run(subject)))
+    with closing(
+        SystemUnderTest(COMMANDS["covey"], arguments.directory, arguments.effort)
+    ) as system:
+        runs = [rows.GROUPS[name] for name in LOADS for _ in range(system.effort.runs)]
+        ours = medians("covey", (sample for run in runs for sample in run(system)))
     print_comparison("etcd", theirs, ours)
 
 

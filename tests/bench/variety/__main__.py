@@ -10,13 +10,13 @@ from bench import variety
 from bench.clients import programs
 from bench.clients.scenario import DEEP, DIGEST, Scenario
 from bench.measures import load
-from bench.subject import COMMANDS, Subject, parse_arguments
+from bench.system import COMMANDS, SystemUnderTest, parse_arguments
 from bench.table import number, print_table
-from bench.variety.audience import audience
+from bench.variety.watchers import watching
 
 MEGABYTE = {"value_bytes": 1_000_000, "nodes": 10, "workers": 1}
 
-# Those that need another ensemble come last.
+# The scenarios that need another kind of ensemble come last.
 SCENARIOS = {
     "get-empty": Scenario("Get 0 bytes", "get", value_bytes=0),
     "set-empty": Scenario("Set 0 bytes", "set", value_bytes=0),
@@ -55,8 +55,8 @@ INTERFACES = {
 roots = map("root-{}".format, itertools.count())
 
 
-def wire_rate(subject: Subject, scenario: Scenario, parent: str) -> float:
-    seconds = subject.effort.seconds / 5
+def wire_rate(system: SystemUnderTest, scenario: Scenario, parent: str) -> float:
+    seconds = system.effort.seconds / 5
     options = {
         "workload": {"get": "read", "set": "write"}.get(scenario.step, scenario.step),
         "keys": scenario.nodes,
@@ -70,35 +70,35 @@ def wire_rate(subject: Subject, scenario: Scenario, parent: str) -> float:
     else:
         options["watchers"] = scenario.watchers
     if scenario.digest:
-        options["digest_file"] = subject.directory / "digest"
+        options["digest_file"] = system.directory / "digest"
         options["digest_file"].write_text(DIGEST)
     results = [
-        load(**subject.access(parent), **options, duration=seconds, warm_up=seconds / 2)
-        for _ in range(subject.effort.runs)
+        load(**system.access(parent), **options, duration=seconds, warm_up=seconds / 2)
+        for _ in range(system.effort.runs)
     ]
     both_ways = 2 if scenario.step in {"churn", "registry"} else 1
     return median(result["per_second"] for result in results) / both_ways
 
 
 def measure(
-    subject: Subject, scenario: Scenario, commands: dict[str, list | None]
+    system: SystemUnderTest, scenario: Scenario, commands: dict[str, list | None]
 ) -> Iterator[tuple[str, float]]:
-    ensemble = subject.warmed(scenario.servers, scenario.tls)
+    ensemble = system.warmed(scenario.servers, scenario.tls)
     parent, root = f"{scenario.prefix}/variety", None
     with covey.connect(ensemble.address) as client:
         if not client.exists(parent):
             client.create(parent, parents=True)
     for column, command in commands.items():
         if not command:
-            yield column, wire_rate(subject, scenario, parent)
+            yield column, wire_rate(system, scenario, parent)
             continue
         if not root or scenario.step == "registry":  # A killed program may leave an instance.
             root = f"{parent}/{next(roots)}"
             scenario.populate(ensemble.address, root)
-        with audience(scenario, ensemble, root):
+        with watching(scenario, ensemble, root):
             yield (
                 column,
-                programs.rate(subject, command, scenario, root, subject.effort.seconds / 8),
+                programs.rate(system, command, scenario, root, system.effort.seconds / 8),
             )
 
 
@@ -112,7 +112,7 @@ def commands_for(server: str, scenario: Scenario, built: dict, columns: list[str
         elif server == "covey":
             commands[column] = [*built[language], library]
         elif (language, scenario.tls) != ("C", True):
-            commands[language] = [*built[language], programs.USUAL[language]]
+            commands[language] = [*built[language], programs.STOCK_LIBRARIES[language]]
     return commands
 
 
@@ -133,10 +133,12 @@ def main() -> None:
 
     rates = {}
     for server in [arguments.only] if arguments.only else COMMANDS:
-        with closing(Subject(COMMANDS[server], arguments.directory, arguments.effort)) as subject:
+        with closing(
+            SystemUnderTest(COMMANDS[server], arguments.directory, arguments.effort)
+        ) as system:
             for scenario in scenarios:
                 commands = commands_for(server, scenario, built, arguments.columns)
-                for column, rate in measure(subject, scenario, commands):
+                for column, rate in measure(system, scenario, commands):
                     rates[server, scenario, column] = rate
                     print(f"{server}: {scenario.title}: {column}: {number(rate)}", file=sys.stderr)
 

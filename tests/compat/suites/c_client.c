@@ -1,4 +1,4 @@
-// A short tour of ZooKeeper's C client. native_clients.py runs it.
+// Uses ZooKeeper's C client through the loss of its server. native_clients.py runs it.
 
 #include <semaphore.h>
 #include <stdio.h>
@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
   fflush(stdout);
   getchar();
 
-  // The session, its identity, its node and its watch have all come along.
+  // The session has kept its identity, its node and its watch on the new server.
   EXPECT(sem_wait(&connections) == 0);
   int status = ZCONNECTIONLOSS;
   while (status == ZCONNECTIONLOSS) {

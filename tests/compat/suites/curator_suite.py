@@ -63,13 +63,13 @@ class Target:
         return self.directory / f"{class_of(test)}.tsv"
 
     def tries(self, test):
-        """The outcome of each so far: passed, failed or skipped."""
+        """Returns the outcome of each try so far: passed, failed or skipped."""
         file = self.results(test)
         rows = [line.split("\t") for line in file.read_text().splitlines()] if file.exists() else []
         return [row[1] for row in rows if row[0] == test]
 
     def outcome(self, test):
-        """None while the test has yet to run, or may try again."""
+        """Returns the final outcome, or None while the test has yet to run or may try again."""
         tries = self.tries(test)
         most = TRIES_OF_A_RACE if listed(test, "races.txt") else TRIES
         return tries[-1] if tries and (tries[-1] != "failed" or len(tries) >= most) else None
@@ -112,14 +112,14 @@ class Target:
             )
             while jvm.poll() is None and not stopping.wait(0.1):
                 pass
-            # Its process group holds any servers that the tests left running.
+            # The JVM's process group holds any servers that the tests left running.
             with suppress(ProcessLookupError):
                 os.killpg(jvm.pid, signal.SIGKILL)
             jvm.wait()
 
 
 def targets(directory, timeout):
-    """Covey's differs from ZooKeeper's by one class at the front of the class path."""
+    """Returns the targets for Covey and ZooKeeper. Covey's class path begins with an adapter."""
     jars = f"{directory}/jars/*"
     runner, adapter = directory / "runner", directory / "adapter"
     for classes, name in ((runner, "Runner"), (adapter, "ZooKeeperServerEmbeddedAdapter")):

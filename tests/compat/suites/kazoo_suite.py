@@ -16,7 +16,7 @@ from harness.ensemble import QUICK_JVM, ZOOKEEPER_JARS
 
 SUITE = ["--pyargs", "kazoo.tests", "-k", "not Gssapi", "--verbose", "--timeout", "180"]
 SETTINGS = {"ZOOKEEPER_VERSION": "3.9.6", "ZOOKEEPER_CLASSPATH": f"{ZOOKEEPER_JARS}/*"}
-# Its FIPS mode, which is on by default, would forbid DIGEST-MD5.
+# ZooKeeper's FIPS mode, which is on by default, would forbid DIGEST-MD5.
 ZOOKEEPER_OPTIONS = ["-Dzookeeper.admin.enableServer=false", "-Dzookeeper.fips-mode=false"]
 
 

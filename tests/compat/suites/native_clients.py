@@ -14,7 +14,7 @@ def test_client(deployment, program):
     addresses = ",".join(server.address for server in servers)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([program, addresses], **pipes) as client:
-        # It names the server that it is on, which dies, as does the leader.
+        # The client prints the address of its server. That server and the leader are then killed.
         address = client.stdout.readline().strip()
         own = next(server for server in servers if server.address == address)
         leader = deployment.server(deployment.leader())

@@ -17,7 +17,7 @@ import (
 
 const (
 	anyVersion     = -1
-	patiencePerKey = 2 * time.Minute
+	timeoutPerKey = 2 * time.Minute
 )
 
 type register struct {
@@ -31,9 +31,9 @@ type call struct {
 	Began    int64
 	Ended    int64
 	Kind     string // "read" or "write".
-	Expected int    // The version that a write asked for, or anyVersion.
+	Expected int  // The version that a write expected, or anyVersion.
 	Outcome  string // "ok", "conflict", "refused" or "unknown".
-	register        // The value is what was read or sent. The version comes with "ok".
+	register  // The value that was read or sent, and the version if the outcome is "ok".
 }
 
 func step(before register, c call) (legal bool, after register) {
@@ -67,31 +67,31 @@ var model = porcupine.Model{
 }
 
 func operation(c call) porcupine.Operation {
-	// A write with an unknown outcome never returns. It may take effect at any later time, and
-	// after everything else is as good as never.
+	// A write with an unknown outcome never returns, so it may take effect at any later time. Taking
+	// effect after every other call is the same as never taking effect.
 	if c.Outcome == "unknown" {
 		c.Ended = math.MaxInt64
 	}
 	return porcupine.Operation{ClientId: c.Client, Input: c, Call: c.Began, Return: c.Ended}
 }
 
-// A history is linearizable if that of each register is.
+// readByKey splits the history by register. A history is linearizable if each register's is.
 func readByKey(path string) map[int][]porcupine.Operation {
 	file, err := os.Open(path)
-	giveUpOn(err)
+	exitOnError(err)
 	defer file.Close()
 	decoder := json.NewDecoder(file)
 	decoder.DisallowUnknownFields()
 	byKey := map[int][]porcupine.Operation{}
 	for decoder.More() {
 		var c call
-		giveUpOn(decoder.Decode(&c))
+		exitOnError(decoder.Decode(&c))
 		byKey[c.Key] = append(byKey[c.Key], operation(c))
 	}
 	return byKey
 }
 
-func giveUpOn(err error) {
+func exitOnError(err error) {
 	if err != nil {
 		fmt.Println(err)
 		os.Exit(2)
@@ -100,18 +100,18 @@ func giveUpOn(err error) {
 
 func main() {
 	if len(os.Args) != 2 {
-		giveUpOn(fmt.Errorf("usage: %s HISTORY", os.Args[0]))
+		exitOnError(fmt.Errorf("usage: %s HISTORY", os.Args[0]))
 	}
 	byKey, calls := readByKey(os.Args[1]), 0
 	for key, operations := range byKey {
 		calls += len(operations)
-		switch porcupine.CheckOperationsTimeout(model, operations, patiencePerKey) {
+		switch porcupine.CheckOperationsTimeout(model, operations, timeoutPerKey) {
 		case porcupine.Unknown:
-			giveUpOn(fmt.Errorf("register %d is undecided after %v", key, patiencePerKey))
+			exitOnError(fmt.Errorf("register %d could not be checked within %v", key, timeoutPerKey))
 		case porcupine.Illegal:
 			drawing := fmt.Sprintf("%s.%d.html", os.Args[1], key)
-			_, attempts := porcupine.CheckOperationsVerbose(model, operations, patiencePerKey)
-			giveUpOn(porcupine.VisualizePath(model, attempts, drawing))
+			_, attempts := porcupine.CheckOperationsVerbose(model, operations, timeoutPerKey)
+			exitOnError(porcupine.VisualizePath(model, attempts, drawing))
 			fmt.Printf("register %d is not linearizable: see %s\n", key, drawing)
 			os.Exit(1)
 		}

@@ -12,7 +12,7 @@ from faults.soak.run import run
 
 LEADER_CHANGES_PER_MINUTE = 15
 # A shorter run may miss a rare event by chance, and its processes are still warming up.
-MINUTES_TO_JUDGE = 5
+MINUTES_FOR_LONG_CHECKS = 5
 RARE_EVENTS = [
     "Holds that were lost",
     "Logs truncated",
@@ -49,11 +49,11 @@ def main() -> None:
     failures = []
     if result.counts["Leader changes"] < LEADER_CHANGES_PER_MINUTE * arguments.minutes:
         failures.append(f"fewer than {LEADER_CHANGES_PER_MINUTE} leader changes a minute")
-    if arguments.minutes >= MINUTES_TO_JUDGE:
+    if arguments.minutes >= MINUTES_FOR_LONG_CHECKS:
         failures += [f"not flat: {trend}" for trend in result.trends if not trend.is_flat]
         failures += [f"never reached: {name}" for name in RARE_EVENTS if not result.counts[name]]
     else:
-        print(f"Growth is not judged in under {MINUTES_TO_JUDGE} minutes.")
+        print(f"Growth is not judged in under {MINUTES_FOR_LONG_CHECKS} minutes.")
     for failure in failures:
         print(f"FAILED: {failure}")
     if failures:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from harness.usage import descriptors, resident_mib
 
-# With what each may grow by: all the clients may move to one server. Twenty minutes hold about 900
-# faults, so a leak of one descriptor or 4 KiB in each would be more.
+# Each gauge has the growth that it is allowed, since all the clients may move to one server. Twenty
+# minutes hold about 900 faults, so a leak of one descriptor or 4 KiB per fault exceeds it.
 GAUGES = {"MiB": (resident_mib, 2), "descriptors": (descriptors, 8)}
 PARTS = 4
 
 
 class Trend(NamedTuple):
     title: str
-    medians: list[float]  # Of each part of the run. The first is the warm-up.
+    medians: list[float]  # One for each part of the run. The first part is the warm-up.
     allowance: float
 
     @property

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import count
 
 import covey
-from faults.soak.stage import INTERRUPTIONS, REFUSALS, Stage, ensure, persist, remove
+from faults.soak.context import NOT_APPLIED, TRANSIENT_ERRORS, RunContext, ensure, remove, retry
 
 BURSTS_PER_PAGE = 20
 BURST = 6
-PAGES_KEPT = 2  # So that further faults come between a page's writes and its audit.
+PAGES_KEPT = 2  # Further faults then come between a page's writes and its verification.
 
 
 def serial_and_place(name: str) -> tuple[int, int]:
@@ -26,20 +26,22 @@ class Page:
     acknowledged: set[str] = field(default_factory=set)
     unknown: set[int] = field(default_factory=set)
 
-    def audit(self, names: list[str]) -> None:
+    def verify(self, names: list[str]) -> None:
         lost = self.acknowledged - set(names)
-        assert not lost, f"{self.path} has lost the acknowledged {lost}"
+        assert not lost, f"{self.path} has lost creates that were acknowledged: {lost}"
         in_order = sorted(map(serial_and_place, names), key=lambda entry: entry[1])
         serials = [serial for serial, _ in in_order]
         assert len(serials) == len(set(serials)), f"{self.path} has a write twice: {serials}"
         assert serials == sorted(serials), f"{self.path} is out of order: {serials}"
         extra = {serial_and_place(name)[0] for name in set(names) - self.acknowledged}
-        assert extra <= self.unknown, f"{self.path} has the refused {extra - self.unknown}"
+        assert extra <= self.unknown, (
+            f"{self.path} has creates that were refused: {extra - self.unknown}"
+        )
 
 
 class Ledger:
-    def __init__(self, stage: Stage, client, name: str):
-        self._stage, self._client, self._name = stage, client, name
+    def __init__(self, context: RunContext, client, name: str):
+        self._context, self._client, self._name = context, client, name
         self._serials = count()
 
     async def run(self):
@@ -48,9 +50,9 @@ class Ledger:
             kept.append(Page(f"/ledger-{self._name}-{number}"))
             await ensure(self._client, kept[-1].path)
             for _ in range(BURSTS_PER_PAGE):
-                if await self._stage.goes_on(beats=3):
+                if await self._context.next_tick(ticks=3):
                     await self._burst(kept[-1])
-            while len(kept) > (0 if self._stage.ending else PAGES_KEPT):
+            while len(kept) > (0 if self._context.ending else PAGES_KEPT):
                 await self._close(kept.popleft())
             if not kept:
                 return
@@ -58,7 +60,7 @@ class Ledger:
     async def _burst(self, page):
         """A read among the writes must see all those before it, and none after."""
         calls = [self._append(page, next(self._serials)) for _ in range(BURST)]
-        middle = self._stage.random.randint(1, BURST - 1)
+        middle = self._context.random.randint(1, BURST - 1)
         calls.insert(middle, self._count_entries(page))
         results = await asyncio.gather(*calls)
         if (seen := results[middle]) is not None:
@@ -67,14 +69,14 @@ class Ledger:
                 for places in (results[:middle], results[middle + 1 :])
             )
             assert all(place < seen for place in before), f"a read missed a write: {results}"
-            assert all(place >= seen for place in after), f"a read saw ahead: {results}"
-            self._stage.counts["Reads in order among pipelined writes"] += 1
+            assert all(place >= seen for place in after), f"a read saw a later write: {results}"
+            self._context.counts["Reads in order among pipelined writes"] += 1
 
     async def _append(self, page, serial):
-        """Returns the entry's place, if it was acknowledged."""
+        """Returns the entry's sequence number, or None if the create was not acknowledged."""
         try:
             path = await self._client.create(f"{page.path}/{serial}-", sequential=True)
-        except REFUSALS:
+        except NOT_APPLIED:
             return None
         except covey.OutcomeUnknown:
             page.unknown.add(serial)
@@ -86,13 +88,13 @@ class Ledger:
     async def _count_entries(self, page):
         try:
             return (await self._client.get(page.path)).stat.num_children
-        except INTERRUPTIONS:
+        except TRANSIENT_ERRORS:
             return None
 
     async def _close(self, page):
-        names = await persist(self._client.children, page.path)
-        page.audit(names)
-        self._stage.counts["Ledger entries found once and in order"] += len(page.acknowledged)
-        self._stage.counts["Ledger entries of unknown outcome"] += len(page.unknown)
+        names = await retry(self._client.children, page.path)
+        page.verify(names)
+        self._context.counts["Ledger entries found once and in order"] += len(page.acknowledged)
+        self._context.counts["Ledger entries of unknown outcome"] += len(page.unknown)
         await asyncio.gather(*(remove(self._client, f"{page.path}/{name}") for name in names))
         await remove(self._client, page.path)

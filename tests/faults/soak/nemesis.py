@@ -1,4 +1,4 @@
-"""Strikes the cluster in rounds. Each fault is a context manager that undoes itself."""
+"""Injects faults in rounds. Each fault is a context manager that ends the fault on exit."""
 
 import os
 import re
@@ -8,24 +8,24 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from random import Random
 
 import covey
-from faults.soak.stage import BEAT_SECONDS, Stage
+from faults.soak.context import TICK_SECONDS, RunContext
 from harness import wait_for
 from harness.deployment import SUPER
 
-# Silence must outlast the election timeout, half a second, to unseat a leader.
+# A leader is only replaced if its silence outlasts the election timeout of half a second.
 FAULT_SECONDS = (0.1, 0.7, 0.7, 0.8, 1.0, 1.6)
 CALM_SECONDS = (0, 0.1, 0.4, 0.8)
 SECOND_FAULT_CHANCE = 0.3
 
 
 class Nemesis:
-    def __init__(self, cluster: covey.LocalCluster, stage: Stage, clients: list, seed: int):
-        self._cluster, self._stage, self._clients = cluster, stage, clients
+    def __init__(self, cluster: covey.LocalCluster, context: RunContext, clients: list, seed: int):
+        self._cluster, self._context, self._clients = cluster, context, clients
         self._random = Random(seed)
         self._admin = cluster.client(credentials=SUPER, call_timeout=1)
         self._down = set()
         self._leader = cluster.leader()
-        self.survivor = cluster.servers[0]  # Never killed, so that a leak would show in it.
+        self.survivor = cluster.servers[0]  # This server is never killed, so a leak shows in it.
         self._faults = {
             "kill the leader": lambda: self._kill(self._leader),
             "terminate the leader": lambda: self._kill(self._leader, how=signal.SIGTERM),
@@ -38,7 +38,7 @@ class Nemesis:
             "cut off clients": lambda: self._partition(self._some_clients()),
             "change the voters": self._reconfigure,
         }
-        self._deck = []
+        self._unused_faults = []
         self._rounds = 0
 
     @property
@@ -46,17 +46,19 @@ class Nemesis:
         return self._rounds >= len(self._faults)
 
     def round(self) -> None:
-        self._deck = self._deck or self._random.sample(list(self._faults), len(self._faults))
-        names = [self._deck.pop()]
+        self._unused_faults = self._unused_faults or self._random.sample(
+            list(self._faults), len(self._faults)
+        )
+        names = [self._unused_faults.pop()]
         if self._random.random() < SECOND_FAULT_CHANCE:
             names.append(self._random.choice(list(self._faults)))
         self._leader = self._cluster.leader()
         with ExitStack() as undo:
             for name in names:
-                self._stage.hurry(2 * BEAT_SECONDS)
-                time.sleep(self._random.uniform(1, 1.5) * BEAT_SECONDS)
+                self._context.start_burst(2 * TICK_SECONDS)
+                time.sleep(self._random.uniform(1, 1.5) * TICK_SECONDS)
                 undo.enter_context(self._faults[name]())
-                self._stage.counts[f"Fault: {name}"] += 1
+                self._context.counts[f"Fault: {name}"] += 1
             time.sleep(self._random.choice(FAULT_SECONDS))
         self._rounds += 1
         time.sleep(self._random.choice(CALM_SECONDS))
@@ -73,8 +75,8 @@ class Nemesis:
         return nullcontext()
 
     def _split(self):
-        island = {self._leader, self._any_server()}
-        return self._partition([*island, *self._some_clients()])
+        side = {self._leader, self._any_server()}
+        return self._partition([*side, *self._some_clients()])
 
     def _running(self, server) -> bool:
         assert server.pid or server in self._down, f"{server} ended:\n{server.log[-3000:]}"
@@ -85,7 +87,7 @@ class Nemesis:
 
     @contextmanager
     def _kill(self, *servers, how=signal.SIGKILL):
-        """The survivor is paused instead."""
+        """Kills the servers, and restarts them on exit. `self.survivor` is paused instead."""
         victims = [each for each in servers if each is not self.survivor and self._running(each)]
         self._down.update(victims)
         for victim in victims:
@@ -99,7 +101,7 @@ class Nemesis:
             self._down.remove(victim)
 
     def _reconfigure(self):
-        """Makes another server the observer. During a fault that may be refused, or left open."""
+        """Makes a random server the observer. During a fault, this may fail or time out."""
         observer = self._random.choice([self._leader, self._any_server()])
         with suppress(covey.CoveyError):
             config = self._admin.get("/zookeeper/config").data.decode()
@@ -109,5 +111,5 @@ class Nemesis:
                 for peer, server in zip(addresses, self._cluster.servers, strict=True)
             ]
             self._admin.reconfigure(joining=lines)
-            self._stage.counts["Reconfigurations"] += 1
+            self._context.counts["Reconfigurations"] += 1
         return nullcontext()

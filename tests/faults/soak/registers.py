@@ -9,19 +9,20 @@ from typing import TextIO
 
 import covey
 from faults.history import ANY_VERSION, Call
-from faults.soak.stage import INTERRUPTIONS, REFUSALS, Stage, ensure, persist, remove
+from faults.soak.context import NOT_APPLIED, TRANSIENT_ERRORS, RunContext, ensure, remove, retry
 
-# The search is exponential in a register's unknown writes. Past this many, it is only read.
-MOST_UNKNOWN = 4
-VALUE_BYTES = 4000  # Padding, which makes snapshots fall due.
+# Porcupine's search is exponential in a register's unknown writes, so a register with this many is
+# only read.
+MAX_UNKNOWN_WRITES = 4
+VALUE_BYTES = 4000  # Values are padded, so that the servers take snapshots.
 SECONDS_IN_USE = 1
-RETIRED_KEPT = 10  # So that further faults come between a register's writes and its last read.
+RETIRED_KEPT = 10  # Further faults then come between a register's writes and its last read.
 
 
 @dataclass
 class Register:
     key: int
-    version: int = 0  # The newest that any client has seen.
+    version: int = 0  # The newest version that any client has seen.
     unknown: int = 0
     removed: bool = False
 
@@ -31,37 +32,37 @@ class Register:
 
 
 class Registers:
-    def __init__(self, stage: Stage, history: TextIO):
-        self._stage, self._history = stage, history
+    def __init__(self, context: RunContext, history: TextIO):
+        self._context, self._history = context, history
         self._current: Register | None = None
         self._values = count()
 
-    async def replace_them(self, client):
+    async def rotate(self, client):
         kept = deque()
         for key in count():
             kept.append(Register(key))
             await ensure(client, kept[-1].path)
             self._current = kept[-1]
             await asyncio.sleep(SECONDS_IN_USE)
-            while len(kept) > (0 if self._stage.ending else RETIRED_KEPT):
+            while len(kept) > (0 if self._context.ending else RETIRED_KEPT):
                 oldest = kept.popleft()
-                await persist(self._read, client, 0, oldest)
+                await retry(self._read, client, 0, oldest)
                 oldest.removed = True
                 await remove(client, oldest.path)
             if not kept:
                 return
 
-    async def use_them(self, client, number: int, *, only_read: bool = False):
+    async def run_client(self, client, number: int, *, only_read: bool = False):
         actions = [self._read, self._set, self._compare_and_set]
-        while await self._stage.goes_on():
+        while await self._context.next_tick():
             if not (register := self._current):
                 continue
-            may_write = not only_read and register.unknown < MOST_UNKNOWN
-            action = self._stage.random.choice(actions) if may_write else self._read
+            may_write = not only_read and register.unknown < MAX_UNKNOWN_WRITES
+            action = self._context.random.choice(actions) if may_write else self._read
             try:
                 await action(client, number, register)
-            except INTERRUPTIONS:
-                pass  # A failed read says nothing.
+            except TRANSIENT_ERRORS:
+                pass  # A failed read tells the checker nothing.
             except covey.NoNode:
                 assert register.removed, f"{register.path} has vanished"
 
@@ -82,10 +83,10 @@ class Registers:
         try:
             stat = await client.set(register.path, data, version=version)
             call.version = stat.version
-            self._stage.epochs.add(stat.mzxid >> 32)
+            self._context.epochs.add(stat.mzxid >> 32)
         except covey.Conflict:
             call.outcome = "conflict"
-        except REFUSALS:
+        except NOT_APPLIED:
             call.outcome = "refused"
         except covey.OutcomeUnknown:
             call.outcome = "unknown"
@@ -96,4 +97,4 @@ class Registers:
         call.ended, call.client, call.key = time.monotonic_ns(), number, register.key
         register.version = max(register.version, call.version)
         self._history.write(call.line())
-        self._stage.counts[f"Register {call.kind}s: {call.outcome}"] += 1
+        self._context.counts[f"Register {call.kind}s: {call.outcome}"] += 1

@@ -1,4 +1,4 @@
-"""One run. A broken promise raises AssertionError, and leaves the logs and the history behind."""
+"""Runs the soak test. A failure raises AssertionError, and leaves the logs and the history."""
 
 import asyncio
 import os
@@ -12,12 +12,12 @@ from pathlib import Path
 import covey
 from faults import history
 from faults.soak import watches
+from faults.soak.context import RunContext
 from faults.soak.gauges import Gauges, Trend
 from faults.soak.ledger import Ledger
 from faults.soak.locks import Locks
 from faults.soak.nemesis import Nemesis
 from faults.soak.registers import Registers
-from faults.soak.stage import Stage
 from faults.soak.stock import StockClient
 from harness import wait_for
 from harness.deployment import SUPER_DIGEST
@@ -32,7 +32,7 @@ SETTINGS = {
     **dict([SUPER_DIGEST.split("=", 1)]),
 }
 
-# The short ones expire sessions, lose holds and leave outcomes unknown.
+# The short timeouts expire sessions, lose holds and leave outcomes unknown.
 OWN_CLIENTS = [
     {"session_timeout": 10},
     {"session_timeout": 10, "call_timeout": 0.6},
@@ -57,36 +57,38 @@ class Result:
 
 
 def run(directory: Path, seconds: float, seed: int) -> Result:
-    """It lasts longer if that is needed to use each kind of fault."""
-    stage, calls = Stage(seed), directory / "history"
+    """Runs for `seconds`, or longer if that is needed to use every kind of fault."""
+    context, calls = RunContext(seed), directory / "history"
     with covey.LocalCluster(3, observers=1, settings=SETTINGS, directory=directory) as cluster:
         with calls.open("w") as file:
-            trends = asyncio.run(perform(cluster, stage, Registers(stage, file), seconds, seed))
+            trends = asyncio.run(
+                run_workloads(cluster, context, Registers(context, file), seconds, seed)
+            )
         assert_servers_agree(cluster)
         logs = "".join(server.log for server in cluster.servers)
 
     # A server that repairs itself would otherwise hide the fault.
     alarms = re.findall(r"^.*(?:\berror\b|diverged|damaged|rebuil).*", logs, re.MULTILINE)
     assert not alarms, alarms
-    stage.counts.update({title: logs.count(words) for title, words in LOGGED.items()})
-    stage.counts["Leader changes"] = len(stage.epochs) - 1
+    context.counts.update({title: logs.count(words) for title, words in LOGGED.items()})
+    context.counts["Leader changes"] = len(context.epochs) - 1
 
     linearizable, verdict = history.check(calls)
     assert linearizable, verdict
-    doctored = history.save(directory / "doctored", history.with_one_stale_read(calls))
-    assert not history.check(doctored)[0], "the checker accepted a stale read"
-    return Result(stage.counts, trends, f"{verdict}, and with one read made stale they are not")
+    falsified = history.save(directory / "falsified", history.with_one_stale_read(calls))
+    assert not history.check(falsified)[0], "the checker accepted a stale read"
+    return Result(context.counts, trends, f"{verdict}, and with one read made stale they are not")
 
 
-async def perform(cluster, stage, registers, seconds, seed) -> list[Trend]:
+async def run_workloads(cluster, context, registers, seconds, seed) -> list[Trend]:
     async with AsyncExitStack() as stack:
         enter, address = stack.enter_async_context, cluster.address
         own = [await enter(covey.aio.connect(address, **options)) for options in OWN_CLIENTS]
         stock = [await enter(StockClient(address, timeout)) for timeout in STOCK_SESSION_TIMEOUTS]
         readers = [await enter(covey.aio.connect(server.address)) for server in cluster.servers]
-        nemesis = Nemesis(cluster, stage, own, seed)
+        nemesis = Nemesis(cluster, context, own, seed)
         gauges = Gauges({"The surviving server": nemesis.survivor.pid, "The clients": os.getpid()})
-        jobs = workloads(stage, registers, own, stock, readers)
+        jobs = workloads(context, registers, own, stock, readers)
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             deadline = time.monotonic() + seconds
@@ -94,7 +96,7 @@ async def perform(cluster, stage, registers, seconds, seed) -> list[Trend]:
                 await asyncio.to_thread(nemesis.round)
                 gauges.sample()
                 raise_any_failure(tasks)
-            stage.ending = True
+            context.ending = True
             _, stuck = await asyncio.wait(tasks, timeout=SECONDS_TO_FINISH)
             raise_any_failure(tasks)
             assert not stuck, f"no progress once the faults had stopped: {stuck}"
@@ -104,20 +106,20 @@ async def perform(cluster, stage, registers, seconds, seed) -> list[Trend]:
         return list(gauges.trends())
 
 
-def workloads(stage, registers, own, stock, readers):
-    clients, locks = [*own, *stock], Locks(stage)
-    yield registers.replace_them(own[0])
+def workloads(context, registers, own, stock, readers):
+    clients, locks = [*own, *stock], Locks(context)
+    yield registers.rotate(own[0])
     for number, client in enumerate(clients, 1):
         other = clients[number % len(clients)]
-        yield registers.use_them(client, number)
-        yield Ledger(stage, client, str(number)).run()
-        yield watches.watch_once_at_a_time(stage, client, other, f"/once-{number}")
+        yield registers.run_client(client, number)
+        yield Ledger(context, client, str(number)).run()
+        yield watches.watch_one_shot(context, client, other, f"/once-{number}")
         if client in own:
-            yield watches.watch_for_good(stage, client, other, f"/for-good-{number}")
+            yield watches.watch_persistently(context, client, other, f"/persistent-{number}")
             yield locks.contend(client)
     # On a server that is cut off, any other client's reads wait behind its writes.
     for number, reader in enumerate(readers, len(clients) + 1):
-        yield registers.use_them(reader, number, only_read=True)
+        yield registers.run_client(reader, number, only_read=True)
 
 
 def raise_any_failure(tasks) -> None:

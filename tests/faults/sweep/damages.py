@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.files import SECTOR, flip, used_bytes, zero_sector
 from harness.formats import records
 
-# Beyond the first and last few bytes, so many offsets of a file are chosen at random.
+# This many offsets in a file are chosen at random, besides its first and last few bytes.
 RANDOM_OFFSETS = 8
 
 
@@ -36,7 +36,7 @@ def offsets_in(path, random):
 
 
 def record_ends(path):
-    """A log that is cut exactly there has no broken record to give the loss away."""
+    """Returns some record boundaries. A log that is cut there has no broken record to show it."""
     if not path.name.startswith("log."):
         return []
     starts = [record.start for record in records(path)]
@@ -44,7 +44,7 @@ def record_ends(path):
 
 
 def older_contents(path, copies):
-    """Earlier states of the same file, and the file of its kind that came before it."""
+    """Returns earlier contents of the file, and those of the previous file of its kind."""
     kind = path.name.partition(".")[0]
     before = sorted(other for other in path.parent.glob(f"{kind}.*") if other < path)
     contents = [copy[path] for copy in copies if path in copy]

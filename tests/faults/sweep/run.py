@@ -7,14 +7,14 @@ from faults.sweep.damages import damages_of
 from faults.sweep.subjects import LOSES, SERVES
 from harness.files import segments
 
-# The files whose damage might hide that of another.
+# Damage to one of these kinds of file might hide damage to another.
 KINDS = {"epochs", "watermarks", "log", "snapshot"}
 
 
 class Sweep:
     def __init__(self, subject, random):
         self.subject, self.random = subject, random
-        self.counts = defaultdict(Counter)  # Of outcomes, by the kinds of file and of damage.
+        self.counts = defaultdict(Counter)  # The outcomes, by kind of file and kind of damage.
         self.faults = []
         self.groups = defaultdict(list)
         for path in subject.files():
@@ -24,20 +24,20 @@ class Sweep:
         assert subject.outcome_of() == SERVES
 
     def one_file(self, per_group=None):
-        """Every damage, or so many of each kind for each file."""
+        """Tries every damage, or `per_group` of each kind for each file."""
         for group in self.groups.values():
             for damage in self.random.sample(group, min(per_group or len(group), len(group))):
                 self._try(damage)
 
     def sample(self, others):
-        """One damage of each kind to the newest segment, and so many to other files."""
+        """Tries one damage of each kind on the newest segment, and `others` on other files."""
         rest = [group for (path, _), group in self.groups.items() if path != self.newest]
         chosen = [group for (path, _), group in self.groups.items() if path == self.newest]
         for group in chosen + self.random.sample(rest, others):
             self._try(self.random.choice(group))
 
-    def two_files(self, most):
-        """Pairs of damages, first those in which one file hides the other's loss most easily."""
+    def two_files(self, max_pairs):
+        """Tries pairs of damages, first those in which one max_pairs easily hides the other."""
         groups = [group for group in self.groups.values() if group[0].file_kind in KINDS]
         pairs = [
             (self.random.choice(first), self.random.choice(second))
@@ -47,7 +47,7 @@ class Sweep:
         self.random.shuffle(pairs)
         likely = {self.newest, self.subject.server.data / "watermarks"}
         pairs.sort(key=lambda pair: {damage.path for damage in pair} != likely)
-        for pair in pairs[:most]:
+        for pair in pairs[:max_pairs]:
             self._try(*pair, may_lose={damage.path for damage in pair} == likely)
 
     def _try(self, *damages, may_lose=False):

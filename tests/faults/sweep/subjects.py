@@ -1,19 +1,19 @@
-"""The stopped servers whose files are damaged, and the judgement of each start."""
+"""Prepares the stopped servers whose files are damaged, and classifies each start."""
 
 import json
 import subprocess
 
 from harness import wait_for
-from harness.files import files_in, put_back, segments, snapshots
+from harness.files import files_in, restore_files, segments, snapshots
 from harness.formats import read_watermarks
 from harness.inspection import inspect
-from harness.members import MEMBERS, start_again, stop
+from harness.members import MEMBERS, restart, stop
 from harness.writers import assert_each_has, contents, missing_from, write_nodes
 
 SMALL_FILES = ["snapshotLogBytes=6000", "logSegmentBytes=4096", "autopurge.snapRetainCount=2"]
 SERVES, REFUSES, NO_VOTE, LOSES = "serves", "refuses", "has no vote", "LOSES WRITES"
-# What `covey inspect` says before each outcome.
-FORECASTS = {
+# Before each outcome, `covey inspect` must have given one of these pieces of advice.
+INSPECT_ADVICE = {
     SERVES: ("The directory is sound", "No write is lost"),
     REFUSES: ("The server refuses to start",),
     NO_VOTE: ("it has no vote", "Start it beside a majority"),
@@ -27,11 +27,11 @@ class Subject:
         self.logs = self.server.directory / log_folder
         self.directories = {self.server.data, self.logs}
         self.names = []
-        self.copies = []  # Earlier states of its directories.
-        self.sound = {}
+        self.copies = []  # Earlier contents of the server's directories.
+        self.intact_files = {}
 
     def files(self):
-        return [path for path in self.sound if path.parent in self.directories]
+        return [path for path in self.intact_files if path.parent in self.directories]
 
     def write_some(self, batches):
         for _ in range(batches):
@@ -52,7 +52,7 @@ class Subject:
         self.copies.append(wait_for(quiet_files))
 
     def finish_writing(self):
-        """The newest segment holds writes that no snapshot has, and has an older copy too."""
+        """Writes until the newest segment has an older copy, and writes that no snapshot has."""
         while True:
             self.copy_while_running()
             before = segments(self.logs)[-1], snapshots(self.server.data)
@@ -64,8 +64,11 @@ class Subject:
         assert len(snapshots(self.server.data)) == 2
 
     def outcome_of(self, *damages):
-        """Raises AssertionError for any fault but the loss of writes."""
-        put_back(self.sound, *{path.parent for path in self.sound})
+        """Damages the files, starts the server, and returns the outcome.
+
+        A loss of writes is an outcome. Any other wrong behaviour raises AssertionError.
+        """
+        restore_files(self.intact_files, *{path.parent for path in self.intact_files})
         for damage in damages:
             damage.apply()
         damaged = files_in(*self.directories)
@@ -82,11 +85,11 @@ class Subject:
         # `inspect` is not given zoo.cfg, so it cannot know whether myid is right.
         if outcome != LOSES and all(damage.file_kind != "myid" for damage in damages):
             advice = report["advice"]
-            is_foreseen = any(words in advice for words in FORECASTS[outcome])
-            assert is_foreseen, f"the server {outcome}, but inspect said: {advice}"
+            was_predicted = any(words in advice for words in INSPECT_ADVICE[outcome])
+            assert was_predicted, f"the server {outcome}, but inspect said: {advice}"
         return outcome
 
-    def judge_running(self, is_waiting):
+    def wait_for_outcome(self, is_waiting):
         """Waits until the server ends, serves, or is known to wait."""
 
         def outcome():
@@ -97,7 +100,7 @@ class Subject:
             try:
                 if self.server.mode():
                     return LOSES if missing_from(contents(self.server), self.names) else SERVES
-            except RuntimeError:  # It has just ended.
+            except RuntimeError:  # The server has just ended.
                 return None
             return is_waiting() and NO_VOTE
 
@@ -122,15 +125,15 @@ class Standalone(Subject):
             self.copy_while_running()
         self.finish_writing()
         self.server.stop()
-        self.sound = files_in(*self.directories)
+        self.intact_files = files_in(*self.directories)
 
     def start(self):
-        start_again(self.server)
-        return self.judge_running(is_waiting=lambda: False)
+        restart(self.server)
+        return self.wait_for_outcome(is_waiting=lambda: False)
 
 
 class Member(Subject):
-    """It starts beside a stale member, while the only other one with all the writes is away."""
+    """A member that starts beside a stale one, while the third, which has every write, is down."""
 
     def __init__(self, deployment):
         super().__init__(deployment, "data")
@@ -146,7 +149,7 @@ class Member(Subject):
         self.finish_writing()
         assert_each_has([self.intact], self.names)
         stop(self.server, self.intact)
-        self.sound = files_in(*(deployment.server(number).data for number in MEMBERS))
+        self.intact_files = files_in(*(deployment.server(number).data for number in MEMBERS))
 
     def start(self):
         def is_waiting():
@@ -155,12 +158,12 @@ class Member(Subject):
             findings = " ".join(status_of(self.stale)["findings"])
             return "server 1 has lost its data" in findings or "server 1 takes no part" in findings
 
-        start_again(self.server, self.stale)
-        return self.judge_running(is_waiting)
+        restart(self.server, self.stale)
+        return self.wait_for_outcome(is_waiting)
 
     def refill(self):
         assert self.stale.mode() is None, "the stale member serves"
-        start_again(self.intact)
+        restart(self.intact)
         assert_each_has([self.server, self.stale], self.names)
 
 

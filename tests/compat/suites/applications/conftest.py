@@ -2,10 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from compat.suites.applications.stage import Stage
+from compat.suites.applications.environment import Environment
 
 
 @pytest.fixture
-def stage(deployment):
+def env(deployment):
     with ExitStack() as cleanup:
-        yield Stage(deployment, cleanup)
+        yield Environment(deployment, cleanup)

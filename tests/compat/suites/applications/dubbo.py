@@ -6,7 +6,7 @@ The consumer may miss the provider for that moment, so these checks wait for the
 
 from pathlib import Path
 
-from compat.suites.applications.stage import eventually
+from compat.suites.applications.environment import eventually
 
 SOURCES = [Path(__file__).with_name(name) for name in ("DubboDriver.java", "Greeter.java")]
 LOGGING = [
@@ -27,13 +27,13 @@ conditions: ["=> port = {port}"]
 """
 
 
-def test_dubbo(stage):
-    first, *others = stage.addresses
+def test_dubbo(env):
+    first, *others = env.addresses
     url = f"zookeeper://{first}?backup={','.join(others)}"
-    stage.client.create(PROPERTIES, f"dubbo.registry.address={url}".encode(), makepath=True)
-    java = [*stage.java("dubbo", *SOURCES), *LOGGING, "DubboDriver"]
-    old, new, consumer = (stage.actor(*java) for _ in range(3))
-    old_port, new_port = stage.deployment.port(), stage.deployment.port()
+    env.client.create(PROPERTIES, f"dubbo.registry.address={url}".encode(), makepath=True)
+    java = [*env.java("dubbo", *SOURCES), *LOGGING, "DubboDriver"]
+    old, new, consumer = (env.actor(*java) for _ in range(3))
+    old_port, new_port = env.deployment.port(), env.deployment.port()
 
     def answering():
         return set(consumer.ask("call", 100))
@@ -43,28 +43,28 @@ def test_dubbo(stage):
     assert answering() == {b"old"}
 
     # A provider that starts after the leader's death is found.
-    stage.kill_leader()
+    env.kill_leader()
     eventually(lambda: answering() == {b"old"})
     new.ask("provide", url, "new", new_port)
     eventually(lambda: answering() == {b"old", b"new"})
-    sessions = eventually(lambda: len(found := stage.sessions(INSTANCES)) == 2 and found)
+    sessions = eventually(lambda: len(found := env.sessions(INSTANCES)) == 2 and found)
 
     # The consumer still hears of routing rules once it has had to move.
-    stage.restart_servers()
+    env.restart_servers()
     rule = ONLY_TO_PORT.format(port=old_port).encode()
-    stage.client.retry(stage.client.create, RULE, rule)
+    env.client.retry(env.client.create, RULE, rule)
     eventually(lambda: answering() == {b"old"})
-    stage.client.set(RULE, ONLY_TO_PORT.format(port=new_port).encode())
+    env.client.set(RULE, ONLY_TO_PORT.format(port=new_port).encode())
     eventually(lambda: answering() == {b"new"})
-    stage.client.delete(RULE)
+    env.client.delete(RULE)
     eventually(lambda: answering() == {b"old", b"new"})
-    eventually(lambda: stage.sessions(INSTANCES) == sessions)
+    eventually(lambda: env.sessions(INSTANCES) == sessions)
 
     # A provider dies together with the leader, and the next leader ends its session.
     eventually(lambda: consumer.ask("providers") == [b"2"])
     old.kill()
-    stage.kill_leader()
+    env.kill_leader()
     survivor = f"127.0.0.1:{new_port}"
-    eventually(lambda: stage.sessions(INSTANCES) == {survivor: sessions[survivor]})
+    eventually(lambda: env.sessions(INSTANCES) == {survivor: sessions[survivor]})
     eventually(lambda: consumer.ask("providers") == [b"1"])
     eventually(lambda: answering() == {b"new"})

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from compat.suites.applications.stage import INSTALLED, eventually
+from compat.suites.applications.environment import INSTALLED, eventually
 
 CLUSTER = "/service/shop"
 # PostgreSQL does not run as root, which `isolate` may have made us.
@@ -17,15 +17,15 @@ POLICY = {"ttl": 20, "loop_wait": 1, "retry_timeout": 3, "synchronous_mode": Tru
 
 
 class Node:
-    def __init__(self, stage, name):
+    def __init__(self, env, name):
         self._programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-        self._data = stage.directory / name
-        self._port = stage.deployment.port()
-        api, database = f"127.0.0.1:{stage.deployment.port()}", f"127.0.0.1:{self._port}"
+        self._data = env.directory / name
+        self._port = env.deployment.port()
+        api, database = f"127.0.0.1:{env.deployment.port()}", f"127.0.0.1:{self._port}"
         settings = {
             "scope": "shop",
             "name": name,
-            "zookeeper": {"hosts": stage.addresses},
+            "zookeeper": {"hosts": env.addresses},
             "restapi": {"listen": api, "connect_address": api},
             "bootstrap": {"dcs": POLICY, "initdb": ["no-sync", {"locale": "C"}]},
             "watchdog": {"mode": "off"},
@@ -47,9 +47,9 @@ class Node:
                 "basebackup": {"checkpoint": "fast"},
             },
         }
-        file = stage.deployment.file(f"{name}.yml", json.dumps(settings))
-        self._patroni = stage.start(name, *AS_NOBODY, INSTALLED / "patroni/bin/patroni", file)
-        stage.cleanup.callback(self.kill)
+        file = env.deployment.file(f"{name}.yml", json.dumps(settings))
+        self._patroni = env.start(name, *AS_NOBODY, INSTALLED / "patroni/bin/patroni", file)
+        env.cleanup.callback(self.kill)
 
     def kill(self):
         """PostgreSQL would outlive Patroni. SIGQUIT ends all its processes with no checkpoint."""
@@ -60,7 +60,7 @@ class Node:
                 os.kill(int((self._data / "postmaster.pid").read_text().split()[0]), signal.SIGQUIT)
 
     def sql(self, statement):
-        """What psql prints, which is nothing if it fails."""
+        """Returns what psql prints, which is nothing if the statement fails."""
         server = f"postgresql://postgres@127.0.0.1:{self._port}"
         command = [self._programs / "psql", "-XAt", "--command", statement, server]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=30, check=False)
@@ -70,42 +70,42 @@ class Node:
         return self.sql("SELECT pg_is_in_recovery()") == "f"
 
 
-def read(stage, name):
-    return stage.client.retry(stage.client.get, f"{CLUSTER}/{name}")[0]
+def read(env, name):
+    return env.client.retry(env.client.get, f"{CLUSTER}/{name}")[0]
 
 
-def change_policy(stage, nodes, work_mem):
+def change_policy(env, nodes, work_mem):
     """Returns once every node has read the change from Covey and applied it."""
     policy = POLICY | {"postgresql": {"parameters": {"work_mem": work_mem}}}
-    stage.client.retry(stage.client.set, f"{CLUSTER}/config", json.dumps(policy).encode())
+    env.client.retry(env.client.set, f"{CLUSTER}/config", json.dumps(policy).encode())
     eventually(lambda: all(node.sql("SHOW work_mem") == work_mem for node in nodes))
 
 
-def test_patroni(stage):
-    old = Node(stage, "old")
+def test_patroni(env):
+    old = Node(env, "old")
     eventually(old.is_primary)
-    new = Node(stage, "new")
-    eventually(lambda: "sync" in stage.sessions(CLUSTER))
-    eventually(lambda: json.loads(read(stage, "sync")).get("sync_standby") == "new")
+    new = Node(env, "new")
+    eventually(lambda: "sync" in env.sessions(CLUSTER))
+    eventually(lambda: json.loads(read(env, "sync")).get("sync_standby") == "new")
     assert old.sql("CREATE TABLE orders AS SELECT 1 AS number") == "SELECT 1"
-    sessions = stage.sessions(f"{CLUSTER}/members")
+    sessions = env.sessions(f"{CLUSTER}/members")
 
     # The primary keeps its session and its lock.
-    stage.kill_leader()
-    change_policy(stage, [old, new], "5MB")
+    env.kill_leader()
+    change_policy(env, [old, new], "5MB")
     assert old.sql("INSERT INTO orders VALUES (2)") == "INSERT 0 1"
-    stage.restart_servers()
-    change_policy(stage, [old, new], "6MB")
+    env.restart_servers()
+    change_policy(env, [old, new], "6MB")
     assert old.sql("INSERT INTO orders VALUES (3)") == "INSERT 0 1"
-    assert stage.sessions(f"{CLUSTER}/members") == sessions
-    assert stage.sessions(CLUSTER)["leader"] == sessions["old"]
+    assert env.sessions(f"{CLUSTER}/members") == sessions
+    assert env.sessions(CLUSTER)["leader"] == sessions["old"]
     assert not new.is_primary()
 
-    # It dies together with the leader, and the standby takes over with every committed row.
+    # The primary dies with the leader, and the standby takes over with every committed row.
     old.kill()
-    stage.kill_leader()
+    env.kill_leader()
     eventually(new.is_primary)
-    assert stage.sessions(CLUSTER)["leader"] == sessions["new"]
+    assert env.sessions(CLUSTER)["leader"] == sessions["new"]
     assert new.sql("INSERT INTO orders VALUES (4)") == "INSERT 0 1"
     assert new.sql("SELECT number FROM orders ORDER BY 1").split() == ["1", "2", "3", "4"]
     # A demotion and promotion along the way would have used up another timeline.

@@ -1,4 +1,4 @@
-// A short tour of go-zookeeper. native_clients.py runs it.
+// This program uses go-zookeeper through the loss of its server. native_clients.py runs it.
 package main
 
 import (
@@ -27,7 +27,7 @@ func must[T any](value T, err error) T {
 func askWords(conn *zk.Conn) {
 	own := []string{conn.Server()}
 	expect(zk.FLWRuok(own, time.Second)[0], "ruok")
-	// It reports the line of its own connection, which has no session, as a failure.
+	// FLWCons reports the line of its own connection, which has no session, as a failure.
 	listed, _ := zk.FLWCons(own, time.Second)
 	for _, client := range listed[0].Clients {
 		if client.SessionID == conn.SessionID() {
@@ -55,7 +55,7 @@ func main() {
 	fmt.Println(conn.Server())
 	fmt.Scanln()
 
-	// The session, its identity, its lock and its watch have all come along.
+	// The session has kept its identity, its lock and its watch on the new server.
 	for err = zk.ErrNoServer; err == zk.ErrNoServer || err == zk.ErrConnectionClosed; {
 		_, err = conn.Set("/app", []byte("new"), -1)
 	}

@@ -14,8 +14,8 @@ RECURSIVE = 1
 
 
 @contextmanager
-def audience(scenario: Scenario, ensemble: Ensemble, root: str) -> Iterator[None]:
-    """In a registry each lists the root again at every event. Otherwise it only takes events."""
+def watching(scenario: Scenario, ensemble: Ensemble, root: str) -> Iterator[None]:
+    """Keeps watchers connected. In a registry, each lists the root again at every event."""
     lists = scenario.step == "registry"
     with ExitStack() as cleanup, selectors.DefaultSelector() as selector:
         for server in islice(cycle(ensemble.servers), scenario.watchers):
@@ -26,7 +26,7 @@ def audience(scenario: Scenario, ensemble: Ensemble, root: str) -> Iterator[None
             )
             selector.register(session.socket, selectors.EVENT_READ, bytearray())
         over = threading.Event()
-        thread = threading.Thread(target=attend, args=[selector, over, lists and root])
+        thread = threading.Thread(target=read_events, args=[selector, over, lists and root])
         thread.start()
         try:
             yield
@@ -35,7 +35,9 @@ def audience(scenario: Scenario, ensemble: Ensemble, root: str) -> Iterator[None
             thread.join()
 
 
-def attend(selector: selectors.BaseSelector, over: threading.Event, listed: str | bool) -> None:
+def read_events(
+    selector: selectors.BaseSelector, over: threading.Event, listed: str | bool
+) -> None:
     request = encode(encode(1, Op.GET_CHILDREN, listed, True))
     while not over.is_set():
         for (socket, _, _, unread), _ in selector.select(0.1):

@@ -14,11 +14,11 @@ DRIVERS = CHECKOUT / "tests" / "languages" / "drivers"
 
 
 def eventually(condition):
-    """Applications are slow to start, and asking them is not free."""
+    """Polls slowly and for long, because applications start slowly and each query costs CPU."""
     return wait_for(condition, timeout=90, every=0.2)
 
 
-class Stage:
+class Environment:
     def __init__(self, deployment: Deployment, cleanup: ExitStack):
         self.deployment = deployment
         self.cleanup = cleanup
@@ -29,18 +29,18 @@ class Stage:
         self.client = deployment.kazoo(*self.addresses, command_retry={"max_tries": 8})
 
     def kill_leader(self):
-        """It stays down."""
+        """Kills the leader, and leaves it down."""
         self.deployment.server(self.deployment.leader()).kill()
 
     def restart_servers(self):
-        """One at a time, so that every client has to move its session and its watches."""
+        """Restarts the servers in turn, so that every client moves its session and its watches."""
         for server in sorted(self._servers, key=lambda server: server.process is not None):
             server.kill()
             server.start(ensemble.covey())
             wait_for(server.mode)
 
     def sessions(self, path):
-        """The owner of each child."""
+        """Returns the session that owns each child of the node."""
         return self.client.retry(self._sessions, path)
 
     def _sessions(self, path):
@@ -63,7 +63,7 @@ class Stage:
         return actor
 
     def java(self, application, *sources):
-        """Returns the start of a command that runs their classes, or the application's."""
+        """Compiles against the application. Returns a `java` command that lacks only its class."""
         path = f"{self.directory}:{INSTALLED / application}/*"
         javac(self.directory, path, DRIVERS / "Driver.java", *sources)
         # Dubbo publishes the address of the host's name, and keeps caches in the home directory.

@@ -39,19 +39,17 @@ def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
     arguments.effort = QUICK if arguments.quick else FULL
     arguments.directory = arguments.directory.resolve()
     arguments.directory.mkdir(parents=True, exist_ok=True)
-    _, most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
+    _, max_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max_descriptors, max_descriptors))
     return arguments
 
 
-class Subject:
+class SystemUnderTest:
     """Covey or ZooKeeper, with at most one ensemble running at a time."""
 
     def __init__(self, command: Sequence[str], directory: Path, effort: Effort) -> None:
         self.command, self.directory, self.effort = command, directory, effort
-        self.authority: CertificateAuthority | None = (
-            None  # Of the running ensemble, if that has TLS.
-        )
+        self.authority: CertificateAuthority | None = None  # Set while the ensemble has TLS.
         self._cleanup = ExitStack()
         self._warmed: Ensemble | None = None
         self._filled: Ensemble | None = None
@@ -70,7 +68,7 @@ class Subject:
         return servers
 
     def warmed(self, size: int = 3, tls: bool = False) -> Ensemble:
-        """The same ensemble until close(), or until another kind is asked for."""
+        """Returns a warm ensemble, which is reused until close() or a call for another kind."""
         if not self._warmed or (len(self._warmed.servers), bool(self.authority)) != (size, tls):
             self._warmed = self.unstarted(size, tls)
             self._warmed.start()
