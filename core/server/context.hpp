@@ -4,19 +4,21 @@
 #include <memory>
 
 #include "core/server/effects.hpp"
-#include "core/server/options.hpp"
 #include "core/server/replica.hpp"
+#include "core/server/replication/membership.hpp"
 #include "core/tree/state.hpp"
 
 namespace covey::server {
 
 // What all the parts of one replica share.
 struct Context {
-  Options options;
+  const Options options;
   Environment environment;
   std::unique_ptr<tree::State> state;
   Instant now;  // Leaves out any time for which this process was frozen.
   WallTime wall_time{};
+  Membership membership{options};
+  ClientPorts client_ports = options.client_ports;
   Effects effects;
   Metrics metrics;
   ClusterId cluster{};  // As of the start, or of the last time that it began to serve.

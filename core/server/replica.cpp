@@ -20,6 +20,14 @@ void Replica::shut_down() {
   impl_->watermarks_.write_now();
 }
 
+void Replica::set_client_ports(ClientPorts ports) {
+  impl_->context_.client_ports = ports;
+}
+
+ClientPorts Replica::client_ports() const {
+  return impl_->context_.client_ports;
+}
+
 void Replica::begin_turn(Instant now, WallTime wall_time) {
   impl_->begin_turn(now, wall_time);
 }
@@ -32,8 +40,8 @@ ConnectionId Replica::accept_client(Origin origin) {
   return impl_->clients_.accept(std::move(origin));
 }
 
-ConnectionId Replica::accept_peer() {
-  return impl_->links_.accept();
+ConnectionId Replica::accept_peer(ServerId authenticated) {
+  return impl_->links_.accept(authenticated);
 }
 
 void Replica::connected(ConnectionId dialled) {
@@ -140,7 +148,7 @@ const tree::State& Replica::state() const {
 }
 
 protocol::Ensemble Replica::ensemble() const {
-  return members_in_force(*impl_->context_.state, impl_->context_.options);
+  return impl_->context_.membership.in_force(state());
 }
 
 std::vector<ConnectionReport> Replica::connections() const {

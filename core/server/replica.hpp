@@ -52,13 +52,19 @@ class Replica {
   // For an orderly stop, once no disk job runs: records the end of the log. It blocks on the disk.
   void shut_down();
 
+  // Call this once the listeners are bound. The replica tells the ports to its peers, since most
+  // server.N lines leave them out.
+  void set_client_ports(ClientPorts ports);
+  [[nodiscard]] ClientPorts client_ports() const;
+
   void begin_turn(Instant now, WallTime wall_time);
   // The result is valid until the next begin_turn().
   Effects& end_turn();
 
   // Events, during a turn. Those for a connection that the replica has closed are ignored.
   ConnectionId accept_client(Origin origin);
-  ConnectionId accept_peer();
+  // `authenticated` is the id that the TLS handshake proved, or kNoServer on a plain connection.
+  ConnectionId accept_peer(ServerId authenticated = kNoServer);
   void connected(ConnectionId dialled);
   void receive(ConnectionId connection, BytesView bytes);
   // The other side has finished sending, or the socket failed. A four-letter word is still

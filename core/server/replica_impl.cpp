@@ -75,8 +75,8 @@ void Replica::Impl::begin_turn(Instant now, WallTime wall_time) {
 Effects& Replica::Impl::end_turn() {
   links_.close_silent_links();
   withdraw_if_outvoted();
-  if (serving_period_) {
-    own_address_.advance();
+  if (serving_period_ && context_.now >= next_address_request_) {
+    publish_own_addresses();
   }
   if (leader_ && leader_->next_deadline() <= context_.now) {
     forwarder_.expedite_renewals();  // No session expires whose client this server has just heard.
@@ -189,7 +189,7 @@ std::optional<zab::History> Replica::Impl::install_snapshot_part(const zab::Snap
   }
   digest_checker_.restart();
   clients_.close_sessions();  // There is no history to tell which of their writes committed.
-  return history_of(*context_.state, context_.options);
+  return context_.membership.empty_history(*context_.state);
 }
 
 void Replica::Impl::snapshot_rejected(Zxid zxid) {
@@ -264,6 +264,24 @@ void Replica::Impl::update_serving_period() {
   }
 }
 
+// This server listens where its zoo.cfg says, so it asks the leader to store those addresses. It
+// stops for good once they are stored, so that it undoes no later reconfig.
+void Replica::Impl::publish_own_addresses() {
+  const auto wanted =
+      context_.membership.with_own_addresses(*context_.state, links_.host_by_peers());
+  if (!wanted) {
+    next_address_request_ = kNever;
+    return;
+  }
+  if (next_address_request_ == Instant::min()) {
+    context_.logger().info("asking for this server's line to be {}, as in zoo.cfg",
+                           to_string(*wanted->find(context_.options.id)));
+  }
+  forwarder_.submit(
+      protocol::ReconfigRequest{.members = reconfig_list(*wanted), .version = wanted->version});
+  next_address_request_ = context_.now + context_.options.election_timeout;
+}
+
 void Replica::Impl::withdraw_if_outvoted() {
   if (digest_checker_.is_outvoted() && !zab_.is_withdrawn()) {
     ++context_.metrics.rebuilds;
@@ -285,7 +303,7 @@ void Replica::Impl::rebuild_when_idle() {
   clients_.close_sessions();
   snapshotter_.replace_state(tree::State::initial(), {});
   digest_checker_.restart();
-  zab_.rebuild(voter_config_of(*context_.state, context_.options));
+  zab_.rebuild(context_.membership.voter_config(*context_.state));
 }
 
 Effects& Replica::Impl::schedule_next_turn() {

@@ -11,8 +11,6 @@
 #include "core/server/replication/file_maintenance.hpp"
 #include "core/server/replication/journal.hpp"
 #include "core/server/replication/leader.hpp"
-#include "core/server/replication/membership.hpp"
-#include "core/server/replication/own_address.hpp"
 #include "core/server/replication/peer_links.hpp"
 #include "core/server/replication/recovery.hpp"
 #include "core/server/replication/snapshotter.hpp"
@@ -46,6 +44,7 @@ class Replica::Impl final : private zab::EffectSink {
   void read(storage::FileKind kind, const Read& from_disk, const Use& use);
   void forward(BytesView requests);
   void update_serving_period();
+  void publish_own_addresses();
   void withdraw_if_outvoted();
   void rebuild_when_idle();
   Effects& schedule_next_turn();
@@ -62,13 +61,13 @@ class Replica::Impl final : private zab::EffectSink {
   DigestChecker digest_checker_{context_, zab_.local()};
   PeerLinks links_;
   LeaderForwarder forwarder_;
-  OwnAddressPublisher own_address_{context_, links_, forwarder_};
   ConnectionTable clients_{context_, sockets_, forwarder_};
   std::optional<zab::ServingPeriod> serving_period_;
   std::unique_ptr<Leader> leader_;
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
   std::size_t reads_ = 0;                                      // Under way on the bulk lane.
   std::string rebuild_reason_;
+  Instant next_address_request_ = Instant::min();
   Instant leaderless_since_;
   Instant expected_by_;
   Duration frozen_{};

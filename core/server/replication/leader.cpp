@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "core/base/codec.hpp"
-#include "core/server/replication/membership.hpp"
-#include "core/tree/reconfig.hpp"
 
 namespace covey::server {
 namespace {
@@ -40,20 +38,8 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
         zab.local().joint_config().front().voters);  // A new cluster has no way back.
   }
   applied();
-  publish_ensemble();
-}
-
-// The tree gets its list of members from the first leader. Without reconfig it goes on following
-// zoo.cfg, where addresses and observers may change.
-void Leader::publish_ensemble() {
-  const Options& options = context_.options;
-  const protocol::Ensemble stored = tree::ensemble_in(context_.state->tree());
-  const bool is_stale =
-      stored.members.empty() ||
-      (!options.policy.reconfig && stored.voters() == options.voters() &&
-       protocol::to_string({stored.members}) != protocol::to_string(options.ensemble));
-  if (!options.is_standalone() && is_stale) {
-    sequencer_.set_ensemble(options.ensemble);
+  if (auto ensemble = context.membership.list_to_store(*context.state)) {
+    sequencer_.set_ensemble(*std::move(ensemble));
     propose();
   }
 }
@@ -148,8 +134,7 @@ void Leader::handle(const protocol::ReconfigRequest& request) {
 
 void Leader::handle(const FeatureLevelRequest& /*request*/) {
   std::vector<ServerId> members = zab_.local().joint_config().back().voters;
-  for (const protocol::Member& member :
-       members_in_force(*context_.state, context_.options).members) {
+  for (const protocol::Member& member : context_.membership.in_force(*context_.state).members) {
     members.push_back(member.id);
   }
   raise_feature_level(members);

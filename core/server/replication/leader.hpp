@@ -47,7 +47,7 @@ class Leader {
   void handle(const FeatureLevelRequest& request);
   void raise_feature_level(const std::vector<ServerId>& needed);
   void release_held_writes(SessionId session);
-  void publish_ensemble();
+
   void grant(SessionId session, Milliseconds timeout);
   void renew(SessionId session);
   void expire_sessions();

@@ -5,21 +5,9 @@
 
 #include "core/base/codec.hpp"
 #include "core/base/overloaded.hpp"
-#include "core/protocol/host.hpp"
 
 namespace covey::server {
 namespace {
-
-// In containers each server's own line is often 0.0.0.0, which must never reach the list of members
-// that a leader publishes.
-void learn_own_host(Options& options, BytesView as_a_peer_says) {
-  const auto host = protocol::parse_host(as_a_peer_says);
-  for (protocol::Member& member : options.ensemble.members) {
-    if (member.id == options.id && protocol::is_wildcard(member.quorum.host) && host) {
-      member.quorum.host = *host;
-    }
-  }
-}
 
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
 constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
@@ -51,7 +39,7 @@ void PeerLinks::update_addresses() {
   for (auto& [id, peer] : peers_) {
     peer.addresses.is_member = false;
   }
-  for (auto& [id, addresses] : addresses_of_peers(context_, history)) {
+  for (auto& [id, addresses] : context_.membership.peers(*context_.state, history)) {
     peers_[id].addresses = std::move(addresses);
   }
 }
@@ -86,7 +74,7 @@ std::string PeerLinks::host_by_peers() const {
   return hosts.size() == 1 ? *hosts.begin() : "";
 }
 
-ConnectionId PeerLinks::accept() {
+ConnectionId PeerLinks::accept(ServerId authenticated) {
   if (links_.size() >= kMaxLinks) {
     const auto oldest = std::ranges::find_if(
         links_, [](const auto& each) { return each.second.peer == kNoServer; });
@@ -95,8 +83,8 @@ ConnectionId PeerLinks::accept() {
     }
   }
   Socket& socket = sockets_.open(/*is_peer=*/true);
-  links_.emplace(socket.id,
-                 Link{socket, kNoServer, context_.now + context_.options.election_timeout});
+  links_.emplace(socket.id, Link{socket, kNoServer,
+                                 context_.now + context_.options.election_timeout, authenticated});
   return socket.id;
 }
 
@@ -126,8 +114,8 @@ Hello PeerLinks::hello_to(ServerId peer) const {
               .voters = options.voters(),
               .reconfigurable = options.policy.reconfig,
               .blank = zab_.local().state().is_uninitialized(),
-              .client_port = options.client_ports.plain,
-              .secure_client_port = options.client_ports.secure,
+              .client_port = context_.client_ports.plain,
+              .secure_client_port = context_.client_ports.secure,
               .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
               .newest_version = kNewestFeatureLevel};
   history_check_.describe(hello);
@@ -182,6 +170,11 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
                        raw(theirs.from), ours.oldest_version));
     return false;
   }
+  if (link.authenticated != kNoServer && link.authenticated != theirs.from) {
+    log_rejection(
+        text("server {} claims to be server {}", raw(link.authenticated), raw(theirs.from)));
+    return false;
+  }
   const auto known = peers_.find(theirs.from);
   const bool is_member = known != peers_.end() && known->second.addresses.is_member;
   if (theirs.to == ours.from && !history_check_.accepts(theirs, is_member)) {
@@ -201,7 +194,7 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   if (!link.dialled && !adopt(link, theirs.from)) {
     return false;
   }
-  learn_own_host(context_.options, theirs.host_of_receiver);
+  context_.membership.learn_own_host(theirs.host_of_receiver);
   link.up = true;
   link.deadline = context_.now + options.election_timeout;
   peers_.at(link.peer).backoff = {};

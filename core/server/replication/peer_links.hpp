@@ -7,7 +7,6 @@
 
 #include "core/server/replication/digest_checker.hpp"
 #include "core/server/replication/history_check.hpp"
-#include "core/server/replication/peer_addresses.hpp"
 #include "core/server/sockets.hpp"
 #include "core/zab/quorum_peer.hpp"
 
@@ -29,7 +28,7 @@ class PeerLinks {
   // This server's host in the zoo.cfg of the linked peers. Empty unless they agree.
   [[nodiscard]] std::string host_by_peers() const;
 
-  ConnectionId accept();
+  ConnectionId accept(ServerId authenticated);
   void connected(ConnectionId id);
   void receive(ConnectionId id, BytesView bytes);
   void close(ConnectionId id);
@@ -48,6 +47,7 @@ class PeerLinks {
     Socket& socket;
     ServerId peer;  // None until the Hello of a connection that we accepted.
     Instant deadline;
+    ServerId authenticated = kNoServer;  // The id that TLS proved, if we accepted the connection.
     bool dialled = false;
     bool hello_sent = false;
     bool up = false;
@@ -56,7 +56,7 @@ class PeerLinks {
 
   struct Peer {
     Link* link = nullptr;
-    PeerAddresses addresses{.is_member = false};
+    PeerAddresses addresses;
     std::size_t failed_dials = 0;  // Chooses among the addresses.
     Hello hello{};                 // Its last.
     Instant next_dial;

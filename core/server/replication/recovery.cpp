@@ -4,7 +4,6 @@
 
 #include "core/server/offline.hpp"
 #include "core/server/replication/disk_reserve.hpp"
-#include "core/server/replication/membership.hpp"
 #include "core/storage/block.hpp"
 #include "core/storage/purge.hpp"
 #include "core/storage/reserve.hpp"
@@ -57,7 +56,7 @@ class Recovery {
     if (file_.owner.standalone && !tree::ensemble_in(replayed.state->tree()).members.empty()) {
       drop_members();
     }
-    replayed.history.set_committed_config(voter_config_of(*replayed.state, options_));
+    replayed.history.set_committed_config(replay_.membership().voter_config(*replayed.state));
 
     storage::Epochs epochs = file_.epochs;
     if (file_.owner.standalone && !owner_.standalone && epochs.current != Epoch{}) {
@@ -128,8 +127,8 @@ class Recovery {
         problem);
     file_.owner = owner_;
     file_.epochs.start_rebuilding();
-    return {start_with(tree::State::initial(), options_), file_.epochs, file_, peers(),
-            log_options()};
+    replay_.reset(tree::State::initial());
+    return {std::move(replay_.result()), file_.epochs, file_, peers(), log_options()};
   }
 
   // Only a member that is the sole voter may go on with other voters than it has stored, since no
@@ -139,8 +138,7 @@ class Recovery {
     if (file_.owner.standalone || file_.owner.id == kNoServer || is_unused()) {
       return false;
     }
-    const bool differs = owner_.standalone || (!options_.policy.reconfig &&
-                                               voter_configs.back().voters != options_.voters());
+    const bool differs = replay_.membership().conflicts_with(replay_.result().history);
     const bool has_list = !tree::ensemble_in(replay_.result().state->tree()).members.empty();
     if (!differs || (has_list && voter_configs.size() == 1 &&
                      voter_configs.front().voters == std::vector{file_.owner.id})) {
@@ -194,7 +192,7 @@ class Recovery {
     storage::save_epochs(directories_.data, file_);
     clear_members(*replayed.state, make_zxid(file_.epochs.accepted, 1));
     const std::uint64_t bytes = write_snapshot(directories_.data, *replayed.state);
-    replayed = start_with(std::move(replayed.state), options_, {.snapshot = bytes});
+    replay_.reset(std::move(replayed.state), {.snapshot = bytes});
   }
 
   // Purges before anything is written. Returns whether the disks are short of room even so.

@@ -2,21 +2,23 @@
 
 #include <utility>
 
-#include "core/server/replication/membership.hpp"
 #include "core/storage/block.hpp"
 
 namespace covey::server {
 
-Replayed start_with(std::unique_ptr<tree::State> state, const Options& options, StoredBytes bytes) {
-  zab::History history = history_of(*state, options);
-  return {std::move(state), std::move(history), bytes};
+StateReplay::StateReplay(const Options& options)
+    : history_bytes_(options.history_bytes), membership_(options) {
+  reset(tree::State::initial());
 }
 
-StateReplay::StateReplay(const Options& options)
-    : options_(options), result_(start_with(tree::State::initial(), options)) {}
+void StateReplay::reset(std::unique_ptr<tree::State> state, StoredBytes bytes) {
+  result_.history = membership_.empty_history(*state);
+  result_.state = std::move(state);
+  result_.bytes = bytes;
+}
 
 void StateReplay::start_from(Zxid snapshot) {
-  result_ = start_with(tree::State::initial(), options_);
+  reset(tree::State::initial());
   decoder_ = tree::SnapshotDecoder(snapshot);
 }
 
@@ -30,14 +32,14 @@ bool StateReplay::snapshot_part(BytesView part) {
   if (!state) {
     return false;
   }
-  result_ = start_with(std::move(state), options_, result_.bytes);
+  reset(std::move(state), result_.bytes);
   return true;
 }
 
 void StateReplay::entry(storage::LogEntry entry) {
   apply_through(entry.committed());
   result_.history.append(std::move(entry));
-  result_.history.evict(result_.history.last(), options_.history_bytes);
+  result_.history.evict(result_.history.last(), history_bytes_);
 }
 
 void StateReplay::apply_through(Zxid committed) {

@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/server/options.hpp"
+#include "core/server/replication/membership.hpp"
 #include "core/storage/recovery.hpp"
 #include "core/tree/snapshot.hpp"
-#include "core/zab/history.hpp"
 
 namespace covey::server {
 
@@ -22,10 +21,6 @@ struct Replayed {
   StoredBytes bytes;
 };
 
-// With an empty log.
-Replayed start_with(std::unique_ptr<tree::State> state, const Options& options,
-                    StoredBytes bytes = {});
-
 // Makes a state and a history of what the disks hold.
 class StateReplay final : public storage::ReplayTarget {
  public:
@@ -37,11 +32,16 @@ class StateReplay final : public storage::ReplayTarget {
   // Throws Damage for an entry that cannot be applied, and then starts from the initial state.
   void apply_through(Zxid committed);
 
+  // Replaces the result with `state` and an empty log.
+  void reset(std::unique_ptr<tree::State> state, StoredBytes bytes = {});
+
+  [[nodiscard]] const Membership& membership() const { return membership_; }
   Replayed& result() { return result_; }
 
  private:
-  const Options& options_;
-  Replayed result_;
+  std::size_t history_bytes_;
+  Membership membership_;
+  Replayed result_{.history = {Zxid{}, {}}};
   tree::SnapshotDecoder decoder_{Zxid{}};
 };
 
