@@ -8,43 +8,18 @@
 namespace covey::client {
 namespace {
 
+using protocol::info_of;
 using protocol::Opcode;
+using protocol::ReplyBody;
 
 struct Identity {
   std::string scheme;
   std::string user;
 };
 
-std::string_view verb_of(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::create2:
-    case Opcode::create_container:
-    case Opcode::create_ttl: return "create";
-    case Opcode::remove: return "delete";
-    case Opcode::exists: return "exists";
-    case Opcode::get_data: return "get";
-    case Opcode::set_data: return "set";
-    case Opcode::get_acl: return "get the ACL of";
-    case Opcode::set_acl: return "set the ACL of";
-    case Opcode::get_children2:
-    case Opcode::get_children_page: return "list";
-    case Opcode::reconfig: return "reconfigure";
-    case Opcode::sasl: return "log in with SASL";
-    case Opcode::sync: return "sync";
-    case Opcode::get_ephemerals: return "list ephemerals under";
-    case Opcode::get_all_children_number: return "count the descendants of";
-    case Opcode::add_watch: return "watch";
-    case Opcode::auth: return "authenticate with the scheme";
-    case Opcode::who_am_i: return "who am I";
-    case Opcode::multi: return "multi";
-    case Opcode::multi_read: return "multi-read";
-    default: return "request";
-  }
-}
-
 std::string meaning(Opcode opcode, protocol::Error error) {
   const Status status = status_of(error);
-  if (status == Status::no_node && verb_of(opcode) == "create") {
+  if (status == Status::no_node && info_of(opcode).verb == "create") {
     return "its parent does not exist";
   }
   if (status == Status::unimplemented && opcode == Opcode::create_ttl) {
@@ -66,45 +41,40 @@ std::string meaning(Opcode opcode, protocol::Error error) {
 }
 
 void read_fields(Opcode opcode, Reader& body, std::string_view chroot, Reply& reply) {
-  switch (opcode) {
-    case Opcode::create: reply.path = without_chroot(body.read<BytesView>(), chroot); break;
-    case Opcode::create2:
-    case Opcode::create_container:
-    case Opcode::create_ttl:
+  switch (info_of(opcode).reply) {
+    case ReplyBody::ignored:
+    case ReplyBody::results: break;  // read_results() reads those.
+    case ReplyBody::path: reply.path = without_chroot(body.read<BytesView>(), chroot); break;
+    case ReplyBody::path_stat:
       reply.path = without_chroot(body.read<BytesView>(), chroot);
       reply.stat = body.read<protocol::Stat>();
       break;
-    case Opcode::sasl: reply.data = body.read<DataView>(); break;
-    case Opcode::reconfig:
-    case Opcode::get_data:
+    case ReplyBody::data: reply.data = body.read<DataView>(); break;
+    case ReplyBody::data_stat:
       reply.data = body.read<DataView>();
       reply.stat = body.read<protocol::Stat>();
       break;
-    case Opcode::exists:
-    case Opcode::set_data:
-    case Opcode::set_acl: reply.stat = body.read<protocol::Stat>(); break;
-    case Opcode::get_children: reply.names = body.read<std::vector<std::string>>(); break;
-    case Opcode::get_children_page:
-    case Opcode::get_children2:
+    case ReplyBody::stat: reply.stat = body.read<protocol::Stat>(); break;
+    case ReplyBody::names: reply.names = body.read<std::vector<std::string>>(); break;
+    case ReplyBody::names_stat:
       reply.names = body.read<std::vector<std::string>>();
       reply.stat = body.read<protocol::Stat>();
       break;
-    case Opcode::get_acl:
+    case ReplyBody::acl_stat:
       reply.acl = body.read<std::vector<Acl>>();
       reply.stat = body.read<protocol::Stat>();
       break;
-    case Opcode::get_ephemerals:
+    case ReplyBody::paths:
       for (const BytesView path : body.read<std::vector<BytesView>>()) {
         reply.names.emplace_back(without_chroot(path, chroot));
       }
       break;
-    case Opcode::get_all_children_number: reply.count = body.read<std::int32_t>(); break;
-    case Opcode::who_am_i:
+    case ReplyBody::count: reply.count = body.read<std::int32_t>(); break;
+    case ReplyBody::identities:
       for (Identity& identity : body.read<std::vector<Identity>>()) {
         reply.acl.push_back({0, std::move(identity.scheme), std::move(identity.user)});
       }
       break;
-    default: break;
   }
 }
 
@@ -186,11 +156,10 @@ std::string describe(const Call& call, std::string_view chroot) {
   std::string_view subject;
   if (call.opcode == Opcode::auth) {
     subject = Reader(call.body).read<protocol::AuthRequest>().scheme;
-  } else if (call.opcode != Opcode::multi && call.opcode != Opcode::multi_read &&
-             call.opcode != Opcode::reconfig && call.opcode != Opcode::sasl) {
+  } else if (info_of(call.opcode).subject == protocol::Subject::path) {
     subject = without_chroot(call.path(), chroot);
   }
-  const std::string_view verb = verb_of(call.opcode);
+  const std::string_view verb = info_of(call.opcode).verb;
   return subject.empty() ? std::string(verb) : text("{} {}", verb, quoted_path(subject));
 }
 

@@ -4,58 +4,9 @@
 
 #include <cstdint>
 
+#include "core/protocol/opcodes.hpp"
+
 namespace covey::protocol {
-
-enum class Opcode : std::int32_t {
-  close_session = -11,
-  error = -1,  // Only in the headers of a multi.
-  create = 1,
-  remove = 2,
-  exists = 3,
-  get_data = 4,
-  set_data = 5,
-  get_acl = 6,
-  set_acl = 7,
-  get_children = 8,
-  sync = 9,
-  ping = 11,
-  get_children2 = 12,
-  check = 13,
-  multi = 14,
-  create2 = 15,
-  reconfig = 16,
-  check_watches = 17,
-  remove_watches = 18,
-  create_container = 19,
-  create_ttl = 21,
-  multi_read = 22,
-  auth = 100,
-  set_watches = 101,
-  sasl = 102,
-  get_ephemerals = 103,
-  get_all_children_number = 104,
-  set_watches2 = 105,
-  add_watch = 106,
-  who_am_i = 107,
-  get_children_page = 0x4301,  // Covey's own.
-};
-
-// Whether the leader decides it and the log records it.
-constexpr bool is_write(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::close_session:
-    case Opcode::create:
-    case Opcode::create2:
-    case Opcode::create_container:
-    case Opcode::create_ttl:
-    case Opcode::remove:
-    case Opcode::set_data:
-    case Opcode::set_acl:
-    case Opcode::multi:
-    case Opcode::reconfig: return true;
-    default: return false;
-  }
-}
 
 // Stock clients crash on a code that they do not know, so Covey adds none.
 enum class Error : std::int32_t {

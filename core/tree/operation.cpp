@@ -7,23 +7,9 @@
 namespace covey::tree {
 namespace {
 
+using protocol::Case;
+using protocol::Handling;
 using protocol::Opcode;
-
-Operation read_fields(Opcode opcode, Reader& body) {
-  switch (opcode) {
-    case Opcode::create:
-    case Opcode::create2:
-    case Opcode::create_container:
-      return Create{body.read<protocol::CreateRequest>(), std::nullopt, opcode != Opcode::create};
-    case Opcode::create_ttl:
-      return Create{body.read<protocol::CreateRequest>(), body.read<std::int64_t>(), true};
-    case Opcode::remove: return Remove{body.read<protocol::VersionedPathRequest>()};
-    case Opcode::check: return Check{body.read<protocol::VersionedPathRequest>()};
-    case Opcode::set_data: return body.read<protocol::SetDataRequest>();
-    case Opcode::set_acl: return body.read<protocol::SetAclRequest>();
-    default: body.fail(); return {};
-  }
-}
 
 bool may_be_in_multi(const Operation& operation) {
   if (const auto* create = std::get_if<Create>(&operation)) {
@@ -35,8 +21,25 @@ bool may_be_in_multi(const Operation& operation) {
 }  // namespace
 
 std::optional<Operation> read_operation(Opcode opcode, Reader& body) {
-  Operation operation = read_fields(opcode, body);
-  return body.ok() ? std::optional(std::move(operation)) : std::nullopt;
+  std::optional<Operation> operation;
+  protocol::match<Handling::write, Handling::nested>(
+      opcode,
+      [&](Case<Opcode::create, Opcode::create2, Opcode::create_container>) {
+        operation = Create{body.read<protocol::CreateRequest>(), {}, opcode != Opcode::create};
+      },
+      [&](Case<Opcode::create_ttl>) {
+        operation = Create{body.read<protocol::CreateRequest>(), body.read<std::int64_t>(), true};
+      },
+      [&](Case<Opcode::remove>) { operation = body.read<Remove>(); },
+      [&](Case<Opcode::check>) { operation = body.read<Check>(); },
+      [&](Case<Opcode::set_data>) { operation = body.read<protocol::SetDataRequest>(); },
+      [&](Case<Opcode::set_acl>) { operation = body.read<protocol::SetAclRequest>(); },
+      // These are not operations on one node. Sequencer::decide() handles the first three.
+      [](Case<Opcode::close_session, Opcode::multi, Opcode::reconfig, Opcode::error>) {});
+  if (!body.ok()) {
+    operation.reset();
+  }
+  return operation;
 }
 
 std::optional<std::vector<Operation>> read_multi(Reader& body) {

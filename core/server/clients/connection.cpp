@@ -199,7 +199,7 @@ void Connection::answer_read(const Pending& request) {
   Reader body(body_of(request, input_.unread()));
   Bytes& output = desk_.sockets.output(socket_);
   Writer out(output);
-  if (Reads::restores_watches(opcode)) {
+  if (protocol::info_of(opcode).handling == protocol::Handling::watches) {
     const Error error = reads.restore_watches(opcode, body, out, state.cluster(), extended_);
     if (error == kTooManyWatches) {
       refuse_watch();

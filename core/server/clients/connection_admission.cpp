@@ -148,7 +148,8 @@ void Connection::classify(Pending& request, BytesView body) {
   } else if (opcode == Opcode::ping) {
     request.kind = Kind::answered;
     admit_ping(body);
-  } else if (!Reads::handles(opcode) && !Reads::restores_watches(opcode)) {
+  } else if (const auto handling = protocol::info_of(opcode).handling;
+             handling != protocol::Handling::read && handling != protocol::Handling::watches) {
     request.kind = Kind::unknown;
     ending_ = true;
   }

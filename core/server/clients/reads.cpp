@@ -10,9 +10,12 @@
 namespace covey::server {
 namespace {
 
+using protocol::Case;
 using protocol::Error;
 using protocol::EventType;
+using protocol::Handling;
 using protocol::Opcode;
+using protocol::ReplyBody;
 using protocol::permission::kAdmin;
 using protocol::permission::kRead;
 using tree::Node;
@@ -202,7 +205,7 @@ Error find_watches(const Reads& reads, const protocol::WatcherRequest& request, 
   return Error::ok;
 }
 
-Error who_am_i(const Reads& reads, Reader& /*request*/, Writer& reply) {
+Error who_am_i(const Reads& reads, Writer& reply) {
   std::vector<tree::Identity> identities = reads.caller.list();
   std::erase(identities, tree::Identity{tree::kUncheckedScheme, ""});
   for (tree::Identity& identity : identities) {
@@ -250,63 +253,60 @@ Error echo_path(const Reads& /*reads*/, const BytesView& path, Writer& reply) {
   return Error::ok;
 }
 
-using Handler = Error (*)(const Reads&, Reader&, Writer&);
-
-template <typename Request, Error (*Answer)(const Reads&, const Request&, Writer&)>
-Error decoding(const Reads& reads, Reader& request, Writer& reply) {
+template <typename Request>
+Error decode_and_run(Error (&handler)(const Reads&, const Request&, Writer&), const Reads& reads,
+                     Reader& request, Writer& reply) {
   const auto decoded = request.read<Request>();
-  return request.ok() ? Answer(reads, decoded, reply) : Error::marshalling_error;
-}
-
-Handler handler_for(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::exists: return decoding<protocol::ReadRequest, exists>;
-    case Opcode::get_data: return decoding<protocol::ReadRequest, get_data>;
-    case Opcode::get_children: return decoding<protocol::ReadRequest, get_children<false>>;
-    case Opcode::get_children2: return decoding<protocol::ReadRequest, get_children<true>>;
-    case Opcode::get_children_page:
-      return decoding<protocol::ChildrenPageRequest, get_children_page>;
-    case Opcode::get_acl: return decoding<BytesView, get_acl>;
-    case Opcode::get_all_children_number: return decoding<BytesView, count_descendants>;
-    case Opcode::get_ephemerals: return decoding<BytesView, get_ephemerals>;
-    case Opcode::add_watch: return decoding<protocol::AddWatchRequest, add_watch>;
-    case Opcode::check_watches: return decoding<protocol::WatcherRequest, find_watches<false>>;
-    case Opcode::remove_watches: return decoding<protocol::WatcherRequest, find_watches<true>>;
-    case Opcode::sync: return decoding<BytesView, echo_path>;
-    case Opcode::who_am_i: return who_am_i;
-    case Opcode::multi_read: return multi_read;
-    default: return nullptr;
-  }
+  return request.ok() ? handler(reads, decoded, reply) : Error::marshalling_error;
 }
 
 }  // namespace
 
-bool Reads::handles(Opcode opcode) {
-  return handler_for(opcode) != nullptr;
-}
-
 bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, BytesView request) {
   const Node* node = tree.find(Reader(request).read<BytesView>());
-  switch (opcode) {
-    case Opcode::get_data: return node == nullptr || node->data_length() <= bytes;
-    case Opcode::get_acl: return node == nullptr || tree.acl_of(*node).encoded.size() <= bytes;
-    case Opcode::get_children:
-    case Opcode::get_children2:
-    case Opcode::get_children_page: {
+  switch (protocol::info_of(opcode).reply) {
+    case ReplyBody::data:
+    case ReplyBody::data_stat: return node == nullptr || node->data_length() <= bytes;
+    case ReplyBody::acl_stat: return node == nullptr || tree.acl_of(*node).encoded.size() <= bytes;
+    case ReplyBody::names:
+    case ReplyBody::names_stat: {
       std::size_t names = node == nullptr ? 0 : node->child_count() * sizeof(std::int32_t);
       if (names > 0 && names <= bytes) {
         tree.for_each_child(*node, [&](const Node& child) { names += child.name().size(); });
       }
       return names <= bytes;
     }
-    case Opcode::get_ephemerals:
-    case Opcode::multi_read: return false;
-    default: return request.size() <= bytes;
+    case ReplyBody::paths:
+    case ReplyBody::results: return false;
+    case ReplyBody::ignored:
+    case ReplyBody::path:
+    case ReplyBody::path_stat:
+    case ReplyBody::stat:
+    case ReplyBody::count:
+    case ReplyBody::identities: break;
   }
+  return request.size() <= bytes;
 }
 
 Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
-  return handler_for(opcode)(*this, request, reply);
+  Error error = Error::unimplemented;
+  const auto run = [&](auto& handler) { error = decode_and_run(handler, *this, request, reply); };
+  protocol::match<Handling::read, Handling::sync>(
+      opcode,  //
+      [&](Case<Opcode::exists>) { run(exists); }, [&](Case<Opcode::get_data>) { run(get_data); },
+      [&](Case<Opcode::get_children>) { run(get_children<false>); },
+      [&](Case<Opcode::get_children2>) { run(get_children<true>); },
+      [&](Case<Opcode::get_children_page>) { run(get_children_page); },
+      [&](Case<Opcode::get_acl>) { run(get_acl); },
+      [&](Case<Opcode::get_all_children_number>) { run(count_descendants); },
+      [&](Case<Opcode::get_ephemerals>) { run(get_ephemerals); },
+      [&](Case<Opcode::add_watch>) { run(add_watch); },
+      [&](Case<Opcode::check_watches>) { run(find_watches<false>); },
+      [&](Case<Opcode::remove_watches>) { run(find_watches<true>); },
+      [&](Case<Opcode::sync>) { run(echo_path); },
+      [&](Case<Opcode::who_am_i>) { error = who_am_i(*this, reply); },
+      [&](Case<Opcode::multi_read>) { error = multi_read(*this, request, reply); });
+  return error;
 }
 
 Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,

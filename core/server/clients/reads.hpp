@@ -22,10 +22,6 @@ struct Reads {
   std::size_t&
       effort;  // Counts the nodes and ACL entries visited, which a reply's size may not show.
 
-  [[nodiscard]] static bool handles(protocol::Opcode opcode);
-  [[nodiscard]] static bool restores_watches(protocol::Opcode opcode) {
-    return opcode == protocol::Opcode::set_watches || opcode == protocol::Opcode::set_watches2;
-  }
   // False if the reply might be much larger. The work is bounded by `bytes`.
   [[nodiscard]] static bool fits_in(std::size_t bytes, const tree::Tree& tree,
                                     protocol::Opcode opcode, BytesView request);
