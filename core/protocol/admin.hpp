@@ -78,7 +78,7 @@ struct LoginReply {
   Bytes token;
 };
 
-enum class Role : std::uint8_t { looking, standalone, leader, follower, observer, read_only };
+enum class Mode : std::uint8_t { not_serving, standalone, leader, follower, observer, read_only };
 
 // What a server knows of another. A port is 0 if it is closed or not known.
 struct PeerStatus {
@@ -94,11 +94,11 @@ struct ServerStatus {
   std::string release;
   ClusterId cluster{};  // Zero until one is founded.
   ServerId id{};
-  Role role = Role::looking;
-  ServerId leader = kNoServer;
+  Mode mode = Mode::not_serving;
+  ServerId leader = kNoServer;  // It is set while the server has a leader, and so is `epoch`.
   Epoch epoch{};
   Zxid applied{};
-  bool rebuilding = false;
+  bool rebuilding = false;  // The server lost its data, and has no vote until it has synced.
   std::uint64_t nodes = 0;
   std::uint64_t connections = 0;
   std::string members;  // As in /zookeeper/config.
@@ -113,10 +113,10 @@ struct ServerStatus {
   std::uint32_t feature_level = 1;
   std::uint32_t newest_feature_level = 1;  // That its release knows.
   std::string configured_members;          // Those of the zoo.cfg that it was started with.
-  bool awaits_lost_sessions = false;
-  // As in server::Diagnosis.
+  bool awaits_lost_sessions = false;       // While this is set, no ephemeral node is created.
+  // These three are empty if all is well. They name no file, because anyone may ask for them.
   std::string rebuild_reason;
-  std::string history_conflict;
+  std::string history_conflict;  // How the server's history keeps it apart from other members.
   std::string no_leader_reason;
 };
 

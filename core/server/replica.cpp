@@ -115,12 +115,6 @@ void Replica::raise_feature_level() {
   impl_->forwarder_.submit(FeatureLevelRequest{});
 }
 
-Diagnosis Replica::diagnosis() const {
-  const zab::QuorumPeer& zab = impl_->zab_;
-  return {zab.local().is_rebuilding() ? impl_->rebuild_reason_ : "",
-          std::string{zab.history_conflict()}, std::string{zab.no_leader_reason()}};
-}
-
 Report Replica::report() const {
   return impl_->report();
 }

@@ -102,7 +102,6 @@ class Replica {
   // storage::read_snapshot() can read it on the bulk lane, until later snapshots have it purged.
   void snapshot(std::uint64_t token);
   [[nodiscard]] Report report() const;
-  [[nodiscard]] Diagnosis diagnosis() const;
   [[nodiscard]] const Metrics& metrics() const;
   [[nodiscard]] std::vector<PeerReport> peers() const;
   // Most watchers first. Among very many paths, it may miss those that have only a few.

@@ -113,23 +113,27 @@ Effects& Replica::Impl::end_turn() {
 Report Replica::Impl::report() const {
   const tree::State& state = *context_.state;
   const zab::LocalState& member = zab_.local();
-  Report report{
+  Report report{{
+      .cluster = member.state().epochs.cluster,
+      .id = context_.options.id,
       .mode = mode(),
       .leader = serving_period_ ? serving_period_->leader : kNoServer,
       .epoch = serving_period_ ? serving_period_->epoch : Epoch{},
-      .cluster = member.state().epochs.cluster,
       .applied = state.applied(),
-      .digest = state.digest(),
       .rebuilding = member.is_rebuilding(),
+      .nodes = state.tree().size(),
       .feature_level = state.cluster().feature_level,
       .awaits_lost_sessions = state.sessions().contains(tree::kLostSessions),
-      .nodes = state.tree().size(),
-      .ephemerals = state.tree().ephemeral_count(),
-      .data_bytes = state.tree().data_bytes(),
-      .sessions = state.sessions().size(),
-      .syncs = {member.sync_counts().diff, member.sync_counts().trunc, member.sync_counts().snap},
-      .proposals = leader_ ? leader_->proposal_sizes() : ProposalSizes{},
-  };
+      .rebuild_reason = member.is_rebuilding() ? rebuild_reason_ : std::string{},
+      .history_conflict = std::string{zab_.history_conflict()},
+      .no_leader_reason = std::string{zab_.no_leader_reason()},
+  }};
+  report.digest = state.digest();
+  report.ephemerals = state.tree().ephemeral_count();
+  report.data_bytes = state.tree().data_bytes();
+  report.sessions = state.sessions().size();
+  report.syncs = {member.sync_counts().diff, member.sync_counts().trunc, member.sync_counts().snap};
+  report.proposals = leader_ ? leader_->proposal_sizes() : ProposalSizes{};
   for (const zab::LearnerState& learner : zab_.learners()) {
     ++report.learners;
     (learner.is_voter ? report.synced_followers : report.synced_observers) +=

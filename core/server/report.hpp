@@ -1,5 +1,7 @@
 #pragma once
 
+// What a replica reports about itself, its connections and its peers.
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -9,15 +11,16 @@
 
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
+#include "core/protocol/admin.hpp"
 #include "core/protocol/constants.hpp"
 #include "core/server/options.hpp"
 #include "core/server/origin.hpp"
 
 namespace covey::server {
 
-enum class Mode : std::uint8_t { not_serving, standalone, leader, follower, observer, read_only };
+using protocol::Mode;
 
-// From a request's arrival to its reply, counted in whole turns of the loop.
+// The time from a request's arrival to its reply. The clock is read once in each turn of the loop.
 struct LatencyStats {
   Duration min{};
   Duration max{};
@@ -46,7 +49,7 @@ struct LastReply {
   Duration latency{};
 };
 
-// Without a session, only the origin is known.
+// For a connection without a session, only `origin` is set.
 struct ConnectionReport {
   Origin origin;
   SessionId session{};
@@ -67,16 +70,16 @@ struct WatchedPath {
   std::size_t watchers;
 };
 
-// Another member, or any server that is linked to this one.
+// Describes another member, or any other server that is connected to this one.
 struct PeerReport {
   ServerId id;
   bool connected = false;
-  ClientPorts ports;                       // As it last gave them.
-  std::uint32_t newest_feature_level = 0;  // That its release knows, while it is linked.
+  ClientPorts ports;                       // The ports that the peer last announced.
+  std::uint32_t newest_feature_level = 0;  // It is zero unless the peer is connected.
 
-  // Only on a leader, for those that follow it.
+  // Only a leader sets these, for its followers and observers.
   bool synced = false;
-  std::optional<std::uint64_t> lag;  // The latest epoch's transactions that its disk lacks.
+  std::optional<std::uint64_t> lag;  // How many transactions of this epoch the peer's disk lacks.
 };
 
 struct SessionReport {
@@ -98,39 +101,22 @@ struct ProposalSizes {
   std::size_t max = 0;
 };
 
-// What an operator should know about a replica. The texts are empty if all is well, and name no
-// file, since anyone may ask for them.
-struct Diagnosis {
-  std::string rebuild_reason;     // Why it is.
-  std::string history_conflict;   // Its history keeps it apart from other members.
-  std::string leaderless_reason;  // Why it has no leader.
-};
-
-// A replica's present state. It is cheap to take.
-struct Report {
-  Mode mode = Mode::not_serving;
-  ServerId leader = kNoServer;  // While serving.
-  Epoch epoch{};                // While serving.
-  ClusterId cluster{};
-  Zxid applied{};
-  std::uint64_t digest = 0;  // Equal on sound replicas at the same zxid.
-  bool rebuilding = false;   // It lost its data, and counts for no quorum until it is filled.
-  std::uint32_t feature_level = 0;
-  bool awaits_lost_sessions = false;  // Until then, it creates no ephemeral node.
-
-  std::size_t nodes = 0;
+// A server's status and statistics at one moment. The admin RPC sends the base, and the four-letter
+// words, the metrics and the status page show the rest too. Replica::report() is cheap, because it
+// leaves the release, the lists of members and the ports for admin::status_of() to fill in.
+struct Report : protocol::ServerStatus {
+  std::uint64_t digest = 0;  // Correct replicas have the same digest at the same zxid.
   std::size_t ephemerals = 0;
-  std::size_t data_bytes = 0;  // Paths and values.
+  std::size_t data_bytes = 0;  // The total size of all paths and data.
   std::size_t sessions = 0;
   std::size_t watches = 0;
   std::size_t watched_paths = 0;
   std::size_t watching_connections = 0;
-  std::size_t connections = 0;
   std::size_t outstanding = 0;
   TrafficStats traffic;
   SyncCounts syncs;
 
-  // Only on a leader.
+  // Only a leader sets these.
   std::size_t learners = 0;
   std::size_t synced_followers = 0;
   std::size_t synced_observers = 0;

@@ -6,7 +6,8 @@
 
 namespace covey::admin {
 
-// All but the owner and its socket. Anyone may ask for it, so it is cheap and holds no path.
+// Returns the response to GetStatus. The driver adds `uid` and `local_socket`. Anyone may ask for
+// the status, so it must stay cheap and hold no path.
 protocol::ServerStatus status_of(const server::Replica& replica, const config::Config& config);
 
 }  // namespace covey::admin

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "core/admin/monitor/metrics.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/diagnosis.hpp"
 #include "core/cli/support/ensemble_status.hpp"
@@ -23,15 +24,8 @@ struct Verdict {
   std::string detail;
 };
 
-std::string_view role_name(protocol::Role role) {
-  switch (role) {
-    case protocol::Role::standalone: return "standalone";
-    case protocol::Role::leader: return "leader";
-    case protocol::Role::follower: return "follower";
-    case protocol::Role::observer: return "observer";
-    case protocol::Role::read_only: return "read-only";
-    default: return "looking";
-  }
+std::string_view role_name(protocol::Mode mode) {
+  return mode == protocol::Mode::not_serving ? "looking" : admin::name_of(mode);
 }
 
 Verdict verdict_on(const EnsembleStatus& survey) {
@@ -76,7 +70,7 @@ void print_table(const EnsembleStatus& survey, const Verdict& verdict) {
   Table table({">ID", "ADDRESS", "ROLE", "ZXID", ">LAG", "HEALTH"});
   for (const ServerRow& row : survey.rows) {
     table.add({row.id ? text("{}", raw(*row.id)) : "-", row.address ? to_string(*row.address) : "-",
-               std::string{row.status ? role_name(row.status->role) : "-"},
+               std::string{row.status ? role_name(row.status->mode) : "-"},
                row.status ? text("{:#x}", raw(row.status->applied)) : "-",
                row.lag ? text("{}", *row.lag) : "-", health_text(row)});
   }
@@ -95,7 +89,7 @@ Json row_json(const ServerRow& row) {
       {"address", row.address ? Json(to_string(*row.address)) : Json()},
       {"member", row.is_member},
       {"voter", row.votes},
-      {"role", status ? Json(role_name(status->role)) : Json()},
+      {"role", status ? Json(role_name(status->mode)) : Json()},
       {"zxid", status ? Json(text("{:#x}", raw(status->applied))) : Json()},
       {"lag", row.lag},
       {"health", name_of(row.health)},

@@ -10,7 +10,7 @@
 namespace covey::cli {
 namespace {
 
-using protocol::Role;
+using protocol::Mode;
 using protocol::ServerStatus;
 
 // More than a busy leader has in flight.
@@ -112,7 +112,7 @@ class Surveyor {
   // The one that is most likely to know the members and the leader.
   [[nodiscard]] const ProbeResult* witness() const {
     const auto rank = [](const ServerStatus& status) {
-      return std::tuple(status.leader != kNoServer, status.epoch, status.role == Role::leader,
+      return std::tuple(status.leader != kNoServer, status.epoch, status.mode == Mode::leader,
                         status.applied);
     };
     const ProbeResult* best = nullptr;

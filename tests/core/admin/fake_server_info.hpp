@@ -8,6 +8,13 @@ namespace covey::admin {
 // A leader with made-up figures, and a real tree.
 class FakeServerInfo : public ServerInfo {
  public:
+  FakeServerInfo() {
+    state.traffic = {
+        .received = 9, .sent = 8, .latency = {Duration{40}, Duration{7900}, Duration{10'000}, 4}};
+    state.synced_followers = 2;
+    state.proposals = {50, 40, 60};
+  }
+
   const config::Config& config() const override { return settings; }
   server::Report report() const override { return state; }
   protocol::Ensemble ensemble() const override { return members; }
@@ -51,17 +58,12 @@ class FakeServerInfo : public ServerInfo {
   Duration age = Milliseconds{1500};
   protocol::Ensemble members;
   config::Config settings{.data_directory = "/data", .log_directory = "/log", .allowed_words{"*"}};
-  server::Report state{
+  server::Report state{{
       .mode = server::Mode::leader,
       .applied = Zxid{0x1000000AB},
       .nodes = 4,
       .connections = 2,
-      .traffic = {.received = 9,
-                  .sent = 8,
-                  .latency = {Duration{40}, Duration{7900}, Duration{10'000}, 4}},
-      .synced_followers = 2,
-      .proposals = {50, 40, 60},
-  };
+  }};
 };
 
 }  // namespace covey::admin
