@@ -1,6 +1,7 @@
 #pragma once
 
-// A backup is one snapshot in a file that can be trusted by itself. docs/backup.md has the layout.
+// A backup is one snapshot in a file that can be verified by itself. core/storage/README.md has the
+// layout.
 
 #include <cstdint>
 #include <functional>
