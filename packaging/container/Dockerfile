@@ -1,4 +1,5 @@
-# From the root of a checkout: docker build --file packaging/container/Dockerfile --tag covey .
+# Build the image from the root of a checkout:
+#   docker build --file packaging/container/Dockerfile --tag covey .
 
 FROM debian:trixie-slim AS build
 WORKDIR /source

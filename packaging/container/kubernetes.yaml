@@ -1,4 +1,4 @@
-# Three servers, for Kubernetes 1.28 or later. Clients connect to covey:2181.
+# This runs three servers, on Kubernetes 1.28 or later. Clients connect to covey:2181.
 # Push the image to your registry, name it below, and then:
 #
 #   covey keygen quorum.key
@@ -37,7 +37,7 @@ metadata:
   name: covey-peers
 spec:
   clusterIP: None
-  publishNotReadyAddresses: true  # No pod is ready until they have found each other.
+  publishNotReadyAddresses: true  # No pod is ready until the pods have found each other.
   selector: {app.kubernetes.io/name: covey}
   ports:
     - {name: peers, port: 2888}
@@ -57,7 +57,7 @@ kind: StatefulSet
 metadata:
   name: covey
 spec:
-  replicas: 3  # Scaling alone changes no members: see `covey members`.
+  replicas: 3  # Scaling does not change the members. See docs/containers.md.
   serviceName: covey-peers
   podManagementPolicy: Parallel  # The first pod cannot become ready alone.
   selector:
@@ -70,7 +70,7 @@ spec:
       enableServiceLinks: false
       affinity:
         podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:  # Remove this to try it on one node.
+          requiredDuringSchedulingIgnoredDuringExecution:  # Remove this to run on one node.
             - topologyKey: kubernetes.io/hostname
               labelSelector:
                 matchLabels: {app.kubernetes.io/name: covey}
@@ -98,13 +98,13 @@ spec:
             httpGet: {path: /livez, port: metrics}
             periodSeconds: 1
             failureThreshold: 900
-          livenessProbe:  # It passes without a quorum, which no restart would bring back.
+          livenessProbe:  # This passes without a quorum, because a restart would not help.
             httpGet: {path: /livez, port: metrics}
             timeoutSeconds: 5
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 2
-          resources:  # No limit on CPU: a throttled leader looks dead.
+          resources:  # The CPU has no limit, because a throttled leader looks dead.
             requests: {cpu: 500m, memory: 1Gi}
             limits: {memory: 1Gi}
           securityContext:

@@ -14,7 +14,7 @@ groups:
           summary: "{{ $labels.job }} has no leader, and takes no writes."
 
       - alert: CoveyQuorumAtRisk
-        # A follower is missing, and those that are left make a bare majority with the leader.
+        # A follower is missing, and the leader needs every remaining follower for its majority.
         expr: |
           max by (job) (
             synced_followers < covey_voters - 1 and synced_followers <= floor(covey_voters / 2)
@@ -39,7 +39,7 @@ groups:
           summary: "{{ $labels.instance }} is running, but has not joined its leader."
 
       - alert: CoveyFrequentElections
-        # The epoch is the whole ensemble's, so one server that keeps reconnecting does not count.
+        # This counts the ensemble's epochs, so one server that keeps reconnecting does not fire it.
         expr: max by (job) (changes(covey_epoch[15m])) > 5
         labels: {severity: warning}
         annotations:
@@ -68,7 +68,7 @@ groups:
           summary: "One log sync in a hundred on {{ $labels.instance }} takes over 100 ms."
 
       - alert: CoveyDiskFilling
-        # The log grows until a snapshot frees it, so the trend counts only on a disk that is well used.
+        # The log always grows between snapshots, so the trend counts only below 40% of free space.
         expr: |
           covey_disk_free_bytes / covey_disk_size_bytes < 0.1
           or (
@@ -81,7 +81,7 @@ groups:
           summary: "The {{ $labels.directory }} disk of {{ $labels.instance }} has {{ $value | humanizePercentage }} left."
 
       - alert: CoveyBackupOld
-        # If there has never been a backup, the uptime stands in for its age.
+        # If there has never been a backup, the rule uses the server's uptime as the backup's age.
         expr: |
           (
             time() - max by (job) (covey_backup_last_success_timestamp_seconds)
