@@ -3,109 +3,174 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/check.hpp"
 #include "core/base/text.hpp"
-#include "core/client/parts.hpp"
+#include "core/client/encode.hpp"
+#include "core/client/session_manager.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::client {
 
 Client::Client(Options options, Environment environment, Instant now)
-    : parts_(std::make_unique<Parts>(std::move(options), std::move(environment), now)) {}
+    : options_(std::move(options)),
+      environment_(std::move(environment)),
+      timers_(now),
+      connection_(
+          std::make_unique<ServerConnection>(options_, environment_.entropy, effects_, now)),
+      watches_(std::make_unique<WatchManager>(options_.chroot,
+                                              std::bind_front(&Client::remove_watch, this))),
+      calls_(std::make_unique<CallManager>(options_, timers_, *watches_, counts_)),
+      session_(std::make_unique<SessionManager>(options_, environment_, timers_, *connection_,
+                                                *calls_, *watches_, counts_)) {
+  check(validate(options_).ok(), "a client's options have been validated");
+}
 
 Client::~Client() = default;
 
 void Client::begin_turn(Instant now) {
-  parts_->begin_turn(now);
+  timers_.set_time(now);
+  effects_ = {};
+  session_->check_session_deadline();
 }
 
 const Effects& Client::end_turn() {
-  return parts_->end_turn();
+  session_->check_timeouts();
+  timers_.run();
+  session_->send();
+  effects_.next_turn =
+      std::min({timers_.next_timer(), calls_->queue().next_deadline(), session_->next_turn()});
+  return effects_;
 }
 
 void Client::connected(ConnectionId connection) {
-  if (parts_->is_current(connection) && parts_->link_.phase == Parts::Phase::dialling) {
-    parts_->dialer_.set_dial_status({});
-    parts_->greet();
-  } else if (parts_->scout_.uses(connection)) {
-    parts_->scout_.connected();
+  if (connection_->uses(connection) && connection_->phase() == ServerConnection::Phase::dialling) {
+    session_->send_connect_request();
+  } else if (connection_->probe().uses(connection)) {
+    connection_->probe().connected();
   }
 }
 
 void Client::receive(ConnectionId connection, BytesView bytes) {
-  if (parts_->is_current(connection)) {
-    parts_->receive(bytes);
-  } else if (parts_->scout_.uses(connection)) {
-    parts_->hear_scout(bytes);
+  if (connection_->uses(connection)) {
+    session_->receive(bytes);
+  } else if (connection_->probe().uses(connection)) {
+    session_->receive_from_probe(bytes);
   }
 }
 
 void Client::disconnected(ConnectionId connection, std::string_view reason) {
-  if (!parts_->is_current(connection) || parts_->link_.phase != Parts::Phase::greeting) {
-    connection_failed(connection, reason);
-    return;
-  }
-  // ZooKeeper gives no reason, whichever of these it is.
-  std::string explained(reason);
-  explained += " during the handshake (it may have no quorum or too many connections";
-  explained += parts_->last_zxid_ == Zxid{}
-                   ? ")"
-                   : text(", or be behind zxid {:#x})", raw(parts_->last_zxid_));
-  parts_->link_.id = {};  // The driver closes this one unasked.
-  parts_->lose_link(explained, /*declined=*/true);
+  socket_closed(connection, reason, connection_->phase() == ServerConnection::Phase::handshaking);
 }
 
 void Client::connection_failed(ConnectionId connection, std::string_view reason) {
-  if (parts_->scout_.uses(connection)) {
-    parts_->scout_.end_attempt(parts_->now_);
-  }
-  if (parts_->is_current(connection)) {
-    parts_->link_.id = {};
-    parts_->lose_link(std::string(reason));
+  socket_closed(connection, reason, /*declined=*/false);
+}
+
+void Client::socket_closed(ConnectionId connection, std::string_view reason, bool declined) {
+  if (connection_->uses(connection)) {
+    connection_->forget_socket();
+    session_->lose_connection(std::string(reason), declined);
+  } else if (connection_->probe().uses(connection)) {
+    connection_->probe().end_attempt(now());
   }
 }
 
 void Client::set_dial_status(ConnectionId connection, std::string_view reason) {
-  if (parts_->is_current(connection)) {
-    parts_->dialer_.set_dial_status(reason);
+  if (connection_->uses(connection)) {
+    connection_->hosts().set_dial_status(reason);
   }
 }
 
 BytesView Client::output(ConnectionId connection) const {
-  if (parts_->scout_.uses(connection)) {
-    return parts_->scout_.output();
+  if (connection_->probe().uses(connection)) {
+    return connection_->probe().output();
   }
-  return parts_->is_current(connection) ? parts_->link_.output.unread() : BytesView{};
+  return connection_->uses(connection) ? connection_->output().unread() : BytesView{};
 }
 
 bool Client::sent(ConnectionId connection, std::size_t bytes) {
-  if (parts_->scout_.uses(connection)) {
-    parts_->scout_.sent(bytes);
+  if (connection_->probe().uses(connection)) {
+    connection_->probe().sent(bytes);
   }
-  if (!parts_->is_current(connection)) {
-    return false;
-  }
-  Parts::Link& link = parts_->link_;
-  link.output.consume(bytes);
-  return link.output_was_full && link.output.empty();
+  return connection_->uses(connection) && connection_->sent(bytes);
 }
 
-CallId Client::submit(const Operation& request, const CallOptions& options, Completion done) {
-  return parts_->submit(request, options, parts_->options_.chroot, std::move(done));
+CallId Client::submit_under(std::string_view chroot, const Operation& operation,
+                            const CallOptions& options, Completion&& done) {
+  ++counts_.calls;
+  Call call;
+  Outcome outcome = encode_request(operation, options, chroot, options_.default_acl, call);
+  if (outcome.ok()) {
+    outcome = session_->admit(call);
+  }
+  if (outcome.ok()) {
+    outcome = calls_->admit(call);
+  }
+  if (!outcome.ok()) {
+    calls_->complete_later(std::move(done), std::move(outcome));
+    return {};
+  }
+  call.done = std::move(done);
+  call.deadline = after(now(), options.timeout.value_or(options_.call_timeout));
+  return calls_->enqueue(std::move(call));
 }
 
 void Client::cancel(CallId call, std::string_view cause) {
-  if (auto withdrawn = parts_->calls_.withdraw(call)) {
-    parts_->fail(
-        std::move(*withdrawn),
-        {Status::cancelled, std::string(cause.empty() ? meaning_of(Status::cancelled) : cause)});
+  if (auto withdrawn = calls_->queue().withdraw(call)) {
+    calls_->fail(std::move(*withdrawn), cause.empty()
+                                            ? outcome_of(Status::cancelled)
+                                            : Outcome{Status::cancelled, std::string(cause)});
   }
 }
 
 void Client::create_parents(std::string_view path, protocol::CreateMode mode,
                             const CallOptions& options, Completion done) {
-  parts_->create_parents(path, mode, options, std::move(done));
+  struct Progress {
+    Completion done;
+    std::size_t left = 0;
+    Reply first_failure;  // Only failures below the last ancestor that is known to exist count.
+  };
+  // The last name may be the prefix of a sequential node's name, so it may be empty.
+  if (const auto problem = protocol::path_problem(std::string(path) + '0')) {
+    calls_->complete_later(std::move(done), {Status::bad_arguments,
+                                             text("the path {} {}", quoted_path(path), *problem)});
+    return;
+  }
+  const std::string whole = options_.chroot + std::string(path);
+  if (whole.rfind('/') == 0) {
+    calls_->complete_later(std::move(done), {});
+    return;
+  }
+  // A plain container is no substitute, because it is removed even if a user has put data in it.
+  if (mode == protocol::CreateMode::recipe_parent &&
+      (session_->capabilities() & protocol::capability::kRecipeParents) == 0) {
+    mode = protocol::CreateMode::persistent;
+  }
+  const std::string fence = options_.chroot + std::string(options.fence);
+  CallOptions each = options;
+  each.fence = options.fence.empty() ? std::string_view{} : fence;
+
+  const auto progress = std::make_shared<Progress>(Progress{std::move(done)});
+  for (std::size_t end = whole.find('/', 1); end != std::string::npos;
+       end = whole.find('/', end + 1)) {
+    const bool of_chroot = end <= options_.chroot.size();
+    const op::Create create{.path = std::string_view(whole).substr(0, end),
+                            .mode = of_chroot ? protocol::CreateMode::persistent : mode};
+    ++progress->left;
+    submit_under({}, create, each, [progress](Reply&& reply) {
+      if (reply.ok() || reply.status == Status::node_exists) {
+        progress->first_failure = {};
+      } else if (progress->first_failure.ok()) {
+        progress->first_failure = std::move(reply);
+      }
+      if (--progress->left == 0 && progress->done) {
+        progress->done(std::move(progress->first_failure));
+      }
+    });
+  }
 }
 
-// A sync is answered only behind the credentials, and needs no permission.
+// This uses a sync, which needs no permission and is answered only after the credentials.
 CallId Client::await_connection(Duration timeout, Completion done) {
   return submit(op::Sync{}, {.timeout = timeout}, [done = std::move(done)](Reply&& reply) {
     constexpr std::string_view kSubject = R"(sync "/": )";
@@ -121,86 +186,58 @@ CallId Client::await_connection(Duration timeout, Completion done) {
 }
 
 WatcherId Client::add_watcher(WatchHandler handler) {
-  return parts_->watches_.add_watcher(std::move(handler));
+  return watches_->add_watcher(std::move(handler));
 }
 
 void Client::remove_watcher(WatcherId watcher) {
-  parts_->watches_.remove_watcher(watcher);
+  watches_->remove_watcher(watcher);
+}
+
+void Client::remove_watch(std::string_view path, protocol::WatcherType type) {
+  if (connection_->is_open() && !session_->is_closing()) {
+    calls_->enqueue({.opcode = protocol::Opcode::remove_watches,
+                     .body = encode(protocol::WatcherRequest{path, type}),
+                     .is_internal = true});
+  }
 }
 
 SessionListenerId Client::add_session_listener(SessionHandler handler) {
-  parts_->last_observer_ = successor(parts_->last_observer_);
-  parts_->observers_.emplace(parts_->last_observer_, std::move(handler));
-  return parts_->last_observer_;
+  return session_->add_listener(std::move(handler));
 }
 
-void Client::remove_session_listener(SessionListenerId observer) {
-  parts_->observers_.erase(observer);
+void Client::remove_session_listener(SessionListenerId listener) {
+  session_->remove_listener(listener);
 }
 
 void Client::close(Duration timeout) {
-  parts_->close(timeout);
-}
-
-Timer Client::set_timer(Instant due, std::function<void()> work) {
-  return parts_->agenda_.set_timer(due, std::move(work));
-}
-
-void Client::cancel_timer(Timer timer) {
-  parts_->agenda_.cancel_timer(timer);
-}
-
-void Client::defer(std::function<void()> work) {
-  parts_->agenda_.defer(std::move(work));
-}
-
-std::uint64_t Client::random() {
-  return parts_->environment_.entropy();
-}
-
-Instant Client::now() const {
-  return parts_->now_;
-}
-
-const Options& Client::options() const {
-  return parts_->options_;
-}
-
-const Logger& Client::logger() const {
-  return parts_->environment_.logger;
+  session_->close(timeout);
 }
 
 const Session& Client::session() const {
-  return parts_->session_;
+  return session_->session();
 }
 
 Instant Client::session_deadline() const {
-  const bool ending = parts_->closing_ || parts_->session_.id == SessionId{};
-  // A read-only server's answers to pings promise nothing.
-  const Instant promised = parts_->is_sure_of_session()
-                               ? parts_->heartbeats_.session_deadline()
-                               : std::min(parts_->heartbeats_.session_deadline(), parts_->now_);
-  return ending ? parts_->now_ : promised;
+  return session_->session_deadline();
 }
 
 std::optional<std::size_t> Client::server() const {
-  return parts_->link_.phase == Parts::Phase::open ? std::optional(parts_->dialer_.server())
-                                                   : std::nullopt;
+  return connection_->is_open() ? std::optional(connection_->hosts().server()) : std::nullopt;
 }
 
 Outcome Client::unavailability() const {
-  return parts_->unavailability();
+  return session_->unavailability();
 }
 
 Counts Client::counts() const {
-  Counts counts = parts_->counts_;
-  counts.pending_calls = parts_->calls_.size();
-  counts.watched_paths = parts_->watches_.paths();
+  Counts counts = counts_;
+  counts.pending_calls = calls_->queue().size();
+  counts.watched_paths = watches_->paths();
   return counts;
 }
 
 std::size_t Client::open_items() const {
-  return parts_->watches_.size() + parts_->calls_.size() + parts_->agenda_.size();
+  return watches_->size() + calls_->queue().size() + timers_.size();
 }
 
 }  // namespace covey::client

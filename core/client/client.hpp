@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "core/base/bytes.hpp"
 #include "core/base/entropy.hpp"
@@ -15,18 +16,17 @@
 #include "core/client/events.hpp"
 #include "core/client/operation.hpp"
 #include "core/client/options.hpp"
+#include "core/client/timer_queue.hpp"
 
 namespace covey::client {
 
+class CallManager;
+class ServerConnection;
+class SessionManager;
+class WatchManager;
+
 enum class CallId : std::uint64_t {};
 enum class SessionListenerId : std::uint64_t {};
-
-struct Timer {
-  Instant due;
-  std::uint64_t number = 0;  // Zero for no timer.
-
-  auto operator<=>(const Timer&) const = default;
-};
 
 inline constexpr Duration kForever = Duration::max();
 
@@ -123,7 +123,9 @@ class Client {
 
   // Calls take effect in the order in which they were made, and wait through reconnections. `done`
   // may be empty; otherwise it runs exactly once, whatever was wrong with the request.
-  CallId submit(const Operation& request, const CallOptions& options, Completion done);
+  CallId submit(const Operation& operation, const CallOptions& options, Completion done) {
+    return submit_under(options_.chroot, operation, options, std::move(done));
+  }
   // Ends the call now, with `cancelled`, or `outcome_unknown` if it is a write that has been sent.
   // `cause` replaces the usual words of the message.
   void cancel(CallId call, std::string_view cause = {});
@@ -143,21 +145,22 @@ class Client {
 
   // Observers may also be added and removed between turns.
   SessionListenerId add_session_listener(SessionHandler handler);
-  void remove_session_listener(SessionListenerId observer);
+  void remove_session_listener(SessionListenerId listener);
 
   // Lets earlier calls finish and ends the session; later calls fail with `closed`. The state is
   // State::closed once that is done, no server can be reached, or the timeout has passed.
   void close(Duration timeout);
 
   // For procedures built on the client. Timers and deferred work run in end_turn().
-  Timer set_timer(Instant due, std::function<void()> work);
-  void cancel_timer(Timer timer);
-  void defer(std::function<void()> work);
-  std::uint64_t random();
+  Timer set_timer(Instant due, Work work) { return timers_.set_timer(due, std::move(work)); }
+  void cancel_timer(Timer timer) { timers_.cancel_timer(timer); }
+  void defer(Work work) { timers_.defer(std::move(work)); }
+  std::uint64_t random() { return environment_.entropy(); }
 
-  [[nodiscard]] Instant now() const;  // Of the latest turn.
-  [[nodiscard]] const Options& options() const;
-  [[nodiscard]] const Logger& logger() const;
+  // Returns the time of the latest turn.
+  [[nodiscard]] Instant now() const { return timers_.now(); }
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const Logger& logger() const { return environment_.logger; }
   [[nodiscard]] const Session& session() const;
   // The session is certainly alive until then (against ZooKeeper: very probably).
   [[nodiscard]] Instant session_deadline() const;
@@ -171,8 +174,20 @@ class Client {
   [[nodiscard]] std::size_t open_items() const;
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  void socket_closed(ConnectionId connection, std::string_view reason, bool declined);
+  CallId submit_under(std::string_view chroot, const Operation& operation,
+                      const CallOptions& options, Completion&& done);
+  void remove_watch(std::string_view path, protocol::WatcherType type);
+
+  const Options options_;
+  const Environment environment_;
+  TimerQueue timers_;
+  Effects effects_;
+  Counts counts_;
+  std::unique_ptr<ServerConnection> connection_;
+  std::unique_ptr<WatchManager> watches_;
+  std::unique_ptr<CallManager> calls_;
+  std::unique_ptr<SessionManager> session_;
 };
 
 }  // namespace covey::client

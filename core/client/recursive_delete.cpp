@@ -27,7 +27,7 @@ void RecursiveDelete::start() {
 
 void RecursiveDelete::cancel() {
   finish(removing_ ? Outcome{Status::outcome_unknown, "it was cancelled while deleting a branch"}
-                   : Outcome{Status::cancelled, std::string(meaning_of(Status::cancelled))});
+                   : outcome_of(Status::cancelled));
 }
 
 void RecursiveDelete::advance() {

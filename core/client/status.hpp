@@ -59,6 +59,10 @@ struct Outcome {
 std::string_view name_of(Status status);
 // A few words for a message, such as "no such node".
 std::string_view meaning_of(Status status);
+// Returns the status with its meaning as the detail.
+inline Outcome outcome_of(Status status) {
+  return {status, std::string(meaning_of(status))};
+}
 
 Status status_of(protocol::Error error);
 

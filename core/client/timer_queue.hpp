@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -8,14 +9,25 @@
 #include <utility>
 
 #include "core/base/time.hpp"
-#include "core/client/client.hpp"
 
 namespace covey::client {
 
-// Work for the end of this turn, or of a later one.
+using Work = std::function<void()>;
+
+struct Timer {
+  Instant due;
+  std::uint64_t number = 0;  // Zero means no timer.
+
+  auto operator<=>(const Timer&) const = default;
+};
+
+// Holds the time of the current turn, and the work to run at the end of this turn or a later one.
 class TimerQueue {
  public:
-  using Work = std::function<void()>;
+  explicit TimerQueue(Instant now) : now_(now) {}
+
+  void set_time(Instant now) { now_ = now; }
+  [[nodiscard]] Instant now() const { return now_; }
 
   void defer(Work work) { deferred_.push_back(std::move(work)); }
 
@@ -26,9 +38,9 @@ class TimerQueue {
   }
   void cancel_timer(Timer timer) { timers_.erase(timer); }
 
-  // Until nothing is due, including what the work itself adds.
-  void run(Instant now) {
-    while (!deferred_.empty() || next_timer() <= now) {
+  // Runs work until none is due, including any that the work itself adds.
+  void run() {
+    while (!deferred_.empty() || next_timer() <= now_) {
       take_next()();
     }
   }
@@ -48,6 +60,7 @@ class TimerQueue {
     return work;
   }
 
+  Instant now_;
   std::deque<Work> deferred_;
   std::map<Timer, Work> timers_;
   std::uint64_t last_number_ = 0;
