@@ -1,7 +1,5 @@
 // A client's life and state.
 
-#include <unistd.h>
-
 #include <optional>
 #include <utility>
 
@@ -69,7 +67,7 @@ void open(capi::Session& session, std::string_view servers, covey_options given)
   reader.read("max_request_bytes", options.max_request_bytes);
   reader.read("max_reply_bytes", options.max_reply_bytes);
   reader.read("max_queued_bytes", options.max_queued_bytes);
-  options.holder_name = covey::os::process_name(getpid());
+  options.holder_name = covey::os::process_name();
   reader.read("holder_name", options.holder_name);
   auto tls = read_tls(reader);
   reader.refuse_the_rest();

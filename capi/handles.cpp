@@ -1,9 +1,9 @@
 #include "capi/handles.hpp"
 
-#include <pthread.h>
-
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <mutex>
+
+#include "core/os/process.hpp"
 
 namespace covey::capi {
 namespace {
@@ -39,11 +39,8 @@ void enter_child() {
   table().mutex.unlock();
 }
 
-int install_fork_handlers() noexcept {
-  return pthread_atfork([] { table().mutex.lock(); }, [] { table().mutex.unlock(); }, enter_child);
-}
-
-const int kForkHandlers = install_fork_handlers();
+const bool kHandlesForks =
+    os::on_fork([] { table().mutex.lock(); }, [] { table().mutex.unlock(); }, enter_child);
 
 }  // namespace
 

@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <exception>
 
 #include "core/base/ids.hpp"
@@ -9,6 +6,7 @@
 #include "core/cli/support/exit.hpp"
 #include "core/cli/support/output.hpp"
 #include "core/cli/support/parser.hpp"
+#include "core/os/files.hpp"
 
 namespace covey::cli {
 namespace {
@@ -54,15 +52,6 @@ std::vector<Section> sections() {
   };
 }
 
-// If one of them were left closed, a socket or a data file would get its number, and our output.
-void open_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) {
-      open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);  // Using it still fails.
-    }
-  }
-}
-
 ExitCode report(std::string_view message, ExitCode status) {
   if (!message.empty()) {
     print_note(text("covey: {}", message));
@@ -71,7 +60,7 @@ ExitCode report(std::string_view message, ExitCode status) {
 }
 
 ExitCode run(std::vector<std::string> words) {
-  open_standard_streams();
+  os::reserve_standard_streams();
   try {
     if (words.size() == 1 && words[0] == "--version") {
       print_line(text("covey {}", covey_version()));

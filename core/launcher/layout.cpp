@@ -1,16 +1,13 @@
 #include "core/launcher/layout.hpp"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <fstream>
 
 #include "core/base/text.hpp"
 #include "core/config/config.hpp"
 #include "core/config/settings.hpp"
+#include "core/os/files.hpp"
 
 namespace covey::launcher {
 namespace {
@@ -37,15 +34,6 @@ void validate(const ClusterOptions& options) {
   }
 }
 
-fs::path make_temporary_directory() {
-  const fs::path parent = fs::absolute(fs::temp_directory_path());
-  std::string name = parent / "covey-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    os::throw_last_error("cannot make a directory in " + printable(parent.native()));
-  }
-  return name;
-}
-
 void write_file(const std::string& path, const std::string& content) {
   if (!(std::ofstream(path) << content << std::flush)) {
     os::throw_last_error("cannot write " + printable(path));
@@ -58,9 +46,9 @@ Layout::Layout(const ClusterOptions& options) : owns_root_(options.directory.emp
   validate(options);
   for (std::size_t number = 1; number <= options.servers + options.observers; ++number) {
     servers_.push_back(static_cast<ServerId>(number));
-    client_ports_.push_back(reserve_port());
+    client_ports_.push_back(take_port());
   }
-  root_ = owns_root_ ? make_temporary_directory() : fs::absolute(options.directory);
+  root_ = owns_root_ ? fs::path(os::make_temporary_directory()) : fs::absolute(options.directory);
   try {
     write_files(options);
     // A bad setting is clearer as an error of its own than as a dead server's log.
@@ -71,20 +59,9 @@ Layout::Layout(const ClusterOptions& options) : owns_root_(options.directory.emp
   }
 }
 
-// The socket never listens, so a dead server's port refuses connections and yet stays ours. It
-// becomes shareable only after the bind, or the kernel could pick another cluster's port.
-std::uint16_t Layout::reserve_port() {
-  const int socket =
-      reservations_.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  auto* const generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  const int yes = 1;
-  if (socket < 0 || bind(socket, generic, size) != 0 || getsockname(socket, generic, &size) != 0 ||
-      setsockopt(socket, SOL_SOCKET, SO_REUSEPORT, &yes, sizeof yes) != 0) {
-    os::throw_last_error("cannot reserve a port on 127.0.0.1");
-  }
-  return ntohs(address.sin_port);
+// A dead server's port refuses connections, and yet no other program can take it.
+std::uint16_t Layout::take_port() {
+  return reservations_.emplace_back(os::reserve_port()).number;
 }
 
 void Layout::write_files(const ClusterOptions& options) {
@@ -96,8 +73,8 @@ void Layout::write_files(const ClusterOptions& options) {
       "minSessionTimeout=100\n";  // Tests like to wait for expiry.
   for (const ServerId server : servers_) {
     const config::Member member{.id = server,
-                                .quorum = {"127.0.0.1", reserve_port()},
-                                .election_port = reserve_port(),
+                                .quorum = {"127.0.0.1", take_port()},
+                                .election_port = take_port(),
                                 .observer = raw(server) > options.servers};
     common += to_string(member) + '\n';
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/launcher/local_cluster.hpp"
-#include "core/os/descriptor.hpp"
+#include "core/os/socket.hpp"
 
 namespace covey::launcher {
 
@@ -35,14 +35,14 @@ class Layout {
 
  private:
   [[nodiscard]] std::filesystem::path home(ServerId server) const;
-  std::uint16_t reserve_port();
+  std::uint16_t take_port();
   void write_files(const ClusterOptions& options);
 
   std::vector<ServerId> servers_;
   std::filesystem::path root_;
   bool owns_root_ = false;
   std::vector<std::uint16_t> client_ports_;
-  std::vector<os::Descriptor> reservations_;
+  std::vector<os::ReservedPort> reservations_;
 };
 
 }  // namespace covey::launcher

@@ -1,12 +1,11 @@
 #include "core/launcher/local_cluster.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "core/launcher/layout.hpp"
 #include "core/launcher/partitions.hpp"
 #include "core/launcher/server_processes.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::launcher {
 namespace {
@@ -39,7 +38,7 @@ class LocalCluster::State {
     }
   }
 
-  [[nodiscard]] bool is_owner() const { return getpid() == owner_; }
+  [[nodiscard]] bool is_owner() const { return os::process_id() == owner_; }
 
   // Checked first, because a fork may have copied the mutex while it was held.
   Lock enter_even_if_stopped() {
@@ -89,7 +88,7 @@ class LocalCluster::State {
 
  private:
   std::mutex mutex_;
-  pid_t owner_ = getpid();
+  int owner_ = os::process_id();
 };
 
 LocalCluster::LocalCluster(ClusterOptions options)

@@ -1,40 +1,31 @@
 #include "core/launcher/server_processes.hpp"
 
-#include <poll.h>
-#include <sys/socket.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <fstream>
 #include <sstream>
 #include <system_error>
 
 #include "core/base/codec.hpp"
 #include "core/base/text.hpp"
+#include "core/os/signals.hpp"
+#include "core/os/socket.hpp"
 #include "core/os/system.hpp"
 
 namespace covey::launcher {
 namespace {
 
 // A wait looks up this often, for deaths, for stop(), and for replies that another thread took.
-constexpr Duration kPollInterval = Milliseconds{5};
+constexpr Milliseconds kPollInterval{5};
 constexpr Duration kRepeatInterval = Milliseconds{50};
+constexpr std::size_t kMaxReplyBytes = 256;
 constexpr std::size_t kLogTailBytes = 4 * kKiB;
 
-bool send_request(const Process& process, const runtime::control::Request& request) {
+bool send_request(const os::ChildProcess& process, const runtime::control::Request& request) {
   const Bytes packet = encode(request);
   if (packet.size() > runtime::control::kMaxMessageBytes) {
     throw std::invalid_argument("too many sessions are partitioned: heal some first");
   }
-  return send(process.socket(), packet.data(), packet.size(), MSG_DONTWAIT | MSG_NOSIGNAL) > 0 ||
-         errno != EAGAIN;
-}
-
-// True while most of the socket's buffer is free.
-bool keeps_up(const Process& process) {
-  pollfd entry{process.socket(), POLLOUT, 0};
-  return poll(&entry, 1, 0) == 1;
+  return os::send_packet(process.socket(), packet);
 }
 
 }  // namespace
@@ -51,9 +42,9 @@ void ServerProcesses::start(ServerId server, const runtime::control::Partition& 
   Slot& slot = slots_.at(server);
   slot = Slot{.has_served = slot.has_served};
   try {
-    slot.process = std::make_unique<Process>(
+    slot.process = std::make_unique<os::ChildProcess>(
         std::vector<std::string>{executable_, "server", "--control-socket",
-                                 std::to_string(Process::kSocketNumber),
+                                 std::to_string(os::ChildProcess::kSocketNumber),
                                  layout_.config_path(server)},
         layout_.log_path(server));
   } catch (const std::system_error& error) {
@@ -77,7 +68,7 @@ void ServerProcesses::kill(std::span<const ServerId> servers) {
   }
 }
 
-Process& ServerProcesses::running(ServerId server) {
+os::ChildProcess& ServerProcesses::running(ServerId server) {
   if (pid(server) == 0) {
     throw std::invalid_argument(text("server {} is not running", raw(server)));
   }
@@ -155,14 +146,14 @@ std::optional<Replies> ServerProcesses::ask(Lock& lock, const Query& query, Dura
     }
     const Duration waited = os::now() - started;
     // Even with no time to wait, the servers get one glance in which to reply.
-    if (waited >= std::max(timeout, kPollInterval) && next_repeat > Duration{}) {
+    if (waited >= std::max<Duration>(timeout, kPollInterval) && next_repeat > Duration{}) {
       return std::nullopt;
     }
     if (waited >= next_repeat) {
       send_query(token, pending);
       next_repeat = waited + kRepeatInterval;
     }
-    await_replies(lock, kPollInterval);
+    await_replies(lock);
   }
 }
 
@@ -170,34 +161,33 @@ void ServerProcesses::send_query(std::uint64_t token, const PendingQuery& pendin
   const Query& query = pending.query;
   for (const auto& [server, slot] : slots_) {
     if ((query.only == kNoServer || query.only == server) && is_active(server) &&
-        !pending.replies.contains(server) && keeps_up(*slot.process)) {
+        !pending.replies.contains(server) && os::has_room_to_send(slot.process->socket())) {
       send_request(*slot.process, {token, query.command(server)});
     }
   }
 }
 
-void ServerProcesses::await_replies(Lock& lock, Duration limit) {
-  std::vector<pollfd> sockets;
+void ServerProcesses::await_replies(Lock& lock) {
+  std::vector<int> sockets;
   for (const auto& [server, slot] : slots_) {
     if (slot.process && !slot.hung_up) {
-      sockets.push_back({slot.process->socket(), POLLIN, 0});
+      sockets.push_back(slot.process->socket());
     }
   }
   lock.unlock();
-  poll(sockets.data(), sockets.size(), static_cast<int>(limit / Milliseconds{1}));
+  os::wait_for_input(sockets, kPollInterval);
   lock.lock();
 }
 
 void ServerProcesses::collect_replies() {
-  std::array<char, 256> packet{};
   for (auto& [server, slot] : slots_) {
     while (slot.process && !slot.hung_up) {
-      const ssize_t size = recv(slot.process->socket(), packet.data(), packet.size(), MSG_DONTWAIT);
-      if (size <= 0) {
-        slot.hung_up = size == 0 || errno != EAGAIN;
+      const auto packet = os::receive_packet(slot.process->socket(), kMaxReplyBytes);
+      if (!packet || packet->empty()) {
+        slot.hung_up = packet.has_value();
         break;
       }
-      const auto reply = Reader(BytesView(packet.data(), size)).read<runtime::control::Reply>();
+      const auto reply = Reader(*packet).read<runtime::control::Reply>();
       slot.has_served = slot.has_served || reply.mode != server::Mode::not_serving;
       if (const auto found = pending_.find(reply.token);
           found != pending_.end() && found->second->query.is_final(reply)) {
@@ -217,7 +207,7 @@ void ServerProcesses::report_failures(ServerId only) {
     if (ending) {
       slot.process.reset();
     }
-    if (ending && !(ending->was_asked_for && slot.has_served)) {
+    if (ending && !(ending->is_deliberate && slot.has_served)) {
       const std::string whole = log(server);
       slot.failure = text("server {} {}. Its log ends:\n{}", raw(server), ending->description,
                           whole.substr(whole.size() - std::min(whole.size(), kLogTailBytes)));

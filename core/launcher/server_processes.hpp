@@ -9,7 +9,7 @@
 #include <string>
 
 #include "core/launcher/layout.hpp"
-#include "core/launcher/process.hpp"
+#include "core/os/child_process.hpp"
 #include "core/runtime/control.hpp"
 
 namespace covey::launcher {
@@ -55,7 +55,7 @@ class ServerProcesses {
 
  private:
   struct Slot {
-    std::unique_ptr<Process> process;
+    std::unique_ptr<os::ChildProcess> process;
     bool paused = false;
     bool hung_up = false;
     bool has_served = false;
@@ -68,10 +68,10 @@ class ServerProcesses {
   };
 
   void send_query(std::uint64_t token, const PendingQuery& pending);
-  void await_replies(Lock& lock, Duration limit);
+  void await_replies(Lock& lock);
   void collect_replies();
   void report_failures(ServerId only);
-  Process& running(ServerId server);
+  os::ChildProcess& running(ServerId server);
 
   std::string executable_;
   const Layout& layout_;

@@ -14,6 +14,7 @@
 
 #include "core/base/parse.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/signals.hpp"
 
 namespace covey::net {
 namespace {

@@ -1,19 +1,18 @@
 #include "core/net/shared_key.hpp"
 
-#include <fcntl.h>
 #include <openssl/ssl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <boost/algorithm/hex.hpp>
 #include <cctype>
-#include <cerrno>
+#include <filesystem>
 
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/config/properties.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/files.hpp"
+#include "core/os/system.hpp"
 #include "core/protocol/ensemble.hpp"
 
 namespace covey::net {
@@ -85,18 +84,12 @@ class SharedKeyTls final : public PeerTls {
 }  // namespace
 
 void write_key_file(const std::string& path) {
-  SharedKey key{};
-  if (getentropy(key.data(), key.size()) != 0) {
-    os::throw_last_error("cannot get random bytes");
+  std::string digits;
+  while (digits.size() < 2 * sizeof(SharedKey)) {
+    digits += text("{:016x}", os::random_bits());
   }
-  std::string line;
-  boost::algorithm::hex_lower(key, std::back_inserter(line));
-  line += '\n';
-
   const std::string failure = text("cannot create the key file {}", printable(path));
-  const os::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file || write(file.get(), line.data(), line.size()) != std::ssize(line) ||
-      fsync(file.get()) != 0) {
+  if (!os::create_private_file(path, digits + '\n')) {
     os::throw_last_error(failure);
   }
 }
@@ -114,7 +107,8 @@ SharedKey read_key_file(const std::string& path, const Logger& logger) {
   }
   boost::algorithm::unhex(digits, key.begin());
 
-  if (struct stat status{}; stat(path.c_str(), &status) == 0 && (status.st_mode & S_IROTH) != 0) {
+  using std::filesystem::perms;
+  if ((std::filesystem::status(path).permissions() & perms::others_read) != perms::none) {
     logger.warning("Every user of this machine can read quorum.keyFile {}. Run chmod 600 on it.",
                    printable(path));
   }

@@ -1,5 +1,6 @@
 #include "core/os/descriptor.hpp"
 
+#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include <cerrno>
 #include <climits>
 #include <system_error>
+#include <vector>
 
 namespace covey::os {
 
@@ -16,20 +18,25 @@ Descriptor::~Descriptor() {
   }
 }
 
-SignalsBlocked::SignalsBlocked() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous_);
-}
-
-SignalsBlocked::~SignalsBlocked() {
-  pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
+void wait_for_input(std::span<const int> descriptors, std::optional<Milliseconds> timeout) {
+  std::vector<pollfd> watched;
+  for (const int descriptor : descriptors) {
+    watched.push_back({.fd = descriptor, .events = POLLIN});
+  }
+  poll(watched.data(), watched.size(), timeout ? static_cast<int>(timeout->count()) : -1);
 }
 
 int descriptor_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   return static_cast<int>(std::min<rlim_t>(limit.rlim_cur, INT_MAX));
+}
+
+void raise_descriptor_limit() {
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
 }
 
 std::string last_error() {

@@ -1,13 +1,17 @@
 #pragma once
 
-// Small owners of POSIX resources.
+// File descriptors, and the errors of system calls.
 
-#include <csignal>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
+#include "core/base/time.hpp"
+
 namespace covey::os {
 
+// Owns a file descriptor, or is empty.
 class Descriptor {
  public:
   Descriptor() = default;
@@ -27,23 +31,15 @@ class Descriptor {
   int number_ = -1;
 };
 
-// Threads started during its life take no signals, which belong to the host program.
-class SignalsBlocked {
- public:
-  SignalsBlocked();
-  ~SignalsBlocked();
+// Blocks until one of the descriptors is readable, or the timeout passes.
+void wait_for_input(std::span<const int> descriptors, std::optional<Milliseconds> timeout);
 
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-
- private:
-  sigset_t previous_{};
-};
-
-// How many descriptors this process may have open.
+// Returns how many descriptors this process may have open.
 int descriptor_limit();
+// Raises that limit as far as an unprivileged process may.
+void raise_descriptor_limit();
 
-// What errno says.
+// Returns the message for errno.
 std::string last_error();
 // Throws errno as a std::system_error.
 [[noreturn]] void throw_last_error(const std::string& what);

@@ -1,14 +1,15 @@
 #include "core/os/system.hpp"
 
+#include <malloc.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
 #include <chrono>
 #include <ctime>
-#include <system_error>
+#include <fstream>
 
 #include "core/base/text.hpp"
+#include "core/os/descriptor.hpp"
 
 namespace covey::os {
 
@@ -29,15 +30,42 @@ WallTime wall_time() {
 std::uint64_t random_bits() {
   std::uint64_t bits = 0;
   if (getentropy(&bits, sizeof bits) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot get random bytes");
+    throw_last_error("cannot get random bytes");
   }
   return bits;
 }
 
-std::string process_name(pid_t process) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return text("{}:{}", host.data(), process);
+int process_id() {
+  return getpid();
+}
+
+int parent_process_id() {
+  return getppid();
+}
+
+std::uint32_t user_id() {
+  return geteuid();
+}
+
+std::string process_name(int process) {
+  return text("{}:{}", platform().host_name, process);
+}
+
+Platform platform() {
+  utsname names{};
+  uname(&names);
+  return {names.nodename, names.sysname, names.release, names.machine};
+}
+
+std::uint64_t resident_bytes() {
+  std::uint64_t mapped_pages = 0;
+  std::uint64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * static_cast<std::uint64_t>(getpagesize());
+}
+
+void release_free_memory() {
+  malloc_trim(0);
 }
 
 }  // namespace covey::os

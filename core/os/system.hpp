@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
+// Clocks, randomness, and facts about this process and its machine.
 
 #include <cstdint>
 #include <string>
@@ -9,17 +9,34 @@
 
 namespace covey::os {
 
-// Never steps, and goes on counting while the machine is suspended, so that a deadline which
-// passed during a sleep is seen to have passed.
+// This clock never steps. It goes on counting while the machine is suspended, so a deadline that
+// passed during a suspension is seen to have passed.
 Instant now();
 
 WallTime wall_time();
 
-// An Entropy from the kernel: fit for passwords and keys, and safe across threads and forks.
+// An Entropy from the kernel. It is fit for passwords and keys, and safe across threads and forks.
 // Each call is a system call.
 std::uint64_t random_bits();
 
-// "host:pid", by which an operator can find a lock's holder.
-std::string process_name(pid_t process);
+int process_id();
+int parent_process_id();
+// Returns the effective user id.
+std::uint32_t user_id();
+
+// Returns "host:pid", by which an operator can find a lock's holder.
+std::string process_name(int process = process_id());
+
+struct Platform {
+  std::string host_name;
+  std::string system;
+  std::string release;
+  std::string machine;
+};
+Platform platform();
+
+std::uint64_t resident_bytes();
+// Makes the allocator return its free memory to the kernel.
+void release_free_memory();
 
 }  // namespace covey::os

@@ -15,8 +15,8 @@ void Wakeup::notify() const {
 }
 
 void Wakeup::clear() const {
-  eventfd_t rings = 0;
-  eventfd_read(descriptor(), &rings);
+  eventfd_t notifications = 0;
+  eventfd_read(descriptor(), &notifications);
 }
 
 }  // namespace covey::os

@@ -4,7 +4,7 @@
 
 namespace covey::os {
 
-// A descriptor that is readable from ring() until clear(). Any thread may call either.
+// A descriptor that is readable from notify() until clear(). Any thread may call either.
 class Wakeup {
  public:
   Wakeup();

@@ -1,13 +1,7 @@
 #include "core/archive/backup.hpp"
 
-#include <unistd.h>
-
-#include <array>
-#include <climits>
-#include <csignal>
 #include <filesystem>
 #include <memory>
-#include <tuple>
 
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/admin_call.hpp"
@@ -16,6 +10,7 @@
 #include "core/cli/support/output.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/os/posix_disk.hpp"
+#include "core/os/signals.hpp"
 #include "core/os/system.hpp"
 
 namespace covey::cli {
@@ -28,22 +23,6 @@ struct BackupArguments {
   std::string file;
   bool json = false;
 };
-
-// Signals end the process without running destructors.
-void remove_if_interrupted(const fs::path& draft) {
-  static std::array<char, PATH_MAX> path;
-  path.at(draft.native().copy(path.data(), path.size() - 1)) = '\0';
-  const auto handler = [](int signal) {
-    unlink(path.data());
-    std::ignore = std::signal(signal, SIG_DFL);
-    std::ignore = std::raise(signal);
-  };
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (std::signal(signal, handler) == SIG_IGN) {
-      std::ignore = std::signal(signal, SIG_IGN);  // As under nohup.
-    }
-  }
-}
 
 // An empty file, as mktemp makes, has nothing to lose.
 void require_replaceable(storage::Disk& directory, const fs::path& path) {
@@ -70,7 +49,7 @@ void back_up(const BackupArguments& arguments) {
 
   const std::string tag = text("{:016x}", os::random_bits());
   std::optional<archive::BackupDraft> draft(std::in_place, *directory, path.filename(), tag);
-  remove_if_interrupted(path.parent_path() / draft->draft_name());
+  os::remove_if_interrupted(path.parent_path() / draft->draft_name());
   {
     ProgressBar progress("Backing up", 0, ProgressBar::Unit::bytes);
     run_admin_call(route, {.request = protocol::TakeBackup{timeout_ms(route)},

@@ -6,9 +6,9 @@
 #include "core/cli/support/json.hpp"
 #include "core/cli/support/output.hpp"
 #include "core/cli/support/settings.hpp"
-#include "core/cli/support/signal_waiter.hpp"
 #include "core/cli/support/table.hpp"
 #include "core/launcher/local_cluster.hpp"
+#include "core/os/signals.hpp"
 
 namespace covey::cli {
 namespace {
@@ -66,7 +66,7 @@ void announce(const LocalCluster& cluster, bool json) {
 }
 
 void run_cluster(const ClusterArguments& given) {
-  const SignalWaiter alarm;
+  const os::SignalWaiter alarm;
   launcher::ClusterOptions options = given.options;
   options.executable = std::filesystem::read_symlink("/proc/self/exe");
   options.settings.insert(options.settings.begin(), {"admin.serverPort", "0"});

@@ -7,8 +7,8 @@
 #include "core/cli/support/exit.hpp"
 #include "core/cli/support/input.hpp"
 #include "core/cli/support/output.hpp"
-#include "core/cli/support/signal_waiter.hpp"
 #include "core/cli/support/znodes.hpp"
+#include "core/os/signals.hpp"
 
 namespace covey::cli {
 namespace {
@@ -129,7 +129,7 @@ void announce(const WriteArguments& given, const Reply& created) {
 // An ephemeral node lasts as long as this process keeps its session.
 void keep(const WriteArguments& given, BlockingClient& connection, const Reply& created) {
   struct Vigil {
-    SignalWaiter alarm;
+    os::SignalWaiter alarm;
     std::atomic<bool> over = false;
   };
   const auto vigil = std::make_shared<Vigil>();

@@ -3,19 +3,18 @@
 //   front     The one that was started. It passes signals down and the exit status up.
 //   holder    Its child, which holds the lock and runs the command.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
+#include <cerrno>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
-#include <tuple>
 
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/connection.hpp"
 #include "core/cli/support/exit.hpp"
-#include "core/cli/support/process_tree.hpp"
-#include "core/cli/support/signal_waiter.hpp"
+#include "core/cli/support/output.hpp"
+#include "core/os/process.hpp"
+#include "core/os/process_tree.hpp"
+#include "core/os/signals.hpp"
 #include "core/os/system.hpp"
 #include "core/recipes/recipes.hpp"
 
@@ -43,53 +42,54 @@ Milliseconds grace_within(Milliseconds session_timeout) {
   return session_timeout / 20;
 }
 
-SignalWaiter make_alarm() {
-  return SignalWaiter({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
+os::SignalWaiter make_alarm() {
+  return os::SignalWaiter({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
 }
 
 // The terminal has already sent the keyboard's signals to all of the job.
-void forward(const SignalWaiter::Signal& signal, const ProcessTree& family) {
+void forward(const os::SignalWaiter::Signal& signal, const os::ProcessTree& family) {
   if (signal.number != 0 && signal.number != SIGCHLD && !signal.from_keyboard) {
     family.signal_child(signal.number);
   }
 }
 
-int exit_status_of(int wait_status) {
-  return WIFSIGNALED(wait_status) ? kSignalledStatus + WTERMSIG(wait_status)
-                                  : WEXITSTATUS(wait_status);
+int exit_status_of(os::ExitStatus status) {
+  return status.signal != 0 ? kSignalledStatus + status.signal : status.code;
 }
 
-// A holder that stopped with its job would lose the lock, and not be there to end the command.
-void refuse_to_be_suspended() {
-  sigset_t stops;
-  sigemptyset(&stops);
-  for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU}) {
-    sigaddset(&stops, number);
-  }
-  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+// Runs in a forked child.
+[[noreturn]] void become_command(const std::vector<std::string>& command,
+                                 const recipes::StartResult& hold, const os::SignalMask& blocked) {
+  os::execute(command,
+              {{"COVEY_LOCK_TOKEN", text("{}", hold.token)}, {"COVEY_LOCK_NODE", hold.node}},
+              blocked);
+  const ExitCode status = errno == ENOENT ? ExitCode::no_such_program : ExitCode::cannot_run;
+  const std::string reason = os::last_error();
+  print_note(text("covey: cannot run {}: {}", printable(command[0]), reason));
+  std::_Exit(raw(status));
 }
 
 class Holder {
  public:
-  Holder(const LockArguments& given, ConnectOptions route, pid_t front)
+  Holder(const LockArguments& given, ConnectOptions route, int front)
       : given_(given),
         front_(front),
         connection_(std::move(route), std::bind_front(&Holder::on_failure, this)) {}
 
   // Returns the command's exit status. The lock goes with the session, at this object's end.
-  int run(const sigset_t& blocked_at_start) {
+  int run(const os::SignalMask& blocked_at_start) {
     connection_.start(std::bind_front(&Holder::ask, this));
     if (const int signal = wait_for_lock(); signal != 0) {
       return kSignalledStatus + signal;
     }
     const News granted = news();
-    refuse_to_be_suspended();
-    family_.start_program(given_.command,
-                          {{"COVEY_LOCK_TOKEN", text("{}", granted.hold->token)},
-                           {"COVEY_LOCK_NODE", granted.hold->node}},
-                          blocked_at_start);
+    // A holder that stopped with its job would lose the lock, and not be there to end the command.
+    os::block_signals({SIGTSTP, SIGTTIN, SIGTTOU});
+    if (family_.fork_child(SIGKILL) == 0) {
+      become_command(given_.command, *granted.hold, blocked_at_start);
+    }
     // Out of the job, this process outlives a SIGKILL to all of it, and keeps the lock past Ctrl-Z.
-    setpgid(0, 0);
+    os::leave_process_group();
 
     while (!family_.child_status() && news().failure.ok() && !orphaned()) {
       forward(alarm_.wait(), family_);
@@ -173,50 +173,46 @@ class Holder {
     }
   }
 
-  [[nodiscard]] bool orphaned() const { return getppid() != front_; }
+  [[nodiscard]] bool orphaned() const { return os::parent_process_id() != front_; }
 
   const LockArguments& given_;
-  pid_t front_;
-  ProcessTree family_;
-  SignalWaiter alarm_ = make_alarm();
+  int front_;
+  os::ProcessTree family_;
+  os::SignalWaiter alarm_ = make_alarm();
   std::mutex mutex_;
   News news_;
   recipes::RecipeId recipe_{};
   BlockingClient connection_;  // Last, because its callbacks use the rest.
 };
 
-int attend_to_holder(ProcessTree& family, const SignalWaiter& alarm, Milliseconds grace) {
+int attend_to_holder(os::ProcessTree& family, const os::SignalWaiter& alarm, Milliseconds grace) {
   bool interrupted = false;
   while (!family.child_status()) {
-    const SignalWaiter::Signal signal = alarm.wait();
+    const os::SignalWaiter::Signal signal = alarm.wait();
     interrupted = interrupted || (signal.number == SIGINT && signal.from_keyboard);
     forward(signal, family);
   }
-  const int status = family.child_status().value();
-  if (WIFSIGNALED(status)) {
+  const os::ExitStatus status = family.child_status().value();
+  if (status.signal != 0) {
     family.stop(grace);
     throw Failure(ExitCode::lock_lost,
-                  text("the process that held the lock was killed by signal {}", WTERMSIG(status)));
+                  text("the process that held the lock was killed by signal {}", status.signal));
   }
-  if (interrupted && WEXITSTATUS(status) == kSignalledStatus + SIGINT) {
+  if (interrupted && status.code == kSignalledStatus + SIGINT) {
     // A shell script stops at Ctrl-C only if its child dies of it.
-    sigset_t none;
-    sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, nullptr);
-    std::ignore = std::raise(SIGINT);
+    os::raise_unblocked(SIGINT);
   }
-  return WEXITSTATUS(status);
+  return status.code;
 }
 
 int run_locked(const LockArguments& given) {
   ConnectOptions route = connect_options_of(given.connection);
   route.options.session_timeout = given.session_timeout;
-  sigset_t blocked_at_start;
-  pthread_sigmask(SIG_BLOCK, nullptr, &blocked_at_start);
+  const os::SignalMask blocked_at_start = os::block_signals({});
 
-  const pid_t front = getpid();
-  ProcessTree family;
-  const SignalWaiter alarm = make_alarm();
+  const int front = os::process_id();
+  os::ProcessTree family;
+  const os::SignalWaiter alarm = make_alarm();
   // Only the holder learns the timeout that was granted, which may be far shorter.
   const Milliseconds likely = std::min(given.session_timeout, client::Options{}.session_timeout);
   return family.fork_child(SIGCHLD) == 0

@@ -11,6 +11,7 @@
 #include "core/cli/support/settings.hpp"
 #include "core/cli/support/target_directory.hpp"
 #include "core/config/config.hpp"
+#include "core/os/files.hpp"
 #include "core/os/posix_disk.hpp"
 #include "core/os/system.hpp"
 #include "core/server/offline.hpp"
@@ -117,7 +118,7 @@ void describe(const config::Config& config, const server::StoredState& stored, b
 void recover(const RecoverArguments& given) {
   const Logger logger = console_logger(LogLevel::warning, "text");
   const config::Config config = config::load(given.source, logger);
-  act_as_owner_of(std::filesystem::absolute(config.data_directory));
+  os::act_as_owner_of(std::filesystem::absolute(config.data_directory));
   const auto data_disk = os::open_disk(config.data_directory);
   const auto log_disk = os::open_other_disk(config.log_directory, *data_disk);
   const storage::Directories directories{*data_disk, log_disk ? *log_disk : *data_disk};

@@ -1,8 +1,5 @@
 #include "core/runtime/server/server.hpp"
 
-#include <sys/resource.h>
-
-#include <csignal>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -11,9 +8,11 @@
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/console_log.hpp"
 #include "core/cli/support/exit.hpp"
-#include "core/cli/support/readiness.hpp"
+#include "core/cli/support/input.hpp"
 #include "core/cli/support/settings.hpp"
 #include "core/config/config.hpp"
+#include "core/os/signals.hpp"
+#include "core/os/socket.hpp"
 
 namespace covey::cli {
 namespace {
@@ -26,29 +25,22 @@ struct ServerArguments {
 
 void prepare_process() {
   // Each client takes a descriptor, and the usual soft limit is only 1024.
-  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
-  // A closed log pipe is no reason to die, and a file size limit deserves a message.
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
-  // A terminal may otherwise suspend a background job that writes to it.
-  std::ignore = std::signal(SIGTTOU, SIG_IGN);
+  os::raise_descriptor_limit();
+  // A closed log pipe is no reason to die, and a file size limit deserves a message. SIGTTOU would
+  // suspend a background job that writes to its terminal.
+  os::ignore_signals({SIGPIPE, SIGXFSZ, SIGTTOU});
   // The server takes these over once it has read its data, which may take a while.
-  for (const int signal : runtime::Server::kIgnoredSignals) {
-    std::ignore = std::signal(signal, SIG_IGN);
-  }
+  os::ignore_signals(runtime::Server::ignored_signals());
 }
 
-// A server that is destroyed gives its signals their default action, before it has freed its data.
-void block_ignored_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : runtime::Server::kIgnoredSignals) {
-    sigaddset(&signals, signal);
+// Tells systemd, if it is waiting, that start-up is over. The protocol is one datagram, which is
+// not worth a shared library.
+void notify_ready(const Logger& logger) {
+  const auto name = from_environment("NOTIFY_SOCKET");
+  if (name && !os::send_datagram(*name, "READY=1")) {
+    const std::string reason = os::last_error();
+    logger.warning("Cannot tell systemd at {} that start-up is over: {}", printable(*name), reason);
   }
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 void run_server(config::Config config, const Logger& logger, const ServerArguments& given) {
@@ -64,7 +56,8 @@ void run_server(config::Config config, const Logger& logger, const ServerArgumen
     notify_ready(logger);
   }
   server.run();
-  block_ignored_signals();
+  // The server's destructor restores their default action before it has freed its data.
+  os::block_signals(runtime::Server::ignored_signals());
 }
 
 // A start makes room on a full disk, so the server starts again for as long as that can help.

@@ -1,7 +1,5 @@
 #include "core/cli/support/admin_call.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -59,7 +57,7 @@ protocol::ServerStatus status_over(AdminConnection& link) {
 std::optional<AdminConnection> link_as_owner(const ConnectOptions& route, const ProbeResult& seen) {
   const protocol::ServerStatus& claimed = seen.status.value();
   if (!seen.is_local || claimed.local_socket.empty() ||
-      !os::is_owner_or_root(geteuid(), claimed.uid)) {
+      !os::is_owner_or_root(os::user_id(), claimed.uid)) {
     return std::nullopt;
   }
   const auto open = [&] {

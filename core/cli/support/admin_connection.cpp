@@ -96,10 +96,11 @@ AdminConnection::AdminConnection(const Endpoint& address, const net::Certificate
 
 AdminConnection::AdminConnection(const std::string& socket_name, uid_t owner, Milliseconds timeout)
     : timeout_(timeout) {
-  start_clock();
-  const os::AbstractAddress address(socket_name);
-  connect_to(AF_UNIX, address.get(), address.size());
-  if (os::peer_user(socket_) != owner) {
+  socket_ = os::connect_to_abstract(socket_name);
+  if (!socket_) {
+    fail();
+  }
+  if (os::peer_user(socket_.get()) != owner) {
     throw ConnectionError("its local socket belongs to another user");
   }
 }

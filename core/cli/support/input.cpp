@@ -1,11 +1,8 @@
 #include "core/cli/support/input.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <array>
 #include <cstdlib>
 #include <iostream>
+#include <utility>
 
 #include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
@@ -13,6 +10,7 @@
 #include "core/cli/support/exit.hpp"
 #include "core/cli/support/output.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/files.hpp"
 
 namespace covey::cli {
 
@@ -23,28 +21,22 @@ std::optional<std::string> from_environment(const char* name) {
 
 Bytes read_input(const std::string& file, std::size_t limit) {
   const std::string name = file == "-" ? "standard input" : printable(file);
-  const os::Descriptor source(file == "-" ? dup(STDIN_FILENO)
-                                          : open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  Bytes content;
-  std::array<char, 64 * kKiB> block{};
-  while (content.size() <= limit) {
-    const ssize_t size = source ? read(source.get(), block.data(), block.size()) : -1;
-    if (size < 0) {
-      os::throw_last_error(text("cannot read {}", name));
-    }
-    if (size == 0) {
-      return content;
-    }
-    content.append(block.data(), static_cast<std::size_t>(size));
+  std::optional<Bytes> content = os::read_file(file, limit);
+  if (!content) {
+    os::throw_last_error(text("cannot read {}", name));
   }
-  throw Failure(ExitCode::failed, text("{} is too large: it has over {}", name, size_text(limit)));
+  if (content->size() > limit) {
+    throw Failure(ExitCode::failed,
+                  text("{} is too large: it has over {}", name, size_text(limit)));
+  }
+  return *std::move(content);
 }
 
 void confirm(std::string_view action, bool assume_yes) {
   if (assume_yes) {
     return;
   }
-  if (isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
+  if (!os::is_terminal(stdin) || !os::is_terminal(stderr)) {
     throw Failure(ExitCode::usage,
                   text("{}? There is no terminal to ask at, so add --yes to go ahead.", action));
   }

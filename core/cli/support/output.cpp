@@ -1,7 +1,5 @@
 #include "core/cli/support/output.hpp"
 
-#include <unistd.h>
-
 #include <array>
 #include <cstdio>
 #include <ctime>
@@ -11,6 +9,7 @@
 #include "core/base/ids.hpp"
 #include "core/base/text.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/files.hpp"
 
 namespace covey::cli {
 namespace {
@@ -32,7 +31,7 @@ std::string escaped(BytesView untrusted, std::string_view allowed) {
 }
 
 bool prints_to_terminal() {
-  static const bool answer = isatty(STDOUT_FILENO) != 0;
+  static const bool answer = os::is_terminal(stdout);
   return answer;
 }
 

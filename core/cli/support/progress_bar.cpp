@@ -1,7 +1,5 @@
 #include "core/cli/support/progress_bar.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <tuple>
@@ -9,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/cli/support/output.hpp"
+#include "core/os/files.hpp"
 
 namespace covey::cli {
 namespace {
@@ -26,7 +25,7 @@ ProgressBar::ProgressBar(std::string label, std::uint64_t total, Unit unit)
     : label_(std::move(label)),
       total_(total),
       unit_(unit),
-      on_terminal_(isatty(STDERR_FILENO) != 0),
+      on_terminal_(os::is_terminal(stderr)),
       next_drawing_(Clock::now() + kInterval) {}
 
 ProgressBar::~ProgressBar() {

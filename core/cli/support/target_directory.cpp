@@ -1,27 +1,13 @@
 #include "core/cli/support/target_directory.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "core/base/text.hpp"
 #include "core/cli/support/exit.hpp"
-#include "core/os/descriptor.hpp"
+#include "core/os/files.hpp"
 #include "core/os/posix_disk.hpp"
 
 namespace covey::cli {
 
 namespace fs = std::filesystem;
-
-void act_as_owner_of(fs::path directory) {
-  struct stat status{};
-  while (stat(directory.c_str(), &status) != 0 && directory.has_relative_path()) {
-    directory = directory.parent_path();
-  }
-  if (geteuid() == 0 && status.st_uid != 0 &&
-      (setegid(status.st_gid) != 0 || seteuid(status.st_uid) != 0)) {
-    os::throw_last_error("cannot act as the owner of " + printable(directory.native()));
-  }
-}
 
 void require_empty_directory(const fs::path& directory) {
   if (directory.empty()) {
@@ -49,7 +35,7 @@ Argument clients_gone_flag(bool& given) {
 }
 
 std::unique_ptr<storage::Disk> open_target(const fs::path& directory) {
-  act_as_owner_of(fs::absolute(directory));
+  os::act_as_owner_of(fs::absolute(directory));
   auto disk = os::open_disk(directory);
   require_empty_directory(directory);
   return disk;

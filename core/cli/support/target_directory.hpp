@@ -13,10 +13,6 @@ namespace covey::cli {
 // Throws a Failure unless the directory is missing, or holds no more than myid.
 void require_empty_directory(const std::filesystem::path& directory);
 
-// Root goes on as the owner of the directory, or of the one that it will be made in, so that `sudo`
-// leaves files that the server's user can read.
-void act_as_owner_of(std::filesystem::path directory);
-
 // The flag of the commands that end a cluster's sessions.
 Argument clients_gone_flag(bool& given);
 

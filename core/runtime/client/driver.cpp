@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/text.hpp"
-#include "core/os/host_process.hpp"
+#include "core/os/signals.hpp"
 #include "core/os/system.hpp"
 
 namespace covey::runtime {

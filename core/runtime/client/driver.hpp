@@ -98,7 +98,7 @@ class Driver {
   Deadline reserved_until_;
   bool background_parked_ = false;  // Until it is told, rather than until `reserved_until_`.
   std::condition_variable background_wakeup_;
-  std::thread background_;
+  std::jthread background_;
   std::once_flag joined_;
 };
 

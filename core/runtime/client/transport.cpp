@@ -16,7 +16,7 @@
 #include "core/base/text.hpp"
 #include "core/net/certificates.hpp"
 #include "core/net/resolver.hpp"
-#include "core/os/host_process.hpp"
+#include "core/os/socket.hpp"
 #include "core/os/system.hpp"
 
 namespace covey::runtime {
@@ -204,7 +204,7 @@ class Line {
 
   error_code open_socket(const tcp& protocol) {
     close_socket();
-    const int descriptor = os::open_private_socket(protocol.family());
+    const int descriptor = os::open_private_socket(protocol.family()).release();
     if (descriptor < 0) {
       return {errno, boost::system::system_category()};
     }

@@ -1,7 +1,5 @@
 #include "core/runtime/server/admin_driver.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <boost/asio/post.hpp>
 #include <cerrno>
@@ -37,10 +35,8 @@ AdminDriver::AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, stora
 // The name is random, so that nobody can take it first.
 void AdminDriver::listen_for_owner() {
   const std::string name = text("covey-{:016x}", os::random_bits());
-  const os::AbstractAddress address(name);
-  os::Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!listener || bind(listener.get(), address.get(), address.size()) != 0 ||
-      listen(listener.get(), SOMAXCONN) != 0) {
+  os::Descriptor listener = os::listen_on_abstract(name);
+  if (!listener) {
     loop_.logger().warning(
         "Cannot listen on a Unix socket ({}), so backups and changes of members need a super user.",
         os::last_error());
@@ -63,7 +59,7 @@ void AdminDriver::watch_owner_socket() {
 
 void AdminDriver::accept_owners() {
   for (int count = 0; count < kLocalAcceptsPerTurn; ++count) {
-    os::Descriptor caller(accept4(owner_socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
+    os::Descriptor caller = os::accept_connection(owner_socket_.native_handle(), nullptr, 0);
     if (!caller && errno != EAGAIN) {
       is_watching_ = false;  // Until the next advance(): trying again at once would spin.
       return;
@@ -71,7 +67,8 @@ void AdminDriver::accept_owners() {
     if (!caller) {
       break;
     }
-    if (const auto user = os::peer_user(caller); !user || !os::is_owner_or_root(*user, geteuid())) {
+    if (const auto user = os::peer_user(caller.get());
+        !user || !os::is_owner_or_root(*user, os::user_id())) {
       continue;
     }
     // A channel only reads and writes, which is the same for any stream socket.
@@ -125,7 +122,7 @@ void AdminDriver::advance() {
 
 protocol::ServerStatus AdminDriver::status() const {
   protocol::ServerStatus status = admin::status_of(loop_.replica(), config_);
-  status.uid = geteuid();
+  status.uid = os::user_id();
   status.local_socket = socket_name_;
   return status;
 }

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/archive/backup_rotation.hpp"
-#include "core/os/descriptor.hpp"
 #include "core/os/posix_disk.hpp"
+#include "core/os/signals.hpp"
 #include "core/os/system.hpp"
 
 namespace covey::runtime {
@@ -91,20 +91,20 @@ void BackupSchedule::take() {
 }
 
 void BackupSchedule::run_in_worker(Work work, std::function<void()> on_success) {
-  const os::SignalsBlocked blocked;
-  worker_ = std::jthread([this, work = std::move(work),
-                          on_success = std::move(on_success)](const std::stop_token& stop) {
-    try {
-      const WallTime newest = work(*open_backup_directory(config_.backup_directory), stop);
-      post_([this, newest, on_success] {
-        is_busy_ = false;
-        report_.last_success = newest;
-        on_success();
+  worker_ = os::start_thread_without_signals(
+      [this, work = std::move(work),
+       on_success = std::move(on_success)](const std::stop_token& stop) {
+        try {
+          const WallTime newest = work(*open_backup_directory(config_.backup_directory), stop);
+          post_([this, newest, on_success] {
+            is_busy_ = false;
+            report_.last_success = newest;
+            on_success();
+          });
+        } catch (const std::runtime_error& error) {
+          post_([this, cause = std::string{error.what()}] { fail(cause); });
+        }
       });
-    } catch (const std::runtime_error& error) {
-      post_([this, cause = std::string{error.what()}] { fail(cause); });
-    }
-  });
 }
 
 void BackupSchedule::fail(std::string_view cause) {

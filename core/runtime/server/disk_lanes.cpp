@@ -1,11 +1,10 @@
 #include "core/runtime/server/disk_lanes.hpp"
 
-#include <malloc.h>
-
 #include <boost/asio/post.hpp>
 #include <exception>
 
-#include "core/os/descriptor.hpp"
+#include "core/os/signals.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::runtime {
 
@@ -32,7 +31,7 @@ void DiskLanes::submit(server::DiskJob job) {
     // Freed here, because closing a removed file can take as long as any other disk work.
     job.work = nullptr;
     if (job.releases_memory) {
-      malloc_trim(0);
+      os::release_free_memory();
     }
     if (job.done) {
       asio::post(loop_.io(), [this, done = std::move(job.done)] {

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "core/os/descriptor.hpp"
+#include "core/os/signals.hpp"
 #include "core/runtime/server/server.hpp"
 
 namespace covey::runtime {
@@ -23,8 +23,7 @@ class EmbeddedServer::State {
                              }};
     server_ = std::make_unique<Server>(std::move(config), std::move(host));
     address_ = server_->address();
-    const os::SignalsBlocked blocked;
-    thread_ = std::jthread([this] { run(); });
+    thread_ = os::start_thread_without_signals([this] { run(); });
   }
 
   const std::string& address() const { return address_; }

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "core/os/descriptor.hpp"
+#include "core/os/signals.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -40,8 +40,8 @@ admin::DiskSpace space_for(const fs::path& directory) {
 
 ResourceMonitor::ResourceMonitor(std::vector<std::string> directories)
     : names_(std::move(directories)) {
-  const os::SignalsBlocked blocked;
-  thread_ = std::jthread([this](const std::stop_token& stop) { keep_measuring(stop); });
+  thread_ = os::start_thread_without_signals(
+      [this](const std::stop_token& stop) { keep_measuring(stop); });
 }
 
 std::size_t ResourceMonitor::open_descriptors() const {

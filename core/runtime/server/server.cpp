@@ -106,7 +106,7 @@ class Server::Impl {
  private:
   void handle_signals() {
     signals_.emplace(loop_.io(), SIGTERM, SIGINT);
-    for (const int signal : kIgnoredSignals) {
+    for (const int signal : ignored_signals()) {
       signals_->add(signal);
     }
     await_signal();

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <csignal>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -9,6 +7,7 @@
 
 #include "core/base/logger.hpp"
 #include "core/config/config.hpp"
+#include "core/os/signals.hpp"
 #include "core/storage/disk.hpp"
 
 namespace covey::runtime {
@@ -17,7 +16,7 @@ namespace covey::runtime {
 class Server {
  public:
   // A closed terminal sends the first, and scripts that rotate logs send any of them.
-  static constexpr std::array kIgnoredSignals{SIGHUP, SIGUSR1, SIGUSR2};
+  static os::Signals ignored_signals() { return {SIGHUP, SIGUSR1, SIGUSR2}; }
 
   // What the program around the server asks of it.
   struct HostOptions {

@@ -1,32 +1,31 @@
-#include "core/cli/support/process_tree.hpp"
+#include "core/os/process_tree.hpp"
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <thread>
 #include <tuple>
 
-#include "core/base/ids.hpp"
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/output.hpp"
-#include "core/os/descriptor.hpp"
+#include "core/os/process.hpp"
 #include "core/os/system.hpp"
 
-namespace covey::cli {
-namespace {
+namespace covey::os {
 
 namespace fs = std::filesystem;
 
-// The file reads "PID (NAME) STATE PARENT ...", and the name may hold anything.
+namespace {
+
+// By the convention of env and timeout, this status means that the wrapper itself has failed.
+constexpr int kWrapperFailed = 125;
+
+// The file reads "PID (NAME) STATE PARENT ...", and NAME may hold any character.
 std::optional<pid_t> parent_of(const fs::path& process) {
   std::ifstream file(process / "stat");
   std::string stat;
@@ -55,56 +54,36 @@ std::vector<pid_t> descendants() {
 }  // namespace
 
 ProcessTree::ProcessTree() {
-  // The numbers in another namespace's /proc would name strangers.
+  // If /proc belonged to another PID namespace, its numbers would name unrelated processes.
   std::error_code missing;
   if (fs::read_symlink("/proc/self", missing) != text("{}", getpid())) {
     throw std::runtime_error("/proc must be mounted, to keep track of the command's children");
   }
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
-    os::throw_last_error("cannot adopt the command's children");
+    throw_last_error("cannot adopt the command's children");
   }
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
 }
 
-pid_t ProcessTree::fork_child(int on_orphaning) {
+int ProcessTree::fork_child(int on_parent_death) {
   const pid_t parent = getpid();
   child_ = fork();
   if (child_ < 0) {
-    os::throw_last_error("cannot start a process");
+    throw_last_error("cannot start a process");
   }
-  if (child_ == 0 && (prctl(PR_SET_PDEATHSIG, on_orphaning) != 0 || getppid() != parent)) {
-    _exit(raw(ExitCode::lock_failed));
+  if (child_ == 0 && (!signal_on_parent_death(on_parent_death) || getppid() != parent)) {
+    _exit(kWrapperFailed);
   }
   return child_;
 }
 
-void ProcessTree::start_program(std::vector<std::string> command, const Variables& variables,
-                                const sigset_t& blocked) {
-  if (fork_child(SIGKILL) != 0) {
-    return;
-  }
-  for (const auto& [name, value] : variables) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): a copy has one thread.
-    setenv(name.c_str(), value.c_str(), 1);
-  }
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
-  execvp(words[0], words.data());
-
-  const ExitCode status = errno == ENOENT ? ExitCode::no_such_program : ExitCode::cannot_run;
-  const std::string reason = os::last_error();
-  print_note(text("covey: cannot run {}: {}", printable(command[0]), reason));
-  _exit(raw(status));
-}
-
-void ProcessTree::signal_child(int number) const {
+void ProcessTree::signal_child(int signal) const {
   if (child_ > 0 && !child_status_) {
-    kill(child_, number);
+    kill(child_, signal);
   }
 }
 
-std::optional<int> ProcessTree::child_status() {
+std::optional<ExitStatus> ProcessTree::child_status() {
   reap();
   return child_status_;
 }
@@ -112,12 +91,13 @@ std::optional<int> ProcessTree::child_status() {
 bool ProcessTree::reap() {
   for (;;) {
     int status = 0;
-    const pid_t child = waitpid(-1, &status, WNOHANG);
-    if (child <= 0) {
-      return child == 0;
+    const pid_t ended = waitpid(-1, &status, WNOHANG);
+    if (ended <= 0) {
+      return ended == 0;
     }
-    if (child == child_) {
-      child_status_ = status;
+    if (ended == child_) {
+      child_status_ = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}
+                                          : ExitStatus{.code = WEXITSTATUS(status)};
     }
   }
 }
@@ -126,15 +106,16 @@ void ProcessTree::stop(Milliseconds grace) {
   if (!reap()) {
     return;
   }
-  const Instant deadline = os::now() + grace;
+  const Instant deadline = now() + grace;
   for (const pid_t pid : descendants()) {
     kill(pid, SIGTERM);
     kill(pid, SIGCONT);
   }
-  while (reap() && os::now() < deadline) {
+  while (reap() && now() < deadline) {
     std::this_thread::sleep_for(Milliseconds{1});
   }
-  // One round may miss a process that has just been forked. Another user's must end by itself.
+  // One round may miss a process that has just been forked. A process of another user cannot be
+  // killed, so this waits until it ends by itself.
   for (Milliseconds pause{1}; reap(); pause = std::min(2 * pause, Milliseconds{500})) {
     for (const pid_t pid : descendants()) {
       kill(pid, SIGKILL);
@@ -143,4 +124,4 @@ void ProcessTree::stop(Milliseconds grace) {
   }
 }
 
-}  // namespace covey::cli
+}  // namespace covey::os
