@@ -1,76 +1,45 @@
 #include "core/net/resolver.hpp"
 
-#include <netdb.h>
-
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <cstring>
 #include <future>
 #include <mutex>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "core/base/parse.hpp"
-#include "core/os/descriptor.hpp"
 #include "core/os/signals.hpp"
+#include "core/os/socket.hpp"
 
 namespace covey::net {
 namespace {
 
-namespace asio = boost::asio;
-using Clock = std::chrono::steady_clock;
+// A healthy name server answers within this time, so a name that has moved is followed at once.
+constexpr Milliseconds kWaitForFreshAnswer{100};
 
-// A healthy name server answers within this, so a name that has moved is followed at once.
-constexpr std::chrono::milliseconds kWaitForFreshAnswer{100};
-
-struct Lookup {
+Addresses addresses_of(const os::HostLookup& lookup) {
   Addresses addresses;
-  std::string problem;
-  bool is_definite = false;  // The name has these addresses, or has none.
-};
-
-std::string failure(const std::string& cause) {
-  return "the DNS look-up of its name failed: " + lower_case(cause);
-}
-
-Lookup query_system_resolver(const std::string& host) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* first = nullptr;
-  if (const int error = getaddrinfo(host.c_str(), nullptr, &hints, &first); error != 0) {
-    return {.problem = failure(error == EAI_SYSTEM ? os::last_error() : gai_strerror(error)),
-            .is_definite = error == EAI_NONAME || error == EAI_NODATA};
+  for (const std::string& address : lookup.addresses) {
+    addresses.push_back(asio::ip::make_address(address));
   }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, freeaddrinfo);
-  Lookup result{.is_definite = true};
-  for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
-    asio::ip::tcp::endpoint endpoint;
-    if (entry->ai_addrlen <= endpoint.capacity()) {
-      std::memcpy(endpoint.data(), entry->ai_addr, entry->ai_addrlen);
-      result.addresses.push_back(endpoint.address());
-    }
-  }
-  return result;
-}
-
-std::optional<Addresses> as_address(const std::string& host) {
-  boost::system::error_code is_name;
-  const auto address = asio::ip::make_address(host, is_name);
-  return is_name ? std::nullopt : std::optional(Addresses{address});
+  return addresses;
 }
 
 }  // namespace
 
+std::optional<asio::ip::address> parse_address(const std::string& host) {
+  ErrorCode is_name;
+  const auto address = asio::ip::make_address(host, is_name);
+  return is_name ? std::nullopt : std::optional(address);
+}
+
 struct Resolver::Name {
   asio::steady_timer fallback_timer;
   Addresses last_good;
-  std::shared_future<Lookup> lookup;  // Valid until the loop has heard of its end.
-  Clock::time_point began;
+  std::shared_future<os::HostLookup> lookup;  // It is valid until finish() has run.
+  std::chrono::steady_clock::time_point began;
   std::vector<Callback> callbacks;
 };
 
-// How a look-up's thread reaches the resolver, which may be gone by then.
+// Lets a look-up's thread reach the resolver, which may have been destroyed meanwhile.
 struct Resolver::Notifier : std::enable_shared_from_this<Notifier> {
   void report(const std::string& host) {
     const std::scoped_lock lock(mutex);
@@ -97,15 +66,16 @@ Resolver::~Resolver() {
 }
 
 void Resolver::resolve(const std::string& host, Callback callback) {
-  if (const auto address = as_address(host)) {
-    asio::post(io_, [callback = std::move(callback), only = Answer{*address}] { callback(only); });
+  if (const auto address = parse_address(host)) {
+    asio::post(io_,
+               [callback = std::move(callback), only = Answer{{*address}}] { callback(only); });
     return;
   }
   Name& name = look_up(host);
   name.callbacks.push_back(std::move(callback));
   if (!name.last_good.empty()) {
     name.fallback_timer.expires_at(name.began + kWaitForFreshAnswer);
-    name.fallback_timer.async_wait([&name](boost::system::error_code cancelled) {
+    name.fallback_timer.async_wait([&name](ErrorCode cancelled) {
       if (!cancelled && !name.last_good.empty()) {
         answer(name, kUnanswered);
       }
@@ -113,16 +83,15 @@ void Resolver::resolve(const std::string& host, Callback callback) {
   }
 }
 
-std::optional<Addresses> Resolver::resolve_within(const std::string& host,
-                                                  std::chrono::seconds timeout) {
-  if (auto address = as_address(host)) {
-    return address;
+std::optional<Addresses> Resolver::resolve_within(const std::string& host, Milliseconds timeout) {
+  if (const auto address = parse_address(host)) {
+    return Addresses{*address};
   }
   const Name& name = look_up(host);
   if (name.lookup.wait_until(name.began + timeout) != std::future_status::ready) {
     return std::nullopt;
   }
-  return name.lookup.get().addresses;
+  return addresses_of(name.lookup.get());
 }
 
 Resolver::Name& Resolver::look_up(const std::string& host) {
@@ -133,17 +102,16 @@ Resolver::Name& Resolver::look_up(const std::string& host) {
   if (name->lookup.valid()) {
     return *name;
   }
-  const auto promise = std::make_shared<std::promise<Lookup>>();
+  const auto promise = std::make_shared<std::promise<os::HostLookup>>();
   name->lookup = promise->get_future().share();
-  name->began = Clock::now();
+  name->began = std::chrono::steady_clock::now();
   try {
-    const os::SignalsBlocked inherited_by_the_thread;
-    std::thread([promise, host, notifier = notifier_] {
-      promise->set_value(query_system_resolver(host));
+    os::start_thread_without_signals([promise, host, notifier = notifier_] {
+      promise->set_value(os::look_up_host(host));
       notifier->report(host);
     }).detach();
   } catch (const std::system_error& no_thread) {
-    promise->set_value({.problem = failure(no_thread.code().message())});
+    promise->set_value({.error = no_thread.code().message()});
     notifier_->report(host);
   }
   return *name;
@@ -151,18 +119,20 @@ Resolver::Name& Resolver::look_up(const std::string& host) {
 
 void Resolver::finish(const std::string& host) {
   Name& name = *names_.at(host);
-  const Lookup result = std::exchange(name.lookup, {}).get();
-  if (result.is_definite) {
-    name.last_good = result.addresses;
+  const os::HostLookup lookup = std::exchange(name.lookup, {}).get();
+  if (lookup.is_definite) {
+    name.last_good = addresses_of(lookup);
   }
   name.fallback_timer.cancel();
-  answer(name, result.problem);
+  answer(name, lookup.error.empty()
+                   ? ""
+                   : "the DNS look-up of its name failed: " + lower_case(lookup.error));
 }
 
 void Resolver::answer(Name& name, std::string problem) {
-  const Answer news{name.last_good, std::move(problem)};
+  const Answer result{name.last_good, std::move(problem)};
   for (const Callback& callback : std::exchange(name.callbacks, {})) {
-    callback(news);
+    callback(result);
   }
 }
 

@@ -1,51 +1,50 @@
 #pragma once
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
 #include <functional>
-#include <memory>
-#include <string>
+#include <optional>
 #include <string_view>
 
 #include "core/base/byte_queue.hpp"
-#include "core/client/options.hpp"
+#include "core/base/endpoint.hpp"
 #include "core/net/certificates.hpp"
+#include "core/net/dialler.hpp"
 
 namespace covey::bench {
 
-// Frames to and from one server, with or without TLS. Whatever goes wrong throws.
+// A buffered connection to one server, with or without TLS. Every failure throws.
 class Link {
  public:
-  // `tls` may be null. `on_input` runs after each listen(), once more of input() may be there.
-  Link(boost::asio::io_context& context, Endpoint server, const net::CertificateTls* tls,
-       std::function<void()> on_input);
+  // `tls` may be null. `on_input` runs once after each read(), when input() may have grown.
+  Link(net::asio::io_context& io, Endpoint server, net::Addresses addresses,
+       const net::CertificateTls* tls, std::function<void()> on_input);
 
-  // Ends any earlier connection. Then it sends output() and listens.
+  // Replaces any earlier connection. Once connected, it calls flush() and read().
   void connect();
-  void listen();
+  void read();
   void flush();
 
   Bytes& output() { return output_.back(); }
   ByteQueue& input() { return input_; }
 
+  // Throws an error that names the server.
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
-  void receive(BytesView bytes);
-  void send(ByteQueue& bytes);
-  [[noreturn]] void fail(const boost::system::error_code& error) const;
+  void receive(std::size_t size);
+  void throw_if_lost(const net::ErrorCode& error) const;
 
+  net::asio::io_context& io_;
   Endpoint server_;
+  net::Addresses addresses_;
   const net::CertificateTls* tls_;
   std::function<void()> on_input_;
-  boost::asio::ip::tcp::resolver::results_type endpoints_;
-  boost::asio::ip::tcp::socket socket_;
-  std::unique_ptr<net::TlsSession> session_;
-  Bytes arrived_;
+  std::optional<net::Dialler> dialler_;
+  std::optional<net::Stream> stream_;
+  Bytes buffer_;
   ByteQueue input_;
   ByteQueue output_;
-  bool listening_ = false;
-  bool awaiting_room_ = false;
+  bool is_reading_ = false;
+  bool is_awaiting_room_ = false;
 };
 
 }  // namespace covey::bench

@@ -8,6 +8,7 @@
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
 #include "core/cli/bench/link.hpp"
+#include "core/net/resolver.hpp"
 #include "core/protocol/handshake.hpp"
 
 namespace covey::bench {
@@ -59,12 +60,17 @@ class LoadGenerator::Impl {
  public:
   Impl(Target target, std::size_t connections, Dataset& dataset)
       : target_(std::move(target)), dataset_(dataset) {
-    // One at a time, so as not to overflow a server's queue of new connections.
+    // A look-up's thread posts to the resolver's context, and `context_` is not thread-safe.
+    net::asio::io_context lookup_context;
+    net::Resolver resolver(lookup_context);
+    // The connections open one at a time, so as not to overflow a server's listen backlog.
     for (std::size_t number = 0; number < connections; ++number) {
       Connection& connection = connections_.emplace_back(number);
+      const Endpoint& server = target_.servers[number % target_.servers.size()];
       connection.link = std::make_unique<Link>(
-          context_, target_.servers[number % target_.servers.size()], target_.tls.get(),
-          [this, &connection] { take_frames(connection); });
+          context_, server,
+          resolver.resolve_within(server.host, target_.silence_limit).value_or(net::Addresses{}),
+          target_.tls.get(), [this, &connection] { take_frames(connection); });
       open(connection);
       run_until_answered();
     }
@@ -87,7 +93,7 @@ class LoadGenerator::Impl {
     for (Connection& connection : connections_) {
       connection.events_awaited = events;
       if (connection.is_waiting()) {
-        connection.link->listen();
+        connection.link->read();
       }
     }
   }
@@ -149,7 +155,7 @@ class LoadGenerator::Impl {
     }
     connection.link->flush();
     if (connection.is_waiting()) {
-      connection.link->listen();
+      connection.link->read();
     }
   }
 

@@ -1,55 +1,35 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <chrono>
-#include <memory>
-#include <stdexcept>
+#include <cstdint>
 #include <string>
 
-#include "core/base/byte_queue.hpp"
-#include "core/cli/support/connection.hpp"
-#include "core/net/tls_session.hpp"
-#include "core/os/descriptor.hpp"
+#include "core/net/blocking_stream.hpp"
 #include "core/protocol/admin.hpp"
 
 namespace covey::cli {
 
-// Its message can follow the server's address and a colon.
-class ConnectionError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+using net::ConnectionError;
 
-// A blocking connection to one server's operator's channel, good for one order. Each call throws
-// ConnectionError if it fails, or takes longer than `patience`.
+// A blocking connection to one server's admin RPC. Each call throws ConnectionError if it fails, or
+// takes longer than `timeout`.
 class AdminConnection {
  public:
-  AdminConnection(const Endpoint& address, const net::CertificateTls* tls, Milliseconds timeout);
-  // To a Unix socket in the abstract namespace, if a process of `owner` is behind it.
-  AdminConnection(const std::string& socket_name, uid_t owner, Milliseconds timeout);
+  AdminConnection(const Endpoint& address, const net::CertificateTls* tls, Milliseconds timeout)
+      : stream_(address, tls, timeout) {}
+  // Connects to a Unix socket in the abstract namespace, which must belong to the user `owner`.
+  AdminConnection(const std::string& socket_name, std::uint32_t owner, Milliseconds timeout)
+      : stream_(socket_name, owner, timeout) {}
 
   // Whether a TCP connection stays on this machine.
-  [[nodiscard]] bool is_local() const;
+  [[nodiscard]] bool is_local() const { return stream_.is_local(); }
 
-  void send(const protocol::AdminRequest& order);
+  void send(const protocol::AdminRequest& request);
   protocol::AdminResponse receive();
 
  private:
-  void start_clock() { deadline_ = std::chrono::steady_clock::now() + timeout_; }
-  void connect_to(int family, const void* address, std::size_t size);
-  void wait_for(short events);
-  void write(BytesView bytes);
-  void flush_tls();
-  void read_more();
-
-  Milliseconds timeout_;
-  std::chrono::steady_clock::time_point deadline_;
-  os::Descriptor socket_;
-  std::unique_ptr<net::TlsSession> tls_;
-  ByteQueue input_;
+  net::BlockingStream stream_;
   bool has_sent_ = false;
-  bool has_heard_ = false;
+  bool has_received_ = false;
 };
 
 }  // namespace covey::cli

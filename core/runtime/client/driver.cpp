@@ -5,6 +5,7 @@
 #include "core/base/text.hpp"
 #include "core/os/signals.hpp"
 #include "core/os/system.hpp"
+#include "core/runtime/client/transport.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -20,9 +21,7 @@ Driver::Core::Core(client::Options options, Logger logger)
     : client(std::move(options), {os::random_bits, std::move(logger)}, os::now()),
       recipes(client) {}
 
-Driver::Driver(OnStopped on_stopped)
-    : on_stopped_(std::move(on_stopped)),
-      transport_([this](const auto& report) { take_loop_turn(report); }) {}
+Driver::Driver(OnStopped on_stopped) : on_stopped_(std::move(on_stopped)) {}
 
 Driver::~Driver() {
   Lock lock(mutex_);
@@ -34,9 +33,10 @@ Driver::~Driver() {
 void Driver::start(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
                    Logger logger) {
   const Lock lock(mutex_);
-  transport_.open(options.servers, std::move(tls));
+  transport_ = std::make_unique<Transport>(options.servers, std::move(tls),
+                                           [this](const auto& report) { take_loop_turn(report); });
   core_ = std::make_unique<Core>(std::move(options), std::move(logger));
-  transport_.request_turn();
+  transport_->request_turn();
   background_ = os::start_thread_without_signals([this] { run_in_background(); });
 }
 
@@ -59,7 +59,10 @@ void Driver::take_turn(const Work& work) {
   const bool request = needs_turn && !std::exchange(turn_requested_, true);
   unlock_and_wake(lock);
   if (request) {
-    transport_.request_turn();
+    const std::scoped_lock alive(transport_mutex_);
+    if (transport_) {
+      transport_->request_turn();
+    }
   }
 }
 
@@ -96,11 +99,11 @@ Driver::TurnOptions Driver::run_turn(const Work& work) {
     client::Client& client = core_->client;
     client.begin_turn(os::now());
     const TurnOptions turn = work(core_.get());
-    transport_.perform(client.end_turn());
+    transport_->perform(client.end_turn());
     if (turn.corked) {
-      transport_.wake_by(client.now() + kLongestCork);
+      transport_->wake_by(client.now() + kLongestCork);
     } else if (!turn.batched) {
-      transport_.write(client);
+      transport_->write(client);
     }
     if (client.session().state == client::State::closed) {
       stop(client::Outcome(client.session().reason));
@@ -145,7 +148,7 @@ void Driver::unlock_and_wake(Lock& lock) {
 void Driver::stop(const client::Outcome& reason) {
   if (core_) {
     core_.reset();
-    transport_.stop();
+    transport_->stop();
     background_wakeup_.notify_one();
     on_stopped_(reason);
   }
@@ -174,7 +177,8 @@ void Driver::run_in_background() {
   }
   // Requests and holds may keep the driver for much longer than they should keep its descriptors.
   background_wakeup_.wait(lock, [this] { return !loop_running_; });
-  transport_.close();
+  const std::scoped_lock closing(transport_mutex_);
+  transport_.reset();
 }
 
 void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* done, Deadline deadline) {
@@ -182,7 +186,7 @@ void Driver::run_loop_once(Lock& lock, const std::atomic<bool>* done, Deadline d
   loop_runs_for_ = done;
   lock.unlock();
   try {
-    transport_.run_one(deadline);
+    transport_->run_one(deadline);
     lock.lock();
   } catch (const std::exception& error) {
     lock.lock();

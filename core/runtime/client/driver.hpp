@@ -12,9 +12,14 @@
 
 #include "core/client/client.hpp"
 #include "core/recipes/recipes.hpp"
-#include "core/runtime/client/transport.hpp"
+
+namespace covey::net {
+class CertificateTls;
+}
 
 namespace covey::runtime {
+
+class Transport;
 
 using Deadline = std::chrono::steady_clock::time_point;
 
@@ -88,7 +93,8 @@ class Driver {
   OnStopped on_stopped_;
   std::mutex mutex_;
   std::unique_ptr<Core> core_;
-  Transport transport_;
+  std::unique_ptr<Transport> transport_;
+  std::mutex transport_mutex_;  // Keeps the transport alive for a request_turn() outside the lock.
   std::vector<std::function<void()>> after_unlock_;
   bool turn_requested_ = false;
 

@@ -1,50 +1,54 @@
 #pragma once
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <chrono>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "core/client/client.hpp"
-
-namespace covey::net {
-class CertificateTls;
-}
+#include "core/net/certificates.hpp"
+#include "core/net/resolver.hpp"
 
 namespace covey::runtime {
 
-// A client's sockets, name lookups and timer, on an event loop that has no thread of its own.
+// A client's sockets, name look-ups and timer, on an event loop that has no thread of its own.
 class Transport {
  public:
-  // Must run `report` during a turn of the client, or drop it if the client is gone.
+  // It must run `report` during a turn of the client, or drop `report` if the client is gone.
   using TakeTurn = std::function<void(const std::function<void(client::Client&)>& report)>;
 
-  explicit Transport(TakeTurn take_turn);
+  // `tls` is null for plain connections.
+  Transport(const std::vector<Endpoint>& servers, std::shared_ptr<const net::CertificateTls> tls,
+            TakeTurn take_turn);
   ~Transport();
 
-  // Before the first turn. `tls` is null for plain connections.
-  void open(const std::vector<Endpoint>& servers, std::shared_ptr<const net::CertificateTls> tls);
-  // Frees every descriptor. It follows stop(), once no run_one() is left.
-  void close();
-
-  // Runs one handler, waiting for it until the deadline. One thread at a time, outside any turn.
-  void run_one(std::chrono::steady_clock::time_point deadline);
-  // Has the loop take a turn, which also ends a run_one(). Any thread, at any time.
+  // Runs one handler, or returns at the deadline. One thread at a time calls it, outside any turn.
+  void run_one(std::chrono::steady_clock::time_point deadline) { io_.run_one_until(deadline); }
+  // Has the loop take a turn, which also ends a run_one(). Any thread may call it at any time.
   void request_turn();
 
-  // These follow a turn, under the same lock.
+  // Call these at the end of a turn, under the turn's lock.
   void perform(const client::Effects& effects);
   void wake_by(Instant due);
   void write(client::Client& client);
-  // Hangs up, and ends every run_one().
+  // Closes the connections, and ends every run_one().
   void stop();
 
  private:
-  class Loop;
+  class Connection;
+
+  void resolve(const std::string& host, net::Resolver::Callback callback);
+
   TakeTurn take_turn_;
-  std::mutex closing_;  // Keeps request_turn() and close() apart.
-  std::unique_ptr<Loop> loop_;
+  std::shared_ptr<const net::CertificateTls> tls_;
+  net::asio::io_context io_{1};
+  net::asio::executor_work_guard<net::asio::io_context::executor_type> work_{io_.get_executor()};
+  net::Resolver resolver_{io_};
+  net::asio::steady_timer timer_{io_};
+  Instant timer_due_ = kNever;
+  std::unique_ptr<Connection> session_;
+  std::unique_ptr<Connection> probe_;  // It looks for a writable server from a read-only one.
 };
 
 }  // namespace covey::runtime

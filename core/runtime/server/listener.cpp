@@ -47,7 +47,7 @@ Listener::Listener(Loop& loop, net::Resolver& resolver, Options options, Handler
   for (const std::string& host : options_.hosts) {
     // Only binding tells the number of a free port, and our owner asks for it next.
     const auto timeout = options_.port == 0 ? kWaitForFreePort : kWaitAtStart;
-    if (const auto addresses = resolver_.resolve_within(pin_localhost(host), timeout)) {
+    if (const auto addresses = resolver_.resolve_within(net::pin_localhost(host), timeout)) {
       listen_on(host, *addresses);
     } else {
       loop_.logger().warning("Cannot listen for {} on {} yet, because {}. Still trying.",

@@ -68,8 +68,4 @@ std::string to_string(const tcp::endpoint& endpoint) {
   return to_string(Endpoint{endpoint.address().to_string(), endpoint.port()});
 }
 
-std::string pin_localhost(const std::string& host) {
-  return host == "localhost" ? "127.0.0.1" : host;
-}
-
 }  // namespace covey::runtime

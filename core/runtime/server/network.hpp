@@ -24,7 +24,4 @@ void close_gently(tcp::socket socket);
 
 std::string to_string(const tcp::endpoint& endpoint);
 
-// To a server, "localhost" is 127.0.0.1, whatever a look-up would say.
-std::string pin_localhost(const std::string& host);
-
 }  // namespace covey::runtime

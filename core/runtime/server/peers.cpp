@@ -52,7 +52,7 @@ void Peers::begin(ConnectionId id, Attempt& attempt) {
   attempt.error = attempt.held ? "the launcher has cut the link" : "the DNS look-up timed out";
   if (!attempt.held) {
     resolver_.resolve(
-        pin_localhost(config::dialled_host(attempt.dial.address.host)),
+        net::pin_localhost(config::dialled_host(attempt.dial.address.host)),
         [this, id](const net::Resolver::Answer& answer) { connect(id, answer.addresses); });
   }
 }

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "core/base/bytes.hpp"
+#include "core/net/asio.hpp"
+#include "core/net/tls_session.hpp"
+#include "core/os/descriptor.hpp"
+
+namespace covey::net {
+
+// A connected socket that carries plain bytes, or TLS after start_tls(). No call blocks. The owner
+// waits on socket() and provides the buffers, so plain bytes are never copied.
+class Stream {
+ public:
+  // `is_private` says that the socket is from os::open_private_socket(). If the socket is empty or
+  // unusable, error() says why.
+  Stream(asio::io_context& io, os::Descriptor socket, bool is_private = false);
+  Stream(Stream&&) = default;
+  ~Stream() { close(); }
+
+  [[nodiscard]] tcp::socket& socket() { return socket_; }
+  // Returns null for a plain stream.
+  [[nodiscard]] const TlsSession* tls() const { return tls_.get(); }
+  // Reads and writes then drive the handshake. To begin one as the client, call deliver() with no
+  // input and then write(). A null session leaves the stream plain.
+  void start_tls(std::unique_ptr<TlsSession> session) { tls_ = std::move(session); }
+
+  // Reads from the socket once, and returns the number of bytes that are now in the buffer.
+  std::size_t read(std::span<char> buffer);
+
+  // Takes the `size` bytes that a read has left in the buffer, and passes their plain text to
+  // `receiver` in pieces. It overwrites the buffer. Throws TlsError, after sending the alert.
+  template <typename Receiver>
+  void deliver(std::span<char> buffer, std::size_t size, Receiver receiver) {
+    if (tls_) {
+      tls_->receive({buffer.data(), size});
+      for (BytesView plain; !(plain = decrypt(buffer)).empty();) {
+        receiver(plain);
+      }
+    } else if (size > 0) {
+      receiver(BytesView(buffer.data(), size));
+    }
+  }
+
+  // Reads once, advances the handshake and answers. Any input behind the handshake is kept for
+  // deliver(). Throws TlsError, after sending the alert.
+  void advance_handshake();
+
+  // Writes to the socket at most once, and returns the number of bytes taken from `plain`. TLS
+  // takes up to `max_to_encrypt` bytes and keeps what the socket refuses as a backlog. It takes
+  // nothing during the handshake, or while it has a backlog.
+  std::size_t write(BytesView plain, std::size_t max_to_encrypt = SIZE_MAX);
+
+  // Whether write() can take bytes. A plain stream is always established.
+  [[nodiscard]] bool is_established() const { return !tls_ || tls_->established(); }
+  // Whether the socket refused part of the last write. Write again once the socket is writable.
+  [[nodiscard]] bool is_full() const { return is_full_; }
+  [[nodiscard]] bool has_backlog() const { return is_full_ && tls_; }
+  // Whether the other side has shut TLS down, or read() has met the end or a failure.
+  [[nodiscard]] bool input_ended() const { return input_ended_ || (tls_ && tls_->input_ended()); }
+  // Once this is set, nothing more can be written.
+  [[nodiscard]] const ErrorCode& error() const { return error_; }
+
+  // Closing a socket that has unread input resets it, and a reset can destroy a final reply on its
+  // way. This ends the output, and discards input until the other side closes or a few seconds
+  // pass.
+  void close_gently() &&;
+
+ private:
+  struct Lingering;
+
+  BytesView decrypt(std::span<char> buffer);
+  std::size_t send(BytesView bytes);
+  void flush_tls();
+  void fail_tls();
+  void close();
+
+  tcp::socket socket_;
+  std::unique_ptr<TlsSession> tls_;
+  ErrorCode error_;
+  bool is_private_;
+  bool is_full_ = false;
+  bool has_written_ = false;
+  bool input_ended_ = false;
+};
+
+}  // namespace covey::net
