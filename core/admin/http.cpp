@@ -1,35 +1,17 @@
 #include "core/admin/http.hpp"
 
-#include <cstdint>
+#include <boost/url/pct_string_view.hpp>
 
 #include "core/base/parse.hpp"
 
 namespace covey::admin {
 namespace {
 
-// Only this server's own files run or load, and no script can turn a string into markup.
+// The browser loads and runs only this server's files, and no script can turn a string into markup.
 constexpr std::string_view kContentPolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'";
-
-std::optional<std::string> decoded(std::string_view value) {
-  std::string bytes;
-  for (std::size_t at = 0; at < value.size(); ++at) {
-    if (value[at] != '%') {
-      bytes += value[at] == '+' ? ' ' : value[at];
-      continue;
-    }
-    const std::string_view digits = value.substr(at + 1, 2);
-    const auto byte = parse_number<std::uint8_t>(digits, 16);
-    if (!byte || digits.size() != 2) {
-      return std::nullopt;
-    }
-    bytes += static_cast<char>(*byte);
-    at += 2;
-  }
-  return bytes;
-}
 
 }  // namespace
 
@@ -41,7 +23,11 @@ std::optional<std::string> HttpRequest::parameter(std::string_view name) const {
   const std::string prefix = std::string(name) + '=';
   for (const std::string_view pair : split(target.substr(mark + 1), '&')) {
     if (pair.starts_with(prefix)) {
-      return decoded(pair.substr(prefix.size()));
+      // Each value is decoded alone, so that one malformed parameter does not hide the others.
+      const auto value = boost::urls::make_pct_string_view(pair.substr(prefix.size()));
+      boost::urls::encoding_opts form_encoding;
+      form_encoding.space_as_plus = true;
+      return value ? std::optional(value->decode(form_encoding)) : std::nullopt;
     }
   }
   return std::nullopt;
@@ -52,11 +38,11 @@ HttpResponse HttpResponse::line(HttpStatus status, std::string_view line) {
 }
 
 HttpResponse HttpResponse::json(HttpStatus status, const Json& value) {
-  return {status, "application/json", value.str() + '\n'};
+  return {status, "application/json", json_text(value) + '\n'};
 }
 
 HttpResponse HttpResponse::error(HttpStatus status, std::string_view message) {
-  return json(status, Json::object({{"error", message}}));
+  return json(status, JsonObject{{"error", message}});
 }
 
 std::vector<std::pair<std::string_view, std::string_view>> HttpResponse::headers() const {

@@ -1,6 +1,7 @@
 #pragma once
 
-// HTTP as the content sees it: no sockets, and no bodies in requests.
+// HTTP requests and responses as plain values. runtime/server/http_server does the I/O. No handler
+// reads the body of a request.
 
 #include <optional>
 #include <string>
@@ -8,11 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include "core/admin/json.hpp"
+#include "core/base/json.hpp"
 
 namespace covey::admin {
 
-// These are all the headers that are read, so none that claims an address can gain anything.
+// The handlers see no other headers, so a header such as X-Forwarded-For cannot grant any rights.
 struct HttpRequest {
   std::string_view method = "GET";
   std::string_view target;
@@ -20,7 +21,7 @@ struct HttpRequest {
   std::string_view authorization;
 
   [[nodiscard]] std::string_view path() const { return target.substr(0, target.find('?')); }
-  // Decoded. Nothing if it is missing or badly encoded.
+  // Returns a decoded query parameter, or nothing if the parameter is missing or badly encoded.
   [[nodiscard]] std::optional<std::string> parameter(std::string_view name) const;
 };
 
@@ -44,7 +45,8 @@ struct HttpResponse {
 
   static HttpResponse line(HttpStatus status, std::string_view line);
   static HttpResponse json(HttpStatus status, const Json& value);
-  static HttpResponse error(HttpStatus status, std::string_view message);  // For the page to show.
+  // Returns {"error": message}, which the status page shows.
+  static HttpResponse error(HttpStatus status, std::string_view message);
 
   [[nodiscard]] std::vector<std::pair<std::string_view, std::string_view>> headers() const;
 };

@@ -14,15 +14,16 @@
 namespace covey::admin {
 namespace {
 
-// A web site can point its own name at 127.0.0.1, and its scripts could then read our answers. Its
-// name is still in the Host header, which a browser always sends. A tunnel may use any port.
-bool names_loopback(std::string_view host) {
+// Guards against DNS rebinding: a web site can point its own name at 127.0.0.1, and its scripts
+// could then read our responses. The browser still sends that site's name in the Host header. The
+// port is not checked, because a tunnel may use any.
+bool is_loopback_host(std::string_view host) {
   const std::string_view name =
       host.starts_with('[') ? host.substr(1, host.find(']') - 1) : host.substr(0, host.find(':'));
   return host.empty() || config::is_loopback(lower_case(name));
 }
 
-// Empty for the list of commands, and nothing for a path that is elsewhere.
+// Returns the name of the command, "" for `command_url` itself, or nothing for any other path.
 std::optional<std::string_view> command_in(std::string_view path, std::string_view command_url) {
   if (path == command_url) {
     return "";
@@ -33,7 +34,7 @@ std::optional<std::string_view> command_in(std::string_view path, std::string_vi
   return std::nullopt;
 }
 
-std::string_view type_of(std::string_view file) {
+std::string_view content_type_of(std::string_view file) {
   if (file.ends_with(".html")) {
     return "text/html; charset=utf-8";
   }
@@ -52,27 +53,26 @@ HttpResponse readiness(const server::Report& report) {
 }  // namespace
 
 HttpResponse HttpRouter::answer(const HttpRequest& request, ListenerKind listener) {
-  if (listener.on_loopback && !names_loopback(request.host)) {
+  if (listener.on_loopback && !is_loopback_host(request.host)) {
     return HttpResponse::line(
         HttpStatus::misdirected,
         "This port is on loopback, and answers only to localhost or its address.");
   }
-  const bool is_reading = request.method == "GET" || request.method == "HEAD";
-  if (auto found = is_reading ? answer_monitor(request.path()) : std::nullopt) {
+  const bool is_get = request.method == "GET" || request.method == "HEAD";
+  if (auto found = is_get ? answer_monitor(request.path()) : std::nullopt) {
     return *std::move(found);
   }
   if (!listener.metrics_only) {
-    if (auto found = is_reading ? answer_page(request) : std::nullopt) {
+    if (auto found = is_get ? answer_page(request) : std::nullopt) {
       return *std::move(found);
     }
     const auto command = command_in(request.path(), info_.config().http.command_url);
-    if (command && (is_reading || request.method == "POST")) {
+    if (command && (is_get || request.method == "POST")) {
       return answer_admin_command(*command, request.authorization, info_, scanner_);
     }
   }
-  return is_reading
-             ? HttpResponse::line(HttpStatus::not_found, "There is nothing here. Try /metrics.")
-             : HttpResponse::line(HttpStatus::method_not_allowed, "Use GET.");
+  return is_get ? HttpResponse::line(HttpStatus::not_found, "There is no such page. Try /metrics.")
+                : HttpResponse::line(HttpStatus::method_not_allowed, "Use GET.");
 }
 
 std::optional<HttpResponse> HttpRouter::answer_monitor(std::string_view path) {
@@ -100,7 +100,7 @@ std::optional<HttpResponse> HttpRouter::answer_page(const HttpRequest& request) 
   }
   for (const auto& [name, content] : page_files()) {
     if (name == (path == "/" ? "/index.html" : path)) {
-      return HttpResponse{HttpStatus::ok, type_of(name), std::string(content)};
+      return HttpResponse{HttpStatus::ok, content_type_of(name), std::string(content)};
     }
   }
   return std::nullopt;
@@ -115,14 +115,14 @@ HttpResponse HttpRouter::describe_tree(const HttpRequest& request) {
     return describe_node(request, view);
   }
   scanner_.refresh(info_.tree(), info_.uptime());
-  const std::optional<ScanResult>& findings = scanner_.result();
-  if (!findings) {
-    return HttpResponse::error(HttpStatus::unavailable, "Looking through the tree…");
+  const std::optional<ScanResult>& scan = scanner_.result();
+  if (!scan) {
+    return HttpResponse::error(HttpStatus::unavailable, "The server is scanning the tree…");
   }
-  Json survey = Json::object({{"locks", describe_locks(findings->locks, view)},
-                              {"services", describe_services(findings->services, view)}});
-  add_outliers(survey, info_, *findings, Caller::anonymous);
-  return HttpResponse::json(HttpStatus::ok, survey);
+  JsonObject body{{"locks", describe_locks(scan->locks, view)},
+                  {"services", describe_services(scan->services, view)}};
+  add_outliers(body, info_, *scan, Caller::anonymous);
+  return HttpResponse::json(HttpStatus::ok, body);
 }
 
 }  // namespace covey::admin

@@ -7,25 +7,25 @@
 
 namespace covey::admin {
 
-// The port that a request came to.
+// Describes the port on which a request arrived.
 struct ListenerKind {
-  bool metrics_only = false;  // And the two probes.
+  bool metrics_only = false;  // The port serves only /metrics, /livez and /readyz.
   bool on_loopback = true;
 };
 
-// Everything that a server offers over HTTP. No call does more than a bounded amount of work on the
-// tree. Make them between the replica's turns.
+// Answers every HTTP request: metrics, probes, AdminServer commands and the status page. Each call
+// does a bounded amount of work on the tree. Make the calls between the replica's turns.
 class HttpRouter {
  public:
   explicit HttpRouter(ServerInfo& info) : info_(info) {}
 
   HttpResponse answer(const HttpRequest& request, ListenerKind listener);
 
-  // An answer may begin a survey of the tree, which the driver then advances until it ends.
+  // answer() may begin a scan of the tree. The driver then calls advance_scan() until it ends.
   [[nodiscard]] bool is_scanning() const { return scanner_.is_scanning(); }
   void advance_scan() { scanner_.advance(info_.tree()); }
 
-  // Every History::kInterval.
+  // The driver calls this once in each ChartHistory::kInterval.
   void take_sample() { history_.sample(info_); }
 
  private:

@@ -28,19 +28,20 @@ struct ProcessUsage {
   std::uint64_t resident_bytes = 0;
 };
 
-// Of a file system. Both are zero if it cannot be asked.
+// Both figures are zero if the file system cannot be queried.
 struct DiskSpace {
   std::uint64_t free_bytes = 0;
   std::uint64_t size_bytes = 0;
 };
 
 struct BackupStats {
-  Milliseconds interval{};  // Zero if none are scheduled.
-  WallTime last_success{};  // Zero if there is none yet.
+  Milliseconds interval{};  // It is zero if no backups are scheduled.
+  WallTime last_success{};  // It is zero until a backup has succeeded.
   std::uint64_t failures = 0;
 };
 
-// What a server can be asked. An answer asks only for what it prints, so `ruok` costs nothing.
+// Everything that monitoring can learn about a server and its machine. A handler calls only the
+// functions whose results it prints, so `ruok` costs nothing.
 class ServerInfo {
  public:
   virtual ~ServerInfo() = default;
@@ -50,7 +51,7 @@ class ServerInfo {
   [[nodiscard]] virtual const server::Metrics& metrics() const = 0;
   [[nodiscard]] virtual protocol::Ensemble ensemble() const = 0;  // The members in force.
   [[nodiscard]] virtual std::vector<server::PeerReport> peers() const = 0;
-  [[nodiscard]] virtual const tree::Tree& tree() const = 0;  // Valid until the next turn.
+  [[nodiscard]] virtual const tree::Tree& tree() const = 0;  // It may change in the next turn.
   [[nodiscard]] virtual std::vector<server::WatchedPath> most_watched(std::size_t count) const = 0;
   [[nodiscard]] virtual BackupStats backups() const = 0;
 

@@ -14,7 +14,7 @@ std::optional<std::string_view> why_znodes_are_hidden(const config::Config& conf
     return "This server admits no anonymous client, so its page shows no znodes.";
   }
   if (mode == server::Mode::not_serving) {
-    return "Without a leader, this server answers no reads.";
+    return "This server has no leader, so it answers no reads.";
   }
   return std::nullopt;
 }

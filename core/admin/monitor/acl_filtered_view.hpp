@@ -13,15 +13,17 @@
 namespace covey::admin {
 
 enum class Caller : std::uint8_t {
-  anonymous,  // With no identity at all, not even an address: it may be anyone's proxy or browser.
+  // An anonymous caller has no identity, not even an IP address, because the request may come
+  // from anyone's proxy or browser.
+  anonymous,
   super_user,
 };
 
-// Why an anonymous client would be shown no znode at all, if that is so.
+// Returns a reason if an anonymous client could read no znode at all from this server.
 std::optional<std::string_view> why_znodes_are_hidden(const config::Config& config,
                                                       server::Mode mode);
 
-// What one caller may see of the tree, and how much more of it one answer may look at.
+// The tree as one caller may see it, with a budget that limits the work for one response.
 class AclFilteredView {
  public:
   AclFilteredView(const tree::Tree& tree, const server::Access& access, Caller caller);
@@ -29,11 +31,11 @@ class AclFilteredView {
   [[nodiscard]] const tree::Tree& tree() const { return tree_; }
 
   [[nodiscard]] bool may_read(const tree::Node& node);
-  // The node, if the caller may read it and could have come upon it by listing from the root.
-  // For the paths that we volunteer, since a name can be a secret too.
+  // Returns the node only if the caller may read it and all its ancestors. Use this for a path
+  // that the caller did not name, because a node's name can be a secret too.
   [[nodiscard]] const tree::Node* find_listable(BytesView path);
 
-  // Work is counted in bytes handled. A loop over nodes ends once its answer is tired.
+  // Work is counted in bytes. A loop over nodes must end once over_budget() is true.
   void charge(std::size_t bytes) { bytes_charged_ += bytes; }
   [[nodiscard]] bool over_budget() const { return bytes_charged_ > kBudgetBytes; }
 

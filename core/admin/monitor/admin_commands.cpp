@@ -11,6 +11,7 @@
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/base/version.hpp"
+#include "core/protocol/opcodes.hpp"
 #include "core/server/auth/credentials.hpp"
 
 namespace covey::admin {
@@ -20,163 +21,161 @@ using server::ConnectionReport;
 using server::Mode;
 using server::Report;
 
-constexpr std::size_t kMaxListed = 10'000;  // A list is made in one go, on the server's loop.
+constexpr std::size_t kMaxListed = 10'000;  // Clients wait while a list is being built.
 
-// Thrown by a command that has no answer.
-struct Refusal : std::runtime_error {
-  Refusal(HttpStatus its_status, const std::string& message)
-      : std::runtime_error(message), status(its_status) {}
+// A command throws this to fail. As in ZooKeeper, some failures have the status 200.
+struct CommandError : std::runtime_error {
+  CommandError(HttpStatus http_status, const std::string& message)
+      : std::runtime_error(message), status(http_status) {}
 
   HttpStatus status;
 };
 
-struct Asked {
+struct CommandContext {
   ServerInfo& info;
   const Report& report;
-  TreeScanner& survey;
+  TreeScanner& scanner;
 };
 
-void require_listable(std::size_t count, std::string_view what, std::string_view instead) {
+void require_listable(std::size_t count, std::string_view what, std::string_view alternative) {
   if (count > kMaxListed) {
-    throw Refusal{HttpStatus::unavailable,
-                  text("There are {} {}, and listing more than {} would hold up clients. Use {}.",
-                       count, what, kMaxListed, instead)};
+    throw CommandError{
+        HttpStatus::unavailable,
+        text("There are {} {}, and listing more than {} would hold up clients. Use {}.", count,
+             what, kMaxListed, alternative)};
   }
 }
 
-// Java has no unsigned numbers.
+// ZooKeeper prints ids as Java's signed longs.
 std::int64_t as_long(auto id) {
   return static_cast<std::int64_t>(raw(id));
 }
 
 Json describe(const ConnectionReport& connection, bool with_session) {
-  Json entry = Json::object({
+  JsonObject entry{
       {"remote_socket_address", to_string(endpoint_of(connection))},
       {"interest_ops", connection.session == SessionId{} ? 0 : 1},
       {"outstanding_requests", connection.outstanding},
       {"packets_received", connection.traffic.received},
       {"packets_sent", connection.traffic.sent},
-  });
+  };
   if (with_session) {
     const server::LatencyStats& latency = connection.traffic.latency;
-    entry.add("session_id", as_long(connection.session));
-    entry.add("last_operation", short_name_of(connection.last_reply.opcode));
-    entry.add("established", raw(connection.established));
-    entry.add("session_timeout", connection.timeout.count());
-    entry.add("last_cxid", connection.last_reply.xid);
-    entry.add("last_zxid", as_long(connection.last_reply.zxid));
-    entry.add("last_response_time", raw(connection.last_reply.time));
-    entry.add("last_latency", whole_ms(connection.last_reply.latency));
-    entry.add("min_latency", whole_ms(latency.min));
-    entry.add("avg_latency", static_cast<std::int64_t>(average_ms(latency)));
-    entry.add("max_latency", whole_ms(latency.max));
+    entry["session_id"] = as_long(connection.session);
+    entry["last_operation"] = protocol::info_of(connection.last_reply.opcode).short_name;
+    entry["established"] = raw(connection.established);
+    entry["session_timeout"] = connection.timeout.count();
+    entry["last_cxid"] = connection.last_reply.xid;
+    entry["last_zxid"] = as_long(connection.last_reply.zxid);
+    entry["last_response_time"] = raw(connection.last_reply.time);
+    entry["last_latency"] = whole_ms(connection.last_reply.latency);
+    entry["min_latency"] = whole_ms(latency.min);
+    entry["avg_latency"] = static_cast<std::int64_t>(average_ms(latency));
+    entry["max_latency"] = whole_ms(latency.max);
   }
   return entry;
 }
 
 template <bool kWithSessions>
-void connections(const Asked& asked, Json& answer) {
-  require_listable(asked.report.connections, "connections", "server_stats or monitor");
-  Json all = Json::array();
-  for (const ConnectionReport& connection : asked.info.connections()) {
-    all.push(describe(connection, kWithSessions));
-  }
-  answer.add("connections", all);
-  answer.add("secure_connections", Json::array());
+void connections(const CommandContext& context, JsonObject& answer) {
+  require_listable(context.report.connections, "connections", "server_stats or monitor");
+  answer["connections"] = json_array(
+      context.info.connections(),
+      [](const ConnectionReport& connection) { return describe(connection, kWithSessions); });
+  answer["secure_connections"] = JsonArray{};
 }
 
 Json buffer_sizes(const Json& last, const Json& min, const Json& max) {
-  return Json::object(
-      {{"last_buffer_size", last}, {"min_buffer_size", min}, {"max_buffer_size", max}});
+  return JsonObject{{"last_buffer_size", last}, {"min_buffer_size", min}, {"max_buffer_size", max}};
 }
 
-void server_stats(const Asked& asked, Json& answer) {
-  const auto& [info, report, survey] = asked;
+void server_stats(const CommandContext& context, JsonObject& answer) {
+  const auto& [info, report, scanner] = context;
   const server::TrafficStats& traffic = report.traffic;
   const Json unmeasured = buffer_sizes(-1, -1, -1);
-  answer.add("version", zookeeper_version());
-  answer.add("read_only", report.mode == Mode::read_only);
-  answer.add("server_stats",
-             Json::object({
-                 {"packets_sent", traffic.sent},
-                 {"packets_received", traffic.received},
-                 {"client_response_stats", unmeasured},
-                 {"server_state", name_of(report.mode)},
-                 {"provider_null", false},
-                 {"uptime", whole_ms(info.uptime())},
-                 {"outstanding_requests", report.outstanding},
-                 {"min_latency", whole_ms(traffic.latency.min)},
-                 {"avg_latency", average_ms(traffic.latency)},
-                 {"max_latency", whole_ms(traffic.latency.max)},
-                 {"data_dir_size", info.directory_bytes(info.config().data_directory)},
-                 {"log_dir_size", info.directory_bytes(info.config().log_directory)},
-                 {"last_processed_zxid", as_long(report.applied)},
-                 {"num_alive_client_connections", report.connections},
-                 {"auth_failed_count", traffic.auth_failures},
-             }));
-  answer.add("client_response", unmeasured);
+  answer["version"] = zookeeper_version();
+  answer["read_only"] = report.mode == Mode::read_only;
+  answer["server_stats"] = JsonObject{
+      {"packets_sent", traffic.sent},
+      {"packets_received", traffic.received},
+      {"client_response_stats", unmeasured},
+      {"server_state", name_of(report.mode)},
+      {"provider_null", false},
+      {"uptime", whole_ms(info.uptime())},
+      {"outstanding_requests", report.outstanding},
+      {"min_latency", whole_ms(traffic.latency.min)},
+      {"avg_latency", average_ms(traffic.latency)},
+      {"max_latency", whole_ms(traffic.latency.max)},
+      {"data_dir_size", info.directory_bytes(info.config().data_directory)},
+      {"log_dir_size", info.directory_bytes(info.config().log_directory)},
+      {"last_processed_zxid", as_long(report.applied)},
+      {"num_alive_client_connections", report.connections},
+      {"auth_failed_count", traffic.auth_failures},
+  };
+  answer["client_response"] = unmeasured;
   if (report.mode == Mode::leader) {
     const auto& [last, min, max] = report.proposals;
-    answer.add("proposal_stats", buffer_sizes(last, min, max));
+    answer["proposal_stats"] = buffer_sizes(last, min, max);
   }
-  answer.add("node_count", node_count(report));
+  answer["node_count"] = node_count(report);
 }
 
-void stats(const Asked& asked, Json& answer) {
-  server_stats(asked, answer);
-  connections<false>(asked, answer);
+void stats(const CommandContext& context, JsonObject& answer) {
+  server_stats(context, answer);
+  connections<false>(context, answer);
 }
 
-void monitor(const Asked& asked, Json& answer) {
-  for (const auto& [name, value] : text_metrics(asked.report)) {
-    answer.add(name, value);
+void monitor(const CommandContext& context, JsonObject& answer) {
+  for (const auto& [name, value] : text_metrics(context.report)) {
+    answer[name] = value;
   }
-  for (const Metric& fact : metrics_for_mntr(asked.info, asked.report)) {
-    answer.add(fact.name, fact.value);
-  }
-}
-
-void configuration(const Asked& asked, Json& answer) {
-  const config::Config& config = asked.info.config();
-  answer.add("client_port", config.tls_only ? -1 : config.client_port);
-  answer.add("data_dir", config.data_directory);
-  answer.add("data_log_dir", config.log_directory);
-  answer.add("tick_time", config.tick_time.count());
-  answer.add("max_client_cnxns", config.options.max_connections_per_address);
-  answer.add("min_session_timeout", config.options.min_session_timeout.count());
-  answer.add("max_session_timeout", config.options.max_session_timeout.count());
-  answer.add("server_id", raw(config.options.id));
-  answer.add("client_port_listen_backlog", config.listen_backlog);
-}
-
-void environment(const Asked& asked, Json& answer) {
-  for (const auto& [name, value] : environment_of(asked.info)) {
-    answer.add(name, value);
+  for (const Metric& metric : metrics_for_mntr(context.info, context.report)) {
+    answer[metric.name] = metric.value;
   }
 }
 
-void dirs_command(const Asked& asked, Json& answer) {
-  for (const auto& [name, bytes] : directory_sizes(asked.info)) {
-    answer.add(name, bytes);
+void configuration(const CommandContext& context, JsonObject& answer) {
+  const config::Config& config = context.info.config();
+  answer["client_port"] = config.tls_only ? -1 : config.client_port;
+  answer["data_dir"] = config.data_directory;
+  answer["data_log_dir"] = config.log_directory;
+  answer["tick_time"] = config.tick_time.count();
+  answer["max_client_cnxns"] = config.options.max_connections_per_address;
+  answer["min_session_timeout"] = config.options.min_session_timeout.count();
+  answer["max_session_timeout"] = config.options.max_session_timeout.count();
+  answer["server_id"] = raw(config.options.id);
+  answer["client_port_listen_backlog"] = config.listen_backlog;
+}
+
+void environment(const CommandContext& context, JsonObject& answer) {
+  for (const auto& [name, value] : environment_of(context.info)) {
+    answer[name] = value;
   }
 }
 
-void is_read_only(const Asked& asked, Json& answer) {
-  answer.add("read_only", asked.report.mode == Mode::read_only);
+void dirs_command(const CommandContext& context, JsonObject& answer) {
+  for (const auto& [name, bytes] : directory_sizes(context.info)) {
+    answer[name] = bytes;
+  }
 }
 
-void leader(const Asked& asked, Json& answer) {
-  const protocol::Ensemble ensemble = asked.info.ensemble();
-  const protocol::Member* const leader = ensemble.find(asked.report.leader);
+void is_read_only(const CommandContext& context, JsonObject& answer) {
+  answer["read_only"] = context.report.mode == Mode::read_only;
+}
+
+void leader(const CommandContext& context, JsonObject& answer) {
+  const protocol::Ensemble ensemble = context.info.ensemble();
+  const protocol::Member* const leader = ensemble.find(context.report.leader);
   if (leader == nullptr) {
-    throw Refusal{HttpStatus::ok, "server is not initialized"};  // As a standalone ZooKeeper says.
+    throw CommandError{HttpStatus::ok,
+                       "server is not initialized"};  // These are ZooKeeper's words.
   }
-  answer.add("is_leader", asked.report.mode == Mode::leader);
-  answer.add("leader_id", raw(leader->id));
-  answer.add("leader_ip", leader->quorum.host);
+  answer["is_leader"] = context.report.mode == Mode::leader;
+  answer["leader_id"] = raw(leader->id);
+  answer["leader_ip"] = leader->quorum.host;
 }
 
-Json client_address(const protocol::Member& member) {
+std::string listen_address(const protocol::Member& member) {
   if (!member.client) {
     return "";
   }
@@ -188,127 +187,113 @@ std::string election_address(const protocol::Member& member) {
   return to_string(Endpoint{member.quorum.host, member.election_port});
 }
 
-void voting_view(const Asked& asked, Json& answer) {
-  Json voters = Json::object();
-  for (const protocol::Member& member : asked.info.ensemble().members) {
+void voting_view(const CommandContext& context, JsonObject& answer) {
+  JsonObject voters;
+  for (const protocol::Member& member : context.info.ensemble().members) {
     if (!member.observer) {
-      voters.add(std::to_string(raw(member.id)),
-                 Json::object({{"server_addresses", Json::array({to_string(member.quorum)})},
-                               {"election_addresses", Json::array({election_address(member)})},
-                               {"client_address", client_address(member)},
-                               {"learner_type", "participant"}}));
+      voters[std::to_string(raw(member.id))] =
+          JsonObject{{"server_addresses", JsonArray{to_string(member.quorum)}},
+                     {"election_addresses", JsonArray{election_address(member)}},
+                     {"client_address", listen_address(member)},
+                     {"learner_type", "participant"}};
     }
   }
-  answer.add("current_config", voters);
+  answer["current_config"] = voters;
 }
 
-void zabstate(const Asked& asked, Json& answer) {
-  const auto& [info, report, survey] = asked;
+void zabstate(const CommandContext& context, JsonObject& answer) {
+  const auto& [info, report, scanner] = context;
   const protocol::Ensemble ensemble = info.ensemble();
   const protocol::Member* const own = ensemble.find(info.config().options.id);
-  answer.add("voting", own != nullptr && !own->observer);
+  answer["voting"] = own != nullptr && !own->observer;
   if (own == nullptr) {
-    answer.add("zabstate", "");
+    answer["zabstate"] = "";
     return;
   }
-  answer.add("zabstate", has_leader(report) ? "broadcast" : "election");
-  answer.add("myid", raw(own->id));
-  answer.add("is_leader", report.mode == Mode::leader);
-  answer.add("quorum_address", Json::array({to_string(own->quorum)}));
-  answer.add("election_address", Json::array({election_address(*own)}));
-  answer.add("client_address", client_address(*own));
-  answer.add("last_zxid", text("{:#x}", raw(report.applied)));
-  answer.add("zab_epoch", raw(epoch_of(report.applied)));
-  answer.add("zab_counter", counter_of(report.applied));
+  answer["zabstate"] = has_leader(report) ? "broadcast" : "election";
+  answer["myid"] = raw(own->id);
+  answer["is_leader"] = report.mode == Mode::leader;
+  answer["quorum_address"] = JsonArray{to_string(own->quorum)};
+  answer["election_address"] = JsonArray{election_address(*own)};
+  answer["client_address"] = listen_address(*own);
+  answer["last_zxid"] = hex_of(report.applied);
+  answer["zab_epoch"] = raw(epoch_of(report.applied));
+  answer["zab_counter"] = counter_of(report.applied);
 }
 
-void watch_summary(const Asked& asked, Json& answer) {
-  answer.add("num_connections", asked.report.watching_connections);
-  answer.add("num_paths", asked.report.watched_paths);
-  answer.add("num_total_watches", asked.report.watches);
+void watch_summary(const CommandContext& context, JsonObject& answer) {
+  answer["num_connections"] = context.report.watching_connections;
+  answer["num_paths"] = context.report.watched_paths;
+  answer["num_total_watches"] = context.report.watches;
 }
 
-// Values are kept by key, and each key's in a list.
-class Groups {
- public:
-  void add(const std::string& key, const Json& value) {
-    lists_.try_emplace(key, Json::array()).first->second.push(value);
-  }
-
-  [[nodiscard]] Json json() const {
-    Json object = Json::object();
-    for (const auto& [key, list] : lists_) {
-      object.add(key, list);
-    }
-    return object;
-  }
-
- private:
-  std::map<std::string, Json> lists_;
-};
+// Lists of values, sorted by their keys.
+using ListsByKey = std::map<std::string, JsonArray>;
 
 template <bool kByPath>
-void watches_command(const Asked& asked, Json& answer) {
-  require_listable(asked.report.watches, "watches", "watch_summary or outliers");
-  Groups groups;
-  for (const auto& [session, path] : asked.info.watches()) {
+void watches_command(const CommandContext& context, JsonObject& answer) {
+  require_listable(context.report.watches, "watches", "watch_summary or outliers");
+  ListsByKey lists;
+  for (const auto& [session, path] : context.info.watches()) {
     if (kByPath) {
-      groups.add(path, as_long(session));
+      lists[path].emplace_back(as_long(session));
     } else {
-      groups.add(std::to_string(as_long(session)), path);
+      lists[std::to_string(as_long(session))].emplace_back(path);
     }
   }
-  answer.add(kByPath ? "path_to_session_ids" : "session_id_to_watched_paths", groups.json());
+  answer[kByPath ? "path_to_session_ids" : "session_id_to_watched_paths"] =
+      JsonObject(lists.begin(), lists.end());
 }
 
-void dump_command(const Asked& asked, Json& answer) {
-  require_listable(asked.report.sessions + asked.report.ephemerals, "sessions and ephemeral nodes",
-                   "the four-letter word dump");
-  Groups ephemerals;
-  Json timeouts = Json::object();
-  for (const auto& [id, timeout, paths] : asked.info.sessions()) {
-    timeouts.add(std::to_string(as_long(id)), timeout.count());
-    for (const std::string& path : paths) {
-      ephemerals.add(std::to_string(as_long(id)), path);
+void dump_command(const CommandContext& context, JsonObject& answer) {
+  require_listable(context.report.sessions + context.report.ephemerals,
+                   "sessions and ephemeral nodes", "the four-letter word dump");
+  ListsByKey ephemerals;
+  JsonObject timeouts;
+  for (const auto& [id, timeout, paths] : context.info.sessions()) {
+    timeouts[std::to_string(as_long(id))] = timeout.count();
+    if (!paths.empty()) {
+      ephemerals[std::to_string(as_long(id))] = json_array(paths);
     }
   }
-  answer.add("expiry_time_to_session_ids", Json::object());  // As on ZooKeeper's followers.
-  answer.add("session_id_to_timeout", timeouts);
-  answer.add("session_id_to_ephemeral_paths", ephemerals.json());
+  answer["expiry_time_to_session_ids"] = JsonObject{};  // ZooKeeper's followers send {} too.
+  answer["session_id_to_timeout"] = timeouts;
+  answer["session_id_to_ephemeral_paths"] = JsonObject(ephemerals.begin(), ephemerals.end());
 }
 
-void outliers_command(const Asked& asked, Json& answer) {
-  asked.survey.refresh(asked.info.tree(), asked.info.uptime());
-  if (!asked.survey.result()) {
-    throw Refusal{HttpStatus::unavailable, "The tree is being surveyed. Ask again in a moment."};
+void outliers_command(const CommandContext& context, JsonObject& answer) {
+  context.scanner.refresh(context.info.tree(), context.info.uptime());
+  if (!context.scanner.result()) {
+    throw CommandError{HttpStatus::unavailable,
+                       "The server is scanning the tree. Ask again in a moment."};
   }
-  add_outliers(answer, asked.info, *asked.survey.result(), Caller::super_user);
+  add_outliers(answer, context.info, *context.scanner.result(), Caller::super_user);
 }
 
-void ruok_command(const Asked& /*asked*/, Json& /*answer*/) {}
+void ruok_command(const CommandContext& /*context*/, JsonObject& /*answer*/) {}
 
-void stat_reset(const Asked& asked, Json& /*answer*/) {
-  asked.info.reset_server_traffic();
+void stat_reset(const CommandContext& context, JsonObject& /*answer*/) {
+  context.info.reset_server_traffic();
 }
 
-void connection_stat_reset(const Asked& asked, Json& /*answer*/) {
-  asked.info.reset_connection_traffic();
+void connection_stat_reset(const CommandContext& context, JsonObject& /*answer*/) {
+  context.info.reset_connection_traffic();
 }
 
-enum class Needs : std::uint8_t { nothing, service, super_user };
+enum class Needs : std::uint8_t { nothing, serving, super_user };
 
 struct Command {
-  std::string_view names;  // Its own, and then any others.
-  void (*run)(const Asked&, Json&);
-  Needs needs = Needs::service;
-  std::string_view instead;  // If it has nothing to run.
+  std::string_view names;  // The primary name and its aliases, separated by spaces.
+  void (*run)(const CommandContext&, JsonObject&);
+  Needs needs = Needs::serving;
+  std::string_view alternative;  // What to use instead, if `run` is null.
 };
 
-constexpr Command absent(std::string_view names, std::string_view instead) {
-  return {names, nullptr, Needs::nothing, instead};
+constexpr Command unsupported(std::string_view names, std::string_view alternative) {
+  return {names, nullptr, Needs::nothing, alternative};
 }
 
-// Whatever shows a path or changes anything needs the super user.
+// A command that shows a path or changes anything needs the super user.
 constexpr auto kCommands = std::to_array<Command>({
     {"configuration conf config", configuration},
     {"connection_stat_reset crst", connection_stat_reset, Needs::super_user},
@@ -330,73 +315,77 @@ constexpr auto kCommands = std::to_array<Command>({
     {"watches_by_path wchp", watches_command<true>, Needs::super_user},
     {"zabstate", zabstate, Needs::nothing},
 
-    absent("snapshot snap", "Use `covey backup`."),
-    absent("restore rest", "Use `covey restore`."),
-    absent("last_snapshot lsnp", "Use `covey inspect`."),
-    absent("hash", "Replicas compare digests themselves: see digest_mismatches_count in monitor."),
-    absent("observers obsr", "Use `covey status`, or synced_observers in the leader's monitor."),
-    absent("observer_connection_stat_reset orst", "Use stat_reset."),
-    absent("initial_configuration icfg", "Use configuration and voting_view."),
-    absent("system_properties sysp", "Use configuration and environment."),
-    absent("get_trace_mask gtmk", "Use the setting logLevel."),
-    absent("set_trace_mask stmk", "Use the setting logLevel."),
+    unsupported("snapshot snap", "Use `covey backup`."),
+    unsupported("restore rest", "Use `covey restore`."),
+    unsupported("last_snapshot lsnp", "Use `covey inspect`."),
+    unsupported("hash",
+                "Replicas compare digests themselves: see digest_mismatches_count in monitor."),
+    unsupported("observers obsr",
+                "Use `covey status`, or synced_observers in the leader's monitor."),
+    unsupported("observer_connection_stat_reset orst", "Use stat_reset."),
+    unsupported("initial_configuration icfg", "Use configuration and voting_view."),
+    unsupported("system_properties sysp", "Use configuration and environment."),
+    unsupported("get_trace_mask gtmk", "Use the setting logLevel."),
+    unsupported("set_trace_mask stmk", "Use the setting logLevel."),
 });
 
-std::string_view own_name(const Command& command) {
+std::string_view primary_name(const Command& command) {
   return split(command.names, ' ').front();
 }
 
-// ZooKeeper asks only for all rights on the root, which everybody has on a new tree.
+// This is stricter than ZooKeeper. It asks only for all permissions on the root, and everybody has
+// those on a new tree.
 void require_super_user(std::string_view authorization, const server::Options& options) {
   constexpr std::string_view kScheme = "digest ";
   server::Credentials credentials(options, {});
   if (!authorization.starts_with(kScheme) ||
       !credentials.authenticate(
           {.scheme = "digest", .credentials = authorization.substr(kScheme.size())})) {
-    throw Refusal{HttpStatus::unauthorized,
-                  "This command needs the super user of DigestAuthenticationProvider.superDigest, "
-                  "in the header `Authorization: digest USER:PASSWORD`."};
+    throw CommandError{
+        HttpStatus::unauthorized,
+        "This command needs the super user of DigestAuthenticationProvider.superDigest, "
+        "in the header `Authorization: digest USER:PASSWORD`."};
   }
-  if (std::ranges::count(credentials.identities().list(), tree::kSuperScheme,
-                         &tree::Identity::scheme) == 0) {
-    throw Refusal{HttpStatus::forbidden, "That is not the super user's name and password."};
+  if (!credentials.is_super_user()) {
+    throw CommandError{HttpStatus::forbidden, "That is not the super user's name and password."};
   }
 }
 
-void run(const Command& command, std::string_view authorization, const Asked& asked, Json& answer) {
+void run(const Command& command, std::string_view authorization, const CommandContext& context,
+         JsonObject& answer) {
   if (command.run == nullptr) {
-    throw Refusal{HttpStatus::not_implemented,
-                  text("Covey has no {} command. {}", own_name(command), command.instead)};
+    throw CommandError{
+        HttpStatus::not_implemented,
+        text("Covey has no {} command. {}", primary_name(command), command.alternative)};
   }
   if (command.needs == Needs::super_user) {
-    require_super_user(authorization, asked.info.config().options);
+    require_super_user(authorization, context.info.config().options);
   }
-  if (command.needs != Needs::nothing && asked.report.mode == Mode::not_serving) {
-    throw Refusal{HttpStatus::ok, std::string(kNotServing)};
+  if (command.needs != Needs::nothing && context.report.mode == Mode::not_serving) {
+    throw CommandError{HttpStatus::ok, std::string(kNotServing)};
   }
-  command.run(asked, answer);
+  command.run(context, answer);
 }
 
 HttpResponse list_commands() {
-  Json names = Json::array();
+  JsonArray names;
   for (const Command& command : kCommands) {
     if (command.run != nullptr) {
-      names.push(own_name(command));
+      names.emplace_back(primary_name(command));
     }
   }
-  return HttpResponse::json(HttpStatus::ok, Json::object({{"commands", names}}));
+  return HttpResponse::json(HttpStatus::ok, JsonObject{{"commands", names}});
 }
 
-HttpResponse refuse(std::string_view name, const Refusal& refusal) {
+HttpResponse error_response(std::string_view name, const CommandError& error) {
   return HttpResponse::json(
-      refusal.status,
-      Json::object({{"command", name}, {"error", std::string_view(refusal.what())}}));
+      error.status, JsonObject{{"command", name}, {"error", std::string_view(error.what())}});
 }
 
 }  // namespace
 
 HttpResponse answer_admin_command(std::string_view name, std::string_view authorization,
-                                  ServerInfo& info, TreeScanner& survey) {
+                                  ServerInfo& info, TreeScanner& scanner) {
   if (name.empty()) {
     return list_commands();
   }
@@ -404,14 +393,14 @@ HttpResponse answer_admin_command(std::string_view name, std::string_view author
     return std::ranges::count(split(known.names, ' '), name) > 0;
   });
   if (command == kCommands.end()) {
-    return refuse(name, {HttpStatus::ok, text("Unknown command: {}", name)});
+    return error_response(name, {HttpStatus::ok, text("Unknown command: {}", name)});
   }
   try {
-    Json answer = Json::object({{"command", own_name(*command)}, {"error", {}}});
-    run(*command, authorization, {info, info.report(), survey}, answer);
+    JsonObject answer{{"command", primary_name(*command)}, {"error", nullptr}};
+    run(*command, authorization, {info, info.report(), scanner}, answer);
     return HttpResponse::json(HttpStatus::ok, answer);
-  } catch (const Refusal& refusal) {
-    return refuse(own_name(*command), refusal);
+  } catch (const CommandError& error) {
+    return error_response(primary_name(*command), error);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The commands of ZooKeeper's AdminServer. Other people's tools parse these answers, so their
-// shapes are ZooKeeper's.
+// The commands of ZooKeeper's AdminServer. Other people's tools parse the responses, so
+// they have ZooKeeper's format.
 
 #include <string_view>
 
@@ -11,8 +11,8 @@
 
 namespace covey::admin {
 
-// With no name, it lists the commands.
+// An empty `name` lists the commands.
 HttpResponse answer_admin_command(std::string_view name, std::string_view authorization,
-                                  ServerInfo& info, TreeScanner& survey);
+                                  ServerInfo& info, TreeScanner& scanner);
 
 }  // namespace covey::admin

@@ -14,30 +14,22 @@ namespace {
 using server::Mode;
 using server::Report;
 
-class Lines {
- public:
-  Lines(std::string_view prefix, std::string_view separator)
-      : prefix_(prefix), separator_(separator) {}
-
-  template <typename Value>
-  void add(std::string_view key, const Value& value) {
-    text_ += text("{}{}{}{}\n", prefix_, key, separator_, value);
+// Builds a response that has a key and a value on each line.
+struct Lines {
+  void add(std::string_view key, const auto& value) {
+    all += text("{}{}{}\n", key, separator, value);
   }
 
-  [[nodiscard]] const std::string& str() const { return text_; }
-
- private:
-  std::string_view prefix_;
-  std::string_view separator_;
-  std::string text_;
+  std::string_view separator;
+  std::string all;
 };
 
 // NOLINTBEGIN(modernize-use-string-view): every word has the same signature.
-std::string ruok(const ServerInfo& /*subject*/) {
+std::string ruok(ServerInfo& /*info*/) {
   return "imok";
 }
 
-std::string isro(const ServerInfo& info) {
+std::string isro(ServerInfo& info) {
   switch (info.report().mode) {
     case Mode::not_serving: return "null";
     case Mode::read_only: return "ro";
@@ -64,7 +56,7 @@ std::string banner(const Report& report) {
 
 std::string summary(const Report& report) {
   const server::LatencyStats& latency = report.traffic.latency;
-  Lines lines("", ": ");
+  Lines lines{": "};
   lines.add("Latency min/avg/max", text("{}/{:.4f}/{}", whole_ms(latency.min), average_ms(latency),
                                         whole_ms(latency.max)));
   lines.add("Received", report.traffic.received);
@@ -78,48 +70,48 @@ std::string summary(const Report& report) {
     lines.add("Proposal sizes last/min/max",
               text("{}/{}/{}", report.proposals.last, report.proposals.min, report.proposals.max));
   }
-  return lines.str();
+  return lines.all;
 }
 
-std::string srvr(const ServerInfo& info) {
+std::string srvr(ServerInfo& info) {
   const Report report = info.report();
   return banner(report) + summary(report);
 }
 
-std::string stat(const ServerInfo& info) {
+std::string stat(ServerInfo& info) {
   const Report report = info.report();
   return banner(report) + "Clients:\n" +
          list_connections(info.connections(), /*with_sessions=*/false) + summary(report);
 }
 
-std::string cons(const ServerInfo& info) {
+std::string cons(ServerInfo& info) {
   return list_connections(info.connections(), /*with_sessions=*/true);
 }
 
-std::string dump(const ServerInfo& info) {
+std::string dump(ServerInfo& info) {
   return list_sessions(info.sessions(), info.connections());
 }
 
 template <auto kList>
-std::string watches(const ServerInfo& info) {
+std::string watches(ServerInfo& info) {
   return kList(info.watches());
 }
 
-std::string mntr(const ServerInfo& info) {
+std::string mntr(ServerInfo& info) {
   const Report report = info.report();
-  Lines lines("zk_", "\t");
+  Lines lines{"\t"};
   for (const auto& [name, value] : text_metrics(report)) {
-    lines.add(name, value);
+    lines.add(text("zk_{}", name), value);
   }
-  for (const Metric& fact : metrics_for_mntr(info, report)) {
-    lines.add(fact.name, fact.value);
+  for (const Metric& metric : metrics_for_mntr(info, report)) {
+    lines.add("zk_" + metric.name, metric.value);
   }
-  return lines.str();
+  return lines.all;
 }
 
-std::string conf(const ServerInfo& info) {
+std::string conf(ServerInfo& info) {
   const config::Config& config = info.config();
-  Lines lines("", "=");
+  Lines lines{"="};
   lines.add("clientPort", config.tls_only ? -1 : config.client_port);
   lines.add("secureClientPort", config.secure_client_port ? *config.secure_client_port : -1);
   lines.add("dataDir", on_one_line(config.data_directory));
@@ -136,7 +128,7 @@ std::string conf(const ServerInfo& info) {
     lines.add("admin.serverPort", *config.http.opened_port);
   }
   if (!config.is_ensemble()) {
-    return lines.str();
+    return lines.all;
   }
   const config::Member& own = config.member(config.options.id);
   lines.add("initLimit", config.init_limit);
@@ -146,51 +138,45 @@ std::string conf(const ServerInfo& info) {
   lines.add("quorumPort", own.quorum.port);
   const protocol::Ensemble ensemble = info.ensemble();
   lines.add("peerType", std::ranges::count(ensemble.voters(), own.id) == 0 ? 1 : 0);
-  return lines.str() + "membership: \n" + to_string(ensemble);
+  return lines.all + "membership: \n" + to_string(ensemble);
 }
 
-std::string envi(const ServerInfo& info) {
-  Lines lines("", "=");
+std::string envi(ServerInfo& info) {
+  Lines lines{"="};
   for (const auto& [name, value] : environment_of(info)) {
     lines.add(name, on_one_line(value));
   }
-  return "Environment:\n" + lines.str();
+  return "Environment:\n" + lines.all;
 }
 
-std::string dirs(const ServerInfo& info) {
-  Lines lines("", ": ");
+std::string dirs(ServerInfo& info) {
+  Lines lines{": "};
   for (const auto& [name, bytes] : directory_sizes(info)) {
     lines.add(name, bytes);
   }
-  return lines.str();
-}
-
-// Lets a word that changes nothing stand in the table.
-template <auto kAnswer>
-std::string reading(ServerInfo& info) {
-  return kAnswer(info);
+  return lines.all;
 }
 
 struct Word {
   std::string_view name;
-  std::string (*answer)(ServerInfo&) = nullptr;  // Null if Covey does not implement it.
+  std::string (*answer)(ServerInfo&) = nullptr;  // It is null if Covey lacks the word.
   bool needs_quorum = true;
 };
 
 constexpr auto kWords = std::to_array<Word>({
-    {"ruok", reading<ruok>, false},
-    {"isro", reading<isro>, false},
-    {"envi", reading<envi>, false},
-    {"srvr", reading<srvr>},
-    {"stat", reading<stat>},
-    {"mntr", reading<mntr>},
-    {"conf", reading<conf>},
-    {"dirs", reading<dirs>},
-    {"cons", reading<cons>},
-    {"dump", reading<dump>},
-    {"wchs", reading<watches<count_watches>>},
-    {"wchc", reading<watches<list_watches_by_session>>},
-    {"wchp", reading<watches<list_watches_by_path>>},
+    {"ruok", ruok, false},
+    {"isro", isro, false},
+    {"envi", envi, false},
+    {"srvr", srvr},
+    {"stat", stat},
+    {"mntr", mntr},
+    {"conf", conf},
+    {"dirs", dirs},
+    {"cons", cons},
+    {"dump", dump},
+    {"wchs", watches<count_watches>},
+    {"wchc", watches<list_watches_by_session>},
+    {"wchp", watches<list_watches_by_path>},
     {"srst", srst},
     {"crst", crst},
     {"hash"},

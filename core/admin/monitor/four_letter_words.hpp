@@ -1,6 +1,6 @@
 #pragma once
 
-// The four-letter words. Other people's tools parse these answers, so their shapes are ZooKeeper's.
+// The four-letter words. Other people's tools parse the responses, so they have ZooKeeper's format.
 
 #include <string>
 #include <string_view>
@@ -9,7 +9,7 @@
 
 namespace covey::admin {
 
-// Empty for a word that ZooKeeper does not know either.
+// Returns "" for a word that ZooKeeper does not know either.
 std::string answer_four_letter_word(std::string_view word, ServerInfo& info);
 
 }  // namespace covey::admin

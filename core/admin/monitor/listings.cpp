@@ -6,12 +6,11 @@
 
 #include "core/admin/monitor/metrics.hpp"
 #include "core/base/text.hpp"
-#include "core/protocol/ensemble.hpp"
+#include "core/protocol/opcodes.hpp"
 
 namespace covey::admin {
 namespace {
 
-using protocol::Opcode;
 using server::ConnectionReport;
 using server::WatchReport;
 
@@ -19,7 +18,7 @@ std::string session_text(SessionId session) {
   return text("{:#x}", raw(session));
 }
 
-// ZooKeeper's paths begin with a slash, and tools tell them from sessions by that.
+// Tools tell a path from a session id by its leading slash, so a path without one is quoted.
 std::string shown_path(std::string_view path) {
   return path.starts_with('/') ? on_one_line(path) : printable(path);
 }
@@ -36,9 +35,9 @@ std::string session_fields(const ConnectionReport& connection) {
   return text(
       ",sid={},lop={},est={},to={},lcxid={:#x},lzxid={:#x},lresp={},llat={},minlat={},avglat={},"
       "maxlat={}",
-      session_text(connection.session), short_name_of(last.opcode), raw(connection.established),
-      connection.timeout.count(), static_cast<std::uint32_t>(last.xid), raw(last.zxid),
-      raw(last.time), whole_ms(last.latency), whole_ms(latency.min),
+      session_text(connection.session), protocol::info_of(last.opcode).short_name,
+      raw(connection.established), connection.timeout.count(), static_cast<std::uint32_t>(last.xid),
+      raw(last.zxid), raw(last.time), whole_ms(last.latency), whole_ms(latency.min),
       whole_ms(latency.total) / samples, whole_ms(latency.max));
 }
 
@@ -56,33 +55,6 @@ std::string indented(const Outline& outline) {
 }
 
 }  // namespace
-
-std::string_view short_name_of(Opcode opcode) {
-  switch (opcode) {
-    case Opcode::close_session: return "CLOS";
-    case Opcode::create:
-    case Opcode::create2:
-    case Opcode::create_container:
-    case Opcode::create_ttl: return "CREA";
-    case Opcode::remove: return "DELE";
-    case Opcode::exists: return "EXIS";
-    case Opcode::get_data: return "GETD";
-    case Opcode::set_data: return "SETD";
-    case Opcode::get_acl: return "GETA";
-    case Opcode::set_acl: return "SETA";
-    case Opcode::get_children:
-    case Opcode::get_children2:
-    case Opcode::get_children_page: return "GETC";
-    case Opcode::sync: return "SYNC";
-    case Opcode::ping: return "PING";
-    case Opcode::multi: return "MULT";
-    case Opcode::multi_read: return "MLTR";
-    case Opcode::reconfig: return "RECO";
-    case Opcode::set_watches:
-    case Opcode::set_watches2: return "SETW";
-    default: return opcode == Opcode{} ? "SESS" : "NA";
-  }
-}
 
 Endpoint endpoint_of(const ConnectionReport& connection) {
   return {connection.origin.ip_address, connection.origin.port};

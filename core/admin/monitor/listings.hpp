@@ -10,13 +10,13 @@
 
 namespace covey::admin {
 
-std::string_view short_name_of(protocol::Opcode opcode);
 Endpoint endpoint_of(const server::ConnectionReport& connection);
 
-// A path may hold anything, and must not pass for another line or column.
+// Quotes and escapes a value that has a control character, so that it cannot forge a line or
+// column.
 std::string on_one_line(std::string_view value);
 
-// One line each, and then a blank one.
+// Returns a line for each connection, and then a blank line.
 std::string list_connections(std::span<const server::ConnectionReport> connections,
                              bool with_sessions);
 

@@ -6,7 +6,7 @@
 namespace covey::admin {
 namespace {
 
-constexpr std::size_t kMostShown = 6;
+constexpr std::size_t kMaxOutliersShown = 6;
 
 struct Outlier {
   Bytes path;
@@ -14,12 +14,12 @@ struct Outlier {
 };
 using Outliers = std::vector<Outlier>;
 
-// The scores are read again, because a slot may have changed, or changed hands, since the survey.
-Outliers outliers_in(const TopNodes& ranking, const tree::Tree& tree) {
+// The scores are computed again, because a slot may hold a changed or different node by now.
+Outliers outliers_in(const TopNodes& top, const tree::Tree& tree) {
   Outliers outliers;
-  for (const auto& [old_score, slot] : ranking.entries()) {
-    if (const tree::Node* node = tree.in_slot(slot); node != nullptr && ranking.score(*node) > 0) {
-      outliers.push_back({node->path(), ranking.score(*node)});
+  for (const auto& [old_score, slot] : top.entries()) {
+    if (const tree::Node* node = tree.in_slot(slot); node != nullptr && top.score(*node) > 0) {
+      outliers.push_back({node->path(), top.score(*node)});
     }
   }
   return outliers;
@@ -27,35 +27,33 @@ Outliers outliers_in(const TopNodes& ranking, const tree::Tree& tree) {
 
 }  // namespace
 
-void add_outliers(Json& object, const ServerInfo& info, const ScanResult& findings, Caller caller) {
+void add_outliers(JsonObject& object, const ServerInfo& info, const ScanResult& scan,
+                  Caller caller) {
   const tree::Tree& tree = info.tree();
   const auto add = [&](std::string_view name, Outliers outliers) {
     std::ranges::sort(outliers, [](const Outlier& one, const Outlier& other) {
       return one.value != other.value ? one.value > other.value : one.path < other.path;
     });
     AclFilteredView view(tree, info.config().options.access, caller);
-    Json list = Json::array();
-    std::size_t shown = 0;
+    JsonArray list;
     for (const auto& [path, value] : outliers) {
-      // A watched path need not exist, and then it has no ACL that could allow it.
-      if (shown < kMostShown &&
+      // A watched path may not exist. It then has no ACL, so only a super user is shown it.
+      if (list.size() < kMaxOutliersShown &&
           (caller == Caller::super_user || view.find_listable(path) != nullptr)) {
-        list.push(Json::object({{"path", path}, {"value", value}}));
-        ++shown;
+        list.push_back(JsonObject{{"path", path}, {"value", value}});
       }
     }
-    object.add(name, list);
+    object[name] = list;
   };
 
-  const std::vector<server::WatchedPath> watched = info.most_watched(TopNodes::kCapacity);
   Outliers by_watchers;
-  for (const auto& [path, watchers] : watched) {
+  for (const auto& [path, watchers] : info.most_watched(TopNodes::kCapacity)) {
     by_watchers.push_back({path, watchers});
   }
   add("watched", by_watchers);
-  add("largest", outliers_in(findings.largest, tree));
-  add("widest", outliers_in(findings.widest, tree));
-  add("sequences", outliers_in(findings.sequences, tree));
+  add("largest", outliers_in(scan.largest, tree));
+  add("widest", outliers_in(scan.widest, tree));
+  add("sequences", outliers_in(scan.sequences, tree));
 }
 
 }  // namespace covey::admin

@@ -3,41 +3,52 @@
 #include <algorithm>
 #include <iterator>
 
-#include "core/admin/ui/locks.hpp"
-#include "core/admin/ui/services.hpp"
 #include "core/base/limits.hpp"
+#include "core/protocol/path.hpp"
+#include "core/recipes/names.hpp"
 
 namespace covey::admin {
 namespace {
 
-constexpr std::size_t kMostPlaces = 1000;
-constexpr std::size_t kLongestPlace = kKiB;
-// A million nodes are walked at most every six seconds.
-constexpr Milliseconds kRestPerSlice{25};
+constexpr std::size_t kMaxPaths = 1000;
+constexpr std::size_t kMaxPathBytes = kKiB;
+// A tree of a million nodes is scanned at most once in six seconds.
+constexpr Milliseconds kPausePerSlice{25};
 
-void examine(const tree::Node& node, tree::Slot slot, ScanResult& findings) {
-  findings.largest.offer(node, slot);
-  findings.widest.offer(node, slot);
-  findings.sequences.offer(node, slot);
+// This is a quick guess that parses nothing. A registry can be anywhere in the tree, but Covey and
+// Curator both begin a record with the service's name.
+bool is_service_instance(const tree::Node& node) {
+  constexpr BytesView kOpening = R"({"name":")";
+  if (node.data_length() <= kOpening.size() || node.parent() == nullptr) {
+    return false;
+  }
+  const BytesView service = node.parent_path();
+  const BytesView data = *node.data();
+  return protocol::parent_of(service) == "/services" ||
+         (node.attributes().kind == tree::NodeKind::ephemeral && data.starts_with(kOpening) &&
+          data.substr(kOpening.size()).starts_with(protocol::name_of(service)));
+}
+
+void examine(const tree::Node& node, tree::Slot slot, ScanResult& result) {
+  result.largest.offer(node, slot);
+  result.widest.offer(node, slot);
+  result.sequences.offer(node, slot);
   if (is_lock_contender(node)) {
-    findings.locks.offer(node.parent_path());
+    result.locks.offer(node.parent_path());
   } else if (is_service_instance(node)) {
-    findings.services.offer(node.parent_path());
+    result.services.offer(node.parent_path());
   }
 }
 
 }  // namespace
 
-std::size_t data_score(const tree::Node& node) {
-  return node.data_length();
-}
-
-std::size_t children_score(const tree::Node& node) {
-  return node.child_count();
-}
-
-std::size_t sequence_score(const tree::Node& node) {
-  return node.attributes().children_created;
+bool is_lock_contender(const tree::Node& node) {
+  if (node.attributes().kind != tree::NodeKind::ephemeral) {
+    return false;
+  }
+  const BytesView name = node.name();
+  return recipes::sequence_of(name) && (recipes::conflicts(name, recipes::Role::exclusive) ||
+                                        recipes::conflicts(name, recipes::Role::lease));
 }
 
 void TopNodes::offer(const tree::Node& node, tree::Slot slot) {
@@ -51,11 +62,11 @@ void TopNodes::offer(const tree::Node& node, tree::Slot slot) {
 }
 
 void PathSet::offer(BytesView path) {
-  if (path.size() > kLongestPlace) {
+  if (path.size() > kMaxPathBytes) {
     is_complete = false;
   } else if (!paths.contains(path)) {
     paths.emplace(path);
-    if (paths.size() > kMostPlaces) {
+    if (paths.size() > kMaxPaths) {
       paths.erase(std::prev(paths.end()));
       is_complete = false;
     }
@@ -68,7 +79,7 @@ void TreeScanner::refresh(const tree::Tree& tree, Duration uptime) {
   }
   partial_result_ = ScanResult{};
   next_slot_ = 0;
-  next_scan_at_ = uptime + (tree.slot_count() / kNodesPerSlice * kRestPerSlice);
+  next_scan_at_ = uptime + (tree.slot_count() / kNodesPerSlice * kPausePerSlice);
   advance(tree);
 }
 

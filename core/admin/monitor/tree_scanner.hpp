@@ -13,15 +13,15 @@
 
 namespace covey::admin {
 
-// The nodes that score highest by one measure.
+// Keeps the nodes that have the highest scores.
 class TopNodes {
  public:
   using ScoreFunction = std::size_t (*)(const tree::Node&);
   using Entries = std::set<std::pair<std::size_t, tree::Slot>, std::greater<>>;
 
-  static constexpr std::size_t kCapacity = 50;  // More than are shown, because ACLs hide some.
+  static constexpr std::size_t kCapacity = 50;  // Fewer are shown, but ACLs may hide some.
 
-  explicit TopNodes(ScoreFunction measure) : score_(measure) {}
+  explicit TopNodes(ScoreFunction score) : score_(score) {}
 
   void offer(const tree::Node& node, tree::Slot slot);
 
@@ -36,7 +36,7 @@ class TopNodes {
   Entries entries_;
 };
 
-// The first paths in order, up to a limit.
+// Keeps the paths that sort first, up to a limit. `is_complete` is false if any path was dropped.
 struct PathSet {
   std::set<std::string, std::less<>> paths;
   bool is_complete = true;
@@ -44,31 +44,33 @@ struct PathSet {
   void offer(BytesView path);
 };
 
-std::size_t data_score(const tree::Node& node);
-std::size_t children_score(const tree::Node& node);
-std::size_t sequence_score(const tree::Node& node);
+// Returns whether the node is a place in the queue of a lock, an election or a semaphore.
+bool is_lock_contender(const tree::Node& node);
 
-// Where to look, whoever may see it. An answer reads those places afresh, through the ACLs.
+// The nodes that a scan found, regardless of their ACLs. A response must read each node again,
+// through an AclFilteredView.
 struct ScanResult {
-  TopNodes largest{data_score};
-  TopNodes widest{children_score};
-  TopNodes sequences{sequence_score};
+  TopNodes largest{[](const tree::Node& node) -> std::size_t { return node.data_length(); }};
+  TopNodes widest{[](const tree::Node& node) -> std::size_t { return node.child_count(); }};
+  TopNodes sequences{
+      [](const tree::Node& node) -> std::size_t { return node.attributes().children_created; }};
   PathSet locks;
   PathSet services;
 };
 
-// Walks the tree a slice at a time, and only while somebody is asking for the findings.
+// Finds the largest nodes, the locks and the services. It scans one slice of the tree at a time,
+// and only when a request asks for the result.
 class TreeScanner {
  public:
   static constexpr std::uint32_t kNodesPerSlice = 4096;
 
-  // Begins a walk unless one is under way or was lately. A small tree is done on return.
+  // Begins a scan, unless one is running or ran recently. A small tree is scanned at once.
   void refresh(const tree::Tree& tree, Duration uptime);
-  // The tree may have changed in any way since the last call.
+  // Scans the next slice. The tree may have changed in any way since the last call.
   void advance(const tree::Tree& tree);
   [[nodiscard]] bool is_scanning() const { return partial_result_.has_value(); }
 
-  // Of the last whole walk; nothing before the first.
+  // Returns the result of the last complete scan, if there has been one.
   [[nodiscard]] const std::optional<ScanResult>& result() const { return result_; }
 
  private:

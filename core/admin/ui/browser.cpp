@@ -15,8 +15,8 @@ using tree::Node;
 using Nodes = std::vector<const Node*>;
 
 constexpr std::size_t kPageSize = 100;
-constexpr std::size_t kMostSorted = 10'000;  // Sorting looks at every child, for each page.
-constexpr std::size_t kMostDataShown = 64 * kKiB;
+constexpr std::size_t kMaxSortedChildren = 10'000;  // Each page costs a pass over all children.
+constexpr std::size_t kMaxDataShown = 64 * kKiB;
 
 std::string_view kind_of(const Node& node) {
   switch (node.attributes().kind) {
@@ -27,7 +27,7 @@ std::string_view kind_of(const Node& node) {
   }
 }
 
-// These two return more than a page, unless it is the last.
+// next_by_name() and next_as_stored() return one node more than a page, except for the last page.
 Nodes next_by_name(const tree::Tree& tree, const Node& parent, BytesView after) {
   Nodes children;
   tree.for_each_child(parent, [&](const Node& child) {
@@ -40,7 +40,7 @@ Nodes next_by_name(const tree::Tree& tree, const Node& parent, BytesView after) 
   return page;
 }
 
-// If the child named `after` has gone, so has its place, and the list starts again.
+// If the child named `after` has been deleted, the list starts again from the first child.
 Nodes next_as_stored(const tree::Tree& tree, const Node& parent, BytesView after) {
   const bool is_name = !after.empty() && after.find('/') == BytesView::npos;
   const Node* const last = is_name ? tree.find(recipes::join(parent.path(), after)) : nullptr;
@@ -52,51 +52,49 @@ Nodes next_as_stored(const tree::Tree& tree, const Node& parent, BytesView after
   return page;
 }
 
-// Whoever may list a node learns its children's names, and nothing else about them.
+// The right to list a node reveals only its children's names. The rest needs each child's own ACL.
 Json describe_child(const Node& child, AclFilteredView& view) {
-  Json entry = Json::object({{"name", child.name()}});
+  JsonObject entry{{"name", child.name()}};
   if (view.may_read(child)) {
-    entry.add("kind", kind_of(child));
-    entry.add("bytes", child.data_length());
-    entry.add("children", child.child_count());
+    entry["kind"] = kind_of(child);
+    entry["bytes"] = child.data_length();
+    entry["children"] = child.child_count();
   }
   return entry;
 }
 
 Json describe_children(const Node& parent, BytesView after, AclFilteredView& view) {
-  const bool is_sorted = parent.child_count() <= kMostSorted;
+  const bool is_sorted = parent.child_count() <= kMaxSortedChildren;
   const Nodes next = (is_sorted ? next_by_name : next_as_stored)(view.tree(), parent, after);
-  Json items = Json::array();
-  std::size_t count = 0;
-  while (count < std::min(next.size(), kPageSize) && (count == 0 || !view.over_budget())) {
-    items.push(describe_child(*next[count++], view));
+  JsonArray items;
+  while (items.size() < std::min(next.size(), kPageSize) &&
+         (items.empty() || !view.over_budget())) {
+    items.push_back(describe_child(*next[items.size()], view));
   }
-  return Json::object({{"items", items}, {"more", count < next.size()}, {"sorted", is_sorted}});
+  return JsonObject{{"items", items}, {"more", items.size() < next.size()}, {"sorted", is_sorted}};
 }
 
-// Ids are strings, because JavaScript's numbers have only 53 bits.
 Json describe(const protocol::Stat& stat) {
-  const auto id = [](auto value) { return text("{:#x}", raw(value)); };
-  return Json::object({{"czxid", id(stat.czxid)},
-                       {"mzxid", id(stat.mzxid)},
-                       {"pzxid", id(stat.pzxid)},
-                       {"ctime", raw(stat.ctime)},
-                       {"mtime", raw(stat.mtime)},
-                       {"version", stat.version},
-                       {"cversion", stat.cversion},
-                       {"aversion", stat.aversion},
-                       {"owner", id(stat.ephemeral_owner)},
-                       {"bytes", stat.data_length},
-                       {"children", stat.num_children}});
+  return JsonObject{{"czxid", hex_of(stat.czxid)},
+                    {"mzxid", hex_of(stat.mzxid)},
+                    {"pzxid", hex_of(stat.pzxid)},
+                    {"ctime", raw(stat.ctime)},
+                    {"mtime", raw(stat.mtime)},
+                    {"version", stat.version},
+                    {"cversion", stat.cversion},
+                    {"aversion", stat.aversion},
+                    {"owner", hex_of(stat.ephemeral_owner)},
+                    {"bytes", stat.data_length},
+                    {"children", stat.num_children}};
 }
 
-// A password's hash is never shown, even where the ACL would let anyone have it.
+// A password's hash is never shown, even if the ACL lets anyone read it.
 Json describe(tree::Acl acl) {
-  Json entries = Json::array();
+  JsonArray entries;
   for (const auto& [permissions, scheme, id] : acl.entries()) {
-    entries.push(Json::object({{"scheme", scheme},
-                               {"id", scheme == "digest" ? id.substr(0, id.find(':')) : id},
-                               {"permissions", permissions}}));
+    entries.push_back(JsonObject{{"scheme", scheme},
+                                 {"id", scheme == "digest" ? id.substr(0, id.find(':')) : id},
+                                 {"permissions", permissions}});
   }
   return entries;
 }
@@ -119,14 +117,14 @@ HttpResponse describe_node(const HttpRequest& request, AclFilteredView view) {
   const DataView data = node->data();
   return HttpResponse::json(
       HttpStatus::ok,
-      Json::object({
+      JsonObject{
           {"path", path},
           {"kind", kind_of(*node)},
           {"stat", describe(node->stat())},
           {"acl", describe(view.tree().acl_of(*node))},
-          {"data", data ? Json(base64(data->substr(0, kMostDataShown))) : Json()},
+          {"data", data ? Json(base64(data->substr(0, kMaxDataShown))) : Json()},
           {"children", describe_children(*node, request.parameter("after").value_or(""), view)},
-      }));
+      });
 }
 
 }  // namespace covey::admin

@@ -5,8 +5,8 @@
 
 namespace covey::admin {
 
-// The node at the parameter `path`, with one page of its children: those after the one named by
-// the parameter `after`.
+// Answers /api/node?path=PATH&after=NAME with the znode and one page of its children. The page
+// starts after the child NAME.
 HttpResponse describe_node(const HttpRequest& request, AclFilteredView view);
 
 }  // namespace covey::admin

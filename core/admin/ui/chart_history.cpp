@@ -10,10 +10,10 @@ namespace {
 
 using server::Histogram;
 
-// The requests between two readings of a histogram.
-class Requests {
+// The requests that a histogram counted between two readings.
+class HistogramDelta {
  public:
-  Requests(const Histogram& before, const Histogram& after) {
+  HistogramDelta(const Histogram& before, const Histogram& after) {
     for (std::size_t bucket = 0; bucket < Histogram::kBuckets; ++bucket) {
       counts_.at(bucket) = static_cast<double>(after.counts.at(bucket) - before.counts.at(bucket));
     }
@@ -23,7 +23,7 @@ class Requests {
     return std::llround(count() / in_seconds(elapsed));
   }
 
-  // Interpolated within its bucket, as Prometheus does it.
+  // The result is interpolated within its bucket, as in Prometheus. It is nothing without requests.
   [[nodiscard]] std::optional<std::int64_t> quantile(double fraction) const {
     double rank = fraction * count();
     Duration lower{};
@@ -52,8 +52,8 @@ void ChartHistory::sample(const ServerInfo& info) {
   if (last_uptime_ && uptime > *last_uptime_) {
     const server::Report report = info.report();
     const Duration elapsed = uptime - *last_uptime_;
-    const Requests reads(last_metrics_.read_latency, metrics.read_latency);
-    const Requests writes(last_metrics_.write_latency, metrics.write_latency);
+    const HistogramDelta reads(last_metrics_.read_latency, metrics.read_latency);
+    const HistogramDelta writes(last_metrics_.write_latency, metrics.write_latency);
     samples_.push_back({raw(info.time()),
                         has_leader(report) ? std::optional(raw(report.epoch)) : std::nullopt,
                         reads.rate(elapsed), writes.rate(elapsed), reads.quantile(0.99),
@@ -68,19 +68,15 @@ void ChartHistory::sample(const ServerInfo& info) {
 
 Json ChartHistory::json() const {
   const auto column = [this](auto figure) {
-    Json values = Json::array();
-    for (const Sample& sample : samples_) {
-      values.push(sample.*figure);
-    }
-    return values;
+    return json_array(samples_, [figure](const Sample& sample) {
+      return json_or_null(std::optional(sample.*figure));
+    });
   };
-  return Json::object({{"time", column(&Sample::time)},
-                       {"epoch", column(&Sample::epoch)},
-                       {"reads", column(&Sample::reads)},
-                       {"writes", column(&Sample::writes)},
-                       {"read_p99", column(&Sample::read_p99)},
-                       {"write_p50", column(&Sample::write_p50)},
-                       {"write_p99", column(&Sample::write_p99)}});
+  return JsonObject{
+      {"time", column(&Sample::time)},          {"epoch", column(&Sample::epoch)},
+      {"reads", column(&Sample::reads)},        {"writes", column(&Sample::writes)},
+      {"read_p99", column(&Sample::read_p99)},  {"write_p50", column(&Sample::write_p50)},
+      {"write_p99", column(&Sample::write_p99)}};
 }
 
 }  // namespace covey::admin

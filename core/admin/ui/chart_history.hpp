@@ -6,19 +6,19 @@
 #include <deque>
 #include <optional>
 
-#include "core/admin/json.hpp"
 #include "core/admin/server_info.hpp"
+#include "core/base/json.hpp"
 
 namespace covey::admin {
 
-// The last few minutes of rates and latencies, so that the page's charts are full when it opens.
+// Keeps five minutes of rates and latencies, so that the charts are full when the page opens.
 class ChartHistory {
  public:
   static constexpr std::chrono::seconds kInterval{1};
 
   void sample(const ServerInfo& info);
 
-  // A column for each figure. Rates are per second, and latencies in microseconds or null.
+  // Returns an array for each figure. Rates are per second. Latencies are in microseconds, or null.
   [[nodiscard]] Json json() const;
 
  private:
@@ -26,7 +26,7 @@ class ChartHistory {
 
   struct Sample {
     std::int64_t time;
-    std::optional<std::uint32_t> epoch;  // Nothing without a leader.
+    std::optional<std::uint32_t> epoch;  // It is unset while the server has no leader.
     std::int64_t reads;
     std::int64_t writes;
     std::optional<std::int64_t> read_p99;

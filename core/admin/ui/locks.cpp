@@ -16,19 +16,20 @@ namespace {
 using recipes::Role;
 using tree::Node;
 
-constexpr std::size_t kMostLocks = 50;
-constexpr std::size_t kMaxContendersShown = 12;  // Of one lock's holders, and of its waiters.
-constexpr std::size_t kMostChildren = 3000;  // Nobody is known to hold until all have been read.
-constexpr std::size_t kLongestName = 200;
+constexpr std::size_t kMaxLocksShown = 50;
+constexpr std::size_t kMaxContendersShown = 12;  // It limits the holders, and also the waiters.
+// The holder is known only once the whole queue has been read, so a longer queue is only counted.
+constexpr std::size_t kMaxQueueNodes = 3000;
+constexpr std::size_t kMaxNameShown = 200;
 
-using Queue = std::vector<const Node*>;  // One node for each contender, first in line first.
+using Queue = std::vector<const Node*>;  // It has one node for each contender, in order.
 
 struct Lock {
   Bytes path;
   std::string_view kind = "lock";
   Queue holders;
   Queue waiters;
-  std::size_t unread_nodes = 0;  // Instead of those two, if there are too many.
+  std::size_t unread_nodes = 0;  // The length of a queue that is too long to read.
 };
 
 bool is_shared(const Node& node) {
@@ -36,7 +37,8 @@ bool is_shared(const Node& node) {
          !recipes::conflicts(node.name(), Role::shared);
 }
 
-// Nothing if the caller may not read them all: a queue with gaps would name the wrong holder.
+// Returns nothing unless the caller may read every contender, because a queue with gaps would name
+// the wrong holder.
 std::optional<Queue> read_queue(const Node* parent, AclFilteredView& view) {
   std::map<std::int64_t, const Node*> by_sequence;
   for (const Node* child = parent == nullptr ? nullptr : view.tree().first_child(*parent);
@@ -60,7 +62,7 @@ std::optional<Queue> read_queue(const Node* parent, AclFilteredView& view) {
 }
 
 std::optional<Lock> read_lock(const Node& parent, AclFilteredView& view) {
-  if (parent.child_count() > kMostChildren) {
+  if (parent.child_count() > kMaxQueueNodes) {
     return Lock{.path = parent.path(), .unread_nodes = parent.child_count()};
   }
   const auto queue = read_queue(&parent, view);
@@ -80,24 +82,26 @@ std::optional<Lock> read_lock(const Node& parent, AclFilteredView& view) {
 
 std::optional<Lock> read_semaphore(const Node& leases, AclFilteredView& view) {
   Lock lock{Bytes{leases.parent_path()}, "semaphore"};
-  const std::string gate_path = recipes::join(lock.path, "locks");
-  const Node* const gate = view.tree().find(gate_path);
-  if (gate != nullptr && !view.may_read(*gate)) {
+  const std::string mutex_path = recipes::join(lock.path, "locks");
+  const Node* const mutex = view.tree().find(mutex_path);
+  if (mutex != nullptr && !view.may_read(*mutex)) {
     return std::nullopt;
   }
-  if (const std::size_t nodes = leases.child_count() + (gate == nullptr ? 0 : gate->child_count());
-      nodes > kMostChildren) {
+  if (const std::size_t nodes =
+          leases.child_count() + (mutex == nullptr ? 0 : mutex->child_count());
+      nodes > kMaxQueueNodes) {
     lock.unread_nodes = nodes;
     return lock;
   }
   const auto holders = read_queue(&leases, view);
-  const auto waiters = read_queue(gate, view);
+  const auto waiters = read_queue(mutex, view);
   if (!holders || !waiters || (holders->empty() && waiters->empty())) {
     return std::nullopt;
   }
   lock.holders = *holders;
   lock.waiters = *waiters;
-  // The first waiter has made its lease already, and stays in the gate until that lease is good.
+  // The first waiter has already created its lease. It keeps the semaphore's mutex until that
+  // lease is granted, and it is not a holder before then.
   if (!holders->empty() && !waiters->empty()) {
     const tree::Attributes lease = holders->back()->attributes();
     const tree::Attributes waiter = waiters->front()->attributes();
@@ -114,7 +118,7 @@ bool holds_leases(const Node* node, const tree::Tree& tree) {
          recipes::conflicts(child->name(), Role::lease);
 }
 
-std::optional<Lock> read_place(BytesView path, AclFilteredView& view) {
+std::optional<Lock> read_lock_at(BytesView path, AclFilteredView& view) {
   const Node* const node = view.find_listable(path);
   if (node == nullptr) {
     return std::nullopt;
@@ -122,57 +126,49 @@ std::optional<Lock> read_place(BytesView path, AclFilteredView& view) {
   if (holds_leases(node, view.tree())) {
     return read_semaphore(*node, view);
   }
-  const bool is_gate =
+  const bool is_semaphore_mutex =
       node->name() == "locks" &&
       holds_leases(view.tree().find(recipes::join(protocol::parent_of(path), "leases")),
                    view.tree());
-  return is_gate ? std::nullopt : read_lock(*node, view);
+  return is_semaphore_mutex ? std::nullopt : read_lock(*node, view);
 }
 
 Json describe(const Queue& queue) {
-  Json contenders = Json::array();
+  JsonArray contenders;
   for (const Node* node : queue | std::views::take(kMaxContendersShown)) {
-    contenders.push(Json::object({
-        {"name", node->data().value_or("").substr(0, kLongestName)},
-        {"session", text("{:#x}", raw(node->attributes().owner()))},
+    contenders.push_back(JsonObject{
+        {"name", node->data().value_or("").substr(0, kMaxNameShown)},
+        {"session", hex_of(node->attributes().owner())},
         {"queued", raw(node->attributes().ctime)},
         {"shared", is_shared(*node)},
-    }));
+    });
   }
-  return Json::object({{"count", queue.size()}, {"first", contenders}});
+  return JsonObject{{"count", queue.size()}, {"first", contenders}};
 }
 
 }  // namespace
 
-bool is_lock_contender(const Node& node) {
-  if (node.attributes().kind != tree::NodeKind::ephemeral) {
-    return false;
-  }
-  const BytesView name = node.name();
-  return recipes::sequence_of(name) &&
-         (recipes::conflicts(name, Role::exclusive) || recipes::conflicts(name, Role::lease));
-}
-
 Json describe_locks(const PathSet& queues, AclFilteredView view) {
   std::vector<Lock> locks;
   for (const std::string& path : queues.paths) {
-    if (auto lock = read_place(path, view)) {
+    if (auto lock = read_lock_at(path, view)) {
       locks.push_back(*std::move(lock));
     }
   }
   std::ranges::stable_sort(locks, std::greater{}, [](const Lock& lock) {
     return lock.waiters.size() + lock.unread_nodes;
   });
-  Json items = Json::array();
-  for (const Lock& lock : locks | std::views::take(kMostLocks)) {
-    items.push(Json::object({{"path", lock.path},
-                             {"kind", lock.kind},
-                             {"holders", describe(lock.holders)},
-                             {"waiters", describe(lock.waiters)},
-                             {"unread_nodes", lock.unread_nodes}}));
+  JsonArray items;
+  for (const Lock& lock : locks | std::views::take(kMaxLocksShown)) {
+    items.push_back(JsonObject{{"path", lock.path},
+                               {"kind", lock.kind},
+                               {"holders", describe(lock.holders)},
+                               {"waiters", describe(lock.waiters)},
+                               {"unread_nodes", lock.unread_nodes}});
   }
-  const bool is_complete = queues.is_complete && !view.over_budget() && locks.size() <= kMostLocks;
-  return Json::object({{"items", items}, {"complete", is_complete}});
+  const bool is_complete =
+      queues.is_complete && !view.over_budget() && locks.size() <= kMaxLocksShown;
+  return JsonObject{{"items", items}, {"complete", is_complete}};
 }
 
 }  // namespace covey::admin

@@ -1,17 +1,15 @@
 #pragma once
 
-// Reads the queues of locks, elections and semaphores, whichever library made them.
-// docs/recipes.md has the layouts.
+// Shows the queues of locks, elections and semaphores, whether Covey, Curator or kazoo made them.
+// docs/recipes.md describes their nodes.
 
-#include "core/admin/json.hpp"
 #include "core/admin/monitor/acl_filtered_view.hpp"
 #include "core/admin/monitor/tree_scanner.hpp"
+#include "core/base/json.hpp"
 
 namespace covey::admin {
 
-bool is_lock_contender(const tree::Node& node);
-
-// Who holds and who waits in each of these parents of contenders, longest queue first.
+// Returns the holders and waiters of the lock at each path. The longest queue comes first.
 Json describe_locks(const PathSet& queues, AclFilteredView view);
 
 }  // namespace covey::admin

@@ -9,7 +9,7 @@
 namespace covey::admin {
 namespace {
 
-// Only a leader knows who has caught up, and how far each lags.
+// Only a leader knows which members are in sync, and how far each one lags.
 Json members_of(const ServerInfo& info, const server::Report& report) {
   const ServerId own = info.config().options.id;
   const std::vector<server::PeerReport> peers = info.peers();
@@ -17,18 +17,18 @@ Json members_of(const ServerInfo& info, const server::Report& report) {
   if (ensemble.members.empty()) {
     ensemble.put({own, {info.platform().host_name, info.config().client_port}});
   }
-  Json members = Json::array();
+  JsonArray members;
   for (const protocol::Member& member : ensemble.members) {
     const auto found = std::ranges::find(peers, member.id, &server::PeerReport::id);
     const server::PeerReport peer = found == peers.end() ? server::PeerReport{member.id} : *found;
-    members.push(Json::object({
+    members.push_back(JsonObject{
         {"id", raw(member.id)},
         {"address", to_string(member.quorum)},
         {"observer", member.observer},
         {"linked", member.id == own || peer.connected},
         {"synced", report.mode == server::Mode::leader ? Json(peer.synced) : Json()},
-        {"lag", peer.lag},
-    }));
+        {"lag", json_or_null(peer.lag)},
+    });
   }
   return members;
 }
@@ -38,7 +38,7 @@ Json members_of(const ServerInfo& info, const server::Report& report) {
 Json overview_of(const ServerInfo& info, const ChartHistory& history) {
   const config::Config& config = info.config();
   const server::Report report = info.report();
-  return Json::object({
+  return JsonObject{
       {"id", raw(config.options.id)},
       {"version", covey_version()},
       {"time", raw(info.time())},
@@ -46,7 +46,7 @@ Json overview_of(const ServerInfo& info, const ChartHistory& history) {
       {"mode", name_of(report.mode)},
       {"rebuilding", report.rebuilding},
       {"leader", has_leader(report) ? Json(raw(report.leader)) : Json()},
-      {"zxid", text("{:#x}", raw(report.applied))},
+      {"zxid", hex_of(report.applied)},
       {"nodes", report.nodes},
       {"data_bytes", report.data_bytes},
       {"sessions", report.sessions},
@@ -56,7 +56,7 @@ Json overview_of(const ServerInfo& info, const ChartHistory& history) {
                              info.disk_space(config.log_directory).free_bytes)},
       {"members", members_of(info, report)},
       {"history", history.json()},
-  });
+  };
 }
 
 }  // namespace covey::admin

@@ -10,7 +10,7 @@ struct PageFile {
   std::string_view content;
 };
 
-// The files of page/, which CMake builds in.
+// Returns the files of page/, which CMake compiles into the program.
 std::span<const PageFile> page_files();
 
 }  // namespace covey::admin

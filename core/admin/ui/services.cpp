@@ -2,9 +2,8 @@
 
 #include <map>
 
+#include "core/base/endpoint.hpp"
 #include "core/base/limits.hpp"
-#include "core/protocol/ensemble.hpp"
-#include "core/protocol/path.hpp"
 #include "core/recipes/json.hpp"
 
 namespace covey::admin {
@@ -12,32 +11,32 @@ namespace {
 
 using tree::Node;
 
-constexpr std::size_t kMostServices = 100;
-constexpr std::size_t kMostRead = 24;  // Of one service's children.
-constexpr std::size_t kLargestRecord = 16 * kKiB;
-constexpr std::size_t kEffortPerParsedByte = 2;
+constexpr std::size_t kMaxServicesShown = 100;
+constexpr std::size_t kMaxInstancesRead = 24;  // The limit applies to each service.
+constexpr std::size_t kMaxRecordBytes = 16 * kKiB;
+constexpr std::size_t kCostPerParsedByte = 2;
 
 Json describe(const recipes::InstanceRecord& record) {
   const recipes::Instance& instance = record.instance;
-  Json meta = Json::object();
+  JsonObject meta;
   for (const auto& [key, value] : instance.meta) {
-    meta.add(key, value);
+    meta[key] = value;
   }
-  return Json::object({{"address", to_string(Endpoint{instance.address, instance.port})},
-                       {"id", instance.id},
-                       {"enabled", record.enabled},
-                       {"meta", meta}});
+  return JsonObject{{"address", to_string(Endpoint{instance.address, instance.port})},
+                    {"id", instance.id},
+                    {"enabled", record.enabled},
+                    {"meta", meta}};
 }
 
-// Nothing if the caller sees no instance there.
+// Returns nothing if the caller may read no instance of the service.
 std::optional<Json> describe_service(const Node& service, AclFilteredView& view) {
   std::multimap<std::string, Json> by_address;
   std::size_t read = 0;
   for (const Node* child = view.tree().first_child(service);
-       child != nullptr && read < kMostRead && !view.over_budget();
+       child != nullptr && read < kMaxInstancesRead && !view.over_budget();
        child = view.tree().next_sibling(*child), ++read) {
-    if (view.may_read(*child) && child->data_length() <= kLargestRecord) {
-      view.charge(kEffortPerParsedByte * child->data_length());
+    if (view.may_read(*child) && child->data_length() <= kMaxRecordBytes) {
+      view.charge(kCostPerParsedByte * child->data_length());
       if (const auto record = recipes::read_instance(child->data().value_or(""));
           record.outcome.ok()) {
         by_address.emplace(record.instance.address, describe(record));
@@ -47,42 +46,27 @@ std::optional<Json> describe_service(const Node& service, AclFilteredView& view)
   if (by_address.empty()) {
     return std::nullopt;
   }
-  Json instances = Json::array();
-  for (const auto& [address, instance] : by_address) {
-    instances.push(instance);
-  }
-  return Json::object({{"path", service.path()},
-                       {"instances", instances},
-                       {"unread_nodes", service.child_count() - read}});
+  return JsonObject{
+      {"path", service.path()},
+      {"instances", json_array(by_address, [](const auto& entry) { return entry.second; })},
+      {"unread_nodes", service.child_count() - read}};
 }
 
 }  // namespace
 
-// A registry can be anywhere, but both libraries begin a record with the service's name.
-bool is_service_instance(const Node& node) {
-  constexpr BytesView kOpening = R"({"name":")";
-  if (node.data_length() <= kOpening.size() || node.parent() == nullptr) {
-    return false;
-  }
-  const BytesView service = node.parent_path();
-  const BytesView data = *node.data();
-  return protocol::parent_of(service) == "/services" ||
-         (node.attributes().kind == tree::NodeKind::ephemeral && data.starts_with(kOpening) &&
-          data.substr(kOpening.size()).starts_with(protocol::name_of(service)));
-}
-
 Json describe_services(const PathSet& services, AclFilteredView view) {
-  Json items = Json::array();
+  JsonArray items;
   std::size_t count = 0;
   for (const std::string& path : services.paths) {
-    const Node* const node = count > kMostServices ? nullptr : view.find_listable(path);
+    const Node* const node = count > kMaxServicesShown ? nullptr : view.find_listable(path);
     const auto service = node == nullptr ? std::nullopt : describe_service(*node, view);
-    if (service && ++count <= kMostServices) {
-      items.push(*service);
+    if (service && ++count <= kMaxServicesShown) {
+      items.push_back(*service);
     }
   }
-  const bool is_complete = services.is_complete && !view.over_budget() && count <= kMostServices;
-  return Json::object({{"items", items}, {"complete", is_complete}});
+  const bool is_complete =
+      services.is_complete && !view.over_budget() && count <= kMaxServicesShown;
+  return JsonObject{{"items", items}, {"complete", is_complete}};
 }
 
 }  // namespace covey::admin

@@ -8,7 +8,7 @@
 namespace covey::admin {
 namespace {
 
-// The admin port's number, or nothing.
+// Returns the number of the admin port, or "" if that port is closed.
 std::string http_port_of(runtime::EmbeddedServer& server) {
   constexpr std::string_view kKey = "admin.serverPort=";
   EXPECT_TRUE(server.wait_until_serving(test::kTestTimeout));

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <cstdint>
 #include <set>
 
 #include "core/base/codec.hpp"
@@ -18,7 +20,7 @@ using tree::NodeKind;
 
 #define EXPECT_LACKS(whole, part) EXPECT_PRED_FORMAT2(testing::IsNotSubstring, part, whole)
 
-// The values of every "name" after `from`, and before `to`.
+// Returns the value of every "name" between `from` and `to`.
 Names names_in(std::string_view json, std::string_view from = "", std::string_view to = "\n") {
   constexpr std::string_view kKey = R"("name":")";
   json = json.substr(json.find(from));
@@ -46,7 +48,7 @@ class Http : public testing::Test, public FakeServerInfo {
     nodes.create(path, data, {}, tree::Attributes::created(kind, session, Zxid{zxid}, {}));
   }
 
-  // One transaction, with a node for each stem.
+  // Creates a sequential node for each stem, all in one transaction.
   void queue(BytesView name, std::uint64_t session, const Names& stems) {
     ++zxid;
     for (const std::string& stem : stems) {
@@ -60,19 +62,19 @@ class Http : public testing::Test, public FakeServerInfo {
   }
 
   HttpResponse ask(std::string_view target, std::string_view authorization = "") {
-    return site.answer({.target = target, .authorization = authorization}, {});
+    return router.answer({.target = target, .authorization = authorization}, {});
   }
   std::string get(std::string_view target) { return ask(target).body; }
   Names holders() { return names_in(get("/api/survey"), R"("holders")", R"("waiters")"); }
   Names waiters() { return names_in(get("/api/survey"), R"("waiters")", "unread_nodes"); }
 
-  HttpRouter site{*this};
+  HttpRouter router{*this};
   std::uint64_t zxid = 1;
   int sequence = 0;
 };
 
 TEST(Json, AnyBytesMakeAValidString) {
-  EXPECT_EQ(Json::array({"a\"\\\n\x01", "\xC3\"é\xFF", 2.5, true, {}}).str(),
+  EXPECT_EQ(json_text(JsonArray{"a\"\\\n\x01", "\xC3\"é\xFF", 2.5, true, nullptr}),
             R"(["a\"\\\n\u0001","\ufffd\"é\ufffd",2.5,true,null])");
 }
 
@@ -84,7 +86,7 @@ TEST(HttpRequest, ParametersAreDecoded) {
   }
 }
 
-TEST_F(Http, CommandsHaveZooKeepersShapes) {
+TEST_F(Http, CommandsHaveZooKeepersFormat) {
   members = {{{ServerId{1}, {"db1", 2888}, 3888}, {ServerId{2}, {"db2", 2888}, 3888, true}}};
   state.leader = ServerId{1};
   EXPECT_EQ(get("/commands/ruok"), "{\"command\":\"ruok\",\"error\":null}\n");
@@ -122,12 +124,12 @@ TEST_F(Http, AListThatWouldHoldUpClientsIsRefused) {
 
 TEST_F(Http, HistogramsAreCumulativeAndTheChartsShowTheirChange) {
   counts.write_latency.add(std::chrono::hours{1});
-  site.take_sample();
+  router.take_sample();
   for (int count = 0; count < 100; ++count) {
     counts.write_latency.add(Duration{200});
   }
   age += std::chrono::seconds{2};
-  site.take_sample();
+  router.take_sample();
   EXPECT_CONTAINS(get("/api/status"), R"("reads":[0],"writes":[50],"read_p99":[null],)"
                                       R"("write_p50":[192],"write_p99":[255])");
   EXPECT_CONTAINS(get("/metrics"), "{kind=\"write\",le=\"0.000128\"} 0\n");
@@ -135,7 +137,7 @@ TEST_F(Http, HistogramsAreCumulativeAndTheChartsShowTheirChange) {
   EXPECT_CONTAINS(get("/metrics"), "{kind=\"write\",le=\"+Inf\"} 101\n");
 }
 
-TEST_F(Http, NoPathIsVolunteeredThatAClientCouldNotFind) {
+TEST_F(Http, NoPathIsShownThatAClientCouldNotFindByListing) {
   create("/open", "data");
   create("/closed/secret/large", "much more data");
   create("/services/secret/1", R"({"name":"secret","id":"1"})");
@@ -147,7 +149,8 @@ TEST_F(Http, NoPathIsVolunteeredThatAClientCouldNotFind) {
   EXPECT_LACKS(get("/api/survey") + get("/metrics") + get("/api/status"), "secret");
   EXPECT_CONTAINS(get("/api/node?path=/"), R"({"name":"closed"},)");
   EXPECT_EQ(ask("/api/node?path=/closed").status, HttpStatus::forbidden);
-  EXPECT_EQ(ask("/api/node?path=/closed/secret").status, HttpStatus::ok);  // As for any client.
+  EXPECT_EQ(ask("/api/node?path=/closed/secret").status,
+            HttpStatus::ok);  // Any client may read it too.
 }
 
 TEST_F(Http, PasswordHashesAreNeverShown) {
@@ -177,7 +180,7 @@ TEST_F(Http, ReadersHoldTogetherUpToTheFirstWriter) {
   EXPECT_CONTAINS(get("/api/survey"), R"("locks":{"items":[])");
 }
 
-TEST_F(Http, TheLeaseOfASemaphoresFirstWaiterIsNotYetGood) {
+TEST_F(Http, ASemaphoresFirstWaiterIsNoHolderDespiteItsLease) {
   queue("one", 1, {"/s/leases/_c_a-lease-"});
   queue("two", 2, {"/s/leases/_c_b-lease-"});
   queue("three", 3, {"/s/locks/_c_c-lock-"});
@@ -189,20 +192,20 @@ TEST_F(Http, TheLeaseOfASemaphoresFirstWaiterIsNotYetGood) {
   EXPECT_EQ(waiters(), (Names{"three", "four"}));
 }
 
-TEST_F(Http, ALargeTreeIsSurveyedInSlicesWhileItChanges) {
+TEST_F(Http, ALargeTreeIsScannedInSlicesWhileItChanges) {
   for (std::uint32_t number = 0; number < 3 * TreeScanner::kNodesPerSlice; ++number) {
     queue("", 1, {"/l/__lock__"});
   }
   EXPECT_EQ(ask("/api/survey").status, HttpStatus::unavailable);
   create("/late", "data");
   int slices = 1;
-  for (; site.is_scanning(); ++slices) {
-    site.advance_scan();
+  for (; router.is_scanning(); ++slices) {
+    router.advance_scan();
   }
   EXPECT_EQ(slices, 4);
   EXPECT_CONTAINS(get("/api/survey"), R"("unread_nodes":12288)");
   EXPECT_CONTAINS(get("/metrics"), "\ncovey_largest_znode_bytes 4\n");
-  EXPECT_FALSE(site.is_scanning());  // It rests first.
+  EXPECT_FALSE(router.is_scanning());  // The next scan is not due yet.
 }
 
 TEST_F(Http, PagesListEveryChildOnceEvenIfTheyAreTooManyToSort) {

@@ -1,11 +1,11 @@
-#include "core/admin/json.hpp"
+#include "core/cli/support/json.hpp"
 
 #include <boost/json/serialize.hpp>
 
 #include "core/base/characters.hpp"
 #include "core/base/crypto.hpp"
 
-namespace covey::admin {
+namespace covey::cli {
 
 std::string Json::quoted(std::string_view string) {
   // Boost.JSON passes stray bytes through, and the controls from DEL upwards.
@@ -60,4 +60,4 @@ Json& Json::add_data(DataView data) {
   return is_text ? add("data", data) : add("data_base64", base64(*data));
 }
 
-}  // namespace covey::admin
+}  // namespace covey::cli
