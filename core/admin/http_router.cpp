@@ -85,7 +85,7 @@ std::optional<HttpResponse> HttpRouter::answer_monitor(std::string_view path) {
   if (path == "/metrics") {
     scanner_.refresh(info_.tree(), info_.uptime());
     return HttpResponse{HttpStatus::ok, kPrometheusContentType,
-                        prometheus_text(info_, scanner_.result())};
+                        prometheus_text(all_metrics(info_, scanner_.result()))};
   }
   return std::nullopt;
 }

@@ -5,12 +5,13 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "core/base/time.hpp"
 
 namespace covey::server {
 
-// Each bucket's bound is twice the last one's, from 64 µs to 17 s. The last takes the rest.
+// The buckets' upper bounds double from 64 µs to 17 s. The last bucket takes all longer samples.
 struct Histogram {
   static constexpr std::size_t kBuckets = 20;
   static constexpr Duration kFirstBound{64};
@@ -27,6 +28,17 @@ struct Histogram {
   Duration total{};
 };
 
+// A count that only rises. It carries its own name, so `mntr`, /commands/monitor and /metrics show
+// every Counter in Metrics without further code.
+struct Counter {
+  void operator++() { ++value; }
+  operator std::uint64_t() const { return value; }  // NOLINT(*-explicit-constructor)
+
+  std::string_view name;
+  std::string_view help;
+  std::uint64_t value = 0;
+};
+
 // How often each limit has been enforced.
 struct Refusals {
   std::uint64_t connections = 0;
@@ -35,20 +47,25 @@ struct Refusals {
   std::uint64_t slow_clients = 0;
 };
 
-// What has happened since the server started. Nothing resets it.
+// What has happened since the server started. Nothing resets these figures.
 struct Metrics {
-  // From a request's arrival to its reply, in whole turns: a read that is answered at once takes 0.
+  // A latency runs from a request's arrival to its reply. The clock is read once in each turn, so
+  // a read that is answered at once takes 0.
   Histogram read_latency;
   Histogram write_latency;
   Histogram log_sync;
-  Histogram election;  // Each stretch without a leader.
+  Histogram election;  // Each sample is one period without a leader.
   Refusals refusals;
-  std::uint64_t expired_sessions = 0;  // By this server, as leader.
-  std::uint64_t snapshots = 0;
-  std::uint64_t scrubs = 0;             // Finished passes over the files.
-  std::uint64_t damaged_files = 0;      // Found while running.
-  std::uint64_t digest_mismatches = 0;  // With any peer, whichever of the two is wrong.
-  std::uint64_t rebuilds = 0;           // After a majority disagreed with this server.
+  Counter expired_sessions{"stale_sessions_expired",
+                           "Sessions that this server has expired as leader."};
+  Counter digest_mismatches{
+      "digest_mismatches_count",
+      "Times that another server's state differed from this one's at the same zxid."};
+  Counter rebuilds{"covey_rebuilds",
+                   "Times that this server gave up its state, because a majority disagreed."};
+  Counter damaged_files{"covey_damaged_files", "Damaged files found while running."};
+  Counter scrubs{"covey_scrubs", "Passes that have verified all the files."};
+  Counter snapshots{"covey_snapshots", "Snapshots written."};
 };
 
 }  // namespace covey::server

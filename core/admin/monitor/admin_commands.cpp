@@ -129,8 +129,8 @@ void monitor(const CommandContext& context, JsonObject& answer) {
   for (const auto& [name, value] : text_metrics(context.report)) {
     answer[name] = value;
   }
-  for (const Metric& metric : metrics_for_mntr(context.info, context.report)) {
-    answer[metric.name] = metric.value;
+  for (const Metric& metric : basic_metrics(context.info, context.report)) {
+    answer[metric.name] = metric.samples.front().value;
   }
 }
 

@@ -103,8 +103,8 @@ std::string mntr(ServerInfo& info) {
   for (const auto& [name, value] : text_metrics(report)) {
     lines.add(text("zk_{}", name), value);
   }
-  for (const Metric& metric : metrics_for_mntr(info, report)) {
-    lines.add("zk_" + metric.name, metric.value);
+  for (const Metric& metric : basic_metrics(info, report)) {
+    lines.add("zk_" + metric.name, metric.samples.front().value);
   }
   return lines.all;
 }

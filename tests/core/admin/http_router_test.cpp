@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <set>
 
+#include "core/admin/monitor/four_letter_words.hpp"
 #include "core/base/codec.hpp"
 #include "core/base/text.hpp"
 #include "core/protocol/path.hpp"
@@ -120,6 +121,14 @@ TEST_F(Http, AListThatWouldHoldUpClientsIsRefused) {
   for (const char* name : {"dump", "wchc", "wchp", "cons", "stat"}) {
     EXPECT_EQ(ask(text("/commands/{}", name), "digest super:test").status, HttpStatus::unavailable);
   }
+}
+
+TEST_F(Http, ACounterAppearsInEveryFormat) {
+  ++counts.scrubs;
+  EXPECT_CONTAINS(get("/metrics"), "# TYPE covey_scrubs_total counter\ncovey_scrubs_total 1\n");
+  EXPECT_CONTAINS(get("/metrics"), "# TYPE stale_sessions_expired untyped\n");
+  EXPECT_CONTAINS(get("/commands/monitor"), R"("covey_scrubs":1,)");
+  EXPECT_CONTAINS(answer_four_letter_word("mntr", *this), "\nzk_covey_scrubs\t1\n");
 }
 
 TEST_F(Http, HistogramsAreCumulativeAndTheChartsShowTheirChange) {
