@@ -27,6 +27,7 @@ def children(session, path):
     return [f"{path.rstrip('/')}/{name.decode()}" for name in names if name != b"zookeeper"]
 
 
+@pytest.mark.alone  # Some requests must end within 100 ms.
 @pytest.mark.parametrize("kind", ["covey_servers", "zookeeper_servers"])
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_each_workload_runs_and_leaves_nothing(request, kind, workload):
@@ -40,6 +41,7 @@ def test_each_workload_runs_and_leaves_nothing(request, kind, workload):
         assert sorted(children(session, "/")) == sorted(before)
 
 
+@pytest.mark.alone  # Some requests must end within 100 ms.
 def test_it_counts_the_writes_that_the_servers_applied(covey_servers):
     options = ["--workload=write", "--keys=5", "--value-bytes=300000", "--connections=2"]
     output, _ = bench(covey_servers.address, *options, "--duration=0.1", "--keep").communicate()
@@ -60,6 +62,7 @@ def test_a_wrong_value_ends_the_run(covey_servers):
     assert run.returncode == 1
 
 
+@pytest.mark.alone  # Some requests must end within 100 ms.
 def test_with_a_login_its_nodes_are_private(covey_servers, tmp_path):
     (tmp_path / "login").write_text("ann:secret\r\n")
     options = [f"--digest-file={tmp_path}/login", "--keys=1", "--duration=0.1", "--keep"]

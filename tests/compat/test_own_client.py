@@ -70,6 +70,7 @@ def test_tls_sasl_and_reconfig(deployment, authority, kind):
         covey.connect(server.address, credentials=[("sasl", "ann:wrong")])
 
 
+@pytest.mark.alone  # The handshake must fail within 500 ms.
 def test_tls_verifies_the_server_and_says_why_it_failed(deployment, authority):
     port = deployment.port()
     settings = secure_port(port, authority)
@@ -101,6 +102,7 @@ def test_tls_verifies_the_server_and_says_why_it_failed(deployment, authority):
         assert client.session_id == session
 
 
+@pytest.mark.alone  # The handshake must fail within 500 ms.
 def test_an_expired_certificate_is_the_only_cause_named(deployment, authority):
     port = deployment.port()
     settings = secure_port(port, authority)

@@ -14,6 +14,9 @@ from harness.members import MEMBERS, assert_all_serve, restart
 from harness.usage import descriptors, metric, reset_peak_memory, resident_mib
 from harness.wire import MAX_REQUEST_BYTES, Connection, Op, Session, encode
 
+# The server closes any client that makes no progress, and these tests load the disk heavily.
+pytestmark = pytest.mark.alone
+
 # Only a closed link can start an election, however busy this machine is.
 SETTINGS = ["maxClientCnxns=0", "electionTimeoutMs=60000", "4lw.commands.whitelist=*"]
 SETTINGS += [f"maxBufferedBytes={16 * 2**20}"]

@@ -6,6 +6,7 @@ from faults.soak.ledger import Page
 from faults.soak.run import run
 
 
+@pytest.mark.alone  # Its sessions time out in 0.8 s.
 def test_every_promise_holds_under_each_kind_of_fault(tmp_path):
     counts = run(tmp_path, seconds=10, seed=1).counts
     assert counts["Leader changes"] >= 3

@@ -244,6 +244,7 @@ def test_a_backup_goes_on_to_the_next_server(cli, deployment, relays, tmp_path):
     assert files_in(folder) == good
 
 
+@pytest.mark.alone  # The server must answer within 300 ms.
 def test_a_backup_needs_a_quorum(cli, ensemble, tmp_path):
     for follower in ensemble.followers():
         follower.kill()

@@ -85,6 +85,7 @@ def test_misuse_is_named(cli, line, cause):
     assert cause in cli.error(*line.split(), status=2)
 
 
+@pytest.mark.alone  # The refusal must come within 100 ms.
 def test_unreachable_servers_are_named(cli):
     address = f"127.0.0.1:{free_ports(1)[0]}"
     error = cli.error("set", "/a", "b", "-s", address, "--timeout=100ms", status=6)

@@ -3,6 +3,8 @@
 import json
 import signal
 
+import pytest
+
 from harness import wait_for
 
 HEALTHY, DOWN, DEGRADED = 0, 6, 9
@@ -40,6 +42,7 @@ def test_the_address_of_any_server_finds_all_of_them(cli, ensemble):
     assert verdict.endswith("3 of 3 voters are healthy, and a quorum is 2.")
 
 
+@pytest.mark.alone  # The leader must answer within 200 ms.
 def test_dead_and_frozen_servers_are_named(cli, ensemble):
     leader, (frozen, dead) = ensemble.leader(), ensemble.followers()
     status_once(cli, HEALTHY)
