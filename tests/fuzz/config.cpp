@@ -1,4 +1,4 @@
-// zoo.cfg, and the files that it names.
+// Fuzzes zoo.cfg, and the files that it names.
 
 #include "core/config/config.hpp"
 
@@ -37,7 +37,7 @@ Bytes members(Tag tag) {
 
 std::vector<Bytes> seeds() {
   const Bytes least = lines(zoo_cfg, {{"dataDir", "."}});
-  Bytes every_key = least;  // Each behind a # that is easily lost.
+  Bytes every_key = least;  // Each key is commented out, and a mutation easily removes the #.
   for (const config::SettingRule& rule : config::setting_rules()) {
     if (rule.treatment == config::Treatment::applied) {
       every_key += piece(zoo_cfg, text("#{}=1\n", rule.key));
@@ -84,7 +84,7 @@ class InScratchDirectory {
   std::filesystem::path before_ = std::filesystem::current_path();
 };
 
-// The refusal, or nothing.
+// Returns the error's message, or "" if the settings are accepted.
 std::string load(BytesView content) {
   std::ofstream(kNames[zoo_cfg], std::ios::binary) << content;
   return test::message_of<config::ConfigError>([] {

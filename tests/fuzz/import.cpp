@@ -1,4 +1,4 @@
-// ZooKeeper's snapshots and logs, into an import whose result must then be served.
+// Fuzzes the import of ZooKeeper's snapshots and logs. Whatever is accepted must then be served.
 
 #include "core/zookeeper/import.hpp"
 
@@ -21,7 +21,7 @@ using zookeeper::TxnType;
 
 // Each piece but a name adds to the file that was last named.
 enum Tag : std::uint8_t { name, then_sealed, record, raw_bytes };
-constexpr std::uint8_t kLeniently = 4;  // On the first piece.
+constexpr std::uint8_t kLeniently = 4;  // It counts on the first piece only.
 constexpr Zxid kStart = make_zxid(Epoch{1}, 100);
 
 Bytes exported_snapshot() {

@@ -1,4 +1,4 @@
-// A data directory, into a server that starts from it: the log, the epochs, and the files' framing.
+// Fuzzes the data directory that a server starts from: the log, the epochs and the files' framing.
 
 #include <algorithm>
 #include <map>
@@ -16,8 +16,9 @@ namespace {
 
 // Each piece but a name adds to the file that was last named.
 enum Tag : std::uint8_t { name, block, record, raw_bytes };
-constexpr std::uint8_t kOfMember = 4;    // On the first piece. A member sets damaged files aside.
-constexpr std::size_t kSaltOffset = 24;  // In a segment's first block.
+// On the first piece, this makes the server a member, which sets damaged files aside.
+constexpr std::uint8_t kOfMember = 4;
+constexpr std::size_t kSaltOffset = 24;  // It is in a segment's first block.
 constexpr std::size_t kSaltBytes = 8;
 
 server::Options options_for(std::uint8_t tag) {
@@ -61,7 +62,7 @@ std::vector<Bytes> seeds() {
 
 void append_record(Bytes& file, BytesView salt, BytesView entry) {
   const std::uint64_t offset = file.size();
-  const Bytes checked = encode(offset, entry);  // All before it has been synced.
+  const Bytes checked = encode(offset, entry);  // It claims that all before it is synced.
   file.append(salt).append(encode(hash_bytes(checked, offset))).append(checked);
 }
 

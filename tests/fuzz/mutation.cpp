@@ -8,7 +8,7 @@
 namespace covey::fuzz {
 namespace {
 
-// Of those that start with their lengths, anywhere in the bytes.
+// Finds whatever looks like a length-prefixed field, anywhere in the bytes.
 std::vector<BytesView> likely_fields(BytesView bytes) {
   std::vector<BytesView> fields;
   for (; bytes.size() > kLengthBytes; bytes.remove_prefix(1)) {

@@ -1,4 +1,5 @@
-// What one member says to another, into a leader, a follower, or an observer that needs a snapshot.
+// Fuzzes the frames that a peer sends to a leader, a follower, or an observer that needs a
+// snapshot.
 
 #include <array>
 
@@ -31,7 +32,7 @@ struct Member {
   Server server;
 };
 
-// Two members' connection, with a record of what each has heard.
+// A connection between two members, which records what each has received.
 class Link {
  public:
   Link(Server& caller, Server& called, ServerId called_id)
@@ -54,7 +55,7 @@ class Link {
   std::array<ConnectionId, 2> ends_;
 };
 
-// No honest member forwards this, and its lease would end in the turn that grants it.
+// No correct member forwards this request, whose session would expire in the turn that opens it.
 Bytes session_without_timeout() {
   const Bytes request = encode(
       server::ForwardedRequest{tree::SessionRequest{{.session = SessionId{1}}, /*is_new=*/true}});
@@ -74,7 +75,7 @@ std::vector<Bytes> seeds() {
   Member observer(2);
   Link late(observer.server, leader.server, ServerId{2});
   late.exchange_messages();
-  voters.exchange_messages();  // A quorum must confirm the leader before it fills an empty member.
+  voters.exchange_messages();  // A quorum must confirm the leader before it syncs an empty member.
   late.exchange_messages();
   expect(observer.server.replica().report().syncs.snap > 0, "the observer is sent a snapshot");
   return {frames_as_pieces(0, voters.received[0]),
@@ -96,7 +97,8 @@ bool run(Pieces pieces) {
     server.settle();
     return in_step;
   } catch (const BrokenInvariant& broken) {
-    // Members are trusted to follow the protocol, so a well-formed lie may stop the server.
+    // Peers are trusted to follow the protocol, so a well-formed but false message may stop the
+    // server.
     expect(BytesView{broken.what()}.find("holds whole") == BytesView::npos,
            "a malformed batch is refused before it is logged");
     return false;

@@ -1,4 +1,4 @@
-// What a server sends, into our client while it waits for the answer to every kind of call.
+// Fuzzes the frames that our client receives while it waits for the reply to every kind of call.
 
 #include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
@@ -7,7 +7,7 @@
 namespace covey::fuzz {
 namespace {
 
-constexpr std::uint8_t kExtensions = 1;  // On the first piece: the client offers them.
+constexpr std::uint8_t kExtensions = 1;  // On the first piece, this makes the client offer them.
 constexpr std::uint8_t kUnframed = 2;
 constexpr std::uint8_t kThenDisconnect = 4;
 

@@ -1,4 +1,4 @@
-// What clients send, into a whole server that decides, logs and applies it.
+// Fuzzes the frames that clients send to a whole server, which decides, logs and applies them.
 
 #include <array>
 
@@ -18,14 +18,14 @@ using protocol::Opcode;
 constexpr std::uint8_t kStock = 0;
 constexpr std::uint8_t kExtended = 1;
 constexpr std::uint8_t kBare = 2;
-// Otherwise the bytes are one frame's, and share a turn with the next piece.
+// Without these flags, a piece is the body of one frame, and shares a turn with the next piece.
 constexpr std::uint8_t kUnframed = 4;
 constexpr std::uint8_t kThenSettle = 8;
 constexpr std::uint8_t kThenDisconnect = 16;
 constexpr std::uint8_t kThenWait = 32;
 
 server::Options sole_member() {
-  return options_of(ServerId{1}, {"server.1=a:1:2;3"});  // So that it can be reconfigured.
+  return options_of(ServerId{1}, {"server.1=a:1:2;3"});  // A member can be reconfigured.
 }
 
 ConnectionId open(Server& server, unsigned kind) {
@@ -45,7 +45,7 @@ Bytes request(std::uint8_t tag, Opcode opcode, const Body&... body) {
   return piece(tag, encode(protocol::RequestHeader{1, opcode}, body...));
 }
 
-// Those that the tour does not make.
+// Returns the requests that ScriptedClient does not make.
 Bytes other_requests() {
   const std::vector<BytesView> paths{"/", "/a"};
   const protocol::WatcherRequest watcher{"/", protocol::WatcherType::any};

@@ -15,18 +15,19 @@ class ScriptedClient {
 
   void receive(BytesView bytes);
   Bytes take_output();
-  // It connects again at once.
+  // The client connects again at once.
   void lose_connection();
   // Ends the calls that are still waiting.
   void close();
 
-  // Talks to a server until neither has more to say. `meanwhile` may let others have their turn.
+  // Exchanges frames with the server until neither has more to send. `meanwhile` runs after each of
+  // the server's turns, so it can run other servers.
   void run_against(Server& server, const std::function<void()>& meanwhile = [] {});
 
   [[nodiscard]] bool all_answered() const { return answered_ == submitted_; }
   [[nodiscard]] bool all_as_expected() const { return all_answered() && failed_ == 0; }
 
-  // All that passed during visits.
+  // The bytes that have passed in each direction during run_against().
   Bytes sent;
   Bytes received;
 
@@ -45,13 +46,14 @@ class ScriptedClient {
   int failed_ = 0;
 };
 
-// Gives a standalone server's disk a log with every kind of transaction.
+// Runs the script on a standalone server, so that its log holds every kind of transaction.
 void run_script_on(storage::Disk& disk, const server::Options& options = options_of());
 std::unique_ptr<tree::State> state_after_script();
 
-// Whatever state the server has started with, it must answer every call, and then age.
+// Checks that the server answers every call, whatever state it started with. It then lets time
+// pass, so that sessions expire and nodes are reaped.
 void exercise(Server& server);
-// The same for a state that a restore or an import has accepted.
+// Does what exercise() does, for a state that a restore or an import has accepted.
 void serve(tree::State& state);
 
 }  // namespace covey::fuzz

@@ -12,10 +12,11 @@ namespace covey::fuzz {
 
 inline constexpr const char* kSaslLogin = "ann:secret";
 inline constexpr const char* kSuperLogin = "super:test";
-// Long enough to end a silent session, and to remove the nodes that are spent.
+// This is long enough to expire a silent session, and to reap container and TTL nodes.
 inline constexpr Milliseconds kLongWait{1500};
 
-// Every feature on, and every wait short. With no members, the server is standalone.
+// Returns options with every feature on and every wait short. With no members, the server is
+// standalone.
 server::Options options_of(ServerId id = ServerId{1},
                            std::initializer_list<std::string_view> members = {});
 
@@ -27,15 +28,15 @@ class Server {
 
   ConnectionId accept_client();
   ConnectionId accept_peer();
-  // Completes its latest dial to that member. Any other is left waiting.
+  // Completes the server's latest dial to that member. Its other dials are left waiting.
   ConnectionId connect_to(ServerId peer);
   [[nodiscard]] bool is_open(ConnectionId id) const { return open_.contains(id); }
-  // Dropped if the replica is not reading.
+  // The bytes are dropped if the replica is not reading.
   void receive(ConnectionId id, BytesView bytes);
   void disconnect(ConnectionId id);
   Bytes take_output(ConnectionId id);
 
-  // Events join one turn until this ends it, and takes all the turns that are then due.
+  // Ends the turn that the events so far have shared, and then runs all the turns that are due.
   void settle();
   void advance_time(Duration time);
 

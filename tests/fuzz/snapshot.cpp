@@ -1,4 +1,4 @@
-// A snapshot's parts, into a server that starts from them, or by way of a backup into a restore.
+// Fuzzes a snapshot's parts, as a server starts from them or as they are backed up and restored.
 
 #include <optional>
 
@@ -19,12 +19,12 @@ struct Plan {
   bool as_backup;
   archive::BackupLabel label;
   std::uint16_t damaged_at;
-  BytesView damage;  // Written over the finished backup.
+  BytesView damage;  // These bytes overwrite part of the finished backup.
 };
 
 constexpr const char* kBackupName = "backup";
 
-// Makes it the disk of a standalone server that has only this snapshot.
+// Writes the files of a standalone server that has only this snapshot.
 void write_standalone_snapshot(storage::Disk& disk, Zxid zxid, const std::vector<Bytes>& parts) {
   storage::SnapshotWriter snapshot(disk, zxid, "planted");
   for (const Bytes& part : parts) {

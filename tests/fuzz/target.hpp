@@ -9,8 +9,8 @@
 
 namespace covey::fuzz {
 
-// An input is a series of pieces, each a frame that starts with its tag. A target gives the tags
-// their meanings, and adds whatever checksums would stop a mutated piece at the door.
+// An input is a series of pieces. Each is a frame that starts with a tag. A target gives the tags
+// their meanings, and adds the checksums without which a mutated piece would be refused at once.
 struct Piece {
   std::uint8_t tag;
   BytesView bytes;
@@ -18,16 +18,17 @@ struct Piece {
 using Pieces = std::span<const Piece>;
 
 Bytes piece(std::uint8_t tag, BytesView bytes = {});
-// One piece for each of the stream's frames.
+// Returns one piece for each of the stream's frames.
 Bytes frames_as_pieces(std::uint8_t tag, BytesView stream);
 Bytes framed(BytesView payload);
 
 struct Target {
   std::string_view name;
-  // Valid inputs, made by the product's own encoders.
+  // Returns valid inputs, made by the product's own encoders.
   std::vector<Bytes> (*seeds)();
-  // Gets at least one piece. Returns whether the product took them as valid, which it must do with
-  // each seed, or else the seeds have gone stale. Any exception or crash is a finding.
+  // It is passed at least one piece, and returns whether the product accepted them as valid. It
+  // must return true for each seed, or else the seeds are stale. Any exception or crash is a
+  // finding.
   bool (*run)(Pieces pieces);
 
   bool operator()(BytesView input) const;
@@ -43,7 +44,8 @@ extern const Target kSnapshot;
 
 std::span<const Target* const> targets();
 
-// For what must hold whatever the input. It throws a finding that no target takes for a `check`.
+// Checks what must hold for any input. It throws an exception that no target catches, unlike the
+// one that `check` throws.
 void expect(bool holds, const char* expectation);
 
 }  // namespace covey::fuzz

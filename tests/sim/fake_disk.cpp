@@ -11,12 +11,12 @@
 
 namespace covey::sim {
 
-// One file, whatever its name.
+// The contents of one file, which keep their identity through a rename.
 class FakeDisk::Contents {
  public:
-  // Room that is only allocated takes no memory, and cannot be read.
+  // Space that is only allocated takes no memory, and cannot be read.
   std::uint64_t allocated = 0;
-  std::optional<std::uint64_t> unreadable;  // An offset.
+  std::optional<std::uint64_t> unreadable;  // A read that covers this offset fails.
 
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
   [[nodiscard]] std::uint64_t allocated_size() const { return std::max(size(), allocated); }
@@ -73,9 +73,9 @@ class FakeDisk::Contents {
     std::uint64_t start;
     std::uint64_t end;
     std::uint64_t earlier_size;
-    Bytes replaced;  // Up to the earlier size.
+    Bytes replaced;  // The bytes that it overwrote, which end at `earlier_size`.
   };
-  // What a power cut may go back to. The last of each list is the synced one.
+  // The states that a power cut may go back to. The last of each list is the synced one.
   struct EarlierVersions {
     std::map<std::uint64_t, std::vector<Bytes>> sectors;  // By offset.
     std::vector<std::uint64_t> sizes;

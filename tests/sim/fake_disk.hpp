@@ -16,21 +16,23 @@
 
 namespace covey::sim {
 
-// Stands for the machine stopping in the middle of a call, so it is not a StorageError.
+// Thrown when the machine stops in the middle of a call. It is not a StorageError, so that the
+// product cannot handle it.
 class PowerCut : public std::exception {
  public:
   [[nodiscard]] const char* what() const noexcept override { return "the power was cut"; }
 };
 
+// What happens to the operation that FakeDisk::fail_after() chooses.
 enum class DiskFault : std::uint8_t {
-  power_cut,   // That operation and all later ones throw PowerCut, until cut_power().
-  io_error,    // That one operation throws StorageError. A failed sync loses what it pleases.
-  full,        // From then on, whatever needs space throws DiskFull, until repair().
-  read_error,  // That one read throws Unreadable. Only reads count towards it.
+  power_cut,   // It and all later operations throw PowerCut, until cut_power().
+  io_error,    // It alone throws StorageError. A failed sync loses random sectors.
+  full,        // Whatever needs space throws DiskFull, until repair().
+  read_error,  // It alone throws Unreadable. fail_after() then counts only reads.
 };
 
-// A directory in memory that knows what has been synced. A killed process needs no call here:
-// the next one finds everything as it was, synced or not. For one thread only.
+// A directory in memory that knows what has been synced. Killing a process needs no call here,
+// because the next process finds everything as it was, synced or not. It is not thread-safe.
 class FakeDisk final : public storage::Disk {
  public:
   static constexpr std::size_t kSectorBytes = 512;
@@ -46,18 +48,18 @@ class FakeDisk final : public storage::Disk {
   void remove(const std::string& name) override;
   void sync() override;
 
-  // Writes, syncs, creates, renames and removes so far. Reads are not counted.
+  // Counts the writes, syncs, creates, renames and removes so far, but not the reads.
   [[nodiscard]] std::uint64_t operations() const { return operations_; }
-  // Calls that a planned fault has failed.
+  // Counts the calls that an injected fault has failed.
   [[nodiscard]] std::uint64_t failures() const { return failures_; }
   // Lets that many more operations succeed. Replaces any fault that was planned before.
   void fail_after(std::uint64_t operations, DiskFault fault);
   // Cancels the planned fault, and frees space.
   void repair() { plan_.reset(); }
-  // Its files cannot grow beyond this in all.
+  // Limits the total size of the files.
   void set_capacity(std::uint64_t bytes) { capacity_ = bytes; }
 
-  // Runs before each operation, listing and opening, and so can play another thread.
+  // The function runs before each operation, listing and opening, so it can act as another thread.
   void set_interruption(std::function<void()> other_thread) {
     interruption_ = std::move(other_thread);
   }
@@ -68,10 +70,10 @@ class FakeDisk final : public storage::Disk {
   // to any content that it has had since its file's last sync, and so does the file's size.
   // Directory operations are kept in any combination, but in order where they share a name.
   void cut_power();
-  // The same, keeping nothing that was not synced.
+  // Like cut_power(), but keeps nothing that was not synced.
   void lose_unsynced();
 
-  // Durable damage. `bit` counts from the start of the file.
+  // These two damage a file durably. `bit` counts from the start of the file.
   void flip_bit(const std::string& name, std::uint64_t bit);
   void make_unreadable(const std::string& name, std::uint64_t offset);
   // Each file's contents, as a copy of the directory would have them.
@@ -79,11 +81,11 @@ class FakeDisk final : public storage::Disk {
   [[nodiscard]] Image image() const;
   // Durably replaces all the files.
   void restore(const Image& image);
-  // A read that no fault fails. Empty if there is no such file.
+  // Reads without any injected fault. The result is empty if there is no such file.
   [[nodiscard]] Bytes peek(const std::string& name, std::uint64_t offset, std::size_t bytes) const;
   // The offset just past the file's last byte that is not zero.
   [[nodiscard]] std::uint64_t written_bytes(const std::string& name) const;
-  // Like a new disk in place of this one.
+  // Removes every file, as if the disk had been replaced.
   void wipe();
 
  private:

@@ -8,7 +8,8 @@
 
 namespace covey::sim {
 
-// SplitMix64. The standard distributions differ between libraries, and a seed must replay anywhere.
+// The SplitMix64 generator. The standard distributions differ between libraries, so they would not
+// let a seed replay everywhere.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}
@@ -21,7 +22,7 @@ class Random {
     return bits ^ (bits >> 31U);
   }
 
-  // An independent stream, so that a change in one part does not reshuffle the others.
+  // Returns an independent generator, so that a change in one part does not reshuffle the others.
   Random fork() { return Random{next()}; }
 
   std::uint64_t below(std::uint64_t bound) { return next() % bound; }

@@ -1,4 +1,4 @@
-// Damaged files, old copies and wrong snapshots, and how each is made good.
+// Damaged files, old copies and wrong snapshots, and how each is repaired.
 
 #include "tests/sim/world/damage.hpp"
 
@@ -17,7 +17,7 @@ void take_snapshot(World& world, ServerProcess& server) {
   world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
 }
 
-// As a bug or bad memory would leave it: wrong, under checksums that are right.
+// Leaves the snapshot wrong under right checksums, as a bug or bad memory would.
 void rewrite_newest_snapshot(FakeDisk& disk, std::string_view from, std::string_view to) {
   const Zxid zxid = storage::list_snapshots(disk).back();
   storage::SnapshotWriter writer(disk, zxid, "test");
@@ -109,7 +109,7 @@ TEST(DamageError, CanBeSalvagedUpToTheFirstBadRecord) {
   EXPECT_NE(server.log_disk().open(log + ".damaged"), nullptr);
 }
 
-TEST(Scrubbing, ReplacesRottenFilesOfAQuietServer) {
+TEST(Scrubbing, ReplacesCorruptFilesOfAnIdleServer) {
   for (const std::string_view kind : {"epochs", "log.", "snapshot."}) {
     SCOPED_TRACE(kind);
     World world({.voters = 1, .server = short_retention()});
@@ -151,7 +151,7 @@ TEST(WrongSnapshots, OnALeaderAreReplacedAndStopNoFollower) {
   }
 }
 
-TEST(WrongSnapshots, ThatAMemberHasCondemnedAreNotUsedAfterAPowerCut) {
+TEST(WrongSnapshots, ThatAMajorityHasOutvotedAreNotUsedAfterAPowerCut) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
     SCOPED_TRACE(operations);
@@ -160,7 +160,7 @@ TEST(WrongSnapshots, ThatAMemberHasCondemnedAreNotUsedAfterAPowerCut) {
     world.await_convergence();
     b.corrupt_tree();
     take_snapshot(world, b);
-    world.await("the verdict", [&] { return cluster.b.report().rebuilding; });
+    world.await("the rebuild to begin", [&] { return cluster.b.report().rebuilding; });
     b.data_disk().fail_after(operations, DiskFault::power_cut);
     world.await("b to be rebuilt or fail",
                 [&] { return !cluster.b.needs_repair() || !cluster.b.running(); });

@@ -57,7 +57,7 @@ TEST(Disks, AMemberWhoseDiskFailsStopsAndLaterFetchesTheRest) {
       ASSERT_FALSE(victim.running());
       EXPECT_TRUE(victim.has_logged(victim.data_disk().location()));
 
-      victim.start();  // With the disk still full.
+      victim.start();  // The disk is still full.
       world.run_for(100ms);
       victim.repair_disks();
       victim.start();
@@ -69,7 +69,7 @@ TEST(Disks, AMemberWhoseDiskFailsStopsAndLaterFetchesTheRest) {
   }
 }
 
-TEST(Disks, AMemberWithARottenLogDoesNotVoteUntilItIsRebuilt) {
+TEST(Disks, AMemberWithACorruptLogDoesNotVoteUntilItIsRebuilt) {
   ThreeVoters cluster;
   auto& [world, a, b, c, client] = cluster;
   c.kill();
@@ -117,7 +117,7 @@ TEST(Disks, ASnapshotTakenDuringWritesIsTheStateAtOneZxid) {
         world.await("the snapshot", [&] { return !cluster.c.has_pending_snapshot(); });
         c.cut_power();
         c.start();
-        world.await_convergence();  // Compares c with two servers that never restarted.
+        world.await_convergence();  // This compares c with two servers that never restarted.
       }
     }
   }
@@ -151,7 +151,7 @@ TEST(Disks, AMemberWhoseDiskFailsWhileItTruncatesOrInstallsNeedsNoRepair) {
   }
 }
 
-TEST(Disks, ALeaderThatFindsRotInWhatAFollowerNeedsStillFillsIt) {
+TEST(Disks, ALeaderThatFindsCorruptionInWhatAFollowerNeedsStillSyncsIt) {
   for (const bool in_snapshot : {false, true}) {
     SCOPED_TRACE(in_snapshot);
     ThreeVoters cluster({.server = {.history_bytes = 1, .snapshots_kept = 1}});
@@ -174,7 +174,7 @@ TEST(Disks, ALeaderThatFindsRotInWhatAFollowerNeedsStillFillsIt) {
   }
 }
 
-TEST(Disks, ALeaderThatCannotReadItsLogFillsTheFollowerFromMemory) {
+TEST(Disks, ALeaderThatCannotReadItsLogSyncsTheFollowerFromMemory) {
   ThreeVoters cluster({.server = {.history_bytes = 1}});
   auto& [world, a, b, c, client] = cluster;
   c.kill();
@@ -214,12 +214,12 @@ TEST(Disks, RetentionCountsOnlySnapshotsThatAreWhole) {
     world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
     return server.last_snapshot_taken();
   };
-  const auto spoil = [&](Zxid zxid) {
+  const auto corrupt = [&](Zxid zxid) {
     server.data_disk().flip_bit(storage::snapshot_name(zxid), 8 * 100UL);
   };
   const Zxid sound = take_snapshot();
   for (int left = 3; left > 0; --left) {
-    spoil(take_snapshot());
+    corrupt(take_snapshot());
   }
   EXPECT_EQ(storage::list_snapshots(server.data_disk()).front(), sound);
   power_cycle(world);

@@ -1,4 +1,4 @@
-// Who may lead, and how soon somebody does.
+// Which server may lead, and how soon a leader is elected.
 
 #include <algorithm>
 
@@ -27,7 +27,7 @@ TEST(Leader, AnEpochIsNeverUsedTwiceHoweverACampaignEnds) {
   }
 }
 
-TEST(Leader, AnObserverIsNotLeftInAFoundingThatTheVotersForget) {
+TEST(Leader, AnObserverIsNotStrandedByABootstrapThatTheVotersLose) {
   for (std::uint64_t seed = 0; seed < 120; ++seed) {
     World world({.seed = seed, .voters = 1, .observers = 1, .start = false});
     ServerProcess& voter = world.servers().front();
@@ -127,7 +127,7 @@ TEST(Leader, AWipedMemberDoesNotHelpAFormerLeaderThatMissedWrites) {
   EXPECT_EQ(count_children(world, "/kept"), 3);
 }
 
-TEST(Leader, ALeaderWhoseDiskStallsGivesWayAndSessionsSurvive) {
+TEST(Leader, ALeaderWhoseDiskStallsStepsDownAndSessionsSurvive) {
   ThreeVoters cluster;
   auto& [world, a, b, c, client] = cluster;
   ClientProcess& owner = world.connect({&a, &b, &c}, {.shuffle_servers = false});
@@ -170,7 +170,7 @@ TEST(Leader, LinksThatFellSilentAreReplacedBeforeAnElectionNeedsThem) {
   }
 }
 
-TEST(Leader, ALeaderThatVanishesWithoutAWordDelaysNoElection) {
+TEST(Leader, ALeaderThatLosesPowerDelaysNoElection) {
   ThreeVoters cluster;
   auto& [world, a, b, c, client] = cluster;
   a.cut_power();

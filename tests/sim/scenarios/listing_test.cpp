@@ -1,4 +1,4 @@
-// A server keeps the listings of large directories, and must never give out an old one.
+// A server caches the child lists of large nodes, and must never return a stale list.
 
 #include <algorithm>
 #include <set>
@@ -23,7 +23,7 @@ Names children(World& world, ClientProcess& client, std::string_view path) {
   return {first.names.begin(), first.names.end()};
 }
 
-TEST(ChildListCache, FollowEveryKindOfChange) {
+TEST(CachedChildren, FollowEveryKindOfChange) {
   for (const std::string prefix : {"/", "/large/"}) {
     SCOPED_TRACE(prefix);
     ThreeVoters cluster({.server = {.reap_interval = 100ms}});
@@ -59,7 +59,7 @@ TEST(ChildListCache, FollowEveryKindOfChange) {
   }
 }
 
-TEST(ChildListCache, GoWithTheTreeThatASnapshotReplaces) {
+TEST(CachedChildren, AreDroppedWhenASnapshotReplacesTheTree) {
   server::Options options = short_retention();
   options.leaderless_grace = 60s;
   ThreeVoters cluster({.server = options});
@@ -69,7 +69,7 @@ TEST(ChildListCache, GoWithTheTreeThatASnapshotReplaces) {
 
   world.isolate(b);
   append(world, client, "/large", 1);
-  append(world, client, "/other", 4 * kMany);  // So that only the snapshot has that change.
+  append(world, client, "/other", 4 * kMany);  // Now only a snapshot has that change.
   world.run_for(1s);
   world.heal();
   world.await_convergence();

@@ -1,4 +1,4 @@
-// Voters come and go.
+// Voters are added, removed and replaced.
 
 #include <algorithm>
 

@@ -21,7 +21,7 @@ TEST(LeadershipTransfer, MovesTheLeadershipUnderLoadWithoutAnErrorOrAReconnectio
     const auto writes = begin_appends(stock, "/kept", 30);
     world.run_for(world.random().between(0ms, 2ms));
     world.random().pick(world.servers()).transfer_leadership(transferee);
-    world.await("the heir to lead", [&] { return transferee.leading(); }, 50ms);
+    world.await("the transferee to lead", [&] { return transferee.leading(); }, 50ms);
     expect_success(world, writes);
     EXPECT_EQ(stock.socket(), connection);
     EXPECT_EQ(count_children(world, "/kept"), 30);
@@ -44,7 +44,7 @@ TEST(LeadershipTransfer, ToAServerThatCannotLeadChangesNothing) {
   EXPECT_EQ(world.checker().leader_changes(), 0);
 }
 
-TEST(LeadershipTransfer, WhoseHeirVanishesOnTheWayStillEndsWithALeader) {
+TEST(LeadershipTransfer, WhoseTransfereeLosesPowerStillEndsWithALeader) {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
     ThreeVoters cluster({.seed = seed});
     auto& [world, a, b, c, client] = cluster;
@@ -60,7 +60,7 @@ TEST(LeadershipTransfer, WhoseHeirVanishesOnTheWayStillEndsWithALeader) {
 TEST(SnapshotOnRequest, IsDurableAndHoldsAllThatWasAppliedWhenItWasAskedFor) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
-    server::Options options = short_retention();  // One is often under way already.
+    server::Options options = short_retention();  // A snapshot is then often under way already.
     options.snapshot_slice_bytes = 100;
     ThreeVoters cluster({.seed = seed, .server = options});
     auto& [world, a, b, c, client] = cluster;
@@ -88,7 +88,7 @@ void restore_all(World& world, std::string_view path) {
   }
 }
 
-TEST(Restore, MembersWithTheSameBackupFoundAClusterInALaterEpoch) {
+TEST(Restore, MembersWithTheSameBackupBootstrapAClusterInALaterEpoch) {
   for (const std::uint32_t voters : {1U, 3U, 5U}) {
     World world({.voters = voters, .start = false});
     restore_all(world, "/restored");
@@ -100,7 +100,7 @@ TEST(Restore, MembersWithTheSameBackupFoundAClusterInALaterEpoch) {
   }
 }
 
-TEST(Restore, MembersWithDifferentBackupsOrNoneFoundNothingAndSayWhy) {
+TEST(Restore, MembersWithDifferentBackupsOrNoneDoNotBootstrapAndSayWhy) {
   for (const bool has_another : {false, true}) {
     World world({.start = false});
     ServerProcess& odd = world.server(3);
@@ -224,7 +224,7 @@ TEST(ForcedRecovery, IsRefusedByAMajorityThatHasGoneOnBeyondItsEpoch) {
   server::force_recovery({c.data_disk(), c.log_disk()},
                          server::read_stored(c.data_disk(), c.log_disk(), {}),
                          {{c.id(), false}, WallTime{}, [] { return 1; }});
-  for (int election = 0; election < 2; ++election) {  // To an epoch beyond the recovery's.
+  for (int election = 0; election < 2; ++election) {  // These reach an epoch beyond the recovery's.
     a.kill();
     a.start();
     b.start();
@@ -232,7 +232,7 @@ TEST(ForcedRecovery, IsRefusedByAMajorityThatHasGoneOnBeyondItsEpoch) {
   }
   append(world, world.connect({&a, &b}), "/kept", 1);
   c.start();
-  world.await("its verdict", [&] { return cluster.c.has_logged("refuses the history"); });
+  world.await("c to be refused", [&] { return cluster.c.has_logged("refuses the history"); });
   append(world, world.connect({&a, &b}), "/later", 1);
   EXPECT_FALSE(c.serving());
   c.kill();

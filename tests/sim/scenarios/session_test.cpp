@@ -201,7 +201,7 @@ TEST(Sessions, ASlowMemberOfABarrierDoesNotEndALaterRound) {
   const Member third = come();
   const Member fourth = come();
   ASSERT_TRUE(world.await(third.entered).ok() && world.await(fourth.entered).ok());
-  // As the mark of another slow member of the first round would.
+  // Another slow member of the first round would mark the node in this way.
   ASSERT_TRUE(world.call(quick.process, op::SetData{"/b/ready", "", 0}).ok());
   world.heal();
   world.run_for(500ms);

@@ -117,7 +117,7 @@ TEST(Addresses, MayBeEditedOneAtATimeOrAllAtOnceAndSessionsStay) {
   }
 }
 
-TEST(Addresses, ChangeByAnOrderOnlyForAMemberThatIsDownOrByForce) {
+TEST(Addresses, ChangeByAnAdminRequestOnlyForAMemberThatIsDownOrByForce) {
   ThreeVoters cluster(reconfig_enabled());
   auto& [world, a, b, c, client] = cluster;
   set_port(world, c, 2999);
@@ -189,7 +189,7 @@ TEST(Resizing, AMemberThatHasOtherVotersDoesNotGoOnAlone) {
   EXPECT_TRUE(mentions(cluster.a.startup_error(), "covey members remove"));
 }
 
-// The first three have been replaced by three others, which no longer list them.
+// Replaces the three voters with three new servers, whose zoo.cfg no longer lists the old ones.
 std::vector<ServerProcess*> replace_all_voters(ThreeVoters& cluster) {
   World& world = cluster.world;
   std::vector successors{&world.add_server(), &world.add_server(), &world.add_server()};
@@ -209,7 +209,7 @@ std::vector<ServerProcess*> replace_all_voters(ThreeVoters& cluster) {
   return successors;
 }
 
-TEST(SecondCluster, IsNotFoundedByFormerMembersThatTheLivingOneCanReach) {
+TEST(SecondCluster, IsNotBootstrappedByFormerMembersThatTheFirstCanReach) {
   ThreeVoters cluster(reconfig_enabled());
   auto& [world, a, b, c, client] = cluster;
   std::ranges::for_each(replace_all_voters(cluster), &ServerProcess::start);
@@ -226,22 +226,22 @@ TEST(SecondCluster, StopsServingOnceTheOlderOneReachesItAndItsClientsAreNotFoole
   auto& [world, a, b, c, client] = cluster;
   const std::vector successors = replace_all_voters(cluster);
   std::ranges::for_each(successors, &ServerProcess::start);
-  ClientProcess& loyal = world.connect({successors.front(), &a}, {.session_timeout = 40s});
+  ClientProcess& old_client = world.connect({successors.front(), &a}, {.session_timeout = 40s});
   std::ranges::for_each(successors, &ServerProcess::shut_down);
   for (ServerProcess* former : {&a, &b, &c}) {
     world.checker().ignore(*former);
     former->start();
   }
-  world.await("the client's verdict",
-              [&] { return loyal.session().state == client::State::history_lost; });
-  EXPECT_TRUE(mentions(loyal.session().reason.detail, "it belongs to cluster"));
+  world.await("the client to notice",
+              [&] { return old_client.session().state == client::State::history_lost; });
+  EXPECT_TRUE(mentions(old_client.session().reason.detail, "it belongs to cluster"));
 
   std::ranges::for_each(successors, &ServerProcess::start);
   world.run_for(2s);
   EXPECT_FALSE(a.serving() || b.serving() || c.serving());
   EXPECT_TRUE(a.has_logged("of the older cluster"));
-  world.await("the client to find its cluster", [&] { return loyal.connected(); });
-  append(world, loyal, "/kept", 1);
+  world.await("the client to find its cluster", [&] { return old_client.connected(); });
+  append(world, old_client, "/kept", 1);
 }
 
 TEST(SecondCluster, ThatIsRestoredOnFormerMembersNeverStopsTheFirst) {
@@ -259,7 +259,7 @@ TEST(SecondCluster, ThatIsRestoredOnFormerMembersNeverStopsTheFirst) {
   EXPECT_TRUE(std::ranges::all_of(world.servers(), &ServerProcess::serving));
 }
 
-TEST(SecondCluster, CanBeForbiddenOnAnyOneVoterWhichIsStillFilled) {
+TEST(SecondCluster, CanBeForbiddenOnAnyOneVoterWhichStillSyncsFromALeader) {
   World world({.start = false});
   world.server(1).options().may_bootstrap = false;
   world.start_all();

@@ -80,7 +80,7 @@ TEST(Divergence, IsFoundInAnIdleClusterAndOnAnObserver) {
   EXPECT_EQ(world.checker().rebuilds(), 4);
 }
 
-TEST(Divergence, BetweenTwoIsReportedAndWaitsForAThirdOpinion) {
+TEST(Divergence, BetweenTwoIsReportedAndWaitsForAThirdToBreakTheTie) {
   ThreeVoters cluster;
   auto& [world, a, b, c, client] = cluster;
   c.kill();
@@ -186,7 +186,7 @@ TEST(QuotaLimits, WhatOneMemberAcceptsReplicatesEverywhereAndTheRestIsRefusedCle
   EXPECT_EQ(count_children(world, "/sized"), 2);
 }
 
-// Three voters, and a /queue that has given out all but a few of its sequence numbers.
+// Starts three voters with a /queue that has given out all but a few of its sequence numbers.
 void start_near_sequence_limit(World& world, std::int32_t numbers_left) {
   for (ServerProcess& server : world.servers()) {
     auto backup = backup_with("/queue");

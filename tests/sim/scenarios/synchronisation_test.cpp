@@ -7,7 +7,7 @@
 namespace covey::sim {
 namespace {
 
-TEST(Synchronisation, HistoryIsOnDiskBeforeTheEpochThatVouchesForIt) {
+TEST(Synchronisation, HistoryIsOnDiskBeforeTheCurrentEpochIs) {
   bool interrupted = true;
   for (std::uint64_t operations = 0; interrupted; ++operations) {
     SCOPED_TRACE(operations);
@@ -54,7 +54,7 @@ TEST(Synchronisation, WhatWasReadAfterADiffSurvivesTheLossOfAllPowerAndTheLeader
   }
 }
 
-TEST(Synchronisation, NothingIsCommittedOnTheWordOfAFollowerWhoseDiskHasNotFinished) {
+TEST(Synchronisation, NothingIsCommittedBeforeAFollowersDiskHasFinished) {
   bool interrupted = true;
   for (std::uint64_t turns = 1; interrupted; ++turns) {
     SCOPED_TRACE(turns);
@@ -78,7 +78,7 @@ TEST(Synchronisation, NothingIsCommittedOnTheWordOfAFollowerWhoseDiskHasNotFinis
   }
 }
 
-TEST(Synchronisation, AnOrphanedProposalIsCutOffAndLaterWritesStay) {
+TEST(Synchronisation, AnUncommittedProposalIsTruncatedAndLaterWritesStay) {
   ThreeVoters cluster;
   auto& [world, a, b, c, client] = cluster;
   leave_uncommitted_write(cluster);
@@ -163,7 +163,7 @@ TEST(Synchronisation, ASnapshotReplacesEverything) {
   ASSERT_TRUE(world.call(owner, op::Create{.path = "/deleted", .acl = read_only}).ok());
   world.await_convergence();
 
-  // It keeps its memory, and a proposal that it never hears the end of.
+  // Server a keeps its state in memory, with a proposal that is never committed.
   world.isolate(a);
   ClientProcess& doomed = client;
   doomed.submit(op::Create{"/orphan"});

@@ -19,7 +19,7 @@ constexpr std::uint32_t kTimeoutMs = 1000;
 
 void Nemesis::transfer_leadership(ServerProcess& victim) {
   if (victim.running()) {
-    count("handover asked for");
+    count("leadership transfer requested");
     ServerProcess& transferee = random_.pick(world_->servers());
     victim.transfer_leadership(transferee);
     maybe_inject_fault(random_.one_in(2) ? transferee : victim);
@@ -28,7 +28,7 @@ void Nemesis::transfer_leadership(ServerProcess& victim) {
 
 void Nemesis::take_snapshot(ServerProcess& victim) {
   if (victim.running()) {
-    count("snapshot asked for");
+    count("snapshot requested");
     victim.take_snapshot();
     maybe_inject_fault(victim);
   }
@@ -50,7 +50,7 @@ void Nemesis::change_address(ServerProcess& victim) {
   restart_later(victim);
 }
 
-// Voters are only added, since the changes that are under way might leave too few otherwise.
+// A voter is removed only when no other change is under way, since too few might otherwise remain.
 void Nemesis::send_admin_request(ServerProcess& victim) {
   ServerProcess& other = random_.pick(world_->servers());
   const bool may_change_members = other.options().policy.reconfig && all_have_their_data();
@@ -65,18 +65,19 @@ void Nemesis::send_admin_request(ServerProcess& victim) {
              admin_requests_.empty() && leader->replica().ensemble().voters().size() > 3) {
     request = protocol::RemoveMember{kTimeoutMs, other.id()};
   }
-  count("order through the admin RPC");
+  count("request through the admin RPC");
   admin_requests_.push_back(&world_->begin_admin_request(victim, request));
   maybe_inject_fault(victim);
 }
 
-// It holds all that any server had applied when it was asked for, whatever strikes meanwhile.
+// The backup must hold all that any server had applied when it was requested, whatever faults come
+// meanwhile.
 void Nemesis::take_backup(ServerProcess& victim) {
   Zxid committed{};
   for (const ServerProcess& server : world_->servers()) {
     committed = std::max(committed, server.report().applied);
   }
-  count("backup asked for");
+  count("backup requested");
   const AdminClient& client = world_->begin_admin_request(victim, protocol::TakeBackup{kTimeoutMs});
   maybe_inject_fault(victim);
   world_->run_until([&] { return client.has_ended(); }, 300ms);
@@ -105,7 +106,7 @@ void Nemesis::destroy_majority() {
   for (auto lost = random_.between((voters.size() / 2) + 1, voters.size() - 1); lost > 0; --lost) {
     voters[lost]->wipe();
   }
-  // A write may have been on its way. A member that has it would refuse the recovery.
+  // A write may have been in flight. A member that has it would refuse the recovery.
   const auto last_of = [](ServerProcess& server) {
     return server::read_stored(server.data_disk(), server.log_disk(), {}).state->applied();
   };

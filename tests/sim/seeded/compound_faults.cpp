@@ -1,4 +1,4 @@
-// Faults in several moves, which single ones would line up too rarely.
+// Faults of several steps, which single random faults would line up too rarely.
 
 #include <algorithm>
 #include <chrono>
@@ -10,8 +10,8 @@ namespace covey::sim {
 
 using namespace std::chrono_literals;
 
-// Only a bare quorum runs, and its members keep changing, so that each step of a synchronisation
-// is all that stands between a committed write and its loss.
+// Runs only a bare quorum, and keeps changing its members. Any mistake in a step of synchronisation
+// then loses a committed write.
 void Nemesis::rotate_bare_quorum(ServerProcess& /*victim*/) {
   std::vector<ServerProcess*> up = shuffled_voters();
   if (up.size() == 1) {
@@ -45,7 +45,7 @@ void Nemesis::rotate_bare_quorum(ServerProcess& /*victim*/) {
   }
 }
 
-// Returns when it has joined, or lost power on the way.
+// Returns when the member has joined, or has lost power while it was joining.
 void Nemesis::disturb_joining(ServerProcess& member) {
   const auto is_over = [&] { return member.serving() || !member.running(); };
   switch (random_.below(3)) {
@@ -63,7 +63,7 @@ void Nemesis::disturb_joining(ServerProcess& member) {
   }
 }
 
-// Whatever the victim vouches for without waiting for its disk is believed, and then lost.
+// If the victim acknowledges anything before its disk has it, this fault loses that write.
 void Nemesis::cut_power_under_stalled_disk(ServerProcess& victim) {
   count("power cut under a stalled disk");
   const bool only_the_log = victim.running() && random_.one_in(2);
@@ -75,14 +75,15 @@ void Nemesis::cut_power_under_stalled_disk(ServerProcess& victim) {
   restart_later(victim);
 }
 
-// Whatever the other disk thread does on the strength of a name that it can see is kept, or not.
+// The other disk thread can see the new name, and may act on it. The power cut may then keep those
+// actions and undo the rename.
 void Nemesis::cut_power_after_rename(ServerProcess& victim) {
   victim.hang_after_next_rename();
   for (int left = 4; left > 0 && !victim.is_hung_after_rename(); --left) {
     start_burst();
   }
   if (victim.is_hung_after_rename()) {
-    count("power cut while one disk thread is stuck behind a rename");
+    count("power cut while one disk thread hangs after a rename");
     start_burst();
     start_burst();
     world_->run_for(random_.between(0ms, 100ms));
@@ -91,7 +92,8 @@ void Nemesis::cut_power_after_rename(ServerProcess& victim) {
   restart_later(victim);
 }
 
-// The others move on while the victim still believes in them. One may come back having forgotten.
+// The others elect a leader while the victim still trusts its links. One of them may then reach the
+// victim again, after it has lost its disk or its unsynced writes.
 void Nemesis::isolate_unnoticed(ServerProcess& victim) {
   count("isolation that only the others notice");
   world_->isolate_unnoticed(victim);
@@ -110,7 +112,7 @@ void Nemesis::isolate_unnoticed(ServerProcess& victim) {
   undo_later([this] { world_->heal(); });
 }
 
-// These faults do not end until the majority has shown that it can work around them.
+// Disables a minority, and keeps it disabled until the majority has committed a write.
 void Nemesis::disable_minority(ServerProcess& /*victim*/) {
   if (!can_lose_a_copy()) {
     return;
@@ -127,7 +129,7 @@ void Nemesis::disable_minority(ServerProcess& /*victim*/) {
   ClientProcess& prober = world_->add_client(majority, {.session_timeout = 2s});
   const Duration end = world_->now() + 15s;
   while (!world_->call(prober, op::SetData{"/", ""}).ok()) {
-    world_->timeline().expect(world_->now() < end, "a sound majority commits nothing");
+    world_->timeline().expect(world_->now() < end, "a healthy majority commits nothing");
   }
   prober.kill();
   undo_later([this] { end_faults(); });

@@ -1,5 +1,5 @@
-// Damage to any part of any file. Whatever it is, no server may serve without a committed write,
-// which the referee checks, and putting the files back must be enough.
+// Faults that damage any part of any file. No server may then serve without a committed write,
+// which the InvariantChecker checks. Putting the files back must be enough to repair a server.
 
 #include <algorithm>
 #include <chrono>
@@ -11,7 +11,7 @@ namespace covey::sim {
 
 using namespace std::chrono_literals;
 
-// In good order, or by a crash that comes 100 ms and one sync after its last write.
+// Stops the victim cleanly, or crashes it 100 ms and one sync after its last write.
 void Nemesis::stop_when_idle(ServerProcess& victim) {
   if (random_.one_in(2)) {
     victim.shut_down();
@@ -56,7 +56,8 @@ void Nemesis::damage_a_file(ServerProcess& victim, const ServerProcess::Image& o
   }
 }
 
-// The last writes are on a bare quorum. The damaged member comes back beside those that lack them.
+// Only a bare quorum gets the last writes. The damaged member then restarts beside the members that
+// lack them.
 void Nemesis::damage_member(ServerProcess& /*victim*/) {
   if (!can_lose_a_copy() || load_ == nullptr) {
     return;
@@ -94,7 +95,8 @@ void Nemesis::damage_member(ServerProcess& /*victim*/) {
   }
 }
 
-// Nobody can fill a lone voter. It must refuse, and change nothing, so that the right files work.
+// No peer can rebuild a lone voter. It must refuse to serve and change nothing, so that putting the
+// right files back works.
 void Nemesis::damage_the_only_copy(ServerProcess& /*victim*/) {
   if (can_lose_a_copy() || !all_have_their_data() || load_ == nullptr) {
     return;
@@ -122,7 +124,8 @@ void Nemesis::damage_the_only_copy(ServerProcess& /*victim*/) {
   restart_later(victim);
 }
 
-// Nothing else reads the file. Once it has been replaced, even a lone voter must start again.
+// Flips a bit that only the scrubber will read. Once the file has been replaced, even a lone voter
+// must be able to restart.
 void Nemesis::rot_until_scrubbed(ServerProcess& victim) {
   if (!all_have_their_data() || load_ == nullptr || victim.options().scrub_interval > 1s) {
     return;
@@ -137,7 +140,7 @@ void Nemesis::rot_until_scrubbed(ServerProcess& victim) {
   count("bit rot that only scrubbing finds");
   victim.flip_bit(disk, name, random_.below(8 * disk.written_bytes(name)));
   const std::uint64_t passes = victim.replica().metrics().scrubs;
-  // One may be under way, the next finds the rot, and the third follows the repair.
+  // One pass may be under way, the next finds the rot, and the third follows the repair.
   world_->await("three passes over the files", [&] {
     return victim.running() && victim.replica().metrics().scrubs >= passes + 3;
   });

@@ -1,4 +1,4 @@
-// Faults that take a member's copy of the data away, and that the others must make good.
+// Faults that destroy one member's copy of the data, which the other members must then restore.
 
 #include <algorithm>
 #include <chrono>
@@ -58,8 +58,9 @@ void Nemesis::rot_under_leader(ServerProcess& victim) {
   restart_later(absent);
 }
 
-// It must be found out and rebuilt, even if it loses power on the way. It has to be the only fault:
-// if a member that was away got its snapshot, the two would outvote the one that is right.
+// The victim must be detected and rebuilt, even if it loses power meanwhile. This has to be the
+// only fault: if a member that was down got the victim's snapshot, those two would outvote the
+// member that is right.
 void Nemesis::corrupt_tree(ServerProcess& victim) {
   if (!can_lose_a_copy() || load_ == nullptr) {
     return;
@@ -70,12 +71,13 @@ void Nemesis::corrupt_tree(ServerProcess& victim) {
       })) {
     return;
   }
-  count(victim.leading() ? "altered tree on the leader" : "altered tree on a follower");
+  count(victim.leading() ? "corrupt tree on the leader" : "corrupt tree on a follower");
   victim.corrupt_tree();
   const auto await_detection = [&] {
     const Duration end = world_->now() + 20s;
     while (!world_->run_until([&] { return !victim.has_corrupt_tree(); }, 300ms)) {
-      world_->timeline().expect(world_->now() < end, "{} is never found out", victim.name());
+      world_->timeline().expect(world_->now() < end,
+                                "{} has a corrupt tree, which is never detected", victim.name());
       start_burst();
     }
   };
@@ -87,7 +89,8 @@ void Nemesis::corrupt_tree(ServerProcess& victim) {
     victim.start();
     await_detection();
   }
-  world_->await("the altered server to be rebuilt", [&] { return !victim.needs_repair(); });
+  world_->await("the server with the corrupt tree to be rebuilt",
+                [&] { return !victim.needs_repair(); });
 }
 
 Bytes Nemesis::RotTarget::read() const {
@@ -95,8 +98,8 @@ Bytes Nemesis::RotTarget::read() const {
   return disk.peek(file, offset, kNeighbourhoodBytes);
 }
 
-// The victim may crash at any moment, and rot in a write of its last moments passes for a torn
-// tail.
+// Chooses a byte, and then has more batches synced after it. The victim may crash at any moment,
+// and rot in its very last writes could not be told from a torn tail.
 std::optional<Nemesis::RotTarget> Nemesis::find_rot_target(ServerProcess& victim) {
   FakeDisk& disk = disk_of(victim);
   std::vector<std::string> names = disk.list();
@@ -127,7 +130,7 @@ bool Nemesis::flip_bit_at(ServerProcess& victim, const RotTarget& target) {
   return is_unchanged;
 }
 
-// Puts synced batches behind whatever the victim's log holds now.
+// Returns true once the victim has synced three more batches after all that its log holds now.
 bool Nemesis::append_synced_batches(const ServerProcess& victim) {
   const Epoch epoch = victim.report().epoch;
   const std::uint64_t incarnation = victim.starts();

@@ -14,7 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 using Servers = std::vector<ServerProcess*>;
 
-// The voters in a random order, split after a bare majority. Observers are stopped and emptied.
+// Returns the voters in a random order, split after a bare majority. It also stops and wipes the
+// observers.
 std::pair<Servers, Servers> majority_and_rest(World& world, Random& random) {
   Servers voters;
   for (ServerProcess& server : world.servers()) {
@@ -34,7 +35,8 @@ void each(const Servers& servers, void (ServerProcess::*action)()) {
   std::ranges::for_each(servers, action);
 }
 
-// Enough to purge the log in some seeds, so that a member that returns is offered a snapshot.
+// In some seeds this writes enough to purge the log, so that a member that returns is offered a
+// snapshot.
 void write(World& world, const Servers& through, const std::string& path, Random& random) {
   ClientProcess& client = world.connect(through, {.call_timeout = 60s});
   world.timeline().expect(world.call(client, op::Create{path}).ok(), "{} is refused", path);
@@ -56,7 +58,8 @@ void expect_served(World& world, std::string_view path, bool exists = true) {
   expect_node(world, world.await_leader().replica().state(), path, exists);
 }
 
-// It meets the others, says what only it holds, serves nobody, and still holds that afterwards.
+// Starts `holder`, which has writes that the others lack. It must log that, serve no client, and
+// still have the writes afterwards.
 void expect_to_keep(World& world, ServerProcess& holder, std::string_view path,
                     std::string_view words) {
   holder.start();

@@ -1,17 +1,18 @@
 #pragma once
 
-// Endings of a seed in which an operator's action can lose writes. Each needs servers that agree
-// and have no clients, and ends with all of them in agreement again.
+// The last phase of some seeds, in which an operator's action can lose writes. Each function needs
+// servers that have converged and have no clients, and leaves them converged again.
 
 #include "tests/sim/workloads/workload.hpp"
 #include "tests/sim/world/world.hpp"
 
 namespace covey::sim {
 
-// The "lost" majority comes back first and goes on. It must keep its writes, and its leader.
+// The majority that was thought lost comes back first, and takes writes. It must keep those writes,
+// and its leader.
 void recover_beside_living_majority(World& world, Random& random);
-// The survivor lacks writes and a lock's grant. No rival gets the lock early, and a member that
-// turns up with the writes keeps them.
+// The survivor lacks some writes and the grant of a lock. No rival may get the lock early, and a
+// member that returns with those writes must keep them.
 void recover_from_stale_survivor(World& world, Random& random);
 // An old copy goes unnoticed, and a quorum goes on without some writes. Their only holder must
 // keep them, and a recovery from it must bring them back.

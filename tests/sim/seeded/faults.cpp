@@ -4,6 +4,7 @@
 
 #include "tests/sim/seeded/nemesis.hpp"
 
+// Single faults of processes, the network, disks and clients.
 namespace covey::sim {
 
 using namespace std::chrono_literals;
@@ -15,7 +16,7 @@ void Nemesis::kill(ServerProcess& victim) {
 }
 
 void Nemesis::shut_down(ServerProcess& victim) {
-  count("orderly stop");
+  count("clean shutdown");
   victim.shut_down();
   restart_later(victim);
 }
@@ -105,7 +106,7 @@ FakeDisk& Nemesis::disk_of(ServerProcess& victim) {
   return random_.one_in(2) ? victim.data_disk() : victim.log_disk();
 }
 
-// On a server that is down, it strikes during recovery or the synchronisation after it.
+// If the victim is down, the fault comes during its recovery or the synchronisation after that.
 void Nemesis::fail_disk(ServerProcess& victim, DiskFault fault, std::string_view name) {
   count(name);
   if (random_.one_in(3)) {
@@ -139,7 +140,7 @@ void Nemesis::stall_disk(ServerProcess& victim) {
   undo_later([&victim] { victim.stall_disks(false); });
 }
 
-// For about as long as a session lasts, so that expiry races with the client's return.
+// The outage lasts about one session timeout, so that expiry races with the client's return.
 void Nemesis::cause_session_long_outage(ServerProcess& victim) {
   if (load_ == nullptr) {
     return;

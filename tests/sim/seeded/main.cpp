@@ -22,7 +22,7 @@ Runs Covey's servers and clients through the faults that each seed decides, and 
 promises. A range uses every core. --trace prints what happens; faults are marked with "!".
 )";
 
-// Each name in a tally begins with one of these.
+// Each counter's name begins with one of these prefixes.
 constexpr auto kSections = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"shape: ", "Seeds by shape of cluster"},
     {"fault: ", "Faults injected"},

@@ -14,8 +14,8 @@ constexpr std::size_t kMaxServers = 7;
 
 }  // namespace
 
-// Any servers become the voters, three at least so that one may be injured. The next fault often
-// strikes before the answer.
+// Makes random servers the voters. There are at least three, so that one may lose its data. Another
+// fault often comes before the reply.
 void Nemesis::reconfigure(ServerProcess& victim) {
   if (load_ == nullptr || world_->leader() == nullptr) {
     return;
@@ -30,7 +30,7 @@ void Nemesis::reconfigure(ServerProcess& victim) {
     voters.push_back(&server);
     std::swap(voters.back(), random_.pick(voters));
   }
-  // A voter that has never been filled is a lost copy too, and only one may be lost.
+  // A voter that has never been synchronised counts as a lost copy, and only one may be lost.
   if (std::ranges::any_of(world_->servers(), &ServerProcess::needs_repair)) {
     std::erase_if(voters,
                   [this](auto* server) { return !world_->checker().has_served(server->id()); });
@@ -42,7 +42,7 @@ void Nemesis::reconfigure(ServerProcess& victim) {
       observers.push_back(voters.back());
     }
   }
-  count("change of members asked for");
+  count("change of members requested");
   const RawClient& operator_client = world_->begin_reconfig(victim, voters, observers);
   reconfigs_.push_back(&operator_client);
   if (random_.one_in(2)) {
@@ -53,8 +53,8 @@ void Nemesis::reconfigure(ServerProcess& victim) {
   maybe_inject_fault(world_->leader() != nullptr ? *world_->leader() : victim);
 }
 
-// A request on a lagging link could otherwise change the voters in the middle of the next fault.
-// One that is never answered has lost its session by the end.
+// Waits for the requests in flight, since one on a slow link could change the voters in the middle
+// of the next fault. A request that is never answered has lost its session by the end of the wait.
 void Nemesis::await_reconfigs() {
   const auto is_answered = [](const RawClient* client) {
     return client->last_reply_code().has_value();

@@ -1,4 +1,4 @@
-// When and whom to strike. The faults themselves are in the other files.
+// Chooses the time, the kind and the victim of each fault. The other files define the faults.
 
 #include "tests/sim/seeded/nemesis.hpp"
 
@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 Nemesis::Nemesis(World& world, Counters& counters)
     : world_(&world), counters_(&counters), random_(world.random().fork()) {
-  // A seed that leaves most kinds out gets deep into the ones that remain.
+  // Each seed leaves many kinds out, so that it explores the remaining kinds more deeply.
   const std::array faults{
       &Nemesis::kill,
       &Nemesis::cut_all_power,
@@ -100,7 +100,7 @@ ServerProcess& Nemesis::await_victim() {
   return victim != nullptr ? *victim : random_.pick(world_->servers());
 }
 
-// A few turns into an election or a synchronisation, or just out of one.
+// Waits until a server is a few turns into an election or a synchronisation, or just past one.
 ServerProcess* Nemesis::await_server_in_transition() {
   auto& servers = world_->servers();
   const auto joining = [](const ServerProcess& server) {
@@ -132,7 +132,7 @@ std::vector<ServerProcess*> Nemesis::shuffled_voters() {
   return voters;
 }
 
-// For a fault whose outcome is certain only if it is the only one.
+// Prepares for a fault whose outcome is certain only if no other fault overlaps it.
 void Nemesis::restore_health() {
   end_faults();
   await_reconfigs();
@@ -140,7 +140,7 @@ void Nemesis::restore_health() {
   await_catching_up();
 }
 
-// Small slices can carry a snapshot more slowly than the clients write, and nobody catches up so.
+// With small slices a snapshot can travel more slowly than the clients write, so the load pauses.
 void Nemesis::await_catching_up() {
   const bool must_pause =
       load_ != nullptr && world_->servers().front().options().snapshot_slice_bytes <
@@ -154,7 +154,7 @@ void Nemesis::await_catching_up() {
   }
 }
 
-// Returns somewhere in the middle of it.
+// Returns in the middle of the burst.
 void Nemesis::start_burst() {
   if (load_ != nullptr) {
     load_->start_burst();

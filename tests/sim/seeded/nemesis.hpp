@@ -10,7 +10,7 @@
 
 namespace covey::sim {
 
-// Strikes a world with a seeded mix of faults, at the worst moments that it can find. Each fault
+// Injects a seeded mix of faults into a World, at the worst moments that it can find. Each fault
 // ends by itself after a while, so faults overlap.
 class Nemesis {
  public:
@@ -19,13 +19,14 @@ class Nemesis {
   Nemesis& operator=(const Nemesis&) = delete;
   ~Nemesis() = default;
 
-  // It can strike without one, while the ensemble is forming.
+  // Faults can also be injected without a load, while the ensemble is forming.
   void set_load(Load* load) { load_ = load; }
   void inject_fault();
   void cut_power_of(ServerProcess& victim);
   // Ends every fault.
   void end_faults();
-  // Then makes observers of those that were removed, which might never find a leader otherwise.
+  // Makes observers of the servers that were removed, which might otherwise never find a leader.
+  // Call it after end_faults().
   void readmit_removed_members();
   // Wipes a majority, and forces a recovery from a survivor. Every server is left stopped.
   void destroy_majority();
@@ -71,7 +72,8 @@ class Nemesis {
   [[nodiscard]] bool all_have_their_data() const;
   [[nodiscard]] bool can_lose_a_copy() const;
   void wipe(ServerProcess& victim);
-  // A byte that is old enough to be known as synced, once it has been confirmed.
+  // A byte in a file, with the bytes that follow it, which show whether it has been rewritten
+  // since.
   struct RotTarget {
     FakeDisk& disk;
     std::string file;
@@ -114,7 +116,7 @@ class Nemesis {
   void shut_down(ServerProcess& victim);
   void maybe_inject_fault(ServerProcess& victim);
 
-  // Ambushes.
+  // Faults of several steps.
   void rotate_bare_quorum(ServerProcess& victim);
   void disturb_joining(ServerProcess& member);
   void cut_power_under_stalled_disk(ServerProcess& victim);
@@ -127,10 +129,10 @@ class Nemesis {
   Counters* counters_;
   Load* load_ = nullptr;
   Random random_;
-  std::vector<const RawClient*> reconfigs_;         // Asked for since await_reconfigs().
-  std::vector<const AdminClient*> admin_requests_;  // Likewise.
-  std::vector<Fault> mix_;                          // Each as often as its weight.
-  std::uint64_t generation_ = 0;  // What was planned in an earlier one is forgotten.
+  std::vector<const RawClient*> reconfigs_;         // Sent since await_reconfigs().
+  std::vector<const AdminClient*> admin_requests_;  // Also sent since then.
+  std::vector<Fault> mix_;                          // A fault appears as often as its weight.
+  std::uint64_t generation_ = 0;  // Raising it cancels every pending undo_later().
 };
 
 }  // namespace covey::sim

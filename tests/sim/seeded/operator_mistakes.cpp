@@ -99,7 +99,8 @@ bool Nemesis::peers_saw_it_pass(const ServerProcess& victim, Zxid zxid) {
   });
 }
 
-// Its peers have seen it hold more, so whichever of them it meets must keep it from voting.
+// The victim's peers have seen it hold more than the copy has, so any of them must stop it from
+// voting.
 void Nemesis::start_from_old_copy(ServerProcess& /*victim*/) {
   if (!can_lose_a_copy() || load_ == nullptr) {
     return;

@@ -52,7 +52,7 @@ RunSummary read(std::FILE* file) {
   Duration::rep simulated = 0;
   std::size_t counter_count = 0;
   in >> summary.seeds >> simulated >> counter_count;
-  check(!in.fail(), "a worker that ends well leaves its findings");
+  check(!in.fail(), "a worker that succeeds leaves its summary");
   summary.simulated = Duration{simulated};
   std::string words;
   for (std::uint64_t number = 0; in >> number >> std::quoted(words);) {
@@ -68,7 +68,8 @@ RunSummary read(std::FILE* file) {
 [[noreturn]] void work(const Worker& worker) {
   const rlimit limit{kProcessorSecondsPerProcess, kProcessorSecondsPerProcess};
   setrlimit(RLIMIT_CPU, &limit);
-  // The next seed needs the memory again. NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
+  // These keep freed memory for the next seed.
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread.
   mallopt(M_TRIM_THRESHOLD, 1024 * kMiB);
   mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
   RunSummary summary;

@@ -8,7 +8,7 @@
 
 namespace covey::sim {
 
-// What any number of seeds came to.
+// The combined results of any number of seeds.
 struct RunSummary {
   std::uint64_t seeds = 0;
   Duration simulated{};
@@ -20,7 +20,7 @@ struct RunSummary {
 };
 
 // Runs the seeds in child processes, one for each core. A seed that crashes or hangs its process
-// fails like any other. Failures are printed as they come, and many of them end the campaign early.
+// fails like any other. Failures are printed as they come, and many of them end the run early.
 RunSummary run_seeds(std::uint64_t first, std::uint64_t last);
 
 }  // namespace covey::sim

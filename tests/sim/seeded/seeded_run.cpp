@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view kRestoredPath = "/restored";
 
-// Paths that show only in a server's log, and the words that give each away.
+// Code paths that show only in a server's log, each with the words that it logs.
 constexpr auto kLoggedPaths = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"zxid rollover", "zxids are used up"},
     {"torn tail dropped", "dropped an unfinished write"},
@@ -150,7 +150,7 @@ void run_load_with_faults(World& world, Nemesis& nemesis, Load& load, Counters& 
   world.timeline().expect(world.checker().leader_changes() > 0, "the leader never changed");
 }
 
-// The servers agree and have no sessions, so whatever `prepare` does has nothing to lose.
+// The servers have converged and have no sessions, so `prepare` must not change the tree.
 void restart_with_faults(World& world, Nemesis& nemesis, Random& random,
                          const std::function<void()>& prepare) {
   world.await("the disks to finish",
@@ -211,7 +211,7 @@ void run_phases(World& world, const WorldOptions& options, Counters& counters) {
   world.checker().check_sessions_of(world.clients());
   const bool restored = random.one_in(8);
   if (restored) {
-    ++counters["shape: founded from a backup"];
+    ++counters["shape: bootstrapped from a backup"];
     restore_members(world, random, options.voters);
   }
   start_with_faults(world, nemesis, random.one_in(restored ? 2 : 4) ? random.between(1, 3) : 0);

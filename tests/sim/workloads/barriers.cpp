@@ -30,7 +30,7 @@ class Barriers final : public Workload {
     }
   }
 
-  // Whatever the faults have left behind, a fresh round goes through.
+  // A new round must complete, whatever the faults have left behind.
   void verify() override {
     World& world = context_.world;
     context_.in_turn_of_each([this](const Actor& actor) { withdraw(actor); });
@@ -63,10 +63,10 @@ class Barriers final : public Workload {
     Phase phase = Phase::outside;
     recipes::RecipeId barrier{};
     std::uint64_t attempt = 0;
-    SessionId session{};  // When it began to enter.
+    SessionId session{};  // Its session when it began to enter.
     Duration began{};
     Duration entered{};
-    // It has had no node since then. One that gave up is not told when its node goes.
+    // The member has had no node since this time. One that gave up is not told when its node goes.
     Duration gone_since{};
   };
 

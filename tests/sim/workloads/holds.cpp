@@ -1,7 +1,7 @@
-// Clients contend for one read-write lock, semaphore or leadership. A holder must have heard of its
-// loss before a rival is granted its place; only a frozen one cannot, and then its deadline must
-// have passed and its writes bounce. A client without extensions only guesses at its deadline, so
-// it has the fence and nothing else.
+// Clients contend for one read-write lock, semaphore or leadership. A holder must learn of its loss
+// before a rival is granted its place. A frozen holder cannot learn, so its deadline must have
+// passed and its fenced writes must fail. A client without extensions only estimates its deadline,
+// so only the fence is checked for it.
 
 #include <algorithm>
 #include <vector>

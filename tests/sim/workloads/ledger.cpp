@@ -58,7 +58,7 @@ class Ledger final : public Workload {
     const Actor* actor;
     Duration began;
     Duration ended{};
-    Status status = Status::outcome_unknown;  // Also if its client was killed first.
+    Status status = Status::outcome_unknown;  // It stays so if the client is killed first.
     std::string path;
     bool found = false;
   };

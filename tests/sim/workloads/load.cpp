@@ -50,7 +50,7 @@ Load::Load(World& world, Counters& counters, std::size_t max_padding)
       mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());
     }
   }
-  // An actor's server may be behind the auditor's, which has just created the nodes.
+  // An actor's server may be behind the verifier's, which has just created the nodes.
   for (const Actor& actor : context_.actors) {
     world.call(actor.process, op::Sync{}, {.timeout = client::kForever});
   }
@@ -84,7 +84,7 @@ void Load::finish() {
 void Load::add_actor() {
   Random& random = context_.random;
   World& world = context_.world;
-  // One that knows a single server stays with it even when that server is cut off.
+  // A client that knows a single server stays with it even when that server is cut off.
   std::vector<ServerProcess*> servers;
   if (random.one_in(3)) {
     servers.push_back(&random.pick(world.servers()));
@@ -129,7 +129,7 @@ void Load::act(const Actor& actor) {
   });
 }
 
-// Every client must get through again, and whatever it had sent comes before that.
+// Every client must complete a sync, which comes after all the calls that it had sent.
 void Load::await_calls() {
   for (const Actor& actor : context_.actors) {
     const Duration end = context_.world.now() + World::kDefaultTimeout;
@@ -138,7 +138,7 @@ void Load::await_calls() {
                                        actor.process.name());
     }
   }
-  // What a killed client had sent can land until its session has expired.
+  // A killed client's requests can still be applied until its session has expired.
   context_.world.await("the sessions of killed clients to expire", [this] {
     const ServerProcess* leader = context_.world.leader();
     return leader != nullptr && std::cmp_less_equal(leader->report().sessions,
@@ -147,8 +147,9 @@ void Load::await_calls() {
   });
 }
 
-// More replies than a server will queue, and behind them more requests than it will read. If it
-// forgets to go on, the next heartbeat or a new connection hides that, but only after seconds.
+// Causes more replies than a server will queue, and then sends more requests than it will read. A
+// server that fails to resume is rescued by the next heartbeat or a new connection, but only after
+// seconds, so the wait is short.
 void Load::check_back_pressure() {
   ++context_.counters["work: connections congested on purpose"];
   context_.call(op::Create{"/large", Bytes(256 * kKiB, 'x')});

@@ -7,7 +7,7 @@
 
 namespace covey::sim {
 
-// A few clients of seeded kinds that keep every workload going, until finish().
+// A few clients with seeded options, which keep every workload going until finish().
 class Load {
  public:
   // Needs a working ensemble, to create the workloads' nodes.
@@ -22,8 +22,8 @@ class Load {
   [[nodiscard]] const std::deque<Actor>& actors() const { return context_.actors; }
   [[nodiscard]] ClientProcess& verifier() const { return context_.verifier; }
 
-  // Once the faults have stopped: audits each workload, closes the clients, and checks that they
-  // leave nothing behind.
+  // Call this once the faults have stopped. It verifies each workload, closes the clients, and
+  // checks that they leave nothing behind.
   void finish();
 
  private:
@@ -37,7 +37,7 @@ class Load {
 
   WorkloadContext context_;
   std::vector<std::unique_ptr<Workload>> workloads_;
-  std::vector<Workload*> mix_;  // Each as often as its weight.
+  std::vector<Workload*> mix_;  // A workload appears as often as its weight.
   std::vector<Workload*> readers_mix_;
   Duration longest_gap_;
   std::uint64_t longest_burst_;

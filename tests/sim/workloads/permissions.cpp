@@ -1,7 +1,7 @@
-// One client owns a node, and keeps opening it to the others and closing it again. It is open when
-// its ACL's version is odd, and every answer carries that version, so each shows whether it was
-// allowed. The owner logs in by SASL or, just ahead of its first call, by digest. It must never be
-// refused, through any number of connections and sessions.
+// One client owns a node, and keeps opening it to the others and closing it again. The node is open
+// when its ACL's version is odd. Every reply carries that version, so it shows whether the call
+// should have been allowed. The owner logs in by SASL, or by digest just before its first call. It
+// must never be refused, through any number of connections and sessions.
 
 #include <vector>
 
@@ -75,7 +75,7 @@ class Permissions final : public Workload {
   bool logged_in_ = false;
   std::vector<client::Acl> closed_;
   std::vector<client::Acl> open_;
-  std::int32_t version_ = 0;  // Of the ACL, as far as the owner knows.
+  std::int32_t version_ = 0;  // The ACL's version, as far as the owner knows.
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Each client pipelines creates, sets, deletes, multis and reads on nodes that nobody else changes,
-// so a model can tell every answer, failures included. An unknown outcome forks the model.
+// so a model can predict every reply, failures included. After an unknown outcome the model keeps
+// both possible states.
 
 #include <algorithm>
 #include <array>
@@ -13,7 +14,7 @@ namespace covey::sim {
 namespace {
 
 constexpr std::size_t kSlots = 3;
-// These two keep the model from forking without bound.
+// These two limit the number of states that the model has to keep.
 constexpr std::size_t kMaxOpenCalls = 10;
 constexpr std::size_t kMaxStatesToWrite = 8;
 
@@ -36,7 +37,7 @@ struct Step {
 };
 
 struct Call {
-  std::vector<Step> steps;  // Several make a multi.
+  std::vector<Step> steps;  // Several steps make a multi.
   SessionId session;
   std::optional<Reply> reply;
 };
@@ -64,7 +65,7 @@ Status apply(const Step& step, SessionId session, State& state) {
   return Status::ok;
 }
 
-// All of the steps, or none.
+// Applies all of the call's steps, or none.
 Status apply(const Call& call, State& state) {
   // A client opens a session only after its last one has ended.
   for (std::optional<Node>& node : state) {
@@ -158,8 +159,8 @@ class PrivateNodes final : public Workload {
  private:
   struct Model {
     std::array<std::string, kSlots> paths;
-    std::set<State> states{State{}};  // Those that fit every answer so far.
-    std::deque<Call> open;            // In the order in which they were made.
+    std::set<State> states{State{}};  // The states that fit every reply so far.
+    std::deque<Call> open;            // The unchecked calls, oldest first.
   };
 
   void submit(const Actor& actor, const std::vector<Step>& steps) {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kStats = "/zookeeper/quota/limited/zookeeper_stats";
 constexpr std::array<std::string_view, 6> kQuotaPaths{"/limited/0", "/limited/1", "/limited/2",
                                                       "/limited/3", "/limited/4", "/limited/5"};
-constexpr std::size_t kMaxNodes = 4;  // With the root.
+constexpr std::size_t kMaxNodes = 4;  // It includes the branch's root.
 constexpr std::size_t kMaxBytes = 40;
 
 class Quotas final : public Workload {
@@ -75,7 +75,8 @@ class Quotas final : public Workload {
   }
 
   WorkloadContext& context_;
-  std::vector<op::Read> branch_reads_;  // The record, and then every node that it could count.
+  // The usage record, and then every node that it could count.
+  std::vector<op::Read> branch_reads_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
-// Clients set, compare-and-set and read a few shared nodes. Every value is unique, and each answer
-// carries a version and a zxid, so the answers must fit together into one history. A read must be
-// at least as new as all that its client has seen, and after a sync as all that anyone had seen.
+// Clients set, compare-and-set and read a few shared nodes. Every value is unique, and each reply
+// carries a version and a zxid, so the replies must fit together into one history. A read must be
+// at least as new as all that its client has seen. After a sync, it must be as new as all that any
+// client had seen.
 
 #include <algorithm>
 #include <array>
@@ -63,7 +64,7 @@ class Registers final : public Workload {
     std::size_t key;
     std::int32_t expected = protocol::kAnyVersion;
     Status status = Status::outcome_unknown;
-    Zxid applied_at{};  // Zero until someone sees it.
+    Zxid applied_at{};  // It is zero until a client sees the write.
   };
   struct State {
     std::int32_t version;
@@ -75,7 +76,7 @@ class Registers final : public Workload {
     std::string_view reader;
     std::size_t key;
     Zxid found;
-    Zxid floor;  // It had to reflect every change up to here.
+    Zxid floor;  // The read had to reflect every change up to here.
   };
   struct ClientView {
     Zxid newest{};
@@ -99,7 +100,7 @@ class Registers final : public Workload {
                     });
   }
 
-  // More large replies than a server will queue, and then more requests than it will read.
+  // Causes more large replies than a server will queue, then sends more requests than it will read.
   void flood(const Actor& actor, std::size_t key) {
     for (int left = 16; left > 0; --left) {
       read(actor, key, std::make_shared<Zxid>());
@@ -110,7 +111,7 @@ class Registers final : public Workload {
     }
   }
 
-  // The read follows at once. It is bound by the sync only if that succeeds.
+  // The read is sent at once. The sync constrains it only if the sync succeeds.
   void sync_and_read(const Actor& actor, std::size_t key) {
     const auto floor = std::make_shared<Zxid>();
     context_.submit(actor, op::Sync{}, {}, [floor, seen = newest_seen_](const Reply& reply) {

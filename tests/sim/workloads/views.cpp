@@ -89,7 +89,7 @@ class Views final : public Workload {
     return addresses;
   }
 
-  // For a view of one node and its children.
+  // Compares a view of one node and its children with the tree.
   bool is_current(const View& view, std::string_view root) {
     return view.entries.size() == context_.call(op::GetChildren{root}).names.size() + 1 &&
            std::ranges::all_of(view.entries, [&](const auto& entry) {
@@ -98,7 +98,7 @@ class Views final : public Workload {
            });
   }
 
-  // The test gets a copy, because it may let time pass.
+  // `is_right` gets a copy of the view, because it may let time pass.
   void await_view(const Actor& actor, RecipeId id,
                   const std::function<bool(const View&)>& is_right) {
     World& world = context_.world;

@@ -12,7 +12,7 @@ namespace covey::sim {
 namespace {
 
 constexpr std::string_view kTransientParent = "/blinking";
-constexpr std::string_view kTransientNode = "/blinking/node";  // It never outlasts a transaction.
+constexpr std::string_view kTransientNode = "/blinking/node";  // It exists only inside one multi.
 
 class Watches final : public Workload {
  public:
@@ -62,12 +62,12 @@ class Watches final : public Workload {
   struct Persistent {
     client::WatcherId id{};
     bool set = false;
-    std::optional<std::int32_t> version;  // The last one read, plus the events since.
+    std::optional<std::int32_t> version;  // The last version read, plus the events since.
   };
   struct Absence {
     client::WatcherId id{};
     bool set = false;
-    std::optional<Zxid> last_change;  // As read since the watch was set.
+    std::optional<Zxid> last_change;  // The parent's pzxid, as read since the watch was set.
   };
   struct Watcher {
     OneShot data{op::GetData{kFirstRegister}, &protocol::Stat::mzxid};

@@ -19,14 +19,15 @@ using client::Status;
 // How often each thing has happened, by name.
 using Counters = std::map<std::string, std::uint64_t>;
 
-// A client at work.
+// One client that the workloads use.
 struct Actor {
   std::size_t index;
   ClientProcess& process;
-  // With no write to wait for, it goes on getting answers from a server that is out of touch.
+  // A client that only reads never waits for a write, so it goes on getting replies from a server
+  // that has been cut off.
   bool only_reads = false;
 
-  // It is running, and Covey's extensions tell it when its session may have ended.
+  // True if the client is running, and Covey's extensions tell it when its session may have ended.
   [[nodiscard]] bool knows_its_deadline() const {
     return process.running() && process.client().options().extensions;
   }
@@ -37,23 +38,24 @@ struct WorkloadContext {
   World& world;
   Counters& counters;
   Random random;
-  ClientProcess& verifier;  // Sets up, and reads the result. No fault is aimed at it.
+  // This client creates the nodes, and reads the results. No fault is aimed at it.
+  ClientProcess& verifier;
   std::deque<Actor> actors;
   std::size_t max_padding = 0;
 
   std::uint64_t& calls = counters["work: calls"];
 
-  // Client::submit, and the checks that hold for any call. `refusal` is a status that it may end
-  // with, besides the usual ones.
+  // Calls Client::submit, and checks what must hold for any call. `refusal` is a status that the
+  // call may end with, besides the usual ones.
   void submit(const Actor& actor, const client::Operation& request, client::CallOptions options,
               client::Completion done, Status refusal = Status::ok);
-  // A call by the auditor that must succeed.
+  // Makes a call through `verifier`, which must succeed.
   Reply call(const client::Operation& request);
 
   // Runs `act` in a turn of each actor that is still running.
   void in_turn_of_each(const std::function<void(const Actor&)>& act) const;
 
-  // A value of seeded size that number_in() turns back into the number.
+  // Returns a value of seeded size, which number_in() turns back into the number.
   Bytes value_for(std::uint64_t number);
 };
 
@@ -66,7 +68,7 @@ class Workload {
 
   // Makes a few calls, during a turn of the actor's client.
   virtual void act(const Actor& actor) = 0;
-  // Once the faults have stopped, every call has ended and the auditor has synced.
+  // Called once the faults have stopped, every call has ended and the verifier has synced.
   virtual void verify() = 0;
 };
 

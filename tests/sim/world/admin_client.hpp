@@ -8,19 +8,19 @@
 
 namespace covey::sim {
 
-// One connection of the `covey` command, which logs in and gives one order.
+// One connection of the `covey` command, which logs in and sends one admin request.
 class AdminClient final : public Host {
  public:
   AdminClient(Network& network, Host& server, const std::string& login,
               const protocol::AdminRequest& request);
 
-  // Done, Declined or a ServerStatus.
+  // Returns the final response, once it has come: Done, AdminError or ServerStatus.
   [[nodiscard]] const std::optional<protocol::AdminResponse>& response() const { return response_; }
   [[nodiscard]] bool succeeded() const {
     return response_ && std::holds_alternative<protocol::Done>(*response_);
   }
   [[nodiscard]] bool has_ended() const { return response_ || socket_->at_end(); }
-  // The message, if the order was declined.
+  // Returns the error's message if the request was refused, and otherwise "".
   [[nodiscard]] std::string error_message() const;
   [[nodiscard]] const Bytes& backup() const { return backup_; }
 

@@ -12,7 +12,8 @@
 
 namespace covey::sim {
 
-// A result that is yet to come. Copies share it, and each is a callback that supplies it.
+// A result that is yet to come. Copies share the result, and any copy can be passed as the callback
+// that supplies it.
 template <typename Result>
 class Pending {
  public:
@@ -36,26 +37,27 @@ class ClientProcess final : public Process {
 
   [[nodiscard]] bool running() const override { return client_ != nullptr; }
 
-  // Whatever is not const must be called inside in_turn() or a callback.
+  // Their non-const methods may be called only inside in_turn() or a callback.
   client::Client& client();
   recipes::Recipes& recipes();
 
-  // Takes a turn now, and runs `calls` in it. Not from a callback, nor while paused.
+  // Takes a turn now, and runs `calls` in it. Do not call this from a callback, or while paused.
   void in_turn(const std::function<void()>& calls);
   Pending<client::Reply> submit(const client::Operation& request,
                                 const client::CallOptions& options = {});
 
   [[nodiscard]] const client::Session& session() { return client().session(); }
   [[nodiscard]] bool connected() { return session().state == client::State::connected; }
-  // Its connection, for faults; null if it has none.
+  // Returns the client's connection, so that a test can break it, or null if there is none.
   [[nodiscard]] Socket* socket() const { return socket_; }
 
   // Begins Client::close().
   void close();
-  // Its session if it has been promised that this is alive now, and otherwise zero. Without
-  // extensions there is no promise: a server answers pings that no leader has heard of.
+  // Returns the session's id if a leader has promised that it is alive now, and otherwise zero.
+  // Without extensions there is no such promise, because a server answers pings that no leader has
+  // seen.
   [[nodiscard]] SessionId trusted_session() const;
-  // No callback runs again, and the session is left to expire.
+  // After this no callback runs, and the session is left to expire.
   void kill();
 
   bool accept(Socket& /*socket*/) override { return false; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// What can happen to one file of a stopped server.
+// The kinds of damage that can be done to one file of a stopped server.
 
 #include <array>
 #include <cstdint>
@@ -29,7 +29,7 @@ std::string_view name_of(FileDamage damage);
 // The offset just past the last byte that is not zero.
 std::size_t used_bytes(BytesView file);
 
-// `offset` lies inside the file. A file that `older` lacks is deleted in place of its older copy.
+// `offset` must lie inside the file. For older_copy, a file that `older` lacks is deleted.
 void apply_damage(FileDamage damage, FakeDisk::Image& image, const std::string& name,
                   std::size_t offset, const FakeDisk::Image& older);
 

@@ -9,7 +9,8 @@
 namespace covey::sim {
 namespace {
 
-// The replicas' own digests of the tree are free, and are compared at every zxid. These are not.
+// The replicas keep digests of their trees anyway, so those are compared at every zxid. Hashing the
+// sessions or the whole state is costly, so those are only sampled.
 constexpr std::uint64_t kZxidsPerSessionTable = 8;
 constexpr std::uint64_t kZxidsPerWholeState = 128;
 
@@ -48,10 +49,10 @@ void InvariantChecker::inspect(const ServerProcess& server) {
 
   any_has_diverged_ = any_has_diverged_ || server.has_corrupt_tree();
   timeline_->expect(any_has_diverged_ || server.replica().metrics().digest_mismatches == 0,
-                    "{} raised a false alarm over a digest", server.name());
+                    "{} reported a digest mismatch, though no tree was corrupted", server.name());
   if (report.rebuilding && !seen.rebuilding && seen.has_served) {
     ++rebuilds_;
-    timeline_->expect(server.needs_repair(), "{} rebuilds itself, though nothing injured it",
+    timeline_->expect(server.needs_repair(), "{} rebuilds itself, though no fault damaged its data",
                       server.name());
   }
   timeline_->expect(restarted || server.needs_repair() || report.applied >= seen.applied,
@@ -122,8 +123,9 @@ void InvariantChecker::check_sessions(const ServerProcess& server) {
       sessions_alive_at_.try_emplace(session, applied);
     } else if (const auto alive = sessions_alive_at_.find(session);
                alive != sessions_alive_at_.end()) {
-      timeline_->expect(applied < alive->second, "{} ended the session that {} still counts on",
-                        server.name(), client.name());
+      timeline_->expect(applied < alive->second,
+                        "{} ended a session that {} was promised is still alive", server.name(),
+                        client.name());
     }
   }
 }

@@ -12,27 +12,28 @@
 
 namespace covey::sim {
 
-// Checks, after each turn of each server, what must hold between replicas.
+// Checks the safety properties that hold between replicas, after each turn of each server: one
+// leader per epoch, leader completeness, and equal state at equal zxids.
 class InvariantChecker {
  public:
   explicit InvariantChecker(Timeline& timeline) : timeline_(&timeline) {}
 
   void inspect(const ServerProcess& server);
 
-  // Also check that no session ends while one of these clients counts on it. That holds only where
-  // nothing calls ServerProcess::expire() or Client::close() behind a ClientProcess's back.
+  // Also checks that no session ends while one of these clients has been promised that it is alive.
+  // That holds only if nothing calls ServerProcess::expire(), or calls Client::close() directly.
   void check_sessions_of(const std::deque<ClientProcess>& clients) { clients_ = &clients; }
   void stop_checking_sessions() { clients_ = nullptr; }
 
-  // For a server whose data comes from elsewhere.
+  // Skips a server whose data comes from another history.
   void ignore(const ServerProcess& server) { seen_[server.id()].ignored = true; }
   void stop_ignoring(const ServerProcess& server) { seen_[server.id()] = {}; }
-  // After a forced recovery, which may drop committed writes.
+  // Call this after a forced recovery, which may drop committed writes.
   void forget_history() { applied_anywhere_.clear(); }
 
-  // Epochs that have had a serving leader, less the first.
+  // Counts the epochs that have had a serving leader, less the first.
   [[nodiscard]] std::uint64_t leader_changes() const;
-  // How often a server that had served began to rebuild itself.
+  // Counts how often a server that had served began to rebuild itself.
   [[nodiscard]] std::uint64_t rebuilds() const { return rebuilds_; }
   [[nodiscard]] bool has_served(ServerId server) const;
 
@@ -49,13 +50,13 @@ class InvariantChecker {
   struct EpochLeader {
     ServerId leader;
     std::uint64_t incarnation;
-    Zxid applied_at_start;  // All that it had applied when it began to serve.
+    Zxid applied_at_start;  // Its last applied zxid when it began to serve.
   };
   struct Fingerprint {
     std::uint64_t value;
     ServerId first_server;
   };
-  using Fingerprints = boost::unordered_flat_map<Zxid, Fingerprint>;  // Never iterated.
+  using Fingerprints = boost::unordered_flat_map<Zxid, Fingerprint>;  // It is never iterated.
 
   void check_leader(const ServerProcess& server);
   void check_leader_completeness(Zxid applied, Epoch epoch) const;
@@ -67,7 +68,7 @@ class InvariantChecker {
   Timeline* timeline_;
   std::map<ServerId, LastSeen> seen_;
   std::map<Epoch, EpochLeader> epoch_leaders_;
-  std::map<Epoch, Zxid> applied_anywhere_;  // The highest of each epoch.
+  std::map<Epoch, Zxid> applied_anywhere_;  // The highest applied zxid of each epoch.
   Fingerprints digests_;
   Fingerprints session_tables_;
   Fingerprints whole_states_;

@@ -130,7 +130,7 @@ Socket& Network::dial(Host& from, Host& to, Port port) {
   Socket& far = sockets_.emplace_back(*this, to, port);
   near.other_ = &far;
   far.other_ = &near;
-  far.closed_ = true;  // Until it is accepted.
+  far.closed_ = true;  // It stays closed until it is accepted.
   near.send(Socket::Kind::connect);
   return near;
 }

@@ -19,10 +19,10 @@ namespace covey::sim {
 struct NetworkOptions {
   Duration min_delay{50};
   Duration max_delay{300};
-  std::uint64_t spike_odds = 0;  // One write in so many is delayed further; 0 for none.
+  std::uint64_t spike_odds = 0;  // One write in this many is delayed further. 0 means none.
   Duration max_spike{};
-  std::uint64_t split_odds = 8;          // One write in so many arrives in pieces.
-  std::size_t buffer_bytes = 64 * kKiB;  // Written and not yet read, in each direction.
+  std::uint64_t split_odds = 8;          // One write in this many arrives in pieces.
+  std::size_t buffer_bytes = 64 * kKiB;  // The limit on unread bytes in each direction.
 };
 
 enum class Port : std::uint8_t { client, peer };
@@ -36,9 +36,9 @@ class Host {
   virtual ~Host() = default;
 
   [[nodiscard]] virtual const std::string& name() const = 0;
-  // One of its sockets has changed.
+  // Called when one of the host's sockets has changed.
   virtual void wake() = 0;
-  // False refuses the connection.
+  // Returns false to refuse the connection.
   virtual bool accept(Socket& socket) = 0;
 };
 
@@ -51,19 +51,20 @@ class Socket {
   [[nodiscard]] const Host& host() const { return *host_; }
   [[nodiscard]] const Host& remote_host() const { return *other_->host_; }
   [[nodiscard]] bool connected() const { return connected_; }
-  [[nodiscard]] bool failed() const { return failed_; }  // Refused or reset.
+  [[nodiscard]] bool failed() const { return failed_; }  // It was refused or reset.
   [[nodiscard]] bool has_input() const { return read_to_ < arrived_to_; }
   [[nodiscard]] bool at_end() const { return !has_input() && (finished_ || failed_); }
   [[nodiscard]] bool is_idle() const { return !has_input() && !finished_ && !failed_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
-  // Some or all of what has arrived. The view is valid until the other end writes.
+  // Returns some or all of what has arrived. The view is valid until the other end writes.
   BytesView read();
-  // How many bytes there was room for. After a short write, the host is woken once there is more.
+  // Returns how many bytes fitted. After a short write, the host is woken once there is room.
   std::size_t write(BytesView bytes);
   void close();
 
-  // Faults. A reset loses what is on the way, and the other end hears of it later.
+  // The next three inject faults. A reset loses the bytes in transit, and the other end learns of
+  // it later.
   void reset();
   // This end fails, but what it has sent still arrives, as through a proxy.
   void fail_locally();
@@ -89,9 +90,9 @@ class Socket {
   Host* host_;
   Port port_;
   Socket* other_ = nullptr;
-  std::vector<Segment> in_transit_;  // From this end.
-  std::size_t unread_bytes_ = 0;     // In transit, or in the other end's inbox.
-  Bytes incoming_;                   // What has been read, then the inbox, then what is in transit.
+  std::vector<Segment> in_transit_;  // The segments that this end has sent.
+  std::size_t unread_bytes_ = 0;     // Bytes sent that the other end has not read.
+  Bytes incoming_;                   // Bytes already read, then unread, then in transit.
   std::size_t read_to_ = 0;
   std::size_t arrived_to_ = 0;
   std::uint64_t bytes_read_ = 0;
@@ -111,16 +112,16 @@ class Network {
 
   Socket& dial(Host& from, Host& to, Port port);
 
-  void block(const Host& from, const Host& to);  // In one direction.
+  void block(const Host& from, const Host& to);  // It blocks one direction.
   void partition(const Host& one, const Host& other);
   void heal_between(const Host& one, const Host& other);
-  // Adds up to that much to whatever the host sends or is sent, until heal().
+  // Delays whatever the host sends or receives by up to `lag`, until heal().
   void slow_down(const Host& host, Duration lag);
   void heal();
 
   // The host's process has ended, and its kernel closes the sockets.
   void close_all(const Host& host);
-  // The host's sockets vanish without a word, and nothing answers until power_on().
+  // The host's sockets vanish without sending anything, and nothing answers until power_on().
   void power_off(const Host& host);
   void power_on(const Host& host);
 
@@ -139,7 +140,7 @@ class Network {
   Random random_;
   NetworkOptions options_;
   std::deque<Socket> sockets_;
-  // Only searched, so the order of addresses has no effect.
+  // These are never iterated, so the order of their addresses cannot affect a run.
   std::set<std::pair<const Host*, const Host*>> blocked_;
   std::set<const Host*> unpowered_;
   std::map<const Host*, Duration> lags_;

@@ -13,21 +13,21 @@ namespace covey::sim {
 // The epoch of the cluster that backups come from.
 inline constexpr Epoch kBackupEpoch{9};
 
-// A state with that one node of its own.
+// Returns a new cluster's state, with one more node at `path`.
 std::unique_ptr<tree::State> backup_with(std::string_view path);
-// As `covey restore --clients-gone` does, on empty disks.
+// Does what `covey restore --clients-gone` does. The disks must be empty.
 void restore(ServerProcess& server, std::unique_ptr<tree::State> backup);
-// The same as the first release did, so that the cluster begins at the first feature level.
+// Restores as the first release did, so that the cluster begins at the first feature level.
 void restore_at_first_level(ServerProcess& server, std::unique_ptr<tree::State> backup);
 
 struct RecoverFlags {
   bool clients_gone = true;
   bool salvage = false;
 };
-// As `covey recover` does. The referee lets history start again.
+// Does what `covey recover` does, and tells the InvariantChecker that writes may be lost.
 void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags = {});
 
-// For changes that no transaction makes.
+// Gives write access to the tree, for changes that no transaction makes.
 tree::Tree& mutable_tree(const tree::State& state);
 
 }  // namespace covey::sim

@@ -95,7 +95,7 @@ void Process::set_alarm() {
   }
   const Duration sleep =
       (std::min(next_turn_ - now(), kLongestSleep) * kMillion / clock_rate_ppm_) + Duration{1};
-  // An earlier alarm is left to ring and look again, which keeps the timeline short.
+  // An earlier alarm stays set, and sets this one when it fires. That keeps the event queue short.
   if (timeline().now() + sleep < alarm_) {
     alarm_ = timeline().now() + sleep;
     timeline().after(sleep, [this] {

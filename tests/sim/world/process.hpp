@@ -20,7 +20,8 @@ struct ProcessContext {
   std::int64_t max_drift_ppm;
 };
 
-// A program on a machine of its own, with its own clock. It runs in turns.
+// A simulated program on a machine of its own, with its own clock. It runs in turns, each of which
+// handles the events that have arrived since the last.
 class Process : public Host {
  public:
   Process(std::string name, ProcessContext context, Random random);
@@ -38,16 +39,16 @@ class Process : public Host {
   void pause();
   void resume();
   [[nodiscard]] bool paused() const { return paused_; }
-  // Paused, or yet to take its first turn after a pause.
+  // True while it is paused, and until its first turn after that.
   [[nodiscard]] bool frozen() const { return frozen_; }
 
-  // How many lines that it logged, in any of its lives, hold these words.
+  // Counts the lines that contain `words`, in all that it has logged across restarts.
   [[nodiscard]] std::uint64_t times_logged(std::string_view words) const;
   [[nodiscard]] bool has_logged(std::string_view words) const { return times_logged(words) > 0; }
 
  protected:
   virtual void turn() = 0;
-  // Every turn ends with this.
+  // Every turn must end with this call.
   void turn_ended(Instant next_turn);
 
   [[nodiscard]] Timeline& timeline() const { return context_.timeline; }

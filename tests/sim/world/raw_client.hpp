@@ -10,7 +10,8 @@
 
 namespace covey::sim {
 
-// One connection with a new session, for what our own client never sends. It does not ping.
+// One connection with a new session, for requests that our own client never sends. It does not
+// ping.
 class RawClient final : public Host {
  public:
   RawClient(Network& network, Host& server);

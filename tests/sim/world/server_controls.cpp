@@ -1,4 +1,4 @@
-// What a ServerProcess has done to it from outside: injuries, and an operator's requests.
+// The parts of ServerProcess through which a test damages its data or acts as its operator.
 
 #include <chrono>
 #include <utility>
@@ -46,7 +46,7 @@ void ServerProcess::replace_files(const Image& image) {
 }
 
 void ServerProcess::corrupt_tree() {
-  timeline().note(name(), "! its tree is altered");
+  timeline().note(name(), "! its tree is corrupted");
   mutable_tree(replica().state()).overwrite(kCorruptedPath, name());
   has_corrupt_tree_ = ever_had_corrupt_tree_ = true;
   refresh_report();
@@ -59,7 +59,7 @@ void ServerProcess::refresh_report() {
   } else if (data_loss_ == DataLoss::detected && serving() && !report_.rebuilding) {
     data_loss_ = DataLoss::none;
   }
-  // A restart can undo the alteration, or bring it back from a snapshot.
+  // A restart can undo the corruption, or bring it back from a snapshot.
   has_corrupt_tree_ =
       ever_had_corrupt_tree_ && replica_->state().tree().find(kCorruptedPath)->data_length() > 0;
 }
@@ -95,10 +95,10 @@ void ServerProcess::take_snapshot() {
   in_next_turn([this, token = last_token_] { replica_->snapshot(token); });
 }
 
-// One that came from a leader may have had it purged already.
+// The file itself may be gone, if a newer snapshot from a leader has had it purged.
 void ServerProcess::check_snapshot(const server::CompletedSnapshot& taken) {
   if (taken.token > last_token_) {
-    return;  // It is for a backup.
+    return;  // The snapshot was taken for a backup.
   }
   const auto asked = snapshots_asked_at_.find(taken.token);
   check(asked != snapshots_asked_at_.end(), "a snapshot's token comes back once");

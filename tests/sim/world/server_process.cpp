@@ -10,7 +10,7 @@
 namespace covey::sim {
 namespace {
 
-// Leaves a disk job that is never to end.
+// Thrown to abandon a disk job that must never finish.
 class Stuck : public std::exception {};
 
 // Carries one lane's failure out through the job that it interrupted, which must not catch it.
@@ -130,7 +130,7 @@ std::string ServerProcess::startup_error() {
 
 void ServerProcess::shut_down() {
   if (running()) {
-    timeline().note(name(), "! is stopped in good order");
+    timeline().note(name(), "! is shut down cleanly");
     lanes_ = {};
     run_or_crash([this] { replica_->shut_down(); });
     kill();
@@ -224,7 +224,7 @@ void ServerProcess::report_events() {
                                                          : replica_->accept_client({"127.0.0.1"});
     connections_.emplace(id, Connection{.socket = socket});
   }
-  // Sockets are served in a circle that starts anywhere.
+  // The sockets are served round-robin, from a random start.
   if (!connections_.empty()) {
     auto at = connections_.nth(random().below(connections_.size()));
     for (std::size_t left = connections_.size(); left > 0; --left) {
@@ -325,7 +325,8 @@ void ServerProcess::schedule_job(Lane& lane) {
   });
 }
 
-// The work is done at the last moment, which is the worst for a server that does not wait for it.
+// A job does its work only when it completes. That is the worst case for a server that does not
+// wait for it.
 void ServerProcess::run_job(Lane& lane) {
   if (stalled_ || lane.stuck || lane.jobs.empty()) {
     return;
@@ -351,13 +352,14 @@ void ServerProcess::run_job(Lane& lane) {
   schedule_job(lane);
 }
 
-// The lanes are threads, so a job of one can run between any two calls of the other's.
+// Each lane is a thread in the real server, so one lane's job can run between any two disk calls of
+// the other's.
 void ServerProcess::before_disk_call(const FakeDisk& disk) {
   if (std::ranges::count(lanes_, true, &Lane::working) != 1) {
     return;
   }
   if (rename_hang_ == RenameHang::planned && disk.has_unsynced_rename()) {
-    timeline().note(name(), "! a disk job gets stuck behind a rename");
+    timeline().note(name(), "! a disk job hangs between a rename and its sync");
     rename_hang_ = RenameHang::hanging;
     throw Stuck{};
   }
@@ -370,7 +372,7 @@ void ServerProcess::before_disk_call(const FakeDisk& disk) {
   }
 }
 
-// Each lane was somewhere inside its first job.
+// Runs part of each lane's first job, since the process ends in the middle of it.
 void ServerProcess::interrupt_jobs() {
   for (Lane& lane : std::exchange(lanes_, {})) {
     // A lane that is still working has just thrown.

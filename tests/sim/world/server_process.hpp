@@ -19,9 +19,9 @@
 namespace covey::sim {
 
 struct DiskOptions {
-  Duration min_delay{50};  // Of one job.
+  Duration min_delay{50};  // The time that one job takes.
   Duration max_delay{1000};
-  std::uint64_t spike_odds = 0;  // One job in so many takes longer still; 0 for none.
+  std::uint64_t spike_odds = 0;  // One job in this many takes longer still. 0 means none.
   Duration max_spike{};
   bool separate_log_disk = false;
 };
@@ -33,7 +33,7 @@ class ServerHooks {
  public:
   virtual ~ServerHooks() = default;
 
-  // Whoever is at that server's address. It may refuse every connection.
+  // Returns the host at that server's address. The host may refuse every connection.
   virtual Host& host_at(ServerId id, const Endpoint& address) = 0;
   virtual void after_turn(ServerProcess& server) = 0;
 };
@@ -51,21 +51,22 @@ class ServerProcess final : public Process {
   [[nodiscard]] bool running() const override { return replica_ != nullptr; }
   [[nodiscard]] std::uint64_t starts() const { return starts_; }
 
-  // As of its last turn. A server that is not running is not serving.
+  // Returns the report of the server's last turn. A server that is not running is not serving.
   [[nodiscard]] const server::Report& report() const { return report_; }
   [[nodiscard]] bool serving() const { return report_.mode != server::Mode::not_serving; }
   [[nodiscard]] bool leading() const;
   [[nodiscard]] const server::Replica& replica() const;
-  [[nodiscard]] server::SyncCounts syncs() const;  // Over all its lives.
-  [[nodiscard]] std::size_t unsent_bytes() const;  // Over all its connections.
+  [[nodiscard]] server::SyncCounts syncs() const;  // It counts across restarts.
+  [[nodiscard]] std::size_t unsent_bytes() const;  // It sums all connections.
 
-  // Each does nothing if the server is already in that state. Disk jobs stop midway.
+  // The calls that start and stop the server do nothing if it is already in that state. Stopping it
+  // interrupts its disk jobs midway.
   void start();
-  // Why it would not start as it is now, if so.
+  // Returns the error with which the stopped server would refuse to start, or "".
   [[nodiscard]] std::string startup_error();
-  // Returns why it refuses to start, or else starts.
+  // Starts the server and returns "", or returns the error with which it refuses.
   std::string try_to_start();
-  void shut_down();  // As on SIGTERM.
+  void shut_down();  // It stops as on SIGTERM.
   void kill();
   void cut_power();
   // Called when a fault planned with FakeDisk::fail_after has stopped the server.
@@ -73,34 +74,35 @@ class ServerProcess final : public Process {
 
   FakeDisk& data_disk() { return disks_.front(); }
   FakeDisk& log_disk() { return disks_.back(); }
-  // Its settings name these directories from the next start on. Null stands for its own.
+  // The server uses these directories from its next start. Null stands for its own directory.
   void use_directories(FakeDisk* data, FakeDisk* log) { other_directories_ = {data, log}; }
   using Image = std::vector<FakeDisk::Image>;
   [[nodiscard]] Image image() const;
   // The quorum address in its zoo.cfg when it last started.
   [[nodiscard]] const Endpoint& address() const { return address_; }
   void repair_disks();
-  // No disk job finishes while it is stalled.
+  // No disk job finishes while the disks are stalled.
   void stall_disks(bool stalled);
-  // The same for the log's lane alone, for the rest of this life.
+  // Stalls only the log's lane, until the next restart.
   void stall_log() { lanes_.at(raw(server::DiskLane::log)).stuck = true; }
   [[nodiscard]] bool disks_busy() const;
-  [[nodiscard]] std::uint64_t log_syncs() const { return log_syncs_; }  // Jobs on the log's lane.
-  // A job will get stuck between a rename and its sync, for the rest of this life. The other lane
-  // and the loop go on.
+  [[nodiscard]] std::uint64_t log_syncs() const { return log_syncs_; }  // It counts the log's jobs.
+  // Makes a job hang between a rename and its sync, until the next restart. The other lane and the
+  // event loop go on.
   void hang_after_next_rename() { rename_hang_ = RenameHang::planned; }
   [[nodiscard]] bool is_hung_after_rename() const { return rename_hang_ == RenameHang::hanging; }
 
-  // Injuries. Only after one may it rebuild itself.
-  void wipe();  // While it is not running.
+  // The next three destroy or damage the server's files. It may rebuild itself only after such a
+  // fault. wipe() and replace_files() need a stopped server.
+  void wipe();
   void flip_bit(FakeDisk& disk, const std::string& file, std::uint64_t bit);
-  void replace_files(const Image& image);  // While it is not running.
-  // Its files are whole again, and it has not been seen to rebuild.
+  void replace_files(const Image& image);
+  // Call this when the files have been repaired without a rebuild.
   void mark_repaired() { data_loss_ = DataLoss::none; }
-  // Changes a node in its memory that no client reads, as a bug in applying would.
+  // Changes a node in memory that no client reads, as a bug in applying a transaction would.
   void corrupt_tree();
   [[nodiscard]] bool has_corrupt_tree() const { return has_corrupt_tree_; }
-  // Until it has been seen to rebuild, and to serve again.
+  // True from a loss of data until the server has rebuilt itself and serves again.
   [[nodiscard]] bool needs_repair() const {
     return data_loss_ != DataLoss::none || has_corrupt_tree_;
   }
@@ -108,7 +110,7 @@ class ServerProcess final : public Process {
   [[nodiscard]] WallTime wall_time() const;
   void step_wall_clock(Milliseconds step);
 
-  // An operator's requests, which it takes in its next turn.
+  // The server handles these requests of an operator in its next turn.
   void expire(SessionId session);
   void transfer_leadership(const ServerProcess& transferee);
   void take_snapshot();
@@ -130,7 +132,7 @@ class ServerProcess final : public Process {
   };
   struct Lane {
     std::deque<server::DiskJob> jobs;
-    bool scheduled = false;  // Its first job has a time.
+    bool scheduled = false;  // The completion of its first job is scheduled.
     bool working = false;    // A job is on the stack.
     bool stuck = false;
   };
@@ -152,7 +154,7 @@ class ServerProcess final : public Process {
   void run_job(Lane& lane);
   void before_disk_call(const FakeDisk& disk);
   void interrupt_jobs();
-  // Runs code of the replica's, and stops the process if that throws.
+  // Runs the replica's code, and stops the process if that code throws.
   template <typename Code>
   void run_or_crash(const Code& code);
   void crash(bool injected);
@@ -177,7 +179,7 @@ class ServerProcess final : public Process {
   std::uint64_t log_syncs_ = 0;
   server::SyncCounts earlier_syncs_;
 
-  // These belong to one life.
+  // The members below are reset when the process stops.
   std::unique_ptr<server::Replica> replica_;
   std::optional<admin::AsyncReplica> calls_;
   std::optional<admin::AdminService> admin_service_;

@@ -9,7 +9,8 @@
 namespace covey::sim {
 namespace {
 
-// In events and in KiB sent. A usual seed needs under a hundredth of it.
+// A run fails once its events and its KiB sent add up to this. A usual seed needs under a hundredth
+// of it.
 constexpr std::uint64_t kMaxWork = 10'000'000;
 
 double seconds(Duration time) {
@@ -42,7 +43,8 @@ bool Timeline::step(Duration limit) {
   now_ = event.due;
   digest_ = (digest_ * 31) + static_cast<std::uint64_t>(now_.count());
   happen();
-  expect(++work_ < kMaxWork, "the work does not end");
+  expect(++work_ < kMaxWork,
+         "the run has used up its budget of events, so it may be in a livelock");
   throw_if_violated();
   return true;
 }

@@ -16,7 +16,7 @@
 
 namespace covey::sim {
 
-// Covey broke a promise, or something that a scenario waited for did not happen.
+// Thrown when Covey breaks a guarantee, or when something that a scenario waits for never happens.
 class Violation : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -25,12 +25,12 @@ class Violation : public std::runtime_error {
 // What is kept of a run's events: nothing, a digest, or a digest and a printed line for each note.
 enum class Tracing : std::uint8_t { off, digest, print };
 
-// True time, the events that are yet to happen, and the trace of those that have.
+// The simulator's clock and event queue, and the trace of the events that have run.
 class Timeline {
  public:
   explicit Timeline(Tracing tracing) : tracing_(tracing) {}
 
-  // Since the world began. No process sees this clock.
+  // Returns the true time since the run began. No process sees this clock.
   [[nodiscard]] Duration now() const { return now_; }
 
   // Events that are due together happen in the order in which they were planned.
@@ -38,7 +38,8 @@ class Timeline {
   // Runs the next event, or moves to `limit` and returns false if none is due by then.
   bool step(Duration limit);
 
-  // Safe inside callbacks that must not throw: step() throws once its event has ended.
+  // Records a violation unless `holds`. It does not throw, so any callback may call it: step()
+  // throws once the present event has ended.
   template <typename... Arguments>
   void expect(bool holds, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
     if (!holds && !violation_) {
@@ -60,12 +61,12 @@ class Timeline {
     }
   }
 
-  // Two runs with one digest had the same events at the same times, and sent the same bytes.
+  // Two runs with equal digests had the same events at the same times, and sent the same bytes.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   void count_sent(BytesView bytes);
 
  private:
-  // Small, because the heap moves these about. The work stays in its slot.
+  // The heap moves events about, so each holds only the index of its function in `slots_`.
   struct Event {
     Duration due;
     std::uint32_t number;

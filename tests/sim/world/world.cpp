@@ -101,13 +101,13 @@ void World::grow_to(std::uint32_t voters) {
 
 AdminClient& World::begin_admin_request(ServerProcess& through,
                                         const protocol::AdminRequest& request) {
-  timeline_.note(through.name(), "! is given order {}", request.index());
+  timeline_.note(through.name(), "! is sent admin request {}", request.index());
   return admin_clients_.emplace_back(network_, through, std::string{kSuperUser}, request);
 }
 
 AdminClient& World::admin_request(ServerProcess& through, const protocol::AdminRequest& request) {
   AdminClient& client = begin_admin_request(through, request);
-  await("the answer to an order", [&] { return client.has_ended(); });
+  await("the response to an admin request", [&] { return client.has_ended(); });
   return client;
 }
 
@@ -201,7 +201,7 @@ bool World::run_until(const Condition& condition, Duration limit) {
 }
 
 void World::await(std::string_view what, const Condition& condition, Duration limit) {
-  timeline_.expect(run_until(condition, limit), "waited {} ms in vain for {}",
+  timeline_.expect(run_until(condition, limit), "timed out after {} ms while waiting for {}",
                    std::chrono::duration_cast<Milliseconds>(limit).count(), what);
   timeline_.throw_if_violated();
 }

@@ -24,18 +24,18 @@ struct WorldOptions {
   std::uint32_t voters = 3;
   std::uint32_t observers = 0;
   std::uint32_t first_id = 1;  // The voters have the first ids, and the observers the next.
-  bool start = true;           // If not, the servers' disks are untouched.
-  server::Options server;      // For all of them; the ids are filled in.
+  bool start = true;           // If false, the servers' disks stay untouched.
+  server::Options server;      // Every server gets these, with its own id.
   NetworkOptions network;
   DiskOptions disk;
   std::int64_t max_drift_ppm = 0;
   Tracing tracing = Tracing::off;
 };
 
-// How an ACL names the client that authenticates with "user:password".
+// Returns the id by which an ACL names the client that authenticates with "user:password".
 std::string digest_id(std::string_view credentials);
 
-// Its line in its own zoo.cfg, with this role.
+// Returns the server's entry in its own zoo.cfg, with the given role.
 protocol::Member member_entry_of(ServerProcess& server, bool observer);
 
 // Real servers and clients on a fake network, clock and disk. A scenario reads from top to bottom,
@@ -47,7 +47,7 @@ protocol::Member member_entry_of(ServerProcess& server, bool observer);
 //   world.await_leader().cut_power();
 //   EXPECT_TRUE(world.await(created).ok());
 //
-// Those calls throw Violation if the Referee objects, a server crashes or a wait is in vain.
+// Those calls throw Violation if an invariant is broken, a server crashes or a wait times out.
 class World final : private ServerHooks {
  public:
   using Condition = std::function<bool()>;
@@ -71,25 +71,26 @@ class World final : private ServerHooks {
 
   // Gives a single server's zoo.cfg that many voters, and adds the others, empty and stopped.
   void grow_to(std::uint32_t voters);
-  // As the `covey` command does, with a super user's login.
+  // These send a request as the `covey` command does, with a super user's login. The second also
+  // waits for the response.
   AdminClient& begin_admin_request(ServerProcess& through, const protocol::AdminRequest& request);
   AdminClient& admin_request(ServerProcess& through, const protocol::AdminRequest& request);
 
-  // These need Options::policy.reconfig. A new server starts empty, and follows
-  // the present leader without a vote.
+  // The next three need Options::policy.reconfig. A new server starts empty, and follows the
+  // present leader without a vote.
   ServerProcess& add_server();
-  // The answer is the client's last.
+  // The client's last_reply_code() gives the result.
   RawClient& begin_reconfig(ServerProcess& through, const std::vector<ServerProcess*>& voters,
                             const std::vector<ServerProcess*>& observers = {});
-  // Nothing if the connection ends first.
+  // Returns the reply's code, or nothing if the connection ends first.
   std::optional<protocol::Error> reconfigure(ServerProcess& through,
                                              const std::vector<ServerProcess*>& voters,
                                              const std::vector<ServerProcess*>& observers = {});
 
-  // A client of those servers, or of all of them.
+  // Adds a client of those servers, or of all servers if none is given.
   ClientProcess& add_client(const std::vector<ServerProcess*>& servers = {},
                             client::Options options = {});
-  // The same, once it has a session.
+  // Adds a client, and waits until it has a session.
   ClientProcess& connect(const std::vector<ServerProcess*>& servers = {},
                          client::Options options = {});
   RawClient& add_raw_client(ServerProcess& server) {
@@ -99,12 +100,12 @@ class World final : private ServerHooks {
 
   // Cuts a process off from every server, in both directions. A server keeps its clients.
   void isolate(const Process& process);
-  // The same, but the other servers hear of it at once, while this one goes on believing in them.
+  // Like isolate(), but the other servers notice at once, while this one still trusts its links.
   void isolate_unnoticed(const ServerProcess& server);
   void heal() { network_.heal(); }
 
   void run_for(Duration time);
-  // Tests the condition after each event. False if the time ran out.
+  // Tests the condition after each event. Returns false if the time runs out.
   bool run_until(const Condition& condition, Duration limit);
   void await(std::string_view what, const Condition& condition, Duration limit = kDefaultTimeout);
 
@@ -117,12 +118,12 @@ class World final : private ServerHooks {
                      const client::CallOptions& options = {}) {
     return await(client.submit(request, options));
   }
-  // Until every running server serves one leader, at the same zxid and with the same state.
+  // Waits until every running server serves in one epoch, at the same zxid and with the same state.
   void await_convergence();
-  // Until each running server has been seen to serve with all that the leader has applied now.
-  // Unlike agreement, that also comes while writes and elections go on.
+  // Waits until each running server has served with all that the leader has applied by now. Unlike
+  // convergence, that also happens while writes and elections go on.
   void await_catching_up();
-  // These wait for agreement first.
+  // These wait for convergence first.
   ServerProcess& await_leader();
   ServerProcess& await_follower();
 
