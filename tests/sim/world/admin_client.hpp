@@ -4,12 +4,13 @@
 #include <string>
 
 #include "core/protocol/admin.hpp"
+#include "tests/sim/world/frame_client.hpp"
 #include "tests/sim/world/network.hpp"
 
 namespace covey::sim {
 
 // One connection of the `covey` command, which logs in and sends one admin request.
-class AdminClient final : public Host {
+class AdminClient final : public FrameClient {
  public:
   AdminClient(Network& network, Host& server, const std::string& login,
               const protocol::AdminRequest& request);
@@ -19,20 +20,14 @@ class AdminClient final : public Host {
   [[nodiscard]] bool succeeded() const {
     return response_ && std::holds_alternative<protocol::Done>(*response_);
   }
-  [[nodiscard]] bool has_ended() const { return response_ || socket_->at_end(); }
+  [[nodiscard]] bool has_ended() const { return response_ || disconnected(); }
   // Returns the error's message if the request was refused, and otherwise "".
   [[nodiscard]] std::string error_message() const;
   [[nodiscard]] const Bytes& backup() const { return backup_; }
 
-  [[nodiscard]] const std::string& name() const override { return name_; }
-  void wake() override;
-  bool accept(Socket& /*socket*/) override { return false; }
-
  private:
-  std::string name_ = "admin";
-  Socket* socket_;
-  Bytes output_;
-  Bytes input_;
+  void receive(BytesView frame) override;
+
   Bytes backup_;
   std::optional<protocol::AdminResponse> response_;
 };

@@ -2,21 +2,19 @@
 
 #include <utility>
 
-#include "core/base/byte_queue.hpp"
 #include "core/base/codec.hpp"
 #include "core/protocol/handshake.hpp"
 #include "core/protocol/records.hpp"
 
 namespace covey::sim {
 
-RawClient::RawClient(Network& network, Host& server)
-    : socket_(&network.dial(*this, server, Port::client)) {
-  protocol::write_frame(output_, protocol::ConnectRequest{.timeout_ms = 2000});
+RawClient::RawClient(Network& network, Host& server) : FrameClient("raw", network, server) {
+  protocol::write_frame(output(), protocol::ConnectRequest{.timeout_ms = 2000});
 }
 
 std::int32_t RawClient::send(protocol::Opcode opcode, BytesView body) {
   // Bytes are encoded behind their length, which makes a frame.
-  output_ += encode(encode(protocol::RequestHeader{++last_xid_, opcode}).append(body));
+  output() += encode(encode(protocol::RequestHeader{++last_xid_, opcode}).append(body));
   wake();
   return last_xid_;
 }
@@ -25,21 +23,11 @@ std::optional<protocol::Error> RawClient::reply_code(std::int32_t xid) const {
   return reply_codes_.contains(xid) ? std::optional(reply_codes_.at(xid)) : std::nullopt;
 }
 
-void RawClient::wake() {
-  if (socket_->connected() && !socket_->failed()) {
-    output_.erase(0, socket_->write(output_));
+void RawClient::receive(BytesView frame) {
+  if (std::exchange(has_connect_response_, true)) {
+    const auto header = Reader(frame).read<protocol::ReplyHeader>();
+    reply_codes_.emplace(header.xid, header.error);
   }
-  while (socket_->has_input()) {
-    input_ += socket_->read();
-  }
-  BytesView rest = input_;
-  while (const auto frame = take_frame(rest)) {
-    if (std::exchange(has_connect_response_, true)) {
-      const auto header = Reader(*frame).read<protocol::ReplyHeader>();
-      reply_codes_.emplace(header.xid, header.error);
-    }
-  }
-  input_ = Bytes{rest};
 }
 
 }  // namespace covey::sim

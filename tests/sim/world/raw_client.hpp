@@ -3,16 +3,15 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <string>
 
 #include "core/protocol/constants.hpp"
+#include "tests/sim/world/frame_client.hpp"
 #include "tests/sim/world/network.hpp"
 
 namespace covey::sim {
 
-// One connection with a new session, for requests that our own client never sends. It does not
-// ping.
-class RawClient final : public Host {
+// A connection with a new session, for requests that our own client never sends. It never pings.
+class RawClient final : public FrameClient {
  public:
   RawClient(Network& network, Host& server);
 
@@ -22,17 +21,10 @@ class RawClient final : public Host {
   [[nodiscard]] std::optional<protocol::Error> last_reply_code() const {
     return reply_code(last_xid_);
   }
-  [[nodiscard]] bool disconnected() const { return socket_->at_end(); }
-
-  [[nodiscard]] const std::string& name() const override { return name_; }
-  void wake() override;
-  bool accept(Socket& /*socket*/) override { return false; }
 
  private:
-  std::string name_ = "raw";
-  Socket* socket_;
-  Bytes output_;
-  Bytes input_;
+  void receive(BytesView frame) override;
+
   bool has_connect_response_ = false;
   std::int32_t last_xid_ = 0;
   std::map<std::int32_t, protocol::Error> reply_codes_;
