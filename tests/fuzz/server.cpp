@@ -64,7 +64,7 @@ Bytes Server::take_output(ConnectionId id) {
 
 void Server::settle() {
   for (int turns = 0; end_turn(); ++turns) {
-    expect(turns < 10'000, "a server comes to rest");
+    expect(turns < 10'000, "a server stops asking for more turns");
   }
 }
 

@@ -23,7 +23,7 @@ Names children(World& world, ClientProcess& client, std::string_view path) {
   return {first.names.begin(), first.names.end()};
 }
 
-TEST(CachedChildren, FollowEveryKindOfChange) {
+TEST(ChildListCache, FollowsEveryKindOfChange) {
   for (const std::string prefix : {"/", "/large/"}) {
     SCOPED_TRACE(prefix);
     ThreeVoters cluster({.server = {.reap_interval = 100ms}});
@@ -59,7 +59,7 @@ TEST(CachedChildren, FollowEveryKindOfChange) {
   }
 }
 
-TEST(CachedChildren, AreDroppedWhenASnapshotReplacesTheTree) {
+TEST(ChildListCache, IsDroppedWhenASnapshotReplacesTheTree) {
   server::Options options = short_retention();
   options.leaderless_grace = 60s;
   ThreeVoters cluster({.server = options});

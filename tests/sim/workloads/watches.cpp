@@ -153,11 +153,11 @@ class Watches final : public Workload {
     context_.submit(actor, op::Exists{kTransientParent}, {},
                     [this, &actor, &watch](const Reply& reply) {
                       if (reply.ok() && watch.set && actor.knows_its_deadline()) {
-                        const Zxid blink = reply.stat.pzxid;
-                        timeline_.expect(watch.last_change.value_or(blink) == blink,
+                        const Zxid changed = reply.stat.pzxid;
+                        timeline_.expect(watch.last_change.value_or(changed) == changed,
                                          "{} missed the node that came and went at zxid {:#x}",
-                                         actor.process.name(), raw(blink));
-                        watch.last_change = blink;
+                                         actor.process.name(), raw(changed));
+                        watch.last_change = changed;
                       }
                     });
   }
