@@ -158,14 +158,17 @@ command: configure
 
 # Style
 
-lint: configure wheel
+lint: tools
+	$(VENV)/bin/pytest --quiet tests/lint
+	$(VENV)/bin/python tests/lint/includes.py
 	@$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
 	cd tests/faults/checker && gofmt -d . | { ! grep .; } && go vet -buildvcs=false
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy --strict python/covey examples
-	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/release $(SOURCE_DIRS:%=$(CURDIR)/%/)
-	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/wheel bindings/python/
+	cmake --preset lint --log-level WARNING -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python \
+	    -Dpybind11_DIR="$$($(VENV)/bin/pybind11-config --cmakedir)"
+	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/lint $(SOURCE_DIRS:%=$(CURDIR)/%/)
 
 format: tools
 	@$(VENV)/bin/clang-format -i $(C_FILES)
@@ -184,8 +187,9 @@ configure: tools
 # as long as the compiler goes by the same name as in a plain CMake build.
 wheel: build-tools
 	rm -f build/wheel/*.whl
-	CXX="$${CXX:-c++}" $(PIP) wheel --no-build-isolation --no-deps --wheel-dir build/wheel \
-	    --config-settings build-dir=build/wheel .
+	CXX="$${CXX:-c++}" NINJA_STATUS="[%f of %t, %e s] " \
+	    $(VENV)/bin/pip --verbose --disable-pip-version-check wheel --no-build-isolation --no-deps \
+	    --wheel-dir build/wheel --config-settings build-dir=build/wheel .
 	$(PIP) install --force-reinstall --no-deps build/wheel/*.whl
 
 jar: tools
