@@ -17,7 +17,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 20 CACHE STRING "How many files are compiled as
 
 find_program(COVEY_CCACHE ccache)
 if(COVEY_CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${COVEY_CCACHE})
+  # With a base directory, all build directories and checkouts share their results.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${COVEY_CCACHE})
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
