@@ -6,6 +6,7 @@ SEEDS ?= 10000
 PROGRAMS ?= 500
 SECONDS ?= 600
 MINUTES ?= 20
+WORKERS ?= auto
 # The commit of the previous release, and a venv that has its wheel.
 PREVIOUS := f1c2f22
 PREVIOUS_VENV ?= build/previous/$(PREVIOUS)/build/venv
@@ -14,6 +15,7 @@ VENV := build/venv
 PIP := $(VENV)/bin/python -m pip --quiet --disable-pip-version-check
 ISOLATE := tests/harness/isolate
 PYTEST := $(ISOLATE) pytest --timeout 120 --durations 5
+PYTHON_SUITES := tests/python tests/compat tests/faults tests/operations
 MAVEN := mvn --batch-mode --no-transfer-progress --file java/pom.xml
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):/usr/sbin
 
@@ -36,8 +38,11 @@ test: test-native test-python test-java test-languages
 test-native: build
 	ctest --test-dir build/release --output-on-failure --parallel $(shell nproc)
 
+# Files run in their given order, so that each worker starts ZooKeeper only once.
 test-python: tools wheel zookeeper checker
-	$(PYTEST) tests/python tests/compat tests/faults tests/operations
+	$(PYTEST) $(PYTHON_SUITES) -m 'not alone' --numprocesses $(WORKERS) --dist loadfile \
+	    --no-loadscope-reorder
+	$(PYTEST) $(PYTHON_SUITES) -m alone
 
 test-java: tools
 	$(MAVEN) test
