@@ -22,6 +22,8 @@ if(COVEY_CCACHE)
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# A switch over an enum must handle every value, so that a new opcode cannot be left half done.
+add_compile_options(-Werror=switch)
 # GCC takes the files of a unity build for headers.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # The linker can then drop each function that a program does not use.
