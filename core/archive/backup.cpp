@@ -22,11 +22,11 @@ constexpr std::uint64_t kKindOffset = 12;
 // One large sync at the end would hold up the log of a server on the same device.
 constexpr std::uint64_t kMaxUnsyncedBytes = 4 * kMiB;
 
-// Clients take a zxid for a signed number, and the restored cluster needs epochs above this one.
+// Clients treat a zxid as a signed number, and the restored cluster needs epochs above this one.
 constexpr Epoch kLastRestorableEpoch{0x7FFF'0000};
 
-// A block's own checksum would pass for a block of another backup, at the same offset. The seal
-// chains the label and all the parts together.
+// A block's own checksum would also accept a block from the same offset of another backup. The seal
+// is a second checksum, which chains the label and all the parts together.
 std::uint64_t first_seal(const BackupLabel& label) {
   return hash_bytes(encode(label));
 }
@@ -63,7 +63,7 @@ void read_parts(BlockReader& blocks, const std::function<void(BytesView)>& take)
 
 BackupSource::BackupSource(storage::Disk& data_disk, const BackupLabel& label)
     : label_(label), seal_(first_seal(label)) {
-  if (label.zxid == Zxid{}) {  // Nothing has ever been written, so there is no file.
+  if (label.zxid == Zxid{}) {  // Nothing has ever been written, so there is no snapshot file.
     next_part_ =
         [part =
              tree::SnapshotEncoder(*tree::State::initial(), kMiB).next_part().value()]() mutable {
@@ -74,7 +74,9 @@ BackupSource::BackupSource(storage::Disk& data_disk, const BackupLabel& label)
   auto snapshot =
       BlockReader::open(data_disk, storage::snapshot_name(label.zxid), storage::FileKind::snapshot);
   if (!snapshot) {
-    throw StorageError(text("the snapshot at zxid {:#x} has gone", raw(label.zxid)));
+    throw StorageError(
+        text("the snapshot at zxid {:#x} was purged before it could be read; try again",
+             raw(label.zxid)));
   }
   size_ = snapshot->file().size();
   next_part_ = [blocks = std::make_shared<BlockReader>(*std::move(snapshot))] {

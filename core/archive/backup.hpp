@@ -1,7 +1,6 @@
 #pragma once
 
-// A backup is one snapshot in a file that can be verified by itself. core/storage/README.md has the
-// layout.
+// A backup is one snapshot in a self-contained, checksummed file. storage/README.md has the layout.
 
 #include <cstdint>
 #include <functional>
@@ -19,7 +18,7 @@ namespace covey::archive {
 // This declaration is the format of a backup's header.
 struct BackupLabel {
   ClusterId cluster{};
-  ServerId server{};  // The member that it was taken from.
+  ServerId server{};  // The backup was taken from this server.
   Zxid zxid{};
   WallTime taken{};
 
@@ -27,31 +26,32 @@ struct BackupLabel {
 };
 
 // Turns a snapshot into the bytes of a backup, a piece at a time. It keeps the snapshot open, so
-// that may be purged meanwhile. Throws StorageError.
+// the snapshot may be purged meanwhile. Throws StorageError.
 class BackupSource {
  public:
   BackupSource(storage::Disk& data_disk, const BackupLabel& label);
 
   [[nodiscard]] const BackupLabel& label() const { return label_; }
-  // Within a few bytes, for showing progress.
+  // Returns the backup's approximate size, for showing progress.
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  // Empty once the backup is complete.
+  // Returns the next piece, which is empty once the backup is complete.
   Bytes next();
 
  private:
   BackupLabel label_;
-  std::function<Bytes()> next_part_;  // Until the snapshot's end.
-  std::optional<Bytes> first_part_;   // It decides the format's version, so it is read ahead.
+  std::function<Bytes()> next_part_;  // This is null after the snapshot's last part.
+  // The first part decides the format version, so it is read ahead.
+  std::optional<Bytes> first_part_;
   std::uint64_t size_ = 0;
   std::uint64_t offset_ = 0;
   std::uint64_t seal_;
 };
 
-// A backup on its way to a disk. Until keep() has returned, `name` is as it was, and destroying
-// this removes what was written. Throws StorageError.
+// A backup that is being written. The file `name` is untouched until commit() returns. Destroying
+// an uncommitted draft removes what was written. Throws StorageError.
 class BackupDraft {
  public:
-  // It replaces any other draft with the same `tag`.
+  // The draft replaces any other draft with the same `tag`.
   BackupDraft(storage::Disk& disk, std::string name, std::string_view tag);
   BackupDraft(const BackupDraft&) = delete;
   BackupDraft& operator=(const BackupDraft&) = delete;
@@ -60,7 +60,7 @@ class BackupDraft {
   [[nodiscard]] const std::string& draft_name() const { return draft_name_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   void append(BytesView bytes);
-  // Reads it back, and gives it its name only if it is whole. Otherwise throws Damage.
+  // Reads the draft back, and renames it only if it is intact. Otherwise throws DamageError.
   BackupLabel commit();
 
  private:
@@ -72,7 +72,7 @@ class BackupDraft {
   std::uint64_t synced_ = 0;
 };
 
-// Whether it begins as a backup of any version does.
+// Whether the file begins like a backup of any version.
 bool is_backup(storage::File& file);
 
 struct Backup {
@@ -82,8 +82,8 @@ struct Backup {
 
 using OnProgress = std::function<void(std::uint64_t bytes_read, std::uint64_t bytes)>;
 
-// Each throws Damage for a file that is no whole backup, and StorageError for one that is missing
-// or from a later release. The first looks only at the header.
+// These throw DamageError if the file is not an intact backup, and StorageError if it is missing or
+// comes from a later release. read_backup_label() reads only the header.
 BackupLabel read_backup_label(storage::Disk& disk, const std::string& name);
 Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgress& progress = {});
 

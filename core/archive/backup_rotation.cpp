@@ -15,7 +15,7 @@ std::string owner_tag(ClusterId cluster, ServerId server) {
   return text("{:016x}-{}", raw(cluster), raw(server));
 }
 
-// As in 20270131T235959.123Z.
+// Formats a time like 20270131T235959.123Z.
 std::string compact_time(WallTime time) {
   const std::chrono::sys_time<Milliseconds> instant{Milliseconds{raw(time)}};
   const auto midnight = std::chrono::floor<std::chrono::days>(instant);
@@ -48,10 +48,10 @@ std::vector<BackupLabel> BackupRotation::list() const {
         labels.push_back(label);
       }
     } catch (const storage::StorageError&) {
-      continue;  // What cannot be shown to be ours is left alone.
+      continue;  // A file that cannot be shown to be ours is left alone.
     }
   }
-  // By zxid first, because the clock may have been set back.
+  // The zxid decides the order, because the clock may have been set back.
   std::ranges::sort(labels, {},
                     [](const BackupLabel& label) { return std::tuple(label.zxid, label.taken); });
   return labels;

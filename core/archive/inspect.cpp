@@ -16,7 +16,7 @@ using storage::DamageError;
 using storage::Disk;
 using storage::SegmentSpan;
 
-// Returns whether it ends with a torn write.
+// Visits the span's entries, and returns whether the span ends with a torn write.
 bool read_span(Disk& log_disk, const SegmentSpan& span,
                const std::function<void(const storage::LogEntry&)>& visit) {
   storage::SegmentReader reader(log_disk, span);
@@ -40,7 +40,7 @@ class Inspector {
     };
     verify(data_disk_, storage::kEpochsFileName, [this] {
       result_.epochs = load_epochs(data_disk_);
-      return "whose data this is, and its promises";
+      return "the ids of the server and the cluster, and the epochs";
     });
     verify(data_disk_, storage::kWatermarksFileName, [this] {
       return text("the log was synced up to {:#x}", raw(load_watermarks(data_disk_)->log.synced));
@@ -113,12 +113,12 @@ class Inspector {
         file.holds = "a file that a server has set aside";
         result_.has_files_set_aside = true;
       } else if (name == storage::kReserveFileName) {
-        file.holds = "room for a start on a full disk";
+        file.holds = "space reserved for starting on a full disk";
       }
     }
   }
 
-  // Files that are each whole may still not fit together.
+  // Files that are each intact may still not fit together, so this loads them as a server would.
   void replay() {
     using Verdict = Inspection::Verdict;
     const Logger notes(
@@ -146,8 +146,8 @@ class Inspector {
         result_.verdict = Verdict::unfinished;
       } else if (found.epochs && found.epochs->epochs.rebuilding) {
         add_problem(found.epochs->is_invalidated()
-                        ? "this member has found its data to be wrong, or an old copy"
-                        : "this member has lost its data, and has not been filled again yet");
+                        ? "this member has found that its data is wrong, or is an old copy"
+                        : "this member has lost its data, and has not been rebuilt yet");
         result_.verdict = Verdict::rebuilding;
       }
       result_.state = std::move(stored.state);

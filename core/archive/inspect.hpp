@@ -1,5 +1,7 @@
 #pragma once
 
+// The work of `covey inspect`: checks and describes the files of a stopped server.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -14,13 +16,13 @@ namespace covey::archive {
 
 struct InspectedFile {
   std::string name;
-  std::optional<std::uint64_t> bytes;  // Nothing unless it is one that a server reads.
+  std::optional<std::uint64_t> bytes;  // This is empty unless a server reads the file.
   std::string holds;
   bool damaged = false;
 };
 
 struct Inspection {
-  // What a server would make of the directories.
+  // What would happen if a server started from the directories.
   enum class Verdict : std::uint8_t {
     starts,
     loses_writes,
@@ -30,24 +32,26 @@ struct Inspection {
   };
 
   Verdict verdict = Verdict::starts;
-  Zxid intact_through{};  // If it loses writes.
+  Zxid intact_through{};  // This is set only with Verdict::loses_writes.
   bool has_files_set_aside = false;
-  std::vector<std::string> notes;  // What a start would warn of.
+  std::vector<std::string> notes;  // A starting server would log these warnings.
   std::optional<storage::EpochsFile> epochs;
-  std::unique_ptr<tree::State> state;  // With the whole log applied. Null if damage prevents that.
+  // The state has the whole log applied. It is null if damage prevents that.
+  std::unique_ptr<tree::State> state;
   Zxid known_committed{};
   std::vector<InspectedFile> files;
-  std::vector<std::string> problems;  // None if the directory is sound.
+  std::vector<std::string> problems;  // This is empty if the directories are sound.
 };
 
 using InspectionProgress = std::function<void(std::uint64_t files_done, std::uint64_t total)>;
 
-// Verifies every file of a stopped server, even those that a start would not read, and changes
-// nothing. The two disks may be the same one.
+// Verifies every file of a stopped server, even those that the server would not read at start.
+// Writes nothing. The two disks may be the same one.
 Inspection inspect(storage::Disk& data_disk, storage::Disk& log_disk,
                    const InspectionProgress& progress = {});
 
-// All that the log still holds, oldest first. Throws storage::Damage when it comes to any.
+// Visits every transaction in the log, oldest first. Throws storage::DamageError when it reaches
+// damage.
 void for_each_logged(storage::Disk& data_disk, storage::Disk& log_disk,
                      const std::function<void(const tree::Transaction&)>& visit);
 

@@ -7,7 +7,7 @@
 namespace covey::archive {
 namespace {
 
-// A directory that is a volume of its own has lost+found.
+// A directory that is the root of a volume has lost+found.
 bool is_harmless(const std::string& entry) {
   return entry == "myid" || entry == "lost+found";
 }

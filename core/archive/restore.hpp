@@ -5,9 +5,9 @@
 
 namespace covey::archive {
 
-// Makes `target` a data directory with the backup's tree, less its sessions and their ephemerals.
-// Directories that are made from one backup found a new cluster together, whose zxids are above any
-// that the old one has issued by `now`. Throws StorageError, and then leaves `target` as it was.
+// Makes `target` a data directory with the backup's tree, without its sessions and ephemeral nodes.
+// Servers restored from the same backup bootstrap a new cluster together. Its zxids are above any
+// that the old cluster can have issued by `now`. On StorageError, `target` is left as it was.
 void restore(Backup& backup, storage::Disk& target, WallTime now, server::OldClients clients);
 
 }  // namespace covey::archive

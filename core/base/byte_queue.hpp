@@ -8,17 +8,18 @@
 
 namespace covey {
 
-// Bytes that are appended at the back and consumed from the front: one direction of a connection.
+// Bytes that are appended at the back and consumed from the front, such as one direction of a
+// connection.
 class ByteQueue {
  public:
   ByteQueue() = default;
-  // Once it is empty it keeps no more memory than this, whatever it has carried.
+  // An empty queue keeps at most this much memory, however large it has been.
   explicit ByteQueue(std::size_t kept_capacity) : kept_capacity_(kept_capacity) {}
 
   // Append here, directly or through a Writer.
   Bytes& back() { return buffer_; }
 
-  // Valid until the next append or consume().
+  // The view is valid until the next append or consume().
   [[nodiscard]] BytesView unread() const { return BytesView{buffer_}.substr(consumed_); }
   [[nodiscard]] std::size_t size() const { return buffer_.size() - consumed_; }
   [[nodiscard]] bool empty() const { return size() == 0; }
@@ -33,8 +34,8 @@ class ByteQueue {
 
 inline constexpr std::size_t kLengthBytes = 4;
 
-// The length that the first frame claims, once its four bytes have arrived. A negative length
-// reads as a huge one. Compare it with a limit before waiting for the rest.
+// Returns the length that the first frame claims, once its four bytes have arrived. A negative
+// length reads as a huge one. Compare the length with a limit before waiting for the rest.
 std::optional<std::size_t> claimed_length(BytesView input);
 
 // Takes the first frame off `input` and returns its payload, if all of it has arrived.

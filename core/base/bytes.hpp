@@ -9,7 +9,7 @@ namespace covey {
 using Bytes = std::string;
 using BytesView = std::string_view;
 
-// A znode's data: null and empty are different values.
+// A znode's data. Null and empty are different values.
 using DataView = std::optional<BytesView>;
 
 }  // namespace covey

@@ -21,7 +21,7 @@ void for_each_character(std::string_view bytes, Visit visit) {
   }
 }
 
-// Whether a terminal may act on it: the controls, and the marks that reorder a line.
+// Whether a terminal may act on the character: a control, or a mark that reorders a line.
 constexpr bool is_control(char32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);

@@ -5,7 +5,7 @@
 
 namespace covey {
 
-// A bug in Covey, never bad input. It stops the server or client that it happened in.
+// Reports a bug in Covey, never bad input. It stops the server or client in which it is thrown.
 class BrokenInvariant : public std::logic_error {
  public:
   using std::logic_error::logic_error;
@@ -14,7 +14,7 @@ class BrokenInvariant : public std::logic_error {
 [[noreturn]] void broken_invariant(const char* expectation,
                                    std::source_location where = std::source_location::current());
 
-// Stays on in release builds.
+// Asserts an invariant, in release builds too.
 inline void check(bool holds, const char* expectation,
                   std::source_location where = std::source_location::current()) {
   if (!holds) [[unlikely]] {

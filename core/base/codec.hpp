@@ -1,8 +1,8 @@
 #pragma once
 
-// ZooKeeper's encoding, which Covey's files and peer messages use too: big-endian numbers, and a
-// 32-bit count before bytes and lists. A struct is its fields in order, so its declaration is its
-// format. A variant is one byte for the alternative's index, then that alternative.
+// ZooKeeper's Jute encoding, which Covey's files and peer messages use too. Numbers are big-endian,
+// and a 32-bit count precedes bytes and lists. A struct is its fields in order, so its declaration
+// is its format. A variant is one byte for the alternative's index, and then that alternative.
 
 #include <algorithm>
 #include <array>
@@ -23,7 +23,7 @@
 
 namespace covey {
 
-// A type that is used in memory, and is encoded as its T::Format. It can then change freely.
+// A type that is encoded as its T::Format, so that the type itself can change freely.
 template <typename T>
 concept HasFormat = requires { typename T::Format; };
 
@@ -86,7 +86,7 @@ class Packer {
     put(value.to_format());
   }
 
-  // Nothing is sure to be in the buffer before this.
+  // Values are sure to be in the output only after this call.
   void flush() { out_.append(gathered_.data(), std::exchange(size_, 0)); }
 
  private:
@@ -119,7 +119,7 @@ class Writer {
 
   void write_raw(BytesView bytes) { out_.append(bytes); }
 
-  // Whatever is written here, and until end_frame(), is preceded by its length.
+  // Begins a frame: all that is written from here until end_frame() is preceded by its length.
   template <typename... Values>
   [[nodiscard]] std::size_t begin_frame(const Values&... values) {
     const std::size_t start = out_.size() + sizeof(std::int32_t);
@@ -140,9 +140,9 @@ class Writer {
   Bytes& out_;
 };
 
-// Views that it returns point into the input. After input that is cut short or malformed, ok() is
-// false and everything reads as zero, so a caller checks once, at the end. Null strings and lists
-// read as empty; only DataView keeps the difference.
+// Decodes values from its input, into which any returned views point. After truncated or malformed
+// input, ok() is false and every value reads as zero, so a caller checks once, at the end. Null
+// strings and lists read as empty. Only DataView keeps the difference.
 class Reader {
  public:
   explicit Reader(BytesView input) : rest_(input) {}
@@ -191,7 +191,7 @@ class Reader {
   template <typename Element>
   void get(std::vector<Element>& elements) {
     const std::size_t count = read_count().value_or(0);
-    // The count is only a claim, and no element of any list is smaller than a length.
+    // The count is untrusted, so this reserves only what could fit. No element is under four bytes.
     elements.reserve(std::min(count, rest_.size() / sizeof(std::int32_t)));
     while (elements.size() < count && ok_) {
       get(elements.emplace_back());
@@ -223,7 +223,7 @@ class Reader {
     value = Value::from_format(read<typename Value::Format>());
   }
 
-  // Nothing for null. A count can never exceed the bytes left, which bounds what it allocates.
+  // Returns nothing for null. A count may not exceed the bytes left, which bounds allocations.
   std::optional<std::size_t> read_count() {
     const auto count = read<std::int32_t>();
     if (count == -1) {
@@ -247,7 +247,7 @@ Bytes encode(const Values&... values) {
   return out;
 }
 
-// Bytes left over are ignored, as ZooKeeper ignores them.
+// Ignores any bytes that are left over, as ZooKeeper does.
 template <typename Value>
 std::optional<Value> decode(BytesView input) {
   Reader reader(input);

@@ -7,16 +7,16 @@
 
 namespace covey {
 
-// Both are weak, and are here only because ZooKeeper's authentication schemes are made of them.
+// MD5 and SHA-1 are weak. They are here only because ZooKeeper's authentication schemes use them.
 Bytes md5(BytesView bytes);
 Bytes sha1(BytesView bytes);
 
 std::string hex(BytesView bytes);
 std::string base64(BytesView bytes);
 
-// Sixteen random bytes.
+// Returns sixteen random bytes.
 Bytes make_secret(const Entropy& entropy);
-// Takes the same time wherever the two differ.
+// Compares in constant time.
 bool same_secret(BytesView one, BytesView other);
 
 }  // namespace covey

@@ -5,7 +5,7 @@
 
 namespace covey {
 
-// 64 random bits per call: unguessable in production, seeded in the simulator.
+// Returns 64 random bits per call. They are unguessable in production, and seeded in the simulator.
 using Entropy = std::function<std::uint64_t()>;
 
 }  // namespace covey

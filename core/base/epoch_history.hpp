@@ -11,13 +11,14 @@ namespace covey {
 // Where an epoch's transactions end. This declaration is part of the snapshot and peer formats.
 struct EpochEnd {
   Zxid last{};
-  // The time of its first transaction, or zero if that is not known. Members that were started from
-  // old copies of their disks can use an epoch's number again, and this tells the two apart.
+  // The time of the epoch's first transaction, or zero if it is unknown. Servers that were started
+  // from old copies of their disks can reuse an epoch's number. This time tells the two epochs
+  // apart.
   std::uint64_t start_time = 0;
 };
 
-// `covey recover` cut the history after `from`, and went on at `at`. Both are zero for none.
-// This declaration is part of the peer format.
+// `covey recover` cut the history after `from`, and continued it at `at`. Both are zero if there
+// was no recovery. This declaration is part of the peer protocol.
 struct ForcedRecovery {
   Zxid from{};
   Zxid at{};
@@ -25,18 +26,18 @@ struct ForcedRecovery {
   bool operator==(const ForcedRecovery&) const = default;
 };
 
-// Only a forced recovery uses the very start of an epoch.
+// Only a forced recovery uses a zxid whose counter is zero.
 constexpr bool is_recovery(Zxid zxid) {
   return zxid != Zxid{} && counter_of(zxid) == 0;
 }
 
-// Which zxids a history holds, in one entry for each epoch. It outlives the log, so that two
-// members can find where their histories part. Whatever precedes its oldest epoch is taken to be
-// common to all.
+// The zxids that a history holds, as one EpochEnd for each epoch. It is kept after the log is
+// purged, so that two servers can find where their histories diverge. All that precedes the oldest
+// epoch is assumed to be common to all servers.
 class EpochHistory {
  public:
   explicit EpochHistory(Zxid last = {}) : EpochHistory(std::vector{EpochEnd{last}}) {}
-  // Oldest first, and at least one.
+  // `ends` is oldest first, and not empty.
   explicit EpochHistory(std::vector<EpochEnd> ends);
 
   [[nodiscard]] const std::vector<EpochEnd>& ends() const { return ends_; }
@@ -44,10 +45,10 @@ class EpochHistory {
   [[nodiscard]] Zxid last() const { return ends_.back().last; }
   [[nodiscard]] const ForcedRecovery& latest_recovery() const { return latest_recovery_; }
 
-  // The last zxid that this history has in common with one that ends with these epochs.
+  // Returns the last zxid that this history shares with one whose newest epochs are `theirs`.
   [[nodiscard]] Zxid common_with(const std::vector<EpochEnd>& theirs) const;
   [[nodiscard]] bool contains(Zxid zxid) const { return common_with({{zxid}}) == zxid; }
-  // The last zxid up to this one that is a transaction, and not a forced recovery.
+  // Returns the last zxid, up to `zxid`, that is a transaction rather than a forced recovery.
   [[nodiscard]] Zxid last_write_through(Zxid zxid) const;
 
   void extend(Zxid last, std::uint64_t time) {

@@ -4,7 +4,8 @@
 
 namespace covey {
 
-// What every member of a cluster is known to understand. It is replicated, and only rises.
+// The feature level says which formats every member of a cluster understands. It is replicated, and
+// never decreases.
 //   1: The records of release 0.1.0.
 //   2: Snapshots hold a ClusterRecord. Peers need protocol version 2, and `epochs` has format 2.
 inline constexpr std::uint32_t kFirstFeatureLevel = 1;

@@ -1,6 +1,6 @@
 #include "core/base/hash.hpp"
 
-// Compiled here, it hashes long values nearly twice as fast as the system's archive does.
+// Compiled inline, XXH3 hashes long values nearly twice as fast as the system's static library.
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -7,10 +7,10 @@
 
 namespace covey {
 
-// XXH3. Files store these values, so the function never changes.
+// Returns the XXH3 hash. Files store these values, so the function must never change.
 std::uint64_t hash_bytes(BytesView bytes, std::uint64_t seed = 0);
 
-// With std::equal_to<>, lets a table keyed by Bytes be searched by BytesView.
+// Together with std::equal_to<>, this lets a table with Bytes keys be searched by BytesView.
 struct BytesHash {
   using is_transparent = void;
   using is_avalanching = void;

@@ -5,8 +5,8 @@
 
 namespace covey {
 
-// Enumerations without enumerators: ordered and hashable, but never converted by accident.
-// Zero means "none" for each of them but ServerId.
+// Ids are enumerations without enumerators, so they are ordered and hashable but never convert by
+// accident. Zero means "none" for each of them but ServerId.
 enum class Epoch : std::uint32_t {};
 enum class Zxid : std::uint64_t {};
 enum class ServerId : std::uint32_t {};

@@ -11,7 +11,7 @@ namespace covey {
 
 enum class LogLevel : std::uint8_t { debug, info, warning, error };
 
-// Hands lines to whoever drives this code. One made without a sink is silent.
+// Passes log lines to a sink that the driver supplies. A Logger without a sink is silent.
 class Logger {
  public:
   using Sink = std::function<void(LogLevel, std::string_view line)>;

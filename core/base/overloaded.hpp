@@ -2,7 +2,7 @@
 
 namespace covey {
 
-// One visitor for std::visit, made of several lambdas.
+// Combines several lambdas into one visitor for std::visit.
 template <typename... Cases>
 struct Overloaded : Cases... {
   using Cases::operator()...;

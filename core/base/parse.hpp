@@ -10,10 +10,10 @@ namespace covey {
 
 std::string_view trimmed(std::string_view subject);
 std::string lower_case(std::string_view subject);
-// At least one part, each of them trimmed.
+// Returns at least one part. Each part is trimmed.
 std::vector<std::string_view> split(std::string_view subject, char separator);
 
-// Nothing unless all of the text is a number that fits.
+// Returns nothing unless the whole text is a number that fits in Number.
 template <typename Number>
 std::optional<Number> parse_number(std::string_view digits, int base = 10) {
   Number number{};

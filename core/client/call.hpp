@@ -15,18 +15,18 @@
 
 namespace covey::client {
 
-// The watches that a server keeps apart on one path.
+// A server keeps one watch of each kind on a path.
 enum class WatchKind : std::uint8_t { data, children, persistent, recursive };
 
 // A fenced write travels as a multi that starts with a check.
 enum class Fenced : std::uint8_t { no, single, multi };
 
-// One request, from its submission until it is answered or given up.
+// One request, from its submission until it is answered or fails, like ZooKeeper's Packet.
 struct Call {
   CallId id{};
   protocol::Opcode opcode{};
-  Bytes body;                      // Kept so that it can be sent again.
-  std::vector<std::string> paths;  // Of a multi's operations, for messages.
+  Bytes body;                      // The body is kept so that it can be sent again.
+  std::vector<std::string> paths;  // These are the paths of a multi's operations, for messages.
   Completion done;
   Instant deadline = kNever;
   SessionId session{};
@@ -34,33 +34,35 @@ struct Call {
   std::optional<WatchKind> watch;
   Fenced fenced = Fenced::no;
   bool delays_writes = false;
-  bool is_internal = false;  // Ours, and good for one connection only.
+  bool is_internal = false;  // The client itself made the call, for the current connection only.
 
   std::int32_t xid = 0;
   std::uint32_t times_sent = 0;
-  std::uint64_t serial = 0;  // Of a write, once a server with extensions has been sent it.
-  bool abandoned = false;    // Its caller has been answered, but its reply is still to come.
+  // A write gets its serial number when it is first sent to a Covey server.
+  std::uint64_t serial = 0;
+  bool abandoned = false;  // The caller has been answered, but the reply is still to come.
 
   [[nodiscard]] bool is_write() const { return protocol::is_write(opcode); }
   [[nodiscard]] bool may_have_applied() const { return is_write() && times_sent > 0; }
-  // Whether a read-only server must not be sent it. A close merely ends the visit there.
+  // Whether the call must not go to a read-only server. There, a close ends only the temporary
+  // session.
   [[nodiscard]] bool needs_session() const {
     return (is_write() && opcode != protocol::Opcode::close_session) || session != SessionId{} ||
            opcode == protocol::Opcode::get_ephemerals;
   }
-  // As servers count it against their limit.
+  // Returns the size that servers compare with jute.maxbuffer.
   [[nodiscard]] std::size_t size() const { return sizeof(protocol::RequestHeader) + body.size(); }
-  // With the chroot. Every request that has one path starts with it.
+  // Returns the path, including the chroot. Every request that has one path starts with it.
   [[nodiscard]] std::string_view path() const { return Reader(body).read<BytesView>(); }
 };
 
-// For a message, which a path of a megabyte must not drown.
+// Quotes a path for a message, and shortens it if it is very long.
 inline std::string quoted_path(std::string_view path) {
   constexpr std::size_t kLongest = 200;
   return printable(path.substr(0, kLongest)) + (path.size() > kLongest ? "..." : "");
 }
 
-// A path as the caller knows it.
+// Returns a server's path as the caller knows it.
 constexpr std::string_view without_chroot(std::string_view path, std::string_view chroot) {
   if (chroot.empty() || !path.starts_with(chroot)) {
     return path;

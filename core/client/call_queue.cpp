@@ -11,7 +11,7 @@
 namespace covey::client {
 namespace {
 
-// A heartbeat waits behind no more than this.
+// A ping waits behind no more output than this.
 constexpr std::size_t kMaxOutputBytes = 256 * kKiB;
 constexpr std::size_t kMaxInFlight = 4096;
 
@@ -65,7 +65,7 @@ bool CallQueue::may_send(const Call& call) const {
     return false;  // A login takes two exchanges, and nothing may run before it is complete.
   }
   if (call.opcode == protocol::Opcode::auth) {
-    // ZooKeeper lets its reply overtake the replies to other requests.
+    // ZooKeeper lets the reply to an auth request overtake the replies to other requests.
     return calls_[in_flight_ - 1].opcode == protocol::Opcode::auth;
   }
   if (in_flight_ >= kMaxInFlight) {
@@ -84,7 +84,7 @@ void CallQueue::write(Call& call, Bytes& output, bool extensions) {
   ++call.times_sent;
   Writer writer(output);
   const std::size_t frame = writer.begin_frame();
-  // A page's request starts like that for the whole list, and ZooKeeper ignores the rest.
+  // A request for a page begins like a request for all children, and ZooKeeper ignores the rest.
   const bool unpaged = call.opcode == protocol::Opcode::get_children_page && !extensions;
   writer.write(
       protocol::RequestHeader{call.xid, unpaged ? protocol::Opcode::get_children2 : call.opcode});
@@ -130,7 +130,7 @@ void CallQueue::rewind() {
 
 Call CallQueue::abandon(Call& call) {
   Call answerable = call;
-  answerable.watch.reset();  // The stand-in answers for the watch.
+  answerable.watch.reset();  // The abandoned call in the queue settles the watch.
   call.done = nullptr;
   call.deadline = kNever;
   call.abandoned = true;

@@ -12,35 +12,37 @@
 
 namespace covey::client {
 
-// Unanswered calls in order: first those in flight on this connection, then those that wait. It
-// decides what may be sent, by the rules under "Each write happens once" in wire/README.md.
+// The unanswered calls, in order: first those in flight on this connection, then those that wait.
+// ZooKeeper calls these pendingQueue and outgoingQueue. The queue decides what may be sent, by the
+// rules for exactly-once writes in protocol/README.md.
 class CallQueue {
  public:
   explicit CallQueue(std::int32_t first_xid) : next_xid_(first_xid) {}
 
   void push(Call&& call);
-  // Ahead of everything, on a new connection.
+  // Puts calls ahead of all others. Nothing may be in flight.
   void push_front(std::vector<Call> calls);
 
-  // Writes as many waiting calls as the rules allow. True if only a full `output` stopped it.
+  // Writes as many waiting calls as the rules allow. Returns true if only a full `output` stopped
+  // it.
   bool send(ByteQueue& output, bool extensions);
 
-  // The call that the next reply answers, if any.
+  // Returns the call that the next reply answers, or null.
   [[nodiscard]] const Call* awaited() const { return in_flight_ > 0 ? &calls_.front() : nullptr; }
   Call take_awaited();
 
-  // Nothing is in flight any longer.
+  // Makes every call wait again, because the connection has ended.
   void rewind();
-  // The new session has seen no write yet.
+  // Numbers the writes from 1 again, for a new session.
   void restart_serials() { last_serial_ = answered_ = 0; }
 
-  // These return the calls that their callers must now be answered for. One that is in flight
-  // leaves an abandoned stand-in behind, to take its reply.
+  // These remove calls and return them, so that their callers can be answered. A call that is in
+  // flight also stays in the queue, marked as abandoned, to absorb its reply.
   std::optional<Call> withdraw(CallId id);
   std::vector<Call> withdraw_if(const std::function<bool(const Call&)>& chosen);
   std::vector<Call> withdraw_overdue(Instant now);
 
-  // No call is overdue before then.
+  // No call is overdue before this time.
   [[nodiscard]] Instant next_deadline() const { return next_deadline_; }
   [[nodiscard]] std::size_t size() const { return calls_.size(); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
@@ -51,12 +53,12 @@ class CallQueue {
   std::int32_t next_xid(protocol::Opcode opcode);
   static Call abandon(Call& call);
 
-  std::deque<Call> calls_;  // Ascending by id.
+  std::deque<Call> calls_;  // The calls are sorted by id.
   std::size_t bytes_ = 0;
   Instant next_deadline_ = kNever;
 
   std::size_t in_flight_ = 0;
-  std::size_t reads_in_flight_ = 0;  // Only those that delay writes.
+  std::size_t reads_in_flight_ = 0;  // This counts only the reads that delay writes.
   std::size_t writes_in_flight_ = 0;
   std::size_t write_bytes_in_flight_ = 0;
 

@@ -30,19 +30,20 @@ enum class SessionListenerId : std::uint64_t {};
 
 inline constexpr Duration kForever = Duration::max();
 
-// `from + wait`, or kNever if that cannot be represented.
+// Returns `from + wait`, or kNever if that cannot be represented.
 constexpr Instant after(Instant from, Duration wait) {
   return wait >= kNever - from ? kNever : from + wait;
 }
 
 struct CallOptions {
-  std::optional<Duration> timeout;  // Or kForever. The default is Options::call_timeout.
-  WatcherId watcher{};              // Sets a watch that reports to this watcher.
+  std::optional<Duration> timeout;  // This may be kForever. The default is Options::call_timeout.
+  WatcherId watcher{};  // If this is not zero, the call sets a watch that reports to this watcher.
   // A write is applied only while this node exists, and otherwise fails with lock_lost.
   std::string_view fence;
-  // If not zero, the call is sent in this session or not at all (session_expired).
+  // If this is not zero, the call is sent only in this session, or fails with session_expired.
   SessionId session{};
-  // For a read that may see later writes if it has to be sent again. They need not wait for it.
+  // Allows a read that has to be sent again to see later writes. Those writes then need not wait
+  // for the read.
   bool may_see_later_writes = false;
 };
 
@@ -53,25 +54,28 @@ struct Environment {
   Logger logger;
 };
 
-// Resolve the name and connect, then report connected() or disconnected().
+// Asks the driver to resolve the name and connect, and then to report connected() or
+// disconnected().
 struct Dial {
   ConnectionId connection;
   Endpoint address;
-  std::size_t server;  // Its index in Options::servers.
+  std::size_t server;  // This is the index in Options::servers.
 };
 
-// What a driver must do after a turn, in this order. It then writes output(), if there is any.
+// What a driver must do after a turn, in this order. It then writes Client::output(), if there is
+// any.
 struct SocketEffects {
-  ConnectionId close{};  // If not zero: close this socket or give up this dial.
+  ConnectionId close{};  // If this is not zero, close this socket or abandon this dial.
   std::optional<Dial> dial;
 };
 
 struct Effects : SocketEffects {
-  SocketEffects probe;         // For a second socket, which only a read-only client uses.
-  Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
+  SocketEffects probe;         // These are for a second socket, which only a read-only client uses.
+  Instant next_turn = kNever;  // Run a turn by this time, even if nothing happens.
 };
 
-// Since the client was made, apart from the last two. The recipes' calls count too.
+// The last two are current values. The others are totals since the client was made, and include the
+// recipes' calls.
 struct Counts {
   std::uint64_t calls = 0;
   std::uint64_t unknown_outcomes = 0;
@@ -82,16 +86,18 @@ struct Counts {
   std::uint64_t watched_paths = 0;
 };
 
-// A client that outlives its sessions, without sockets, threads or clocks. Its calls travel on one
-// connection at a time. A driver runs it in turns, one thread at a time:
+// A ZooKeeper client that outlives its sessions. It has no sockets, threads or clocks. Its calls
+// travel on one connection at a time. A driver runs it in turns, on one thread at a time:
 //
 //   begin_turn(); report what has happened and make calls; end_turn(); perform the effects.
 //
-// The first turn starts the first dial. An idle turn costs a few comparisons. Use a clock that
-// counts suspension (CLOCK_BOOTTIME): begin_turn() is where the local deadline is judged.
+// The first turn starts the first dial. An idle turn costs a few comparisons. begin_turn() checks
+// the session's deadline, so use a clock that counts suspension (CLOCK_BOOTTIME).
 //
 // Callbacks run during turns, and never inside the call that was given them. They may make further
-// calls, but must not throw or start a turn. The destructor runs none: close() first.
+// calls, but must not throw or start a turn. The destructor runs no callbacks, so close() first.
+//
+// The work is done by a ServerConnection, a SessionManager, a CallManager and a WatchManager.
 class Client {
  public:
   // The options must have passed validate().
@@ -102,56 +108,58 @@ class Client {
   // The result is valid until the next begin_turn().
   const Effects& end_turn();
 
-  // Events, during a turn. Those for a connection that the client has given up are ignored.
+  // Report events during a turn. Events for a connection that the client has abandoned are ignored.
   void connected(ConnectionId connection);
   void receive(ConnectionId connection, BytesView bytes);
-  // The dial failed or the connection ended; the driver closes the socket. `reason` goes into
-  // errors, after the address: "connection refused".
+  // The dial failed or the connection ended, and the driver closes the socket. `reason`, such as
+  // "connection refused", follows the server's address in error messages.
   void disconnected(ConnectionId connection, std::string_view reason);
-  // The same, for a reason that is the whole cause, so that no guess is added: TLS has failed.
+  // Is like disconnected(), but `reason` is the whole cause, such as a TLS failure. The client adds
+  // no guess of its own to the message.
   void connection_failed(ConnectionId connection, std::string_view reason);
-  // What the dial is waiting for, worded as its failure in case it gets no further. It is empty
-  // when there is nothing to say.
+  // Says what the dial is waiting for, worded as the failure to report if the dial times out.
+  // `reason` is empty if there is nothing to say.
   void set_dial_status(ConnectionId connection, std::string_view reason);
 
-  // These two may also be called between turns; true means that a turn is then due.
-  // The view is valid until the next call that is not const.
+  // These two may also be called between turns. The view is valid until the next non-const call. If
+  // sent() returns true, a turn is due.
   [[nodiscard]] BytesView output(ConnectionId connection) const;
   [[nodiscard]] bool sent(ConnectionId connection, std::size_t bytes);
 
-  // Everything from here on that is not const is called during a turn.
+  // Call the remaining non-const methods only during a turn.
 
   // Calls take effect in the order in which they were made, and wait through reconnections. `done`
-  // may be empty; otherwise it runs exactly once, whatever was wrong with the request.
+  // may be empty. Otherwise it runs exactly once, even if the operation is invalid.
   CallId submit(const Operation& operation, const CallOptions& options, Completion done) {
     return submit_under(options_.chroot, operation, options, std::move(done));
   }
-  // Ends the call now, with `cancelled`, or `outcome_unknown` if it is a write that has been sent.
-  // `cause` replaces the usual words of the message.
+  // Ends the call now with `cancelled`, or with `outcome_unknown` if it is a write that has been
+  // sent. `cause` replaces the usual message.
   void cancel(CallId call, std::string_view cause = {});
-  // Creates the missing ancestors of `path` in this mode (persistent or container), and the chroot.
-  // A call made straight afterwards comes behind them, so there is no need to wait. Heed a failure
-  // only to explain that call's no_node: an ancestor that exists can give no_auth.
+  // Creates the chroot, and the missing ancestors of `path` in this mode (persistent or container).
+  // The next call is ordered after these creates, so there is no need to wait. Use a failure only
+  // to explain that call's no_node, because even an ancestor that exists can fail with no_auth.
   void create_parents(std::string_view path, protocol::CreateMode mode, const CallOptions& options,
                       Completion done);
   // Succeeds once a server has accepted a session, read-only or not, and our credentials.
   CallId await_connection(Duration timeout, Completion done);
 
-  // A watcher receives the events of every watch set with its id, once per event. Watches come back
-  // by themselves on new connections and sessions. Remove each watcher, even after its one-shot
-  // watch has fired: that also takes its watches off the server, and its handler never runs again.
+  // A watcher receives the events of every watch that is set with its id, once per event. Watches
+  // are restored on new connections and sessions. Remove each watcher, even after its one-shot
+  // watch has fired. That also removes its watches from the server, and its handler never runs
+  // again.
   WatcherId add_watcher(WatchHandler handler);
   void remove_watcher(WatcherId watcher);
 
-  // Observers may also be added and removed between turns.
+  // Session listeners may also be added and removed between turns.
   SessionListenerId add_session_listener(SessionHandler handler);
   void remove_session_listener(SessionListenerId listener);
 
-  // Lets earlier calls finish and ends the session; later calls fail with `closed`. The state is
-  // State::closed once that is done, no server can be reached, or the timeout has passed.
+  // Lets earlier calls finish, and ends the session. Later calls fail with `closed`. The state
+  // becomes State::closed once that is done, or no server can be reached, or the timeout passes.
   void close(Duration timeout);
 
-  // For procedures built on the client. Timers and deferred work run in end_turn().
+  // These serve the recipes. Timers and deferred work run in end_turn().
   Timer set_timer(Instant due, Work work) { return timers_.set_timer(due, std::move(work)); }
   void cancel_timer(Timer timer) { timers_.cancel_timer(timer); }
   void defer(Work work) { timers_.defer(std::move(work)); }
@@ -162,15 +170,15 @@ class Client {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const Logger& logger() const { return environment_.logger; }
   [[nodiscard]] const Session& session() const;
-  // The session is certainly alive until then (against ZooKeeper: very probably).
+  // The session is certainly alive until this time. Against ZooKeeper, that is only very probable.
   [[nodiscard]] Instant session_deadline() const;
-  // The index in Options::servers of the server that the client is connected to.
+  // Returns the index in Options::servers of the server that the client is connected to.
   [[nodiscard]] std::optional<std::size_t> server() const;
-  // "no server is available: db1:2181: connection refused; ..." with each one's last failure.
-  // In State::read_only, the status is read_only.
+  // Returns "no server is available: db1:2181: connection refused; ...", with each server's last
+  // failure. In State::read_only, the status is read_only.
   [[nodiscard]] Outcome unavailability() const;
   [[nodiscard]] Counts counts() const;
-  // Watchers, watched paths, calls and timers together. Zero when nothing is open.
+  // Counts watchers, watched paths, calls and timers together, so that tests can find leaks.
   [[nodiscard]] std::size_t open_items() const;
 
  private:

@@ -9,7 +9,8 @@ namespace covey::client {
 namespace {
 
 constexpr int kPingsPerTimeout = 10;
-// Covers a clock that runs slower than the leader's, and the time that the news takes to be read.
+// The margin allows for a clock that runs slower than the leader's, and for the time that the
+// application takes to notice the loss.
 constexpr int kMarginPercent = 10;
 
 }  // namespace
@@ -53,7 +54,8 @@ Instant Heartbeats::connection_deadline() const {
   }
   const Instant sent = unconfirmed_.front();
   const Instant unconfirmed_too_long = sent + timeout_ / 2;
-  // Leaving a silent Covey server costs nothing. Leaving ZooKeeper loses the outcomes of writes.
+  // Leaving a silent Covey server costs nothing, so the client leaves sooner. Leaving a ZooKeeper
+  // server loses the outcomes of the writes in flight.
   return extensions_ ? std::min(unconfirmed_too_long, std::max(sent, last_heard_) + timeout_ / 4)
                      : unconfirmed_too_long;
 }

@@ -9,11 +9,11 @@
 
 namespace covey::client {
 
-// Pings, and the two things that they tell: how long the session is sure to live, and whether the
-// connection is still worth waiting for.
+// Sends pings. Their replies show how long the session is sure to live, and whether the connection
+// is still worth waiting for.
 class Heartbeats {
  public:
-  // A server has accepted the handshake that was sent at `asked`.
+  // Call this when a server has accepted the handshake that was sent at `asked`.
   void start(Instant asked, Duration session_timeout, bool extensions);
 
   void send(Instant now, Bytes& output);
@@ -22,7 +22,8 @@ class Heartbeats {
 
   [[nodiscard]] Instant next_ping() const { return next_ping_; }
   [[nodiscard]] Instant session_deadline() const { return session_deadline_; }
-  // Early enough to reach another server before the deadline.
+  // Returns when to give up on this connection. That leaves time to reach another server before the
+  // session's deadline.
   [[nodiscard]] Instant connection_deadline() const;
 
  private:
@@ -30,7 +31,8 @@ class Heartbeats {
 
   Duration timeout_{};
   bool extensions_ = false;
-  std::deque<Instant> unconfirmed_;  // When each was sent; the last has `last_number_`.
+  // These are the send times of the unanswered pings. The newest has `last_number_`.
+  std::deque<Instant> unconfirmed_;
   std::uint64_t last_number_ = 0;
   Instant last_heard_;
   Instant next_ping_ = kNever;

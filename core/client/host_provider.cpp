@@ -46,7 +46,7 @@ bool HostProvider::failed(std::string reason, bool declined, Instant now) {
   if (++failures_ < order_.size() + (rounds_ == 0 ? 1 : 0)) {
     return false;
   }
-  // Half of the pause is random, so that clients who were cut off together do not return together.
+  // Half of the pause is random, so that clients that were cut off together do not return together.
   const Duration half = kFirstPause * (1U << std::min(rounds_++, kMostDoublings)) / 2;
   const auto jitter = entropy_() % static_cast<std::uint64_t>(half.count());
   next_dial_ += half + Duration{static_cast<Duration::rep>(jitter)};

@@ -11,43 +11,44 @@
 
 namespace covey::client {
 
-// Which server to try, and when: each in turn without a pause, and a growing pause between rounds.
+// Chooses which server to try and when, like ZooKeeper's StaticHostProvider. A round tries each
+// server without a pause. The pause between rounds grows.
 class HostProvider {
  public:
   HostProvider(const Options& options, const Entropy& entropy, Instant now);
 
-  // An index in Options::servers: the one in use, or else the next to try.
+  // Returns the index in Options::servers of the server in use, or else of the next one to try.
   [[nodiscard]] std::size_t server() const {
     return is_in_read_only_round() ? read_only_candidates_.back() : order_[position_];
   }
   [[nodiscard]] Instant next_dial() const { return next_dial_; }
 
-  // What the attempt under way is waiting for, or nothing. See Client::set_dial_status().
+  // Records what the current attempt is waiting for. See Client::set_dial_status().
   void set_dial_status(std::string_view reason) { dial_status_ = reason; }
   [[nodiscard]] std::string timeout_reason() const {
     return dial_status_.empty() ? "the attempt to connect timed out" : dial_status_;
   }
 
-  // The server has answered more than a handshake. One that only accepts us and hangs up does not
-  // end the back-off.
+  // Call this when the server has answered more than a handshake. A server that only accepts the
+  // session and then hangs up does not end the back-off.
   void reset_backoff() { failures_ = rounds_ = 0; }
-  // Moves on to the next server. True if each has now failed since the last pause.
-  // A server has `declined` if it hung up on the handshake, as one without a quorum does.
+  // Moves on to the next server. Returns true if every server has failed since the last pause. A
+  // server has `declined` if it hung up during the handshake, as one without a quorum does.
   bool failed(std::string reason, bool declined, Instant now);
-  // Before the next round, tries once more each server that declined in the last.
+  // Before the next round, asks each server that declined in the last one for a read-only session.
   void begin_read_only_round() { read_only_candidates_ = declined_servers_; }
   [[nodiscard]] bool is_in_read_only_round() const { return !read_only_candidates_.empty(); }
-  // Goes on from this server.
+  // Makes this server the current one, and ends any read-only round.
   void select(std::size_t server);
 
-  // Each server's last failure.
+  // Lists each server's last failure, for a message.
   [[nodiscard]] std::string failures() const;
 
  private:
   const Options& options_;
   const Entropy& entropy_;
   std::vector<std::size_t> order_;
-  std::vector<std::string> last_failures_;  // Empty for a server that has not failed yet.
+  std::vector<std::string> last_failures_;  // A server that has not failed yet has an empty string.
   std::string dial_status_;
   std::vector<std::size_t> declined_servers_;
   std::vector<std::size_t> read_only_candidates_;

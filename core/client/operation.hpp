@@ -1,7 +1,7 @@
 #pragma once
 
-// What a client can ask, and what it is told. Paths are relative to the chroot both ways. A request
-// only borrows its views: Client::submit copies them before it returns.
+// The operations that a client can submit, and their reply. Paths in both are relative to the
+// chroot. An operation only borrows its views: Client::submit copies them before it returns.
 
 #include <cstddef>
 #include <cstdint>
@@ -20,16 +20,16 @@
 
 namespace covey::client {
 
-// The comment on each request names the fields of Reply that it fills.
+// The comment on each operation names the fields of Reply that it fills.
 namespace op {
 
-// path, stat
+// Fills `path` and `stat`.
 struct Create {
   std::string_view path;
   DataView data = BytesView{};
   protocol::CreateMode mode = protocol::CreateMode::persistent;
-  std::span<const Acl> acl;  // Empty for Options::default_acl.
-  Milliseconds ttl{0};       // For the two TTL modes only.
+  std::span<const Acl> acl;  // If this is empty, Options::default_acl applies.
+  Milliseconds ttl{0};       // Only the two TTL modes use this.
 };
 
 struct Remove {
@@ -37,101 +37,102 @@ struct Remove {
   std::int32_t version = protocol::kAnyVersion;
 };
 
-// stat
+// Fills `stat`.
 struct SetData {
   std::string_view path;
   DataView data;
   std::int32_t version = protocol::kAnyVersion;
 };
 
-// Only inside a Multi.
+// Is allowed only inside a Multi.
 struct Check {
   std::string_view path;
   std::int32_t version = protocol::kAnyVersion;
 };
 
-// stat
+// Fills `stat`.
 struct SetAcl {
   std::string_view path;
   std::span<const Acl> acl;
   std::int32_t version = protocol::kAnyVersion;
 };
 
-// data, stat. Can set a one-shot watch.
+// Fills `data` and `stat`. Can set a one-shot watch.
 struct GetData {
   std::string_view path;
 };
 
-// stat, or Status::no_node. Can set a one-shot watch, also on a missing node.
+// Fills `stat`, or fails with no_node. Can set a one-shot watch, even on a missing node.
 struct Exists {
   std::string_view path;
 };
 
-// names (in no order) and, outside a MultiRead, stat. Can set a one-shot watch.
+// Fills `names`, in no order. Outside a MultiRead it also fills `stat`. Can set a one-shot watch.
 struct GetChildren {
   std::string_view path;
 };
 
-// names (at most `limit`, those that sort after `after`, in order) and stat.
-// ZooKeeper has no pages, so from there all the names are fetched each time.
+// Fills `stat`, and `names` with the first `limit` names that sort after `after`, in order.
+// ZooKeeper has no pages, so the client fetches all the names from it each time.
 struct GetChildrenPage {
   std::string_view path;
   std::string_view after;
   std::uint32_t limit;
 };
 
-// acl, stat
+// Fills `acl` and `stat`.
 struct GetAcl {
   std::string_view path;
 };
 
-// Later reads see every write that had been committed when this was asked.
+// Makes later reads see every write that had been committed when this was submitted.
 struct Sync {
   std::string_view path = "/";
 };
 
-// names: the paths of this session's ephemeral nodes that start with the prefix.
+// Fills `names` with the paths of this session's ephemeral nodes that start with the prefix.
 struct GetEphemerals {
   std::string_view prefix = "/";
 };
 
-// count
+// Fills `count`.
 struct CountDescendants {
   std::string_view path;
 };
 
-// acl: the connection's identities, without permissions.
+// Fills `acl` with the connection's identities, without permissions.
 struct WhoAmI {};
 
-// A watch that lasts until its watcher is removed. Needs CallOptions::watcher.
+// Sets a persistent watch, which lasts until its watcher is removed. Needs CallOptions::watcher.
 struct AddWatch {
   std::string_view path;
   bool recursive = false;
 };
 
-// Adds an identity, to this connection and all later ones.
+// Adds an identity to this connection and to all later ones.
 struct Authenticate {
   std::string_view scheme;
   BytesView secret;
 };
 
-// data (the new members, as in /zookeeper/config), stat. The lists are separated by commas.
+// Fills `stat`, and `data` with the new members as /zookeeper/config lists them.
 struct Reconfigure {
-  std::string_view joining;  // Whole server.N lines.
-  std::string_view leaving;  // Ids.
+  std::string_view joining;  // These are whole server.N lines, separated by commas.
+  std::string_view leaving;  // These are server ids, separated by commas.
   Zxid version = protocol::kNoZxid;
 };
 
 using Write = std::variant<Create, Remove, SetData, Check>;
 using Read = std::variant<GetData, GetChildren>;
 
-// results. All or nothing: on failure the Reply has the status of the operation that failed, and
-// every other result is rolled_back. ZooKeeper before 3.9 gives no stat for a create in a multi.
+// Fills `results`. Either all operations are applied or none is. On failure, the Reply has the
+// status of the operation that failed, and every other result is rolled_back. ZooKeeper before 3.9
+// gives no stat for a create in a multi.
 struct Multi {
   std::span<const Write> operations;
 };
 
-// results, which succeed or fail one by one, all read at one point in the history.
+// Fills `results`. Each read succeeds or fails by itself, and all see the same state.
 struct MultiRead {
   std::span<const Read> operations;
 };
@@ -150,7 +151,7 @@ struct Reply : Outcome {
   std::vector<std::string> names;
   std::vector<Acl> acl;
   std::int32_t count = 0;
-  std::vector<Reply> results;  // One per operation of a Multi or MultiRead.
+  std::vector<Reply> results;  // There is one for each operation of a Multi or MultiRead.
 };
 
 }  // namespace covey::client

@@ -60,8 +60,8 @@ Outcome parse_connection_string(std::string_view connection, Options& options) {
     chroot.remove_suffix(1);
   }
 
-  // ZooKeeper would take the other servers for a part of the chroot, so their order would choose
-  // it.
+  // ZooKeeper's client would read any servers after the chroot as part of it. The chroot would then
+  // depend on the order of the servers.
   if (chroot.find(',') != std::string_view::npos) {
     return refusal(
         text("the chroot {} has a comma. Write it once, after the last server: "

@@ -16,8 +16,8 @@
 namespace covey::client {
 
 struct Credential {
-  std::string scheme;  // "digest" or "sasl"
-  Bytes secret;        // "user:password"
+  std::string scheme;  // This is "digest" or "sasl".
+  Bytes secret;        // This is "user:password".
 
   bool operator==(const Credential&) const = default;
 };
@@ -32,32 +32,35 @@ struct Acl {
 
 struct Options {
   std::vector<Endpoint> servers;
-  std::string chroot;            // Empty, or a path that is put before every other.
-  bool shuffle_servers = true;   // If false, they are tried in the order given.
-  bool allow_read_only = false;  // If no server gives a session, read from one without a quorum.
+  std::string chroot;           // If this is not empty, it is put before every path.
+  bool shuffle_servers = true;  // If false, the servers are tried in the order given.
+  // If no server grants a session, the client reads from one without a quorum.
+  bool allow_read_only = false;
 
-  Milliseconds session_timeout{10'000};  // A wish: Session::timeout is what the server granted.
-  Milliseconds call_timeout{15'000};     // For calls that name none.
+  // This is a request. Session::timeout is what the server granted.
+  Milliseconds session_timeout{10'000};
+  Milliseconds call_timeout{15'000};  // This applies to calls without a timeout of their own.
 
-  std::string holder_name;  // What a hold's nodes store, unless the call gives a name.
+  std::string holder_name;  // A hold's nodes store this name, unless the call gives another.
 
   std::vector<Credential> credentials;
-  // For nodes created without an ACL, the recipes' included.
+  // This applies to nodes that are created without an ACL, including the recipes' nodes.
   std::vector<Acl> default_acl{{protocol::permission::kAll, "world", "anyone"}};
 
-  // ZooKeeper's jute.maxbuffer. A Covey server states its own limit, which then applies.
+  // This is ZooKeeper's jute.maxbuffer. A Covey server states its own limit, which applies instead.
   std::size_t max_request_bytes = kDefaultMaxRequestBytes;
-  std::size_t max_reply_bytes = 256 * kMiB;   // A larger reply fails its call with too_large.
-  std::size_t max_queued_bytes = 256 * kMiB;  // Of unanswered calls; more fail with queue_full.
+  std::size_t max_reply_bytes = 256 * kMiB;  // A larger reply fails its call with too_large.
+  // Once unanswered calls take this much memory, further calls fail with queue_full.
+  std::size_t max_queued_bytes = 256 * kMiB;
 
   bool extensions = true;      // If false, a Covey server is treated as ZooKeeper.
-  std::int32_t first_xid = 1;  // Positive.
+  std::int32_t first_xid = 1;  // This must be positive.
 };
 
 // Sets `servers` and `chroot` from "db1:2181,db2,[::1]:2181/shop". The default port is 2181.
 [[nodiscard]] Outcome parse_connection_string(std::string_view connection, Options& options);
 
-// Why a Client cannot be made with these options, if so.
+// Returns why a Client cannot be made with these options, or success.
 [[nodiscard]] Outcome validate(const Options& options);
 
 }  // namespace covey::client

@@ -7,22 +7,24 @@
 
 namespace covey::client {
 
-// Looks for a server that has a quorum, by asking each in turn `isro`. It has a connection of its
-// own, so that a server which cannot be reached delays no reads.
+// While the client is read-only, looks for a server that has a quorum by sending `isro` to each in
+// turn, like ZooKeeper's pingRwServer. The probe has its own socket, so that an unreachable server
+// delays no reads.
 class ReadWriteProbe {
  public:
   ReadWriteProbe(const std::vector<Endpoint>& servers, SocketEffects& effects)
       : servers_(servers), effects_(effects) {}
 
-  // Begins with the server after this one.
+  // Starts probing with the server after this one.
   void start(std::size_t server, Instant now);
   void stop();
-  // When next_turn() has come. It gives up on a server, or dials one as `unused` for `patience`.
+  // Call this at next_turn(). It gives up on the current server, or dials the next one with the id
+  // `unused` and this timeout.
   void advance(Instant now, ConnectionId unused, Duration timeout);
 
   void connected();
   void sent(std::size_t bytes) { request_.remove_prefix(bytes); }
-  // True if server() says that it has a quorum.
+  // Returns true if server() has answered that it has a quorum.
   bool receive(BytesView bytes, Instant now);
   void end_attempt(Instant now);
 

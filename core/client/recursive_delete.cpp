@@ -53,7 +53,7 @@ void RecursiveDelete::advance() {
   }
 }
 
-// A node that has gone meanwhile is no failure.
+// A node that someone else has deleted meanwhile is not a failure.
 void RecursiveDelete::send(const Operation& request, Completion then) {
   ++in_flight_;
   submit_(request, [this, self = shared_from_this(), then = std::move(then)](Reply&& reply) {
@@ -70,7 +70,7 @@ void RecursiveDelete::send(const Operation& request, Completion then) {
 
 void RecursiveDelete::take_listing(std::size_t parent, const Reply& listing) {
   if (parent == 0 && version_ != protocol::kAnyVersion && version_ != listing.stat.version) {
-    return;  // The server will refuse the root's removal.
+    return;  // The server will refuse to delete the root, so nothing else is deleted.
   }
   for (const std::string& name : listing.names) {
     paths_.push_back(text("{}/{}", paths_[parent], name));

@@ -11,17 +11,18 @@
 
 namespace covey::client {
 
-// Lists a branch and deletes it from the leaves up, with many calls in flight. It is not atomic:
-// what went before a failure stays deleted, and a node made meanwhile gives not_empty.
+// Lists a subtree and deletes it from the leaves up, with many calls in flight, like ZooKeeper's
+// ZKUtil.deleteRecursive. It is not atomic. Nodes that were deleted before a failure stay deleted,
+// and a node that is created meanwhile causes not_empty.
 class RecursiveDelete : public std::enable_shared_from_this<RecursiveDelete> {
  public:
-  // As Client::submit. It is where a caller adds a fence to the writes.
+  // Works like Client::submit. The caller can use it to add a fence to the writes.
   using Submit = std::function<void(const Operation&, Completion)>;
 
   // The root must have the version of `removal`, or nothing is deleted.
   RecursiveDelete(const op::Remove& removal, Submit submit, Completion done);
 
-  // During a turn. `done` may run inside either.
+  // Call these during a turn. Either may call `done` before it returns.
   void start();
   void cancel();
 
@@ -34,7 +35,7 @@ class RecursiveDelete : public std::enable_shared_from_this<RecursiveDelete> {
   std::int32_t version_;
   Submit submit_;
   Completion done_;
-  std::vector<std::string> paths_;  // Each comes after its parent.
+  std::vector<std::string> paths_;  // Each path comes after its parent.
   std::size_t listed_ = 0;
   std::size_t in_flight_ = 0;
   bool removing_ = false;

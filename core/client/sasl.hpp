@@ -11,20 +11,20 @@ namespace covey::client {
 
 inline constexpr std::string_view kSaslScheme = "sasl";
 
-// The client's side of DIGEST-MD5, on one connection: it proves that it knows the password,
-// and has the server prove the same.
+// The client's side of a DIGEST-MD5 login on one connection. The client proves that it knows the
+// password, and has the server prove the same.
 class SaslLogin {
  public:
   explicit SaslLogin(std::string_view user_and_password);
 
   static Call first_call();
-  // Takes the server's token. On success, `next` is the call to make, if the login is not complete.
+  // Handles the server's token. If the login needs another step, sets `next` to the call to make.
   Outcome take(DataView token, const Entropy& entropy, std::optional<Call>& next);
 
  private:
   std::string user_;
   std::string password_;
-  std::string expected_proof_;  // Once the challenge has been answered.
+  std::string expected_proof_;  // This is set once the challenge has been answered.
 };
 
 }  // namespace covey::client

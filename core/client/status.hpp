@@ -8,15 +8,15 @@
 
 namespace covey::client {
 
-// These numbers are the C ABI's, and never change. Every failure but `outcome_unknown` promises
-// that the call changed nothing, and never will.
+// These numbers are part of the C ABI, and never change. Every failure but `outcome_unknown`
+// guarantees that the call changed nothing, and never will.
 enum class Status : std::int32_t {
   ok = 0,
 
-  // The server's verdict.
+  // The server refused the call.
   no_node = 1,
   node_exists = 2,
-  bad_version = 3,  // A compare-and-set lost.
+  bad_version = 3,  // The node's version is not the expected one.
   not_empty = 4,
   no_children_for_ephemerals = 5,
   no_auth = 6,
@@ -27,12 +27,12 @@ enum class Status : std::int32_t {
   rolled_back = 11,  // Another operation of the same multi failed.
   server_error = 12,
 
-  // The caller's input.
+  // The caller's input is wrong.
   bad_arguments = 30,
   too_large = 31,
   invalid_json = 32,
 
-  // Circumstances.
+  // The client, its session or the cluster could not complete the call.
   timeout = 50,
   unavailable = 51,  // No server could be reached; the detail names each one's failure.
   session_expired = 52,
@@ -50,14 +50,14 @@ enum class Status : std::int32_t {
 
 struct Outcome {
   Status status = Status::ok;
-  std::string detail;  // For people: what failed and why. Empty on success.
+  std::string detail;  // This tells a person what failed and why. It is empty on success.
 
   [[nodiscard]] bool ok() const { return status == Status::ok; }
 };
 
-// The enumerator's name, as a literal (so it ends with a NUL).
+// Returns the enumerator's name. It is a literal, so it ends with a NUL.
 std::string_view name_of(Status status);
-// A few words for a message, such as "no such node".
+// Returns a few words for a message, such as "no such node".
 std::string_view meaning_of(Status status);
 // Returns the status with its meaning as the detail.
 inline Outcome outcome_of(Status status) {

@@ -105,13 +105,13 @@ void WatchManager::settle(const Call& call, Status status) {
   remove_unwanted(path);
 }
 
-// Takes unwanted watches off the server, and forgets a path that has none left.
+// Removes unwanted watches from the server, and forgets a path that has no watches left.
 void WatchManager::remove_unwanted(std::string_view path) {
   const auto found = paths_.find(path);
   Watched& watched = found->second;
   if (std::ranges::none_of(watched.kinds, &Watch::wanted)) {
     if (std::ranges::any_of(watched.kinds, &Watch::on_server)) {
-      // Before 3.9, ZooKeeper removes persistent watches by this type alone.
+      // Before 3.9, ZooKeeper removes persistent watches only with this type.
       remove_from_server_(path, protocol::WatcherType::any);
     }
     paths_.erase(found);
@@ -143,7 +143,7 @@ void WatchManager::deliver(const protocol::WatchEvent& event) {
   notify(std::move(recipients), EventType{raw(event.type)}, event.path);
 }
 
-// One-shot watches are used up.
+// Adds the watchers of the event's own path to `recipients`, and removes their one-shot watches.
 void WatchManager::collect_on_path(const protocol::WatchEvent& event,
                                    std::vector<WatcherId>& recipients) {
   const auto found = paths_.find(event.path);
@@ -157,7 +157,7 @@ void WatchManager::collect_on_path(const protocol::WatchEvent& event,
       recipients.insert(recipients.end(), watch.watchers.begin(), watch.watchers.end());
       if (kind == WatchKind::data || kind == WatchKind::children) {
         watch.watchers.clear();
-        // A server that asks for a new read keeps its watch.
+        // A server that sends read_again keeps its watch.
         watch.on_server = watch.on_server && event.type == protocol::EventType::read_again;
       }
     }

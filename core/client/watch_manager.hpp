@@ -15,8 +15,9 @@
 
 namespace covey::client {
 
-// Who watches what. A server keeps one watch per path and kind for the whole connection, so
-// watchers share it, and it is removed with the last of them. Paths here include the chroot.
+// Tracks which watchers watch which paths, like ZooKeeper's ZKWatchManager. A server keeps one
+// watch per path and kind for the whole connection. Watchers share that watch, and it is removed
+// with the last of them. Paths in this class include the chroot.
 class WatchManager {
  public:
   using Remover = std::function<void(std::string_view path, protocol::WatcherType type)>;
@@ -27,17 +28,18 @@ class WatchManager {
   WatcherId add_watcher(WatchHandler handler);
   void remove_watcher(WatcherId id);
 
-  // A call that sets a watch was queued. Until it has settled, the server's watch is not removed:
-  // the removal would come behind the call, and undo it.
+  // Call this when a call is queued. If the call sets a watch, the server's watch is not removed
+  // until settle(), because the removal would be sent after the call and undo it.
   void expect(const Call& call);
-  // It was answered with this status, or will never be.
+  // Call this when the call has been answered with this status, or never will be answered.
   void settle(const Call& call, Status status);
 
   void deliver(const protocol::WatchEvent& event);
 
-  // The requests that set every watch on a new connection, each of about `batch_bytes` at most.
+  // Returns the calls that restore every watch on a new connection. Each has about `batch_bytes` at
+  // most.
   [[nodiscard]] std::vector<Call> set_watches_calls(Zxid last_seen, std::size_t batch_bytes) const;
-  // Servers replay nothing for persistent watches.
+  // Sends read_again to the watchers of persistent watches, whose missed events no server replays.
   void ask_to_read_again();
 
   [[nodiscard]] std::size_t size() const { return watchers_.size() + paths_.size(); }
@@ -53,13 +55,14 @@ class WatchManager {
   };
   struct Watched {
     std::array<Watch, 4> kinds;
-    bool node_missing = false;  // When the data watch was set.
+    bool node_missing = false;  // The node was missing when the data watch was set.
 
     Watch& operator[](WatchKind kind) { return kinds.at(raw(kind)); }
     const Watch& operator[](WatchKind kind) const { return kinds.at(raw(kind)); }
   };
   struct Watcher {
-    std::shared_ptr<WatchHandler> handler;  // Shared, because it may remove itself while it runs.
+    // The handler is shared because it may remove its own watcher while it runs.
+    std::shared_ptr<WatchHandler> handler;
     boost::unordered_flat_set<std::string, BytesHash, std::equal_to<>> paths;
   };
 

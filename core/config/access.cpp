@@ -29,7 +29,8 @@ void require_usable(const Config& config, const Property& property, std::string_
 
 }  // namespace
 
-// To ZooKeeper anything but "yes" means no, so reading "true" as it looks would open a closed tree.
+// ZooKeeper reads anything but "yes" as no. Accepting "true" would turn off ACLs that ZooKeeper
+// enforced with the same file.
 void set_skip_acl(Config& config, const Property& property) {
   config.options.access.skip_acl = flag_of(property);
   if (config.options.access.skip_acl && property.value != "yes") {

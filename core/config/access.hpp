@@ -1,6 +1,6 @@
 #pragma once
 
-// The settings that say who a client is. Each function applies one, or throws ConfigError.
+// The settings for authentication and ACLs. Each function applies one, or throws ConfigError.
 
 #include "core/config/config.hpp"
 #include "core/config/properties.hpp"
@@ -13,7 +13,7 @@ void add_super_user(Config& config, const Property& property);
 void add_auth_provider(Config& config, const Property& property);
 void read_jaas_file(Config& config, const Property& property);
 
-// These build on the schemes that the ones above have enabled.
+// These depend on the schemes that the functions above have enabled.
 void list_enforced_schemes(Config& config, const Property& property);
 void enforce_auth(Config& config, const Property& property);
 void require_sasl(Config& config, const Property& property);

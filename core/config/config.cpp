@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view kLoopback = "localhost";
 
-// The last value given for each key.
+// Holds the last value given for each key.
 class Properties {
  public:
   void set(Property property) {
@@ -76,7 +76,7 @@ Properties gather(const Source& source) {
 // Text pasted from a web page may hide a no-break space in a key that looks right.
 void require_ascii_key(const Property& property) {
   if (!std::ranges::all_of(property.key, [](char c) { return c >= ' ' && c <= '~'; })) {
-    reject(property, "holds a character that no key has. Type the line again.");
+    reject(property, "holds a character that is not printable ASCII. Type the line again.");
   }
 }
 
@@ -160,7 +160,8 @@ void resolve_client_address(const Properties& properties, Config& config) {
   };
   require_agreement("clientPort", config.client_port == on_line->port);
   config.client_port = on_line->port;
-  // ZooKeeper writes a wildcard on any line that had no host, so it must not undo a narrower one.
+  // ZooKeeper writes a wildcard on any line that had no client host. That wildcard must not
+  // override a narrower clientPortAddress.
   if (!on_line->host.empty() && (config.client_host.empty() || !is_wildcard(on_line->host))) {
     require_agreement("clientPortAddress", config.client_host == on_line->host);
     config.client_host = on_line->host;
@@ -195,13 +196,15 @@ void resolve_tls(const Properties& properties, Config& config) {
   if (config.peers_use_certificates && config.is_ensemble()) {
     const Property& asked = *properties.find("sslQuorum");
     if (!config.key_file.empty()) {
-      reject(asked, "and quorum.keyFile are two ways to do one thing. Remove one of the two.");
+      reject(
+          asked,
+          "and quorum.keyFile both authenticate the servers to each other. Remove one of the two.");
     }
     require_stores(config.quorum_tls, asked);
   }
 }
 
-// These are harmless, but whoever wrote them expects something else.
+// These settings are harmless, but do not have the effect that their author expects.
 void warn_of_ineffective_settings(const Properties& properties, const Config& config,
                                   const Logger& logger) {
   if (const Property* type = properties.find("peerType");
@@ -217,7 +220,7 @@ void warn_of_ineffective_settings(const Properties& properties, const Config& co
   }
 }
 
-// Without a key, a wildcard on a server line can only stand for this machine.
+// Unless peers authenticate, a wildcard on a server line means loopback.
 std::string listening_host(const Config& config, std::string host) {
   return is_wildcard(host) && !config.peers_authenticate() ? std::string(kLoopback)
                                                            : std::move(host);

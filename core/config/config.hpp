@@ -16,14 +16,15 @@ namespace covey::config {
 
 inline constexpr std::uint16_t kDefaultClientPort = 2181;
 
-// The admin port, and a second port for metrics alone. Whatever is empty was not given.
+// The settings of the admin port, and of a second port for metrics alone. An empty field was not
+// set.
 struct Http {
   std::optional<bool> enabled;
-  std::optional<std::uint16_t> port;  // 0 picks a free one.
+  std::optional<std::uint16_t> port;  // Zero picks a free port.
   std::string host;
-  std::string command_url = "/commands";  // With no slash at its end.
+  std::string command_url = "/commands";  // This has no trailing slash.
 
-  std::string metrics_provider;  // A Java class.
+  std::string metrics_provider;  // This names one of ZooKeeper's Java classes.
   std::optional<std::uint16_t> metrics_port;
   std::string metrics_host;
 
@@ -33,41 +34,42 @@ struct Http {
 // A server's settings, checked and with the defaults filled in.
 struct Config {
   server::Options options;
-  std::vector<Member> members;  // Ascending. Empty if there is no server.N line.
+  std::vector<Member> members;  // These are sorted by id. There are none without a server.N line.
 
   std::string data_directory;
   std::string log_directory;
 
-  std::string backup_directory;  // Empty if no backups are scheduled.
+  std::string backup_directory;  // This is empty if no backups are scheduled.
   Milliseconds backup_interval = std::chrono::hours{1};
   std::size_t backups_kept = 24;
 
-  bool standalone_enabled = true;  // If not, one server line is an ensemble of one.
+  bool standalone_enabled = true;  // If false, a single server line is an ensemble of one.
 
-  std::uint16_t client_port = kDefaultClientPort;  // 0 picks a free one.
-  bool tls_only = false;                           // Then client_port stays closed.
-  std::string client_host;                         // Empty if none is given: see client_hosts().
-  int listen_backlog = -1;                         // The system's, unless positive.
+  std::uint16_t client_port = kDefaultClientPort;  // Zero picks a free port.
+  bool tls_only = false;                           // If true, client_port is not opened.
+  std::string client_host;                         // This may be empty; see client_hosts().
+  int listen_backlog = -1;  // Unless this is positive, the system's default applies.
 
   std::optional<std::uint16_t> secure_client_port;
   std::string secure_client_host;
   Tls client_tls = tls_settings("ssl");
 
   std::string jaas_section = "Server";
-  std::vector<std::string> enforced_schemes;  // Required only if enforce.auth.enabled says so.
+  // These are required only if enforce.auth.enabled is true.
+  std::vector<std::string> enforced_schemes;
 
-  // With neither a key nor certificates, peers stay on loopback.
+  // Peers must be on loopback unless they have a key or certificates.
   std::string key_file;
   bool peers_use_certificates = false;
   Tls quorum_tls = tls_settings("ssl.quorum");
   bool quorum_listens_everywhere = false;
 
   Http http;
-  std::vector<std::string> allowed_words;  // Four-letter words, or "*".
+  std::vector<std::string> allowed_words;  // Each is a four-letter word, or "*".
   LogLevel log_level = LogLevel::info;
 
   Milliseconds tick_time{3000};
-  // Only reported: electionTimeoutMs does their work.
+  // These two are only reported, because electionTimeoutMs replaces them.
   std::int64_t init_limit = 10;
   std::int64_t sync_limit = 5;
 
@@ -75,9 +77,9 @@ struct Config {
   [[nodiscard]] bool peers_authenticate() const {
     return peers_use_certificates || !key_file.empty();
   }
-  // Needs a server.N line with that id.
+  // There must be a server.N line with that id.
   [[nodiscard]] const Member& member(ServerId id) const;
-  // Where to listen for clients, and for the peers of an ensemble.
+  // These return the addresses on which to listen for clients and for peers.
   [[nodiscard]] std::vector<std::string> client_hosts() const;
   [[nodiscard]] std::vector<std::string> secure_client_hosts() const;
   [[nodiscard]] Endpoint quorum_listener() const;

@@ -39,7 +39,7 @@ class Scanner {
     }
   }
 
-  // Bare or in quotes.
+  // Takes a word, which may be bare or in quotes.
   std::string word(std::string_view wanted) {
     for (const char quote : {'"', '\''}) {
       if (take(quote)) {
@@ -108,7 +108,7 @@ class Scanner {
   std::string_view file_name_;
 };
 
-// MODULE FLAG KEY=VALUE... ; with `users` null for another section's.
+// Reads `MODULE FLAG KEY=VALUE... ;`. `users` is null in a section that is not ours.
 void read_module(Scanner& scanner, Passwords* users) {
   if (scanner.word("a login module or }").ends_with("Krb5LoginModule") && users != nullptr) {
     scanner.fail(

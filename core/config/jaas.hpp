@@ -1,6 +1,6 @@
 #pragma once
 
-// Java's login configuration, which is where ZooKeeper keeps the users of SASL.
+// Reads Java's login configuration (JAAS), in which ZooKeeper keeps its SASL users.
 
 #include <map>
 #include <optional>
@@ -9,10 +9,10 @@
 
 namespace covey::config {
 
-using Passwords = std::map<std::string, std::string>;  // By user.
+using Passwords = std::map<std::string, std::string>;  // The keys are user names.
 
-// The user_NAME options of a section, or nothing if there is no such section.
-// Throws ConfigError, whose message gives a line number and never the file's text.
+// Returns the user_NAME options of a section, or nothing if there is no such section. Throws
+// ConfigError, whose message gives a line number and never quotes the file.
 std::optional<Passwords> parse_jaas(std::string_view content, std::string_view file_name,
                                     std::string_view section);
 

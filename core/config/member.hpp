@@ -13,12 +13,12 @@ using protocol::is_wildcard;
 using protocol::kMemberPrefix;
 using protocol::Member;
 
-// Throws ConfigError.
+// Parses a server.N line. Throws ConfigError.
 Member member_of(const Property& line);
 
-// It judges the text alone, and asks no resolver.
+// Looks only at the text, and does not resolve names.
 bool is_loopback(std::string_view host);
-// A wildcard on a server line stands for this machine.
+// Returns the host to connect to. A wildcard on a server line means this machine.
 std::string dialled_host(const std::string& host);
 
 }  // namespace covey::config

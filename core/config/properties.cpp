@@ -49,7 +49,7 @@ std::string take_unicode_escape(std::string_view& rest, const std::string& origi
   return std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>().to_bytes(code);
 }
 
-// Takes text up to the first of `stops` that is not escaped.
+// Takes the text up to the first unescaped character of `stops`, and decodes its escapes.
 std::string take_unescaped(std::string_view& rest, std::string_view stops,
                            const std::string& origin) {
   std::string result;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The text of zoo.cfg and its companions: Java's properties format.
+// Reads and writes Java's properties format, which zoo.cfg and the dynamic file use.
 
 #include <string>
 #include <string_view>
@@ -13,18 +13,18 @@ namespace covey::config {
 struct Property {
   std::string key;
   std::string value;
-  std::string origin;  // "zoo.cfg:12", for messages.
+  std::string origin;  // Messages name this place, such as "zoo.cfg:12".
 };
 
-// A small file. `role` says what it is, for messages.
+// Reads a file of at most 1 MiB. `role` says what the file is, for messages.
 std::string read_file(const std::string& path, std::string_view role);
-// The same for text, which loses its byte-order mark.
+// Is like read_file(), but refuses binary data and drops a byte-order mark.
 std::string read_text_file(const std::string& path, std::string_view role);
 
-// In the order written, with keys and values trimmed.
+// Returns the properties in the order written, with keys and values trimmed.
 std::vector<Property> parse_properties(std::string_view content, std::string_view file_name);
 
-// One line that parse_properties() reads back, whatever the setting holds.
+// Returns one line that parse_properties() reads back, whatever characters the setting holds.
 std::string property_line(const Setting& setting);
 
 }  // namespace covey::config

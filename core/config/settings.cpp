@@ -68,7 +68,7 @@ void name(Config& config, const Property& property) {
 
 template <auto kMember>
 void session_timeout(Config& config, const Property& property) {
-  if (property.value != "-1") {  // Keeps the default.
+  if (property.value != "-1") {  // As in ZooKeeper, -1 keeps the default.
     number<kMember, 1>(config, property);
   }
 }
@@ -141,7 +141,7 @@ void log_level(Config& config, const Property& property) {
   config.log_level = static_cast<LogLevel>(found - kNames.begin());
 }
 
-// Whoever sets it is counting on backups.
+// Refuses a backup setting without backup.directory, because its author expects backups.
 template <auto kSet>
 void for_backups(Config& config, const Property& property) {
   if (config.backup_directory.empty()) {

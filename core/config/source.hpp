@@ -20,8 +20,8 @@ struct Setting {
 
 // Where a server's settings come from.
 struct Source {
-  std::string file;                // A zoo.cfg. With none, the server is standalone on loopback.
-  std::vector<Setting> overrides;  // These win over the file, and later ones over earlier ones.
+  std::string file;  // This names a zoo.cfg. Without one, the server is standalone on loopback.
+  std::vector<Setting> overrides;  // These override the file. Later ones override earlier ones.
 };
 
 }  // namespace covey::config

@@ -27,7 +27,7 @@ void set_store(Tls& tls, const Property& property) {
   } else if (part == ".passwordPath") {
     store.password_setting = property.key;
     store.password = trimmed(read_text_file(name_of(property), property.key));
-  } else if (part != ".type") {  // The file itself shows that.
+  } else if (part != ".type") {  // The type is detected from the file's contents.
     reject(property, "must end in location, password, passwordPath or type.");
   }
 }
@@ -66,10 +66,9 @@ void require_stores(const Tls& tls, const Property& user) {
                       "private key.",
                       tls.key_store.location_setting));
   }
-  // Java would fall back on the public authorities, and so admit anybody who has bought a name.
+  // Java would fall back on the public authorities, and so admit anybody with a public certificate.
   if (tls.trust_store.location.empty() && tls.client_auth != ClientAuth::none) {
-    reject(user, text("needs {}: a PEM or PKCS12 file with the authorities that vouch for "
-                      "the other side.",
+    reject(user, text("needs {}: a PEM or PKCS12 file with the certificate authorities to trust.",
                       tls.trust_store.location_setting));
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Readers of one property's value. Each throws a ConfigError that names the place, key and fix.
+// Parsers for one property's value. Each throws a ConfigError that names the place, the key and the
+// fix.
 
 #include <cstdint>
 #include <optional>
@@ -11,12 +12,12 @@
 
 namespace covey::config {
 
-// The message never repeats the value, which may be a secret, unless `problem` does.
+// The value may be a secret, so the message does not repeat it unless `problem` does.
 [[noreturn]] void reject(const Property& property, std::string_view problem);
-// For a value that is no secret: "KEY must be WANTED, not VALUE".
+// Says "KEY must be WANTED, not VALUE". Use it only for a value that is not a secret.
 [[noreturn]] void reject_value(const Property& property, std::string_view wanted);
 
-// Decimal, or hexadecimal after 0x.
+// Accepts decimal, or hexadecimal after 0x.
 std::optional<std::int64_t> parse_number(std::string_view digits, std::int64_t least,
                                          std::int64_t most);
 

@@ -37,7 +37,7 @@ BlockReader::BlockReader(Disk& disk, std::string name, std::unique_ptr<File> fil
     : disk_(&disk), name_(std::move(name)), file_(std::move(file)) {}
 
 std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name, FileKind kind,
-                                             std::uint64_t head_offset) {
+                                             std::uint64_t header_offset) {
   std::unique_ptr<File> file;
   try {
     file = disk.open(name);
@@ -48,11 +48,11 @@ std::optional<BlockReader> BlockReader::open(Disk& disk, const std::string& name
     return std::nullopt;
   }
   BlockReader blocks(disk, name, std::move(file));
-  blocks.seek(head_offset);
-  const Bytes head = blocks.next();
-  Reader reader(head);
+  blocks.seek(header_offset);
+  const Bytes header = blocks.next();
+  Reader reader(header);
   if (reader.read<FileKind>() != kind) {
-    throw blocks.damage(head_offset, "it is another kind of file");
+    throw blocks.damage(header_offset, "it is another kind of file");
   }
   blocks.version_ = reader.read<std::uint32_t>();
   if (blocks.version_ < kFirstFeatureLevel || blocks.version_ > kNewestFeatureLevel) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// What all of Covey's files have in common. README.md in this folder has the layouts.
+// The checksummed blocks and atomic writes that all of Covey's files share. README.md in this
+// folder has the layouts.
 
 #include <cstdint>
 #include <memory>
@@ -14,7 +15,8 @@
 
 namespace covey::storage {
 
-// A file does not hold what was synced to it. A member of an ensemble can be rebuilt from this.
+// A file does not hold what was synced to it. A member of an ensemble recovers from this by being
+// rebuilt from the leader.
 class DamageError : public StorageError {
  public:
   DamageError(const Disk& disk, const std::string& name, std::uint64_t offset,
@@ -29,19 +31,20 @@ enum class FileKind : std::uint32_t {
   watermarks = 0x43565957,  // "CVYW"
 };
 
-// A block is some bytes with their length and checksum. The checksum covers the block's offset too.
+// Appends `bytes` as a block, with their length and checksum. The checksum also covers `offset`,
+// the block's position in its file.
 void append_block(Bytes& out, std::uint64_t offset, BytesView bytes);
 
-// A file's first block: its kind, the format's version, and then `contents`. The version is the
-// feature level that a release must know in order to use the file.
+// Returns a file's first block: its kind, the format version, and then `contents`. The version is
+// the feature level that a release must know in order to use the file.
 Bytes header_block(FileKind kind, BytesView contents, std::uint32_t version = kFirstFeatureLevel);
 
-// Reads a file's blocks in order. Throws Damage for one that is not whole.
+// Reads a file's blocks in order. Throws DamageError for a block that is incomplete or corrupt.
 class BlockReader {
  public:
-  // Nothing if there is no such file. Throws StorageError if a later release wrote it.
+  // Returns nothing if there is no such file. Throws StorageError if a later release wrote it.
   static std::optional<BlockReader> open(Disk& disk, const std::string& name, FileKind kind,
-                                         std::uint64_t head_offset = 0);
+                                         std::uint64_t header_offset = 0);
 
   [[nodiscard]] std::uint32_t version() const { return version_; }
 
@@ -55,7 +58,7 @@ class BlockReader {
   }
 
   Bytes next();
-  // Any bytes of the file. A read that fails twice is damage.
+  // Reads raw bytes, regardless of blocks. A read that fails twice counts as damage.
   [[nodiscard]] Bytes read(std::uint64_t offset, std::size_t bytes) const;
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
   void seek(std::uint64_t offset) { offset_ = offset; }
@@ -76,15 +79,15 @@ class BlockReader {
   Bytes header_;
 };
 
-// A file is written under a name with this ending, and gets its real name once it is whole.
+// A file is written under a name with this suffix, and is renamed once it is complete.
 inline constexpr std::string_view kDraftSuffix = ".draft";
 
-// Syncs the draft and renames it, durably.
+// Syncs the draft, renames it, and syncs the directory.
 void commit_draft(Disk& disk, File& draft, const std::string& draft_name, const std::string& name);
 // Creates or replaces a small file, atomically and durably.
 std::unique_ptr<File> write_atomically(Disk& disk, const std::string& name, BytesView bytes);
 
-// Takes `prefix` and then 16 hexadecimal digits off the front of a file's name.
+// Removes `prefix` and 16 hexadecimal digits from the front of `name`, and returns their value.
 std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix);
 
 }  // namespace covey::storage

@@ -1,5 +1,8 @@
 #pragma once
 
+// The interface through which the core reaches files. The server implements it with system calls,
+// and the simulator with a fake that can lose power.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,7 +21,7 @@ class StorageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A write found no room.
+// The disk had no room for a write.
 class DiskFull : public StorageError {
  public:
   using StorageError::StorageError;
@@ -30,38 +33,38 @@ class Unreadable : public StorageError {
   using StorageError::StorageError;
 };
 
-// One thread uses a File at a time. It stays usable after its name is changed or removed.
+// An open file. One thread uses it at a time. It stays usable after it is renamed or removed.
 class File {
  public:
   virtual ~File() = default;
 
   [[nodiscard]] virtual std::uint64_t size() = 0;
-  // Fewer bytes than asked for only at the end of the file.
+  // Returns fewer bytes than requested only at the end of the file.
   [[nodiscard]] virtual Bytes read(std::uint64_t offset, std::size_t bytes) = 0;
-  // Until sync() returns, a power cut may keep any of these sectors, in any combination.
+  // Until sync() returns, a power cut may keep any combination of the written sectors.
   virtual void write(std::uint64_t offset, BytesView bytes) = 0;
   virtual void sync() = 0;
-  // Grows the file to this size, and takes the room for it on the disk.
+  // Grows the file to this size, and reserves the space on the disk.
   virtual void allocate(std::uint64_t bytes) = 0;
-  // A hint: these synced bytes are unlikely to be read soon.
+  // Hints that these synced bytes are unlikely to be read soon.
   virtual void uncache(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
 };
 
-// One directory. Calls block, may come from several threads, and throw StorageError.
+// One directory. Its methods block, may be called from several threads, and throw StorageError.
 class Disk {
  public:
   virtual ~Disk() = default;
 
-  // Where the directory is, for messages.
+  // Returns the directory's path, for messages.
   [[nodiscard]] virtual std::string location() const = 0;
   [[nodiscard]] virtual std::uint64_t free_bytes() = 0;
-  // The names of its files and subdirectories, in any order.
+  // Returns the names of the files and subdirectories, in any order.
   [[nodiscard]] virtual std::vector<std::string> list() = 0;
-  // Null if there is no such file.
+  // Returns null if there is no such file.
   [[nodiscard]] virtual std::unique_ptr<File> open(const std::string& name) = 0;
-  // A new, empty file, in place of any other of that name.
+  // Creates an empty file, which replaces any file of that name.
   [[nodiscard]] virtual std::unique_ptr<File> create(const std::string& name) = 0;
-  // Atomic, and replaces `to`.
+  // Renames atomically, and replaces any file called `to`.
   virtual void rename(const std::string& from, const std::string& to) = 0;
   virtual void remove(const std::string& name) = 0;
   // Until this returns, a power cut may undo any create, rename or remove.

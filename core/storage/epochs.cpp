@@ -5,13 +5,13 @@
 namespace covey::storage {
 namespace {
 
-// The header of the file.
+// This declaration is the format of the `epochs` file.
 struct EpochsHeader {
   ServerId owner;
   bool standalone;
   EpochsRecord epochs;
-  MayEnd unless_refilling;
-  bool refilling;
+  MayEnd unless_resyncing;
+  bool resyncing;
 };
 
 }  // namespace
@@ -36,27 +36,27 @@ std::optional<EpochsFile> load_epochs(Disk& disk) {
   if (!reader) {
     return std::nullopt;
   }
-  const auto head = reader->header<EpochsHeader>();
-  if (Epoch{head.epochs.accepted} > kLastEpoch) {
+  const auto header = reader->header<EpochsHeader>();
+  if (Epoch{header.epochs.accepted} > kLastEpoch) {
     throw reader->damage(0, "its epoch is impossible");
   }
-  return EpochsFile{{head.owner, head.standalone},
-                    Epochs::from_format(head.epochs),
+  return EpochsFile{{header.owner, header.standalone},
+                    Epochs::from_format(header.epochs),
                     reader->version(),
-                    head.refilling};
+                    header.resyncing};
 }
 
 void save_epochs(Disk& disk, const EpochsFile& contents) {
-  Bytes head = encode(EpochsHeader{contents.owner.id,
-                                   contents.owner.standalone,
-                                   contents.epochs.to_format(),
-                                   {},
-                                   contents.resyncing});
+  Bytes header = encode(EpochsHeader{contents.owner.id,
+                                     contents.owner.standalone,
+                                     contents.epochs.to_format(),
+                                     {},
+                                     contents.resyncing});
   if (!contents.resyncing) {
-    head.pop_back();
+    header.pop_back();
   }
   write_atomically(disk, kEpochsFileName,
-                   header_block(FileKind::epochs, head, contents.feature_level));
+                   header_block(FileKind::epochs, header, contents.feature_level));
 }
 
 }  // namespace covey::storage

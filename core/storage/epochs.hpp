@@ -1,5 +1,8 @@
 #pragma once
 
+// The `epochs` file. It holds ZooKeeper's acceptedEpoch and currentEpoch, and says whose data the
+// directory holds.
+
 #include <optional>
 
 #include "core/base/feature_level.hpp"
@@ -8,10 +11,10 @@
 
 namespace covey::storage {
 
-// Clients take a zxid for a signed number, so no cluster can have got any further.
+// Clients treat a zxid as a signed number, so no cluster can have reached a later epoch.
 inline constexpr Epoch kLastEpoch{0x7FFF'FFFF};
 
-// How Epochs are encoded, in files and between peers. This declaration never changes.
+// The encoding of Epochs, in files and between peers. This declaration never changes.
 struct EpochsRecord {
   std::uint64_t cluster;
   std::uint32_t accepted;
@@ -22,18 +25,21 @@ struct EpochsRecord {
   std::uint64_t seed;
 };
 
-// What a member has promised. It is saved as one record, so its parts never disagree.
+// A server's persistent Zab state. It is saved as one record, so its fields never disagree.
 struct Epochs {
   ClusterId cluster{};
-  Epoch accepted{};                      // It follows no leader of an earlier epoch,
-  ServerId accepted_leader = kNoServer;  // and helps only this one to establish that epoch.
-  Epoch current{};  // The latest epoch whose leader's starting history it has stored.
+  Epoch accepted{};  // The server follows no leader of an earlier epoch.
+  // The server helps only this leader to establish `accepted`.
+  ServerId accepted_leader = kNoServer;
+  Epoch current{};  // This is the latest epoch whose initial history the server has stored.
+  // The server has lost or discarded its history, and waits for a leader to synchronise it.
   bool rebuilding = false;
-  // An operator has chosen its history for the ensemble, by `covey recover` or by adding members
-  // to a single server. So members that have no history may back it.
-  // With `rebuilding`, that choice has not been written out yet.
+  // An operator has chosen this server's history for the ensemble, with `covey recover` or by
+  // adding members to a standalone server. Servers without a history may then vote for it. If
+  // `rebuilding` is set too, the chosen history has not been written out yet.
   bool forced = false;
-  std::uint64_t seed = 0;  // Names the state that the cluster began with; zero for an empty tree.
+  // The seed identifies the backup or import that the cluster began with. Zero means an empty tree.
+  std::uint64_t seed = 0;
 
   void start_rebuilding() {
     current = Epoch{};
@@ -50,7 +56,8 @@ struct Epochs {
 
 // Whose data a directory holds.
 struct DirectoryOwner {
-  ServerId id;  // None for a seed that no server has started from.
+  // This is kNoServer in a restored or imported directory that no server has started from.
+  ServerId id;
   bool standalone;
 
   bool operator==(const DirectoryOwner&) const = default;
@@ -59,17 +66,17 @@ struct DirectoryOwner {
 struct EpochsFile {
   DirectoryOwner owner;
   Epochs epochs;
-  // The highest that any file here may need. It is the file's format version, so an older release
-  // refuses the directory before it meets a record that it does not know.
+  // The highest feature level that any file in the directory may need. It is stored as this file's
+  // format version, so an older release refuses the directory before it meets an unknown record.
   std::uint32_t feature_level = kFirstFeatureLevel;
-  // It is rebuilding, and its snapshots and log are already the leader's.
+  // The server is rebuilding, and its snapshots and log already come from the leader.
   bool resyncing = false;
 
-  // Its snapshots and log were found to be wrong, and have not been set aside yet.
+  // Whether the snapshots and log were found to be wrong, and have not been set aside yet.
   [[nodiscard]] bool is_invalidated() const {
     return epochs.rebuilding && !epochs.forced && !resyncing;
   }
-  // A command was stopped while it was writing a new history here.
+  // Whether a restore, import or forced recovery was interrupted in this directory.
   [[nodiscard]] bool is_unfinished() const { return epochs.rebuilding && epochs.forced; }
 
   bool operator==(const EpochsFile&) const = default;

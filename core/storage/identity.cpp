@@ -22,11 +22,12 @@ bool holds_data_files(Disk& disk) {
          !list_snapshots(disk).empty();
 }
 
-// Damage is left for the replay to find.
+// Damage is ignored here, because the replay will report it.
 LogOwner owner_of_log(Disk& disk, const std::vector<SegmentId>& segments) {
   try {
-    const auto head = segments.empty() ? std::nullopt : read_segment_header(disk, segments.back());
-    return head ? head->owner : LogOwner{};
+    const auto header =
+        segments.empty() ? std::nullopt : read_segment_header(disk, segments.back());
+    return header ? header->owner : LogOwner{};
   } catch (const DamageError&) {
     return {};
   }
@@ -58,18 +59,18 @@ void check_roles(const Directories& directories, const std::vector<SegmentId>& s
              "and dataLogDir, which may have been swapped",
              log.location()));
   }
-  // A member may have made promises before it has logged anything.
+  // A server may have accepted an epoch before it logged anything, so an empty log counts too.
   if (!holds_data_files(data) &&
       (directories.are_separate() ? !segments.empty() : holds_transactions(log, segments))) {
     throw WrongDirectory(
         text("{} holds a log, but dataDir {} has no epochs or snapshots. Correct dataDir, or mount "
              "its volume. If a member has lost that directory for good, move the log.* files away "
-             "too, and the leader will fill it",
+             "too, and the leader will rebuild it",
              log.location(), data.location()));
   }
 }
 
-// A log that is not where it was last seen has been left behind, and not damaged.
+// If the log is not where it was last written, the settings are wrong. That is not damage.
 void check_location(const Directories& directories, const std::vector<SegmentId>& segments,
                     const EpochsFile& epochs, const std::optional<Watermarks>& watermarks,
                     EmptyLog empty_log) {
@@ -90,14 +91,14 @@ void check_location(const Directories& directories, const std::vector<SegmentId>
         watermarks->log_location.empty() ? data.location() : printable(watermarks->log_location),
         log.location(), kHowToMove));
   }
-  // A power cut may have come just after a member set its whole log aside.
+  // An invalidated server may lack a log, if the power failed just after it set the log aside.
   const bool had_log = (watermarks || epochs.epochs.current != Epoch{}) && !epochs.is_invalidated();
   if (segments.empty() && had_log && empty_log == EmptyLog::wrong_directory &&
       (directories.are_separate() || !watermarks)) {
     throw WrongDirectory(
         text("{} lacks the log of {}. Correct dataLogDir, or mount its volume. If a member has "
              "lost its log for good, move everything but myid out of its dataDir, and the leader "
-             "will fill it. A single server needs a backup, or `covey recover --salvage`",
+             "will rebuild it. A single server needs a backup, or `covey recover --salvage`",
              log.location(), data.location()));
   }
 }
@@ -129,7 +130,7 @@ std::uint64_t check_identity(const Directories& directories,
     throw WrongDirectory(text("{} holds a log from before {} was restored or imported; empty it",
                               log.location(), data.location()));
   }
-  // A directory that has never been used has no log to leave behind.
+  // A directory that has never been used has no earlier log location.
   if (epochs && epochs->epochs != Epochs{} && !epochs->is_unfinished()) {
     check_location(directories, segments, *epochs, watermarks, empty_log);
   }

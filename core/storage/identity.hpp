@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether a dataDir and a dataLogDir belong together, and are what the settings take them for.
+// Checks that a dataDir and a dataLogDir belong together, and have not been swapped or replaced.
 
 #include <optional>
 
@@ -14,10 +14,11 @@ class WrongDirectory : public StorageError {
   using StorageError::StorageError;
 };
 
-// What a log directory without any segment is taken for. Only an operator can know that it is lost.
+// How to treat a log directory that has no segments. Only an operator can know that the log is
+// lost.
 enum class EmptyLog : std::uint8_t { wrong_directory, damage };
 
-// Changes nothing, and throws WrongDirectory. Returns the dataDir's id, or zero if it has none yet.
+// Returns the dataDir's id, or zero if it has none yet. Writes nothing. Throws WrongDirectory.
 std::uint64_t check_identity(const Directories& directories,
                              const std::optional<EpochsFile>& epochs,
                              const std::optional<Watermarks>& watermarks, EmptyLog empty_log);

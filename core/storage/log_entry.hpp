@@ -11,18 +11,20 @@
 
 namespace covey::storage {
 
-// The largest request, grown into a transaction, at the end of a full batch, fits easily.
+// This easily holds a full batch that ends with the transaction of the largest request.
 inline constexpr std::size_t kMaxEntryBytes = 2 * kLargestMaxRequestBytes;
 
 struct LogEntryHeader {
-  Zxid previous;   // The last zxid of the entry before it, so that no gap goes unnoticed.
-  Zxid last;       // Its transactions have consecutive zxids, up to this one.
-  Zxid committed;  // What its leader had committed by then, which recovery may therefore apply.
-  std::vector<ServerId> new_voters;  // If its last transaction changes the ensemble.
+  Zxid previous;  // This is the previous entry's last zxid, so that any gap is noticed.
+  Zxid last;      // The entry's transactions have consecutive zxids, up to this one.
+  // The leader had committed this zxid when it proposed the entry. Recovery may apply up to it.
+  Zxid committed;
+  // This is empty unless the last transaction changes the ensemble.
+  std::vector<ServerId> new_voters;
 };
 
-// One batch of transactions: the unit that is logged, sent, committed and truncated.
-// It is encoded once, and copies share the bytes.
+// One batch of transactions. It is the unit that is logged, proposed, committed and truncated. An
+// entry is encoded once, and its copies share the bytes.
 class LogEntry {
  public:
   LogEntry(LogEntryHeader header, BytesView payload);

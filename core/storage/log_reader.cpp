@@ -104,7 +104,8 @@ BytesView SegmentReader::bytes_at(std::uint64_t offset, std::size_t at_least) {
     try {
       buffer_ = blocks_.file().read(offset, std::max(at_least, kReadAheadBytes));
     } catch (const Unreadable&) {
-      buffer_ = blocks_.read(offset, at_least);  // The bad sector may lie further on.
+      // The bad sector may lie beyond the bytes that are needed.
+      buffer_ = blocks_.read(offset, at_least);
     }
     buffer_offset_ = offset;
   }
@@ -112,7 +113,7 @@ BytesView SegmentReader::bytes_at(std::uint64_t offset, std::size_t at_least) {
 }
 
 LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes) {
-  LogReadResult extract;
+  LogReadResult result;
   std::size_t taken = 0;
   for (SegmentSpan span : spans_after(list_segments(disk), from.after)) {
     if (taken >= bytes || span.segment.base >= through) {
@@ -126,12 +127,12 @@ LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::siz
     for (std::optional<LogEntry> entry; taken < bytes && (entry = reader.next());) {
       if (entry->last() > from.after) {
         taken += entry->encoded().size();
-        extract.entries.push_back(std::move(*entry));
+        result.entries.push_back(std::move(*entry));
       }
     }
-    extract.next = {reader.last(), span.segment.sequence, reader.offset()};
+    result.next = {reader.last(), span.segment.sequence, reader.offset()};
   }
-  return extract;
+  return result;
 }
 
 }  // namespace covey::storage

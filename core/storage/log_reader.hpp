@@ -11,20 +11,20 @@
 
 namespace covey::storage {
 
-// Reads one segment's entries in order. Throws Damage.
+// Reads one segment's entries in order. Throws DamageError.
 class SegmentReader {
  public:
   SegmentReader(Disk& disk, const SegmentSpan& span);
 
-  // Nothing at the span's end, which for the newest segment is the first record that is not whole.
+  // Returns nothing at the end of the span. The newest segment ends at its first bad record.
   std::optional<LogEntry> next();
 
-  // Where next() has stopped in the newest segment, tells a torn write from damage: a record that
-  // was written after this place had been synced proves damage. Returns whether anything is torn.
+  // Call this after next() has stopped in the newest segment. Returns whether a torn write follows.
+  // Throws DamageError if a later record shows that the bad record had already been synced.
   bool check_tail();
 
-  // Where next() has met a bad record, looks for the first whole entry that ends after `zxid`.
-  // Goes on with that entry if it follows `zxid`, and then returns true.
+  // Call this after next() has met a bad record. It finds the first intact entry that ends after
+  // `zxid`. If that entry directly follows `zxid`, reading continues there and the result is true.
   bool skip_to(Zxid zxid);
 
   // Continues after an entry that an earlier reader saw end at `offset`.
@@ -39,7 +39,7 @@ class SegmentReader {
     BytesView entry;
   };
 
-  // The offsets of whatever begins like a record, from the present one on.
+  // Returns the offsets in `tail` at which a record may begin, because the salt is there.
   [[nodiscard]] std::vector<std::uint64_t> later_offsets(BytesView tail) const;
   std::optional<Record> record_at(std::uint64_t offset);
   BytesView bytes_at(std::uint64_t offset, std::size_t at_least);
@@ -54,20 +54,20 @@ class SegmentReader {
   std::uint64_t buffer_offset_ = 0;
 };
 
-// Where a read stopped, so that the next need not search for its place.
+// Where a read stopped, so that the next read need not search for its position.
 struct LogCursor {
   Zxid after{};
-  std::uint64_t sequence = 0;  // Zero if only the zxid is known.
+  std::uint64_t sequence = 0;  // Zero means that only the zxid is known.
   std::uint64_t offset = 0;
 };
 
 struct LogReadResult {
-  std::vector<LogEntry> entries;  // None if the log no longer goes back that far.
+  std::vector<LogEntry> entries;  // This is empty if the log no longer goes back that far.
   LogCursor next;
 };
 
-// About `bytes` of the entries after the cursor, and none after `through`, which must be synced.
-// It may run while the log is being appended to.
+// Reads about `bytes` of the entries after the cursor, up to `through`, which must be synced.
+// Another thread may append to the log meanwhile.
 LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes);
 
 }  // namespace covey::storage

@@ -9,13 +9,14 @@
 namespace covey::storage {
 namespace {
 
-// A sync of blocks that the file already has is over twice as fast as one that grows it.
-// So the file grows by doubling, with zeros, up to this much at a time.
+// Syncing blocks that the file already has is over twice as fast as syncing a file that grows. So
+// the file is preallocated with zeros, by doubling, up to this much at a time.
 constexpr std::uint64_t kMaxZerosAhead = kMiB;
-// A write of this size takes so long that writing its blocks twice would cost more than it saves.
+// For a write of this size, writing zeros first would cost more than it saves.
 constexpr std::size_t kLargeWriteBytes = 256 * kKiB;
 
-// The log is rarely read, and the system can give the next write the pages that this frees.
+// The log is rarely read, so it is dropped from the page cache in steps of this size. The next
+// writes can then reuse the pages.
 constexpr std::uint64_t kUncacheStep = 2 * kMiB;
 
 }  // namespace
@@ -74,7 +75,7 @@ void LogWriter::restart(Zxid last) {
 }
 
 void LogWriter::start_segment(const std::vector<LogEntry>& entries) {
-  const std::uint64_t salt = salts_() | 1U;  // Never the zeros that lie ahead.
+  const std::uint64_t salt = salts_() | 1U;  // A salt never looks like the preallocated zeros.
   header_ = {{header_.id.sequence + 1, last_}, salt, {}, options_.owner};
   synced_ = 0;
   unwritten_ = header_block(FileKind::segment, encode(header_));

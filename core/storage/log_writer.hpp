@@ -11,9 +11,9 @@
 
 namespace covey::storage {
 
-// How far a log is on its disk.
+// How far the log is on disk.
 struct LogEnd {
-  SegmentHeader segment{};  // The newest.
+  SegmentHeader segment{};  // This is the newest segment.
   Zxid synced{};
 
   bool operator==(const LogEnd&) const = default;
@@ -21,28 +21,31 @@ struct LogEnd {
 
 struct LogOptions {
   std::uint64_t segment_bytes;
-  std::uint64_t seed;  // For the salts.
+  std::uint64_t seed;  // The segments' salts are generated from this seed.
   LogOwner owner;
-  std::uint64_t last_sequence = 0;  // Of any segment that there has been, even if it is gone.
+  // This is the highest sequence number that any segment has had, even one that is gone.
+  std::uint64_t last_sequence = 0;
 };
 
+// Appends entries to the log, like ZooKeeper's FileTxnLog.
 class LogWriter {
  public:
-  // Starts a new segment after `last`, so that nothing left over from a torn write can ever follow
-  // a new record. The segment appears with `entries` in it, or not at all.
+  // Starts a new segment after `last`, so that the remains of a torn write can never follow a new
+  // record. The segment appears atomically, with `entries` in it.
   LogWriter(Disk& disk, Zxid last, const LogOptions& options,
             const std::vector<LogEntry>& entries = {});
 
-  // After flush() or restart().
+  // The result is valid only after flush() or restart().
   [[nodiscard]] LogEnd end() const { return {header_, last_}; }
-  // For later segments.
+  // The new owner is recorded from the next segment on.
   void set_owner(const LogOwner& owner) { options_.owner = owner; }
 
-  // Kept in memory until flush().
+  // Keeps the entry in memory until flush().
   void append(const LogEntry& entry);
-  // One write and one sync for all that has been appended.
+  // Writes all appended entries with one write and one sync.
   void flush();
-  // Makes `last` the end of the log: an earlier entry to truncate, or a snapshot's zxid to skip to.
+  // Makes `last` the end of the log. It is an earlier entry's zxid to truncate the log, or a
+  // snapshot's zxid to continue after that snapshot.
   void restart(Zxid last);
 
  private:

@@ -27,14 +27,15 @@ Zxid purge(const Directories& directories, std::size_t kept, std::optional<Zxid>
   const auto& [data_disk, log_disk] = directories;
   const std::vector<Zxid> snapshots = list_snapshots(data_disk);
   if (snapshots.size() < kept) {
-    return Zxid{};  // The empty state and the whole log stand in for the missing ones.
+    return Zxid{};  // The whole log is kept until there are enough snapshots.
   }
   const Zxid oldest = snapshots[snapshots.size() - kept];
   const Zxid log_base = std::min(oldest, pinned.value_or(oldest));
   const std::vector<SegmentId> segments = list_segments(log_disk);
   const std::vector<SegmentSpan> needed = spans_after(segments, log_base);
 
-  // The log's lane may have renamed a file that we now rely on, and not yet have synced that.
+  // The log's thread may have renamed a file that the purge relies on, and not yet synced the
+  // rename.
   data_disk.sync();
   log_disk.sync();
   for (const Zxid snapshot : snapshots) {

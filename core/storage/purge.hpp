@@ -9,13 +9,13 @@
 
 namespace covey::storage {
 
-// Verifies snapshots, newest first, until `wanted` are whole. Call it before purge(), which would
-// otherwise count the damaged ones.
+// Verifies snapshots, newest first, until `wanted` of them are intact. Call this before purge(),
+// which would otherwise count the damaged ones.
 std::vector<DamageError> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted);
 
-// Removes all but the newest `kept` snapshots, and the segments that only older ones need. The log
-// after `pinned` stays too. Returns the zxid after which the log is still whole, or zero if it
-// removed nothing.
+// Removes all but the newest `kept` snapshots, and the segments that only older snapshots need. The
+// log after `pinned` is kept too. Returns the zxid after which the log is still complete, or zero
+// if there were too few snapshots to remove anything.
 Zxid purge(const Directories& directories, std::size_t kept,
            std::optional<Zxid> pinned = std::nullopt);
 

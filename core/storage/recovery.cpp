@@ -10,7 +10,7 @@
 namespace covey::storage {
 namespace {
 
-// Reads what a restart goes by, and writes nothing. Its steps throw Damage.
+// Reads the files that a server starts from, and writes nothing. Its steps throw DamageError.
 class DirectoryLoader {
  public:
   DirectoryLoader(const Directories& directories, ReplayTarget& replay, const Logger& logger)
@@ -18,23 +18,24 @@ class DirectoryLoader {
 
   LoadResult run(EmptyLog empty_log) && {
     load_small_files();
-    found_.directory_id = check_identity(directories_, found_.epochs, found_.watermarks, empty_log);
+    result_.directory_id =
+        check_identity(directories_, result_.epochs, result_.watermarks, empty_log);
     std::vector<SegmentId> segments = list_segments(directories_.log);
-    found_.last_sequence = segments.empty() ? 0 : segments.back().sequence;
-    if (found_.watermarks) {
-      const std::uint64_t marked = found_.watermarks->log.segment.id.sequence;
-      marked_end_ = marked >= found_.last_sequence ? &found_.watermarks->log : nullptr;
-      found_.last_sequence = std::max(found_.last_sequence, marked);
+    result_.last_sequence = segments.empty() ? 0 : segments.back().sequence;
+    if (result_.watermarks) {
+      const std::uint64_t marked = result_.watermarks->log.segment.id.sequence;
+      marked_end_ = marked >= result_.last_sequence ? &result_.watermarks->log : nullptr;
+      result_.last_sequence = std::max(result_.last_sequence, marked);
     }
     note_damage([&] {
       replay_snapshot();
       replay_log(spans_to_replay(std::move(segments)));
       check_end();
       check_epochs();
-      found_.committed =
-          found_.watermarks ? std::min(found_.watermarks->committed, found_.last) : Zxid{};
+      result_.committed =
+          result_.watermarks ? std::min(result_.watermarks->committed, result_.last) : Zxid{};
     });
-    return std::move(found_);
+    return std::move(result_);
   }
 
   LoadResult run_for_salvage() && {
@@ -42,7 +43,7 @@ class DirectoryLoader {
       replay_snapshot();
       replay_log(spans_after(segments_with_entries(), snapshot_));
     });
-    return std::move(found_);
+    return std::move(result_);
   }
 
  private:
@@ -51,35 +52,35 @@ class DirectoryLoader {
     try {
       steps();
     } catch (const DamageError& damage) {
-      found_.damage = damage.what();
+      result_.damage = damage.what();
     }
   }
 
   void load_small_files() {
     try {
-      found_.watermarks = load_watermarks(directories_.data);
+      result_.watermarks = load_watermarks(directories_.data);
     } catch (const DamageError& damage) {
-      logger_.warning("{}; going by the other files", damage.what());
+      logger_.warning("{}; starting from the other files", damage.what());
     }
     try {
-      found_.epochs = load_epochs(directories_.data);
-      if (!found_.epochs) {
+      result_.epochs = load_epochs(directories_.data);
+      if (!result_.epochs) {
         epochs_problem_ = text("{}/{} is missing", directories_.data.location(), kEpochsFileName);
       }
     } catch (const DamageError& damage) {
       epochs_problem_ = damage.what();
       epochs_are_unreadable_ = true;
     }
-    if (!found_.watermarks) {
+    if (!result_.watermarks) {
       return;
     }
-    const Epochs& marked = found_.watermarks->epochs.epochs;
-    if (found_.epochs && is_older(found_.epochs->epochs, marked)) {
+    const Epochs& marked = result_.watermarks->epochs.epochs;
+    if (result_.epochs && is_older(result_.epochs->epochs, marked)) {
       epochs_problem_ = text("{}/{} is an older copy, or another cluster's",
                              directories_.data.location(), kEpochsFileName);
     }
     if (!epochs_problem_.empty()) {
-      found_.epochs = found_.watermarks->epochs;
+      result_.epochs = result_.watermarks->epochs;
     }
   }
 
@@ -89,29 +90,30 @@ class DirectoryLoader {
            (marked.current != Epoch{} && saved.cluster != marked.cluster);
   }
 
-  // The copy in the watermarks may lack the last promise. A standalone server makes none to others.
+  // The watermarks' copy of the epochs may lack the last accepted epoch. It is good enough only for
+  // a standalone server, which accepts no other server's epochs.
   void check_epochs() {
-    if (!found_.epochs) {
-      if (epochs_are_unreadable_ || found_.last != Zxid{}) {
+    if (!result_.epochs) {
+      if (epochs_are_unreadable_ || result_.last != Zxid{}) {
         throw DamageError(epochs_problem_);
       }
       return;
     }
-    Epochs& epochs = found_.epochs->epochs;
-    if (epochs_problem_.empty() && epochs.accepted < epoch_of(found_.last)) {
+    Epochs& epochs = result_.epochs->epochs;
+    if (epochs_problem_.empty() && epochs.accepted < epoch_of(result_.last)) {
       epochs_problem_ =
           text("{}/{} is older than the log", directories_.data.location(), kEpochsFileName);
     }
     if (epochs_problem_.empty()) {
       return;
     }
-    const bool is_unused = epochs == Epochs{} && found_.last == Zxid{};
-    if (!is_unused && (!found_.epochs->owner.standalone || epochs.current == Epoch{})) {
+    const bool is_unused = epochs == Epochs{} && result_.last == Zxid{};
+    if (!is_unused && (!result_.epochs->owner.standalone || epochs.current == Epoch{})) {
       throw DamageError(epochs_problem_);
     }
-    logger_.warning("{}; it holds no data, and is made again", epochs_problem_);
-    epochs.current = epochs.accepted = std::max(epochs.accepted, epoch_of(found_.last));
-    found_.epochs_need_saving = true;
+    logger_.warning("{}; writing that file again, which loses no data", epochs_problem_);
+    epochs.current = epochs.accepted = std::max(epochs.accepted, epoch_of(result_.last));
+    result_.epochs_need_saving = true;
   }
 
   void replay_snapshot() {
@@ -119,11 +121,11 @@ class DirectoryLoader {
          snapshots.pop_back()) {
       try {
         replay_parts(snapshots.back());
-        found_.last = snapshot_ = snapshots.back();
+        result_.last = snapshot_ = snapshots.back();
         return;
       } catch (const DamageError& damage) {
         logger_.warning("{}; trying an older snapshot", damage.what());
-        found_.damaged_snapshots.push_back(snapshots.back());
+        result_.damaged_snapshots.push_back(snapshots.back());
       }
     }
     replay_.start_from(Zxid{});
@@ -135,7 +137,7 @@ class DirectoryLoader {
       const auto part = read_snapshot(directories_.data, cursor);
       if (!part || !replay_.snapshot_part(part->bytes)) {
         throw DamageError(directories_.data, snapshot_name(snapshot), cursor.offset,
-                          "it is not a whole state");
+                          "it does not hold a valid state");
       }
       if (part->bytes.empty()) {
         return;
@@ -164,29 +166,31 @@ class DirectoryLoader {
     }
   }
 
-  // Whether the newest segment is gone or empty, and held nothing that the snapshot lacks.
+  // Whether the segment that the watermarks name is gone or empty, and held nothing that the
+  // snapshot lacks.
   [[nodiscard]] bool can_do_without_marked_segment() const {
     const auto file = directories_.log.open(marked_end_->segment.id.name());
-    const std::size_t head_bytes =
+    const std::size_t header_bytes =
         header_block(FileKind::segment, encode(marked_end_->segment)).size();
-    return (!file || file->size() <= head_bytes) &&
+    return (!file || file->size() <= header_bytes) &&
            marked_end_->synced <= std::max(snapshot_, marked_end_->segment.id.base);
   }
 
   std::vector<SegmentSpan> spans_to_replay(std::vector<SegmentId> segments) {
-    const Epochs epochs = found_.epochs ? found_.epochs->epochs : Epochs{};
+    const Epochs epochs = result_.epochs ? result_.epochs->epochs : Epochs{};
     const bool is_seed = epochs.seed != 0 && !epochs.rebuilding;
     if (is_seed && snapshot_ == Zxid{}) {
-      throw DamageError(text("{} has no whole snapshot", directories_.data.location()));
+      throw DamageError(text("{} has no intact snapshot", directories_.data.location()));
     }
     const bool is_new = segments.empty() && marked_end_ == nullptr &&
-                        ((found_.epochs && found_.epochs->is_unfinished()) ||
+                        ((result_.epochs && result_.epochs->is_unfinished()) ||
                          (epochs.current == Epoch{} && (snapshot_ != Zxid{}) == is_seed));
     if (marked_end_ != nullptr && !is_marked_segment_there()) {
-      // An empty segment stands in for one that held nothing of value, and cuts off what that did.
+      // The lost segment held nothing of value, but it may have truncated earlier segments. An
+      // empty stand-in truncates them in the same way.
       const SegmentId& lost = marked_end_->segment.id;
       if (can_do_without_marked_segment()) {
-        found_.lost_segment = lost;
+        result_.lost_segment = lost;
         std::erase_if(segments, [&](const auto& one) { return one.sequence == lost.sequence; });
         segments.push_back({lost.sequence, marked_end_->synced});
       } else {
@@ -196,19 +200,20 @@ class DirectoryLoader {
     std::vector<SegmentSpan> spans = spans_after(segments, snapshot_);
     if (spans.empty() && !is_new) {
       throw DamageError(
-          text("{} lacks the log that follows zxid {:#x}, where the newest whole snapshot "
+          text("{} lacks the log that follows zxid {:#x}, where the newest intact snapshot "
                "ends",
                directories_.log.location(), raw(snapshot_)));
     }
-    if (found_.lost_segment) {
-      logger_.warning("{}/{} is missing or damaged, and nothing is lost with it",
-                      directories_.log.location(), found_.lost_segment->name());
+    if (result_.lost_segment) {
+      logger_.warning("{}/{} is missing or damaged, but no data is lost",
+                      directories_.log.location(), result_.lost_segment->name());
       spans.pop_back();
     }
     return spans;
   }
 
-  // The log may end before the snapshot, which can be ahead of this server's own syncs.
+  // The log may end before the snapshot's zxid, because a snapshot can be ahead of this server's
+  // own syncs.
   void replay_log(const std::vector<SegmentSpan>& spans) {
     for (const SegmentSpan& span : spans) {
       SegmentReader reader(directories_.log, span);
@@ -218,13 +223,15 @@ class DirectoryLoader {
         if (reader.last() >= snapshot_) {
           throw;
         }
-        // The snapshot holds what is damaged, as long as the log goes on where that ends.
+        // The snapshot covers the damaged records. That is enough if the log continues where the
+        // snapshot ends.
         if (reader.skip_to(snapshot_)) {
           replay_segment(reader, span);
         } else if (span.end || marked_end_ == nullptr || marked_end_->synced > snapshot_) {
           throw;
         }
-        logger_.warning("{}; a snapshot holds that part", damage.what());
+        logger_.warning("{}; a snapshot covers the damaged records, so no data is lost",
+                        damage.what());
       }
     }
   }
@@ -234,12 +241,12 @@ class DirectoryLoader {
       if (entry->last() <= snapshot_) {
         continue;
       }
-      if (entry->previous() != found_.last) {
+      if (entry->previous() != result_.last) {
         throw reader.blocks().damage(reader.offset(), "it does not continue the snapshot");
       }
       const Zxid last = entry->last();
       replay_.entry(std::move(*entry));
-      found_.last = last;
+      result_.last = last;
     }
     if (span.end) {
       return;
@@ -253,9 +260,9 @@ class DirectoryLoader {
     if (!is_torn || is_end_lost_) {
       return;
     }
-    if (!found_.watermarks && reader.blocks().header<SegmentHeader>().owner.directory != 0) {
-      throw reader.blocks().damage(reader.offset(),
-                                   "its last record is not whole, and the watermarks are lost too");
+    if (!result_.watermarks && reader.blocks().header<SegmentHeader>().owner.directory != 0) {
+      throw reader.blocks().damage(
+          reader.offset(), "its last record is incomplete, and the watermarks are lost too");
     }
     logger_.warning("dropped an unfinished write at byte {} of {}/{}", reader.offset(),
                     directories_.log.location(), span.segment.name());
@@ -272,9 +279,10 @@ class DirectoryLoader {
   const Directories& directories_;
   ReplayTarget& replay_;
   const Logger& logger_;
-  LoadResult found_;
+  LoadResult result_;
   Zxid snapshot_{};
-  const LogEnd* marked_end_ = nullptr;  // Null if a later segment shows that the log went on.
+  // This is where the watermarks say that the log ends. It is null if a later segment exists.
+  const LogEnd* marked_end_ = nullptr;
   bool is_end_lost_ = false;
   std::string epochs_problem_;
   bool epochs_are_unreadable_ = false;
@@ -302,20 +310,21 @@ LoadResult load_for_salvage(const Directories& directories, ReplayTarget& replay
   return DirectoryLoader(directories, replay, silent).run_for_salvage();
 }
 
-void prepare_for_writing(const Directories& directories, const LoadResult& findings) {
-  // After a kill we can see renames and records that are not on the disk yet.
+void prepare_for_writing(const Directories& directories, const LoadResult& loaded) {
+  // After a process is killed, its renames and records can be visible without being on disk yet.
   for (Disk* disk : directories.each()) {
     remove_drafts(*disk);
     disk->sync();
   }
-  if (findings.lost_segment) {
-    set_aside(directories.log, findings.lost_segment->name());
+  if (loaded.lost_segment) {
+    set_aside(directories.log, loaded.lost_segment->name());
   }
   if (const std::vector<SegmentId> segments = list_segments(directories.log); !segments.empty()) {
     directories.log.open(segments.back().name())->sync();
   }
-  for (const Zxid zxid : findings.damaged_snapshots) {
-    set_aside(directories.data, snapshot_name(zxid));  // So that it is neither sent nor counted.
+  for (const Zxid zxid : loaded.damaged_snapshots) {
+    // A damaged snapshot must be neither sent nor counted.
+    set_aside(directories.data, snapshot_name(zxid));
   }
 }
 

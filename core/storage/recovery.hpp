@@ -1,5 +1,8 @@
 #pragma once
 
+// Loads a server's directories at start: the newest intact snapshot, and then the log. README.md in
+// this folder says what happens on each kind of damage.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,49 +14,50 @@
 
 namespace covey::storage {
 
-// Is given what the disks hold: a snapshot, and then the entries after it.
+// Receives what the directories hold: a snapshot, and then the entries after it.
 class ReplayTarget {
  public:
   virtual ~ReplayTarget() = default;
 
-  // Forget everything so far. Zero means the initial state, which has no parts.
+  // Discards all that was received so far. Zero means the initial state, which has no parts.
   virtual void start_from(Zxid snapshot) = 0;
-  // The last part is empty. Return false if the parts make no sense.
+  // The last part is empty. Returns false if the parts do not form a valid state.
   virtual bool snapshot_part(BytesView part) = 0;
-  // May throw Damage.
+  // May throw DamageError.
   virtual void entry(LogEntry entry) = 0;
 };
 
 // What a stopped server's directories hold.
 struct LoadResult {
-  // Nothing if no server has used them. If the file is lost, this is the watermarks' copy.
+  // This is empty if no server has used the directories. If the `epochs` file is lost, this is the
+  // copy in the watermarks.
   std::optional<EpochsFile> epochs;
   std::optional<Watermarks> watermarks;
-  std::uint64_t directory_id = 0;   // Zero if there is none yet.
-  std::uint64_t last_sequence = 0;  // Of any segment that there has been.
+  std::uint64_t directory_id = 0;   // Zero means that the directory has no id yet.
+  std::uint64_t last_sequence = 0;  // This is the highest sequence number that any segment has had.
 
-  Zxid last{};       // The replay reached this zxid,
-  Zxid committed{};  // and the watermarks show this much of it to be committed.
-  // Unless this is empty, something that was synced is lost, and the replay got only a prefix.
+  Zxid last{};       // The replay reached this zxid.
+  Zxid committed{};  // The watermarks show that the log is committed up to this zxid.
+  // If this message is not empty, synced data is lost, and only a prefix was replayed.
   std::string damage;
 
-  // Damage that hides no loss.
+  // The remaining fields record damage that lost no data.
   std::vector<Zxid> damaged_snapshots;
   std::optional<SegmentId> lost_segment;
   bool epochs_need_saving = false;
 };
 
-// Replays the newest whole snapshot and the log after it, without a torn tail, and changes nothing.
-// Throws WrongDirectory, and StorageError for a later release's files.
+// Replays the newest intact snapshot and the log after it, without any torn tail. Writes nothing.
+// Throws WrongDirectory, or StorageError if a later release wrote the files.
 LoadResult load_directories(const Directories& directories, ReplayTarget& replay,
                             const Logger& logger, EmptyLog empty_log = EmptyLog::wrong_directory);
 
-// Replays the same without regard to whose the files are, or how far they once reached. Segments
-// without entries cut nothing off.
+// Is like load_directories(), but ignores whose the files are and how far they once reached. A
+// segment without entries does not truncate earlier segments.
 LoadResult load_for_salvage(const Directories& directories, ReplayTarget& replay);
 
-// Before the first write to directories without damage: makes what was read durable, and puts
-// drafts and harmless damage out of the way.
-void prepare_for_writing(const Directories& directories, const LoadResult& findings);
+// Call this before the first write to directories that have lost no data. It syncs what was read,
+// removes drafts, and sets harmlessly damaged files aside.
+void prepare_for_writing(const Directories& directories, const LoadResult& loaded);
 
 }  // namespace covey::storage

@@ -16,7 +16,7 @@ std::uint64_t keep_reserve(Disk& disk, std::uint64_t bytes) {
     file->allocate(affordable);
     return affordable;
   } catch (const DiskFull&) {
-    release_reserve(disk);  // It may have taken all that was left.
+    release_reserve(disk);  // The failed allocation may have taken all the remaining space.
     return 0;
   }
 }
@@ -24,7 +24,7 @@ std::uint64_t keep_reserve(Disk& disk, std::uint64_t bytes) {
 void release_reserve(Disk& disk) {
   if (disk.open(kReserveFileName)) {
     disk.remove(kReserveFileName);
-    disk.sync();  // Some file systems give the room back only then.
+    disk.sync();  // Some file systems free the space only after a sync.
   }
 }
 

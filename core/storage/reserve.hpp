@@ -1,7 +1,7 @@
 #pragma once
 
-// A file that only takes up room. A start on a full disk removes it, and so has room for the
-// snapshot that lets it purge the log.
+// The reserve is a file that only takes up space. A server that starts on a full disk removes it.
+// The server then has room for a snapshot, after which it can purge the log.
 
 #include <cstdint>
 
@@ -11,7 +11,7 @@ namespace covey::storage {
 
 inline constexpr const char* kReserveFileName = "reserve";
 
-// Makes it this large, but leaves at least as much free. Returns its size.
+// Grows the reserve to `bytes`, but leaves at least as much space free. Returns the reserve's size.
 std::uint64_t keep_reserve(Disk& disk, std::uint64_t bytes);
 void release_reserve(Disk& disk);
 [[nodiscard]] std::uint64_t reserve_size(Disk& disk);

@@ -8,7 +8,8 @@
 namespace covey::storage {
 namespace {
 
-// So that the next read comes from the device. False if there is no such file.
+// Drops the file from the page cache, so that the next read comes from the device. Returns false if
+// there is no such file.
 bool uncache(Disk& disk, const std::string& name) {
   try {
     const auto file = disk.open(name);
@@ -108,7 +109,7 @@ std::uint64_t Scrubber::step_in_segment(std::size_t bytes) {
   bool has_more = false;
   const bool is_whole = verify(FileKind::segment, name, [&] {
     if (!reader_ && !uncache(directories_.log, name)) {
-      return;  // It has been purged.
+      return;  // The segment has been purged.
     }
     SegmentReader& reader = reader_ ? *reader_ : reader_.emplace(directories_.log, spans_.back());
     const std::uint64_t start = reader.offset();

@@ -32,7 +32,7 @@ std::optional<SegmentHeader> read_segment_header(Disk& disk, const SegmentId& id
 }
 
 std::vector<SegmentSpan> all_spans(const Directories& directories) {
-  // In this order, because a snapshot is in place before the segment that follows it.
+  // Segments are listed first, because a snapshot is in place before the segment that follows it.
   const std::vector<SegmentId> segments = list_segments(directories.log);
   const std::vector<Zxid> snapshots = list_snapshots(directories.data);
   std::vector<SegmentSpan> spans(segments.size());
@@ -50,7 +50,7 @@ std::vector<SegmentSpan> spans_after(const std::vector<SegmentId>& segments, Zxi
   for (std::size_t index = segments.size(); index-- > 0;) {
     const SegmentId& segment = segments[index];
     if (end && segment.base >= *end) {
-      continue;  // All of it has been cut off.
+      continue;  // A later segment has truncated all of this one.
     }
     spans.push_back({segment, end});
     if (segment.base <= zxid) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// The log is a series of segment files that are only ever appended to. Each names the zxid that it
-// follows, and so cuts off whatever earlier segments hold beyond that: truncating the log is
-// starting a segment.
+// The log is a series of append-only segment files. Each segment names its base, the zxid that it
+// follows. Whatever earlier segments hold beyond that base no longer counts. The log is therefore
+// truncated by starting a new segment.
 
 #include <compare>
 #include <cstddef>
@@ -19,7 +19,7 @@ namespace covey::storage {
 
 struct SegmentId {
   std::uint64_t sequence;
-  Zxid base;  // Its first entry follows this one.
+  Zxid base;  // The segment's first entry follows this zxid.
 
   [[nodiscard]] std::string name() const;
   auto operator<=>(const SegmentId&) const = default;
@@ -27,9 +27,10 @@ struct SegmentId {
 
 // Whose log a segment is part of.
 struct LogOwner {
-  std::uint64_t directory = 0;  // The dataDir's random id. Zero in the segments of release 0.1.0.
+  // This is the dataDir's random id. It is zero in the segments of release 0.1.0.
+  std::uint64_t directory = 0;
   ServerId server{};
-  ClusterId cluster{};  // Zero if none had been founded yet.
+  ClusterId cluster{};  // This is zero if no cluster had been bootstrapped yet.
 
   bool operator==(const LogOwner&) const = default;
 };
@@ -37,14 +38,15 @@ struct LogOwner {
 // This declaration is the format of a segment's header.
 struct SegmentHeader {
   SegmentId id;
-  std::uint64_t salt;  // Random, so that no client's data can pass for a record.
+  std::uint64_t salt;  // The salt is random, so that no client's data can pass for a record.
   MayEnd in_first_release;
   LogOwner owner;
 
   bool operator==(const SegmentHeader&) const = default;
 };
 
-// Before each entry. The checksum covers all that follows it, seeded with the record's offset.
+// This header precedes each entry. The checksum covers the rest of the record, and is seeded with
+// the record's offset.
 struct RecordHeader {
   std::uint64_t salt;
   std::uint64_t checksum;
@@ -54,21 +56,24 @@ struct RecordHeader {
 inline constexpr std::size_t kRecordHeaderBytes = 28;
 inline constexpr std::size_t kRecordChecksummedFrom = 16;
 
-// A segment, with the part of it that counts.
+// A segment, and the zxid up to which its entries count.
 struct SegmentSpan {
   SegmentId segment;
-  std::optional<Zxid> end;  // Nothing for the newest segment, which counts to its last record.
-  // A member that is sent a snapshot goes on from there, wherever its log had ended.
+  // This is empty for the newest segment, which counts up to its last record.
+  std::optional<Zxid> end;
+  // A server that installs a snapshot continues from the snapshot's zxid, so its earlier log may
+  // end before `end`.
   bool may_end_early = false;
 };
 
-// Oldest first.
+// Returns the segments, oldest first.
 std::vector<SegmentId> list_segments(Disk& disk);
-// Nothing if there is no such file. Throws Damage.
+// Returns nothing if there is no such file. Throws DamageError.
 std::optional<SegmentHeader> read_segment_header(Disk& disk, const SegmentId& id);
-// Every segment, with the part of it that no later one cuts off.
+// Returns every segment, with the part of it that no later segment has truncated.
 std::vector<SegmentSpan> all_spans(const Directories& directories);
-// Those that hold the log after `zxid`, oldest first. None if the log does not go back that far.
+// Returns the spans that hold the log after `zxid`, oldest first. Returns none if the log does not
+// go back that far.
 std::vector<SegmentSpan> spans_after(const std::vector<SegmentId>& segments, Zxid zxid);
 
 }  // namespace covey::storage

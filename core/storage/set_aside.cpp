@@ -12,7 +12,7 @@ namespace covey::storage {
 namespace {
 
 constexpr std::string_view kSuffix = ".damaged";
-// The numbers in a file's own name are longer than this.
+// The numbers in a file's original name have more digits than this.
 constexpr std::size_t kMaxCopyDigits = 9;
 
 std::string name_of_copy(const std::string& name, std::size_t copy) {

@@ -12,14 +12,14 @@ namespace covey::storage {
 
 // Renames NAME to NAME.damaged or, if that exists, to NAME.2.damaged and so on.
 void set_aside(Disk& disk, const std::string& name);
-// Every snapshot and segment, durably.
+// Sets every snapshot and segment aside, durably.
 void set_history_aside(const Directories& directories);
 
 [[nodiscard]] bool is_set_aside(std::string_view name);
 [[nodiscard]] bool has_files_set_aside(const Directories& directories);
 
-// A read-only view in which the files that are set aside have their old names. Where several had
-// one name, the last to be set aside counts. With `with_current`, the other files show too.
+// Returns a read-only view in which the files that were set aside have their original names. If
+// several had the same name, the view shows the last. `with_current` shows the other files too.
 std::unique_ptr<Disk> view_of_files_set_aside(Disk& disk, bool with_current);
 
 }  // namespace covey::storage

@@ -35,9 +35,9 @@ SnapshotWriter::SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose)
       zxid_(zxid),
       draft_name_(text("snapshot.{}{}", purpose, kDraftSuffix)),
       file_(disk.create(draft_name_)) {
-  const Bytes head = header_block(FileKind::snapshot, encode(zxid));
-  file_->write(0, head);
-  size_ = head.size();
+  const Bytes header = header_block(FileKind::snapshot, encode(zxid));
+  file_->write(0, header);
+  size_ = header.size();
 }
 
 void SnapshotWriter::add(BytesView part) {

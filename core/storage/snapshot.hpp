@@ -1,5 +1,7 @@
 #pragma once
 
+// Snapshot files. A snapshot is a series of parts, whose contents tree/ encodes and decodes.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -13,17 +15,17 @@
 namespace covey::storage {
 
 std::string snapshot_name(Zxid zxid);
-// Oldest first.
+// Returns the snapshots' zxids, oldest first.
 std::vector<Zxid> list_snapshots(Disk& disk);
 
-// Writes a snapshot's parts, which are opaque here. Nothing counts until finish() returns.
+// Writes a snapshot as a draft. The snapshot exists only once finish() has returned.
 class SnapshotWriter {
  public:
-  // A writer replaces the unfinished work of any earlier one with the same `purpose`.
+  // The draft replaces any earlier draft with the same `purpose`.
   SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose);
 
   void add(BytesView part);
-  // It replaces any snapshot with the same zxid.
+  // Commits the draft, which replaces any snapshot with the same zxid.
   void finish();
 
  private:
@@ -36,20 +38,21 @@ class SnapshotWriter {
 };
 
 struct SnapshotCursor {
-  Zxid zxid{};               // Zero for the newest snapshot.
-  std::uint64_t offset = 0;  // Zero for its first part.
-  // Open from the first read on, so that the file may be purged or replaced meanwhile.
+  Zxid zxid{};               // Zero means the newest snapshot.
+  std::uint64_t offset = 0;  // Zero means the first part.
+  // The first read opens the file, so it may be purged or replaced during later reads.
   std::shared_ptr<BlockReader> file;
 };
 
 struct SnapshotReadResult {
-  Bytes bytes;  // Empty after the last part.
+  Bytes bytes;  // An empty part ends the snapshot.
   SnapshotCursor next;
 };
 
-// Nothing if the snapshot was purged before its first read. Throws Damage.
+// Reads one part. Returns nothing if the snapshot was purged before its first read. Throws
+// DamageError.
 std::optional<SnapshotReadResult> read_snapshot(Disk& disk, SnapshotCursor from);
-// Reads all of it, and returns what is wrong with it, if anything is.
+// Reads the whole snapshot, and returns the damage that it finds, if any.
 std::optional<DamageError> verify_snapshot(Disk& disk, Zxid zxid);
 
 }  // namespace covey::storage

@@ -8,13 +8,13 @@ namespace covey::storage {
 namespace {
 
 constexpr std::uint64_t kSlotBytes = 4 * kKiB;
-// With these, a record fits its slot.
+// These limits make a record fit its slot.
 constexpr std::size_t kMaxLocationBytes = kKiB;
 constexpr std::size_t kMaxPeers = 128;
 
 // This declaration is the format of a slot.
 struct WatermarksRecord {
-  std::uint64_t writes;  // The slot with more is the newer.
+  std::uint64_t writes;  // The slot with the higher count is the newer one.
   ServerId owner;
   bool standalone;
   EpochsRecord epochs;

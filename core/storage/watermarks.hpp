@@ -1,7 +1,8 @@
 #pragma once
 
-// What a server's other files are known to have held. A start that finds less has found damage, or
-// the wrong directory. The file is written behind the log, so no commit waits for it.
+// The watermarks record how far a server's other files are known to have reached. If a server finds
+// less at start, its files are damaged or it has the wrong directory. The watermarks are written
+// after the log, so no commit waits for them.
 
 #include <cstdint>
 #include <memory>
@@ -14,8 +15,8 @@
 
 namespace covey::storage {
 
-// A member's current epoch, and the last committed zxid on its disk. Neither ever goes back.
-// This declaration is part of the formats of the watermarks and of the peers.
+// A server's current epoch, and the last committed zxid on its disk. Neither ever decreases. This
+// declaration is part of the watermarks' format and of the peer protocol.
 struct DurablePosition {
   Epoch epoch{};
   Zxid zxid{};
@@ -33,27 +34,28 @@ struct PeerPosition {
 struct Watermarks {
   EpochsFile epochs;
   LogEnd log;
-  Zxid committed{};                 // At most log.synced.
-  std::string log_location;         // See log_location_of().
-  std::vector<PeerPosition> peers;  // One that comes back with less has an old copy of its disk.
+  Zxid committed{};          // This is at most log.synced.
+  std::string log_location;  // See log_location_of().
+  // A peer that returns with a lower position has an old copy of its disk.
+  std::vector<PeerPosition> peers;
 };
 
 inline constexpr const char* kWatermarksFileName = "watermarks";
 
-// Empty if the log is in the dataDir.
+// Returns the dataLogDir's path, or an empty string if the log is in the dataDir.
 std::string log_location_of(const Directories& directories);
 
-// Nothing if there is no such file. Throws Damage if neither of its copies is whole.
+// Returns nothing if there is no such file. Throws DamageError if neither slot is intact.
 std::optional<Watermarks> load_watermarks(Disk& disk);
 
-// The file has two slots, which are overwritten in turn, so a torn write spoils only one.
+// Writes the file's two slots in turn, so that a torn write spoils only one.
 class WatermarksWriter {
  public:
   explicit WatermarksWriter(Disk& disk) : disk_(disk) {}
 
   // The first call replaces the file.
   void write(const Watermarks& watermarks);
-  // So does the next one after this.
+  // Makes the next write() replace the file again.
   void close() { file_.reset(); }
 
  private:

@@ -1,5 +1,5 @@
-// What a Node does about a peer whose history is not its own. A member that holds committed writes
-// which the other side lacks never gives way by itself.
+// How a QuorumPeer treats a peer whose history conflicts with its own. A server that holds
+// committed writes which the other side lacks never discards them by itself.
 
 #include <algorithm>
 #include <utility>
@@ -29,7 +29,8 @@ std::optional<QuorumPeer::IgnoredPeer> QuorumPeer::reason_to_ignore(
   }
   const EpochHistory& epochs = local_.history().epochs();
   const Zxid last_write = epochs.last_write_through(epochs.last());
-  // Entries that are not known to be committed count too: the lost members may have known.
+  // Entries that are not known to be committed count as writes here, because the servers that were
+  // lost may have committed them.
   if (const auto [from, at] = status.recovery;
       at != Zxid{} && (serving_period_ || last_write > from) && !epochs.contains(at)) {
     const auto known = ignored_.find(peer);
@@ -40,7 +41,8 @@ std::optional<QuorumPeer::IgnoredPeer> QuorumPeer::reason_to_ignore(
         status,
         text("ignoring server {0}: `covey recover` cut its history after zxid {1:#x}, and this "
              "server {2} up to zxid {3:#x}. {4}To keep this server's history, move everything but "
-             "myid out of the directories of server {0}. To keep the recovered one, do that here",
+             "myid out of the directories of server {0}. To keep the recovered history, do that on "
+             "this server",
              raw(peer), raw(from),
              serving_period_ ? "is in a serving majority, with other writes" : "keeps writes",
              raw(own_writes),
@@ -49,30 +51,30 @@ std::optional<QuorumPeer::IgnoredPeer> QuorumPeer::reason_to_ignore(
   }
   if (const auto [from, at] = epochs.latest_recovery();
       at != Zxid{} && status.refused_recovery == at) {
-    return IgnoredPeer{status,
-                       text("server {} keeps writes up to zxid {:#x}, and refuses the history that "
-                            "`covey recover` cut after zxid {:#x}. Its log says what to do",
-                            raw(peer), raw(status.last_own_write), raw(from))};
+    return IgnoredPeer{
+        status, text("server {} keeps writes up to zxid {:#x}, and refuses the history that "
+                     "`covey recover` cut after zxid {:#x}. That server's log says what to do",
+                     raw(peer), raw(status.last_own_write), raw(from))};
   }
   return std::nullopt;
 }
 
 void QuorumPeer::record_status(ServerId peer, const PeerStatus& status) {
-  std::optional<IgnoredPeer> objection = reason_to_ignore(peer, status);
-  if (!objection) {
+  std::optional<IgnoredPeer> conflict = reason_to_ignore(peer, status);
+  if (!conflict) {
     peers_[peer] = status;
     ignored_.erase(peer);
     return;
   }
   IgnoredPeer& ignored = ignored_[peer];
-  if (ignored.reason != objection->reason) {
-    local_.logger().error("{}", objection->reason);
+  if (ignored.reason != conflict->reason) {
+    local_.logger().error("{}", conflict->reason);
   }
-  ignored = *std::move(objection);
+  ignored = *std::move(conflict);
   peers_.erase(peer);
 }
 
-// Our own history has changed since their statuses came.
+// Our own history may have changed since the statuses arrived, so each is judged again.
 void QuorumPeer::recheck_statuses() {
   std::vector<std::pair<ServerId, PeerStatus>> statuses(peers_.begin(), peers_.end());
   for (const auto& [peer, ignored] : ignored_) {
@@ -91,8 +93,8 @@ bool QuorumPeer::check_sync(ServerId leader, const StartSync& sync) {
   const Zxid last_write = history.epochs().last_write_through(history.delivered());
   if (last_write <= sync.common_zxid) {
     local_.logger().error(
-        "the leader's history lacks this server's `covey recover`, but none of its writes. This "
-        "server will be filled again");
+        "the leader's history lacks the `covey recover` that was run on this server, but has all "
+        "of this server's writes. The leader will rebuild this server");
     request_rebuild();
     return false;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// What a QuorumPeer asks of the replica that owns it: messages, disk work and delivery.
+
 #include <cstdint>
 #include <optional>
 #include <variant>
@@ -15,7 +17,7 @@ namespace covey::zab {
 
 using storage::LogEntry;
 
-// Makes `last` the end of the log.
+// Makes `last` the end of the log, to truncate it or to continue after a snapshot.
 struct RestartLog {
   Zxid last;
 };
@@ -23,11 +25,12 @@ struct RestartLog {
 struct StoreSnapshotPart {
   Zxid zxid;
   bool first;
-  Bytes bytes;  // Empty after the last part.
+  Bytes bytes;  // An empty part ends the snapshot.
 };
 
-// Marks the snapshots and the log as not to be used again. Until DiscardHistory, nothing else is
-// stored, not even Epochs: the promises of a member without a history count for nothing.
+// Marks the snapshots and the log as invalid, so that they are never replayed. Nothing else is
+// stored until DiscardHistory, not even Epochs, because an epoch that a server without a history
+// has accepted counts for nothing.
 struct InvalidateHistory {};
 
 // Sets every snapshot and the whole log aside, and starts an empty log.
@@ -36,33 +39,34 @@ struct DiscardHistory {};
 using StoreRequest = std::variant<LogEntry, storage::Epochs, RestartLog, StoreSnapshotPart,
                                   InvalidateHistory, DiscardHistory>;
 
-// Matches a read with its answer.
+// Matches a disk read with its result.
 enum class DiskReadId : std::uint64_t {};
 
-// Takes a Node's effects. No call may block, or call back into the node.
+// Receives a QuorumPeer's effects. No method may block, or call back into the QuorumPeer.
 class EffectSink {
  public:
   virtual ~EffectSink() = default;
 
   // A link delivers in order, and loses messages only by going down.
   virtual void send(ServerId peer, const Message& message) = 0;
-  // Closes the link. The node has already forgotten it.
+  // Closes the link. The QuorumPeer has already forgotten it.
   virtual void disconnect(ServerId peer) = 0;
 
-  // Each must be durable before the next one can be. Report progress to Node::stored().
+  // Stores must become durable in the order of these calls. Report them to QuorumPeer::stored().
   virtual void store(StoreRequest store) = 0;
-  // Answer with Node::log_read() and Node::snapshot_read().
+  // Pass the results to QuorumPeer::log_read() and QuorumPeer::snapshot_read().
   virtual void read_log(DiskReadId id, const storage::LogCursor& from, Zxid through) = 0;
   virtual void read_snapshot(DiskReadId id, const storage::SnapshotCursor& from) = 0;
 
-  // Each committed entry, once and in order.
+  // Is called once for each committed entry, in order.
   virtual void deliver(const LogEntry& entry) = 0;
-  // Once its empty last part arrives, the snapshot replaces all that has been delivered, and this
-  // returns the history that it holds. If it is not a whole state, it replaces nothing.
+  // When the empty last part arrives, the snapshot replaces all that has been delivered, and this
+  // returns the snapshot's history. A snapshot that is not a complete state replaces nothing.
   virtual std::optional<History> install_snapshot_part(const SnapshotPart& part, bool first) = 0;
-  // A follower found this snapshot wrong, though its checksums are right.
+  // A follower found the contents of this snapshot wrong, although its checksums are right.
   virtual void snapshot_rejected(Zxid zxid) = 0;
-  // Answers Node::confirm(), after delivering all that the leader had proposed when it was asked.
+  // Answers QuorumPeer::request_read_index(). All that the leader had proposed when it received the
+  // request has been delivered by now.
   virtual void read_index_reached(std::uint64_t number) = 0;
 };
 

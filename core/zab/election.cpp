@@ -33,8 +33,9 @@ bool can_accept_epoch(const DurableState& voter, Epoch epoch, ServerId leader) {
          (epoch == voter.epochs.accepted && voter.epochs.accepted_leader == leader);
 }
 
-bool has_enough_votes(const LocalState& candidate, const std::function<bool(ServerId)>& backs) {
-  const auto agrees = [&](ServerId id) { return id == candidate.options().id || backs(id); };
+bool has_enough_votes(const LocalState& candidate,
+                      const std::function<bool(ServerId)>& votes_for_it) {
+  const auto agrees = [&](ServerId id) { return id == candidate.options().id || votes_for_it(id); };
   return needs_every_voter(candidate.state()) ? candidate.joint_config().all_agree(agrees)
                                               : candidate.joint_config().reached_by_quorum(agrees);
 }
@@ -116,14 +117,15 @@ Epoch Election::next_epoch() const {
 }
 
 std::string Election::no_leader_reason() const {
-  const bool all_blank = all_are_uninitialized();
-  if (all_blank && !local_.may_bootstrap()) {
+  const bool all_uninitialized = all_are_uninitialized();
+  if (all_uninitialized && !local_.may_bootstrap()) {
     return local_.options().no_bootstrap_before == kNever
                ? "this server is empty, and bootstrapEnabled=false forbids a new cluster. It waits "
-                 "for a leader to fill it"
+                 "for a leader to send it the data"
                : "this server is empty, and waits to hear whether a cluster exists";
   }
-  const bool needs_all = all_blank || (!self_.is_uninitialized() && needs_every_voter(self_));
+  const bool needs_all =
+      all_uninitialized || (!self_.is_uninitialized() && needs_every_voter(self_));
   const std::vector<ServerId>& voters = local_.joint_config().front().voters;
   std::string missing;
   for (const ServerId id : voters) {
@@ -134,19 +136,18 @@ std::string Election::no_leader_reason() const {
     }
     const PeerStatus status = id == id_ ? PeerStatus{self_} : peer->second;
     if (status.role == Role::stalled) {
-      missing +=
-          text("; server {} {}", raw(id),
-               status.withdrawn ? "takes no part, as its log explains" : "has a stalled disk");
+      missing += text("; server {} {}", raw(id),
+                      status.withdrawn ? "takes no part (its log says why)" : "has a stalled disk");
     } else if (!needs_all &&
                (status.state.epochs.rebuilding || status.state.epochs.cluster == ClusterId{})) {
       missing += text("; server {} has lost its data and cannot vote", raw(id));
-    } else if (all_blank && status.state.epochs.seed != self_.epochs.seed) {
+    } else if (all_uninitialized && status.state.epochs.seed != self_.epochs.seed) {
       missing += text("; only one of servers {} and {} has been given the backup or import",
                       raw(id_), raw(id));
     }
   }
   return needs_all ? text("a new {} forms once all {} voters are present{}",
-                          all_blank ? "cluster" : "ensemble", voters.size(), missing)
+                          all_uninitialized ? "cluster" : "ensemble", voters.size(), missing)
                    : text("a leader needs {} of the {} voters{}", (voters.size() / 2) + 1,
                           voters.size(), missing);
 }

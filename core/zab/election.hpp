@@ -1,7 +1,8 @@
 #pragma once
 
-// The election only finds a leader that is likely to succeed. Safety comes from the promises that
-// this leader then collects (leading.hpp), so stale statuses cost time and nothing else.
+// Leader election, the counterpart of ZooKeeper's FastLeaderElection. It only finds a candidate
+// that is likely to succeed. Safety comes from the AckEpoch messages that the candidate then
+// collects (leader.hpp), so a stale PeerStatus costs only time.
 
 #include <functional>
 #include <optional>
@@ -11,19 +12,21 @@
 
 namespace covey::zab {
 
-// Whether a voter's promise may count for this candidate. Blank members back only each other,
-// and a rebuilding member, which may have forgotten a promise or a write, backs only a forced one.
+// Whether the voter's vote and AckEpoch may count for this candidate. Uninitialized servers vote
+// only for each other, or for a forced candidate. A rebuilding server may have forgotten an
+// accepted epoch or a write, so it votes only for a forced candidate.
 bool can_vote_for(const DurableState& voter, const DurableState& candidate);
-// Whether it may still help this leader to establish this epoch.
+// Whether the voter may still accept this epoch from this leader.
 bool can_accept_epoch(const DurableState& voter, Epoch epoch, ServerId leader);
-// Founding a cluster takes every voter: a majority could be one wiped member and one unused one.
-// So does making an ensemble of a single server.
+// Whether a quorum votes for the candidate. Bootstrapping a cluster needs every voter, because a
+// majority could be one wiped server and one unused server. Turning a standalone server into an
+// ensemble needs every voter too.
 bool has_enough_votes(const LocalState& candidate, const std::function<bool(ServerId peer)>& backs);
-// Both have data, and from different clusters or seeds.
+// Whether both servers have data, and their data comes from different clusters or seeds.
 bool is_foreign(const DurableState& one, const DurableState& other);
 
-// What a member without a leader makes of its peers' statuses. Observers vote too, because only the
-// candidate is sure to know who the voters are.
+// Decides what a looking server does, given its peers' statuses. Observers vote too, because only
+// the candidate is sure to know who the voters are.
 class Election {
  public:
   Election(const LocalState& member, const PeerStatuses& peers, ServerId own_transferee = kNoServer)
@@ -33,21 +36,22 @@ class Election {
         peers_(peers),
         own_transferee_(own_transferee) {}
 
-  // A peer that leads, or else one that campaigns and can be backed.
+  // Returns a peer that is leading, or else a candidate that this server can vote for.
   [[nodiscard]] std::optional<ServerId> leader_to_join() const;
+  // Whether enough looking peers could vote for this server.
   [[nodiscard]] bool is_electable() const { return has_votes(std::nullopt); }
-  // The heir of a leader that has just resigned, or else the electable member with the best
-  // history; kNoServer if there is none.
+  // Returns the transferee of a leader that has just resigned, or else the electable server with
+  // the latest history. Returns kNoServer if there is neither.
   [[nodiscard]] ServerId vote() const;
   [[nodiscard]] bool is_won() const { return vote() == id_ && has_votes(id_); }
   [[nodiscard]] Epoch next_epoch() const;
-  // For the operator: what is missing for a quorum.
+  // Tells the operator what is missing for a quorum.
   [[nodiscard]] std::string no_leader_reason() const;
 
  private:
   [[nodiscard]] ServerId transferee() const;
   [[nodiscard]] bool all_are_uninitialized() const;
-  // Any one voter can keep a cluster from being founded.
+  // Is stricter than can_vote_for(): any one voter can veto the bootstrap of a cluster.
   [[nodiscard]] bool would_vote_for(const DurableState& candidate) const;
   [[nodiscard]] bool has_votes(std::optional<ServerId> voting_for) const;
 

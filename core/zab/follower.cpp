@@ -4,16 +4,17 @@
 
 namespace covey::zab {
 
-Follower::Follower(LocalState& member, ServerId leader, const PeerStatus& its_status)
-    : local_(member), leader_(leader), epoch_(its_status.state.epochs.accepted) {
-  // Every voter stored the id before the first commit, so one without it has lost its disk.
-  const storage::Epochs& its = its_status.state.epochs;
-  if ((its_status.role == Role::leading || its.forced) &&
-      member.state().epochs.cluster != its.cluster) {
-    member.adopt_cluster(its);
+Follower::Follower(LocalState& member, ServerId leader, const PeerStatus& leader_status)
+    : local_(member), leader_(leader), epoch_(leader_status.state.epochs.accepted) {
+  // Every voter stored the cluster's id before the first commit. A server that lacks the id has
+  // therefore lost leader_epochs disk.
+  const storage::Epochs& leader_epochs = leader_status.state.epochs;
+  if ((leader_status.role == Role::leading || leader_epochs.forced) &&
+      member.state().epochs.cluster != leader_epochs.cluster) {
+    member.adopt_cluster(leader_epochs);
   }
   if (member.state().epochs.forced) {
-    member.clear_forced();  // A leader's history is about to replace the chosen one.
+    member.clear_forced();  // The leader's history is about to replace the forced one.
   }
   awaited_store_ = member.accept_epoch(epoch_, leader);
 }
@@ -30,11 +31,11 @@ void Follower::send(decltype(ToLeader::message) message) const {
   local_.effects().send(leader_, ToLeader{epoch_, std::move(message)});
 }
 
-bool Follower::handle(const Bootstrap& found) {
+bool Follower::handle(const Bootstrap& bootstrap) {
   if (phase_ != Phase::awaiting_sync || !local_.state().is_uninitialized()) {
     return false;
   }
-  awaited_store_ = local_.set_cluster_id(found.cluster);
+  awaited_store_ = local_.set_cluster_id(bootstrap.cluster);
   phase_ = Phase::storing_accepted_epoch;
   return true;
 }
@@ -62,12 +63,12 @@ bool Follower::handle(const SnapshotPart& part) {
   if (phase_ != Phase::receiving_snapshot || part.zxid <= local_.history().last()) {
     return false;
   }
-  const std::optional<StoreSequence> receipt = local_.store_snapshot_part(part);
-  if (!receipt) {
+  const std::optional<StoreSequence> sequence = local_.store_snapshot_part(part);
+  if (!sequence) {
     return false;
   }
   ++parts_received_;
-  unstored_parts_.push_back(*receipt);
+  unstored_parts_.push_back(*sequence);
   if (part.bytes.empty()) {
     phase_ = Phase::catching_up;
   }
@@ -83,13 +84,13 @@ bool Follower::handle(const Proposal& proposal) {
   return true;
 }
 
-bool Follower::handle(const Commit& progress) {
-  last_commit_ = progress;
+bool Follower::handle(const Commit& commit) {
+  last_commit_ = commit;
   return true;
 }
 
-bool Follower::handle(const ReadIndexResponse& confirmed) {
-  read_index_responses_.push_back(confirmed);
+bool Follower::handle(const ReadIndexResponse& response) {
+  read_index_responses_.push_back(response);
   return true;
 }
 

@@ -7,38 +7,38 @@
 
 namespace covey::zab {
 
-// Follows one leader through one epoch, over one link.
+// The role of a follower or observer. It follows one leader through one epoch, over one link.
 class Follower {
  public:
-  Follower(LocalState& member, ServerId leader, const PeerStatus& its_status);
+  Follower(LocalState& member, ServerId leader, const PeerStatus& leader_status);
 
   [[nodiscard]] ServerId leader() const { return leader_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }
-  // It has stored and delivered all that the leader had proposed when it joined.
+  // Whether this server has stored and delivered all that the leader had proposed when it joined.
   [[nodiscard]] bool has_caught_up() const;
 
-  // False if the message is out of turn, or cannot be used.
+  // Returns false if the message is unexpected in this phase, or cannot be used.
   bool receive(const ToFollower& message);
   void send(decltype(ToLeader::message) message) const;
   void advance();
 
  private:
-  // Each phase ends with a message from the leader, or once awaited_store_ is durable.
+  // Each phase ends with a message from the leader, or when awaited_store_ becomes durable.
   enum class Phase : std::uint8_t {
     storing_accepted_epoch,
     awaiting_sync,
     receiving_snapshot,
     catching_up,
-    storing_current_epoch,  // The new current epoch is stored after the history, never before it.
+    storing_current_epoch,  // The current epoch is stored only after the history.
     synced,
   };
 
-  bool handle(const Bootstrap& found);
+  bool handle(const Bootstrap& bootstrap);
   bool handle(const StartSync& sync);
   bool handle(const SnapshotPart& part);
   bool handle(const Proposal& proposal);
-  bool handle(const Commit& progress);
-  bool handle(const ReadIndexResponse& confirmed);
+  bool handle(const Commit& commit);
+  bool handle(const ReadIndexResponse& response);
   void step_phase();
   void acknowledge();
 

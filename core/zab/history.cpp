@@ -17,7 +17,7 @@ const LogEntry* History::entry_after(Zxid zxid) const {
 
 void History::append(LogEntry entry) {
   check(entry.previous() == last(), "a history has no gaps");
-  // The owner begins each payload with the time.
+  // The replica begins each payload with the leader's time.
   epochs_.extend(entry.last(), decode<std::uint64_t>(entry.payload()).value_or(0));
   recorded_commit_ = std::max(recorded_commit_, entry.committed());
   if (!entry.new_voters().empty()) {
@@ -35,7 +35,7 @@ void History::truncate(Zxid last) {
   }
   epochs_.truncate(last);
   recorded_commit_ = recent_.empty() ? base_ : std::max(base_, recent_.back().committed());
-  std::erase_if(joint_config_, [last](const VoterConfig& roll) { return roll.zxid > last; });
+  std::erase_if(joint_config_, [last](const VoterConfig& config) { return config.zxid > last; });
 }
 
 const LogEntry* History::deliver_next(Zxid committed) {

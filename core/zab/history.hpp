@@ -12,43 +12,45 @@
 
 namespace covey::zab {
 
-// The shape of the whole log, and its newest entries.
+// What Zab knows of the log: where it begins and ends, its epochs, its voters, and the newest
+// entries, which are kept in memory like ZooKeeper's committedLog.
 class History {
  public:
-  // An empty log that follows a snapshot.
-  History(EpochHistory epochs, VoterConfig roll)
+  // Makes an empty log that follows a snapshot.
+  History(EpochHistory epochs, VoterConfig config)
       : base_(epochs.last()),
         delivered_(base_),
         recorded_commit_(base_),
-        joint_config_{std::move(roll)},
+        joint_config_{std::move(config)},
         epochs_(std::move(epochs)) {}
-  History(Zxid base, VoterConfig roll) : History(EpochHistory(base), std::move(roll)) {}
+  History(Zxid base, VoterConfig config) : History(EpochHistory(base), std::move(config)) {}
 
-  // Whatever comes up to here is only in snapshots.
+  // Transactions up to this zxid are only in snapshots.
   [[nodiscard]] Zxid base() const { return base_; }
   [[nodiscard]] Zxid last() const { return epochs_.last(); }
   [[nodiscard]] Zxid delivered() const { return delivered_; }
-  // What the log itself shows to be committed, and so all that a restart would know.
+  // The last zxid that the log itself shows to be committed. A restart would know no more than
+  // this.
   [[nodiscard]] Zxid recorded_commit() const { return recorded_commit_; }
   [[nodiscard]] const JointConfig& joint_config() const { return joint_config_; }
-  // Whatever comes after this is in memory.
+  // Entries after this zxid are in memory.
   [[nodiscard]] Zxid evicted() const {
     return recent_.empty() ? last() : recent_.front().previous();
   }
 
   [[nodiscard]] const EpochHistory& epochs() const { return epochs_; }
-  // Null if it is not in memory, or does not exist yet.
+  // Returns null if the entry is not in memory, or does not exist yet.
   [[nodiscard]] const storage::LogEntry* entry_after(Zxid zxid) const;
 
   void append(storage::LogEntry entry);
   void truncate(Zxid last);
-  // The next entry up to `committed`, which then counts as delivered; null if there is none.
+  // Returns the next entry up to `committed` and counts it as delivered, or returns null.
   const storage::LogEntry* deliver_next(Zxid committed);
-  // Drops delivered entries up to `durable` from memory, until `kept_bytes` are left.
+  // Drops delivered entries up to `durable` from memory, until only `kept_bytes` are left.
   void evict(Zxid durable, std::size_t kept_bytes);
   void purged_through(Zxid zxid) { base_ = std::max(base_, zxid); }
-  // For the owner, whose state may say more than the entries that led to it.
-  void set_committed_config(VoterConfig roll) { joint_config_.front() = std::move(roll); }
+  // Lets the replica correct the voters, since its tree may know more than the entries show.
+  void set_committed_config(VoterConfig config) { joint_config_.front() = std::move(config); }
 
  private:
   Zxid base_;

@@ -73,21 +73,22 @@ std::optional<std::string_view> Leader::reason_to_resign(const PeerStatuses& pee
     const bool has_quorum = reached_by_quorum(true, [](const Learner&) { return true; });
     return has_quorum ? std::nullopt : std::optional("it has lost its quorum");
   }
-  // Zab's discovery. A leader never fetches history: it gives way to the member that has it.
+  // In the paper's discovery phase the leader fetches the latest history. This leader resigns
+  // instead, and the server that has that history is elected.
   if (std::ranges::any_of(learners_, [this](const auto& each) {
-        const DurableState& profile = each.second.ack_epoch.state;
-        return profile.epochs.current != epoch_ && profile.position() > initial_state_.position();
+        const DurableState& state = each.second.ack_epoch.state;
+        return state.epochs.current != epoch_ && state.position() > initial_state_.position();
       })) {
     return "a follower has a later history";
   }
-  // Such a voter could not join until the epoch is established, and may be needed to make that
-  // quick.
+  // Such a voter could not ack_epoch until the epoch is established, and its help may be needed to
+  // establish the epoch quickly.
   if (std::ranges::any_of(peers, [this](const auto& each) {
         const PeerStatus& peer = each.second;
         return peer.role == Role::looking && can_vote_for(peer.state, local_.state()) &&
                !can_accept_epoch(peer.state, epoch_, local_.options().id);
       })) {
-    return "a voter has promised this epoch to a rival that gave up";
+    return "a voter has accepted this epoch from another candidate";
   }
   return has_supporters(peers) ? std::nullopt : std::optional("too few voters support it");
 }
@@ -103,25 +104,24 @@ bool Leader::has_supporters(const PeerStatuses& peers) const {
 }
 
 BytesView Leader::receive(ServerId peer, const ToLeader& message) {
-  if (const auto* join = std::get_if<AckEpoch>(&message.message)) {
+  if (const auto* ack_epoch = std::get_if<AckEpoch>(&message.message)) {
     Learner& learner = learners_[peer];
-    learner.ack_epoch = *join;
+    learner.ack_epoch = *ack_epoch;
     round_wanted_ = round_ + 1;
-    learner.admission_round = join->state.epochs.rebuilding ? round_wanted_ : 0;
+    learner.admission_round = ack_epoch->state.epochs.rebuilding ? round_wanted_ : 0;
   }
   const auto learner = learners_.find(peer);
   if (learner == learners_.end()) {
     return {};
   }
   BytesView requests;
-  std::visit(
-      Overloaded{
-          [](const AckEpoch&) {},
-          [&](const Ack& ack) { record_ack(learner->second, ack); },
-          [&](const ReadIndexRequest& question) { request_read_index(peer, question.number); },
-          [&](const ForwardedRequests& forward) { requests = forward.requests; },
-      },
-      message.message);
+  std::visit(Overloaded{
+                 [](const AckEpoch&) {},
+                 [&](const Ack& ack) { record_ack(learner->second, ack); },
+                 [&](const ReadIndexRequest& request) { request_read_index(peer, request.number); },
+                 [&](const ForwardedRequests& forward) { requests = forward.requests; },
+             },
+             message.message);
   return is_established() ? requests : BytesView{};
 }
 
@@ -138,7 +138,7 @@ void Leader::record_ack(Learner& learner, const Ack& ack) const {
 void Leader::remove_learner(ServerId peer) {
   learners_.erase(peer);
   std::erase_if(pending_read_indexes_,
-                [peer](const PendingReadIndex& question) { return question.requester == peer; });
+                [peer](const PendingReadIndex& request) { return request.requester == peer; });
 }
 
 std::optional<std::pair<ServerId, Replicator*>> Leader::replicator_awaiting(DiskReadId id) {
@@ -179,26 +179,27 @@ std::vector<ServerId> Leader::advance() {
   if (is_established()) {
     commit();
   }
-  std::vector<ServerId> unfed;
+  std::vector<ServerId> stranded;
   for (auto& [id, learner] : learners_) {
     if (learner.ends_inside_entry || !update_learner(id, learner)) {
-      unfed.push_back(id);
+      stranded.push_back(id);
     }
   }
   if (!pending_read_indexes_.empty()) {
     answer_read_indexes();
   }
-  return unfed;
+  return stranded;
 }
 
-bool Leader::is_phase_complete(const std::function<bool(const Learner&)>& backs) const {
+bool Leader::is_phase_complete(const std::function<bool(const Learner&)>& has_finished) const {
   return local_.is_durable(awaited_store_) &&
-         has_enough_votes(local_, [&](ServerId id) { return value_of(id, true, backs); });
+         has_enough_votes(local_, [&](ServerId id) { return value_of(id, true, has_finished); });
 }
 
 void Leader::discover() {
-  // A promise is lost with its disk, so those that count must all be held at one moment:
-  // each has to answer a round that began after the last of them arrived.
+  // A server that loses its disk forgets the epoch that it accepted. So the whole quorum must hold
+  // the epoch at one moment: each server has to answer a round that began after the last AckEpoch
+  // arrived.
   if (!is_phase_complete([this](const Learner& learner) {
         return can_vote_for(learner.ack_epoch.state, local_.state()) && learner.ack.round == round_;
       })) {
@@ -208,7 +209,8 @@ void Leader::discover() {
     synchronise();
     return;
   }
-  // Every voter is blank and has promised, so no earlier attempt can ever use its own id.
+  // Every voter is uninitialized and has accepted this epoch. No earlier attempt to bootstrap can
+  // therefore ever use the cluster id that it chose.
   awaited_store_ = local_.set_cluster_id(ClusterId{local_.random() | 1U});
   phase_ = Phase::bootstrapping;
 }
@@ -218,7 +220,8 @@ void Leader::synchronise() {
   phase_ = Phase::synchronising;
 }
 
-// Once anything more commits, this member's history is no longer sure to be the latest.
+// The forced flag is cleared on disk before anything commits. After a commit, this server's history
+// is no longer sure to be the latest.
 void Leader::establish() {
   if (local_.state().epochs.forced) {
     awaited_store_ = local_.clear_forced();
@@ -228,8 +231,8 @@ void Leader::establish() {
   phase_ = Phase::established;
 }
 
-// Its own copy counts like any other: only once it is durable. A change of voters that commits
-// here changes the quorum for what follows it, so this goes on until nothing more commits.
+// The leader's own copy counts only once it is durable, like a follower's. A committed change of
+// voters changes the quorum for later entries, so the loop runs until nothing more commits.
 void Leader::commit() {
   do {
     local_.deliver_through(committed_);
@@ -250,9 +253,9 @@ bool Leader::has_our_cluster_id(const Learner& learner) const {
 
 void Leader::begin_round() {
   round_ = round_wanted_;
-  for (auto question = pending_read_indexes_.rbegin();
-       question != pending_read_indexes_.rend() && !question->read_index; ++question) {
-    question->read_index = local_.history().last();
+  for (auto request = pending_read_indexes_.rbegin();
+       request != pending_read_indexes_.rend() && !request->read_index; ++request) {
+    request->read_index = local_.history().last();
   }
 }
 
@@ -261,26 +264,27 @@ bool Leader::update_learner(ServerId id, Learner& learner) {
       !std::exchange(learner.bootstrap_sent, true)) {
     local_.effects().send(id, ToFollower{epoch_, Bootstrap{local_.state().epochs.cluster}});
   }
-  // An attempt to found a cluster may yet be forgotten by every voter, and made again under a new
-  // id. Anyone else who had entered it would be left behind.
+  // Every voter may yet forget an attempt to bootstrap, and repeat it with a new cluster id. An
+  // observer that had joined the first attempt would be left behind, so observers wait longer.
   const Phase earliest =
       local_.joint_config().has_voter(id) ? Phase::synchronising : Phase::established;
-  // A member that lost its disk may have promised a later epoch, or acknowledged writes that a
-  // deposed leader lacks. So it is filled only once a quorum without it has confirmed this one.
+  // A server that lost its disk may have accepted a later epoch, or acknowledged writes that a
+  // deposed leader lacks. So it is synchronised only after a quorum of the other servers has
+  // confirmed this leader.
   if (phase_ >= earliest && !learner.replicator && has_our_cluster_id(learner) &&
       learner.admission_round <= confirmed_round()) {
     learner.replicator.emplace(local_, id, learner.ack_epoch);
   }
-  Commit progress{.round = round_};
+  Commit commit{.round = round_};
   if (learner.replicator) {
     if (!learner.replicator->send_more(learner.ack)) {
       return false;
     }
-    progress.committed = std::min(committed_, learner.replicator->sent());
+    commit.committed = std::min(committed_, learner.replicator->sent());
   }
-  if (progress != learner.last_commit_sent) {
-    local_.effects().send(id, ToFollower{epoch_, progress});
-    learner.last_commit_sent = progress;
+  if (commit != learner.last_commit_sent) {
+    local_.effects().send(id, ToFollower{epoch_, commit});
+    learner.last_commit_sent = commit;
   }
   return true;
 }
@@ -288,15 +292,15 @@ bool Leader::update_learner(ServerId id, Learner& learner) {
 void Leader::answer_read_indexes() {
   const std::uint64_t confirmed = confirmed_round();
   for (; !pending_read_indexes_.empty(); pending_read_indexes_.pop_front()) {
-    const PendingReadIndex& question = pending_read_indexes_.front();
-    if (question.round > confirmed || question.read_index > committed_) {
+    const PendingReadIndex& request = pending_read_indexes_.front();
+    if (request.round > confirmed || request.read_index > committed_) {
       return;
     }
-    if (question.requester == local_.options().id) {
-      local_.effects().read_index_reached(question.number);
+    if (request.requester == local_.options().id) {
+      local_.effects().read_index_reached(request.number);
     } else {
-      local_.effects().send(question.requester,
-                            ToFollower{epoch_, ReadIndexResponse{question.number, committed_}});
+      local_.effects().send(request.requester,
+                            ToFollower{epoch_, ReadIndexResponse{request.number, committed_}});
     }
   }
 }

@@ -14,35 +14,38 @@
 
 namespace covey::zab {
 
+// A learner is a follower or an observer, as in ZooKeeper.
 struct LearnerState {
   ServerId id;
   bool is_voter;
   bool synced;
-  std::uint64_t lag;  // The transactions of the latest epoch that are not on its disk yet.
+  // This many transactions of the latest epoch are not on the learner's disk yet.
+  std::uint64_t lag;
 };
 
-// Leads one epoch: collects promises, gives a quorum its history, and then broadcasts.
+// The role of the leader, and of a candidate, for one epoch. It runs Zab's three phases: discovery,
+// synchronisation and broadcast.
 class Leader {
  public:
   Leader(LocalState& member, Epoch epoch);
 
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] bool is_established() const { return phase_ == Phase::established; }
-  // Whether a majority of these servers is in sync with it.
+  // Whether a majority of these servers is in sync with this leader.
   [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
   [[nodiscard]] std::vector<LearnerState> learners() const;
   [[nodiscard]] bool has_sent_all_to(ServerId id) const;
   [[nodiscard]] std::optional<std::string_view> reason_to_resign(const PeerStatuses& peers) const;
 
-  // Returns the requests of a Forward that the owner should decide on.
+  // If the message is ForwardedRequests, returns the requests for the replica to decide on.
   BytesView receive(ServerId peer, const ToLeader& message);
   void remove_learner(ServerId peer);
-  // The follower that waits for this read, and its feed.
+  // Returns the learner that waits for this disk read, and its replicator.
   std::optional<std::pair<ServerId, Replicator*>> replicator_awaiting(DiskReadId id);
 
   void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
   void request_read_index(ServerId requester, std::uint64_t number);
-  // Returns the followers that cannot be fed, and must be hung up on.
+  // Returns the learners whose logs this leader cannot continue. They must be disconnected.
   std::vector<ServerId> advance();
 
  private:
@@ -53,8 +56,9 @@ class Leader {
     Ack ack;
     Commit last_commit_sent;
     bool bootstrap_sent = false;
-    bool ends_inside_entry = false;     // So its log is not a copy of ours.
-    std::uint64_t admission_round = 0;  // Only for one that is rebuilding.
+    bool ends_inside_entry = false;  // If so, its log is not a copy of ours.
+    // A rebuilding learner waits until a quorum has answered this round.
+    std::uint64_t admission_round = 0;
     std::optional<Replicator> replicator;
   };
 
@@ -62,10 +66,11 @@ class Leader {
     ServerId requester;
     std::uint64_t number;
     std::uint64_t round;
-    std::optional<Zxid> read_index;  // Set at the end of the turn, once its proposals are in.
+    // This is set at the end of the turn, after the turn's proposals.
+    std::optional<Zxid> read_index;
   };
 
-  // `own` for the leader itself, and the least value for a server that does not count.
+  // Returns `own` for the leader itself, and the lowest value for a server that does not count.
   template <typename Value, typename Projection>
   [[nodiscard]] Value value_of(ServerId id, Value own, const Projection& of_learner) const;
   template <typename Value, typename Projection>
@@ -73,8 +78,9 @@ class Leader {
   [[nodiscard]] std::uint64_t confirmed_round() const;
   [[nodiscard]] bool has_supporters(const PeerStatuses& peers) const;
 
-  // Each phase ends once the leader's own part is durable and enough learners have done theirs.
-  [[nodiscard]] bool is_phase_complete(const std::function<bool(const Learner&)>& backs) const;
+  // A phase is complete once the leader's own store is durable and enough learners have finished.
+  [[nodiscard]] bool is_phase_complete(
+      const std::function<bool(const Learner&)>& has_finished) const;
   [[nodiscard]] bool has_our_cluster_id(const Learner& learner) const;
 
   void record_ack(Learner& learner, const Ack& ack) const;
@@ -90,9 +96,10 @@ class Leader {
   Epoch epoch_;
   DurableState initial_state_;
   Phase phase_ = Phase::discovering;
-  StoreSequence awaited_store_;  // Its own part in the present phase.
+  StoreSequence awaited_store_;  // This is the leader's own store for the current phase.
   std::map<ServerId, Learner> learners_;
   Zxid committed_;
+  // A round is one exchange of Commit and Ack. A quorum that answers it confirms the leader.
   std::uint64_t round_ = 0;
   std::uint64_t round_wanted_ = 0;
   std::deque<PendingReadIndex> pending_read_indexes_;

@@ -7,19 +7,20 @@
 
 namespace covey::zab {
 
-LocalState::LocalState(PeerOptions config, EffectSink& host, const storage::Epochs& epochs,
+LocalState::LocalState(PeerOptions options, EffectSink& effects, const storage::Epochs& epochs,
                        History history, Entropy entropy, Logger logger)
-    : options_(config),
-      effects_(host),
+    : options_(options),
+      effects_(effects),
       entropy_(std::move(entropy)),
       logger_(std::move(logger)),
       epochs_(epochs),
       history_(std::move(history)),
-      is_invalidated_(config.starts_invalidated),
+      is_invalidated_(options.starts_invalidated),
       durable_(history_.last()) {}
 
 AckEpoch LocalState::make_ack_epoch() const {
-  // Its uncommitted entries, and so the place where two histories part, are rarely further back.
+  // Two histories diverge among the uncommitted entries, which are rarely more epochs back than
+  // this.
   constexpr std::size_t kEpochsCompared = 64;
   return {state(),
           {},
@@ -29,7 +30,7 @@ AckEpoch LocalState::make_ack_epoch() const {
 }
 
 StoreSequence LocalState::accept_epoch(Epoch epoch, ServerId leader) {
-  check(epoch >= epochs_.accepted, "a promise is never taken back");
+  check(epoch >= epochs_.accepted, "the accepted epoch never decreases");
   epochs_.accepted = epoch;
   epochs_.accepted_leader = leader;
   return store(epochs_);
@@ -40,9 +41,9 @@ StoreSequence LocalState::set_cluster_id(ClusterId cluster) {
   return store(epochs_);
 }
 
-void LocalState::adopt_cluster(const storage::Epochs& leaders) {
-  epochs_.cluster = leaders.cluster;
-  epochs_.seed = leaders.seed;
+void LocalState::adopt_cluster(const storage::Epochs& leader_epochs) {
+  epochs_.cluster = leader_epochs.cluster;
+  epochs_.seed = leader_epochs.seed;
   epochs_.start_rebuilding();
   store(epochs_);
 }
@@ -50,11 +51,11 @@ void LocalState::adopt_cluster(const storage::Epochs& leaders) {
 StoreSequence LocalState::set_current_epoch() {
   epochs_.current = epochs_.accepted;
   const bool was_rebuilding = std::exchange(epochs_.rebuilding, false);
-  const StoreSequence receipt = store(epochs_);
+  const StoreSequence sequence = store(epochs_);
   if (was_rebuilding) {
-    rebuilt_ = receipt;
+    rebuilt_ = sequence;
   }
-  return receipt;
+  return sequence;
 }
 
 StoreSequence LocalState::clear_forced() {
@@ -75,7 +76,7 @@ void LocalState::start_rebuilding(VoterConfig configured) {
 
 void LocalState::discard_invalidated_files() {
   if (std::exchange(is_invalidated_, false)) {
-    logger_.warning("setting this server's files aside, for the leader to fill it");
+    logger_.warning("setting this server's files aside, so that the leader can rebuild it");
     store(DiscardHistory{});
   }
 }
@@ -99,7 +100,8 @@ void LocalState::truncate_for_sync(Zxid keep) {
   ++sync_counts_.trunc;
   logger_.info("dropping the uncommitted proposals after zxid {:#x}", raw(keep));
   history_.truncate(keep);
-  std::ranges::fill(pending_stores_, durable_ = keep);  // It joined only once its log was durable.
+  // The log was durable before AckEpoch was sent.
+  std::ranges::fill(pending_stores_, durable_ = keep);
   store(RestartLog{keep});
 }
 
@@ -118,17 +120,18 @@ std::optional<StoreSequence> LocalState::store_snapshot_part(const SnapshotPart&
   if (part.bytes.empty()) {
     partial_snapshot_ = {};
     if (!installed) {
-      logger_.error("the leader's snapshot of zxid {:#x} is not a whole state; asking for another",
+      logger_.error("the leader's snapshot of zxid {:#x} is not a valid state; asking for another",
                     raw(part.zxid));
       rejected_snapshot_ = part.zxid;
       return std::nullopt;
     }
   }
-  const StoreSequence receipt = store(StoreSnapshotPart{part.zxid, first, Bytes{part.bytes}});
+  const StoreSequence sequence = store(StoreSnapshotPart{part.zxid, first, Bytes{part.bytes}});
   if (installed) {
     ++sync_counts_.snap;
     logger_.info("installed the leader's snapshot of zxid {:#x}", raw(part.zxid));
-    // Until the snapshot is stored, the disk holds the old log, whose end may never have committed.
+    // Until the snapshot is stored, the disk holds the old log, whose last entries may never have
+    // committed.
     std::ranges::fill(pending_stores_, durable_ = durable_commit());
     history_ = std::move(*installed);
     snapshot_transfers_.clear();
@@ -136,7 +139,7 @@ std::optional<StoreSequence> LocalState::store_snapshot_part(const SnapshotPart&
     rejected_snapshot_ = {};
     store(RestartLog{part.zxid});
   }
-  return receipt;
+  return sequence;
 }
 
 void LocalState::deliver_through(Zxid committed) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// What peers say to each other. These declarations are the wire format (see wire/codec.hpp).
-// Version 2 of the protocol added the fields behind each `version_2`. An older peer ignores them,
-// and sends none.
+// The messages between servers. These declarations are the wire format (see base/codec.hpp).
+// Version 2 of the protocol added the fields after each `version_2`. An older peer ignores those
+// fields, and does not send them.
 
 #include <cstdint>
 #include <utility>
@@ -17,14 +17,14 @@
 
 namespace covey::zab {
 
-// What a member has promised, and what it holds.
+// A server's epochs and its last zxid.
 struct DurableState {
   storage::Epochs epochs;
   Zxid last{};
 
-  // The greater of two positions holds everything that the lesser can know to be committed.
+  // Orders histories. The greater one holds all that the lesser can know to be committed.
   [[nodiscard]] std::pair<Epoch, Zxid> position() const { return {epochs.current, last}; }
-  // It has never had a leader's history, as far as it knows.
+  // Whether the server has never been synchronised by a leader, as far as it knows.
   [[nodiscard]] bool is_uninitialized() const {
     return epochs.current == Epoch{} && !epochs.rebuilding;
   }
@@ -35,62 +35,65 @@ struct DurableState {
 enum class Role : std::uint8_t {
   looking,
   following,
-  campaigning,  // It asks for promises for its accepted epoch: Zab's NEWEPOCH.
-  leading,      // A quorum has its history.
-  stalled,      // It takes no part, because its disk has stopped or it has withdrawn.
+  campaigning,  // The server asks its peers to accept its epoch: Zab's NEWEPOCH.
+  leading,      // A quorum has the server's history.
+  stalled,      // The server takes no part, because its disk has stopped or it has withdrawn.
 };
 
-// To every peer, whenever it changes. The whole election is an exchange of these.
+// A server sends this to every peer whenever it changes. The whole election is an exchange of
+// these, like the notifications of ZooKeeper's FastLeaderElection.
 struct PeerStatus {
-  DurableState state;  // Its last zxid is left at zero while it follows or leads.
+  DurableState state;  // `state.last` is zero while the sender follows or leads.
   Role role = Role::looking;
-  ServerId vote = kNoServer;        // Its vote, or its leader.
-  bool electable = false;           // Enough peers that are looking could vote for it.
-  Zxid config_zxid{};               // The last change of voters that it knows to be committed.
-  ServerId transferee = kNoServer;  // It has just resigned in favour of this member.
+  ServerId vote = kNoServer;  // A follower names its leader here.
+  bool electable = false;     // Enough looking peers could vote for the sender.
+  Zxid config_zxid{};  // This is the last change of voters that the sender knows to be committed.
+  ServerId transferee = kNoServer;  // The sender has just resigned in favour of this server.
 
   MayEnd version_2;
   bool withdrawn = false;
-  ForcedRecovery recovery;  // The latest in its history.
-  Zxid refused_recovery{};  // It ignores the members whose history was recovered at this zxid,
-  Zxid last_own_write{};    // and held writes up to this one when it began to.
+  ForcedRecovery recovery;  // This is the latest forced recovery in the sender's history.
+  // The sender ignores the servers whose history was recovered at this zxid.
+  Zxid refused_recovery{};
+  Zxid last_own_write{};  // The sender held writes up to this zxid when it began to ignore them.
 
   bool operator==(const PeerStatus&) const = default;
 };
 
-// How much of a snapshot a follower has been given.
+// How much of a snapshot a follower has received.
 struct SnapshotProgress {
-  std::uint64_t transfer = 0;  // A random id from the leader, or zero for none.
+  std::uint64_t transfer = 0;  // The leader picks this id at random. Zero means no transfer.
   std::uint64_t parts = 0;
 };
 
-// From a follower.
+// Messages from a follower or observer to the leader.
 
-// Zab's ACKEPOCH: the promise in the profile, and all the history before it, are on its disk.
+// Zab's ACKEPOCH. The accepted epoch in `state`, and the whole log, are on the sender's disk.
 struct AckEpoch {
   DurableState state;
 
   MayEnd version_2;
   std::vector<EpochEnd> newest_epochs;
   SnapshotProgress partial_snapshot;
-  Zxid rejected_snapshot{};  // The last snapshot that it was sent, if that turned out wrong.
+  Zxid rejected_snapshot{};  // This names the last snapshot received, if it turned out to be wrong.
 };
 
+// Zab's ACK. It covers every entry up to `durable`, and answers the round of the latest Commit.
 struct Ack {
   Zxid durable{};
   std::uint64_t round = 0;
   std::uint64_t snapshot_parts = 0;
-  bool synced = false;  // It has stored the new current epoch: Zab's ACK of NEWLEADER.
+  bool synced = false;  // The sender has stored the new current epoch: Zab's ACK of NEWLEADER.
 
   bool operator==(const Ack&) const = default;
 };
 
-// Asks the leader to prove that it still leads.
+// Asks the leader to confirm with a quorum that it still leads, as in Raft's ReadIndex.
 struct ReadIndexRequest {
   std::uint64_t number;
 };
 
-// Opaque here: the leader's owner turns it into proposals.
+// Clients' requests, like ZooKeeper's REQUEST. Zab does not read them; the leader's replica does.
 struct ForwardedRequests {
   BytesView requests;
 };
@@ -100,33 +103,36 @@ struct ToLeader {
   std::variant<AckEpoch, Ack, ReadIndexRequest, ForwardedRequests> message;
 };
 
-// From a leader.
+// Messages from the leader to a follower or observer.
 
-// A new cluster's id, which each voter stores before it joins again.
+// Carries a new cluster's id. Each voter stores it, and then sends AckEpoch again.
 struct Bootstrap {
   ClusterId cluster;
 };
 
-// Zab's DIFF, TRUNC and SNAP.
+// Begins synchronisation: ZooKeeper's DIFF, TRUNC and SNAP in one message.
 struct StartSync {
   bool by_snapshot;
-  Zxid common_zxid;       // Otherwise, the end of the history that the two have in common.
-  Zxid leader_last_zxid;  // The follower is in sync once it has this; it stands for NEWLEADER.
+  Zxid common_zxid;  // The two histories agree up to this zxid.
+  // The follower is in sync once it has this zxid. This takes the place of NEWLEADER.
+  Zxid leader_last_zxid;
 
   MayEnd version_2;
-  bool has_common_zxid = false;  // Even though it sends a snapshot.
-  SnapshotProgress snapshot;     // Where the snapshot begins, or resumes.
+  bool has_common_zxid = false;  // `common_zxid` is valid even with `by_snapshot`.
+  SnapshotProgress snapshot;     // The snapshot begins or resumes here.
 };
 
 struct SnapshotPart {
   Zxid zxid;
-  BytesView bytes;  // Empty after the last part.
+  BytesView bytes;  // An empty part ends the snapshot.
 };
 
+// Zab's PROPOSAL, which holds one encoded LogEntry.
 struct Proposal {
   BytesView entry;
 };
 
+// Zab's COMMIT, for every entry up to `committed`. The follower returns `round` in its next Ack.
 struct Commit {
   Zxid committed{};
   std::uint64_t round = 0;
@@ -134,8 +140,8 @@ struct Commit {
   bool operator==(const Commit&) const = default;
 };
 
-// A quorum answered a round that began after the Confirm arrived. All that had been proposed
-// by then is at or before `barrier`.
+// A quorum has answered a round that began after the ReadIndexRequest arrived. All that had been
+// proposed by then is at or before `read_index`.
 struct ReadIndexResponse {
   std::uint64_t number;
   Zxid read_index;

@@ -8,7 +8,7 @@
 namespace covey::zab {
 namespace {
 
-// An election takes milliseconds, so by now something is missing.
+// An election takes milliseconds. If there is no leader after this long, the log says why.
 constexpr Milliseconds kExplainAfter{1000};
 
 }  // namespace
@@ -49,7 +49,9 @@ BytesView QuorumPeer::receive(ServerId peer, const Message& message) {
         sync != nullptr && !check_sync(peer, *sync)) {
       disconnect(peer);
     } else if (!following->receive(to_follower)) {
-      local_.logger().error("cannot use a message from the leader, server {}", raw(peer));
+      local_.logger().error(
+          "the leader, server {}, sent a message that is unexpected or invalid; reconnecting",
+          raw(peer));
       disconnect(peer);
     }
   }
@@ -67,22 +69,25 @@ void QuorumPeer::receive_status(ServerId peer, const PeerStatus& status) {
   }
 }
 
-template <typename Answer>
-void QuorumPeer::resume_replicator(DiskReadId id, const Answer& answer) {
+template <typename Result>
+void QuorumPeer::resume_replicator(DiskReadId id, const Result& result) {
   auto* leading = std::get_if<Leader>(&role_);
   const auto reader = leading != nullptr ? leading->replicator_awaiting(id) : std::nullopt;
-  if (reader && !reader->second->resume(answer)) {
+  if (reader && !reader->second->resume(result)) {
     drop_follower(reader->first);
   }
 }
 
 void QuorumPeer::drop_follower(ServerId follower) {
-  local_.logger().info("the kept log does not continue that of server {}", raw(follower));
+  local_.logger().info(
+      "disconnecting server {}: the log that this leader still has does not continue that server's "
+      "log",
+      raw(follower));
   disconnect(follower);
 }
 
-void QuorumPeer::log_read(DiskReadId id, const storage::LogReadResult& extract) {
-  resume_replicator(id, extract);
+void QuorumPeer::log_read(DiskReadId id, const storage::LogReadResult& read) {
+  resume_replicator(id, read);
 }
 
 void QuorumPeer::snapshot_read(DiskReadId id,
@@ -90,8 +95,8 @@ void QuorumPeer::snapshot_read(DiskReadId id,
   resume_replicator(id, part);
 }
 
-// The only way to part from a leader or follower that is still in its role: whatever is on its way
-// goes down with the link, and so cannot be mistaken for part of the next attempt.
+// Closing the link is the only safe way to leave a leader or follower that keeps its role. Messages
+// in flight are lost with the link, so they cannot be mistaken for part of the next attempt.
 void QuorumPeer::disconnect(ServerId peer) {
   link_down(peer);
   local_.effects().disconnect(peer);
@@ -129,20 +134,22 @@ void QuorumPeer::transfer_leadership(ServerId transferee, Instant deadline) {
 }
 
 void QuorumPeer::rebuild(VoterConfig configured) {
-  check(needs_rebuild_ && std::holds_alternative<Looking>(role_), "only an idle member is emptied");
+  check(needs_rebuild_ && std::holds_alternative<Looking>(role_),
+        "only a looking server is rebuilt");
   local_.start_rebuilding(std::move(configured));
   needs_rebuild_ = false;
 }
 
 void QuorumPeer::check_role() {
-  const std::string_view ailment = is_withdrawn() ? "its data is in doubt" : "its disk has stalled";
+  const std::string_view problem =
+      is_withdrawn() ? "its data cannot be trusted" : "its disk has stalled";
   if (const auto* leading = std::get_if<Leader>(&role_)) {
-    if (const auto reason = is_stalled() ? ailment : leading->reason_to_resign(peers_)) {
+    if (const auto reason = is_stalled() ? problem : leading->reason_to_resign(peers_)) {
       become_looking(*reason);
     }
   } else if (const auto* following = std::get_if<Follower>(&role_);
              following != nullptr && is_stalled()) {
-    local_.logger().error("this server cannot follow: {}", ailment);
+    local_.logger().error("this server cannot follow: {}", problem);
     disconnect(following->leader());
   }
 }
@@ -157,12 +164,14 @@ void QuorumPeer::advance() {
     run_election(*looking);
   }
   if (auto* leading = std::get_if<Leader>(&role_)) {
-    for (const ServerId unfed : leading->advance()) {
-      drop_follower(unfed);
+    for (const ServerId stranded : leading->advance()) {
+      drop_follower(stranded);
     }
-    // The heir hears of the resignation behind the last proposal, so no history is later than its.
+    // The transferee receives the resignation after the last proposal, so no server has a later
+    // history.
     if (leading->has_sent_all_to(leadership_transfer_.transferee)) {
-      become_looking(text("it hands over to server {}", raw(leadership_transfer_.transferee)));
+      become_looking(
+          text("it hands over the leadership to server {}", raw(leadership_transfer_.transferee)));
     }
   } else if (auto* following = std::get_if<Follower>(&role_)) {
     following->advance();
@@ -191,14 +200,16 @@ std::string_view QuorumPeer::no_leader_reason() const {
 }
 
 void QuorumPeer::become_looking(std::string_view reason) {
-  local_.logger().info("leaving epoch {}: {}", raw(local_.state().epochs.accepted), reason);
+  local_.logger().info("this server is leaving epoch {}: {}", raw(local_.state().epochs.accepted),
+                       reason);
   role_.emplace<Looking>();
   serving_period_.reset();
 }
 
 void QuorumPeer::run_election(Looking& looking) {
   recheck_statuses();
-  // Otherwise it could wait for ever on voters that have been removed and switched off.
+  // A peer may know that a change of voters has committed. Without that knowledge, this server
+  // could wait for ever for voters that have been removed and switched off.
   for (const auto& [id, peer] : peers_) {
     if (std::ranges::count(local_.joint_config(), peer.config_zxid, &VoterConfig::zxid) > 0) {
       local_.deliver_through(peer.config_zxid);
@@ -241,19 +252,19 @@ void QuorumPeer::update_serving_period() {
 }
 
 PeerStatus QuorumPeer::status() const {
-  const DurableState profile = local_.state();
+  const DurableState state = local_.state();
   if (const auto* following = std::get_if<Follower>(&role_)) {
-    return {{profile.epochs}, Role::following, following->leader()};
+    return {{state.epochs}, Role::following, following->leader()};
   }
   if (const auto* leading = std::get_if<Leader>(&role_)) {
-    return leading->is_established() ? PeerStatus{{profile.epochs}, Role::leading}
-                                     : PeerStatus{profile, Role::campaigning};
+    return leading->is_established() ? PeerStatus{{state.epochs}, Role::leading}
+                                     : PeerStatus{state, Role::campaigning};
   }
   if (is_stalled()) {
-    return {profile, Role::stalled};
+    return {state, Role::stalled};
   }
   const Election election(local_, peers_, leadership_transfer_.transferee);
-  return {profile,
+  return {state,
           Role::looking,
           election.vote(),
           election.is_electable(),

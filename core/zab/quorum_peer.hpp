@@ -15,8 +15,8 @@
 
 namespace covey::zab {
 
-// An unbroken stretch of service under one leader. When one begins, all that was forwarded in
-// earlier ones has been delivered, or never will be.
+// An unbroken period in which a server serves clients under one leader. When a period begins, every
+// request forwarded in earlier periods has been delivered, or never will be.
 struct ServingPeriod {
   std::uint64_t number;
   ServerId leader;
@@ -25,11 +25,12 @@ struct ServingPeriod {
   bool operator==(const ServingPeriod&) const = default;
 };
 
-// One member's part in Zab. Report a turn's events, then call advance(); effects go to the Host.
+// One server's Zab state machine, like ZooKeeper's QuorumPeer or etcd's RawNode. Report a turn's
+// events, and then call advance(). The effects go to the EffectSink.
 class QuorumPeer {
  public:
   explicit QuorumPeer(LocalState member) : local_(std::move(member)) {}
-  QuorumPeer(const QuorumPeer&) = delete;  // Its role refers to its member.
+  QuorumPeer(const QuorumPeer&) = delete;  // The role holds a reference to local_.
   QuorumPeer& operator=(const QuorumPeer&) = delete;
   ~QuorumPeer() = default;
 
@@ -39,33 +40,34 @@ class QuorumPeer {
   // On the leader, returns the requests that a follower has forwarded.
   BytesView receive(ServerId peer, const Message& message);
   void stored(std::size_t count) { local_.stored(count); }
-  void log_read(DiskReadId id, const storage::LogReadResult& extract);
+  void log_read(DiskReadId id, const storage::LogReadResult& read);
   void snapshot_read(DiskReadId id, const std::optional<storage::SnapshotReadResult>& part);
   void purged_through(Zxid zxid) { local_.purged_through(zxid); }
 
-  // What it has delivered cannot be trusted: it takes no part until rebuild().
+  // Call this when the delivered state cannot be trusted. The server takes no part until rebuild().
   void request_rebuild() { needs_rebuild_ = true; }
   [[nodiscard]] bool needs_rebuild() const { return needs_rebuild_; }
-  // It keeps its history, and takes no part until then.
+  // The server keeps its history, but takes no part until that time.
   void withdraw_until(Instant until, std::string reason);
   [[nodiscard]] bool is_withdrawn() const {
     return needs_rebuild_ || local_.now() < withdrawn_until_;
   }
   void postpone_bootstrap(Instant until) { local_.postpone_bootstrap(until); }
   StoreSequence rewrite_files() { return local_.rewrite_files(); }
-  // After advance(). The owner has forgotten all that was delivered, and has no reads under way.
+  // Call this after advance(), once the replica has dropped all that was delivered and has no disk
+  // reads under way.
   void rebuild(VoterConfig configured);
 
-  // These belong to the present stint, and are lost if it ends.
+  // These requests belong to the current serving period, and are lost if it ends.
   void forward(BytesView requests);
   void request_read_index(std::uint64_t number);
-  // Only the leader's. Propose all that was decided in a turn before advance().
+  // Only the leader may call the next three. Propose all of a turn's transactions before advance().
   void propose(BytesView payload, std::uint32_t count, std::vector<ServerId> new_voters);
   [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
-  // Resigns in favour of a follower once that has been sent everything, if it is by the deadline.
+  // Resigns in favour of a follower once it has been sent every proposal. Gives up at the deadline.
   void transfer_leadership(ServerId transferee, Instant deadline);
 
-  // Stints begin only here, and a leader's ends only here.
+  // A serving period begins only in this call. A leader's also ends only here.
   void advance();
   [[nodiscard]] Instant next_deadline() const;
 
@@ -74,9 +76,10 @@ class QuorumPeer {
   }
   [[nodiscard]] const LocalState& local() const { return local_; }
   [[nodiscard]] std::vector<LearnerState> learners() const;
-  // Why its history keeps it apart from other members, and what to do. Empty if it does not.
+  // Says why this server's history keeps it apart from its peers, and what to do. Empty if it does
+  // not.
   [[nodiscard]] std::string_view history_conflict() const;
-  // Why it has no leader, once that has lasted a while.
+  // Says why there is no leader, once the election has lasted a while.
   [[nodiscard]] std::string_view no_leader_reason() const;
 
  private:
@@ -90,19 +93,19 @@ class QuorumPeer {
     Instant deadline = kNever;
   };
 
-  // A linked peer whose history must not be mixed with ours.
+  // A connected peer whose history must not be mixed with ours.
   struct IgnoredPeer {
     PeerStatus status;
     std::string reason;
-    Zxid last_own_write{};  // If we refuse its forced recovery: how far they reached when we began
-                            // to.
+    // This was our last write when we first refused the peer's forced recovery.
+    Zxid last_own_write{};
     bool is_refused_recovery = false;
   };
 
-  template <typename Answer>
-  void resume_replicator(DiskReadId id, const Answer& answer);
+  template <typename Result>
+  void resume_replicator(DiskReadId id, const Result& result);
   void receive_status(ServerId peer, const PeerStatus& status);
-  // conflicts.cpp has these four.
+  // The next four are in conflicts.cpp.
   void record_status(ServerId peer, const PeerStatus& status);
   void recheck_statuses();
   [[nodiscard]] std::optional<IgnoredPeer> reason_to_ignore(ServerId peer,

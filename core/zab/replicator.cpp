@@ -5,26 +5,27 @@
 namespace covey::zab {
 namespace {
 
-// These bound the link's buffers and the follower's queue for its disk.
+// These limits bound the link's buffers and the follower's queue of disk writes.
 constexpr std::size_t kMaxUnacknowledgedBytes = 8 * kMiB;
 constexpr std::uint64_t kMaxUnacknowledgedParts = 16;
 
 }  // namespace
 
-Replicator::Replicator(LocalState& member, ServerId follower, const AckEpoch& join)
+Replicator::Replicator(LocalState& member, ServerId follower, const AckEpoch& ack_epoch)
     : local_(member),
       follower_(follower),
-      is_sending_snapshot_(join.state.last < member.history().base()) {
+      is_sending_snapshot_(ack_epoch.state.last < member.history().base()) {
   const History& history = member.history();
-  const Zxid common = history.epochs().common_with(
-      join.newest_epochs.empty() ? std::vector{EpochEnd{join.state.last}} : join.newest_epochs);
+  const Zxid common = history.epochs().common_with(ack_epoch.newest_epochs.empty()
+                                                       ? std::vector{EpochEnd{ack_epoch.state.last}}
+                                                       : ack_epoch.newest_epochs);
   StartSync sync{is_sending_snapshot_, common, history.last(), {}, /*keep_is_known=*/true};
   if (is_sending_snapshot_) {
-    if (join.rejected_snapshot != Zxid{}) {
-      member.effects().snapshot_rejected(join.rejected_snapshot);
+    if (ack_epoch.rejected_snapshot != Zxid{}) {
+      member.effects().snapshot_rejected(ack_epoch.rejected_snapshot);
     }
     const SnapshotTransfer& transfer = member.snapshot_transfers().begin(
-        follower, join.partial_snapshot, member.random() | 1U, history.base(), member.now());
+        follower, ack_epoch.partial_snapshot, member.random() | 1U, history.base(), member.now());
     sync.snapshot = {transfer.id, transfer.parts_sent};
     if (transfer.parts_sent > 0) {
       member.logger().info("resuming the snapshot for server {}", raw(follower));
@@ -68,15 +69,15 @@ bool Replicator::send_more(const Ack& acknowledged) {
   return true;
 }
 
-bool Replicator::resume(const storage::LogReadResult& extract) {
+bool Replicator::resume(const storage::LogReadResult& read) {
   reading_.reset();
-  if (extract.entries.empty() || extract.entries.front().previous() != sent()) {
+  if (read.entries.empty() || read.entries.front().previous() != sent()) {
     return false;
   }
-  for (const LogEntry& entry : extract.entries) {
+  for (const LogEntry& entry : read.entries) {
     send_entry(entry);
   }
-  log_ = extract.next;
+  log_ = read.next;
   return true;
 }
 

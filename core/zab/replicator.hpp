@@ -10,21 +10,22 @@
 
 namespace covey::zab {
 
-// Sends the leader's history to one follower, no faster than the follower stores it: a snapshot if
-// it is too far behind, then entries from the disk, then from memory. Catching up and keeping up
-// are the same thing, so a slow follower costs the leader no memory.
+// Sends the leader's history to one follower or observer, like ZooKeeper's LearnerHandler. It sends
+// a snapshot if the follower is too far behind, then entries from the disk, then entries from
+// memory. It sends no faster than the follower stores. Synchronisation and broadcast take the same
+// path, so a slow follower costs the leader no memory.
 class Replicator {
  public:
-  // Tells the follower how it will be brought up to date.
-  Replicator(LocalState& member, ServerId follower, const AckEpoch& join);
+  // Sends StartSync, which tells the follower how it will be brought up to date.
+  Replicator(LocalState& member, ServerId follower, const AckEpoch& ack_epoch);
 
-  // The follower's log ends here, once all that was sent has arrived.
+  // The follower's log will end at this zxid, once all that was sent has arrived.
   [[nodiscard]] Zxid sent() const { return log_.after; }
   [[nodiscard]] bool awaits(DiskReadId id) const { return reading_ == id; }
 
-  // These return false if what the follower needs next is not there.
+  // These return false if the leader no longer has what the follower needs next.
   bool send_more(const Ack& acknowledged);
-  bool resume(const storage::LogReadResult& extract);
+  bool resume(const storage::LogReadResult& read);
   bool resume(const std::optional<storage::SnapshotReadResult>& part);
 
  private:
@@ -35,7 +36,7 @@ class Replicator {
   LocalState& local_;
   ServerId follower_;
   bool is_sending_snapshot_;
-  std::uint64_t parts_sent_ = 0;  // Over this link.
+  std::uint64_t parts_sent_ = 0;  // This counts only the parts sent over this link.
   storage::LogCursor log_;
   std::optional<DiskReadId> reading_;
   std::deque<std::pair<Zxid, std::size_t>> unacknowledged_;

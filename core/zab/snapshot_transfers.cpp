@@ -7,7 +7,8 @@
 namespace covey::zab {
 namespace {
 
-// A follower that stays away, or is slower than the writes, must not fill the leader's disk.
+// A transfer pins the log. These limits keep a follower that stays away, or is slower than the
+// writes, from filling the leader's disk.
 constexpr std::chrono::seconds kUnusedLifetime{30};
 constexpr std::uint64_t kMaxPinnedLogBytes = std::uint64_t{4096} * kMiB;
 

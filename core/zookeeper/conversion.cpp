@@ -33,7 +33,8 @@ tree::Attributes attributes_of(const StatPersisted& stat) {
   };
 }
 
-// The new cluster's first leader lists its own members. Data that dates from 3.4 lacks the node.
+// Empties /zookeeper/config, since the new cluster's first leader writes its own members there.
+// Data that dates from ZooKeeper 3.4 lacks the node.
 void forget_members(Database& database) {
   const std::vector read_only{protocol::AclEntry{protocol::permission::kRead, "world", "anyone"}};
   const Database::Node* old = database.find(protocol::kEnsemblePath);
@@ -41,7 +42,7 @@ void forget_members(Database& database) {
                {.aversion = old != nullptr ? old->stat.aversion : -1});
 }
 
-// A snapshot's own figures are as fuzzy as the rest, and the log has none.
+// Quota usage is counted again, because a snapshot's figures are fuzzy and the log has none.
 void count_quota_usage(Database& database) {
   constexpr BytesView kStats = "/zookeeper_stats";
   std::map<BytesView, tree::Usage> roots;
@@ -69,7 +70,7 @@ void count_quota_usage(Database& database) {
   }
 }
 
-// Why Covey cannot hold a node, as words that follow its path.
+// Returns why Covey cannot hold the node, worded to follow its path, or nothing if Covey can.
 std::optional<std::string_view> problem_with(const Database::Node& node, Database& database) {
   if (const auto problem = protocol::path_problem(node.path)) {
     return problem;
@@ -109,7 +110,7 @@ void check_nodes(Database& database, const std::string& source) {
 std::unique_ptr<tree::State> to_state(Database& database, Zxid last, const std::string& source,
                                       std::vector<std::string>& notes) {
   database.session_timeouts.erase(SessionId{});
-  for (const SessionId owner : database.dead_owners()) {  // ZooKeeper too does this as it starts.
+  for (const SessionId owner : database.dead_owners()) {  // ZooKeeper also does this at start.
     notes.push_back(
         text("the ephemeral nodes of session {:#x}, which had ended, were dropped", raw(owner)));
     database.close_session(owner, last);
@@ -130,7 +131,7 @@ std::unique_ptr<tree::State> to_state(Database& database, Zxid last, const std::
   return state;
 }
 
-// The first bytes of a java.util.Random, whose documentation gives the generator.
+// The password is the first bytes of a java.util.Random, whose documentation gives the generator.
 Bytes password_of(SessionId session) {
   constexpr std::uint64_t kSecret = 0xB341'5C00;
   constexpr std::uint64_t kMultiplier = 0x5'DEEC'E66D;
@@ -140,7 +141,8 @@ Bytes password_of(SessionId session) {
   Bytes password;
   while (password.size() < kPasswordBytes) {
     const auto bits = static_cast<std::uint32_t>(random() >> 16U);
-    Writer(password).write(boost::endian::endian_reverse(bits));  // Lowest byte first.
+    // Java takes the lowest byte first.
+    Writer(password).write(boost::endian::endian_reverse(bits));
   }
   return password;
 }

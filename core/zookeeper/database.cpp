@@ -23,7 +23,7 @@ bool is_ascii(char byte) {
   return static_cast<unsigned char>(byte) < 0x80;
 }
 
-// A question mark for each character that ASCII lacks.
+// Replaces each character that is not ASCII with a question mark, as Java does.
 Bytes in_ascii(BytesView path) {
   Bytes result;
   for (const char byte : path) {
@@ -45,7 +45,8 @@ tree::NodeKind kind_of(std::uint64_t owner) {
   if (owner == kContainerMark) {
     return tree::NodeKind::container;
   }
-  // 3.5.3 gave TTL nodes the container's mark. A session's id has a clock where these have zeros.
+  // ZooKeeper 3.5.3 gave TTL nodes the container's mark. A session id cannot be mistaken for a
+  // mark, because it has a timestamp where the marks have zeros.
   const std::uint64_t mark = owner & ~kTtlBits;
   return mark == kTtlMark || mark == kContainerMark ? tree::NodeKind::ttl
                                                     : tree::NodeKind::ephemeral;
@@ -73,9 +74,9 @@ void Database::put(BytesView path, DataView data, std::optional<tree::Acl> acl,
   }
 }
 
-// ZooKeeper keeps a node that the snapshot holds already. Making it again comes to the same,
-// because the log has all that happened to it since, and is right too where its parent was
-// deleted and made anew while the snapshot was written.
+// If the snapshot already holds the node, ZooKeeper keeps it, but this creates it again. The result
+// is the same, because the log has every later change to the node. Creating it again is also right
+// if its parent was deleted and re-created while the snapshot was written.
 void Database::create(BytesView path, DataView data, tree::Acl acl, const StatPersisted& stat,
                       std::int32_t siblings_created) {
   Node* parent = find(protocol::parent_of(path));
@@ -114,7 +115,7 @@ std::vector<SessionId> Database::dead_owners() const {
   return owners;
 }
 
-// ZooKeeper sums paths in its JVM's default encoding, which is ASCII where no locale is set.
+// ZooKeeper hashes paths in its JVM's default encoding, which is ASCII if no locale is set.
 bool Database::has_digest(std::uint64_t sum) const {
   std::uint64_t utf8_sum = 0;
   std::uint64_t ascii_sum = 0;

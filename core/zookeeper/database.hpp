@@ -16,18 +16,20 @@
 
 namespace covey::zookeeper {
 
-// A ZooKeeper server's sessions and nodes, while its log is replayed over its snapshot.
+// A ZooKeeper server's sessions and nodes while its log is replayed over its snapshot, like
+// ZKDatabase.
 //
-// That snapshot is fuzzy: it was written while writes went on, so each node in it is as it was at
-// a moment of its own. A change may therefore find that it has been made already, or that its
-// node is gone or has been made anew, and nodes may lack a parent for a while. No change fails,
-// and all is right once the log has passed the moment at which the snapshot was finished.
+// The snapshot is fuzzy: writes went on while it was taken, so each node in it dates from a
+// different moment. A transaction may therefore find that it has already been applied, or that its
+// node is gone or has been re-created. A node may lack a parent for a while. No transaction fails.
+// The tree is consistent once the replay passes the moment at which the snapshot was finished.
 class Database {
  public:
   struct Node {
     Bytes path;
     std::optional<Bytes> data;
-    // Nothing if it was first used after the snapshot had listed its ACLs. The log then has it.
+    // This is empty if the ACL was first used after the snapshot listed its ACLs. The log then sets
+    // it.
     std::optional<tree::Acl> acl;
     StatPersisted stat;
   };
@@ -36,18 +38,18 @@ class Database {
 
   [[nodiscard]] const std::list<Node>& nodes() const { return nodes_; }
   [[nodiscard]] Node* find(BytesView path);
-  // The one copy, which lasts as long as the database.
+  // Returns the shared copy of the ACL, which lives as long as the database.
   tree::Acl intern(const std::vector<protocol::AclEntry>& entries);
 
-  // In place of any node with that path, and without touching its parent.
+  // Adds a node or replaces the one with that path, without changing its parent.
   void put(BytesView path, DataView data, std::optional<tree::Acl> acl, const StatPersisted& stat);
-  // `siblings_created` is the parent's count of creations, with this one.
+  // `siblings_created` is the parent's count of created children, including this one.
   void create(BytesView path, DataView data, tree::Acl acl, const StatPersisted& stat,
               std::int32_t siblings_created);
   void remove(BytesView path, Zxid zxid);
   void close_session(SessionId session, Zxid zxid);
 
-  // Sessions that own nodes and are not open.
+  // Returns the sessions that own ephemeral nodes but are not open.
   [[nodiscard]] std::vector<SessionId> dead_owners() const;
   [[nodiscard]] bool has_digest(std::uint64_t sum) const;
 
@@ -60,7 +62,7 @@ class Database {
   std::set<Bytes> acls_;
 };
 
-// What a StatPersisted's owner means.
+// Decodes StatPersisted::owner, which is ZooKeeper's ephemeralOwner.
 tree::NodeKind kind_of(std::uint64_t owner);
 
 }  // namespace covey::zookeeper

@@ -12,7 +12,7 @@
 namespace covey::zookeeper {
 namespace {
 
-// ZooKeeper would take any name that starts with "snapshot." for one.
+// ZooKeeper would load any file whose name starts with "snapshot.", so the draft has another name.
 constexpr const char* kDraftName = "export.draft";
 
 class Output {
@@ -89,7 +89,8 @@ void write_snapshot(const tree::Tree& tree, storage::File& file) {
     const AclKey acl = keys.at(tree.acl_of(node).encoded);
     const auto stat = stat_of(node.attributes());
     if (const Bytes path = node.path(); path == protocol::kEnsemblePath) {
-      // A standalone ZooKeeper would serve the old members, and Curator would move to them.
+      // A standalone ZooKeeper would serve the old member list, and Curator would move to those
+      // servers.
       output.write(path, SavedNode{"", acl, {.aversion = stat.aversion}});
     } else {
       output.write(path == "/" ? "" : path, SavedNode{node.data(), acl, stat});
@@ -107,8 +108,8 @@ Zxid write_zookeeper(const tree::State& state, const storage::Epochs& epochs, st
     throw storage::StorageError(text(
         "{} is not empty, and an export overwrites nothing. Move it aside first", disk.location()));
   }
-  // A standalone ZooKeeper counts on from the snapshot's name, and an ensemble from acceptedEpoch.
-  // A seed has no current epoch yet.
+  // A standalone ZooKeeper continues from the zxid in the snapshot's name, and an ensemble from
+  // acceptedEpoch. A directory that was just restored or imported has no current epoch yet.
   const Epoch reached = epochs.current == Epoch{} ? epochs.accepted : epochs.current;
   const Zxid zxid = std::max(state.applied(), make_zxid(reached, 0));
   const Epoch current = epoch_of(zxid);

@@ -13,10 +13,11 @@ namespace {
 
 constexpr std::size_t kChunkBytes = 128 * kKiB;
 
-// snappy-java has a framing of its own: this, two version numbers, and then blocks with a length.
+// snappy-java has its own framing: this magic, two version numbers, and then blocks that each start
+// with their length.
 constexpr BytesView kSnappyMagic{"\x82SNAPPY\0", 8};
 constexpr std::size_t kSnappyHeaderBytes = 16;
-constexpr std::size_t kMaxSnappyBlockBytes = kMiB;  // ZooKeeper's are 32 KiB.
+constexpr std::size_t kMaxSnappyBlockBytes = kMiB;  // ZooKeeper's blocks are 32 KiB.
 
 }  // namespace
 
@@ -48,7 +49,7 @@ class FileInput::Inflater {
     stream_.avail_in = compressed_.size();
   }
 
-  // False if what it was fed is wrong, or gets it no further.
+  // Returns false if the input is corrupt, or is not enough to make progress.
   bool append_to(Bytes& out) {
     out.resize(out.size() + kChunkBytes);
     stream_.next_out = reinterpret_cast<Bytef*>(&out[out.size() - kChunkBytes]);
@@ -64,13 +65,14 @@ class FileInput::Inflater {
   int status_ = Z_OK;
 };
 
-FileInput::FileInput(storage::Disk& disk, std::string name, OnBytesRead meter)
+FileInput::FileInput(storage::Disk& disk, std::string name, OnBytesRead on_bytes_read)
     : disk_(disk),
       name_(std::move(name)),
-      on_bytes_read_(std::move(meter)),
+      on_bytes_read_(std::move(on_bytes_read)),
       file_(disk.open(name_)) {
   if (!file_) {
-    throw storage::StorageError(text("{}/{} has vanished", disk.location(), name_));
+    throw storage::StorageError(
+        text("{}/{} was removed during the import. Stop ZooKeeper first", disk.location(), name_));
   }
   if (name_.ends_with(".gz")) {
     inflater_ = std::make_unique<Inflater>();

@@ -16,23 +16,23 @@ namespace covey::zookeeper {
 
 inline constexpr std::uint32_t kEmptyChecksum = 1;
 
-// Adler-32, continuing from that of the bytes `before`.
+// Returns the Adler-32 of `bytes`. `before` is the checksum of the bytes that precede them.
 std::uint32_t checksum_of(BytesView bytes, std::uint32_t before = kEmptyChecksum);
 
-// Is told how many more of a file's bytes have been read.
+// Is called with the size of each read from the file.
 using OnBytesRead = std::function<void(std::size_t bytes)>;
 
-// One of ZooKeeper's files from start to end, decompressed if its name ends in .gz or .snappy.
-// Memory is taken for bytes that have been read, never for a length that they state.
-// A view lasts until the next peek() or read(). Throws storage::Damage.
+// Reads one of ZooKeeper's files from start to end, and decompresses it if its name ends in .gz or
+// .snappy. Memory is allocated only for bytes that have been read, never for a length that the file
+// states. A returned view is valid until the next peek() or read(). Throws storage::DamageError.
 class FileInput {
  public:
-  FileInput(storage::Disk& disk, std::string name, OnBytesRead meter = {});
+  FileInput(storage::Disk& disk, std::string name, OnBytesRead on_bytes_read = {});
   FileInput(const FileInput&) = delete;
   FileInput& operator=(const FileInput&) = delete;
   ~FileInput();
 
-  // All that is at hand, which is less than `at_least` only at the end of the file.
+  // Returns all buffered bytes. They are fewer than `at_least` only at the end of the file.
   BytesView peek(std::size_t at_least);
   void skip(std::size_t bytes) { next_ += bytes; }
 
@@ -54,7 +54,7 @@ class FileInput {
   }
 
   void expect(const FileHeader& header);
-  // Of all that has been read or skipped.
+  // Returns the checksum of all that has been read or skipped.
   [[nodiscard]] std::uint32_t checksum() const;
   [[nodiscard]] std::uint64_t offset() const { return dropped_ + next_; }
   [[nodiscard]] storage::DamageError damage(std::string_view what) const {
@@ -82,7 +82,7 @@ class FileInput {
 
   Bytes buffer_;
   std::size_t next_ = 0;
-  std::uint64_t dropped_ = 0;  // From the front of the buffer.
+  std::uint64_t dropped_ = 0;  // This many bytes have been dropped from the front of the buffer.
   std::uint32_t dropped_checksum_ = kEmptyChecksum;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// ZooKeeper's files, from 3.5 to 3.9. These declarations are their format (see wire/codec.hpp).
+// The files of ZooKeeper 3.5 to 3.9. These declarations are their format (see base/codec.hpp).
 
 #include <cstddef>
 #include <cstdint>
@@ -35,7 +35,7 @@ struct SavedSession {
 };
 
 enum class AclKey : std::int64_t {};
-inline constexpr AclKey kOpenAclKey{-1};  // Never listed.
+inline constexpr AclKey kOpenAclKey{-1};  // A snapshot never lists this ACL.
 
 struct SavedAcl {
   AclKey key;
@@ -50,14 +50,14 @@ struct StatPersisted {
   std::int32_t version;
   std::int32_t children_created;
   std::int32_t aversion;
-  std::uint64_t owner;  // Nothing, a session, or one of the marks below.
+  std::uint64_t owner;  // This is zero, a session id, or one of the marks below.
   Zxid pzxid;
 };
 inline constexpr std::uint64_t kContainerMark = 0x8000'0000'0000'0000;
 inline constexpr std::uint64_t kTtlMark = 0xFF00'0000'0000'0000;
 inline constexpr std::uint64_t kTtlBits = 0x0000'00FF'FFFF'FFFF;
 
-// Follows its path, which for the root is empty.
+// This record follows the node's path. The root's path is empty.
 struct SavedNode {
   DataView data;
   AclKey acl;
@@ -66,11 +66,11 @@ struct SavedNode {
 inline constexpr BytesView kEndOfNodes = "/";
 
 struct Seal {
-  std::uint64_t checksum;  // Adler-32 of all that comes before it.
+  std::uint64_t checksum;  // This is the Adler-32 of all that precedes it.
   BytesView end = kEndOfNodes;
 };
 
-// A sum over the tree, which ZooKeeper has kept since 3.6.
+// The sum of the nodes' hashes, which ZooKeeper has kept since 3.6.
 struct Digest {
   std::int32_t version;
   std::uint64_t sum;
@@ -79,11 +79,11 @@ inline constexpr std::int32_t kDigestVersion = 2;
 inline constexpr std::size_t kDigestBytes = 12;
 
 // A log is its header, then records, then zeros. A record is a RecordHeader, a transaction and
-// kEndOfRecord. A transaction is a TxnHeader, a body that suits its type, and perhaps the
-// Digest of the tree that it leaves.
+// kEndOfRecord. A transaction is a TxnHeader, a body that depends on its type, and perhaps the
+// Digest of the resulting tree.
 
 struct RecordHeader {
-  std::uint64_t checksum;  // Adler-32 of the transaction.
+  std::uint64_t checksum;  // This is the Adler-32 of the transaction.
   std::uint32_t size;
 };
 inline constexpr std::size_t kRecordHeaderBytes = 12;

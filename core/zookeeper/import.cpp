@@ -17,7 +17,7 @@ namespace {
 using storage::DamageError;
 using storage::Disk;
 
-// Covey must be able to go on above it, and clients take zxids to be signed.
+// Clients treat a zxid as a signed number, and the imported cluster needs epochs above this one.
 constexpr Epoch kHighestEpoch{0x7FFF'0000};
 
 struct NamedFile {
@@ -27,7 +27,7 @@ struct NamedFile {
   auto operator<=>(const NamedFile&) const = default;
 };
 
-// Those called KIND.ZXID, with any suffix, oldest first.
+// Returns the files called KIND.ZXID, with any suffix, oldest first.
 std::vector<NamedFile> files_of(Disk& disk, std::string_view kind) {
   std::vector<NamedFile> files;
   for (const std::string& name : disk.list()) {
@@ -47,7 +47,7 @@ bool follows(Zxid zxid, Zxid previous) {
          (epoch_of(zxid) > epoch_of(previous) && counter_of(zxid) == 1);
 }
 
-// A standalone server has no such files.
+// A standalone ZooKeeper has no epoch files, so a missing file means epoch 0.
 Epoch read_epoch(Disk& disk, const char* name) {
   constexpr std::size_t kEnoughBytes = 64;
   const auto file = disk.open(name);
@@ -81,7 +81,7 @@ class Importer {
   }
 
  private:
-  // The newest that is whole. One that is not still shows how far the server had come.
+  // Loads the newest intact snapshot. A damaged one still shows how far the server had come.
   void load_snapshot() {
     std::string causes;
     for (auto files = files_of(snapshots_, "snapshot"); !files.empty(); files.pop_back()) {
@@ -175,7 +175,8 @@ class Importer {
     }
   }
 
-  // A standalone ZooKeeper replaces the snapshot as it starts, and a member raises its epoch.
+  // Whether this is Covey's own export, and ZooKeeper has never started from it. A standalone
+  // ZooKeeper replaces the snapshot as it starts, and a member of an ensemble raises its epoch.
   [[nodiscard]] bool is_unused_export() const {
     const Bytes mark = encode(kExportHeader);
     return snapshots_.open(result_.snapshot)->read(0, mark.size()) == mark &&
@@ -183,7 +184,7 @@ class Importer {
            read_epoch(snapshots_, kCurrentEpochName) == epoch_of(start_);
   }
 
-  // Zxids jump at each new epoch, so only this notices the loss of an epoch's last log.
+  // Zxids jump at each new epoch, so only the digest reveals that an epoch's last log is missing.
   void check_digest() {
     if (options_.ignore_digest || !digest_ || digest_->version != kDigestVersion) {
       return;
@@ -232,10 +233,11 @@ class Importer {
   std::uint64_t bytes_read_ = 0;
 
   Database database_;
-  Zxid start_{};    // The snapshot holds all up to here, and any part of what followed.
-  Zxid last_{};     // Replayed.
-  Zxid reached_{};  // The server logged up to here, to judge by the logs that were read.
-  std::map<Zxid, std::string> seen_in_snapshots_;  // Seen in a snapshot, and not yet in the log.
+  Zxid start_{};    // The snapshot holds all up to this zxid, and perhaps some later changes.
+  Zxid last_{};     // The log has been replayed up to this zxid.
+  Zxid reached_{};  // The logs that were read show that the server logged up to this zxid.
+  // These zxids appear in the named snapshots, and have not appeared in the log yet.
+  std::map<Zxid, std::string> seen_in_snapshots_;
   std::optional<Digest> digest_;
   Imported result_;
 };

@@ -40,7 +40,7 @@ Zxid read_nodes(FileInput& input, const Acls& acls, Database& database) {
     const auto acl = acls.find(key);
     database.put(path.empty() ? "/" : BytesView{path}, data,
                  acl == acls.end() ? std::nullopt : std::optional(acl->second), stat);
-    if (path != protocol::kEnsemblePath) {  // Its mzxid comes from the configuration.
+    if (path != protocol::kEnsemblePath) {  // That node's mzxid comes from the configuration.
       latest = std::max({latest, stat.mzxid, stat.pzxid});
     }
   }
@@ -54,7 +54,7 @@ void check_seal(FileInput& input) {
   }
 }
 
-// Settings leave out either trailer, so only their sizes tell them apart.
+// ZooKeeper's settings can turn off either trailer, so only their sizes tell them apart.
 Zxid read_trailers(FileInput& input) {
   constexpr std::size_t kTooMany = kDigestTrailerBytes + kZxidTrailerBytes + 1;
   Zxid latest{};
@@ -62,7 +62,7 @@ Zxid read_trailers(FileInput& input) {
     if (left >= kTooMany) {
       throw input.damage("it goes on after its end");
     }
-    // A new leader moves on to the start of its epoch, which is no transaction.
+    // A new leader advances its zxid to the start of its epoch, which is not a transaction.
     if (const auto zxid = input.read<Zxid>(); counter_of(zxid) != 0) {
       latest = std::max(latest, zxid);
     }

@@ -5,12 +5,14 @@
 
 namespace covey::zookeeper {
 
-// ZooKeeper writes -1 as every snapshot's database, and never reads it.
+// Marks a snapshot as Covey's export. ZooKeeper writes -1 as every snapshot's database id, and
+// never reads it.
 inline constexpr FileHeader kExportHeader{kSnapshotHeader.magic, kSnapshotHeader.version,
                                           0x434F564559};  // "COVEY"
 
-// Fills an empty database. Returns the latest zxid of which the snapshot shows a trace: it is not
-// a state that ever was until the log has been replayed at least that far. Throws storage::Damage.
+// Loads the snapshot into an empty database. Returns the latest zxid that appears in the snapshot.
+// The database is consistent only once the log has been replayed that far. Throws
+// storage::DamageError.
 Zxid read_snapshot(FileInput& input, Database& database);
 
 }  // namespace covey::zookeeper

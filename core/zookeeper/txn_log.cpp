@@ -7,7 +7,7 @@
 namespace covey::zookeeper {
 namespace {
 
-// Whether some start of `bytes` is a transaction with that checksum, followed by a record's end.
+// Whether `bytes` begin with a transaction that has this checksum, followed by kEndOfRecord.
 bool starts_with_transaction(BytesView bytes, std::uint64_t checksum) {
   std::uint32_t sum = kEmptyChecksum;
   for (std::size_t from = 0, end = bytes.find(kEndOfRecord); end != BytesView::npos;
@@ -20,17 +20,17 @@ bool starts_with_transaction(BytesView bytes, std::uint64_t checksum) {
   return false;
 }
 
-bool is_blank(BytesView bytes) {
+bool is_all_zeros(BytesView bytes) {
   return bytes.empty() || (bytes.front() == '\0' && bytes.starts_with(bytes.substr(1)));
 }
 
-// Reads one transaction's body, or one step's, and makes its change.
+// Reads the body of one transaction, or of one operation of a multi, and applies it.
 class TxnApplier {
  public:
   TxnApplier(const TxnHeader& header, Reader& body, Database& database)
       : header_(header), body_(body), database_(database) {}
 
-  void make(TxnType type) {
+  void apply(TxnType type) {
     switch (type) {
       case TxnType::create:
       case TxnType::create2:
@@ -51,14 +51,14 @@ class TxnApplier {
     }
   }
 
-  void make_all() {
+  void apply_multi() {
     const auto steps = body_.read<std::vector<SubTxn>>();
     if (std::ranges::find(steps, TxnType::error, &SubTxn::type) != steps.end()) {
       return;
     }
     for (const SubTxn& step : steps) {
       Reader body(step.body);
-      TxnApplier(header_, body, database_).make(step.type);
+      TxnApplier(header_, body, database_).apply(step.type);
       if (!body.ok()) {
         body_.fail();
       }
@@ -122,8 +122,9 @@ class TxnApplier {
     }
   }
 
-  // Since 3.6 it lists the session's nodes, unless that is turned off. The list reaches the parents
-  // of those that the snapshot lacks. No list of two paths is as short as a digest.
+  // Since ZooKeeper 3.6, the transaction lists the session's nodes, unless that is turned off. The
+  // list lets the replay update the parents of nodes that the snapshot lacks. A digest cannot be
+  // mistaken for the list, because no list of two paths is that short.
   void close_session() {
     const BytesView rest = body_.rest();
     const bool only_digest =
@@ -144,7 +145,7 @@ class TxnApplier {
 }  // namespace
 
 LogReader::LogReader(FileInput& input) : input_(input) {
-  if (!input_.peek(1).empty()) {  // A crash can come before even the header is written.
+  if (!input_.peek(1).empty()) {  // A crash can leave a log without even a header.
     input_.expect(kLogHeader);
   }
 }
@@ -174,8 +175,9 @@ std::optional<Transaction> LogReader::next() {
   return transaction;
 }
 
-// ZooKeeper stops at such a record and ignores the rest, which loses writes if it is damaged.
-// A crash leaves only the start of one record, and then nothing or zeros.
+// ZooKeeper stops at a bad record and ignores the rest of the log, which loses writes if the log is
+// damaged. This accepts only what a crash leaves: the start of one record, and then nothing or
+// zeros.
 void LogReader::check_tail(const RecordHeader& header) {
   const storage::DamageError damage =
       input_.damage("a record is broken, and it is not the last write");
@@ -185,10 +187,10 @@ void LogReader::check_tail(const RecordHeader& header) {
       starts_with_transaction(start.substr(kRecordHeaderBytes), header.checksum)) {
     throw input_.damage("a record's length is wrong");
   }
-  torn_ = !is_blank(start);
+  torn_ = !is_all_zeros(start);
   input_.skip(start.size());
   for (BytesView rest; !(rest = input_.peek(1)).empty(); input_.skip(rest.size())) {
-    if (!is_blank(rest)) {
+    if (!is_all_zeros(rest)) {
       throw storage::DamageError(damage);
     }
   }
@@ -196,11 +198,11 @@ void LogReader::check_tail(const RecordHeader& header) {
 
 Replayed replay(const Transaction& transaction, Database& database) {
   Reader body(transaction.body);
-  TxnApplier change(transaction.header, body, database);
+  TxnApplier applier(transaction.header, body, database);
   if (transaction.header.type == TxnType::multi) {
-    change.make_all();
+    applier.apply_multi();
   } else {
-    change.make(transaction.header.type);
+    applier.apply(transaction.header.type);
   }
   return {body.ok(), decode<Digest>(body.rest())};
 }

@@ -9,15 +9,15 @@ namespace covey::zookeeper {
 
 struct Transaction {
   TxnHeader header;
-  BytesView body;  // With the digest, if there is one.
+  BytesView body;  // The body includes the digest, if there is one.
 };
 
-// Reads one log's transactions in order. Throws storage::Damage.
+// Reads one transaction log in order. Throws storage::DamageError.
 class LogReader {
  public:
   explicit LogReader(FileInput& input);
 
-  // Nothing at the end. A transaction lasts until the next call.
+  // Returns nothing at the end of the log. The result is valid until the next call.
   std::optional<Transaction> next();
   // Whether the log ended with the first part of a record, as it does after a crash.
   [[nodiscard]] bool is_torn() const { return torn_; }
@@ -32,7 +32,7 @@ class LogReader {
 
 struct Replayed {
   bool understood;
-  std::optional<Digest> digest;  // Of the tree that the leader expected it to leave.
+  std::optional<Digest> digest;  // The leader expected the resulting tree to have this digest.
 };
 
 Replayed replay(const Transaction& transaction, Database& database);

@@ -34,7 +34,7 @@ Bytes drained(BackupSource source) {
   return all;
 }
 
-// Empty if the bytes are accepted.
+// Returns the error for these bytes, or an empty string if they are accepted.
 std::string refusal_of(BytesView bytes) {
   sim::FakeDisk disk;
   put(disk, "file", bytes);

@@ -1,4 +1,4 @@
-// The client against real replicas, in the simulator.
+// Tests the client against real replicas, in the simulator.
 
 #include <algorithm>
 #include <array>
@@ -117,7 +117,7 @@ TEST_P(EitherProtocol, IdentitiesComeBackAfterAReconnect) {
   EXPECT_TRUE(is(world.call(world.connect(), op::GetData{"/own"}), Status::no_auth));
 }
 
-TEST_P(EitherProtocol, LastingWatchesOutliveTheSessionAndAreToldToReadAgain) {
+TEST_P(EitherProtocol, PersistentWatchesOutliveTheSessionAndAreToldToReadAgain) {
   World world;
   ClientProcess& writer = world.connect();
   world.call(writer, op::Create{"/app"});
@@ -264,7 +264,7 @@ TEST(Ensemble, AnOutageLongerThanTheTimeoutIsReportedByTheClientsOwnClock) {
 
 TEST(Ensemble, AClusterThatComesBackEmptyIsReported) {
   World world({.voters = 1});
-  World wiped({.voters = 1});  // One referee would not let history start again.
+  World wiped({.voters = 1});  // A single World's checks would not let the history start again.
   ClientProcess& client =
       world.connect({&world.await_leader(), &wiped.await_leader()}, {.shuffle_servers = false});
   for (int count = 0; count < 20; ++count) {

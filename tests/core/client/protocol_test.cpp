@@ -1,4 +1,4 @@
-// Calls and watches, against scripted frames.
+// Tests calls and watches against scripted frames.
 
 #include <array>
 #include <limits>
@@ -194,7 +194,7 @@ TEST(Calls, AnOversizedReplyFailsOnlyItsOwnCall) {
   EXPECT_TRUE(is_ok(next->value()));
 }
 
-TEST(Calls, AMalformedReplyCostsTheConnectionAndNotTheCall) {
+TEST(Calls, AMalformedReplyEndsTheConnectionAndTheCallIsSentAgain) {
   Script script;
   script.accept();
   const auto read = script.submit(op::GetData{"/a"});
@@ -212,7 +212,7 @@ TEST(Calls, TheQueueIsBounded) {
   EXPECT_TRUE(is(script.submit(op::Sync{})->value(), Status::queue_full, "1000"));
 }
 
-TEST(Branches, ACancelledRemovalSendsNoMoreAndSaysWhetherItHadBegun) {
+TEST(RecursiveDeletes, ACancelledRemovalSendsNoMoreAndSaysWhetherItHadBegun) {
   for (const bool begun : {false, true}) {
     Script script;
     script.accept();

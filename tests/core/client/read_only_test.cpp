@@ -1,4 +1,4 @@
-// Falling back on a server without a quorum, and leaving it again, against scripted frames.
+// Tests entering and leaving read-only mode, against scripted frames.
 
 #include "tests/core/client/script.hpp"
 
@@ -22,7 +22,8 @@ class ReadOnly : public testing::Test {
     script.turn([&] { script.client().connected(script.dials.back().connection); });
     script.hang_up();
   }
-  // Of a, b and c, only b runs, and it has no quorum. It is being dialled again on return.
+  // Of a, b and c, only b runs, and it has no quorum. When this returns, the client is dialling b
+  // again.
   void lose_the_quorum() {
     script.hang_up();
     decline();
@@ -38,18 +39,18 @@ class ReadOnly : public testing::Test {
     accept_read_only();
   }
   void answer_probe(BytesView answer) {
-    const ConnectionId scout = script.probe_dials.back().connection;
-    script.turn([&] { script.client().connected(scout); });
-    EXPECT_EQ(script.client().output(scout), "isro");
+    const ConnectionId probe = script.probe_dials.back().connection;
+    script.turn([&] { script.client().connected(probe); });
+    EXPECT_EQ(script.client().output(probe), "isro");
     for (const char& byte : answer) {
-      script.turn([&] { script.client().receive(scout, {&byte, 1}); });
+      script.turn([&] { script.client().receive(probe, {&byte, 1}); });
     }
   }
 
   Script script{{.allow_read_only = true}};
 };
 
-TEST_F(ReadOnly, IsALastResortThatNeverShowsTheSession) {
+TEST_F(ReadOnly, IsALastResortAndNeverSendsTheSessionId) {
   script.accept();
   EXPECT_EQ(script.connect_request().read_only, false);
   lose_the_quorum();
@@ -99,9 +100,9 @@ TEST_F(ReadOnly, ReadsOnWhileItLooksForAQuorumAndThenResumesItsSession) {
   EXPECT_EQ(script.state(), State::connected);
   EXPECT_EQ(script.connect_request().session, Script::kSession);
   EXPECT_EQ(script.connect_request().last_zxid_seen, Zxid{9});
-  const std::size_t scoutings = script.probe_dials.size();
+  const std::size_t probe_dials = script.probe_dials.size();
   script.pass(1s);
-  EXPECT_EQ(script.probe_dials.size(), scoutings);
+  EXPECT_EQ(script.probe_dials.size(), probe_dials);
 }
 
 TEST_F(ReadOnly, KeepsItsSessionIfTheServerHasJustFoundAQuorum) {

@@ -13,7 +13,7 @@
 
 namespace covey::client {
 
-// A client whose servers the test plays by hand, frame by frame.
+// Runs a client while the test plays its servers by hand, frame by frame.
 class Script {
  public:
   static constexpr SessionId kSession{0x51};
@@ -52,7 +52,7 @@ class Script {
     }
   }
 
-  // Takes only the turns that the client asks for.
+  // Advances the time, and runs only the turns that the client asks for.
   void pass(Duration time) {
     for (const Instant end = now_ + time; now_ < end;) {
       now_ = std::min(end, next_turn_);
@@ -107,7 +107,7 @@ class Script {
     return answer;
   }
 
-  // What the client has sent since this was last called. Pings go to `pings`.
+  // Returns what the client has sent since the last call. Pings go to `pings` instead.
   std::vector<Sent> requests() {
     std::vector<Sent> found;
     BytesView unread = wire_;

@@ -1,4 +1,4 @@
-// Dialling, heartbeats and the ends of sessions, against scripted frames.
+// Tests dialling, heartbeats and the end of a session, against scripted frames.
 
 #include "tests/core/client/script.hpp"
 
@@ -78,7 +78,8 @@ TEST(Heartbeats, TheDeadlineRunsFromTheSendingOfTheLastConfirmedPing) {
   ASSERT_EQ(script.pings.size(), 3U);
   script.reply(script.pings[1], Error::ok, 0, protocol::Heartbeat{2});
   EXPECT_EQ(script.client().session_deadline(), start + 2s + 9s);
-  script.reply(script.pings[1], Error::ok, 0, protocol::Heartbeat{77});  // Never sent.
+  // This ping was never sent.
+  script.reply(script.pings[1], Error::ok, 0, protocol::Heartbeat{77});
 
   script.pass(start + 11s - 1us - script.now());
   EXPECT_EQ(script.state(), State::suspended);
@@ -113,7 +114,7 @@ TEST(Heartbeats, ZooKeepersPingsAreAnsweredInOrder) {
   EXPECT_EQ(script.client().session_deadline(), start + 1s + 9s);
 }
 
-TEST(Sessions, ANewOneSyncsAndTakesOverOnlyWhatIsSafe) {
+TEST(Sessions, ANewSessionSyncsAndResendsOnlyReads) {
   Script script;
   script.accept();
   script.submit(op::Remove{"/a"});

@@ -178,7 +178,7 @@ TEST(Jaas, AFaultIsNamedByItsLineAndNeverQuoted) {
   }
 }
 
-TEST_F(ConfigTest, ItListensWidelyOnlyWhereTheFileSaysSo) {
+TEST_F(ConfigTest, TheServerListensBeyondLoopbackOnlyWhereTheFileSaysSo) {
   const std::string keyed = "quorum.keyFile=key\nserver.2=db2:1:2\nserver.1=db1:1:2";
   EXPECT_EQ(read(keyed + ";2181").client_hosts(), (Hosts{"localhost", "db1"}));
   EXPECT_EQ(read(keyed + ";0.0.0.0:2181").client_hosts(), Hosts{"0.0.0.0"});

@@ -1,4 +1,4 @@
-// What the watermarks show to be damage, what is harmless, and what scrubbing finds.
+// Tests which damage the watermarks reveal, which damage is harmless, and what scrubbing finds.
 
 #include <gtest/gtest.h>
 
@@ -15,7 +15,7 @@ void edit(Files& files, const std::string& name, const std::function<void(Bytes&
   files.disk.restore(image);
 }
 
-TEST(Watermarks, MakeAnyCutOrFlippedBitInTheLastWriteDamage) {
+TEST(Watermarks, RevealAnyCutOrFlippedBitInTheLastWrite) {
   for (std::uint64_t byte = 0;; ++byte) {
     for (const bool cuts : {false, true}) {
       Files files;
@@ -72,7 +72,7 @@ TEST(Watermarks, ShowAnOlderCopyOfEpochs) {
   }
 }
 
-TEST(HarmlessDamage, AnEmptyNewestSegmentMayBeGoneAndStillCutsOffWhatItDid) {
+TEST(HarmlessDamage, ALostEmptySegmentStillTruncatesTheLog) {
   for (const bool is_emptied : {false, true}) {
     Files files;
     files.append({1, 2, 3});
@@ -98,7 +98,7 @@ TEST(HarmlessDamage, RecordsThatASnapshotHoldsMayBeDamaged) {
     }
     files.take_snapshot(snapshot);
     files.mark();
-    files.disk.flip_bit(files.newest_segment(), 8 * 700UL);  // In the second record.
+    files.disk.flip_bit(files.newest_segment(), 8 * 700UL);  // This bit is in the second record.
     for (int start = 0; start < 2; ++start) {
       files.restart();
       EXPECT_EQ(files.last, 4U);
@@ -106,7 +106,7 @@ TEST(HarmlessDamage, RecordsThatASnapshotHoldsMayBeDamaged) {
   }
 }
 
-TEST(ReadErrors, AreDamageOnlyIfTheyLast) {
+TEST(ReadErrors, AreDamageOnlyIfTheyPersist) {
   Files files;
   files.append({1});
   files.disk.fail_after(0, sim::DiskFault::read_error);

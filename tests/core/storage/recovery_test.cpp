@@ -104,7 +104,7 @@ TEST(Recovery, TruncatedEntriesStayGone) {
   EXPECT_EQ(files.entries, (Zxids{1, 2, 20, 21}));
 }
 
-TEST(Recovery, ADamagedSnapshotGivesWayToAnOlderOneAndTheLog) {
+TEST(Recovery, AnOlderSnapshotAndTheLogReplaceADamagedSnapshot) {
   Files files;
   files.append({1, 2, 3});
   files.take_snapshot(1);
@@ -154,19 +154,19 @@ TEST(Recovery, ALaterFormatIsRefusedAndNotTakenForDamage) {
   EXPECT_TRUE(mentions(files.refusal(), "has format version 3"));
 }
 
-TEST(LogReading, GoesOnFromACursorAcrossSegmentsAndStopsWhereTold) {
+TEST(LogReading, ContinuesFromACursorAcrossSegmentsUpToTheGivenZxid) {
   Files files(1, standalone(), 1500);
   for (std::uint64_t zxid = 1; zxid <= 12; ++zxid) {
     files.append({zxid});
   }
   Zxids read;
   for (LogCursor cursor{Zxid{2}}; cursor.after < Zxid{11};) {
-    const LogReadResult extract = read_log(files.disk, cursor, Zxid{11}, 600);
-    ASSERT_FALSE(extract.entries.empty());
-    for (const LogEntry& entry : extract.entries) {
+    const LogReadResult result = read_log(files.disk, cursor, Zxid{11}, 600);
+    ASSERT_FALSE(result.entries.empty());
+    for (const LogEntry& entry : result.entries) {
       read.push_back(raw(entry.last()));
     }
-    cursor = extract.next;
+    cursor = result.next;
   }
   EXPECT_EQ(read, (Zxids{3, 4, 5, 6, 7, 8, 9, 10, 11}));
 
@@ -176,7 +176,7 @@ TEST(LogReading, GoesOnFromACursorAcrossSegmentsAndStopsWhereTold) {
 }
 
 TEST(Recovery, AnUnsyncedBatchMayBeCutOrSpoiltAtAnyByte) {
-  const std::vector<std::function<void(Bytes&, std::size_t)>> injuries{
+  const std::vector<std::function<void(Bytes&, std::size_t)>> corruptions{
       [](Bytes& file, std::size_t at) { file.resize(at); },
       [](Bytes& file, std::size_t at) { file.replace(at, Bytes::npos, file.size() - at, '\0'); },
       // Somewhere this makes a length of four gigabytes.
@@ -184,7 +184,7 @@ TEST(Recovery, AnUnsyncedBatchMayBeCutOrSpoiltAtAnyByte) {
       // Later sectors were written, and this one was not.
       [](Bytes& file, std::size_t at) { file.replace(at, 512, 512, '\0'); },
   };
-  for (const auto& injure : injuries) {
+  for (const auto& corrupt : corruptions) {
     for (std::size_t byte = 0;; ++byte) {
       Files files;
       files.append({1});
@@ -196,7 +196,7 @@ TEST(Recovery, AnUnsyncedBatchMayBeCutOrSpoiltAtAnyByte) {
         break;
       }
       Bytes contents = files.disk.peek(name, 0, kMiB);
-      injure(contents, tail + byte);
+      corrupt(contents, tail + byte);
       write_atomically(files.disk, name, contents);
       files.restart();
       ASSERT_EQ(files.last, 1 + (byte / record_bytes)) << "byte " << byte;

@@ -1,4 +1,4 @@
-// One node at a time, driven by hand. Whole ensembles are tested in the simulator.
+// These tests drive one QuorumPeer by hand. The simulator tests whole ensembles.
 
 #include "core/zab/quorum_peer.hpp"
 
@@ -20,7 +20,7 @@ constexpr Zxid zxid(std::uint32_t epoch, std::uint32_t counter) {
   return make_zxid(Epoch{epoch}, counter);
 }
 
-DurableState profile(std::uint32_t accepted, std::uint32_t current, Zxid last = {}) {
+DurableState state(std::uint32_t accepted, std::uint32_t current, Zxid last = {}) {
   return {{kCluster, Epoch{accepted}, kSelf, Epoch{current}}, last};
 }
 
@@ -32,7 +32,7 @@ History history_of_three(Zxid base = {}) {
   return {base, {.voters = {kSelf, kSecond, kThird}}};
 }
 
-// Member 1 of three, whose disk finishes only when the test says so.
+// Server 1 of three. Its disk completes a store only when the test says so.
 class OnePeer : public testing::Test, public EffectSink {
  protected:
   void send(ServerId peer, const Message& message) override {
@@ -40,14 +40,14 @@ class OnePeer : public testing::Test, public EffectSink {
       if (const auto* acknowledgement = std::get_if<Ack>(&to_leader->message)) {
         ack = *acknowledgement;
       }
-      joined = joined || std::holds_alternative<AckEpoch>(to_leader->message);
+      sent_ack_epoch = sent_ack_epoch || std::holds_alternative<AckEpoch>(to_leader->message);
     } else if (const auto* to_follower = std::get_if<ToFollower>(&message)) {
       if (std::holds_alternative<StartSync>(to_follower->message)) {
         told_to_sync.insert(peer);
       }
     }
   }
-  void disconnect(ServerId peer) override { hung_up_on = peer; }
+  void disconnect(ServerId peer) override { disconnected = peer; }
   void store(StoreRequest store) override { unstored.push_back(std::move(store)); }
   void read_log(DiskReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}
   void read_snapshot(DiskReadId /*id*/, const storage::SnapshotCursor& /*from*/) override {}
@@ -57,55 +57,55 @@ class OnePeer : public testing::Test, public EffectSink {
     return {};
   }
   void snapshot_rejected(Zxid /*zxid*/) override {}
-  void read_index_reached(std::uint64_t number) override { confirmation = number; }
+  void read_index_reached(std::uint64_t number) override { read_index_answered = number; }
 
-  void hear(ServerId peer, const Message& message) {
-    node.receive(peer, message);
-    node.advance();
+  void receive(ServerId peer, const Message& message) {
+    self.receive(peer, message);
+    self.advance();
   }
 
   void sync_disk(std::size_t count) {
     unstored.erase(unstored.begin(), unstored.begin() + static_cast<std::ptrdiff_t>(count));
-    node.stored(count);
-    node.advance();
+    self.stored(count);
+    self.advance();
   }
   void sync_disk() { sync_disk(unstored.size()); }
 
   void campaign() {
-    hear(kSecond, PeerStatus{profile(1, 1), Role::looking, kSelf});
+    receive(kSecond, PeerStatus{state(1, 1), Role::looking, kSelf});
     sync_disk();
   }
 
   void lead() {
     campaign();
-    hear(kSecond, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
-    hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
+    receive(kSecond, ToLeader{Epoch{2}, AckEpoch{state(2, 1)}});
+    receive(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
     sync_disk();
-    hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
-    ASSERT_TRUE(node.serving_period());
+    receive(kSecond, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
+    ASSERT_TRUE(self.serving_period());
   }
 
-  QuorumPeer node{
-      LocalState(config(), *this, profile(1, 1).epochs, history_of_three(), [] { return 1; }, {})};
+  QuorumPeer self{
+      LocalState(config(), *this, state(1, 1).epochs, history_of_three(), [] { return 1; }, {})};
   std::vector<StoreRequest> unstored;
-  bool joined = false;
+  bool sent_ack_epoch = false;
   Ack ack;
   std::set<ServerId> told_to_sync;
-  ServerId hung_up_on = kNoServer;
+  ServerId disconnected = kNoServer;
   Zxid delivered{};
-  std::uint64_t confirmation = 0;
+  std::uint64_t read_index_answered = 0;
 };
 
-TEST_F(OnePeer, AFollowerVouchesForNothingBeforeItsDiskHasIt) {
-  hear(kSecond, PeerStatus{profile(2, 2), Role::leading});
-  EXPECT_FALSE(joined);
+TEST_F(OnePeer, AFollowerAcknowledgesOnlyWhatIsOnItsDisk) {
+  receive(kSecond, PeerStatus{state(2, 2), Role::leading});
+  EXPECT_FALSE(sent_ack_epoch);
   sync_disk();
-  EXPECT_TRUE(joined);
+  EXPECT_TRUE(sent_ack_epoch);
 
-  hear(kSecond, ToFollower{Epoch{2}, StartSync{false, {}, zxid(1, 1)}});
+  receive(kSecond, ToFollower{Epoch{2}, StartSync{false, {}, zxid(1, 1)}});
   EXPECT_TRUE(unstored.empty());
   const LogEntry entry({{}, zxid(1, 1), {}}, "");
-  hear(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
+  receive(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
   ASSERT_EQ(unstored.size(), 2U);
   EXPECT_EQ(std::get<storage::Epochs>(unstored[1]).current, Epoch{2});
   EXPECT_EQ(ack, Ack{});
@@ -114,15 +114,15 @@ TEST_F(OnePeer, AFollowerVouchesForNothingBeforeItsDiskHasIt) {
   EXPECT_EQ(ack, Ack{zxid(1, 1)});
   sync_disk(1);
   EXPECT_TRUE(ack.synced);
-  EXPECT_FALSE(node.serving_period());
-  hear(kSecond, ToFollower{Epoch{2}, Commit{zxid(1, 1)}});
-  EXPECT_TRUE(node.serving_period());
+  EXPECT_FALSE(self.serving_period());
+  receive(kSecond, ToFollower{Epoch{2}, Commit{zxid(1, 1)}});
+  EXPECT_TRUE(self.serving_period());
 }
 
 TEST_F(OnePeer, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
   lead();
-  node.propose("", 3, {});
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 3), .synced = true}});
+  self.propose("", 3, {});
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 3), .synced = true}});
   EXPECT_EQ(delivered, Zxid{});
   sync_disk();
   EXPECT_EQ(delivered, zxid(2, 3));
@@ -130,156 +130,156 @@ TEST_F(OnePeer, ALeaderCountsItsOwnCopyOnlyOnceItIsDurable) {
 
 TEST_F(OnePeer, AnAcknowledgementOfHalfAnEntryCountsForNothingAndEndsTheLink) {
   lead();
-  node.propose("", 3, {});
+  self.propose("", 3, {});
   sync_disk();
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
-  EXPECT_EQ(hung_up_on, kSecond);
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
+  EXPECT_EQ(disconnected, kSecond);
   EXPECT_EQ(delivered, Zxid{});
 }
 
 TEST_F(OnePeer, ALeaderThatTurnsOutToBeForeignIsNoLongerFollowed) {
-  PeerStatus leader{profile(2, 2), Role::leading};
-  hear(kSecond, leader);
+  PeerStatus leader{state(2, 2), Role::leading};
+  receive(kSecond, leader);
   sync_disk();
-  hear(kSecond, ToFollower{Epoch{2}, StartSync{}});
+  receive(kSecond, ToFollower{Epoch{2}, StartSync{}});
   leader.state.epochs.cluster = successor(kCluster);
-  hear(kSecond, leader);
+  receive(kSecond, leader);
   sync_disk();
-  EXPECT_FALSE(node.serving_period());
+  EXPECT_FALSE(self.serving_period());
 }
 
-TEST_F(OnePeer, ACandidateGivesWayToALaterHistory) {
+TEST_F(OnePeer, ACandidateResignsIfAFollowerHasALaterHistory) {
   campaign();
-  hear(kSecond, ToLeader{Epoch{2}, AckEpoch{profile(2, 1, zxid(1, 5))}});
+  receive(kSecond, ToLeader{Epoch{2}, AckEpoch{state(2, 1, zxid(1, 5))}});
   EXPECT_TRUE(told_to_sync.empty());
-  EXPECT_EQ(node.local().state().epochs.current, Epoch{1});
+  EXPECT_EQ(self.local().state().epochs.current, Epoch{1});
 }
 
-TEST_F(OnePeer, AConfirmationNeedsARoundThatBeganAfterIt) {
+TEST_F(OnePeer, AReadIndexNeedsARoundThatBeganAfterTheRequest) {
   lead();
-  node.request_read_index(1);
-  node.advance();
-  node.request_read_index(2);
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
-  EXPECT_EQ(confirmation, 1U);
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 3, .synced = true}});
-  EXPECT_EQ(confirmation, 2U);
+  self.request_read_index(1);
+  self.advance();
+  self.request_read_index(2);
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
+  EXPECT_EQ(read_index_answered, 1U);
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.round = 3, .synced = true}});
+  EXPECT_EQ(read_index_answered, 2U);
 }
 
-TEST_F(OnePeer, AWipedMemberIsFilledOnlyAfterAQuorumWithoutItHasAnswered) {
+TEST_F(OnePeer, AWipedServerIsSyncedOnlyAfterAQuorumWithoutItHasAnswered) {
   lead();
-  DurableState wiped = profile(2, 0);
+  DurableState wiped = state(2, 0);
   wiped.epochs.rebuilding = true;
-  hear(kThird, ToLeader{Epoch{2}, AckEpoch{wiped}});
-  hear(kThird, ToLeader{Epoch{2}, Ack{.round = 2}});
+  receive(kThird, ToLeader{Epoch{2}, AckEpoch{wiped}});
+  receive(kThird, ToLeader{Epoch{2}, Ack{.round = 2}});
   EXPECT_FALSE(told_to_sync.contains(kThird));
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.round = 2, .synced = true}});
   EXPECT_TRUE(told_to_sync.contains(kThird));
 }
 
 TEST_F(OnePeer, ALeaderResignsWhenItsDiskStalls) {
   lead();
-  node.propose("", 1, {});
-  node.set_time(node.next_deadline());
-  node.advance();
-  EXPECT_FALSE(node.serving_period());
+  self.propose("", 1, {});
+  self.set_time(self.next_deadline());
+  self.advance();
+  EXPECT_FALSE(self.serving_period());
 }
 
 TEST_F(OnePeer, ACandidateTakesANewEpochRatherThanShutOutAVoter) {
   campaign();
-  DurableState promised_elsewhere = profile(2, 1);
+  DurableState promised_elsewhere = state(2, 1);
   promised_elsewhere.epochs.accepted_leader = kThird;
-  hear(kThird, PeerStatus{promised_elsewhere});
-  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{3});
+  receive(kThird, PeerStatus{promised_elsewhere});
+  EXPECT_EQ(self.local().state().epochs.accepted, Epoch{3});
 }
 
-TEST_F(OnePeer, PromisesCountOnlyIfAllAreStillHeldAfterTheLast) {
+TEST_F(OnePeer, DiscoveryNeedsARoundThatBeganAfterTheLastAckEpoch) {
   campaign();
-  hear(kSecond, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
-  hear(kThird, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
+  receive(kSecond, ToLeader{Epoch{2}, AckEpoch{state(2, 1)}});
+  receive(kThird, ToLeader{Epoch{2}, AckEpoch{state(2, 1)}});
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.round = 1}});
   EXPECT_TRUE(told_to_sync.empty());
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.round = 2}});
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.round = 2}});
   EXPECT_EQ(told_to_sync, (std::set{kSecond, kThird}));
 }
 
 TEST_F(OnePeer, AChangeOfVotersNeedsAMajorityOfTheOldAndOfTheNew) {
   lead();
-  hear(kThird, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
-  node.propose("", 1, {kThird, ServerId{4}, kSelf});
+  receive(kThird, ToLeader{Epoch{2}, AckEpoch{state(2, 1)}});
+  self.propose("", 1, {kThird, ServerId{4}, kSelf});
   sync_disk();
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .synced = true}});
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .synced = true}});
   EXPECT_EQ(delivered, Zxid{});
-  hear(kThird, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .synced = true}});
+  receive(kThird, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .synced = true}});
   EXPECT_EQ(delivered, zxid(2, 1));
 
-  node.propose("", 1, {});
+  self.propose("", 1, {});
   sync_disk();
-  hear(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
   EXPECT_EQ(delivered, zxid(2, 1));
 }
 
 TEST_F(OnePeer, ANewEpochExceedsEveryOneThatHasBeenAccepted) {
-  hear(kSecond, PeerStatus{profile(2, 1), Role::looking, kSelf});
-  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{3});
+  receive(kSecond, PeerStatus{state(2, 1), Role::looking, kSelf});
+  EXPECT_EQ(self.local().state().epochs.accepted, Epoch{3});
 }
 
-TEST_F(OnePeer, AnObserversVoteAndPromiseCountForNothing) {
-  hear(kObserver, PeerStatus{profile(1, 1), Role::looking, kSelf});
-  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{1});
+TEST_F(OnePeer, AnObserversVoteAndAckEpochDoNotCount) {
+  receive(kObserver, PeerStatus{state(1, 1), Role::looking, kSelf});
+  EXPECT_EQ(self.local().state().epochs.accepted, Epoch{1});
   campaign();
-  hear(kObserver, ToLeader{Epoch{2}, AckEpoch{profile(2, 1)}});
-  hear(kObserver, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
+  receive(kObserver, ToLeader{Epoch{2}, AckEpoch{state(2, 1)}});
+  receive(kObserver, ToLeader{Epoch{2}, Ack{.round = 1, .synced = true}});
   sync_disk();
   EXPECT_TRUE(told_to_sync.empty());
-  EXPECT_FALSE(node.serving_period());
+  EXPECT_FALSE(self.serving_period());
 }
 
 TEST_F(OnePeer, AFollowerTakesNoProposalThatSkipsARecord) {
-  hear(kSecond, PeerStatus{profile(2, 2), Role::leading});
+  receive(kSecond, PeerStatus{state(2, 2), Role::leading});
   sync_disk();
-  hear(kSecond, ToFollower{Epoch{2}, StartSync{false, {}, zxid(1, 2)}});
+  receive(kSecond, ToFollower{Epoch{2}, StartSync{false, {}, zxid(1, 2)}});
   const LogEntry entry({zxid(1, 1), zxid(1, 2), {}}, "");
-  hear(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
-  EXPECT_EQ(hung_up_on, kSecond);
-  EXPECT_EQ(node.local().history().last(), Zxid{});
+  receive(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
+  EXPECT_EQ(disconnected, kSecond);
+  EXPECT_EQ(self.local().history().last(), Zxid{});
 }
 
 TEST_F(OnePeer, ALeaderLeavesItsEpochBeforeTheCounterCanCarry) {
   lead();
-  node.propose("", kLastCounter - 1, {});
+  self.propose("", kLastCounter - 1, {});
   sync_disk();
-  EXPECT_TRUE(node.serving_period());
-  node.propose("", 5, {});
-  node.advance();
-  EXPECT_FALSE(node.serving_period());
-  EXPECT_EQ(node.local().history().last(), zxid(2, kLastCounter + 4));
+  EXPECT_TRUE(self.serving_period());
+  self.propose("", 5, {});
+  self.advance();
+  EXPECT_FALSE(self.serving_period());
+  EXPECT_EQ(self.local().history().last(), zxid(2, kLastCounter + 4));
 }
 
 TEST_F(OnePeer, ANewClusterNeedsEveryVoter) {
-  const LocalState blank(config(), *this, {}, history_of_three(), {}, {});
+  const LocalState uninitialized(config(), *this, {}, history_of_three(), {}, {});
   PeerStatuses peers{{kSecond, PeerStatus{.vote = kSelf}}};
-  EXPECT_FALSE(Election(blank, peers).is_won());
-  EXPECT_EQ(Election(blank, peers).no_leader_reason(),
+  EXPECT_FALSE(Election(uninitialized, peers).is_won());
+  EXPECT_EQ(Election(uninitialized, peers).no_leader_reason(),
             "a new cluster forms once all 3 voters are present; server 3 is not connected");
   peers[kThird] = PeerStatus{.vote = kSelf};
-  EXPECT_TRUE(Election(blank, peers).is_won());
+  EXPECT_TRUE(Election(uninitialized, peers).is_won());
 }
 
-TEST_F(OnePeer, NoClusterIsFoundedBesideAPeerThatHasData) {
-  const LocalState blank(config(), *this, {}, history_of_three(), {}, {});
+TEST_F(OnePeer, NoClusterIsBootstrappedBesideAPeerThatHasData) {
+  const LocalState uninitialized(config(), *this, {}, history_of_three(), {}, {});
   const PeerStatuses peers{{kSecond, PeerStatus{.vote = kSelf}},
                            {kThird, PeerStatus{.vote = kSelf}},
-                           {ServerId{4}, PeerStatus{profile(1, 1)}}};
-  EXPECT_FALSE(Election(blank, peers).is_won());
+                           {ServerId{4}, PeerStatus{state(1, 1)}}};
+  EXPECT_FALSE(Election(uninitialized, peers).is_won());
 }
 
 TEST_F(OnePeer, AnEmptyMemberCannotVoteInAClusterThatHasData) {
   const PeerStatuses peers{{kSecond, PeerStatus{.vote = kSelf}}};
-  EXPECT_FALSE(Election(node.local(), peers).is_electable());
+  EXPECT_FALSE(Election(self.local(), peers).is_electable());
 }
 
-TEST(Histories, PartAtTheLastZxidThatBothHold) {
+TEST(Histories, DivergeAfterTheLastZxidThatBothHold) {
   History history = history_of_three(zxid(1, 2));
   history.append(LogEntry({zxid(1, 2), zxid(1, 4), {}}, ""));
   history.append(LogEntry({zxid(1, 4), zxid(3, 2), {}}, ""));
@@ -294,7 +294,7 @@ TEST(Histories, PartAtTheLastZxidThatBothHold) {
   EXPECT_EQ(history.epochs().common_with({{zxid(3, 5)}}), zxid(1, 2));
 }
 
-TEST(Histories, PartBeforeAnEpochThatEachHasUsedForItself) {
+TEST(Histories, DivergeBeforeAnEpochNumberThatWasUsedTwice) {
   const EpochHistory ours({{zxid(1, 9), 100}, {zxid(2, 7), 200}, {zxid(4, 1), 400}});
   EXPECT_EQ(ours.common_with({{zxid(1, 9), 100}, {zxid(2, 3), 200}}), zxid(2, 3));
   EXPECT_EQ(ours.common_with({{zxid(1, 5), 100}, {zxid(2, 3), 201}}), zxid(1, 5));
@@ -305,7 +305,7 @@ TEST(Histories, KnowWhereTheLatestRecoveryCutThem) {
   EpochHistory history(zxid(3, 8));
   EXPECT_EQ(history.latest_recovery(), ForcedRecovery{});
   history.extend(zxid(50, 0), 1);
-  history.extend(zxid(51, 0), 2);  // It was run again, with no write in between.
+  history.extend(zxid(51, 0), 2);  // Recovery ran again, with no write in between.
   history.extend(zxid(52, 4), 3);
   EXPECT_EQ(history.latest_recovery(), (ForcedRecovery{zxid(3, 8), zxid(51, 0)}));
   EXPECT_TRUE(history.contains(zxid(50, 0)));
@@ -313,10 +313,10 @@ TEST(Histories, KnowWhereTheLatestRecoveryCutThem) {
 }
 
 TEST_F(OnePeer, IgnoresAPeerInTheLastEpochRatherThanCampaignPastIt) {
-  hear(kThird, PeerStatus{profile(0xFFFF'FFFF, 1)});
+  receive(kThird, PeerStatus{state(0xFFFF'FFFF, 1)});
   campaign();
-  EXPECT_EQ(node.local().state().epochs.accepted, Epoch{2});
-  EXPECT_NE(node.history_conflict().find("impossible epoch"), std::string_view::npos);
+  EXPECT_EQ(self.local().state().epochs.accepted, Epoch{2});
+  EXPECT_NE(self.history_conflict().find("impossible epoch"), std::string_view::npos);
 }
 
 }  // namespace

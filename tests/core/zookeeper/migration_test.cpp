@@ -18,7 +18,7 @@ Imported import_from(ModelZooKeeper& model, const ImportOptions& options = {}) {
   return read_zookeeper(model.snapshots, model.logs, options);
 }
 
-// Empty if it is not refused.
+// Returns the import's error, or an empty string if it succeeds.
 std::string refusal_of(ModelZooKeeper& model, const ImportOptions& options = {}) {
   try {
     import_from(model, options);
@@ -54,7 +54,8 @@ TEST(Import, ReplaysLogsOverFuzzySnapshots) {
     EXPECT_TRUE(imported.notes.empty());
     EXPECT_EQ(model.snapshots.operations() + model.logs.operations(), operations);
 
-    model.snapshots.remove(snapshot);  // As on a member that took its snapshot at another time.
+    // This is like a server that took its snapshot at another time.
+    model.snapshots.remove(snapshot);
     const Imported again = import_from(model);
     EXPECT_EQ(fingerprint(*again.state), fingerprint(*imported.state));
     EXPECT_EQ(again.digest_verified, model.logs_digests);
@@ -130,7 +131,7 @@ TEST(Import, RefusesAHoleInALog) {
   expect_refusal(model, text("log.100000001 is damaged at byte {}", hole));
 }
 
-TEST(Import, PassesOverASnapshotThatIsCutAnywhere) {
+TEST(Import, SkipsASnapshotThatIsCutAnywhere) {
   for (const char* suffix : kSuffixes) {
     ModelZooKeeper model(4);
     model.write(20);

@@ -43,8 +43,8 @@ Bytes gzipped(Bytes plain) {
   return out;
 }
 
-// In blocks so small that most values span several.
-Bytes snapped(BytesView plain) {
+// Compresses in blocks so small that most values span several.
+Bytes snappy_compressed(BytesView plain) {
   Bytes out = Bytes{"\x82SNAPPY\0", 8} + encode(1, 1);
   for (std::size_t start = 0; start < plain.size(); start += 37) {
     const BytesView part = plain.substr(start, 37);
@@ -254,7 +254,7 @@ std::string ModelZooKeeper::snapshot(int writes_between, const std::string& suff
     seal(encode(last_));
   }
   if (!suffix.empty()) {
-    out = suffix == ".gz" ? gzipped(out) : snapped(out);
+    out = suffix == ".gz" ? gzipped(out) : snappy_compressed(out);
   }
   write_file(snapshots, name, out);
   return name;
@@ -278,7 +278,8 @@ Listing ModelZooKeeper::listing() const {
   }
   std::size_t count = 0;
   std::size_t bytes = 0;
-  for (const auto& [path, node] : nodes_) {  // Those under the quota come first.
+  // The nodes under the quota sort before its usage node.
+  for (const auto& [path, node] : nodes_) {
     if (path.starts_with("/a")) {
       ++count;
       bytes += node.data.value_or("").size();

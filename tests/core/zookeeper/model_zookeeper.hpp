@@ -26,7 +26,7 @@ class ModelZooKeeper {
   explicit ModelZooKeeper(std::uint64_t seed);
 
   void write(int transactions);
-  // With up to that many writes between any two of its steps. Returns the file's name.
+  // Takes a fuzzy snapshot, with up to that many writes between its steps. Returns the file's name.
   std::string snapshot(int writes_between, const std::string& suffix = "");
   void start_epoch();
 
