@@ -90,7 +90,7 @@ static void multi(void* client) {
 static void create(zhandle_t* client, char path[LONGEST_PATH], int flags) {
   new_path(path);
   require(zoo_create(client, path, scenario.value, (int)scenario.value_bytes, &ZOO_OPEN_ACL_UNSAFE,
-                    flags, NULL, 0) == ZOK);
+                     flags, NULL, 0) == ZOK);
 }
 
 static void churn(void* client) {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	anyVersion     = -1
+	anyVersion    = -1
 	timeoutPerKey = 2 * time.Minute
 )
 
@@ -31,9 +31,9 @@ type call struct {
 	Began    int64
 	Ended    int64
 	Kind     string // "read" or "write".
-	Expected int  // The version that a write expected, or anyVersion.
+	Expected int    // The version that a write expected, or anyVersion.
 	Outcome  string // "ok", "conflict", "refused" or "unknown".
-	register  // The value that was read or sent, and the version if the outcome is "ok".
+	register        // The value that was read or sent, and the version if the outcome is "ok".
 }
 
 func step(before register, c call) (legal bool, after register) {
