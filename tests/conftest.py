@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.certificates import CertificateAuthority
 from harness.deployment import Deployment
 from harness.hosts import private_network
 from harness.relay import Relays
@@ -62,3 +63,8 @@ def relays():
 def network():
     with private_network() as hosts:
         yield hosts
+
+
+@pytest.fixture
+def authority(tmp_path):
+    return CertificateAuthority(tmp_path / "authority")

@@ -22,9 +22,7 @@ def bench(address, *options):
 
 def children(session, path):
     session.call(Op.SYNC, path)
-    reply = session.call(Op.GET_CHILDREN, path, False)
-    names = reply.vector(reply.buffer)
-    return [f"{path.rstrip('/')}/{name.decode()}" for name in names if name != b"zookeeper"]
+    return [f"{path.rstrip('/')}/{name}" for name in session.children(path) if name != "zookeeper"]
 
 
 @pytest.mark.alone  # Some requests must end within 100 ms.

@@ -9,23 +9,10 @@ import pytest
 
 import covey
 from harness import ensemble, wait_for
-from harness.certificates import CertificateAuthority, as_pkcs12
+from harness.certificates import as_pkcs12
 from harness.deployment import SUPER, SUPER_DIGEST
 
 USERS = 'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_ann="pw"; };'
-
-
-@pytest.fixture
-def authority(tmp_path):
-    return CertificateAuthority(tmp_path / "ours")
-
-
-def secure_port(port, authority):
-    return [
-        f"secureClientPort={port}",
-        f"ssl.keyStore.location={authority.issue('server')}",
-        f"ssl.trustStore.location={authority.certificate}",
-    ]
 
 
 @pytest.mark.parametrize("kind", ["covey", "zookeeper"])
@@ -38,7 +25,7 @@ def test_tls_sasl_and_reconfig(deployment, authority, kind):
     port = deployment.port()
     server = deployment.launch(
         1,
-        *secure_port(port, authority),
+        *authority.secure_port(port),
         *(
             "serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory",
             "fips-mode=false",
@@ -73,7 +60,7 @@ def test_tls_sasl_and_reconfig(deployment, authority, kind):
 @pytest.mark.alone  # The handshake must fail within 500 ms.
 def test_tls_verifies_the_server_and_says_why_it_failed(deployment, authority):
     port = deployment.port()
-    settings = secure_port(port, authority)
+    settings = authority.secure_port(port)
     deployment.standalone(*settings)
     address, pem = f"127.0.0.1:{port}", authority.issue("ann")
     trusting = {"tls_ca_file": authority.certificate}
@@ -105,7 +92,7 @@ def test_tls_verifies_the_server_and_says_why_it_failed(deployment, authority):
 @pytest.mark.alone  # The handshake must fail within 500 ms.
 def test_an_expired_certificate_is_the_only_cause_named(deployment, authority):
     port = deployment.port()
-    settings = secure_port(port, authority)
+    settings = authority.secure_port(port)
     authority.expire("server")
     deployment.standalone(*settings)
     with pytest.raises(covey.Unavailable, match=r"TLS failed: .*\(certificate has expired\)$"):

@@ -22,11 +22,6 @@ JAVA_NAME = r"1.2.840.113549.1.9.1=#16077a40782e6f7267,CN=Zoë,OU=a\=b,O=Smith\,
 
 
 @pytest.fixture
-def authority(tmp_path):
-    return CertificateAuthority(tmp_path / "ours")
-
-
-@pytest.fixture
 def stranger(tmp_path):
     return CertificateAuthority(tmp_path / "theirs").issue("stranger")
 

@@ -59,8 +59,7 @@ def overwrite_for(client, total_bytes):
 
 @pytest.mark.parametrize("setting", ["dataDir", "dataLogDir"])
 def test_a_single_server_whose_log_fills_the_disk_goes_on_by_itself(deployment, volume, setting):
-    server = deployment.launch(1, f"{setting}={volume.path}", command=volume.command)
-    wait_for(server.mode)
+    server = deployment.standalone(f"{setting}={volume.path}", command=volume.command)
     names = write_nodes(server, 20)
     with covey.connect(server.address) as client, client.lock("/held") as hold:
         overwrite_for(client, 3 * VOLUME_BYTES)
@@ -85,8 +84,7 @@ def test_a_member_whose_log_fills_the_disk_goes_on_by_itself(deployment, volume)
 
 
 def test_a_server_starts_on_a_disk_that_was_filled_while_it_was_stopped(deployment, volume):
-    server = deployment.launch(1, f"dataDir={volume.path}", command=volume.command)
-    wait_for(server.mode)
+    server = deployment.standalone(f"dataDir={volume.path}", command=volume.command)
     names = write_nodes(server, 20)
     wait_for((volume.from_outside / "reserve").exists)
     server.stop()
@@ -98,8 +96,7 @@ def test_a_server_starts_on_a_disk_that_was_filled_while_it_was_stopped(deployme
 
 
 def test_a_server_that_cannot_make_room_says_so_and_loses_nothing(deployment, volume):
-    server = deployment.launch(1, f"dataDir={volume.path}", command=volume.command)
-    wait_for(server.mode)
+    server = deployment.standalone(f"dataDir={volume.path}", command=volume.command)
     wait_for((volume.from_outside / "reserve").exists)
     ballast = volume.from_outside / "ballast"
     ballast.write_bytes(bytes(VOLUME_BYTES // 2))

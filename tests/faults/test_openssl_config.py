@@ -6,8 +6,6 @@ import subprocess
 import pytest
 from kazoo.security import make_acl, make_digest_acl
 
-from harness.certificates import CertificateAuthority
-
 HEADER = "openssl_conf = init\n[init]\n"
 WITHOUT_ALGORITHMS = {
     "fips": HEADER + "alg_section = algorithms\n[algorithms]\ndefault_properties = fips=yes\n",
@@ -22,11 +20,6 @@ TLS_1_2_ONLY = (
     HEADER + "ssl_conf = ssl\n[ssl]\nsystem_default = tls\n[tls]\nMaxProtocol = TLSv1.2\n"
 )
 JAAS = 'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_ann="pw"; };'
-
-
-@pytest.fixture
-def authority(tmp_path):
-    return CertificateAuthority(tmp_path / "authority")
 
 
 @pytest.fixture
@@ -96,12 +89,9 @@ def test_the_shared_key_is_refused_at_start_without_tls_1_3(deployment, key, mon
 
 
 def test_certificates_are_refused_at_start(deployment, authority, restrict):
-    stores = [
-        f"ssl.keyStore.location={authority.issue('server')}",
-        f"ssl.trustStore.location={authority.certificate}",
-    ]
+    settings = authority.secure_port(deployment.port())
     restrict()
-    assert_names_the_cause(deployment.refusal(1, f"secureClientPort={deployment.port()}", *stores))
+    assert_names_the_cause(deployment.refusal(1, *settings))
 
 
 def test_a_client_that_wants_tls_says_why_it_cannot(deployment, restrict):

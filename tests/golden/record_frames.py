@@ -1,6 +1,5 @@
 """Records one frame of each kind that real servers send each other, with the `covey` on PATH."""
 
-import shutil
 import socket
 import struct
 import subprocess
@@ -105,9 +104,7 @@ def record_frames(scratch, target):
                 launcher.recv(1024)
             run_command(leader, "backup", scratch / "backup")
             second.stop()
-            shutil.rmtree(second.data)
-            second.data.mkdir(mode=0o700)
-            (second.data / "myid").write_text("2\n")
+            second.wipe()
             running.start()
             with ExtendedSession(third.address) as session:
                 log_in(session, "ann:secret")

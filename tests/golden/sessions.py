@@ -40,9 +40,8 @@ def read_nodes(address):
             )
             shown = None if data is None else data.hex()
             nodes[path] = {"data": shown, "acl": acl, **reply.stat()._asdict()}
-            children = session.call(Op.GET_CHILDREN, path, False)
-            for name in sorted(children.vector(children.buffer)):
-                visit(f"{path.rstrip('/')}/{name.decode()}")
+            for name in sorted(session.children(path)):
+                visit(f"{path.rstrip('/')}/{name}")
 
         visit("/")
         session.call(Op.CLOSE_SESSION)

@@ -33,6 +33,14 @@ class CertificateAuthority:
         store.write_text(key.read_text() + store.read_text())
         return store
 
+    def secure_port(self, port, name="server") -> list[str]:
+        """Returns the settings that open a TLS port with a new certificate."""
+        return [
+            f"secureClientPort={port}",
+            f"ssl.keyStore.location={self.issue(name)}",
+            f"ssl.trustStore.location={self.certificate}",
+        ]
+
     def expire(self, name) -> None:
         """Replaces an issued certificate with one that has expired."""
         key, store = (self._key.with_name(name + suffix) for suffix in (".key", ".pem"))

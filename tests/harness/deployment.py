@@ -68,8 +68,8 @@ class Deployment:
         server.start(command or ensemble.covey())
         return server
 
-    def standalone(self, *settings):
-        server = self.launch(1, *settings)
+    def standalone(self, *settings, command=None):
+        server = self.launch(1, *settings, command=command)
         wait_for(server.mode)
         return server
 

@@ -204,6 +204,10 @@ class Session(Connection):
     def set(self, path: str, data: bytes) -> None:
         self.call(Op.SET_DATA, path, data, -1)
 
+    def children(self, path: str) -> list[str]:
+        reply = self.call(Op.GET_CHILDREN, path, False)
+        return [name.decode() for name in reply.vector(reply.buffer)]
+
     def get(self, path: str) -> bytes | None:
         """Syncs, and then reads the node's data."""
         self.call(Op.SYNC, path)

@@ -64,8 +64,7 @@ def contents(server):
     found = {}
     with Session(server.address) as session:
         session.call(Op.SYNC, "/")
-        listing = session.call(Op.GET_CHILDREN, "/", False)
-        names = [name.decode() for name in listing.vector(listing.buffer) if name != b"zookeeper"]
+        names = [name for name in session.children("/") if name != "zookeeper"]
         for start in range(0, len(names), 100):
             batch = names[start : start + 100]
             session.send_frames(encode(1, Op.GET_DATA, f"/{name}", False) for name in batch)

@@ -39,6 +39,9 @@ class Command:
     def json(self, *arguments, **options):
         return json.loads(self.out(*arguments, "--json", **options))
 
+    def json_lines(self, *arguments):
+        return [json.loads(line) for line in self.out(*arguments, "--json").splitlines()]
+
     def status(self, *servers):
         addresses = ",".join(server.address for server in servers)
         return self.json("status", "--servers", addresses, status=None)

@@ -32,8 +32,7 @@ def node_at(session, path):
 
 
 def children_of(session, path):
-    reply = session.call(Op.GET_CHILDREN, path, False)
-    return [f"{path}/{name.decode()}" for name in reply.vector(reply.buffer)]
+    return [f"{path}/{name}" for name in session.children(path)]
 
 
 class Writer:

@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness import wait_for
-from harness.certificates import CertificateAuthority, as_pkcs12
-from harness.deployment import Deployment, kazoo_client
+from harness.certificates import as_pkcs12
+from harness.deployment import kazoo_client
 from harness.ensemble import QUICK_JVM, free_ports, zookeeper
 
 EVERY_BYTE = bytes(range(256))
@@ -295,8 +295,7 @@ def test_a_local_cluster_keeps_its_directory(cli, tmp_path):
         assert process.wait() == 0
 
 
-def test_tls_and_sasl(cli, tmp_path):
-    authority = CertificateAuthority(tmp_path / "authority")
+def test_tls_and_sasl(cli, authority, tmp_path):
     (tmp_path / "jaas").write_text(
         'Server { org.apache.zookeeper.server.auth.DigestLoginModule required user_ann="secret"; };'
     )
@@ -304,9 +303,7 @@ def test_tls_and_sasl(cli, tmp_path):
     start_cluster(
         cli,
         "-n1",
-        f"-DsecureClientPort={port}",
-        f"-Dssl.keyStore.location={authority.issue('server')}",
-        f"-Dssl.trustStore.location={authority.certificate}",
+        *(f"-D{setting}" for setting in authority.secure_port(port)),
         f"-Djava.security.auth.login.config={tmp_path / 'jaas'}",
         "-DauthProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
     )
@@ -332,13 +329,12 @@ def test_a_servers_own_settings_apply(cli):
     cli("create", "/brief", "--ttl=1m")
 
 
-def test_the_commands_work_on_zookeeper(cli, tmp_path):
-    with closing(Deployment(tmp_path)) as deployment:
-        server = deployment.launch(1, "admin.enableServer=false", command=zookeeper(*QUICK_JVM))
-        wait_for(server.mode, timeout=60, every=0.1)
-        cli.environment["COVEY_SERVERS"] = server.address
-        cli("set", "/a/b", "-", "--create", stdin=EVERY_BYTE)
-        cli("acl", "set", "/a/b", "auth::cdrwa", "world:anyone:r", env=ANN)
-        assert cli("lock", "/l", "--", "covey", "get", "/a/b").stdout == EVERY_BYTE
-        assert cli.out("tree", "/a") == "/a\n└── b\n"
-        assert cli.json("rm", "-r", "/a", "--yes") == {"deleted": 2}
+def test_the_commands_work_on_zookeeper(cli, deployment):
+    server = deployment.launch(1, "admin.enableServer=false", command=zookeeper(*QUICK_JVM))
+    wait_for(server.mode, timeout=60, every=0.1)
+    cli.environment["COVEY_SERVERS"] = server.address
+    cli("set", "/a/b", "-", "--create", stdin=EVERY_BYTE)
+    cli("acl", "set", "/a/b", "auth::cdrwa", "world:anyone:r", env=ANN)
+    assert cli("lock", "/l", "--", "covey", "get", "/a/b").stdout == EVERY_BYTE
+    assert cli.out("tree", "/a") == "/a\n└── b\n"
+    assert cli.json("rm", "-r", "/a", "--yes") == {"deleted": 2}

@@ -33,10 +33,6 @@ def without_config(nodes):
     return {path: node for path, node in nodes.items() if path != CONFIG}
 
 
-def lines(cli, *arguments):
-    return [json.loads(line) for line in cli.out("inspect", *arguments, "--json").splitlines()]
-
-
 @pytest.fixture(params=["standalone", "member"])
 def kind(request):
     return request.param
@@ -64,7 +60,7 @@ def test_inspect_finds_the_directory_sound(cli, kind, data):
 
 
 def test_inspect_lists_every_node(cli, kind, data):
-    tree = {node["path"]: node for node in lines(cli, data, "--tree", "--data")}
+    tree = {node["path"]: node for node in cli.json_lines("inspect", data, "--tree", "--data")}
     nodes = answers(kind)["nodes"]
     assert tree.keys() == nodes.keys()
     for path, node in nodes.items():
@@ -86,7 +82,7 @@ def test_inspect_lists_every_node(cli, kind, data):
 
 
 def test_inspect_lists_every_transaction(cli, kind, data):
-    log = lines(cli, data, "--log")
+    log = cli.json_lines("inspect", data, "--log")
     assert (log[0]["zxid"], log[-1]["zxid"]) == ("0x100000001", SUMMARIES[kind]["zxid"])
     causes = Counter(transaction["cause"] for transaction in log)
     by_leader = {"standalone": 2, "member": 8}[kind]

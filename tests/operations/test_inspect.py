@@ -1,6 +1,5 @@
 """`covey inspect` on the directories of real servers."""
 
-import json
 import shutil
 
 import pytest
@@ -44,10 +43,6 @@ def data(stopped, tmp_path):
     return shutil.copytree(stopped[0], tmp_path / "data", ignore=shutil.ignore_patterns("*.sock"))
 
 
-def lines(cli, *arguments):
-    return [json.loads(line) for line in cli.out("inspect", *arguments, "--json").splitlines()]
-
-
 def test_it_describes_a_sound_directory_and_changes_nothing(cli, stopped, data):
     def contents():
         return {path: path.stat().st_ctime_ns for path in [data, *data.iterdir()]}
@@ -67,12 +62,12 @@ def test_it_describes_a_sound_directory_and_changes_nothing(cli, stopped, data):
 
 def test_it_prints_the_tree_and_the_log(cli, stopped, data):
     session = stopped[1]
-    tree = {node["path"]: node for node in lines(cli, data, "--tree", "--data")}
+    tree = {node["path"]: node for node in cli.json_lines("inspect", data, "--tree", "--data")}
     assert list(tree) == sorted(tree)
     assert tree["/config"]["data"] == "hunter2\x1b[2J"
     assert (tree["/me"]["kind"], tree["/me"]["czxid"]) == ("ephemeral", hex(session.last_zxid))
 
-    last = lines(cli, data, "--log")[-1]
+    last = cli.json_lines("inspect", data, "--log")[-1]
     assert (last["zxid"], last["session"]) == (hex(session.last_zxid), hex(session.id % 2**64))
     assert [(change["type"], change["path"]) for change in last["changes"]] == [("create", "/me")]
 

@@ -11,7 +11,6 @@ import pytest
 from puresasl.client import SASLClient
 
 from harness import wait_for
-from harness.certificates import CertificateAuthority
 from harness.deployment import SUPER_DIGEST, log_of
 from harness.exit_status import DENIED
 from harness.wire import Connection, Reader, Session, encode
@@ -74,20 +73,11 @@ def test_a_sasl_response_counts_only_for_the_service_that_it_names(deployment, s
         assert answer in connection.read_frame()
 
 
-def test_admin_requests_and_status_work_over_tls(cli, deployment, relays, tmp_path):
-    authority, secure = (
-        CertificateAuthority(tmp_path / "authority"),
-        [deployment.port() for _ in range(3)],
-    )
+def test_admin_requests_and_status_work_over_tls(cli, deployment, relays, authority, tmp_path):
+    secure = [deployment.port() for _ in range(3)]
+    settings = [*deployment.lines(1, 2, 3), "X509AuthenticationProvider.superUser=CN=boss"]
     for number, port in enumerate(secure, 1):
-        deployment.launch(
-            number,
-            *deployment.lines(1, 2, 3),
-            f"secureClientPort={port}",
-            f"ssl.keyStore.location={authority.issue(f'server-{number}')}",
-            f"ssl.trustStore.location={authority.certificate}",
-            "X509AuthenticationProvider.superUser=CN=boss",
-        )
+        deployment.launch(number, *settings, *authority.secure_port(port, f"server-{number}"))
     with Session(deployment.server(deployment.leader()).address) as session:
         session.create("/big", bytes(1_000_000))
     direct = f"127.0.0.1:{secure[deployment.leader() - 1]}"

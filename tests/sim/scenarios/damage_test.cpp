@@ -12,11 +12,6 @@
 namespace covey::sim {
 namespace {
 
-void take_snapshot(World& world, ServerProcess& server) {
-  server.take_snapshot();
-  world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
-}
-
 // Leaves the snapshot wrong under right checksums, as a bug or bad memory would.
 void rewrite_newest_snapshot(FakeDisk& disk, std::string_view from, std::string_view to) {
   const Zxid zxid = storage::list_snapshots(disk).back();

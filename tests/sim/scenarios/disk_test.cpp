@@ -160,8 +160,7 @@ TEST(Disks, ALeaderThatFindsCorruptionInWhatAFollowerNeedsStillSyncsIt) {
     append(world, client, "/kept", 40);
     std::string file = storage::list_segments(a.log_disk()).back().name();
     if (in_snapshot) {
-      a.take_snapshot();
-      world.await("the snapshot", [&] { return !cluster.a.has_pending_snapshot(); });
+      take_snapshot(world, a);
       file = storage::snapshot_name(a.last_snapshot_taken());
     }
     a.flip_bit(a.data_disk(), file, a.data_disk().written_bytes(file) * 8 / 2);
@@ -208,18 +207,17 @@ TEST(Disks, RetentionCountsOnlySnapshotsThatAreWhole) {
   World world({.voters = 1, .server = {.segment_bytes = kKiB, .snapshots_kept = 3}});
   ServerProcess& server = world.server(1);
   ClientProcess& client = world.connect();
-  const auto take_snapshot = [&] {
+  const auto write_and_snapshot = [&] {
     append(world, client, "/kept", 10);
-    server.take_snapshot();
-    world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
+    take_snapshot(world, server);
     return server.last_snapshot_taken();
   };
   const auto corrupt = [&](Zxid zxid) {
     server.data_disk().flip_bit(storage::snapshot_name(zxid), 8 * 100UL);
   };
-  const Zxid sound = take_snapshot();
+  const Zxid sound = write_and_snapshot();
   for (int left = 3; left > 0; --left) {
-    corrupt(take_snapshot());
+    corrupt(write_and_snapshot());
   }
   EXPECT_EQ(storage::list_snapshots(server.data_disk()).front(), sound);
   power_cycle(world);

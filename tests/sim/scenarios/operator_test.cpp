@@ -68,8 +68,7 @@ TEST(SnapshotOnRequest, IsDurableAndHoldsAllThatWasAppliedWhenItWasAskedFor) {
     append(world, client, "/kept", 1 + seed);
     world.await_convergence();
     begin_appends(client, "/later", 20);
-    server.take_snapshot();
-    world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
+    take_snapshot(world, server);
     server.data_disk().lose_unsynced();
 
     tree::SnapshotDecoder loader(server.last_snapshot_taken());

@@ -59,6 +59,11 @@ int count_children(World& world, std::string_view path) {
   return reply.ok() ? reply.stat.num_children : -1;
 }
 
+void take_snapshot(World& world, ServerProcess& server) {
+  server.take_snapshot();
+  world.await("the snapshot", [&] { return !server.has_pending_snapshot(); });
+}
+
 void power_cycle(World& world) {
   std::ranges::for_each(world.servers(), &ServerProcess::cut_power);
   world.start_all();

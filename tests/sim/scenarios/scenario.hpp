@@ -44,6 +44,9 @@ void append(World& world, ClientProcess& client, std::string_view parent, std::s
 // such node.
 int count_children(World& world, std::string_view path);
 
+// Asks the server for a snapshot, and waits until it has been written.
+void take_snapshot(World& world, ServerProcess& server);
+
 // Cuts the power of all servers, and starts them again.
 void power_cycle(World& world);
 

@@ -120,8 +120,7 @@ TEST(Divergence, ARebuildCanLoseItsPowerAtAnyOperation) {
     append(world, client, "/kept", 10);
     world.run_for(20ms);
     b.corrupt_tree();
-    b.take_snapshot();
-    world.await("the snapshot", [&] { return !cluster.b.has_pending_snapshot(); });
+    take_snapshot(world, b);
     b.data_disk().fail_after(operations, DiskFault::power_cut);
     world.await("b to be rebuilt or fail",
                 [&] { return !cluster.b.needs_repair() || !cluster.b.running(); });
