@@ -6,7 +6,7 @@
 #include "core/base/hash.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
-#include "core/protocol/ensemble.hpp"
+#include "core/storage/epochs.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/snapshot.hpp"
 
@@ -18,12 +18,6 @@ using storage::StorageError;
 
 constexpr storage::FileKind kBackupKind{0x43565942};  // "CVYB"
 constexpr std::uint64_t kKindOffset = 12;
-
-// One large sync at the end would hold up the log of a server on the same device.
-constexpr std::uint64_t kMaxUnsyncedBytes = 4 * kMiB;
-
-// Clients treat a zxid as a signed number, and the restored cluster needs epochs above this one.
-constexpr Epoch kLastRestorableEpoch{0x7FFF'0000};
 
 // A block's own checksum would also accept a block from the same offset of another backup. The seal
 // is a second checksum, which chains the label and all the parts together.
@@ -106,32 +100,22 @@ Bytes BackupSource::next() {
 BackupDraft::BackupDraft(storage::Disk& disk, std::string name, std::string_view tag)
     : disk_(disk),
       name_(std::move(name)),
-      draft_name_(text("covey-{}{}", tag, storage::kDraftSuffix)),
-      file_(disk.create(draft_name_)) {}
+      draft_(disk, text("covey-{}{}", tag, storage::kDraftSuffix)) {}
 
 BackupDraft::~BackupDraft() {
   try {
-    if (file_) {
-      disk_.remove(draft_name_);
+    if (!is_committed_) {
+      disk_.remove(draft_.name());
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error matters more.
   }
 }
 
-void BackupDraft::append(BytesView bytes) {
-  file_->write(size_, bytes);
-  size_ += bytes.size();
-  if (size_ - synced_ >= kMaxUnsyncedBytes) {
-    file_->sync();
-    synced_ = size_;
-  }
-}
-
 BackupLabel BackupDraft::commit() {
-  BlockReader blocks = open_backup(disk_, draft_name_);
+  BlockReader blocks = open_backup(disk_, draft_.name());
   read_parts(blocks, [](BytesView /*part*/) {});
-  storage::commit_draft(disk_, *file_, draft_name_, name_);
-  file_.reset();
+  draft_.commit(name_);
+  is_committed_ = true;
   return blocks.header<BackupLabel>();
 }
 
@@ -154,7 +138,7 @@ Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgres
     }
   });
   auto state = std::move(loader).finish();
-  if (!state || epoch_of(state->applied()) > kLastRestorableEpoch) {
+  if (!state || epoch_of(state->applied()) > storage::kLastSeedEpoch) {
     throw storage::DamageError(
         text("{}/{} is damaged: its checksums are right, but it does not hold a whole tree",
              disk.location(), name));

@@ -57,19 +57,17 @@ class BackupDraft {
   BackupDraft& operator=(const BackupDraft&) = delete;
   ~BackupDraft();
 
-  [[nodiscard]] const std::string& draft_name() const { return draft_name_; }
-  [[nodiscard]] std::uint64_t size() const { return size_; }
-  void append(BytesView bytes);
+  [[nodiscard]] const std::string& draft_name() const { return draft_.name(); }
+  [[nodiscard]] std::uint64_t size() const { return draft_.size(); }
+  void append(BytesView bytes) { draft_.append(bytes); }
   // Reads the draft back, and renames it only if it is intact. Otherwise throws DamageError.
   BackupLabel commit();
 
  private:
   storage::Disk& disk_;
   std::string name_;
-  std::string draft_name_;
-  std::unique_ptr<storage::File> file_;
-  std::uint64_t size_ = 0;
-  std::uint64_t synced_ = 0;
+  storage::DraftFile draft_;
+  bool is_committed_ = false;
 };
 
 // Whether the file begins like a backup of any version.

@@ -125,14 +125,10 @@ void WatchManager::remove_unwanted(std::string_view path) {
 }
 
 void WatchManager::deliver(const protocol::WatchEvent& event) {
-  if (event.type == protocol::EventType::read_again) {
-    std::vector<WatcherId> recipients;
-    collect_on_path(event, recipients);
-    notify(std::move(recipients), EventType::read_again, event.path);
-    return;
-  }
-  if (event.type < protocol::EventType::created ||
-      event.type > protocol::EventType::children_changed || !event.path.starts_with('/')) {
+  const bool read_again = event.type == protocol::EventType::read_again;
+  if (!read_again &&
+      (event.type < protocol::EventType::created ||
+       event.type > protocol::EventType::children_changed || !event.path.starts_with('/'))) {
     return;
   }
   std::vector<WatcherId> recipients;
@@ -140,7 +136,8 @@ void WatchManager::deliver(const protocol::WatchEvent& event) {
   if (fires(WatchKind::recursive, event.type)) {
     collect_recursive(event.path, recipients);
   }
-  notify(std::move(recipients), EventType{raw(event.type)}, event.path);
+  notify(std::move(recipients), read_again ? EventType::read_again : EventType{raw(event.type)},
+         event.path);
 }
 
 // Adds the watchers of the event's own path to `recipients`, and removes their one-shot watches.

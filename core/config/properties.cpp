@@ -1,11 +1,10 @@
 #include "core/config/properties.hpp"
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <cerrno>
 #include <charconv>
-#include <codecvt>
 #include <fstream>
-#include <locale>
 #include <system_error>
 
 #include "core/base/limits.hpp"
@@ -45,8 +44,7 @@ std::string take_unicode_escape(std::string_view& rest, const std::string& origi
              origin));
   }
   rest.remove_prefix(4);
-  // NOLINTNEXTLINE(clang-diagnostic-deprecated-declarations): the standard has no successor yet.
-  return std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>().to_bytes(code);
+  return boost::locale::conv::utf_to_utf<char>(std::u32string{code});
 }
 
 // Takes the text up to the first unescaped character of `stops`, and decodes its escapes.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -22,31 +23,13 @@ using tree::Schemes;
 
 constexpr std::int64_t kLargestSize = std::int64_t{kMiB} * kMiB;
 
-template <typename Value>
-Value& field(Config& config, Value Config::* member) {
-  return config.*member;
-}
-template <typename Value>
-Value& field(Config& config, Value Options::* member) {
-  return config.options.*member;
-}
-template <typename Value>
-Value& field(Config& config, Value Access::* member) {
-  return config.options.access.*member;
-}
-template <typename Value>
-Value& field(Config& config, Value Policy::* member) {
-  return config.options.policy.*member;
-}
-
-template <typename Value>
-Value& field(Config& config, Value Schemes::* member) {
-  return config.options.policy.schemes.*member;
-}
-
-template <typename Value>
-Value& field(Config& config, Value Http::* member) {
-  return config.http.*member;
+// Finds a field by its member pointer, in whichever part of the Config declares it.
+template <typename Value, typename Part>
+Value& field(Config& config, Value Part::* member) {
+  Options& options = config.options;
+  return std::get<Part&>(std::tie(config, config.http, options, options.access, options.policy,
+                                  options.policy.schemes)).*
+         member;
 }
 
 template <auto kMember, std::int64_t kLeast, std::int64_t kMost = kLargestInt>

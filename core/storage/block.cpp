@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/hash.hpp"
+#include "core/base/limits.hpp"
 #include "core/base/text.hpp"
 
 namespace covey::storage {
@@ -102,6 +103,15 @@ std::unique_ptr<File> write_atomically(Disk& disk, const std::string& name, Byte
   file->write(0, bytes);
   commit_draft(disk, *file, draft_name, name);
   return file;
+}
+
+void DraftFile::append(BytesView bytes) {
+  file_->write(size_, bytes);
+  size_ += bytes.size();
+  if (size_ - synced_ >= 4 * kMiB) {
+    file_->sync();
+    synced_ = size_;
+  }
 }
 
 std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix) {

@@ -87,6 +87,26 @@ void commit_draft(Disk& disk, File& draft, const std::string& draft_name, const 
 // Creates or replaces a small file, atomically and durably.
 std::unique_ptr<File> write_atomically(Disk& disk, const std::string& name, BytesView bytes);
 
+// A large file that is written from start to end as a draft. It is synced as it grows, because one
+// large sync at the end would delay the syncs of a log on the same device.
+class DraftFile {
+ public:
+  DraftFile(Disk& disk, std::string name)
+      : disk_(disk), name_(std::move(name)), file_(disk.create(name_)) {}
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  void append(BytesView bytes);
+  void commit(const std::string& name) { commit_draft(disk_, *file_, name_, name); }
+
+ private:
+  Disk& disk_;
+  std::string name_;
+  std::unique_ptr<File> file_;
+  std::uint64_t size_ = 0;
+  std::uint64_t synced_ = 0;
+};
+
 // Removes `prefix` and 16 hexadecimal digits from the front of `name`, and returns their value.
 std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix);
 

@@ -3,6 +3,7 @@
 // The interface through which the core reaches files. The server implements it with system calls,
 // and the simulator with a fake that can lose power.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -69,6 +70,10 @@ class Disk {
   virtual void remove(const std::string& name) = 0;
   // Until this returns, a power cut may undo any create, rename or remove.
   virtual void sync() = 0;
+
+  [[nodiscard]] bool contains(std::string_view name) {
+    return std::ranges::count(list(), name) > 0;
+  }
 };
 
 // A server's dataDir and dataLogDir, which may be the same object.

@@ -13,6 +13,8 @@ namespace covey::storage {
 
 // Clients treat a zxid as a signed number, so no cluster can have reached a later epoch.
 inline constexpr Epoch kLastEpoch{0x7FFF'FFFF};
+// A backup or import from a later epoch is refused, so that the new cluster has epochs left to use.
+inline constexpr Epoch kLastSeedEpoch{0x7FFF'0000};
 
 // The encoding of Epochs, in files and between peers. This declaration never changes.
 struct EpochsRecord {

@@ -12,13 +12,8 @@ namespace {
 constexpr std::string_view kHowToMove =
     "To move the log, stop the server and move its log.* files to the new place";
 
-bool has_entry(Disk& disk, std::string_view name) {
-  const std::vector<std::string> names = disk.list();
-  return std::ranges::find(names, name) != names.end();
-}
-
 bool holds_data_files(Disk& disk) {
-  return has_entry(disk, kEpochsFileName) || has_entry(disk, kWatermarksFileName) ||
+  return disk.contains(kEpochsFileName) || disk.contains(kWatermarksFileName) ||
          !list_snapshots(disk).empty();
 }
 
@@ -46,7 +41,7 @@ bool holds_transactions(Disk& disk, const std::vector<SegmentId>& segments) {
 void check_roles(const Directories& directories, const std::vector<SegmentId>& segments) {
   const auto& [data, log] = directories;
   for (Disk* disk : directories.each()) {
-    if (has_entry(*disk, "version-2")) {
+    if (disk->contains("version-2")) {
       throw WrongDirectory(
           text("{} holds ZooKeeper's files (version-2), and Covey will not start empty "
                "beside them; convert them into a new directory with `covey import`",

@@ -76,12 +76,11 @@ class SetAsideView final : public Disk {
 }  // namespace
 
 void set_aside(Disk& disk, const std::string& name) {
-  const std::vector<std::string> names = disk.list();
-  if (std::ranges::find(names, name) == names.end()) {
+  if (!disk.contains(name)) {
     return;
   }
   std::size_t copy = 1;
-  while (std::ranges::find(names, name_of_copy(name, copy)) != names.end()) {
+  while (disk.contains(name_of_copy(name, copy))) {
     ++copy;
   }
   disk.rename(name, name_of_copy(name, copy));

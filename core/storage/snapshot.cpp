@@ -3,16 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/limits.hpp"
 #include "core/base/text.hpp"
 
 namespace covey::storage {
-namespace {
-
-// One large sync at the end would hold up the log's syncs on the same device.
-constexpr std::uint64_t kMaxUnsyncedBytes = 4 * kMiB;
-
-}  // namespace
 
 std::string snapshot_name(Zxid zxid) {
   return text("snapshot.{:016x}", raw(zxid));
@@ -31,29 +24,19 @@ std::vector<Zxid> list_snapshots(Disk& disk) {
 }
 
 SnapshotWriter::SnapshotWriter(Disk& disk, Zxid zxid, std::string_view purpose)
-    : disk_(disk),
-      zxid_(zxid),
-      draft_name_(text("snapshot.{}{}", purpose, kDraftSuffix)),
-      file_(disk.create(draft_name_)) {
-  const Bytes header = header_block(FileKind::snapshot, encode(zxid));
-  file_->write(0, header);
-  size_ = header.size();
+    : zxid_(zxid), draft_(disk, text("snapshot.{}{}", purpose, kDraftSuffix)) {
+  draft_.append(header_block(FileKind::snapshot, encode(zxid)));
 }
 
 void SnapshotWriter::add(BytesView part) {
   Bytes block;
-  append_block(block, size_, part);
-  file_->write(size_, block);
-  size_ += block.size();
-  if (size_ - synced_ >= kMaxUnsyncedBytes) {
-    file_->sync();
-    synced_ = size_;
-  }
+  append_block(block, draft_.size(), part);
+  draft_.append(block);
 }
 
 void SnapshotWriter::finish() {
   add({});
-  commit_draft(disk_, *file_, draft_name_, snapshot_name(zxid_));
+  draft_.commit(snapshot_name(zxid_));
 }
 
 std::optional<SnapshotReadResult> read_snapshot(Disk& disk, SnapshotCursor from) {

@@ -29,12 +29,8 @@ class SnapshotWriter {
   void finish();
 
  private:
-  Disk& disk_;
   Zxid zxid_;
-  std::string draft_name_;
-  std::unique_ptr<File> file_;
-  std::uint64_t size_ = 0;
-  std::uint64_t synced_ = 0;
+  DraftFile draft_;
 };
 
 struct SnapshotCursor {

@@ -10,9 +10,9 @@
 namespace covey::zab {
 namespace {
 
-std::string origin_of(const DurableState& profile) {
-  return profile.is_uninitialized() ? text("the backup or import {:016x}", profile.epochs.seed)
-                                    : text("cluster {:016x}", raw(profile.epochs.cluster));
+std::string origin_of(const DurableState& state) {
+  return state.is_uninitialized() ? text("the backup or import {:016x}", state.epochs.seed)
+                                  : text("cluster {:016x}", raw(state.epochs.cluster));
 }
 
 }  // namespace

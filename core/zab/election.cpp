@@ -41,11 +41,11 @@ bool has_enough_votes(const LocalState& candidate,
 }
 
 bool is_foreign(const DurableState& one, const DurableState& other) {
-  const auto is_settled = [](const DurableState& profile) {
-    return !profile.is_uninitialized() && profile.epochs.cluster != ClusterId{};
+  const auto is_settled = [](const DurableState& state) {
+    return !state.is_uninitialized() && state.epochs.cluster != ClusterId{};
   };
-  const auto has_data = [&](const DurableState& profile) {
-    return is_settled(profile) || profile.epochs.seed != 0;
+  const auto has_data = [&](const DurableState& state) {
+    return is_settled(state) || state.epochs.seed != 0;
   };
   return (is_settled(one) && is_settled(other) && one.epochs.cluster != other.epochs.cluster) ||
          (has_data(one) && has_data(other) && one.epochs.seed != other.epochs.seed);

@@ -29,10 +29,10 @@ bool is_foreign(const DurableState& one, const DurableState& other);
 // the candidate is sure to know who the voters are.
 class Election {
  public:
-  Election(const LocalState& member, const PeerStatuses& peers, ServerId own_transferee = kNoServer)
-      : local_(member),
-        id_(member.options().id),
-        self_(member.state()),
+  Election(const LocalState& local, const PeerStatuses& peers, ServerId own_transferee = kNoServer)
+      : local_(local),
+        id_(local.options().id),
+        self_(local.state()),
         peers_(peers),
         own_transferee_(own_transferee) {}
 

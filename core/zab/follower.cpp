@@ -4,19 +4,19 @@
 
 namespace covey::zab {
 
-Follower::Follower(LocalState& member, ServerId leader, const PeerStatus& leader_status)
-    : local_(member), leader_(leader), epoch_(leader_status.state.epochs.accepted) {
+Follower::Follower(LocalState& local, ServerId leader, const PeerStatus& leader_status)
+    : local_(local), leader_(leader), epoch_(leader_status.state.epochs.accepted) {
   // Every voter stored the cluster's id before the first commit. A server that lacks the id has
-  // therefore lost leader_epochs disk.
+  // therefore lost its disk.
   const storage::Epochs& leader_epochs = leader_status.state.epochs;
   if ((leader_status.role == Role::leading || leader_epochs.forced) &&
-      member.state().epochs.cluster != leader_epochs.cluster) {
-    member.adopt_cluster(leader_epochs);
+      local.state().epochs.cluster != leader_epochs.cluster) {
+    local.adopt_cluster(leader_epochs);
   }
-  if (member.state().epochs.forced) {
-    member.clear_forced();  // The leader's history is about to replace the forced one.
+  if (local.state().epochs.forced) {
+    local.clear_forced();  // The leader's history is about to replace the forced one.
   }
-  awaited_store_ = member.accept_epoch(epoch_, leader);
+  awaited_store_ = local.accept_epoch(epoch_, leader);
 }
 
 bool Follower::has_caught_up() const {

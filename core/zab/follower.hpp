@@ -10,7 +10,7 @@ namespace covey::zab {
 // The role of a follower or observer. It follows one leader through one epoch, over one link.
 class Follower {
  public:
-  Follower(LocalState& member, ServerId leader, const PeerStatus& leader_status);
+  Follower(LocalState& local, ServerId leader, const PeerStatus& leader_status);
 
   [[nodiscard]] ServerId leader() const { return leader_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }

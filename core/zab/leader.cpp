@@ -9,12 +9,12 @@
 
 namespace covey::zab {
 
-Leader::Leader(LocalState& member, Epoch epoch)
-    : local_(member),
+Leader::Leader(LocalState& local, Epoch epoch)
+    : local_(local),
       epoch_(epoch),
-      initial_state_(member.state()),
-      awaited_store_(member.accept_epoch(epoch, member.options().id)),
-      committed_(member.history().delivered()) {}
+      initial_state_(local.state()),
+      awaited_store_(local.accept_epoch(epoch, local.options().id)),
+      committed_(local.history().delivered()) {}
 
 template <typename Value, typename Projection>
 Value Leader::value_of(ServerId id, Value own, const Projection& of_learner) const {
@@ -81,7 +81,7 @@ std::optional<std::string_view> Leader::reason_to_resign(const PeerStatuses& pee
       })) {
     return "a follower has a later history";
   }
-  // Such a voter could not ack_epoch until the epoch is established, and its help may be needed to
+  // Such a voter could not join until the epoch is established, and its help may be needed to
   // establish the epoch quickly.
   if (std::ranges::any_of(peers, [this](const auto& each) {
         const PeerStatus& peer = each.second;

@@ -27,7 +27,7 @@ struct LearnerState {
 // synchronisation and broadcast.
 class Leader {
  public:
-  Leader(LocalState& member, Epoch epoch);
+  Leader(LocalState& local, Epoch epoch);
 
   [[nodiscard]] Epoch epoch() const { return epoch_; }
   [[nodiscard]] bool is_established() const { return phase_ == Phase::established; }

@@ -92,17 +92,17 @@ void LocalState::append(LogEntry entry) {
   store(std::move(entry));
 }
 
-void LocalState::truncate_for_sync(Zxid keep) {
-  if (keep == history_.last()) {
+void LocalState::truncate_for_sync(Zxid common_zxid) {
+  if (common_zxid == history_.last()) {
     ++sync_counts_.diff;
     return;
   }
   ++sync_counts_.trunc;
-  logger_.info("dropping the uncommitted proposals after zxid {:#x}", raw(keep));
-  history_.truncate(keep);
+  logger_.info("dropping the uncommitted proposals after zxid {:#x}", raw(common_zxid));
+  history_.truncate(common_zxid);
   // The log was durable before AckEpoch was sent.
-  std::ranges::fill(pending_stores_, durable_ = keep);
-  store(RestartLog{keep});
+  std::ranges::fill(pending_stores_, durable_ = common_zxid);
+  store(RestartLog{common_zxid});
 }
 
 bool LocalState::expect_snapshot(const SnapshotProgress& from) {

@@ -85,8 +85,8 @@ class LocalState {
   StoreSequence rewrite_files();
 
   void append(LogEntry entry);
-  // Begins a DIFF, or a TRUNC if the log goes beyond `keep`.
-  void truncate_for_sync(Zxid keep);
+  // Begins a DIFF, or a TRUNC if the log goes beyond `common_zxid`.
+  void truncate_for_sync(Zxid common_zxid);
   // Begins a SNAP. Returns false if the leader resumes after parts that this server does not have.
   bool expect_snapshot(const SnapshotProgress& from);
   // Returns nothing if this is the last part and the snapshot turns out to be wrong.

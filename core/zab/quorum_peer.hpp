@@ -29,7 +29,7 @@ struct ServingPeriod {
 // events, and then call advance(). The effects go to the EffectSink.
 class QuorumPeer {
  public:
-  explicit QuorumPeer(LocalState member) : local_(std::move(member)) {}
+  explicit QuorumPeer(LocalState local) : local_(std::move(local)) {}
   QuorumPeer(const QuorumPeer&) = delete;  // The role holds a reference to local_.
   QuorumPeer& operator=(const QuorumPeer&) = delete;
   ~QuorumPeer() = default;

@@ -11,24 +11,24 @@ constexpr std::uint64_t kMaxUnacknowledgedParts = 16;
 
 }  // namespace
 
-Replicator::Replicator(LocalState& member, ServerId follower, const AckEpoch& ack_epoch)
-    : local_(member),
+Replicator::Replicator(LocalState& local, ServerId follower, const AckEpoch& ack_epoch)
+    : local_(local),
       follower_(follower),
-      is_sending_snapshot_(ack_epoch.state.last < member.history().base()) {
-  const History& history = member.history();
+      is_sending_snapshot_(ack_epoch.state.last < local.history().base()) {
+  const History& history = local.history();
   const Zxid common = history.epochs().common_with(ack_epoch.newest_epochs.empty()
                                                        ? std::vector{EpochEnd{ack_epoch.state.last}}
                                                        : ack_epoch.newest_epochs);
   StartSync sync{is_sending_snapshot_, common, history.last(), {}, /*keep_is_known=*/true};
   if (is_sending_snapshot_) {
     if (ack_epoch.rejected_snapshot != Zxid{}) {
-      member.effects().snapshot_rejected(ack_epoch.rejected_snapshot);
+      local.effects().snapshot_rejected(ack_epoch.rejected_snapshot);
     }
-    const SnapshotTransfer& transfer = member.snapshot_transfers().begin(
-        follower, ack_epoch.partial_snapshot, member.random() | 1U, history.base(), member.now());
+    const SnapshotTransfer& transfer = local.snapshot_transfers().begin(
+        follower, ack_epoch.partial_snapshot, local.random() | 1U, history.base(), local.now());
     sync.snapshot = {transfer.id, transfer.parts_sent};
     if (transfer.parts_sent > 0) {
-      member.logger().info("resuming the snapshot for server {}", raw(follower));
+      local.logger().info("resuming the snapshot for server {}", raw(follower));
     }
   } else {
     log_.after = common;

@@ -17,7 +17,7 @@ namespace covey::zab {
 class Replicator {
  public:
   // Sends StartSync, which tells the follower how it will be brought up to date.
-  Replicator(LocalState& member, ServerId follower, const AckEpoch& ack_epoch);
+  Replicator(LocalState& local, ServerId follower, const AckEpoch& ack_epoch);
 
   // The follower's log will end at this zxid, once all that was sent has arrived.
   [[nodiscard]] Zxid sent() const { return log_.after; }

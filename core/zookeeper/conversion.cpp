@@ -6,6 +6,7 @@
 #include "core/base/check.hpp"
 #include "core/base/text.hpp"
 #include "core/protocol/ensemble.hpp"
+#include "core/protocol/handshake.hpp"
 #include "core/protocol/path.hpp"
 #include "core/storage/block.hpp"
 #include "core/tree/snapshot.hpp"
@@ -135,11 +136,10 @@ std::unique_ptr<tree::State> to_state(Database& database, Zxid last, const std::
 Bytes password_of(SessionId session) {
   constexpr std::uint64_t kSecret = 0xB341'5C00;
   constexpr std::uint64_t kMultiplier = 0x5'DEEC'E66D;
-  constexpr std::size_t kPasswordBytes = 16;
   std::linear_congruential_engine<std::uint64_t, kMultiplier, 11, std::uint64_t{1} << 48U> random(
       raw(session) ^ kSecret ^ kMultiplier);
   Bytes password;
-  while (password.size() < kPasswordBytes) {
+  while (password.size() < protocol::kPasswordBytes) {
     const auto bits = static_cast<std::uint32_t>(random() >> 16U);
     // Java takes the lowest byte first.
     Writer(password).write(boost::endian::endian_reverse(bits));

@@ -7,6 +7,7 @@
 
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
+#include "core/storage/epochs.hpp"
 #include "core/zookeeper/conversion.hpp"
 #include "core/zookeeper/snapshot.hpp"
 #include "core/zookeeper/txn_log.hpp"
@@ -16,9 +17,6 @@ namespace {
 
 using storage::DamageError;
 using storage::Disk;
-
-// Clients treat a zxid as a signed number, and the imported cluster needs epochs above this one.
-constexpr Epoch kHighestEpoch{0x7FFF'0000};
 
 struct NamedFile {
   Zxid zxid;
@@ -202,7 +200,7 @@ class Importer {
   [[nodiscard]] Epoch highest_epoch() const {
     const Epoch epoch = std::max({epoch_of(last_), read_epoch(snapshots_, kCurrentEpochName),
                                   read_epoch(snapshots_, kAcceptedEpochName)});
-    if (epoch > kHighestEpoch) {
+    if (epoch > storage::kLastSeedEpoch) {
       throw DamageError(text("{} is at epoch {}, which leaves no room for later zxids",
                              snapshots_.location(), raw(epoch)));
     }
