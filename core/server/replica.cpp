@@ -60,7 +60,9 @@ void Replica::receive(ConnectionId connection, BytesView bytes) {
 
 void Replica::input_ended(ConnectionId connection) {
   impl_->links_.close(connection);
-  impl_->clients_.input_ended(connection);
+  if (!impl_->clients_.handshaker().awaits_driver(connection)) {
+    impl_->clients_.close(connection);
+  }
 }
 
 void Replica::disconnected(ConnectionId connection) {
@@ -83,12 +85,12 @@ bool Replica::sent(ConnectionId connection, std::size_t bytes) {
 }
 
 bool Replica::send_final_response(ConnectionId connection, BytesView text) {
-  impl_->clients_.send_final_response(connection, text);
+  impl_->clients_.handshaker().send(connection, text, /*then_close=*/true);
   return true;
 }
 
 void Replica::send_partial_response(ConnectionId connection, BytesView bytes) {
-  impl_->clients_.send_partial_response(connection, bytes);
+  impl_->clients_.handshaker().send(connection, bytes, /*then_close=*/false);
 }
 
 void Replica::sync(std::uint64_t token) {
@@ -134,7 +136,7 @@ std::vector<PeerReport> Replica::peers() const {
 }
 
 std::vector<WatchedPath> Replica::most_watched(std::size_t count) const {
-  return impl_->clients_.most_watched(count);
+  return impl_->clients_.watches().most_watched(count);
 }
 
 const tree::State& Replica::state() const {
@@ -150,7 +152,10 @@ std::vector<ConnectionReport> Replica::connections() const {
 }
 
 std::vector<WatchReport> Replica::watches() const {
-  return impl_->clients_.watches();
+  std::vector<WatchReport> watches;
+  impl_->clients_.watches().for_each(
+      [&](ConnectionId id, const Bytes& path) { watches.push_back({session_of(id), path}); });
+  return watches;
 }
 
 std::vector<SessionReport> Replica::sessions() const {

@@ -192,7 +192,8 @@ std::optional<zab::History> Replica::Impl::install_snapshot_part(const zab::Snap
     return std::nullopt;
   }
   digest_checker_.restart();
-  clients_.close_sessions();  // There is no history to tell which of their writes committed.
+  clients_
+      .close_session_connections();  // There is no history to tell which of their writes committed.
   return context_.membership.empty_history(*context_.state);
 }
 
@@ -294,7 +295,7 @@ void Replica::Impl::withdraw_if_outvoted() {
         "again");
     rebuild_reason_ = "a majority held other data";
     zab_.request_rebuild();
-    clients_.close_sessions();
+    clients_.close_session_connections();
   }
 }
 
@@ -304,7 +305,7 @@ void Replica::Impl::rebuild_when_idle() {
   if (reads_ > 0 || !snapshotter_.is_idle()) {
     return;
   }
-  clients_.close_sessions();
+  clients_.close_session_connections();
   snapshotter_.replace_state(tree::State::initial(), {});
   digest_checker_.restart();
   zab_.rebuild(context_.membership.voter_config(*context_.state));

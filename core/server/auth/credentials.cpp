@@ -35,6 +35,17 @@ Credentials::Credentials(const Options& options, const Origin& origin)
   }
 }
 
+std::pair<protocol::Error, Bytes> Credentials::answer_login(protocol::Opcode opcode, BytesView body,
+                                                            const Entropy& entropy) {
+  if (opcode == protocol::Opcode::sasl) {
+    const SaslReply reply = exchange_sasl(Reader(body).read<BytesView>(), entropy);
+    return {reply.error, encode(DataView{reply.token})};
+  }
+  const auto request = decode<protocol::AuthRequest>(body);
+  return {request && authenticate(*request) ? protocol::Error::ok : protocol::Error::auth_failed,
+          {}};
+}
+
 bool Credentials::authenticate(const protocol::AuthRequest& request) {
   if (request.scheme == "digest") {
     return has_digest_ && add({"digest", digest_id(request.credentials)});

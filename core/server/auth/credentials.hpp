@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "core/base/bytes.hpp"
 #include "core/base/entropy.hpp"
@@ -26,6 +27,10 @@ class Credentials {
   bool authenticate(const protocol::AuthRequest& request);
   // The first token gets a challenge, and the second must answer it.
   SaslReply exchange_sasl(BytesView token, const Entropy& entropy);
+
+  // Handles an `auth` or `sasl` request of the client protocol. Returns its reply's error and body.
+  std::pair<protocol::Error, Bytes> answer_login(protocol::Opcode opcode, BytesView body,
+                                                 const Entropy& entropy);
 
   [[nodiscard]] tree::Identities identities() const { return {encoded_}; }
   // Whether it has an identity of a scheme that the server requires, if any is required.

@@ -8,108 +8,182 @@ namespace covey::server {
 namespace {
 
 using protocol::Error;
+using protocol::Handling;
 using protocol::Opcode;
-
-constexpr std::size_t kRequestHeaderBytes = 8;
-
-// In Reads::effort, about a millisecond's worth.
-constexpr std::size_t kMaxEffortPerTurn = 50'000;
-// Replies are sent in pieces of about this size, from a buffer that stays in the cache.
-constexpr std::size_t kReadBytesPerTurn = 128 * kKiB;
-
-// Past this a connection's requests wait until it has read some.
-constexpr std::size_t kMaxUnsentBytes = kMiB;
-// Events, and reads ahead of a write, cannot wait. A client that is this far behind is closed.
-constexpr std::size_t kMaxForcedBytes = 128 * kMiB;
 
 // kazoo misses a refusal that comes before its start() has woken, and then waits out its timeout.
 constexpr Milliseconds kFailedLoginDelay{200};
 
 }  // namespace
 
-Connection::Connection(ClientsContext& desk, CompletedHandshake visit)
-    : desk_(desk),
-      socket_(visit.socket),
-      session_(visit.session),
-      generation_(visit.info.generation),
-      extended_(visit.info.keeps_outcomes),
-      read_only_(visit.read_only),
-      last_admitted_serial_(visit.info.last_serial),
-      report_{std::move(visit.origin), session_, Milliseconds{visit.info.timeout_ms},
-              desk.context.wall_time},
-      credentials_(desk.context.options, report_.origin),
-      input_(std::move(visit.input)) {}
-
-Connection::~Connection() {
-  for (const Pending& request : queue_) {
-    desk_.write_bytes -= request.kind == Kind::write ? forwarded_size(request) : 0;
-  }
-  desk_.outstanding -= queue_.size();
-  desk_.watches.remove_all(socket_.id);
-  desk_.requests.release(socket_.id);
-  desk_.sockets.count_replies(socket_);
-}
-
-bool Connection::is_congested() const {
-  return socket_.output.size() >= kMaxUnsentBytes;
-}
-
-// For output that cannot wait.
-bool Connection::is_too_far_behind() const {
-  desk_.sockets.count_replies(socket_);
-  const MemoryBudget& replies = desk_.sockets.replies();
-  if (replies.over_hard_limit()) {
-    return socket_.output.size() > MemoryBudget::kFreeBytes;
-  }
-  return socket_.output.size() > (replies.is_full() ? kMaxUnsentBytes : kMaxForcedBytes);
-}
-
-bool Connection::is_waiting() const {
-  return has_had_its_share() || !heartbeats_.empty() || is_at_front(Kind::sync) ||
-         is_at_front(Kind::failed_login) ||
-         (desk_.sockets.replies().is_full() && !queue_.empty()) || waits_for_room();
-}
-
-bool Connection::has_had_its_share() const {
-  return effort_ > kMaxEffortPerTurn || read_bytes_ >= kReadBytesPerTurn;
-}
-
-std::size_t Connection::forwarded_size(const Pending& write) const {
-  return write.size + credentials_.identities().encoded.size();
-}
+Connection::Connection(ClientsContext& clients, CompletedHandshake handshake)
+    : clients_(clients),
+      context_(clients.context),
+      socket_(handshake.socket),
+      session_(handshake.session),
+      generation_(handshake.info.generation),
+      extended_(handshake.info.keeps_outcomes),
+      read_only_(handshake.read_only),
+      credentials_(context_.options, handshake.origin),
+      stats_(context_, clients.stats,
+             {std::move(handshake.origin), session_, Milliseconds{handshake.info.timeout_ms},
+              context_.wall_time}),
+      queue_(std::move(handshake.input), handshake.info.last_serial),
+      flow_(clients.budgets, socket_, queue_,
+            context_.options.max_request_bytes + (extended_ ? protocol::kWriteSerialBytes : 0)) {}
 
 void Connection::receive(BytesView bytes) {
-  input_.back().append(bytes);
+  queue_.receive(bytes);
   renew_session();
 }
 
-void Connection::advance() {
-  if (overflowed_) {
-    ++desk_.context.metrics.refusals.slow_clients;
-    give_up("it has stopped reading its watch events");
+bool Connection::advance() {
+  if (events_overflowed_) {
+    ++context_.metrics.refusals.slow_clients;
+    finish_with_warning("it has stopped reading its watch events");
   }
-  if (std::exchange(turn_, desk_.turn) != desk_.turn) {
-    effort_ = read_bytes_ = 0;
-  }
+  flow_.begin_pass();
   answer_heartbeats();
   answer_ready();
   while (is_served() && !ending_ && admit_next()) {
     answer_ready();
   }
-  count_buffers();
-  if (has_had_its_share()) {
-    desk_.context.wake_by(desk_.context.now);
-  } else if (is_at_front(Kind::failed_login) && !is_ready(queue_.front())) {
-    desk_.context.wake_by(queue_.front().arrival + kFailedLoginDelay);
+  if (finished_) {
+    return false;
+  }
+  if (queue_.front_is(RequestKind::failed_login) && !front_is_ready()) {
+    context_.wake_by(queue_.front().arrival + kFailedLoginDelay);
+  }
+  return flow_.end_pass() != Blocked::no || !heartbeats_.empty() ||
+         queue_.front_is(RequestKind::sync) || queue_.front_is(RequestKind::failed_login);
+}
+
+bool Connection::admit_next() {
+  BytesView input = queue_.unadmitted();
+  if (flow_.next_request_is_too_large()) {
+    ++context_.metrics.refusals.large_requests;
+    finish_with_warning(text("it sent a request of {} bytes, and the limit (jute.maxbuffer) is {}",
+                             claimed_length(input).value_or(0),
+                             context_.options.max_request_bytes));
+    return false;
+  }
+  const auto frame = take_frame(input);
+  if (!frame) {
+    return false;
+  }
+  Reader reader(*frame);
+  const auto header = reader.read<protocol::RequestHeader>();
+  if (!reader.ok()) {
+    finish_with_warning("it sent a request that is too short for a header");
+    return false;
+  }
+  // A login waits for an empty queue. Each request therefore runs with the identities that came
+  // before it, even if it is submitted twice.
+  const Handling handling = protocol::info_of(header.opcode).handling;
+  if (flow_.admission(handling == Handling::write) != Blocked::no ||
+      (handling == Handling::login && !queue_.empty())) {
+    return false;
+  }
+  flow_.admitted();
+  stats_.admitted();
+  start(queue_.admit(header, kLengthBytes + frame->size(), context_.now), handling, reader.rest());
+  return true;
+}
+
+// Sets the request's kind, and does the work that need not wait for earlier requests.
+void Connection::start(QueuedRequest& request, Handling handling, BytesView body) {
+  if (handling != Handling::login && !credentials_.has_required_scheme()) {
+    request.kind = RequestKind::answered;
+    reply({request.header.xid, Zxid{}, Error::session_closed_require_auth});
+    finish_with_warning("this server requires authentication");
+    return;
+  }
+  if (read_only_ && (handling == Handling::write || handling == Handling::sync)) {
+    request.kind = RequestKind::needs_quorum;
+    return;
+  }
+  switch (handling) {
+    case Handling::read:
+    case Handling::watches: break;
+    case Handling::write: start_write(request, body); break;
+    case Handling::login: log_in(request, body); break;
+    case Handling::sync:
+      request.kind = RequestKind::sync;
+      request.read_index = clients_.forwarder.request_read_index();
+      break;
+    case Handling::ping:
+      request.kind = RequestKind::answered;
+      start_ping(body);
+      break;
+    case Handling::nested:
+    case Handling::unknown:
+      request.kind = RequestKind::unknown;
+      ending_ = true;
+      break;
   }
 }
 
+void Connection::start_write(const QueuedRequest& request, BytesView body) {
+  queue_.mark_as_write(extended_ ? std::optional(Reader(body).read<protocol::WriteSerial>().serial)
+                                 : std::nullopt);
+  if (request.kind == RequestKind::write) {
+    flow_.reserve_write(forwarded_size(request));
+    ending_ = request.header.opcode == Opcode::close_session;
+    submit(request, body);
+  }
+}
+
+void Connection::start_ping(BytesView body) {
+  if (!extended_) {
+    reply({protocol::kPingXid, context_.state->applied(), Error::ok});
+    return;
+  }
+  renew_session();
+  const std::uint64_t read_index = clients_.forwarder.request_read_index();
+  if (heartbeats_.empty() || heartbeats_.back().read_index != read_index) {
+    heartbeats_.push_back({read_index, {}});
+  }
+  heartbeats_.back().body = Reader(body).read<protocol::Heartbeat>();
+}
+
+void Connection::log_in(QueuedRequest& request, BytesView body) {
+  const auto [error, reply_body] =
+      credentials_.answer_login(request.header.opcode, body, context_.environment.entropy);
+  if (error != Error::ok && request.header.opcode == Opcode::sasl) {
+    request.kind = RequestKind::failed_login;  // The reply waits for kFailedLoginDelay.
+    request.error = error;
+    ending_ = true;
+    return;
+  }
+  request.kind = RequestKind::answered;
+  reply({request.header.xid, Zxid{}, error}, reply_body);
+  if (error != Error::ok) {
+    fail_authentication();
+  }
+}
+
+void Connection::submit(const QueuedRequest& write, BytesView body) {
+  Reader reader(body);
+  const protocol::WriteSerial serial{write.serial,
+                                     extended_ ? reader.read<protocol::WriteSerial>().answered : 0};
+  clients_.forwarder.submit(tree::WriteRequest{session_, generation_, serial,
+                                               credentials_.identities(), write.header.opcode,
+                                               reader.rest()});
+}
+
+void Connection::resubmit() {
+  renewed_in_round_ = 0;  // Only the old leader may have heard the last renewal.
+  renew_session();
+  queue_.for_each_write(
+      [this](const QueuedRequest& write, BytesView body) { submit(write, body); });
+}
+
 void Connection::before_write(std::uint64_t serial) {
-  // A sync need not wait here: that a later write has committed is proof enough of the leader.
-  while (!queue_.empty() && queue_.front().kind != Kind::write) {
-    if (is_too_far_behind()) {
-      ++desk_.context.metrics.refusals.slow_clients;
-      give_up("it has stopped reading its replies");
+  // A sync need not wait here, because the commit of a later write has confirmed the leader.
+  while (!queue_.empty() && queue_.front().kind != RequestKind::write) {
+    if (flow_.is_too_far_behind()) {
+      ++context_.metrics.refusals.slow_clients;
+      finish_with_warning("it has stopped reading its replies");
       return;
     }
     answer_front();
@@ -118,10 +192,8 @@ void Connection::before_write(std::uint64_t serial) {
 }
 
 void Connection::after_write(const tree::WriteOutcome& outcome) {
-  const Pending& write = queue_.front();
-  reply({write.header.xid, desk_.context.state->applied(), outcome.error}, outcome.body);
-  desk_.write_bytes -= forwarded_size(write);
-  --queued_writes_;
+  reply({queue_.front().header.xid, context_.state->applied(), outcome.error}, outcome.body);
+  flow_.release_write(forwarded_size(queue_.front()));
   pop_front();
 }
 
@@ -129,81 +201,73 @@ void Connection::notify(protocol::EventType type, BytesView path, tree::Acl acl)
   if (finished_ || !acl.permits(protocol::permission::kRead, credentials_.identities())) {
     return;
   }
-  // Closed later: a reply must never show a zxid whose events the client did not get.
-  overflowed_ = overflowed_ || is_too_far_behind();
-  Writer out(desk_.sockets.output(socket_));
-  write_event(out, desk_.context.state->applied(), type, path);
-  count_sent();
-}
-
-BytesView Connection::body_of(const Pending& request, BytesView input) {
-  return input.substr(0, request.size).substr(kLengthBytes + kRequestHeaderBytes);
-}
-
-void Connection::fail_authentication() {
-  ++desk_.traffic.auth_failures;
-  give_up("its authentication failed");
+  // The event is written even so, because a reply must never show a zxid whose events the client
+  // did not get. The next advance() closes the connection.
+  events_overflowed_ = events_overflowed_ || flow_.is_too_far_behind();
+  Writer out(clients_.sockets.output(socket_));
+  write_event(out, context_.state->applied(), type, path);
+  stats_.sent();
 }
 
 void Connection::answer_ready() {
-  while (!queue_.empty() && is_served() && !finished_ && !is_congested() && !has_had_its_share()) {
-    if (!is_ready(queue_.front())) {
-      return;
-    }
+  while (!queue_.empty() && is_served() && !finished_ && flow_.reply() == Blocked::no &&
+         front_is_ready()) {
     answer_front();
   }
 }
 
-bool Connection::is_ready(const Pending& request) const {
+bool Connection::front_is_ready() const {
+  const QueuedRequest& request = queue_.front();
+  const auto fits_in = [&](std::size_t bytes) {
+    return Reads::fits_in(bytes, context_.state->tree(), request.header.opcode,
+                          queue_.front_body());
+  };
   switch (request.kind) {
-    case Kind::write: return false;
-    case Kind::read:
-      return !desk_.sockets.replies().is_full() ||
-             (socket_.output.size() < MemoryBudget::kFreeBytes / 2 &&
-              Reads::fits_in(MemoryBudget::kFreeBytes / 2, desk_.context.state->tree(),
-                             request.header.opcode, body_of(request, input_.unread())));
-    case Kind::sync: return request.confirmation <= desk_.forwarder.confirmed_read_index();
-    case Kind::failed_login: return desk_.context.now >= request.arrival + kFailedLoginDelay;
+    case RequestKind::write: return false;  // after_write() answers it.
+    case RequestKind::read: return flow_.read(fits_in) == Blocked::no;
+    case RequestKind::sync: return request.read_index <= clients_.forwarder.confirmed_read_index();
+    case RequestKind::failed_login: return context_.now >= request.arrival + kFailedLoginDelay;
     default: return true;
   }
 }
 
 void Connection::answer_front() {
-  const Pending& request = queue_.front();
-  const tree::State& state = *desk_.context.state;
-  if (request.kind == Kind::read || request.kind == Kind::sync) {
-    answer_read(request);
-  } else if (request.kind == Kind::repeat) {
+  const QueuedRequest& request = queue_.front();
+  const auto [xid, opcode] = request.header;
+  const tree::State& state = *context_.state;
+  if (request.kind == RequestKind::read || request.kind == RequestKind::sync) {
+    answer_read(request.header);
+  } else if (request.kind == RequestKind::repeated_write) {
     const tree::WriteOutcome outcome = state.sessions().at(session_).outcomes.of(request.serial);
-    reply({request.header.xid, state.applied(), outcome.error}, outcome.body);
-  } else if (request.kind == Kind::refused && request.header.opcode == Opcode::close_session) {
-    reply({request.header.xid, state.applied(), Error::ok});
+    reply({xid, state.applied(), outcome.error}, outcome.body);
+  } else if (request.kind == RequestKind::needs_quorum && opcode == Opcode::close_session) {
+    reply({xid, state.applied(), Error::ok});
     finish();
-  } else if (request.kind == Kind::refused) {
-    reply({request.header.xid, state.applied(), Error::not_read_only});
-  } else if (request.kind == Kind::failed_login) {
-    reply({request.header.xid, Zxid{}, request.error}, encode(DataView{}));
+  } else if (request.kind == RequestKind::needs_quorum) {
+    reply({xid, state.applied(), Error::not_read_only});
+  } else if (request.kind == RequestKind::failed_login) {
+    reply({xid, Zxid{}, request.error}, encode(DataView{}));
     fail_authentication();
-  } else if (request.kind == Kind::unknown) {
-    reply({request.header.xid, protocol::kNoZxid, Error::unimplemented});
-    give_up(text("it sent the unknown opcode {}", raw(request.header.opcode)));
+  } else if (request.kind == RequestKind::unknown) {
+    reply({xid, protocol::kNoZxid, Error::unimplemented});
+    finish_with_warning(text("it sent the unknown opcode {}", raw(opcode)));
   }
   pop_front();
 }
 
-void Connection::answer_read(const Pending& request) {
-  const tree::State& state = *desk_.context.state;
-  const Reads reads{state.tree(), desk_.child_lists,         desk_.watches, socket_.id,
-                    session_,     credentials_.identities(), effort_};
-  const auto [xid, opcode] = request.header;
-  Reader body(body_of(request, input_.unread()));
-  Bytes& output = desk_.sockets.output(socket_);
+void Connection::answer_read(protocol::RequestHeader header) {
+  const auto [xid, opcode] = header;
+  const tree::State& state = *context_.state;
+  const Reads reads{state.tree(), clients_.child_lists,      clients_.watches, socket_.id,
+                    session_,     credentials_.identities(), flow_.effort()};
+  Reader body(queue_.front_body());
+  Bytes& output = clients_.sockets.output(socket_);
   Writer out(output);
-  if (protocol::info_of(opcode).handling == protocol::Handling::watches) {
+  if (protocol::info_of(opcode).handling == Handling::watches) {
     const Error error = reads.restore_watches(opcode, body, out, state.cluster(), extended_);
     if (error == kTooManyWatches) {
-      refuse_watch();
-      give_up("its watches cannot all be restored");  // No client looks at this reply.
+      report_refused_watch();
+      finish_with_warning("its watches cannot all be restored");  // No client checks this reply.
     } else {
       reply({xid, state.applied(), error});
     }
@@ -211,83 +275,71 @@ void Connection::answer_read(const Pending& request) {
   }
 
   // The reply is written in place, and taken back if the read fails.
-  const std::size_t start = output.size();
+  const std::size_t reply_start = output.size();
   const std::size_t frame = out.begin_frame(protocol::ReplyHeader{xid, state.applied(), Error::ok});
   if (const Error error = reads.answer(opcode, body, out); error != Error::ok) {
-    output.resize(start);
+    output.resize(reply_start);
     if (error == kTooManyWatches) {
-      refuse_watch();
+      report_refused_watch();
     }
     reply({xid, state.applied(), error == kTooManyWatches ? Error::bad_arguments : error});
     return;
   }
   out.end_frame(frame);
-  read_bytes_ += output.size() - start;
-  count_sent();
+  flow_.count_read_reply(output.size() - reply_start);
+  stats_.sent();
 }
 
-// Had the session's expiry been proposed first, it would have been applied, and this be finished.
+// The reply promises that the session is alive. If the leader had proposed its expiry before the
+// read index, that expiry would have been applied by now, and this connection would be finished.
 void Connection::answer_heartbeats() {
   while (!finished_ && !heartbeats_.empty() &&
-         heartbeats_.front().confirmation <= desk_.forwarder.confirmed_read_index()) {
-    reply({protocol::kPingXid, desk_.context.state->applied(), Error::ok},
+         heartbeats_.front().read_index <= clients_.forwarder.confirmed_read_index()) {
+    reply({protocol::kPingXid, context_.state->applied(), Error::ok},
           encode(heartbeats_.front().body));
     heartbeats_.erase(heartbeats_.begin());
   }
 }
 
 void Connection::reply(const protocol::ReplyHeader& header, BytesView body) {
-  Writer out(desk_.sockets.output(socket_));
+  Writer out(clients_.sockets.output(socket_));
   const std::size_t frame = out.begin_frame(header);
   out.write_raw(body);
   out.end_frame(frame);
-  count_sent();
-}
-
-void Connection::count_sent() {
-  ++desk_.traffic.sent;
-  ++report_.traffic.sent;
+  stats_.sent();
 }
 
 void Connection::pop_front() {
-  const Pending& request = queue_.front();
-  Context& context = desk_.context;
-  const Duration latency = context.now - request.arrival;
-  if (request.kind == Kind::write) {
-    context.metrics.write_latency.add(latency);
-  } else if (request.kind == Kind::read) {
-    context.metrics.read_latency.add(latency);
-  }
-  desk_.traffic.latency.add(latency);
-  report_.traffic.latency.add(latency);
-  report_.last_reply = {request.header.opcode, request.header.xid, context.state->applied(),
-                        context.wall_time, latency};
-  input_.consume(request.size);
-  admitted_bytes_ -= request.size;
-  --desk_.outstanding;
-  queue_.pop_front();
-  renew_session();  // A client that we have stopped reading is not silent.
+  stats_.answered(queue_.front());
+  queue_.pop();
+  renew_session();  // The client may seem silent only because flow control has paused its socket.
 }
 
 void Connection::renew_session() {
-  if (!read_only_ && std::exchange(renewed_in_round_, desk_.forwarder.renewal_round()) !=
-                         desk_.forwarder.renewal_round()) {
-    desk_.forwarder.renew(session_);
+  const std::uint64_t round = clients_.forwarder.renewal_round();
+  if (!read_only_ && std::exchange(renewed_in_round_, round) != round) {
+    clients_.forwarder.renew(session_);
   }
 }
 
-void Connection::refuse_watch() {
-  ++desk_.context.metrics.refusals.watches;
+void Connection::report_refused_watch() {
+  ++context_.metrics.refusals.watches;
   if (!std::exchange(was_refused_a_watch_, true)) {
-    desk_.context.logger().warning(
-        "refusing watches to session {:#x}: maxWatches is {}, and a tenth of that per connection",
-        raw(session_), desk_.context.options.max_watches);
+    context_.logger().warning(
+        "refusing watches to session {:#x}: maxWatches is {}, and one connection may have a tenth "
+        "of "
+        "that. Raise maxWatches, or watch fewer nodes",
+        raw(session_), context_.options.max_watches);
   }
 }
 
-void Connection::give_up(std::string_view reason) {
-  desk_.context.logger().warning("closing the connection of session {:#x}: {}", raw(session_),
-                                 reason);
+void Connection::fail_authentication() {
+  ++clients_.stats.traffic.auth_failures;
+  finish_with_warning("its authentication failed");
+}
+
+void Connection::finish_with_warning(std::string_view reason) {
+  context_.logger().warning("closing the connection of session {:#x}: {}", raw(session_), reason);
   finish();
 }
 

@@ -1,94 +1,93 @@
 #include "core/server/clients/connection_table.hpp"
 
-#include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace covey::server {
 
 ConnectionTable::ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder)
-    : desk_{context, sockets, forwarder},
-      handshaker_(
-          desk_, [this](CompletedHandshake visit) { add(std::move(visit)); },
-          [this](const Origin& origin) { leave(origin); }),
+    : clients_{context, sockets, forwarder},
+      context_(context),
+      handshaker_(clients_, std::bind_front(&ConnectionTable::add, this),
+                  std::bind_front(&ConnectionTable::uncount, this)),
       grace_ends_(context.now + context.options.leaderless_grace) {}
 
 ConnectionId ConnectionTable::accept(Origin origin) {
   const std::string address = origin.ip_address;
-  const Options& options = desk_.context.options;
-  Socket& socket = desk_.sockets.open(/*is_peer=*/false);
+  const Options& options = context_.options;
+  Socket& socket = clients_.sockets.open(/*is_peer=*/false);
   const auto exceeds = [exempt = origin.is_local_admin](std::size_t count, std::size_t limit) {
     return limit > 0 && count > limit && !exempt;
   };
-  const bool too_many = exceeds(++connections_, options.max_connections);
-  const bool too_many_here = exceeds(++per_address_[address], options.max_connections_per_address);
-  handshaker_.enter(socket, std::move(origin));
+  const bool too_many = exceeds(++count_, options.max_connections);
+  const bool too_many_here =
+      exceeds(++count_by_address_[address], options.max_connections_per_address);
+  handshaker_.add(socket, std::move(origin));
   if (too_many || too_many_here) {
-    ++desk_.context.metrics.refusals.connections;
-    desk_.context.logger().warning(
+    ++context_.metrics.refusals.connections;
+    context_.logger().warning(
         "refusing a connection from {}: {} is {}", address,
         too_many ? "maxCnxns" : "maxClientCnxns",
         too_many ? options.max_connections : options.max_connections_per_address);
-    handshaker_.dismiss(socket.id);
+    handshaker_.close(socket.id);
   }
   return socket.id;
 }
 
-void ConnectionTable::leave(const Origin& origin) {
-  --connections_;
-  if (--per_address_.at(origin.ip_address) == 0) {
-    per_address_.erase(origin.ip_address);
+void ConnectionTable::uncount(const Origin& origin) {
+  --count_;
+  if (--count_by_address_.at(origin.ip_address) == 0) {
+    count_by_address_.erase(origin.ip_address);
   }
 }
 
+void ConnectionTable::add(CompletedHandshake handshake) {
+  const bool owns_session = !handshake.read_only;
+  std::unique_ptr<ScheduledConnection>& connection = by_id_[handshake.socket.id];
+  connection = std::make_unique<ScheduledConnection>(clients_, std::move(handshake));
+  if (owns_session) {
+    by_session_.emplace(connection->session(), connection.get());
+  }
+  make_due(*connection);
+}
+
+void ConnectionTable::remove(Connection& connection) {
+  Socket& socket = connection.socket();
+  uncount(connection.stats().report().origin);
+  by_session_.erase(connection.session());
+  by_id_.erase(socket.id);
+  clients_.sockets.close_when_sent(socket);
+}
+
 void ConnectionTable::receive(ConnectionId id, BytesView bytes) {
-  if (Client* client = find(id)) {
-    client->pipeline.receive(bytes);
-    advance(*client);
-  } else if (handshaker_.has(id)) {
+  if (auto* connection = find(id)) {
+    connection->receive(bytes);
+    advance(*connection);
+  } else {
     handshaker_.receive(id, bytes);
   }
 }
 
-void ConnectionTable::input_ended(ConnectionId id) {
-  if (Client* client = find(id)) {
-    remove(*client);
-  } else if (handshaker_.has(id)) {
-    handshaker_.input_ended(id);
-  }
-}
-
 void ConnectionTable::close(ConnectionId id) {
-  if (Client* client = find(id)) {
-    remove(*client);
-  } else if (handshaker_.has(id)) {
-    handshaker_.dismiss(id);
+  if (auto* connection = find(id)) {
+    remove(*connection);
+  } else {
+    handshaker_.close(id);
   }
 }
 
 bool ConnectionTable::wants_input(ConnectionId id) const {
-  const Client* client = find(id);
-  return client != nullptr ? client->reading : handshaker_.has(id) && handshaker_.wants_input(id);
+  const auto* connection = find(id);
+  return connection != nullptr ? connection->flow().wants_input() : handshaker_.wants_input(id);
 }
 
 bool ConnectionTable::sent(ConnectionId id) {
-  Client* client = find(id);
-  if (client == nullptr || !client->congested || client->pipeline.is_congested()) {
+  auto* connection = find(id);
+  if (connection == nullptr || !connection->flow().has_drained()) {
     return false;
   }
-  make_due(*client);
+  make_due(*connection);
   return true;
-}
-
-void ConnectionTable::send_partial_response(ConnectionId id, BytesView bytes) {
-  if (handshaker_.has(id)) {
-    handshaker_.send_partial_response(id, bytes);
-  }
-}
-
-void ConnectionTable::send_final_response(ConnectionId id, BytesView text) {
-  if (handshaker_.has(id)) {
-    handshaker_.send_final_response(id, text);
-  }
 }
 
 void ConnectionTable::apply(const storage::LogEntry& entry) {
@@ -97,225 +96,170 @@ void ConnectionTable::apply(const storage::LogEntry& entry) {
 }
 
 void ConnectionTable::apply(const tree::Transaction& transaction) {
-  // A connection holds a session from its own admission to the next, so the writes are all its own.
+  // A connection owns a session from its OpenSession to the next one, so it sent all the writes of
+  // the session in between.
   const auto* write = std::get_if<tree::ClientWrite>(&transaction.header);
-  Client* writer = write != nullptr ? holder_of(write->session) : nullptr;
-  if (writer != nullptr && !writer->pipeline.is_finished()) {
-    writer->pipeline.before_write(write->serial.serial);
+  auto* writer = write != nullptr ? find(write->session) : nullptr;
+  if (writer != nullptr && !writer->is_finished()) {
+    writer->before_write(write->serial.serial);
   }
-  if (writer != nullptr && writer->pipeline.is_finished()) {
+  if (writer != nullptr && writer->is_finished()) {
     remove(*std::exchange(writer, nullptr));
   }
-  const tree::WriteOutcome outcome =
-      desk_.context.state->apply(transaction, *this, writer != nullptr);
+  const tree::WriteOutcome outcome = context_.state->apply(transaction, *this, writer != nullptr);
   if (writer != nullptr) {
-    writer->pipeline.after_write(outcome);
+    writer->after_write(outcome);
     make_due(*writer);
   } else if (const auto* open = std::get_if<tree::OpenSession>(&transaction.header)) {
-    if (Client* fenced = holder_of(open->session)) {
+    if (auto* fenced = find(open->session)) {
       remove(*fenced);
     }
-    handshaker_.admit(*open);
+    handshaker_.apply(*open);
   } else if (const auto* rejection = std::get_if<tree::RejectSession>(&transaction.header)) {
-    handshaker_.reject(*rejection);
+    handshaker_.apply(*rejection);
   }
-}
-
-void ConnectionTable::add(CompletedHandshake visit) {
-  const bool holds_session = !visit.read_only;
-  auto client = std::make_unique<Client>(desk_, std::move(visit));
-  if (holds_session) {
-    holders_.emplace(client->pipeline.session(), client.get());
-  }
-  make_due(*client);
-  clients_.emplace(client->id, std::move(client));
 }
 
 void ConnectionTable::node_changed(protocol::EventType type, BytesView path, tree::Acl acl) {
   if (type == protocol::EventType::children_changed) {
-    desk_.child_lists.children_changed(path);
+    clients_.child_lists.children_changed(path);
   }
-  for (const ConnectionId id : desk_.watches.trigger(type, path)) {
-    Client& client = *clients_.at(id);
-    client.pipeline.notify(type, path, acl);
-    make_due(client);
+  for (const ConnectionId id : clients_.watches.trigger(type, path)) {
+    ScheduledConnection& watcher = *by_id_.at(id);
+    watcher.notify(type, path, acl);
+    make_due(watcher);
   }
 }
 
-// The connection may yet have to reply to its own close, so it is removed a little later.
+// The connection may still have to answer its own close_session, so advance() removes it later.
 void ConnectionTable::session_ended(SessionId session) {
-  if (Client* client = holder_of(session)) {
-    client->pipeline.finish();
-    make_due(*client);
+  if (auto* connection = find(session)) {
+    connection->finish();
+    make_due(*connection);
   }
 }
 
 void ConnectionTable::passed_soft_quota(BytesView root, tree::Usage usage) {
-  desk_.context.logger().warning("{} has passed its quota, with {} nodes and {} bytes",
-                                 printable(root), usage.count, usage.bytes);
+  context_.logger().warning("{} has passed its quota, with {} nodes and {} bytes", printable(root),
+                            usage.count, usage.bytes);
 }
 
 void ConnectionTable::resume_service() {
-  if (std::exchange(desk_.service, Service::full) == Service::read_only) {
-    close_sessions();
+  if (std::exchange(clients_.service, Service::full) == Service::read_only) {
+    close_session_connections();
   }
   handshaker_.resubmit();
-  for (const ConnectionId id : all()) {
-    Client& client = *clients_.at(id);
-    client.pipeline.resubmit();
-    make_due(client);
+  for (const auto& [id, connection] : by_id_) {
+    connection->resubmit();
+    make_due(*connection);
   }
 }
 
 void ConnectionTable::suspend_service() {
-  desk_.service = Service::suspended;
-  grace_ends_ = desk_.context.now + desk_.context.options.leaderless_grace;
+  clients_.service = Service::suspended;
+  grace_ends_ = context_.now + context_.options.leaderless_grace;
 }
 
-void ConnectionTable::close_sessions() {
-  desk_.child_lists.clear();  // Whatever replaces the tree also closes the sessions.
-  handshaker_.dismiss_handshakes();
-  for (const ConnectionId id : all()) {
-    remove(*clients_.at(id));
+void ConnectionTable::close_session_connections() {
+  clients_.child_lists.clear();  // Whatever replaces the tree also calls this function.
+  handshaker_.close_handshakes();
+  for (auto next = by_id_.begin(); next != by_id_.end();) {
+    remove(*(next++)->second);
+  }
+}
+
+void ConnectionTable::make_due(ScheduledConnection& connection) {
+  if (!std::exchange(connection.is_in_due, true)) {
+    due_.push_back(connection.socket().id);
   }
 }
 
 void ConnectionTable::advance() {
-  for (const ConnectionId id : std::exchange(waiting_, {})) {
-    if (Client* client = find(id)) {
-      client->waiting = false;
-      make_due(*client);
+  for (const ConnectionId id : std::exchange(retries_, {})) {
+    if (auto* connection = find(id)) {
+      connection->is_in_retries = false;
+      make_due(*connection);
     }
   }
   for (const ConnectionId id : due_) {
-    if (Client* client = find(id)) {
-      client->due = false;
-      advance(*client);
+    if (auto* connection = find(id)) {
+      connection->is_in_due = false;
+      advance(*connection);
     }
   }
   due_.clear();
 }
 
-void ConnectionTable::advance(Client& client) {
-  Connection& pipeline = client.pipeline;
-  pipeline.advance();
-  if (pipeline.is_finished()) {
-    remove(client);
-    return;
-  }
-  client.congested = pipeline.is_congested();
-  requests_were_spent_ = requests_were_spent_ || desk_.requests.is_full();
-  if (pipeline.is_waiting() && !std::exchange(client.waiting, true)) {
-    waiting_.push_back(client.id);
-  }
-  const bool was_reading = std::exchange(client.reading, pipeline.wants_input());
-  if (client.reading && !was_reading) {
-    desk_.context.effects.readable.push_back(client.id);
+void ConnectionTable::advance(ScheduledConnection& connection) {
+  const bool must_retry = connection.advance();
+  if (connection.is_finished()) {
+    remove(connection);
+  } else if (must_retry && !std::exchange(connection.is_in_retries, true)) {
+    retries_.push_back(connection.socket().id);
   }
 }
 
-void ConnectionTable::close_hoarders(const MemoryBudget& budget, std::string_view fault) {
-  Context& context = desk_.context;
-  for (const ConnectionId id : budget.stalled_connections(context.now)) {
-    ++context.metrics.refusals.slow_clients;
-    context.logger().warning(
+void ConnectionTable::close_stalled(const MemoryBudget& budget, std::string_view reason) {
+  for (const ConnectionId id : budget.stalled_connections(context_.now)) {
+    ++context_.metrics.refusals.slow_clients;
+    context_.logger().warning(
         "closing the connection of session {:#x}: {}, and maxBufferedBytes is {}",
-        raw(session_of(id)), fault, context.options.max_buffered_bytes);
+        raw(session_of(id)), reason, context_.options.max_buffered_bytes);
     close(id);
-    desk_.sockets.close(id);
+    clients_.sockets.close(id);
   }
-  context.wake_by(budget.next_check(context.now));
+  context_.wake_by(budget.next_check(context_.now));
 }
 
 void ConnectionTable::end_turn(bool has_data) {
-  close_hoarders(desk_.requests, "it has stopped in the middle of its requests");
-  close_hoarders(desk_.sockets.replies(), "it has stopped reading");
-  // Those who came before the one that made room have not seen it.
-  if (std::exchange(requests_were_spent_, desk_.requests.is_full()) && !requests_were_spent_) {
-    desk_.context.wake_by(desk_.context.now);
-  }
+  close_stalled(clients_.budgets.requests, "it has stopped in the middle of its requests");
+  close_stalled(clients_.sockets.replies(), "it has stopped reading");
+  clients_.budgets.end_turn();
   handshaker_.end_turn();
-  if (desk_.service == Service::read_only && !has_data) {
-    close_sessions();
-    desk_.service = Service::refused;
-  }
-  if (desk_.service != Service::suspended) {
-    return;
-  }
-  if (desk_.context.now < grace_ends_) {
-    desk_.context.wake_by(grace_ends_);
-    return;
-  }
-  close_sessions();
-  desk_.service =
-      desk_.context.options.read_only_mode && has_data ? Service::read_only : Service::refused;
-}
-
-void ConnectionTable::make_due(Client& client) {
-  if (!std::exchange(client.due, true)) {
-    due_.push_back(client.id);
+  const bool is_suspended = clients_.service == Service::suspended;
+  if (is_suspended && context_.now < grace_ends_) {
+    context_.wake_by(grace_ends_);
+  } else if (is_suspended || (is_read_only() && !has_data)) {
+    close_session_connections();
+    clients_.service =
+        context_.options.read_only_mode && has_data ? Service::read_only : Service::refused;
   }
 }
 
-void ConnectionTable::remove(Client& client) {
-  Socket& socket = client.pipeline.socket();
-  leave(client.pipeline.report().origin);
-  holders_.erase(client.pipeline.session());
-  clients_.erase(socket.id);
-  desk_.sockets.close_when_sent(socket);
+ConnectionTable::ScheduledConnection* ConnectionTable::find(ConnectionId id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second.get();
 }
 
-ConnectionTable::Client* ConnectionTable::find(ConnectionId id) const {
-  const auto found = clients_.find(id);
-  return found == clients_.end() ? nullptr : found->second.get();
-}
-
-ConnectionTable::Client* ConnectionTable::holder_of(SessionId session) const {
-  const auto found = holders_.find(session);
-  return found == holders_.end() ? nullptr : found->second;
-}
-
-std::vector<ConnectionId> ConnectionTable::all() const {
-  std::vector<ConnectionId> ids;
-  ids.reserve(clients_.size());
-  for (const auto& [id, client] : clients_) {
-    ids.push_back(id);
-  }
-  return ids;
+ConnectionTable::ScheduledConnection* ConnectionTable::find(SessionId session) const {
+  const auto found = by_session_.find(session);
+  return found == by_session_.end() ? nullptr : found->second;
 }
 
 SessionId ConnectionTable::session_of(ConnectionId id) const {
-  const Client* client = find(id);
-  return client == nullptr ? SessionId{} : client->pipeline.session();
+  const auto* connection = find(id);
+  return connection == nullptr ? SessionId{} : connection->session();
 }
 
 void ConnectionTable::report(Report& report) const {
-  desk_.watches.report(report);
-  report.connections = connections_;
-  report.outstanding = desk_.outstanding;
-  report.traffic = desk_.traffic;
+  clients_.watches.report(report);
+  report.connections = count_;
+  report.outstanding = clients_.stats.outstanding;
+  report.traffic = clients_.stats.traffic;
 }
 
 std::vector<ConnectionReport> ConnectionTable::connections() const {
   std::vector<ConnectionReport> connections;
-  for (const auto& [id, client] : clients_) {
-    connections.push_back(client->pipeline.report());
-    connections.back().outstanding = client->pipeline.outstanding();
+  for (const auto& [id, connection] : by_id_) {
+    connections.push_back(connection->stats().report());
   }
   handshaker_.report(connections);
   return connections;
 }
 
-std::vector<WatchReport> ConnectionTable::watches() const {
-  std::vector<WatchReport> watches;
-  desk_.watches.for_each(
-      [&](ConnectionId id, const Bytes& path) { watches.push_back({session_of(id), path}); });
-  return watches;
-}
-
 void ConnectionTable::reset_connection_traffic() {
-  for (const auto& [id, client] : clients_) {
-    client->pipeline.reset_traffic();
+  for (const auto& [id, connection] : by_id_) {
+    connection->stats().reset_traffic();
   }
 }
 

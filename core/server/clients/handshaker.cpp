@@ -8,180 +8,124 @@
 namespace covey::server {
 namespace {
 
-using Reason = protocol::AdminError::Reason;
+using protocol::AdminError;
+using protocol::ConnectRequest;
+using protocol::SessionRefusal;
 
 constexpr std::size_t kMaxHandshakeBytes = 4 * kKiB;
-constexpr std::size_t kMaxEarlyBytes = 64 * kKiB;  // Of requests sent behind a handshake.
+// A client may send requests behind its ConnectRequest. Reading pauses at this many bytes.
+constexpr std::size_t kMaxEarlyBytes = 64 * kKiB;
 
-// Its views point into the stream.
-std::optional<protocol::ConnectRequest> handshake_in(const ByteQueue& stream) {
-  BytesView input = stream.unread();
-  return protocol::read_connect_request(take_frame(input).value_or(BytesView{}));
-}
-
-bool is_word(BytesView start) {
+bool is_four_letter_word(BytesView start) {
   return start.size() == 4 &&
          std::ranges::all_of(start, [](char letter) { return letter >= 'a' && letter <= 'z'; });
 }
 
 }  // namespace
 
-Handshaker::Handshaker(ClientsContext& desk, OnAdmit on_admit, OnLeave on_leave)
-    : desk_(desk), on_admit_(std::move(on_admit)), on_leave_(std::move(on_leave)) {}
-
-bool Handshaker::wants_input(ConnectionId id) const {
-  return pending_.at(id).input.size() < kMaxEarlyBytes;
+std::optional<ConnectRequest> Handshaker::PendingConnection::request() const {
+  BytesView unread = input.unread();
+  return protocol::read_connect_request(take_frame(unread).value_or(BytesView{}));
 }
 
-void Handshaker::enter(Socket& socket, Origin origin) {
-  const Context& context = desk_.context;
+Handshaker::Handshaker(ClientsContext& clients, OnComplete on_complete, OnClose on_close)
+    : clients_(clients),
+      context_(clients.context),
+      on_complete_(std::move(on_complete)),
+      on_close_(std::move(on_close)) {}
+
+void Handshaker::add(Socket& socket, Origin origin) {
   pending_.emplace(socket.id, PendingConnection{socket, std::move(origin),
-                                                context.now + context.options.handshake_timeout});
+                                                context_.now + context_.options.handshake_timeout});
+}
+
+bool Handshaker::wants_input(ConnectionId id) const {
+  return pending_.contains(id) && pending_.at(id).input.size() < kMaxEarlyBytes;
+}
+
+bool Handshaker::awaits_driver(ConnectionId id) const {
+  return pending_.contains(id) && pending_.at(id).awaits_driver;
 }
 
 void Handshaker::receive(ConnectionId id, BytesView bytes) {
+  if (!pending_.contains(id)) {
+    return;
+  }
   PendingConnection& pending = pending_.at(id);
   pending.input.back().append(bytes);
-  if (pending.handshake || pending.has_asked) {
+  if (pending.handshake || pending.awaits_driver) {
     return;
   }
   BytesView input = pending.input.unread();
-  if (pending.logins || pending.origin.is_local_admin || input.starts_with(protocol::kAdminMagic)) {
-    read_orders(pending);
-    return;
-  }
-  if (is_word(input.substr(0, 4))) {
-    pending.has_asked = true;
-    desk_.context.effects.four_letter_words.push_back({id, std::string{input.substr(0, 4)}});
-    return;
-  }
-  if (claimed_length(input) <= kMaxHandshakeBytes && !take_frame(input)) {
-    return;
-  }
-  if (!handshake_in(pending.input) || desk_.service == Service::refused) {
-    dismiss(id);
-    return;
-  }
-  ++desk_.traffic.received;
-  pending.handshake = tree::HandshakeId{desk_.context.environment.entropy()};
-  handshakes_.emplace(*pending.handshake, id);
-  if (desk_.service != Service::suspended && refuse_other_cluster(pending)) {
-    return;
-  }
-  if (desk_.service == Service::full) {
-    submit(pending);
-  } else if (desk_.service == Service::read_only) {
-    admit_read_only(pending);
-  }
-}
-
-bool Handshaker::refuse_other_cluster(PendingConnection& pending) {
-  const ClusterId known = handshake_in(pending.input).value().known_cluster;
-  if (known == ClusterId{} || known == desk_.context.cluster_for_clients()) {
-    return false;
-  }
-  // Such a client calls again and again.
-  if (const Instant now = desk_.context.now; now >= quiet_about_other_clusters_until_) {
-    quiet_about_other_clusters_until_ = now + std::chrono::minutes{1};
-    desk_.context.logger().warning("refusing a client at {}: it has used cluster {:016x}",
-                                   pending.origin.ip_address, raw(known));
-  }
-  refuse(pending, protocol::SessionRefusal::other_cluster);
-  return true;
-}
-
-void Handshaker::refuse(PendingConnection& pending, protocol::SessionRefusal refusal) {
-  const Bytes zeros(protocol::kPasswordBytes, '\0');
-  respond(pending, {.password = zeros}, refusal, /*read_only=*/false);
-  dismiss(pending.socket.id);
-}
-
-void Handshaker::read_orders(PendingConnection& pending) {
-  if (!pending.logins) {
-    const Bytes opening = Bytes{protocol::kAdminMagic} + encode(protocol::kAdminVersion);
-    if (pending.input.size() < opening.size()) {
+  if (pending.admin_credentials || pending.origin.is_local_admin ||
+      input.starts_with(protocol::kAdminMagic)) {
+    if (auto error = read_admin_requests(pending)) {
+      Writer(pending.socket.output.back()).write_frame(protocol::AdminResponse{*std::move(error)});
+      close(id);
+    }
+  } else if (is_four_letter_word(input.substr(0, 4))) {
+    pending.awaits_driver = true;
+    context_.effects.four_letter_words.push_back({id, std::string{input.substr(0, 4)}});
+  } else if (claimed_length(input) > kMaxHandshakeBytes || take_frame(input)) {
+    if (!pending.request() || clients_.service == Service::refused) {
+      close(id);
       return;
     }
-    if (!pending.input.unread().starts_with(opening)) {
-      decline(pending, Reason::unimplemented,
-              text("this server takes orders of version {}. Use the covey command of its release",
-                   protocol::kAdminVersion));
-      return;
-    }
-    pending.input.consume(opening.size());
-    pending.logins.emplace(desk_.context.options, pending.origin);
-  }
-  for (;;) {
-    BytesView input = pending.input.unread();
-    const bool fits = claimed_length(input) <= protocol::kMaxAdminRequestBytes;
-    const auto frame = fits ? take_frame(input) : std::nullopt;
-    if (fits && !frame) {
-      return;
-    }
-    auto order = decode<protocol::AdminRequest>(frame.value_or(BytesView{}));
-    if (!order) {
-      decline(pending, Reason::unimplemented, "this server does not know that order");
-      return;
-    }
-    pending.input.consume(kLengthBytes + frame->size());
-    const auto* login = std::get_if<protocol::Login>(&*order);
-    if (login == nullptr) {
-      pass_on(pending, *std::move(order));
-      return;
-    }
-    if (!log_in(pending, *login)) {
-      return;
+    ++clients_.stats.traffic.received;
+    pending.handshake = tree::HandshakeId{context_.environment.entropy()};
+    handshakes_.emplace(*pending.handshake, id);
+    if (clients_.service != Service::suspended) {
+      start_handshake(pending);
     }
   }
 }
 
-bool Handshaker::log_in(PendingConnection& pending, const protocol::Login& login) {
-  Credentials::SaslReply reply;
-  if (login.scheme == "sasl") {
-    reply = pending.logins->exchange_sasl(login.token, desk_.context.environment.entropy);
-  } else if (pending.logins->authenticate({.scheme = login.scheme, .credentials = login.token})) {
-    reply.token.emplace();
+void Handshaker::send(ConnectionId id, BytesView bytes, bool then_close) {
+  if (const auto found = pending_.find(id); found != pending_.end() && then_close) {
+    found->second.socket.output.back().append(bytes);  // This may happen between turns.
+    close(id);
+  } else if (found != pending_.end()) {
+    clients_.sockets.output(found->second.socket).append(bytes);
   }
-  if (!reply.token || ++pending.login_count > protocol::kMaxLogins) {
-    ++desk_.traffic.auth_failures;
-    decline(pending, Reason::permission_denied, "the login failed");
-    return false;
-  }
-  Writer(desk_.sockets.output(pending.socket))
-      .write_frame(protocol::AdminResponse{protocol::LoginReply{*reply.token}});
-  return true;
 }
 
-void Handshaker::pass_on(PendingConnection& pending, protocol::AdminRequest order) {
-  if (!std::holds_alternative<protocol::GetStatus>(order)) {
-    if (!pending.origin.is_local_admin &&
-        !(pending.logins->is_super_user() && pending.logins->has_required_scheme())) {
-      ++desk_.traffic.auth_failures;
-      decline(pending, Reason::permission_denied,
-              "only a super user, or the server's own user, may do that");
-      return;
+void Handshaker::close(ConnectionId id) {
+  if (const auto extracted = pending_.extract(id)) {
+    const PendingConnection& pending = extracted.mapped();
+    if (pending.handshake) {
+      handshakes_.erase(*pending.handshake);
     }
-    pending.deadline = kNever;  // The driver ends it.
+    clients_.sockets.close_when_sent(pending.socket);
+    on_close_(pending.origin);
   }
-  pending.has_asked = true;
-  desk_.context.effects.admin_requests.push_back(
-      {pending.socket.id, std::move(order),
-       pending.origin.is_local_admin ? "the owner"
-                                     : "a super user at " + pending.origin.ip_address});
 }
 
-void Handshaker::decline(PendingConnection& pending, Reason reason, std::string message) {
-  Writer(pending.socket.output.back())
-      .write_frame(protocol::AdminResponse{protocol::AdminError{reason, std::move(message)}});
-  dismiss(pending.socket.id);
+// The service is either full or read-only.
+void Handshaker::start_handshake(PendingConnection& pending) {
+  const ConnectRequest request = pending.request().value();
+  if (request.known_cluster != ClusterId{} &&
+      request.known_cluster != context_.cluster_for_clients()) {
+    if (context_.now >= next_other_cluster_warning_) {  // Such a client retries without end.
+      next_other_cluster_warning_ = context_.now + std::chrono::minutes{1};
+      context_.logger().warning("refusing a client at {}: it has used cluster {:016x}",
+                                pending.origin.ip_address, raw(request.known_cluster));
+    }
+    refuse(pending, SessionRefusal::other_cluster);
+  } else if (clients_.service == Service::read_only) {
+    open_read_only(pending);
+  } else {
+    Bytes password;
+    clients_.forwarder.submit(tree::SessionRequest{
+        proposal_for(pending, password), request.session == SessionId{}, request.last_zxid_seen});
+  }
 }
 
 // A new session's password is put in `password`, which the result then points into.
-tree::OpenSession Handshaker::proposed_for(const PendingConnection& pending,
+tree::OpenSession Handshaker::proposal_for(const PendingConnection& pending,
                                            Bytes& password) const {
-  const Options& options = desk_.context.options;
-  const Entropy& random = desk_.context.environment.entropy;
-  const protocol::ConnectRequest request = handshake_in(pending.input).value();
+  const Options& options = context_.options;
+  const Entropy& random = context_.environment.entropy;
+  const ConnectRequest request = pending.request().value();
   const Milliseconds timeout =
       std::min(std::max(Milliseconds{request.timeout_ms}, options.min_session_timeout),
                options.max_session_timeout);
@@ -190,148 +134,198 @@ tree::OpenSession Handshaker::proposed_for(const PendingConnection& pending,
   if (request.session == SessionId{}) {
     password = make_secret(random);
     open.password = password;
-    open.session = SessionId{(random() >> 1U) | 1U};  // Positive, and never zero.
+    open.session = SessionId{(random() >> 1U) | 1U};  // The id is positive and never zero.
   }
   return open;
 }
 
-void Handshaker::submit(PendingConnection& pending) {
-  const protocol::ConnectRequest request = handshake_in(pending.input).value();
-  Bytes password;
-  desk_.forwarder.submit(tree::SessionRequest{
-      proposed_for(pending, password), request.session == SessionId{}, request.last_zxid_seen});
-}
-
-// A new session lives only as long as its connection. An old one may read on if this server knows
-// it, unless its client would take the answer for a quorum's promise that the session lives.
-void Handshaker::admit_read_only(PendingConnection& pending) {
-  const tree::State& state = *desk_.context.state;
-  const protocol::ConnectRequest request = handshake_in(pending.input).value();
+// A new read-only session lives only as long as its connection. An existing session may resume if
+// this server knows it. A client with extensions may not resume, because it would take the response
+// for a quorum's promise that its session is alive.
+void Handshaker::open_read_only(PendingConnection& pending) {
+  const tree::State& state = *context_.state;
+  const ConnectRequest request = pending.request().value();
   const auto known = state.sessions().find(request.session);
   const bool may_resume = known != state.sessions().end() && request.extension_version == 0 &&
                           request.session != tree::kLostSessions &&
                           same_secret(known->second.info.password, request.password);
   if (request.read_only != true || request.last_zxid_seen > state.applied() ||
       (request.session != SessionId{} && !may_resume)) {
-    dismiss(pending.socket.id);
+    close(pending.socket.id);
     return;
   }
   Bytes password;
-  const tree::OpenSession open = proposed_for(pending, password);
-  hand_over(pending, open, {.timeout_ms = open.timeout_ms}, /*read_only=*/true);
+  const tree::OpenSession open = proposal_for(pending, password);
+  complete(pending, open, {.timeout_ms = open.timeout_ms}, /*read_only=*/true);
 }
 
-void Handshaker::input_ended(ConnectionId id) {
-  if (!pending_.at(id).has_asked) {
-    dismiss(id);
+void Handshaker::apply(const tree::OpenSession& open) {
+  if (const auto found = handshakes_.find(open.handshake); found != handshakes_.end()) {
+    complete(pending_.at(found->second), open, context_.state->sessions().at(open.session).info,
+             /*read_only=*/false);
   }
 }
 
-void Handshaker::send_partial_response(ConnectionId id, BytesView bytes) {
-  desk_.sockets.output(pending_.at(id).socket).append(bytes);
-}
-
-void Handshaker::send_final_response(ConnectionId id, BytesView text) {
-  pending_.at(id).socket.output.back().append(text);
-  dismiss(id);
-}
-
-void Handshaker::dismiss(ConnectionId id) {
-  const PendingConnection pending = std::move(pending_.extract(id).mapped());
-  if (pending.handshake) {
-    handshakes_.erase(*pending.handshake);
-  }
-  desk_.sockets.close_when_sent(pending.socket);
-  on_leave_(pending.origin);
-}
-
-void Handshaker::admit(const tree::OpenSession& open) {
-  if (const auto ticket = handshakes_.find(open.handshake); ticket != handshakes_.end()) {
-    hand_over(pending_.at(ticket->second), open,
-              desk_.context.state->sessions().at(open.session).info, /*read_only=*/false);
-  }
-}
-
-void Handshaker::hand_over(PendingConnection& pending, const tree::OpenSession& open,
-                           tree::SessionInfo info, bool read_only) {
-  respond(pending, {open.timeout_ms, open.session, open.password}, protocol::SessionRefusal::none,
-          read_only);
-  pending.input.consume(kLengthBytes + claimed_length(pending.input.unread()).value());
-  CompletedHandshake visit{pending.socket, std::move(pending.origin), std::move(pending.input),
-                           open.session,   std::move(info),           read_only};
-  handshakes_.erase(open.handshake);
-  pending_.erase(visit.socket.id);
-  on_admit_(std::move(visit));
-}
-
-void Handshaker::reject(const tree::RejectSession& rejection) {
-  const auto ticket = handshakes_.find(rejection.handshake);
-  if (ticket == handshakes_.end()) {
+void Handshaker::apply(const tree::RejectSession& rejection) {
+  const auto found = handshakes_.find(rejection.handshake);
+  if (found == handshakes_.end()) {
     return;
   }
-  PendingConnection& pending = pending_.at(ticket->second);
-  const protocol::ConnectRequest request = handshake_in(pending.input).value();
-  const bool is_ahead = rejection.refusal == protocol::SessionRefusal::history_behind;
+  PendingConnection& pending = pending_.at(found->second);
+  const ConnectRequest request = pending.request().value();
+  const bool is_ahead = rejection.refusal == SessionRefusal::history_behind;
   if (is_ahead) {
-    desk_.context.logger().warning(
+    context_.logger().warning(
         "refusing a client at {}: it has seen zxid {:#x}, which this cluster has not reached",
         pending.origin.ip_address, raw(request.last_zxid_seen));
   }
-  // To a stock client any refusal means that its session has expired.
+  // A stock client takes any refusal to mean that its session has expired.
   if (!is_ahead || request.extension_version > 0) {
     refuse(pending, rejection.refusal);
   } else {
-    dismiss(pending.socket.id);
+    close(pending.socket.id);
   }
 }
 
+void Handshaker::complete(PendingConnection& pending, const tree::OpenSession& open,
+                          tree::SessionInfo info, bool read_only) {
+  respond(pending, {open.timeout_ms, open.session, open.password}, SessionRefusal::none, read_only);
+  pending.input.consume(kLengthBytes + claimed_length(pending.input.unread()).value());
+  CompletedHandshake completed{pending.socket, std::move(pending.origin), std::move(pending.input),
+                               open.session,   std::move(info),           read_only};
+  handshakes_.erase(open.handshake);
+  pending_.erase(completed.socket.id);
+  on_complete_(std::move(completed));
+}
+
+void Handshaker::refuse(PendingConnection& pending, SessionRefusal refusal) {
+  const Bytes zeros(protocol::kPasswordBytes, '\0');
+  respond(pending, {.password = zeros}, refusal, /*read_only=*/false);
+  close(pending.socket.id);
+}
+
 void Handshaker::respond(PendingConnection& pending, protocol::ConnectResponse response,
-                         protocol::SessionRefusal refusal, bool read_only) {
-  const protocol::ConnectRequest request = handshake_in(pending.input).value();
+                         SessionRefusal refusal, bool read_only) {
+  const ConnectRequest request = pending.request().value();
   if (request.read_only) {
     response.read_only = read_only;
   }
   if (request.extension_version > 0 && !read_only) {
-    const std::uint64_t offered = desk_.context.state->cluster().feature_level > kFirstFeatureLevel
+    const std::uint64_t offered = context_.state->cluster().feature_level > kFirstFeatureLevel
                                       ? protocol::capability::kAll
                                       : protocol::capability::kClusterId;
     response.extensions = {protocol::kExtensionVersion,
-                           static_cast<std::uint32_t>(desk_.context.options.max_request_bytes),
+                           static_cast<std::uint32_t>(context_.options.max_request_bytes),
                            refusal,
                            {},
                            request.capabilities & offered,
-                           desk_.context.cluster_for_clients()};
+                           context_.cluster_for_clients()};
   }
-  protocol::write_frame(desk_.sockets.output(pending.socket), response);
-  ++desk_.traffic.sent;
+  protocol::write_frame(clients_.sockets.output(pending.socket), response);
+  ++clients_.stats.traffic.sent;
 }
 
-void Handshaker::resubmit() {
-  for (auto next = pending_.begin(); next != pending_.end();) {
-    if (PendingConnection& pending = (next++)->second;
-        pending.handshake && !refuse_other_cluster(pending)) {
-      submit(pending);
+std::optional<AdminError> Handshaker::read_admin_requests(PendingConnection& pending) {
+  if (!pending.admin_credentials) {
+    const Bytes opening = Bytes{protocol::kAdminMagic} + encode(protocol::kAdminVersion);
+    if (pending.input.size() < opening.size()) {
+      return std::nullopt;
+    }
+    if (!pending.input.unread().starts_with(opening)) {
+      return AdminError{AdminError::Reason::unimplemented,
+                        text("this server takes admin requests of version {}. Use the covey "
+                             "command of its release",
+                             protocol::kAdminVersion)};
+    }
+    pending.input.consume(opening.size());
+    pending.admin_credentials.emplace(context_.options, pending.origin);
+  }
+  for (;;) {
+    BytesView input = pending.input.unread();
+    const bool fits = claimed_length(input) <= protocol::kMaxAdminRequestBytes;
+    const auto frame = fits ? take_frame(input) : std::nullopt;
+    if (fits && !frame) {
+      return std::nullopt;
+    }
+    auto request = decode<protocol::AdminRequest>(frame.value_or(BytesView{}));
+    if (!request) {
+      return AdminError{
+          AdminError::Reason::unimplemented,
+          "this server does not know that request. Use the covey command of its release"};
+    }
+    pending.input.consume(kLengthBytes + frame->size());
+    const auto* login = std::get_if<protocol::Login>(&*request);
+    if (login == nullptr) {
+      return pass_to_driver(pending, *std::move(request));
+    }
+    if (auto error = log_in(pending, *login)) {
+      return error;
     }
   }
 }
 
-void Handshaker::dismiss_handshakes() {
+std::optional<AdminError> Handshaker::log_in(PendingConnection& pending,
+                                             const protocol::Login& login) {
+  Credentials& credentials = *pending.admin_credentials;
+  std::optional<Bytes> token;
+  if (login.scheme == "sasl") {
+    token = credentials.exchange_sasl(login.token, context_.environment.entropy).token;
+  } else if (credentials.authenticate({.scheme = login.scheme, .credentials = login.token})) {
+    token.emplace();
+  }
+  if (!token || ++pending.login_count > protocol::kMaxLogins) {
+    ++clients_.stats.traffic.auth_failures;
+    return AdminError{AdminError::Reason::permission_denied, "the login failed"};
+  }
+  Writer(clients_.sockets.output(pending.socket))
+      .write_frame(protocol::AdminResponse{protocol::LoginReply{*token}});
+  return std::nullopt;
+}
+
+std::optional<AdminError> Handshaker::pass_to_driver(PendingConnection& pending,
+                                                     protocol::AdminRequest request) {
+  const Origin& origin = pending.origin;
+  const Credentials& credentials = *pending.admin_credentials;
+  if (!std::holds_alternative<protocol::GetStatus>(request)) {
+    if (!origin.is_local_admin &&
+        !(credentials.is_super_user() && credentials.has_required_scheme())) {
+      ++clients_.stats.traffic.auth_failures;
+      return AdminError{AdminError::Reason::permission_denied,
+                        "only a super user, or the server's own user, may do that"};
+    }
+    pending.deadline = kNever;  // The driver enforces the request's own timeout.
+  }
+  pending.awaits_driver = true;
+  context_.effects.admin_requests.push_back({pending.socket.id, std::move(request),
+                                             origin.is_local_admin
+                                                 ? "the server's own user or root"
+                                                 : "a super user at " + origin.ip_address});
+  return std::nullopt;
+}
+
+void Handshaker::resubmit() {
+  for (auto next = pending_.begin(); next != pending_.end();) {
+    if (PendingConnection& pending = (next++)->second; pending.handshake) {
+      start_handshake(pending);
+    }
+  }
+}
+
+void Handshaker::close_handshakes() {
   while (!handshakes_.empty()) {
-    dismiss(handshakes_.begin()->second);
+    close(handshakes_.begin()->second);
   }
 }
 
 void Handshaker::end_turn() {
   for (auto next = pending_.begin(); next != pending_.end();) {
     const auto& [id, oldest] = *next++;
-    if (oldest.deadline == kNever) {
-      continue;
-    }
-    if (desk_.context.now < oldest.deadline) {
-      desk_.context.wake_by(oldest.deadline);
+    if (context_.now >= oldest.deadline) {
+      close(id);
+    } else if (oldest.deadline != kNever) {
+      context_.wake_by(oldest.deadline);
       return;
     }
-    dismiss(id);
   }
 }
 

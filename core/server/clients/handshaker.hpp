@@ -11,31 +11,33 @@
 
 namespace covey::server {
 
-// Client connections that have no session yet: they are about to send a handshake, a four-letter
-// word or an operator's order, or wait for an answer or for the transaction that admits them.
+// Handles the client connections that have no session. Each begins with a ConnectRequest, a
+// four-letter word or an admin request. The first kind becomes a Connection once the leader's
+// OpenSession is applied. The driver answers the other two.
 class Handshaker {
  public:
-  using OnAdmit = std::function<void(CompletedHandshake)>;
-  using OnLeave = std::function<void(const Origin&)>;  // For a guest that goes without a session.
+  using OnComplete = std::function<void(CompletedHandshake)>;
+  using OnClose = std::function<void(const Origin&)>;  // The connection never got a session.
 
-  Handshaker(ClientsContext& desk, OnAdmit on_admit, OnLeave on_leave);
+  Handshaker(ClientsContext& clients, OnComplete on_complete, OnClose on_close);
 
-  [[nodiscard]] bool has(ConnectionId id) const { return pending_.contains(id); }
-  [[nodiscard]] bool wants_input(ConnectionId id) const;
-
-  void enter(Socket& socket, Origin origin);
+  void add(Socket& socket, Origin origin);
+  // These ignore a connection that the Handshaker does not have.
   void receive(ConnectionId id, BytesView bytes);
-  void input_ended(ConnectionId id);
-  void send_partial_response(ConnectionId id, BytesView bytes);
-  void send_final_response(ConnectionId id, BytesView text);
-  void dismiss(ConnectionId id);
+  void send(ConnectionId id, BytesView bytes, bool then_close);
+  void close(ConnectionId id);
+  [[nodiscard]] bool wants_input(ConnectionId id) const;
+  // Whether the connection waits for the driver to answer a four-letter word or an admin request.
+  [[nodiscard]] bool awaits_driver(ConnectionId id) const;
 
-  // These do nothing unless the handshake was ours.
-  void admit(const tree::OpenSession& open);
-  void reject(const tree::RejectSession& rejection);
+  // These ignore a handshake that another server forwarded.
+  void apply(const tree::OpenSession& open);
+  void apply(const tree::RejectSession& rejection);
 
+  // Submits the unanswered ConnectRequests to a new leader.
   void resubmit();
-  void dismiss_handshakes();
+  // Closes the connections that have sent a ConnectRequest.
+  void close_handshakes();
   void end_turn();
   void report(std::vector<ConnectionReport>& connections) const;
 
@@ -45,39 +47,41 @@ class Handshaker {
     Origin origin;
     Instant deadline;
     ByteQueue input;
-    std::optional<tree::HandshakeId>
-        handshake;                      // Once its handshake has arrived. That stays in the input.
-    bool has_asked = false;             // A word or an order, which the driver now has.
-    std::optional<Credentials> logins;  // On the operator's channel.
+    // It is set once the ConnectRequest has arrived. That request stays in `input`.
+    std::optional<tree::HandshakeId> handshake;
+    bool awaits_driver = false;
+    std::optional<Credentials> admin_credentials;  // Only an admin connection has them.
     std::size_t login_count = 0;
+
+    // The result's views point into `input`.
+    [[nodiscard]] std::optional<protocol::ConnectRequest> request() const;
   };
 
-  void read_orders(PendingConnection& pending);
-  // False if the guest has been turned away.
-  bool log_in(PendingConnection& pending, const protocol::Login& login);
-  void pass_on(PendingConnection& pending, protocol::AdminRequest order);
-  void decline(PendingConnection& pending, protocol::AdminError::Reason reason,
-               std::string message);
-
-  [[nodiscard]] tree::OpenSession proposed_for(const PendingConnection& pending,
+  void start_handshake(PendingConnection& pending);
+  [[nodiscard]] tree::OpenSession proposal_for(const PendingConnection& pending,
                                                Bytes& password) const;
-  // True if the guest has been turned away.
-  bool refuse_other_cluster(PendingConnection& pending);
+  void open_read_only(PendingConnection& pending);
+  void complete(PendingConnection& pending, const tree::OpenSession& open, tree::SessionInfo info,
+                bool read_only);
   void refuse(PendingConnection& pending, protocol::SessionRefusal refusal);
-  void submit(PendingConnection& pending);
-  void admit_read_only(PendingConnection& pending);
-  void hand_over(PendingConnection& pending, const tree::OpenSession& open, tree::SessionInfo info,
-                 bool read_only);
   void respond(PendingConnection& pending, protocol::ConnectResponse response,
                protocol::SessionRefusal refusal, bool read_only);
 
-  ClientsContext& desk_;
-  OnAdmit on_admit_;
-  OnLeave on_leave_;
-  std::map<ConnectionId, PendingConnection>
-      pending_;  // In order of arrival, and so of any deadline.
+  // These return the error to close the connection with, if there is one.
+  std::optional<protocol::AdminError> read_admin_requests(PendingConnection& pending);
+  std::optional<protocol::AdminError> log_in(PendingConnection& pending,
+                                             const protocol::Login& login);
+  std::optional<protocol::AdminError> pass_to_driver(PendingConnection& pending,
+                                                     protocol::AdminRequest request);
+
+  ClientsContext& clients_;
+  Context& context_;
+  OnComplete on_complete_;
+  OnClose on_close_;
+  // Ids rise with time, so this map is in the order of the deadlines.
+  std::map<ConnectionId, PendingConnection> pending_;
   std::map<tree::HandshakeId, ConnectionId> handshakes_;
-  Instant quiet_about_other_clusters_until_ = Instant::min();
+  Instant next_other_cluster_warning_ = Instant::min();
 };
 
 }  // namespace covey::server

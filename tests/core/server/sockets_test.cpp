@@ -4,14 +4,14 @@
 
 #include <vector>
 
-#include "tests/sim/fake_disk.hpp"
+#include "tests/core/server/fixture.hpp"
 
 namespace covey::server {
 namespace {
 
-TEST(Sockets, PeersAreWrittenBeforeClients) {
-  sim::FakeDisk disk;
-  Context context{.environment = {disk, disk}};
+using SocketsTest = ContextFixture;
+
+TEST_F(SocketsTest, PeersAreWrittenBeforeClients) {
   Sockets sockets(context);
   Socket& first = sockets.open(/*is_peer=*/false);
   Socket& second = sockets.open(/*is_peer=*/false);

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/server/clients/request_queue.hpp"
+#include "core/server/clients/reservation.hpp"
+#include "core/server/context.hpp"
+
+namespace covey::server {
+
+struct ServerStats {
+  TrafficStats traffic;
+  std::size_t outstanding = 0;  // These requests have been admitted and not yet answered.
+};
+
+// Counts one connection's traffic in its own report, the server's totals and the metrics.
+class ConnectionStats {
+ public:
+  ConnectionStats(Context& context, ServerStats& server, ConnectionReport report)
+      : context_(context), server_(server), report_(std::move(report)) {}
+
+  [[nodiscard]] const ConnectionReport& report() const { return report_; }
+  void reset_traffic() { report_.traffic = {}; }
+
+  void admitted() {
+    outstanding_.resize(++report_.outstanding);
+    ++server_.traffic.received;
+    ++report_.traffic.received;
+  }
+
+  // Call this for each reply and each watch event.
+  void sent() {
+    ++server_.traffic.sent;
+    ++report_.traffic.sent;
+  }
+
+  void answered(const QueuedRequest& request) {
+    const Duration latency = context_.now - request.arrival;
+    if (request.kind == RequestKind::write) {
+      context_.metrics.write_latency.add(latency);
+    } else if (request.kind == RequestKind::read) {
+      context_.metrics.read_latency.add(latency);
+    }
+    server_.traffic.latency.add(latency);
+    report_.traffic.latency.add(latency);
+    report_.last_reply = {request.header.opcode, request.header.xid, context_.state->applied(),
+                          context_.wall_time, latency};
+    outstanding_.resize(--report_.outstanding);
+  }
+
+ private:
+  Context& context_;
+  ServerStats& server_;
+  ConnectionReport report_;
+  Reservation outstanding_{server_.outstanding};
+};
+
+}  // namespace covey::server
