@@ -97,7 +97,7 @@ std::vector<Reply> read_results(const Call& call, Reader& body, std::string_view
   return results;
 }
 
-// Gives a multi the status of the operation that failed, and takes a fence back off.
+// Gives a multi the status of the operation that failed, and removes the result of a fence's check.
 Reply conclude_multi(const Call& call, std::vector<Reply> results) {
   Reply reply;
   if (call.fenced != Fenced::no) {

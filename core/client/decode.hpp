@@ -10,7 +10,7 @@ namespace covey::client {
 // Reads what follows a reply's header. If that is malformed, `body` is no longer ok().
 Reply decode_reply(const Call& call, protocol::Error error, Reader& body, std::string_view chroot);
 
-// Names a call in a message: create "/a".
+// Describes a call for an error message, as in: create "/a".
 std::string describe(const Call& call, std::string_view chroot);
 
 }  // namespace covey::client

@@ -7,7 +7,7 @@
 
 namespace covey::client {
 
-// Checks a request and writes it into `call`: everything but its id, deadline and completion.
+// Checks a request, and fills in all of `call` except its id, deadline and completion.
 Outcome encode_request(const Operation& request, const CallOptions& options,
                        std::string_view chroot, std::span<const Acl> default_acl, Call& call);
 

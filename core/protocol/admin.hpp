@@ -1,8 +1,7 @@
 #pragma once
 
-// The operator's channel, which README.md in this folder describes. These declarations are its
-// format: only ever append an alternative, or a MayEnd and fields to a record that ends its
-// frame.
+// The admin RPC, which README.md in this folder describes. These declarations are its wire format.
+// Only ever append an alternative, or append a MayEnd and fields to a record that ends its frame.
 
 #include <cstddef>
 #include <cstdint>
@@ -17,29 +16,30 @@
 
 namespace covey::protocol {
 
-// As a frame's length it is far too large, and it is no four-letter word.
+// These bytes are far too large to be a frame's length, and they are not a four-letter word.
 inline constexpr BytesView kAdminMagic = "CVYO";
 inline constexpr std::uint32_t kAdminVersion = 1;
 inline constexpr std::size_t kMaxAdminRequestBytes = 8 * kKiB;
 inline constexpr std::size_t kMaxLogins = 8;
 
 struct Login {
-  std::string scheme;  // "digest" or "sasl"
+  std::string scheme;  // It is "digest" or "sasl".
   Bytes token;
 };
 
 struct GetStatus {};
 
-// `timeout_ms` is how long the server may wait for a quorum.
+// In each request, `timeout_ms` is how long the server may wait for a quorum.
 struct TakeBackup {
   std::uint32_t timeout_ms;
 };
 
 struct AddMember {
   std::uint32_t timeout_ms;
-  std::string line;  // "server.4=db4:2888:3888", in place of any with that id.
+  // A line such as "server.4=db4:2888:3888". It replaces any member with the same id.
+  std::string line;
   MayEnd in_first_release;
-  bool force = false;  // Even if that member is running at another address.
+  bool force = false;  // Go ahead even if that member is running at another address.
 };
 
 struct RemoveMember {
@@ -59,13 +59,13 @@ struct RaiseFeatureLevel {
 using AdminRequest = std::variant<Login, GetStatus, TakeBackup, AddMember, RemoveMember,
                                   TransferLeadership, RaiseFeatureLevel>;
 
-// The same in every version.
+// This record is the same in every version.
 struct AdminError {
   enum class Reason : std::uint8_t {
     unimplemented,
     permission_denied,
     no_such_member,
-    failed_precondition,  // No server would do it as things stand.
+    failed_precondition,  // No server would accept the request in the cluster's present state.
     unavailable,          // Nothing was changed, and another server may do better.
     outcome_unknown,
   };
@@ -87,12 +87,12 @@ struct PeerStatus {
   std::uint16_t secure_client_port = 0;
   // Only a leader knows these.
   bool in_sync = false;
-  std::uint64_t lag = 0;  // In transactions.
+  std::uint64_t lag = 0;  // It is counted in transactions.
 };
 
 struct ServerStatus {
   std::string release;
-  ClusterId cluster{};  // Zero until one is founded.
+  ClusterId cluster{};  // It is zero until the cluster is bootstrapped.
   ServerId id{};
   Mode mode = Mode::not_serving;
   ServerId leader = kNoServer;  // It is set while the server has a leader, and so is `epoch`.
@@ -101,19 +101,19 @@ struct ServerStatus {
   bool rebuilding = false;  // The server lost its data, and has no vote until it has synced.
   std::uint64_t nodes = 0;
   std::uint64_t connections = 0;
-  std::string members;  // As in /zookeeper/config.
+  std::string members;  // It has the format of /zookeeper/config.
   std::vector<PeerStatus> peers;
 
   std::uint16_t client_port = 0;
   std::uint16_t secure_client_port = 0;
-  std::uint32_t uid = 0;     // The user id that it runs as.
-  std::string local_socket;  // In the abstract namespace. Empty if it has none.
+  std::uint32_t uid = 0;     // The server runs as this user.
+  std::string local_socket;  // This Unix socket is in the abstract namespace. It may be empty.
 
   MayEnd in_first_release;
   std::uint32_t feature_level = 1;
-  std::uint32_t newest_feature_level = 1;  // That its release knows.
-  std::string configured_members;          // Those of the zoo.cfg that it was started with.
-  bool awaits_lost_sessions = false;       // While this is set, no ephemeral node is created.
+  std::uint32_t newest_feature_level = 1;  // The server's release knows this level.
+  std::string configured_members;     // They come from the zoo.cfg that the server started with.
+  bool awaits_lost_sessions = false;  // While this is set, no ephemeral node is created.
   // These three are empty if all is well. They name no file, because anyone may ask for them.
   std::string rebuild_reason;
   std::string history_conflict;  // How the server's history keeps it apart from other members.
@@ -123,7 +123,7 @@ struct ServerStatus {
 struct InProgress {};
 
 struct BackupChunk {
-  std::uint64_t expected_bytes;  // Of the whole file, roughly.
+  std::uint64_t expected_bytes;  // This estimates the size of the whole file.
   Bytes bytes;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The numbers of ZooKeeper's client protocol.
+// The numbers of ZooKeeper's client protocol. The opcodes are in opcodes.hpp.
 
 #include <cstdint>
 
@@ -46,8 +46,8 @@ enum class CreateMode : std::int32_t {
   container = 4,
   ttl = 5,
   ttl_sequential = 6,
-  // Covey's own, for capability::kRecipeParents: a container that becomes persistent once it is
-  // given data or an ACL.
+  // This mode is Covey's own, and needs capability::kRecipeParents. It makes a container that
+  // becomes persistent once it is given data or an ACL.
   recipe_parent = 0x4356'0004,
 };
 
@@ -66,7 +66,8 @@ enum class EventType : std::int32_t {
   deleted = 2,
   data_changed = 3,
   children_changed = 4,
-  read_again = 0x4356'0005,  // With extensions: a restored one-shot watch may have missed a change.
+  // A restored one-shot watch may have missed a change. Only clients with extensions get this.
+  read_again = 0x4356'0005,
 };
 
 enum class AddWatchMode : std::int32_t { persistent = 0, recursive = 1 };

@@ -10,7 +10,7 @@
 namespace covey::protocol {
 namespace {
 
-// The RFC hashes text as ISO 8859-1 if all of it fits, and otherwise as the UTF-8 that it is.
+// The RFC hashes text as ISO 8859-1 if every character fits, and otherwise as UTF-8.
 Bytes as_hashed(std::string_view utf8) {
   Bytes narrow;
   for (std::size_t i = 0; i < utf8.size(); ++i) {

@@ -15,12 +15,12 @@ inline constexpr std::string_view kSaslUri = "zookeeper/zk-sasl-md5";
 using Directives = std::map<std::string, std::string>;
 
 Directives parse_directives(std::string_view token);
-// A value in quotes, ready to follow its "name=".
+// Puts a value in quotes, so that it can follow its "name=".
 std::string quote_directive(std::string_view value);
 
 struct SaslProofs {
-  std::string response;  // The client's proof that it knows the password,
-  std::string rspauth;   // and the server's.
+  std::string response;  // It proves that the client knows the password.
+  std::string rspauth;   // It proves that the server knows the password.
 };
 
 // `response` holds the client's directives: username, realm, nonce, cnonce, nc and digest-uri.

@@ -20,7 +20,7 @@ inline constexpr std::string_view kMemberPrefix = "server.";
 struct Member {
   ServerId id{};
   Endpoint quorum;
-  std::uint16_t election_port = 0;  // Never opened: elections use the quorum port.
+  std::uint16_t election_port = 0;  // It is never opened, because elections use the quorum port.
   bool observer = false;
   std::optional<Endpoint> client;  // Its host is empty if the line gives only a port.
 
@@ -28,28 +28,28 @@ struct Member {
 };
 
 struct Ensemble {
-  std::vector<Member> members;  // Ascending. None for a standalone server.
-  Zxid version{};               // Of the reconfig that made it; zero if it came from zoo.cfg.
+  std::vector<Member> members;  // They are sorted by id. A standalone server has none.
+  Zxid version{};               // It is the zxid of the last reconfig, or zero for zoo.cfg's list.
 
   [[nodiscard]] const Member* find(ServerId id) const;
   [[nodiscard]] std::vector<ServerId> voters() const;
-  // In place of any member with the same id.
+  // Adds the member, in place of any member with the same id.
   void put(Member member);
 };
 
-// Each gives nothing for text that is not well formed.
+// Each of these returns nothing for malformed text.
 std::optional<ServerId> parse_server_id(std::string_view digits);
 std::optional<std::string> parse_host(std::string_view host);
-// What follows the "=".
+// `addresses` is what follows the "=" in a server.N line.
 std::optional<Member> parse_member(ServerId id, std::string_view addresses);
 std::optional<Member> parse_member(std::string_view line);
 
-// The data of /zookeeper/config, which only a leader writes.
+// Parses the data of /zookeeper/config, which only a leader writes.
 Ensemble parse_ensemble(std::string_view lines);
 
 std::string to_string(const Member& member);
 std::string to_string(const Ensemble& ensemble);
-// The members' lines, as a reconfig request lists them.
+// Returns the members' lines as a reconfig request lists them.
 std::string reconfig_list(const Ensemble& ensemble);
 
 }  // namespace covey::protocol

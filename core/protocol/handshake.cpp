@@ -15,7 +15,7 @@ struct RequestedExtensions {
   ClusterId known_cluster;
 };
 
-// Both frames end alike: perhaps the read-only flag, and after it perhaps an extension.
+// Both frames end with an optional read-only flag, and then an optional extension.
 template <typename Extension>
 void write_ending(Writer& writer, std::optional<bool> read_only,
                   const std::optional<Extension>& extension) {

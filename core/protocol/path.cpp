@@ -14,7 +14,7 @@ bool is_allowed(boost::locale::utf::code_point code) {
          (code >= 0xF900 && code < 0xFFF0);
 }
 
-// With no early exit, so that the compiler tests many bytes at once.
+// The loop has no early exit, so that the compiler can test many bytes at once.
 bool is_printable_ascii(std::string_view text) {
   unsigned char others = 0;
   for (const char byte : text) {

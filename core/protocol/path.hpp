@@ -5,7 +5,8 @@
 
 namespace covey::protocol {
 
-// Why ZooKeeper would refuse this path, as words that follow "the path"; nothing if it is valid.
+// Returns why ZooKeeper would refuse this path, in words that can follow "the path". Returns
+// nothing if the path is valid.
 std::optional<std::string_view> path_problem(std::string_view path);
 
 // "/a/b" gives "/a", and "/a" gives "/". The path must hold a slash.

@@ -1,7 +1,7 @@
 #pragma once
 
-// The records of ZooKeeper's client protocol. Fields stand in wire order (see codec.hpp), and
-// views point into the frame that a record was read from.
+// The records of ZooKeeper's client protocol. Fields stand in wire order (see base/codec.hpp).
+// Views point into the frame that a record was read from.
 
 #include <cstdint>
 #include <vector>
@@ -24,7 +24,7 @@ struct ReplyHeader {
   Error error;
 };
 
-// Stands for -1 in a reply that belongs to no transaction.
+// This is the zxid -1, which a reply has if it belongs to no transaction.
 inline constexpr Zxid kNoZxid{~std::uint64_t{0}};
 
 struct Stat {
@@ -51,7 +51,7 @@ struct AclEntry {
   bool operator==(const AclEntry&) const = default;
 };
 
-// create, create2 and create_container; create_ttl adds a 64-bit count of milliseconds.
+// The body of create, create2 and create_container. create_ttl adds a 64-bit count of milliseconds.
 struct CreateRequest {
   BytesView path;
   DataView data;
@@ -59,13 +59,13 @@ struct CreateRequest {
   CreateMode mode;
 };
 
-// remove and check.
+// The body of remove and check.
 struct VersionedPathRequest {
   BytesView path;
   std::int32_t version;
 };
 
-// exists, get_data, get_children and get_children2.
+// The body of exists, get_data, get_children and get_children2.
 struct ReadRequest {
   BytesView path;
   bool watch;
@@ -87,11 +87,12 @@ struct SetAclRequest {
 struct ReconfigRequest {
   BytesView joining;
   BytesView leaving;
-  DataView members;  // If given, these replace everyone, and the other two are ignored.
-  Zxid version;      // kNoZxid for any.
+  DataView members;  // If given, this list replaces all members, and the other two are ignored.
+  Zxid version;      // kNoZxid matches any version.
 };
 
-// Its reply is the names after `after`, sorted, then the node's Stat and whether there are more.
+// The reply has the sorted names after `after`, then the node's Stat, and then whether there are
+// more.
 struct ChildrenPageRequest {
   ReadRequest read;
   BytesView after;
@@ -109,7 +110,7 @@ struct AddWatchRequest {
   AddWatchMode mode;
 };
 
-// check_watches and remove_watches.
+// The body of check_watches and remove_watches.
 struct WatcherRequest {
   BytesView path;
   WatcherType type;
@@ -128,7 +129,7 @@ struct PersistentWatches {
   std::vector<BytesView> recursive;
 };
 
-// Leads each entry of a multi, in the request and in the reply.
+// This precedes each entry of a multi, in the request and in the reply.
 struct MultiHeader {
   Opcode opcode;
   bool done;

@@ -15,13 +15,13 @@ struct Context {
   const Options options;
   Environment environment;
   std::unique_ptr<tree::State> state;
-  Instant now;  // Leaves out any time for which this process was frozen.
+  Instant now;  // It leaves out any time for which this process was frozen.
   WallTime wall_time{};
   Membership membership{options};
   ClientPorts client_ports = options.client_ports;
   Effects effects;
   Metrics metrics;
-  ClusterId cluster{};  // As of the start, or of the last time that it began to serve.
+  ClusterId cluster{};  // It is updated at the start, and whenever the server begins to serve.
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }
   [[nodiscard]] storage::Directories directories() const { return environment.directories(); }

@@ -20,37 +20,39 @@ inline constexpr std::size_t kDiskLanes = 3;
 
 struct DiskJob {
   DiskLane lane;
-  // Blocks on the Disk, so run it off the loop. If it throws, the server must stop: a failed sync
-  // can never be retried and then trusted.
+  // It blocks on the Disk, so run it off the loop. If it throws, the server must stop, because a
+  // failed sync can never be retried and then trusted.
   std::function<void()> work;
   // Call it on the loop, during a turn, after `work` has returned.
   std::function<void()> done;
-  bool releases_memory = false;  // The allocator would keep that memory, unless it is told not to.
+  // The job frees a whole tree. The driver should make the allocator return that memory.
+  bool releases_memory = false;
 };
 
-// Resolve the peer's name afresh and connect, then report connected() or disconnected().
+// Resolve the peer's name afresh and connect. Then call Replica::connected() or disconnected().
 struct Dial {
   ConnectionId connection;
   ServerId peer;
   Endpoint address;
-  bool quiet = false;  // The peer is no longer a member, so a failure is no news.
+  bool quiet = false;  // The peer is no longer a member, so do not log a failure.
 };
 
-// A connection began with four lower-case letters. Respond with Replica::answer().
+// A connection began with four lower-case letters. Call Replica::send_final_response().
 struct FourLetterWord {
   ConnectionId connection;
   std::string word;
 };
 
-// From someone who has the right to give it. Respond with Replica::tell(), and then answer().
+// An admin request whose caller is allowed to make it. Call Replica::send_partial_response() any
+// number of times, and then send_final_response().
 struct IncomingAdminRequest {
   ConnectionId connection;
   protocol::AdminRequest request;
-  std::string caller;  // For the log.
+  std::string caller;  // It describes the caller in the log.
 };
 
-// A snapshot that was asked for is on the data disk. With zxid zero there is no file, because
-// nothing has ever been applied.
+// A snapshot that was asked for is now on the data disk. If the zxid is zero there is no file,
+// because nothing has ever been applied.
 struct CompletedSnapshot {
   std::uint64_t token;
   Zxid zxid;
@@ -65,7 +67,7 @@ struct Effects {
   std::vector<DiskJob> disk_jobs;
   std::vector<FourLetterWord> four_letter_words;
   std::vector<IncomingAdminRequest> admin_requests;
-  std::vector<std::uint64_t> synced;  // Tokens given to Replica::sync().
+  std::vector<std::uint64_t> synced;  // These tokens were given to Replica::sync().
   std::vector<CompletedSnapshot> snapshots;
   Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
 };

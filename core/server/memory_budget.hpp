@@ -10,8 +10,9 @@
 
 namespace covey::server {
 
-// The memory that all clients together may hold in one direction. While it is spent, their work
-// waits. It is got back from those who sit on it, before that if possible.
+// Limits the memory that all clients together hold in one direction: requests or replies. At the
+// limit, large requests and reads pause. Above half of it, connections that have made no progress
+// are closed, largest first.
 class MemoryBudget {
  public:
   // A connection that holds no more than this is not counted.
@@ -20,10 +21,11 @@ class MemoryBudget {
   explicit MemoryBudget(std::size_t limit) : limit_(limit) {}
 
   [[nodiscard]] bool is_full() const { return total_ >= limit_; }
-  // By output that cannot wait.
+  // Output that cannot wait, such as watch events, has taken the total to twice the limit.
   [[nodiscard]] bool over_hard_limit() const { return total_ / 2 >= limit_; }
 
-  // `blocked_on_client` unless the bytes are waiting for the server. To hold less counts as a move.
+  // Records what a connection holds now. It can stall only while it is `blocked_on_client`, and not
+  // while it waits for the server. Holding less than before counts as progress.
   void hold(ConnectionId id, std::size_t bytes, Instant now, bool blocked_on_client) {
     if (bytes > kFreeBytes || !usage_.empty()) {
       update(id, bytes, blocked_on_client ? now : kNever);
@@ -32,10 +34,10 @@ class MemoryBudget {
   void release(ConnectionId id) { update(id, 0, kNever); }
   [[nodiscard]] bool counts(ConnectionId id) const { return usage_.contains(id); }
 
-  // The connections to close: those that have not moved for a second, largest first, until half of
-  // the budget would be free.
+  // Returns the connections to close: those that have made no progress for a second, largest first,
+  // until half of the budget would be free.
   [[nodiscard]] std::vector<ConnectionId> stalled_connections(Instant now) const;
-  // When there may be more.
+  // Returns when to call stalled_connections() again.
   [[nodiscard]] Instant next_check(Instant now) const;
 
  private:

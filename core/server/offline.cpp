@@ -58,7 +58,8 @@ StoredState replay_all(const Examine& examine) {
   return stored;
 }
 
-// The new snapshot holds all that is worth keeping, and a later start must not fall back on these.
+// The new snapshot holds all that is worth keeping, and a later start must not fall back on older
+// files.
 void set_older_files_aside(const storage::Directories& directories, Zxid recovered) {
   for (const Zxid snapshot : storage::list_snapshots(directories.data)) {
     if (snapshot != recovered) {
@@ -156,7 +157,7 @@ void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor, C
 }
 
 // The snapshot begins an epoch that no log reaches, so every other member is sent all of it. Only
-// the newest feature level records where the history was cut, so this raises it.
+// the newest feature level records where the history was cut, so this function raises the level.
 void force_recovery(const storage::Directories& directories, StoredState stored,
                     const ForcedRecoveryOptions& options) {
   const storage::LoadResult& found = stored.findings;

@@ -28,8 +28,8 @@ class State;
 namespace covey::server {
 
 struct Environment {
-  storage::Disk& data_disk;  // Snapshots and epochs.
-  storage::Disk& log_disk;   // May be the same object.
+  storage::Disk& data_disk;  // It holds the snapshots and the epochs file.
+  storage::Disk& log_disk;   // It may be the same object as data_disk.
   Entropy entropy;
   Logger logger;
 
@@ -45,11 +45,12 @@ struct Environment {
 // let the running ones finish, and drop the rest, before destroying it.
 class Replica {
  public:
-  // Recovers from the disks, and blocks on them. Throws StorageError if it must not start.
+  // Recovers from the disks, and blocks on them. Throws StorageError if the server must not start.
   Replica(Options options, Environment environment, Instant now);
   ~Replica();
 
-  // For an orderly stop, once no disk job runs: records the end of the log. It blocks on the disk.
+  // Records the end of the log, and blocks on the disk. Call it for an orderly stop, once no disk
+  // job is running.
   void shut_down();
 
   // Call this once the listeners are bound. The replica tells the ports to its peers, since most
@@ -61,7 +62,8 @@ class Replica {
   // The result is valid until the next begin_turn().
   Effects& end_turn();
 
-  // Events, during a turn. Those for a connection that the replica has closed are ignored.
+  // Report these events during a turn. An event for a connection that the replica has closed is
+  // ignored.
   ConnectionId accept_client(Origin origin);
   // `authenticated` is the id that the TLS handshake proved, or kNoServer on a plain connection.
   ConnectionId accept_peer(ServerId authenticated = kNoServer);
@@ -73,42 +75,44 @@ class Replica {
   // The dial or a write failed. The replica closes the connection at once.
   void disconnected(ConnectionId connection);
 
-  // Back-pressure: once this is false, stop reading until Effects::readable lists the connection.
+  // Once this is false, stop reading until Effects::readable lists the connection.
   [[nodiscard]] bool wants_input(ConnectionId connection) const;
 
-  // These three may also be called between turns; true means that a turn is then due.
-  // The view is valid until the next call that is not const.
+  // The next three may also be called between turns. A result of true means that a turn is then
+  // due. The view from output() is valid until the next call that is not const.
   [[nodiscard]] BytesView output(ConnectionId connection) const;
   [[nodiscard]] bool sent(ConnectionId connection, std::size_t bytes);
-  // Sends the text for a four-letter word, or the last answer to an order, and then closes.
+  // Sends the reply to a four-letter word, or the last response to an admin request, and then
+  // closes.
   [[nodiscard]] bool send_final_response(ConnectionId connection, BytesView text);
 
-  // Sends an answer to an order that is not its last.
+  // Sends a response to an admin request that is not its last.
   void send_partial_response(ConnectionId connection, BytesView bytes);
 
   // Effects::synced returns the token once a quorum has confirmed the leader, and this server has
   // applied everything committed before the call. It waits through elections.
   void sync(std::uint64_t token);
-  // These ask the leader, which may refuse in silence, as an election may: sync, then look.
+  // The next four send a request to the leader. A refusal or an election drops it silently, so call
+  // sync() and then check the result.
   void expire(SessionId session);
-  // It tries for one election timeout.
+  // The leader tries for one election timeout.
   void transfer_leadership(ServerId transferee);
-  // Without a session, and so without regard to ACLs.
+  // This reconfig has no session, so no ACL applies to it.
   void reconfigure(const protocol::ReconfigRequest& request);
-  // The leader does so only if every member is linked to it, and knows the newest level.
+  // The leader raises the level only if every member is connected to it and knows the newest level.
   void raise_feature_level();
 
   // Effects::snapshots returns the token once a file holds all that is applied now, or more.
-  // storage::read_snapshot() can read it on the bulk lane, until later snapshots have it purged.
+  // storage::read_snapshot() can read that file on the bulk lane, until it is purged.
   void snapshot(std::uint64_t token);
   [[nodiscard]] Report report() const;
   [[nodiscard]] const Metrics& metrics() const;
   [[nodiscard]] std::vector<PeerReport> peers() const;
-  // Most watchers first. Among very many paths, it may miss those that have only a few.
+  // The most watched path comes first. Among very many paths, some with few watchers may be missed.
   [[nodiscard]] std::vector<WatchedPath> most_watched(std::size_t count) const;
-  // Valid until the next turn.
+  // The result is valid until the next turn.
   [[nodiscard]] const tree::State& state() const;
-  // The members that it goes by.
+  // Returns the members in force.
   [[nodiscard]] protocol::Ensemble ensemble() const;
   // These take time in proportion to what they list.
   [[nodiscard]] std::vector<ConnectionReport> connections() const;
@@ -118,9 +122,10 @@ class Replica {
   void reset_connection_traffic();
 
   [[nodiscard]] bool has_session(SessionId session) const;
-  [[nodiscard]] SessionId session_of(ConnectionId connection) const;  // Zero until it has one.
-  [[nodiscard]] ServerId peer_of(ConnectionId connection) const;      // Or kNoServer, so far.
-  // A hash of all replicated state, equal on replicas at the same zxid. It walks the whole tree.
+  // These two return zero and kNoServer until the connection's handshake is complete.
+  [[nodiscard]] SessionId session_of(ConnectionId connection) const;
+  [[nodiscard]] ServerId peer_of(ConnectionId connection) const;
+  // Hashes all replicated state. Replicas at the same zxid agree on it. It walks the whole tree.
   [[nodiscard]] std::uint64_t fingerprint() const;
 
  private:

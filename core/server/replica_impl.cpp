@@ -55,8 +55,8 @@ Replica::Impl::Impl(Options options, Environment environment, Recovered recovere
       leaderless_since_(now),
       expected_by_(now) {}
 
-// A process that was frozen has heard nothing, through no fault of its peers and clients.
-// So whenever a turn comes much later than it was due, the lost time is not counted.
+// A process that was frozen has heard nothing, through no fault of its peers and clients. If a turn
+// comes much later than it was due, the lost time is therefore not counted.
 void Replica::Impl::begin_turn(Instant now, WallTime wall_time) {
   if (const Duration tolerance = context_.options.election_timeout / 5;
       now - tolerance > expected_by_) {
@@ -79,7 +79,8 @@ Effects& Replica::Impl::end_turn() {
     publish_own_addresses();
   }
   if (leader_ && leader_->next_deadline() <= context_.now) {
-    forwarder_.expedite_renewals();  // No session expires whose client this server has just heard.
+    // A session must not expire if this server has just heard from its client.
+    forwarder_.expedite_renewals();
     forwarder_.flush();
     leader_->expire_and_reap();
   }
@@ -144,7 +145,7 @@ Report Replica::Impl::report() const {
 }
 
 void Replica::Impl::read_log(zab::DiskReadId id, const storage::LogCursor& from, Zxid through) {
-  // More than a batch at a time, or a follower might never catch up with a busy leader.
+  // Read more than one batch at a time, or a follower might never catch up with a busy leader.
   const std::size_t bytes = 4 * std::max(context_.options.batch_bytes, kKiB);
   read(
       storage::FileKind::segment,
@@ -179,7 +180,8 @@ void Replica::Impl::read_snapshot(zab::DiskReadId id, const storage::SnapshotCur
 void Replica::Impl::deliver(const zab::LogEntry& entry) {
   clients_.apply(entry);
   digest_checker_.applied(entry.previous());
-  // A member that was sent a snapshot of a doubtful state would echo it, instead of judging it.
+  // Take no snapshot while our digest is disputed: a peer that installed it could not break the
+  // tie.
   snapshotter_.applied(entry.encoded().size(), /*may_begin=*/!digest_checker_.is_disputed());
   if (leader_) {
     leader_->applied();
@@ -192,8 +194,8 @@ std::optional<zab::History> Replica::Impl::install_snapshot_part(const zab::Snap
     return std::nullopt;
   }
   digest_checker_.restart();
-  clients_
-      .close_session_connections();  // There is no history to tell which of their writes committed.
+  // A snapshot does not show which of the clients' pending writes committed.
+  clients_.close_session_connections();
   return context_.membership.empty_history(*context_.state);
 }
 
@@ -211,8 +213,8 @@ void Replica::Impl::read_index_reached(std::uint64_t number) {
   }
 }
 
-// The tree in memory is still sound when a file is not. The follower is turned away, and gets a new
-// snapshot of it when it comes back.
+// Runs `from_disk` on the bulk lane, and then `use` on the loop. If the file is damaged, the tree
+// in memory is still sound. The follower is dropped, and gets a new snapshot when it comes back.
 template <typename Read, typename Use>
 void Replica::Impl::read(storage::FileKind kind, const Read& from_disk, const Use& use) {
   struct Result {
@@ -299,7 +301,7 @@ void Replica::Impl::withdraw_if_outvoted() {
   }
 }
 
-// A job on the bulk lane could otherwise publish a snapshot of the old state afterwards.
+// The rebuild waits for the bulk lane, where a job could still publish a snapshot of the old state.
 void Replica::Impl::rebuild_when_idle() {
   snapshotter_.abandon_own();
   if (reads_ > 0 || !snapshotter_.is_idle()) {

@@ -64,8 +64,9 @@ class Replica::Impl final : private zab::EffectSink {
   ConnectionTable clients_{context_, sockets_, forwarder_};
   std::optional<zab::ServingPeriod> serving_period_;
   std::unique_ptr<Leader> leader_;
-  std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;  // A confirmation and its token.
-  std::size_t reads_ = 0;                                      // Under way on the bulk lane.
+  // Each pair is a read index, and the token of the sync() that waits for it.
+  std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;
+  std::size_t reads_ = 0;  // This many disk reads are under way on the bulk lane.
   std::string rebuild_reason_;
   Instant next_address_request_ = Instant::min();
   Instant leaderless_since_;

@@ -3,7 +3,7 @@
 namespace covey::server {
 namespace {
 
-// How long a closing connection may take to read its last reply.
+// A closing connection has this long to read its last reply.
 constexpr Milliseconds kLinger{10'000};
 
 }  // namespace

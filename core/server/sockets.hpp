@@ -15,7 +15,7 @@ struct Socket {
   ConnectionId id;
   ByteQueue output;
   bool is_peer = false;
-  bool listed = false;  // In this turn's Effects::writable.
+  bool listed = false;  // The socket is in this turn's Effects::writable.
   bool closing = false;
 };
 
@@ -25,27 +25,27 @@ class Sockets {
   explicit Sockets(Context& context)
       : context_(context), replies_(context.options.max_buffered_bytes) {}
 
-  // The reference is valid until one of the closing functions is called for it.
+  // The reference is valid until close() or close_when_sent() is called for the socket.
   Socket& open(bool is_peer);
   // Append to the result, which is sent after this turn.
   Bytes& output(Socket& socket) {
     if (!socket.listed) {
       socket.listed = true;
-      // Peers come first, so that their servers work while this one writes to its clients.
+      // Peers come first, so that they can work while this server writes to its clients.
       auto& writable = context_.effects.writable;
       writable.insert(socket.is_peer ? writable.begin() : writable.end(), socket.id);
     }
     return socket.output.back();
   }
 
-  // What clients have not read yet, even those whose connections are closing.
+  // This budget counts what clients have not read yet, even on connections that are closing.
   [[nodiscard]] const MemoryBudget& replies() const { return replies_; }
   void count_replies(const Socket& socket) {
     replies_.hold(socket.id, socket.output.size(), context_.now, /*is_its_move=*/true);
   }
 
   void close(ConnectionId id);
-  // May be called between turns.
+  // This may be called between turns.
   void close_when_sent(Socket& socket);
 
   [[nodiscard]] BytesView unsent(ConnectionId id) const;
@@ -60,7 +60,7 @@ class Sockets {
   boost::unordered_map<ConnectionId, Socket> sockets_;
   ConnectionId last_id_{};
   std::deque<std::pair<Instant, ConnectionId>> lingering_;
-  std::vector<ConnectionId> closing_;  // To be looked at when the turn ends.
+  std::vector<ConnectionId> closing_;  // end_turn() closes these, or lets them linger.
 };
 
 }  // namespace covey::server

@@ -35,7 +35,7 @@ struct Network {
   }
 };
 
-// "address" or "address/bits".
+// Parses "address" or "address/bits".
 std::optional<Network> parse_network(BytesView id) {
   const Bytes address{id.substr(0, id.find('/'))};
   const bool is_v6 = address.find(':') != Bytes::npos;

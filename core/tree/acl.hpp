@@ -21,20 +21,20 @@ struct Identity {
 inline constexpr BytesView kSuperScheme = "super";
 inline constexpr BytesView kUncheckedScheme = "unchecked";
 
-// Both are kept encoded, the form in which they are forwarded, logged and compared.
-// They are decoded only for nodes that are not open to all.
+// Identities and Acl stay encoded, the form in which they are forwarded, logged and compared. They
+// are decoded only for nodes that are not open to all.
 struct Identities {
-  BytesView encoded;  // A list of Identity.
+  BytesView encoded;  // It is a list of Identity.
 
   [[nodiscard]] std::vector<Identity> list() const;
 };
 
 struct Acl {
-  BytesView encoded;  // A list of AclEntry, or nothing for world:anyone with every permission.
+  BytesView encoded;  // It is a list of AclEntry, or empty for world:anyone with every permission.
 
   [[nodiscard]] std::vector<protocol::AclEntry> entries() const;
 
-  // Whether it grants any one of the permissions.
+  // Whether the ACL grants the caller any one of the permissions.
   [[nodiscard]] bool permits(std::uint32_t permissions, Identities caller) const {
     return encoded.empty() || has_entry_for(permissions, caller);
   }
@@ -43,8 +43,8 @@ struct Acl {
   [[nodiscard]] bool has_entry_for(std::uint32_t permissions, Identities caller) const;
 };
 
-// The encoded Acl to store for the one that a client sent, or nothing if that is invalid.
-// Each `auth` entry becomes one entry for each identity that the client has proved.
+// Returns the encoded Acl to store, or nothing if the requested one is invalid. Each `auth` entry
+// becomes one entry for each identity that the client has proved.
 std::optional<Bytes> resolve_acl(const std::vector<protocol::AclEntry>& requested,
                                  Identities caller, const Schemes& schemes);
 

@@ -30,7 +30,7 @@ class AclTable {
     std::size_t users = 0;
   };
 
-  std::deque<SharedAcl> acls_{1};  // Never moves an entry, so ids_ can point into them.
+  std::deque<SharedAcl> acls_{1};  // A deque never moves them, so ids_ can point into them.
   std::vector<AclId> vacant_;
   std::unordered_map<BytesView, AclId, BytesHash> ids_;
 };

@@ -10,15 +10,18 @@
 
 namespace covey::tree {
 
-// What the replicated state says about the cluster itself. At the first feature level it says
-// nothing, because a snapshot could not hold it.
+// What the replicated state records about the cluster itself. Nothing is recorded at the first
+// feature level, because its snapshots cannot hold these fields.
 struct ClusterMetadata {
   std::uint32_t feature_level = kFirstFeatureLevel;
-  // The cluster whose backup this one continues, and that its clients take it for. Zero for none.
+  // If this cluster was restored from a backup, this is the backup's cluster. Clients keep seeing
+  // that id. Otherwise it is zero.
   ClusterId origin{};
-  WallTime founded{};  // Zero if it did not begin empty, or began at the first level.
+  // It is zero if the cluster did not begin empty, or began at the first level.
+  WallTime founded{};
   EpochHistory epochs;
-  // Oldest first. They are still called, in case they come back empty with their old zoo.cfg.
+  // The oldest comes first. They are still dialled, in case they come back empty with their old
+  // zoo.cfg.
   std::vector<protocol::Member> former_members;
 
   [[nodiscard]] bool is_recorded() const { return feature_level > kFirstFeatureLevel; }

@@ -16,7 +16,7 @@ namespace covey::tree {
 
 enum class NodeKind : std::uint8_t { absent, persistent, ephemeral, container, ttl };
 
-// The lifetime of a container that a recipe made only as a parent.
+// This value of Attributes::lifetime marks a container that a recipe made only as a parent.
 inline constexpr std::uint64_t kRecipeParent = 1;
 
 // Versions wrap, and skip -1 because that means "any" in a request.
@@ -24,18 +24,19 @@ constexpr std::int32_t next_version(std::int32_t version) {
   return version == -2 ? 0 : static_cast<std::int32_t>(static_cast<std::uint32_t>(version) + 1);
 }
 
-// All of a node but its path, data, ACL and children. The leader's prediction and every replica
-// change it through the same functions.
+// Everything about a node except its path, data, ACL and children. The leader's Overlay and every
+// replica's Tree change it through the same functions.
 struct Attributes {
   Zxid czxid;
   Zxid mzxid;
   Zxid pzxid;
   WallTime ctime;
   WallTime mtime;
-  std::uint64_t lifetime;  // An ephemeral node's session, a TTL in milliseconds, or kRecipeParent.
+  // It is an ephemeral node's session, a TTL in milliseconds, or kRecipeParent.
+  std::uint64_t lifetime;
   std::int32_t version;
   std::int32_t aversion;
-  std::uint32_t children_created;  // Also the next sequence number.
+  std::uint32_t children_created;  // It is also the next sequence number.
   NodeKind kind;
 
   static Attributes created(NodeKind kind, std::uint64_t lifetime, Zxid zxid, WallTime time) {
@@ -78,7 +79,7 @@ struct Attributes {
 
   // Whether the server may remove this node, given that it has no children.
   [[nodiscard]] bool is_reapable(WallTime now) const {
-    // Unsigned, because an imported time may be anything.
+    // The subtraction is unsigned, because an imported time may be anything.
     const auto age = static_cast<std::uint64_t>(now) - static_cast<std::uint64_t>(mtime);
     return (kind == NodeKind::container && children_created > 0) ||
            (kind == NodeKind::ttl && now > mtime && age > lifetime);
@@ -89,10 +90,11 @@ struct Attributes {
 enum class Slot : std::uint32_t {};
 inline constexpr Slot kNoSlot{std::numeric_limits<std::uint32_t>::max()};
 
-// Most nodes never have a child. Such a leaf keeps only the end of its path, and no Branch.
+// One znode. Most nodes never have a child. Such a leaf keeps only the end of its path, and has no
+// ParentInfo.
 class Node {
  public:
-  // More than a client may use, since an imported node may have a longer one.
+  // This is more than a client may use, since an imported node may have a longer path.
   static constexpr std::size_t kMaxPathLength = (std::size_t{1} << 24U) - 1;
 
   [[nodiscard]] Bytes path() const;
@@ -101,7 +103,7 @@ class Node {
     return parent_info_ ? protocol::name_of(label())
                         : label().substr(label().starts_with('/') ? 1 : 0);
   }
-  // Null, and empty, for the root.
+  // For the root, these two return null and an empty path.
   [[nodiscard]] const Node* parent() const { return parent_; }
   [[nodiscard]] BytesView parent_path() const { return parent_ != nullptr ? parent_->label() : ""; }
 
@@ -139,7 +141,7 @@ class Node {
         .ctime = own.ctime,
         .mtime = own.mtime,
         .version = own.version,
-        // Creations plus deletions.
+        // cversion counts the creations and the deletions of children.
         .cversion = static_cast<std::int32_t>((2 * own.children_created) - child_count()),
         .aversion = own.aversion,
         .ephemeral_owner = own.owner(),
@@ -162,16 +164,17 @@ class Node {
     Slot first_child = kNoSlot;
   };
 
-  // With a Branch, the whole path. Without one, what follows the parent's.
+  // The label is the whole path if the node has a ParentInfo. Otherwise it is what follows the
+  // parent's path.
   [[nodiscard]] BytesView label() const { return {bytes_.get(), label_size_}; }
   [[nodiscard]] bool exists() const { return kind_ != NodeKind::absent; }
   [[nodiscard]] Slot first_child() const {
     return parent_info_ ? parent_info_->first_child : kNoSlot;
   }
 
-  // `parent` is null for the root, and for a node that only holds a place.
+  // `parent` is null for the root, and for a placeholder that Tree::restore() makes.
   void place(BytesView path, Node* parent, DataView data);
-  ParentInfo& parent_info();  // Made if need be.
+  ParentInfo& parent_info();  // It is created on first use.
   void set_data(DataView data);
   void set_attributes(const Attributes& attributes);
   void store(BytesView label, DataView data);
@@ -186,7 +189,7 @@ class Node {
 
   Node* parent_ = nullptr;
   std::unique_ptr<ParentInfo> parent_info_;
-  // The label and then the data, in one allocation with no size or capacity of its own.
+  // This holds the label and then the data, in one allocation with no size or capacity of its own.
   std::unique_ptr<char[]> bytes_;  // NOLINT(*-avoid-c-arrays)
   NodeKind kind_ = NodeKind::absent;
   std::uint32_t label_size_ : 24 = 0;
@@ -194,7 +197,8 @@ class Node {
   AclId acl_{};
   Slot next_sibling_ = kNoSlot;
   Slot previous_sibling_ = kNoSlot;
-  std::uint32_t last_walk_ = 0;  // The newest walk that must not visit this node (again).
+  // The walk with this number has visited the node, or began before it.
+  std::uint32_t last_walk_ = 0;
 };
 
 static_assert(sizeof(Node) <= 96, "each further byte costs a megabyte for a million nodes");

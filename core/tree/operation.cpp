@@ -55,7 +55,7 @@ std::optional<std::vector<Operation>> read_multi(Reader& body) {
     }
     operations.push_back(std::move(*operation));
   }
-  return operations;  // Too many already, whatever follows.
+  return operations;  // The caller refuses this many operations, whatever follows.
 }
 
 }  // namespace covey::tree

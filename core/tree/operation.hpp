@@ -24,11 +24,11 @@ struct Check {
   protocol::VersionedPathRequest request;
 };
 
-// One step of a client's write.
+// A client's write to one node, alone or as a step of a multi.
 using Operation =
     std::variant<Create, Remove, protocol::SetDataRequest, protocol::SetAclRequest, Check>;
 
-// Nothing if the body is malformed, or the opcode is not an Operation's.
+// Returns nothing if the body is malformed, or if the opcode is not an Operation's.
 std::optional<Operation> read_operation(protocol::Opcode opcode, Reader& body);
 std::optional<std::vector<Operation>> read_multi(Reader& body);
 

@@ -23,27 +23,28 @@ struct PendingNode {
   std::size_t data_length = 0;
 };
 
-// The leader's view: the applied tree, overlaid with the effects of its proposals.
+// The tree as the leader sees it: the applied tree, overlaid with the effects of its proposals.
 class Overlay {
  public:
   explicit Overlay(const Tree& tree) : tree_(tree) {}
 
   // Changes made through at() from now on belong to this transaction.
   void begin(Zxid zxid);
-  // An absent node has a forecast too. The reference is valid until the next settle().
+  // An absent node has a PendingNode too. The reference is valid until the next forget_applied().
   PendingNode& at(BytesView path);
-  // Counts a change against the quota on `path`. False if that passes a hard limit.
+  // Counts a change against the quota on `path`. Returns false if that exceeds a hard limit.
   bool charge(BytesView path, Usage change);
   void remove(BytesView path);
   // Call this for each ephemeral node proposed, so that the end of its session can find it.
   void note_ephemeral(SessionId owner, BytesView path);
-  // With some that have been proposed and then undone or removed, until those are applied.
+  // The count includes nodes that were proposed and then rolled back or removed, until those
+  // transactions are applied.
   std::size_t count_ephemerals(SessionId owner);
   void remove_ephemerals(SessionId owner);
   // Takes back everything since begin(), which is what makes a multi atomic.
   void roll_back();
 
-  // Forgets the forecasts that the tree has caught up with.
+  // Forgets the pending nodes that the tree has caught up with.
   void forget_applied(Zxid applied);
 
  private:
@@ -65,13 +66,14 @@ class Overlay {
   TrackedNodes nodes_;
   std::deque<std::pair<Zxid, TrackedNodes::value_type*>> uses_;
   std::vector<std::pair<PendingNode*, PendingNode>> undo_;
-  // Recent ephemeral creations, oldest first. Some may have been applied, undone or removed since.
+  // These are each session's recent ephemeral creations, oldest first. Some may have been applied,
+  // rolled back or removed since.
   boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
-  // Sessions whose end has been proposed. Their nodes in the tree count as absent, without a
-  // forecast for each.
+  // The end of these sessions has been proposed. Their nodes in the tree count as absent, without a
+  // PendingNode for each.
   boost::unordered_flat_map<SessionId, Zxid> ended_;
   std::deque<Charge> charges_;
-  std::map<Bytes, Usage> charged_;  // Their sum for each quota.
+  std::map<Bytes, Usage> charged_;  // This is the sum of charges_ for each quota.
   Zxid current_{};
   Zxid applied_{};
 };

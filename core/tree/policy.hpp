@@ -11,13 +11,14 @@ struct Schemes {
   bool x509 = false;
 };
 
-// The settings that bear on a leader's decisions. Replicas apply those whatever their own say.
+// The settings that affect a leader's decisions. Replicas apply its decisions whatever their own
+// settings say.
 struct Policy {
   Schemes schemes;
   bool ttl_nodes = false;
   bool hard_quotas = false;
   bool reconfig = false;
-  std::size_t min_voters = 2;  // That a client's reconfig may leave; at least 1.
+  std::size_t min_voters = 2;  // A client's reconfig must leave this many. It is at least 1.
 };
 
 }  // namespace covey::tree

@@ -18,8 +18,8 @@ Bytes path_of(BytesView root, BytesView name) {
   return text("{}{}/{}", kQuotas, root, name);
 }
 
-// The text looks like "count=5,bytes=9=;byteHardLimit=7;countHardLimit=3", stray "=" included.
-// Any client may write it, so a number is capped where sums of them cannot overflow.
+// The text looks like "count=5,bytes=9=;byteHardLimit=7;countHardLimit=3", with the stray "=". Any
+// client may write it, so each number is capped to keep sums from overflowing.
 std::int64_t number_in(const Node& node, BytesView key, std::int64_t otherwise) {
   constexpr std::int64_t kLargest = 1'000'000'000'000'000'000;
   for (const BytesView group : split(node.data().value_or("").substr(0, kKiB), ';')) {

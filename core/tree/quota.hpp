@@ -19,30 +19,31 @@ struct Usage {
   bool operator==(const Usage&) const = default;
 };
 
-// Of one node.
+// Returns the usage of one node.
 constexpr Usage usage_of(std::size_t data_length) {
   return {1, static_cast<std::int64_t>(data_length)};
 }
 
-// A negative limit is none.
+// A negative limit means no limit.
 struct QuotaLimits {
   Usage max{-1, -1};
 
-  // Whatever does not grow is allowed, so a branch that is over its limit can always shrink.
+  // A change that does not grow the usage is allowed, so a subtree over its limit can always
+  // shrink.
   [[nodiscard]] bool is_exceeded_by(Usage before, Usage change) const;
 };
 
 struct Quota {
-  BytesView root;  // A prefix of the path that it was found for.
+  BytesView root;  // It is a prefix of the path that was given to quota_for().
   Usage usage;
   QuotaLimits soft;
   QuotaLimits hard;
 };
 
-// The nearest quota on `path` or above it.
+// Returns the nearest quota on `path` or above it.
 std::optional<Quota> quota_for(const Tree& tree, BytesView path);
 void record_usage(Tree& tree, BytesView root, Usage usage);
-// Fills in a zookeeper_stats node that has just been created, and ignores any other.
+// Fills in a zookeeper_stats node that has just been created, and ignores any other node.
 void initialize_quota_stats(Tree& tree, BytesView created);
 
 }  // namespace covey::tree

@@ -8,8 +8,8 @@
 
 namespace covey::tree {
 
-// Whether a leader has written /zookeeper/config, which it marks as ZooKeeper does.
-// On a standalone server none has, and the node means nothing.
+// Whether a leader has stored the members in /zookeeper/config. It then sets the version to -1, as
+// ZooKeeper does. On a standalone server no leader has, and the node's data means nothing.
 constexpr bool lists_ensemble(const Attributes& attributes) {
   return attributes.version == -1;
 }
@@ -18,7 +18,7 @@ protocol::Ensemble ensemble_in(const Tree& tree);
 // The batch must end with a SetEnsemble.
 protocol::Ensemble ensemble_set_by(BytesView batch);
 
-// The members that a request asks for, or why it is refused.
+// Returns the members that a request asks for, or the error that refuses it.
 std::variant<protocol::Ensemble, protocol::Error> apply_reconfig(
     protocol::Ensemble ensemble, const protocol::ReconfigRequest& request);
 

@@ -12,7 +12,7 @@
 namespace covey::tree {
 
 struct SessionRequest {
-  OpenSession open;  // For a new session, with an id and a password that the server made up.
+  OpenSession open;  // For a new session, the forwarding server chose the id and the password.
   bool is_new;
   Zxid last_zxid_seen;
 };
@@ -23,7 +23,7 @@ struct WriteRequest {
   protocol::WriteSerial serial;
   Identities caller;
   protocol::Opcode opcode;
-  BytesView body;  // As the client sent it: only the leader decodes it.
+  BytesView body;  // It is as the client sent it. Only the leader decodes it.
 };
 
 }  // namespace covey::tree

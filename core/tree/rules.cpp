@@ -19,7 +19,7 @@ constexpr std::int64_t kMaxTtlMs = 0xFF'FFFF'FFFF;
 // Clients parse the suffix as a signed 32-bit number, and order locks by it.
 constexpr std::uint32_t kSequenceLimit = std::numeric_limits<std::int32_t>::max();
 
-// They all go in one transaction, which must not take so long that the leader seems dead.
+// One transaction removes them all, and it must not take so long that the leader seems dead.
 constexpr std::size_t kMaxEphemeralsPerSession = 250'000;
 
 NodeKind kind_of(CreateMode mode) {
@@ -170,7 +170,7 @@ Error Rules::operator()(const protocol::SetDataRequest& request) {
     return error;
   }
   if (lists_ensemble(node.attributes) && request.path == protocol::kEnsemblePath) {
-    return Error::bad_arguments;  // Servers read their quorum from it, so only reconfig writes it.
+    return Error::bad_arguments;  // Servers read their quorum here, so only reconfig writes it.
   }
   const std::size_t length = request.data.value_or("").size();
   if (policy.hard_quotas &&

@@ -7,8 +7,9 @@
 
 namespace covey::tree {
 
-// ZooKeeper's rules for each operation, checked in ZooKeeper's order because clients see which
-// error comes first. An operation that passes is entered in the overlay and written as a Change.
+// ZooKeeper's rules for each operation. They are checked in ZooKeeper's order, because clients see
+// which error comes first. An operation that passes is entered in the overlay and written as a
+// Change.
 struct Rules {
   Overlay& overlay;
   Writer& changes;
@@ -18,7 +19,7 @@ struct Rules {
   Identities caller;
   Policy policy;
   std::uint32_t feature_level;
-  std::size_t acl_bytes_checked = 0;  // What its work grows with, beyond the request's size.
+  std::size_t acl_bytes_checked = 0;  // It measures the work that the request's size does not show.
 
   protocol::Error operator()(const Create& create);
   protocol::Error operator()(const Remove& remove);

@@ -16,7 +16,8 @@ using protocol::Error;
 using protocol::Opcode;
 using protocol::SessionRefusal;
 
-// Settled ACLs and sequence numbers make a transaction longer than its request, by at most this.
+// Resolved ACLs and sequence numbers may make a transaction longer than its request by at most
+// this.
 constexpr std::size_t kMaxGrowthBytes = 8 * kMiB;
 // Otherwise one multi could make the leader scan a long ACL tens of thousands of times.
 constexpr std::size_t kMaxAclBytesChecked = 8 * kMiB;
@@ -56,7 +57,7 @@ std::optional<Milliseconds> Sequencer::submit(const SessionRequest& request) {
     return std::nullopt;
   }
   SessionInfo& info = sessions_[open.session];
-  // A holder may be counting on the longer timeout.
+  // A timeout never shrinks, because a lock's holder may be counting on the longer one.
   open.timeout_ms = std::max(open.timeout_ms, info.timeout_ms);
   begin(open);
   info.open(open, last_);
@@ -114,7 +115,7 @@ void Sequencer::decide(const WriteRequest& request) {
   if (request.opcode == Opcode::close_session) {
     end_session(request.session);
   } else if (must_wait_for_lost_sessions(request)) {
-    fail(Failure{Error::session_expired});  // Only a session that is closing does not wait.
+    fail(Failure{Error::session_expired});  // Only the held writes of a closing session get here.
   } else if (request.opcode == Opcode::reconfig) {
     const auto change = decode<protocol::ReconfigRequest>(request.body);
     if (const Error error =

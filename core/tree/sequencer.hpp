@@ -16,12 +16,12 @@ namespace covey::tree {
 struct Batch {
   BytesView transactions;
   std::uint32_t count;
-  std::vector<ServerId> new_voters;  // If its last transaction sets the ensemble.
+  std::vector<ServerId> new_voters;  // They are given if the last transaction sets the ensemble.
 };
 
-// The leader's half of the state machine: it turns requests into transactions, judging each against
-// the applied state plus everything proposed before it. One lives for one epoch, and starts once
-// all earlier epochs are applied.
+// The leader's half of the state machine. It turns requests into transactions, and checks each
+// against the applied state plus everything proposed before it. A Sequencer lives for one epoch,
+// and starts once all earlier epochs are applied.
 class Sequencer {
  public:
   // Whether a majority of these servers is in sync with the leader.
@@ -29,19 +29,19 @@ class Sequencer {
 
   Sequencer(const State& state, Epoch epoch, Policy policy, CanFormQuorum can_form_quorum);
 
-  // The time to put in transactions. A batch keeps the one that it began with.
+  // Sets the time to put in transactions. A batch keeps the time that it began with.
   void set_time(WallTime now) { now_ = now; }
 
-  // Returns the session's timeout if it was admitted.
+  // Returns the session's timeout, unless the session is rejected.
   std::optional<Milliseconds> submit(const SessionRequest& request);
   // A write from a fenced connection, or one that has been seen before, is dropped. Its server
   // learns of that from the transaction that fenced it, or from the original.
   void submit(const WriteRequest& request);
   void expire(SessionId session);
-  // Removes a container or TTL node, if it is still spent.
+  // Removes a container or TTL node, if it is still reapable.
   void reap(BytesView path);
   void set_ensemble(protocol::Ensemble ensemble);
-  // An operator's. If it is refused, its transaction is empty.
+  // Runs an admin request's reconfig. If it is refused, its transaction is empty.
   void reconfigure(const protocol::ReconfigRequest& request);
   void add_empty_transaction();
   // The batch must be empty.
@@ -49,25 +49,26 @@ class Sequencer {
 
   [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
   [[nodiscard]] std::uint32_t feature_level() const { return feature_level_; }
-  // Whether it creates an ephemeral node while kLostSessions lives. submit() would fail it.
+  // Whether the write creates an ephemeral node while kLostSessions is alive. submit() would fail
+  // it.
   [[nodiscard]] bool must_wait_for_lost_sessions(const WriteRequest& request) const;
   [[nodiscard]] std::size_t batch_bytes() const { return batch_.size(); }
-  // Then the batch must be taken before anything else is submitted.
+  // If this is true, the batch must be taken before anything else is submitted.
   [[nodiscard]] bool batch_sets_ensemble() const { return !new_voters_.empty(); }
   // Hands over the transactions since the last call, and starts a new batch.
   void take_batch(const std::function<void(const Batch&)>& take);
-  // Call this after applying.
+  // Call this after applying transactions.
   void forget_applied() { overlay_.forget_applied(state_.applied()); }
 
  private:
   [[nodiscard]] protocol::SessionRefusal check_handshake(const SessionRequest& request) const;
   void decide(const WriteRequest& request);
-  // `who` is null for an operator.
+  // `caller` is null for an admin request.
   protocol::Error change_members(const protocol::ReconfigRequest& change, const Identities* caller);
   void add_ensemble(const protocol::Ensemble& ensemble);
   void end_session(SessionId session);
 
-  // Starts the next transaction, or starts the current one again.
+  // begin() starts the next transaction. restart() rolls the current one back and starts it again.
   void begin(const TxnHeader& header);
   void restart(const TxnHeader& header);
   void add(const Change& change);
@@ -75,7 +76,8 @@ class Sequencer {
 
   const State& state_;
   Overlay overlay_;
-  boost::unordered_flat_map<SessionId, SessionInfo> sessions_;  // As of the last proposal.
+  // These are the sessions as of the last proposal.
+  boost::unordered_flat_map<SessionId, SessionInfo> sessions_;
   Policy policy_;
   CanFormQuorum can_form_quorum_;
   std::uint32_t feature_level_;

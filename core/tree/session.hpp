@@ -12,8 +12,8 @@
 namespace covey::tree {
 
 // After a restore or a forced recovery, this session stands for all those that the lost cluster may
-// have had. Nobody can resume it. Until it has expired, one of their clients may still believe that
-// it holds a lock, so no ephemeral node is created.
+// have had. Nobody can resume it. One of their clients may still believe that it holds a lock, so
+// no ephemeral node is created until this session has expired.
 inline constexpr SessionId kLostSessions{0x7FFF'FFFF'FFFF'FFFE};
 
 // What a client is told about its write.
@@ -31,11 +31,11 @@ class OutcomeCache {
     Bytes body;
   };
 
-  // Drops the oldest if the client has overrun its window.
+  // Drops the oldest outcomes if the client has overrun its write window.
   void add(CachedOutcome entry);
   void forget_through(std::uint64_t serial);
 
-  // DataInconsistency if it has been dropped.
+  // Returns the error data_inconsistency if the outcome has been dropped.
   [[nodiscard]] WriteOutcome of(std::uint64_t serial) const;
   [[nodiscard]] const std::list<CachedOutcome>& entries() const { return entries_; }
 
@@ -49,7 +49,7 @@ class OutcomeCache {
 struct SessionInfo {
   Bytes password;
   std::int32_t timeout_ms;
-  Zxid generation;  // Of its latest handshake. Writes from earlier connections are refused.
+  Zxid generation;  // It is the zxid of the latest handshake, which fences earlier connections.
   std::uint64_t last_serial;
   bool keeps_outcomes;
 

@@ -90,7 +90,7 @@ void save_all_but_nodes(const State& state, Visitor save) {
   }
 }
 
-// What applying transactions takes for granted.
+// Checks what State::apply() takes for granted.
 bool is_consistent(const State& state) {
   const Node* members = state.tree().find(protocol::kEnsemblePath);
   bool sound = members != nullptr && members->attributes().kind == NodeKind::persistent;
@@ -200,7 +200,7 @@ std::uint32_t feature_level_of_snapshot(BytesView first_part) {
 }
 
 std::uint64_t fingerprint(const State& state) {
-  std::uint64_t sum = raw(state.applied());  // A sum, so that order does not matter.
+  std::uint64_t sum = raw(state.applied());  // It is a sum, so that order does not matter.
   Bytes encoded;
   const auto add = [&](const SnapshotRecord& record) {
     encoded.clear();

@@ -1,6 +1,6 @@
 #pragma once
 
-// An image is the whole State at one zxid, in parts that can be stored or sent one by one.
+// A snapshot is the whole State at one zxid, in parts that can be stored or sent one by one.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,8 +12,8 @@
 
 namespace covey::tree {
 
-// Takes an image of the state as it is now, a part at a time, while transactions go on.
-// The state must outlive it.
+// Encodes the state as it is now, a part at a time, while transactions go on. The state must
+// outlive the encoder.
 class SnapshotEncoder {
  public:
   SnapshotEncoder(State& state, std::size_t part_bytes);
@@ -21,7 +21,7 @@ class SnapshotEncoder {
   SnapshotEncoder& operator=(const SnapshotEncoder&) = delete;
   ~SnapshotEncoder();
 
-  // Nothing once the image is complete. A part is never empty.
+  // Returns nothing once the snapshot is complete. A part is never empty.
   std::optional<Bytes> next_part();
 
  private:
@@ -37,10 +37,10 @@ class SnapshotDecoder {
   explicit SnapshotDecoder(Zxid zxid);
 
   void add(BytesView part);
-  // For a state that comes from elsewhere. Nodes may come in any order.
+  // These two build a state from another format, such as ZooKeeper's. Nodes may come in any order.
   void add_session(SessionId id, SessionInfo info);
   void add_node(BytesView path, DataView data, Acl acl, const Attributes& attributes);
-  // Null if the parts did not make a whole state.
+  // Returns null if the parts did not make a whole state.
   std::unique_ptr<State> finish() &&;
 
  private:
@@ -50,7 +50,7 @@ class SnapshotDecoder {
 
 std::uint32_t feature_level_of_snapshot(BytesView first_part);
 
-// Equal for equal states, however they were reached.
+// The result is equal for equal states, however they were reached.
 std::uint64_t fingerprint(const State& state);
 
 }  // namespace covey::tree

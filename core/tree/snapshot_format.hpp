@@ -22,7 +22,7 @@ struct SessionRecord {
   bool keeps_outcomes;
 };
 
-// It follows its session.
+// It follows the record of its session.
 struct OutcomeRecord {
   std::uint64_t session;
   std::uint64_t serial;
@@ -33,7 +33,7 @@ struct OutcomeRecord {
 struct NodeRecord {
   BytesView path;
   DataView data;
-  BytesView acl;  // A list of ACL entries, or nothing for world:anyone with every permission.
+  BytesView acl;  // It is a list of ACL entries, or empty for world:anyone with every permission.
   std::uint64_t czxid;
   std::uint64_t mzxid;
   std::uint64_t pzxid;
@@ -43,16 +43,16 @@ struct NodeRecord {
   std::int32_t version;
   std::int32_t aversion;
   std::uint32_t children_created;
-  std::uint8_t kind;  // 1 persistent, 2 ephemeral, 3 container, 4 with a TTL.
+  std::uint8_t kind;  // 1 is persistent, 2 is ephemeral, 3 is a container, and 4 has a TTL.
 };
 
-// From feature level 2 on, and then the first record.
+// From feature level 2 on, this is a snapshot's first record.
 struct ClusterRecord {
   std::uint32_t feature_level;
   std::uint64_t origin;
   std::int64_t founded;
   std::vector<EpochEnd> epochs;
-  std::vector<std::string> former_members;  // Their server.N lines.
+  std::vector<std::string> former_members;  // Each is a server.N line.
 };
 
 using SnapshotRecord = std::variant<SessionRecord, OutcomeRecord, NodeRecord, ClusterRecord>;

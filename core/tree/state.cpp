@@ -14,7 +14,7 @@ using protocol::Error;
 using protocol::EventType;
 using protocol::Opcode;
 
-// Applies one transaction's changes, and builds its reply if anyone wants that.
+// Applies one transaction's changes, and builds its reply if one is wanted.
 class State::Applier {
  public:
   Applier(State& state, const Transaction& transaction, Listener& listener, bool replying,
@@ -109,7 +109,7 @@ class State::Applier {
     }
     Attributes attributes = tree_.find(protocol::kEnsemblePath)->attributes();
     attributes.data_changed(transaction_.zxid, transaction_.time, set.lines.size());
-    attributes.version = -1;  // As in ZooKeeper, whose clients read the version in the text.
+    attributes.version = -1;  // ZooKeeper does this too. Clients read the version in the text.
     const Node& node = tree_.overwrite(protocol::kEnsemblePath, set.lines, attributes);
     announce(EventType::data_changed, protocol::kEnsemblePath, node);
     reply(node.data(), node.stat());
@@ -204,7 +204,7 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
 
   const WriteOutcome outcome =
       Applier(*this, transaction, listener, wants_reply || keeps, write->multi).run();
-  // Looked up again, because this write may have closed the session.
+  // The session is looked up again, because this write may have closed it.
   if (const auto session = keeps ? sessions_.find(write->session) : sessions_.end();
       session != sessions_.end()) {
     session->second.outcomes.forget_through(write->serial.answered);

@@ -12,7 +12,7 @@
 
 namespace covey::tree {
 
-// Hears of each change as it is applied, in the order that watchers must.
+// Is told of each change as it is applied, in the order in which watchers must see them.
 class Listener {
  public:
   virtual ~Listener() = default;
@@ -23,12 +23,12 @@ class Listener {
   virtual void passed_soft_quota(BytesView /*root*/, Usage /*usage*/) {}
 };
 
-// Everything that is replicated: a function of the transactions applied, and of nothing else.
+// Everything that is replicated. It depends on the applied transactions, and on nothing else.
 class State {
  public:
   using Sessions = boost::unordered_flat_map<SessionId, Session>;
 
-  // The state before the first transaction.
+  // Returns the state before the first transaction.
   static std::unique_ptr<State> initial();
 
   [[nodiscard]] Zxid applied() const { return applied_; }
@@ -36,12 +36,13 @@ class State {
   [[nodiscard]] const Sessions& sessions() const { return sessions_; }
   [[nodiscard]] const ClusterMetadata& cluster() const { return cluster_; }
 
-  // Equal on replicas at the same zxid, and free to take.
+  // Replicas at the same zxid have the same digest. It takes constant time.
   [[nodiscard]] std::uint64_t digest() const { return tree_.digest() + sessions_.size(); }
 
-  // The outcome is valid until the next call, and has a body only if it is `wanted`.
+  // The outcome is valid until the next call. Its body may be empty unless the caller
+  // `wants_reply`.
   WriteOutcome apply(const Transaction& transaction, Listener& listener, bool wants_reply);
-  // For a state that no replica holds yet: it begins a history at the newest feature level.
+  // Begins a new history at the newest feature level. No replica may hold this state yet.
   void begin_history(ClusterId origin) {
     cluster_ = {kNewestFeatureLevel, origin, WallTime{}, EpochHistory(applied_)};
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // What the leader decides and every replica applies. Applying needs no clock, setting or identity.
-// These declarations are the log's format (see wire/codec.hpp): only ever append an alternative.
+// These declarations are the log's format (see base/codec.hpp), so only ever append an alternative.
 
 #include <cstdint>
 #include <variant>
@@ -40,7 +40,7 @@ struct ClientWrite {
   bool multi;  // Whether its reply has an entry for each change.
 };
 
-// The leader's own doing: an expiry, or the removal of a spent node.
+// A transaction that no client session asked for, such as an expiry or the reaping of a node.
 struct InternalTxn {};
 
 using TxnHeader = std::variant<OpenSession, RejectSession, ClientWrite, InternalTxn>;
@@ -70,7 +70,7 @@ struct SetAcl {
 
 struct PassedCheck {};
 
-// Its ephemeral nodes go with it. They are not listed, so this stays small.
+// The session's ephemeral nodes are removed too. They are not listed, so this record stays small.
 struct CloseSession {
   SessionId session;
 };
@@ -87,12 +87,12 @@ struct MultiFailure {
   std::uint32_t operations;
 };
 
-// The last transaction of its entry, whose header lists the same voters for Zab.
+// This must be the last transaction of its log entry, whose header lists the same voters for Zab.
 struct SetEnsemble {
   BytesView lines;
 };
 
-// The only change of the first transaction of its entry. It needs feature level 2 itself.
+// This must be the only change in the first transaction of its log entry. It needs feature level 2.
 struct RaiseFeatureLevel {
   std::uint32_t level;
 };
@@ -100,8 +100,8 @@ struct RaiseFeatureLevel {
 using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck, CloseSession,
                             Failure, MultiFailure, SetEnsemble, RaiseFeatureLevel>;
 
-// A batch is the leader's WallTime, then one frame for each transaction, whose zxids are
-// consecutive. A frame is a Cause, then any number of Changes.
+// A batch is the leader's WallTime, and then one frame for each transaction. Their zxids are
+// consecutive. A frame is a TxnHeader, and then any number of Changes.
 struct Transaction {
   Zxid zxid;
   WallTime time;
@@ -109,7 +109,7 @@ struct Transaction {
   BytesView changes;
 };
 
-// The feature level that the batch raises the cluster to, or zero.
+// Returns the feature level that the batch raises the cluster to, or zero.
 inline std::uint32_t feature_level_set_by(BytesView batch) {
   Reader reader(batch);
   reader.read<WallTime>();

@@ -59,7 +59,7 @@ std::uint64_t Tree::digest_of(const Node& node, BytesView path) const {
   return digest_of(node, Key(path));
 }
 
-// Replicas compare these, so a change to them is a change of the peers' protocol.
+// Replicas compare these digests, so changing how they are computed changes the peer protocol.
 std::uint64_t Tree::digest_of(const Node& node, const Key& key) const {
   return digest_of_data(node, key) + digest_of_attributes(node.attributes(), key) +
          digest_of_acl(node, key);
@@ -209,7 +209,7 @@ bool Tree::restore(BytesView path, DataView data, Acl acl, const Attributes& att
   return true;
 }
 
-// If it has not arrived yet, an absent node holds its place and its children.
+// If the parent has not been restored yet, an absent node holds its place and its children.
 Node& Tree::restored_parent(const Key& key) {
   if (const Slot slot = slot_of(key); slot != kNoSlot) {
     return at(slot);

@@ -16,7 +16,7 @@
 
 namespace covey::tree {
 
-// The znodes, with their indexes. It stores what it is told to: the rules are in rules.hpp.
+// The znodes, with their indexes. The tree checks no permissions or versions: rules.hpp does that.
 class Tree {
  public:
   Tree();
@@ -34,15 +34,16 @@ class Tree {
   [[nodiscard]] std::size_t size() const { return slot_count_ - vacant_.size(); }
   [[nodiscard]] std::size_t ephemeral_count() const { return ephemeral_count_; }
   [[nodiscard]] std::size_t data_bytes() const { return data_bytes_; }
-  // The sum of digest_of() over the nodes, kept up as they change.
+  // This is the sum of digest_of() over all nodes. Each change updates it.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] std::uint64_t digest_of(const Node& node, BytesView path) const;
 
-  [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;  // Sorted.
-  [[nodiscard]] std::vector<Bytes> reapable_nodes(WallTime now) const;    // Sorted.
+  // These two return sorted paths.
+  [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;
+  [[nodiscard]] std::vector<Bytes> reapable_nodes(WallTime now) const;
 
   [[nodiscard]] std::size_t ephemeral_count_of(SessionId owner) const;
-  // In no particular order.
+  // The nodes come in no particular order.
   void for_each_ephemeral(SessionId owner, const std::function<void(const Node&)>& visit) const;
 
   template <typename Visitor>
@@ -52,7 +53,7 @@ class Tree {
     }
   }
 
-  // `top` and all its descendants.
+  // Visits `top` and all its descendants, each parent before its children.
   template <typename Visitor>
   void for_each_in_subtree(const Node& top, Visitor visit) const {
     visit(top);
@@ -68,7 +69,8 @@ class Tree {
     }
   }
 
-  // For surveys that take a slice at a time. Null for a vacant slot, and at the end of a list.
+  // These serve scans that take a slice at a time. They return null for a vacant slot, and at the
+  // end of a list.
   [[nodiscard]] std::uint32_t slot_count() const { return slot_count_; }
   [[nodiscard]] const Node* in_slot(Slot slot) const {
     return raw(slot) < slot_count_ && at(slot).exists() ? &at(slot) : nullptr;
@@ -93,7 +95,7 @@ class Tree {
   // Also returns the length of the data that it replaced.
   std::pair<const Node&, std::size_t> set_data(BytesView path, DataView data, Zxid zxid,
                                                WallTime time);
-  // For the nodes that the server itself writes. Only `attributes`, if given, changes the Stat.
+  // Writes a node that the server itself maintains. The Stat changes only if `attributes` is given.
   const Node& overwrite(BytesView path, BytesView data,
                         const std::optional<Attributes>& attributes = std::nullopt);
   const Node& set_acl(BytesView path, Acl acl);
@@ -106,16 +108,16 @@ class Tree {
   // Whether the parent of every restored node has been restored too.
   [[nodiscard]] bool is_complete() const { return missing_parents_ == 0 && size() > 0; }
 
-  // Visits each node that exists now, once and as it is now, while the tree goes on changing:
-  // a node is visited early if a change is about to reach it.
+  // Starts a walk that visits each node once, as it is now, while the tree goes on changing. A node
+  // is visited early if a change is about to reach it.
   void begin_walk(std::function<void(const Node&)> visit);
   // Visits at most one node. Returns false, and ends the walk, once there are none left.
   bool step_walk();
   void end_walk() { visit_ = nullptr; }
 
  private:
-  // One half of a path's hash picks the shard, and the other the place in it. The index keeps that
-  // half, so a shard grows without a visit to any node.
+  // One half of a path's hash picks the shard, and the other half picks the place in it. The index
+  // keeps the second half, so a shard grows without a visit to any node.
   struct Key {
     explicit Key(BytesView of) : path(of), hash(hash_bytes(of)) {}
     [[nodiscard]] std::size_t shard() const { return (hash >> 32U) % kShards; }
@@ -162,7 +164,7 @@ class Tree {
   void change_attributes(Node& node, const Key& key, Change change);
 
   // A node's digest has three terms, so that a new child does not cost a hash of its parent's data.
-  // The hash of its path seeds each.
+  // The hash of the node's path seeds each term.
   static std::uint64_t digest_of_data(const Node& node, const Key& key);
   static std::uint64_t digest_of_attributes(const Attributes& of, const Key& key);
   [[nodiscard]] std::uint64_t digest_of_acl(const Node& node, const Key& key) const;
@@ -174,7 +176,7 @@ class Tree {
   std::vector<Shard> index_;
   AclTable acls_;
   boost::unordered_flat_map<SessionId, Slots> ephemerals_;
-  Slots reap_candidates_;  // Containers and TTL nodes.
+  Slots reap_candidates_;  // These are the containers and TTL nodes.
   std::size_t ephemeral_count_ = 0;
   std::size_t data_bytes_ = 0;
   std::size_t missing_parents_ = 0;

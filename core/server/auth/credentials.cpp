@@ -11,9 +11,9 @@
 namespace covey::server {
 namespace {
 
-// They travel with each of the connection's writes.
+// A connection's identities are forwarded with each of its writes, so they must stay small.
 constexpr std::size_t kMaxIdentityBytes = 8 * kKiB;
-constexpr std::size_t kMaxSaslResponseBytes = 4 * kKiB;  // RFC 2831's limit.
+constexpr std::size_t kMaxSaslResponseBytes = 4 * kKiB;  // RFC 2831 sets this limit.
 
 Bytes digest_id(BytesView user_and_password) {
   return text("{}:{}", user_and_password.substr(0, user_and_password.find(':')),
@@ -50,7 +50,7 @@ bool Credentials::authenticate(const protocol::AuthRequest& request) {
   if (request.scheme == "digest") {
     return has_digest_ && add({"digest", digest_id(request.credentials)});
   }
-  // These come with the connection, so there is nothing to add.
+  // The ip and x509 identities come with the connection, so there is nothing to add.
   const std::vector<tree::Identity> held = identities().list();
   return (request.scheme == "ip" || request.scheme == "x509") &&
          std::ranges::find(held, request.scheme, &tree::Identity::scheme) != held.end();
@@ -58,7 +58,7 @@ bool Credentials::authenticate(const protocol::AuthRequest& request) {
 
 Credentials::SaslReply Credentials::exchange_sasl(BytesView token, const Entropy& entropy) {
   if (!access_.sasl_passwords) {
-    return {};  // What ZooKeeper answers when it has no SASL configured.
+    return {};  // ZooKeeper answers like this when it has no SASL configured.
   }
   if (sasl_nonce_.empty()) {
     sasl_nonce_ = hex(make_secret(entropy));

@@ -12,7 +12,8 @@
 
 namespace covey::server {
 
-// Who a connection has shown itself to be. It starts with its origin, and only ever gains.
+// The identities that a connection has proved. It starts with those of its origin, and never loses
+// one.
 class Credentials {
  public:
   struct SaslReply {
@@ -22,8 +23,8 @@ class Credentials {
 
   Credentials(const Options& options, const Origin& origin);
 
-  // False for a scheme that this server does not have, or after too many identities.
-  // A wrong digest password succeeds, as in ZooKeeper: it is just another identity.
+  // Returns false for a scheme that this server does not have, or if there are too many identities.
+  // A wrong digest password succeeds, as in ZooKeeper, because it is just another identity.
   bool authenticate(const protocol::AuthRequest& request);
   // The first token gets a challenge, and the second must answer it.
   SaslReply exchange_sasl(BytesView token, const Entropy& entropy);
@@ -33,9 +34,9 @@ class Credentials {
                                                  const Entropy& entropy);
 
   [[nodiscard]] tree::Identities identities() const { return {encoded_}; }
-  // Whether it has an identity of a scheme that the server requires, if any is required.
+  // Whether the connection has an identity of a required scheme. It is true if none is required.
   [[nodiscard]] bool has_required_scheme() const { return has_required_scheme_; }
-  // skipACL makes nobody a super user.
+  // This is the server's only check for a super user. skipACL makes nobody a super user.
   [[nodiscard]] bool is_super_user() const;
 
  private:

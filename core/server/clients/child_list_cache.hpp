@@ -9,8 +9,8 @@
 
 namespace covey::server {
 
-// Keeps the encoded names of large directories until they change, because after each change all
-// the watchers of a directory list it at once. It never holds more than the tree's own names.
+// Caches the encoded child names of large parents until they change. After each change, all the
+// watchers of a parent list it at once. The cache is never larger than the tree's own names.
 class ChildListCache {
  public:
   static constexpr std::size_t kMinCachedChildren = 256;
@@ -18,7 +18,7 @@ class ChildListCache {
   void write(const tree::Tree& tree, const tree::Node& node, Writer& out);
 
   void children_changed(BytesView path);
-  // When the whole tree is replaced.
+  // Call this when the whole tree is replaced.
   void clear() { cached_.clear(); }
 
  private:

@@ -20,11 +20,11 @@ using protocol::permission::kAdmin;
 using protocol::permission::kRead;
 using tree::Node;
 
-// A small request could otherwise ask for the same large node thousands of times.
+// Without these limits, a small request could ask for the same large node thousands of times.
 constexpr std::size_t kMaxMultiReadBytes = 64 * kMiB;
 constexpr std::size_t kMaxMultiReadEffort = 1'000'000;
 
-// From the top, so that the work is bounded by the tree and not by the path.
+// The search starts at the root, so that its work is bounded by the tree and not by the path.
 const Node& nearest_ancestor(const tree::Tree& tree, BytesView path) {
   const Node* ancestor = tree.find("/");
   for (std::size_t end = path.find('/', 1); end != BytesView::npos; end = path.find('/', end + 1)) {
@@ -39,13 +39,12 @@ const Node& nearest_ancestor(const tree::Tree& tree, BytesView path) {
 
 // Whether a restore or a forced recovery may have undone a state that a client saw.
 bool may_be_undone(const tree::ClusterMetadata& cluster, Zxid seen) {
-  // A restore goes on in its backup's epoch, with zxids that the old cluster used too.
+  // A restored cluster continues its backup's epoch, with zxids that the old cluster used too.
   const bool precedes_restore = cluster.origin != ClusterId{} &&
                                 epoch_of(seen) <= epoch_of(cluster.epochs.ends().front().last);
   return cluster.is_recorded() && (precedes_restore || !cluster.epochs.contains(seen));
 }
 
-// What a reconnecting client may have missed, although the tree does not show it.
 struct Doubts {
   const tree::Tree& tree;
   Zxid last_seen;
@@ -56,7 +55,6 @@ struct Doubts {
     if (!extended || (kind != watch::kData && kind != watch::kChildren)) {
       return;
     }
-    // A missing node may have come and gone.
     if (is_undone ||
         (node == nullptr && nearest_ancestor(tree, path).attributes().pzxid > last_seen)) {
       write_event(events, protocol::kNoZxid, EventType::read_again, path);
@@ -321,7 +319,7 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
   const Doubts doubts{tree, one_shot.last_seen, extended,
                       may_be_undone(cluster, one_shot.last_seen)};
   bool all_fit = true;
-  // `missed` is the event that the node shows the client to have missed, if it shows one.
+  // missed(node) returns the event that the client has missed, if the node shows one.
   const auto restore = [&](const std::vector<BytesView>& paths, WatchKinds kind, auto missed) {
     for (const BytesView path : paths) {
       const Node* node = tree.find(path);

@@ -18,7 +18,7 @@ constexpr WatchKinds kOneShot = watch::kData | watch::kChildren;
 constexpr std::size_t kPopularWatchers = 16;
 constexpr std::size_t kSampledPerShard = 256;
 
-// What one connection's watches on a path count for against the limits.
+// Returns how much one connection's watches on a path count towards the limits.
 std::size_t weight_of(BytesView path) {
   return 1 + (path.size() / 256);
 }

@@ -17,7 +17,7 @@
 
 namespace covey::server {
 
-// A set of these bits.
+// A set of the bits in namespace `watch`.
 using WatchKinds = unsigned;
 
 namespace watch {
@@ -28,18 +28,19 @@ inline constexpr WatchKinds kRecursive = 8;
 inline constexpr WatchKinds kAny = 15;
 }  // namespace watch
 
-// Which connection watches which path. Watches are not replicated: they go with their connection.
+// Records which connection watches which path. Watches are not replicated, and end with their
+// connection.
 class Watches {
  public:
   explicit Watches(std::size_t limit) : limit_(limit) {}
 
-  // False if the server, or this watcher, has as many as it may.
+  // Returns false if the server, or this watcher, has reached its limit.
   [[nodiscard]] bool add(ConnectionId watcher, BytesView path, WatchKinds kinds);
   [[nodiscard]] bool has(ConnectionId watcher, BytesView path, WatchKinds kinds) const;
   void remove(ConnectionId watcher, BytesView path, WatchKinds kinds);
   void remove_all(ConnectionId watcher);
 
-  // The connections to tell of this event, each once. Their one-shot watches are used up.
+  // Returns the connections to notify of this event, each once, and removes their one-shot watches.
   std::vector<ConnectionId> trigger(protocol::EventType type, BytesView path);
 
   template <typename Visitor>
@@ -72,7 +73,7 @@ class Watches {
   static std::size_t shard_of(BytesView path) { return (hash_bytes(path) >> 16U) % kShards; }
   [[nodiscard]] Watched* find(BytesView path);
 
-  // The one place that changes a watch. It erases `watched` along with its last watcher.
+  // Only this function changes a watch. It erases `watched` along with its last watcher.
   void set(Watched& watched, ConnectionId watcher, WatchKinds kinds);
   void collect(BytesView path, WatchKinds kinds, std::vector<ConnectionId>& found);
 

@@ -7,11 +7,12 @@ namespace covey::server {
 namespace {
 
 constexpr std::uint64_t kTransactionsPerCheckpoint = 256;
-// Over a second's worth at full speed, so a follower that keeps up finds its own among them.
+// This is over a second's worth at full speed, so a follower that keeps up can compare its own.
 constexpr std::size_t kCheckpointsKept = 4096;
 constexpr std::size_t kEpochsCompared = 4;
 
-// Then equal zxids are different transactions, and neither digest is wrong.
+// If two leaders used the same epoch, equal zxids are different transactions, and neither digest is
+// wrong.
 bool have_used_an_epoch_twice(const EpochHistory& ours, const std::vector<EpochEnd>& theirs) {
   return std::ranges::any_of(theirs, [&ours](const EpochEnd& their) {
     const Zxid first = make_zxid(epoch_of(their.last), 0);
@@ -67,7 +68,7 @@ void DigestChecker::restart() {
   disputed_.reset();
 }
 
-// A replica that is being rebuilt goes back, and its new word replaces the old.
+// A replica's zxid goes back when it is rebuilt. Its new checkpoints then replace the old ones.
 void DigestChecker::record(ServerId id, const Checkpoint& checkpoint) {
   std::deque<Checkpoint>& trail = checkpoints_[id];
   while (!trail.empty() && trail.back().zxid >= checkpoint.zxid) {

@@ -13,20 +13,20 @@
 
 namespace covey::server {
 
-// Compares this replica's digest with its peers' at equal zxids. A busy replica takes checkpoints
-// at the same entries as every other; an idle one is at the same zxid as the others anyway.
+// Compares this replica's digest with its peers' at equal zxids. Busy replicas all take checkpoints
+// at the same log entries. Idle replicas are at the same zxid anyway.
 class DigestChecker {
  public:
   DigestChecker(Context& context, const zab::LocalState& member)
       : context_(context), member_(member) {}
 
-  // After each entry, with the zxid before it.
+  // Call this after each log entry is applied, with the zxid before that entry.
   void applied(Zxid previous);
-  // Those since the last call, and one of the present state.
+  // Returns the checkpoints since the last call, and one of the present state.
   Checkpoints take_checkpoints();
   void receive(ServerId peer, const Checkpoints& theirs);
   void forget(ServerId peer) { checkpoints_.erase(peer); }
-  // The state has been replaced.
+  // Call this when the state has been replaced.
   void restart();
 
   // A quorum has agreed on a digest that is not this replica's.
@@ -42,9 +42,9 @@ class DigestChecker {
 
   Context& context_;
   const zab::LocalState& member_;
-  std::map<ServerId, std::deque<Checkpoint>> checkpoints_;  // Its own among them.
+  std::map<ServerId, std::deque<Checkpoint>> checkpoints_;  // This replica's are included.
   std::vector<Checkpoint> unsent_;
-  std::set<ServerId> mismatched_peers_;  // So that each disagreement is reported once.
+  std::set<ServerId> mismatched_peers_;  // It makes each disagreement be logged only once.
   bool outvoted_ = false;
   std::optional<Zxid> disputed_;
 };

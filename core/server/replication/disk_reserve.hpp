@@ -6,9 +6,9 @@
 
 namespace covey::server {
 
-// A little more than a snapshot of this state takes.
+// Returns a little more than the size of a snapshot of this state.
 std::uint64_t snapshot_size(const tree::State& state);
-// That, and room for the log to go on.
+// Returns snapshot_size(), plus room for the log to grow.
 std::uint64_t room_for_snapshot(const tree::State& state, const Options& options);
 
 // Keeps each directory's reserve (storage/reserve.hpp) as large as a start on a full disk needs.

@@ -10,14 +10,14 @@
 
 namespace covey::server {
 
-// The disk work that no commit waits for: the watermarks, the reserve, scrubbing and repairs. It
-// leaves condemned files alone.
+// Runs the disk work that no commit waits for: the watermarks, the reserve, scrubbing and repairs.
+// It leaves the files alone while they are invalidated.
 class FileMaintenance {
  public:
   FileMaintenance(Context& context, const Journal& journal, zab::QuorumPeer& zab,
                   Snapshotter& snapshotter, WatermarkUpdater& watermarks);
 
-  // The state in memory is still sound when a file is not, so a new file takes its place.
+  // Replaces a damaged file with a new one from the state in memory, which is still sound.
   void repair(const storage::DamagedFile& file);
   // Closing a file that has been purged is slow, so the bulk lane does that after its last use.
   void close_later(std::shared_ptr<storage::BlockReader> file) {

@@ -6,11 +6,11 @@
 namespace covey::server {
 namespace {
 
-// In election timeouts: how long a call from an older cluster keeps this server from serving.
+// A Hello from an older cluster keeps this server from serving for this many election timeouts.
 constexpr int kStandDownTimeouts = 20;
 
-// For telling which of two clusters is the older. One that began at the first feature level is
-// older than any other, and a member that does not know is never the older one.
+// This time tells which of two clusters is older. A cluster that began at the first feature level
+// is older than any other. A member that does not know its cluster's age never counts as older.
 WallTime time_of_founding(const tree::ClusterMetadata& metadata, const storage::Epochs& epochs) {
   constexpr WallTime kUnknown{std::numeric_limits<std::int64_t>::max()};
   if (epochs.rebuilding) {
@@ -19,7 +19,7 @@ WallTime time_of_founding(const tree::ClusterMetadata& metadata, const storage::
   if (epochs.seed == 0 || !metadata.is_recorded()) {
     return metadata.founded;
   }
-  const std::vector<EpochEnd>& ends = metadata.epochs.ends();  // The first is the backup's.
+  const std::vector<EpochEnd>& ends = metadata.epochs.ends();  // The first epoch is the backup's.
   return ends.size() > 1 ? static_cast<WallTime>(ends[1].start_time) : kUnknown;
 }
 
@@ -42,8 +42,8 @@ void HistoryCheck::describe(Checkpoints& ours) const {
   }
 }
 
-// Voters that have all lost their disks know only their zoo.cfg, and cannot tell that the cluster
-// has gone on with other members. So those keep calling them.
+// Voters that have all lost their disks know only their zoo.cfg. They cannot tell that the cluster
+// has gone on with other members, so those members keep dialling them.
 bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
   const zab::DurableState profile = zab_.local().state();
   const Instant until = context_.now + (kStandDownTimeouts * context_.options.election_timeout);
@@ -55,8 +55,8 @@ bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
     return true;
   }
   const WallTime founded = context_.state->cluster().founded;
-  // Without reconfig its members never changed, so whoever wrote our zoo.cfg left it out on
-  // purpose.
+  // Without reconfig, the other cluster's members never changed. Whoever wrote our zoo.cfg must
+  // then have left that server out on purpose.
   if (!theirs.reconfigurable || theirs.cluster == ClusterId{} ||
       theirs.cluster == profile.epochs.cluster || theirs.founded >= founded) {
     return true;
@@ -72,7 +72,8 @@ bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
   return false;
 }
 
-// Once a leader has brought this server up to date, it no longer matters what it started from.
+// Once a leader has brought this server up to date, it no longer matters which files it started
+// from.
 void HistoryCheck::check_for_old_copy(const Hello& theirs) {
   const zab::DurableState own = zab_.local().state();
   const storage::DurablePosition& known = theirs.position_of_receiver;

@@ -8,20 +8,21 @@
 
 namespace covey::server {
 
-// Learns from peers what this server's own files cannot show: that they are an old copy, or that
-// its cluster was founded beside an older one. It tells the peers the same about theirs.
+// Learns from peers what this server's own files cannot show: that the files are an old copy, or
+// that its cluster was bootstrapped beside an older one. It gives the peers what they need for the
+// same checks.
 class HistoryCheck {
  public:
   HistoryCheck(Context& context, zab::QuorumPeer& zab, WatermarkUpdater& watermarks,
                std::function<void()> on_old_copy);
 
-  // These fill in our part of a frame.
+  // These fill in the fields that a peer's HistoryCheck reads.
   void describe(Hello& ours) const;
   void describe(Checkpoints& ours) const;
 
-  // For any Hello to this server. False if the link must not be used.
+  // Call this for every Hello to this server. It returns false if the link must not be used.
   bool accepts(const Hello& theirs, bool is_member);
-  // Before the node hears of the link.
+  // Call this before Zab is told of the link.
   void check_for_old_copy(const Hello& theirs);
   void receive(ServerId peer, const Checkpoints& theirs);
   void end_turn() { has_served_ = has_served_ || zab_.serving_period(); }

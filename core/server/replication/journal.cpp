@@ -56,7 +56,8 @@ void Journal::DiskWriter::flush() {
   }
 }
 
-// Before the first record that needs it.
+// The epochs file must show a feature level before the first record that needs that level is
+// written.
 void Journal::DiskWriter::require_feature_level(std::uint32_t level) {
   if (level > file_.feature_level) {
     file_.feature_level = level;
@@ -108,7 +109,8 @@ void Journal::DiskWriter::write(const zab::InvalidateHistory& /*condemn*/) {
   }
 }
 
-// While `epochs` says that the files are condemned, a power cut may leave any of them behind.
+// While the epochs file says that the other files are invalidated, a power cut may safely leave any
+// of them behind.
 void Journal::DiskWriter::write(const zab::DiscardHistory& /*discard*/) {
   storage::save_epochs(directories_.data, file_);
   storage::set_history_aside(directories_);

@@ -22,8 +22,8 @@ struct JournalEnd {
   bool operator==(const JournalEnd&) const = default;
 };
 
-// Carries out Zab's stores on the log's lane, in order. One job runs at a time, and whatever
-// arrives meanwhile joins the next, so a busy server syncs once for many batches.
+// Carries out Zab's store requests on the log's disk lane, in order. One job runs at a time, and
+// whatever arrives meanwhile joins the next. A busy server thus syncs once for many batches.
 class Journal {
  public:
   // Takes the log out of `recovered`.
@@ -31,11 +31,11 @@ class Journal {
 
   void add(zab::StoreRequest store) { waiting_.push_back(std::move(store)); }
   void end_turn();
-  // As of the last finished job. Nothing while the files are condemned.
+  // It is updated when a job finishes, and is empty while the files are invalidated.
   [[nodiscard]] const std::optional<JournalEnd>& end() const { return end_; }
 
  private:
-  // Everything that only the lane's thread touches.
+  // It holds everything that only the lane's thread touches.
   class DiskWriter {
    public:
     DiskWriter(const Context& context, Recovered& recovered);
@@ -56,7 +56,7 @@ class Journal {
     storage::DirectoryOwner owner_;
     storage::EpochsFile file_;
     storage::LogOptions log_options_;
-    std::optional<storage::LogWriter> log_;  // Nothing while the files are condemned.
+    std::optional<storage::LogWriter> log_;  // It is empty while the files are invalidated.
     std::unique_ptr<storage::SnapshotWriter> snapshot_;
   };
 

@@ -7,9 +7,10 @@
 namespace covey::server {
 namespace {
 
-// Of expiries, and of spent nodes, so that a turn stays short.
+// A turn expires at most this many sessions, and reaps at most this many nodes, so that it stays
+// short.
 constexpr int kMaxRemovalsPerTurn = 1000;
-// The most that counting a lease again adds to it.
+// begin_turn() restarts a renewed lease within this time, so that is the most that it adds.
 constexpr Milliseconds kRecountDelay{10};
 
 }  // namespace
@@ -34,8 +35,8 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
     grant(id, timeout);
   }
   if (context.state->applied() == Zxid{}) {
-    raise_feature_level(
-        zab.local().joint_config().front().voters);  // A new cluster has no way back.
+    // A new cluster has no older release to roll back to.
+    raise_feature_level(zab.local().joint_config().front().voters);
   }
   applied();
   if (auto ensemble = context.membership.list_to_store(*context.state)) {
@@ -46,8 +47,8 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
 
 void Leader::applied() {
   sequencer_.forget_applied();
-  // A log shows an entry to be committed only in a later one. Without that, members that restart
-  // after a change of voters would wait for the old ones too.
+  // Only a later log entry shows that an entry was committed. Without one, members that restart
+  // after a change of voters would wait for a quorum of the old voters too.
   const zab::History& history = zab_.local().history();
   if (context_.options.policy.reconfig &&
       history.recorded_commit() < history.joint_config().front().zxid &&
@@ -56,8 +57,8 @@ void Leader::applied() {
   }
 }
 
-// A message may have been sent after its turn began, if this process was frozen in between.
-// Its client counts from the sending, so the lease is counted again from the next turn.
+// If this process was frozen during a turn, a renewal may have been sent after that turn began. The
+// client counts its timeout from the sending, so the lease starts again in the next turn.
 void Leader::begin_turn() {
   sequencer_.set_time(context_.wall_time);
   for (const SessionId session : just_renewed_) {
@@ -100,7 +101,7 @@ void Leader::release_held_writes(SessionId session) {
 
 void Leader::handle(const tree::SessionRequest& request) {
   if (const auto timeout = sequencer_.submit(request)) {
-    held_writes_.erase(request.open.session);  // Their connection is now fenced.
+    held_writes_.erase(request.open.session);  // The connection that sent them is now fenced.
     grant(request.open.session, *timeout);
   }
 }

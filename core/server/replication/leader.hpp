@@ -15,8 +15,8 @@
 
 namespace covey::server {
 
-// What only the leader does, for one epoch: it decides requests, expires sessions and removes
-// spent nodes. It starts by giving every session its whole timeout afresh.
+// Does the leader's work on top of Zab, for one epoch. It decides requests, expires sessions and
+// reaps containers and TTL nodes. It starts by giving every session its whole timeout afresh.
 class Leader {
  public:
   Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, Epoch epoch);
@@ -59,10 +59,12 @@ class Leader {
   const PeerLinks& links_;
   tree::Sequencer sequencer_;
   boost::unordered_flat_map<SessionId, Lease> leases_;
-  // One for each lease, at or before its deadline, so that a renewal need not reorder anything.
+  // Each lease has one entry, at or before its deadline, so that a renewal need not reorder
+  // anything.
   std::priority_queue<ExpiryCheck, std::vector<ExpiryCheck>, std::greater<>> expiry_queue_;
   std::vector<SessionId> just_renewed_;
-  // By session: an encoded write that waits for tree::kLostSessions, and all those behind it.
+  // For each session, this holds an encoded write that waits for tree::kLostSessions to expire, and
+  // all the writes behind it.
   std::map<SessionId, Bytes> held_writes_;
   Instant next_reaping_;
   std::vector<Bytes> reapable_;

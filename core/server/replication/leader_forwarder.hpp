@@ -24,15 +24,15 @@ struct TransferLeadershipRequest {
   ServerId transferee;
 };
 
-// A leader of peer protocol 1 does not know this one.
+// A leader that speaks version 1 of the peer protocol does not know this request.
 struct FeatureLevelRequest {};
 
-// A zab::Forward holds any number of these, one after another.
+// A zab::ForwardedRequests holds any number of these, one after another.
 using ForwardedRequest =
     std::variant<tree::WriteRequest, tree::SessionRequest, SessionRenewal, ExpiryRequest,
                  TransferLeadershipRequest, protocol::ReconfigRequest, FeatureLevelRequest>;
 
-// Collects what this server wants of the leader, whether that is another server or itself.
+// Batches this server's requests to the leader, whether that is another server or this one.
 class LeaderForwarder {
  public:
   using Forward = std::function<void(BytesView requests)>;
@@ -41,12 +41,13 @@ class LeaderForwarder {
   LeaderForwarder(Context& context, Forward forward, RequestReadIndex confirm);
 
   void submit(const ForwardedRequest& request);
-  // Reported soon, and before any confirmation that is asked for later.
+  // The renewal is sent soon, and before any read index that is requested later.
   void renew(SessionId session);
-  // Changes whenever the renewals so far have been sent.
+  // The round changes whenever the renewals so far have been sent.
   [[nodiscard]] std::uint64_t renewal_round() const { return renewal_round_; }
-  // Returns a number that is confirmed once a quorum has confirmed the leader, and this server has
-  // applied all that the leader had proposed when the question reached it.
+  // Returns the request's number. confirmed_read_index() reaches it once a quorum has confirmed the
+  // leader, and this server has applied all that the leader had proposed when the request reached
+  // it.
   std::uint64_t request_read_index();
   [[nodiscard]] std::uint64_t confirmed_read_index() const { return confirmed_; }
   void set_confirmed_read_index(std::uint64_t number) { confirmed_ = number; }
@@ -55,7 +56,8 @@ class LeaderForwarder {
   [[nodiscard]] Instant next_deadline() const { return renewal_due_; }
   void expedite_renewals() { renewal_due_ = renewal_.sessions.empty() ? kNever : context_.now; }
   void flush();
-  // A new stint has begun: drops what was meant for the last, and repeats any open question.
+  // Call this when a serving period begins. It drops the requests for the last leader, and repeats
+  // an unanswered read index request.
   void restart();
 
  private:

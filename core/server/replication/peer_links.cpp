@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
 constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
-constexpr std::size_t kMaxLinks = 256;  // Bounds the connections that never say who they are.
+constexpr std::size_t kMaxLinks = 256;  // This limits the connections that never send a Hello.
 constexpr Milliseconds kFirstBackoff{5};
-constexpr int kDialTimeouts = 4;  // In election timeouts: a dial includes resolving the name.
+// A dial includes resolving the name, so it may take this many election timeouts.
+constexpr int kDialTimeouts = 4;
 
 }  // namespace
 
@@ -180,7 +181,8 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   if (theirs.to == ours.from && !history_check_.accepts(theirs, is_member)) {
     return false;
   }
-  // With reconfig, a server may follow before it is a member. But founders must agree.
+  // With reconfig, a server may follow before it is a member. But servers that may bootstrap
+  // together must have the same voters.
   const bool must_agree =
       !ours.reconfigurable || !theirs.reconfigurable || (ours.blank && theirs.blank);
   if (theirs.to != ours.from || theirs.from == ours.from || theirs.from == kNoServer ||
@@ -237,7 +239,7 @@ bool PeerLinks::handle_message(const Link& link, BytesView frame) {
   return true;
 }
 
-// A misconfigured peer dials many times a second, so repeats are left out.
+// A misconfigured peer dials many times a second, so a repeated reason is not logged.
 void PeerLinks::log_rejection(std::string reason) {
   if (reason != last_rejection_) {
     context_.logger().warning("closing a peer connection: {}", reason);
@@ -262,7 +264,8 @@ void PeerLinks::drop(Link& link) {
     peer.link = nullptr;
     digest_checker_.forget(link.peer);
     peer.failed_dials += link.dialled && !link.up ? 1 : 0;
-    // An empty server waits one election timeout for a call, before it founds a cluster.
+    // An empty server waits only one election timeout to be dialled before it bootstraps a cluster,
+    // so even a former member is dialled often.
     const Duration longest =
         peer.addresses.is_member ? heartbeat_interval() : 2 * heartbeat_interval();
     peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), longest);

@@ -12,8 +12,9 @@
 
 namespace covey::server {
 
-// Keeps one connection to each peer, and closes any that falls silent. Both sides dial, since a
-// new member may know an address that the other does not. If two dials cross, the higher id's wins.
+// Keeps one connection to each peer, and closes any that falls silent. Both sides dial, since a new
+// member may know an address that the other does not. If two dials cross, the server with the
+// higher id keeps its dial.
 class PeerLinks {
  public:
   using OnForward = std::function<void(BytesView requests)>;
@@ -25,7 +26,8 @@ class PeerLinks {
   [[nodiscard]] ServerId peer_of(ConnectionId id) const;
 
   [[nodiscard]] std::vector<PeerReport> report() const;
-  // This server's host in the zoo.cfg of the linked peers. Empty unless they agree.
+  // Returns the host that the connected peers' zoo.cfg gives for this server. It is empty unless
+  // they agree.
   [[nodiscard]] std::string host_by_peers() const;
 
   ConnectionId accept(ServerId authenticated);
@@ -34,20 +36,20 @@ class PeerLinks {
   void close(ConnectionId id);
 
   void send(ServerId peer, const zab::Message& message);
-  // Unlike close(), this does not tell the node.
+  // Unlike close(), this does not tell Zab, which asked for it.
   void hang_up(ServerId peer);
 
-  // Before the node advances.
+  // Call this before Zab advances.
   void close_silent_links();
-  // After it has.
+  // Call this after Zab has advanced.
   void dial_and_heartbeat();
 
  private:
   struct Link {
     Socket& socket;
-    ServerId peer;  // None until the Hello of a connection that we accepted.
+    ServerId peer;  // On an accepted connection it is kNoServer until the Hello.
     Instant deadline;
-    ServerId authenticated = kNoServer;  // The id that TLS proved, if we accepted the connection.
+    ServerId authenticated = kNoServer;  // TLS proved this id on an accepted connection.
     bool dialled = false;
     bool hello_sent = false;
     bool up = false;
@@ -57,8 +59,8 @@ class PeerLinks {
   struct Peer {
     Link* link = nullptr;
     PeerAddresses addresses;
-    std::size_t failed_dials = 0;  // Chooses among the addresses.
-    Hello hello{};                 // Its last.
+    std::size_t failed_dials = 0;  // This count chooses the next address to try.
+    Hello hello{};                 // It is the last one that the peer sent.
     Instant next_dial;
     Duration backoff{};
   };
@@ -87,7 +89,8 @@ class PeerLinks {
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;
   std::string last_rejection_;
-  std::optional<std::pair<Zxid, Zxid>> addresses_from_;  // The oldest and newest rolls.
+  // The addresses were computed for the oldest and newest voter configs with these zxids.
+  std::optional<std::pair<Zxid, Zxid>> addresses_from_;
 };
 
 }  // namespace covey::server

@@ -22,7 +22,8 @@ std::string listed(const std::vector<ServerId>& ids) {
   return list;
 }
 
-// One start of a server. All that can refuse it comes before the first write.
+// Loads a server's directories at its start. Every check that can refuse the start comes before the
+// first write.
 class Recovery {
  public:
   Recovery(const Options& options, const Environment& environment)
@@ -71,7 +72,7 @@ class Recovery {
   }
 
  private:
-  // A directory in which nothing has been promised is anybody's.
+  // Any server may take a directory in which no epoch has been accepted.
   [[nodiscard]] bool is_unused() const {
     return !found_.epochs || found_.epochs->epochs == storage::Epochs{};
   }
@@ -109,7 +110,8 @@ class Recovery {
     }
   }
 
-  // A member starts empty and without a vote, and its files stay until a leader refills it.
+  // A member with unusable files starts empty and without a vote. Its files stay until a leader
+  // refills it.
   Recovered without_files() {
     const std::string problem =
         found_.damage.empty()
@@ -131,8 +133,8 @@ class Recovery {
     return {std::move(replay_.result()), file_.epochs, file_, peers(), log_options()};
   }
 
-  // Only a member that is the sole voter may go on with other voters than it has stored, since no
-  // quorum can form without it. Returns whether this one does.
+  // Returns whether the server leaves its stored voters behind. Only a sole voter may do so, since
+  // no quorum can form without it.
   bool check_members() {
     const zab::JointConfig& voter_configs = replay_.result().history.joint_config();
     if (file_.owner.standalone || file_.owner.id == kNoServer || is_unused()) {
@@ -168,8 +170,9 @@ class Recovery {
     }
   }
 
-  // Takes a seed that is nobody's. A single server's directory becomes a member's only when an
-  // election begins, so until then the old zoo.cfg works again.
+  // Becomes the owner of a restored or imported directory, which has none yet. A standalone
+  // server's directory becomes a member's only when an election begins. Until then the old zoo.cfg
+  // still works.
   void claim(bool leaves_ensemble) {
     storage::EpochsFile claimed = file_;
     if (file_.owner.id == kNoServer) {
@@ -195,7 +198,8 @@ class Recovery {
     replay_.reset(std::move(replayed.state), {.snapshot = bytes});
   }
 
-  // Purges before anything is written. Returns whether the disks are short of room even so.
+  // Purges old files before anything is written. Returns whether the disks are short of space even
+  // so.
   bool make_room() {
     const auto is_short = [this] {
       const tree::State& state = *replay_.result().state;

@@ -15,10 +15,12 @@ namespace covey::server {
 struct Recovered {
   Replayed replayed;
   storage::Epochs epochs;
-  storage::EpochsFile file;  // As it is on the disk, or will be once the member stores its epochs.
+  // This is the file as it is on the disk, or as it will be once Zab stores its epochs.
+  storage::EpochsFile file;
   std::vector<storage::PeerPosition> peers;
   storage::LogOptions log_options;
-  // Nothing if the files are damaged or condemned. They are then untouched, and the state is empty.
+  // It is empty if the files are damaged or invalidated. They are then untouched, and the state is
+  // empty.
   std::optional<storage::LogWriter> log;
 };
 

@@ -6,10 +6,11 @@
 namespace covey::server {
 namespace {
 
-// About 20 MiB a second.
+// Together these two read about 20 MiB a second.
 constexpr std::size_t kStepBytes = kMiB;
 constexpr Milliseconds kStepInterval{50};
-// It rests one interval for so many steps. By default it then reads a gigabyte once an hour.
+// After a pass, the scrubber rests one scrub_interval for this many steps. By default it therefore
+// reads a gigabyte once an hour.
 constexpr int kStepsPerInterval = 10;
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace covey::server {
 
-// Verifies the files in the background, so that rot is found while the tree in memory can still
+// Verifies the files in the background, so that damage is found while the tree in memory can still
 // replace them. It reads slowly, and rests for much longer than it reads.
 class Scrubber {
  public:
@@ -18,7 +18,7 @@ class Scrubber {
 
   // The log is durable and committed up to `through`, in segments up to `sequence`.
   void end_turn(Zxid through, std::uint64_t sequence);
-  // The files are being replaced, so what the present pass finds means nothing.
+  // Call this while the files are being replaced. It discards the present pass.
   void abandon();
 
  private:
@@ -27,7 +27,7 @@ class Scrubber {
   Context& context_;
   OnDamage on_damage_;
   std::shared_ptr<storage::Scrubber> pass_;
-  Duration rest_{};  // That the present pass has earned.
+  Duration rest_{};  // It grows with each step of the present pass.
   Instant next_step_;
 };
 

@@ -9,7 +9,7 @@
 namespace covey::server {
 namespace {
 
-// One part is walked while another is written.
+// One part is encoded while another is written.
 constexpr std::size_t kMaxJobs = 2;
 
 }  // namespace
@@ -31,7 +31,7 @@ bool Snapshotter::repair(const storage::DamagedFile& file) {
 }
 
 bool Snapshotter::can_repair() const {
-  // If the log has been truncated since, that has begun a new segment too.
+  // If the log has been truncated since repair(), that began a new segment too.
   const zab::LocalState& member = zab_.local();
   return !damaged_.empty() && member.is_durable(new_segment_) &&
          (context_.state->applied() >= new_segment_base_ ||
@@ -40,7 +40,7 @@ bool Snapshotter::can_repair() const {
 
 void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
   stored_.log_since += entry_bytes;
-  // In proportion to the state, so that the cost per write does not grow with it.
+  // The threshold grows with the state, so that the cost per write does not.
   if (may_begin && is_idle() &&
       stored_.log_since >= std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot)) {
     begin();
@@ -70,7 +70,7 @@ void Snapshotter::begin() {
 
 void Snapshotter::end_turn() {
   if (can_repair() && context_.state->applied() == Zxid{}) {
-    damaged_.clear();  // The new segment is the whole of an empty history.
+    damaged_.clear();  // The history is empty, so the new segment holds all of it.
   }
   const bool is_requested = is_current_ && !requested_.empty();
   if (is_requested && context_.state->applied() == Zxid{}) {
@@ -107,7 +107,7 @@ void Snapshotter::finish() {
     Zxid log_base;
   };
   const auto result = std::make_shared<Result>();
-  // Without a part of the log, the older snapshots are of no use.
+  // If a segment of the log is damaged, the older snapshots are of no use.
   const bool keeps_older =
       std::ranges::count(repairing_, storage::FileKind::segment, &storage::DamagedFile::kind) == 0;
   context_.effects.disk_jobs.push_back({

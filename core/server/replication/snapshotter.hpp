@@ -22,12 +22,12 @@ class Snapshotter {
 
   // Call this after each entry, since a snapshot ends where an entry does.
   void applied(std::size_t entry_bytes, bool may_begin);
-  // Effects::snapshots returns the token.
+  // Asks for a snapshot. Effects::snapshots returns the token when it is complete.
   void request(std::uint64_t token) { requested_.push_back(token); }
-  // Requests wait while the state is not in step with a leader's.
+  // Requested snapshots wait while the server is not in sync with a leader.
   void set_current(bool is_current) { is_current_ = is_current; }
-  // A new snapshot of the tree in memory will take the place of this snapshot or segment.
-  // False if one is on its way for that file already.
+  // Asks for a snapshot that takes the place of this snapshot or log segment. Returns false if that
+  // was already asked for.
   bool repair(const storage::DamagedFile& file);
   [[nodiscard]] bool is_repairing() const { return !damaged_.empty() || !repairing_.empty(); }
   // Returns true once the snapshot has replaced the state.
@@ -35,7 +35,7 @@ class Snapshotter {
   void abandon_install() { incoming_.reset(); }
   // Puts another state in place, and frees the old one off the loop.
   void replace_state(std::unique_ptr<tree::State> state, StoredBytes stored);
-  // Its state is in doubt, so no snapshot of it may be finished.
+  // Stops the snapshot that is being taken, because the state may be wrong.
   void abandon_own();
   [[nodiscard]] bool is_idle() const { return !encoder_ && jobs_ == 0; }
   void end_turn();
@@ -52,14 +52,15 @@ class Snapshotter {
   std::unique_ptr<tree::SnapshotEncoder> encoder_;
   Zxid zxid_{};
   std::size_t jobs_ = 0;
-  // Requests for the next snapshot, and for the one under way.
+  // These tokens wait for the next snapshot and for the one under way.
   std::vector<std::uint64_t> requested_;
   std::vector<std::uint64_t> serving_;
   bool is_current_ = false;
-  // Damaged files for the next snapshot to replace, and for the one under way.
+  // These damaged files will be replaced by the next snapshot and by the one under way.
   std::vector<storage::DamagedFile> damaged_;
   std::vector<storage::DamagedFile> repairing_;
-  // The log went on in a new segment at this zxid, so a snapshot from there on needs no older one.
+  // repair() started a new log segment at this zxid. A snapshot from there on needs no older
+  // segment.
   Zxid new_segment_base_{};
   zab::StoreSequence new_segment_{};
   std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.

@@ -16,12 +16,12 @@ struct StoredBytes {
 };
 
 struct Replayed {
-  std::unique_ptr<tree::State> state;  // With all that is known to be committed.
-  zab::History history;                // The rest waits here for a leader's word.
+  std::unique_ptr<tree::State> state;  // It has all that is known to be committed.
+  zab::History history;                // The other entries wait here until a leader commits them.
   StoredBytes bytes;
 };
 
-// Makes a state and a history of what the disks hold.
+// Builds a state and a history from what the disks hold.
 class StateReplay final : public storage::ReplayTarget {
  public:
   explicit StateReplay(const Options& options);
@@ -29,7 +29,8 @@ class StateReplay final : public storage::ReplayTarget {
   void start_from(Zxid snapshot) override;
   bool snapshot_part(BytesView part) override;
   void entry(storage::LogEntry entry) override;
-  // Throws Damage for an entry that cannot be applied, and then starts from the initial state.
+  // Throws storage::DamageError for an entry that cannot be applied, and resets to the initial
+  // state.
   void apply_through(Zxid committed);
 
   // Replaces the result with `state` and an empty log.

@@ -24,7 +24,7 @@ storage::DurablePosition WatermarkUpdater::position_of(ServerId peer) const {
 void WatermarkUpdater::set_position_of(ServerId peer, storage::DurablePosition position) {
   if (position != position_of(peer)) {
     std::erase_if(peers_, [peer](const storage::PeerPosition& one) { return one.id == peer; });
-    peers_.insert(peers_.begin(), {peer, position});  // The file keeps only the first ones.
+    peers_.insert(peers_.begin(), {peer, position});  // The file keeps only the first peers.
     has_moved_ = true;
   }
 }

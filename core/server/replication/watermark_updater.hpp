@@ -11,18 +11,18 @@ namespace covey::server {
 // Writes the watermarks (storage/watermarks.hpp) shortly after they have moved, on their own lane.
 class WatermarkUpdater {
  public:
-  // Writes them at once, and blocks on that.
+  // Writes the watermarks at once, and blocks on the disk.
   WatermarkUpdater(Context& context, const Journal& journal, Zxid committed,
                    std::vector<storage::PeerPosition> peers);
 
   [[nodiscard]] storage::DurablePosition position_of(ServerId peer) const;
   void set_position_of(ServerId peer, storage::DurablePosition position);
-  // The file is damaged or gone.
+  // Call this if the file is damaged or gone.
   void replace_file() { has_moved_ = must_replace_ = true; }
 
   // `committed` must be on the disk.
   void end_turn(Zxid committed);
-  // Blocks. No job may be running.
+  // Blocks on the disk. No disk job may be running.
   void write_now();
 
  private:

@@ -58,7 +58,7 @@ Content content(const std::string& name, std::uint32_t epoch) {
   return std::get<Content>(envelope.message);
 }
 
-// Returns the first request of a Forward, and checks that all of them encode to the same bytes.
+// Returns the first forwarded request, and checks that all of them encode to the same bytes.
 template <typename Kind>
 Kind forwarded(const std::string& name, std::uint32_t epoch) {
   const BytesView requests = content<zab::ToLeader, zab::ForwardedRequests>(name, epoch).requests;

@@ -42,7 +42,7 @@ inline Step multi(const std::vector<Step>& steps) {
   return {protocol::Opcode::multi, body + encode(protocol::kEndOfMulti)};
 }
 
-// A leader and its state, with the test deciding how far applying lags behind proposing.
+// A Sequencer and its State. The test decides how far applying lags behind proposing.
 class Machine {
  public:
   struct Result {
@@ -55,7 +55,7 @@ class Machine {
         sequencer(*state, Epoch{2}, {.ttl_nodes = true, .hard_quotas = true, .reconfig = true},
                   [this](const auto&) { return has_quorum; }) {}
 
-  // Opens or resumes a session, as the one that later steps come from.
+  // Opens or resumes a session. Later steps come from that session.
   void connect(std::uint64_t id) {
     session = SessionId{id};
     sequencer.submit(SessionRequest{{HandshakeId{}, session, "secret", 4000, true}, true, {}});

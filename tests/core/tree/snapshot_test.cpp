@@ -96,7 +96,7 @@ TEST(Image, WithoutAParentIsRefused) {
   const auto state = State::initial();
   SnapshotEncoder writer(*state, 1);
   SnapshotDecoder loader(Zxid{});
-  writer.next_part();  // The root.
+  writer.next_part();  // This skips the root.
   while (const auto part = writer.next_part()) {
     loader.add(*part);
   }
