@@ -10,7 +10,7 @@ import covey
 
 WORKERS = {"ada": 36, "brian": 35, "carol": 33}  # With their colours.
 TURNS_EACH = 4
-PATIENCE = 30
+TIMEOUT = 30
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ def work(address: str, name: str) -> None:
         covey.connect(address) as client,
         client.config("/config/mail", Settings) as settings,
         client.registry.register("mail", address="127.0.0.1", port=8080, instance_id=name),
-        client.barrier("/start", parties=len(WORKERS), timeout=PATIENCE),
+        client.barrier("/start", parties=len(WORKERS), timeout=TIMEOUT),
     ):
         others = [peer.id for peer in client.registry.watch("mail").value if peer.id != name]
         say(name, f"finds {' and '.join(others)} in the registry")
         for _ in range(TURNS_EACH):
-            with client.lock("/locks/mail", timeout=PATIENCE) as hold:
+            with client.lock("/locks/mail", timeout=TIMEOUT) as hold:
                 # Without the lock, this read, pause and write would lose turns.
                 turn = int(client.get("/turns").data) + 1
                 time.sleep(0.2)
@@ -47,7 +47,7 @@ def work(address: str, name: str) -> None:
 
 
 def await_turn(turns: covey.Config[int], wanted: int) -> None:
-    for turn in turns.changes(timeout=PATIENCE):
+    for turn in turns.changes(timeout=TIMEOUT):
         if turn >= wanted:
             time.sleep(0.1)  # Into the middle of the next turn.
             return

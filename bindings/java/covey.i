@@ -16,7 +16,7 @@ using namespace covey::java;
 %pragma(java) jniclassclassmodifiers = "final class"
 %pragma(java) jniclasscode = %{
   static {
-    Bundle.loadLibrary();
+    NativeLoader.loadLibrary();
   }
 %}
 

@@ -11,7 +11,7 @@ py::object take(covey_status (*function)(covey_request*, Object**), const Reques
       std::make_unique<Product>(make<Object>(function, request.get()), request.completions));
 }
 
-bool finishes(const Request& request, Timeout timeout) {
+bool completes_within(const Request& request, Timeout timeout) {
   return wait_in_slices(timeout, COVEY_PENDING, [&request](std::int64_t slice) {
            return covey_request_wait(request.get(), slice);
          }) != COVEY_PENDING;
@@ -39,7 +39,7 @@ py::object result(const Request& request) {
 
 py::object wait(const Request& request) {
   try {
-    finishes(request, {});
+    completes_within(request, {});
   } catch (const py::error_already_set&) {
     abandon(request);  // Now, because a traceback may keep the request for ever.
     throw;
@@ -170,7 +170,7 @@ py::object view(const Request& request, const covey_result*) {
 void bind_requests(py::module_& module) {
   py::class_<Request>(module, "Request")
       .def_readonly("tag", &Request::tag)
-      .def("finishes", finishes)
+      .def("completes_within", completes_within)
       .def("result", result)
       .def("wait", wait)
       .def("abandon", abandon);

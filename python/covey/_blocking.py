@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from covey import _directories, _recipes, _views, _znodes
 from covey._connection import Connection, Options
-from covey._flavours import Blocking, run_blocking
 from covey._gevent_runner import GeventRunner, is_patched_by_gevent
+from covey._operations import Blocking, run_blocking
 from covey._runner import BlockingRunner
 from covey._values import Instance, Leader, Node
 

@@ -10,9 +10,9 @@ from typing import TypedDict, cast
 
 from covey import _native
 from covey._errors import BadArguments, Closed, Forked
+from covey._multiprocessing import close_when_worker_ends
 from covey._runner import Runner, logger
 from covey._values import Acl
-from covey._workers import close_when_worker_ends
 
 _LOG_LEVELS = (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR)
 
@@ -48,7 +48,7 @@ class Connection:
         self.native = _native.Client(servers, native_options, runner.completions)
         close_when_worker_ends(self.native)
         # Holds, barriers and registrations, which must not end just because nobody refers to them.
-        self.kept: set[object] = set()
+        self.open_recipes: set[object] = set()
         self._timeout = options.get("timeout", 10)
 
     async def open(self) -> None:
@@ -64,7 +64,7 @@ class Connection:
             await self.runner.result(self.native.shutdown())
             self.native.close()
             self.runner.stop()
-            self.kept.clear()
+            self.open_recipes.clear()
 
 
 def secret_bytes(secret: str | bytes) -> bytes:

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from covey._connection import Connection
 from covey._errors import BadArguments
-from covey._flavours import operation
+from covey._operations import operation
 from covey._recipes import HoldT, RegistrationT
 from covey._values import Instance, Leader
-from covey._views import AS_A_CALL, Entries, ViewBase, ViewT
+from covey._views import TRY_ONCE, Entries, ViewBase, ViewT
 
 RegistryT = TypeVar("RegistryT", bound="RegistryBase")
 
@@ -36,7 +36,7 @@ class ElectionBase:
         return cls(self._connection, await self._connection.runner.result(request))
 
     async def _watch(self, cls: type[ViewT]) -> ViewT:
-        request = self._connection.native.watch_leader(self._path, AS_A_CALL)
+        request = self._connection.native.watch_leader(self._path, TRY_ONCE)
         return await cls._open(self._connection, request, _leader)
 
 
@@ -69,7 +69,7 @@ class RegistryBase:
         return cls(self._connection, *await self._connection.runner.result(request))
 
     async def _watch(self, cls: type[ViewT], name: str) -> ViewT:
-        request = self._connection.native.watch_service(self._root, name, AS_A_CALL)
+        request = self._connection.native.watch_service(self._root, name, TRY_ONCE)
         return await cls._open(self._connection, request, _instances)
 
 

@@ -21,7 +21,7 @@ from covey._values import State
 T = TypeVar("T")
 
 # A wait looks again this often, in seconds, in case the client has closed meanwhile.
-_LONGEST_WAIT = 1.0
+_POLL_SECONDS = 1.0
 # No request has this tag.
 _STATE_TAG = 0
 
@@ -49,7 +49,9 @@ class GeventRunner(BlockingRunner):
             raise
         return request.result()
 
-    async def finishes(self, request: _native.Request[object], timeout: float | None) -> bool:
+    async def completes_within(
+        self, request: _native.Request[object], timeout: float | None
+    ) -> bool:
         try:
             _native.milliseconds(timeout)
             return self._wait(request, timeout)
@@ -72,10 +74,10 @@ class GeventRunner(BlockingRunner):
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         completed = self._waiters[request.tag] = threading.Event()
         try:
-            while not request.finishes(0):
+            while not request.completes_within(0):
                 if (left := deadline - time.monotonic()) <= 0:
                     return False
-                completed.wait(min(left, _LONGEST_WAIT))
+                completed.wait(min(left, _POLL_SECONDS))
             return True
         finally:
             del self._waiters[request.tag]
@@ -95,7 +97,7 @@ class GeventRunner(BlockingRunner):
         with contextlib.suppress(Forked):  # Greenlets, unlike threads, go on in the child.
             while not self._stopped:
                 with self._selecting[queue]:
-                    select.select([queue.descriptor()], [], [], _LONGEST_WAIT)
+                    select.select([queue.descriptor()], [], [], _POLL_SECONDS)
                 if events := queue.take(False):
                     return events
             return queue.take(False)

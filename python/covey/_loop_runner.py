@@ -16,9 +16,9 @@ from covey._runner import Runner, logger
 T = TypeVar("T")
 
 # Further events stay in the native queue, which is bounded.
-_MOST_BACKLOG = 1024
+_MAX_BACKLOG = 1024
 # This many tasks, woken together, send their next requests together.
-_CROWD = 8
+_MIN_EVENTS_TO_CORK = 8
 
 
 class LoopRunner(Runner):
@@ -30,7 +30,7 @@ class LoopRunner(Runner):
         self._loop = asyncio.get_running_loop()
         self._futures: dict[int, asyncio.Future[None]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._unfinished: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}  # By callback.
+        self._pending_calls: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}  # By callback.
         self.losses = _native.Queue()  # Never behind other events.
         self._backlog: deque[tuple[int, int, str]] = deque()
         self._stopped = False
@@ -44,7 +44,9 @@ class LoopRunner(Runner):
             raise
         return request.result()
 
-    async def finishes(self, request: _native.Request[object], timeout: float | None) -> bool:
+    async def completes_within(
+        self, request: _native.Request[object], timeout: float | None
+    ) -> bool:
         try:
             _native.milliseconds(timeout)
             done, _ = await asyncio.wait([self._completion(request)], timeout=timeout)
@@ -66,29 +68,29 @@ class LoopRunner(Runner):
                 queue.close_descriptor()
             self._drain(queue)
 
-    def loss_of(self, hold: _native.Hold) -> _native.Request[None]:
+    def await_loss(self, hold: _native.Hold) -> _native.Request[None]:
         return hold.notify_loss(self.losses, next(self._tags))
 
     def call(self, callback: Callable[[T], object], argument: T) -> None:
         outcome = callback(argument)
         if asyncio.iscoroutine(outcome):
             key = callback if isinstance(callback, Hashable) else id(callback)
-            is_idle = key not in self._unfinished
-            self._unfinished.setdefault(key, deque()).append(outcome)
+            is_idle = key not in self._pending_calls
+            self._pending_calls.setdefault(key, deque()).append(outcome)
             if is_idle:  # An eager task starts at once, so its work must be there by now.
                 task = self._loop.create_task(self._run_in_order(key))
                 self._tasks.add(task)
-                task.add_done_callback(functools.partial(self._forget, key))
+                task.add_done_callback(functools.partial(self._on_task_done, key))
 
     async def _run_in_order(self, key: Hashable) -> None:
         """Finish each call of one callback before the next, so that the newest value stays."""
-        calls = self._unfinished[key]
+        calls = self._pending_calls[key]
         while calls:
             try:
                 await calls.popleft()
             except Exception:  # noqa: BLE001, PERF203
                 logger.exception("a callback failed")
-        del self._unfinished[key]
+        del self._pending_calls[key]
 
     def _completion(self, request: _native.Request[object]) -> asyncio.Future[None]:
         if asyncio.get_running_loop() is not self._loop:
@@ -100,7 +102,7 @@ class LoopRunner(Runner):
         return future
 
     def _drain(self, queue: _native.Queue) -> None:
-        if queue is self.queue and len(self._backlog) >= _MOST_BACKLOG and not self._stopped:
+        if queue is self.queue and len(self._backlog) >= _MAX_BACKLOG and not self._stopped:
             return
         try:
             events = queue.take(False)
@@ -116,7 +118,7 @@ class LoopRunner(Runner):
                 if not self._backlog:
                     self._loop.call_soon(self._dispatch_next)
                 self._backlog.append(event)
-        if len(events) >= _CROWD and (client := self._client()):
+        if len(events) >= _MIN_EVENTS_TO_CORK and (client := self._client()):
             client.cork(True)
             self._loop.call_soon(client.cork, False)  # Behind the tasks that have just been woken.
         if events and self._stopped:
@@ -129,8 +131,8 @@ class LoopRunner(Runner):
             self._loop.call_soon(self._dispatch_next)
         self._dispatch(*event)
 
-    def _forget(self, key: Hashable, task: asyncio.Task[Any]) -> None:
+    def _on_task_done(self, key: Hashable, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         if task.cancelled():
-            for call in self._unfinished.pop(key):
+            for call in self._pending_calls.pop(key):
                 call.close()

@@ -8,7 +8,7 @@ from typing import TypeVar
 from covey import _native
 from covey._connection import Connection
 from covey._errors import BadArguments, CoveyError, Forked, LockLost
-from covey._flavours import operation
+from covey._operations import operation
 
 HoldT = TypeVar("HoldT", bound="HoldBase")
 BarrierT = TypeVar("BarrierT", bound="BarrierBase")
@@ -31,8 +31,8 @@ class LossBase:
     @operation
     async def wait(self, timeout: float | None = None) -> bool:
         """Wait until it is set, and return whether it is."""
-        loss = self._runner.loss_of(self._native)
-        return await self._runner.finishes(loss, timeout) or self.is_set()
+        loss = self._runner.await_loss(self._native)
+        return await self._runner.completes_within(loss, timeout) or self.is_set()
 
 
 class HoldBase:
@@ -47,7 +47,7 @@ class HoldBase:
         self._connection = connection
         self._native = native
         self._released = False
-        connection.kept.add(native)
+        connection.open_recipes.add(native)
 
     def __repr__(self) -> str:
         return f"<Hold token={self.token} {'held' if self._native.is_held() else 'not held'}>"
@@ -59,7 +59,7 @@ class HoldBase:
     async def _release(self) -> None:
         """Give it up, and raise LockLost if it had been lost. It may be repeated, on any thread."""
         self._released = True
-        self._connection.kept.discard(self._native)
+        self._connection.open_recipes.discard(self._native)
         with contextlib.suppress(Forked):
             await self._connection.runner.result(self._native.unlock())
 
@@ -97,7 +97,7 @@ class BarrierBase:
         self._connection = connection
         self._native = native
         self._timeout = timeout
-        connection.kept.add(native)
+        connection.open_recipes.add(native)
         self._left = False
 
     @classmethod
@@ -120,7 +120,7 @@ class BarrierBase:
     def withdraw(self) -> None:
         """Leave without waiting for anyone."""
         self._left = True
-        self._connection.kept.discard(self._native)
+        self._connection.open_recipes.discard(self._native)
         self._native.release()
 
     async def _exit(self, error: BaseException | None) -> None:
@@ -137,11 +137,11 @@ class RegistrationBase:
         self.id: str = path.rpartition("/")[2]
         self._connection = connection
         self._native = native
-        connection.kept.add(native)
+        connection.open_recipes.add(native)
 
     async def _close(self) -> None:
         """Leave the registry. It may be repeated."""
-        self._connection.kept.discard(self._native)
+        self._connection.open_recipes.discard(self._native)
         with contextlib.suppress(CoveyError):
             await self._connection.runner.result(self._native.withdraw())
 

@@ -24,7 +24,7 @@ _NEEDS_ASYNCIO = "the blocking client cannot run an async callback; use covey.ai
 class Runner(ABC):
     """Owns a client's queue. It never refers to the client, which can therefore be collected."""
 
-    _logged: type[BaseException] = Exception
+    _logged_errors: type[BaseException] = Exception
 
     def __init__(self) -> None:
         self.queue = _native.Queue()
@@ -37,7 +37,9 @@ class Runner(ABC):
         """Wait for the request. If that is interrupted, abandon it."""
 
     @abstractmethod
-    async def finishes(self, request: _native.Request[object], timeout: float | None) -> bool:
+    async def completes_within(
+        self, request: _native.Request[object], timeout: float | None
+    ) -> bool:
         """Wait for the request within the timeout, and abandon it if it is still pending."""
 
     @abstractmethod
@@ -69,11 +71,11 @@ class Runner(ABC):
     def remove_handler(self, tag: int) -> None:
         self._handlers.pop(tag, None)
 
-    def loss_of(self, hold: _native.Hold) -> _native.Request[None]:
+    def await_loss(self, hold: _native.Hold) -> _native.Request[None]:
         """Start a request that completes on the loss, however many callbacks are waiting."""
         return hold.await_loss()
 
-    def for_upkeep(self, client: _native.Client) -> Runner:
+    def internal_runner(self, client: _native.Client) -> Runner:
         """The runner for the package's own handlers, which no user's callback may hold up."""
         return self
 
@@ -90,27 +92,31 @@ class Runner(ABC):
         try:
             if handler := self._handlers.get(tag):
                 handler(code, text)
-        except self._logged:
+        except self._logged_errors:
             logger.exception("a callback failed")
 
 
 class BlockingRunner(Runner):
     """Waits on the caller's thread, and runs callbacks in order on one daemon thread."""
 
-    _logged = BaseException  # A SystemExit would end the thread, and so every later callback.
+    _logged_errors = (
+        BaseException  # A SystemExit would end the thread, and so every later callback.
+    )
 
     def __init__(self) -> None:
         super().__init__()
         self._stopped = False
-        self._upkeep: BlockingRunner | None = None
-        self._upkeep_lock = threading.Lock()
+        self._internal: BlockingRunner | None = None
+        self._internal_lock = threading.Lock()
 
     async def result(self, request: _native.Request[T]) -> T:
         return request.wait()
 
-    async def finishes(self, request: _native.Request[object], timeout: float | None) -> bool:
+    async def completes_within(
+        self, request: _native.Request[object], timeout: float | None
+    ) -> bool:
         try:
-            return request.finishes(timeout)
+            return request.completes_within(timeout)
         finally:
             request.abandon()
 
@@ -119,15 +125,15 @@ class BlockingRunner(Runner):
 
     def stop(self) -> None:
         self._stopped = True
-        if self._upkeep is not None:
-            self._upkeep.stop()
+        if self._internal is not None:
+            self._internal.stop()
 
-    def for_upkeep(self, client: _native.Client) -> Runner:
-        with self._upkeep_lock:
-            if self._upkeep is None:
-                self._upkeep = type(self)()
-                self._upkeep.serve(client)
-            return self._upkeep
+    def internal_runner(self, client: _native.Client) -> Runner:
+        with self._internal_lock:
+            if self._internal is None:
+                self._internal = type(self)()
+                self._internal.serve(client)
+            return self._internal
 
     def check_callback(self, callback: object) -> None:
         super().check_callback(callback)

@@ -38,7 +38,7 @@ def check_class(cls: Any, seen: frozenset[type] = frozenset()) -> None:
 
 def canonical(value: object) -> str:
     """The same text for values that are the same in JSON."""
-    return json.dumps(_plain(value, None), sort_keys=True, default=repr)
+    return json.dumps(_to_json(value, None), sort_keys=True, default=repr)
 
 
 def is_json(data: bytes) -> bool:
@@ -59,7 +59,7 @@ def load(data: bytes, cls: Any, path: str) -> Any:
 def dump(value: object, cls: Any, path: str, stored: bytes | None = None) -> bytes:
     """Encode a value that readers will accept, with the unknown keys of `stored` carried over."""
     try:
-        plain = _plain(value, json.loads(stored) if stored else None)
+        plain = _to_json(value, json.loads(stored) if stored else None)
         data = json.dumps(plain, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidConfig(f"config {path!r}: {error}") from None
@@ -67,26 +67,26 @@ def dump(value: object, cls: Any, path: str, stored: bytes | None = None) -> byt
     return data
 
 
-def _plain(value: object, stored: object) -> object:
+def _to_json(value: object, stored: object) -> object:
     before = stored if isinstance(stored, dict) else {}
     if dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value) if field.init]
-        return before | {name: _plain(getattr(value, name), before.get(name)) for name in names}
+        return before | {name: _to_json(getattr(value, name), before.get(name)) for name in names}
     if isinstance(value, Mapping):
-        return {key: _plain(item, before.get(key)) for key, item in value.items()}
+        return {key: _to_json(item, before.get(key)) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return _plain_list(value, stored if isinstance(stored, list) else [])
+        return _list_to_json(value, stored if isinstance(stored, list) else [])
     return value.value if isinstance(value, enum.Enum) else value
 
 
-def _plain_list(items: Sequence[object], stored: list[object]) -> list[object]:
+def _list_to_json(items: Sequence[object], stored: list[object]) -> list[object]:
     # Items may have moved, so one keeps its unknown keys only if it is otherwise unchanged.
     unchanged: dict[str, deque[object]] = defaultdict(deque)
     for cls in {type(item) for item in items if dataclasses.is_dataclass(item)}:
         for earlier in stored:
             with contextlib.suppress(ValueError):
-                unchanged[repr(_plain(_convert(earlier, cls, ""), None))].append(earlier)
-    fresh = [_plain(item, None) for item in items]
+                unchanged[repr(_to_json(_convert(earlier, cls, ""), None))].append(earlier)
+    fresh = [_to_json(item, None) for item in items]
     return [same.popleft() if (same := unchanged[repr(item)]) else item for item in fresh]
 
 

@@ -23,7 +23,7 @@ from covey._errors import (
     SessionExpired,
     Timeout,
 )
-from covey._flavours import operation
+from covey._operations import operation
 from covey._runner import Runner, Watch, logger
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ ConfigT = TypeVar("ConfigT", bound="ConfigBase[Any]")
 Entries = dict[str, Any]
 
 # As a timeout: wait for the servers as long as any call does, and for nothing else.
-AS_A_CALL = 0
+TRY_ONCE = 0
 
 
 class _NoDefault:
@@ -58,7 +58,7 @@ class ViewBase(Generic[T]):
         self._lock = threading.RLock()
         self._pid = os.getpid()
         self._revision, _, self._entries, self._stale, self._error = native.snapshot(0)
-        self._unfit: InvalidConfig | None = None
+        self._decode_error: InvalidConfig | None = None
         try:
             # The number counts changes of the value.
             self._current: tuple[int, T] = 1, build(self._entries)
@@ -91,7 +91,7 @@ class ViewBase(Generic[T]):
     def error(self) -> CoveyError | None:
         """Why the newest state, or a part of it, could not be used."""
         self._refresh()
-        return self._error or self._unfit
+        return self._error or self._decode_error
 
     def on_change(self, callback: Callable[[T], object]) -> Watch:
         """Call back with the current value, and then with each new one."""
@@ -144,10 +144,10 @@ class ViewBase(Generic[T]):
         try:
             value = self._build(self._entries)
         except InvalidConfig as error:
-            self._unfit = error.with_traceback(None)
+            self._decode_error = error.with_traceback(None)
             logger.warning("keeping the last good value: %s", error)
             return
-        self._unfit = None
+        self._decode_error = None
         number, previous = self._current
         self._current = number + self._differ(value, previous), value
 
@@ -192,7 +192,7 @@ class ViewBase(Generic[T]):
                 return current
             left = None if deadline is None else max(deadline - time.monotonic(), 0)
             try:
-                finished = await runner.finishes(self._native.await_change(revision), left)
+                finished = await runner.completes_within(self._native.await_change(revision), left)
             except Closed:
                 return None
             if not finished:
@@ -222,13 +222,13 @@ class ConfigBase(ViewBase[T]):
                 return _schema.load(node.data, value_class, path)
             return copy.deepcopy(default)
 
-        request = connection.native.watch_config(path, default is NO_DEFAULT, AS_A_CALL)
+        request = connection.native.watch_config(path, default is NO_DEFAULT, TRY_ONCE)
         config = await cls._open(connection, request, build)
         config._path, config._cls, config._default = path, value_class, default
         if value_class is not Any:
             # Only Python can tell a good value, so it must see each one, not just those it reads.
-            upkeep = connection.runner.for_upkeep(connection.native)
-            config._follow(upkeep, weakref.ref(config), lambda: None)
+            internal = connection.runner.internal_runner(connection.native)
+            config._follow(internal, weakref.ref(config), lambda: None)
         return config
 
     @operation
@@ -273,6 +273,6 @@ class ConfigBase(ViewBase[T]):
             return copy.deepcopy(self.value), data if _schema.is_json(data) else None, stat.version
 
     async def _publish(self, json: bytes, expected: int) -> None:
-        request = self._connection.native.set_config(self._path, json, expected, AS_A_CALL)
+        request = self._connection.native.set_config(self._path, json, expected, TRY_ONCE)
         await self._connection.runner.result(request)
         self._refresh()  # A bad value that follows at once must not hide this one.

@@ -9,11 +9,11 @@ from typing import TypeVar
 from covey import _native, _schema
 from covey._connection import Connection, secret_bytes
 from covey._errors import BadArguments, NoNode
-from covey._flavours import operation
+from covey._operations import operation
 from covey._recipes import HoldBase, HoldT, fence_of
 from covey._runner import Watch
 from covey._values import Acl, Data, Event, EventType, Node, Permission, Stat, State
-from covey._views import AS_A_CALL, ViewT
+from covey._views import TRY_ONCE, ViewT
 
 T = TypeVar("T")
 OnEvent = Callable[[Event], object]
@@ -122,7 +122,7 @@ class ClientBase:
         `ttl` once it has been childless and unchanged for that many seconds. A `sequential` name
         gets a rising number appended. `parents` first creates missing ancestors.
         """
-        flags, ttl_ms = _creation(ephemeral, sequential, container, ttl)
+        flags, ttl_ms = _create_flags(ephemeral, sequential, container, ttl)
         flags |= _native.CREATE_PARENTS if parents else 0
         hold = fence_of(fence, self._connection)
         return await self._result(self._native.create(path, data, flags, ttl_ms, acl, hold))
@@ -167,7 +167,7 @@ class ClientBase:
     async def set_config(self, path: str, value: object) -> None:
         """Publish a config value without opening it, which repairs one too broken to open."""
         json = _schema.dump(value, _schema.class_of(value), path)
-        await self._result(self._native.set_config(path, json, _native.ANY_VERSION, AS_A_CALL))
+        await self._result(self._native.set_config(path, json, _native.ANY_VERSION, TRY_ONCE))
 
     @operation
     async def sync(self) -> None:
@@ -288,7 +288,7 @@ class TransactionBase:
         acl: Iterable[Acl] | None = None,
     ) -> None:
         """Add the creation of a node."""
-        self._open().create(path, data, *_creation(ephemeral, sequential, container, ttl), acl)
+        self._open().create(path, data, *_create_flags(ephemeral, sequential, container, ttl), acl)
         self._kinds.append("create")
 
     def set(self, path: str, data: Data, *, version: int | None = None) -> None:
@@ -337,7 +337,7 @@ def _version(version: int | None) -> int:
     return version
 
 
-def _creation(
+def _create_flags(
     ephemeral: bool, sequential: bool, container: bool, ttl: float | None
 ) -> tuple[int, int]:
     """Return the flags and the TTL in milliseconds."""

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from covey import _directories, _recipes, _views, _znodes
 from covey._connection import Connection, Options
 from covey._errors import LockLost
-from covey._flavours import Asynchronous, Steps
 from covey._loop_runner import LoopRunner
+from covey._operations import Asynchronous, Coro
 from covey._runner import Watch
 from covey._values import Instance, Leader, Node
 
@@ -51,26 +51,26 @@ def connect(servers: str, **options: Unpack[Options]) -> Opening[Client]:
     return Opening(open_client())
 
 
-class Opening(Steps[BlockT], Generic[BlockT]):
+class Opening(Coro[BlockT], Generic[BlockT]):
     """A coroutine whose result may also be entered directly, with `async with`."""
 
-    def __init__(self, steps: Steps[BlockT]) -> None:
-        self._steps = steps
+    def __init__(self, coroutine: Coro[BlockT]) -> None:
+        self._coroutine = coroutine
 
     def __await__(self) -> Generator[Any, Any, BlockT]:
-        return self._steps.__await__()
+        return self._coroutine.__await__()
 
     def send(self, value: Any) -> Any:
-        return self._steps.send(value)
+        return self._coroutine.send(value)
 
     def throw(self, *error: Any) -> Any:
-        return self._steps.throw(*error)
+        return self._coroutine.throw(*error)
 
     def close(self) -> None:
-        self._steps.close()
+        self._coroutine.close()
 
     async def __aenter__(self) -> BlockT:
-        self._opened = await self._steps
+        self._opened = await self._coroutine
         return await self._opened.__aenter__()
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
@@ -98,7 +98,7 @@ class Loss(_recipes.LossBase, Asynchronous):
 class Hold(_recipes.HoldBase, _Block):
     """As `covey.Hold`. A loss also cancels the body of its `async with`, and raises LockLost."""
 
-    _guard: Watch | None = None
+    _loss_watch: Watch | None = None
     _interrupted: asyncio.Task[Any] | None = None
 
     @property
@@ -116,13 +116,13 @@ class Hold(_recipes.HoldBase, _Block):
 
         runner = self._connection.runner
         assert isinstance(runner, LoopRunner)
-        self._guard = Watch(runner, interrupt)
-        self._guard._attach(lambda _, tag: self._native.notify_loss(runner.losses, tag))
+        self._loss_watch = Watch(runner, interrupt)
+        self._loss_watch._attach(lambda _, tag: self._native.notify_loss(runner.losses, tag))
         return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if self._guard:
-            self._guard.close()
+        if self._loss_watch:
+            self._loss_watch.close()
         task, self._interrupted = self._interrupted, None
         if task and not _uncancel(task) and isinstance(error, asyncio.CancelledError):
             try:
@@ -192,8 +192,8 @@ class Registry(_directories.RegistryBase):
         timeout: float | None = 30,
     ) -> Opening[Registration]:
         """Add an instance, as `covey.Registry.register` does."""
-        steps = self._register(Registration, name, address, port, meta, instance_id, timeout)
-        return Opening(steps)
+        coroutine = self._register(Registration, name, address, port, meta, instance_id, timeout)
+        return Opening(coroutine)
 
     def watch(self, name: str) -> Opening[View[tuple[Instance, ...]]]:
         """Follow a service's instances."""

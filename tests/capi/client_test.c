@@ -134,7 +134,7 @@ static void a_descriptor_drives_an_event_loop(void) {
   }
   struct pollfd readable = {.fd = descriptor, .events = POLLIN};
   for (int64_t expected = 0; expected < 1000;) {
-    EQUAL(1, poll(&readable, 1, PATIENCE_MS));
+    EQUAL(1, poll(&readable, 1, TIMEOUT_MS));
     for (covey_event* event = NULL; covey_queue_poll(queue, 0, &event) == COVEY_OK; ++expected) {
       EQUAL(expected, covey_event_tag(event));
       SAME("x", covey_result_data(covey_event_result(event), NULL));
@@ -164,7 +164,7 @@ static void corked_requests_keep_their_order_and_are_never_stuck(void) {
 
 static void a_write_whose_reply_is_lost_happens_once(void) {
   OK(create(client, "/once", "", 0));
-  OK(covey_cluster_drop_next_reply(cluster, covey_client_session_id(client), PATIENCE_MS, NULL));
+  OK(covey_cluster_drop_next_reply(cluster, covey_client_session_id(client), TIMEOUT_MS, NULL));
   OK(create(client, "/once/", "", COVEY_CREATE_SEQUENTIAL));
   EQUAL(1, count_children(client, "/once"));
 }
@@ -178,7 +178,7 @@ static void the_client_outlives_its_session(void) {
   SAME("/e/mine", covey_result_name(RESULT(covey_client_ephemerals(client, SIZED("/e"), NOW)), 0));
 
   const int64_t old = covey_client_session_id(client);
-  OK(covey_cluster_expire(cluster, old, PATIENCE_MS, NULL));
+  OK(covey_cluster_expire(cluster, old, TIMEOUT_MS, NULL));
   int expired = 0;
   for (int32_t state = -1; state != COVEY_STATE_CONNECTED;) {
     covey_event* event = next_event(queue);

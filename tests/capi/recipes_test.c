@@ -37,7 +37,7 @@ static void a_lock_passes_on_with_a_higher_token(void) {
 
   OK(DONE(covey_hold_unlock(old, NOW)));
   EQUAL(COVEY_LOCK_LOST, covey_hold_check(old));
-  OK(covey_request_wait(waiting, PATIENCE_MS));
+  OK(covey_request_wait(waiting, TIMEOUT_MS));
   OK(covey_request_take_hold(waiting, &next));
   covey_request_release(waiting);
   OK(covey_hold_check(next));
@@ -51,12 +51,12 @@ static void unwanted_holds_are_withdrawn(void) {
   covey_request* cancelled = NULL;
   covey_request* released = NULL;
   OK(covey_lock_acquire(first, SIZED("/job"), COVEY_FOREVER, 0, NULL, 0, &untaken));
-  OK(covey_request_wait(untaken, PATIENCE_MS));
+  OK(covey_request_wait(untaken, TIMEOUT_MS));
   OK(covey_lock_acquire(second, SIZED("/job"), COVEY_FOREVER, 0, NULL, 0, &cancelled));
   OK(covey_lock_acquire(second, SIZED("/job"), COVEY_FOREVER, 0, NULL, 0, &released));
 
   covey_request_cancel(cancelled);
-  EQUAL(COVEY_CANCELLED, covey_request_wait(cancelled, PATIENCE_MS));
+  EQUAL(COVEY_CANCELLED, covey_request_wait(cancelled, TIMEOUT_MS));
   covey_request_release(cancelled);
   covey_request_release(released);
   covey_request_release(untaken);
@@ -92,17 +92,17 @@ static void a_holder_that_is_cut_off_hears_first_and_is_fenced(void) {
 
 static void a_semaphore_counts_its_permits(void) {
   covey_hold* permit = NULL;
-  OK(DONE(covey_semaphore_acquire(first, SIZED("/pool"), 1, PATIENCE_MS, NOW)));
+  OK(DONE(covey_semaphore_acquire(first, SIZED("/pool"), 1, TIMEOUT_MS, NOW)));
   OK(covey_request_take_hold(last_request, &permit));
   EQUAL(COVEY_TIMEOUT, DONE(covey_semaphore_acquire(second, SIZED("/pool"), 1, 0, NOW)));
   covey_hold_release(permit);
-  OK(DONE(covey_semaphore_acquire(second, SIZED("/pool"), 1, PATIENCE_MS, NOW)));
+  OK(DONE(covey_semaphore_acquire(second, SIZED("/pool"), 1, TIMEOUT_MS, NOW)));
 }
 
 static void an_election_shows_its_leader(void) {
   covey_view* view = take_view(DONE(covey_election_watch(second, SIZED("/lead"), 0, NOW)));
   covey_hold* term = NULL;
-  OK(DONE(covey_election_lead(first, SIZED("/lead"), SIZED("ann"), PATIENCE_MS, NOW)));
+  OK(DONE(covey_election_lead(first, SIZED("/lead"), SIZED("ann"), TIMEOUT_MS, NOW)));
   OK(covey_request_take_hold(last_request, &term));
 
   covey_snapshot* snapshot = await_entries(view, 1);
@@ -118,16 +118,16 @@ static void parties_pass_a_barrier_together(void) {
   covey_request* entering = NULL;
   covey_barrier* early = NULL;
   covey_barrier* late = NULL;
-  OK(covey_barrier_enter(first, SIZED("/start"), 2, PATIENCE_MS, NULL, 0, &entering));
+  OK(covey_barrier_enter(first, SIZED("/start"), 2, TIMEOUT_MS, NULL, 0, &entering));
   EQUAL(COVEY_PENDING, covey_request_wait(entering, 20));
-  OK(DONE(covey_barrier_enter(second, SIZED("/start"), 2, PATIENCE_MS, NOW)));
+  OK(DONE(covey_barrier_enter(second, SIZED("/start"), 2, TIMEOUT_MS, NOW)));
   OK(covey_request_take_barrier(last_request, &late));
-  OK(covey_request_wait(entering, PATIENCE_MS));
+  OK(covey_request_wait(entering, TIMEOUT_MS));
   OK(covey_request_take_barrier(entering, &early));
   covey_request_release(entering);
 
   EQUAL(COVEY_TIMEOUT, DONE(covey_barrier_leave(early, 50, NOW)));
-  OK(DONE(covey_barrier_leave(late, PATIENCE_MS, NOW)));
+  OK(DONE(covey_barrier_leave(late, TIMEOUT_MS, NOW)));
   covey_barrier_release(early);
   covey_barrier_release(late);
 }
@@ -137,7 +137,7 @@ static void the_registry_lists_an_instance(void) {
   covey_registration* registration = NULL;
   OK(covey_instance_create(SIZED("mail"), NULL, 0, SIZED("10.0.0.5"), 25, &instance));
   OK(covey_instance_set_meta(instance, SIZED("zone"), SIZED("a")));
-  OK(DONE(covey_registry_register(first, NULL, 0, instance, PATIENCE_MS, NOW)));
+  OK(DONE(covey_registry_register(first, NULL, 0, instance, TIMEOUT_MS, NOW)));
   covey_instance_release(instance);
   OK(covey_request_take_registration(last_request, &registration));
 

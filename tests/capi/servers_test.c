@@ -12,7 +12,7 @@
 
 static int32_t leader_of(covey_cluster* cluster) {
   int32_t leader = 0;
-  OK(covey_cluster_leader(cluster, PATIENCE_MS, &leader, NULL));
+  OK(covey_cluster_leader(cluster, TIMEOUT_MS, &leader, NULL));
   return leader;
 }
 
@@ -31,7 +31,7 @@ static void a_cluster_survives_each_fault(void) {
   OK(covey_cluster_partition(cluster, &old, 1, NULL, 0, &partition, NULL));
   CHECK(leader_of(cluster) != old);
   OK(covey_cluster_heal(cluster, partition, NULL));
-  OK(covey_cluster_wait(cluster, COVEY_ALL_SERVERS, PATIENCE_MS, NULL));
+  OK(covey_cluster_wait(cluster, COVEY_ALL_SERVERS, TIMEOUT_MS, NULL));
 
   old = leader_of(cluster);
   OK(covey_cluster_pause(cluster, old, NULL));
@@ -42,7 +42,7 @@ static void a_cluster_survives_each_fault(void) {
   EQUAL(0, covey_cluster_pid(cluster, old));
   OK(create(client, "/alive", "yes", 0));
   covey_client_close(client);
-  OK(covey_cluster_restart(cluster, old, PATIENCE_MS, NULL));
+  OK(covey_cluster_restart(cluster, old, TIMEOUT_MS, NULL));
   client = connect_to(covey_cluster_address(cluster, old));
   SAME("yes", data_of(client, "/alive"));
   covey_client_close(client);
@@ -58,7 +58,7 @@ static void a_client_may_read_from_a_server_without_a_quorum(void) {
   OK(covey_options_create(&options));
   OK(covey_options_add_setting(options, "readonlymode.enabled", "true"));
   OK(covey_options_add_setting(options, "leaderlessGraceMs", "100"));
-  OK(covey_cluster_start(options, PATIENCE_MS, &cluster, NULL));
+  OK(covey_cluster_start(options, TIMEOUT_MS, &cluster, NULL));
   covey_options_release(options);
 
   covey_client* client = NULL;
@@ -76,7 +76,7 @@ static void a_client_may_read_from_a_server_without_a_quorum(void) {
   EQUAL(COVEY_READ_ONLY, create(client, "/new", "", 0));
   SAME("yes", covey_result_data(RESULT(covey_client_get(client, SIZED("/mine"), NULL, NOW)), NULL));
 
-  OK(covey_cluster_restart(cluster, 2, PATIENCE_MS, NULL));
+  OK(covey_cluster_restart(cluster, 2, TIMEOUT_MS, NULL));
   EVENTUALLY(covey_client_state(client) == COVEY_STATE_CONNECTED);
   SAME("yes", data_of(client, "/mine"));
   EQUAL(1, covey_client_count(client, COVEY_COUNT_SESSIONS));
@@ -110,14 +110,14 @@ static void a_failed_launch_says_why(void) {
   covey_text* message = NULL;
   OK(covey_options_create(&options));
   OK(covey_options_add_setting(options, "tickTime", "soon"));
-  CHECK(covey_cluster_start(options, PATIENCE_MS, &cluster, &message) != COVEY_OK);
+  CHECK(covey_cluster_start(options, TIMEOUT_MS, &cluster, &message) != COVEY_OK);
   CHECK(cluster == NULL);
   expect_message("tickTime", message);
   covey_options_release(options);
 
   OK(covey_options_create(&options));
   OK(covey_options_set(options, "executable", "/no/such/covey"));
-  EQUAL(COVEY_SERVER_FAILED, covey_cluster_start(options, PATIENCE_MS, &cluster, &message));
+  EQUAL(COVEY_SERVER_FAILED, covey_cluster_start(options, TIMEOUT_MS, &cluster, &message));
   expect_message("/no/such/covey", message);
   covey_options_release(options);
 }
@@ -141,7 +141,7 @@ static void an_embedded_server_keeps_its_data(void) {
     covey_server* rival = NULL;
     covey_text* message = NULL;
     OK(covey_server_start(NULL, options, &server, NULL));
-    OK(covey_server_wait(server, PATIENCE_MS, NULL));
+    OK(covey_server_wait(server, TIMEOUT_MS, NULL));
     CHECK(covey_server_start(NULL, options, &rival, &message) != COVEY_OK);
     expect_message(directory, message);
 
@@ -188,12 +188,12 @@ static void stopping_frees_what_a_forked_child_shares(void) {
 
   const pid_t child = fork();
   if (child == 0) {
-    sleep(PATIENCE_MS / 1000); /* NOLINT(concurrency-mt-unsafe): the child has one thread. */
+    sleep(TIMEOUT_MS / 1000); /* NOLINT(concurrency-mt-unsafe): the child has one thread. */
     _Exit(0);
   }
   covey_server_stop(server);
   OK(covey_server_start(NULL, options, &server, NULL));
-  OK(covey_server_wait(server, PATIENCE_MS, NULL));
+  OK(covey_server_wait(server, TIMEOUT_MS, NULL));
   EQUAL(0, kill(child, SIGKILL));
   EQUAL(child, waitpid(child, NULL, 0));
   covey_server_stop(server);
@@ -235,7 +235,7 @@ static void embedded_members_form_an_ensemble(void) {
   }
   covey_client* writer = connect_to(covey_server_address(members[0]));
   covey_client* reader = connect_to(covey_server_address(members[1]));
-  OK(covey_server_wait(members[2], PATIENCE_MS, NULL));
+  OK(covey_server_wait(members[2], TIMEOUT_MS, NULL));
   covey_server_stop(members[2]);
   OK(create(writer, "/shared", "yes", 0));
   SAME("yes", data_of(reader, "/shared"));

@@ -23,7 +23,7 @@ void check_text(const char* expected, const char* actual, int whole, const char*
 }
 
 covey_status finish(covey_status started) {
-  return started == COVEY_OK ? covey_request_wait(last_request, PATIENCE_MS) : started;
+  return started == COVEY_OK ? covey_request_wait(last_request, TIMEOUT_MS) : started;
 }
 
 const char* last_message(void) {
@@ -39,7 +39,7 @@ covey_cluster* start_cluster(const char* servers) {
   covey_cluster* cluster = NULL;
   OK(covey_options_create(&options));
   OK(covey_options_set(options, "servers", servers));
-  OK(covey_cluster_start(options, PATIENCE_MS, &cluster, NULL));
+  OK(covey_cluster_start(options, TIMEOUT_MS, &cluster, NULL));
   covey_options_release(options);
   return cluster;
 }
@@ -47,7 +47,7 @@ covey_cluster* start_cluster(const char* servers) {
 covey_client* connect_to(const char* address) {
   covey_client* client = NULL;
   OK(covey_client_open(address, NULL, &client));
-  OK(DONE(covey_client_await_connection(client, PATIENCE_MS, NOW)));
+  OK(DONE(covey_client_await_connection(client, TIMEOUT_MS, NOW)));
   return client;
 }
 
@@ -73,13 +73,13 @@ int32_t count_children(covey_client* client, const char* path) {
 
 covey_hold* lock(covey_client* client, const char* path) {
   covey_hold* hold = NULL;
-  OK(DONE(covey_lock_acquire(client, SIZED(path), PATIENCE_MS, 0, NOW)));
+  OK(DONE(covey_lock_acquire(client, SIZED(path), TIMEOUT_MS, 0, NOW)));
   OK(covey_request_take_hold(last_request, &hold));
   return hold;
 }
 
 covey_event* next_event(covey_queue* queue) {
   covey_event* event = NULL;
-  OK(covey_queue_poll(queue, PATIENCE_MS, &event));
+  OK(covey_queue_poll(queue, TIMEOUT_MS, &event));
   return event;
 }

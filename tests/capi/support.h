@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define PATIENCE_MS 30000
+#define TIMEOUT_MS 30000
 
 /* A string as a pointer and a size. */
 #define SIZED(text) (text), strlen(text)
@@ -27,9 +27,9 @@
 /* The result of such a request, which must succeed. It lives until the next one. */
 #define RESULT(start) (OK(DONE(start)), covey_request_result(last_request))
 
-#define EVENTUALLY(condition)                                                \
-  for (int attempt = 0; !(condition); pause_a_moment()) {                    \
-    check_equal(1, ++attempt < PATIENCE_MS, #condition, __FILE__, __LINE__); \
+#define EVENTUALLY(condition)                                               \
+  for (int attempt = 0; !(condition); pause_a_moment()) {                   \
+    check_equal(1, ++attempt < TIMEOUT_MS, #condition, __FILE__, __LINE__); \
   }
 
 #define RUN(test) (puts(#test), fflush(stdout), test())

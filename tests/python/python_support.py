@@ -8,11 +8,11 @@ import time
 from concurrent.futures import Future
 from pathlib import Path
 
-PATIENCE = 20
+TIMEOUT = 20
 
 
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.005)

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 import pytest
-from python_support import PATIENCE
+from python_support import TIMEOUT
 
 import covey
 
@@ -12,7 +12,7 @@ import covey
 def with_client(address, test):
     async def main():
         async with covey.aio.connect(address) as client:
-            await asyncio.wait_for(test(client), PATIENCE)
+            await asyncio.wait_for(test(client), TIMEOUT)
 
     asyncio.run(main())
 
@@ -76,7 +76,7 @@ def test_a_crowd_of_tasks_is_answered_and_leaves_the_client_collectable(address)
     async def main():
         client = await covey.aio.connect(address)
         counts = asyncio.gather(*(count(client, f"/{number}") for number in range(50)))
-        assert await asyncio.wait_for(counts, PATIENCE) == [list(range(1, 31))] * 50
+        assert await asyncio.wait_for(counts, TIMEOUT) == [list(range(1, 31))] * 50
         await client.create("/alive", ephemeral=True)
         async with covey.aio.connect(address) as other:
             await other.sync()
@@ -96,7 +96,7 @@ def test_a_request_leaves_while_a_later_task_blocks_the_loop(address):
 
         async def block():
             with covey.connect(address) as other:
-                deadline = time.monotonic() + PATIENCE
+                deadline = time.monotonic() + TIMEOUT
                 while not other.exists("/sent"):
                     assert time.monotonic() < deadline
 
@@ -181,4 +181,4 @@ def test_calls_of_a_coroutine_callback_finish_in_order(address):
             await client.create("/quick")
             return [await finished.get(), await finished.get()]
 
-    assert asyncio.run(asyncio.wait_for(main(), PATIENCE)) == ["/slow", "/quick"]
+    assert asyncio.run(asyncio.wait_for(main(), TIMEOUT)) == ["/slow", "/quick"]

@@ -6,7 +6,7 @@ import sys
 import threading
 
 import pytest
-from python_support import PATIENCE, eventually, in_thread, is_running, python_command
+from python_support import TIMEOUT, eventually, in_thread, is_running, python_command
 
 import covey
 
@@ -68,7 +68,7 @@ def test_dozens_of_clusters_start_at_once_while_ports_are_taken():
         ] * 24
     finally:
         finished.set()
-    thief.result(PATIENCE)
+    thief.result(TIMEOUT)
 
 
 def test_a_server_that_exits_at_start_up_is_reported_with_its_log(tmp_path):

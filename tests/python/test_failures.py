@@ -5,7 +5,7 @@ import subprocess
 import threading
 
 import pytest
-from python_support import PATIENCE, eventually, in_thread, python_command
+from python_support import TIMEOUT, eventually, in_thread, python_command
 
 import covey
 
@@ -35,17 +35,17 @@ def test_a_holder_that_is_cut_off_hears_before_a_rival_wins(covey_cluster):
     view = holder.config("/config", default=1)
 
     stuck = threading.Event()  # The news must not wait for this callback.
-    holder.exists("/trigger", watch=lambda event: stuck.wait(PATIENCE))
+    holder.exists("/trigger", watch=lambda event: stuck.wait(TIMEOUT))
     holder.create("/trigger")
 
     def win():
-        return rival.lock("/job", timeout=PATIENCE).token, hold.lost.is_set()
+        return rival.lock("/job", timeout=TIMEOUT).token, hold.lost.is_set()
 
     with covey_cluster.partition([holder]):
         winning = in_thread(win)
-        assert hold.lost.wait(PATIENCE)
+        assert hold.lost.wait(TIMEOUT)
         assert not winning.done()
-        token, holder_knew = winning.result(PATIENCE)
+        token, holder_knew = winning.result(TIMEOUT)
         assert holder_knew
         assert token > hold.token
         assert (view.value, view.stale) == (1, True)
@@ -72,7 +72,7 @@ def test_a_frozen_holder_has_its_fenced_write_refused(address):
     ):
         try:
             assert frozen.stdout.readline() == "holding\n"
-            rival.create("/result", b"fresh", fence=rival.lock("/job", timeout=PATIENCE))
+            rival.create("/result", b"fresh", fence=rival.lock("/job", timeout=TIMEOUT))
             frozen.send_signal(signal.SIGCONT)
             assert frozen.stdout.readline() == "refused\n"
         finally:
@@ -93,12 +93,12 @@ def test_without_a_quorum_nothing_is_acknowledged(covey_cluster):
 
 
 def test_a_holder_hears_as_soon_as_its_client_begins_to_close(covey_cluster):
-    client = covey_cluster.client(close_timeout=PATIENCE, session_timeout=2 * PATIENCE)
+    client = covey_cluster.client(close_timeout=TIMEOUT, session_timeout=2 * TIMEOUT)
     hold = client.lock("/job")
     loss = in_thread(hold.lost.wait)
     with covey_cluster.partition([client]):
         closing = in_thread(client.close)
-        assert loss.result(PATIENCE / 2)
+        assert loss.result(TIMEOUT / 2)
         with pytest.raises(covey.LockLost):
             hold.release()
         assert not closing.done()

@@ -7,7 +7,7 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 
-from python_support import PATIENCE, eventually, run_python
+from python_support import TIMEOUT, eventually, run_python
 
 import covey
 
@@ -79,4 +79,4 @@ def test_a_gunicorn_worker_serves_locked_requests_through_a_leader_kill(tmp_path
                     assert sorted(counts) == list(range(1, REQUESTS + 1))
             finally:
                 gunicorn.terminate()
-                gunicorn.wait(PATIENCE)
+                gunicorn.wait(TIMEOUT)

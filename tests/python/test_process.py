@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from python_support import PATIENCE, eventually, in_thread, python_command, run_python
+from python_support import TIMEOUT, eventually, in_thread, python_command, run_python
 
 import covey
 
@@ -186,9 +186,9 @@ def test_closing_wakes_every_thread_inside_a_call(address):
     reading.wait()
     eventually(lambda: len(client.children("/lock")) == 6)
     for closer in [in_thread(client.close) for _ in range(3)]:
-        closer.result(PATIENCE)
-    assert all(isinstance(call.exception(PATIENCE), covey.Closed) for call in closed)
-    assert (loss.result(PATIENCE), changes.result(PATIENCE)) == (True, [1])
+        closer.result(TIMEOUT)
+    assert all(isinstance(call.exception(TIMEOUT), covey.Closed) for call in closed)
+    assert (loss.result(TIMEOUT), changes.result(TIMEOUT)) == (True, [1])
 
 
 def test_many_threads_share_a_client(address):
@@ -196,7 +196,7 @@ def test_many_threads_share_a_client(address):
         client.create("/count", b"0")
 
         def add_one(_):
-            with client.lock("/lock", timeout=PATIENCE):
+            with client.lock("/lock", timeout=TIMEOUT):
                 client.set("/count", b"%d" % (int(client.get("/count").data) + 1))
 
         list(pool.map(add_one, range(400)))
@@ -231,7 +231,7 @@ def test_events_behind_a_stuck_callback_fold_into_read_again(address):
     unstuck, types = threading.Event(), []
 
     def callback(event):
-        unstuck.wait(PATIENCE)
+        unstuck.wait(TIMEOUT)
         types.append(event.type)
 
     with covey.connect(address) as client:

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 import pytest
-from python_support import PATIENCE, eventually, in_thread
+from python_support import TIMEOUT, eventually, in_thread
 
 import covey
 
@@ -40,7 +40,7 @@ def test_a_lock_excludes_and_its_tokens_rise(client, connect):
                 rival.lock("/lock", timeout=timeout)
         eventually(lambda: rival.children("/lock") == nodes)
         waiting = in_thread(rival.lock, "/lock")
-    assert waiting.result(PATIENCE).token > first.token
+    assert waiting.result(TIMEOUT).token > first.token
     assert first.lost.is_set()
     with pytest.raises(covey.LockLost, match="released"):
         client.create("/late", fence=first)
@@ -60,14 +60,14 @@ def test_a_semaphore_admits_its_permits(client):
     with pytest.raises(covey.Timeout):
         client.semaphore("/pool", 2, timeout=0)
     holds[0].release()
-    client.semaphore("/pool", 2, timeout=PATIENCE).check()
+    client.semaphore("/pool", 2, timeout=TIMEOUT).check()
 
 
 def test_a_lost_hold_refuses_fenced_writes(client, cluster):
     hold = client.lock("/lock")
     client.create("/a/b", b"mine", parents=True, fence=hold)
     cluster.expire(client.session_id)
-    assert hold.lost.wait(PATIENCE)
+    assert hold.lost.wait(TIMEOUT)
     writes = client.transaction(fence=hold)
     writes.delete("/a/b")
     for call in (
@@ -91,7 +91,7 @@ def test_an_election_has_one_leader_at_a_time(client, connect):
         assert election.leader() == covey.Leader("first", term.token)
         successor = in_thread(connect().election("/leaders", name="second").lead)
         term.release()
-        second = covey.Leader("second", successor.result(PATIENCE).token)
+        second = covey.Leader("second", successor.result(TIMEOUT).token)
         eventually(lambda: view.value == second)
 
 
@@ -99,16 +99,16 @@ def test_a_barrier_is_entered_and_left_together(client, connect):
     with pytest.raises(covey.Timeout):
         client.barrier("/start", 2, timeout=0.05)
     entering = in_thread(connect().barrier, "/start", 2)
-    with client.barrier("/start", 2, timeout=PATIENCE):
-        leaving = in_thread(entering.result(PATIENCE).leave)
+    with client.barrier("/start", 2, timeout=TIMEOUT):
+        leaving = in_thread(entering.result(TIMEOUT).leave)
         time.sleep(0.05)
         assert not leaving.done()
-    leaving.result(PATIENCE)
+    leaving.result(TIMEOUT)
 
 
 def test_a_registration_comes_back_after_its_session(client, connect, cluster):
     peers = client.registry.watch("mail")
-    changes = peers.changes(timeout=PATIENCE)
+    changes = peers.changes(timeout=TIMEOUT)
     assert next(changes) == ()
 
     worker = connect()
@@ -132,10 +132,10 @@ def test_config_is_plain_json_without_a_class(client):
     assert (config.value, client.exists("/config")) == ({"batch": 10}, None)
     seen = queue.SimpleQueue()
     config.on_change(seen.put)
-    assert seen.get(timeout=PATIENCE) == {"batch": 10}
+    assert seen.get(timeout=TIMEOUT) == {"batch": 10}
 
     config.set({"batch": 50})
-    assert config.value == seen.get(timeout=PATIENCE) == {"batch": 50}
+    assert config.value == seen.get(timeout=TIMEOUT) == {"batch": 50}
     client.set("/config/mail", b'{"batch": ')
     assert isinstance(eventually(lambda: config.error), covey.InvalidConfig)
     assert config.value == {"batch": 50}
@@ -172,7 +172,7 @@ def test_updates_lose_neither_each_other_nor_unknown_keys(client, connect):
             config.update(lambda old: replace(old, batch=old.batch + 1))
 
     for worker in [in_thread(count, connect().config("/c", Settings)) for _ in range(3)]:
-        worker.result(PATIENCE)
+        worker.result(TIMEOUT)
     client.sync()
     stored = client.config("/c").value
     assert (stored["batch"], stored["newer"], stored["retry"]["jitter"]) == (31, 7, True)
@@ -215,9 +215,9 @@ def test_a_config_class_that_json_cannot_hold_is_refused_at_open(client):
 def test_a_config_value_that_changes_only_its_json_type_is_reported(client):
     config, seen = client.config("/config", default={"flag": 1}), queue.SimpleQueue()
     config.on_change(lambda value: seen.put(repr(value["flag"])))
-    assert seen.get(timeout=PATIENCE) == "1"
+    assert seen.get(timeout=TIMEOUT) == "1"
     config.set({"flag": True})
-    assert seen.get(timeout=PATIENCE) == "True"
+    assert seen.get(timeout=TIMEOUT) == "True"
 
 
 def test_holds_store_their_host_and_process_or_a_given_name(client, connect):
@@ -254,10 +254,10 @@ def test_a_config_keeps_its_last_good_value_while_a_callback_blocks(address):
 
     with covey.connect(address) as client:
         config = client.config("/config", Batch, default=Batch(10))
-        client.watch("/block", lambda _: go_on.wait(PATIENCE))
+        client.watch("/block", lambda _: go_on.wait(TIMEOUT))
         client.create("/block")
         client.create("/config", b'{"size": 50}')
-        while decoded.get(timeout=PATIENCE / 2) != 50:
+        while decoded.get(timeout=TIMEOUT / 2) != 50:
             pass
         client.set("/config", b'{"size": "oops"}')
         eventually(lambda: config.error)

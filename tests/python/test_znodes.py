@@ -5,7 +5,7 @@ import socket
 import time
 
 import pytest
-from python_support import PATIENCE, eventually
+from python_support import TIMEOUT, eventually
 
 import covey
 from covey import Acl, Event, EventType, Permission, State
@@ -124,7 +124,7 @@ def test_a_one_shot_watch_fires_once(client):
     client.set("/a", b"1")
     client.set("/a", b"2")
     client.create("/a/b")
-    assert [events.get(timeout=PATIENCE) for _ in range(3)] == [
+    assert [events.get(timeout=TIMEOUT) for _ in range(3)] == [
         Event(EventType.CREATED, "/a"),
         Event(EventType.DATA_CHANGED, "/a"),
         Event(EventType.CHILDREN_CHANGED, "/a"),
@@ -136,11 +136,11 @@ def test_a_recursive_watch_lasts_until_it_is_closed(client):
     with client.watch("/a", events.put, recursive=True):
         client.create("/a/b", parents=True)
         client.delete("/a/b")
-        assert [events.get(timeout=PATIENCE).path for _ in range(3)] == ["/a", "/a/b", "/a/b"]
+        assert [events.get(timeout=TIMEOUT).path for _ in range(3)] == ["/a", "/a/b", "/a/b"]
     client.exists("/last", watch=events.put)
     client.create("/a/c")
     client.create("/last")
-    assert events.get(timeout=PATIENCE).path == "/last"
+    assert events.get(timeout=TIMEOUT).path == "/last"
 
 
 def test_a_failing_callback_is_logged_and_later_ones_run(client, caplog):
@@ -149,7 +149,7 @@ def test_a_failing_callback_is_logged_and_later_ones_run(client, caplog):
     client.exists("/b", watch=events.put)
     client.create("/a")
     client.create("/b")
-    assert events.get(timeout=PATIENCE).path == "/b"
+    assert events.get(timeout=TIMEOUT).path == "/b"
     assert "ZeroDivisionError" in caplog.text
 
 

@@ -18,10 +18,10 @@ final class Beans {
   /** Closing the result takes the bean away. */
   static Subscription publish(String type, String name, Object bean) {
     MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-    String stem = "io.covey:type=" + type + ",name=" + ObjectName.quote(name) + ",id=";
+    String prefix = "io.covey:type=" + type + ",name=" + ObjectName.quote(name) + ",id=";
     while (true) {
       try {
-        ObjectName objectName = new ObjectName(stem + LAST_ID.incrementAndGet());
+        ObjectName objectName = new ObjectName(prefix + LAST_ID.incrementAndGet());
         server.registerMBean(bean, objectName);
         AtomicBoolean published = new AtomicBoolean(true);
         return () -> {

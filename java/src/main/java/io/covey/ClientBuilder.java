@@ -115,7 +115,7 @@ public final class ClientBuilder {
    * @throws UnavailableException if there is none in time
    */
   public Client connect() {
-    Bundle.loadLibrary();
+    NativeLoader.loadLibrary();
     Connection connection = open();
     long timeout = Abi.millis(connectTimeout);
     try {
@@ -135,13 +135,13 @@ public final class ClientBuilder {
   }
 
   private Connection open() {
-    try (Scratch scratch = new Scratch()) {
-      long all = scratch.options(options);
+    try (NativeArguments arguments = new NativeArguments()) {
+      long all = arguments.options(options);
       for (Credential credential : credentials) {
         check(Native.covey_options_add_credential(all, credential.scheme(), credential.secret()));
       }
       if (defaultAcl != null) {
-        check(Native.covey_options_set_default_acl(all, scratch.acl(defaultAcl)));
+        check(Native.covey_options_set_default_acl(all, arguments.acl(defaultAcl)));
       }
       return new Connection(servers, all, executor);
     }

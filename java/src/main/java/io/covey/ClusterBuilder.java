@@ -46,10 +46,10 @@ public final class ClusterBuilder {
 
   /** Returns once every server is serving. If one fails, the exception carries its log. */
   public LocalCluster start() {
-    Bundle.loadLibrary();
-    options.computeIfAbsent("executable", name -> Bundle.server().toString());
-    try (Scratch scratch = new Scratch()) {
-      long all = scratch.options(options);
+    NativeLoader.loadLibrary();
+    options.computeIfAbsent("executable", name -> NativeLoader.server().toString());
+    try (NativeArguments arguments = new NativeArguments()) {
+      long all = arguments.options(options);
       settings.forEach(
           (key, value) ->
               Abi.check(Native.covey_options_add_setting(all, terminated(key), terminated(value))));

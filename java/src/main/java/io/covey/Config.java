@@ -1,6 +1,6 @@
 package io.covey;
 
-import io.covey.Entries.Entry;
+import io.covey.ViewEntries.Entry;
 import java.util.Collection;
 import java.util.function.UnaryOperator;
 
@@ -28,7 +28,7 @@ public final class Config<T> extends View<T> {
       try {
         return node == null ? fallback : codec.decode(node.text());
       } catch (Exception e) {
-        throw refusal(e);
+        throw codecError(e);
       }
     }
 
@@ -38,7 +38,7 @@ public final class Config<T> extends View<T> {
         codec.decode(json);
         return json;
       } catch (Exception e) {
-        throw refusal(e);
+        throw codecError(e);
       }
     }
 
@@ -66,11 +66,11 @@ public final class Config<T> extends View<T> {
       return codec.encode(codec.decode(json));
     }
 
-    private CoveyException refusal(Exception cause) {
+    private CoveyException codecError(Exception cause) {
       String message = "the codec refused the value of " + path + ": " + cause;
-      CoveyException refusal = new CoveyException(Status.INVALID_JSON, message);
-      refusal.initCause(cause);
-      return refusal;
+      CoveyException codecError = new CoveyException(Status.INVALID_JSON, message);
+      codecError.initCause(cause);
+      return codecError;
     }
   }
 
@@ -83,7 +83,7 @@ public final class Config<T> extends View<T> {
   static <T> Config<T> open(RecipeCalls calls, long handle, Format<T> format) {
     Config<T> config = new Config<>(calls, handle, format);
     try {
-      Reading<T> first = config.read();
+      ViewState<T> first = config.read();
       if (first.error() != null) {
         throw first.error();
       }

@@ -84,7 +84,7 @@ final class Connection {
   }
 
   /** Keeps a resource from the garbage collector, which must never be what gives up a lock. */
-  void keep(Resource resource) {
+  void retain(Resource resource) {
     synchronized (teardown.open) {
       if (!teardown.closed) {
         teardown.open.add(resource);
@@ -92,12 +92,12 @@ final class Connection {
     }
   }
 
-  void forget(Resource resource) {
+  void remove(Resource resource) {
     teardown.open.remove(resource);
   }
 
   void close() {
-    Carriers.runOff(
+    VirtualThreads.runOnPlatformThread(
         () -> {
           teardown.close();
           cleanable.clean();

@@ -54,7 +54,7 @@ public final class Covey {
 
   /** The library's version, such as {@code 0.1.0}. */
   public static String version() {
-    Bundle.loadLibrary();
+    NativeLoader.loadLibrary();
     return Abi.string(Native.covey_version());
   }
 }

@@ -19,8 +19,8 @@ final class EventLoop {
   private final Map<Long, Handler> handlers = new ConcurrentHashMap<>();
   private final AtomicLong lastTag = new AtomicLong();
 
-  EventLoop(String threadName, Runnable afterwards) {
-    startDaemon(threadName, () -> run(afterwards));
+  EventLoop(String threadName, Runnable onExit) {
+    startDaemon(threadName, () -> run(onExit));
   }
 
   static void startDaemon(String name, Runnable work) {
@@ -45,14 +45,14 @@ final class EventLoop {
     Native.covey_queue_release(queue);
   }
 
-  private void run(Runnable afterwards) {
+  private void run(Runnable onExit) {
     long[] event = new long[1];
     while (Native.covey_queue_poll(queue, Native.COVEY_FOREVER, event) == Native.COVEY_OK) {
       dispatch(event[0]);
     }
     handlers.values().forEach(Handler::abandon);
     handlers.clear();
-    afterwards.run();
+    onExit.run();
   }
 
   private void dispatch(long event) {

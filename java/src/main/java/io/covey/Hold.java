@@ -53,7 +53,7 @@ public final class Hold extends Resource implements AutoCloseable {
   public synchronized CompletionStage<String> lost() {
     if (lost == null) {
       lost =
-          new Completion<>(awaitLoss(), connection, this::announce)
+          new Completion<>(awaitLoss(), connection, this::deliverLoss)
               .start()
               .exceptionally(closed -> isClosed() ? RELEASED : closed.getMessage())
               .minimalCompletionStage();
@@ -113,11 +113,11 @@ public final class Hold extends Resource implements AutoCloseable {
     }
   }
 
-  private void announce(Runnable news) {
+  private void deliverLoss(Runnable notification) {
     if (isClosed()) {
-      connection.executor.execute(news);
+      connection.executor.execute(notification);
     } else {
-      EventLoop.startDaemon("covey-loss", news);
+      EventLoop.startDaemon("covey-loss", notification);
     }
   }
 }

@@ -16,7 +16,7 @@ import java.util.function.ToIntFunction;
  * dies. A method that waits for the servers gives up after 30 seconds.
  */
 public final class LocalCluster implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration WAIT_TIMEOUT = Duration.ofSeconds(30);
 
   /**
    * One server. Its address and files outlast restarts.
@@ -112,14 +112,15 @@ public final class LocalCluster implements AutoCloseable {
 
   /** The server's process, while it runs. */
   public OptionalLong pid(Server server) {
-    int pid = Carriers.callOff(() -> Native.covey_cluster_pid(handle, idOf(server)));
+    int pid =
+        VirtualThreads.callOnPlatformThread(() -> Native.covey_cluster_pid(handle, idOf(server)));
     return pid == 0 ? OptionalLong.empty() : OptionalLong.of(pid);
   }
 
   /** What the server has logged in all its runs. */
   public String log(Server server) {
     ToIntFunction<long[]> read = out -> Native.covey_cluster_log(handle, idOf(server), out);
-    return Abi.takeText(Carriers.callOff(() -> Abi.output(read)));
+    return Abi.takeText(VirtualThreads.callOnPlatformThread(() -> Abi.output(read)));
   }
 
   /** Sends SIGKILL to the servers, and returns when they are gone. */
@@ -185,7 +186,7 @@ public final class LocalCluster implements AutoCloseable {
   /** Closes the clients that it made, kills the servers and removes their temporary files. */
   @Override
   public void close() {
-    Carriers.runOff(this::stop);
+    VirtualThreads.runOnPlatformThread(this::stop);
   }
 
   private synchronized void stop() {
@@ -203,7 +204,7 @@ public final class LocalCluster implements AutoCloseable {
   private Client connect(String to) {
     checkOpen();
     Client client = Covey.connect(to);
-    Carriers.runOff(() -> adopt(client)); // It may have to wait for stop().
+    VirtualThreads.runOnPlatformThread(() -> adopt(client)); // It may have to wait for stop().
     return client;
   }
 
@@ -238,7 +239,7 @@ public final class LocalCluster implements AutoCloseable {
   }
 
   private static void await(Wait wait) {
-    Deadline deadline = new Deadline(PATIENCE);
+    Deadline deadline = new Deadline(WAIT_TIMEOUT);
     while (true) {
       Call.checkInterrupt();
       try {
@@ -254,7 +255,7 @@ public final class LocalCluster implements AutoCloseable {
 
   private static void perform(ToIntFunction<long[]> function) {
     long[] message = new long[1];
-    int status = Carriers.callOff(() -> function.applyAsInt(message));
+    int status = VirtualThreads.callOnPlatformThread(() -> function.applyAsInt(message));
     if (status != Native.COVEY_OK) {
       throw Abi.failure(status, Abi.takeText(message[0]));
     }

@@ -4,7 +4,7 @@ import static io.covey.Abi.millis;
 import static io.covey.Abi.output;
 import static io.covey.Abi.utf8;
 
-import io.covey.Entries.Entry;
+import io.covey.ViewEntries.Entry;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -20,7 +20,7 @@ record RecipeCalls(Connection connection) {
   static final String DEFAULT_REGISTRY = "/services";
 
   /** Waits for the servers as long as a read or write would, and for no other process. */
-  private static final long ONE_TRY = 0;
+  private static final long TRY_ONCE = 0;
 
   /** Outlasts the session of a dead process that has the same id, at the default timeout. */
   private static final long REGISTER_MILLIS = 30_000;
@@ -64,9 +64,15 @@ record RecipeCalls(Connection connection) {
   Call<Registration> register(String root, Instance instance) {
     return Call.waiting(
         (queue, tag, out) -> {
-          try (Scratch scratch = new Scratch()) {
+          try (NativeArguments arguments = new NativeArguments()) {
             return Native.covey_registry_register(
-                client(), utf8(root), scratch.instance(instance), REGISTER_MILLIS, queue, tag, out);
+                client(),
+                utf8(root),
+                arguments.instance(instance),
+                REGISTER_MILLIS,
+                queue,
+                tag,
+                out);
           }
         },
         (request, result) ->
@@ -80,7 +86,7 @@ record RecipeCalls(Connection connection) {
     return Call.waiting(
         (queue, tag, out) ->
             Native.covey_config_set(
-                client(), utf8(path), utf8(json), expected, ONE_TRY, queue, tag, out));
+                client(), utf8(path), utf8(json), expected, TRY_ONCE, queue, tag, out));
   }
 
   <T> Call<Config<T>> config(String path, Codec<T> codec, T fallback) {
@@ -88,7 +94,7 @@ record RecipeCalls(Connection connection) {
     int flags = fallback == null ? Native.COVEY_CONFIG_REQUIRED : 0;
     return Call.waiting(
         (queue, tag, out) ->
-            Native.covey_config_watch(client(), utf8(path), flags, ONE_TRY, queue, tag, out),
+            Native.covey_config_watch(client(), utf8(path), flags, TRY_ONCE, queue, tag, out),
         (request, result) -> Config.open(this, takeView(request), format));
   }
 
@@ -97,20 +103,21 @@ record RecipeCalls(Connection connection) {
     return Call.waiting(
         (queue, tag, out) ->
             Native.covey_config_watch(
-                client(), utf8(path), Native.COVEY_CONFIG_REQUIRED, ONE_TRY, queue, tag, out));
+                client(), utf8(path), Native.COVEY_CONFIG_REQUIRED, TRY_ONCE, queue, tag, out));
   }
 
   Call<View<List<Instance>>> watchService(String root, String name) {
     return view(
         (queue, tag, out) ->
-            Native.covey_registry_watch(client(), utf8(root), utf8(name), ONE_TRY, queue, tag, out),
+            Native.covey_registry_watch(
+                client(), utf8(root), utf8(name), TRY_ONCE, queue, tag, out),
         entries -> entries.stream().map(Entry::instance).toList());
   }
 
   Call<View<Optional<Leader>>> watchLeader(String path) {
     return view(
         (queue, tag, out) ->
-            Native.covey_election_watch(client(), utf8(path), ONE_TRY, queue, tag, out),
+            Native.covey_election_watch(client(), utf8(path), TRY_ONCE, queue, tag, out),
         entries -> entries.stream().findFirst().map(RecipeCalls::leader));
   }
 

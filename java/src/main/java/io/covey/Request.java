@@ -12,29 +12,29 @@ final class Request implements AutoCloseable {
   final long handle;
 
   /** Null on a platform thread. */
-  private final Arrival arrival;
+  private final CompletionLatch latch;
 
-  private Request(long handle, Arrival arrival) {
+  private Request(long handle, CompletionLatch latch) {
     this.handle = handle;
-    this.arrival = arrival;
+    this.latch = latch;
   }
 
   static Request start(Call.Starter starter, EventLoop completions) {
     long[] out = new long[1];
-    if (Carriers.onVirtualThread()) {
-      Arrival arrival = new Arrival(completions);
+    if (VirtualThreads.isCurrent()) {
+      CompletionLatch latch = new CompletionLatch(completions);
       int status = Native.COVEY_INTERNAL_ERROR;
       try {
-        status = starter.start(completions.queue, arrival.tag, out);
+        status = starter.start(completions.queue, latch.tag, out);
       } finally {
         if (status != Native.COVEY_OK) {
-          arrival.forget();
+          latch.unregister();
         }
       }
       // The queue ends only after its client, which then answers every request at once.
       if (status != Native.COVEY_CLOSED) {
         Abi.check(status);
-        return new Request(out[0], arrival);
+        return new Request(out[0], latch);
       }
     }
     Abi.check(starter.start(Abi.NULL, 0, out));
@@ -43,31 +43,31 @@ final class Request implements AutoCloseable {
 
   /** Returns its status, or COVEY_PENDING after the deadline or an interrupt, which stays set. */
   int await(Deadline deadline, boolean interruptible) {
-    if (arrival != null) {
-      arrival.await(deadline, interruptible);
+    if (latch != null) {
+      latch.await(deadline, interruptible);
       return Native.covey_request_wait(handle, 0);
     }
     int status = Native.covey_request_wait(handle, deadline.sliceMillis());
     return status != Native.COVEY_PENDING
         ? status
-        : new LongWait(handle, deadline, interruptible).finish();
+        : new ManagedWait(handle, deadline, interruptible).finish();
   }
 
   @Override
   public void close() {
-    if (arrival != null) {
-      arrival.forget();
+    if (latch != null) {
+      latch.unregister();
     }
     Native.covey_request_release(handle);
   }
 
   /** Wakes a virtual thread when its request has completed. */
-  private static final class Arrival implements EventLoop.Handler {
+  private static final class CompletionLatch implements EventLoop.Handler {
     private final CountDownLatch done = new CountDownLatch(1);
     private final EventLoop loop;
     private final long tag;
 
-    Arrival(EventLoop loop) {
+    CompletionLatch(EventLoop loop) {
       this.loop = loop;
       tag = loop.add(this);
     }
@@ -97,13 +97,13 @@ final class Request implements AutoCloseable {
       }
     }
 
-    void forget() {
+    void unregister() {
       loop.remove(tag);
     }
   }
 
   /** Lets a fork-join pool, such as the one that completes futures, replace the blocked thread. */
-  private record LongWait(long request, Deadline deadline, boolean interruptible)
+  private record ManagedWait(long request, Deadline deadline, boolean interruptible)
       implements ForkJoinPool.ManagedBlocker {
     int finish() {
       try {

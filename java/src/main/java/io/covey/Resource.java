@@ -16,7 +16,7 @@ abstract class Resource {
     this.connection = connection;
     this.handle = handle;
     cleanable = Connection.CLEANER.register(this, () -> release.accept(handle));
-    connection.keep(this);
+    connection.retain(this);
   }
 
   /** True for the first caller only, who must go on to {@link #discard}. */
@@ -31,7 +31,7 @@ abstract class Resource {
   /** Releases the handle, which ends the recipe without waiting. */
   final void discard() {
     closed.set(true);
-    connection.forget(this);
+    connection.remove(this);
     cleanable.clean();
   }
 

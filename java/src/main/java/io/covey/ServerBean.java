@@ -26,17 +26,17 @@ record ServerBean(ServerReport report) implements ServerMXBean {
 
   @Override
   public String getRole() {
-    return report.facts().get("Mode");
+    return report.values().get("Mode");
   }
 
   @Override
   public String getProblem() {
-    return report.facts().get(ServerReport.PROBLEM);
+    return report.values().get(ServerReport.PROBLEM);
   }
 
   @Override
   public String getVersion() {
-    return report.facts().get("Zookeeper version");
+    return report.values().get("Zookeeper version");
   }
 
   @Override
@@ -121,12 +121,12 @@ record ServerBean(ServerReport report) implements ServerMXBean {
   }
 
   private Long number(String key) {
-    String value = report.facts().get(key);
+    String value = report.values().get(key);
     return value == null ? null : Long.decode(value);
   }
 
   private Double latency(int index) {
-    String value = report.facts().get("Latency min/avg/max");
+    String value = report.values().get("Latency min/avg/max");
     return value == null ? null : Double.valueOf(value.split("/")[index]);
   }
 }

@@ -22,19 +22,19 @@ final class ServerReport {
 
   private static final Pattern ADDRESS =
       Pattern.compile("(?:\\[([^\\]\\s]+)]|([^\\[\\]:;\\s]+))(?::([1-9]\\d{0,4}))?");
-  private static final Pattern FACT =
+  private static final Pattern KEY_AND_VALUE =
       Pattern.compile("^([^:\t\n]+)(?:: |\t)(.*)$", Pattern.MULTILINE);
   private static final int DEFAULT_PORT = 2181;
   private static final int TIMEOUT_MILLIS = 2000;
   private static final int MAX_ANSWER_BYTES = 1 << 20;
 
   /** So that one look at every attribute asks the server once. */
-  private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long CACHE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final InetSocketAddress address;
   private final SocketFactory sockets;
-  private final Lock asking = new ReentrantLock();
-  private Map<String, String> facts;
+  private final Lock fetchLock = new ReentrantLock();
+  private Map<String, String> values;
   private long fetched;
 
   ServerReport(String server, SocketFactory sockets) {
@@ -50,24 +50,24 @@ final class ServerReport {
   }
 
   /** By the keys of both words. There is always a {@code Mode}. */
-  Map<String, String> facts() {
-    asking.lock(); // Before Java 24, a monitor would pin a virtual thread's carrier.
+  Map<String, String> values() {
+    fetchLock.lock(); // Before Java 24, a monitor would pin a virtual thread's carrier.
     try {
-      if (facts == null || System.nanoTime() - fetched > FRESH_NANOS) {
-        facts = fetch();
+      if (values == null || System.nanoTime() - fetched > CACHE_NANOS) {
+        values = fetch();
         fetched = System.nanoTime();
       }
-      return facts;
+      return values;
     } finally {
-      asking.unlock();
+      fetchLock.unlock();
     }
   }
 
   private Map<String, String> fetch() {
     Map<String, String> found = new HashMap<>(Map.of("Mode", "unreachable"));
     try {
-      if (ask("srvr", "Zxid", found)) {
-        ask("mntr", "zk_version", found);
+      if (query("srvr", "Zxid", found)) {
+        query("mntr", "zk_version", found);
       } else if (found.get(PROBLEM).contains("not currently serving")) {
         found.put("Mode", "not serving");
       }
@@ -78,9 +78,13 @@ final class ServerReport {
   }
 
   /** An answer without the expected key is a refusal, and its first line the problem. */
-  private boolean ask(String word, String expected, Map<String, String> found) throws IOException {
+  private boolean query(String word, String expected, Map<String, String> found)
+      throws IOException {
     String answer = exchange(word);
-    FACT.matcher(answer).results().forEach(fact -> found.put(fact.group(1), fact.group(2)));
+    KEY_AND_VALUE
+        .matcher(answer)
+        .results()
+        .forEach(match -> found.put(match.group(1), match.group(2)));
     if (!found.containsKey(expected)) {
       found.put(PROBLEM, answer.lines().findFirst().orElse("It did not answer " + word));
     }

@@ -1,6 +1,6 @@
 package io.covey;
 
-import io.covey.Entries.Entry;
+import io.covey.ViewEntries.Entry;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Collection;
@@ -20,16 +20,17 @@ import java.util.function.Predicate;
  */
 public sealed class View<T> extends Resource implements AutoCloseable permits Config {
   /** The view at one moment. Each new value has a higher generation. */
-  record Reading<T>(T value, long generation, long revision, boolean stale, CoveyException error) {}
+  record ViewState<T>(
+      T value, long generation, long revision, boolean stale, CoveyException error) {}
 
   /** Not a monitor, which before Java 24 would pin a virtual thread that decodes or logs. */
   private final Lock lock = new ReentrantLock();
 
-  private final Entries entries = new Entries();
+  private final ViewEntries entries = new ViewEntries();
   private final Function<Collection<Entry>, T> decoder;
   private T value;
   private long generation;
-  private CoveyException undecodable;
+  private CoveyException decodeError;
 
   /** The decoder throws a CoveyException for entries that make no value. */
   View(Connection connection, long handle, Function<Collection<Entry>, T> decoder) {
@@ -68,14 +69,14 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   public T await(Predicate<? super T> condition, Duration timeout) {
     Deadline deadline = new Deadline(timeout);
     while (true) {
-      Reading<T> reading = read();
-      if (condition.test(reading.value())) {
-        return reading.value();
+      ViewState<T> state = read();
+      if (condition.test(state.value())) {
+        return state.value();
       }
       if (deadline.hasPassed()) {
         throw new TimedOutException("the view did not meet the condition within " + timeout);
       }
-      awaitChange(reading.revision(), deadline);
+      awaitChange(state.revision(), deadline);
     }
   }
 
@@ -92,10 +93,10 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
     return follower;
   }
 
-  final Reading<T> read() {
+  final ViewState<T> read() {
     lock.lock();
     try {
-      return catchUp();
+      return refresh();
     } finally {
       lock.unlock();
     }
@@ -105,32 +106,32 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   final boolean hasAccepted(Node node) {
     lock.lock();
     try {
-      catchUp();
+      refresh();
       return entries.all().stream().anyMatch(e -> e.node().stat().mzxid() == node.stat().mzxid());
     } finally {
       lock.unlock();
     }
   }
 
-  private Reading<T> catchUp() {
+  private ViewState<T> refresh() {
     boolean first = entries.revision == 0;
-    if (entries.catchUp(handle) || first) {
+    if (entries.refresh(handle) || first) {
       try {
         T decoded = decoder.apply(entries.all());
-        undecodable = null;
+        decodeError = null;
         if (generation == 0 || !Objects.equals(decoded, value)) {
           value = decoded;
           generation++;
         }
       } catch (CoveyException e) {
-        undecodable = e;
+        decodeError = e;
         if (generation > 0) { // Otherwise the open fails with it.
           Log.LOGGER.log(Level.WARNING, "Keeping the last good value: {0}", e.getMessage());
         }
       }
     }
-    CoveyException error = entries.error != null ? entries.error : undecodable;
-    return new Reading<>(value, generation, entries.revision, entries.stale, error);
+    CoveyException error = entries.error != null ? entries.error : decodeError;
+    return new ViewState<>(value, generation, entries.revision, entries.stale, error);
   }
 
   /** Returns when the view has changed or the deadline has passed. */
@@ -173,10 +174,10 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
         close();
         return;
       }
-      Reading<T> reading = read();
-      if (rearm(reading.revision()) == Native.COVEY_OK && reading.generation() != delivered) {
-        delivered = reading.generation();
-        listener.accept(reading.value());
+      ViewState<T> state = read();
+      if (rearm(state.revision()) == Native.COVEY_OK && state.generation() != delivered) {
+        delivered = state.generation();
+        listener.accept(state.value());
       }
     }
 

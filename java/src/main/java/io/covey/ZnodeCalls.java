@@ -11,13 +11,22 @@ import java.util.Optional;
 /** The requests that read and write znodes. A fence or a watcher may be null. */
 record ZnodeCalls(Connection connection, Hold fence) {
   Call<String> create(String path, byte[] data, CreateOption... options) {
-    CreateOption how = CreateOption.merge(options);
+    CreateOption merged = CreateOption.merge(options);
     return Call.of(
         (queue, tag, out) -> {
-          try (Scratch scratch = new Scratch()) {
-            long acl = scratch.acl(how.acl);
+          try (NativeArguments arguments = new NativeArguments()) {
+            long acl = arguments.acl(merged.acl);
             return Native.covey_client_create(
-                client(), utf8(path), data, how.flags, how.ttlMillis, acl, hold(), queue, tag, out);
+                client(),
+                utf8(path),
+                data,
+                merged.flags,
+                merged.ttlMillis,
+                acl,
+                hold(),
+                queue,
+                tag,
+                out);
           }
         },
         ZnodeCalls::path);
@@ -46,8 +55,8 @@ record ZnodeCalls(Connection connection, Hold fence) {
   Call<List<OpResult>> transaction(List<Op> operations) {
     return Call.of(
         (queue, tag, out) -> {
-          try (Scratch scratch = new Scratch()) {
-            long transaction = scratch.transaction(operations);
+          try (NativeArguments arguments = new NativeArguments()) {
+            long transaction = arguments.transaction(operations);
             return Native.covey_client_commit(client(), transaction, hold(), queue, tag, out);
           }
         },
@@ -110,9 +119,9 @@ record ZnodeCalls(Connection connection, Hold fence) {
     List<Acl> entries = List.copyOf(acl);
     return Call.of(
         (queue, tag, out) -> {
-          try (Scratch scratch = new Scratch()) {
+          try (NativeArguments arguments = new NativeArguments()) {
             return Native.covey_client_set_acl(
-                client(), utf8(path), scratch.acl(entries), version, queue, tag, out);
+                client(), utf8(path), arguments.acl(entries), version, queue, tag, out);
           }
         },
         ZnodeCalls::stat);

@@ -1,6 +1,6 @@
 package io.covey;
 
-import static io.covey.Support.PATIENCE;
+import static io.covey.Support.TIMEOUT;
 import static io.covey.Support.assertMentions;
 import static io.covey.Support.assertStatus;
 import static io.covey.Support.bytes;
@@ -55,7 +55,7 @@ class EnsembleTest {
         Client client = Covey.builder(cluster.address()).allowReadOnly().connect()) {
       List<Server> servers = cluster.servers();
       client.create("/mine", bytes("yes"), CreateOption.EPHEMERAL);
-      Hold hold = client.lock("/job", PATIENCE);
+      Hold hold = client.lock("/job", TIMEOUT);
       cluster.client(servers.get(0)).sync();
 
       cluster.kill(servers.get(1), servers.get(2));
@@ -66,7 +66,7 @@ class EnsembleTest {
       assertStatus(Status.READ_ONLY, () -> client.lock("/free", Duration.ofMillis(100)));
 
       cluster.restart(servers.get(1));
-      client.lock("/job", PATIENCE).close();
+      client.lock("/job", TIMEOUT).close();
       assertEquals(client.sessionId(), client.get("/mine").stat().ephemeralOwner());
     }
   }

@@ -1,6 +1,6 @@
 package io.covey;
 
-import static io.covey.Support.PATIENCE;
+import static io.covey.Support.TIMEOUT;
 import static io.covey.Support.assertMentions;
 import static io.covey.Support.bytes;
 import static io.covey.Support.eventually;
@@ -25,7 +25,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 class HoldTest {
   @Test
   void aLockAdmitsOneAtATime(Client first, Client second) {
-    Hold old = first.lock("/job", PATIENCE);
+    Hold old = first.lock("/job", TIMEOUT);
     assertThrows(TimedOutException.class, () -> second.lock("/job", Duration.ZERO));
     assertThrows(TimedOutException.class, () -> second.sharedLock("/job", Duration.ofMillis(50)));
     CompletableFuture<Hold> waiting = second.async().lock("/job", Covey.FOREVER);
@@ -39,12 +39,12 @@ class HoldTest {
 
   @Test
   void readersShareAndSemaphoresCount(Client client) {
-    client.sharedLock("/job", PATIENCE);
+    client.sharedLock("/job", TIMEOUT);
     client.sharedLock("/job", Duration.ZERO);
     assertThrows(TimedOutException.class, () -> client.lock("/job", Duration.ZERO));
 
-    Hold permit = client.semaphore("/pool", 2, PATIENCE);
-    client.semaphore("/pool", 2, PATIENCE);
+    Hold permit = client.semaphore("/pool", 2, TIMEOUT);
+    client.semaphore("/pool", 2, TIMEOUT);
     assertThrows(TimedOutException.class, () -> client.semaphore("/pool", 2, Duration.ZERO));
     permit.close();
     assertTrue(client.semaphore("/pool", 2, Duration.ZERO).isHeld());
@@ -52,7 +52,7 @@ class HoldTest {
 
   @Test
   void aLostHoldSaysSoAndFencesItsWrites(LocalCluster cluster, Client client, Client other) {
-    Hold hold = client.lock("/job", PATIENCE);
+    Hold hold = client.lock("/job", TIMEOUT);
     client.fenced(hold).create("/cursor", bytes("1"));
     assertThrows(IllegalArgumentException.class, () -> other.fenced(hold).delete("/cursor"));
 
@@ -69,9 +69,9 @@ class HoldTest {
   void aHolderThatIsCutOffHearsFirst(LocalCluster cluster, Client rival) {
     try (Client holder =
         Covey.builder(cluster.address()).sessionTimeout(Duration.ofSeconds(4)).connect()) {
-      CompletableFuture<String> lost = holder.lock("/job", PATIENCE).lost().toCompletableFuture();
+      CompletableFuture<String> lost = holder.lock("/job", TIMEOUT).lost().toCompletableFuture();
       try (var cut = cluster.partition(List.of(), holder)) {
-        rival.lock("/job", PATIENCE);
+        rival.lock("/job", TIMEOUT);
         assertTrue(lost.isDone());
       }
     }
@@ -81,12 +81,12 @@ class HoldTest {
   void newsOfALossPassesBusyListenersAndFutures(LocalCluster cluster) throws Exception {
     CompletableFuture<Void> gate = new CompletableFuture<>();
     try (Client client = Covey.builder(cluster.address()).executor(task -> {}).connect()) {
-      Hold hold = client.lock("/job", PATIENCE);
+      Hold hold = client.lock("/job", TIMEOUT);
       client.watch("/poke", event -> gate.join());
       client.create("/poke");
       var lost = hold.lost().toCompletableFuture();
       client.delete(hold.node());
-      assertFalse(lost.get(PATIENCE.toSeconds(), TimeUnit.SECONDS).isEmpty());
+      assertFalse(lost.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS).isEmpty());
     } finally {
       gate.complete(null);
     }
@@ -94,7 +94,7 @@ class HoldTest {
 
   @Test
   void aHoldSurvivesFailover(LocalCluster cluster, Client client) {
-    try (Hold hold = client.lock("/job", PATIENCE)) {
+    try (Hold hold = client.lock("/job", TIMEOUT)) {
       cluster.kill(cluster.leader());
       client.fenced(hold).create("/after");
       hold.check();
@@ -107,25 +107,25 @@ class HoldTest {
     CompletableFuture<String> work = new CompletableFuture<>();
     CompletableFuture<Hold> begun = new CompletableFuture<>();
     CompletableFuture<String> result =
-        async.withLock("/job", PATIENCE, hold -> begun.complete(hold) ? work : null);
+        async.withLock("/job", TIMEOUT, hold -> begun.complete(hold) ? work : null);
     begun.join().check();
     work.complete("sent");
     assertEquals("sent", result.join());
     assertEquals(0, Support.nodesUnder(client, "/job"));
 
-    var thrown = async.withLock("/job", PATIENCE, hold -> async.fenced(null).delete("/a"));
+    var thrown = async.withLock("/job", TIMEOUT, hold -> async.fenced(null).delete("/a"));
     assertInstanceOf(NullPointerException.class, failureOf(thrown));
     assertEquals(0, Support.nodesUnder(client, "/job"));
 
     var lost =
         async.withLock(
-            "/job", PATIENCE, hold -> async.delete(hold.node()).thenCompose(gone -> hold.lost()));
+            "/job", TIMEOUT, hold -> async.delete(hold.node()).thenCompose(gone -> hold.lost()));
     assertInstanceOf(LockLostException.class, failureOf(lost));
   }
 
   @Test
   void cancellingAFutureLeavesTheQueue(Client client) throws Exception {
-    Hold hold = client.lock("/job", PATIENCE);
+    Hold hold = client.lock("/job", TIMEOUT);
     int holding = Support.nodesUnder(client, "/job");
     CompletableFuture<?> plain = client.async().lock("/job", Covey.FOREVER);
     CompletableFuture<?> wrapped = client.async().withLock("/job", Covey.FOREVER, Hold::lost);
@@ -142,7 +142,7 @@ class HoldTest {
         racing.join().close();
       }
     }
-    assertTrue(client.lock("/job", PATIENCE).isHeld());
+    assertTrue(client.lock("/job", TIMEOUT).isHeld());
   }
 
   @Test
@@ -150,27 +150,27 @@ class HoldTest {
     Election observer = second.election("/leader", "second");
     View<Optional<Leader>> view = observer.watch();
     assertEquals(Optional.empty(), view.value());
-    try (Hold term = first.election("/leader", "first 😀").lead(PATIENCE)) {
+    try (Hold term = first.election("/leader", "first 😀").lead(TIMEOUT)) {
       assertEquals(Optional.of(new Leader("first 😀", term.token())), observer.leader());
-      assertEquals("first 😀", view.await(Optional::isPresent, PATIENCE).get().name());
+      assertEquals("first 😀", view.await(Optional::isPresent, TIMEOUT).get().name());
       assertThrows(TimedOutException.class, () -> observer.lead(Duration.ZERO));
     }
-    view.await(Optional::isEmpty, PATIENCE);
+    view.await(Optional::isEmpty, TIMEOUT);
   }
 
   @Test
   void partiesEnterAndLeaveABarrierTogether(Client first, Client second) {
     assertThrows(TimedOutException.class, () -> first.barrier("/b", 2, Duration.ofMillis(100)));
-    CompletableFuture<Barrier> early = first.async().barrier("/b", 2, PATIENCE);
-    Barrier late = second.barrier("/b", 2, PATIENCE);
+    CompletableFuture<Barrier> early = first.async().barrier("/b", 2, TIMEOUT);
+    Barrier late = second.barrier("/b", 2, TIMEOUT);
     CompletableFuture<Void> left = early.join().closeAsync();
     first.sync();
     assertFalse(left.isDone());
     late.close();
     left.join();
 
-    CompletableFuture<Barrier> staying = first.async().barrier("/b", 2, PATIENCE);
-    try (Barrier failed = second.barrier("/b", 2, PATIENCE)) {
+    CompletableFuture<Barrier> staying = first.async().barrier("/b", 2, TIMEOUT);
+    try (Barrier failed = second.barrier("/b", 2, TIMEOUT)) {
       staying.join();
       failed.withdraw();
     }
@@ -179,12 +179,12 @@ class HoldTest {
 
   @Test
   void aHoldStoresItsHoldersName(LocalCluster cluster, Client unnamed) {
-    String byDefault = unnamed.get(unnamed.lock("/default", PATIENCE).node()).text();
+    String byDefault = unnamed.get(unnamed.lock("/default", TIMEOUT).node()).text();
     assertTrue(byDefault.endsWith(":" + ProcessHandle.current().pid()), byDefault);
     try (Client client = Covey.builder(cluster.address()).holderName("mailer-7").connect()) {
-      assertEquals("mailer-7", client.get(client.lock("/lock", PATIENCE).node()).text());
-      assertEquals("mailer-7", client.get(client.sharedLock("/shared", PATIENCE).node()).text());
-      assertEquals("mailer-7", client.get(client.semaphore("/pool", 2, PATIENCE).node()).text());
+      assertEquals("mailer-7", client.get(client.lock("/lock", TIMEOUT).node()).text());
+      assertEquals("mailer-7", client.get(client.sharedLock("/shared", TIMEOUT).node()).text());
+      assertEquals("mailer-7", client.get(client.semaphore("/pool", 2, TIMEOUT).node()).text());
     }
   }
 

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.function.Executable;
 
 /** What the tests share. */
 final class Support {
-  static final Duration PATIENCE = Duration.ofSeconds(20);
+  static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   private Support() {}
 
@@ -26,7 +26,7 @@ final class Support {
   }
 
   static void eventually(BooleanSupplier condition) throws InterruptedException {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     while (!condition.getAsBoolean()) {
       assertTrue(System.nanoTime() < deadline, "the condition stayed false");
       Thread.sleep(5);
@@ -34,7 +34,7 @@ final class Support {
   }
 
   static <T> T next(BlockingQueue<T> queue) throws InterruptedException {
-    T element = queue.poll(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+    T element = queue.poll(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     assertTrue(element != null, "nothing arrived");
     return element;
   }
@@ -45,7 +45,7 @@ final class Support {
 
   static Throwable failureOf(Future<?> future) {
     return assertThrows(
-            ExecutionException.class, () -> future.get(PATIENCE.toSeconds(), TimeUnit.SECONDS))
+            ExecutionException.class, () -> future.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS))
         .getCause();
   }
 

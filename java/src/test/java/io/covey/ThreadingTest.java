@@ -2,7 +2,7 @@ package io.covey;
 
 import static io.covey.CreateOption.EPHEMERAL;
 import static io.covey.CreateOption.SEQUENTIAL;
-import static io.covey.Support.PATIENCE;
+import static io.covey.Support.TIMEOUT;
 import static io.covey.Support.bytes;
 import static io.covey.Support.eventually;
 import static io.covey.Support.failureOf;
@@ -82,26 +82,26 @@ class ThreadingTest {
 
   @Test
   void dependentActionsMayBlock(Client client) {
-    Hold hold = client.lock("/job", PATIENCE);
+    Hold hold = client.lock("/job", TIMEOUT);
     int count = 2 * Runtime.getRuntime().availableProcessors() + 2;
     List<CompletableFuture<Void>> blocked = new ArrayList<>();
-    Hold gate = client.lock("/gate", PATIENCE);
+    Hold gate = client.lock("/gate", TIMEOUT);
     for (int i = 0; i < count; i++) {
       blocked.add(
           client
               .async()
-              .sharedLock("/gate", PATIENCE)
-              .thenRun(() -> client.sharedLock("/job", PATIENCE)));
+              .sharedLock("/gate", TIMEOUT)
+              .thenRun(() -> client.sharedLock("/job", TIMEOUT)));
     }
     gate.close();
-    client.async().sharedLock("/gate", PATIENCE).join();
+    client.async().sharedLock("/gate", TIMEOUT).join();
     hold.closeAsync().join();
     blocked.forEach(CompletableFuture::join);
   }
 
   @Test
   void anInterruptEndsEveryUnlimitedWait(LocalCluster cluster, Client client) throws Exception {
-    client.lock("/job", PATIENCE);
+    client.lock("/job", TIMEOUT);
     int holding = Support.nodesUnder(client, "/job");
     View<?> view = client.subtree("/job");
     LocalCluster.Server dead = cluster.followers().get(0);
@@ -144,7 +144,7 @@ class ThreadingTest {
 
   @Test
   void anInterruptedThreadStillReleasesItsLock(Client client) {
-    Hold hold = client.lock("/job", PATIENCE);
+    Hold hold = client.lock("/job", TIMEOUT);
     Thread.currentThread().interrupt();
     assertThrows(InterruptException.class, () -> client.create("/never"));
     hold.close();
@@ -155,7 +155,7 @@ class ThreadingTest {
 
   @Test
   void closingWakesBlockedCalls(Client holder, Client client) throws Exception {
-    holder.lock("/job", PATIENCE);
+    holder.lock("/job", TIMEOUT);
     int holding = Support.nodesUnder(holder, "/job");
     View<?> view = client.subtree("/job");
     List<Future<?>> waits =
@@ -207,8 +207,8 @@ class ThreadingTest {
   void everyMethodIsSafeAfterClosing(LocalCluster cluster, Client client) throws Exception {
     List<Object> objects =
         List.of(
-            client.lock("/job", PATIENCE),
-            client.barrier("/start", 1, PATIENCE),
+            client.lock("/job", TIMEOUT),
+            client.barrier("/start", 1, TIMEOUT),
             client.config("/config", Codec.JSON, "1"),
             client.subtree("/"),
             client.registry().register("mail", "10.0.0.5", 25),
@@ -264,7 +264,7 @@ class ThreadingTest {
   @Test
   void theCollectorClosesOnlyAClientThatHoldsNothing(LocalCluster cluster, Client witness)
       throws Exception {
-    var dropped = new WeakReference<>(Covey.connect(cluster.address()).lock("/job", PATIENCE));
+    var dropped = new WeakReference<>(Covey.connect(cluster.address()).lock("/job", TIMEOUT));
     Covey.connect(cluster.address()).create("/dropped", EPHEMERAL);
     witness.sync();
     eventually(

@@ -1,7 +1,7 @@
 package io.covey;
 
 import static io.covey.CreateOption.PARENTS;
-import static io.covey.Support.PATIENCE;
+import static io.covey.Support.TIMEOUT;
 import static io.covey.Support.assertStatus;
 import static io.covey.Support.bytes;
 import static io.covey.Support.eventually;
@@ -70,7 +70,7 @@ class ViewTest {
           return config;
         };
     for (var done : Stream.generate(() -> inThread(adder)).limit(4).toList()) {
-      assertEquals(100, done.join().await(n -> n >= 100, PATIENCE));
+      assertEquals(100, done.join().await(n -> n >= 100, TIMEOUT));
     }
   }
 
@@ -98,15 +98,15 @@ class ViewTest {
     Map<String, String> meta = Map.of("zone", "a\0😀");
     try (Registration self = worker.registry().register("mail", "10.0.0.5", 8080, meta)) {
       List<Instance> expected = List.of(new Instance("mail", self.id(), "10.0.0.5", 8080, meta));
-      peers.await(expected::equals, PATIENCE);
+      peers.await(expected::equals, TIMEOUT);
 
       long old = worker.sessionId();
       cluster.expire(worker);
       String node = "/services/mail/" + self.id();
       eventually(() -> user.exists(node).filter(s -> s.ephemeralOwner() != old).isPresent());
-      peers.await(expected::equals, PATIENCE);
+      peers.await(expected::equals, TIMEOUT);
     }
-    peers.await(List::isEmpty, PATIENCE);
+    peers.await(List::isEmpty, TIMEOUT);
   }
 
   @Test
@@ -116,7 +116,7 @@ class ViewTest {
     View<SortedMap<String, Node>> tree = client.subtree("/t");
     assertEquals(Set.of("/t", "/t/a"), tree.value().keySet());
     client.transaction(Op.delete("/t/a"), Op.create("/t/b", bytes("2")));
-    tree.await(nodes -> nodes.keySet().equals(Set.of("/t", "/t/b")), PATIENCE);
+    tree.await(nodes -> nodes.keySet().equals(Set.of("/t", "/t/b")), TIMEOUT);
 
     LocalCluster.Server[] all = cluster.servers().toArray(LocalCluster.Server[]::new);
     cluster.kill(all);
@@ -128,6 +128,6 @@ class ViewTest {
     tree.close();
     assertTrue(tree.stale());
     assertEquals("2", tree.value().get("/t/b").text());
-    assertThrows(ClosedException.class, () -> tree.await(Map::isEmpty, PATIENCE));
+    assertThrows(ClosedException.class, () -> tree.await(Map::isEmpty, TIMEOUT));
   }
 }

@@ -15,7 +15,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** The programs that {@link VirtualThreadTest} runs on one carrier. Each prints "done" last. */
 public final class VirtualPrograms {
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   private final Executor virtual;
   private final LocalCluster cluster;
@@ -23,7 +23,7 @@ public final class VirtualPrograms {
   /** A call that a virtual thread is inside. Its result is what it threw, or null. */
   private record Blocked(Thread thread, CompletableFuture<RuntimeException> result) {
     void expect(Class<?> failure) throws Exception {
-      RuntimeException thrown = result.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+      RuntimeException thrown = result.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
       require(failure == null ? thrown == null : failure.isInstance(thrown), "it gave " + thrown);
     }
   }
@@ -53,9 +53,9 @@ public final class VirtualPrograms {
   /** Every wait for another process ends with an interrupt, its timeout, or its client. */
   private void recipes() throws Exception {
     Client holder = cluster.client();
-    holder.lock("/lock", PATIENCE);
-    holder.semaphore("/permits", 1, PATIENCE);
-    holder.election("/leader", "holder").lead(PATIENCE);
+    holder.lock("/lock", TIMEOUT);
+    holder.semaphore("/permits", 1, TIMEOUT);
+    holder.election("/leader", "holder").lead(TIMEOUT);
     Instance instance = new Instance("mail", "one", "10.0.0.5", 25, Map.of());
     holder.registry().register(instance);
 
@@ -81,7 +81,7 @@ public final class VirtualPrograms {
     other.join().close();
     leaving.expect(null);
 
-    Hold hold = client.lock("/own", PATIENCE);
+    Hold hold = client.lock("/own", TIMEOUT);
     List<Blocked> blocked = new ArrayList<>();
     for (Runnable wait : waits) {
       blocked.add(block(wait));
@@ -99,7 +99,7 @@ public final class VirtualPrograms {
   private void outage() throws Exception {
     Client client = cluster.client();
     Config<String> config = client.config("/config", Codec.JSON, "0");
-    Hold hold = client.lock("/lock", PATIENCE);
+    Hold hold = client.lock("/lock", TIMEOUT);
     List<LocalCluster.Fault> pauses = cluster.servers().stream().map(cluster::pause).toList();
     List<Blocked> blocked =
         List.of(
@@ -178,7 +178,7 @@ public final class VirtualPrograms {
             result.complete(e);
           }
         });
-    return new Blocked(thread.get(PATIENCE.toSeconds(), TimeUnit.SECONDS), result);
+    return new Blocked(thread.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS), result);
   }
 
   /** Starts a call, and requires that the only carrier runs another thread before it ends. */

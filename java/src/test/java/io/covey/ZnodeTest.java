@@ -80,7 +80,7 @@ class ZnodeTest {
     assertEquals(1400, client.countDescendants("/a"));
 
     client.async().deleteRecursively("/a/0").join();
-    try (Hold hold = client.lock("/ab", Support.PATIENCE)) {
+    try (Hold hold = client.lock("/ab", Support.TIMEOUT)) {
       client.fenced(hold).deleteRecursively("/a", 0);
     }
     assertEquals(List.of("ab", "zookeeper"), client.children("/"));

@@ -53,7 +53,7 @@ public final class CoveyExtension
    * class's context, so the cluster waits here for the test that the thread runs next.
    */
   @SuppressWarnings("deprecation")
-  private static final class Unclaimed implements Store.CloseableResource, AutoCloseable {
+  private static final class PendingCluster implements Store.CloseableResource, AutoCloseable {
     private final Set<Parameter> served = new HashSet<>();
     private LocalCluster cluster;
 
@@ -126,7 +126,8 @@ public final class CoveyExtension
     if (parameter.getDeclaringExecutable() instanceof Constructor
         && store.get(Started.class) == null) {
       return store
-          .getOrComputeIfAbsent(Thread.currentThread(), key -> new Unclaimed(), Unclaimed.class)
+          .getOrComputeIfAbsent(
+              Thread.currentThread(), key -> new PendingCluster(), PendingCluster.class)
           .serve(parameter.getParameter());
     }
     return store
@@ -137,8 +138,8 @@ public final class CoveyExtension
 
   /** Ties the constructor's cluster to the store, whose end closes it. */
   private static void claim(Store store) {
-    Unclaimed unclaimed = store.get(Thread.currentThread(), Unclaimed.class);
-    LocalCluster cluster = unclaimed == null ? null : unclaimed.take();
+    PendingCluster pending = store.get(Thread.currentThread(), PendingCluster.class);
+    LocalCluster cluster = pending == null ? null : pending.take();
     if (cluster != null) {
       store.put(Started.class, new Started(cluster));
     }

@@ -14,7 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Unpacks the native library and the server from the jar. */
-final class Bundle {
+final class NativeLoader {
   private static final String DIRECTORY_PROPERTY = "covey.tmpdir";
   private static final String PLATFORM =
       System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + System.getProperty("os.arch");
@@ -23,7 +23,7 @@ final class Bundle {
   private static boolean loaded;
   private static Path server;
 
-  private Bundle() {}
+  private NativeLoader() {}
 
   /**
    * Each class loader needs a file of its own, and has no use for it once it is loaded. Entry
@@ -53,7 +53,7 @@ final class Bundle {
   }
 
   private static Path unpack(String name) {
-    try (InputStream source = Bundle.class.getResourceAsStream(PLATFORM + "/" + name)) {
+    try (InputStream source = NativeLoader.class.getResourceAsStream(PLATFORM + "/" + name)) {
       if (source == null) {
         throw new CoveyException(
             Status.INTERNAL_ERROR, "this Covey jar has no " + name + " for " + PLATFORM);

@@ -6,7 +6,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** A copy of a native view, brought up to date by snapshots. Not safe for several threads. */
-final class Entries {
+final class ViewEntries {
   /** The instance is null outside the registry. */
   record Entry(String path, Node node, Instance instance) {}
 
@@ -21,7 +21,7 @@ final class Entries {
   }
 
   /** Returns whether any entry has changed. */
-  boolean catchUp(long view) {
+  boolean refresh(long view) {
     if (revision != 0 && Native.covey_view_revision(view) == revision) {
       return false;
     }

@@ -8,12 +8,12 @@ import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 
 /** Keeps native waits off the carriers of virtual threads, which they would pin. */
-final class Carriers {
+final class VirtualThreads {
   private static final MethodHandle IS_VIRTUAL = findIsVirtual();
 
-  private Carriers() {}
+  private VirtualThreads() {}
 
-  static boolean onVirtualThread() {
+  static boolean isCurrent() {
     try {
       return (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
     } catch (RuntimeException | Error e) {
@@ -27,8 +27,8 @@ final class Carriers {
    * For native work that blocks and has no request. A virtual thread parks while a platform thread
    * does it. An interrupt does not end the wait.
    */
-  static <T> T callOff(Supplier<T> work) {
-    if (!onVirtualThread()) {
+  static <T> T callOnPlatformThread(Supplier<T> work) {
+    if (!isCurrent()) {
       return work.get();
     }
     try {
@@ -42,8 +42,8 @@ final class Carriers {
     }
   }
 
-  static void runOff(Runnable work) {
-    callOff(
+  static void runOnPlatformThread(Runnable work) {
+    callOnPlatformThread(
         () -> {
           work.run();
           return null;

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Steps = Coroutine[Any, Any, T]
+Coro = Coroutine[Any, Any, T]
 
 
-def run_blocking(steps: Steps[T]) -> T:
+def run_blocking(coroutine: Coro[T]) -> T:
     try:
-        steps.send(None)
+        coroutine.send(None)
     except StopIteration as end:
         result: T = end.value
         return result
     raise AssertionError("a blocking operation suspended")
 
 
-def blocking(function: Callable[P, Steps[T]]) -> Callable[P, T]:
+def blocking(function: Callable[P, Coro[T]]) -> Callable[P, T]:
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         return run_blocking(function(*args, **kwargs))
@@ -49,7 +49,7 @@ class Asynchronous:
 class operation(Generic[P, T]):  # noqa: N801
     """Marks a coroutine method that blocks in a Blocking class and is awaited in the others."""
 
-    def __init__(self, function: Callable[Concatenate[Any, P], Steps[T]]) -> None:
+    def __init__(self, function: Callable[Concatenate[Any, P], Coro[T]]) -> None:
         self.function = function
 
     if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class operation(Generic[P, T]):  # noqa: N801
         @overload
         def __get__(self, instance: Blocking, owner: type) -> Callable[P, T]: ...
         @overload
-        def __get__(self, instance: Asynchronous, owner: type) -> Callable[P, Steps[T]]: ...
+        def __get__(self, instance: Asynchronous, owner: type) -> Callable[P, Coro[T]]: ...
         def __get__(self, instance: object, owner: type) -> Any: ...
 
 

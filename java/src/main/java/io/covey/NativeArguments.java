@@ -11,7 +11,7 @@ import java.util.function.LongConsumer;
 import java.util.function.ToIntFunction;
 
 /** Makes the native arguments of one call, and releases them after it. */
-final class Scratch implements AutoCloseable {
+final class NativeArguments implements AutoCloseable {
   private final List<Runnable> releases = new ArrayList<>();
 
   /** A null list is the client's default. */
