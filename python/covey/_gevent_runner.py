@@ -11,14 +11,11 @@ import select
 import sys
 import threading
 import time
-from typing import TypeVar
 
 from covey import _native
 from covey._errors import Forked
-from covey._runner import BlockingRunner
+from covey._runner import ThreadRunner
 from covey._values import State
-
-T = TypeVar("T")
 
 # A wait looks again this often, in seconds, in case the client has closed meanwhile.
 _POLL_SECONDS = 1.0
@@ -31,7 +28,7 @@ def is_patched_by_gevent() -> bool:
     return monkey is not None and bool(monkey.is_module_patched("threading"))
 
 
-class GeventRunner(BlockingRunner):
+class GeventRunner(ThreadRunner):
     """Has completions delivered to a queue of their own, which no callback can hold up."""
 
     def __init__(self) -> None:
@@ -40,23 +37,6 @@ class GeventRunner(BlockingRunner):
         self._waiters: dict[int, threading.Event] = {}
         self._selecting = {queue: threading.Lock() for queue in (self.queue, self._completions)}
         self._state_watcher: _native.Watcher | None = None
-
-    async def result(self, request: _native.Request[T]) -> T:
-        try:
-            self._wait(request, None)
-        except BaseException:
-            request.abandon()
-            raise
-        return request.result()
-
-    async def completes_within(
-        self, request: _native.Request[object], timeout: float | None
-    ) -> bool:
-        try:
-            _native.milliseconds(timeout)
-            return self._wait(request, timeout)
-        finally:
-            request.abandon()
 
     def start(self, client: _native.Client) -> None:
         super().start(client)
@@ -70,7 +50,7 @@ class GeventRunner(BlockingRunner):
             with selecting:
                 queue.close_descriptor()
 
-    def _wait(self, request: _native.Request[object], timeout: float | None) -> bool:
+    async def _wait(self, request: _native.Request[object], timeout: float | None) -> bool:
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         completed = self._waiters[request.tag] = threading.Event()
         try:

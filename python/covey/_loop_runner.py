@@ -6,7 +6,7 @@ import asyncio
 import functools
 import weakref
 from collections import deque
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
 from covey import _native
@@ -28,31 +28,13 @@ class LoopRunner(Runner):
         super().__init__()
         self.completions = self.queue
         self._loop = asyncio.get_running_loop()
-        self._futures: dict[int, asyncio.Future[None]] = {}
+        self._futures: dict[int, asyncio.Future[bool]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         self._pending_calls: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}  # By callback.
         self.losses = _native.Queue()  # Never behind other events.
         self._backlog: deque[tuple[int, int, str]] = deque()
         self._stopped = False
         self._client: Callable[[], _native.Client | None] = lambda: None
-
-    async def result(self, request: _native.Request[T]) -> T:
-        try:
-            await self._completion(request)
-        except BaseException:
-            request.abandon()
-            raise
-        return request.result()
-
-    async def completes_within(
-        self, request: _native.Request[object], timeout: float | None
-    ) -> bool:
-        try:
-            _native.milliseconds(timeout)
-            done, _ = await asyncio.wait([self._completion(request)], timeout=timeout)
-            return bool(done)
-        finally:
-            request.abandon()
 
     def start(self, client: _native.Client) -> None:
         self._client = weakref.ref(client)
@@ -92,14 +74,14 @@ class LoopRunner(Runner):
                 logger.exception("a callback failed")
         del self._pending_calls[key]
 
-    def _completion(self, request: _native.Request[object]) -> asyncio.Future[None]:
+    def _wait(self, request: _native.Request[object], timeout: float | None) -> Awaitable[bool]:
         if asyncio.get_running_loop() is not self._loop:
             raise RuntimeError("this client belongs to the event loop that connected it")
         future = self._futures[request.tag] = asyncio.Future(loop=self._loop)
         if self._stopped:
             self._drain(self.losses)
             self._drain(self.queue)
-        return future
+        return future if timeout is None else _is_done_within(future, timeout)
 
     def _drain(self, queue: _native.Queue) -> None:
         if queue is self.queue and len(self._backlog) >= _MAX_BACKLOG and not self._stopped:
@@ -111,7 +93,7 @@ class LoopRunner(Runner):
         for event in events:
             if future := self._futures.pop(event[0], None):
                 if not future.cancelled():
-                    future.set_result(None)
+                    future.set_result(True)
             elif queue is self.losses:
                 self._dispatch(*event)
             else:
@@ -136,3 +118,8 @@ class LoopRunner(Runner):
         if task.cancelled():
             for call in self._pending_calls.pop(key):
                 call.close()
+
+
+async def _is_done_within(future: asyncio.Future[bool], timeout: float) -> bool:
+    done, _ = await asyncio.wait([future], timeout=timeout)
+    return bool(done)

@@ -7,7 +7,7 @@ import itertools
 import logging
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from covey import _native
@@ -32,15 +32,28 @@ class Runner(ABC):
         self._handlers: dict[int, Handler] = {}
         self._tags = itertools.count(1)
 
-    @abstractmethod
     async def result(self, request: _native.Request[T]) -> T:
-        """Wait for the request. If that is interrupted, abandon it."""
+        """Wait for the request and return its result. An interrupted wait cancels the request."""
+        try:
+            await self._wait(request, None)
+        except BaseException:
+            request.abandon()
+            raise
+        return request.result()
 
-    @abstractmethod
     async def completes_within(
         self, request: _native.Request[object], timeout: float | None
     ) -> bool:
-        """Wait for the request within the timeout, and abandon it if it is still pending."""
+        """Return whether the request completes in time. If it does not, cancel it."""
+        try:
+            _native.milliseconds(timeout)  # This raises if the timeout is not valid.
+            return await self._wait(request, timeout)
+        finally:
+            request.abandon()
+
+    @abstractmethod
+    def _wait(self, request: _native.Request[object], timeout: float | None) -> Awaitable[bool]:
+        """Wait until the request completes or the timeout passes. Give True if it completed."""
 
     @abstractmethod
     def start(self, client: _native.Client) -> None:
@@ -96,29 +109,17 @@ class Runner(ABC):
             logger.exception("a callback failed")
 
 
-class BlockingRunner(Runner):
-    """Waits on the caller's thread, and runs callbacks in order on one daemon thread."""
+class ThreadRunner(Runner):
+    """A runner that calls the callbacks in order, on one daemon thread."""
 
-    _logged_errors = (
-        BaseException  # A SystemExit would end the thread, and so every later callback.
-    )
+    # An uncaught SystemExit would end the thread, and no later callback would run.
+    _logged_errors = BaseException
 
     def __init__(self) -> None:
         super().__init__()
         self._stopped = False
-        self._internal: BlockingRunner | None = None
+        self._internal: ThreadRunner | None = None
         self._internal_lock = threading.Lock()
-
-    async def result(self, request: _native.Request[T]) -> T:
-        return request.wait()
-
-    async def completes_within(
-        self, request: _native.Request[object], timeout: float | None
-    ) -> bool:
-        try:
-            return request.completes_within(timeout)
-        finally:
-            request.abandon()
 
     def start(self, client: _native.Client) -> None:
         threading.Thread(target=self._run, name="covey-callbacks", daemon=True).start()
@@ -154,6 +155,16 @@ class BlockingRunner(Runner):
             for event in events:
                 self._dispatch(*event)
         self._handlers.clear()
+
+
+class BlockingRunner(ThreadRunner):
+    """The runner of the blocking client. The caller's thread waits inside the native library."""
+
+    async def result(self, request: _native.Request[T]) -> T:
+        return request.wait()  # One native call is faster than the general method.
+
+    async def _wait(self, request: _native.Request[object], timeout: float | None) -> bool:
+        return request.completes_within(timeout)
 
 
 class Watch:
