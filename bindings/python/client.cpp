@@ -1,217 +1,126 @@
+// The client's life cycle, its reads and writes, and transactions.
+
 #include "request.hpp"
 
 namespace covey::python {
+namespace gives {
 namespace {
 
-using Client = Source<covey_client, close_without_gil<covey_client, covey_client_close>>;
-using std::int32_t;
-using std::int64_t;
+py::object stat(const Request&, const covey_result* result) {
+  return to_stat(covey_result_stat(result));
+}
 
-struct Transaction {
-  [[nodiscard]] covey_transaction* get() const { return list.get(); }
+py::object names(const Request&, const covey_result* result) {
+  py::list all;
+  for (std::size_t index = 0; index < covey_result_name_count(result); ++index) {
+    all.append(to_str(covey_result_name(result, index)));
+  }
+  return all;
+}
 
-  Owned<covey_transaction, covey_transaction_release> list{
-      make<covey_transaction>(covey_transaction_create)};
-};
+py::object count(const Request&, const covey_result* result) {
+  return py::int_(covey_result_count(result));
+}
 
-std::unique_ptr<Client> open(Text servers, const Options& options, const Queue* completions) {
+py::object acl(const Request&, const covey_result* result) {
+  return to_acl(covey_result_acl(result));
+}
+
+py::object parts(const Request& request, const covey_result* result) {
+  py::list all;
+  for (std::size_t index = 0; index < covey_result_part_count(result); ++index) {
+    const covey_result* part = covey_result_part(result, index);
+    all.append(py::make_tuple(to_error(covey_result_status(part), covey_result_message(part)),
+                              path(request, part), node(request, part)));
+  }
+  return all;
+}
+
+}  // namespace
+}  // namespace gives
+
+namespace {
+
+using Transaction = Builder<covey_transaction, covey_transaction_create, covey_transaction_release>;
+using Fence = const Hold*;
+
+std::unique_ptr<Client> open_client(CString servers, const Options& options, const Queue* queue) {
   covey_client* handle = nullptr;
-  const covey_status status =
-      covey_client_open(servers.terminated(), options.options.get(), &handle);
+  const covey_status status = call(covey_client_open, servers, options, &handle);
   if (handle == nullptr) {
     check(status);
   }
-  // After a bad option, the first request names the fault.
+  // A bad option still gives a client, whose first request fails with the explanation.
   still_open<covey_client>().insert(handle);
-  return std::make_unique<Client>(handle, handle_of(completions));
+  return std::make_unique<Client>(handle, queue != nullptr ? queue->get() : nullptr);
 }
 
-// Binds a read of one path that can set a watch.
-auto watched_read(Request::Convert convert, decltype(&covey_client_get) function,
-                  covey_status tolerated = COVEY_OK) {
-  return [=](const Client& client, Text path, const Watcher* watcher) {
-    auto request = start(convert, function, client, path.data, path.size, handle_of(watcher));
-    request->tolerated = tolerated;
-    return request;
+template <auto Create>
+auto watcher_method() {
+  return [](const Client& client, const Queue& queue, int64_t tag) {
+    return std::make_unique<Watcher>(make<covey_watcher>(Create, client, queue, tag));
   };
 }
 
-auto plain_read(Request::Convert convert, decltype(&covey_client_get_acl) function) {
-  return [=](const Client& client, Text path) {
-    return start(convert, function, client, path.data, path.size);
-  };
+template <Request::Convert Convert, auto Function, typename... Parameters>
+auto path_method(covey_status tolerated = COVEY_OK) {
+  return request_method<Convert, Function, Client, Text, Parameters...>(tolerated);
 }
 
-auto without_arguments(Request::Convert convert, decltype(&covey_client_sync) function) {
-  return [=](const Client& client) { return start(convert, function, client); };
-}
-
-auto new_watcher(decltype(&covey_watcher_create) function) {
-  return [=](const Client& client, const Queue& queue, int64_t tag) {
-    return std::make_unique<Watcher>(make<covey_watcher>(function, client.get(), queue.get(), tag));
-  };
-}
-
-auto view_of_path(decltype(&covey_subtree_watch) function) {
-  return [=](const Client& client, Text path, Timeout timeout) {
-    return start(gives::view, function, client, path.data, path.size, timeout.ms);
-  };
-}
-
-auto counted(Request::Convert convert, decltype(&covey_barrier_enter) function) {
-  return [=](const Client& client, Text path, int32_t count, Timeout timeout) {
-    return start(convert, function, client, path.data, path.size, count, timeout.ms);
-  };
-}
-
-auto versioned(decltype(&covey_transaction_add_check) function) {
-  return [=](const Transaction& self, Text path, int32_t version) {
-    check(function(self.get(), path.data, path.size, version));
-  };
+auto delete_node(const Client& client, Text path, int32_t version, bool recursive, Fence fence) {
+  const auto function = recursive ? covey_client_delete_recursively : covey_client_delete;
+  return start(gives::nothing, function, client, path, version, fence);
 }
 
 void bind_transaction(py::module_& module) {
   py::class_<Transaction>(module, "Transaction")
       .def(py::init<>())
-      .def("create",
-           [](const Transaction& self, Text path, const Data& data, int32_t flags, int64_t ttl_ms,
-              const AclList& acl) {
-             check(covey_transaction_add_create(self.get(), path.data, path.size, data.data,
-                                                data.size, flags, ttl_ms, acl.acl.get()));
-           })
-      .def("set",
-           [](const Transaction& self, Text path, const Data& data, int32_t version) {
-             check(covey_transaction_add_set(self.get(), path.data, path.size, data.data, data.size,
-                                             version));
-           })
-      .def("delete", versioned(covey_transaction_add_delete))
-      .def("check", versioned(covey_transaction_add_check))
-      .def("get", [](const Transaction& self, Text path) {
-        check(covey_transaction_add_get(self.get(), path.data, path.size));
-      });
+      .def("create", checked_method<covey_transaction_add_create, Transaction, Text, Data, int32_t,
+                                    int64_t, AclList>())
+      .def("set", checked_method<covey_transaction_add_set, Transaction, Text, Data, int32_t>())
+      .def("delete", checked_method<covey_transaction_add_delete, Transaction, Text, int32_t>())
+      .def("check", checked_method<covey_transaction_add_check, Transaction, Text, int32_t>())
+      .def("get", checked_method<covey_transaction_add_get, Transaction, Text>());
 }
 
-void bind_life(py::class_<Client>& client) {
-  client.def(py::init(&open))
+void bind_life_cycle(py::class_<Client>& client) {
+  client.def(py::init(&open_client))
       .def("await_connection",
-           [](const Client& self, Timeout timeout) {
-             return start(gives::nothing, covey_client_await_connection, self, timeout.ms);
-           })
-      .def("shutdown", without_arguments(gives::nothing, covey_client_shutdown))
+           request_method<gives::nothing, covey_client_await_connection, Client, Timeout>())
+      .def("shutdown", request_method<gives::nothing, covey_client_shutdown, Client>())
       .def("close", [](const Client& self) { self.release(); })
-      // Only a hint, so a closed client is no error.
-      .def("cork", [](const Client& self, bool on) { covey_client_cork(self.get(), on ? 1 : 0); })
-      .def("state", [](const Client& self) { return covey_client_state(self.get()); })
-      .def("session_id", [](const Client& self) { return covey_client_session_id(self.get()); })
-      .def("session_timeout_ms",
-           [](const Client& self) { return covey_client_session_timeout_ms(self.get()); })
+      // Corking is only a hint, so its status is not checked.
+      .def("cork", [](const Client& self, bool on) { call(covey_client_cork, self, on); })
+      .def("state", method<covey_client_state, Client>())
+      .def("session_id", method<covey_client_session_id, Client>())
+      .def("session_timeout_ms", method<covey_client_session_timeout_ms, Client>())
       .def("server", [](const Client& self) { return to_str(covey_client_server(self.get())); })
-      .def("watcher", new_watcher(covey_watcher_create))
-      .def("state_watcher", new_watcher(covey_watcher_create_for_state));
+      .def("watcher", watcher_method<covey_watcher_create>())
+      .def("state_watcher", watcher_method<covey_watcher_create_for_state>());
 }
 
 void bind_znodes(py::class_<Client>& client) {
-  client.def("get", watched_read(gives::node, covey_client_get))
-      .def("exists", watched_read(gives::stat, covey_client_exists, COVEY_NO_NODE))
-      .def("children", watched_read(gives::names, covey_client_children))
-      .def("get_acl", plain_read(gives::acl, covey_client_get_acl))
-      .def("ephemerals", plain_read(gives::names, covey_client_ephemerals))
-      .def("children_page",
-           [](const Client& self, Text path, Text after, int32_t limit) {
-             return start(gives::names, covey_client_children_page, self, path.data, path.size,
-                          after.data, after.size, limit);
-           })
-      .def("reconfigure",
-           [](const Client& self, Text joining, Text leaving, int64_t version) {
-             return start(gives::node, covey_client_reconfigure, self, joining.data, joining.size,
-                          leaving.data, leaving.size, version);
-           })
-      .def("count_descendants", plain_read(gives::count, covey_client_count_descendants))
-      .def("sync", without_arguments(gives::nothing, covey_client_sync))
-      .def("who_am_i", without_arguments(gives::acl, covey_client_who_am_i))
+  client.def("get", path_method<gives::node, covey_client_get, const Watcher*>())
+      .def("exists", path_method<gives::stat, covey_client_exists, const Watcher*>(COVEY_NO_NODE))
+      .def("children", path_method<gives::names, covey_client_children, const Watcher*>())
+      .def("children_page", path_method<gives::names, covey_client_children_page, Text, int32_t>())
+      .def("get_acl", path_method<gives::acl, covey_client_get_acl>())
+      .def("ephemerals", path_method<gives::names, covey_client_ephemerals>())
+      .def("count_descendants", path_method<gives::count, covey_client_count_descendants>())
       .def("create",
-           [](const Client& self, Text path, const Data& data, int32_t flags, int64_t ttl_ms,
-              const AclList& acl, const Hold* fence) {
-             return start(gives::path, covey_client_create, self, path.data, path.size, data.data,
-                          data.size, flags, ttl_ms, acl.acl.get(), handle_of(fence));
-           })
-      .def("set",
-           [](const Client& self, Text path, const Data& data, int32_t version, const Hold* fence) {
-             return start(gives::stat, covey_client_set, self, path.data, path.size, data.data,
-                          data.size, version, handle_of(fence));
-           })
-      .def("delete",
-           [](const Client& self, Text path, int32_t version, bool recursive, const Hold* fence) {
-             const auto function =
-                 recursive ? covey_client_delete_recursively : covey_client_delete;
-             return start(gives::nothing, function, self, path.data, path.size, version,
-                          handle_of(fence));
-           })
-      .def("set_acl",
-           [](const Client& self, Text path, const AclList& acl, int32_t version) {
-             return start(gives::stat, covey_client_set_acl, self, path.data, path.size,
-                          acl.acl.get(), version);
-           })
-      .def("watch",
-           [](const Client& self, Text path, bool recursive, const Watcher& watcher) {
-             return start(gives::nothing, covey_client_watch, self, path.data, path.size,
-                          recursive ? COVEY_RECURSIVE : 0, watcher.get());
-           })
+           path_method<gives::path, covey_client_create, Data, int32_t, int64_t, AclList, Fence>())
+      .def("set", path_method<gives::stat, covey_client_set, Data, int32_t, Fence>())
+      .def("delete", delete_node)
+      .def("set_acl", path_method<gives::stat, covey_client_set_acl, AclList, int32_t>())
+      .def("watch", path_method<gives::nothing, covey_client_watch, bool, Watcher>())
+      .def("commit",
+           request_method<gives::parts, covey_client_commit, Client, Transaction, Fence>())
+      .def("sync", request_method<gives::nothing, covey_client_sync, Client>())
+      .def("who_am_i", request_method<gives::acl, covey_client_who_am_i, Client>())
       .def("authenticate",
-           [](const Client& self, Text scheme, const Data& secret) {
-             return start(gives::nothing, covey_client_authenticate, self, scheme.data, scheme.size,
-                          secret.data, secret.size);
-           })
-      .def("commit", [](const Client& self, const Transaction& transaction, const Hold* fence) {
-        return start(gives::parts, covey_client_commit, self, transaction.get(), handle_of(fence));
-      });
-}
-
-auto register_instance(const Client& client, Text root, Text name, Text id, Text address,
-                       int32_t port, const py::dict& meta, Timeout timeout) {
-  const Owned<covey_instance, covey_instance_release> instance(
-      make<covey_instance>(covey_instance_create, name.data, name.size, id.data, id.size,
-                           address.data, address.size, port));
-  for (const auto& [key_object, value_object] : meta) {
-    const Text key = Text::from(key_object);
-    const Text value = Text::from(value_object);
-    check(covey_instance_set_meta(instance.get(), key.data, key.size, value.data, value.size));
-  }
-  return start(gives::registration, covey_registry_register, client, root.data, root.size,
-               instance.get(), timeout.ms);
-}
-
-void bind_recipes(py::class_<Client>& client) {
-  client.def("semaphore", counted(gives::hold, covey_semaphore_acquire))
-      .def("barrier", counted(gives::barrier, covey_barrier_enter))
-      .def("register", register_instance)
-      .def("watch_leader", view_of_path(covey_election_watch))
-      .def("watch_subtree", view_of_path(covey_subtree_watch))
-      .def("lock",
-           [](const Client& self, Text path, bool shared, Timeout timeout) {
-             return start(gives::hold, covey_lock_acquire, self, path.data, path.size, timeout.ms,
-                          shared ? COVEY_LOCK_SHARED : 0);
-           })
-      .def("lead",
-           [](const Client& self, Text path, Text name, Timeout timeout) {
-             return start(gives::hold, covey_election_lead, self, path.data, path.size, name.data,
-                          name.size, timeout.ms);
-           })
-      .def("watch_service",
-           [](const Client& self, Text root, Text name, Timeout timeout) {
-             return start(gives::view, covey_registry_watch, self, root.data, root.size, name.data,
-                          name.size, timeout.ms);
-           })
-      .def("watch_config",
-           [](const Client& self, Text path, bool required, Timeout timeout) {
-             return start(gives::view, covey_config_watch, self, path.data, path.size,
-                          required ? COVEY_CONFIG_REQUIRED : 0, timeout.ms);
-           })
-      .def("set_config",
-           [](const Client& self, Text path, const Data& json, int32_t expected, Timeout timeout) {
-             return start(gives::nothing, covey_config_set, self, path.data, path.size, json.data,
-                          json.size, expected, timeout.ms);
-           });
+           request_method<gives::nothing, covey_client_authenticate, Client, Text, Data>())
+      .def("reconfigure",
+           request_method<gives::node, covey_client_reconfigure, Client, Text, Text, int64_t>());
 }
 
 }  // namespace
@@ -219,9 +128,9 @@ void bind_recipes(py::class_<Client>& client) {
 void bind_client(py::module_& module) {
   bind_transaction(module);
   py::class_<Client> client(module, "Client");
-  bind_life(client);
+  bind_life_cycle(client);
   bind_znodes(client);
-  bind_recipes(client);
+  bind_recipes(module, client);
 }
 
 }  // namespace covey::python

@@ -5,12 +5,10 @@ namespace {
 
 using Cluster = Handle<covey_cluster, close_without_gil<covey_cluster, covey_cluster_stop>>;
 using OwnedText = Owned<covey_text, covey_text_release>;
-using std::int32_t;
-using std::int64_t;
 
 // Repeats `call(slice_ms, out_message)` within the timeout, and raises its failure.
 template <typename Call>
-void persist(Timeout timeout, Call call) {
+void call_in_slices(Timeout timeout, Call call) {
   OwnedText message;
   const covey_status status = wait_in_slices(timeout, COVEY_TIMEOUT, [&](int64_t slice) {
     covey_text* why = nullptr;
@@ -26,19 +24,19 @@ void persist(Timeout timeout, Call call) {
 
 // Calls `function(arguments..., out_message)`.
 template <typename Function, typename... Arguments>
-void once(Function function, Arguments... arguments) {
-  persist({0}, [&](int64_t, covey_text** why) { return function(arguments..., why); });
+void call_checked(Function function, Arguments... arguments) {
+  call_in_slices({0}, [&](int64_t, covey_text** why) { return function(arguments..., why); });
 }
 
 template <typename Id>
 auto action(covey_status (*function)(covey_cluster*, Id, covey_text**)) {
-  return [=](const Cluster& cluster, Id id) { once(function, cluster.get(), id); };
+  return [=](const Cluster& cluster, Id id) { call_checked(function, cluster.get(), id); };
 }
 
 template <typename Id>
 auto blocking_call(covey_status (*function)(covey_cluster*, Id, int64_t, covey_text**)) {
   return [=](const Cluster& cluster, Id id, Timeout timeout) {
-    persist(timeout, [&](int64_t slice, covey_text** why) {
+    call_in_slices(timeout, [&](int64_t slice, covey_text** why) {
       return function(cluster.get(), id, slice, why);
     });
   };
@@ -50,14 +48,14 @@ auto text_of_server(decltype(&covey_cluster_address) function) {
 
 std::unique_ptr<Cluster> launch(const Options& options) {
   covey_cluster* handle = nullptr;
-  once(covey_cluster_start, options.options.get(), 0, &handle);
+  call_checked(covey_cluster_start, options.get(), 0, &handle);
   still_open<covey_cluster>().insert(handle);
   return std::make_unique<Cluster>(handle);
 }
 
 int32_t leader(const Cluster& cluster, Timeout timeout) {
   int32_t server = 0;
-  persist(timeout, [&](int64_t slice, covey_text** why) {
+  call_in_slices(timeout, [&](int64_t slice, covey_text** why) {
     return covey_cluster_leader(cluster.get(), slice, &server, why);
   });
   return server;
@@ -66,8 +64,8 @@ int32_t leader(const Cluster& cluster, Timeout timeout) {
 int64_t partition(const Cluster& cluster, const std::vector<int32_t>& servers,
                   const std::vector<int64_t>& sessions) {
   int64_t id = 0;
-  once(covey_cluster_partition, cluster.get(), servers.data(), servers.size(), sessions.data(),
-       sessions.size(), &id);
+  call_checked(covey_cluster_partition, cluster.get(), servers.data(), servers.size(),
+               sessions.data(), sessions.size(), &id);
   return id;
 }
 
@@ -84,17 +82,18 @@ void bind_cluster(py::module_& module) {
   py::class_<Cluster>(module, "Cluster")
       .def(py::init(&launch))
       .def("stop", [](const Cluster& self) { self.release(); })
-      .def("size", [](const Cluster& self) { return covey_cluster_size(self.get()); })
+      .def("size", method<covey_cluster_size, Cluster>())
       .def("address", text_of_server(covey_cluster_address))
       .def("data_directory", text_of_server(covey_cluster_data_directory))
-      .def("pid", [](const Cluster& self,
-                     int32_t server) { return covey_cluster_pid(self.get(), server); })
+      .def("pid", method<covey_cluster_pid, Cluster, int32_t>())
       .def("log", log)
       .def("wait", blocking_call(covey_cluster_wait))
       .def("leader", leader)
       .def("kill", action(covey_cluster_kill))
-      .def("restart", [](const Cluster& self,
-                         int32_t server) { once(covey_cluster_restart, self.get(), server, 0); })
+      .def("restart",
+           [](const Cluster& self, int32_t server) {
+             call_checked(covey_cluster_restart, self.get(), server, 0);
+           })
       .def("pause", action(covey_cluster_pause))
       .def("resume", action(covey_cluster_resume))
       .def("partition", partition)

@@ -11,6 +11,8 @@ namespace covey::python {
 template <typename Object, auto Release>
 class Handle {
  public:
+  using Type = Object;
+
   explicit Handle(Object* handle) : handle_(handle) {}
   ~Handle() { release(); }
   Handle(const Handle&) = delete;
@@ -40,14 +42,13 @@ void close_without_gil(Object* handle) {
 using Queue = Handle<covey_queue, covey_queue_release>;
 using Watcher = Handle<covey_watcher, covey_watcher_release>;
 
-struct Options {
-  Owned<covey_options, covey_options_release> options{make<covey_options>(covey_options_create)};
+// A plain object of the C ABI that starts empty, and that Python's calls fill.
+template <typename Object, auto Create, auto Release>
+struct Builder : Handle<Object, Release> {
+  Builder() : Handle<Object, Release>(make<Object>(Create)) {}
 };
 
-template <typename Wrapper>
-auto* handle_of(const Wrapper* optional) {
-  return optional != nullptr ? optional->get() : nullptr;
-}
+using Options = Builder<covey_options, covey_options_create, covey_options_release>;
 
 void bind_requests(py::module_& module);
 void bind_client(py::module_& module);

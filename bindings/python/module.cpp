@@ -6,7 +6,7 @@ namespace covey::python {
 namespace {
 
 // So that one busy client cannot keep an event loop from its other work.
-constexpr std::size_t kMostEventsAtOnce = 1024;
+constexpr std::size_t kMaxEventsPerTake = 1024;
 
 py::list take_events(const Queue& queue, bool block) {
   covey_event* next = nullptr;
@@ -20,7 +20,7 @@ py::list take_events(const Queue& queue, bool block) {
     const Owned<covey_event, covey_event_release> event(next);
     events.append(py::make_tuple(covey_event_tag(next), covey_event_code(next),
                                  to_str(covey_event_text(next))));
-    status = events.size() < kMostEventsAtOnce ? poll(0) : COVEY_TIMEOUT;
+    status = events.size() < kMaxEventsPerTake ? poll(0) : COVEY_TIMEOUT;
   }
   return events;
 }
@@ -29,8 +29,7 @@ void bind_queue(py::module_& module) {
   py::class_<Queue>(module, "Queue")
       .def(py::init([] { return std::make_unique<Queue>(make<covey_queue>(covey_queue_create)); }))
       .def("take", take_events)
-      .def("close_descriptor",
-           [](const Queue& queue) { covey_queue_close_descriptor(queue.get()); })
+      .def("close_descriptor", method<covey_queue_close_descriptor, Queue>())
       .def("descriptor", [](const Queue& queue) {
         std::int32_t descriptor = -1;
         check(covey_queue_descriptor(queue.get(), &descriptor));
@@ -42,28 +41,11 @@ void bind_queue(py::module_& module) {
 void bind_options(py::module_& module) {
   py::class_<Options>(module, "Options")
       .def(py::init<>())
-      .def("set",
-           [](const Options& self, Text name, Text value) {
-             check(covey_options_set(self.options.get(), name.terminated(), value.terminated()));
-           })
-      .def("add_setting",
-           [](const Options& self, Text key, Text value) {
-             check(covey_options_add_setting(self.options.get(), key.terminated(),
-                                             value.terminated()));
-           })
-      .def("add_credential",
-           [](const Options& self, Text scheme, const Data& secret) {
-             check(covey_options_add_credential(self.options.get(), scheme.data, scheme.size,
-                                                secret.data, secret.size));
-           })
-      .def("set_default_acl",
-           [](const Options& self, const AclList& list) {
-             check(covey_options_set_default_acl(self.options.get(), list.acl.get()));
-           })
-      .def("log_to",
-           [](const Options& self, std::int32_t level, const Queue& queue, std::int64_t tag) {
-             check(covey_options_log_to(self.options.get(), level, queue.get(), tag));
-           });
+      .def("set", checked_method<covey_options_set, Options, CString, CString>())
+      .def("add_setting", checked_method<covey_options_add_setting, Options, CString, CString>())
+      .def("add_credential", checked_method<covey_options_add_credential, Options, Text, Data>())
+      .def("set_default_acl", checked_method<covey_options_set_default_acl, Options, AclList>())
+      .def("log_to", checked_method<covey_options_log_to, Options, int32_t, Queue, int64_t>());
 }
 
 void close_what_is_still_open() {

@@ -1,10 +1,12 @@
 #pragma once
 
+// Requests, and the means to bind a C function that starts one.
+
 #include "handles.hpp"
 
 namespace covey::python {
 
-// A handle that starts requests. Their completions go to this queue, if there is one.
+// A handle that starts requests. Their completions go to `completions`, unless that is null.
 template <typename Object, auto Release>
 struct Source : Handle<Object, Release> {
   Source(Object* handle, covey_queue* queue)
@@ -13,10 +15,8 @@ struct Source : Handle<Object, Release> {
   covey_queue* completions;
 };
 
+using Client = Source<covey_client, close_without_gil<covey_client, covey_client_close>>;
 using Hold = Source<covey_hold, covey_hold_release>;
-using Barrier = Source<covey_barrier, covey_barrier_release>;
-using Registration = Source<covey_registration, covey_registration_release>;
-using View = Source<covey_view, covey_view_release>;
 
 struct Request : Source<covey_request, covey_request_release> {
   // Makes the Python value of a request that has succeeded.
@@ -24,40 +24,66 @@ struct Request : Source<covey_request, covey_request_release> {
 
   using Source::Source;
 
+  // Returns the value of a completed request, or raises its failure.
+  py::object result() const;
+
   std::int64_t tag = 0;
   Convert convert = nullptr;
-  covey_status tolerated = COVEY_OK;  // A failure that gives None.
+  covey_status tolerated = COVEY_OK;  // This failure gives None instead of raising.
 };
 
+// Each of these is a Request::Convert.
 namespace gives {
-py::object nothing(const Request& request, const covey_result* result);
-py::object path(const Request& request, const covey_result* result);
-py::object stat(const Request& request, const covey_result* result);
-py::object node(const Request& request, const covey_result* result);
-py::object names(const Request& request, const covey_result* result);
-py::object count(const Request& request, const covey_result* result);
-py::object acl(const Request& request, const covey_result* result);
-py::object parts(const Request& request, const covey_result* result);
-py::object hold(const Request& request, const covey_result* result);
-py::object barrier(const Request& request, const covey_result* result);
-py::object registration(const Request& request, const covey_result* result);
-py::object view(const Request& request, const covey_result* result);
+
+inline py::object nothing(const Request&, const covey_result*) {
+  return py::none();
+}
+
+inline py::object path(const Request&, const covey_result* result) {
+  return to_str(covey_result_path(result));
+}
+
+inline py::object node(const Request&, const covey_result* result) {
+  std::size_t size = 0;
+  const char* data = covey_result_data(result, &size);
+  return to_node(data, size, covey_result_stat(result));
+}
+
 }  // namespace gives
 
-// Negative, which leaves the positive tags to Python.
+// These tags are negative, which leaves the positive ones to the Python code.
 std::int64_t next_tag();
 
-// Calls `function(source, arguments..., queue, tag, &request)`.
-template <typename From, typename Function, typename... Arguments>
-std::unique_ptr<Request> start(Request::Convert convert, Function function, const From& source,
-                               Arguments... arguments) {
-  const std::int64_t tag = next_tag();
-  auto request = std::make_unique<Request>(
-      make<covey_request>(function, source.get(), arguments..., source.completions, tag),
-      source.completions);
+// Calls `function(arguments..., queue, tag, &request)`.
+std::unique_ptr<Request> start_with_tag(covey_queue* queue, std::int64_t tag,
+                                        Request::Convert convert, auto function,
+                                        const auto&... arguments) {
+  auto request =
+      std::make_unique<Request>(make<covey_request>(function, arguments..., queue, tag), queue);
   request->tag = tag;
   request->convert = convert;
   return request;
 }
+
+// Starts a request whose completion goes to the queue of `source`.
+std::unique_ptr<Request> start(Request::Convert convert, auto function, const auto& source,
+                               const auto&... arguments) {
+  return start_with_tag(source.completions, next_tag(), convert, function, source, arguments...);
+}
+
+// Binds a function that starts a request. `Parameters` are its own, without the last three.
+template <Request::Convert Convert, auto Function, typename... Parameters>
+auto request_method(covey_status tolerated = COVEY_OK) {
+  return [tolerated](const Parameters&... arguments) {
+    auto request = start(Convert, Function, arguments...);
+    request->tolerated = tolerated;
+    return request;
+  };
+}
+
+// Python passes a bool for these flags, since each is the only flag of its function.
+static_assert(COVEY_RECURSIVE == 1 && COVEY_LOCK_SHARED == 1 && COVEY_CONFIG_REQUIRED == 1);
+
+void bind_recipes(py::module_& module, py::class_<Client>& client);
 
 }  // namespace covey::python

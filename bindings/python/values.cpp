@@ -15,6 +15,11 @@ struct Classes {
   py::handle instance;
 } classes;
 
+py::handle error_class(covey_status status) {
+  PyObject* found = PyDict_GetItemString(classes.errors.ptr(), covey_status_name(status));
+  return found != nullptr ? found : classes.other_error;
+}
+
 py::object checked(PyObject* made) {
   if (made == nullptr) {
     throw py::error_already_set();
@@ -37,7 +42,7 @@ py::object sized_str(Getter getter, Arguments... arguments) {
   return to_str(text, size);
 }
 
-[[noreturn]] void refuse_type(const char* wanted, py::handle given) {
+[[noreturn]] void raise_type_error(const char* wanted, py::handle given) {
   throw py::type_error(std::string("expected ") + wanted + ", not " +
                        Py_TYPE(given.ptr())->tp_name);
 }
@@ -46,7 +51,7 @@ py::object sized_str(Getter getter, Arguments... arguments) {
 
 Text Text::from(py::handle source) {
   if (!py::isinstance<py::str>(source)) {
-    refuse_type("a str", source);
+    raise_type_error("a str", source);
   }
   Py_ssize_t size = 0;
   const char* data = PyUnicode_AsUTF8AndSize(source.ptr(), &size);
@@ -57,16 +62,17 @@ Text Text::from(py::handle source) {
   return {data, static_cast<std::size_t>(size)};
 }
 
-const char* Text::terminated() const {
-  if (std::strlen(data) != size) {
+CString CString::from(py::handle source) {
+  const Text text = Text::from(source);
+  if (std::strlen(text.data) != text.size) {
     raise(COVEY_BAD_ARGUMENTS, "the text holds a NUL");
   }
-  return data;
+  return {text.data};
 }
 
 Data Data::from(py::handle source) {
   if (PyObject_CheckBuffer(source.ptr()) == 0) {
-    refuse_type("bytes", source);
+    raise_type_error("bytes", source);
   }
   py::object owner = checked(PyBytes_FromObject(source.ptr()));
   const char* data = PyBytes_AsString(owner.ptr());
@@ -75,12 +81,12 @@ Data Data::from(py::handle source) {
 }
 
 Timeout Timeout::from(py::handle source) {
-  constexpr double kAsGoodAsForever = 1e12;
+  constexpr double kMaxFiniteSeconds = 1e12;
   if (source.is_none()) {
     return {};
   }
   if (PyNumber_Check(source.ptr()) == 0) {
-    refuse_type("a timeout in seconds, or None", source);
+    raise_type_error("a timeout in seconds, or None", source);
   }
   const auto seconds = checked(PyNumber_Float(source.ptr())).cast<double>();
   if (std::isnan(seconds)) {
@@ -89,8 +95,8 @@ Timeout Timeout::from(py::handle source) {
   if (seconds <= 0) {
     return {0};
   }
-  return seconds < kAsGoodAsForever ? Timeout{static_cast<std::int64_t>(std::ceil(seconds * 1000))}
-                                    : Timeout{};
+  return seconds < kMaxFiniteSeconds ? Timeout{static_cast<std::int64_t>(std::ceil(seconds * 1000))}
+                                     : Timeout{};
 }
 
 AclList AclList::from(py::handle source) {
@@ -101,13 +107,12 @@ AclList AclList::from(py::handle source) {
   list.acl.reset(make<covey_acl>(covey_acl_create));
   for (const py::handle entry : source) {
     if (!py::isinstance<py::tuple>(entry) || py::len(entry) != 3) {
-      refuse_type("a list of covey.Acl", entry);
+      raise_type_error("a list of covey.Acl", entry);
     }
     const auto fields = py::reinterpret_borrow<py::tuple>(entry);
     const Text scheme = Text::from(fields[0]);
     const Text id = Text::from(fields[1]);
-    check(covey_acl_add(list.acl.get(), py::int_(fields[2]), scheme.data, scheme.size, id.data,
-                        id.size));
+    check(call(covey_acl_add, list.acl, std::int32_t{py::int_(fields[2])}, scheme, id));
   }
   if (covey_acl_count(list.acl.get()) == 0) {
     raise(COVEY_INVALID_ACL, "the ACL is empty");
@@ -126,9 +131,8 @@ void load_classes() {
              .instance = load("covey._values", "Instance")};
 }
 
-py::handle error_class(covey_status status) {
-  PyObject* found = PyDict_GetItemString(classes.errors.ptr(), covey_status_name(status));
-  return found != nullptr ? found : classes.other_error;
+py::object to_error(covey_status status, const char* message) {
+  return status == COVEY_OK ? py::none() : error_class(status)(to_str(message));
 }
 
 void raise(covey_status status, const char* message) {
@@ -150,10 +154,6 @@ py::object to_str(const char* text) {
   return text != nullptr ? to_str(text, std::strlen(text)) : py::none();
 }
 
-py::object to_bytes(const char* data, std::size_t size) {
-  return py::bytes(data, size);
-}
-
 py::object to_stat(const covey_stat* stat) {
   return named_tuple(classes.stat, covey_stat_czxid(stat), covey_stat_mzxid(stat),
                      covey_stat_ctime(stat), covey_stat_mtime(stat), covey_stat_version(stat),
@@ -163,7 +163,7 @@ py::object to_stat(const covey_stat* stat) {
 }
 
 py::object to_node(const char* data, std::size_t size, const covey_stat* stat) {
-  return named_tuple(classes.node, to_bytes(data, size), to_stat(stat));
+  return named_tuple(classes.node, py::bytes(data, size), to_stat(stat));
 }
 
 py::object to_acl(const covey_acl* acl) {

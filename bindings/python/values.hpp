@@ -8,9 +8,9 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <vector>
 
 namespace covey::python {
@@ -31,8 +31,14 @@ struct Text {
   std::size_t size = 0;
 
   static Text from(py::handle source);
-  // For the few arguments that have no size.
-  [[nodiscard]] const char* terminated() const;
+};
+
+// A str for one of the few parameters that have no size. It must not contain a NUL.
+struct CString {
+  const char* data = nullptr;
+
+  static CString from(py::handle source);
+  [[nodiscard]] const char* get() const { return data; }
 };
 
 // The contents of a bytes-like object.
@@ -49,6 +55,7 @@ struct Timeout {
   std::int64_t ms = COVEY_FOREVER;
 
   static Timeout from(py::handle source);
+  [[nodiscard]] std::int64_t get() const { return ms; }
 };
 
 // A sequence of covey.Acl, or None.
@@ -56,27 +63,58 @@ struct AclList {
   Owned<covey_acl, covey_acl_release> acl;
 
   static AclList from(py::handle source);
+  [[nodiscard]] const covey_acl* get() const { return acl.get(); }
 };
 
 // Looks up the package's classes, which the functions below make instances of.
 void load_classes();
 
-py::handle error_class(covey_status status);
+// Returns the exception for a status, or None for COVEY_OK.
+py::object to_error(covey_status status, const char* message);
 [[noreturn]] void raise(covey_status status, const char* message);
 // Raises unless the status is COVEY_OK.
 void check(covey_status status);
 
-// Calls a function whose last parameter gives an object.
-template <typename Object, typename Function, typename... Arguments>
-Object* make(Function function, Arguments... arguments) {
+// Returns a tuple of the C arguments that `value` stands for.
+template <typename Value>
+auto c_arguments(const Value& value) {
+  if constexpr (std::is_same_v<Value, Text> || std::is_same_v<Value, Data>) {
+    return std::tuple(value.data, value.size);
+  } else if constexpr (requires { value.get(); }) {
+    return std::tuple(value.get());
+  } else if constexpr (requires { value->get(); }) {  // The argument may be None.
+    return std::tuple(value != nullptr ? value->get() : nullptr);
+  } else {
+    return std::tuple(value);
+  }
+}
+
+auto call(auto function, const auto&... arguments) {
+  return std::apply(function, std::tuple_cat(c_arguments(arguments)...));
+}
+
+// Calls a function whose last parameter receives an object, and returns that object.
+template <typename Object>
+Object* make(auto function, const auto&... arguments) {
   Object* object = nullptr;
-  check(function(arguments..., &object));
+  check(call(function, arguments..., &object));
   return object;
+}
+
+// Binds a C function as a method that takes `Parameters` and returns the function's result.
+template <auto Function, typename... Parameters>
+auto method() {
+  return [](const Parameters&... arguments) { return call(Function, arguments...); };
+}
+
+// Binds a C function that returns a status as a method that raises on failure.
+template <auto Function, typename... Parameters>
+auto checked_method() {
+  return [](const Parameters&... arguments) { check(call(Function, arguments...)); };
 }
 
 py::object to_str(const char* text, std::size_t size);
 py::object to_str(const char* text);
-py::object to_bytes(const char* data, std::size_t size);
 py::object to_stat(const covey_stat* stat);
 py::object to_node(const char* data, std::size_t size, const covey_stat* stat);
 py::object to_acl(const covey_acl* acl);

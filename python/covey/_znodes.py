@@ -224,7 +224,7 @@ class ClientBase:
     async def _lock(
         self, cls: type[HoldT], path: str, shared: bool, timeout: float | None
     ) -> HoldT:
-        return cls(self._connection, await self._result(self._native.lock(path, shared, timeout)))
+        return cls(self._connection, await self._result(self._native.lock(path, timeout, shared)))
 
     async def _semaphore(
         self, cls: type[HoldT], path: str, permits: int, timeout: float | None
