@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from covey import _directories, _recipes, _views, _znodes
+from covey import _recipes, _views, _znodes
 from covey._connection import Connection, Options
 from covey._gevent_runner import GeventRunner, is_patched_by_gevent
 from covey._operations import Blocking, run_blocking
@@ -99,8 +99,8 @@ class Config(_views.ConfigBase[T], View[T]):
     __doc__ = _views.ConfigBase.__doc__
 
 
-class Election(_directories.ElectionBase, Blocking):
-    __doc__ = _directories.ElectionBase.__doc__
+class Election(_recipes.ElectionBase, Blocking):
+    __doc__ = _recipes.ElectionBase.__doc__
 
     def lead(self, *, timeout: float | None = None) -> Hold:
         """Stand as a candidate, and return once elected."""
@@ -111,8 +111,8 @@ class Election(_directories.ElectionBase, Blocking):
         return run_blocking(self._watch(View))
 
 
-class Registry(_directories.RegistryBase):
-    __doc__ = _directories.RegistryBase.__doc__
+class Registry(_recipes.RegistryBase):
+    __doc__ = _recipes.RegistryBase.__doc__
 
     def register(
         self,
@@ -152,11 +152,11 @@ class Client(_znodes.ClientBase, _Block):
 
     def lock(self, path: str, *, timeout: float | None = None, shared: bool = False) -> Hold:
         """Acquire a lock, or its read side if `shared`. It is not reentrant."""
-        return run_blocking(self._lock(Hold, path, shared, timeout))
+        return run_blocking(Hold._lock(self._connection, path, shared, timeout))
 
     def semaphore(self, path: str, permits: int, *, timeout: float | None = None) -> Hold:
         """Acquire one of `permits` permits. Every user of the path must give the same number."""
-        return run_blocking(self._semaphore(Hold, path, permits, timeout))
+        return run_blocking(Hold._semaphore(self._connection, path, permits, timeout))
 
     def barrier(self, path: str, parties: int, *, timeout: float | None = None) -> Barrier:
         """Enter a double barrier, and return once `parties` members have."""
@@ -168,7 +168,7 @@ class Client(_znodes.ClientBase, _Block):
 
     def subtree(self, path: str, *, timeout: float | None = 60) -> View[Mapping[str, Node]]:
         """Follow a whole branch, as a mapping from each path to its node."""
-        return run_blocking(self._subtree(View, path, timeout))
+        return run_blocking(View._subtree(self._connection, path, timeout))
 
     @overload
     def config(self, path: str, cls: type[T], *, default: T = ...) -> Config[T]: ...

@@ -9,7 +9,8 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from covey import _native, _schema
 from covey._connection import Connection
@@ -26,9 +27,11 @@ from covey._errors import (
 from covey._operations import operation
 from covey._runner import Runner, Watch, logger
 
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
-ConfigT = TypeVar("ConfigT", bound="ConfigBase[Any]")
 Entries = dict[str, Any]
 
 # As a timeout: wait for the servers as long as any call does, and for nothing else.
@@ -68,12 +71,17 @@ class ViewBase(Generic[T]):
 
     @classmethod
     async def _open(
-        cls: type[ViewT],
+        cls,
         connection: Connection,
         request: _native.Request[_native.View],
         build: Callable[[Entries], Any],
-    ) -> ViewT:
+    ) -> Self:
         return cls(connection, await connection.runner.result(request), build)
+
+    @classmethod
+    async def _subtree(cls, connection: Connection, path: str, timeout: float | None) -> Self:
+        request = connection.native.watch_subtree(path, timeout)
+        return await cls._open(connection, request, lambda nodes: MappingProxyType({**nodes}))
 
     @property
     def value(self) -> T:
@@ -210,8 +218,8 @@ class ConfigBase(ViewBase[T]):
 
     @classmethod
     async def _watch(
-        cls: type[ConfigT], connection: Connection, path: str, value_class: Any, default: Any
-    ) -> ConfigT:
+        cls, connection: Connection, path: str, value_class: Any, default: Any
+    ) -> Self:
         value_class = value_class or _schema.class_of(default)
         _schema.check_class(value_class)
         if default is not NO_DEFAULT:

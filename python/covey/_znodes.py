@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from types import MappingProxyType
 from typing import TypeVar
 
 from covey import _native, _schema
 from covey._connection import Connection, secret_bytes
 from covey._errors import BadArguments, NoNode
 from covey._operations import operation
-from covey._recipes import HoldBase, HoldT, fence_of
+from covey._recipes import HoldBase, fence_of
 from covey._runner import Watch
 from covey._values import Acl, Data, Event, EventType, Node, Permission, Stat, State
-from covey._views import TRY_ONCE, ViewT
+from covey._views import TRY_ONCE
 
 T = TypeVar("T")
 OnEvent = Callable[[Event], object]
@@ -220,21 +219,6 @@ class ClientBase:
 
     async def _exit(self, error: BaseException | None) -> None:
         await self._connection.close()
-
-    async def _lock(
-        self, cls: type[HoldT], path: str, shared: bool, timeout: float | None
-    ) -> HoldT:
-        return cls(self._connection, await self._result(self._native.lock(path, timeout, shared)))
-
-    async def _semaphore(
-        self, cls: type[HoldT], path: str, permits: int, timeout: float | None
-    ) -> HoldT:
-        request = self._native.semaphore(path, permits, timeout)
-        return cls(self._connection, await self._result(request))
-
-    async def _subtree(self, cls: type[ViewT], path: str, timeout: float | None) -> ViewT:
-        request = self._native.watch_subtree(path, timeout)
-        return await cls._open(self._connection, request, lambda all_: MappingProxyType({**all_}))
 
     def _open_watch(self, callback: OnEvent, *, once: bool) -> tuple[Watch, _native.Watcher]:
         self._connection.runner.check_callback(callback)

@@ -11,7 +11,7 @@ import sys
 from collections.abc import AsyncIterator, Generator, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from covey import _directories, _recipes, _views, _znodes
+from covey import _recipes, _views, _znodes
 from covey._connection import Connection, Options
 from covey._errors import LockLost
 from covey._loop_runner import LoopRunner
@@ -166,8 +166,8 @@ class Config(_views.ConfigBase[T], View[T]):
     __doc__ = _views.ConfigBase.__doc__
 
 
-class Election(_directories.ElectionBase, Asynchronous):
-    __doc__ = _directories.ElectionBase.__doc__
+class Election(_recipes.ElectionBase, Asynchronous):
+    __doc__ = _recipes.ElectionBase.__doc__
 
     def lead(self, *, timeout: float | None = None) -> Opening[Hold]:
         """Stand as a candidate, until elected."""
@@ -178,8 +178,8 @@ class Election(_directories.ElectionBase, Asynchronous):
         return Opening(self._watch(View))
 
 
-class Registry(_directories.RegistryBase):
-    __doc__ = _directories.RegistryBase.__doc__
+class Registry(_recipes.RegistryBase):
+    __doc__ = _recipes.RegistryBase.__doc__
 
     def register(
         self,
@@ -219,11 +219,11 @@ class Client(_znodes.ClientBase, _Block):
         self, path: str, *, timeout: float | None = None, shared: bool = False
     ) -> Opening[Hold]:
         """Acquire a lock, or its read side if `shared`."""
-        return Opening(self._lock(Hold, path, shared, timeout))
+        return Opening(Hold._lock(self._connection, path, shared, timeout))
 
     def semaphore(self, path: str, permits: int, *, timeout: float | None = None) -> Opening[Hold]:
         """Acquire one of `permits` permits."""
-        return Opening(self._semaphore(Hold, path, permits, timeout))
+        return Opening(Hold._semaphore(self._connection, path, permits, timeout))
 
     def barrier(self, path: str, parties: int, *, timeout: float | None = None) -> Opening[Barrier]:
         """Enter a double barrier, until `parties` members have."""
@@ -237,7 +237,7 @@ class Client(_znodes.ClientBase, _Block):
         self, path: str, *, timeout: float | None = 60
     ) -> Opening[View[Mapping[str, Node]]]:
         """Follow a whole branch, as a mapping from each path to its node."""
-        return Opening(self._subtree(View, path, timeout))
+        return Opening(View._subtree(self._connection, path, timeout))
 
     @overload
     def config(self, path: str, cls: type[T], *, default: T = ...) -> Opening[Config[T]]: ...

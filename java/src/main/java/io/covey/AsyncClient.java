@@ -19,11 +19,8 @@ import java.util.function.Function;
  * calls to Covey. Cancelling the future of a lock, permit, term or barrier withdraws from it.
  */
 public final class AsyncClient extends AsyncWrites {
-  private final RecipeCalls recipes;
-
   AsyncClient(Connection connection) {
     super(connection, null);
-    recipes = new RecipeCalls(connection);
   }
 
   /** As {@link Client#fenced}. */
@@ -63,37 +60,37 @@ public final class AsyncClient extends AsyncWrites {
 
   /** As {@link Client#lock}. */
   public CompletableFuture<Hold> lock(String path, Duration timeout) {
-    return connection.submit(recipes.lock(path, false, timeout));
+    return connection.submit(Hold.lock(connection, path, false, timeout));
   }
 
   /** As {@link Client#sharedLock}. */
   public CompletableFuture<Hold> sharedLock(String path, Duration timeout) {
-    return connection.submit(recipes.lock(path, true, timeout));
+    return connection.submit(Hold.lock(connection, path, true, timeout));
   }
 
   /** As {@link Client#semaphore}. */
   public CompletableFuture<Hold> semaphore(String path, int permits, Duration timeout) {
-    return connection.submit(recipes.semaphore(path, permits, timeout));
+    return connection.submit(Hold.semaphore(connection, path, permits, timeout));
   }
 
   /** As {@link Election#lead}. */
   public CompletableFuture<Hold> lead(String path, String name, Duration timeout) {
-    return connection.submit(recipes.lead(path, name, timeout));
+    return connection.submit(Hold.lead(connection, path, name, timeout));
   }
 
   /** As {@link Client#barrier}. */
   public CompletableFuture<Barrier> barrier(String path, int parties, Duration timeout) {
-    return connection.submit(recipes.barrier(path, parties, timeout));
+    return connection.submit(Barrier.enter(connection, path, parties, timeout));
   }
 
   /** As {@link Registry#register(Instance)}, under {@code /services}. */
   public CompletableFuture<Registration> register(Instance instance) {
-    return connection.submit(recipes.register(RecipeCalls.DEFAULT_REGISTRY, instance));
+    return connection.submit(Registration.register(connection, Registry.DEFAULT_ROOT, instance));
   }
 
   /** As {@link Client#subtree}. */
   public CompletableFuture<View<SortedMap<String, Node>>> subtree(String path) {
-    return connection.submit(recipes.subtree(path));
+    return connection.submit(View.subtree(connection, path));
   }
 
   /** As {@link Client#get(String)}. */

@@ -7,9 +7,18 @@ import java.util.concurrent.CompletableFuture;
 public final class Barrier extends Resource implements AutoCloseable {
   private final long timeoutMillis;
 
-  Barrier(Connection connection, long handle, Duration timeout) {
+  private Barrier(Connection connection, long handle, Duration timeout) {
     super(connection, handle, Native::covey_barrier_release);
     timeoutMillis = Abi.millis(timeout);
+  }
+
+  static Call<Barrier> enter(Connection connection, String path, int parties, Duration timeout) {
+    return Call.yielding(
+        (queue, tag, out) ->
+            Native.covey_barrier_enter(
+                connection.handle, Abi.utf8(path), parties, Abi.millis(timeout), queue, tag, out),
+        Native::covey_request_take_barrier,
+        (barrier, result) -> new Barrier(connection, barrier, timeout));
   }
 
   /**

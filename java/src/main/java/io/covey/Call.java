@@ -9,12 +9,20 @@ import java.util.function.LongFunction;
  * @param waits whether it waits for other processes, so that its request must be kept until the end
  */
 record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
+  /** This timeout waits for the servers as long as a read would, and for no other process. */
+  static final long TRY_ONCE = 0;
+
   interface Starter {
     int start(long queue, long tag, long[] outRequest);
   }
 
   interface Reader<T> {
-    T read(long request, long result);
+    T read(long handle, long result);
+  }
+
+  /** One of the C ABI's covey_request_take_* functions. */
+  interface Taker {
+    int take(long request, long[] outHandle);
   }
 
   /** A read or write, whose result is read only if it succeeded. */
@@ -26,12 +34,18 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
     return of(starter, result -> null);
   }
 
-  static <T> Call<T> waiting(Starter starter, Reader<T> reader) {
-    return new Call<>(starter, (request, result) -> reader.read(request, checked(result)), true);
+  /** Describes a request that yields a recipe. The reader gets the recipe's handle. */
+  static <T> Call<T> yielding(Starter starter, Taker taker, Reader<T> reader) {
+    Reader<T> takeAndRead =
+        (request, result) -> {
+          checked(result);
+          return reader.read(Abi.output(out -> taker.take(request, out)), result);
+        };
+    return new Call<>(starter, takeAndRead, true);
   }
 
   static Call<Void> waiting(Starter starter) {
-    return waiting(starter, (request, result) -> null);
+    return new Call<>(starter, of(starter).reader(), true);
   }
 
   static long checked(long result) {

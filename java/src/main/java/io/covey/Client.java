@@ -15,12 +15,10 @@ import java.util.function.Consumer;
  * They may make blocking calls, and close the client. What they throw is logged.
  */
 public final class Client extends Writes implements AutoCloseable {
-  private final RecipeCalls recipes;
   private final AsyncClient async;
 
   Client(Connection connection) {
     super(connection, null);
-    recipes = new RecipeCalls(connection);
     async = new AsyncClient(connection);
   }
 
@@ -45,37 +43,37 @@ public final class Client extends Writes implements AutoCloseable {
    * @throws TimedOutException if another process holds it all that time
    */
   public Hold lock(String path, Duration timeout) {
-    return connection.run(recipes.lock(path, false, timeout));
+    return connection.run(Hold.lock(connection, path, false, timeout));
   }
 
   /** Waits for the read side of a lock, which any number may hold at once. */
   public Hold sharedLock(String path, Duration timeout) {
-    return connection.run(recipes.lock(path, true, timeout));
+    return connection.run(Hold.lock(connection, path, true, timeout));
   }
 
   /** Waits for one of a semaphore's permits. Every user must give the same number of them. */
   public Hold semaphore(String path, int permits, Duration timeout) {
-    return connection.run(recipes.semaphore(path, permits, timeout));
+    return connection.run(Hold.semaphore(connection, path, permits, timeout));
   }
 
   /** An election in which this process may stand under a name, or which it may only observe. */
   public Election election(String path, String name) {
-    return new Election(recipes, path, name);
+    return new Election(connection, path, name);
   }
 
   /** Enters a double barrier, and waits until that many parties have. */
   public Barrier barrier(String path, int parties, Duration timeout) {
-    return connection.run(recipes.barrier(path, parties, timeout));
+    return connection.run(Barrier.enter(connection, path, parties, timeout));
   }
 
   /** The service registry under {@code /services}. */
   public Registry registry() {
-    return registry(RecipeCalls.DEFAULT_REGISTRY);
+    return registry(Registry.DEFAULT_ROOT);
   }
 
   /** A service registry under another node. */
   public Registry registry(String root) {
-    return new Registry(recipes, root);
+    return new Registry(connection, root);
   }
 
   /**
@@ -85,7 +83,7 @@ public final class Client extends Writes implements AutoCloseable {
    * @throws CoveyException with {@link Status#INVALID_JSON} if it is broken or refused
    */
   public <T> Config<T> config(String path, Codec<T> codec) {
-    return connection.run(recipes.config(path, codec, null));
+    return connection.run(Config.open(connection, new Config.Format<>(path, codec, null)));
   }
 
   /**
@@ -95,18 +93,18 @@ public final class Client extends Writes implements AutoCloseable {
    */
   public <T> Config<T> config(String path, Codec<T> codec, T fallback) {
     Objects.requireNonNull(fallback, "fallback");
-    return connection.run(recipes.config(path, codec, fallback));
+    return connection.run(Config.open(connection, new Config.Format<>(path, codec, fallback)));
   }
 
   /** Publishes a config value without opening it, which repairs one that is too broken to open. */
   public <T> void setConfig(String path, Codec<T> codec, T value) {
-    var format = new Config.Format<>(path, Objects.requireNonNull(codec, "codec"), null);
-    connection.run(recipes.publish(path, format.encode(value), Covey.ANY_VERSION));
+    String json = new Config.Format<>(path, codec, null).encode(value);
+    connection.run(Config.publish(connection, path, json, Covey.ANY_VERSION));
   }
 
   /** A live copy of a branch, its root included, by path. Loading it may take a minute. */
   public View<SortedMap<String, Node>> subtree(String path) {
-    return connection.run(recipes.subtree(path));
+    return connection.run(View.subtree(connection, path));
   }
 
   // Znodes

@@ -1,7 +1,10 @@
 package io.covey;
 
+import static io.covey.Abi.utf8;
+
 import io.covey.ViewEntries.Entry;
 import java.util.Collection;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 
 /**
@@ -12,11 +15,14 @@ import java.util.function.UnaryOperator;
  * @param <T> the value
  */
 public final class Config<T> extends View<T> {
-  private final RecipeCalls calls;
   private final Format<T> format;
 
   /** A null fallback means that the node is required. */
   record Format<T>(String path, Codec<T> codec, T fallback) {
+    Format {
+      Objects.requireNonNull(codec, "codec");
+    }
+
     T decode(Collection<Entry> entries) {
       return decode(entries.isEmpty() ? null : entries.iterator().next().node());
     }
@@ -74,24 +80,46 @@ public final class Config<T> extends View<T> {
     }
   }
 
-  private Config(RecipeCalls calls, long handle, Format<T> format) {
-    super(calls.connection(), handle, format::decode);
-    this.calls = calls;
+  private Config(Connection connection, long handle, Format<T> format) {
+    super(connection, handle, format::decode);
     this.format = format;
   }
 
-  static <T> Config<T> open(RecipeCalls calls, long handle, Format<T> format) {
-    Config<T> config = new Config<>(calls, handle, format);
+  static <T> Call<Config<T>> open(Connection connection, Format<T> format) {
+    int flags = format.fallback() == null ? Native.COVEY_CONFIG_REQUIRED : 0;
+    return Call.yielding(
+        (queue, tag, out) ->
+            Native.covey_config_watch(
+                connection.handle, utf8(format.path()), flags, Call.TRY_ONCE, queue, tag, out),
+        Native::covey_request_take_view,
+        (view, result) -> new Config<>(connection, view, format).startDecoding());
+  }
+
+  static Call<Void> publish(Connection connection, String path, String json, int expected) {
+    return Call.waiting(
+        (queue, tag, out) ->
+            Native.covey_config_set(
+                connection.handle,
+                utf8(path),
+                utf8(json),
+                expected,
+                Call.TRY_ONCE,
+                queue,
+                tag,
+                out));
+  }
+
+  /** Decodes each value as it arrives, so the last good one is known even if nobody reads it. */
+  private Config<T> startDecoding() {
     try {
-      ViewState<T> first = config.read();
-      if (first.error() != null) {
-        throw first.error();
+      CoveyException error = read().error();
+      if (error != null) {
+        throw error;
       }
-      // This decodes each value as it comes, so the last good one is known even if nobody reads.
-      config.follow(calls.connection().decoders(), value -> {});
-      return config;
+      follow(connection.decoders(), value -> {});
+      return this;
     } catch (RuntimeException e) {
-      config.discard();
+      discard();
       throw e;
     }
   }
@@ -151,7 +179,17 @@ public final class Config<T> extends View<T> {
   /** Asks the core, because a codec may let broken JSON through. */
   private boolean holdsJson() {
     try {
-      connection.run(calls.checkConfig(format.path()));
+      connection.run(
+          Call.waiting(
+              (queue, tag, out) ->
+                  Native.covey_config_watch(
+                      connection.handle,
+                      utf8(format.path()),
+                      Native.COVEY_CONFIG_REQUIRED,
+                      Call.TRY_ONCE,
+                      queue,
+                      tag,
+                      out)));
       return true;
     } catch (CoveyException e) {
       if (e.status() != Status.INVALID_JSON && e.status() != Status.NO_NODE) {
@@ -176,7 +214,7 @@ public final class Config<T> extends View<T> {
     if (isClosed()) {
       throw new ClosedException("the config is closed");
     }
-    connection.run(calls.publish(format.path(), json, expected));
+    connection.run(publish(connection, format.path(), json, expected));
     read(); // A bad write may follow before anyone else has decoded this one.
   }
 }

@@ -1,28 +1,30 @@
 package io.covey;
 
+import io.covey.ViewEntries.Entry;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 
 /** An election, and the name under which this process would stand in it. */
 public final class Election {
-  private final RecipeCalls calls;
+  private final Connection connection;
   private final String path;
   private final String name;
 
-  Election(RecipeCalls calls, String path, String name) {
-    this.calls = calls;
+  Election(Connection connection, String path, String name) {
+    this.connection = connection;
     this.path = path;
     this.name = name;
   }
 
   /** Stands, and waits to be the leader. Closing the hold resigns. */
   public Hold lead(Duration timeout) {
-    return calls.connection().run(calls.lead(path, name, timeout));
+    return connection.run(Hold.lead(connection, path, name, timeout));
   }
 
   /** Who leads now. This does not stand. */
   public Optional<Leader> leader() {
-    calls.connection().run(new ZnodeCalls(calls.connection(), null).sync());
+    connection.run(new ZnodeCalls(connection, null).sync());
     try (View<Optional<Leader>> view = watch()) {
       return view.value();
     }
@@ -30,6 +32,16 @@ public final class Election {
 
   /** A live view of who leads. This does not stand. */
   public View<Optional<Leader>> watch() {
-    return calls.connection().run(calls.watchLeader(path));
+    Call.Starter starter =
+        (queue, tag, out) ->
+            Native.covey_election_watch(
+                connection.handle, Abi.utf8(path), Call.TRY_ONCE, queue, tag, out);
+    return connection.run(
+        View.open(connection, starter, all -> all.stream().findFirst().map(Election::toLeader)));
+  }
+
+  private static Leader toLeader(Entry entry) {
+    Node node = entry.node();
+    return new Leader(Objects.requireNonNullElse(node.text(), ""), node.stat().czxid());
   }
 }

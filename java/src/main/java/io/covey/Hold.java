@@ -1,5 +1,9 @@
 package io.covey;
 
+import static io.covey.Abi.millis;
+import static io.covey.Abi.utf8;
+
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
@@ -18,10 +22,42 @@ public final class Hold extends Resource implements AutoCloseable {
   private final String node;
   private CompletionStage<String> lost;
 
-  Hold(Connection connection, long handle, String node) {
+  private Hold(Connection connection, long handle, String node) {
     super(connection, handle, Native::covey_hold_release);
     this.token = Native.covey_hold_token(handle);
     this.node = node;
+  }
+
+  static Call<Hold> lock(Connection connection, String path, boolean shared, Duration timeout) {
+    int flags = shared ? Native.COVEY_LOCK_SHARED : 0;
+    return acquire(
+        connection,
+        (queue, tag, out) ->
+            Native.covey_lock_acquire(
+                connection.handle, utf8(path), millis(timeout), flags, queue, tag, out));
+  }
+
+  static Call<Hold> semaphore(Connection connection, String path, int permits, Duration timeout) {
+    return acquire(
+        connection,
+        (queue, tag, out) ->
+            Native.covey_semaphore_acquire(
+                connection.handle, utf8(path), permits, millis(timeout), queue, tag, out));
+  }
+
+  static Call<Hold> lead(Connection connection, String path, String name, Duration timeout) {
+    return acquire(
+        connection,
+        (queue, tag, out) ->
+            Native.covey_election_lead(
+                connection.handle, utf8(path), utf8(name), millis(timeout), queue, tag, out));
+  }
+
+  private static Call<Hold> acquire(Connection connection, Call.Starter starter) {
+    return Call.yielding(
+        starter,
+        Native::covey_request_take_hold,
+        (hold, result) -> new Hold(connection, hold, ZnodeCalls.path(result)));
   }
 
   /** The fencing token, which rises from one exclusive holder to the next. */

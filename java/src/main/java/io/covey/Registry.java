@@ -1,15 +1,20 @@
 package io.covey;
 
+import static io.covey.Abi.utf8;
+
+import io.covey.ViewEntries.Entry;
 import java.util.List;
 import java.util.Map;
 
 /** Services and their running instances, in the layout of Curator's {@code ServiceDiscovery}. */
 public final class Registry {
-  private final RecipeCalls calls;
+  static final String DEFAULT_ROOT = "/services";
+
+  private final Connection connection;
   private final String root;
 
-  Registry(RecipeCalls calls, String root) {
-    this.calls = calls;
+  Registry(Connection connection, String root) {
+    this.connection = connection;
     this.root = root;
   }
 
@@ -25,11 +30,16 @@ public final class Registry {
 
   /** Lists an instance. If another session has its id, this waits 30 seconds for that to go. */
   public Registration register(Instance instance) {
-    return calls.connection().run(calls.register(root, instance));
+    return connection.run(Registration.register(connection, root, instance));
   }
 
   /** A live list of a service's instances, in the order of their ids. */
   public View<List<Instance>> watch(String name) {
-    return calls.connection().run(calls.watchService(root, name));
+    Call.Starter starter =
+        (queue, tag, out) ->
+            Native.covey_registry_watch(
+                connection.handle, utf8(root), utf8(name), Call.TRY_ONCE, queue, tag, out);
+    return connection.run(
+        View.open(connection, starter, all -> all.stream().map(Entry::instance).toList()));
   }
 }

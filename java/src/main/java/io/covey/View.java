@@ -4,8 +4,11 @@ import io.covey.ViewEntries.Entry;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -23,7 +26,9 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   record ViewState<T>(
       T value, long generation, long revision, boolean stale, CoveyException error) {}
 
-  /** Not a monitor, which before Java 24 would pin a virtual thread that decodes or logs. */
+  private static final long SUBTREE_TIMEOUT_MILLIS = 60_000;
+
+  /** Before Java 24, a monitor would pin a virtual thread while it decodes or logs. */
   private final Lock lock = new ReentrantLock();
 
   private final ViewEntries entries = new ViewEntries();
@@ -36,6 +41,28 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   View(Connection connection, long handle, Function<Collection<Entry>, T> decoder) {
     super(connection, handle, Native::covey_view_release);
     this.decoder = decoder;
+  }
+
+  static <T> Call<View<T>> open(
+      Connection connection, Call.Starter starter, Function<Collection<Entry>, T> decoder) {
+    return Call.yielding(
+        starter,
+        Native::covey_request_take_view,
+        (view, result) -> new View<>(connection, view, decoder));
+  }
+
+  static Call<View<SortedMap<String, Node>>> subtree(Connection connection, String path) {
+    Call.Starter starter =
+        (queue, tag, out) ->
+            Native.covey_subtree_watch(
+                connection.handle, Abi.utf8(path), SUBTREE_TIMEOUT_MILLIS, queue, tag, out);
+    return open(connection, starter, View::nodesByPath);
+  }
+
+  private static SortedMap<String, Node> nodesByPath(Collection<Entry> entries) {
+    SortedMap<String, Node> nodes = new TreeMap<>();
+    entries.forEach(entry -> nodes.put(entry.path(), entry.node()));
+    return Collections.unmodifiableSortedMap(nodes);
   }
 
   /** The newest good value. This asks no server. */
