@@ -1,10 +1,15 @@
-#include "core/recipes/barrier.hpp"
+// The double barrier.
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "core/base/text.hpp"
+#include "core/recipes/claim.hpp"
+#include "core/recipes/job.hpp"
 
 namespace covey::recipes {
 namespace {
@@ -12,7 +17,35 @@ namespace {
 constexpr std::string_view kReady = "ready";
 constexpr Milliseconds kEarlierAttemptPoll{10};
 
-}  // namespace
+// The double barrier of Curator and kazoo: a node per member, and `ready` once there are enough.
+// A round is the members older than `ready`. Later ones wait for the next round, so a path can be
+// used in a loop, and a `ready` left by crashed members lets nobody through.
+class Barrier final : public Job {
+ public:
+  Barrier(Jobs& jobs, std::string_view path, std::int32_t parties);
+
+  [[nodiscard]] bool can_leave() const { return round_ != Zxid{} && !leaving_ && !stopped(); }
+  void leave(StartOptions start);
+
+ private:
+  Task<> run() override;
+  void on_event(const client::WatchEvent& event) override;
+
+  Task<> await_earlier_attempts();
+  Task<> enter();
+  Task<> create_ready(const std::vector<std::string>& names);
+  Task<> await_round_end(Zxid round);
+  // The members of that round who are still there; nothing if that could not be read.
+  Task<std::optional<std::vector<std::string>>> members_of(Zxid round);
+  Task<> remove_ready(Zxid round);
+
+  std::size_t parties_;
+  std::string ready_path_;
+  Claim claim_;
+  Zxid round_{};  // When `ready` was created, once we have entered.
+  bool saw_ready_created_ = false;
+  bool leaving_ = false;
+};
 
 Barrier::Barrier(Jobs& jobs, std::string_view path, std::int32_t parties)
     : Job(jobs, "barrier", path),
@@ -197,6 +230,28 @@ Task<> Barrier::remove_ready(Zxid round) {
   }
   if (reply.status != Status::no_node && reply.status != Status::bad_version) {
     fail_unless_interrupted(reply);
+  }
+}
+
+}  // namespace
+
+RecipeId Recipes::enter_barrier(std::string_view path, std::int32_t parties, StartOptions start) {
+  return jobs_->launch(std::make_shared<Barrier>(*jobs_, path, parties), std::move(start),
+                       check_positive("parties", parties));
+}
+
+void Recipes::leave_barrier(RecipeId barrier, Duration timeout, OnOutcome done) {
+  const auto found = jobs_->find<Barrier>(barrier);
+  if (found && found->can_leave()) {
+    found->leave({timeout, std::move(done)});
+  } else if (done) {
+    const client::Session& session = jobs_->client().session();
+    jobs_->client().defer(
+        [done = std::move(done),
+         why = session.state == client::State::closed
+                   ? session.reason
+                   : Outcome{Status::bad_arguments,
+                             "the barrier has not been entered, or has been left"}] { done(why); });
   }
 }
 

@@ -1,9 +1,12 @@
-#include "core/recipes/hold.hpp"
+// The holds: locks, semaphores and a leader's term.
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "core/recipes/claim.hpp"
+#include "core/recipes/job.hpp"
 
 namespace covey::recipes {
 namespace {
@@ -25,7 +28,39 @@ bool is_live(State state) {
   return state == State::connected || state == State::suspended;
 }
 
-}  // namespace
+// A lock or a leader's term: a place in a queue, which is held once no rival is ahead of it.
+class Hold : public Job {
+ public:
+  Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
+       OnOutcome lost, std::int32_t permits = 0);
+
+  [[nodiscard]] Outcome check() const;
+  client::CallId submit_fenced(const client::Operation& request, client::CallOptions options,
+                               client::Completion done);
+
+ protected:
+  // Returns when claim() is held, or the job has stopped.
+  virtual Task<> acquire();
+  Task<> await_first_in_line(Claim& claim);
+  Claim& claim() { return claim_; }
+
+ private:
+  Task<> run() final;
+  Task<> await_release_or_loss();
+  [[nodiscard]] bool owner_session_is_live() const;
+  void watch_node();
+  void on_event(const client::WatchEvent& event) final;
+  void on_session() final;
+  [[nodiscard]] Outcome close_outcome() const final { return loss_; }
+  [[nodiscard]] std::string_view timeout_hint() const final;
+  void mark_lost(std::string_view why);
+
+  Claim claim_;
+  OnOutcome on_lost_;
+  std::string granted_node_;  // Empty until it is granted.
+  bool watching_node_ = false;
+  Outcome loss_;
+};
 
 Hold::Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
            OnOutcome lost, std::int32_t permits)
@@ -189,6 +224,21 @@ client::CallId Hold::submit_fenced(const client::Operation& request, client::Cal
   });
 }
 
+// Curator's: one of `permits` leases, with a lock that lets one waiter at a time among them.
+class Semaphore final : public Hold {
+ public:
+  Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
+            OnOutcome lost);
+
+ private:
+  Task<> acquire() override;
+  // It fails the job if an earlier lease was taken with another number of permits.
+  [[nodiscard]] bool has_permit(const Reply& leases);
+
+  std::int32_t permits_;
+  Claim mutex_;
+};
+
 Semaphore::Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
                      OnOutcome lost)
     : Hold(jobs, "semaphore", path, Role::lease, name, std::move(lost), permits),
@@ -234,6 +284,44 @@ bool Semaphore::has_permit(const Reply& leases) {
     return false;
   }
   return std::cmp_less(earlier.size(), permits_);
+}
+
+}  // namespace
+
+RecipeId Recipes::lock(std::string_view path, LockMode mode, BytesView name, StartOptions start,
+                       OnOutcome lost) {
+  const Role role = mode == LockMode::shared ? Role::shared : Role::exclusive;
+  return jobs_->launch(std::make_shared<Hold>(*jobs_, "lock", path, role, name, std::move(lost)),
+                       std::move(start));
+}
+
+RecipeId Recipes::semaphore(std::string_view path, std::int32_t permits, BytesView name,
+                            StartOptions start, OnOutcome lost) {
+  return jobs_->launch(std::make_shared<Semaphore>(*jobs_, path, permits, name, std::move(lost)),
+                       std::move(start), check_positive("permits", permits));
+}
+
+RecipeId Recipes::lead(std::string_view path, BytesView name, StartOptions start, OnOutcome lost) {
+  return jobs_->launch(
+      std::make_shared<Hold>(*jobs_, "leadership of", path, Role::candidate, name, std::move(lost)),
+      std::move(start));
+}
+
+Outcome Recipes::check(RecipeId hold) const {
+  const auto found = jobs_->find<Hold>(hold);
+  return found ? found->check() : Outcome{Status::lock_lost, "the hold has been released"};
+}
+
+client::CallId Recipes::submit_fenced(RecipeId hold, const client::Operation& request,
+                                      client::CallOptions options, client::Completion done) {
+  Outcome held = check(hold);
+  if (held.ok()) {
+    return jobs_->find<Hold>(hold)->submit_fenced(request, options, std::move(done));
+  }
+  if (done) {
+    jobs_->client().defer([done = std::move(done), held = std::move(held)] { done({held}); });
+  }
+  return {};
 }
 
 }  // namespace covey::recipes

@@ -29,6 +29,12 @@ bool was_interrupted(const Outcome& outcome) {
   }
 }
 
+Outcome check_positive(std::string_view what, std::int32_t count) {
+  return count > 0 ? Outcome{}
+                   : Outcome{Status::bad_arguments,
+                             text("the number of {} must be at least 1, not {}", what, count)};
+}
+
 Job::Job(Jobs& jobs, std::string_view kind, std::string_view path)
     : jobs_(jobs), kind_(kind), path_(path) {}
 
@@ -104,6 +110,23 @@ Job::PendingReply Job::create_parents(std::string_view path, protocol::CreateMod
   };
   client().create_parents(path, mode, {.timeout = client::kForever}, done);
   return pending;
+}
+
+// Parents are only tried once a create has missed them: failed writes cost as much as others.
+Task<Reply> Job::create_with_parents(op::Create create, protocol::CreateMode parent_mode,
+                                     SessionId session) {
+  Reply reply = co_await submit(create, session);
+  while (reply.status == Status::no_node && !stopped()) {
+    const PendingReply making_parents = create_parents(create.path, parent_mode);
+    reply = co_await submit(create, session);
+    if (reply.status == Status::no_node) {
+      Reply parents = co_await making_parents;
+      if (!parents.ok() && !was_interrupted(parents)) {
+        co_return parents;
+      }
+    }
+  }
+  co_return reply;
 }
 
 Job::PendingReply Job::submit_with_options(const client::Operation& request,

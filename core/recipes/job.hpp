@@ -22,6 +22,9 @@ using client::Reply;
 // The call got no verdict, so the procedure may go on once the client is connected.
 bool was_interrupted(const Outcome& outcome);
 
+// Returns bad_arguments unless `count`, the number of `what`, is at least 1.
+Outcome check_positive(std::string_view what, std::int32_t count);
+
 class Jobs;
 
 // One use of a recipe: a coroutine, run(), and what it needs to wait and to be stopped.
@@ -77,6 +80,8 @@ class Job : public std::enable_shared_from_this<Job> {
   // For tidying up: stopping the job does not cancel it.
   PendingReply submit_uncancellable(const client::Operation& request, SessionId session);
   PendingReply create_parents(std::string_view path, protocol::CreateMode mode);
+  Task<Reply> create_with_parents(op::Create create, protocol::CreateMode parent_mode,
+                                  SessionId session);
 
   // Waits for a watch event, a change of the session's state or a stop, since the last such wait.
   // It proves nothing: look again afterwards.

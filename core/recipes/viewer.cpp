@@ -131,4 +131,9 @@ void Viewer::publish(const Outcome& failure) {
   });
 }
 
+const View* Recipes::view(RecipeId view) const {
+  const auto found = jobs_->find<Viewer>(view);
+  return found ? found->view() : nullptr;
+}
+
 }  // namespace covey::recipes

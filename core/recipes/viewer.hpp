@@ -1,11 +1,15 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/recipes/job.hpp"
 #include "core/recipes/view.hpp"
@@ -52,5 +56,36 @@ class Viewer : public Job {
   std::map<std::string, Outcome> problems_;
   Paths changed_;
 };
+
+// Asks the same of many paths, and keeps enough calls in flight to hide the round trips.
+template <typename Operation>
+class PipelinedReads {
+ public:
+  PipelinedReads(Job& job, const std::vector<std::string>& paths, bool watch)
+      : job_(job), unsent_(paths), watch_(watch) {}
+
+  // For each path in turn.
+  Job::PendingReply next() {
+    constexpr std::size_t kDepth = 512;
+    for (; !unsent_.empty() && in_flight_.size() < kDepth; unsent_ = unsent_.subspan(1)) {
+      const Operation operation{unsent_.front()};
+      in_flight_.push_back(watch_ ? job_.submit_and_watch(operation) : job_.submit(operation));
+    }
+    Job::PendingReply pending = std::move(in_flight_.front());
+    in_flight_.pop_front();
+    return pending;
+  }
+
+ private:
+  Job& job_;
+  std::span<const std::string> unsent_;
+  bool watch_;
+  std::deque<Job::PendingReply> in_flight_;
+};
+
+// A failure of one node's own, which leaves the rest of a view good.
+inline bool affects_only_this_node(const Reply& reply) {
+  return reply.status == Status::no_node || reply.status == Status::no_auth;
+}
 
 }  // namespace covey::recipes
