@@ -88,11 +88,8 @@ void Barrier::on_event(const client::WatchEvent& event) {
 
 // Otherwise a process that times out and tries again could be counted twice.
 Task<> Barrier::await_earlier_attempts() {
-  const auto is_withdrawing = [this](const auto& entry) {
-    const auto* other = dynamic_cast<const Barrier*>(entry.second.get());
-    return other != nullptr && other->path() == path() && other->stopped();
-  };
-  while (!stopped() && std::ranges::any_of(jobs().all(), is_withdrawing)) {
+  const auto is_withdrawing = [](const Barrier& other) { return other.stopped(); };
+  while (!stopped() && jobs().has_earlier(*this, is_withdrawing)) {
     wake_after(kEarlierAttemptPoll);
     co_await await_change();
     co_await await_connection();

@@ -26,6 +26,7 @@ class Claim {
   [[nodiscard]] bool has_nodes() const { return !nodes_.empty(); }
   [[nodiscard]] const std::string& parent() const { return parent_; }
   [[nodiscard]] Role role() const { return role_; }
+  [[nodiscard]] std::int32_t permits() const { return permits_; }
   // These describe the first node, while it is placed.
   [[nodiscard]] const std::string& node() const { return nodes_.front(); }
   [[nodiscard]] std::int64_t sequence() const { return sequence_of(node()).value_or(0); }

@@ -183,9 +183,10 @@ void Hold::on_session() {
 }
 
 std::string_view Hold::timeout_hint() const {
-  const bool is_own =
-      jobs().has_earlier<Hold>(*this, [](const Hold& other) { return other.check().ok(); });
-  return is_own ? ". This client holds it already, and holds are not reentrant" : "";
+  const auto is_held = [](const Hold& other) { return !other.stopped() && other.check().ok(); };
+  return jobs().has_earlier(*this, is_held)
+             ? ". This client holds it already, and holds are not reentrant"
+             : "";
 }
 
 void Hold::mark_lost(std::string_view why) {
@@ -235,14 +236,12 @@ class Semaphore final : public Hold {
   // It fails the job if an earlier lease was taken with another number of permits.
   [[nodiscard]] bool has_permit(const Reply& leases);
 
-  std::int32_t permits_;
   Claim mutex_;
 };
 
 Semaphore::Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
                      OnOutcome lost)
     : Hold(jobs, "semaphore", path, Role::lease, name, std::move(lost), permits),
-      permits_(permits),
       mutex_(*this, join(path, "locks"), Role::semaphore_mutex, name_or_default(jobs, name)) {}
 
 // A lease is good while fewer than `permits` are older, which is safe without the gate. But Curator
@@ -253,7 +252,7 @@ Task<> Semaphore::acquire() {
   if (is_granted || stopped()) {
     co_return;
   }
-  const std::string awaited = text("one of its {} permits", permits_);
+  const std::string awaited = text("one of its {} permits", claim().permits());
   if (tries_once()) {
     co_await await_other_process(awaited);
     co_return;
@@ -272,18 +271,19 @@ Task<> Semaphore::acquire() {
 }
 
 bool Semaphore::has_permit(const Reply& leases) {
+  const std::int32_t permits = claim().permits();
   const auto earlier = blockers_before(claim().sequence(), leases.names, Role::lease);
   // Only the oldest counts, because a later one may be about to be refused itself.
   const auto oldest = std::ranges::find_if(
       earlier, [](std::string_view lease) { return permits_of(lease).has_value(); });
   const std::int32_t theirs =
-      oldest == earlier.end() ? permits_ : permits_of(*oldest).value_or(permits_);
-  if (theirs != permits_) {
+      oldest == earlier.end() ? permits : permits_of(*oldest).value_or(permits);
+  if (theirs != permits) {
     fail({Status::bad_arguments,
-          text("it is in use with {} permits, and this call gives {}", theirs, permits_)});
+          text("it is in use with {} permits, and this call gives {}", theirs, permits)});
     return false;
   }
-  return std::cmp_less(earlier.size(), permits_);
+  return std::cmp_less(earlier.size(), permits);
 }
 
 }  // namespace

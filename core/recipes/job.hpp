@@ -186,23 +186,23 @@ class Jobs {
     return open ? std::dynamic_pointer_cast<Kind>(found->second) : nullptr;
   }
 
-  // Whether a running job of this kind on the same path began before this one, and is `chosen`.
-  template <typename Kind, typename Chosen>
-  [[nodiscard]] bool has_earlier(const Job& job, Chosen chosen) const {
+  // Returns whether a job of this kind on the same path began before `job`, and matches.
+  template <typename Kind, typename Predicate>
+  [[nodiscard]] bool has_earlier(const Kind& job, Predicate matches) const {
     for (const auto& [id, other] : jobs_) {
       if (other.get() == &job) {
         break;
       }
-      if (other->path() == job.path() && !other->stopped()) {
-        if (const auto* found = dynamic_cast<const Kind*>(other.get()); found && chosen(*found)) {
-          return true;
-        }
+      const auto* peer =
+          other->path() == job.path() ? dynamic_cast<const Kind*>(other.get()) : nullptr;
+      if (peer != nullptr && matches(*peer)) {
+        return true;
       }
     }
     return false;
   }
 
-  [[nodiscard]] const std::map<RecipeId, std::shared_ptr<Job>>& all() const { return jobs_; }
+  [[nodiscard]] std::size_t size() const { return jobs_.size(); }
   [[nodiscard]] client::Client& client() const { return client_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] LocalQueues& local_queues() { return local_queues_; }

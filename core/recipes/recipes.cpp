@@ -20,7 +20,7 @@ void Recipes::close(RecipeId recipe, OnOutcome done) {
 }
 
 std::size_t Recipes::open_count() const {
-  return jobs_->all().size();
+  return jobs_->size();
 }
 
 }  // namespace covey::recipes

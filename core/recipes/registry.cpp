@@ -103,8 +103,8 @@ Task<Outcome> Registration::create() {
   if (reply.status != Status::node_exists) {
     co_return Outcome(reply);
   }
-  if (has_waiting_caller() &&
-      jobs().has_earlier<Registration>(*this, [](const auto&) { return true; })) {
+  const auto is_running = [](const Registration& other) { return !other.stopped(); };
+  if (has_waiting_caller() && jobs().has_earlier(*this, is_running)) {
     state_ = NodeState::other_session;
     co_return Outcome{Status::node_exists,
                       "this client has registered that id already. Close that registration first"};
