@@ -34,6 +34,7 @@ struct Request {
   EventTarget destination;
   std::function<void(Core&)> cancel;  // If empty, the request is simply completed.
   std::shared_ptr<Recipe> product;    // Until it is taken.
+  std::weak_ptr<void> queued_event;   // A view's follower gets no new event until this expires.
   client::Reply reply;
   std::atomic<bool> done = false;
 };

@@ -40,15 +40,23 @@ class View : public Recipe {
     copy_.error = source.error;
     ++revision_;
     session->tell(awaiting_change_, {});
+    for (const auto& follower : followers_) {
+      if (const auto request = follower.lock()) {
+        notify(*request);
+      }
+    }
+  }
+
+  void follow(Core* core, Request& request) {
+    notify(request);
+    wait_among(followers_, core, request);
   }
 
   void await_change(Core* core, Request& request, std::int64_t seen) {
     if (revision_ > seen) {
       session->finish(request, {});
-    } else if (core == nullptr || closed_) {
-      session->finish(request, {closed_ ? closure() : session->ending()});
     } else {
-      session->enlist(request, awaiting_change_);
+      wait_among(awaiting_change_, core, request);
     }
   }
 
@@ -76,6 +84,7 @@ class View : public Recipe {
   void close(Core* core, Request* request) override {
     closed_ = true;
     session->tell(awaiting_change_, closure());
+    session->tell(followers_, closure());
     Recipe::close(core, request);
   }
 
@@ -83,6 +92,22 @@ class View : public Recipe {
 
  private:
   static Outcome closure() { return {Status::closed, "the view is closed"}; }
+
+  void wait_among(Waiters& waiters, Core* core, Request& request) {
+    if (core == nullptr || closed_) {
+      session->finish(request, {closed_ ? closure() : session->ending()});
+    } else {
+      session->enlist(request, waiters);
+    }
+  }
+
+  void notify(Request& follower) {
+    if (follower.queued_event.expired()) {
+      covey_event event{.kind = COVEY_EVENT_VIEW, .receipt = std::make_shared<bool>()};
+      follower.queued_event = event.receipt;
+      session->deliver(follower.destination, std::move(event));
+    }
+  }
 
   void note_change(const std::string& path) {
     if (changed_) {
@@ -99,6 +124,7 @@ class View : public Recipe {
   // Since the last snapshot. Nothing if a whole one would be smaller, which also bounds it.
   std::optional<std::set<std::string>> changed_;
   Waiters awaiting_change_;
+  Waiters followers_;
   bool closed_ = false;
 };
 
@@ -203,6 +229,18 @@ covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_q
     found->session->start_even_if_stopped(
         capi::Request::Kind::wait, ticket,
         [&](capi::Core* core, auto& request) { found->await_change(core, request, revision); });
+  });
+}
+
+covey_status covey_view_follow(covey_view* view, covey_queue* queue, int64_t tag,
+                               covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::RequestTarget ticket(queue, tag, out_request);
+    capi::require(queue != nullptr, "the queue is NULL");
+    const auto found = capi::use(view);
+    found->session->start_even_if_stopped(
+        capi::Request::Kind::wait, ticket,
+        [&](capi::Core* core, auto& request) { found->follow(core, request); });
   });
 }
 

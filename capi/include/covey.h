@@ -153,7 +153,8 @@ enum {                             /* The event's code is:   Its text is:       
        COVEY_EVENT_COMPLETION = 1, /* the request's status   the result's message           */
        COVEY_EVENT_WATCH = 2,      /* a COVEY_WATCH_*        the path                       */
        COVEY_EVENT_STATE = 3,      /* a COVEY_STATE_*        why it is not connected, or "" */
-       COVEY_EVENT_LOG = 4         /* a COVEY_LOG_*          the line                       */
+       COVEY_EVENT_LOG = 4,        /* a COVEY_LOG_*          the line                       */
+       COVEY_EVENT_VIEW = 5        /* 0                      ""                             */
 };
 enum {
   COVEY_WATCH_CREATED = 1,
@@ -587,6 +588,11 @@ int64_t covey_view_revision(covey_view* view);
 /* Completes once the revision is above `revision`, or with COVEY_CLOSED. */
 covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_queue* queue,
                                      int64_t tag, covey_request** out_request);
+/* Sends a COVEY_EVENT_VIEW to `queue` at once, and again whenever the revision rises. Take a
+ * snapshot after each event. At most one of these events waits in the queue at a time. The request
+ * completes only when it is cancelled, the view is released or the client stops. */
+covey_status covey_view_follow(covey_view* view, covey_queue* queue, int64_t tag,
+                               covey_request** out_request);
 /* The view as it is now. If `since` is the revision of this view's previous snapshot, the new one
  * may be partial: it then has only the entries that changed. Pass 0 for all of them. */
 covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot** out_snapshot);

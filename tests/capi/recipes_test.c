@@ -187,6 +187,35 @@ static void a_partial_snapshot_has_only_the_changes(void) {
   covey_view_release(view);
 }
 
+/* Takes the next event, which must be of this kind, and returns its code. */
+static int32_t take_event(covey_queue* queue, int32_t kind) {
+  covey_event* event = NULL;
+  OK(covey_queue_poll(queue, TIMEOUT_MS, &event));
+  EQUAL(kind, covey_event_kind(event));
+  const int32_t code = covey_event_code(event);
+  covey_event_release(event);
+  return code;
+}
+
+static void a_follower_has_one_event_at_a_time_until_its_view_is_released(void) {
+  covey_queue* queue = NULL;
+  covey_event* none = NULL;
+  OK(covey_queue_create(&queue));
+  covey_view* view = take_view(DONE(covey_config_watch(first, SIZED("/followed"), 0, 0, NOW)));
+  EQUAL(COVEY_BAD_ARGUMENTS, covey_view_follow(view, NULL, 0, NULL));
+  OK(covey_view_follow(view, queue, 0, NULL));
+  OK(take_event(queue, COVEY_EVENT_VIEW));
+
+  OK(DONE(covey_config_set(first, SIZED("/followed"), SIZED("1"), -1, 0, NOW)));
+  OK(DONE(covey_config_set(first, SIZED("/followed"), SIZED("2"), -1, 0, NOW)));
+  OK(take_event(queue, COVEY_EVENT_VIEW));
+  EQUAL(COVEY_TIMEOUT, covey_queue_poll(queue, 0, &none));
+
+  covey_view_release(view);
+  EQUAL(COVEY_CLOSED, take_event(queue, COVEY_EVENT_COMPLETION));
+  covey_queue_release(queue);
+}
+
 int main(void) {
   cluster = start_cluster("3");
   first = connect_to_cluster(cluster);
@@ -200,6 +229,7 @@ int main(void) {
   RUN(the_registry_lists_an_instance);
   RUN(config_compares_and_sets);
   RUN(a_partial_snapshot_has_only_the_changes);
+  RUN(a_follower_has_one_event_at_a_time_until_its_view_is_released);
   covey_client_close(first);
   covey_client_close(second);
   covey_cluster_stop(cluster);
