@@ -114,7 +114,7 @@ void bind_recipes(py::module_& module, py::class_<Client>& client) {
   py::class_<View>(module, "View")
       .def("snapshot", snapshot)
       .def("await_change", request_method<nothing, covey_view_await_change, View, int64_t>())
-      .def("notify_change", handler_method<covey_view_await_change, View, int64_t>())
+      .def("follow", handler_method<covey_view_follow, View>())
       .def("release", method<covey_view_release, View>());
 }
 

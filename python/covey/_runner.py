@@ -14,7 +14,7 @@ from covey import _native
 from covey._values import State
 
 T = TypeVar("T")
-Handler = Callable[[int, str], None]
+Handler = Callable[[int, str], object]
 
 logger = logging.getLogger("covey")
 

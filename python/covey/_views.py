@@ -60,6 +60,7 @@ class ViewBase(Generic[T]):
         self._build = build
         self._lock = threading.RLock()
         self._pid = os.getpid()
+        self._closed = False
         self._revision, _, self._entries, self._stale, self._error = native.snapshot(0)
         self._decode_error: InvalidConfig | None = None
         try:
@@ -103,22 +104,26 @@ class ViewBase(Generic[T]):
 
     def on_change(self, callback: Callable[[T], object]) -> Watch:
         """Call back with the current value, and then with each new one."""
-        self._connection.runner.check_callback(callback)
-        seen = 0
+        runner = self._connection.runner
+        runner.check_callback(callback)
+        reported = 0
 
         def report() -> None:
-            nonlocal seen
-            number, value = self._current
-            if number != seen:
-                seen = number
-                self._connection.runner.call(callback, value)
+            nonlocal reported
+            self._refresh()
+            generation, value = self._current
+            if generation != reported and not self._closed:
+                reported = generation
+                with contextlib.suppress(Closed):
+                    runner.call(callback, value)
 
-        return self._follow(self._connection.runner, lambda: self, report)
+        return self._follow(runner, report)
 
     def close(self) -> None:
         """Stop following. The last value stays readable."""
         with contextlib.suppress(CoveyError):
             self._refresh()
+        self._closed = True
         self._native.release()
 
     async def _exit(self, error: BaseException | None) -> None:
@@ -156,37 +161,16 @@ class ViewBase(Generic[T]):
             logger.warning("keeping the last good value: %s", error)
             return
         self._decode_error = None
-        number, previous = self._current
-        self._current = number + self._differ(value, previous), value
+        generation, previous = self._current
+        self._current = generation + self._differ(value, previous), value
 
     def _differ(self, value: T, previous: T) -> bool:
         return value != previous
 
-    def _follow(
-        self,
-        runner: Runner,
-        find_view: Callable[[], ViewBase[T] | None],
-        report: Callable[[], None],
-    ) -> Watch:
-        """Refresh and report at once, and after each change while `find_view` gives the view."""
-
-        def handle(status: int, _message: str) -> None:
-            view = find_view()
-            if view is None or status != 0:
-                watch.close()
-                return
-            with contextlib.suppress(Closed):
-                await_change(view._native, view._refresh())
-                report()
-
-        def await_change(native: _native.View, revision: int) -> None:
-            # Under the lock, so that the handler's request is not replaced by the first one.
-            with lock:
-                watch._attach(lambda queue, tag: native.notify_change(revision, queue, tag))
-
-        lock = self._lock
-        watch = Watch(runner, handle)
-        await_change(self._native, 0)
+    def _follow(self, runner: Runner, on_change: Callable[[], object]) -> Watch:
+        """Call `on_change` at once and after each change, until the view or its client closes."""
+        watch: Watch = Watch(runner, lambda status, _: watch.close() if status else on_change())
+        watch._attach(self._native.follow)
         return watch
 
     async def _next(self, seen: int, timeout: float | None) -> tuple[int, T] | None:
@@ -235,8 +219,9 @@ class ConfigBase(ViewBase[T]):
         config._path, config._cls, config._default = path, value_class, default
         if value_class is not Any:
             # Only Python can tell a good value, so it must see each one, not just those it reads.
-            internal = connection.runner.internal_runner(connection.native)
-            config._follow(internal, weakref.ref(config), lambda: None)
+            runner = connection.runner.internal_runner(connection.native)
+            weak = weakref.ref(config)
+            config._follow(runner, lambda: (view := weak()) and view._refresh())
         return config
 
     @operation

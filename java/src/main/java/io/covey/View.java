@@ -115,9 +115,7 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   }
 
   final Subscription follow(EventLoop loop, Consumer<? super T> listener) {
-    Follower follower = new Follower(loop, listener);
-    follower.start();
-    return follower;
+    return new Follower(loop, listener).start();
   }
 
   final ViewState<T> read() {
@@ -141,8 +139,7 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   }
 
   private ViewState<T> refresh() {
-    boolean first = entries.revision == 0;
-    if (entries.refresh(handle) || first) {
+    if (entries.refresh(handle)) {
       try {
         T decoded = decoder.apply(entries.all());
         decodeError = null;
@@ -176,13 +173,13 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
     }
   }
 
-  /** Keeps one request for the next change in a loop's queue. */
+  /** Passes each new value to one listener, on the thread of an event loop. */
   private final class Follower implements Subscription, EventLoop.Handler {
     private final EventLoop loop;
     private final Consumer<? super T> listener;
     private final long[] request = new long[1];
     private long tag;
-    private boolean stopped;
+    private volatile boolean stopped;
     private long delivered;
 
     Follower(EventLoop loop, Consumer<? super T> listener) {
@@ -190,19 +187,24 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
       this.listener = listener;
     }
 
-    synchronized void start() {
+    synchronized Follower start() {
       tag = loop.add(this);
-      Abi.check(rearm(0));
+      int status = Native.covey_view_follow(handle, loop.queue, tag, request);
+      if (status != Native.COVEY_OK) {
+        close();
+        throw Abi.failure(status, null);
+      }
+      return this;
     }
 
     @Override
     public void handle(long event) {
-      if (Native.covey_event_code(event) != Native.COVEY_OK) {
+      if (Native.covey_event_kind(event) == Native.COVEY_EVENT_COMPLETION) {
         close();
         return;
       }
       ViewState<T> state = read();
-      if (rearm(state.revision()) == Native.COVEY_OK && state.generation() != delivered) {
+      if (state.generation() != delivered && !stopped && !isClosed()) {
         delivered = state.generation();
         listener.accept(state.value());
       }
@@ -218,18 +220,6 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
       stopped = true;
       loop.remove(tag);
       Native.covey_request_release(request[0]);
-    }
-
-    private synchronized int rearm(long revision) {
-      Native.covey_request_release(request[0]);
-      int status =
-          stopped
-              ? Native.COVEY_CLOSED
-              : Native.covey_view_await_change(handle, revision, loop.queue, tag, request);
-      if (status != Native.COVEY_OK) {
-        close();
-      }
-      return status;
     }
   }
 }

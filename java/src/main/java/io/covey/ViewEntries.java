@@ -1,7 +1,6 @@
 package io.covey;
 
 import java.util.Collection;
-import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -14,13 +13,13 @@ final class ViewEntries {
   boolean stale;
   CoveyException error;
 
-  private SortedMap<String, Entry> byPath = new TreeMap<>();
+  private final SortedMap<String, Entry> byPath = new TreeMap<>();
 
   Collection<Entry> all() {
     return byPath.values();
   }
 
-  /** Returns whether any entry has changed. */
+  /** Returns whether an entry may have changed. The first call returns true. */
   boolean refresh(long view) {
     if (revision != 0 && Native.covey_view_revision(view) == revision) {
       return false;
@@ -46,34 +45,25 @@ final class ViewEntries {
     String message = Abi.string(Native.covey_snapshot_message(snapshot));
     error = status == Status.OK ? null : CoveyException.of(status, message);
 
-    if (Native.covey_snapshot_is_partial(snapshot) != 0) {
-      return merge(snapshot);
+    boolean isWhole = Native.covey_snapshot_is_partial(snapshot) == 0;
+    if (isWhole) {
+      byPath.clear();
     }
-    SortedMap<String, Entry> before = byPath;
-    byPath = new TreeMap<>();
-    merge(snapshot);
-    return !byPath.equals(before);
+    long count = Native.covey_snapshot_count(snapshot);
+    for (long index = 0; index < count; index++) {
+      applyEntry(Native.covey_snapshot_entry(snapshot, index));
+    }
+    return isWhole || count > 0;
   }
 
-  private boolean merge(long snapshot) {
-    boolean changed = false;
-    for (long index = 0; index < Native.covey_snapshot_count(snapshot); index++) {
-      long source = Native.covey_snapshot_entry(snapshot, index);
-      String path = Abi.string(Native.covey_entry_path(source));
-      Entry entry = read(path, source);
-      Entry before = entry == null ? byPath.remove(path) : byPath.put(path, entry);
-      changed |= !Objects.equals(before, entry);
-    }
-    return changed;
-  }
-
-  /** Null for an entry that has gone. */
-  private static Entry read(String path, long entry) {
+  private void applyEntry(long entry) {
+    String path = Abi.string(Native.covey_entry_path(entry));
     Stat stat = Stat.read(Native.covey_entry_stat(entry));
-    if (stat == null) {
-      return null;
+    if (stat == null) { // The node has been deleted.
+      byPath.remove(path);
+    } else {
+      Node node = new Node(Native.covey_entry_data(entry), stat);
+      byPath.put(path, new Entry(path, node, Instance.read(Native.covey_entry_instance(entry))));
     }
-    Node node = new Node(Native.covey_entry_data(entry), stat);
-    return new Entry(path, node, Instance.read(Native.covey_entry_instance(entry)));
   }
 }
