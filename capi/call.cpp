@@ -52,16 +52,14 @@ void Call::remove_branch(const client::op::Remove& removal) {
       return;
     }
     const auto submit = [core, fence = fence_ ? std::optional(fence_->id) : std::nullopt,
-                         session = core->client.session().id](const client::Operation& step,
-                                                              client::Completion done) mutable {
-      if (session == SessionId{}) {
-        session = core->client.session().id;
-      }
+                         began_in = recipes::SessionPin()](const client::Operation& step,
+                                                           client::Completion done) mutable {
+      const SessionId pinned = began_in.pin(core->client);
       const bool removes = std::holds_alternative<client::op::Remove>(step);
       if (fence && removes) {
         core->recipes.submit_fenced(*fence, step, {}, std::move(done));
       } else {
-        core->client.submit(step, {.session = removes ? session : SessionId{}}, std::move(done));
+        core->client.submit(step, {.session = removes ? pinned : SessionId{}}, std::move(done));
       }
     };
     const auto branch =

@@ -1,4 +1,4 @@
-// Barriers, registrations and publishing config, and what all recipes share.
+// The code that all recipes share, and the barrier and the registration.
 
 #include "capi/recipe.hpp"
 
@@ -106,22 +106,4 @@ covey_status covey_registration_withdraw(covey_registration* registration, covey
 
 void covey_registration_release(covey_registration* registration) {
   capi::release(registration, &capi::Recipe::abandon);
-}
-
-covey_status covey_config_set(covey_client* client, const char* path, size_t path_size,
-                              const char* json, size_t json_size, int32_t expected,
-                              int64_t timeout_ms, covey_queue* queue, int64_t tag,
-                              covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
-    const auto where = capi::view_of(path, path_size);
-    const auto value = capi::view_of(json, json_size);
-    capi::use(client)->start(
-        capi::Request::Kind::write, ticket, [&](capi::Core& core, capi::Request& request) {
-          const auto id = core.recipes.set_config(
-              where, value, expected == COVEY_CONFIG_MISSING ? recipes::kNoConfig : expected,
-              {capi::timeout_of(timeout_ms), capi::outcome_to(request)});
-          request.cancel = [id](capi::Core& later) { later.recipes.close(id); };
-        });
-  });
 }

@@ -72,6 +72,7 @@ typedef struct covey_snapshot covey_snapshot;
 typedef struct covey_stat covey_stat;
 typedef struct covey_text covey_text;
 typedef struct covey_transaction covey_transaction;
+typedef struct covey_update covey_update;
 typedef struct covey_view covey_view;
 typedef struct covey_watcher covey_watcher;
 
@@ -558,6 +559,22 @@ covey_status covey_config_set(covey_client* client, const char* path, size_t pat
                               const char* json, size_t json_size, int32_t expected,
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,
                               covey_request** out_request);
+
+/* An update changes a config value with compare-and-set. Read the value, compute the new one, and
+ * write it. If the write fails with COVEY_BAD_VERSION, another writer was first, so read again. */
+covey_status covey_update_create(covey_client* client, const char* path, size_t path_size,
+                                 covey_update** out_update);
+/* Reads the stored JSON from the server, and fills data and stat. It fails with COVEY_NO_NODE if
+ * the node is missing, and with COVEY_INVALID_JSON if the data is not JSON. You may write after
+ * either of those failures, to create or repair the value. */
+covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t tag,
+                               covey_request** out_request);
+/* Publishes the JSON as covey_config_set does with a timeout of 0, if the node is still as the last
+ * read found it. It fails with COVEY_SESSION_EXPIRED if the session of the first read has ended. */
+covey_status covey_update_write(covey_update* update, const char* json, size_t json_size,
+                                covey_queue* queue, int64_t tag, covey_request** out_request);
+/* Releases the handle. A read or write that has been started goes on. */
+void covey_update_release(covey_update* update);
 
 /* ---- Views ---------------------------------------------------------------------------------- */
 

@@ -52,8 +52,11 @@ Task<Outcome> ConfigViewer::refresh() {
 // Writes one value.
 class ConfigWrite final : public Job {
  public:
-  ConfigWrite(Jobs& jobs, std::string_view path, BytesView json, std::int64_t expected)
-      : Job(jobs, "config", path), json_(json), expected_(expected) {}
+  ConfigWrite(Jobs& jobs, const ConfigUpdate& update, BytesView json)
+      : Job(jobs, "config", update.path),
+        json_(json),
+        expected_(update.expected),
+        began_in_(update.began_in) {}
 
  private:
   Task<> run() override;
@@ -61,14 +64,11 @@ class ConfigWrite final : public Job {
 
   Bytes json_;
   std::int64_t expected_;
-  SessionId session_{};
+  SessionPin began_in_;
 };
 
 Task<> ConfigWrite::run() {
   while (!stopped()) {
-    if (session_ == SessionId{}) {
-      session_ = client().session().id;
-    }
     const Reply reply = co_await write();
     if (reply.ok()) {
       // Our views heard of the write before we did, so their reads are ahead of this one.
@@ -90,16 +90,17 @@ Task<> ConfigWrite::run() {
 }
 
 Task<Reply> ConfigWrite::write() {
+  const SessionId session = began_in_.pin(client());
   Reply reply;
   if (expected_ != kNoConfig) {
     reply =
-        co_await submit(op::SetData{path(), json_, static_cast<std::int32_t>(expected_)}, session_);
+        co_await submit(op::SetData{path(), json_, static_cast<std::int32_t>(expected_)}, session);
     if (reply.status != Status::no_node || expected_ != kAnyConfig || stopped()) {
       co_return reply;
     }
   }
   const op::Create request{path(), json_};
-  reply = co_await create_with_parents(request, protocol::CreateMode::persistent, session_);
+  reply = co_await create_with_parents(request, protocol::CreateMode::persistent, session);
   co_return reply;
 }
 
@@ -113,11 +114,32 @@ RecipeId Recipes::watch_config(std::string_view path, bool required, StartOption
 
 RecipeId Recipes::set_config(std::string_view path, BytesView json, std::int64_t expected,
                              StartOptions start) {
+  return write_config({std::string(path), expected}, json, std::move(start));
+}
+
+client::CallId Recipes::read_config(const std::shared_ptr<ConfigUpdate>& update,
+                                    client::Completion done) {
+  client::Client& client = jobs_->client();
+  update->began_in.pin(client);
+  return client.submit(
+      op::GetData{update->path}, {}, [update, done = std::move(done)](Reply&& node) {
+        if (node.ok()) {
+          update->expected = node.stat.version;
+          static_cast<Outcome&>(node) = validate_json(node.data ? BytesView(*node.data) : "");
+        } else if (node.status == Status::no_node) {
+          update->expected = kNoConfig;
+        }
+        done(std::move(node));
+      });
+}
+
+RecipeId Recipes::write_config(const ConfigUpdate& update, BytesView json, StartOptions start) {
+  const std::int64_t expected = update.expected;
   const bool is_version = std::in_range<std::int32_t>(expected) || expected == kNoConfig;
-  return jobs_->launch(
-      std::make_shared<ConfigWrite>(*jobs_, path, json, expected), std::move(start),
-      is_version ? validate_json(json)
-                 : Outcome{Status::bad_arguments, text("{} is not a version", expected)});
+  return jobs_->launch(std::make_shared<ConfigWrite>(*jobs_, update, json), std::move(start),
+                       is_version
+                           ? validate_json(json)
+                           : Outcome{Status::bad_arguments, text("{} is not a version", expected)});
 }
 
 }  // namespace covey::recipes

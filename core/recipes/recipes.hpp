@@ -9,6 +9,7 @@
 #include "core/base/bytes.hpp"
 #include "core/base/time.hpp"
 #include "core/client/client.hpp"
+#include "core/recipes/session_pin.hpp"
 #include "core/recipes/view.hpp"
 
 namespace covey::recipes {
@@ -40,6 +41,13 @@ enum class LockMode : std::uint8_t { exclusive, shared };
 // What set_config() may expect instead of a version number.
 inline constexpr std::int64_t kAnyConfig = protocol::kAnyVersion;
 inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // That the node is missing.
+
+// The state of one read-modify-write of a config value.
+struct ConfigUpdate {
+  std::string path;
+  std::int64_t expected = kNoConfig;  // read_config() sets this to what it finds.
+  SessionPin began_in;
+};
 
 inline constexpr std::string_view kRegistryRoot = "/services";
 
@@ -98,6 +106,11 @@ class Recipes {
   // cancel it.
   RecipeId set_config(std::string_view path, BytesView json, std::int64_t expected,
                       StartOptions start);
+  // Reads the stored value for an update. It fails with no_node or invalid_json if there is no
+  // usable value, and write_config() may follow either failure. `done` must not be empty.
+  client::CallId read_config(const std::shared_ptr<ConfigUpdate>& update, client::Completion done);
+  // Works as set_config() does, but only in the session in which the update first read.
+  RecipeId write_config(const ConfigUpdate& update, BytesView json, StartOptions start);
 
   // Cancels a start (it fails with `cancelled`), releases a hold, withdraws from a barrier, ends a
   // registration or stops a view. `done` runs once the nodes are gone, or when the client has been

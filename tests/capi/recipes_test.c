@@ -170,6 +170,35 @@ static void config_compares_and_sets(void) {
   covey_view_release(view);
 }
 
+static void an_update_writes_only_over_what_it_read(void) {
+  covey_update* update = NULL;
+  OK(covey_update_create(first, SIZED("/updated"), &update));
+  EQUAL(COVEY_NO_NODE, DONE(covey_update_read(update, NOW)));
+  OK(create(first, "/updated", "{broken", 0));
+  EQUAL(COVEY_BAD_VERSION, DONE(covey_update_write(update, SIZED("1"), NOW)));
+
+  EQUAL(COVEY_INVALID_JSON, DONE(covey_update_read(update, NOW)));
+  OK(DONE(covey_update_write(update, SIZED("2"), NOW)));
+  EQUAL(COVEY_BAD_VERSION, DONE(covey_update_write(update, SIZED("3"), NOW)));
+  SAME("2", covey_result_data(RESULT(covey_update_read(update, NOW)), NULL));
+  covey_update_release(update);
+  EQUAL(COVEY_CLOSED, covey_update_read(update, NULL, 0, NULL));
+}
+
+static void an_update_fails_with_the_session_of_its_first_read(void) {
+  covey_client* client = connect_to_cluster(cluster);
+  covey_update* update = NULL;
+  OK(covey_update_create(client, SIZED("/late"), &update));
+  EQUAL(COVEY_NO_NODE, DONE(covey_update_read(update, NOW)));
+
+  OK(covey_cluster_expire(cluster, covey_client_session_id(client), TIMEOUT_MS, NULL));
+  EVENTUALLY(covey_client_count(client, COVEY_COUNT_SESSIONS) == 2);
+  EQUAL(COVEY_NO_NODE, DONE(covey_update_read(update, NOW)));
+  EQUAL(COVEY_SESSION_EXPIRED, DONE(covey_update_write(update, SIZED("1"), NOW)));
+  covey_update_release(update);
+  covey_client_close(client);
+}
+
 static void a_partial_snapshot_has_only_the_changes(void) {
   OK(create(first, "/tree/a/b", "", COVEY_CREATE_PARENTS));
   covey_view* view = take_view(DONE(covey_subtree_watch(first, SIZED("/tree"), 0, NOW)));
@@ -228,6 +257,8 @@ int main(void) {
   RUN(parties_pass_a_barrier_together);
   RUN(the_registry_lists_an_instance);
   RUN(config_compares_and_sets);
+  RUN(an_update_writes_only_over_what_it_read);
+  RUN(an_update_fails_with_the_session_of_its_first_read);
   RUN(a_partial_snapshot_has_only_the_changes);
   RUN(a_follower_has_one_event_at_a_time_until_its_view_is_released);
   covey_client_close(first);

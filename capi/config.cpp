@@ -1,0 +1,80 @@
+// Writing a config value, either outright or as an update of the stored value.
+
+#include <memory>
+#include <string>
+
+#include "capi/recipe.hpp"
+
+namespace covey::capi {
+namespace {
+
+// The fields of the base are guarded by the client's lock.
+struct Update : recipes::ConfigUpdate {
+  std::shared_ptr<Session> session;
+};
+
+void start_config_write(const Update& update, BytesView json, std::int64_t timeout_ms,
+                        const RequestTarget& ticket) {
+  update.session->start(Request::Kind::write, ticket, [&](Core& core, Request& request) {
+    const auto id =
+        core.recipes.write_config(update, json, {timeout_of(timeout_ms), outcome_to(request)});
+    request.cancel = [id](Core& later) { later.recipes.close(id); };
+  });
+}
+
+}  // namespace
+
+template <>
+struct HandleTraits<covey_update> {
+  using Type = Update;
+};
+
+}  // namespace covey::capi
+
+namespace capi = covey::capi;
+
+covey_status covey_config_set(covey_client* client, const char* path, size_t path_size,
+                              const char* json, size_t json_size, int32_t expected,
+                              int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                              covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::RequestTarget ticket(queue, tag, out_request);
+    const int64_t version = expected == COVEY_CONFIG_MISSING ? covey::recipes::kNoConfig : expected;
+    const capi::Update update{{std::string(capi::view_of(path, path_size)), version},
+                              capi::use(client)};
+    capi::start_config_write(update, capi::view_of(json, json_size), timeout_ms, ticket);
+  });
+}
+
+covey_status covey_update_create(covey_client* client, const char* path, size_t path_size,
+                                 covey_update** out_update) {
+  return capi::guarded([&] {
+    auto& out = capi::cleared(out_update);
+    const capi::Update update{{std::string(capi::view_of(path, path_size))}, capi::use(client)};
+    out = capi::publish<covey_update>(std::make_shared<capi::Update>(update));
+  });
+}
+
+covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t tag,
+                               covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::RequestTarget ticket(queue, tag, out_request);
+    const auto found = capi::use(update);
+    found->session->start(capi::Request::Kind::read, ticket, [&](auto& core, auto& request) {
+      const auto call = core.recipes.read_config(found, found->session->finisher(request));
+      request.cancel = [call](capi::Core& later) { later.client.cancel(call); };
+    });
+  });
+}
+
+covey_status covey_update_write(covey_update* update, const char* json, size_t json_size,
+                                covey_queue* queue, int64_t tag, covey_request** out_request) {
+  return capi::guarded([&] {
+    const capi::RequestTarget ticket(queue, tag, out_request);
+    capi::start_config_write(*capi::use(update), capi::view_of(json, json_size), 0, ticket);
+  });
+}
+
+void covey_update_release(covey_update* update) {
+  capi::release(update, [](const capi::Update& /*released*/) {});
+}
