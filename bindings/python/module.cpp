@@ -76,6 +76,5 @@ PYBIND11_MODULE(_native, module) {
   module.attr("CREATE_CONTAINER") = +COVEY_CREATE_CONTAINER;
   module.attr("CREATE_PARENTS") = +COVEY_CREATE_PARENTS;
   module.attr("ANY_VERSION") = +COVEY_ANY_VERSION;
-  module.attr("CONFIG_MISSING") = +COVEY_CONFIG_MISSING;
   module.attr("ALL_SERVERS") = +COVEY_ALL_SERVERS;
 }

@@ -7,6 +7,7 @@ namespace {
 
 using Barrier = Source<covey_barrier, covey_barrier_release>;
 using Registration = Source<covey_registration, covey_registration_release>;
+using Update = Source<covey_update, covey_update_release>;
 using View = Source<covey_view, covey_view_release>;
 
 // A Request::Convert that takes the recipe which the request has yielded.
@@ -52,6 +53,11 @@ auto register_instance(const Client& client, Text root, Text name, Text id, Text
   return start(registration_and_path, covey_registry_register, client, root, instance, timeout);
 }
 
+auto create_update(const Client& client, Text path) {
+  return std::make_unique<Update>(make<covey_update>(covey_update_create, client, path),
+                                  client.completions);
+}
+
 py::object to_entry(const covey_entry* entry) {
   if (const covey_instance* instance = covey_entry_instance(entry)) {
     return to_instance(instance);
@@ -88,6 +94,7 @@ void bind_recipes(py::module_& module, py::class_<Client>& client) {
       .def("barrier",
            request_method<kBarrier, covey_barrier_enter, Client, Text, int32_t, Timeout>())
       .def("register", register_instance)
+      .def("update", create_update)
       .def("watch_leader", request_method<kView, covey_election_watch, Client, Text, Timeout>())
       .def("watch_subtree", request_method<kView, covey_subtree_watch, Client, Text, Timeout>())
       .def("watch_service",
@@ -110,6 +117,10 @@ void bind_recipes(py::module_& module, py::class_<Client>& client) {
 
   py::class_<Registration>(module, "Registration")
       .def("withdraw", request_method<nothing, covey_registration_withdraw, Registration>());
+
+  py::class_<Update>(module, "Update")
+      .def("read", request_method<gives::node, covey_update_read, Update>())
+      .def("write", request_method<nothing, covey_update_write, Update, Data>());
 
   py::class_<View>(module, "View")
       .def("snapshot", snapshot)

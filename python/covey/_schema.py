@@ -41,14 +41,6 @@ def canonical(value: object) -> str:
     return json.dumps(_to_json(value, None), sort_keys=True, default=repr)
 
 
-def is_json(data: bytes) -> bool:
-    try:
-        json.loads(data)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
 def load(data: bytes, cls: Any, path: str) -> Any:
     try:
         return _convert(json.loads(data), cls, "the value")
@@ -58,8 +50,11 @@ def load(data: bytes, cls: Any, path: str) -> Any:
 
 def dump(value: object, cls: Any, path: str, stored: bytes | None = None) -> bytes:
     """Encode a value that readers will accept, with the unknown keys of `stored` carried over."""
+    before = None
+    with contextlib.suppress(ValueError):  # Python refuses some valid JSON, such as a huge integer.
+        before = json.loads(stored) if stored else None
     try:
-        plain = _to_json(value, json.loads(stored) if stored else None)
+        plain = _to_json(value, before)
         data = json.dumps(plain, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidConfig(f"config {path!r}: {error}") from None

@@ -14,16 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from covey import _native, _schema
 from covey._connection import Connection
-from covey._errors import (
-    Closed,
-    Conflict,
-    CoveyError,
-    Forked,
-    InvalidConfig,
-    NoNode,
-    SessionExpired,
-    Timeout,
-)
+from covey._errors import Closed, Conflict, CoveyError, Forked, InvalidConfig, NoNode, Timeout
 from covey._operations import operation
 from covey._runner import Runner, Watch, logger
 
@@ -227,7 +218,9 @@ class ConfigBase(ViewBase[T]):
     @operation
     async def set(self, value: T) -> None:
         """Validate and publish a value, creating the node and its parents."""
-        await self._publish(_schema.dump(value, self._cls, self._path), _native.ANY_VERSION)
+        json = _schema.dump(value, self._cls, self._path)
+        native = self._connection.native
+        await self._publish(native.set_config(self._path, json, _native.ANY_VERSION, TRY_ONCE))
 
     @operation
     async def update(self, change: Callable[[T], T]) -> T:
@@ -236,36 +229,33 @@ class ConfigBase(ViewBase[T]):
         Keys that the class does not know, such as those of a newer version, are kept. If the stored
         value is broken or refused, `change` gets the last good one.
         """
-        session = self._connection.native.session_id()
+        update = self._connection.native.update(self._path)
         while True:
-            old, stored, version = await self._read()
+            old, stored = await self._read(update)
             new = change(old)
             if new is None and old is not None:
                 raise TypeError("the function given to update() must return the new value")
-            if session not in (0, self._connection.native.session_id()):
-                raise SessionExpired(f"session {session:#x} ended before the update was written")
             with contextlib.suppress(Conflict):
-                await self._publish(_schema.dump(new, self._cls, self._path, stored), version)
+                await self._publish(update.write(_schema.dump(new, self._cls, self._path, stored)))
                 return new
 
     def _differ(self, value: T, previous: T) -> bool:
         # Python takes 1, 1.0 and True for equal, and JSON does not.
         return _schema.canonical(value) != _schema.canonical(previous)
 
-    async def _read(self) -> tuple[T, bytes | None, int]:
-        connection = self._connection
+    async def _read(self, update: _native.Update) -> tuple[T, bytes | None]:
+        """Return the value that an update starts from, and the node's data if that is JSON."""
+        stored = None
         try:
-            data, stat = await connection.runner.result(connection.native.get(self._path, None))
+            stored, _ = await self._connection.runner.result(update.read())
+            return _schema.load(stored, self._cls, self._path), stored
         except NoNode:
             if self._default is NO_DEFAULT:
                 raise
-            return copy.deepcopy(self._default), None, _native.CONFIG_MISSING
-        try:
-            return _schema.load(data, self._cls, self._path), data, stat.version
+            return copy.deepcopy(self._default), None
         except InvalidConfig:
-            return copy.deepcopy(self.value), data if _schema.is_json(data) else None, stat.version
+            return copy.deepcopy(self.value), stored
 
-    async def _publish(self, json: bytes, expected: int) -> None:
-        request = self._connection.native.set_config(self._path, json, expected, TRY_ONCE)
+    async def _publish(self, request: _native.Request[None]) -> None:
         await self._connection.runner.result(request)
         self._refresh()  # A bad value that follows at once must not hide this one.

@@ -178,6 +178,22 @@ def test_updates_lose_neither_each_other_nor_unknown_keys(client, connect):
     assert (stored["batch"], stored["newer"], stored["retry"]["jitter"]) == (31, 7, True)
 
 
+def test_an_update_fails_with_the_session_in_which_it_began(client, cluster):
+    config = client.config("/c", default=0)
+    config.set(1)
+    session = client.session_id
+
+    def outlive_the_session(old):
+        cluster.expire(session)
+        eventually(lambda: client.session_id not in (0, session))
+        return old + 1
+
+    with pytest.raises(covey.SessionExpired):
+        config.update(outlive_the_session)
+    assert client.get("/c").data == b"1"
+    assert config.update(lambda old: old + 1) == 2
+
+
 def test_an_update_keeps_unknown_keys_of_list_items_that_only_move(client):
     client.create("/c", b'[{"newer": 1}, {"delay": 2, "newer": 2}]')
     client.config("/c", list[Retry]).update(lambda old: [old[1], Retry(3.0), old[0]])

@@ -99,7 +99,7 @@ public final class Client extends Writes implements AutoCloseable {
   /** Publishes a config value without opening it, which repairs one that is too broken to open. */
   public <T> void setConfig(String path, Codec<T> codec, T value) {
     String json = new Config.Format<>(path, codec, null).encode(value);
-    connection.run(Config.publish(connection, path, json, Covey.ANY_VERSION));
+    connection.run(Config.set(connection, path, json));
   }
 
   /** A live copy of a branch, its root included, by path. Loading it may take a minute. */

@@ -17,22 +17,26 @@ import java.util.function.UnaryOperator;
 public final class Config<T> extends View<T> {
   private final Format<T> format;
 
-  /** A null fallback means that the node is required. */
+  /** The value that an update starts from, and the node's JSON, which is null if it has none. */
+  private record Stored<T>(T value, String json) {}
+
+  /** How one config is encoded. A null fallback means that the node is required. */
   record Format<T>(String path, Codec<T> codec, T fallback) {
     Format {
       Objects.requireNonNull(codec, "codec");
     }
 
-    T decode(Collection<Entry> entries) {
-      return decode(entries.isEmpty() ? null : entries.iterator().next().node());
+    T decodeEntries(Collection<Entry> entries) {
+      return decode(entries.isEmpty() ? null : entries.iterator().next().node().text());
     }
 
-    T decode(Node node) {
-      if (node == null && fallback == null) {
+    /** A null {@code json} stands for a missing node. */
+    T decode(String json) {
+      if (json == null && fallback == null) {
         throw new NoNodeException(path + " does not exist");
       }
       try {
-        return node == null ? fallback : codec.decode(node.text());
+        return json == null ? fallback : codec.decode(json);
       } catch (Exception e) {
         throw codecError(e);
       }
@@ -81,7 +85,7 @@ public final class Config<T> extends View<T> {
   }
 
   private Config(Connection connection, long handle, Format<T> format) {
-    super(connection, handle, format::decode);
+    super(connection, handle, format::decodeEntries);
     this.format = format;
   }
 
@@ -95,14 +99,14 @@ public final class Config<T> extends View<T> {
         (view, result) -> new Config<>(connection, view, format).startDecoding());
   }
 
-  static Call<Void> publish(Connection connection, String path, String json, int expected) {
+  static Call<Void> set(Connection connection, String path, String json) {
     return Call.waiting(
         (queue, tag, out) ->
             Native.covey_config_set(
                 connection.handle,
                 utf8(path),
                 utf8(json),
-                expected,
+                Covey.ANY_VERSION,
                 Call.TRY_ONCE,
                 queue,
                 tag,
@@ -126,7 +130,7 @@ public final class Config<T> extends View<T> {
 
   /** Publishes a value, creating the node and its parents. {@link #value} then shows it. */
   public void set(T value) {
-    publish(format.encode(value), Covey.ANY_VERSION);
+    publish(set(connection, format.path(), format.encode(value)));
   }
 
   /**
@@ -137,84 +141,50 @@ public final class Config<T> extends View<T> {
    * refused, the function gets the last good one, so an update repairs it.
    */
   public T update(UnaryOperator<T> change) {
-    long session = Native.covey_client_session_id(connection.handle);
-    while (true) {
-      Node node = current();
-      boolean isJson = node != null && hasAccepted(node);
-      if (node != null && !isJson) {
-        isJson = holdsJson();
-        if (!isCurrent(node)) {
-          continue; // The answer may be about a later value.
+    long update =
+        Abi.output(out -> Native.covey_update_create(connection.handle, utf8(format.path()), out));
+    try {
+      while (true) {
+        Stored<T> stored = readForUpdate(update);
+        T next = change.apply(stored.value());
+        String json =
+            stored.json() == null ? format.encode(next) : format.encodeOver(stored.json(), next);
+        try {
+          publish(
+              Call.waiting(
+                  (queue, tag, out) ->
+                      Native.covey_update_write(update, utf8(json), queue, tag, out)));
+          return next;
+        } catch (ConflictException e) {
+          // Another writer changed the node after it was read, so read it again.
         }
       }
-      T next = change.apply(startingPoint(node, isJson));
-      String json = isJson ? format.encodeOver(node.text(), next) : format.encode(next);
-      if (session != 0 && session != Native.covey_client_session_id(connection.handle)) {
-        throw CoveyException.of(
-            Status.SESSION_EXPIRED, "the session ended before the update was written");
-      }
-      try {
-        publish(json, node == null ? Native.COVEY_CONFIG_MISSING : node.stat().version());
-        return next;
-      } catch (ConflictException e) {
-        // Another update came first.
-      }
+    } finally {
+      Native.covey_update_release(update);
     }
   }
 
-  /** Read afresh, because the view hides a broken value and its version. */
-  private Node current() {
+  private Stored<T> readForUpdate(long update) {
+    String json = null;
     try {
-      return connection.run(new ZnodeCalls(connection, null).get(format.path(), null));
+      Call.Starter read = (queue, tag, out) -> Native.covey_update_read(update, queue, tag, out);
+      json = connection.run(Call.of(read, result -> Abi.string(Native.covey_result_data(result))));
+      return new Stored<>(format.decode(json), json);
     } catch (NoNodeException e) {
-      return null;
-    }
-  }
-
-  private boolean isCurrent(Node node) {
-    Node now = current();
-    return now != null && now.stat().mzxid() == node.stat().mzxid();
-  }
-
-  /** Asks the core, because a codec may let broken JSON through. */
-  private boolean holdsJson() {
-    try {
-      connection.run(
-          Call.waiting(
-              (queue, tag, out) ->
-                  Native.covey_config_watch(
-                      connection.handle,
-                      utf8(format.path()),
-                      Native.COVEY_CONFIG_REQUIRED,
-                      Call.TRY_ONCE,
-                      queue,
-                      tag,
-                      out)));
-      return true;
+      return new Stored<>(format.copy(format.decode(null)), null);
     } catch (CoveyException e) {
-      if (e.status() != Status.INVALID_JSON && e.status() != Status.NO_NODE) {
+      if (e.status() != Status.INVALID_JSON) {
         throw e;
       }
-      return false;
+      return new Stored<>(format.copy(value()), json);
     }
   }
 
-  private T startingPoint(Node node, boolean isJson) {
-    if (node == null) {
-      return format.copy(format.decode(node));
-    }
-    try {
-      return isJson ? format.decode(node) : format.copy(value());
-    } catch (CoveyException refused) {
-      return format.copy(value());
-    }
-  }
-
-  private void publish(String json, int expected) {
+  private void publish(Call<Void> write) {
     if (isClosed()) {
       throw new ClosedException("the config is closed");
     }
-    connection.run(publish(connection, format.path(), json, expected));
-    read(); // A bad write may follow before anyone else has decoded this one.
+    connection.run(write);
+    read(); // Decode this value now, before a bad one can replace it.
   }
 }

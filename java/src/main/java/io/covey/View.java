@@ -121,41 +121,30 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   final ViewState<T> read() {
     lock.lock();
     try {
-      return refresh();
+      if (entries.refresh(handle)) {
+        decode();
+      }
+      CoveyException error = entries.error != null ? entries.error : decodeError;
+      return new ViewState<>(value, generation, entries.revision, entries.stale, error);
     } finally {
       lock.unlock();
     }
   }
 
-  /** Whether the native view has accepted this state of a node. */
-  final boolean hasAccepted(Node node) {
-    lock.lock();
+  private void decode() {
     try {
-      refresh();
-      return entries.all().stream().anyMatch(e -> e.node().stat().mzxid() == node.stat().mzxid());
-    } finally {
-      lock.unlock();
-    }
-  }
-
-  private ViewState<T> refresh() {
-    if (entries.refresh(handle)) {
-      try {
-        T decoded = decoder.apply(entries.all());
-        decodeError = null;
-        if (generation == 0 || !Objects.equals(decoded, value)) {
-          value = decoded;
-          generation++;
-        }
-      } catch (CoveyException e) {
-        decodeError = e;
-        if (generation > 0) { // Otherwise the open fails with it.
-          Log.LOGGER.log(Level.WARNING, "Keeping the last good value: {0}", e.getMessage());
-        }
+      T decoded = decoder.apply(entries.all());
+      decodeError = null;
+      if (generation == 0 || !Objects.equals(decoded, value)) {
+        value = decoded;
+        generation++;
+      }
+    } catch (CoveyException e) {
+      decodeError = e;
+      if (generation > 0) { // If the first value is bad, opening the view throws instead.
+        Log.LOGGER.log(Level.WARNING, "Keeping the last good value: {0}", e.getMessage());
       }
     }
-    CoveyException error = entries.error != null ? entries.error : decodeError;
-    return new ViewState<>(value, generation, entries.revision, entries.stale, error);
   }
 
   /** Returns when the view has changed or the deadline has passed. */

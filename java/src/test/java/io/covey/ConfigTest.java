@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.UnaryOperator;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
 import org.junit.jupiter.api.Test;
@@ -110,6 +111,29 @@ class ConfigTest {
     Config<String> raw = client.config("/n", Codec.JSON);
     client.set("/n", bytes("{broken"));
     assertEquals("[13]", raw.update(json -> "[" + json + "]"));
+  }
+
+  @Test
+  void anUpdateFailsWithTheSessionInWhichItBegan(LocalCluster cluster, Client client) {
+    Config<Integer> config = client.config("/n", NUMBER, 0);
+    config.set(1);
+    CompletableFuture<Void> expired = new CompletableFuture<>();
+    client.onStateChange(
+        state -> {
+          if (state == State.EXPIRED) {
+            expired.complete(null);
+          }
+        });
+    UnaryOperator<Integer> outliveTheSession =
+        old -> {
+          cluster.expire(client);
+          expired.join();
+          client.sync(); // This waits for the next session.
+          return old + 1;
+        };
+    assertStatus(Status.SESSION_EXPIRED, () -> config.update(outliveTheSession));
+    assertEquals("1", client.get("/n").text());
+    assertEquals(2, config.update(old -> old + 1));
   }
 
   @Test
