@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import covey
 
-WORKERS = {"ada": 36, "brian": 35, "carol": 33}  # With their colours.
+WORKERS = {"ada": 36, "brian": 35, "carol": 33}  # Each number is an ANSI colour.
 TURNS_EACH = 4
 TIMEOUT = 30
 
@@ -49,7 +49,7 @@ def work(address: str, name: str) -> None:
 def await_turn(turns: covey.Config[int], wanted: int) -> None:
     for turn in turns.changes(timeout=TIMEOUT):
         if turn >= wanted:
-            time.sleep(0.1)  # Into the middle of the next turn.
+            time.sleep(0.1)  # This waits until the middle of the next turn.
             return
 
 

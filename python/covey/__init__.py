@@ -116,7 +116,7 @@ else:
         raise AttributeError(f"module 'covey' has no attribute {name!r}")
 
 
-# So that tracebacks and help() show the names that users write.
+# This makes tracebacks and help() show the names that users write.
 for _name in __all__:
     if _name != "aio":
         globals()[_name].__module__ = __name__

@@ -8,7 +8,7 @@ from covey import executable
 
 
 def main() -> None:
-    # Python ignores these, and an ignored signal stays ignored across exec.
+    # Python ignores these signals, and an ignored signal stays ignored across exec.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.execv(executable(), ["covey", *sys.argv[1:]])

@@ -1,4 +1,4 @@
-"""The blocking flavour: the shared operations, with `with` blocks and iterators around them."""
+"""The blocking client, which adds `with` blocks and iterators to the shared operations."""
 
 from __future__ import annotations
 
@@ -21,20 +21,22 @@ T = TypeVar("T")
 def connect(servers: str, **options: Unpack[Options]) -> Client:
     """Connect to "host:port,host:port/chroot", or raise Unavailable with each server's failure.
 
-    Options, with times in seconds:
-        timeout=10: how long to try; None for no limit.
-        session_timeout=10: how long the session outlives its connection.
-        call_timeout=15: how long a read or write may take, reconnections included.
-        close_timeout=2: how long closing waits for the servers.
-        credentials: identities, such as [("digest", "user:password")].
-        default_acl: for nodes made without one, the recipes' included. By default it is open.
-        holder_name: what this client's holds store for others to read; by default host:pid.
-        shuffle_servers=True: with False, the servers are tried in the order given.
-        allow_read_only=False: while no server gives a session, read from one that has no quorum.
-        max_request_bytes, max_reply_bytes, max_queued_bytes: see covey.h.
-        tls=False: use TLS. Any of the files below turns it on.
-        tls_ca_file: the authorities to trust, in place of the system's.
-        tls_certificate_file, tls_key_file, tls_password: this client's identity, as PEM or PKCS12.
+    These are the options and their defaults. Times are in seconds.
+        timeout=10: How long to try to connect. None sets no limit.
+        session_timeout=10: How long the session survives without a connection.
+        call_timeout=15: How long a read or write may take, including reconnections.
+        close_timeout=2: How long closing waits for the servers.
+        credentials: The client's identities, such as [("digest", "user:password")].
+        default_acl: The ACL of nodes that are created without one, including the recipes' nodes.
+            By default it is open to everyone.
+        holder_name: The name that holds store for others to read. By default it is host:pid.
+        shuffle_servers=True: If it is False, the servers are tried in the order given.
+        allow_read_only=False: If it is True and no server grants a session, the client reads from
+            a server that has no quorum.
+        max_request_bytes, max_reply_bytes, max_queued_bytes: Size limits, which covey.h describes.
+        tls=False: Whether to use TLS. Giving any of the files below turns it on.
+        tls_ca_file: The authorities to trust instead of the system's.
+        tls_certificate_file, tls_key_file, tls_password: The client's identity, as PEM or PKCS12.
     """
     runner = GeventRunner() if is_patched_by_gevent() else BlockingRunner()
     connection = Connection(servers, options, runner)
@@ -43,7 +45,7 @@ def connect(servers: str, **options: Unpack[Options]) -> Client:
 
 
 class _Block(Blocking):
-    """A `with` block that ends with the shared `_exit`."""
+    """A base class whose `with` block ends by calling the shared `_exit`."""
 
     if TYPE_CHECKING:
 
@@ -65,7 +67,10 @@ class Hold(_recipes.HoldBase, _Block):
 
     @property
     def lost(self) -> Loss:
-        """Set once the hold is lost or released: `while not hold.lost.wait(1): ...`."""
+        """The event that is set once the hold is lost or released.
+
+        A holder can work in a loop such as `while not hold.lost.wait(1): ...`.
+        """
         return Loss(self)
 
 
@@ -87,7 +92,7 @@ class View(_views.ViewBase[T], _Block):
     def changes(self, *, timeout: float | None = None) -> Iterator[T]:
         """Yield the current value, then each new one, until the view or its client is closed.
 
-        Raise Timeout if the next one takes longer than `timeout`.
+        Raise Timeout if the next value takes longer than `timeout` seconds to arrive.
         """
         seen = 0
         while current := run_blocking(self._next(seen, timeout)):
@@ -103,11 +108,11 @@ class Election(_recipes.ElectionBase, Blocking):
     __doc__ = _recipes.ElectionBase.__doc__
 
     def lead(self, *, timeout: float | None = None) -> Hold:
-        """Stand as a candidate, and return once elected."""
+        """Become a candidate, and return once this client is elected."""
         return run_blocking(self._lead(Hold, timeout))
 
     def watch(self) -> View[Leader | None]:
-        """Follow who leads."""
+        """Open a view of the current leader."""
         return run_blocking(self._watch(View))
 
 
@@ -124,21 +129,26 @@ class Registry(_recipes.RegistryBase):
         instance_id: str | None = None,
         timeout: float | None = 30,
     ) -> Registration:
-        """Add an instance. If another session has its id, wait within the timeout for it to go."""
+        """Add an instance to the registry.
+
+        If another session has registered the same id, wait up to `timeout` seconds for that
+        registration to end.
+        """
         return run_blocking(
             self._register(Registration, name, address, port, meta, instance_id, timeout)
         )
 
     def watch(self, name: str) -> View[tuple[Instance, ...]]:
-        """Follow a service's instances."""
+        """Open a view of a service's instances."""
         return run_blocking(self._watch(View, name))
 
 
 class Client(_znodes.ClientBase, _Block):
-    """A connection that outlives its sessions. Any number of threads may share it.
+    """A client, which reconnects and opens new sessions until it is closed.
 
-    Where a recipe takes a `timeout`, 0 tries once and None waits for ever. Callbacks run in order
-    on one thread of the client's own, and may make blocking calls.
+    Any number of threads may share a client. Where a recipe takes a `timeout`, 0 tries once and
+    None waits for ever. Callbacks run in order on one thread that the client owns, and they may
+    make blocking calls.
     """
 
     @property
@@ -151,7 +161,7 @@ class Client(_znodes.ClientBase, _Block):
         return Transaction(self._connection, fence)
 
     def lock(self, path: str, *, timeout: float | None = None, shared: bool = False) -> Hold:
-        """Acquire a lock, or its read side if `shared`. It is not reentrant."""
+        """Acquire a lock, or its read side if `shared` is true. The lock is not reentrant."""
         return run_blocking(Hold._lock(self._connection, path, shared, timeout))
 
     def semaphore(self, path: str, permits: int, *, timeout: float | None = None) -> Hold:
@@ -159,15 +169,15 @@ class Client(_znodes.ClientBase, _Block):
         return run_blocking(Hold._semaphore(self._connection, path, permits, timeout))
 
     def barrier(self, path: str, parties: int, *, timeout: float | None = None) -> Barrier:
-        """Enter a double barrier, and return once `parties` members have."""
+        """Enter a double barrier, and return once `parties` members have entered."""
         return run_blocking(Barrier._enter(self._connection, path, parties, timeout))
 
     def election(self, path: str, *, name: str = "") -> Election:
-        """Refer to an election. `name` is what others see while this client leads."""
+        """Return an election. `name` is what others see while this client leads."""
         return Election(self._connection, path, name)
 
     def subtree(self, path: str, *, timeout: float | None = 60) -> View[Mapping[str, Node]]:
-        """Follow a whole branch, as a mapping from each path to its node."""
+        """Open a view of a whole branch, as a mapping from each path to its node."""
         return run_blocking(View._subtree(self._connection, path, timeout))
 
     @overload
@@ -175,9 +185,9 @@ class Client(_znodes.ClientBase, _Block):
     @overload
     def config(self, path: str, *, default: Any = ...) -> Config[Any]: ...
     def config(self, path: str, cls: Any = None, *, default: Any = _views.NO_DEFAULT) -> Any:
-        """Follow a JSON value, as an instance of the dataclass `cls` if one is given.
+        """Open a view of a JSON value, which is an instance of the dataclass `cls` if given.
 
-        `default` stands in while the node is missing, and is never written. Without one, a missing
-        node raises NoNode.
+        The value is `default` while the node is missing, and `default` is never written. If there
+        is no default, a missing node raises NoNode.
         """
         return run_blocking(Config._watch(self._connection, path, cls, default))

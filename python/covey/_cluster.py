@@ -37,12 +37,12 @@ class Server:
 
     @property
     def pid(self) -> int | None:
-        """Its process, or None while it is not running."""
+        """The id of the server's process, or None while the server is not running."""
         return self._native.pid(self.id) or None
 
     @property
     def log(self) -> str:
-        """What it has logged in all its runs."""
+        """Everything that the server has logged, in all its runs."""
         return self._native.log(self.id)
 
 
@@ -53,7 +53,7 @@ class Fault:
         self._undo = undo
 
     def end(self) -> None:
-        """Undo it, unless its server or cluster has gone."""
+        """End the fault. This does nothing if the server or the cluster has stopped."""
         with contextlib.suppress(BadArguments, Closed, Forked):
             self._undo()
 
@@ -67,9 +67,10 @@ class Fault:
 class LocalCluster:
     """Real server processes on free loopback ports, which end with this object or this process.
 
-    It is serving when the constructor returns, and `address` suits any ZooKeeper client. Servers
-    are numbered from 1, and every method takes a Server or its number. `settings` are added to each
-    zoo.cfg. The files are temporary unless a `directory` is given. `timeout` bounds each wait.
+    The cluster is serving when the constructor returns, and any ZooKeeper client can connect to
+    `address`. Servers are numbered from 1, and every method takes a Server or its number.
+    `settings` are added to each zoo.cfg. The files are temporary unless you give a `directory`.
+    `timeout` limits each wait, in seconds.
     """
 
     def __init__(
@@ -121,7 +122,7 @@ class LocalCluster:
             self._native.stop()
 
     def client(self, server: Server | int | None = None, **options: Unpack[Options]) -> Client:
-        """Connect a client that is closed with the cluster. With `server`, it tries that first."""
+        """Connect a client that closes with the cluster. It tries `server` first, if given."""
         members = list(self.servers)
         if server is not None:
             members.sort(key=lambda member: member is not self._find(server))
@@ -144,15 +145,15 @@ class LocalCluster:
         return [server for server in self._voters if server is not leader and server.pid]
 
     def kill(self, server: Server | int, *others: Server | int) -> None:
-        """Send SIGKILL, and wait until the processes have gone."""
+        """Send SIGKILL to the servers, and wait until their processes have exited."""
         numbers = {self._find(one).id for one in (server, *others)}
         for number in [_native.ALL_SERVERS] if len(numbers) == len(self.servers) else numbers:
             self._native.kill(number)
 
     def restart(self, server: Server | int, *others: Server | int, wait: bool = True) -> None:
-        """Start servers on their old data and ports, killing any that run.
+        """Start servers on their old data and ports, first killing any that are running.
 
-        It returns once they have caught up, which takes a quorum, unless `wait` is False.
+        Unless `wait` is False, this returns once the servers have caught up, which needs a quorum.
         """
         numbers = [self._find(one).id for one in (server, *others)]
         for number in numbers:
@@ -166,7 +167,7 @@ class LocalCluster:
         return Fault(lambda: self.resume(server))
 
     def resume(self, server: Server | int) -> None:
-        """Let a paused server go on."""
+        """Resume a paused server."""
         self._native.resume(self._find(server).id)
 
     def partition(self, members: Iterable[Server | int | ClientBase]) -> Fault:
@@ -186,11 +187,11 @@ class LocalCluster:
         self._native.heal(0)
 
     def expire(self, client: ClientBase | int) -> None:
-        """End a client's session, or the one with this id, and wait until the servers have."""
+        """End a client's session, or the session with this id, and wait until it has ended."""
         self._native.expire(_session_of(client), self._timeout)
 
     def drop_next_reply(self, client: ClientBase | int) -> None:
-        """Let the session's next request take effect, but close its connection for a reply."""
+        """Apply the session's next request, but close the connection instead of replying."""
         self._native.drop_next_reply(_session_of(client), self._timeout)
 
     def _find(self, wanted: Server | int) -> Server:

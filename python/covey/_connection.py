@@ -1,4 +1,4 @@
-"""A native client with its runner: what every object of one client shares."""
+"""A native client and its runner, which all the objects of one client share."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Connection:
         self.runner = runner
         self.native = _native.Client(servers, native_options, runner.completions)
         close_when_worker_ends(self.native)
-        # Holds, barriers and registrations, which must not end just because nobody refers to them.
+        # This set keeps holds, barriers and registrations from being ended by garbage collection.
         self.open_recipes: set[object] = set()
         self._timeout = options.get("timeout", 10)
 

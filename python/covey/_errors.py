@@ -14,11 +14,11 @@ class NodeExists(CoveyError):
 
 
 class Conflict(CoveyError):
-    """The node has another version than expected: read it again, then retry."""
+    """The node does not have the expected version. Read the node again, and then retry."""
 
 
 class NotEmpty(CoveyError):
-    """The node has children."""
+    """The node cannot be deleted, because it has children."""
 
 
 class NoChildrenForEphemerals(CoveyError):
@@ -26,7 +26,7 @@ class NoChildrenForEphemerals(CoveyError):
 
 
 class NoAuth(CoveyError):
-    """The node's ACL does not allow it."""
+    """The node's ACL does not allow the operation."""
 
 
 class InvalidAcl(CoveyError, ValueError):
@@ -42,7 +42,7 @@ class QuotaExceeded(CoveyError):
 
 
 class Unimplemented(CoveyError):
-    """The server does not offer this, or has it turned off."""
+    """The server does not implement the operation, or has it turned off."""
 
 
 class BadArguments(CoveyError, ValueError):
@@ -70,7 +70,7 @@ class ReadOnly(Unavailable):
 
 
 class SessionExpired(CoveyError):
-    """The session ended before the call was applied. The client opens a new one by itself."""
+    """The session ended before the call was applied. The client opens a new session by itself."""
 
 
 class HistoryLost(CoveyError):
@@ -82,7 +82,7 @@ class OutcomeUnknown(CoveyError):
 
 
 class LockLost(CoveyError):
-    """The hold is no longer held, and someone else may have it."""
+    """The hold is no longer held, and another process may have acquired it."""
 
 
 class Closed(CoveyError):
@@ -97,7 +97,7 @@ class ServerFailed(CoveyError):
     """A local server could not start, or ended by itself. The message ends with its log."""
 
 
-# By the names that covey_status_name gives.
+# The keys are the names that covey_status_name returns.
 BY_STATUS: dict[str, type[CoveyError]] = {
     "no_node": NoNode,
     "node_exists": NodeExists,

@@ -1,7 +1,7 @@
 """The runner of the blocking client in a program that gevent has patched.
 
-There a thread is a greenlet, and a wait inside the native library would stop all of them. So this
-runner waits only in `select` and `threading`, which gevent has made cooperative.
+In such a program a thread is a greenlet, and a wait inside the native library would stop every
+greenlet. So this runner waits only in `select` and `threading`, which gevent has made cooperative.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from covey._errors import Forked
 from covey._runner import ThreadRunner
 from covey._values import State
 
-# A wait looks again this often, in seconds, in case the client has closed meanwhile.
+# A wait wakes this often to check whether the client has closed.
 _POLL_SECONDS = 1.0
 # No request has this tag.
 _STATE_TAG = 0
@@ -29,7 +29,7 @@ def is_patched_by_gevent() -> bool:
 
 
 class GeventRunner(ThreadRunner):
-    """Has completions delivered to a queue of their own, which no callback can hold up."""
+    """A runner whose completions have their own queue, so that no callback can delay them."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class GeventRunner(ThreadRunner):
 
     def stop(self) -> None:
         super().stop()
-        # The change of state has reached both queues, so neither `select` lasts.
+        # Both queues have received the change of state, so both calls to `select` return soon.
         for queue, selecting in self._selecting.items():
             with selecting:
                 queue.close_descriptor()
@@ -74,7 +74,7 @@ class GeventRunner(ThreadRunner):
         return self._take(self.queue)
 
     def _take(self, queue: _native.Queue) -> list[tuple[int, int, str]]:
-        with contextlib.suppress(Forked):  # Greenlets, unlike threads, go on in the child.
+        with contextlib.suppress(Forked):  # Unlike threads, greenlets survive a fork.
             while not self._stopped:
                 with self._selecting[queue]:
                     select.select([queue.descriptor()], [], [], _POLL_SECONDS)

@@ -15,14 +15,14 @@ from covey._runner import Runner, logger
 
 T = TypeVar("T")
 
-# Further events stay in the native queue, which is bounded.
+# Events beyond this number stay in the native queue, which is bounded.
 _MAX_BACKLOG = 1024
-# This many tasks, woken together, send their next requests together.
+# When this many tasks wake together, their next requests are sent in one batch.
 _MIN_EVENTS_TO_CORK = 8
 
 
 class LoopRunner(Runner):
-    """Drains the queue on the event loop, whenever its descriptor is readable."""
+    """A runner that drains the queue on the event loop whenever its descriptor is readable."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -30,8 +30,9 @@ class LoopRunner(Runner):
         self._loop = asyncio.get_running_loop()
         self._futures: dict[int, asyncio.Future[bool]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._pending_calls: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}  # By callback.
-        self.losses = _native.Queue()  # Never behind other events.
+        # The key is the callback.
+        self._pending_calls: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}
+        self.losses = _native.Queue()  # Losses have their own queue, so no other event delays them.
         self._backlog: deque[tuple[int, int, str]] = deque()
         self._stopped = False
         self._client: Callable[[], _native.Client | None] = lambda: None
@@ -59,13 +60,13 @@ class LoopRunner(Runner):
             key = callback if isinstance(callback, Hashable) else id(callback)
             is_idle = key not in self._pending_calls
             self._pending_calls.setdefault(key, deque()).append(outcome)
-            if is_idle:  # An eager task starts at once, so its work must be there by now.
+            if is_idle:  # An eager task starts at once, so its call must be queued already.
                 task = self._loop.create_task(self._run_in_order(key))
                 self._tasks.add(task)
                 task.add_done_callback(functools.partial(self._on_task_done, key))
 
     async def _run_in_order(self, key: Hashable) -> None:
-        """Finish each call of one callback before the next, so that the newest value stays."""
+        """Finish each call of a callback before the next, so the newest value is applied last."""
         calls = self._pending_calls[key]
         while calls:
             try:
@@ -102,12 +103,13 @@ class LoopRunner(Runner):
                 self._backlog.append(event)
         if len(events) >= _MIN_EVENTS_TO_CORK and (client := self._client()):
             client.cork(True)
-            self._loop.call_soon(client.cork, False)  # Behind the tasks that have just been woken.
+            # This runs after the tasks that were just woken.
+            self._loop.call_soon(client.cork, False)
         if events and self._stopped:
             self._loop.call_soon(self._drain, queue)
 
     def _dispatch_next(self) -> None:
-        """Run one callback for each turn of the loop, so that a loss waits for one at most."""
+        """Run one callback per turn of the loop, so a loss waits for at most one callback."""
         event = self._backlog.popleft()
         if self._backlog:
             self._loop.call_soon(self._dispatch_next)

@@ -1,4 +1,4 @@
-"""Closes the clients of a forked `multiprocessing` worker, which ends without any clean-up."""
+"""Close the clients of a forked `multiprocessing` worker, which exits without any clean-up."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _clients_of(_pid: int) -> weakref.WeakSet[_native.Client]:
 
 
 def _close_soon(clients: weakref.WeakSet[_native.Client]) -> None:
-    # Newer Pythons have joined the other threads by now, and would not wait for a new one.
+    # Newer Pythons have already joined the other threads, and would not wait for a new thread.
     if threading.main_thread().is_alive():
         threading.Thread(target=_close, args=(clients,), name="covey-exit", daemon=False).start()
     else:
@@ -41,7 +41,7 @@ def _close_soon(clients: weakref.WeakSet[_native.Client]) -> None:
 
 
 def _close(clients: weakref.WeakSet[_native.Client]) -> None:
-    # The worker lasts until its other threads have ended, and they may still need their locks.
+    # The worker runs until its other threads end, and those threads may still need their locks.
     while others := [
         thread
         for thread in threading.enumerate()

@@ -1,4 +1,4 @@
-"""The C ABI, thinly wrapped. covey.h documents it; this module is private to the package."""
+"""A thin wrapper of the C ABI, which covey.h documents. This module is private to the package."""
 
 from collections.abc import Iterable
 from typing import Any, Generic, TypeAlias, TypeVar
@@ -22,7 +22,7 @@ def milliseconds(seconds: _Seconds, /) -> int: ...
 
 class Queue:
     def take(self, block: bool, /) -> list[tuple[int, int, str]]:
-        """The tag, code and text of each waiting event."""
+        """Return the tag, code and text of each waiting event."""
     def descriptor(self) -> int: ...
     def close_descriptor(self) -> None: ...
 
@@ -42,7 +42,7 @@ class Request(Generic[_T_co]):
     def completes_within(self, timeout: _Seconds, /) -> bool: ...
     def result(self) -> _T_co: ...
     def wait(self) -> _T_co:
-        """Block for the result. An exception from a signal handler abandons the request."""
+        """Wait for the result. An exception from a signal handler cancels the request."""
     def abandon(self) -> None: ...
 
 class Hold:
@@ -66,9 +66,9 @@ class Update:
 
 class View:
     def snapshot(self, since: int, /) -> tuple[int, bool, dict[str, Any], bool, CoveyError | None]:
-        """Revision, partial, entries, stale and error.
+        """Return the revision, whether it is partial, the entries, the staleness and the error.
 
-        An entry is a Node, the fields of an Instance, or None if it has gone.
+        An entry is a Node, an Instance, or None if the node has been deleted.
         """
     def await_change(self, revision: int, /) -> Request[None]: ...
     def follow(self, queue: Queue, tag: int, /) -> Request[None]: ...

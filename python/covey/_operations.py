@@ -1,7 +1,7 @@
-"""One definition of each operation, for both the blocking and the asyncio client.
+"""Each operation is defined once, for both the blocking and the asyncio client.
 
-An operation is a coroutine that suspends only inside its runner. The blocking runner blocks there
-instead, so a single step takes the coroutine to its end.
+An operation is a coroutine that suspends only inside its runner. The blocking runner blocks instead
+of suspending, so one call to `send` runs the coroutine to its end.
 """
 
 import functools
@@ -31,7 +31,7 @@ def blocking(function: Callable[P, Coro[T]]) -> Callable[P, T]:
 
 
 class Blocking:
-    """Mixed into a class, makes its operations plain methods."""
+    """A mixin that turns a class's operations into plain methods."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -39,7 +39,7 @@ class Blocking:
 
 
 class Asynchronous:
-    """Mixed into a class, makes its operations coroutine methods."""
+    """A mixin that turns a class's operations into coroutine methods."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -47,7 +47,7 @@ class Asynchronous:
 
 
 class operation(Generic[P, T]):  # noqa: N801
-    """Marks a coroutine method that blocks in a Blocking class and is awaited in the others."""
+    """Mark a coroutine method that blocks in a Blocking class, and is awaited in the others."""
 
     def __init__(self, function: Callable[Concatenate[Any, P], Coro[T]]) -> None:
         self.function = function

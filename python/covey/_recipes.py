@@ -21,21 +21,21 @@ RegistrationT = TypeVar("RegistrationT", bound="RegistrationBase")
 
 
 class LossBase:
-    """Like an Event that is set, for good, once the hold is lost or released."""
+    """An event that is set when the hold is lost or released, and then stays set."""
 
     def __init__(self, hold: HoldBase) -> None:
         self._runner = hold._connection.runner
         self._native = hold._native
 
     def is_set(self) -> bool:
-        """Whether the hold is no longer held. It reads the clock, and asks no server."""
+        """Return whether the hold has ended. This reads the clock and asks no server."""
         return not self._native.is_held()
 
-    __bool__ = is_set  # So that `if hold.lost:` means what it says.
+    __bool__ = is_set  # This makes `if hold.lost:` test for the loss.
 
     @operation
     async def wait(self, timeout: float | None = None) -> bool:
-        """Wait until it is set, and return whether it is."""
+        """Wait until the event is set or the timeout passes, and return whether it is set."""
         loss = self._runner.await_loss(self._native)
         return await self._runner.completes_within(loss, timeout) or self.is_set()
 
@@ -43,8 +43,9 @@ class LossBase:
 class HoldBase:
     """A lock, a semaphore's permit or a leadership, held until it is released or lost.
 
-    `token` rises from one exclusive holder to the next: pass it to stores that can refuse an old
-    one. Leaving the `with` block releases the hold, and raises LockLost if it had been lost.
+    `token` rises from one exclusive holder to the next. Pass it to any store that can refuse an
+    older token. Leaving the `with` block releases the hold, and raises LockLost if the hold had
+    been lost.
     """
 
     def __init__(self, connection: Connection, native: _native.Hold) -> None:
@@ -72,11 +73,14 @@ class HoldBase:
         return f"<Hold token={self.token} {'held' if self._native.is_held() else 'not held'}>"
 
     def check(self) -> None:
-        """Raise LockLost unless it is held. It reads the clock, and asks no server."""
+        """Raise LockLost unless the hold is still held. This reads the clock and asks no server."""
         self._native.check()
 
     async def _release(self) -> None:
-        """Give it up, and raise LockLost if it had been lost. It may be repeated, on any thread."""
+        """Release the hold, and raise LockLost if it had been lost.
+
+        You may call this again, and from any thread.
+        """
         self._released = True
         self._connection.open_recipes.discard(self._native)
         with contextlib.suppress(Forked):
@@ -88,7 +92,7 @@ class HoldBase:
         try:
             await self._release()
         except LockLost:
-            # Neither repeat the news, nor let it replace Ctrl-C or a cancellation.
+            # Do not raise LockLost twice, and do not let it replace Ctrl-C or a cancellation.
             if error is None or (isinstance(error, Exception) and not isinstance(error, LockLost)):
                 raise
 
@@ -127,7 +131,7 @@ class BarrierBase:
         return cls(connection, await connection.runner.result(request), timeout)
 
     async def _leave(self, *, timeout: float | None = None) -> None:
-        """Wait until every member is leaving. This one has left, whatever the outcome."""
+        """Wait until every member is leaving. This member has left, whatever the outcome."""
         if not self._left:
             try:
                 await self._connection.runner.result(self._native.leave(timeout))
@@ -137,7 +141,7 @@ class BarrierBase:
     leave = operation(_leave)
 
     def withdraw(self) -> None:
-        """Leave without waiting for anyone."""
+        """Leave the barrier without waiting for the other members."""
         self._left = True
         self._connection.open_recipes.discard(self._native)
         self._native.release()
@@ -159,7 +163,7 @@ class RegistrationBase:
         connection.open_recipes.add(native)
 
     async def _close(self) -> None:
-        """Leave the registry. It may be repeated."""
+        """Remove the instance from the registry. Calling this again is harmless."""
         self._connection.open_recipes.discard(self._native)
         with contextlib.suppress(CoveyError):
             await self._connection.runner.result(self._native.withdraw())
@@ -171,7 +175,7 @@ class RegistrationBase:
 
 
 class ElectionBase:
-    """An election, which this client may stand in or only observe."""
+    """An election, in which this client may be a candidate or only an observer."""
 
     def __init__(self, connection: Connection, path: str, name: str) -> None:
         self._connection = connection
@@ -180,7 +184,7 @@ class ElectionBase:
 
     @operation
     async def leader(self) -> Leader | None:
-        """Return who leads now, if anyone does."""
+        """Return the current leader, or None if there is no leader."""
         await self._connection.runner.result(self._connection.native.sync())
         view: ViewBase[Leader | None] = await self._watch(ViewBase)
         view.close()

@@ -1,4 +1,4 @@
-"""How a client waits for requests, and hands events to callbacks."""
+"""A runner decides how a client waits for requests, and how it calls callbacks."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ _NEEDS_ASYNCIO = "the blocking client cannot run an async callback; use covey.ai
 
 
 class Runner(ABC):
-    """Owns a client's queue. It never refers to the client, which can therefore be collected."""
+    """The owner of a client's event queue.
+
+    A runner holds no strong reference to its client, so an unused client can be collected.
+    """
 
     _logged_errors: type[BaseException] = Exception
 
@@ -61,7 +64,7 @@ class Runner(ABC):
 
     @abstractmethod
     def stop(self) -> None:
-        """Free the descriptors of a client that has closed. It may be called again."""
+        """Free the descriptors of a client that has closed. Calling this again is harmless."""
 
     def serve(self, client: _native.Client) -> None:
         """Dispatch events until the client has closed."""
@@ -76,7 +79,7 @@ class Runner(ABC):
         self.start(client)
 
     def add_handler(self, handler: Handler) -> int:
-        """Return the tag whose events it will get."""
+        """Add a handler, and return the tag whose events it receives."""
         tag = next(self._tags)
         self._handlers[tag] = handler
         return tag
@@ -85,15 +88,15 @@ class Runner(ABC):
         self._handlers.pop(tag, None)
 
     def await_loss(self, hold: _native.Hold) -> _native.Request[None]:
-        """Start a request that completes on the loss, however many callbacks are waiting."""
+        """Start a request that completes when the hold is lost, even if callbacks are queued."""
         return hold.await_loss()
 
     def internal_runner(self, client: _native.Client) -> Runner:
-        """The runner for the package's own handlers, which no user's callback may hold up."""
+        """Return a runner for the package's own handlers, which no user's callback can delay."""
         return self
 
     def check_callback(self, callback: object) -> None:
-        """Raise TypeError unless this runner can call it."""
+        """Raise TypeError unless this runner can call the callback."""
         if not callable(callback):
             raise TypeError(f"expected a callback, not {type(callback).__name__}")
 
@@ -147,7 +150,7 @@ class ThreadRunner(Runner):
             raise TypeError(_NEEDS_ASYNCIO)
 
     def _next_events(self) -> list[tuple[int, int, str]]:
-        """Wait for some. There are none once the client has closed and all have been taken."""
+        """Wait for events. Return an empty list once the client has closed and none are left."""
         return self.queue.take(not self._stopped)
 
     def _run(self) -> None:
@@ -168,11 +171,12 @@ class BlockingRunner(ThreadRunner):
 
 
 class Watch:
-    """A callback's subscription. It lasts until it is closed, or its client is."""
+    """The subscription of a callback. It lasts until you close it or its client."""
 
     def __init__(self, runner: Runner, handler: Handler) -> None:
         self._runner = runner
-        self._source: object = None  # The native object that sends the events while it lives.
+        # This native object sends the events for as long as it is referenced.
+        self._source: object = None
         self._tag = runner.add_handler(self._handle)
         self._handler: Handler | None = handler
 

@@ -1,4 +1,4 @@
-"""Config values to and from JSON, checked against a dataclass or another type annotation."""
+"""Conversion of config values to and from JSON, checked against a dataclass or another type."""
 
 import contextlib
 import dataclasses
@@ -21,7 +21,7 @@ def class_of(value: object) -> Any:
 
 
 def check_class(cls: Any, seen: frozenset[type] = frozenset()) -> None:
-    """Raise TypeError if it holds, however deep, a class that JSON lacks."""
+    """Raise TypeError if `cls` contains, at any depth, a type that JSON cannot represent."""
     origin, arguments = typing.get_origin(cls) or cls, typing.get_args(cls)
     if origin in (Any, object, Literal, ..., *_SCALARS, *seen) or isinstance(cls, enum.EnumMeta):
         return
@@ -37,7 +37,7 @@ def check_class(cls: Any, seen: frozenset[type] = frozenset()) -> None:
 
 
 def canonical(value: object) -> str:
-    """The same text for values that are the same in JSON."""
+    """Return text that is equal for two values only if they are equal in JSON."""
     return json.dumps(_to_json(value, None), sort_keys=True, default=repr)
 
 
@@ -75,7 +75,7 @@ def _to_json(value: object, stored: object) -> object:
 
 
 def _list_to_json(items: Sequence[object], stored: list[object]) -> list[object]:
-    # Items may have moved, so one keeps its unknown keys only if it is otherwise unchanged.
+    # Items may have moved, so an item keeps its unknown keys only if it is otherwise unchanged.
     unchanged: dict[str, deque[object]] = defaultdict(deque)
     for cls in {type(item) for item in items if dataclasses.is_dataclass(item)}:
         for earlier in stored:
@@ -153,7 +153,7 @@ def _convert_dataclass(value: Any, cls: Any, where: str) -> Any:
             raise ValueError(f"{name} is missing")
     try:
         return cls(**given)
-    except Exception as error:  # From the class's own checks, in __post_init__.
+    except Exception as error:  # The class's own checks in __post_init__ may raise anything.
         raise ValueError(f"{cls.__name__} refused {where}: {error}") from error
 
 
@@ -162,7 +162,7 @@ _hints = functools.cache(typing.get_type_hints)
 
 def _require(fits: bool, value: object, cls: Any, where: str) -> None:
     if not fits:
-        # The value itself may be a secret.
+        # The message leaves out the value, which may be a secret.
         found = "null" if value is None else f"this {type(value).__name__}"
         raise ValueError(f"{where} must be {_name(cls)}, not {found}")
 

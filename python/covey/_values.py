@@ -34,7 +34,7 @@ class Node(NamedTuple):
 
 
 class Permission(enum.IntFlag):
-    """What an ACL entry allows. CREATE and DELETE are about the node's children."""
+    """The operations that an ACL entry allows. CREATE and DELETE apply to the node's children."""
 
     READ = 1
     WRITE = 2
@@ -53,23 +53,23 @@ class Acl(NamedTuple):
 
     @classmethod
     def anyone(cls, permissions: Permission = Permission.ALL) -> "Acl":
-        """For every client."""
+        """Return an entry that applies to every client."""
         return cls("world", "anyone", permissions)
 
     @classmethod
     def creator(cls, permissions: Permission = Permission.ALL) -> "Acl":
-        """For the identities of the client that sets it."""
+        """Return an entry that applies to the identities of the client that sets it."""
         return cls("auth", "", permissions)
 
     @classmethod
     def digest(cls, user: str, password: str, permissions: Permission = Permission.ALL) -> "Acl":
-        """For clients with the credential `("digest", "user:password")`."""
+        """Return an entry for clients that have the credential `("digest", "user:password")`."""
         hashed = hashlib.sha1(f"{user}:{password}".encode()).digest()
         return cls("digest", f"{user}:{base64.b64encode(hashed).decode()}", permissions)
 
 
 class EventType(enum.Enum):
-    """What happened to a watched node. After READ_AGAIN, events may have been missed."""
+    """The kind of change to a watched node. After READ_AGAIN, events may have been missed."""
 
     CREATED = 1
     DELETED = 2
@@ -80,14 +80,14 @@ class EventType(enum.Enum):
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """What a watch reports."""
+    """A change that a watch reports."""
 
     type: EventType
     path: str
 
 
 class State(enum.Enum):
-    """Where a client stands. Its holds are good only while it is CONNECTED or SUSPENDED."""
+    """The state of a client. Its holds are valid only while it is CONNECTED or SUSPENDED."""
 
     CONNECTING = 0
     CONNECTED = 1
@@ -113,7 +113,7 @@ class Instance:
 
 @dataclass(frozen=True, slots=True)
 class Leader:
-    """Who leads an election, and the token of its hold."""
+    """The leader of an election, and the fencing token of its hold."""
 
     name: str
     token: int

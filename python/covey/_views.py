@@ -1,4 +1,4 @@
-"""Live views, for both flavours."""
+"""The live views that the blocking and the asyncio client share."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
 Entries = dict[str, Any]
 
-# As a timeout: wait for the servers as long as any call does, and for nothing else.
+# This timeout waits for the servers as long as a read would, and for no other process.
 TRY_ONCE = 0
 
 
@@ -40,7 +40,7 @@ NO_DEFAULT: Any = _NoDefault()
 class ViewBase(Generic[T]):
     """A value that follows the servers, and keeps its last good state through outages.
 
-    It may skip states, but never goes backwards. It stops when it is closed or collected.
+    A view may skip states, but never goes backwards. It stops when it is closed or collected.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class ViewBase(Generic[T]):
         self._revision, _, self._entries, self._stale, self._error = native.snapshot(0)
         self._decode_error: InvalidConfig | None = None
         try:
-            # The number counts changes of the value.
+            # The first item is the generation, which rises whenever the value changes.
             self._current: tuple[int, T] = 1, build(self._entries)
         except BaseException:
             native.release()
@@ -89,12 +89,12 @@ class ViewBase(Generic[T]):
 
     @property
     def error(self) -> CoveyError | None:
-        """Why the newest state, or a part of it, could not be used."""
+        """The reason why the newest state, or a part of it, could not be used, or else None."""
         self._refresh()
         return self._error or self._decode_error
 
     def on_change(self, callback: Callable[[T], object]) -> Watch:
-        """Call back with the current value, and then with each new one."""
+        """Call `callback` with the current value, and then with each new one."""
         runner = self._connection.runner
         runner.check_callback(callback)
         reported = 0
@@ -111,7 +111,7 @@ class ViewBase(Generic[T]):
         return self._follow(runner, report)
 
     def close(self) -> None:
-        """Stop following. The last value stays readable."""
+        """Stop following the servers. The last value stays readable."""
         with contextlib.suppress(CoveyError):
             self._refresh()
         self._closed = True
@@ -121,8 +121,8 @@ class ViewBase(Generic[T]):
         self.close()
 
     def _refresh(self) -> int:
-        """Take in what has changed, and return the revision that this brings the view to."""
-        if os.getpid() != self._pid:  # The lock may have been held at the fork.
+        """Apply the native view's changes, and return the revision that this reaches."""
+        if os.getpid() != self._pid:  # Another thread may have held the lock at the fork.
             raise Forked("the view belongs to the parent process; after a fork, connect again")
         with self._lock:
             try:
@@ -165,7 +165,7 @@ class ViewBase(Generic[T]):
         return watch
 
     async def _next(self, seen: int, timeout: float | None) -> tuple[int, T] | None:
-        """Return the first value after number `seen`, or None once the view has closed."""
+        """Return the first value after generation `seen`, or None once the view has closed."""
         runner = self._connection.runner
         _native.milliseconds(timeout)
         deadline = None if timeout is None else time.monotonic() + timeout
@@ -185,7 +185,10 @@ class ViewBase(Generic[T]):
 
 
 class ConfigBase(ViewBase[T]):
-    """A view of one JSON value, which can also publish it. A value that does not fit is skipped."""
+    """A view of one JSON value, which can also publish that value.
+
+    A stored value that does not fit the config's class is skipped, and `error` says why.
+    """
 
     _path: str
     _cls: Any
@@ -209,7 +212,8 @@ class ConfigBase(ViewBase[T]):
         config = await cls._open(connection, request, build)
         config._path, config._cls, config._default = path, value_class, default
         if value_class is not Any:
-            # Only Python can tell a good value, so it must see each one, not just those it reads.
+            # Only Python can check a value against the class. It checks each value as it arrives,
+            # so the last good one is known even if nobody reads it.
             runner = connection.runner.internal_runner(connection.native)
             weak = weakref.ref(config)
             config._follow(runner, lambda: (view := weak()) and view._refresh())
@@ -224,10 +228,11 @@ class ConfigBase(ViewBase[T]):
 
     @operation
     async def update(self, change: Callable[[T], T]) -> T:
-        """Publish `change(newest value)` and return it, running it again if another writer wins.
+        """Publish `change(newest value)` and return it. If another writer is first, try again.
 
-        Keys that the class does not know, such as those of a newer version, are kept. If the stored
-        value is broken or refused, `change` gets the last good one.
+        Keys that the class does not know, such as a newer version's, are kept. If the stored value
+        is broken or refused, `change` gets the last good value. If the session ends during the
+        update, it raises SessionExpired and writes nothing.
         """
         update = self._connection.native.update(self._path)
         while True:
@@ -240,7 +245,7 @@ class ConfigBase(ViewBase[T]):
                 return new
 
     def _differ(self, value: T, previous: T) -> bool:
-        # Python takes 1, 1.0 and True for equal, and JSON does not.
+        # In Python 1, 1.0 and True are equal, but in JSON they differ.
         return _schema.canonical(value) != _schema.canonical(previous)
 
     async def _read(self, update: _native.Update) -> tuple[T, bytes | None]:
@@ -258,4 +263,4 @@ class ConfigBase(ViewBase[T]):
 
     async def _publish(self, request: _native.Request[None]) -> None:
         await self._connection.runner.result(request)
-        self._refresh()  # A bad value that follows at once must not hide this one.
+        self._refresh()  # Decode this value now, before a bad one can replace it.

@@ -1,4 +1,4 @@
-"""The client's state and the znode API, for both flavours."""
+"""The state and the znode API that the blocking and the asyncio client share."""
 
 from __future__ import annotations
 
@@ -29,17 +29,17 @@ class ClientBase:
 
     @property
     def state(self) -> State:
-        """Where the client stands now."""
+        """The current state of the client's connection and session."""
         return State(self._native.state())
 
     @property
     def session_id(self) -> int:
-        """The current session, as in `Stat.ephemeral_owner`; 0 while there is none."""
+        """The id of the current session, as in `Stat.ephemeral_owner`, or 0 if there is none."""
         return self._native.session_id()
 
     @property
     def session_timeout(self) -> float:
-        """The seconds that the server granted."""
+        """The session timeout that the server granted, in seconds."""
         return self._native.session_timeout_ms() / 1000
 
     @property
@@ -48,7 +48,7 @@ class ClientBase:
         return self._native.server()
 
     def on_state(self, callback: Callable[[State], object]) -> Watch:
-        """Call back with each later state."""
+        """Call `callback` with the new state whenever the client's state changes."""
         self._connection.runner.check_callback(callback)
         runner = self._connection.runner
         watch = Watch(runner, lambda state, _: runner.call(callback, State(state)))
@@ -57,26 +57,35 @@ class ClientBase:
 
     @operation
     async def close(self) -> None:
-        """End the session, and with it every hold, registration and wait. It may be repeated."""
+        """End the session, and with it every hold, registration and wait.
+
+        Calling this again is harmless.
+        """
         await self._connection.close()
 
     @operation
     async def get(self, path: str, *, watch: OnEvent | None = None) -> Node:
-        """Read a node. `watch` is called once, when it next changes or goes."""
+        """Read a node. `watch` is called once, when the node is next changed or deleted."""
         if watch is None:
             return await self._result(self._native.get(path, None))
         return await self._read_and_watch(self._native.get, path, watch)
 
     @operation
     async def exists(self, path: str, *, watch: OnEvent | None = None) -> Stat | None:
-        """Return a node's Stat, or None. `watch` is called once, when it comes, changes or goes."""
+        """Return a node's Stat, or None if the node is missing.
+
+        `watch` is called once, when the node is next created, changed or deleted.
+        """
         if watch is None:
             return await self._result(self._native.exists(path, None))
         return await self._read_and_watch(self._native.exists, path, watch)
 
     @operation
     async def children(self, path: str, *, watch: OnEvent | None = None) -> list[str]:
-        """List a node's children by name, sorted. `watch` is called once, when the list changes."""
+        """Return the sorted names of a node's children.
+
+        `watch` is called once, when the list next changes.
+        """
         if watch is None:
             return sorted(await self._result(self._native.children(path, None)))
         return sorted(await self._read_and_watch(self._native.children, path, watch))
@@ -88,7 +97,7 @@ class ClientBase:
 
     @operation
     async def get_many(self, paths: Iterable[str]) -> list[Node | None]:
-        """Read several nodes at one point in the history. A missing one gives None."""
+        """Read several nodes at one point in the history. A missing node gives None."""
         if isinstance(paths, str):
             raise TypeError("expected a list of paths, not one str")
         reads = _native.Transaction()
@@ -117,9 +126,10 @@ class ClientBase:
     ) -> str:
         """Create a node, and return its path.
 
-        An `ephemeral` node goes with the session, a `container` with its last child, and one with a
-        `ttl` once it has been childless and unchanged for that many seconds. A `sequential` name
-        gets a rising number appended. `parents` first creates missing ancestors.
+        An `ephemeral` node is deleted when the session ends, and a `container` when its last child
+        is deleted. A node with a `ttl` is deleted once it has been childless and unchanged for that
+        many seconds. `sequential` appends a rising number to the name. `parents` first creates any
+        missing ancestors.
         """
         flags, ttl_ms = _create_flags(ephemeral, sequential, container, ttl)
         flags |= _native.CREATE_PARENTS if parents else 0
@@ -132,8 +142,8 @@ class ClientBase:
     ) -> Stat:
         """Replace a node's data.
 
-        With `version`, raise Conflict unless the node has it. With `fence`, raise LockLost unless
-        that hold is held when the write is applied.
+        With `version`, raise Conflict unless the node has that version. With `fence`, raise
+        LockLost unless that hold is still held when the write is applied.
         """
         hold = fence_of(fence, self._connection)
         return await self._result(self._native.set(path, data, _version(version), hold))
@@ -153,7 +163,10 @@ class ClientBase:
 
     @operation
     async def watch(self, path: str, callback: OnEvent, *, recursive: bool = False) -> Watch:
-        """Call back with every event on the node, or on its whole branch, until that is closed."""
+        """Call `callback` with every event on the node, until the returned Watch is closed.
+
+        With `recursive`, report the events of the node's whole branch.
+        """
         watch, watcher = self._open_watch(callback, once=False)
         try:
             await self._result(self._native.watch(path, recursive, watcher))
@@ -164,7 +177,7 @@ class ClientBase:
 
     @operation
     async def set_config(self, path: str, value: object) -> None:
-        """Publish a config value without opening it, which repairs one too broken to open."""
+        """Publish a config value without opening it. This repairs a value too broken to open."""
         json = _schema.dump(value, _schema.class_of(value), path)
         await self._result(self._native.set_config(path, json, _native.ANY_VERSION, TRY_ONCE))
 
@@ -186,7 +199,7 @@ class ClientBase:
 
     @operation
     async def authenticate(self, scheme: str, secret: str | bytes) -> None:
-        """Add an identity, such as `("digest", "user:password")`, for good."""
+        """Add an identity, such as `("digest", "user:password")`, for the client's whole life."""
         await self._result(self._native.authenticate(scheme, secret_bytes(secret)))
 
     @operation
@@ -210,7 +223,7 @@ class ClientBase:
     ) -> Node:
         """Remove members by id, add or replace whole `server.N=` lines, and return the new list.
 
-        It needs the super user. `version` is the one in the text of /zookeeper/config.
+        Only the super user may do this. `version` is the one in the text of /zookeeper/config.
         """
         if isinstance(joining, str):
             raise TypeError("expected a list of server lines, not one str")
@@ -247,10 +260,10 @@ class ClientBase:
 
 
 class TransactionBase:
-    """Writes that are applied together or not at all.
+    """A list of writes that are applied together or not at all.
 
-    Its `with` block commits it, unless the block raises. `results` then has an item for each
-    operation: a path for `create`, a Stat for `set`, and None for the others.
+    Leaving the `with` block commits the transaction, unless the block raises. `results` then has an
+    item for each operation: a path for `create`, a Stat for `set`, and None for the others.
     """
 
     def __init__(self, connection: Connection, fence: HoldBase | None) -> None:

@@ -1,7 +1,7 @@
 """Covey for asyncio, with the names, values and errors of the blocking client.
 
-Whatever the blocking client opens can here be awaited, or entered with `async with`. A client
-belongs to the event loop that connected it, and its callbacks run there.
+A call that opens something, such as a lock or a view, can be awaited or entered with `async with`.
+A client belongs to the event loop that connected it, and its callbacks run on that loop.
 """
 
 from __future__ import annotations
@@ -78,7 +78,7 @@ class Opening(Coro[BlockT], Generic[BlockT]):
 
 
 class _Block(Asynchronous):
-    """An `async with` block that ends with the shared `_exit`."""
+    """A base class whose `async with` block ends by calling the shared `_exit`."""
 
     if TYPE_CHECKING:
 
@@ -96,14 +96,17 @@ class Loss(_recipes.LossBase, Asynchronous):
 
 
 class Hold(_recipes.HoldBase, _Block):
-    """As `covey.Hold`. A loss also cancels the body of its `async with`, and raises LockLost."""
+    """The asyncio form of `covey.Hold`.
+
+    A loss also cancels the body of the `async with` block, which then raises LockLost.
+    """
 
     _loss_watch: Watch | None = None
     _interrupted: asyncio.Task[Any] | None = None
 
     @property
     def lost(self) -> Loss:
-        """Set once the hold is lost or released: `await hold.lost.wait()`."""
+        """The event that is set once the hold is lost or released: `await hold.lost.wait()`."""
         return Loss(self)
 
     async def __aenter__(self) -> Self:
@@ -133,7 +136,7 @@ class Hold(_recipes.HoldBase, _Block):
 
 
 def _uncancel(task: asyncio.Task[Any]) -> int:
-    """Take back one cancellation, and return how many others there are."""
+    """Undo one cancellation of the task, and return how many others remain."""
     if sys.version_info >= (3, 11):
         return task.uncancel()
     return 0
@@ -155,7 +158,7 @@ class View(_views.ViewBase[T], _Block):
     __doc__ = _views.ViewBase.__doc__
 
     async def changes(self, *, timeout: float | None = None) -> AsyncIterator[T]:
-        """As `covey.View.changes`, for `async for`."""
+        """Yield the values that `covey.View.changes` does, for `async for`."""
         seen = 0
         while current := await self._next(seen, timeout):
             seen, value = current
@@ -170,11 +173,11 @@ class Election(_recipes.ElectionBase, Asynchronous):
     __doc__ = _recipes.ElectionBase.__doc__
 
     def lead(self, *, timeout: float | None = None) -> Opening[Hold]:
-        """Stand as a candidate, until elected."""
+        """Become a candidate, and wait until this client is elected."""
         return Opening(self._lead(Hold, timeout))
 
     def watch(self) -> Opening[View[Leader | None]]:
-        """Follow who leads."""
+        """Open a view of the current leader."""
         return Opening(self._watch(View))
 
 
@@ -196,14 +199,16 @@ class Registry(_recipes.RegistryBase):
         return Opening(coroutine)
 
     def watch(self, name: str) -> Opening[View[tuple[Instance, ...]]]:
-        """Follow a service's instances."""
+        """Open a view of a service's instances."""
         return Opening(self._watch(View, name))
 
 
 class Client(_znodes.ClientBase, _Block):
-    """As `covey.Client`. Cancelling a call withdraws it, unless it is a write that has been sent.
+    """The asyncio form of `covey.Client`.
 
-    A callback may be a coroutine function; each call of it then runs as a task.
+    Cancelling a call withdraws it, unless it is a write that has already been sent.
+
+    A callback may be a coroutine function. Each call of such a callback runs in a task.
     """
 
     @property
@@ -226,17 +231,17 @@ class Client(_znodes.ClientBase, _Block):
         return Opening(Hold._semaphore(self._connection, path, permits, timeout))
 
     def barrier(self, path: str, parties: int, *, timeout: float | None = None) -> Opening[Barrier]:
-        """Enter a double barrier, until `parties` members have."""
+        """Enter a double barrier, and wait until `parties` members have entered."""
         return Opening(Barrier._enter(self._connection, path, parties, timeout))
 
     def election(self, path: str, *, name: str = "") -> Election:
-        """Refer to an election. `name` is what others see while this client leads."""
+        """Return an election. `name` is what others see while this client leads."""
         return Election(self._connection, path, name)
 
     def subtree(
         self, path: str, *, timeout: float | None = 60
     ) -> Opening[View[Mapping[str, Node]]]:
-        """Follow a whole branch, as a mapping from each path to its node."""
+        """Open a view of a whole branch, as a mapping from each path to its node."""
         return Opening(View._subtree(self._connection, path, timeout))
 
     @overload
@@ -244,5 +249,5 @@ class Client(_znodes.ClientBase, _Block):
     @overload
     def config(self, path: str, *, default: Any = ...) -> Opening[Config[Any]]: ...
     def config(self, path: str, cls: Any = None, *, default: Any = _views.NO_DEFAULT) -> Any:
-        """Follow a JSON value, as `covey.Client.config` does."""
+        """Open a view of a JSON value, as `covey.Client.config` does."""
         return Opening(Config._watch(self._connection, path, cls, default))

@@ -17,7 +17,9 @@ final class Abi {
 
   private Abi() {}
 
-  /** Refuses half a surrogate pair, which the JDK would quietly turn into a question mark. */
+  /**
+   * Encodes text. It refuses an unpaired surrogate, which the JDK would turn into a question mark.
+   */
   static byte[] utf8(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (Character.isSurrogate(text.charAt(i))) {
@@ -30,7 +32,7 @@ final class Abi {
     return text.getBytes(UTF_8);
   }
 
-  /** For a parameter without a size, which a NUL would cut short. */
+  /** Encodes text for a parameter that has no size. It refuses a NUL, which would end the text. */
   static byte[] terminated(String text) {
     if (text.indexOf('\0') >= 0) {
       throw new IllegalArgumentException("the text has a NUL at index " + text.indexOf('\0'));
@@ -42,7 +44,9 @@ final class Abi {
     return utf8 == null ? null : new String(utf8, UTF_8);
   }
 
-  /** Rounds up. As elsewhere in Java, a negative timeout has already passed. */
+  /**
+   * Converts a timeout, rounding up. As elsewhere in Java, a negative timeout has already passed.
+   */
   static long millis(Duration timeout) {
     if (timeout.compareTo(LONGEST_TIMEOUT) > 0) {
       return Native.COVEY_FOREVER;
@@ -50,7 +54,10 @@ final class Abi {
     return timeout.isNegative() ? 0 : timeout.plusNanos(999_999).toMillis();
   }
 
-  /** Options have no word for "for ever", so that is as long as they all accept. */
+  /**
+   * Converts a timeout for an option. Options cannot say "for ever", so that becomes the longest
+   * time that they all accept.
+   */
   static String optionMillis(Duration timeout) {
     long millis = millis(timeout);
     return Long.toString(millis == Native.COVEY_FOREVER ? Integer.MAX_VALUE : millis);

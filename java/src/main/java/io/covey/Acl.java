@@ -9,15 +9,15 @@ import java.util.Set;
 /**
  * One entry of an access control list.
  *
- * @param permissions what it allows
- * @param scheme such as {@code world}, {@code auth}, {@code digest} or {@code ip}
- * @param id whom it allows, in the scheme's terms
+ * @param permissions the operations that the entry allows
+ * @param scheme the scheme, such as {@code world}, {@code auth}, {@code digest} or {@code ip}
+ * @param id the identity that the entry applies to, in the scheme's format
  */
 public record Acl(Set<Permission> permissions, String scheme, String id) {
-  /** Anyone may do anything. */
+  /** This list allows every client to do anything. */
   public static final List<Acl> OPEN = List.of(anyone(Permission.values()));
 
-  /** Only the identities of the client that sets it may do anything. */
+  /** This list allows anything, but only to the identities of the client that sets it. */
   public static final List<Acl> CREATOR =
       List.of(new Acl(EnumSet.allOf(Permission.class), "auth", ""));
 
@@ -30,7 +30,7 @@ public record Acl(Set<Permission> permissions, String scheme, String id) {
     Objects.requireNonNull(id, "id");
   }
 
-  /** An entry for every client. */
+  /** Returns an entry that applies to every client. */
   public static Acl anyone(Permission... permissions) {
     return new Acl(Set.copyOf(List.of(permissions)), "world", "anyone");
   }

@@ -11,27 +11,29 @@ import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 
 /**
- * A {@link Client}'s calls, returning futures. Reads and writes take effect in the order in which
- * they were started.
+ * The calls of a {@link Client}, in a form that returns futures. Reads and writes take effect in
+ * the order in which they were started.
  *
- * <p>Futures complete in no particular order, on a fork-join pool of the client's or on {@link
- * ClientBuilder#executor}. On that pool a dependent action may join other futures and make blocking
- * calls to Covey. Cancelling the future of a lock, permit, term or barrier withdraws from it.
+ * <p>Futures complete in no particular order, on the client's own fork-join pool or on {@link
+ * ClientBuilder#executor}. On the client's pool, a dependent action may join other futures and make
+ * blocking calls to Covey. Cancelling the future of a lock, permit, term or barrier withdraws the
+ * request.
  */
 public final class AsyncClient extends AsyncWrites {
   AsyncClient(Connection connection) {
     super(connection, null);
   }
 
-  /** As {@link Client#fenced}. */
+  /** Returns fenced writes as {@link Client#fenced} does, in a form that returns futures. */
   public AsyncWrites fenced(Hold hold) {
     return new AsyncWrites(connection, Objects.requireNonNull(hold, "hold"));
   }
 
   /**
-   * Takes a lock, starts the work, and releases the lock when the work's stage ends. The result is
-   * the work's, or a {@link LockLostException} if the lock was lost meanwhile. Cancelling it ends
-   * the wait for the lock, but work that has begun keeps the lock to its end.
+   * Acquires a lock, starts the work, and releases the lock when the work's stage completes. The
+   * future has the work's result, or a {@link LockLostException} if the lock was lost meanwhile.
+   * Cancelling the future ends the wait for the lock, but work that has begun keeps the lock until
+   * it ends.
    */
   public <T> CompletableFuture<T> withLock(
       String path, Duration timeout, Function<? super Hold, ? extends CompletionStage<T>> work) {
@@ -58,108 +60,110 @@ public final class AsyncClient extends AsyncWrites {
             });
   }
 
-  /** As {@link Client#lock}. */
+  /** Does what {@link Client#lock} does, without blocking. */
   public CompletableFuture<Hold> lock(String path, Duration timeout) {
     return connection.submit(Hold.lock(connection, path, false, timeout));
   }
 
-  /** As {@link Client#sharedLock}. */
+  /** Does what {@link Client#sharedLock} does, without blocking. */
   public CompletableFuture<Hold> sharedLock(String path, Duration timeout) {
     return connection.submit(Hold.lock(connection, path, true, timeout));
   }
 
-  /** As {@link Client#semaphore}. */
+  /** Does what {@link Client#semaphore} does, without blocking. */
   public CompletableFuture<Hold> semaphore(String path, int permits, Duration timeout) {
     return connection.submit(Hold.semaphore(connection, path, permits, timeout));
   }
 
-  /** As {@link Election#lead}. */
+  /** Does what {@link Election#lead} does, without blocking. */
   public CompletableFuture<Hold> lead(String path, String name, Duration timeout) {
     return connection.submit(Hold.lead(connection, path, name, timeout));
   }
 
-  /** As {@link Client#barrier}. */
+  /** Does what {@link Client#barrier} does, without blocking. */
   public CompletableFuture<Barrier> barrier(String path, int parties, Duration timeout) {
     return connection.submit(Barrier.enter(connection, path, parties, timeout));
   }
 
-  /** As {@link Registry#register(Instance)}, under {@code /services}. */
+  /**
+   * Does what {@link Registry#register(Instance)} does under {@code /services}, without blocking.
+   */
   public CompletableFuture<Registration> register(Instance instance) {
     return connection.submit(Registration.register(connection, Registry.DEFAULT_ROOT, instance));
   }
 
-  /** As {@link Client#subtree}. */
+  /** Does what {@link Client#subtree} does, without blocking. */
   public CompletableFuture<View<SortedMap<String, Node>>> subtree(String path) {
     return connection.submit(View.subtree(connection, path));
   }
 
-  /** As {@link Client#get(String)}. */
+  /** Does what {@link Client#get(String)} does, without blocking. */
   public CompletableFuture<Node> get(String path) {
     return get(path, null);
   }
 
-  /** As {@link Client#get(String, Watcher)}. */
+  /** Does what {@link Client#get(String, Watcher)} does, without blocking. */
   public CompletableFuture<Node> get(String path, Watcher watcher) {
     return connection.submit(znodes.get(path, watcher));
   }
 
-  /** As {@link Client#exists(String)}. */
+  /** Does what {@link Client#exists(String)} does, without blocking. */
   public CompletableFuture<Optional<Stat>> exists(String path) {
     return exists(path, null);
   }
 
-  /** As {@link Client#exists(String, Watcher)}. */
+  /** Does what {@link Client#exists(String, Watcher)} does, without blocking. */
   public CompletableFuture<Optional<Stat>> exists(String path, Watcher watcher) {
     return connection.submit(znodes.exists(path, watcher));
   }
 
-  /** As {@link Client#children(String)}. */
+  /** Does what {@link Client#children(String)} does, without blocking. */
   public CompletableFuture<List<String>> children(String path) {
     return children(path, null);
   }
 
-  /** As {@link Client#children(String, Watcher)}. */
+  /** Does what {@link Client#children(String, Watcher)} does, without blocking. */
   public CompletableFuture<List<String>> children(String path, Watcher watcher) {
     return connection.submit(znodes.children(path, watcher));
   }
 
-  /** As {@link Client#childrenPage}. */
+  /** Does what {@link Client#childrenPage} does, without blocking. */
   public CompletableFuture<List<String>> childrenPage(String path, String after, int limit) {
     return connection.submit(znodes.childrenPage(path, after, limit));
   }
 
-  /** As {@link Client#reconfigure}. */
+  /** Does what {@link Client#reconfigure} does, without blocking. */
   public CompletableFuture<Node> reconfigure(
       List<String> joining, List<Integer> leaving, long version) {
     return connection.submit(znodes.reconfigure(joining, leaving, version));
   }
 
-  /** As {@link Client#getAcl}. */
+  /** Does what {@link Client#getAcl} does, without blocking. */
   public CompletableFuture<NodeAcl> getAcl(String path) {
     return connection.submit(znodes.getAcl(path));
   }
 
-  /** As {@link Client#setAcl(String, List)}. */
+  /** Does what {@link Client#setAcl(String, List)} does, without blocking. */
   public CompletableFuture<Stat> setAcl(String path, List<Acl> acl) {
     return setAcl(path, acl, Covey.ANY_VERSION);
   }
 
-  /** As {@link Client#setAcl(String, List, int)}. */
+  /** Does what {@link Client#setAcl(String, List, int)} does, without blocking. */
   public CompletableFuture<Stat> setAcl(String path, List<Acl> acl, int version) {
     return connection.submit(znodes.setAcl(path, acl, version));
   }
 
-  /** As {@link Client#sync}. */
+  /** Does what {@link Client#sync} does, without blocking. */
   public CompletableFuture<Void> sync() {
     return connection.submit(znodes.sync());
   }
 
-  /** As {@link Client#ephemerals}. */
+  /** Does what {@link Client#ephemerals} does, without blocking. */
   public CompletableFuture<List<String>> ephemerals(String prefix) {
     return connection.submit(znodes.ephemerals(prefix));
   }
 
-  /** As {@link Client#countDescendants}. */
+  /** Does what {@link Client#countDescendants} does, without blocking. */
   public CompletableFuture<Long> countDescendants(String path) {
     return connection.submit(znodes.countDescendants(path));
   }

@@ -22,8 +22,8 @@ public final class Barrier extends Resource implements AutoCloseable {
   }
 
   /**
-   * Waits until every party is leaving, for as long as the timeout it was entered with. This member
-   * has left whatever the outcome.
+   * Waits until every party is leaving, within the timeout that was given on entering. This member
+   * has left, whatever the outcome.
    *
    * @throws TimedOutException if some party is still inside
    */
@@ -38,7 +38,7 @@ public final class Barrier extends Resource implements AutoCloseable {
     }
   }
 
-  /** As {@link #close}, without blocking. */
+  /** Leaves the barrier as {@link #close} does, without blocking. */
   public CompletableFuture<Void> closeAsync() {
     if (!beginClosing()) {
       return CompletableFuture.completedFuture(null);
@@ -48,7 +48,7 @@ public final class Barrier extends Resource implements AutoCloseable {
     return left;
   }
 
-  /** Leaves without waiting for anyone, as a member that has failed may prefer to. */
+  /** Leaves without waiting for the other members. This suits a member whose work has failed. */
   public void withdraw() {
     discard();
   }

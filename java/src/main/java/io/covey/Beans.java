@@ -15,7 +15,7 @@ final class Beans {
 
   private Beans() {}
 
-  /** Closing the result takes the bean away. */
+  /** Registers a bean. Closing the subscription unregisters it. */
   static Subscription publish(String type, String name, Object bean) {
     MBeanServer server = ManagementFactory.getPlatformMBeanServer();
     String prefix = "io.covey:type=" + type + ",name=" + ObjectName.quote(name) + ",id=";

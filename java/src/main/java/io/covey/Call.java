@@ -4,9 +4,10 @@ import java.util.function.LongFunction;
 
 /**
  * A request of the C ABI: how to start it, and how to read its result. The blocking and the
- * asynchronous client are two ways to run the same calls.
+ * asynchronous client run the same calls.
  *
- * @param waits whether it waits for other processes, so that its request must be kept until the end
+ * @param waits whether the request waits for other processes, in which case its handle must be kept
+ *     until it completes
  */
 record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
   /** This timeout waits for the servers as long as a read would, and for no other process. */
@@ -25,7 +26,7 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
     int take(long request, long[] outHandle);
   }
 
-  /** A read or write, whose result is read only if it succeeded. */
+  /** Describes a read or write. The reader runs only if the request succeeds. */
   static <T> Call<T> of(Starter starter, LongFunction<T> reader) {
     return new Call<>(starter, (request, result) -> reader.apply(checked(result)), false);
   }
@@ -62,13 +63,15 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
     }
   }
 
-  /** An interrupt cancels the request, but a result that was quicker is still returned. */
+  /**
+   * Runs the call. An interrupt cancels the request, but a result that arrives first is returned.
+   */
   T run(EventLoop completions) {
     checkInterrupt();
     return run(completions, true);
   }
 
-  /** For clean-up, which an interrupt must not prevent. */
+  /** Runs a call that cleans up, which an interrupt must not prevent. */
   T runUninterruptibly(EventLoop completions) {
     return run(completions, false);
   }

@@ -8,11 +8,13 @@ import java.util.SortedMap;
 import java.util.function.Consumer;
 
 /**
- * A connection to a cluster, from {@link Covey#connect}. It reconnects, and opens new sessions,
- * until it is closed. Registrations, views and watches come back by themselves; holds never do.
+ * A client of a cluster, which {@link Covey#connect} returns. It reconnects and opens new sessions
+ * until it is closed. It restores registrations, views and watches in a new session, but never
+ * holds.
  *
- * <p>Listeners run one at a time, in the order of their events, on a daemon thread of the client's.
- * They may make blocking calls, and close the client. What they throw is logged.
+ * <p>Listeners run one at a time, in the order of their events, on a daemon thread that the client
+ * owns. A listener may make blocking calls, and may close the client. An exception from a listener
+ * is logged.
  */
 public final class Client extends Writes implements AutoCloseable {
   private final AsyncClient async;
@@ -22,14 +24,15 @@ public final class Client extends Writes implements AutoCloseable {
     async = new AsyncClient(connection);
   }
 
-  /** The same client, with calls that return futures. */
+  /** Returns the same client, with calls that return futures. */
   public AsyncClient async() {
     return async;
   }
 
   /**
-   * Writes that are applied only while a hold of this client is held, and otherwise throw {@link
-   * LockLostException}. The servers decide, so this stops even a holder that was frozen.
+   * Returns writes that are applied only while this client's hold is held, and that otherwise throw
+   * {@link LockLostException}. The servers check the hold, so this stops even a holder that was
+   * frozen.
    */
   public Writes fenced(Hold hold) {
     return new Writes(connection, Objects.requireNonNull(hold, "hold"));
@@ -40,38 +43,44 @@ public final class Client extends Writes implements AutoCloseable {
   /**
    * Waits for an exclusive lock. Contenders are served in order.
    *
-   * @throws TimedOutException if another process holds it all that time
+   * @throws TimedOutException if another process holds the lock for the whole timeout
    */
   public Hold lock(String path, Duration timeout) {
     return connection.run(Hold.lock(connection, path, false, timeout));
   }
 
-  /** Waits for the read side of a lock, which any number may hold at once. */
+  /** Waits for the read side of a lock, which any number of processes may hold at once. */
   public Hold sharedLock(String path, Duration timeout) {
     return connection.run(Hold.lock(connection, path, true, timeout));
   }
 
-  /** Waits for one of a semaphore's permits. Every user must give the same number of them. */
+  /**
+   * Waits for one of a semaphore's permits. Every user of the path must give the same number of
+   * permits.
+   */
   public Hold semaphore(String path, int permits, Duration timeout) {
     return connection.run(Hold.semaphore(connection, path, permits, timeout));
   }
 
-  /** An election in which this process may stand under a name, or which it may only observe. */
+  /**
+   * Returns an election, in which this process may be a candidate under {@code name}, or only an
+   * observer.
+   */
   public Election election(String path, String name) {
     return new Election(connection, path, name);
   }
 
-  /** Enters a double barrier, and waits until that many parties have. */
+  /** Enters a double barrier, and waits until {@code parties} members have entered. */
   public Barrier barrier(String path, int parties, Duration timeout) {
     return connection.run(Barrier.enter(connection, path, parties, timeout));
   }
 
-  /** The service registry under {@code /services}. */
+  /** Returns the service registry under {@code /services}. */
   public Registry registry() {
     return registry(Registry.DEFAULT_ROOT);
   }
 
-  /** A service registry under another node. */
+  /** Returns the service registry under another node. */
   public Registry registry(String root) {
     return new Registry(connection, root);
   }
@@ -79,8 +88,8 @@ public final class Client extends Writes implements AutoCloseable {
   /**
    * Opens a config value that has been published.
    *
-   * @throws NoNodeException if it has not
-   * @throws CoveyException with {@link Status#INVALID_JSON} if it is broken or refused
+   * @throws NoNodeException if the node does not exist
+   * @throws CoveyException with {@link Status#INVALID_JSON} if the value is broken or refused
    */
   public <T> Config<T> config(String path, Codec<T> codec) {
     return connection.run(Config.open(connection, new Config.Format<>(path, codec, null)));
@@ -89,20 +98,25 @@ public final class Client extends Writes implements AutoCloseable {
   /**
    * Opens a config value that is {@code fallback} while its node is missing.
    *
-   * @throws CoveyException with {@link Status#INVALID_JSON} if it is broken or refused
+   * @throws CoveyException with {@link Status#INVALID_JSON} if the value is broken or refused
    */
   public <T> Config<T> config(String path, Codec<T> codec, T fallback) {
     Objects.requireNonNull(fallback, "fallback");
     return connection.run(Config.open(connection, new Config.Format<>(path, codec, fallback)));
   }
 
-  /** Publishes a config value without opening it, which repairs one that is too broken to open. */
+  /**
+   * Publishes a config value without opening it. This repairs a value that is too broken to open.
+   */
   public <T> void setConfig(String path, Codec<T> codec, T value) {
     String json = new Config.Format<>(path, codec, null).encode(value);
     connection.run(Config.set(connection, path, json));
   }
 
-  /** A live copy of a branch, its root included, by path. Loading it may take a minute. */
+  /**
+   * Opens a view of a branch, including its root, as a map from each path to its node. This waits
+   * up to a minute for the branch to load.
+   */
   public View<SortedMap<String, Node>> subtree(String path) {
     return connection.run(View.subtree(connection, path));
   }
@@ -112,46 +126,49 @@ public final class Client extends Writes implements AutoCloseable {
   /**
    * Reads a node.
    *
-   * @throws NoNodeException if there is none
+   * @throws NoNodeException if the node does not exist
    */
   public Node get(String path) {
     return get(path, null);
   }
 
-  /** Reads a node, and tells the watcher once when it is next set or deleted. */
+  /** Reads a node, and notifies the watcher once when the node is next set or deleted. */
   public Node get(String path, Watcher watcher) {
     return connection.run(znodes.get(path, watcher));
   }
 
-  /** A node's metadata, if it exists. */
+  /** Returns a node's metadata, or nothing if the node does not exist. */
   public Optional<Stat> exists(String path) {
     return exists(path, null);
   }
 
-  /** Also tells the watcher once when the node is next created, set or deleted. */
+  /**
+   * Returns a node's metadata, and notifies the watcher once when the node is next created, set or
+   * deleted.
+   */
   public Optional<Stat> exists(String path, Watcher watcher) {
     return connection.run(znodes.exists(path, watcher));
   }
 
-  /** The names of a node's children, sorted. */
+  /** Returns the sorted names of a node's children. */
   public List<String> children(String path) {
     return children(path, null);
   }
 
-  /** Also tells the watcher once when the children next change. */
+  /** Lists a node's children, and notifies the watcher once when they next change. */
   public List<String> children(String path, Watcher watcher) {
     return connection.run(znodes.children(path, watcher));
   }
 
   /**
-   * At most {@code limit} of the children that sort after a name. Start after the empty string; a
-   * short page is the last.
+   * Returns at most {@code limit} of the children whose names sort after {@code after}. Pass the
+   * empty string for the first page. A page with fewer names is the last.
    */
   public List<String> childrenPage(String path, String after, int limit) {
     return connection.run(znodes.childrenPage(path, after, limit));
   }
 
-  /** A node's access control list. */
+  /** Returns a node's access control list. */
   public NodeAcl getAcl(String path) {
     return connection.run(znodes.getAcl(path));
   }
@@ -171,23 +188,23 @@ public final class Client extends Writes implements AutoCloseable {
     connection.run(znodes.sync());
   }
 
-  /** The paths of this session's ephemeral nodes that start with the prefix, sorted. */
+  /** Returns the sorted paths of this session's ephemeral nodes that start with the prefix. */
   public List<String> ephemerals(String prefix) {
     return connection.run(znodes.ephemerals(prefix));
   }
 
-  /** How many nodes there are below this one. */
+  /** Returns the number of nodes below a node. */
   public long countDescendants(String path) {
     return connection.run(znodes.countDescendants(path));
   }
 
   /**
-   * Changes the ensemble's members, and returns the new {@code /zookeeper/config}. It needs the
-   * super user.
+   * Changes the ensemble's members, and returns the new {@code /zookeeper/config}. Only the super
+   * user may do this.
    *
    * @param joining whole {@code server.N=} lines to add or replace
    * @param leaving the ids to remove
-   * @param version the one in that node's text, or {@link Covey#ANY_VERSION}
+   * @param version the version in that node's text, or {@link Covey#ANY_VERSION}
    */
   public Node reconfigure(List<String> joining, List<Integer> leaving, long version) {
     return connection.run(znodes.reconfigure(joining, leaving, version));
@@ -195,17 +212,24 @@ public final class Client extends Writes implements AutoCloseable {
 
   // Watches
 
-  /** Reports every change to a node and to its list of children, until it is closed. */
+  /**
+   * Reports every change to a node and to its list of children, until the subscription is closed.
+   */
   public Subscription watch(String path, Consumer<? super WatchEvent> listener) {
     return watch(path, 0, listener);
   }
 
-  /** Reports every node of a branch that is created, set or deleted, until it is closed. */
+  /**
+   * Reports every node of a branch that is created, set or deleted, until the subscription is
+   * closed.
+   */
   public Subscription watchRecursively(String path, Consumer<? super WatchEvent> listener) {
     return watch(path, Native.COVEY_RECURSIVE, listener);
   }
 
-  /** A listener for the one-time watches of {@code get}, {@code exists} and {@code children}. */
+  /**
+   * Returns a watcher for the one-time watches of {@code get}, {@code exists} and {@code children}.
+   */
   public Watcher watcher(Consumer<? super WatchEvent> listener) {
     Objects.requireNonNull(listener, "listener");
     return Watcher.open(
@@ -230,12 +254,12 @@ public final class Client extends Writes implements AutoCloseable {
     connection.run(znodes.authenticate(scheme, secret));
   }
 
-  /** The identities that the server knows this client by. */
+  /** Returns the identities that the server has for this client. */
   public List<Identity> whoAmI() {
     return connection.run(znodes.whoAmI());
   }
 
-  /** How the client stands now. */
+  /** Returns the current state of the client's connection and session. */
   public State state() {
     return State.of(Native.covey_client_state(connection.handle));
   }
@@ -249,17 +273,17 @@ public final class Client extends Writes implements AutoCloseable {
         event -> listener.accept(State.of(Native.covey_event_code(event))));
   }
 
-  /** The current session, or zero while there is none. */
+  /** Returns the id of the current session, or zero while there is none. */
   public long sessionId() {
     return Native.covey_client_session_id(connection.handle);
   }
 
-  /** The session timeout that the servers granted. */
+  /** Returns the session timeout that the servers granted. */
   public Duration sessionTimeout() {
     return Duration.ofMillis(Native.covey_client_session_timeout_ms(connection.handle));
   }
 
-  /** The {@code host:port} that it is connected to. */
+  /** Returns the {@code host:port} that the client is connected to. */
   public Optional<String> server() {
     return connection.server();
   }

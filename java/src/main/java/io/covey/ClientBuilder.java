@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 
-/** A client's settings, from {@link Covey#builder}. It is for one thread, and may be reused. */
+/**
+ * The settings of a client, which {@link Covey#builder} returns. A builder may be reused, but it is
+ * not thread-safe.
+ */
 public final class ClientBuilder {
   private record Credential(byte[] scheme, byte[] secret) {}
 
@@ -30,36 +33,40 @@ public final class ClientBuilder {
     name = servers;
   }
 
-  /** How long {@link #connect} waits for a session; 15 seconds by default. */
+  /** Sets how long {@link #connect} waits for a session. The default is 15 seconds. */
   public ClientBuilder connectTimeout(Duration timeout) {
     connectTimeout = Objects.requireNonNull(timeout, "timeout");
     return this;
   }
 
-  /** The session timeout to ask the servers for; 10 seconds by default. */
+  /** Sets the session timeout to ask the servers for. The default is 10 seconds. */
   public ClientBuilder sessionTimeout(Duration timeout) {
     return option("session_timeout_ms", Abi.optionMillis(timeout));
   }
 
-  /** How long a read or write may take, reconnections included; 15 seconds by default. */
+  /** Sets how long a read or write may take, including reconnections. The default is 15 seconds. */
   public ClientBuilder callTimeout(Duration timeout) {
     return option("call_timeout_ms", Abi.optionMillis(timeout));
   }
 
   /**
-   * While no server gives a session, reads from one that has no quorum: {@link State#READ_ONLY}.
+   * Lets the client read from a server that has no quorum, while no server grants a session. The
+   * client's state is then {@link State#READ_ONLY}.
    */
   public ClientBuilder allowReadOnly() {
     return option("allow_read_only", "true");
   }
 
-  /** What the client's {@link ClientMXBean} is called; by default, its connection string. */
+  /** Sets the name of the client's {@link ClientMXBean}. The default is the connection string. */
   public ClientBuilder name(String name) {
     this.name = Objects.requireNonNull(name, "name");
     return this;
   }
 
-  /** What the client's locks and permits store, for others to read; by default, host:pid. */
+  /**
+   * Sets the name that the client's locks and permits store for others to read. The default is
+   * host:pid.
+   */
   public ClientBuilder holderName(String name) {
     return option("holder_name", Objects.requireNonNull(name, "name"));
   }
@@ -70,7 +77,10 @@ public final class ClientBuilder {
     return this;
   }
 
-  /** Adds an identity, such as {@code digest} or {@code sasl} and {@code user:password}. */
+  /**
+   * Adds an identity. For example, the scheme may be {@code digest} or {@code sasl}, with the
+   * secret {@code user:password}.
+   */
   public ClientBuilder credential(String scheme, String secret) {
     credentials.add(new Credential(utf8(scheme), utf8(secret)));
     return this;
@@ -86,18 +96,24 @@ public final class ClientBuilder {
     return option("tls_ca_file", authorities.toString());
   }
 
-  /** Uses TLS, and shows the certificate in a PEM or PKCS12 file that also has its key. */
+  /** Uses TLS, and presents the certificate in a PEM or PKCS12 file that also holds its key. */
   public ClientBuilder tlsIdentity(Path keyStore, String password) {
     return option("tls_certificate_file", keyStore.toString()).option("tls_password", password);
   }
 
-  /** The ACL of nodes that are made without one, the recipes' included; open by default. */
+  /**
+   * Sets the ACL of nodes that are created without one, including the recipes' nodes. The default
+   * is {@link Acl#OPEN}.
+   */
   public ClientBuilder defaultAcl(List<Acl> acl) {
     defaultAcl = List.copyOf(acl);
     return this;
   }
 
-  /** Where futures complete. It must not run tasks on the thread that submits them. */
+  /**
+   * Sets the executor on which futures complete. It must not run a task on the thread that submits
+   * the task.
+   */
   public ClientBuilder executor(Executor executor) {
     this.executor = Objects.requireNonNull(executor, "executor");
     return this;
@@ -110,9 +126,9 @@ public final class ClientBuilder {
   }
 
   /**
-   * Waits for a session.
+   * Connects, and waits for a session.
    *
-   * @throws UnavailableException if there is none in time
+   * @throws UnavailableException if no server grants a session in time
    */
   public Client connect() {
     NativeLoader.loadLibrary();

@@ -1,40 +1,43 @@
 package io.covey;
 
 /**
- * What JMX shows of each open client, as {@code io.covey:type=Client,name="...",id=N}. Counts run
- * from its start, and include the recipes' work.
+ * The attributes of an open client, which JMX shows as {@code
+ * io.covey:type=Client,name="...",id=N}. Counts start when the client does, and include the
+ * recipes' work.
  */
 public interface ClientMXBean {
-  /** As {@link Client#state}. */
+  /** Returns the same as {@link Client#state}. */
   State getState();
 
-  /** In hexadecimal, as servers log it; {@code 0x0} while there is none. */
+  /** Returns the session id in hexadecimal, as servers log it, or {@code 0x0} if there is none. */
   String getSessionId();
 
-  /** The timeout that the servers granted. */
+  /** Returns the session timeout that the servers granted. */
   long getSessionTimeoutMillis();
 
-  /** The {@code host:port} that it is connected to, or null. */
+  /** Returns the {@code host:port} that the client is connected to, or null. */
   String getServer();
 
-  /** Reads and writes that have been started. */
+  /** Returns the number of reads and writes that have been started. */
   long getCalls();
 
-  /** Those that are unanswered now. */
+  /** Returns the number of reads and writes that are unanswered now. */
   long getPendingCalls();
 
-  /** Writes that were sent and never answered. */
+  /** Returns the number of writes that were sent and never answered. */
   long getUnknownOutcomes();
 
-  /** Paths that have a watch now. */
+  /** Returns the number of paths that have a watch now. */
   long getWatchedPaths();
 
-  /** Events that servers have sent. */
+  /** Returns the number of watch events that servers have sent. */
   long getWatchEvents();
 
-  /** Connections that have been made. */
+  /** Returns the number of connections that have been made. */
   long getConnections();
 
-  /** Sessions that have been opened. Each after the first follows an expiry. */
+  /**
+   * Returns the number of sessions that have been opened. Each after the first follows an expiry.
+   */
   long getSessions();
 }

@@ -7,32 +7,38 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** A cluster's settings, from {@link LocalCluster#builder}. It is for one thread. */
+/**
+ * The settings of a cluster, which {@link LocalCluster#builder} returns. A builder is not
+ * thread-safe.
+ */
 public final class ClusterBuilder {
   private final Map<String, String> options = new HashMap<>();
   private final Map<String, String> settings = new LinkedHashMap<>();
 
   ClusterBuilder() {}
 
-  /** How many servers vote; three by default. */
+  /** Sets the number of voters. The default is three. */
   public ClusterBuilder servers(int count) {
     options.put("servers", Integer.toString(count));
     return this;
   }
 
-  /** How many more only follow; none by default. */
+  /** Sets the number of observers, which do not vote. The default is none. */
   public ClusterBuilder observers(int count) {
     options.put("observers", Integer.toString(count));
     return this;
   }
 
-  /** Where the servers keep their files, which then stay. By default they are temporary. */
+  /**
+   * Sets the directory for the servers' files, which are then kept after the cluster closes. By
+   * default the files are temporary.
+   */
   public ClusterBuilder directory(Path directory) {
     options.put("directory", directory.toString());
     return this;
   }
 
-  /** The {@code covey} program to run instead of the one in this jar. */
+  /** Sets the {@code covey} program to run instead of the one in this jar. */
   public ClusterBuilder executable(Path executable) {
     options.put("executable", executable.toAbsolutePath().toString());
     return this;
@@ -44,7 +50,10 @@ public final class ClusterBuilder {
     return this;
   }
 
-  /** Returns once every server is serving. If one fails, the exception carries its log. */
+  /**
+   * Starts the cluster, and returns once every server is serving. If a server fails, the
+   * exception's message includes its log.
+   */
   public LocalCluster start() {
     NativeLoader.loadLibrary();
     options.computeIfAbsent("executable", name -> NativeLoader.server().toString());

@@ -1,33 +1,36 @@
 package io.covey;
 
 /**
- * Turns a config value into JSON and back, with whichever library you use.
+ * Converts a config value to JSON and back, with the JSON library of your choice.
  *
- * @param <T> the value
+ * @param <T> the type of the value
  */
 public interface Codec<T> {
-  /** The JSON text itself. */
+  /** A codec whose value is the JSON text itself. */
   Codec<String> JSON = of(json -> json, json -> json);
 
   /**
    * One direction of a codec.
    *
-   * @param <A> what it takes
-   * @param <B> what it gives
+   * @param <A> the type of the input
+   * @param <B> the type of the result
    */
   @FunctionalInterface
   interface Conversion<A, B> {
-    /** Converts, or throws. */
+    /** Converts the input, or throws if it cannot. */
     B apply(A input) throws Exception;
   }
 
   /** Writes a value as JSON. */
   String encode(T value) throws Exception;
 
-  /** Reads a value, and throws if it is not acceptable. It should be quick, and not block. */
+  /**
+   * Reads a value, and throws if the value is not acceptable. This method should be quick, and
+   * should not block.
+   */
   T decode(String json) throws Exception;
 
-  /** A codec from two functions, such as a JSON library's. */
+  /** Returns a codec made of two functions, such as those of a JSON library. */
   static <T> Codec<T> of(Conversion<T, String> encoder, Conversion<String, T> decoder) {
     return new Codec<>() {
       @Override

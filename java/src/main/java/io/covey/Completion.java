@@ -19,7 +19,10 @@ final class Completion<T> implements EventLoop.Handler {
     this.executor = executor;
   }
 
-  /** Synchronized, because the event may arrive before the request's handle has been stored. */
+  /**
+   * Starts the call. This is synchronized because the event may arrive before the request's handle
+   * has been stored.
+   */
   synchronized CompletableFuture<T> start() {
     EventLoop loop = connection.completions;
     tag = loop.add(this);

@@ -8,11 +8,11 @@ import java.util.Objects;
 import java.util.function.UnaryOperator;
 
 /**
- * A typed value that is kept as JSON in one node. A value that the codec cannot read is never
- * published. If another program writes one, the last good value stays, a warning is logged and
- * {@link #error} says why.
+ * A typed value that is stored as JSON in one node. A config never publishes a value that its codec
+ * cannot read. If another program writes such a value, the config keeps its last good value and
+ * logs a warning, and {@link #error} gives the reason.
  *
- * @param <T> the value
+ * @param <T> the type of the value
  */
 public final class Config<T> extends View<T> {
   private final Format<T> format;
@@ -52,22 +52,25 @@ public final class Config<T> extends View<T> {
       }
     }
 
-    /** Also keeps the keys of the stored JSON that the codec drops, unless they alter the value. */
+    /**
+     * Encodes the value, and keeps the keys of {@code stored} that the codec drops, unless keeping
+     * them would change the value.
+     */
     String encodeOver(String stored, T value) {
       String json = encode(value);
       try {
         String merged = UnknownKeys.carry(stored, normalize(stored), json);
         return merged.equals(json) || normalize(merged).equals(normalize(json)) ? merged : json;
-      } catch (Exception e) { // The codec refuses what is stored, so that is replaced whole.
+      } catch (Exception e) { // The codec refuses the stored JSON, so replace all of it.
         return json;
       }
     }
 
-    /** A value that an update may change in place without harm. */
+    /** Returns a copy that an update may safely change in place. */
     T copy(T value) {
       try {
         return codec.decode(codec.encode(value));
-      } catch (Exception e) { // A fallback need not be fit to publish.
+      } catch (Exception e) { // The codec may refuse a fallback, which is never published.
         return value;
       }
     }
@@ -134,11 +137,12 @@ public final class Config<T> extends View<T> {
   }
 
   /**
-   * Publishes a change to the current value, unless another process has changed it meanwhile; then
-   * it applies the function again. Returns what it published.
+   * Applies the function to the stored value, publishes the result and returns it. If another
+   * process changes the value meanwhile, this applies the function again.
    *
-   * <p>Keys that the codec does not know stay in the node. If the node's value is broken or
-   * refused, the function gets the last good one, so an update repairs it.
+   * <p>Keys that the codec does not know stay in the node. If the stored value is broken or
+   * refused, the function gets the last good value, so an update repairs the node. If the session
+   * ends during the update, it fails with {@link Status#SESSION_EXPIRED} and writes nothing.
    */
   public T update(UnaryOperator<T> change) {
     long update =

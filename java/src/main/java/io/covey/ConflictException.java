@@ -1,6 +1,6 @@
 package io.covey;
 
-/** A compare-and-set found another version. Read again, and retry. */
+/** The node does not have the expected version. Read the node again, and then retry. */
 public final class ConflictException extends CoveyException {
   private static final long serialVersionUID = 1;
 

@@ -12,18 +12,21 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
 
 /**
- * A native client and the threads that serve it. It is closed when it becomes unreachable, which
- * cannot happen while a call is in flight or a recipe or watcher is open.
+ * A native client and the threads that serve it. A connection is closed when it becomes
+ * unreachable. That cannot happen while a call is in flight, or while a recipe or watcher is open.
  */
 final class Connection {
   static final Cleaner CLEANER = Cleaner.create();
 
   final long handle;
 
-  /** Runs the application's listeners, so that a slow one meets the native queue's bound. */
+  /**
+   * This loop runs the application's listeners. Behind a slow listener, events wait in the native
+   * queue, which is bounded.
+   */
   final EventLoop listeners;
 
-  /** Runs none of the application's code, so that results and losses are never held up. */
+  /** This loop runs none of the application's code, so results and losses are never delayed. */
   final EventLoop completions;
 
   final Executor executor;
@@ -31,10 +34,10 @@ final class Connection {
   private final Teardown teardown;
   private final Cleaner.Cleanable cleanable;
 
-  /** With a null executor, futures complete on a pool of the connection's own. */
+  /** If the executor is null, futures complete on a pool that the connection owns. */
   Connection(byte[] servers, long options, Executor executor) {
     int threads = Math.max(2, Runtime.getRuntime().availableProcessors());
-    ForkJoinPool pool = // It starts no thread until it has work.
+    ForkJoinPool pool = // The pool starts no thread until it has work.
         new ForkJoinPool(threads, ForkJoinPool.defaultForkJoinWorkerThreadFactory, null, true);
     listeners = new EventLoop("covey-listeners", () -> {});
     completions = new EventLoop("covey-completions", pool::shutdown);
@@ -42,8 +45,8 @@ final class Connection {
     Log.attach(options, listeners);
     int status = Native.covey_client_open(servers, options, client);
     handle = client[0];
-    if (handle
-        == Abi.NULL) { // One that was only refused its arguments tells its first request why.
+    // A bad argument still gives a client, whose first request fails with the explanation.
+    if (handle == Abi.NULL) {
       listeners.stop();
       completions.stop();
       throw Abi.failure(status, null);
@@ -65,7 +68,10 @@ final class Connection {
     return new Completion<>(call, this, executor).start();
   }
 
-  /** Runs codecs, so that a blocked listener cannot make a config miss a good value. */
+  /**
+   * Returns the loop that runs codecs. It is separate so that a blocked listener cannot make a
+   * config miss a good value.
+   */
   EventLoop decoders() {
     return teardown.decoders();
   }
@@ -74,7 +80,10 @@ final class Connection {
     return Optional.ofNullable(teardown.server());
   }
 
-  /** The bean must not refer to this object, or a dropped client would never be collected. */
+  /**
+   * Publishes the client's MXBean. The bean must not refer to this object, or a dropped client
+   * would never be collected.
+   */
   void publish(String name) {
     try {
       teardown.bean = Beans.publish("Client", name, new ClientBean(handle, teardown::server));
@@ -83,7 +92,7 @@ final class Connection {
     }
   }
 
-  /** Keeps a resource from the garbage collector, which must never be what gives up a lock. */
+  /** Keeps a resource reachable, because garbage collection must never release a lock. */
   void retain(Resource resource) {
     synchronized (teardown.open) {
       if (!teardown.closed) {
@@ -104,7 +113,9 @@ final class Connection {
         });
   }
 
-  /** What closing needs, apart from the connection so that the cleaner may hold it. */
+  /**
+   * The state that closing needs. It does not refer to the connection, so the cleaner may hold it.
+   */
   private static final class Teardown implements Runnable {
     private final long handle;
     private final EventLoop listeners;
@@ -128,14 +139,16 @@ final class Connection {
       }
     }
 
-    /** The native text lives only as long as the handle. */
+    /**
+     * Copies the address under the lock, because the native string is freed when the client closes.
+     */
     String server() {
       synchronized (open) {
         return Abi.string(Native.covey_client_server(handle));
       }
     }
 
-    /** Only a client that opens a config pays for the thread. */
+    /** Starts the loop on first use, so only a client that opens a config has the thread. */
     EventLoop decoders() {
       synchronized (open) {
         if (closed) {
@@ -155,7 +168,7 @@ final class Connection {
       closed = true;
       bean.close();
       Call.of(this::shutDown).runUninterruptibly(completions);
-      // Repeating it puts one last event in each queue, behind everything that is owed.
+      // Each further shutdown puts one last event in a queue, behind all its other events.
       for (EventLoop loop : List.of(listeners, completions)) {
         long last = loop.add(event -> loop.stop());
         if (shutDown(loop.queue, last, null) != Native.COVEY_OK) {

@@ -28,31 +28,34 @@ public final class Covey {
    * Connects with the default settings.
    *
    * @param servers {@code host:port,host:port}, and optionally a path to treat as the root
-   * @throws UnavailableException if there is no session within 15 seconds
+   * @throws UnavailableException if no server grants a session within 15 seconds
    */
   public static Client connect(String servers) {
     return builder(servers).connect();
   }
 
-  /** Settings for a client of these servers. */
+  /** Returns a builder for a client of these servers. */
   public static ClientBuilder builder(String servers) {
     return new ClientBuilder(servers);
   }
 
   /**
-   * Publishes a {@link ServerMXBean} for each server of a connection string, until the result is
-   * closed. It needs no session, and asks a server only while someone reads its bean.
+   * Publishes a {@link ServerMXBean} for each server of a connection string, until the subscription
+   * is closed. This needs no session, and it queries a server only when that server's bean is read.
    */
   public static Subscription publishServers(String servers) {
     return publishServers(servers, SocketFactory.getDefault());
   }
 
-  /** The same through other sockets, such as an {@code SSLContext}'s for TLS ports. */
+  /**
+   * Publishes the same beans, but connects with other sockets, such as those of an {@code
+   * SSLContext} for TLS ports.
+   */
   public static Subscription publishServers(String servers, SocketFactory sockets) {
     return ServerBean.publish(servers, Objects.requireNonNull(sockets, "sockets"));
   }
 
-  /** The library's version, such as {@code 0.1.0}. */
+  /** Returns the library's version, such as {@code 0.1.0}. */
   public static String version() {
     NativeLoader.loadLibrary();
     return Abi.string(Native.covey_version());

@@ -1,8 +1,8 @@
 package io.covey;
 
 /**
- * A failed call. The failures that programs usually handle have subclasses, and {@link #status}
- * tells all of them apart.
+ * The failure of a call. The failures that programs usually handle have subclasses, and {@link
+ * #status} tells every kind apart.
  */
 public class CoveyException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -15,7 +15,7 @@ public class CoveyException extends RuntimeException {
     this.status = status;
   }
 
-  /** The kind of failure. */
+  /** Returns the kind of failure. */
   public Status status() {
     return status;
   }

@@ -3,18 +3,24 @@ package io.covey;
 import java.time.Duration;
 import java.util.List;
 
-/** How to create a node. With no options it is persistent and has the client's default ACL. */
+/**
+ * An option for creating a node. With no options, a node is persistent and has the client's default
+ * ACL.
+ */
 public final class CreateOption {
-  /** The node goes when the session ends. */
+  /** The node is deleted when the session ends. */
   public static final CreateOption EPHEMERAL = flag(Native.COVEY_CREATE_EPHEMERAL);
 
   /** A rising number of ten digits is appended to the name. */
   public static final CreateOption SEQUENTIAL = flag(Native.COVEY_CREATE_SEQUENTIAL);
 
-  /** The node goes with its last child. */
+  /** The node is deleted after its last child is. */
   public static final CreateOption CONTAINER = flag(Native.COVEY_CREATE_CONTAINER);
 
-  /** Missing ancestors are made first, and stay whatever follows. Not for transactions. */
+  /**
+   * Missing ancestors are created first, and they stay even if the create fails. A transaction
+   * cannot use this option.
+   */
   public static final CreateOption PARENTS = flag(Native.COVEY_CREATE_PARENTS);
 
   final int flags;
@@ -27,7 +33,9 @@ public final class CreateOption {
     this.acl = acl;
   }
 
-  /** The node goes once it has been childless and unchanged for this long. */
+  /**
+   * Returns an option that deletes the node once it has been childless and unchanged for this long.
+   */
   public static CreateOption ttl(Duration ttl) {
     if (Abi.millis(ttl) <= 0) {
       throw new IllegalArgumentException("a TTL must be positive and finite, not " + ttl);
@@ -35,7 +43,7 @@ public final class CreateOption {
     return new CreateOption(0, Abi.millis(ttl), null);
   }
 
-  /** The node has this access control list. */
+  /** Returns an option that gives the node this access control list. */
   public static CreateOption acl(List<Acl> acl) {
     return new CreateOption(0, 0, List.copyOf(acl));
   }

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 
-/** An election, and the name under which this process would stand in it. */
+/** An election, and the name that this process uses as a candidate in it. */
 public final class Election {
   private final Connection connection;
   private final String path;
@@ -17,12 +17,12 @@ public final class Election {
     this.name = name;
   }
 
-  /** Stands, and waits to be the leader. Closing the hold resigns. */
+  /** Becomes a candidate, and waits until this process is the leader. Close the hold to resign. */
   public Hold lead(Duration timeout) {
     return connection.run(Hold.lead(connection, path, name, timeout));
   }
 
-  /** Who leads now. This does not stand. */
+  /** Returns the current leader. This does not make the process a candidate. */
   public Optional<Leader> leader() {
     connection.run(new ZnodeCalls(connection, null).sync());
     try (View<Optional<Leader>> view = watch()) {
@@ -30,7 +30,7 @@ public final class Election {
     }
   }
 
-  /** A live view of who leads. This does not stand. */
+  /** Opens a view of the current leader. This does not make the process a candidate. */
   public View<Optional<Leader>> watch() {
     Call.Starter starter =
         (queue, tag, out) ->

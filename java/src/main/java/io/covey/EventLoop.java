@@ -10,7 +10,7 @@ final class EventLoop {
   interface Handler {
     void handle(long event);
 
-    /** The loop has stopped, so no event will come. */
+    /** The loop calls this when it stops, after which no event arrives. */
     default void abandon() {}
   }
 
@@ -29,7 +29,7 @@ final class EventLoop {
     thread.start();
   }
 
-  /** Returns the handler's tag. */
+  /** Adds a handler, and returns the tag whose events it receives. */
   long add(Handler handler) {
     long tag = lastTag.incrementAndGet();
     handlers.put(tag, handler);
@@ -40,7 +40,7 @@ final class EventLoop {
     handlers.remove(tag);
   }
 
-  /** Events that are still in the queue are lost. */
+  /** Stops the loop, and discards the events that are still in the queue. */
   void stop() {
     Native.covey_queue_release(queue);
   }
@@ -65,7 +65,7 @@ final class EventLoop {
       Log.LOGGER.log(Level.ERROR, "A listener failed", thrown);
     } finally {
       Native.covey_event_release(event);
-      Thread.interrupted(); // Nor may its interrupt fail their calls.
+      Thread.interrupted(); // A listener's interrupt must not fail the calls of later listeners.
     }
   }
 }

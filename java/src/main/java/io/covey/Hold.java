@@ -8,12 +8,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /**
- * A lock, a semaphore's permit or a leader's term. It is not reentrant, and any thread may release
- * it.
+ * A lock, a semaphore's permit or a leader's term. A hold is not reentrant, and any thread may
+ * release it.
  *
- * <p>A hold is lost, for good, when its node goes or when the client has been cut off for most of
- * its session timeout. A holder that is running learns of that before a rival is let in. One that
- * is frozen cannot, so protect what matters with {@link #token} or {@link Client#fenced}.
+ * <p>A hold is lost permanently when its node is deleted, or when the client has been cut off for
+ * most of its session timeout. A running holder learns of the loss before another process can
+ * acquire the hold. A frozen holder cannot, so protect important writes with {@link #token} or
+ * {@link Client#fenced}.
  */
 public final class Hold extends Resource implements AutoCloseable {
   private static final String RELEASED = "the hold has been released";
@@ -60,22 +61,22 @@ public final class Hold extends Resource implements AutoCloseable {
         (hold, result) -> new Hold(connection, hold, ZnodeCalls.path(result)));
   }
 
-  /** The fencing token, which rises from one exclusive holder to the next. */
+  /** Returns the fencing token, which rises from one exclusive holder to the next. */
   public long token() {
     return token;
   }
 
-  /** The path of the node that stands for this hold. */
+  /** Returns the path of the node that represents this hold. */
   public String node() {
     return node;
   }
 
-  /** Whether it is still held. This reads a clock, and asks no server. */
+  /** Returns whether the hold is still held. This reads a clock and asks no server. */
   public boolean isHeld() {
     return Native.covey_hold_check(handle) == Native.COVEY_OK;
   }
 
-  /** Throws {@link LockLostException} unless it is still held. */
+  /** Throws {@link LockLostException} unless the hold is still held. */
   public void check() {
     if (!isHeld()) {
       throw new LockLostException(isClosed() ? RELEASED : reason());
@@ -83,8 +84,8 @@ public final class Hold extends Resource implements AutoCloseable {
   }
 
   /**
-   * Completes with the reason as soon as the hold is lost or released. A loss gets a thread of its
-   * own, so that it never waits behind listeners or other futures.
+   * Returns a stage that completes with the reason as soon as the hold is lost or released. A loss
+   * is delivered on a thread of its own, so it never waits behind listeners or other futures.
    */
   public synchronized CompletionStage<String> lost() {
     if (lost == null) {
@@ -100,14 +101,14 @@ public final class Hold extends Resource implements AutoCloseable {
   /**
    * Releases the hold. If the client is cut off, its node is removed in the background.
    *
-   * @throws LockLostException the first time, if it had been lost
+   * @throws LockLostException from the first call, if the hold had been lost
    */
   @Override
   public void close() {
     closeWith(this::unlock);
   }
 
-  /** As {@link #close}, without blocking. */
+  /** Releases the hold as {@link #close} does, without blocking. */
   public CompletableFuture<Void> closeAsync() {
     if (!beginClosing()) {
       return CompletableFuture.completedFuture(null);
@@ -122,7 +123,7 @@ public final class Hold extends Resource implements AutoCloseable {
     return "Hold[node=" + node + ", token=" + token + "]";
   }
 
-  /** The handle to fence a write with. */
+  /** Returns the native handle that fences a write. */
   long fence() {
     if (isClosed()) {
       throw new LockLostException(RELEASED);

@@ -1,9 +1,9 @@
 package io.covey;
 
 /**
- * Whom a server takes a client for.
+ * An identity that a server has for a client.
  *
- * @param scheme such as {@code digest} or {@code ip}
+ * @param scheme the authentication scheme, such as {@code digest} or {@code ip}
  * @param id the user or address
  */
 public record Identity(String scheme, String id) {}

@@ -10,8 +10,8 @@ import java.util.TreeMap;
 /**
  * One running copy of a service.
  *
- * @param name the service
- * @param id unique within the service; an empty one becomes a random one when it is registered
+ * @param name the name of the service
+ * @param id an id that is unique within the service; if it is empty, registering picks a random one
  * @param address its host name or IP address
  * @param port its port
  * @param meta anything else that its users should know

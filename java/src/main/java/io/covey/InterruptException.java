@@ -1,6 +1,9 @@
 package io.covey;
 
-/** The thread was interrupted, and the call withdrawn. Its interrupt status is still set. */
+/**
+ * The thread was interrupted, so the call was withdrawn. The thread's interrupt status is still
+ * set.
+ */
 public final class InterruptException extends CoveyException {
   private static final long serialVersionUID = 1;
 

@@ -12,18 +12,18 @@ import java.util.OptionalLong;
 import java.util.function.ToIntFunction;
 
 /**
- * Real server processes on loopback, with faults on demand. They end when this is closed or the JVM
- * dies. A method that waits for the servers gives up after 30 seconds.
+ * Real server processes on loopback, into which a test can inject faults. The servers stop when the
+ * cluster is closed or the JVM dies. A method that waits for the servers gives up after 30 seconds.
  */
 public final class LocalCluster implements AutoCloseable {
   private static final Duration WAIT_TIMEOUT = Duration.ofSeconds(30);
 
   /**
-   * One server. Its address and files outlast restarts.
+   * One server of the cluster. Its address and files stay the same across restarts.
    *
    * @param id its number, from 1
    * @param address its {@code host:port}
-   * @param dataDirectory where its data is
+   * @param dataDirectory the directory that holds its data
    */
   public record Server(int id, String address, Path dataDirectory) {}
 
@@ -58,7 +58,7 @@ public final class LocalCluster implements AutoCloseable {
     return builder().servers(servers).start();
   }
 
-  /** Settings for a cluster. */
+  /** Returns a builder for a cluster with other settings. */
   public static ClusterBuilder builder() {
     return new ClusterBuilder();
   }
@@ -77,17 +77,20 @@ public final class LocalCluster implements AutoCloseable {
     }
   }
 
-  /** All the servers, for {@link Covey#connect} or any ZooKeeper client. */
+  /**
+   * Returns the connection string of all the servers, for {@link Covey#connect} or any ZooKeeper
+   * client.
+   */
   public String address() {
     return address;
   }
 
-  /** The voters, and then the observers. */
+  /** Returns the voters, followed by the observers. */
   public List<Server> servers() {
     return servers;
   }
 
-  /** Waits until a quorum confirms a leader. */
+  /** Waits until a quorum confirms a leader, and returns that leader. */
   public Server leader() {
     long[] id = new long[1];
     await((slice, message) -> Native.covey_cluster_leader(handle, slice, id, message));
@@ -100,30 +103,30 @@ public final class LocalCluster implements AutoCloseable {
     return servers.stream().filter(s -> !s.equals(leader) && pid(s).isPresent()).toList();
   }
 
-  /** A new client of all the servers, which is closed with the cluster. */
+  /** Connects a new client to all the servers. The client is closed with the cluster. */
   public Client client() {
     return connect(address);
   }
 
-  /** A new client of one server alone, which is closed with the cluster. */
+  /** Connects a new client to one server only. The client is closed with the cluster. */
   public Client client(Server server) {
     return connect(server.address());
   }
 
-  /** The server's process, while it runs. */
+  /** Returns the id of the server's process, or nothing while the server is not running. */
   public OptionalLong pid(Server server) {
     int pid =
         VirtualThreads.callOnPlatformThread(() -> Native.covey_cluster_pid(handle, idOf(server)));
     return pid == 0 ? OptionalLong.empty() : OptionalLong.of(pid);
   }
 
-  /** What the server has logged in all its runs. */
+  /** Returns everything that the server has logged, in all its runs. */
   public String log(Server server) {
     ToIntFunction<long[]> read = out -> Native.covey_cluster_log(handle, idOf(server), out);
     return Abi.takeText(VirtualThreads.callOnPlatformThread(() -> Abi.output(read)));
   }
 
-  /** Sends SIGKILL to the servers, and returns when they are gone. */
+  /** Sends SIGKILL to the servers, and returns when their processes have exited. */
   public void kill(Server... victims) {
     for (Server server : victims) {
       perform(message -> Native.covey_cluster_kill(handle, idOf(server), message));
@@ -166,24 +169,27 @@ public final class LocalCluster implements AutoCloseable {
     };
   }
 
-  /** Returns once the servers have ended the client's session. */
+  /** Ends the client's session, and returns once the servers have applied that. */
   public void expire(Client client) {
     expire(client.sessionId());
   }
 
-  /** Returns once the servers have ended a session, which may be any ZooKeeper client's. */
+  /** Ends the session of any ZooKeeper client, and returns once the servers have applied that. */
   public void expire(long sessionId) {
     await((slice, message) -> Native.covey_cluster_expire(handle, sessionId, slice, message));
   }
 
-  /** The client's next request takes effect, but its connection is closed in place of the reply. */
+  /** Applies the client's next request, but closes its connection instead of replying. */
   public void dropNextReply(Client client) {
     long session = client.sessionId();
     await(
         (slice, message) -> Native.covey_cluster_drop_next_reply(handle, session, slice, message));
   }
 
-  /** Closes the clients that it made, kills the servers and removes their temporary files. */
+  /**
+   * Closes the clients that the cluster connected, kills the servers and removes their temporary
+   * files.
+   */
   @Override
   public void close() {
     VirtualThreads.runOnPlatformThread(this::stop);
@@ -204,7 +210,7 @@ public final class LocalCluster implements AutoCloseable {
   private Client connect(String to) {
     checkOpen();
     Client client = Covey.connect(to);
-    VirtualThreads.runOnPlatformThread(() -> adopt(client)); // It may have to wait for stop().
+    VirtualThreads.runOnPlatformThread(() -> adopt(client)); // This may wait for stop().
     return client;
   }
 

@@ -1,6 +1,6 @@
 package io.covey;
 
-/** The hold is no longer held, and another process may have it. */
+/** The hold is no longer held, and another process may have acquired it. */
 public final class LockLostException extends CoveyException {
   private static final long serialVersionUID = 1;
 

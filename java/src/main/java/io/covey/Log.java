@@ -7,7 +7,10 @@ import java.lang.System.Logger.Level;
 final class Log {
   static final Logger LOGGER = System.getLogger("io.covey");
 
-  /** By COVEY_LOG_*. Routine news is one level down, as a default JVM prints INFO. */
+  /**
+   * The index is a COVEY_LOG_*. The first two are one level lower here, because a JVM prints INFO
+   * by default.
+   */
   private static final Level[] LEVELS = {Level.TRACE, Level.DEBUG, Level.WARNING, Level.ERROR};
 
   private Log() {}

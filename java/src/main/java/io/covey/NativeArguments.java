@@ -14,7 +14,7 @@ import java.util.function.ToIntFunction;
 final class NativeArguments implements AutoCloseable {
   private final List<Runnable> releases = new ArrayList<>();
 
-  /** A null list is the client's default. */
+  /** Makes an ACL. A null list stands for the client's default ACL. */
   long acl(List<Acl> entries) {
     if (entries == null) {
       return Abi.NULL;

@@ -26,8 +26,8 @@ final class NativeLoader {
   private NativeLoader() {}
 
   /**
-   * Each class loader needs a file of its own, and has no use for it once it is loaded. Entry
-   * points call this first, because a failure in a static initialiser could not be tried again.
+   * Loads the library from a temporary copy, because each class loader needs a file of its own.
+   * Entry points call this first, because a failure in a static initialiser could not be retried.
    */
   static synchronized void loadLibrary() {
     if (loaded) {
@@ -77,7 +77,7 @@ final class NativeLoader {
     }
   }
 
-  /** Removes what this user's killed processes have left beside our own copy. */
+  /** Removes the copies that this user's killed processes have left in the same directory. */
   private static void removeOrphans(Path own) {
     try (DirectoryStream<Path> files = Files.newDirectoryStream(own.getParent(), "covey-jar-*")) {
       for (Path file : files) {
@@ -89,7 +89,7 @@ final class NativeLoader {
         }
       }
     } catch (IOException e) {
-      // Another process is doing the same, or the next one will.
+      // Another process is removing the same files, or the next process will.
     }
   }
 

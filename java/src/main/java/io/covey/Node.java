@@ -11,7 +11,7 @@ import java.util.Objects;
  * @param stat its metadata
  */
 public record Node(byte[] data, Stat stat) {
-  /** The data as UTF-8, or null. */
+  /** Returns the data decoded as UTF-8, or null if the data is null. */
   public String text() {
     return Abi.string(data);
   }

@@ -48,7 +48,7 @@ public final class Op {
         path, (to, node, arguments) -> Native.covey_transaction_add_delete(to, node, version));
   }
 
-  /** Requires that a node exists and has this version. It counts as a write. */
+  /** Requires that a node exists and has this version. A check counts as a write. */
   public static Op check(String path, int version) {
     return new Op(
         path, (to, node, arguments) -> Native.covey_transaction_add_check(to, node, version));

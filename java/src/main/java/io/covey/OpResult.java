@@ -3,7 +3,8 @@ package io.covey;
 import java.util.List;
 
 /**
- * What one {@link Op} gave. Each says which parts it fills; the others are null or empty.
+ * The result of one {@link Op}. Each kind of operation says which parts it fills, and the other
+ * parts are null or empty.
  *
  * @param status {@link Status#OK}, unless this was a read that failed
  * @param path the path of a new node

@@ -1,16 +1,16 @@
 package io.covey;
 
-/** What an entry of an access control list allows. */
+/** An operation that an entry of an access control list allows. */
 public enum Permission {
-  /** Reading the data and listing the children. */
+  /** Allows reading the data and listing the children. */
   READ(Native.COVEY_PERMIT_READ),
-  /** Setting the data. */
+  /** Allows setting the data. */
   WRITE(Native.COVEY_PERMIT_WRITE),
-  /** Creating children. */
+  /** Allows creating children. */
   CREATE(Native.COVEY_PERMIT_CREATE),
-  /** Deleting children. */
+  /** Allows deleting children. */
   DELETE(Native.COVEY_PERMIT_DELETE),
-  /** Setting the ACL. */
+  /** Allows setting the ACL. */
   ADMIN(Native.COVEY_PERMIT_ADMIN);
 
   final int bit;

@@ -1,6 +1,6 @@
 package io.covey;
 
-/** An instance's entry in the registry. It comes back by itself after a session ends. */
+/** An instance's entry in the registry. The client creates it again after a session ends. */
 public final class Registration extends Resource implements AutoCloseable {
   /** By default, a dead process's session ends within this time and frees its instance's id. */
   private static final long TIMEOUT_MILLIS = 30_000;
@@ -25,12 +25,12 @@ public final class Registration extends Resource implements AutoCloseable {
         (handle, result) -> new Registration(connection, handle, ZnodeCalls.path(result)));
   }
 
-  /** The instance's id. */
+  /** Returns the instance's id. */
   public String id() {
     return id;
   }
 
-  /** Removes the entry; in the background, if the client is cut off. */
+  /** Removes the entry. If the client is cut off, the entry is removed in the background. */
   @Override
   public void close() {
     closeWith((queue, tag, out) -> Native.covey_registration_withdraw(handle, queue, tag, out));

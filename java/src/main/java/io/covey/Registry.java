@@ -18,22 +18,25 @@ public final class Registry {
     this.root = root;
   }
 
-  /** Lists an instance under a random id, until the registration or the client is closed. */
+  /** Registers an instance under a random id, until the registration or the client is closed. */
   public Registration register(String name, String address, int port) {
     return register(name, address, port, Map.of());
   }
 
-  /** Lists an instance with metadata. */
+  /** Registers an instance with metadata, under a random id. */
   public Registration register(String name, String address, int port, Map<String, String> meta) {
     return register(new Instance(name, "", address, port, meta));
   }
 
-  /** Lists an instance. If another session has its id, this waits 30 seconds for that to go. */
+  /**
+   * Registers an instance. If another session has registered the same id, this waits up to 30
+   * seconds for that registration to end.
+   */
   public Registration register(Instance instance) {
     return connection.run(Registration.register(connection, root, instance));
   }
 
-  /** A live list of a service's instances, in the order of their ids. */
+  /** Opens a view of a service's instances, sorted by id. */
   public View<List<Instance>> watch(String name) {
     Call.Starter starter =
         (queue, tag, out) ->

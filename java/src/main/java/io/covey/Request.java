@@ -5,13 +5,13 @@ import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A native request, and the thread that waits for it. A platform thread waits in native code, which
- * is quickest. A virtual thread would pin its carrier there, so it parks until an event wakes it.
+ * A native request, and the means to wait for it. A platform thread waits in native code, which is
+ * fastest. A virtual thread would pin its carrier there, so it parks until an event wakes it.
  */
 final class Request implements AutoCloseable {
   final long handle;
 
-  /** Null on a platform thread. */
+  /** This is null on a platform thread. */
   private final CompletionLatch latch;
 
   private Request(long handle, CompletionLatch latch) {
@@ -31,7 +31,7 @@ final class Request implements AutoCloseable {
           latch.unregister();
         }
       }
-      // The queue ends only after its client, which then answers every request at once.
+      // The queue closes only after its client, and a closed client answers every request at once.
       if (status != Native.COVEY_CLOSED) {
         Abi.check(status);
         return new Request(out[0], latch);
@@ -41,7 +41,10 @@ final class Request implements AutoCloseable {
     return new Request(out[0], null);
   }
 
-  /** Returns its status, or COVEY_PENDING after the deadline or an interrupt, which stays set. */
+  /**
+   * Returns the request's status, or COVEY_PENDING after the deadline or an interrupt. The thread's
+   * interrupt status stays set.
+   */
   int await(Deadline deadline, boolean interruptible) {
     if (latch != null) {
       latch.await(deadline, interruptible);

@@ -19,7 +19,7 @@ abstract class Resource {
     connection.retain(this);
   }
 
-  /** True for the first caller only, who must go on to {@link #discard}. */
+  /** Returns true to the first caller only, which must then call {@link #discard}. */
   final boolean beginClosing() {
     return closed.compareAndSet(false, true);
   }
@@ -35,13 +35,13 @@ abstract class Resource {
     cleanable.clean();
   }
 
-  /** Ends the recipe with a request, once, and waits for that. */
+  /** Ends the recipe with a request, and waits for that request. A second call does nothing. */
   final void closeWith(Call.Starter ending) {
     if (beginClosing()) {
       try {
         Call.of(ending).runUninterruptibly(connection.completions);
       } catch (ClosedException e) {
-        // It has ended with its client.
+        // The recipe has already ended with its client.
       } finally {
         discard();
       }

@@ -8,7 +8,7 @@ import javax.net.SocketFactory;
 
 /** A server's report, under the names that JMX shows. */
 record ServerBean(ServerReport report) implements ServerMXBean {
-  /** Publishes nothing unless the whole connection string is good. */
+  /** Publishes a bean for each server, but only if the whole connection string is valid. */
   static Subscription publish(String servers, SocketFactory sockets) {
     Map<String, ServerBean> beans = new HashMap<>();
     for (String item : servers.split("/", 2)[0].split(",")) {

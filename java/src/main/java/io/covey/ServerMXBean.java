@@ -1,67 +1,67 @@
 package io.covey;
 
 /**
- * What JMX shows of one server, Covey's or ZooKeeper's, as {@code
+ * The attributes of one Covey or ZooKeeper server, which JMX shows as {@code
  * io.covey:type=Server,name="host:port",id=N}. See {@link Covey#publishServers(String)}.
  *
- * <p>An attribute is null while the server does not give it. Those that name {@code mntr} need that
- * word in its {@code 4lw.commands.whitelist}.
+ * <p>An attribute is null while the server does not report it. The attributes that come from {@code
+ * mntr} need that word in the server's {@code 4lw.commands.whitelist}.
  */
 public interface ServerMXBean {
-  /** One of leader, follower, observer, standalone, read-only, not serving and unreachable. */
+  /** Returns leader, follower, observer, standalone, read-only, not serving or unreachable. */
   String getRole();
 
-  /** Why some attributes are null, if they are. */
+  /** Returns the reason why some attributes are null, or null if there is no problem. */
   String getProblem();
 
-  /** The server's release. */
+  /** Returns the server's version. */
   String getVersion();
 
-  /** The last transaction that it has applied. */
+  /** Returns the zxid of the last transaction that the server has applied. */
   Long getZxid();
 
-  /** The upper half of the zxid, which rises with each new leader. */
+  /** Returns the upper half of the zxid, which rises with each new leader. */
   Long getEpoch();
 
-  /** Its znodes. As in ZooKeeper, the root counts twice. */
+  /** Returns the number of znodes. As in ZooKeeper, the root counts twice. */
   Long getNodes();
 
-  /** Its open client connections. */
+  /** Returns the number of open client connections. */
   Long getConnections();
 
-  /** Requests that it has yet to answer. */
+  /** Returns the number of requests that the server has not answered yet. */
   Long getOutstandingRequests();
 
-  /** Frames from its clients. */
+  /** Returns the number of packets that the server has received from clients. */
   Long getPacketsReceived();
 
-  /** Frames to its clients. */
+  /** Returns the number of packets that the server has sent to clients. */
   Long getPacketsSent();
 
-  /** Of its quickest request. */
+  /** Returns the latency of the server's fastest request. */
   Double getMinLatencyMillis();
 
-  /** Of all its requests. */
+  /** Returns the average latency of the server's requests. */
   Double getAverageLatencyMillis();
 
-  /** Of its slowest request. */
+  /** Returns the latency of the server's slowest request. */
   Double getMaxLatencyMillis();
 
-  /** Of the whole ensemble, from {@code mntr}. */
+  /** Returns the number of sessions in the whole ensemble, from {@code mntr}. */
   Long getSessions();
 
-  /** Of its own clients, from {@code mntr}. */
+  /** Returns the number of watches that this server's clients have set, from {@code mntr}. */
   Long getWatches();
 
-  /** From {@code mntr}. */
+  /** Returns the number of ephemeral nodes, from {@code mntr}. */
   Long getEphemeralNodes();
 
-  /** Of all paths and values, from {@code mntr}. */
+  /** Returns the total size of all paths and values, from {@code mntr}. */
   Long getDataBytes();
 
-  /** From {@code mntr}. */
+  /** Returns how long the server has been running, from {@code mntr}. */
   Long getUptimeMillis();
 
-  /** On a leader, the followers that are up to date, from {@code mntr}. */
+  /** Returns the number of followers that are up to date, from a leader's {@code mntr}. */
   Long getSyncedFollowers();
 }

@@ -16,7 +16,7 @@ import javax.net.SocketFactory;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 
-/** One server's answers to {@code srvr} and {@code mntr}, fetched when somebody looks. */
+/** One server's answers to {@code srvr} and {@code mntr}, which are fetched on demand. */
 final class ServerReport {
   static final String PROBLEM = "problem";
 
@@ -28,7 +28,7 @@ final class ServerReport {
   private static final int TIMEOUT_MILLIS = 2000;
   private static final int MAX_ANSWER_BYTES = 1 << 20;
 
-  /** So that one look at every attribute asks the server once. */
+  /** Answers are cached this long, so reading every attribute queries the server only once. */
   private static final long CACHE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final InetSocketAddress address;
@@ -49,7 +49,7 @@ final class ServerReport {
     this.sockets = sockets;
   }
 
-  /** By the keys of both words. There is always a {@code Mode}. */
+  /** Returns the values from both answers, by key. The key {@code Mode} is always present. */
   Map<String, String> values() {
     fetchLock.lock(); // Before Java 24, a monitor would pin a virtual thread's carrier.
     try {
@@ -77,7 +77,10 @@ final class ServerReport {
     return found;
   }
 
-  /** An answer without the expected key is a refusal, and its first line the problem. */
+  /**
+   * Adds the answer to one four-letter word. An answer without the expected key is a refusal, and
+   * its first line is stored as the problem.
+   */
   private boolean query(String word, String expected, Map<String, String> found)
       throws IOException {
     String answer = exchange(word);
@@ -86,7 +89,7 @@ final class ServerReport {
         .results()
         .forEach(match -> found.put(match.group(1), match.group(2)));
     if (!found.containsKey(expected)) {
-      found.put(PROBLEM, answer.lines().findFirst().orElse("It did not answer " + word));
+      found.put(PROBLEM, answer.lines().findFirst().orElse("The server did not answer " + word));
     }
     return found.containsKey(expected);
   }
@@ -95,7 +98,7 @@ final class ServerReport {
     try (Socket socket = sockets.createSocket()) {
       if (socket instanceof SSLSocket secure) {
         SSLParameters parameters = secure.getSSLParameters();
-        parameters.setEndpointIdentificationAlgorithm("HTTPS"); // Checks the host's name.
+        parameters.setEndpointIdentificationAlgorithm("HTTPS"); // This checks the host's name.
         secure.setSSLParameters(parameters);
       }
       socket.setSoTimeout(TIMEOUT_MILLIS);

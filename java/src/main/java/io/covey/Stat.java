@@ -10,9 +10,9 @@ import java.time.Instant;
  * @param pzxid the last transaction that changed its children
  * @param created when it was created, by the leader's clock
  * @param modified when its data last changed
- * @param version how often its data has changed
- * @param cversion how often its children have changed
- * @param aversion how often its ACL has changed
+ * @param version how many times its data has changed
+ * @param cversion how many times its children have changed
+ * @param aversion how many times its ACL has changed
  * @param ephemeralOwner the session that owns it, or zero
  * @param dataLength the size of its data in bytes
  * @param numChildren how many children it has

@@ -1,25 +1,27 @@
 package io.covey;
 
-/** How a client stands with the servers. */
+/** The state of a client's connection and session. */
 public enum State {
   /** There has been no session yet. */
   CONNECTING,
-  /** It is being served. */
+  /** The client has a session and is connected to a server. */
   CONNECTED,
-  /** Between connections. The session is certainly still alive. */
+  /** The client is between connections. The session is certainly still alive. */
   SUSPENDED,
   /** The session may have ended, so holds are lost. */
   LOST,
   /** The session has ended, and a new one is being opened. */
   EXPIRED,
-  /** The cluster is behind what this client has seen. Calls fail until it has caught up. */
+  /**
+   * The cluster is behind what this client has seen. Calls fail until the cluster has caught up.
+   */
   HISTORY_LOST,
-  /** Final. */
+  /** The client has closed. This state is final. */
   CLOSED,
   /** A server without a quorum answers reads, which may be stale. Holds are lost. */
   READ_ONLY;
 
-  /** In the order of COVEY_STATE_*. */
+  /** The constants are in the order of COVEY_STATE_*. */
   private static final State[] ALL = values();
 
   static State of(int code) {

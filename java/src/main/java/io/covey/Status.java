@@ -1,32 +1,35 @@
 package io.covey;
 
-/** How a call ended. After any failure but {@link #OUTCOME_UNKNOWN}, nothing has changed. */
+/**
+ * The outcome of a call. A failed call changed nothing, unless its status is {@link
+ * #OUTCOME_UNKNOWN}.
+ */
 public enum Status {
-  /** Success. */
+  /** The call succeeded. */
   OK(Native.COVEY_OK),
   /** The node, or the parent of a new one, does not exist. */
   NO_NODE(Native.COVEY_NO_NODE),
   /** The node already exists. */
   NODE_EXISTS(Native.COVEY_NODE_EXISTS),
-  /** A compare-and-set found another version. */
+  /** The node does not have the expected version. */
   BAD_VERSION(Native.COVEY_BAD_VERSION),
-  /** The node has children. */
+  /** The node cannot be deleted, because it has children. */
   NOT_EMPTY(Native.COVEY_NOT_EMPTY),
-  /** The parent is ephemeral. */
+  /** The parent is ephemeral, so it cannot have children. */
   NO_CHILDREN_FOR_EPHEMERALS(Native.COVEY_NO_CHILDREN_FOR_EPHEMERALS),
-  /** The ACL does not allow it. */
+  /** The node's ACL does not allow the operation. */
   NO_AUTH(Native.COVEY_NO_AUTH),
   /** The ACL is not valid. */
   INVALID_ACL(Native.COVEY_INVALID_ACL),
   /** The server refused a credential. */
   AUTH_FAILED(Native.COVEY_AUTH_FAILED),
-  /** It would exceed a quota. */
+  /** The write would exceed a quota. */
   QUOTA_EXCEEDED(Native.COVEY_QUOTA_EXCEEDED),
-  /** The server does not offer it, or has it turned off. */
+  /** The server does not implement the operation, or has it turned off. */
   UNIMPLEMENTED(Native.COVEY_UNIMPLEMENTED),
   /** Another operation of the same transaction failed. */
   ROLLED_BACK(Native.COVEY_ROLLED_BACK),
-  /** The server refused it for another reason. */
+  /** The server refused the operation for a reason that has no status of its own. */
   SERVER_ERROR(Native.COVEY_SERVER_ERROR),
   /** A path or argument is not valid. */
   BAD_ARGUMENTS(Native.COVEY_BAD_ARGUMENTS),
@@ -38,7 +41,7 @@ public enum Status {
   TIMEOUT(Native.COVEY_TIMEOUT),
   /** No server could be reached. */
   UNAVAILABLE(Native.COVEY_UNAVAILABLE),
-  /** The session ended first. */
+  /** The session ended before the call was applied. */
   SESSION_EXPIRED(Native.COVEY_SESSION_EXPIRED),
   /** The hold was lost or released. */
   LOCK_LOST(Native.COVEY_LOCK_LOST),

@@ -1,6 +1,6 @@
 package io.covey;
 
-/** The timeout passed. Whatever was queued for the call has been withdrawn. */
+/** The timeout passed. A call that was waiting in a queue has left that queue. */
 public final class TimedOutException extends CoveyException {
   private static final long serialVersionUID = 1;
 

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 final class UnknownKeys {
   private static final Pattern ESCAPE = Pattern.compile("\\\\(?:u(\\p{XDigit}{4})|(.))");
 
-  /** Both are JSON, as it was written. */
+  /** A member of a JSON object. The key and the value are both JSON text, exactly as written. */
   private record Member(String key, String value) {}
 
   private UnknownKeys() {}
@@ -54,7 +54,7 @@ final class UnknownKeys {
     return merged.toString();
   }
 
-  /** By name, or null for anything but an object. */
+  /** Returns the members of a JSON object by name, or null if the JSON is not an object. */
   private static Map<String, Member> members(String json) {
     String object = json.strip();
     if (!object.startsWith("{") || !object.endsWith("}")) {

@@ -16,10 +16,10 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * A value that follows the servers. It opens loaded, and keeps its last good value through outages,
- * bad data and closing. It may skip values, but never goes backwards.
+ * A value that follows the servers. A view is already loaded when it opens, and it keeps its last
+ * good value through outages, bad data and closing. It may skip values, but never goes backwards.
  *
- * @param <T> the value
+ * @param <T> the type of the value
  */
 public sealed class View<T> extends Resource implements AutoCloseable permits Config {
   /** The view at one moment. Each new value has a higher generation. */
@@ -37,7 +37,7 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   private long generation;
   private CoveyException decodeError;
 
-  /** The decoder throws a CoveyException for entries that make no value. */
+  /** The decoder throws a CoveyException if it cannot make a value from the entries. */
   View(Connection connection, long handle, Function<Collection<Entry>, T> decoder) {
     super(connection, handle, Native::covey_view_release);
     this.decoder = decoder;
@@ -65,24 +65,27 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
     return Collections.unmodifiableSortedMap(nodes);
   }
 
-  /** The newest good value. This asks no server. */
+  /** Returns the newest good value. This asks no server. */
   public T value() {
     return read().value();
   }
 
-  /** Whether the value may be out of date, because the client is cut off or this is closed. */
+  /**
+   * Returns whether the value may be out of date, because the client is cut off or the view is
+   * closed.
+   */
   public boolean stale() {
     return read().stale();
   }
 
-  /** Why the newest state, or part of it, could not be used. */
+  /** Returns the reason why the newest state, or a part of it, could not be used. */
   public Optional<CoveyException> error() {
     return Optional.ofNullable(read().error());
   }
 
   /**
    * Passes the current value to the listener, and then each new one. Listeners run in order on the
-   * client's listener thread; a slow one skips to the newest value.
+   * client's listener thread. A slow listener skips to the newest value.
    */
   public Subscription onChange(Consumer<? super T> listener) {
     return follow(connection.listeners, Objects.requireNonNull(listener, "listener"));
@@ -91,7 +94,7 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
   /**
    * Waits for a value that meets the condition, and returns it.
    *
-   * @throws TimedOutException if there is none in time
+   * @throws TimedOutException if no value meets the condition in time
    */
   public T await(Predicate<? super T> condition, Duration timeout) {
     Deadline deadline = new Deadline(timeout);

@@ -4,9 +4,9 @@ import java.util.Collection;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** A copy of a native view, brought up to date by snapshots. Not safe for several threads. */
+/** A copy of a native view, which snapshots keep up to date. It is not thread-safe. */
 final class ViewEntries {
-  /** The instance is null outside the registry. */
+  /** One node of the view. The instance is null unless this is a view of a service. */
   record Entry(String path, Node node, Instance instance) {}
 
   long revision;

@@ -24,8 +24,8 @@ final class VirtualThreads {
   }
 
   /**
-   * For native work that blocks and has no request. A virtual thread parks while a platform thread
-   * does it. An interrupt does not end the wait.
+   * Runs native work that blocks and has no request to wait for. A virtual thread parks while a
+   * platform thread does the work. An interrupt does not end the wait.
    */
   static <T> T callOnPlatformThread(Supplier<T> work) {
     if (!isCurrent()) {

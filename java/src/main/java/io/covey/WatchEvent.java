@@ -7,13 +7,13 @@ package io.covey;
  * @param path the node
  */
 public record WatchEvent(Kind kind, String path) {
-  /** What happened. */
+  /** The kind of change. */
   public enum Kind {
     /** The node was created. */
     CREATED,
     /** The node was deleted. */
     DELETED,
-    /** Its data was set. */
+    /** The node's data was set. */
     DATA_CHANGED,
     /** A child was created or deleted. */
     CHILDREN_CHANGED,
@@ -21,7 +21,7 @@ public record WatchEvent(Kind kind, String path) {
     READ_AGAIN
   }
 
-  /** In the order of COVEY_WATCH_*. */
+  /** The constants are in the order of COVEY_WATCH_*. */
   private static final Kind[] KINDS = Kind.values();
 
   static WatchEvent read(long event) {

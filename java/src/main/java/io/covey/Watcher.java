@@ -1,9 +1,6 @@
 package io.covey;
 
-/**
- * A listener that watches can be set with. They come back by themselves on new connections and
- * sessions.
- */
+/** A listener for watches. The client sets its watches again on each new connection and session. */
 public final class Watcher extends Resource implements Subscription {
   interface Factory {
     int create(long client, long queue, long tag, long[] outWatcher);
@@ -28,7 +25,7 @@ public final class Watcher extends Resource implements Subscription {
     }
   }
 
-  /** Removes its watches, from the server too. */
+  /** Removes this watcher's watches, from the server too. */
   @Override
   public void close() {
     connection.listeners.remove(tag);

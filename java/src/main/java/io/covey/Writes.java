@@ -3,8 +3,8 @@ package io.covey;
 import java.util.List;
 
 /**
- * The writes that a hold can fence: a {@link Client}'s own, or those of {@link Client#fenced}. Each
- * is applied once, across reconnections too.
+ * The writes that a hold can fence. A {@link Client} has them, and {@link Client#fenced} returns
+ * fenced ones. Each write is applied once, even across reconnections.
  */
 public sealed class Writes permits Client {
   final Connection connection;
@@ -23,8 +23,8 @@ public sealed class Writes permits Client {
   /**
    * Creates a node, and returns its path.
    *
-   * @throws NodeExistsException if there is one
-   * @throws NoNodeException if its parent is missing, without {@link CreateOption#PARENTS}
+   * @throws NodeExistsException if the node already exists
+   * @throws NoNodeException if the parent is missing and {@link CreateOption#PARENTS} is not given
    */
   public String create(String path, byte[] data, CreateOption... options) {
     return connection.run(znodes.create(path, data, options));
@@ -36,9 +36,9 @@ public sealed class Writes permits Client {
   }
 
   /**
-   * Replaces a node's data if it has this version.
+   * Replaces a node's data if the node has this version.
    *
-   * @throws ConflictException if it has another
+   * @throws ConflictException if the node has another version
    */
   public Stat set(String path, byte[] data, int version) {
     return connection.run(znodes.set(path, data, version));
@@ -47,7 +47,7 @@ public sealed class Writes permits Client {
   /**
    * Deletes a node.
    *
-   * @throws NotEmptyException if it has children
+   * @throws NotEmptyException if the node has children
    */
   public void delete(String path) {
     delete(path, Covey.ANY_VERSION);
@@ -59,7 +59,8 @@ public sealed class Writes permits Client {
   }
 
   /**
-   * Deletes a node and its descendants. It is not atomic: what went before a failure stays deleted.
+   * Deletes a node and its descendants. This is not atomic: nodes that were deleted before a
+   * failure stay deleted.
    *
    * @throws NotEmptyException if a node is added to the branch meanwhile
    */
@@ -72,14 +73,15 @@ public sealed class Writes permits Client {
     connection.run(znodes.deleteRecursively(path, version));
   }
 
-  /** As {@link #transaction(List)}. */
+  /** Runs the operations as {@link #transaction(List)} does. */
   public List<OpResult> transaction(Op... operations) {
     return transaction(List.of(operations));
   }
 
   /**
-   * Applies writes all or none, and throws the failure of the first that fails. Or makes reads that
-   * see one point in the history, and fail one by one in their results. The two cannot be mixed.
+   * Runs a list of writes or a list of reads, which cannot be mixed. Writes are applied together or
+   * not at all, and this throws the failure of the first write that fails. Reads all see one point
+   * in the history, and each has its own status in its result.
    */
   public List<OpResult> transaction(List<Op> operations) {
     return connection.run(znodes.transaction(operations));

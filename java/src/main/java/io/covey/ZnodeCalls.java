@@ -91,7 +91,7 @@ record ZnodeCalls(Connection connection, Hold fence) {
         ZnodeCalls::names);
   }
 
-  /** Already sorted, by bytes, which is the order that the next page continues. */
+  /** The page is not sorted again, because the next page continues the server's byte order. */
   Call<List<String>> childrenPage(String path, String after, int limit) {
     return Call.of(
         (queue, tag, out) ->

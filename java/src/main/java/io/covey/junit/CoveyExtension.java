@@ -19,9 +19,9 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  * Gives JUnit 5 tests a {@link LocalCluster} of three servers, and a new {@link Client} of it for
  * each parameter of that type.
  *
- * <p>Each test has a cluster of its own, which its constructor gets too. A class shares one only if
- * a {@code @BeforeAll} method asks for it, or the constructor of a {@code PER_CLASS} instance. When
- * a test fails, the servers' logs go to standard error.
+ * <p>Each test has its own cluster, which the test's constructor also receives. The tests of a
+ * class share one cluster only if a {@code @BeforeAll} method, or the constructor of a {@code
+ * PER_CLASS} instance, asks for it. When a test fails, the servers' logs go to standard error.
  *
  * <pre>
  * &#64;ExtendWith(CoveyExtension.class)
@@ -39,7 +39,10 @@ public final class CoveyExtension
   private static final Namespace NAMESPACE = Namespace.create(CoveyExtension.class);
   private static final int SERVERS = 3;
 
-  /** JUnit closes the first interface before 5.13, and the second from then on. */
+  /**
+   * A running cluster. Before 5.13, JUnit closes a CloseableResource. From 5.13, it closes an
+   * AutoCloseable.
+   */
   @SuppressWarnings("deprecation")
   private record Started(LocalCluster cluster) implements Store.CloseableResource, AutoCloseable {
     @Override
@@ -68,7 +71,7 @@ public final class CoveyExtension
       return cluster;
     }
 
-    /** Null if no constructor has asked for one. */
+    /** Hands over the cluster, or returns null if no constructor has asked for one. */
     LocalCluster take() {
       LocalCluster taken = cluster;
       cluster = null;
@@ -85,7 +88,7 @@ public final class CoveyExtension
     }
   }
 
-  /** For JUnit to call. */
+  /** Creates the extension. JUnit calls this constructor. */
   public CoveyExtension() {}
 
   @Override
@@ -136,7 +139,7 @@ public final class CoveyExtension
         .cluster();
   }
 
-  /** Ties the constructor's cluster to the store, whose end closes it. */
+  /** Moves the constructor's cluster into the store, which closes the cluster when it ends. */
   private static void claim(Store store) {
     PendingCluster pending = store.get(Thread.currentThread(), PendingCluster.class);
     LocalCluster cluster = pending == null ? null : pending.take();
