@@ -11,31 +11,33 @@
  *
  * These rules hold for every function, unless its comment says otherwise.
  *
- * Blocking   A function blocks only if its comment says "Blocks". Timeouts are in milliseconds,
- *            and COVEY_FOREVER (-1) never passes. Any other negative one has passed, as 0 has.
- * Requests   A function that ends in `queue, tag, out_request` starts a request. If it returns
- *            COVEY_OK, the request completes exactly once, even if the client is closed, and its
- *            result tells what was wrong with a path or value. Wait on the request, or give a queue
- *            to receive an event with your tag. `queue` and `out_request` may each be NULL. A
- *            client's reads and writes take effect in the order in which they were started.
- * Handles    You own what an `out_` parameter gives you, until you release it. On failure it is
- *            NULL. Clients, queues, requests, watchers, holds, barriers, registrations, views,
- *            clusters and servers are checked handles: any thread may use or release one at any
- *            time, and a released one gives COVEY_CLOSED, zero or NULL. They may outlive their
- *            client. Other objects are plain memory: release them once, and do not change or
- *            release them while another thread uses them. Every release accepts NULL.
- * Inputs     Are copied before the function returns. Paths and names are UTF-8. A pointer that
- *            comes with a size needs no terminator, and may be NULL if the size is 0.
- * Getters    Return zero or NULL for a NULL object or an index out of range. What they point to
- *            lives as long as the object that it came from, and is followed by a NUL. An
- *            `out_size` may be NULL. Copy the value if another thread may release that object.
- * Errors     COVEY_BAD_ARGUMENTS for a missing pointer or an unknown flag, COVEY_INTERNAL_ERROR
- *            when memory, threads or descriptors run out. Expect later versions to add
- *            statuses, states and kinds of event.
- * fork       In the child, inherited handles give COVEY_FORKED, releasing them does nothing, and
- *            clients' sockets are closed. The child may open its own. If the parent dies without
- *            stopping an embedded server, the child keeps that server's ports and data directory
- *            busy until it execs or exits.
+ * Blocking   A function blocks only if its comment says "Blocks". Timeouts are in milliseconds.
+ *            COVEY_FOREVER (-1) never passes. Any other negative timeout counts as 0.
+ * Requests   A function whose last parameters are `queue, tag, out_request` starts a request. If it
+ *            returns COVEY_OK, the request completes exactly once, even if the client is closed.
+ *            A bad path or value is reported in the request's result. You can wait on the request,
+ *            or give a queue that receives an event with your tag. `queue` and `out_request` may
+ *            each be NULL. A client's reads and writes take effect in the order in which you
+ *            started them.
+ * Handles    You own what an `out_` parameter gives you, until you release it. On failure it gives
+ *            NULL. Clients, queues, requests, watchers, holds, barriers, registrations, updates,
+ *            views, clusters and servers are checked handles. Any thread may use or release a
+ *            checked handle at any time, and it may outlive its client. Using a released one gives
+ *            COVEY_CLOSED, zero or NULL. Other objects are plain memory: release each once, and do
+ *            not change or release one while another thread uses it. Every release accepts NULL.
+ * Inputs     A function copies its inputs before it returns. Paths and names are UTF-8. A pointer
+ *            that comes with a size needs no terminator, and may be NULL if the size is 0.
+ * Getters    A getter returns zero or NULL for a NULL object or an index out of range. A string
+ *            that it returns is followed by a NUL. Anything that it points to lives as long as the
+ *            object, so make a copy if another thread may release that object. `out_size` may be
+ *            NULL.
+ * Errors     A missing pointer or an unknown flag gives COVEY_BAD_ARGUMENTS. Running out of memory,
+ *            threads or descriptors gives COVEY_INTERNAL_ERROR. Later versions may add statuses,
+ *            states and kinds of event.
+ * fork       In the child, the clients' sockets are closed and inherited handles give COVEY_FORKED.
+ *            Releasing an inherited handle does nothing. The child may open clients of its own. If
+ *            the parent dies without stopping an embedded server, the child keeps that server's
+ *            ports and data directory busy until it execs or exits.
  *
  * The library never calls your code, prints, raises SIGPIPE, handles a signal or exits. */
 
@@ -78,20 +80,21 @@ typedef struct covey_watcher covey_watcher;
 
 enum { COVEY_FOREVER = -1, COVEY_ANY_VERSION = -1 };
 
-/* The library's version, such as "0.1.0". */
+/* Returns the library's version, such as "0.1.0". */
 const char* covey_version(void);
 
 /* ---- Statuses ------------------------------------------------------------------------------- */
 
-/* The numbers never change. A request that fails with anything but COVEY_OUTCOME_UNKNOWN has
- * changed nothing, and never will; but see COVEY_CREATE_PARENTS and recursive deletes. */
+/* The numbers never change. A request that fails with any status but COVEY_OUTCOME_UNKNOWN has
+ * changed nothing, and never will. The exceptions are COVEY_CREATE_PARENTS and recursive deletes,
+ * which take several steps. */
 typedef int32_t covey_status;
 enum {
   COVEY_OK = 0,
 
   COVEY_NO_NODE = 1,
   COVEY_NODE_EXISTS = 2,
-  COVEY_BAD_VERSION = 3, /* A compare-and-set lost. */
+  COVEY_BAD_VERSION = 3, /* The node does not have the expected version. */
   COVEY_NOT_EMPTY = 4,
   COVEY_NO_CHILDREN_FOR_EPHEMERALS = 5,
   COVEY_NO_AUTH = 6,
@@ -107,15 +110,15 @@ enum {
   COVEY_INVALID_JSON = 32,
 
   COVEY_TIMEOUT = 50,
-  COVEY_UNAVAILABLE = 51, /* No server could be reached; the message names each one's failure. */
+  COVEY_UNAVAILABLE = 51, /* No server could be reached. The message names each failure. */
   COVEY_SESSION_EXPIRED = 52,
   COVEY_LOCK_LOST = 53,
   COVEY_CANCELLED = 54,
   COVEY_CLOSED = 55,
   COVEY_HISTORY_LOST = 56, /* The cluster is behind what this client has seen. */
-  COVEY_QUEUE_FULL = 57,   /* See the option max_queued_bytes. */
+  COVEY_QUEUE_FULL = 57,   /* Unanswered requests exceed the option max_queued_bytes. */
   COVEY_INTERNAL_ERROR = 58,
-  COVEY_READ_ONLY = 59, /* It needs a quorum; see COVEY_STATE_READ_ONLY. */
+  COVEY_READ_ONLY = 59, /* The request needs a quorum. See COVEY_STATE_READ_ONLY. */
 
   COVEY_PENDING = 80,       /* The request has not completed yet. */
   COVEY_FORKED = 81,        /* The handle belongs to the parent process. */
@@ -125,29 +128,31 @@ enum {
   COVEY_OUTCOME_UNKNOWN = 100 /* A write was sent, and may have been applied or may yet be. */
 };
 
-/* "no_node", and "no such node". Both live for ever. */
+/* These return a status's name, such as "no_node", and its meaning, such as "no such node". The
+ * strings are never freed. */
 const char* covey_status_name(covey_status status);
 const char* covey_status_meaning(covey_status status);
 
-/* Text that you own: a message or a log. */
+/* A covey_text is a message or a log that you own. */
 const char* covey_text_data(const covey_text* text, size_t* out_size);
 void covey_text_release(covey_text* text);
 
 /* ---- Queues --------------------------------------------------------------------------------- */
 
-/* A queue delivers events in the order in which they happened, from any number of clients. While
- * 65,536 are waiting, log lines are dropped, and a watcher's events fold into one
- * COVEY_WATCH_READ_AGAIN. Completions and changes of state are never dropped. */
+/* A queue delivers events from any number of clients, in the order in which they happened. While
+ * 65,536 or more events are waiting, log lines are dropped, and each watcher's events are replaced
+ * by one COVEY_WATCH_READ_AGAIN. Completions and changes of state are never dropped. */
 covey_status covey_queue_create(covey_queue** out_queue);
-/* Discards waiting events, and ends every poll with COVEY_CLOSED. */
+/* Discards the waiting events, and ends every poll with COVEY_CLOSED. */
 void covey_queue_release(covey_queue* queue);
-/* Blocks until there is an event, or gives COVEY_TIMEOUT. */
+/* Blocks until there is an event. It returns COVEY_TIMEOUT if none arrives in time. */
 covey_status covey_queue_poll(covey_queue* queue, int64_t timeout_ms, covey_event** out_event);
-/* A descriptor for an event loop. When it is readable, poll with a timeout of 0 until that gives
- * COVEY_TIMEOUT. Do not read or close it, and stop watching it before releasing the queue. */
+/* Gives a descriptor for an event loop. When the descriptor is readable, poll with a timeout of 0
+ * until you get COVEY_TIMEOUT. Do not read or close the descriptor, and stop watching it before you
+ * release the queue. */
 covey_status covey_queue_descriptor(covey_queue* queue, int32_t* out_descriptor);
-/* Closes that descriptor, which you must have stopped watching. The queue goes on working, and
- * makes a new one if it is asked. Releasing the queue closes it too. */
+/* Closes the queue's descriptor, which you must have stopped watching. The queue goes on working,
+ * and makes a new descriptor if you ask for one. Releasing the queue also closes the descriptor. */
 void covey_queue_close_descriptor(covey_queue* queue);
 
 enum {                             /* The event's code is:   Its text is:                   */
@@ -167,11 +172,11 @@ enum {
 enum {
   COVEY_STATE_CONNECTING = 0, /* There has been no session yet. */
   COVEY_STATE_CONNECTED = 1,
-  COVEY_STATE_SUSPENDED = 2,    /* Between connections. The session is certainly still alive. */
+  COVEY_STATE_SUSPENDED = 2,    /* The client is reconnecting. Its session is still alive. */
   COVEY_STATE_LOST = 3,         /* The session may have ended, so holds are lost. */
-  COVEY_STATE_EXPIRED = 4,      /* It has ended, and a new one is being opened. */
+  COVEY_STATE_EXPIRED = 4,      /* The session has ended, and a new one is being opened. */
   COVEY_STATE_HISTORY_LOST = 5, /* Requests fail until the cluster has caught up. */
-  COVEY_STATE_CLOSED = 6,       /* Final. */
+  COVEY_STATE_CLOSED = 6,       /* The client has stopped. This state is final. */
   COVEY_STATE_READ_ONLY = 7     /* A server without a quorum answers reads. Holds are lost. */
 };
 enum { COVEY_LOG_DEBUG = 0, COVEY_LOG_INFO = 1, COVEY_LOG_WARNING = 2, COVEY_LOG_ERROR = 3 };
@@ -180,31 +185,34 @@ int32_t covey_event_kind(const covey_event* event);
 int64_t covey_event_tag(const covey_event* event);
 int32_t covey_event_code(const covey_event* event);
 const char* covey_event_text(const covey_event* event);
-/* Of a completion. It lives as long as the event, even if the request has been released. */
+/* Returns the result of a completion event. The result lives as long as the event, even if the
+ * request has been released. */
 const covey_result* covey_event_result(const covey_event* event);
 void covey_event_release(covey_event* event);
 
 /* ---- Requests and results ------------------------------------------------------------------- */
 
-/* Blocks until the request completes, and returns its status; or COVEY_PENDING after the timeout,
- * and then the request goes on. */
+/* Blocks until the request completes, and returns its status. If the timeout passes first, it
+ * returns COVEY_PENDING and the request goes on. */
 covey_status covey_request_wait(covey_request* request, int64_t timeout_ms);
-/* Completes it within moments: with COVEY_CANCELLED, or COVEY_OUTCOME_UNKNOWN for a write that
- * has been sent. A recipe that was starting withdraws its nodes; one that was ending still ends. */
+/* Makes the request complete promptly with COVEY_CANCELLED, or with COVEY_OUTCOME_UNKNOWN if it is
+ * a write that has been sent. A recipe that was starting removes its nodes. A recipe that was
+ * ending still ends. */
 void covey_request_cancel(covey_request* request);
-/* NULL until the request has completed. */
+/* Returns the result, or NULL if the request has not completed. */
 const covey_result* covey_request_result(covey_request* request);
-/* A read or write goes on. A request that only waits, or would yield a hold, barrier, registration
- * or view, is cancelled, and what it yielded is released unless you have taken it. */
+/* Releases the handle. A read or write goes on. A request that only waits is cancelled, and so is
+ * one that would yield a hold, barrier, registration or view. Anything that the request yielded is
+ * released too, unless you have taken it. */
 void covey_request_release(covey_request* request);
 
-/* COVEY_PENDING for NULL. */
+/* Returns the result's status, or COVEY_PENDING if `result` is NULL. */
 covey_status covey_result_status(const covey_result* result);
-/* What failed and why, for people; "" on success. */
+/* Returns a message for people that says what failed and why, or "" after a success. */
 const char* covey_result_message(const covey_result* result);
-/* The comment on each request says which of the following it fills. */
+/* The comment on each request says which of the following fields the request fills. */
 const char* covey_result_path(const covey_result* result);
-/* NULL for a node whose data is null, which is not the same as empty. */
+/* Returns NULL if the node's data is null, which is not the same as empty. */
 const char* covey_result_data(const covey_result* result, size_t* out_size);
 const covey_stat* covey_result_stat(const covey_result* result);
 const covey_acl* covey_result_acl(const covey_result* result);
@@ -215,7 +223,7 @@ const char* covey_result_name(const covey_result* result, size_t index);
 size_t covey_result_part_count(const covey_result* result);
 const covey_result* covey_result_part(const covey_result* result, size_t index);
 
-/* ZooKeeper's Stat. Times are milliseconds since 1970. */
+/* These are the fields of ZooKeeper's Stat. Times are milliseconds since 1970. */
 int64_t covey_stat_czxid(const covey_stat* stat);
 int64_t covey_stat_mzxid(const covey_stat* stat);
 int64_t covey_stat_pzxid(const covey_stat* stat);
@@ -250,177 +258,194 @@ void covey_acl_release(covey_acl* acl);
 
 /* ---- Options -------------------------------------------------------------------------------- */
 
-/* Options for covey_client_open, covey_cluster_start or covey_server_start, which list the names
- * that they know and refuse any other. They copy what they need, and accept NULL for defaults. */
+/* Creates options for covey_client_open, covey_cluster_start or covey_server_start. Each of those
+ * functions lists the names that it knows, and refuses any other. Each copies what it needs, and
+ * takes NULL options to mean the defaults. */
 covey_status covey_options_create(covey_options** out_options);
 covey_status covey_options_set(covey_options* options, const char* name, const char* value);
-/* For a client: an identity, such as "digest" or "sasl" and "user:password". */
+/* Adds an identity for a client. For example, the scheme may be "digest" or "sasl", with the secret
+ * "user:password". */
 covey_status covey_options_add_credential(covey_options* options, const char* scheme,
                                           size_t scheme_size, const char* secret,
                                           size_t secret_size);
-/* For a client: the ACL of nodes made without one, the recipes' included. By default it is open. */
+/* Sets the ACL of the nodes that a client creates without one, including the recipes' nodes. The
+ * default ACL is open to everyone. */
 covey_status covey_options_set_default_acl(covey_options* options, const covey_acl* acl);
-/* For a cluster or a server: one line of zoo.cfg. */
+/* Adds one line of zoo.cfg for a cluster or a server. */
 covey_status covey_options_add_setting(covey_options* options, const char* key, const char* value);
-/* For a client or a server: sends log lines of this level and above to the queue. */
+/* Makes a client or a server send its log lines of `level` and above to the queue. */
 covey_status covey_options_log_to(covey_options* options, int32_t level, covey_queue* queue,
                                   int64_t tag);
 void covey_options_release(covey_options* options);
 
 /* ---- Clients -------------------------------------------------------------------------------- */
 
-/* Starts connecting to "host:port,host:port/chroot" on a thread of the client's own. Requests may
- * be started at once. The client reconnects, and opens new sessions, until it is closed. While
- * DNS is slow or fails, it uses each name's last good addresses.
+/* Starts connecting to "host:port,host:port/chroot" on a thread that the client owns. You may start
+ * requests at once. The client reconnects and opens new sessions until it is closed. While DNS is
+ * slow or failing, the client uses each name's last good addresses. These are the options:
  *
- *   session_timeout_ms  10000      What to ask the servers for
- *   call_timeout_ms     15000      How long a read or write may take, reconnections included
+ *   session_timeout_ms  10000      The session timeout to ask the servers for
+ *   call_timeout_ms     15000      How long a read or write may take, including reconnections
  *   close_timeout_ms    2000       How long closing waits for the servers
- *   holder_name         host:pid   What its holds store, for others to read
- *   shuffle_servers     true       With false, the servers are tried in the order given
- *   allow_read_only     false      Without a quorum, go on reading from one server
- *   max_request_bytes   1048575    ZooKeeper's jute.maxbuffer; a Covey server states its own
- *   max_reply_bytes     268435456
- *   max_queued_bytes    268435456  Of all unanswered requests
- *   tls                 false      True if a file below is given. The server's certificate must
- *                                  name the host as `servers` spells it
- *   tls_ca_file                    The authorities to trust, in place of the system's
+ *   holder_name         host:pid   The name that the client's holds store for others to read
+ *   shuffle_servers     true       If false, the servers are tried in the order given
+ *   allow_read_only     false      If true, the client reads from a server that has no quorum
+ *                                  while no server grants a session
+ *   max_request_bytes   1048575    ZooKeeper's jute.maxbuffer. A Covey server states its own limit
+ *   max_reply_bytes     268435456  The limit on the size of one reply
+ *   max_queued_bytes    268435456  The limit on the total size of unanswered requests
+ *   tls                 false      Whether to use TLS. Giving a file below turns it on. The
+ *                                  server's certificate must name the host as `servers` spells it
+ *   tls_ca_file                    The authorities to trust instead of the system's
  *   tls_certificate_file           This client's certificate, as PEM or PKCS12
- *   tls_key_file                   Its private key, unless that is in the same file
- *   tls_password                   For those of the files that are encrypted
+ *   tls_key_file                   The certificate's private key, unless it is in the same file
+ *   tls_password                   The password of those files that are encrypted
  *
- * For a bad string or option it returns COVEY_BAD_ARGUMENTS and still gives you a client to close,
- * whose requests fail with a message that names the fault. */
+ * If `servers` or an option is not valid, this returns COVEY_BAD_ARGUMENTS and still gives you a
+ * client, which you must close. That client's requests fail with a message that names the fault. */
 covey_status covey_client_open(const char* servers, const covey_options* options,
                                covey_client** out_client);
-/* Completes once it is connected or read-only, or with COVEY_UNAVAILABLE or COVEY_AUTH_FAILED. */
+/* Completes once the client is connected or read-only. Otherwise it fails with COVEY_UNAVAILABLE or
+ * COVEY_AUTH_FAILED. */
 covey_status covey_client_await_connection(covey_client* client, int64_t timeout_ms,
                                            covey_queue* queue, int64_t tag,
                                            covey_request** out_request);
-/* For an event loop that is about to start many requests. While `corked` is not 0, reads and writes
- * that name a queue may stay unsent, for about 2 ms at most, so that they leave together and
- * wake no thread each. Setting it back to 0 sends them. Order is kept either way. */
+/* Batches the requests of an event loop that is about to start many. While `corked` is not 0, reads
+ * and writes that name a queue may stay unsent for up to about 2 ms. They are then sent together,
+ * which saves waking a thread for each. Setting `corked` to 0 sends them at once. Corking never
+ * changes the order of requests. */
 covey_status covey_client_cork(covey_client* client, int32_t corked);
 
-/* Lets earlier reads and writes finish, ends the session and everything that waits, and completes
- * within close_timeout_ms. Later requests fail with COVEY_CLOSED. It may be repeated. */
+/* Lets earlier reads and writes finish, and then ends the session and every request that waits. It
+ * completes within close_timeout_ms. Later requests fail with COVEY_CLOSED. You may call it
+ * again. */
 covey_status covey_client_shutdown(covey_client* client, covey_queue* queue, int64_t tag,
                                    covey_request** out_request);
-/* Blocks for a shutdown, unless that is over, and releases the handle. The client's thread and
- * descriptors are then gone, whatever handles remain. A DNS look-up is left to end by itself. */
+/* Blocks until the client has shut down, starting a shutdown if necessary, and releases the handle.
+ * The client's thread and descriptors are then gone, even if other handles remain. A DNS look-up
+ * that is under way is left to end by itself. */
 void covey_client_close(covey_client* client);
 
-/* A COVEY_STATE_*. */
+/* Returns a COVEY_STATE_*. */
 int32_t covey_client_state(covey_client* client);
-/* Zero while there is no session. */
+/* Returns the id of the current session, or zero while there is none. */
 int64_t covey_client_session_id(covey_client* client);
-/* What the server granted. */
+/* Returns the session timeout that the server granted. */
 int64_t covey_client_session_timeout_ms(covey_client* client);
-/* "host:port", or NULL while it is not connected. */
+/* Returns the "host:port" that the client is connected to, or NULL while it is not connected. */
 const char* covey_client_server(covey_client* client);
 
 enum {
-  COVEY_COUNT_CALLS = 1,            /* Reads and writes started, the recipes' included. */
-  COVEY_COUNT_UNKNOWN_OUTCOMES = 2, /* Writes that were sent and never answered. */
-  COVEY_COUNT_WATCH_EVENTS = 3,     /* Received from servers. */
-  COVEY_COUNT_CONNECTIONS = 4,      /* Handshakes that succeeded. */
-  COVEY_COUNT_SESSIONS = 5,         /* Opened. */
-  COVEY_COUNT_PENDING_CALLS = 6,    /* Unanswered now. */
-  COVEY_COUNT_WATCHED_PATHS = 7     /* Now. */
+  COVEY_COUNT_CALLS = 1,            /* The reads and writes started, including the recipes'. */
+  COVEY_COUNT_UNKNOWN_OUTCOMES = 2, /* The writes that were sent and never answered. */
+  COVEY_COUNT_WATCH_EVENTS = 3,     /* The watch events received from servers. */
+  COVEY_COUNT_CONNECTIONS = 4,      /* The handshakes that succeeded. */
+  COVEY_COUNT_SESSIONS = 5,         /* The sessions opened. */
+  COVEY_COUNT_PENDING_CALLS = 6,    /* The reads and writes that are unanswered now. */
+  COVEY_COUNT_WATCHED_PATHS = 7     /* The paths that have a watch now. */
 };
-/* A COVEY_COUNT_*, for monitoring. Zero for an unknown one, and once the client has stopped. */
+/* Returns the count that `what`, a COVEY_COUNT_*, names. It returns zero if `what` is unknown, or
+ * if the client has stopped. */
 int64_t covey_client_count(covey_client* client, int32_t what);
 
 /* ---- Watchers ------------------------------------------------------------------------------- */
 
-/* A watcher sends the events of every watch that is set with it to the queue. Watches come back by
- * themselves on new connections and sessions. */
+/* Creates a watcher, which sends the queue the events of every watch that you set with it. The
+ * client sets its watches again on each new connection and session. */
 covey_status covey_watcher_create(covey_client* client, covey_queue* queue, int64_t tag,
                                   covey_watcher** out_watcher);
-/* A watcher that sends each later change of the client's state instead. It cannot set watches. */
+/* Creates a watcher that sends each later change of the client's state. It cannot set watches. */
 covey_status covey_watcher_create_for_state(covey_client* client, covey_queue* queue, int64_t tag,
                                             covey_watcher** out_watcher);
-/* Removes its watches, from the server too. Events that are already in the queue stay there. */
+/* Removes the watcher's watches, from the server too, and releases the handle. Events that are
+ * already in the queue stay there. */
 void covey_watcher_release(covey_watcher* watcher);
 
 /* ---- Znodes --------------------------------------------------------------------------------- */
 
-/* For reads, a `watcher` that is not NULL sets a one-shot watch. For writes, a `fence` that is not
- * NULL must be a hold of the same client: the write is applied only while it is held, and otherwise
- * fails with COVEY_LOCK_LOST. NULL `data` writes null. A NULL `acl` is the client's default. */
+/* A read sets a one-shot watch if `watcher` is not NULL. A write is fenced if `fence` is not NULL:
+ * the write is applied only while that hold is held, and otherwise fails with COVEY_LOCK_LOST. The
+ * hold must belong to the same client. NULL `data` writes null data. A NULL `acl` stands for the
+ * client's default ACL. */
 
 enum {
   COVEY_CREATE_EPHEMERAL = 1,
   COVEY_CREATE_SEQUENTIAL = 2,
-  COVEY_CREATE_CONTAINER = 4, /* Goes with its last child. Not ephemeral, sequential or timed. */
-  COVEY_CREATE_PARENTS = 8    /* First makes missing ancestors, which stay whatever follows. */
+  /* A container is deleted after its last child. It cannot be ephemeral or sequential, or have a
+   * TTL. */
+  COVEY_CREATE_CONTAINER = 4,
+  /* Missing ancestors are created first, and they stay even if the create fails. */
+  COVEY_CREATE_PARENTS = 8
 };
 enum { COVEY_RECURSIVE = 1 };
 
-/* Fills path and stat. With a `ttl_ms` above 0, the node goes once it has been childless and
- * unchanged for that long. */
+/* Creates a node, and fills path and stat. If `ttl_ms` is above 0, the node is deleted once it has
+ * been childless and unchanged for that long. */
 covey_status covey_client_create(covey_client* client, const char* path, size_t path_size,
                                  const char* data, size_t data_size, int32_t flags, int64_t ttl_ms,
                                  const covey_acl* acl, covey_hold* fence, covey_queue* queue,
                                  int64_t tag, covey_request** out_request);
+/* Deletes a node that has no children. Here and below, `version` may be COVEY_ANY_VERSION. */
 covey_status covey_client_delete(covey_client* client, const char* path, size_t path_size,
                                  int32_t version, covey_hold* fence, covey_queue* queue,
                                  int64_t tag, covey_request** out_request);
-/* Deletes the descendants first, unless the node has another version. It takes many steps, which
- * later requests may overtake, and what went before a failure stays deleted. */
+/* Deletes a node and its descendants, unless the node has another version. This takes many steps,
+ * and later requests may overtake them. Nodes that were deleted before a failure stay deleted. */
 covey_status covey_client_delete_recursively(covey_client* client, const char* path,
                                              size_t path_size, int32_t version, covey_hold* fence,
                                              covey_queue* queue, int64_t tag,
                                              covey_request** out_request);
-/* Fills stat. */
+/* Replaces a node's data, and fills stat. */
 covey_status covey_client_set(covey_client* client, const char* path, size_t path_size,
                               const char* data, size_t data_size, int32_t version,
                               covey_hold* fence, covey_queue* queue, int64_t tag,
                               covey_request** out_request);
-/* Fills data and stat. */
+/* Reads a node, and fills data and stat. */
 covey_status covey_client_get(covey_client* client, const char* path, size_t path_size,
                               covey_watcher* watcher, covey_queue* queue, int64_t tag,
                               covey_request** out_request);
-/* Fills stat, or fails with COVEY_NO_NODE. The watch is set either way. */
+/* Fills stat, or fails with COVEY_NO_NODE if the node is missing. The watch is set either way. */
 covey_status covey_client_exists(covey_client* client, const char* path, size_t path_size,
                                  covey_watcher* watcher, covey_queue* queue, int64_t tag,
                                  covey_request** out_request);
-/* Fills names, in no order, and stat. */
+/* Lists a node's children, and fills stat and names. The names are in no particular order. */
 covey_status covey_client_children(covey_client* client, const char* path, size_t path_size,
                                    covey_watcher* watcher, covey_queue* queue, int64_t tag,
                                    covey_request** out_request);
-/* Fills acl and stat. */
+/* Reads a node's ACL, and fills acl and stat. */
 covey_status covey_client_get_acl(covey_client* client, const char* path, size_t path_size,
                                   covey_queue* queue, int64_t tag, covey_request** out_request);
-/* Fills stat. `version` is compared with the node's aversion. */
+/* Replaces a node's ACL, and fills stat. `version` is compared with the node's aversion. */
 covey_status covey_client_set_acl(covey_client* client, const char* path, size_t path_size,
                                   const covey_acl* acl, int32_t version, covey_queue* queue,
                                   int64_t tag, covey_request** out_request);
-/* Later reads see every write that had been committed when this was called. */
+/* Makes later reads see every write that had been committed when you called this function. */
 covey_status covey_client_sync(covey_client* client, covey_queue* queue, int64_t tag,
                                covey_request** out_request);
-/* Sets a watch that lasts until its watcher is released; with COVEY_RECURSIVE, on a branch. */
+/* Sets a watch that lasts until its watcher is released. With COVEY_RECURSIVE, the watch covers the
+ * node's whole branch. */
 covey_status covey_client_watch(covey_client* client, const char* path, size_t path_size,
                                 int32_t flags, covey_watcher* watcher, covey_queue* queue,
                                 int64_t tag, covey_request** out_request);
 /* Fills names with the paths of this session's ephemeral nodes that start with `path`. */
 covey_status covey_client_ephemerals(covey_client* client, const char* path, size_t path_size,
                                      covey_queue* queue, int64_t tag, covey_request** out_request);
-/* Fills stat, and names with at most `limit` of the children that sort after `after`, in byte
- * order. Start with an empty `after`; a page with fewer than `limit` names is the last. ZooKeeper
- * has no pages, so from there all the names are fetched each time. */
+/* Fills stat, and fills names with at most `limit` of the children that sort after `after`, in byte
+ * order. Pass an empty `after` for the first page. A page with fewer than `limit` names is the
+ * last. Apache ZooKeeper has no pages, so the client fetches all the names from it each time. */
 covey_status covey_client_children_page(covey_client* client, const char* path, size_t path_size,
                                         const char* after, size_t after_size, int32_t limit,
                                         covey_queue* queue, int64_t tag,
                                         covey_request** out_request);
-/* Changes the ensemble's members: removes the ids in `leaving`, then adds or replaces the server.N
- * lines in `joining`. Both are separated by commas. Unless `version` is -1, it must be that of
- * /zookeeper/config. Needs the super user. Fills data and stat with that node's. */
+/* Changes the ensemble's members. It removes the ids in `leaving`, and then adds or replaces the
+ * server.N lines in `joining`. Both lists are separated by commas. Unless `version` is -1, it must
+ * be the version of /zookeeper/config. Only the super user may do this. It fills data and stat from
+ * /zookeeper/config. */
 covey_status covey_client_reconfigure(covey_client* client, const char* joining,
                                       size_t joining_size, const char* leaving, size_t leaving_size,
                                       int64_t version, covey_queue* queue, int64_t tag,
                                       covey_request** out_request);
-/* Fills count. */
+/* Fills count with the number of nodes below a node. */
 covey_status covey_client_count_descendants(covey_client* client, const char* path,
                                             size_t path_size, covey_queue* queue, int64_t tag,
                                             covey_request** out_request);
@@ -434,8 +459,9 @@ covey_status covey_client_who_am_i(covey_client* client, covey_queue* queue, int
 
 /* ---- Transactions --------------------------------------------------------------------------- */
 
-/* A list of writes, which are applied all or none; or of reads, which see one point in the history
- * and fail one by one. Mixing the two is COVEY_BAD_ARGUMENTS, and so is COVEY_CREATE_PARENTS. */
+/* A transaction is a list of writes or a list of reads. Writes are applied together or not at all.
+ * Reads all see one point in the history, and each can fail by itself. Mixing reads and writes
+ * gives COVEY_BAD_ARGUMENTS, and so does COVEY_CREATE_PARENTS. */
 covey_status covey_transaction_create(covey_transaction** out_transaction);
 covey_status covey_transaction_add_create(covey_transaction* transaction, const char* path,
                                           size_t path_size, const char* data, size_t data_size,
@@ -445,7 +471,7 @@ covey_status covey_transaction_add_delete(covey_transaction* transaction, const 
 covey_status covey_transaction_add_set(covey_transaction* transaction, const char* path,
                                        size_t path_size, const char* data, size_t data_size,
                                        int32_t version);
-/* Requires that the node exists, with this version. */
+/* Adds a check that the node exists and has this version. */
 covey_status covey_transaction_add_check(covey_transaction* transaction, const char* path,
                                          size_t path_size, int32_t version);
 covey_status covey_transaction_add_get(covey_transaction* transaction, const char* path,
@@ -454,8 +480,9 @@ covey_status covey_transaction_add_children(covey_transaction* transaction, cons
                                             size_t path_size);
 void covey_transaction_release(covey_transaction* transaction);
 
-/* Fills parts. If a write fails, the request has its status and the other parts have
- * COVEY_ROLLED_BACK. The transaction may be committed again, or released at once. */
+/* Runs a transaction, and fills parts. If a write fails, the request has that write's status, and
+ * the other parts have COVEY_ROLLED_BACK. You may commit the transaction again, or release it at
+ * once. */
 covey_status covey_client_commit(covey_client* client, const covey_transaction* transaction,
                                  covey_hold* fence, covey_queue* queue, int64_t tag,
                                  covey_request** out_request);
@@ -463,15 +490,17 @@ covey_status covey_client_commit(covey_client* client, const covey_transaction* 
 /* ---- Locks, semaphores and elections -------------------------------------------------------- */
 
 /* A request that yields a hold, barrier, registration or view needs `out_request`. Its timeout
- * covers the whole request, and 0 tries once: it waits for the servers, but for no other process.
- * After COVEY_TIMEOUT or any other failure, its nodes are withdrawn.
+ * covers the whole request. A timeout of 0 tries once: the request waits for the servers, but for
+ * no other process. After COVEY_TIMEOUT or any other failure, the recipe removes its nodes.
  *
- * covey_request_take_* gives you what it yielded, once. Otherwise it returns the request's status,
- * COVEY_PENDING, or COVEY_BAD_ARGUMENTS if there is no such thing to take. */
+ * A covey_request_take_* function gives you what a request yielded, once. It returns COVEY_PENDING
+ * if the request has not completed, and the request's status if it failed. It returns
+ * COVEY_BAD_ARGUMENTS if the request has nothing of that kind left to take. */
 
 enum { COVEY_LOCK_SHARED = 1 };
 
-/* Each of these yields a hold, and fills path with its node. Holds are not reentrant. */
+/* Each of the next three requests yields a hold, and fills path with the hold's node. Holds are not
+ * reentrant. */
 covey_status covey_lock_acquire(covey_client* client, const char* path, size_t path_size,
                                 int64_t timeout_ms, int32_t flags, covey_queue* queue, int64_t tag,
                                 covey_request** out_request);
@@ -484,17 +513,18 @@ covey_status covey_election_lead(covey_client* client, const char* path, size_t 
                                  covey_queue* queue, int64_t tag, covey_request** out_request);
 covey_status covey_request_take_hold(covey_request* request, covey_hold** out_hold);
 
-/* The fencing token, which rises from one exclusive holder to the next. */
+/* Returns the fencing token, which rises from one exclusive holder to the next. */
 int64_t covey_hold_token(covey_hold* hold);
-/* COVEY_OK, or COVEY_LOCK_LOST for ever after. It reads the clock, and asks no server. */
+/* Returns COVEY_OK while the hold is held, and COVEY_LOCK_LOST from then on. It reads the clock and
+ * asks no server. */
 covey_status covey_hold_check(covey_hold* hold);
 /* Completes with COVEY_LOCK_LOST, and a message that says why, as soon as the hold is lost or given
- * up. Wait on it, or give it a queue of its own, and the news is never behind other events. */
+ * up. If you wait on the request or give it a queue of its own, no other event can delay it. */
 covey_status covey_hold_await_loss(covey_hold* hold, covey_queue* queue, int64_t tag,
                                    covey_request** out_request);
-/* Gives up the hold. Completes once its nodes are gone, or when the client has been cut off for a
- * moment: removal then goes on in the background. COVEY_LOCK_LOST the first time, if it had been
- * lost. */
+/* Gives up the hold, and completes once its nodes are deleted. If the client is cut off, the
+ * request completes after a moment and the nodes are deleted in the background. If the hold had
+ * been lost, the first unlock fails with COVEY_LOCK_LOST. */
 covey_status covey_hold_unlock(covey_hold* hold, covey_queue* queue, int64_t tag,
                                covey_request** out_request);
 /* Gives up the hold without waiting, and releases the handle. */
@@ -510,12 +540,13 @@ covey_status covey_request_take_barrier(covey_request* request, covey_barrier** 
 /* Completes once every member is leaving. This member has left, whatever the outcome. */
 covey_status covey_barrier_leave(covey_barrier* barrier, int64_t timeout_ms, covey_queue* queue,
                                  int64_t tag, covey_request** out_request);
-/* Withdraws without waiting for anyone, and releases the handle. */
+/* Leaves the barrier without waiting for the other members, and releases the handle. */
 void covey_barrier_release(covey_barrier* barrier);
 
 /* ---- The service registry ------------------------------------------------------------------- */
 
-/* One running copy of a service. An empty `id` gets a random one when it is registered. */
+/* Creates an instance, which describes one running copy of a service. If `id` is empty, registering
+ * the instance picks a random id. */
 covey_status covey_instance_create(const char* name, size_t name_size, const char* id,
                                    size_t id_size, const char* address, size_t address_size,
                                    int32_t port, covey_instance** out_instance);
@@ -525,17 +556,17 @@ const char* covey_instance_name(const covey_instance* instance, size_t* out_size
 const char* covey_instance_id(const covey_instance* instance, size_t* out_size);
 const char* covey_instance_address(const covey_instance* instance, size_t* out_size);
 int32_t covey_instance_port(const covey_instance* instance);
-/* Milliseconds since 1970. */
+/* Returns when the instance was registered, in milliseconds since 1970. */
 int64_t covey_instance_registered(const covey_instance* instance);
-/* In the order of the keys. */
+/* The metadata is sorted by key. */
 size_t covey_instance_meta_count(const covey_instance* instance);
 const char* covey_instance_meta_key(const covey_instance* instance, size_t index, size_t* out_size);
 const char* covey_instance_meta_value(const covey_instance* instance, size_t index,
                                       size_t* out_size);
 void covey_instance_release(covey_instance* instance);
 
-/* Yields a registration, which lasts through any number of sessions, and fills path with its node,
- * whose last name is the id. An empty `root` is "/services". */
+/* Yields a registration, which lasts through any number of sessions. It fills path with the
+ * registration's node, whose name is the instance's id. An empty `root` means "/services". */
 covey_status covey_registry_register(covey_client* client, const char* root, size_t root_size,
                                      const covey_instance* instance, int64_t timeout_ms,
                                      covey_queue* queue, int64_t tag, covey_request** out_request);
@@ -552,9 +583,10 @@ void covey_registration_release(covey_registration* registration);
 enum { COVEY_CONFIG_REQUIRED = 1 };
 enum { COVEY_CONFIG_MISSING = -2 };
 
-/* Validates the JSON and publishes it, creating the node and its parents. It fails with
- * COVEY_BAD_VERSION unless it finds `expected`: a version, COVEY_ANY_VERSION or
- * COVEY_CONFIG_MISSING. When it succeeds, this client's views of the path show the value. */
+/* Validates the JSON and publishes it, creating the node and its parents. `expected` is a version,
+ * COVEY_ANY_VERSION or COVEY_CONFIG_MISSING, and the request fails with COVEY_BAD_VERSION if the
+ * node does not match it. Once the request succeeds, this client's views of the path show the
+ * value. */
 covey_status covey_config_set(covey_client* client, const char* path, size_t path_size,
                               const char* json, size_t json_size, int32_t expected,
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,
@@ -578,31 +610,35 @@ void covey_update_release(covey_update* update);
 
 /* ---- Views ---------------------------------------------------------------------------------- */
 
-/* Each of these yields a view: loaded, kept up to date, and serving its last good entries through
- * outages. It may skip states, but never goes backwards. */
+/* Each of the next four requests yields a view that is already loaded. A view is kept up to date,
+ * and keeps its last good entries through outages. It may skip states, but never goes backwards. */
 
-/* One entry, whose data is valid JSON, or none if the node is missing. With COVEY_CONFIG_REQUIRED
- * the request fails instead, with COVEY_NO_NODE or COVEY_INVALID_JSON. */
+/* The view has one entry, whose data is valid JSON, or no entry if the node is missing. With
+ * COVEY_CONFIG_REQUIRED, a missing node fails the request with COVEY_NO_NODE. Data that is not JSON
+ * fails the request with COVEY_INVALID_JSON. */
 covey_status covey_config_watch(covey_client* client, const char* path, size_t path_size,
                                 int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                 covey_request** out_request);
-/* One entry for each instance of the service. */
+/* The view has one entry for each instance of the service. */
 covey_status covey_registry_watch(covey_client* client, const char* root, size_t root_size,
                                   const char* name, size_t name_size, int64_t timeout_ms,
                                   covey_queue* queue, int64_t tag, covey_request** out_request);
-/* One entry, whose data is the leader's name and whose czxid is its token, or none. */
+/* The view has one entry while there is a leader. The entry's data is the leader's name, and its
+ * czxid is the leader's token. */
 covey_status covey_election_watch(covey_client* client, const char* path, size_t path_size,
                                   int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                   covey_request** out_request);
-/* One entry for each node of the branch, its root included. */
+/* The view has one entry for each node of the branch, including its root. */
 covey_status covey_subtree_watch(covey_client* client, const char* path, size_t path_size,
                                  int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                  covey_request** out_request);
 covey_status covey_request_take_view(covey_request* request, covey_view** out_view);
 
-/* Rises from 1 whenever the entries, the staleness or the error change. */
+/* Returns the revision. It starts at 1, and rises whenever the entries, the staleness or the error
+ * change. */
 int64_t covey_view_revision(covey_view* view);
-/* Completes once the revision is above `revision`, or with COVEY_CLOSED. */
+/* Completes once the revision is above `revision`. It fails with COVEY_CLOSED if the view or its
+ * client closes first. */
 covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_queue* queue,
                                      int64_t tag, covey_request** out_request);
 /* Sends a COVEY_EVENT_VIEW to `queue` at once, and again whenever the revision rises. Take a
@@ -610,43 +646,47 @@ covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_q
  * completes only when it is cancelled, the view is released or the client stops. */
 covey_status covey_view_follow(covey_view* view, covey_queue* queue, int64_t tag,
                                covey_request** out_request);
-/* The view as it is now. If `since` is the revision of this view's previous snapshot, the new one
- * may be partial: it then has only the entries that changed. Pass 0 for all of them. */
+/* Takes a snapshot of the view. If `since` is the revision of this view's previous snapshot, the
+ * new one may be partial, which means that it has only the entries that changed. Pass 0 to get
+ * every entry. */
 covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot** out_snapshot);
 /* Stops the view and releases the handle. */
 void covey_view_release(covey_view* view);
 
 int64_t covey_snapshot_revision(const covey_snapshot* snapshot);
 int32_t covey_snapshot_is_partial(const covey_snapshot* snapshot);
-/* 1 if the client is cut off or closed, or has not read again since it was cut off. */
+/* Returns 1 if the client is cut off or closed, or if it has not read the nodes again since it was
+ * cut off. */
 int32_t covey_snapshot_is_stale(const covey_snapshot* snapshot);
-/* Why the newest state, or part of it, could not be used; or COVEY_OK and "". */
+/* These say why the newest state, or a part of it, could not be used. They return COVEY_OK and ""
+ * if all of it could. */
 covey_status covey_snapshot_error(const covey_snapshot* snapshot);
 const char* covey_snapshot_message(const covey_snapshot* snapshot);
-/* In the order of their paths. */
+/* The entries are sorted by path. */
 size_t covey_snapshot_count(const covey_snapshot* snapshot);
 const covey_entry* covey_snapshot_entry(const covey_snapshot* snapshot, size_t index);
 void covey_snapshot_release(covey_snapshot* snapshot);
 
 const char* covey_entry_path(const covey_entry* entry);
 const char* covey_entry_data(const covey_entry* entry, size_t* out_size);
-/* NULL in a partial snapshot, for an entry that has gone. */
+/* Returns NULL for an entry of a partial snapshot that has been removed from the view. */
 const covey_stat* covey_entry_stat(const covey_entry* entry);
-/* NULL outside a view of the registry. */
+/* Returns NULL unless the entry is from a view of a service. */
 const covey_instance* covey_entry_instance(const covey_entry* entry);
 
 /* ---- Local clusters ------------------------------------------------------------------------- */
 
-/* Real server processes on loopback, numbered from 1, which end with the handle or with this
- * process. Each function here may block for a moment, and one with a timeout for that long. After
- * COVEY_TIMEOUT it can be repeated, so a caller that must stay responsive waits in slices.
- * covey_cluster_stop ends every wait with COVEY_CLOSED. On failure, an `out_message` that is not
- * NULL gets the cause, with the log of a server that has failed.
+/* A local cluster is a set of real server processes on loopback, numbered from 1. The servers stop
+ * when the handle is released or this process ends. Each function in this section may block for a
+ * moment, and a function with a timeout may block for that long. You may repeat a call after
+ * COVEY_TIMEOUT, so a caller that must stay responsive can wait in short slices. covey_cluster_stop
+ * ends every wait with COVEY_CLOSED. On failure, `out_message` receives the cause, with the log of
+ * any server that has failed. `out_message` may be NULL. These are the options:
  *
  *   executable  covey  The path of the `covey` program, or a name to look for on PATH
- *   servers     3      Voters
- *   observers   0      Numbered after the voters
- *   directory          Holds the servers' files and is kept; by default a temporary one
+ *   servers     3      The number of voters
+ *   observers   0      The number of observers, which are numbered after the voters
+ *   directory          A directory for the servers' files, which is kept. The default is temporary
  *
  * covey_cluster_start returns once every server is serving, or at once if the timeout is 0. */
 covey_status covey_cluster_start(const covey_options* options, int64_t timeout_ms,
@@ -657,27 +697,30 @@ void covey_cluster_stop(covey_cluster* cluster);
 enum { COVEY_ALL_SERVERS = 0 };
 
 int32_t covey_cluster_size(covey_cluster* cluster);
-/* "host:port", or with COVEY_ALL_SERVERS a string for covey_client_open. */
+/* Returns a server's "host:port". With COVEY_ALL_SERVERS, it returns a string for
+ * covey_client_open. */
 const char* covey_cluster_address(covey_cluster* cluster, int32_t server);
 const char* covey_cluster_data_directory(covey_cluster* cluster, int32_t server);
-/* Zero while it is not running. */
+/* Returns the id of the server's process, or zero while the server is not running. */
 int32_t covey_cluster_pid(covey_cluster* cluster, int32_t server);
-/* What the server has logged in all its runs. */
+/* Gives everything that the server has logged, in all its runs. */
 covey_status covey_cluster_log(covey_cluster* cluster, int32_t server, covey_text** out_log);
 
-/* Until the server, or with COVEY_ALL_SERVERS each one that runs, has caught up with a leader. */
+/* Waits until the server has caught up with a leader. With COVEY_ALL_SERVERS, it waits for every
+ * server that is running. */
 covey_status covey_cluster_wait(covey_cluster* cluster, int32_t server, int64_t timeout_ms,
                                 covey_text** out_message);
-/* Until a quorum confirms a leader. */
+/* Waits until a quorum confirms a leader, and gives the leader's number. */
 covey_status covey_cluster_leader(covey_cluster* cluster, int64_t timeout_ms, int32_t* out_server,
                                   covey_text** out_message);
-/* SIGKILL; with COVEY_ALL_SERVERS, to all at once. */
+/* Sends SIGKILL to the server. With COVEY_ALL_SERVERS, it kills all the servers at once. */
 covey_status covey_cluster_kill(covey_cluster* cluster, int32_t server, covey_text** out_message);
-/* Starts the server on the same data and ports, killing it first if it runs, and waits for it as
- * covey_cluster_wait does unless the timeout is 0. Repeat that function, not this one. */
+/* Starts the server on the same data and ports, first killing it if it is running. Unless the
+ * timeout is 0, it then waits as covey_cluster_wait does. After COVEY_TIMEOUT, go on waiting with
+ * covey_cluster_wait, because calling this function again would restart the server again. */
 covey_status covey_cluster_restart(covey_cluster* cluster, int32_t server, int64_t timeout_ms,
                                    covey_text** out_message);
-/* SIGSTOP and SIGCONT. */
+/* These send SIGSTOP and SIGCONT to the server. */
 covey_status covey_cluster_pause(covey_cluster* cluster, int32_t server, covey_text** out_message);
 covey_status covey_cluster_resume(covey_cluster* cluster, int32_t server, covey_text** out_message);
 /* Silently cuts these servers and sessions off from the other servers. Sessions that are not listed
@@ -686,30 +729,33 @@ covey_status covey_cluster_partition(covey_cluster* cluster, const int32_t* serv
                                      size_t server_count, const int64_t* sessions,
                                      size_t session_count, int64_t* out_partition,
                                      covey_text** out_message);
-/* Heals one partition, or with 0 all of them. */
+/* Heals one partition, or every partition if `partition` is 0. */
 covey_status covey_cluster_heal(covey_cluster* cluster, int64_t partition,
                                 covey_text** out_message);
-/* Until a quorum has ended the session. */
+/* Ends the session, and waits until a quorum has applied that. */
 covey_status covey_cluster_expire(covey_cluster* cluster, int64_t session, int64_t timeout_ms,
                                   covey_text** out_message);
-/* The session's next request takes effect, but its connection is closed in place of the reply. */
+/* Applies the session's next request, but closes its connection instead of replying. */
 covey_status covey_cluster_drop_next_reply(covey_cluster* cluster, int64_t session,
                                            int64_t timeout_ms, covey_text** out_message);
 
 /* ---- An embedded server --------------------------------------------------------------------- */
 
-/* Runs a standalone server or a member of an ensemble on threads of this process. Blocks while it
- * recovers its data and binds its ports; clientPort=0 picks a free one. `config_file` is a zoo.cfg
- * or NULL, and covey_options_add_setting overrides it. `out_message` is as for clusters. */
+/* Runs a standalone server, or a member of an ensemble, on threads of this process. Blocks while
+ * the server recovers its data and binds its ports. The setting clientPort=0 picks a free port.
+ * `config_file` is the path of a zoo.cfg, or NULL. Settings from covey_options_add_setting override
+ * the file. `out_message` works as it does for clusters. */
 covey_status covey_server_start(const char* config_file, const covey_options* options,
                                 covey_server** out_server, covey_text** out_message);
-/* "host:port", for clients on this machine. */
+/* Returns the "host:port" at which clients on this machine reach the server. */
 const char* covey_server_address(covey_server* server);
-/* Blocks until the server has first served. COVEY_TIMEOUT can be repeated. */
+/* Blocks until the server first serves clients. You may call it again after COVEY_TIMEOUT. */
 covey_status covey_server_wait(covey_server* server, int64_t timeout_ms, covey_text** out_message);
-/* Blocks until it stops: COVEY_OK after covey_server_stop, or COVEY_SERVER_FAILED. */
+/* Blocks until the server stops. It returns COVEY_OK after covey_server_stop, and
+ * COVEY_SERVER_FAILED after a failure. */
 covey_status covey_server_join(covey_server* server, int64_t timeout_ms, covey_text** out_message);
-/* Blocks until its ports and data directory are free, ends every wait, and releases the handle. */
+/* Stops the server, ends every wait and releases the handle. Blocks until the server's ports and
+ * data directory are free. */
 void covey_server_stop(covey_server* server);
 
 #ifdef __cplusplus
