@@ -14,10 +14,10 @@ namespace covey::java {
 
 inline constexpr std::size_t kUntilNul = std::numeric_limits<std::size_t>::max();
 
-// A byte[] argument, for the length of one call.
+// The copy of a byte[] argument, which lasts for one call.
 class Bytes {
  public:
-  // Followed by a NUL, or null for a null array.
+  // Returns a copy that is followed by a NUL, or null for a null array.
   char* copy(JNIEnv* env, jbyteArray array) {
     if (array == nullptr) {
       return nullptr;
@@ -40,7 +40,7 @@ inline jbyteArray to_java(JNIEnv* env, const char* text, std::size_t size) {
   }
   const auto length = static_cast<jsize>(size == kUntilNul ? std::strlen(text) : size);
   jbyteArray array = env->NewByteArray(length);
-  if (array != nullptr) {  // Otherwise an OutOfMemoryError is on its way.
+  if (array != nullptr) {  // If it is null, the JVM throws OutOfMemoryError.
     env->SetByteArrayRegion(array, 0, length, reinterpret_cast<const jbyte*>(text));
   }
   return array;

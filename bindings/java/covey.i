@@ -1,4 +1,4 @@
-// covey.h as the static methods of io.covey.Native, which is private to its package.
+// SWIG turns covey.h into the static methods of io.covey.Native, which is private to its package.
 //
 // A handle is a long, an `out_` parameter is an array of one, and all text is byte[], because JNI's
 // own strings are not standard UTF-8.
@@ -55,7 +55,7 @@ OUTPUT(SWIGTYPE**)
 OUTPUT(int32_t*)
 OUTPUT(int64_t*)
 
-// Text. What is returned ends at its NUL, unless the function reports a size.
+// Text. A returned string ends at its NUL, unless the function reports a size.
 
 JAVA_TYPE(const char*, jbyteArray, byte[])
 %typemap(in) const char* (Bytes bytes) "$1 = bytes.copy(jenv, $input);"
@@ -101,7 +101,7 @@ NUMBERS(int64_t, sessions, session_count)
 
 %include "covey.h"
 
-// One crossing for a whole listing.
+// This returns a whole listing in one JNI call.
 %typemap(out) std::string "$result = to_java(jenv, $1.data(), $1.size());"
 JAVA_TYPE(std::string, jbyteArray, byte[])
 std::string joined_names(const covey_result* result);

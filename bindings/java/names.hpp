@@ -7,7 +7,7 @@
 
 namespace covey::java {
 
-// Each is followed by a NUL, which no name contains.
+// Returns a result's names in one string. Each is followed by a NUL, which no name contains.
 inline std::string joined_names(const covey_result* result) {
   std::string names;
   const std::size_t count = covey_result_name_count(result);

@@ -6,7 +6,7 @@
 extern "C" {
 #endif
 
-/* PyEval_RestoreThread, but while the interpreter exits it never returns instead of unwinding. */
+/* Calls PyEval_RestoreThread. While the interpreter exits, this blocks instead of unwinding. */
 void covey_python_take_gil(PyThreadState* thread);
 
 #ifdef __cplusplus

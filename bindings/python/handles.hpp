@@ -25,8 +25,9 @@ class Handle {
   Object* handle_;
 };
 
-// Clients and clusters that are still open, guarded by the GIL. They are closed once the
-// interpreter has gone, so that a daemon thread cannot go on working under a lock that was freed.
+// Returns the clients or clusters that are still open. The GIL guards the set. They are closed only
+// after the interpreter has exited, so that a daemon thread cannot go on working after its lock has
+// been released.
 template <typename Object>
 std::set<Object*>& still_open() {
   static auto* const handles = new std::set<Object*>;

@@ -1,11 +1,11 @@
-// covey._native: the C ABI, and nothing else, for the package's Python code. See _native.pyi.
+// The module covey._native, which wraps the C ABI for the package's Python code. See _native.pyi.
 
 #include "handles.hpp"
 
 namespace covey::python {
 namespace {
 
-// So that one busy client cannot keep an event loop from its other work.
+// This limit keeps one busy client from starving an event loop's other work.
 constexpr std::size_t kMaxEventsPerTake = 1024;
 
 py::list take_events(const Queue& queue, bool block) {
@@ -50,7 +50,7 @@ void bind_options(py::module_& module) {
 
 void close_what_is_still_open() {
   for (covey_client* client : still_open<covey_client>()) {
-    covey_client_shutdown(client, nullptr, 0, nullptr);  // All at once, so that they share a wait.
+    covey_client_shutdown(client, nullptr, 0, nullptr);  // The clients shut down in parallel.
   }
   std::ranges::for_each(still_open<covey_client>(), covey_client_close);
   std::ranges::for_each(still_open<covey_cluster>(), covey_cluster_stop);

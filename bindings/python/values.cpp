@@ -6,9 +6,9 @@
 namespace covey::python {
 namespace {
 
-// Never released: threads may still be making calls while the interpreter exits.
+// These references are never released, because threads may still make calls while Python exits.
 struct Classes {
-  py::handle errors;  // By the name of their status.
+  py::handle errors;  // This dict's keys are the names of statuses.
   py::handle other_error;
   py::handle stat;
   py::handle node;
@@ -27,7 +27,7 @@ py::object checked(PyObject* made) {
   return py::reinterpret_steal<py::object>(made);
 }
 
-// tuple.__new__(type, fields), which skips a named tuple's Python code.
+// Calls tuple.__new__(type, fields), which skips the Python code of a named tuple's constructor.
 template <typename... Fields>
 py::object named_tuple(py::handle type, Fields&&... fields) {
   const py::tuple arguments = py::make_tuple(py::make_tuple(std::forward<Fields>(fields)...));

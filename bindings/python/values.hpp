@@ -1,6 +1,7 @@
 #pragma once
 
-// Python's values as the C ABI's arguments, and the C ABI's values and statuses as Python's.
+// Conversions from Python's values to the C ABI's arguments, and from its results and statuses
+// back.
 
 #include <covey.h>
 #include <pybind11/pybind11.h>
@@ -25,7 +26,7 @@ struct Releaser {
 template <typename Object, auto Release>
 using Owned = std::unique_ptr<Object, Releaser<Release>>;
 
-// The UTF-8 of a str, borrowed for the length of a call.
+// The UTF-8 bytes of a str, which are borrowed for the duration of one call.
 struct Text {
   const char* data = nullptr;
   std::size_t size = 0;
@@ -50,7 +51,7 @@ struct Data {
   static Data from(py::handle source);
 };
 
-// Seconds, or None for no limit. A negative one has passed, as 0 has.
+// A timeout, which Python gives in seconds or as None for no limit. A negative one counts as 0.
 struct Timeout {
   std::int64_t ms = COVEY_FOREVER;
 
@@ -72,7 +73,7 @@ void load_classes();
 // Returns the exception for a status, or None for COVEY_OK.
 py::object to_error(covey_status status, const char* message);
 [[noreturn]] void raise(covey_status status, const char* message);
-// Raises unless the status is COVEY_OK.
+// Raises the matching exception unless the status is COVEY_OK.
 void check(covey_status status);
 
 // Returns a tuple of the C arguments that `value` stands for.
@@ -124,7 +125,8 @@ py::object to_instance(const covey_instance* instance);
 
 namespace pybind11::detail {
 
-// Unlike pybind11's own errors, these name the one argument at fault and never quote a value.
+// Converts any type that has a from(). Unlike pybind11's own errors, the errors of from() describe
+// the one argument that is wrong, and never quote its value.
 template <typename Value>
   requires requires(handle source) { Value::from(source); }
 struct type_caster<Value> {  // NOLINT(readability-identifier-naming)

@@ -8,17 +8,17 @@
 
 namespace covey::python {
 
-// `call` must not throw.
+// Runs `call`, which must not throw, with the GIL released.
 template <typename Call>
 auto without_gil(Call call) {
-  struct Absence {
+  struct GilReleased {
     PyThreadState* thread = PyEval_SaveThread();
-    ~Absence() { covey_python_take_gil(thread); }
-  } const absence;
+    ~GilReleased() { covey_python_take_gil(thread); }
+  } const released;
   return call();
 }
 
-// Repeats `wait(ms)` while it gives `not_yet`, in slices short enough for Ctrl-C.
+// Repeats `wait(ms)` while it returns `not_yet`. Each wait is short, so Ctrl-C is noticed promptly.
 template <typename Wait>
 covey_status wait_in_slices(Timeout timeout, covey_status not_yet, Wait wait) {
   using std::chrono::milliseconds;

@@ -613,9 +613,9 @@ void covey_update_release(covey_update* update);
 /* Each of the next four requests yields a view that is already loaded. A view is kept up to date,
  * and keeps its last good entries through outages. It may skip states, but never goes backwards. */
 
-/* The view has one entry, whose data is valid JSON, or no entry if the node is missing. With
- * COVEY_CONFIG_REQUIRED, a missing node fails the request with COVEY_NO_NODE. Data that is not JSON
- * fails the request with COVEY_INVALID_JSON. */
+/* The view has one entry, whose data is valid JSON, or no entry if the node is missing or has
+ * always been empty. With COVEY_CONFIG_REQUIRED, a missing node fails the request with
+ * COVEY_NO_NODE. Data that is not JSON fails the request with COVEY_INVALID_JSON. */
 covey_status covey_config_watch(covey_client* client, const char* path, size_t path_size,
                                 int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                 covey_request** out_request);

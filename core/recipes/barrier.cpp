@@ -17,9 +17,10 @@ namespace {
 constexpr std::string_view kReady = "ready";
 constexpr Milliseconds kEarlierAttemptPoll{10};
 
-// The double barrier of Curator and kazoo: a node per member, and `ready` once there are enough.
-// A round is the members older than `ready`. Later ones wait for the next round, so a path can be
-// used in a loop, and a `ready` left by crashed members lets nobody through.
+// The double barrier of Curator and kazoo. Each member has a node, and the node `ready` is created
+// once there are enough members. A round consists of the members whose nodes are older than
+// `ready`. Later members wait for the next round, so a path can be used in a loop, and a `ready`
+// that crashed members left behind lets nobody through.
 class Barrier final : public Job {
  public:
   Barrier(Jobs& jobs, std::string_view path, std::int32_t parties);
@@ -35,14 +36,14 @@ class Barrier final : public Job {
   Task<> enter();
   Task<> create_ready(const std::vector<std::string>& names);
   Task<> await_round_end(Zxid round);
-  // The members of that round who are still there; nothing if that could not be read.
+  // Returns the remaining members of the round, or nothing if they could not be read.
   Task<std::optional<std::vector<std::string>>> members_of(Zxid round);
   Task<> remove_ready(Zxid round);
 
   std::size_t parties_;
   std::string ready_path_;
   Claim claim_;
-  Zxid round_{};  // When `ready` was created, once we have entered.
+  Zxid round_{};  // This is the czxid of `ready` once this member has entered.
   bool saw_ready_created_ = false;
   bool leaving_ = false;
 };
@@ -86,7 +87,8 @@ void Barrier::on_event(const client::WatchEvent& event) {
   }
 }
 
-// Otherwise a process that times out and tries again could be counted twice.
+// Waits until this client's earlier attempts have deleted their nodes. Otherwise a process that
+// times out and tries again could be counted twice.
 Task<> Barrier::await_earlier_attempts() {
   const auto is_withdrawing = [](const Barrier& other) { return other.stopped(); };
   while (!stopped() && jobs().has_earlier(*this, is_withdrawing)) {
@@ -104,9 +106,10 @@ Task<> Barrier::enter() {
       break;
     }
     if (std::exchange(own_czxid, claim_.czxid()) != claim_.czxid()) {
-      saw_ready_created_ = false;  // That was before this node.
+      saw_ready_created_ = false;  // Any such event came before this node was created.
     }
-    // kazoo deletes `ready` as soon as its first member leaves, so the event may be all we see.
+    // kazoo deletes `ready` as soon as its first member leaves, so the event may be the only
+    // evidence.
     const bool was_opened = saw_ready_created_;
     const Reply ready = co_await submit_and_watch(op::Exists{ready_path_}, claim_.session());
     std::erase(members.names, kReady);
@@ -133,7 +136,7 @@ Task<> Barrier::enter() {
   }
 }
 
-// The checks keep a member who has just withdrawn from being counted.
+// The multi checks each member's node, so a member that has just withdrawn is not counted.
 Task<> Barrier::create_ready(const std::vector<std::string>& names) {
   std::vector<std::string> paths(parties_);
   std::vector<op::Write> operations;
@@ -149,8 +152,8 @@ Task<> Barrier::create_ready(const std::vector<std::string>& names) {
   }
 }
 
-// Waits until a round's members have gone, and clears up after them. A job that has stopped looks
-// once, in case it was the last.
+// Waits until the round's members have left, and then deletes `ready`. A job that has stopped looks
+// only once, in case it was the last member.
 Task<> Barrier::await_round_end(Zxid round) {
   do {
     const auto members = co_await members_of(round);
@@ -204,9 +207,10 @@ Task<std::optional<std::vector<std::string>>> Barrier::members_of(Zxid round) {
   co_return members;
 }
 
-// A delete can name a version but not a czxid, and a slow one must not take a later round's
-// `ready`. So each also raises the parent's version, which it read together with `ready`. Curator
-// and kazoo do not; against them, `ready` first gets a version that a fresh one does not have.
+// A slow delete must not remove the `ready` of a later round, but a delete can only check a version
+// and not a czxid. So the same multi also raises the parent's version, which was read together with
+// `ready`. Curator and kazoo do not raise it. To guard against their rounds, `ready` is first given
+// a version that a new `ready` does not have.
 Task<> Barrier::remove_ready(Zxid round) {
   const std::array<op::Read, 2> reads{op::GetData{ready_path_}, op::GetData{path()}};
   const PendingReply marking = submit(op::SetData{ready_path_, BytesView{}, 0});

@@ -11,7 +11,8 @@
 namespace covey::recipes {
 namespace {
 
-// The counter behind sequence numbers. Clients are shown twice it, less the number of children.
+// Returns the parent's counter of sequence numbers. The cversion that clients see is twice that
+// counter, minus the number of children.
 std::int64_t children_ever_created(const protocol::Stat& stat) {
   return (static_cast<std::uint32_t>(stat.cversion) +
           static_cast<std::uint32_t>(stat.num_children)) /
@@ -53,7 +54,8 @@ Task<Reply> Claim::list(bool watch) {
   co_return Reply();
 }
 
-// One attempt. The listing travels behind the create, so a free lock costs one round trip.
+// Makes one attempt. The listing is sent right after the create, so a free lock costs one round
+// trip.
 Task<Reply> Claim::create_and_list() {
   co_await job_.await_connection();
   if (job_.stopped()) {
@@ -84,7 +86,7 @@ Task<Reply> Claim::create_and_list() {
   } else if (made.status == Status::no_node) {
     parent_missing_ = true;
     if (parents) {
-      // Either they could not be made, or they were reaped at once.
+      // Either the parents could not be created, or they were reaped at once.
       const Job::PendingReply& pending = *parents;
       const Reply outcome = co_await pending;
       job_.fail_unless_interrupted(outcome);
@@ -94,7 +96,7 @@ Task<Reply> Claim::create_and_list() {
   }
   Reply listed = co_await listing;
   if (made.status == Status::bad_arguments && !was_interrupted(listed)) {
-    // That is also the answer once other clients have taken the very last number.
+    // The server also answers bad_arguments once the parent has no sequence numbers left.
     if (is_queued(role_) && parent_reached_sequence_limit(listed.stat)) {
       co_await recreate_parent();
     } else {
@@ -117,7 +119,8 @@ Job::PendingReply Claim::create(const std::vector<std::string>& prefixes) {
   return job_.submit(op::Multi{creates}, session_);
 }
 
-// After a lost reply. The sync matters on a server that has not yet heard of the create.
+// Finds the nodes after the reply to their create was lost. The sync is needed because this server
+// may not have applied the create yet.
 Task<> Claim::find_created_nodes(const std::vector<std::string>& prefixes) {
   for (bool session_lives = true; session_lives;) {
     const Job::PendingReply syncing = job_.submit_uncancellable(op::Sync{}, session_);
@@ -137,7 +140,7 @@ Task<> Claim::find_created_nodes(const std::vector<std::string>& prefixes) {
   }
 }
 
-// After a lost reply, or from a ZooKeeper whose multi gives no Stat.
+// The czxid is unknown after a lost reply, and with a ZooKeeper whose multi returns no Stat.
 Task<> Claim::read_czxid() {
   const Reply reply = co_await job_.submit(op::Exists{node()}, session_);
   czxid_ = reply.stat.czxid;
@@ -148,7 +151,7 @@ Task<> Claim::read_czxid() {
 
 Task<bool> Claim::withdraw() {
   bool intact = true;
-  bool maybe_deleted = false;  // By us, without an answer.
+  bool maybe_deleted = false;  // One of our deletes was sent but not answered.
   while (has_nodes()) {
     std::vector<op::Write> deletes;
     deletes.reserve(nodes_.size());
@@ -190,7 +193,7 @@ bool Claim::parent_reached_sequence_limit(const protocol::Stat& parent) const {
   return children_ever_created(parent) >= job_.jobs().options().sequence_limit;
 }
 
-// Lets the queue drain, then replaces the parent with a copy, whose counter starts at zero.
+// Waits for the queue to empty, and then replaces the parent with a copy whose counter is zero.
 Task<> Claim::recreate_parent() {
   while (!job_.stopped() && job_.connected()) {
     const Job::PendingReply listing = job_.submit_and_watch(op::GetChildren{parent_});

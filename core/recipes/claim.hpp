@@ -9,25 +9,26 @@
 
 namespace covey::recipes {
 
-// A contender's ephemeral nodes under one parent, created together and deleted together. They
-// belong to one session, and their names to one attempt, so they are never mistaken for another's.
+// One contender's ephemeral nodes under one parent, which are created together and deleted
+// together. The nodes belong to one session, and their names are unique to one attempt, so they are
+// never mistaken for another contender's.
 class Claim {
  public:
   Claim(Job& job, std::string parent, Role role, BytesView data, std::int32_t permits = 0)
       : job_(job), parent_(std::move(parent)), role_(role), data_(data), permits_(permits) {}
 
-  // Lists the parent in the session that owns the nodes. It first places them, if it has not yet or
-  // they have gone. The listing holds them, unless the job has stopped.
+  // Lists the parent in the session that owns the nodes, first creating the nodes if they do not
+  // exist. The listing includes them, unless the job has stopped.
   Task<Reply> list(bool watch = false);
 
-  // Deletes the nodes, for as long as that takes. False if something else got there first.
+  // Deletes the nodes, however long that takes. Returns false if something else deleted them first.
   Task<bool> withdraw();
 
   [[nodiscard]] bool has_nodes() const { return !nodes_.empty(); }
   [[nodiscard]] const std::string& parent() const { return parent_; }
   [[nodiscard]] Role role() const { return role_; }
   [[nodiscard]] std::int32_t permits() const { return permits_; }
-  // These describe the first node, while it is placed.
+  // These describe the first node, and are valid while has_nodes() is true.
   [[nodiscard]] const std::string& node() const { return nodes_.front(); }
   [[nodiscard]] std::int64_t sequence() const { return sequence_of(node()).value_or(0); }
   [[nodiscard]] Zxid czxid() const { return czxid_; }
@@ -46,7 +47,7 @@ class Claim {
   std::string parent_;
   Role role_;
   Bytes data_;
-  std::int32_t permits_;  // Of a lessee's semaphore.
+  std::int32_t permits_;  // Only a semaphore's lease uses this.
 
   std::vector<std::string> nodes_;
   SessionId session_{};

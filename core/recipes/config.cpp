@@ -25,7 +25,8 @@ Task<Outcome> ConfigViewer::refresh() {
   Reply node = co_await read_and_watch(op::GetData{path()}, path());
   const bool has_value = view() != nullptr && !view()->entries.empty();
   if (node.ok() && node.stat.data_length == 0 && !required_ && !has_value) {
-    node.status = Status::no_node;  // It was made as a parent, and nothing has been published.
+    // The node was created as a parent, and no value has been published.
+    node.status = Status::no_node;
   }
   Outcome problem;
   if (node.ok()) {
@@ -49,7 +50,7 @@ Task<Outcome> ConfigViewer::refresh() {
   co_return Outcome();
 }
 
-// Writes one value.
+// One write of a config value.
 class ConfigWrite final : public Job {
  public:
   ConfigWrite(Jobs& jobs, const ConfigUpdate& update, BytesView json)
@@ -71,7 +72,8 @@ Task<> ConfigWrite::run() {
   while (!stopped()) {
     const Reply reply = co_await write();
     if (reply.ok()) {
-      // Our views heard of the write before we did, so their reads are ahead of this one.
+      // This client's views got the watch event before this reply arrived, so their reads are ahead
+      // of the next one. Once it completes, they show the value.
       co_await submit(op::Exists{path()});
       succeed();
       co_return;

@@ -13,9 +13,9 @@ namespace {
 
 using client::State;
 
-// For a rival whose ACL does not let us watch it.
+// A predecessor whose ACL forbids a watch is polled this often.
 constexpr Milliseconds kUnwatchablePoll{100};
-// Many holds are released by then, and so are spared the watch on their own node.
+// Many holds are released within this time, and so never pay for a watch on their own node.
 constexpr Milliseconds kWatchOwnNodeDelay{10};
 
 constexpr std::string_view kNodeGone = "its node was deleted, or its session ended";
@@ -28,7 +28,8 @@ bool is_live(State state) {
   return state == State::connected || state == State::suspended;
 }
 
-// A lock or a leader's term: a place in a queue, which is held once no rival is ahead of it.
+// A lock or a leader's term. It is a place in a queue, and is held once no conflicting node is
+// ahead.
 class Hold : public Job {
  public:
   Hold(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
@@ -57,7 +58,7 @@ class Hold : public Job {
 
   Claim claim_;
   OnOutcome on_lost_;
-  std::string granted_node_;  // Empty until it is granted.
+  std::string granted_node_;  // This is empty until the hold is granted.
   bool watching_node_ = false;
   Outcome loss_;
 };
@@ -73,7 +74,7 @@ Task<> Hold::run() {
   if (!tries_once()) {
     co_await jobs().local_queues().enter(*this);
   }
-  do {  // acquire() may have waited since it last looked.
+  do {  // The session may have ended while acquire() was finishing.
     co_await acquire();
   } while (!stopped() && !owner_session_is_live());
   jobs().local_queues().leave(*this);
@@ -93,7 +94,7 @@ Task<> Hold::run() {
   if (!was_still_ours) {
     mark_lost(kNodeGone);
   }
-  // Stay, to tell check() and close() of the loss.
+  // The job stays until it is closed, so that check() and close() can report the loss.
   while (!closed()) {
     co_await await_change_even_if_stopped();
   }
@@ -103,8 +104,8 @@ Task<> Hold::acquire() {
   return await_first_in_line(claim_);
 }
 
-// Each waiter watches only the rival just ahead, so a release wakes one process. That rival may
-// have given up rather than finished, so every wake-up looks at the whole queue again.
+// Each waiter watches only its predecessor, so a release wakes one process. The predecessor may
+// have given up without ever holding, so each wake-up lists the whole queue again.
 Task<> Hold::await_first_in_line(Claim& claim) {
   while (!stopped()) {
     const Reply queue = co_await claim.list();
@@ -133,13 +134,12 @@ Task<> Hold::await_first_in_line(Claim& claim) {
   }
 }
 
-// Returns on a release or a loss.
 Task<> Hold::await_release_or_loss() {
   wake_after(kWatchOwnNodeDelay);
   co_await await_change();
   while (!stopped() && loss_.ok()) {
     if (!std::exchange(watching_node_, true)) {
-      // Not awaited, so that a release need not wait for it.
+      // The reply is not awaited, so a release need not wait for it.
       watch_node();
     }
     co_await await_change();
@@ -225,7 +225,8 @@ client::CallId Hold::submit_fenced(const client::Operation& request, client::Cal
   });
 }
 
-// Curator's: one of `permits` leases, with a lock that lets one waiter at a time among them.
+// Curator's semaphore. A holder has one of the leases, and a mutex lets only one waiter at a time
+// create a lease and wait there.
 class Semaphore final : public Hold {
  public:
   Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
@@ -233,7 +234,7 @@ class Semaphore final : public Hold {
 
  private:
   Task<> acquire() override;
-  // It fails the job if an earlier lease was taken with another number of permits.
+  // This fails the job if an earlier lease was taken with a different number of permits.
   [[nodiscard]] bool has_permit(const Reply& leases);
 
   Claim mutex_;
@@ -244,8 +245,9 @@ Semaphore::Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, By
     : Hold(jobs, "semaphore", path, Role::lease, name, std::move(lost), permits),
       mutex_(*this, join(path, "locks"), Role::semaphore_mutex, name_or_default(jobs, name)) {}
 
-// A lease is good while fewer than `permits` are older, which is safe without the gate. But Curator
-// counts all leases, so only the gatekeeper may wait among them: two waiters could deadlock it.
+// A lease is granted if fewer than `permits` leases are older, which is safe without the mutex. But
+// Curator counts all leases, so two waiting leases could deadlock it. Only the holder of the mutex
+// may therefore wait among the leases.
 Task<> Semaphore::acquire() {
   Reply leases = co_await claim().list();
   const bool is_granted = !stopped() && has_permit(leases);
@@ -273,7 +275,7 @@ Task<> Semaphore::acquire() {
 bool Semaphore::has_permit(const Reply& leases) {
   const std::int32_t permits = claim().permits();
   const auto earlier = blockers_before(claim().sequence(), leases.names, Role::lease);
-  // Only the oldest counts, because a later one may be about to be refused itself.
+  // Only the oldest lease counts, because a later lease may be about to be refused itself.
   const auto oldest = std::ranges::find_if(
       earlier, [](std::string_view lease) { return permits_of(lease).has_value(); });
   const std::int32_t theirs =

@@ -10,8 +10,8 @@ namespace {
 
 using client::State;
 
-// How long a user waits for a stopped job to tidy up. It is enough for a few round trips or a
-// change of server, so that the nodes are usually gone by the time the user goes on.
+// A caller waits this long for a stopped job to clean up. That is enough for a few round trips or a
+// change of server, so the nodes are usually gone by the time the caller goes on.
 constexpr Milliseconds kCleanupGrace{200};
 constexpr Milliseconds kFullQueuePause{100};
 
@@ -105,14 +105,15 @@ Job::PendingReply Job::submit_uncancellable(const client::Operation& request, Se
 Job::PendingReply Job::create_parents(std::string_view path, protocol::CreateMode mode) {
   PendingReply pending;
   const auto done = [complete = completion_for(pending)](Reply&& reply) {
-    // An ancestor was reaped between two of the creates, which is only a reason to try again.
+    // no_node means that an ancestor was reaped between two creates, so the caller just retries.
     complete(reply.status == Status::no_node ? Reply() : std::move(reply));
   };
   client().create_parents(path, mode, {.timeout = client::kForever}, done);
   return pending;
 }
 
-// Parents are only tried once a create has missed them: failed writes cost as much as others.
+// The parents are created only after a create has failed without them, because a write that fails
+// costs as much as one that succeeds.
 Task<Reply> Job::create_with_parents(op::Create create, protocol::CreateMode parent_mode,
                                      SessionId session) {
   Reply reply = co_await submit(create, session);
@@ -276,7 +277,8 @@ void Job::on_cleanup_timeout() {
   for (const client::CallId call : std::exchange(cancellable_, {})) {
     client().cancel(call, stop_reason_.status == Status::cancelled ? "" : "the timeout has passed");
   }
-  // Behind the cancelled calls, one of which may be a write whose outcome the user must hear of.
+  // The report is deferred until the cancelled calls have completed. One of them may be a write
+  // whose outcome is unknown, and the caller must be told that.
   client().defer([self = shared_from_this()] { self->report_to_caller(); });
 }
 
@@ -312,7 +314,7 @@ Jobs::Jobs(client::Client& client, Options options)
     : client_(client),
       options_(options),
       observer_(client.add_session_listener([this](const auto&) {
-        // Jobs may end along the way.
+        // A job may finish and remove itself during this loop.
         for (auto next = jobs_.begin(); next != jobs_.end();) {
           const auto [id, job] = *next;
           job->session_changed();

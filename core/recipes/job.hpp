@@ -1,5 +1,8 @@
 #pragma once
 
+// Job is the base of every recipe. To add a recipe, derive a class from Job (or from Viewer) in a
+// source file of its own, and define its methods of Recipes there. barrier.cpp is an example.
+
 #include <coroutine>
 #include <map>
 #include <memory>
@@ -19,7 +22,8 @@ namespace covey::recipes {
 namespace op = client::op;
 using client::Reply;
 
-// The call got no verdict, so the procedure may go on once the client is connected.
+// Returns whether a call failed because of the connection or the session, and not because a server
+// refused it. The recipe may go on once the client is connected.
 bool was_interrupted(const Outcome& outcome);
 
 // Returns bad_arguments unless `count`, the number of `what`, is at least 1.
@@ -27,14 +31,15 @@ Outcome check_positive(std::string_view what, std::int32_t count);
 
 class Jobs;
 
-// One use of a recipe: a coroutine, run(), and what it needs to wait and to be stopped.
+// One use of a recipe. A job is a coroutine, run(), with the means to wait and to be stopped.
 //
-// The coroutine is never cut short. A timeout or close() marks the job as stopped and wakes it, and
-// it tidies up and returns. Its user need not wait for that: while no server can be reached, the
-// user is answered at once and the job lives on in the background.
+// The coroutine is never destroyed while it runs. A timeout or close() marks the job as stopped and
+// wakes the coroutine, which deletes its nodes and returns. The caller need not wait for that
+// cleanup: while no server can be reached, the caller is answered at once and the job goes on in
+// the background.
 class Job : public std::enable_shared_from_this<Job> {
  public:
-  // The reply to a call that is already on its way, so several can share a round trip.
+  // The reply to a call that has already been submitted, so several calls can share a round trip.
   // Await it once, or drop it.
   class PendingReply {
    public:
@@ -63,44 +68,47 @@ class Job : public std::enable_shared_from_this<Job> {
     void await_resume() const noexcept { job.change_pending_ = false; }
   };
 
-  // `kind` is a literal. With the path it starts messages: lock "/job".
+  // `kind` must be a string literal. Messages start with the kind and the path, as in: lock "/job".
   Job(Jobs& jobs, std::string_view kind, std::string_view path);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   virtual ~Job() = default;
 
-  // For Jobs.
+  // Jobs and Recipes call these.
   void begin(RecipeId id, StartOptions start, const Outcome& argument_error);
   void session_changed();
   void close(OnOutcome done);
 
-  // Calls. With a session, they are sent in that one only. They have no timeout of their own.
+  // These submit a call, which has no timeout of its own. If `session` is given, the call is sent
+  // only in that session.
   PendingReply submit(const client::Operation& request, SessionId session = {});
   PendingReply submit_and_watch(const client::Operation& request, SessionId session = {});
-  // For tidying up: stopping the job does not cancel it.
+  // Stopping the job does not cancel this call, so cleanup can use it.
   PendingReply submit_uncancellable(const client::Operation& request, SessionId session);
   PendingReply create_parents(std::string_view path, protocol::CreateMode mode);
   Task<Reply> create_with_parents(op::Create create, protocol::CreateMode parent_mode,
                                   SessionId session);
 
-  // Waits for a watch event, a change of the session's state or a stop, since the last such wait.
-  // It proves nothing: look again afterwards.
+  // Waits until there has been a watch event, a change of the session's state or a stop since the
+  // last wait. A wake-up may be spurious, so read the nodes again afterwards.
   ChangeAwaiter await_change() { return {*this, change_pending_ || stopped()}; }
-  // The same, about to wait for another process. A start that only tries once stops instead.
+  // Works as await_change() does, for a job that now depends on another process. A start that only
+  // tries once stops instead. The argument goes into the message of a timeout.
   ChangeAwaiter await_other_process(std::string what_it_waits_for);
-  // The same, for a job that may be stopped already.
+  // Works as await_change() does, but also waits if the job has already stopped.
   ChangeAwaiter await_change_even_if_stopped() { return {*this, change_pending_}; }
-  // Until the client is connected, or the job is stopped.
+  // Waits until the client is connected or the job has stopped.
   Task<> await_connection();
-  // The same, but a read-only server will do.
+  // Works as await_connection() does, but also accepts a read-only server.
   Task<> await_any_server();
-  // Before repeating a call that failed this way while tidying up. False if the session has gone.
+  // Waits until a cleanup call that failed with `failure` can be repeated. Returns false if
+  // repeating it is pointless, such as when the session has ended.
   Task<bool> await_retry(Status failure, SessionId session);
   void wake_after(Duration delay);
 
-  // Stops the job. The first reason stays, unless a later one is an unknown outcome.
+  // Stops the job. The first reason is kept, unless a later one is outcome_unknown.
   void fail(const Outcome& reason);
-  // Fails with a call's outcome, unless that is success or an interruption.
+  // Stops the job with a call's outcome, unless the call succeeded or was interrupted.
   void fail_unless_interrupted(const Outcome& outcome);
 
   [[nodiscard]] bool stopped() const { return !stop_reason_.ok(); }
@@ -113,15 +121,16 @@ class Job : public std::enable_shared_from_this<Job> {
 
  protected:
   virtual Task<> run() = 0;
-  // These come before the coroutine is woken.
+  // These run before the coroutine is woken.
   virtual void on_event(const client::WatchEvent& /*event*/) {}
   virtual void on_session() {}
-  // What to add to the message of a wait that has timed out.
+  // Returns text to append to the message of a wait that has timed out.
   [[nodiscard]] virtual std::string_view timeout_hint() const { return {}; }
-  // What close() reports.
+  // Returns the outcome that close() reports.
   [[nodiscard]] virtual Outcome close_outcome() const { return {}; }
 
-  // The user waits for an outcome, within a timeout: first of the start, then perhaps of more.
+  // Records the callback and the timeout of a caller that awaits an outcome. That is first the
+  // outcome of the start, and later perhaps that of another step, such as leaving a barrier.
   void set_waiting_caller(StartOptions start);
   void succeed(StartResult started = {});
   [[nodiscard]] bool has_waiting_caller() const { return has_waiting_caller_; }
@@ -173,12 +182,12 @@ class Jobs {
   Jobs& operator=(const Jobs&) = delete;
   ~Jobs();
 
-  // A `refusal` that is not ok fails the start.
+  // Starts the job. If `argument_error` is not ok, the start fails with that error.
   RecipeId launch(const std::shared_ptr<Job>& job, StartOptions start,
                   const Outcome& argument_error = {});
   void remove(RecipeId id) { jobs_.erase(id); }
 
-  // Null unless it is open, and of this kind.
+  // Returns the job, or null unless it is open and of this kind.
   template <typename Kind>
   [[nodiscard]] std::shared_ptr<Kind> find(RecipeId id) const {
     const auto found = jobs_.find(id);

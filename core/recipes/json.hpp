@@ -6,10 +6,10 @@
 
 namespace covey::recipes {
 
-// Ok, or invalid_json with the line and column.
+// Returns ok, or invalid_json with the line and column of the error.
 client::Outcome validate_json(BytesView json);
 
-// Curator's record of a service instance, with our metadata under "meta".
+// Returns Curator's record of a service instance, with Covey's metadata under the key "meta".
 Bytes write_instance(const Instance& instance);
 
 struct InstanceRecord {

@@ -11,13 +11,14 @@ namespace covey::recipes {
 
 class Job;
 
-// Bounds how many of one client's contenders stand in a path's queue on the servers. Each of those
-// lists the whole queue, so a crowd there costs the square of its size. The rest wait here.
+// Limits how many of one client's contenders are in a path's queue on the servers. Each contender
+// there lists the whole queue, so the cost grows with the square of their number. The others wait
+// here, inside the client.
 class LocalQueues {
  public:
   // Returns when the job may join the queue, or has stopped. Call leave() in both cases.
   Task<> enter(Job& job);
-  // The job no longer waits: it holds, or has stopped.
+  // Call this when the job stops waiting, because it has acquired the hold or has stopped.
   void leave(Job& job);
 
  private:

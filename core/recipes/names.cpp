@@ -18,7 +18,8 @@ constexpr std::string_view kCuratorRead = "-__READ__";
 constexpr std::string_view kCuratorWrite = "-__WRIT__";
 constexpr std::string_view kKazooLock = "__lock__";
 constexpr std::string_view kKazooRead = "__rlock__";
-// A shared hold's, which the other libraries' plain locks take for their own.
+// A shared hold also creates these nodes, which the other libraries' plain locks treat as their
+// own.
 constexpr std::string_view kSharedCuratorLock = "-shared-lock-";
 constexpr std::string_view kSharedKazooLock = "-shared__lock__";
 constexpr std::string_view kPermits = "-permits-";
@@ -47,7 +48,7 @@ std::string random_uuid(client::Client& client) {
 std::vector<std::string> node_prefixes(Role role, client::Client& client, std::int32_t permits) {
   const std::string uuid = random_uuid(client);
   const auto curator = [&uuid](std::string_view marker) { return ("_c_" + uuid).append(marker); };
-  // Curator sorts a foreign name as a whole, and an "f" puts it after all of its own.
+  // Curator sorts another library's node by its whole name, and an "f" puts it after Curator's own.
   const auto kazoo = [&uuid](std::string_view marker) {
     std::string hex = uuid;
     hex.front() = 'f';
@@ -61,7 +62,7 @@ std::vector<std::string> node_prefixes(Role role, client::Client& client, std::i
     case Role::candidate: return {curator(kCuratorLatch), curator(kCuratorLock), kazoo(kKazooLock)};
     case Role::semaphore_mutex: return {curator(kCuratorLock)};
     case Role::lease: return {curator(text("{}{}{}", kPermits, permits, kCuratorLease))};
-    // Curator and kazoo count on the lowest name leaving last, so ours sorts after their UUIDs.
+    // Curator and kazoo expect the lowest name to leave last, so this name sorts after their UUIDs.
     default: return {"member-" + uuid};
   }
 }

@@ -17,30 +17,32 @@ namespace covey::recipes {
 using client::Outcome;
 using client::Status;
 
-// A hold, barrier, registration or view, from the call that asks for it until close().
+// Identifies a hold, barrier, registration or view, from the call that starts it until close().
 enum class RecipeId : std::uint64_t {};
 
 struct StartResult : Outcome {
-  std::int64_t token = 0;  // Of a hold: rises from one exclusive holder to the next.
-  std::string node;  // The path of a hold's or registration's node; the latter ends in its id.
+  std::int64_t token = 0;  // A hold's fencing token rises from one exclusive holder to the next.
+  // The path of a hold's or a registration's node. A registration's path ends in the instance's id.
+  std::string node;
 };
 
 using OnStarted = std::function<void(const StartResult&)>;
 using OnOutcome = std::function<void(const Outcome&)>;
 
 struct StartOptions {
-  // Covers the whole start; client::kForever for no limit. Zero tries once: it waits for the
-  // servers, within Options::call_timeout, but never for another process.
+  // The timeout covers the whole start, and client::kForever sets no limit. Zero tries once: the
+  // recipe waits for the servers, within client::Options::call_timeout, but never for another
+  // process.
   Duration timeout = client::kForever;
-  // Runs exactly once. After a failure the recipe withdraws its nodes, and needs no close().
+  // This runs exactly once. After a failure the recipe deletes its nodes, and needs no close().
   OnStarted done;
 };
 
 enum class LockMode : std::uint8_t { exclusive, shared };
 
-// What set_config() may expect instead of a version number.
+// set_config() accepts these in place of a version number.
 inline constexpr std::int64_t kAnyConfig = protocol::kAnyVersion;
-inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // That the node is missing.
+inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // The node must be missing.
 
 // The state of one read-modify-write of a config value.
 struct ConfigUpdate {
@@ -52,58 +54,65 @@ struct ConfigUpdate {
 inline constexpr std::string_view kRegistryRoot = "/services";
 
 struct Options {
-  // A queue whose sequence numbers reach this is drained and starts again from zero. The gap to
-  // 2^31, where servers run out of them, is for the contenders who arrive meanwhile.
+  // A queue whose sequence numbers reach this limit is drained, and starts again from zero. Servers
+  // run out of numbers at 2^31, and the gap leaves room for contenders that arrive meanwhile.
   std::int64_t sequence_limit = 0x7F00'0000;
 };
 
 class Jobs;
 
-// Every recipe, over one client; docs/recipes.md describes them. The client's rules apply: make
-// calls during its turns, and callbacks run later in a turn, never inside a call. Any may be empty.
-// Arguments are copied. Destroy this just before the client, with no turn in between.
+// The recipes of one client, which docs/recipes.md describes.
+//
+// The client's rules apply: call these functions during a turn, and callbacks run later in a turn,
+// never inside the call. A callback may be empty. Arguments are copied. Destroy this object just
+// before the client, with no turn in between.
 class Recipes {
  public:
   explicit Recipes(client::Client& client, Options options = {});
   ~Recipes();
 
-  // Holds. `name` is stored in the nodes for others to read. `lost` runs at most once, with
-  // lock_lost, after a successful start and before close(). A lost hold still needs close().
+  // These start a hold. `name` is stored in the nodes for others to read. `lost` runs at most once,
+  // with lock_lost, between a successful start and close(). A lost hold still needs close().
   RecipeId lock(std::string_view path, LockMode mode, BytesView name, StartOptions start,
                 OnOutcome lost);
   RecipeId semaphore(std::string_view path, std::int32_t permits, BytesView name,
                      StartOptions start, OnOutcome lost);
   RecipeId lead(std::string_view path, BytesView name, StartOptions start, OnOutcome lost);
 
-  // Ok, or lock_lost and why, at the time of this turn.
+  // Returns ok if the hold is held at the time of this turn, and otherwise lock_lost with the
+  // reason.
   [[nodiscard]] Outcome check(RecipeId hold) const;
-  // A write that is applied only while the hold is held, and otherwise fails with lock_lost.
+  // Submits a write that is applied only while the hold is held, and otherwise fails with
+  // lock_lost.
   client::CallId submit_fenced(RecipeId hold, const client::Operation& request,
                                client::CallOptions options, client::Completion done);
 
-  // A double barrier: the start succeeds once `parties` members have entered.
+  // Enters a double barrier. The start succeeds once `parties` members have entered.
   RecipeId enter_barrier(std::string_view path, std::int32_t parties, StartOptions start);
   // Waits until every member is leaving, and closes the barrier whatever the outcome.
   void leave_barrier(RecipeId barrier, Duration timeout, OnOutcome done);
 
-  // Stays registered, through any number of sessions, until it is closed.
+  // Keeps the instance registered, through any number of sessions, until it is closed.
   RecipeId register_instance(std::string_view root, const Instance& instance, StartOptions start);
 
-  // Views. They start loaded, and keep their last good value through outages.
+  // These start a view. A view is loaded when its start succeeds, and it keeps its last good value
+  // through outages.
   RecipeId watch_service(std::string_view root, std::string_view name, StartOptions start,
                          ViewListener listener);
-  // If `required`, a missing node (no_node) or broken JSON (invalid_json) fails the start.
+  // Broken JSON fails the start with invalid_json. If `required`, a missing node fails it with
+  // no_node.
   RecipeId watch_config(std::string_view path, bool required, StartOptions start,
                         ViewListener listener);
   RecipeId watch_leader(std::string_view path, StartOptions start, ViewListener listener);
   RecipeId watch_subtree(std::string_view path, StartOptions start, ViewListener listener);
-  // Null unless it is an open, loaded view. Valid until the next turn.
+  // Returns the view, or null unless it is open and loaded. The pointer is valid until the next
+  // turn.
   [[nodiscard]] const View* view(RecipeId view) const;
 
-  // Validates and publishes, creating the node and its parents. If `expected` (a version,
-  // kAnyConfig or kNoConfig) is not what it finds, it fails with bad_version. By the time it
-  // succeeds, this client's views of the path show the value. It needs no close(), which would
-  // cancel it.
+  // Validates and publishes a value, creating the node and its parents. `expected` is a version,
+  // kAnyConfig or kNoConfig, and the write fails with bad_version if the node does not match it.
+  // Once the write succeeds, this client's views of the path show the value. The write needs no
+  // close(), which would cancel it.
   RecipeId set_config(std::string_view path, BytesView json, std::int64_t expected,
                       StartOptions start);
   // Reads the stored value for an update. It fails with no_node or invalid_json if there is no
@@ -112,13 +121,13 @@ class Recipes {
   // Works as set_config() does, but only in the session in which the update first read.
   RecipeId write_config(const ConfigUpdate& update, BytesView json, StartOptions start);
 
-  // Cancels a start (it fails with `cancelled`), releases a hold, withdraws from a barrier, ends a
-  // registration or stops a view. `done` runs once the nodes are gone, or when the client has been
-  // cut off for a moment: removal then goes on in the background. It gets lock_lost for a hold that
-  // had been lost, and otherwise ok, also for an id that is unknown or already closed.
+  // Cancels a start (which fails with `cancelled`), releases a hold, leaves a barrier, ends a
+  // registration or stops a view. `done` runs once the nodes are deleted. If the client is cut off,
+  // `done` runs after a moment and the nodes are deleted in the background. `done` gets lock_lost
+  // for a hold that had been lost. Otherwise it gets ok, even for an unknown or closed id.
   void close(RecipeId recipe, OnOutcome done = {});
 
-  // Recipes that are open or still tidying up.
+  // Returns the number of recipes that are open or still cleaning up.
   [[nodiscard]] std::size_t open_count() const;
 
  private:

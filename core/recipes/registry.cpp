@@ -39,7 +39,7 @@ Outcome check_instance(const Instance& instance, BytesView record) {
              : Outcome{Status::bad_arguments, "an instance's address and metadata must be UTF-8"};
 }
 
-// Keeps an ephemeral node in place, whichever session is current.
+// Keeps an instance's ephemeral node in place, creating it again in each new session.
 class Registration final : public Job {
  public:
   Registration(Jobs& jobs, std::string_view path, Bytes record)
@@ -112,7 +112,7 @@ Task<Outcome> Registration::create() {
   co_return Outcome();
 }
 
-// That the node exists is not enough: it may be an earlier session's, and about to go.
+// An existing node may belong to an earlier session and be about to go, so its owner is checked.
 Task<Outcome> Registration::read_owner() {
   const Reply reply = co_await submit_and_watch(op::GetData{path()}, session_);
   if (reply.ok()) {
@@ -166,7 +166,8 @@ Task<Outcome> ServiceViewer::refresh() {
   if (!listing.ok() && listing.status != Status::no_node) {
     co_return Outcome(listing);
   }
-  // This runs for every change of a large service, so it makes paths only for what is new.
+  // This runs on every change to a service, which may be large, so it builds paths only for new
+  // names.
   const Names listed(listing.names.begin(), listing.names.end());
   drop_unless(
       [&listed](std::string_view known) { return listed.contains(protocol::name_of(known)); });

@@ -19,7 +19,7 @@ class SubtreeViewer final : public Viewer {
   Task<Outcome> refresh() override;
   void on_event(const client::WatchEvent& event) override;
   Task<Outcome> read_everything();
-  // Adds the paths of their children to `children`, if it is given.
+  // Reads the nodes. If `children` is not null, this appends the paths of their children to it.
   Task<Outcome> read(const std::vector<std::string>& paths, std::vector<std::string>* children);
   Task<Outcome> list(const std::vector<std::string>& parents, std::vector<std::string>& children);
 
@@ -48,7 +48,7 @@ void SubtreeViewer::on_event(const client::WatchEvent& event) {
   }
 }
 
-// Level by level, behind the watch: whatever changes meanwhile is read again afterwards.
+// Sets the watch, and then reads level by level. A node that changes meanwhile is read again later.
 Task<Outcome> SubtreeViewer::read_everything() {
   const Reply watch = co_await submit_and_watch(op::AddWatch{path(), true});
   Outcome outcome = watch;

@@ -23,7 +23,7 @@ struct Result<void> {
 
 }  // namespace task_detail
 
-// A coroutine that starts when it is awaited, and that its Task owns.
+// A coroutine that starts when it is awaited. The Task object owns the coroutine's frame.
 //
 // GCC 12.2 miscompiles a co_await inside a condition, or beside a braced temporary that has a
 // destructor. So each co_await here is a statement or an initialiser of its own.
@@ -44,7 +44,8 @@ class [[nodiscard]] Task {
     Task get_return_object() { return Task(Handle::from_promise(*this)); }
     std::suspend_always initial_suspend() noexcept { return {}; }
     ResumeCaller final_suspend() noexcept { return {}; }
-    // Failures are values, so this is a broken invariant: it leaves through the driver's turn.
+    // Recipes return their failures, so an exception is a bug. It propagates out of the driver's
+    // turn.
     void unhandled_exception() { throw; }
   };
 
@@ -60,7 +61,7 @@ class [[nodiscard]] Task {
     }
   }
 
-  // For the outermost task, which nothing awaits.
+  // The outermost task is resumed through this handle, because nothing awaits it.
   [[nodiscard]] std::coroutine_handle<> handle() const { return handle_; }
 
   bool await_ready() const noexcept { return handle_.done(); }

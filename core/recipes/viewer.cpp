@@ -7,7 +7,8 @@
 namespace covey::recipes {
 namespace {
 
-// A refused read leaves no watch, and an ACL changes without an event.
+// A view retries after a failure, because a refused read sets no watch and an ACL changes without
+// an event.
 constexpr Milliseconds kRereadPause{1000};
 
 }  // namespace

@@ -18,7 +18,7 @@ namespace covey::recipes {
 
 using Paths = std::set<std::string, std::less<>>;
 
-// What all views share: read, publish, wait for a change, and again.
+// The loop that all views share: read the nodes, publish the view, wait for a change, and repeat.
 class Viewer : public Job {
  public:
   Viewer(Jobs& jobs, std::string_view kind, std::string_view path, ViewListener listener)
@@ -27,18 +27,21 @@ class Viewer : public Job {
   [[nodiscard]] const View* view() const { return loaded_ ? &view_ : nullptr; }
 
  protected:
-  // Reads whatever may have changed, and leaves watches that wake the job when more does. A
-  // failure means that it could not, and that it should be tried again.
+  // Reads whatever may have changed, and sets watches that wake the job on the next change. After a
+  // failure, the loop calls this again.
   virtual Task<Outcome> refresh() = 0;
 
-  // What refresh() found. Nothing shows until it returns.
+  // refresh() reports what it finds with these. The view shows nothing of it until refresh()
+  // returns.
   void put(const std::string& path, Reply&& node, std::optional<Instance> instance = {});
   void drop(const std::string& path);
   void drop_unless(const std::function<bool(std::string_view path)>& is_kept);
-  // The node cannot be used. Its last entry, if any, stays unless it is dropped first.
+  // Reports a node that cannot be used. The node's last entry stays, unless drop() was called
+  // first.
   void report_unusable(const std::string& path, const Outcome& problem);
 
-  // Either request, with a watch that fires even if the node is missing and then appears.
+  // Submits a GetData or a GetChildren, with a watch that also fires when a missing node is
+  // created.
   Task<Reply> read_and_watch(client::Operation request, std::string_view path);
 
  private:
@@ -50,21 +53,22 @@ class Viewer : public Job {
   ViewListener listener_;
   View view_;
   bool loaded_ = false;
-  bool disconnected_ = false;  // Since refresh() last began.
+  bool disconnected_ = false;  // The client has been disconnected since refresh() last began.
   bool notification_pending_ = false;
-  std::map<std::string, std::shared_ptr<const ViewEntry>> staged_;  // Null to drop.
+  // A null entry is to be dropped.
+  std::map<std::string, std::shared_ptr<const ViewEntry>> staged_;
   std::map<std::string, Outcome> problems_;
   Paths changed_;
 };
 
-// Asks the same of many paths, and keeps enough calls in flight to hide the round trips.
+// Runs one kind of read on many paths, with enough calls in flight to hide the round trips.
 template <typename Operation>
 class PipelinedReads {
  public:
   PipelinedReads(Job& job, const std::vector<std::string>& paths, bool watch)
       : job_(job), unsent_(paths), watch_(watch) {}
 
-  // For each path in turn.
+  // Returns the reply for the next path.
   Job::PendingReply next() {
     constexpr std::size_t kDepth = 512;
     for (; !unsent_.empty() && in_flight_.size() < kDepth; unsent_ = unsent_.subspan(1)) {
@@ -83,7 +87,8 @@ class PipelinedReads {
   std::deque<Job::PendingReply> in_flight_;
 };
 
-// A failure of one node's own, which leaves the rest of a view good.
+// Returns whether a failed read concerns only that node, so that the rest of the view is still
+// good.
 inline bool affects_only_this_node(const Reply& reply) {
   return reply.status == Status::no_node || reply.status == Status::no_auth;
 }

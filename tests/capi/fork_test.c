@@ -42,7 +42,7 @@ static void a_child_leaves_its_parents_session_alone(void) {
     covey_client_close(client);
     covey_cluster_stop(cluster);
 
-#ifndef __SANITIZE_THREAD__ /* It cannot follow new threads in the child of a threaded process. */
+#ifndef __SANITIZE_THREAD__ /* TSan cannot follow new threads after a threaded fork. */
     covey_client* own = connect_to(address);
     EQUAL(COVEY_TIMEOUT, DONE(covey_lock_acquire(own, SIZED("/job"), 0, 0, NOW)));
     covey_client_close(own);
@@ -70,7 +70,9 @@ static void servers_end_with_a_killed_owner(void) {
   EQUAL(sizeof server, read(channel[0], &server, sizeof server));
   close(channel[0]);
 
-  char program[64]; /* Unlike the process's id, this goes before anyone has reaped it. */
+  /* The link to a process's program disappears at its death, while its id stays until it is
+   * reaped. */
+  char program[64];
   snprintf(program, sizeof program, "/proc/%d/exe", (int)server);
   EQUAL(0, access(program, F_OK));
   EQUAL(0, kill(owner, SIGKILL));

@@ -75,7 +75,7 @@ static void bad_values_are_named(void) {
   covey_options_release(options);
 }
 
-static void a_product_is_taken_once_and_as_what_it_is(void) {
+static void a_recipe_is_taken_once_and_only_as_its_own_kind(void) {
   covey_hold* hold = lock(client, "/job");
   covey_hold* again = hold;
   covey_view* view = NULL;
@@ -89,7 +89,7 @@ static void a_product_is_taken_once_and_as_what_it_is(void) {
   covey_hold_release(hold);
 }
 
-static void released_handles_are_found_out(void) {
+static void released_handles_are_detected(void) {
   covey_client* closed = connect_to_cluster(cluster);
   covey_hold* hold = lock(closed, "/job");
   covey_request* request = last_request;
@@ -142,9 +142,9 @@ int main(void) {
   RUN(null_is_harmless);
   RUN(missing_pointers_and_unknown_flags_are_refused);
   RUN(bad_values_are_named);
-  RUN(a_product_is_taken_once_and_as_what_it_is);
+  RUN(a_recipe_is_taken_once_and_only_as_its_own_kind);
   RUN(a_negative_timeout_has_passed);
-  RUN(released_handles_are_found_out);
+  RUN(released_handles_are_detected);
   covey_client_close(client);
   covey_cluster_stop(cluster);
   return 0;

@@ -1,4 +1,4 @@
-/* Who owns what in each recipe. The scenarios in tests/languages cover their behaviour. */
+/* Tests of handle ownership in each recipe. The scenarios in tests/languages test behaviour. */
 
 #include "tests/capi/support.h"
 
@@ -13,7 +13,7 @@ static covey_view* take_view(covey_status started) {
   return view;
 }
 
-/* The first snapshot with that many entries. */
+/* Returns the first snapshot that has `count` entries. */
 static covey_snapshot* await_entries(covey_view* view, size_t count) {
   for (;;) {
     covey_snapshot* snapshot = NULL;

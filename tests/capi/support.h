@@ -1,4 +1,4 @@
-/* What the C tests share. A failed check ends the program, and with it the servers. */
+/* Helpers that the C tests share. A failed check ends the program, which also stops its servers. */
 
 #ifndef COVEY_TESTS_SUPPORT_H
 #define COVEY_TESTS_SUPPORT_H
@@ -9,7 +9,7 @@
 
 #define TIMEOUT_MS 30000
 
-/* A string as a pointer and a size. */
+/* Expands a string to a pointer and a size. */
 #define SIZED(text) (text), strlen(text)
 
 /* The last three arguments of a request that DONE() or RESULT() waits for. */
@@ -22,9 +22,9 @@
 #define SAME(expected, actual) check_text(expected, actual, 1, __FILE__, __LINE__)
 #define MENTIONS(expected, actual) check_text(expected, actual, 0, __FILE__, __LINE__)
 
-/* The status of a request that was started with NOW. */
+/* Waits for a request that was started with NOW, and returns its status. */
 #define DONE(start) (covey_request_release(last_request), last_request = NULL, finish(start))
-/* The result of such a request, which must succeed. It lives until the next one. */
+/* Returns the result of such a request, which must succeed. It is valid until the next request. */
 #define RESULT(start) (OK(DONE(start)), covey_request_result(last_request))
 
 #define EVENTUALLY(condition)                                               \
@@ -34,7 +34,7 @@
 
 #define RUN(test) (puts(#test), fflush(stdout), test())
 
-extern covey_request* last_request; /* For the main thread only. */
+extern covey_request* last_request; /* Only the main thread may use this. */
 
 void check_equal(int64_t expected, int64_t actual, const char* what, const char* file, int line);
 void check_text(const char* expected, const char* actual, int whole, const char* file, int line);
@@ -42,14 +42,14 @@ covey_status finish(covey_status started);
 const char* last_message(void);
 void pause_a_moment(void);
 
-/* Of the `covey` on PATH. */
+/* Starts servers with the `covey` program on PATH. */
 covey_cluster* start_cluster(const char* servers);
 covey_client* connect_to(const char* address);
 covey_client* connect_to_cluster(covey_cluster* cluster);
 
 covey_status create(covey_client* client, const char* path, const char* data, int32_t flags);
 const char* data_of(covey_client* client, const char* path);
-/* Zero if the node is missing. */
+/* Returns zero if the node is missing. */
 int32_t count_children(covey_client* client, const char* path);
 covey_hold* lock(covey_client* client, const char* path);
 covey_event* next_event(covey_queue* queue);

@@ -68,7 +68,7 @@ def test_calls_in_flight_keep_their_order(address):
     with_client(address, test)
 
 
-def test_a_crowd_of_tasks_is_answered_and_leaves_the_client_collectable(address):
+def test_many_tasks_are_answered_and_leave_the_client_collectable(address):
     async def count(client, path):
         await client.create(path)
         return [(await client.set(path, b"")).version for _ in range(30)]
@@ -103,7 +103,7 @@ def test_a_request_leaves_while_a_later_task_blocks_the_loop(address):
         actions = [lambda: client.create("/sent"), block, *[client.sync] * 20]
         tasks = [asyncio.create_task(wake_together_then(action)) for action in actions]
         await asyncio.sleep(0)
-        time.sleep(0.05)  # So that all the syncs complete in one turn of the loop.
+        time.sleep(0.05)  # This makes all the syncs complete in one turn of the loop.
         await asyncio.gather(*tasks)
 
     with_client(address, test)

@@ -34,7 +34,7 @@ def test_a_holder_that_is_cut_off_hears_before_a_rival_wins(covey_cluster):
     hold = holder.lock("/job")
     view = holder.config("/config", default=1)
 
-    stuck = threading.Event()  # The news must not wait for this callback.
+    stuck = threading.Event()  # The loss must not wait for this callback.
     holder.exists("/trigger", watch=lambda event: stuck.wait(TIMEOUT))
     holder.create("/trigger")
 

@@ -65,7 +65,7 @@ class Chaos : public RecipeTest {
     }
   }
 
-  // After every event in the world, those who believe that they hold must be compatible.
+  // Checks after every simulated event that the clients which believe they hold are compatible.
   void run_checked(Duration time) {
     const auto count = [this](Kind kind) {
       return std::ranges::count_if(contenders, [kind](const Contender& one) {

@@ -268,7 +268,7 @@ TEST_P(Holds, NodesAreDeletedInTheBackgroundAfterGivingUpOnACreateInFlight) {
   }
 }
 
-TEST_P(Holds, ALeaderWhoOutlastsAnOutageHasLostAndMakesWay) {
+TEST_P(Holds, ALeaderWhoOutlastsAnOutageHasLostItsTerm) {
   RecipeProbe& old_leader = ready(lead(connect(), "old"));
   RecipeProbe& observer = ready(watch_leader(connect()));
   EXPECT_EQ(observer.values(), Names{"old"});
@@ -325,7 +325,7 @@ TEST_P(Holds, AHoldersWritesDoNotOutliveItsSession) {
   EXPECT_EQ(call(op::GetData{"/balance"}).data, "0");
 }
 
-TEST_P(Holds, ACrowdWaitsInItsClientAndIsServedInOrder) {
+TEST_P(Holds, ManyContendersWaitInTheirClientAndAreServedInOrder) {
   RecipeProbe& holder = ready(lock(connect()));
   ClientProcess& client = connect();
   std::vector<RecipeProbe*> crowd(100);
@@ -400,13 +400,13 @@ TEST_P(Holds, AParentWhoseNumbersAreUsedUpIsRenewed) {
   EXPECT_EQ(call(op::GetAcl{"/lock"}).acl.size(), 2U);
 }
 
-class WornQueue : public RecipeTest {
+class ExhaustedQueue : public RecipeTest {
  protected:
-  WornQueue() : RecipeTest({.voters = 1, .start = false}) {}
+  ExhaustedQueue() : RecipeTest({.voters = 1, .start = false}) {}
 };
-INSTANTIATE_TEST_SUITE_P(Extensions, WornQueue, testing::Bool());
+INSTANTIATE_TEST_SUITE_P(Extensions, ExhaustedQueue, testing::Bool());
 
-TEST_P(WornQueue, IsRenewedEvenIfOthersTookItsLastNumber) {
+TEST_P(ExhaustedQueue, IsRenewedEvenIfOthersTookItsLastNumber) {
   auto backup = sim::backup_with("/lock");
   tree::Attributes attributes = backup->tree().find("/lock")->attributes();
   attributes.children_created = std::numeric_limits<std::int32_t>::max();
@@ -434,7 +434,7 @@ TEST_P(Holds, ASemaphoreAdmitsItsPermitsAndKeepsOneWaiterAmongTheLeases) {
   EXPECT_TRUE(children("/pool/locks").empty());
 }
 
-TEST_P(Holds, ASemaphoreIsNotGrantedToASessionThatEndedAsItLeftTheGate) {
+TEST_P(Holds, ASemaphoreIsNotGrantedToASessionThatEndedAsItReleasedTheMutex) {
   RecipeProbe& first = ready(lease(connect(), 1));
   RecipeProbe& waiter = queue(lease(connect(), 1));
   first.close();

@@ -32,13 +32,14 @@ struct RecipeProbe {
   [[nodiscard]] Outcome check() const;
   Pending<Outcome> close() const;
   Pending<Outcome> leave(Duration timeout = kForever) const;
-  // Of the latest view: "path=data" for each entry, or just the data.
+  // These describe the latest view. entries() gives "path=data" for each entry, and values() the
+  // data.
   [[nodiscard]] Names entries() const;
   [[nodiscard]] Names values() const;
 };
 
-// Recipes on a simulated ensemble. The parameter says whether clients use Covey's extensions;
-// without them, replies get lost as they do with ZooKeeper.
+// A fixture that runs recipes on a simulated ensemble. The parameter says whether clients use
+// Covey's extensions. Without them, replies can be lost as they are with ZooKeeper.
 class RecipeTest : public testing::TestWithParam<bool> {
  protected:
   explicit RecipeTest(
@@ -68,17 +69,17 @@ class RecipeTest : public testing::TestWithParam<bool> {
   // Waits for the start, which must succeed.
   RecipeProbe& ready(RecipeProbe& use);
   StartResult outcome(const RecipeProbe& use) { return world.await(use.started); }
-  // Long enough for whatever is going to happen without a timeout.
+  // Runs long enough for everything to happen that does not wait for a timeout.
   void settle() { world.run_for(Milliseconds{400}); }
-  // Sorted, as a bystander sees them now. None if the node is missing.
+  // Returns the sorted children as another client sees them now, or none if the node is missing.
   Names children(std::string_view path);
   client::Reply call(const client::Operation& request);
 
-  // Until world.heal(). It notices at once.
+  // Disconnects the client until world.heal(). The client notices at once.
   void cut_off(ClientProcess& client);
-  // Its requests arrive, but nothing comes back on this connection.
+  // The client's requests still arrive, but no replies come back on its current connection.
   void drop_replies(ClientProcess& client);
-  // Returns once the servers have ended its session.
+  // Ends the client's session, and returns once the servers have applied that.
   void expire(ClientProcess& client);
 
   sim::World world;

@@ -279,7 +279,8 @@ TEST_P(Views, ClosedRecipesLeaveNoWatchesBehind) {
                                          &register_instance(client, {name}),
                                          &enter(client, 2),
                                          &lease(client, 1)};
-    // At every stage of their starts, and with the predecessor going just as it is watched.
+    // The recipes are closed at every stage of their starts, including just as a watched
+    // predecessor goes.
     world.run_for(world.random().between(0us, 4ms));
     ahead.close();
     world.run_for(world.random().between(0us, 8ms));

@@ -23,7 +23,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Commands through io.covey. */
+/** A driver that runs the scenarios' commands through io.covey. */
 final class CoveyDriver extends Driver {
   private static final Map<String, CreateOption[]> MODES =
       Map.of(

@@ -19,7 +19,7 @@ import org.apache.curator.x.discovery.ServiceDiscovery;
 import org.apache.curator.x.discovery.ServiceDiscoveryBuilder;
 import org.apache.curator.x.discovery.ServiceInstance;
 
-/** The recipes' commands, through Curator. */
+/** A driver that runs the recipes' commands through Curator. */
 final class CuratorDriver extends Driver {
   private static final List<?> TIMEOUT = List.of("!timeout");
 

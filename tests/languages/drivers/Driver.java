@@ -9,7 +9,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Reads commands and writes answers. An answer's words are byte arrays, or else printed. */
+/**
+ * Reads commands and writes answers. A word of an answer is a byte array, or an object to print.
+ */
 abstract class Driver {
   static final List<?> NOTHING = List.of();
 

@@ -1,4 +1,4 @@
-/* Commands through covey.h. */
+/* A driver that runs the scenarios' commands through covey.h. */
 
 #include <covey.h>
 #include <inttypes.h>
@@ -57,7 +57,7 @@ static void say_number(int64_t number) {
   printf("%" PRId64 " ", number);
 }
 
-/* True if the status is COVEY_OK; otherwise that is the answer. */
+/* Returns whether the status is COVEY_OK. Any other status becomes the command's answer. */
 static int ok(covey_status status) {
   if (status != COVEY_OK) {
     printf("!%s", covey_status_name(status));
@@ -65,7 +65,7 @@ static int ok(covey_status status) {
   return status == COVEY_OK;
 }
 
-/* The result of a request that was started with NOW, or NULL if it failed. */
+/* Returns the result of a request that was started with NOW, or NULL if it failed. */
 static const covey_result* done(covey_status started) {
   return ok(started) && ok(covey_request_wait(request, COVEY_FOREVER))
              ? covey_request_result(request)

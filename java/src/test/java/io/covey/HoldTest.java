@@ -78,7 +78,7 @@ class HoldTest {
   }
 
   @Test
-  void newsOfALossPassesBusyListenersAndFutures(LocalCluster cluster) throws Exception {
+  void aLossOvertakesBusyListenersAndFutures(LocalCluster cluster) throws Exception {
     CompletableFuture<Void> gate = new CompletableFuture<>();
     try (Client client = Covey.builder(cluster.address()).executor(task -> {}).connect()) {
       Hold hold = client.lock("/job", TIMEOUT);

@@ -34,7 +34,7 @@ public final class Programs {
     }
   }
 
-  /** A million calls to listeners, some of which throw. The client is left open. */
+  /** Makes a million calls to listeners, some of which throw, and leaves the client open. */
   private static void flood(String servers) throws InterruptedException {
     java.util.logging.Logger log = java.util.logging.Logger.getLogger("io.covey");
     log.setLevel(java.util.logging.Level.OFF);
@@ -66,7 +66,7 @@ public final class Programs {
   /** Everything stays reachable, so the collector cannot be what frees it. */
   private static void close(String servers) throws InterruptedException {
     List<Object> kept = new ArrayList<>();
-    useAndClose(servers, kept); // The JVM opens some files for good.
+    useAndClose(servers, kept); // The JVM opens some files and never closes them.
     int descriptors = count("fd");
     int threads = count("task");
     for (int i = 0; i < 40; i++) {

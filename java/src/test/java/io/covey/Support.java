@@ -15,7 +15,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.function.Executable;
 
-/** What the tests share. */
+/** Helpers that the tests share. */
 final class Support {
   static final Duration TIMEOUT = Duration.ofSeconds(20);
 

@@ -223,7 +223,7 @@ class ThreadingTest {
     assertThrows(ClosedException.class, cluster::leader);
     assertInstanceOf(ClosedException.class, failureOf(client.async().sync()));
 
-    for (int pass = 0; pass < 2; pass++) { // The first also closes each object.
+    for (int pass = 0; pass < 2; pass++) { // The first pass also closes each object.
       for (Object object : objects) {
         for (Method method : object.getClass().getMethods()) {
           if (method.getDeclaringClass() != Object.class

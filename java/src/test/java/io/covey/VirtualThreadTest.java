@@ -42,7 +42,7 @@ class VirtualThreadTest {
   /** {@code -Dcovey.crowd=10000} asks for more threads. */
   @Test
   @Timeout(value = 16, unit = TimeUnit.MINUTES)
-  void aCrowdSharesALockThroughALeaderKill() throws Exception {
+  void manyThreadsShareALockThroughALeaderKill() throws Exception {
     int threads = Integer.getInteger("covey.crowd", 1000);
     assertDone(60 + threads / 12, "crowd", Integer.toString(threads));
   }
@@ -80,7 +80,7 @@ class VirtualThreadTest {
     }
   }
 
-  /** Zero for a directory that holds no JDK. */
+  /** Returns the version of the JDK in a directory, or zero if there is no JDK. */
   private static int version(Path jdk) {
     try {
       Matcher version = VERSION.matcher(Files.readString(jdk.resolve("release")));

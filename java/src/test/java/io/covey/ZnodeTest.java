@@ -61,7 +61,7 @@ class ZnodeTest {
   }
 
   @Test
-  void aStrangerCannotChangeTheMembers(Client client) {
+  void anOrdinaryUserCannotChangeTheMembers(Client client) {
     String members = client.get("/zookeeper/config").text();
     assertThrows(
         CoveyException.class, () -> client.reconfigure(List.of(), List.of(3), Covey.ANY_VERSION));
