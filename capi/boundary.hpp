@@ -107,7 +107,7 @@ covey_status guarded(Body&& body, covey_text** out_message = nullptr) noexcept {
 }
 
 // A getter's string. Null stands for none.
-inline const char* give(const std::string* bytes, std::size_t* out_size = nullptr) {
+inline const char* c_string(const std::string* bytes, std::size_t* out_size = nullptr) {
   if (out_size != nullptr) {
     *out_size = bytes != nullptr ? bytes->size() : 0;
   }

@@ -12,9 +12,9 @@ namespace covey::capi {
 Call& Call::watched_by(covey_watcher* watcher) {
   if (watcher != nullptr) {
     const auto found = use(watcher);
-    require(found->session == session_ && found->of_state == client::SessionListenerId{},
+    require(found->context == context_ && found->state_listener == client::SessionListenerId{},
             "the watcher is another client's, or watches the state");
-    options_.watcher = found->of_nodes;
+    options_.watcher = found->node_watcher;
   }
   return *this;
 }
@@ -22,14 +22,14 @@ Call& Call::watched_by(covey_watcher* watcher) {
 Call& Call::fenced_by(covey_hold* hold) {
   if (hold != nullptr) {
     fence_ = use(hold);
-    require(fence_->session == session_, "the hold is another client's");
+    require(fence_->context == context_, "the hold is another client's");
   }
   return *this;
 }
 
 void Call::create_with_parents(const client::op::Create& create) {
-  session_->start_even_if_stopped(Request::Kind::write, ticket_, [&](Core* core, Request& request) {
-    if (refused(core, request)) {
+  context_->start_even_if_stopped(Request::Kind::write, target_, [&](Core* core, Request& request) {
+    if (fail_if_unusable(core, request)) {
       return;
     }
     const auto options =
@@ -39,16 +39,16 @@ void Call::create_with_parents(const client::op::Create& create) {
     core->client.create_parents(create.path, protocol::CreateMode::persistent, options,
                                 [parents](client::Reply&& reply) { *parents = std::move(reply); });
     send(*core, request, create,
-         [parents, finish = session_->finisher(request)](client::Reply&& reply) {
+         [parents, finish = context_->completion_for(request)](client::Reply&& reply) {
            const bool explained = reply.status == Status::no_node && !parents->ok();
            finish(explained ? client::Reply{*parents} : std::move(reply));
          });
   });
 }
 
-void Call::remove_branch(const client::op::Remove& removal) {
-  session_->start_even_if_stopped(Request::Kind::write, ticket_, [&](Core* core, Request& request) {
-    if (refused(core, request)) {
+void Call::delete_recursively(const client::op::Remove& removal) {
+  context_->start_even_if_stopped(Request::Kind::write, target_, [&](Core* core, Request& request) {
+    if (fail_if_unusable(core, request)) {
       return;
     }
     const auto submit = [core, fence = fence_ ? std::optional(fence_->id) : std::nullopt,
@@ -62,30 +62,30 @@ void Call::remove_branch(const client::op::Remove& removal) {
         core->client.submit(step, {.session = removes ? pinned : SessionId{}}, std::move(done));
       }
     };
-    const auto branch =
-        std::make_shared<client::RecursiveDelete>(removal, submit, session_->finisher(request));
+    const auto branch = std::make_shared<client::RecursiveDelete>(
+        removal, submit, context_->completion_for(request));
     request.cancel = [branch](Core& later) { later.client.defer([branch] { branch->cancel(); }); };
     branch->start();
   });
 }
 
 void Call::submit(Request::Kind kind, const client::Operation& operation) {
-  session_->start_even_if_stopped(kind, ticket_, [&](Core* core, Request& request) {
-    if (!refused(core, request)) {
-      send(*core, request, operation, session_->finisher(request));
+  context_->start_even_if_stopped(kind, target_, [&](Core* core, Request& request) {
+    if (!fail_if_unusable(core, request)) {
+      send(*core, request, operation, context_->completion_for(request));
     }
   });
 }
 
-bool Call::refused(Core* core, Request& request) const {
-  Outcome obstacle = core == nullptr ? session_->ending() : Outcome{};
-  if (obstacle.ok() && fence_) {
-    obstacle = fence_->check(core);
+bool Call::fail_if_unusable(Core* core, Request& request) const {
+  Outcome error = core == nullptr ? context_->stop_reason() : Outcome{};
+  if (error.ok() && fence_) {
+    error = fence_->check(core);
   }
-  if (obstacle.ok()) {
+  if (error.ok()) {
     return false;
   }
-  session_->finish(request, {std::move(obstacle)});
+  context_->finish(request, {std::move(error)});
   return true;
 }
 

@@ -10,7 +10,7 @@ namespace covey::capi {
 class Call {
  public:
   Call(covey_client* client, covey_queue* queue, std::int64_t tag, covey_request** out_request)
-      : ticket_(queue, tag, out_request), session_(use(client)) {}
+      : target_(queue, tag, out_request), context_(use(client)) {}
 
   // Both accept NULL.
   Call& watched_by(covey_watcher* watcher);
@@ -19,17 +19,17 @@ class Call {
   void read(const client::Operation& request) { submit(Request::Kind::read, request); }
   void write(const client::Operation& request) { submit(Request::Kind::write, request); }
   void create_with_parents(const client::op::Create& create);
-  void remove_branch(const client::op::Remove& removal);
+  void delete_recursively(const client::op::Remove& removal);
 
  private:
   void submit(Request::Kind kind, const client::Operation& operation);
   // True if the request has been failed instead.
-  bool refused(Core* core, Request& request) const;
+  bool fail_if_unusable(Core* core, Request& request) const;
   void send(Core& core, Request& request, const client::Operation& operation,
             client::Completion done) const;
 
-  RequestTarget ticket_;
-  std::shared_ptr<Session> session_;
+  RequestTarget target_;
+  std::shared_ptr<ClientContext> context_;
   client::CallOptions options_;
   std::shared_ptr<Hold> fence_;
 };

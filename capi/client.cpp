@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include "capi/client_context.hpp"
 #include "capi/options.hpp"
-#include "capi/session.hpp"
 #include "core/net/certificates.hpp"
 #include "core/os/system.hpp"
 
@@ -14,7 +14,7 @@ namespace capi = covey::capi;
 using capi::Core;
 using covey::client::Outcome;
 
-void insist(const Outcome& outcome) {
+void throw_if_failed(const Outcome& outcome) {
   if (!outcome.ok()) {
     throw capi::ApiError(covey::raw(outcome.status), outcome.detail);
   }
@@ -55,7 +55,7 @@ std::shared_ptr<const covey::net::CertificateTls> read_tls(capi::OptionReader& r
   }
 }
 
-void open(capi::Session& session, std::string_view servers, covey_options given) {
+void open(capi::ClientContext& context, std::string_view servers, covey_options given) {
   covey::client::Options options;
   covey::Milliseconds close_timeout{2000};
   capi::OptionReader reader(given);
@@ -70,23 +70,23 @@ void open(capi::Session& session, std::string_view servers, covey_options given)
   options.holder_name = covey::os::process_name();
   reader.read("holder_name", options.holder_name);
   auto tls = read_tls(reader);
-  reader.refuse_the_rest();
+  reader.reject_unread();
   options.credentials = std::move(given.credentials);
   options.default_acl = given.default_acl.value_or(options.default_acl);
 
-  insist(parse_connection_string(servers, options));
-  insist(validate(options));
-  session.open(std::move(options), std::move(tls), std::move(given.logger), close_timeout);
+  throw_if_failed(parse_connection_string(servers, options));
+  throw_if_failed(validate(options));
+  context.open(std::move(options), std::move(tls), std::move(given.logger), close_timeout);
 }
 
 // `look(core)` in a turn, or `fallback` for a client that has stopped.
 template <typename Value, typename Look>
-Value inspect(covey_client* client, Value fallback, Look look) {
+Value inspect(covey_client* client, Value fallback, Look read) {
   capi::guarded([&] {
-    const auto session = capi::use(client);
-    session->with_core([&](Core* core) {
+    const auto context = capi::use(client);
+    context->with_core([&](Core* core) {
       if (core != nullptr) {
-        fallback = look(*session, core->client);
+        fallback = read(*context, core->client);
       }
     });
   });
@@ -113,15 +113,15 @@ covey_status covey_client_open(const char* servers, const covey_options* options
   return capi::guarded([&] {
     auto& out = capi::cleared(out_client);
     const std::string_view connection = &capi::required(servers);
-    const auto session = std::make_shared<capi::Session>();
+    const auto context = std::make_shared<capi::ClientContext>();
     covey_status status = COVEY_OK;
     try {
-      open(*session, connection, capi::copy_of(options));
-    } catch (const capi::ApiError& refusal) {
-      status = refusal.status();
-      session->refuse({capi::Status{status}, refusal.what()});
+      open(*context, connection, capi::copy_of(options));
+    } catch (const capi::ApiError& error) {
+      status = error.status();
+      context->fail_to_open({capi::Status{status}, error.what()});
     }
-    out = capi::publish<covey_client>(session);
+    out = capi::publish<covey_client>(context);
     return status;
   });
 }
@@ -130,11 +130,11 @@ covey_status covey_client_await_connection(covey_client* client, int64_t timeout
                                            covey_queue* queue, int64_t tag,
                                            covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
-    const auto session = capi::use(client);
-    session->start(capi::Request::Kind::wait, ticket, [&](Core& core, capi::Request& request) {
-      const auto call =
-          core.client.await_connection(capi::timeout_of(timeout_ms), session->finisher(request));
+    const capi::RequestTarget target(queue, tag, out_request);
+    const auto context = capi::use(client);
+    context->start(capi::Request::Kind::wait, target, [&](Core& core, capi::Request& request) {
+      const auto call = core.client.await_connection(capi::timeout_of(timeout_ms),
+                                                     context->completion_for(request));
       request.cancel = [call](Core& later) { later.client.cancel(call); };
     });
   });
@@ -147,13 +147,13 @@ covey_status covey_client_cork(covey_client* client, int32_t corked) {
 covey_status covey_client_shutdown(covey_client* client, covey_queue* queue, int64_t tag,
                                    covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
-    capi::use(client)->shut_down(ticket);
+    const capi::RequestTarget target(queue, tag, out_request);
+    capi::use(client)->shut_down(target);
   });
 }
 
 void covey_client_close(covey_client* client) {
-  capi::release(client, &capi::Session::close);
+  capi::release(client, &capi::ClientContext::close);
 }
 
 int32_t covey_client_state(covey_client* client) {
@@ -172,9 +172,9 @@ int64_t covey_client_session_timeout_ms(covey_client* client) {
 }
 
 const char* covey_client_server(covey_client* client) {
-  return inspect<const char*>(client, nullptr, [](auto& session, auto& core) {
+  return inspect<const char*>(client, nullptr, [](auto& context, auto& core) {
     const std::optional<std::size_t> server = core.server();
-    return server ? session.addresses()[*server].c_str() : nullptr;
+    return server ? context.addresses()[*server].c_str() : nullptr;
   });
 }
 

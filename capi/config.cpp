@@ -10,12 +10,12 @@ namespace {
 
 // The fields of the base are guarded by the client's lock.
 struct Update : recipes::ConfigUpdate {
-  std::shared_ptr<Session> session;
+  std::shared_ptr<ClientContext> context;
 };
 
 void start_config_write(const Update& update, BytesView json, std::int64_t timeout_ms,
-                        const RequestTarget& ticket) {
-  update.session->start(Request::Kind::write, ticket, [&](Core& core, Request& request) {
+                        const RequestTarget& target) {
+  update.context->start(Request::Kind::write, target, [&](Core& core, Request& request) {
     const auto id =
         core.recipes.write_config(update, json, {timeout_of(timeout_ms), outcome_to(request)});
     request.cancel = [id](Core& later) { later.recipes.close(id); };
@@ -38,11 +38,11 @@ covey_status covey_config_set(covey_client* client, const char* path, size_t pat
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,
                               covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     const int64_t version = expected == COVEY_CONFIG_MISSING ? covey::recipes::kNoConfig : expected;
     const capi::Update update{{std::string(capi::view_of(path, path_size)), version},
                               capi::use(client)};
-    capi::start_config_write(update, capi::view_of(json, json_size), timeout_ms, ticket);
+    capi::start_config_write(update, capi::view_of(json, json_size), timeout_ms, target);
   });
 }
 
@@ -58,10 +58,10 @@ covey_status covey_update_create(covey_client* client, const char* path, size_t 
 covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t tag,
                                covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     const auto found = capi::use(update);
-    found->session->start(capi::Request::Kind::read, ticket, [&](auto& core, auto& request) {
-      const auto call = core.recipes.read_config(found, found->session->finisher(request));
+    found->context->start(capi::Request::Kind::read, target, [&](auto& core, auto& request) {
+      const auto call = core.recipes.read_config(found, found->context->completion_for(request));
       request.cancel = [call](capi::Core& later) { later.client.cancel(call); };
     });
   });
@@ -70,8 +70,8 @@ covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t
 covey_status covey_update_write(covey_update* update, const char* json, size_t json_size,
                                 covey_queue* queue, int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
-    capi::start_config_write(*capi::use(update), capi::view_of(json, json_size), 0, ticket);
+    const capi::RequestTarget target(queue, tag, out_request);
+    capi::start_config_write(*capi::use(update), capi::view_of(json, json_size), 0, target);
   });
 }
 

@@ -67,7 +67,7 @@ std::shared_ptr<void> remove_handle(const std::type_info& type, const void* hand
   return object;
 }
 
-void refuse_handle(const void* handle) {
+void throw_invalid_handle(const void* handle) {
   require(handle != nullptr, "a handle is NULL");
   const bool inherited = reinterpret_cast<std::uintptr_t>(handle) <= table().last_inherited;
   const covey_status status = inherited ? COVEY_FORKED : COVEY_CLOSED;

@@ -17,7 +17,7 @@ void* add_handle(const std::type_info& type, std::shared_ptr<void> object);
 // Null for a handle that is null, released, of another type, or inherited through fork.
 std::shared_ptr<void> find_handle(const std::type_info& type, const void* handle);
 std::shared_ptr<void> remove_handle(const std::type_info& type, const void* handle);
-[[noreturn]] void refuse_handle(const void* handle);
+[[noreturn]] void throw_invalid_handle(const void* handle);
 
 template <typename Opaque>
 using Shared = std::shared_ptr<typename HandleTraits<Opaque>::Type>;
@@ -38,7 +38,7 @@ template <typename Opaque>
 Shared<Opaque> use(Opaque* handle) {
   Shared<Opaque> object = find(handle);
   if (!object) {
-    refuse_handle(handle);
+    throw_invalid_handle(handle);
   }
   return object;
 }

@@ -5,8 +5,8 @@
 namespace {
 
 namespace capi = covey::capi;
+using capi::c_string;
 using capi::field;
-using capi::give;
 using capi::unwrap;
 using covey::recipes::Instance;
 
@@ -41,15 +41,15 @@ covey_status covey_instance_set_meta(covey_instance* instance, const char* key, 
 }
 
 const char* covey_instance_name(const covey_instance* instance, size_t* out_size) {
-  return give(field(unwrap(instance), &Instance::name), out_size);
+  return c_string(field(unwrap(instance), &Instance::name), out_size);
 }
 
 const char* covey_instance_id(const covey_instance* instance, size_t* out_size) {
-  return give(field(unwrap(instance), &Instance::id), out_size);
+  return c_string(field(unwrap(instance), &Instance::id), out_size);
 }
 
 const char* covey_instance_address(const covey_instance* instance, size_t* out_size) {
-  return give(field(unwrap(instance), &Instance::address), out_size);
+  return c_string(field(unwrap(instance), &Instance::address), out_size);
 }
 
 int32_t covey_instance_port(const covey_instance* instance) {
@@ -67,13 +67,13 @@ size_t covey_instance_meta_count(const covey_instance* instance) {
 const char* covey_instance_meta_key(const covey_instance* instance, size_t index,
                                     size_t* out_size) {
   const auto* pair = meta(instance, index);
-  return give(pair != nullptr ? &pair->first : nullptr, out_size);
+  return c_string(pair != nullptr ? &pair->first : nullptr, out_size);
 }
 
 const char* covey_instance_meta_value(const covey_instance* instance, size_t index,
                                       size_t* out_size) {
   const auto* pair = meta(instance, index);
-  return give(pair != nullptr ? &pair->second : nullptr, out_size);
+  return c_string(pair != nullptr ? &pair->second : nullptr, out_size);
 }
 
 void covey_instance_release(covey_instance* instance) {

@@ -16,9 +16,9 @@ namespace {
 
 Logger logger_for(std::int32_t lowest_level, EventTarget destination) {
   return Logger([lowest_level, to = std::move(destination)](LogLevel level, std::string_view line) {
-    if (std::cmp_greater_equal(raw(level), lowest_level) && !to.queue->crowded() &&
+    if (std::cmp_greater_equal(raw(level), lowest_level) && !to.queue->is_overloaded() &&
         to.queue->push({COVEY_EVENT_LOG, to.tag, raw(level), std::string(line)})) {
-      to.queue->announce();
+      to.queue->wake_pollers();
     }
   });
 }
@@ -58,7 +58,7 @@ void OptionReader::read(std::string_view name, Milliseconds& value) {
   value = Milliseconds{count};
 }
 
-void OptionReader::refuse_the_rest() const {
+void OptionReader::reject_unread() const {
   if (!unread_.empty()) {
     throw ApiError(COVEY_BAD_ARGUMENTS,
                    text("there is no option {}; the options are: {}",

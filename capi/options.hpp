@@ -33,7 +33,7 @@ class OptionReader {
   void read(std::string_view name, bool& value);
   void read(std::string_view name, std::size_t& value);
   void read(std::string_view name, Milliseconds& value);
-  void refuse_the_rest() const;
+  void reject_unread() const;
 
  private:
   std::optional<std::string> take(std::string_view name);

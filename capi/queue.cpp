@@ -8,7 +8,7 @@
 namespace covey::capi {
 namespace {
 
-constexpr std::size_t kCrowdedEvents = 65'536;
+constexpr std::size_t kOverloadEvents = 65'536;
 
 }  // namespace
 
@@ -21,38 +21,38 @@ bool Queue::push(covey_event event) {
   return events_.size() == 1;
 }
 
-void Queue::announce() {
+void Queue::wake_pollers() {
   std::unique_lock lock(mutex_);
-  const auto doorbell = doorbell_;
+  const auto wakeup = wakeup_;
   lock.unlock();
-  if (doorbell != nullptr) {
-    doorbell->notify();
+  if (wakeup != nullptr) {
+    wakeup->notify();
   }
-  arrival_.notify_all();
+  event_added_.notify_all();
 }
 
-bool Queue::crowded() {
+bool Queue::is_overloaded() {
   const std::scoped_lock lock(mutex_);
-  return events_.size() >= kCrowdedEvents;
+  return events_.size() >= kOverloadEvents;
 }
 
 covey_status Queue::poll(Duration timeout, covey_event*& out_event) {
   std::unique_lock lock(mutex_);
   if (events_.empty() && timeout > Duration::zero()) {
-    arrival_.wait_until(lock, runtime::deadline_after(timeout),
-                        [this] { return closed_ || !events_.empty(); });
+    event_added_.wait_until(lock, runtime::deadline_after(timeout),
+                            [this] { return closed_ || !events_.empty(); });
   }
   if (closed_) {
     return COVEY_CLOSED;
   }
   if (events_.empty()) {
-    if (doorbell_) {
-      doorbell_->clear();
+    if (wakeup_) {
+      wakeup_->clear();
     }
     return COVEY_TIMEOUT;
   }
   out_event = new covey_event(std::move(events_.front()));
-  out_event->receipt.reset();
+  out_event->queued_marker.reset();
   events_.pop_front();
   return COVEY_OK;
 }
@@ -62,16 +62,16 @@ int Queue::descriptor() {
   if (closed_) {
     throw ApiError(COVEY_CLOSED, covey_status_meaning(COVEY_CLOSED));
   }
-  if (!doorbell_) {
-    doorbell_ = std::make_shared<os::Wakeup>();
-    doorbell_->notify();  // For events that are already here.
+  if (!wakeup_) {
+    wakeup_ = std::make_shared<os::Wakeup>();
+    wakeup_->notify();  // For events that are already here.
   }
-  return doorbell_->descriptor();
+  return wakeup_->descriptor();
 }
 
 void Queue::close_descriptor() {
   const std::scoped_lock lock(mutex_);
-  doorbell_.reset();
+  wakeup_.reset();
 }
 
 void Queue::close() {
@@ -79,7 +79,7 @@ void Queue::close() {
   closed_ = true;
   const auto discarded = std::exchange(events_, {});
   lock.unlock();
-  announce();
+  wake_pollers();
   close_descriptor();  // Watchers and options may keep the queue for much longer.
 }
 
@@ -131,7 +131,7 @@ int32_t covey_event_code(const covey_event* event) {
 const char* covey_event_text(const covey_event* event) {
   const covey_result* result = covey_event_result(event);
   return result != nullptr ? covey_result_message(result)
-                           : capi::give(capi::field(event, &covey_event::text));
+                           : capi::c_string(capi::field(event, &covey_event::text));
 }
 
 const covey_result* covey_event_result(const covey_event* event) {

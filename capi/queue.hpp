@@ -16,7 +16,8 @@ struct covey_event {
   std::int32_t code = 0;
   std::string text;
   std::shared_ptr<const covey::client::Reply> result;
-  std::shared_ptr<void> receipt;  // Tells its sender, by expiring, that the event has been taken.
+  std::shared_ptr<void>
+      queued_marker;  // Tells its sender, by expiring, that the event has been taken.
 };
 
 namespace covey::capi {
@@ -27,9 +28,9 @@ class Queue {
   // True if announce() must follow. A sender can put that off until it holds no lock, and has
   // pushed all that it has.
   [[nodiscard]] bool push(covey_event event);
-  void announce();
+  void wake_pollers();
   // Senders then drop what they can.
-  [[nodiscard]] bool crowded();
+  [[nodiscard]] bool is_overloaded();
 
   covey_status poll(Duration timeout, covey_event*& out_event);
   int descriptor();
@@ -38,9 +39,9 @@ class Queue {
 
  private:
   std::mutex mutex_;
-  std::condition_variable arrival_;
+  std::condition_variable event_added_;
   std::deque<covey_event> events_;
-  std::shared_ptr<const os::Wakeup> doorbell_;  // Made when it is first asked for.
+  std::shared_ptr<const os::Wakeup> wakeup_;  // Made when it is first asked for.
   bool closed_ = false;
 };
 

@@ -26,17 +26,18 @@ void Recipe::close(Core* core, Request* request) {
   if (core != nullptr) {
     core->recipes.close(id, request != nullptr ? outcome_to(*request) : recipes::OnOutcome{});
   } else if (request != nullptr) {
-    session->finish(*request, {});
+    context->finish(*request, {});
   }
 }
 
 void Recipe::abandon() {
-  session->with_core([this](Core* core) { close(core, nullptr); });
+  context->with_core([this](Core* core) { close(core, nullptr); });
 }
 
 recipes::OnOutcome outcome_to(Request& request) {
-  return
-      [finish = request.session->finisher(request)](const Outcome& outcome) { finish({outcome}); };
+  return [finish = request.context->completion_for(request)](const Outcome& outcome) {
+    finish({outcome});
+  };
 }
 
 }  // namespace covey::capi
@@ -48,26 +49,26 @@ covey_status covey_barrier_enter(covey_client* client, const char* path, size_t 
                                  int32_t parties, int64_t timeout_ms, covey_queue* queue,
                                  int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     const auto where = capi::view_of(path, path_size);
-    capi::start_recipe<capi::Barrier>(client, timeout_ms, ticket,
-                                      [&](auto& all, auto start, auto&) {
-                                        return all.enter_barrier(where, parties, std::move(start));
-                                      });
+    capi::start_recipe<capi::Barrier>(
+        client, timeout_ms, target, [&](auto& recipes, auto start, auto&) {
+          return recipes.enter_barrier(where, parties, std::move(start));
+        });
   });
 }
 
 covey_status covey_request_take_barrier(covey_request* request, covey_barrier** out_barrier) {
-  return capi::take_product(request, out_barrier);
+  return capi::take_recipe(request, out_barrier);
 }
 
 covey_status covey_barrier_leave(covey_barrier* barrier, int64_t timeout_ms, covey_queue* queue,
                                  int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     const auto member = capi::use(barrier);
-    member->session->start(
-        capi::Request::Kind::end, ticket, [&](capi::Core& core, capi::Request& request) {
+    member->context->start(
+        capi::Request::Kind::end, target, [&](capi::Core& core, capi::Request& request) {
           core.recipes.leave_barrier(member->id, capi::timeout_of(timeout_ms),
                                      capi::outcome_to(request));
           request.cancel = [id = member->id](capi::Core& later) { later.recipes.close(id); };
@@ -83,20 +84,20 @@ covey_status covey_registry_register(covey_client* client, const char* root, siz
                                      const covey_instance* instance, int64_t timeout_ms,
                                      covey_queue* queue, int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     const auto where = root_size > 0 ? capi::view_of(root, root_size) : recipes::kRegistryRoot;
     recipes::Instance stamped = capi::required(capi::unwrap(instance));
     stamped.registered = covey::os::wall_time();
     capi::start_recipe<capi::Registration>(
-        client, timeout_ms, ticket, [&](auto& all, auto start, auto&) {
-          return all.register_instance(where, stamped, std::move(start));
+        client, timeout_ms, target, [&](auto& recipes, auto start, auto&) {
+          return recipes.register_instance(where, stamped, std::move(start));
         });
   });
 }
 
 covey_status covey_request_take_registration(covey_request* request,
                                              covey_registration** out_registration) {
-  return capi::take_product(request, out_registration);
+  return capi::take_recipe(request, out_registration);
 }
 
 covey_status covey_registration_withdraw(covey_registration* registration, covey_queue* queue,

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "capi/session.hpp"
+#include "capi/client_context.hpp"
 
 namespace covey::capi {
 
@@ -16,7 +16,7 @@ struct Recipe {
   // The same from outside a turn, without waiting.
   void abandon();
 
-  std::shared_ptr<Session> session;
+  std::shared_ptr<ClientContext> context;
   recipes::RecipeId id{};
   std::int64_t token = 0;
   std::string node;
@@ -28,7 +28,7 @@ struct Hold : Recipe {
   [[nodiscard]] Outcome check(Core* core) const;
 
   Waiters awaiting_loss;
-  bool given_up = false;
+  bool released = false;
 };
 
 template <>
@@ -37,44 +37,44 @@ struct HandleTraits<covey_hold> {
 };
 
 // Starts a request that yields a Product. `launch(recipes, start, product)` returns its id.
-template <typename Product, typename Launch>
-void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTarget& ticket,
+template <typename RecipeType, typename Launch>
+void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTarget& target,
                   Launch launch) {
-  require(ticket.out != nullptr, "without the request, what it yields cannot be taken");
-  const auto product = std::make_shared<Product>();
-  product->session = use(client);
-  product->session->start(Request::Kind::wait, ticket, [&](Core& core, Request& request) {
-    const auto started = [product, finish = product->session->finisher(request)](
+  require(target.out != nullptr, "without the request, what it yields cannot be taken");
+  const auto recipe = std::make_shared<RecipeType>();
+  recipe->context = use(client);
+  recipe->context->start(Request::Kind::wait, target, [&](Core& core, Request& request) {
+    const auto started = [recipe, finish = recipe->context->completion_for(request)](
                              const recipes::StartResult& outcome) {
-      product->token = outcome.token;
-      product->node = outcome.node;
+      recipe->token = outcome.token;
+      recipe->node = outcome.node;
       finish({{outcome.status, outcome.detail}, outcome.node});
     };
-    request.product = product;
-    product->id =
-        launch(core.recipes, recipes::StartOptions{timeout_of(timeout_ms), started}, product);
-    request.cancel = [id = product->id](Core& later) { later.recipes.close(id); };
+    request.recipe = recipe;
+    recipe->id =
+        launch(core.recipes, recipes::StartOptions{timeout_of(timeout_ms), started}, recipe);
+    request.cancel = [id = recipe->id](Core& later) { later.recipes.close(id); };
   });
 }
 
 // The body of covey_request_take_*.
 template <typename Opaque>
-covey_status take_product(covey_request* handle, Opaque** out_product) noexcept {
+covey_status take_recipe(covey_request* handle, Opaque** out_recipe) noexcept {
   return guarded([&]() -> covey_status {
-    auto& out = cleared(out_product);
+    auto& out = cleared(out_recipe);
     const auto request = use(handle);
     if (!request->done || !request->reply.ok()) {
       return request->done ? raw(request->reply.status) : COVEY_PENDING;
     }
-    Shared<Opaque> product;
-    request->session->with_core([&](Core*) {
-      product = std::dynamic_pointer_cast<typename HandleTraits<Opaque>::Type>(request->product);
-      if (product) {
-        request->product.reset();
+    Shared<Opaque> recipe;
+    request->context->with_core([&](Core*) {
+      recipe = std::dynamic_pointer_cast<typename HandleTraits<Opaque>::Type>(request->recipe);
+      if (recipe) {
+        request->recipe.reset();
       }
     });
-    require(product != nullptr, "the request has no such thing to take");
-    out = publish<Opaque>(std::move(product));
+    require(recipe != nullptr, "the request has no such thing to take");
+    out = publish<Opaque>(std::move(recipe));
     return COVEY_OK;
   });
 }
@@ -84,10 +84,10 @@ template <typename Opaque>
 covey_status close_recipe(Opaque* handle, covey_queue* queue, std::int64_t tag,
                           covey_request** out_request) noexcept {
   return guarded([&] {
-    const RequestTarget ticket(queue, tag, out_request);
+    const RequestTarget target(queue, tag, out_request);
     const auto recipe = use(handle);
-    recipe->session->start_even_if_stopped(
-        Request::Kind::end, ticket,
+    recipe->context->start_even_if_stopped(
+        Request::Kind::end, target,
         [&](Core* core, Request& request) { recipe->close(core, &request); });
   });
 }

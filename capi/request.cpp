@@ -7,7 +7,7 @@ covey_status covey_request_wait(covey_request* request, int64_t timeout_ms) {
   return capi::guarded([&]() -> covey_status {
     const auto awaited = capi::use(request);
     if (!awaited->done && !capi::has_passed(timeout_ms)) {
-      awaited->session->wait(*awaited, capi::timeout_of(timeout_ms));
+      awaited->context->wait(*awaited, capi::timeout_of(timeout_ms));
     }
     return awaited->done ? covey::raw(awaited->reply.status) : COVEY_PENDING;
   });
@@ -16,8 +16,8 @@ covey_status covey_request_wait(covey_request* request, int64_t timeout_ms) {
 void covey_request_cancel(covey_request* request) {
   capi::guarded([&] {
     const auto unwanted = capi::use(request);
-    unwanted->session->with_core(
-        [&](capi::Core* core) { unwanted->session->cancel(core, *unwanted); });
+    unwanted->context->with_core(
+        [&](capi::Core* core) { unwanted->context->cancel(core, *unwanted); });
   });
 }
 
@@ -31,11 +31,11 @@ void covey_request_release(covey_request* request) {
     if (released.kind != capi::Request::Kind::wait) {
       return;
     }
-    released.session->with_core([&](capi::Core* core) {
-      if (const auto product = std::exchange(released.product, {})) {
-        product->close(core, nullptr);
+    released.context->with_core([&](capi::Core* core) {
+      if (const auto recipe = std::exchange(released.recipe, {})) {
+        recipe->close(core, nullptr);
       } else {
-        released.session->cancel(core, released);
+        released.context->cancel(core, released);
       }
     });
   });

@@ -5,9 +5,9 @@
 namespace {
 
 namespace capi = covey::capi;
+using capi::c_string;
 using capi::element;
 using capi::field;
-using capi::give;
 using capi::unwrap;
 using covey::client::Acl;
 using covey::client::Reply;
@@ -25,16 +25,16 @@ covey_status covey_result_status(const covey_result* result) {
 }
 
 const char* covey_result_message(const covey_result* result) {
-  return give(field(unwrap(result), &Reply::detail));
+  return c_string(field(unwrap(result), &Reply::detail));
 }
 
 const char* covey_result_path(const covey_result* result) {
-  return give(field(unwrap(result), &Reply::path));
+  return c_string(field(unwrap(result), &Reply::path));
 }
 
 const char* covey_result_data(const covey_result* result, size_t* out_size) {
   const bool has_data = result != nullptr && unwrap(result)->data;
-  return give(has_data ? &*unwrap(result)->data : nullptr, out_size);
+  return c_string(has_data ? &*unwrap(result)->data : nullptr, out_size);
 }
 
 const covey_stat* covey_result_stat(const covey_result* result) {
@@ -54,7 +54,7 @@ size_t covey_result_name_count(const covey_result* result) {
 }
 
 const char* covey_result_name(const covey_result* result, size_t index) {
-  return give(element(field(unwrap(result), &Reply::names), index));
+  return c_string(element(field(unwrap(result), &Reply::names), index));
 }
 
 size_t covey_result_part_count(const covey_result* result) {
@@ -137,11 +137,11 @@ int32_t covey_acl_permissions(const covey_acl* acl, size_t index) {
 }
 
 const char* covey_acl_scheme(const covey_acl* acl, size_t index, size_t* out_size) {
-  return give(field(element(unwrap(acl), index), &Acl::scheme), out_size);
+  return c_string(field(element(unwrap(acl), index), &Acl::scheme), out_size);
 }
 
 const char* covey_acl_id(const covey_acl* acl, size_t index, size_t* out_size) {
-  return give(field(element(unwrap(acl), index), &Acl::id), out_size);
+  return c_string(field(element(unwrap(acl), index), &Acl::id), out_size);
 }
 
 void covey_acl_release(covey_acl* acl) {

@@ -11,7 +11,7 @@ namespace covey::capi {
 
 // guarded(), with whatever goes wrong at run time put down to the server.
 template <typename Body>
-covey_status guarded_hosting(covey_text** out_message, Body&& body) noexcept {
+covey_status guarded_server_call(covey_text** out_message, Body&& body) noexcept {
   return guarded(
       [&] {
         try {
@@ -27,8 +27,8 @@ covey_status guarded_hosting(covey_text** out_message, Body&& body) noexcept {
       out_message);
 }
 
-inline void in_time(bool happened, const char* otherwise) {
-  if (!happened) {
+inline void require_in_time(bool succeeded, const char* otherwise) {
+  if (!succeeded) {
     throw ApiError(COVEY_TIMEOUT, otherwise);
   }
 }

@@ -23,8 +23,8 @@ covey_status explain(covey_status status, const char* why, covey_text** out_mess
 covey_status explain_exception(covey_text** out_message) noexcept {
   try {
     throw;
-  } catch (const ApiError& refusal) {
-    return explain(refusal.status(), refusal.what(), out_message);
+  } catch (const ApiError& error) {
+    return explain(error.status(), error.what(), out_message);
   } catch (const std::exception& error) {
     return explain(COVEY_INTERNAL_ERROR, error.what(), out_message);
   }
@@ -60,7 +60,7 @@ const char* covey_status_meaning(covey_status status) {
 }
 
 const char* covey_text_data(const covey_text* text, size_t* out_size) {
-  return covey::capi::give(covey::capi::field(text, &covey_text::words), out_size);
+  return covey::capi::c_string(covey::capi::field(text, &covey_text::words), out_size);
 }
 
 void covey_text_release(covey_text* text) {

@@ -6,7 +6,7 @@
 
 struct covey_entry {
   std::shared_ptr<const covey::recipes::ViewEntry> entry;  // Null if it has gone.
-  std::string gone_path;
+  std::string removed_path;
 };
 
 struct covey_snapshot {
@@ -39,7 +39,7 @@ class View : public Recipe {
     copy_.stale = source.stale;
     copy_.error = source.error;
     ++revision_;
-    session->tell(awaiting_change_, {});
+    context->finish_all(awaiting_change_, {});
     for (const auto& follower : followers_) {
       if (const auto request = follower.lock()) {
         notify(*request);
@@ -54,7 +54,7 @@ class View : public Recipe {
 
   void await_change(Core* core, Request& request, std::int64_t seen) {
     if (revision_ > seen) {
-      session->finish(request, {});
+      context->finish(request, {});
     } else {
       wait_among(awaiting_change_, core, request);
     }
@@ -83,29 +83,29 @@ class View : public Recipe {
 
   void close(Core* core, Request* request) override {
     closed_ = true;
-    session->tell(awaiting_change_, closure());
-    session->tell(followers_, closure());
+    context->finish_all(awaiting_change_, closed_outcome());
+    context->finish_all(followers_, closed_outcome());
     Recipe::close(core, request);
   }
 
   [[nodiscard]] std::int64_t revision() const { return revision_; }
 
  private:
-  static Outcome closure() { return {Status::closed, "the view is closed"}; }
+  static Outcome closed_outcome() { return {Status::closed, "the view is closed"}; }
 
   void wait_among(Waiters& waiters, Core* core, Request& request) {
     if (core == nullptr || closed_) {
-      session->finish(request, {closed_ ? closure() : session->ending()});
+      context->finish(request, {closed_ ? closed_outcome() : context->stop_reason()});
     } else {
-      session->enlist(request, waiters);
+      context->add_waiter(request, waiters);
     }
   }
 
   void notify(Request& follower) {
     if (follower.queued_event.expired()) {
-      covey_event event{.kind = COVEY_EVENT_VIEW, .receipt = std::make_shared<bool>()};
-      follower.queued_event = event.receipt;
-      session->deliver(follower.destination, std::move(event));
+      covey_event event{.kind = COVEY_EVENT_VIEW, .queued_marker = std::make_shared<bool>()};
+      follower.queued_event = event.queued_marker;
+      context->deliver(follower.destination, std::move(event));
     }
   }
 
@@ -130,10 +130,10 @@ class View : public Recipe {
 
 // `launch(recipes, start, listener)` returns the view's id.
 template <typename Launch>
-void start_view(covey_client* client, std::int64_t timeout_ms, const RequestTarget& ticket,
+void start_view(covey_client* client, std::int64_t timeout_ms, const RequestTarget& target,
                 Launch launch) {
-  start_recipe<View>(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& view) {
-    return launch(all, std::move(start),
+  start_recipe<View>(client, timeout_ms, target, [&](auto& recipes, auto start, const auto& view) {
+    return launch(recipes, std::move(start),
                   [view](const recipes::View& source) { view->update(source); });
   });
 }
@@ -142,10 +142,10 @@ using WatchPath = recipes::RecipeId (recipes::Recipes::*)(std::string_view, reci
                                                           recipes::ViewListener);
 
 void watch_path(WatchPath watch, covey_client* client, const char* path, std::size_t path_size,
-                std::int64_t timeout_ms, const RequestTarget& ticket) {
+                std::int64_t timeout_ms, const RequestTarget& target) {
   const auto where = view_of(path, path_size);
-  start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
-    return (all.*watch)(where, std::move(start), listener);
+  start_view(client, timeout_ms, target, [&](auto& recipes, auto start, const auto& listener) {
+    return (recipes.*watch)(where, std::move(start), listener);
   });
 }
 
@@ -167,12 +167,14 @@ covey_status covey_config_watch(covey_client* client, const char* path, size_t p
                                 int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                 covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     capi::allow_flags(flags, COVEY_CONFIG_REQUIRED);
     const auto where = capi::view_of(path, path_size);
-    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
-      return all.watch_config(where, flags == COVEY_CONFIG_REQUIRED, std::move(start), listener);
-    });
+    capi::start_view(client, timeout_ms, target,
+                     [&](auto& recipes, auto start, const auto& listener) {
+                       return recipes.watch_config(where, flags == COVEY_CONFIG_REQUIRED,
+                                                   std::move(start), listener);
+                     });
   });
 }
 
@@ -180,13 +182,14 @@ covey_status covey_registry_watch(covey_client* client, const char* root, size_t
                                   const char* name, size_t name_size, int64_t timeout_ms,
                                   covey_queue* queue, int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     const auto where =
         root_size > 0 ? capi::view_of(root, root_size) : covey::recipes::kRegistryRoot;
     const auto service = capi::view_of(name, name_size);
-    capi::start_view(client, timeout_ms, ticket, [&](auto& all, auto start, const auto& listener) {
-      return all.watch_service(where, service, std::move(start), listener);
-    });
+    capi::start_view(client, timeout_ms, target,
+                     [&](auto& recipes, auto start, const auto& listener) {
+                       return recipes.watch_service(where, service, std::move(start), listener);
+                     });
   });
 }
 
@@ -209,14 +212,14 @@ covey_status covey_subtree_watch(covey_client* client, const char* path, size_t 
 }
 
 covey_status covey_request_take_view(covey_request* request, covey_view** out_view) {
-  return capi::take_product(request, out_view);
+  return capi::take_recipe(request, out_view);
 }
 
 int64_t covey_view_revision(covey_view* view) {
   int64_t revision = 0;
   capi::guarded([&] {
     const auto found = capi::use(view);
-    found->session->with_core([&](capi::Core*) { revision = found->revision(); });
+    found->context->with_core([&](capi::Core*) { revision = found->revision(); });
   });
   return revision;
 }
@@ -224,10 +227,10 @@ int64_t covey_view_revision(covey_view* view) {
 covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_queue* queue,
                                      int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     const auto found = capi::use(view);
-    found->session->start_even_if_stopped(
-        capi::Request::Kind::wait, ticket,
+    found->context->start_even_if_stopped(
+        capi::Request::Kind::wait, target,
         [&](capi::Core* core, auto& request) { found->await_change(core, request, revision); });
   });
 }
@@ -235,11 +238,11 @@ covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_q
 covey_status covey_view_follow(covey_view* view, covey_queue* queue, int64_t tag,
                                covey_request** out_request) {
   return capi::guarded([&] {
-    const capi::RequestTarget ticket(queue, tag, out_request);
+    const capi::RequestTarget target(queue, tag, out_request);
     capi::require(queue != nullptr, "the queue is NULL");
     const auto found = capi::use(view);
-    found->session->start_even_if_stopped(
-        capi::Request::Kind::wait, ticket,
+    found->context->start_even_if_stopped(
+        capi::Request::Kind::wait, target,
         [&](capi::Core* core, auto& request) { found->follow(core, request); });
   });
 }
@@ -249,7 +252,7 @@ covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot
     auto& out = capi::cleared(out_snapshot);
     const auto found = capi::use(view);
     auto snapshot = std::make_unique<covey_snapshot>();
-    found->session->with_core([&](capi::Core* core) { *snapshot = found->snapshot(core, since); });
+    found->context->with_core([&](capi::Core* core) { *snapshot = found->snapshot(core, since); });
     out = snapshot.release();
   });
 }
@@ -275,7 +278,7 @@ covey_status covey_snapshot_error(const covey_snapshot* snapshot) {
 }
 
 const char* covey_snapshot_message(const covey_snapshot* snapshot) {
-  return capi::give(field(field(snapshot, &covey_snapshot::error), &capi::Outcome::detail));
+  return capi::c_string(field(field(snapshot, &covey_snapshot::error), &capi::Outcome::detail));
 }
 
 size_t covey_snapshot_count(const covey_snapshot* snapshot) {
@@ -291,13 +294,14 @@ void covey_snapshot_release(covey_snapshot* snapshot) {
 }
 
 const char* covey_entry_path(const covey_entry* entry) {
-  return capi::give(entry != nullptr && entry->entry ? &entry->entry->path
-                                                     : field(entry, &covey_entry::gone_path));
+  return capi::c_string(entry != nullptr && entry->entry
+                            ? &entry->entry->path
+                            : field(entry, &covey_entry::removed_path));
 }
 
 const char* covey_entry_data(const covey_entry* entry, size_t* out_size) {
   const bool has_data = entry != nullptr && entry->entry && entry->entry->data;
-  return capi::give(has_data ? &*entry->entry->data : nullptr, out_size);
+  return capi::c_string(has_data ? &*entry->entry->data : nullptr, out_size);
 }
 
 const covey_stat* covey_entry_stat(const covey_entry* entry) {

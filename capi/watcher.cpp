@@ -6,19 +6,20 @@ namespace covey::capi {
 namespace {
 
 // While the queue is crowded, one "read again" stands for every event until the host takes it.
-client::WatchHandler forward_events(Session& session, EventTarget to) {
-  return [&session, to = std::move(to),
-          folded = std::weak_ptr<void>()](const client::WatchEvent& happened) mutable {
-    covey_event event{
-        .kind = COVEY_EVENT_WATCH, .code = raw(happened.type), .text = std::string(happened.path)};
-    if (to.queue->crowded()) {
-      if (!folded.expired()) {
+client::WatchHandler forward_events(ClientContext& context, EventTarget to) {
+  return [&context, to = std::move(to), queued_read_again = std::weak_ptr<void>()](
+             const client::WatchEvent& watch_event) mutable {
+    covey_event event{.kind = COVEY_EVENT_WATCH,
+                      .code = raw(watch_event.type),
+                      .text = std::string(watch_event.path)};
+    if (to.queue->is_overloaded()) {
+      if (!queued_read_again.expired()) {
         return;
       }
       event.code = COVEY_WATCH_READ_AGAIN;
-      folded = event.receipt = std::make_shared<bool>();
+      queued_read_again = event.queued_marker = std::make_shared<bool>();
     }
-    session.deliver(to, std::move(event));
+    context.deliver(to, std::move(event));
   };
 }
 
@@ -30,7 +31,7 @@ covey_status create_watcher(covey_client* client, covey_queue* queue, std::int64
     auto& out = cleared(out_watcher);
     const EventTarget destination{use(queue), tag};
     const auto watcher = std::make_shared<Watcher>(use(client));
-    watcher->session->with_core([&](Core* core) {
+    watcher->context->with_core([&](Core* core) {
       if (core != nullptr) {
         attach(*watcher, core->client, destination);
       }
@@ -48,24 +49,24 @@ covey_status covey_watcher_create(covey_client* client, covey_queue* queue, int6
                                   covey_watcher** out_watcher) {
   return capi::create_watcher(
       client, queue, tag, out_watcher, [](auto& watcher, auto& core, const auto& to) {
-        watcher.of_nodes = core.add_watcher(capi::forward_events(*watcher.session, to));
+        watcher.node_watcher = core.add_watcher(capi::forward_events(*watcher.context, to));
       });
 }
 
 covey_status covey_watcher_create_for_state(covey_client* client, covey_queue* queue, int64_t tag,
                                             covey_watcher** out_watcher) {
-  return capi::create_watcher(client, queue, tag, out_watcher,
-                              [](auto& watcher, auto& core, const auto& to) {
-                                watcher.of_state = watcher.session->add_state_watcher(core, to);
-                              });
+  return capi::create_watcher(
+      client, queue, tag, out_watcher, [](auto& watcher, auto& core, const auto& to) {
+        watcher.state_listener = watcher.context->add_state_watcher(core, to);
+      });
 }
 
 void covey_watcher_release(covey_watcher* watcher) {
   capi::release(watcher, [](const capi::Watcher& released) {
-    released.session->with_core([&](capi::Core* core) {
+    released.context->with_core([&](capi::Core* core) {
       if (core != nullptr) {
-        core->client.remove_watcher(released.of_nodes);
-        released.session->remove_state_watcher(core->client, released.of_state);
+        core->client.remove_watcher(released.node_watcher);
+        released.context->remove_state_watcher(core->client, released.state_listener);
       }
     });
   });

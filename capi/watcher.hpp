@@ -2,15 +2,15 @@
 
 #include <memory>
 
-#include "capi/session.hpp"
+#include "capi/client_context.hpp"
 
 namespace covey::capi {
 
 // It has one id or the other, unless its client had stopped.
 struct Watcher {
-  std::shared_ptr<Session> session;
-  client::WatcherId of_nodes{};
-  client::SessionListenerId of_state{};
+  std::shared_ptr<ClientContext> context;
+  client::WatcherId node_watcher{};
+  client::SessionListenerId state_listener{};
 };
 
 template <>

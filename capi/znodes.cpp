@@ -38,7 +38,7 @@ covey_status covey_client_delete_recursively(covey_client* client, const char* p
                                              covey_request** out_request) {
   return guarded([&] {
     Call call(client, queue, tag, out_request);
-    call.fenced_by(fence).remove_branch({view_of(path, path_size), version});
+    call.fenced_by(fence).delete_recursively({view_of(path, path_size), version});
   });
 }
 

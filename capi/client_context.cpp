@@ -1,4 +1,4 @@
-#include "capi/session.hpp"
+#include "capi/client_context.hpp"
 
 #include <utility>
 
@@ -29,10 +29,10 @@ RequestTarget::RequestTarget(covey_queue* queue, std::int64_t tag, covey_request
   }
 }
 
-Session::Session() : driver_([this](const Outcome& reason) { stopped(reason); }) {}
+ClientContext::ClientContext() : driver_([this](const Outcome& reason) { on_stopped(reason); }) {}
 
-void Session::open(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
-                   Logger logger, Milliseconds close_timeout) {
+void ClientContext::open(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
+                         Logger logger, Milliseconds close_timeout) {
   for (const Endpoint& address : options.servers) {
     addresses_.push_back(to_string(address));
   }
@@ -40,38 +40,38 @@ void Session::open(client::Options options, std::shared_ptr<const net::Certifica
   driver_.start(std::move(options), std::move(tls), std::move(logger));
 }
 
-void Session::refuse(Outcome reason) {
-  ending_ = std::move(reason);
+void ClientContext::fail_to_open(Outcome reason) {
+  stop_reason_ = std::move(reason);
 }
 
 // The turn itself writes whatever has been held back.
-void Session::cork(bool corked) {
+void ClientContext::cork(bool corked) {
   with_core([&](Core* /*core*/) { corked_ = corked; });
 }
 
-void Session::wait(const Request& request, Duration timeout) {
+void ClientContext::wait(const Request& request, Duration timeout) {
   driver_.wait(request.done, runtime::deadline_after(timeout));
 }
 
-std::shared_ptr<Request> Session::shut_down(const RequestTarget& ticket) {
-  return start_even_if_stopped(Kind::end, ticket, [this](Core* core, Request& request) {
+std::shared_ptr<Request> ClientContext::shut_down(const RequestTarget& target) {
+  return start_even_if_stopped(Kind::end, target, [this](Core* core, Request& request) {
     if (core == nullptr) {
       finish(request, {});
       return;
     }
-    enlist(request, awaiting_stop_);
+    add_waiter(request, awaiting_stop_);
     shutting_down_ = true;
-    tell(awaiting_shutdown_, {Status::lock_lost, "the hold was lost: the client is closed"});
+    finish_all(awaiting_shutdown_, {Status::lock_lost, "the hold was lost: the client is closed"});
     core->client.close(close_timeout_);
   });
 }
 
-void Session::close() {
+void ClientContext::close() {
   wait(*shut_down({nullptr, 0, nullptr}), Duration::max());
   driver_.join();
 }
 
-void Session::finish(Request& request, client::Reply&& reply) {
+void ClientContext::finish(Request& request, client::Reply&& reply) {
   const auto found = pending_.find(&request);
   if (found == pending_.end()) {
     return;
@@ -88,29 +88,29 @@ void Session::finish(Request& request, client::Reply&& reply) {
                                                    .result = {owner, &request.reply}});
 }
 
-client::Completion Session::finisher(Request& request) {
+client::Completion ClientContext::completion_for(Request& request) {
   return [owner = pending_.at(&request)](client::Reply&& reply) {
-    owner->session->finish(*owner, std::move(reply));
+    owner->context->finish(*owner, std::move(reply));
   };
 }
 
-void Session::enlist(Request& request, Waiters& audience) {
+void ClientContext::add_waiter(Request& request, Waiters& waiters) {
   // Forgetting cancelled requests only when the list must grow keeps this cheap.
-  if (audience.size() == audience.capacity()) {
-    std::erase_if(audience, [](const auto& member) { return member.expired(); });
+  if (waiters.size() == waiters.capacity()) {
+    std::erase_if(waiters, [](const auto& member) { return member.expired(); });
   }
-  audience.push_back(pending_.at(&request));
+  waiters.push_back(pending_.at(&request));
 }
 
-void Session::tell(Waiters& audience, const Outcome& outcome) {
-  for (const auto& member : std::exchange(audience, {})) {
+void ClientContext::finish_all(Waiters& waiters, const Outcome& outcome) {
+  for (const auto& member : std::exchange(waiters, {})) {
     if (const auto request = member.lock()) {
       finish(*request, {outcome});
     }
   }
 }
 
-void Session::cancel(Core* core, Request& request) {
+void ClientContext::cancel(Core* core, Request& request) {
   if (request.done || core == nullptr) {
     return;
   }
@@ -121,16 +121,16 @@ void Session::cancel(Core* core, Request& request) {
   }
 }
 
-void Session::deliver(const EventTarget& destination, covey_event event) {
+void ClientContext::deliver(const EventTarget& destination, covey_event event) {
   event.tag = destination.tag;
   if (destination.queue && destination.queue->push(std::move(event))) {
-    driver_.after_unlock([queue = destination.queue] { queue->announce(); });
+    driver_.after_unlock([queue = destination.queue] { queue->wake_pollers(); });
   }
 }
 
 // `closed` is left to stopped(), so that it is the client's last event and comes on every path.
-client::SessionListenerId Session::add_state_watcher(client::Client& client,
-                                                     const EventTarget& destination) {
+client::SessionListenerId ClientContext::add_state_watcher(client::Client& client,
+                                                           const EventTarget& destination) {
   const auto id = client.add_session_listener([this, destination](const client::Session& now) {
     if (now.state != client::State::closed) {
       deliver(destination, state_event(now.state, now.reason));
@@ -140,21 +140,22 @@ client::SessionListenerId Session::add_state_watcher(client::Client& client,
   return id;
 }
 
-void Session::remove_state_watcher(client::Client& client, client::SessionListenerId watcher) {
+void ClientContext::remove_state_watcher(client::Client& client,
+                                         client::SessionListenerId watcher) {
   client.remove_session_listener(watcher);
   state_watchers_.erase(watcher);
 }
 
-std::shared_ptr<Request> Session::make_request(Kind kind, const RequestTarget& ticket) {
-  auto request = std::make_shared<Request>(shared_from_this(), kind, ticket.destination);
-  if (ticket.out != nullptr) {
-    *ticket.out = publish<covey_request>(request);
+std::shared_ptr<Request> ClientContext::make_request(Kind kind, const RequestTarget& target) {
+  auto request = std::make_shared<Request>(shared_from_this(), kind, target.destination);
+  if (target.out != nullptr) {
+    *target.out = publish<covey_request>(request);
   }
   return request;
 }
 
 // A lone call is written at once. One made while others are in flight is likely one of many.
-runtime::Driver::TurnOptions Session::enroll(const std::shared_ptr<Request>& request) {
+runtime::Driver::TurnOptions ClientContext::add_pending(const std::shared_ptr<Request>& request) {
   pending_.emplace(request.get(), request);
   const bool unattended = request->destination.queue != nullptr;
   const bool joins_others = is_call(*request) && pending_calls_++ > 0;
@@ -163,10 +164,10 @@ runtime::Driver::TurnOptions Session::enroll(const std::shared_ptr<Request>& req
 }
 
 // The core answers its calls before it closes, so a write is left over only if the core broke.
-void Session::stopped(const Outcome& reason) {
-  ending_ = reason;
-  tell(awaiting_shutdown_, {Status::lock_lost, text("the hold was lost: {}", reason.detail)});
-  tell(awaiting_stop_, {});
+void ClientContext::on_stopped(const Outcome& reason) {
+  stop_reason_ = reason;
+  finish_all(awaiting_shutdown_, {Status::lock_lost, text("the hold was lost: {}", reason.detail)});
+  finish_all(awaiting_stop_, {});
   const Outcome unknown{Status::outcome_unknown,
                         text("a write may or may not have been applied: {}", reason.detail)};
   for (const auto& [address, request] : decltype(pending_)(pending_)) {

@@ -17,7 +17,7 @@ using client::Outcome;
 using client::Status;
 using Core = runtime::Driver::Core;
 
-class Session;
+class ClientContext;
 struct Recipe;
 
 // Everything but `session` and `done` is guarded by the session's lock, until `done` is set.
@@ -29,11 +29,11 @@ struct Request {
     end,   // Ends something, which goes on whatever happens to the request.
   };
 
-  std::shared_ptr<Session> session;
+  std::shared_ptr<ClientContext> context;
   Kind kind;
   EventTarget destination;
   std::function<void(Core&)> cancel;  // If empty, the request is simply completed.
-  std::shared_ptr<Recipe> product;    // Until it is taken.
+  std::shared_ptr<Recipe> recipe;     // Until it is taken.
   std::weak_ptr<void> queued_event;   // A view's follower gets no new event until this expires.
   client::Reply reply;
   std::atomic<bool> done = false;
@@ -51,24 +51,24 @@ struct RequestTarget {
 };
 
 // What stands behind a covey_client: a driver, and the requests that it owes an answer.
-class Session : public std::enable_shared_from_this<Session> {
+class ClientContext : public std::enable_shared_from_this<ClientContext> {
  public:
-  Session();
+  ClientContext();
 
   // One of these follows the constructor.
   void open(client::Options options, std::shared_ptr<const net::CertificateTls> tls, Logger logger,
             Milliseconds close_timeout);
-  void refuse(Outcome reason);
+  void fail_to_open(Outcome reason);
 
   // Runs `begin(core, request)` in a turn. The core is null if the client has stopped.
   template <typename Begin>
-  std::shared_ptr<Request> start_even_if_stopped(Request::Kind kind, const RequestTarget& ticket,
+  std::shared_ptr<Request> start_even_if_stopped(Request::Kind kind, const RequestTarget& target,
                                                  Begin begin) {
-    auto request = make_request(kind, ticket);
+    auto request = make_request(kind, target);
     const auto work = [&](Core* core) {
-      const auto pace = enroll(request);
+      const auto turn_options = add_pending(request);
       begin(core, *request);
-      return pace;
+      return turn_options;
     };
     driver_.take_turn(std::cref(work));
     return request;
@@ -76,9 +76,9 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // The same, but a stopped client fails the request by itself.
   template <typename Begin>
-  void start(Request::Kind kind, const RequestTarget& ticket, Begin begin) {
-    start_even_if_stopped(kind, ticket, [&](Core* core, Request& request) {
-      core != nullptr ? begin(*core, request) : finish(request, {ending_});
+  void start(Request::Kind kind, const RequestTarget& target, Begin begin) {
+    start_even_if_stopped(kind, target, [&](Core* core, Request& request) {
+      core != nullptr ? begin(*core, request) : finish(request, {stop_reason_});
     });
   }
 
@@ -94,7 +94,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   void cork(bool corked);
   void wait(const Request& request, Duration timeout);
-  std::shared_ptr<Request> shut_down(const RequestTarget& ticket);
+  std::shared_ptr<Request> shut_down(const RequestTarget& target);
   // Waits for the shutdown and for the driver's thread.
   void close();
 
@@ -105,24 +105,24 @@ class Session : public std::enable_shared_from_this<Session> {
   // Does nothing the second time.
   void finish(Request& request, client::Reply&& reply);
   // A callback that finishes the request. It keeps it alive, in case it is cancelled first.
-  client::Completion finisher(Request& request);
-  void enlist(Request& request, Waiters& audience);
-  void tell(Waiters& audience, const Outcome& outcome);
+  client::Completion completion_for(Request& request);
+  void add_waiter(Request& request, Waiters& waiters);
+  void finish_all(Waiters& waiters, const Outcome& outcome);
   void cancel(Core* core, Request& request);
   void deliver(const EventTarget& destination, covey_event event);
   // For a request that awaits a hold's loss, which must hear before the session is ended.
-  void enlist_for_shutdown(Request& request) { enlist(request, awaiting_shutdown_); }
+  void add_shutdown_waiter(Request& request) { add_waiter(request, awaiting_shutdown_); }
   [[nodiscard]] bool shutting_down() const { return shutting_down_; }
   client::SessionListenerId add_state_watcher(client::Client& client,
                                               const EventTarget& destination);
   void remove_state_watcher(client::Client& client, client::SessionListenerId watcher);
   // Why the client has stopped.
-  [[nodiscard]] const Outcome& ending() const { return ending_; }
+  [[nodiscard]] const Outcome& stop_reason() const { return stop_reason_; }
 
  private:
-  std::shared_ptr<Request> make_request(Request::Kind kind, const RequestTarget& ticket);
-  runtime::Driver::TurnOptions enroll(const std::shared_ptr<Request>& request);
-  void stopped(const Outcome& reason);
+  std::shared_ptr<Request> make_request(Request::Kind kind, const RequestTarget& target);
+  runtime::Driver::TurnOptions add_pending(const std::shared_ptr<Request>& request);
+  void on_stopped(const Outcome& reason);
 
   std::vector<std::string> addresses_;
   Milliseconds close_timeout_{0};
@@ -133,13 +133,13 @@ class Session : public std::enable_shared_from_this<Session> {
   bool shutting_down_ = false;
   Waiters awaiting_shutdown_;
   Waiters awaiting_stop_;
-  Outcome ending_;
+  Outcome stop_reason_;
   runtime::Driver driver_;
 };
 
 template <>
 struct HandleTraits<covey_client> {
-  using Type = Session;
+  using Type = ClientContext;
 };
 template <>
 struct HandleTraits<covey_request> {
