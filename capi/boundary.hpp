@@ -1,6 +1,7 @@
 #pragma once
 
-// What crosses between C and C++: arguments one way, and statuses instead of exceptions the other.
+// The boundary between C and C++. Arguments are checked on the way in, and exceptions become
+// statuses on the way out.
 
 #include <covey.h>
 
@@ -23,7 +24,7 @@ struct covey_text {
 
 namespace covey::capi {
 
-// Ends a call with this status. Never throw it during a turn, where it would stop the client.
+// Ends a C function with this status. Never throw it during a turn, where it would stop the client.
 class ApiError : public std::exception {
  public:
   ApiError(covey_status status, std::string why) : status_(status), why_(std::move(why)) {}
@@ -48,13 +49,13 @@ Object& required(Object* pointer) {
   return *pointer;
 }
 
-// An `out_` parameter, which stays zero if the call goes on to fail.
+// Zeroes an `out_` parameter and returns it, so that it stays zero if the call fails later.
 template <typename Value>
 Value& cleared(Value* out) {
   return required(out) = Value{};
 }
 
-// Flags are signed for the sake of languages that have nothing else.
+// Returns `flags` without some bits. Flags are signed because Java has no unsigned integers.
 inline std::int32_t without(std::int32_t flags, std::uint32_t unwanted) {
   return static_cast<std::int32_t>(static_cast<std::uint32_t>(flags) & ~unwanted);
 }
@@ -84,11 +85,12 @@ inline bool has_passed(std::int64_t timeout_ms) {
   return timeout_of(timeout_ms) == Duration::zero();
 }
 
-// The status of the exception being handled. Its message goes to `out_message`, unless that is
-// null.
+// Returns the status of the exception that is being handled. Its message goes to `out_message`,
+// unless that is null.
 covey_status explain_exception(covey_text** out_message) noexcept;
 
-// The body of a function that returns a status. If `body` returns none, it is COVEY_OK.
+// Runs the body of a C function, and turns an exception into a status. If `body` returns void,
+// success is COVEY_OK.
 template <typename Body>
 covey_status guarded(Body&& body, covey_text** out_message = nullptr) noexcept {
   if (out_message != nullptr) {
@@ -106,7 +108,7 @@ covey_status guarded(Body&& body, covey_text** out_message = nullptr) noexcept {
   }
 }
 
-// A getter's string. Null stands for none.
+// Returns a string in the form that a getter does. A null string gives NULL and size 0.
 inline const char* c_string(const std::string* bytes, std::size_t* out_size = nullptr) {
   if (out_size != nullptr) {
     *out_size = bytes != nullptr ? bytes->size() : 0;
@@ -114,7 +116,7 @@ inline const char* c_string(const std::string* bytes, std::size_t* out_size = nu
   return bytes != nullptr ? bytes->c_str() : nullptr;
 }
 
-// `&object->*member`, or null for a null object.
+// Returns `&object->*member`, or null for a null object.
 template <typename Object, typename Owner, typename Member>
 const Member* field(const Object* object, Member Owner::* member) {
   return object != nullptr ? &(object->*member) : nullptr;
@@ -131,7 +133,8 @@ const Container::value_type* element(const Container* items, std::size_t index) 
                                 : nullptr;
 }
 
-// Plain objects are C++ objects under another name: Behind<covey_stat>::Type is protocol::Stat.
+// Maps each opaque C type to the C++ type that it points to. For example,
+// HandleTraits<covey_stat>::Type is protocol::Stat.
 template <typename Opaque>
 struct HandleTraits;
 

@@ -13,7 +13,7 @@ Call& Call::watched_by(covey_watcher* watcher) {
   if (watcher != nullptr) {
     const auto found = use(watcher);
     require(found->context == context_ && found->state_listener == client::SessionListenerId{},
-            "the watcher is another client's, or watches the state");
+            "the watcher belongs to another client, or is a state watcher");
     options_.watcher = found->node_watcher;
   }
   return *this;
@@ -22,7 +22,7 @@ Call& Call::watched_by(covey_watcher* watcher) {
 Call& Call::fenced_by(covey_hold* hold) {
   if (hold != nullptr) {
     fence_ = use(hold);
-    require(fence_->context == context_, "the hold is another client's");
+    require(fence_->context == context_, "the hold belongs to another client");
   }
   return *this;
 }

@@ -6,13 +6,14 @@
 
 namespace covey::capi {
 
-// One read or write, between checking its handles and submitting it.
+// One read or write of the C ABI. The constructor checks the handles, and a later method submits
+// it.
 class Call {
  public:
   Call(covey_client* client, covey_queue* queue, std::int64_t tag, covey_request** out_request)
       : target_(queue, tag, out_request), context_(use(client)) {}
 
-  // Both accept NULL.
+  // Both of these accept NULL.
   Call& watched_by(covey_watcher* watcher);
   Call& fenced_by(covey_hold* hold);
 
@@ -23,7 +24,7 @@ class Call {
 
  private:
   void submit(Request::Kind kind, const client::Operation& operation);
-  // True if the request has been failed instead.
+  // Fails the request and returns true if the client has stopped or the fence is no longer held.
   bool fail_if_unusable(Core* core, Request& request) const;
   void send(Core& core, Request& request, const client::Operation& operation,
             client::Completion done) const;

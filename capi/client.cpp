@@ -1,4 +1,4 @@
-// A client's life and state.
+// Opening and closing a client, and reading its state.
 
 #include <optional>
 #include <utility>
@@ -20,7 +20,7 @@ void throw_if_failed(const Outcome& outcome) {
   }
 }
 
-// Null for plain connections.
+// Returns null if the client uses plain connections.
 std::shared_ptr<const covey::net::CertificateTls> read_tls(capi::OptionReader& reader) {
   covey::config::Tls tls{.key_store = {"tls_certificate_file", "tls_password"},
                          .key_file = {"tls_key_file", "tls_password"},
@@ -79,7 +79,7 @@ void open(capi::ClientContext& context, std::string_view servers, covey_options 
   context.open(std::move(options), std::move(tls), std::move(given.logger), close_timeout);
 }
 
-// `look(core)` in a turn, or `fallback` for a client that has stopped.
+// Returns `read(context, client)`, which runs in a turn, or `fallback` if the client has stopped.
 template <typename Value, typename Look>
 Value inspect(covey_client* client, Value fallback, Look read) {
   capi::guarded([&] {

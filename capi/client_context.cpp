@@ -44,7 +44,7 @@ void ClientContext::fail_to_open(Outcome reason) {
   stop_reason_ = std::move(reason);
 }
 
-// The turn itself writes whatever has been held back.
+// Uncorking needs no more than a turn, which writes whatever has been held back.
 void ClientContext::cork(bool corked) {
   with_core([&](Core* /*core*/) { corked_ = corked; });
 }
@@ -95,7 +95,7 @@ client::Completion ClientContext::completion_for(Request& request) {
 }
 
 void ClientContext::add_waiter(Request& request, Waiters& waiters) {
-  // Forgetting cancelled requests only when the list must grow keeps this cheap.
+  // Cancelled requests are removed only when the list would otherwise grow, which keeps this cheap.
   if (waiters.size() == waiters.capacity()) {
     std::erase_if(waiters, [](const auto& member) { return member.expired(); });
   }
@@ -128,7 +128,7 @@ void ClientContext::deliver(const EventTarget& destination, covey_event event) {
   }
 }
 
-// `closed` is left to stopped(), so that it is the client's last event and comes on every path.
+// on_stopped() sends `closed`, so that it is the client's last event however the client stops.
 client::SessionListenerId ClientContext::add_state_watcher(client::Client& client,
                                                            const EventTarget& destination) {
   const auto id = client.add_session_listener([this, destination](const client::Session& now) {
@@ -154,7 +154,8 @@ std::shared_ptr<Request> ClientContext::make_request(Kind kind, const RequestTar
   return request;
 }
 
-// A lone call is written at once. One made while others are in flight is likely one of many.
+// A lone call is written at once. A call made while others are in flight is batched, because more
+// calls are likely to follow.
 runtime::Driver::TurnOptions ClientContext::add_pending(const std::shared_ptr<Request>& request) {
   pending_.emplace(request.get(), request);
   const bool unattended = request->destination.queue != nullptr;
@@ -163,7 +164,8 @@ runtime::Driver::TurnOptions ClientContext::add_pending(const std::shared_ptr<Re
   return {.batched = joins_others || corked, .unattended = unattended, .corked = corked};
 }
 
-// The core answers its calls before it closes, so a write is left over only if the core broke.
+// The core answers its calls before it closes, so a write is still pending here only after an
+// internal error.
 void ClientContext::on_stopped(const Outcome& reason) {
   stop_reason_ = reason;
   finish_all(awaiting_shutdown_, {Status::lock_lost, text("the hold was lost: {}", reason.detail)});

@@ -20,26 +20,27 @@ using Core = runtime::Driver::Core;
 class ClientContext;
 struct Recipe;
 
-// Everything but `session` and `done` is guarded by the session's lock, until `done` is set.
+// The object behind a covey_request. Until `done` is set, the client's lock guards every member
+// other than `context` and `done`.
 struct Request {
   enum class Kind : std::uint8_t {
     read,
     write,
-    wait,  // Is of no use once nobody can see its result, so releasing it cancels it.
-    end,   // Ends something, which goes on whatever happens to the request.
+    wait,  // The request only waits, so releasing it cancels it.
+    end,   // The request ends something, which goes on even if the request is released.
   };
 
   std::shared_ptr<ClientContext> context;
   Kind kind;
   EventTarget destination;
-  std::function<void(Core&)> cancel;  // If empty, the request is simply completed.
-  std::shared_ptr<Recipe> recipe;     // Until it is taken.
+  std::function<void(Core&)> cancel;  // If this is empty, cancelling just completes the request.
+  std::shared_ptr<Recipe> recipe;     // The request owns this until the application takes it.
   std::weak_ptr<void> queued_event;   // A view's follower gets no new event until this expires.
   client::Reply reply;
   std::atomic<bool> done = false;
 };
 
-// Requests that wait for news from a hold, a view or the client.
+// Requests that wait for a change in a hold, a view or the client.
 using Waiters = std::vector<std::weak_ptr<Request>>;
 
 // The last three arguments of a function that starts a request.
@@ -50,12 +51,12 @@ struct RequestTarget {
   covey_request** out;
 };
 
-// What stands behind a covey_client: a driver, and the requests that it owes an answer.
+// The object behind a covey_client. It owns the driver and the requests that have not completed.
 class ClientContext : public std::enable_shared_from_this<ClientContext> {
  public:
   ClientContext();
 
-  // One of these follows the constructor.
+  // Call exactly one of these after the constructor.
   void open(client::Options options, std::shared_ptr<const net::CertificateTls> tls, Logger logger,
             Milliseconds close_timeout);
   void fail_to_open(Outcome reason);
@@ -74,7 +75,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
     return request;
   }
 
-  // The same, but a stopped client fails the request by itself.
+  // Works as start_even_if_stopped() does, but fails the request if the client has stopped.
   template <typename Begin>
   void start(Request::Kind kind, const RequestTarget& target, Begin begin) {
     start_even_if_stopped(kind, target, [&](Core* core, Request& request) {
@@ -100,23 +101,24 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
 
   [[nodiscard]] const std::vector<std::string>& addresses() const { return addresses_; }
 
-  // The rest is for use during a turn.
+  // Call the remaining functions only during a turn.
 
-  // Does nothing the second time.
+  // Completes the request. This does nothing if the request has already completed.
   void finish(Request& request, client::Reply&& reply);
-  // A callback that finishes the request. It keeps it alive, in case it is cancelled first.
+  // Returns a callback that completes the request. The callback keeps the request alive, in case
+  // the request is cancelled and released first.
   client::Completion completion_for(Request& request);
   void add_waiter(Request& request, Waiters& waiters);
   void finish_all(Waiters& waiters, const Outcome& outcome);
   void cancel(Core* core, Request& request);
   void deliver(const EventTarget& destination, covey_event event);
-  // For a request that awaits a hold's loss, which must hear before the session is ended.
+  // Adds a request that awaits a hold's loss. It completes before a shutdown ends the session.
   void add_shutdown_waiter(Request& request) { add_waiter(request, awaiting_shutdown_); }
   [[nodiscard]] bool shutting_down() const { return shutting_down_; }
   client::SessionListenerId add_state_watcher(client::Client& client,
                                               const EventTarget& destination);
   void remove_state_watcher(client::Client& client, client::SessionListenerId watcher);
-  // Why the client has stopped.
+  // Returns the reason why the client has stopped.
   [[nodiscard]] const Outcome& stop_reason() const { return stop_reason_; }
 
  private:
@@ -127,7 +129,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
   std::vector<std::string> addresses_;
   Milliseconds close_timeout_{0};
   boost::unordered_flat_map<const Request*, std::shared_ptr<Request>> pending_;
-  std::size_t pending_calls_ = 0;  // Reads and writes.
+  std::size_t pending_calls_ = 0;  // This counts the reads and writes in `pending_`.
   std::map<client::SessionListenerId, EventTarget> state_watchers_;
   bool corked_ = false;
   bool shutting_down_ = false;

@@ -9,7 +9,8 @@
 namespace covey::capi {
 namespace {
 
-// Keeps the strings that the getters point to. Index 0 is COVEY_ALL_SERVERS.
+// The object behind a covey_cluster. It keeps the strings that the getters return, indexed by
+// server number. Index 0 is COVEY_ALL_SERVERS.
 struct Cluster : launcher::LocalCluster {
   explicit Cluster(launcher::ClusterOptions options) : LocalCluster(std::move(options)) {
     addresses.push_back(address());
@@ -64,8 +65,8 @@ struct HandleTraits<covey_cluster> {
 
 namespace {
 
-// guarded_server_call(), for a call that covey_cluster_stop may cut short: no server has failed
-// then.
+// Works as guarded_server_call() does, for a call that covey_cluster_stop may interrupt. That gives
+// COVEY_CLOSED, because no server has failed.
 template <typename Body>
 covey_status guarded_cluster_call(covey_cluster* cluster, covey_text** out_message,
                                   Body body) noexcept {

@@ -17,8 +17,8 @@ struct Table {
   std::mutex mutex;
   boost::unordered_flat_map<std::uintptr_t, Slot> slots;
   std::uintptr_t last = 0;
-  // Objects up to here belong to a parent process. They stay in the table for ever, because their
-  // threads are gone and their locks may be held.
+  // Handles up to this number belong to a parent process. Their objects are never destroyed,
+  // because their threads are gone and their locks may be held.
   std::uintptr_t last_inherited = 0;
 
   auto locate(const std::type_info& type, const void* handle) {
@@ -28,7 +28,7 @@ struct Table {
   }
 };
 
-// Never destroyed: the host's threads may still be making calls while it exits.
+// The table is never destroyed, because other threads may still make calls while the process exits.
 Table& table() {
   static auto* const instance = new Table;
   return *instance;

@@ -1,7 +1,8 @@
 #pragma once
 
-// A checked handle is a number that is never used again, dressed as a pointer. So a stale one is
-// found out instead of followed, and a call keeps its object alive whoever releases it meanwhile.
+// A checked handle is a number that is cast to a pointer and never reused. A stale handle is
+// therefore detected and not dereferenced. A call keeps its object alive, even if another thread
+// releases the handle meanwhile.
 
 #include <cstdint>
 #include <functional>
@@ -14,7 +15,7 @@
 namespace covey::capi {
 
 void* add_handle(const std::type_info& type, std::shared_ptr<void> object);
-// Null for a handle that is null, released, of another type, or inherited through fork.
+// Returns null for a handle that is null, released, of another type, or inherited through fork.
 std::shared_ptr<void> find_handle(const std::type_info& type, const void* handle);
 std::shared_ptr<void> remove_handle(const std::type_info& type, const void* handle);
 [[noreturn]] void throw_invalid_handle(const void* handle);
@@ -33,7 +34,7 @@ Shared<Opaque> find(Opaque* handle) {
       find_handle(typeid(Opaque*), handle));
 }
 
-// The same, but throws a Refusal instead of returning null.
+// Works as find() does, but throws an ApiError instead of returning null.
 template <typename Opaque>
 Shared<Opaque> use(Opaque* handle) {
   Shared<Opaque> object = find(handle);
@@ -43,7 +44,8 @@ Shared<Opaque> use(Opaque* handle) {
   return object;
 }
 
-// The body of a release: `on_release` runs for the one caller that ends the handle.
+// Implements a covey_*_release function. `on_release` runs only for the caller that ends the
+// handle.
 template <typename Opaque, typename OnRelease>
 void release(Opaque* handle, OnRelease on_release) noexcept {
   guarded([&] {

@@ -28,7 +28,8 @@ struct HandleTraits<covey_instance> {
   using Type = recipes::Instance;
 };
 
-// Empty, which means the default, only for NULL: an empty list must not open a node to the world.
+// An empty result means the default ACL, so only NULL may give one. An empty list is an error,
+// because it must not open a node to everyone.
 inline std::span<const client::Acl> acl_of(const covey_acl* acl) {
   if (acl == nullptr) {
     return {};
@@ -39,19 +40,21 @@ inline std::span<const client::Acl> acl_of(const covey_acl* acl) {
   return *unwrap(acl);
 }
 
-// For any combination of COVEY_CREATE_* but COVEY_CREATE_PARENTS.
+// Returns the mode for any combination of COVEY_CREATE_* flags other than COVEY_CREATE_PARENTS.
 inline protocol::CreateMode create_mode(std::int32_t flags, std::int64_t ttl_ms) {
   using enum protocol::CreateMode;
   require(ttl_ms >= 0, "the TTL is negative");
   require(ttl_ms == 0 || without(flags, COVEY_CREATE_SEQUENTIAL) == 0,
-          "this node cannot have a TTL");
+          "an ephemeral or container node cannot have a TTL");
   switch (flags) {
     case 0: return ttl_ms > 0 ? ttl : persistent;
     case COVEY_CREATE_SEQUENTIAL: return ttl_ms > 0 ? ttl_sequential : persistent_sequential;
     case COVEY_CREATE_EPHEMERAL: return ephemeral;
     case COVEY_CREATE_EPHEMERAL | COVEY_CREATE_SEQUENTIAL: return ephemeral_sequential;
     case COVEY_CREATE_CONTAINER: return container;
-    default: throw ApiError(COVEY_BAD_ARGUMENTS, "these flags do not go together");
+    default:
+      throw ApiError(COVEY_BAD_ARGUMENTS,
+                     "a flag is unknown, or a container is also ephemeral or sequential");
   }
 }
 

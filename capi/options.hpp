@@ -21,10 +21,10 @@ struct covey_options {
 
 namespace covey::capi {
 
-// The defaults, for NULL.
+// Returns a copy of the options, or the defaults for NULL.
 covey_options copy_of(const covey_options* options);
 
-// Reads named options into the fields that hold their defaults. A bad value is a Refusal.
+// Reads named options into the fields that hold their defaults. A bad value throws an ApiError.
 class OptionReader {
  public:
   explicit OptionReader(const covey_options& options) : unread_(options.named) {}

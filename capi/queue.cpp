@@ -64,7 +64,7 @@ int Queue::descriptor() {
   }
   if (!wakeup_) {
     wakeup_ = std::make_shared<os::Wakeup>();
-    wakeup_->notify();  // For events that are already here.
+    wakeup_->notify();  // Events may be waiting already.
   }
   return wakeup_->descriptor();
 }
@@ -80,7 +80,7 @@ void Queue::close() {
   const auto discarded = std::exchange(events_, {});
   lock.unlock();
   wake_pollers();
-  close_descriptor();  // Watchers and options may keep the queue for much longer.
+  close_descriptor();  // Watchers and options may keep this object alive for much longer.
 }
 
 }  // namespace covey::capi

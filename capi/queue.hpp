@@ -17,19 +17,20 @@ struct covey_event {
   std::string text;
   std::shared_ptr<const covey::client::Reply> result;
   std::shared_ptr<void>
-      queued_marker;  // Tells its sender, by expiring, that the event has been taken.
+      // The sender keeps a weak_ptr to this, which expires when the event is taken from the queue.
+      queued_marker;
 };
 
 namespace covey::capi {
 
-// Events on their way to the host. Any thread may call any function.
+// The events that the application has yet to poll. Any thread may call any function.
 class Queue {
  public:
-  // True if announce() must follow. A sender can put that off until it holds no lock, and has
-  // pushed all that it has.
+  // Returns true if wake_pollers() must follow. A sender can delay that call until it has pushed
+  // all its events and holds no lock.
   [[nodiscard]] bool push(covey_event event);
   void wake_pollers();
-  // Senders then drop what they can.
+  // While this is true, senders drop the events that may be dropped.
   [[nodiscard]] bool is_overloaded();
 
   covey_status poll(Duration timeout, covey_event*& out_event);
@@ -41,7 +42,7 @@ class Queue {
   std::mutex mutex_;
   std::condition_variable event_added_;
   std::deque<covey_event> events_;
-  std::shared_ptr<const os::Wakeup> wakeup_;  // Made when it is first asked for.
+  std::shared_ptr<const os::Wakeup> wakeup_;  // This is created on first use.
   bool closed_ = false;
 };
 
@@ -50,7 +51,7 @@ struct HandleTraits<covey_queue> {
   using Type = Queue;
 };
 
-// Where an event goes. A null queue is nowhere.
+// The queue and tag that events are sent to. If the queue is null, they are discarded.
 struct EventTarget {
   std::shared_ptr<Queue> queue;
   std::int64_t tag = 0;

@@ -7,13 +7,14 @@
 
 namespace covey::capi {
 
-// A running recipe. Its members are guarded by the session's lock.
+// The object behind a recipe's handle. The client's lock guards its members.
 struct Recipe {
   virtual ~Recipe() = default;
 
-  // Stops it, during a turn. `request`, if there is one, completes when its nodes are gone.
+  // Stops the recipe, during a turn. `request` may be null, and completes when the nodes are
+  // deleted.
   virtual void close(Core* core, Request* request);
-  // The same from outside a turn, without waiting.
+  // Stops the recipe from outside a turn, without waiting.
   void abandon();
 
   std::shared_ptr<ClientContext> context;
@@ -24,7 +25,7 @@ struct Recipe {
 
 struct Hold : Recipe {
   void close(Core* core, Request* request) override;
-  // Ok, or why it is not held.
+  // Returns ok, or the reason why the hold is not held.
   [[nodiscard]] Outcome check(Core* core) const;
 
   Waiters awaiting_loss;
@@ -36,11 +37,13 @@ struct HandleTraits<covey_hold> {
   using Type = Hold;
 };
 
-// Starts a request that yields a Product. `launch(recipes, start, product)` returns its id.
+// Starts a request that yields a RecipeType. `launch(recipes, start, recipe)` starts the core's
+// recipe and returns its id.
 template <typename RecipeType, typename Launch>
 void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTarget& target,
                   Launch launch) {
-  require(target.out != nullptr, "without the request, what it yields cannot be taken");
+  require(target.out != nullptr,
+          "out_request is NULL, but it is needed to take what the request yields");
   const auto recipe = std::make_shared<RecipeType>();
   recipe->context = use(client);
   recipe->context->start(Request::Kind::wait, target, [&](Core& core, Request& request) {
@@ -57,7 +60,7 @@ void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTa
   });
 }
 
-// The body of covey_request_take_*.
+// Implements a covey_request_take_* function.
 template <typename Opaque>
 covey_status take_recipe(covey_request* handle, Opaque** out_recipe) noexcept {
   return guarded([&]() -> covey_status {
@@ -73,13 +76,14 @@ covey_status take_recipe(covey_request* handle, Opaque** out_recipe) noexcept {
         request->recipe.reset();
       }
     });
-    require(recipe != nullptr, "the request has no such thing to take");
+    require(recipe != nullptr,
+            "the request yielded nothing of this kind, or it has been taken already");
     out = publish<Opaque>(std::move(recipe));
     return COVEY_OK;
   });
 }
 
-// The body of a request that closes a recipe.
+// Implements a function that starts a request to close a recipe.
 template <typename Opaque>
 covey_status close_recipe(Opaque* handle, covey_queue* queue, std::int64_t tag,
                           covey_request** out_request) noexcept {
@@ -92,7 +96,7 @@ covey_status close_recipe(Opaque* handle, covey_queue* queue, std::int64_t tag,
   });
 }
 
-// Completes the request with a recipe's outcome.
+// Returns a callback that completes the request with a recipe's outcome.
 recipes::OnOutcome outcome_to(Request& request);
 
 }  // namespace covey::capi

@@ -1,6 +1,6 @@
 #pragma once
 
-// What launched and embedded servers share at the border.
+// The error handling that launched and embedded servers share.
 
 #include <stdexcept>
 
@@ -9,7 +9,7 @@
 
 namespace covey::capi {
 
-// guarded(), with whatever goes wrong at run time put down to the server.
+// Works as guarded() does, but reports a run-time error as a failure of the server.
 template <typename Body>
 covey_status guarded_server_call(covey_text** out_message, Body&& body) noexcept {
   return guarded(

@@ -5,7 +5,7 @@
 #include "capi/recipe.hpp"
 
 struct covey_entry {
-  std::shared_ptr<const covey::recipes::ViewEntry> entry;  // Null if it has gone.
+  std::shared_ptr<const covey::recipes::ViewEntry> entry;  // This is null if the entry was removed.
   std::string removed_path;
 };
 
@@ -20,7 +20,8 @@ struct covey_snapshot {
 namespace covey::capi {
 namespace {
 
-// A copy of the core's view that outlives the client, kept at a cost proportional to the changes.
+// The object behind a covey_view. It is a copy of the core's view that outlives the client, and
+// keeping it current costs time in proportion to the changes.
 class View : public Recipe {
  public:
   void update(const recipes::View& source) {
@@ -121,7 +122,8 @@ class View : public Recipe {
   recipes::View copy_;
   std::int64_t revision_ = 0;
   std::int64_t last_snapshot_ = 0;
-  // Since the last snapshot. Nothing if a whole one would be smaller, which also bounds it.
+  // The paths that changed since the last snapshot. The set is dropped once a whole snapshot would
+  // be smaller, which also bounds its size.
   std::optional<std::set<std::string>> changed_;
   Waiters awaiting_change_;
   Waiters followers_;

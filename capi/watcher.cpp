@@ -5,7 +5,8 @@
 namespace covey::capi {
 namespace {
 
-// While the queue is crowded, one "read again" stands for every event until the host takes it.
+// While the queue is overloaded, one COVEY_WATCH_READ_AGAIN replaces every event until the
+// application takes it.
 client::WatchHandler forward_events(ClientContext& context, EventTarget to) {
   return [&context, to = std::move(to), queued_read_again = std::weak_ptr<void>()](
              const client::WatchEvent& watch_event) mutable {

@@ -6,7 +6,8 @@
 
 namespace covey::capi {
 
-// It has one id or the other, unless its client had stopped.
+// The object behind a covey_watcher. It has one of the two ids, or neither if its client had
+// already stopped.
 struct Watcher {
   std::shared_ptr<ClientContext> context;
   client::WatcherId node_watcher{};

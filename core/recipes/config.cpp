@@ -86,7 +86,8 @@ Task<> ConfigWrite::run() {
                reply.status != Status::bad_version) {
       fail_unless_interrupted(reply);
     } else if (expected_ != kAnyConfig) {
-      fail({Status::bad_version, "it has changed since it was read"});
+      fail(
+          {Status::bad_version, "it has changed since it was read. Read it again, and then retry"});
     }
   }
 }

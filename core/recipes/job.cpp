@@ -253,7 +253,7 @@ void Job::time_out() {
     fail(connected()
              ? Outcome{Status::timeout,
                        "the servers did not answer within the timeout. They may be overloaded, or "
-                       "hold locks back after a restore or recovery; `covey status` tells"}
+                       "delaying locks after a restore or recovery. Run `covey status` to find out"}
              : client().unavailability());
   } else {
     fail({Status::timeout,

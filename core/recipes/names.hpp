@@ -39,7 +39,7 @@ std::optional<std::int64_t> sequence_of(std::string_view name);
 // Returns the number of permits that a lease was taken with. Curator's leases do not record it.
 std::optional<std::int32_t> permits_of(std::string_view lease);
 
-// Whether a node of any of the three libraries, if it came first, makes this role wait.
+// Returns whether `role` must wait behind a node with this name, from Covey, Curator or kazoo.
 bool conflicts(std::string_view name, Role role);
 
 // Returns the conflicting nodes whose sequence numbers are below `sequence`, in queue order.
