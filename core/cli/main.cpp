@@ -3,8 +3,6 @@
 #include "core/base/ids.hpp"
 #include "core/base/version.hpp"
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/parser.hpp"
 #include "core/os/files.hpp"
 

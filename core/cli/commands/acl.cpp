@@ -1,12 +1,7 @@
 #include <algorithm>
-#include <array>
-#include <memory>
 
 #include "core/base/crypto.hpp"
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/input.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/znodes.hpp"
 
 namespace covey::cli {
@@ -15,62 +10,25 @@ namespace {
 namespace permission = protocol::permission;
 using client::Acl;
 
-constexpr std::string_view kLetters = "cdrwa";
-constexpr std::array kPermissions{permission::kCreate, permission::kDelete, permission::kRead,
-                                  permission::kWrite, permission::kAdmin};
-
 struct AclArguments : ZnodeArguments {
   std::vector<std::string> entries;
   std::optional<std::int32_t> version;
   bool yes = false;
 };
 
-Acl parse_entry(std::string_view entry) {
-  const std::size_t first = entry.find(':');
-  const std::size_t last = entry.rfind(':');
-  const std::string_view letters = entry.substr(last + 1);
-  if (first == last || letters.find_first_not_of(kLetters) != std::string_view::npos) {
-    throw Failure(ExitCode::usage,
-                  text("{} is not SCHEME:ID:PERMISSIONS with letters from {}, such as "
-                       "world:anyone:r",
-                       printable(entry), kLetters));
-  }
-  Acl acl{0, std::string(entry.substr(0, first)),
-          std::string(entry.substr(first + 1, last - first - 1))};
-  // Servers take a password there too, which locks everyone out and shows it to readers.
-  constexpr std::size_t kHashSize = 28;
-  if (acl.scheme == "digest" &&
-      (acl.id.size() - acl.id.find(':') != kHashSize + 1 || !acl.id.ends_with('='))) {
-    throw Failure(ExitCode::usage,
-                  "a digest entry takes USER:HASH, which `covey acl digest` prints");
-  }
-  for (const char letter : letters) {
-    acl.permissions |= kPermissions.at(kLetters.find(letter));
-  }
-  return acl;
-}
-
-std::string letters_of(const Acl& acl) {
-  std::string letters;
-  for (std::size_t i = 0; i < kLetters.size(); ++i) {
-    letters.append((acl.permissions & kPermissions.at(i)) != 0 ? 1 : 0, kLetters[i]);
-  }
-  return letters;
-}
-
 void show(const AclArguments& given) {
   const client::Reply reply = BlockingClient(given.connection).call(client::op::GetAcl{given.path});
-  Json entries = Json::array();
-  for (const Acl& acl : reply.acl) {
+  JsonObject node = node_json(given.path, reply.stat);
+  JsonArray& entries = node["acl"].emplace_array();
+  for (const auto& [permissions, scheme, id] : reply.acl) {
     if (!given.json) {
-      print_line(text("{}:{}:{}", acl.scheme, acl.id, letters_of(acl)));
+      print_line(text("{}:{}:{}", scheme, id, letters_of(permissions)));
     }
-    entries.push(
-        Json::object({{"scheme", acl.scheme}, {"id", acl.id}, {"permissions", letters_of(acl)}}));
+    entries.push_back(
+        JsonObject{{"scheme", scheme}, {"id", id}, {"permissions", letters_of(permissions)}});
   }
   if (given.json) {
-    print_json(
-        Json::object({{"path", given.path}, {"stat", json_of(reply.stat)}, {"acl", entries}}));
+    print_json(node);
   }
 }
 
@@ -86,7 +44,7 @@ void replace(const AclArguments& given) {
   const client::op::SetAcl request{given.path, acl, given.version.value_or(protocol::kAnyVersion)};
   const client::Reply reply = BlockingClient(given.connection).call(request);
   if (given.json) {
-    print_json(Json::object({{"path", given.path}, {"stat", json_of(reply.stat)}}));
+    print_json(node_json(given.path, reply.stat));
   }
 }
 
@@ -98,26 +56,10 @@ void show_digest(const AclArguments& given) {
   }
   const BytesView secret = login->secret;
   const std::string id = text("{}:{}", secret.substr(0, secret.find(':')), base64(sha1(secret)));
-  if (given.json) {
-    print_json(Json::object({{"id", id}}));
-  } else {
-    print_line(id);
-  }
+  print_result(given.json, JsonObject{{"id", id}}, id);
 }
 
 }  // namespace
-
-std::vector<Acl> parse_acl(std::span<const std::string> entries) {
-  std::vector<Acl> acl;
-  for (const std::string_view word : entries) {
-    // ZooKeeper's client puts commas between entries, but a certificate's subject has its own.
-    for (const std::string_view entry :
-         word.starts_with("x509:") ? std::vector{word} : split(word, ',')) {
-      acl.push_back(parse_entry(entry));
-    }
-  }
-  return acl;
-}
 
 Command acl_command() {
   const auto given = std::make_shared<AclArguments>();

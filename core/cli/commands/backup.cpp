@@ -1,13 +1,9 @@
 #include "core/archive/backup.hpp"
 
 #include <filesystem>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/admin_call.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/json.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/os/posix_disk.hpp"
 #include "core/os/signals.hpp"
@@ -18,10 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct BackupArguments {
-  ConnectionArguments connection;
+struct BackupArguments : ClientArguments {
   std::string file;
-  bool json = false;
 };
 
 // An empty file, as mktemp makes, has nothing to lose.
@@ -69,14 +63,14 @@ void back_up(const BackupArguments& arguments) {
     throw Failure(ExitCode::damaged, text("{}. It has been discarded", damage.what()));
   }
 
-  const std::string zxid = text("{:#x}", raw(label.zxid));
+  const std::string zxid = hex_of(label.zxid);
   if (arguments.json) {
-    print_json(Json::object({{"file", path.native()},
-                             {"zxid", zxid},
-                             {"bytes", draft->size()},
-                             {"cluster", text("{:016x}", raw(label.cluster))},
-                             {"server", raw(label.server)},
-                             {"taken", time_text(label.taken)}}));
+    print_json(JsonObject{{"file", path.native()},
+                          {"zxid", zxid},
+                          {"bytes", draft->size()},
+                          {"cluster", text("{:016x}", raw(label.cluster))},
+                          {"server", raw(label.server)},
+                          {"taken", time_text(label.taken)}});
   } else {
     print_line(text("Backed up zxid {} from server {} to {} ({}).", zxid, raw(label.server),
                     arguments.file, size_text(draft->size())));

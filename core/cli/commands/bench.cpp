@@ -1,14 +1,8 @@
 #include <algorithm>
-#include <memory>
 
 #include "core/base/limits.hpp"
-#include "core/base/text.hpp"
 #include "core/cli/bench/workloads.hpp"
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/connection.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/json.hpp"
-#include "core/cli/support/output.hpp"
 
 namespace covey::cli {
 namespace {
@@ -49,16 +43,16 @@ void measure(const bench::Plan& plan, bool json) {
   const double median = Microseconds(measurement.latencies.quantile(0.5)).count();
   const double p99 = Microseconds(measurement.latencies.quantile(0.99)).count();
   if (json) {
-    print_json(Json::object({{"workload", plan.workload},
-                             {"connections", plan.connections},
-                             {"in_flight", plan.in_flight},
-                             {"value_bytes", plan.shape.value_bytes},
-                             {"keys", plan.shape.keys},
-                             {"requests", requests},
-                             {"seconds", seconds},
-                             {"per_second", rate},
-                             {"median_us", median},
-                             {"p99_us", p99}}));
+    print_json(JsonObject{{"workload", plan.workload},
+                          {"connections", plan.connections},
+                          {"in_flight", plan.in_flight},
+                          {"value_bytes", plan.shape.value_bytes},
+                          {"keys", plan.shape.keys},
+                          {"requests", requests},
+                          {"seconds", seconds},
+                          {"per_second", rate},
+                          {"median_us", median},
+                          {"p99_us", p99}});
   } else {
     print_line(text("{}, {} x {}, {}-byte values, {} nodes: {} requests in {:.2f} s", plan.workload,
                     plan.connections, plan.in_flight, plan.shape.value_bytes, plan.shape.keys,

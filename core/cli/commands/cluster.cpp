@@ -1,11 +1,6 @@
 #include <filesystem>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/json.hpp"
-#include "core/cli/support/output.hpp"
-#include "core/cli/support/settings.hpp"
 #include "core/cli/support/table.hpp"
 #include "core/launcher/local_cluster.hpp"
 #include "core/os/signals.hpp"
@@ -44,20 +39,20 @@ std::optional<std::string> status_page(const LocalCluster& cluster, ServerId id)
 
 void announce(const LocalCluster& cluster, bool json) {
   Table table({">ID", "ADDRESS", ">PID", "STATUS PAGE", "LOG"});
-  Json members = Json::array();
+  JsonArray members;
   for (const ServerId id : servers_of(cluster)) {
     const auto page = status_page(cluster, id);
     table.add({text("{}", raw(id)), cluster.address(id), text("{}", cluster.pid(id)),
                page.value_or("-"), cluster.log_path(id)});
-    members.push(Json::object({{"id", raw(id)},
-                               {"address", cluster.address(id)},
-                               {"pid", cluster.pid(id)},
-                               {"status_page", page},
-                               {"log", cluster.log_path(id)},
-                               {"data_directory", cluster.data_directory(id)}}));
+    members.push_back(JsonObject{{"id", raw(id)},
+                                 {"address", cluster.address(id)},
+                                 {"pid", cluster.pid(id)},
+                                 {"status_page", json_or_null(page)},
+                                 {"log", cluster.log_path(id)},
+                                 {"data_directory", cluster.data_directory(id)}});
   }
   if (json) {
-    print_json(Json::object({{"servers", cluster.address()}, {"members", members}}));
+    print_json(JsonObject{{"servers", cluster.address()}, {"members", members}});
   } else {
     print(text("{}\nServing until Ctrl-C. In another shell:\n\n  export COVEY_SERVERS={}\n",
                table.str(), cluster.address()));

@@ -1,8 +1,16 @@
 #pragma once
 
-#include "core/cli/support/command.hpp"
+// Each subcommand has a function here, a file in this folder, and a place in main.cpp. This header
+// also includes what nearly every command uses.
 
-// One function for each subcommand. main.cpp lists them.
+#include <memory>
+
+#include "core/cli/support/command.hpp"
+#include "core/cli/support/connection.hpp"
+#include "core/cli/support/exit.hpp"
+#include "core/cli/support/input.hpp"
+#include "core/cli/support/output.hpp"
+
 namespace covey::cli {
 
 Command ls_command();

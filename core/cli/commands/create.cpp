@@ -1,12 +1,5 @@
-// set and create.
-
-#include <memory>
-
 #include "core/base/limits.hpp"
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/input.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/znodes.hpp"
 #include "core/os/signals.hpp"
 
@@ -18,11 +11,8 @@ using client::Reply;
 using client::Status;
 using protocol::CreateMode;
 
-struct WriteArguments : ZnodeArguments {
-  std::optional<std::string> data;
-  std::optional<std::string> file;
-  std::optional<std::int32_t> version;
-  bool creates_missing = false;
+struct CreateArguments : WriteArguments {
+  bool parents = false;
   bool sequential = false;
   bool ephemeral = false;
   bool container = false;
@@ -30,76 +20,7 @@ struct WriteArguments : ZnodeArguments {
   std::vector<std::string> acl;
 };
 
-Argument file_option(WriteArguments& given) {
-  return option("-f,--file", "FILE", into(given.file), "Take the exact bytes of this file instead");
-}
-
-Bytes data_of(const WriteArguments& given) {
-  if (given.data && given.file) {
-    throw Failure(ExitCode::usage, "give DATA or --file, not both");
-  }
-  if (given.file || given.data == "-") {
-    return read_input(given.file.value_or("-"), kLargestMaxRequestBytes);
-  }
-  return given.data.value_or("");
-}
-
-// Only a server knows how large a request may be, so large data waits until one has answered.
-void learn_limit(BlockingClient& connection, BytesView data) {
-  if (data.size() > kDefaultMaxRequestBytes / 2) {
-    connection.call(op::Sync{});
-  }
-}
-
-Reply create_with_parents(BlockingClient& connection, const op::Create& create) {
-  Reply reply = connection.try_call(create);
-  if (reply.status != Status::no_node) {
-    return reply;
-  }
-  client::Outcome parents;
-  std::atomic<bool> done = false;
-  connection.start([&](client::Client& client, recipes::Recipes&) {
-    client.create_parents(create.path, CreateMode::persistent, {}, [&](const Reply& outcome) {
-      parents = {outcome.status, outcome.detail};
-      done = true;
-    });
-  });
-  connection.wait(done);
-  reply = connection.try_call(create);
-  if (reply.status == Status::no_node) {
-    throw_if_failed(parents);
-  }
-  return reply;
-}
-
-void set(const WriteArguments& given) {
-  if (!given.data && !given.file) {
-    throw Failure(ExitCode::usage, "give DATA (\"\" for none), - for standard input, or --file");
-  }
-  if (given.creates_missing && given.version) {
-    throw Failure(ExitCode::usage, "give --create or --if-version, not both");
-  }
-  const Bytes data = data_of(given);
-  BlockingClient connection(given.connection);
-  learn_limit(connection, data);
-  const op::SetData write{given.path, data, given.version.value_or(protocol::kAnyVersion)};
-  Reply reply = connection.try_call(write);
-  if (reply.status == Status::no_node && given.creates_missing) {
-    reply = create_with_parents(connection, {given.path, data});
-    if (reply.status == Status::node_exists) {
-      reply = connection.try_call(write);
-    }
-  }
-  if (reply.status == Status::no_node && !given.creates_missing) {
-    reply.detail += "; --create makes it";
-  }
-  throw_if_failed(reply);
-  if (given.json) {
-    print_json(Json::object({{"path", given.path}, {"stat", json_of(reply.stat)}}));
-  }
-}
-
-CreateMode mode_of(const WriteArguments& given) {
+CreateMode mode_of(const CreateArguments& given) {
   if (given.container ? given.ephemeral || given.ttl || given.sequential
                       : given.ephemeral && given.ttl) {
     throw Failure(ExitCode::usage,
@@ -117,17 +38,13 @@ CreateMode mode_of(const WriteArguments& given) {
   return given.sequential ? CreateMode::persistent_sequential : CreateMode::persistent;
 }
 
-void announce(const WriteArguments& given, const Reply& created) {
-  if (given.json) {
-    print_json(Json::object({{"path", created.path}, {"stat", json_of(created.stat)}}));
-  } else {
-    print_line(created.path);
-  }
+void announce(const CreateArguments& given, const Reply& created) {
+  print_result(given.json, node_json(created.path, created.stat), created.path);
   flush_output();
 }
 
 // An ephemeral node lasts as long as this process keeps its session.
-void keep(const WriteArguments& given, BlockingClient& connection, const Reply& created) {
+void keep(const CreateArguments& given, BlockingClient& connection, const Reply& created) {
   struct Vigil {
     os::SignalWaiter alarm;
     std::atomic<bool> over = false;
@@ -151,16 +68,16 @@ void keep(const WriteArguments& given, BlockingClient& connection, const Reply& 
   }
 }
 
-void create(const WriteArguments& given) {
+void create(const CreateArguments& given) {
   const CreateMode mode = mode_of(given);
   const std::vector<client::Acl> acl = parse_acl(given.acl);
   const Bytes data = data_of(given);
   BlockingClient connection(given.connection);
-  learn_limit(connection, data);
+  await_size_limit(connection, data);
   const op::Create request{given.path, data, mode, acl, given.ttl.value_or(Milliseconds{})};
-  Reply reply = given.creates_missing ? create_with_parents(connection, request)
-                                      : connection.try_call(request);
-  if (reply.status == Status::no_node && !given.creates_missing) {
+  Reply reply =
+      given.parents ? create_with_parents(connection, request) : connection.try_call(request);
+  if (reply.status == Status::no_node && !given.parents) {
     reply.detail =
         text("create {}: its parent is missing; --parents makes it", printable(given.path));
   }
@@ -174,30 +91,8 @@ void create(const WriteArguments& given) {
 
 }  // namespace
 
-Command set_command() {
-  const auto given = std::make_shared<WriteArguments>();
-  return {
-      .name = "set",
-      .summary = "Replace a node's data",
-      .arguments =
-          {
-              required("PATH", into(given->path), "The node"),
-              optional("DATA", into(given->data), "The new data, or - for standard input"),
-              file_option(*given),
-              version_option(given->version, "Only if the node has this version"),
-              flag("-c,--create", given->creates_missing, "Make it, and its parents, if missing"),
-              json_flag(given->json),
-          },
-      .connection = connection_arguments(given->connection),
-      .examples = {R"(covey set /config/mail '{"batch": 50}' --create)",
-                   "covey set /certificates/ca --file ca.der",
-                   "date | covey set /jobs/last-run - --if-version 7"},
-      .run = [given] { set(*given); },
-  };
-}
-
 Command create_command() {
-  const auto given = std::make_shared<WriteArguments>();
+  const auto given = std::make_shared<CreateArguments>();
   return {
       .name = "create",
       .summary = "Make a node, and print its path",
@@ -206,7 +101,7 @@ Command create_command() {
               required("PATH", into(given->path), "The new node"),
               optional("DATA", into(given->data), "Its data, or - for standard input"),
               file_option(*given),
-              flag("-p,--parents", given->creates_missing, "Make missing parents, open to anyone"),
+              flag("-p,--parents", given->parents, "Make missing parents, open to anyone"),
               flag("--sequential", given->sequential, "Put a rising number after its name"),
               flag("-e,--ephemeral", given->ephemeral, "Keep it until this command is stopped"),
               flag("--container", given->container, "Have it removed after its last child"),

@@ -1,11 +1,8 @@
 #include "core/zookeeper/export.hpp"
 
 #include <filesystem>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/source_directories.hpp"
 #include "core/cli/support/state_summary.hpp"
 #include "core/cli/support/target_directory.hpp"
@@ -68,11 +65,11 @@ void run_export(const ExportArguments& given) {
   const StateSummary census(*stored.state);
   std::ranges::move(census.needed_settings(), std::back_inserter(notes));
   if (given.json) {
-    print_json(Json::object({{"zxid", text("{:#x}", raw(zxid))},
-                             {"nodes", census.nodes},
-                             {"dropped_sessions", sessions},
-                             {"dropped_ephemerals", ephemerals},
-                             {"notes", Json::array(notes)}}));
+    print_json(JsonObject{{"zxid", hex_of(zxid)},
+                          {"nodes", census.nodes},
+                          {"dropped_sessions", sessions},
+                          {"dropped_ephemerals", ephemerals},
+                          {"notes", json_array(notes)}});
     return;
   }
   print_line(

@@ -1,25 +1,17 @@
-#include <memory>
-
 #include "core/base/feature_level.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/ensemble_status.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/input.hpp"
-#include "core/cli/support/json.hpp"
-#include "core/cli/support/output.hpp"
 
 namespace covey::cli {
 namespace {
 
-struct FeaturesArguments {
-  ConnectionArguments connection;
-  bool json = false;
+struct FeaturesArguments : ClientArguments {
   bool yes = false;
 };
 
 void print_level(const FeaturesArguments& arguments, std::uint32_t level) {
   if (arguments.json) {
-    print_json(Json::object({{"level", level}, {"newest", kNewestFeatureLevel}}));
+    print_json(JsonObject{{"level", level}, {"newest", kNewestFeatureLevel}});
   } else if (level >= kNewestFeatureLevel) {
     print_line(text("The feature level is {}, and there is none to raise it to.", level));
   } else {

@@ -2,11 +2,8 @@
 
 #include <filesystem>
 #include <map>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/cli/support/source_directories.hpp"
 #include "core/cli/support/state_summary.hpp"
@@ -103,18 +100,18 @@ void run_import(const ImportArguments& given) {
   require_empty_directory(given.target);
   source.require_outside(given.target);
   const zookeeper::Imported imported = read_stopped(source, given.options);
-  const std::string zxid = text("{:#x}", raw(imported.state->applied()));
+  const std::string zxid = hex_of(imported.state->applied());
 
   server::write_seed_snapshot(*open_target(given.target), *imported.state, imported.epoch);
 
   const StateSummary census(*imported.state);
   const std::vector<std::string> notes = notes_on(imported, census);
   if (given.json) {
-    Json report = Json::object({{"zxid", zxid},
-                                {"snapshot", imported.snapshot},
-                                {"transactions", imported.transactions},
-                                {"digest_verified", imported.digest_verified},
-                                {"notes", Json::array(notes)}});
+    JsonObject report{{"zxid", zxid},
+                      {"snapshot", imported.snapshot},
+                      {"transactions", imported.transactions},
+                      {"digest_verified", imported.digest_verified},
+                      {"notes", json_array(notes)}};
     census.add_to(report);
     print_json(report);
     return;

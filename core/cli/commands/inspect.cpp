@@ -1,13 +1,10 @@
 #include "core/archive/inspect.hpp"
 
 #include <filesystem>
-#include <memory>
 
 #include "core/archive/backup.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/dump.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/cli/support/source_directories.hpp"
 #include "core/cli/support/state_summary.hpp"
@@ -31,18 +28,18 @@ struct InspectArguments {
 struct Summary {
   template <typename Value>
   void add(std::string_view key, std::string title, const Value& value) {
-    json.add(key, value);
+    json[key] = value;
     table.add({std::move(title), text("{}", value)});
   }
 
   void add_state(const tree::State& state) {
     const StateSummary census(state);
-    add("zxid", "Last zxid", text("{:#x}", raw(state.applied())));
+    add("zxid", "Last zxid", hex_of(state.applied()));
     census.add_to(json);
     table.add({"Holds", text("{}; {} of data", census.str(), size_text(census.data_bytes))});
   }
 
-  Json json = Json::object();
+  JsonObject json;
   Table table{{"", ""}};
 };
 
@@ -110,22 +107,22 @@ void print_inspection(const archive::Inspection& inspection, bool as_json) {
     add_epochs(*inspection.epochs, summary);
   }
   if (inspection.state) {
-    summary.add("committed_zxid", "Known committed",
-                text("{:#x}", raw(inspection.known_committed)));
+    summary.add("committed_zxid", "Known committed", hex_of(inspection.known_committed));
     summary.add_state(*inspection.state);
   }
-  Json files = Json::array();
+  JsonArray files;
   Table table({"FILE", ">SIZE", "HOLDS"});
   for (const auto& [name, bytes, holds, damaged] : inspection.files) {
-    files.push(
-        Json::object({{"name", name}, {"bytes", bytes}, {"holds", holds}, {"damaged", damaged}}));
+    files.push_back(JsonObject{
+        {"name", name}, {"bytes", json_or_null(bytes)}, {"holds", holds}, {"damaged", damaged}});
     table.add({name, bytes ? size_text(*bytes) : "", damaged ? "DAMAGED" : holds});
   }
   if (as_json) {
-    print_json(summary.json.add("files", files)
-                   .add("problems", Json::array(inspection.problems))
-                   .add("notes", Json::array(inspection.notes))
-                   .add("advice", advice_on(inspection)));
+    summary.json.insert({{"files", files},
+                         {"problems", json_array(inspection.problems)},
+                         {"notes", json_array(inspection.notes)},
+                         {"advice", advice_on(inspection)}});
+    print_json(summary.json);
     return;
   }
   print(text("{}\n{}\n", summary.table.str(), table.str()));
@@ -182,7 +179,8 @@ void inspect_backup(const InspectArguments& given) {
   summary.add("taken", "Taken", time_text(label.taken));
   summary.add_state(*state);
   if (given.listing.as_json) {
-    print_json(summary.json.add("problems", Json::array()));
+    summary.json["problems"] = JsonArray{};
+    print_json(summary.json);
   } else {
     print(text("{}\nThe backup is sound.\n", summary.table.str()));
   }

@@ -1,8 +1,6 @@
 #include <filesystem>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/config/properties.hpp"
 #include "core/net/shared_key.hpp"
 

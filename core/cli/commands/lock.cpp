@@ -5,13 +5,9 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <memory>
 #include <mutex>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/connection.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/os/process.hpp"
 #include "core/os/process_tree.hpp"
 #include "core/os/signals.hpp"

@@ -1,20 +1,14 @@
 #include <algorithm>
 #include <limits>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/ensemble_status.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/json.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/table.hpp"
 
 namespace covey::cli {
 namespace {
 
-struct MembersArguments {
-  ConnectionArguments connection;
-  bool json = false;
+struct MembersArguments : ClientArguments {
   bool force = false;
   std::string line;
   std::uint32_t id = 0;
@@ -22,22 +16,22 @@ struct MembersArguments {
 
 Json member_json(const protocol::Member& member, bool leads) {
   const auto client = client_address(member);
-  return Json::object({{"id", raw(member.id)},
-                       {"voter", !member.observer},
-                       {"leader", leads},
-                       {"quorum_address", to_string(member.quorum)},
-                       {"client_address", client ? Json(to_string(*client)) : Json()},
-                       {"line", to_string(member)}});
+  return JsonObject{{"id", raw(member.id)},
+                    {"voter", !member.observer},
+                    {"leader", leads},
+                    {"quorum_address", to_string(member.quorum)},
+                    {"client_address", client ? Json(to_string(*client)) : Json()},
+                    {"line", to_string(member)}};
 }
 
 void list_members(const MembersArguments& arguments) {
   const EnsembleStatus survey = probe_ensemble_or_throw(connect_options_of(arguments.connection));
-  Json members = Json::array();
+  JsonArray members;
   Table table({">ID", "KIND", "LINE"});
   for (const protocol::Member& member : survey.ensemble.members) {
     const bool leads = survey.leader == member.id;
     const std::string kind = member.observer ? "observer" : "voter";
-    members.push(member_json(member, leads));
+    members.push_back(member_json(member, leads));
     table.add({text("{}", raw(member.id)), leads ? kind + ", leader" : kind, to_string(member)});
   }
   if (arguments.json) {
@@ -52,7 +46,7 @@ void list_members(const MembersArguments& arguments) {
 void report(const MembersArguments& arguments, const char* key, ServerId id,
             const std::string& message) {
   if (arguments.json) {
-    print_json(Json::object({{key, raw(id)}}));
+    print_json(JsonObject{{key, raw(id)}});
   } else {
     print_line(message);
   }

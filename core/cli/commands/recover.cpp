@@ -1,14 +1,8 @@
 #include <algorithm>
-#include <memory>
 #include <utility>
 
-#include "core/base/text.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/console_log.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/input.hpp"
-#include "core/cli/support/output.hpp"
-#include "core/cli/support/settings.hpp"
 #include "core/cli/support/target_directory.hpp"
 #include "core/config/config.hpp"
 #include "core/os/files.hpp"

@@ -1,12 +1,8 @@
 #include "core/archive/restore.hpp"
 
 #include <filesystem>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/json.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/cli/support/source_directories.hpp"
 #include "core/cli/support/target_directory.hpp"
@@ -57,15 +53,15 @@ void restore(const RestoreArguments& arguments) {
         arguments.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks);
   }
 
-  const std::string zxid = text("{:#x}", raw(backup.label.zxid));
+  const std::string zxid = hex_of(backup.label.zxid);
   const std::string cluster = text("{:016x}", raw(backup.label.cluster));
   if (arguments.json) {
-    print_json(Json::object({{"zxid", zxid},
-                             {"cluster", cluster},
-                             {"taken", time_text(backup.label.taken)},
-                             {"nodes", nodes},
-                             {"dropped_sessions", sessions},
-                             {"dropped_ephemerals", ephemerals}}));
+    print_json(JsonObject{{"zxid", zxid},
+                          {"cluster", cluster},
+                          {"taken", time_text(backup.label.taken)},
+                          {"nodes", nodes},
+                          {"dropped_sessions", sessions},
+                          {"dropped_ephemerals", ephemerals}});
     return;
   }
   const std::string contents = text("{} nodes at zxid {}, taken from cluster {} at {}", nodes, zxid,

@@ -1,10 +1,6 @@
 #include <algorithm>
-#include <memory>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/input.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/cli/support/walk.hpp"
 #include "core/cli/support/znodes.hpp"
@@ -31,7 +27,7 @@ struct RemoveArguments : ZnodeArguments {
 
 void report(const RemoveArguments& given, std::size_t deleted) {
   if (given.json) {
-    print_json(Json::object({{"deleted", deleted}}));
+    print_json(JsonObject{{"deleted", deleted}});
   }
 }
 
@@ -148,7 +144,7 @@ void remove_branches(const RemoveArguments& given) {
     confirm(question(given, doomed.size()), given.yes || doomed.empty());
     report(given, remove_all(connection, doomed));
   } else if (given.json) {
-    print_json(Json::array(doomed));
+    print_json(json_array(doomed));
   } else {
     std::ranges::for_each(doomed, print_line);
   }

@@ -1,15 +1,10 @@
 #include "core/runtime/server/server.hpp"
 
 #include <limits>
-#include <memory>
 #include <optional>
 
-#include "core/base/text.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/console_log.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/input.hpp"
-#include "core/cli/support/settings.hpp"
 #include "core/config/config.hpp"
 #include "core/os/signals.hpp"
 #include "core/os/socket.hpp"

@@ -1,13 +1,9 @@
 #include <algorithm>
-#include <memory>
 
 #include "core/admin/monitor/metrics.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/diagnosis.hpp"
 #include "core/cli/support/ensemble_status.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/json.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/table.hpp"
 
 namespace covey::cli {
@@ -71,8 +67,8 @@ void print_table(const EnsembleStatus& survey, const Verdict& verdict) {
   for (const ServerRow& row : survey.rows) {
     table.add({row.id ? text("{}", raw(*row.id)) : "-", row.address ? to_string(*row.address) : "-",
                std::string{row.status ? role_name(row.status->mode) : "-"},
-               row.status ? text("{:#x}", raw(row.status->applied)) : "-",
-               row.lag ? text("{}", *row.lag) : "-", health_text(row)});
+               row.status ? hex_of(row.status->applied) : "-", row.lag ? text("{}", *row.lag) : "-",
+               health_text(row)});
   }
   print(table.str());
   print_line("");
@@ -84,38 +80,38 @@ void print_table(const EnsembleStatus& survey, const Verdict& verdict) {
 
 Json row_json(const ServerRow& row) {
   const auto& status = row.status;
-  return Json::object({
+  return JsonObject{
       {"id", row.id ? Json(raw(*row.id)) : Json()},
       {"address", row.address ? Json(to_string(*row.address)) : Json()},
       {"member", row.is_member},
       {"voter", row.votes},
       {"role", status ? Json(role_name(status->mode)) : Json()},
-      {"zxid", status ? Json(text("{:#x}", raw(status->applied))) : Json()},
-      {"lag", row.lag},
+      {"zxid", status ? Json(hex_of(status->applied)) : Json()},
+      {"lag", json_or_null(row.lag)},
       {"health", name_of(row.health)},
       {"problem", status ? Json() : Json(row.problem)},
       {"nodes", status ? Json(status->nodes) : Json()},
       {"connections", status ? Json(status->connections) : Json()},
       {"version", status ? Json(status->release) : Json()},
-  });
+  };
 }
 
 void show_status(const StatusArguments& arguments) {
   const EnsembleStatus survey = probe_ensemble(connect_options_of(arguments.connection));
   const Verdict verdict = verdict_on(survey);
   if (arguments.json) {
-    Json servers = Json::array();
+    JsonArray servers;
     for (const ServerRow& row : survey.rows) {
-      servers.push(row_json(row));
+      servers.push_back(row_json(row));
     }
-    print_json(Json::object({
+    print_json(JsonObject{
         {"health", verdict.name},
         {"cluster",
          survey.cluster == ClusterId{} ? Json() : Json(text("{:016x}", raw(survey.cluster)))},
         {"leader", survey.leader ? Json(raw(*survey.leader)) : Json()},
         {"servers", servers},
-        {"findings", Json::array(diagnose(survey))},
-    }));
+        {"findings", json_array(diagnose(survey))},
+    });
   } else {
     print_table(survey, verdict);
   }

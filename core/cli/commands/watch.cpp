@@ -1,12 +1,9 @@
 #include <algorithm>
 #include <limits>
-#include <memory>
 #include <mutex>
 #include <utility>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/exit.hpp"
-#include "core/cli/support/output.hpp"
 #include "core/cli/support/znodes.hpp"
 
 namespace covey::cli {
@@ -102,8 +99,12 @@ std::optional<client::Reply> data_after(const Change& change, BlockingClient& co
 void show(const WatchArguments& given, const Change& change, BlockingClient& connection) {
   const auto node = given.data ? data_after(change, connection) : std::nullopt;
   if (given.json) {
-    Json record = Json::object({{"event", event_name(change.type)}, {"path", change.path}});
-    print_json(node ? record.add("stat", json_of(node->stat)).add_data(node->data) : record);
+    JsonObject record{{"event", event_name(change.type)}, {"path", change.path}};
+    if (node) {
+      record["stat"] = stat_json(node->stat);
+      add_data(record, node->data);
+    }
+    print_json(record);
   } else {
     print_line(text("{} {}{}", event_name(change.type), change.path,
                     node ? " = " + printable(node->data.value_or("")) : ""));

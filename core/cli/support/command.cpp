@@ -91,7 +91,7 @@ Argument optional(std::string name, Target target, std::string help) {
 }
 
 Argument tail(std::string name, std::vector<std::string>& words, std::string help) {
-  return {Argument::Kind::tail, std::move(name), {}, into(words), std::move(help)};
+  return {Argument::Kind::tail, std::move(name), "-- ", into(words), std::move(help)};
 }
 
 Argument option(std::string names, std::string value_name, Target target, std::string help) {
@@ -110,6 +110,15 @@ Argument json_flag(bool& value) {
 
 Argument yes_flag(bool& value) {
   return flag("-y,--yes", value, "Go ahead without asking");
+}
+
+Argument settings_option(std::vector<config::Setting>& settings, std::string help) {
+  const auto store = [&settings](const std::string& property) {
+    const std::size_t equals = std::min(property.find('='), property.size());
+    settings.push_back(
+        {property.substr(0, equals), property.substr(std::min(equals + 1, property.size()))});
+  };
+  return option("-D", "KEY=VALUE", {.store = store, .repeats = true}, std::move(help));
 }
 
 }  // namespace covey::cli

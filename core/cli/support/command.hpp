@@ -15,6 +15,7 @@
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/base/time.hpp"
+#include "core/config/source.hpp"
 
 namespace covey::cli {
 
@@ -62,7 +63,7 @@ struct Argument {
 
   Kind kind;
   std::string names;       // "PATH", "--file" or "-f,--file".
-  std::string value_name;  // Of an option: "FILE".
+  std::string value_name;  // An option's value, such as "FILE", or the "-- " before a tail.
   Target target;
   std::string help;  // Empty to leave it out of --help.
 };
@@ -76,7 +77,9 @@ Argument tail(std::string name, std::vector<std::string>& words, std::string hel
 Argument option(std::string names, std::string value_name, Target target, std::string help);
 Argument flag(std::string names, bool& value, std::string help);
 Argument json_flag(bool& value);
-Argument yes_flag(bool& value);  // For confirm().
+Argument yes_flag(bool& value);  // Pass its value to confirm().
+// Declares -Dkey=value, which may be given any number of times.
+Argument settings_option(std::vector<config::Setting>& settings, std::string help);
 
 struct Command {
   std::string name;
@@ -85,7 +88,7 @@ struct Command {
   std::vector<Argument> connection;  // From connection_arguments(), which --help lists apart.
   std::string notes;
   std::vector<std::string> examples;
-  // Throws a Failure for an exit status other than 0. It may be empty if there are subcommands.
+  // It throws a Failure for an exit status other than 0.
   std::function<void()> run;
   std::vector<Command> subcommands;  // They also take this one's options and flags.
 };

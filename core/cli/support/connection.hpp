@@ -35,7 +35,13 @@ struct ConnectionArguments {
   std::string tls_password_file;
 };
 
-// For Command::connection. It also fills in what the environment gives.
+// Every command that talks to servers and can print JSON extends this.
+struct ClientArguments {
+  ConnectionArguments connection;
+  bool json = false;
+};
+
+// Returns the options for Command::connection, and sets their defaults from the environment.
 std::vector<Argument> connection_arguments(ConnectionArguments& arguments);
 
 // How to reach the servers, and as whom.

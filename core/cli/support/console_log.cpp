@@ -7,7 +7,6 @@
 #include <memory>
 
 #include "core/base/ids.hpp"
-#include "core/cli/support/json.hpp"
 #include "core/cli/support/output.hpp"
 
 namespace covey::cli {
@@ -21,7 +20,7 @@ struct Style {
 Style style_of(std::string_view format) {
   if (format == "json") {
     return {R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})",
-            [](LogLevel, std::string_view line) { return Json(line).str(); }};
+            [](LogLevel, std::string_view line) { return json_text(Json(line)); }};
   }
   if (format == "journal") {
     return {"%v", [](LogLevel level, std::string_view line) {

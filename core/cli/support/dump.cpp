@@ -4,8 +4,8 @@
 #include <array>
 
 #include "core/base/overloaded.hpp"
-#include "core/cli/support/json.hpp"
 #include "core/cli/support/output.hpp"
+#include "core/cli/support/znodes.hpp"
 
 namespace covey::cli {
 namespace {
@@ -27,7 +27,7 @@ class Line {
 
   template <typename Id>
   Line& add_id(std::string_view name, Id id) {
-    return add(name, text("{:#x}", raw(id)));
+    return add(name, hex_of(id));
   }
 
   Line& add_time(std::string_view name, WallTime time) {
@@ -37,7 +37,7 @@ class Line {
   Line& add_data(DataView data) {
     add("data_length", data.value_or("").size());
     if (listing_.with_data && listing_.as_json) {
-      json_.add_data(data);
+      covey::add_data(json_, data);
     } else if (listing_.with_data) {
       add("data", data ? printable(*data) : "null");
     }
@@ -60,23 +60,18 @@ class Line {
     for (const auto& [permissions, scheme, id] : acl.entries()) {
       const std::string shown =
           scheme == "digest" ? text("{}:x", id.substr(0, id.find(':'))) : std::string{id};
-      entries += text("{}{}:{}:", entries.empty() ? "" : ",", scheme, shown);
-      for (const char letter : std::string_view{"cdrwa"}) {
-        if ((permissions >> std::string_view{"rwcda"}.find(letter)) % 2 == 1) {
-          entries += letter;
-        }
-      }
+      entries +=
+          text("{}{}:{}:{}", entries.empty() ? "" : ",", scheme, shown, letters_of(permissions));
     }
     return add("acl", entries);
   }
 
   void add_lines(std::string_view name, const std::vector<Line>& lines) {
-    Json array = Json::array();
+    JsonArray& array = json_[name].emplace_array();
     for (const Line& line : lines) {
-      array.push(line.json_);
+      array.push_back(line.json_);
       words_ += text(" | {}", line.words_);
     }
-    json_.add(name, array);
   }
 
   void print() const {
@@ -91,7 +86,7 @@ class Line {
   template <typename Value>
   Line& put(std::string_view name, const Value& value, fmt::string_view format) {
     if (listing_.as_json) {
-      json_.add(name, value);
+      json_[name] = value;
     } else {
       words_ += words_.empty() ? "" : " ";
       words_ += text_from(format, fmt::make_format_args(name, value));
@@ -100,7 +95,7 @@ class Line {
   }
 
   const Listing& listing_;
-  Json json_ = Json::object();
+  JsonObject json_;
   std::string words_;
 };
 
@@ -173,7 +168,7 @@ void Listing::print_tree(const tree::Tree& tree) const {
 
 void Listing::print_transaction(const tree::Transaction& transaction) const {
   Line line(*this);
-  line.lead("zxid", text("{:#x}", raw(transaction.zxid))).add_time("time", transaction.time);
+  line.lead("zxid", hex_of(transaction.zxid)).add_time("time", transaction.time);
   describe(transaction.header, line);
   std::vector<Line> changes;
   for (Reader reader(transaction.changes); !reader.at_end();) {

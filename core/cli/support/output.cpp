@@ -63,6 +63,14 @@ void print_data(BytesView data) {
   }
 }
 
+void print_json(const Json& value) {
+  print(json_text(value) + '\n');
+}
+
+void print_result(bool as_json, const Json& json, std::string_view line) {
+  as_json ? print_json(json) : print_line(line);
+}
+
 void flush_output() {
   std::ignore = std::fflush(stdout);
   check_output();

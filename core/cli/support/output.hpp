@@ -5,20 +5,24 @@
 #include <string_view>
 
 #include "core/base/bytes.hpp"
+#include "core/base/json.hpp"
 #include "core/base/time.hpp"
 
 namespace covey::cli {
 
-// Results, on standard output. These throw if it cannot be written.
+// These functions write results to standard output, and throw if that fails.
 void print(BytesView bytes);
-void print_line(std::string_view line);  // Through one_line() if that is a terminal.
-void print_data(BytesView data);         // Exact, unless a terminal would act on it.
+void print_line(std::string_view line);  // On a terminal, the line goes through one_line().
+void print_data(BytesView data);         // On a terminal, control characters are escaped.
+void print_json(const Json& value);      // The value takes one line.
+// Prints `json` if the user gave --json, and otherwise `line`.
+void print_result(bool as_json, const Json& json, std::string_view line);
 void flush_output();
 
-// A line or more for people, on standard error.
+// Writes a message for people, of one or more lines, to standard error.
 void print_note(std::string_view note);
 
-// Control characters and stray bytes become \xNN.
+// Replaces control characters and invalid UTF-8 with \xNN.
 std::string one_line(BytesView untrusted);
 
 std::string size_text(std::uint64_t bytes);  // "512 B", "1.5 MiB"

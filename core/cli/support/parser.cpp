@@ -1,10 +1,13 @@
 #include "core/cli/support/parser.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <iterator>
 
 #include "core/cli/support/exit.hpp"
-#include "core/cli/support/help.hpp"
 #include "core/cli/support/output.hpp"
 
 namespace covey::cli {
@@ -21,23 +24,23 @@ void store(const Argument& argument, const std::string& value) {
   }
 }
 
-void declare(CLI::App& app, const Argument& argument) {
+CLI::Option* declare(CLI::App& app, const Argument& argument) {
   if (argument.kind == Kind::flag) {
-    app.add_flag_callback(argument.names, [&argument] { store(argument, {}); });
-    return;
+    return app.add_flag_callback(argument.names, [&argument] { store(argument, {}); });
   }
   CLI::Option* option = app.add_option(argument.names, [&argument](const CLI::results_t& values) {
-    // CLI11 puts a marker of its own after a lone "{}".
+    // CLI11 appends a marker of its own to the value "{}", so take only the first value.
     for (const std::string& value :
          std::span(values).first(argument.target.repeats ? values.size() : 1)) {
       store(argument, value);
     }
     return true;
   });
-  option->required(argument.kind == Kind::required);
+  option->required(argument.kind == Kind::required || argument.kind == Kind::tail);
   if (argument.target.repeats) {
     option->expected(1, -1)->allow_extra_args(argument.kind != Kind::option)->take_all();
   }
+  return option;
 }
 
 void declare(CLI::App& app, const Command& command) {
@@ -50,6 +53,81 @@ void declare(CLI::App& app, const Command& command) {
   }
 }
 
+// Adjusts CLI11's formatter: a list is only as wide as its longest name, and shows no type names.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  static constexpr std::size_t kCommandColumn = 12;
+
+  HelpFormatter() {
+    column_width(kCommandColumn);
+    label("SUBCOMMAND", "COMMAND");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->nonpositional() ? ' ' + option->get_option_text() : "";
+  }
+  std::string make_option_usage(const CLI::Option* option) const override {
+    return option->get_option_text() + Formatter::make_option_usage(option);
+  }
+
+  // Adds the arguments to `app`, and returns their list.
+  std::string list(CLI::App& app, const std::string& title,
+                   const std::vector<Argument>& arguments) {
+    std::vector<const CLI::Option*> options;
+    column_width(0);
+    for (const Argument& argument : arguments) {
+      const std::string& fallback = argument.target.shown_default;
+      if (!argument.help.empty()) {
+        options.push_back(
+            declare(app, argument)
+                ->option_text(argument.value_name)
+                ->description(argument.help +
+                              (fallback.empty() ? "" : text(" (default {})", fallback))));
+        column_width(std::max(get_column_width(),
+                              (argument.names + make_option_opts(options.back())).size() + 4));
+      }
+    }
+    return options.empty() ? "" : make_group(title, /*is_positional=*/false, options);
+  }
+};
+
+std::string list_commands(CLI::App& app, const std::string& title,
+                          const std::vector<Command>& commands) {
+  for (const Command& command : commands) {
+    app.add_subcommand(command.name, command.summary)->group(title);
+  }
+  return HelpFormatter().make_subcommands(&app, CLI::AppFormatMode::Normal);
+}
+
+std::string overview(std::span<const Section> sections) {
+  std::string page =
+      "Covey: a coordination service that ZooKeeper's clients can use unchanged.\n\n"
+      "Usage: covey COMMAND [OPTIONS] [ARGUMENTS]\n";
+  for (const Section& section : sections) {
+    CLI::App app;
+    page += list_commands(app, section.title, section.commands);
+  }
+  return page +
+         "\n`covey COMMAND --help` explains one command. `covey --version` prints the version.\n"
+         "Name the servers with --servers or COVEY_SERVERS; the default is localhost:2181.\n";
+}
+
+// `invocation` is what the user typed to reach the command, such as "covey members add".
+std::string help_for(const Command& command, const std::string& invocation) {
+  CLI::App app;
+  HelpFormatter formatter;
+  app.require_subcommand(0, 1);
+  std::string body = list_commands(app, "Commands", command.subcommands);
+  body += formatter.list(app, "Arguments", command.arguments);
+  body += command.notes.empty() ? "" : text("\n{}\n", command.notes);
+  body += command.examples.empty()
+              ? ""
+              : text("\nExamples:\n  {}\n", fmt::join(command.examples, "\n  "));
+  body += formatter.list(app, "Connection", command.connection);
+  return text("{}\n\n{}{}", command.summary, formatter.make_usage(&app, invocation), body);
+}
+
+// CLI11's fallthrough() would also pass a subcommand's surplus words up to the parent's arguments.
 void pass_down_options(Command& parent) {
   for (Command& child : parent.subcommands) {
     std::ranges::copy_if(parent.arguments, std::back_inserter(child.arguments),
@@ -81,30 +159,25 @@ void run(Command command, std::vector<std::string> words) {
   declare(app, command);
   app.require_subcommand(0, 1);
   pass_down_options(command);
+  const Command* chosen = &command;
+  std::string invocation = "covey " + command.name;
   for (const Command& child : command.subcommands) {
-    declare(*app.add_subcommand(child.name), child);
+    CLI::App* subcommand = app.add_subcommand(child.name);
+    subcommand->preparse_callback([&](std::size_t /*remaining*/) {
+      chosen = &child;
+      invocation += ' ' + child.name;
+    });
+    declare(*subcommand, child);
   }
-
-  const auto chosen = [&]() -> const Command& {
-    const auto child = std::ranges::find_if(
-        command.subcommands, [&](const Command& one) { return app.got_subcommand(one.name); });
-    return child == command.subcommands.end() ? command : *child;
-  };
-  const auto invocation = [&] {
-    return text("covey {}{}", command.name, &chosen() == &command ? "" : ' ' + chosen().name);
-  };
   try {
     parse(app, command, std::move(words));
-    if (!chosen().run) {
-      throw CLI::RequiredError("A command");
-    }
   } catch (const CLI::CallForHelp&) {
-    print(help_for(chosen(), invocation()));
+    print(help_for(*chosen, invocation));
     return;
   } catch (const CLI::ParseError& error) {
-    throw Failure(ExitCode::usage, text("{}\nSee `{} --help`.", error.what(), invocation()));
+    throw Failure(ExitCode::usage, text("{}\nSee `{} --help`.", error.what(), invocation));
   }
-  chosen().run();
+  chosen->run();
 }
 
 }  // namespace
@@ -122,6 +195,8 @@ void dispatch(std::span<const Section> sections, std::vector<std::string> words)
     words.erase(words.begin());
     words.emplace_back("--help");
   }
+  // The first word is not left to CLI11, because inside a subcommand it gives "++" and "--" a
+  // meaning of their own, and both are valid data for a znode.
   for (const Section& section : sections) {
     const auto found = std::ranges::find(section.commands, words[0], &Command::name);
     if (found != section.commands.end()) {

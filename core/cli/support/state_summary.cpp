@@ -37,13 +37,13 @@ std::string StateSummary::str() const {
               counted(sessions, "session"));
 }
 
-void StateSummary::add_to(Json& object) const {
-  object.add("nodes", nodes)
-      .add("ephemerals", ephemerals)
-      .add("containers", containers)
-      .add("ttl_nodes", ttl_nodes)
-      .add("sessions", sessions)
-      .add("data_bytes", data_bytes);
+void StateSummary::add_to(JsonObject& object) const {
+  object.insert({{"nodes", nodes},
+                 {"ephemerals", ephemerals},
+                 {"containers", containers},
+                 {"ttl_nodes", ttl_nodes},
+                 {"sessions", sessions},
+                 {"data_bytes", data_bytes}});
 }
 
 std::vector<std::string> StateSummary::needed_settings() const {

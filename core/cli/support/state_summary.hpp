@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/cli/support/json.hpp"
+#include "core/base/json.hpp"
 #include "core/tree/state.hpp"
 
 namespace covey::cli {
@@ -15,7 +15,7 @@ struct StateSummary {
   explicit StateSummary(const tree::State& state);
 
   [[nodiscard]] std::string str() const;  // "7 nodes (1 ephemeral) and 1 session"
-  void add_to(Json& object) const;
+  void add_to(JsonObject& object) const;
   // What zoo.cfg must say, for Covey and ZooKeeper alike, if all of it is to work as before.
   [[nodiscard]] std::vector<std::string> needed_settings() const;
 

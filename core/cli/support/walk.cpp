@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "core/cli/support/exit.hpp"
+#include "core/cli/support/output.hpp"
+#include "core/cli/support/znodes.hpp"
 
 namespace covey::cli {
 namespace {
@@ -120,6 +122,36 @@ class Walker {
 void walk(BlockingClient& connection, const std::string& root, const WalkOptions& plan,
           const std::function<void(const WalkedNode&)>& visit) {
   Walker(connection, plan, visit).visit_siblings({root}, 0, true);
+}
+
+Json node_json(const WalkedNode& node, bool with_data) {
+  JsonObject object{{"path", node.path}, {"stat", json_or_null(node.stat, stat_json)}};
+  if (with_data) {
+    add_data(object, node.data);
+  }
+  return object;
+}
+
+void ListPrinter::add_item(const Json& item) {
+  print((std::exchange(empty_, false) ? "[" : ",\n ") + json_text(item));
+}
+
+void ListPrinter::count_if_denied(const WalkedNode& node) {
+  if (node.denied && ++denied_ == 1) {
+    first_denied_ = node.path;
+  }
+}
+
+void ListPrinter::finish() const {
+  if (json_) {
+    print(empty_ ? "[]\n" : "]\n");
+  }
+  if (denied_ > 0) {
+    throw Failure(
+        ExitCode::denied,
+        text("an ACL hides {}{}. To list everything, log in with --digest-file or --sasl-file",
+             printable(first_denied_), denied_ > 1 ? text(" and {} more", denied_ - 1) : ""));
+  }
 }
 
 }  // namespace covey::cli

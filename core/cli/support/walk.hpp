@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "core/base/json.hpp"
 #include "core/cli/support/connection.hpp"
 
 namespace covey::cli {
@@ -29,5 +30,26 @@ struct WalkedNode {
 // It is no snapshot, and skips nodes that vanish meanwhile. Throws if the root cannot be read.
 void walk(BlockingClient& connection, const std::string& root, const WalkOptions& plan,
           const std::function<void(const WalkedNode&)>& visit);
+
+// Returns the node's path and stat, and also its data if `with_data` is set.
+Json node_json(const WalkedNode& node, bool with_data);
+
+// Prints a JSON array one item at a time, so that a listing of any size takes little memory. It
+// also counts the nodes that ACLs hide, whatever the format of the output.
+class ListPrinter {
+ public:
+  explicit ListPrinter(bool json) : json_(json) {}
+
+  void add_item(const Json& item);
+  void count_if_denied(const WalkedNode& node);
+  // Ends the array. Throws a Failure if an ACL hid any node.
+  void finish() const;
+
+ private:
+  bool json_;
+  bool empty_ = true;
+  std::size_t denied_ = 0;
+  std::string first_denied_;
+};
 
 }  // namespace covey::cli

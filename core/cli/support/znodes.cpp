@@ -1,40 +1,133 @@
 #include "core/cli/support/znodes.hpp"
 
+#include <array>
 #include <limits>
 
-#include "core/base/characters.hpp"
+#include "core/base/limits.hpp"
+#include "core/cli/support/exit.hpp"
+#include "core/cli/support/input.hpp"
 
 namespace covey::cli {
+namespace {
+
+namespace permission = protocol::permission;
+using client::Acl;
+
+constexpr std::string_view kLetters = "cdrwa";
+constexpr std::array kPermissions{permission::kCreate, permission::kDelete, permission::kRead,
+                                  permission::kWrite, permission::kAdmin};
+
+Acl parse_entry(std::string_view entry) {
+  const std::size_t first = entry.find(':');
+  const std::size_t last = entry.rfind(':');
+  const std::string_view letters = entry.substr(last + 1);
+  if (first == last || letters.find_first_not_of(kLetters) != std::string_view::npos) {
+    throw Failure(ExitCode::usage,
+                  text("{} is not SCHEME:ID:PERMISSIONS with letters from {}, such as "
+                       "world:anyone:r",
+                       printable(entry), kLetters));
+  }
+  Acl acl{0, std::string(entry.substr(0, first)),
+          std::string(entry.substr(first + 1, last - first - 1))};
+  // Servers take a password there too, which locks everyone out and shows it to readers.
+  constexpr std::size_t kHashSize = 28;
+  if (acl.scheme == "digest" &&
+      (acl.id.size() - acl.id.find(':') != kHashSize + 1 || !acl.id.ends_with('='))) {
+    throw Failure(ExitCode::usage,
+                  "a digest entry takes USER:HASH, which `covey acl digest` prints");
+  }
+  for (const char letter : letters) {
+    acl.permissions |= kPermissions.at(kLetters.find(letter));
+  }
+  return acl;
+}
+
+}  // namespace
 
 Argument version_option(std::optional<std::int32_t>& version, std::string help) {
   return option("--if-version", "N", number(version, 0, std::numeric_limits<std::int32_t>::max()),
                 std::move(help));
 }
 
-Json json_of(const protocol::Stat& stat) {
-  const bool ephemeral = stat.ephemeral_owner != SessionId{};
-  return Json::object({{"version", stat.version},
-                       {"cversion", stat.cversion},
-                       {"aversion", stat.aversion},
-                       {"data_length", stat.data_length},
-                       {"num_children", stat.num_children},
-                       {"ephemeral_owner", ephemeral ? Json(hex_of(stat.ephemeral_owner)) : Json()},
-                       {"ctime", raw(stat.ctime)},
-                       {"mtime", raw(stat.mtime)},
-                       {"czxid", hex_of(stat.czxid)},
-                       {"mzxid", hex_of(stat.mzxid)},
-                       {"pzxid", hex_of(stat.pzxid)}});
+Argument file_option(WriteArguments& given) {
+  return option("-f,--file", "FILE", into(given.file), "Take the exact bytes of this file instead");
 }
 
-std::string preview_of(DataView data) {
-  constexpr std::size_t kCharacters = 60;
-  const BytesView whole = data.value_or("");
-  std::size_t count = 0;
-  std::size_t end = 0;
-  for_each_character(whole.substr(0, 4 * kCharacters), [&](char32_t, BytesView bytes) {
-    end += ++count <= kCharacters ? bytes.size() : 0;
+Bytes data_of(const WriteArguments& given) {
+  if (given.data && given.file) {
+    throw Failure(ExitCode::usage, "give DATA or --file, not both");
+  }
+  if (given.file || given.data == "-") {
+    return read_input(given.file.value_or("-"), kLargestMaxRequestBytes);
+  }
+  return given.data.value_or("");
+}
+
+void await_size_limit(BlockingClient& connection, BytesView data) {
+  if (data.size() > kDefaultMaxRequestBytes / 2) {
+    connection.call(client::op::Sync{});
+  }
+}
+
+client::Reply create_with_parents(BlockingClient& connection, const client::op::Create& create) {
+  client::Reply reply = connection.try_call(create);
+  if (reply.status != client::Status::no_node) {
+    return reply;
+  }
+  client::Outcome parents;
+  std::atomic<bool> done = false;
+  connection.start([&](client::Client& client, recipes::Recipes&) {
+    client.create_parents(create.path, protocol::CreateMode::persistent, {},
+                          [&](const client::Reply& outcome) {
+                            parents = {outcome.status, outcome.detail};
+                            done = true;
+                          });
   });
-  return printable(whole.substr(0, end)) + (end < whole.size() ? "..." : "");
+  connection.wait(done);
+  reply = connection.try_call(create);
+  if (reply.status == client::Status::no_node) {
+    throw_if_failed(parents);
+  }
+  return reply;
+}
+
+Json stat_json(const protocol::Stat& stat) {
+  const bool ephemeral = stat.ephemeral_owner != SessionId{};
+  return JsonObject{{"version", stat.version},
+                    {"cversion", stat.cversion},
+                    {"aversion", stat.aversion},
+                    {"data_length", stat.data_length},
+                    {"num_children", stat.num_children},
+                    {"ephemeral_owner", ephemeral ? Json(hex_of(stat.ephemeral_owner)) : Json()},
+                    {"ctime", raw(stat.ctime)},
+                    {"mtime", raw(stat.mtime)},
+                    {"czxid", hex_of(stat.czxid)},
+                    {"mzxid", hex_of(stat.mzxid)},
+                    {"pzxid", hex_of(stat.pzxid)}};
+}
+
+JsonObject node_json(std::string_view path, const protocol::Stat& stat) {
+  return {{"path", path}, {"stat", stat_json(stat)}};
+}
+
+std::vector<Acl> parse_acl(std::span<const std::string> entries) {
+  std::vector<Acl> acl;
+  for (const std::string_view word : entries) {
+    // ZooKeeper's client puts commas between entries, but a certificate's subject has its own.
+    for (const std::string_view entry :
+         word.starts_with("x509:") ? std::vector{word} : split(word, ',')) {
+      acl.push_back(parse_entry(entry));
+    }
+  }
+  return acl;
+}
+
+std::string letters_of(std::uint32_t permissions) {
+  std::string letters;
+  for (std::size_t i = 0; i < kLetters.size(); ++i) {
+    letters.append((permissions & kPermissions.at(i)) != 0 ? 1 : 0, kLetters[i]);
+  }
+  return letters;
 }
 
 }  // namespace covey::cli

@@ -2,37 +2,42 @@
 
 // What the commands on znodes have in common.
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/base/json.hpp"
 #include "core/cli/support/connection.hpp"
-#include "core/cli/support/json.hpp"
 
 namespace covey::cli {
 
-struct ZnodeArguments {
-  ConnectionArguments connection;
+struct ZnodeArguments : ClientArguments {
   std::string path;
-  bool json = false;
+};
+
+// The arguments of `covey set` and `covey create`.
+struct WriteArguments : ZnodeArguments {
+  std::optional<std::string> data;
+  std::optional<std::string> file;
 };
 
 Argument version_option(std::optional<std::int32_t>& version, std::string help);
+Argument file_option(WriteArguments& given);
 
-// Zxids and session ids are written in hexadecimal, in JSON too: jq and JavaScript would round
-// them.
-template <typename Id>
-std::string hex_of(Id id) {
-  return text("{:#x}", raw(id));
-}
+// Returns the data to write, from the command line, a file or standard input.
+Bytes data_of(const WriteArguments& given);
+// Only a server knows how large a request may be. So if `data` is large, this waits for a server.
+void await_size_limit(BlockingClient& connection, BytesView data);
+client::Reply create_with_parents(BlockingClient& connection, const client::op::Create& create);
 
-Json json_of(const protocol::Stat& stat);
+Json stat_json(const protocol::Stat& stat);
+JsonObject node_json(std::string_view path, const protocol::Stat& stat);
 
-// The start of the data, quoted, for one line of a listing.
-std::string preview_of(DataView data);
-
-// From entries such as "digest:ann:HASH:rw".
+// Parses entries such as "digest:ann:HASH:rw".
 std::vector<client::Acl> parse_acl(std::span<const std::string> entries);
+// Returns the permissions as letters from "cdrwa".
+std::string letters_of(std::uint32_t permissions);
 
 }  // namespace covey::cli
