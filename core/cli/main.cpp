@@ -57,6 +57,24 @@ ExitCode report(std::string_view message, ExitCode status) {
   return status;
 }
 
+ExitCode report_admin_failure(const runtime::AdminFailure& failure) {
+  using enum runtime::AdminFailure::Reason;
+  switch (failure.reason) {
+    case permission_denied:
+      return report(text("{}\nRun this on a server's own host, as that server's user or as root, "
+                         "with its own client port "
+                         "in --servers. Or log in as a super user, with --digest-file, --sasl-file "
+                         "or a certificate.",
+                         failure.what()),
+                    ExitCode::denied);
+    case no_such_member: return report(failure.what(), ExitCode::not_found);
+    case failed_precondition: return report(failure.what(), ExitCode::conflict);
+    case unavailable: return report(failure.what(), ExitCode::unavailable);
+    case outcome_unknown: return report(failure.what(), ExitCode::outcome_unknown);
+    default: return report(failure.what(), ExitCode::failed);
+  }
+}
+
 ExitCode run(std::vector<std::string> words) {
   os::reserve_standard_streams();
   try {
@@ -69,6 +87,8 @@ ExitCode run(std::vector<std::string> words) {
     return ExitCode::ok;
   } catch (const Failure& failure) {
     return report(failure.what(), failure.status());
+  } catch (const runtime::AdminFailure& failure) {
+    return report_admin_failure(failure);
   } catch (const std::exception& error) {
     return report(error.what(), ExitCode::failed);
   }

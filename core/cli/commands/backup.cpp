@@ -3,11 +3,8 @@
 #include <filesystem>
 
 #include "core/cli/commands/commands.hpp"
-#include "core/cli/support/admin_call.hpp"
 #include "core/cli/support/progress_bar.hpp"
-#include "core/os/posix_disk.hpp"
 #include "core/os/signals.hpp"
-#include "core/os/system.hpp"
 
 namespace covey::cli {
 namespace {
@@ -18,81 +15,57 @@ struct BackupArguments : ClientArguments {
   std::string file;
 };
 
-// An empty file, as mktemp makes, has nothing to lose.
-void require_replaceable(storage::Disk& directory, const fs::path& path) {
-  if (fs::exists(path) &&
-      !(fs::is_regular_file(path) &&
-        (fs::is_empty(path) || archive::is_backup(*directory.open(path.filename()))))) {
-    throw Failure(ExitCode::conflict, text("{} exists and is not a Covey backup. Name another file",
-                                           printable(path.native())));
+archive::BackupLabel download(const runtime::AdminClient& client, const fs::path& file) {
+  ProgressBar progress("Backing up", 0, ProgressBar::Unit::bytes);
+  try {
+    return client.back_up(file, os::remove_if_interrupted,
+                          std::bind_front(&ProgressBar::set, &progress));
+  } catch (const storage::DamageError& damage) {
+    throw Failure(ExitCode::damaged,
+                  text("{}. The new backup has been discarded, so take another", damage.what()));
   }
 }
 
-void back_up(const BackupArguments& arguments) {
-  const ConnectOptions route = connect_options_of(arguments.connection);
-  if (!route.options.chroot.empty()) {
-    print_note(text("A backup holds the whole tree, not just {}.", route.options.chroot));
+void back_up(const BackupArguments& given) {
+  const auto [options, tls] = connect_options_of(given.connection);
+  if (!options.chroot.empty()) {
+    print_note(text("A backup holds the whole tree, not just {}.", options.chroot));
   }
-  if (arguments.file == "-" || !fs::path(arguments.file).has_filename()) {
-    throw Failure(ExitCode::usage,
-                  "a backup needs the name of a file, so that it can be read back");
+  if (given.file == "-" || !fs::path(given.file).has_filename()) {
+    throw Failure(
+        ExitCode::usage,
+        "give the name of a file. A backup is read back to verify it, so it cannot go to a pipe");
   }
-  const fs::path path = fs::weakly_canonical(fs::absolute(arguments.file));
-  const auto directory = os::open_shared_disk(path.parent_path());
-  require_replaceable(*directory, path);
-
-  const std::string tag = text("{:016x}", os::random_bits());
-  std::optional<archive::BackupDraft> draft(std::in_place, *directory, path.filename(), tag);
-  os::remove_if_interrupted(path.parent_path() / draft->draft_name());
-  {
-    ProgressBar progress("Backing up", 0, ProgressBar::Unit::bytes);
-    run_admin_call(route, {.request = protocol::TakeBackup{timeout_ms(route)},
-                           .is_idempotent = true,
-                           .on_attempt = [&] { draft.emplace(*directory, path.filename(), tag); },
-                           .on_piece =
-                               [&](const protocol::BackupChunk& piece) {
-                                 draft->append(piece.bytes);
-                                 progress.set(draft->size(), piece.expected_bytes);
-                               }});
-  }
-  require_replaceable(*directory, path);
-  archive::BackupLabel label;
-  try {
-    label = draft->commit();
-  } catch (const storage::DamageError& damage) {
-    throw Failure(ExitCode::damaged, text("{}. It has been discarded", damage.what()));
-  }
-
-  const std::string zxid = hex_of(label.zxid);
-  if (arguments.json) {
-    print_json(JsonObject{{"file", path.native()},
-                          {"zxid", zxid},
-                          {"bytes", draft->size()},
+  const fs::path file = fs::weakly_canonical(fs::absolute(given.file));
+  const archive::BackupLabel label = download({options, tls}, file);
+  const std::uintmax_t bytes = fs::file_size(file);
+  print_result(given.json,
+               JsonObject{{"file", file.native()},
+                          {"zxid", hex_of(label.zxid)},
+                          {"bytes", bytes},
                           {"cluster", text("{:016x}", raw(label.cluster))},
                           {"server", raw(label.server)},
-                          {"taken", time_text(label.taken)}});
-  } else {
-    print_line(text("Backed up zxid {} from server {} to {} ({}).", zxid, raw(label.server),
-                    arguments.file, size_text(draft->size())));
-  }
+                          {"taken", time_text(label.taken)}},
+               text("Backed up zxid {} from server {} to {} ({}).", hex_of(label.zxid),
+                    raw(label.server), given.file, size_text(bytes)));
 }
 
 }  // namespace
 
 Command backup_command() {
-  const auto arguments = std::make_shared<BackupArguments>();
+  const auto given = std::make_shared<BackupArguments>();
   return {
       .name = "backup",
       .summary = "Save the whole tree of a running ensemble in one file",
-      .arguments = {required("FILE", into(arguments->file), "New, or an older backup to replace"),
-                    json_flag(arguments->json)},
-      .connection = connection_arguments(arguments->connection),
+      .arguments = {required("FILE", into(given->file), "New, or an older backup to replace"),
+                    json_flag(given->json)},
+      .connection = connection_arguments(given->connection),
       .notes =
           "It holds every write that was acknowledged before the command began. It needs a\n"
           "super user, or a server's own user (or root) on that server's host.",
       .examples = {"covey backup /srv/backups/monday.backup",
                    "covey backup --servers db1,db2,db3 --digest-file super.txt monday.backup"},
-      .run = [arguments] { back_up(*arguments); },
+      .run = [given] { back_up(*given); },
   };
 }
 

@@ -95,6 +95,11 @@ ConnectOptions connect_options_of(const ConnectionArguments& arguments) {
   return {std::move(options), tls_of(arguments)};
 }
 
+runtime::AdminClient admin_client_of(const ConnectionArguments& arguments) {
+  auto [options, tls] = connect_options_of(arguments);
+  return {std::move(options), std::move(tls)};
+}
+
 BlockingClient::BlockingClient(ConnectOptions route,
                                std::function<void(const client::Outcome&)> on_stop)
     : driver_(std::make_unique<Driver>(

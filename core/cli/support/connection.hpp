@@ -9,12 +9,10 @@
 
 #include "core/cli/support/command.hpp"
 #include "core/client/client.hpp"
+#include "core/runtime/client/admin_client.hpp"
 
 namespace covey::recipes {
 class Recipes;
-}
-namespace covey::net {
-class CertificateTls;
 }
 namespace covey::runtime {
 class Driver;
@@ -52,6 +50,8 @@ struct ConnectOptions {
 
 // Reads the secrets and certificates.
 ConnectOptions connect_options_of(const ConnectionArguments& arguments);
+
+runtime::AdminClient admin_client_of(const ConnectionArguments& arguments);
 
 // A session with blocking calls, for one thread. It connects in the background, so the first call
 // reports a server that cannot be reached.

@@ -1,4 +1,4 @@
-#include "core/cli/support/admin_connection.hpp"
+#include "core/runtime/client/admin_connection.hpp"
 
 #include <optional>
 #include <utility>
@@ -6,7 +6,7 @@
 #include "core/base/codec.hpp"
 #include "core/base/limits.hpp"
 
-namespace covey::cli {
+namespace covey::runtime {
 namespace {
 
 // A chunk of a backup may be a single large node.
@@ -25,7 +25,7 @@ void AdminConnection::send(const protocol::AdminRequest& request) {
   }
   Writer(bytes).write_frame(request);
   if (!stream_.write(bytes)) {
-    throw ConnectionError(kNotCovey);
+    throw net::ConnectionError(kNotCovey);
   }
 }
 
@@ -41,13 +41,13 @@ protocol::AdminResponse AdminConnection::receive() {
     return frame || claimed_length(unread) > kMaxResponseBytes;
   };
   if (!stream_.read_until(take_response)) {
-    throw ConnectionError(has_received_ ? "it closed the connection" : kNotCovey);
+    throw net::ConnectionError(has_received_ ? "it closed the connection" : kNotCovey);
   }
   if (!response) {
-    throw ConnectionError(kNotCovey);
+    throw net::ConnectionError(kNotCovey);
   }
   has_received_ = true;
   return *std::move(response);
 }
 
-}  // namespace covey::cli
+}  // namespace covey::runtime

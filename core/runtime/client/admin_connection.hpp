@@ -6,12 +6,10 @@
 #include "core/net/blocking_stream.hpp"
 #include "core/protocol/admin.hpp"
 
-namespace covey::cli {
+namespace covey::runtime {
 
-using net::ConnectionError;
-
-// A blocking connection to one server's admin RPC. Each call throws ConnectionError if it fails, or
-// takes longer than `timeout`.
+// A blocking connection to one server's admin RPC. Each call throws net::ConnectionError if it
+// fails, or takes longer than `timeout`.
 class AdminConnection {
  public:
   AdminConnection(const Endpoint& address, const net::CertificateTls* tls, Milliseconds timeout)
@@ -32,4 +30,4 @@ class AdminConnection {
   bool has_received_ = false;
 };
 
-}  // namespace covey::cli
+}  // namespace covey::runtime
