@@ -9,7 +9,7 @@
 namespace covey::cli {
 namespace {
 
-// In the order of --help.
+// --help lists the commands in this order.
 std::vector<Section> sections() {
   return {
       {"Znodes",

@@ -12,12 +12,12 @@
 
 namespace covey::admin {
 
-// The calls on a replica that finish in a later turn, with a callback in place of a token.
-// Make them during a turn. The callbacks run during one too.
+// Wraps the replica's calls that finish in a later turn, so that they take a callback in place of a
+// token. Make the calls during a turn. The callbacks also run during a turn.
 class AsyncReplica {
  public:
   using Submit = std::function<void(server::DiskJob)>;
-  // With null, and the cause, if the snapshot could not be opened.
+  // The source is null if the snapshot could not be opened, and `problem` then says why.
   using OnBackup =
       std::function<void(std::shared_ptr<archive::BackupSource>, const std::string& problem)>;
 
@@ -26,13 +26,13 @@ class AsyncReplica {
   [[nodiscard]] server::Replica& replica() const { return replica_; }
 
   void sync(std::function<void()> then);
-  // Of the state that this server has now, or a later one. Sync first.
+  // Opens a backup of this server's current state, or of a later one. Call sync() first.
   void open_backup(OnBackup then);
   // Runs `work` on the bulk lane. `then` gets the message of a StorageError, or an empty one:
   // failing to read a backup must not stop the server.
   void run_on_disk(std::function<void()> work, std::function<void(const std::string&)> then);
 
-  // After each turn. True if run_callbacks() then has work.
+  // Call this after each turn. Returns true if run_callbacks() has work.
   bool collect(const server::Effects& effects);
   void run_callbacks(WallTime now);
 
@@ -46,7 +46,8 @@ class AsyncReplica {
   ServerId id_;
   storage::Disk& data_disk_;
   Submit submit_;
-  std::uint64_t last_token_ = std::uint64_t{1} << 63U;  // Far from those of the replica's driver.
+  // The tokens start high, so that they never collide with those of the replica's driver.
+  std::uint64_t last_token_ = std::uint64_t{1} << 63U;
   std::map<std::uint64_t, Callback> waiting_;
   std::vector<std::function<void()>> due_;
   WallTime now_{};

@@ -1,7 +1,7 @@
 #pragma once
 
-// What an operator's order would make of the members, or why it is declined. The leader checks
-// again, but cannot say why it refuses.
+// Works out the configuration that an admin request asks for, or why the request must fail. The
+// leader checks the change again, but its refusal carries no reason.
 
 #include <optional>
 #include <variant>
@@ -15,12 +15,12 @@ namespace covey::admin {
 
 using ReconfigPlan = std::variant<protocol::Ensemble, protocol::AdminError>;
 
-// `running` are the servers that are known to be up.
-ReconfigPlan plan_reconfig(protocol::Ensemble ensemble, const protocol::AddMember& order,
+// `running` lists the servers that are known to be up.
+ReconfigPlan plan_reconfig(protocol::Ensemble ensemble, const protocol::AddMember& request,
                            const tree::Policy& policy, const std::vector<ServerId>& running);
-ReconfigPlan plan_reconfig(protocol::Ensemble ensemble, const protocol::RemoveMember& order,
+ReconfigPlan plan_reconfig(protocol::Ensemble ensemble, const protocol::RemoveMember& request,
                            const tree::Policy& policy);
 std::optional<protocol::AdminError> check_transfer(const protocol::Ensemble& ensemble,
-                                                   const protocol::TransferLeadership& order);
+                                                   const protocol::TransferLeadership& request);
 
 }  // namespace covey::admin

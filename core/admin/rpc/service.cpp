@@ -14,34 +14,34 @@ namespace {
 using protocol::AdminError;
 using Reason = AdminError::Reason;
 
-constexpr Milliseconds kSignOfLifeInterval{200};
-constexpr std::chrono::minutes kSnapshotLimit{30};
-// A backup that nobody reads would keep a purged snapshot on the disk.
-constexpr std::chrono::minutes kStallLimit{1};
+constexpr Milliseconds kHeartbeatInterval{200};
+constexpr std::chrono::minutes kSnapshotTimeout{30};
+// Without this limit, a backup that nobody reads would keep a purged snapshot on the disk.
+constexpr std::chrono::minutes kBackupStallTimeout{1};
 // No more of a backup is read while this much waits to be sent.
-constexpr std::size_t kBacklogBytes = 512 * kKiB;
-// An election can lose a change of members, which looks the same as a refusal.
-constexpr int kTriesPerChange = 3;
+constexpr std::size_t kMaxUnsentBytes = 512 * kKiB;
+// An election can drop a proposed change. That looks the same as a refusal, so the service retries.
+constexpr int kMaxAttempts = 3;
 
-Bytes framed(const protocol::AdminResponse& answer) {
+Bytes framed(const protocol::AdminResponse& response) {
   Bytes frame;
-  Writer(frame).write_frame(answer);
+  Writer(frame).write_frame(response);
   return frame;
 }
 
-Milliseconds patience_of(const protocol::AdminRequest& order) {
+Milliseconds timeout_of(const protocol::AdminRequest& request) {
   return std::visit(
-      [](const auto& one) {
-        if constexpr (requires { one.timeout_ms; }) {
-          return Milliseconds{one.timeout_ms};
+      [](const auto& alternative) {
+        if constexpr (requires { alternative.timeout_ms; }) {
+          return Milliseconds{alternative.timeout_ms};
         } else {
           return Milliseconds{};
         }
       },
-      order);
+      request);
 }
 
-std::string describe(const protocol::AdminRequest& order) {
+std::string describe(const protocol::AdminRequest& request) {
   return std::visit(
       Overloaded{
           [](const protocol::AddMember& add) { return "add " + printable(add.line); },
@@ -54,14 +54,14 @@ std::string describe(const protocol::AdminRequest& order) {
           [](const protocol::RaiseFeatureLevel&) { return std::string{"raise the feature level"}; },
           [](const auto& /*backup*/) { return std::string{"send a backup"}; },
       },
-      order);
+      request);
 }
 
 }  // namespace
 
 template <typename Step>
-auto AdminService::if_still_running(const Operation& task, Step step) {
-  return [this, connection = task.incoming.connection,
+auto AdminService::if_still_running(const Operation& operation, Step step) {
+  return [this, connection = operation.incoming.connection,
           step = std::move(step)](const auto&... results) {
     if (const auto found = operations_.find(connection); found != operations_.end()) {
       step(found->second, results...);
@@ -69,10 +69,10 @@ auto AdminService::if_still_running(const Operation& task, Step step) {
   };
 }
 
-AdminService::AdminService(AsyncReplica& calls, tree::Policy policy,
+AdminService::AdminService(AsyncReplica& async, tree::Policy policy,
                            std::function<protocol::ServerStatus()> status, Logger logger)
-    : calls_(calls),
-      replica_(calls.replica()),
+    : async_(async),
+      replica_(async.replica()),
       policy_(policy),
       status_(std::move(status)),
       logger_(std::move(logger)) {}
@@ -83,174 +83,181 @@ bool AdminService::collect(const server::Effects& effects) {
     return false;
   }
   for (const ConnectionId closed : effects.closed) {
-    forget(closed);
-    std::erase_if(arrived_, [closed](const auto& given) { return given.connection == closed; });
+    drop(closed);
+    std::erase_if(arrived_,
+                  [closed](const auto& incoming) { return incoming.connection == closed; });
   }
-  for (auto& [connection, task] : operations_) {
-    send_backup_chunk(task);
+  for (auto& [connection, operation] : operations_) {
+    send_backup_chunk(operation);
   }
   return !arrived_.empty();
 }
 
 void AdminService::advance(Instant now) {
   now_ = now;
-  for (server::IncomingAdminRequest& given : std::exchange(arrived_, {})) {
-    begin(std::move(given));
+  for (server::IncomingAdminRequest& incoming : std::exchange(arrived_, {})) {
+    begin(std::move(incoming));
   }
   for (auto next = operations_.begin(); next != operations_.end();) {
-    Operation& task = (next++)->second;
-    if (task.is_done && task.is_done()) {
-      finish(task, protocol::Done{});
-    } else if (now >= task.deadline) {
-      finish(task, task.timeout_error);
-    } else if (now >= task.next_heartbeat) {
-      send_response(task, protocol::InProgress{});
+    Operation& operation = (next++)->second;
+    if (operation.is_done && operation.is_done()) {
+      finish(operation, protocol::Done{});
+    } else if (now >= operation.deadline) {
+      finish(operation, operation.timeout_error);
+    } else if (now >= operation.next_heartbeat) {
+      send_response(operation, protocol::InProgress{});
     }
   }
 }
 
-void AdminService::begin(server::IncomingAdminRequest given) {
-  const ConnectionId connection = given.connection;
-  if (std::holds_alternative<protocol::GetStatus>(given.request)) {
-    close(connection, status_());
+void AdminService::begin(server::IncomingAdminRequest incoming) {
+  const ConnectionId connection = incoming.connection;
+  if (std::holds_alternative<protocol::GetStatus>(incoming.request)) {
+    send_final_response(connection, status_());
     return;
   }
-  logger_.info("Order from {}: {}.", given.caller, describe(given.request));
-  const Instant deadline = now_ + patience_of(given.request);
-  Operation& task = operations_[connection] = {
-      .incoming = std::move(given),
+  logger_.info("Admin request from {}: {}.", incoming.caller, describe(incoming.request));
+  const Instant deadline = now_ + timeout_of(incoming.request);
+  Operation& operation = operations_[connection] = {
+      .incoming = std::move(incoming),
       .deadline = deadline,
       .timeout_error = {Reason::unavailable,
-                        "it has no leader. `covey status` shows who is missing"},
+                        "it has no leader. `covey status` shows which servers are missing"},
       .next_heartbeat = now_};
-  calls_.sync(if_still_running(task, [this](Operation& synced) { execute(synced); }));
+  async_.sync(if_still_running(operation, [this](Operation& synced) { execute(synced); }));
 }
 
-void AdminService::execute(Operation& task) {
-  std::visit(Overloaded{
-                 [&](const protocol::AddMember& add) {
-                   change_members(
-                       task, plan_reconfig(replica_.ensemble(), add, policy_, running_servers()));
-                 },
-                 [&](const protocol::RemoveMember& remove) {
-                   change_members(task, plan_reconfig(replica_.ensemble(), remove, policy_));
-                 },
-                 [&](const protocol::RaiseFeatureLevel&) { raise_feature_level(task); },
-                 [&](const protocol::TransferLeadership& move) { transfer_leadership(task, move); },
-                 [&](const auto& /*backup*/) { begin_backup(task); },
-             },
-             protocol::AdminRequest{
-                 task.incoming.request});  // A copy, because the task may end meanwhile.
+void AdminService::execute(Operation& operation) {
+  // The request is copied, because the operation may end during the visit.
+  std::visit(
+      Overloaded{
+          [&](const protocol::AddMember& add) {
+            change_members(operation,
+                           plan_reconfig(replica_.ensemble(), add, policy_, running_servers()));
+          },
+          [&](const protocol::RemoveMember& remove) {
+            change_members(operation, plan_reconfig(replica_.ensemble(), remove, policy_));
+          },
+          [&](const protocol::RaiseFeatureLevel&) { raise_feature_level(operation); },
+          [&](const protocol::TransferLeadership& move) { transfer_leadership(operation, move); },
+          [&](const auto& /*backup*/) { begin_backup(operation); },
+      },
+      protocol::AdminRequest{operation.incoming.request});
 }
 
-void AdminService::begin_backup(Operation& task) {
-  task.deadline = now_ + kSnapshotLimit;
-  task.timeout_error = {Reason::unavailable, "its snapshot did not finish. Look at its disk"};
-  calls_.open_backup(
-      if_still_running(task, [this](Operation& ready, auto source, const std::string& problem) {
+void AdminService::begin_backup(Operation& operation) {
+  operation.deadline = now_ + kSnapshotTimeout;
+  operation.timeout_error = {Reason::unavailable,
+                             "its snapshot did not finish in time. Check its disk"};
+  async_.open_backup(if_still_running(
+      operation, [this](Operation& ready, auto source, const std::string& problem) {
         if (!source) {
           finish(ready, AdminError{Reason::unavailable, problem});
           return;
         }
         ready.backup = std::move(source);
-        ready.deadline = now_ + kStallLimit;
-        ready.timeout_error = {Reason::unavailable, "the backup stood still for a minute"};
+        ready.deadline = now_ + kBackupStallTimeout;
+        ready.timeout_error = {Reason::unavailable, "the backup made no progress for a minute"};
       }));
 }
 
-void AdminService::send_backup_chunk(Operation& task) {
-  if (!task.backup || task.is_reading ||
-      replica_.output(task.incoming.connection).size() >= kBacklogBytes) {
+void AdminService::send_backup_chunk(Operation& operation) {
+  if (!operation.backup || operation.is_reading ||
+      replica_.output(operation.incoming.connection).size() >= kMaxUnsentBytes) {
     return;
   }
-  task.is_reading = true;
-  const auto piece = std::make_shared<Bytes>();
-  const auto send = [this, piece](Operation& reader, const std::string& problem) {
+  operation.is_reading = true;
+  const auto chunk = std::make_shared<Bytes>();
+  const auto send = [this, chunk](Operation& reader, const std::string& problem) {
     reader.is_reading = false;
-    reader.deadline = now_ + kStallLimit;
+    reader.deadline = now_ + kBackupStallTimeout;
     if (!problem.empty()) {
       finish(reader, AdminError{Reason::unavailable, problem});
-    } else if (piece->empty()) {
+    } else if (chunk->empty()) {
       finish(reader, protocol::Done{});
     } else {
-      send_response(reader, protocol::BackupChunk{reader.backup->size(), std::move(*piece)});
+      send_response(reader, protocol::BackupChunk{reader.backup->size(), std::move(*chunk)});
     }
   };
-  calls_.run_on_disk([source = task.backup, piece] { *piece = source->next(); },
-                     if_still_running(task, send));
+  async_.run_on_disk([source = operation.backup, chunk] { *chunk = source->next(); },
+                     if_still_running(operation, send));
 }
 
-void AdminService::change_members(Operation& task, const ReconfigPlan& planned) {
-  if (task.is_done && task.is_done()) {
-    finish(task, protocol::Done{});
+void AdminService::change_members(Operation& operation, const ReconfigPlan& plan) {
+  if (operation.is_done && operation.is_done()) {
+    finish(operation, protocol::Done{});
     return;
   }
   const protocol::Ensemble current = replica_.ensemble();
-  if (const auto* declined = std::get_if<AdminError>(&planned)) {
-    finish(task, *declined);
+  if (const auto* error = std::get_if<AdminError>(&plan)) {
+    finish(operation, *error);
     return;
   }
-  const auto& wanted = std::get<protocol::Ensemble>(planned);
-  if (reconfig_list(wanted) == reconfig_list(current)) {
-    finish(task, protocol::Done{});
+  const auto& next = std::get<protocol::Ensemble>(plan);
+  if (reconfig_list(next) == reconfig_list(current)) {
+    finish(operation, protocol::Done{});
     return;
   }
-  if (++task.attempts > kTriesPerChange) {
-    const std::size_t voters = wanted.voters().size();
-    finish(task,
+  if (++operation.attempts > kMaxAttempts) {
+    const std::size_t voters = next.voters().size();
+    finish(operation,
            AdminError{Reason::failed_precondition,
-                      text("the leader refused. It needs reconfigEnabled=true, and {} of the {} "
-                           "voters that there would be must be in sync with it. `covey status` "
-                           "shows which to start first",
+                      text("the leader refused the change. The leader needs reconfigEnabled=true, "
+                           "and {} of the {} voters of the new configuration must be in sync with "
+                           "it. `covey status` shows which servers to start first",
                            voters / 2 + 1, voters)});
     return;
   }
-  task.is_done = [this, lines = reconfig_list(wanted)] {
+  operation.is_done = [this, lines = reconfig_list(next)] {
     return reconfig_list(replica_.ensemble()) == lines;
   };
-  task.timeout_error = {
+  operation.timeout_error = {
       Reason::outcome_unknown,
       "no quorum confirmed the change in time. `covey members` shows if it was made"};
-  // The version makes sure that the change is made to these members, and at most once.
-  replica_.reconfigure({.members = reconfig_list(wanted), .version = current.version});
-  calls_.sync(if_still_running(task, [this](Operation& synced) { execute(synced); }));
+  // The version ensures that the change applies only to this configuration, and at most once.
+  replica_.reconfigure({.members = reconfig_list(next), .version = current.version});
+  async_.sync(if_still_running(operation, [this](Operation& synced) { execute(synced); }));
 }
 
-void AdminService::transfer_leadership(Operation& task, const protocol::TransferLeadership& order) {
-  if (const auto declined = check_transfer(replica_.ensemble(), order)) {
-    finish(task, *declined);
+void AdminService::transfer_leadership(Operation& operation,
+                                       const protocol::TransferLeadership& request) {
+  if (const auto error = check_transfer(replica_.ensemble(), request)) {
+    finish(operation, *error);
     return;
   }
-  task.is_done = [this, heir = order.to] { return replica_.report().leader == heir; };
-  task.timeout_error = {Reason::outcome_unknown,
-                        text("server {} has not taken over. It must be running and in sync, which "
-                             "`covey status` shows",
-                             raw(order.to))};
-  if (!task.is_done()) {
-    replica_.transfer_leadership(order.to);
+  operation.is_done = [this, transferee = request.to] {
+    return replica_.report().leader == transferee;
+  };
+  operation.timeout_error = {
+      Reason::outcome_unknown,
+      text("server {} has not taken over. It must be running and in sync, which "
+           "`covey status` shows",
+           raw(request.to))};
+  if (!operation.is_done()) {
+    replica_.transfer_leadership(request.to);
   }
 }
 
-void AdminService::raise_feature_level(Operation& task) {
-  task.is_done = [this] { return replica_.report().feature_level == kNewestFeatureLevel; };
-  if (task.is_done()) {
+void AdminService::raise_feature_level(Operation& operation) {
+  operation.is_done = [this] { return replica_.report().feature_level == kNewestFeatureLevel; };
+  if (operation.is_done()) {
     return;
   }
   for (const server::PeerReport& peer : replica_.peers()) {
     if (peer.newest_feature_level < kNewestFeatureLevel) {
-      finish(task,
+      finish(operation,
              AdminError{Reason::failed_precondition,
                         text("server {} {}. Every member must be running this release",
                              raw(peer.id), peer.connected ? "runs an older release" : "is down")});
       return;
     }
   }
-  task.timeout_error = {
+  operation.timeout_error = {
       Reason::outcome_unknown,
-      "no quorum confirmed the level in time. `covey features` shows if it was raised"};
-  if (++task.attempts <= kTriesPerChange) {
+      "no quorum confirmed the new feature level in time. `covey features` shows if it was raised"};
+  if (++operation.attempts <= kMaxAttempts) {
     replica_.raise_feature_level();
-    calls_.sync(if_still_running(task, [this](Operation& synced) { execute(synced); }));
+    async_.sync(if_still_running(operation, [this](Operation& synced) { execute(synced); }));
   }
 }
 
@@ -264,29 +271,30 @@ std::vector<ServerId> AdminService::running_servers() const {
   return ids;
 }
 
-void AdminService::send_response(Operation& task, const protocol::AdminResponse& answer) {
-  replica_.send_partial_response(task.incoming.connection, framed(answer));
-  task.next_heartbeat = now_ + kSignOfLifeInterval;
+void AdminService::send_response(Operation& operation, const protocol::AdminResponse& response) {
+  replica_.send_partial_response(operation.incoming.connection, framed(response));
+  operation.next_heartbeat = now_ + kHeartbeatInterval;
 }
 
-void AdminService::finish(Operation& task, const protocol::AdminResponse& answer) {
-  if (const auto* declined = std::get_if<AdminError>(&answer)) {
-    logger_.warning("Did not {}: {}.", describe(task.incoming.request), declined->message);
+void AdminService::finish(Operation& operation, const protocol::AdminResponse& response) {
+  if (const auto* error = std::get_if<AdminError>(&response)) {
+    logger_.warning("Did not {}: {}.", describe(operation.incoming.request), error->message);
   }
-  close(task.incoming.connection, answer);
-  forget(task.incoming.connection);
+  send_final_response(operation.incoming.connection, response);
+  drop(operation.incoming.connection);
 }
 
-void AdminService::forget(ConnectionId connection) {
+void AdminService::drop(ConnectionId connection) {
   if (auto found = operations_.extract(connection); found && found.mapped().backup) {
     // Closing a file that has been purged can take as long as any other disk work.
-    calls_.run_on_disk([source = std::move(found.mapped().backup)] {}, [](const std::string&) {});
+    async_.run_on_disk([backup = std::move(found.mapped().backup)] {}, [](const std::string&) {});
   }
 }
 
-void AdminService::close(ConnectionId connection, const protocol::AdminResponse& answer) {
-  std::ignore =
-      replica_.send_final_response(connection, framed(answer));  // A turn is under way already.
+void AdminService::send_final_response(ConnectionId connection,
+                                       const protocol::AdminResponse& response) {
+  // The result asks for a turn, but one is under way already.
+  std::ignore = replica_.send_final_response(connection, framed(response));
 }
 
 }  // namespace covey::admin

@@ -13,18 +13,20 @@
 
 namespace covey::admin {
 
-// Carries out the orders that the replica has accepted from operators. It has no sockets or clock.
+// The server side of the admin RPC: status, backups, members, leadership and the feature level. The
+// replica has already checked the caller's rights. The service has no sockets or clock, so the
+// simulator runs it too.
 class AdminService {
  public:
-  // While it is busy, call advance() at least this often.
+  // While is_busy() is true, call advance() at least this often.
   static constexpr Milliseconds kPollInterval{20};
 
-  AdminService(AsyncReplica& calls, tree::Policy policy,
+  AdminService(AsyncReplica& async, tree::Policy policy,
                std::function<protocol::ServerStatus()> status, Logger logger);
 
-  // After each turn, once its output has been written. True if advance() then has work.
+  // Call this after each turn's output has been written. Returns true if advance() has work.
   bool collect(const server::Effects& effects);
-  // During a turn.
+  // Call this during a turn.
   void advance(Instant now);
   [[nodiscard]] bool is_busy() const { return !operations_.empty(); }
 
@@ -34,30 +36,30 @@ class AdminService {
     Instant deadline;
     protocol::AdminError timeout_error;
     Instant next_heartbeat;
-    std::function<bool()> is_done;  // Asked at each advance().
+    std::function<bool()> is_done;  // Each advance() polls it.
     int attempts = 0;
     std::shared_ptr<archive::BackupSource> backup;
     bool is_reading = false;
   };
 
-  void begin(server::IncomingAdminRequest given);
-  void execute(Operation& task);
-  void begin_backup(Operation& task);
-  void send_backup_chunk(Operation& task);
-  void change_members(Operation& task, const ReconfigPlan& planned);
-  void transfer_leadership(Operation& task, const protocol::TransferLeadership& order);
-  void raise_feature_level(Operation& task);
+  void begin(server::IncomingAdminRequest incoming);
+  void execute(Operation& operation);
+  void begin_backup(Operation& operation);
+  void send_backup_chunk(Operation& operation);
+  void change_members(Operation& operation, const ReconfigPlan& plan);
+  void transfer_leadership(Operation& operation, const protocol::TransferLeadership& request);
+  void raise_feature_level(Operation& operation);
   [[nodiscard]] std::vector<ServerId> running_servers() const;
 
-  // The result calls `step`, unless the task has ended by then.
+  // Returns a callback that calls `step`, unless the operation has ended by then.
   template <typename Step>
-  auto if_still_running(const Operation& task, Step step);
-  void send_response(Operation& task, const protocol::AdminResponse& answer);
-  void finish(Operation& task, const protocol::AdminResponse& answer);
-  void forget(ConnectionId connection);
-  void close(ConnectionId connection, const protocol::AdminResponse& answer);
+  auto if_still_running(const Operation& operation, Step step);
+  void send_response(Operation& operation, const protocol::AdminResponse& response);
+  void finish(Operation& operation, const protocol::AdminResponse& response);
+  void drop(ConnectionId connection);
+  void send_final_response(ConnectionId connection, const protocol::AdminResponse& response);
 
-  AsyncReplica& calls_;
+  AsyncReplica& async_;
   server::Replica& replica_;
   tree::Policy policy_;
   std::function<protocol::ServerStatus()> status_;

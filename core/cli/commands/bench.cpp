@@ -20,7 +20,8 @@ bench::Plan plan_of(const BenchArguments& given) {
     throw Failure(ExitCode::usage, "covey bench has no SASL: give it a digest login, or none");
   }
   if (plan.watchers > 0 && !plan.selected_workload().can_be_watched) {
-    throw Failure(ExitCode::usage, "--watchers goes with the workloads write, mixed and multi");
+    throw Failure(ExitCode::usage,
+                  "--watchers works only with the workloads write, mixed and multi");
   }
   if (plan.watchers > plan.connections) {
     throw Failure(ExitCode::usage, "--watchers cannot exceed --connections");
@@ -89,7 +90,7 @@ Command bench_command() {
               option("--keys", "N", number(plan.shape.keys, 1, 1'000'000'000),
                      "Nodes that the requests are spread over"),
               option("--read-percent", "N", number(plan.read_percent, 0, 100),
-                     "Of the mixed workload"),
+                     "The share of reads in the mixed workload"),
               option("--multi-size", "N", number(plan.shape.multi_size, 1, kMaxMultiOperations),
                      "Writes in each request of the multi workload"),
               option("--watchers", "N", number(plan.watchers, 0, 100'000),
@@ -97,7 +98,7 @@ Command bench_command() {
               option("--duration", "SECONDS", number(plan.seconds, 0.01, kDay),
                      "How long to measure for"),
               option("--warm-up", "SECONDS", number(plan.warm_up_seconds, 0, kDay),
-                     "Of load before measuring"),
+                     "How long to run before measuring"),
               flag("--keep", plan.keep, "Leave the nodes in place"),
               json_flag(given->json),
           },

@@ -10,7 +10,7 @@ namespace {
 
 using launcher::LocalCluster;
 
-constexpr Milliseconds kLookInterval{100};
+constexpr Milliseconds kPollInterval{100};
 
 struct ClusterArguments {
   launcher::ClusterOptions options;
@@ -25,19 +25,19 @@ std::vector<ServerId> servers_of(const LocalCluster& cluster) {
   return servers;
 }
 
-// Each server picks a free port for it, and says which.
+// Each server picks a free port for its status page, and logs the page's URL.
 std::optional<std::string> status_page(const LocalCluster& cluster, ServerId id) {
-  constexpr std::string_view kNews = "The status page is at ";
+  constexpr std::string_view kLogPrefix = "The status page is at ";
   const std::string log = cluster.log(id);
-  const std::size_t found = log.rfind(kNews);
+  const std::size_t found = log.rfind(kLogPrefix);
   if (found == std::string::npos) {
     return std::nullopt;
   }
-  const std::size_t start = found + kNews.size();
+  const std::size_t start = found + kLogPrefix.size();
   return log.substr(start, log.find('\n', start) - start);
 }
 
-void announce(const LocalCluster& cluster, bool json) {
+void print_members(const LocalCluster& cluster, bool json) {
   Table table({">ID", "ADDRESS", ">PID", "STATUS PAGE", "LOG"});
   JsonArray members;
   for (const ServerId id : servers_of(cluster)) {
@@ -61,20 +61,20 @@ void announce(const LocalCluster& cluster, bool json) {
 }
 
 void run_cluster(const ClusterArguments& given) {
-  const os::SignalWaiter alarm;
+  const os::SignalWaiter signals;
   launcher::ClusterOptions options = given.options;
   options.executable = std::filesystem::read_symlink("/proc/self/exe");
   options.settings.insert(options.settings.begin(), {"admin.serverPort", "0"});
   LocalCluster cluster(std::move(options));
-  while (!cluster.wait_until_serving(kLookInterval)) {
-    if (alarm.wait(Milliseconds{0}).number != 0) {
+  while (!cluster.wait_until_serving(kPollInterval)) {
+    if (signals.wait(Milliseconds{0}).number != 0) {
       return;
     }
   }
-  announce(cluster, given.json);
+  print_members(cluster, given.json);
 
   std::vector<ServerId> running = servers_of(cluster);
-  while (alarm.wait(kLookInterval).number == 0) {
+  while (signals.wait(kPollInterval).number == 0) {
     std::erase_if(running, [&cluster](ServerId id) {
       const bool ended = cluster.pid(id) == 0;
       if (ended) {
@@ -83,7 +83,7 @@ void run_cluster(const ClusterArguments& given) {
       return ended;
     });
     if (running.empty()) {
-      throw Failure(ExitCode::failed, "no server is left");
+      throw Failure(ExitCode::failed, "every server has ended. Use --directory to keep their logs");
     }
   }
 }

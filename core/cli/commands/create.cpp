@@ -38,32 +38,32 @@ CreateMode mode_of(const CreateArguments& given) {
   return given.sequential ? CreateMode::persistent_sequential : CreateMode::persistent;
 }
 
-void announce(const CreateArguments& given, const Reply& created) {
+void print_created(const CreateArguments& given, const Reply& created) {
   print_result(given.json, node_json(created.path, created.stat), created.path);
   flush_output();
 }
 
 // An ephemeral node lasts as long as this process keeps its session.
-void keep(const CreateArguments& given, BlockingClient& connection, const Reply& created) {
-  struct Vigil {
-    os::SignalWaiter alarm;
-    std::atomic<bool> over = false;
+void keep_alive(const CreateArguments& given, BlockingClient& connection, const Reply& created) {
+  struct SessionWatch {
+    os::SignalWaiter signals;
+    std::atomic<bool> has_ended = false;
   };
-  const auto vigil = std::make_shared<Vigil>();
+  const auto watch = std::make_shared<SessionWatch>();
   connection.start([&](client::Client& client, recipes::Recipes&) {
     client.add_session_listener(
-        [vigil, ours = client.session().id](const client::Session& session) {
+        [watch, ours = client.session().id](const client::Session& session) {
           if (session.id != ours || session.state == client::State::closed) {
-            vigil->over = true;
-            vigil->alarm.wake();
+            watch->has_ended = true;
+            watch->signals.wake();
           }
         });
   });
-  announce(given, created);
-  while (vigil->alarm.wait().number == 0) {
-    if (vigil->over) {
+  print_created(given, created);
+  while (watch->signals.wait().number == 0) {
+    if (watch->has_ended) {
       throw Failure(ExitCode::unavailable,
-                    text("{} has gone, because its session ended", printable(created.path)));
+                    text("{} was deleted, because its session ended", printable(created.path)));
     }
   }
 }
@@ -83,9 +83,9 @@ void create(const CreateArguments& given) {
   }
   throw_if_failed(reply);
   if (given.ephemeral) {
-    keep(given, connection, reply);
+    keep_alive(given, connection, reply);
   } else {
-    announce(given, reply);
+    print_created(given, reply);
   }
 }
 

@@ -28,7 +28,7 @@ fs::path folder_for(const fs::path& target) {
   return is_folder || target.empty() ? target : target / kFolderName;
 }
 
-server::StoredState read_whole(const SourceDirectories& source, std::vector<std::string>& notes) {
+server::StoredState read_intact(const SourceDirectories& source, std::vector<std::string>& notes) {
   const Logger logger([&notes](LogLevel, std::string_view line) { notes.emplace_back(line); });
   server::StoredState stored;
   try {
@@ -40,7 +40,7 @@ server::StoredState read_whole(const SourceDirectories& source, std::vector<std:
   }
   if (!stored.findings.epochs || stored.findings.epochs->epochs.rebuilding ||
       stored.state->applied() == Zxid{}) {
-    throw Failure(ExitCode::damaged, text("{} has not been given the cluster's data yet. Export "
+    throw Failure(ExitCode::damaged, text("{} has not copied the cluster's data yet. Export "
                                           "another member's directory",
                                           source.data().location()));
   }
@@ -55,25 +55,25 @@ void run_export(const ExportArguments& given) {
   source.require_outside(folder);
 
   std::vector<std::string> notes;
-  const server::StoredState stored = read_whole(source, notes);
+  const server::StoredState stored = read_intact(source, notes);
   const std::size_t sessions = stored.state->sessions().size();
   const std::size_t ephemerals = stored.state->tree().ephemeral_count();
   server::end_sessions(*stored.state);
   const Zxid zxid = zookeeper::write_zookeeper(*stored.state, stored.findings.epochs->epochs,
                                                *open_target(folder));
 
-  const StateSummary census(*stored.state);
-  std::ranges::move(census.needed_settings(), std::back_inserter(notes));
+  const StateSummary summary(*stored.state);
+  std::ranges::move(summary.needed_settings(), std::back_inserter(notes));
   if (given.json) {
     print_json(JsonObject{{"zxid", hex_of(zxid)},
-                          {"nodes", census.nodes},
+                          {"nodes", summary.nodes},
                           {"dropped_sessions", sessions},
                           {"dropped_ephemerals", ephemerals},
                           {"notes", json_array(notes)}});
     return;
   }
   print_line(
-      text("Exported {} nodes at zxid {:#x} into {}.", census.nodes, raw(zxid), folder.native()));
+      text("Exported {} nodes at zxid {:#x} into {}.", summary.nodes, raw(zxid), folder.native()));
   print_line(text("Sessions left out: {}. Their ephemeral nodes: {}.", sessions, ephemerals));
   for (const std::string& note : notes) {
     print_note(text("Note: {}.", note));
@@ -89,7 +89,8 @@ Command export_command() {
       .summary = "Make a ZooKeeper data directory from a stopped server's",
       .arguments =
           {
-              required("DATA_DIR", into(given->source), "It is only read"),
+              required("DATA_DIR", into(given->source),
+                       "The stopped server's dataDir; it is only read"),
               required("ZOOKEEPER_DATA_DIR", into(given->target),
                        "Gets a version-2 folder, which must be new or empty"),
               log_dir_option(given->log_dir),

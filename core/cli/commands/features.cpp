@@ -40,7 +40,7 @@ Command features_command() {
       .arguments = {json_flag(given->json)},
       .connection = connection_arguments(given->connection),
       .notes =
-          "Until the level is raised, members can go back to the release before. Raising it\n"
+          "Until the level is raised, members can go back to the previous release. Raising it\n"
           "needs a super user, or a server's own user (or root) on that server's host.",
       .examples = {"covey features", "covey features raise"},
       .run = [given] { show_level(*given); },

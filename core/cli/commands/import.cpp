@@ -29,16 +29,16 @@ fs::path folder_in(const fs::path& directory) {
   return fs::exists(inner) ? inner : directory;
 }
 
-// ZooKeeper locks nothing, but it keeps its newest log open. Only processes that this user may
-// look into are seen, and one that ends meanwhile is passed over.
-void insist_on_no_writer(const fs::path& folder) {
-  std::error_code unseen;
-  for (const fs::path& process : fs::directory_iterator("/proc", unseen)) {
-    for (fs::directory_iterator open(process / "fd", unseen), end; open != end;
-         open.increment(unseen)) {
-      const std::string name = fs::read_symlink(*open, unseen).filename();
-      if (name.starts_with("log.") && fs::equivalent(*open, folder / name, unseen) &&
-          (open->symlink_status(unseen).permissions() & fs::perms::owner_write) !=
+// ZooKeeper locks no file, but it keeps its newest log open. This check sees only the processes
+// that this user may inspect, and skips any that end meanwhile.
+void require_no_writer(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::path& process : fs::directory_iterator("/proc", ignored)) {
+    for (fs::directory_iterator open(process / "fd", ignored), end; open != end;
+         open.increment(ignored)) {
+      const std::string name = fs::read_symlink(*open, ignored).filename();
+      if (name.starts_with("log.") && fs::equivalent(*open, folder / name, ignored) &&
+          (open->symlink_status(ignored).permissions() & fs::perms::owner_write) !=
               fs::perms::none) {
         throw Failure(ExitCode::conflict,
                       text("process {} is writing to {}. Stop ZooKeeper first",
@@ -50,10 +50,10 @@ void insist_on_no_writer(const fs::path& folder) {
 
 std::map<fs::path, fs::file_time_type> write_times(const SourceDirectories& source) {
   std::map<fs::path, fs::file_time_type> times;
-  std::error_code vanished;
+  std::error_code ignored;
   for (const std::string& folder : {source.data().location(), source.logs().location()}) {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-      times.emplace(entry, entry.last_write_time(vanished));
+      times.emplace(entry, entry.last_write_time(ignored));
     }
   }
   return times;
@@ -61,8 +61,8 @@ std::map<fs::path, fs::file_time_type> write_times(const SourceDirectories& sour
 
 zookeeper::Imported read_stopped(const SourceDirectories& source,
                                  zookeeper::ImportOptions options) {
-  insist_on_no_writer(source.logs().location());
-  const auto insist_on_no_change = [&source, before = write_times(source)] {
+  require_no_writer(source.logs().location());
+  const auto require_no_change = [&source, before = write_times(source)] {
     if (write_times(source) != before) {
       throw Failure(ExitCode::conflict, text("{} changed while it was read. Stop ZooKeeper first",
                                              source.data().location()));
@@ -72,19 +72,20 @@ zookeeper::Imported read_stopped(const SourceDirectories& source,
   options.progress = [&](std::uint64_t done, std::uint64_t total) { progress.set(done, total); };
   try {
     zookeeper::Imported imported = zookeeper::read_zookeeper(source.data(), source.logs(), options);
-    insist_on_no_change();
+    require_no_change();
     return imported;
   } catch (const storage::StorageError&) {
-    insist_on_no_change();  // A file that is being written looks damaged.
+    require_no_change();  // A file that is being written looks damaged.
     throw;
   }
 }
 
-std::vector<std::string> notes_on(const zookeeper::Imported& imported, const StateSummary& census) {
+std::vector<std::string> notes_on(const zookeeper::Imported& imported,
+                                  const StateSummary& summary) {
   std::vector<std::string> notes = imported.notes;
-  std::ranges::move(census.needed_settings(), std::back_inserter(notes));
+  std::ranges::move(summary.needed_settings(), std::back_inserter(notes));
   const std::set<std::string_view> known{"world", "digest", "ip", "sasl", "x509"};
-  for (const std::string& scheme : census.acl_schemes) {
+  for (const std::string& scheme : summary.acl_schemes) {
     if (!known.contains(scheme)) {
       notes.push_back(text("ACL entries of the scheme {} are kept, but will match no client",
                            printable(scheme)));
@@ -104,19 +105,19 @@ void run_import(const ImportArguments& given) {
 
   server::write_seed_snapshot(*open_target(given.target), *imported.state, imported.epoch);
 
-  const StateSummary census(*imported.state);
-  const std::vector<std::string> notes = notes_on(imported, census);
+  const StateSummary summary(*imported.state);
+  const std::vector<std::string> notes = notes_on(imported, summary);
   if (given.json) {
     JsonObject report{{"zxid", zxid},
                       {"snapshot", imported.snapshot},
                       {"transactions", imported.transactions},
                       {"digest_verified", imported.digest_verified},
                       {"notes", json_array(notes)}};
-    census.add_to(report);
+    summary.add_to(report);
     print_json(report);
     return;
   }
-  print_line(text("Imported {} at zxid {} into {}.", census.str(), zxid, given.target));
+  print_line(text("Imported {} at zxid {} into {}.", summary.str(), zxid, given.target));
   print_line(text("Read {} and {} later transactions{}.", imported.snapshot, imported.transactions,
                   imported.digest_verified ? "; the tree has ZooKeeper's digest" : ""));
   for (const std::string& note : notes) {
@@ -138,7 +139,7 @@ Command import_command() {
               required("DATA_DIR", into(given->target), "New, or holding nothing but myid"),
               log_dir_option(given->log_dir),
               flag("--snapshot-only", given->options.snapshot_only,
-                   "Accept a snapshot that no log reaches, because nothing was written after it"),
+                   "Accept a snapshot without a log, if nothing was written after it"),
               flag("--ignore-digest", given->options.ignore_digest,
                    "Accept a tree that differs from the digest in ZooKeeper's log"),
               json_flag(given->json),

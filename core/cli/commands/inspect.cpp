@@ -21,11 +21,11 @@ struct InspectArguments {
   std::optional<std::string> log_dir;
   bool tree = false;
   bool log = false;
-  Listing listing;
+  DumpPrinter printer;
 };
 
-// The same facts as a JSON object and as a table.
-struct Summary {
+// Collects the same facts as a JSON object and as a table.
+struct FactSheet {
   template <typename Value>
   void add(std::string_view key, std::string title, const Value& value) {
     json[key] = value;
@@ -33,17 +33,17 @@ struct Summary {
   }
 
   void add_state(const tree::State& state) {
-    const StateSummary census(state);
+    const StateSummary totals(state);
     add("zxid", "Last zxid", hex_of(state.applied()));
-    census.add_to(json);
-    table.add({"Holds", text("{}; {} of data", census.str(), size_text(census.data_bytes))});
+    totals.add_to(json);
+    table.add({"Holds", text("{}; {} of data", totals.str(), size_text(totals.data_bytes))});
   }
 
   JsonObject json;
   Table table{{"", ""}};
 };
 
-void add_epochs(const storage::EpochsFile& file, Summary& summary) {
+void add_epochs(const storage::EpochsFile& file, FactSheet& summary) {
   const storage::DirectoryOwner& owner = file.owner;
   const storage::Epochs& epochs = file.epochs;
   std::string_view kind = owner.standalone ? "standalone" : "member";
@@ -67,14 +67,14 @@ void add_epochs(const storage::EpochsFile& file, Summary& summary) {
   summary.add("accepted_epoch", "Accepted epoch", raw(epochs.accepted));
 }
 
-// What the findings mean, and what to do next.
+// Says what the inspection means, and what to do next.
 std::string advice_on(const archive::Inspection& inspection) {
   using Verdict = archive::Inspection::Verdict;
-  const std::string_view set_aside =
-      inspection.has_files_set_aside
-          ? " The *.damaged files are not used. Remove them once the cluster is well; until then "
-            "`covey recover --salvage` can read them."
-          : "";
+  const std::string_view set_aside = inspection.has_files_set_aside
+                                         ? " The *.damaged files are not used. Remove them once "
+                                           "the cluster is healthy; until then "
+                                           "`covey recover --salvage` can read them."
+                                         : "";
   const bool is_member = inspection.epochs && !inspection.epochs->owner.standalone;
   switch (inspection.verdict) {
     case Verdict::loses_writes:
@@ -82,12 +82,14 @@ std::string advice_on(const archive::Inspection& inspection) {
           "The history is intact only up to zxid {:#x}. {} If no better copy or backup exists, "
           "`covey recover --salvage` keeps the intact part.{}",
           raw(inspection.intact_through),
-          is_member ? "Start the member anyway: it has no vote until the leader has filled it."
-                    : "The server refuses to start.",
+          is_member
+              ? "Start the member anyway: it has no vote until it has copied the leader's data."
+              : "The server refuses to start.",
           set_aside);
     case Verdict::rebuilding:
       return text(
-          "Start it beside a majority, and the leader fills it. If no majority has its data, see "
+          "Start it beside a majority, and it copies the leader's data. If no majority has its "
+          "data, see "
           "`covey recover --help`, and its --salvage.{}",
           set_aside);
     case Verdict::unfinished: return "The server refuses to start. Run that command again.";
@@ -102,7 +104,7 @@ std::string advice_on(const archive::Inspection& inspection) {
 }
 
 void print_inspection(const archive::Inspection& inspection, bool as_json) {
-  Summary summary;
+  FactSheet summary;
   if (inspection.epochs) {
     add_epochs(*inspection.epochs, summary);
   }
@@ -148,13 +150,14 @@ void inspect_directory(const InspectArguments& given) {
   }
 
   if (given.log) {
-    archive::for_each_logged(source.data(), source.logs(), [&](const tree::Transaction& each) {
-      given.listing.print_transaction(each);
-    });
+    archive::for_each_logged(source.data(), source.logs(),
+                             [&](const tree::Transaction& transaction) {
+                               given.printer.print_transaction(transaction);
+                             });
   } else if (!given.tree) {
-    print_inspection(inspection, given.listing.as_json);
+    print_inspection(inspection, given.printer.as_json);
   } else if (inspection.state) {
-    given.listing.print_tree(inspection.state->tree());
+    given.printer.print_tree(inspection.state->tree());
   }
   if (!inspection.problems.empty()) {
     throw Failure(ExitCode::damaged, given.log || given.tree ? inspection.problems.back() : "");
@@ -163,22 +166,22 @@ void inspect_directory(const InspectArguments& given) {
 
 void inspect_backup(const InspectArguments& given) {
   if (given.log || given.log_dir) {
-    throw Failure(ExitCode::usage, "a backup has no log");
+    throw Failure(ExitCode::usage, "a backup has no log, so leave out --log and --log-dir");
   }
   const fs::path path = fs::absolute(given.source);
   const auto [label, state] =
       archive::read_backup(*os::open_shared_disk(path.parent_path()), path.filename());
   if (given.tree) {
-    given.listing.print_tree(state->tree());
+    given.printer.print_tree(state->tree());
     return;
   }
-  Summary summary;
+  FactSheet summary;
   summary.add("kind", "Kind", "backup");
   summary.add("member", "From member", raw(label.server));
   summary.add("cluster", "Cluster", text("{:016x}", raw(label.cluster)));
   summary.add("taken", "Taken", time_text(label.taken));
   summary.add_state(*state);
-  if (given.listing.as_json) {
+  if (given.printer.as_json) {
     summary.json["problems"] = JsonArray{};
     print_json(summary.json);
   } else {
@@ -190,7 +193,7 @@ void run_inspect(const InspectArguments& given) {
   if (given.tree && given.log) {
     throw Failure(ExitCode::usage, "choose either --tree or --log");
   }
-  if (given.listing.with_data && !given.tree && !given.log) {
+  if (given.printer.with_data && !given.tree && !given.log) {
     throw Failure(ExitCode::usage, "--data needs --tree or --log");
   }
   if (fs::is_regular_file(given.source)) {
@@ -214,8 +217,9 @@ Command inspect_command() {
               log_dir_option(given->log_dir),
               flag("--tree", given->tree, "Print every node, a line each"),
               flag("--log", given->log, "Print every transaction in the log, a line each"),
-              flag("--data", given->listing.with_data, "With either, print the nodes' data too"),
-              json_flag(given->listing.as_json),
+              flag("--data", given->printer.with_data,
+                   "With --tree or --log, print the nodes' data too"),
+              json_flag(given->printer.as_json),
           },
       .notes = "The exit status is 0 if all is sound, and 8 if anything is damaged.",
       .examples = {"covey inspect /var/lib/covey",

@@ -1,7 +1,7 @@
 // `covey lock` is two processes, so that either can stop the command if the other is killed:
 //
-//   front     The one that was started. It passes signals down and the exit status up.
-//   holder    Its child, which holds the lock and runs the command.
+//   supervisor  The process that the user started. It passes signals down and the exit status up.
+//   holder      Its child, which holds the lock and runs the command.
 
 #include <cerrno>
 #include <cstdlib>
@@ -26,26 +26,26 @@ struct LockArguments {
   ConnectionArguments connection;
   std::string path;
   std::vector<std::string> command;
-  std::optional<Milliseconds> patience;
+  std::optional<Milliseconds> timeout;
   Milliseconds session_timeout = client::Options{}.session_timeout;
   std::optional<std::string> name;
   bool shared = false;
 };
 
-// A holder hears of its loss a tenth of the session timeout before a rival can be granted the lock.
-// The command gets half of that to end by itself.
-Milliseconds grace_within(Milliseconds session_timeout) {
+// A holder learns that it has lost the lock a tenth of the session timeout before another client
+// can get it. The command has half of that time to exit after SIGTERM.
+Milliseconds grace_period_for(Milliseconds session_timeout) {
   return session_timeout / 20;
 }
 
-os::SignalWaiter make_alarm() {
+os::SignalWaiter make_signal_waiter() {
   return os::SignalWaiter({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2});
 }
 
-// The terminal has already sent the keyboard's signals to all of the job.
-void forward(const os::SignalWaiter::Signal& signal, const os::ProcessTree& family) {
+// Signals from the keyboard are not forwarded, because the terminal sends them to the whole job.
+void forward_signal(const os::SignalWaiter::Signal& signal, const os::ProcessTree& processes) {
   if (signal.number != 0 && signal.number != SIGCHLD && !signal.from_keyboard) {
-    family.signal_child(signal.number);
+    processes.signal_child(signal.number);
   }
 }
 
@@ -65,100 +65,100 @@ int exit_status_of(os::ExitStatus status) {
   std::_Exit(raw(status));
 }
 
-class Holder {
+class LockHolder {
  public:
-  Holder(const LockArguments& given, ConnectOptions route, int front)
+  LockHolder(const LockArguments& given, ConnectOptions target, int supervisor)
       : given_(given),
-        front_(front),
-        connection_(std::move(route), std::bind_front(&Holder::on_failure, this)) {}
+        supervisor_(supervisor),
+        connection_(std::move(target), std::bind_front(&LockHolder::on_failure, this)) {}
 
-  // Returns the command's exit status. The lock goes with the session, at this object's end.
+  // Returns the command's exit status. The destructor ends the session, which releases the lock.
   int run(const os::SignalMask& blocked_at_start) {
-    connection_.start(std::bind_front(&Holder::ask, this));
+    connection_.start(std::bind_front(&LockHolder::request_lock, this));
     if (const int signal = wait_for_lock(); signal != 0) {
       return kSignalledStatus + signal;
     }
-    const News granted = news();
-    // A holder that stopped with its job would lose the lock, and not be there to end the command.
+    const LockState granted = state();
+    // A suspended holder would lose the lock, and could not then stop the command.
     os::block_signals({SIGTSTP, SIGTTIN, SIGTTOU});
-    if (family_.fork_child(SIGKILL) == 0) {
+    if (processes_.fork_child(SIGKILL) == 0) {
       become_command(given_.command, *granted.hold, blocked_at_start);
     }
-    // Out of the job, this process outlives a SIGKILL to all of it, and keeps the lock past Ctrl-Z.
+    // In a process group of its own, the holder survives a SIGKILL or Ctrl-Z that hits the job.
     os::leave_process_group();
 
-    while (!family_.child_status() && news().failure.ok() && !orphaned()) {
-      forward(alarm_.wait(), family_);
+    while (!processes_.child_status() && state().failure.ok() && !orphaned()) {
+      forward_signal(signals_.wait(), processes_);
     }
-    family_.stop(granted.grace);
+    processes_.stop(granted.grace);
     connection_.start(
         [this](client::Client&, recipes::Recipes& recipes) { on_failure(recipes.check(recipe_)); });
-    if (const Outcome loss = news().failure; !loss.ok()) {
+    if (const Outcome loss = state().failure; !loss.ok()) {
       throw Failure(ExitCode::lock_lost, loss.detail);
     }
-    return exit_status_of(family_.child_status().value());
+    return exit_status_of(processes_.child_status().value());
   }
 
  private:
-  // From the client's callbacks.
-  struct News {
+  // The client's callbacks write this under `mutex_`.
+  struct LockState {
     std::optional<recipes::StartResult> hold;
     Milliseconds grace{};
     Outcome failure;
     bool busy = false;
   };
 
-  // The wait for the lock may have no end, but the wait for a first server has.
-  void ask(client::Client& client, recipes::Recipes& recipes) {
+  // The wait for the first connection has a timeout, even if the wait for the lock has none.
+  void request_lock(client::Client& client, recipes::Recipes& recipes) {
     client.await_connection(client.options().call_timeout, [&, this](const client::Reply& reply) {
       if (!reply.ok()) {
         on_failure(reply);
         return;
       }
-      const recipes::StartOptions start{given_.patience ? *given_.patience : client::kForever,
+      const recipes::StartOptions start{given_.timeout ? *given_.timeout : client::kForever,
                                         [&, this](const recipes::StartResult& started) {
                                           on_started(started, client.session().timeout);
                                         }};
       recipe_ = recipes.lock(
           given_.path, given_.shared ? recipes::LockMode::shared : recipes::LockMode::exclusive,
-          given_.name.value_or(os::process_name(front_)), start,
-          std::bind_front(&Holder::on_failure, this));
+          given_.name.value_or(os::process_name(supervisor_)), start,
+          std::bind_front(&LockHolder::on_failure, this));
     });
   }
 
   void on_started(const recipes::StartResult& started, Milliseconds session_timeout) {
     const std::scoped_lock lock(mutex_);
-    news_ = {started,
-             grace_within(session_timeout),
-             {started.status, started.detail},
-             started.status == Status::timeout};
-    alarm_.wake();
+    state_ = {started,
+              grace_period_for(session_timeout),
+              {started.status, started.detail},
+              started.status == Status::timeout};
+    signals_.wake();
   }
 
   void on_failure(const Outcome& failure) {
     const std::scoped_lock lock(mutex_);
-    if (news_.failure.ok()) {
-      news_.failure = failure;
+    if (state_.failure.ok()) {
+      state_.failure = failure;
     }
-    alarm_.wake();
+    signals_.wake();
   }
 
-  News news() {
+  LockState state() {
     const std::scoped_lock lock(mutex_);
-    return news_;
+    return state_;
   }
 
   // Returns the signal that has ended the wait, if one has.
   int wait_for_lock() {
     for (;;) {
-      const int signal = alarm_.wait().number;
+      const int signal = signals_.wait().number;
       if (orphaned()) {
         return SIGKILL;
       }
       if (signal != 0 && signal != SIGCHLD) {
         return signal;
       }
-      const News latest = news();
+      const LockState latest = state();
       if (!latest.failure.ok()) {
         throw Failure(latest.busy ? ExitCode::lock_busy : ExitCode::lock_failed,
                       latest.failure.detail);
@@ -169,28 +169,29 @@ class Holder {
     }
   }
 
-  [[nodiscard]] bool orphaned() const { return os::parent_process_id() != front_; }
+  [[nodiscard]] bool orphaned() const { return os::parent_process_id() != supervisor_; }
 
   const LockArguments& given_;
-  int front_;
-  os::ProcessTree family_;
-  os::SignalWaiter alarm_ = make_alarm();
+  int supervisor_;
+  os::ProcessTree processes_;
+  os::SignalWaiter signals_ = make_signal_waiter();
   std::mutex mutex_;
-  News news_;
+  LockState state_;
   recipes::RecipeId recipe_{};
-  BlockingClient connection_;  // Last, because its callbacks use the rest.
+  BlockingClient connection_;  // It comes last, because its callbacks use the other members.
 };
 
-int attend_to_holder(os::ProcessTree& family, const os::SignalWaiter& alarm, Milliseconds grace) {
+int supervise_holder(os::ProcessTree& processes, const os::SignalWaiter& signals,
+                     Milliseconds grace) {
   bool interrupted = false;
-  while (!family.child_status()) {
-    const os::SignalWaiter::Signal signal = alarm.wait();
+  while (!processes.child_status()) {
+    const os::SignalWaiter::Signal signal = signals.wait();
     interrupted = interrupted || (signal.number == SIGINT && signal.from_keyboard);
-    forward(signal, family);
+    forward_signal(signal, processes);
   }
-  const os::ExitStatus status = family.child_status().value();
+  const os::ExitStatus status = processes.child_status().value();
   if (status.signal != 0) {
-    family.stop(grace);
+    processes.stop(grace);
     throw Failure(ExitCode::lock_lost,
                   text("the process that held the lock was killed by signal {}", status.signal));
   }
@@ -202,21 +203,22 @@ int attend_to_holder(os::ProcessTree& family, const os::SignalWaiter& alarm, Mil
 }
 
 int run_locked(const LockArguments& given) {
-  ConnectOptions route = connect_options_of(given.connection);
-  route.options.session_timeout = given.session_timeout;
+  ConnectOptions target = connect_options_of(given.connection);
+  target.options.session_timeout = given.session_timeout;
   const os::SignalMask blocked_at_start = os::block_signals({});
 
-  const int front = os::process_id();
-  os::ProcessTree family;
-  const os::SignalWaiter alarm = make_alarm();
+  const int supervisor = os::process_id();
+  os::ProcessTree processes;
+  const os::SignalWaiter signals = make_signal_waiter();
   // Only the holder learns the timeout that was granted, which may be far shorter.
-  const Milliseconds likely = std::min(given.session_timeout, client::Options{}.session_timeout);
-  return family.fork_child(SIGCHLD) == 0
-             ? Holder(given, std::move(route), front).run(blocked_at_start)
-             : attend_to_holder(family, alarm, grace_within(likely));
+  const Milliseconds estimated_timeout =
+      std::min(given.session_timeout, client::Options{}.session_timeout);
+  return processes.fork_child(SIGCHLD) == 0
+             ? LockHolder(given, std::move(target), supervisor).run(blocked_at_start)
+             : supervise_holder(processes, signals, grace_period_for(estimated_timeout));
 }
 
-// No failure of ours may pass for the command's.
+// Covey's own failures get statuses from 123 up, so that none looks like the command's.
 void lock(const LockArguments& given) {
   int status = 0;
   try {
@@ -245,16 +247,18 @@ Command lock_command() {
           {
               required("PATH", into(given->path), "The lock"),
               tail("COMMAND", given->command, "The program and its arguments; no shell reads them"),
-              option("--timeout", "TIME", into(given->patience),
+              option("--timeout", "TIME", into(given->timeout),
                      "How long to wait for the lock; 0 tries once (default for ever)"),
-              flag("--shared", given->shared, "Share it with others who ask for that"),
-              option("--name", "NAME", into(given->name), "For others to see (default HOST:PID)"),
+              flag("--shared", given->shared, "Take a shared (read) lock"),
+              option("--name", "NAME", into(given->name),
+                     "The holder's name, which others see (default HOST:PID)"),
               option("--session-timeout", "TIME", into(given->session_timeout),
                      "How long the lock outlasts this host"),
           },
       .connection = std::move(connection),
       .notes =
-          "The command finds its fencing token in COVEY_LOCK_TOKEN, and gets our signals. If the\n"
+          "The command finds its fencing token in COVEY_LOCK_TOKEN, and gets covey's signals. If "
+          "the\n"
           "lock is lost or covey is killed, it and all its children get SIGTERM, then SIGKILL\n"
           "after a twentieth of the session timeout. So do any children that outlive it.\n\n"
           "The exit status is the command's, or: 123 the lock was lost, 124 it was not free in\n"

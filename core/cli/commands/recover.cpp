@@ -21,7 +21,7 @@ struct RecoverArguments {
   bool yes = false;
 };
 
-std::string holdings(const server::StoredState& stored) {
+std::string describe_contents(const server::StoredState& stored) {
   const tree::State& state = *stored.state;
   WallTime newest{};
   state.tree().for_each_node(
@@ -30,8 +30,8 @@ std::string holdings(const server::StoredState& stored) {
               raw(state.applied()), time_text(newest));
 }
 
-// Why the files cannot be taken as they are. Empty if they can.
-std::string flaw_of(const server::StoredState& stored) {
+// Returns why the files cannot be used without --salvage, or "" if they can.
+std::string defect_of(const server::StoredState& stored) {
   const auto& epochs = stored.findings.epochs;
   if (!stored.findings.damage.empty() || !epochs || !epochs->epochs.rebuilding ||
       epochs->is_unfinished()) {
@@ -39,10 +39,10 @@ std::string flaw_of(const server::StoredState& stored) {
   }
   return epochs->is_invalidated()
              ? "this server has found its data to be wrong, or an old copy"
-             : "this server had lost its data, and had not been filled again yet";
+             : "this server had lost its data, and had not finished copying the leader's";
 }
 
-std::string losses(const server::StoredState& stored) {
+std::string describe_losses(const server::StoredState& stored) {
   const Zxid kept = stored.state->applied();
   const auto& watermarks = stored.findings.watermarks;
   if (!watermarks || watermarks->epochs.epochs.rebuilding) {
@@ -59,16 +59,16 @@ server::StoredState read_survivor(const storage::Directories& directories, bool 
                                   const Logger& logger) {
   server::StoredState stored = salvage ? server::salvage_stored(directories, logger)
                                        : server::examine_stored(directories, logger);
-  const std::string flaw = flaw_of(stored);
-  if (!flaw.empty() && !salvage) {
+  const std::string defect = defect_of(stored);
+  if (!defect.empty() && !salvage) {
     throw Failure(ExitCode::damaged,
                   text("{}. Recover another survivor, or restore a backup. If there is no better "
                        "copy, --salvage keeps what is intact here, and says what is lost",
-                       flaw));
+                       defect));
   }
   if (stored.state->applied() == Zxid{}) {
     throw Failure(
-        flaw.empty() ? ExitCode::not_found : ExitCode::damaged,
+        defect.empty() ? ExitCode::not_found : ExitCode::damaged,
         text("{} holds no usable data, so the cluster would start empty. Check dataDir, recover "
              "another survivor, or restore a backup{}",
              directories.data.location(),
@@ -79,14 +79,16 @@ server::StoredState read_survivor(const storage::Directories& directories, bool 
   return stored;
 }
 
-void describe(const config::Config& config, const server::StoredState& stored, bool clients_gone) {
+void print_consequences(const config::Config& config, const server::StoredState& stored,
+                        bool clients_gone) {
   const std::size_t voters = config.options.voters().size();
-  print_note(text("Server {} holds {}.", raw(config.options.id), holdings(stored)));
+  print_note(text("Server {} holds {}.", raw(config.options.id), describe_contents(stored)));
   if (stored.is_from_files_set_aside) {
     print_note("That comes from files that it had set aside as damaged, wrong or outdated.");
   }
-  if (const std::string flaw = flaw_of(stored); !flaw.empty()) {
-    print_note(text("It is salvaged, because {}.\n{}.", flaw, losses(stored)));
+  if (const std::string defect = defect_of(stored); !defect.empty()) {
+    print_note(
+        text("The data has to be salvaged, because {}.\n{}.", defect, describe_losses(stored)));
   }
   print_note(text(
       "\nRecovery makes that the history of the whole cluster:\n"
@@ -96,7 +98,7 @@ void describe(const config::Config& config, const server::StoredState& stored, b
       "    {}",
       stored.state->sessions().size(),
       clients_gone ? "New locks are granted at once, since you say that the old clients are gone."
-                   : "New ones wait maxSessionTimeout, for the deadlines of the old holders."));
+                   : "New ones wait maxSessionTimeout, until the old holders must have given up."));
   if (!config.options.is_standalone()) {
     print_note(text(
         "  - A server that still has a later write keeps it, and refuses to join. So recover only\n"
@@ -118,7 +120,7 @@ void recover(const RecoverArguments& given) {
   const storage::Directories directories{*data_disk, log_disk ? *log_disk : *data_disk};
 
   server::StoredState stored = read_survivor(directories, given.salvage, logger);
-  describe(config, stored, given.clients_gone);
+  print_consequences(config, stored, given.clients_gone);
   confirm("Recover the cluster from this server", given.yes);
   server::force_recovery(
       directories, std::move(stored),

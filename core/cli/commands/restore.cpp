@@ -89,7 +89,8 @@ Command restore_command() {
   return {
       .name = "restore",
       .summary = "Make a data directory from a backup",
-      .arguments = {required("FILE", into(arguments->file), "From `covey backup`, or a schedule"),
+      .arguments = {required("FILE", into(arguments->file),
+                             "A file from `covey backup`, or a scheduled backup"),
                     optional("DATA_DIR", into(arguments->directory),
                              "New, or holding nothing but myid"),
                     flag("--check", arguments->check, "Verify the backup, and write nothing"),

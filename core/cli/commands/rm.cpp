@@ -11,9 +11,9 @@ namespace {
 namespace op = client::op;
 using client::Status;
 
-// Of one transaction.
-constexpr std::size_t kBatchNodes = 1000;
-constexpr std::size_t kBatchBytes = 256 * kKiB;
+// These limit each multi of deletions.
+constexpr std::size_t kMaxBatchNodes = 1000;
+constexpr std::size_t kMaxBatchBytes = 256 * kKiB;
 
 struct RemoveArguments : ZnodeArguments {
   std::vector<std::string> paths;
@@ -25,7 +25,7 @@ struct RemoveArguments : ZnodeArguments {
   bool yes = false;
 };
 
-void report(const RemoveArguments& given, std::size_t deleted) {
+void print_deleted(const RemoveArguments& given, std::size_t deleted) {
   if (given.json) {
     print_json(JsonObject{{"deleted", deleted}});
   }
@@ -45,10 +45,10 @@ void remove_each(const RemoveArguments& given) {
       ++deleted;
     }
   }
-  report(given, deleted);
+  print_deleted(given, deleted);
 }
 
-void refuse_vital(std::string_view path, const std::string& chroot) {
+void refuse_system_node(std::string_view path, const std::string& chroot) {
   const std::string whole = chroot + std::string(path);
   if (path == "/" || whole == "/zookeeper" || whole == "/zookeeper/config" ||
       whole == "/zookeeper/quota") {
@@ -57,9 +57,9 @@ void refuse_vital(std::string_view path, const std::string& chroot) {
   }
 }
 
-// Every node to delete, with children before their parents.
-std::vector<std::string> survey(const RemoveArguments& given, BlockingClient& connection) {
-  std::vector<std::string> doomed;
+// Returns every node to delete, with children before their parents.
+std::vector<std::string> list_subtrees(const RemoveArguments& given, BlockingClient& connection) {
+  std::vector<std::string> paths_to_delete;
   ProgressBar progress("Counting", 0);
   const auto add = [&](const WalkedNode& node) {
     if (node.denied) {
@@ -72,7 +72,7 @@ std::vector<std::string> survey(const RemoveArguments& given, BlockingClient& co
                          "its lock or registration; --ephemerals deletes such nodes too",
                          printable(node.path)));
     }
-    doomed.push_back(node.path);
+    paths_to_delete.push_back(node.path);
     progress.advance();
   };
   for (const std::string& path : given.paths) {
@@ -80,12 +80,12 @@ std::vector<std::string> survey(const RemoveArguments& given, BlockingClient& co
       walk(connection, path, {}, add);
     }
   }
-  std::ranges::sort(doomed, std::greater{});
-  doomed.erase(std::ranges::unique(doomed).begin(), doomed.end());
-  return doomed;
+  std::ranges::sort(paths_to_delete, std::greater{});
+  paths_to_delete.erase(std::ranges::unique(paths_to_delete).begin(), paths_to_delete.end());
+  return paths_to_delete;
 }
 
-// Returns how many of them it deleted, rather than found gone.
+// Returns how many nodes it deleted. Nodes that were already gone do not count.
 std::size_t remove_batch(BlockingClient& connection, std::span<const std::string> paths) {
   std::vector<op::Write> writes;
   for (const std::string& path : paths) {
@@ -109,8 +109,8 @@ std::size_t remove_all(BlockingClient& connection, std::span<const std::string> 
   try {
     while (!rest.empty()) {
       std::size_t count = 0;
-      for (std::size_t bytes = 0; count < std::min(rest.size(), kBatchNodes) && bytes < kBatchBytes;
-           ++count) {
+      for (std::size_t bytes = 0;
+           count < std::min(rest.size(), kMaxBatchNodes) && bytes < kMaxBatchBytes; ++count) {
         bytes += rest[count].size();
       }
       deleted += remove_batch(connection, rest.first(count));
@@ -124,29 +124,29 @@ std::size_t remove_all(BlockingClient& connection, std::span<const std::string> 
   return deleted;
 }
 
-std::string question(const RemoveArguments& given, std::size_t count) {
-  std::string tops;
+std::string confirmation_text(const RemoveArguments& given, std::size_t count) {
+  std::string roots;
   for (const std::string& path : given.paths) {
-    tops += (tops.empty() ? "" : ", ") + printable(path);
+    roots += (roots.empty() ? "" : ", ") + printable(path);
   }
-  return text("Delete {} ({} node{} in all) from {}", tops, count, count == 1 ? "" : "s",
+  return text("Delete {} ({} node{} in all) from {}", roots, count, count == 1 ? "" : "s",
               given.connection.servers);
 }
 
-void remove_branches(const RemoveArguments& given) {
-  ConnectOptions route = connect_options_of(given.connection);
+void remove_subtrees(const RemoveArguments& given) {
+  ConnectOptions target = connect_options_of(given.connection);
   for (const std::string& path : given.paths) {
-    refuse_vital(path, route.options.chroot);
+    refuse_system_node(path, target.options.chroot);
   }
-  BlockingClient connection(std::move(route));
-  const std::vector<std::string> doomed = survey(given, connection);
+  BlockingClient connection(std::move(target));
+  const std::vector<std::string> paths_to_delete = list_subtrees(given, connection);
   if (!given.dry_run) {
-    confirm(question(given, doomed.size()), given.yes || doomed.empty());
-    report(given, remove_all(connection, doomed));
+    confirm(confirmation_text(given, paths_to_delete.size()), given.yes || paths_to_delete.empty());
+    print_deleted(given, remove_all(connection, paths_to_delete));
   } else if (given.json) {
-    print_json(json_array(doomed));
+    print_json(json_array(paths_to_delete));
   } else {
-    std::ranges::for_each(doomed, print_line);
+    std::ranges::for_each(paths_to_delete, print_line);
   }
 }
 
@@ -155,7 +155,7 @@ void remove(const RemoveArguments& given) {
     throw Failure(ExitCode::usage, "give --recursive or --if-version, not both");
   }
   if (given.recursive) {
-    remove_branches(given);
+    remove_subtrees(given);
   } else if (given.dry_run) {
     throw Failure(ExitCode::usage, "--dry-run needs --recursive");
   } else {

@@ -21,10 +21,10 @@ struct ServerArguments {
 void prepare_process() {
   // Each client takes a descriptor, and the usual soft limit is only 1024.
   os::raise_descriptor_limit();
-  // A closed log pipe is no reason to die, and a file size limit deserves a message. SIGTTOU would
-  // suspend a background job that writes to its terminal.
+  // The server should survive a closed log pipe, and report a file size limit as an error. SIGTTOU
+  // would suspend a background job that writes to its terminal.
   os::ignore_signals({SIGPIPE, SIGXFSZ, SIGTTOU});
-  // The server takes these over once it has read its data, which may take a while.
+  // The server installs its own handlers only after it has read its data, which may take a while.
   os::ignore_signals(runtime::Server::ignored_signals());
 }
 
@@ -46,7 +46,8 @@ void run_server(config::Config config, const Logger& logger, const ServerArgumen
     host.on_serving = [&logger] { notify_ready(logger); };
   }
   runtime::Server server(std::move(config), std::move(host));
-  // A member that waited for a quorum would hold up whoever is about to start the next one.
+  // A member is ready before it has a quorum. Otherwise it would block a script that starts the
+  // members one by one.
   if (needs_peers) {
     notify_ready(logger);
   }
@@ -55,7 +56,7 @@ void run_server(config::Config config, const Logger& logger, const ServerArgumen
   os::block_signals(runtime::Server::ignored_signals());
 }
 
-// A start makes room on a full disk, so the server starts again for as long as that can help.
+// Starting frees space on a full disk, so the server restarts for as long as that can help.
 void serve(const ServerArguments& given) {
   prepare_process();
   config::Config config =
@@ -76,7 +77,7 @@ void serve(const ServerArguments& given) {
   }
 }
 
-// A log that a program reads must have the last line in its format too.
+// If a program reads the log, the final error must be in the log's format too.
 void serve_and_log_failure(const ServerArguments& given) {
   try {
     serve(given);
@@ -105,7 +106,7 @@ Command server_command() {
               option("--log-format", "FORMAT",
                      one_of(given->log_format, {"text", "json", "journal"}),
                      "text, json, or journal for systemd"),
-              option("--control-socket", "FD",  // The launcher's.
+              option("--control-socket", "FD",  // Only the launcher uses it.
                      number(given->control_socket, 0, std::numeric_limits<int>::max()), ""),
           },
       .notes =

@@ -39,7 +39,7 @@ std::string label_of(const WalkedNode& node) {
 void draw_tree(const TreeArguments& given) {
   BlockingClient connection(given.connection);
   ListPrinter listing(given.json);
-  std::vector<std::string> margins{""};  // For the children of each ancestor.
+  std::vector<std::string> margins{""};  // The indentation for each ancestor's children.
   const WalkOptions plan{.max_depth = given.depth.value_or(WalkOptions{}.max_depth),
                          .data = given.data};
   walk(connection, given.path, plan, [&](const WalkedNode& node) {
@@ -74,7 +74,7 @@ Command tree_command() {
               json_flag(given->json),
           },
       .connection = connection_arguments(given->connection),
-      .notes = "The nodes are read one by one, so this is no snapshot: `covey backup` takes one.",
+      .notes = "The nodes are read one by one, not at one moment. `covey backup` takes a snapshot.",
       .examples = {"covey tree --depth 2", "covey tree /config --data",
                    "covey tree /config --data --json | jq -r '.[] | .path + \" \" + .data'"},
       .run = [given] { draw_tree(*given); },

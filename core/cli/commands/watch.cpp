@@ -17,55 +17,56 @@ struct WatchArguments : ZnodeArguments {
   std::optional<std::uint64_t> count;
 };
 
-struct Change {
+struct NodeChange {
   EventType type;
   std::string path;
 };
 
-// Carries news from the client's callbacks, so that a slow reader of our output cannot stall them.
-class Inbox {
+// Passes events from the client's callbacks to the main thread, so that a slow reader of standard
+// output cannot stall the client.
+class EventQueue {
  public:
-  struct News {
-    std::vector<Change> changes;
+  struct Batch {
+    std::vector<NodeChange> changes;
     std::vector<std::string> notes;
   };
 
-  explicit Inbox(std::string root) : root_(std::move(root)) {}
+  explicit EventQueue(std::string root) : root_(std::move(root)) {}
 
   void add(const client::WatchEvent& event) {
-    constexpr std::size_t kMostChanges = 100'000;
+    constexpr std::size_t kMaxChanges = 100'000;
     const std::scoped_lock lock(mutex_);
-    if (news_.changes.size() < kMostChanges) {
-      news_.changes.push_back({event.type, std::string(event.path)});
+    if (batch_.changes.size() < kMaxChanges) {
+      batch_.changes.push_back({event.type, std::string(event.path)});
     } else {
-      news_.changes.back() = {EventType::read_again, root_};
+      batch_.changes.back() = {EventType::read_again, root_};
     }
-    filled_ = true;
+    has_items_ = true;
   }
 
   void add(const client::Session& session) {
     const std::scoped_lock lock(mutex_);
     const bool connected = session.state == client::State::connected;
     if (std::exchange(connected_, connected) != connected) {
-      news_.notes.push_back(connected ? "Connected again."
-                                      : text("Not connected: {}", session.reason.detail));
-      filled_ = true;
+      batch_.notes.push_back(connected ? "Connected again."
+                                       : text("Not connected: {}", session.reason.detail));
+      has_items_ = true;
     }
   }
 
-  News take(BlockingClient& connection) {
-    connection.wait(filled_);
+  Batch take(BlockingClient& connection) {
+    connection.wait(has_items_);
     const std::scoped_lock lock(mutex_);
-    filled_ = false;
-    return std::exchange(news_, {});
+    has_items_ = false;
+    return std::exchange(batch_, {});
   }
 
  private:
   std::string root_;
   std::mutex mutex_;
-  News news_;
+  Batch batch_;
   bool connected_ = true;
-  std::atomic<bool> filled_ = false;
+  std::atomic<bool> has_items_ = false;
 };
 
 std::string_view event_name(EventType type) {
@@ -79,8 +80,8 @@ std::string_view event_name(EventType type) {
   return "unknown";
 }
 
-// Nothing if the change leaves no data to show.
-std::optional<client::Reply> data_after(const Change& change, BlockingClient& connection) {
+// Returns nothing if the change leaves no data to show.
+std::optional<client::Reply> data_after(const NodeChange& change, BlockingClient& connection) {
   using client::Status;
   if (change.type == EventType::deleted || change.type == EventType::children_changed) {
     return std::nullopt;
@@ -96,7 +97,7 @@ std::optional<client::Reply> data_after(const Change& change, BlockingClient& co
   return reply;
 }
 
-void show(const WatchArguments& given, const Change& change, BlockingClient& connection) {
+void show(const WatchArguments& given, const NodeChange& change, BlockingClient& connection) {
   const auto node = given.data ? data_after(change, connection) : std::nullopt;
   if (given.json) {
     JsonObject record{{"event", event_name(change.type)}, {"path", change.path}};
@@ -112,20 +113,20 @@ void show(const WatchArguments& given, const Change& change, BlockingClient& con
 }
 
 void watch(const WatchArguments& given) {
-  Inbox inbox(given.path);
+  EventQueue queue(given.path);
   BlockingClient connection(given.connection);
   client::WatcherId watcher{};
   connection.start([&](client::Client& client, recipes::Recipes&) {
-    watcher = client.add_watcher([&inbox](const client::WatchEvent& event) { inbox.add(event); });
-    client.add_session_listener([&inbox](const client::Session& session) { inbox.add(session); });
+    watcher = client.add_watcher([&queue](const client::WatchEvent& event) { queue.add(event); });
+    client.add_session_listener([&queue](const client::Session& session) { queue.add(session); });
   });
   connection.call(client::op::AddWatch{given.path, given.recursive}, {.watcher = watcher});
   print_note(text("Watching {}.", printable(given.path)));
 
   for (std::uint64_t shown = 0;;) {
-    const Inbox::News news = inbox.take(connection);
-    std::ranges::for_each(news.notes, print_note);
-    for (const Change& change : news.changes) {
+    const EventQueue::Batch batch = queue.take(connection);
+    std::ranges::for_each(batch.notes, print_note);
+    for (const NodeChange& change : batch.changes) {
       show(given, change, connection);
       if (++shown == given.count) {
         return;

@@ -9,7 +9,7 @@
 namespace covey::cli {
 namespace {
 
-// Takes a number off the front of `rest`. It is NaN, and so outside any range, if there is none.
+// Removes a number from the front of `rest`. Without one it returns NaN, which is in no range.
 double take_number(std::string_view& rest) {
   double value = std::nan("");
   rest.remove_prefix(std::from_chars(rest.begin(), rest.end(), value).ptr - rest.begin());
@@ -23,11 +23,11 @@ Milliseconds parse_duration(std::string_view rest) {
   };
   static constexpr std::array<Unit, 6> kUnits{
       {{"", 1e3}, {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}, {"d", 8.64e7}}};
-  constexpr double kLongest = 1e13;
+  constexpr double kMaxMilliseconds = 1e13;
 
   const double count = take_number(rest);
   const auto* unit = std::ranges::find(kUnits, rest, &Unit::name);
-  if (unit != kUnits.end() && count >= 0 && count * unit->milliseconds <= kLongest) {
+  if (unit != kUnits.end() && count >= 0 && count * unit->milliseconds <= kMaxMilliseconds) {
     return Milliseconds{std::llround(count * unit->milliseconds)};
   }
   throw std::invalid_argument("a time such as 250ms, 30s, 5m, 2h or 7d");

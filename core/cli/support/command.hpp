@@ -19,9 +19,9 @@
 
 namespace covey::cli {
 
-// Where an argument's text goes. Its variable must live as long as the Command.
+// Stores an argument's text in a variable, which must live as long as the Command.
 struct Target {
-  // Throws std::invalid_argument with what it wanted instead, such as "a number from 1 to 9".
+  // For bad text, it throws std::invalid_argument with what is valid: "a number from 1 to 9".
   std::function<void(const std::string&)> store;
   std::string shown_default;
   bool repeats = false;
@@ -30,7 +30,7 @@ struct Target {
 Target into(std::string& value);
 Target into(std::optional<std::string>& value);
 Target into(std::vector<std::string>& values);
-// "1.5" seconds, or with a unit: "250ms", "30s", "5m", "2h", "7d".
+// A duration is in seconds ("1.5"), or has a unit: "250ms", "30s", "5m", "2h" or "7d".
 Target into(Milliseconds& value);
 Target into(std::optional<Milliseconds>& value);
 Target one_of(std::string& value, std::vector<std::string> choices);
@@ -65,13 +65,13 @@ struct Argument {
   std::string names;       // "PATH", "--file" or "-f,--file".
   std::string value_name;  // An option's value, such as "FILE", or the "-- " before a tail.
   Target target;
-  std::string help;  // Empty to leave it out of --help.
+  std::string help;  // An argument without help is left out of --help.
 };
 
-// Positional arguments, in their order.
+// These two declare positional arguments, which are read in the order of their declaration.
 Argument required(std::string name, Target target, std::string help);
 Argument optional(std::string name, Target target, std::string help);
-// At least one word after `--`, exactly as given.
+// Declares one or more words after `--`, which are stored exactly as given.
 Argument tail(std::string name, std::vector<std::string>& words, std::string help);
 
 Argument option(std::string names, std::string value_name, Target target, std::string help);
@@ -85,12 +85,12 @@ struct Command {
   std::string name;
   std::string summary;  // One line, without a full stop.
   std::vector<Argument> arguments;
-  std::vector<Argument> connection;  // From connection_arguments(), which --help lists apart.
+  std::vector<Argument> connection;  // --help lists these under their own heading.
   std::string notes;
   std::vector<std::string> examples;
   // It throws a Failure for an exit status other than 0.
   std::function<void()> run;
-  std::vector<Command> subcommands;  // They also take this one's options and flags.
+  std::vector<Command> subcommands;  // They inherit this command's options and flags.
 };
 
 struct Section {

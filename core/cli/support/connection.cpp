@@ -12,16 +12,17 @@ namespace {
 
 using runtime::Driver;
 
-constexpr std::size_t kLongestSecret = 64 * kKiB;
+constexpr std::size_t kMaxSecretBytes = 64 * kKiB;
 constexpr Milliseconds kCloseTimeout{1000};
 
-// A file wins over the variable. What an editor puts around the text is not part of it.
+// Reads a secret from the file, or from the environment if no file is given. It drops the white
+// space and the byte order mark that an editor may add.
 std::optional<std::string> secret(const std::string& file, const char* variable) {
   if (file.empty()) {
     return from_environment(variable);
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const Bytes content = read_input(file, kLongestSecret);
+  const Bytes content = read_input(file, kMaxSecretBytes);
   const std::size_t start = content.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   return std::string(trimmed(BytesView(content).substr(start)));
 }
@@ -80,9 +81,9 @@ std::vector<Argument> connection_arguments(ConnectionArguments& arguments) {
       option("--tls-certificate-file", "FILE", into(arguments.tls_certificate_file),
              "Your certificate; or COVEY_TLS_CERTIFICATE_FILE"),
       option("--tls-key-file", "FILE", into(arguments.tls_key_file),
-             "Its key, if that is apart; or COVEY_TLS_KEY_FILE"),
+             "Its key, if in another file; or COVEY_TLS_KEY_FILE"),
       option("--tls-password-file", "FILE", into(arguments.tls_password_file),
-             "Holds their password; or put that in COVEY_TLS_PASSWORD"),
+             "Holds these files' password; or put that in COVEY_TLS_PASSWORD"),
   };
 }
 
@@ -100,7 +101,7 @@ runtime::AdminClient admin_client_of(const ConnectionArguments& arguments) {
   return {std::move(options), std::move(tls)};
 }
 
-BlockingClient::BlockingClient(ConnectOptions route,
+BlockingClient::BlockingClient(ConnectOptions target,
                                std::function<void(const client::Outcome&)> on_stop)
     : driver_(std::make_unique<Driver>(
           [this, on_stop = std::move(on_stop)](const client::Outcome& reason) {
@@ -110,8 +111,8 @@ BlockingClient::BlockingClient(ConnectOptions route,
               on_stop(reason);
             }
           })) {
-  throw_if_failed(client::validate(route.options));
-  driver_->start(std::move(route.options), std::move(route.tls), {});
+  throw_if_failed(client::validate(target.options));
+  driver_->start(std::move(target.options), std::move(target.tls), {});
 }
 
 BlockingClient::~BlockingClient() {

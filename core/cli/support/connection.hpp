@@ -45,7 +45,7 @@ std::vector<Argument> connection_arguments(ConnectionArguments& arguments);
 // How to reach the servers, and as whom.
 struct ConnectOptions {
   client::Options options;
-  std::shared_ptr<const net::CertificateTls> tls;  // Null for plain connections.
+  std::shared_ptr<const net::CertificateTls> tls;  // It is null for plain connections.
 };
 
 // Reads the secrets and certificates.
@@ -59,8 +59,8 @@ class BlockingClient {
  public:
   using Work = std::function<void(client::Client&, recipes::Recipes&)>;
 
-  // `on_stop` is a last callback, for a client that has closed or broken.
-  explicit BlockingClient(ConnectOptions route,
+  // `on_stop` is called once, when the client has closed or failed.
+  explicit BlockingClient(ConnectOptions target,
                           std::function<void(const client::Outcome&)> on_stop = {});
   explicit BlockingClient(const ConnectionArguments& arguments)
       : BlockingClient(connect_options_of(arguments)) {}
@@ -72,15 +72,15 @@ class BlockingClient {
 
   // Throws a Failure unless the request succeeds.
   client::Reply call(const client::Operation& request, const client::CallOptions& options = {});
-  // These leave the outcomes to the caller. The second sends all its requests at once.
+  // These two return failures as replies. try_call_all() sends all its requests at once.
   client::Reply try_call(const client::Operation& request, const client::CallOptions& options = {});
   std::vector<client::Reply> try_call_all(std::span<const client::Operation> requests,
                                           const client::CallOptions& options = {});
 
-  // Runs `work` in a turn of the client. Its callbacks may run on another thread, one at a time and
-  // until this object's end. Neither may throw.
+  // Runs `work` in a turn of the client. Callbacks that `work` registers may run on another thread,
+  // one at a time, until this object is destroyed. Neither `work` nor a callback may throw.
   void start(const Work& work);
-  // Until a callback has set `done`. Throws a Failure if the client stops first.
+  // Waits until a callback sets `done`. Throws a Failure if the client stops first.
   void wait(const std::atomic<bool>& done);
 
  private:

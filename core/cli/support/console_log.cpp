@@ -24,7 +24,7 @@ Style style_of(std::string_view format) {
   }
   if (format == "journal") {
     return {"%v", [](LogLevel level, std::string_view line) {
-              static constexpr std::array kPriorities{7, 6, 4, 3};  // Syslog's.
+              static constexpr std::array kPriorities{7, 6, 4, 3};  // These are syslog's levels.
               return text("<{}>{}", kPriorities.at(raw(level)), one_line(line));
             }};
   }

@@ -6,8 +6,8 @@
 
 namespace covey::cli {
 
-// One line for each message, on standard error. The format is "text", with a time and a level;
-// "json", the same as an object; or "journal", for systemd, which adds the time itself.
+// Returns a logger that writes each message as one line on standard error. The format "text" has a
+// time and a level, and "json" has the same in an object. "journal" leaves the time to systemd.
 Logger console_logger(LogLevel least, std::string_view format);
 
 }  // namespace covey::cli

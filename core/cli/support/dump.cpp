@@ -12,39 +12,41 @@ namespace {
 
 using tree::NodeKind;
 
-// Named values, in the making as a JSON object or as a line of words.
-class Line {
+// Collects named values, and prints them as a JSON object or as a line of NAME=VALUE words.
+class DumpLine {
  public:
-  explicit Line(const Listing& listing) : listing_(listing) {}
+  explicit DumpLine(const DumpPrinter& printer) : printer_(printer) {}
 
-  // In a line of words, it stands without its name.
-  Line& lead(std::string_view name, std::string_view value) { return put(name, value, "{1}"); }
+  // Adds a value that a line of words shows without its name.
+  DumpLine& add_bare(std::string_view name, std::string_view value) {
+    return put(name, value, "{1}");
+  }
 
   template <typename Value>
-  Line& add(std::string_view name, const Value& value) {
+  DumpLine& add(std::string_view name, const Value& value) {
     return put(name, value, "{0}={1}");
   }
 
   template <typename Id>
-  Line& add_id(std::string_view name, Id id) {
+  DumpLine& add_id(std::string_view name, Id id) {
     return add(name, hex_of(id));
   }
 
-  Line& add_time(std::string_view name, WallTime time) {
-    return listing_.as_json ? add(name, raw(time)) : add(name, time_text(time));
+  DumpLine& add_time(std::string_view name, WallTime time) {
+    return printer_.as_json ? add(name, raw(time)) : add(name, time_text(time));
   }
 
-  Line& add_data(DataView data) {
+  DumpLine& add_data(DataView data) {
     add("data_length", data.value_or("").size());
-    if (listing_.with_data && listing_.as_json) {
+    if (printer_.with_data && printer_.as_json) {
       covey::add_data(json_, data);
-    } else if (listing_.with_data) {
+    } else if (printer_.with_data) {
       add("data", data ? printable(*data) : "null");
     }
     return *this;
   }
 
-  Line& add_kind(NodeKind kind, std::uint64_t lifetime) {
+  DumpLine& add_kind(NodeKind kind, std::uint64_t lifetime) {
     constexpr std::array kNames{"absent", "persistent", "ephemeral", "container", "ttl"};
     add("kind", kNames.at(raw(kind)));
     if (kind == NodeKind::ephemeral) {
@@ -55,7 +57,7 @@ class Line {
     return *this;
   }
 
-  Line& add_acl(tree::Acl acl) {
+  DumpLine& add_acl(tree::Acl acl) {
     std::string entries;
     for (const auto& [permissions, scheme, id] : acl.entries()) {
       const std::string shown =
@@ -66,16 +68,16 @@ class Line {
     return add("acl", entries);
   }
 
-  void add_lines(std::string_view name, const std::vector<Line>& lines) {
+  void add_lines(std::string_view name, const std::vector<DumpLine>& lines) {
     JsonArray& array = json_[name].emplace_array();
-    for (const Line& line : lines) {
+    for (const DumpLine& line : lines) {
       array.push_back(line.json_);
       words_ += text(" | {}", line.words_);
     }
   }
 
   void print() const {
-    if (listing_.as_json) {
+    if (printer_.as_json) {
       print_json(json_);
     } else {
       print_line(one_line(words_));
@@ -84,8 +86,8 @@ class Line {
 
  private:
   template <typename Value>
-  Line& put(std::string_view name, const Value& value, fmt::string_view format) {
-    if (listing_.as_json) {
+  DumpLine& put(std::string_view name, const Value& value, fmt::string_view format) {
+    if (printer_.as_json) {
       json_[name] = value;
     } else {
       words_ += words_.empty() ? "" : " ";
@@ -94,30 +96,30 @@ class Line {
     return *this;
   }
 
-  const Listing& listing_;
+  const DumpPrinter& printer_;
   JsonObject json_;
   std::string words_;
 };
 
-void describe(const tree::TxnHeader& cause, Line& line) {
+void describe(const tree::TxnHeader& cause, DumpLine& line) {
   std::visit(Overloaded{
                  [&](const tree::OpenSession& admission) {
-                   line.lead("cause", "connect").add_id("session", admission.session);
+                   line.add_bare("cause", "connect").add_id("session", admission.session);
                    line.add("timeout_ms", admission.timeout_ms);
                  },
-                 [&](const tree::RejectSession&) { line.lead("cause", "refusal"); },
+                 [&](const tree::RejectSession&) { line.add_bare("cause", "refusal"); },
                  [&](const tree::ClientWrite& write) {
-                   line.lead("cause", write.multi ? "multi" : "write");
+                   line.add_bare("cause", write.multi ? "multi" : "write");
                    line.add_id("session", write.session);
                  },
-                 [&](const auto&) { line.lead("cause", "leader"); },
+                 [&](const auto&) { line.add_bare("cause", "leader"); },
              },
              cause);
 }
 
-void describe(const tree::Change& change, Line& line) {
-  const auto at = [&line](std::string_view type, BytesView path) -> Line& {
-    return line.lead("type", type).lead("path", path);
+void describe(const tree::Change& change, DumpLine& line) {
+  const auto at = [&line](std::string_view type, BytesView path) -> DumpLine& {
+    return line.add_bare("type", type).add_bare("path", path);
   };
   std::visit(Overloaded{
                  [&](const tree::CreateNode& create) {
@@ -127,22 +129,22 @@ void describe(const tree::Change& change, Line& line) {
                  [&](const tree::RemoveNode& removal) { at("delete", removal.path); },
                  [&](const tree::SetData& set) { at("set", set.path).add_data(set.data); },
                  [&](const tree::SetAcl& set) { at("set_acl", set.path).add_acl(set.acl); },
-                 [&](const tree::PassedCheck&) { line.lead("type", "check"); },
+                 [&](const tree::PassedCheck&) { line.add_bare("type", "check"); },
                  [&](const tree::CloseSession& end) {
-                   line.lead("type", "end_session").add_id("session", end.session);
+                   line.add_bare("type", "end_session").add_id("session", end.session);
                  },
                  [&](const tree::Failure& failure) {
-                   line.lead("type", "failure").add("error", raw(failure.error));
+                   line.add_bare("type", "failure").add("error", raw(failure.error));
                  },
                  [&](const tree::MultiFailure& failure) {
-                   line.lead("type", "failure").add("error", raw(failure.error));
+                   line.add_bare("type", "failure").add("error", raw(failure.error));
                    line.add("index", failure.failed_index);
                  },
                  [&](const tree::SetEnsemble& set) {
-                   line.lead("type", "members").add("lines", set.lines);
+                   line.add_bare("type", "members").add("lines", set.lines);
                  },
                  [&](const tree::RaiseFeatureLevel& raise) {
-                   line.lead("type", "feature_level").add("level", raise.level);
+                   line.add_bare("type", "feature_level").add("level", raise.level);
                  },
              },
              change);
@@ -150,14 +152,14 @@ void describe(const tree::Change& change, Line& line) {
 
 }  // namespace
 
-void Listing::print_tree(const tree::Tree& tree) const {
+void DumpPrinter::print_tree(const tree::Tree& tree) const {
   std::vector<std::pair<Bytes, const tree::Node*>> nodes;
   tree.for_each_node([&nodes](const tree::Node& node) { nodes.emplace_back(node.path(), &node); });
   std::ranges::sort(nodes);
   for (const auto& [path, node] : nodes) {
     const protocol::Stat stat = node->stat();
-    Line line(*this);
-    line.lead("path", path).add_kind(node->attributes().kind, node->attributes().lifetime);
+    DumpLine line(*this);
+    line.add_bare("path", path).add_kind(node->attributes().kind, node->attributes().lifetime);
     line.add_id("czxid", stat.czxid).add_id("mzxid", stat.mzxid).add_id("pzxid", stat.pzxid);
     line.add_time("ctime", stat.ctime).add_time("mtime", stat.mtime);
     line.add("version", stat.version).add("cversion", stat.cversion).add("aversion", stat.aversion);
@@ -166,11 +168,11 @@ void Listing::print_tree(const tree::Tree& tree) const {
   }
 }
 
-void Listing::print_transaction(const tree::Transaction& transaction) const {
-  Line line(*this);
-  line.lead("zxid", hex_of(transaction.zxid)).add_time("time", transaction.time);
+void DumpPrinter::print_transaction(const tree::Transaction& transaction) const {
+  DumpLine line(*this);
+  line.add_bare("zxid", hex_of(transaction.zxid)).add_time("time", transaction.time);
   describe(transaction.header, line);
-  std::vector<Line> changes;
+  std::vector<DumpLine> changes;
   for (Reader reader(transaction.changes); !reader.at_end();) {
     describe(reader.read<tree::Change>(), changes.emplace_back(*this));
   }

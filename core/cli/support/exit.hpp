@@ -10,12 +10,12 @@ namespace covey::cli {
 // Scripts rely on these numbers. docs/cli.md lists them.
 enum class ExitCode : int {
   ok = 0,
-  failed = 1,  // For any reason without a number of its own.
+  failed = 1,  // Any failure that has no number of its own.
   usage = 2,
   not_found = 3,
-  conflict = 4,  // It exists, has another version, or is not empty.
+  conflict = 4,  // Something exists already, has another version, or is not empty.
   denied = 5,
-  unavailable = 6,  // No answer in time, and nothing was changed.
+  unavailable = 6,  // No server answered in time, and nothing was changed.
   outcome_unknown = 7,
   damaged = 8,    // A file or data directory fails its checks.
   unhealthy = 9,  // The ensemble serves, but not with all its members.
@@ -28,8 +28,8 @@ enum class ExitCode : int {
   no_such_program = 127,
 };
 
-// Ends the program with this status, and the message on standard error unless it is empty. Any
-// other exception does the same with Exit::failed.
+// Ends the program with this status. The message goes to standard error, unless it is empty. An
+// AdminFailure is mapped to a status in main.cpp, and any other exception gives ExitCode::failed.
 class Failure : public std::runtime_error {
  public:
   explicit Failure(ExitCode status, const std::string& message = {})

@@ -9,10 +9,10 @@
 
 namespace covey::cli {
 
-// Nothing if the variable is unset or empty.
+// Returns nothing if the variable is unset or empty.
 std::optional<std::string> from_environment(const char* name);
 
-// A whole file, or standard input for "-". It stops reading, and throws, past the limit.
+// Reads a whole file, or standard input for "-". Throws once it has read more than `limit` bytes.
 Bytes read_input(const std::string& file, std::size_t limit);
 
 // Returns only if `assume_yes` is set, or someone at a terminal answers yes to "ACTION?". Write the

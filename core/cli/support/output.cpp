@@ -14,7 +14,7 @@
 namespace covey::cli {
 namespace {
 
-constexpr std::string_view kLayout = "\n\t";
+constexpr std::string_view kNewlineAndTab = "\n\t";
 
 std::string escaped(BytesView untrusted, std::string_view allowed) {
   std::string safe;
@@ -57,7 +57,7 @@ void print_line(std::string_view line) {
 
 void print_data(BytesView data) {
   if (prints_to_terminal()) {
-    print(escaped(data, kLayout) + (data.empty() || data.ends_with('\n') ? "" : "\n"));
+    print(escaped(data, kNewlineAndTab) + (data.empty() || data.ends_with('\n') ? "" : "\n"));
   } else {
     print(data);
   }
@@ -78,7 +78,7 @@ void flush_output() {
 
 void print_note(std::string_view note) {
   std::ignore = std::fflush(stdout);
-  std::ignore = std::fputs((escaped(note, kLayout) + '\n').c_str(), stderr);
+  std::ignore = std::fputs((escaped(note, kNewlineAndTab) + '\n').c_str(), stderr);
 }
 
 std::string one_line(BytesView untrusted) {

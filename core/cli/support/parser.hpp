@@ -8,7 +8,8 @@
 
 namespace covey::cli {
 
-// Runs the command that the words name, or prints help. Misuse is a Failure with Exit::usage.
+// Runs the command that the words name, or prints help. Bad arguments throw a Failure with
+// ExitCode::usage.
 void dispatch(std::span<const Section> sections, std::vector<std::string> words);
 
 }  // namespace covey::cli

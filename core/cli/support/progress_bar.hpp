@@ -6,19 +6,20 @@
 
 namespace covey::cli {
 
-// A bar on standard error, if that is a terminal and the work lasts. It is wiped at the end.
+// Draws a bar on standard error, if that is a terminal and the work takes long enough. The
+// destructor erases the bar.
 class ProgressBar {
  public:
   enum class Unit : std::uint8_t { items, bytes };
 
-  // With a total of zero it only counts.
+  // With a total of zero, it shows a count and no bar.
   ProgressBar(std::string label, std::uint64_t total, Unit unit = Unit::items);
   ~ProgressBar();
 
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  // Cheap enough to call for every item.
+  // These are cheap enough to call for every item.
   void advance(std::uint64_t more = 1) { set(done_ + more, total_); }
   void set(std::uint64_t done, std::uint64_t total);
 

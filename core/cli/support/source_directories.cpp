@@ -54,8 +54,10 @@ void SourceDirectories::require_outside(const fs::path& target) const {
   for (const storage::Disk* disk : {&data(), &logs()}) {
     const fs::path outer = fs::canonical(disk->location());
     if (std::ranges::mismatch(outer, inner).in1 == outer.end()) {
-      throw Failure(ExitCode::conflict, text("{} would lie in {}, which must not be changed",
-                                             target.native(), outer.native()));
+      throw Failure(
+          ExitCode::conflict,
+          text("{} is inside {}, which must not be changed. Choose a directory outside it",
+               target.native(), outer.native()));
     }
   }
 }

@@ -13,8 +13,8 @@
 
 namespace covey::cli {
 
-// A dataDir and perhaps a dataLogDir, which are only read, and in which no Covey server can start
-// meanwhile. Throws a Failure if one is missing.
+// Opens a dataDir and an optional dataLogDir for reading. No Covey server can start in them while
+// this object exists. The constructor throws a Failure if a directory is missing.
 class SourceDirectories {
  public:
   SourceDirectories(const std::filesystem::path& data,
@@ -25,9 +25,9 @@ class SourceDirectories {
 
   // Throws a Failure unless Covey has written something there.
   void require_covey_files() const;
-  // Words to follow a report of damage that may only be a forgotten --log-dir.
+  // Returns advice to append to a report of damage, if the cause may be a forgotten --log-dir.
   [[nodiscard]] std::string_view log_dir_hint() const;
-  // Throws a Failure if writing there would change this source.
+  // Throws a Failure if `target` is inside one of these directories.
   void require_outside(const std::filesystem::path& target) const;
 
  private:
@@ -37,7 +37,7 @@ class SourceDirectories {
 
 Argument log_dir_option(std::optional<std::string>& directory);
 
-// For Command::run: storage::Damage ends the program with Exit::damaged.
+// Wraps a Command::run, so that a storage::DamageError ends the program with ExitCode::damaged.
 std::function<void()> reporting_damage(std::function<void()> run);
 
 }  // namespace covey::cli

@@ -17,7 +17,7 @@ StateSummary::StateSummary(const tree::State& state)
     : nodes(state.tree().size()),
       ephemerals(state.tree().ephemeral_count()),
       sessions(state.sessions().size()) {
-  std::set<const char*> acls_seen;  // The tree keeps one copy of each.
+  std::set<const char*> acls_seen;  // The tree stores each distinct ACL once.
   state.tree().for_each_node([&](const tree::Node& node) {
     containers += node.attributes().kind == tree::NodeKind::container ? 1 : 0;
     ttl_nodes += node.attributes().kind == tree::NodeKind::ttl ? 1 : 0;

@@ -10,13 +10,13 @@
 
 namespace covey::cli {
 
-// What a state holds, in numbers.
+// Counts the nodes, sessions and bytes in a state.
 struct StateSummary {
   explicit StateSummary(const tree::State& state);
 
   [[nodiscard]] std::string str() const;  // "7 nodes (1 ephemeral) and 1 session"
   void add_to(JsonObject& object) const;
-  // What zoo.cfg must say, for Covey and ZooKeeper alike, if all of it is to work as before.
+  // Returns a note for each setting that this data needs in Covey's or ZooKeeper's zoo.cfg.
   [[nodiscard]] std::vector<std::string> needed_settings() const;
 
   std::size_t nodes = 0;

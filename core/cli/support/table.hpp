@@ -5,11 +5,11 @@
 
 namespace covey::cli {
 
-// Aligned columns. Cells may hold any bytes.
+// Formats text in aligned columns. A cell may hold any bytes.
 class Table {
  public:
-  // A title that starts with '>' aligns its column to the right. If all the titles are otherwise
-  // empty, there is no line for them.
+  // A title that starts with '>' aligns its column to the right. If every title is empty, the
+  // table has no heading.
   explicit Table(std::vector<std::string> titles);
 
   void add(std::vector<std::string> cells);

@@ -11,13 +11,14 @@ namespace fs = std::filesystem;
 
 void require_empty_directory(const fs::path& directory) {
   if (directory.empty()) {
-    throw Failure(ExitCode::usage, "the new directory's name is empty");
+    throw Failure(ExitCode::usage, "the target directory's name is empty. Give a path");
   }
   if (!fs::exists(directory)) {
     return;
   }
   if (!fs::is_directory(directory)) {
-    throw Failure(ExitCode::conflict, text("{} is not a directory", directory.native()));
+    throw Failure(ExitCode::conflict,
+                  text("{} is not a directory. Choose another path", directory.native()));
   }
   for (const fs::path& entry : fs::directory_iterator(directory)) {
     if (entry.filename() != "myid" && entry.filename() != "lost+found") {

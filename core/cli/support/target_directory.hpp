@@ -13,10 +13,10 @@ namespace covey::cli {
 // Throws a Failure unless the directory is missing, or holds no more than myid.
 void require_empty_directory(const std::filesystem::path& directory);
 
-// The flag of the commands that end a cluster's sessions.
+// Declares --clients-gone, for the commands that end all of a cluster's sessions.
 Argument clients_gone_flag(bool& given);
 
-// A directory that has room, as its owner.
+// Opens a directory that must be empty. Root continues as the directory's owner.
 std::unique_ptr<storage::Disk> open_target(const std::filesystem::path& directory);
 
 }  // namespace covey::cli

@@ -15,72 +15,72 @@ using client::Reply;
 using client::Status;
 
 // A server looks at every child to make a page, so pages are large.
-constexpr std::uint32_t kPageNames = 100'000;
+constexpr std::uint32_t kNamesPerPage = 100'000;
 constexpr std::size_t kSiblingsAtOnce = 256;
 
 class Walker {
  public:
-  Walker(BlockingClient& connection, const WalkOptions& plan,
+  Walker(BlockingClient& connection, const WalkOptions& options,
          const std::function<void(const WalkedNode&)>& visit)
-      : connection_(connection), plan_(plan), visit_(visit) {}
+      : connection_(connection), options_(options), visit_(visit) {}
 
-  // `closing` says that no sibling comes after these.
-  void visit_siblings(const std::vector<std::string>& paths, std::size_t depth, bool closing) {
-    std::vector<Found> found = look_up(paths, depth);
-    for (Found& one : found) {
-      one.node.is_last = closing && &one == &found.back();
+  // `are_last` says that no sibling comes after these.
+  void visit_siblings(const std::vector<std::string>& paths, std::size_t depth, bool are_last) {
+    std::vector<FetchedNode> fetched = fetch(paths, depth);
+    for (FetchedNode& one : fetched) {
+      one.node.is_last = are_last && &one == &fetched.back();
       visit_(one.node);
       visit_children(one.node, std::move(one.first_page));
     }
   }
 
  private:
-  struct Found {
+  struct FetchedNode {
     WalkedNode node;
     std::vector<std::string> first_page;
   };
 
-  // One round trip for them all.
-  std::vector<Found> look_up(const std::vector<std::string>& paths, std::size_t depth) {
+  // Fetches all the paths in one round trip.
+  std::vector<FetchedNode> fetch(const std::vector<std::string>& paths, std::size_t depth) {
     std::vector<client::Operation> requests;
     for (const std::string& path : paths) {
-      if (depth < plan_.max_depth) {
-        requests.emplace_back(op::GetChildrenPage{path, {}, kPageNames});
-      } else if (plan_.stats) {
+      if (depth < options_.max_depth) {
+        requests.emplace_back(op::GetChildrenPage{path, {}, kNamesPerPage});
+      } else if (options_.stats) {
         requests.emplace_back(op::Exists{path});
       }
-      if (plan_.data) {
+      if (options_.data) {
         requests.emplace_back(op::GetData{path});
       }
     }
     std::vector<Reply> replies = connection_.try_call_all(requests);
 
     const std::size_t each = replies.size() / paths.size();
-    std::vector<Found> found;
+    std::vector<FetchedNode> fetched;
     for (std::size_t i = 0; i < paths.size(); ++i) {
-      Found one{{.path = paths[i], .depth = depth}};
+      FetchedNode one{{.path = paths[i], .depth = depth}};
       if (std::ranges::all_of(std::span(replies).subspan(i * each, each),
-                              [&one](Reply& reply) { return absorb(reply, one); })) {
-        found.push_back(std::move(one));
+                              [&one](Reply& reply) { return apply_reply(reply, one); })) {
+        fetched.push_back(std::move(one));
       }
     }
-    return found;
+    return fetched;
   }
 
-  // False if the node has gone.
-  static bool absorb(Reply& reply, Found& found) {
-    if (found.node.depth > 0 && reply.status == Status::no_node) {
+  // Returns false if the node has been deleted.
+  static bool apply_reply(Reply& reply, FetchedNode& fetched) {
+    if (fetched.node.depth > 0 && reply.status == Status::no_node) {
       return false;
     }
-    if (found.node.depth > 0 && reply.status == Status::no_auth) {
-      found.node.denied = true;
+    if (fetched.node.depth > 0 && reply.status == Status::no_auth) {
+      fetched.node.denied = true;
       return true;
     }
     throw_if_failed(reply);
-    found.node.stat = reply.stat;
-    found.node.data = std::move(reply.data);
+    fetched.node.stat = reply.stat;
+    fetched.node.data = std::move(reply.data);
     if (!reply.names.empty()) {
-      found.first_page = std::move(reply.names);
+      fetched.first_page = std::move(reply.names);
     }
     return true;
   }
@@ -102,10 +102,10 @@ class Walker {
   }
 
   std::vector<std::string> page_after(std::string_view path, const std::vector<std::string>& page) {
-    if (page.size() < kPageNames) {
+    if (page.size() < kNamesPerPage) {
       return {};
     }
-    Reply reply = connection_.try_call(op::GetChildrenPage{path, page.back(), kPageNames});
+    Reply reply = connection_.try_call(op::GetChildrenPage{path, page.back(), kNamesPerPage});
     if (reply.status != Status::no_node) {
       throw_if_failed(reply);
     }
@@ -113,15 +113,15 @@ class Walker {
   }
 
   BlockingClient& connection_;
-  const WalkOptions& plan_;
+  const WalkOptions& options_;
   const std::function<void(const WalkedNode&)>& visit_;
 };
 
 }  // namespace
 
-void walk(BlockingClient& connection, const std::string& root, const WalkOptions& plan,
+void walk(BlockingClient& connection, const std::string& root, const WalkOptions& options,
           const std::function<void(const WalkedNode&)>& visit) {
-  Walker(connection, plan, visit).visit_siblings({root}, 0, true);
+  Walker(connection, options, visit).visit_siblings({root}, 0, true);
 }
 
 Json node_json(const WalkedNode& node, bool with_data) {

@@ -20,15 +20,16 @@ struct WalkOptions {
 struct WalkedNode {
   std::string path;
   std::size_t depth = 0;
-  bool is_last = true;  // Among its siblings.
-  bool denied = false;  // By its ACL, so it has no stat or data, and its children are unknown.
+  bool is_last = true;  // No sibling comes after this node.
+  bool denied = false;  // Its ACL hides its stat, its data and its children.
   std::optional<protocol::Stat> stat;
   std::optional<Bytes> data;
 };
 
 // Visits `root` and its descendants: each parent before its children, and siblings in byte order.
-// It is no snapshot, and skips nodes that vanish meanwhile. Throws if the root cannot be read.
-void walk(BlockingClient& connection, const std::string& root, const WalkOptions& plan,
+// The walk is not atomic, and skips nodes that are deleted meanwhile. It throws if the root cannot
+// be read.
+void walk(BlockingClient& connection, const std::string& root, const WalkOptions& options,
           const std::function<void(const WalkedNode&)>& visit);
 
 // Returns the node's path and stat, and also its data if `with_data` is set.

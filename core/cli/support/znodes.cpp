@@ -29,7 +29,8 @@ Acl parse_entry(std::string_view entry) {
   }
   Acl acl{0, std::string(entry.substr(0, first)),
           std::string(entry.substr(first + 1, last - first - 1))};
-  // Servers take a password there too, which locks everyone out and shows it to readers.
+  // A server would accept a password in place of the hash. That would lock everyone out, and show
+  // the password to anyone who reads the ACL.
   constexpr std::size_t kHashSize = 28;
   if (acl.scheme == "digest" &&
       (acl.id.size() - acl.id.find(':') != kHashSize + 1 || !acl.id.ends_with('='))) {
@@ -113,7 +114,7 @@ JsonObject node_json(std::string_view path, const protocol::Stat& stat) {
 std::vector<Acl> parse_acl(std::span<const std::string> entries) {
   std::vector<Acl> acl;
   for (const std::string_view word : entries) {
-    // ZooKeeper's client puts commas between entries, but a certificate's subject has its own.
+    // zkCli separates entries with commas, but an x509 subject has commas of its own.
     for (const std::string_view entry :
          word.starts_with("x509:") ? std::vector{word} : split(word, ',')) {
       acl.push_back(parse_entry(entry));

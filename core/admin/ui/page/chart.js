@@ -4,13 +4,13 @@ import { clock } from "./format.js";
 const MARGIN = { left: 50, right: 4, top: 8, bottom: 20 };
 const SHORTEST_WINDOW = 30_000;
 
-// The next round number that halves into a round number.
+// Rounds up to a number whose half is round too, because the axis labels both.
 function ceiling(value) {
   const power = 10 ** Math.floor(Math.log10(value));
   return [1, 2, 3, 4, 6, 8, 10].map((step) => step * power).find((round) => round >= value);
 }
 
-// Stretches of consecutive indexes that pass the test.
+// Returns the runs of consecutive indexes whose values pass the test.
 function runs(values, test) {
   const found = [];
   values.forEach((value, index) => {
@@ -21,7 +21,7 @@ function runs(values, test) {
   return found;
 }
 
-// Lines over time, from the columns of the server's history. A null is a gap.
+// Draws lines over time, from the columns of the server's history. A null leaves a gap.
 export class Chart {
   #pointer = null;
 
@@ -89,7 +89,7 @@ export class Chart {
     ];
   }
 
-  // A band for each time without a leader, and a mark for each new one.
+  // Draws a band for each period without a leader, and a mark for each new epoch.
   #elections({ bottom, x }) {
     const { epoch } = this.history;
     const bands = runs(epoch, (value) => value === null).map((run) => {

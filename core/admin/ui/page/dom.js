@@ -1,12 +1,12 @@
-// Builds elements. A string only ever becomes a text node, so nobody's text can become markup.
+// Builds elements. A string only ever becomes a text node, so a user's text cannot become markup.
 
 export const byId = (id) => document.getElementById(id);
 
-const present = (children) => children.flat().filter((child) => child || child === 0);
+const withoutBlanks = (children) => children.flat().filter((child) => child || child === 0);
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...present(children));
+  element.append(...withoutBlanks(children));
   return element;
 }
 
@@ -23,10 +23,10 @@ export const svg = (tag, attributes, ...children) =>
 
 const shown = new WeakMap();
 
-// Leaves the element alone while its data is the same, so that a selection in it lasts.
+// Redraws the element only if its data has changed, so that the user's selection survives.
 export function show(element, data, render) {
   const key = JSON.stringify(data);
-  if (shown.get(element) !== key) element.replaceChildren(...present([render(data)]));
+  if (shown.get(element) !== key) element.replaceChildren(...withoutBlanks([render(data)]));
   shown.set(element, key);
 }
 
@@ -40,8 +40,8 @@ export const linkTo = (path, label = path) =>
   html("a.path", { href: `#${path.split("/").map(encodeURIComponent).join("/")}`, title: path },
     html("bdi", label));
 
-// Throws if the server does not answer. A refusal is an answer, and has an `error`.
-export async function ask(resource, parameters = {}) {
+// Throws if the server does not answer. If the server refuses, the result has an `error`.
+export async function fetchApi(resource, parameters = {}) {
   const response = await fetch(`api/${resource}?${new URLSearchParams(parameters)}`,
     { signal: AbortSignal.timeout(5000) });
   const isJson = response.headers.get("Content-Type") === "application/json";

@@ -11,7 +11,7 @@ export function bytes(number) {
   return `${rounded(number / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
-// Two digits, because the figures come from a histogram.
+// Shows only two digits, because the figures come from a histogram.
 export function latency(microseconds) {
   if (microseconds >= 1e6) return `${rounded(microseconds / 1e6, 2)} s`;
   return microseconds ? `${rounded(microseconds / 1e3, 2)} ms` : "0";
@@ -24,7 +24,8 @@ export function span(milliseconds) {
   return `${Math.floor(seconds / size)} ${unit}`;
 }
 
-// Text, or else a hex dump. If the bytes are only the start, their last character may be cut.
+// Returns the data as text if possible, and otherwise as a hex dump. Unless `isWhole` is set, the
+// data is only a prefix, and may end inside a character.
 export function readable(base64, isWhole) {
   const data = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
   try {

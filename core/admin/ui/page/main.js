@@ -1,4 +1,4 @@
-import { ask, byId } from "./dom.js";
+import { byId, fetchApi } from "./dom.js";
 import { showBanner, showStatus } from "./status.js";
 import { showSurvey } from "./survey.js";
 import { openTree, refreshTree } from "./tree.js";
@@ -8,12 +8,12 @@ const REFRESH_INTERVAL = 1000;
 const isBrowsing = () => location.hash.startsWith("#/");
 
 async function refresh() {
-  const status = await ask("status").catch(() => ({ error: "This server is not answering." }));
+  const status = await fetchApi("status").catch(() => ({ error: "This server is not answering." }));
   document.body.classList.toggle("stale", Boolean(status.error));
   if (status.error) return showBanner(status.error);
   showStatus(status);
   if (isBrowsing()) return refreshTree();
-  const survey = await ask("survey").catch(() => null);
+  const survey = await fetchApi("survey").catch(() => null);
   if (survey) showSurvey(survey, status.time);
 }
 
@@ -25,7 +25,7 @@ async function keepRefreshing() {
   }
 }
 
-function followAddress() {
+function showViewForUrl() {
   for (const [view, isShown] of [["overview", !isBrowsing()], ["tree", isBrowsing()]]) {
     byId(view).hidden = !isShown;
     byId(`${view}-tab`).ariaCurrent = isShown ? "page" : null;
@@ -33,6 +33,6 @@ function followAddress() {
   if (isBrowsing()) openTree(location.hash.slice(1));
 }
 
-addEventListener("hashchange", followAddress);
-followAddress();
+addEventListener("hashchange", showViewForUrl);
+showViewForUrl();
 keepRefreshing();

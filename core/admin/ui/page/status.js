@@ -1,4 +1,4 @@
-// This server and its ensemble: the header, the totals, the members and the charts.
+// Shows this server and its ensemble: the header, the totals, the members and the charts.
 
 import { Chart } from "./chart.js";
 import { byId, html, pill, show, table } from "./dom.js";
@@ -29,8 +29,8 @@ export function showBanner(text) {
   byId("banner").hidden = !text;
 }
 
-function trouble({ mode, rebuilding }) {
-  if (rebuilding) return "This server has lost its data, and counts for no quorum until a leader has refilled it.";
+function bannerText({ mode, rebuilding }) {
+  if (rebuilding) return "This server has lost its data, and has no vote until it has copied the leader's.";
   if (mode === "not serving") return "This server has no leader, and is not serving clients.";
   return mode === "read-only" ? "This server has no leader. It serves only reads, which may be stale." : "";
 }
@@ -72,7 +72,7 @@ const pairs = (entries) =>
 export function showStatus(status) {
   const { id, leader, mode, uptime } = status;
   document.title = `Server ${id}, ${mode} · Covey`;
-  showBanner(trouble(status));
+  showBanner(bannerText(status));
   show(byId("identity"), [id, mode, span(uptime), status.version], () => [
     html("span.muted", `${status.version} · up ${span(uptime)}`),
     html("b", `Server ${id}`),

@@ -1,4 +1,4 @@
-// What the server has found in the tree: locks, services and the nodes that stand out.
+// Shows the result of the server's scan of the tree: locks, services and outliers.
 
 import { byId, html, linkTo, note, show, table } from "./dom.js";
 import { bytes, count, date, span } from "./format.js";
@@ -57,12 +57,12 @@ const ranking = (format, nothing) => (items) => {
 const SECTIONS = {
   locks,
   services,
-  watched: ranking(count, "No node is much watched."),
+  watched: ranking(count, "No node has many watchers."),
   largest: ranking(bytes, "No node has data."),
   widest: ranking(count, "No node has children."),
 };
 
-// `now` is by the server's clock.
+// `now` comes from the server's clock.
 export function showSurvey(survey, now) {
   for (const [name, render] of Object.entries(SECTIONS)) {
     if (survey.error) show(byId(name), survey.error, note);

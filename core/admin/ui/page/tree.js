@@ -1,12 +1,12 @@
-// The tree browser. The node that it shows is the one in the address, after the #.
+// The tree browser. It shows the node whose path follows the # in the page's URL.
 
-import { ask, byId, html, linkTo, note, pill, show, table } from "./dom.js";
+import { byId, fetchApi, html, linkTo, note, pill, show, table } from "./dom.js";
 import { bytes, count, date, readable } from "./format.js";
 
 const PERMISSIONS = ["read", "write", "create", "delete", "admin"];
 
 let path = "/";
-let pages = []; // For each page turned, its last name and the count of names so far.
+let pages = []; // Each earlier page has an entry, with its last name and the count of names so far.
 
 const childPath = (name) => `${path === "/" ? "" : path}/${name}`;
 const card = (title, detail, ...content) =>
@@ -21,11 +21,11 @@ function crumbs() {
   ];
 }
 
-function button(label, isEnabled, turned) {
+function button(label, isEnabled, nextPages) {
   const element = html("button", label);
   element.disabled = !isEnabled;
   element.addEventListener("click", () => {
-    pages = turned;
+    pages = nextPages;
     refreshTree();
   });
   return element;
@@ -85,7 +85,7 @@ const layout = html("div.row.halves", parts.children, html("div.stack", parts.da
 
 let shownPage;
 
-// A list that changes while it is being read keeps its place.
+// The list keeps its scroll position when its contents change.
 function showChildren(listing) {
   const list = () => parts.children.querySelector(".scrolls");
   const page = JSON.stringify(listing.asked);
@@ -98,7 +98,7 @@ function showChildren(listing) {
 export async function refreshTree() {
   const wanted = () => ({ path, after: pages.at(-1)?.after ?? "" });
   const asked = wanted();
-  const node = await ask("node", asked).catch(() => null); // The banner says why.
+  const node = await fetchApi("node", asked).catch(() => null); // The banner says why.
   if (!node || JSON.stringify(asked) !== JSON.stringify(wanted())) return;
   show(byId("node"), node.error ?? "", (error) => (error ? html("div.card", note(error)) : layout));
   if (node.error) return;
