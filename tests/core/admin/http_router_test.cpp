@@ -79,6 +79,16 @@ TEST(Json, AnyBytesMakeAValidString) {
             R"(["a\"\\\n\u0001","\ufffd\"é\ufffd",2.5,true,null])");
 }
 
+TEST(Json, KeysAreEscapedAndKeepTheirOrder) {
+  EXPECT_EQ(json_text(JsonObject{{"z\xFF", "\x7F\u2028"}, {"a", JsonArray{}}, {"m", JsonObject{}}}),
+            R"({"z\ufffd":"\u007f\u2028","a":[],"m":{}})");
+}
+
+TEST(Json, NumbersArePlainDecimals) {
+  EXPECT_EQ(json_text(JsonArray{5.0, 1500.25, -1, UINT64_MAX, std::nan("")}),
+            "[5,1500.25,-1,18446744073709551615,null]");
+}
+
 TEST(HttpRequest, ParametersAreDecoded) {
   const HttpRequest request{.target = "/x?xpath=no&path=%2Fa+b%2B&cut=%4&bad=%zz"};
   EXPECT_EQ(request.parameter("path"), "/a b+");
