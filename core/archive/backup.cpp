@@ -127,7 +127,8 @@ BackupLabel read_backup_label(storage::Disk& disk, const std::string& name) {
   return open_backup(disk, name).header<BackupLabel>();
 }
 
-Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgress& progress) {
+Backup read_backup(storage::Disk& disk, const std::string& name,
+                   const storage::OnProgress& progress) {
   BlockReader blocks = open_backup(disk, name);
   const auto label = blocks.header<BackupLabel>();
   tree::SnapshotDecoder loader(label.zxid);

@@ -78,11 +78,10 @@ struct Backup {
   std::unique_ptr<tree::State> state;
 };
 
-using OnProgress = std::function<void(std::uint64_t bytes_read, std::uint64_t bytes)>;
-
 // These throw DamageError if the file is not an intact backup, and StorageError if it is missing or
-// comes from a later release. read_backup_label() reads only the header.
+// comes from a later release. read_backup_label() reads only the header. `progress` counts bytes.
 BackupLabel read_backup_label(storage::Disk& disk, const std::string& name);
-Backup read_backup(storage::Disk& disk, const std::string& name, const OnProgress& progress = {});
+Backup read_backup(storage::Disk& disk, const std::string& name,
+                   const storage::OnProgress& progress = {});
 
 }  // namespace covey::archive

@@ -28,34 +28,35 @@ bool read_span(Disk& log_disk, const SegmentSpan& span,
 
 class Inspector {
  public:
-  Inspector(Disk& data_disk, Disk& log_disk) : data_disk_(data_disk), log_disk_(log_disk) {}
+  explicit Inspector(const storage::Directories& directories) : directories_(directories) {}
 
-  Inspection run(const InspectionProgress& progress) && {
-    const std::vector<Zxid> snapshots = list_snapshots(data_disk_);
-    const std::vector<SegmentSpan> spans = storage::all_spans({data_disk_, log_disk_});
+  Inspection run(const storage::OnProgress& progress) && {
+    const std::vector<Zxid> snapshots = list_snapshots(directories_.data);
+    const std::vector<SegmentSpan> spans = storage::all_spans(directories_);
     const auto report_progress = [&] {
       if (progress) {
         progress(result_.files.size(), 3 + snapshots.size() + spans.size());
       }
     };
-    verify(data_disk_, storage::kEpochsFileName, [this] {
-      result_.epochs = load_epochs(data_disk_);
+    verify(directories_.data, storage::kEpochsFileName, [this] {
+      result_.epochs = load_epochs(directories_.data);
       return "the ids of the server and the cluster, and the epochs";
     });
-    verify(data_disk_, storage::kWatermarksFileName, [this] {
-      return text("the log was synced up to {:#x}", raw(load_watermarks(data_disk_)->log.synced));
+    verify(directories_.data, storage::kWatermarksFileName, [this] {
+      return text("the log was synced up to {:#x}",
+                  raw(load_watermarks(directories_.data)->log.synced));
     });
     for (const Zxid zxid : snapshots) {
-      verify(data_disk_, storage::snapshot_name(zxid), [&] { return describe_snapshot(zxid); });
+      verify(directories_.data, storage::snapshot_name(zxid),
+             [&] { return describe_snapshot(zxid); });
       report_progress();
     }
     for (const SegmentSpan& span : spans) {
-      verify(log_disk_, span.segment.name(), [&] { return describe_segment(span); });
+      verify(directories_.log, span.segment.name(), [&] { return describe_segment(span); });
       report_progress();
     }
-    list_others(data_disk_);
-    if (&log_disk_ != &data_disk_) {
-      list_others(log_disk_);
+    for (Disk* disk : directories_.each()) {
+      list_others(*disk);
     }
     replay();
     return std::move(result_);
@@ -82,7 +83,7 @@ class Inspector {
   }
 
   std::string describe_snapshot(Zxid zxid) {
-    if (const auto damage = verify_snapshot(data_disk_, zxid)) {
+    if (const auto damage = verify_snapshot(directories_.data, zxid)) {
       throw DamageError(*damage);
     }
     return text("the state at {:#x}", raw(zxid));
@@ -91,7 +92,7 @@ class Inspector {
   std::string describe_segment(const SegmentSpan& span) {
     std::optional<Zxid> first;
     Zxid last{};
-    const bool torn = read_span(log_disk_, span, [&](const storage::LogEntry& entry) {
+    const bool torn = read_span(directories_.log, span, [&](const storage::LogEntry& entry) {
       first = first.value_or(entry.first());
       last = entry.last();
     });
@@ -124,7 +125,7 @@ class Inspector {
     const Logger notes(
         [this](LogLevel, std::string_view line) { result_.notes.emplace_back(line); });
     try {
-      server::StoredState stored = server::examine_stored({data_disk_, log_disk_}, notes);
+      server::StoredState stored = server::examine_stored(directories_, notes);
       const storage::LoadResult& found = stored.findings;
       result_.epochs = found.epochs;
       if (!found.damage.empty()) {
@@ -134,11 +135,12 @@ class Inspector {
         result_.notes.clear();
         return;
       }
-      if (found.lost_segment && !log_disk_.open(found.lost_segment->name())) {
-        add_problem(text("{}/{} is missing", log_disk_.location(), found.lost_segment->name()));
+      if (found.lost_segment && !directories_.log.open(found.lost_segment->name())) {
+        add_problem(
+            text("{}/{} is missing", directories_.log.location(), found.lost_segment->name()));
       }
       if (found.epochs_need_saving && result_.problems.empty()) {
-        add_problem(text("{}/{} is missing, or an older copy", data_disk_.location(),
+        add_problem(text("{}/{} is missing, or an older copy", directories_.data.location(),
                          storage::kEpochsFileName));
       }
       if (found.epochs && found.epochs->is_unfinished()) {
@@ -164,15 +166,14 @@ class Inspector {
     }
   }
 
-  Disk& data_disk_;
-  Disk& log_disk_;
+  storage::Directories directories_;
   Inspection result_;
 };
 
 }  // namespace
 
-Inspection inspect(Disk& data_disk, Disk& log_disk, const InspectionProgress& progress) {
-  return Inspector(data_disk, log_disk).run(progress);
+Inspection inspect(Disk& data_disk, Disk& log_disk, const storage::OnProgress& progress) {
+  return Inspector({data_disk, log_disk}).run(progress);
 }
 
 void for_each_logged(Disk& data_disk, Disk& log_disk,

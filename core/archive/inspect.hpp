@@ -43,12 +43,10 @@ struct Inspection {
   std::vector<std::string> problems;  // This is empty if the directories are sound.
 };
 
-using InspectionProgress = std::function<void(std::uint64_t files_done, std::uint64_t total)>;
-
 // Verifies every file of a stopped server, even those that the server would not read at start.
-// Writes nothing. The two disks may be the same one.
+// Writes nothing. The two disks may be the same one. `progress` counts files.
 Inspection inspect(storage::Disk& data_disk, storage::Disk& log_disk,
-                   const InspectionProgress& progress = {});
+                   const storage::OnProgress& progress = {});
 
 // Visits every transaction in the log, oldest first. Throws storage::DamageError when it reaches
 // damage.

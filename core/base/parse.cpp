@@ -1,6 +1,7 @@
 #include "core/base/parse.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 
 namespace covey {
 
@@ -11,11 +12,7 @@ std::string_view trimmed(std::string_view subject) {
 }
 
 std::string lower_case(std::string_view subject) {
-  std::string lower(subject);
-  std::ranges::transform(lower, lower.begin(), [](char letter) {
-    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  });
-  return lower;
+  return boost::algorithm::to_lower_copy(std::string(subject), std::locale::classic());
 }
 
 std::vector<std::string_view> split(std::string_view subject, char separator) {

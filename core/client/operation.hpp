@@ -3,7 +3,6 @@
 // The operations that a client can submit, and their reply. Paths in both are relative to the
 // chroot. An operation only borrows its views: Client::submit copies them before it returns.
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>

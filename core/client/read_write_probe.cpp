@@ -35,10 +35,6 @@ void ReadWriteProbe::advance(Instant now, ConnectionId unused, Duration timeout)
   next_turn_ = now + timeout;
 }
 
-void ReadWriteProbe::connected() {
-  request_ = "isro";
-}
-
 bool ReadWriteProbe::receive(BytesView bytes, Instant now) {
   response_.append(bytes.substr(0, kReadWrite.size()));
   const bool has_quorum = response_.starts_with(kReadWrite);

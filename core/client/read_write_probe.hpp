@@ -22,7 +22,7 @@ class ReadWriteProbe {
   // `unused` and this timeout.
   void advance(Instant now, ConnectionId unused, Duration timeout);
 
-  void connected();
+  void connected() { request_ = "isro"; }
   void sent(std::size_t bytes) { request_.remove_prefix(bytes); }
   // Returns true if server() has answered that it has a quorum.
   bool receive(BytesView bytes, Instant now);

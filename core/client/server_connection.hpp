@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/base/byte_queue.hpp"
-#include "core/base/codec.hpp"
 #include "core/client/host_provider.hpp"
 #include "core/client/read_write_probe.hpp"
 

@@ -23,17 +23,6 @@ Outcome expiry_of(SessionId session) {
 
 }  // namespace
 
-SessionManager::SessionManager(const Options& options, const Environment& environment,
-                               TimerQueue& timers, ServerConnection& connection, CallManager& calls,
-                               WatchManager& watches, Counts& counts)
-    : options_(options),
-      environment_(environment),
-      timers_(timers),
-      connection_(connection),
-      calls_(calls),
-      watches_(watches),
-      counts_(counts) {}
-
 void SessionManager::check_session_deadline() {
   if (is_session_certain() && timers_.now() >= heartbeats_.session_deadline()) {
     change_state(State::lost, {Status::session_expired,

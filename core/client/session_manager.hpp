@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/client/call_manager.hpp"
@@ -24,7 +23,14 @@ class SessionManager {
  public:
   SessionManager(const Options& options, const Environment& environment, TimerQueue& timers,
                  ServerConnection& connection, CallManager& calls, WatchManager& watches,
-                 Counts& counts);
+                 Counts& counts)
+      : options_(options),
+        environment_(environment),
+        timers_(timers),
+        connection_(connection),
+        calls_(calls),
+        watches_(watches),
+        counts_(counts) {}
 
   // A turn calls these three in this order.
   void check_session_deadline();

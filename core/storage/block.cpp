@@ -91,18 +91,10 @@ Bytes BlockReader::next() {
   return bytes;
 }
 
-void commit_draft(Disk& disk, File& draft, const std::string& draft_name, const std::string& name) {
-  draft.sync();
-  disk.rename(draft_name, name);
-  disk.sync();
-}
-
 std::unique_ptr<File> write_atomically(Disk& disk, const std::string& name, BytesView bytes) {
-  const std::string draft_name = text("{}{}", name, kDraftSuffix);
-  auto file = disk.create(draft_name);
-  file->write(0, bytes);
-  commit_draft(disk, *file, draft_name, name);
-  return file;
+  DraftFile draft(disk, text("{}{}", name, kDraftSuffix));
+  draft.append(bytes);
+  return draft.commit(name);
 }
 
 void DraftFile::append(BytesView bytes) {
@@ -112,6 +104,13 @@ void DraftFile::append(BytesView bytes) {
     file_->sync();
     synced_ = size_;
   }
+}
+
+std::unique_ptr<File> DraftFile::commit(const std::string& name) {
+  file_->sync();
+  disk_.rename(name_, name);
+  disk_.sync();
+  return std::move(file_);
 }
 
 std::optional<std::uint64_t> take_number(std::string_view& name, std::string_view prefix) {

@@ -82,13 +82,11 @@ class BlockReader {
 // A file is written under a name with this suffix, and is renamed once it is complete.
 inline constexpr std::string_view kDraftSuffix = ".draft";
 
-// Syncs the draft, renames it, and syncs the directory.
-void commit_draft(Disk& disk, File& draft, const std::string& draft_name, const std::string& name);
 // Creates or replaces a small file, atomically and durably.
 std::unique_ptr<File> write_atomically(Disk& disk, const std::string& name, BytesView bytes);
 
-// A large file that is written from start to end as a draft. It is synced as it grows, because one
-// large sync at the end would delay the syncs of a log on the same device.
+// A file that is written from start to end as a draft. A large one is synced as it grows, because
+// one large sync at the end would delay the syncs of a log on the same device.
 class DraftFile {
  public:
   DraftFile(Disk& disk, std::string name)
@@ -97,7 +95,8 @@ class DraftFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   void append(BytesView bytes);
-  void commit(const std::string& name) { commit_draft(disk_, *file_, name_, name); }
+  // Syncs the draft, renames it, and syncs the directory. Returns the file, which is still open.
+  std::unique_ptr<File> commit(const std::string& name);
 
  private:
   Disk& disk_;

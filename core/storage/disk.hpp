@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -75,6 +76,9 @@ class Disk {
     return std::ranges::count(list(), name) > 0;
   }
 };
+
+// Reports how far a long read of files has come.
+using OnProgress = std::function<void(std::uint64_t done, std::uint64_t total)>;
 
 // A server's dataDir and dataLogDir, which may be the same object.
 struct Directories {

@@ -86,13 +86,17 @@ void set_aside(Disk& disk, const std::string& name) {
   disk.rename(name, name_of_copy(name, copy));
 }
 
-void set_history_aside(const Directories& directories) {
+void set_history_aside(const Directories& directories, std::optional<Zxid> kept) {
   for (const Zxid snapshot : list_snapshots(directories.data)) {
-    set_aside(directories.data, snapshot_name(snapshot));
+    if (snapshot != kept) {
+      set_aside(directories.data, snapshot_name(snapshot));
+    }
   }
   directories.data.sync();
   for (const SegmentId& segment : list_segments(directories.log)) {
-    set_aside(directories.log, segment.name());
+    if (segment.base != kept) {
+      set_aside(directories.log, segment.name());
+    }
   }
   directories.log.sync();
 }

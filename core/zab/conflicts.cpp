@@ -1,7 +1,6 @@
 // How a QuorumPeer treats a peer whose history conflicts with its own. A server that holds
 // committed writes which the other side lacks never discards them by itself.
 
-#include <algorithm>
 #include <utility>
 
 #include "core/zab/election.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <deque>
-#include <vector>
 
 #include "core/base/epoch_history.hpp"
 #include "core/base/ids.hpp"

@@ -17,7 +17,7 @@ constexpr const char* kDraftName = "export.draft";
 
 class Output {
  public:
-  explicit Output(storage::File& file) : file_(file) {}
+  explicit Output(storage::DraftFile& file) : file_(file) {}
 
   template <typename... Values>
   void write(const Values&... values) {
@@ -34,15 +34,13 @@ class Output {
 
  private:
   void flush() {
-    file_.write(size_, buffer_);
-    size_ += buffer_.size();
+    file_.append(buffer_);
     checksum_ = checksum_of(buffer_, checksum_);
     buffer_.clear();
   }
 
-  storage::File& file_;
+  storage::DraftFile& file_;
   Bytes buffer_;
-  std::uint64_t size_ = 0;
   std::uint32_t checksum_ = kEmptyChecksum;
 };
 
@@ -72,7 +70,7 @@ StatPersisted stat_of(const tree::Attributes& attributes) {
   };
 }
 
-void write_snapshot(const tree::Tree& tree, storage::File& file) {
+void write_snapshot(const tree::Tree& tree, storage::DraftFile& file) {
   std::map<BytesView, AclKey> keys{{tree::Acl{}.encoded, kOpenAclKey}};
   std::vector<SavedAcl> acls;
   tree.for_each_node([&](const tree::Node& node) {
@@ -114,10 +112,10 @@ Zxid write_zookeeper(const tree::State& state, const storage::Epochs& epochs, st
   const Zxid zxid = std::max(state.applied(), make_zxid(reached, 0));
   const Epoch current = epoch_of(zxid);
 
-  const auto draft = disk.create(kDraftName);
+  storage::DraftFile draft(disk, kDraftName);
   try {
-    write_snapshot(state.tree(), *draft);
-    storage::commit_draft(disk, *draft, kDraftName, text("snapshot.{:x}", raw(zxid)));
+    write_snapshot(state.tree(), draft);
+    draft.commit(text("snapshot.{:x}", raw(zxid)));
   } catch (const storage::StorageError&) {
     disk.remove(kDraftName);
     throw;

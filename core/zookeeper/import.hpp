@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,7 +14,7 @@ struct ImportOptions {
   // The user confirms that nothing was written after the snapshot, although no log shows that.
   bool snapshot_only = false;
   bool ignore_digest = false;
-  std::function<void(std::uint64_t bytes_read, std::uint64_t total)> progress;
+  storage::OnProgress progress;  // This counts bytes.
 };
 
 struct Imported {
