@@ -40,6 +40,8 @@ class SnapshotDecoder {
   // These two build a state from another format, such as ZooKeeper's. Nodes may come in any order.
   void add_session(SessionId id, SessionInfo info);
   void add_node(BytesView path, DataView data, Acl acl, const Attributes& attributes);
+  // Lets an import correct the tree once it has added every node.
+  Tree& tree() { return state_->tree_; }
   // Returns null if the parts did not make a whole state.
   std::unique_ptr<State> finish() &&;
 

@@ -9,6 +9,7 @@
 #include "core/protocol/handshake.hpp"
 #include "core/protocol/path.hpp"
 #include "core/storage/block.hpp"
+#include "core/tree/quota.hpp"
 #include "core/tree/snapshot.hpp"
 
 namespace covey::zookeeper {
@@ -36,39 +37,11 @@ tree::Attributes attributes_of(const StatPersisted& stat) {
 
 // Empties /zookeeper/config, since the new cluster's first leader writes its own members there.
 // Data that dates from ZooKeeper 3.4 lacks the node.
-void forget_members(Database& database) {
+void clear_members(Database& database) {
   const std::vector read_only{protocol::AclEntry{protocol::permission::kRead, "world", "anyone"}};
   const Database::Node* old = database.find(protocol::kEnsemblePath);
   database.put(protocol::kEnsemblePath, "", old != nullptr ? old->acl : database.intern(read_only),
                {.aversion = old != nullptr ? old->stat.aversion : -1});
-}
-
-// Quota usage is counted again, because a snapshot's figures are fuzzy and the log has none.
-void count_quota_usage(Database& database) {
-  constexpr BytesView kStats = "/zookeeper_stats";
-  std::map<BytesView, tree::Usage> roots;
-  for (const Database::Node& node : database.nodes()) {
-    if (BytesView root = node.path;
-        root.starts_with("/zookeeper/quota/") && root.ends_with(kStats)) {
-      root.remove_prefix(kQuotas.size());
-      root.remove_suffix(kStats.size());
-      roots[root] = {};
-    }
-  }
-  if (roots.empty()) {
-    return;
-  }
-  for (const Database::Node& node : database.nodes()) {
-    for (BytesView above = node.path; above != "/"; above = protocol::parent_of(above)) {
-      if (const auto root = roots.find(above); root != roots.end()) {
-        root->second = root->second + tree::usage_of(node.data ? node.data->size() : 0);
-      }
-    }
-  }
-  for (const auto& [root, usage] : roots) {
-    database.find(text("{}{}{}", kQuotas, root, kStats))->data =
-        text("count={},bytes={}", usage.count, usage.bytes);
-  }
 }
 
 // Returns why Covey cannot hold the node, worded to follow its path, or nothing if Covey can.
@@ -117,17 +90,20 @@ std::unique_ptr<tree::State> to_state(Database& database, Zxid last, const std::
     database.close_session(owner, last);
   }
   check_nodes(database, source);
-  forget_members(database);
-  count_quota_usage(database);
+  clear_members(database);
 
-  tree::SnapshotDecoder loader(last);
+  tree::SnapshotDecoder decoder(last);
   for (const auto& [session, timeout_ms] : database.session_timeouts) {
-    loader.add_session(session, {.password = password_of(session), .timeout_ms = timeout_ms});
+    decoder.add_session(session, {.password = password_of(session), .timeout_ms = timeout_ms});
   }
   for (const Database::Node& node : database.nodes()) {
-    loader.add_node(node.path, node.data, *node.acl, attributes_of(node.stat));
+    decoder.add_node(node.path, node.data, *node.acl, attributes_of(node.stat));
   }
-  auto state = std::move(loader).finish();
+  // Quota usage is counted again, because a snapshot's figures are fuzzy and the log has none.
+  for (const Database::Node& node : database.nodes()) {
+    tree::initialize_quota_stats(decoder.tree(), node.path);
+  }
+  auto state = std::move(decoder).finish();
   check(state != nullptr, "nodes that all have a parent make a tree");
   return state;
 }
