@@ -157,7 +157,7 @@ std::uint32_t AdminClient::raise_feature_level(const std::function<void()>& befo
 
 archive::BackupLabel AdminClient::back_up(const fs::path& file,
                                           const std::function<void(const fs::path&)>& on_draft,
-                                          const archive::OnProgress& on_progress) const {
+                                          const storage::OnProgress& on_progress) const {
   const auto directory = os::open_shared_disk(file.parent_path());
   require_replaceable(*directory, file);
   const std::string tag = text("{:016x}", os::random_bits());

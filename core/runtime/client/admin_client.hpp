@@ -53,7 +53,7 @@ class AdminClient {
   // `on_draft` with the temporary name. Throws storage::StorageError if the local disk fails.
   archive::BackupLabel back_up(const std::filesystem::path& file,
                                const std::function<void(const std::filesystem::path&)>& on_draft,
-                               const archive::OnProgress& on_progress) const;
+                               const storage::OnProgress& on_progress) const;
 
  private:
   struct Call {
