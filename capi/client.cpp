@@ -5,77 +5,14 @@
 
 #include "capi/client_context.hpp"
 #include "capi/options.hpp"
-#include "core/net/certificates.hpp"
-#include "core/os/system.hpp"
 
 namespace {
 
 namespace capi = covey::capi;
 using capi::Core;
-using covey::client::Outcome;
-
-void throw_if_failed(const Outcome& outcome) {
-  if (!outcome.ok()) {
-    throw capi::ApiError(covey::raw(outcome.status), outcome.detail);
-  }
-}
-
-// Returns null if the client uses plain connections.
-std::shared_ptr<const covey::net::CertificateTls> read_tls(capi::OptionReader& reader) {
-  covey::config::Tls tls{.key_store = {"tls_certificate_file", "tls_password"},
-                         .key_file = {"tls_key_file", "tls_password"},
-                         .trust_store = {"tls_ca_file", "tls_password"}};
-  std::string password;
-  reader.read("tls_password", password);
-  bool has_files = false;
-  for (covey::config::KeyStore* store : {&tls.trust_store, &tls.key_store, &tls.key_file}) {
-    reader.read(store->location_setting, store->location);
-    store->password = password;
-    has_files = has_files || !store->location.empty();
-  }
-  bool wanted = has_files;
-  reader.read("tls", wanted);
-  if (has_files && !wanted) {
-    throw capi::ApiError(COVEY_BAD_ARGUMENTS, "tls is false, but files for it are given");
-  }
-  if (tls.key_store.location.empty() && !tls.key_file.location.empty()) {
-    throw capi::ApiError(COVEY_BAD_ARGUMENTS, "tls_key_file needs tls_certificate_file");
-  }
-  if (!wanted) {
-    return nullptr;
-  }
-  try {
-    auto made = std::make_shared<const covey::net::CertificateTls>(tls);
-    if (tls.trust_store.location.empty()) {
-      made->trust_system_authorities();
-    }
-    return made;
-  } catch (const covey::config::ConfigError& error) {
-    throw capi::ApiError(COVEY_BAD_ARGUMENTS, error.what());
-  }
-}
 
 void open(capi::ClientContext& context, std::string_view servers, covey_options given) {
-  covey::client::Options options;
-  covey::Milliseconds close_timeout{2000};
-  capi::OptionReader reader(given);
-  reader.read("session_timeout_ms", options.session_timeout);
-  reader.read("call_timeout_ms", options.call_timeout);
-  reader.read("close_timeout_ms", close_timeout);
-  reader.read("shuffle_servers", options.shuffle_servers);
-  reader.read("allow_read_only", options.allow_read_only);
-  reader.read("max_request_bytes", options.max_request_bytes);
-  reader.read("max_reply_bytes", options.max_reply_bytes);
-  reader.read("max_queued_bytes", options.max_queued_bytes);
-  options.holder_name = covey::os::process_name();
-  reader.read("holder_name", options.holder_name);
-  auto tls = read_tls(reader);
-  reader.reject_unread();
-  options.credentials = std::move(given.credentials);
-  options.default_acl = given.default_acl.value_or(options.default_acl);
-
-  throw_if_failed(parse_connection_string(servers, options));
-  throw_if_failed(validate(options));
+  auto [options, tls, close_timeout] = capi::read_client_settings(servers, given);
   context.open(std::move(options), std::move(tls), std::move(given.logger), close_timeout);
 }
 

@@ -5,6 +5,8 @@
 #include "capi/objects.hpp"
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
+#include "core/net/certificates.hpp"
+#include "core/os/system.hpp"
 
 namespace covey::capi {
 namespace {
@@ -21,6 +23,47 @@ Logger logger_for(std::int32_t lowest_level, EventTarget destination) {
       to.queue->wake_pollers();
     }
   });
+}
+
+void throw_if_failed(const client::Outcome& outcome) {
+  if (!outcome.ok()) {
+    throw ApiError(raw(outcome.status), outcome.detail);
+  }
+}
+
+// Returns null if the client uses plain connections.
+std::shared_ptr<const net::CertificateTls> read_tls(OptionReader& reader) {
+  config::Tls tls{.key_store = {"tls_certificate_file", "tls_password"},
+                  .key_file = {"tls_key_file", "tls_password"},
+                  .trust_store = {"tls_ca_file", "tls_password"}};
+  std::string password;
+  reader.read("tls_password", password);
+  bool has_files = false;
+  for (config::KeyStore* store : {&tls.trust_store, &tls.key_store, &tls.key_file}) {
+    reader.read(store->location_setting, store->location);
+    store->password = password;
+    has_files = has_files || !store->location.empty();
+  }
+  bool wanted = has_files;
+  reader.read("tls", wanted);
+  if (has_files && !wanted) {
+    throw ApiError(COVEY_BAD_ARGUMENTS, "tls is false, but files for it are given");
+  }
+  if (tls.key_store.location.empty() && !tls.key_file.location.empty()) {
+    throw ApiError(COVEY_BAD_ARGUMENTS, "tls_key_file needs tls_certificate_file");
+  }
+  if (!wanted) {
+    return nullptr;
+  }
+  try {
+    auto made = std::make_shared<const net::CertificateTls>(tls);
+    if (tls.trust_store.location.empty()) {
+      made->trust_system_authorities();
+    }
+    return made;
+  } catch (const config::ConfigError& error) {
+    throw ApiError(COVEY_BAD_ARGUMENTS, error.what());
+  }
 }
 
 }  // namespace
@@ -70,6 +113,30 @@ std::optional<std::string> OptionReader::take(std::string_view name) {
   known_ += text("{}{}", known_.empty() ? "" : ", ", name);
   auto node = unread_.extract(std::string(name));
   return node ? std::optional(std::move(node.mapped())) : std::nullopt;
+}
+
+ClientSettings read_client_settings(std::string_view servers, const covey_options& given) {
+  client::Options options;
+  Milliseconds close_timeout{2000};
+  OptionReader reader(given);
+  reader.read("session_timeout_ms", options.session_timeout);
+  reader.read("call_timeout_ms", options.call_timeout);
+  reader.read("close_timeout_ms", close_timeout);
+  reader.read("shuffle_servers", options.shuffle_servers);
+  reader.read("allow_read_only", options.allow_read_only);
+  reader.read("max_request_bytes", options.max_request_bytes);
+  reader.read("max_reply_bytes", options.max_reply_bytes);
+  reader.read("max_queued_bytes", options.max_queued_bytes);
+  options.holder_name = os::process_name();
+  reader.read("holder_name", options.holder_name);
+  auto tls = read_tls(reader);
+  reader.reject_unread();
+  options.credentials = given.credentials;
+  options.default_acl = given.default_acl.value_or(options.default_acl);
+
+  throw_if_failed(parse_connection_string(servers, options));
+  throw_if_failed(validate(options));
+  return {std::move(options), std::move(tls), close_timeout};
 }
 
 }  // namespace covey::capi

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,10 @@
 #include "core/base/logger.hpp"
 #include "core/client/options.hpp"
 #include "core/config/source.hpp"
+
+namespace covey::net {
+class CertificateTls;
+}
 
 struct covey_options {
   std::map<std::string, std::string, std::less<>> named;
@@ -41,5 +46,14 @@ class OptionReader {
   std::map<std::string, std::string, std::less<>> unread_;
   std::string known_;
 };
+
+struct ClientSettings {
+  client::Options options;
+  std::shared_ptr<const net::CertificateTls> tls;  // It is null for plain connections.
+  Milliseconds close_timeout;
+};
+
+// Reads the arguments of covey_client_open. A bad one throws an ApiError.
+ClientSettings read_client_settings(std::string_view servers, const covey_options& given);
 
 }  // namespace covey::capi

@@ -24,6 +24,8 @@ using namespace covey::java;
 
 // Java runs its servers as processes, so the embedded one stays out of the library.
 %rename("$ignore", regextarget=1) "^covey_server_";
+// The Java package has no calls for administration.
+%rename("$ignore", regextarget=1) "^covey_admin_";
 
 %define JAVA_TYPE(C_TYPE, JNI, JAVA)
 %typemap(jni) C_TYPE "JNI"

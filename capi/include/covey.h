@@ -674,6 +674,46 @@ const covey_stat* covey_entry_stat(const covey_entry* entry);
 /* Returns NULL unless the entry is from a view of a service. */
 const covey_instance* covey_entry_instance(const covey_entry* entry);
 
+/* ---- Administration ------------------------------------------------------------------------- */
+
+/* These functions do what `covey status`, `members`, `features raise` and `backup` do, and work
+ * only with Covey servers. Each blocks, opens its own connections and needs no session. `servers`
+ * and `options` are as for covey_client_open, and call_timeout_ms limits the wait for each answer.
+ *
+ * All but covey_admin_status need a super user's credential, unless this process runs on a server's
+ * host as that server's user or as root. On failure, an `out_message` that is not NULL gets the
+ * cause, and what to do next.
+ *
+ *   COVEY_NO_AUTH          No server accepted the caller
+ *   COVEY_BAD_ARGUMENTS    An argument is malformed, or the server is not a member
+ *   COVEY_SERVER_ERROR     The request is unsafe or impossible in the present state
+ *   COVEY_UNAVAILABLE      No server could perform the request, and nothing has changed
+ *   COVEY_OUTCOME_UNKNOWN  A server got the request, but did not confirm it in time */
+
+enum { COVEY_ADMIN_FORCE = 1 };
+
+/* Gives the JSON that `covey status --json` prints. It succeeds even if no server answers, and the
+ * JSON's "health" is then "down". */
+covey_status covey_admin_status(const char* servers, const covey_options* options,
+                                covey_text** out_json, covey_text** out_message);
+/* `line` is as in zoo.cfg, such as "server.4=db4:2888:3888". A new voter must have caught up with
+ * the leader, and a running member keeps its address, unless `flags` has COVEY_ADMIN_FORCE. */
+covey_status covey_admin_add_member(const char* servers, const covey_options* options,
+                                    const char* line, int32_t flags, covey_text** out_message);
+covey_status covey_admin_remove_member(const char* servers, const covey_options* options,
+                                       int32_t server, covey_text** out_message);
+covey_status covey_admin_transfer_leadership(const char* servers, const covey_options* options,
+                                             int32_t server, covey_text** out_message);
+/* Raises the feature level to the newest that this library knows. No member can go back to an older
+ * release afterwards. */
+covey_status covey_admin_raise_feature_level(const char* servers, const covey_options* options,
+                                             covey_text** out_message);
+/* Saves the whole tree in `file`, which must be new, empty or an older backup. The file changes
+ * only once the new backup has been verified. A failure of the local disk is COVEY_INTERNAL_ERROR.
+ */
+covey_status covey_admin_backup(const char* servers, const covey_options* options, const char* file,
+                                covey_text** out_message);
+
 /* ---- Local clusters ------------------------------------------------------------------------- */
 
 /* A local cluster is a set of real server processes on loopback, numbered from 1. The servers stop
