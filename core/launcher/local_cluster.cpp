@@ -13,7 +13,7 @@ namespace {
 // A server that takes longer is stalled, and has the new cut waiting for it when it goes on.
 constexpr Duration kPartitionTimeout = std::chrono::seconds{2};
 
-auto always(runtime::control::Command command) {
+auto always(control::Command command) {
   return [command = std::move(command)](ServerId /*any*/) { return command; };
 }
 
@@ -68,7 +68,7 @@ class LocalCluster::State {
         replies, [&](const auto& entry) { return all_replied(replies, entry.second.leader); });
   }
 
-  [[nodiscard]] runtime::control::Partition partition_for(ServerId server) const {
+  [[nodiscard]] control::Partition partition_for(ServerId server) const {
     return partitions.partition_for(server, layout.servers());
   }
 
@@ -136,7 +136,7 @@ std::string LocalCluster::log(ServerId server) const {
 
 bool LocalCluster::wait_until_serving(Duration timeout) {
   Lock lock = state_->enter();
-  const Query query{.command = always(runtime::control::Sync{}),
+  const Query query{.command = always(control::Sync{}),
                     .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
   return state_->processes.ask(lock, query, timeout).has_value();
 }
@@ -144,19 +144,17 @@ bool LocalCluster::wait_until_serving(Duration timeout) {
 bool LocalCluster::wait_until_serving(ServerId server, Duration timeout) {
   state_->layout.require(server);
   Lock lock = state_->enter();
-  const Query query{
-      .command = always(runtime::control::Sync{}), .only = server, .is_settled = any_reply};
+  const Query query{.command = always(control::Sync{}), .only = server, .is_settled = any_reply};
   return state_->processes.ask(lock, query, timeout).has_value();
 }
 
 std::optional<ServerId> LocalCluster::leader(Duration timeout) {
   Lock lock = state_->enter();
-  const auto leads = [](const runtime::control::Reply& reply) {
+  const auto leads = [](const control::Reply& reply) {
     return reply.mode == server::Mode::leader || reply.mode == server::Mode::standalone;
   };
   const auto replies = state_->processes.ask(
-      lock,
-      {.command = always(runtime::control::Sync{}), .is_final = leads, .is_settled = any_reply},
+      lock, {.command = always(control::Sync{}), .is_final = leads, .is_settled = any_reply},
       timeout);
   return replies ? std::optional(replies->begin()->first) : std::nullopt;
 }
@@ -165,13 +163,12 @@ std::optional<ServerState> LocalCluster::status(ServerId server, Duration timeou
   state_->layout.require(server);
   Lock lock = state_->enter();
   const auto replies = state_->processes.ask(
-      lock,
-      {.command = always(runtime::control::Status{}), .only = server, .is_settled = any_reply},
+      lock, {.command = always(control::Status{}), .only = server, .is_settled = any_reply},
       timeout);
   if (!replies) {
     return std::nullopt;
   }
-  const runtime::control::Reply& reply = replies->at(server);
+  const control::Reply& reply = replies->at(server);
   return ServerState{reply.mode, reply.leader, reply.applied, reply.fingerprint};
 }
 
@@ -222,8 +219,8 @@ void LocalCluster::heal() {
 bool LocalCluster::expire(SessionId session, Duration timeout) {
   require_session(session);
   Lock lock = state_->enter();
-  const Query query{.command = always(runtime::control::Expire{session}),
-                    .is_final = [](const runtime::control::Reply& reply) { return !reply.found; },
+  const Query query{.command = always(control::Expire{session}),
+                    .is_final = [](const control::Reply& reply) { return !reply.found; },
                     .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
   return state_->processes.ask(lock, query, timeout).has_value();
 }
@@ -231,8 +228,8 @@ bool LocalCluster::expire(SessionId session, Duration timeout) {
 bool LocalCluster::drop_next_reply(SessionId session, Duration timeout) {
   require_session(session);
   Lock lock = state_->enter();
-  const Query query{.command = always(runtime::control::DropReply{session}),
-                    .is_final = [](const runtime::control::Reply& reply) { return reply.found; },
+  const Query query{.command = always(control::DropReply{session}),
+                    .is_final = [](const control::Reply& reply) { return reply.found; },
                     .is_settled = any_reply};
   return state_->processes.ask(lock, query, timeout).has_value();
 }

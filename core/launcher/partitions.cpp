@@ -22,9 +22,8 @@ bool Partitions::separate(ServerId one, ServerId other) const {
   });
 }
 
-runtime::control::Partition Partitions::partition_for(ServerId server,
-                                                      std::span<const ServerId> all) const {
-  runtime::control::Partition partition;
+control::Partition Partitions::partition_for(ServerId server, std::span<const ServerId> all) const {
+  control::Partition partition;
   std::ranges::copy_if(all, std::back_inserter(partition.peers),
                        [&](ServerId peer) { return separate(server, peer); });
   for (const auto& [id, side] : sides_) {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/launcher/control.hpp"
 #include "core/launcher/local_cluster.hpp"
-#include "core/runtime/control.hpp"
 
 namespace covey::launcher {
 
@@ -17,8 +17,8 @@ class Partitions {
   void clear() { sides_.clear(); }
 
   [[nodiscard]] bool separate(ServerId one, ServerId other) const;
-  [[nodiscard]] runtime::control::Partition partition_for(ServerId server,
-                                                          std::span<const ServerId> all) const;
+  [[nodiscard]] control::Partition partition_for(ServerId server,
+                                                 std::span<const ServerId> all) const;
 
  private:
   struct Side {

@@ -20,9 +20,9 @@ constexpr Duration kRepeatInterval = Milliseconds{50};
 constexpr std::size_t kMaxReplyBytes = 256;
 constexpr std::size_t kLogTailBytes = 4 * kKiB;
 
-bool send_request(const os::ChildProcess& process, const runtime::control::Request& request) {
+bool send_request(const os::ChildProcess& process, const control::Request& request) {
   const Bytes packet = encode(request);
-  if (packet.size() > runtime::control::kMaxMessageBytes) {
+  if (packet.size() > control::kMaxMessageBytes) {
     throw std::invalid_argument("too many sessions are partitioned: heal some first");
   }
   return os::send_packet(process.socket(), packet);
@@ -37,7 +37,7 @@ ServerProcesses::ServerProcesses(std::string executable, const Layout& layout)
   }
 }
 
-void ServerProcesses::start(ServerId server, const runtime::control::Partition& partition) {
+void ServerProcesses::start(ServerId server, const control::Partition& partition) {
   kill({&server, 1});
   Slot& slot = slots_.at(server);
   slot = Slot{.has_served = slot.has_served};
@@ -51,7 +51,7 @@ void ServerProcesses::start(ServerId server, const runtime::control::Partition& 
     throw ClusterError(text("server {} did not start: {}", raw(server), error.what()));
   }
   tell(server, partition);
-  tell(server, runtime::control::RemoveOnExit{layout_.temporary_directory()});
+  tell(server, control::RemoveOnExit{layout_.temporary_directory()});
 }
 
 void ServerProcesses::kill(std::span<const ServerId> servers) {
@@ -123,7 +123,7 @@ std::string ServerProcesses::log(ServerId server) const {
   return content.str();
 }
 
-void ServerProcesses::tell(ServerId server, const runtime::control::Command& command) {
+void ServerProcesses::tell(ServerId server, const control::Command& command) {
   const auto& process = slots_.at(server).process;
   if (process && !send_request(*process, {0, command})) {
     throw ClusterError(text("server {} has too many commands waiting: resume it", raw(server)));
@@ -187,7 +187,7 @@ void ServerProcesses::collect_replies() {
         slot.hung_up = packet.has_value();
         break;
       }
-      const auto reply = Reader(*packet).read<runtime::control::Reply>();
+      const auto reply = Reader(*packet).read<control::Reply>();
       slot.has_served = slot.has_served || reply.mode != server::Mode::not_serving;
       if (const auto found = pending_.find(reply.token);
           found != pending_.end() && found->second->query.is_final(reply)) {

@@ -8,23 +8,20 @@
 #include <span>
 #include <string>
 
+#include "core/launcher/control.hpp"
 #include "core/launcher/layout.hpp"
 #include "core/os/child_process.hpp"
-#include "core/runtime/control.hpp"
 
 namespace covey::launcher {
 
-namespace control = runtime::control;
-
 using Lock = std::unique_lock<std::mutex>;
-using Replies = std::map<ServerId, runtime::control::Reply>;
+using Replies = std::map<ServerId, control::Reply>;
 
 // Something to ask of the servers, again and again, until their replies are enough.
 struct Query {
-  std::function<runtime::control::Command(ServerId)> command;
+  std::function<control::Command(ServerId)> command;
   ServerId only = kNoServer;  // None for every active server.
-  std::function<bool(const runtime::control::Reply&)> is_final =
-      [](const runtime::control::Reply&) { return true; };
+  std::function<bool(const control::Reply&)> is_final = [](const control::Reply&) { return true; };
   std::function<bool(const Replies&)> is_settled;  // It sees only final replies.
 };
 
@@ -34,7 +31,7 @@ class ServerProcesses {
  public:
   ServerProcesses(std::string executable, const Layout& layout);
 
-  void start(ServerId server, const runtime::control::Partition& partition);
+  void start(ServerId server, const control::Partition& partition);
   void kill(std::span<const ServerId> servers);
   void pause(ServerId server);
   void resume(ServerId server);
@@ -49,7 +46,7 @@ class ServerProcesses {
   [[nodiscard]] std::string log(ServerId server) const;
 
   // Even to a paused server, and without waiting for a reply.
-  void tell(ServerId server, const runtime::control::Command& command);
+  void tell(ServerId server, const control::Command& command);
   // Nothing on a timeout. Throws ClusterError if a server fails meanwhile.
   std::optional<Replies> ask(Lock& lock, const Query& query, Duration timeout);
 

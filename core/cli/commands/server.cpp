@@ -6,6 +6,7 @@
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/console_log.hpp"
 #include "core/config/config.hpp"
+#include "core/launcher/control_link.hpp"
 #include "core/os/signals.hpp"
 #include "core/os/socket.hpp"
 
@@ -39,8 +40,10 @@ void notify_ready(const Logger& logger) {
 }
 
 void run_server(config::Config config, const Logger& logger, const ServerArguments& given) {
-  runtime::Server::HostOptions host{
-      .logger = logger, .stops_on_signals = true, .control_socket = given.control_socket};
+  runtime::Server::HostOptions host{.logger = logger, .stops_on_signals = true};
+  if (given.control_socket) {
+    launcher::attach_to_launcher(host, *given.control_socket);
+  }
   const bool needs_peers = config.is_ensemble();
   if (!needs_peers) {
     host.on_serving = [&logger] { notify_ready(logger); };

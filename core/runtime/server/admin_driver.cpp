@@ -1,8 +1,6 @@
 #include "core/runtime/server/admin_driver.hpp"
 
 #include <algorithm>
-#include <boost/asio/post.hpp>
-#include <cerrno>
 #include <utility>
 
 #include "core/admin/rpc/status.hpp"
@@ -21,13 +19,11 @@ AdminDriver::AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, stora
     : loop_(loop),
       channels_(channels),
       config_(config),
-      owner_socket_(loop.io()),
-      alarm_(loop.io()),
-      calls_(loop.replica(), config.options.id, data_disk,
-             std::bind_front(&DiskLanes::submit, &lanes)),
-      desk_(
-          calls_, config.options.policy, [this] { return status(); }, loop.logger()),
-      schedule_(config, calls_, std::bind_front(&AdminDriver::post, this), loop.logger()) {
+      replica_(loop.replica(), config.options.id, data_disk,
+               std::bind_front(&DiskLanes::submit, &lanes)),
+      service_(
+          replica_, config.options.policy, [this] { return status(); }, loop.logger()),
+      schedule_(config, replica_, std::bind_front(&AdminDriver::post, this), loop.logger()) {
   listen_for_owner();
   post([] {});
 }
@@ -43,56 +39,28 @@ void AdminDriver::listen_for_owner() {
     return;
   }
   socket_name_ = name;
-  owner_socket_.assign(listener.release());
+  owner_socket_.emplace(
+      loop_, std::move(listener), "local admin requests", /*spare_descriptors=*/0,
+      [this](net::Stream stream, const auto& /*caller*/) { accept_owner(std::move(stream)); });
 }
 
-void AdminDriver::watch_owner_socket() {
-  if (!owner_socket_.is_open() || std::exchange(is_watching_, true)) {
-    return;
+void AdminDriver::accept_owner(net::Stream stream) {
+  const auto user = os::peer_user(stream.socket().native_handle());
+  if (user && os::is_owner_or_root(*user, os::user_id())) {
+    channels_.add(loop_.turn().accept_client({.ip_address = "local", .is_local_admin = true}),
+                  std::move(stream), {});
   }
-  owner_socket_.async_wait(asio::posix::descriptor_base::wait_read, [this](ErrorCode closed) {
-    if (!closed) {
-      accept_owners();
-    }
-  });
-}
-
-void AdminDriver::accept_owners() {
-  for (int count = 0; count < kLocalAcceptsPerTurn; ++count) {
-    os::Descriptor caller = os::accept_connection(owner_socket_.native_handle(), nullptr, 0);
-    if (!caller && errno != EAGAIN) {
-      is_watching_ = false;  // Until the next advance(): trying again at once would spin.
-      return;
-    }
-    if (!caller) {
-      break;
-    }
-    if (const auto user = os::peer_user(caller.get());
-        !user || !os::is_owner_or_root(*user, os::user_id())) {
-      continue;
-    }
-    // A channel only reads and writes, which is the same for any stream socket.
-    if (auto socket = adopt_socket(loop_, std::move(caller), tcp::v4()); socket.is_open()) {
-      channels_.add_client(
-          loop_.turn().accept_client({.ip_address = "local", .is_local_admin = true}),
-          std::move(socket), nullptr);
-    }
-  }
-  loop_.after_turn([this] {
-    is_watching_ = false;
-    watch_owner_socket();
-  });
 }
 
 void AdminDriver::perform(const server::Effects& effects) {
-  const bool has_callbacks = calls_.collect(effects);
-  if (desk_.collect(effects) || has_callbacks) {
+  const bool has_callbacks = replica_.collect(effects);
+  if (service_.collect(effects) || has_callbacks) {
     post([] {});
   }
 }
 
 void AdminDriver::post(std::function<void()> task) {
-  asio::post(loop_.io(), [this, task = std::move(task)] {
+  net::asio::post(loop_.io(), [this, task = std::move(task)] {
     loop_.turn();
     task();
     advance();
@@ -101,18 +69,17 @@ void AdminDriver::post(std::function<void()> task) {
 
 void AdminDriver::advance() {
   loop_.turn();
-  watch_owner_socket();
-  calls_.run_callbacks(os::wall_time());
+  replica_.run_callbacks(os::wall_time());
   const Instant present = os::now();
-  desk_.advance(present);
+  service_.advance(present);
   schedule_.advance();
 
   const Instant next =
       std::min(schedule_.next_due(),
-               desk_.is_busy() ? present + admin::AdminService::kPollInterval : kNever);
+               service_.is_busy() ? present + admin::AdminService::kPollInterval : kNever);
   if (next != kNever) {
-    alarm_.expires_after(next - present);
-    alarm_.async_wait([this](ErrorCode cancelled) {
+    timer_.expires_after(next - present);
+    timer_.async_wait([this](net::ErrorCode cancelled) {
       if (!cancelled) {
         advance();
       }

@@ -1,31 +1,32 @@
 #pragma once
 
-#include <boost/asio/posix/stream_descriptor.hpp>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "core/admin/rpc/service.hpp"
+#include "core/net/acceptor.hpp"
 #include "core/runtime/server/backup_schedule.hpp"
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/disk_lanes.hpp"
 
 namespace covey::runtime {
 
-// Drives the operator's channel and the scheduled backups, and listens for the server's owner.
+// Drives the admin RPC and the scheduled backups. It also listens on the Unix socket where the
+// server's own user, and root, may make admin requests without logging in.
 class AdminDriver {
  public:
   AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
               const config::Config& config);
 
-  // After the channels have performed theirs.
+  // Call it after Channels::perform().
   void perform(const server::Effects& effects);
 
   [[nodiscard]] admin::BackupStats backups() const { return schedule_.report(); }
 
  private:
   void listen_for_owner();
-  void watch_owner_socket();
-  void accept_owners();
+  void accept_owner(net::Stream stream);
   void post(std::function<void()> task);
   void advance();
   [[nodiscard]] protocol::ServerStatus status() const;
@@ -34,11 +35,10 @@ class AdminDriver {
   Channels& channels_;
   const config::Config& config_;
   std::string socket_name_;
-  asio::posix::stream_descriptor owner_socket_;
-  bool is_watching_ = false;
-  asio::steady_timer alarm_;
-  admin::AsyncReplica calls_;
-  admin::AdminService desk_;
+  std::optional<net::Acceptor> owner_socket_;
+  net::asio::steady_timer timer_{loop_.io()};
+  admin::AsyncReplica replica_;
+  admin::AdminService service_;
   BackupSchedule schedule_;
 };
 

@@ -3,72 +3,77 @@
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "core/base/limits.hpp"
-#include "core/net/tls_session.hpp"
-#include "core/runtime/control.hpp"
-#include "core/runtime/server/faults.hpp"
-#include "core/runtime/server/network.hpp"
+#include "core/net/stream.hpp"
+#include "core/runtime/server/loop.hpp"
+#include "core/runtime/server/replica_decorator.hpp"
 
 namespace covey::runtime {
 
-// Moves bytes between the replica's connections and their sockets. In a turn each socket is read
-// at most once, unless it is a peer with a backlog, and written at most once.
+// Moves bytes between the replica's connections and their streams. In a turn, each socket is
+// written at most once. It is also read at most once, unless it belongs to a peer with a backlog.
 class Channels {
  public:
-  explicit Channels(Loop& loop);
-  ~Channels();
+  // The other end of a connection.
+  struct Remote {
+    net::asio::ip::address address;
+    bool is_peer = false;
+  };
 
-  // During a turn. `tls` may be null, and `peer` is zero if the peer called us.
-  void add_client(ConnectionId id, tcp::socket socket, std::unique_ptr<net::TlsSession> tls);
-  void add_peer(ConnectionId id, tcp::socket socket, std::unique_ptr<net::TlsSession> tls,
-                ServerId peer);
+  explicit Channels(Loop& loop) : loop_(loop) {}
 
-  // Writes, closes, and watches for more input.
+  void decorate(ReplicaDecorator& decorator) { decorator_ = &decorator; }
+
+  // Tells the replica of a caller, with any identity that the caller's TLS handshake has proved.
+  void accept(net::Stream stream, const net::tcp::endpoint& caller, bool is_peer);
+  // Takes the stream of a connection that the replica already knows. Call it during a turn.
+  void add(ConnectionId id, net::Stream stream, const Remote& remote);
+
+  // Writes output, closes connections, and watches for more input.
   void perform(const server::Effects& effects);
 
-  // From now on these parties hear nothing from us, not even a close, and we read nothing from
-  // them. As with TCP, what was held up arrives once they are no longer cut off.
-  void set_cut(control::Partition cut);
-  [[nodiscard]] bool is_cut_from(ServerId peer) const { return is_cut(cut_, {.peer = peer}); }
-  // False if the session is not connected here.
-  bool drop_next_reply(SessionId session);
+  void log_tls_failure(const Remote& remote, std::string_view cause);
 
  private:
-  struct Channel;
+  struct Channel {
+    ConnectionId id;
+    net::Stream stream;
+    Remote remote;
+    // The stream has taken these bytes of the replica's output, but TLS still holds some of them.
+    // They count as sent only once all have left, because the replica may then close the
+    // connection.
+    std::size_t unflushed_bytes = 0;
+    bool is_watching_input = false;
+    bool is_watching_room = false;
+  };
   using ReadBuffer = std::array<char, 256 * kKiB>;
 
-  Channel* find(ConnectionId id);
-  void add(Channel channel);
-  bool cut_off(Channel& channel);
+  // Calls `call` with the decorator if there is one, and otherwise directly with the replica.
+  template <typename Call>
+  auto with_replica(Call call) {
+    return decorator_ != nullptr ? call(*decorator_) : call(loop_.replica());
+  }
 
+  Channel* find(ConnectionId id);
+  bool wants_input(const Channel& channel);
   void watch_input(Channel& channel);
   void read(Channel& channel);
-  void decrypt(Channel& channel, BytesView input);
-  void deliver(Channel& channel, BytesView input);
-  void end_input(Channel& channel);
-
+  void deliver(Channel& channel, std::size_t size);
   void watch_room(Channel& channel);
   void write(Channel& channel);
-  void write_plain(Channel& channel);
-  void write_encrypted(Channel& channel);
-  static std::size_t send(Channel& channel, BytesView bytes);
-  void mark_sent(const Channel& channel, std::size_t bytes);
-
-  void refuse(Channel& channel, std::string_view cause);
-  void abandon(Channel& channel);
-  void close(ConnectionId id);
+  void close(Channel& channel);
 
   Loop& loop_;
+  ReplicaDecorator* decorator_ = nullptr;
   boost::unordered_flat_map<ConnectionId, std::unique_ptr<Channel>> channels_;
-  // Every channel shares it. Left uninitialised, it costs only the pages that are used.
+  // Every channel shares this buffer. It is uninitialised, so it costs only the pages that are
+  // used.
   std::unique_ptr<ReadBuffer> buffer_ = std::make_unique_for_overwrite<ReadBuffer>();
   std::vector<ConnectionId> to_watch_;
   std::vector<ConnectionId> to_write_;
-
-  control::Partition cut_;
-  std::vector<std::unique_ptr<Channel>> closed_behind_cut_;
 };
 
 }  // namespace covey::runtime

@@ -1,6 +1,5 @@
 #include "core/runtime/server/disk_lanes.hpp"
 
-#include <boost/asio/post.hpp>
 #include <exception>
 
 #include "core/os/signals.hpp"
@@ -16,8 +15,8 @@ DiskLanes::DiskLanes(Loop& loop) : loop_(loop) {
 }
 
 void DiskLanes::submit(server::DiskJob job) {
-  asio::thread_pool& lane = *lanes_.at(raw(job.lane));
-  asio::post(lane, [this, job = std::move(job)]() mutable {
+  net::asio::thread_pool& lane = *lanes_.at(raw(job.lane));
+  net::asio::post(lane, [this, job = std::move(job)]() mutable {
     if (failed_) {
       return;  // Later jobs count on the earlier ones.
     }
@@ -25,7 +24,8 @@ void DiskLanes::submit(server::DiskJob job) {
       job.work();
     } catch (...) {
       failed_ = true;
-      asio::post(loop_.io(), [error = std::current_exception()] { std::rethrow_exception(error); });
+      net::asio::post(loop_.io(),
+                      [error = std::current_exception()] { std::rethrow_exception(error); });
       return;
     }
     // Freed here, because closing a removed file can take as long as any other disk work.
@@ -34,7 +34,7 @@ void DiskLanes::submit(server::DiskJob job) {
       os::release_free_memory();
     }
     if (job.done) {
-      asio::post(loop_.io(), [this, done = std::move(job.done)] {
+      net::asio::post(loop_.io(), [this, done = std::move(job.done)] {
         loop_.turn();
         done();
       });

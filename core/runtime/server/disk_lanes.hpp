@@ -20,7 +20,7 @@ class DiskLanes {
  private:
   Loop& loop_;
   std::atomic<bool> failed_ = false;
-  std::array<std::optional<asio::thread_pool>, server::kDiskLanes> lanes_;
+  std::array<std::optional<net::asio::thread_pool>, server::kDiskLanes> lanes_;
 };
 
 }  // namespace covey::runtime

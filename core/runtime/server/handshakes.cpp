@@ -1,46 +1,52 @@
 #include "core/runtime/server/handshakes.hpp"
 
-#include <array>
-#include <boost/asio/post.hpp>
+#include <utility>
 
-#include "core/base/limits.hpp"
 #include "core/base/text.hpp"
 
 namespace covey::runtime {
 namespace {
 
-// A step may sign, which takes about a millisecond, so a crowd must leave time for the quorum.
+// A step may sign, which takes about a millisecond. Many callers at once must still leave time for
+// replication.
 constexpr int kStepsPerTurn = 8;
+// Beyond this, the oldest handshake gives way, so that silent callers cannot shut a member out.
+constexpr std::size_t kMaxPeerHandshakes = 256;
 
 }  // namespace
 
-void Handshakes::begin(tcp::socket socket, const tcp::endpoint& caller) {
-  std::size_t& from_there = per_address_[caller.address()];
-  if (from_there > 0 && from_there == options_.max_connections_per_address) {
+void Handshakes::begin(net::Stream stream, const net::tcp::endpoint& caller,
+                       std::unique_ptr<net::TlsSession> session) {
+  if (for_peers_ && handshakes_.size() == kMaxPeerHandshakes) {
+    end(handshakes_.begin()->first);
+  }
+  std::size_t& pending = per_address_[caller.address()];
+  if (!for_peers_ && pending > 0 && pending == options_.max_connections_per_address) {
     loop_.warn_throttled(text("Refusing a connection from {}: maxClientCnxns is {}.",
-                              caller.address().to_string(), from_there));
+                              caller.address().to_string(), pending));
     return;
   }
-  ++from_there;
+  ++pending;
+  stream.start_tls(std::move(session));
   const Id id = last_id_ = successor(last_id_);
+  net::asio::steady_timer deadline(loop_.io());
   Handshake& handshake =
-      handshakes_
-          .emplace(id, Handshake{std::move(socket), caller, tls_.accept(),
-                                 asio::steady_timer(loop_.io(), options_.handshake_timeout)})
+      handshakes_.emplace(id, Handshake{std::move(stream), caller, std::move(deadline)})
           .first->second;
-  handshake.deadline.async_wait([this, id](ErrorCode /*cancelled*/) { end(id); });
-  watch(id, handshake);
+  handshake.deadline.expires_after(for_peers_ ? Duration{options_.election_timeout}
+                                              : Duration{options_.handshake_timeout});
+  handshake.deadline.async_wait([this, id](net::ErrorCode /*cancelled*/) { end(id); });
+  watch(id, handshake.stream);
 }
 
-void Handshakes::watch(Id id, Handshake& handshake) {
-  const bool has_output = !handshake.tls->output().empty();
-  handshake.socket.async_wait(has_output ? tcp::socket::wait_write : tcp::socket::wait_read,
-                              [this, id](ErrorCode /*step() finds it*/) {
-                                ready_.push_back(id);
-                                if (ready_.size() == 1) {
-                                  schedule_steps();
-                                }
-                              });
+void Handshakes::watch(Id id, net::Stream& stream) {
+  const auto event = stream.is_full() ? net::tcp::socket::wait_write : net::tcp::socket::wait_read;
+  stream.socket().async_wait(event, [this, id](net::ErrorCode /*step() finds it*/) {
+    ready_.push_back(id);
+    if (ready_.size() == 1) {
+      schedule_steps();
+    }
+  });
 }
 
 void Handshakes::schedule_steps() {
@@ -54,40 +60,35 @@ void Handshakes::schedule_steps() {
       schedule_steps();
     }
   };
-  loop_.after_turn([this, take_steps] { asio::post(loop_.io(), take_steps); });
+  loop_.after_turn([this, take_steps] { net::asio::post(loop_.io(), take_steps); });
 }
 
 void Handshakes::step(Id id, Handshake& handshake) {
-  auto& [socket, caller, tls, deadline] = handshake;
-  std::array<char, 16 * kKiB> input{};
-  ErrorCode error;
-  tls->receive({input.data(), socket.read_some(asio::buffer(input), error)});
-  bool failed = error && error != asio::error::would_block;
+  net::Stream& stream = handshake.stream;
   try {
-    tls->handshake();
-  } catch (const net::TlsError& refusal) {
-    loop_.warn_throttled(text("TLS with the client at {} failed: {}.", caller.address().to_string(),
-                              refusal.what()));
-    failed = true;
-  }
-  ByteQueue& output = tls->output();
-  output.consume(socket.write_some(asio::buffer(output.unread()), error));
-  if (failed || (error && error != asio::error::would_block)) {
-    close_gently(std::move(socket));  // So that the client can read why.
-  } else if (tls->established()) {
-    const ConnectionId admitted =
-        loop_.turn().accept_client({caller.address().to_string(), caller.port(), tls->subject()});
-    channels_.add_client(admitted, std::move(socket), std::move(tls));
-  } else {
-    watch(id, handshake);
+    stream.advance_handshake();
+    if (for_peers_ && stream.is_established() && stream.tls()->peer == kNoServer) {
+      throw net::TlsError("its handshake named no server");
+    }
+  } catch (const net::TlsError& error) {
+    channels_.log_tls_failure({handshake.caller.address(), for_peers_}, error.what());
+    std::move(stream).close_gently();  // The caller can then read the alert.
+    end(id);
     return;
   }
-  end(id);
+  if (stream.error() || stream.input_ended()) {
+    end(id);
+  } else if (stream.is_established()) {
+    channels_.accept(std::move(stream), handshake.caller, for_peers_);
+    end(id);
+  } else {
+    watch(id, stream);
+  }
 }
 
 void Handshakes::end(Id id) {
   if (const auto ended = handshakes_.extract(id)) {
-    const asio::ip::address address = ended.mapped().caller.address();
+    const net::asio::ip::address address = ended.mapped().caller.address();
     if (--per_address_.at(address) == 0) {
       per_address_.erase(address);
     }

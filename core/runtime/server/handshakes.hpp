@@ -6,44 +6,41 @@
 #include <map>
 #include <memory>
 
-#include "core/net/certificates.hpp"
 #include "core/runtime/server/channels.hpp"
-#include "core/runtime/server/network.hpp"
 
 namespace covey::runtime {
 
-// Takes callers on the secure port through TLS. The replica hears of one only when its identity
-// is settled.
+// Takes the callers of one port through the TLS handshake. The replica hears of a client or a peer
+// only once its identity is settled.
 class Handshakes {
  public:
-  Handshakes(Loop& loop, Channels& channels, const net::CertificateTls& tls,
-             const server::Options& options)
-      : loop_(loop), channels_(channels), tls_(tls), options_(options) {}
+  Handshakes(Loop& loop, Channels& channels, const server::Options& options, bool for_peers)
+      : loop_(loop), channels_(channels), options_(options), for_peers_(for_peers) {}
 
-  void begin(tcp::socket socket, const tcp::endpoint& caller);
+  void begin(net::Stream stream, const net::tcp::endpoint& caller,
+             std::unique_ptr<net::TlsSession> session);
 
  private:
   enum class Id : std::uint64_t {};
 
   struct Handshake {
-    tcp::socket socket;
-    tcp::endpoint caller;
-    std::unique_ptr<net::TlsSession> tls;
-    asio::steady_timer deadline;
+    net::Stream stream;
+    net::tcp::endpoint caller;
+    net::asio::steady_timer deadline;
   };
 
-  void watch(Id id, Handshake& handshake);
+  void watch(Id id, net::Stream& stream);
   void schedule_steps();
   void step(Id id, Handshake& handshake);
   void end(Id id);
 
   Loop& loop_;
   Channels& channels_;
-  const net::CertificateTls& tls_;
   const server::Options& options_;
+  bool for_peers_;
   Id last_id_{};
-  std::map<Id, Handshake> handshakes_;
-  std::map<asio::ip::address, std::size_t> per_address_;
+  std::map<Id, Handshake> handshakes_;  // The oldest is first.
+  std::map<net::asio::ip::address, std::size_t> per_address_;
   std::deque<Id> ready_;
 };
 

@@ -1,4 +1,4 @@
-// The only file that includes Beast, which is slow to compile.
+// This is the only file that includes Beast, which is slow to compile.
 
 #include "core/runtime/server/http_server.hpp"
 
@@ -21,23 +21,28 @@ namespace {
 namespace http = boost::beast::http;
 using admin::HttpResponse;
 using admin::HttpStatus;
+using net::ErrorCode;
+using net::tcp;
 
 constexpr std::uint16_t kDefaultAdminPort = 8080;
 constexpr std::uint16_t kDefaultMetricsPort = 7000;
 
 constexpr std::size_t kMaxConnections = 64;
 constexpr std::size_t kLargestRequest = 16 * kKiB;
-constexpr std::chrono::seconds kIoTimeout{10};  // For a request to arrive, or an answer to leave.
-// Fewer than clients must leave, so that a server which is full can still say so.
+// A request must arrive, and a response must leave, within this time.
+constexpr std::chrono::seconds kIoTimeout{10};
+// This is fewer than clients must leave, so that a server which is full can still report that.
 constexpr int kSpareDescriptors = 40;
 
+// The pause after a piece of work is this many times as long as the work took. It is capped,
+// because the process may have been suspended during the work.
 constexpr int kPausePerWork = 4;
-constexpr Duration kLongestPause = Milliseconds{50};  // The work may have been interrupted.
+constexpr Duration kLongestPause = Milliseconds{50};
 
 }  // namespace
 
-// Its handlers keep it alive. They never run once the server has gone, because the loop has
-// stopped.
+// A connection's handlers keep it alive. They never run once the server has been destroyed, because
+// the loop has stopped by then.
 class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(HttpServer& server, tcp::socket socket, admin::ListenerKind kind)
@@ -55,9 +60,9 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
 
   void answer() {
     const auto& request = parser_->get();
-    send(server_.site_.answer({request.method_string(), request.target(),
-                               request[http::field::host], request[http::field::authorization]},
-                              kind_),
+    send(server_.router_.answer({request.method_string(), request.target(),
+                                 request[http::field::host], request[http::field::authorization]},
+                                kind_),
          request.keep_alive() && parser_->is_done());
   }
 
@@ -133,7 +138,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   // Closing with unread input would reset the connection, and could destroy the answer on its way.
-  // Unlike close_gently(), this keeps the connection within our count until the caller has gone.
+  // Unlike Stream::close_gently(), this counts the connection until the caller has closed it.
   void linger() {
     ErrorCode ignored;
     std::ignore = socket_.shutdown(tcp::socket::shutdown_send, ignored);
@@ -151,7 +156,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   HttpServer& server_;
   tcp::socket socket_;
   admin::ListenerKind kind_;
-  asio::steady_timer deadline_{socket_.get_executor()};
+  net::asio::steady_timer deadline_{socket_.get_executor()};
   boost::beast::flat_buffer input_{kLargestRequest};
   std::optional<http::request_parser<http::empty_body>> parser_;
   http::response<http::string_body> response_;
@@ -164,19 +169,19 @@ struct HttpServer::Port {
   std::optional<std::uint16_t> number;
   std::uint16_t default_number;
   std::string host;
-  bool has_only_metrics;
+  bool metrics_only;
 };
 
-HttpServer::HttpServer(Loop& loop, net::Resolver& resolver, config::Http& settings,
-                       admin::ServerInfo& subject, bool by_default)
-    : loop_(loop), resolver_(resolver), site_(subject) {
+HttpServer::HttpServer(net::EventLoop& loop, config::Http& settings, admin::ServerInfo& info,
+                       bool by_default)
+    : loop_(loop), router_(info) {
   const std::string& provider = settings.metrics_provider;
   const bool names_prometheus = provider.ends_with(".PrometheusMetricsProvider");
   if (!names_prometheus && !provider.empty() && !provider.starts_with("org.apache.zookeeper.")) {
     loop.logger().warning(
         "Ignoring metricsProvider.className, because Covey has no Java plug-ins.");
   }
-  // This one comes first, so that a default cannot take the number that it was given.
+  // The metrics port comes first, so that the admin port's default cannot take its number.
   if (names_prometheus || settings.metrics_port || !settings.metrics_host.empty()) {
     listen(metrics_listener_,
            {"Prometheus", "metricsProvider.httpPort", "metricsProvider.httpHost",
@@ -199,20 +204,20 @@ HttpServer::~HttpServer() {
   }
 }
 
-void HttpServer::listen(std::optional<Listener>& listener, const Port& port) {
+void HttpServer::listen(std::optional<net::Listener>& listener, const Port& port) {
   const std::string host = port.host.empty() ? "localhost" : port.host;
-  const admin::ListenerKind kind{port.has_only_metrics, config::is_loopback(host)};
+  const admin::ListenerKind kind{port.metrics_only, config::is_loopback(host)};
   try {
     listener.emplace(
-        loop_, resolver_,
-        Listener::Options{.callers = port.callers,
-                          .setting = text("{} and {}", port.number_setting, port.host_setting),
-                          .hosts = {host},
-                          .port = port.number.value_or(port.default_number),
-                          .backlog = -1,
-                          .port_is_reserved = false,
-                          .spare_descriptors = kSpareDescriptors},
-        [this, kind](tcp::socket socket, const tcp::endpoint&) { admit(std::move(socket), kind); });
+        loop_,
+        net::Listener::Options{.callers = port.callers,
+                               .setting = text("{} and {}", port.number_setting, port.host_setting),
+                               .hosts = {host},
+                               .port = port.number.value_or(port.default_number),
+                               .spare_descriptors = kSpareDescriptors},
+        [this, kind](net::Stream stream, const tcp::endpoint&) {
+          accept(std::move(stream.socket()), kind);
+        });
   } catch (const std::system_error& error) {
     if (port.number || error.code() != std::errc::address_in_use) {
       throw;
@@ -228,8 +233,8 @@ void HttpServer::listen(std::optional<Listener>& listener, const Port& port) {
   }
 }
 
-// The newcomer stays, so that idle connections cannot shut out a probe.
-void HttpServer::admit(tcp::socket socket, admin::ListenerKind kind) {
+// At the limit the longest idle connection is closed, so idle callers cannot shut out a probe.
+void HttpServer::accept(tcp::socket socket, admin::ListenerKind kind) {
   if (connections_.size() == kMaxConnections) {
     connections_.front()->close();
   }
@@ -246,7 +251,7 @@ void HttpServer::schedule_work() {
 
 void HttpServer::work() {
   const Instant start = os::now();
-  site_.advance_scan();
+  router_.advance_scan();
   if (!waiting_.empty()) {
     const auto next = std::move(waiting_.front());
     waiting_.pop_front();
@@ -254,16 +259,15 @@ void HttpServer::work() {
   }
   pause_timer_.expires_after(std::min(kPausePerWork * (os::now() - start), kLongestPause));
   is_work_due_ = false;
-  if (!waiting_.empty() || site_.is_scanning()) {
+  if (!waiting_.empty() || router_.is_scanning()) {
     schedule_work();
   }
 }
 
 void HttpServer::keep_sampling() {
-  site_.take_sample();
-  sample_timer_.expires_after(admin::ChartHistory::kInterval);
-  sample_timer_.async_wait(
-      [this](ErrorCode /*never cancelled*/) { loop_.after_turn([this] { keep_sampling(); }); });
+  router_.take_sample();
+  loop_.after(admin::ChartHistory::kInterval,
+              [this] { loop_.after_turn([this] { keep_sampling(); }); });
 }
 
 }  // namespace covey::runtime

@@ -7,18 +7,19 @@
 #include <string>
 
 #include "core/admin/http_router.hpp"
-#include "core/runtime/server/listener.hpp"
+#include "core/net/listener.hpp"
 
 namespace covey::runtime {
 
-// Carries an admin::Site over HTTP. It answers one request at a time, between the replica's turns,
-// and rests after each, so that callers together get only a small share of the loop.
+// Serves an admin::HttpRouter. It answers one request at a time, between the replica's turns. It
+// pauses after each, so that all callers together get only a small share of the loop.
 class HttpServer {
  public:
-  // Opens the ports that the settings ask for, and `by_default` the admin port too. Throws
-  // std::system_error if a port whose number was given cannot be bound.
-  HttpServer(Loop& loop, net::Resolver& resolver, config::Http& settings,
-             admin::ServerInfo& subject, bool by_default);
+  // Opens the ports that the settings ask for. `by_default` opens the admin port unless the
+  // settings turn it off. Throws std::system_error if a port whose number was given cannot be
+  // bound.
+  HttpServer(net::EventLoop& loop, config::Http& settings, admin::ServerInfo& info,
+             bool by_default);
   ~HttpServer();
 
   HttpServer(const HttpServer&) = delete;
@@ -28,22 +29,20 @@ class HttpServer {
   class Connection;
   struct Port;
 
-  void listen(std::optional<Listener>& listener, const Port& port);
-  void admit(tcp::socket socket, admin::ListenerKind kind);
+  void listen(std::optional<net::Listener>& listener, const Port& port);
+  void accept(net::tcp::socket socket, admin::ListenerKind kind);
   void schedule_work();
   void work();
   void keep_sampling();
 
-  Loop& loop_;
-  net::Resolver& resolver_;
-  admin::HttpRouter site_;
-  std::list<std::shared_ptr<Connection>> connections_;  // The one idle for longest is first.
+  net::EventLoop& loop_;
+  admin::HttpRouter router_;
+  std::list<std::shared_ptr<Connection>> connections_;  // The longest idle is first.
   std::deque<std::shared_ptr<Connection>> waiting_;
   bool is_work_due_ = false;
-  asio::steady_timer pause_timer_{loop_.io()};
-  asio::steady_timer sample_timer_{loop_.io()};
-  std::optional<Listener> admin_listener_;
-  std::optional<Listener> metrics_listener_;
+  net::asio::steady_timer pause_timer_{loop_.io()};
+  std::optional<net::Listener> admin_listener_;
+  std::optional<net::Listener> metrics_listener_;
 };
 
 }  // namespace covey::runtime

@@ -13,47 +13,29 @@ constexpr std::chrono::seconds kWarningInterval{60};
 
 }  // namespace
 
-Peers::Peers(Loop& loop, net::Resolver& resolver, Channels& channels, net::PeerTls* tls)
-    : loop_(loop), resolver_(resolver), channels_(channels), tls_(tls) {}
-
-void Peers::admit(tcp::socket socket, const tcp::endpoint& caller) {
-  if (may_talk_to(caller.address())) {
-    channels_.add_peer(loop_.turn().accept_peer(), std::move(socket),
-                       tls_ != nullptr ? tls_->accept() : nullptr, kNoServer);
+void Peers::accept(net::Stream stream, const net::tcp::endpoint& caller) {
+  if (tls_ != nullptr) {
+    handshakes_.begin(std::move(stream), caller, tls_->accept());
+  } else if (may_talk_to(caller.address())) {
+    channels_.accept(std::move(stream), caller, /*is_peer=*/true);
   }
 }
 
 void Peers::perform(const server::Effects& effects) {
   if (!attempts_.empty() || !failures_.empty()) {
-    forget_linked_peers();
+    forget_connected_peers();
   }
   for (const server::Dial& dial : effects.dials) {
-    const auto added =
-        attempts_.emplace(dial.connection, Attempt{dial, tcp::socket(loop_.io()), os::now()});
-    begin(dial.connection, added.first->second);
+    attempts_.emplace(dial.connection, Attempt{dial, os::now(), "the DNS look-up timed out"});
+    loop_.resolver().resolve(net::pin_localhost(config::dialled_host(dial.address.host)),
+                             [this, id = dial.connection](const net::Resolver::Answer& answer) {
+                               connect(id, answer.addresses);
+                             });
   }
   for (const ConnectionId id : effects.closed) {
     if (const auto closed = attempts_.extract(id)) {
       report_failure(closed.mapped());
     }
-  }
-}
-
-void Peers::resume_dials() {
-  for (auto& [id, attempt] : attempts_) {
-    if (attempt.held) {
-      begin(id, attempt);
-    }
-  }
-}
-
-void Peers::begin(ConnectionId id, Attempt& attempt) {
-  attempt.held = channels_.is_cut_from(attempt.dial.peer);
-  attempt.error = attempt.held ? "the launcher has cut the link" : "the DNS look-up timed out";
-  if (!attempt.held) {
-    resolver_.resolve(
-        net::pin_localhost(config::dialled_host(attempt.dial.address.host)),
-        [this, id](const net::Resolver::Answer& answer) { connect(id, answer.addresses); });
   }
 }
 
@@ -67,39 +49,28 @@ void Peers::connect(ConnectionId id, const net::Addresses& addresses) {
     fail(attempt, "the name does not resolve");
     return;
   }
-  const tcp::endpoint endpoint(addresses[dial_counts_[attempt.dial.peer]++ % addresses.size()],
-                               attempt.dial.address.port);
-  attempt.resolved = endpoint.address().to_string();
-  has_remote_peer_ = has_remote_peer_ || !endpoint.address().is_loopback();
-  if (!may_talk_to(endpoint.address())) {
+  const auto address = addresses[dial_counts_[attempt.dial.peer]++ % addresses.size()];
+  attempt.resolved = address.to_string();
+  has_remote_peer_ = has_remote_peer_ || !address.is_loopback();
+  if (!may_talk_to(address)) {
     fail(attempt, "it is beyond loopback, and this server has no key or certificate");
     return;
   }
-  attempt.socket = adopt_socket(loop_, new_socket(endpoint.protocol()), endpoint.protocol());
-  if (!attempt.socket.is_open()) {
-    fail(attempt, os::last_error());
-    return;
-  }
   attempt.error = "the connection timed out";
-  attempt.socket.async_connect(endpoint, [this, id](ErrorCode error) { finish(id, error); });
+  attempt.dialler.emplace(loop_.io(), net::Addresses{address}, attempt.dial.address.port,
+                          [this, &attempt, address](net::ErrorCode error, net::Stream& stream) {
+                            error ? fail(attempt, error.message())
+                                  : on_connected(attempt, stream, address);
+                          });
 }
 
-void Peers::finish(ConnectionId id, ErrorCode error) {
-  const auto found = attempts_.find(id);
-  if (found == attempts_.end()) {
-    return;
-  }
-  Attempt& attempt = found->second;
-  if (error) {
-    fail(attempt, error.message());
-    return;
-  }
+void Peers::on_connected(Attempt& attempt, net::Stream& stream,
+                         const net::asio::ip::address& address) {
   attempt.error = "the port accepts connections, but does not answer as that member";
   const server::Dial& dial = attempt.dial;
-  loop_.turn().connected(id);
-  channels_.add_peer(id, std::move(attempt.socket),
-                     tls_ != nullptr ? tls_->dial(dial.peer, dial.address.host) : nullptr,
-                     dial.peer);
+  loop_.turn().connected(dial.connection);
+  stream.start_tls(tls_ != nullptr ? tls_->dial(dial.peer, dial.address.host) : nullptr);
+  channels_.add(dial.connection, std::move(stream), {address, /*is_peer=*/true});
 }
 
 // The replica then closes the connection, and perform() reports the failure.
@@ -108,8 +79,8 @@ void Peers::fail(Attempt& attempt, std::string error) {
   loop_.turn().disconnected(attempt.dial.connection);
 }
 
-// A peer has one link, so an attempt to a linked peer either made that link or is being closed.
-void Peers::forget_linked_peers() {
+// A peer has one link, so an attempt to a connected peer either made that link or is being closed.
+void Peers::forget_connected_peers() {
   for (const server::PeerReport& peer : loop_.replica().peers()) {
     if (!peer.connected) {
       continue;
@@ -140,7 +111,7 @@ void Peers::report_failure(const Attempt& attempt) {
   }
 }
 
-bool Peers::may_talk_to(const asio::ip::address& address) {
+bool Peers::may_talk_to(const net::asio::ip::address& address) {
   if (tls_ != nullptr || address.is_loopback()) {
     return true;
   }

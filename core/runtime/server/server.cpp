@@ -1,21 +1,19 @@
 #include "core/runtime/server/server.hpp"
 
-#include <boost/asio/signal_set.hpp>
-#include <cstring>
-#include <filesystem>
 #include <map>
+#include <optional>
 
 #include "core/admin/monitor/four_letter_words.hpp"
 #include "core/base/version.hpp"
+#include "core/net/certificates.hpp"
+#include "core/net/listener.hpp"
 #include "core/net/shared_key.hpp"
 #include "core/os/posix_disk.hpp"
 #include "core/runtime/server/admin_driver.hpp"
 #include "core/runtime/server/channels.hpp"
-#include "core/runtime/server/control_link.hpp"
 #include "core/runtime/server/disk_lanes.hpp"
 #include "core/runtime/server/handshakes.hpp"
 #include "core/runtime/server/http_server.hpp"
-#include "core/runtime/server/listener.hpp"
 #include "core/runtime/server/live_server_info.hpp"
 #include "core/runtime/server/peers.hpp"
 #include "core/server/replication/disk_reserve.hpp"
@@ -24,7 +22,7 @@
 namespace covey::runtime {
 namespace {
 
-// A crowd of clients must leave descriptors for peers, and both must leave some for files.
+// Clients must leave descriptors for peers, and both must leave some for files.
 constexpr int kSpareAfterClients = 48;
 constexpr int kSpareAfterPeers = 24;
 
@@ -54,14 +52,6 @@ class FinalWatermarks {
   const Logger& logger_;
 };
 
-// Every server of the cluster does this at once, and they trip over each other.
-void remove_shared_directory(const std::string& directory) {
-  std::error_code error;
-  for (int attempt = 0; attempt < 10 && std::filesystem::exists(directory, error); ++attempt) {
-    std::filesystem::remove_all(directory, error);
-  }
-}
-
 }  // namespace
 
 class Server::Impl {
@@ -71,25 +61,27 @@ class Server::Impl {
     host_.logger.info("Covey {} is server {}, with its data in {}.", covey_version(),
                       raw(config_.options.id), printable(data_disk_->location()));
     if (host_.stops_on_signals) {
-      handle_signals();
+      os::Signals signals = ignored_signals();
+      signals.insert(signals.end(), {SIGTERM, SIGINT});
+      loop_.on_signals(signals, std::bind_front(&Impl::handle_signal, this));
     }
     listen_for_clients();
     if (config_.is_ensemble()) {
       listen_for_peers();
     }
-    subject_.report_backups([this] { return operators_.backups(); });
-    // A port that nobody asked for suits only a server with a process, and a host, to itself.
-    http_.emplace(loop_, resolver_, config_.http, subject_,
-                  /*by_default=*/host_.stops_on_signals && !host_.control_socket);
-    if (host_.control_socket) {
-      control_.emplace(loop_, channels_, peers_, *host_.control_socket);
+    info_.report_backups([this] { return admin_.backups(); });
+    // The default admin port suits only a server that has a process, and a host, to itself.
+    http_.emplace(loop_, config_.http, info_,
+                  /*by_default=*/host_.stops_on_signals && !is_launched());
+    if (is_launched()) {
+      decorator_ = host_.connect_launcher(loop_);
+      channels_.decorate(*decorator_);
     }
   }
 
   std::string address() const {
     return (client_listener_ ? client_listener_ : secure_listener_)->address();
   }
-  std::string bequest() const { return control_ ? control_->bequest() : ""; }
 
   void run() {
     try {
@@ -104,33 +96,21 @@ class Server::Impl {
   void stop() { loop_.stop(); }
 
  private:
-  void handle_signals() {
-    signals_.emplace(loop_.io(), SIGTERM, SIGINT);
-    for (const int signal : ignored_signals()) {
-      signals_->add(signal);
+  bool is_launched() const { return host_.connect_launcher != nullptr; }
+
+  void handle_signal(int signal) {
+    if (signal == SIGTERM || signal == SIGINT) {
+      host_.logger.info("Stopping on {}.", os::signal_name(signal));
+      stop();
+    } else {
+      host_.logger.info(
+          "Ignoring {}. Settings are read only at start, and SIGTERM stops the server.",
+          os::signal_name(signal));
     }
-    await_signal();
   }
 
-  void await_signal() {
-    signals_->async_wait([this](ErrorCode cancelled, int signal) {
-      if (cancelled) {
-        return;
-      }
-      if (signal == SIGTERM || signal == SIGINT) {
-        host_.logger.info("Stopping on SIG{}.", sigabbrev_np(signal));
-        stop();
-      } else {
-        host_.logger.info(
-            "Ignoring SIG{}. Settings are read only at start, and SIGTERM stops the server.",
-            sigabbrev_np(signal));
-        await_signal();
-      }
-    });
-  }
-
-  // Either the members in force or zoo.cfg may be out of date, so a caller's attempts are checked
-  // against each in turn.
+  // Returns the host that a peer's certificate must name. Either the members in force or zoo.cfg
+  // may be out of date, so the peer's attempts are checked against each in turn.
   std::optional<std::string> host_of(ServerId id) {
     std::vector<std::string> hosts;
     for (const protocol::Ensemble& ensemble : {replica_.ensemble(), config_.options.ensemble}) {
@@ -138,10 +118,10 @@ class Server::Impl {
         hosts.push_back(member->quorum.host);
       }
     }
-    return hosts.empty() ? std::nullopt : std::optional(hosts[calls_from_[id]++ % hosts.size()]);
+    return hosts.empty() ? std::nullopt : std::optional(hosts[host_checks_[id]++ % hosts.size()]);
   }
 
-  // Null if peers do not authenticate.
+  // Returns null if peers do not authenticate.
   std::unique_ptr<net::PeerTls> peer_tls() {
     if (!config_.is_ensemble() || !config_.peers_authenticate()) {
       return nullptr;
@@ -161,56 +141,55 @@ class Server::Impl {
     if (client_tls_) {
       listen_for_secure_clients();
     }
+    replica_.set_client_ports({client_listener_ ? client_listener_->port() : std::uint16_t{0},
+                               secure_listener_ ? secure_listener_->port() : std::uint16_t{0}});
     if (config_.client_host.empty() && config_.secure_client_host.empty()) {
       host_.logger.info("To accept clients on every interface, set clientPortAddress=0.0.0.0");
     }
   }
 
   void listen_for_plain_clients() {
-    client_listener_.emplace(loop_, resolver_,
-                             Listener::Options{.callers = "clients",
-                                               .setting = "clientPort and clientPortAddress",
-                                               .hosts = config_.client_hosts(),
-                                               .port = config_.client_port,
-                                               .backlog = config_.listen_backlog,
-                                               .port_is_reserved = host_.control_socket.has_value(),
-                                               .spare_descriptors = kSpareAfterClients},
-                             [this](tcp::socket socket, const tcp::endpoint& caller) {
-                               const ConnectionId id = loop_.turn().accept_client(
-                                   {caller.address().to_string(), caller.port()});
-                               channels_.add_client(id, std::move(socket), nullptr);
+    client_listener_.emplace(loop_,
+                             net::Listener::Options{.callers = "clients",
+                                                    .setting = "clientPort and clientPortAddress",
+                                                    .hosts = config_.client_hosts(),
+                                                    .port = config_.client_port,
+                                                    .spare_descriptors = kSpareAfterClients,
+                                                    .backlog = config_.listen_backlog,
+                                                    .port_is_reserved = is_launched()},
+                             [this](net::Stream stream, const net::tcp::endpoint& caller) {
+                               channels_.accept(std::move(stream), caller, /*is_peer=*/false);
                              });
     config_.client_port = client_listener_->port();
   }
 
   void listen_for_secure_clients() {
-    Handshakes& handshakes = handshakes_.emplace(loop_, channels_, *client_tls_, config_.options);
     secure_listener_.emplace(
-        loop_, resolver_,
-        Listener::Options{.callers = "TLS clients",
-                          .setting = "secureClientPort and secureClientPortAddress",
-                          .hosts = config_.secure_client_hosts(),
-                          .port = config_.secure_client_port.value(),
-                          .backlog = config_.listen_backlog,
-                          .port_is_reserved = false,
-                          .spare_descriptors = kSpareAfterClients},
-        std::bind_front(&Handshakes::begin, &handshakes));
+        loop_,
+        net::Listener::Options{.callers = "TLS clients",
+                               .setting = "secureClientPort and secureClientPortAddress",
+                               .hosts = config_.secure_client_hosts(),
+                               .port = config_.secure_client_port.value(),
+                               .spare_descriptors = kSpareAfterClients,
+                               .backlog = config_.listen_backlog},
+        [this](net::Stream stream, const net::tcp::endpoint& caller) {
+          client_handshakes_.begin(std::move(stream), caller, client_tls_->accept());
+        });
     config_.secure_client_port = secure_listener_->port();
   }
 
   void listen_for_peers() {
     const auto [host, port] = config_.quorum_listener();
     peer_listener_.emplace(
-        loop_, resolver_,
-        Listener::Options{.callers = "peers",
-                          .setting = text("server.{}", raw(config_.options.id)),
-                          .hosts = {host},
-                          .port = port,
-                          .backlog = -1,
-                          .port_is_reserved = host_.control_socket.has_value(),
-                          .spare_descriptors = kSpareAfterPeers,
-                          .has_remote_callers = [this] { return peers_.has_remote_peer(); }},
-        std::bind_front(&Peers::admit, &peers_));
+        loop_,
+        net::Listener::Options{.callers = "peers",
+                               .setting = text("server.{}", raw(config_.options.id)),
+                               .hosts = {host},
+                               .port = port,
+                               .spare_descriptors = kSpareAfterPeers,
+                               .port_is_reserved = is_launched(),
+                               .has_remote_callers = [this] { return peers_.has_remote_peer(); }},
+        std::bind_front(&Peers::accept, &peers_));
   }
 
   void perform(server::Effects& effects) {
@@ -219,29 +198,26 @@ class Server::Impl {
       lanes_.submit(std::move(job));
     }
     for (const auto& [connection, word] : effects.four_letter_words) {
-      if (replica_.send_final_response(connection,
-                                       admin::answer_four_letter_word(word, subject_))) {
+      if (replica_.send_final_response(connection, admin::answer_four_letter_word(word, info_))) {
         loop_.request_turn();
       }
     }
+    if (decorator_) {
+      decorator_->rewrite(effects);
+    }
     channels_.perform(effects);
     peers_.perform(effects);
-    operators_.perform(effects);
-    for (const std::uint64_t ticket : effects.synced) {
-      if (control_) {
-        control_->synced(ticket);
-      }
-    }
+    admin_.perform(effects);
     if (host_.on_serving && replica_.report().mode != server::Mode::not_serving) {
       std::exchange(host_.on_serving, nullptr)();
     }
   }
 
-  // They end in reverse: sockets close first, so that peers and clients move on at once, and the
-  // disk threads finish before the replica that they use.
+  // The members are destroyed in reverse order. Sockets close first, so that peers and clients move
+  // on at once. The disk threads finish before the replica that they use.
   config::Config config_;
   HostOptions host_;
-  std::map<ServerId, std::size_t> calls_from_;
+  std::map<ServerId, std::size_t> host_checks_;
   std::unique_ptr<net::PeerTls> peer_tls_ = peer_tls();
   std::optional<net::CertificateTls> client_tls_ = client_tls(config_);
   std::unique_ptr<storage::Disk> data_disk_ = os::open_disk(config_.data_directory);
@@ -252,32 +228,24 @@ class Server::Impl {
       {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, os::random_bits, host_.logger},
       os::now()};
   FinalWatermarks final_watermarks_{replica_, host_.logger};
-  LiveServerInfo subject_{config_, replica_};
+  LiveServerInfo info_{config_, replica_};
   Loop loop_{replica_, host_.logger};
-  std::optional<asio::signal_set> signals_;
   DiskLanes lanes_{loop_};
-  net::Resolver resolver_{loop_.io()};
   Channels channels_{loop_};
-  Peers peers_{loop_, resolver_, channels_, peer_tls_.get()};
-  AdminDriver operators_{loop_, channels_, lanes_, *data_disk_, config_};
-  std::optional<Handshakes> handshakes_;
-  std::optional<Listener> client_listener_;
-  std::optional<Listener> secure_listener_;
-  std::optional<Listener> peer_listener_;
+  Peers peers_{loop_, channels_, config_.options, peer_tls_.get()};
+  AdminDriver admin_{loop_, channels_, lanes_, *data_disk_, config_};
+  Handshakes client_handshakes_{loop_, channels_, config_.options, /*for_peers=*/false};
+  std::optional<net::Listener> client_listener_;
+  std::optional<net::Listener> secure_listener_;
+  std::optional<net::Listener> peer_listener_;
   std::optional<HttpServer> http_;
-  std::optional<ControlLink> control_;
+  std::unique_ptr<ReplicaDecorator> decorator_;
 };
 
 Server::Server(config::Config config, HostOptions host)
     : impl_(std::make_unique<Impl>(std::move(config), std::move(host))) {}
 
-Server::~Server() {
-  const std::string bequest = impl_->bequest();
-  impl_.reset();
-  if (!bequest.empty()) {
-    remove_shared_directory(bequest);
-  }
-}
+Server::~Server() = default;
 
 std::string Server::address() const {
   return impl_->address();

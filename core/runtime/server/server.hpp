@@ -2,31 +2,36 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "core/base/logger.hpp"
 #include "core/config/config.hpp"
 #include "core/os/signals.hpp"
+#include "core/runtime/server/replica_decorator.hpp"
 #include "core/storage/disk.hpp"
 
 namespace covey::runtime {
 
+class Loop;
+
 // A replica with real sockets, files and clocks.
 class Server {
  public:
-  // A closed terminal sends the first, and scripts that rotate logs send any of them.
+  // A closed terminal sends SIGHUP, and scripts that rotate logs send any of these.
   static os::Signals ignored_signals() { return {SIGHUP, SIGUSR1, SIGUSR2}; }
 
-  // What the program around the server asks of it.
+  // What the program that hosts the server asks of it.
   struct HostOptions {
     Logger logger;
-    bool stops_on_signals = false;      // On SIGTERM and SIGINT. It then also logs kIgnoredSignals.
-    std::optional<int> control_socket;  // From a launcher, which must be the parent process.
-    std::function<void()> on_serving;   // Called once, from run().
+    // The server stops on SIGTERM and SIGINT, and logs each of ignored_signals().
+    bool stops_on_signals = false;
+    // run() calls this once, when the server first serves clients.
+    std::function<void()> on_serving;
+    // Only launcher::attach_to_launcher() sets this. The launcher has then reserved the ports.
+    std::function<std::unique_ptr<ReplicaDecorator>(Loop&)> connect_launcher;
   };
 
-  // The disk is full, but a new Server would have the reserve to make room with.
+  // The disk is full, but a new Server could make room by freeing the disk reserve.
   class RestartableDiskFull : public storage::DiskFull {
    public:
     using DiskFull::DiskFull;
@@ -40,12 +45,12 @@ class Server {
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
-  // "host:port", for clients on this machine. Ask before run().
+  // Returns "host:port", for clients on this machine. Call it before run().
   [[nodiscard]] std::string address() const;
 
-  // Serves on this thread until it is stopped. If it throws, all that is left is to destroy it.
+  // Serves on this thread until stop(). If this throws, the server can only be destroyed.
   void run();
-  // From any thread, even before run().
+  // Any thread may call this, even before run().
   void stop();
 
  private:

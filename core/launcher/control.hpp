@@ -1,7 +1,7 @@
 #pragma once
 
-// What a launcher and its servers say over their inherited socket, one message to a packet.
-// No network port accepts these. Both ends come from one build.
+// The messages between a launcher and a server that it has started. They pass over an inherited
+// socket, one to a packet, and no network port accepts them. Both ends come from the same build.
 
 #include <cstddef>
 #include <cstdint>
@@ -13,27 +13,27 @@
 #include "core/base/limits.hpp"
 #include "core/server/report.hpp"
 
-namespace covey::runtime::control {
+namespace covey::launcher::control {
 
 inline constexpr std::size_t kMaxMessageBytes = 64 * kKiB;
 
-// Answered once the server has caught up with a leader that a quorum confirms.
+// The server replies once it has caught up with a leader that a quorum confirms.
 struct Sync {};
 struct Status {};
-// Answered like Sync. `found` says that the session still lives.
+// The server replies as to Sync. Reply::found says that the session is still alive.
 struct Expire {
   SessionId session;
 };
-// `found` says that the session is connected to this server.
+// Reply::found says that the session is connected to this server.
 struct DropReply {
   SessionId session;
 };
-// Everyone that this server can no longer reach. It replaces the last Cut.
+// Lists everyone that this server can no longer reach. It replaces the previous Partition.
 struct Partition {
   std::vector<ServerId> peers;
   std::vector<SessionId> sessions;
 };
-// A temporary directory, to remove if the launcher dies without doing so. It gets no answer.
+// Names a temporary directory, which the server removes if the launcher dies. It gets no reply.
 struct RemoveOnExit {
   Bytes directory;
 };
@@ -50,8 +50,8 @@ struct Reply {
   server::Mode mode;
   ServerId leader;
   Zxid applied;
-  std::uint64_t fingerprint;  // Only for Status.
+  std::uint64_t fingerprint;  // Only the reply to Status has one.
   bool found;
 };
 
-}  // namespace covey::runtime::control
+}  // namespace covey::launcher::control
