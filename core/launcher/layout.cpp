@@ -51,7 +51,7 @@ Layout::Layout(const ClusterOptions& options) : owns_root_(options.directory.emp
   root_ = owns_root_ ? fs::path(os::make_temporary_directory()) : fs::absolute(options.directory);
   try {
     write_files(options);
-    // A bad setting is clearer as an error of its own than as a dead server's log.
+    // Loading the settings here reports a bad one directly, instead of in a dead server's log.
     config::load({config_path(servers_.front()), options.settings}, Logger{});
   } catch (...) {
     release();
@@ -70,7 +70,7 @@ void Layout::write_files(const ClusterOptions& options) {
       "maxClientCnxns=0\n"
       "4lw.commands.whitelist=*\n"
       "tickTime=2000\n"
-      "minSessionTimeout=100\n";  // Tests like to wait for expiry.
+      "minSessionTimeout=100\n";  // Tests often wait for a session to expire.
   for (const ServerId server : servers_) {
     const config::Member member{.id = server,
                                 .quorum = {"127.0.0.1", take_port()},

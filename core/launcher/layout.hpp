@@ -20,7 +20,7 @@ class Layout {
   Layout& operator=(const Layout&) = delete;
 
   [[nodiscard]] const std::vector<ServerId>& servers() const { return servers_; }
-  // Empty if the directory is the caller's.
+  // Returns an empty string if the directory is the caller's.
   [[nodiscard]] std::string temporary_directory() const;
 
   // These throw std::invalid_argument for a server that does not exist.
@@ -30,7 +30,7 @@ class Layout {
   [[nodiscard]] std::string config_path(ServerId server) const;
   [[nodiscard]] std::string log_path(ServerId server) const;
 
-  // Frees the ports and removes a temporary directory. The names stay.
+  // Frees the ports and removes a temporary directory. The getters above keep working.
   void release();
 
  private:

@@ -10,7 +10,7 @@
 namespace covey::launcher {
 namespace {
 
-// A server that takes longer is stalled, and has the new cut waiting for it when it goes on.
+// A server that takes longer is stalled. It finds the new partition in its socket when it resumes.
 constexpr Duration kPartitionTimeout = std::chrono::seconds{2};
 
 auto always(control::Command command) {
@@ -40,16 +40,16 @@ class LocalCluster::State {
 
   [[nodiscard]] bool is_owner() const { return os::process_id() == owner_; }
 
-  // Checked first, because a fork may have copied the mutex while it was held.
-  Lock enter_even_if_stopped() {
+  // The owner is checked first, because a fork may have copied the mutex while it was held.
+  Lock lock_even_if_stopped() {
     if (!is_owner()) {
       throw ClusterError("only the process that started a cluster can control it, not a fork");
     }
     return Lock(mutex_);
   }
 
-  Lock enter() {
-    Lock lock = enter_even_if_stopped();
+  Lock lock_running() {
+    Lock lock = lock_even_if_stopped();
     processes.require_not_stopped();
     return lock;
   }
@@ -70,6 +70,11 @@ class LocalCluster::State {
 
   [[nodiscard]] control::Partition partition_for(ServerId server) const {
     return partitions.partition_for(server, layout.servers());
+  }
+
+  std::optional<Replies> ask(const Query& query, Duration timeout) {
+    Lock lock = lock_running();
+    return processes.ask(lock, query, timeout);
   }
 
   void publish_partitions(Lock& lock) {
@@ -96,7 +101,7 @@ LocalCluster::LocalCluster(ClusterOptions options)
 
 LocalCluster::~LocalCluster() {
   if (!state_->is_owner()) {
-    std::ignore = state_.release();  // Its threads, servers and files are the parent's.
+    std::ignore = state_.release();  // The threads, servers and files belong to the parent.
   }
 }
 
@@ -125,46 +130,40 @@ std::string LocalCluster::log_path(ServerId server) const {
 }
 
 int LocalCluster::pid(ServerId server) const {
-  const Lock lock = state_->enter_even_if_stopped();
+  const Lock lock = state_->lock_even_if_stopped();
   return state_->processes.pid(server);
 }
 
 std::string LocalCluster::log(ServerId server) const {
-  const Lock lock = state_->enter_even_if_stopped();
+  const Lock lock = state_->lock_even_if_stopped();
   return state_->processes.log(server);
 }
 
 bool LocalCluster::wait_until_serving(Duration timeout) {
-  Lock lock = state_->enter();
   const Query query{.command = always(control::Sync{}),
                     .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
-  return state_->processes.ask(lock, query, timeout).has_value();
+  return state_->ask(query, timeout).has_value();
 }
 
 bool LocalCluster::wait_until_serving(ServerId server, Duration timeout) {
   state_->layout.require(server);
-  Lock lock = state_->enter();
   const Query query{.command = always(control::Sync{}), .only = server, .is_settled = any_reply};
-  return state_->processes.ask(lock, query, timeout).has_value();
+  return state_->ask(query, timeout).has_value();
 }
 
 std::optional<ServerId> LocalCluster::leader(Duration timeout) {
-  Lock lock = state_->enter();
   const auto leads = [](const control::Reply& reply) {
     return reply.mode == server::Mode::leader || reply.mode == server::Mode::standalone;
   };
-  const auto replies = state_->processes.ask(
-      lock, {.command = always(control::Sync{}), .is_final = leads, .is_settled = any_reply},
-      timeout);
+  const auto replies = state_->ask(
+      {.command = always(control::Sync{}), .is_final = leads, .is_settled = any_reply}, timeout);
   return replies ? std::optional(replies->begin()->first) : std::nullopt;
 }
 
 std::optional<ServerState> LocalCluster::status(ServerId server, Duration timeout) {
   state_->layout.require(server);
-  Lock lock = state_->enter();
-  const auto replies = state_->processes.ask(
-      lock, {.command = always(control::Status{}), .only = server, .is_settled = any_reply},
-      timeout);
+  const auto replies = state_->ask(
+      {.command = always(control::Status{}), .only = server, .is_settled = any_reply}, timeout);
   if (!replies) {
     return std::nullopt;
   }
@@ -173,22 +172,22 @@ std::optional<ServerState> LocalCluster::status(ServerId server, Duration timeou
 }
 
 void LocalCluster::kill(std::span<const ServerId> servers) {
-  const Lock lock = state_->enter();
+  const Lock lock = state_->lock_running();
   state_->processes.kill(servers);
 }
 
 void LocalCluster::restart(ServerId server) {
-  const Lock lock = state_->enter();
+  const Lock lock = state_->lock_running();
   state_->processes.start(server, state_->partition_for(server));
 }
 
 void LocalCluster::pause(ServerId server) {
-  const Lock lock = state_->enter();
+  const Lock lock = state_->lock_running();
   state_->processes.pause(server);
 }
 
 void LocalCluster::resume(ServerId server) {
-  const Lock lock = state_->enter();
+  const Lock lock = state_->lock_running();
   state_->processes.resume(server);
 }
 
@@ -198,47 +197,45 @@ PartitionId LocalCluster::partition(std::span<const ServerId> servers,
     state_->layout.require(server);
   }
   std::ranges::for_each(sessions, require_session);
-  Lock lock = state_->enter();
+  Lock lock = state_->lock_running();
   const PartitionId partition = state_->partitions.add(servers, sessions);
   state_->publish_partitions(lock);
   return partition;
 }
 
 void LocalCluster::heal(PartitionId partition) {
-  Lock lock = state_->enter();
+  Lock lock = state_->lock_running();
   state_->partitions.remove(partition);
   state_->publish_partitions(lock);
 }
 
 void LocalCluster::heal() {
-  Lock lock = state_->enter();
+  Lock lock = state_->lock_running();
   state_->partitions.clear();
   state_->publish_partitions(lock);
 }
 
 bool LocalCluster::expire(SessionId session, Duration timeout) {
   require_session(session);
-  Lock lock = state_->enter();
   const Query query{.command = always(control::Expire{session}),
                     .is_final = [](const control::Reply& reply) { return !reply.found; },
                     .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
-  return state_->processes.ask(lock, query, timeout).has_value();
+  return state_->ask(query, timeout).has_value();
 }
 
 bool LocalCluster::drop_next_reply(SessionId session, Duration timeout) {
   require_session(session);
-  Lock lock = state_->enter();
   const Query query{.command = always(control::DropReply{session}),
                     .is_final = [](const control::Reply& reply) { return reply.found; },
                     .is_settled = any_reply};
-  return state_->processes.ask(lock, query, timeout).has_value();
+  return state_->ask(query, timeout).has_value();
 }
 
 void LocalCluster::stop() {
   if (!state_->is_owner()) {
     return;
   }
-  const Lock lock = state_->enter_even_if_stopped();
+  const Lock lock = state_->lock_even_if_stopped();
   if (!state_->processes.stopped()) {
     state_->processes.stop();
     state_->layout.release();

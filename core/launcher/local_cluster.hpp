@@ -16,8 +16,8 @@
 
 namespace covey::launcher {
 
-// A server could not be started or ended by itself (the message ends with its log), or the cluster
-// has been stopped.
+// A server could not be started, a server ended by itself, or the cluster has been stopped. If a
+// server ended, the message ends with its log.
 class ClusterError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -27,7 +27,8 @@ struct ClusterOptions {
   std::string executable;     // The path of `covey`. A name without a slash is looked for on PATH.
   std::size_t servers = 3;    // Voters, numbered from 1.
   std::size_t observers = 0;  // Numbered after the voters.
-  // Holds a directory for each server, and is kept. If empty, a temporary one is made and removed.
+  // It holds a directory for each server, and is kept. If this is empty, a temporary directory is
+  // made and later removed.
   std::string directory;
   std::vector<config::Setting> settings;  // Added to every server's zoo.cfg.
 };
@@ -36,22 +37,24 @@ struct ServerState {
   server::Mode mode = server::Mode::not_serving;
   ServerId leader = kNoServer;
   Zxid applied{};
-  std::uint64_t fingerprint = 0;  // Equal on servers that have applied the same zxid.
+  std::uint64_t fingerprint = 0;  // It is equal on servers that have applied the same zxid.
 };
 
 enum class PartitionId : std::uint64_t {};
 
-// Real `covey server` processes on loopback, which end with this object or its process.
+// Runs real `covey server` processes on loopback. They end with this object, or with its process.
 //
-// Any thread may call any function. One with a timeout returns false or nothing when that passes,
-// and can be repeated, so a host may wait in slices; Duration::max() waits for ever. stop() ends
-// every wait with a ClusterError. The other functions return within moments. A server that does not
-// exist, or is in the wrong state for the call, is a std::invalid_argument.
+// Any thread may call any function. A function with a timeout returns false or nothing when the
+// time is up, and can be called again, so a host may wait in slices. Duration::max() waits for
+// ever, and stop() ends every wait with a ClusterError. The other functions return within moments.
+// Naming a server that does not exist, or is in the wrong state for the call, throws
+// std::invalid_argument.
 //
-// In a forked child, stop() and the destructor do nothing, and whatever needs the servers throws.
+// In a forked child, stop() and the destructor do nothing, and every call that needs the servers
+// throws.
 class LocalCluster {
  public:
-  // Starts the servers; follow it with wait_until_serving(). Throws config::ConfigError for a
+  // Starts the servers. Call wait_until_serving() next. Throws config::ConfigError for a
   // setting that the launcher must choose itself, such as a port.
   explicit LocalCluster(ClusterOptions options);
   ~LocalCluster();
@@ -60,29 +63,29 @@ class LocalCluster {
   LocalCluster& operator=(const LocalCluster&) = delete;
 
   // These never change, not even after stop().
-  [[nodiscard]] std::size_t size() const;     // Voters and observers.
+  [[nodiscard]] std::size_t size() const;     // It counts voters and observers.
   [[nodiscard]] std::string address() const;  // "host:port,host:port,..."
   [[nodiscard]] std::string address(ServerId server) const;
   [[nodiscard]] std::string data_directory(ServerId server) const;
   [[nodiscard]] std::string log_path(ServerId server) const;
 
-  [[nodiscard]] int pid(ServerId server) const;          // Zero while it is not running.
-  [[nodiscard]] std::string log(ServerId server) const;  // Of all its runs, even after stop().
+  [[nodiscard]] int pid(ServerId server) const;  // It is zero while the server is not running.
+  [[nodiscard]] std::string log(ServerId server) const;  // It covers all runs, even after stop().
 
-  // True once there is a confirmed leader, and every server that is not dead, paused or cut off
-  // from it has caught up.
+  // Returns true once a quorum has confirmed a leader, and every server has caught up that is not
+  // dead, paused or cut off from that leader.
   [[nodiscard]] bool wait_until_serving(Duration timeout);
-  // The same for one server: call it after restart().
+  // Waits for one server to catch up. Call it after restart().
   [[nodiscard]] bool wait_until_serving(ServerId server, Duration timeout);
-  // Only a leader that a quorum has confirmed since this call began.
+  // Returns only a leader that a quorum has confirmed since this call began.
   [[nodiscard]] std::optional<ServerId> leader(Duration timeout);
   [[nodiscard]] std::optional<ServerState> status(ServerId server, Duration timeout);
 
-  // SIGKILL to all of them at once. Returns when they are gone; a dead one is left as it is.
+  // Sends SIGKILL to all of them at once, and returns when they are gone. A dead server is skipped.
   void kill(std::span<const ServerId> servers);
   // Starts a server on the same data and ports, killing it first if it is running.
   void restart(ServerId server);
-  // SIGSTOP and SIGCONT. Either may be repeated.
+  // These send SIGSTOP and SIGCONT. Either may be repeated.
   void pause(ServerId server);
   void resume(ServerId server);
 
@@ -91,12 +94,12 @@ class LocalCluster {
   // add up, and outlast restarts.
   PartitionId partition(std::span<const ServerId> servers, std::span<const SessionId> sessions);
   void heal(PartitionId partition);
-  void heal();  // All of them.
+  void heal();  // Heals every partition.
 
-  // True once a quorum has ended the session.
+  // Returns true once a quorum has ended the session.
   [[nodiscard]] bool expire(SessionId session, Duration timeout);
   // The session's next request takes effect, but its connection is closed in place of the reply.
-  // True once that is arranged, which needs the session to be connected.
+  // Returns true once that is arranged, for which the session must be connected.
   [[nodiscard]] bool drop_next_reply(SessionId session, Duration timeout);
 
   // Kills the servers and removes a temporary directory. It may be repeated.

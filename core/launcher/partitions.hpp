@@ -21,6 +21,7 @@ class Partitions {
                                                  std::span<const ServerId> all) const;
 
  private:
+  // The servers and sessions on one side of a partition. All other servers are on the other side.
   struct Side {
     std::vector<ServerId> servers;
     std::vector<SessionId> sessions;

@@ -14,7 +14,7 @@
 namespace covey::launcher {
 namespace {
 
-// A wait looks up this often, for deaths, for stop(), and for replies that another thread took.
+// A wait checks this often for dead servers, for stop(), and for replies that another thread read.
 constexpr Milliseconds kPollInterval{5};
 constexpr Duration kRepeatInterval = Milliseconds{50};
 constexpr std::size_t kMaxReplyBytes = 256;
@@ -81,7 +81,8 @@ void ServerProcesses::pause(ServerId server) {
 }
 
 void ServerProcesses::resume(ServerId server) {
-  if (pid(server) != 0) {  // Ending a pause is tidying up, and must not fail after a kill.
+  // Tests resume a server as they clean up, so this must not fail after a kill.
+  if (pid(server) != 0) {
     slots_.at(server).process->signal(SIGCONT);
     slots_.at(server).paused = false;
   }
@@ -108,7 +109,7 @@ int ServerProcesses::pid(ServerId server) const {
 }
 
 bool ServerProcesses::is_active(ServerId server) const {
-  // One that has just ended still counts, until ask() has decided whether that was a failure.
+  // A server that has just ended still counts, until ask() has decided whether it failed.
   const Slot& slot = slots_.at(server);
   return slot.process && !slot.paused;
 }
@@ -145,7 +146,7 @@ std::optional<Replies> ServerProcesses::ask(Lock& lock, const Query& query, Dura
       return pending.replies;
     }
     const Duration waited = os::now() - started;
-    // Even with no time to wait, the servers get one glance in which to reply.
+    // Even with no time to wait, the servers get one poll interval in which to reply.
     if (waited >= std::max<Duration>(timeout, kPollInterval) && next_repeat > Duration{}) {
       return std::nullopt;
     }
@@ -197,7 +198,7 @@ void ServerProcesses::collect_replies() {
   }
 }
 
-// A failure is thrown once to whoever asks of all servers, and always to whoever asks of that one.
+// A server's failure is thrown once from a query to all servers, and from every query to that one.
 void ServerProcesses::report_failures(ServerId only) {
   for (auto& [server, slot] : slots_) {
     if (only != kNoServer && only != server) {

@@ -17,16 +17,17 @@ namespace covey::launcher {
 using Lock = std::unique_lock<std::mutex>;
 using Replies = std::map<ServerId, control::Reply>;
 
-// Something to ask of the servers, again and again, until their replies are enough.
+// A command that is sent to the servers repeatedly, until their replies settle it.
 struct Query {
   std::function<control::Command(ServerId)> command;
-  ServerId only = kNoServer;  // None for every active server.
+  ServerId only = kNoServer;  // With kNoServer, every active server is asked.
+  // A server is asked again until it gives a final reply.
   std::function<bool(const control::Reply&)> is_final = [](const control::Reply&) { return true; };
   std::function<bool(const Replies&)> is_settled;  // It sees only final replies.
 };
 
-// The server processes, and the talk over their control sockets. The caller holds one lock around
-// every call, and ask() releases it while it waits.
+// A cluster's server processes and their control sockets. The caller holds one lock around every
+// call, and ask() releases that lock while it waits.
 class ServerProcesses {
  public:
   ServerProcesses(std::string executable, const Layout& layout);
@@ -35,19 +36,19 @@ class ServerProcesses {
   void kill(std::span<const ServerId> servers);
   void pause(ServerId server);
   void resume(ServerId server);
-  // Kills them all for good, keeps their logs, and ends every ask().
+  // Kills every server for good, keeps their logs, and ends every ask().
   void stop();
 
   [[nodiscard]] bool stopped() const { return stopped_; }
   void require_not_stopped() const;
   [[nodiscard]] int pid(ServerId server) const;
-  // Running, and not paused.
+  // Whether the server is running and not paused.
   [[nodiscard]] bool is_active(ServerId server) const;
   [[nodiscard]] std::string log(ServerId server) const;
 
-  // Even to a paused server, and without waiting for a reply.
+  // Sends a command without waiting for a reply. A paused server gets it when it resumes.
   void tell(ServerId server, const control::Command& command);
-  // Nothing on a timeout. Throws ClusterError if a server fails meanwhile.
+  // Returns nothing on a timeout. Throws ClusterError if a server fails meanwhile.
   std::optional<Replies> ask(Lock& lock, const Query& query, Duration timeout);
 
  private:
@@ -56,7 +57,7 @@ class ServerProcesses {
     bool paused = false;
     bool hung_up = false;
     bool has_served = false;
-    std::string failure;  // Why its last run ended, unless someone meant it to.
+    std::string failure;  // Says why the last run ended, unless that was deliberate.
     std::string final_log;
   };
   struct PendingQuery {

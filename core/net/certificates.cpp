@@ -11,7 +11,7 @@
 namespace covey::net {
 namespace {
 
-// OpenSSL's own list for TLS 1.2 includes suites that give recorded traffic away with the key.
+// OpenSSL's own list for TLS 1.2 includes suites without forward secrecy.
 constexpr const char* kForwardSecretSuites = "ECDHE+AESGCM:ECDHE+CHACHA20";
 
 StoreContents read_certificates(const config::KeyStore& store) {
@@ -119,7 +119,7 @@ std::unique_ptr<TlsSession> CertificateTls::dial(const std::string& host) const 
   auto session = std::make_unique<TlsSession>(context(), TlsSession::Role::client);
   expect_host(session->ssl(), host);
   if (!is_address(host)) {
-    SSL_set_tlsext_host_name(session->ssl(), host.c_str());  // Proxies route by it.
+    SSL_set_tlsext_host_name(session->ssl(), host.c_str());  // Proxies route by this name.
   }
   return session;
 }

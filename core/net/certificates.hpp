@@ -10,7 +10,8 @@
 
 namespace covey::net {
 
-// Makes sessions that prove identity with a key store, and judge it with a trust store.
+// Makes TLS sessions that prove their own identity with a key store, and verify the other side's
+// with a trust store.
 class CertificateTls {
  public:
   // Throws ConfigError.
@@ -20,8 +21,8 @@ class CertificateTls {
   [[nodiscard]] std::unique_ptr<TlsSession> accept() const;
   [[nodiscard]] std::unique_ptr<TlsSession> dial(const std::string& host) const;
 
-  // Unless the settings turn that off, the other side's certificate must then name the host.
-  // Only what the certificate says counts: no resolver is asked.
+  // Requires the other side's certificate to name the host, unless the settings turn that off. No
+  // name is looked up for the comparison.
   void expect_host(SSL* ssl, const std::string& host) const;
 
   [[nodiscard]] SSL_CTX* context() const { return context_.get(); }

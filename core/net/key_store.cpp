@@ -52,7 +52,7 @@ StoreContents read_pem(const config::KeyStore& store, BytesView content) {
              PEM_read_bio_X509_AUX(reader.get(), nullptr, nullptr, password.data())) {
     contents.certificates.emplace_back(next, X509_free);
   }
-  // OpenSSL stops at a damaged certificate as it does at the end, and skips a misplaced one.
+  // OpenSSL takes a damaged certificate for the end of the file, and skips a misplaced one.
   if (occurrences(content, "CERTIFICATE-----") != 2 * contents.certificates.size()) {
     reject_store(store,
                  "has a certificate that cannot be read. Check that each is whole, and that BEGIN "
@@ -111,7 +111,7 @@ StoreContents read_store(const config::KeyStore& store) {
   }
   StoreContents contents = content.find("-----BEGIN ") == Bytes::npos ? read_pkcs12(store, content)
                                                                       : read_pem(store, content);
-  ERR_clear_error();  // Even success leaves some, which would pass for the next failure's cause.
+  ERR_clear_error();  // Success leaves errors too, and the next failure would report them.
   return contents;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads key stores and trust stores, in PEM or PKCS12.
+
 #include <openssl/types.h>
 
 #include <memory>
@@ -10,11 +12,11 @@
 namespace covey::net {
 
 struct StoreContents {
-  std::shared_ptr<EVP_PKEY> key;                    // Null if there is none.
-  std::vector<std::shared_ptr<X509>> certificates;  // The key's own comes first.
+  std::shared_ptr<EVP_PKEY> key;                    // It is null if the store has no key.
+  std::vector<std::shared_ptr<X509>> certificates;  // The key's certificate is first.
 };
 
-// Each throws a ConfigError that names the setting and the fix.
+// Both throw a ConfigError that names the setting and the fix.
 StoreContents read_store(const config::KeyStore& store);
 [[noreturn]] void reject_store(const config::KeyStore& store, std::string_view problem);
 

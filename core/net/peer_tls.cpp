@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::string_view kClaimPrefix = "covey-server-";
 
-// A dialler gives its id as the handshake's application protocol, so that the other side knows
-// which host to look for in its certificate before any message passes.
+// The dialling server gives its id as the handshake's application protocol (ALPN). So the other
+// side knows which host the certificate must name, before any message passes.
 class PeerCertificates final : public PeerTls {
  public:
   PeerCertificates(const config::Tls& settings, ServerId self, HostOf host_of)
@@ -38,7 +38,7 @@ class PeerCertificates final : public PeerTls {
   }
 
  private:
-  // OpenSSL has checked that the list holds a name, which follows its length.
+  // The list holds a length byte and then a name. OpenSSL has checked that both are there.
   static int on_protocol_offer(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size,
                                const unsigned char* list, unsigned /*list_size*/, void* context) {
     const auto& self = *static_cast<const PeerCertificates*>(context);

@@ -11,7 +11,8 @@
 
 namespace covey::net {
 
-// One way for servers to prove to each other who they are. It sets each session's `peer`.
+// Makes the TLS sessions with which servers prove their ids to each other, by certificates or by a
+// shared key. It sets each session's `peer`.
 class PeerTls {
  public:
   virtual ~PeerTls() = default;
@@ -21,7 +22,7 @@ class PeerTls {
                                                          const std::string& host) = 0;
 };
 
-// The host on a server's line, or nothing if it has no line.
+// Returns the host on a server's server.N line, or nothing if the server has no line.
 using HostOf = std::function<std::optional<std::string>(ServerId)>;
 
 // Each side's certificate must name the host on its server line. Throws ConfigError.

@@ -38,12 +38,12 @@ class SharedKeyTls final : public PeerTls {
     verify_tls_works(context);
   }
 
-  // It has no certificate, so without the key there is no handshake.
+  // The context has no certificate, so a handshake without the key fails.
   std::unique_ptr<TlsSession> accept() override {
     return std::make_unique<TlsSession>(context_.get(), TlsSession::Role::server);
   }
 
-  // Nothing is trusted, so a server that offers a certificate in place of the key is refused.
+  // No authority is trusted, so a server that offers a certificate in place of the key is refused.
   std::unique_ptr<TlsSession> dial(ServerId peer, const std::string& /*host*/) override {
     auto session = std::make_unique<TlsSession>(context_.get(), TlsSession::Role::client);
     session->peer = peer;

@@ -1,7 +1,7 @@
 #pragma once
 
-// Servers prove that they are members with one shared key: TLS 1.3 with a pre-shared key and a
-// fresh key exchange, so that recorded traffic stays secret even if the key leaks later.
+// Servers can prove that they are members with one shared key. This is TLS 1.3 with a pre-shared
+// key and a fresh key exchange, so recorded traffic stays secret even if the key leaks later.
 
 #include <array>
 #include <cstdint>
@@ -16,14 +16,14 @@ namespace covey::net {
 
 using SharedKey = std::array<std::uint8_t, 32>;
 
-// A new key, as 64 hexadecimal digits in a private file. It never replaces a file.
+// Writes a new key as 64 hexadecimal digits to a private file. It never replaces a file.
 void write_key_file(const std::string& path);
 // Throws ConfigError.
 SharedKey read_key_file(const std::string& path, const Logger& logger);
 
-// A dialler names itself and the server that it wants. The second name is checked, and the
-// handshake binds both to the key. Whether the dialler is a member is for the replica to say.
-// Throws ConfigError.
+// The dialling server names itself and the server that it wants. The accepting server checks the
+// second name, and the handshake binds both names to the key. The replica decides whether the
+// caller is a member. Throws ConfigError.
 std::unique_ptr<PeerTls> shared_key_tls(const SharedKey& key, ServerId self);
 
 }  // namespace covey::net

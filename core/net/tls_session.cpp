@@ -16,10 +16,6 @@ std::string last_tls_error() {
   return reason == nullptr ? "TLS failed" : reason;
 }
 
-void throw_tls_error() {
-  throw TlsError(last_tls_error());
-}
-
 void reject_openssl_setup(std::string_view reason) {
   const std::unique_ptr<char, void (*)(char*)> file(CONF_get1_default_config_file(),
                                                     [](char* name) { OPENSSL_free(name); });
@@ -30,7 +26,8 @@ void reject_openssl_setup(std::string_view reason) {
 }
 
 TlsContext new_tls_context() {
-  // A host program may exit while one of our threads is in OpenSSL, which must then stay whole.
+  // The host program may exit while one of Covey's threads is in OpenSSL, so OpenSSL must not clean
+  // up at exit.
   OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   TlsContext context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   if (!context) {
@@ -42,7 +39,8 @@ TlsContext new_tls_context() {
   return context;
 }
 
-// The first message needs a protocol version, a cipher suite, random numbers and a new key.
+// Making the first message tests much: it needs a protocol version, a cipher suite, random numbers
+// and a new key.
 void verify_tls_works(SSL_CTX* context) {
   try {
     TlsSession(context, TlsSession::Role::client).handshake();
@@ -53,7 +51,7 @@ void verify_tls_works(SSL_CTX* context) {
 
 TlsSession::TlsSession(SSL_CTX* context, Role role) : ssl_(SSL_new(context), SSL_free) {
   if (!ssl_) {
-    throw_tls_error();
+    throw TlsError(last_tls_error());
   }
   SSL_set_bio(ssl(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
   SSL_set_app_data(ssl(), this);
@@ -70,7 +68,8 @@ TlsSession& TlsSession::of(const SSL* ssl) {
   return *static_cast<TlsSession*>(SSL_get_app_data(ssl));
 }
 
-// OpenSSL declines each request to renegotiate and goes on, so its answers could pile up unsent.
+// OpenSSL declines each request to renegotiate and goes on, so its refusals could pile up unsent.
+// The first request therefore ends the connection.
 void TlsSession::on_info(const SSL* ssl, int event, int detail) {
   if (event == SSL_CB_WRITE_ALERT && detail % 256 == SSL_AD_NO_RENEGOTIATION) {
     of(ssl).asked_to_renegotiate_ = true;
@@ -88,7 +87,7 @@ void TlsSession::throw_if_failed() const {
   if (const auto verdict = SSL_get_verify_result(ssl()); verdict != X509_V_OK) {
     throw TlsError(last_tls_error() + " (" + X509_verify_cert_error_string(verdict) + ')');
   }
-  throw_tls_error();
+  throw TlsError(last_tls_error());
 }
 
 void TlsSession::receive(BytesView encrypted) {
@@ -124,7 +123,7 @@ void TlsSession::write(BytesView plain) {
   ERR_clear_error();
   std::size_t written = 0;
   if (SSL_write_ex(ssl_.get(), plain.data(), plain.size(), &written) != 1) {
-    throw_tls_error();
+    throw TlsError(last_tls_error());
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// One TLS connection, without its socket.
+// The state of one TLS connection, without its socket. Stream joins the two.
 
 #include <openssl/types.h>
 
@@ -16,19 +16,18 @@
 
 namespace covey::net {
 
-// From a session, it ends that connection alone.
+// A failure of one TLS connection. Other connections are not affected.
 class TlsError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// OpenSSL's reason for this thread's last failure.
+// Returns OpenSSL's reason for this thread's last failure.
 std::string last_tls_error();
-[[noreturn]] void throw_tls_error();
 
 using TlsContext = std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)>;
-// Its connections each prove their identity themselves, and once: none resumes or renegotiates.
-// Throws ConfigError.
+// No connection of the new context can resume or renegotiate, so each proves its identity exactly
+// once. Throws ConfigError.
 TlsContext new_tls_context();
 // Throws ConfigError if OpenSSL cannot begin a handshake with the context's present settings.
 void verify_tls_works(SSL_CTX* context);
@@ -37,37 +36,40 @@ void verify_tls_works(SSL_CTX* context);
 
 class TlsSession {
  public:
-  // AES-GCM is safe for about 2^24 records under one key, which a link between servers outlives.
+  // AES-GCM is safe for about 2^24 records under one key, and a link between servers
+  // carries more. So the key is changed after this many.
   static constexpr std::size_t kRecordsPerKey = std::size_t{1} << 16U;
 
   enum class Role : bool { server, client };
 
-  // A dialler always verifies the other side, and an acceptor does as its context says.
+  // A client always verifies the other side. A server does so if its context says so.
   TlsSession(SSL_CTX* context, Role role);
 
-  // For OpenSSL's callbacks, and for settings of one session.
+  // These two are for OpenSSL's callbacks, and for settings that apply to one session.
   static TlsSession& of(const SSL* ssl);
   [[nodiscard]] SSL* ssl() const { return ssl_.get(); }
 
-  // Give it what arrives, and then read() until nothing is left. That also drives the handshake.
+  // Pass what arrives to receive(), and then call read() until it returns nothing. That also drives
+  // the handshake.
   void receive(BytesView encrypted);
   [[nodiscard]] BytesView read(std::span<char> buffer);
-  // Drives the handshake alone, and keeps what follows it for read().
+  // Drives only the handshake, and keeps any later input for read().
   void handshake();
 
-  // Only once established.
+  // Call these two only once the session is established.
   void write(BytesView plain);
   void shut_down();
-  // Encrypted bytes, to be sent and consumed.
+  // Returns the encrypted bytes that the caller must send and consume.
   [[nodiscard]] ByteQueue& output();
 
   [[nodiscard]] bool established() const;
   // Whether the other side has shut down.
   [[nodiscard]] bool input_ended() const;
-  // Of the other side's verified certificate, or empty if it showed none.
+  // Returns the subject of the other side's verified certificate, or nothing if it showed none.
   [[nodiscard]] std::string subject() const;
 
-  // Between servers: who the other side has proved to be, once the session is established.
+  // On a link between servers, this is the id of the other side. It is proved only once the session
+  // is established.
   ServerId peer = kNoServer;
 
  private:

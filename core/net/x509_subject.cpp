@@ -26,7 +26,7 @@ constexpr auto kKeywords = std::to_array<Keyword>({
     {NID_userId, "UID"},
 });
 
-// Frees what OpenSSL allocated. A negative size is its failure.
+// A negative size means that OpenSSL failed.
 Bytes copy_and_free(unsigned char* bytes, int size) {
   Bytes copy(bytes, bytes + std::max(size, 0));
   OPENSSL_free(bytes);
@@ -69,7 +69,7 @@ std::string subject_of(const X509& certificate) {
   std::string subject;
   std::size_t end_of_group = 0;
   int previous_group = -1;
-  // Groups are written last first, and the attributes within one in order.
+  // The groups are written in reverse order, but the attributes of each group in order.
   for (int index = 0; index < X509_NAME_entry_count(name); ++index) {
     const X509_NAME_ENTRY* const entry = X509_NAME_get_entry(name, index);
     const int group = X509_NAME_ENTRY_set(entry);

@@ -6,7 +6,8 @@
 
 namespace covey::net {
 
-// RFC 2253 as Java writes it, to the letter, because existing x509 ACLs are compared as text.
+// Returns the subject in RFC 2253 form, exactly as Java writes it, because existing x509 ACLs are
+// compared as text.
 std::string subject_of(const X509& certificate);
 
 }  // namespace covey::net

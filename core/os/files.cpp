@@ -16,6 +16,23 @@ namespace covey::os {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::optional<Bytes> read_up_to(int descriptor, std::size_t limit) {
+  Bytes content;
+  std::array<char, 64 * kKiB> block{};
+  for (ssize_t size = 1; size > 0 && content.size() <= limit;) {
+    size = read(descriptor, block.data(), block.size());
+    if (size < 0) {
+      return std::nullopt;
+    }
+    content.append(block.data(), size);
+  }
+  return content;
+}
+
+}  // namespace
+
 void reserve_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) {
@@ -29,17 +46,12 @@ bool is_terminal(std::FILE* stream) {
 }
 
 std::optional<Bytes> read_file(const std::string& path, std::size_t limit) {
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  Bytes content;
-  std::array<char, 64 * kKiB> block{};
-  for (ssize_t size = 1; size > 0 && content.size() <= limit;) {
-    size = file ? read(file.get(), block.data(), block.size()) : -1;
-    if (size < 0) {
-      return std::nullopt;
-    }
-    content.append(block.data(), size);
-  }
-  return content;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file ? read_up_to(file.get(), limit) : std::nullopt;
+}
+
+std::optional<Bytes> read_standard_input(std::size_t limit) {
+  return read_up_to(STDIN_FILENO, limit);
 }
 
 bool create_private_file(const std::string& path, BytesView content) {

@@ -16,9 +16,11 @@ namespace covey::os {
 void reserve_standard_streams();
 bool is_terminal(std::FILE* stream);
 
-// Reads a file, or standard input if `path` is "-". It stops early once it has more than `limit`
-// bytes. On failure it returns nothing and sets errno.
+// These stop reading once they have more than `limit` bytes. On failure they return nothing and set
+// errno.
 std::optional<Bytes> read_file(const std::string& path, std::size_t limit);
+std::optional<Bytes> read_standard_input(std::size_t limit);
+
 // Writes and syncs a new file that only its owner can read. It never replaces a file. On failure
 // it returns false and sets errno.
 bool create_private_file(const std::string& path, BytesView content);

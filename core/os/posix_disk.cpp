@@ -31,7 +31,7 @@ constexpr mode_t kPrivateDirectory = 0700;
   if (error == ENOSPC || error == EDQUOT) {
     throw storage::DiskFull(message);
   }
-  // File systems report their own failed checksums in the last two ways.
+  // File systems report their own failed checksums as EBADMSG or EUCLEAN.
   if ((action == "read" || action == "open") &&
       (error == EIO || error == EBADMSG || error == EUCLEAN)) {
     throw storage::Unreadable(message);
@@ -86,7 +86,7 @@ class PosixFile final : public storage::File {
     if (fdatasync(descriptor_.get()) != 0) {
       const int error = errno;
       // Linux now counts the unwritten pages as clean. A restarted server must not read them from
-      // the cache and vouch for them.
+      // the cache and take them for durable.
       posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_DONTNEED);
       fail("sync", path_, error);
     }
@@ -123,7 +123,7 @@ void sync_directory(const Descriptor& directory, const fs::path& path) {
   }
 }
 
-// A synced file is lost with its directory, unless that is synced into its parent too.
+// A crash can lose a new directory, with its synced files, unless the directory's parent is synced.
 void make_durable_directory(const fs::path& path) {
   if (access(path.c_str(), F_OK) == 0) {
     return;
@@ -140,15 +140,15 @@ enum class Access : std::uint8_t { own, read, share };
 
 class PosixDisk final : public storage::Disk {
  public:
-  // A directory of our own that is missing is made only when the first file is, so a start that
-  // is refused leaves nothing behind.
+  // A server's missing directory is made only with its first file, so a start that is refused
+  // leaves nothing behind.
   PosixDisk(fs::path path, Access access_mode) : path_(std::move(path)), access_mode_(access_mode) {
     if (access_mode != Access::own || access(path_.c_str(), F_OK) == 0 || errno != ENOENT) {
       lock();
     }
   }
 
-  // Closing is not enough: a forked child may share the descriptor.
+  // Closing would not release the lock, because a forked child may share the descriptor.
   ~PosixDisk() override {
     if (directory_ && getpid() == owner_) {
       flock(directory_.get(), LOCK_UN);
@@ -159,7 +159,7 @@ class PosixDisk final : public storage::Disk {
 
   std::uint64_t free_bytes() override {
     struct statvfs status{};
-    // A file system that gives no size has no limit that we can know.
+    // A file system that reports no size counts as unlimited.
     return directory_ && fstatvfs(directory_.get(), &status) == 0 && status.f_blocks > 0
                ? std::uint64_t{status.f_bavail} * status.f_frsize
                : std::numeric_limits<std::int64_t>::max();
@@ -195,7 +195,7 @@ class PosixDisk final : public storage::Disk {
 
   std::unique_ptr<storage::File> create(const std::string& name) override {
     std::call_once(first_file_, &PosixDisk::prepare_for_first_file, this);
-    remove(name);  // Truncating it instead would empty it for whoever has it open.
+    remove(name);  // Truncating the file would empty it for whoever has it open.
     Descriptor file(openat(directory_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                            kPrivateFile));
     if (const int error = errno; !file) {
@@ -248,7 +248,7 @@ class PosixDisk final : public storage::Disk {
         throw StorageError(text("another server has just used {}", printable(path_.native())));
       }
     }
-    // A directory that holds other things is not ours to change. Our files are private anyway.
+    // A directory that holds other files keeps its mode. Covey's own files are private anyway.
     struct stat status{};
     if (const auto names = list(); access_mode_ == Access::own &&
                                    (names.empty() || names == std::vector<std::string>{"myid"}) &&

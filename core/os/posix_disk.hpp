@@ -1,5 +1,7 @@
 #pragma once
 
+// Real directories behind the storage::Disk interface. Each function throws StorageError.
+
 #include <memory>
 #include <string>
 
@@ -7,18 +9,17 @@
 
 namespace covey::os {
 
-// A real directory, locked against every other user of this function until the Disk is destroyed.
-// If it is missing, it is made with its first file. What it creates only its owner can read. Throws
-// StorageError.
+// Opens a server's directory, and locks it until the Disk is destroyed. A missing directory is made
+// with its first file. Only the owner can read what is created.
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory);
-// The same, but null if that is the directory which is open already.
+// Does the same, but returns null if `open` is that directory already.
 std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
                                                const storage::Disk& open);
-// An existing directory that no server is using, nor can start in meanwhile. Its files are opened
-// only for reading.
+// Opens an existing directory for reading. It fails if a server is using the directory, and keeps
+// any server from starting there.
 std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory);
-// An existing directory that is not ours, such as the one where a backup lies. It is not locked,
-// and only the files that we create in it can be written.
+// Opens an existing directory that also holds other people's files, such as one for backups. It is
+// not locked, and only files that this Disk creates can be written.
 std::unique_ptr<storage::Disk> open_shared_disk(const std::string& directory);
 
 }  // namespace covey::os

@@ -133,14 +133,14 @@ bool Dataset::is_expected_body(Reader& body, Operation operation) {
   }
 }
 
-// One more node than the keys may be coming and going.
+// The registry workload adds and removes one node beyond the keys.
 bool Dataset::is_expected_listing(Reader& body) const {
   const auto count = body.read<std::uint32_t>();
-  bool is_right = count == shape_.keys || count == shape_.keys + 1;
-  for (std::uint32_t index = 0; is_right && index < count; ++index) {
-    is_right = body.read<BytesView>().size() == kKeyDigits;
+  bool is_expected = count == shape_.keys || count == shape_.keys + 1;
+  for (std::uint32_t index = 0; is_expected && index < count; ++index) {
+    is_expected = body.read<BytesView>().size() == kKeyDigits;
   }
-  return is_right && body.at_end();
+  return is_expected && body.at_end();
 }
 
 bool Dataset::is_expected_multi(Reader& body, std::uint32_t key) {
@@ -163,8 +163,8 @@ BytesView Dataset::path(std::uint32_t key) {
   return path_;
 }
 
-// A value is one random byte, then the stretch of noise that this tag and the key choose. So any
-// read can be checked without knowing which write came last.
+// A value is one random byte, followed by the stretch of `noise_` that this byte and the key
+// select. So any read can be checked without knowing which write came last.
 BytesView Dataset::new_value(std::uint32_t key) {
   if (!value_.empty()) {
     value_.front() = static_cast<char>(random_());

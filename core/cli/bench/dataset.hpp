@@ -19,14 +19,15 @@ struct Operation {
   bool watch = false;
 };
 
-// The nodes that a run works on, numbered from 0 under a root of their own, and what they may hold.
+// The znodes that a run works on, numbered from 0 under a root of their own. It encodes the
+// requests for them, and checks every reply.
 class Dataset {
  public:
   struct Shape {
     std::uint32_t keys = 2000;
     std::size_t value_bytes = 100;
     std::uint32_t multi_size = 10;  // A multi writes this many nodes, from its key on.
-    bool is_private = false;        // To the identities that create it.
+    bool is_private = false;        // Only the creator's identities may use the nodes.
   };
 
   Dataset(std::string root, Shape shape);
@@ -37,11 +38,11 @@ class Dataset {
   void check_reply(BytesView reply, std::int32_t xid, Operation operation);
   void check_event(BytesView event);
 
-  // That have been answered, counting each write of a multi.
+  // Returns how many setData writes have been answered, counting each write of a multi.
   [[nodiscard]] std::uint64_t writes() const { return writes_; }
 
  private:
-  // Each is valid until it is called again.
+  // The result of each is valid until the function is called again.
   BytesView path(std::uint32_t key);
   BytesView new_value(std::uint32_t key);
 

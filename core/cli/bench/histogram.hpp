@@ -24,7 +24,7 @@ class Histogram {
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
-  // The least latency that this share of all, between 0 and 1, did not exceed.
+  // Returns the least latency that `share` of the samples did not exceed. `share` is from 0 to 1.
   [[nodiscard]] std::chrono::nanoseconds quantile(double share) const {
     auto left = static_cast<std::uint64_t>(std::ceil(share * static_cast<double>(count_)));
     std::size_t index = 0;
@@ -35,7 +35,7 @@ class Histogram {
   }
 
  private:
-  // A bucket is a value's leading bits, and how many others were dropped.
+  // A bucket's index holds the leading bits of a value, and the number of bits that were dropped.
   static constexpr unsigned kKeptBits = 10;
 
   std::vector<std::uint64_t> buckets_;

@@ -14,7 +14,7 @@ namespace {
 
 using protocol::Opcode;
 
-// Making and deleting nodes is quick even when the workload is one request at a time.
+// Set-up and clean-up are pipelined, even if the workload sends one request at a time.
 constexpr std::size_t kSetupInFlight = 32;
 
 Clock::duration from_seconds(double seconds) {
@@ -79,8 +79,8 @@ OperationSource mixed(const Plan& plan) {
 
 void populate(const Plan& plan, LoadGenerator& load) {
   load.run(kSetupInFlight, on_every_key(plan, Opcode::create));
-  // So that every server has every node. A sync on ZooKeeper's leader would not wait for them,
-  // and a watcher on another server could still get the event of a change of data.
+  // A write on every connection ensures that every server has every node. A sync on ZooKeeper's
+  // leader would not wait for them. A setData could send an event to a watcher on another server.
   load.send_once({Opcode::set_acl});
 }
 
@@ -99,8 +99,8 @@ Measurement measure_steady_state(const Plan& plan, LoadGenerator& load, const Da
   return measurement;
 }
 
-// Times `round`, and not `prepare`, an even number of times. In round N each connection awaits its
-// Nth event, even while the write that causes it is unanswered.
+// Runs an even number of rounds, and times `round` but not `prepare`. In round N each connection
+// awaits its Nth event, even while the write that causes the event is unanswered.
 template <typename Prepare, typename Round>
 Measurement in_rounds(const Plan& plan, LoadGenerator& load, Prepare prepare, Round round) {
   const Clock::time_point end = end_of(plan);
@@ -114,7 +114,7 @@ Measurement in_rounds(const Plan& plan, LoadGenerator& load, Prepare prepare, Ro
       measurement.latencies.add(now - began);
       measurement.elapsed += now - began;
     }
-    load.await_events(number);  // Only to refuse any extra ones.
+    load.await_events(number);  // This fails if there were extra events.
   }
   return measurement;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The workloads of `covey bench`.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,7 +16,7 @@ struct Plan;
 
 struct Workload {
   std::string_view name;
-  std::string_view description;  // What one of them is, for --help.
+  std::string_view description;  // Says what one operation is, for --help.
   Measurement (*measure)(const Plan&, LoadGenerator&, const Dataset&);
   bool can_be_watched = false;
   bool is_one_at_a_time = false;
@@ -29,8 +31,8 @@ struct Plan {
   Dataset::Shape shape;
   std::size_t connections = 30;
   std::size_t in_flight = 32;
-  std::size_t watchers = 0;    // Connections with a recursive watch on all the nodes.
-  unsigned read_percent = 90;  // Of the mixed workload.
+  std::size_t watchers = 0;    // So many connections watch all the nodes recursively.
+  unsigned read_percent = 90;  // Only the mixed workload uses it.
   double seconds = 10;
   double warm_up_seconds = 2;
   bool keep = false;

@@ -21,7 +21,8 @@ std::optional<std::string> from_environment(const char* name) {
 
 Bytes read_input(const std::string& file, std::size_t limit) {
   const std::string name = file == "-" ? "standard input" : printable(file);
-  std::optional<Bytes> content = os::read_file(file, limit);
+  std::optional<Bytes> content =
+      file == "-" ? os::read_standard_input(limit) : os::read_file(file, limit);
   if (!content) {
     os::throw_last_error(text("cannot read {}", name));
   }

@@ -10,9 +10,10 @@
 namespace covey::runtime {
 namespace {
 
-// How long the loop is left for a caller's next wait, and so the most that an event is delayed.
+// After a wait, the loop is reserved this long for the caller's next wait. An event is delayed by
+// at most this time.
 constexpr Duration kReservation = Milliseconds{1};
-// The caller may be held up, and its calls must not spend their timeouts unsent.
+// A caller that has corked may be held up, and its calls must not time out unsent.
 constexpr Duration kLongestCork = Milliseconds{2};
 
 }  // namespace
@@ -175,7 +176,7 @@ void Driver::run_in_background() {
       run_loop_once(lock, nullptr, deadline_after(Duration::max()));
     }
   }
-  // Requests and holds may keep the driver for much longer than they should keep its descriptors.
+  // Requests and holds may keep the driver alive for long, so its descriptors are freed now.
   background_wakeup_.wait(lock, [this] { return !loop_running_; });
   const std::scoped_lock closing(transport_mutex_);
   transport_.reset();

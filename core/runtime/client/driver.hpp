@@ -32,7 +32,8 @@ inline Deadline deadline_after(Duration wait) {
 //
 // Waking a thread costs about as much as a round trip on a fast network, so a blocking call wakes
 // none. The caller takes the turn and writes to the socket itself, and wait() runs the event loop
-// on the waiting thread. The driver's own thread runs it whenever no caller has for a moment.
+// on the caller's thread. The background thread runs the loop when no caller has done so for a
+// moment.
 class Driver {
  public:
   struct Core {
@@ -42,16 +43,16 @@ class Driver {
     recipes::Recipes recipes;
   };
 
-  // How a turn should end.
+  // Says how a turn should end.
   struct TurnOptions {
-    bool batched = false;     // More calls are likely, so leave the writing to the loop.
-    bool unattended = false;  // The caller will not wait(), so the driver's thread must step in.
-    bool corked = false;      // A batch whose caller will take the turn that writes it.
+    bool batched = false;     // More calls are likely, so the writing is left to the loop.
+    bool unattended = false;  // The caller will not wait(), so the background thread must run.
+    bool corked = false;      // The caller will itself take the turn that writes this batch.
   };
 
-  // The core is null before start() and once the client has closed or broken.
+  // The core is null before start(), and once the client has closed or failed.
   using Work = std::function<TurnOptions(Core*)>;
-  // Runs once, under the lock. No callback of the core runs after it.
+  // It runs once, under the lock. No callback of the core runs after it.
   using OnStopped = std::function<void(const client::Outcome& reason)>;
 
   explicit Driver(OnStopped on_stopped);
@@ -61,15 +62,17 @@ class Driver {
   // `tls` is null for plain connections.
   void start(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
              Logger logger);
-  // Waits for the driver's thread, which frees the descriptors and ends once the client has closed.
+  // Waits for the background thread, which frees the descriptors and ends once the client has
+  // closed.
   void join();
 
-  // Runs `work` as part of a turn, under the lock that the core's callbacks run under too.
-  // An exception from it stops the client.
+  // Runs `work` as part of a turn, under the same lock as the core's callbacks. An exception
+  // from `work` stops the client.
   void take_turn(const Work& work);
-  // During a turn: for waking another thread, which would otherwise run into the lock.
+  // Runs `action` once the current turn has released the lock. A thread that is woken from there
+  // does not block on the lock at once.
   void after_unlock(std::function<void()> action);
-  // Until a turn has set `done`, or the deadline.
+  // Blocks until a turn has set `done`, or until the deadline.
   void wait(const std::atomic<bool>& done, Deadline deadline);
 
  private:
@@ -99,10 +102,11 @@ class Driver {
   bool turn_requested_ = false;
 
   bool loop_running_ = false;
-  const std::atomic<bool>* loop_runs_for_ = nullptr;  // The `done` of a caller that is running it.
-  std::vector<std::shared_ptr<Waiter>> waiters_;      // Callers that found it running.
-  Deadline reserved_until_;
-  bool background_parked_ = false;  // Until it is told, rather than until `reserved_until_`.
+  const std::atomic<bool>* loop_runs_for_ =
+      nullptr;                                    // The `done` of the caller that runs the loop.
+  std::vector<std::shared_ptr<Waiter>> waiters_;  // These callers found the loop running.
+  Deadline reserved_until_;         // Until then the background thread leaves the loop to callers.
+  bool background_parked_ = false;  // The background thread waits with no timeout.
   std::condition_variable background_wakeup_;
   std::jthread background_;
   std::once_flag joined_;

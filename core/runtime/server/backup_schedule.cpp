@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 constexpr Milliseconds kRetryDelay{60'000};
 
-// Only the last level is made. If more is missing, a volume has probably not been mounted.
+// Only the last directory of the path is made. If more is missing, a volume has probably not been
+// mounted.
 std::unique_ptr<storage::Disk> open_backup_directory(const fs::path& directory) {
   if (fs::create_directory(directory)) {
     fs::permissions(directory, fs::perms::owner_all);
@@ -26,10 +27,10 @@ std::unique_ptr<storage::Disk> open_backup_directory(const fs::path& directory) 
 
 }  // namespace
 
-BackupSchedule::BackupSchedule(const config::Config& config, admin::AsyncReplica& calls, Post post,
-                               Logger logger)
+BackupSchedule::BackupSchedule(const config::Config& config, admin::AsyncReplica& replica,
+                               Post post, Logger logger)
     : config_(config),
-      calls_(calls),
+      replica_(replica),
       post_(std::move(post)),
       logger_(std::move(logger)),
       report_{.interval =
@@ -45,16 +46,17 @@ void BackupSchedule::advance() {
     ++report_.failures;
     logger_.warning("Skipping a backup, because the last one still waits for a leader or a disk.");
   } else if (has_resumed_) {
-    calls_.sync([this] { take(); });
+    replica_.sync([this] { take(); });
   } else {
-    calls_.sync([this] { resume(); });  // By then the cluster has its id.
+    replica_.sync([this] { resume(); });  // After a sync, the cluster has its id.
   }
 }
 
-// A server that restarts often must neither go without backups nor push the older ones out.
+// Continues the schedule from the newest backup on disk. A server that restarts often must neither
+// go without backups nor push the older ones out.
 void BackupSchedule::resume() {
   run_in_worker(
-      [cluster = calls_.replica().report().cluster, id = config_.options.id](
+      [cluster = replica_.replica().report().cluster, id = config_.options.id](
           storage::Disk& disk, const std::stop_token& /*stop*/) {
         const auto kept = archive::BackupRotation(disk, cluster, id).list();
         return kept.empty() ? WallTime{} : kept.back().taken;
@@ -67,10 +69,10 @@ void BackupSchedule::resume() {
 }
 
 void BackupSchedule::take() {
-  calls_.open_backup(
+  replica_.open_backup(
       [this](const std::shared_ptr<archive::BackupSource>& source, const std::string& problem) {
         if (!source) {
-          post_([this, problem] { fail(problem); });  // So that the alarm is set for the retry.
+          post_([this, problem] { fail(problem); });  // Posting sets the timer for the retry.
           return;
         }
         const archive::BackupLabel label = source->label();

@@ -11,23 +11,23 @@
 
 namespace covey::runtime {
 
-// Takes a backup at each interval. The files are written on a thread of their own, because their
-// directory may be a slow network mount, and no failure there stops the server.
+// Takes a backup at each interval. A worker thread writes the files, because their directory may be
+// a slow network mount. No failure there stops the server.
 class BackupSchedule {
  public:
-  // From any thread: has the task run on the loop, during a turn.
+  // Runs a task on the loop, during a turn. Any thread may call it.
   using Post = std::function<void(std::function<void()>)>;
 
-  BackupSchedule(const config::Config& config, admin::AsyncReplica& calls, Post post,
+  BackupSchedule(const config::Config& config, admin::AsyncReplica& replica, Post post,
                  Logger logger);
 
-  // During a turn, at next_due() or sooner.
+  // Call it during a turn, no later than next_due().
   void advance();
   [[nodiscard]] Instant next_due() const { return due_; }
   [[nodiscard]] admin::BackupStats report() const { return report_; }
 
  private:
-  // Returns the time of the newest good backup.
+  // It returns the time of the newest good backup.
   using Work = std::function<WallTime(storage::Disk&, const std::stop_token&)>;
 
   void resume();
@@ -36,7 +36,7 @@ class BackupSchedule {
   void fail(std::string_view cause);
 
   const config::Config& config_;
-  admin::AsyncReplica& calls_;
+  admin::AsyncReplica& replica_;
   Post post_;
   Logger logger_;
   admin::BackupStats report_;

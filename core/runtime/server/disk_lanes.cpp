@@ -18,7 +18,7 @@ void DiskLanes::submit(server::DiskJob job) {
   net::asio::thread_pool& lane = *lanes_.at(raw(job.lane));
   net::asio::post(lane, [this, job = std::move(job)]() mutable {
     if (failed_) {
-      return;  // Later jobs count on the earlier ones.
+      return;  // This job depends on the one that failed.
     }
     try {
       job.work();
@@ -28,7 +28,7 @@ void DiskLanes::submit(server::DiskJob job) {
                       [error = std::current_exception()] { std::rethrow_exception(error); });
       return;
     }
-    // Freed here, because closing a removed file can take as long as any other disk work.
+    // The work is destroyed here, because closing a removed file can take as long as a write.
     job.work = nullptr;
     if (job.releases_memory) {
       os::release_free_memory();

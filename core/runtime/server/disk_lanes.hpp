@@ -9,8 +9,8 @@
 
 namespace covey::runtime {
 
-// A thread for each lane. A job that throws stops the loop with that exception.
-// Destroying this waits for the running jobs and drops the rest.
+// Runs the replica's disk jobs, with a thread for each lane. A job that throws stops the loop with
+// that exception. The destructor waits for the running jobs and drops the rest.
 class DiskLanes {
  public:
   explicit DiskLanes(Loop& loop);

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds kInterval{2};
 
-// Files come and go meanwhile, so failures only make the figure smaller.
+// Files may vanish during the walk, so an error only makes the sum smaller.
 template <typename Measure>
 std::uint64_t sum_over(const fs::path& directory, Measure measure) {
   std::uint64_t total = 0;

@@ -13,8 +13,8 @@
 
 namespace covey::runtime {
 
-// The figures that a stalled disk or a crowd of sockets makes slow to get. A thread of their own
-// renews them every two seconds, so that no caller can make the loop wait for them.
+// Measures open descriptors and disk usage, which a stalled disk or many sockets make slow to get.
+// A thread measures them every two seconds, so that no request can make the loop wait for them.
 class ResourceMonitor {
  public:
   struct Directory {
@@ -25,7 +25,7 @@ class ResourceMonitor {
   explicit ResourceMonitor(std::vector<std::string> directories);
 
   [[nodiscard]] std::size_t open_descriptors() const;
-  // One of those that it was given.
+  // `name` must be one of the directories that the constructor was given.
   [[nodiscard]] Directory directory(const std::string& name) const;
 
  private:
