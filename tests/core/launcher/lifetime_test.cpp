@@ -54,12 +54,12 @@ TEST(Lifetime, AKeptDirectoryStartsAgainOnNewPorts) {
   const TempDirectory temp;
   const auto first = launch({.directory = temp.path("kept")});
   ASSERT_TRUE(Session(first->address(kOne)).create("/kept"));
-  first->kill(kThree);  // It keeps its ports.
+  first->kill(kThree);  // The first cluster keeps its ports reserved.
   const auto cluster = launch({.directory = temp.path("kept")});
   EXPECT_TRUE(Session(cluster->address(kOne)).exists("/kept"));
 }
 
-TEST(Lifetime, NothingLeaksEitherWay) {
+TEST(Lifetime, NoDescriptorLeaksIntoAServerOrStaysAfterStop) {
   const TempDirectory temp;
   const os::Descriptor inheritable(open(temp.write("hosts-own", "").c_str(), O_RDONLY));
   const auto before = open_descriptors();
@@ -97,7 +97,7 @@ TEST(Lifetime, AServerThatCannotStartIsReportedWithItsLog) {
                   "none\": No such file");
 }
 
-TEST(Lifetime, MisuseIsNamed) {
+TEST(Lifetime, BadOptionsAndCallsThrow) {
   EXPECT_THROW(launch({.servers = 0}), std::invalid_argument);
   EXPECT_THROW(launch({.settings = {{"clientPort", "2181"}}}), config::ConfigError);
   EXPECT_THROW(launch({.settings = {{"tickTime", "1\nskipACL=yes"}}}), config::ConfigError);

@@ -1,4 +1,4 @@
-// What only a real server process can show.
+// Tests that need a real server process: signals, resource limits and authenticated peers.
 
 #include <sys/resource.h>
 
@@ -23,7 +23,7 @@ bool logs(const launcher::LocalCluster& cluster, ServerId server, std::string_vi
   return eventually([&] { return cluster.log(server).find(part) != std::string::npos; });
 }
 
-TEST(Hardship, SigtermIsACleanEnd) {
+TEST(ServerProcess, StopsCleanlyOnSigterm) {
   const auto cluster = launch();
   kill(cluster->pid(kOne), SIGTERM);
   EXPECT_TRUE(eventually([&] { return cluster->pid(kOne) == 0; }));
@@ -31,7 +31,7 @@ TEST(Hardship, SigtermIsACleanEnd) {
   EXPECT_NE(cluster->leader(kTestTimeout).value(), kOne);
 }
 
-TEST(Hardship, ADiskThatRefusesAWriteStopsTheServerUnacknowledged) {
+TEST(ServerProcess, StopsWithoutAcknowledgingAWriteThatTheDiskRefuses) {
   const auto cluster = launch({.servers = 1});
   Session session(cluster->address());
   set_limit(cluster->pid(kOne), RLIMIT_FSIZE, 16 * kKiB);
@@ -42,7 +42,7 @@ TEST(Hardship, ADiskThatRefusesAWriteStopsTheServerUnacknowledged) {
   EXPECT_CONTAINS(message, "covey: cannot write \"" + cluster->data_directory(kOne));
 }
 
-TEST(Hardship, ACrowdOfClientsLeavesDescriptorsForTheLog) {
+TEST(ServerProcess, ManyClientsLeaveDescriptorsForTheLog) {
   const auto cluster = launch(
       {.servers = 1, .settings = {{"logSegmentBytes", "4096"}, {"snapshotLogBytes", "4096"}}});
   Session session(cluster->address());
@@ -59,7 +59,7 @@ TEST(Hardship, ACrowdOfClientsLeavesDescriptorsForTheLog) {
   EXPECT_TRUE(eventually([&] { return ask_word(cluster->address(), "ruok") == "imok"; }));
 }
 
-TEST(Hardship, WithNoDescriptorsAtAllItServesWhomItHas) {
+TEST(ServerProcess, KeepsServingItsClientsWithNoDescriptorsLeft) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "The sanitizer opens a pipe to check each new type, and aborts if it cannot.";
 #endif
@@ -69,6 +69,28 @@ TEST(Hardship, WithNoDescriptorsAtAllItServesWhomItHas) {
   const Socket waiting(cluster->address());
   EXPECT_TRUE(logs(*cluster, kOne, "Cannot accept clients: Too many open files"));
   EXPECT_TRUE(session.exists("/"));
+}
+
+TEST(ServerProcess, TheOldestSilentCallerOnThePeerPortGivesWayToAMember) {
+  const TempDirectory temp;
+  const auto cluster =
+      launch({.settings = {{"quorum.keyFile", temp.write("key", std::string(64, 'a'))},
+                           {"electionTimeoutMs", "60000"}}});
+  const std::string log = cluster->log(kOne);
+  const std::size_t start = log.find("127.0.0.1:", log.find("Listening for peers"));
+  const std::string peer_address = log.substr(start, log.find(".\n", start) - start);
+  std::list<Socket> silent;
+  while (silent.size() < 300) {
+    silent.emplace_back(peer_address);
+  }
+  silent.front().receive_all();
+  EXPECT_TRUE(silent.front().ended());
+  silent.back().receive(1, kQuietPeriod);
+  EXPECT_FALSE(silent.back().ended());
+
+  cluster->kill(std::array{ServerId{2}});
+  cluster->restart(ServerId{3});
+  EXPECT_TRUE(cluster->wait_until_serving(kOne, kTestTimeout));
 }
 
 class KeyedCluster : public testing::Test {

@@ -18,7 +18,7 @@ std::unique_ptr<PeerTls> server(std::uint32_t id, const SharedKey& key = kKey) {
   return shared_key_tls(key, ServerId{id});
 }
 
-// Returns what the receiver makes of it.
+// Passes the output of one session to the other, and returns the plain text that arrives.
 Bytes carry(TlsSession& from, TlsSession& to) {
   to.receive(from.output().unread());
   from.output().consume(from.output().size());
@@ -26,7 +26,7 @@ Bytes carry(TlsSession& from, TlsSession& to) {
   return Bytes(to.read(buffer));
 }
 
-void shake_hands(TlsSession& dialler, TlsSession& acceptor) {
+void complete_handshake(TlsSession& dialler, TlsSession& acceptor) {
   for (int flight = 0; flight < 2; ++flight) {
     carry(acceptor, dialler);
     carry(dialler, acceptor);
@@ -42,7 +42,7 @@ class SharedKeyTls : public testing::Test {
 };
 
 TEST_F(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
-  shake_hands(*dialler, *acceptor);
+  complete_handshake(*dialler, *acceptor);
   ASSERT_TRUE(dialler->established() && acceptor->established());
   EXPECT_EQ(acceptor->peer, ServerId{2});
 
@@ -56,7 +56,7 @@ TEST_F(SharedKeyTls, MembersLearnWhoCalledAndTalkInPrivate) {
 }
 
 TEST_F(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
-  shake_hands(*dialler, *acceptor);
+  complete_handshake(*dialler, *acceptor);
   std::set<std::size_t> sizes_sent;
   for (std::size_t record = 0; record <= TlsSession::kRecordsPerKey; ++record) {
     dialler->write("x");
@@ -69,7 +69,7 @@ TEST_F(SharedKeyTls, ALongLinkChangesItsKeyWithoutLosingAByte) {
 TEST_F(SharedKeyTls, AnyoneElseIsRefused) {
   const auto expect_refusal = [&](const std::unique_ptr<PeerTls>& caller, std::uint32_t wanted) {
     acceptor = one->accept();
-    EXPECT_THROW(shake_hands(*caller->dial(ServerId{wanted}, "db1"), *acceptor), TlsError);
+    EXPECT_THROW(complete_handshake(*caller->dial(ServerId{wanted}, "db1"), *acceptor), TlsError);
     EXPECT_FALSE(acceptor->established());
   };
   expect_refusal(server(2, SharedKey{2}), 1);

@@ -10,7 +10,7 @@
 namespace covey::test {
 namespace {
 
-// Each standard signal's handler, and whether this thread blocks it.
+// Returns each standard signal's handler, and whether this thread blocks it.
 std::map<int, std::pair<void (*)(int), bool>> signal_settings() {
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, nullptr, &blocked);

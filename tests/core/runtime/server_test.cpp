@@ -65,7 +65,7 @@ TEST_F(RealServer, SharesNeitherItsDirectoryNorItsPort) {
       address + " (see clientPort");
 }
 
-TEST_F(RealServer, AnswersAWordThroughANewlineAndAHalfClose) {
+TEST_F(RealServer, AnswersAFourLetterWordFollowedByANewlineAndAHalfClose) {
   Socket socket(address);
   socket.send("ruok\n");
   socket.finish_sending();
@@ -109,7 +109,7 @@ TEST_F(RealServer, AClientThatReadsLateGetsEverythingAndDelaysNobody) {
   }
 }
 
-TEST(PosixDisk, AFileOutlivesItsName) {
+TEST(PosixDisk, AnOpenFileSurvivesItsReplacement) {
   const TempDirectory temp;
   const auto disk = open_disk(temp.path("disk"));
   EXPECT_EQ(disk->open("a"), nullptr);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What tests of real servers share: scratch directories, and a client that hides nothing.
+// Helpers for tests of real servers: temporary directories, and a client that works on raw frames.
 
 #include <cstdint>
 #include <functional>
@@ -15,12 +15,12 @@
 namespace covey::test {
 
 inline constexpr Duration kTestTimeout = std::chrono::seconds{20};
-// How long a test listens when it expects to hear nothing.
+// A test listens this long when it expects to hear nothing.
 inline constexpr Duration kQuietPeriod = Milliseconds{150};
 
 bool eventually(const std::function<bool()>& condition);
 
-// What the exception says, or nothing if `action` returns.
+// Returns the message of the exception, or an empty string if `action` returns.
 template <typename Error>
 std::string message_of(const std::function<void()>& action) {
   try {
@@ -51,12 +51,12 @@ class TempDirectory {
 
 class Socket {
  public:
-  // "a.b.c.d:port". Throws std::system_error if it is refused.
+  // `address` is "a.b.c.d:port". Throws std::system_error if the connection is refused.
   explicit Socket(const std::string& address);
 
   bool send(BytesView bytes);
   void finish_sending();
-  // Fewer bytes if the connection ends or the time passes.
+  // Returns fewer bytes if the connection ends or the time passes.
   Bytes receive(std::size_t bytes, Duration timeout = kTestTimeout);
   Bytes receive_all() { return receive(SIZE_MAX); }
 
@@ -78,12 +78,12 @@ struct Credentials {
 
 class Session {
  public:
-  // Only sends the request.
+  // Sends the request to resume a session, and does not wait for the response.
   Session(const std::string& address, const Credentials& resumed);
   // Waits for a new session.
   explicit Session(const std::string& address);
 
-  // False if it is refused or unanswered.
+  // Returns false if the session is refused, or the request is not answered.
   bool await_handshake(Duration timeout = kTestTimeout);
 
   template <typename... Body>
