@@ -76,7 +76,8 @@ void read_jaas_file(Config& config, const Property& property) {
     path.remove_prefix(path.starts_with(java_prefix) ? java_prefix.size() : 0);
   }
   config.options.access.sasl_passwords =
-      parse_jaas(read_text_file(std::string(path), "the JAAS file"), path, config.jaas_section);
+      parse_jaas(read_text_file(config.read_file, std::string(path), "the JAAS file"), path,
+                 config.jaas_section);
 }
 
 void list_enforced_schemes(Config& config, const Property& property) {

@@ -1,7 +1,6 @@
 #include "core/config/config.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "core/base/check.hpp"
 #include "core/base/parse.hpp"
@@ -40,12 +39,12 @@ bool describes_membership(const Property& property) {
          property.key.starts_with("weight.");
 }
 
-void add_dynamic_file(Properties& properties, const std::string& path) {
+void add_dynamic_file(ReadFile read, Properties& properties, const std::string& path) {
   if (const auto found = std::ranges::find_if(properties.all(), describes_membership);
       found != properties.all().end()) {
     reject(*found, text("cannot stand beside dynamicConfigFile. Move it to {}.", printable(path)));
   }
-  for (Property& line : parse_properties(read_text_file(path, "dynamicConfigFile"), path)) {
+  for (Property& line : parse_properties(read_text_file(read, path, "dynamicConfigFile"), path)) {
     if (!describes_membership(line)) {
       reject(line, "does not belong in the dynamic file, which holds only server lines.");
     }
@@ -53,13 +52,13 @@ void add_dynamic_file(Properties& properties, const std::string& path) {
   }
 }
 
-Properties gather(const Source& source) {
+Properties gather(ReadFile read, const Source& source) {
   Properties properties;
   properties.set({"tickTime", std::to_string(Config{}.tick_time.count()), "default"});
   if (source.file.empty()) {
     properties.set({"dataDir", "covey-data", "default"});
   } else {
-    const std::string content = read_text_file(source.file, "the configuration file");
+    const std::string content = read_text_file(read, source.file, "the configuration file");
     for (Property& line : parse_properties(content, source.file)) {
       properties.set(std::move(line));
     }
@@ -68,7 +67,7 @@ Properties gather(const Source& source) {
     properties.set({setting.key, std::string(trimmed(setting.value)), "-D"});
   }
   if (const Property* dynamic = properties.find("dynamicConfigFile")) {
-    add_dynamic_file(properties, std::string(name_of(*dynamic)));
+    add_dynamic_file(read, properties, std::string(name_of(*dynamic)));
   }
   return properties;
 }
@@ -119,10 +118,11 @@ void apply_rules(const Properties& properties, Config& config) {
 }
 
 ServerId read_own_id(const Config& config) {
-  const std::string path = std::filesystem::path(config.data_directory) / "myid";
+  const std::string path =
+      config.data_directory + (config.data_directory.ends_with('/') ? "myid" : "/myid");
   std::string content;
   try {
-    content = read_text_file(path, "this server's id from");
+    content = read_text_file(config.read_file, path, "this server's id from");
   } catch (const ConfigError& error) {
     throw ConfigError(text("{} Write the N of this server's server.N line in it.", error.what()));
   }
@@ -258,10 +258,11 @@ Endpoint Config::quorum_listener() const {
   return {listening_host(*this, host), port};
 }
 
-Config load(const Source& source, const Logger& logger) {
-  const Properties properties = gather(source);
+Config load(ReadFile read, const Source& source, const Logger& logger) {
+  const Properties properties = gather(read, source);
   check_unapplied_settings(properties, logger);
   Config config;
+  config.read_file = read;
   apply_rules(properties, config);
 
   if (config.data_directory.empty()) {

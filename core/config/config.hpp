@@ -33,6 +33,7 @@ struct Http {
 
 // A server's settings, checked and with the defaults filled in.
 struct Config {
+  ReadFile read_file = nullptr;  // load() reads the files that the settings name with this.
   server::Options options;
   std::vector<Member> members;  // These are sorted by id. There are none without a server.N line.
 
@@ -87,6 +88,6 @@ struct Config {
 
 // Reads zoo.cfg, the text files that it names, and myid. Throws ConfigError, and logs the settings
 // that it ignores.
-Config load(const Source& source, const Logger& logger);
+Config load(ReadFile read, const Source& source, const Logger& logger);
 
 }  // namespace covey::config

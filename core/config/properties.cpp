@@ -4,7 +4,6 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <cerrno>
 #include <charconv>
-#include <fstream>
 #include <system_error>
 
 #include "core/base/limits.hpp"
@@ -91,24 +90,20 @@ std::string escaped(std::string_view plain, std::string_view special) {
 
 }  // namespace
 
-std::string read_file(const std::string& path, std::string_view role) {
-  std::ifstream file(path, std::ios::binary);
-  std::string content;
-  for (char character = 0; content.size() <= kLargestFile && file.get(character);) {
-    content += character;
-  }
-  if (!file.is_open() || file.bad()) {
+std::string read_file(ReadFile read, const std::string& path, std::string_view role) {
+  std::optional<std::string> content = read(path, kLargestFile);
+  if (!content) {
     const std::string cause = std::generic_category().message(errno);
     throw ConfigError(text("cannot read {} {}: {}.", role, printable(path), cause));
   }
-  if (content.size() > kLargestFile) {
+  if (content->size() > kLargestFile) {
     throw ConfigError(text("{} {} is over 1 MiB. Is it the right file?", role, printable(path)));
   }
-  return content;
+  return *std::move(content);
 }
 
-std::string read_text_file(const std::string& path, std::string_view role) {
-  const std::string content = read_file(path, role);
+std::string read_text_file(ReadFile read, const std::string& path, std::string_view role) {
+  const std::string content = read_file(read, path, role);
   if (content.find('\0') != std::string::npos) {
     throw ConfigError(
         text("{} {} is UTF-16 or not text. Save it as UTF-8.", role, printable(path)));

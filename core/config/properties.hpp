@@ -17,9 +17,9 @@ struct Property {
 };
 
 // Reads a file of at most 1 MiB. `role` says what the file is, for messages.
-std::string read_file(const std::string& path, std::string_view role);
+std::string read_file(ReadFile read, const std::string& path, std::string_view role);
 // Is like read_file(), but refuses binary data and drops a byte-order mark.
-std::string read_text_file(const std::string& path, std::string_view role);
+std::string read_text_file(ReadFile read, const std::string& path, std::string_view role);
 
 // Returns the properties in the order written, with keys and values trimmed.
 std::vector<Property> parse_properties(std::string_view content, std::string_view file_name);

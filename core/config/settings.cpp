@@ -76,9 +76,17 @@ void secure_client_port(Config& config, const Property& property) {
   config.options.policy.schemes.x509 = true;
 }
 
+Tls& tls_for(Config& config, const Property& property) {
+  return property.key.starts_with("ssl.quorum.") ? config.quorum_tls : config.client_tls;
+}
+
 template <auto kSet>
 void tls(Config& config, const Property& property) {
-  kSet(property.key.starts_with("ssl.quorum.") ? config.quorum_tls : config.client_tls, property);
+  kSet(tls_for(config, property), property);
+}
+
+void store(Config& config, const Property& property) {
+  set_store(tls_for(config, property), property, config.read_file);
 }
 
 void standalone_enabled(Config& config, const Property& property) {
@@ -182,15 +190,15 @@ constexpr auto kRules = std::to_array<SettingRule>({
 
     applied("secureClientPort", secure_client_port),
     applied("secureClientPortAddress", host_name<&Config::secure_client_host>),
-    applied("ssl.keyStore.*", tls<set_store>),
-    applied("ssl.trustStore.*", tls<set_store>),
+    applied("ssl.keyStore.*", store),
+    applied("ssl.trustStore.*", store),
     applied("ssl.clientAuth", tls<set_client_auth>),
     applied("ssl.enabledProtocols", tls<set_protocols>),
     applied("ssl.ciphersuites", tls<set_cipher_suites>),
 
     applied("sslQuorum", flag<&Config::peers_use_certificates>),
-    applied("ssl.quorum.keyStore.*", tls<set_store>),
-    applied("ssl.quorum.trustStore.*", tls<set_store>),
+    applied("ssl.quorum.keyStore.*", store),
+    applied("ssl.quorum.trustStore.*", store),
     applied("ssl.quorum.hostnameVerification", tls<set_host_name_check>),
     applied("ssl.quorum.enabledProtocols", tls<set_protocols>),
     applied("ssl.quorum.ciphersuites", tls<set_cipher_suites>),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -17,6 +18,10 @@ struct Setting {
   std::string key;
   std::string value;
 };
+
+// Reads a file, and stops early once it has more than `limit` bytes. On failure it returns nothing
+// and sets errno. This folder does no I/O itself, so its callers pass os::read_file.
+using ReadFile = std::optional<std::string> (*)(const std::string& path, std::size_t limit);
 
 // Where a server's settings come from.
 struct Source {

@@ -14,7 +14,7 @@ Tls tls_settings(const std::string& prefix) {
           .trust_store = {prefix + ".trustStore.location", prefix + ".trustStore.password"}};
 }
 
-void set_store(Tls& tls, const Property& property) {
+void set_store(Tls& tls, const Property& property, ReadFile read) {
   KeyStore& store =
       property.key.find(".keyStore.") == std::string::npos ? tls.trust_store : tls.key_store;
   const std::string part = property.key.substr(property.key.rfind('.'));
@@ -26,7 +26,7 @@ void set_store(Tls& tls, const Property& property) {
     }
   } else if (part == ".passwordPath") {
     store.password_setting = property.key;
-    store.password = trimmed(read_text_file(name_of(property), property.key));
+    store.password = trimmed(read_text_file(read, name_of(property), property.key));
   } else if (part != ".type") {  // The type is detected from the file's contents.
     reject(property, "must end in location, password, passwordPath or type.");
   }

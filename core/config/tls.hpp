@@ -35,7 +35,7 @@ struct Tls {
 Tls tls_settings(const std::string& prefix);
 
 // Each function applies one property, or throws ConfigError.
-void set_store(Tls& tls, const Property& property);
+void set_store(Tls& tls, const Property& property, ReadFile read);
 void set_client_auth(Tls& tls, const Property& property);
 void set_host_name_check(Tls& tls, const Property& property);
 void set_protocols(Tls& tls, const Property& property);

@@ -52,7 +52,7 @@ Layout::Layout(const ClusterOptions& options) : owns_root_(options.directory.emp
   try {
     write_files(options);
     // Loading the settings here reports a bad one directly, instead of in a dead server's log.
-    config::load({config_path(servers_.front()), options.settings}, Logger{});
+    config::load(os::read_file, {config_path(servers_.front()), options.settings}, Logger{});
   } catch (...) {
     release();
     throw;

@@ -6,6 +6,7 @@
 
 #include "core/base/text.hpp"
 #include "core/net/tls_session.hpp"
+#include "core/os/files.hpp"
 
 namespace covey::net {
 namespace {
@@ -104,7 +105,7 @@ void reject_store(const config::KeyStore& store, std::string_view problem) {
 }
 
 StoreContents read_store(const config::KeyStore& store) {
-  const Bytes content = config::read_file(store.location, store.location_setting);
+  const Bytes content = config::read_file(os::read_file, store.location, store.location_setting);
   if (content.starts_with(kJksMagic) || content.starts_with(kJceksMagic)) {
     reject_store(store,
                  "is a JKS store, and Covey reads PEM and PKCS12. " + conversion_advice(store));

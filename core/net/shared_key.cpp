@@ -95,7 +95,7 @@ void write_key_file(const std::string& path) {
 }
 
 SharedKey read_key_file(const std::string& path, const Logger& logger) {
-  const std::string content = config::read_text_file(path, "quorum.keyFile");
+  const std::string content = config::read_text_file(os::read_file, path, "quorum.keyFile");
   const std::string_view digits = trimmed(content);
   SharedKey key{};
   if (digits.size() != 2 * key.size() ||

@@ -11,6 +11,7 @@
 #include "core/base/hash.hpp"
 #include "core/config/properties.hpp"
 #include "core/config/settings.hpp"
+#include "core/os/files.hpp"
 #include "tests/core/support/support.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -89,12 +90,13 @@ std::string load(BytesView content) {
   std::ofstream(kNames[zoo_cfg], std::ios::binary) << content;
   return test::message_of<config::ConfigError>([] {
     const auto properties =
-        config::parse_properties(config::read_text_file(kNames[zoo_cfg], ""), "");
+        config::parse_properties(config::read_text_file(os::read_file, kNames[zoo_cfg], ""), "");
     if (std::ranges::any_of(properties, may_lead_outside) ||
         std::ranges::any_of(properties, is_one_unknown_too_many)) {
       throw config::ConfigError("it is not tried");
     }
-    for (const protocol::Member& member : config::load({kNames[zoo_cfg]}, Logger{}).members) {
+    for (const protocol::Member& member :
+         config::load(os::read_file, {kNames[zoo_cfg]}, Logger{}).members) {
       const std::string line = to_string(member);
       const auto again = protocol::parse_member(line);
       expect(again && to_string(*again) == line, "a member's line is read back as it was written");

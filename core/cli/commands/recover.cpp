@@ -113,7 +113,7 @@ void print_consequences(const config::Config& config, const server::StoredState&
 
 void recover(const RecoverArguments& given) {
   const Logger logger = console_logger(LogLevel::warning, "text");
-  const config::Config config = config::load(given.source, logger);
+  const config::Config config = config::load(os::read_file, given.source, logger);
   os::act_as_owner_of(std::filesystem::absolute(config.data_directory));
   const auto data_disk = os::open_disk(config.data_directory);
   const auto log_disk = os::open_other_disk(config.log_directory, *data_disk);

@@ -7,6 +7,7 @@
 #include "core/cli/support/console_log.hpp"
 #include "core/config/config.hpp"
 #include "core/launcher/control_link.hpp"
+#include "core/os/files.hpp"
 #include "core/os/signals.hpp"
 #include "core/os/socket.hpp"
 
@@ -63,7 +64,7 @@ void run_server(config::Config config, const Logger& logger, const ServerArgumen
 void serve(const ServerArguments& given) {
   prepare_process();
   config::Config config =
-      config::load(given.source, console_logger(LogLevel::info, given.log_format));
+      config::load(os::read_file, given.source, console_logger(LogLevel::info, given.log_format));
   const Logger logger = console_logger(config.log_level, given.log_format);
   for (;; config.options.found_disk_full = true) {
     try {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/os/files.hpp"
 #include "core/os/signals.hpp"
 #include "core/runtime/server/server.hpp"
 
@@ -26,7 +27,7 @@ Logger at_least(LogLevel least, const Logger& logger) {
 }  // namespace
 
 EmbeddedServer::EmbeddedServer(const config::Source& source, const Logger& logger) {
-  config::Config config = config::load(source, logger);
+  config::Config config = config::load(os::read_file, source, logger);
   const auto on_serving = [this] {
     const std::scoped_lock lock(mutex_);
     has_served_ = true;

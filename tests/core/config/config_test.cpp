@@ -6,6 +6,7 @@
 
 #include "core/config/jaas.hpp"
 #include "core/config/settings.hpp"
+#include "core/os/files.hpp"
 #include "tests/core/support/support.hpp"
 
 namespace covey::config {
@@ -21,7 +22,7 @@ class ConfigTest : public testing::Test {
 
   Config read(const std::string& lines, std::vector<Setting> overrides = {}) {
     const std::string file = scratch.write("zoo.cfg", lines + "\ndataDir=" + scratch.path("data"));
-    return load({file, std::move(overrides)},
+    return load(os::read_file, {file, std::move(overrides)},
                 Logger([this](LogLevel, std::string_view line) { log += text("{}\n", line); }));
   }
 
@@ -35,7 +36,7 @@ class ConfigTest : public testing::Test {
 };
 
 TEST_F(ConfigTest, WithNoFileTheServerIsStandaloneOnLoopback) {
-  const Config config = load({}, Logger{});
+  const Config config = load(os::read_file, {}, Logger{});
   EXPECT_FALSE(config.is_ensemble());
   EXPECT_EQ(config.client_hosts(), Hosts{"localhost"});
   EXPECT_EQ(config.client_port, 2181);
@@ -245,7 +246,7 @@ TEST_F(ConfigTest, ABadFileIsRefusedWithTheKeyAndTheFix) {
 
 TEST_F(ConfigTest, MissingPiecesAreNamed) {
   const auto refusal_of = [](const std::string& file) {
-    return test::message_of<ConfigError>([&] { load({file}, Logger{}); });
+    return test::message_of<ConfigError>([&] { load(os::read_file, {file}, Logger{}); });
   };
   EXPECT_CONTAINS(refusal_of(scratch.path("none.cfg")), "none.cfg\": No such file");
   EXPECT_CONTAINS(refusal_of(scratch.path("data")), "Is a directory");
@@ -268,8 +269,9 @@ TEST_F(ConfigTest, IgnoredSettingsAreLoggedWithoutTheirValues) {
 }
 
 TEST_F(ConfigTest, TheManualNamesEveryKeyThatHasAnEffect) {
-  const std::string manual = read_text_file(COVEY_DOCS "/configuration.md", "the manual") +
-                             read_text_file(COVEY_DOCS "/security.md", "the manual");
+  const std::string manual =
+      read_text_file(os::read_file, COVEY_DOCS "/configuration.md", "the manual") +
+      read_text_file(os::read_file, COVEY_DOCS "/security.md", "the manual");
   for (const SettingRule& rule : setting_rules()) {
     if (rule.treatment != Treatment::not_applicable) {
       EXPECT_CONTAINS(manual, text("`{}", rule.key.substr(0, rule.key.find('*'))));

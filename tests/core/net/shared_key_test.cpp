@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "core/config/properties.hpp"
+#include "core/os/files.hpp"
 #include "tests/core/support/support.hpp"
 
 namespace covey::net {
@@ -87,7 +88,7 @@ TEST(KeyFile, IsPrivateFreshAndNeverReplaced) {
   EXPECT_EQ(std::filesystem::status(path).permissions(), std::filesystem::perms{0600});
   EXPECT_THROW(write_key_file(path), std::system_error);
 
-  const std::string digits = config::read_text_file(path, "key").substr(0, 64);
+  const std::string digits = config::read_text_file(os::read_file, path, "key").substr(0, 64);
   EXPECT_EQ(read_key_file(temp.write("saved", "\xEF\xBB\xBF" + digits + " \r\n"), Logger{}), key);
   EXPECT_THROW(read_key_file(temp.write("short", digits.substr(2)), Logger{}), config::ConfigError);
 }
