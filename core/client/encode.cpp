@@ -12,19 +12,7 @@ namespace {
 using protocol::CreateMode;
 using protocol::Opcode;
 
-constexpr Milliseconds kMaxTtl{0xFF'FFFF'FFFF};
 constexpr std::size_t kUsualBodyBytes = 96;
-
-constexpr bool has_ttl(CreateMode mode) {
-  return mode == CreateMode::ttl || mode == CreateMode::ttl_sequential;
-}
-
-Opcode opcode_of(const op::Create& create) {
-  if (create.mode == CreateMode::container) {
-    return Opcode::create_container;
-  }
-  return has_ttl(create.mode) ? Opcode::create_ttl : Opcode::create2;
-}
 
 template <typename Operation>
 constexpr bool kCanBeFenced =
@@ -68,15 +56,17 @@ class Encoder {
     out_.write(create.data);
     write_acl(create.acl.empty() ? default_acl_ : create.acl);
     out_.write(create.mode);
-    if (has_ttl(create.mode)) {
-      if (create.ttl.count() < 1 || create.ttl > kMaxTtl) {
-        refuse(text("a TTL must be from 1 to {} ms", kMaxTtl.count()));
+    if (protocol::has_ttl(create.mode)) {
+      if (create.ttl.count() < 1 || create.ttl > protocol::kMaxTtl) {
+        refuse(text("a TTL must be from 1 to {} ms", protocol::kMaxTtl.count()));
       }
       out_.write(std::int64_t{create.ttl.count()});
-    } else if (create.ttl.count() != 0) {
+      return Opcode::create_ttl;
+    }
+    if (create.ttl.count() != 0) {
       refuse("only a TTL node takes a TTL");
     }
-    return opcode_of(create);
+    return create.mode == CreateMode::container ? Opcode::create_container : Opcode::create2;
   }
   Opcode write(const op::Remove& remove) {
     return write_path_then(Opcode::remove, remove.path, remove.version);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "core/base/time.hpp"
 #include "core/protocol/opcodes.hpp"
 
 namespace covey::protocol {
@@ -60,6 +61,16 @@ constexpr bool is_sequential(CreateMode mode) {
   return mode == CreateMode::persistent_sequential || mode == CreateMode::ephemeral_sequential ||
          mode == CreateMode::ttl_sequential;
 }
+
+constexpr bool has_ttl(CreateMode mode) {
+  return mode == CreateMode::ttl || mode == CreateMode::ttl_sequential;
+}
+
+constexpr bool is_ephemeral(CreateMode mode) {
+  return mode == CreateMode::ephemeral || mode == CreateMode::ephemeral_sequential;
+}
+
+inline constexpr Milliseconds kMaxTtl{0xFF'FFFF'FFFF};
 
 enum class EventType : std::int32_t {
   created = 1,

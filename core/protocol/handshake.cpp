@@ -1,7 +1,5 @@
 #include "core/protocol/handshake.hpp"
 
-#include "core/base/codec.hpp"
-
 namespace covey::protocol {
 namespace {
 

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "core/server/effects.hpp"
 #include "core/server/replica.hpp"
@@ -20,6 +23,7 @@ struct Context {
   Membership membership{options};
   ClientPorts client_ports = options.client_ports;
   Effects effects;
+  std::string rebuild_reason;  // It says why the replica was last emptied.
   Metrics metrics;
   ClusterId cluster{};  // It is updated at the start, and whenever the server begins to serve.
 
@@ -27,6 +31,14 @@ struct Context {
   [[nodiscard]] storage::Directories directories() const { return environment.directories(); }
   [[nodiscard]] ClusterId cluster_for_clients() const {
     return state->cluster().origin_or(cluster);
+  }
+  void add_disk_job(DiskLane lane, std::function<void()> work, std::function<void()> done = {}) {
+    effects.disk_jobs.push_back({lane, std::move(work), std::move(done)});
+  }
+  // It is like add_disk_job(), but passes the result of `work` to `done`.
+  void add_disk_job_with_result(DiskLane lane, auto work, auto done) {
+    const auto result = std::make_shared<decltype(work())>();
+    add_disk_job(lane, [result, work] { *result = work(); }, [result, done] { done(*result); });
   }
   void wake_by(Instant deadline) { effects.next_turn = std::min(effects.next_turn, deadline); }
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "core/protocol/ensemble.hpp"
 #include "core/server/replication/state_replay.hpp"
@@ -16,30 +15,23 @@ namespace {
 
 constexpr std::int64_t kSecondsAtStartOf2026 = 1'767'225'600;
 
-void apply(tree::State& state, Zxid zxid, WallTime time, const tree::TxnHeader& header,
-           BytesView changes) {
-  tree::Listener nobody;
-  state.apply({zxid, time, header, changes}, nobody, /*wanted=*/false);
-}
-
-Bytes change_that_forgets_members(const tree::State& state) {
+Bytes change_that_clears_members(const tree::State& state) {
   const bool has_members = state.tree().find(protocol::kEnsemblePath)->data_length() > 0;
   return has_members ? encode(tree::Change{tree::SetEnsemble{}}) : Bytes{};
 }
 
-void replace_sessions_and(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
-                          Bytes changes) {
+// The transaction makes `changes` first.
+void replace_sessions_after(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
+                            Bytes changes) {
+  const bool are_gone = clients == OldClients::are_gone;
   tree::OpenSession lost{.session = tree::kLostSessions};
   for (const auto& [id, session] : state.sessions()) {
     lost.timeout_ms = std::max(lost.timeout_ms, session.info.timeout_ms);
-    if (id != tree::kLostSessions || clients == OldClients::are_gone) {
+    if (id != tree::kLostSessions || are_gone) {
       Writer(changes).write(tree::Change{tree::CloseSession{id}});
     }
   }
-  apply(state, zxid, time,
-        clients == OldClients::are_gone ? tree::TxnHeader{tree::InternalTxn{}}
-                                        : tree::TxnHeader{lost},
-        changes);
+  state.apply({zxid, time, are_gone ? tree::InternalTxn{} : tree::TxnHeader{lost}, changes});
 }
 
 template <typename Examine>
@@ -119,12 +111,12 @@ void end_sessions(tree::State& state) {
 }
 
 void clear_members(tree::State& state, Zxid zxid) {
-  apply(state, zxid, state.tree().find(protocol::kEnsemblePath)->attributes().mtime,
-        tree::InternalTxn{}, change_that_forgets_members(state));
+  const WallTime time = state.tree().find(protocol::kEnsemblePath)->attributes().mtime;
+  state.apply({zxid, time, tree::InternalTxn{}, change_that_clears_members(state)});
 }
 
 void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients) {
-  replace_sessions_and(state, zxid, time, clients, {});
+  replace_sessions_after(state, zxid, time, clients, {});
 }
 
 std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state) {
@@ -177,8 +169,8 @@ void force_recovery(const storage::Directories& directories, StoredState stored,
   if (!state.cluster().is_recorded()) {
     state.begin_history(ClusterId{});
   }
-  replace_sessions_and(state, make_zxid(epochs.accepted, 0), options.now, options.clients,
-                       change_that_forgets_members(state));
+  replace_sessions_after(state, make_zxid(epochs.accepted, 0), options.now, options.clients,
+                         change_that_clears_members(state));
   write_snapshot(directories.data, state);
   const std::uint64_t directory =
       found.directory_id != 0 ? found.directory_id : options.entropy() | 1U;

@@ -3,7 +3,6 @@
 // These functions work on the data directories of a server that is not running.
 
 #include <memory>
-#include <optional>
 
 #include "core/base/entropy.hpp"
 #include "core/base/logger.hpp"

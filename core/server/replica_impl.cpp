@@ -1,28 +1,24 @@
 #include "core/server/replica_impl.hpp"
 
 #include <algorithm>
+#include <boost/pfr/core.hpp>
+
+#include "core/base/overloaded.hpp"
 
 namespace covey::server {
 namespace {
 
-Instant earliest_founding(const Options& options, const storage::Epochs& epochs, Instant now) {
+Instant earliest_bootstrap(const Options& options, const storage::Epochs& epochs, Instant now) {
   if (!options.may_bootstrap && epochs.seed == 0) {
     return kNever;
   }
   return options.policy.reconfig && !options.is_standalone() ? now + options.election_timeout : now;
 }
 
+// The lists keep their capacity.
 void clear(Effects& effects) {
-  effects.writable.clear();
-  effects.readable.clear();
-  effects.closed.clear();
-  effects.dials.clear();
-  effects.disk_jobs.clear();
-  effects.four_letter_words.clear();
-  effects.admin_requests.clear();
-  effects.synced.clear();
-  effects.snapshots.clear();
-  effects.next_turn = kNever;
+  boost::pfr::for_each_field(effects, Overloaded{[](auto& list) { list.clear(); },
+                                                 [](Instant& next_turn) { next_turn = kNever; }});
 }
 
 }  // namespace
@@ -36,24 +32,20 @@ Replica::Impl::Impl(Options options, Environment environment, Recovered recovere
       journal_(context_, recovered, [this](std::size_t count) { zab_.stored(count); }),
       zab_(zab::LocalState({context_.options.id, context_.options.disk_stall_limit,
                             context_.options.history_bytes, context_.options.last_counter_of_epoch,
-                            earliest_founding(context_.options, recovered.epochs, now),
-                            /*starts_condemned=*/!journal_.end()},
+                            earliest_bootstrap(context_.options, recovered.epochs, now),
+                            /*starts_invalidated=*/!journal_.end()},
                            *this, recovered.epochs, std::move(recovered.replayed.history),
                            context_.environment.entropy, context_.logger())),
       snapshotter_(context_, recovered.replayed.bytes, zab_),
       watermarks_(context_, journal_, zab_.local().durable_commit(), std::move(recovered.peers)),
-      maintenance_(context_, journal_, zab_, snapshotter_, watermarks_),
-      history_check_(context_, zab_, watermarks_,
-                     [this] { rebuild_reason_ = "it was started from an old copy of its disk"; }),
       links_(context_, sockets_, zab_, digest_checker_, history_check_,
              [this](BytesView requests) { forward(requests); }),
-      forwarder_(
-          context_, [this](BytesView requests) { forward(requests); },
-          [this](std::uint64_t number) { zab_.request_read_index(number); }),
-      rebuild_reason_(journal_.end() ? "it has lost its data"
-                                     : "its files are damaged, as its log explains"),
+      forwarder_(context_, zab_, [this](BytesView requests) { forward(requests); }),
       leaderless_since_(now),
-      expected_by_(now) {}
+      expected_by_(now) {
+  context_.rebuild_reason =
+      journal_.end() ? "it has lost its data" : "its files are damaged, as its log explains";
+}
 
 // A process that was frozen has heard nothing, through no fault of its peers and clients. If a turn
 // comes much later than it was due, the lost time is therefore not counted.
@@ -113,19 +105,19 @@ Effects& Replica::Impl::end_turn() {
 
 Report Replica::Impl::report() const {
   const tree::State& state = *context_.state;
-  const zab::LocalState& member = zab_.local();
+  const zab::LocalState& local = zab_.local();
   Report report{{
-      .cluster = member.state().epochs.cluster,
+      .cluster = local.state().epochs.cluster,
       .id = context_.options.id,
       .mode = mode(),
       .leader = serving_period_ ? serving_period_->leader : kNoServer,
       .epoch = serving_period_ ? serving_period_->epoch : Epoch{},
       .applied = state.applied(),
-      .rebuilding = member.is_rebuilding(),
+      .rebuilding = local.is_rebuilding(),
       .nodes = state.tree().size(),
       .feature_level = state.cluster().feature_level,
       .awaits_lost_sessions = state.sessions().contains(tree::kLostSessions),
-      .rebuild_reason = member.is_rebuilding() ? rebuild_reason_ : std::string{},
+      .rebuild_reason = local.is_rebuilding() ? context_.rebuild_reason : std::string{},
       .history_conflict = std::string{zab_.history_conflict()},
       .no_leader_reason = std::string{zab_.no_leader_reason()},
   }};
@@ -133,7 +125,7 @@ Report Replica::Impl::report() const {
   report.ephemerals = state.tree().ephemeral_count();
   report.data_bytes = state.tree().data_bytes();
   report.sessions = state.sessions().size();
-  report.syncs = {member.sync_counts().diff, member.sync_counts().trunc, member.sync_counts().snap};
+  report.syncs = {local.sync_counts().diff, local.sync_counts().trunc, local.sync_counts().snap};
   report.proposals = leader_ ? leader_->proposal_sizes() : ProposalSizes{};
   for (const zab::LearnerState& learner : zab_.learners()) {
     ++report.learners;
@@ -152,11 +144,11 @@ void Replica::Impl::read_log(zab::DiskReadId id, const storage::LogCursor& from,
       [&disk = context_.environment.log_disk, from, through, bytes] {
         return storage::read_log(disk, from, through, bytes);
       },
-      [this, id, from](const storage::LogReadResult& extract) {
-        if (extract.entries.empty() && from.after >= zab_.local().history().base()) {
+      [this, id, from](const storage::LogReadResult& result) {
+        if (result.entries.empty() && from.after >= zab_.local().history().base()) {
           maintenance_.repair({storage::FileKind::segment, "", "a segment of the log is missing"});
         }
-        zab_.log_read(id, extract);
+        zab_.log_read(id, result);
       });
 }
 
@@ -221,23 +213,21 @@ void Replica::Impl::read(storage::FileKind kind, const Read& from_disk, const Us
     decltype(from_disk()) value;
     std::string damage;
   };
-  const auto result = std::make_shared<Result>();
-  const auto work = [result, from_disk] {
+  const auto work = [from_disk] {
     try {
-      result->value = from_disk();
+      return Result{from_disk()};
     } catch (const storage::DamageError& damage) {
-      result->damage = damage.what();
+      return Result{.damage = damage.what()};
     }
   };
-  const auto done = [this, kind, result, use] {
-    --reads_;
-    if (!result->damage.empty()) {
-      maintenance_.repair({kind, "", result->damage});
+  ++disk_reads_;
+  context_.add_disk_job_with_result(DiskLane::bulk, work, [this, kind, use](const Result& result) {
+    --disk_reads_;
+    if (!result.damage.empty()) {
+      maintenance_.repair({kind, "", result.damage});
     }
-    use(result->value);
-  };
-  ++reads_;
-  context_.effects.disk_jobs.push_back({DiskLane::bulk, work, done});
+    use(result.value);
+  });
 }
 
 void Replica::Impl::forward(BytesView requests) {
@@ -295,7 +285,7 @@ void Replica::Impl::withdraw_if_outvoted() {
     context_.logger().error(
         "a majority holds other data than this server. It has no vote until a leader has filled it "
         "again");
-    rebuild_reason_ = "a majority held other data";
+    context_.rebuild_reason = "a majority held other data";
     zab_.request_rebuild();
     clients_.close_session_connections();
   }
@@ -304,7 +294,7 @@ void Replica::Impl::withdraw_if_outvoted() {
 // The rebuild waits for the bulk lane, where a job could still publish a snapshot of the old state.
 void Replica::Impl::rebuild_when_idle() {
   snapshotter_.abandon_own();
-  if (reads_ > 0 || !snapshotter_.is_idle()) {
+  if (disk_reads_ > 0 || !snapshotter_.is_idle()) {
     return;
   }
   clients_.close_session_connections();

@@ -30,7 +30,7 @@ class Replica::Impl final : private zab::EffectSink {
   friend class Replica;
 
   void send(ServerId peer, const zab::Message& message) override { links_.send(peer, message); }
-  void disconnect(ServerId peer) override { links_.hang_up(peer); }
+  void disconnect(ServerId peer) override { links_.disconnect(peer); }
   void store(zab::StoreRequest store) override { journal_.add(std::move(store)); }
   void read_log(zab::DiskReadId id, const storage::LogCursor& from, Zxid through) override;
   void read_snapshot(zab::DiskReadId id, const storage::SnapshotCursor& from) override;
@@ -56,8 +56,8 @@ class Replica::Impl final : private zab::EffectSink {
   zab::QuorumPeer zab_;
   Snapshotter snapshotter_;
   WatermarkUpdater watermarks_;
-  FileMaintenance maintenance_;
-  HistoryCheck history_check_;
+  FileMaintenance maintenance_{context_, journal_, zab_, snapshotter_, watermarks_};
+  HistoryCheck history_check_{context_, zab_, watermarks_};
   DigestChecker digest_checker_{context_, zab_.local()};
   PeerLinks links_;
   LeaderForwarder forwarder_;
@@ -66,8 +66,7 @@ class Replica::Impl final : private zab::EffectSink {
   std::unique_ptr<Leader> leader_;
   // Each pair is a read index, and the token of the sync() that waits for it.
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;
-  std::size_t reads_ = 0;  // This many disk reads are under way on the bulk lane.
-  std::string rebuild_reason_;
+  std::size_t disk_reads_ = 0;  // This many disk reads are under way on the bulk lane.
   Instant next_address_request_ = Instant::min();
   Instant leaderless_since_;
   Instant expected_by_;

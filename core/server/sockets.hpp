@@ -41,7 +41,7 @@ class Sockets {
   // This budget counts what clients have not read yet, even on connections that are closing.
   [[nodiscard]] const MemoryBudget& replies() const { return replies_; }
   void count_replies(const Socket& socket) {
-    replies_.hold(socket.id, socket.output.size(), context_.now, /*is_its_move=*/true);
+    replies_.hold(socket.id, socket.output.size(), context_.now, /*blocked_on_client=*/true);
   }
 
   void close(ConnectionId id);

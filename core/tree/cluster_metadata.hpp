@@ -28,7 +28,6 @@ struct ClusterMetadata {
   [[nodiscard]] ClusterId origin_or(ClusterId own) const {
     return origin != ClusterId{} ? origin : own;
   }
-  void change_members(const protocol::Ensemble& before, const protocol::Ensemble& after);
 };
 
 }  // namespace covey::tree

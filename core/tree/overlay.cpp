@@ -12,21 +12,21 @@ void Overlay::begin(Zxid zxid) {
 PendingNode& Overlay::at(BytesView path) {
   auto found = nodes_.find(path);
   if (found == nodes_.end()) {
-    TrackedNode entry;
+    TrackedNode tracked;
     if (const Node* node = tree_.find(path);
         node != nullptr && !ended_.contains(node->attributes().owner())) {
-      entry.pending = {node->attributes(), node->child_count(), Bytes{tree_.acl_of(*node).encoded},
-                       node->data_length()};
+      tracked.pending = {node->attributes(), node->child_count(),
+                         Bytes{tree_.acl_of(*node).encoded}, node->data_length()};
     }
-    found = nodes_.emplace(Bytes{path}, std::move(entry)).first;
+    found = nodes_.emplace(Bytes{path}, std::move(tracked)).first;
   }
-  TrackedNode& entry = found->second;
-  if (entry.last_used != current_) {
-    entry.last_used = current_;
+  TrackedNode& tracked = found->second;
+  if (tracked.last_used != current_) {
+    tracked.last_used = current_;
     uses_.emplace_back(current_, &*found);
-    undo_.emplace_back(&entry.pending, entry.pending);
+    undo_.emplace_back(&tracked.pending, tracked.pending);
   }
-  return entry.pending;
+  return tracked.pending;
 }
 
 bool Overlay::charge(BytesView path, Usage change) {
@@ -92,8 +92,8 @@ void Overlay::remove_ephemerals(SessionId owner) {
 }
 
 void Overlay::roll_back() {
-  for (const auto& [forecast, before] : undo_) {
-    *forecast = before;
+  for (const auto& [pending, before] : undo_) {
+    *pending = before;
   }
   for (; !charges_.empty() && charges_.back().zxid == current_; charges_.pop_back()) {
     refund(charges_.back());

@@ -35,8 +35,7 @@ protocol::Ensemble ensemble_set_by(BytesView batch) {
   return protocol::parse_ensemble(std::get<SetEnsemble>(change).lines);
 }
 
-std::variant<protocol::Ensemble, Error> apply_reconfig(protocol::Ensemble ensemble,
-                                                       const protocol::ReconfigRequest& request) {
+Error apply_reconfig(protocol::Ensemble& ensemble, const protocol::ReconfigRequest& request) {
   if (request.version != protocol::kNoZxid && request.version != ensemble.version) {
     return Error::bad_version;
   }
@@ -58,7 +57,7 @@ std::variant<protocol::Ensemble, Error> apply_reconfig(protocol::Ensemble ensemb
     }
     ensemble.put(std::move(*member));
   }
-  return ensemble;
+  return Error::ok;
 }
 
 }  // namespace covey::tree

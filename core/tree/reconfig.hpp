@@ -1,7 +1,5 @@
 #pragma once
 
-#include <variant>
-
 #include "core/protocol/ensemble.hpp"
 #include "core/protocol/records.hpp"
 #include "core/tree/tree.hpp"
@@ -18,8 +16,8 @@ protocol::Ensemble ensemble_in(const Tree& tree);
 // The batch must end with a SetEnsemble.
 protocol::Ensemble ensemble_set_by(BytesView batch);
 
-// Returns the members that a request asks for, or the error that refuses it.
-std::variant<protocol::Ensemble, protocol::Error> apply_reconfig(
-    protocol::Ensemble ensemble, const protocol::ReconfigRequest& request);
+// Changes `ensemble` as the request asks. After an error, `ensemble` may be half changed.
+protocol::Error apply_reconfig(protocol::Ensemble& ensemble,
+                               const protocol::ReconfigRequest& request);
 
 }  // namespace covey::tree

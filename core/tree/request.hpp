@@ -2,8 +2,6 @@
 
 // What a server asks the leader for, on behalf of a client.
 
-#include <cstdint>
-
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
 #include "core/tree/acl.hpp"

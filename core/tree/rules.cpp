@@ -15,36 +15,24 @@ using protocol::CreateMode;
 using protocol::Error;
 namespace permission = protocol::permission;
 
-constexpr std::int64_t kMaxTtlMs = 0xFF'FFFF'FFFF;
 // Clients parse the suffix as a signed 32-bit number, and order locks by it.
 constexpr std::uint32_t kSequenceLimit = std::numeric_limits<std::int32_t>::max();
 
 // One transaction removes them all, and it must not take so long that the leader seems dead.
 constexpr std::size_t kMaxEphemeralsPerSession = 250'000;
 
-NodeKind kind_of(CreateMode mode) {
-  switch (mode) {
-    case CreateMode::ephemeral:
-    case CreateMode::ephemeral_sequential: return NodeKind::ephemeral;
-    case CreateMode::container: return NodeKind::container;
-    case CreateMode::ttl:
-    case CreateMode::ttl_sequential: return NodeKind::ttl;
-    default: return NodeKind::persistent;
-  }
-}
-
 Error check_mode(const Create& create, bool ttl_nodes) {
   if (!protocol::is_known(create.request.mode)) {
     return Error::bad_arguments;
   }
   const std::int64_t ttl_ms = create.ttl_ms.value_or(-1);
-  if (kind_of(create.request.mode) != NodeKind::ttl) {
+  if (!protocol::has_ttl(create.request.mode)) {
     return ttl_ms < 0 ? Error::ok : Error::bad_arguments;
   }
   if (!ttl_nodes) {
     return Error::unimplemented;
   }
-  return ttl_ms >= 1 && ttl_ms <= kMaxTtlMs ? Error::ok : Error::bad_arguments;
+  return ttl_ms >= 1 && ttl_ms <= protocol::kMaxTtl.count() ? Error::ok : Error::bad_arguments;
 }
 
 bool has_parent(BytesView path) {
@@ -115,15 +103,18 @@ Error Rules::operator()(const Create& create) {
     return Error::quota_exceeded;
   }
 
-  NodeKind kind = kind_of(request.mode);
+  NodeKind kind =
+      request.mode == CreateMode::container ? NodeKind::container : NodeKind::persistent;
   std::uint64_t lifetime = 0;
-  if (kind == NodeKind::ephemeral) {
+  if (protocol::is_ephemeral(request.mode)) {
     if (overlay.count_ephemerals(session) >= kMaxEphemeralsPerSession) {
       return Error::bad_arguments;
     }
+    kind = NodeKind::ephemeral;
     lifetime = raw(session);
     overlay.note_ephemeral(session, path);
-  } else if (kind == NodeKind::ttl) {
+  } else if (protocol::has_ttl(request.mode)) {
+    kind = NodeKind::ttl;
     lifetime = static_cast<std::uint64_t>(create.ttl_ms.value_or(0));
   } else if (request.mode == CreateMode::recipe_parent && feature_level > kFirstFeatureLevel) {
     kind = NodeKind::container;

@@ -83,9 +83,7 @@ bool Sequencer::must_wait_for_lost_sessions(const WriteRequest& request) const {
   }
   const auto is_ephemeral = [](const Operation& operation) {
     const auto* create = std::get_if<Create>(&operation);
-    return create != nullptr &&
-           (create->request.mode == protocol::CreateMode::ephemeral ||
-            create->request.mode == protocol::CreateMode::ephemeral_sequential);
+    return create != nullptr && protocol::is_ephemeral(create->request.mode);
   };
   Reader body(request.body);
   if (request.opcode == Opcode::multi) {
@@ -97,9 +95,12 @@ bool Sequencer::must_wait_for_lost_sessions(const WriteRequest& request) const {
 }
 
 void Sequencer::decide(const WriteRequest& request) {
+  // A failure replaces all that the transaction has done so far.
   const auto fail = [&](const Change& failure) {
-    restart(ClientWrite{request.session, request.serial,
-                        std::holds_alternative<MultiFailure>(failure)});
+    overlay_.roll_back();
+    batch_.resize(frame_);
+    const bool is_multi = std::holds_alternative<MultiFailure>(failure);
+    writer_.write(TxnHeader{ClientWrite{request.session, request.serial, is_multi}});
     add(failure);
   };
   Rules rules{overlay_,        writer_,        last_,   batch_time_,
@@ -112,35 +113,32 @@ void Sequencer::decide(const WriteRequest& request) {
   };
 
   Reader body(request.body);
+  Error error = Error::ok;
   if (request.opcode == Opcode::close_session) {
     end_session(request.session);
   } else if (must_wait_for_lost_sessions(request)) {
-    fail(Failure{Error::session_expired});  // Only the held writes of a closing session get here.
+    error = Error::session_expired;  // Only the held writes of a closing session get here.
   } else if (request.opcode == Opcode::reconfig) {
     const auto change = decode<protocol::ReconfigRequest>(request.body);
-    if (const Error error =
-            change ? change_members(*change, &request.caller) : Error::marshalling_error;
-        error != Error::ok) {
-      fail(Failure{error});
-    }
+    error = change ? change_members(*change, &request.caller) : Error::marshalling_error;
   } else if (request.opcode != Opcode::multi) {
     const auto operation = read_operation(request.opcode, body);
-    if (const Error error = operation ? attempt(*operation) : Error::marshalling_error;
-        error != Error::ok) {
-      fail(Failure{error});
-    }
+    error = operation ? attempt(*operation) : Error::marshalling_error;
   } else if (const auto operations = read_multi(body); !operations) {
-    fail(Failure{Error::marshalling_error});
+    error = Error::marshalling_error;
   } else if (operations->size() > kMaxMultiOperations) {
-    fail(Failure{Error::bad_arguments});
+    error = Error::bad_arguments;
   } else {
     const auto count = static_cast<std::uint32_t>(operations->size());
     for (std::uint32_t index = 0; index < count; ++index) {
-      if (const Error error = attempt((*operations)[index]); error != Error::ok) {
-        fail(MultiFailure{error, index, count});
+      if (const Error failure = attempt((*operations)[index]); failure != Error::ok) {
+        fail(MultiFailure{failure, index, count});
         break;
       }
     }
+  }
+  if (error != Error::ok) {
+    fail(Failure{error});
   }
 }
 
@@ -157,27 +155,25 @@ Error Sequencer::change_members(const protocol::ReconfigRequest& change, const I
   if (last_ensemble_change_ > state_.applied()) {
     return Error::reconfig_in_progress;
   }
-  const protocol::Ensemble current = ensemble_in(state_.tree());
-  if (current.members.empty()) {
+  protocol::Ensemble ensemble = ensemble_in(state_.tree());
+  if (ensemble.members.empty()) {
     return Error::unimplemented;
   }
-  auto result = apply_reconfig(current, change);
-  auto* next = std::get_if<protocol::Ensemble>(&result);
-  if (next == nullptr) {
-    return std::get<Error>(result);
+  if (const Error error = apply_reconfig(ensemble, change); error != Error::ok) {
+    return error;
   }
-  if (next->voters().size() < (caller != nullptr ? policy_.min_voters : 1)) {
+  if (ensemble.voters().size() < (caller != nullptr ? policy_.min_voters : 1)) {
     return Error::bad_arguments;
   }
-  if (!can_form_quorum_(next->voters())) {
+  if (!can_form_quorum_(ensemble.voters())) {
     return Error::new_config_no_quorum;
   }
   if (caller != nullptr && !Acl{overlay_.at(protocol::kEnsemblePath).acl}.permits(
                                protocol::permission::kWrite, *caller)) {
     return Error::no_auth;
   }
-  next->version = last_;
-  add_ensemble(*next);
+  ensemble.version = last_;
+  add_ensemble(ensemble);
   return Error::ok;
 }
 
@@ -245,20 +241,6 @@ void Sequencer::begin(const TxnHeader& header) {
   last_ = successor(last_);
   overlay_.begin(last_);
   frame_ = writer_.begin_frame(header);
-}
-
-void Sequencer::restart(const TxnHeader& header) {
-  overlay_.roll_back();
-  batch_.resize(frame_);
-  writer_.write(header);
-}
-
-void Sequencer::add(const Change& change) {
-  writer_.write(change);
-}
-
-void Sequencer::end() {
-  writer_.end_frame(frame_);
 }
 
 }  // namespace covey::tree

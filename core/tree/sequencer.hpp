@@ -68,11 +68,10 @@ class Sequencer {
   void add_ensemble(const protocol::Ensemble& ensemble);
   void end_session(SessionId session);
 
-  // begin() starts the next transaction. restart() rolls the current one back and starts it again.
+  // These write one transaction to the batch.
   void begin(const TxnHeader& header);
-  void restart(const TxnHeader& header);
-  void add(const Change& change);
-  void end();
+  void add(const Change& change) { writer_.write(change); }
+  void end() { writer_.end_frame(frame_); }
 
   const State& state_;
   Overlay overlay_;

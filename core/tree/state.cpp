@@ -1,5 +1,7 @@
 #include "core/tree/state.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/base/check.hpp"
@@ -15,36 +17,33 @@ using protocol::EventType;
 using protocol::Opcode;
 
 // Applies one transaction's changes, and builds its reply if one is wanted.
-class State::Applier {
- public:
-  Applier(State& state, const Transaction& transaction, Listener& listener, bool replying,
-          bool multi)
-      : state_(state),
-        tree_(state.tree_),
-        transaction_(transaction),
-        listener_(listener),
-        replying_(replying),
-        multi_(multi) {}
+struct State::Applier {
+  State& state;
+  const Transaction& transaction;
+  Listener& listener;
+  bool wants_reply = false;
+  bool is_multi = false;
+  Tree& tree = state.tree_;
+  Error failure = Error::ok;
 
   WriteOutcome run() {
-    state_.reply_.clear();
-    for (Reader changes(transaction_.changes); !changes.at_end();) {
+    state.reply_.clear();
+    for (Reader changes(transaction.changes); !changes.at_end();) {
       const auto change = changes.read<Change>();
       check(changes.ok(), "a transaction holds whole changes");
       std::visit([this](const auto& one) { apply(one); }, change);
     }
-    if (multi_) {
+    if (is_multi) {
       reply(protocol::kEndOfMulti);
     }
-    return {error_, state_.reply_};
+    return {failure, state.reply_};
   }
 
- private:
   void apply(const CreateNode& create) {
-    const auto [node, parent] = tree_.create(
+    const auto [node, parent] = tree.create(
         create.path, create.data, create.acl,
-        Attributes::created(create.kind, create.lifetime, transaction_.zxid, transaction_.time));
-    initialize_quota_stats(tree_, create.path);
+        Attributes::created(create.kind, create.lifetime, transaction.zxid, transaction.time));
+    initialize_quota_stats(tree, create.path);
     charge(create.path, usage_of(node.data_length()));
     announce(EventType::created, create.path, node);
     announce(EventType::children_changed, node.parent_path(), parent);
@@ -62,73 +61,81 @@ class State::Applier {
 
   void apply(const SetData& set) {
     const auto [node, replaced_bytes] =
-        tree_.set_data(set.path, set.data, transaction_.zxid, transaction_.time);
+        tree.set_data(set.path, set.data, transaction.zxid, transaction.time);
     charge(set.path, usage_of(node.data_length()) + -usage_of(replaced_bytes));
     announce(EventType::data_changed, set.path, node);
     result(Opcode::set_data, node.stat());
   }
 
-  void apply(const SetAcl& set) {
-    result(Opcode::set_acl, tree_.set_acl(set.path, set.acl).stat());
-  }
+  void apply(const SetAcl& set) { result(Opcode::set_acl, tree.set_acl(set.path, set.acl).stat()); }
 
   void apply(const PassedCheck& /*check*/) { result(Opcode::check); }
 
   void apply(const CloseSession& end) {
-    for (const Bytes& path : tree_.ephemerals_of(end.session)) {
+    for (const Bytes& path : tree.ephemerals_of(end.session)) {
       remove(path);
     }
-    state_.sessions_.erase(end.session);
-    listener_.session_ended(end.session);
+    state.sessions_.erase(end.session);
+    listener.session_ended(end.session);
   }
 
-  void apply(const Failure& failure) { error_ = failure.error; }
+  void apply(const Failure& failed) { failure = failed.error; }
 
-  void apply(const MultiFailure& failure) {
-    check(failure.operations <= kMaxMultiOperations, "a leader refuses a longer multi whole");
-    for (std::uint32_t index = 0; index < failure.operations; ++index) {
-      Error error = failure.error;
-      if (index != failure.failed_index) {
-        error = index < failure.failed_index ? Error::ok : Error::runtime_inconsistency;
+  void apply(const MultiFailure& multi) {
+    check(multi.operations <= kMaxMultiOperations, "a leader refuses a longer multi whole");
+    for (std::uint32_t index = 0; index < multi.operations; ++index) {
+      Error error = multi.error;
+      if (index != multi.failed_index) {
+        error = index < multi.failed_index ? Error::ok : Error::runtime_inconsistency;
       }
       reply(protocol::MultiHeader{Opcode::error, false, error}, error);
     }
   }
 
   void apply(const RaiseFeatureLevel& raise) {
-    ClusterMetadata& cluster = state_.cluster_;
+    ClusterMetadata& cluster = state.cluster_;
     if (!cluster.is_recorded()) {
-      cluster.epochs = EpochHistory(transaction_.zxid);
+      cluster.epochs = EpochHistory(transaction.zxid);
     }
     cluster.feature_level = raise.level;
   }
 
   void apply(const SetEnsemble& set) {
-    if (state_.cluster_.is_recorded()) {
-      state_.cluster_.change_members(ensemble_in(tree_), protocol::parse_ensemble(set.lines));
+    if (state.cluster_.is_recorded()) {
+      record_former_members(protocol::parse_ensemble(set.lines));
     }
-    Attributes attributes = tree_.find(protocol::kEnsemblePath)->attributes();
-    attributes.data_changed(transaction_.zxid, transaction_.time, set.lines.size());
+    Attributes attributes = tree.find(protocol::kEnsemblePath)->attributes();
+    attributes.data_changed(transaction.zxid, transaction.time, set.lines.size());
     attributes.version = -1;  // ZooKeeper does this too. Clients read the version in the text.
-    const Node& node = tree_.overwrite(protocol::kEnsemblePath, set.lines, attributes);
+    const Node& node = tree.overwrite(protocol::kEnsemblePath, set.lines, attributes);
     announce(EventType::data_changed, protocol::kEnsemblePath, node);
     reply(node.data(), node.stat());
   }
 
+  void record_former_members(const protocol::Ensemble& next) {
+    constexpr std::size_t kKept = 16;
+    std::vector<protocol::Member>& former = state.cluster_.former_members;
+    std::ranges::copy(ensemble_in(tree).members, std::back_inserter(former));
+    std::erase_if(former, [&next](const auto& member) { return next.find(member.id) != nullptr; });
+    while (former.size() > kKept) {
+      former.erase(former.begin());
+    }
+  }
+
   void charge(BytesView path, Usage change) {
-    const auto quota = change == Usage{} ? std::nullopt : quota_for(tree_, path);
+    const auto quota = change == Usage{} ? std::nullopt : quota_for(tree, path);
     if (!quota) {
       return;
     }
-    record_usage(tree_, quota->root, quota->usage + change);
+    record_usage(tree, quota->root, quota->usage + change);
     if (quota->soft.is_exceeded_by(quota->usage, change) &&
         !quota->soft.is_exceeded_by(quota->usage + -change, change)) {
-      listener_.passed_soft_quota(quota->root, quota->usage + change);
+      listener.passed_soft_quota(quota->root, quota->usage + change);
     }
   }
 
   void remove(BytesView path) {
-    tree_.remove(path, transaction_.zxid, [this, path](Tree::NodeAndParent removed) {
+    tree.remove(path, transaction.zxid, [this, path](Tree::NodeAndParent removed) {
       charge(path, -usage_of(removed.node.data_length()));
       announce(EventType::deleted, path, removed.node);
       announce(EventType::children_changed, removed.node.parent_path(), removed.parent);
@@ -136,12 +143,12 @@ class State::Applier {
   }
 
   void announce(EventType type, BytesView path, const Node& node) {
-    listener_.node_changed(type, path, tree_.acl_of(node));
+    listener.node_changed(type, path, tree.acl_of(node));
   }
 
   template <typename... Values>
   void result(Opcode opcode, const Values&... values) {
-    if (multi_) {
+    if (is_multi) {
       reply(protocol::MultiHeader{opcode, false, Error::ok});
     }
     reply(values...);
@@ -149,18 +156,10 @@ class State::Applier {
 
   template <typename... Values>
   void reply(const Values&... values) {
-    if (replying_) {
-      Writer(state_.reply_).write(values...);
+    if (wants_reply) {
+      Writer(state.reply_).write(values...);
     }
   }
-
-  State& state_;
-  Tree& tree_;
-  const Transaction& transaction_;
-  Listener& listener_;
-  bool replying_;
-  bool multi_;
-  Error error_ = Error::ok;
 };
 
 std::unique_ptr<State> State::initial() {
@@ -188,7 +187,7 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
   }
   const auto* write = std::get_if<ClientWrite>(&transaction.header);
   if (write == nullptr) {
-    const WriteOutcome outcome = Applier(*this, transaction, listener, false, false).run();
+    const WriteOutcome outcome = Applier{*this, transaction, listener}.run();
     if (is_first && cluster_.is_recorded()) {
       cluster_.founded = transaction.time;
     }
@@ -203,7 +202,7 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
   const bool keeps = info.keeps_outcomes;
 
   const WriteOutcome outcome =
-      Applier(*this, transaction, listener, wants_reply || keeps, write->multi).run();
+      Applier{*this, transaction, listener, wants_reply || keeps, write->multi}.run();
   // The session is looked up again, because this write may have closed it.
   if (const auto session = keeps ? sessions_.find(write->session) : sessions_.end();
       session != sessions_.end()) {

@@ -42,6 +42,10 @@ class State {
   // The outcome is valid until the next call. Its body may be empty unless the caller
   // `wants_reply`.
   WriteOutcome apply(const Transaction& transaction, Listener& listener, bool wants_reply);
+  void apply(const Transaction& transaction) {
+    Listener no_listener;
+    apply(transaction, no_listener, /*wants_reply=*/false);
+  }
   // Begins a new history at the newest feature level. No replica may hold this state yet.
   void begin_history(ClusterId origin) {
     cluster_ = {kNewestFeatureLevel, origin, WallTime{}, EpochHistory(applied_)};
@@ -50,7 +54,7 @@ class State {
  private:
   friend class SnapshotEncoder;
   friend class SnapshotDecoder;
-  class Applier;
+  struct Applier;
 
   Zxid applied_{};
   Tree tree_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/endian/arithmetic.hpp>
-#include <utility>
 
 #include "core/base/check.hpp"
 #include "core/protocol/path.hpp"

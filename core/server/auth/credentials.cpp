@@ -1,7 +1,6 @@
 #include "core/server/auth/credentials.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/base/codec.hpp"
 #include "core/base/crypto.hpp"

@@ -214,12 +214,12 @@ void Handshaker::respond(PendingConnection& pending, protocol::ConnectResponse r
     const std::uint64_t offered = context_.state->cluster().feature_level > kFirstFeatureLevel
                                       ? protocol::capability::kAll
                                       : protocol::capability::kClusterId;
-    response.extensions = {protocol::kExtensionVersion,
-                           static_cast<std::uint32_t>(context_.options.max_request_bytes),
-                           refusal,
-                           {},
-                           request.capabilities & offered,
-                           context_.cluster_for_clients()};
+    response.extensions = {
+        .version = protocol::kExtensionVersion,
+        .max_request_bytes = static_cast<std::uint32_t>(context_.options.max_request_bytes),
+        .refusal = refusal,
+        .capabilities = request.capabilities & offered,
+        .cluster = context_.cluster_for_clients()};
   }
   protocol::write_frame(clients_.sockets.output(pending.socket), response);
   ++clients_.stats.traffic.sent;

@@ -45,23 +45,6 @@ bool may_be_undone(const tree::ClusterMetadata& cluster, Zxid seen) {
   return cluster.is_recorded() && (precedes_restore || !cluster.epochs.contains(seen));
 }
 
-struct Doubts {
-  const tree::Tree& tree;
-  Zxid last_seen;
-  bool extended;
-  bool is_undone;
-
-  void announce(BytesView path, const Node* node, WatchKinds kind, Writer& events) const {
-    if (!extended || (kind != watch::kData && kind != watch::kChildren)) {
-      return;
-    }
-    if (is_undone ||
-        (node == nullptr && nearest_ancestor(tree, path).attributes().pzxid > last_seen)) {
-      write_event(events, protocol::kNoZxid, EventType::read_again, path);
-    }
-  }
-};
-
 bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
   constexpr std::size_t kBytesPerEntry = 16;
   const tree::Acl acl = reads.tree.acl_of(node);
@@ -290,8 +273,8 @@ Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
   Error error = Error::unimplemented;
   const auto run = [&](auto& handler) { error = decode_and_run(handler, *this, request, reply); };
   protocol::match<Handling::read, Handling::sync>(
-      opcode,  //
-      [&](Case<Opcode::exists>) { run(exists); }, [&](Case<Opcode::get_data>) { run(get_data); },
+      opcode, [&](Case<Opcode::exists>) { run(exists); },
+      [&](Case<Opcode::get_data>) { run(get_data); },
       [&](Case<Opcode::get_children>) { run(get_children<false>); },
       [&](Case<Opcode::get_children2>) { run(get_children<true>); },
       [&](Case<Opcode::get_children_page>) { run(get_children_page); },
@@ -316,8 +299,12 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
     return Error::marshalling_error;
   }
 
-  const Doubts doubts{tree, one_shot.last_seen, extended,
-                      may_be_undone(cluster, one_shot.last_seen)};
+  // The tree does not show a change that was undone, or a missing node that came and went.
+  const bool is_undone = may_be_undone(cluster, one_shot.last_seen);
+  const auto may_have_missed = [&](BytesView path, const Node* node) {
+    return is_undone || (node == nullptr &&
+                         nearest_ancestor(tree, path).attributes().pzxid > one_shot.last_seen);
+  };
   bool all_fit = true;
   // missed(node) returns the event that the client has missed, if the node shows one.
   const auto restore = [&](const std::vector<BytesView>& paths, WatchKinds kind, auto missed) {
@@ -325,7 +312,9 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
       const Node* node = tree.find(path);
       if (const std::optional<EventType> event = missed(node); !event) {
         all_fit = all_fit && watches.add(connection, path, kind);
-        doubts.announce(path, node, kind, events);
+        if (extended && (kind & watch::kOneShot) != 0 && may_have_missed(path, node)) {
+          write_event(events, protocol::kNoZxid, EventType::read_again, path);
+        }
       } else if (node == nullptr || permits(*this, *node, kRead)) {
         write_event(events, protocol::kNoZxid, *event, path);
       }

@@ -12,8 +12,6 @@ namespace {
 
 using protocol::EventType;
 
-constexpr WatchKinds kOneShot = watch::kData | watch::kChildren;
-
 // most_watched() looks at every path with this many watchers, and at a sample of the rest.
 constexpr std::size_t kPopularWatchers = 16;
 constexpr std::size_t kSampledPerShard = 256;
@@ -65,11 +63,8 @@ bool Watches::add(ConnectionId watcher, BytesView path, WatchKinds kinds) {
 bool Watches::has(ConnectionId watcher, BytesView path, WatchKinds kinds) const {
   const ByPath& shard = by_path_[shard_of(path)];
   const auto watched = shard.find(path);
-  if (watched == shard.end()) {
-    return false;
-  }
-  const auto held = watched->second.find(watcher);
-  return held != watched->second.end() && (held->second & kinds) != 0;
+  return watched != shard.end() && watched->second.contains(watcher) &&
+         (watched->second.at(watcher) & kinds) != 0;
 }
 
 void Watches::remove(ConnectionId watcher, BytesView path, WatchKinds kinds) {
@@ -115,7 +110,7 @@ void Watches::collect(BytesView path, WatchKinds kinds, std::vector<ConnectionId
     }
   }
   for (std::size_t index = first; index < found.size(); ++index) {
-    set(*watched, found[index], watched->second.at(found[index]) & ~(kinds & kOneShot));
+    set(*watched, found[index], watched->second.at(found[index]) & ~(kinds & watch::kOneShot));
   }
 }
 

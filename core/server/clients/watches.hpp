@@ -5,7 +5,6 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <boost/unordered/unordered_map.hpp>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <vector>
@@ -25,7 +24,8 @@ inline constexpr WatchKinds kData = 1;
 inline constexpr WatchKinds kChildren = 2;
 inline constexpr WatchKinds kPersistent = 4;
 inline constexpr WatchKinds kRecursive = 8;
-inline constexpr WatchKinds kAny = 15;
+inline constexpr WatchKinds kOneShot = kData | kChildren;
+inline constexpr WatchKinds kAny = kOneShot | kPersistent | kRecursive;
 }  // namespace watch
 
 // Records which connection watches which path. Watches are not replicated, and end with their

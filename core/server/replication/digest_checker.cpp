@@ -33,25 +33,25 @@ void DigestChecker::applied(Zxid previous) {
 
 Checkpoints DigestChecker::take_checkpoints() {
   take_checkpoint();
-  return {member_.state().epochs.cluster,
+  return {zab_.state().epochs.cluster,
           std::exchange(unsent_, {}),
           {},
           {},
-          member_.history().epochs().newest(kEpochsCompared)};
+          zab_.history().epochs().newest(kEpochsCompared)};
 }
 
 void DigestChecker::take_checkpoint() {
   const Checkpoint present{context_.state->applied(), context_.state->digest()};
   unsent_.push_back(present);
   record(context_.options.id, present);
-  for (const auto& [id, trail] : checkpoints_) {
+  for (const auto& [id, kept] : checkpoints_) {
     compare(id, present.zxid);
   }
 }
 
 void DigestChecker::receive(ServerId peer, const Checkpoints& theirs) {
-  if (theirs.cluster == ClusterId{} || theirs.cluster != member_.state().epochs.cluster ||
-      have_used_an_epoch_twice(member_.history().epochs(), theirs.newest_epochs)) {
+  if (theirs.cluster == ClusterId{} || theirs.cluster != zab_.state().epochs.cluster ||
+      have_used_an_epoch_twice(zab_.history().epochs(), theirs.newest_epochs)) {
     return;
   }
   for (const Checkpoint& checkpoint : theirs.list) {
@@ -70,24 +70,24 @@ void DigestChecker::restart() {
 
 // A replica's zxid goes back when it is rebuilt. Its new checkpoints then replace the old ones.
 void DigestChecker::record(ServerId id, const Checkpoint& checkpoint) {
-  std::deque<Checkpoint>& trail = checkpoints_[id];
-  while (!trail.empty() && trail.back().zxid >= checkpoint.zxid) {
-    trail.pop_back();
+  std::deque<Checkpoint>& kept = checkpoints_[id];
+  while (!kept.empty() && kept.back().zxid >= checkpoint.zxid) {
+    kept.pop_back();
   }
-  trail.push_back(checkpoint);
-  if (trail.size() > kCheckpointsKept) {
-    trail.pop_front();
+  kept.push_back(checkpoint);
+  if (kept.size() > kCheckpointsKept) {
+    kept.pop_front();
   }
 }
 
 std::optional<std::uint64_t> DigestChecker::digest_of(ServerId id, Zxid zxid) const {
-  const auto trail = checkpoints_.find(id);
-  if (trail == checkpoints_.end()) {
+  const auto kept = checkpoints_.find(id);
+  if (kept == checkpoints_.end()) {
     return std::nullopt;
   }
-  const auto found = std::ranges::lower_bound(trail->second, zxid, {}, &Checkpoint::zxid);
-  return found != trail->second.end() && found->zxid == zxid ? std::optional(found->digest)
-                                                             : std::nullopt;
+  const auto found = std::ranges::lower_bound(kept->second, zxid, {}, &Checkpoint::zxid);
+  return found != kept->second.end() && found->zxid == zxid ? std::optional(found->digest)
+                                                            : std::nullopt;
 }
 
 void DigestChecker::compare(ServerId peer, Zxid zxid) {
@@ -97,7 +97,7 @@ void DigestChecker::compare(ServerId peer, Zxid zxid) {
     return;
   }
   const auto has_quorum = [&](std::uint64_t digest) {
-    return member_.joint_config().reached_by_quorum(
+    return zab_.joint_config().reached_by_quorum(
         [&](ServerId voter) { return digest_of(voter, zxid) == digest; });
   };
   if (!has_quorum(*ours)) {

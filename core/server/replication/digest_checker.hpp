@@ -17,8 +17,7 @@ namespace covey::server {
 // at the same log entries. Idle replicas are at the same zxid anyway.
 class DigestChecker {
  public:
-  DigestChecker(Context& context, const zab::LocalState& member)
-      : context_(context), member_(member) {}
+  DigestChecker(Context& context, const zab::LocalState& zab) : context_(context), zab_(zab) {}
 
   // Call this after each log entry is applied, with the zxid before that entry.
   void applied(Zxid previous);
@@ -41,7 +40,7 @@ class DigestChecker {
   void compare(ServerId peer, Zxid zxid);
 
   Context& context_;
-  const zab::LocalState& member_;
+  const zab::LocalState& zab_;
   std::map<ServerId, std::deque<Checkpoint>> checkpoints_;  // This replica's are included.
   std::vector<Checkpoint> unsent_;
   std::set<ServerId> mismatched_peers_;  // It makes each disagreement be logged only once.

@@ -1,7 +1,5 @@
 #include "core/server/replication/disk_reserve.hpp"
 
-#include <memory>
-
 #include "core/storage/reserve.hpp"
 
 namespace covey::server {
@@ -26,20 +24,18 @@ void DiskReserve::end_turn() {
     return;
   }
   next_attempt_ = kNever;
-  const auto kept = std::make_shared<std::uint64_t>();
-  context_.effects.disk_jobs.push_back({
+  context_.add_disk_job_with_result(
       DiskLane::bulk,
-      [kept, needed, directories = context_.directories(), base = context_.options.reserve_bytes] {
+      [needed, directories = context_.directories(), base = context_.options.reserve_bytes] {
         if (directories.are_separate()) {
           storage::keep_reserve(directories.log, base);
         }
-        *kept = storage::keep_reserve(directories.data, needed + (needed / 4));
+        return storage::keep_reserve(directories.data, needed + (needed / 4));
       },
-      [this, kept, needed] {
-        bytes_ = *kept;
+      [this, needed](std::uint64_t kept) {
+        bytes_ = kept;
         next_attempt_ = context_.now + (bytes_ < needed ? kRetryInterval : Duration{});
-      },
-  });
+      });
 }
 
 }  // namespace covey::server

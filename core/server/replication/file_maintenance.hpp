@@ -15,7 +15,12 @@ namespace covey::server {
 class FileMaintenance {
  public:
   FileMaintenance(Context& context, const Journal& journal, zab::QuorumPeer& zab,
-                  Snapshotter& snapshotter, WatermarkUpdater& watermarks);
+                  Snapshotter& snapshotter, WatermarkUpdater& watermarks)
+      : context_(context),
+        journal_(journal),
+        zab_(zab),
+        snapshotter_(snapshotter),
+        watermarks_(watermarks) {}
 
   // Replaces a damaged file with a new one from the state in memory, which is still sound.
   void repair(const storage::DamagedFile& file);
@@ -31,7 +36,7 @@ class FileMaintenance {
   zab::QuorumPeer& zab_;
   Snapshotter& snapshotter_;
   WatermarkUpdater& watermarks_;
-  Scrubber scrubber_;
+  Scrubber scrubber_{context_, [this](const storage::DamagedFile& file) { repair(file); }};
   DiskReserve reserve_{context_};
   std::vector<std::shared_ptr<storage::BlockReader>> open_files_;
 };

@@ -1,17 +1,16 @@
 #include "core/server/replication/history_check.hpp"
 
 #include <limits>
-#include <utility>
 
 namespace covey::server {
 namespace {
 
 // A Hello from an older cluster keeps this server from serving for this many election timeouts.
-constexpr int kStandDownTimeouts = 20;
+constexpr int kWithdrawalTimeouts = 20;
 
 // This time tells which of two clusters is older. A cluster that began at the first feature level
 // is older than any other. A member that does not know its cluster's age never counts as older.
-WallTime time_of_founding(const tree::ClusterMetadata& metadata, const storage::Epochs& epochs) {
+WallTime bootstrap_time(const tree::ClusterMetadata& metadata, const storage::Epochs& epochs) {
   constexpr WallTime kUnknown{std::numeric_limits<std::int64_t>::max()};
   if (epochs.rebuilding) {
     return kUnknown;
@@ -25,14 +24,10 @@ WallTime time_of_founding(const tree::ClusterMetadata& metadata, const storage::
 
 }  // namespace
 
-HistoryCheck::HistoryCheck(Context& context, zab::QuorumPeer& zab, WatermarkUpdater& watermarks,
-                           std::function<void()> on_old_copy)
-    : context_(context), zab_(zab), watermarks_(watermarks), on_old_copy_(std::move(on_old_copy)) {}
-
 void HistoryCheck::describe(Hello& ours) const {
   const storage::Epochs epochs = zab_.local().state().epochs;
   ours.cluster = epochs.cluster;
-  ours.founded = time_of_founding(context_.state->cluster(), epochs);
+  ours.founded = bootstrap_time(context_.state->cluster(), epochs);
   ours.position_of_receiver = watermarks_.position_of(ours.to);
 }
 
@@ -45,12 +40,12 @@ void HistoryCheck::describe(Checkpoints& ours) const {
 // Voters that have all lost their disks know only their zoo.cfg. They cannot tell that the cluster
 // has gone on with other members, so those members keep dialling them.
 bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
-  const zab::DurableState profile = zab_.local().state();
-  const Instant until = context_.now + (kStandDownTimeouts * context_.options.election_timeout);
-  if (profile.epochs.seed != 0 || is_member || theirs.blank) {
+  const zab::DurableState own = zab_.local().state();
+  const Instant until = context_.now + (kWithdrawalTimeouts * context_.options.election_timeout);
+  if (own.epochs.seed != 0 || is_member || theirs.uninitialized) {
     return true;
   }
-  if (profile.is_uninitialized()) {
+  if (own.is_uninitialized()) {
     zab_.postpone_bootstrap(until);
     return true;
   }
@@ -58,7 +53,7 @@ bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
   // Without reconfig, the other cluster's members never changed. Whoever wrote our zoo.cfg must
   // then have left that server out on purpose.
   if (!theirs.reconfigurable || theirs.cluster == ClusterId{} ||
-      theirs.cluster == profile.epochs.cluster || theirs.founded >= founded) {
+      theirs.cluster == own.epochs.cluster || theirs.founded >= founded) {
     return true;
   }
   zab_.withdraw_until(
@@ -68,7 +63,7 @@ bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
           "cluster, {:016x}, may have been founded by mistake. If the older one is retired, stop "
           "that server, and this one serves again. Only if the older one is the real one, stop the "
           "members of this one, and move everything but myid out of their directories",
-          raw(theirs.from), raw(theirs.cluster), raw(profile.epochs.cluster)));
+          raw(theirs.from), raw(theirs.cluster), raw(own.epochs.cluster)));
   return false;
 }
 
@@ -88,7 +83,7 @@ void HistoryCheck::check_for_old_copy(const Hello& theirs) {
       "it again",
       raw(own.epochs.current), raw(own.last), raw(theirs.from), raw(known.epoch), raw(known.zxid));
   zab_.request_rebuild();
-  on_old_copy_();
+  context_.rebuild_reason = "it was started from an old copy of its disk";
 }
 
 void HistoryCheck::receive(ServerId peer, const Checkpoints& theirs) {

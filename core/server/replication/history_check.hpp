@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "core/server/replication/peer_protocol.hpp"
 #include "core/server/replication/watermark_updater.hpp"
 #include "core/zab/quorum_peer.hpp"
@@ -13,8 +11,8 @@ namespace covey::server {
 // same checks.
 class HistoryCheck {
  public:
-  HistoryCheck(Context& context, zab::QuorumPeer& zab, WatermarkUpdater& watermarks,
-               std::function<void()> on_old_copy);
+  HistoryCheck(Context& context, zab::QuorumPeer& zab, WatermarkUpdater& watermarks)
+      : context_(context), zab_(zab), watermarks_(watermarks) {}
 
   // These fill in the fields that a peer's HistoryCheck reads.
   void describe(Hello& ours) const;
@@ -31,7 +29,6 @@ class HistoryCheck {
   Context& context_;
   zab::QuorumPeer& zab_;
   WatermarkUpdater& watermarks_;
-  std::function<void()> on_old_copy_;
   bool has_served_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/codec.hpp"
+#include "core/base/overloaded.hpp"
 
 namespace covey::server {
 namespace {
@@ -36,7 +37,7 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
   }
   if (context.state->applied() == Zxid{}) {
     // A new cluster has no older release to roll back to.
-    raise_feature_level(zab.local().joint_config().front().voters);
+    raise_feature_level(zab.local().joint_config().front().voters, {});
   }
   applied();
   if (auto ensemble = context.membership.list_to_store(*context.state)) {
@@ -69,18 +70,32 @@ void Leader::begin_turn() {
 }
 
 void Leader::decide(BytesView requests) {
+  const Overloaded handle{
+      [this](const tree::WriteRequest& write) { submit(write); },
+      [this](const tree::SessionRequest& session) { submit(session); },
+      [this](const SessionRenewal& renewal) { renew(renewal.sessions); },
+      [this](const ExpiryRequest& expiry) { sequencer_.expire(expiry.session); },
+      [this](const TransferLeadershipRequest& transfer) {
+        transfer_leadership(transfer.transferee);
+      },
+      [this](const protocol::ReconfigRequest& reconfig) { sequencer_.reconfigure(reconfig); },
+      [this](FeatureLevelRequest) {
+        raise_feature_level(zab_.local().joint_config().back().voters,
+                            context_.membership.in_force(*context_.state));
+      },
+  };
   for (Reader reader(requests); !reader.at_end();) {
     const auto request = reader.read<ForwardedRequest>();
     if (!reader.ok()) {
       context_.logger().error("dropped a malformed request that a peer forwarded");
       return;
     }
-    std::visit([this](const auto& one) { handle(one); }, request);
+    std::visit(handle, request);
     propose_if_full();
   }
 }
 
-void Leader::handle(const tree::WriteRequest& request) {
+void Leader::submit(const tree::WriteRequest& request) {
   if (request.opcode == protocol::Opcode::close_session) {
     release_held_writes(request.session);
   } else if (held_writes_.contains(request.session) ||
@@ -99,58 +114,41 @@ void Leader::release_held_writes(SessionId session) {
   }
 }
 
-void Leader::handle(const tree::SessionRequest& request) {
+void Leader::submit(const tree::SessionRequest& request) {
   if (const auto timeout = sequencer_.submit(request)) {
     held_writes_.erase(request.open.session);  // The connection that sent them is now fenced.
     grant(request.open.session, *timeout);
   }
 }
 
-void Leader::handle(const SessionRenewal& renewal) {
-  for (const SessionId session : renewal.sessions) {
-    renew(session);
+void Leader::renew(const std::vector<SessionId>& sessions) {
+  for (const SessionId session : sessions) {
+    if (const auto lease = leases_.find(session); lease != leases_.end()) {
+      lease->second.deadline = context_.now + lease->second.timeout;
+      just_renewed_.push_back(session);
+    }
   }
 }
 
-void Leader::renew(SessionId session) {
-  if (const auto lease = leases_.find(session); lease != leases_.end()) {
-    lease->second.deadline = context_.now + lease->second.timeout;
-    just_renewed_.push_back(session);
+void Leader::transfer_leadership(ServerId transferee) {
+  if (zab_.local().joint_config().has_voter(transferee)) {
+    zab_.transfer_leadership(transferee, context_.now + context_.options.election_timeout);
   }
 }
 
-void Leader::handle(const ExpiryRequest& request) {
-  sequencer_.expire(request.session);
-}
-
-void Leader::handle(const TransferLeadershipRequest& request) {
-  if (zab_.local().joint_config().has_voter(request.transferee)) {
-    zab_.transfer_leadership(request.transferee, context_.now + context_.options.election_timeout);
-  }
-}
-
-void Leader::handle(const protocol::ReconfigRequest& request) {
-  sequencer_.reconfigure(request);
-}
-
-void Leader::handle(const FeatureLevelRequest& /*request*/) {
-  std::vector<ServerId> members = zab_.local().joint_config().back().voters;
-  for (const protocol::Member& member : context_.membership.in_force(*context_.state).members) {
-    members.push_back(member.id);
-  }
-  raise_feature_level(members);
-}
-
-void Leader::raise_feature_level(const std::vector<ServerId>& needed) {
+void Leader::raise_feature_level(const std::vector<ServerId>& voters,
+                                 const protocol::Ensemble& ensemble) {
   const std::vector<PeerReport> peers = links_.report();
-  const auto is_linked = [&](ServerId id) {
+  const auto is_connected = [&](ServerId id) {
     const auto peer = std::ranges::find(peers, id, &PeerReport::id);
     return id == context_.options.id || (peer != peers.end() && peer->connected);
   };
   const auto is_older = [](const PeerReport& peer) {
     return peer.connected && peer.newest_feature_level < kNewestFeatureLevel;
   };
-  if (sequencer_.feature_level() < kNewestFeatureLevel && std::ranges::all_of(needed, is_linked) &&
+  if (sequencer_.feature_level() < kNewestFeatureLevel &&
+      std::ranges::all_of(voters, is_connected) &&
+      std::ranges::all_of(ensemble.members, is_connected, &protocol::Member::id) &&
       std::ranges::none_of(peers, is_older)) {
     context_.logger().info("raising the feature level to {}", kNewestFeatureLevel);
     propose();

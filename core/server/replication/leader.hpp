@@ -22,10 +22,12 @@ class Leader {
   Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, Epoch epoch);
 
   void begin_turn();
+  // Turns encoded ForwardedRequests into transactions, which propose() then hands to Zab.
   void decide(BytesView requests);
   // Expires and reaps whatever is due. Call it once a turn, after all input.
   void expire_and_reap();
   void propose();
+  // Call this after each log entry is applied.
   void applied();
 
   [[nodiscard]] Instant next_deadline() const;
@@ -38,18 +40,15 @@ class Leader {
   };
   using ExpiryCheck = std::pair<Instant, SessionId>;
 
-  void handle(const tree::WriteRequest& request);
-  void handle(const tree::SessionRequest& request);
-  void handle(const SessionRenewal& renewal);
-  void handle(const ExpiryRequest& request);
-  void handle(const TransferLeadershipRequest& request);
-  void handle(const protocol::ReconfigRequest& request);
-  void handle(const FeatureLevelRequest& request);
-  void raise_feature_level(const std::vector<ServerId>& needed);
+  void submit(const tree::WriteRequest& request);
+  void submit(const tree::SessionRequest& request);
+  void transfer_leadership(ServerId transferee);
+  // Does nothing unless `voters` and `ensemble` are connected, and no peer is too old.
+  void raise_feature_level(const std::vector<ServerId>& voters, const protocol::Ensemble& ensemble);
   void release_held_writes(SessionId session);
 
   void grant(SessionId session, Milliseconds timeout);
-  void renew(SessionId session);
+  void renew(const std::vector<SessionId>& sessions);
   void expire_sessions();
   void reap_nodes();
   void propose_if_full();

@@ -1,7 +1,5 @@
 #include "core/server/replication/leader_forwarder.hpp"
 
-#include <utility>
-
 #include "core/base/codec.hpp"
 
 namespace covey::server {
@@ -10,9 +8,6 @@ namespace {
 constexpr Milliseconds kMaxRenewalDelay{100};
 
 }  // namespace
-
-LeaderForwarder::LeaderForwarder(Context& context, Forward forward, RequestReadIndex confirm)
-    : context_(context), forward_(std::move(forward)), request_read_index_(std::move(confirm)) {}
 
 void LeaderForwarder::submit(const ForwardedRequest& request) {
   if (requests_.size() >= context_.options.batch_bytes) {
@@ -50,7 +45,7 @@ void LeaderForwarder::flush() {
     requests_.clear();
   }
   if (std::exchange(read_index_pending_, false)) {
-    request_read_index_(requested_);
+    zab_.request_read_index(requested_);
   }
 }
 

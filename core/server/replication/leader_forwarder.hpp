@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "core/protocol/records.hpp"
 #include "core/server/context.hpp"
 #include "core/tree/request.hpp"
+#include "core/zab/quorum_peer.hpp"
 
 namespace covey::server {
 
@@ -36,9 +38,9 @@ using ForwardedRequest =
 class LeaderForwarder {
  public:
   using Forward = std::function<void(BytesView requests)>;
-  using RequestReadIndex = std::function<void(std::uint64_t number)>;
 
-  LeaderForwarder(Context& context, Forward forward, RequestReadIndex confirm);
+  LeaderForwarder(Context& context, zab::QuorumPeer& zab, Forward forward)
+      : context_(context), zab_(zab), forward_(std::move(forward)) {}
 
   void submit(const ForwardedRequest& request);
   // The renewal is sent soon, and before any read index that is requested later.
@@ -62,8 +64,8 @@ class LeaderForwarder {
 
  private:
   Context& context_;
+  zab::QuorumPeer& zab_;
   Forward forward_;
-  RequestReadIndex request_read_index_;
   std::vector<Bytes> full_messages_;
   Bytes requests_;
   SessionRenewal renewal_;

@@ -53,12 +53,10 @@ ServerId PeerLinks::peer_of(ConnectionId id) const {
 std::vector<PeerReport> PeerLinks::report() const {
   std::vector<PeerReport> peers;
   for (const auto& [id, peer] : peers_) {
-    const bool linked = peer.link != nullptr && peer.link->up;
-    if (linked || peer.addresses.is_member) {
-      peers.push_back({id,
-                       linked,
-                       {peer.hello.client_port, peer.hello.secure_client_port},
-                       linked ? peer.hello.newest_version : 0});
+    if (peer.is_connected() || peer.addresses.is_member) {
+      const ClientPorts ports{peer.hello.client_port, peer.hello.secure_client_port};
+      peers.push_back(
+          {id, peer.is_connected(), ports, peer.is_connected() ? peer.hello.newest_version : 0});
     }
   }
   return peers;
@@ -68,7 +66,7 @@ std::string PeerLinks::host_by_peers() const {
   std::set<std::string> hosts;
   for (const auto& [id, peer] : peers_) {
     const auto host = protocol::parse_host(peer.hello.host_of_receiver);
-    if (peer.link != nullptr && peer.link->up && host) {
+    if (peer.is_connected() && host) {
       hosts.insert(*host);
     }
   }
@@ -114,7 +112,7 @@ Hello PeerLinks::hello_to(ServerId peer) const {
               .to = peer,
               .voters = options.voters(),
               .reconfigurable = options.policy.reconfig,
-              .blank = zab_.local().state().is_uninitialized(),
+              .uninitialized = zab_.local().state().is_uninitialized(),
               .client_port = context_.client_ports.plain,
               .secure_client_port = context_.client_ports.secure,
               .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
@@ -183,8 +181,8 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
   }
   // With reconfig, a server may follow before it is a member. But servers that may bootstrap
   // together must have the same voters.
-  const bool must_agree =
-      !ours.reconfigurable || !theirs.reconfigurable || (ours.blank && theirs.blank);
+  const bool must_agree = !ours.reconfigurable || !theirs.reconfigurable ||
+                          (ours.uninitialized && theirs.uninitialized);
   if (theirs.to != ours.from || theirs.from == ours.from || theirs.from == kNoServer ||
       (link.dialled && link.peer != theirs.from) ||
       (must_agree &&
@@ -231,11 +229,11 @@ bool PeerLinks::handle_message(const Link& link, BytesView frame) {
       on_forward_(requests);
     }
   };
-  const auto hear = [&](const Checkpoints& theirs) {
+  const auto to_checkers = [&](const Checkpoints& theirs) {
     digest_checker_.receive(link.peer, theirs);
     history_check_.receive(link.peer, theirs);
   };
-  std::visit(Overloaded{to_zab, hear}, *decoded);
+  std::visit(Overloaded{to_zab, to_checkers}, *decoded);
   return true;
 }
 
@@ -282,7 +280,7 @@ void PeerLinks::send(ServerId peer, const zab::Message& message) {
   Writer(sockets_.output(link.socket)).write_frame(kMessageInPeerFrame, message);
 }
 
-void PeerLinks::hang_up(ServerId peer) {
+void PeerLinks::disconnect(ServerId peer) {
   drop(*peers_.at(peer).link);
 }
 
@@ -319,10 +317,10 @@ void PeerLinks::send_heartbeats() {
   next_heartbeat_ = context_.now + heartbeat_interval();
   Checkpoints checkpoints = digest_checker_.take_checkpoints();
   history_check_.describe(checkpoints);
-  const PeerFrame news = std::move(checkpoints);
+  const PeerFrame heartbeat = std::move(checkpoints);
   for (auto& [id, link] : links_) {
     if (link.up) {
-      Writer(sockets_.output(link.socket)).write_frame(news);
+      Writer(sockets_.output(link.socket)).write_frame(heartbeat);
     }
   }
 }

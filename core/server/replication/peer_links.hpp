@@ -37,7 +37,7 @@ class PeerLinks {
 
   void send(ServerId peer, const zab::Message& message);
   // Unlike close(), this does not tell Zab, which asked for it.
-  void hang_up(ServerId peer);
+  void disconnect(ServerId peer);
 
   // Call this before Zab advances.
   void close_silent_links();
@@ -63,6 +63,8 @@ class PeerLinks {
     Hello hello{};                 // It is the last one that the peer sent.
     Instant next_dial;
     Duration backoff{};
+
+    [[nodiscard]] bool is_connected() const { return link != nullptr && link->up; }
   };
 
   void update_addresses();

@@ -24,7 +24,7 @@ struct Hello {
   ServerId to;
   std::vector<ServerId> voters;  // They come from the sender's zoo.cfg.
   bool reconfigurable;
-  bool blank;
+  bool uninitialized;
   std::uint16_t client_port;
   std::uint16_t secure_client_port;
   Bytes host_of_receiver;  // It comes from the sender's zoo.cfg.

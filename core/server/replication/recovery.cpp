@@ -14,7 +14,7 @@ namespace {
 
 using storage::StorageError;
 
-std::string listed(const std::vector<ServerId>& ids) {
+std::string to_list(const std::vector<ServerId>& ids) {
   std::string list;
   for (const ServerId id : ids) {
     list += text("{}{}", list.empty() ? "" : ", ", raw(id));
@@ -32,27 +32,27 @@ class Recovery {
         logger_(environment.logger),
         entropy_(environment.entropy),
         owner_{options.id, options.is_standalone()},
-        found_(storage::load_directories(directories_, replay_, logger_)),
-        file_(is_unused() ? storage::EpochsFile{owner_} : *found_.epochs) {}
+        loaded_(storage::load_directories(directories_, replay_, logger_)),
+        file_(is_unused() ? storage::EpochsFile{owner_} : *loaded_.epochs) {}
 
   Recovered run() && {
     check_owner();
-    if (found_.damage.empty()) {
+    if (loaded_.damage.empty()) {
       try {
-        replay_.apply_through(found_.committed);
+        replay_.apply_through(loaded_.committed);
       } catch (const storage::DamageError& damage) {
-        found_.damage = damage.what();
+        loaded_.damage = damage.what();
       }
     }
-    if (!found_.damage.empty() || file_.is_invalidated()) {
+    if (!loaded_.damage.empty() || file_.is_invalidated()) {
       return without_files();
     }
     const bool leaves_ensemble = check_members();
     check_bootstrap();
 
-    storage::prepare_for_writing(directories_, found_);
+    storage::prepare_for_writing(directories_, loaded_);
     Replayed& replayed = replay_.result();
-    const bool is_short = make_room();
+    const bool is_low_on_space = make_room();
     claim(leaves_ensemble);
     if (file_.owner.standalone && !tree::ensemble_in(replayed.state->tree()).members.empty()) {
       drop_members();
@@ -66,30 +66,31 @@ class Recovery {
     }
     const storage::LogOptions log_options = this->log_options();
     storage::LogWriter log =
-        is_short ? compact(log_options)
-                 : storage::LogWriter(directories_.log, replayed.history.last(), log_options);
+        is_low_on_space
+            ? compact(log_options)
+            : storage::LogWriter(directories_.log, replayed.history.last(), log_options);
     return {std::move(replayed), epochs, file_, peers(), log_options, std::move(log)};
   }
 
  private:
   // Any server may take a directory in which no epoch has been accepted.
   [[nodiscard]] bool is_unused() const {
-    return !found_.epochs || found_.epochs->epochs == storage::Epochs{};
+    return !loaded_.epochs || loaded_.epochs->epochs == storage::Epochs{};
   }
 
   [[nodiscard]] std::string location() const { return directories_.data.location(); }
 
   [[nodiscard]] std::vector<storage::PeerPosition> peers() const {
-    return found_.watermarks ? found_.watermarks->peers : std::vector<storage::PeerPosition>{};
+    return loaded_.watermarks ? loaded_.watermarks->peers : std::vector<storage::PeerPosition>{};
   }
 
   [[nodiscard]] storage::LogOptions log_options() const {
     const std::uint64_t directory =
-        found_.directory_id != 0 ? found_.directory_id : entropy_() | 1U;
+        loaded_.directory_id != 0 ? loaded_.directory_id : entropy_() | 1U;
     return {options_.segment_bytes,
             entropy_(),
             {directory, options_.id, file_.epochs.cluster},
-            found_.last_sequence};
+            loaded_.last_sequence};
   }
 
   void check_owner() const {
@@ -114,9 +115,9 @@ class Recovery {
   // refills it.
   Recovered without_files() {
     const std::string problem =
-        found_.damage.empty()
+        loaded_.damage.empty()
             ? text("the files in {} were found to be wrong before this start", location())
-            : found_.damage;
+            : loaded_.damage;
     if (owner_.standalone || file_.owner.standalone) {
       throw storage::DamageError(
           text("{}. Nothing has been changed. Put the right files back, or restore a backup, or "
@@ -157,7 +158,7 @@ class Recovery {
     throw StorageError(
         text("{} belongs to an ensemble whose voters are {}, but the server.N lines name {}. "
              "Restore those lines. To change the voters, set reconfigEnabled=true and use reconfig",
-             location(), listed(voter_configs.back().voters), listed(options_.voters())));
+             location(), to_list(voter_configs.back().voters), to_list(options_.voters())));
   }
 
   void check_bootstrap() const {
@@ -182,7 +183,7 @@ class Recovery {
     }
     claimed.feature_level =
         std::max(file_.feature_level, replay_.result().state->cluster().feature_level);
-    if (claimed != found_.epochs || found_.epochs_need_saving) {
+    if (claimed != loaded_.epochs || loaded_.epochs_need_saving) {
       storage::save_epochs(directories_.data, file_ = claimed);
     }
   }
@@ -201,7 +202,7 @@ class Recovery {
   // Purges old files before anything is written. Returns whether the disks are short of space even
   // so.
   bool make_room() {
-    const auto is_short = [this] {
+    const auto is_low_on_space = [this] {
       const tree::State& state = *replay_.result().state;
       return options_.found_disk_full ||
              directories_.data.free_bytes() < room_for_snapshot(state, options_) ||
@@ -209,7 +210,7 @@ class Recovery {
     };
     // The newest snapshot has just been loaded, so it is whole, and the history begins there.
     storage::purge(directories_, options_.snapshots_kept);
-    if (!is_short()) {
+    if (!is_low_on_space()) {
       return false;
     }
     logger_.warning("the disk is nearly full; using the reserve, and keeping only one snapshot");
@@ -251,7 +252,7 @@ class Recovery {
   const Entropy& entropy_;
   storage::DirectoryOwner owner_;
   StateReplay replay_{options_};
-  storage::LoadResult found_;
+  storage::LoadResult loaded_;
   storage::EpochsFile file_;
 };
 

@@ -1,7 +1,6 @@
 #include "core/server/replication/scrubber.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace covey::server {
 namespace {
@@ -15,11 +14,6 @@ constexpr int kStepsPerInterval = 10;
 
 }  // namespace
 
-Scrubber::Scrubber(Context& context, OnDamage on_damage)
-    : context_(context),
-      on_damage_(std::move(on_damage)),
-      next_step_(context.now + context.options.scrub_interval) {}
-
 void Scrubber::end_turn(Zxid through, std::uint64_t sequence) {
   if (context_.now < next_step_) {
     context_.wake_by(next_step_);
@@ -30,16 +24,13 @@ void Scrubber::end_turn(Zxid through, std::uint64_t sequence) {
     rest_ = {};
   }
   next_step_ = kNever;
-  const auto has_more = std::make_shared<bool>();
-  context_.effects.disk_jobs.push_back({
-      DiskLane::bulk,
-      [pass = pass_, has_more] { *has_more = pass->step(kStepBytes); },
-      [this, pass = pass_, has_more] {
+  context_.add_disk_job_with_result(
+      DiskLane::bulk, [pass = pass_] { return pass->step(kStepBytes); },
+      [this, pass = pass_](bool has_more) {
         if (pass == pass_) {
-          step_done(*pass, *has_more);
+          step_done(*pass, has_more);
         }
-      },
-  });
+      });
 }
 
 void Scrubber::step_done(const storage::Scrubber& pass, bool has_more) {

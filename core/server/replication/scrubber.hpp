@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "core/server/context.hpp"
 #include "core/storage/scrubber.hpp"
@@ -14,7 +15,8 @@ class Scrubber {
  public:
   using OnDamage = std::function<void(const storage::DamagedFile&)>;
 
-  Scrubber(Context& context, OnDamage on_damage);
+  Scrubber(Context& context, OnDamage on_damage)
+      : context_(context), on_damage_(std::move(on_damage)) {}
 
   // The log is durable and committed up to `through`, in segments up to `sequence`.
   void end_turn(Zxid through, std::uint64_t sequence);
@@ -28,7 +30,7 @@ class Scrubber {
   OnDamage on_damage_;
   std::shared_ptr<storage::Scrubber> pass_;
   Duration rest_{};  // It grows with each step of the present pass.
-  Instant next_step_;
+  Instant next_step_ = context_.now + context_.options.scrub_interval;
 };
 
 }  // namespace covey::server

@@ -14,9 +14,6 @@ constexpr std::size_t kMaxJobs = 2;
 
 }  // namespace
 
-Snapshotter::Snapshotter(Context& context, StoredBytes stored, zab::QuorumPeer& zab)
-    : context_(context), stored_(stored), zab_(zab) {}
-
 bool Snapshotter::repair(const storage::DamagedFile& file) {
   const auto is_same = [&file](const storage::DamagedFile& known) {
     return known.kind == file.kind && known.name == file.name;
@@ -32,10 +29,10 @@ bool Snapshotter::repair(const storage::DamagedFile& file) {
 
 bool Snapshotter::can_repair() const {
   // If the log has been truncated since repair(), that began a new segment too.
-  const zab::LocalState& member = zab_.local();
-  return !damaged_.empty() && member.is_durable(new_segment_) &&
+  const zab::LocalState& local = zab_.local();
+  return !damaged_.empty() && local.is_durable(new_segment_) &&
          (context_.state->applied() >= new_segment_base_ ||
-          member.durable_commit() == member.history().last());
+          local.durable_commit() == local.history().last());
 }
 
 void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
@@ -59,13 +56,12 @@ void Snapshotter::begin() {
   encoder_ = std::make_unique<tree::SnapshotEncoder>(*context_.state,
                                                      context_.options.snapshot_slice_bytes);
   ++jobs_;
-  context_.effects.disk_jobs.push_back({
+  context_.add_disk_job(
       DiskLane::bulk,
       [this, &disk = context_.environment.data_disk, zxid = zxid_] {
         file_ = std::make_unique<storage::SnapshotWriter>(disk, zxid, "own");
       },
-      [this] { --jobs_; },
-  });
+      [this] { --jobs_; });
 }
 
 void Snapshotter::end_turn() {
@@ -85,20 +81,14 @@ void Snapshotter::end_turn() {
   }
   ++jobs_;
   if (auto part = encoder_->next_part()) {
-    write(std::move(*part));
+    stored_.snapshot += part->size();
+    context_.add_disk_job(
+        DiskLane::bulk, [this, bytes = *std::move(part)] { file_->add(bytes); },
+        [this] { --jobs_; });
   } else {
     encoder_.reset();
     finish();
   }
-}
-
-void Snapshotter::write(Bytes part) {
-  stored_.snapshot += part.size();
-  context_.effects.disk_jobs.push_back({
-      DiskLane::bulk,
-      [this, part = std::move(part)] { file_->add(part); },
-      [this] { --jobs_; },
-  });
 }
 
 void Snapshotter::finish() {
@@ -106,13 +96,12 @@ void Snapshotter::finish() {
     std::vector<storage::DamageError> damage;
     Zxid log_base;
   };
-  const auto result = std::make_shared<Result>();
   // If a segment of the log is damaged, the older snapshots are of no use.
   const bool keeps_older =
       std::ranges::count(repairing_, storage::FileKind::segment, &storage::DamagedFile::kind) == 0;
-  context_.effects.disk_jobs.push_back({
+  context_.add_disk_job_with_result(
       DiskLane::bulk,
-      [this, result, directories = context_.directories(), replaced = repairing_,
+      [this, directories = context_.directories(), replaced = repairing_,
        name = storage::snapshot_name(zxid_),
        kept = keeps_older ? context_.options.snapshots_kept : 1,
        pinned = keeps_older ? zab_.local().pinned_zxid() : std::nullopt] {
@@ -124,24 +113,23 @@ void Snapshotter::finish() {
                 file.name);
           }
         }
-        result->damage = storage::set_damaged_snapshots_aside(directories.data, kept);
-        result->log_base = storage::purge(directories, kept, pinned);
+        return Result{storage::set_damaged_snapshots_aside(directories.data, kept),
+                      storage::purge(directories, kept, pinned)};
       },
-      [this, result] {
+      [this](const Result& result) {
         --jobs_;
         ++context_.metrics.snapshots;
         context_.logger().info("wrote a snapshot of zxid {:#x}", raw(zxid_));
-        for (const storage::DamageError& damage : result->damage) {
+        for (const storage::DamageError& damage : result.damage) {
           ++context_.metrics.damaged_files;
           context_.logger().error("{}. It is set aside", damage.what());
         }
         repairing_.clear();
-        zab_.purged_through(result->log_base);
+        zab_.purged_through(result.log_base);
         for (const std::uint64_t token : std::exchange(serving_, {})) {
           context_.effects.snapshots.push_back({token, zxid_});
         }
-      },
-  });
+      });
 }
 
 void Snapshotter::abandon_own() {
@@ -161,7 +149,7 @@ void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes 
   std::shared_ptr<tree::State> old = std::exchange(context_.state, std::move(state));
   context_.effects.disk_jobs.push_back({DiskLane::bulk,
                                         [old = std::move(old)]() mutable { old.reset(); }, nullptr,
-                                        /*frees_a_tree=*/true});
+                                        /*releases_memory=*/true});
 }
 
 bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "core/server/context.hpp"
@@ -18,7 +16,8 @@ namespace covey::server {
 // Takes this replica's snapshots, a slice each turn, and loads those that a leader sends.
 class Snapshotter {
  public:
-  Snapshotter(Context& context, StoredBytes stored, zab::QuorumPeer& zab);
+  Snapshotter(Context& context, StoredBytes stored, zab::QuorumPeer& zab)
+      : context_(context), stored_(stored), zab_(zab) {}
 
   // Call this after each entry, since a snapshot ends where an entry does.
   void applied(std::size_t entry_bytes, bool may_begin);
@@ -43,7 +42,6 @@ class Snapshotter {
  private:
   [[nodiscard]] bool can_repair() const;
   void begin();
-  void write(Bytes part);
   void finish();
 
   Context& context_;

@@ -43,14 +43,13 @@ void StateReplay::entry(storage::LogEntry entry) {
 }
 
 void StateReplay::apply_through(Zxid committed) {
-  tree::Listener no_listener;
+  const auto apply = [this](const tree::Transaction& transaction) {
+    result_.state->apply(transaction);
+  };
   while (const storage::LogEntry* entry = result_.history.deliver_next(committed)) {
     result_.bytes.log_since += entry->encoded().size();
     try {
-      tree::for_each_transaction(entry->payload(), entry->first(),
-                                 [&](const tree::Transaction& transaction) {
-                                   result_.state->apply(transaction, no_listener, /*wanted=*/false);
-                                 });
+      tree::for_each_transaction(entry->payload(), entry->first(), apply);
     } catch (const BrokenInvariant&) {
       const Zxid last = entry->last();
       start_from(Zxid{});  // Half of a transaction may have been applied.

@@ -54,7 +54,7 @@ void WatermarkUpdater::end_turn(Zxid committed) {
   has_moved_ = false;
   is_writing_ = true;
   due_ = kNever;
-  context_.effects.disk_jobs.push_back({
+  context_.add_disk_job(
       DiskLane::watermarks,
       [this, contents = watermarks(*seen_end_), replaces = std::exchange(must_replace_, false)] {
         if (replaces) {
@@ -62,8 +62,7 @@ void WatermarkUpdater::end_turn(Zxid committed) {
         }
         writer_.write(contents);
       },
-      [this] { is_writing_ = false; },
-  });
+      [this] { is_writing_ = false; });
 }
 
 void WatermarkUpdater::write_now() {

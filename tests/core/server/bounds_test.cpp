@@ -21,7 +21,7 @@ constexpr ConnectionId kThree{3};
 constexpr Instant kStart{};
 constexpr Instant kLater = kStart + Milliseconds{1000};
 
-TEST(MemoryBudget, SmallHoldingsAreFree) {
+TEST(MemoryBudget, ConnectionsThatHoldLittleAreNotCounted) {
   MemoryBudget budget(kMiB);
   for (std::uint64_t id = 1; id <= 1000; ++id) {
     budget.hold(ConnectionId{id}, MemoryBudget::kFreeBytes, kStart, true);
@@ -30,7 +30,7 @@ TEST(MemoryBudget, SmallHoldingsAreFree) {
   EXPECT_EQ(budget.stalled_connections(kLater), Ids{});
 }
 
-TEST(MemoryBudget, TheLargestIdleHoldersGoUntilHalfIsFree) {
+TEST(MemoryBudget, TheLargestStalledConnectionsAreClosedUntilHalfIsFree) {
   MemoryBudget budget(8 * kMiB);
   budget.hold(kOne, 2 * kMiB, kStart, true);
   budget.hold(kTwo, 4 * kMiB, kStart, true);
@@ -45,7 +45,7 @@ TEST(MemoryBudget, TheLargestIdleHoldersGoUntilHalfIsFree) {
   EXPECT_EQ(budget.next_check(kLater), kNever);
 }
 
-TEST(MemoryBudget, NeitherThoseWhoMoveNorThoseWhoWaitForTheServerAreHoarders) {
+TEST(MemoryBudget, AConnectionThatMakesProgressOrWaitsForTheServerIsNotStalled) {
   MemoryBudget budget(kMiB);
   budget.hold(kOne, 2 * kMiB, kStart, true);
   budget.hold(kTwo, 2 * kMiB, kStart, false);
@@ -68,7 +68,7 @@ TEST(Watches, OneConnectionGetsATenthAndGetsItBackAsTheyFire) {
   EXPECT_TRUE(watches.add(kOne, "/c", watch::kData));
 }
 
-TEST(Watches, TheServersLimitHoldsAcrossConnectionsAndCrowdsAreFound) {
+TEST(Watches, TheServersLimitHoldsAcrossConnectionsAndPopularPathsAreFound) {
   Watches watches(20);
   for (std::uint64_t id = 1; id <= 20; ++id) {
     EXPECT_TRUE(watches.add(ConnectionId{id}, id <= 17 ? "/crowd" : "/few", watch::kData));
@@ -99,7 +99,7 @@ TEST(Histogram, ASampleAtABoundCountsInThatBucket) {
   EXPECT_EQ(histogram.counts.back(), 1);
 }
 
-TEST(Ephemerals, ASessionAtItsLimitIsRefusedMoreAndItsEndIsForeseenWhole) {
+TEST(Ephemerals, ASessionAtItsLimitIsRefusedMoreAndItsProposedEndRemovesThemAll) {
   tree::Machine machine;
   machine.connect(1);
   machine.run(tree::create("/p"));

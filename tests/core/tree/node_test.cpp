@@ -37,7 +37,7 @@ TEST(Node, KeepsItsPathAndDataAsItGainsAndLosesChildren) {
   expect_whole(4, 2);
 }
 
-TEST(Node, IsTheSameInWhateverOrderItsRelativesAreRestored) {
+TEST(Node, IsTheSameInWhateverOrderItsAncestorsAndDescendantsAreRestored) {
   std::array<BytesView, 5> paths{"/", "/a", "/a/b", "/a/b/c", "/d"};
   std::optional<std::uint64_t> digest;
   do {
@@ -65,7 +65,7 @@ TEST(Digest, StaysWhatOtherReleasesCompareTheirsWith) {
   EXPECT_EQ(tree.digest(), 9224573459062632025U);
 }
 
-TEST(Node, WithAnyTimeOfChangeIsSpentOnlyAfterItsTtl) {
+TEST(Node, WithAnyTimeOfChangeIsReapableOnlyAfterItsTtl) {
   const auto is_spent = [](std::int64_t mtime) {
     return Attributes::created(NodeKind::ttl, 10, Zxid{1}, WallTime{mtime})
         .is_reapable(WallTime{100});

@@ -11,12 +11,12 @@ namespace {
 using protocol::CreateMode;
 using protocol::Error;
 
-class Deciding : public testing::Test, public Machine {
+class SequencerTest : public testing::Test, public Machine {
  protected:
-  Deciding() { connect(1); }
+  SequencerTest() { connect(1); }
 };
 
-TEST_F(Deciding, AFreshTreeHasZooKeepersFourNodes) {
+TEST_F(SequencerTest, AFreshTreeHasZooKeepersFourNodes) {
   EXPECT_EQ(state->tree().size(), 4U);
   EXPECT_EQ(find("/")->stat().cversion, -1);
   EXPECT_EQ(find("/zookeeper")->stat().cversion, -2);
@@ -25,7 +25,7 @@ TEST_F(Deciding, AFreshTreeHasZooKeepersFourNodes) {
   EXPECT_EQ(run(remove("/zookeeper/quota")), Error::bad_arguments);
 }
 
-TEST_F(Deciding, DeletesCountInCversionButNotInSequenceNumbers) {
+TEST_F(SequencerTest, DeletesCountInCversionButNotInSequenceNumbers) {
   run(create("/p"));
   run(create("/p/plain"));
   run(remove("/p/plain"));
@@ -35,7 +35,7 @@ TEST_F(Deciding, DeletesCountInCversionButNotInSequenceNumbers) {
   EXPECT_EQ(find("/p")->stat().pzxid, state->applied());
 }
 
-TEST_F(Deciding, ErrorsComeInZooKeepersOrder) {
+TEST_F(SequencerTest, ErrorsComeInZooKeepersOrder) {
   run(create("/locked", {}, {{1, "world", "anyone"}}));
   EXPECT_EQ(run(create("/missing/a", {}, {})), Error::invalid_acl);
   EXPECT_EQ(run(create("/missing/.")), Error::no_node);
@@ -47,7 +47,7 @@ TEST_F(Deciding, ErrorsComeInZooKeepersOrder) {
   EXPECT_EQ(run({protocol::Opcode::set_data, "x"}), Error::marshalling_error);
 }
 
-TEST_F(Deciding, AclsMatchAddressRangesAndDigests) {
+TEST_F(SequencerTest, AclsMatchAddressRangesAndDigests) {
   run(create("/near", {}, {{31, "ip", "10.1.0.0/16"}}));
   run(create("/far", {}, {{31, "ip", "10.2.0.0/16"}, {31, "ip", "::/0"}}));
   EXPECT_EQ(run(set("/near", "")), Error::ok);
@@ -62,7 +62,7 @@ TEST_F(Deciding, AclsMatchAddressRangesAndDigests) {
   EXPECT_EQ(run(set("/mine", "")), Error::no_auth);
 }
 
-TEST_F(Deciding, AFailedMultiLeavesNoTraceEvenInLaterProposals) {
+TEST_F(SequencerTest, AFailedMultiLeavesNoTraceEvenInLaterProposals) {
   propose(create("/p"));
   propose(
       multi({create("/p/", CreateMode::ephemeral_sequential), set("/p", "x", 5), remove("/p")}));
@@ -79,7 +79,7 @@ TEST_F(Deciding, AFailedMultiLeavesNoTraceEvenInLaterProposals) {
   EXPECT_EQ(state->tree().ephemeral_count(), 0U);
 }
 
-TEST_F(Deciding, ASessionsEndTakesEphemeralsThatAreOnlyProposed) {
+TEST_F(SequencerTest, ASessionsEndTakesEphemeralsThatAreOnlyProposed) {
   run(create("/p"));
   propose(create("/p/e", CreateMode::ephemeral));
   propose(close());
@@ -89,7 +89,7 @@ TEST_F(Deciding, ASessionsEndTakesEphemeralsThatAreOnlyProposed) {
   EXPECT_EQ(find("/late"), nullptr);
 }
 
-TEST_F(Deciding, AResumeFencesTheEarlierConnection) {
+TEST_F(SequencerTest, AResumeFencesTheEarlierConnection) {
   const Zxid earlier = generation;
   connect(1);
   generation = earlier;
@@ -98,7 +98,7 @@ TEST_F(Deciding, AResumeFencesTheEarlierConnection) {
   EXPECT_EQ(find("/stale"), nullptr);
 }
 
-TEST_F(Deciding, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
+TEST_F(SequencerTest, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
   run(create("/n", CreateMode::persistent_sequential));
   --serial;
   run(create("/n", CreateMode::persistent_sequential));
@@ -112,7 +112,7 @@ TEST_F(Deciding, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
   EXPECT_EQ(kept.of(2).error, Error::no_node);
 }
 
-TEST_F(Deciding, AContainerIsReapedOnlyIfItIsStillEmpty) {
+TEST_F(SequencerTest, AContainerIsReapedOnlyIfItIsStillEmpty) {
   run(create("/c", CreateMode::container));
   EXPECT_TRUE(state->tree().reapable_nodes({}).empty());
   run(multi({create("/c/a"), remove("/c/a")}));
@@ -125,7 +125,7 @@ TEST_F(Deciding, AContainerIsReapedOnlyIfItIsStillEmpty) {
   EXPECT_EQ(run(create("/c/d")), Error::no_node);
 }
 
-TEST_F(Deciding, LongAclsCannotMakeOneRequestEndless) {
+TEST_F(SequencerTest, LongAclsCannotMakeOneRequestEndless) {
   std::vector<Bytes> ids;
   ids.reserve(1000);
   std::vector<protocol::AclEntry> acl = open_acl();
@@ -142,7 +142,7 @@ TEST_F(Deciding, LongAclsCannotMakeOneRequestEndless) {
   EXPECT_EQ(find("/a")->stat().version, 0);
 }
 
-TEST_F(Deciding, AQuotaCountsItsBranchAndWritesInFlight) {
+TEST_F(SequencerTest, AQuotaCountsItsSubtreeAndWritesInFlight) {
   run(multi({create("/a"), set("/a", "12345"), create("/zookeeper/quota/a"),
              create("/zookeeper/quota/a/zookeeper_limits"),
              set("/zookeeper/quota/a/zookeeper_limits",
@@ -166,13 +166,13 @@ TEST_F(Deciding, AQuotaCountsItsBranchAndWritesInFlight) {
   EXPECT_EQ(stats.stat().version, 0);
 }
 
-TEST_F(Deciding, AStandaloneServerTakesNoMembersFromWhatAClientWrites) {
+TEST_F(SequencerTest, AStandaloneServerTakesNoMembersFromWhatAClientWrites) {
   who = encode(std::vector{Identity{kSuperScheme, ""}});
   EXPECT_EQ(run(set(protocol::kEnsemblePath, "server.2=b:1:2")), Error::ok);
   EXPECT_TRUE(ensemble_in(state->tree()).members.empty());
 }
 
-TEST_F(Deciding, ReconfigChecksInZooKeepersOrder) {
+TEST_F(SequencerTest, ReconfigChecksInZooKeepersOrder) {
   const auto reconfig = [](BytesView joining, BytesView leaving, Zxid version = protocol::kNoZxid) {
     return Step{protocol::Opcode::reconfig,
                 encode(protocol::ReconfigRequest{joining, leaving, {}, version})};

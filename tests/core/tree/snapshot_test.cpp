@@ -58,7 +58,7 @@ TEST(Overlay, DecisionsDoNotDependOnHowFarApplyingLags) {
   }
 }
 
-TEST(Image, IsTheStateAtOneZxidWhateverChangesDuringTheWalk) {
+TEST(Snapshot, IsTheStateAtOneZxidWhateverChangesDuringTheWalk) {
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
     sim::Random random(seed);
     Machine machine;
@@ -72,13 +72,13 @@ TEST(Image, IsTheStateAtOneZxidWhateverChangesDuringTheWalk) {
     for (int walk = 0; walk < 3; ++walk) {
       change(150);
       const std::uint64_t expected = fingerprint(*machine.state);
-      SnapshotDecoder loader(machine.state->applied());
-      SnapshotEncoder writer(*machine.state, 1);
-      while (const auto part = writer.next_part()) {
-        loader.add(*part);
+      SnapshotDecoder decoder(machine.state->applied());
+      SnapshotEncoder encoder(*machine.state, 1);
+      while (const auto part = encoder.next_part()) {
+        decoder.add(*part);
         change(5);
       }
-      const auto loaded = std::move(loader).finish();
+      const auto loaded = std::move(decoder).finish();
       ASSERT_NE(loaded, nullptr) << "seed " << seed;
       EXPECT_EQ(fingerprint(*loaded), expected) << "seed " << seed;
     }
@@ -92,36 +92,36 @@ TEST(State, StopsAtAFailureOfMoreOperationsThanAMultiHas) {
                BrokenInvariant);
 }
 
-TEST(Image, WithoutAParentIsRefused) {
+TEST(Snapshot, WithoutAParentIsRefused) {
   const auto state = State::initial();
-  SnapshotEncoder writer(*state, 1);
-  SnapshotDecoder loader(Zxid{});
-  writer.next_part();  // This skips the root.
-  while (const auto part = writer.next_part()) {
-    loader.add(*part);
+  SnapshotEncoder encoder(*state, 1);
+  SnapshotDecoder decoder(Zxid{});
+  encoder.next_part();  // This skips the root.
+  while (const auto part = encoder.next_part()) {
+    decoder.add(*part);
   }
-  EXPECT_EQ(std::move(loader).finish(), nullptr);
+  EXPECT_EQ(std::move(decoder).finish(), nullptr);
 }
 
-TEST(Image, ThatNoServerCouldHaveWrittenIsRefused) {
+TEST(Snapshot, ThatNoServerCouldHaveWrittenIsRefused) {
   using Nodes = std::initializer_list<std::pair<BytesView, NodeKind>>;
-  const auto is_taken = [](Nodes nodes, std::uint64_t owner = 1) {
-    SnapshotDecoder loader(Zxid{1});
-    loader.add_session(SessionId{1}, {});
-    loader.add_node("/", "", {}, {.kind = NodeKind::persistent});
+  const auto is_accepted = [](Nodes nodes, std::uint64_t owner = 1) {
+    SnapshotDecoder decoder(Zxid{1});
+    decoder.add_session(SessionId{1}, {});
+    decoder.add_node("/", "", {}, {.kind = NodeKind::persistent});
     for (const auto& [path, kind] : nodes) {
-      loader.add_node(path, "", {}, {.lifetime = owner, .kind = kind});
+      decoder.add_node(path, "", {}, {.lifetime = owner, .kind = kind});
     }
-    return std::move(loader).finish() != nullptr;
+    return std::move(decoder).finish() != nullptr;
   };
   const std::pair top{"/zookeeper", NodeKind::persistent};
   const std::pair members{"/zookeeper/config", NodeKind::persistent};
-  EXPECT_TRUE(is_taken({top, members, {"/a", NodeKind::ephemeral}}));
-  EXPECT_FALSE(is_taken({top, members, {"/a", NodeKind::ephemeral}}, /*owner=*/2));
-  EXPECT_FALSE(is_taken({top}));
-  EXPECT_FALSE(is_taken({top, {members.first, NodeKind::container}}));
-  EXPECT_FALSE(is_taken({{top.first, NodeKind::ephemeral}, members}));
-  EXPECT_FALSE(is_taken({top, members, {"/a", NodeKind{9}}}));
+  EXPECT_TRUE(is_accepted({top, members, {"/a", NodeKind::ephemeral}}));
+  EXPECT_FALSE(is_accepted({top, members, {"/a", NodeKind::ephemeral}}, /*owner=*/2));
+  EXPECT_FALSE(is_accepted({top}));
+  EXPECT_FALSE(is_accepted({top, {members.first, NodeKind::container}}));
+  EXPECT_FALSE(is_accepted({{top.first, NodeKind::ephemeral}, members}));
+  EXPECT_FALSE(is_accepted({top, members, {"/a", NodeKind{9}}}));
 }
 
 }  // namespace
