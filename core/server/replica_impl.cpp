@@ -271,8 +271,9 @@ void Replica::Impl::publish_own_addresses() {
     return;
   }
   if (next_address_request_ == Instant::min()) {
-    context_.logger().info("asking for this server's line to be {}, as in zoo.cfg",
-                           to_string(*wanted->find(context_.options.id)));
+    context_.logger().info(
+        "asking for this server's line in /zookeeper/config to be {}, as in zoo.cfg",
+        to_string(*wanted->find(context_.options.id)));
   }
   forwarder_.submit(
       protocol::ReconfigRequest{.members = reconfig_list(*wanted), .version = wanted->version});
@@ -283,9 +284,9 @@ void Replica::Impl::withdraw_if_outvoted() {
   if (digest_checker_.is_outvoted() && !zab_.is_withdrawn()) {
     ++context_.metrics.rebuilds;
     context_.logger().error(
-        "a majority holds other data than this server. It has no vote until a leader has filled it "
-        "again");
-    context_.rebuild_reason = "a majority held other data";
+        "a majority holds other data than this server. This server discards its state, and has no "
+        "vote until it has synced with a leader");
+    context_.rebuild_reason = "its data differed from a majority's";
     zab_.request_rebuild();
     clients_.close_session_connections();
   }

@@ -13,6 +13,8 @@ namespace covey::server {
 // watchers of a parent list it at once. The cache is never larger than the tree's own names.
 class ChildListCache {
  public:
+  static constexpr std::size_t kMinCachedChildren = 256;
+
   // Writes the names of the node's children, as a get_children reply has them.
   void write(const tree::Tree& tree, const tree::Node& node, Writer& out) {
     const auto encode_names = [&](Writer to) {
@@ -39,8 +41,6 @@ class ChildListCache {
   void clear() { cached_.clear(); }
 
  private:
-  static constexpr std::size_t kMinCachedChildren = 256;
-
   boost::unordered_flat_map<Bytes, Bytes, BytesHash, std::equal_to<>> cached_;
 };
 

@@ -95,7 +95,8 @@ void Connection::start(QueuedRequest& request, Handling handling, BytesView body
   if (handling != Handling::login && !credentials_.has_required_scheme()) {
     request.kind = RequestKind::answered;
     reply({request.header.xid, Zxid{}, Error::session_closed_require_auth});
-    finish_with_warning("this server requires authentication");
+    finish_with_warning(
+        "it sent a request before logging in, and this server requires authentication");
     return;
   }
   if (read_only_ && (handling == Handling::write || handling == Handling::sync)) {
@@ -267,7 +268,8 @@ void Connection::answer_read(protocol::RequestHeader header) {
     const Error error = reads.restore_watches(opcode, body, out, state.cluster(), extended_);
     if (error == kTooManyWatches) {
       report_refused_watch();
-      finish_with_warning("its watches cannot all be restored");  // No client checks this reply.
+      finish_with_warning(
+          "restoring its watches would exceed maxWatches");  // No client checks this reply.
     } else {
       reply({xid, state.applied(), error});
     }

@@ -26,7 +26,7 @@ ConnectionId ConnectionTable::accept(Origin origin) {
   if (too_many || too_many_here) {
     ++context_.metrics.refusals.connections;
     context_.logger().warning(
-        "refusing a connection from {}: {} is {}", address,
+        "refusing a connection from {}: the limit {} is {}", address,
         too_many ? "maxCnxns" : "maxClientCnxns",
         too_many ? options.max_connections : options.max_connections_per_address);
     handshaker_.close(socket.id);
@@ -140,8 +140,8 @@ void ConnectionTable::session_ended(SessionId session) {
 }
 
 void ConnectionTable::passed_soft_quota(BytesView root, tree::Usage usage) {
-  context_.logger().warning("{} has passed its quota, with {} nodes and {} bytes", printable(root),
-                            usage.count, usage.bytes);
+  context_.logger().warning("{} has passed its soft quota, with {} nodes and {} bytes",
+                            printable(root), usage.count, usage.bytes);
 }
 
 void ConnectionTable::resume_service() {

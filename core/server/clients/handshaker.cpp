@@ -275,7 +275,8 @@ std::optional<AdminError> Handshaker::log_in(PendingConnection& pending,
   }
   if (!token || ++pending.login_count > protocol::kMaxLogins) {
     ++clients_.stats.traffic.auth_failures;
-    return AdminError{AdminError::Reason::permission_denied, "the login failed"};
+    return AdminError{AdminError::Reason::permission_denied,
+                      "the login failed. Check the user name and password"};
   }
   Writer(clients_.sockets.output(pending.socket))
       .write_frame(protocol::AdminResponse{protocol::LoginReply{*token}});

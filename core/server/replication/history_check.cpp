@@ -59,10 +59,10 @@ bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
   zab_.withdraw_until(
       until,
       text(
-          "server {} of the older cluster {:016x} takes this server for one of its own, so this "
-          "cluster, {:016x}, may have been founded by mistake. If the older one is retired, stop "
-          "that server, and this one serves again. Only if the older one is the real one, stop the "
-          "members of this one, and move everything but myid out of their directories",
+          "server {} of the older cluster {:016x} counts this server as a member, so this cluster, "
+          "{:016x}, may have been founded by mistake. If the older cluster is retired, stop that "
+          "server, and this server will serve again. Only if the older cluster is the real one, "
+          "stop the members of this cluster, and move everything but myid out of their directories",
           raw(theirs.from), raw(theirs.cluster), raw(own.epochs.cluster)));
   return false;
 }
@@ -79,8 +79,8 @@ void HistoryCheck::check_for_old_copy(const Hello& theirs) {
   }
   context_.logger().error(
       "this server was started from an old copy of its disk: it has epoch {} and zxid {:#x}, and "
-      "server {} has known it at epoch {} and zxid {:#x}. It has no vote until a leader has filled "
-      "it again",
+      "server {} has known it at epoch {} and zxid {:#x}. This server has no vote until it has "
+      "synced with a leader",
       raw(own.epochs.current), raw(own.last), raw(theirs.from), raw(known.epoch), raw(known.zxid));
   zab_.request_rebuild();
   context_.rebuild_reason = "it was started from an old copy of its disk";

@@ -29,8 +29,8 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
     if (id == tree::kLostSessions) {
       timeout = std::max(timeout, context.options.max_session_timeout);
       context.logger().warning(
-          "ephemeral nodes, and so locks, wait {} ms for the sessions from before the restore or "
-          "recovery to expire",
+          "no ephemeral node can be created, and so no lock taken, for {} ms: the sessions from "
+          "before the restore or recovery must expire first",
           timeout.count());
     }
     grant(id, timeout);
@@ -187,8 +187,8 @@ void Leader::expire_sessions() {
     leases_.erase(session);
     held_writes_.erase(session);
     if (sequencer_.is_live(session)) {
-      context_.logger().info("expiring session {:#x}: nothing heard for {} ms", raw(session),
-                             lease.timeout.count());
+      context_.logger().info("expiring session {:#x}: its client has been silent for {} ms",
+                             raw(session), lease.timeout.count());
       ++context_.metrics.expired_sessions;
       sequencer_.expire(session);
       propose_if_full();

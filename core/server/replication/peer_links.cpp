@@ -188,7 +188,9 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
       (must_agree &&
        (theirs.voters != ours.voters || options.ensemble.find(theirs.from) == nullptr))) {
     log_rejection(
-        text("server {} does not have the same server.N lines as this one", raw(theirs.from)));
+        text("server {} does not have the same server.N lines as this one. Compare the two zoo.cfg "
+             "files",
+             raw(theirs.from)));
     return false;
   }
   if (!link.dialled && !adopt(link, theirs.from)) {

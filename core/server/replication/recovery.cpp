@@ -61,7 +61,8 @@ class Recovery {
 
     storage::Epochs epochs = file_.epochs;
     if (file_.owner.standalone && !owner_.standalone && epochs.current != Epoch{}) {
-      logger_.info("this single server's data becomes the ensemble's, once all voters are present");
+      logger_.info(
+          "this standalone server's data will become the ensemble's once all voters are running");
       epochs.forced = true;
     }
     const storage::LogOptions log_options = this->log_options();
@@ -125,7 +126,7 @@ class Recovery {
                problem));
     }
     logger_.error(
-        "{}. This server has no vote until a leader has filled it again. Its files stay as they "
+        "{}. This server has no vote until it has synced with a leader. Its files stay as they "
         "are until then",
         problem);
     file_.owner = owner_;

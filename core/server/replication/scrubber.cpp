@@ -43,7 +43,7 @@ void Scrubber::step_done(const storage::Scrubber& pass, bool has_more) {
   pass_.reset();
   next_step_ = context_.now + std::max<Duration>(context_.options.scrub_interval, rest_);
   for (const std::string& error : pass.errors()) {
-    context_.logger().warning("did not verify a file: {}", error);
+    context_.logger().warning("could not read a file to verify it: {}", error);
   }
   std::ranges::for_each(pass.damaged(), on_damage_);
 }

@@ -122,7 +122,7 @@ void Snapshotter::finish() {
         context_.logger().info("wrote a snapshot of zxid {:#x}", raw(zxid_));
         for (const storage::DamageError& damage : result.damage) {
           ++context_.metrics.damaged_files;
-          context_.logger().error("{}. It is set aside", damage.what());
+          context_.logger().error("{}. The file has been set aside", damage.what());
         }
         repairing_.clear();
         zab_.purged_through(result.log_base);

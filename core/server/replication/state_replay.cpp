@@ -53,10 +53,11 @@ void StateReplay::apply_through(Zxid committed) {
     } catch (const BrokenInvariant&) {
       const Zxid last = entry->last();
       start_from(Zxid{});  // Half of a transaction may have been applied.
-      throw storage::DamageError(text(
-          "the log's entry up to zxid {:#x} does not fit the state before it, though its checksum "
-          "is right",
-          raw(last)));
+      throw storage::DamageError(
+          text("the log's entry up to zxid {:#x} cannot be applied to the state before it, though "
+               "its checksum "
+               "is right",
+               raw(last)));
     }
   }
 }
