@@ -1,1 +1,1 @@
-"""Whatever spans languages: the same scenarios in each, shared locks, and the guides' examples."""
+"""Tests across languages: the same scenarios in each, shared locks, and the guides' examples."""

@@ -26,7 +26,7 @@ def address(cluster):
 
 @pytest.fixture(params=["blocking", "asyncio"])
 def connect(request, address):
-    """Connects clients of either flavour, both of which the test calls in the blocking way."""
+    """Connects blocking or asyncio clients, both of which the test calls in the blocking way."""
     clients = []
 
     with LoopThread() as loop:

@@ -1,4 +1,4 @@
-"""A closed client holds nothing of the system's, though the program still refers to it."""
+"""A closed client holds no descriptors, even though the program still refers to it."""
 
 from python_support import run_python
 

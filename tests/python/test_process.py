@@ -1,4 +1,4 @@
-"""The client as a guest in a Python process: forks, signals, threads, collection and exit."""
+"""The client inside a Python process: forks, signals, threads, collection and exit."""
 
 import gc
 import os
@@ -57,7 +57,7 @@ def test_a_callback_may_block_and_close(address):
         client.close()
         seen.append(client.state)
 
-    client.exists("/first", watch=sys.exit)  # Must not end the callbacks' thread.
+    client.exists("/first", watch=sys.exit)  # This must not end the callbacks' thread.
     client.create("/first")
     client.exists("/a", watch=callback)
     client.create("/a", b"news")

@@ -1,4 +1,4 @@
-"""The recipes, through both flavours."""
+"""The recipes, through the blocking and the asyncio client."""
 
 import os
 import queue

@@ -1,4 +1,4 @@
-"""The znode API, through both flavours."""
+"""The znode API, through the blocking and the asyncio client."""
 
 import queue
 import socket

@@ -1,4 +1,4 @@
-"""Commands through covey or covey.aio. Calls are awaited where they return something to await."""
+"""A driver that runs commands through covey or covey.aio, and awaits any awaitable result."""
 
 import asyncio
 import inspect

@@ -1,4 +1,4 @@
-"""The recipes' commands, through kazoo."""
+"""A driver that runs the recipes' commands through kazoo."""
 
 import logging
 import sys
