@@ -243,16 +243,14 @@ RecipeId Recipes::enter_barrier(std::string_view path, std::int32_t parties, Sta
 
 void Recipes::leave_barrier(RecipeId barrier, Duration timeout, OnOutcome done) {
   const auto found = jobs_->find<Barrier>(barrier);
+  const client::Session& session = jobs_->client().session();
   if (found && found->can_leave()) {
     found->leave({timeout, std::move(done)});
-  } else if (done) {
-    const client::Session& session = jobs_->client().session();
-    jobs_->client().defer(
-        [done = std::move(done),
-         why = session.state == client::State::closed
-                   ? session.reason
-                   : Outcome{Status::bad_arguments,
-                             "the barrier has not been entered, or has been left"}] { done(why); });
+  } else if (session.state == client::State::closed) {
+    jobs_->report_later(std::move(done), session.reason);
+  } else {
+    jobs_->report_later(std::move(done), {Status::bad_arguments,
+                                          "the barrier has not been entered, or has been left"});
   }
 }
 

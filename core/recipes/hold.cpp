@@ -320,9 +320,7 @@ client::CallId Recipes::submit_fenced(RecipeId hold, const client::Operation& re
   if (held.ok()) {
     return jobs_->find<Hold>(hold)->submit_fenced(request, options, std::move(done));
   }
-  if (done) {
-    jobs_->client().defer([done = std::move(done), held = std::move(held)] { done({held}); });
-  }
+  jobs_->report_later(std::move(done), std::move(held));
   return {};
 }
 

@@ -286,10 +286,7 @@ void Job::report_to_caller() {
   if (has_waiting_caller_) {
     succeed({stop_reason_});
   }
-  if (on_closed_) {
-    client().defer(
-        [done = std::exchange(on_closed_, {}), outcome = close_outcome()] { done(outcome); });
-  }
+  jobs_.report_later(std::exchange(on_closed_, {}), close_outcome());
 }
 
 void Job::finish() {

@@ -185,6 +185,12 @@ class Jobs {
   // Starts the job. If `argument_error` is not ok, the start fails with that error.
   RecipeId launch(const std::shared_ptr<Job>& job, StartOptions start,
                   const Outcome& argument_error = {});
+  // Calls `done` later in this turn, unless it is empty.
+  void report_later(auto done, Outcome outcome) {
+    if (done) {
+      client_.defer([done = std::move(done), outcome = std::move(outcome)] { done({outcome}); });
+    }
+  }
   void remove(RecipeId id) { jobs_.erase(id); }
 
   // Returns the job, or null unless it is open and of this kind.

@@ -14,8 +14,8 @@ Recipes::~Recipes() = default;
 void Recipes::close(RecipeId recipe, OnOutcome done) {
   if (const auto found = jobs_->find<Job>(recipe)) {
     found->close(std::move(done));
-  } else if (done) {
-    jobs_->client().defer([done = std::move(done)] { done({}); });
+  } else {
+    jobs_->report_later(std::move(done), {});
   }
 }
 
