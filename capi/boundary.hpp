@@ -152,3 +152,6 @@ const Opaque* wrap(const typename HandleTraits<Opaque>::Type* object) {
 }
 
 }  // namespace covey::capi
+
+// The C functions are defined in the global namespace.
+namespace capi = covey::capi;

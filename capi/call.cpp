@@ -27,18 +27,25 @@ Call& Call::fenced_by(covey_hold* hold) {
   return *this;
 }
 
-void Call::create_with_parents(const client::op::Create& create) {
-  context_->start_even_if_stopped(Request::Kind::write, target_, [&](Core* core, Request& request) {
-    if (fail_if_unusable(core, request)) {
-      return;
+void Call::start(Request::Kind kind, auto begin) {
+  context_->start(kind, target_, [&](Core& core, Request& request) {
+    if (Outcome held = fence_ ? fence_->check(&core) : Outcome{}; held.ok()) {
+      begin(core, request);
+    } else {
+      context_->finish(request, {std::move(held)});
     }
+  });
+}
+
+void Call::create_with_parents(const client::op::Create& create) {
+  start(Request::Kind::write, [&](Core& core, Request& request) {
     const auto options =
-        fence_ ? client::CallOptions{.fence = fence_->node, .session = core->client.session().id}
+        fence_ ? client::CallOptions{.fence = fence_->node, .session = core.client.session().id}
                : client::CallOptions{};
     const auto parents = std::make_shared<Outcome>();
-    core->client.create_parents(create.path, protocol::CreateMode::persistent, options,
-                                [parents](client::Reply&& reply) { *parents = std::move(reply); });
-    send(*core, request, create,
+    core.client.create_parents(create.path, protocol::CreateMode::persistent, options,
+                               [parents](client::Reply&& reply) { *parents = std::move(reply); });
+    send(core, request, create,
          [parents, finish = context_->completion_for(request)](client::Reply&& reply) {
            const bool explained = reply.status == Status::no_node && !parents->ok();
            finish(explained ? client::Reply{*parents} : std::move(reply));
@@ -47,19 +54,16 @@ void Call::create_with_parents(const client::op::Create& create) {
 }
 
 void Call::delete_recursively(const client::op::Remove& removal) {
-  context_->start_even_if_stopped(Request::Kind::write, target_, [&](Core* core, Request& request) {
-    if (fail_if_unusable(core, request)) {
-      return;
-    }
-    const auto submit = [core, fence = fence_ ? std::optional(fence_->id) : std::nullopt,
+  start(Request::Kind::write, [&](Core& core, Request& request) {
+    const auto submit = [&core, fence = fence_ ? std::optional(fence_->id) : std::nullopt,
                          began_in = recipes::SessionPin()](const client::Operation& step,
                                                            client::Completion done) mutable {
-      const SessionId pinned = began_in.pin(core->client);
+      const SessionId pinned = began_in.pin(core.client);
       const bool removes = std::holds_alternative<client::op::Remove>(step);
       if (fence && removes) {
-        core->recipes.submit_fenced(*fence, step, {}, std::move(done));
+        core.recipes.submit_fenced(*fence, step, {}, std::move(done));
       } else {
-        core->client.submit(step, {.session = removes ? pinned : SessionId{}}, std::move(done));
+        core.client.submit(step, {.session = removes ? pinned : SessionId{}}, std::move(done));
       }
     };
     const auto branch = std::make_shared<client::RecursiveDelete>(
@@ -70,23 +74,9 @@ void Call::delete_recursively(const client::op::Remove& removal) {
 }
 
 void Call::submit(Request::Kind kind, const client::Operation& operation) {
-  context_->start_even_if_stopped(kind, target_, [&](Core* core, Request& request) {
-    if (!fail_if_unusable(core, request)) {
-      send(*core, request, operation, context_->completion_for(request));
-    }
+  start(kind, [&](Core& core, Request& request) {
+    send(core, request, operation, context_->completion_for(request));
   });
-}
-
-bool Call::fail_if_unusable(Core* core, Request& request) const {
-  Outcome error = core == nullptr ? context_->stop_reason() : Outcome{};
-  if (error.ok() && fence_) {
-    error = fence_->check(core);
-  }
-  if (error.ok()) {
-    return false;
-  }
-  context_->finish(request, {std::move(error)});
-  return true;
 }
 
 void Call::send(Core& core, Request& request, const client::Operation& operation,

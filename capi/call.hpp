@@ -24,8 +24,8 @@ class Call {
 
  private:
   void submit(Request::Kind kind, const client::Operation& operation);
-  // Fails the request and returns true if the client has stopped or the fence is no longer held.
-  bool fail_if_unusable(Core* core, Request& request) const;
+  // Runs `begin(core, request)` in a turn, unless the client has stopped or the fence is not held.
+  void start(Request::Kind kind, auto begin);
   void send(Core& core, Request& request, const client::Operation& operation,
             client::Completion done) const;
 

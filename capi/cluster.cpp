@@ -78,7 +78,6 @@ covey_status guarded_cluster_call(covey_cluster* cluster, covey_text** out_messa
 
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
 using capi::guarded_server_call;
 using capi::timeout_of;
 using capi::use;

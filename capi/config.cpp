@@ -31,8 +31,6 @@ struct HandleTraits<covey_update> {
 
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
-
 covey_status covey_config_set(covey_client* client, const char* path, size_t path_size,
                               const char* json, size_t json_size, int32_t expected,
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,
@@ -60,7 +58,7 @@ covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t
   return capi::guarded([&] {
     const capi::RequestTarget target(queue, tag, out_request);
     const auto found = capi::use(update);
-    found->context->start(capi::Request::Kind::read, target, [&](auto& core, auto& request) {
+    found->context->start(RequestKind::read, target, [&](auto& core, auto& request) {
       const auto call = core.recipes.read_config(found, found->context->completion_for(request));
       request.cancel = [call](capi::Core& later) { later.client.cancel(call); };
     });

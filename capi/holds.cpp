@@ -4,22 +4,15 @@
 #include "core/base/text.hpp"
 
 namespace covey::capi {
-namespace {
 
-// `launch(recipes, path, start, lost)` returns the hold's id.
-template <typename Launch>
-covey_status start_hold(covey_client* client, const char* path, std::size_t path_size,
-                        std::int64_t timeout_ms, const RequestTarget& target, Launch launch) {
-  const auto where = view_of(path, path_size);
-  start_recipe<Hold>(client, timeout_ms, target, [&](auto& recipes, auto start, const auto& hold) {
-    return launch(recipes, where, std::move(start), [hold](const Outcome& loss) {
-      hold->context->finish_all(hold->awaiting_loss, loss);
-    });
-  });
-  return COVEY_OK;
+void Hold::await_loss(Core* core, Request& request) {
+  if (const Outcome held = check(core); held.ok()) {
+    context->add_waiter(request, awaiting_loss);
+    context->add_shutdown_waiter(request);
+  } else {
+    context->finish(request, {held});
+  }
 }
-
-}  // namespace
 
 void Hold::close(Core* core, Request* request) {
   const Outcome held = released ? Outcome{} : check(core);
@@ -43,8 +36,10 @@ Outcome Hold::check(Core* core) const {
 
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
 using covey::recipes::LockMode;
+
+// A hold with an empty name stores the client's holder_name.
+constexpr covey::BytesView kDefaultName;
 
 covey_status covey_lock_acquire(covey_client* client, const char* path, size_t path_size,
                                 int64_t timeout_ms, int32_t flags, covey_queue* queue, int64_t tag,
@@ -53,10 +48,8 @@ covey_status covey_lock_acquire(covey_client* client, const char* path, size_t p
     const capi::RequestTarget target(queue, tag, out_request);
     capi::allow_flags(flags, COVEY_LOCK_SHARED);
     const LockMode mode = flags == COVEY_LOCK_SHARED ? LockMode::shared : LockMode::exclusive;
-    return capi::start_hold(client, path, path_size, timeout_ms, target,
-                            [&](auto& recipes, auto where, auto start, const auto& lost) {
-                              return recipes.lock(where, mode, {}, std::move(start), lost);
-                            });
+    capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::lock,
+                                   capi::view_of(path, path_size), mode, kDefaultName);
   });
 }
 
@@ -64,10 +57,9 @@ covey_status covey_semaphore_acquire(covey_client* client, const char* path, siz
                                      int32_t permits, int64_t timeout_ms, covey_queue* queue,
                                      int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
-    return capi::start_hold(client, path, path_size, timeout_ms, {queue, tag, out_request},
-                            [&](auto& recipes, auto where, auto start, const auto& lost) {
-                              return recipes.semaphore(where, permits, {}, std::move(start), lost);
-                            });
+    const capi::RequestTarget target(queue, tag, out_request);
+    capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::semaphore,
+                                   capi::view_of(path, path_size), permits, kDefaultName);
   });
 }
 
@@ -76,11 +68,8 @@ covey_status covey_election_lead(covey_client* client, const char* path, size_t 
                                  covey_queue* queue, int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
     const capi::RequestTarget target(queue, tag, out_request);
-    const auto candidate = capi::view_of(name, name_size);
-    return capi::start_hold(client, path, path_size, timeout_ms, target,
-                            [&](auto& recipes, auto where, auto start, const auto& lost) {
-                              return recipes.lead(where, candidate, std::move(start), lost);
-                            });
+    capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::lead,
+                                   capi::view_of(path, path_size), capi::view_of(name, name_size));
   });
 }
 
@@ -104,26 +93,13 @@ covey_status covey_hold_check(covey_hold* hold) {
 
 covey_status covey_hold_await_loss(covey_hold* hold, covey_queue* queue, int64_t tag,
                                    covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
-    const auto watched = capi::use(hold);
-    capi::ClientContext& context = *watched->context;
-    context.start_even_if_stopped(capi::Request::Kind::wait, target,
-                                  [&](capi::Core* core, capi::Request& request) {
-                                    const capi::Outcome held = watched->check(core);
-                                    if (held.ok()) {
-                                      context.add_waiter(request, watched->awaiting_loss);
-                                      context.add_shutdown_waiter(request);
-                                    } else {
-                                      context.finish(request, {held});
-                                    }
-                                  });
-  });
+  return capi::request_on(hold, RequestKind::wait, queue, tag, out_request,
+                          &capi::Hold::await_loss);
 }
 
 covey_status covey_hold_unlock(covey_hold* hold, covey_queue* queue, int64_t tag,
                                covey_request** out_request) {
-  return capi::close_recipe(hold, queue, tag, out_request);
+  return capi::request_on(hold, RequestKind::end, queue, tag, out_request, capi::close_recipe);
 }
 
 void covey_hold_release(covey_hold* hold) {

@@ -4,7 +4,6 @@
 
 namespace {
 
-namespace capi = covey::capi;
 using capi::c_string;
 using capi::field;
 using capi::unwrap;

@@ -85,8 +85,6 @@ void Queue::close() {
 
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
-
 covey_status covey_queue_create(covey_queue** out_queue) {
   return capi::guarded([&] {
     auto& out = capi::cleared(out_queue);

@@ -42,7 +42,6 @@ recipes::OnOutcome outcome_to(Request& request) {
 
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
 namespace recipes = covey::recipes;
 
 covey_status covey_barrier_enter(covey_client* client, const char* path, size_t path_size,
@@ -50,11 +49,8 @@ covey_status covey_barrier_enter(covey_client* client, const char* path, size_t 
                                  int64_t tag, covey_request** out_request) {
   return capi::guarded([&] {
     const capi::RequestTarget target(queue, tag, out_request);
-    const auto where = capi::view_of(path, path_size);
-    capi::start_recipe<capi::Barrier>(
-        client, timeout_ms, target, [&](auto& recipes, auto start, auto&) {
-          return recipes.enter_barrier(where, parties, std::move(start));
-        });
+    capi::start_recipe<capi::Barrier>(client, timeout_ms, target, &Recipes::enter_barrier,
+                                      capi::view_of(path, path_size), parties);
   });
 }
 
@@ -67,12 +63,11 @@ covey_status covey_barrier_leave(covey_barrier* barrier, int64_t timeout_ms, cov
   return capi::guarded([&] {
     const capi::RequestTarget target(queue, tag, out_request);
     const auto member = capi::use(barrier);
-    member->context->start(
-        capi::Request::Kind::end, target, [&](capi::Core& core, capi::Request& request) {
-          core.recipes.leave_barrier(member->id, capi::timeout_of(timeout_ms),
-                                     capi::outcome_to(request));
-          request.cancel = [id = member->id](capi::Core& later) { later.recipes.close(id); };
-        });
+    member->context->start(RequestKind::end, target, [&](capi::Core& core, capi::Request& request) {
+      core.recipes.leave_barrier(member->id, capi::timeout_of(timeout_ms),
+                                 capi::outcome_to(request));
+      request.cancel = [id = member->id](capi::Core& later) { later.recipes.close(id); };
+    });
   });
 }
 
@@ -88,10 +83,8 @@ covey_status covey_registry_register(covey_client* client, const char* root, siz
     const auto where = root_size > 0 ? capi::view_of(root, root_size) : recipes::kRegistryRoot;
     recipes::Instance stamped = capi::required(capi::unwrap(instance));
     stamped.registered = covey::os::wall_time();
-    capi::start_recipe<capi::Registration>(
-        client, timeout_ms, target, [&](auto& recipes, auto start, auto&) {
-          return recipes.register_instance(where, stamped, std::move(start));
-        });
+    capi::start_recipe<capi::Registration>(client, timeout_ms, target, &Recipes::register_instance,
+                                           where, stamped);
   });
 }
 
@@ -102,7 +95,8 @@ covey_status covey_request_take_registration(covey_request* request,
 
 covey_status covey_registration_withdraw(covey_registration* registration, covey_queue* queue,
                                          int64_t tag, covey_request** out_request) {
-  return capi::close_recipe(registration, queue, tag, out_request);
+  return capi::request_on(registration, RequestKind::end, queue, tag, out_request,
+                          capi::close_recipe);
 }
 
 void covey_registration_release(covey_registration* registration) {

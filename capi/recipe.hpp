@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -24,6 +25,8 @@ struct Recipe {
 };
 
 struct Hold : Recipe {
+  void update(const Outcome& loss) { context->finish_all(awaiting_loss, loss); }
+  void await_loss(Core* core, Request& request);
   void close(Core* core, Request* request) override;
   // Returns ok, or the reason why the hold is not held.
   [[nodiscard]] Outcome check(Core* core) const;
@@ -37,11 +40,12 @@ struct HandleTraits<covey_hold> {
   using Type = Hold;
 };
 
-// Starts a request that yields a RecipeType. `launch(recipes, start, recipe)` starts the core's
-// recipe and returns its id.
-template <typename RecipeType, typename Launch>
+// Starts a request that yields a RecipeType. `method` is the member of recipes::Recipes that starts
+// the recipe, and `arguments` are the ones before its StartOptions. If RecipeType has an update(),
+// that receives the calls to the method's listener.
+template <typename RecipeType>
 void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTarget& target,
-                  Launch launch) {
+                  auto method, const auto&... arguments) {
   require(target.out != nullptr,
           "out_request is NULL, but it is needed to take what the request yields");
   const auto recipe = std::make_shared<RecipeType>();
@@ -54,8 +58,13 @@ void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTa
       finish({{outcome.status, outcome.detail}, outcome.node});
     };
     request.recipe = recipe;
-    recipe->id =
-        launch(core.recipes, recipes::StartOptions{timeout_of(timeout_ms), started}, recipe);
+    recipes::StartOptions start{timeout_of(timeout_ms), started};
+    if constexpr (requires { &RecipeType::update; }) {
+      const auto listener = [recipe](const auto& change) { recipe->update(change); };
+      recipe->id = (core.recipes.*method)(arguments..., std::move(start), listener);
+    } else {
+      recipe->id = (core.recipes.*method)(arguments..., std::move(start));
+    }
     request.cancel = [id = recipe->id](Core& later) { later.recipes.close(id); };
   });
 }
@@ -83,20 +92,29 @@ covey_status take_recipe(covey_request* handle, Opaque** out_recipe) noexcept {
   });
 }
 
-// Implements a function that starts a request to close a recipe.
+// Implements a function that starts a request on a recipe's handle. `begin(recipe, core, request)`
+// runs in a turn, and the core is null if the client has stopped.
 template <typename Opaque>
-covey_status close_recipe(Opaque* handle, covey_queue* queue, std::int64_t tag,
-                          covey_request** out_request) noexcept {
+covey_status request_on(Opaque* handle, Request::Kind kind, covey_queue* queue, std::int64_t tag,
+                        covey_request** out_request, auto begin) noexcept {
   return guarded([&] {
     const RequestTarget target(queue, tag, out_request);
     const auto recipe = use(handle);
-    recipe->context->start_even_if_stopped(
-        Request::Kind::end, target,
-        [&](Core* core, Request& request) { recipe->close(core, &request); });
+    recipe->context->start_even_if_stopped(kind, target, [&](Core* core, Request& request) {
+      std::invoke(begin, *recipe, core, request);
+    });
   });
+}
+
+// This is the `begin` of a request that closes a recipe.
+inline void close_recipe(Recipe& recipe, Core* core, Request& request) {
+  recipe.close(core, &request);
 }
 
 // Returns a callback that completes the request with a recipe's outcome.
 recipes::OnOutcome outcome_to(Request& request);
 
 }  // namespace covey::capi
+
+using covey::recipes::Recipes;
+using RequestKind = capi::Request::Kind;

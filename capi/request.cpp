@@ -1,8 +1,6 @@
 #include "capi/objects.hpp"
 #include "capi/recipe.hpp"
 
-namespace capi = covey::capi;
-
 covey_status covey_request_wait(covey_request* request, int64_t timeout_ms) {
   return capi::guarded([&]() -> covey_status {
     const auto awaited = capi::use(request);

@@ -2,7 +2,6 @@
 #include "capi/server_errors.hpp"
 #include "core/runtime/server/embedded.hpp"
 
-namespace capi = covey::capi;
 using covey::runtime::EmbeddedServer;
 
 template <>

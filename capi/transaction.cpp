@@ -5,7 +5,6 @@
 #include "capi/call.hpp"
 #include "capi/objects.hpp"
 
-namespace capi = covey::capi;
 namespace op = covey::client::op;
 
 struct covey_transaction {

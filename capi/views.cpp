@@ -130,27 +130,6 @@ class View : public Recipe {
   bool closed_ = false;
 };
 
-// `launch(recipes, start, listener)` returns the view's id.
-template <typename Launch>
-void start_view(covey_client* client, std::int64_t timeout_ms, const RequestTarget& target,
-                Launch launch) {
-  start_recipe<View>(client, timeout_ms, target, [&](auto& recipes, auto start, const auto& view) {
-    return launch(recipes, std::move(start),
-                  [view](const recipes::View& source) { view->update(source); });
-  });
-}
-
-using WatchPath = recipes::RecipeId (recipes::Recipes::*)(std::string_view, recipes::StartOptions,
-                                                          recipes::ViewListener);
-
-void watch_path(WatchPath watch, covey_client* client, const char* path, std::size_t path_size,
-                std::int64_t timeout_ms, const RequestTarget& target) {
-  const auto where = view_of(path, path_size);
-  start_view(client, timeout_ms, target, [&](auto& recipes, auto start, const auto& listener) {
-    return (recipes.*watch)(where, std::move(start), listener);
-  });
-}
-
 }  // namespace
 
 template <>
@@ -160,9 +139,7 @@ struct HandleTraits<covey_view> {
 
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
 using capi::field;
-using covey::recipes::Recipes;
 using covey::recipes::ViewEntry;
 
 covey_status covey_config_watch(covey_client* client, const char* path, size_t path_size,
@@ -171,12 +148,8 @@ covey_status covey_config_watch(covey_client* client, const char* path, size_t p
   return capi::guarded([&] {
     const capi::RequestTarget target(queue, tag, out_request);
     capi::allow_flags(flags, COVEY_CONFIG_REQUIRED);
-    const auto where = capi::view_of(path, path_size);
-    capi::start_view(client, timeout_ms, target,
-                     [&](auto& recipes, auto start, const auto& listener) {
-                       return recipes.watch_config(where, flags == COVEY_CONFIG_REQUIRED,
-                                                   std::move(start), listener);
-                     });
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_config,
+                                   capi::view_of(path, path_size), flags == COVEY_CONFIG_REQUIRED);
   });
 }
 
@@ -187,11 +160,8 @@ covey_status covey_registry_watch(covey_client* client, const char* root, size_t
     const capi::RequestTarget target(queue, tag, out_request);
     const auto where =
         root_size > 0 ? capi::view_of(root, root_size) : covey::recipes::kRegistryRoot;
-    const auto service = capi::view_of(name, name_size);
-    capi::start_view(client, timeout_ms, target,
-                     [&](auto& recipes, auto start, const auto& listener) {
-                       return recipes.watch_service(where, service, std::move(start), listener);
-                     });
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_service, where,
+                                   capi::view_of(name, name_size));
   });
 }
 
@@ -199,8 +169,9 @@ covey_status covey_election_watch(covey_client* client, const char* path, size_t
                                   int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                   covey_request** out_request) {
   return capi::guarded([&] {
-    capi::watch_path(&Recipes::watch_leader, client, path, path_size, timeout_ms,
-                     {queue, tag, out_request});
+    const capi::RequestTarget target(queue, tag, out_request);
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_leader,
+                                   capi::view_of(path, path_size));
   });
 }
 
@@ -208,8 +179,9 @@ covey_status covey_subtree_watch(covey_client* client, const char* path, size_t 
                                  int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                  covey_request** out_request) {
   return capi::guarded([&] {
-    capi::watch_path(&Recipes::watch_subtree, client, path, path_size, timeout_ms,
-                     {queue, tag, out_request});
+    const capi::RequestTarget target(queue, tag, out_request);
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_subtree,
+                                   capi::view_of(path, path_size));
   });
 }
 
@@ -228,25 +200,14 @@ int64_t covey_view_revision(covey_view* view) {
 
 covey_status covey_view_await_change(covey_view* view, int64_t revision, covey_queue* queue,
                                      int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
-    const auto found = capi::use(view);
-    found->context->start_even_if_stopped(
-        capi::Request::Kind::wait, target,
-        [&](capi::Core* core, auto& request) { found->await_change(core, request, revision); });
-  });
+  return capi::request_on(
+      view, RequestKind::wait, queue, tag, out_request,
+      [=](auto& found, auto* core, auto& request) { found.await_change(core, request, revision); });
 }
 
 covey_status covey_view_follow(covey_view* view, covey_queue* queue, int64_t tag,
                                covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
-    capi::require(queue != nullptr, "the queue is NULL");
-    const auto found = capi::use(view);
-    found->context->start_even_if_stopped(
-        capi::Request::Kind::wait, target,
-        [&](capi::Core* core, auto& request) { found->follow(core, request); });
-  });
+  return capi::request_on(view, RequestKind::wait, queue, tag, out_request, &capi::View::follow);
 }
 
 covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot** out_snapshot) {

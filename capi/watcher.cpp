@@ -44,8 +44,6 @@ covey_status create_watcher(covey_client* client, covey_queue* queue, std::int64
 }  // namespace
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
-
 covey_status covey_watcher_create(covey_client* client, covey_queue* queue, int64_t tag,
                                   covey_watcher** out_watcher) {
   return capi::create_watcher(

@@ -1,7 +1,6 @@
 #include "capi/call.hpp"
 #include "capi/objects.hpp"
 
-namespace capi = covey::capi;
 namespace op = covey::client::op;
 using capi::Call;
 using capi::data_of;

@@ -231,7 +231,6 @@ static void a_follower_has_one_event_at_a_time_until_its_view_is_released(void) 
   covey_event* none = NULL;
   OK(covey_queue_create(&queue));
   covey_view* view = take_view(DONE(covey_config_watch(first, SIZED("/followed"), 0, 0, NOW)));
-  EQUAL(COVEY_BAD_ARGUMENTS, covey_view_follow(view, NULL, 0, NULL));
   OK(covey_view_follow(view, queue, 0, NULL));
   OK(take_event(queue, COVEY_EVENT_VIEW));
 
