@@ -24,22 +24,22 @@ std::string long_line(const WalkedNode& node, std::string_view name) {
 
 void list(const ListArguments& given) {
   BlockingClient connection(given.connection);
-  ListPrinter listing(given.json);
-  const WalkOptions plan = given.recursive ? WalkOptions{} : WalkOptions{1, given.details};
-  walk(connection, given.path, plan, [&](const WalkedNode& node) {
-    listing.count_if_denied(node);
+  ListPrinter printer(given.json);
+  const WalkOptions options = given.recursive ? WalkOptions{} : WalkOptions{1, given.details};
+  walk(connection, given.path, options, [&](const WalkedNode& node) {
+    printer.count_if_denied(node);
     const std::string_view name = given.recursive ? node.path : protocol::name_of(node.path);
     if (node.depth == 0) {
       if (given.details && !given.json) {
         print_line(text(kLongLine, "BYTES", "CHILDREN", "VERSION", "MODIFIED", "NAME", ""));
       }
     } else if (given.json) {
-      listing.add_item(given.details ? node_json(node, false) : Json(name));
+      printer.add_item(given.details ? node_json(node, false) : Json(name));
     } else {
       print_line(given.details ? long_line(node, name) : name);
     }
   });
-  listing.finish();
+  printer.finish();
 }
 
 }  // namespace

@@ -38,14 +38,14 @@ std::string label_of(const WalkedNode& node) {
 
 void draw_tree(const TreeArguments& given) {
   BlockingClient connection(given.connection);
-  ListPrinter listing(given.json);
+  ListPrinter printer(given.json);
   std::vector<std::string> margins{""};  // The indentation for each ancestor's children.
-  const WalkOptions plan{.max_depth = given.depth.value_or(WalkOptions{}.max_depth),
-                         .data = given.data};
-  walk(connection, given.path, plan, [&](const WalkedNode& node) {
-    listing.count_if_denied(node);
+  const WalkOptions options{.max_depth = given.depth.value_or(WalkOptions{}.max_depth),
+                            .data = given.data};
+  walk(connection, given.path, options, [&](const WalkedNode& node) {
+    printer.count_if_denied(node);
     if (given.json) {
-      listing.add_item(node_json(node, given.data));
+      printer.add_item(node_json(node, given.data));
     } else if (node.depth == 0) {
       print_line(label_of(node));
     } else {
@@ -54,7 +54,7 @@ void draw_tree(const TreeArguments& given) {
       margins.push_back(margins.back() + (node.is_last ? "    " : "│   "));
     }
   });
-  listing.finish();
+  printer.finish();
 }
 
 }  // namespace

@@ -64,8 +64,10 @@ class HelpFormatter : public CLI::Formatter {
   }
 
   std::string make_option_opts(const CLI::Option* option) const override {
-    return option->nonpositional() ? ' ' + option->get_option_text() : "";
+    const std::string& value_name = option->get_option_text();
+    return option->nonpositional() && !value_name.empty() ? ' ' + value_name : "";
   }
+  // The only positional argument that has a text is a tail, whose text is "-- ".
   std::string make_option_usage(const CLI::Option* option) const override {
     return option->get_option_text() + Formatter::make_option_usage(option);
   }
@@ -77,15 +79,14 @@ class HelpFormatter : public CLI::Formatter {
     column_width(0);
     for (const Argument& argument : arguments) {
       const std::string& fallback = argument.target.shown_default;
-      if (!argument.help.empty()) {
-        options.push_back(
-            declare(app, argument)
-                ->option_text(argument.value_name)
-                ->description(argument.help +
-                              (fallback.empty() ? "" : text(" (default {})", fallback))));
-        column_width(std::max(get_column_width(),
-                              (argument.names + make_option_opts(options.back())).size() + 4));
+      if (argument.help.empty()) {
+        continue;
       }
+      CLI::Option* option = declare(app, argument)->option_text(argument.value_name);
+      option->description(argument.help + (fallback.empty() ? "" : " (default " + fallback + ')'));
+      options.push_back(option);
+      const std::string name = text("  {}{}  ", argument.names, make_option_opts(option));
+      column_width(std::max(get_column_width(), name.size()));
     }
     return options.empty() ? "" : make_group(title, /*is_positional=*/false, options);
   }
