@@ -43,7 +43,7 @@ def test_files_that_a_majority_has_outvoted_are_never_replayed(cli, deployment, 
     assert "a majority holds other data" in wrong.output()
     assert set_aside(wrong.data) == []
     problems = cli.json("inspect", wrong.data, status=DAMAGED)["problems"]
-    assert "has found its data to be wrong" in problems[-1]
+    assert "has found that its data is wrong" in problems[-1]
 
     restart(wrong)
     wait_for(wrong.mode)

@@ -38,7 +38,7 @@ std::string defect_of(const server::StoredState& stored) {
     return stored.findings.damage;
   }
   return epochs->is_invalidated()
-             ? "this server has found its data to be wrong, or an old copy"
+             ? "this server has found that its data is wrong, or is an old copy"
              : "this server had lost its data, and had not finished copying the leader's";
 }
 
