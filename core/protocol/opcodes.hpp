@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include "core/base/overloaded.hpp"
 
@@ -130,7 +131,9 @@ void match(Opcode opcode, Cases... cases) {
   const Overloaded call_case{cases...};
   const auto call_if_wanted = [&]<Opcode One>(Case<One> one) {
     if constexpr (((info_of(One).handling == Wanted) || ...)) {
-      call_case(one);  // An error here means that the caller of match() lacks a case.
+      static_assert(std::is_invocable_v<decltype(call_case), Case<One>>,
+                    "an opcode in COVEY_OPCODES has no case in this call of match()");
+      call_case(one);
     }
   };
   switch (opcode) {
