@@ -290,8 +290,6 @@ Config load(ReadFile read, const Source& source, const Logger& logger) {
     resolve_client_address(properties, config);
   }
   resolve_tls(properties, config);
-  config.options.client_ports = {config.tls_only ? std::uint16_t{0} : config.client_port,
-                                 config.secure_client_port.value_or(0)};
   warn_of_ineffective_settings(properties, config, logger);
   return config;
 }

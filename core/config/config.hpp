@@ -27,8 +27,6 @@ struct Http {
   std::string metrics_provider;  // This names one of ZooKeeper's Java classes.
   std::optional<std::uint16_t> metrics_port;
   std::string metrics_host;
-
-  std::optional<std::uint16_t> opened_port;  // The server fills this in.
 };
 
 // A server's settings, checked and with the defaults filled in.

@@ -21,7 +21,7 @@ struct Context {
   Instant now;  // It leaves out any time for which this process was frozen.
   WallTime wall_time{};
   Membership membership{options};
-  ClientPorts client_ports = options.client_ports;
+  ClientPorts client_ports;
   Effects effects;
   std::string rebuild_reason;  // It says why the replica was last emptied.
   Metrics metrics;

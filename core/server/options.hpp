@@ -41,7 +41,6 @@ struct Options {
   ServerId id{1};
   // These are the server.N lines. Membership decides whether they or the stored list are in force.
   protocol::Ensemble ensemble;
-  ClientPorts client_ports;
   tree::Policy policy;
   Access access;
   bool may_bootstrap = true;    // Start a new cluster if this server and all voters are empty.

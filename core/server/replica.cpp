@@ -24,10 +24,6 @@ void Replica::set_client_ports(ClientPorts ports) {
   impl_->context_.client_ports = ports;
 }
 
-ClientPorts Replica::client_ports() const {
-  return impl_->context_.client_ports;
-}
-
 void Replica::begin_turn(Instant now, WallTime wall_time) {
   impl_->begin_turn(now, wall_time);
 }

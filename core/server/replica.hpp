@@ -53,10 +53,9 @@ class Replica {
   // job is running.
   void shut_down();
 
-  // Call this once the listeners are bound. The replica tells the ports to its peers, since most
-  // server.N lines leave them out.
+  // Call this once the listeners are bound. The replica gives the ports in report(), and tells them
+  // to its peers, since most server.N lines leave them out.
   void set_client_ports(ClientPorts ports);
-  [[nodiscard]] ClientPorts client_ports() const;
 
   void begin_turn(Instant now, WallTime wall_time);
   // The result is valid until the next begin_turn().

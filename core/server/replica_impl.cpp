@@ -115,6 +115,8 @@ Report Replica::Impl::report() const {
       .applied = state.applied(),
       .rebuilding = local.is_rebuilding(),
       .nodes = state.tree().size(),
+      .client_port = context_.client_ports.plain,
+      .secure_client_port = context_.client_ports.secure,
       .feature_level = state.cluster().feature_level,
       .awaits_lost_sessions = state.sessions().contains(tree::kLostSessions),
       .rebuild_reason = local.is_rebuilding() ? context_.rebuild_reason : std::string{},

@@ -136,7 +136,7 @@ void monitor(const CommandContext& context, JsonObject& answer) {
 
 void configuration(const CommandContext& context, JsonObject& answer) {
   const config::Config& config = context.info.config();
-  answer["client_port"] = config.tls_only ? -1 : config.client_port;
+  answer["client_port"] = config.tls_only ? -1 : context.report.client_port;
   answer["data_dir"] = config.data_directory;
   answer["data_log_dir"] = config.log_directory;
   answer["tick_time"] = config.tick_time.count();

@@ -111,9 +111,10 @@ std::string mntr(ServerInfo& info) {
 
 std::string conf(ServerInfo& info) {
   const config::Config& config = info.config();
+  const server::Report report = info.report();
   Lines lines{"="};
-  lines.add("clientPort", config.tls_only ? -1 : config.client_port);
-  lines.add("secureClientPort", config.secure_client_port ? *config.secure_client_port : -1);
+  lines.add("clientPort", config.tls_only ? -1 : report.client_port);
+  lines.add("secureClientPort", config.secure_client_port ? report.secure_client_port : -1);
   lines.add("dataDir", on_one_line(config.data_directory));
   lines.add("dataDirSize", info.directory_bytes(config.data_directory));
   lines.add("dataLogDir", on_one_line(config.log_directory));
@@ -124,8 +125,8 @@ std::string conf(ServerInfo& info) {
   lines.add("maxSessionTimeout", config.options.max_session_timeout.count());
   lines.add("clientPortListenBacklog", config.listen_backlog);
   lines.add("serverId", raw(config.options.id));
-  if (config.http.opened_port) {
-    lines.add("admin.serverPort", *config.http.opened_port);
+  if (info.admin_port() != 0) {
+    lines.add("admin.serverPort", info.admin_port());
   }
   if (!config.is_ensemble()) {
     return lines.all;

@@ -12,8 +12,6 @@ protocol::ServerStatus status_of(const server::Replica& replica, const config::C
   status.newest_feature_level = kNewestFeatureLevel;
   status.members = to_string(replica.ensemble());
   status.configured_members = to_string(config.options.ensemble);
-  status.client_port = config.tls_only ? std::uint16_t{0} : config.client_port;
-  status.secure_client_port = config.secure_client_port.value_or(0);
   for (const server::PeerReport& peer : replica.peers()) {
     status.peers.push_back(
         {peer.id, peer.ports.plain, peer.ports.secure, peer.synced, peer.lag.value_or(0)});

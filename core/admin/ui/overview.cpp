@@ -15,7 +15,8 @@ Json members_of(const ServerInfo& info, const server::Report& report) {
   const std::vector<server::PeerReport> peers = info.peers();
   protocol::Ensemble ensemble = info.ensemble();
   if (ensemble.members.empty()) {
-    ensemble.put({own, {info.platform().host_name, info.config().client_port}});
+    const auto port = info.config().tls_only ? report.secure_client_port : report.client_port;
+    ensemble.put({own, {info.platform().host_name, port}});
   }
   JsonArray members;
   for (const protocol::Member& member : ensemble.members) {

@@ -172,7 +172,7 @@ struct HttpServer::Port {
   bool metrics_only;
 };
 
-HttpServer::HttpServer(net::EventLoop& loop, config::Http& settings, admin::ServerInfo& info,
+HttpServer::HttpServer(net::EventLoop& loop, const config::Http& settings, admin::ServerInfo& info,
                        bool by_default)
     : loop_(loop), router_(info) {
   const std::string& provider = settings.metrics_provider;
@@ -192,7 +192,6 @@ HttpServer::HttpServer(net::EventLoop& loop, config::Http& settings, admin::Serv
                              kDefaultAdminPort, settings.host, false});
   }
   if (admin_listener_) {
-    settings.opened_port = admin_listener_->port();
     loop.logger().info("The status page is at http://{}/", admin_listener_->address());
     keep_sampling();
   }

@@ -18,8 +18,13 @@ class HttpServer {
   // Opens the ports that the settings ask for. `by_default` opens the admin port unless the
   // settings turn it off. Throws std::system_error if a port whose number was given cannot be
   // bound.
-  HttpServer(net::EventLoop& loop, config::Http& settings, admin::ServerInfo& info,
+  HttpServer(net::EventLoop& loop, const config::Http& settings, admin::ServerInfo& info,
              bool by_default);
+
+  // Returns zero if the admin port is not open.
+  [[nodiscard]] std::uint16_t admin_port() const {
+    return admin_listener_ ? admin_listener_->port() : 0;
+  }
   ~HttpServer();
 
   HttpServer(const HttpServer&) = delete;

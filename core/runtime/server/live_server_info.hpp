@@ -17,8 +17,10 @@ class LiveServerInfo final : public admin::ServerInfo {
       : config_(config), replica_(replica) {}
 
   void report_backups(std::function<admin::BackupStats()> source) { backups_ = std::move(source); }
+  void set_admin_port(std::uint16_t port) { admin_port_ = port; }
 
   const config::Config& config() const override { return config_; }
+  std::uint16_t admin_port() const override { return admin_port_; }
   server::Report report() const override { return replica_.report(); }
   protocol::Ensemble ensemble() const override { return replica_.ensemble(); }
   const server::Metrics& metrics() const override { return replica_.metrics(); }
@@ -54,6 +56,7 @@ class LiveServerInfo final : public admin::ServerInfo {
   const config::Config& config_;
   server::Replica& replica_;
   std::function<admin::BackupStats()> backups_;
+  std::uint16_t admin_port_ = 0;
   ResourceMonitor resources_{{config_.data_directory, config_.log_directory}};
   Instant started_ = os::now();
 };

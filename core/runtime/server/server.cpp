@@ -73,6 +73,7 @@ class Server::Impl {
     // The default admin port suits only a server that has a process, and a host, to itself.
     http_.emplace(loop_, config_.http, info_,
                   /*by_default=*/host_.stops_on_signals && !is_launched());
+    info_.set_admin_port(http_->admin_port());
     if (is_launched()) {
       decorator_ = host_.connect_launcher(loop_);
       channels_.decorate(*decorator_);
@@ -160,7 +161,6 @@ class Server::Impl {
                              [this](net::Stream stream, const net::tcp::endpoint& caller) {
                                channels_.accept(std::move(stream), caller, /*is_peer=*/false);
                              });
-    config_.client_port = client_listener_->port();
   }
 
   void listen_for_secure_clients() {
@@ -175,7 +175,6 @@ class Server::Impl {
         [this](net::Stream stream, const net::tcp::endpoint& caller) {
           client_handshakes_.begin(std::move(stream), caller, client_tls_->accept());
         });
-    config_.secure_client_port = secure_listener_->port();
   }
 
   void listen_for_peers() {
@@ -215,7 +214,7 @@ class Server::Impl {
 
   // The members are destroyed in reverse order. Sockets close first, so that peers and clients move
   // on at once. The disk threads finish before the replica that they use.
-  config::Config config_;
+  const config::Config config_;
   HostOptions host_;
   std::map<ServerId, std::size_t> host_checks_;
   std::unique_ptr<net::PeerTls> peer_tls_ = peer_tls();

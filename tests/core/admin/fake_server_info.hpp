@@ -16,6 +16,7 @@ class FakeServerInfo : public ServerInfo {
   }
 
   const config::Config& config() const override { return settings; }
+  std::uint16_t admin_port() const override { return 0; }
   server::Report report() const override { return state; }
   protocol::Ensemble ensemble() const override { return members; }
   const server::Metrics& metrics() const override { return counts; }
