@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 #include "core/storage/log_reader.hpp"
 #include "core/storage/reserve.hpp"
 #include "core/storage/set_aside.hpp"
@@ -125,7 +125,7 @@ class Inspector {
     const Logger notes(
         [this](LogLevel, std::string_view line) { result_.notes.emplace_back(line); });
     try {
-      server::StoredState stored = server::examine_stored(directories_, notes);
+      StoredState stored = examine_stored(directories_, notes);
       const storage::LoadResult& found = stored.findings;
       result_.epochs = found.epochs;
       if (!found.damage.empty()) {

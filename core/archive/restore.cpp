@@ -14,18 +14,17 @@ bool is_harmless(const std::string& entry) {
 
 }  // namespace
 
-void restore(Backup& backup, storage::Disk& target, WallTime now, server::OldClients clients) {
+void restore(Backup& backup, storage::Disk& target, WallTime now, OldClients clients) {
   if (!std::ranges::all_of(target.list(), is_harmless)) {
     throw storage::StorageError(text("{} is not empty", target.location()));
   }
   tree::State& state = *backup.state;
-  server::replace_sessions(state, successor(state.applied()), WallTime{}, clients);
+  replace_sessions(state, successor(state.applied()), WallTime{}, clients);
   // A machine that has just been rebuilt may not have set its clock yet.
   const Epoch floor =
-      server::next_safe_epoch(epoch_of(backup.label.zxid), std::max(now, backup.label.taken));
+      next_safe_epoch(epoch_of(backup.label.zxid), std::max(now, backup.label.taken));
   try {
-    server::write_seed_snapshot(target, state, floor,
-                                state.cluster().origin_or(backup.label.cluster));
+    write_seed_snapshot(target, state, floor, state.cluster().origin_or(backup.label.cluster));
   } catch (const storage::StorageError&) {
     for (const std::string& entry : target.list()) {
       if (!is_harmless(entry)) {

@@ -7,7 +7,7 @@
 
 #include <map>
 
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 #include "core/zookeeper/export.hpp"
 #include "core/zookeeper/file_input.hpp"
 #include "tests/fuzz/scripted_client.hpp"
@@ -26,7 +26,7 @@ constexpr Zxid kStart = make_zxid(Epoch{1}, 100);
 
 Bytes exported_snapshot() {
   const auto state = state_after_script();
-  server::end_sessions(*state);
+  archive::end_sessions(*state);
   sim::FakeDisk disk;
   const Zxid zxid = zookeeper::write_zookeeper(*state, {}, disk);
   return disk.open(text("snapshot.{:x}", raw(zxid)))->read(0, kMiB);

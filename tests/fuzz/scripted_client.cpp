@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/sim/fake_disk.hpp"
 
@@ -134,12 +134,12 @@ void exercise(Server& server) {
 std::unique_ptr<tree::State> state_after_script() {
   sim::FakeDisk disk;
   run_script_on(disk);
-  return server::read_stored(disk, disk, Logger{}).state;
+  return archive::read_stored(disk, disk, Logger{}).state;
 }
 
 void serve(tree::State& state) {
   sim::FakeDisk disk;
-  server::write_seed_snapshot(disk, state, Epoch{1});
+  archive::write_seed_snapshot(disk, state, Epoch{1});
   Server server(disk, options_of());
   exercise(server);
 }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/archive/backup.hpp"
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 #include "core/storage/log_writer.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/snapshot.hpp"
@@ -77,7 +77,7 @@ bool restore(storage::Disk& disk, const Plan& plan) {
     return false;
   }
   expect(damaged == whole, "a damaged backup is refused");
-  server::end_sessions(*backup.state);
+  archive::end_sessions(*backup.state);
   expect(backup.state->tree().ephemeral_count() == 0, "no ephemeral node outlives a restore");
   serve(*backup.state);
   return true;

@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
+#include "core/archive/offline.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/source_directories.hpp"
 #include "core/cli/support/state_summary.hpp"
 #include "core/cli/support/target_directory.hpp"
-#include "core/server/offline.hpp"
 #include "core/storage/block.hpp"
 #include "core/zookeeper/format.hpp"
 
@@ -28,11 +28,11 @@ fs::path folder_for(const fs::path& target) {
   return is_folder || target.empty() ? target : target / kFolderName;
 }
 
-server::StoredState read_intact(const SourceDirectories& source, std::vector<std::string>& notes) {
+archive::StoredState read_intact(const SourceDirectories& source, std::vector<std::string>& notes) {
   const Logger logger([&notes](LogLevel, std::string_view line) { notes.emplace_back(line); });
-  server::StoredState stored;
+  archive::StoredState stored;
   try {
-    stored = server::read_stored(source.data(), source.logs(), logger);
+    stored = archive::read_stored(source.data(), source.logs(), logger);
   } catch (const storage::DamageError& damage) {
     throw Failure(ExitCode::damaged, text("{}{}", damage.what(), source.log_dir_hint()));
   } catch (const storage::WrongDirectory& error) {
@@ -55,10 +55,10 @@ void run_export(const ExportArguments& given) {
   source.require_outside(folder);
 
   std::vector<std::string> notes;
-  const server::StoredState stored = read_intact(source, notes);
+  const archive::StoredState stored = read_intact(source, notes);
   const std::size_t sessions = stored.state->sessions().size();
   const std::size_t ephemerals = stored.state->tree().ephemeral_count();
-  server::end_sessions(*stored.state);
+  archive::end_sessions(*stored.state);
   const Zxid zxid = zookeeper::write_zookeeper(*stored.state, stored.findings.epochs->epochs,
                                                *open_target(folder));
 

@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <map>
 
+#include "core/archive/offline.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/cli/support/source_directories.hpp"
 #include "core/cli/support/state_summary.hpp"
 #include "core/cli/support/target_directory.hpp"
-#include "core/server/offline.hpp"
 #include "core/zookeeper/format.hpp"
 
 namespace covey::cli {
@@ -103,7 +103,7 @@ void run_import(const ImportArguments& given) {
   const zookeeper::Imported imported = read_stopped(source, given.options);
   const std::string zxid = hex_of(imported.state->applied());
 
-  server::write_seed_snapshot(*open_target(given.target), *imported.state, imported.epoch);
+  archive::write_seed_snapshot(*open_target(given.target), *imported.state, imported.epoch);
 
   const StateSummary summary(*imported.state);
   const std::vector<std::string> notes = notes_on(imported, summary);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/archive/offline.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/console_log.hpp"
 #include "core/cli/support/target_directory.hpp"
@@ -8,7 +9,6 @@
 #include "core/os/files.hpp"
 #include "core/os/posix_disk.hpp"
 #include "core/os/system.hpp"
-#include "core/server/offline.hpp"
 #include "core/storage/set_aside.hpp"
 
 namespace covey::cli {
@@ -21,7 +21,7 @@ struct RecoverArguments {
   bool yes = false;
 };
 
-std::string describe_contents(const server::StoredState& stored) {
+std::string describe_contents(const archive::StoredState& stored) {
   const tree::State& state = *stored.state;
   WallTime newest{};
   state.tree().for_each_node(
@@ -31,7 +31,7 @@ std::string describe_contents(const server::StoredState& stored) {
 }
 
 // Returns why the files cannot be used without --salvage, or "" if they can.
-std::string defect_of(const server::StoredState& stored) {
+std::string defect_of(const archive::StoredState& stored) {
   const auto& epochs = stored.findings.epochs;
   if (!stored.findings.damage.empty() || !epochs || !epochs->epochs.rebuilding ||
       epochs->is_unfinished()) {
@@ -42,7 +42,7 @@ std::string defect_of(const server::StoredState& stored) {
              : "this server had lost its data, and had not finished copying the leader's";
 }
 
-std::string describe_losses(const server::StoredState& stored) {
+std::string describe_losses(const archive::StoredState& stored) {
   const Zxid kept = stored.state->applied();
   const auto& watermarks = stored.findings.watermarks;
   if (!watermarks || watermarks->epochs.epochs.rebuilding) {
@@ -55,10 +55,10 @@ std::string describe_losses(const server::StoredState& stored) {
              : text("The writes after zxid {:#x}, up to {:#x}, are LOST", raw(kept), raw(synced));
 }
 
-server::StoredState read_survivor(const storage::Directories& directories, bool salvage,
-                                  const Logger& logger) {
-  server::StoredState stored = salvage ? server::salvage_stored(directories, logger)
-                                       : server::examine_stored(directories, logger);
+archive::StoredState read_survivor(const storage::Directories& directories, bool salvage,
+                                   const Logger& logger) {
+  archive::StoredState stored = salvage ? archive::salvage_stored(directories, logger)
+                                        : archive::examine_stored(directories, logger);
   const std::string defect = defect_of(stored);
   if (!defect.empty() && !salvage) {
     throw Failure(ExitCode::damaged,
@@ -79,7 +79,7 @@ server::StoredState read_survivor(const storage::Directories& directories, bool 
   return stored;
 }
 
-void print_consequences(const config::Config& config, const server::StoredState& stored,
+void print_consequences(const config::Config& config, const archive::StoredState& stored,
                         bool clients_gone) {
   const std::size_t voters = config.options.voters().size();
   print_note(text("Server {} holds {}.", raw(config.options.id), describe_contents(stored)));
@@ -119,15 +119,15 @@ void recover(const RecoverArguments& given) {
   const auto log_disk = os::open_other_disk(config.log_directory, *data_disk);
   const storage::Directories directories{*data_disk, log_disk ? *log_disk : *data_disk};
 
-  server::StoredState stored = read_survivor(directories, given.salvage, logger);
+  archive::StoredState stored = read_survivor(directories, given.salvage, logger);
   print_consequences(config, stored, given.clients_gone);
   confirm("Recover the cluster from this server", given.yes);
-  server::force_recovery(
+  archive::force_recovery(
       directories, std::move(stored),
       {{config.options.id, config.options.is_standalone()},
        os::wall_time(),
        os::random_bits,
-       given.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks});
+       given.clients_gone ? archive::OldClients::are_gone : archive::OldClients::may_hold_locks});
   print_line(config.options.is_standalone()
                  ? "Recovered. Start the server."
                  : "Recovered. Start this server first, and then the others.");

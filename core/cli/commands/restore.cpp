@@ -48,9 +48,9 @@ void restore(const RestoreArguments& arguments) {
   const std::size_t ephemerals = state.tree().ephemeral_count();
   const std::size_t nodes = state.tree().size() - ephemerals;
   if (!arguments.check) {
-    archive::restore(
-        backup, *open_target(*directory), os::wall_time(),
-        arguments.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks);
+    archive::restore(backup, *open_target(*directory), os::wall_time(),
+                     arguments.clients_gone ? archive::OldClients::are_gone
+                                            : archive::OldClients::may_hold_locks);
   }
 
   const std::string zxid = hex_of(backup.label.zxid);

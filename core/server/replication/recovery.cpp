@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/server/offline.hpp"
 #include "core/server/replication/disk_reserve.hpp"
 #include "core/storage/block.hpp"
 #include "core/storage/purge.hpp"

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "core/storage/block.hpp"
+#include "core/protocol/ensemble.hpp"
+#include "core/storage/snapshot.hpp"
 
 namespace covey::server {
 
@@ -60,6 +61,28 @@ void StateReplay::apply_through(Zxid committed) {
                raw(last)));
     }
   }
+}
+
+Bytes change_that_clears_members(const tree::State& state) {
+  const bool has_members = state.tree().find(protocol::kEnsemblePath)->data_length() > 0;
+  return has_members ? encode(tree::Change{tree::SetEnsemble{}}) : Bytes{};
+}
+
+void clear_members(tree::State& state, Zxid zxid) {
+  const WallTime time = state.tree().find(protocol::kEnsemblePath)->attributes().mtime;
+  state.apply({zxid, time, tree::InternalTxn{}, change_that_clears_members(state)});
+}
+
+std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state) {
+  storage::SnapshotWriter file(disk, state.applied(), "own");
+  tree::SnapshotEncoder encoder(state, Options{}.snapshot_slice_bytes);
+  std::uint64_t bytes = 0;
+  while (const auto part = encoder.next_part()) {
+    file.add(*part);
+    bytes += part->size();
+  }
+  file.finish();
+  return bytes;
 }
 
 }  // namespace covey::server

@@ -46,4 +46,13 @@ class StateReplay final : public storage::ReplayTarget {
   tree::SnapshotDecoder decoder_{Zxid{}};
 };
 
+// These edit and store a replayed state before any replica runs on it.
+
+// Removes the stored list of members. They then come from zoo.cfg, as they do in an empty cluster.
+void clear_members(tree::State& state, Zxid zxid);
+// Returns the encoded change that clear_members() applies.
+Bytes change_that_clears_members(const tree::State& state);
+// Writes a whole snapshot of the state in one blocking call, and returns its size.
+std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state);
+
 }  // namespace covey::server

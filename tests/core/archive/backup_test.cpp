@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/archive/backup_rotation.hpp"
+#include "core/archive/offline.hpp"
 #include "core/archive/restore.hpp"
 #include "core/base/text.hpp"
-#include "core/server/offline.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/snapshot.hpp"
 #include "tests/core/tree/machine.hpp"
@@ -135,11 +135,11 @@ TEST_F(Backups, GiveEveryMemberTheSameSeedWithoutSessions) {
   const auto restored_at = [this](std::int64_t time) {
     sim::FakeDisk target;
     Backup backup = read_backup(disk, "file");
-    restore(backup, target, WallTime{time}, server::OldClients::are_gone);
-    return server::read_stored(target, target, {});
+    restore(backup, target, WallTime{time}, OldClients::are_gone);
+    return read_stored(target, target, {});
   };
-  const server::StoredState clock_unset = restored_at(0);
-  const server::StoredState later = restored_at(kStartOf2026 + 90'000);
+  const StoredState clock_unset = restored_at(0);
+  const StoredState later = restored_at(kStartOf2026 + 90'000);
 
   EXPECT_EQ(clock_unset.findings.epochs->epochs.seed, later.findings.epochs->epochs.seed);
   EXPECT_EQ(clock_unset.findings.epochs->epochs.accepted, Epoch{50});

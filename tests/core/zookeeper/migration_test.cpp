@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "core/archive/offline.hpp"
 #include "core/base/crypto.hpp"
 #include "core/base/text.hpp"
-#include "core/server/offline.hpp"
 #include "core/tree/snapshot.hpp"
 #include "core/zookeeper/conversion.hpp"
 #include "core/zookeeper/export.hpp"
@@ -68,7 +68,7 @@ TEST(Import, UndoesAnExport) {
     ModelZooKeeper model(seed);
     model.write(100);
     const auto state = import_from(model).state;
-    server::end_sessions(*state);
+    archive::end_sessions(*state);
 
     sim::FakeDisk disk;
     write_zookeeper(*state, {.accepted = Epoch{7}, .current = Epoch{1}}, disk);
@@ -200,7 +200,7 @@ TEST(Export, LeavesAWholeSnapshotOrNone) {
   ModelZooKeeper model(8);
   model.write(50);
   const auto state = import_from(model).state;
-  server::end_sessions(*state);
+  archive::end_sessions(*state);
   for (std::uint64_t operations = 0; operations < 16; ++operations) {
     sim::FakeDisk disk(operations);
     disk.fail_after(operations, sim::DiskFault::power_cut);

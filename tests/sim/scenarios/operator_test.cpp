@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 #include "core/storage/snapshot.hpp"
 #include "core/tree/snapshot.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
@@ -198,7 +198,7 @@ TEST(ForcedRecovery, LeavesTheLongerHistoryOfAMemberThatTurnsUpLaterAlone) {
   EXPECT_TRUE(a.has_logged("keeps writes up to zxid"));
   EXPECT_TRUE(c.has_logged("refuses the history that `covey recover` cut after zxid"));
   a.kill();
-  EXPECT_EQ(server::read_stored(a.data_disk(), a.log_disk(), {})
+  EXPECT_EQ(archive::read_stored(a.data_disk(), a.log_disk(), {})
                 .state->tree()
                 .find("/missed")
                 ->child_count(),
@@ -220,9 +220,9 @@ TEST(ForcedRecovery, IsRefusedByAMajorityThatHasGoneOnBeyondItsEpoch) {
   b.kill();
   c.kill();
   world.checker().ignore(c);
-  server::force_recovery({c.data_disk(), c.log_disk()},
-                         server::read_stored(c.data_disk(), c.log_disk(), {}),
-                         {{c.id(), false}, WallTime{}, [] { return 1; }});
+  archive::force_recovery({c.data_disk(), c.log_disk()},
+                          archive::read_stored(c.data_disk(), c.log_disk(), {}),
+                          {{c.id(), false}, WallTime{}, [] { return 1; }});
   for (int election = 0; election < 2; ++election) {  // These reach an epoch beyond the recovery's.
     a.kill();
     a.start();

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "core/archive/backup.hpp"
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 #include "tests/sim/seeded/nemesis.hpp"
 #include "tests/sim/world/offline.hpp"
 
@@ -108,7 +108,7 @@ void Nemesis::destroy_majority() {
   }
   // A write may have been in flight. A member that has it would refuse the recovery.
   const auto last_of = [](ServerProcess& server) {
-    return server::read_stored(server.data_disk(), server.log_disk(), {}).state->applied();
+    return archive::read_stored(server.data_disk(), server.log_disk(), {}).state->applied();
   };
   for (ServerProcess& server : world_->servers()) {
     if (last_of(server) > last_of(*voters.front())) {

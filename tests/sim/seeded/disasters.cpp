@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 #include "tests/sim/world/offline.hpp"
 
 namespace covey::sim {
@@ -69,7 +69,7 @@ void expect_to_keep(World& world, ServerProcess& holder, std::string_view path,
   world.timeline().expect(!world.run_until([&] { return holder.serving(); }, 300ms),
                           "{} gave up writes that only it holds", holder.name());
   holder.shut_down();
-  expect_node(world, *server::read_stored(holder.data_disk(), holder.log_disk(), {}).state, path,
+  expect_node(world, *archive::read_stored(holder.data_disk(), holder.log_disk(), {}).state, path,
               true);
 }
 

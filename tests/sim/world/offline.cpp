@@ -1,7 +1,8 @@
 #include "tests/sim/world/offline.hpp"
 
+#include "core/archive/offline.hpp"
 #include "core/base/check.hpp"
-#include "core/server/offline.hpp"
+#include "core/server/replication/state_replay.hpp"
 #include "core/tree/snapshot.hpp"
 
 namespace covey::sim {
@@ -19,7 +20,7 @@ std::unique_ptr<tree::State> backup_with(std::string_view path) {
 
 void restore(ServerProcess& server, std::unique_ptr<tree::State> backup) {
   check(!server.running(), "the server is stopped");
-  server::write_seed_snapshot(server.data_disk(), *backup, kBackupEpoch);
+  archive::write_seed_snapshot(server.data_disk(), *backup, kBackupEpoch);
 }
 
 void restore_at_first_level(ServerProcess& server, std::unique_ptr<tree::State> backup) {
@@ -34,14 +35,14 @@ void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags) {
   world.timeline().note(survivor.name(), "! its history is made the cluster's");
   world.checker().forget_history();
   const storage::Directories directories{survivor.data_disk(), survivor.log_disk()};
-  server::force_recovery(
+  archive::force_recovery(
       directories,
-      flags.salvage ? server::salvage_stored(directories, {})
-                    : server::read_stored(directories.data, directories.log, {}),
+      flags.salvage ? archive::salvage_stored(directories, {})
+                    : archive::read_stored(directories.data, directories.log, {}),
       {{survivor.id(), survivor.options().is_standalone()},
        survivor.wall_time(),
        [&world] { return world.random().next(); },
-       flags.clients_gone ? server::OldClients::are_gone : server::OldClients::may_hold_locks});
+       flags.clients_gone ? archive::OldClients::are_gone : archive::OldClients::may_hold_locks});
 }
 
 tree::Tree& mutable_tree(const tree::State& state) {

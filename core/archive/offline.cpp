@@ -1,38 +1,20 @@
-#include "core/server/offline.hpp"
+#include "core/archive/offline.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "core/protocol/ensemble.hpp"
 #include "core/server/replication/state_replay.hpp"
 #include "core/storage/log_writer.hpp"
 #include "core/storage/set_aside.hpp"
-#include "core/storage/snapshot.hpp"
 #include "core/tree/snapshot.hpp"
 
-namespace covey::server {
+namespace covey::archive {
 namespace {
 
+using server::Options;
+using server::StateReplay;
+
 constexpr std::int64_t kSecondsAtStartOf2026 = 1'767'225'600;
-
-Bytes change_that_clears_members(const tree::State& state) {
-  const bool has_members = state.tree().find(protocol::kEnsemblePath)->data_length() > 0;
-  return has_members ? encode(tree::Change{tree::SetEnsemble{}}) : Bytes{};
-}
-
-// The transaction makes `changes` first.
-void replace_sessions_after(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
-                            Bytes changes) {
-  const bool are_gone = clients == OldClients::are_gone;
-  tree::OpenSession lost{.session = tree::kLostSessions};
-  for (const auto& [id, session] : state.sessions()) {
-    lost.timeout_ms = std::max(lost.timeout_ms, session.info.timeout_ms);
-    if (id != tree::kLostSessions || are_gone) {
-      Writer(changes).write(tree::Change{tree::CloseSession{id}});
-    }
-  }
-  state.apply({zxid, time, are_gone ? tree::InternalTxn{} : tree::TxnHeader{lost}, changes});
-}
 
 template <typename Examine>
 StoredState replay_all(const Examine& examine) {
@@ -48,21 +30,6 @@ StoredState replay_all(const Examine& examine) {
   }
   stored.state = std::move(replay.result().state);
   return stored;
-}
-
-// The new snapshot holds all that is worth keeping, and a later start must not fall back on older
-// files.
-void set_older_files_aside(const storage::Directories& directories, Zxid recovered) {
-  for (const Zxid snapshot : storage::list_snapshots(directories.data)) {
-    if (snapshot != recovered) {
-      storage::set_aside(directories.data, storage::snapshot_name(snapshot));
-    }
-  }
-  for (const storage::SegmentId& segment : storage::list_segments(directories.log)) {
-    if (segment.base != recovered) {
-      storage::set_aside(directories.log, segment.name());
-    }
-  }
 }
 
 }  // namespace
@@ -106,29 +73,21 @@ StoredState salvage_stored(const storage::Directories& directories, const Logger
   return best;
 }
 
+void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
+                      Bytes changes) {
+  const bool are_gone = clients == OldClients::are_gone;
+  tree::OpenSession lost{.session = tree::kLostSessions};
+  for (const auto& [id, session] : state.sessions()) {
+    lost.timeout_ms = std::max(lost.timeout_ms, session.info.timeout_ms);
+    if (id != tree::kLostSessions || are_gone) {
+      Writer(changes).write(tree::Change{tree::CloseSession{id}});
+    }
+  }
+  state.apply({zxid, time, are_gone ? tree::InternalTxn{} : tree::TxnHeader{lost}, changes});
+}
+
 void end_sessions(tree::State& state) {
   replace_sessions(state, successor(state.applied()), WallTime{}, OldClients::are_gone);
-}
-
-void clear_members(tree::State& state, Zxid zxid) {
-  const WallTime time = state.tree().find(protocol::kEnsemblePath)->attributes().mtime;
-  state.apply({zxid, time, tree::InternalTxn{}, change_that_clears_members(state)});
-}
-
-void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients) {
-  replace_sessions_after(state, zxid, time, clients, {});
-}
-
-std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state) {
-  storage::SnapshotWriter file(disk, state.applied(), "own");
-  tree::SnapshotEncoder encoder(state, Options{}.snapshot_slice_bytes);
-  std::uint64_t bytes = 0;
-  while (const auto part = encoder.next_part()) {
-    file.add(*part);
-    bytes += part->size();
-  }
-  file.finish();
-  return bytes;
 }
 
 Epoch next_safe_epoch(Epoch known, WallTime now) {
@@ -137,19 +96,19 @@ Epoch next_safe_epoch(Epoch known, WallTime now) {
 }
 
 void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin) {
-  clear_members(state, successor(state.applied()));
+  server::clear_members(state, successor(state.applied()));
   state.begin_history(origin);
   const storage::DirectoryOwner nobody{kNoServer, /*standalone=*/false};
   const storage::Epochs unfinished{.rebuilding = true, .forced = true};
   storage::save_epochs(disk, {nobody, unfinished, kNewestFeatureLevel});
-  write_snapshot(disk, state);
+  server::write_snapshot(disk, state);
   const storage::Epochs epochs{.accepted = std::max(floor, epoch_of(state.applied())),
                                .seed = tree::fingerprint(state) | 1U};
   storage::save_epochs(disk, {nobody, epochs, kNewestFeatureLevel});
 }
 
-// The snapshot begins an epoch that no log reaches, so every other member is sent all of it. Only
-// the newest feature level records where the history was cut, so this function raises the level.
+// The snapshot begins an epoch that no log reaches, so every other server is sent the snapshot. The
+// feature level is raised, because only the newest level records where the history was cut.
 void force_recovery(const storage::Directories& directories, StoredState stored,
                     const ForcedRecoveryOptions& options) {
   const storage::LoadResult& found = stored.findings;
@@ -169,9 +128,9 @@ void force_recovery(const storage::Directories& directories, StoredState stored,
   if (!state.cluster().is_recorded()) {
     state.begin_history(ClusterId{});
   }
-  replace_sessions_after(state, make_zxid(epochs.accepted, 0), options.now, options.clients,
-                         change_that_clears_members(state));
-  write_snapshot(directories.data, state);
+  replace_sessions(state, make_zxid(epochs.accepted, 0), options.now, options.clients,
+                   server::change_that_clears_members(state));
+  server::write_snapshot(directories.data, state);
   const std::uint64_t directory =
       found.directory_id != 0 ? found.directory_id : options.entropy() | 1U;
   const storage::LogWriter log(directories.log, state.applied(),
@@ -180,7 +139,9 @@ void force_recovery(const storage::Directories& directories, StoredState stored,
                                 {directory, options.owner.id, epochs.cluster},
                                 found.last_sequence});
   if (!found.damage.empty()) {
-    set_older_files_aside(directories, state.applied());
+    // The new snapshot holds all that is worth keeping. A later start must not fall back on the
+    // older files.
+    storage::set_history_aside(directories, state.applied());
   }
 
   epochs.current = epochs.accepted;
@@ -191,4 +152,4 @@ void force_recovery(const storage::Directories& directories, StoredState stored,
       .write({file, log.end(), state.applied(), storage::log_location_of(directories)});
 }
 
-}  // namespace covey::server
+}  // namespace covey::archive

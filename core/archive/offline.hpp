@@ -1,6 +1,6 @@
 #pragma once
 
-// These functions work on the data directories of a server that is not running.
+// Reads and rewrites the directories of a stopped server, for restore, import, export and recover.
 
 #include <memory>
 
@@ -9,7 +9,7 @@
 #include "core/storage/recovery.hpp"
 #include "core/tree/state.hpp"
 
-namespace covey::server {
+namespace covey::archive {
 
 struct StoredState {
   storage::LoadResult findings;
@@ -22,30 +22,27 @@ struct StoredState {
 
 // Reads the directories, and changes nothing. Throws storage::WrongDirectory.
 StoredState examine_stored(const storage::Directories& directories, const Logger& logger);
-// It is like examine_stored(), but also throws storage::DamageError.
+// Is like examine_stored(), but also throws storage::DamageError.
 StoredState read_stored(storage::Disk& data_disk, storage::Disk& log_disk, const Logger& logger);
-// It is like examine_stored(), but returns the latest state that any of the files give, even those
+// Is like examine_stored(), but returns the latest state that any of the files give, even those
 // that are set aside.
 StoredState salvage_stored(const storage::Directories& directories, const Logger& logger);
 
 // Ends all sessions, and so removes their ephemeral nodes. Equal states stay equal.
 void end_sessions(tree::State& state);
-// Removes the stored list of members. They then come from zoo.cfg, as they do in an empty cluster.
-void clear_members(tree::State& state, Zxid zxid);
 
-// What the clients of a cluster that is being replaced may still believe.
+// Whether the clients of the cluster that is being replaced may still believe that they hold locks.
 enum class OldClients : std::uint8_t { may_hold_locks, are_gone };
-// Ends all sessions at this zxid. Unless their clients are gone, tree::kLostSessions replaces them.
-void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients);
-
-// Returns the snapshot's size in bytes.
-std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state);
+// Ends all sessions in one transaction, which begins with any encoded `changes`. Unless the old
+// clients are gone, the session tree::kLostSessions replaces theirs.
+void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients clients,
+                      Bytes changes = {});
 
 // Returns an epoch above `known`, and above any that a cluster with less than one election a second
 // can have reached by `now`. No zxid or fencing token of the old cluster is then issued again.
 Epoch next_safe_epoch(Epoch known, WallTime now);
 
-// Writes the state into an empty directory, without its list of members. Members that are given
+// Writes the state into an empty directory, without its list of members. Servers that are given
 // equal states bootstrap a new cluster together, in an epoch above `floor`. Clients that have used
 // the cluster `origin` accept the new one.
 void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor,
@@ -64,4 +61,4 @@ struct ForcedRecoveryOptions {
 void force_recovery(const storage::Directories& directories, StoredState stored,
                     const ForcedRecoveryOptions& options);
 
-}  // namespace covey::server
+}  // namespace covey::archive
