@@ -20,6 +20,8 @@ inline constexpr std::size_t kMaxMessageBytes = 64 * kKiB;
 // The server replies once it has caught up with a leader that a quorum confirms.
 struct Sync {};
 struct Status {};
+// The server replies at once. Unlike Status, this does not walk the tree for its fingerprint.
+struct Ping {};
 // The server replies as to Sync. Reply::found says that the session is still alive.
 struct Expire {
   SessionId session;
@@ -28,7 +30,8 @@ struct Expire {
 struct DropReply {
   SessionId session;
 };
-// Lists everyone that this server can no longer reach. It replaces the previous Partition.
+// Lists everyone that this server can no longer reach. It replaces the previous Partition, and gets
+// no reply.
 struct Partition {
   std::vector<ServerId> peers;
   std::vector<SessionId> sessions;
@@ -38,7 +41,7 @@ struct RemoveOnExit {
   Bytes directory;
 };
 
-using Command = std::variant<Sync, Status, Expire, DropReply, Partition, RemoveOnExit>;
+using Command = std::variant<Sync, Status, Ping, Expire, DropReply, Partition, RemoveOnExit>;
 
 struct Request {
   std::uint64_t token;

@@ -95,15 +95,13 @@ class ControlLink final : public FaultInjector {
         Overloaded{
             [&](const control::Sync&) { reply_after_sync({token, SessionId{}}); },
             [&](const control::Status&) { reply(token, false, loop_.replica().fingerprint()); },
+            [&](const control::Ping&) { reply(token); },
             [&](const control::Expire& expire) {
               loop_.turn().expire(expire.session);
               reply_after_sync({token, expire.session});
             },
             [&](const control::DropReply& drop) { reply(token, drop_next_reply(drop.session)); },
-            [&](const control::Partition& partition) {
-              set_partition(partition);
-              reply(token);
-            },
+            [&](const control::Partition& partition) { set_partition(partition); },
             [&](const control::RemoveOnExit& remove) { cleanup_.directory = remove.directory; },
         },
         command);

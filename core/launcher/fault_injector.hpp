@@ -36,11 +36,11 @@ class FaultInjector : public runtime::ReplicaDecorator {
     Bytes first_input;  // It ends at the session id of a ConnectRequest.
     bool is_mid_frame = false;
     bool drops_next_reply = false;
-    bool is_severed = false;
+    bool is_severed = false;  // A reply has been dropped, and nothing more may pass.
   };
 
-  bool is_blocked(ConnectionId id);
   bool is_cut_off(ConnectionId id);
+  bool is_blocked(ConnectionId id);
 
   runtime::Loop& loop_;
   control::Partition partition_;

@@ -1,9 +1,11 @@
 #include "core/launcher/local_cluster.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
 
 #include "core/launcher/layout.hpp"
-#include "core/launcher/partitions.hpp"
 #include "core/launcher/server_processes.hpp"
 #include "core/os/system.hpp"
 
@@ -13,19 +15,17 @@ namespace {
 // A server that takes longer is stalled. It finds the new partition in its socket when it resumes.
 constexpr Duration kPartitionTimeout = std::chrono::seconds{2};
 
-auto always(control::Command command) {
-  return [command = std::move(command)](ServerId /*any*/) { return command; };
-}
-
-bool any_reply(const Replies& replies) {
-  return !replies.empty();
-}
-
 void require_session(SessionId session) {
   if (session == SessionId{}) {
     throw std::invalid_argument("the client has no session");
   }
 }
+
+// The servers and sessions on one side of a partition. All other servers are on the other side.
+struct Side {
+  std::set<ServerId> servers;
+  std::vector<SessionId> sessions;
+};
 
 }  // namespace
 
@@ -54,11 +54,17 @@ class LocalCluster::State {
     return lock;
   }
 
+  [[nodiscard]] bool are_separated(ServerId one, ServerId other) const {
+    return std::ranges::any_of(partitions, [&](const auto& entry) {
+      return entry.second.servers.contains(one) != entry.second.servers.contains(other);
+    });
+  }
+
   // Whether every active server has replied, apart from those cut off from `seen_from`.
   [[nodiscard]] bool all_replied(const Replies& replies, ServerId seen_from = kNoServer) const {
     return std::ranges::all_of(layout.servers(), [&](ServerId server) {
       return replies.contains(server) || !processes.is_active(server) ||
-             (seen_from != kNoServer && partitions.separate(server, seen_from));
+             (seen_from != kNoServer && are_separated(server, seen_from));
     });
   }
 
@@ -69,7 +75,15 @@ class LocalCluster::State {
   }
 
   [[nodiscard]] control::Partition partition_for(ServerId server) const {
-    return partitions.partition_for(server, layout.servers());
+    control::Partition unreachable;
+    std::ranges::copy_if(layout.servers(), std::back_inserter(unreachable.peers),
+                         [&](ServerId peer) { return are_separated(server, peer); });
+    for (const auto& [id, side] : partitions) {
+      if (!side.servers.contains(server)) {
+        std::ranges::copy(side.sessions, std::back_inserter(unreachable.sessions));
+      }
+    }
+    return unreachable;
   }
 
   std::optional<Replies> ask(const Query& query, Duration timeout) {
@@ -81,15 +95,17 @@ class LocalCluster::State {
     for (const ServerId server : layout.servers()) {
       processes.tell(server, partition_for(server));
     }
+    // A server handles its commands in order, so its reply to this one confirms the partition.
     processes.ask(lock,
-                  {.command = [this](ServerId server) { return partition_for(server); },
+                  {.command = control::Ping{},
                    .is_settled = [this](const Replies& replies) { return all_replied(replies); }},
                   kPartitionTimeout);
   }
 
   Layout layout;
   ServerProcesses processes;
-  Partitions partitions;
+  std::map<PartitionId, Side> partitions;
+  PartitionId last_partition{};
 
  private:
   std::mutex mutex_;
@@ -140,14 +156,14 @@ std::string LocalCluster::log(ServerId server) const {
 }
 
 bool LocalCluster::wait_until_serving(Duration timeout) {
-  const Query query{.command = always(control::Sync{}),
+  const Query query{.command = control::Sync{},
                     .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
   return state_->ask(query, timeout).has_value();
 }
 
 bool LocalCluster::wait_until_serving(ServerId server, Duration timeout) {
   state_->layout.require(server);
-  const Query query{.command = always(control::Sync{}), .only = server, .is_settled = any_reply};
+  const Query query{.command = control::Sync{}, .only = server};
   return state_->ask(query, timeout).has_value();
 }
 
@@ -155,20 +171,14 @@ std::optional<ServerId> LocalCluster::leader(Duration timeout) {
   const auto leads = [](const control::Reply& reply) {
     return reply.mode == server::Mode::leader || reply.mode == server::Mode::standalone;
   };
-  const auto replies = state_->ask(
-      {.command = always(control::Sync{}), .is_final = leads, .is_settled = any_reply}, timeout);
+  const auto replies = state_->ask({.command = control::Sync{}, .is_final = leads}, timeout);
   return replies ? std::optional(replies->begin()->first) : std::nullopt;
 }
 
-std::optional<ServerState> LocalCluster::status(ServerId server, Duration timeout) {
+std::optional<control::Reply> LocalCluster::status(ServerId server, Duration timeout) {
   state_->layout.require(server);
-  const auto replies = state_->ask(
-      {.command = always(control::Status{}), .only = server, .is_settled = any_reply}, timeout);
-  if (!replies) {
-    return std::nullopt;
-  }
-  const control::Reply& reply = replies->at(server);
-  return ServerState{reply.mode, reply.leader, reply.applied, reply.fingerprint};
+  const auto replies = state_->ask({.command = control::Status{}, .only = server}, timeout);
+  return replies ? std::optional(replies->at(server)) : std::nullopt;
 }
 
 void LocalCluster::kill(std::span<const ServerId> servers) {
@@ -198,14 +208,16 @@ PartitionId LocalCluster::partition(std::span<const ServerId> servers,
   }
   std::ranges::for_each(sessions, require_session);
   Lock lock = state_->lock_running();
-  const PartitionId partition = state_->partitions.add(servers, sessions);
+  const PartitionId partition = state_->last_partition = successor(state_->last_partition);
+  state_->partitions[partition] = {{servers.begin(), servers.end()},
+                                   {sessions.begin(), sessions.end()}};
   state_->publish_partitions(lock);
   return partition;
 }
 
 void LocalCluster::heal(PartitionId partition) {
   Lock lock = state_->lock_running();
-  state_->partitions.remove(partition);
+  state_->partitions.erase(partition);
   state_->publish_partitions(lock);
 }
 
@@ -217,7 +229,7 @@ void LocalCluster::heal() {
 
 bool LocalCluster::expire(SessionId session, Duration timeout) {
   require_session(session);
-  const Query query{.command = always(control::Expire{session}),
+  const Query query{.command = control::Expire{session},
                     .is_final = [](const control::Reply& reply) { return !reply.found; },
                     .is_settled = std::bind_front(&State::whole_quorum_replied, state_.get())};
   return state_->ask(query, timeout).has_value();
@@ -225,9 +237,8 @@ bool LocalCluster::expire(SessionId session, Duration timeout) {
 
 bool LocalCluster::drop_next_reply(SessionId session, Duration timeout) {
   require_session(session);
-  const Query query{.command = always(control::DropReply{session}),
-                    .is_final = [](const control::Reply& reply) { return reply.found; },
-                    .is_settled = any_reply};
+  const Query query{.command = control::DropReply{session},
+                    .is_final = [](const control::Reply& reply) { return reply.found; }};
   return state_->ask(query, timeout).has_value();
 }
 

@@ -12,7 +12,7 @@
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
 #include "core/config/source.hpp"
-#include "core/server/report.hpp"
+#include "core/launcher/control.hpp"
 
 namespace covey::launcher {
 
@@ -31,13 +31,6 @@ struct ClusterOptions {
   // made and later removed.
   std::string directory;
   std::vector<config::Setting> settings;  // Added to every server's zoo.cfg.
-};
-
-struct ServerState {
-  server::Mode mode = server::Mode::not_serving;
-  ServerId leader = kNoServer;
-  Zxid applied{};
-  std::uint64_t fingerprint = 0;  // It is equal on servers that have applied the same zxid.
 };
 
 enum class PartitionId : std::uint64_t {};
@@ -79,7 +72,7 @@ class LocalCluster {
   [[nodiscard]] bool wait_until_serving(ServerId server, Duration timeout);
   // Returns only a leader that a quorum has confirmed since this call began.
   [[nodiscard]] std::optional<ServerId> leader(Duration timeout);
-  [[nodiscard]] std::optional<ServerState> status(ServerId server, Duration timeout);
+  [[nodiscard]] std::optional<control::Reply> status(ServerId server, Duration timeout);
 
   // Sends SIGKILL to all of them at once, and returns when they are gone. A dead server is skipped.
   void kill(std::span<const ServerId> servers);

@@ -68,15 +68,11 @@ void ServerProcesses::kill(std::span<const ServerId> servers) {
   }
 }
 
-os::ChildProcess& ServerProcesses::running(ServerId server) {
+void ServerProcesses::pause(ServerId server) {
   if (pid(server) == 0) {
     throw std::invalid_argument(text("server {} is not running", raw(server)));
   }
-  return *slots_.at(server).process;
-}
-
-void ServerProcesses::pause(ServerId server) {
-  running(server).pause();
+  slots_.at(server).process->pause();
   slots_.at(server).paused = true;
 }
 
@@ -163,7 +159,7 @@ void ServerProcesses::send_query(std::uint64_t token, const PendingQuery& pendin
   for (const auto& [server, slot] : slots_) {
     if ((query.only == kNoServer || query.only == server) && is_active(server) &&
         !pending.replies.contains(server) && os::has_room_to_send(slot.process->socket())) {
-      send_request(*slot.process, {token, query.command(server)});
+      send_request(*slot.process, {token, query.command});
     }
   }
 }

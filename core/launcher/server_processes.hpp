@@ -10,7 +10,7 @@
 
 #include "core/launcher/control.hpp"
 #include "core/launcher/layout.hpp"
-#include "core/os/child_process.hpp"
+#include "core/os/process.hpp"
 
 namespace covey::launcher {
 
@@ -19,11 +19,12 @@ using Replies = std::map<ServerId, control::Reply>;
 
 // A command that is sent to the servers repeatedly, until their replies settle it.
 struct Query {
-  std::function<control::Command(ServerId)> command;
+  control::Command command;
   ServerId only = kNoServer;  // With kNoServer, every active server is asked.
   // A server is asked again until it gives a final reply.
   std::function<bool(const control::Reply&)> is_final = [](const control::Reply&) { return true; };
-  std::function<bool(const Replies&)> is_settled;  // It sees only final replies.
+  // It is given the final replies so far.
+  std::function<bool(const Replies&)> is_settled = [](const Replies& all) { return !all.empty(); };
 };
 
 // A cluster's server processes and their control sockets. The caller holds one lock around every
@@ -69,7 +70,6 @@ class ServerProcesses {
   void await_replies(Lock& lock);
   void collect_replies();
   void report_failures(ServerId only);
-  os::ChildProcess& running(ServerId server);
 
   std::string executable_;
   const Layout& layout_;

@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "core/net/key_store.hpp"
+#include "core/net/resolver.hpp"
 
 namespace covey::net {
 namespace {
@@ -77,11 +78,6 @@ void choose_protocols(SSL_CTX* context, const config::Tls& settings) {
   SSL_CTX_set_max_proto_version(context, tls_1_3 ? TLS1_3_VERSION : TLS1_2_VERSION);
 }
 
-bool is_address(const std::string& host) {
-  return std::unique_ptr<ASN1_OCTET_STRING, decltype(&ASN1_OCTET_STRING_free)>(
-             a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free) != nullptr;
-}
-
 int verify_mode(config::ClientAuth client_auth) {
   switch (client_auth) {
     case config::ClientAuth::none: return SSL_VERIFY_NONE;
@@ -118,7 +114,7 @@ std::unique_ptr<TlsSession> CertificateTls::accept() const {
 std::unique_ptr<TlsSession> CertificateTls::dial(const std::string& host) const {
   auto session = std::make_unique<TlsSession>(context(), TlsSession::Role::client);
   expect_host(session->ssl(), host);
-  if (!is_address(host)) {
+  if (!parse_address(host)) {
     SSL_set_tlsext_host_name(session->ssl(), host.c_str());  // Proxies route by this name.
   }
   return session;

@@ -4,6 +4,8 @@
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "core/base/text.hpp"
 #include "core/net/tls_session.hpp"
 #include "core/os/files.hpp"
@@ -19,12 +21,8 @@ auto reader_of(BytesView content) {
       BIO_new_mem_buf(content.data(), static_cast<int>(content.size())), BIO_free);
 }
 
-std::string in_shell_quotes(std::string_view word) {
-  std::string quoted = "'";
-  for (const char character : word) {
-    quoted += character == '\'' ? R"('\'')" : std::string(1, character);
-  }
-  return quoted + "'";
+std::string in_shell_quotes(const std::string& word) {
+  return "'" + boost::algorithm::replace_all_copy(word, "'", R"('\'')") + "'";
 }
 
 std::string conversion_advice(const config::KeyStore& store) {

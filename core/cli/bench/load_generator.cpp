@@ -20,10 +20,6 @@ constexpr std::int32_t kSessionTimeoutMs = 40'000;
 constexpr std::size_t kLargestReplyBytes = 256 * kMiB;
 constexpr Clock::duration kNeverMeasure = std::chrono::years{1};
 
-std::optional<Operation> no_requests(std::size_t /*connection*/, Clock::time_point /*now*/) {
-  return std::nullopt;
-}
-
 }  // namespace
 
 struct LoadGenerator::Connection {
@@ -48,13 +44,6 @@ struct LoadGenerator::Connection {
     return session == Session::opening || !pending.empty() || events < events_awaited;
   }
 };
-
-OperationSource counted(std::size_t count, std::function<Operation(std::uint32_t index)> make) {
-  return [count, make = std::move(make), next = std::uint32_t{0}](std::size_t,
-                                                                  Clock::time_point) mutable {
-    return next < count ? std::optional(make(next++)) : std::nullopt;
-  };
-}
 
 LoadGenerator::LoadGenerator(Target target, std::size_t connections, Dataset& dataset)
     : target_(std::move(target)),
@@ -118,7 +107,7 @@ void LoadGenerator::await_events(std::uint64_t events, std::size_t count) {
   for (Connection& connection : watchers) {
     connection.events_awaited = events;
   }
-  run(0, no_requests, {});
+  run(/*in_flight=*/0, nullptr);
   for (const Connection& connection : watchers) {
     if (connection.events != events) {
       connection.link->fail(text("it sent {} watch events for {}", connection.events, events));

@@ -27,9 +27,6 @@ using Clock = std::chrono::steady_clock;
 using OperationSource =
     std::function<std::optional<Operation>(std::size_t connection, Clock::time_point now)>;
 
-// Returns a source of `count` operations, which the connections share.
-OperationSource counted(std::size_t count, std::function<Operation(std::uint32_t index)> make);
-
 struct Target {
   std::vector<Endpoint> servers;
   std::vector<client::Credential> credentials;

@@ -26,7 +26,10 @@ Clock::time_point end_of(const Plan& plan) {
 }
 
 OperationSource on_every_key(const Plan& plan, Opcode opcode) {
-  return counted(plan.shape.keys, [opcode](std::uint32_t key) { return Operation{opcode, key}; });
+  return [opcode, keys = plan.shape.keys, next = std::uint32_t{0}](std::size_t,
+                                                                   Clock::time_point) mutable {
+    return next < keys ? std::optional(Operation{opcode, next++}) : std::nullopt;
+  };
 }
 
 // `choose` is given a random key and a random percentage.

@@ -8,11 +8,6 @@
 #include "core/os/system.hpp"
 
 namespace covey::runtime {
-namespace {
-
-constexpr int kLocalAcceptsPerTurn = 16;
-
-}  // namespace
 
 AdminDriver::AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
                          const config::Config& config)

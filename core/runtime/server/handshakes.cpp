@@ -20,13 +20,13 @@ void Handshakes::begin(net::Stream stream, const net::tcp::endpoint& caller,
   if (for_peers_ && handshakes_.size() == kMaxPeerHandshakes) {
     end(handshakes_.begin()->first);
   }
-  std::size_t& pending = per_address_[caller.address()];
-  if (!for_peers_ && pending > 0 && pending == options_.max_connections_per_address) {
+  const std::size_t limit = for_peers_ ? 0 : options_.max_connections_per_address;
+  if (limit > 0 && addresses_.count(caller.address()) == limit) {
     loop_.warn_throttled(text("Refusing a connection from {}: maxClientCnxns is {}.",
-                              caller.address().to_string(), pending));
+                              caller.address().to_string(), limit));
     return;
   }
-  ++pending;
+  addresses_.insert(caller.address());
   stream.start_tls(std::move(session));
   const Id id = last_id_ = successor(last_id_);
   net::asio::steady_timer deadline(loop_.io());
@@ -88,10 +88,7 @@ void Handshakes::step(Id id, Handshake& handshake) {
 
 void Handshakes::end(Id id) {
   if (const auto ended = handshakes_.extract(id)) {
-    const net::asio::ip::address address = ended.mapped().caller.address();
-    if (--per_address_.at(address) == 0) {
-      per_address_.erase(address);
-    }
+    addresses_.erase(addresses_.find(ended.mapped().caller.address()));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "core/runtime/server/channels.hpp"
 
@@ -40,7 +41,7 @@ class Handshakes {
   bool for_peers_;
   Id last_id_{};
   std::map<Id, Handshake> handshakes_;  // The oldest is first.
-  std::map<net::asio::ip::address, std::size_t> per_address_;
+  std::multiset<net::asio::ip::address> addresses_;
   std::deque<Id> ready_;
 };
 

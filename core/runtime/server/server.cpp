@@ -32,24 +32,17 @@ std::optional<net::CertificateTls> client_tls(const config::Config& config) {
 }
 
 // Records the end of the log when it is destroyed, which must be after the disk threads have ended.
-class FinalWatermarks {
- public:
-  FinalWatermarks(server::Replica& replica, const Logger& logger)
-      : replica_(replica), logger_(logger) {}
-  FinalWatermarks(const FinalWatermarks&) = delete;
-  FinalWatermarks& operator=(const FinalWatermarks&) = delete;
-
+struct FinalWatermarks {
   ~FinalWatermarks() {
     try {
-      replica_.shut_down();
+      replica.shut_down();
     } catch (const std::exception& error) {
-      logger_.warning("Did not record the end of the log: {}.", error.what());
+      logger.warning("Did not record the end of the log: {}.", error.what());
     }
   }
 
- private:
-  server::Replica& replica_;
-  const Logger& logger_;
+  server::Replica& replica;
+  const Logger& logger;
 };
 
 }  // namespace
