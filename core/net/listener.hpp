@@ -18,7 +18,7 @@ class Listener {
     std::string setting;  // The setting to change if the port cannot be bound.
     std::vector<std::string> hosts;
     std::uint16_t port;             // Zero picks a free port.
-    int spare_descriptors;          // Callers are never given the process's last so many.
+    int spare_descriptors;          // See Acceptor.
     int backlog = 0;                // Unless this is positive, the system's largest is used.
     bool port_is_reserved = false;  // A launcher holds the port with os::reserve_port().
     // If this becomes true while a name resolves only to loopback, the listener warns.

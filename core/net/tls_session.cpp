@@ -39,8 +39,8 @@ TlsContext new_tls_context() {
   return context;
 }
 
-// Making the first message tests much: it needs a protocol version, a cipher suite, random numbers
-// and a new key.
+// The first message of a handshake is a good test, because it needs a protocol version, a cipher
+// suite, random numbers and a new key.
 void verify_tls_works(SSL_CTX* context) {
   try {
     TlsSession(context, TlsSession::Role::client).handshake();

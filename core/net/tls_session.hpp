@@ -1,6 +1,6 @@
 #pragma once
 
-// The state of one TLS connection, without its socket. Stream joins the two.
+// The state of one TLS connection. It has no socket: a Stream carries its bytes.
 
 #include <openssl/types.h>
 
@@ -36,8 +36,8 @@ void verify_tls_works(SSL_CTX* context);
 
 class TlsSession {
  public:
-  // AES-GCM is safe for about 2^24 records under one key, and a link between servers
-  // carries more. So the key is changed after this many.
+  // AES-GCM is safe for about 2^24 records under one key, and a link between servers carries more.
+  // So the key is changed after this many records.
   static constexpr std::size_t kRecordsPerKey = std::size_t{1} << 16U;
 
   enum class Role : bool { server, client };
@@ -65,7 +65,7 @@ class TlsSession {
   [[nodiscard]] bool established() const;
   // Whether the other side has shut down.
   [[nodiscard]] bool input_ended() const;
-  // Returns the subject of the other side's verified certificate, or nothing if it showed none.
+  // Returns the subject of the other side's verified certificate. It is empty if there is none.
   [[nodiscard]] std::string subject() const;
 
   // On a link between servers, this is the id of the other side. It is proved only once the session

@@ -274,7 +274,7 @@ std::unique_ptr<storage::Disk> open_disk(const std::string& directory) {
 std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
                                                const storage::Disk& open) {
   std::error_code missing;
-  // The dot makes a final slash count for nothing.
+  // Appending a dot makes paths with and without a final slash compare equal.
   const auto resolved = [&missing](const fs::path& path) {
     return fs::weakly_canonical(fs::absolute(path), missing).append(".").lexically_normal();
   };

@@ -31,7 +31,7 @@ struct Plan {
   Dataset::Shape shape;
   std::size_t connections = 30;
   std::size_t in_flight = 32;
-  std::size_t watchers = 0;    // So many connections watch all the nodes recursively.
+  std::size_t watchers = 0;    // This many connections watch all the nodes recursively.
   unsigned read_percent = 90;  // Only the mixed workload uses it.
   double seconds = 10;
   double warm_up_seconds = 2;

@@ -83,12 +83,16 @@ class Driver {
   using Lock = std::unique_lock<std::mutex>;
 
   TurnOptions run_turn(const Work& work);
+  // Takes a turn for one of the transport's handlers.
   void take_loop_turn(const std::function<void(client::Client&)>& report);
+  // Releases the lock, and then wakes the waiters that are done and runs the after_unlock()
+  // actions.
   void unlock_and_wake(Lock& lock);
   void stop(const client::Outcome& reason);
   void fail(const std::exception& error);
 
   void run_in_background();
+  // Runs one of the transport's handlers, with the lock released.
   void run_loop_once(Lock& lock, const std::atomic<bool>* done, Deadline deadline);
   void reserve_loop_for_callers();
   void return_loop_to_background();
@@ -102,8 +106,8 @@ class Driver {
   bool turn_requested_ = false;
 
   bool loop_running_ = false;
-  const std::atomic<bool>* loop_runs_for_ =
-      nullptr;                                    // The `done` of the caller that runs the loop.
+  // While a caller runs the loop, this points to its `done`.
+  const std::atomic<bool>* loop_runs_for_ = nullptr;
   std::vector<std::shared_ptr<Waiter>> waiters_;  // These callers found the loop running.
   Deadline reserved_until_;         // Until then the background thread leaves the loop to callers.
   bool background_parked_ = false;  // The background thread waits with no timeout.

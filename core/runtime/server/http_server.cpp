@@ -31,7 +31,7 @@ constexpr std::size_t kMaxConnections = 64;
 constexpr std::size_t kLargestRequest = 16 * kKiB;
 // A request must arrive, and a response must leave, within this time.
 constexpr std::chrono::seconds kIoTimeout{10};
-// This is fewer than clients must leave, so that a server which is full can still report that.
+// HTTP may use descriptors that clients may not, so a server that is full can still be monitored.
 constexpr int kSpareDescriptors = 40;
 
 // The pause after a piece of work is this many times as long as the work took. It is capped,
