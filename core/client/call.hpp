@@ -33,6 +33,7 @@ struct Call {
   WatcherId watcher{};
   std::optional<WatchKind> watch;
   Fenced fenced = Fenced::no;
+  // This read must not see later writes even if it is sent again, so those writes wait for it.
   bool delays_writes = false;
   bool is_internal = false;  // The client itself made the call, for the current connection only.
 
@@ -44,8 +45,7 @@ struct Call {
 
   [[nodiscard]] bool is_write() const { return protocol::is_write(opcode); }
   [[nodiscard]] bool may_have_applied() const { return is_write() && times_sent > 0; }
-  // Whether the call must not go to a read-only server. There, a close ends only the temporary
-  // session.
+  // Whether a read-only server must not get the call. A close there ends the temporary session.
   [[nodiscard]] bool needs_session() const {
     return (is_write() && opcode != protocol::Opcode::close_session) || session != SessionId{} ||
            opcode == protocol::Opcode::get_ephemerals;

@@ -23,8 +23,7 @@ class CallQueue {
   // Puts calls ahead of all others. Nothing may be in flight.
   void push_front(std::vector<Call> calls);
 
-  // Writes as many waiting calls as the rules allow. Returns true if only a full `output` stopped
-  // it.
+  // Writes as many waiting calls as the rules allow. Returns true if a full `output` stopped it.
   bool send(ByteQueue& output, bool extensions);
 
   // Returns the call that the next reply answers, or null.
@@ -64,6 +63,7 @@ class CallQueue {
 
   std::int32_t next_xid_;
   std::uint64_t last_serial_ = 0;
+  // This is the highest serial number that has been answered.
   std::uint64_t answered_ = 0;
 };
 

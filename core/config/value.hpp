@@ -1,7 +1,6 @@
 #pragma once
 
-// Parsers for one property's value. Each throws a ConfigError that names the place, the key and the
-// fix.
+// Parsers for one property's value. Their ConfigError names the place, the key and the fix.
 
 #include <cstdint>
 #include <optional>

@@ -14,8 +14,7 @@ class WrongDirectory : public StorageError {
   using StorageError::StorageError;
 };
 
-// How to treat a log directory that has no segments. Only an operator can know that the log is
-// lost.
+// How to treat a log directory without segments. Only an operator can know that the log is lost.
 enum class EmptyLog : std::uint8_t { wrong_directory, damage };
 
 // Returns the dataDir's id, or zero if it has none yet. Writes nothing. Throws WrongDirectory.

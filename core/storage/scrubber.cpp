@@ -88,7 +88,7 @@ std::uint64_t Scrubber::step_in_snapshot(std::size_t bytes) {
   const std::uint64_t start = cursor.offset;
   const std::string name = snapshot_name(cursor.zxid);
   bool has_more = false;
-  const bool is_whole = verify(FileKind::snapshot, name, [&] {
+  const bool is_intact = verify(FileKind::snapshot, name, [&] {
     has_more = cursor.file || uncache(directories_.data, name);
     while (has_more && cursor.offset < start + bytes) {
       const auto part = read_snapshot(directories_.data, cursor);
@@ -97,7 +97,7 @@ std::uint64_t Scrubber::step_in_snapshot(std::size_t bytes) {
     }
   });
   const std::uint64_t done = cursor.offset - start;
-  if (!is_whole || !has_more) {
+  if (!is_intact || !has_more) {
     snapshots_.pop_back();
   }
   return done;
@@ -107,7 +107,7 @@ std::uint64_t Scrubber::step_in_segment(std::size_t bytes) {
   std::uint64_t done = 0;
   const std::string name = spans_.back().segment.name();
   bool has_more = false;
-  const bool is_whole = verify(FileKind::segment, name, [&] {
+  const bool is_intact = verify(FileKind::segment, name, [&] {
     if (!reader_ && !uncache(directories_.log, name)) {
       return;  // The segment has been purged.
     }
@@ -122,7 +122,7 @@ std::uint64_t Scrubber::step_in_segment(std::size_t bytes) {
       reader.check_tail();
     }
   });
-  if (!is_whole || !has_more) {
+  if (!is_intact || !has_more) {
     reader_.reset();
     spans_.pop_back();
   }

@@ -45,8 +45,7 @@ struct SnapshotReadResult {
   SnapshotCursor next;
 };
 
-// Reads one part. Returns nothing if the snapshot was purged before its first read. Throws
-// DamageError.
+// Reads one part, or nothing if the snapshot was purged before its first read. Throws DamageError.
 std::optional<SnapshotReadResult> read_snapshot(Disk& disk, SnapshotCursor from);
 // Reads the whole snapshot, and returns the damage that it finds, if any.
 std::optional<DamageError> verify_snapshot(Disk& disk, Zxid zxid);

@@ -33,9 +33,9 @@ std::optional<QuorumPeer::IgnoredPeer> QuorumPeer::reason_to_ignore(
   if (const auto [from, at] = status.recovery;
       at != Zxid{} && (serving_period_ || last_write > from) && !epochs.contains(at)) {
     const auto known = ignored_.find(peer);
-    const Zxid own_writes = known != ignored_.end() && known->second.is_refused_recovery
-                                ? known->second.last_own_write
-                                : last_write;
+    const Zxid last_own_write = known != ignored_.end() && known->second.is_refused_recovery
+                                    ? known->second.last_own_write
+                                    : last_write;
     return IgnoredPeer{
         status,
         text("ignoring server {0}: `covey recover` cut its history after zxid {1:#x}, and this "
@@ -44,9 +44,9 @@ std::optional<QuorumPeer::IgnoredPeer> QuorumPeer::reason_to_ignore(
              "this server",
              raw(peer), raw(from),
              serving_period_ ? "is in a serving majority, with other writes" : "keeps writes",
-             raw(own_writes),
+             raw(last_own_write),
              epochs.contains(from) ? "" : "That server holds writes which this one lacks, too. "),
-        own_writes, /*is_refused_recovery=*/true};
+        last_own_write, /*is_refused_recovery=*/true};
   }
   if (const auto [from, at] = epochs.latest_recovery();
       at != Zxid{} && status.refused_recovery == at) {
@@ -84,6 +84,7 @@ void QuorumPeer::recheck_statuses() {
   }
 }
 
+// Returns false, and withdraws, if the leader's StartSync would truncate committed transactions.
 bool QuorumPeer::check_sync(ServerId leader, const StartSync& sync) {
   const History& history = local_.history();
   if ((sync.by_snapshot && !sync.has_common_zxid) || sync.common_zxid >= history.delivered()) {

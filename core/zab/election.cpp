@@ -8,6 +8,8 @@ namespace covey::zab {
 
 namespace {
 
+// A forced candidate that does not come from `covey recover` is a standalone server that has been
+// given other voters.
 bool needs_every_voter(const DurableState& candidate) {
   return candidate.is_uninitialized() || (candidate.epochs.forced && !is_recovery(candidate.last));
 }

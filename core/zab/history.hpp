@@ -28,8 +28,7 @@ class History {
   [[nodiscard]] Zxid base() const { return base_; }
   [[nodiscard]] Zxid last() const { return epochs_.last(); }
   [[nodiscard]] Zxid delivered() const { return delivered_; }
-  // The last zxid that the log itself shows to be committed. A restart would know no more than
-  // this.
+  // The last zxid that the log itself shows to be committed, which is all that a restart knows.
   [[nodiscard]] Zxid recorded_commit() const { return recorded_commit_; }
   [[nodiscard]] const JointConfig& joint_config() const { return joint_config_; }
   // Entries after this zxid are in memory.

@@ -19,8 +19,7 @@ LocalState::LocalState(PeerOptions options, EffectSink& effects, const storage::
       durable_(history_.last()) {}
 
 AckEpoch LocalState::make_ack_epoch() const {
-  // Two histories diverge among the uncommitted entries, which are rarely more epochs back than
-  // this.
+  // Histories diverge among uncommitted entries, which are rarely more than this many epochs back.
   constexpr std::size_t kEpochsCompared = 64;
   return {state(),
           {},

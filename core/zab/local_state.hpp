@@ -53,7 +53,7 @@ class LocalState {
   [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] const JointConfig& joint_config() const { return history_.joint_config(); }
   [[nodiscard]] DurableState state() const { return {epochs_, history_.last()}; }
-  // Stays true until the end of the rebuild is on disk.
+  // Whether the server is rebuilding. This stays true until the end of the rebuild is on disk.
   [[nodiscard]] bool is_rebuilding() const { return epochs_.rebuilding || !is_durable(rebuilt_); }
   // The last zxid that is both committed and on this server's disk.
   [[nodiscard]] Zxid durable_commit() const { return std::min(durable_, history_.delivered()); }

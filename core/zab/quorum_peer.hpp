@@ -76,8 +76,7 @@ class QuorumPeer {
   }
   [[nodiscard]] const LocalState& local() const { return local_; }
   [[nodiscard]] std::vector<LearnerState> learners() const;
-  // Says why this server's history keeps it apart from its peers, and what to do. Empty if it does
-  // not.
+  // Says why this server's history conflicts with a peer's, and what to do. It may be empty.
   [[nodiscard]] std::string_view history_conflict() const;
   // Says why there is no leader, once the election has lasted a while.
   [[nodiscard]] std::string_view no_leader_reason() const;

@@ -28,8 +28,7 @@ struct SnapshotTransfer {
 // A leader's snapshot transfers, at most one for each follower.
 class SnapshotTransfers {
  public:
-  // Resumes after the parts that the follower has, if possible. Otherwise starts a transfer with
-  // `id`.
+  // Resumes after the parts that the follower has, or else starts a new transfer with `id`.
   SnapshotTransfer& begin(ServerId follower, const SnapshotProgress& received, std::uint64_t id,
                           Zxid base, Instant now);
   // Returns the follower's transfer and extends its life, or returns null.
