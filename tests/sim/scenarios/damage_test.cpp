@@ -24,7 +24,7 @@ void rewrite_newest_snapshot(FakeDisk& disk, std::string_view from, std::string_
   writer.finish();
 }
 
-TEST(DamageError, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
+TEST(Damage, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
   World world({.voters = 1, .server = {.segment_bytes = 2 * kKiB}});
   ServerProcess& server = world.server(1);
   ClientProcess& client = world.connect();
@@ -59,7 +59,7 @@ TEST(DamageError, ToAnyFileOfAStandaloneServerIsRefusedOrLosesNothing) {
   EXPECT_GT(refusals, 100);
 }
 
-TEST(DamageError, ToAWriteIsNoticed100MillisecondsAfterItsAcknowledgement) {
+TEST(Damage, ToAWriteIsNoticed100MillisecondsAfterItsAcknowledgement) {
   World world({.voters = 1});
   ServerProcess& server = world.server(1);
   ClientProcess& client = world.connect();
@@ -71,7 +71,7 @@ TEST(DamageError, ToAWriteIsNoticed100MillisecondsAfterItsAcknowledgement) {
   EXPECT_NE(server.startup_error().find("but had been synced up to"), std::string::npos);
 }
 
-TEST(DamageError, ThatIsUndoneBeforeALeaderComesLeavesTheMembersAsTheyWere) {
+TEST(Damage, ThatIsUndoneBeforeALeaderComesLeavesTheMembersAsTheyWere) {
   ThreeVoters cluster;
   auto& [world, a, b, c, client] = cluster;
   append(world, client, "/kept", 5);
@@ -91,7 +91,7 @@ TEST(DamageError, ThatIsUndoneBeforeALeaderComesLeavesTheMembersAsTheyWere) {
   EXPECT_EQ(count_children(world, "/kept"), 5);
 }
 
-TEST(DamageError, CanBeSalvagedUpToTheFirstBadRecord) {
+TEST(Damage, CanBeSalvagedUpToTheFirstBadRecord) {
   World world({.voters = 1});
   ServerProcess& server = world.server(1);
   append(world, world.connect(), "/kept", 20);
