@@ -14,10 +14,9 @@ using protocol::Opcode;
 
 constexpr std::size_t kUsualBodyBytes = 96;
 
-template <typename Operation>
-constexpr bool kCanBeFenced =
-    std::is_same_v<Operation, op::Create> || std::is_same_v<Operation, op::Remove> ||
-    std::is_same_v<Operation, op::SetData> || std::is_same_v<Operation, op::Multi>;
+template <typename Op>
+constexpr bool kCanBeFenced = std::is_same_v<Op, op::Create> || std::is_same_v<Op, op::Remove> ||
+                              std::is_same_v<Op, op::SetData> || std::is_same_v<Op, op::Multi>;
 
 // Each write() appends an operation's body and returns its opcode.
 class Encoder {
@@ -26,11 +25,11 @@ class Encoder {
           Call& call)
       : options_(options), chroot_(chroot), default_acl_(default_acl), call_(call) {}
 
-  template <typename Operation>
-  Outcome operator()(const Operation& operation) {
+  template <typename Op>
+  Outcome operator()(const Op& operation) {
     if (options_.fence.empty()) {
       call_.opcode = write(operation);
-    } else if constexpr (kCanBeFenced<Operation>) {
+    } else if constexpr (kCanBeFenced<Op>) {
       write_entry(op::Check{options_.fence});
       call_.opcode = write_behind_fence(operation);
     } else {
@@ -147,8 +146,8 @@ class Encoder {
     call_.fenced = Fenced::multi;
     return write(multi);
   }
-  template <typename Operation>
-  Opcode write_behind_fence(const Operation& operation) {
+  template <typename Op>
+  Opcode write_behind_fence(const Op& operation) {
     call_.fenced = Fenced::single;
     write_entry(operation);
     out_.write(protocol::kEndOfMulti);
@@ -163,8 +162,8 @@ class Encoder {
     }
     out_.write(protocol::kEndOfMulti);
   }
-  template <typename Operation>
-  void write_entry(const Operation& operation) {
+  template <typename Op>
+  void write_entry(const Op& operation) {
     call_.paths.emplace_back(operation.path);
     const std::size_t header = call_.body.size();
     out_.write(protocol::MultiHeader{Opcode::error, false, protocol::Error::system_error});

@@ -29,6 +29,7 @@ struct Context {
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }
   [[nodiscard]] storage::Directories directories() const { return environment.directories(); }
+  // A restored cluster shows its clients the id of the cluster that it continues.
   [[nodiscard]] ClusterId cluster_for_clients() const {
     return state->cluster().origin_or(cluster);
   }
@@ -40,6 +41,8 @@ struct Context {
     const auto result = std::make_shared<decltype(work())>();
     add_disk_job(lane, [result, work] { *result = work(); }, [result, done] { done(*result); });
   }
+  // Asks the driver for a turn no later than `deadline`. The request lasts only until the next
+  // turn.
   void wake_by(Instant deadline) { effects.next_turn = std::min(effects.next_turn, deadline); }
 };
 

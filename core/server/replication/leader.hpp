@@ -46,7 +46,6 @@ class Leader {
   // Does nothing unless `voters` and `ensemble` are connected, and no peer is too old.
   void raise_feature_level(const std::vector<ServerId>& voters, const protocol::Ensemble& ensemble);
   void release_held_writes(SessionId session);
-
   void grant(SessionId session, Milliseconds timeout);
   void renew(const std::vector<SessionId>& sessions);
   void expire_sessions();

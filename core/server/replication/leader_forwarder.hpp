@@ -54,6 +54,7 @@ class LeaderForwarder {
   [[nodiscard]] std::uint64_t confirmed_read_index() const { return confirmed_; }
   void set_confirmed_read_index(std::uint64_t number) { confirmed_ = number; }
 
+  // Whether flush() has requests or a read index to send. Renewals may wait until next_deadline().
   [[nodiscard]] bool has_urgent() const { return !requests_.empty() || read_index_pending_; }
   [[nodiscard]] Instant next_deadline() const { return renewal_due_; }
   void expedite_renewals() { renewal_due_ = renewal_.sessions.empty() ? kNever : context_.now; }

@@ -72,6 +72,7 @@ class PeerLinks {
   void send_heartbeats();
   [[nodiscard]] Hello hello_to(ServerId peer) const;
   void send_hello(Link& link);
+  // These three return false if the link must be closed.
   bool handle_hello(Link& link, BytesView frame);
   bool adopt(Link& accepted, ServerId from);
   bool handle_message(const Link& link, BytesView frame);
