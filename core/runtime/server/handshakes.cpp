@@ -7,9 +7,9 @@
 namespace covey::runtime {
 namespace {
 
-// A step may sign, which takes about a millisecond. Many callers at once must still leave time for
+// A step may sign, which takes about a millisecond. Many clients at once must still leave time for
 // replication.
-constexpr int kStepsPerTurn = 8;
+constexpr std::size_t kClientStepsPerTurn = 8;
 // Beyond this, the oldest handshake gives way, so that silent callers cannot shut a member out.
 constexpr std::size_t kMaxPeerHandshakes = 256;
 
@@ -51,7 +51,9 @@ void Handshakes::watch(Id id, net::Stream& stream) {
 
 void Handshakes::schedule_steps() {
   const auto take_steps = [this] {
-    for (int steps = 0; steps < kStepsPerTurn && !ready_.empty(); ++steps, ready_.pop_front()) {
+    // No peer's step waits for a later turn, because newer callers could push the peer out by then.
+    for (std::size_t steps = for_peers_ ? ready_.size() : kClientStepsPerTurn;
+         steps > 0 && !ready_.empty(); --steps, ready_.pop_front()) {
       if (const auto found = handshakes_.find(ready_.front()); found != handshakes_.end()) {
         step(found->first, found->second);
       }

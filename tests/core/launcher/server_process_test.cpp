@@ -71,14 +71,23 @@ TEST(ServerProcess, KeepsServingItsClientsWithNoDescriptorsLeft) {
   EXPECT_TRUE(session.exists("/"));
 }
 
-TEST(ServerProcess, TheOldestSilentCallerOnThePeerPortGivesWayToAMember) {
-  const TempDirectory temp;
-  const auto cluster =
+// No handshake on the peer port times out during these tests.
+class PeerHandshakes : public testing::Test {
+ public:
+  PeerHandshakes() {
+    const std::string log = cluster->log(kOne);
+    const std::size_t start = log.find("127.0.0.1:", log.find("Listening for peers"));
+    peer_address = log.substr(start, log.find(".\n", start) - start);
+  }
+
+  TempDirectory temp;
+  std::unique_ptr<launcher::LocalCluster> cluster =
       launch({.settings = {{"quorum.keyFile", temp.write("key", std::string(64, 'a'))},
                            {"electionTimeoutMs", "60000"}}});
-  const std::string log = cluster->log(kOne);
-  const std::size_t start = log.find("127.0.0.1:", log.find("Listening for peers"));
-  const std::string peer_address = log.substr(start, log.find(".\n", start) - start);
+  std::string peer_address;
+};
+
+TEST_F(PeerHandshakes, TheOldestSilentCallerGivesWayToAMember) {
   std::list<Socket> silent;
   while (silent.size() < 300) {
     silent.emplace_back(peer_address);
@@ -91,6 +100,25 @@ TEST(ServerProcess, TheOldestSilentCallerOnThePeerPortGivesWayToAMember) {
   cluster->kill(std::array{ServerId{2}});
   cluster->restart(ServerId{3});
   EXPECT_TRUE(cluster->wait_until_serving(kOne, kTestTimeout));
+}
+
+TEST_F(PeerHandshakes, ACallerAmongManyIsAnsweredBeforeItMustGiveWay) {
+  // A TLS handshake record with an unknown type of message, to which the answer is an alert.
+  const Bytes record("\x16\x03\x01\x00\x04\x63\x00\x00\x00", 9);
+  const Bytes start_of_alert = "\x15";
+  std::list<Socket> stalled;
+  const auto add_stalled = [&](int count) {
+    for (int added = 0; added < count; ++added) {
+      stalled.emplace_back(peer_address).send(record.substr(0, 1));
+    }
+  };
+  cluster->pause(kOne);  // The server then finds all the callers waiting at once.
+  add_stalled(200);
+  Socket caller(peer_address);
+  caller.send(record);
+  add_stalled(400);
+  cluster->resume(kOne);
+  EXPECT_EQ(caller.receive(1), start_of_alert);
 }
 
 class KeyedCluster : public testing::Test {
