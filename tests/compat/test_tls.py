@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from functools import partial
 
 import pytest
-from kazoo.exceptions import NoAuthError
+from kazoo.exceptions import ConnectionLoss, NoAuthError
 from kazoo.security import make_acl
 
+import covey
 from harness import wait_for
 from harness.certificates import RSA_KEY, CertificateAuthority, as_pkcs12
 from harness.deployment import SUPER, SUPER_DIGEST, log_of, wait_for_log, zookeeper_cli
@@ -65,6 +66,17 @@ class SecurePort:
 @pytest.fixture
 def port(deployment, authority):
     return SecurePort(deployment, authority)
+
+
+def test_a_local_cluster_drops_the_reply_of_a_tls_session(authority, port):
+    settings = dict(line.split("=", 1) for line in port.settings)
+    with covey.LocalCluster(servers=1, settings=settings) as cluster:
+        client = port.kazoo(authority.issue("zoe"))
+        cluster.drop_next_reply(client.client_id[0])
+        with pytest.raises(ConnectionLoss):
+            client.create("/applied")
+        assert cluster.client().exists("/applied")
+        client.stop()
 
 
 def test_a_certificate_is_an_x509_identity(deployment, authority, port):
