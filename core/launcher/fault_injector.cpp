@@ -25,7 +25,8 @@ std::optional<std::size_t> first_reply_in(BytesView frames) {
   return std::nullopt;
 }
 
-// Moves each item to `held` if `is_held` says so, and otherwise to `passed`.
+// Sorts the items of both lists anew: into `held` if `is_held` says so, and otherwise into
+// `passed`.
 template <typename Item, typename IsHeld>
 void hold_back(std::vector<Item>& passed, std::vector<Item>& held, IsHeld is_held) {
   held.insert(held.end(), passed.begin(), passed.end());
@@ -41,7 +42,7 @@ void FaultInjector::set_partition(control::Partition partition) {
   partition_ = std::move(partition);
   has_partition_changed_ = true;
   for (const auto& [id, connection] : connections_) {
-    is_cut_off(id);  // This learns whose each connection is, while the replica still knows.
+    is_cut_off(id);  // The call records the peer or session, while the replica still knows it.
   }
   loop_.request_turn();
 }
@@ -105,7 +106,7 @@ void FaultInjector::rewrite(server::Effects& effects) {
     connections_[dial.connection].peer = dial.peer;
   }
   hold_back(effects.dials, held_dials_, [this](auto& dial) { return is_cut_off(dial.connection); });
-  // A dial that is given up while it is held has no socket, so there is no close to hide.
+  // A dial that is given up while it is held has no socket, so its close is not held back.
   for (const ConnectionId id : effects.closed) {
     if (std::erase_if(held_dials_, [id](auto& dial) { return dial.connection == id; }) > 0) {
       connections_.erase(id);

@@ -39,7 +39,9 @@ class FaultInjector : public runtime::ReplicaDecorator {
     bool is_severed = false;  // A reply has been dropped, and nothing more may pass.
   };
 
+  // Whether the partition separates this server from the connection's peer or session.
   bool is_cut_off(ConnectionId id);
+  // Whether the connection is cut off or severed.
   bool is_blocked(ConnectionId id);
 
   runtime::Loop& loop_;

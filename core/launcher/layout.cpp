@@ -59,7 +59,7 @@ Layout::Layout(const ClusterOptions& options) : owns_root_(options.directory.emp
   }
 }
 
-// A dead server's port refuses connections, and yet no other program can take it.
+// The port stays reserved while its server is dead, so that no other program can take it.
 std::uint16_t Layout::take_port() {
   return reservations_.emplace_back(os::reserve_port()).number;
 }

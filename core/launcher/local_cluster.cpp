@@ -247,10 +247,8 @@ void LocalCluster::stop() {
     return;
   }
   const Lock lock = state_->lock_even_if_stopped();
-  if (!state_->processes.stopped()) {
-    state_->processes.stop();
-    state_->layout.release();
-  }
+  state_->processes.stop();
+  state_->layout.release();
 }
 
 }  // namespace covey::launcher

@@ -37,10 +37,9 @@ class ServerProcesses {
   void kill(std::span<const ServerId> servers);
   void pause(ServerId server);
   void resume(ServerId server);
-  // Kills every server for good, keeps their logs, and ends every ask().
+  // Kills every server for good, keeps their logs, and ends every ask(). It may be repeated.
   void stop();
 
-  [[nodiscard]] bool stopped() const { return stopped_; }
   void require_not_stopped() const;
   [[nodiscard]] int pid(ServerId server) const;
   // Whether the server is running and not paused.

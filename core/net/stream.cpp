@@ -9,6 +9,7 @@
 
 namespace covey::net {
 
+// A stream whose output has ended, and which waits for the other side to close.
 struct Stream::Lingering {
   static constexpr std::chrono::seconds kTimeout{5};
   static constexpr std::size_t kMaxReads = 1024;
@@ -25,7 +26,7 @@ struct Stream::Lingering {
   }
 
   Stream stream;
-  std::shared_ptr<const void> counter;
+  std::shared_ptr<const void> counter;  // Its use count limits the thread's lingering streams.
   asio::steady_timer deadline{stream.socket_.get_executor(), kTimeout};
   std::size_t reads_left = kMaxReads;
 };
@@ -122,8 +123,8 @@ void Stream::close_gently() && {
   }
   thread_local const auto counter = std::make_shared<int>();
   ErrorCode error;
-  if (!(has_written_ || error_) || input_ended() ||
-      counter.use_count() > Lingering::kMaxPerThread || socket_.cancel(error) ||
+  const bool may_lose_output = (has_written_ || error_) && !input_ended();
+  if (!may_lose_output || counter.use_count() > Lingering::kMaxPerThread || socket_.cancel(error) ||
       socket_.shutdown(tcp::socket::shutdown_send, error)) {
     return;
   }

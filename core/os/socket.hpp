@@ -1,7 +1,8 @@
 #pragma once
 
-// The socket calls that Asio lacks, or would make without closing the socket on exec. Unless it
-// says otherwise, a function that fails returns false or an empty descriptor, and sets errno.
+// The socket calls that Asio lacks, or would make without the close-on-exec flag. Unless its
+// comment says otherwise, a function that fails returns false or an empty descriptor, and sets
+// errno.
 
 #include <cstddef>
 #include <cstdint>
@@ -30,7 +31,7 @@ void stop_listening(int listener);
 // Opens a socket that no child process keeps, even one that forks without exec. A copy in a child
 // would hide this process's death from the other end.
 Descriptor open_private_socket(int family);
-// Runs `close`, which must close that socket, with no fork in between.
+// Runs `close`, which must close that socket. No thread can fork meanwhile.
 void close_private_socket(int socket, const std::function<void()>& close);
 
 // Drops the bytes that have arrived. Returns false if there were none.

@@ -15,8 +15,8 @@ Instant now();
 
 WallTime wall_time();
 
-// An Entropy from the kernel. It is fit for passwords and keys, and safe across threads and forks.
-// Each call is a system call.
+// Returns random bits from the kernel. They are fit for passwords and keys, and safe across threads
+// and forks. Each call is a system call.
 std::uint64_t random_bits();
 
 int process_id();

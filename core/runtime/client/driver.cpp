@@ -13,7 +13,7 @@ namespace {
 // After a wait, the loop is reserved this long for the caller's next wait. An event is delayed by
 // at most this time.
 constexpr Duration kReservation = Milliseconds{1};
-// A caller that has corked may be held up, and its calls must not time out unsent.
+// Corked calls are written after this time at the latest, so that they do not time out unsent.
 constexpr Duration kLongestCork = Milliseconds{2};
 
 }  // namespace
@@ -176,7 +176,7 @@ void Driver::run_in_background() {
       run_loop_once(lock, nullptr, deadline_after(Duration::max()));
     }
   }
-  // Requests and holds may keep the driver alive for long, so its descriptors are freed now.
+  // The driver may outlive its client by a long time, so its descriptors are freed now.
   background_wakeup_.wait(lock, [this] { return !loop_running_; });
   const std::scoped_lock closing(transport_mutex_);
   transport_.reset();

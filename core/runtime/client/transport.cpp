@@ -44,7 +44,7 @@ class Transport::Connection {
     }
   }
 
-  // After a failed write, the reader reports the failure, behind the replies that came before it.
+  // A failed write is left for receive() to report, so that earlier replies are still delivered.
   void write(Client& client) {
     while (is_writable_) {
       const BytesView output = client.output(id_);
@@ -153,8 +153,8 @@ class Transport::Connection {
                                       }));
   }
 
-  // The client hears of a connection only once TLS is up. Otherwise it would put a failure of TLS
-  // down to a missing quorum.
+  // The client hears of a connection only once TLS is up. Otherwise it would report a failure of
+  // TLS as a missing quorum.
   void announce(Client& client) {
     if (!is_announced_ && stream_->is_established()) {
       is_announced_ = true;

@@ -27,6 +27,7 @@ class AdminDriver {
  private:
   void listen_for_owner();
   void accept_owner(net::Stream stream);
+  // Runs the task and then advance(), in a later turn. Any thread may call it.
   void post(std::function<void()> task);
   void advance();
   [[nodiscard]] protocol::ServerStatus status() const;

@@ -14,7 +14,7 @@
 namespace covey::runtime {
 
 // Moves bytes between the replica's connections and their streams. In a turn, each socket is
-// written at most once. It is also read at most once, unless it belongs to a peer with a backlog.
+// written at most once. A client's socket is also read at most once, and a peer's a few times.
 class Channels {
  public:
   // The other end of a connection.
@@ -72,6 +72,7 @@ class Channels {
   // Every channel shares this buffer. It is uninitialised, so it costs only the pages that are
   // used.
   std::unique_ptr<ReadBuffer> buffer_ = std::make_unique_for_overwrite<ReadBuffer>();
+  // The next perform() watches or writes these channels, besides those that the effects list.
   std::vector<ConnectionId> to_watch_;
   std::vector<ConnectionId> to_write_;
 };

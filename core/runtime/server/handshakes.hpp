@@ -40,9 +40,9 @@ class Handshakes {
   const server::Options& options_;
   bool for_peers_;
   Id last_id_{};
-  std::map<Id, Handshake> handshakes_;  // The oldest is first.
-  std::multiset<net::asio::ip::address> addresses_;
-  std::deque<Id> ready_;
+  std::map<Id, Handshake> handshakes_;               // The oldest is first.
+  std::multiset<net::asio::ip::address> addresses_;  // It has one entry for each handshake.
+  std::deque<Id> ready_;  // These wait for a step, but some may have ended meanwhile.
 };
 
 }  // namespace covey::runtime

@@ -20,15 +20,15 @@ class HttpServer {
   // bound.
   HttpServer(net::EventLoop& loop, const config::Http& settings, admin::ServerInfo& info,
              bool by_default);
+  ~HttpServer();
+
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
 
   // Returns zero if the admin port is not open.
   [[nodiscard]] std::uint16_t admin_port() const {
     return admin_listener_ ? admin_listener_->port() : 0;
   }
-  ~HttpServer();
-
-  HttpServer(const HttpServer&) = delete;
-  HttpServer& operator=(const HttpServer&) = delete;
 
  private:
   class Connection;

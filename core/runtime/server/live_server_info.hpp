@@ -1,22 +1,25 @@
 #pragma once
 
+#include <ctime>
 #include <functional>
 #include <utility>
 
 #include "core/admin/server_info.hpp"
+#include "core/os/descriptor.hpp"
 #include "core/os/system.hpp"
 #include "core/runtime/server/resource_monitor.hpp"
 #include "core/server/replica.hpp"
+#include "core/tree/state.hpp"
 
 namespace covey::runtime {
 
 // Answers the questions of four-letter words and HTTP from a running server and its machine.
 class LiveServerInfo final : public admin::ServerInfo {
  public:
-  LiveServerInfo(const config::Config& config, server::Replica& replica)
-      : config_(config), replica_(replica) {}
+  LiveServerInfo(const config::Config& config, server::Replica& replica,
+                 std::function<admin::BackupStats()> backups)
+      : config_(config), replica_(replica), backups_(std::move(backups)) {}
 
-  void report_backups(std::function<admin::BackupStats()> source) { backups_ = std::move(source); }
   void set_admin_port(std::uint16_t port) { admin_port_ = port; }
 
   const config::Config& config() const override { return config_; }
@@ -25,13 +28,11 @@ class LiveServerInfo final : public admin::ServerInfo {
   protocol::Ensemble ensemble() const override { return replica_.ensemble(); }
   const server::Metrics& metrics() const override { return replica_.metrics(); }
   std::vector<server::PeerReport> peers() const override { return replica_.peers(); }
-  const tree::Tree& tree() const override;
+  const tree::Tree& tree() const override { return replica_.state().tree(); }
   std::vector<server::WatchedPath> most_watched(std::size_t count) const override {
     return replica_.most_watched(count);
   }
-  admin::BackupStats backups() const override {
-    return backups_ ? backups_() : admin::BackupStats{};
-  }
+  admin::BackupStats backups() const override { return backups_(); }
   std::vector<server::ConnectionReport> connections() const override {
     return replica_.connections();
   }
@@ -41,10 +42,16 @@ class LiveServerInfo final : public admin::ServerInfo {
   void reset_connection_traffic() override { replica_.reset_connection_traffic(); }
   WallTime time() const override { return os::wall_time(); }
   Duration uptime() const override { return os::now() - started_; }
-  admin::Platform platform() const override;
-  admin::ProcessUsage usage() const override;
+  admin::Platform platform() const override {
+    const auto [host_name, system, release, machine] = os::platform();
+    return {host_name, system, release, machine};
+  }
+  admin::ProcessUsage usage() const override {
+    return {std::chrono::duration<std::clock_t, std::ratio<1, CLOCKS_PER_SEC>>(std::clock()),
+            os::resident_bytes()};
+  }
   std::size_t open_descriptors() const override { return resources_.open_descriptors(); }
-  std::size_t descriptor_limit() const override;
+  std::size_t descriptor_limit() const override { return os::descriptor_limit(); }
   std::uint64_t directory_bytes(const std::string& directory) const override {
     return resources_.directory(directory).bytes;
   }

@@ -79,7 +79,8 @@ void Peers::fail(Attempt& attempt, std::string error) {
   loop_.turn().disconnected(attempt.dial.connection);
 }
 
-// A peer has one link, so an attempt to a connected peer either made that link or is being closed.
+// A peer has only one link. So once the peer is connected, any attempt to dial it has either
+// succeeded or is being closed, and neither is a failure.
 void Peers::forget_connected_peers() {
   for (const server::PeerReport& peer : loop_.replica().peers()) {
     if (!peer.connected) {

@@ -13,8 +13,8 @@
 
 namespace covey::runtime {
 
-// Measures open descriptors and disk usage, which a stalled disk or many sockets make slow to get.
-// A thread measures them every two seconds, so that no request can make the loop wait for them.
+// Measures open descriptors and disk usage every two seconds. That is slow with many sockets or a
+// stalled disk, so a thread does it, and the loop reads only the latest results.
 class ResourceMonitor {
  public:
   struct Directory {

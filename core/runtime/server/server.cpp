@@ -62,7 +62,6 @@ class Server::Impl {
     if (config_.is_ensemble()) {
       listen_for_peers();
     }
-    info_.report_backups([this] { return admin_.backups(); });
     // The default admin port suits only a server that has a process, and a host, to itself.
     http_.emplace(loop_, config_.http, info_,
                   /*by_default=*/host_.stops_on_signals && !is_launched());
@@ -129,45 +128,37 @@ class Server::Impl {
   }
 
   void listen_for_clients() {
+    server::ClientPorts ports{};
     if (!config_.tls_only) {
-      listen_for_plain_clients();
+      const net::Listener::Options options{.callers = "clients",
+                                           .setting = "clientPort and clientPortAddress",
+                                           .hosts = config_.client_hosts(),
+                                           .port = config_.client_port,
+                                           .spare_descriptors = kSpareAfterClients,
+                                           .backlog = config_.listen_backlog,
+                                           .port_is_reserved = is_launched()};
+      const auto accept = [this](net::Stream stream, const net::tcp::endpoint& caller) {
+        channels_.accept(std::move(stream), caller, /*is_peer=*/false);
+      };
+      ports.plain = client_listener_.emplace(loop_, options, accept).port();
     }
     if (client_tls_) {
-      listen_for_secure_clients();
+      const net::Listener::Options options{
+          .callers = "TLS clients",
+          .setting = "secureClientPort and secureClientPortAddress",
+          .hosts = config_.secure_client_hosts(),
+          .port = config_.secure_client_port.value(),
+          .spare_descriptors = kSpareAfterClients,
+          .backlog = config_.listen_backlog};
+      const auto accept = [this](net::Stream stream, const net::tcp::endpoint& caller) {
+        client_handshakes_.begin(std::move(stream), caller, client_tls_->accept());
+      };
+      ports.secure = secure_listener_.emplace(loop_, options, accept).port();
     }
-    replica_.set_client_ports({client_listener_ ? client_listener_->port() : std::uint16_t{0},
-                               secure_listener_ ? secure_listener_->port() : std::uint16_t{0}});
+    replica_.set_client_ports(ports);
     if (config_.client_host.empty() && config_.secure_client_host.empty()) {
       host_.logger.info("To accept clients on every interface, set clientPortAddress=0.0.0.0");
     }
-  }
-
-  void listen_for_plain_clients() {
-    client_listener_.emplace(loop_,
-                             net::Listener::Options{.callers = "clients",
-                                                    .setting = "clientPort and clientPortAddress",
-                                                    .hosts = config_.client_hosts(),
-                                                    .port = config_.client_port,
-                                                    .spare_descriptors = kSpareAfterClients,
-                                                    .backlog = config_.listen_backlog,
-                                                    .port_is_reserved = is_launched()},
-                             [this](net::Stream stream, const net::tcp::endpoint& caller) {
-                               channels_.accept(std::move(stream), caller, /*is_peer=*/false);
-                             });
-  }
-
-  void listen_for_secure_clients() {
-    secure_listener_.emplace(
-        loop_,
-        net::Listener::Options{.callers = "TLS clients",
-                               .setting = "secureClientPort and secureClientPortAddress",
-                               .hosts = config_.secure_client_hosts(),
-                               .port = config_.secure_client_port.value(),
-                               .spare_descriptors = kSpareAfterClients,
-                               .backlog = config_.listen_backlog},
-        [this](net::Stream stream, const net::tcp::endpoint& caller) {
-          client_handshakes_.begin(std::move(stream), caller, client_tls_->accept());
-        });
   }
 
   void listen_for_peers() {
@@ -220,7 +211,7 @@ class Server::Impl {
       {*data_disk_, log_disk_ ? *log_disk_ : *data_disk_, os::random_bits, host_.logger},
       os::now()};
   FinalWatermarks final_watermarks_{replica_, host_.logger};
-  LiveServerInfo info_{config_, replica_};
+  LiveServerInfo info_{config_, replica_, [this] { return admin_.backups(); }};
   Loop loop_{replica_, host_.logger};
   DiskLanes lanes_{loop_};
   Channels channels_{loop_};
