@@ -22,7 +22,7 @@ std::optional<Bytes> read_up_to(int descriptor, std::size_t limit) {
   Bytes content;
   std::array<char, 64 * kKiB> block{};
   for (ssize_t size = 1; size > 0 && content.size() <= limit;) {
-    size = read(descriptor, block.data(), block.size());
+    size = TEMP_FAILURE_RETRY(read(descriptor, block.data(), block.size()));
     if (size < 0) {
       return std::nullopt;
     }
