@@ -33,7 +33,7 @@ class FaultInjector : public runtime::ReplicaDecorator {
     // These are remembered, because the replica forgets a connection before its socket is closed.
     ServerId peer = kNoServer;
     SessionId session{};
-    Bytes first_input;  // It ends at the session id of a ConnectRequest.
+    Bytes first_input;  // Only the bytes up to the end of the session id are kept.
     bool is_mid_frame = false;
     bool drops_next_reply = false;
     bool is_severed = false;  // A reply has been dropped, and nothing more may pass.

@@ -27,7 +27,7 @@ struct ClusterOptions {
   std::string executable;     // The path of `covey`. A name without a slash is looked for on PATH.
   std::size_t servers = 3;    // Voters, numbered from 1.
   std::size_t observers = 0;  // Numbered after the voters.
-  // It holds a directory for each server, and is kept. If this is empty, a temporary directory is
+  // Each server gets a subdirectory here, which is kept. If this is empty, a temporary directory is
   // made and later removed.
   std::string directory;
   std::vector<config::Setting> settings;  // Added to every server's zoo.cfg.
@@ -56,14 +56,14 @@ class LocalCluster {
   LocalCluster& operator=(const LocalCluster&) = delete;
 
   // These never change, not even after stop().
-  [[nodiscard]] std::size_t size() const;     // It counts voters and observers.
+  [[nodiscard]] std::size_t size() const;     // Voters and observers both count.
   [[nodiscard]] std::string address() const;  // "host:port,host:port,..."
   [[nodiscard]] std::string address(ServerId server) const;
   [[nodiscard]] std::string data_directory(ServerId server) const;
   [[nodiscard]] std::string log_path(ServerId server) const;
 
-  [[nodiscard]] int pid(ServerId server) const;  // It is zero while the server is not running.
-  [[nodiscard]] std::string log(ServerId server) const;  // It covers all runs, even after stop().
+  [[nodiscard]] int pid(ServerId server) const;  // Returns zero if the server is not running.
+  [[nodiscard]] std::string log(ServerId server) const;  // Covers all runs, even after stop().
 
   // Returns true once a quorum has confirmed a leader, and every server has caught up that is not
   // dead, paused or cut off from that leader.

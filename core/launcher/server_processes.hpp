@@ -23,7 +23,7 @@ struct Query {
   ServerId only = kNoServer;  // With kNoServer, every active server is asked.
   // A server is asked again until it gives a final reply.
   std::function<bool(const control::Reply&)> is_final = [](const control::Reply&) { return true; };
-  // It is given the final replies so far.
+  // Decides from the final replies so far whether the query is over.
   std::function<bool(const Replies&)> is_settled = [](const Replies& all) { return !all.empty(); };
 };
 

@@ -12,7 +12,7 @@
 namespace covey::net {
 
 struct StoreContents {
-  std::shared_ptr<EVP_PKEY> key;                    // It is null if the store has no key.
+  std::shared_ptr<EVP_PKEY> key;                    // A store may have no key.
   std::vector<std::shared_ptr<X509>> certificates;  // The key's certificate is first.
 };
 

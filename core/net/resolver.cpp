@@ -34,7 +34,7 @@ std::optional<asio::ip::address> parse_address(const std::string& host) {
 struct Resolver::Name {
   asio::steady_timer fallback_timer;
   Addresses last_good;
-  std::shared_future<os::HostLookup> lookup;  // It is valid until finish() has run.
+  std::shared_future<os::HostLookup> lookup;  // The future is valid until finish() has run.
   std::chrono::steady_clock::time_point began;
   std::vector<Callback> callbacks;
 };

@@ -57,7 +57,7 @@ std::jthread start_thread_without_signals(Body body) {
 class SignalWaiter {
  public:
   struct Signal {
-    int number = 0;  // It is zero after a wake-up or a timeout.
+    int number = 0;  // Zero means a wake-up or a timeout.
     bool from_keyboard = false;
   };
 

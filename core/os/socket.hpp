@@ -1,8 +1,7 @@
 #pragma once
 
-// The socket calls that Asio lacks, or would make without the close-on-exec flag. Unless its
-// comment says otherwise, a function that fails returns false or an empty descriptor, and sets
-// errno.
+// The socket calls that Asio lacks, or would make without the close-on-exec flag. Unless noted
+// otherwise, a function that fails returns false or an empty descriptor, and sets errno.
 
 #include <cstddef>
 #include <cstdint>

@@ -30,7 +30,7 @@ using OperationSource =
 struct Target {
   std::vector<Endpoint> servers;
   std::vector<client::Credential> credentials;
-  std::shared_ptr<const net::CertificateTls> tls;  // It is null for plain connections.
+  std::shared_ptr<const net::CertificateTls> tls;  // Plain connections have none.
   Milliseconds silence_limit{30'000};
 };
 

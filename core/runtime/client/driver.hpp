@@ -52,7 +52,7 @@ class Driver {
 
   // The core is null before start(), and once the client has closed or failed.
   using Work = std::function<TurnOptions(Core*)>;
-  // It runs once, under the lock. No callback of the core runs after it.
+  // The driver calls this once, under the lock. No callback of the core runs afterwards.
   using OnStopped = std::function<void(const client::Outcome& reason)>;
 
   explicit Driver(OnStopped on_stopped);

@@ -15,7 +15,7 @@ namespace covey::runtime {
 // A client's sockets, name look-ups and timer, on an event loop that has no thread of its own.
 class Transport {
  public:
-  // It must run `report` during a turn of the client, or drop `report` if the client is gone.
+  // Runs `report` during a turn of the client, or drops `report` if the client is gone.
   using TakeTurn = std::function<void(const std::function<void(client::Client&)>& report)>;
 
   // `tls` is null for plain connections.
@@ -48,7 +48,7 @@ class Transport {
   net::asio::steady_timer timer_{io_};
   Instant timer_due_ = kNever;
   std::unique_ptr<Connection> session_;
-  std::unique_ptr<Connection> probe_;  // It looks for a writable server from a read-only one.
+  std::unique_ptr<Connection> probe_;  // A read-only client seeks a writable server on this.
 };
 
 }  // namespace covey::runtime

@@ -27,7 +27,7 @@ class BackupSchedule {
   [[nodiscard]] admin::BackupStats report() const { return report_; }
 
  private:
-  // It returns the time of the newest good backup.
+  // Runs on the worker thread, and returns the time of the newest good backup.
   using Work = std::function<WallTime(storage::Disk&, const std::stop_token&)>;
 
   void resume();

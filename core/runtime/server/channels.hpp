@@ -43,7 +43,7 @@ class Channels {
     net::Stream stream;
     Remote remote;
     // The stream has taken these bytes of the replica's output, but TLS still holds some of them.
-    // They count as sent only once all have left, because the replica may then close the
+    // The bytes count as sent only once all have left, because the replica may then close the
     // connection.
     std::size_t unflushed_bytes = 0;
     bool is_watching_input = false;

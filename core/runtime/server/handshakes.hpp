@@ -41,7 +41,7 @@ class Handshakes {
   bool for_peers_;
   Id last_id_{};
   std::map<Id, Handshake> handshakes_;               // The oldest is first.
-  std::multiset<net::asio::ip::address> addresses_;  // It has one entry for each handshake.
+  std::multiset<net::asio::ip::address> addresses_;  // Each handshake has an entry here.
   std::deque<Id> ready_;  // These wait for a step, but some may have ended meanwhile.
 };
 

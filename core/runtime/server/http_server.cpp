@@ -1,4 +1,4 @@
-// This is the only file that includes Beast, which is slow to compile.
+// No other file includes Beast, which is slow to compile.
 
 #include "core/runtime/server/http_server.hpp"
 
