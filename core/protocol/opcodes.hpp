@@ -17,15 +17,15 @@ namespace covey::protocol {
 enum class Handling : std::uint8_t {
   write,    // The leader decides it, and the log records it.
   read,     // The client's own server answers it.
-  sync,     // It is a read that first waits until a quorum has confirmed the leader.
-  watches,  // It restores the watches of a client that has reconnected.
+  sync,     // A read that first waits until a quorum has confirmed the leader.
+  watches,  // Restores the watches of a client that has reconnected.
   ping,
   login,
-  nested,  // It is valid only inside a multi.
+  nested,  // Valid only inside a multi.
   unknown,
 };
 
-// What a request's body begins with. Messages about the request quote a path.
+// Whether a request's body begins with a path. The client's error messages quote that path.
 enum class Subject : std::uint8_t { none, path };
 
 // The fields of a successful reply. They tell the client what to decode, and they tell the server
@@ -93,11 +93,12 @@ struct OpcodeInfo {
   Handling handling;
   Subject subject;
   ReplyBody reply;
-  std::string_view short_name;  // The four-letter word `cons` shows it, as in ZooKeeper.
-  std::string_view verb;        // The client's error messages begin with it.
+  std::string_view short_name;  // ZooKeeper's name for the opcode in the output of `cons`.
+  std::string_view verb;        // The first words of the client's error messages.
 };
 
-// It accepts any number that a client sends. Inlining leaves only the column that a caller uses.
+// Returns the opcode's row, or Handling::unknown for a number that has none. Inlining leaves only
+// the column that the caller uses.
 [[gnu::always_inline]] constexpr OpcodeInfo info_of(Opcode opcode) {
   switch (opcode) {
 #define COVEY_ROW(name, number, handling, subject, reply, short_name, verb) \
@@ -129,17 +130,16 @@ struct Case {
 template <Handling... Wanted, typename... Cases>
 void match(Opcode opcode, Cases... cases) {
   const Overloaded call_case{cases...};
-  const auto call_if_wanted = [&]<Opcode One>(Case<One> one) {
-    if constexpr (((info_of(One).handling == Wanted) || ...)) {
-      static_assert(std::is_invocable_v<decltype(call_case), Case<One>>,
-                    "an opcode in COVEY_OPCODES has no case in this call of match()");
-      call_case(one);
-    }
-  };
   switch (opcode) {
-#define COVEY_CASE(name, ...) \
-  case Opcode::name: return call_if_wanted(Case<Opcode::name>{});
-    COVEY_OPCODES(COVEY_CASE)
+#define COVEY_CASE(name, number, handling, ...)                                   \
+  case Opcode::name:                                                              \
+    if constexpr (((Handling::handling == Wanted) || ...)) {                      \
+      static_assert(std::is_invocable_v<decltype(call_case), Case<Opcode::name>>, \
+                    "this call of match() needs a case for Opcode::" #name);      \
+      call_case(Case<Opcode::name>{});                                            \
+    }                                                                             \
+    return;
+    COVEY_OPCODES(COVEY_CASE)  // NOLINT(bugprone-branch-clone)
 #undef COVEY_CASE
   }
 }
