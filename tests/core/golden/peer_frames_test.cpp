@@ -24,7 +24,7 @@ using Frame = std::variant<zab::Message, Checkpoints>;
 constexpr ClusterId kCluster{0xe652'6736'a7fb'46cd};
 constexpr SessionId kFirstSession{0x4723'd4b6'78c7'81bb};
 constexpr SessionId kSecondSession{0x205b'6633'7559'e82b};
-constexpr Zxid kCreation{0x2'0000'0007};  // It is the transaction that created /golden.
+constexpr Zxid kCreation{0x2'0000'0007};  // The transaction that created /golden.
 constexpr Zxid kSnapshot{0x2'0000'0005};
 
 std::map<std::string, Bytes> read_frames() {
@@ -219,20 +219,29 @@ TEST(GoldenFrames, Digests) {
   EXPECT_EQ(checkpoints.list[2].digest, 0xc7ee'7e05'd5f8'ef58U);
 }
 
-TEST(GoldenFrames, TheHelloBringsALinkUp) {
-  Options options{.id = ServerId{1}};
-  for (const char* line : {"server.1=a:1:2", "server.2=b:1:2", "server.3=c:1:2"}) {
-    options.ensemble.put(protocol::parse_member(line).value());
+// Server 1, which is about to get the recorded Hello of server 3.
+struct GoldenHello : testing::Test {
+  static Options options() {
+    return {.id = ServerId{1},
+            .ensemble = protocol::parse_ensemble("server.1=a:1:2\nserver.2=b:1:2\nserver.3=c:1:2"),
+            .policy = {.reconfig = true}};
   }
-  options.policy.reconfig = true;
-  sim::FakeDisk disk;
-  sim::Random random(1);
-  const Instant now{std::chrono::hours{1}};
-  Replica replica(options, {disk, disk, [&random] { return random.next(); }}, now);
 
-  replica.begin_turn(now, WallTime{1});
-  const ConnectionId link = replica.accept_peer();
-  replica.receive(link, encode(recorded().at("hello")));
+  ConnectionId receive_hello(ServerId authenticated) {
+    replica.begin_turn(now, WallTime{1});
+    const ConnectionId link = replica.accept_peer(authenticated);
+    replica.receive(link, encode(recorded().at("hello")));
+    return link;
+  }
+
+  sim::FakeDisk disk;
+  sim::Random random{1};
+  const Instant now{std::chrono::hours{1}};
+  Replica replica{options(), {disk, disk, [this] { return random.next(); }}, now};
+};
+
+TEST_F(GoldenHello, BringsALinkUp) {
+  const ConnectionId link = receive_hello(kNoServer);
   EXPECT_TRUE(replica.end_turn().closed.empty());
 
   const auto peers = replica.peers();
@@ -244,6 +253,24 @@ TEST(GoldenFrames, TheHelloBringsALinkUp) {
   // Release 0.1.0 accepts an answer only if it begins with this magic number and version.
   const BytesView answer = decode<BytesView>(replica.output(link)).value();
   EXPECT_EQ(answer.substr(0, 16), "CVYP" + encode(1, ServerId{1}, ServerId{3}));
+}
+
+TEST_F(GoldenHello, IsAnsweredWithTheBoundClientPorts) {
+  replica.set_client_ports({.plain = 40'001, .secure = 40'002});
+  const ConnectionId link = receive_hello(kNoServer);
+  const Hello answer = decode<Hello>(decode<BytesView>(replica.output(link)).value()).value();
+  EXPECT_EQ(answer.client_port, 40'001);
+  EXPECT_EQ(answer.secure_client_port, 40'002);
+}
+
+TEST_F(GoldenHello, IsAcceptedOnlyFromTheServerThatTlsAuthenticated) {
+  const ConnectionId genuine = receive_hello(ServerId{3});
+  EXPECT_TRUE(replica.end_turn().closed.empty());
+
+  const ConnectionId impostor = receive_hello(ServerId{2});
+  EXPECT_EQ(replica.output(impostor), "");
+  EXPECT_EQ(replica.end_turn().closed, std::vector{impostor});
+  EXPECT_EQ(replica.peer_of(genuine), ServerId{3});
 }
 
 }  // namespace
