@@ -23,7 +23,7 @@ inline constexpr std::size_t kMaxAdminRequestBytes = 8 * kKiB;
 inline constexpr std::size_t kMaxLogins = 8;
 
 struct Login {
-  std::string scheme;  // It is "digest" or "sasl".
+  std::string scheme;  // Either "digest" or "sasl".
   Bytes token;
 };
 
@@ -87,33 +87,33 @@ struct PeerStatus {
   std::uint16_t secure_client_port = 0;
   // Only a leader knows these.
   bool in_sync = false;
-  std::uint64_t lag = 0;  // It is counted in transactions.
+  std::uint64_t lag = 0;  // How many transactions the peer lacks.
 };
 
 struct ServerStatus {
   std::string release;
-  ClusterId cluster{};  // It is zero until the cluster is bootstrapped.
+  ClusterId cluster{};  // Zero until the cluster is bootstrapped.
   ServerId id{};
   Mode mode = Mode::not_serving;
-  ServerId leader = kNoServer;  // It is set while the server has a leader, and so is `epoch`.
+  ServerId leader = kNoServer;  // `leader` and `epoch` are set while there is a leader.
   Epoch epoch{};
   Zxid applied{};
   bool rebuilding = false;  // The server lost its data, and has no vote until it has synced.
   std::uint64_t nodes = 0;
   std::uint64_t connections = 0;
-  std::string members;  // It has the format of /zookeeper/config.
+  std::string members;  // The members in force, in the format of /zookeeper/config.
   std::vector<PeerStatus> peers;
 
   std::uint16_t client_port = 0;
   std::uint16_t secure_client_port = 0;
   std::uint32_t uid = 0;     // The server runs as this user.
-  std::string local_socket;  // This Unix socket is in the abstract namespace. It may be empty.
+  std::string local_socket;  // A Unix socket in the abstract namespace, or empty for none.
 
   MayEnd in_first_release;
   std::uint32_t feature_level = 1;
-  std::uint32_t newest_feature_level = 1;  // The server's release knows this level.
-  std::string configured_members;     // They come from the zoo.cfg that the server started with.
-  bool awaits_lost_sessions = false;  // While this is set, no ephemeral node is created.
+  std::uint32_t newest_feature_level = 1;  // The newest that the server's release knows.
+  std::string configured_members;          // The server.N lines that the server started with.
+  bool awaits_lost_sessions = false;       // While this is set, no ephemeral node is created.
   // These three are empty if all is well. They name no file, because anyone may ask for them.
   std::string rebuild_reason;
   std::string history_conflict;  // How the server's history keeps it apart from other members.
@@ -123,7 +123,7 @@ struct ServerStatus {
 struct InProgress {};
 
 struct BackupChunk {
-  std::uint64_t expected_bytes;  // This estimates the size of the whole file.
+  std::uint64_t expected_bytes;  // An estimate of the whole file's size.
   Bytes bytes;
 };
 

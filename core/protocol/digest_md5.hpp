@@ -19,8 +19,8 @@ Directives parse_directives(std::string_view token);
 std::string quote_directive(std::string_view value);
 
 struct SaslProofs {
-  std::string response;  // It proves that the client knows the password.
-  std::string rspauth;   // It proves that the server knows the password.
+  std::string response;  // Proves that the client knows the password.
+  std::string rspauth;   // Proves that the server knows the password.
 };
 
 // `response` holds the client's directives: username, realm, nonce, cnonce, nc and digest-uri.

@@ -20,7 +20,7 @@ inline constexpr std::string_view kMemberPrefix = "server.";
 struct Member {
   ServerId id{};
   Endpoint quorum;
-  std::uint16_t election_port = 0;  // It is never opened, because elections use the quorum port.
+  std::uint16_t election_port = 0;  // Never opened, because elections use the quorum port.
   bool observer = false;
   std::optional<Endpoint> client;  // Its host is empty if the line gives only a port.
 
@@ -28,8 +28,8 @@ struct Member {
 };
 
 struct Ensemble {
-  std::vector<Member> members;  // They are sorted by id. A standalone server has none.
-  Zxid version{};               // It is the zxid of the last reconfig, or zero for zoo.cfg's list.
+  std::vector<Member> members;  // Sorted by id. A standalone server has none.
+  Zxid version{};               // The zxid of the last reconfig, or zero for zoo.cfg's list.
 
   [[nodiscard]] const Member* find(ServerId id) const;
   [[nodiscard]] std::vector<ServerId> voters() const;

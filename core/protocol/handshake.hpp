@@ -19,7 +19,7 @@ inline constexpr std::uint32_t kExtensionVersion = 1;
 // Each bit is something beyond version 1 of the extensions. It applies only if both sides set it.
 namespace capability {
 inline constexpr std::uint64_t kClusterId = 1U << 0U;
-inline constexpr std::uint64_t kRecipeParents = 1U << 1U;  // It needs feature level 2.
+inline constexpr std::uint64_t kRecipeParents = 1U << 1U;  // Offered from feature level 2 on.
 inline constexpr std::uint64_t kAll = kClusterId | kRecipeParents;
 }  // namespace capability
 
@@ -29,9 +29,9 @@ struct ConnectRequest {
   SessionId session{};
   BytesView password;
   std::optional<bool> read_only;        // Old clients leave it out.
-  std::uint32_t extension_version = 0;  // It is the newest that the client speaks, or 0 for none.
+  std::uint32_t extension_version = 0;  // The newest version that the client speaks, or 0 for none.
   std::uint64_t capabilities = 0;
-  ClusterId known_cluster{};  // It is zero if the client knows no cluster yet.
+  ClusterId known_cluster{};  // Zero if the client knows no cluster yet.
 };
 
 enum class SessionRefusal : std::uint8_t {
@@ -51,17 +51,17 @@ struct Extensions {
 };
 
 struct ConnectResponse {
-  std::int32_t timeout_ms = 0;  // It is 0 if the session is refused.
+  std::int32_t timeout_ms = 0;  // Zero if the session is refused.
   SessionId session{};
   BytesView password;
-  std::optional<bool> read_only;         // It is present only if the request had it.
-  std::optional<Extensions> extensions;  // They are present only if the request asked.
+  std::optional<bool> read_only;         // Present only if the request had the flag.
+  std::optional<Extensions> extensions;  // Present only if the request asked for them.
 };
 
-// With extensions, this stands between the header and the body of every write.
-// It does not count towards the request limit.
+// With extensions, a WriteSerial stands between the header and the body of every write. Its bytes
+// do not count towards the request limit.
 struct WriteSerial {
-  std::uint64_t serial;    // It rises with each new write of a session, and a resend keeps it.
+  std::uint64_t serial;    // Rises with each new write of a session. A resend keeps its serial.
   std::uint64_t answered;  // The client has the outcomes of all writes up to this serial.
 };
 inline constexpr std::size_t kWriteSerialBytes = 16;

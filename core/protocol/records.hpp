@@ -24,7 +24,7 @@ struct ReplyHeader {
   Error error;
 };
 
-// This is the zxid -1, which a reply has if it belongs to no transaction.
+// The zxid -1, for a reply that belongs to no transaction.
 inline constexpr Zxid kNoZxid{~std::uint64_t{0}};
 
 struct Stat {
@@ -91,8 +91,7 @@ struct ReconfigRequest {
   Zxid version;      // kNoZxid matches any version.
 };
 
-// The reply has the sorted names after `after`, then the node's Stat, and then whether there are
-// more.
+// The reply has the sorted names that follow `after`, the node's Stat, and whether more remain.
 struct ChildrenPageRequest {
   ReadRequest read;
   BytesView after;
@@ -129,7 +128,7 @@ struct PersistentWatches {
   std::vector<BytesView> recursive;
 };
 
-// This precedes each entry of a multi, in the request and in the reply.
+// A MultiHeader precedes each entry of a multi, in the request and in the reply.
 struct MultiHeader {
   Opcode opcode;
   bool done;

@@ -18,14 +18,14 @@ struct Context {
   const Options options;
   Environment environment;
   std::unique_ptr<tree::State> state;
-  Instant now;  // It leaves out any time for which this process was frozen.
+  Instant now;  // The turn's time, less any time for which this process was frozen.
   WallTime wall_time{};
   Membership membership{options};
   ClientPorts client_ports;
   Effects effects;
-  std::string rebuild_reason;  // It says why the replica was last emptied.
+  std::string rebuild_reason;  // Why the replica was last emptied.
   Metrics metrics;
-  ClusterId cluster{};  // It is updated at the start, and whenever the server begins to serve.
+  ClusterId cluster{};  // Updated at the start, and whenever the server begins to serve.
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }
   [[nodiscard]] storage::Directories directories() const { return environment.directories(); }
@@ -36,13 +36,12 @@ struct Context {
   void add_disk_job(DiskLane lane, std::function<void()> work, std::function<void()> done = {}) {
     effects.disk_jobs.push_back({lane, std::move(work), std::move(done)});
   }
-  // It is like add_disk_job(), but passes the result of `work` to `done`.
+  // Adds a disk job that passes the result of `work` to `done`.
   void add_disk_job_with_result(DiskLane lane, auto work, auto done) {
     const auto result = std::make_shared<decltype(work())>();
     add_disk_job(lane, [result, work] { *result = work(); }, [result, done] { done(*result); });
   }
-  // Asks the driver for a turn no later than `deadline`. The request lasts only until the next
-  // turn.
+  // Asks the driver for a turn no later than `deadline`. The next turn forgets the request.
   void wake_by(Instant deadline) { effects.next_turn = std::min(effects.next_turn, deadline); }
 };
 

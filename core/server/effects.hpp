@@ -20,10 +20,10 @@ inline constexpr std::size_t kDiskLanes = 3;
 
 struct DiskJob {
   DiskLane lane;
-  // It blocks on the Disk, so run it off the loop. If it throws, the server must stop, because a
-  // failed sync can never be retried and then trusted.
+  // `work` blocks on the Disk, so run it off the loop. If it throws, the server must stop, because
+  // a failed sync can never be retried and then trusted.
   std::function<void()> work;
-  // Call it on the loop, during a turn, after `work` has returned.
+  // Call `done` on the loop, during a turn, after `work` has returned.
   std::function<void()> done;
   // The job frees a whole tree. The driver should make the allocator return that memory.
   bool releases_memory = false;
@@ -48,7 +48,7 @@ struct FourLetterWord {
 struct IncomingAdminRequest {
   ConnectionId connection;
   protocol::AdminRequest request;
-  std::string caller;  // It describes the caller in the log.
+  std::string caller;  // Describes the caller, for the log.
 };
 
 // A snapshot that was asked for is now on the data disk. If the zxid is zero there is no file,
@@ -67,7 +67,7 @@ struct Effects {
   std::vector<DiskJob> disk_jobs;
   std::vector<FourLetterWord> four_letter_words;
   std::vector<IncomingAdminRequest> admin_requests;
-  std::vector<std::uint64_t> synced;  // These tokens were given to Replica::sync().
+  std::vector<std::uint64_t> synced;  // The tokens of the Replica::sync() calls that have finished.
   std::vector<CompletedSnapshot> snapshots;
   Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
 };

@@ -19,11 +19,11 @@ void MemoryBudget::update(ConnectionId id, std::size_t bytes, Instant idle_from)
     }
     return;
   }
-  Usage& holding = usage_[id];
-  if (bytes < holding.bytes || idle_from == kNever || holding.idle_since == kNever) {
-    holding.idle_since = idle_from;
+  Usage& usage = usage_[id];
+  if (bytes < usage.bytes || idle_from == kNever || usage.idle_since == kNever) {
+    usage.idle_since = idle_from;
   }
-  total_ += bytes - std::exchange(holding.bytes, bytes);
+  total_ += bytes - std::exchange(usage.bytes, bytes);
 }
 
 std::vector<ConnectionId> MemoryBudget::stalled_connections(Instant now) const {
@@ -31,9 +31,9 @@ std::vector<ConnectionId> MemoryBudget::stalled_connections(Instant now) const {
     return {};
   }
   std::vector<std::pair<std::size_t, ConnectionId>> idle;
-  for (const auto& [id, holding] : usage_) {
-    if (holding.idle_since <= now - kStallTimeout) {
-      idle.emplace_back(holding.bytes, id);
+  for (const auto& [id, usage] : usage_) {
+    if (usage.idle_since <= now - kStallTimeout) {
+      idle.emplace_back(usage.bytes, id);
     }
   }
   std::ranges::sort(idle, std::greater{});

@@ -17,7 +17,7 @@ namespace covey::server {
 
 struct SuperUser {
   std::string scheme;
-  std::string id;  // It is written as in an ACL.
+  std::string id;  // The id as an ACL would give it.
 };
 
 // Who may connect, and as whom.
@@ -26,7 +26,7 @@ struct Access {
   std::vector<SuperUser> super_users;
   // Unless this is empty, a client needs an identity of one of these schemes before any request.
   std::vector<std::string> required_schemes;
-  // It maps users to passwords. Without it, SASL is off.
+  // Each user's password, or nothing if SASL is off.
   std::optional<std::map<std::string, std::string>> sasl_passwords;
   bool allow_failed_sasl = false;
 };
@@ -39,7 +39,7 @@ struct ClientPorts {
 
 struct Options {
   ServerId id{1};
-  // These are the server.N lines. Membership decides whether they or the stored list are in force.
+  // The server.N lines. Membership decides whether they or the stored list are in force.
   protocol::Ensemble ensemble;
   tree::Policy policy;
   Access access;
@@ -59,9 +59,9 @@ struct Options {
   std::size_t max_connections = 0;               // Zero means no limit.
   std::size_t max_connections_per_address = 60;  // Zero means no limit.
 
-  // One connection may have a tenth of this. A watch counts once more for each 256 bytes of path.
+  // One connection may have a tenth of max_watches. Each 256 bytes of path count as another watch.
   std::size_t max_watches = 10'000'000;
-  // This limits the requests, and separately the replies, of all connections that hold over 64 KiB.
+  // Limits the requests, and separately the replies, of all connections that hold over 64 KiB.
   std::size_t max_buffered_bytes = 256 * kMiB;
 
   // The leader looks for reapable containers and TTL nodes this often.

@@ -9,7 +9,7 @@ namespace covey::server {
 struct Origin {
   std::string ip_address;
   std::uint16_t port = 0;
-  std::string certificate_subject;  // It is in RFC 2253 form, and empty unless TLS verified it.
+  std::string certificate_subject;  // In RFC 2253 form. Empty unless TLS has verified it.
   // The kernel says that the caller is the server's own user, or root.
   bool is_local_admin = false;
 };

@@ -28,8 +28,8 @@ class State;
 namespace covey::server {
 
 struct Environment {
-  storage::Disk& data_disk;  // It holds the snapshots and the epochs file.
-  storage::Disk& log_disk;   // It may be the same object as data_disk.
+  storage::Disk& data_disk;  // Holds the snapshots and the epochs file.
+  storage::Disk& log_disk;   // Holds the log, and may be the same object as data_disk.
   Entropy entropy;
   Logger logger;
 
@@ -61,8 +61,7 @@ class Replica {
   // The result is valid until the next begin_turn().
   Effects& end_turn();
 
-  // Report these events during a turn. An event for a connection that the replica has closed is
-  // ignored.
+  // Report these events during a turn. Events for a connection that the replica closed are ignored.
   ConnectionId accept_client(Origin origin);
   // `authenticated` is the id that the TLS handshake proved, or kNoServer on a plain connection.
   ConnectionId accept_peer(ServerId authenticated = kNoServer);
@@ -82,7 +81,7 @@ class Replica {
   [[nodiscard]] BytesView output(ConnectionId connection) const;
   [[nodiscard]] bool sent(ConnectionId connection, std::size_t bytes);
   // Sends the reply to a four-letter word, or the last response to an admin request, and then
-  // closes.
+  // closes the connection.
   [[nodiscard]] bool send_final_response(ConnectionId connection, BytesView text);
 
   // Sends a response to an admin request that is not its last.

@@ -174,8 +174,8 @@ void Replica::Impl::read_snapshot(zab::DiskReadId id, const storage::SnapshotCur
 void Replica::Impl::deliver(const zab::LogEntry& entry) {
   clients_.apply(entry);
   digest_checker_.applied(entry.previous());
-  // Take no snapshot while our digest is disputed: a peer that installed it could not break the
-  // tie.
+  // No snapshot begins while this server's digest is disputed. A peer that installed it would only
+  // copy our state, and could no longer show which digest is right.
   snapshotter_.applied(entry.encoded().size(), /*may_begin=*/!digest_checker_.is_disputed());
   if (leader_) {
     leader_->applied();

@@ -66,7 +66,7 @@ class Replica::Impl final : private zab::EffectSink {
   std::unique_ptr<Leader> leader_;
   // Each pair is a read index, and the token of the sync() that waits for it.
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;
-  std::size_t disk_reads_ = 0;  // This many disk reads are under way on the bulk lane.
+  std::size_t disk_reads_ = 0;  // Reads that are under way on the bulk lane.
   Instant next_address_request_ = Instant::min();
   Instant leaderless_since_;
   Instant expected_by_;

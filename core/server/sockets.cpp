@@ -40,7 +40,7 @@ bool Sockets::sent(ConnectionId id, std::size_t bytes) {
   }
   Socket& socket = found->second;
   socket.output.consume(bytes);
-  const bool was_spent = replies_.is_full();
+  const bool was_full = replies_.is_full();
   if (replies_.counts(id)) {
     count_replies(socket);
   }
@@ -48,7 +48,7 @@ bool Sockets::sent(ConnectionId id, std::size_t bytes) {
     closing_.push_back(id);
     return true;
   }
-  return was_spent && !replies_.is_full();
+  return was_full && !replies_.is_full();
 }
 
 void Sockets::end_turn() {

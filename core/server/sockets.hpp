@@ -45,7 +45,7 @@ class Sockets {
   }
 
   void close(ConnectionId id);
-  // This may be called between turns.
+  // Closes the socket once its output has been sent. May be called between turns.
   void close_when_sent(Socket& socket);
 
   [[nodiscard]] BytesView unsent(ConnectionId id) const;

@@ -24,13 +24,13 @@ inline constexpr BytesView kUncheckedScheme = "unchecked";
 // Identities and Acl stay encoded, the form in which they are forwarded, logged and compared. They
 // are decoded only for nodes that are not open to all.
 struct Identities {
-  BytesView encoded;  // It is a list of Identity.
+  BytesView encoded;  // A list of Identity.
 
   [[nodiscard]] std::vector<Identity> list() const;
 };
 
 struct Acl {
-  BytesView encoded;  // It is a list of AclEntry, or empty for world:anyone with every permission.
+  BytesView encoded;  // A list of AclEntry, or empty for world:anyone with every permission.
 
   [[nodiscard]] std::vector<protocol::AclEntry> entries() const;
 

@@ -17,11 +17,11 @@ struct ClusterMetadata {
   // If this cluster was restored from a backup, this is the backup's cluster. Clients keep seeing
   // that id. Otherwise it is zero.
   ClusterId origin{};
-  // It is zero if the cluster did not begin empty, or began at the first level.
+  // When the cluster was bootstrapped. Zero if it did not begin empty, or began at the first level.
   WallTime founded{};
   EpochHistory epochs;
-  // The oldest comes first. They are still dialled, in case they come back empty with their old
-  // zoo.cfg.
+  // Removed members, oldest first. Servers still dial them, in case they come back empty with their
+  // old zoo.cfg.
   std::vector<protocol::Member> former_members;
 
   [[nodiscard]] bool is_recorded() const { return feature_level > kFirstFeatureLevel; }

@@ -31,11 +31,11 @@ struct Attributes {
   Zxid pzxid;
   WallTime ctime;
   WallTime mtime;
-  // It is an ephemeral node's session, a TTL in milliseconds, or kRecipeParent.
+  // An ephemeral node's session, a TTL in milliseconds, or kRecipeParent.
   std::uint64_t lifetime;
   std::int32_t version;
   std::int32_t aversion;
-  std::uint32_t children_created;  // It is also the next sequence number.
+  std::uint32_t children_created;  // Also the next sequence number.
   NodeKind kind;
 
   static Attributes created(NodeKind kind, std::uint64_t lifetime, Zxid zxid, WallTime time) {
@@ -93,7 +93,7 @@ inline constexpr Slot kNoSlot{std::numeric_limits<std::uint32_t>::max()};
 // ParentInfo.
 class Node {
  public:
-  // This is more than a client may use, since an imported node may have a longer path.
+  // Clients have a lower limit. Only an imported node can have a path this long.
   static constexpr std::size_t kMaxPathLength = (std::size_t{1} << 24U) - 1;
 
   [[nodiscard]] Bytes path() const;
@@ -173,7 +173,7 @@ class Node {
 
   // `parent` is null for the root, and for a placeholder that Tree::restore() makes.
   void place(BytesView path, Node* parent, DataView data);
-  ParentInfo& parent_info();  // It is created on first use.
+  ParentInfo& parent_info();  // Creates the ParentInfo on first use.
   void set_data(DataView data);
   void set_attributes(const Attributes& attributes);
   void store(BytesView label, DataView data);
@@ -188,7 +188,7 @@ class Node {
 
   Node* parent_ = nullptr;
   std::unique_ptr<ParentInfo> parent_info_;
-  // This holds the label and then the data, in one allocation with no size or capacity of its own.
+  // The label and then the data, in one allocation with no size or capacity of its own.
   std::unique_ptr<char[]> bytes_;  // NOLINT(*-avoid-c-arrays)
   NodeKind kind_ = NodeKind::absent;
   std::uint32_t label_size_ : 24 = 0;

@@ -34,7 +34,7 @@ std::optional<Operation> read_operation(Opcode opcode, Reader& body) {
       [&](Case<Opcode::check>) { operation = body.read<Check>(); },
       [&](Case<Opcode::set_data>) { operation = body.read<protocol::SetDataRequest>(); },
       [&](Case<Opcode::set_acl>) { operation = body.read<protocol::SetAclRequest>(); },
-      // These are not operations on one node. Sequencer::decide() handles the first three.
+      // None of these is an operation on one node. Sequencer::decide() handles the first three.
       [](Case<Opcode::close_session, Opcode::multi, Opcode::reconfig, Opcode::error>) {});
   if (!body.ok()) {
     operation.reset();

@@ -66,14 +66,14 @@ class Overlay {
   TrackedNodes nodes_;
   std::deque<std::pair<Zxid, TrackedNodes::value_type*>> uses_;
   std::vector<std::pair<PendingNode*, PendingNode>> undo_;
-  // These are each session's recent ephemeral creations, oldest first. Some may have been applied,
-  // rolled back or removed since.
+  // Each session's recent ephemeral creations, oldest first. Some may have been applied, rolled
+  // back or removed since.
   boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
   // The end of these sessions has been proposed. Their nodes in the tree count as absent, without a
   // PendingNode for each.
   boost::unordered_flat_map<SessionId, Zxid> ended_;
   std::deque<Charge> charges_;
-  std::map<Bytes, Usage> charged_;  // This is the sum of charges_ for each quota.
+  std::map<Bytes, Usage> charged_;  // The sum of charges_ for each quota.
   Zxid current_{};
   Zxid applied_{};
 };

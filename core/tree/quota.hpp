@@ -28,13 +28,12 @@ constexpr Usage usage_of(std::size_t data_length) {
 struct QuotaLimits {
   Usage max{-1, -1};
 
-  // A change that does not grow the usage is allowed, so a subtree over its limit can always
-  // shrink.
+  // Only growth can exceed a limit, so a subtree that is over its limit can always shrink.
   [[nodiscard]] bool is_exceeded_by(Usage before, Usage change) const;
 };
 
 struct Quota {
-  BytesView root;  // It is a prefix of the path that was given to quota_for().
+  BytesView root;  // A prefix of the path that was given to quota_for().
   Usage usage;
   QuotaLimits soft;
   QuotaLimits hard;

@@ -21,7 +21,7 @@ struct WriteRequest {
   protocol::WriteSerial serial;
   Identities caller;
   protocol::Opcode opcode;
-  BytesView body;  // It is as the client sent it. Only the leader decodes it.
+  BytesView body;  // The bytes that the client sent. Only the leader decodes them.
 };
 
 }  // namespace covey::tree

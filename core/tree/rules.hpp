@@ -19,7 +19,7 @@ struct Rules {
   Identities caller;
   Policy policy;
   std::uint32_t feature_level;
-  std::size_t acl_bytes_checked = 0;  // It measures the work that the request's size does not show.
+  std::size_t acl_bytes_checked = 0;  // Measures the work that the request's size does not show.
 
   protocol::Error operator()(const Create& create);
   protocol::Error operator()(const Remove& remove);

@@ -16,8 +16,7 @@ using protocol::Error;
 using protocol::Opcode;
 using protocol::SessionRefusal;
 
-// Resolved ACLs and sequence numbers may make a transaction longer than its request by at most
-// this.
+// How much longer than its request a transaction may get, from resolved ACLs and sequence numbers.
 constexpr std::size_t kMaxGrowthBytes = 8 * kMiB;
 // Otherwise one multi could make the leader scan a long ACL tens of thousands of times.
 constexpr std::size_t kMaxAclBytesChecked = 8 * kMiB;

@@ -16,7 +16,7 @@ namespace covey::tree {
 struct Batch {
   BytesView transactions;
   std::uint32_t count;
-  std::vector<ServerId> new_voters;  // They are given if the last transaction sets the ensemble.
+  std::vector<ServerId> new_voters;  // Empty unless the last transaction sets the ensemble.
 };
 
 // The leader's half of the state machine. It turns requests into transactions, and checks each
@@ -49,8 +49,8 @@ class Sequencer {
 
   [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
   [[nodiscard]] std::uint32_t feature_level() const { return feature_level_; }
-  // Whether the write creates an ephemeral node while kLostSessions is alive. submit() would fail
-  // it.
+  // Whether the write creates an ephemeral node while kLostSessions is alive. The caller must hold
+  // such a write back, because submit() would fail it.
   [[nodiscard]] bool must_wait_for_lost_sessions(const WriteRequest& request) const;
   [[nodiscard]] std::size_t batch_bytes() const { return batch_.size(); }
   // If this is true, the batch must be taken before anything else is submitted.
@@ -75,7 +75,7 @@ class Sequencer {
 
   const State& state_;
   Overlay overlay_;
-  // These are the sessions as of the last proposal.
+  // The sessions as of the last proposal.
   boost::unordered_flat_map<SessionId, SessionInfo> sessions_;
   Policy policy_;
   CanFormQuorum can_form_quorum_;

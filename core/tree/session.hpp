@@ -49,7 +49,7 @@ class OutcomeCache {
 struct SessionInfo {
   Bytes password;
   std::int32_t timeout_ms;
-  Zxid generation;  // It is the zxid of the latest handshake, which fences earlier connections.
+  Zxid generation;  // The zxid of the latest handshake, which fences earlier connections.
   std::uint64_t last_serial;
   bool keeps_outcomes;
 

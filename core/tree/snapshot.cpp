@@ -200,7 +200,7 @@ std::uint32_t feature_level_of_snapshot(BytesView first_part) {
 }
 
 std::uint64_t fingerprint(const State& state) {
-  std::uint64_t sum = raw(state.applied());  // It is a sum, so that order does not matter.
+  std::uint64_t sum = raw(state.applied());  // A sum does not depend on the order of its terms.
   Bytes encoded;
   const auto add = [&](const SnapshotRecord& record) {
     encoded.clear();

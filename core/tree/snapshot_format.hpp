@@ -1,7 +1,7 @@
 #pragma once
 
 // These declarations are the format of a snapshot's parts, each of which is a series of records.
-// They never change. A new alternative is appended, and needs a new feature level.
+// The records never change. A new alternative is appended, and needs a new feature level.
 
 #include <cstdint>
 #include <string>
@@ -22,7 +22,7 @@ struct SessionRecord {
   bool keeps_outcomes;
 };
 
-// It follows the record of its session.
+// An OutcomeRecord follows the SessionRecord of its session.
 struct OutcomeRecord {
   std::uint64_t session;
   std::uint64_t serial;
@@ -33,7 +33,7 @@ struct OutcomeRecord {
 struct NodeRecord {
   BytesView path;
   DataView data;
-  BytesView acl;  // It is a list of ACL entries, or empty for world:anyone with every permission.
+  BytesView acl;  // A list of ACL entries, or empty for world:anyone with every permission.
   std::uint64_t czxid;
   std::uint64_t mzxid;
   std::uint64_t pzxid;

@@ -12,7 +12,7 @@
 
 namespace covey::tree {
 
-// Is told of each change as it is applied, in the order in which watchers must see them.
+// Receives each change as it is applied, in the order in which watchers must see the changes.
 class Listener {
  public:
   virtual ~Listener() = default;
@@ -39,8 +39,7 @@ class State {
   // Replicas at the same zxid have the same digest. It takes constant time.
   [[nodiscard]] std::uint64_t digest() const { return tree_.digest() + sessions_.size(); }
 
-  // The outcome is valid until the next call. Its body may be empty unless the caller
-  // `wants_reply`.
+  // The outcome is valid until the next call. Without `wants_reply`, its body may be empty.
   WriteOutcome apply(const Transaction& transaction, Listener& listener, bool wants_reply);
   void apply(const Transaction& transaction) {
     Listener no_listener;

@@ -87,12 +87,12 @@ struct MultiFailure {
   std::uint32_t operations;
 };
 
-// This must be the last transaction of its log entry, whose header lists the same voters for Zab.
+// Must be in the last transaction of its log entry, whose header lists the same voters for Zab.
 struct SetEnsemble {
   BytesView lines;
 };
 
-// This must be the only change in the first transaction of its log entry. It needs feature level 2.
+// Must be the only change in the first transaction of its log entry, and needs feature level 2.
 struct RaiseFeatureLevel {
   std::uint32_t level;
 };

@@ -34,7 +34,7 @@ class Tree {
   [[nodiscard]] std::size_t size() const { return slot_count_ - vacant_.size(); }
   [[nodiscard]] std::size_t ephemeral_count() const { return ephemeral_count_; }
   [[nodiscard]] std::size_t data_bytes() const { return data_bytes_; }
-  // This is the sum of digest_of() over all nodes. Each change updates it.
+  // Returns the sum of digest_of() over all nodes, which each change keeps up to date.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] std::uint64_t digest_of(const Node& node, BytesView path) const;
 
@@ -176,7 +176,7 @@ class Tree {
   std::vector<Shard> index_;
   AclTable acls_;
   boost::unordered_flat_map<SessionId, Slots> ephemerals_;
-  Slots reap_candidates_;  // These are the containers and TTL nodes.
+  Slots reap_candidates_;  // The containers and TTL nodes.
   std::size_t ephemeral_count_ = 0;
   std::size_t data_bytes_ = 0;
   std::size_t missing_parents_ = 0;

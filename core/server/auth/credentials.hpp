@@ -12,8 +12,7 @@
 
 namespace covey::server {
 
-// The identities that a connection has proved. It starts with those of its origin, and never loses
-// one.
+// The identities that a connection has proved, beginning with its origin's. None is ever removed.
 class Credentials {
  public:
   struct SaslReply {
@@ -34,9 +33,9 @@ class Credentials {
                                                  const Entropy& entropy);
 
   [[nodiscard]] tree::Identities identities() const { return {encoded_}; }
-  // Whether the connection has an identity of a required scheme. It is true if none is required.
+  // Whether the connection has an identity of a required scheme, or no scheme is required.
   [[nodiscard]] bool has_required_scheme() const { return has_required_scheme_; }
-  // This is the server's only check for a super user. skipACL makes nobody a super user.
+  // The server's only check for a super user. skipACL makes nobody a super user.
   [[nodiscard]] bool is_super_user() const;
 
  private:

@@ -80,7 +80,7 @@ bool Connection::admit_next() {
   // A login waits for an empty queue. Each request therefore runs with the identities that came
   // before it, even if it is submitted twice.
   const Handling handling = protocol::info_of(header.opcode).handling;
-  if (flow_.admission(handling == Handling::write) != Blocked::no ||
+  if (flow_.check_admission(handling == Handling::write) != Blocked::no ||
       (handling == Handling::login && !queue_.empty())) {
     return false;
   }
@@ -202,8 +202,8 @@ void Connection::notify(protocol::EventType type, BytesView path, tree::Acl acl)
   if (finished_ || !acl.permits(protocol::permission::kRead, credentials_.identities())) {
     return;
   }
-  // The event is written even so, because a reply must never show a zxid whose events the client
-  // did not get. The next advance() closes the connection.
+  // Even a client that is too far behind gets the event, because a reply must never show a zxid
+  // whose events the client did not get. The next advance() closes the connection.
   events_overflowed_ = events_overflowed_ || flow_.is_too_far_behind();
   Writer out(clients_.sockets.output(socket_));
   write_event(out, context_.state->applied(), type, path);
@@ -211,7 +211,7 @@ void Connection::notify(protocol::EventType type, BytesView path, tree::Acl acl)
 }
 
 void Connection::answer_ready() {
-  while (!queue_.empty() && is_served() && !finished_ && flow_.reply() == Blocked::no &&
+  while (!queue_.empty() && is_served() && !finished_ && flow_.check_reply() == Blocked::no &&
          front_is_ready()) {
     answer_front();
   }
@@ -225,7 +225,7 @@ bool Connection::front_is_ready() const {
   };
   switch (request.kind) {
     case RequestKind::write: return false;  // after_write() answers it.
-    case RequestKind::read: return flow_.read(fits_in) == Blocked::no;
+    case RequestKind::read: return flow_.check_read(fits_in) == Blocked::no;
     case RequestKind::sync: return request.read_index <= clients_.forwarder.confirmed_read_index();
     case RequestKind::failed_login: return context_.now >= request.arrival + kFailedLoginDelay;
     default: return true;
@@ -268,8 +268,8 @@ void Connection::answer_read(protocol::RequestHeader header) {
     const Error error = reads.restore_watches(opcode, body, out, state.cluster(), extended_);
     if (error == kTooManyWatches) {
       report_refused_watch();
-      finish_with_warning(
-          "restoring its watches would exceed maxWatches");  // No client checks this reply.
+      // No client checks the reply to set_watches, so an error would go unnoticed.
+      finish_with_warning("restoring its watches would exceed maxWatches");
     } else {
       reply({xid, state.applied(), error});
     }
@@ -329,8 +329,7 @@ void Connection::report_refused_watch() {
   if (!std::exchange(was_refused_a_watch_, true)) {
     context_.logger().warning(
         "refusing watches to session {:#x}: maxWatches is {}, and one connection may have a tenth "
-        "of "
-        "that. Raise maxWatches, or watch fewer nodes",
+        "of that. Raise maxWatches, or watch fewer nodes",
         raw(session_), context_.options.max_watches);
   }
 }

@@ -60,8 +60,8 @@ class Connection {
   void finish() { ending_ = finished_ = true; }
 
   void receive(BytesView bytes);
-  // Admits and answers all that it can. Returns true if the connection waits for something that it
-  // will not be told of, such as a shared budget or a read index. It must then be retried.
+  // Admits and answers all that it can. Returns true if the caller must retry, because the
+  // connection waits for something that sends no wake-up, such as a shared budget or a read index.
   bool advance();
   // Submits the unanswered writes to a new leader.
   void resubmit();

@@ -8,7 +8,7 @@ namespace covey::server {
 
 struct ServerStats {
   TrafficStats traffic;
-  std::size_t outstanding = 0;  // These requests have been admitted and not yet answered.
+  std::size_t outstanding = 0;  // Requests that are admitted and not yet answered.
 };
 
 // Counts one connection's traffic in its own report, the server's totals and the metrics.

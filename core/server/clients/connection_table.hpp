@@ -12,8 +12,8 @@
 namespace covey::server {
 
 // All the client connections of one server. The table applies committed entries itself, so that
-// each connection gets its replies and events at the right point. It holds connections through
-// elections.
+// each connection gets its replies and events at the right point. Connections stay open during a
+// short election.
 class ConnectionTable final : private tree::Listener {
  public:
   ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder);
@@ -72,7 +72,7 @@ class ConnectionTable final : private tree::Listener {
   Context& context_;
   Handshaker handshaker_;
   boost::unordered_flat_map<ConnectionId, std::unique_ptr<ScheduledConnection>> by_id_;
-  boost::unordered_flat_map<SessionId, ScheduledConnection*> by_session_;  // None is read-only.
+  boost::unordered_flat_map<SessionId, ScheduledConnection*> by_session_;  // No read-only ones.
   // These two also count the Handshaker's connections.
   std::size_t count_ = 0;
   std::map<std::string, std::size_t> count_by_address_;

@@ -46,7 +46,7 @@ bool FlowControl::has_used_its_share() const {
   return effort_ > kMaxEffortPerTurn || read_bytes_ >= kReadBytesPerTurn;
 }
 
-Blocked FlowControl::admission(bool is_write) const {
+Blocked FlowControl::check_admission(bool is_write) const {
   if (queue_.size() >= kMaxQueuedRequests || queue_.admitted_bytes() >= kMaxQueuedBytes) {
     return Blocked::queue_full;
   }
@@ -60,10 +60,10 @@ Blocked FlowControl::admission(bool is_write) const {
     return Blocked::reads_ahead;
   }
   // The write will force out replies, so whatever blocks a reply blocks it too.
-  return shared_.write_bytes >= kMaxServerWriteBytes ? Blocked::write_budget : reply();
+  return shared_.write_bytes >= kMaxServerWriteBytes ? Blocked::write_budget : check_reply();
 }
 
-Blocked FlowControl::reply() const {
+Blocked FlowControl::check_reply() const {
   if (is_congested()) {
     return Blocked::unsent_output;
   }
@@ -117,7 +117,8 @@ Blocked FlowControl::end_pass() {
 // A large frame is read only once the budget holds all of it, so every frame that begins can end.
 void FlowControl::reserve_input(std::size_t missing_bytes) {
   has_room_for_frame_ = missing_bytes > 0 && (has_room_for_frame_ || !shared_.requests.is_full());
-  // Releasing restarts the stall timer. A slow sender earns that, and one that trickles does not.
+  // Each kFreeBytes that arrive restart the stall timer, by way of release(). A slow sender is thus
+  // kept, and one that sends only a few bytes at a time stalls.
   if (missing_bytes + MemoryBudget::kFreeBytes <= missing_at_last_progress_) {
     shared_.requests.release(socket_.id);
     missing_at_last_progress_ = missing_bytes;

@@ -42,21 +42,21 @@ class FlowControl {
   ~FlowControl();
 
   void begin_pass();
-  // Updates the reservations and wants_input(). Returns the limit that the connection may be
-  // waiting for, if other connections or a new turn can lift it. The connection must then be
-  // retried.
+  // Updates the reservations and wants_input(). Unless the result is Blocked::no, the connection
+  // must be retried: it may be waiting for a limit that only other connections or a new turn can
+  // lift.
   Blocked end_pass();
 
-  [[nodiscard]] Blocked admission(bool is_write) const;
-  [[nodiscard]] Blocked reply() const;
-  // A read must pass this as well as reply(). fits_in(bytes) says whether its reply is that small.
+  // Each check returns the limit that holds back the next request or reply, or Blocked::no.
+  [[nodiscard]] Blocked check_admission(bool is_write) const;
+  [[nodiscard]] Blocked check_reply() const;
+  // A read must also pass check_reply(). fits_in(bytes) says whether its reply is that small.
   template <typename FitsIn>
-  [[nodiscard]] Blocked read(FitsIn fits_in) const {
+  [[nodiscard]] Blocked check_read(FitsIn fits_in) const {
     constexpr std::size_t kSmall = MemoryBudget::kFreeBytes / 2;
-    return !shared_.sockets.replies().is_full() ||
-                   (socket_.output.size() < kSmall && fits_in(kSmall))
-               ? Blocked::no
-               : Blocked::reply_budget;
+    const bool has_room =
+        !shared_.sockets.replies().is_full() || (socket_.output.size() < kSmall && fits_in(kSmall));
+    return has_room ? Blocked::no : Blocked::reply_budget;
   }
 
   // These two limits close the connection. The second is for output that cannot wait: watch events,
@@ -70,6 +70,7 @@ class FlowControl {
   // Whether unsent output blocked the last pass, and enough of it has been sent since.
   [[nodiscard]] bool has_drained() const { return was_congested_ && !is_congested(); }
 
+  // Call this for each admitted request. The frame behind it must find room of its own.
   void admitted() { has_room_for_frame_ = false; }
   void reserve_write(std::size_t bytes) { writes_.resize(writes_.amount() + bytes); }
   void release_write(std::size_t bytes) { writes_.resize(writes_.amount() - bytes); }
@@ -93,8 +94,8 @@ class FlowControl {
   std::size_t missing_at_last_progress_ = 0;
   bool has_room_for_frame_ = false;  // The budget holds all of the frame that is arriving.
   bool was_congested_ = false;
-  bool wants_input_ =
-      false;  // The Handshaker may have paused reading, so the first pass resumes it.
+  // The Handshaker may have paused reading. Starting with false makes the first pass resume it.
+  bool wants_input_ = false;
 };
 
 }  // namespace covey::server

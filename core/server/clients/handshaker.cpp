@@ -82,7 +82,8 @@ void Handshaker::receive(ConnectionId id, BytesView bytes) {
 
 void Handshaker::send(ConnectionId id, BytesView bytes, bool then_close) {
   if (const auto found = pending_.find(id); found != pending_.end() && then_close) {
-    found->second.socket.output.back().append(bytes);  // This may happen between turns.
+    // Sockets::output() may be used only during a turn, and a final response can come between two.
+    found->second.socket.output.back().append(bytes);
     close(id);
   } else if (found != pending_.end()) {
     clients_.sockets.output(found->second.socket).append(bytes);

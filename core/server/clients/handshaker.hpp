@@ -47,7 +47,7 @@ class Handshaker {
     Origin origin;
     Instant deadline;
     ByteQueue input;
-    // It is set once the ConnectRequest has arrived. That request stays in `input`.
+    // Set once the ConnectRequest has arrived. That request stays in `input`.
     std::optional<tree::HandshakeId> handshake;
     bool awaits_driver = false;
     std::optional<Credentials> admin_credentials;  // Only an admin connection has them.

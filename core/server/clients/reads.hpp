@@ -8,7 +8,7 @@
 
 namespace covey::server {
 
-// This code is never sent, because not every client knows it.
+// An internal result. Not every client knows this code, so Connection sends bad_arguments instead.
 inline constexpr protocol::Error kTooManyWatches = protocol::Error::quota_exceeded;
 
 // Answers, for one connection, the requests that need only this server's own copy of the tree.
@@ -19,13 +19,13 @@ struct Reads {
   ConnectionId connection;
   SessionId session;
   tree::Identities caller;
-  // It counts the nodes and ACL entries visited, which a reply's size may not show.
+  // Counts the nodes and ACL entries visited, which a reply's size may not show.
   std::size_t& effort;
 
   // Returns false if the reply might be much larger than `bytes`. The work is bounded by `bytes`.
   [[nodiscard]] static bool fits_in(std::size_t bytes, const tree::Tree& tree,
                                     protocol::Opcode opcode, BytesView request);
-  // The caller must discard what this wrote to `reply`, unless it returns ok.
+  // Writes the reply's body. After an error, the caller must discard what was written.
   protocol::Error answer(protocol::Opcode opcode, Reader& request, Writer& reply) const;
   // Writes a frame for each event that the client has missed. A client with extensions is also told
   // to read again where the tree cannot show whether it has missed one.

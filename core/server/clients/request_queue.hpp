@@ -10,13 +10,13 @@
 
 namespace covey::server {
 
-// It says what a request waits for, and how the request is answered.
+// What a request waits for, and how it is answered.
 enum class RequestKind : std::uint8_t {
   read,
   sync,
   write,
   repeated_write,  // The write was already applied for an earlier connection of the session.
-  needs_quorum,    // It is a write or a sync, and the connection is read-only.
+  needs_quorum,    // A write or a sync on a read-only connection.
   failed_login,
   unknown,
   answered,  // The reply was sent ahead of the queue, as it is for a ping.
@@ -25,11 +25,11 @@ enum class RequestKind : std::uint8_t {
 struct QueuedRequest {
   protocol::RequestHeader header;
   RequestKind kind;
-  std::uint32_t size;  // This is the size of the frame, including its length prefix.
+  std::uint32_t size;  // The size of the frame, including its length prefix.
   Instant arrival;
   std::uint64_t serial = 0;      // Only a write or a repeated write has one.
   std::uint64_t read_index = 0;  // A sync waits until this read index is confirmed.
-  protocol::Error error{};       // A failed login is answered with this.
+  protocol::Error error{};       // The error that a failed login is answered with.
 };
 
 // Keeps one connection's requests in order, from their arrival to their replies. It sets no limits.

@@ -28,7 +28,7 @@ inline constexpr WatchKinds kOneShot = kData | kChildren;
 inline constexpr WatchKinds kAny = kOneShot | kPersistent | kRecursive;
 }  // namespace watch
 
-// Records which connection watches which path. Watches are not replicated, and end with their
+// Records which connection watches which path. A watch is not replicated, and ends with its
 // connection.
 class Watches {
  public:

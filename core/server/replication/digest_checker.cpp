@@ -7,7 +7,7 @@ namespace covey::server {
 namespace {
 
 constexpr std::uint64_t kTransactionsPerCheckpoint = 256;
-// This is over a second's worth at full speed, so a follower that keeps up can compare its own.
+// The kept checkpoints cover over a second at full speed, so a follower that keeps up has a match.
 constexpr std::size_t kCheckpointsKept = 4096;
 constexpr std::size_t kEpochsCompared = 4;
 

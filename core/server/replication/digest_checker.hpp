@@ -41,9 +41,9 @@ class DigestChecker {
 
   Context& context_;
   const zab::LocalState& zab_;
-  std::map<ServerId, std::deque<Checkpoint>> checkpoints_;  // This replica's are included.
+  std::map<ServerId, std::deque<Checkpoint>> checkpoints_;  // Includes this replica's own.
   std::vector<Checkpoint> unsent_;
-  std::set<ServerId> mismatched_peers_;  // It makes each disagreement be logged only once.
+  std::set<ServerId> mismatched_peers_;  // Peers whose disagreement has already been logged.
   bool outvoted_ = false;
   std::optional<Zxid> disputed_;
 };

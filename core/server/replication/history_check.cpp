@@ -8,8 +8,9 @@ namespace {
 // A Hello from an older cluster keeps this server from serving for this many election timeouts.
 constexpr int kWithdrawalTimeouts = 20;
 
-// This time tells which of two clusters is older. A cluster that began at the first feature level
-// is older than any other. A member that does not know its cluster's age never counts as older.
+// Returns the time that decides which of two clusters is older. A cluster that began at the first
+// feature level is older than any other. A member that does not know its cluster's age never counts
+// as older.
 WallTime bootstrap_time(const tree::ClusterMetadata& metadata, const storage::Epochs& epochs) {
   constexpr WallTime kUnknown{std::numeric_limits<std::int64_t>::max()};
   if (epochs.rebuilding) {
@@ -67,8 +68,7 @@ bool HistoryCheck::accepts(const Hello& theirs, bool is_member) {
   return false;
 }
 
-// Once a leader has brought this server up to date, it no longer matters which files it started
-// from.
+// The files that this server started from matter only until a leader has brought it up to date.
 void HistoryCheck::check_for_old_copy(const Hello& theirs) {
   const zab::DurableState own = zab_.local().state();
   const storage::DurablePosition& known = theirs.position_of_receiver;

@@ -7,7 +7,7 @@
 
 namespace covey::server {
 
-// It holds everything that only the log lane's thread touches.
+// Holds everything that only the log lane's thread touches.
 class Journal::DiskWriter {
  public:
   DiskWriter(const Context& context, Recovered& recovered)
@@ -38,8 +38,7 @@ class Journal::DiskWriter {
     }
   }
 
-  // The epochs file must show a feature level before the first record that needs that level is
-  // written.
+  // The epochs file must show a feature level before any record that needs it is written.
   void require_feature_level(std::uint32_t level) {
     if (level > file_.feature_level) {
       file_.feature_level = level;
@@ -104,7 +103,7 @@ class Journal::DiskWriter {
   storage::DirectoryOwner owner_;
   storage::EpochsFile file_;
   storage::LogOptions log_options_;
-  std::optional<storage::LogWriter> log_;  // It is empty while the files are invalidated.
+  std::optional<storage::LogWriter> log_;  // Empty while the files are invalidated.
   std::unique_ptr<storage::SnapshotWriter> snapshot_;
 };
 

@@ -31,7 +31,7 @@ class Journal {
 
   void add(zab::StoreRequest store) { waiting_.push_back(std::move(store)); }
   void end_turn();
-  // It is updated when a job finishes, and is empty while the files are invalidated.
+  // Returns the end as of the last finished job, or nothing while the files are invalidated.
   [[nodiscard]] const std::optional<JournalEnd>& end() const { return end_; }
 
  private:

@@ -8,10 +8,10 @@
 namespace covey::server {
 namespace {
 
-// A turn expires at most this many sessions, and reaps at most this many nodes, so that it stays
-// short.
+// To stay short, a turn expires at most this many sessions and reaps at most this many nodes.
 constexpr int kMaxRemovalsPerTurn = 1000;
-// begin_turn() restarts a renewed lease within this time, so that is the most that it adds.
+// After a renewal, the next turn comes within this time. Restarting the lease in begin_turn()
+// therefore lengthens it by no more than this.
 constexpr Milliseconds kRecountDelay{10};
 
 }  // namespace

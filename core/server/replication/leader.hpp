@@ -57,12 +57,11 @@ class Leader {
   const PeerLinks& links_;
   tree::Sequencer sequencer_;
   boost::unordered_flat_map<SessionId, Lease> leases_;
-  // Each lease has one entry, at or before its deadline, so that a renewal need not reorder
-  // anything.
+  // Each lease has one entry, at or before its deadline, so a renewal need not reorder the queue.
   std::priority_queue<ExpiryCheck, std::vector<ExpiryCheck>, std::greater<>> expiry_queue_;
   std::vector<SessionId> just_renewed_;
-  // For each session, this holds an encoded write that waits for tree::kLostSessions to expire, and
-  // all the writes behind it.
+  // For each session, an encoded write that waits for tree::kLostSessions to expire, and all the
+  // writes behind it.
   std::map<SessionId, Bytes> held_writes_;
   Instant next_reaping_;
   std::vector<Bytes> reapable_;

@@ -48,8 +48,8 @@ class LeaderForwarder {
   // The round changes whenever the renewals so far have been sent.
   [[nodiscard]] std::uint64_t renewal_round() const { return renewal_round_; }
   // Returns the request's number. confirmed_read_index() reaches it once a quorum has confirmed the
-  // leader, and this server has applied all that the leader had proposed when the request reached
-  // it.
+  // leader, and this server has applied all that the leader had proposed when the request arrived
+  // there.
   std::uint64_t request_read_index();
   [[nodiscard]] std::uint64_t confirmed_read_index() const { return confirmed_; }
   void set_confirmed_read_index(std::uint64_t number) { confirmed_ = number; }

@@ -55,7 +55,7 @@ class Membership {
   }
 
   const Options& options_;
-  protocol::Ensemble configured_;  // It differs from options_.ensemble only by learn_own_host().
+  protocol::Ensemble configured_;  // options_.ensemble, as changed by learn_own_host().
 };
 
 }  // namespace covey::server

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxHelloBytes = 4 * kKiB;
 constexpr std::size_t kMaxMessageBytes = storage::kMaxEntryBytes;
-constexpr std::size_t kMaxLinks = 256;  // This limits the connections that never send a Hello.
+constexpr std::size_t kMaxLinks = 256;  // Limits the connections that never send a Hello.
 constexpr Milliseconds kFirstBackoff{5};
 // A dial includes resolving the name, so it may take this many election timeouts.
 constexpr int kDialTimeouts = 4;

@@ -26,8 +26,7 @@ class PeerLinks {
   [[nodiscard]] ServerId peer_of(ConnectionId id) const;
 
   [[nodiscard]] std::vector<PeerReport> report() const;
-  // Returns the host that the connected peers' zoo.cfg gives for this server. It is empty unless
-  // they agree.
+  // Returns this server's host in the zoo.cfg of the connected peers, or "" unless they agree.
   [[nodiscard]] std::string host_by_peers() const;
 
   ConnectionId accept(ServerId authenticated);
@@ -47,9 +46,9 @@ class PeerLinks {
  private:
   struct Link {
     Socket& socket;
-    ServerId peer;  // On an accepted connection it is kNoServer until the Hello.
+    ServerId peer;  // kNoServer on an accepted connection, until the Hello arrives.
     Instant deadline;
-    ServerId authenticated = kNoServer;  // TLS proved this id on an accepted connection.
+    ServerId authenticated = kNoServer;  // The id that TLS proved on an accepted connection.
     bool dialled = false;
     bool hello_sent = false;
     bool up = false;
@@ -59,8 +58,8 @@ class PeerLinks {
   struct Peer {
     Link* link = nullptr;
     PeerAddresses addresses;
-    std::size_t failed_dials = 0;  // This count chooses the next address to try.
-    Hello hello{};                 // It is the last one that the peer sent.
+    std::size_t failed_dials = 0;  // Chooses the next address to try.
+    Hello hello{};                 // The last Hello that the peer sent.
     Instant next_dial;
     Duration backoff{};
 

@@ -22,12 +22,12 @@ struct Hello {
   std::uint32_t oldest_version;
   ServerId from;
   ServerId to;
-  std::vector<ServerId> voters;  // They come from the sender's zoo.cfg.
+  std::vector<ServerId> voters;  // The voters in the sender's zoo.cfg.
   bool reconfigurable;
   bool uninitialized;
   std::uint16_t client_port;
   std::uint16_t secure_client_port;
-  Bytes host_of_receiver;  // It comes from the sender's zoo.cfg.
+  Bytes host_of_receiver;  // The receiver's host in the sender's zoo.cfg.
 
   MayEnd version_2;
   std::uint32_t newest_version = 1;
@@ -48,7 +48,7 @@ struct Checkpoints {
   std::vector<Checkpoint> list;
 
   MayEnd version_2;
-  storage::DurablePosition position;  // It is zero while the sender is not serving.
+  storage::DurablePosition position;  // Zero while the sender is not serving.
   std::vector<EpochEnd> newest_epochs;
 };
 

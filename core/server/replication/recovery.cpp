@@ -199,8 +199,7 @@ class Recovery {
     replay_.reset(std::move(replayed.state), {.snapshot = bytes});
   }
 
-  // Purges old files before anything is written. Returns whether the disks are short of space even
-  // so.
+  // Purges old files before anything is written. Returns whether space is still short.
   bool make_room() {
     const auto is_low_on_space = [this] {
       const tree::State& state = *replay_.result().state;

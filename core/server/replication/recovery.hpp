@@ -14,12 +14,12 @@ namespace covey::server {
 struct Recovered {
   Replayed replayed;
   storage::Epochs epochs;
-  // This is the file as it is on the disk, or as it will be once Zab stores its epochs.
+  // The epochs file as it is on the disk, or as it will be once Zab stores its epochs.
   storage::EpochsFile file;
   std::vector<storage::PeerPosition> peers;
   storage::LogOptions log_options;
-  // It is empty if the files are damaged or invalidated. They are then untouched, and the state is
-  // empty.
+  // There is no log if the files are damaged or invalidated. The files are then untouched, and the
+  // state is empty.
   std::optional<storage::LogWriter> log;
 };
 

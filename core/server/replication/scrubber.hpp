@@ -29,7 +29,7 @@ class Scrubber {
   Context& context_;
   OnDamage on_damage_;
   std::shared_ptr<storage::Scrubber> pass_;
-  Duration rest_{};  // It grows with each step of the present pass.
+  Duration rest_{};  // The pause after the present pass. Each step lengthens it.
   Instant next_step_ = context_.now + context_.options.scrub_interval;
 };
 

@@ -50,15 +50,14 @@ class Snapshotter {
   std::unique_ptr<tree::SnapshotEncoder> encoder_;
   Zxid zxid_{};
   std::size_t jobs_ = 0;
-  // These tokens wait for the next snapshot and for the one under way.
+  // The tokens that wait for the next snapshot, and those that wait for the one under way.
   std::vector<std::uint64_t> requested_;
   std::vector<std::uint64_t> serving_;
   bool is_current_ = false;
-  // These damaged files will be replaced by the next snapshot and by the one under way.
+  // The damaged files that the next snapshot replaces, and those that the one under way replaces.
   std::vector<storage::DamagedFile> damaged_;
   std::vector<storage::DamagedFile> repairing_;
-  // repair() started a new log segment at this zxid. A snapshot from there on needs no older
-  // segment.
+  // repair() started a new log segment at this zxid, so a later snapshot needs no older segment.
   Zxid new_segment_base_{};
   zab::StoreSequence new_segment_{};
   std::unique_ptr<storage::SnapshotWriter> file_;  // Only the bulk lane touches it.

@@ -56,8 +56,7 @@ void StateReplay::apply_through(Zxid committed) {
       start_from(Zxid{});  // Half of a transaction may have been applied.
       throw storage::DamageError(
           text("the log's entry up to zxid {:#x} cannot be applied to the state before it, though "
-               "its checksum "
-               "is right",
+               "its checksum is right",
                raw(last)));
     }
   }

@@ -16,7 +16,7 @@ struct StoredBytes {
 };
 
 struct Replayed {
-  std::unique_ptr<tree::State> state;  // It has all that is known to be committed.
+  std::unique_ptr<tree::State> state;  // Has every entry that is known to be committed.
   zab::History history;                // The other entries wait here until a leader commits them.
   StoredBytes bytes;
 };
@@ -29,8 +29,7 @@ class StateReplay final : public storage::ReplayTarget {
   void start_from(Zxid snapshot) override;
   bool snapshot_part(BytesView part) override;
   void entry(storage::LogEntry entry) override;
-  // Throws storage::DamageError for an entry that cannot be applied, and resets to the initial
-  // state.
+  // If an entry cannot be applied, resets to the initial state and throws storage::DamageError.
   void apply_through(Zxid committed);
 
   // Replaces the result with `state` and an empty log.

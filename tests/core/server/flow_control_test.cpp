@@ -56,9 +56,9 @@ struct FlowControlTest : ContextFixture {
 };
 
 TEST_F(FlowControlTest, AnIdleConnectionIsNotBlockedAndIsToldToReadOnce) {
-  EXPECT_EQ(flow.admission(kAsRead), Blocked::no);
-  EXPECT_EQ(flow.admission(kAsWrite), Blocked::no);
-  EXPECT_EQ(flow.reply(), Blocked::no);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
+  EXPECT_EQ(flow.check_reply(), Blocked::no);
   EXPECT_EQ(client.pass(), Blocked::no);
   EXPECT_EQ(client.pass(), Blocked::no);
   EXPECT_TRUE(flow.wants_input());
@@ -68,11 +68,11 @@ TEST_F(FlowControlTest, AnIdleConnectionIsNotBlockedAndIsToldToReadOnce) {
 
 TEST_F(FlowControlTest, UnsentOutputBlocksEverythingUntilItDrains) {
   client.write_output(kMiB - 1);
-  EXPECT_EQ(flow.reply(), Blocked::no);
+  EXPECT_EQ(flow.check_reply(), Blocked::no);
   client.write_output(1);
-  EXPECT_EQ(flow.reply(), Blocked::unsent_output);
-  EXPECT_EQ(flow.admission(kAsRead), Blocked::unsent_output);
-  EXPECT_EQ(flow.admission(kAsWrite), Blocked::unsent_output);
+  EXPECT_EQ(flow.check_reply(), Blocked::unsent_output);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::unsent_output);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::unsent_output);
   EXPECT_EQ(client.pass(), Blocked::no) << "has_drained() wakes it, so it needs no retry";
   EXPECT_FALSE(flow.has_drained());
 
@@ -86,21 +86,21 @@ TEST_F(FlowControlTest, AWriteWaitsBehindTooManyReads) {
   for (int xid = 0; xid < 64; ++xid) {
     admit_request(client.queue, xid);
   }
-  EXPECT_EQ(flow.admission(kAsWrite), Blocked::no);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
   admit_request(client.queue, 64);
-  EXPECT_EQ(flow.admission(kAsWrite), Blocked::reads_ahead);
-  EXPECT_EQ(flow.admission(kAsRead), Blocked::no);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::reads_ahead);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
 }
 
 TEST_F(FlowControlTest, TheQueueIsLimitedInRequestsAndInBytes) {
   for (std::size_t count = 0; count < 4 * kWriteWindow; ++count) {
-    ASSERT_EQ(flow.admission(kAsRead), Blocked::no);
+    ASSERT_EQ(flow.check_admission(kAsRead), Blocked::no);
     admit_request(client.queue, 1);
   }
-  EXPECT_EQ(flow.admission(kAsRead), Blocked::queue_full);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::queue_full);
 
   admit_request(other.emplace(shared).queue, 1, Bytes(2 * kWriteWindowBytes, 'x'));
-  EXPECT_EQ(other->flow.admission(kAsRead), Blocked::queue_full);
+  EXPECT_EQ(other->flow.check_admission(kAsRead), Blocked::queue_full);
 }
 
 TEST_F(FlowControlTest, AConnectionThatHasUsedItsShareGoesOnInTheNextTurn) {
@@ -109,26 +109,26 @@ TEST_F(FlowControlTest, AConnectionThatHasUsedItsShareGoesOnInTheNextTurn) {
     flow.effort() += by_effort ? 50'001 : 0;
     flow.count_read_reply(by_effort ? 0 : 128 * kKiB);
     EXPECT_EQ(client.pass(), Blocked::turn_share);
-    EXPECT_EQ(flow.reply(), Blocked::turn_share);
-    EXPECT_EQ(flow.admission(kAsWrite), Blocked::turn_share);
-    EXPECT_EQ(flow.admission(kAsRead), Blocked::no);
+    EXPECT_EQ(flow.check_reply(), Blocked::turn_share);
+    EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::turn_share);
+    EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
     EXPECT_EQ(context.effects.next_turn, context.now);
 
     ++shared.turn;
     EXPECT_EQ(client.pass(), Blocked::no);
-    EXPECT_EQ(flow.reply(), Blocked::no);
+    EXPECT_EQ(flow.check_reply(), Blocked::no);
   }
 }
 
 TEST_F(FlowControlTest, UncommittedWritesBlockEveryWriterUntilTheyCommitOrTheirConnectionEnds) {
   other.emplace(shared).flow.reserve_write(32 * kMiB);
   client.queue.receive(request_frame(1));
-  EXPECT_EQ(flow.admission(kAsWrite), Blocked::write_budget);
-  EXPECT_EQ(flow.admission(kAsRead), Blocked::no);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::write_budget);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
   EXPECT_EQ(client.pass(), Blocked::write_budget);
 
   other->flow.release_write(1);
-  EXPECT_EQ(flow.admission(kAsWrite), Blocked::no);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
   other.reset();
   EXPECT_EQ(shared.write_bytes, 0);
 }
@@ -152,9 +152,9 @@ TEST_F(FlowControlTest, ALargeFrameIsReadOnlyOnceTheBudgetHoldsAllOfIt) {
 
 TEST_F(FlowControlTest, AFullRequestBudgetStillAdmitsALittle) {
   fill_request_budget();
-  EXPECT_EQ(flow.admission(kAsWrite), Blocked::no);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
   admit_request(client.queue, 1, Bytes(MemoryBudget::kFreeBytes, 'x'));
-  EXPECT_EQ(flow.admission(kAsRead), Blocked::request_budget);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::request_budget);
 }
 
 TEST_F(FlowControlTest, FreeingTheRequestBudgetAsksForAnotherTurn) {
@@ -183,13 +183,13 @@ TEST_F(FlowControlTest, ASenderThatTricklesIsStalledAndASlowOneIsNot) {
 TEST_F(FlowControlTest, AFullReplyBudgetAllowsOnlySmallReads) {
   const auto small = [](std::size_t bytes) { return bytes >= 100; };
   const auto large = [](std::size_t bytes) { return bytes >= kMiB; };
-  EXPECT_EQ(flow.read(large), Blocked::no);
+  EXPECT_EQ(flow.check_read(large), Blocked::no);
 
   hold_replies(kMiB);
-  EXPECT_EQ(flow.read(large), Blocked::reply_budget);
-  EXPECT_EQ(flow.read(small), Blocked::no);
+  EXPECT_EQ(flow.check_read(large), Blocked::reply_budget);
+  EXPECT_EQ(flow.check_read(small), Blocked::no);
   client.write_output(MemoryBudget::kFreeBytes / 2);
-  EXPECT_EQ(flow.read(small), Blocked::reply_budget);
+  EXPECT_EQ(flow.check_read(small), Blocked::reply_budget);
 
   EXPECT_EQ(client.pass(), Blocked::no);
   admit_request(client.queue, 1);
