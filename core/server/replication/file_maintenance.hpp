@@ -11,7 +11,7 @@
 namespace covey::server {
 
 // Runs the disk work that no commit waits for: the watermarks, the reserve, scrubbing and repairs.
-// It leaves the files alone while they are invalidated.
+// None of that work runs while the files are invalidated.
 class FileMaintenance {
  public:
   FileMaintenance(Context& context, const Journal& journal, zab::QuorumPeer& zab,
