@@ -104,8 +104,8 @@ class View : public Recipe {
 
   void notify(Request& follower) {
     if (follower.queued_event.expired()) {
-      covey_event event{.kind = COVEY_EVENT_VIEW, .queued_marker = std::make_shared<bool>()};
-      follower.queued_event = event.queued_marker;
+      covey_event event{.kind = COVEY_EVENT_VIEW, .code = COVEY_PENDING};
+      follower.queued_event = event.queued_marker = std::make_shared<bool>();
       context->deliver(follower.destination, std::move(event));
     }
   }

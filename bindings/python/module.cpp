@@ -75,6 +75,7 @@ PYBIND11_MODULE(_native, module) {
   module.attr("CREATE_SEQUENTIAL") = +COVEY_CREATE_SEQUENTIAL;
   module.attr("CREATE_CONTAINER") = +COVEY_CREATE_CONTAINER;
   module.attr("CREATE_PARENTS") = +COVEY_CREATE_PARENTS;
+  module.attr("PENDING") = +COVEY_PENDING;
   module.attr("ANY_VERSION") = +COVEY_ANY_VERSION;
   module.attr("ALL_SERVERS") = +COVEY_ALL_SERVERS;
 }

@@ -160,7 +160,7 @@ enum {                             /* The event's code is:   Its text is:       
        COVEY_EVENT_WATCH = 2,      /* a COVEY_WATCH_*        the path                       */
        COVEY_EVENT_STATE = 3,      /* a COVEY_STATE_*        why it is not connected, or "" */
        COVEY_EVENT_LOG = 4,        /* a COVEY_LOG_*          the line                       */
-       COVEY_EVENT_VIEW = 5        /* 0                      ""                             */
+       COVEY_EVENT_VIEW = 5        /* COVEY_PENDING          ""                             */
 };
 enum {
   COVEY_WATCH_CREATED = 1,

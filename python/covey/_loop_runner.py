@@ -34,6 +34,8 @@ class LoopRunner(Runner):
         self._pending_calls: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}
         self.losses = _native.Queue()  # Losses have their own queue, so no other event delays them.
         self._backlog: deque[tuple[int, int, str]] = deque()
+        # These tags have a change of a view in the backlog. A second one would only delay others.
+        self._changed_views: set[int] = set()
         self._stopped = False
         self._client: Callable[[], _native.Client | None] = lambda: None
 
@@ -98,9 +100,7 @@ class LoopRunner(Runner):
             elif queue is self.losses:
                 self._dispatch(*event)
             else:
-                if not self._backlog:
-                    self._loop.call_soon(self._dispatch_next)
-                self._backlog.append(event)
+                self._add_to_backlog(*event)
         if len(events) >= _MIN_EVENTS_TO_CORK and (client := self._client()):
             client.cork(True)
             # This runs after the tasks that were just woken.
@@ -108,12 +108,22 @@ class LoopRunner(Runner):
         if events and self._stopped:
             self._loop.call_soon(self._drain, queue)
 
+    def _add_to_backlog(self, tag: int, code: int, text: str) -> None:
+        if code == _native.PENDING:  # Only the change of a view has this code.
+            if tag in self._changed_views:
+                return
+            self._changed_views.add(tag)
+        if not self._backlog:
+            self._loop.call_soon(self._dispatch_next)
+        self._backlog.append((tag, code, text))
+
     def _dispatch_next(self) -> None:
         """Run one callback per turn of the loop, so a loss waits for at most one callback."""
-        event = self._backlog.popleft()
+        tag, code, text = self._backlog.popleft()
+        self._changed_views.discard(tag)
         if self._backlog:
             self._loop.call_soon(self._dispatch_next)
-        self._dispatch(*event)
+        self._dispatch(tag, code, text)
 
     def _on_task_done(self, key: Hashable, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -160,7 +160,9 @@ class ViewBase(Generic[T]):
 
     def _follow(self, runner: Runner, on_change: Callable[[], object]) -> Watch:
         """Call `on_change` at once and after each change, until the view or its client closes."""
-        watch: Watch = Watch(runner, lambda status, _: watch.close() if status else on_change())
+        watch: Watch = Watch(
+            runner, lambda status, _: on_change() if status == _native.PENDING else watch.close()
+        )
         watch._attach(self._native.follow)
         return watch
 

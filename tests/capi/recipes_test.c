@@ -232,11 +232,11 @@ static void a_follower_has_one_event_at_a_time_until_its_view_is_released(void) 
   OK(covey_queue_create(&queue));
   covey_view* view = take_view(DONE(covey_config_watch(first, SIZED("/followed"), 0, 0, NOW)));
   OK(covey_view_follow(view, queue, 0, NULL));
-  OK(take_event(queue, COVEY_EVENT_VIEW));
+  EQUAL(COVEY_PENDING, take_event(queue, COVEY_EVENT_VIEW));
 
   OK(DONE(covey_config_set(first, SIZED("/followed"), SIZED("1"), -1, 0, NOW)));
   OK(DONE(covey_config_set(first, SIZED("/followed"), SIZED("2"), -1, 0, NOW)));
-  OK(take_event(queue, COVEY_EVENT_VIEW));
+  EQUAL(COVEY_PENDING, take_event(queue, COVEY_EVENT_VIEW));
   EQUAL(COVEY_TIMEOUT, covey_queue_poll(queue, 0, &none));
 
   covey_view_release(view);

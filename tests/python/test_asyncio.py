@@ -1,10 +1,11 @@
 """What only the asyncio client does."""
 
 import asyncio
+import contextlib
 import time
 
 import pytest
-from python_support import TIMEOUT
+from python_support import TIMEOUT, eventually
 
 import covey
 
@@ -163,6 +164,30 @@ def test_a_loss_overtakes_a_backlog_of_callbacks(address, cluster):
             cluster.expire(client)
             assert await hold.lost.wait()
             assert len(handled) < 2500
+
+    with_client(address, test)
+
+
+def test_a_busy_view_does_not_pile_up_in_front_of_other_callbacks(address):
+    async def test(client):
+        config = await client.config("/c", default=0)
+        calls = 0
+        calls_when_noticed = asyncio.Future()
+        await client.watch("/other", lambda _: calls_when_noticed.set_result(calls))
+
+        def change_again(_value):
+            nonlocal calls
+            calls += 1
+            if calls == 50:
+                writer.create("/other")
+            if not calls_when_noticed.done():
+                writer.set_config("/c", calls)
+                eventually(lambda: config.value == calls)
+
+        with covey.connect(address) as writer, contextlib.closing(config):
+            for _ in range(3):
+                config.on_change(change_again)
+            assert await calls_when_noticed <= 50 + 2 * 3
 
     with_client(address, test)
 
