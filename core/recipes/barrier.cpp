@@ -15,7 +15,7 @@ namespace covey::recipes {
 namespace {
 
 constexpr std::string_view kReady = "ready";
-constexpr Milliseconds kEarlierAttemptPoll{10};
+constexpr Milliseconds kWithdrawalPoll{10};
 
 // The double barrier of Curator and kazoo. Each member has a node, and the node `ready` is created
 // once there are enough members. A round consists of the members whose nodes are older than
@@ -32,7 +32,7 @@ class Barrier final : public Job {
   Task<> run() override;
   void on_event(const client::WatchEvent& event) override;
 
-  Task<> await_earlier_attempts();
+  Task<> await_withdrawals();
   Task<> enter();
   Task<> create_ready(const std::vector<std::string>& names);
   Task<> await_round_end(Zxid round);
@@ -61,7 +61,7 @@ void Barrier::leave(StartOptions start) {
 }
 
 Task<> Barrier::run() {
-  co_await await_earlier_attempts();
+  co_await await_withdrawals();
   co_await enter();
   if (stopped()) {
     co_await claim_.withdraw();
@@ -87,12 +87,12 @@ void Barrier::on_event(const client::WatchEvent& event) {
   }
 }
 
-// Waits until this client's earlier attempts have deleted their nodes. Otherwise a process that
+// Waits until this client's stopped attempts have deleted their nodes. Otherwise a process that
 // times out and tries again could be counted twice.
-Task<> Barrier::await_earlier_attempts() {
+Task<> Barrier::await_withdrawals() {
   const auto is_withdrawing = [](const Barrier& other) { return other.stopped(); };
-  while (!stopped() && jobs().has_earlier(*this, is_withdrawing)) {
-    wake_after(kEarlierAttemptPoll);
+  while (!stopped() && jobs().has_any<Barrier>(path(), is_withdrawing)) {
+    wake_after(kWithdrawalPoll);
     co_await await_change();
     co_await await_connection();
   }

@@ -183,7 +183,7 @@ void Hold::on_session() {
 }
 
 std::string_view Hold::timeout_hint() const {
-  const auto is_held = [](const Hold& other) { return !other.stopped() && other.check().ok(); };
+  const auto is_held = [](const Hold& other) { return other.check().ok(); };
   return jobs().has_earlier(*this, is_held)
              ? ". This client holds it already, and holds are not reentrant"
              : "";

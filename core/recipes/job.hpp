@@ -3,6 +3,7 @@
 // Job is the base of every recipe. To add a recipe, derive a class from Job (or from Viewer) in a
 // source file of its own, and define its methods of Recipes there. barrier.cpp is an example.
 
+#include <algorithm>
 #include <coroutine>
 #include <map>
 #include <memory>
@@ -111,6 +112,8 @@ class Job : public std::enable_shared_from_this<Job> {
   // Stops the job with a call's outcome, unless the call succeeded or was interrupted.
   void fail_unless_interrupted(const Outcome& outcome);
 
+  // A job that began later has a higher id.
+  [[nodiscard]] RecipeId id() const { return id_; }
   [[nodiscard]] bool stopped() const { return !stop_reason_.ok(); }
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] bool connected() const;
@@ -201,20 +204,22 @@ class Jobs {
     return open ? std::dynamic_pointer_cast<Kind>(found->second) : nullptr;
   }
 
-  // Returns whether a job of this kind on the same path began before `job`, and matches.
-  template <typename Kind, typename Predicate>
-  [[nodiscard]] bool has_earlier(const Kind& job, Predicate matches) const {
-    for (const auto& [id, other] : jobs_) {
-      if (other.get() == &job) {
-        break;
-      }
-      const auto* peer =
-          other->path() == job.path() ? dynamic_cast<const Kind*>(other.get()) : nullptr;
-      if (peer != nullptr && matches(*peer)) {
-        return true;
-      }
-    }
-    return false;
+  // Returns whether any job of this kind on this path matches.
+  template <typename Kind>
+  [[nodiscard]] bool has_any(std::string_view path, auto matches) const {
+    return std::ranges::any_of(jobs_, [&](const auto& entry) {
+      const Job* job = entry.second.get();
+      const auto* found = job->path() == path ? dynamic_cast<const Kind*>(job) : nullptr;
+      return found != nullptr && matches(*found);
+    });
+  }
+
+  // Works as has_any() does, for the jobs on `job`'s path that began before it and still run.
+  template <typename Kind>
+  [[nodiscard]] bool has_earlier(const Kind& job, auto matches) const {
+    return has_any<Kind>(job.path(), [&](const Kind& other) {
+      return other.id() < job.id() && !other.stopped() && matches(other);
+    });
   }
 
   [[nodiscard]] std::size_t size() const { return jobs_.size(); }

@@ -103,8 +103,7 @@ Task<Outcome> Registration::create() {
   if (reply.status != Status::node_exists) {
     co_return Outcome(reply);
   }
-  const auto is_running = [](const Registration& other) { return !other.stopped(); };
-  if (has_waiting_caller() && jobs().has_earlier(*this, is_running)) {
+  if (has_waiting_caller() && jobs().has_earlier(*this, [](const Job&) { return true; })) {
     state_ = NodeState::other_session;
     co_return Outcome{Status::node_exists,
                       "this client has registered that id already. Close that registration first"};
