@@ -6,6 +6,7 @@
 
 #include "capi/watcher.hpp"
 #include "core/client/recursive_delete.hpp"
+#include "core/recipes/session_pin.hpp"
 
 namespace covey::capi {
 

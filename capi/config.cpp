@@ -17,7 +17,8 @@ void start_config_write(const Update& update, BytesView json, std::int64_t timeo
                         const RequestTarget& target) {
   update.context->start(Request::Kind::write, target, [&](Core& core, Request& request) {
     const auto id =
-        core.recipes.write_config(update, json, {timeout_of(timeout_ms), outcome_to(request)});
+        core.recipes.set_config(update.path, json, update.expected,
+                                {timeout_of(timeout_ms), outcome_to(request)}, update.session);
     request.cancel = [id](Core& later) { later.recipes.close(id); };
   });
 }
@@ -48,8 +49,11 @@ covey_status covey_update_create(covey_client* client, const char* path, size_t 
                                  covey_update** out_update) {
   return capi::guarded([&] {
     auto& out = capi::cleared(out_update);
-    const capi::Update update{{std::string(capi::view_of(path, path_size))}, capi::use(client)};
-    out = capi::publish<covey_update>(std::make_shared<capi::Update>(update));
+    const auto update = std::make_shared<capi::Update>();
+    update->path = capi::view_of(path, path_size);
+    update->context = capi::use(client);
+    update->session = static_cast<covey::SessionId>(covey_client_session_id(client));
+    out = capi::publish<covey_update>(update);
   });
 }
 

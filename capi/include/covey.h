@@ -602,7 +602,8 @@ covey_status covey_update_create(covey_client* client, const char* path, size_t 
 covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t tag,
                                covey_request** out_request);
 /* Publishes the JSON as covey_config_set does with a timeout of 0, if the node is still as the last
- * read found it. It fails with COVEY_SESSION_EXPIRED if the session of the first read has ended. */
+ * read found it. It fails with COVEY_SESSION_EXPIRED if the client had a session when the update
+ * was created, and that session has ended. */
 covey_status covey_update_write(covey_update* update, const char* json, size_t json_size,
                                 covey_queue* queue, int64_t tag, covey_request** out_request);
 /* Releases the handle. A read or write that has been started goes on. */

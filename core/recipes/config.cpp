@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "core/recipes/json.hpp"
+#include "core/recipes/session_pin.hpp"
 #include "core/recipes/viewer.hpp"
 
 namespace covey::recipes {
@@ -53,11 +54,9 @@ Task<Outcome> ConfigViewer::refresh() {
 // One write of a config value.
 class ConfigWrite final : public Job {
  public:
-  ConfigWrite(Jobs& jobs, const ConfigUpdate& update, BytesView json)
-      : Job(jobs, "config", update.path),
-        json_(json),
-        expected_(update.expected),
-        began_in_(update.began_in) {}
+  ConfigWrite(Jobs& jobs, std::string_view path, BytesView json, std::int64_t expected,
+              SessionId session)
+      : Job(jobs, "config", path), json_(json), expected_(expected), began_in_(session) {}
 
  private:
   Task<> run() override;
@@ -116,15 +115,18 @@ RecipeId Recipes::watch_config(std::string_view path, bool required, StartOption
 }
 
 RecipeId Recipes::set_config(std::string_view path, BytesView json, std::int64_t expected,
-                             StartOptions start) {
-  return write_config({std::string(path), expected}, json, std::move(start));
+                             StartOptions start, SessionId session) {
+  const bool is_version = std::in_range<std::int32_t>(expected) || expected == kNoConfig;
+  const Outcome argument_error =
+      is_version ? validate_json(json)
+                 : Outcome{Status::bad_arguments, text("{} is not a version", expected)};
+  return jobs_->launch(std::make_shared<ConfigWrite>(*jobs_, path, json, expected, session),
+                       std::move(start), argument_error);
 }
 
 client::CallId Recipes::read_config(const std::shared_ptr<ConfigUpdate>& update,
                                     client::Completion done) {
-  client::Client& client = jobs_->client();
-  update->began_in.pin(client);
-  return client.submit(
+  return jobs_->client().submit(
       op::GetData{update->path}, {}, [update, done = std::move(done)](Reply&& node) {
         if (node.ok()) {
           update->expected = node.stat.version;
@@ -134,15 +136,6 @@ client::CallId Recipes::read_config(const std::shared_ptr<ConfigUpdate>& update,
         }
         done(std::move(node));
       });
-}
-
-RecipeId Recipes::write_config(const ConfigUpdate& update, BytesView json, StartOptions start) {
-  const std::int64_t expected = update.expected;
-  const bool is_version = std::in_range<std::int32_t>(expected) || expected == kNoConfig;
-  return jobs_->launch(std::make_shared<ConfigWrite>(*jobs_, update, json), std::move(start),
-                       is_version
-                           ? validate_json(json)
-                           : Outcome{Status::bad_arguments, text("{} is not a version", expected)});
 }
 
 }  // namespace covey::recipes

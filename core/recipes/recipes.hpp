@@ -9,7 +9,6 @@
 #include "core/base/bytes.hpp"
 #include "core/base/time.hpp"
 #include "core/client/client.hpp"
-#include "core/recipes/session_pin.hpp"
 #include "core/recipes/view.hpp"
 
 namespace covey::recipes {
@@ -48,7 +47,7 @@ inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // The node must be mi
 struct ConfigUpdate {
   std::string path;
   std::int64_t expected = kNoConfig;  // read_config() sets this to what it finds.
-  SessionPin began_in;
+  SessionId session{};                // This is the session in which the update began, or zero.
 };
 
 inline constexpr std::string_view kRegistryRoot = "/services";
@@ -112,14 +111,12 @@ class Recipes {
   // Validates and publishes a value, creating the node and its parents. `expected` is a version,
   // kAnyConfig or kNoConfig, and the write fails with bad_version if the node does not match it.
   // Once the write succeeds, this client's views of the path show the value. The write needs no
-  // close(), which would cancel it.
+  // close(), which would cancel it. If `session` is given, the write is sent only in that session.
   RecipeId set_config(std::string_view path, BytesView json, std::int64_t expected,
-                      StartOptions start);
+                      StartOptions start, SessionId session = {});
   // Reads the stored value for an update. It fails with no_node or invalid_json if there is no
-  // usable value, and write_config() may follow either failure. `done` must not be empty.
+  // usable value, and set_config() may follow either failure. `done` must not be empty.
   client::CallId read_config(const std::shared_ptr<ConfigUpdate>& update, client::Completion done);
-  // Works as set_config() does, but only in the session in which the update first read.
-  RecipeId write_config(const ConfigUpdate& update, BytesView json, StartOptions start);
 
   // Cancels a start (which fails with `cancelled`), releases a hold, leaves a barrier, ends a
   // registration or stops a view. `done` runs once the nodes are deleted. If the client is cut off,

@@ -8,6 +8,8 @@ namespace covey::recipes {
 // session could undo what other clients wrote after they saw the first session end.
 class SessionPin {
  public:
+  explicit SessionPin(SessionId began_in = {}) : id_(began_in) {}
+
   // Call this at every step, and pass the result as CallOptions::session. The first session that it
   // finds is the one that it returns from then on. It returns zero until the client has a session.
   SessionId pin(const client::Client& client) {
@@ -18,7 +20,7 @@ class SessionPin {
   }
 
  private:
-  SessionId id_{};
+  SessionId id_;
 };
 
 }  // namespace covey::recipes

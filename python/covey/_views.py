@@ -233,8 +233,8 @@ class ConfigBase(ViewBase[T]):
         """Publish `change(newest value)` and return it. If another writer is first, try again.
 
         Keys that the class does not know, such as a newer version's, are kept. If the stored value
-        is broken or refused, `change` gets the last good value. If the session ends during the
-        update, it raises SessionExpired and writes nothing.
+        is broken or refused, `change` gets the last good value. If the session in which the
+        update began ends, it raises SessionExpired and writes nothing.
         """
         update = self._connection.native.update(self._path)
         while True:

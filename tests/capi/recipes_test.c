@@ -185,7 +185,7 @@ static void an_update_writes_only_over_what_it_read(void) {
   EQUAL(COVEY_CLOSED, covey_update_read(update, NULL, 0, NULL));
 }
 
-static void an_update_fails_with_the_session_of_its_first_read(void) {
+static void an_update_fails_with_the_session_in_which_it_was_created(void) {
   covey_client* client = connect_to_cluster(cluster);
   covey_update* update = NULL;
   OK(covey_update_create(client, SIZED("/late"), &update));
@@ -197,6 +197,25 @@ static void an_update_fails_with_the_session_of_its_first_read(void) {
   EQUAL(COVEY_SESSION_EXPIRED, DONE(covey_update_write(update, SIZED("1"), NOW)));
   covey_update_release(update);
   covey_client_close(client);
+}
+
+static void an_update_that_was_created_without_a_session_is_tied_to_none(void) {
+  covey_cluster* alone = start_cluster("1");
+  covey_client* client = NULL;
+  covey_update* update = NULL;
+  OK(covey_cluster_pause(alone, 1, NULL));
+  OK(covey_client_open(covey_cluster_address(alone, 1), NULL, &client));
+  OK(covey_update_create(client, SIZED("/early"), &update));
+  OK(covey_cluster_resume(alone, 1, NULL));
+  OK(DONE(covey_client_await_connection(client, TIMEOUT_MS, NOW)));
+  EQUAL(COVEY_NO_NODE, DONE(covey_update_read(update, NOW)));
+
+  OK(covey_cluster_expire(alone, covey_client_session_id(client), TIMEOUT_MS, NULL));
+  EVENTUALLY(covey_client_count(client, COVEY_COUNT_SESSIONS) == 2);
+  OK(DONE(covey_update_write(update, SIZED("1"), NOW)));
+  covey_update_release(update);
+  covey_client_close(client);
+  covey_cluster_stop(alone);
 }
 
 static void a_partial_snapshot_has_only_the_changes(void) {
@@ -257,7 +276,8 @@ int main(void) {
   RUN(the_registry_lists_an_instance);
   RUN(config_compares_and_sets);
   RUN(an_update_writes_only_over_what_it_read);
-  RUN(an_update_fails_with_the_session_of_its_first_read);
+  RUN(an_update_fails_with_the_session_in_which_it_was_created);
+  RUN(an_update_that_was_created_without_a_session_is_tied_to_none);
   RUN(a_partial_snapshot_has_only_the_changes);
   RUN(a_follower_has_one_event_at_a_time_until_its_view_is_released);
   covey_client_close(first);

@@ -141,8 +141,8 @@ public final class Config<T> extends View<T> {
    * process changes the value meanwhile, this applies the function again.
    *
    * <p>Keys that the codec does not know stay in the node. If the stored value is broken or
-   * refused, the function gets the last good value, so an update repairs the node. If the session
-   * ends during the update, it fails with {@link Status#SESSION_EXPIRED} and writes nothing.
+   * refused, the function gets the last good value, so an update repairs the node. If the session in
+   * which the update began ends, it fails with {@link Status#SESSION_EXPIRED} and writes nothing.
    */
   public T update(UnaryOperator<T> change) {
     long update =
