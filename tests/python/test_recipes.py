@@ -194,6 +194,16 @@ def test_an_update_fails_with_the_session_in_which_it_began(client, cluster):
     assert config.update(lambda old: old + 1) == 2
 
 
+@pytest.mark.parametrize("broken", [b"[NaN]", b"\xef\xbb\xbf[7]"])
+def test_an_update_repairs_what_only_python_takes_for_json(client, broken):
+    config = client.config("/c", default=[])
+    config.set([1])
+    client.set("/c", broken)
+    assert isinstance(eventually(lambda: config.error), covey.InvalidConfig)
+    assert config.update(lambda old: [*old, 2]) == [1, 2]
+    assert client.get("/c").data == b"[1, 2]"
+
+
 def test_an_update_keeps_unknown_keys_of_list_items_that_only_move(client):
     client.create("/c", b'[{"newer": 1}, {"delay": 2, "newer": 2}]')
     client.config("/c", list[Retry]).update(lambda old: [old[1], Retry(3.0), old[0]])
