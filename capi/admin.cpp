@@ -8,7 +8,6 @@
 #include "core/admin/rpc/diagnosis.hpp"
 #include "core/runtime/client/admin_client.hpp"
 
-namespace capi = covey::capi;
 using covey::runtime::AdminClient;
 using covey::runtime::AdminFailure;
 

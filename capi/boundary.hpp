@@ -19,7 +19,7 @@
 #include "core/base/time.hpp"
 
 struct covey_text {
-  std::string words;
+  std::string data;
 };
 
 namespace covey::capi {
@@ -108,6 +108,15 @@ covey_status guarded(Body&& body, covey_text** out_message = nullptr) noexcept {
   }
 }
 
+// Implements a function whose `out_` parameter receives what `make` returns.
+template <typename Value, typename Make>
+covey_status produce(Value* out, Make make) noexcept {
+  return guarded([&] {
+    Value& result = cleared(out);
+    result = make();
+  });
+}
+
 // Returns a string in the form that a getter does. A null string gives NULL and size 0.
 inline const char* c_string(const std::string* bytes, std::size_t* out_size = nullptr) {
   if (out_size != nullptr) {
@@ -134,20 +143,20 @@ const Container::value_type* element(const Container* items, std::size_t index) 
 }
 
 // Maps each opaque C type to the C++ type that it points to. For example,
-// HandleTraits<covey_stat>::Type is protocol::Stat.
+// ObjectOf<covey_stat>::type is protocol::Stat.
 template <typename Opaque>
-struct HandleTraits;
+struct ObjectOf;
 
 template <typename Opaque>
-HandleTraits<Opaque>::Type* unwrap(Opaque* opaque) {
-  return reinterpret_cast<HandleTraits<Opaque>::Type*>(opaque);
+ObjectOf<Opaque>::type* unwrap(Opaque* opaque) {
+  return reinterpret_cast<ObjectOf<Opaque>::type*>(opaque);
 }
 template <typename Opaque>
-const HandleTraits<Opaque>::Type* unwrap(const Opaque* opaque) {
-  return reinterpret_cast<const HandleTraits<Opaque>::Type*>(opaque);
+const ObjectOf<Opaque>::type* unwrap(const Opaque* opaque) {
+  return reinterpret_cast<const ObjectOf<Opaque>::type*>(opaque);
 }
 template <typename Opaque>
-const Opaque* wrap(const typename HandleTraits<Opaque>::Type* object) {
+const Opaque* wrap(const typename ObjectOf<Opaque>::type* object) {
   return reinterpret_cast<const Opaque*>(object);
 }
 

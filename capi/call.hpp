@@ -6,8 +6,8 @@
 
 namespace covey::capi {
 
-// One read or write of the C ABI. The constructor checks the handles, and a later method submits
-// it.
+// One read or write of the C ABI. The constructor checks the handles, and a method submits the
+// call.
 class Call {
  public:
   Call(covey_client* client, covey_queue* queue, std::int64_t tag, covey_request** out_request)
@@ -34,5 +34,14 @@ class Call {
   client::CallOptions options_;
   std::shared_ptr<Hold> fence_;
 };
+
+// Implements a function that starts a read or write. `body` submits the call that it is given.
+covey_status with_call(covey_client* client, covey_queue* queue, std::int64_t tag,
+                       covey_request** out_request, auto body) noexcept {
+  return guarded([&] {
+    Call call(client, queue, tag, out_request);
+    body(call);
+  });
+}
 
 }  // namespace covey::capi

@@ -1,24 +1,17 @@
 // Opening and closing a client, and reading its state.
 
 #include <optional>
-#include <utility>
 
 #include "capi/client_context.hpp"
 #include "capi/options.hpp"
 
 namespace {
 
-namespace capi = covey::capi;
 using capi::Core;
 
-void open(capi::ClientContext& context, std::string_view servers, covey_options given) {
-  auto [options, tls, close_timeout] = capi::read_client_settings(servers, given);
-  context.open(std::move(options), std::move(tls), std::move(given.logger), close_timeout);
-}
-
 // Returns `read(context, client)`, which runs in a turn, or `fallback` if the client has stopped.
-template <typename Value, typename Look>
-Value inspect(covey_client* client, Value fallback, Look read) {
+template <typename Value, typename Read>
+Value inspect(covey_client* client, Value fallback, Read read) {
   capi::guarded([&] {
     const auto context = capi::use(client);
     context->with_core([&](Core* core) {
@@ -53,7 +46,8 @@ covey_status covey_client_open(const char* servers, const covey_options* options
     const auto context = std::make_shared<capi::ClientContext>();
     covey_status status = COVEY_OK;
     try {
-      open(*context, connection, capi::copy_of(options));
+      const covey_options given = capi::copy_of(options);
+      context->open(capi::read_client_settings(connection, given), given.logger);
     } catch (const capi::ApiError& error) {
       status = error.status();
       context->fail_to_open({capi::Status{status}, error.what()});
@@ -66,8 +60,7 @@ covey_status covey_client_open(const char* servers, const covey_options* options
 covey_status covey_client_await_connection(covey_client* client, int64_t timeout_ms,
                                            covey_queue* queue, int64_t tag,
                                            covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     const auto context = capi::use(client);
     context->start(capi::Request::Kind::wait, target, [&](Core& core, capi::Request& request) {
       const auto call = core.client.await_connection(capi::timeout_of(timeout_ms),
@@ -83,8 +76,7 @@ covey_status covey_client_cork(covey_client* client, int32_t corked) {
 
 covey_status covey_client_shutdown(covey_client* client, covey_queue* queue, int64_t tag,
                                    covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::use(client)->shut_down(target);
   });
 }

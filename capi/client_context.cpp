@@ -31,13 +31,12 @@ RequestTarget::RequestTarget(covey_queue* queue, std::int64_t tag, covey_request
 
 ClientContext::ClientContext() : driver_([this](const Outcome& reason) { on_stopped(reason); }) {}
 
-void ClientContext::open(client::Options options, std::shared_ptr<const net::CertificateTls> tls,
-                         Logger logger, Milliseconds close_timeout) {
-  for (const Endpoint& address : options.servers) {
+void ClientContext::open(ClientSettings settings, Logger logger) {
+  for (const Endpoint& address : settings.options.servers) {
     addresses_.push_back(to_string(address));
   }
-  close_timeout_ = close_timeout;
-  driver_.start(std::move(options), std::move(tls), std::move(logger));
+  close_timeout_ = settings.close_timeout;
+  driver_.start(std::move(settings.options), std::move(settings.tls), std::move(logger));
 }
 
 void ClientContext::fail_to_open(Outcome reason) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "capi/options.hpp"
 #include "capi/queue.hpp"
 #include "core/runtime/client/driver.hpp"
 
@@ -51,14 +52,19 @@ struct RequestTarget {
   covey_request** out;
 };
 
+// Implements a function that starts a request. `*out_request` is cleared before `body` can fail.
+covey_status with_target(covey_queue* queue, std::int64_t tag, covey_request** out_request,
+                         auto body) noexcept {
+  return guarded([&] { body(RequestTarget(queue, tag, out_request)); });
+}
+
 // The object behind a covey_client. It owns the driver and the requests that have not completed.
 class ClientContext : public std::enable_shared_from_this<ClientContext> {
  public:
   ClientContext();
 
   // Call exactly one of these after the constructor.
-  void open(client::Options options, std::shared_ptr<const net::CertificateTls> tls, Logger logger,
-            Milliseconds close_timeout);
+  void open(ClientSettings settings, Logger logger);
   void fail_to_open(Outcome reason);
 
   // Runs `begin(core, request)` in a turn. The core is null if the client has stopped.
@@ -140,12 +146,8 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
 };
 
 template <>
-struct HandleTraits<covey_client> {
-  using Type = ClientContext;
-};
+struct ObjectOf<covey_client> : std::type_identity<ClientContext> {};
 template <>
-struct HandleTraits<covey_request> {
-  using Type = Request;
-};
+struct ObjectOf<covey_request> : std::type_identity<Request> {};
 
 }  // namespace covey::capi

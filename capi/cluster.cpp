@@ -59,11 +59,7 @@ std::vector<Id> ids_of(const Number* numbers, std::size_t count) {
 }  // namespace
 
 template <>
-struct HandleTraits<covey_cluster> {
-  using Type = Cluster;
-};
-
-namespace {
+struct ObjectOf<covey_cluster> : std::type_identity<Cluster> {};
 
 // Works as guarded_server_call() does, for a call that covey_cluster_stop may interrupt. That gives
 // COVEY_CLOSED, because no server has failed.
@@ -73,8 +69,6 @@ covey_status guarded_cluster_call(covey_cluster* cluster, covey_text** out_messa
   const covey_status status = guarded_server_call(out_message, body);
   return status == COVEY_SERVER_FAILED && !find(cluster) ? COVEY_CLOSED : status;
 }
-
-}  // namespace
 
 }  // namespace covey::capi
 

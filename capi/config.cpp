@@ -26,9 +26,7 @@ void start_config_write(const Update& update, BytesView json, std::int64_t timeo
 }  // namespace
 
 template <>
-struct HandleTraits<covey_update> {
-  using Type = Update;
-};
+struct ObjectOf<covey_update> : std::type_identity<Update> {};
 
 }  // namespace covey::capi
 
@@ -36,8 +34,7 @@ covey_status covey_config_set(covey_client* client, const char* path, size_t pat
                               const char* json, size_t json_size, int32_t expected,
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,
                               covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     const int64_t version = expected == COVEY_CONFIG_MISSING ? covey::recipes::kNoConfig : expected;
     const capi::Update update{{std::string(capi::view_of(path, path_size)), version},
                               capi::use(client)};
@@ -47,20 +44,18 @@ covey_status covey_config_set(covey_client* client, const char* path, size_t pat
 
 covey_status covey_update_create(covey_client* client, const char* path, size_t path_size,
                                  covey_update** out_update) {
-  return capi::guarded([&] {
-    auto& out = capi::cleared(out_update);
+  return capi::produce(out_update, [&] {
     const auto update = std::make_shared<capi::Update>();
     update->path = capi::view_of(path, path_size);
     update->context = capi::use(client);
     update->session = static_cast<covey::SessionId>(covey_client_session_id(client));
-    out = capi::publish<covey_update>(update);
+    return capi::publish<covey_update>(update);
   });
 }
 
 covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t tag,
                                covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     const auto found = capi::use(update);
     found->context->start(RequestKind::read, target, [&](auto& core, auto& request) {
       const auto call = core.recipes.read_config(found, found->context->completion_for(request));
@@ -71,8 +66,7 @@ covey_status covey_update_read(covey_update* update, covey_queue* queue, int64_t
 
 covey_status covey_update_write(covey_update* update, const char* json, size_t json_size,
                                 covey_queue* queue, int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::start_config_write(*capi::use(update), capi::view_of(json, json_size), 0, target);
   });
 }

@@ -21,7 +21,7 @@ std::shared_ptr<void> remove_handle(const std::type_info& type, const void* hand
 [[noreturn]] void throw_invalid_handle(const void* handle);
 
 template <typename Opaque>
-using Shared = std::shared_ptr<typename HandleTraits<Opaque>::Type>;
+using Shared = std::shared_ptr<typename ObjectOf<Opaque>::type>;
 
 template <typename Opaque>
 Opaque* publish(Shared<Opaque> object) {
@@ -30,7 +30,7 @@ Opaque* publish(Shared<Opaque> object) {
 
 template <typename Opaque>
 Shared<Opaque> find(Opaque* handle) {
-  return std::static_pointer_cast<typename HandleTraits<Opaque>::Type>(
+  return std::static_pointer_cast<typename ObjectOf<Opaque>::type>(
       find_handle(typeid(Opaque*), handle));
 }
 
@@ -50,7 +50,7 @@ template <typename Opaque, typename OnRelease>
 void release(Opaque* handle, OnRelease on_release) noexcept {
   guarded([&] {
     if (const auto object = remove_handle(typeid(Opaque*), handle)) {
-      std::invoke(on_release, *static_cast<HandleTraits<Opaque>::Type*>(object.get()));
+      std::invoke(on_release, *static_cast<ObjectOf<Opaque>::type*>(object.get()));
     }
   });
 }

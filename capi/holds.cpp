@@ -44,8 +44,7 @@ constexpr covey::BytesView kDefaultName;
 covey_status covey_lock_acquire(covey_client* client, const char* path, size_t path_size,
                                 int64_t timeout_ms, int32_t flags, covey_queue* queue, int64_t tag,
                                 covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::allow_flags(flags, COVEY_LOCK_SHARED);
     const LockMode mode = flags == COVEY_LOCK_SHARED ? LockMode::shared : LockMode::exclusive;
     capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::lock,
@@ -56,8 +55,7 @@ covey_status covey_lock_acquire(covey_client* client, const char* path, size_t p
 covey_status covey_semaphore_acquire(covey_client* client, const char* path, size_t path_size,
                                      int32_t permits, int64_t timeout_ms, covey_queue* queue,
                                      int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::semaphore,
                                    capi::view_of(path, path_size), permits, kDefaultName);
   });
@@ -66,8 +64,7 @@ covey_status covey_semaphore_acquire(covey_client* client, const char* path, siz
 covey_status covey_election_lead(covey_client* client, const char* path, size_t path_size,
                                  const char* name, size_t name_size, int64_t timeout_ms,
                                  covey_queue* queue, int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::lead,
                                    capi::view_of(path, path_size), capi::view_of(name, name_size));
   });

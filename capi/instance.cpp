@@ -19,10 +19,9 @@ const std::pair<const std::string, std::string>* meta(const covey_instance* inst
 covey_status covey_instance_create(const char* name, size_t name_size, const char* id,
                                    size_t id_size, const char* address, size_t address_size,
                                    int32_t port, covey_instance** out_instance) {
-  return capi::guarded([&] {
-    auto& out = capi::cleared(out_instance);
+  return capi::produce(out_instance, [&] {
     capi::require(std::in_range<std::uint16_t>(port), "the port is not from 0 to 65535");
-    out = reinterpret_cast<covey_instance*>(
+    return reinterpret_cast<covey_instance*>(
         new Instance{.name = std::string(capi::view_of(name, name_size)),
                      .id = std::string(capi::view_of(id, id_size)),
                      .address = std::string(capi::view_of(address, address_size)),

@@ -12,21 +12,13 @@
 namespace covey::capi {
 
 template <>
-struct HandleTraits<covey_result> {
-  using Type = client::Reply;
-};
+struct ObjectOf<covey_result> : std::type_identity<client::Reply> {};
 template <>
-struct HandleTraits<covey_stat> {
-  using Type = protocol::Stat;
-};
+struct ObjectOf<covey_stat> : std::type_identity<protocol::Stat> {};
 template <>
-struct HandleTraits<covey_acl> {
-  using Type = std::vector<client::Acl>;
-};
+struct ObjectOf<covey_acl> : std::type_identity<std::vector<client::Acl>> {};
 template <>
-struct HandleTraits<covey_instance> {
-  using Type = recipes::Instance;
-};
+struct ObjectOf<covey_instance> : std::type_identity<recipes::Instance> {};
 
 // An empty result means the default ACL, so only NULL may give one. An empty list is an error,
 // because it must not open a node to everyone.

@@ -46,12 +46,9 @@ std::shared_ptr<const net::CertificateTls> read_tls(OptionReader& reader) {
   }
   bool wanted = has_files;
   reader.read("tls", wanted);
-  if (has_files && !wanted) {
-    throw ApiError(COVEY_BAD_ARGUMENTS, "tls is false, but files for it are given");
-  }
-  if (tls.key_store.location.empty() && !tls.key_file.location.empty()) {
-    throw ApiError(COVEY_BAD_ARGUMENTS, "tls_key_file needs tls_certificate_file");
-  }
+  require(wanted || !has_files, "tls is false, but files for it are given");
+  require(tls.key_file.location.empty() || !tls.key_store.location.empty(),
+          "tls_key_file needs tls_certificate_file");
   if (!wanted) {
     return nullptr;
   }
@@ -141,14 +138,10 @@ ClientSettings read_client_settings(std::string_view servers, const covey_option
 
 }  // namespace covey::capi
 
-namespace capi = covey::capi;
 using capi::required;
 
 covey_status covey_options_create(covey_options** out_options) {
-  return capi::guarded([&] {
-    auto& out = capi::cleared(out_options);
-    out = new covey_options;
-  });
+  return capi::produce(out_options, [] { return new covey_options; });
 }
 
 covey_status covey_options_set(covey_options* options, const char* name, const char* value) {

@@ -86,10 +86,8 @@ void Queue::close() {
 }  // namespace covey::capi
 
 covey_status covey_queue_create(covey_queue** out_queue) {
-  return capi::guarded([&] {
-    auto& out = capi::cleared(out_queue);
-    out = capi::publish<covey_queue>(std::make_shared<capi::Queue>());
-  });
+  return capi::produce(out_queue,
+                       [] { return capi::publish<covey_queue>(std::make_shared<capi::Queue>()); });
 }
 
 void covey_queue_release(covey_queue* queue) {

@@ -16,9 +16,8 @@ struct covey_event {
   std::int32_t code = 0;
   std::string text;
   std::shared_ptr<const covey::client::Reply> result;
-  std::shared_ptr<void>
-      // The sender keeps a weak_ptr to this, which expires when the event is taken from the queue.
-      queued_marker;
+  // The sender keeps a weak_ptr to this, which expires when the event is taken from the queue.
+  std::shared_ptr<void> queued_marker;
 };
 
 namespace covey::capi {
@@ -47,9 +46,7 @@ class Queue {
 };
 
 template <>
-struct HandleTraits<covey_queue> {
-  using Type = Queue;
-};
+struct ObjectOf<covey_queue> : std::type_identity<Queue> {};
 
 // The queue and tag that events are sent to. If the queue is null, they are discarded.
 struct EventTarget {

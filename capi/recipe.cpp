@@ -14,13 +14,9 @@ struct Registration : Recipe {};
 }  // namespace
 
 template <>
-struct HandleTraits<covey_barrier> {
-  using Type = Barrier;
-};
+struct ObjectOf<covey_barrier> : std::type_identity<Barrier> {};
 template <>
-struct HandleTraits<covey_registration> {
-  using Type = Registration;
-};
+struct ObjectOf<covey_registration> : std::type_identity<Registration> {};
 
 void Recipe::close(Core* core, Request* request) {
   if (core != nullptr) {
@@ -47,8 +43,7 @@ namespace recipes = covey::recipes;
 covey_status covey_barrier_enter(covey_client* client, const char* path, size_t path_size,
                                  int32_t parties, int64_t timeout_ms, covey_queue* queue,
                                  int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::start_recipe<capi::Barrier>(client, timeout_ms, target, &Recipes::enter_barrier,
                                       capi::view_of(path, path_size), parties);
   });
@@ -60,8 +55,7 @@ covey_status covey_request_take_barrier(covey_request* request, covey_barrier** 
 
 covey_status covey_barrier_leave(covey_barrier* barrier, int64_t timeout_ms, covey_queue* queue,
                                  int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     const auto member = capi::use(barrier);
     member->context->start(RequestKind::end, target, [&](capi::Core& core, capi::Request& request) {
       core.recipes.leave_barrier(member->id, capi::timeout_of(timeout_ms),
@@ -78,8 +72,7 @@ void covey_barrier_release(covey_barrier* barrier) {
 covey_status covey_registry_register(covey_client* client, const char* root, size_t root_size,
                                      const covey_instance* instance, int64_t timeout_ms,
                                      covey_queue* queue, int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     const auto where = root_size > 0 ? capi::view_of(root, root_size) : recipes::kRegistryRoot;
     recipes::Instance stamped = capi::required(capi::unwrap(instance));
     stamped.registered = covey::os::wall_time();

@@ -36,9 +36,7 @@ struct Hold : Recipe {
 };
 
 template <>
-struct HandleTraits<covey_hold> {
-  using Type = Hold;
-};
+struct ObjectOf<covey_hold> : std::type_identity<Hold> {};
 
 // Starts a request that yields a RecipeType. `method` is the member of recipes::Recipes that starts
 // the recipe, and `arguments` are the ones before its StartOptions. If RecipeType has an update(),
@@ -80,7 +78,7 @@ covey_status take_recipe(covey_request* handle, Opaque** out_recipe) noexcept {
     }
     Shared<Opaque> recipe;
     request->context->with_core([&](Core*) {
-      recipe = std::dynamic_pointer_cast<typename HandleTraits<Opaque>::Type>(request->recipe);
+      recipe = std::dynamic_pointer_cast<typename ObjectOf<Opaque>::type>(request->recipe);
       if (recipe) {
         request->recipe.reset();
       }
@@ -97,8 +95,7 @@ covey_status take_recipe(covey_request* handle, Opaque** out_recipe) noexcept {
 template <typename Opaque>
 covey_status request_on(Opaque* handle, Request::Kind kind, covey_queue* queue, std::int64_t tag,
                         covey_request** out_request, auto begin) noexcept {
-  return guarded([&] {
-    const RequestTarget target(queue, tag, out_request);
+  return with_target(queue, tag, out_request, [&](const RequestTarget& target) {
     const auto recipe = use(handle);
     recipe->context->start_even_if_stopped(kind, target, [&](Core* core, Request& request) {
       std::invoke(begin, *recipe, core, request);

@@ -109,10 +109,7 @@ int32_t covey_stat_num_children(const covey_stat* stat) {
 }
 
 covey_status covey_acl_create(covey_acl** out_acl) {
-  return capi::guarded([&] {
-    auto& out = capi::cleared(out_acl);
-    out = reinterpret_cast<covey_acl*>(new std::vector<Acl>);
-  });
+  return capi::produce(out_acl, [] { return reinterpret_cast<covey_acl*>(new std::vector<Acl>); });
 }
 
 covey_status covey_acl_add(covey_acl* acl, int32_t permissions, const char* scheme,

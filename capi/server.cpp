@@ -5,9 +5,7 @@
 using covey::runtime::EmbeddedServer;
 
 template <>
-struct capi::HandleTraits<covey_server> {
-  using Type = EmbeddedServer;
-};
+struct capi::ObjectOf<covey_server> : std::type_identity<EmbeddedServer> {};
 
 covey_status covey_server_start(const char* config_file, const covey_options* options,
                                 covey_server** out_server, covey_text** out_message) {

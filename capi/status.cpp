@@ -60,7 +60,7 @@ const char* covey_status_meaning(covey_status status) {
 }
 
 const char* covey_text_data(const covey_text* text, size_t* out_size) {
-  return covey::capi::c_string(covey::capi::field(text, &covey_text::words), out_size);
+  return covey::capi::c_string(covey::capi::field(text, &covey_text::data), out_size);
 }
 
 void covey_text_release(covey_text* text) {

@@ -36,10 +36,7 @@ struct covey_transaction {
 };
 
 covey_status covey_transaction_create(covey_transaction** out_transaction) {
-  return capi::guarded([&] {
-    auto& out = capi::cleared(out_transaction);
-    out = new covey_transaction;
-  });
+  return capi::produce(out_transaction, [] { return new covey_transaction; });
 }
 
 covey_status covey_transaction_add_create(covey_transaction* transaction, const char* path,
@@ -102,8 +99,7 @@ void covey_transaction_release(covey_transaction* transaction) {
 covey_status covey_client_commit(covey_client* client, const covey_transaction* transaction,
                                  covey_hold* fence, covey_queue* queue, int64_t tag,
                                  covey_request** out_request) {
-  return capi::guarded([&] {
-    capi::Call call(client, queue, tag, out_request);
+  return capi::with_call(client, queue, tag, out_request, [&](capi::Call& call) {
     const auto& list = capi::required(transaction);
     if (list.reads.empty()) {
       call.fenced_by(fence).write(op::Multi{list.writes});

@@ -133,9 +133,7 @@ class View : public Recipe {
 }  // namespace
 
 template <>
-struct HandleTraits<covey_view> {
-  using Type = View;
-};
+struct ObjectOf<covey_view> : std::type_identity<View> {};
 
 }  // namespace covey::capi
 
@@ -145,8 +143,7 @@ using covey::recipes::ViewEntry;
 covey_status covey_config_watch(covey_client* client, const char* path, size_t path_size,
                                 int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                 covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::allow_flags(flags, COVEY_CONFIG_REQUIRED);
     capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_config,
                                    capi::view_of(path, path_size), flags == COVEY_CONFIG_REQUIRED);
@@ -156,8 +153,7 @@ covey_status covey_config_watch(covey_client* client, const char* path, size_t p
 covey_status covey_registry_watch(covey_client* client, const char* root, size_t root_size,
                                   const char* name, size_t name_size, int64_t timeout_ms,
                                   covey_queue* queue, int64_t tag, covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     const auto where =
         root_size > 0 ? capi::view_of(root, root_size) : covey::recipes::kRegistryRoot;
     capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_service, where,
@@ -168,8 +164,7 @@ covey_status covey_registry_watch(covey_client* client, const char* root, size_t
 covey_status covey_election_watch(covey_client* client, const char* path, size_t path_size,
                                   int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                   covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_leader,
                                    capi::view_of(path, path_size));
   });
@@ -178,8 +173,7 @@ covey_status covey_election_watch(covey_client* client, const char* path, size_t
 covey_status covey_subtree_watch(covey_client* client, const char* path, size_t path_size,
                                  int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                  covey_request** out_request) {
-  return capi::guarded([&] {
-    const capi::RequestTarget target(queue, tag, out_request);
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_subtree,
                                    capi::view_of(path, path_size));
   });
@@ -211,12 +205,11 @@ covey_status covey_view_follow(covey_view* view, covey_queue* queue, int64_t tag
 }
 
 covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot** out_snapshot) {
-  return capi::guarded([&] {
-    auto& out = capi::cleared(out_snapshot);
+  return capi::produce(out_snapshot, [&] {
     const auto found = capi::use(view);
     auto snapshot = std::make_unique<covey_snapshot>();
     found->context->with_core([&](capi::Core* core) { *snapshot = found->snapshot(core, since); });
-    out = snapshot.release();
+    return snapshot.release();
   });
 }
 

@@ -28,8 +28,7 @@ client::WatchHandler forward_events(ClientContext& context, EventTarget to) {
 template <typename Attach>
 covey_status create_watcher(covey_client* client, covey_queue* queue, std::int64_t tag,
                             covey_watcher** out_watcher, Attach attach) noexcept {
-  return guarded([&] {
-    auto& out = cleared(out_watcher);
+  return produce(out_watcher, [&] {
     const EventTarget destination{use(queue), tag};
     const auto watcher = std::make_shared<Watcher>(use(client));
     watcher->context->with_core([&](Core* core) {
@@ -37,7 +36,7 @@ covey_status create_watcher(covey_client* client, covey_queue* queue, std::int64
         attach(*watcher, core->client, destination);
       }
     });
-    out = publish<covey_watcher>(watcher);
+    return publish<covey_watcher>(watcher);
   });
 }
 

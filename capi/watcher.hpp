@@ -15,8 +15,6 @@ struct Watcher {
 };
 
 template <>
-struct HandleTraits<covey_watcher> {
-  using Type = Watcher;
-};
+struct ObjectOf<covey_watcher> : std::type_identity<Watcher> {};
 
 }  // namespace covey::capi

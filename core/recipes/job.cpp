@@ -183,7 +183,7 @@ Task<bool> Job::await_retry(Status failure, SessionId session) {
   while (current.id == session && current.state != State::closed && !connected()) {
     co_await await_change_even_if_stopped();
   }
-  co_return current.id == session&& connected();
+  co_return connected() && current.id == session;
 }
 
 void Job::wake_after(Duration delay) {
@@ -310,7 +310,7 @@ void Job::restart_timer(client::Timer& timer, Duration delay, void (Job::*action
 Jobs::Jobs(client::Client& client, Options options)
     : client_(client),
       options_(options),
-      observer_(client.add_session_listener([this](const auto&) {
+      session_listener_(client.add_session_listener([this](const auto&) {
         // A job may finish and remove itself during this loop.
         for (auto next = jobs_.begin(); next != jobs_.end();) {
           const auto [id, job] = *next;
@@ -320,7 +320,7 @@ Jobs::Jobs(client::Client& client, Options options)
       })) {}
 
 Jobs::~Jobs() {
-  client_.remove_session_listener(observer_);
+  client_.remove_session_listener(session_listener_);
 }
 
 RecipeId Jobs::launch(const std::shared_ptr<Job>& job, StartOptions start,

@@ -230,7 +230,7 @@ class Jobs {
  private:
   client::Client& client_;
   Options options_;
-  client::SessionListenerId observer_;
+  client::SessionListenerId session_listener_;
   std::map<RecipeId, std::shared_ptr<Job>> jobs_;
   RecipeId last_id_{};
   LocalQueues local_queues_;
