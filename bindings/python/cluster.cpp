@@ -6,13 +6,12 @@ namespace {
 using Cluster = Handle<covey_cluster, close_without_gil<covey_cluster, covey_cluster_stop>>;
 using OwnedText = Owned<covey_text, covey_text_release>;
 
-// Repeats `call(slice_ms, out_message)` within the timeout, and raises its failure.
-template <typename Call>
-void call_in_slices(Timeout timeout, Call call) {
+// Repeats `attempt(slice_ms, out_message)` within the timeout, and raises its failure.
+void call_in_slices(Timeout timeout, auto attempt) {
   OwnedText message;
   const covey_status status = wait_in_slices(timeout, COVEY_TIMEOUT, [&](int64_t slice) {
     covey_text* why = nullptr;
-    const covey_status outcome = call(slice, &why);
+    const covey_status outcome = attempt(slice, &why);
     message.reset(why);
     return outcome;
   });
@@ -23,8 +22,7 @@ void call_in_slices(Timeout timeout, Call call) {
 }
 
 // Calls `function(arguments..., out_message)`.
-template <typename Function, typename... Arguments>
-void call_checked(Function function, Arguments... arguments) {
+void call_checked(auto function, auto... arguments) {
   call_in_slices({0}, [&](int64_t, covey_text** why) { return function(arguments..., why); });
 }
 
@@ -71,9 +69,7 @@ int64_t partition(const Cluster& cluster, const std::vector<int32_t>& servers,
 
 py::object log(const Cluster& cluster, int32_t server) {
   const OwnedText lines(make<covey_text>(covey_cluster_log, cluster.get(), server));
-  std::size_t size = 0;
-  const char* text = covey_text_data(lines.get(), &size);
-  return to_str(text, size);
+  return sized_str(covey_text_data, lines.get());
 }
 
 }  // namespace

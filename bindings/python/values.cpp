@@ -35,13 +35,6 @@ py::object named_tuple(py::handle type, Fields&&... fields) {
       PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(type.ptr()), arguments.ptr(), nullptr));
 }
 
-template <typename Getter, typename... Arguments>
-py::object sized_str(Getter getter, Arguments... arguments) {
-  std::size_t size = 0;
-  const char* text = getter(arguments..., &size);
-  return to_str(text, size);
-}
-
 [[noreturn]] void raise_type_error(const char* wanted, py::handle given) {
   throw py::type_error(std::string("expected ") + wanted + ", not " +
                        Py_TYPE(given.ptr())->tp_name);

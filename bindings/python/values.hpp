@@ -90,6 +90,7 @@ auto c_arguments(const Value& value) {
   }
 }
 
+// Calls a C function with the C form of each argument.
 auto call(auto function, const auto&... arguments) {
   return std::apply(function, std::tuple_cat(c_arguments(arguments)...));
 }
@@ -120,6 +121,13 @@ py::object to_stat(const covey_stat* stat);
 py::object to_node(const char* data, std::size_t size, const covey_stat* stat);
 py::object to_acl(const covey_acl* acl);
 py::object to_instance(const covey_instance* instance);
+
+// Calls a getter whose last parameter receives the size of its text, and returns a str.
+py::object sized_str(auto getter, auto... arguments) {
+  std::size_t size = 0;
+  const char* text = getter(arguments..., &size);
+  return to_str(text, size);
+}
 
 }  // namespace covey::python
 

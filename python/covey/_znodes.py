@@ -49,8 +49,8 @@ class ClientBase:
 
     def on_state(self, callback: Callable[[State], object]) -> Watch:
         """Call `callback` with the new state whenever the client's state changes."""
-        self._connection.runner.check_callback(callback)
         runner = self._connection.runner
+        runner.check_callback(callback)
         watch = Watch(runner, lambda state, _: runner.call(callback, State(state)))
         watch._attach(self._native.state_watcher)
         return watch
@@ -234,8 +234,8 @@ class ClientBase:
         await self._connection.close()
 
     def _open_watch(self, callback: OnEvent, *, once: bool) -> tuple[Watch, _native.Watcher]:
-        self._connection.runner.check_callback(callback)
         runner = self._connection.runner
+        runner.check_callback(callback)
 
         def handle(code: int, path: str) -> None:
             if once:
