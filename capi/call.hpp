@@ -6,8 +6,8 @@
 
 namespace covey::capi {
 
-// One read or write of the C ABI. The constructor checks the handles, and a method submits the
-// call.
+// One read or write of the C ABI. The constructor checks the handles. Exactly one of read(),
+// write(), create_with_parents() and delete_recursively() then submits the call.
 class Call {
  public:
   Call(covey_client* client, covey_queue* queue, std::int64_t tag, covey_request** out_request)

@@ -36,7 +36,7 @@ struct Request {
   EventTarget destination;
   std::function<void(Core&)> cancel;  // If this is empty, cancelling just completes the request.
   std::shared_ptr<Recipe> recipe;     // The request owns this until the application takes it.
-  std::weak_ptr<void> queued_event;   // A view's follower gets no new event until this expires.
+  std::weak_ptr<void> queued_event;   // This is the last COVEY_EVENT_VIEW, until it is polled.
   client::Reply reply;
   std::atomic<bool> done = false;
 };

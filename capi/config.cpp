@@ -8,7 +8,7 @@
 namespace covey::capi {
 namespace {
 
-// The fields of the base are guarded by the client's lock.
+// The object behind a covey_update. The client's lock guards `expected`.
 struct Update : recipes::ConfigUpdate {
   std::shared_ptr<ClientContext> context;
 };

@@ -112,7 +112,7 @@ class Job : public std::enable_shared_from_this<Job> {
   // Stops the job with a call's outcome, unless the call succeeded or was interrupted.
   void fail_unless_interrupted(const Outcome& outcome);
 
-  // A job that began later has a higher id.
+  // Ids rise in the order in which jobs begin.
   [[nodiscard]] RecipeId id() const { return id_; }
   [[nodiscard]] bool stopped() const { return !stop_reason_.ok(); }
   [[nodiscard]] bool closed() const { return closed_; }

@@ -8,6 +8,7 @@ namespace covey::recipes {
 // session could undo what other clients wrote after they saw the first session end.
 class SessionPin {
  public:
+  // If `began_in` is zero, pin() chooses the session.
   explicit SessionPin(SessionId began_in = {}) : id_(began_in) {}
 
   // Call this at every step, and pass the result as CallOptions::session. The first session that it

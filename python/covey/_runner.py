@@ -177,6 +177,7 @@ class Watch:
         self._runner = runner
         # This native object sends the events for as long as it is referenced.
         self._source: object = None
+        # The bound method keeps this Watch alive, even if the caller drops it.
         self._tag = runner.add_handler(self._handle)
         self._handler: Handler | None = handler
 

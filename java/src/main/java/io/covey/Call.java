@@ -45,10 +45,12 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
     return new Call<>(starter, takeAndRead, true);
   }
 
+  /** Describes a request that gives no value, and that cancelling its future must cancel. */
   static Call<Void> waiting(Starter starter) {
     return new Call<>(starter, of(starter).reader(), true);
   }
 
+  /** Returns the result if the request succeeded, and otherwise throws its failure. */
   static long checked(long result) {
     int status = Native.covey_result_status(result);
     if (status != Native.COVEY_OK) {
