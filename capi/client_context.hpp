@@ -34,9 +34,9 @@ struct Request {
   std::shared_ptr<ClientContext> context;
   Kind kind;
   EventTarget destination;
-  std::function<void(Core&)> cancel;  // If this is empty, cancelling just completes the request.
-  std::shared_ptr<Recipe> recipe;     // The request owns this until the application takes it.
-  std::weak_ptr<void> queued_event;   // This is the last COVEY_EVENT_VIEW, until it is polled.
+  std::function<void(Core&)> cancel;  // Without it, cancelling just completes the request.
+  std::shared_ptr<Recipe> recipe;     // What the request yields, until it is taken.
+  std::weak_ptr<void> queued_event;   // A follower's last event, until it is polled.
   client::Reply reply;
   std::atomic<bool> done = false;
 };
@@ -135,7 +135,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
   std::vector<std::string> addresses_;
   Milliseconds close_timeout_{0};
   boost::unordered_flat_map<const Request*, std::shared_ptr<Request>> pending_;
-  std::size_t pending_calls_ = 0;  // This counts the reads and writes in `pending_`.
+  std::size_t pending_calls_ = 0;  // The number of reads and writes in `pending_`.
   std::map<client::SessionListenerId, EventTarget> state_watchers_;
   bool corked_ = false;
   bool shutting_down_ = false;

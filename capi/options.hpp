@@ -49,7 +49,7 @@ class OptionReader {
 
 struct ClientSettings {
   client::Options options;
-  std::shared_ptr<const net::CertificateTls> tls;  // It is null for plain connections.
+  std::shared_ptr<const net::CertificateTls> tls;  // Plain connections have none.
   Milliseconds close_timeout;
 };
 

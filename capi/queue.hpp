@@ -41,7 +41,7 @@ class Queue {
   std::mutex mutex_;
   std::condition_variable event_added_;
   std::deque<covey_event> events_;
-  std::shared_ptr<const os::Wakeup> wakeup_;  // This is created on first use.
+  std::shared_ptr<const os::Wakeup> wakeup_;  // descriptor() creates it on first use.
   bool closed_ = false;
 };
 

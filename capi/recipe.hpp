@@ -103,7 +103,7 @@ covey_status request_on(Opaque* handle, Request::Kind kind, covey_queue* queue, 
   });
 }
 
-// This is the `begin` of a request that closes a recipe.
+// Closes a recipe, as the `begin` of request_on().
 inline void close_recipe(Recipe& recipe, Core* core, Request& request) {
   recipe.close(core, &request);
 }

@@ -5,7 +5,7 @@
 #include "capi/recipe.hpp"
 
 struct covey_entry {
-  std::shared_ptr<const covey::recipes::ViewEntry> entry;  // This is null if the entry was removed.
+  std::shared_ptr<const covey::recipes::ViewEntry> entry;  // A removed path has no entry.
   std::string removed_path;
 };
 

@@ -43,7 +43,7 @@ class Barrier final : public Job {
   std::size_t parties_;
   std::string ready_path_;
   Claim claim_;
-  Zxid round_{};  // This is the czxid of `ready` once this member has entered.
+  Zxid round_{};  // The czxid of `ready`, once this member has entered.
   bool saw_ready_created_ = false;
   bool leaving_ = false;
 };

@@ -58,7 +58,7 @@ class Hold : public Job {
 
   Claim claim_;
   OnOutcome on_lost_;
-  std::string granted_node_;  // This is empty until the hold is granted.
+  std::string granted_node_;  // The path is empty until the hold is granted.
   bool watching_node_ = false;
   Outcome loss_;
 };

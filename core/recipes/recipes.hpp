@@ -33,7 +33,7 @@ struct StartOptions {
   // recipe waits for the servers, within client::Options::call_timeout, but never for another
   // process.
   Duration timeout = client::kForever;
-  // This runs exactly once. After a failure the recipe deletes its nodes, and needs no close().
+  // `done` runs exactly once. After a failure the recipe deletes its nodes, and needs no close().
   OnStarted done;
 };
 
@@ -47,7 +47,7 @@ inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // The node must be mi
 struct ConfigUpdate {
   std::string path;
   std::int64_t expected = kNoConfig;  // read_config() sets this to what it finds.
-  SessionId session{};                // This is the session in which the update began, or zero.
+  SessionId session{};                // The session in which the update began, or zero.
 };
 
 inline constexpr std::string_view kRegistryRoot = "/services";

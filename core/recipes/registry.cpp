@@ -165,8 +165,7 @@ Task<Outcome> ServiceViewer::refresh() {
   if (!listing.ok() && listing.status != Status::no_node) {
     co_return Outcome(listing);
   }
-  // This runs on every change to a service, which may be large, so it builds paths only for new
-  // names.
+  // A service may be large and refresh() runs on every change, so only new names get a path.
   const Names listed(listing.names.begin(), listing.names.end());
   drop_unless(
       [&listed](std::string_view known) { return listed.contains(protocol::name_of(known)); });

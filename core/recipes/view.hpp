@@ -47,7 +47,7 @@ struct View {
   // These paths' entries were added, changed or removed since the listener was last called.
   std::vector<std::string> changed;
   bool stale = false;     // The client is cut off, or has not read again since then.
-  client::Outcome error;  // This says why the newest state, or part of it, could not be used.
+  client::Outcome error;  // The reason why the newest state, or part of it, could not be used.
 };
 
 // A listener is called once the view has loaded, just before the start is reported. It is called

@@ -103,7 +103,7 @@ class LoopRunner(Runner):
                 self._add_to_backlog(*event)
         if len(events) >= _MIN_EVENTS_TO_CORK and (client := self._client()):
             client.cork(True)
-            # This runs after the tasks that were just woken.
+            # The loop uncorks after it has run the tasks that were just woken.
             self._loop.call_soon(client.cork, False)
         if events and self._stopped:
             self._loop.call_soon(self._drain, queue)

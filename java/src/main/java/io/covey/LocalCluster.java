@@ -210,7 +210,7 @@ public final class LocalCluster implements AutoCloseable {
   private Client connect(String to) {
     checkOpen();
     Client client = Covey.connect(to);
-    VirtualThreads.runOnPlatformThread(() -> adopt(client)); // This may wait for stop().
+    VirtualThreads.runOnPlatformThread(() -> adopt(client)); // adopt() may wait for stop().
     return client;
   }
 

@@ -11,7 +11,7 @@ import java.util.concurrent.TimeUnit;
 final class Request implements AutoCloseable {
   final long handle;
 
-  /** This is null on a platform thread. */
+  /** The latch is null on a platform thread. */
   private final CompletionLatch latch;
 
   private Request(long handle, CompletionLatch latch) {
