@@ -57,6 +57,12 @@ def test_every_command_has_help_with_examples_and_a_place_in_the_manual(cli):
     assert [name for name in names if f"`covey {name}" not in manual] == []
 
 
+def test_help_shows_the_words_in_the_order_in_which_they_are_typed(cli):
+    assert "\nUsage: covey acl [COMMAND] [OPTIONS] [PATH]\n" in cli.out("acl", "--help")
+    assert "\nUsage: covey lock [OPTIONS] PATH -- COMMAND...\n" in cli.out("lock", "--help")
+    assert "\n  -r, -R, --recursive  Delete everything" in cli.out("rm", "--help")
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

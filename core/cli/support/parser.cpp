@@ -58,11 +58,12 @@ class HelpFormatter : public CLI::Formatter {
  public:
   static constexpr std::size_t kCommandColumn = 12;
 
-  HelpFormatter() {
-    column_width(kCommandColumn);
-    label("SUBCOMMAND", "COMMAND");
-  }
+  HelpFormatter() { column_width(kCommandColumn); }
 
+  std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
+    const std::string names = Formatter::make_option_name(option, is_positional);
+    return text("{}", fmt::join(split(names, ','), ", "));
+  }
   std::string make_option_opts(const CLI::Option* option) const override {
     const std::string& value_name = option->get_option_text();
     return option->nonpositional() && !value_name.empty() ? ' ' + value_name : "";
@@ -85,15 +86,15 @@ class HelpFormatter : public CLI::Formatter {
       CLI::Option* option = declare(app, argument)->option_text(argument.value_name);
       option->description(argument.help + (fallback.empty() ? "" : " (default " + fallback + ')'));
       options.push_back(option);
-      const std::string name = text("  {}{}  ", argument.names, make_option_opts(option));
-      column_width(std::max(get_column_width(), name.size()));
+      const std::string name = make_option_name(option, false) + make_option_opts(option);
+      column_width(std::max(get_column_width(), text("  {}  ", name).size()));
     }
     return options.empty() ? "" : make_group(title, /*is_positional=*/false, options);
   }
 };
 
-std::string list_commands(CLI::App& app, const std::string& title,
-                          const std::vector<Command>& commands) {
+std::string list_commands(const std::string& title, const std::vector<Command>& commands) {
+  CLI::App app;
   for (const Command& command : commands) {
     app.add_subcommand(command.name, command.summary)->group(title);
   }
@@ -105,8 +106,7 @@ std::string overview(std::span<const Section> sections) {
       "Covey: a coordination service that ZooKeeper's clients can use unchanged.\n\n"
       "Usage: covey COMMAND [OPTIONS] [ARGUMENTS]\n";
   for (const Section& section : sections) {
-    CLI::App app;
-    page += list_commands(app, section.title, section.commands);
+    page += list_commands(section.title, section.commands);
   }
   return page +
          "\n`covey COMMAND --help` explains one command. `covey --version` prints the version.\n"
@@ -117,15 +117,16 @@ std::string overview(std::span<const Section> sections) {
 std::string help_for(const Command& command, const std::string& invocation) {
   CLI::App app;
   HelpFormatter formatter;
-  app.require_subcommand(0, 1);
-  std::string body = list_commands(app, "Commands", command.subcommands);
+  std::string body = list_commands("Commands", command.subcommands);
   body += formatter.list(app, "Arguments", command.arguments);
   body += command.notes.empty() ? "" : text("\n{}\n", command.notes);
   body += command.examples.empty()
               ? ""
               : text("\nExamples:\n  {}\n", fmt::join(command.examples, "\n  "));
   body += formatter.list(app, "Connection", command.connection);
-  return text("{}\n\n{}{}", command.summary, formatter.make_usage(&app, invocation), body);
+  // CLI11 would show the subcommand last, but it comes before the arguments.
+  const std::string start = invocation + (command.subcommands.empty() ? "" : " [COMMAND]");
+  return text("{}\n\n{}{}", command.summary, formatter.make_usage(&app, start), body);
 }
 
 // CLI11's fallthrough() would also pass a subcommand's surplus words up to the parent's arguments.
