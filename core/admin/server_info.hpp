@@ -47,8 +47,7 @@ class ServerInfo {
   virtual ~ServerInfo() = default;
 
   [[nodiscard]] virtual const config::Config& config() const = 0;
-  [[nodiscard]] virtual std::uint16_t admin_port()
-      const = 0;  // It is zero if the port is not open.
+  [[nodiscard]] virtual std::uint16_t admin_port() const = 0;  // It is 0 if the port is closed.
   [[nodiscard]] virtual server::Report report() const = 0;
   [[nodiscard]] virtual const server::Metrics& metrics() const = 0;
   [[nodiscard]] virtual protocol::Ensemble ensemble() const = 0;  // The members in force.

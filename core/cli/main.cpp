@@ -9,44 +9,21 @@
 namespace covey::cli {
 namespace {
 
+constexpr std::string_view kRightsAdvice =
+    "Run this on a server's own host, as that server's user or as root, with its own client port "
+    "in --servers. Or log in as a super user, with --digest-file, --sasl-file or a certificate.";
+
 // --help lists the commands in this order.
 std::vector<Section> sections() {
   return {
       {"Znodes",
-       {
-           ls_command(),
-           tree_command(),
-           get_command(),
-           set_command(),
-           create_command(),
-           rm_command(),
-           stat_command(),
-           acl_command(),
-           watch_command(),
-           lock_command(),
-       }},
-      {"Running servers",
-       {
-           server_command(),
-           cluster_command(),
-           keygen_command(),
-       }},
+       {ls_command(), tree_command(), get_command(), set_command(), create_command(), rm_command(),
+        stat_command(), acl_command(), watch_command(), lock_command()}},
+      {"Running servers", {server_command(), cluster_command(), keygen_command()}},
       {"Looking after an ensemble",
-       {
-           status_command(),
-           members_command(),
-           features_command(),
-           backup_command(),
-           restore_command(),
-           recover_command(),
-           bench_command(),
-       }},
-      {"Data directories",
-       {
-           import_command(),
-           export_command(),
-           inspect_command(),
-       }},
+       {status_command(), members_command(), features_command(), backup_command(),
+        restore_command(), recover_command(), bench_command()}},
+      {"Data directories", {import_command(), export_command(), inspect_command()}},
   };
 }
 
@@ -57,21 +34,16 @@ ExitCode report(std::string_view message, ExitCode status) {
   return status;
 }
 
-ExitCode report_admin_failure(const runtime::AdminFailure& failure) {
+ExitCode report(const runtime::AdminFailure& failure) {
   using enum runtime::AdminFailure::Reason;
+  const std::string message = failure.what();
   switch (failure.reason) {
-    case permission_denied:
-      return report(text("{}\nRun this on a server's own host, as that server's user or as root, "
-                         "with its own client port "
-                         "in --servers. Or log in as a super user, with --digest-file, --sasl-file "
-                         "or a certificate.",
-                         failure.what()),
-                    ExitCode::denied);
-    case no_such_member: return report(failure.what(), ExitCode::not_found);
-    case failed_precondition: return report(failure.what(), ExitCode::conflict);
-    case unavailable: return report(failure.what(), ExitCode::unavailable);
-    case outcome_unknown: return report(failure.what(), ExitCode::outcome_unknown);
-    default: return report(failure.what(), ExitCode::failed);
+    case permission_denied: return report(text("{}\n{}", message, kRightsAdvice), ExitCode::denied);
+    case no_such_member: return report(message, ExitCode::not_found);
+    case failed_precondition: return report(message, ExitCode::conflict);
+    case unavailable: return report(message, ExitCode::unavailable);
+    case outcome_unknown: return report(message, ExitCode::outcome_unknown);
+    default: return report(message, ExitCode::failed);
   }
 }
 
@@ -88,7 +60,7 @@ ExitCode run(std::vector<std::string> words) {
   } catch (const Failure& failure) {
     return report(failure.what(), failure.status());
   } catch (const runtime::AdminFailure& failure) {
-    return report_admin_failure(failure);
+    return report(failure);
   } catch (const std::exception& error) {
     return report(error.what(), ExitCode::failed);
   }

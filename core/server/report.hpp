@@ -103,7 +103,7 @@ struct ProposalSizes {
 
 // A server's status and statistics at one moment. The admin RPC sends the base, and the four-letter
 // words, the metrics and the status page show the rest too. Replica::report() is cheap, because it
-// leaves the release, the lists of members and the ports for admin::status_of() to fill in.
+// leaves the release, the members and the peers for admin::status_of() to fill in.
 struct Report : protocol::ServerStatus {
   std::uint64_t digest = 0;  // Correct replicas have the same digest at the same zxid.
   std::size_t ephemerals = 0;

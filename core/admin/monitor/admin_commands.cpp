@@ -167,8 +167,8 @@ void leader(const CommandContext& context, JsonObject& answer) {
   const protocol::Ensemble ensemble = context.info.ensemble();
   const protocol::Member* const leader = ensemble.find(context.report.leader);
   if (leader == nullptr) {
-    throw CommandError{HttpStatus::ok,
-                       "server is not initialized"};  // These are ZooKeeper's words.
+    // A standalone ZooKeeper answers with these words.
+    throw CommandError{HttpStatus::ok, "server is not initialized"};
   }
   answer["is_leader"] = context.report.mode == Mode::leader;
   answer["leader_id"] = raw(leader->id);
@@ -333,8 +333,8 @@ std::string_view primary_name(const Command& command) {
   return split(command.names, ' ').front();
 }
 
-// This is stricter than ZooKeeper. It asks only for all permissions on the root, and everybody has
-// those on a new tree.
+// This check is stricter than ZooKeeper's. ZooKeeper asks only for all permissions on the root, and
+// everybody has those on a new tree.
 void require_super_user(std::string_view authorization, const server::Options& options) {
   constexpr std::string_view kScheme = "digest ";
   server::Credentials credentials(options, {});
@@ -378,8 +378,7 @@ HttpResponse list_commands() {
 }
 
 HttpResponse error_response(std::string_view name, const CommandError& error) {
-  return HttpResponse::json(
-      error.status, JsonObject{{"command", name}, {"error", std::string_view(error.what())}});
+  return HttpResponse::json(error.status, JsonObject{{"command", name}, {"error", error.what()}});
 }
 
 }  // namespace

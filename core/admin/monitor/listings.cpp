@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/admin/monitor/metrics.hpp"
+#include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/protocol/opcodes.hpp"
 
@@ -13,10 +14,6 @@ namespace {
 
 using server::ConnectionReport;
 using server::WatchReport;
-
-std::string session_text(SessionId session) {
-  return text("{:#x}", raw(session));
-}
 
 // Tools tell a path from a session id by its leading slash, so a path without one is quoted.
 std::string shown_path(std::string_view path) {
@@ -35,7 +32,7 @@ std::string session_fields(const ConnectionReport& connection) {
   return text(
       ",sid={},lop={},est={},to={},lcxid={:#x},lzxid={:#x},lresp={},llat={},minlat={},avglat={},"
       "maxlat={}",
-      session_text(connection.session), protocol::info_of(last.opcode).short_name,
+      hex_of(connection.session), protocol::info_of(last.opcode).short_name,
       raw(connection.established), connection.timeout.count(), static_cast<std::uint32_t>(last.xid),
       raw(last.zxid), raw(last.time), whole_ms(last.latency), whole_ms(latency.min),
       whole_ms(latency.total) / samples, whole_ms(latency.max));
@@ -92,7 +89,7 @@ std::string count_watches(std::span<const WatchReport> watches) {
 std::string list_watches_by_session(std::span<const WatchReport> watches) {
   Outline outline;
   for (const auto& [session, path] : watches) {
-    outline[session_text(session)].insert(shown_path(path));
+    outline[hex_of(session)].insert(shown_path(path));
   }
   return indented(outline) + '\n';
 }
@@ -100,7 +97,7 @@ std::string list_watches_by_session(std::span<const WatchReport> watches) {
 std::string list_watches_by_path(std::span<const WatchReport> watches) {
   Outline outline;
   for (const auto& [session, path] : watches) {
-    outline[shown_path(path)].insert(session_text(session));
+    outline[shown_path(path)].insert(hex_of(session));
   }
   return indented(outline) + '\n';
 }
@@ -110,16 +107,15 @@ std::string list_sessions(std::span<const server::SessionReport> sessions,
   std::string lines = text("SessionTracker dump:\nGlobal Sessions({}):\n", sessions.size());
   Outline owners;
   for (const auto& [id, timeout, ephemerals] : sessions) {
-    lines += text("{}\t{}ms\n", session_text(id), timeout.count());
+    lines += text("{}\t{}ms\n", hex_of(id), timeout.count());
     for (const std::string& path : ephemerals) {
-      owners[session_text(id) + ':'].insert(shown_path(path));
+      owners[hex_of(id) + ':'].insert(shown_path(path));
     }
   }
   lines += text("ephemeral nodes dump:\nSessions with Ephemerals ({}):\n{}Connections dump:\n",
                 owners.size(), indented(owners));
   for (const ConnectionReport& connection : connections) {
-    lines +=
-        text("\tip: {} sessionId: {}\n", address_of(connection), session_text(connection.session));
+    lines += text("\tip: {} sessionId: {}\n", address_of(connection), hex_of(connection.session));
   }
   return lines;
 }

@@ -12,8 +12,7 @@ namespace covey::admin {
 
 Endpoint endpoint_of(const server::ConnectionReport& connection);
 
-// Quotes and escapes a value that has a control character, so that it cannot forge a line or
-// column.
+// Quotes and escapes a value that has a control character, so it cannot forge a line or a column.
 std::string on_one_line(std::string_view value);
 
 // Returns a line for each connection, and then a blank line.

@@ -4,9 +4,10 @@
 #include <boost/pfr/core.hpp>
 #include <chrono>
 #include <cmath>
+#include <concepts>
+#include <iterator>
 #include <numeric>
 
-#include "core/base/overloaded.hpp"
 #include "core/base/text.hpp"
 #include "core/base/version.hpp"
 
@@ -72,11 +73,11 @@ void add_state(Registry& out, const ServerInfo& info, const Report& report) {
   out.gauge("approximate_data_size", report.data_bytes, "The bytes of all paths and data.");
   out.gauge("global_sessions", report.sessions, "Sessions in the whole ensemble.");
   out.gauge("local_sessions", 0, "Always 0, because every session is global.");
-  boost::pfr::for_each_field(info.metrics(), Overloaded{[&out](const server::Counter& counter) {
-                                                          out.counter(counter.name, counter.value,
-                                                                      counter.help);
-                                                        },
-                                                        [](const auto& /*other*/) {}});
+  boost::pfr::for_each_field(info.metrics(), [&out]<typename Field>(const Field& field) {
+    if constexpr (std::same_as<Field, server::Counter>) {
+      out.counter(field.name, field.value, field.help);
+    }
+  });
 }
 
 void add_process(Registry& out, const ServerInfo& info) {
@@ -130,20 +131,6 @@ void add_backups(Registry& out, const BackupStats& backups) {
               in_seconds(Milliseconds{raw(backups.last_success)}),
               "When the newest scheduled backup was made.");
   }
-}
-
-void add_basic(Registry& out, const ServerInfo& info, const Report& report) {
-  add_traffic(out, info, report);
-  add_state(out, info, report);
-  add_process(out, info);
-  add_role(out, report);
-  if (const protocol::Ensemble ensemble = info.ensemble(); !ensemble.members.empty()) {
-    add_membership(out, ensemble, report);
-  }
-  if (report.mode == Mode::leader) {
-    add_leadership(out, report);
-  }
-  add_backups(out, info.backups());
 }
 
 void add_histograms(Registry& out, const server::Metrics& metrics) {
@@ -246,7 +233,17 @@ NamedValues<std::string_view> text_metrics(const Report& report) {
 
 std::vector<Metric> basic_metrics(const ServerInfo& info, const Report& report) {
   Registry out;
-  add_basic(out, info, report);
+  add_traffic(out, info, report);
+  add_state(out, info, report);
+  add_process(out, info);
+  add_role(out, report);
+  if (const protocol::Ensemble ensemble = info.ensemble(); !ensemble.members.empty()) {
+    add_membership(out, ensemble, report);
+  }
+  if (report.mode == Mode::leader) {
+    add_leadership(out, report);
+  }
+  add_backups(out, info.backups());
   return std::move(out.metrics);
 }
 
@@ -256,7 +253,7 @@ std::vector<Metric> all_metrics(const ServerInfo& info, const std::optional<Scan
   out.family("covey_server_info", "gauge", "Always 1. Its labels say which server this is.");
   out.sample(1, text(R"(server_id="{}",cluster_id="{:016x}",version="{}")",
                      raw(info.config().options.id), raw(report.cluster), covey_version()));
-  add_basic(out, info, report);
+  std::ranges::move(basic_metrics(info, report), std::back_inserter(out.metrics));
   add_histograms(out, info.metrics());
   add_refusals(out, info.metrics().refusals);
   add_peers(out, info.peers());

@@ -1,6 +1,5 @@
 #include "core/admin/rpc/service.hpp"
 
-#include <algorithm>
 #include <tuple>
 #include <utility>
 

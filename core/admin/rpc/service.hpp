@@ -3,8 +3,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "core/admin/rpc/async_replica.hpp"

@@ -1,5 +1,6 @@
 #include "core/admin/ui/chart_history.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -9,6 +10,10 @@ namespace covey::admin {
 namespace {
 
 using server::Histogram;
+
+// A sample holds its values in this order.
+constexpr std::array kFigures{"time",     "epoch",     "reads",    "writes",
+                              "read_p99", "write_p50", "write_p99"};
 
 // The requests that a histogram counted between two readings.
 class HistogramDelta {
@@ -23,8 +28,8 @@ class HistogramDelta {
     return std::llround(count() / in_seconds(elapsed));
   }
 
-  // The result is interpolated within its bucket, as in Prometheus. It is nothing without requests.
-  [[nodiscard]] std::optional<std::int64_t> quantile(double fraction) const {
+  // The result is interpolated within its bucket, as in Prometheus. It is null without requests.
+  [[nodiscard]] Json quantile(double fraction) const {
     double rank = fraction * count();
     Duration lower{};
     for (std::size_t bucket = 0; bucket < Histogram::kBuckets; ++bucket) {
@@ -35,7 +40,7 @@ class HistogramDelta {
       rank -= counts_.at(bucket);
       lower = upper;
     }
-    return std::nullopt;
+    return nullptr;
   }
 
  private:
@@ -54,10 +59,10 @@ void ChartHistory::sample(const ServerInfo& info) {
     const Duration elapsed = uptime - *last_uptime_;
     const HistogramDelta reads(last_metrics_.read_latency, metrics.read_latency);
     const HistogramDelta writes(last_metrics_.write_latency, metrics.write_latency);
-    samples_.push_back({raw(info.time()),
-                        has_leader(report) ? std::optional(raw(report.epoch)) : std::nullopt,
-                        reads.rate(elapsed), writes.rate(elapsed), reads.quantile(0.99),
-                        writes.quantile(0.5), writes.quantile(0.99)});
+    samples_.push_back(JsonArray{raw(info.time()),
+                                 has_leader(report) ? Json(raw(report.epoch)) : Json(),
+                                 reads.rate(elapsed), writes.rate(elapsed), reads.quantile(0.99),
+                                 writes.quantile(0.5), writes.quantile(0.99)});
   }
   if (samples_.size() > kMaxSamples) {
     samples_.pop_front();
@@ -67,16 +72,12 @@ void ChartHistory::sample(const ServerInfo& info) {
 }
 
 Json ChartHistory::json() const {
-  const auto column = [this](auto figure) {
-    return json_array(samples_, [figure](const Sample& sample) {
-      return json_or_null(std::optional(sample.*figure));
-    });
-  };
-  return JsonObject{
-      {"time", column(&Sample::time)},          {"epoch", column(&Sample::epoch)},
-      {"reads", column(&Sample::reads)},        {"writes", column(&Sample::writes)},
-      {"read_p99", column(&Sample::read_p99)},  {"write_p50", column(&Sample::write_p50)},
-      {"write_p99", column(&Sample::write_p99)}};
+  JsonObject columns;
+  for (std::size_t i = 0; i < kFigures.size(); ++i) {
+    columns[kFigures.at(i)] =
+        json_array(samples_, [i](const JsonArray& sample) { return sample[i]; });
+  }
+  return columns;
 }
 
 }  // namespace covey::admin

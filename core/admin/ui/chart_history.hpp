@@ -24,17 +24,7 @@ class ChartHistory {
  private:
   static constexpr std::size_t kMaxSamples = 300;
 
-  struct Sample {
-    std::int64_t time;
-    std::optional<std::uint32_t> epoch;  // It is unset while the server has no leader.
-    std::int64_t reads;
-    std::int64_t writes;
-    std::optional<std::int64_t> read_p99;
-    std::optional<std::int64_t> write_p50;
-    std::optional<std::int64_t> write_p99;
-  };
-
-  std::deque<Sample> samples_;
+  std::deque<JsonArray> samples_;  // Each sample has one value for each figure.
   server::Metrics last_metrics_;
   std::optional<Duration> last_uptime_;
 };

@@ -6,7 +6,6 @@
 #include <ranges>
 #include <vector>
 
-#include "core/base/text.hpp"
 #include "core/protocol/path.hpp"
 #include "core/recipes/names.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/admin/monitor/metrics.hpp"
-#include "core/base/text.hpp"
 #include "core/base/version.hpp"
 
 namespace covey::admin {

@@ -18,8 +18,7 @@ struct BackupArguments : ClientArguments {
 archive::BackupLabel download(const runtime::AdminClient& client, const fs::path& file) {
   ProgressBar progress("Backing up", 0, ProgressBar::Unit::bytes);
   try {
-    return client.back_up(file, os::remove_if_interrupted,
-                          std::bind_front(&ProgressBar::set, &progress));
+    return client.back_up(file, os::remove_if_interrupted, progress.callback());
   } catch (const storage::DamageError& damage) {
     throw Failure(ExitCode::damaged,
                   text("{}. The new backup has been discarded, so take another", damage.what()));

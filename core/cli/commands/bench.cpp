@@ -7,10 +7,8 @@
 namespace covey::cli {
 namespace {
 
-struct BenchArguments {
-  ConnectionArguments connection{.timeout = bench::Target{}.silence_limit};
+struct BenchArguments : ClientArguments {
   bench::Plan plan;
-  bool json = false;
 };
 
 bench::Plan plan_of(const BenchArguments& given) {
@@ -67,6 +65,7 @@ void measure(const bench::Plan& plan, bool json) {
 Command bench_command() {
   constexpr double kDay = 86'400;
   const auto given = std::make_shared<BenchArguments>();
+  given->connection.timeout = bench::Target{}.silence_limit;
   bench::Plan& plan = given->plan;
   std::vector<std::string> names;
   std::string notes = "Workloads:\n";

@@ -17,14 +17,6 @@ struct ClusterArguments {
   bool json = false;
 };
 
-std::vector<ServerId> servers_of(const LocalCluster& cluster) {
-  std::vector<ServerId> servers;
-  while (servers.size() < cluster.size()) {
-    servers.push_back(static_cast<ServerId>(servers.size() + 1));
-  }
-  return servers;
-}
-
 // Each server picks a free port for its status page, and logs the page's URL.
 std::optional<std::string> status_page(const LocalCluster& cluster, ServerId id) {
   constexpr std::string_view kLogPrefix = "The status page is at ";
@@ -37,10 +29,10 @@ std::optional<std::string> status_page(const LocalCluster& cluster, ServerId id)
   return log.substr(start, log.find('\n', start) - start);
 }
 
-void print_members(const LocalCluster& cluster, bool json) {
+void print_members(const LocalCluster& cluster, const std::vector<ServerId>& servers, bool json) {
   Table table({">ID", "ADDRESS", ">PID", "STATUS PAGE", "LOG"});
   JsonArray members;
-  for (const ServerId id : servers_of(cluster)) {
+  for (const ServerId id : servers) {
     const auto page = status_page(cluster, id);
     table.add({text("{}", raw(id)), cluster.address(id), text("{}", cluster.pid(id)),
                page.value_or("-"), cluster.log_path(id)});
@@ -71,9 +63,12 @@ void run_cluster(const ClusterArguments& given) {
       return;
     }
   }
-  print_members(cluster, given.json);
+  std::vector<ServerId> running;
+  while (running.size() < cluster.size()) {
+    running.push_back(static_cast<ServerId>(running.size() + 1));
+  }
+  print_members(cluster, running, given.json);
 
-  std::vector<ServerId> running = servers_of(cluster);
   while (signals.wait(kPollInterval).number == 0) {
     std::erase_if(running, [&cluster](ServerId id) {
       const bool ended = cluster.pid(id) == 0;

@@ -1,4 +1,3 @@
-#include "core/base/limits.hpp"
 #include "core/cli/commands/commands.hpp"
 #include "core/cli/support/znodes.hpp"
 #include "core/os/signals.hpp"

@@ -69,7 +69,7 @@ zookeeper::Imported read_stopped(const SourceDirectories& source,
     }
   };
   ProgressBar progress("Reading", 0, ProgressBar::Unit::bytes);
-  options.progress = [&](std::uint64_t done, std::uint64_t total) { progress.set(done, total); };
+  options.progress = progress.callback();
   try {
     zookeeper::Imported imported = zookeeper::read_zookeeper(source.data(), source.logs(), options);
     require_no_change();

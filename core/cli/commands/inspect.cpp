@@ -43,7 +43,7 @@ struct FactSheet {
   Table table{{"", ""}};
 };
 
-void add_epochs(const storage::EpochsFile& file, FactSheet& summary) {
+void add_epochs(const storage::EpochsFile& file, FactSheet& facts) {
   const storage::DirectoryOwner& owner = file.owner;
   const storage::Epochs& epochs = file.epochs;
   std::string_view kind = owner.standalone ? "standalone" : "member";
@@ -52,29 +52,28 @@ void add_epochs(const storage::EpochsFile& file, FactSheet& summary) {
   } else if (epochs.rebuilding) {
     kind = "rebuilding";
   }
-  summary.add("kind", "Kind", kind);
+  facts.add("kind", "Kind", kind);
   if (owner.id != kNoServer && !owner.standalone) {
-    summary.add("member", "Member", raw(owner.id));
+    facts.add("member", "Member", raw(owner.id));
   }
   if (epochs.cluster != ClusterId{}) {
-    summary.add("cluster", "Cluster", text("{:016x}", raw(epochs.cluster)));
+    facts.add("cluster", "Cluster", text("{:016x}", raw(epochs.cluster)));
   }
   if (epochs.seed != 0) {
-    summary.add("seed", "Seed", text("{:016x}", epochs.seed));
+    facts.add("seed", "Seed", text("{:016x}", epochs.seed));
   }
-  summary.add("feature_level", "Feature level", file.feature_level);
-  summary.add("current_epoch", "Current epoch", raw(epochs.current));
-  summary.add("accepted_epoch", "Accepted epoch", raw(epochs.accepted));
+  facts.add("feature_level", "Feature level", file.feature_level);
+  facts.add("current_epoch", "Current epoch", raw(epochs.current));
+  facts.add("accepted_epoch", "Accepted epoch", raw(epochs.accepted));
 }
 
 // Says what the inspection means, and what to do next.
 std::string advice_on(const archive::Inspection& inspection) {
   using Verdict = archive::Inspection::Verdict;
-  const std::string_view set_aside = inspection.has_files_set_aside
-                                         ? " The *.damaged files are not used. Remove them once "
-                                           "the cluster is healthy; until then "
-                                           "`covey recover --salvage` can read them."
-                                         : "";
+  constexpr std::string_view kSetAsideAdvice =
+      " The *.damaged files are not used. Remove them once the cluster is healthy; until then "
+      "`covey recover --salvage` can read them.";
+  const std::string_view set_aside = inspection.has_files_set_aside ? kSetAsideAdvice : "";
   const bool is_member = inspection.epochs && !inspection.epochs->owner.standalone;
   switch (inspection.verdict) {
     case Verdict::loses_writes:
@@ -89,8 +88,7 @@ std::string advice_on(const archive::Inspection& inspection) {
     case Verdict::rebuilding:
       return text(
           "Start it beside a majority, and it copies the leader's data. If no majority has its "
-          "data, see "
-          "`covey recover --help`, and its --salvage.{}",
+          "data, see `covey recover --help`, and its --salvage.{}",
           set_aside);
     case Verdict::unfinished: return "The server refuses to start. Run that command again.";
     case Verdict::wrong_directory: return "The server refuses to start, and changes nothing.";
@@ -104,13 +102,13 @@ std::string advice_on(const archive::Inspection& inspection) {
 }
 
 void print_inspection(const archive::Inspection& inspection, bool as_json) {
-  FactSheet summary;
+  FactSheet facts;
   if (inspection.epochs) {
-    add_epochs(*inspection.epochs, summary);
+    add_epochs(*inspection.epochs, facts);
   }
   if (inspection.state) {
-    summary.add("committed_zxid", "Known committed", hex_of(inspection.known_committed));
-    summary.add_state(*inspection.state);
+    facts.add("committed_zxid", "Known committed", hex_of(inspection.known_committed));
+    facts.add_state(*inspection.state);
   }
   JsonArray files;
   Table table({"FILE", ">SIZE", "HOLDS"});
@@ -120,14 +118,14 @@ void print_inspection(const archive::Inspection& inspection, bool as_json) {
     table.add({name, bytes ? size_text(*bytes) : "", damaged ? "DAMAGED" : holds});
   }
   if (as_json) {
-    summary.json.insert({{"files", files},
-                         {"problems", json_array(inspection.problems)},
-                         {"notes", json_array(inspection.notes)},
-                         {"advice", advice_on(inspection)}});
-    print_json(summary.json);
+    facts.json.insert({{"files", files},
+                       {"problems", json_array(inspection.problems)},
+                       {"notes", json_array(inspection.notes)},
+                       {"advice", advice_on(inspection)}});
+    print_json(facts.json);
     return;
   }
-  print(text("{}\n{}\n", summary.table.str(), table.str()));
+  print(text("{}\n{}\n", facts.table.str(), table.str()));
   for (const std::string& problem : inspection.problems) {
     print_line(problem + '.');
   }
@@ -140,20 +138,15 @@ void print_inspection(const archive::Inspection& inspection, bool as_json) {
 void inspect_directory(const InspectArguments& given) {
   const SourceDirectories source(given.source, given.log_dir);
   source.require_covey_files();
-  archive::Inspection inspection = [&source] {
-    ProgressBar progress("Verifying", 0);
-    return archive::inspect(source.data(), source.logs(),
-                            [&](auto done, auto total) { progress.set(done, total); });
-  }();
+  archive::Inspection inspection =
+      archive::inspect(source.data(), source.logs(), ProgressBar("Verifying", 0).callback());
   if (!inspection.problems.empty()) {
     inspection.problems.back() += source.log_dir_hint();
   }
 
   if (given.log) {
     archive::for_each_logged(source.data(), source.logs(),
-                             [&](const tree::Transaction& transaction) {
-                               given.printer.print_transaction(transaction);
-                             });
+                             std::bind_front(&DumpPrinter::print_transaction, given.printer));
   } else if (!given.tree) {
     print_inspection(inspection, given.printer.as_json);
   } else if (inspection.state) {
@@ -175,17 +168,17 @@ void inspect_backup(const InspectArguments& given) {
     given.printer.print_tree(state->tree());
     return;
   }
-  FactSheet summary;
-  summary.add("kind", "Kind", "backup");
-  summary.add("member", "From member", raw(label.server));
-  summary.add("cluster", "Cluster", text("{:016x}", raw(label.cluster)));
-  summary.add("taken", "Taken", time_text(label.taken));
-  summary.add_state(*state);
+  FactSheet facts;
+  facts.add("kind", "Kind", "backup");
+  facts.add("member", "From member", raw(label.server));
+  facts.add("cluster", "Cluster", text("{:016x}", raw(label.cluster)));
+  facts.add("taken", "Taken", time_text(label.taken));
+  facts.add_state(*state);
   if (given.printer.as_json) {
-    summary.json["problems"] = JsonArray{};
-    print_json(summary.json);
+    facts.json["problems"] = JsonArray{};
+    print_json(facts.json);
   } else {
-    print(text("{}\nThe backup is sound.\n", summary.table.str()));
+    print(text("{}\nThe backup is sound.\n", facts.table.str()));
   }
 }
 

@@ -257,10 +257,9 @@ Command lock_command() {
           },
       .connection = std::move(connection),
       .notes =
-          "The command finds its fencing token in COVEY_LOCK_TOKEN, and gets covey's signals. If "
-          "the\n"
-          "lock is lost or covey is killed, it and all its children get SIGTERM, then SIGKILL\n"
-          "after a twentieth of the session timeout. So do any children that outlive it.\n\n"
+          "The command finds its fencing token in COVEY_LOCK_TOKEN, and gets covey's signals.\n"
+          "If the lock is lost or covey is killed, the command and its children get SIGTERM, then\n"
+          "SIGKILL after a twentieth of the session timeout. So do children that outlive it.\n\n"
           "The exit status is the command's, or: 123 the lock was lost, 124 it was not free in\n"
           "time, 125 another failure, 126 the command cannot be run, 127 it was not found.",
       .examples = {"covey lock /locks/migrate -- ./migrate-database",

@@ -29,33 +29,32 @@ archive::Backup read_file(const std::string& file) {
   }
   const fs::path path = fs::canonical(file);
   ProgressBar progress("Checking", 0, ProgressBar::Unit::bytes);
-  return archive::read_backup(
-      *os::open_shared_disk(path.parent_path()), path.filename(),
-      [&progress](std::uint64_t done, std::uint64_t total) { progress.set(done, total); });
+  return archive::read_backup(*os::open_shared_disk(path.parent_path()), path.filename(),
+                              progress.callback());
 }
 
-void restore(const RestoreArguments& arguments) {
-  const auto& directory = arguments.directory;
-  if (!arguments.check && !directory) {
+void restore(const RestoreArguments& given) {
+  const auto& directory = given.directory;
+  if (!given.check && !directory) {
     throw Failure(ExitCode::usage, "give the DATA_DIR to restore into, or --check");
   }
   if (directory) {
     require_empty_directory(*directory);
   }
-  archive::Backup backup = read_file(arguments.file);
+  archive::Backup backup = read_file(given.file);
   const tree::State& state = *backup.state;
   const std::size_t sessions = state.sessions().size();
   const std::size_t ephemerals = state.tree().ephemeral_count();
   const std::size_t nodes = state.tree().size() - ephemerals;
-  if (!arguments.check) {
-    archive::restore(backup, *open_target(*directory), os::wall_time(),
-                     arguments.clients_gone ? archive::OldClients::are_gone
-                                            : archive::OldClients::may_hold_locks);
+  if (!given.check) {
+    archive::restore(
+        backup, *open_target(*directory), os::wall_time(),
+        given.clients_gone ? archive::OldClients::are_gone : archive::OldClients::may_hold_locks);
   }
 
   const std::string zxid = hex_of(backup.label.zxid);
   const std::string cluster = text("{:016x}", raw(backup.label.cluster));
-  if (arguments.json) {
+  if (given.json) {
     print_json(JsonObject{{"zxid", zxid},
                           {"cluster", cluster},
                           {"taken", time_text(backup.label.taken)},
@@ -66,13 +65,13 @@ void restore(const RestoreArguments& arguments) {
   }
   const std::string contents = text("{} nodes at zxid {}, taken from cluster {} at {}", nodes, zxid,
                                     cluster, time_text(backup.label.taken));
-  if (arguments.check) {
+  if (given.check) {
     print_line(text("The backup is whole: {}.", contents));
     return;
   }
   print_line(text("Restored {}.", contents));
   print_line(text("Sessions dropped: {}. Ephemeral nodes dropped: {}.", sessions, ephemerals));
-  if (!arguments.clients_gone) {
+  if (!given.clients_gone) {
     print_line(
         "After the start, locks and other ephemeral nodes wait maxSessionTimeout for the old "
         "holders' deadlines.");
@@ -85,22 +84,22 @@ void restore(const RestoreArguments& arguments) {
 }  // namespace
 
 Command restore_command() {
-  const auto arguments = std::make_shared<RestoreArguments>();
+  const auto given = std::make_shared<RestoreArguments>();
   return {
       .name = "restore",
       .summary = "Make a data directory from a backup",
-      .arguments = {required("FILE", into(arguments->file),
+      .arguments = {required("FILE", into(given->file),
                              "A file from `covey backup`, or a scheduled backup"),
-                    optional("DATA_DIR", into(arguments->directory),
+                    optional("DATA_DIR", into(given->directory),
                              "New, or holding nothing but myid"),
-                    flag("--check", arguments->check, "Verify the backup, and write nothing"),
-                    clients_gone_flag(arguments->clients_gone), json_flag(arguments->json)},
+                    flag("--check", given->check, "Verify the backup, and write nothing"),
+                    clients_gone_flag(given->clients_gone), json_flag(given->json)},
       .notes =
           "Stop every member, and restore the same file on each. They form a new cluster,\n"
           "without the old sessions and their locks, and with higher zxids and tokens.",
       .examples = {"covey restore monday.backup /var/lib/covey",
                    "covey restore --check monday.backup"},
-      .run = reporting_damage([arguments] { restore(*arguments); }),
+      .run = reporting_damage([given] { restore(*given); }),
   };
 }
 

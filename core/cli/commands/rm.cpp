@@ -57,7 +57,8 @@ void refuse_system_node(std::string_view path, const std::string& chroot) {
   }
 }
 
-// Returns every node to delete, with children before their parents.
+// Returns every node to delete, with children before their parents. client::RecursiveDelete is not
+// used here, because the user must be able to check and confirm the list first.
 std::vector<std::string> list_subtrees(const RemoveArguments& given, BlockingClient& connection) {
   std::vector<std::string> paths_to_delete;
   ProgressBar progress("Counting", 0);
@@ -85,7 +86,8 @@ std::vector<std::string> list_subtrees(const RemoveArguments& given, BlockingCli
   return paths_to_delete;
 }
 
-// Returns how many nodes it deleted. Nodes that were already gone do not count.
+// Returns how many nodes it deleted, not counting those that were already gone. A multi fails as a
+// whole, so the batch is halved if it is too large or has such a node.
 std::size_t remove_batch(BlockingClient& connection, std::span<const std::string> paths) {
   std::vector<op::Write> writes;
   for (const std::string& path : paths) {

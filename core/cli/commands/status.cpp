@@ -7,11 +7,6 @@
 namespace covey::cli {
 namespace {
 
-struct StatusArguments {
-  ConnectionArguments connection{.timeout = Milliseconds{1000}};
-  bool json = false;
-};
-
 std::string health_text(const admin::ServerRow& row) {
   std::string health{name_of(row.health)};
   if (!row.status) {
@@ -33,7 +28,7 @@ void print_table(const admin::EnsembleStatus& ensemble, const admin::Diagnosis& 
   print_line(text("{}: {}.", diagnosis.health, diagnosis.summary));
 }
 
-void show_status(const StatusArguments& given) {
+void show_status(const ClientArguments& given) {
   const admin::EnsembleStatus ensemble = admin_client_of(given.connection).status();
   const admin::Diagnosis diagnosis = diagnose(ensemble);
   given.json ? print_json(status_json(ensemble)) : print_table(ensemble, diagnosis);
@@ -46,7 +41,8 @@ void show_status(const StatusArguments& given) {
 }  // namespace
 
 Command status_command() {
-  const auto given = std::make_shared<StatusArguments>();
+  const auto given = std::make_shared<ClientArguments>();
+  given->connection.timeout = Milliseconds{1000};
   return {
       .name = "status",
       .summary = "Show the role, lag and health of every member",

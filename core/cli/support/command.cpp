@@ -1,5 +1,7 @@
 #include "core/cli/support/command.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -60,11 +62,7 @@ Target into(std::optional<Milliseconds>& value) {
 Target one_of(std::string& value, std::vector<std::string> choices) {
   return {[&value, choices = std::move(choices)](const std::string& given) {
             if (std::ranges::count(choices, given) == 0) {
-              std::string wanted;
-              for (const std::string& choice : choices) {
-                wanted += (wanted.empty() ? "one of " : ", ") + choice;
-              }
-              throw std::invalid_argument(wanted);
+              throw std::invalid_argument(text("one of {}", fmt::join(choices, ", ")));
             }
             value = given;
           },

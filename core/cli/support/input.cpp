@@ -4,7 +4,6 @@
 #include <iostream>
 #include <utility>
 
-#include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/cli/support/exit.hpp"

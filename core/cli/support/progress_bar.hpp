@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace covey::cli {
@@ -22,6 +23,8 @@ class ProgressBar {
   // These are cheap enough to call for every item.
   void advance(std::uint64_t more = 1) { set(done_ + more, total_); }
   void set(std::uint64_t done, std::uint64_t total);
+  // Returns a function that calls set(), for the calls that report their progress.
+  auto callback() { return std::bind_front(&ProgressBar::set, this); }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -24,7 +24,7 @@ class Walker {
          const std::function<void(const WalkedNode&)>& visit)
       : connection_(connection), options_(options), visit_(visit) {}
 
-  // `are_last` says that no sibling comes after these.
+  // Visits the nodes and their descendants. `are_last` says that no sibling comes after them.
   void visit_siblings(const std::vector<std::string>& paths, std::size_t depth, bool are_last) {
     std::vector<FetchedNode> fetched = fetch(paths, depth);
     for (FetchedNode& one : fetched) {

@@ -29,6 +29,9 @@ struct WalkedNode {
 // Visits `root` and its descendants: each parent before its children, and siblings in byte order.
 // The walk is not atomic, and skips nodes that are deleted meanwhile. It throws if the root cannot
 // be read.
+//
+// Unlike client::RecursiveDelete and the recipes' subtree view, this walk lists children in pages
+// and forgets each node after its visit, so it can print a tree of any size.
 void walk(BlockingClient& connection, const std::string& root, const WalkOptions& options,
           const std::function<void(const WalkedNode&)>& visit);
 

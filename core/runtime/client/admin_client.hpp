@@ -36,8 +36,9 @@ class AdminClient {
   AdminClient(client::Options options, std::shared_ptr<const net::CertificateTls> tls)
       : options_(std::move(options)), tls_(std::move(tls)) {}
 
-  // These two need no login and no quorum. The first waits `call_timeout` for each server. The
-  // second waits at most a second, so a frozen member delays it little, and throws if none answers.
+  // These two need no login and no quorum. status() waits `call_timeout` for each server.
+  // quick_status() waits at most a second, so that a frozen member delays it little, and it throws
+  // if no server answers.
   [[nodiscard]] admin::EnsembleStatus status() const { return discover(options_.call_timeout); }
   [[nodiscard]] admin::EnsembleStatus quick_status() const;
 
