@@ -19,7 +19,7 @@ void append_json(const Json& value, std::string& out) {
   if (const JsonObject* object = value.if_object()) {
     out += '{';
     for (const auto& member : *object) {
-      out += std::exchange(separator, ",") + boost::json::serialize(member.key()) + ':';
+      out.append(std::exchange(separator, ",")).append(boost::json::serialize(member.key())) += ':';
       append_json(member.value(), out);
     }
     out += '}';
@@ -42,15 +42,16 @@ std::string json_text(const Json& value) {
   std::string unescaped;
   append_json(value, unescaped);
   // Boost.JSON does not escape invalid UTF-8, or the control characters from DEL upwards.
+  // A response can have megabytes and clients wait for it, so the rest is copied in whole runs.
   std::string escaped;
-  for_each_character(unescaped, [&escaped](char32_t code, BytesView bytes) {
+  const char* run = unescaped.c_str();
+  for_each_character(unescaped, [&](char32_t code, BytesView bytes) {
     if (code == kNotUtf8 || is_control(code)) {
-      escaped += text("\\u{:04x}", code == kNotUtf8 ? 0xFFFD : std::uint32_t{code});
-    } else {
-      escaped += bytes;
+      escaped.append(std::exchange(run, bytes.end()), bytes.begin());
+      escaped += code == kNotUtf8 ? "\\ufffd" : text("\\u{:04x}", std::uint32_t{code});
     }
   });
-  return escaped;
+  return std::move(escaped) + run;
 }
 
 void add_data(JsonObject& object, DataView data) {

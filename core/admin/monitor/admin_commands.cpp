@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <stdexcept>
+#include <utility>
 
 #include "core/admin/monitor/listings.hpp"
 #include "core/admin/monitor/metrics.hpp"
@@ -257,7 +258,7 @@ void dump_command(const CommandContext& context, JsonObject& answer) {
     }
   }
   answer["expiry_time_to_session_ids"] = JsonObject{};  // ZooKeeper's followers send {} too.
-  answer["session_id_to_timeout"] = timeouts;
+  answer["session_id_to_timeout"] = std::move(timeouts);
   answer["session_id_to_ephemeral_paths"] = JsonObject(ephemerals.begin(), ephemerals.end());
 }
 
@@ -397,7 +398,7 @@ HttpResponse answer_admin_command(std::string_view name, std::string_view author
   try {
     JsonObject answer{{"command", primary_name(*command)}, {"error", nullptr}};
     run(*command, authorization, {info, info.report(), scanner}, answer);
-    return HttpResponse::json(HttpStatus::ok, answer);
+    return HttpResponse::json(HttpStatus::ok, std::move(answer));
   } catch (const CommandError& error) {
     return error_response(primary_name(*command), error);
   }

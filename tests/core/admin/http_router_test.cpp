@@ -79,6 +79,13 @@ TEST(Json, AnyBytesMakeAValidString) {
             R"(["a\"\\\n\u0001","\ufffd\"é\ufffd",2.5,true,null])");
 }
 
+TEST(Json, TextAroundAnEscapedByteIsKept) {
+  const std::string bytes("\xFF\xFFx\0y\x7Fz\xE2\x80", 9);
+  EXPECT_EQ(json_text(JsonObject{{bytes, bytes}, {"n", 1}}),
+            R"({"\ufffd\ufffdx\u0000y\u007fz\ufffd\ufffd":)"
+            R"("\ufffd\ufffdx\u0000y\u007fz\ufffd\ufffd","n":1})");
+}
+
 TEST(Json, KeysAreEscapedAndKeepTheirOrder) {
   EXPECT_EQ(json_text(JsonObject{{"z\xFF", "\x7F\u2028"}, {"a", JsonArray{}}, {"m", JsonObject{}}}),
             R"({"z\ufffd":"\u007f\u2028","a":[],"m":{}})");
