@@ -76,11 +76,12 @@ class SetAsideView final : public Disk {
 }  // namespace
 
 void set_aside(Disk& disk, const std::string& name) {
-  if (!disk.contains(name)) {
+  const std::vector<std::string> names = disk.list();
+  if (std::ranges::count(names, name) == 0) {
     return;
   }
   std::size_t copy = 1;
-  while (disk.contains(name_of_copy(name, copy))) {
+  while (std::ranges::count(names, name_of_copy(name, copy)) > 0) {
     ++copy;
   }
   disk.rename(name, name_of_copy(name, copy));
