@@ -35,8 +35,8 @@ struct DiskSpace {
 };
 
 struct BackupStats {
-  Milliseconds interval{};  // It is zero if no backups are scheduled.
-  WallTime last_success{};  // It is zero until a backup has succeeded.
+  Milliseconds interval{};  // Zero means that no backups are scheduled.
+  WallTime last_success{};  // Zero means that no backup has succeeded yet.
   std::uint64_t failures = 0;
 };
 
@@ -47,16 +47,16 @@ class ServerInfo {
   virtual ~ServerInfo() = default;
 
   [[nodiscard]] virtual const config::Config& config() const = 0;
-  [[nodiscard]] virtual std::uint16_t admin_port() const = 0;  // It is 0 if the port is closed.
+  [[nodiscard]] virtual std::uint16_t admin_port() const = 0;  // Zero means that it is closed.
   [[nodiscard]] virtual server::Report report() const = 0;
   [[nodiscard]] virtual const server::Metrics& metrics() const = 0;
   [[nodiscard]] virtual protocol::Ensemble ensemble() const = 0;  // The members in force.
   [[nodiscard]] virtual std::vector<server::PeerReport> peers() const = 0;
-  [[nodiscard]] virtual const tree::Tree& tree() const = 0;  // It may change in the next turn.
+  [[nodiscard]] virtual const tree::Tree& tree() const = 0;  // The next turn may change the tree.
   [[nodiscard]] virtual std::vector<server::WatchedPath> most_watched(std::size_t count) const = 0;
   [[nodiscard]] virtual BackupStats backups() const = 0;
 
-  // These take time in proportion to what they list.
+  // These three calls take time in proportion to what they list.
   [[nodiscard]] virtual std::vector<server::ConnectionReport> connections() const = 0;
   [[nodiscard]] virtual std::vector<server::WatchReport> watches() const = 0;
   [[nodiscard]] virtual std::vector<server::SessionReport> sessions() const = 0;

@@ -75,7 +75,7 @@ struct PeerReport {
   ServerId id;
   bool connected = false;
   ClientPorts ports;                       // The ports that the peer last announced.
-  std::uint32_t newest_feature_level = 0;  // It is zero unless the peer is connected.
+  std::uint32_t newest_feature_level = 0;  // Only a connected peer has a level.
 
   // Only a leader sets these, for its followers and observers.
   bool synced = false;

@@ -160,7 +160,7 @@ std::string dirs(ServerInfo& info) {
 
 struct Word {
   std::string_view name;
-  std::string (*answer)(ServerInfo&) = nullptr;  // It is null if Covey lacks the word.
+  std::string (*answer)(ServerInfo&) = nullptr;  // A word that Covey lacks has none.
   bool needs_quorum = true;
 };
 

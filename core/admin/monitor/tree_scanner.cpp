@@ -15,7 +15,7 @@ constexpr std::size_t kMaxPathBytes = kKiB;
 // A tree of a million nodes is scanned at most once in six seconds.
 constexpr Milliseconds kPausePerSlice{25};
 
-// This is a quick guess that parses nothing. A registry can be anywhere in the tree, but Covey and
+// Makes a quick guess, and parses nothing. A registry can be anywhere in the tree, but Covey and
 // Curator both begin a record with the service's name.
 bool is_service_instance(const tree::Node& node) {
   constexpr BytesView kOpening = R"({"name":")";

@@ -10,7 +10,7 @@ namespace {
 using protocol::Mode;
 using protocol::ServerStatus;
 
-// This is more transactions than a busy leader has in flight.
+// Even a busy leader has fewer transactions than this in flight.
 constexpr std::uint64_t kMaxHealthyLag = 10'000;
 // The members that one round finds may name further members, so the rounds need a limit.
 constexpr int kMaxRounds = 4;

@@ -33,7 +33,7 @@ enum class Health : std::uint8_t {
 };
 
 struct ServerRow {
-  std::optional<ServerId> id;  // It is unset for a seed that does not answer.
+  std::optional<ServerId> id;  // A seed that does not answer has no id.
   bool is_member = false;
   bool is_voter = false;
   std::optional<Endpoint> address;

@@ -16,12 +16,12 @@ using recipes::Role;
 using tree::Node;
 
 constexpr std::size_t kMaxLocksShown = 50;
-constexpr std::size_t kMaxContendersShown = 12;  // It limits the holders, and also the waiters.
+constexpr std::size_t kMaxContendersShown = 12;  // Holders and waiters are limited separately.
 // The holder is known only once the whole queue has been read, so a longer queue is only counted.
 constexpr std::size_t kMaxQueueNodes = 3000;
 constexpr std::size_t kMaxNameShown = 200;
 
-using Queue = std::vector<const Node*>;  // It has one node for each contender, in order.
+using Queue = std::vector<const Node*>;  // A queue has one node for each contender, in order.
 
 struct Lock {
   Bytes path;

@@ -66,8 +66,8 @@ Command acl_command() {
   const Argument path = required("PATH", into(given->path), "The node");
   const std::string entries =
       "An entry is SCHEME:ID:PERMISSIONS. The permissions are c and d, to create and delete\n"
-      "children, r and w, to read and write, and a, to change the ACL. Children inherit "
-      "nothing.\n\n"
+      "children, r and w, to read and write, and a, to change the ACL.\n"
+      "Children inherit nothing.\n\n"
       "  world:anyone:r      ip:10.0.0.0/24:rw       sasl:ann:cdrwa\n"
       "  digest:ann:HASH:rw  x509:CN=ann,O=Shop:rw   auth::cdrwa (whoever you are logged in as)";
   const std::string set_example =

@@ -178,7 +178,7 @@ class LockHolder {
   std::mutex mutex_;
   LockState state_;
   recipes::RecipeId recipe_{};
-  BlockingClient connection_;  // It comes last, because its callbacks use the other members.
+  BlockingClient connection_;  // This member is last, because its callbacks use the others.
 };
 
 int supervise_holder(os::ProcessTree& processes, const os::SignalWaiter& signals,

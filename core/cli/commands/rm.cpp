@@ -11,7 +11,7 @@ namespace {
 namespace op = client::op;
 using client::Status;
 
-// These limit each multi of deletions.
+// Nodes are deleted in batches, with one multi for each batch.
 constexpr std::size_t kMaxBatchNodes = 1000;
 constexpr std::size_t kMaxBatchBytes = 256 * kKiB;
 
@@ -185,9 +185,8 @@ Command rm_command() {
           },
       .connection = connection_arguments(given->connection),
       .notes =
-          "-r counts the nodes and asks first; without a terminal it needs --yes. It refuses / "
-          "and\n"
-          "/zookeeper, and never deletes a node that it has not counted.",
+          "-r counts the nodes and asks first; without a terminal it needs --yes. It refuses /\n"
+          "and /zookeeper, and never deletes a node that it has not counted.",
       .examples = {"covey rm /jobs/17 --if-version 3", "covey rm -r /staging --dry-run",
                    "covey rm -r /staging --yes"},
       .run = [given] { remove(*given); },

@@ -21,7 +21,7 @@ namespace covey::cli {
 
 // Stores an argument's text in a variable, which must live as long as the Command.
 struct Target {
-  // For bad text, it throws std::invalid_argument with what is valid: "a number from 1 to 9".
+  // For bad text, `store` throws std::invalid_argument with what is valid: "a number from 1 to 9".
   std::function<void(const std::string&)> store;
   std::string shown_default;
   bool repeats = false;
@@ -88,9 +88,9 @@ struct Command {
   std::vector<Argument> connection;  // --help lists these under their own heading.
   std::string notes;
   std::vector<std::string> examples;
-  // It throws a Failure for an exit status other than 0.
+  // `run` throws a Failure for an exit status other than 0.
   std::function<void()> run;
-  std::vector<Command> subcommands;  // They inherit this command's options and flags.
+  std::vector<Command> subcommands;  // Each one inherits this command's options and flags.
 };
 
 struct Section {

@@ -45,7 +45,7 @@ std::vector<Argument> connection_arguments(ConnectionArguments& arguments);
 // How to reach the servers, and as whom.
 struct ConnectOptions {
   client::Options options;
-  std::shared_ptr<const net::CertificateTls> tls;  // It is null for plain connections.
+  std::shared_ptr<const net::CertificateTls> tls;  // Null means plain connections.
 };
 
 // Reads the secrets and certificates.

@@ -13,14 +13,14 @@ class ProgressBar {
  public:
   enum class Unit : std::uint8_t { items, bytes };
 
-  // With a total of zero, it shows a count and no bar.
+  // With a total of zero, only a count is shown.
   ProgressBar(std::string label, std::uint64_t total, Unit unit = Unit::items);
   ~ProgressBar();
 
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  // These are cheap enough to call for every item.
+  // Both calls are cheap enough to call for every item.
   void advance(std::uint64_t more = 1) { set(done_ + more, total_); }
   void set(std::uint64_t done, std::uint64_t total);
   // Returns a function that calls set(), for the calls that report their progress.

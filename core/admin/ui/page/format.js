@@ -33,7 +33,7 @@ export function readable(base64, isWhole) {
       .decode(data, { stream: !isWhole });
     if (!/[\x00-\x08\x0e-\x1f\x7f]/.test(text)) return { text, form: "text", length: data.length };
   } catch {
-    // It is not UTF-8.
+    // The data is not UTF-8.
   }
   const hex = (number, digits) => number.toString(16).padStart(digits, "0");
   const letter = (byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : ".");
