@@ -15,7 +15,7 @@ Instant earliest_bootstrap(const Options& options, const storage::Epochs& epochs
   return options.policy.reconfig && !options.is_standalone() ? now + options.election_timeout : now;
 }
 
-// The lists keep their capacity.
+// Empties the effects for a new turn. Their lists keep their capacity.
 void clear(Effects& effects) {
   boost::pfr::for_each_field(effects, Overloaded{[](auto& list) { list.clear(); },
                                                  [](Instant& next_turn) { next_turn = kNever; }});
@@ -263,8 +263,8 @@ void Replica::Impl::update_serving_period() {
   }
 }
 
-// This server listens where its zoo.cfg says, so it asks the leader to store those addresses. It
-// stops for good once they are stored, so that it undoes no later reconfig.
+// This server listens where its zoo.cfg says, so it asks the leader to store those addresses. Once
+// they are stored it never asks again, because that could undo a later reconfig.
 void Replica::Impl::publish_own_addresses() {
   const auto wanted =
       context_.membership.with_own_addresses(*context_.state, links_.host_by_peers());

@@ -69,8 +69,8 @@ class Replica::Impl final : private zab::EffectSink {
   std::size_t disk_reads_ = 0;  // Reads that are under way on the bulk lane.
   Instant next_address_request_ = Instant::min();
   Instant leaderless_since_;
-  Instant expected_by_;
-  Duration frozen_{};
+  Instant expected_by_;  // The next turn is due by this time, on the driver's clock.
+  Duration frozen_{};    // How long the process has been frozen in all. context_.now leaves it out.
 };
 
 }  // namespace covey::server

@@ -81,8 +81,8 @@ std::optional<std::string_view> Leader::reason_to_resign(const PeerStatuses& pee
       })) {
     return "a follower has a later history";
   }
-  // Such a voter could not join until the epoch is established, and its help may be needed to
-  // establish the epoch quickly.
+  // A voter that has accepted this epoch from another candidate cannot join until the epoch is
+  // established. Its help may be needed to establish the epoch quickly.
   if (std::ranges::any_of(peers, [this](const auto& each) {
         const PeerStatus& peer = each.second;
         return peer.role == Role::looking && can_vote_for(peer.state, local_.state()) &&
@@ -179,16 +179,16 @@ std::vector<ServerId> Leader::advance() {
   if (is_established()) {
     commit();
   }
-  std::vector<ServerId> stranded;
+  std::vector<ServerId> to_disconnect;
   for (auto& [id, learner] : learners_) {
     if (learner.ends_inside_entry || !update_learner(id, learner)) {
-      stranded.push_back(id);
+      to_disconnect.push_back(id);
     }
   }
   if (!pending_read_indexes_.empty()) {
     answer_read_indexes();
   }
-  return stranded;
+  return to_disconnect;
 }
 
 bool Leader::is_phase_complete(const std::function<bool(const Learner&)>& has_finished) const {

@@ -88,6 +88,7 @@ class Leader {
   void synchronise();
   void establish();
   void commit();
+  // Sends the learner what it lacks. Returns false if this leader cannot continue its log.
   bool update_learner(ServerId id, Learner& learner);
   void answer_read_indexes();
 

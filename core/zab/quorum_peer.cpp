@@ -164,8 +164,8 @@ void QuorumPeer::advance() {
     run_election(*looking);
   }
   if (auto* leading = std::get_if<Leader>(&role_)) {
-    for (const ServerId stranded : leading->advance()) {
-      drop_follower(stranded);
+    for (const ServerId learner : leading->advance()) {
+      drop_follower(learner);
     }
     // The transferee receives the resignation after the last proposal, so no server has a later
     // history.

@@ -66,15 +66,15 @@ void restore(const RestoreArguments& given) {
   const std::string contents = text("{} nodes at zxid {}, taken from cluster {} at {}", nodes, zxid,
                                     cluster, time_text(backup.label.taken));
   if (given.check) {
-    print_line(text("The backup is whole: {}.", contents));
+    print_line(text("The backup is intact: {}.", contents));
     return;
   }
   print_line(text("Restored {}.", contents));
   print_line(text("Sessions dropped: {}. Ephemeral nodes dropped: {}.", sessions, ephemerals));
   if (!given.clients_gone) {
     print_line(
-        "After the start, locks and other ephemeral nodes wait maxSessionTimeout for the old "
-        "holders' deadlines.");
+        "The new cluster grants no lock and creates no ephemeral node for maxSessionTimeout, "
+        "because old clients may believe that they still hold theirs.");
   }
   print_line(
       "Restore the same file on every member, with the same options. Empty any dataLogDir, and "

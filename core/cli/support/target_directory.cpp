@@ -22,10 +22,11 @@ void require_empty_directory(const fs::path& directory) {
   }
   for (const fs::path& entry : fs::directory_iterator(directory)) {
     if (entry.filename() != "myid" && entry.filename() != "lost+found") {
-      throw Failure(ExitCode::conflict,
-                    text("{} holds {}, and nothing is ever overwritten. Stop its server and move "
-                         "everything but myid away, or choose a new directory",
-                         directory.native(), entry.filename().native()));
+      throw Failure(
+          ExitCode::conflict,
+          text("{} already holds \"{}\", and nothing is ever overwritten. Stop its server "
+               "and move everything but myid away, or choose a new directory",
+               directory.native(), entry.filename().native()));
     }
   }
 }

@@ -11,7 +11,8 @@ using protocol::Error;
 using protocol::Handling;
 using protocol::Opcode;
 
-// kazoo misses a refusal that comes before its start() has woken, and then waits out its timeout.
+// The refusal of a SASL login is delayed. kazoo misses a refusal that arrives before the thread in
+// its start() has woken, and then waits for its whole timeout.
 constexpr Milliseconds kFailedLoginDelay{200};
 
 }  // namespace

@@ -96,8 +96,8 @@ void ConnectionTable::apply(const storage::LogEntry& entry) {
 }
 
 void ConnectionTable::apply(const tree::Transaction& transaction) {
-  // A connection owns a session from its OpenSession to the next one, so it sent all the writes of
-  // the session in between.
+  // A connection owns its session until the session's next OpenSession is applied. So if the
+  // session has a connection here, that connection sent this write.
   const auto* write = std::get_if<tree::ClientWrite>(&transaction.header);
   auto* writer = write != nullptr ? find(write->session) : nullptr;
   if (writer != nullptr && !writer->is_finished()) {

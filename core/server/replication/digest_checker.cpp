@@ -33,11 +33,11 @@ void DigestChecker::applied(Zxid previous) {
 
 Checkpoints DigestChecker::take_checkpoints() {
   take_checkpoint();
-  return {zab_.state().epochs.cluster,
+  return {local_.state().epochs.cluster,
           std::exchange(unsent_, {}),
           {},
           {},
-          zab_.history().epochs().newest(kEpochsCompared)};
+          local_.history().epochs().newest(kEpochsCompared)};
 }
 
 void DigestChecker::take_checkpoint() {
@@ -50,8 +50,8 @@ void DigestChecker::take_checkpoint() {
 }
 
 void DigestChecker::receive(ServerId peer, const Checkpoints& theirs) {
-  if (theirs.cluster == ClusterId{} || theirs.cluster != zab_.state().epochs.cluster ||
-      have_used_an_epoch_twice(zab_.history().epochs(), theirs.newest_epochs)) {
+  if (theirs.cluster == ClusterId{} || theirs.cluster != local_.state().epochs.cluster ||
+      have_used_an_epoch_twice(local_.history().epochs(), theirs.newest_epochs)) {
     return;
   }
   for (const Checkpoint& checkpoint : theirs.list) {
@@ -97,7 +97,7 @@ void DigestChecker::compare(ServerId peer, Zxid zxid) {
     return;
   }
   const auto has_quorum = [&](std::uint64_t digest) {
-    return zab_.joint_config().reached_by_quorum(
+    return local_.joint_config().reached_by_quorum(
         [&](ServerId voter) { return digest_of(voter, zxid) == digest; });
   };
   if (!has_quorum(*ours)) {

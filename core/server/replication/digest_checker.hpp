@@ -17,7 +17,8 @@ namespace covey::server {
 // at the same log entries. Idle replicas are at the same zxid anyway.
 class DigestChecker {
  public:
-  DigestChecker(Context& context, const zab::LocalState& zab) : context_(context), zab_(zab) {}
+  DigestChecker(Context& context, const zab::LocalState& local)
+      : context_(context), local_(local) {}
 
   // Call this after each log entry is applied, with the zxid before that entry.
   void applied(Zxid previous);
@@ -40,7 +41,7 @@ class DigestChecker {
   void compare(ServerId peer, Zxid zxid);
 
   Context& context_;
-  const zab::LocalState& zab_;
+  const zab::LocalState& local_;
   std::map<ServerId, std::deque<Checkpoint>> checkpoints_;  // Includes this replica's own.
   std::vector<Checkpoint> unsent_;
   std::set<ServerId> mismatched_peers_;  // Peers whose disagreement has already been logged.

@@ -12,7 +12,7 @@ namespace {
 constexpr int kMaxRemovalsPerTurn = 1000;
 // After a renewal, the next turn comes within this time. Restarting the lease in begin_turn()
 // therefore lengthens it by no more than this.
-constexpr Milliseconds kRecountDelay{10};
+constexpr Milliseconds kLeaseRestartDelay{10};
 
 }  // namespace
 
@@ -232,7 +232,7 @@ Instant Leader::next_deadline() const {
     return context_.now;
   }
   return std::min({next_reaping_, expiry_queue_.empty() ? kNever : expiry_queue_.top().first,
-                   just_renewed_.empty() ? kNever : context_.now + kRecountDelay});
+                   just_renewed_.empty() ? kNever : context_.now + kLeaseRestartDelay});
 }
 
 }  // namespace covey::server
