@@ -50,8 +50,9 @@ void add_findings(const EnsembleStatus& ensemble, const protocol::ServerStatus& 
           difference(protocol::parse_ensemble(status.configured_members), ensemble.config);
       !how.empty()) {
     findings.push_back(
-        text("Server {} was started with a zoo.cfg that is out of step: {}. Correct that file.", id,
-             how));
+        text("Server {} was started with a zoo.cfg that is out of step: {}. If you want that "
+             "change, make it with `covey members`. Otherwise correct the file.",
+             id, how));
   }
 }
 
