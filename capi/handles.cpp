@@ -39,6 +39,7 @@ void enter_child() {
   table().mutex.unlock();
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): converting a lambda cannot throw.
 const bool kHandlesForks =
     os::on_fork([] { table().mutex.lock(); }, [] { table().mutex.unlock(); }, enter_child);
 

@@ -39,7 +39,7 @@ class BackupSource {
 
  private:
   BackupLabel label_;
-  std::function<Bytes()> next_part_;  // This is null after the snapshot's last part.
+  std::function<Bytes()> next_part_;  // `next_part_` is null after the snapshot's last part.
   // The first part decides the format version, so it is read ahead.
   std::optional<Bytes> first_part_;
   std::uint64_t size_ = 0;

@@ -16,7 +16,7 @@ namespace covey::archive {
 
 struct InspectedFile {
   std::string name;
-  std::optional<std::uint64_t> bytes;  // This is empty unless a server reads the file.
+  std::optional<std::uint64_t> bytes;  // `bytes` is empty unless a server reads the file.
   std::string holds;
   bool damaged = false;
 };
@@ -32,7 +32,7 @@ struct Inspection {
   };
 
   Verdict verdict = Verdict::starts;
-  Zxid intact_through{};  // This is set only with Verdict::loses_writes.
+  Zxid intact_through{};  // `intact_through` is set only with Verdict::loses_writes.
   bool has_files_set_aside = false;
   std::vector<std::string> notes;  // A starting server would log these warnings.
   std::optional<storage::EpochsFile> epochs;
@@ -40,7 +40,7 @@ struct Inspection {
   std::unique_ptr<tree::State> state;
   Zxid known_committed{};
   std::vector<InspectedFile> files;
-  std::vector<std::string> problems;  // This is empty if the directories are sound.
+  std::vector<std::string> problems;  // `problems` is empty if the directories are sound.
 };
 
 // Verifies every file of a stopped server, even those that the server would not read at start.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/server/replication/state_replay.hpp"
+#include "core/storage/block.hpp"
 #include "core/storage/log_writer.hpp"
 #include "core/storage/set_aside.hpp"
 #include "core/tree/snapshot.hpp"

@@ -18,8 +18,8 @@ inline constexpr std::size_t kLargestMaxRequestBytes = 64 * kMiB;
 inline constexpr std::size_t kMaxPathBytes = 64 * kKiB;
 inline constexpr std::size_t kMaxPathDepth = 1000;
 
-// This is more operations than fit in a request of the default size, and few enough to apply in one
-// turn.
+// `kMaxMultiOperations` is more operations than fit in a request of the default size, and few
+// enough to apply in one turn.
 inline constexpr std::size_t kMaxMultiOperations = 100'000;
 
 // These limit one node's ACL, after each `auth` entry has been expanded. A larger ACL is invalid.

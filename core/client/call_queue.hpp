@@ -63,7 +63,7 @@ class CallQueue {
 
   std::int32_t next_xid_;
   std::uint64_t last_serial_ = 0;
-  // This is the highest serial number that has been answered.
+  // `answered_` is the highest serial number that has been answered.
   std::uint64_t answered_ = 0;
 };
 

@@ -59,7 +59,7 @@ struct Environment {
 struct Dial {
   ConnectionId connection;
   Endpoint address;
-  std::size_t server;  // This is the index in Options::servers.
+  std::size_t server;  // `server` is the index in Options::servers.
 };
 
 // What a driver must do after a turn, in this order. It then writes Client::output(), if there is

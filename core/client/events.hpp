@@ -49,7 +49,7 @@ enum class State : std::int32_t {
 struct Session {
   State state = State::connecting;
   Outcome reason;  // This says why the state is not `connected`.
-  SessionId id{};  // This is zero while there is no session.
+  SessionId id{};  // `id` is zero while there is no session.
   Milliseconds timeout{0};
   bool exactly_once = false;  // The latest server supports Covey's extensions.
 };

@@ -16,8 +16,8 @@
 namespace covey::client {
 
 struct Credential {
-  std::string scheme;  // This is "digest" or "sasl".
-  Bytes secret;        // This is "user:password".
+  std::string scheme;  // `scheme` is "digest" or "sasl".
+  Bytes secret;        // `secret` is "user:password".
 
   bool operator==(const Credential&) const = default;
 };
@@ -37,7 +37,7 @@ struct Options {
   // If no server grants a session, the client reads from one without a quorum.
   bool allow_read_only = false;
 
-  // This is a request. Session::timeout is what the server granted.
+  // `session_timeout` is a request. Session::timeout is what the server granted.
   Milliseconds session_timeout{10'000};
   Milliseconds call_timeout{15'000};  // This applies to calls without a timeout of their own.
 
@@ -47,7 +47,8 @@ struct Options {
   // This applies to nodes that are created without an ACL, including the recipes' nodes.
   std::vector<Acl> default_acl{{protocol::permission::kAll, "world", "anyone"}};
 
-  // This is ZooKeeper's jute.maxbuffer. A Covey server states its own limit, which applies instead.
+  // `max_request_bytes` is ZooKeeper's jute.maxbuffer. A Covey server states its own limit, which
+  // applies instead.
   std::size_t max_request_bytes = kDefaultMaxRequestBytes;
   std::size_t max_reply_bytes = 256 * kMiB;  // A larger reply fails its call with too_large.
   // Once unanswered calls take this much memory, further calls fail with queue_full.

@@ -24,7 +24,7 @@ class SaslLogin {
  private:
   std::string user_;
   std::string password_;
-  std::string expected_proof_;  // This is set once the challenge has been answered.
+  std::string expected_proof_;  // `expected_proof_` is set once the challenge has been answered.
 };
 
 }  // namespace covey::client

@@ -66,7 +66,7 @@ class ServerConnection {
     }
     while (const auto length = claimed_length(bytes)) {
       if (*length > (is_open() ? options_.max_reply_bytes : kMaxHandshakeBytes)) {
-        return *length;
+        return length;
       }
       const auto frame = take_frame(bytes);
       if (!frame) {

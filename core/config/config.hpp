@@ -38,7 +38,7 @@ struct Config {
   std::string data_directory;
   std::string log_directory;
 
-  std::string backup_directory;  // This is empty if no backups are scheduled.
+  std::string backup_directory;  // `backup_directory` is empty if no backups are scheduled.
   Milliseconds backup_interval = std::chrono::hours{1};
   std::size_t backups_kept = 24;
 

@@ -46,6 +46,7 @@ void close_private_sockets_in_child() {
   private_sockets().mutex.unlock();
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): converting a lambda cannot throw.
 const bool kHandlesForks =
     on_fork([] { private_sockets().mutex.lock(); }, [] { private_sockets().mutex.unlock(); },
             close_private_sockets_in_child);

@@ -13,7 +13,7 @@
 #include "core/base/bytes.hpp"
 #include "core/os/descriptor.hpp"
 
-struct sockaddr;
+struct sockaddr;  // NOLINT(readability-identifier-naming)
 
 namespace covey::os {
 

@@ -122,7 +122,7 @@ struct Case {
   Case() = default;
   template <Opcode One>
     requires((One == Opcodes) || ...)
-  Case(Case<One> /*one*/) {}  // NOLINT(google-explicit-constructor)
+  Case(Case<One> /*one*/) {}  // NOLINT(*-explicit-constructor)
 };
 
 // A switch that must be exhaustive for the opcodes with one of the `Wanted` handlings. It calls the

@@ -37,7 +37,7 @@ struct Context {
     effects.disk_jobs.push_back({lane, std::move(work), std::move(done)});
   }
   // Adds a disk job that passes the result of `work` to `done`.
-  void add_disk_job_with_result(DiskLane lane, auto work, auto done) {
+  void add_disk_job_with_result(DiskLane lane, const auto& work, const auto& done) {
     const auto result = std::make_shared<decltype(work())>();
     add_disk_job(lane, [result, work] { *result = work(); }, [result, done] { done(*result); });
   }

@@ -33,7 +33,7 @@ struct Epochs {
   Epoch accepted{};  // The server follows no leader of an earlier epoch.
   // The server helps only this leader to establish `accepted`.
   ServerId accepted_leader = kNoServer;
-  Epoch current{};  // This is the latest epoch whose initial history the server has stored.
+  Epoch current{};  // `current` is the latest epoch whose initial history the server has stored.
   // The server has lost or discarded its history, and waits for a leader to synchronise it.
   bool rebuilding = false;
   // An operator has chosen this server's history for the ensemble, with `covey recover` or by
@@ -58,7 +58,7 @@ struct Epochs {
 
 // Whose data a directory holds.
 struct DirectoryOwner {
-  // This is kNoServer in a restored or imported directory that no server has started from.
+  // `id` is kNoServer in a restored or imported directory that no server has started from.
   ServerId id;
   bool standalone;
 

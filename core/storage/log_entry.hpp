@@ -15,11 +15,11 @@ namespace covey::storage {
 inline constexpr std::size_t kMaxEntryBytes = 2 * kLargestMaxRequestBytes;
 
 struct LogEntryHeader {
-  Zxid previous;  // This is the previous entry's last zxid, so that any gap is noticed.
+  Zxid previous;  // `previous` is the previous entry's last zxid, so that any gap is noticed.
   Zxid last;      // The entry's transactions have consecutive zxids, up to this one.
   // The leader had committed this zxid when it proposed the entry. Recovery may apply up to it.
   Zxid committed;
-  // This is empty unless the last transaction changes the ensemble.
+  // `new_voters` is empty unless the last transaction changes the ensemble.
   std::vector<ServerId> new_voters;
 };
 

@@ -62,7 +62,7 @@ struct LogCursor {
 };
 
 struct LogReadResult {
-  std::vector<LogEntry> entries;  // This is empty if the log no longer goes back that far.
+  std::vector<LogEntry> entries;  // `entries` is empty if the log no longer goes back that far.
   LogCursor next;
 };
 

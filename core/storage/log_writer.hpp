@@ -13,7 +13,7 @@ namespace covey::storage {
 
 // How far the log is on disk.
 struct LogEnd {
-  SegmentHeader segment{};  // This is the newest segment.
+  SegmentHeader segment{};  // `segment` is the newest segment.
   Zxid synced{};
 
   bool operator==(const LogEnd&) const = default;
@@ -23,7 +23,7 @@ struct LogOptions {
   std::uint64_t segment_bytes;
   std::uint64_t seed;  // The segments' salts are generated from this seed.
   LogOwner owner;
-  // This is the highest sequence number that any segment has had, even one that is gone.
+  // `last_sequence` is the highest sequence number that any segment has had, even one that is gone.
   std::uint64_t last_sequence = 0;
 };
 

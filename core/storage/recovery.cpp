@@ -281,7 +281,8 @@ class DirectoryLoader {
   const Logger& logger_;
   LoadResult result_;
   Zxid snapshot_{};
-  // This is where the watermarks say that the log ends. It is null if a later segment exists.
+  // `marked_end_` is where the watermarks say that the log ends. It is null if a later segment
+  // exists.
   const LogEnd* marked_end_ = nullptr;
   bool is_end_lost_ = false;
   std::string epochs_problem_;

@@ -29,12 +29,13 @@ class ReplayTarget {
 
 // What a stopped server's directories hold.
 struct LoadResult {
-  // This is empty if no server has used the directories. If the `epochs` file is lost, this is the
-  // copy in the watermarks.
+  // `epochs` is empty if no server has used the directories. If the `epochs` file is lost, this is
+  // the copy in the watermarks.
   std::optional<EpochsFile> epochs;
   std::optional<Watermarks> watermarks;
-  std::uint64_t directory_id = 0;   // Zero means that the directory has no id yet.
-  std::uint64_t last_sequence = 0;  // This is the highest sequence number that any segment has had.
+  std::uint64_t directory_id = 0;  // Zero means that the directory has no id yet.
+  // `last_sequence` is the highest sequence number that any segment has had.
+  std::uint64_t last_sequence = 0;
 
   Zxid last{};       // The replay reached this zxid.
   Zxid committed{};  // The watermarks show that the log is committed up to this zxid.

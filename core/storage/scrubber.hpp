@@ -13,7 +13,7 @@ namespace covey::storage {
 
 struct DamagedFile {
   FileKind kind;
-  std::string name;  // This is empty if the file is missing, or its name is not known.
+  std::string name;  // `name` is empty if the file is missing, or its name is not known.
   std::string message;
 };
 

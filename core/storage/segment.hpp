@@ -27,10 +27,10 @@ struct SegmentId {
 
 // Whose log a segment is part of.
 struct LogOwner {
-  // This is the dataDir's random id. It is zero in the segments of release 0.1.0.
+  // `directory` is the dataDir's random id. It is zero in the segments of release 0.1.0.
   std::uint64_t directory = 0;
   ServerId server{};
-  ClusterId cluster{};  // This is zero if no cluster had been bootstrapped yet.
+  ClusterId cluster{};  // `cluster` is zero if no cluster had been bootstrapped yet.
 
   bool operator==(const LogOwner&) const = default;
 };
@@ -59,7 +59,7 @@ inline constexpr std::size_t kRecordChecksummedFrom = 16;
 // A segment, and the zxid up to which its entries count.
 struct SegmentSpan {
   SegmentId segment;
-  // This is empty for the newest segment, which counts up to its last record.
+  // `end` is empty for the newest segment, which counts up to its last record.
   std::optional<Zxid> end;
   // A server that installs a snapshot continues from the snapshot's zxid, so its earlier log may
   // end before `end`.

@@ -34,7 +34,7 @@ struct PeerPosition {
 struct Watermarks {
   EpochsFile epochs;
   LogEnd log;
-  Zxid committed{};          // This is at most log.synced.
+  Zxid committed{};          // `committed` is at most log.synced.
   std::string log_location;  // See log_location_of().
   // A peer that returns with a lower position has an old copy of its disk.
   std::vector<PeerPosition> peers;

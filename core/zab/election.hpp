@@ -21,7 +21,8 @@ bool can_accept_epoch(const DurableState& voter, Epoch epoch, ServerId leader);
 // Whether a quorum votes for the candidate. Bootstrapping a cluster needs every voter, because a
 // majority could be one wiped server and one unused server. Turning a standalone server into an
 // ensemble needs every voter too.
-bool has_enough_votes(const LocalState& candidate, const std::function<bool(ServerId peer)>& backs);
+bool has_enough_votes(const LocalState& candidate,
+                      const std::function<bool(ServerId)>& votes_for_it);
 // Whether both servers have data, and their data comes from different clusters or seeds.
 bool is_foreign(const DurableState& one, const DurableState& other);
 

@@ -65,7 +65,7 @@ class Leader {
     ServerId requester;
     std::uint64_t number;
     std::uint64_t round;
-    // This is set at the end of the turn, after the turn's proposals.
+    // `read_index` is set at the end of the turn, after the turn's proposals.
     std::optional<Zxid> read_index;
   };
 
@@ -96,7 +96,8 @@ class Leader {
   Epoch epoch_;
   DurableState initial_state_;
   Phase phase_ = Phase::discovering;
-  StoreSequence awaited_store_;  // This is the leader's own store for the current phase.
+  // `awaited_store_` is the leader's own store for the current phase.
+  StoreSequence awaited_store_;
   std::map<ServerId, Learner> learners_;
   Zxid committed_;
   // A round is one exchange of Commit and Ack. A quorum that answers it confirms the leader.

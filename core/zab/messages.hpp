@@ -47,12 +47,13 @@ struct PeerStatus {
   Role role = Role::looking;
   ServerId vote = kNoServer;  // A follower names its leader here.
   bool electable = false;     // Enough looking peers could vote for the sender.
-  Zxid config_zxid{};  // This is the last change of voters that the sender knows to be committed.
+  // `config_zxid` is the last change of voters that the sender knows to be committed.
+  Zxid config_zxid{};
   ServerId transferee = kNoServer;  // The sender has just resigned in favour of this server.
 
   MayEnd version_2;
   bool withdrawn = false;
-  ForcedRecovery recovery;  // This is the latest forced recovery in the sender's history.
+  ForcedRecovery recovery;  // `recovery` is the latest forced recovery in the sender's history.
   // The sender ignores the servers whose history was recovered at this zxid.
   Zxid refused_recovery{};
   Zxid last_own_write{};  // The sender held writes up to this zxid when it began to ignore them.

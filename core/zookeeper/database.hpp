@@ -28,8 +28,8 @@ class Database {
   struct Node {
     Bytes path;
     std::optional<Bytes> data;
-    // This is empty if the ACL was first used after the snapshot listed its ACLs. The log then sets
-    // it.
+    // `acl` is empty if the ACL was first used after the snapshot listed its ACLs. The log then
+    // sets it.
     std::optional<tree::Acl> acl;
     StatPersisted stat;
   };

@@ -50,7 +50,7 @@ struct StatPersisted {
   std::int32_t version;
   std::int32_t children_created;
   std::int32_t aversion;
-  std::uint64_t owner;  // This is zero, a session id, or one of the marks below.
+  std::uint64_t owner;  // `owner` is zero, a session id, or one of the marks below.
   Zxid pzxid;
 };
 inline constexpr std::uint64_t kContainerMark = 0x8000'0000'0000'0000;
@@ -66,7 +66,7 @@ struct SavedNode {
 inline constexpr BytesView kEndOfNodes = "/";
 
 struct Seal {
-  std::uint64_t checksum;  // This is the Adler-32 of all that precedes it.
+  std::uint64_t checksum;  // `checksum` is the Adler-32 of all that precedes it.
   BytesView end = kEndOfNodes;
 };
 
@@ -83,7 +83,7 @@ inline constexpr std::size_t kDigestBytes = 12;
 // Digest of the resulting tree.
 
 struct RecordHeader {
-  std::uint64_t checksum;  // This is the Adler-32 of the transaction.
+  std::uint64_t checksum;  // `checksum` is the Adler-32 of the transaction.
   std::uint32_t size;
 };
 inline constexpr std::size_t kRecordHeaderBytes = 12;

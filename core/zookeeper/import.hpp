@@ -19,7 +19,7 @@ struct ImportOptions {
 
 struct Imported {
   std::unique_ptr<tree::State> state;
-  Epoch epoch{};         // This is the highest epoch that ZooKeeper is known to have used.
+  Epoch epoch{};         // `epoch` is the highest epoch that ZooKeeper is known to have used.
   std::string snapshot;  // This names the snapshot that was read.
   std::uint64_t transactions = 0;
   bool digest_verified = false;

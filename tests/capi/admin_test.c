@@ -82,7 +82,7 @@ static void a_backup_holds_the_tree_and_replaces_only_a_backup(void) {
   OK(covey_admin_backup(all, NULL, "tree.backup", NULL));
   OK(create(client, "/saved", "yes", 0));
   OK(covey_admin_backup(all, NULL, "tree.backup", NULL));
-  /* NOLINTNEXTLINE(cert-env33-c,concurrency-mt-unsafe): the command is a constant. */
+  /* NOLINTNEXTLINE(bugprone-command-processor,concurrency-mt-unsafe): the command is a constant. */
   EQUAL(0, system("covey inspect tree.backup --tree >nodes.txt && grep -q '^/saved ' nodes.txt"));
 
   EQUAL(COVEY_SERVER_ERROR, covey_admin_backup(all, NULL, "nodes.txt", &message));

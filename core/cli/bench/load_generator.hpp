@@ -12,7 +12,7 @@
 #include "core/client/options.hpp"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace covey::net {

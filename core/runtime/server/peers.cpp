@@ -49,7 +49,7 @@ void Peers::connect(ConnectionId id, const net::Addresses& addresses) {
     fail(attempt, "the name does not resolve");
     return;
   }
-  const auto address = addresses[dial_counts_[attempt.dial.peer]++ % addresses.size()];
+  const auto& address = addresses[dial_counts_[attempt.dial.peer]++ % addresses.size()];
   attempt.resolved = address.to_string();
   has_remote_peer_ = has_remote_peer_ || !address.is_loopback();
   if (!may_talk_to(address)) {

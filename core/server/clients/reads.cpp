@@ -241,6 +241,10 @@ Error decode_and_run(Error (&handler)(const Reads&, const Request&, Writer&), co
   return request.ok() ? handler(reads, decoded, reply) : Error::marshalling_error;
 }
 
+std::optional<EventType> event_if_created(const Node* node) {
+  return node != nullptr ? std::optional(EventType::created) : std::nullopt;
+}
+
 }  // namespace
 
 bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, BytesView request) {
@@ -328,13 +332,10 @@ Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
       return node->attributes().*field > one_shot.last_seen ? std::optional(type) : std::nullopt;
     };
   };
-  const auto appeared = [](const Node* node) {
-    return node != nullptr ? std::optional(EventType::created) : std::nullopt;
-  };
   const auto nothing = [](const Node* /*node*/) { return std::optional<EventType>{}; };
 
   restore(one_shot.data, watch::kData, changed(&tree::Attributes::mzxid, EventType::data_changed));
-  restore(one_shot.exist, watch::kData, appeared);
+  restore(one_shot.exist, watch::kData, event_if_created);
   restore(one_shot.children, watch::kChildren,
           changed(&tree::Attributes::pzxid, EventType::children_changed));
   restore(lasting.persistent, watch::kPersistent, nothing);

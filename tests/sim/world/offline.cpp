@@ -14,7 +14,7 @@ std::unique_ptr<tree::State> backup_with(std::string_view path) {
       encode(tree::Change{tree::CreateNode{path, "", tree::Acl{acl}, tree::NodeKind::persistent}});
   tree::Listener nobody;
   state->apply({make_zxid(kBackupEpoch, 1), WallTime{}, tree::InternalTxn{}, change}, nobody,
-               /*wanted=*/false);
+               /*wants_reply=*/false);
   return state;
 }
 
