@@ -36,8 +36,8 @@ covey_status covey_config_set(covey_client* client, const char* path, size_t pat
                               covey_request** out_request) {
   return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
     const int64_t version = expected == COVEY_CONFIG_MISSING ? covey::recipes::kNoConfig : expected;
-    const capi::Update update{{std::string(capi::view_of(path, path_size)), version},
-                              capi::use(client)};
+    const auto context = capi::use(client);
+    const capi::Update update{{std::string(capi::view_of(path, path_size)), version}, context};
     capi::start_config_write(update, capi::view_of(json, json_size), timeout_ms, target);
   });
 }
