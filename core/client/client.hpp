@@ -114,8 +114,8 @@ class Client {
   // The dial failed or the connection ended, and the driver closes the socket. `reason`, such as
   // "connection refused", follows the server's address in error messages.
   void disconnected(ConnectionId connection, std::string_view reason);
-  // Is like disconnected(), but `reason` is the whole cause, such as a TLS failure. The client adds
-  // no guess of its own to the message.
+  // This is like disconnected(), but `reason` is the whole cause, such as a TLS failure. The client
+  // adds no guess of its own to the message.
   void connection_failed(ConnectionId connection, std::string_view reason);
   // Says what the dial is waiting for, worded as the failure to report if the dial times out.
   // `reason` is empty if there is nothing to say.

@@ -77,13 +77,13 @@ Effects& Replica::Impl::end_turn() {
     leader_->expire_and_reap();
   }
   do {  // Replies make room for more requests, which should not have to wait for another turn.
-    forwarder_.flush();
+    forwarder_.flush();  // This sends the clients' writes to the leader, which may be this server.
     if (leader_) {
       leader_->propose();
     }
-    zab_.advance();
+    zab_.advance();  // This elects, replicates and commits. Zab calls deliver() to apply an entry.
     update_serving_period();
-    clients_.advance();
+    clients_.advance();  // This answers the requests that were waiting, and admits new ones.
   } while (forwarder_.has_urgent());
 
   if (zab_.needs_rebuild()) {

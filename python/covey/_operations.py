@@ -13,6 +13,8 @@ T = TypeVar("T")
 Coro = Coroutine[Any, Any, T]
 
 
+# The blocking client shares its coroutines with the asyncio client. Its runner blocks the thread
+# instead of suspending, so one step runs a coroutine to its end.
 def run_blocking(coroutine: Coro[T]) -> T:
     try:
         coroutine.send(None)
