@@ -234,7 +234,7 @@ void Replica::Impl::read(storage::FileKind kind, const Read& from_disk, const Us
 
 void Replica::Impl::forward(BytesView requests) {
   if (leader_) {
-    leader_->decide(requests);
+    leader_->handle_requests(requests);
   } else {
     zab_.forward(requests);
   }

@@ -131,7 +131,8 @@ std::optional<Bytes> SnapshotEncoder::next_part() {
   }
   if (parts_.empty()) {
     // Otherwise a fault in memory would be saved under a good checksum.
-    check(unvisited_digest_ == 0, "the nodes in memory are what was written to them");
+    check(unvisited_digest_ == 0,
+          "the nodes in memory match their digest; if not, suspect this machine's RAM");
     return std::nullopt;
   }
   Bytes part = std::move(parts_.front());

@@ -69,7 +69,7 @@ void Leader::begin_turn() {
   just_renewed_.clear();
 }
 
-void Leader::decide(BytesView requests) {
+void Leader::handle_requests(BytesView requests) {
   const Overloaded handle{
       [this](const tree::WriteRequest& write) { submit(write); },
       [this](const tree::SessionRequest& session) { submit(session); },

@@ -23,7 +23,7 @@ class Leader {
 
   void begin_turn();
   // Turns encoded ForwardedRequests into transactions, which propose() then hands to Zab.
-  void decide(BytesView requests);
+  void handle_requests(BytesView requests);
   // Expires and reaps whatever is due. Call it once a turn, after all input.
   void expire_and_reap();
   void propose();

@@ -78,7 +78,7 @@ ConnectionId PeerLinks::accept(ServerId authenticated) {
     const auto oldest = std::ranges::find_if(
         links_, [](const auto& each) { return each.second.peer == kNoServer; });
     if (oldest != links_.end()) {
-      drop(oldest->second);
+      close_without_telling_zab(oldest->second);
     }
   }
   Socket& socket = sockets_.open(/*is_peer=*/true);
@@ -253,11 +253,11 @@ void PeerLinks::close(ConnectionId id) {
       context_.logger().info("lost the link to server {}", raw(found->second.peer));
       zab_.link_down(found->second.peer);
     }
-    drop(found->second);
+    close_without_telling_zab(found->second);
   }
 }
 
-void PeerLinks::drop(Link& link) {
+void PeerLinks::close_without_telling_zab(Link& link) {
   if (const auto found = peers_.find(link.peer);
       found != peers_.end() && found->second.link == &link) {
     Peer& peer = found->second;
@@ -283,7 +283,7 @@ void PeerLinks::send(ServerId peer, const zab::Message& message) {
 }
 
 void PeerLinks::disconnect(ServerId peer) {
-  drop(*peers_.at(peer).link);
+  close_without_telling_zab(*peers_.at(peer).link);
 }
 
 void PeerLinks::close_silent_links() {

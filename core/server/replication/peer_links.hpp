@@ -76,7 +76,7 @@ class PeerLinks {
   bool adopt(Link& accepted, ServerId from);
   bool handle_message(const Link& link, BytesView frame);
   void log_rejection(std::string reason);
-  void drop(Link& link);
+  void close_without_telling_zab(Link& link);
   [[nodiscard]] Duration heartbeat_interval() const {
     return context_.options.election_timeout / 5;
   }
