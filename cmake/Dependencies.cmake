@@ -9,7 +9,11 @@ endfunction()
 
 find_package(Threads REQUIRED)
 
-set(Boost_USE_STATIC_LIBS ON)
+# Debian's static Boost fits in a shared library only beside a static libstdc++, which a sanitized
+# build does not use.
+if(NOT COVEY_SANITIZE)
+  set(Boost_USE_STATIC_LIBS ON)
+endif()
 find_package(Boost 1.81 CONFIG QUIET COMPONENTS json url)
 covey_require(Boost_FOUND "Boost 1.81 or later, with its JSON and URL libraries")
 
