@@ -1,17 +1,34 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 #include <utility>
 
+#include "core/base/work.hpp"
 #include "core/server/effects.hpp"
 #include "core/server/replica.hpp"
 #include "core/server/replication/membership.hpp"
 #include "core/tree/state.hpp"
 
 namespace covey::server {
+
+// The kinds of work that can outgrow a turn. Each has a share of every turn; see Slice.
+enum class Task : std::uint8_t {
+  requests,     // Admitting and answering clients' requests.
+  decide,       // Turning requests into transactions, on the leader.
+  apply,        // Applying committed transactions.
+  events,       // Writing watch events.
+  connections,  // Closing and resuming connections, and removing their watches.
+  expiry,       // Expiring sessions, on the leader.
+  reaping,      // Removing containers and TTL nodes, on the leader.
+  state,        // Encoding, installing and compacting the state.
+};
+inline constexpr std::size_t kTasks = 8;
 
 // What all the parts of one replica share.
 struct Context {
@@ -26,6 +43,7 @@ struct Context {
   std::string rebuild_reason;  // Why the replica was last emptied.
   Metrics metrics;
   ClusterId cluster{};  // Updated at the start, and whenever the server begins to serve.
+  std::array<Work, kTasks> spent_on{};  // In this turn.
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }
   [[nodiscard]] storage::Directories directories() const { return environment.directories(); }
@@ -41,6 +59,10 @@ struct Context {
     const auto result = std::make_shared<decltype(work())>();
     add_disk_job(lane, [result, work] { *result = work(); }, [result, done] { done(*result); });
   }
+  // Counts work that the tree does not count by itself.
+  void charge(Work work) { effects.work += work; }
+  // Returns the work of this turn so far.
+  Work work() { return effects.work += state->tree().take_work(); }
   // Asks the driver for a turn no later than `deadline`. The next turn forgets the request.
   void wake_by(Instant deadline) { effects.next_turn = std::min(effects.next_turn, deadline); }
 };

@@ -8,6 +8,7 @@
 
 #include "core/base/ids.hpp"
 #include "core/base/time.hpp"
+#include "core/base/work.hpp"
 #include "core/protocol/admin.hpp"
 #include "core/protocol/ensemble.hpp"
 
@@ -70,6 +71,7 @@ struct Effects {
   std::vector<std::uint64_t> synced;  // The tokens of the Replica::sync() calls that have finished.
   std::vector<CompletedSnapshot> snapshots;
   Instant next_turn = kNever;  // Run a turn by then, even if nothing happens.
+  Work work{};                 // How much the replica computed in this turn.
 };
 
 }  // namespace covey::server

@@ -10,6 +10,7 @@
 #include "core/base/ids.hpp"
 #include "core/base/limits.hpp"
 #include "core/base/time.hpp"
+#include "core/base/work.hpp"
 #include "core/protocol/ensemble.hpp"
 #include "core/tree/policy.hpp"
 
@@ -67,6 +68,7 @@ struct Options {
   // The leader looks for reapable containers and TTL nodes this often.
   Milliseconds reap_interval{60'000};
 
+  Work slice_work = Milliseconds{2};     // Each Task has this much of a turn.
   std::size_t batch_bytes = 256 * kKiB;  // A batch is closed once it reaches this size.
   // This much of the applied log stays in memory for followers.
   std::size_t history_bytes = 4 * kMiB;

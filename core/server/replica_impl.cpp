@@ -18,7 +18,8 @@ Instant earliest_bootstrap(const Options& options, const storage::Epochs& epochs
 // Empties the effects for a new turn. Their lists keep their capacity.
 void clear(Effects& effects) {
   boost::pfr::for_each_field(effects, Overloaded{[](auto& list) { list.clear(); },
-                                                 [](Instant& next_turn) { next_turn = kNever; }});
+                                                 [](Instant& next_turn) { next_turn = kNever; },
+                                                 [](Work& work) { work = {}; }});
 }
 
 }  // namespace
@@ -56,7 +57,9 @@ void Replica::Impl::begin_turn(Instant now, WallTime wall_time) {
   }
   context_.now = now - frozen_;
   context_.wall_time = wall_time;
+  context_.work();  // The work since the last turn belongs to the driver.
   clear(context_.effects);
+  context_.spent_on = {};
   zab_.set_time(context_.now);
   clients_.begin_turn();
   if (leader_) {
@@ -320,6 +323,7 @@ Effects& Replica::Impl::schedule_next_turn() {
     next_turn = std::max(next_turn, context_.now) + frozen_;
   }
   expected_by_ = next_turn;
+  context_.work();
   return context_.effects;
 }
 

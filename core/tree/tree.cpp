@@ -11,6 +11,7 @@ namespace covey::tree {
 Tree::Tree() : index_(kShards, Shard(0, ByPath{this}, ByPath{this})) {}
 
 Slot Tree::slot_of(const Key& key) const {
+  work_ += cost::kLookup + cost::of_bytes(key.path.size());
   const Shard& shard = index_[key.shard()];
   const auto found = shard.find(key);
   return found == shard.end() ? kNoSlot : found->slot;

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/work.hpp"
 #include "core/tree/acl_table.hpp"
 #include "core/tree/node.hpp"
 
@@ -37,6 +38,10 @@ class Tree {
   // Returns the sum of digest_of() over all nodes, which each change keeps up to date.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] std::uint64_t digest_of(const Node& node, BytesView path) const;
+
+  // The tree counts the work of its own look-ups, walks and changes, so no caller can leave it out.
+  // This returns the work since the last call.
+  Work take_work() const { return std::exchange(work_, {}); }
 
   // These two return sorted paths.
   [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;
@@ -148,6 +153,7 @@ class Tree {
   static constexpr std::size_t kNodesPerBlock = 256;
 
   [[nodiscard]] Node& at(Slot slot) const {
+    work_ += cost::kVisit;
     return (*blocks_[raw(slot) / kNodesPerBlock])[raw(slot) % kNodesPerBlock];
   }
   [[nodiscard]] Slot slot_of(const Key& key) const;
@@ -181,6 +187,7 @@ class Tree {
   std::size_t data_bytes_ = 0;
   std::size_t missing_parents_ = 0;
   std::uint64_t digest_ = 0;
+  mutable Work work_{};
 
   std::function<void(const Node&)> visit_;
   std::uint32_t walk_ = 0;
