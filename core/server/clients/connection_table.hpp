@@ -27,6 +27,7 @@ class ConnectionTable final : private tree::Listener {
   Handshaker& handshaker() { return handshaker_; }
 
   void apply(const storage::LogEntry& entry);
+  void apply(const tree::Transaction& transaction);
   // Call this once every request that was forwarded earlier has been applied or never will be.
   void resume_service();
   void suspend_service();
@@ -57,7 +58,6 @@ class ConnectionTable final : private tree::Listener {
   void node_changed(protocol::EventType type, BytesView path, tree::Acl acl) override;
   void session_ended(SessionId session) override;
   void passed_soft_quota(BytesView root, tree::Usage usage) override;
-  void apply(const tree::Transaction& transaction);
 
   [[nodiscard]] ScheduledConnection* find(ConnectionId id) const;
   [[nodiscard]] ScheduledConnection* find(SessionId session) const;
