@@ -51,6 +51,8 @@ struct Options {
   Milliseconds disk_stall_limit{5000};  // A log sync this slow takes the server out of the quorum.
   // Clients are held for this long while there is no leader.
   Milliseconds leaderless_grace{2000};
+  // A server serves no clients while its data may be older than this.
+  Milliseconds max_staleness{10'000};
   Milliseconds handshake_timeout{10'000};
 
   Milliseconds min_session_timeout{4000};
@@ -89,6 +91,9 @@ struct Options {
   // A leader moves to a new epoch at this zxid counter, long before the counter could overflow.
   std::uint32_t last_counter_of_epoch = 0xF000'0000;
 
+  [[nodiscard]] Duration heartbeat_interval() const { return Duration{election_timeout} / 5; }
+  // A loop whose turn lasts longer than this is stuck, and its driver sends no more keepalives.
+  [[nodiscard]] Duration max_busy_time() const { return 4 * election_timeout; }
   [[nodiscard]] bool is_standalone() const { return ensemble.members.empty(); }
   [[nodiscard]] std::vector<ServerId> voters() const {
     return is_standalone() ? std::vector{id} : ensemble.voters();

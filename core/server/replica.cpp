@@ -85,6 +85,16 @@ bool Replica::send_final_response(ConnectionId connection, BytesView text) {
   return true;
 }
 
+// Every release ignores checkpoints that belong to no cluster.
+BytesView Replica::keepalive_frame() {
+  static const Bytes frame = [] {
+    Bytes bytes;
+    Writer(bytes).write_frame(PeerFrame{Checkpoints{}});
+    return bytes;
+  }();
+  return frame;
+}
+
 void Replica::send_partial_response(ConnectionId connection, BytesView bytes) {
   impl_->clients_.handshaker().send(connection, bytes, /*then_close=*/false);
 }

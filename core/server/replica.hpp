@@ -84,6 +84,12 @@ class Replica {
   // closes the connection.
   [[nodiscard]] bool send_final_response(ConnectionId connection, BytesView text);
 
+  // Returns a whole frame that only shows a peer that this server is alive. While a turn is long, a
+  // driver may send it once in each Options::heartbeat_interval(), for Options::max_busy_time(). It
+  // may go between any two frames of a peer's connection, but not before the first. The output of a
+  // turn always ends with a whole frame. Any thread may call this.
+  [[nodiscard]] static BytesView keepalive_frame();
+
   // Sends a response to an admin request that is not its last.
   void send_partial_response(ConnectionId connection, BytesView bytes);
 
