@@ -50,6 +50,7 @@ server::Options server_options(Random& random) {
       .min_session_timeout = 1s,
       .max_buffered_bytes = random.pick({kMiB, usual.max_buffered_bytes}),
       .reap_interval = random.pick({300ms, usual.reap_interval}),
+      .slice_work = random.pick<Work>({1ns, 1us, 20us, usual.slice_work}),
       .batch_bytes = random.pick({std::size_t{1}, std::size_t{400}, usual.batch_bytes}),
       .history_bytes = random.pick({std::size_t{1}, 4 * kKiB, 32 * kKiB, usual.history_bytes}),
       .segment_bytes = random.pick({kKiB, 8 * kKiB, 64 * kKiB, 2 * kMiB}),
@@ -98,6 +99,7 @@ void describe(const WorldOptions& options, const Timeline& timeline) {
   timeline.note("world", "bytes: batch {}, history {}, segment {}, snapshot after {}, slice {}",
                 server.batch_bytes, server.history_bytes, server.segment_bytes,
                 server.snapshot_log_bytes, server.snapshot_slice_bytes);
+  timeline.note("world", "each task has {} ns of a turn", server.slice_work.count());
 }
 
 // Values that fill the servers' own queues need a network that can carry them in time.

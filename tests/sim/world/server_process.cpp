@@ -186,6 +186,7 @@ void ServerProcess::turn() {
     calls_->run_callbacks(wall_time());
     admin_service_->advance(now());
     server::Effects& effects = replica_->end_turn();
+    longest_turn_ = std::max(longest_turn_, effects.work);
     refresh_report();
     turn_ended(std::min(effects.next_turn, admin_service_->is_busy()
                                                ? now() + admin::AdminService::kPollInterval

@@ -58,6 +58,9 @@ class ServerProcess final : public Process {
   [[nodiscard]] const server::Replica& replica() const;
   [[nodiscard]] server::SyncCounts syncs() const;  // It counts across restarts.
   [[nodiscard]] std::size_t unsent_bytes() const;  // It sums all connections.
+  // Returns the most work that one turn has done since the last reset, across restarts.
+  [[nodiscard]] Work longest_turn() const { return longest_turn_; }
+  void reset_longest_turn() { longest_turn_ = {}; }
 
   // The calls that start and stop the server do nothing if it is already in that state. Stopping it
   // interrupts its disk jobs midway.
@@ -177,6 +180,7 @@ class ServerProcess final : public Process {
   Milliseconds wall_clock_origin_{1'800'000'000'000};
   std::uint64_t starts_ = 0;
   std::uint64_t log_syncs_ = 0;
+  Work longest_turn_{};
   server::SyncCounts earlier_syncs_;
 
   // The members below are reset when the process stops.
