@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/tree/reap_scan.hpp"
 #include "core/tree/sequencer.hpp"
 
 namespace covey::tree {
@@ -40,6 +41,16 @@ inline Step multi(const std::vector<Step>& steps) {
     body += encode(protocol::MultiHeader{step.opcode, false, {}}) + step.body;
   }
   return {protocol::Opcode::multi, body + encode(protocol::kEndOfMulti)};
+}
+
+inline std::vector<Bytes> reapable_nodes(const Tree& tree) {
+  std::vector<Bytes> paths;
+  for (ReapScan scan(tree); !scan.is_done();) {
+    if (const auto path = scan.step(WallTime{})) {
+      paths.push_back(*path);
+    }
+  }
+  return paths;
 }
 
 // A Sequencer and its State. The test decides how far applying lags behind proposing.

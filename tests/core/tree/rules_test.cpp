@@ -114,9 +114,9 @@ TEST_F(SequencerTest, AWriteThatComesTwiceIsAppliedOnceAndItsOutcomeKept) {
 
 TEST_F(SequencerTest, AContainerIsReapedOnlyIfItIsStillEmpty) {
   run(create("/c", CreateMode::container));
-  EXPECT_TRUE(state->tree().reapable_nodes({}).empty());
+  EXPECT_TRUE(reapable_nodes(state->tree()).empty());
   run(multi({create("/c/a"), remove("/c/a")}));
-  EXPECT_EQ(state->tree().reapable_nodes({}), std::vector<Bytes>{"/c"});
+  EXPECT_EQ(reapable_nodes(state->tree()), std::vector<Bytes>{"/c"});
 
   propose(create("/c/b"));
   sequencer.reap("/c");
