@@ -28,6 +28,9 @@ class EventLoop {
   void stop() { io_.stop(); }
 
   void request_turn() { is_turn_due_ = true; }
+  // For a handler whose owner polls for input of its own in each turn. If the loop was asleep, it
+  // has only just looked for other handlers, so the turn saves the system call that looks again.
+  void request_turn_without_polling() { is_turn_due_ = skips_poll_ = true; }
   void after_turn(Task task);
   void after(Duration delay, Task task);
   // Handles the signals for as long as the loop lives.
@@ -56,7 +59,10 @@ class EventLoop {
       // The turn reads the clock before this polls. So even if the process was paused, the server
       // has everything that arrived before the time at which it decides who has been silent.
       begin_turn();
-      io_.poll();
+      if (!skips_poll_) {
+        io_.poll();
+      }
+      skips_poll_ = false;
       if (io_.stopped()) {
         break;
       }
@@ -79,6 +85,7 @@ class EventLoop {
   asio::steady_timer timer_{io_};
   Instant timer_due_ = kNever;
   bool is_turn_due_ = true;
+  bool skips_poll_ = false;
   std::vector<Task> after_turn_;
   std::map<std::string, Instant> quiet_until_;
 };

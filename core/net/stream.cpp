@@ -46,10 +46,51 @@ Stream::Stream(asio::io_context& io, os::Descriptor socket, bool is_private)
   }
 }
 
+void Stream::detach() {
+  if (socket_.is_open()) {
+    detached_ = os::Descriptor(socket_.release());
+  }
+}
+
+void Stream::attach(asio::io_context& io) {
+  socket_ = tcp::socket(io);
+  if (ErrorCode error; socket_.assign(tcp::v4(), detached_.get(), error)) {
+    error_ = error;
+  } else {
+    detached_.release();
+  }
+}
+
 std::size_t Stream::read(std::span<char> buffer) {
-  ErrorCode error;
-  const std::size_t size = socket_.read_some(asio::buffer(buffer.data(), buffer.size()), error);
-  input_ended_ = error && error != asio::error::would_block;
+  const auto size = os::receive_some(descriptor(), buffer);
+  input_ended_ = size ? *size == 0 : errno != EAGAIN;
+  return size.value_or(0);
+}
+
+BytesView Stream::read_plain(std::span<char> buffer) {
+  std::size_t size = tls_ ? decrypt_all(buffer) : 0;
+  is_drained_ = false;
+  if (const std::span<char> room = buffer.subspan(size); !room.empty()) {
+    const std::size_t received = read(room);
+    if (tls_) {
+      tls_->receive({room.data(), received});
+    }
+    size += tls_ ? decrypt_all(room) : received;
+    is_drained_ = received < room.size() && size < buffer.size();
+  }
+  return {buffer.data(), size};
+}
+
+// Decrypts until the buffer is full, or no whole record is left.
+std::size_t Stream::decrypt_all(std::span<char> buffer) {
+  std::size_t size = 0;
+  while (size < buffer.size() && (tls_->has_input() || !tls_->established())) {
+    const BytesView plain = decrypt(buffer.subspan(size));
+    if (plain.empty()) {
+      break;
+    }
+    size += plain.size();
+  }
   return size;
 }
 
@@ -94,12 +135,12 @@ std::size_t Stream::write(BytesView plain, std::size_t max_to_encrypt) {
 std::size_t Stream::send(BytesView bytes) {
   std::size_t size = 0;
   if (!bytes.empty()) {
-    ErrorCode error;
-    size = socket_.write_some(asio::buffer(bytes), error);
-    has_written_ = true;
-    if (error && error != asio::error::would_block) {
-      error_ = error;
+    if (const auto sent = os::send_some(descriptor(), bytes)) {
+      size = *sent;
+    } else if (errno != EAGAIN) {
+      error_.assign(errno, boost::system::system_category());
     }
+    has_written_ = true;
   }
   is_full_ = size < bytes.size();
   return size;
@@ -142,9 +183,10 @@ void Stream::close() {
   const auto close_socket = [this] {
     ErrorCode ignored;
     std::ignore = socket_.close(ignored);
+    detached_ = {};
   };
-  if (is_private_ && socket_.is_open()) {
-    os::close_private_socket(socket_.native_handle(), close_socket);
+  if (is_private_ && descriptor() >= 0) {
+    os::close_private_socket(descriptor(), close_socket);
   } else {
     close_socket();
   }

@@ -22,7 +22,15 @@ class Stream {
   Stream(Stream&&) = default;
   ~Stream() { close(); }
 
+  // Takes the socket away from Asio, for an owner that waits on descriptor() in another way. Any
+  // one thread at a time may then use the stream. socket() and close_gently() need an attached
+  // stream.
+  void detach();
+  // Gives a detached socket to an io_context, which may be a new one. A failure sets error().
+  void attach(asio::io_context& io);
+
   [[nodiscard]] tcp::socket& socket() { return socket_; }
+  [[nodiscard]] int descriptor() { return detached_ ? detached_.get() : socket_.native_handle(); }
   // Returns null for a plain stream.
   [[nodiscard]] const TlsSession* tls() const { return tls_.get(); }
   // Reads and writes then drive the handshake. To begin one as the client, call deliver() with no
@@ -31,6 +39,12 @@ class Stream {
 
   // Reads from the socket once, and returns the number of bytes that are now in the buffer.
   std::size_t read(std::span<char> buffer);
+
+  // Reads from the socket at most once, and returns the plain text that is now in the buffer. TLS
+  // keeps what does not fit. Throws TlsError, after sending the alert.
+  BytesView read_plain(std::span<char> buffer);
+  // Whether the last read_plain() took all the input that had arrived.
+  [[nodiscard]] bool is_drained() const { return is_drained_; }
 
   // Takes the `size` bytes that a read has left in the buffer, and passes their plain text to
   // `receiver` in pieces. It overwrites the buffer. Throws TlsError, after sending the alert.
@@ -74,16 +88,19 @@ class Stream {
   struct Lingering;
 
   BytesView decrypt(std::span<char> buffer);
+  std::size_t decrypt_all(std::span<char> buffer);
   std::size_t send(BytesView bytes);
   void flush_tls();
   void fail_tls();
   void close();
 
   tcp::socket socket_;
+  os::Descriptor detached_;
   std::unique_ptr<TlsSession> tls_;
   ErrorCode error_;
   bool is_private_;
   bool is_full_ = false;
+  bool is_drained_ = false;
   bool has_written_ = false;
   bool input_ended_ = false;
 };

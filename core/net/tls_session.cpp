@@ -34,6 +34,7 @@ TlsContext new_tls_context() {
     reject_openssl_setup(last_tls_error());
   }
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+  SSL_CTX_set_mode(context.get(), SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_num_tickets(context.get(), 0);
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
   return context;
@@ -49,11 +50,42 @@ void verify_tls_works(SSL_CTX* context) {
   }
 }
 
+// OpenSSL reads from input_ and appends to output_. Its own memory BIO would cost another copy, and
+// never gives memory back.
+const BIO_METHOD* TlsSession::queue_method() {
+  static const BIO_METHOD* const method = [] {
+    BIO_METHOD* const queues = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "byte queues");
+    BIO_meth_set_read(queues, [](BIO* bio, char* buffer, int room) {
+      ByteQueue& input = static_cast<TlsSession*>(BIO_get_data(bio))->input_;
+      BIO_clear_retry_flags(bio);
+      if (input.empty()) {
+        BIO_set_retry_read(bio);
+        return -1;
+      }
+      const std::size_t size = input.unread().copy(buffer, room);
+      input.consume(size);
+      return static_cast<int>(size);
+    });
+    BIO_meth_set_write(queues, [](BIO* bio, const char* bytes, int size) {
+      static_cast<TlsSession*>(BIO_get_data(bio))->output_.back().append(bytes, size);
+      return size;
+    });
+    BIO_meth_set_ctrl(queues, [](BIO* /*bio*/, int command, long /*number*/, void* /*pointer*/) {
+      return command == BIO_CTRL_FLUSH ? 1L : 0L;
+    });
+    return queues;
+  }();
+  return method;
+}
+
 TlsSession::TlsSession(SSL_CTX* context, Role role) : ssl_(SSL_new(context), SSL_free) {
-  if (!ssl_) {
+  BIO* const queues = ssl_ ? BIO_new(queue_method()) : nullptr;
+  if (queues == nullptr) {
     throw TlsError(last_tls_error());
   }
-  SSL_set_bio(ssl(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+  BIO_set_data(queues, this);
+  BIO_set_init(queues, 1);
+  SSL_set_bio(ssl(), queues, queues);
   SSL_set_app_data(ssl(), this);
   SSL_set_info_callback(ssl(), on_info);
   if (role == Role::server) {
@@ -91,7 +123,7 @@ void TlsSession::throw_if_failed() const {
 }
 
 void TlsSession::receive(BytesView encrypted) {
-  BIO_write(SSL_get_rbio(ssl_.get()), encrypted.data(), static_cast<int>(encrypted.size()));
+  input_.back().append(encrypted);
 }
 
 BytesView TlsSession::read(std::span<char> buffer) {
@@ -115,7 +147,10 @@ void TlsSession::shut_down() {
 }
 
 void TlsSession::write(BytesView plain) {
-  records_under_key_ += plain.size() / SSL3_RT_MAX_PLAIN_LENGTH + 1;
+  const std::size_t records = plain.size() / SSL3_RT_MAX_PLAIN_LENGTH + 1;
+  Bytes& output = output_.back();
+  output.reserve(output.size() + plain.size() + records * SSL3_RT_SEND_MAX_ENCRYPTED_OVERHEAD);
+  records_under_key_ += records;
   if (records_under_key_ >= kRecordsPerKey) {
     records_under_key_ = 0;
     SSL_key_update(ssl_.get(), SSL_KEY_UPDATE_NOT_REQUESTED);
@@ -127,18 +162,12 @@ void TlsSession::write(BytesView plain) {
   }
 }
 
-ByteQueue& TlsSession::output() {
-  BIO* const encrypted = SSL_get_wbio(ssl_.get());
-  char* bytes = nullptr;
-  if (const auto size = BIO_get_mem_data(encrypted, &bytes); size > 0) {
-    output_.back().append(bytes, size);
-    BIO_reset(encrypted);
-  }
-  return output_;
-}
-
 bool TlsSession::established() const {
   return SSL_is_init_finished(ssl_.get()) == 1;
+}
+
+bool TlsSession::has_input() const {
+  return !input_.empty() || SSL_has_pending(ssl()) == 1;
 }
 
 bool TlsSession::input_ended() const {

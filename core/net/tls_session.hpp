@@ -2,6 +2,7 @@
 
 // The state of one TLS connection. It has no socket: a Stream carries its bytes.
 
+#include <openssl/bio.h>
 #include <openssl/types.h>
 
 #include <memory>
@@ -13,6 +14,7 @@
 #include "core/base/byte_queue.hpp"
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
+#include "core/base/limits.hpp"
 
 namespace covey::net {
 
@@ -60,9 +62,11 @@ class TlsSession {
   void write(BytesView plain);
   void shut_down();
   // Returns the encrypted bytes that the caller must send and consume.
-  [[nodiscard]] ByteQueue& output();
+  [[nodiscard]] ByteQueue& output() { return output_; }
 
   [[nodiscard]] bool established() const;
+  // Whether any bytes have been received that read() has not returned.
+  [[nodiscard]] bool has_input() const;
   // Whether the other side has shut down.
   [[nodiscard]] bool input_ended() const;
   // Returns the subject of the other side's verified certificate. It is empty if there is none.
@@ -73,11 +77,16 @@ class TlsSession {
   ServerId peer = kNoServer;
 
  private:
+  // An idle session keeps at most this much memory in each direction.
+  static constexpr std::size_t kKeptBytes = 2 * kKiB;
+
+  static const BIO_METHOD* queue_method();
   static void on_info(const SSL* ssl, int event, int detail);
   void throw_if_failed() const;
 
+  ByteQueue input_{kKeptBytes};
+  ByteQueue output_{kKeptBytes};
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_;
-  ByteQueue output_;
   std::size_t records_under_key_ = 0;
   bool asked_to_renegotiate_ = false;
 };

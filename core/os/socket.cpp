@@ -1,8 +1,11 @@
 #include "core/os/socket.hpp"
 
+#include <linux/sockios.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -109,6 +112,31 @@ void close_private_socket(int socket, const std::function<void()>& close) {
   const std::scoped_lock lock(private_sockets().mutex);
   private_sockets().open.erase(socket);
   close();
+}
+
+std::optional<std::size_t> receive_some(int socket, std::span<char> buffer) {
+  const ssize_t size = recv(socket, buffer.data(), buffer.size(), MSG_DONTWAIT);
+  return size < 0 ? std::nullopt : std::optional<std::size_t>(size);
+}
+
+std::optional<std::size_t> send_some(int socket, BytesView bytes) {
+  const ssize_t size = send(socket, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  return size < 0 ? std::nullopt : std::optional<std::size_t>(size);
+}
+
+void limit_unsent_bytes(int socket, int bytes) {
+  setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &bytes, sizeof bytes);
+}
+
+std::size_t unacknowledged_bytes(int socket) {
+  int bytes = 0;
+  ioctl(socket, SIOCOUTQ, &bytes);
+  return static_cast<std::size_t>(bytes);
+}
+
+bool has_hung_up(int socket) {
+  pollfd watched{.fd = socket, .events = POLLRDHUP};
+  return poll(&watched, 1, 0) == 1;
 }
 
 bool discard_input(int socket) {

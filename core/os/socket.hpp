@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,19 @@ void stop_listening(int listener);
 Descriptor open_private_socket(int family);
 // Runs `close`, which must close that socket. No thread can fork meanwhile.
 void close_private_socket(int socket, const std::function<void()>& close);
+
+// These two never block. They return the number of bytes moved, or nothing on failure, which is
+// EAGAIN if the socket is not ready. Receiving zero bytes means that the input has ended.
+std::optional<std::size_t> receive_some(int socket, std::span<char> buffer);
+std::optional<std::size_t> send_some(int socket, BytesView bytes);
+
+// The socket takes no more output while this much has not been sent. Bytes that are on their way
+// do not count, so this does not limit the throughput of a link.
+void limit_unsent_bytes(int socket, int bytes);
+// Returns how much of the socket's output the other side has yet to acknowledge.
+std::size_t unacknowledged_bytes(int socket);
+// Whether the other side has ended its output, or the connection has failed.
+bool has_hung_up(int socket);
 
 // Drops the bytes that have arrived. Returns false if there were none.
 bool discard_input(int socket);
