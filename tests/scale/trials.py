@@ -5,6 +5,7 @@ Heavy requests go to the leader, where a stall would cause an election.
 
 import os
 import signal
+import subprocess
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import islice
@@ -41,6 +42,14 @@ def force_snapshot(server: Server, node_count: int) -> None:
             session.set("/", value)
 
 
+def take_snapshot(server: Server) -> None:
+    """A backup is an ordinary snapshot, after which the server purges its log."""
+    backup = server.directory / "backup"
+    command = ["covey", "backup", backup, "--servers", server.address]
+    subprocess.run(command, check=True, capture_output=True)
+    backup.unlink()
+
+
 def snapshots_written(server: Server) -> int:
     return (server.directory / "log").read_text().count("wrote a snapshot")
 
@@ -56,7 +65,7 @@ def wait_until_all_have(meter: Meter, name: str, count: int) -> None:
 
 def nodes(meter: Meter, size: int) -> None:
     ensemble, leader = meter.ensemble, meter.leader
-    follower = ensemble.followers()[0]
+    follower, other = ensemble.followers()
     with meter.step("Create them"):
         for _ in range(DIRECTORIES):
             load(ensemble.address, workload="create", keys=size // DIRECTORIES, keep=True)
@@ -75,6 +84,10 @@ def nodes(meter: Meter, size: int) -> None:
         force_snapshot(leader, size)
         wait_for(leader_keeps_no_log_from_before, TIMEOUT_SECONDS)
 
+    # That snapshot began anywhere in those writes, so the log after it may be empty or twice its
+    # size. Without a new one, the next two steps would do unequal work for each node.
+    take_snapshot(leader)
+    wait_for(lambda: not any(other.data.glob("*.draft")), TIMEOUT_SECONDS)
     with meter.step("A follower that has them catches up by snapshot"):
         follower.process.send_signal(signal.SIGCONT)
         wait_for_metric(follower, "covey_snap_syncs", 1)
