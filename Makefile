@@ -129,7 +129,7 @@ sim: configure
 	cmake --build build/release --target covey_sim
 	build/release/tests/sim/covey_sim 1 $(SEEDS)
 
-.PHONY: faults sweep checker scale
+.PHONY: faults sweep checker scale stalls
 
 faults: wheel checker
 	PYTHONPATH=tests $(ISOLATE) python -m faults.soak --minutes $(MINUTES) $(ARGS)
@@ -143,6 +143,9 @@ checker: tools
 
 scale: tools wheel
 	PYTHONPATH=tests $(ISOLATE) python -m scale $(ARGS)
+
+stalls: tools wheel
+	PYTHONPATH=tests $(ISOLATE) python -m stalls $(ARGS)
 
 .PHONY: bench-variety bench-etcd command
 

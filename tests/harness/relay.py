@@ -25,7 +25,9 @@ class Flow:
 
 
 class Relays:
-    def __init__(self):
+    def __init__(self, small_buffers: bool = False):
+        """Without small buffers, the kernel accepts megabytes that a gate has yet to pass."""
+        self._small_buffers = small_buffers
         self.flows: list[Flow] = []
         # The key is (sender, receiver). A gate is called with each chunk's size, and the chunk is
         # held back until the gate returns.
@@ -63,6 +65,8 @@ class Relays:
 
     def _start(self, flow, source, sink):
         sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self._small_buffers:
+            source.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, CHUNK_BYTES)
         self._sockets.append(source)
         self.flows.append(flow)
         Thread(target=self._carry, args=(flow, source, sink), daemon=True).start()

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import resource
 import time
 from pathlib import Path
 
@@ -21,6 +22,17 @@ def reset_peak_memory(pid: int) -> None:
 
 def descriptors(pid: int) -> int:
     return len(list(Path(f"/proc/{pid}/fd").iterdir()))
+
+
+def raise_descriptor_limit() -> None:
+    """Raises the limit of this process, and of those that it starts."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
+def loop_seconds(pid: int) -> float:
+    """Returns the CPU time of a server's main thread, which runs its loop."""
+    return int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0]) / 1e9
 
 
 def processor_seconds(pid: int) -> float:

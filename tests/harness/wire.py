@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 T = TypeVar("T")
 
 EVENT_XID = -1
+PING_XID = -2
 MAX_REQUEST_BYTES = 1024 * 1024 - 1
 OPEN_ACL = [(31, "world", "anyone")]
 END_OF_MULTI = (-1, True, -1)
@@ -28,6 +29,7 @@ class Op(IntEnum):
     SET_ACL = 7
     GET_CHILDREN = 8
     SYNC = 9
+    PING = 11
     GET_CHILDREN2 = 12
     CHECK = 13
     MULTI = 14
@@ -133,9 +135,12 @@ class Connection:
 
     def __init__(self, address: str, timeout: float = 30) -> None:
         host, _, port = address.rpartition(":")
-        self.socket = socket.create_connection((host, int(port)), timeout)
+        self.socket = self.dial((host, int(port)), timeout)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.input = self.socket.makefile("rb")
+
+    def dial(self, endpoint: tuple[str, int], timeout: float) -> socket.socket:
+        return socket.create_connection(endpoint, timeout)
 
     def __enter__(self):
         return self
@@ -167,12 +172,14 @@ class SessionExpired(Exception):
 class Session(Connection):
     """A connection with a new session, or with the session of `resume`."""
 
-    def __init__(self, address: str, resume: "Session | None" = None) -> None:
+    def __init__(
+        self, address: str, resume: "Session | None" = None, timeout_ms: int = 40_000
+    ) -> None:
         super().__init__(address)
         self.id, self.password = (resume.id, resume.password) if resume else (0, bytes(16))
         self.last_zxid = 0  # The zxid in the latest reply to call().
         try:
-            self.send_frames([encode(0, Long(0), 40_000, Long(self.id), self.password, False)])
+            self.send_frames([encode(0, Long(0), timeout_ms, Long(self.id), self.password, False)])
             response = Reader(self.read_frame())
         except OSError:
             self.close()
@@ -197,6 +204,10 @@ class Session(Connection):
         assert (reply.xid, reply.error) == (1, 0), (op, reply)
         self.last_zxid = reply.zxid
         return Reader(reply.body)
+
+    def ping(self) -> None:
+        self.send_frames([encode(PING_XID, Op.PING)])
+        assert self.read_reply().xid == PING_XID
 
     def create(self, path: str, data: bytes = b"", flags: int = 0) -> None:
         self.call(Op.CREATE, path, data, OPEN_ACL, flags)

@@ -1,5 +1,4 @@
 import argparse
-import resource
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -7,7 +6,9 @@ from tempfile import TemporaryDirectory
 
 import scale
 from harness import ensemble
+from harness.usage import raise_descriptor_limit
 from scale.meter import Meter, Step
+from scale.report import exit_with_verdict, print_row
 from scale.trials import TRIALS, Trial, full_load
 
 GROWTH = 10
@@ -43,10 +44,6 @@ def measure(directory: Path, run: Callable[[Meter, float], None], size: float) -
                 print((server.directory / "log").read_text()[-2000:], file=sys.stderr)
             raise
         return meter.steps
-
-
-def print_row(title: str, *cells: object) -> None:
-    print("|", title.ljust(52), "|", " | ".join(f"{cell:>14}" for cell in cells), "|", flush=True)
 
 
 def print_heading(title: str, *columns: str) -> None:
@@ -96,17 +93,14 @@ def main() -> None:
     arguments = parse_arguments()
     arguments.directory.mkdir(parents=True, exist_ok=True)
     directory = arguments.directory.resolve()
-    _, max_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max_descriptors, max_descriptors))
+    raise_descriptor_limit()
     failures = []
     for name in arguments.trials:
         if trial := TRIALS.get(name):
             failures += compare_sizes(directory, trial, trial.usual_size // arguments.shrink)
         else:
             failures += run_full_load(directory, arguments.load_minutes)
-    print("", *(f"FAILED: {failure}" for failure in failures), sep="\n")
-    print("FAILED" if failures else "PASSED")
-    sys.exit(bool(failures))
+    exit_with_verdict(failures)
 
 
 if __name__ == "__main__":
