@@ -15,6 +15,7 @@
 namespace covey::config {
 
 inline constexpr std::uint16_t kDefaultClientPort = 2181;
+inline constexpr std::size_t kMaxSocketThreads = 64;
 
 // The settings of the admin port, and of a second port for metrics alone. An empty field was not
 // set.
@@ -48,6 +49,7 @@ struct Config {
   bool tls_only = false;                           // If true, client_port is not opened.
   std::string client_host;                         // This may be empty; see client_hosts().
   int listen_backlog = -1;  // Unless this is positive, the system's default applies.
+  std::optional<std::size_t> socket_threads;  // Unless this is set, it follows the processors.
 
   std::optional<std::uint16_t> secure_client_port;
   std::string secure_client_host;

@@ -178,6 +178,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("maxWatches", number<&Options::max_watches, 10>),
     applied("maxBufferedBytes", number<&Options::max_buffered_bytes, kMiB, kLargestSize>),
     applied("jute.maxbuffer", number<&Options::max_request_bytes, kKiB, kLargestMaxRequestBytes>),
+    applied("socketThreads", number<&Config::socket_threads, 0, kMaxSocketThreads>),
     applied("4lw.commands.whitelist", allowed_words),
 
     applied("admin.enableServer", flag<&Http::enabled>),

@@ -25,6 +25,8 @@ class FaultInjector : public runtime::ReplicaDecorator {
   void receive(ConnectionId id, BytesView bytes) override;
   BytesView output(ConnectionId id) override;
   bool sent(ConnectionId id, std::size_t bytes) override;
+  // Whether the connection is cut off or severed.
+  bool is_blocked(ConnectionId id) override;
   void rewrite(server::Effects& effects) override;
 
  private:
@@ -41,8 +43,6 @@ class FaultInjector : public runtime::ReplicaDecorator {
 
   // Whether the partition separates this server from the connection's peer or session.
   bool is_cut_off(ConnectionId id);
-  // Whether the connection is cut off or severed.
-  bool is_blocked(ConnectionId id);
 
   runtime::Loop& loop_;
   control::Partition partition_;

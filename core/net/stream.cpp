@@ -140,7 +140,7 @@ std::size_t Stream::send(BytesView bytes) {
     } else if (errno != EAGAIN) {
       error_.assign(errno, boost::system::system_category());
     }
-    has_written_ = true;
+    written_bytes_ += size;
   }
   is_full_ = size < bytes.size();
   return size;
@@ -164,7 +164,7 @@ void Stream::close_gently() && {
   }
   thread_local const auto counter = std::make_shared<int>();
   ErrorCode error;
-  const bool may_lose_output = (has_written_ || error_) && !input_ended();
+  const bool may_lose_output = (written_bytes_ > 0 || error_) && !input_ended();
   if (!may_lose_output || counter.use_count() > Lingering::kMaxPerThread || socket_.cancel(error) ||
       socket_.shutdown(tcp::socket::shutdown_send, error)) {
     return;

@@ -74,6 +74,8 @@ class Stream {
   // Whether the socket refused part of the last write. Write again once the socket is writable.
   [[nodiscard]] bool is_full() const { return is_full_; }
   [[nodiscard]] bool has_backlog() const { return is_full_ && tls_; }
+  // Returns how many bytes the socket has ever taken.
+  [[nodiscard]] std::uint64_t written_bytes() const { return written_bytes_; }
   // Whether the other side has shut TLS down, or read() has met the end or a failure.
   [[nodiscard]] bool input_ended() const { return input_ended_ || (tls_ && tls_->input_ended()); }
   // Once this is set, nothing more can be written.
@@ -98,10 +100,10 @@ class Stream {
   os::Descriptor detached_;
   std::unique_ptr<TlsSession> tls_;
   ErrorCode error_;
+  std::uint64_t written_bytes_ = 0;
   bool is_private_;
   bool is_full_ = false;
   bool is_drained_ = false;
-  bool has_written_ = false;
   bool input_ended_ = false;
 };
 

@@ -13,11 +13,12 @@ class Loop : public net::EventLoop {
  public:
   Loop(server::Replica& replica, Logger logger) : EventLoop(std::move(logger)), replica_(replica) {}
 
-  // Runs until stop(), and passes the effects of each turn to `perform`.
-  template <typename Perform>
-  void run(Perform perform) {
+  // Runs until stop(). Each turn ends with a call of `read`, and passes its effects to `perform`.
+  template <typename Read, typename Perform>
+  void run(Read read, Perform perform) {
     run_turns([this] { turn(); },
               [&] {
+                read();
                 is_in_turn_ = false;
                 server::Effects& effects = replica_.end_turn();
                 perform(effects);

@@ -19,6 +19,9 @@ class ReplicaDecorator {
   [[nodiscard]] virtual BytesView output(ConnectionId id) = 0;
   [[nodiscard]] virtual bool sent(ConnectionId id, std::size_t bytes) = 0;
 
+  // Whether nothing may be sent on the connection, not even the driver's own keepalives.
+  [[nodiscard]] virtual bool is_blocked(ConnectionId id) = 0;
+
   // Sees the effects of each turn before they are performed.
   virtual void rewrite(server::Effects& effects) = 0;
 };

@@ -78,7 +78,8 @@ class Server::Impl {
 
   void run() {
     try {
-      loop_.run([this](server::Effects& effects) { perform(effects); });
+      loop_.run([this] { channels_.read(); },
+                [this](server::Effects& effects) { perform(effects); });
     } catch (const storage::DiskFull& error) {
       if (storage::reserve_size(*data_disk_) >= server::snapshot_size(replica_.state())) {
         throw Server::RestartableDiskFull(error.what());
@@ -214,7 +215,8 @@ class Server::Impl {
   LiveServerInfo info_{config_, replica_, [this] { return admin_.backups(); }};
   Loop loop_{replica_, host_.logger};
   DiskLanes lanes_{loop_};
-  Channels channels_{loop_};
+  Channels channels_{loop_, config_.options,
+                     SocketThreads::Options::choose(config_.socket_threads)};
   Peers peers_{loop_, channels_, config_.options, peer_tls_.get()};
   AdminDriver admin_{loop_, channels_, lanes_, *data_disk_, config_};
   Handshakes client_handshakes_{loop_, channels_, config_.options, /*for_peers=*/false};
