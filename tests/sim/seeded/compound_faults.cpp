@@ -136,10 +136,11 @@ void Nemesis::disable_minority(ServerProcess& /*victim*/) {
 }
 
 void Nemesis::disable(ServerProcess& victim) {
-  switch (random_.below(4)) {
+  switch (random_.below(5)) {
     case 0: crash(victim); break;
     case 1: victim.pause(); break;
     case 2: victim.stall_disks(true); break;
+    case 3: victim.stick_loop(); break;
     default:
       for (ServerProcess* other : world_->servers_except(victim)) {
         if (random_.one_in(2)) {

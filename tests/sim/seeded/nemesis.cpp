@@ -51,6 +51,10 @@ Nemesis::Nemesis(World& world, Counters& counters)
       &Nemesis::change_address,
       &Nemesis::send_admin_request,
       &Nemesis::take_backup,
+      &Nemesis::slow_processor,
+      &Nemesis::stick_loop,
+      &Nemesis::throttle_links,
+      &Nemesis::slow_disk,
   };
   mix_ = {&Nemesis::cut_power_of, &Nemesis::rotate_bare_quorum};
   for (const Fault fault : faults) {
@@ -82,6 +86,8 @@ void Nemesis::end_faults() {
   for (ServerProcess& server : world_->servers()) {
     server.repair_disks();
     server.stall_disks(false);
+    server.slow_disks({});
+    server.restore_processor();
     server.resume();
     server.start();
   }

@@ -23,6 +23,9 @@ class Nemesis {
   void set_load(Load* load) { load_ = load; }
   void inject_fault();
   void cut_power_of(ServerProcess& victim);
+  // Runs a heavy load on slow processors, which must cause no election and cost no client its
+  // session. Call it before any fault.
+  void run_heavy_load_alone();
   // Ends every fault.
   void end_faults();
   // Makes observers of the servers that were removed, which might otherwise never find a leader.
@@ -105,6 +108,15 @@ class Nemesis {
   // Clients.
   void cause_session_long_outage(ServerProcess& victim);
   void disturb_client(ServerProcess& victim);
+
+  // Slowness and overload.
+  void slow_processor(ServerProcess& victim);
+  void stick_loop(ServerProcess& victim);
+  void throttle_links(ServerProcess& victim);
+  void slow_disk(ServerProcess& victim);
+  void let_it_fall_behind(const ServerProcess& victim);
+  void strike_during_heavy_load(ServerProcess& victim);
+  void slow_all_processors(Duration turn);
 
   // An operator.
   void reconfigure(ServerProcess& victim);

@@ -9,6 +9,7 @@
 
 #include "tests/sim/seeded/disasters.hpp"
 #include "tests/sim/seeded/nemesis.hpp"
+#include "tests/sim/workloads/heavy_loads.hpp"
 #include "tests/sim/workloads/load.hpp"
 #include "tests/sim/world/offline.hpp"
 
@@ -36,6 +37,8 @@ constexpr auto kLoggedPaths = std::to_array<std::pair<std::string_view, std::str
     {"leadership handed over", "it hands over"},
     {"member outvoted on its digest", "a majority holds other data"},
     {"damaged file replaced while running", "will take its place"},
+    {"stale server stopped serving", "this server is stale"},
+    {"election timeout changed", "the election timeout is now"},
     {"session expired", "expiring session"},
     {"snapshot written", "wrote a snapshot"},
 });
@@ -47,6 +50,7 @@ server::Options server_options(Random& random) {
       .election_timeout = random.pick({200ms, usual.election_timeout}),
       .disk_stall_limit = random.pick({700ms, usual.disk_stall_limit}),
       .leaderless_grace = random.pick({300ms, usual.leaderless_grace}),
+      .max_staleness = random.pick({1000ms, 2000ms, usual.max_staleness, usual.max_staleness}),
       .min_session_timeout = 1s,
       .max_buffered_bytes = random.pick({kMiB, usual.max_buffered_bytes}),
       .reap_interval = random.pick({300ms, usual.reap_interval}),
@@ -76,12 +80,14 @@ WorldOptions world_options(std::uint64_t seed, Tracing tracing) {
                   .spike_odds = random.pick({0U, 50U, 500U}),
                   .max_spike = random.pick({5ms, 60ms}),
                   .split_odds = random.pick({3U, 30U}),
-                  .buffer_bytes = random.pick({kKiB, 8 * kKiB, 64 * kKiB, kMiB})},
+                  .buffer_bytes = random.pick({kKiB, 8 * kKiB, 64 * kKiB, kMiB}),
+                  .bytes_per_second = random.pick({100 * kMiB, 1000 * kMiB})},
       .disk = {.max_delay = random.pick({200us, 2000us, 10'000us}),
                .spike_odds = random.pick({0U, 30U}),
                .max_spike = random.pick({20ms, 150ms}),
                .separate_log_disk = random.one_in(3)},
       .max_drift_ppm = random.pick({0, 200, 20'000}),
+      .max_slowness = random.pick({1, 10, 50}),
       .tracing = tracing,
   };
   options.server.policy = {.schemes = {.sasl = true},
@@ -99,7 +105,8 @@ void describe(const WorldOptions& options, const Timeline& timeline) {
   timeline.note("world", "bytes: batch {}, history {}, segment {}, snapshot after {}, slice {}",
                 server.batch_bytes, server.history_bytes, server.segment_bytes,
                 server.snapshot_log_bytes, server.snapshot_slice_bytes);
-  timeline.note("world", "each task has {} ns of a turn", server.slice_work.count());
+  timeline.note("world", "each task has {} ns of a turn, slowness up to {}, staleness up to {} ms",
+                server.slice_work.count(), options.max_slowness, server.max_staleness.count());
 }
 
 // Values that fill the servers' own queues need a network that can carry them in time.
@@ -216,7 +223,8 @@ void run_phases(World& world, const WorldOptions& options, Counters& counters) {
     ++counters["shape: bootstrapped from a backup"];
     restore_members(world, random, options.voters);
   }
-  start_with_faults(world, nemesis, random.one_in(restored ? 2 : 4) ? random.between(1, 3) : 0);
+  const std::uint64_t first_faults = random.one_in(restored ? 2 : 4) ? random.between(1, 3) : 0;
+  start_with_faults(world, nemesis, first_faults);
 
   Load load(world, counters, max_padding(random, options.network));
   run_load_with_faults(world, nemesis, load, counters, random);
@@ -239,6 +247,8 @@ void count_paths(World& world, Counters& counters) {
   counters["path: change of leader"] += world.checker().leader_changes();
   counters["path: member rebuilt"] += world.checker().rebuilds();
   for (const ServerProcess& server : world.servers()) {
+    counters["path: keepalive sent during a long turn"] += server.keepalives();
+    counters["path: turn that outlasted its keepalives"] += server.stuck_turns();
     counters["sync: DIFF"] += server.syncs().diff;
     counters["sync: TRUNC"] += server.syncs().trunc;
     counters["sync: SNAP"] += server.syncs().snap;

@@ -107,6 +107,24 @@ void Load::add_reader(ServerProcess& server) {
                              .only_reads = true});
 }
 
+// Keeps one bystander on the server, and replaces it when it has left.
+void Load::keep_watching(ServerProcess& server, Bystander* bystander) {
+  if (bystander != nullptr && !bystander->ping()) {
+    bystander = nullptr;
+  }
+  if (finishing_) {
+    if (bystander != nullptr) {
+      bystander->close();
+    }
+    return;
+  }
+  if (bystander == nullptr && server.serving()) {
+    bystander = &bystanders_.emplace_back(context_, server);
+  }
+  context_.world.timeline().after(Bystander::kPingInterval,
+                                  [this, &server, bystander] { keep_watching(server, bystander); });
+}
+
 void Load::keep_acting(const Actor& actor) {
   context_.world.timeline().after(context_.random.between(0ms, longest_gap_), [this, &actor] {
     if (!finishing_) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <vector>
 
+#include "tests/sim/workloads/bystander.hpp"
 #include "tests/sim/workloads/workload.hpp"
 
 namespace covey::sim {
@@ -29,6 +31,7 @@ class Load {
  private:
   void add_actor();
   void add_reader(ServerProcess& server);
+  void keep_watching(ServerProcess& server, Bystander* bystander);
   void keep_acting(const Actor& actor);
   void act(const Actor& actor);
   void await_calls();
@@ -39,6 +42,7 @@ class Load {
   std::vector<std::unique_ptr<Workload>> workloads_;
   std::vector<Workload*> mix_;  // A workload appears as often as its weight.
   std::vector<Workload*> readers_mix_;
+  std::deque<Bystander> bystanders_;  // The network refers to each, even after it has left.
   Duration longest_gap_;
   std::uint64_t longest_burst_;
   bool paused_ = false;

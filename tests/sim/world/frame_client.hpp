@@ -11,6 +11,7 @@ namespace covey::sim {
 class FrameClient : public Host {
  public:
   [[nodiscard]] bool disconnected() const { return socket_->at_end(); }
+  void close() { socket_->close(); }
 
   [[nodiscard]] const std::string& name() const final { return name_; }
   void wake() final;

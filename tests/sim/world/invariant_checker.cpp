@@ -72,6 +72,11 @@ void InvariantChecker::inspect(const ServerProcess& server) {
       check_sessions(server);
     }
   }
+  if (server.serving() && report.mode != server::Mode::read_only) {
+    if (commits_.empty() || commits_.back().zxid < report.applied) {
+      commits_.push_back({report.applied, timeline_->now()});
+    }
+  }
   if (report.applied != Zxid{} && !server.has_corrupt_tree()) {
     check_state(server, seen);
   }
@@ -81,6 +86,18 @@ void InvariantChecker::inspect(const ServerProcess& server) {
           .rebuilding = report.rebuilding,
           .has_served = seen.has_served || (server.serving() && !report.rebuilding),
           .sessions = report.sessions};
+}
+
+void InvariantChecker::check_staleness(const ServerProcess& server, Zxid state,
+                                       Duration served_at) const {
+  if (commits_.empty() || state >= commits_.back().zxid) {
+    return;
+  }
+  const Commit& missed = *std::ranges::upper_bound(commits_, state, {}, &Commit::zxid);
+  const Duration age = server.on_own_clock(served_at - missed.time);
+  timeline_->expect(age <= server.options().max_staleness,
+                    "{} serves zxid {:#x}, though {:#x} was committed {} ms earlier", server.name(),
+                    raw(state), raw(missed.zxid), age.count() / 1000);
 }
 
 std::uint64_t InvariantChecker::leader_changes() const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <vector>
 
 #include "core/base/ids.hpp"
 #include "tests/sim/world/client_process.hpp"
@@ -13,12 +14,15 @@
 namespace covey::sim {
 
 // Checks the safety properties that hold between replicas, after each turn of each server: one
-// leader per epoch, leader completeness, and equal state at equal zxids.
+// leader per epoch, leader completeness, equal state at equal zxids, and bounded staleness.
 class InvariantChecker {
  public:
   explicit InvariantChecker(Timeline& timeline) : timeline_(&timeline) {}
 
   void inspect(const ServerProcess& server);
+
+  // Checks that a state which the server served at the given time was recent enough.
+  void check_staleness(const ServerProcess& server, Zxid state, Duration served_at) const;
 
   // Also checks that no session ends while one of these clients has been promised that it is alive.
   // That holds only if nothing calls ServerProcess::expire(), or calls Client::close() directly.
@@ -29,7 +33,10 @@ class InvariantChecker {
   void ignore(const ServerProcess& server) { seen_[server.id()].ignored = true; }
   void stop_ignoring(const ServerProcess& server) { seen_[server.id()] = {}; }
   // Call this after a forced recovery, which may drop committed writes.
-  void forget_history() { applied_anywhere_.clear(); }
+  void forget_history() {
+    applied_anywhere_.clear();
+    commits_.clear();
+  }
 
   // Counts the epochs that have had a serving leader, less the first.
   [[nodiscard]] std::uint64_t leader_changes() const;
@@ -56,6 +63,10 @@ class InvariantChecker {
     std::uint64_t value;
     ServerId first_server;
   };
+  struct Commit {
+    Zxid zxid;
+    Duration time;  // When the first server served it.
+  };
   using Fingerprints = boost::unordered_flat_map<Zxid, Fingerprint>;  // It is never iterated.
 
   void check_leader(const ServerProcess& server);
@@ -69,6 +80,7 @@ class InvariantChecker {
   std::map<ServerId, LastSeen> seen_;
   std::map<Epoch, EpochLeader> epoch_leaders_;
   std::map<Epoch, Zxid> applied_anywhere_;  // The highest applied zxid of each epoch.
+  std::vector<Commit> commits_;             // They are in order.
   Fingerprints digests_;
   Fingerprints session_tables_;
   Fingerprints whole_states_;

@@ -1,13 +1,27 @@
 #include "tests/sim/world/network.hpp"
 
 #include <algorithm>
+#include <chrono>
+
+#include "core/base/byte_queue.hpp"
 
 namespace covey::sim {
 namespace {
 
 constexpr Milliseconds kLongestRetransmission{200};
+// TCP sizes its buffers to the link, so those of a throttled link drain in a fifth of a second.
+constexpr std::uint64_t kThrottledBuffersPerSecond = 5;
+constexpr std::uint64_t kThrottledSegmentsPerSecond = 50;
 
 }  // namespace
+
+std::size_t Socket::room() const {
+  std::size_t capacity = network_->options_.buffer_bytes;
+  if (const auto throttle = network_->throttle_of(*this)) {
+    capacity = std::min(capacity, *throttle / kThrottledBuffersPerSecond);
+  }
+  return capacity - std::min(capacity, unread_bytes_);
+}
 
 BytesView Socket::read() {
   Random& random = network_->random_;
@@ -25,12 +39,15 @@ BytesView Socket::read() {
 }
 
 std::size_t Socket::write(BytesView bytes) {
-  const std::size_t size = std::min(bytes.size(), network_->options_.buffer_bytes - unread_bytes_);
+  const std::size_t size = std::min(bytes.size(), room());
   wants_room_ = size < bytes.size();
   if (size == 0) {
     return 0;
   }
   unread_bytes_ += size;
+  if (dialled_ && port_ == Port::client) {
+    track_requests(bytes, size);
+  }
   network_->timeline_->count_sent(bytes.substr(0, size));
   if (other_->read_to_ > other_->incoming_.size() / 2) {
     other_->incoming_.erase(0, other_->read_to_);
@@ -38,13 +55,25 @@ std::size_t Socket::write(BytesView bytes) {
   }
   other_->incoming_.append(bytes.substr(0, size));
   Random& random = network_->random_;
+  const auto throttle = network_->throttle_of(*this);
   for (std::size_t rest = size; rest > 0;) {
+    const std::size_t most =
+        throttle ? std::min(rest, *throttle / kThrottledSegmentsPerSecond) : rest;
     const std::size_t piece =
-        random.one_in(network_->options_.split_odds) ? random.between(1, rest) : rest;
+        random.one_in(network_->options_.split_odds) ? random.between(1, most) : most;
     send(Kind::data, piece);
     rest -= piece;
   }
   return size;
+}
+
+void Socket::track_requests(BytesView output, std::size_t written) {
+  while (left_in_request_ < written) {
+    const std::size_t size = claimed_length(output.substr(left_in_request_)).value_or(0);
+    network_->largest_request_ = std::max(network_->largest_request_, size);
+    left_in_request_ += kLengthBytes + size;
+  }
+  left_in_request_ -= written;
 }
 
 void Socket::close() {
@@ -78,7 +107,13 @@ void Socket::fail(Kind final_segment) {
 
 void Socket::send(Kind kind, std::size_t size) {
   Timeline& timeline = *network_->timeline_;
-  const Duration wait = network_->delay() + network_->lag_between(*host_, remote_host());
+  sending_until_ = std::max(sending_until_, timeline.now());
+  if (const auto rate = network_->throttle_of(*this).value_or(network_->options_.bytes_per_second);
+      rate > 0) {
+    sending_until_ += Duration{std::chrono::seconds{size}} / static_cast<Duration::rep>(rate);
+  }
+  const Duration wait = sending_until_ - timeline.now() + network_->delay() +
+                        network_->lag_between(*host_, remote_host());
   const Duration due = timeline.now() + wait;
   if (!in_transit_.empty() && in_transit_.back().due >= due) {
     in_transit_.push_back({.kind = kind, .due = in_transit_.back().due, .size = size});
@@ -130,6 +165,7 @@ Socket& Network::dial(Host& from, Host& to, Port port) {
   Socket& far = sockets_.emplace_back(*this, to, port);
   near.other_ = &far;
   far.other_ = &near;
+  near.dialled_ = true;
   far.closed_ = true;  // It stays closed until it is accepted.
   near.send(Socket::Kind::connect);
   return near;
@@ -157,8 +193,14 @@ void Network::slow_down(const Host& host, Duration lag) {
   lags_[&host] = lag;
 }
 
+void Network::throttle(const Host& host, std::uint64_t bytes_per_second) {
+  timeline_->note(host.name(), "! its links carry {} bytes a second", bytes_per_second);
+  throttles_[&host] = bytes_per_second;
+}
+
 void Network::heal() {
-  if (!blocked_.empty() || !lags_.empty()) {
+  if (!blocked_.empty() || !lags_.empty() || !throttles_.empty()) {
+    throttles_.clear();
     lags_.clear();
     timeline_->note("network", "! healed");
     blocked_.clear();
@@ -215,6 +257,13 @@ Duration Network::delay() {
 Duration Network::lag_between(const Host& one, const Host& other) {
   const auto lag = lags_.contains(&one) ? lags_.find(&one) : lags_.find(&other);
   return lag == lags_.end() ? Duration{} : random_.between(lag->second / 2, lag->second);
+}
+
+std::optional<std::uint64_t> Network::throttle_of(const Socket& socket) const {
+  const auto found =
+      throttles_.find(throttles_.contains(socket.host_) ? socket.host_ : &socket.remote_host());
+  return found != throttles_.end() && socket.port_ == Port::peer ? std::optional(found->second)
+                                                                 : std::nullopt;
 }
 
 void Network::retransmit() {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -23,6 +24,7 @@ struct NetworkOptions {
   Duration max_spike{};
   std::uint64_t split_odds = 8;          // One write in this many arrives in pieces.
   std::size_t buffer_bytes = 64 * kKiB;  // The limit on unread bytes in each direction.
+  std::uint64_t bytes_per_second = 0;    // For each direction of a connection. 0 means no limit.
 };
 
 enum class Port : std::uint8_t { client, peer };
@@ -57,6 +59,8 @@ class Socket {
   [[nodiscard]] bool is_idle() const { return !has_input() && !finished_ && !failed_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
 
+  [[nodiscard]] std::size_t room() const;  // A write of this many bytes would fit.
+
   // Returns some or all of what has arrived. The view is valid until the other end writes.
   BytesView read();
   // Returns how many bytes fitted. After a short write, the host is woken once there is room.
@@ -82,6 +86,7 @@ class Socket {
   };
 
   void fail(Kind final_segment);
+  void track_requests(BytesView output, std::size_t written);
   void send(Kind kind, std::size_t size = 0);
   void deliver_what_is_due();
   void arrive(const Segment& segment);
@@ -96,6 +101,9 @@ class Socket {
   std::size_t read_to_ = 0;
   std::size_t arrived_to_ = 0;
   std::uint64_t bytes_read_ = 0;
+  Duration sending_until_{};  // The link is busy with earlier segments until this time.
+  std::size_t left_in_request_ = 0;
+  bool dialled_ = false;
   bool connected_ = false;
   bool finished_ = false;  // The other end has closed.
   bool failed_ = false;
@@ -117,6 +125,8 @@ class Network {
   void heal_between(const Host& one, const Host& other);
   // Delays whatever the host sends or receives by up to `lag`, until heal().
   void slow_down(const Host& host, Duration lag);
+  // Limits the bandwidth of each link between the host and another server, until heal().
+  void throttle(const Host& host, std::uint64_t bytes_per_second);
   void heal();
 
   // The host's process has ended, and its kernel closes the sockets.
@@ -127,6 +137,8 @@ class Network {
 
   // The host's ends of its established connections, oldest first.
   [[nodiscard]] std::vector<Socket*> sockets_of(const Host& host);
+  // The size of the largest frame that any client has begun to send.
+  [[nodiscard]] std::size_t largest_request() const { return largest_request_; }
 
  private:
   friend class Socket;
@@ -134,6 +146,8 @@ class Network {
   [[nodiscard]] bool reaches(const Host& from, const Host& to) const;
   Duration delay();
   Duration lag_between(const Host& one, const Host& other);
+  // Returns the socket's bandwidth if it is throttled.
+  [[nodiscard]] std::optional<std::uint64_t> throttle_of(const Socket& socket) const;
   void retransmit();
 
   Timeline* timeline_;
@@ -144,6 +158,8 @@ class Network {
   std::set<std::pair<const Host*, const Host*>> blocked_;
   std::set<const Host*> unpowered_;
   std::map<const Host*, Duration> lags_;
+  std::map<const Host*, std::uint64_t> throttles_;
+  std::size_t largest_request_ = 0;
 };
 
 }  // namespace covey::sim

@@ -33,7 +33,11 @@ void Process::wake() {
 }
 
 Instant Process::now() const {
-  return clock_origin_ + (timeline().now() * clock_rate_ppm_ / kMillion);
+  return clock_origin_ + on_own_clock(timeline().now());
+}
+
+Duration Process::on_own_clock(Duration time) const {
+  return time * clock_rate_ppm_ / kMillion;
 }
 
 void Process::pause() {

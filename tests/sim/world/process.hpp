@@ -18,6 +18,7 @@ struct ProcessContext {
   Timeline& timeline;
   Network& network;
   std::int64_t max_drift_ppm;
+  std::int64_t max_slowness;
 };
 
 // A simulated program on a machine of its own, with its own clock. It runs in turns, each of which
@@ -33,6 +34,8 @@ class Process : public Host {
 
   [[nodiscard]] virtual bool running() const = 0;
   [[nodiscard]] Instant now() const;
+  // Returns how far its clock, which may drift, moves in that much true time.
+  [[nodiscard]] Duration on_own_clock(Duration time) const;
   [[nodiscard]] std::uint64_t turns() const { return turns_; }
 
   // Like SIGSTOP: the clock runs on, and the kernel still accepts connections and bytes.

@@ -43,6 +43,9 @@ ServerProcess::ServerProcess(server::Options options, DiskOptions disk_options,
   for (FakeDisk& disk : disks_) {
     disk.set_interruption([this, &disk] { before_disk_call(disk); });
   }
+  if (context.max_slowness > 0) {
+    slowness_ = usual_slowness_ = random.pick({std::int64_t{1}, context.max_slowness});
+  }
 }
 
 ServerProcess::~ServerProcess() = default;
@@ -167,8 +170,15 @@ void ServerProcess::stall_disks(bool stalled) {
   }
 }
 
+void ServerProcess::slow_disks(Duration delay) {
+  if (std::exchange(disk_delay_, delay) != delay) {
+    timeline().note(name(), "! its disk jobs take {} ms longer", delay.count() / 1000);
+  }
+}
+
 bool ServerProcess::disks_busy() const {
-  return std::ranges::any_of(lanes_,
+  return (long_turn_ && !long_turn_->effects->disk_jobs.empty()) ||
+         std::ranges::any_of(lanes_,
                              [](const Lane& lane) { return lane.stuck || !lane.jobs.empty(); });
 }
 
@@ -180,20 +190,32 @@ bool ServerProcess::accept(Socket& socket) {
 }
 
 void ServerProcess::turn() {
+  if (long_turn_) {
+    long_turn_->has_input = true;
+    end_long_turn_if_due();
+    return;
+  }
   run_or_crash([this] {
+    last_turn_ = {};
     replica_->begin_turn(now(), wall_time());
     report_events();
     calls_->run_callbacks(wall_time());
     admin_service_->advance(now());
     server::Effects& effects = replica_->end_turn();
-    longest_turn_ = std::max(longest_turn_, effects.work);
+    record_turn(effects);
     refresh_report();
     turn_ended(std::min(effects.next_turn, admin_service_->is_busy()
                                                ? now() + admin::AdminService::kPollInterval
                                                : kNever));
+    hooks_->after_turn(*this);
+    spend_time_on(effects);
+  });
+}
+
+void ServerProcess::finish_turn(server::Effects& effects) {
+  run_or_crash([&] {
     perform(effects);
     collect_admin_results(effects);
-    hooks_->after_turn(*this);
   });
 }
 
@@ -251,7 +273,9 @@ void ServerProcess::report_events(ConnectionId id, Connection& connection) {
     replica_->connected(id);
   }
   while (connection.reading && socket.has_input()) {
-    replica_->receive(id, socket.read());
+    const BytesView input = socket.read();
+    last_turn_.bytes_received += input.size();
+    replica_->receive(id, input);
     connection.reading = replica_->wants_input(id);
   }
   if (connection.reading && socket.at_end() && !std::exchange(connection.input_ended, true)) {
@@ -302,6 +326,8 @@ void ServerProcess::write(ConnectionId id, Connection& connection) {
     const BytesView output = replica_->output(id);
     const std::size_t written = connection.socket->write(output);
     connection.writing = !output.empty();
+    connection.has_sent = connection.has_sent || written > 0;
+    connection.unsent = output.size() - written;
     if (written > 0 && replica_->sent(id, written)) {
       wake();
     }
@@ -318,7 +344,8 @@ void ServerProcess::schedule_job(Lane& lane) {
   const DiskOptions& disk = disk_options_;
   const bool is_spike = disk.spike_odds != 0 && random().one_in(disk.spike_odds);
   const Duration longest = disk.max_delay + (is_spike ? disk.max_spike : Duration{});
-  timeline().after(random().between(disk.min_delay, longest), [this, &lane, incarnation = starts_] {
+  const Duration delay = disk_delay_ + random().between(disk.min_delay, longest);
+  timeline().after(delay, [this, &lane, incarnation = starts_] {
     if (running() && incarnation == starts_) {
       lane.scheduled = false;
       run_or_crash([&] { run_job(lane); });
@@ -364,9 +391,15 @@ void ServerProcess::before_disk_call(const FakeDisk& disk) {
     rename_hang_ = RenameHang::hanging;
     throw Stuck{};
   }
-  if (Lane& other = random().pick(lanes_); !other.working && !random().one_in(4)) {
+  std::vector<Lane*> others;
+  for (Lane& lane : lanes_) {
+    if (!lane.working && !lane.jobs.empty()) {
+      others.push_back(&lane);
+    }
+  }
+  if (!others.empty() && random().below(4) < std::min<std::size_t>(others.size(), 3)) {
     try {
-      run_job(other);
+      run_job(*random().pick(others));
     } catch (const std::exception&) {
       throw OtherLaneFailed{};
     }
@@ -417,6 +450,8 @@ void ServerProcess::crash(bool injected) {
 
 void ServerProcess::stop() {
   earlier_syncs_ = syncs();
+  long_turn_.reset();
+  is_stuck_ = false;
   for_next_turn_.clear();
   lanes_ = {};
   rename_hang_ = RenameHang::none;

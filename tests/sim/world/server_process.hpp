@@ -26,6 +26,16 @@ struct DiskOptions {
   bool separate_log_disk = false;
 };
 
+// What a driver can see of one turn.
+struct TurnRecord {
+  Work work{};
+  std::size_t connections = 0;
+  std::size_t peer_links = 0;
+  std::size_t bytes_received = 0;
+  std::size_t bytes_for_peers = 0;
+  std::size_t most_bytes_for_a_client = 0;
+};
+
 class ServerProcess;
 
 // What a server process needs from the world around it.
@@ -47,6 +57,7 @@ class ServerProcess final : public Process {
   ~ServerProcess() override;
 
   [[nodiscard]] ServerId id() const { return options_.id; }
+  [[nodiscard]] const server::Options& options() const { return options_; }
   server::Options& options() { return options_; }  // Changes apply from the next start.
   [[nodiscard]] bool running() const override { return replica_ != nullptr; }
   [[nodiscard]] std::uint64_t starts() const { return starts_; }
@@ -61,6 +72,17 @@ class ServerProcess final : public Process {
   // Returns the most work that one turn has done since the last reset, across restarts.
   [[nodiscard]] Work longest_turn() const { return longest_turn_; }
   void reset_longest_turn() { longest_turn_ = {}; }
+  [[nodiscard]] const TurnRecord& last_turn() const { return last_turn_; }
+
+  // From now on, a turn lasts this many times as long as its work.
+  void slow_processor(std::int64_t slowness);
+  // The present or next turn does not end, until restore_processor() or a restart.
+  void stick_loop();
+  // Undoes those two faults, and ends the present turn.
+  void restore_processor();
+  // Counts the turns that have outlasted their keepalives.
+  [[nodiscard]] std::uint64_t stuck_turns() const { return stuck_turns_; }
+  [[nodiscard]] std::uint64_t keepalives() const { return keepalives_; }
 
   // The calls that start and stop the server do nothing if it is already in that state. Stopping it
   // interrupts its disk jobs midway.
@@ -86,6 +108,8 @@ class ServerProcess final : public Process {
   void repair_disks();
   // No disk job finishes while the disks are stalled.
   void stall_disks(bool stalled);
+  // Every disk job takes this much longer.
+  void slow_disks(Duration delay);
   // Stalls only the log's lane, until the next restart.
   void stall_log() { lanes_.at(raw(server::DiskLane::log)).stuck = true; }
   [[nodiscard]] bool disks_busy() const;
@@ -132,6 +156,15 @@ class ServerProcess final : public Process {
     bool reading = true;
     bool input_ended = false;
     bool writing = false;
+    bool has_sent = false;
+    std::size_t unsent = 0;  // The output that earlier turns have left.
+  };
+  // A turn whose results the replica has computed, and whose time has yet to pass.
+  struct LongTurn {
+    server::Effects* effects;
+    Duration ends;
+    std::int64_t keepalive_rounds = 0;
+    bool has_input = false;  // Something has happened meanwhile, so another turn is due.
   };
   struct Lane {
     std::deque<server::DiskJob> jobs;
@@ -143,6 +176,12 @@ class ServerProcess final : public Process {
   [[nodiscard]] server::Environment environment();
   void launch(std::string* refusal);
   void turn() override;
+  void record_turn(const server::Effects& effects);
+  void spend_time_on(server::Effects& effects);
+  void continue_long_turn(std::uint64_t number);
+  void end_long_turn_if_due();
+  void send_keepalives();
+  void finish_turn(server::Effects& effects);
   void collect_admin_results(const server::Effects& effects);
   void submit(server::DiskJob job);
   void report_events();
@@ -172,6 +211,12 @@ class ServerProcess final : public Process {
   Endpoint address_;
   std::function<void()> on_disk_failure_;
   bool stalled_ = false;
+  Duration disk_delay_{};
+  std::int64_t usual_slowness_ = 0;
+  std::int64_t slowness_ = 0;
+  std::uint64_t stuck_turns_ = 0;
+  std::uint64_t keepalives_ = 0;
+  TurnRecord last_turn_;
   DataLoss data_loss_ = DataLoss::none;
   bool has_corrupt_tree_ = false;
   bool ever_had_corrupt_tree_ = false;
@@ -188,6 +233,8 @@ class ServerProcess final : public Process {
   std::optional<admin::AsyncReplica> calls_;
   std::optional<admin::AdminService> admin_service_;
   server::Report report_;
+  std::optional<LongTurn> long_turn_;
+  bool is_stuck_ = false;
   std::vector<Socket*> backlog_;
   boost::container::flat_map<ConnectionId, Connection> connections_;
   std::array<Lane, server::kDiskLanes> lanes_;

@@ -6,6 +6,7 @@
 #include "core/base/check.hpp"
 #include "core/base/codec.hpp"
 #include "core/base/crypto.hpp"
+#include "tests/sim/world/turn_limit.hpp"
 
 namespace covey::sim {
 
@@ -31,11 +32,14 @@ protocol::Member member_entry_of(ServerProcess& server, bool observer) {
 
 World::World(const WorldOptions& options)
     : disk_options_(options.disk),
+      max_operations_(options.max_operations),
       random_(options.seed),
       timeline_(options.tracing),
       network_(timeline_, random_.fork(), options.network),
-      process_context_{
-          .timeline = timeline_, .network = network_, .max_drift_ppm = options.max_drift_ppm},
+      process_context_{.timeline = timeline_,
+                       .network = network_,
+                       .max_drift_ppm = options.max_drift_ppm,
+                       .max_slowness = options.max_slowness},
       checker_(timeline_) {
   const std::uint32_t members = options.voters + options.observers;
   server::Options member = options.server;
@@ -83,6 +87,13 @@ Host& World::host_at(ServerId id, const Endpoint& address) {
     return unreachable_host_;
   }
   return *found;
+}
+
+void World::after_turn(ServerProcess& server) {
+  checker_.inspect(server);
+  if (max_operations_ > 0) {
+    check_turn(timeline_, server, {max_operations_, network_.largest_request()});
+  }
 }
 
 void World::grow_to(std::uint32_t voters) {

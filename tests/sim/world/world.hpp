@@ -29,6 +29,11 @@ struct WorldOptions {
   NetworkOptions network;
   DiskOptions disk;
   std::int64_t max_drift_ppm = 0;
+  // A server's turn lasts as long as its work, times 1 or this. With 0, turns take no time.
+  std::int64_t max_slowness = 0;
+  // Unless this is 0, check_turn() judges every turn of a server. No request may then hold more
+  // operations than this, and no session more ephemeral nodes.
+  std::size_t max_operations = 0;
   Tracing tracing = Tracing::off;
 };
 
@@ -139,9 +144,10 @@ class World final : private ServerHooks {
   };
 
   Host& host_at(ServerId id, const Endpoint& address) override;
-  void after_turn(ServerProcess& server) override { checker_.inspect(server); }
+  void after_turn(ServerProcess& server) override;
 
   DiskOptions disk_options_;
+  std::size_t max_operations_;
   Random random_;
   Timeline timeline_;
   Network network_;
