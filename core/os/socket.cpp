@@ -134,6 +134,13 @@ std::size_t unacknowledged_bytes(int socket) {
   return static_cast<std::size_t>(bytes);
 }
 
+bool has_output_in_flight(int socket) {
+  tcp_info state{};
+  socklen_t size = sizeof state;
+  getsockopt(socket, IPPROTO_TCP, TCP_INFO, &state, &size);
+  return state.tcpi_unacked > 0;
+}
+
 bool has_hung_up(int socket) {
   pollfd watched{.fd = socket, .events = POLLRDHUP};
   return poll(&watched, 1, 0) == 1;

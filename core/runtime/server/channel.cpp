@@ -6,6 +6,7 @@
 #include "core/base/byte_queue.hpp"
 #include "core/base/limits.hpp"
 #include "core/os/socket.hpp"
+#include "core/os/system.hpp"
 #include "core/server/replica.hpp"
 
 namespace covey::runtime {
@@ -15,6 +16,8 @@ namespace {
 constexpr std::size_t kEncryptedPieceBytes = 64 * kKiB;
 // Whatever the kernel has not sent yet is ahead of the next acknowledgement or renewal.
 constexpr int kUnsentPeerBytes = 128 * kKiB;
+// On a congested link, TCP may wait this long before it sends a lost packet again.
+constexpr std::chrono::seconds kRetransmissionGrace{5};
 // This is more than the number of keepalives that one long turn can need.
 constexpr std::size_t kBytesKeptForKeepalives = 256;
 
@@ -61,6 +64,7 @@ Channel::WriteResult Channel::write(BytesView output, std::size_t limit) {
   taken_ -= sent;
   if (stream_.is_full() && !is_peer_) {
     unacknowledged_ = os::unacknowledged_bytes(descriptor_);
+    last_drained_ = os::now();
   }
   return {.sent = sent,
           .made_progress = sent > 0 || stream_.written_bytes() > written_before,
@@ -71,8 +75,12 @@ Channel::WriteResult Channel::write(BytesView output, std::size_t limit) {
 
 bool Channel::is_draining() {
   const std::scoped_lock lock(mutex_);
-  const std::size_t present = os::unacknowledged_bytes(descriptor_);
-  return std::exchange(unacknowledged_, present) > present;
+  const std::size_t unacknowledged = os::unacknowledged_bytes(descriptor_);
+  if (std::exchange(unacknowledged_, unacknowledged) > unacknowledged) {
+    last_drained_ = os::now();
+    return true;
+  }
+  return os::now() < last_drained_ + kRetransmissionGrace && os::has_output_in_flight(descriptor_);
 }
 
 // If the socket is full, the peer is either still receiving or not reading, and needs no keepalive.

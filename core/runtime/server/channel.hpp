@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "core/base/time.hpp"
 #include "core/net/stream.hpp"
 
 namespace covey::runtime {
@@ -38,7 +39,8 @@ class Channel {
   // `output` is all that the replica has for the connection. The caller must pass on the result's
   // `sent` before the next write.
   WriteResult write(BytesView output, std::size_t limit);
-  // Whether the other side has taken any bytes since the last call, or since the socket filled.
+  // Whether the other side has taken any bytes since the last call, or since the socket filled. A
+  // client that is held up by lost packets also counts, for a few seconds.
   bool is_draining();
 
   // Sends a peer a keepalive frame, or one more byte of a frame that is half sent. It sends nothing
@@ -64,6 +66,7 @@ class Channel {
   // connection.
   std::size_t taken_ = 0;
   std::size_t unacknowledged_ = 0;
+  Instant last_drained_;
 
   // The rest is for keepalives.
   bool has_begun_a_frame_ = false;

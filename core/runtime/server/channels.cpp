@@ -153,7 +153,8 @@ void Channels::poll() {
     entry.has_hung_up = entry.has_hung_up || event.has_hung_up;
     if (event.is_readable) {
       entry.is_readable = true;
-      queue_read(entry, /*is_heavy=*/false);
+      // A client that is leaving can wait, and closing its connection is not light work.
+      queue_read(entry, /*is_heavy=*/entry.has_hung_up);
     }
     if (event.is_writable && std::exchange(entry.is_full, false)) {
       queue_write(entry, /*is_heavy=*/false);
