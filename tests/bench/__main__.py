@@ -3,11 +3,11 @@ from collections import defaultdict
 from contextlib import closing
 
 import bench
-from bench import operations, rows
+from bench import loop_share, operations, rows
 from bench.system import COMMANDS, SystemUnderTest, parse_arguments
 from bench.table import medians, print_comparison
 
-GROUPS = rows.GROUPS | operations.GROUPS
+GROUPS = rows.GROUPS | loop_share.GROUPS | operations.GROUPS
 
 
 def main() -> None:
