@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/work.hpp"
 #include "core/protocol/records.hpp"
 #include "core/tree/policy.hpp"
 
@@ -42,6 +43,11 @@ struct Acl {
  private:
   [[nodiscard]] bool has_entry_for(std::uint32_t permissions, Identities caller) const;
 };
+
+// Decoding and matching entries is several times slower than copying them.
+constexpr Work cost_of_acl_check(std::size_t acl_bytes) {
+  return cost::of_bytes(4 * acl_bytes);
+}
 
 // Returns the encoded Acl to store, or nothing if the requested one is invalid. Each `auth` entry
 // becomes one entry for each identity that the client has proved.

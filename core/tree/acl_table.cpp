@@ -7,26 +7,26 @@ AclId AclTable::acquire(Acl acl) {
     return AclId{};
   }
   if (const auto known = ids_.find(acl.encoded); known != ids_.end()) {
-    ++acls_[raw(known->second)].users;
+    ++entries_[raw(known->second)].users;
     return known->second;
   }
   if (vacant_.empty()) {
-    vacant_.push_back(static_cast<AclId>(acls_.size()));
-    acls_.emplace_back();
+    vacant_.push_back(static_cast<AclId>(entries_.size()));
+    entries_.emplace_back();
   }
   const AclId id = vacant_.back();
   vacant_.pop_back();
-  SharedAcl& entry = acls_[raw(id)];
-  entry = {Bytes{acl.encoded}, 1};
-  ids_.emplace(entry.encoded, id);
+  Entry& entry = entries_[raw(id)];
+  entry = {SharedAcl(acl), 1};
+  ids_.emplace(entry.acl.view().encoded, id);
   return id;
 }
 
 void AclTable::release(AclId id) {
-  SharedAcl& entry = acls_[raw(id)];
+  Entry& entry = entries_[raw(id)];
   if (id != AclId{} && --entry.users == 0) {
-    ids_.erase(entry.encoded);
-    Bytes{}.swap(entry.encoded);
+    ids_.erase(entry.acl.view().encoded);
+    entry.acl = {};
     vacant_.push_back(id);
   }
 }

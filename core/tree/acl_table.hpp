@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -13,6 +13,19 @@
 
 namespace covey::tree {
 
+// An ACL that owns its bytes, and is cheap to copy however long it is.
+class SharedAcl {
+ public:
+  SharedAcl() = default;
+  explicit SharedAcl(Acl acl)
+      : encoded_(acl.encoded.empty() ? nullptr : std::make_shared<const Bytes>(acl.encoded)) {}
+
+  [[nodiscard]] Acl view() const { return encoded_ ? Acl{*encoded_} : Acl{}; }
+
+ private:
+  std::shared_ptr<const Bytes> encoded_;
+};
+
 // Zero is the ACL that is open to all.
 enum class AclId : std::uint32_t {};
 
@@ -22,15 +35,15 @@ class AclTable {
   AclId acquire(Acl acl);
   void release(AclId id);
 
-  Acl operator[](AclId id) const { return id == AclId{} ? Acl{} : Acl{acls_[raw(id)].encoded}; }
+  const SharedAcl& operator[](AclId id) const { return entries_[raw(id)].acl; }
 
  private:
-  struct SharedAcl {
-    Bytes encoded;
+  struct Entry {
+    SharedAcl acl;
     std::size_t users = 0;
   };
 
-  std::deque<SharedAcl> acls_{1};  // A deque never moves them, so ids_ can point into them.
+  std::vector<Entry> entries_{1};
   std::vector<AclId> vacant_;
   std::unordered_map<BytesView, AclId, BytesHash> ids_;
 };

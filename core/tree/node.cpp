@@ -72,4 +72,13 @@ void Node::store(BytesView label, DataView data) {
   data_size_ = data ? static_cast<std::uint32_t>(value.size()) : kNull;
 }
 
+BytesView PathBuilder::of(const Node& node) {
+  const bool is_sibling = std::exchange(parent_, node.parent()) == node.parent();
+  path_.resize(is_sibling ? node.parent_path().size() : 0);
+  for (BytesView piece; !(piece = node.path_piece(path_.size())).empty();) {
+    path_.append(piece);
+  }
+  return path_;
+}
+
 }  // namespace covey::tree

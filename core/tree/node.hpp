@@ -10,6 +10,7 @@
 #include "core/protocol/path.hpp"
 #include "core/protocol/records.hpp"
 #include "core/tree/acl_table.hpp"
+#include "core/tree/usage.hpp"
 
 namespace covey::tree {
 
@@ -97,6 +98,12 @@ class Node {
   static constexpr std::size_t kMaxPathLength = (std::size_t{1} << 24U) - 1;
 
   [[nodiscard]] Bytes path() const;
+  // A path is stored in up to two pieces. This returns the rest of the piece that holds `offset`,
+  // which is empty only at the end of the path.
+  [[nodiscard]] BytesView path_piece(std::size_t offset) const {
+    const BytesView start = parent_info_ ? "" : parent_->label();
+    return offset < start.size() ? start.substr(offset) : label().substr(offset - start.size());
+  }
   [[nodiscard]] bool is_at(BytesView path) const;
   [[nodiscard]] BytesView name() const {
     return parent_info_ ? protocol::name_of(label())
@@ -115,6 +122,11 @@ class Node {
   }
   [[nodiscard]] std::uint32_t descendant_count() const {
     return parent_info_ ? parent_info_->descendant_count : 0;
+  }
+  // Counts this node and all its descendants.
+  [[nodiscard]] Usage subtree_usage() const {
+    return usage_of(data_length()) +
+           Usage{descendant_count(), parent_info_ ? parent_info_->descendant_bytes : 0};
   }
 
   [[nodiscard]] Attributes attributes() const {
@@ -161,6 +173,12 @@ class Node {
     std::uint32_t child_count = 0;
     std::uint32_t descendant_count = 0;
     Slot first_child = kNoSlot;
+    std::int64_t descendant_bytes = 0;  // The length of all the descendants' data.
+
+    void add_descendants(Usage change) {
+      descendant_count += static_cast<std::uint32_t>(change.count);
+      descendant_bytes += change.bytes;
+    }
   };
 
   // The label is the whole path if the node has a ParentInfo. Otherwise it is what follows the
@@ -201,5 +219,17 @@ class Node {
 };
 
 static_assert(sizeof(Node) <= 96, "each further byte costs a megabyte for a million nodes");
+
+// Builds the paths of many nodes in one buffer. A leaf that follows its sibling costs only its
+// name.
+class PathBuilder {
+ public:
+  // The result is valid until the next call. No parent may be removed between two calls.
+  BytesView of(const Node& node);
+
+ private:
+  Bytes path_;
+  const Node* parent_ = nullptr;  // path_ starts with the path of this node.
+};
 
 }  // namespace covey::tree

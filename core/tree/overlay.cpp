@@ -1,62 +1,99 @@
 #include "core/tree/overlay.hpp"
 
 #include "core/protocol/path.hpp"
+#include "core/tree/shrink.hpp"
 
 namespace covey::tree {
+namespace {
+
+// The Overlay keeps room for this many nodes when it is idle. That is enough for an ordinary batch.
+constexpr std::size_t kOverlayNodesKept = 8192;
+constexpr std::size_t kMaxSparePathBytes = 256;
+
+}  // namespace
 
 void Overlay::begin(Zxid zxid) {
   current_ = zxid;
   undo_.clear();
+  if (undo_.capacity() > kOverlayNodesKept) {
+    undo_.shrink_to_fit();
+  }
 }
 
 PendingNode& Overlay::at(BytesView path) {
-  auto found = nodes_.find(path);
-  if (found == nodes_.end()) {
-    TrackedNode tracked;
-    if (const Node* node = tree_.find(path);
-        node != nullptr && !ended_.contains(node->attributes().owner())) {
-      tracked.pending = {node->attributes(), node->child_count(),
-                         Bytes{tree_.acl_of(*node).encoded}, node->data_length()};
-    }
-    found = nodes_.emplace(Bytes{path}, std::move(tracked)).first;
-  }
-  TrackedNode& tracked = found->second;
+  tree_.count(cost::kVisit + cost::of_bytes(path.size()));
+  const HashedPath key(path);
+  const auto found = nodes_.find(key);
+  TrackedNode& tracked = found != nodes_.end() ? *found->second : track(key);
   if (tracked.last_used != current_) {
     tracked.last_used = current_;
-    uses_.emplace_back(current_, &*found);
+    uses_.emplace_back(current_, &tracked);
     undo_.emplace_back(&tracked.pending, tracked.pending);
   }
   return tracked.pending;
 }
 
+Overlay::TrackedNode& Overlay::track(const HashedPath& key) {
+  if (spare_nodes_.empty()) {
+    spare_nodes_.push_back(std::make_unique<TrackedNode>());
+  }
+  TrackedNode& tracked = *spare_nodes_.back();
+  tracked.path = key.path;
+  tracked.hash = key.hash;
+  tracked.last_used = {};
+  nodes_.emplace(HashedPath(tracked.path, key.hash), std::move(spare_nodes_.back()));
+  spare_nodes_.pop_back();
+
+  if (const Node* node = tree_.find(key);
+      node != nullptr && !ended_.contains(node->attributes().owner())) {
+    const auto lost = lost_children_.find(node);
+    tracked.pending = {node->attributes(),
+                       node->child_count() - (lost != lost_children_.end() ? lost->second : 0),
+                       tree_.shared_acl_of(*node), node->data_length()};
+  }
+  return tracked;
+}
+
+void Overlay::untrack(const TrackedNode& tracked) {
+  tree_.count(2 * cost::kVisit);
+  const auto found = nodes_.find(HashedPath(tracked.path, tracked.hash));
+  if (spare_nodes_.size() < kOverlayNodesKept && tracked.path.capacity() <= kMaxSparePathBytes) {
+    found->second->pending = {};
+    spare_nodes_.push_back(std::move(found->second));
+  }
+  nodes_.erase(found);
+}
+
 bool Overlay::charge(BytesView path, Usage change) {
-  const auto quota = change == Usage{} ? std::nullopt : quota_for(tree_, path);
+  const auto quota = change == Usage{} ? std::nullopt : quotas_.nearest(path);
   if (!quota) {
     return true;
   }
-  Usage& pending =
-      charged_[charges_.emplace_back(Charge{current_, Bytes{quota->root}, change}).root];
+  if (charges_.empty() || charges_.back().zxid != current_ ||
+      charges_.back().quota->first != quota->root) {
+    tree_.count(cost::kLookup + cost::of_bytes(quota->root.size()));
+    auto& charged = *charged_.try_emplace(Bytes{quota->root}).first;
+    ++charged.second.charges;
+    charges_.push_back({current_, &charged, {}});
+  }
+  charges_.back().usage += change;
+  Usage& pending = charges_.back().quota->second.sum;
   return !quota->hard.is_exceeded_by(quota->usage + std::exchange(pending, pending + change),
                                      change);
 }
 
 void Overlay::refund(const Charge& charge) {
-  Usage& pending = charged_[charge.root];
-  pending = pending + -charge.usage;
-  if (pending == Usage{}) {
-    charged_.erase(charge.root);
+  tree_.count(cost::kVisit);
+  auto& [root, pending] = *charge.quota;
+  pending.sum += -charge.usage;
+  if (--pending.charges == 0) {
+    charged_.erase(charged_.find(root));
   }
 }
 
 void Overlay::remove(BytesView path) {
-  detach(path, std::exchange(at(path), {}).data_length);
-}
-
-void Overlay::detach(BytesView path, std::size_t data_length) {
-  charge(path, -usage_of(data_length));
-  PendingNode& parent = at(protocol::parent_of(path));
-  parent.attributes.child_removed(current_);
-  --parent.child_count;
+  charge(path, -usage_of(std::exchange(at(path), {}).data_length));
+  --at(protocol::parent_of(path)).child_count;
 }
 
 void Overlay::note_ephemeral(SessionId owner, BytesView path) {
@@ -72,23 +109,56 @@ std::size_t Overlay::count_ephemerals(SessionId owner) {
 }
 
 void Overlay::remove_ephemerals(SessionId owner) {
-  ended_[owner] = current_;
+  ended_.insert(owner);
   const auto remove_if_owned = [&](BytesView path) {
     if (at(path).attributes.owner() == owner) {
       remove(path);
     }
   };
-  tree_.for_each_ephemeral(owner, [&](const Node& node) {
-    if (const Bytes path = node.path(); nodes_.contains(path)) {
+
+  // Counts the untracked nodes by parent. Siblings are often next to each other in slot order.
+  std::vector<std::pair<const Node*, std::uint32_t>> losses;
+  PathBuilder paths;
+  for (const Slot slot : tree_.ephemeral_slots(owner, Slot{}, BytesView::npos)) {
+    const Node& node = *tree_.in_slot(slot);
+    const BytesView path = paths.of(node);
+    tree_.count(2 * cost::kVisit + cost::of_bytes(path.size() / 4));
+    if (!nodes_.empty() && nodes_.contains(HashedPath(path))) {
       remove_if_owned(path);
-    } else {
-      detach(path, node.data_length());
+      continue;
     }
-  });
+    charge(path, -usage_of(node.data_length()));
+    if (losses.empty() || losses.back().first != node.parent()) {
+      losses.emplace_back(node.parent(), 0);
+    }
+    ++losses.back().second;
+  }
+  for (const auto& [parent, count] : losses) {
+    tree_.count(cost::kLookup);
+    if (const BytesView path = paths.of(*parent);
+        !nodes_.empty() && nodes_.contains(HashedPath(path))) {
+      at(path).child_count -= count;
+    }
+    lost_children_[parent] += count;
+  }
+  session_ends_.push_back({current_, owner, std::move(losses)});
+
   for (const auto& [zxid, path] : new_ephemerals_[owner]) {
     remove_if_owned(path);
   }
   new_ephemerals_.erase(owner);
+}
+
+// A parent may have been removed by now, so the pointers serve only as keys.
+void Overlay::forget(const SessionEnd& end) {
+  tree_.count(cost::of(1 + end.lost_children.size(), cost::kVisit));
+  ended_.erase(end.session);
+  for (const auto& [parent, count] : end.lost_children) {
+    if ((lost_children_.at(parent) -= count) == 0) {
+      lost_children_.erase(parent);
+    }
+  }
+  shrink_if_sparse(lost_children_);
 }
 
 void Overlay::roll_back() {
@@ -101,19 +171,22 @@ void Overlay::roll_back() {
 }
 
 void Overlay::forget_applied(Zxid applied) {
-  applied_ = applied;
-  if (!ended_.empty()) {
-    boost::unordered::erase_if(ended_,
-                               [applied](const auto& each) { return each.second <= applied; });
+  if (std::exchange(applied_, applied) == applied) {
+    return;
+  }
+  for (; !session_ends_.empty() && session_ends_.front().zxid <= applied;
+       session_ends_.pop_front()) {
+    forget(session_ends_.front());
   }
   for (; !charges_.empty() && charges_.front().zxid <= applied; charges_.pop_front()) {
     refund(charges_.front());
   }
   for (; !uses_.empty() && uses_.front().first <= applied; uses_.pop_front()) {
-    if (const auto& [zxid, used] = uses_.front(); used->second.last_used == zxid) {
-      nodes_.erase(nodes_.find(used->first));
+    if (const auto& [zxid, used] = uses_.front(); used->last_used == zxid) {
+      untrack(*used);
     }
   }
+  shrink_if_sparse(nodes_, 4 * kOverlayNodesKept);
 }
 
 }  // namespace covey::tree

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <boost/unordered/unordered_map.hpp>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <list>
-#include <map>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -15,18 +17,19 @@
 
 namespace covey::tree {
 
-// What a node will be once everything that has been proposed is applied.
+// What a node will be once everything that has been proposed is applied. The exception is its
+// pzxid, which no rule reads.
 struct PendingNode {
   Attributes attributes{};
   std::uint32_t child_count = 0;
-  Bytes acl;
+  SharedAcl acl;
   std::size_t data_length = 0;
 };
 
 // The tree as the leader sees it: the applied tree, overlaid with the effects of its proposals.
 class Overlay {
  public:
-  explicit Overlay(const Tree& tree) : tree_(tree) {}
+  Overlay(const Tree& tree, const Quotas& quotas) : tree_(tree), quotas_(quotas) {}
 
   // Changes made through at() from now on belong to this transaction.
   void begin(Zxid zxid);
@@ -40,40 +43,66 @@ class Overlay {
   // The count includes nodes that were proposed and then rolled back or removed, until those
   // transactions are applied.
   std::size_t count_ephemerals(SessionId owner);
+  // This cannot be rolled back.
   void remove_ephemerals(SessionId owner);
   // Takes back everything since begin(), which is what makes a multi atomic.
   void roll_back();
 
-  // Forgets the pending nodes that the tree has caught up with.
+  // Forgets the pending nodes that the tree has caught up with. Whenever the tree has changed, this
+  // must be called before the next begin().
   void forget_applied(Zxid applied);
 
  private:
   struct TrackedNode {
+    Bytes path;
+    std::uint64_t hash = 0;
     PendingNode pending;
     Zxid last_used{};
   };
-  using TrackedNodes = boost::unordered_map<Bytes, TrackedNode, BytesHash, std::equal_to<>>;
+  struct StoredHash {
+    using is_avalanching = void;
+    std::size_t operator()(const HashedPath& key) const { return key.hash; }
+  };
+
+  struct PendingUsage {
+    Usage sum;
+    std::size_t charges = 0;
+  };
+  using UsageByRoot = boost::unordered_map<Bytes, PendingUsage, BytesHash, std::equal_to<>>;
   struct Charge {
     Zxid zxid;
-    Bytes root;
+    UsageByRoot::value_type* quota;
     Usage usage;
   };
 
+  struct SessionEnd {
+    Zxid zxid;
+    SessionId session;
+    std::vector<std::pair<const Node*, std::uint32_t>> lost_children;
+  };
+
+  TrackedNode& track(const HashedPath& key);
+  void untrack(const TrackedNode& tracked);
   void refund(const Charge& charge);
-  void detach(BytesView path, std::size_t data_length);
+  void forget(const SessionEnd& end);
 
   const Tree& tree_;
-  TrackedNodes nodes_;
-  std::deque<std::pair<Zxid, TrackedNodes::value_type*>> uses_;
+  const Quotas& quotas_;
+  // Each key points into its value, and holds its hash so that a rehash visits no node.
+  boost::unordered_flat_map<HashedPath, std::unique_ptr<TrackedNode>, StoredHash> nodes_;
+  std::vector<std::unique_ptr<TrackedNode>> spare_nodes_;  // These save allocations.
+  std::deque<std::pair<Zxid, const TrackedNode*>> uses_;
   std::vector<std::pair<PendingNode*, PendingNode>> undo_;
   // Each session's recent ephemeral creations, oldest first. Some may have been applied, rolled
   // back or removed since.
   boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
-  // The end of these sessions has been proposed. Their nodes in the tree count as absent, without a
-  // PendingNode for each.
-  boost::unordered_flat_map<SessionId, Zxid> ended_;
+  // The proposed end of a session needs no PendingNode for its nodes in the tree, or for their
+  // parents. The nodes count as absent, and lost_children_ says how many each parent has lost.
+  std::deque<SessionEnd> session_ends_;
+  boost::unordered_flat_set<SessionId> ended_;
+  boost::unordered_flat_map<const Node*, std::uint32_t> lost_children_;
   std::deque<Charge> charges_;
-  std::map<Bytes, Usage> charged_;  // The sum of charges_ for each quota.
+  UsageByRoot charged_;  // The sum of charges_ for each quota.
   Zxid current_{};
   Zxid applied_{};
 };

@@ -3,26 +3,17 @@
 // Quotas are ordinary nodes. For a quota on /a, a client writes /zookeeper/quota/a/zookeeper_limits
 // and creates its sibling zookeeper_stats, which the server then keeps up to date.
 
-#include <cstdint>
+#include <boost/unordered/unordered_map.hpp>
+#include <cstddef>
+#include <functional>
+#include <map>
 #include <optional>
+#include <vector>
 
+#include "core/base/hash.hpp"
 #include "core/tree/tree.hpp"
 
 namespace covey::tree {
-
-struct Usage {
-  std::int64_t count = 0;
-  std::int64_t bytes = 0;
-
-  Usage operator+(const Usage& other) const { return {count + other.count, bytes + other.bytes}; }
-  Usage operator-() const { return {-count, -bytes}; }
-  bool operator==(const Usage&) const = default;
-};
-
-// Returns the usage of one node.
-constexpr Usage usage_of(std::size_t data_length) {
-  return {1, static_cast<std::int64_t>(data_length)};
-}
 
 // A negative limit means no limit.
 struct QuotaLimits {
@@ -33,15 +24,51 @@ struct QuotaLimits {
 };
 
 struct Quota {
-  BytesView root;  // A prefix of the path that was given to quota_for().
+  BytesView root;
   Usage usage;
   QuotaLimits soft;
   QuotaLimits hard;
 };
 
-// Returns the nearest quota on `path` or above it.
-std::optional<Quota> quota_for(const Tree& tree, BytesView path);
-void record_usage(Tree& tree, BytesView root, Usage usage);
+// What the quota nodes say, parsed and indexed by root. The nodes remain the replicated record.
+class Quotas {
+ public:
+  explicit Quotas(Tree& tree) : tree_(tree) {}
+
+  // Reads all the quota nodes of a restored tree.
+  void load();
+
+  // Returns the nearest quota on `path` or above it.
+  [[nodiscard]] std::optional<Quota> nearest(BytesView path) const;
+  // Counts a change against the nearest quota, and returns that quota as it was before.
+  std::optional<Quota> charge(BytesView path, Usage change);
+  // Writes the charges to the zookeeper_stats nodes. Call this at the end of each transaction.
+  void save();
+
+  // Call this before any node is created, written or removed.
+  void before_change(BytesView path);
+  // Call this after any node has been created or written.
+  void after_change(BytesView path);
+
+ private:
+  struct Entry {
+    Quota quota;
+    std::optional<Usage> unsaved;
+  };
+
+  [[nodiscard]] Entry* find_nearest(BytesView path) const;
+  [[nodiscard]] Entry* find_longest_root(BytesView path, std::size_t min_length) const;
+
+  Tree& tree_;
+  mutable boost::unordered_map<Bytes, Entry, BytesHash, std::equal_to<>> by_root_;
+  // How many roots have each length, longest first. No other prefix of a path is looked up.
+  std::map<std::size_t, std::size_t, std::greater<>> root_lengths_;
+  std::vector<Entry*> unsaved_;
+  // Siblings often change together, so the result for the last parent is kept.
+  mutable Bytes last_parent_;
+  mutable Entry* last_parents_entry_ = nullptr;
+};
+
 // Fills in a zookeeper_stats node that has just been created, and ignores any other node.
 void initialize_quota_stats(Tree& tree, BytesView created);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "core/tree/tree.hpp"
@@ -11,13 +10,15 @@ namespace covey::tree {
 // finds every node that is reapable for the whole scan, and the same tree gives the same order.
 class ReapScan {
  public:
-  explicit ReapScan(const Tree& tree) : tree_(tree), end_(tree.slot_count()) {}
+  explicit ReapScan(const Tree& tree) : tree_(tree), end_{tree.slot_count()} {}
 
   [[nodiscard]] bool is_done() const { return next_ >= end_; }
 
   // Examines at most one node, and returns its path if it is reapable.
   std::optional<Bytes> step(WallTime now) {
-    const Node* node = tree_.in_slot(Slot{next_++});
+    const Slot slot = tree_.next_reap_candidate(next_);
+    next_ = slot < end_ ? Slot{raw(slot) + 1} : end_;
+    const Node* node = tree_.in_slot(slot);
     return node != nullptr && node->child_count() == 0 && node->attributes().is_reapable(now)
                ? std::optional(node->path())
                : std::nullopt;
@@ -25,8 +26,8 @@ class ReapScan {
 
  private:
   const Tree& tree_;
-  std::uint32_t next_ = 0;
-  std::uint32_t end_;
+  Slot next_{};
+  Slot end_;
 };
 
 }  // namespace covey::tree

@@ -58,8 +58,18 @@ Error Rules::check_access(const PendingNode& node, std::uint32_t permissions) {
   if (!node.attributes.exists()) {
     return Error::no_node;
   }
-  acl_bytes_checked += node.acl.size();
-  return Acl{node.acl}.permits(permissions, caller) ? Error::ok : Error::no_auth;
+  const Acl acl = node.acl.view();
+  acl_bytes_checked += acl.encoded.size();
+  if (acl.encoded.empty() || (acl.encoded.data() == passed_acl.view().encoded.data() &&
+                              permissions == passed_permissions)) {
+    return Error::ok;
+  }
+  if (!acl.permits(permissions, caller)) {
+    return Error::no_auth;
+  }
+  passed_acl = node.acl;
+  passed_permissions = permissions;
+  return Error::ok;
 }
 
 Error Rules::operator()(const Create& create) {
@@ -70,7 +80,7 @@ Error Rules::operator()(const Create& create) {
   if (!has_parent(request.path)) {
     return Error::bad_arguments;
   }
-  auto acl = resolve_acl(request.acl, caller, policy.schemes);
+  const auto acl = resolve_acl(request.acl, caller, policy.schemes);
   if (!acl) {
     return Error::invalid_acl;
   }
@@ -122,7 +132,7 @@ Error Rules::operator()(const Create& create) {
   }
   changes.write(
       Change{CreateNode{path, request.data, Acl{*acl}, kind, lifetime, create.reply_with_stat}});
-  node = {Attributes::created(kind, lifetime, zxid, time), 0, std::move(*acl), length};
+  node = {Attributes::created(kind, lifetime, zxid, time), 0, SharedAcl(Acl{*acl}), length};
   parent.attributes.child_created(zxid);
   ++parent.child_count;
   return Error::ok;
@@ -181,7 +191,7 @@ Error Rules::operator()(const protocol::SetAclRequest& request) {
   if (protocol::path_problem(request.path)) {
     return Error::bad_arguments;
   }
-  auto acl = resolve_acl(request.acl, caller, policy.schemes);
+  const auto acl = resolve_acl(request.acl, caller, policy.schemes);
   if (!acl) {
     return Error::invalid_acl;
   }
@@ -190,8 +200,8 @@ Error Rules::operator()(const protocol::SetAclRequest& request) {
                                check_version(node.attributes.aversion, request.version));
   if (error == Error::ok) {
     node.attributes.acl_changed();
-    node.acl = std::move(*acl);
-    changes.write(Change{SetAcl{request.path, Acl{node.acl}}});
+    node.acl = SharedAcl(Acl{*acl});
+    changes.write(Change{SetAcl{request.path, Acl{*acl}}});
   }
   return error;
 }

@@ -20,6 +20,9 @@ struct Rules {
   Policy policy;
   std::uint32_t feature_level;
   std::size_t acl_bytes_checked = 0;  // Measures the work that the request's size does not show.
+  // A multi tends to make the same check many times, so the last one that passed is kept.
+  SharedAcl passed_acl;
+  std::uint32_t passed_permissions = 0;
 
   protocol::Error operator()(const Create& create);
   protocol::Error operator()(const Remove& remove);

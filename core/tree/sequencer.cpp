@@ -8,6 +8,7 @@
 #include "core/tree/operation.hpp"
 #include "core/tree/reconfig.hpp"
 #include "core/tree/rules.hpp"
+#include "core/tree/shrink.hpp"
 
 namespace covey::tree {
 namespace {
@@ -25,12 +26,14 @@ constexpr std::size_t kMaxAclBytesChecked = 8 * kMiB;
 
 Sequencer::Sequencer(const State& state, Epoch epoch, Policy policy, CanFormQuorum can_form_quorum)
     : state_(state),
-      overlay_(state.tree()),
+      overlay_(state.tree(), state.quotas()),
       policy_(policy),
       can_form_quorum_(std::move(can_form_quorum)),
       feature_level_(state.cluster().feature_level),
       has_lost_sessions_(state.sessions().contains(kLostSessions)),
       last_(make_zxid(epoch, 0)) {
+  state.tree().count(cost::of(state.sessions().size(), cost::kLookup));
+  sessions_.reserve(state.sessions().size());
   for (const auto& [id, session] : state.sessions()) {
     sessions_.emplace(id, session.info);
   }
@@ -105,6 +108,7 @@ void Sequencer::decide(const WriteRequest& request) {
   Rules rules{overlay_,        writer_,        last_,   batch_time_,
               request.session, request.caller, policy_, feature_level_};
   const auto attempt = [&](const Operation& operation) {
+    state_.tree().count(cost::kRequest / 2);
     const Error error = std::visit(rules, operation);
     const bool is_too_large = batch_bytes() - frame_ > request.body.size() + kMaxGrowthBytes ||
                               rules.acl_bytes_checked > kMaxAclBytesChecked;
@@ -139,6 +143,7 @@ void Sequencer::decide(const WriteRequest& request) {
   if (error != Error::ok) {
     fail(Failure{error});
   }
+  state_.tree().count(cost_of_acl_check(rules.acl_bytes_checked));
 }
 
 void Sequencer::reconfigure(const protocol::ReconfigRequest& request) {
@@ -167,8 +172,9 @@ Error Sequencer::change_members(const protocol::ReconfigRequest& change, const I
   if (!can_form_quorum_(ensemble.voters())) {
     return Error::new_config_no_quorum;
   }
-  if (caller != nullptr && !Acl{overlay_.at(protocol::kEnsemblePath).acl}.permits(
-                               protocol::permission::kWrite, *caller)) {
+  if (caller != nullptr && !overlay_.at(protocol::kEnsemblePath)
+                                .acl.view()
+                                .permits(protocol::permission::kWrite, *caller)) {
     return Error::no_auth;
   }
   ensemble.version = last_;
@@ -213,6 +219,7 @@ void Sequencer::expire(SessionId session) {
 void Sequencer::end_session(SessionId session) {
   overlay_.remove_ephemerals(session);
   sessions_.erase(session);
+  shrink_if_sparse(sessions_);
   has_lost_sessions_ = has_lost_sessions_ && session != kLostSessions;
   add(CloseSession{session});
 }
@@ -238,6 +245,7 @@ void Sequencer::begin(const TxnHeader& header) {
     writer_.write(batch_time_);
   }
   last_ = successor(last_);
+  forget_applied();
   overlay_.begin(last_);
   frame_ = writer_.begin_frame(header);
 }

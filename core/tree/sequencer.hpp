@@ -57,7 +57,7 @@ class Sequencer {
   [[nodiscard]] bool batch_sets_ensemble() const { return !new_voters_.empty(); }
   // Hands over the transactions since the last call, and starts a new batch.
   void take_batch(const std::function<void(const Batch&)>& take);
-  // Call this after applying transactions.
+  // Frees what was kept for the transactions that have been applied.
   void forget_applied() { overlay_.forget_applied(state_.applied()); }
 
  private:

@@ -93,14 +93,12 @@ void save_all_but_nodes(const State& state, Visitor save) {
 // Checks what State::apply() takes for granted.
 bool is_consistent(const State& state) {
   const Node* members = state.tree().find(protocol::kEnsemblePath);
-  bool sound = members != nullptr && members->attributes().kind == NodeKind::persistent;
-  state.tree().for_each_node([&](const Node& node) {
-    const Attributes stored = node.attributes();
-    sound = sound && stored.kind <= NodeKind::ttl &&
-            (stored.kind != NodeKind::ephemeral ||
-             (node.child_count() == 0 && state.sessions().contains(stored.owner())));
-  });
-  return sound;
+  std::size_t owned = 0;
+  for (const auto& [id, session] : state.sessions()) {
+    owned += state.tree().ephemeral_count_of(id);
+  }
+  return members != nullptr && members->attributes().kind == NodeKind::persistent &&
+         owned == state.tree().ephemeral_count();
 }
 
 }  // namespace
@@ -111,7 +109,9 @@ SnapshotEncoder::SnapshotEncoder(State& state, std::size_t part_bytes)
     if (parts_.empty() || parts_.back().size() >= part_bytes_) {
       parts_.emplace_back();
     }
+    const std::size_t before = parts_.back().size();
     Writer(parts_.back()).write(record);
+    tree_.count(cost::kLookup + cost::of_bytes(parts_.back().size() - before));
   };
   save_all_but_nodes(state, save);
   tree_.begin_walk([this, save](const Node& node) {
@@ -186,11 +186,16 @@ void SnapshotDecoder::add_session(SessionId id, SessionInfo info) {
 void SnapshotDecoder::add_node(BytesView path, DataView data, Acl acl,
                                const Attributes& attributes) {
   ok_ = ok_ && path.starts_with('/') && path.size() <= Node::kMaxPathLength &&
-        attributes.exists() && state_->tree_.restore(path, data, acl, attributes);
+        attributes.exists() && attributes.kind <= NodeKind::ttl &&
+        state_->tree_.restore(path, data, acl, attributes);
 }
 
 std::unique_ptr<State> SnapshotDecoder::finish() && {
-  return ok_ && state_->tree_.is_complete() && is_consistent(*state_) ? std::move(state_) : nullptr;
+  if (!ok_ || !state_->tree_.is_complete() || !is_consistent(*state_)) {
+    return nullptr;
+  }
+  state_->quotas_.load();
+  return std::move(state_);
 }
 
 std::uint32_t feature_level_of_snapshot(BytesView first_part) {

@@ -9,6 +9,7 @@
 #include "core/base/limits.hpp"
 #include "core/protocol/ensemble.hpp"
 #include "core/tree/reconfig.hpp"
+#include "core/tree/shrink.hpp"
 
 namespace covey::tree {
 
@@ -24,6 +25,7 @@ struct State::Applier {
   bool wants_reply = false;
   bool is_multi = false;
   Tree& tree = state.tree_;
+  Quotas& quotas = state.quotas_;
   Error failure = Error::ok;
 
   WriteOutcome run() {
@@ -31,8 +33,10 @@ struct State::Applier {
     for (Reader changes(transaction.changes); !changes.at_end();) {
       const auto change = changes.read<Change>();
       check(changes.ok(), "a transaction holds whole changes");
+      tree.count(2 * cost::kVisit);
       std::visit([this](const auto& one) { apply(one); }, change);
     }
+    quotas.save();
     if (is_multi) {
       reply(protocol::kEndOfMulti);
     }
@@ -40,10 +44,12 @@ struct State::Applier {
   }
 
   void apply(const CreateNode& create) {
+    quotas.before_change(create.path);
     const auto [node, parent] = tree.create(
         create.path, create.data, create.acl,
         Attributes::created(create.kind, create.lifetime, transaction.zxid, transaction.time));
     initialize_quota_stats(tree, create.path);
+    quotas.after_change(create.path);
     charge(create.path, usage_of(node.data_length()));
     announce(EventType::created, create.path, node);
     announce(EventType::children_changed, node.parent_path(), parent);
@@ -55,13 +61,15 @@ struct State::Applier {
   }
 
   void apply(const RemoveNode& removal) {
-    remove(removal.path);
+    tree.remove(removal.path, transaction.zxid, before_removal());
     result(Opcode::remove);
   }
 
   void apply(const SetData& set) {
+    quotas.before_change(set.path);
     const auto [node, replaced_bytes] =
         tree.set_data(set.path, set.data, transaction.zxid, transaction.time);
+    quotas.after_change(set.path);
     charge(set.path, usage_of(node.data_length()) + -usage_of(replaced_bytes));
     announce(EventType::data_changed, set.path, node);
     result(Opcode::set_data, node.stat());
@@ -72,10 +80,9 @@ struct State::Applier {
   void apply(const PassedCheck& /*check*/) { result(Opcode::check); }
 
   void apply(const CloseSession& end) {
-    for (const Bytes& path : tree.ephemerals_of(end.session)) {
-      remove(path);
-    }
+    tree.remove_ephemerals(end.session, transaction.zxid, before_removal());
     state.sessions_.erase(end.session);
+    shrink_if_sparse(state.sessions_);
     listener.session_ended(end.session);
   }
 
@@ -83,6 +90,7 @@ struct State::Applier {
 
   void apply(const MultiFailure& multi) {
     check(multi.operations <= kMaxMultiOperations, "a leader refuses a longer multi whole");
+    tree.count(cost::of(multi.operations, cost::kVisit));
     for (std::uint32_t index = 0; index < multi.operations; ++index) {
       Error error = multi.error;
       if (index != multi.failed_index) {
@@ -123,23 +131,20 @@ struct State::Applier {
   }
 
   void charge(BytesView path, Usage change) {
-    const auto quota = change == Usage{} ? std::nullopt : quota_for(tree, path);
-    if (!quota) {
-      return;
-    }
-    record_usage(tree, quota->root, quota->usage + change);
-    if (quota->soft.is_exceeded_by(quota->usage, change) &&
+    const auto quota = quotas.charge(path, change);
+    if (quota && quota->soft.is_exceeded_by(quota->usage, change) &&
         !quota->soft.is_exceeded_by(quota->usage + -change, change)) {
       listener.passed_soft_quota(quota->root, quota->usage + change);
     }
   }
 
-  void remove(BytesView path) {
-    tree.remove(path, transaction.zxid, [this, path](Tree::NodeAndParent removed) {
+  Tree::BeforeRemoval before_removal() {
+    return [this](BytesView path, Tree::NodeAndParent removed) {
+      quotas.before_change(path);
       charge(path, -usage_of(removed.node.data_length()));
       announce(EventType::deleted, path, removed.node);
       announce(EventType::children_changed, removed.node.parent_path(), removed.parent);
-    });
+    };
   }
 
   void announce(EventType type, BytesView path, const Node& node) {

@@ -33,6 +33,7 @@ class State {
 
   [[nodiscard]] Zxid applied() const { return applied_; }
   [[nodiscard]] const Tree& tree() const { return tree_; }
+  [[nodiscard]] const Quotas& quotas() const { return quotas_; }
   [[nodiscard]] const Sessions& sessions() const { return sessions_; }
   [[nodiscard]] const ClusterMetadata& cluster() const { return cluster_; }
 
@@ -57,6 +58,7 @@ class State {
 
   Zxid applied_{};
   Tree tree_;
+  Quotas quotas_{tree_};
   Sessions sessions_;
   ClusterMetadata cluster_;
   Bytes reply_;

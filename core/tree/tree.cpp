@@ -1,24 +1,38 @@
 #include "core/tree/tree.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/endian/arithmetic.hpp>
 
 #include "core/base/check.hpp"
 #include "core/protocol/path.hpp"
+#include "core/tree/listings.hpp"
+#include "core/tree/path_order.hpp"
+#include "core/tree/shrink.hpp"
 
 namespace covey::tree {
+namespace {
 
-Tree::Tree() : index_(kShards, Shard(0, ByPath{this}, ByPath{this})) {}
+// Updating the counts of one ancestor, which is likely to be in the processor's cache.
+constexpr Work kAncestorCost = cost::kVisit / 4;
+
+}  // namespace
+
+Tree::Tree()
+    : index_(kShards, Shard(0, ByPath{this}, ByPath{this})),
+      listings_(std::make_unique<Listings>(*this)) {}
+
+Tree::~Tree() = default;
 
 Slot Tree::slot_of(const Key& key) const {
   work_ += cost::kLookup + cost::of_bytes(key.path.size());
-  const Shard& shard = index_[key.shard()];
+  const Shard& shard = index_[shard_of(key)];
   const auto found = shard.find(key);
   return found == shard.end() ? kNoSlot : found->slot;
 }
 
-const Node* Tree::find(BytesView path) const {
-  const Slot slot = slot_of(Key(path));
+const Node* Tree::find(const HashedPath& key) const {
+  const Slot slot = slot_of(key);
   return slot == kNoSlot ? nullptr : &at(slot);
 }
 
@@ -27,31 +41,45 @@ std::size_t Tree::ephemeral_count_of(SessionId owner) const {
   return owned == ephemerals_.end() ? 0 : owned->second.size();
 }
 
-void Tree::for_each_ephemeral(SessionId owner,
-                              const std::function<void(const Node&)>& visit) const {
-  if (const auto owned = ephemerals_.find(owner); owned != ephemerals_.end()) {
-    for (const Slot slot : owned->second) {
-      visit(at(slot));
-    }
+std::vector<Slot> Tree::ephemeral_slots(SessionId owner) const {
+  const auto owned = ephemerals_.find(owner);
+  if (owned == ephemerals_.end()) {
+    return {};
   }
+  work_ += cost::of_bytes(owned->second.size() * sizeof(Slot) * 2);
+  return {owned->second.begin(), owned->second.end()};
+}
+
+std::vector<Slot> Tree::ephemeral_slots(SessionId owner, Slot from, std::size_t limit) const {
+  std::vector<Slot> slots = ephemeral_slots(owner);
+  std::erase_if(slots, [from](Slot slot) { return slot < from; });
+  if (slots.size() > limit) {
+    std::ranges::nth_element(slots, slots.begin() + static_cast<std::ptrdiff_t>(limit));
+    slots.resize(limit);
+  }
+  work_ += cost::of(slots.size(), 2 * cost::kVisit);
+  std::ranges::sort(slots);
+  return slots;
 }
 
 std::vector<Bytes> Tree::ephemerals_of(SessionId owner) const {
+  std::vector<Slot> slots = ephemeral_slots(owner);
+  sort_by_path(*this, slots);
   std::vector<Bytes> paths;
-  for_each_ephemeral(owner, [&paths](const Node& node) { paths.push_back(node.path()); });
-  std::ranges::sort(paths);
+  paths.reserve(slots.size());
+  for (const Slot slot : slots) {
+    work_ += cost::of_bytes(paths.emplace_back(at(slot).path()).size());
+  }
   return paths;
 }
 
 std::vector<Bytes> Tree::reapable_nodes(WallTime now) const {
   std::vector<Bytes> paths;
-  for (const Slot slot : reap_candidates_) {
-    if (const Node& node = at(slot);
-        node.child_count() == 0 && node.attributes().is_reapable(now)) {
+  for_each_node([&](const Node& node) {
+    if (node.child_count() == 0 && node.attributes().is_reapable(now)) {
       paths.push_back(node.path());
     }
-  }
-  std::ranges::sort(paths);
+  });
   return paths;
 }
 
@@ -65,7 +93,8 @@ std::uint64_t Tree::digest_of(const Node& node, const Key& key) const {
          digest_of_acl(node, key);
 }
 
-std::uint64_t Tree::digest_of_data(const Node& node, const Key& key) {
+std::uint64_t Tree::digest_of_data(const Node& node, const Key& key) const {
+  work_ += cost::of_bytes(node.data_length() / 2);
   return hash_bytes(node.data().value_or(""), key.hash + node.data_size_);
 }
 
@@ -87,7 +116,11 @@ std::uint64_t Tree::digest_of_attributes(const Attributes& of, const Key& key) {
 }
 
 std::uint64_t Tree::digest_of_acl(const Node& node, const Key& key) const {
-  return node.acl_ == AclId{} ? 0 : hash_bytes(acl_of(node).encoded, key.hash);
+  if (node.acl_ == AclId{}) {
+    return 0;
+  }
+  work_ += cost::of_bytes(acl_of(node).encoded.size() / 2);
+  return hash_bytes(acl_of(node).encoded, key.hash);
 }
 
 template <typename Change>
@@ -97,17 +130,21 @@ void Tree::change_attributes(Node& node, const Key& key, Change change) {
   change(attributes);
   digest_ += digest_of_attributes(attributes, key);
   if (attributes.kind != node.kind_) {
-    reap_candidates_.erase(slot_of(key));  // A recipe's parent has become persistent.
+    // A recipe's parent has become persistent.
+    nodes_.set_reap_candidate(slot_of(key), false);
   }
   node.set_attributes(attributes);
 }
 
 void Tree::change_data(Node& node, const Key& key, DataView data) {
-  data_bytes_ -= node.data_length();
+  const std::size_t old_length = node.data_length();
   digest_ -= digest_of_data(node, key);
   node.set_data(data);
   digest_ += digest_of_data(node, key);
-  data_bytes_ += node.data_length();
+  if (node.data_length() != old_length) {
+    data_bytes_ += node.data_length() - old_length;
+    add_below(node.parent_, usage_of(node.data_length()) + -usage_of(old_length));
+  }
 }
 
 Tree::NodeAndParent Tree::create(BytesView path, DataView data, Acl acl,
@@ -120,7 +157,8 @@ Tree::NodeAndParent Tree::create(BytesView path, DataView data, Acl acl,
   link(slot);
   change_attributes(parent, parent_key,
                     [&](Attributes& changed) { changed.child_created(attributes.czxid); });
-  return {at(slot), parent};
+  listings_->node_created(nodes_[slot], path);
+  return {nodes_[slot], parent};
 }
 
 std::pair<const Node&, std::size_t> Tree::set_data(BytesView path, DataView data, Zxid zxid,
@@ -155,36 +193,72 @@ const Node& Tree::set_acl(BytesView path, Acl acl) {
   return node;
 }
 
-void Tree::remove(BytesView path, Zxid zxid,
-                  const std::function<void(NodeAndParent)>& before_removal) {
+void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal) {
   const Key key(path);
-  Node& node = find_for_update(key);
-  check(node.parent_ != nullptr && node.child_count() == 0, "a node is removed after its children");
-  Node& parent = *node.parent_;
-  visit_once(parent);
-  unlink(node);
-  change_attributes(parent, Key(node.parent_path()),
-                    [&](Attributes& changed) { changed.child_removed(zxid); });
-  before_removal({node, parent});
-
-  Shard& shard = index_[key.shard()];
-  const auto indexed = shard.find(key);
-  const Slot slot = indexed->slot;
-  shard.erase(indexed);
+  const Slot slot = slot_of(key);
+  check(slot != kNoSlot, "a transaction names only nodes that exist");
+  const Node& node = at(slot);
   if (node.kind_ == NodeKind::ephemeral) {
     const auto owned = ephemerals_.find(node.attributes().owner());
     owned->second.erase(slot);
+    shrink_if_sparse(owned->second);
     if (owned->second.empty()) {
       ephemerals_.erase(owned);
     }
-    --ephemeral_count_;
   }
-  reap_candidates_.erase(slot);
+  const Node* const parent = node.parent_;
+  add_below(parent, -erase(slot, key, zxid, before_removal));
+}
+
+void Tree::remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal) {
+  std::vector<Slot> slots = ephemeral_slots(owner);
+  sort_by_path(*this, slots);
+  ephemerals_.erase(owner);
+  shrink_if_sparse(ephemerals_);
+  listings_->session_ended(owner);
+
+  // `parent` and its ancestors have yet to count `uncounted`. Updating them all for each node would
+  // cost the node's depth, while the next parent in this order is usually close to the last one.
+  const Node* parent = nullptr;
+  Usage uncounted;
+  PathBuilder paths;
+  for (const Slot slot : slots) {
+    const Node& node = at(slot);
+    move_uncounted(std::exchange(parent, node.parent_), node.parent_, uncounted);
+    const Key key(paths.of(node));
+    work_ += cost::of_bytes(key.path.size() / 4);
+    uncounted += -erase(slot, key, zxid, before_removal);
+  }
+  add_below(parent, uncounted);
+}
+
+// Returns the node's usage, which the caller must subtract from its ancestors.
+Usage Tree::erase(Slot slot, const Key& key, Zxid zxid, const BeforeRemoval& before_removal) {
+  Node& node = nodes_[slot];
+  check(node.parent_ != nullptr && node.child_count() == 0, "a node is removed after its children");
+  Node& parent = *node.parent_;
+  visit_once(node);
+  visit_once(parent);
+  before_removal(key.path, {node, parent});
+  listings_->before_removal(node, key.path);
+
+  unlink(node);
+  if (parent.parent_info_->pzxid != zxid) {
+    work_ += cost::kVisit + cost::of_bytes(node.parent_path().size() / 4);
+    change_attributes(parent, Key(node.parent_path()),
+                      [&](Attributes& changed) { changed.child_removed(zxid); });
+  }
+  work_ += cost::kLookup;
+  Shard& shard = index_[shard_of(key)];
+  shard.erase(Indexed{slot, place_of(key)});
+  shrink_if_sparse(shard);
+  ephemeral_count_ -= node.kind_ == NodeKind::ephemeral ? 1 : 0;
   digest_ -= digest_of(node, key);
   acls_.release(node.acl_);
-  data_bytes_ -= path.size() + node.data_length();
-  node = Node{};
-  vacant_.push_back(slot);
+  data_bytes_ -= key.path.size() + node.data_length();
+  const Usage usage = usage_of(node.data_length());
+  nodes_.release(slot);
+  return usage;
 }
 
 bool Tree::restore(BytesView path, DataView data, Acl acl, const Attributes& attributes) {
@@ -206,7 +280,10 @@ bool Tree::restore(BytesView path, DataView data, Acl acl, const Attributes& att
   if (parent != nullptr) {
     link(slot);
   }
-  return true;
+  const auto is_sound = [](const Node& node) {
+    return node.kind_ != NodeKind::ephemeral || node.child_count() == 0;
+  };
+  return is_sound(nodes_[slot]) && (parent == nullptr || is_sound(*parent));
 }
 
 // If the parent has not been restored yet, an absent node holds its place and its children.
@@ -222,15 +299,17 @@ void Tree::begin_walk(std::function<void(const Node&)> visit) {
   check(!visit_, "one walk runs at a time");
   visit_ = std::move(visit);
   ++walk_;
-  walk_cursor_ = 0;
+  walk_cursor_ = Slot{};
 }
 
 bool Tree::step_walk() {
-  if (walk_cursor_ == slot_count_) {
+  const Slot slot = nodes_.next_used(walk_cursor_);
+  if (slot == kNoSlot) {
     end_walk();
     return false;
   }
-  visit_once(at(Slot{walk_cursor_++}));
+  walk_cursor_ = Slot{raw(slot) + 1};
+  visit_once(at(slot));
   return true;
 }
 
@@ -249,22 +328,16 @@ Node& Tree::find_for_update(const Key& key) {
 }
 
 Slot Tree::allocate(const Key& key, Node* parent, DataView data) {
-  if (vacant_.empty()) {
-    if (slot_count_ % kNodesPerBlock == 0) {
-      blocks_.push_back(std::make_unique<std::array<Node, kNodesPerBlock>>());
-    }
-    vacant_.push_back(Slot{slot_count_++});
-  }
-  const Slot slot = vacant_.back();
-  vacant_.pop_back();
+  work_ += cost::kLookup + cost::of_bytes(key.path.size() + data.value_or("").size());
+  const Slot slot = nodes_.allocate();
   Node& node = at(slot);
   node.place(key.path, parent, data);
   node.last_walk_ = walk_;
   data_bytes_ += key.path.size() + node.data_length();
 
-  Shard& shard = index_[key.shard()];
+  Shard& shard = index_[shard_of(key)];
   check(!shard.contains(key), "a transaction creates only nodes that are absent");
-  shard.insert(Indexed{slot, key.place()});
+  shard.insert(Indexed{slot, place_of(key)});
   return slot;
 }
 
@@ -277,7 +350,7 @@ void Tree::fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes
     ephemerals_[attributes.owner()].insert(slot);
     ++ephemeral_count_;
   } else if (attributes.kind != NodeKind::persistent) {
-    reap_candidates_.insert(slot);
+    nodes_.set_reap_candidate(slot, true);
   }
 }
 
@@ -290,9 +363,7 @@ void Tree::link(Slot slot) {
   }
   node.next_sibling_ = std::exchange(siblings.first_child, slot);
   ++siblings.child_count;
-  for (const Node* above = node.parent_; above != nullptr; above = above->parent_) {
-    above->parent_info_->descendant_count += 1 + node.descendant_count();
-  }
+  add_below(node.parent_, node.subtree_usage());
 }
 
 void Tree::unlink(const Node& node) {
@@ -306,8 +377,29 @@ void Tree::unlink(const Node& node) {
     siblings.first_child = node.next_sibling_;
   }
   --siblings.child_count;
-  for (const Node* above = node.parent_; above != nullptr; above = above->parent_) {
-    --above->parent_info_->descendant_count;
+}
+
+// Counts a change in the descendants of `parent`, there and in each of its ancestors.
+void Tree::add_below(const Node* parent, Usage change) {
+  for (; parent != nullptr; parent = parent->parent_) {
+    work_ += kAncestorCost;
+    parent->parent_info_->add_descendants(change);
+  }
+}
+
+// Has the effect of add_below(from, change) and add_below(to, -change). It visits no ancestor that
+// the two share, because there the changes cancel out.
+void Tree::move_uncounted(const Node* from, const Node* to, Usage change) {
+  while (from != nullptr && from != to) {
+    work_ += kAncestorCost;
+    // A parent's label is its whole path, so the longer one is not an ancestor of the other.
+    if (from->label_size_ >= to->label_size_) {
+      from->parent_info_->add_descendants(change);
+      from = from->parent_;
+    } else {
+      to->parent_info_->add_descendants(-change);
+      to = to->parent_;
+    }
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cstddef>
@@ -14,8 +13,20 @@
 #include "core/base/work.hpp"
 #include "core/tree/acl_table.hpp"
 #include "core/tree/node.hpp"
+#include "core/tree/node_store.hpp"
 
 namespace covey::tree {
+
+class Listings;
+
+struct HashedPath {
+  explicit HashedPath(BytesView of) : HashedPath(of, hash_bytes(of)) {}
+  HashedPath(BytesView of, std::uint64_t its_hash) : hash(its_hash), path(of) {}
+  bool operator==(const HashedPath&) const = default;
+
+  std::uint64_t hash;
+  BytesView path;
+};
 
 // The znodes, with their indexes. The tree checks no permissions or versions: rules.hpp does that.
 class Tree {
@@ -23,16 +34,18 @@ class Tree {
   Tree();
   Tree(const Tree&) = delete;  // The index points back at its tree.
   Tree& operator=(const Tree&) = delete;
-  ~Tree() = default;
+  ~Tree();
 
   struct NodeAndParent {
     const Node& node;
     const Node& parent;
   };
 
-  [[nodiscard]] const Node* find(BytesView path) const;
-  [[nodiscard]] Acl acl_of(const Node& node) const { return acls_[node.acl_]; }
-  [[nodiscard]] std::size_t size() const { return slot_count_ - vacant_.size(); }
+  [[nodiscard]] const Node* find(BytesView path) const { return find(HashedPath(path)); }
+  [[nodiscard]] const Node* find(const HashedPath& key) const;
+  [[nodiscard]] Acl acl_of(const Node& node) const { return shared_acl_of(node).view(); }
+  [[nodiscard]] const SharedAcl& shared_acl_of(const Node& node) const { return acls_[node.acl_]; }
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
   [[nodiscard]] std::size_t ephemeral_count() const { return ephemeral_count_; }
   [[nodiscard]] std::size_t data_bytes() const { return data_bytes_; }
   // Returns the sum of digest_of() over all nodes, which each change keeps up to date.
@@ -42,14 +55,23 @@ class Tree {
   // The tree counts the work of its own look-ups, walks and changes, so no caller can leave it out.
   // This returns the work since the last call.
   Work take_work() const { return std::exchange(work_, {}); }
+  // Adds the work of a caller that has no Context.
+  void count(Work work) const { work_ += work; }
 
-  // These two return sorted paths.
-  [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;
+  // The listings are a cache, so even a reader may change them.
+  [[nodiscard]] Listings& listings() const { return *listings_; }
+
   [[nodiscard]] std::vector<Bytes> reapable_nodes(WallTime now) const;
 
+  [[nodiscard]] std::size_t ephemeral_owner_count() const { return ephemerals_.size(); }
   [[nodiscard]] std::size_t ephemeral_count_of(SessionId owner) const;
-  // The nodes come in no particular order.
-  void for_each_ephemeral(SessionId owner, const std::function<void(const Node&)>& visit) const;
+  // The paths are sorted.
+  [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;
+  // The slots come in no particular order. Neither of these two functions visits a node.
+  [[nodiscard]] std::vector<Slot> ephemeral_slots(SessionId owner) const;
+  // Returns the lowest `limit` slots at or after `from`, in ascending order.
+  [[nodiscard]] std::vector<Slot> ephemeral_slots(SessionId owner, Slot from,
+                                                  std::size_t limit) const;
 
   template <typename Visitor>
   void for_each_child(const Node& parent, Visitor visit) const {
@@ -76,9 +98,13 @@ class Tree {
 
   // These serve scans that take a slice at a time. They return null for a vacant slot, and at the
   // end of a list.
-  [[nodiscard]] std::uint32_t slot_count() const { return slot_count_; }
+  [[nodiscard]] std::uint32_t slot_count() const { return nodes_.slot_count(); }
   [[nodiscard]] const Node* in_slot(Slot slot) const {
-    return raw(slot) < slot_count_ && at(slot).exists() ? &at(slot) : nullptr;
+    return nodes_.is_used(slot) && at(slot).exists() ? &at(slot) : nullptr;
+  }
+  // Returns the first container or TTL node at or after `from`, or kNoSlot.
+  [[nodiscard]] Slot next_reap_candidate(Slot from) const {
+    return nodes_.next_reap_candidate(from);
   }
   [[nodiscard]] const Node* first_child(const Node& node) const {
     return in_slot(node.first_child());
@@ -89,7 +115,7 @@ class Tree {
 
   template <typename Visitor>
   void for_each_node(Visitor visit) const {
-    for (std::uint32_t slot = 0; slot < slot_count_; ++slot) {
+    for (std::uint32_t slot = 0; slot < slot_count(); ++slot) {
       if (const Node* node = in_slot(Slot{slot})) {
         visit(*node);
       }
@@ -104,11 +130,14 @@ class Tree {
   const Node& overwrite(BytesView path, BytesView data,
                         const std::optional<Attributes>& attributes = std::nullopt);
   const Node& set_acl(BytesView path, Acl acl);
-  // `before_removal` sees the node just before it goes.
-  void remove(BytesView path, Zxid zxid, const std::function<void(NodeAndParent)>& before_removal);
+  // This sees a node just before it goes.
+  using BeforeRemoval = std::function<void(BytesView path, NodeAndParent)>;
+  void remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal);
+  // Removes the nodes in the order of their paths. Until it returns, counts of descendants may lag.
+  void remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal);
 
   // Adds a saved node, in any order and without touching its parent's attributes.
-  // Returns false if the tree has it already.
+  // Returns false if the tree has it already, or if an ephemeral node would have a child.
   bool restore(BytesView path, DataView data, Acl acl, const Attributes& attributes);
   // Whether the parent of every restored node has been restored too.
   [[nodiscard]] bool is_complete() const { return missing_parents_ == 0 && size() > 0; }
@@ -123,24 +152,20 @@ class Tree {
  private:
   // One half of a path's hash picks the shard, and the other half picks the place in it. The index
   // keeps the second half, so a shard grows without a visit to any node.
-  struct Key {
-    explicit Key(BytesView of) : path(of), hash(hash_bytes(of)) {}
-    [[nodiscard]] std::size_t shard() const { return (hash >> 32U) % kShards; }
-    [[nodiscard]] std::uint32_t place() const { return static_cast<std::uint32_t>(hash); }
+  using Key = HashedPath;
+  static std::uint32_t place_of(const Key& key) { return static_cast<std::uint32_t>(key.hash); }
+  static std::size_t shard_of(const Key& key) { return (key.hash >> 32U) % kShards; }
 
-    BytesView path;
-    std::uint64_t hash;
-  };
   struct Indexed {
     Slot slot;
     std::uint32_t place;
   };
   struct ByPath {
     using is_transparent = void;
-    std::size_t operator()(const Key& key) const { return key.place(); }
+    std::size_t operator()(const Key& key) const { return place_of(key); }
     std::size_t operator()(Indexed entry) const { return entry.place; }
     bool operator()(const Key& key, Indexed entry) const {
-      return key.place() == entry.place && tree->at(entry.slot).is_at(key.path);
+      return place_of(key) == entry.place && tree->at(entry.slot).is_at(key.path);
     }
     bool operator()(Indexed one, Indexed other) const { return one.slot == other.slot; }
     const Tree* tree;
@@ -150,11 +175,10 @@ class Tree {
 
   // Growing one shard of many keeps each rehash short.
   static constexpr std::size_t kShards = 256;
-  static constexpr std::size_t kNodesPerBlock = 256;
 
   [[nodiscard]] Node& at(Slot slot) const {
     work_ += cost::kVisit;
-    return (*blocks_[raw(slot) / kNodesPerBlock])[raw(slot) % kNodesPerBlock];
+    return nodes_[slot];
   }
   [[nodiscard]] Slot slot_of(const Key& key) const;
   Node& find_for_update(const Key& key);
@@ -165,24 +189,25 @@ class Tree {
   void fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes);
   void link(Slot slot);
   void unlink(const Node& node);
+  Usage erase(Slot slot, const Key& key, Zxid zxid, const BeforeRemoval& before_removal);
+  void add_below(const Node* parent, Usage change);
+  void move_uncounted(const Node* from, const Node* to, Usage change);
   void change_data(Node& node, const Key& key, DataView data);
   template <typename Change>
   void change_attributes(Node& node, const Key& key, Change change);
 
   // A node's digest has three terms, so that a new child does not cost a hash of its parent's data.
   // The hash of the node's path seeds each term.
-  static std::uint64_t digest_of_data(const Node& node, const Key& key);
+  [[nodiscard]] std::uint64_t digest_of_data(const Node& node, const Key& key) const;
   static std::uint64_t digest_of_attributes(const Attributes& of, const Key& key);
   [[nodiscard]] std::uint64_t digest_of_acl(const Node& node, const Key& key) const;
   [[nodiscard]] std::uint64_t digest_of(const Node& node, const Key& key) const;
 
-  std::vector<std::unique_ptr<std::array<Node, kNodesPerBlock>>> blocks_;
-  std::uint32_t slot_count_ = 0;
-  std::vector<Slot> vacant_;
+  NodeStore nodes_;
   std::vector<Shard> index_;
   AclTable acls_;
   boost::unordered_flat_map<SessionId, Slots> ephemerals_;
-  Slots reap_candidates_;  // The containers and TTL nodes.
+  std::unique_ptr<Listings> listings_;
   std::size_t ephemeral_count_ = 0;
   std::size_t data_bytes_ = 0;
   std::size_t missing_parents_ = 0;
@@ -191,7 +216,7 @@ class Tree {
 
   std::function<void(const Node&)> visit_;
   std::uint32_t walk_ = 0;
-  std::uint32_t walk_cursor_ = 0;
+  Slot walk_cursor_{};
 };
 
 }  // namespace covey::tree

@@ -63,8 +63,9 @@ class Machine {
 
   explicit Machine(std::unique_ptr<State> from = State::initial())
       : state(std::move(from)),
-        sequencer(*state, Epoch{2}, {.ttl_nodes = true, .hard_quotas = true, .reconfig = true},
-                  [this](const auto&) { return has_quorum; }) {}
+        sequencer(*state, epoch(), {.ttl_nodes = true, .hard_quotas = true, .reconfig = true},
+                  [this](const auto&) { return has_quorum; }),
+        next_(make_zxid(epoch(), 1)) {}
 
   // Opens or resumes a session. Later steps come from that session.
   void connect(std::uint64_t id) {
@@ -94,7 +95,7 @@ class Machine {
     for (; pending_.size() > lag; pending_.pop_front()) {
       for_each_transaction(pending_.front().second, pending_.front().first,
                            [this](const auto& one) {
-                             const WriteOutcome outcome = state->apply(one, nobody_, true);
+                             const WriteOutcome outcome = state->apply(one, *listener, true);
                              results.push_back({outcome.error, Bytes{outcome.body}});
                            });
       sequencer.forget_applied();
@@ -118,9 +119,12 @@ class Machine {
   std::uint64_t answered = 0;
   Bytes who = encode(std::vector{Identity{"ip", "10.1.2.3"}});
   std::vector<Result> results;
+  Listener* listener = &nobody_;
 
  private:
-  Zxid next_ = make_zxid(Epoch{2}, 1);
+  [[nodiscard]] Epoch epoch() const { return Epoch{raw(epoch_of(state->applied())) + 2}; }
+
+  Zxid next_;
   std::deque<std::pair<Zxid, Bytes>> pending_;
   Listener nobody_;
 };

@@ -33,7 +33,7 @@ TEST(Node, KeepsItsPathAndDataAsItGainsAndLosesChildren) {
   expect_whole(2, 0);
   tree.create("/a/bc/d", std::nullopt, {}, made_at(3));
   expect_whole(3, 1);
-  tree.remove("/a/bc/d", Zxid{4}, [](Tree::NodeAndParent) {});
+  tree.remove("/a/bc/d", Zxid{4}, [](BytesView, Tree::NodeAndParent) {});
   expect_whole(4, 2);
 }
 

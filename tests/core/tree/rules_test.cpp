@@ -203,7 +203,8 @@ TEST_F(SequencerTest, ReconfigChecksInZooKeepersOrder) {
 TEST(Counters, SequenceNumbersNeverWrap) {
   Tree tree;
   tree.restore("/", "", {}, {.children_created = 2147483646, .kind = NodeKind::persistent});
-  Overlay overlay(tree);
+  const Quotas quotas(tree);
+  Overlay overlay(tree, quotas);
   overlay.begin(Zxid{1});
   Bytes changes;
   Writer writer(changes);
