@@ -16,8 +16,13 @@ namespace covey::server {
 
 // Each lane runs its jobs one at a time, in order. The lanes are independent of each other,
 // so that a snapshot delays neither a commit nor the watermarks.
-enum class DiskLane : std::uint8_t { log, bulk, watermarks };
-inline constexpr std::size_t kDiskLanes = 3;
+enum class DiskLane : std::uint8_t { bulk, watermarks, log };
+// The log has several lanes, from DiskLane::log on, so that its syncs can overlap.
+inline constexpr std::size_t kLogLanes = 8;
+inline constexpr std::size_t kDiskLanes = raw(DiskLane::log) + kLogLanes;
+constexpr DiskLane log_lane(std::size_t index) {
+  return static_cast<DiskLane>(raw(DiskLane::log) + index);
+}
 
 struct DiskJob {
   DiskLane lane;

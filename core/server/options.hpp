@@ -84,6 +84,7 @@ struct Options {
   std::uint64_t reserve_bytes = 4 * kMiB;
   // The last start hit a full disk, so this one frees space even if a quota hides the shortage.
   bool found_disk_full = false;
+  Duration slow_sync{500};  // Syncs of the log overlap only if each takes at least this long.
   // The watermarks are written this long after a sync of the log.
   Milliseconds watermarks_delay{50};
   // At least this long passes between two scrubs of the files.

@@ -179,7 +179,8 @@ void Replica::Impl::deliver(const zab::LogEntry& entry) {
   digest_checker_.applied(entry.previous());
   // No snapshot begins while this server's digest is disputed. A peer that installed it would only
   // copy our state, and could no longer show which digest is right.
-  snapshotter_.applied(entry.encoded().size(), /*may_begin=*/!digest_checker_.is_disputed());
+  snapshotter_.applied(entry.encoded().size() + journal_.take_padding_bytes(),
+                       /*may_begin=*/!digest_checker_.is_disputed());
   if (leader_) {
     leader_->applied();
   }

@@ -45,10 +45,12 @@ class File {
   [[nodiscard]] virtual Bytes read(std::uint64_t offset, std::size_t bytes) = 0;
   // Until sync() returns, a power cut may keep any combination of the written sectors.
   virtual void write(std::uint64_t offset, BytesView bytes) = 0;
+  // A failure to write any part of the file is reported once to each File that was open at the
+  // time.
   virtual void sync() = 0;
   // Grows the file to this size, and reserves the space on the disk.
   virtual void allocate(std::uint64_t bytes) = 0;
-  // Hints that these synced bytes are unlikely to be read soon.
+  // Hints that these synced bytes should leave the page cache.
   virtual void uncache(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
 };
 

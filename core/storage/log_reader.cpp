@@ -33,7 +33,10 @@ std::optional<LogEntry> SegmentReader::next() {
   if (span_.end && last_ >= *span_.end) {
     return std::nullopt;
   }
-  const auto record = record_at(offset_);
+  auto record = record_at(offset_);
+  if (!record) {
+    record = record_after_padding();
+  }
   if (!record && (!span_.end || span_.may_end_early)) {
     return std::nullopt;
   }
@@ -41,9 +44,22 @@ std::optional<LogEntry> SegmentReader::next() {
   if (!entry || entry->previous() != last_ || (span_.end && entry->last() > *span_.end)) {
     throw blocks_.damage(offset_, text("the record after zxid {:#x} is lost", raw(last_)));
   }
-  offset_ += kRecordHeaderBytes + entry->encoded().size();
+  padding_bytes_ += record->offset - offset_;
+  offset_ = record->offset + kRecordHeaderBytes + entry->encoded().size();
   last_ = entry->last();
   return entry;
+}
+
+// A write that was lost leaves zeros too. They are padding only if the next entry follows the last.
+std::optional<SegmentReader::Record> SegmentReader::record_after_padding() {
+  const std::size_t padding = round_up_to_page(offset_) - offset_;
+  if (padding == 0 ||
+      bytes_at(offset_, padding).substr(0, padding).find_first_not_of('\0') != Bytes::npos) {
+    return std::nullopt;
+  }
+  const auto record = record_at(offset_ + padding);
+  const auto header = record ? decode<LogEntryHeader>(record->entry) : std::nullopt;
+  return header && header->previous == last_ ? record : std::nullopt;
 }
 
 bool SegmentReader::check_tail() {
@@ -96,7 +112,7 @@ std::optional<SegmentReader::Record> SegmentReader::record_at(std::uint64_t offs
   if (hash_bytes(record.substr(kRecordChecksummedFrom), offset) != header->checksum) {
     return std::nullopt;
   }
-  return Record{*header, record.substr(kRecordHeaderBytes)};
+  return Record{offset, *header, record.substr(kRecordHeaderBytes)};
 }
 
 BytesView SegmentReader::bytes_at(std::uint64_t offset, std::size_t at_least) {

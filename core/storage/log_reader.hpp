@@ -31,10 +31,13 @@ class SegmentReader {
   void seek(Zxid last, std::uint64_t offset);
   [[nodiscard]] Zxid last() const { return last_; }
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  // Counts the padding between the records that next() has read.
+  [[nodiscard]] std::uint64_t padding_bytes() const { return padding_bytes_; }
   [[nodiscard]] const BlockReader& blocks() const { return blocks_; }
 
  private:
   struct Record {
+    std::uint64_t offset;
     RecordHeader header;
     BytesView entry;
   };
@@ -42,6 +45,7 @@ class SegmentReader {
   // Returns the offsets in `tail` at which a record may begin, because the salt is there.
   [[nodiscard]] std::vector<std::uint64_t> later_offsets(BytesView tail) const;
   std::optional<Record> record_at(std::uint64_t offset);
+  std::optional<Record> record_after_padding();
   BytesView bytes_at(std::uint64_t offset, std::size_t at_least);
 
   SegmentSpan span_;
@@ -49,6 +53,7 @@ class SegmentReader {
   std::uint64_t salt_;
   std::uint64_t file_size_;
   std::uint64_t offset_;
+  std::uint64_t padding_bytes_ = 0;
   Zxid last_;
   Bytes buffer_;
   std::uint64_t buffer_offset_ = 0;

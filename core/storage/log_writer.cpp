@@ -1,9 +1,11 @@
 #include "core/storage/log_writer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/check.hpp"
 #include "core/base/hash.hpp"
+#include "core/base/text.hpp"
 #include "core/storage/block.hpp"
 
 namespace covey::storage {
@@ -12,12 +14,34 @@ namespace {
 // Syncing blocks that the file already has is over twice as fast as syncing a file that grows. So
 // the file is preallocated with zeros, by doubling, up to this much at a time.
 constexpr std::uint64_t kMaxZerosAhead = kMiB;
+constexpr std::uint64_t kZerosPerWrite = 64 * kKiB;
 // For a write of this size, writing zeros first would cost more than it saves.
 constexpr std::size_t kLargeWriteBytes = 256 * kKiB;
+// A larger buffer is freed after its write.
+constexpr std::size_t kKeptBufferBytes = 4 * kMiB;
 
 // The log is rarely read, so it is dropped from the page cache in steps of this size. The next
 // writes can then reuse the pages.
 constexpr std::uint64_t kUncacheStep = 2 * kMiB;
+
+// Appends the entry's record to `out`, which will be written at `offset`.
+void append_record(Bytes& out, std::uint64_t offset, std::uint64_t salt, std::uint64_t synced,
+                   const LogEntry& entry) {
+  const std::size_t start = out.size();
+  Writer(out).write(
+      RecordHeader{salt, 0, synced, static_cast<std::uint32_t>(entry.encoded().size())});
+  out.append(entry.encoded());
+  const Bytes checksum =
+      encode(hash_bytes(BytesView{out}.substr(start + kRecordChecksummedFrom), offset + start));
+  out.replace(start + sizeof salt, checksum.size(), checksum);
+}
+
+void write_zeros(File& file, std::uint64_t from, std::uint64_t to) {
+  const Bytes zeros(std::min(to - from, kZerosPerWrite), '\0');
+  for (; from < to; from += zeros.size()) {
+    file.write(from, BytesView{zeros}.substr(0, to - from));
+  }
+}
 
 }  // namespace
 
@@ -30,39 +54,14 @@ LogWriter::LogWriter(Disk& disk, Zxid last, const LogOptions& options,
   start_segment(entries);
 }
 
-void LogWriter::append(const LogEntry& entry) {
-  check(entry.previous() == last_, "the log has no gaps");
-  last_ = entry.last();
-
-  const std::size_t start = unwritten_.size();
-  Writer(unwritten_)
-      .write(RecordHeader{header_.salt, 0, synced_,
-                          static_cast<std::uint32_t>(entry.encoded().size())});
-  unwritten_.append(entry.encoded());
-  const Bytes checksum = encode(
-      hash_bytes(BytesView{unwritten_}.substr(start + kRecordChecksummedFrom), synced_ + start));
-  unwritten_.replace(start + sizeof header_.salt, checksum.size(), checksum);
-}
-
 void LogWriter::flush() {
+  check(in_flight_ == 0, "no write of the log is in flight");
   if (unwritten_.empty()) {
     return;
   }
-  const std::uint64_t end = synced_ + unwritten_.size();
-  if (end > file_size_ && end < options_.segment_bytes && unwritten_.size() < kLargeWriteBytes) {
-    file_size_ = std::min(end + std::min(end, kMaxZerosAhead), options_.segment_bytes);
-    unwritten_.resize(file_size_ - synced_, '\0');
-  }
-  file_->write(synced_, unwritten_);
-  file_->sync();
-  if (const std::uint64_t from = synced_ - (synced_ % kUncacheStep); end - from >= kUncacheStep) {
-    file_->uncache(from, end - (end % kUncacheStep) - from);
-  }
-  synced_ = end;
-  unwritten_.clear();
-  if (unwritten_.capacity() > 4 * kMaxZerosAhead) {
-    unwritten_.shrink_to_fit();
-  }
+  const LogWrite write = begin(std::exchange(unwritten_, {}));
+  perform(write);
+  finish(write);
   if (synced_ >= options_.segment_bytes) {
     start_segment();
   }
@@ -74,17 +73,95 @@ void LogWriter::restart(Zxid last) {
   start_segment();
 }
 
+// The kernel does not write a page to the device while its last write is under way. A write that
+// overlaps another therefore begins on a new page.
+std::uint64_t LogWriter::next_begin() const {
+  return in_flight_ == 0 ? end_ : round_up_to_page(end_);
+}
+
+// No write begins while another grows the file, because that one's zeros could overwrite it.
+bool LogWriter::can_begin(std::uint64_t record_bytes) const {
+  return in_flight_ < kMaxLogWrites && file_size_ == synced_file_size_ &&
+         next_begin() + record_bytes < options_.segment_bytes;
+}
+
+LogWrite LogWriter::begin(std::vector<LogEntry> entries) {
+  const std::uint64_t begin = next_begin();
+  const std::uint64_t padding = begin - std::exchange(end_, begin);
+  for (const LogEntry& entry : entries) {
+    follow(entry);
+    end_ += record_bytes(entry);
+  }
+  // The kernel would have to read a page of which only a part is written.
+  std::uint64_t zeros_end = std::min(round_up_to_page(end_), file_size_);
+  if (end_ > file_size_) {
+    const bool preallocates = end_ < options_.segment_bytes && end_ - begin < kLargeWriteBytes;
+    zeros_end = file_size_ =
+        preallocates ? std::min(end_ + std::min(end_, kMaxZerosAhead), options_.segment_bytes)
+                     : end_;
+  }
+  newest_slot_ = in_flight_++ == 0 ? 0 : (newest_slot_ + 1) % kMaxLogWrites;
+  return {std::move(entries), newest_slot_, padding, begin, end_, zeros_end, synced_};
+}
+
+void LogWriter::perform(const LogWrite& write) {
+  auto& [file, buffer] = slots_.at(write.slot);
+  buffer.clear();
+  for (const LogEntry& entry : write.entries) {
+    append_record(buffer, write.begin, header_.salt, write.synced, entry);
+  }
+  const std::uint64_t page_end = std::min(round_up_to_page(write.end), write.zeros_end);
+  buffer.resize(page_end - write.begin, '\0');
+  file->write(write.begin, buffer);
+  write_zeros(*file, page_end, write.zeros_end);
+  file->sync();
+
+  // The kernel caches the zeros in units of many pages, and has only one write of a unit under way.
+  if (page_end < write.zeros_end) {
+    file->uncache(page_end, round_up_to_page(write.zeros_end) - page_end);
+  }
+  const std::uint64_t from = (write.begin - write.padding) / kUncacheStep * kUncacheStep;
+  if (const std::uint64_t to = write.end / kUncacheStep * kUncacheStep; to > from) {
+    file->uncache(from, to - from);
+  }
+  if (buffer.capacity() > kKeptBufferBytes) {
+    Bytes().swap(buffer);
+  }
+}
+
+void LogWriter::finish(const LogWrite& write) {
+  check(write.begin - write.padding == synced_, "the writes of the log finish in order");
+  --in_flight_;
+  synced_ = write.end;
+  synced_zxid_ = write.entries.back().last();
+  synced_file_size_ = std::max(synced_file_size_, write.zeros_end);
+}
+
+void LogWriter::follow(const LogEntry& entry) {
+  check(entry.previous() == last_, "the log has no gaps");
+  last_ = entry.last();
+}
+
 void LogWriter::start_segment(const std::vector<LogEntry>& entries) {
   const std::uint64_t salt = salts_() | 1U;  // A salt never looks like the preallocated zeros.
   header_ = {{header_.id.sequence + 1, last_}, salt, {}, options_.owner};
-  synced_ = 0;
-  unwritten_ = header_block(FileKind::segment, encode(header_));
+  Bytes contents = header_block(FileKind::segment, encode(header_));
   for (const LogEntry& entry : entries) {
-    append(entry);
+    follow(entry);
+    append_record(contents, 0, salt, 0, entry);
   }
-  file_ = write_atomically(disk_, header_.id.name(), unwritten_);
-  synced_ = file_size_ = unwritten_.size();
-  unwritten_.clear();
+  const std::string name = header_.id.name();
+  write_atomically(disk_, name, contents);
+  // Linux reports a failed write only once to each open file. If two writes shared one, the sync of
+  // the later write could take the error of the earlier, whose own sync would then succeed.
+  for (Slot& slot : slots_) {
+    slot.file = disk_.open(name);
+    if (!slot.file) {
+      throw StorageError(text("{}/{} was removed just after it was made", disk_.location(), name));
+    }
+  }
+  synced_zxid_ = last_;
+  end_ = file_size_ = synced_ = synced_file_size_ = contents.size();
 }
 
 }  // namespace covey::storage

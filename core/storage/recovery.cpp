@@ -237,8 +237,10 @@ class DirectoryLoader {
   }
 
   void replay_segment(SegmentReader& reader, const SegmentSpan& span) {
+    std::uint64_t covered_padding = 0;
     while (auto entry = reader.next()) {
       if (entry->last() <= snapshot_) {
+        covered_padding = reader.padding_bytes();
         continue;
       }
       if (entry->previous() != result_.last) {
@@ -248,6 +250,7 @@ class DirectoryLoader {
       replay_.entry(std::move(*entry));
       result_.last = last;
     }
+    result_.padding_bytes += reader.padding_bytes() - covered_padding;
     if (span.end) {
       return;
     }

@@ -39,6 +39,7 @@ struct LoadResult {
 
   Zxid last{};       // The replay reached this zxid.
   Zxid committed{};  // The watermarks show that the log is committed up to this zxid.
+  std::uint64_t padding_bytes = 0;  // The log after the snapshot has this much between records.
   // If this message is not empty, synced data is lost, and only a prefix was replayed.
   std::string damage;
 

@@ -56,6 +56,13 @@ struct RecordHeader {
 inline constexpr std::size_t kRecordHeaderBytes = 28;
 inline constexpr std::size_t kRecordChecksummedFrom = 16;
 
+// A record follows the previous one directly. From feature level 2, it may instead begin on the
+// next page, after a padding of zeros.
+inline constexpr std::uint64_t kPageBytes = 4096;
+constexpr std::uint64_t round_up_to_page(std::uint64_t offset) {
+  return (offset + kPageBytes - 1) / kPageBytes * kPageBytes;
+}
+
 // A segment, and the zxid up to which its entries count.
 struct SegmentSpan {
   SegmentId segment;

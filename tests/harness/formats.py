@@ -12,6 +12,7 @@ from harness.wire import Reader
 BLOCK_HEADER = struct.Struct(">IQ")
 RECORD_HEADER = struct.Struct(">QQQI")
 SLOT_BYTES = 4096
+PAGE_BYTES = 4096
 
 
 def checksum(content: bytes, offset: int) -> int:
@@ -50,14 +51,24 @@ def records(segment: Path) -> Iterator[Record]:
     """Yields the segment's records, and stops at the first that is damaged or incomplete."""
     file = segment.read_bytes()
     start = BLOCK_HEADER.size + len(block_at(file, 0))
-    while start + RECORD_HEADER.size <= len(file):
-        _, expected, synced, size = RECORD_HEADER.unpack_from(file, start)
-        end = start + RECORD_HEADER.size + size
-        if checksum(file[start + 16 : end], start) != expected:
-            return
-        _, last_zxid = struct.unpack_from(">QQ", file, start + RECORD_HEADER.size)
-        yield Record(start, end, synced, last_zxid)
-        start = end
+    last_zxid = int(segment.name.split(".")[2], 16)
+    while record := (
+        _record_at(file, start, last_zxid)
+        or _record_at(file, start + -start % PAGE_BYTES, last_zxid)  # Padding may come first.
+    ):
+        yield record
+        start, last_zxid = record.end, record.last_zxid
+
+
+def _record_at(file: bytes, start: int, previous_zxid: int) -> Record | None:
+    if start + RECORD_HEADER.size > len(file):
+        return None
+    _, expected, synced, size = RECORD_HEADER.unpack_from(file, start)
+    end = start + RECORD_HEADER.size + size
+    if checksum(file[start + 16 : end], start) != expected:
+        return None
+    previous, last = struct.unpack_from(">QQ", file, start + RECORD_HEADER.size)
+    return Record(start, end, synced, last) if previous == previous_zxid else None
 
 
 class Watermarks(NamedTuple):

@@ -17,6 +17,7 @@ class FakeDisk::Contents {
   // Space that is only allocated takes no memory, and cannot be read.
   std::uint64_t allocated = 0;
   std::optional<std::uint64_t> unreadable;  // A read that covers this offset fails.
+  std::uint64_t failed_syncs = 0;
 
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
   [[nodiscard]] std::uint64_t allocated_size() const { return std::max(size(), allocated); }
@@ -106,7 +107,10 @@ class FakeDisk::Contents {
 class FakeDisk::OpenFile final : public storage::File {
  public:
   OpenFile(FakeDisk& disk, std::string name, std::shared_ptr<Contents> contents)
-      : disk_(&disk), name_(std::move(name)), contents_(std::move(contents)) {}
+      : disk_(&disk),
+        name_(std::move(name)),
+        contents_(std::move(contents)),
+        reported_failures_(contents_->failed_syncs) {}
 
   std::uint64_t size() override { return contents_->allocated_size(); }
   Bytes read(std::uint64_t offset, std::size_t bytes) override {
@@ -134,7 +138,13 @@ class FakeDisk::OpenFile final : public storage::File {
       disk_->begin_operation(name_, 0);
     } catch (const storage::StorageError&) {
       contents_->lose_some_unsynced(disk_->random_, 50);
+      reported_failures_ = ++contents_->failed_syncs;
       throw;
+    }
+    // As in Linux, a failed sync is reported once to each of the others that have the file open.
+    if (std::exchange(reported_failures_, contents_->failed_syncs) != contents_->failed_syncs) {
+      ++disk_->failures_;
+      throw storage::StorageError(text("{}/{}: Input/output error", disk_->location_, name_));
     }
     contents_->sync();
   }
@@ -148,6 +158,7 @@ class FakeDisk::OpenFile final : public storage::File {
   FakeDisk* disk_;
   std::string name_;
   std::shared_ptr<Contents> contents_;
+  std::uint64_t reported_failures_;
 };
 
 FakeDisk::FakeDisk(std::uint64_t seed, std::string location)

@@ -7,15 +7,17 @@
 
 namespace covey::runtime {
 
-DiskLanes::DiskLanes(Loop& loop) : loop_(loop) {
-  const os::SignalsBlocked blocked;
-  for (auto& lane : lanes_) {
-    lane.emplace(1);
+net::asio::thread_pool& DiskLanes::thread_of(server::DiskLane lane) {
+  std::optional<net::asio::thread_pool>& thread = lanes_.at(raw(lane));
+  if (!thread) {
+    const os::SignalsBlocked blocked;
+    thread.emplace(1);
   }
+  return *thread;
 }
 
 void DiskLanes::submit(server::DiskJob job) {
-  net::asio::thread_pool& lane = *lanes_.at(raw(job.lane));
+  net::asio::thread_pool& lane = thread_of(job.lane);
   net::asio::post(lane, [this, job = std::move(job)]() mutable {
     if (failed_) {
       return;  // This job depends on the one that failed.

@@ -6,8 +6,16 @@
 #include "core/storage/snapshot.hpp"
 
 namespace covey::server {
+namespace {
 
-// Holds everything that only the log lane's thread touches.
+// With more than this to be synced, the load is pipelined, and larger batches serve it better.
+constexpr std::uint64_t kMaxOverlappedBytes = 64 * kKiB;
+
+static_assert(kLogLanes == storage::kMaxLogWrites);
+
+}  // namespace
+
+// Holds the files. While a barrier runs, only its thread touches them.
 class Journal::DiskWriter {
  public:
   DiskWriter(const Context& context, Recovered& recovered)
@@ -19,6 +27,12 @@ class Journal::DiskWriter {
 
   [[nodiscard]] std::optional<JournalEnd> end() const {
     return log_ ? std::optional(JournalEnd{file_, log_->end()}) : std::nullopt;
+  }
+
+  // Returns the log if an append can need nothing but the log, or else null. Below the newest
+  // feature level, any entry may raise the level.
+  [[nodiscard]] storage::LogWriter* log_for_appends() {
+    return log_ && file_.feature_level == kNewestFeatureLevel ? &*log_ : nullptr;
   }
 
   void write(const std::vector<zab::StoreRequest>& stores) {
@@ -115,18 +129,77 @@ Journal::Journal(Context& context, Recovered& recovered, std::function<void(std:
 
 Journal::~Journal() = default;
 
+void Journal::add(zab::StoreRequest store) {
+  if (const auto* entry = std::get_if<zab::LogEntry>(&store)) {
+    waiting_bytes_ += storage::record_bytes(*entry);
+  } else {
+    is_barrier_waiting_ = true;
+  }
+  waiting_.push_back(std::move(store));
+}
+
 void Journal::end_turn() {
-  if (waiting_.empty() || !running_.empty()) {
+  if (waiting_.empty() || !barrier_.empty() || (!appends_.empty() && !should_overlap())) {
     return;
   }
-  running_.swap(waiting_);
+  storage::LogWriter* log = is_barrier_waiting_ ? nullptr : writer_->log_for_appends();
+  if (log != nullptr && log->can_begin(waiting_bytes_)) {
+    begin_append(*log);
+  } else if (appends_.empty()) {
+    begin_barrier();
+  } else {
+    return;
+  }
+  waiting_.clear();
+  waiting_bytes_ = 0;
+  is_barrier_waiting_ = false;
+}
+
+bool Journal::should_overlap() const {
+  std::uint64_t bytes = waiting_bytes_;
+  for (const Append& append : appends_) {
+    bytes += append.write.end - append.write.begin;
+  }
+  return policy_.allows_overlap() && bytes <= kMaxOverlappedBytes;
+}
+
+void Journal::begin_append(storage::LogWriter& log) {
+  std::vector<zab::LogEntry> entries;
+  entries.reserve(waiting_.size());
+  for (zab::StoreRequest& store : waiting_) {
+    entries.push_back(std::get<zab::LogEntry>(std::move(store)));
+  }
+  const bool overlaps = !appends_.empty();
+  Append& append = appends_.emplace_back(Append{log.begin(std::move(entries))});
+  padding_bytes_ += append.write.padding;
   context_.add_disk_job(
-      DiskLane::log, [this] { writer_->write(running_); },
+      log_lane(append.write.slot), [&log, &append] { log.perform(append.write); },
+      [this, &log, &append, overlaps, began = context_.now] {
+        context_.metrics.log_sync.add(context_.now - began);
+        policy_.record(context_.now - began, overlaps);
+        append.is_synced = true;
+        finish_appends(log);
+      });
+}
+
+// A sync says nothing about the earlier writes in flight, which may not even have been made yet.
+void Journal::finish_appends(storage::LogWriter& log) {
+  for (; !appends_.empty() && appends_.front().is_synced; appends_.pop_front()) {
+    log.finish(appends_.front().write);
+    end_ = writer_->end();
+    on_stored_(appends_.front().write.entries.size());
+  }
+}
+
+void Journal::begin_barrier() {
+  barrier_.swap(waiting_);
+  context_.add_disk_job(
+      DiskLane::log, [this] { writer_->write(barrier_); },
       [this, began = context_.now] {
         context_.metrics.log_sync.add(context_.now - began);
         end_ = writer_->end();
-        on_stored_(running_.size());
-        running_.clear();
+        on_stored_(barrier_.size());
+        barrier_.clear();
       });
 }
 

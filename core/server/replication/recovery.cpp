@@ -51,6 +51,7 @@ class Recovery {
 
     storage::prepare_for_writing(directories_, loaded_);
     Replayed& replayed = replay_.result();
+    replayed.bytes.log_since += loaded_.padding_bytes;
     const bool is_low_on_space = make_room();
     claim(leaves_ensemble);
     if (file_.owner.standalone && !tree::ensemble_in(replayed.state->tree()).members.empty()) {

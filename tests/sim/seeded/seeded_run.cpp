@@ -61,6 +61,7 @@ server::Options server_options(Random& random) {
       .snapshot_log_bytes = random.pick({kKiB, 16 * kKiB, 64 * kMiB}),
       .snapshot_slice_bytes = random.pick({std::size_t{100}, 2 * kKiB, usual.snapshot_slice_bytes}),
       .snapshots_kept = random.pick({std::size_t{1}, usual.snapshots_kept}),
+      .slow_sync = random.pick({Duration{}, usual.slow_sync}),
       .scrub_interval = random.pick({300ms, usual.scrub_interval}),
       .last_counter_of_epoch =
           random.one_in(6) ? random.pick({40U, 300U}) : usual.last_counter_of_epoch,

@@ -361,7 +361,7 @@ void ServerProcess::run_job(Lane& lane) {
   }
   server::DiskJob job = std::move(lane.jobs.front());
   lane.jobs.pop_front();
-  log_syncs_ += job.lane == server::DiskLane::log ? 1 : 0;
+  log_syncs_ += job.lane >= server::DiskLane::log ? 1 : 0;
   lane.working = true;
   try {
     job.work();
