@@ -119,7 +119,7 @@ void Overlay::remove_ephemerals(SessionId owner) {
   // Counts the untracked nodes by parent. Siblings are often next to each other in slot order.
   std::vector<std::pair<const Node*, std::uint32_t>> losses;
   PathBuilder paths;
-  for (const Slot slot : tree_.ephemeral_slots(owner, Slot{}, BytesView::npos)) {
+  for (const Slot slot : tree_.ephemeral_slots(owner, Slot{}, tree_.ephemeral_count())) {
     const Node& node = *tree_.in_slot(slot);
     const BytesView path = paths.of(node);
     tree_.count(2 * cost::kVisit + cost::of_bytes(path.size() / 4));

@@ -13,7 +13,6 @@ namespace {
 struct SortItem {
   std::uint64_t key;
   const Node* node;
-  Slot slot;
 };
 
 // Paths can be made so that each pass settles only one of them. Comparing nodes is then quicker.
@@ -74,14 +73,16 @@ void sort_items(const Tree& tree, std::span<SortItem> items, std::size_t known, 
 
 }  // namespace
 
-void sort_by_path(const Tree& tree, std::vector<Slot>& slots) {
+std::vector<const Node*> in_path_order(const Tree& tree, const std::vector<Slot>& slots) {
   std::vector<SortItem> items;
   items.reserve(slots.size());
   for (const Slot slot : slots) {
-    items.push_back({0, tree.in_slot(slot), slot});
+    items.push_back({0, tree.in_slot(slot)});
   }
   sort_items(tree, items, 0, 0);
-  std::ranges::transform(items, slots.begin(), &SortItem::slot);
+  std::vector<const Node*> nodes(items.size());
+  std::ranges::transform(items, nodes.begin(), &SortItem::node);
+  return nodes;
 }
 
 }  // namespace covey::tree

@@ -6,7 +6,7 @@
 
 namespace covey::tree {
 
-// Sorts the slots by the bytes of their nodes' paths, without building the paths.
-void sort_by_path(const Tree& tree, std::vector<Slot>& slots);
+// Returns the nodes in these slots, sorted by the bytes of their paths. It builds no path.
+std::vector<const Node*> in_path_order(const Tree& tree, const std::vector<Slot>& slots);
 
 }  // namespace covey::tree

@@ -63,12 +63,9 @@ std::vector<Slot> Tree::ephemeral_slots(SessionId owner, Slot from, std::size_t 
 }
 
 std::vector<Bytes> Tree::ephemerals_of(SessionId owner) const {
-  std::vector<Slot> slots = ephemeral_slots(owner);
-  sort_by_path(*this, slots);
   std::vector<Bytes> paths;
-  paths.reserve(slots.size());
-  for (const Slot slot : slots) {
-    work_ += cost::of_bytes(paths.emplace_back(at(slot).path()).size());
+  for (const Node* node : in_path_order(*this, ephemeral_slots(owner))) {
+    work_ += cost::of_bytes(paths.emplace_back(node->path()).size());
   }
   return paths;
 }
@@ -206,42 +203,74 @@ void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal
       ephemerals_.erase(owned);
     }
   }
-  const Node* const parent = node.parent_;
-  add_below(parent, -erase(slot, key, zxid, before_removal));
+  add_below(node.parent_, -announce_removal(node, path, before_removal));
+  erase(slot, key, zxid);
 }
 
+// Only the announcements need the order of paths. The rest is much quicker in the order of slots,
+// which follows the nodes' places in memory.
 void Tree::remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal) {
-  std::vector<Slot> slots = ephemeral_slots(owner);
-  sort_by_path(*this, slots);
+  const std::vector<Slot> slots = ephemeral_slots(owner, Slot{}, ephemeral_count_);
   ephemerals_.erase(owner);
   shrink_if_sparse(ephemerals_);
   listings_->session_ended(owner);
 
+  announce_removals(in_path_order(*this, slots), before_removal);
+  PathBuilder paths;
+  for (const Slot slot : slots) {
+    const Key key(paths.of(at(slot)));
+    work_ += cost::of_bytes(key.path.size() / 4);
+    erase(slot, key, zxid);
+  }
+}
+
+void Tree::announce_removals(const std::vector<const Node*>& nodes,
+                             const BeforeRemoval& before_removal) {
   // `parent` and its ancestors have yet to count `uncounted`. Updating them all for each node would
-  // cost the node's depth, while the next parent in this order is usually close to the last one.
+  // cost the node's depth, while the next parent in the order of paths is usually close by.
   const Node* parent = nullptr;
   Usage uncounted;
   PathBuilder paths;
-  for (const Slot slot : slots) {
-    const Node& node = at(slot);
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    prefetch_after(nodes, index);
+    const Node& node = *nodes[index];
     move_uncounted(std::exchange(parent, node.parent_), node.parent_, uncounted);
-    const Key key(paths.of(node));
-    work_ += cost::of_bytes(key.path.size() / 4);
-    uncounted += -erase(slot, key, zxid, before_removal);
+    uncounted += -announce_removal(node, paths.of(node), before_removal);
   }
   add_below(parent, uncounted);
 }
 
+// Each stage follows the pointers that an earlier stage has fetched.
+void Tree::prefetch_after(const std::vector<const Node*>& nodes, std::size_t index) {
+  const auto ahead = [&](std::size_t distance) {
+    return nodes[std::min(index + distance, nodes.size() - 1)];
+  };
+  const auto prefetch_node = [](const Node* node) {
+    __builtin_prefetch(&node->parent_);
+    __builtin_prefetch(&node->last_walk_);
+  };
+  prefetch_node(ahead(12));
+  __builtin_prefetch(ahead(8)->bytes_.get());
+  prefetch_node(ahead(8)->parent_);
+  __builtin_prefetch(ahead(4)->parent_->bytes_.get());
+  __builtin_prefetch(ahead(4)->parent_->parent_info_.get());
+}
+
 // Returns the node's usage, which the caller must subtract from its ancestors.
-Usage Tree::erase(Slot slot, const Key& key, Zxid zxid, const BeforeRemoval& before_removal) {
-  Node& node = nodes_[slot];
+Usage Tree::announce_removal(const Node& node, BytesView path,
+                             const BeforeRemoval& before_removal) {
   check(node.parent_ != nullptr && node.child_count() == 0, "a node is removed after its children");
+  work_ += cost::kVisit;
+  before_removal(path, {node, *node.parent_});
+  return usage_of(node.data_length());
+}
+
+void Tree::erase(Slot slot, const Key& key, Zxid zxid) {
+  Node& node = nodes_[slot];
   Node& parent = *node.parent_;
   visit_once(node);
   visit_once(parent);
-  before_removal(key.path, {node, parent});
   listings_->before_removal(node, key.path);
-
   unlink(node);
   if (parent.parent_info_->pzxid != zxid) {
     work_ += cost::kVisit + cost::of_bytes(node.parent_path().size() / 4);
@@ -256,9 +285,7 @@ Usage Tree::erase(Slot slot, const Key& key, Zxid zxid, const BeforeRemoval& bef
   digest_ -= digest_of(node, key);
   acls_.release(node.acl_);
   data_bytes_ -= key.path.size() + node.data_length();
-  const Usage usage = usage_of(node.data_length());
   nodes_.release(slot);
-  return usage;
 }
 
 bool Tree::restore(BytesView path, DataView data, Acl acl, const Attributes& attributes) {

@@ -130,10 +130,10 @@ class Tree {
   const Node& overwrite(BytesView path, BytesView data,
                         const std::optional<Attributes>& attributes = std::nullopt);
   const Node& set_acl(BytesView path, Acl acl);
-  // This sees a node just before it goes.
+  // This sees a node before it goes.
   using BeforeRemoval = std::function<void(BytesView path, NodeAndParent)>;
   void remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal);
-  // Removes the nodes in the order of their paths. Until it returns, counts of descendants may lag.
+  // `before_removal` sees all the nodes, in the order of their paths, before the first one goes.
   void remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal);
 
   // Adds a saved node, in any order and without touching its parent's attributes.
@@ -189,7 +189,10 @@ class Tree {
   void fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes);
   void link(Slot slot);
   void unlink(const Node& node);
-  Usage erase(Slot slot, const Key& key, Zxid zxid, const BeforeRemoval& before_removal);
+  void announce_removals(const std::vector<const Node*>& nodes, const BeforeRemoval& before_removal);
+  static void prefetch_after(const std::vector<const Node*>& nodes, std::size_t index);
+  Usage announce_removal(const Node& node, BytesView path, const BeforeRemoval& before_removal);
+  void erase(Slot slot, const Key& key, Zxid zxid);
   void add_below(const Node* parent, Usage change);
   void move_uncounted(const Node* from, const Node* to, Usage change);
   void change_data(Node& node, const Key& key, DataView data);
