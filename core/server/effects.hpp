@@ -31,7 +31,7 @@ struct DiskJob {
   std::function<void()> work;
   // Call `done` on the loop, during a turn, after `work` has returned.
   std::function<void()> done;
-  // The job frees a whole tree. The driver should make the allocator return that memory.
+  // Much has been freed by the end of the job. The driver should make the allocator return it.
   bool releases_memory = false;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/server/clients/connection_table.hpp"
+#include "core/server/memory_reclaimer.hpp"
 #include "core/server/replica.hpp"
 #include "core/server/replication/digest_checker.hpp"
 #include "core/server/replication/file_maintenance.hpp"
@@ -62,6 +63,7 @@ class Replica::Impl final : private zab::EffectSink {
   PeerLinks links_;
   LeaderForwarder forwarder_;
   ConnectionTable clients_{context_, sockets_, forwarder_};
+  MemoryReclaimer reclaimer_{context_};
   std::optional<zab::ServingPeriod> serving_period_;
   std::unique_ptr<Leader> leader_;
   // Each pair is a read index, and the token of the sync() that waits for it.

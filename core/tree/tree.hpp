@@ -189,7 +189,8 @@ class Tree {
   void fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes);
   void link(Slot slot);
   void unlink(const Node& node);
-  void announce_removals(const std::vector<const Node*>& nodes, const BeforeRemoval& before_removal);
+  void announce_removals(const std::vector<const Node*>& nodes,
+                         const BeforeRemoval& before_removal);
   static void prefetch_after(const std::vector<const Node*>& nodes, std::size_t index);
   Usage announce_removal(const Node& node, BytesView path, const BeforeRemoval& before_removal);
   void erase(Slot slot, const Key& key, Zxid zxid);

@@ -1,0 +1,56 @@
+#include "core/server/memory_reclaimer.hpp"
+
+#include <algorithm>
+
+#include "core/tree/listings.hpp"
+
+namespace covey::server {
+namespace {
+
+// A listing is dropped after one to two of these without a reader.
+constexpr Milliseconds kListingSweepInterval{10'000};
+
+// The allocator holds a lock while it returns pages, and the loop may need that lock. So memory is
+// returned in several steps while the tree shrinks, and not in one at the end.
+constexpr std::size_t kReleaseStepBytes = 16 * kMiB;
+constexpr Milliseconds kReleaseInterval{250};
+// The last few nodes of a large tree may each have kept several pages in use.
+constexpr std::size_t kMinReleaseBytes = 32 * kKiB;
+
+std::size_t estimated_bytes(const tree::Tree& tree) {
+  return tree.data_bytes() + (tree.size() * sizeof(tree::Node));
+}
+
+}  // namespace
+
+void MemoryReclaimer::end_turn() {
+  const std::size_t bytes = estimated_bytes(context_.state->tree());
+  peak_bytes_ = std::max(peak_bytes_, bytes) + drop_unused_listings();
+  was_ever_large_ = was_ever_large_ || peak_bytes_ >= kReleaseStepBytes / 4;
+  if (!was_ever_large_ ||
+      peak_bytes_ - bytes < std::clamp(peak_bytes_ / 4, kMinReleaseBytes, kReleaseStepBytes)) {
+    return;
+  }
+  if (context_.now < next_release_) {
+    context_.wake_by(next_release_);
+    return;
+  }
+  peak_bytes_ = bytes;
+  next_release_ = context_.now + kReleaseInterval;
+  context_.effects.disk_jobs.push_back(
+      {.lane = DiskLane::bulk, .work = [] {}, .releases_memory = true});
+}
+
+std::size_t MemoryReclaimer::drop_unused_listings() {
+  tree::Listings& listings = context_.state->tree().listings();
+  const std::size_t freed = context_.now >= next_sweep_ ? listings.drop_unused() : 0;
+  if (listings.empty()) {
+    next_sweep_ = kNever;
+  } else if (next_sweep_ == kNever || context_.now >= next_sweep_) {
+    next_sweep_ = context_.now + kListingSweepInterval;
+  }
+  context_.wake_by(next_sweep_);
+  return freed;
+}
+
+}  // namespace covey::server
