@@ -40,8 +40,9 @@ Replica::Impl::Impl(Options options, Environment environment, Recovered recovere
       snapshotter_(context_, recovered.replayed.bytes, zab_),
       watermarks_(context_, journal_, zab_.local().durable_commit(), std::move(recovered.peers)),
       links_(context_, sockets_, zab_, digest_checker_, history_check_,
-             [this](BytesView requests) { forward(requests); }),
-      forwarder_(context_, zab_, [this](BytesView requests) { forward(requests); }),
+             [this](ServerId peer, BytesView requests) { forward(peer, requests); }),
+      forwarder_(context_, zab_,
+                 [this](BytesView requests) { forward(context_.options.id, requests); }),
       leaderless_since_(now),
       expected_by_(now) {
   context_.rebuild_reason =
@@ -82,6 +83,7 @@ Effects& Replica::Impl::end_turn() {
   do {  // Replies make room for more requests, which should not have to wait for another turn.
     forwarder_.flush();  // This sends the clients' writes to the leader, which may be this server.
     if (leader_) {
+      leader_->decide_queued_writes();
       leader_->propose();
     }
     zab_.advance();  // This elects, replicates and commits. Zab calls deliver() to apply an entry.
@@ -175,16 +177,20 @@ void Replica::Impl::read_snapshot(zab::DiskReadId id, const storage::SnapshotCur
       });
 }
 
-void Replica::Impl::deliver(const zab::LogEntry& entry) {
-  clients_.apply(entry);
+bool Replica::Impl::deliver(const zab::LogEntry& entry) {
+  const bool is_finished = applier_.apply(entry);
+  if (leader_) {
+    leader_->applied();
+  }
+  if (!is_finished) {
+    return false;
+  }
   digest_checker_.applied(entry.previous());
   // No snapshot begins while this server's digest is disputed. A peer that installed it would only
   // copy our state, and could no longer show which digest is right.
   snapshotter_.applied(entry.encoded().size() + journal_.take_padding_bytes(),
                        /*may_begin=*/!digest_checker_.is_disputed());
-  if (leader_) {
-    leader_->applied();
-  }
+  return true;
 }
 
 std::optional<zab::History> Replica::Impl::install_snapshot_part(const zab::SnapshotPart& part,
@@ -192,6 +198,7 @@ std::optional<zab::History> Replica::Impl::install_snapshot_part(const zab::Snap
   if (!snapshotter_.install(part, first)) {
     return std::nullopt;
   }
+  applier_.restart();
   digest_checker_.restart();
   // A snapshot does not show which of the clients' pending writes committed.
   clients_.close_session_connections();
@@ -209,6 +216,12 @@ void Replica::Impl::read_index_reached(std::uint64_t number) {
   forwarder_.set_confirmed_read_index(number);
   for (; !syncs_.empty() && syncs_.front().first <= number; syncs_.pop_front()) {
     context_.effects.synced.push_back(syncs_.front().second);
+  }
+}
+
+void Replica::Impl::drop_requests_from(ServerId learner) {
+  if (leader_) {
+    leader_->drop_requests_from(learner);
   }
 }
 
@@ -237,9 +250,9 @@ void Replica::Impl::read(storage::FileKind kind, const Read& from_disk, const Us
   });
 }
 
-void Replica::Impl::forward(BytesView requests) {
+void Replica::Impl::forward(ServerId source, BytesView requests) {
   if (leader_) {
-    leader_->handle_requests(requests);
+    leader_->handle_requests(source, requests);
   } else {
     zab_.forward(requests);
   }
@@ -249,8 +262,10 @@ void Replica::Impl::update_serving_period() {
   if (zab_.serving_period() == serving_period_) {
     return;
   }
+  if (leader_) {
+    std::exchange(leader_, nullptr)->resign();
+  }
   if (serving_period_) {
-    leader_.reset();
     leaderless_since_ = context_.now;
     clients_.suspend_service();
   }
@@ -307,6 +322,7 @@ void Replica::Impl::rebuild_when_idle() {
   }
   clients_.close_session_connections();
   snapshotter_.replace_state(tree::State::initial(), {});
+  applier_.restart();
   digest_checker_.restart();
   zab_.rebuild(context_.membership.voter_config(*context_.state));
 }

@@ -9,6 +9,7 @@
 #include "core/server/memory_reclaimer.hpp"
 #include "core/server/replica.hpp"
 #include "core/server/replication/digest_checker.hpp"
+#include "core/server/replication/entry_applier.hpp"
 #include "core/server/replication/file_maintenance.hpp"
 #include "core/server/replication/journal.hpp"
 #include "core/server/replication/leader.hpp"
@@ -35,15 +36,16 @@ class Replica::Impl final : private zab::EffectSink {
   void store(zab::StoreRequest store) override { journal_.add(std::move(store)); }
   void read_log(zab::DiskReadId id, const storage::LogCursor& from, Zxid through) override;
   void read_snapshot(zab::DiskReadId id, const storage::SnapshotCursor& from) override;
-  void deliver(const zab::LogEntry& entry) override;
+  bool deliver(const zab::LogEntry& entry) override;
   std::optional<zab::History> install_snapshot_part(const zab::SnapshotPart& part,
                                                     bool first) override;
   void snapshot_rejected(Zxid zxid) override;
   void read_index_reached(std::uint64_t number) override;
+  void drop_requests_from(ServerId learner) override;
 
   template <typename Read, typename Use>
   void read(storage::FileKind kind, const Read& from_disk, const Use& use);
-  void forward(BytesView requests);
+  void forward(ServerId source, BytesView requests);
   void update_serving_period();
   void publish_own_addresses();
   void withdraw_if_outvoted();
@@ -64,6 +66,7 @@ class Replica::Impl final : private zab::EffectSink {
   LeaderForwarder forwarder_;
   ConnectionTable clients_{context_, sockets_, forwarder_};
   MemoryReclaimer reclaimer_{context_};
+  EntryApplier applier_{context_, clients_};
   std::optional<zab::ServingPeriod> serving_period_;
   std::unique_ptr<Leader> leader_;
   // Each pair is a read index, and the token of the sync() that waits for it.

@@ -123,15 +123,30 @@ inline std::uint32_t feature_level_set_by(BytesView batch) {
 }
 
 // Reads a batch's transactions in order.
+class BatchReader {
+ public:
+  BatchReader(BytesView batch, Zxid first)
+      : reader_(batch), time_(reader_.read<WallTime>()), zxid_(first) {}
+
+  [[nodiscard]] bool at_end() const { return reader_.at_end(); }
+  Transaction next() {
+    Reader frame(reader_.read<BytesView>());
+    const Transaction transaction{zxid_, time_, frame.read<TxnHeader>(), frame.rest()};
+    check(frame.ok(), "a batch holds whole transactions");
+    zxid_ = successor(zxid_);
+    return transaction;
+  }
+
+ private:
+  Reader reader_;
+  WallTime time_;
+  Zxid zxid_;
+};
+
 template <typename Visitor>
 void for_each_transaction(BytesView batch, Zxid first, Visitor visit) {
-  Reader reader(batch);
-  const auto time = reader.read<WallTime>();
-  for (Zxid zxid = first; !reader.at_end(); zxid = successor(zxid)) {
-    Reader frame(reader.read<BytesView>());
-    const Transaction transaction{zxid, time, frame.read<TxnHeader>(), frame.rest()};
-    check(frame.ok(), "a batch holds whole transactions");
-    visit(transaction);
+  for (BatchReader reader(batch, first); !reader.at_end();) {
+    visit(reader.next());
   }
 }
 

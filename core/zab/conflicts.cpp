@@ -87,10 +87,10 @@ void QuorumPeer::recheck_statuses() {
 // Returns false, and withdraws, if the leader's StartSync would truncate committed transactions.
 bool QuorumPeer::check_sync(ServerId leader, const StartSync& sync) {
   const History& history = local_.history();
-  if ((sync.by_snapshot && !sync.has_common_zxid) || sync.common_zxid >= history.delivered()) {
+  if ((sync.by_snapshot && !sync.has_common_zxid) || sync.common_zxid >= history.committed()) {
     return true;
   }
-  const Zxid last_write = history.epochs().last_write_through(history.delivered());
+  const Zxid last_write = history.epochs().last_write_through(history.committed());
   if (last_write <= sync.common_zxid) {
     local_.logger().error(
         "the leader's history lacks the `covey recover` that was run on this server, but has all "

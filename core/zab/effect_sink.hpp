@@ -58,8 +58,10 @@ class EffectSink {
   virtual void read_log(DiskReadId id, const storage::LogCursor& from, Zxid through) = 0;
   virtual void read_snapshot(DiskReadId id, const storage::SnapshotCursor& from) = 0;
 
-  // Is called once for each committed entry, in order.
-  virtual void deliver(const LogEntry& entry) = 0;
+  // Is called for each committed entry, in order. It returns false to pause before the entry's end.
+  // The next QuorumPeer::advance() then offers the same entry again, unless a snapshot or a rebuild
+  // has replaced the history.
+  virtual bool deliver(const LogEntry& entry) = 0;
   // When the empty last part arrives, the snapshot replaces all that has been delivered, and this
   // returns the snapshot's history. A snapshot that is not a complete state replaces nothing.
   virtual std::optional<History> install_snapshot_part(const SnapshotPart& part, bool first) = 0;
@@ -68,6 +70,9 @@ class EffectSink {
   // Answers QuorumPeer::request_read_index(). All that the leader had proposed when it received the
   // request has been delivered by now.
   virtual void read_index_reached(std::uint64_t number) = 0;
+  // The learner's serving period has ended. Its requests that are not yet in a batch must never be
+  // proposed; see ServingPeriod.
+  virtual void drop_requests_from(ServerId learner) = 0;
 };
 
 }  // namespace covey::zab

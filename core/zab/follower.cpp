@@ -90,19 +90,15 @@ bool Follower::handle(const Commit& commit) {
 }
 
 bool Follower::handle(const ReadIndexResponse& response) {
-  read_index_responses_.push_back(response);
+  local_.await_delivery(response);
   return true;
 }
 
 void Follower::advance() {
   step_phase();
+  local_.commit_through(last_commit_.committed);
+  local_.deliver();
   acknowledge();
-  local_.deliver_through(last_commit_.committed);
-  while (!read_index_responses_.empty() &&
-         read_index_responses_.front().read_index <= local_.history().delivered()) {
-    local_.effects().read_index_reached(read_index_responses_.front().number);
-    read_index_responses_.pop_front();
-  }
 }
 
 void Follower::step_phase() {
@@ -117,12 +113,22 @@ void Follower::step_phase() {
   }
 }
 
+// An acknowledgement does not wait for delivery, unless the undelivered entries take too much
+// memory. The leader stops sending to a follower that does not acknowledge.
+Zxid Follower::zxid_to_acknowledge() const {
+  if (phase_ < Phase::catching_up) {
+    return Zxid{};
+  }
+  const bool is_behind = local_.history().undelivered_bytes() > local_.options().history_bytes;
+  return is_behind ? last_ack_.durable : local_.durable();
+}
+
 void Follower::acknowledge() {
   while (!unstored_parts_.empty() && local_.is_durable(unstored_parts_.front())) {
     unstored_parts_.pop_front();
   }
   const Ack ack{
-      .durable = phase_ >= Phase::catching_up ? local_.durable() : Zxid{},
+      .durable = zxid_to_acknowledge(),
       .round = last_commit_.round,
       .snapshot_parts = parts_received_ - unstored_parts_.size(),
       .synced = phase_ == Phase::synced,

@@ -40,6 +40,7 @@ class Follower {
   bool handle(const Commit& commit);
   bool handle(const ReadIndexResponse& response);
   void step_phase();
+  [[nodiscard]] Zxid zxid_to_acknowledge() const;
   void acknowledge();
 
   LocalState& local_;
@@ -52,7 +53,6 @@ class Follower {
   Ack last_ack_;
   std::uint64_t parts_received_ = 0;
   std::deque<StoreSequence> unstored_parts_;
-  std::deque<ReadIndexResponse> read_index_responses_;
 };
 
 }  // namespace covey::zab

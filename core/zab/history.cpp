@@ -28,7 +28,7 @@ void History::append(LogEntry entry) {
 }
 
 void History::truncate(Zxid last) {
-  check(last >= delivered_, "nothing that was committed is truncated");
+  check(last >= committed_, "nothing that was committed is truncated");
   check(entry_after(last) != nullptr, "a log is truncated between two of its entries");
   for (; !recent_.empty() && recent_.back().last() > last; recent_.pop_back()) {
     recent_bytes_ -= recent_.back().encoded().size();
@@ -38,16 +38,27 @@ void History::truncate(Zxid last) {
   std::erase_if(joint_config_, [last](const VoterConfig& config) { return config.zxid > last; });
 }
 
-const LogEntry* History::deliver_next(Zxid committed) {
-  const LogEntry* entry = delivered_ < committed ? entry_after(delivered_) : nullptr;
-  if (entry == nullptr || entry->last() > committed) {
-    return nullptr;
+void History::commit_through(Zxid zxid) {
+  while (committed_ < zxid) {
+    const LogEntry* entry = entry_after(committed_);
+    if (entry == nullptr || entry->last() > zxid) {
+      return;
+    }
+    committed_ = entry->last();
+    undelivered_bytes_ += entry->encoded().size();
+    if (!entry->new_voters().empty()) {
+      joint_config_.erase(joint_config_.begin());
+    }
   }
-  delivered_ = entry->last();
-  if (!entry->new_voters().empty()) {
-    joint_config_.erase(joint_config_.begin());
-  }
-  return entry;
+}
+
+const LogEntry* History::next_to_deliver() const {
+  return delivered_ < committed_ ? entry_after(delivered_) : nullptr;
+}
+
+void History::mark_delivered(const LogEntry& entry) {
+  delivered_ = entry.last();
+  undelivered_bytes_ -= entry.encoded().size();
 }
 
 void History::evict(Zxid durable, std::size_t kept_bytes) {

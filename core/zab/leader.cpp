@@ -13,8 +13,7 @@ Leader::Leader(LocalState& local, Epoch epoch)
     : local_(local),
       epoch_(epoch),
       initial_state_(local.state()),
-      awaited_store_(local.accept_epoch(epoch, local.options().id)),
-      committed_(local.history().delivered()) {}
+      awaited_store_(local.accept_epoch(epoch, local.options().id)) {}
 
 template <typename Value, typename Projection>
 Value Leader::value_of(ServerId id, Value own, const Projection& of_learner) const {
@@ -51,10 +50,13 @@ std::vector<LearnerState> Leader::learners() const {
   return result;
 }
 
-bool Leader::has_sent_all_to(ServerId id) const {
+bool Leader::is_in_sync(ServerId id) const {
   const auto learner = learners_.find(id);
-  return learner != learners_.end() && learner->second.ack.synced && learner->second.replicator &&
-         learner->second.replicator->sent() == local_.history().last();
+  return learner != learners_.end() && learner->second.ack.synced && learner->second.replicator;
+}
+
+bool Leader::has_sent_all_to(ServerId id) const {
+  return is_in_sync(id) && learners_.at(id).replicator->sent() == local_.history().last();
 }
 
 std::optional<std::string_view> Leader::reason_to_resign(const PeerStatuses& peers) const {
@@ -67,7 +69,9 @@ std::optional<std::string_view> Leader::reason_to_resign(const PeerStatuses& pee
     if (epoch_of(last) == epoch_ && counter_of(last) >= local_.options().last_counter_of_epoch) {
       return "the epoch's zxids are used up";
     }
-    if (!local_.joint_config().has_voter(local_.options().id)) {
+    // A leader that has been removed first delivers that change, and so answers whoever made it.
+    if (!local_.joint_config().has_voter(local_.options().id) &&
+        local_.history().delivered() >= local_.joint_config().front().zxid) {
       return "it is no longer a voter";
     }
     const bool has_quorum = reached_by_quorum(true, [](const Learner&) { return true; });
@@ -105,6 +109,7 @@ bool Leader::has_supporters(const PeerStatuses& peers) const {
 
 BytesView Leader::receive(ServerId peer, const ToLeader& message) {
   if (const auto* ack_epoch = std::get_if<AckEpoch>(&message.message)) {
+    local_.effects().drop_requests_from(peer);
     Learner& learner = learners_[peer];
     learner.ack_epoch = *ack_epoch;
     round_wanted_ = round_ + 1;
@@ -127,7 +132,7 @@ BytesView Leader::receive(ServerId peer, const ToLeader& message) {
 
 void Leader::record_ack(Learner& learner, const Ack& ack) const {
   const History& history = local_.history();
-  if (ack.synced && ack.durable > history.delivered() && ack.durable != history.last() &&
+  if (ack.synced && ack.durable > history.committed() && ack.durable != history.last() &&
       history.entry_after(ack.durable) == nullptr) {
     learner.ends_inside_entry = true;
   } else {
@@ -137,6 +142,7 @@ void Leader::record_ack(Learner& learner, const Ack& ack) const {
 
 void Leader::remove_learner(ServerId peer) {
   learners_.erase(peer);
+  local_.effects().drop_requests_from(peer);
   std::erase_if(pending_read_indexes_,
                 [peer](const PendingReadIndex& request) { return request.requester == peer; });
 }
@@ -155,7 +161,8 @@ void Leader::propose(BytesView payload, std::uint32_t count, std::vector<ServerI
   const Zxid previous = local_.history().last();
   const Zxid last{raw(std::max(previous, make_zxid(epoch_, 0))) + count};
   check(epoch_of(last) == epoch_, "the zxid counter never carries");
-  local_.append(LogEntry({previous, last, committed_, std::move(new_voters)}, payload));
+  local_.append(
+      LogEntry({previous, last, local_.history().committed(), std::move(new_voters)}, payload));
 }
 
 void Leader::request_read_index(ServerId requester, std::uint64_t number) {
@@ -227,20 +234,22 @@ void Leader::establish() {
     awaited_store_ = local_.clear_forced();
     return;
   }
-  committed_ = local_.history().last();
+  local_.commit_through(local_.history().last());
   phase_ = Phase::established;
 }
 
 // The leader's own copy counts only once it is durable, like a follower's. A committed change of
 // voters changes the quorum for later entries, so the loop runs until nothing more commits.
 void Leader::commit() {
-  do {
-    local_.deliver_through(committed_);
-    check(local_.history().delivered() >= committed_, "followers acknowledge whole entries");
-    committed_ = std::max(committed_, reached_by_quorum(local_.durable(), [](const Learner& one) {
-                            return one.ack.synced ? one.ack.durable : Zxid{};
-                          }));
-  } while (committed_ > local_.history().delivered());
+  const auto on_disk = [](const Learner& one) { return one.ack.synced ? one.ack.durable : Zxid{}; };
+  for (;;) {
+    const Zxid on_quorum = reached_by_quorum(local_.durable(), on_disk);
+    if (on_quorum <= local_.history().committed()) {
+      return;
+    }
+    local_.commit_through(on_quorum);
+    check(local_.history().committed() == on_quorum, "followers acknowledge whole entries");
+  }
 }
 
 std::uint64_t Leader::confirmed_round() const {
@@ -280,7 +289,7 @@ bool Leader::update_learner(ServerId id, Learner& learner) {
     if (!learner.replicator->send_more(learner.ack)) {
       return false;
     }
-    commit.committed = std::min(committed_, learner.replicator->sent());
+    commit.committed = std::min(local_.history().committed(), learner.replicator->sent());
   }
   if (commit != learner.last_commit_sent) {
     local_.effects().send(id, ToFollower{epoch_, commit});
@@ -293,14 +302,14 @@ void Leader::answer_read_indexes() {
   const std::uint64_t confirmed = confirmed_round();
   for (; !pending_read_indexes_.empty(); pending_read_indexes_.pop_front()) {
     const PendingReadIndex& request = pending_read_indexes_.front();
-    if (request.round > confirmed || request.read_index > committed_) {
+    if (request.round > confirmed || request.read_index > local_.history().committed()) {
       return;
     }
+    const ReadIndexResponse response{request.number, request.read_index.value()};
     if (request.requester == local_.options().id) {
-      local_.effects().read_index_reached(request.number);
+      local_.await_delivery(response);
     } else {
-      local_.effects().send(request.requester,
-                            ToFollower{epoch_, ReadIndexResponse{request.number, committed_}});
+      local_.effects().send(request.requester, ToFollower{epoch_, response});
     }
   }
 }

@@ -33,6 +33,7 @@ class Leader {
   // Whether a majority of these servers is in sync with this leader.
   [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
   [[nodiscard]] std::vector<LearnerState> learners() const;
+  [[nodiscard]] bool is_in_sync(ServerId id) const;
   [[nodiscard]] bool has_sent_all_to(ServerId id) const;
   [[nodiscard]] std::optional<std::string_view> reason_to_resign(const PeerStatuses& peers) const;
 
@@ -99,7 +100,6 @@ class Leader {
   // `awaited_store_` is the leader's own store for the current phase.
   StoreSequence awaited_store_;
   std::map<ServerId, Learner> learners_;
-  Zxid committed_;
   // A round is one exchange of Commit and Ack. A quorum that answers it confirms the leader.
   std::uint64_t round_ = 0;
   std::uint64_t round_wanted_ = 0;

@@ -141,9 +141,14 @@ std::optional<StoreSequence> LocalState::store_snapshot_part(const SnapshotPart&
   return sequence;
 }
 
-void LocalState::deliver_through(Zxid committed) {
-  while (const LogEntry* entry = history_.deliver_next(committed)) {
-    effects_.deliver(*entry);
+void LocalState::deliver() {
+  for (const LogEntry* entry = history_.next_to_deliver();
+       entry != nullptr && effects_.deliver(*entry); entry = history_.next_to_deliver()) {
+    history_.mark_delivered(*entry);
+  }
+  for (; !read_indexes_.empty() && read_indexes_.front().read_index <= history_.delivered();
+       read_indexes_.pop_front()) {
+    effects_.read_index_reached(read_indexes_.front().number);
   }
   history_.evict(durable_, options_.history_bytes);
 }

@@ -56,7 +56,7 @@ class LocalState {
   // Whether the server is rebuilding. This stays true until the end of the rebuild is on disk.
   [[nodiscard]] bool is_rebuilding() const { return epochs_.rebuilding || !is_durable(rebuilt_); }
   // The last zxid that is both committed and on this server's disk.
-  [[nodiscard]] Zxid durable_commit() const { return std::min(durable_, history_.delivered()); }
+  [[nodiscard]] Zxid durable_commit() const { return std::min(durable_, history_.committed()); }
   // Whether the files are wrong or damaged. They stay untouched until a leader starts to
   // synchronise this server.
   [[nodiscard]] bool is_invalidated() const { return is_invalidated_; }
@@ -92,7 +92,12 @@ class LocalState {
   // Returns nothing if this is the last part and the snapshot turns out to be wrong.
   std::optional<StoreSequence> store_snapshot_part(const SnapshotPart& part);
   void forget_partial_snapshot() { partial_snapshot_ = {}; }
-  void deliver_through(Zxid committed);
+  void commit_through(Zxid zxid) { history_.commit_through(zxid); }
+  // Delivers committed entries until the replica pauses, and reports the read indexes reached.
+  void deliver();
+  // deliver() reports this confirmed read index once it has delivered that far.
+  void await_delivery(const ReadIndexResponse& response) { read_indexes_.push_back(response); }
+  void forget_read_indexes() { read_indexes_.clear(); }
   void purged_through(Zxid zxid) { history_.purged_through(zxid); }
 
   // The oldest `count` pending stores have become durable.
@@ -121,6 +126,7 @@ class LocalState {
   SnapshotProgress partial_snapshot_;
   Zxid installed_snapshot_{};
   Zxid rejected_snapshot_{};
+  std::deque<ReadIndexResponse> read_indexes_;
 
   StoreSequence stored_{};
   StoreSequence rebuilt_{};

@@ -133,6 +133,11 @@ void QuorumPeer::transfer_leadership(ServerId transferee, Instant deadline) {
   }
 }
 
+bool QuorumPeer::is_handing_over() const {
+  const auto* leading = std::get_if<Leader>(&role_);
+  return leading != nullptr && leading->is_in_sync(leadership_transfer_.transferee);
+}
+
 void QuorumPeer::rebuild(VoterConfig configured) {
   check(needs_rebuild_ && std::holds_alternative<Looking>(role_),
         "only a looking server is rebuilt");
@@ -167,6 +172,7 @@ void QuorumPeer::advance() {
     for (const ServerId learner : leading->advance()) {
       drop_follower(learner);
     }
+    local_.deliver();
     // The transferee receives the resignation after the last proposal, so no server has a later
     // history.
     if (leading->has_sent_all_to(leadership_transfer_.transferee)) {
@@ -175,6 +181,8 @@ void QuorumPeer::advance() {
     }
   } else if (auto* following = std::get_if<Follower>(&role_)) {
     following->advance();
+  } else if (!needs_rebuild_) {
+    local_.deliver();  // What is committed stays committed, with or without a leader.
   }
   update_serving_period();
   broadcast_status();
@@ -204,6 +212,7 @@ void QuorumPeer::become_looking(std::string_view reason) {
                        reason);
   role_.emplace<Looking>();
   serving_period_.reset();
+  local_.forget_read_indexes();
 }
 
 void QuorumPeer::run_election(Looking& looking) {
@@ -212,7 +221,7 @@ void QuorumPeer::run_election(Looking& looking) {
   // could wait for ever for voters that have been removed and switched off.
   for (const auto& [id, peer] : peers_) {
     if (std::ranges::count(local_.joint_config(), peer.config_zxid, &VoterConfig::zxid) > 0) {
-      local_.deliver_through(peer.config_zxid);
+      local_.commit_through(peer.config_zxid);
     }
   }
   const Election election(local_, peers_, leadership_transfer_.transferee);
@@ -237,7 +246,7 @@ void QuorumPeer::update_serving_period() {
     return;
   }
   if (const auto* leading = std::get_if<Leader>(&role_)) {
-    if (leading->is_established()) {
+    if (leading->is_established() && local_.history().delivered() == local_.history().last()) {
       serving_period_ = {++serving_period_count_, local_.options().id, leading->epoch()};
       local_.logger().info("leading epoch {} from zxid {:#x}", raw(leading->epoch()),
                            raw(local_.history().last()));
@@ -256,9 +265,10 @@ PeerStatus QuorumPeer::status() const {
   if (const auto* following = std::get_if<Follower>(&role_)) {
     return {{state.epochs}, Role::following, following->leader()};
   }
-  if (const auto* leading = std::get_if<Leader>(&role_)) {
-    return leading->is_established() ? PeerStatus{{state.epochs}, Role::leading}
-                                     : PeerStatus{state, Role::campaigning};
+  if (std::holds_alternative<Leader>(role_)) {
+    // Followers forward requests once they see `leading`, so it waits until this server serves.
+    return serving_period_ ? PeerStatus{{state.epochs}, Role::leading}
+                           : PeerStatus{state, Role::campaigning};
   }
   if (is_stalled()) {
     return {state, Role::stalled};

@@ -66,6 +66,8 @@ class QuorumPeer {
   [[nodiscard]] bool can_form_quorum(std::vector<ServerId> voters) const;
   // Resigns in favour of a follower once it has been sent every proposal. Gives up at the deadline.
   void transfer_leadership(ServerId transferee, Instant deadline);
+  // Whether a transfer waits only for proposals to be sent. More proposals would delay it.
+  [[nodiscard]] bool is_handing_over() const;
 
   // A serving period begins only in this call. A leader's also ends only here.
   void advance();

@@ -4,15 +4,18 @@
 
 #include "core/base/codec.hpp"
 #include "core/base/overloaded.hpp"
+#include "core/server/free_off_loop.hpp"
+#include "core/server/slice.hpp"
 
 namespace covey::server {
 namespace {
 
-// To stay short, a turn expires at most this many sessions and reaps at most this many nodes.
-constexpr int kMaxRemovalsPerTurn = 1000;
+constexpr Work kLogLineCost{5000};
 // After a renewal, the next turn comes within this time. Restarting the lease in begin_turn()
 // therefore lengthens it by no more than this.
 constexpr Milliseconds kLeaseRestartDelay{10};
+// No lease ends in the turn that renews it.
+constexpr Milliseconds kShortestLease{1};
 
 }  // namespace
 
@@ -23,18 +26,8 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
       sequencer_(*context.state, epoch, context.options.policy,
                  [&zab](const auto& voters) { return zab.can_form_quorum(voters); }),
       next_reaping_(context.now + context.options.reap_interval) {
-  begin_turn();
-  for (const auto& [id, session] : context.state->sessions()) {
-    Milliseconds timeout{session.info.timeout_ms};
-    if (id == tree::kLostSessions) {
-      timeout = std::max(timeout, context.options.max_session_timeout);
-      context.logger().warning(
-          "no ephemeral node can be created, and so no lock taken, for {} ms: the sessions from "
-          "before the restore or recovery must expire first",
-          timeout.count());
-    }
-    grant(id, timeout);
-  }
+  sequencer_.set_time(context.wall_time);
+  inherit_sessions();
   if (context.state->applied() == Zxid{}) {
     // A new cluster has no older release to roll back to.
     raise_feature_level(zab.local().joint_config().front().voters, {});
@@ -46,8 +39,38 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
   }
 }
 
+void Leader::inherit_sessions() {
+  const tree::State::Sessions& sessions = context_.state->sessions();
+  std::vector<ExpiryCheck> checks;
+  checks.reserve(sessions.size());
+  leases_.reserve(sessions.size());
+  for (const auto& [id, session] : sessions) {
+    Milliseconds timeout = std::max(Milliseconds{session.info.timeout_ms}, kShortestLease);
+    if (id == tree::kLostSessions) {
+      timeout = std::max(timeout, context_.options.max_session_timeout);
+      context_.logger().warning(
+          "no ephemeral node can be created, and so no lock taken, for {} ms: the sessions from "
+          "before the restore or recovery must expire first",
+          timeout.count());
+    }
+    leases_.emplace(id, Lease{timeout, context_.now + timeout});
+    checks.emplace_back(context_.now + timeout, id);
+  }
+  expiry_queue_ = ExpiryQueue({}, std::move(checks));
+  context_.charge(cost::of(sessions.size(), 2 * cost::kVisit));
+}
+
+void Leader::resign() {
+  if (!writes_->empty()) {
+    free_off_loop(context_, std::move(writes_));
+  }
+}
+
 void Leader::applied() {
   sequencer_.forget_applied();
+  for (ProposalWindow* window : windows()) {
+    window->applied(context_.state->applied());
+  }
   // Only a later log entry shows that an entry was committed. Without one, members that restart
   // after a change of voters would wait for a quorum of the old voters too.
   const zab::History& history = zab_.local().history();
@@ -62,6 +85,7 @@ void Leader::applied() {
 // client counts its timeout from the sending, so the lease starts again in the next turn.
 void Leader::begin_turn() {
   sequencer_.set_time(context_.wall_time);
+  leases_restarted_ = leases_restarted_.value_or(context_.now);
   for (const SessionId session : just_renewed_) {
     Lease& lease = leases_.at(session);
     lease.deadline = context_.now + lease.timeout;
@@ -69,12 +93,26 @@ void Leader::begin_turn() {
   just_renewed_.clear();
 }
 
-void Leader::handle_requests(BytesView requests) {
+// Runs `decide`, which adds at most one transaction to the batch, and counts that in the window.
+template <typename Decide>
+void Leader::sequence(ProposalWindow& window, const Decide& decide) {
+  const Work work_before = context_.work();
+  const std::size_t bytes_before = sequencer_.batch_bytes();
+  decide();
+  const std::size_t bytes = sequencer_.batch_bytes() - bytes_before;
+  context_.charge(cost::kRequest + cost::of_bytes(bytes));  // The entry is a copy of the batch.
+  if (bytes > 0) {
+    window.add(context_.work() - work_before, bytes);
+  }
+  propose_if_full();
+}
+
+void Leader::handle_requests(ServerId source, BytesView requests) {
   const Overloaded handle{
-      [this](const tree::WriteRequest& write) { submit(write); },
-      [this](const tree::SessionRequest& session) { submit(session); },
+      [this, source](const tree::WriteRequest& write) { submit(source, write); },
+      [this, source](const tree::SessionRequest& session) { submit(source, session); },
       [this](const SessionRenewal& renewal) { renew(renewal.sessions); },
-      [this](const ExpiryRequest& expiry) { sequencer_.expire(expiry.session); },
+      [this](const ExpiryRequest& expiry) { expire(expiry.session); },
       [this](const TransferLeadershipRequest& transfer) {
         transfer_leadership(transfer.transferee);
       },
@@ -95,28 +133,58 @@ void Leader::handle_requests(BytesView requests) {
   }
 }
 
-void Leader::submit(const tree::WriteRequest& request) {
-  if (request.opcode == protocol::Opcode::close_session) {
-    release_held_writes(request.session);
-  } else if (held_writes_.contains(request.session) ||
-             sequencer_.must_wait_for_lost_sessions(request)) {
-    Writer(held_writes_[request.session]).write(request);
+// Under a light load, a write is decided on arrival and never copied.
+void Leader::submit(ServerId source, const tree::WriteRequest& write) {
+  if (!writes_->has_ready() && !writes_->contains(write.session) && has_room(write_window_) &&
+      !sequencer_.must_wait_for_lost_sessions(write)) {
+    if (Slice slice(context_, Task::decide); slice.has_time()) {
+      decide(write);
+      return;
+    }
+  }
+  writes_->push(source, write);
+  context_.charge(cost::kLookup + cost::of_bytes(write.body.size()));
+}
+
+void Leader::decide(const tree::WriteRequest& write) {
+  sequence(write_window_, [&] { sequencer_.submit(write); });
+}
+
+void Leader::decide_queued_writes() {
+  if (writes_->has_held() && !sequencer_.is_live(tree::kLostSessions)) {
+    writes_->release_held();
+  }
+  for (Slice slice(context_, Task::decide);
+       writes_->has_ready() && has_room(write_window_) && slice.has_time();) {
+    const tree::WriteRequest write = writes_->front();
+    context_.charge(cost::kLookup);
+    if (sequencer_.must_wait_for_lost_sessions(write) && writes_->hold_front()) {
+      context_.charge(cost::of_bytes(write.body.size()));
+      continue;
+    }
+    // The client may have been silent only because its server waits for this write.
+    if (const auto lease = leases_.find(write.session); lease != leases_.end()) {
+      lease->second.deadline = context_.now + lease->second.timeout;
+    }
+    decide(write);
+    writes_->pop();
+  }
+}
+
+void Leader::submit(ServerId source, const tree::SessionRequest& request) {
+  // A server bounds the writes of its open connections. The queue can grow beyond that only if
+  // clients abandon their writes and open new sessions. Their handshakes then time out.
+  if (request.is_new && writes_->bytes_from(source) / 2 > context_.options.max_buffered_bytes) {
+    ++context_.metrics.refusals.connections;
+    context_.logger().warning(
+        "refusing a new session at server {}: its queued writes exceed twice maxBufferedBytes",
+        raw(source));
+    context_.charge(kLogLineCost);
     return;
   }
-  sequencer_.submit(request);
-}
-
-void Leader::release_held_writes(SessionId session) {
-  const auto held = held_writes_.extract(session);
-  for (Reader reader(held ? BytesView{held.mapped()} : BytesView{}); !reader.at_end();) {
-    sequencer_.submit(reader.read<tree::WriteRequest>());
-    propose_if_full();
-  }
-}
-
-void Leader::submit(const tree::SessionRequest& request) {
+  context_.charge(cost::kRequest + cost::kLookup);
   if (const auto timeout = sequencer_.submit(request)) {
-    held_writes_.erase(request.open.session);  // The connection that sent them is now fenced.
+    writes_->drop(request.open.session);  // The connection that sent them is now fenced.
     grant(request.open.session, *timeout);
   }
 }
@@ -128,6 +196,7 @@ void Leader::renew(const std::vector<SessionId>& sessions) {
       just_renewed_.push_back(session);
     }
   }
+  context_.charge(cost::of(sessions.size(), cost::kLookup));
 }
 
 void Leader::transfer_leadership(ServerId transferee) {
@@ -158,7 +227,7 @@ void Leader::raise_feature_level(const std::vector<ServerId>& voters,
 }
 
 void Leader::grant(SessionId session, Milliseconds timeout) {
-  timeout = std::max(timeout, Milliseconds{1});  // No lease ends in the turn that renews it.
+  timeout = std::max(timeout, kShortestLease);
   const Lease lease{timeout, context_.now + timeout};
   if (leases_.insert_or_assign(session, lease).second) {
     expiry_queue_.emplace(lease.deadline, session);
@@ -168,44 +237,70 @@ void Leader::grant(SessionId session, Milliseconds timeout) {
 
 void Leader::expire_and_reap() {
   expire_sessions();
-  while (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions)) {
-    release_held_writes(held_writes_.begin()->first);
-  }
   reap_nodes();
 }
 
+Instant Leader::next_expiry_check() const {
+  return expiry_queue_.empty() || !has_room(expiry_window_) ? kNever : expiry_queue_.top().first;
+}
+
 void Leader::expire_sessions() {
-  for (int left = kMaxRemovalsPerTurn;
-       left > 0 && !expiry_queue_.empty() && expiry_queue_.top().first <= context_.now; --left) {
+  for (Slice slice(context_, Task::expiry);
+       next_expiry_check() <= context_.now && slice.has_time();) {
     const SessionId session = expiry_queue_.top().second;
     expiry_queue_.pop();
+    context_.charge(2 * cost::kLookup);
     const Lease lease = leases_.at(session);
-    if (lease.deadline > context_.now) {
-      expiry_queue_.emplace(lease.deadline, session);
+    // A server stops reading from a client that has many writes under way, and so misses its pings.
+    const Instant alive_at =
+        writes_->is_ready(session) ? context_.now : leases_restarted_.value_or(context_.now);
+    if (const Instant deadline = std::max(lease.deadline, alive_at + lease.timeout);
+        deadline > context_.now) {
+      expiry_queue_.emplace(deadline, session);
       continue;
     }
     leases_.erase(session);
-    held_writes_.erase(session);
+    writes_->drop(session);
     if (sequencer_.is_live(session)) {
       context_.logger().info("expiring session {:#x}: its client has been silent for {} ms",
                              raw(session), lease.timeout.count());
+      context_.charge(kLogLineCost);
       ++context_.metrics.expired_sessions;
-      sequencer_.expire(session);
-      propose_if_full();
+      expire(session);
     }
   }
 }
 
+void Leader::expire(SessionId session) {
+  sequence(expiry_window_, [&] { sequencer_.expire(session); });
+}
+
+Instant Leader::next_reaping_step() const {
+  if (!has_room(reaping_window_)) {
+    return kNever;
+  }
+  return reap_scan_ ? context_.now : next_reaping_;
+}
+
 void Leader::reap_nodes() {
-  if (reapable_.empty() && context_.now >= next_reaping_) {
-    reapable_ = context_.state->tree().reapable_nodes(context_.wall_time);
-    next_reaping_ = context_.now + context_.options.reap_interval;
+  for (Slice slice(context_, Task::reaping);
+       next_reaping_step() <= context_.now && slice.has_time();) {
+    if (!reap_scan_) {
+      reap_scan_.emplace(context_.state->tree());
+      next_reaping_ = context_.now + context_.options.reap_interval;
+    }
+    if (reap_scan_->is_done()) {
+      reap_scan_.reset();
+      return;
+    }
+    if (const auto path = reap_scan_->step(context_.wall_time)) {
+      sequence(reaping_window_, [&] { sequencer_.reap(*path); });
+    }
   }
-  for (int left = kMaxRemovalsPerTurn; left > 0 && !reapable_.empty();
-       --left, reapable_.pop_back()) {
-    sequencer_.reap(reapable_.back());
-    propose_if_full();
-  }
+}
+
+bool Leader::has_room(const ProposalWindow& window) const {
+  return !window.is_full() && !zab_.is_handing_over();
 }
 
 void Leader::propose_if_full() {
@@ -224,15 +319,19 @@ void Leader::propose() {
   sequencer_.take_batch([this](const tree::Batch& batch) {
     zab_.propose(batch.transactions, batch.count, batch.new_voters);
   });
+  for (ProposalWindow* window : windows()) {
+    window->proposed(zab_.local().history().last());
+  }
 }
 
 Instant Leader::next_deadline() const {
-  if (!reapable_.empty() || sequencer_.batch_bytes() > 0 ||
-      (!held_writes_.empty() && !sequencer_.is_live(tree::kLostSessions))) {
+  if (sequencer_.batch_bytes() > 0 || (writes_->has_ready() && has_room(write_window_)) ||
+      (writes_->has_held() && !sequencer_.is_live(tree::kLostSessions))) {
     return context_.now;
   }
-  return std::min({next_reaping_, expiry_queue_.empty() ? kNever : expiry_queue_.top().first,
-                   just_renewed_.empty() ? kNever : context_.now + kLeaseRestartDelay});
+  const bool restarts_leases = !just_renewed_.empty() || !leases_restarted_;
+  return std::min({next_reaping_step(), next_expiry_check(),
+                   restarts_leases ? context_.now + kLeaseRestartDelay : kNever});
 }
 
 }  // namespace covey::server

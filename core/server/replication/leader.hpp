@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
-#include <map>
+#include <memory>
+#include <optional>
 #include <queue>
 #include <utility>
 #include <vector>
@@ -10,6 +12,9 @@
 #include "core/server/context.hpp"
 #include "core/server/replication/leader_forwarder.hpp"
 #include "core/server/replication/peer_links.hpp"
+#include "core/server/replication/proposal_window.hpp"
+#include "core/server/replication/write_queue.hpp"
+#include "core/tree/reap_scan.hpp"
 #include "core/tree/sequencer.hpp"
 #include "core/zab/quorum_peer.hpp"
 
@@ -17,18 +22,28 @@ namespace covey::server {
 
 // Does the leader's work on top of Zab, for one epoch. It decides requests, expires sessions and
 // reaps containers and TTL nodes. It starts by giving every session its whole timeout afresh.
+//
+// Writes, expiry and reaping each have a share of the turn and a ProposalWindow of their own, so
+// none can starve another. All other requests are handled on arrival, and may overtake writes.
 class Leader {
  public:
   Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, Epoch epoch);
 
   void begin_turn();
-  // Turns encoded ForwardedRequests into transactions, which propose() then hands to Zab.
-  void handle_requests(BytesView requests);
+  // Turns encoded ForwardedRequests into transactions, which propose() then hands to Zab. A write
+  // that finds no time or no room is queued.
+  void handle_requests(ServerId source, BytesView requests);
+  void decide_queued_writes();
+  void drop_requests_from(ServerId source) { writes_->drop_from(source); }
   // Expires and reaps whatever is due. Call it once a turn, after all input.
   void expire_and_reap();
+  // Gives every session its whole timeout afresh.
+  void restart_leases() { leases_restarted_ = context_.now; }
   void propose();
-  // Call this after each log entry is applied.
+  // Call this after applying transactions, before anything more is decided.
   void applied();
+  // Frees the queued writes off the loop. Only the destructor may follow.
+  void resign();
 
   [[nodiscard]] Instant next_deadline() const;
   [[nodiscard]] const ProposalSizes& proposal_sizes() const { return sizes_; }
@@ -39,17 +54,28 @@ class Leader {
     Instant deadline;
   };
   using ExpiryCheck = std::pair<Instant, SessionId>;
+  using ExpiryQueue = std::priority_queue<ExpiryCheck, std::vector<ExpiryCheck>, std::greater<>>;
 
-  void submit(const tree::WriteRequest& request);
-  void submit(const tree::SessionRequest& request);
+  void inherit_sessions();
+  void submit(ServerId source, const tree::WriteRequest& write);
+  void submit(ServerId source, const tree::SessionRequest& request);
+  void decide(const tree::WriteRequest& write);
   void transfer_leadership(ServerId transferee);
   // Does nothing unless `voters` and `ensemble` are connected, and no peer is too old.
   void raise_feature_level(const std::vector<ServerId>& voters, const protocol::Ensemble& ensemble);
-  void release_held_writes(SessionId session);
   void grant(SessionId session, Milliseconds timeout);
   void renew(const std::vector<SessionId>& sessions);
+  [[nodiscard]] Instant next_expiry_check() const;
   void expire_sessions();
+  void expire(SessionId session);
+  [[nodiscard]] Instant next_reaping_step() const;
   void reap_nodes();
+  template <typename Decide>
+  void sequence(ProposalWindow& window, const Decide& decide);
+  [[nodiscard]] bool has_room(const ProposalWindow& window) const;
+  std::array<ProposalWindow*, 3> windows() {
+    return {&write_window_, &expiry_window_, &reaping_window_};
+  }
   void propose_if_full();
 
   Context& context_;
@@ -58,13 +84,16 @@ class Leader {
   tree::Sequencer sequencer_;
   boost::unordered_flat_map<SessionId, Lease> leases_;
   // Each lease has one entry, at or before its deadline, so a renewal need not reorder the queue.
-  std::priority_queue<ExpiryCheck, std::vector<ExpiryCheck>, std::greater<>> expiry_queue_;
+  ExpiryQueue expiry_queue_;
   std::vector<SessionId> just_renewed_;
-  // For each session, an encoded write that waits for tree::kLostSessions to expire, and all the
-  // writes behind it.
-  std::map<SessionId, Bytes> held_writes_;
+  // Every lease lasts for its whole timeout from this time. The first begin_turn() sets it.
+  std::optional<Instant> leases_restarted_;
+  std::unique_ptr<WriteQueue> writes_ = std::make_unique<WriteQueue>();
   Instant next_reaping_;
-  std::vector<Bytes> reapable_;
+  std::optional<tree::ReapScan> reap_scan_;  // It is set while a sweep is under way.
+  ProposalWindow write_window_{context_.options.slice_work};
+  ProposalWindow expiry_window_{context_.options.slice_work};
+  ProposalWindow reaping_window_{context_.options.slice_work};
   ProposalSizes sizes_;
 };
 

@@ -32,7 +32,9 @@ PeerLinks::PeerLinks(Context& context, Sockets& sockets, zab::QuorumPeer& zab,
 
 void PeerLinks::update_addresses() {
   const zab::History& history = zab_.local().history();
-  const std::pair voter_configs(history.joint_config().front().zxid,
+  // The tree has a committed change of members only once that has been delivered.
+  const Zxid committed = history.joint_config().front().zxid;
+  const std::pair voter_configs(history.delivered() >= committed ? committed : Zxid{},
                                 history.joint_config().back().zxid);
   if (std::exchange(addresses_from_, voter_configs) == voter_configs) {
     return;
@@ -228,7 +230,7 @@ bool PeerLinks::handle_message(const Link& link, BytesView frame) {
   }
   const auto to_zab = [&](const zab::Message& message) {
     if (const BytesView requests = zab_.receive(link.peer, message); !requests.empty()) {
-      on_forward_(requests);
+      on_forward_(link.peer, requests);
     }
   };
   const auto to_checkers = [&](const Checkpoints& theirs) {

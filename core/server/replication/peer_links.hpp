@@ -17,7 +17,7 @@ namespace covey::server {
 // higher id keeps its dial.
 class PeerLinks {
  public:
-  using OnForward = std::function<void(BytesView requests)>;
+  using OnForward = std::function<void(ServerId peer, BytesView requests)>;
 
   PeerLinks(Context& context, Sockets& sockets, zab::QuorumPeer& zab, DigestChecker& digest_checker,
             HistoryCheck& history_check, OnForward on_forward);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/server/free_off_loop.hpp"
 #include "core/storage/purge.hpp"
 #include "core/storage/set_aside.hpp"
 
@@ -30,16 +31,22 @@ bool Snapshotter::repair(const storage::DamagedFile& file) {
 bool Snapshotter::can_repair() const {
   // If the log has been truncated since repair(), that began a new segment too.
   const zab::LocalState& local = zab_.local();
+  const Zxid applied = context_.state->applied();
   return !damaged_.empty() && local.is_durable(new_segment_) &&
-         (context_.state->applied() >= new_segment_base_ ||
-          local.durable_commit() == local.history().last());
+         (applied >= new_segment_base_ ||
+          std::min(applied, local.durable()) == local.history().last());
+}
+
+bool Snapshotter::is_wanted() const {
+  return can_repair() || (is_current_ && !requested_.empty());
 }
 
 void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
   stored_.log_since += entry_bytes;
   // The threshold grows with the state, so that the cost per write does not.
-  if (may_begin && is_idle() &&
-      stored_.log_since >= std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot)) {
+  const bool is_due =
+      stored_.log_since >= std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot);
+  if (may_begin && is_idle() && (is_due || is_wanted())) {
     begin();
   }
 }
@@ -68,12 +75,13 @@ void Snapshotter::end_turn() {
   if (can_repair() && context_.state->applied() == Zxid{}) {
     damaged_.clear();  // The history is empty, so the new segment holds all of it.
   }
-  const bool is_requested = is_current_ && !requested_.empty();
-  if (is_requested && context_.state->applied() == Zxid{}) {
+  const Zxid applied = context_.state->applied();
+  const bool is_inside_entry = applied > zab_.local().history().delivered();
+  if (is_current_ && applied == Zxid{}) {
     for (const std::uint64_t token : std::exchange(requested_, {})) {
       context_.effects.snapshots.push_back({token, Zxid{}});
     }
-  } else if (is_idle() && (can_repair() || is_requested) && context_.state->applied() != Zxid{}) {
+  } else if (is_idle() && is_wanted() && applied != Zxid{} && !is_inside_entry) {
     begin();
   }
   if (!encoder_ || jobs_ >= kMaxJobs) {
@@ -146,26 +154,33 @@ void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes 
   abandon_own();
   damaged_.clear();
   stored_ = stored;
-  std::shared_ptr<tree::State> old = std::exchange(context_.state, std::move(state));
-  context_.effects.disk_jobs.push_back({DiskLane::bulk,
-                                        [old = std::move(old)]() mutable { old.reset(); }, nullptr,
-                                        /*releases_memory=*/true});
+  free_off_loop(context_, std::exchange(context_.state, std::move(state)));
+}
+
+void Snapshotter::abandon_install() {
+  if (incoming_) {
+    free_off_loop(context_, std::move(incoming_));
+  }
 }
 
 bool Snapshotter::install(const zab::SnapshotPart& part, bool first) {
   if (first) {
+    abandon_install();
     incoming_ = std::make_unique<tree::SnapshotDecoder>(part.zxid);
     incoming_bytes_ = 0;
   }
   incoming_->add(part.bytes);
   incoming_bytes_ += part.bytes.size();
+  context_.charge(incoming_->tree().take_work() + cost::of_bytes(part.bytes.size()));
   if (!part.bytes.empty()) {
     return false;
   }
-  auto state = std::move(*std::exchange(incoming_, nullptr)).finish();
+  auto state = std::move(*incoming_).finish();
   if (!state) {
+    abandon_install();
     return false;
   }
+  incoming_.reset();
   replace_state(std::move(state), {.snapshot = incoming_bytes_});
   return true;
 }

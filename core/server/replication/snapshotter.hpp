@@ -31,7 +31,7 @@ class Snapshotter {
   [[nodiscard]] bool is_repairing() const { return !damaged_.empty() || !repairing_.empty(); }
   // Returns true once the snapshot has replaced the state.
   bool install(const zab::SnapshotPart& part, bool first);
-  void abandon_install() { incoming_.reset(); }
+  void abandon_install();
   // Puts another state in place, and frees the old one off the loop.
   void replace_state(std::unique_ptr<tree::State> state, StoredBytes stored);
   // Stops the snapshot that is being taken, because the state may be wrong.
@@ -41,6 +41,8 @@ class Snapshotter {
 
  private:
   [[nodiscard]] bool can_repair() const;
+  // Whether a snapshot has been asked for, by a caller or as a repair, and may begin.
+  [[nodiscard]] bool is_wanted() const;
   void begin();
   void finish();
 

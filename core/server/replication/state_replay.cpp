@@ -47,7 +47,9 @@ void StateReplay::apply_through(Zxid committed) {
   const auto apply = [this](const tree::Transaction& transaction) {
     result_.state->apply(transaction);
   };
-  while (const storage::LogEntry* entry = result_.history.deliver_next(committed)) {
+  result_.history.commit_through(committed);
+  while (const storage::LogEntry* entry = result_.history.next_to_deliver()) {
+    result_.history.mark_delivered(*entry);
     result_.bytes.log_since += entry->encoded().size();
     try {
       tree::for_each_transaction(entry->payload(), entry->first(), apply);

@@ -36,7 +36,9 @@ History history_of_three(Zxid base = {}) {
 class OnePeer : public testing::Test, public EffectSink {
  protected:
   void send(ServerId peer, const Message& message) override {
-    if (const auto* to_leader = std::get_if<ToLeader>(&message)) {
+    if (const auto* status = std::get_if<PeerStatus>(&message)) {
+      role = status->role;
+    } else if (const auto* to_leader = std::get_if<ToLeader>(&message)) {
       if (const auto* acknowledgement = std::get_if<Ack>(&to_leader->message)) {
         ack = *acknowledgement;
       }
@@ -51,7 +53,11 @@ class OnePeer : public testing::Test, public EffectSink {
   void store(StoreRequest store) override { unstored.push_back(std::move(store)); }
   void read_log(DiskReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}
   void read_snapshot(DiskReadId /*id*/, const storage::SnapshotCursor& /*from*/) override {}
-  void deliver(const LogEntry& entry) override { delivered = entry.last(); }
+  bool deliver(const LogEntry& entry) override {
+    delivered = is_applying ? entry.last() : delivered;
+    return is_applying;
+  }
+  void drop_requests_from(ServerId learner) override { requests_dropped.insert(learner); }
   std::optional<History> install_snapshot_part(const SnapshotPart& /*part*/,
                                                bool /*first*/) override {
     return {};
@@ -85,14 +91,37 @@ class OnePeer : public testing::Test, public EffectSink {
     ASSERT_TRUE(self.serving_period());
   }
 
+  // Follows server 2 in epoch 2, with an empty log.
+  void follow() {
+    receive(kSecond, PeerStatus{state(2, 2), Role::leading});
+    sync_disk();
+    receive(kSecond, ToFollower{Epoch{2}, StartSync{}});
+    sync_disk();
+    ASSERT_TRUE(self.serving_period());
+  }
+
+  void receive_committed(const LogEntry& entry) {
+    receive(kSecond, ToFollower{Epoch{2}, Proposal{entry.encoded()}});
+    receive(kSecond, ToFollower{Epoch{2}, Commit{entry.last()}});
+    sync_disk();
+  }
+
+  void resume_applying() {
+    is_applying = true;
+    self.advance();
+  }
+
   QuorumPeer self{
       LocalState(config(), *this, state(1, 1).epochs, history_of_three(), [] { return 1; }, {})};
   std::vector<StoreRequest> unstored;
   bool sent_ack_epoch = false;
+  Role role = Role::looking;
   Ack ack;
   std::set<ServerId> told_to_sync;
   ServerId disconnected = kNoServer;
+  bool is_applying = true;
   Zxid delivered{};
+  std::set<ServerId> requests_dropped;
   std::uint64_t read_index_answered = 0;
 };
 
@@ -217,6 +246,92 @@ TEST_F(OnePeer, AChangeOfVotersNeedsAMajorityOfTheOldAndOfTheNew) {
   sync_disk();
   receive(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
   EXPECT_EQ(delivered, zxid(2, 1));
+}
+
+TEST_F(OnePeer, AFollowerAcknowledgesWithoutApplyingUntilItsBacklogIsLarge) {
+  follow();
+  is_applying = false;
+  receive_committed(LogEntry({{}, zxid(2, 1), {}}, ""));
+  EXPECT_EQ(ack.durable, zxid(2, 1));
+  receive_committed(LogEntry({zxid(2, 1), zxid(2, 2), {}}, Bytes(kMiB, 'x')));
+  EXPECT_EQ(ack.durable, zxid(2, 1));
+  resume_applying();
+  EXPECT_EQ(ack.durable, zxid(2, 2));
+}
+
+TEST_F(OnePeer, CommittedEntriesAreDeliveredEvenWithoutALeader) {
+  follow();
+  is_applying = false;
+  receive_committed(LogEntry({{}, zxid(2, 1), {}}, ""));
+  self.link_down(kSecond);
+  EXPECT_EQ(self.local().durable_commit(), zxid(2, 1));
+  resume_applying();
+  EXPECT_EQ(delivered, zxid(2, 1));
+}
+
+TEST_F(OnePeer, ACommittedEntryIsKeptFromTruncationBeforeItIsDelivered) {
+  follow();
+  is_applying = false;
+  receive_committed(LogEntry({{}, zxid(2, 1), {}}, ""));
+  self.link_down(kSecond);
+  receive(kThird, PeerStatus{state(3, 3), Role::leading});
+  sync_disk();
+  receive(kThird, ToFollower{Epoch{3}, StartSync{}});
+  EXPECT_TRUE(self.is_withdrawn());
+  EXPECT_EQ(self.local().history().last(), zxid(2, 1));
+}
+
+TEST_F(OnePeer, ANewLeaderInvitesNoRequestsUntilItHasDeliveredItsHistory) {
+  follow();
+  is_applying = false;
+  receive_committed(LogEntry({{}, zxid(2, 1), {}}, ""));
+  self.link_down(kSecond);
+  self.link_up(kThird);
+  receive(kThird, PeerStatus{state(2, 2), Role::looking, kSelf});
+  sync_disk();
+  receive(kThird, ToLeader{Epoch{3}, AckEpoch{state(3, 2, zxid(2, 1))}});
+  receive(kThird, ToLeader{Epoch{3}, Ack{.round = 1}});
+  sync_disk();
+  receive(kThird, ToLeader{Epoch{3}, Ack{.durable = zxid(2, 1), .round = 1, .synced = true}});
+  EXPECT_FALSE(self.serving_period());
+  EXPECT_EQ(role, Role::campaigning);
+  resume_applying();
+  EXPECT_TRUE(self.serving_period());
+  EXPECT_EQ(role, Role::leading);
+}
+
+TEST_F(OnePeer, TheLeadersOwnReadIndexWaitsForDelivery) {
+  lead();
+  is_applying = false;
+  self.propose("", 1, {});
+  self.request_read_index(1);
+  sync_disk();
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 1), .round = 2, .synced = true}});
+  EXPECT_EQ(self.local().history().committed(), zxid(2, 1));
+  EXPECT_EQ(read_index_answered, 0U);
+  resume_applying();
+  EXPECT_EQ(read_index_answered, 1U);
+}
+
+TEST_F(OnePeer, ARemovedLeaderNoLongerCountsAndResignsOnceItHasDeliveredTheChange) {
+  lead();
+  is_applying = false;
+  self.propose("", 1, {kSecond});
+  self.propose("", 1, {});
+  sync_disk(1);
+  receive(kSecond, ToLeader{Epoch{2}, Ack{.durable = zxid(2, 2), .synced = true}});
+  EXPECT_EQ(self.local().history().committed(), zxid(2, 2));
+  resume_applying();
+  EXPECT_TRUE(self.serving_period());
+  self.advance();
+  EXPECT_FALSE(self.serving_period());
+}
+
+TEST_F(OnePeer, ALearnersRequestsAreDroppedWithItsLink) {
+  lead();
+  requests_dropped.clear();
+  self.link_down(kSecond);
+  EXPECT_EQ(requests_dropped, std::set{kSecond});
 }
 
 TEST_F(OnePeer, ANewEpochExceedsEveryOneThatHasBeenAccepted) {
