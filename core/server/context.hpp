@@ -19,16 +19,18 @@ namespace covey::server {
 
 // The kinds of work that can outgrow a turn. Each has a share of every turn; see Slice.
 enum class Task : std::uint8_t {
-  requests,     // Admitting and answering clients' requests.
+  requests,     // Admitting and answering clients' requests as they arrive.
+  backlog,      // The same, for connections with large requests or many of them.
   decide,       // Turning requests into transactions, on the leader.
   apply,        // Applying committed transactions.
+  fan_out,      // Announcing watch events to their watchers.
   events,       // Writing watch events.
   connections,  // Closing and resuming connections, and removing their watches.
   expiry,       // Expiring sessions, on the leader.
   reaping,      // Removing containers and TTL nodes, on the leader.
   state,        // Encoding, installing and compacting the state.
 };
-inline constexpr std::size_t kTasks = 8;
+inline constexpr std::size_t kTasks = 10;
 
 // What all the parts of one replica share.
 struct Context {

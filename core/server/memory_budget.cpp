@@ -26,8 +26,15 @@ void MemoryBudget::update(ConnectionId id, std::size_t bytes, Instant idle_from)
   total_ += bytes - std::exchange(usage.bytes, bytes);
 }
 
+void MemoryBudget::note_progress(ConnectionId id, Instant now) {
+  if (const auto held = usage_.find(id);
+      held != usage_.end() && held->second.idle_since != kNever) {
+    held->second.idle_since = now;
+  }
+}
+
 std::vector<ConnectionId> MemoryBudget::stalled_connections(Instant now) const {
-  if (total_ <= limit_ / 2) {
+  if (!is_half_full()) {
     return {};
   }
   std::vector<std::pair<std::size_t, ConnectionId>> idle;
@@ -48,7 +55,7 @@ std::vector<ConnectionId> MemoryBudget::stalled_connections(Instant now) const {
 }
 
 Instant MemoryBudget::next_check(Instant now) const {
-  return total_ > limit_ / 2 ? now + kStallTimeout / 10 : kNever;
+  return is_half_full() ? now + kStallTimeout / 10 : kNever;
 }
 
 }  // namespace covey::server

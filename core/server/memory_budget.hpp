@@ -21,7 +21,8 @@ class MemoryBudget {
   explicit MemoryBudget(std::size_t limit) : limit_(limit) {}
 
   [[nodiscard]] bool is_full() const { return total_ >= limit_; }
-  // Output that cannot wait, such as watch events, has taken the total to twice the limit.
+  [[nodiscard]] bool is_half_full() const { return total_ > limit_ / 2; }
+  // Replies that cannot wait have taken the total to twice the limit.
   [[nodiscard]] bool over_hard_limit() const { return total_ / 2 >= limit_; }
 
   // Records what a connection holds now. It can stall only while it is `blocked_on_client`, and not
@@ -31,6 +32,8 @@ class MemoryBudget {
       update(id, bytes, blocked_on_client ? now : kNever);
     }
   }
+  // Restarts the connection's stall timer, if that is running.
+  void note_progress(ConnectionId id, Instant now);
   void release(ConnectionId id) { update(id, 0, kNever); }
   [[nodiscard]] bool counts(ConnectionId id) const { return usage_.contains(id); }
 

@@ -40,9 +40,14 @@ bool Sockets::sent(ConnectionId id, std::size_t bytes) {
   }
   Socket& socket = found->second;
   socket.output.consume(bytes);
+  socket.last_sent = context_.now;
+  if (!socket.is_peer) {
+    buffers_.take_back(socket.output);
+  }
   const bool was_full = replies_.is_full();
   if (replies_.counts(id)) {
     count_replies(socket);
+    replies_.note_progress(id, context_.now);
   }
   if (socket.closing && socket.output.empty()) {
     closing_.push_back(id);

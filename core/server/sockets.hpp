@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/byte_queue.hpp"
+#include "core/server/buffer_pool.hpp"
 #include "core/server/context.hpp"
 #include "core/server/memory_budget.hpp"
 
@@ -14,9 +15,13 @@ namespace covey::server {
 struct Socket {
   ConnectionId id;
   ByteQueue output;
+  ByteQueue held{0};  // These replies wait for watch events that must be sent first.
+  Instant last_sent;
   bool is_peer = false;
   bool listed = false;  // The socket is in this turn's Effects::writable.
   bool closing = false;
+
+  [[nodiscard]] std::size_t unsent_bytes() const { return output.size() + held.size(); }
 };
 
 // The open connections of clients and peers alike, and what waits to be sent on each.
@@ -34,14 +39,20 @@ class Sockets {
       // Peers come first, so that they can work while this server writes to its clients.
       auto& writable = context_.effects.writable;
       writable.insert(socket.is_peer ? writable.begin() : writable.end(), socket.id);
+      if (!socket.is_peer) {
+        buffers_.lend(socket.output);
+      }
     }
     return socket.output.back();
   }
 
+  BufferPool& buffers() { return buffers_; }
+
   // This budget counts what clients have not read yet, even on connections that are closing.
   [[nodiscard]] const MemoryBudget& replies() const { return replies_; }
   void count_replies(const Socket& socket) {
-    replies_.hold(socket.id, socket.output.size(), context_.now, /*blocked_on_client=*/true);
+    replies_.hold(socket.id, socket.unsent_bytes(), context_.now,
+                  /*blocked_on_client=*/!socket.output.empty());
   }
 
   void close(ConnectionId id);
@@ -50,6 +61,7 @@ class Sockets {
 
   [[nodiscard]] BytesView unsent(ConnectionId id) const;
   // Returns true if that was the last of a closing socket's output, or made room for replies.
+  // Every call shows that the other side is reading, even if `bytes` is zero.
   bool sent(ConnectionId id, std::size_t bytes);
 
   void end_turn();
@@ -57,6 +69,7 @@ class Sockets {
  private:
   Context& context_;
   MemoryBudget replies_;
+  BufferPool buffers_;
   boost::unordered_map<ConnectionId, Socket> sockets_;
   ConnectionId last_id_{};
   std::deque<std::pair<Instant, ConnectionId>> lingering_;

@@ -1,5 +1,6 @@
 #include "core/server/clients/connection.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/check.hpp"
@@ -14,6 +15,11 @@ using protocol::Opcode;
 // The refusal of a SASL login is delayed. kazoo misses a refusal that arrives before the thread in
 // its start() has woken, and then waits for its whole timeout.
 constexpr Milliseconds kFailedLoginDelay{200};
+// A finished connection has this long to read the events that come before its last reply.
+constexpr Milliseconds kMaxDrainTime{10'000};
+// A small request has at most this many bytes, and so has its reply.
+constexpr std::size_t kSmallRequestBytes = 4 * kKiB;
+constexpr int kKeepAlivesPerTimeout = 10;
 
 }  // namespace
 
@@ -31,35 +37,79 @@ Connection::Connection(ClientsContext& clients, CompletedHandshake handshake)
               context_.wall_time}),
       queue_(std::move(handshake.input), handshake.info.last_serial),
       flow_(clients.budgets, socket_, queue_,
-            context_.options.max_request_bytes + (extended_ ? protocol::kWriteSerialBytes : 0)) {}
+            context_.options.max_request_bytes + (extended_ ? protocol::kWriteSerialBytes : 0)),
+      outbox_(context_, clients.watches, clients.sockets, socket_, credentials_) {}
+
+void Connection::finish() {
+  ending_ = finished_ = true;
+  outbox_.finish();
+  abandon_at_ = std::min(abandon_at_, context_.now + kMaxDrainTime);
+}
+
+void Connection::abandon() {
+  finish();
+  outbox_.discard();
+}
 
 void Connection::receive(BytesView bytes) {
+  context_.charge(cost::of_bytes(bytes.size()));
+  clients_.sockets.buffers().lend(queue_.input());
   queue_.receive(bytes);
   renew_session();
 }
 
-bool Connection::advance() {
-  if (events_overflowed_) {
-    ++context_.metrics.refusals.slow_clients;
-    finish_with_warning("it has stopped reading its watch events");
+BlockedSet Connection::advance(Pass pass) {
+  flow_.begin_pass(pass.allowance);
+  small_only_ = pass.small_only;
+  if (must_resubmit_ && is_served() && !finished_) {
+    resubmit();
   }
-  flow_.begin_pass();
   answer_heartbeats();
   answer_ready();
-  while (is_served() && !ending_ && admit_next()) {
+  for (bool is_first = true; is_served() && !ending_ && admit_next(is_first); is_first = false) {
     answer_ready();
   }
-  if (finished_) {
-    return false;
-  }
-  if (queue_.front_is(RequestKind::failed_login) && !front_is_ready()) {
-    context_.wake_by(queue_.front().arrival + kFailedLoginDelay);
-  }
-  return flow_.end_pass() != Blocked::no || !heartbeats_.empty() ||
-         queue_.front_is(RequestKind::sync) || queue_.front_is(RequestKind::failed_login);
+  clients_.sockets.buffers().take_back(queue_.input());
+  const BlockedSet blocked = flow_.end_pass();
+  plan_keep_alive();
+  return blocked;
 }
 
-bool Connection::admit_next() {
+void Connection::wait() {
+  flow_.update();
+  plan_keep_alive();
+}
+
+std::uint64_t Connection::next_read_index() const {
+  const std::uint64_t heartbeat = heartbeats_.empty() ? 0 : heartbeats_.front().read_index;
+  const std::uint64_t sync = queue_.front_is(RequestKind::sync) ? queue_.front().read_index : 0;
+  if (sync <= clients_.forwarder.confirmed_read_index()) {
+    return heartbeat;
+  }
+  return heartbeat == 0 ? sync : std::min(heartbeat, sync);
+}
+
+Instant Connection::next_alarm() const {
+  if (finished_) {
+    return abandon_at_;
+  }
+  const Instant refusal = queue_.front_is(RequestKind::failed_login)
+                              ? queue_.front().arrival + kFailedLoginDelay
+                              : kNever;
+  return std::min(keep_alive_at_, refusal > context_.now ? refusal : kNever);
+}
+
+void Connection::ring_alarm() {
+  if (context_.now >= abandon_at_) {
+    abandon();
+  } else if (context_.now >= keep_alive_at_) {
+    keep_alive_at_ = kNever;
+    keep_alive();
+  }
+}
+
+// A pass may always admit one request, so that a ping gets past a read that takes many passes.
+bool Connection::admit_next(bool is_first) {
   BytesView input = queue_.unadmitted();
   if (flow_.next_request_is_too_large()) {
     ++context_.metrics.refusals.large_requests;
@@ -81,10 +131,20 @@ bool Connection::admit_next() {
   // A login waits for an empty queue. Each request therefore runs with the identities that came
   // before it, even if it is submitted twice.
   const Handling handling = protocol::info_of(header.opcode).handling;
-  if (flow_.check_admission(handling == Handling::write) != Blocked::no ||
+  const bool is_write = handling == Handling::write;
+  if (!flow_.allows(flow_.check_admission(is_write)) ||
       (handling == Handling::login && !queue_.empty())) {
     return false;
   }
+  const bool is_large = (is_write || handling == Handling::login) && small_only_ &&
+                        frame->size() > kSmallRequestBytes;
+  if (is_large) {
+    return flow_.allows(Blocked::pass);
+  }
+  if (!is_first && !flow_.allows(flow_.check_time())) {
+    return false;
+  }
+  context_.charge(cost::kVisit);
   flow_.admitted();
   stats_.admitted();
   start(queue_.admit(header, kLengthBytes + frame->size(), context_.now), handling, reader.rest());
@@ -106,7 +166,11 @@ void Connection::start(QueuedRequest& request, Handling handling, BytesView body
   }
   switch (handling) {
     case Handling::read:
-    case Handling::watches: break;
+    case Handling::watches:
+      if (may_pause(request.header.opcode, body)) {
+        queue_.mark_as_long();
+      }
+      break;
     case Handling::write: start_write(request, body); break;
     case Handling::login: log_in(request, body); break;
     case Handling::sync:
@@ -125,6 +189,11 @@ void Connection::start(QueuedRequest& request, Handling handling, BytesView body
   }
 }
 
+// A write's commit would force such a read to finish in one step, so no write may be behind it.
+bool Connection::may_pause(Opcode opcode, BytesView /*body*/) const {
+  return protocol::info_of(opcode).handling == Handling::watches || opcode == Opcode::multi_read;
+}
+
 void Connection::start_write(const QueuedRequest& request, BytesView body) {
   queue_.mark_as_write(extended_ ? std::optional(Reader(body).read<protocol::WriteSerial>().serial)
                                  : std::nullopt);
@@ -137,7 +206,7 @@ void Connection::start_write(const QueuedRequest& request, BytesView body) {
 
 void Connection::start_ping(BytesView body) {
   if (!extended_) {
-    reply({protocol::kPingXid, context_.state->applied(), Error::ok});
+    answer_ping();
     return;
   }
   renew_session();
@@ -149,8 +218,13 @@ void Connection::start_ping(BytesView body) {
 }
 
 void Connection::log_in(QueuedRequest& request, BytesView body) {
+  Bytes former{credentials_.identities().encoded};
+  context_.charge(cost::of(10, cost::kRequest) + cost::of_bytes(former.size() + (4 * body.size())));
   const auto [error, reply_body] =
       credentials_.answer_login(request.header.opcode, body, context_.environment.entropy);
+  if (former != credentials_.identities().encoded) {
+    outbox_.identities_changed(std::move(former));
+  }
   if (error != Error::ok && request.header.opcode == Opcode::sasl) {
     request.kind = RequestKind::failed_login;  // The reply waits for kFailedLoginDelay.
     request.error = error;
@@ -165,6 +239,7 @@ void Connection::log_in(QueuedRequest& request, BytesView body) {
 }
 
 void Connection::submit(const QueuedRequest& write, BytesView body) {
+  context_.charge(cost::kRequest + cost::of_bytes(forwarded_size(write)));
   Reader reader(body);
   const protocol::WriteSerial serial{write.serial,
                                      extended_ ? reader.read<protocol::WriteSerial>().answered : 0};
@@ -176,6 +251,11 @@ void Connection::submit(const QueuedRequest& write, BytesView body) {
 void Connection::resubmit() {
   renewed_in_round_ = 0;  // Only the old leader may have heard the last renewal.
   renew_session();
+  if (small_only_ && queue_.admitted_bytes() > kSmallRequestBytes) {
+    flow_.allows(Blocked::pass);  // This also holds back newer writes.
+    return;
+  }
+  must_resubmit_ = false;
   queue_.for_each_write(
       [this](const QueuedRequest& write, BytesView body) { submit(write, body); });
 }
@@ -199,38 +279,39 @@ void Connection::after_write(const tree::WriteOutcome& outcome) {
   pop_front();
 }
 
-void Connection::notify(protocol::EventType type, BytesView path, tree::Acl acl) {
-  if (finished_ || !acl.permits(protocol::permission::kRead, credentials_.identities())) {
-    return;
-  }
-  // Even a client that is too far behind gets the event, because a reply must never show a zxid
-  // whose events the client did not get. The next advance() closes the connection.
-  events_overflowed_ = events_overflowed_ || flow_.is_too_far_behind();
-  Writer out(clients_.sockets.output(socket_));
-  write_event(out, context_.state->applied(), type, path);
-  stats_.sent();
-}
-
 void Connection::answer_ready() {
-  while (!queue_.empty() && is_served() && !finished_ && flow_.check_reply() == Blocked::no &&
-         front_is_ready()) {
-    answer_front();
+  while (!queue_.empty() && is_served() && !finished_ && front_is_ready()) {
+    const protocol::RequestHeader header = queue_.front().header;
+    if (!queue_.front_is(RequestKind::read) ||
+        protocol::info_of(header.opcode).handling != Handling::watches) {
+      answer_front();
+    } else if (restore_watches(header)) {
+      pop_front();
+    }
   }
 }
 
-bool Connection::front_is_ready() const {
+bool Connection::front_is_ready() {
+  const QueuedRequest& request = queue_.front();
+  const bool is_waiting = request.kind == RequestKind::write ||  // after_write() answers it.
+                          (request.kind == RequestKind::sync &&
+                           request.read_index > clients_.forwarder.confirmed_read_index()) ||
+                          (request.kind == RequestKind::failed_login &&
+                           context_.now < request.arrival + kFailedLoginDelay);
+  return !is_waiting && flow_.allows(flow_.check_reply()) && flow_.allows(flow_.check_time()) &&
+         (request.kind != RequestKind::read || read_is_ready());
+}
+
+bool Connection::read_is_ready() {
   const QueuedRequest& request = queue_.front();
   const auto fits_in = [&](std::size_t bytes) {
     return Reads::fits_in(bytes, context_.state->tree(), request.header.opcode,
                           queue_.front_body());
   };
-  switch (request.kind) {
-    case RequestKind::write: return false;  // after_write() answers it.
-    case RequestKind::read: return flow_.check_read(fits_in) == Blocked::no;
-    case RequestKind::sync: return request.read_index <= clients_.forwarder.confirmed_read_index();
-    case RequestKind::failed_login: return context_.now >= request.arrival + kFailedLoginDelay;
-    default: return true;
+  if (small_only_ && (request.is_long || !fits_in(kSmallRequestBytes))) {
+    return flow_.allows(Blocked::pass);
   }
+  return flow_.allows(flow_.check_read(fits_in));
 }
 
 void Connection::answer_front() {
@@ -260,27 +341,24 @@ void Connection::answer_front() {
 void Connection::answer_read(protocol::RequestHeader header) {
   const auto [xid, opcode] = header;
   const tree::State& state = *context_.state;
-  const Reads reads{state.tree(), clients_.child_lists,      clients_.watches, socket_.id,
-                    session_,     credentials_.identities(), flow_.effort()};
+  std::size_t effort = 0;
+  const Reads reads{state.tree(),
+                    clients_.child_lists,
+                    clients_.watches,
+                    socket_.id,
+                    session_,
+                    credentials_.identities(),
+                    effort};
   Reader body(queue_.front_body());
-  Bytes& output = clients_.sockets.output(socket_);
+  Bytes& output = outbox_.replies();
   Writer out(output);
-  if (protocol::info_of(opcode).handling == Handling::watches) {
-    const Error error = reads.restore_watches(opcode, body, out, state.cluster(), extended_);
-    if (error == kTooManyWatches) {
-      report_refused_watch();
-      // No client checks the reply to set_watches, so an error would go unnoticed.
-      finish_with_warning("restoring its watches would exceed maxWatches");
-    } else {
-      reply({xid, state.applied(), error});
-    }
-    return;
-  }
 
   // The reply is written in place, and taken back if the read fails.
   const std::size_t reply_start = output.size();
   const std::size_t frame = out.begin_frame(protocol::ReplyHeader{xid, state.applied(), Error::ok});
-  if (const Error error = reads.answer(opcode, body, out); error != Error::ok) {
+  const Error error = reads.answer(opcode, body, out);
+  context_.charge(cost::of(effort, cost::kVisit) + cost::of_bytes(output.size() - reply_start));
+  if (error != Error::ok) {
     output.resize(reply_start);
     if (error == kTooManyWatches) {
       report_refused_watch();
@@ -293,19 +371,54 @@ void Connection::answer_read(protocol::RequestHeader header) {
   stats_.sent();
 }
 
+// Returns true once the request has been handled.
+bool Connection::restore_watches(protocol::RequestHeader header) {
+  using Result = WatchRestorer::Result;
+  if (!restorer_) {
+    restorer_ = std::make_unique<WatchRestorer>(context_, clients_.watches, socket_.id,
+                                                header.opcode, extended_);
+  }
+  Writer events(outbox_.replies());
+  const Result result =
+      restorer_->run(queue_.front_body(), credentials_.identities(), events, flow_.deadline());
+  if (result == Result::unfinished) {
+    return false;
+  }
+  restorer_.reset();
+  if (result == Result::too_many_watches) {
+    report_refused_watch();
+    // No client checks the reply to set_watches, so an error would go unnoticed.
+    finish_with_warning("restoring its watches would exceed maxWatches");
+  } else {
+    reply({header.xid, context_.state->applied(),
+           result == Result::done ? Error::ok : Error::marshalling_error});
+  }
+  return true;
+}
+
 // The reply promises that the session is alive. If the leader had proposed its expiry before the
 // read index, that expiry would have been applied by now, and this connection would be finished.
 void Connection::answer_heartbeats() {
   while (!finished_ && !heartbeats_.empty() &&
          heartbeats_.front().read_index <= clients_.forwarder.confirmed_read_index()) {
-    reply({protocol::kPingXid, context_.state->applied(), Error::ok},
-          encode(heartbeats_.front().body));
+    answer_ping(encode(heartbeats_.front().body));
     heartbeats_.erase(heartbeats_.begin());
   }
 }
 
-void Connection::reply(const protocol::ReplyHeader& header, BytesView body) {
-  Writer out(clients_.sockets.output(socket_));
+// This reply does not wait for events. It shows no zxid if the client may still lack some, because
+// a client restores its watches from the last zxid that it has seen.
+void Connection::answer_ping(BytesView body) {
+  const bool has_all_events = outbox_.is_caught_up() && !queue_.has_long_read();
+  write_reply(clients_.sockets.output(socket_),
+              {protocol::kPingXid, has_all_events ? context_.state->applied() : protocol::kNoZxid,
+               Error::ok},
+              body);
+}
+
+void Connection::write_reply(Bytes& output, const protocol::ReplyHeader& header, BytesView body) {
+  context_.charge(cost::kVisit + cost::of_bytes(body.size()));
+  Writer out(output);
   const std::size_t frame = out.begin_frame(header);
   out.write_raw(body);
   out.end_frame(frame);
@@ -313,9 +426,42 @@ void Connection::reply(const protocol::ReplyHeader& header, BytesView body) {
 }
 
 void Connection::pop_front() {
+  context_.charge(cost::kRequest);
   stats_.answered(queue_.front());
   queue_.pop();
   renew_session();  // The client may seem silent only because flow control has paused its socket.
+}
+
+// Whether the client's pings may be stuck behind a request that the server has not admitted.
+bool Connection::is_kept_waiting() const {
+  BytesView input = queue_.unadmitted();
+  return !input.empty() && !read_only_ && !finished_ && (!flow_.wants_input() || take_frame(input));
+}
+
+Duration Connection::keep_alive_interval() const {
+  return std::max<Duration>(stats_.report().timeout / kKeepAlivesPerTimeout, Milliseconds{1});
+}
+
+void Connection::plan_keep_alive() {
+  if (keep_alive_at_ == kNever && is_kept_waiting()) {
+    keep_alive_at_ = context_.now + keep_alive_interval();
+  }
+}
+
+// Does what the client's pings would have done. The Java, C and kazoo clients all accept a ping
+// reply that they did not ask for. Covey's client takes the number zero to confirm no heartbeat.
+void Connection::keep_alive() {
+  const bool has_read = socket_.last_sent > context_.now - keep_alive_interval();
+  const bool has_stopped_reading = !has_read && !socket_.output.empty();
+  if (!is_served() || !is_kept_waiting() || has_stopped_reading) {
+    return;
+  }
+  renew_session();
+  if (!has_read) {
+    write_reply(clients_.sockets.output(socket_),
+                {protocol::kPingXid, protocol::kNoZxid, Error::ok},
+                extended_ ? encode(protocol::Heartbeat{}) : Bytes{});
+  }
 }
 
 void Connection::renew_session() {
@@ -328,7 +474,7 @@ void Connection::renew_session() {
 void Connection::report_refused_watch() {
   ++context_.metrics.refusals.watches;
   if (!std::exchange(was_refused_a_watch_, true)) {
-    context_.logger().warning(
+    clients_.warnings.write(
         "refusing watches to session {:#x}: maxWatches is {}, and one connection may have a tenth "
         "of that. Raise maxWatches, or watch fewer nodes",
         raw(session_), context_.options.max_watches);
@@ -341,7 +487,7 @@ void Connection::fail_authentication() {
 }
 
 void Connection::finish_with_warning(std::string_view reason) {
-  context_.logger().warning("closing the connection of session {:#x}: {}", raw(session_), reason);
+  clients_.warnings.write("closing the connection of session {:#x}: {}", raw(session_), reason);
   finish();
 }
 

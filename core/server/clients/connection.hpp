@@ -1,12 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "core/server/auth/credentials.hpp"
 #include "core/server/clients/connection_stats.hpp"
 #include "core/server/clients/flow_control.hpp"
+#include "core/server/clients/outbox.hpp"
 #include "core/server/clients/reads.hpp"
+#include "core/server/clients/warnings.hpp"
+#include "core/server/clients/watch_restorer.hpp"
 #include "core/server/replication/leader_forwarder.hpp"
 
 namespace covey::server {
@@ -19,14 +23,18 @@ enum class Service : std::uint8_t {
   read_only,
 };
 
+// Making or freeing all that a connection has.
+inline constexpr Work kConnectionCost{2000};
+
 // What all the client connections of one server share.
 struct ClientsContext {
   Context& context;
   Sockets& sockets;
   LeaderForwarder& forwarder;
   ChildListCache child_lists;
-  Watches watches{context.options.max_watches};
+  Watches watches{context};
   SharedBudgets budgets{context, sockets};
+  ConnectionWarnings warnings{context};
   ServerStats stats;
   Service service = Service::suspended;
 };
@@ -42,34 +50,54 @@ struct CompletedHandshake {
 };
 
 // Runs the requests of one session on one connection. RequestQueue keeps them in order, FlowControl
-// says when they may run, Credentials handles logins, and ConnectionStats counts them.
+// says when they may run, Outbox merges their replies with watch events, Credentials handles
+// logins, and ConnectionStats counts them.
 //
 // A write goes to the leader as soon as it is admitted. A read waits only for the writes before it,
 // and runs before the next write is applied.
 class Connection {
  public:
-  Connection(ClientsContext& clients, CompletedHandshake handshake);
-  ~Connection() { clients_.watches.remove_all(socket_.id); }
+  // How much one call of advance() may do. It always takes at least one step, unless `small_only`.
+  struct Pass {
+    Work allowance;
+    bool small_only = false;  // A large request has to wait for another pass.
+  };
 
+  Connection(ClientsContext& clients, CompletedHandshake handshake);
+
+  [[nodiscard]] ConnectionId id() const { return socket_.id; }
   [[nodiscard]] SessionId session() const { return session_; }
   [[nodiscard]] Socket& socket() const { return socket_; }
-  [[nodiscard]] const FlowControl& flow() const { return flow_; }
+  [[nodiscard]] FlowControl& flow() { return flow_; }
+  [[nodiscard]] Outbox& outbox() { return outbox_; }
   [[nodiscard]] ConnectionStats& stats() { return stats_; }
-  // A finished connection sends nothing more, and should be closed.
-  [[nodiscard]] bool is_finished() const { return finished_; }
-  void finish() { ending_ = finished_ = true; }
 
+  // A finished connection answers no more requests. It should be closed once it has drained, that
+  // is, once the replies and events from before are in its socket's output.
+  void finish();
+  [[nodiscard]] bool is_finished() const { return finished_; }
+  [[nodiscard]] bool is_drained() const { return finished_ && outbox_.is_drained(); }
+  // Finishes the connection, and drops the replies and events that are not in the output yet.
+  void abandon();
+
+  // Call advance() or wait() after this.
   void receive(BytesView bytes);
-  // Admits and answers all that it can. Returns true if the caller must retry, because the
-  // connection waits for something that sends no wake-up, such as a shared budget or a read index.
-  bool advance();
-  // Submits the unanswered writes to a new leader.
-  void resubmit();
+  // Admits and answers all that it can. Returns the limits that have stopped it.
+  BlockedSet advance(Pass pass);
+  // Call this if the connection has to wait for its next pass.
+  void wait();
+  // The next pass will submit the unanswered writes to a new leader.
+  void leader_changed() { must_resubmit_ = true; }
+
+  // The connection needs a pass once this read index is confirmed. Zero means none.
+  [[nodiscard]] std::uint64_t next_read_index() const;
+  // Call ring_alarm() at this time, and then give the connection a pass.
+  [[nodiscard]] Instant next_alarm() const;
+  void ring_alarm();
 
   // Call these two just before and after this connection's next write is applied.
   void before_write(std::uint64_t serial);
   void after_write(const tree::WriteOutcome& outcome);
-  void notify(protocol::EventType type, BytesView path, tree::Acl acl);
 
  private:
   struct PendingHeartbeat {
@@ -84,21 +112,33 @@ class Connection {
     return write.size + credentials_.identities().encoded.size();
   }
 
-  bool admit_next();
+  void resubmit();
+  bool admit_next(bool is_first);
   void start(QueuedRequest& request, protocol::Handling handling, BytesView body);
   void start_write(const QueuedRequest& request, BytesView body);
   void start_ping(BytesView body);
   void log_in(QueuedRequest& request, BytesView body);
   void submit(const QueuedRequest& write, BytesView body);
 
-  [[nodiscard]] bool front_is_ready() const;
+  [[nodiscard]] bool may_pause(protocol::Opcode opcode, BytesView body) const;
+  bool front_is_ready();
+  bool read_is_ready();
   void answer_ready();
   void answer_front();
   void answer_read(protocol::RequestHeader header);
+  bool restore_watches(protocol::RequestHeader header);
   void answer_heartbeats();
-  void reply(const protocol::ReplyHeader& header, BytesView body = {});
+  void answer_ping(BytesView body = {});
+  void reply(const protocol::ReplyHeader& header, BytesView body = {}) {
+    write_reply(outbox_.replies(), header, body);
+  }
+  void write_reply(Bytes& output, const protocol::ReplyHeader& header, BytesView body);
   void pop_front();
 
+  [[nodiscard]] bool is_kept_waiting() const;
+  [[nodiscard]] Duration keep_alive_interval() const;
+  void plan_keep_alive();
+  void keep_alive();
   void renew_session();
   void report_refused_watch();
   void fail_authentication();
@@ -115,10 +155,15 @@ class Connection {
   ConnectionStats stats_;
   RequestQueue queue_;
   FlowControl flow_;
+  Outbox outbox_;  // It is destroyed before flow_ counts the socket's output for the last time.
 
+  std::unique_ptr<WatchRestorer> restorer_;  // The front request is a set_watches that has begun.
   std::vector<PendingHeartbeat> heartbeats_;
   std::uint64_t renewed_in_round_ = 0;
-  bool events_overflowed_ = false;
+  Instant keep_alive_at_ = kNever;
+  Instant abandon_at_ = kNever;
+  bool small_only_ = false;  // This pass is for small requests.
+  bool must_resubmit_ = false;
   bool was_refused_a_watch_ = false;
   bool ending_ = false;  // No more requests are admitted.
   bool finished_ = false;

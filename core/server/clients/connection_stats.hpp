@@ -26,10 +26,10 @@ class ConnectionStats {
     ++report_.traffic.received;
   }
 
-  // Call this for each reply and each watch event.
-  void sent() {
-    ++server_.traffic.sent;
-    ++report_.traffic.sent;
+  // Counts replies and watch events.
+  void sent(std::size_t frames = 1) {
+    server_.traffic.sent += frames;
+    report_.traffic.sent += frames;
   }
 
   void answered(const QueuedRequest& request) {

@@ -1,7 +1,10 @@
 #include "core/server/clients/connection_table.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <utility>
+
+#include "core/server/slice.hpp"
 
 namespace covey::server {
 
@@ -10,6 +13,7 @@ ConnectionTable::ConnectionTable(Context& context, Sockets& sockets, LeaderForwa
       context_(context),
       handshaker_(clients_, std::bind_front(&ConnectionTable::add, this),
                   std::bind_front(&ConnectionTable::uncount, this)),
+      scheduler_(clients_, std::bind_front(&ConnectionTable::retire, this)),
       grace_ends_(context.now + context.options.leaderless_grace) {}
 
 ConnectionId ConnectionTable::accept(Origin origin) {
@@ -25,7 +29,7 @@ ConnectionId ConnectionTable::accept(Origin origin) {
   handshaker_.add(socket, std::move(origin));
   if (too_many || too_many_here) {
     ++context_.metrics.refusals.connections;
-    context_.logger().warning(
+    clients_.warnings.write(
         "refusing a connection from {}: the limit {} is {}", address,
         too_many ? "maxCnxns" : "maxClientCnxns",
         too_many ? options.max_connections : options.max_connections_per_address);
@@ -43,33 +47,46 @@ void ConnectionTable::uncount(const Origin& origin) {
 
 void ConnectionTable::add(CompletedHandshake handshake) {
   const bool owns_session = !handshake.read_only;
-  std::unique_ptr<ScheduledConnection>& connection = by_id_[handshake.socket.id];
-  connection = std::make_unique<ScheduledConnection>(clients_, std::move(handshake));
+  ScheduledConnection& connection = scheduler_.add(std::move(handshake));
   if (owns_session) {
-    by_session_.emplace(connection->session(), connection.get());
+    by_session_.emplace(connection.session(), &connection);
   }
-  make_due(*connection);
+}
+
+// Stops the connection at once, and leaves freeing it for later.
+void ConnectionTable::retire(ScheduledConnection& connection) {
+  connection.abandon();
+  if (find(connection.session()) == &connection) {
+    by_session_.erase(connection.session());
+  }
+  if (!std::exchange(connection.is_retired, true)) {
+    closing_.push_back({connection.id()});
+  }
 }
 
 void ConnectionTable::remove(Connection& connection) {
+  context_.charge(kConnectionCost);
   Socket& socket = connection.socket();
   uncount(connection.stats().report().origin);
-  by_session_.erase(connection.session());
-  by_id_.erase(socket.id);
+  if (find(connection.session()) == &connection) {
+    by_session_.erase(connection.session());
+  }
+  scheduler_.remove(socket.id);
   clients_.sockets.close_when_sent(socket);
 }
 
 void ConnectionTable::receive(ConnectionId id, BytesView bytes) {
-  if (auto* connection = find(id)) {
+  if (auto* connection = scheduler_.find(id)) {
     connection->receive(bytes);
-    advance(*connection);
+    scheduler_.received(*connection);
   } else {
     handshaker_.receive(id, bytes);
   }
 }
 
 void ConnectionTable::close(ConnectionId id) {
-  if (auto* connection = find(id)) {
+  if (auto* connection = scheduler_.find(id)) {
+    scheduler_.hurry(*connection);  // Its last request may be a close_session.
     remove(*connection);
   } else {
     handshaker_.close(id);
@@ -77,17 +94,13 @@ void ConnectionTable::close(ConnectionId id) {
 }
 
 bool ConnectionTable::wants_input(ConnectionId id) const {
-  const auto* connection = find(id);
+  auto* connection = scheduler_.find(id);
   return connection != nullptr ? connection->flow().wants_input() : handshaker_.wants_input(id);
 }
 
 bool ConnectionTable::sent(ConnectionId id) {
-  auto* connection = find(id);
-  if (connection == nullptr || !connection->flow().has_drained()) {
-    return false;
-  }
-  make_due(*connection);
-  return true;
+  auto* connection = scheduler_.find(id);
+  return connection != nullptr && scheduler_.sent(*connection);
 }
 
 void ConnectionTable::apply(const storage::LogEntry& entry) {
@@ -104,15 +117,15 @@ void ConnectionTable::apply(const tree::Transaction& transaction) {
     writer->before_write(write->serial.serial);
   }
   if (writer != nullptr && writer->is_finished()) {
-    remove(*std::exchange(writer, nullptr));
+    scheduler_.wake(*std::exchange(writer, nullptr));
   }
   const tree::WriteOutcome outcome = context_.state->apply(transaction, *this, writer != nullptr);
   if (writer != nullptr) {
     writer->after_write(outcome);
-    make_due(*writer);
+    scheduler_.wake(*writer);
   } else if (const auto* open = std::get_if<tree::OpenSession>(&transaction.header)) {
     if (auto* fenced = find(open->session)) {
-      remove(*fenced);
+      retire(*fenced);
     }
     handshaker_.apply(*open);
   } else if (const auto* rejection = std::get_if<tree::RejectSession>(&transaction.header)) {
@@ -124,18 +137,14 @@ void ConnectionTable::node_changed(protocol::EventType type, BytesView path, tre
   if (type == protocol::EventType::children_changed) {
     clients_.child_lists.children_changed(path);
   }
-  for (const ConnectionId id : clients_.watches.trigger(type, path)) {
-    ScheduledConnection& watcher = *by_id_.at(id);
-    watcher.notify(type, path, acl);
-    make_due(watcher);
-  }
+  clients_.watches.trigger(type, path, acl);
 }
 
 // The connection may still have to answer its own close_session, so advance() removes it later.
 void ConnectionTable::session_ended(SessionId session) {
   if (auto* connection = find(session)) {
     connection->finish();
-    make_due(*connection);
+    scheduler_.wake(*connection);
   }
 }
 
@@ -149,9 +158,10 @@ void ConnectionTable::resume_service() {
     close_session_connections();
   }
   handshaker_.resubmit();
-  for (const auto& [id, connection] : by_id_) {
-    connection->resubmit();
-    make_due(*connection);
+  context_.charge(cost::of(scheduler_.connections().size(), cost::kVisit));
+  for (const auto& [id, connection] : scheduler_.connections()) {
+    connection->leader_changed();
+    scheduler_.wake(*connection);
   }
 }
 
@@ -163,59 +173,70 @@ void ConnectionTable::suspend_service() {
 void ConnectionTable::close_session_connections() {
   clients_.child_lists.clear();  // Whatever replaces the tree also calls this function.
   handshaker_.close_handshakes();
-  for (auto next = by_id_.begin(); next != by_id_.end();) {
-    remove(*(next++)->second);
-  }
-}
-
-void ConnectionTable::make_due(ScheduledConnection& connection) {
-  if (!std::exchange(connection.is_in_due, true)) {
-    due_.push_back(connection.socket().id);
+  context_.charge(cost::of(scheduler_.connections().size(), cost::kLookup));
+  for (const auto& [id, connection] : scheduler_.connections()) {
+    retire(*connection);
   }
 }
 
 void ConnectionTable::advance() {
-  for (const ConnectionId id : std::exchange(retries_, {})) {
-    if (auto* connection = find(id)) {
-      connection->is_in_retries = false;
-      make_due(*connection);
-    }
-  }
-  for (const ConnectionId id : due_) {
-    if (auto* connection = find(id)) {
-      connection->is_in_due = false;
-      advance(*connection);
-    }
-  }
-  due_.clear();
+  handshaker_.advance();
+  scheduler_.advance();
 }
 
-void ConnectionTable::advance(ScheduledConnection& connection) {
-  const bool must_retry = connection.advance();
-  if (connection.is_finished()) {
-    remove(connection);
-  } else if (must_retry && !std::exchange(connection.is_in_retries, true)) {
-    retries_.push_back(connection.socket().id);
+void ConnectionTable::close_slow_client(ConnectionId id, std::string_view reason) {
+  ++context_.metrics.refusals.slow_clients;
+  clients_.warnings.write("closing the connection of session {:#x}: {}, and maxBufferedBytes is {}",
+                          raw(session_of(id)), reason, context_.options.max_buffered_bytes);
+  context_.charge(cost::kLookup);
+  if (auto* connection = scheduler_.find(id)) {
+    retire(*connection);
   }
+  closing_.push_front({id, /*drops_output=*/true});
 }
 
-void ConnectionTable::close_stalled(const MemoryBudget& budget, std::string_view reason) {
-  for (const ConnectionId id : budget.stalled_connections(context_.now)) {
-    ++context_.metrics.refusals.slow_clients;
-    context_.logger().warning(
-        "closing the connection of session {:#x}: {}, and maxBufferedBytes is {}",
-        raw(session_of(id)), reason, context_.options.max_buffered_bytes);
-    close(id);
-    clients_.sockets.close(id);
+void ConnectionTable::close_slow_clients() {
+  for (const ConnectionId id : clients_.watches.lagging_connections()) {
+    close_slow_client(id, "it is too far behind in reading its watch events");
   }
-  context_.wake_by(budget.next_check(context_.now));
+  const MemoryBudget& requests = clients_.budgets.requests;
+  const MemoryBudget& replies = clients_.sockets.replies();
+  if (!requests.is_half_full() && !replies.is_half_full()) {
+    return;
+  }
+  // The budgets still count a slow client until it has been freed.
+  const bool is_freeing = !closing_.empty() && closing_.front().drops_output;
+  if (context_.now >= next_stall_check_ && !is_freeing) {
+    for (const ConnectionId id : requests.stalled_connections(context_.now)) {
+      close_slow_client(id, "it has stopped in the middle of its requests");
+    }
+    for (const ConnectionId id : replies.stalled_connections(context_.now)) {
+      close_slow_client(id, "it has stopped reading");
+    }
+    next_stall_check_ =
+        std::min(requests.next_check(context_.now), replies.next_check(context_.now));
+  }
+  context_.wake_by(next_stall_check_);
+}
+
+void ConnectionTable::free_closed_connections() {
+  Slice slice(context_, Task::connections);
+  for (; !closing_.empty() && slice.has_time(); closing_.pop_front()) {
+    const auto [id, drops_output] = closing_.front();
+    if (auto* connection = scheduler_.find(id)) {
+      remove(*connection);
+    }
+    if (drops_output) {
+      context_.charge(kConnectionCost);
+      clients_.sockets.close(id);
+    }
+  }
+  while (clients_.watches.needs_clean_up() && slice.has_time()) {
+    clients_.watches.clean_up();
+  }
 }
 
 void ConnectionTable::end_turn(bool has_data) {
-  close_stalled(clients_.budgets.requests, "it has stopped in the middle of its requests");
-  close_stalled(clients_.sockets.replies(), "it has stopped reading");
-  clients_.budgets.end_turn();
-  handshaker_.end_turn();
   const bool is_suspended = clients_.service == Service::suspended;
   if (is_suspended && context_.now < grace_ends_) {
     context_.wake_by(grace_ends_);
@@ -224,20 +245,20 @@ void ConnectionTable::end_turn(bool has_data) {
     clients_.service =
         context_.options.read_only_mode && has_data ? Service::read_only : Service::refused;
   }
+  close_slow_clients();
+  free_closed_connections();
+  handshaker_.advance();
+  scheduler_.end_turn();
+  clients_.warnings.end_turn();
 }
 
-ConnectionTable::ScheduledConnection* ConnectionTable::find(ConnectionId id) const {
-  const auto found = by_id_.find(id);
-  return found == by_id_.end() ? nullptr : found->second.get();
-}
-
-ConnectionTable::ScheduledConnection* ConnectionTable::find(SessionId session) const {
+ScheduledConnection* ConnectionTable::find(SessionId session) const {
   const auto found = by_session_.find(session);
   return found == by_session_.end() ? nullptr : found->second;
 }
 
 SessionId ConnectionTable::session_of(ConnectionId id) const {
-  const auto* connection = find(id);
+  const auto* connection = scheduler_.find(id);
   return connection == nullptr ? SessionId{} : connection->session();
 }
 
@@ -250,15 +271,28 @@ void ConnectionTable::report(Report& report) const {
 
 std::vector<ConnectionReport> ConnectionTable::connections() const {
   std::vector<ConnectionReport> connections;
-  for (const auto& [id, connection] : by_id_) {
-    connections.push_back(connection->stats().report());
+  for (const ConnectionId id : ids()) {
+    connections.push_back(report_of(id));
   }
-  handshaker_.report(connections);
   return connections;
 }
 
+std::vector<ConnectionId> ConnectionTable::ids() const {
+  std::vector<ConnectionId> ids;
+  for (const auto& [id, connection] : scheduler_.connections()) {
+    ids.push_back(id);
+  }
+  handshaker_.add_ids(ids);
+  return ids;
+}
+
+ConnectionReport ConnectionTable::report_of(ConnectionId id) const {
+  auto* connection = scheduler_.find(id);
+  return connection != nullptr ? connection->stats().report() : handshaker_.report_of(id);
+}
+
 void ConnectionTable::reset_connection_traffic() {
-  for (const auto& [id, connection] : by_id_) {
+  for (const auto& [id, connection] : scheduler_.connections()) {
     connection->stats().reset_traffic();
   }
 }

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "core/server/clients/handshaker.hpp"
+#include "core/server/clients/scheduler.hpp"
 #include "core/storage/log_entry.hpp"
 
 namespace covey::server {
@@ -31,11 +32,12 @@ class ConnectionTable final : private tree::Listener {
   // Call this once every request that was forwarded earlier has been applied or never will be.
   void resume_service();
   void suspend_service();
-  // Closes each connection that has a session or has asked for one. The sessions live on.
+  // Closes each connection that has a session or has asked for one. The sessions live on. The
+  // connections stop at once, and their sockets are closed over the next turns.
   void close_session_connections();
 
-  void begin_turn() { ++clients_.budgets.turn; }
-  // Advances the connections that something has happened to, and those that must be retried.
+  void begin_turn() { scheduler_.begin_turn(); }
+  // Serves the connections that can go on, and delivers events, while the turn has time.
   void advance();
   // The server offers read-only service only if it `has_data` of the cluster.
   void end_turn(bool has_data);
@@ -45,39 +47,41 @@ class ConnectionTable final : private tree::Listener {
   [[nodiscard]] const Watches& watches() const { return clients_.watches; }
   void report(Report& report) const;
   [[nodiscard]] std::vector<ConnectionReport> connections() const;
+  // These include the connections that have no session. One that has gone has an empty report.
+  [[nodiscard]] std::vector<ConnectionId> ids() const;
+  [[nodiscard]] ConnectionReport report_of(ConnectionId id) const;
   void reset_server_traffic() { clients_.stats.traffic = {}; }
   void reset_connection_traffic();
 
  private:
-  struct ScheduledConnection : Connection {
-    using Connection::Connection;
-    bool is_in_due = false;
-    bool is_in_retries = false;
+  struct Closing {
+    ConnectionId id;
+    bool drops_output = false;
   };
 
   void node_changed(protocol::EventType type, BytesView path, tree::Acl acl) override;
   void session_ended(SessionId session) override;
   void passed_soft_quota(BytesView root, tree::Usage usage) override;
 
-  [[nodiscard]] ScheduledConnection* find(ConnectionId id) const;
   [[nodiscard]] ScheduledConnection* find(SessionId session) const;
   void add(CompletedHandshake handshake);
-  void make_due(ScheduledConnection& connection);
-  void advance(ScheduledConnection& connection);
+  void retire(ScheduledConnection& connection);
   void remove(Connection& connection);
-  void close_stalled(const MemoryBudget& budget, std::string_view reason);
+  void close_slow_client(ConnectionId id, std::string_view reason);
+  void close_slow_clients();
+  void free_closed_connections();
   void uncount(const Origin& origin);
 
   ClientsContext clients_;
   Context& context_;
   Handshaker handshaker_;
-  boost::unordered_flat_map<ConnectionId, std::unique_ptr<ScheduledConnection>> by_id_;
+  Scheduler scheduler_;
   boost::unordered_flat_map<SessionId, ScheduledConnection*> by_session_;  // No read-only ones.
   // These two also count the Handshaker's connections.
   std::size_t count_ = 0;
   std::map<std::string, std::size_t> count_by_address_;
-  std::vector<ConnectionId> due_;
-  std::vector<ConnectionId> retries_;
+  std::deque<Closing> closing_;  // These have stopped, and wait to be freed.
+  Instant next_stall_check_;
   Instant grace_ends_;  // A suspended service is refused, or becomes read-only, at this time.
 };
 

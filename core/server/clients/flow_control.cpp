@@ -5,8 +5,6 @@
 namespace covey::server {
 namespace {
 
-// A connection's share of a turn is about a millisecond of work.
-constexpr std::size_t kMaxEffortPerTurn = 50'000;
 // Replies are sent in pieces of about this size, from a buffer that stays in the cache.
 constexpr std::size_t kReadBytesPerTurn = 128 * kKiB;
 
@@ -25,11 +23,11 @@ constexpr std::size_t kMaxForcedBytes = 128 * kMiB;
 
 }  // namespace
 
-// If the request budget was freed during this turn, the connections that were visited earlier still
-// think that it is full. They need another turn.
-void SharedBudgets::end_turn() {
-  if (std::exchange(requests_were_full, requests.is_full()) && !requests_were_full) {
-    context.wake_by(context.now);
+bool SharedBudgets::is_full(Blocked budget) const {
+  switch (budget) {
+    case Blocked::write_budget: return write_bytes >= kMaxServerWriteBytes;
+    case Blocked::request_budget: return requests.is_full();
+    default: return sockets.replies().is_full();
   }
 }
 
@@ -39,11 +37,7 @@ FlowControl::~FlowControl() {
 }
 
 bool FlowControl::is_congested() const {
-  return socket_.output.size() >= kMaxUnsentBytes;
-}
-
-bool FlowControl::has_used_its_share() const {
-  return effort_ > kMaxEffortPerTurn || read_bytes_ >= kReadBytesPerTurn;
+  return socket_.unsent_bytes() >= kMaxUnsentBytes;
 }
 
 Blocked FlowControl::check_admission(bool is_write) const {
@@ -56,36 +50,52 @@ Blocked FlowControl::check_admission(bool is_write) const {
   if (!is_write) {
     return is_congested() ? Blocked::unsent_output : Blocked::no;
   }
-  if (queue_.non_writes() > kMaxReadsBeforeWrite) {
+  if (queue_.non_writes() > kMaxReadsBeforeWrite || queue_.has_long_read()) {
     return Blocked::reads_ahead;
   }
   // The write will force out replies, so whatever blocks a reply blocks it too.
-  return shared_.write_bytes >= kMaxServerWriteBytes ? Blocked::write_budget : check_reply();
+  if (blocked_.contains(Blocked::pass)) {
+    return Blocked::pass;
+  }
+  return shared_.is_full(Blocked::write_budget) ? Blocked::write_budget : check_reply();
 }
 
 Blocked FlowControl::check_reply() const {
   if (is_congested()) {
     return Blocked::unsent_output;
   }
-  return has_used_its_share() ? Blocked::turn_share : Blocked::no;
+  return read_bytes_ >= kReadBytesPerTurn ? Blocked::turn_share : Blocked::no;
 }
 
 bool FlowControl::is_too_far_behind() {
   shared_.sockets.count_replies(socket_);
   const MemoryBudget& replies = shared_.sockets.replies();
   if (replies.over_hard_limit()) {
-    return socket_.output.size() > MemoryBudget::kFreeBytes;
+    return socket_.unsent_bytes() > MemoryBudget::kFreeBytes;
   }
-  return socket_.output.size() > (replies.is_full() ? kMaxUnsentBytes : kMaxForcedBytes);
+  return socket_.unsent_bytes() > (replies.is_full() ? kMaxUnsentBytes : kMaxForcedBytes);
 }
 
-void FlowControl::begin_pass() {
+void FlowControl::note_progress() {
+  if (was_congested_) {
+    shared_.requests.note_progress(socket_.id, shared_.context.now);
+  }
+}
+
+void FlowControl::begin_pass(Work allowance) {
   if (std::exchange(turn_, shared_.turn) != shared_.turn) {
-    effort_ = read_bytes_ = 0;
+    read_bytes_ = 0;
   }
+  deadline_ = shared_.context.work() + allowance;
+  blocked_ = {};
 }
 
-Blocked FlowControl::end_pass() {
+BlockedSet FlowControl::end_pass() {
+  update();
+  return blocked_;
+}
+
+void FlowControl::update() {
   const BytesView input = queue_.unadmitted();
   const std::size_t frame_bytes =
       input.empty() ? 0 : kLengthBytes + claimed_length(input).value_or(0);
@@ -93,25 +103,14 @@ Blocked FlowControl::end_pass() {
   was_congested_ = is_congested();
   reserve_input(is_partial ? frame_bytes - input.size() : 0);
   shared_.sockets.count_replies(socket_);
-  shared_.requests_were_full = shared_.requests_were_full || shared_.requests.is_full();
+  if (is_partial && !has_room_for_frame_) {
+    blocked_.insert(Blocked::request_budget);
+  }
 
   const bool wants_input = input.size() < kMaxUnadmittedBytes || has_room_for_frame_;
   if (!std::exchange(wants_input_, wants_input) && wants_input) {
     shared_.context.effects.readable.push_back(socket_.id);
   }
-
-  if (has_used_its_share()) {
-    shared_.context.wake_by(shared_.context.now);
-    return Blocked::turn_share;
-  }
-  if (!queue_.empty() && shared_.sockets.replies().is_full()) {
-    return Blocked::reply_budget;
-  }
-  if (!input.empty() && (shared_.requests.is_full() || (is_partial && !has_room_for_frame_))) {
-    return Blocked::request_budget;
-  }
-  return !input.empty() && shared_.write_bytes >= kMaxServerWriteBytes ? Blocked::write_budget
-                                                                       : Blocked::no;
 }
 
 // A large frame is read only once the budget holds all of it, so every frame that begins can end.
@@ -128,9 +127,10 @@ void FlowControl::reserve_input(std::size_t missing_bytes) {
   BytesView input = queue_.unadmitted();
   const std::size_t next_frame_bytes =
       has_room_for_frame_ ? input.size() + missing_bytes : take_frame(input).value_or("").size();
+  const bool is_not_reading = is_congested() && !socket_.output.empty();
   shared_.requests.hold(
       socket_.id, queue_.admitted_bytes() + next_frame_bytes, shared_.context.now,
-      /*blocked_on_client=*/is_congested() || (has_room_for_frame_ && queue_.empty()));
+      /*blocked_on_client=*/is_not_reading || (has_room_for_frame_ && queue_.empty()));
 }
 
 }  // namespace covey::server

@@ -11,11 +11,25 @@ enum class Blocked : std::uint8_t {
   no,
   unsent_output,   // The client has not read enough of its replies and events.
   queue_full,      // The connection has too many unanswered requests, or too many bytes of them.
-  reads_ahead,     // A write has too many reads ahead of it.
-  turn_share,      // The connection has used its share of this turn.
+  reads_ahead,     // A write has too many reads ahead of it, or a long one.
+  pass,            // The request does not fit in what is left of this pass.
+  turn_share,      // The connection has had enough replies for one turn.
   write_budget,    // The server has too many bytes of uncommitted writes.
   request_budget,  // The requests of all connections fill maxBufferedBytes.
   reply_budget,    // The unsent output of all connections fills maxBufferedBytes.
+};
+
+class BlockedSet {
+ public:
+  void insert(Blocked limit) { bits_ |= bit(limit); }
+  void erase(Blocked limit) { bits_ &= ~bit(limit); }
+  [[nodiscard]] bool contains(Blocked limit) const { return (bits_ & bit(limit)) != 0; }
+  [[nodiscard]] bool empty() const { return bits_ == 0; }
+
+ private:
+  static unsigned bit(Blocked limit) { return 1U << raw(limit); }
+
+  unsigned bits_ = 0;
 };
 
 // What the flow control of all connections shares. Sockets has the reply budget.
@@ -25,9 +39,9 @@ struct SharedBudgets {
   MemoryBudget requests{context.options.max_buffered_bytes};
   std::size_t write_bytes = 0;
   std::uint64_t turn = 0;
-  bool requests_were_full = false;  // Some connection has seen the request budget full this turn.
 
-  void end_turn();
+  // `budget` is one of the last three values of Blocked.
+  [[nodiscard]] bool is_full(Blocked budget) const;
 };
 
 // Decides how fast one connection may go, and holds its reservations in the server's budgets until
@@ -41,26 +55,38 @@ class FlowControl {
       : shared_(shared), socket_(socket), queue_(queue), max_frame_bytes_(max_frame_bytes) {}
   ~FlowControl();
 
-  void begin_pass();
-  // Updates the reservations and wants_input(). Unless the result is Blocked::no, the connection
-  // must be retried: it may be waiting for a limit that only other connections or a new turn can
-  // lift.
-  Blocked end_pass();
+  // The pass may go on until it has done `allowance` of work.
+  void begin_pass(Work allowance);
+  [[nodiscard]] Work deadline() const { return deadline_; }
+  // Returns true for Blocked::no. Otherwise it remembers the limit for end_pass().
+  bool allows(Blocked limit) {
+    if (limit != Blocked::no) {
+      blocked_.insert(limit);
+    }
+    return limit == Blocked::no;
+  }
+  // Calls update(), and returns the limits that have held the connection back in this pass.
+  BlockedSet end_pass();
+  // Updates the reservations and wants_input().
+  void update();
 
   // Each check returns the limit that holds back the next request or reply, or Blocked::no.
+  [[nodiscard]] Blocked check_time() const {
+    return shared_.context.work() < deadline_ ? Blocked::no : Blocked::pass;
+  }
   [[nodiscard]] Blocked check_admission(bool is_write) const;
   [[nodiscard]] Blocked check_reply() const;
   // A read must also pass check_reply(). fits_in(bytes) says whether its reply is that small.
   template <typename FitsIn>
   [[nodiscard]] Blocked check_read(FitsIn fits_in) const {
     constexpr std::size_t kSmall = MemoryBudget::kFreeBytes / 2;
-    const bool has_room =
-        !shared_.sockets.replies().is_full() || (socket_.output.size() < kSmall && fits_in(kSmall));
+    const bool has_room = !shared_.sockets.replies().is_full() ||
+                          (socket_.unsent_bytes() < kSmall && fits_in(kSmall));
     return has_room ? Blocked::no : Blocked::reply_budget;
   }
 
-  // These two limits close the connection. The second is for output that cannot wait: watch events,
-  // and the replies ahead of a write that has committed.
+  // These two limits close the connection. The second is for the replies ahead of a write that has
+  // committed, which cannot wait.
   [[nodiscard]] bool next_request_is_too_large() const {
     return claimed_length(queue_.unadmitted()) > max_frame_bytes_;
   }
@@ -70,17 +96,17 @@ class FlowControl {
   // Whether unsent output blocked the last pass, and enough of it has been sent since.
   [[nodiscard]] bool has_drained() const { return was_congested_ && !is_congested(); }
 
+  // Call this when the client has read some of its output.
+  void note_progress();
+
   // Call this for each admitted request. The frame behind it must find room of its own.
   void admitted() { has_room_for_frame_ = false; }
   void reserve_write(std::size_t bytes) { writes_.resize(writes_.amount() + bytes); }
   void release_write(std::size_t bytes) { writes_.resize(writes_.amount() - bytes); }
-  // The turn's share is measured in Reads::effort and in the bytes of read replies.
-  std::size_t& effort() { return effort_; }
   void count_read_reply(std::size_t bytes) { read_bytes_ += bytes; }
 
  private:
   [[nodiscard]] bool is_congested() const;
-  [[nodiscard]] bool has_used_its_share() const;
   void reserve_input(std::size_t missing_bytes);
 
   SharedBudgets& shared_;
@@ -89,7 +115,8 @@ class FlowControl {
   std::size_t max_frame_bytes_;
   Reservation writes_{shared_.write_bytes};
   std::uint64_t turn_ = 0;
-  std::size_t effort_ = 0;
+  Work deadline_{};
+  BlockedSet blocked_;
   std::size_t read_bytes_ = 0;
   std::size_t missing_at_last_progress_ = 0;
   bool has_room_for_frame_ = false;  // The budget holds all of the frame that is arriving.

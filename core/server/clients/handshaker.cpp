@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/crypto.hpp"
+#include "core/server/slice.hpp"
 
 namespace covey::server {
 namespace {
@@ -53,7 +54,8 @@ void Handshaker::receive(ConnectionId id, BytesView bytes) {
   }
   PendingConnection& pending = pending_.at(id);
   pending.input.back().append(bytes);
-  if (pending.handshake || pending.awaits_driver) {
+  context_.charge(cost::kRequest + cost::of_bytes(bytes.size()));
+  if (pending.handshake || pending.awaits_driver || pending.is_dropped) {
     return;
   }
   BytesView input = pending.input.unread();
@@ -65,6 +67,7 @@ void Handshaker::receive(ConnectionId id, BytesView bytes) {
     }
   } else if (is_four_letter_word(input.substr(0, 4))) {
     pending.awaits_driver = true;
+    pending.deadline = kNever;  // The driver closes a caller that stops reading.
     context_.effects.four_letter_words.push_back({id, std::string{input.substr(0, 4)}});
   } else if (claimed_length(input) > kMaxHandshakeBytes || take_frame(input)) {
     if (!pending.request() || clients_.service == Service::refused) {
@@ -96,6 +99,7 @@ void Handshaker::close(ConnectionId id) {
     if (pending.handshake) {
       handshakes_.erase(*pending.handshake);
     }
+    context_.charge(kConnectionCost);
     clients_.sockets.close_when_sent(pending.socket);
     on_close_(pending.origin);
   }
@@ -103,6 +107,7 @@ void Handshaker::close(ConnectionId id) {
 
 // The service is either full or read-only.
 void Handshaker::start_handshake(PendingConnection& pending) {
+  context_.charge(cost::of(4, cost::kRequest));
   const ConnectRequest request = pending.request().value();
   if (request.known_cluster != ClusterId{} &&
       request.known_cluster != context_.cluster_for_clients()) {
@@ -176,7 +181,7 @@ void Handshaker::apply(const tree::RejectSession& rejection) {
   const ConnectRequest request = pending.request().value();
   const bool is_ahead = rejection.refusal == SessionRefusal::history_behind;
   if (is_ahead) {
-    context_.logger().warning(
+    clients_.warnings.write(
         "refusing a client at {}: it has seen zxid {:#x}, which this cluster has not reached",
         pending.origin.ip_address, raw(request.last_zxid_seen));
   }
@@ -190,6 +195,7 @@ void Handshaker::apply(const tree::RejectSession& rejection) {
 
 void Handshaker::complete(PendingConnection& pending, const tree::OpenSession& open,
                           tree::SessionInfo info, bool read_only) {
+  context_.charge(kConnectionCost);
   respond(pending, {open.timeout_ms, open.session, open.password}, SessionRefusal::none, read_only);
   pending.input.consume(kLengthBytes + claimed_length(pending.input.unread()).value());
   CompletedHandshake completed{pending.socket, std::move(pending.origin), std::move(pending.input),
@@ -306,35 +312,59 @@ std::optional<AdminError> Handshaker::pass_to_driver(PendingConnection& pending,
 }
 
 void Handshaker::resubmit() {
-  for (auto next = pending_.begin(); next != pending_.end();) {
-    if (PendingConnection& pending = (next++)->second; pending.handshake) {
-      start_handshake(pending);
+  context_.charge(cost::of(pending_.size(), cost::kVisit));
+  to_resubmit_.clear();
+  for (const auto& [id, pending] : pending_) {
+    if (pending.handshake) {
+      to_resubmit_.push_back(id);
     }
   }
 }
 
 void Handshaker::close_handshakes() {
-  while (!handshakes_.empty()) {
-    close(handshakes_.begin()->second);
+  context_.charge(cost::of(handshakes_.size(), cost::kLookup));
+  for (const auto& [handshake, id] : std::exchange(handshakes_, {})) {
+    PendingConnection& pending = pending_.at(id);
+    pending.handshake.reset();
+    pending.is_dropped = true;
+    to_close_.push_back(id);
   }
+  to_resubmit_.clear();
 }
 
-void Handshaker::end_turn() {
+void Handshaker::advance() {
+  Slice slice(context_, Task::connections);
+  for (; !to_resubmit_.empty() && clients_.service == Service::full && slice.has_time();
+       to_resubmit_.pop_front()) {
+    if (const auto found = pending_.find(to_resubmit_.front()); found != pending_.end()) {
+      start_handshake(found->second);
+    }
+  }
+  for (; !to_close_.empty() && slice.has_time(); to_close_.pop_front()) {
+    close(to_close_.front());
+  }
   for (auto next = pending_.begin(); next != pending_.end();) {
     const auto& [id, oldest] = *next++;
-    if (context_.now >= oldest.deadline) {
-      close(id);
-    } else if (oldest.deadline != kNever) {
+    if (oldest.deadline == kNever) {
+      continue;
+    }
+    if (context_.now < oldest.deadline || !slice.has_time()) {
       context_.wake_by(oldest.deadline);
       return;
     }
+    close(id);
   }
 }
 
-void Handshaker::report(std::vector<ConnectionReport>& connections) const {
+void Handshaker::add_ids(std::vector<ConnectionId>& ids) const {
   for (const auto& [id, pending] : pending_) {
-    connections.push_back({pending.origin});
+    ids.push_back(id);
   }
+}
+
+ConnectionReport Handshaker::report_of(ConnectionId id) const {
+  const auto found = pending_.find(id);
+  return found == pending_.end() ? ConnectionReport{} : ConnectionReport{found->second.origin};
 }
 
 }  // namespace covey::server

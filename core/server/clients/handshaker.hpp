@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -34,12 +35,15 @@ class Handshaker {
   void apply(const tree::OpenSession& open);
   void apply(const tree::RejectSession& rejection);
 
-  // Submits the unanswered ConnectRequests to a new leader.
+  // Has advance() submit the unanswered ConnectRequests to a new leader.
   void resubmit();
-  // Closes the connections that have sent a ConnectRequest.
+  // Drops every ConnectRequest, and has advance() close its connection.
   void close_handshakes();
-  void end_turn();
-  void report(std::vector<ConnectionReport>& connections) const;
+  // Does that work, and closes the connections whose time is up, while the turn has time.
+  void advance();
+
+  void add_ids(std::vector<ConnectionId>& ids) const;
+  [[nodiscard]] ConnectionReport report_of(ConnectionId id) const;
 
  private:
   struct PendingConnection {
@@ -50,6 +54,7 @@ class Handshaker {
     // Set once the ConnectRequest has arrived. That request stays in `input`.
     std::optional<tree::HandshakeId> handshake;
     bool awaits_driver = false;
+    bool is_dropped = false;
     std::optional<Credentials> admin_credentials;  // Only an admin connection has them.
     std::size_t login_count = 0;
 
@@ -81,6 +86,8 @@ class Handshaker {
   // Ids rise with time, so this map is in the order of the deadlines.
   std::map<ConnectionId, PendingConnection> pending_;
   std::map<tree::HandshakeId, ConnectionId> handshakes_;
+  std::deque<ConnectionId> to_resubmit_;
+  std::deque<ConnectionId> to_close_;
   Instant next_other_cluster_warning_ = Instant::min();
 };
 

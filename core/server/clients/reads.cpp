@@ -12,7 +12,6 @@ namespace {
 
 using protocol::Case;
 using protocol::Error;
-using protocol::EventType;
 using protocol::Handling;
 using protocol::Opcode;
 using protocol::ReplyBody;
@@ -23,27 +22,6 @@ using tree::Node;
 // Without these limits, a small request could ask for the same large node thousands of times.
 constexpr std::size_t kMaxMultiReadBytes = 64 * kMiB;
 constexpr std::size_t kMaxMultiReadEffort = 1'000'000;
-
-// The search starts at the root, so that its work is bounded by the tree and not by the path.
-const Node& nearest_ancestor(const tree::Tree& tree, BytesView path) {
-  const Node* ancestor = tree.find("/");
-  for (std::size_t end = path.find('/', 1); end != BytesView::npos; end = path.find('/', end + 1)) {
-    const Node* next = tree.find(path.substr(0, end));
-    if (next == nullptr) {
-      break;
-    }
-    ancestor = next;
-  }
-  return *ancestor;
-}
-
-// Whether a restore or a forced recovery may have undone a state that a client saw.
-bool may_be_undone(const tree::ClusterMetadata& cluster, Zxid seen) {
-  // A restored cluster continues its backup's epoch, with zxids that the old cluster used too.
-  const bool precedes_restore = cluster.origin != ClusterId{} &&
-                                epoch_of(seen) <= epoch_of(cluster.epochs.ends().front().last);
-  return cluster.is_recorded() && (precedes_restore || !cluster.epochs.contains(seen));
-}
 
 bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
   constexpr std::size_t kBytesPerEntry = 16;
@@ -241,10 +219,6 @@ Error decode_and_run(Error (&handler)(const Reads&, const Request&, Writer&), co
   return request.ok() ? handler(reads, decoded, reply) : Error::marshalling_error;
 }
 
-std::optional<EventType> event_if_created(const Node* node) {
-  return node != nullptr ? std::optional(EventType::created) : std::nullopt;
-}
-
 }  // namespace
 
 bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, BytesView request) {
@@ -292,60 +266,6 @@ Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
       [&](Case<Opcode::who_am_i>) { error = who_am_i(*this, reply); },
       [&](Case<Opcode::multi_read>) { error = multi_read(*this, request, reply); });
   return error;
-}
-
-Error Reads::restore_watches(Opcode opcode, Reader& request, Writer& events,
-                             const tree::ClusterMetadata& cluster, bool extended) const {
-  const auto one_shot = request.read<protocol::SetWatchesRequest>();
-  const auto lasting = opcode == Opcode::set_watches2 ? request.read<protocol::PersistentWatches>()
-                                                      : protocol::PersistentWatches{};
-  if (!request.ok()) {
-    return Error::marshalling_error;
-  }
-
-  // The tree does not show a change that was undone, or a missing node that came and went.
-  const bool is_undone = may_be_undone(cluster, one_shot.last_seen);
-  const auto may_have_missed = [&](BytesView path, const Node* node) {
-    return is_undone || (node == nullptr &&
-                         nearest_ancestor(tree, path).attributes().pzxid > one_shot.last_seen);
-  };
-  bool all_fit = true;
-  // missed(node) returns the event that the client has missed, if the node shows one.
-  const auto restore = [&](const std::vector<BytesView>& paths, WatchKinds kind, auto missed) {
-    for (const BytesView path : paths) {
-      const Node* node = tree.find(path);
-      if (const std::optional<EventType> event = missed(node); !event) {
-        all_fit = all_fit && watches.add(connection, path, kind);
-        if (extended && (kind & watch::kOneShot) != 0 && may_have_missed(path, node)) {
-          write_event(events, protocol::kNoZxid, EventType::read_again, path);
-        }
-      } else if (node == nullptr || permits(*this, *node, kRead)) {
-        write_event(events, protocol::kNoZxid, *event, path);
-      }
-    }
-  };
-  const auto changed = [&](Zxid tree::Attributes::* field, EventType type) {
-    return [field, type, &one_shot](const Node* node) -> std::optional<EventType> {
-      if (node == nullptr) {
-        return EventType::deleted;
-      }
-      return node->attributes().*field > one_shot.last_seen ? std::optional(type) : std::nullopt;
-    };
-  };
-  const auto nothing = [](const Node* /*node*/) { return std::optional<EventType>{}; };
-
-  restore(one_shot.data, watch::kData, changed(&tree::Attributes::mzxid, EventType::data_changed));
-  restore(one_shot.exist, watch::kData, event_if_created);
-  restore(one_shot.children, watch::kChildren,
-          changed(&tree::Attributes::pzxid, EventType::children_changed));
-  restore(lasting.persistent, watch::kPersistent, nothing);
-  restore(lasting.recursive, watch::kRecursive, nothing);
-  return all_fit ? Error::ok : kTooManyWatches;
-}
-
-void write_event(Writer& out, Zxid zxid, EventType type, BytesView path) {
-  out.write_frame(protocol::ReplyHeader{protocol::kEventXid, zxid, Error::ok},
-                  protocol::WatchEvent{type, protocol::kStateConnected, path});
 }
 
 }  // namespace covey::server

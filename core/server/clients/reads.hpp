@@ -3,7 +3,6 @@
 #include "core/base/codec.hpp"
 #include "core/server/clients/child_list_cache.hpp"
 #include "core/server/clients/watches.hpp"
-#include "core/tree/cluster_metadata.hpp"
 #include "core/tree/tree.hpp"
 
 namespace covey::server {
@@ -27,12 +26,6 @@ struct Reads {
                                     protocol::Opcode opcode, BytesView request);
   // Writes the reply's body. After an error, the caller must discard what was written.
   protocol::Error answer(protocol::Opcode opcode, Reader& request, Writer& reply) const;
-  // Writes a frame for each event that the client has missed. A client with extensions is also told
-  // to read again where the tree cannot show whether it has missed one.
-  protocol::Error restore_watches(protocol::Opcode opcode, Reader& request, Writer& events,
-                                  const tree::ClusterMetadata& cluster, bool extended) const;
 };
-
-void write_event(Writer& out, Zxid zxid, protocol::EventType type, BytesView path);
 
 }  // namespace covey::server

@@ -29,6 +29,7 @@ struct QueuedRequest {
   Instant arrival;
   std::uint64_t serial = 0;      // Only a write or a repeated write has one.
   std::uint64_t read_index = 0;  // A sync waits until this read index is confirmed.
+  bool is_long = false;          // The read may take several turns.
   protocol::Error error{};       // The error that a failed login is answered with.
 };
 
@@ -45,12 +46,14 @@ class RequestQueue {
   [[nodiscard]] bool empty() const { return requests_.empty(); }
   [[nodiscard]] std::size_t size() const { return requests_.size(); }
   [[nodiscard]] std::size_t non_writes() const { return requests_.size() - writes_; }
+  [[nodiscard]] bool has_long_read() const { return long_reads_ > 0; }
   [[nodiscard]] std::size_t admitted_bytes() const { return admitted_bytes_; }
   [[nodiscard]] BytesView unadmitted() const { return input_.unread().substr(admitted_bytes_); }
   [[nodiscard]] const QueuedRequest& front() const { return requests_.front(); }
   [[nodiscard]] bool front_is(RequestKind kind) const { return !empty() && front().kind == kind; }
   [[nodiscard]] BytesView front_body() const { return body_of(front(), input_.unread()); }
 
+  ByteQueue& input() { return input_; }
   void receive(BytesView bytes) { input_.back().append(bytes); }
 
   // Admits the first `size` bytes of unadmitted() as a read. The caller may then change its kind.
@@ -72,7 +75,14 @@ class RequestQueue {
     }
   }
 
+  // Notes that the newest request is a read that may take several turns.
+  void mark_as_long() {
+    requests_.back().is_long = true;
+    ++long_reads_;
+  }
+
   void pop() {
+    long_reads_ -= front().is_long ? 1 : 0;
     writes_ -= front().kind == RequestKind::write ? 1 : 0;
     admitted_bytes_ -= front().size;
     input_.consume(front().size);
@@ -99,6 +109,7 @@ class RequestQueue {
   std::deque<QueuedRequest> requests_;
   std::size_t admitted_bytes_ = 0;
   std::size_t writes_ = 0;
+  std::size_t long_reads_ = 0;
   std::uint64_t last_serial_;
 };
 

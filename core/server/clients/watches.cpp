@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <span>
 #include <utility>
 
 #include "core/protocol/path.hpp"
@@ -12,13 +11,17 @@ namespace {
 
 using protocol::EventType;
 
-// most_watched() looks at every path with this many watchers, and at a sample of the rest.
-constexpr std::size_t kPopularWatchers = 16;
-constexpr std::size_t kSampledPerShard = 256;
+// clean_up() and fan_out_to() handle at most this many watches or events in one call.
+constexpr std::size_t kWatchesPerStep = 256;
 
-// Returns how much one connection's watches on a path count towards the limits.
-std::size_t weight_of(BytesView path) {
-  return 1 + (path.size() / 256);
+constexpr std::size_t kRecursiveIndex = std::countr_zero(watch::kRecursive);
+
+std::uint32_t weight_of(BytesView path) {
+  return 1 + static_cast<std::uint32_t>(path.size() / 256);
+}
+
+bool includes_kind(WatchKinds kinds, std::size_t index) {
+  return ((kinds >> index) & 1U) != 0;
 }
 
 WatchKinds kinds_that_see(EventType type) {
@@ -31,140 +34,322 @@ WatchKinds kinds_that_see(EventType type) {
 
 }  // namespace
 
-Watches::Watched* Watches::find(BytesView path) {
-  ByPath& shard = by_path_[shard_of(path)];
-  const auto found = shard.find(path);
-  return found == shard.end() ? nullptr : &*found;
+Watches::Watcher* Watches::find(ConnectionId connection) const {
+  const auto found = by_connection_.find(connection);
+  return found == by_connection_.end() ? nullptr : &watchers_[found->second];
 }
 
-bool Watches::add(ConnectionId watcher, BytesView path, WatchKinds kinds) {
-  Watched* watched = find(path);
-  if (watched == nullptr || !watched->second.contains(watcher)) {
-    Held& held = by_watcher_[watcher];
-    if (weight_ + weight_of(path) > limit_ || held.weight + weight_of(path) > limit_ / 10) {
-      return false;
-    }
-    if (watched == nullptr) {
-      watched = &*by_path_[shard_of(path)].emplace(Bytes{path}, Watchers{}).first;
-      ++paths_;
-    }
-    watchers_ += held.weight == 0 ? 1 : 0;
-    held.paths.insert(watched);
-    held.weight += weight_of(path);
-    weight_ += weight_of(path);
-    if (watched->second.size() + 1 == kPopularWatchers) {
-      popular_.insert(watched);
+const Watches::Path* Watches::find(BytesView path) const {
+  context_.charge(cost::kLookup + cost::of_bytes(path.size()));
+  const PathId* id = by_name_.find(path);
+  return id == nullptr ? nullptr : &paths_[*id];
+}
+
+WatchKinds Watches::kinds_held(const Watcher& watcher, const Path& path, WatchKinds kinds) {
+  WatchKinds held = 0;
+  for (std::size_t kind = 0; kind < watch::kKinds; ++kind) {
+    if (includes_kind(kinds, kind) && watcher.groups.find(path.groups.at(kind)) != nullptr) {
+      held |= 1U << kind;
     }
   }
-  set(*watched, watcher, watched->second[watcher] | kinds);
+  return held;
+}
+
+bool Watches::add(ConnectionId connection, BytesView path, WatchKinds kind) {
+  const auto [known, is_new] = by_connection_.try_emplace(connection);
+  if (is_new) {
+    known->second = watchers_.add({connection});
+  }
+  const Watcher& watcher = watchers_[known->second];
+  const Path* watched = find(path);
+  if (watched != nullptr && kinds_held(watcher, *watched, kind) != 0) {
+    return true;
+  }
+  const std::size_t limit = context_.options.max_watches;
+  if (weight_ + weight_of(path) > limit || watcher.weight + weight_of(path) > limit / 10) {
+    return false;
+  }
+  const std::size_t index = std::countr_zero(kind);
+  const GroupId group = watched != nullptr ? watched->groups.at(index) : kNoGroup;
+  join(known->second, group != kNoGroup ? group : add_group(path, index));
   return true;
 }
 
-bool Watches::has(ConnectionId watcher, BytesView path, WatchKinds kinds) const {
-  const ByPath& shard = by_path_[shard_of(path)];
-  const auto watched = shard.find(path);
-  return watched != shard.end() && watched->second.contains(watcher) &&
-         (watched->second.at(watcher) & kinds) != 0;
+bool Watches::has(ConnectionId connection, BytesView path, WatchKinds kinds) const {
+  const Watcher* watcher = find(connection);
+  const Path* watched = find(path);
+  return watcher != nullptr && watched != nullptr && kinds_held(*watcher, *watched, kinds) != 0;
 }
 
-void Watches::remove(ConnectionId watcher, BytesView path, WatchKinds kinds) {
-  if (has(watcher, path, kinds)) {
-    Watched& watched = *find(path);
-    set(watched, watcher, watched.second.at(watcher) & ~kinds);
-  }
-}
-
-void Watches::remove_all(ConnectionId watcher) {
-  for (Watched* watched : std::exchange(by_watcher_[watcher].paths, {})) {
-    set(*watched, watcher, 0);
-  }
-  by_watcher_.erase(watcher);
-}
-
-std::vector<ConnectionId> Watches::trigger(EventType type, BytesView path) {
-  std::vector<ConnectionId> found;
-  if (size_ == 0) {
-    return found;
-  }
-  collect(path, kinds_that_see(type), found);
-  if (recursive_ > 0 && type != EventType::children_changed) {
-    while (path != "/") {
-      path = protocol::parent_of(path);
-      collect(path, watch::kRecursive, found);
-    }
-    std::ranges::sort(found);
-    found.erase(std::ranges::unique(found).begin(), found.end());
-  }
-  return found;
-}
-
-void Watches::collect(BytesView path, WatchKinds kinds, std::vector<ConnectionId>& found) {
-  Watched* watched = find(path);
-  if (watched == nullptr) {
+void Watches::remove(ConnectionId connection, BytesView path, WatchKinds kinds) {
+  Watcher* watcher = find(connection);
+  const Path* watched = find(path);
+  if (watcher == nullptr || watched == nullptr) {
     return;
   }
-  const std::size_t first = found.size();
-  for (const auto& [watcher, held] : watched->second) {
-    if ((held & kinds) != 0) {
-      found.push_back(watcher);
+  const WatchKinds held = kinds_held(*watcher, *watched, kinds);
+  const auto groups = watched->groups;  // The path may go with its last watch.
+  for (std::size_t kind = 0; kind < watch::kKinds; ++kind) {
+    if (includes_kind(held, kind)) {
+      announce(*watcher, groups.at(kind));
+      leave(*watcher, groups.at(kind));
     }
   }
-  for (std::size_t index = first; index < found.size(); ++index) {
-    set(*watched, found[index], watched->second.at(found[index]) & ~(kinds & watch::kOneShot));
-  }
 }
 
-void Watches::set(Watched& watched, ConnectionId watcher, WatchKinds kinds) {
-  const WatchKinds before = std::exchange(watched.second.at(watcher), kinds);
-  size_ += std::popcount(kinds) - std::popcount(before);
-  recursive_ +=
-      std::popcount(kinds & watch::kRecursive) - std::popcount(before & watch::kRecursive);
-  if (kinds != 0) {
+void Watches::remove_all(ConnectionId connection) {
+  const auto found = by_connection_.find(connection);
+  if (found == by_connection_.end()) {
     return;
   }
-  Held& held = by_watcher_.at(watcher);
-  held.paths.erase(&watched);
-  held.weight -= weight_of(watched.first);
-  weight_ -= weight_of(watched.first);
-  watchers_ -= held.weight == 0 ? 1 : 0;
-  if (watched.second.size() == kPopularWatchers) {
-    popular_.erase(&watched);
+  Watcher& watcher = watchers_[found->second];
+  watcher.connection = {};
+  size_ -= watcher.groups.size();
+  weight_ -= watcher.weight;
+  watching_connections_ -= watcher.groups.empty() ? 0 : 1;
+  departed_.insert(watcher.pending.empty() ? departed_.end() : departed_.begin(), found->second);
+  by_connection_.erase(found);
+}
+
+void Watches::clean_up() {
+  Watcher& watcher = watchers_[departed_.front()];
+  if (!watcher.pending.empty()) {
+    std::size_t dropped = 0;
+    watcher.pending.take(kNoEvent, [&](const Event&) { return ++dropped < kWatchesPerStep; });
+    context_.charge(cost::of(dropped, cost::kVisit));
+    if (watcher.pending.empty()) {  // Another watcher's events are more urgent than these watches.
+      departed_.push_back(departed_.front());
+      departed_.pop_front();
+    }
+    return;
   }
-  watched.second.erase(watcher);
-  if (watched.second.empty()) {
-    ByPath& shard = by_path_[shard_of(watched.first)];
-    shard.erase(shard.find(watched.first));
-    --paths_;
+  for (const GroupId group : watcher.groups.some_keys(kWatchesPerStep)) {
+    leave(watcher, group);
+  }
+  if (watcher.groups.empty()) {
+    context_.charge(cost::kLookup);
+    watchers_.remove(departed_.front());
+    departed_.pop_front();
   }
 }
 
-void Watches::report(Report& report) const {
-  report.watches = size_;
-  report.watched_paths = paths_;
-  report.watching_connections = watchers_;
+Watches::GroupId Watches::add_group(BytesView path, std::size_t kind) {
+  context_.charge(3 * cost::kLookup);
+  const PathId* known = by_name_.find(path);
+  const PathId id = known != nullptr ? *known : paths_.add({Bytes{path}});
+  if (known == nullptr) {
+    by_name_.insert(paths_[id].name, id);
+  }
+  recursive_groups_ += kind == kRecursiveIndex ? 1 : 0;
+  return paths_[id].groups.at(kind) =
+             groups_.add({id, weight_of(path), static_cast<std::uint8_t>(kind)});
 }
 
-std::vector<WatchedPath> Watches::most_watched(std::size_t count) const {
-  std::vector<const Watched*> candidates(popular_.begin(), popular_.end());
-  for (const ByPath& shard : by_path_) {
-    auto watched = shard.begin();
-    for (std::size_t left = std::min(shard.size(), kSampledPerShard); left > 0; --left, ++watched) {
-      if (watched->second.size() < kPopularWatchers) {
-        candidates.push_back(&*watched);
+void Watches::join(WatcherId id, GroupId group_id) {
+  context_.charge(cost::kLookup);
+  Watcher& watcher = watchers_[id];
+  Group& group = groups_[group_id];
+  watching_connections_ += watcher.groups.empty() ? 1 : 0;
+  watcher.groups.insert(group_id, static_cast<std::uint32_t>(group.watchers.size()));
+  group.watchers.push_back(id);
+  if (!group.log.expired()) {
+    watcher.since[group_id] = end();
+  }
+  ++size_;
+  weight_ += group.weight;
+  watcher.weight += group.weight;
+  update_popularity(group_id, group.watchers.size() - 1);
+}
+
+void Watches::leave(Watcher& watcher, GroupId group_id) {
+  context_.charge(2 * cost::kLookup);
+  Group& group = groups_[group_id];
+  const std::uint32_t index = watcher.groups.at(group_id);
+  if (index + 1 < group.watchers.size()) {
+    group.watchers[index] = group.watchers.back();
+    watchers_[group.watchers[index]].groups.at(group_id) = index;
+  }
+  group.watchers.pop_back();
+  watcher.groups.erase(group_id);
+  watcher.since.erase(group_id);
+  if (watcher.connection != ConnectionId{}) {
+    --size_;
+    weight_ -= group.weight;
+    watcher.weight -= group.weight;
+    watching_connections_ -= watcher.groups.empty() ? 1 : 0;
+  }
+  update_popularity(group_id, group.watchers.size() + 1);
+  if (group.watchers.empty() && group.path != kNoPath) {
+    leave_path(group);
+  }
+  remove_if_unused(group_id);
+}
+
+void Watches::leave_path(Group& group) {
+  context_.charge(cost::kLookup);
+  const PathId id = std::exchange(group.path, kNoPath);
+  Path& path = paths_[id];
+  path.groups.at(group.kind) = kNoGroup;
+  recursive_groups_ -= group.kind == kRecursiveIndex ? 1 : 0;
+  if (std::ranges::all_of(path.groups, [](GroupId other) { return other == kNoGroup; })) {
+    by_name_.erase(path.name);
+    paths_.remove(id);
+  }
+}
+
+void Watches::remove_if_unused(GroupId group_id) {
+  if (const Group& group = groups_[group_id]; group.watchers.empty() && group.rounds == 0) {
+    groups_.remove(group_id);
+  }
+}
+
+void Watches::update_popularity(GroupId group_id, std::size_t size_before) {
+  const std::size_t size = groups_[group_id].watchers.size();
+  if (std::bit_width(size) == std::bit_width(size_before)) {
+    return;
+  }
+  if (size_before >= kPopularWatchers) {
+    popular_.at(std::bit_width(size_before)).erase(group_id);
+  }
+  if (size >= kPopularWatchers) {
+    popular_.at(std::bit_width(size)).insert(group_id, true);
+  }
+}
+
+void Watches::trigger(EventType type, BytesView path, tree::Acl acl) {
+  if (by_name_.empty()) {
+    return;
+  }
+  SharedEvent event;
+  const auto add_to_groups = [&](BytesView watched_path, WatchKinds kinds) {
+    const Path* watched = find(watched_path);
+    if (watched == nullptr) {
+      return;
+    }
+    const auto groups = watched->groups;  // The path may go with its one-shot watches.
+    for (std::size_t kind = 0; kind < watch::kKinds; ++kind) {
+      if (!includes_kind(kinds, kind) || groups.at(kind) == kNoGroup) {
+        continue;
       }
+      if (!event) {
+        context_.charge(cost::kRequest + cost::of_bytes(path.size() + acl.encoded.size()));
+        event = events_.add(context_.state->applied(), type, path, acl);
+      }
+      add_event(groups.at(kind), event);
+    }
+  };
+  add_to_groups(path, kinds_that_see(type));
+  if (recursive_groups_ > 0 && type != EventType::children_changed) {
+    for (BytesView ancestor = path; ancestor != "/";) {
+      ancestor = protocol::parent_of(ancestor);
+      add_to_groups(ancestor, watch::kRecursive);
     }
   }
-  const auto top = std::span(candidates).first(std::min(count, candidates.size()));
-  std::ranges::partial_sort(candidates, candidates.begin() + std::ssize(top),
-                            [](const Watched* one, const Watched* other) {
-                              return std::pair(other->second.size(), BytesView{one->first}) <
-                                     std::pair(one->second.size(), BytesView{other->first});
-                            });
-  std::vector<WatchedPath> result;
-  for (const Watched* watched : top) {
-    result.push_back({watched->first, watched->second.size()});
+}
+
+void Watches::add_event(GroupId group_id, const SharedEvent& event) {
+  Group& group = groups_[group_id];
+  std::shared_ptr<EventLog> log = group.log.lock();
+  if (includes_kind(watch::kOneShot, group.kind)) {
+    group.fired = event;
+    leave_path(group);
+  } else {
+    if (!log) {
+      group.log = log = std::make_shared<EventLog>();
+    }
+    log->append(event);
   }
-  return result;
+  if (!std::exchange(group.awaits_round, true)) {
+    ++group.rounds;
+    rounds_.push_back({group_id, event->number, std::move(log)});
+  }
+}
+
+// A round goes from the last watcher to the first. A watcher that leaves meanwhile is replaced by
+// the last one, so some may be visited twice, which does no harm, but none is missed.
+ConnectionId Watches::fan_out() {
+  const GroupId group_id = rounds_.front().group;
+  Group& group = groups_[group_id];
+  if (!progress_) {
+    progress_ = {group.watchers.size(), end()};
+    group.awaits_round = false;
+  }
+  std::size_t& left = progress_->watchers_left;
+  left = std::min(left, group.watchers.size());
+  ConnectionId connection{};
+  if (left > 0) {
+    Watcher& watcher = watchers_[group.watchers[--left]];
+    connection = watcher.connection;
+    announce(watcher, group_id);
+  }
+  if (left == 0) {
+    context_.charge(cost::kVisit);
+    if (const std::shared_ptr<EventLog>& log = rounds_.front().log) {
+      log->set_announced(progress_->end);
+    }
+    progress_.reset();
+    rounds_.pop_front();
+    --group.rounds;
+    remove_if_unused(group_id);
+  }
+  return connection;
+}
+
+void Watches::fan_out_to(ConnectionId connection) {
+  Watcher* watcher = find(connection);
+  if (watcher == nullptr || watcher->groups.size() > kWatchesPerStep) {
+    return;
+  }
+  for (const GroupId group : watcher->groups.some_keys(kWatchesPerStep)) {
+    announce(*watcher, group);
+  }
+  watcher->announced = end();
+}
+
+void Watches::announce(Watcher& watcher, GroupId group_id) {
+  context_.charge(cost::kLookup);
+  const Group& group = groups_[group_id];
+  const bool has_departed = watcher.connection == ConnectionId{};
+  if (group.fired) {
+    if (!has_departed) {
+      watcher.pending.add(group.fired);
+    }
+    leave(watcher, group_id);
+  } else if (const auto log = group.log.lock(); log && !has_departed) {
+    const auto since = watcher.since.find(group_id);
+    watcher.pending.add(raw(group_id), log, since == watcher.since.end() ? 0 : since->second);
+  }
+}
+
+EventNumber Watches::announced_to(ConnectionId connection) const {
+  const Watcher* watcher = rounds_.empty() ? nullptr : find(connection);
+  return watcher == nullptr || watcher->groups.empty() ? end()
+                                                       : std::max(announced(), watcher->announced);
+}
+
+PendingEvents* Watches::pending(ConnectionId connection) const {
+  Watcher* watcher = find(connection);
+  return watcher == nullptr ? nullptr : &watcher->pending;
+}
+
+// Watchers that have stopped together hold the same events, so closing just one would free nothing.
+std::vector<ConnectionId> Watches::lagging_connections() const {
+  const bool is_freeing = !departed_.empty() && !watchers_[departed_.front()].pending.empty();
+  if (events_.bytes() <= context_.options.max_buffered_bytes || is_freeing) {
+    return {};
+  }
+  context_.charge(cost::of(by_connection_.size(), cost::kLookup));
+  std::size_t most = 0;
+  for (const auto& [connection, id] : by_connection_) {
+    most = std::max(most, watchers_[id].pending.bytes());
+  }
+  std::vector<ConnectionId> lagging;
+  for (const auto& [connection, id] : by_connection_) {
+    if (most > 0 && watchers_[id].pending.bytes() >= most - (most / 8)) {
+      lagging.push_back(connection);
+    }
+  }
+  return lagging;
 }
 
 }  // namespace covey::server

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
-#include <boost/unordered/unordered_map.hpp>
 #include <cstddef>
+#include <deque>
 #include <functional>
-#include <map>
+#include <optional>
+#include <span>
 #include <vector>
 
-#include "core/base/hash.hpp"
 #include "core/base/ids.hpp"
-#include "core/protocol/constants.hpp"
-#include "core/server/report.hpp"
+#include "core/server/clients/event_log.hpp"
+#include "core/server/clients/sharded_map.hpp"
+#include "core/server/clients/slots.hpp"
+#include "core/server/context.hpp"
 
 namespace covey::server {
 
@@ -26,31 +28,78 @@ inline constexpr WatchKinds kPersistent = 4;
 inline constexpr WatchKinds kRecursive = 8;
 inline constexpr WatchKinds kOneShot = kData | kChildren;
 inline constexpr WatchKinds kAny = kOneShot | kPersistent | kRecursive;
+inline constexpr std::size_t kKinds = 4;
 }  // namespace watch
 
-// Records which connection watches which path. A watch is not replicated, and ends with its
-// connection.
+// Records which connection watches which path, and which events it has yet to get. A watch is not
+// replicated, and ends with its connection.
+//
+// The watches of one kind on one path form a group. An event reaches a connection in three steps,
+// and only the first runs while the change is applied:
+//
+// 1. trigger() encodes the event, and gives it to each group that sees it.
+// 2. fan_out() announces a group's new events to its watchers, one watcher at a time.
+// 3. The connection's Outbox takes its events from pending(), as its socket has room.
 class Watches {
  public:
-  explicit Watches(std::size_t limit) : limit_(limit) {}
+  explicit Watches(Context& context) : context_(context) {}
 
-  // Returns false if the server, or this watcher, has reached its limit.
-  [[nodiscard]] bool add(ConnectionId watcher, BytesView path, WatchKinds kinds);
-  [[nodiscard]] bool has(ConnectionId watcher, BytesView path, WatchKinds kinds) const;
-  void remove(ConnectionId watcher, BytesView path, WatchKinds kinds);
-  void remove_all(ConnectionId watcher);
+  // Adds a watch of one kind. Returns false if the server, or this watcher, has reached its limit.
+  [[nodiscard]] bool add(ConnectionId connection, BytesView path, WatchKinds kind);
+  [[nodiscard]] bool has(ConnectionId connection, BytesView path, WatchKinds kinds) const;
+  // The connection still gets the events of earlier changes.
+  void remove(ConnectionId connection, BytesView path, WatchKinds kinds);
 
-  // Returns the connections to notify of this event, each once, and removes their one-shot watches.
-  std::vector<ConnectionId> trigger(protocol::EventType type, BytesView path);
+  // Ends the connection's watches and drops its events. clean_up() frees them, a few in each call.
+  void remove_all(ConnectionId connection);
+  [[nodiscard]] bool needs_clean_up() const { return !departed_.empty(); }
+  void clean_up();
+
+  // `acl` is that of the node at `path`.
+  void trigger(protocol::EventType type, BytesView path, tree::Acl acl);
+  [[nodiscard]] bool needs_fan_out() const { return !rounds_.empty(); }
+  // Returns the connection that now has more pending events, or zero.
+  ConnectionId fan_out();
+  // Announces this connection's events ahead of the fan-out, unless it has too many watches.
+  void fan_out_to(ConnectionId connection);
+
+  // The number that the next event will get.
+  [[nodiscard]] EventNumber end() const { return events_.end(); }
+  // The events before this one have been announced to all their watchers.
+  [[nodiscard]] EventNumber announced() const {
+    return rounds_.empty() ? end() : rounds_.front().first;
+  }
+  // The events before this one have been announced to the connection, and may be taken.
+  [[nodiscard]] EventNumber announced_to(ConnectionId connection) const;
+  // Returns null if the connection has never had a watch.
+  [[nodiscard]] PendingEvents* pending(ConnectionId connection) const;
+  // Whether the connection is known to have taken all its events.
+  [[nodiscard]] bool is_caught_up(ConnectionId connection) const {
+    const PendingEvents* events = events_.bytes() == 0 ? nullptr : pending(connection);
+    return events == nullptr || (events->empty() && announced_to(connection) == end());
+  }
+  [[nodiscard]] std::size_t event_bytes() const { return events_.bytes(); }
+  // If the events exceed maxBufferedBytes, returns the connections that lag the most.
+  [[nodiscard]] std::vector<ConnectionId> lagging_connections() const;
+
+  // These two list in steps. Begin with a `from` of zero, and go on from the result until there is
+  // none. A step ends early if `visit` returns false. What exists throughout is visited once.
+  using PathVisitor = std::function<bool(BytesView path, std::span<const ConnectionId> watchers)>;
+  [[nodiscard]] std::optional<std::uint64_t> list_paths(std::uint64_t from,
+                                                        const PathVisitor& visit) const;
+  [[nodiscard]] std::optional<std::uint64_t> list_paths_of(
+      ConnectionId connection, std::uint64_t from,
+      const std::function<bool(BytesView path)>& visit) const;
 
   template <typename Visitor>
   void for_each(Visitor visit) const {
-    for (const ByPath& shard : by_path_) {
-      for (const auto& [path, watchers] : shard) {
-        for (const auto& [watcher, kinds] : watchers) {
-          visit(watcher, path);
+    for (std::optional<std::uint64_t> from = 0; from;) {
+      from = list_paths(*from, [&](BytesView path, std::span<const ConnectionId> watchers) {
+        for (const ConnectionId watcher : watchers) {
+          visit(watcher, Bytes{path});
         }
-      }
+        return true;
+      });
     }
   }
 
@@ -58,34 +107,86 @@ class Watches {
   void report(Report& report) const;
 
  private:
-  using Watchers = std::map<ConnectionId, WatchKinds>;
-  using ByPath = boost::unordered_map<Bytes, Watchers, BytesHash, std::equal_to<>>;
-  using Watched = ByPath::value_type;
+  enum class PathId : std::uint32_t {};
+  enum class GroupId : std::uint32_t {};
+  enum class WatcherId : std::uint32_t {};
+  static constexpr GroupId kNoGroup{0xFFFF'FFFF};
+  static constexpr PathId kNoPath{0xFFFF'FFFF};
+  // most_watched() finds the groups of this size or more directly, and samples the rest.
+  static constexpr std::size_t kPopularWatchers = 16;
 
-  struct Held {
-    boost::unordered_flat_set<Watched*> paths;
+  struct Path {
+    Bytes name;
+    std::array<GroupId, watch::kKinds> groups{kNoGroup, kNoGroup, kNoGroup, kNoGroup};
+  };
+
+  // A group leaves its path when it becomes empty, or when its one-shot watches fire. A later watch
+  // begins a new group.
+  struct Group {
+    PathId path;
+    std::uint32_t weight;         // How much each of the watches counts towards the limits.
+    std::uint8_t kind;            // The index in Path::groups.
+    std::uint8_t rounds = 0;      // How many of rounds_ are for this group.
+    bool awaits_round = false;    // One of those has not begun, so it will cover any new event.
+    SharedEvent fired;            // Only one-shot watches have this.
+    std::weak_ptr<EventLog> log;  // Only the others have this. Rounds and cursors own it.
+    boost::container::small_vector<WatcherId, 2> watchers;
+  };
+
+  struct Watcher {
+    ConnectionId connection;                    // This is zero after remove_all().
+    ShardedMap<GroupId, std::uint32_t> groups;  // The value is an index in Group::watchers.
+    // If a group had a log when the watcher joined it, the watcher's events begin here.
+    boost::unordered_flat_map<GroupId, EventNumber> since;
+    PendingEvents pending;
+    EventNumber announced = 0;  // fan_out_to() has announced the events before this one.
     std::size_t weight = 0;
   };
 
-  // Growing one shard of many keeps each rehash short.
-  static constexpr std::size_t kShards = 64;
+  // One pass of the fan-out over a group's watchers.
+  struct Round {
+    GroupId group;
+    EventNumber first;  // The group's oldest event that no earlier round covers.
+    std::shared_ptr<EventLog> log;
+  };
+  struct RoundProgress {
+    std::size_t watchers_left;
+    EventNumber end;  // The round covers the events before this one.
+  };
 
-  static std::size_t shard_of(BytesView path) { return (hash_bytes(path) >> 16U) % kShards; }
-  [[nodiscard]] Watched* find(BytesView path);
+  [[nodiscard]] Watcher* find(ConnectionId connection) const;
+  [[nodiscard]] const Path* find(BytesView path) const;
+  // Returns those of the kinds of watch that the watcher has on the path.
+  [[nodiscard]] static WatchKinds kinds_held(const Watcher& watcher, const Path& path,
+                                             WatchKinds kinds);
+  [[nodiscard]] std::vector<ConnectionId> watchers_of(const Path& path) const;
 
-  // Only this function changes a watch. It erases `watched` along with its last watcher.
-  void set(Watched& watched, ConnectionId watcher, WatchKinds kinds);
-  void collect(BytesView path, WatchKinds kinds, std::vector<ConnectionId>& found);
+  GroupId add_group(BytesView path, std::size_t kind);
+  void join(WatcherId id, GroupId group_id);
+  void leave(Watcher& watcher, GroupId group_id);
+  void leave_path(Group& group);
+  void remove_if_unused(GroupId group_id);
+  void update_popularity(GroupId group_id, std::size_t size_before);
 
-  std::size_t limit_;
-  std::array<ByPath, kShards> by_path_;
-  boost::unordered_flat_map<ConnectionId, Held> by_watcher_;
-  boost::unordered_flat_set<const Watched*> popular_;
-  std::size_t weight_ = 0;
-  std::size_t paths_ = 0;
-  std::size_t watchers_ = 0;
+  void add_event(GroupId group_id, const SharedEvent& event);
+  void announce(Watcher& watcher, GroupId group_id);
+
+  Context& context_;
+  EventStore events_;  // This is declared first, because the others hold its events.
+  Slots<PathId, Path> paths_;
+  Slots<GroupId, Group> groups_;
+  Slots<WatcherId, Watcher> watchers_;
+  ShardedMap<BytesView, PathId, BytesHash> by_name_;
+  boost::unordered_flat_map<ConnectionId, WatcherId> by_connection_;
+  std::deque<Round> rounds_;               // These are in the order of their first events.
+  std::optional<RoundProgress> progress_;  // This is set once the first round has begun.
+  std::deque<WatcherId> departed_;         // Those that have pending events come first.
+  std::array<ShardedMap<GroupId, bool>, 33> popular_;  // The index is the bit width of the size.
+  std::size_t recursive_groups_ = 0;
+  // These three leave out the departed watchers.
   std::size_t size_ = 0;
-  std::size_t recursive_ = 0;
+  std::size_t weight_ = 0;
+  std::size_t watching_connections_ = 0;
 };
 
 }  // namespace covey::server

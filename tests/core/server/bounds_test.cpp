@@ -1,9 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <string>
 #include <vector>
 
-#include "core/server/clients/watches.hpp"
 #include "core/server/memory_budget.hpp"
 #include "core/server/metrics.hpp"
 #include "tests/core/tree/machine.hpp"
@@ -55,37 +53,14 @@ TEST(MemoryBudget, AConnectionThatMakesProgressOrWaitsForTheServerIsNotStalled) 
   EXPECT_EQ(budget.stalled_connections(kLater), Ids{kThree});
 }
 
-TEST(Watches, OneConnectionGetsATenthAndGetsItBackAsTheyFire) {
-  Watches watches(20);
-  EXPECT_TRUE(watches.add(kOne, "/a", watch::kData));
-  EXPECT_TRUE(watches.add(kOne, "/b", watch::kData));
-  EXPECT_TRUE(watches.add(kOne, "/b", watch::kChildren));
-  EXPECT_FALSE(watches.add(kOne, "/c", watch::kData));
-  EXPECT_FALSE(watches.add(kTwo, "/" + std::string(600, 'x'), watch::kData));
-  EXPECT_EQ(watches.trigger(protocol::EventType::created, "/c"), Ids{});
-
-  EXPECT_EQ(watches.trigger(protocol::EventType::deleted, "/b"), Ids{kOne});
-  EXPECT_TRUE(watches.add(kOne, "/c", watch::kData));
-}
-
-TEST(Watches, TheServersLimitHoldsAcrossConnectionsAndPopularPathsAreFound) {
-  Watches watches(20);
-  for (std::uint64_t id = 1; id <= 20; ++id) {
-    EXPECT_TRUE(watches.add(ConnectionId{id}, id <= 17 ? "/crowd" : "/few", watch::kData));
-  }
-  EXPECT_FALSE(watches.add(ConnectionId{21}, "/crowd", watch::kData));
-  for (std::uint64_t id = 1; id <= 3; ++id) {
-    const std::vector<WatchedPath> top = watches.most_watched(5);
-    ASSERT_EQ(top.size(), 2);
-    EXPECT_EQ(top[0].path, "/crowd");
-    EXPECT_EQ(top[0].watchers, 18 - id);
-    watches.remove_all(ConnectionId{id});
-  }
-  Report report;
-  watches.report(report);
-  EXPECT_EQ(report.watches, 17);
-  EXPECT_EQ(report.watched_paths, 2);
-  EXPECT_EQ(report.watching_connections, 17);
+TEST(MemoryBudget, ReportedProgressRestartsTheStallTimer) {
+  MemoryBudget budget(kMiB);
+  budget.hold(kOne, 2 * kMiB, kStart, true);
+  budget.hold(kTwo, 2 * kMiB, kStart, false);
+  budget.note_progress(kOne, kLater);
+  budget.note_progress(kTwo, kLater);
+  EXPECT_EQ(budget.stalled_connections(kLater), Ids{});
+  EXPECT_EQ(budget.stalled_connections(kLater + Milliseconds{1000}), Ids{kOne});
 }
 
 TEST(Histogram, ASampleAtABoundCountsInThatBucket) {

@@ -20,8 +20,8 @@ struct ControlledConnection {
       : socket(shared.sockets.open(/*is_peer=*/false)),
         flow(shared, socket, queue, kLargestFrame) {}
 
-  Blocked pass() {
-    flow.begin_pass();
+  BlockedSet pass() {
+    flow.begin_pass(Milliseconds{1});
     return flow.end_pass();
   }
   // Receives the length prefix of a frame and the first `bytes` of the rest.
@@ -59,8 +59,8 @@ TEST_F(FlowControlTest, AnIdleConnectionIsNotBlockedAndIsToldToReadOnce) {
   EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
   EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
   EXPECT_EQ(flow.check_reply(), Blocked::no);
-  EXPECT_EQ(client.pass(), Blocked::no);
-  EXPECT_EQ(client.pass(), Blocked::no);
+  EXPECT_TRUE(client.pass().empty());
+  EXPECT_TRUE(client.pass().empty());
   EXPECT_TRUE(flow.wants_input());
   EXPECT_EQ(context.effects.readable, std::vector{client.socket.id});
   EXPECT_EQ(context.effects.next_turn, kNever);
@@ -73,7 +73,7 @@ TEST_F(FlowControlTest, UnsentOutputBlocksEverythingUntilItDrains) {
   EXPECT_EQ(flow.check_reply(), Blocked::unsent_output);
   EXPECT_EQ(flow.check_admission(kAsRead), Blocked::unsent_output);
   EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::unsent_output);
-  EXPECT_EQ(client.pass(), Blocked::no) << "has_drained() wakes it, so it needs no retry";
+  client.pass();
   EXPECT_FALSE(flow.has_drained());
 
   sockets.sent(client.socket.id, 1);
@@ -103,21 +103,36 @@ TEST_F(FlowControlTest, TheQueueIsLimitedInRequestsAndInBytes) {
   EXPECT_EQ(other->flow.check_admission(kAsRead), Blocked::queue_full);
 }
 
-TEST_F(FlowControlTest, AConnectionThatHasUsedItsShareGoesOnInTheNextTurn) {
-  for (const bool by_effort : {true, false}) {
-    context.effects.next_turn = kNever;
-    flow.effort() += by_effort ? 50'001 : 0;
-    flow.count_read_reply(by_effort ? 0 : 128 * kKiB);
-    EXPECT_EQ(client.pass(), Blocked::turn_share);
-    EXPECT_EQ(flow.check_reply(), Blocked::turn_share);
-    EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::turn_share);
-    EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
-    EXPECT_EQ(context.effects.next_turn, context.now);
+TEST_F(FlowControlTest, AWriteWaitsBehindALongRead) {
+  admit_request(client.queue, 1);
+  client.queue.mark_as_long();
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::reads_ahead);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
+  client.queue.pop();
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
+}
 
-    ++shared.turn;
-    EXPECT_EQ(client.pass(), Blocked::no);
-    EXPECT_EQ(flow.check_reply(), Blocked::no);
-  }
+TEST_F(FlowControlTest, AConnectionThatHasUsedItsShareGoesOnInTheNextTurn) {
+  flow.count_read_reply(128 * kKiB);
+  client.pass();
+  EXPECT_EQ(flow.check_reply(), Blocked::turn_share);
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::turn_share);
+  EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
+
+  ++shared.turn;
+  client.pass();
+  EXPECT_EQ(flow.check_reply(), Blocked::no);
+}
+
+TEST_F(FlowControlTest, APassEndsWithItsAllowanceAndReportsWhatStoppedIt) {
+  flow.begin_pass(Work{100});
+  context.charge(Work{99});
+  EXPECT_TRUE(flow.allows(flow.check_time()));
+  context.charge(Work{1});
+  EXPECT_FALSE(flow.allows(flow.check_time()));
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::pass);
+  EXPECT_TRUE(flow.end_pass().contains(Blocked::pass));
+  EXPECT_TRUE(client.pass().empty());
 }
 
 TEST_F(FlowControlTest, UncommittedWritesBlockEveryWriterUntilTheyCommitOrTheirConnectionEnds) {
@@ -125,7 +140,7 @@ TEST_F(FlowControlTest, UncommittedWritesBlockEveryWriterUntilTheyCommitOrTheirC
   client.queue.receive(request_frame(1));
   EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::write_budget);
   EXPECT_EQ(flow.check_admission(kAsRead), Blocked::no);
-  EXPECT_EQ(client.pass(), Blocked::write_budget);
+  EXPECT_TRUE(shared.is_full(Blocked::write_budget));
 
   other->flow.release_write(1);
   EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
@@ -136,7 +151,7 @@ TEST_F(FlowControlTest, UncommittedWritesBlockEveryWriterUntilTheyCommitOrTheirC
 TEST_F(FlowControlTest, ALargeFrameIsReadOnlyOnceTheBudgetHoldsAllOfIt) {
   fill_request_budget();
   client.begin_frame(kMiB, 64 * kKiB);
-  EXPECT_EQ(client.pass(), Blocked::request_budget);
+  EXPECT_TRUE(client.pass().contains(Blocked::request_budget));
   EXPECT_FALSE(flow.wants_input());
 
   other.reset();
@@ -157,13 +172,12 @@ TEST_F(FlowControlTest, AFullRequestBudgetStillAdmitsALittle) {
   EXPECT_EQ(flow.check_admission(kAsRead), Blocked::request_budget);
 }
 
-TEST_F(FlowControlTest, FreeingTheRequestBudgetAsksForAnotherTurn) {
-  fill_request_budget();
-  shared.end_turn();
-  EXPECT_EQ(context.effects.next_turn, kNever);
-  other.reset();
-  shared.end_turn();
-  EXPECT_EQ(context.effects.next_turn, context.now);
+TEST_F(FlowControlTest, RepliesThatWaitForEventsCountButDoNotMakeTheClientStalled) {
+  client.socket.held.back().append(kMiB, 'x');
+  client.pass();
+  EXPECT_EQ(flow.check_reply(), Blocked::unsent_output);
+  EXPECT_TRUE(shared.is_full(Blocked::reply_budget));
+  EXPECT_TRUE(sockets.replies().stalled_connections(context.now + Milliseconds{5000}).empty());
 }
 
 TEST_F(FlowControlTest, ASenderThatTricklesIsStalledAndASlowOneIsNot) {
@@ -190,10 +204,6 @@ TEST_F(FlowControlTest, AFullReplyBudgetAllowsOnlySmallReads) {
   EXPECT_EQ(flow.check_read(small), Blocked::no);
   client.write_output(MemoryBudget::kFreeBytes / 2);
   EXPECT_EQ(flow.check_read(small), Blocked::reply_budget);
-
-  EXPECT_EQ(client.pass(), Blocked::no);
-  admit_request(client.queue, 1);
-  EXPECT_EQ(client.pass(), Blocked::reply_budget);
 }
 
 TEST_F(FlowControlTest, TheOutputOfAnEndedConnectionCountsUntilItsSocketCloses) {

@@ -1,0 +1,142 @@
+// Many clients act at once. No turn grows with their number, and no healthy one is closed.
+
+#include <deque>
+#include <map>
+#include <string>
+
+#include "core/protocol/handshake.hpp"
+#include "tests/sim/scenarios/scenario.hpp"
+#include "tests/sim/world/frame_client.hpp"
+
+namespace covey::sim {
+namespace {
+
+using protocol::Opcode;
+
+// Speaks ZooKeeper's protocol, sends only what it is told to, and counts the frames of each xid.
+class CrowdClient final : public FrameClient {
+ public:
+  CrowdClient(World& world, ServerProcess& server) : FrameClient("crowd", world.network(), server) {
+    protocol::write_frame(output(), protocol::ConnectRequest{.timeout_ms = 4000});
+    world.await("a session", [this] { return has_session_; });
+  }
+
+  void send(int times, Opcode opcode, const auto&... body) {
+    for (; times > 0; --times) {
+      Writer(output()).write_frame(protocol::RequestHeader{1, opcode}, body...);
+    }
+    wake();
+  }
+  int replies() { return frames_[1]; }
+  int events() { return frames_[protocol::kEventXid]; }
+  int ping_replies() { return frames_[protocol::kPingXid]; }
+
+ private:
+  void receive(BytesView frame) override {
+    if (std::exchange(has_session_, true)) {
+      ++frames_[Reader(frame).read<protocol::ReplyHeader>().xid];
+    }
+  }
+
+  bool has_session_ = false;
+  std::map<std::int32_t, int> frames_;
+};
+
+struct Crowd : testing::Test {
+  static constexpr Duration kSlice{20};
+  static constexpr int kClients = 50;
+
+  Crowd() {
+    for (int number = 0; number < kClients; ++number) {
+      clients.emplace_back(world, server);
+    }
+  }
+  void await_all(const auto& condition) {
+    world.await("the crowd", [&] { return std::ranges::all_of(clients, condition); });
+  }
+
+  World world{
+      {.voters = 1,
+       .server = {.disk_stall_limit = 60s, .max_connections_per_address = 0, .slice_work = kSlice},
+       .max_slowness = 1}};
+  ServerProcess& server = world.await_leader();
+  ClientProcess& owner = world.connect({}, {.session_timeout = 40s});
+  std::deque<CrowdClient> clients;
+};
+
+TEST_F(Crowd, GetsAllTheEventsOfALargeTransactionOverManyTurns) {
+  constexpr int kNodes = 200;
+  const std::vector<op::Write> creates(
+      kNodes, op::Create{"/node", "", protocol::CreateMode::ephemeral_sequential});
+  ASSERT_TRUE(world.call(owner, op::Multi{creates}).ok());
+  for (CrowdClient& client : clients) {
+    client.send(1, Opcode::add_watch, BytesView{"/"}, protocol::AddWatchMode::recursive);
+  }
+  await_all([](CrowdClient& client) { return client.replies() == 1; });
+
+  server.reset_longest_turn();
+  owner.close();
+  world.await("an event", [&] { return clients.back().events() > 0; });
+  EXPECT_LT(server.longest_turn(), cost::of(kNodes, Work{4000}));
+  server.reset_longest_turn();
+  clients.front().send(1, Opcode::exists, BytesView{"/"}, false);
+  world.await("the reply", [&] { return clients.front().replies() == 2; });
+  EXPECT_EQ(clients.front().events(), kNodes);
+  await_all([](CrowdClient& client) { return client.events() == kNodes; });
+  EXPECT_LT(server.longest_turn(), 4 * kSlice);
+}
+
+TEST_F(Crowd, ThatReadsLargeNodesDoesNotDelayASmallRead) {
+  constexpr int kReads = 10;
+  ASSERT_TRUE(world.call(owner, op::Create{"/large", Bytes(60'000, 'x')}).ok());
+  server.slow_processor(100);  // A turn now outlasts the network's delay.
+  server.reset_longest_turn();
+  for (CrowdClient& client : clients) {
+    client.send(kReads, Opcode::get_data, BytesView{"/large"}, false);
+  }
+  world.run_for(1ms);
+  ASSERT_TRUE(world.call(owner, op::GetData{"/"}).ok());
+  EXPECT_LT(std::ranges::count_if(clients, &CrowdClient::replies), kClients / 2);
+
+  await_all([](CrowdClient& client) { return client.replies() > 0; });
+  EXPECT_TRUE(std::ranges::all_of(clients, [](auto& client) { return client.replies() <= 3; }));
+  await_all([](CrowdClient& client) { return client.replies() == kReads; });
+  EXPECT_LT(server.longest_turn(), 8 * kSlice);
+}
+
+TEST_F(Crowd, RestoresAndLosesItsWatchesInSlices) {
+  constexpr std::size_t kWatches = 400;
+  std::vector<Bytes> paths;
+  for (std::size_t number = 0; number < kWatches; ++number) {
+    paths.push_back(text("/{}", number));
+  }
+  const std::vector<Bytes> none;
+  server.reset_longest_turn();
+  for (CrowdClient& client : clients) {
+    client.send(1, Opcode::set_watches, Zxid{}, none, paths, none);
+  }
+  await_all([](CrowdClient& client) { return client.replies() == 1; });
+  EXPECT_EQ(server.report().watches, kClients * kWatches);
+
+  world.await("the sessions to expire", [&] { return server.report().watched_paths == 0; });
+  EXPECT_LT(server.longest_turn(), 20 * kSlice);
+}
+
+TEST_F(Crowd, AClientThatTheServerKeepsWaitingHearsFromItAndKeepsItsSession) {
+  constexpr int kWrites = 6;  // The server admits only some of them.
+  CrowdClient& writer = clients.front();
+  server.stall_disks(true);
+  writer.send(kWrites, Opcode::set_data, BytesView{"/"}, Bytes(1'000'000, 'x'), -1);
+  world.run_for(6s);
+  EXPECT_GE(writer.ping_replies(), 5);
+  EXPECT_EQ(clients.back().ping_replies(), 0);
+
+  server.stall_disks(false);
+  world.await("the writes", [&] { return writer.replies() == kWrites; });
+  world.run_for(1s);
+  EXPECT_TRUE(clients.back().disconnected());
+  EXPECT_FALSE(writer.disconnected());
+}
+
+}  // namespace
+}  // namespace covey::sim
