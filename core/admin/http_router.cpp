@@ -45,6 +45,10 @@ std::string_view content_type_of(std::string_view file) {
 }
 
 HttpResponse readiness(const server::Report& report) {
+  if (report.stale) {
+    return HttpResponse::line(HttpStatus::unavailable,
+                              "This server's data may be too old to serve.");
+  }
   return has_leader(report)
              ? HttpResponse::line(HttpStatus::ok, "ok")
              : HttpResponse::line(HttpStatus::unavailable, "This server has no leader.");

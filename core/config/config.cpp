@@ -183,6 +183,16 @@ void require_key_between_hosts(const Config& config) {
   }
 }
 
+// The lower limit keeps a small tickTime from turning one long turn or election into an outage.
+void resolve_max_staleness(const Properties& properties, Config& config) {
+  server::Options& options = config.options;
+  if (properties.find("syncLimit") != nullptr && config.sync_limit > 0) {
+    options.max_staleness =
+        std::min(config.sync_limit * config.tick_time, Milliseconds{kLargestInt});
+  }
+  options.max_staleness = std::max(options.max_staleness, 4 * options.election_timeout);
+}
+
 void resolve_tls(const Properties& properties, Config& config) {
   if (config.secure_client_port) {
     require_stores(config.client_tls, *properties.find("secureClientPort"));
@@ -278,6 +288,7 @@ Config load(ReadFile read, const Source& source, const Logger& logger) {
         "are 2 and 20 times tickTime.",
         config.options.min_session_timeout.count(), config.options.max_session_timeout.count()));
   }
+  resolve_max_staleness(properties, config);
   if (config.members.empty() && !config.standalone_enabled) {
     reject(*properties.find("standaloneEnabled"),
            "is false, so at least one server.N line is needed.");

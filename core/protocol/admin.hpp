@@ -90,6 +90,12 @@ struct PeerStatus {
   std::uint64_t lag = 0;  // How many transactions the peer lacks.
 };
 
+// How long ago the leader proposed the first transaction that the peer's disk lacks.
+struct PeerLag {
+  ServerId id{};
+  std::uint64_t lag_ms = 0;
+};
+
 struct ServerStatus {
   std::string release;
   ClusterId cluster{};  // Zero until the cluster is bootstrapped.
@@ -118,6 +124,10 @@ struct ServerStatus {
   std::string rebuild_reason;
   std::string history_conflict;  // How the server's history keeps it apart from other members.
   std::string no_leader_reason;
+  bool stale = false;  // The server has a leader, but its data may be too old to serve.
+  // How long the server takes to catch up with what the leader has proposed.
+  std::uint64_t lag_ms = 0;
+  std::vector<PeerLag> peer_lags;  // Only a leader knows these.
 };
 
 struct InProgress {};

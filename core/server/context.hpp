@@ -39,6 +39,8 @@ struct Context {
   std::unique_ptr<tree::State> state;
   Instant now;  // The turn's time, less any time for which this process was frozen.
   WallTime wall_time{};
+  // This server has applied every write that was committed longer ago than this.
+  Duration staleness = Duration::max();
   Membership membership{options};
   ClientPorts client_ports;
   Effects effects;

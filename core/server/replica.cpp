@@ -68,7 +68,7 @@ void Replica::disconnected(ConnectionId connection) {
 }
 
 bool Replica::wants_input(ConnectionId connection) const {
-  return impl_->links_.has(connection) || impl_->clients_.wants_input(connection);
+  return impl_->links_.wants_input(connection) || impl_->clients_.wants_input(connection);
 }
 
 BytesView Replica::output(ConnectionId connection) const {
@@ -77,7 +77,7 @@ BytesView Replica::output(ConnectionId connection) const {
 
 bool Replica::sent(ConnectionId connection, std::size_t bytes) {
   const bool made_room = impl_->sockets_.sent(connection, bytes);
-  return impl_->clients_.sent(connection) || made_room;
+  return impl_->links_.sent(connection, bytes) || impl_->clients_.sent(connection) || made_room;
 }
 
 bool Replica::send_final_response(ConnectionId connection, BytesView text) {
@@ -137,6 +137,8 @@ std::vector<PeerReport> Replica::peers() const {
     PeerReport& peer = *std::ranges::find(peers, learner.id, &PeerReport::id);
     peer.synced = learner.synced;
     peer.lag = learner.lag;
+    const Zxid durable{raw(impl_->zab_.local().history().last()) - learner.lag};
+    peer.lag_time = impl_->proposal_times_.age_after(durable, impl_->context_.now);
   }
   return peers;
 }

@@ -41,7 +41,7 @@ Replica::Impl::Impl(Options options, Environment environment, Recovered recovere
       watermarks_(context_, journal_, zab_.local().durable_commit(), std::move(recovered.peers)),
       links_(context_, sockets_, zab_, digest_checker_, history_check_,
              [this](ServerId peer, BytesView requests) { forward(peer, requests); }),
-      forwarder_(context_, zab_,
+      forwarder_(context_, zab_, links_,
                  [this](BytesView requests) { forward(context_.options.id, requests); }),
       leaderless_since_(now),
       expected_by_(now) {
@@ -50,9 +50,11 @@ Replica::Impl::Impl(Options options, Environment environment, Recovered recovere
 }
 
 // A process that was frozen has heard nothing, through no fault of its peers and clients. If a turn
-// comes much later than it was due, the lost time is therefore not counted.
+// comes much later than it was due, the lost time is therefore not counted. The clock
+// still moves on by the tolerance in each turn, so even a server whose turns are all long notices
+// dead peers and expires sessions.
 void Replica::Impl::begin_turn(Instant now, WallTime wall_time) {
-  if (const Duration tolerance = context_.options.election_timeout / 5;
+  if (const Duration tolerance = context_.options.heartbeat_interval();
       now - tolerance > expected_by_) {
     frozen_ += now - tolerance - expected_by_;
   }
@@ -62,7 +64,10 @@ void Replica::Impl::begin_turn(Instant now, WallTime wall_time) {
   clear(context_.effects);
   context_.spent_on = {};
   zab_.set_time(context_.now);
+  links_.begin_turn();
   clients_.begin_turn();
+  staleness_.begin_turn(now);
+  update_service();
   if (leader_) {
     leader_->begin_turn();
   }
@@ -73,6 +78,9 @@ Effects& Replica::Impl::end_turn() {
   withdraw_if_outvoted();
   if (serving_period_ && context_.now >= next_address_request_) {
     publish_own_addresses();
+  }
+  if (leader_ && !serves_clients_) {
+    leader_->restart_leases();  // The followers are stale too, so no client can renew its session.
   }
   if (leader_ && leader_->next_deadline() <= context_.now) {
     // A session must not expire if this server has just heard from its client.
@@ -88,6 +96,8 @@ Effects& Replica::Impl::end_turn() {
     }
     zab_.advance();  // This elects, replicates and commits. Zab calls deliver() to apply an entry.
     update_serving_period();
+    staleness_.advance();
+    update_service();
     clients_.advance();  // This answers the requests that were waiting, and admits new ones.
   } while (forwarder_.has_urgent());
 
@@ -100,7 +110,8 @@ Effects& Replica::Impl::end_turn() {
   }
   maintenance_.end_turn();
   history_check_.end_turn();
-  links_.dial_and_heartbeat();
+  proposal_times_.record(zab_.local().history().last(), context_.now);
+  links_.end_turn();
   journal_.end_turn();
   clients_.end_turn(/*has_data=*/!zab_.is_withdrawn() &&
                     zab_.local().state().epochs.current != Epoch{});
@@ -128,12 +139,15 @@ Report Replica::Impl::report() const {
       .rebuild_reason = local.is_rebuilding() ? context_.rebuild_reason : std::string{},
       .history_conflict = std::string{zab_.history_conflict()},
       .no_leader_reason = std::string{zab_.no_leader_reason()},
+      .stale = serving_period_ && !serves_clients_,
+      .lag_ms = static_cast<std::uint64_t>(staleness_.lag() / Milliseconds{1}),
   }};
   report.digest = state.digest();
   report.ephemerals = state.tree().ephemeral_count();
   report.data_bytes = state.tree().data_bytes();
   report.sessions = state.sessions().size();
   report.syncs = {local.sync_counts().diff, local.sync_counts().trunc, local.sync_counts().snap};
+  report.election_timeout = links_.election_timeout();
   report.proposals = leader_ ? leader_->proposal_sizes() : ProposalSizes{};
   for (const zab::LearnerState& learner : zab_.learners()) {
     ++report.learners;
@@ -267,7 +281,8 @@ void Replica::Impl::update_serving_period() {
   }
   if (serving_period_) {
     leaderless_since_ = context_.now;
-    clients_.suspend_service();
+    serving_period_.reset();
+    update_service();
   }
   serving_period_ = zab_.serving_period();
   snapshotter_.set_current(serving_period_.has_value());
@@ -279,7 +294,23 @@ void Replica::Impl::update_serving_period() {
     context_.metrics.election.add(context_.now - leaderless_since_);
     snapshotter_.abandon_install();
     forwarder_.restart();
+  }
+}
+
+// Without a leader the clients are held, but a stale server sends them away to find a better one.
+// Either way they submit nothing more, so resuming the service repeats no request to one leader.
+void Replica::Impl::update_service() {
+  const bool may_serve = serving_period_ && !staleness_.is_stale();
+  if (std::exchange(serves_clients_, may_serve) == may_serve) {
+    return;
+  }
+  if (may_serve) {
     clients_.resume_service();
+    return;
+  }
+  clients_.suspend_service();
+  if (serving_period_) {
+    clients_.close_session_connections();
   }
 }
 
@@ -347,7 +378,7 @@ Effects& Replica::Impl::schedule_next_turn() {
 
 Mode Replica::Impl::mode() const {
   const Options& options = context_.options;
-  if (!serving_period_) {
+  if (!serves_clients_) {
     return clients_.is_read_only() ? Mode::read_only : Mode::not_serving;
   }
   if (leader_) {

@@ -14,8 +14,10 @@
 #include "core/server/replication/journal.hpp"
 #include "core/server/replication/leader.hpp"
 #include "core/server/replication/peer_links.hpp"
+#include "core/server/replication/proposal_times.hpp"
 #include "core/server/replication/recovery.hpp"
 #include "core/server/replication/snapshotter.hpp"
+#include "core/server/replication/staleness_monitor.hpp"
 
 namespace covey::server {
 
@@ -32,6 +34,7 @@ class Replica::Impl final : private zab::EffectSink {
   friend class Replica;
 
   void send(ServerId peer, const zab::Message& message) override { links_.send(peer, message); }
+  bool has_room(ServerId peer) override { return links_.has_room(peer); }
   void disconnect(ServerId peer) override { links_.disconnect(peer); }
   void store(zab::StoreRequest store) override { journal_.add(std::move(store)); }
   void read_log(zab::DiskReadId id, const storage::LogCursor& from, Zxid through) override;
@@ -47,6 +50,7 @@ class Replica::Impl final : private zab::EffectSink {
   void read(storage::FileKind kind, const Read& from_disk, const Use& use);
   void forward(ServerId source, BytesView requests);
   void update_serving_period();
+  void update_service();
   void publish_own_addresses();
   void withdraw_if_outvoted();
   void rebuild_when_idle();
@@ -64,10 +68,13 @@ class Replica::Impl final : private zab::EffectSink {
   DigestChecker digest_checker_{context_, zab_.local()};
   PeerLinks links_;
   LeaderForwarder forwarder_;
+  StalenessMonitor staleness_{context_, zab_, forwarder_};
+  ProposalTimes proposal_times_;
   ConnectionTable clients_{context_, sockets_, forwarder_};
   MemoryReclaimer reclaimer_{context_};
   EntryApplier applier_{context_, clients_};
   std::optional<zab::ServingPeriod> serving_period_;
+  bool serves_clients_ = false;  // There is a serving period, and this server is not stale.
   std::unique_ptr<Leader> leader_;
   // Each pair is a read index, and the token of the sync() that waits for it.
   std::deque<std::pair<std::uint64_t, std::uint64_t>> syncs_;

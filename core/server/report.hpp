@@ -80,6 +80,7 @@ struct PeerReport {
   // Only a leader sets these, for its followers and observers.
   bool synced = false;
   std::optional<std::uint64_t> lag;  // How many transactions of this epoch the peer's disk lacks.
+  Duration lag_time{};               // How long ago the first of them was proposed.
 };
 
 struct SessionReport {
@@ -115,6 +116,7 @@ struct Report : protocol::ServerStatus {
   std::size_t outstanding = 0;
   TrafficStats traffic;
   SyncCounts syncs;
+  Duration election_timeout{};  // This includes any back-off.
 
   // Only a leader sets these.
   std::size_t learners = 0;

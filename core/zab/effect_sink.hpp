@@ -49,6 +49,9 @@ class EffectSink {
 
   // A link delivers in order, and loses messages only by going down.
   virtual void send(ServerId peer, const Message& message) = 0;
+  // Whether more of the history may be sent to the peer now. After a result of false, call
+  // QuorumPeer::advance() again once the link has room.
+  virtual bool has_room(ServerId peer) = 0;
   // Closes the link. The QuorumPeer has already forgotten it.
   virtual void disconnect(ServerId peer) = 0;
 

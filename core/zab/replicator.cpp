@@ -44,7 +44,7 @@ bool Replicator::send_more(const Ack& acknowledged) {
   SnapshotTransfer* transfer = local_.snapshot_transfers().renew(follower_, local_.now());
   if (is_sending_snapshot_) {
     if (transfer != nullptr && !reading_ &&
-        parts_sent_ - acknowledged.snapshot_parts < kMaxUnacknowledgedParts) {
+        parts_sent_ - acknowledged.snapshot_parts < kMaxUnacknowledgedParts && has_room()) {
       local_.effects().read_snapshot(begin_read(), transfer->cursors.back());
     }
     return transfer != nullptr;
@@ -57,7 +57,8 @@ bool Replicator::send_more(const Ack& acknowledged) {
       local_.snapshot_transfers().end(follower_);
     }
   }
-  while (!reading_ && sent() < history.last() && unacknowledged_bytes_ < kMaxUnacknowledgedBytes) {
+  while (!reading_ && sent() < history.last() && unacknowledged_bytes_ < kMaxUnacknowledgedBytes &&
+         has_room()) {
     if (sent() < history.evicted()) {
       local_.effects().read_log(begin_read(), log_, history.evicted());
     } else if (const LogEntry* entry = history.entry_after(sent())) {

@@ -12,8 +12,8 @@ namespace covey::zab {
 
 // Sends the leader's history to one follower or observer, like ZooKeeper's LearnerHandler. It sends
 // a snapshot if the follower is too far behind, then entries from the disk, then entries from
-// memory. It sends no faster than the follower stores. Synchronisation and broadcast take the same
-// path, so a slow follower costs the leader no memory.
+// memory. It sends no faster than the link carries and the follower stores. Synchronisation and
+// broadcast take the same path, so a slow follower costs the leader no memory.
 class Replicator {
  public:
   // Sends StartSync, which tells the follower how it will be brought up to date.
@@ -29,6 +29,7 @@ class Replicator {
   bool resume(const std::optional<storage::SnapshotReadResult>& part);
 
  private:
+  [[nodiscard]] bool has_room() const { return local_.effects().has_room(follower_); }
   void send(decltype(ToFollower::message) message) const;
   void send_entry(const LogEntry& entry);
   DiskReadId begin_read();

@@ -88,12 +88,20 @@ void add_process(Registry& out, const ServerInfo& info) {
 
 void add_role(Registry& out, const Report& report) {
   out.gauge("covey_has_leader", has_leader(report), "1 if this server leads or follows.");
-  out.gauge("covey_is_leader", report.mode == Mode::leader || report.mode == Mode::standalone,
+  out.gauge("covey_is_leader",
+            report.mode == Mode::leader || report.mode == Mode::standalone ||
+                (report.stale && report.leader == report.id),
             "1 if this server leads, or is standalone.");
+  out.gauge("covey_stale", report.stale,
+            "1 while this server has a leader, but its data may be too old to serve.");
+  out.gauge("covey_election_timeout_seconds", in_seconds(report.election_timeout),
+            "How long a peer may be silent: electionTimeoutMs, with any back-off.");
   out.gauge("covey_rebuilding", report.rebuilding,
             "1 while this server has lost its data, and counts for no quorum.");
   if (has_leader(report)) {
     out.gauge("covey_epoch", raw(report.epoch), "The leader's epoch. Each election raises it.");
+    out.gauge("covey_lag_seconds", in_seconds(Milliseconds(report.lag_ms)),
+              "How long this server takes to apply what the leader has proposed.");
   }
 }
 
@@ -178,6 +186,13 @@ void add_peers(Registry& out, const std::vector<server::PeerReport>& peers) {
   for (const server::PeerReport& peer : peers) {
     if (peer.lag) {
       out.sample(*peer.lag, label(peer));
+    }
+  }
+  out.family("covey_peer_lag_seconds", "gauge",
+             "On the leader: the age of the first transaction that is not on that server's disk.");
+  for (const server::PeerReport& peer : peers) {
+    if (peer.lag) {
+      out.sample(in_seconds(peer.lag_time), label(peer));
     }
   }
 }
@@ -290,7 +305,7 @@ std::string_view name_of(Mode mode) {
 }
 
 bool has_leader(const Report& report) {
-  return report.mode != Mode::not_serving && report.mode != Mode::read_only;
+  return report.stale || (report.mode != Mode::not_serving && report.mode != Mode::read_only);
 }
 
 // ZooKeeper counts the root twice, and alerts are tuned to its figure.

@@ -40,6 +40,12 @@ void add_findings(const EnsembleStatus& ensemble, const protocol::ServerStatus& 
         text("Server {} has no vote until it has copied the leader's data, because {}.", id,
              on_one_line(status.rebuild_reason)));
   }
+  if (status.stale) {
+    findings.push_back(
+        text("Server {} serves no clients, because its data may be too old. Check {}.", id,
+             status.leader == status.id ? "the disks and links of all voters"
+                                        : "its disk and its link to the leader"));
+  }
   if (!status.history_conflict.empty()) {
     findings.push_back(text("Server {} says: {}.", id, on_one_line(status.history_conflict)));
   }
@@ -124,6 +130,7 @@ Json row_json(const ServerRow& row) {
       {"role", json_or_null(status, role_of)},
       {"zxid", status ? Json(hex_of(status->applied)) : Json()},
       {"lag", json_or_null(row.lag)},
+      {"lag_ms", row.lag_time ? Json(row.lag_time->count()) : Json()},
       {"health", name_of(row.health)},
       {"problem", status ? Json() : Json(row.problem)},
       {"nodes", json_or_null(status, &protocol::ServerStatus::nodes)},
@@ -170,7 +177,10 @@ Json status_json(const EnsembleStatus& ensemble) {
 }
 
 std::string_view role_of(const protocol::ServerStatus& status) {
-  return status.mode == protocol::Mode::not_serving ? "looking" : name_of(status.mode);
+  if (status.mode == protocol::Mode::not_serving && !status.stale) {
+    return "looking";
+  }
+  return name_of(status.mode);
 }
 
 }  // namespace covey::admin

@@ -7,11 +7,12 @@
 namespace covey::admin {
 namespace {
 
-using protocol::Mode;
 using protocol::ServerStatus;
 
 // Even a busy leader has fewer transactions than this in flight.
 constexpr std::uint64_t kMaxHealthyLag = 10'000;
+// If the leader failed, a follower this far behind would keep the clients waiting about as long.
+constexpr Milliseconds kMaxHealthyLagTime{2000};
 // The members that one round finds may name further members, so the rounds need a limit.
 constexpr int kMaxRounds = 4;
 constexpr std::size_t kMaxAddressesPerRound = 256;
@@ -105,7 +106,7 @@ class MemberDiscovery {
   // Returns the server that is most likely to know the current members and leader.
   [[nodiscard]] const ProbeResult* best_informed() const {
     const auto rank = [](const ServerStatus& status) {
-      return std::tuple(status.leader != kNoServer, status.epoch, status.mode == Mode::leader,
+      return std::tuple(status.leader != kNoServer, status.epoch, status.leader == status.id,
                         status.applied);
     };
     const ProbeResult* best = nullptr;
@@ -171,7 +172,12 @@ class MemberDiscovery {
       row.health = Health::no_leader;
     } else {
       row.lag = lag_of(*probe.status);
-      row.health = row.lag > kMaxHealthyLag ? Health::lagging : Health::healthy;
+      row.lag_time = lag_time_of(*probe.status);
+      const bool is_lagging = row.lag > kMaxHealthyLag || row.lag_time > kMaxHealthyLagTime;
+      row.health = is_lagging ? Health::lagging : Health::healthy;
+      if (probe.status->stale) {
+        row.health = Health::stale;
+      }
     }
     return row;
   }
@@ -184,6 +190,13 @@ class MemberDiscovery {
     }
     const auto* peer = peer_in(*best_informed()->status, status.id);
     return peer != nullptr && peer->in_sync ? std::optional(peer->lag) : std::nullopt;
+  }
+
+  // The server knows how late it applies, and the leader knows how late that server's disk is.
+  [[nodiscard]] Milliseconds lag_time_of(const ServerStatus& status) const {
+    const auto& lags = best_informed()->status->peer_lags;
+    const auto peer = std::ranges::find(lags, status.id, &protocol::PeerLag::id);
+    return Milliseconds(std::max(status.lag_ms, peer == lags.end() ? 0 : peer->lag_ms));
   }
 
   bool tls_;
@@ -224,6 +237,7 @@ std::string_view name_of(Health health) {
   switch (health) {
     case Health::healthy: return "healthy";
     case Health::lagging: return "lagging";
+    case Health::stale: return "stale";
     case Health::rebuilding: return "rebuilding";
     case Health::conflict: return "conflict";
     case Health::no_leader: return "no leader";

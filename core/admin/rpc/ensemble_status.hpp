@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/endpoint.hpp"
+#include "core/base/time.hpp"
 #include "core/protocol/admin.hpp"
 #include "core/protocol/ensemble.hpp"
 
@@ -25,6 +26,7 @@ struct ProbeResult {
 enum class Health : std::uint8_t {
   healthy,
   lagging,
+  stale,
   rebuilding,
   conflict,
   no_leader,
@@ -39,6 +41,7 @@ struct ServerRow {
   std::optional<Endpoint> address;
   std::optional<protocol::ServerStatus> status;
   std::optional<std::uint64_t> lag;  // The leader counts it, in transactions.
+  std::optional<Milliseconds> lag_time;
   Health health = Health::unreachable;
   std::string problem;  // Why the server is unreachable.
 };

@@ -15,6 +15,10 @@ protocol::ServerStatus status_of(const server::Replica& replica, const config::C
   for (const server::PeerReport& peer : replica.peers()) {
     status.peers.push_back(
         {peer.id, peer.ports.plain, peer.ports.secure, peer.synced, peer.lag.value_or(0)});
+    if (peer.lag) {
+      status.peer_lags.push_back(
+          {peer.id, static_cast<std::uint64_t>(peer.lag_time / Milliseconds{1})});
+    }
   }
   return status;
 }

@@ -17,6 +17,7 @@ Json members_of(const ServerInfo& info, const server::Report& report) {
     const auto port = info.config().tls_only ? report.secure_client_port : report.client_port;
     ensemble.put({own, {info.platform().host_name, port}});
   }
+  const bool leads = report.mode == server::Mode::leader || (report.stale && report.leader == own);
   JsonArray members;
   for (const protocol::Member& member : ensemble.members) {
     const auto found = std::ranges::find(peers, member.id, &server::PeerReport::id);
@@ -26,8 +27,9 @@ Json members_of(const ServerInfo& info, const server::Report& report) {
         {"address", to_string(member.quorum)},
         {"observer", member.observer},
         {"linked", member.id == own || peer.connected},
-        {"synced", report.mode == server::Mode::leader ? Json(peer.synced) : Json()},
+        {"synced", leads ? Json(peer.synced) : Json()},
         {"lag", json_or_null(peer.lag)},
+        {"lag_ms", peer.lag ? Json(whole_ms(peer.lag_time)) : Json()},
     });
   }
   return members;
@@ -45,6 +47,7 @@ Json overview_of(const ServerInfo& info, const ChartHistory& history) {
       {"uptime", whole_ms(info.uptime())},
       {"mode", name_of(report.mode)},
       {"rebuilding", report.rebuilding},
+      {"stale", report.stale},
       {"leader", has_leader(report) ? Json(raw(report.leader)) : Json()},
       {"zxid", hex_of(report.applied)},
       {"nodes", report.nodes},

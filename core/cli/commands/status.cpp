@@ -12,6 +12,10 @@ std::string health_text(const admin::ServerRow& row) {
   if (!row.status) {
     return text("{}: {}", health, row.problem);
   }
+  if (row.health == admin::Health::lagging || row.health == admin::Health::stale) {
+    health +=
+        text(", {:.1f} s behind", std::chrono::duration<double>(row.lag_time.value()).count());
+  }
   return row.is_member ? health : health + ", not a member";
 }
 

@@ -1,6 +1,7 @@
 #include "core/server/replication/leader_forwarder.hpp"
 
 #include "core/base/codec.hpp"
+#include "core/server/replication/peer_links.hpp"
 
 namespace covey::server {
 namespace {
@@ -10,10 +11,19 @@ constexpr Milliseconds kMaxRenewalDelay{100};
 }  // namespace
 
 void LeaderForwarder::submit(const ForwardedRequest& request) {
-  if (requests_.size() >= context_.options.batch_bytes) {
-    full_messages_.push_back(std::exchange(requests_, {}));
+  const auto* write = std::get_if<tree::WriteRequest>(&request);
+  if (write == nullptr) {
+    if (control_messages_.empty() ||
+        control_messages_.back().size() >= context_.options.batch_bytes) {
+      control_messages_.emplace_back();
+    }
+    Writer(control_messages_.back()).write(request);
+  } else if (backlog_.empty() && fits_in_message(write->body.size())) {
+    Writer(writes_).write(request);
+  } else {
+    context_.charge(cost::kLookup);
+    backlog_.push(write->session, encode(request));
   }
-  Writer(requests_).write(request);
 }
 
 void LeaderForwarder::renew(SessionId session) {
@@ -31,28 +41,61 @@ std::uint64_t LeaderForwarder::request_read_index() {
   return requested_;
 }
 
+bool LeaderForwarder::has_urgent() const {
+  return !control_messages_.empty() || read_index_pending_ || can_send_writes();
+}
+
 void LeaderForwarder::flush() {
   if (!renewal_.sessions.empty() && (read_index_pending_ || context_.now >= renewal_due_)) {
     submit(std::exchange(renewal_, {}));
     renewal_due_ = kNever;
     ++renewal_round_;
   }
-  for (const Bytes& message : std::exchange(full_messages_, {})) {
+  for (const Bytes& message : std::exchange(control_messages_, {})) {
     forward_(message);
-  }
-  if (!requests_.empty()) {
-    forward_(requests_);
-    requests_.clear();
   }
   if (std::exchange(read_index_pending_, false)) {
     zab_.request_read_index(requested_);
   }
+  while (can_send_writes()) {
+    send_writes();
+  }
 }
 
 void LeaderForwarder::restart() {
-  full_messages_.clear();
-  requests_.clear();
+  control_messages_.clear();
+  writes_.clear();
+  backlog_ = {};
   read_index_pending_ = confirmed_ < requested_;
+}
+
+// A message takes effect only when all of it has arrived, so a large write travels alone.
+bool LeaderForwarder::fits_in_message(std::size_t bytes) const {
+  return writes_.empty() || writes_.size() + bytes <= context_.options.batch_bytes;
+}
+
+bool LeaderForwarder::has_remote_leader() const {
+  return zab_.serving_period() && zab_.serving_period()->leader != context_.options.id;
+}
+
+bool LeaderForwarder::can_send_writes() const {
+  return queued_bytes() > 0 &&
+         (!has_remote_leader() || links_.has_room(zab_.serving_period()->leader));
+}
+
+void LeaderForwarder::send_writes() {
+  if (writes_.empty()) {
+    writes_ = backlog_.pop();
+    while (!backlog_.empty() && fits_in_message(backlog_.front().size())) {
+      writes_ += backlog_.pop();
+    }
+  }
+  if (has_remote_leader()) {
+    links_.forward_writes(*zab_.serving_period(), writes_);
+  } else {
+    forward_(writes_);
+  }
+  writes_.clear();
 }
 
 }  // namespace covey::server

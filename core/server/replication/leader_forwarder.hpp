@@ -8,10 +8,13 @@
 
 #include "core/protocol/records.hpp"
 #include "core/server/context.hpp"
+#include "core/server/replication/fair_queue.hpp"
 #include "core/tree/request.hpp"
 #include "core/zab/quorum_peer.hpp"
 
 namespace covey::server {
+
+class PeerLinks;
 
 // These sessions' clients have been heard from.
 struct SessionRenewal {
@@ -35,14 +38,20 @@ using ForwardedRequest =
                  TransferLeadershipRequest, protocol::ReconfigRequest, FeatureLevelRequest>;
 
 // Batches this server's requests to the leader, whether that is another server or this one.
+//
+// Writes wait here while the link to the leader has no room. All other requests, and read indexes,
+// are sent at once and in order, so they may pass writes. That is safe: a sync is answered only
+// after its connection's earlier writes, and a write that a handshake has passed is fenced.
 class LeaderForwarder {
  public:
   using Forward = std::function<void(BytesView requests)>;
 
-  LeaderForwarder(Context& context, zab::QuorumPeer& zab, Forward forward)
-      : context_(context), zab_(zab), forward_(std::move(forward)) {}
+  LeaderForwarder(Context& context, zab::QuorumPeer& zab, PeerLinks& links, Forward forward)
+      : context_(context), zab_(zab), links_(links), forward_(std::move(forward)) {}
 
   void submit(const ForwardedRequest& request);
+  // The size of the writes that have not been sent yet.
+  [[nodiscard]] std::size_t queued_bytes() const { return writes_.size() + backlog_.bytes(); }
   // The renewal is sent soon, and before any read index that is requested later.
   void renew(SessionId session);
   // The round changes whenever the renewals so far have been sent.
@@ -54,8 +63,8 @@ class LeaderForwarder {
   [[nodiscard]] std::uint64_t confirmed_read_index() const { return confirmed_; }
   void set_confirmed_read_index(std::uint64_t number) { confirmed_ = number; }
 
-  // Whether flush() has requests or a read index to send. Renewals may wait until next_deadline().
-  [[nodiscard]] bool has_urgent() const { return !requests_.empty() || read_index_pending_; }
+  // Whether flush() can send requests or a read index. Renewals may wait until next_deadline().
+  [[nodiscard]] bool has_urgent() const;
   [[nodiscard]] Instant next_deadline() const { return renewal_due_; }
   void expedite_renewals() { renewal_due_ = renewal_.sessions.empty() ? kNever : context_.now; }
   void flush();
@@ -64,11 +73,18 @@ class LeaderForwarder {
   void restart();
 
  private:
+  [[nodiscard]] bool fits_in_message(std::size_t bytes) const;
+  [[nodiscard]] bool has_remote_leader() const;
+  [[nodiscard]] bool can_send_writes() const;
+  void send_writes();
+
   Context& context_;
   zab::QuorumPeer& zab_;
+  PeerLinks& links_;
   Forward forward_;
-  std::vector<Bytes> full_messages_;
-  Bytes requests_;
+  std::vector<Bytes> control_messages_;  // These hold the requests that are not writes.
+  Bytes writes_;                         // The next message of writes.
+  FairQueue backlog_;                    // The writes that did not fit in that message.
   SessionRenewal renewal_;
   Instant renewal_due_ = kNever;
   std::uint64_t renewal_round_ = 1;

@@ -15,6 +15,7 @@ constexpr std::size_t kMaxLinks = 256;  // Limits the connections that never sen
 constexpr Milliseconds kFirstBackoff{5};
 // A dial includes resolving the name, so it may take this many election timeouts.
 constexpr int kDialTimeouts = 4;
+constexpr std::uint32_t kFirstVersionWithFragments = 2;
 
 }  // namespace
 
@@ -83,20 +84,23 @@ ConnectionId PeerLinks::accept(ServerId authenticated) {
       close_without_telling_zab(oldest->second);
     }
   }
+  Link& link = open(kNoServer, context_.options.election_timeout);
+  link.authenticated = authenticated;
+  return link.id;
+}
+
+PeerLinks::Link& PeerLinks::open(ServerId peer, Duration timeout) {
   Socket& socket = sockets_.open(/*is_peer=*/true);
-  links_.emplace(socket.id, Link{socket, kNoServer,
-                                 context_.now + context_.options.election_timeout, authenticated});
-  return socket.id;
+  Link link{socket.id, LinkOutput(context_, sockets_, socket), peer, context_.now + timeout};
+  return links_.emplace(socket.id, std::move(link)).first->second;
 }
 
 void PeerLinks::dial(ServerId id, Peer& peer) {
-  Socket& socket = sockets_.open(/*is_peer=*/true);
-  Link link{socket, id, context_.now + kDialTimeouts * context_.options.election_timeout};
-  link.dialled = true;
-  peer.link = &links_.emplace(socket.id, std::move(link)).first->second;
+  peer.link = &open(id, kDialTimeouts * context_.options.election_timeout);
+  peer.link->dialled = true;
   const auto& [endpoints, is_member] = peer.addresses;
   context_.effects.dials.push_back(
-      {socket.id, id, endpoints.at(peer.failed_dials % endpoints.size()), !is_member});
+      {peer.link->id, id, endpoints.at(peer.failed_dials % endpoints.size()), !is_member});
 }
 
 void PeerLinks::connected(ConnectionId id) {
@@ -118,35 +122,58 @@ Hello PeerLinks::hello_to(ServerId peer) const {
               .client_port = context_.client_ports.plain,
               .secure_client_port = context_.client_ports.secure,
               .host_of_receiver = receiver != nullptr ? receiver->quorum.host : "",
-              .newest_version = kNewestFeatureLevel};
+              .newest_version = kNewestFeatureLevel,
+              .incarnation = incarnation_};
   history_check_.describe(hello);
   return hello;
 }
 
 void PeerLinks::send_hello(Link& link) {
   link.hello_sent = true;
-  Writer(sockets_.output(link.socket)).write_frame(hello_to(link.peer));
+  link.output.write_frame(hello_to(link.peer));
 }
 
 void PeerLinks::receive(ConnectionId id, BytesView bytes) {
   Link& link = links_.at(id);
   if (link.up) {
-    link.deadline = context_.now + context_.options.election_timeout;
+    link.deadline = context_.now + election_timeout();
   }
+  const Work before = context_.work();
+  context_.charge(cost::of_bytes(bytes.size()));
   link.input.back().append(bytes);
+  if (handle_frames(link)) {
+    link.input_work += context_.work() - before;
+  } else {
+    close(id);
+  }
+}
+
+bool PeerLinks::wants_input(ConnectionId id) const {
+  const auto link = links_.find(id);
+  return link != links_.end() && link->second.input_work < context_.options.slice_work;
+}
+
+bool PeerLinks::sent(ConnectionId id, std::size_t bytes) {
+  const auto link = links_.find(id);
+  return link != links_.end() && link->second.output.sent(bytes);
+}
+
+bool PeerLinks::handle_frames(Link& link) {
+  const ConnectionId id = link.id;
   BytesView input = link.input.unread();
   while (claimed_length(input) <= (link.up ? kMaxMessageBytes : kMaxHelloBytes)) {
     const auto frame = take_frame(input);
     if (!frame) {
       link.input.consume(link.input.size() - input.size());
-      return;
+      return true;
     }
+    context_.charge(cost::kRequest + cost::of_bytes(2 * frame->size()));
     const bool understood = link.up ? handle_message(link, *frame) : handle_hello(link, *frame);
     if (!understood || !has(id)) {
       break;
     }
   }
-  close(id);
+  return false;
 }
 
 bool PeerLinks::handle_hello(Link& link, BytesView frame) {
@@ -199,8 +226,9 @@ bool PeerLinks::handle_hello(Link& link, BytesView frame) {
     return false;
   }
   context_.membership.learn_own_host(theirs.host_of_receiver);
+  election_timeout_.link_up(theirs);
   link.up = true;
-  link.deadline = context_.now + options.election_timeout;
+  link.deadline = context_.now + election_timeout();
   peers_.at(link.peer).backoff = {};
   peers_.at(link.peer).hello = theirs;
   history_check_.check_for_old_copy(theirs);
@@ -214,7 +242,7 @@ bool PeerLinks::adopt(Link& accepted, ServerId from) {
     if (from < context_.options.id && peer.link->dialled && peer.link->hello_sent) {
       return false;
     }
-    close(peer.link->socket.id);
+    close(peer.link->id);
   }
   peer.link = &accepted;
   accepted.peer = from;
@@ -222,9 +250,17 @@ bool PeerLinks::adopt(Link& accepted, ServerId from) {
   return true;
 }
 
-bool PeerLinks::handle_message(const Link& link, BytesView frame) {
-  const auto decoded = decode<PeerFrame>(frame);
-  if (!decoded || has_malformed_batch(*decoded)) {
+bool PeerLinks::handle_message(Link& link, BytesView frame) {
+  std::optional<PeerFrame> decoded = decode<PeerFrame>(frame);
+  Bytes reassembled;
+  if (const auto* fragment = decoded ? std::get_if<Fragment>(&*decoded) : nullptr) {
+    link.fragments.append(fragment->bytes);
+    if (fragment->is_last) {
+      reassembled = std::exchange(link.fragments, {});
+      decoded = decode<zab::Message>(reassembled);
+    }
+  }
+  if (!decoded || has_malformed_batch(*decoded) || link.fragments.size() > kMaxMessageBytes) {
     log_rejection(text("server {} sent a malformed message", raw(link.peer)));
     return false;
   }
@@ -237,7 +273,7 @@ bool PeerLinks::handle_message(const Link& link, BytesView frame) {
     digest_checker_.receive(link.peer, theirs);
     history_check_.receive(link.peer, theirs);
   };
-  std::visit(Overloaded{to_zab, to_checkers}, *decoded);
+  std::visit(Overloaded{to_zab, to_checkers, [](const Fragment&) {}}, *decoded);
   return true;
 }
 
@@ -269,35 +305,56 @@ void PeerLinks::close_without_telling_zab(Link& link) {
     // An empty server waits only one election timeout to be dialled before it bootstraps a cluster,
     // so even a former member is dialled often.
     const Duration longest =
-        peer.addresses.is_member ? heartbeat_interval() : 2 * heartbeat_interval();
+        (peer.addresses.is_member ? 1 : 2) * context_.options.heartbeat_interval();
     peer.backoff = std::min(std::max<Duration>(2 * peer.backoff, kFirstBackoff), longest);
     peer.next_dial = context_.now + peer.backoff;
   }
-  const ConnectionId id = link.socket.id;
+  const ConnectionId id = link.id;
   links_.erase(id);
   sockets_.close(id);
 }
 
 void PeerLinks::send(ServerId peer, const zab::Message& message) {
-  Link& link = *peers_.at(peer).link;
   constexpr std::uint8_t kMessageInPeerFrame = 0;  // Making a PeerFrame would copy the message.
-  Writer(sockets_.output(link.socket)).write_frame(kMessageInPeerFrame, message);
+  peers_.at(peer).link->output.write_frame(kMessageInPeerFrame, message);
+}
+
+// On a slow link, one large frame would hold up the renewals for longer than a session lasts.
+void PeerLinks::forward_writes(const zab::ServingPeriod& period, BytesView writes) {
+  const Peer& leader = peers_.at(period.leader);
+  const zab::Message message = zab::ToLeader{period.epoch, zab::ForwardedRequests{writes}};
+  if (writes.size() > leader.link->output.window() &&
+      leader.hello.newest_version >= kFirstVersionWithFragments) {
+    leader.link->output.write_in_fragments(message);
+  } else {
+    send(period.leader, message);
+  }
 }
 
 void PeerLinks::disconnect(ServerId peer) {
   close_without_telling_zab(*peers_.at(peer).link);
 }
 
+void PeerLinks::begin_turn() {
+  for (auto& [id, link] : links_) {
+    link.output.begin_turn();
+  }
+}
+
 void PeerLinks::close_silent_links() {
   for (auto next = links_.begin(); next != links_.end();) {
     const auto& [id, link] = *next++;
     if (context_.now >= link.deadline) {
+      if (link.up) {
+        election_timeout_.suspect(peers_.at(link.peer).hello);
+      }
       close(id);
     }
   }
 }
 
-void PeerLinks::dial_and_heartbeat() {
+void PeerLinks::end_turn() {
+  election_timeout_.end_turn();
   update_addresses();
   for (auto& [id, peer] : peers_) {
     if (peer.link != nullptr || peer.addresses.endpoints.empty()) {
@@ -312,19 +369,23 @@ void PeerLinks::dial_and_heartbeat() {
   if (context_.now >= next_heartbeat_) {
     send_heartbeats();
   }
-  for (const auto& [id, link] : links_) {
+  for (auto& [id, link] : links_) {
+    link.output.end_turn();
+    if (std::exchange(link.input_work, {}) >= context_.options.slice_work) {
+      context_.effects.readable.push_back(id);
+    }
     context_.wake_by(std::min(link.deadline, next_heartbeat_));
   }
 }
 
 void PeerLinks::send_heartbeats() {
-  next_heartbeat_ = context_.now + heartbeat_interval();
+  next_heartbeat_ = context_.now + context_.options.heartbeat_interval();
   Checkpoints checkpoints = digest_checker_.take_checkpoints();
   history_check_.describe(checkpoints);
   const PeerFrame heartbeat = std::move(checkpoints);
   for (auto& [id, link] : links_) {
     if (link.up) {
-      Writer(sockets_.output(link.socket)).write_frame(heartbeat);
+      link.output.write_frame(heartbeat);
     }
   }
 }

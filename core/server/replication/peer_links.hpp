@@ -6,7 +6,9 @@
 #include <string>
 
 #include "core/server/replication/digest_checker.hpp"
+#include "core/server/replication/election_timeout.hpp"
 #include "core/server/replication/history_check.hpp"
+#include "core/server/replication/link_output.hpp"
 #include "core/server/sockets.hpp"
 #include "core/zab/quorum_peer.hpp"
 
@@ -28,24 +30,35 @@ class PeerLinks {
   [[nodiscard]] std::vector<PeerReport> report() const;
   // Returns this server's host in the zoo.cfg of the connected peers, or "" unless they agree.
   [[nodiscard]] std::string host_by_peers() const;
+  [[nodiscard]] Duration election_timeout() const { return election_timeout_.value(); }
 
   ConnectionId accept(ServerId authenticated);
   void connected(ConnectionId id);
   void receive(ConnectionId id, BytesView bytes);
+  // A link is not read for the rest of a turn once its input has taken Options::slice_work.
+  [[nodiscard]] bool wants_input(ConnectionId id) const;
+  // Call this when some output has been sent. Returns true if a sender was waiting for that.
+  [[nodiscard]] bool sent(ConnectionId id, std::size_t bytes);
   void close(ConnectionId id);
 
   void send(ServerId peer, const zab::Message& message);
+  // Whether bulk may be sent to the peer now; see LinkOutput. If not, a turn comes when it may.
+  [[nodiscard]] bool has_room(ServerId peer) { return peers_.at(peer).link->output.has_room(); }
+  // Sends encoded writes to the period's leader. Messages that are sent later may pass them.
+  void forward_writes(const zab::ServingPeriod& period, BytesView writes);
   // Unlike close(), this does not tell Zab, which asked for it.
   void disconnect(ServerId peer);
 
+  void begin_turn();
   // Call this before Zab advances.
   void close_silent_links();
   // Call this after Zab has advanced.
-  void dial_and_heartbeat();
+  void end_turn();
 
  private:
   struct Link {
-    Socket& socket;
+    ConnectionId id;
+    LinkOutput output;
     ServerId peer;  // kNoServer on an accepted connection, until the Hello arrives.
     Instant deadline;
     ServerId authenticated = kNoServer;  // The id that TLS proved on an accepted connection.
@@ -53,6 +66,8 @@ class PeerLinks {
     bool hello_sent = false;
     bool up = false;
     ByteQueue input;
+    Bytes fragments;    // The pieces of a message that have arrived so far.
+    Work input_work{};  // In this turn.
   };
 
   struct Peer {
@@ -67,19 +82,18 @@ class PeerLinks {
   };
 
   void update_addresses();
+  Link& open(ServerId peer, Duration timeout);
   void dial(ServerId id, Peer& peer);
   void send_heartbeats();
   [[nodiscard]] Hello hello_to(ServerId peer) const;
   void send_hello(Link& link);
-  // These three return false if the link must be closed.
+  // These four return false if the link must be closed.
+  bool handle_frames(Link& link);
   bool handle_hello(Link& link, BytesView frame);
   bool adopt(Link& accepted, ServerId from);
-  bool handle_message(const Link& link, BytesView frame);
+  bool handle_message(Link& link, BytesView frame);
   void log_rejection(std::string reason);
   void close_without_telling_zab(Link& link);
-  [[nodiscard]] Duration heartbeat_interval() const {
-    return context_.options.election_timeout / 5;
-  }
 
   Context& context_;
   Sockets& sockets_;
@@ -87,6 +101,8 @@ class PeerLinks {
   DigestChecker& digest_checker_;
   HistoryCheck& history_check_;
   OnForward on_forward_;
+  ElectionTimeout election_timeout_{context_, zab_};
+  std::int64_t incarnation_ = context_.now.time_since_epoch().count();
   Instant next_heartbeat_;
   std::map<ConnectionId, Link> links_;
   std::map<ServerId, Peer> peers_;

@@ -34,6 +34,7 @@ struct Hello {
   ClusterId cluster{};
   WallTime founded{};
   storage::DurablePosition position_of_receiver;  // The receiver last reported this to the sender.
+  std::int64_t incarnation = 0;                   // It changes when the sender restarts.
 };
 
 struct Checkpoint {
@@ -52,8 +53,15 @@ struct Checkpoints {
   std::vector<EpochEnd> newest_epochs;
 };
 
+// A piece of one large zab::Message, which takes effect when its last piece arrives. Other frames
+// may come between the pieces. Only a peer that knows version 2 is sent these.
+struct Fragment {
+  BytesView bytes;
+  bool is_last;
+};
+
 // Every frame after the Hello is one of these.
-using PeerFrame = std::variant<zab::Message, Checkpoints>;
+using PeerFrame = std::variant<zab::Message, Checkpoints, Fragment>;
 
 // Zab logs a batch without reading it. A batch that cannot be applied would then stop every later
 // start too, so it is refused on arrival.

@@ -49,6 +49,16 @@ TEST_F(Diagnose, OneSeedIsEnoughToFindEveryMember) {
   EXPECT_EQ(diagnose_from("db3").summary, "no server answers");
 }
 
+TEST_F(Diagnose, AFollowerIsNotHealthyIfItOrItsLeaderSaysThatItIsSecondsBehind) {
+  servers["db3"].lag_ms = 500;
+  EXPECT_EQ(diagnose_from("db2").health, "healthy");
+  servers["db3"].lag_ms = 3000;
+  EXPECT_EQ(diagnose_from("db2").health, "degraded");
+  servers["db3"].lag_ms = 0;
+  servers["db1"].peer_lags = {{ServerId{3}, 3000}};
+  EXPECT_EQ(diagnose_from("db2").health, "degraded");
+}
+
 TEST_F(Diagnose, WithoutALeaderItNamesTheVotersThatCannotVote) {
   servers.erase("db3");
   servers["db1"].leader = servers["db2"].leader = kNoServer;

@@ -49,6 +49,7 @@ class OnePeer : public testing::Test, public EffectSink {
       }
     }
   }
+  bool has_room(ServerId /*peer*/) override { return true; }
   void disconnect(ServerId peer) override { disconnected = peer; }
   void store(StoreRequest store) override { unstored.push_back(std::move(store)); }
   void read_log(DiskReadId /*id*/, const storage::LogCursor& /*from*/, Zxid /*through*/) override {}

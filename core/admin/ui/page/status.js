@@ -29,10 +29,19 @@ export function showBanner(text) {
   byId("banner").hidden = !text;
 }
 
-function bannerText({ mode, rebuilding }) {
+function bannerText({ mode, rebuilding, stale }) {
   if (rebuilding) return "This server has lost its data, and has no vote until it has copied the leader's.";
+  if (stale && mode === "read-only") return "This server is far behind. It serves only reads, which may be stale.";
+  if (stale) return "This server's data may be too old. It is not serving clients until it has caught up.";
   if (mode === "not serving") return "This server has no leader, and is not serving clients.";
   return mode === "read-only" ? "This server has no leader. It serves only reads, which may be stale." : "";
+}
+
+// `covey status` has the same limit.
+const isLagging = (member) => member.lag_ms > 2000;
+
+function lagOf(member) {
+  return isLagging(member) ? `${count(member.lag)} (${span(member.lag_ms)})` : count(member.lag);
 }
 
 function roleOf(member, { id, leader, mode }) {
@@ -40,6 +49,7 @@ function roleOf(member, { id, leader, mode }) {
   if (!member.linked) return pill("unreachable", "bad");
   if (member.id === leader) return pill("leader", "strong");
   if (member.synced === false) return pill("catching up", "warn");
+  if (isLagging(member)) return pill("lagging", "warn");
   if (leader === null) return pill("reachable");
   return pill(member.observer ? "observer" : "follower");
 }
@@ -53,7 +63,7 @@ function members(status) {
       html("td", html("b", member.id)),
       html("td.wide.code", { title: member.address }, member.address),
       html("td", roleOf(member, status)),
-      knowsLag && html("td.number", member.lag !== null && count(member.lag)))));
+      knowsLag && html("td.number", member.lag !== null && lagOf(member)))));
 }
 
 function quorum({ members, mode }) {
@@ -61,6 +71,8 @@ function quorum({ members, mode }) {
   const reachable = voters.filter(({ linked }) => linked).length;
   const spare = reachable - (Math.floor(voters.length / 2) + 1);
   if (mode === "standalone") return "";
+  const lagging = voters.filter(isLagging).length;
+  if (spare >= 0 && lagging > 0) return html("span.warn", `${reachable} of ${voters.length} voters, ${lagging} lagging`);
   const tone = spare < 0 ? "bad" : spare === 0 && reachable < voters.length ? "warn" : "good";
   return html(`span.${tone}`, `${reachable} of ${voters.length} voters`,
     { bad: ", no quorum", warn: ", none to spare" }[tone]);
