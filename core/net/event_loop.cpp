@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::chrono::seconds kWarningInterval{10};
 constexpr std::size_t kWarningsPerInterval = 50;
+constexpr int kHandlersPerTurn = 512;
 
 void await_signal(const std::shared_ptr<asio::signal_set>& set, std::function<void(int)> handler) {
   set->async_wait([set, handler = std::move(handler)](ErrorCode /*never cancelled*/, int signal) {
@@ -36,6 +37,15 @@ void EventLoop::on_signals(const os::Signals& signals, std::function<void(int si
     set->add(signal);
   }
   await_signal(set, std::move(handler));
+}
+
+bool EventLoop::run_ready_handlers() {
+  for (int handlers = 0; handlers < kHandlersPerTurn; ++handlers) {
+    if (io_.poll_one() == 0) {
+      return true;
+    }
+  }
+  return false;
 }
 
 // Deadlines mostly move later, and the timer is then left alone. One idle turn is cheaper than a

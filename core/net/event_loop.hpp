@@ -16,8 +16,7 @@
 namespace covey::net {
 
 // A server's event loop, which runs Asio's handlers in turns. The first handler with an event for
-// the server begins a turn, and every other handler that is ready joins that turn. A socket is
-// watched again only after the turn, so no socket can keep a turn from ending.
+// the server begins a turn, and the other handlers that are ready join that turn, up to a limit.
 class EventLoop {
  public:
   using Task = std::function<void()>;
@@ -31,6 +30,8 @@ class EventLoop {
   // For a handler whose owner polls for input of its own in each turn. If the loop was asleep, it
   // has only just looked for other handlers, so the turn saves the system call that looks again.
   void request_turn_without_polling() { is_turn_due_ = skips_poll_ = true; }
+  // Whether the turn that is ending has run every handler that was ready when it began.
+  [[nodiscard]] bool has_run_all_handlers() const { return has_run_all_handlers_; }
   void after_turn(Task task);
   void after(Duration delay, Task task);
   // Handles the signals for as long as the loop lives.
@@ -59,9 +60,7 @@ class EventLoop {
       // The turn reads the clock before this polls. So even if the process was paused, the server
       // has everything that arrived before the time at which it decides who has been silent.
       begin_turn();
-      if (!skips_poll_) {
-        io_.poll();
-      }
+      has_run_all_handlers_ = !skips_poll_ && run_ready_handlers();
       skips_poll_ = false;
       if (io_.stopped()) {
         break;
@@ -76,6 +75,8 @@ class EventLoop {
   }
 
  private:
+  // Returns false if it stopped at the limit.
+  bool run_ready_handlers();
   void wake_by(Instant deadline);
 
   Logger logger_;
@@ -86,6 +87,7 @@ class EventLoop {
   Instant timer_due_ = kNever;
   bool is_turn_due_ = true;
   bool skips_poll_ = false;
+  bool has_run_all_handlers_ = false;
   std::vector<Task> after_turn_;
   std::map<std::string, Instant> quiet_until_;
 };

@@ -15,7 +15,11 @@ class Command:
     """`cli("get", "/a")` runs `covey get /a`, and checks its exit status unless that is None."""
 
     def __init__(self, cleanup):
-        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("COVEY_")}
+        self.environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("COVEY_") or name == "COVEY_FORCE_SOCKET_THREADS"
+        }
         self._cleanup = cleanup
 
     def __call__(self, *arguments, status=0, stdin=b"", env=None, timeout=60, **options):

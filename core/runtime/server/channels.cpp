@@ -63,8 +63,8 @@ void Channels::add(ConnectionId id, net::Stream stream, const Remote& remote) {
 }
 
 void Channels::read() {
-  // If Asio has not reported the poller by now, it had no events when the turn began.
-  if (!is_watching_poller_) {
+  // A turn for a timer or the disk needs no poll, if Asio has just found the poller without events.
+  if (!is_watching_poller_ || !loop_.has_run_all_handlers()) {
     poll();
   }
   for (int reads = 0; reads < kPeerReadsPerTurn; ++reads) {

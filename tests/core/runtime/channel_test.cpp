@@ -113,7 +113,7 @@ TEST_P(ChannelPair, SeesThatAReaderIsDrainingItsFullSocket) {
 }
 
 TEST_P(ChannelPair, NoOrderOfWritesKeepalivesAndReadsBreaksAFrame) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   const auto any_size = [&] { return 1 + random() % (std::size_t{2} << random() % 18); };
   Bytes expected;
   for (int step = 0; step < 4000; ++step) {

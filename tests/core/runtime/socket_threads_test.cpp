@@ -12,7 +12,7 @@ namespace {
 constexpr Work kMuchWork = std::chrono::seconds{1};
 
 TEST(SocketThreads, RunEachJobOnceBeforeTheBatchEnds) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   for (const bool is_forced : {false, true}) {
     SocketThreads threads({.threads = 4, .is_forced = is_forced});
     for (int batch = 0; batch < 500; ++batch) {
