@@ -14,11 +14,11 @@ namespace {
 // Syncing blocks that the file already has is over twice as fast as syncing a file that grows. So
 // the file is preallocated with zeros, by doubling, up to this much at a time.
 constexpr std::uint64_t kMaxZerosAhead = kMiB;
-constexpr std::uint64_t kZerosPerWrite = 64 * kKiB;
-// For a write of this size, writing zeros first would cost more than it saves.
-constexpr std::size_t kLargeWriteBytes = 256 * kKiB;
-// A larger buffer is freed after its write.
-constexpr std::size_t kKeptBufferBytes = 4 * kMiB;
+// When recent writes have had this size, writing zeros first would cost more than it saves.
+constexpr std::size_t kLargeWriteBytes = 128 * kKiB;
+// A larger buffer is freed after its write. Only the first slot has many large writes.
+constexpr std::size_t kFirstSlotBufferBytes = 4 * kMiB;
+constexpr std::size_t kOtherSlotBufferBytes = 32 * kKiB;
 
 // The log is rarely read, so it is dropped from the page cache in steps of this size. The next
 // writes can then reuse the pages.
@@ -34,13 +34,6 @@ void append_record(Bytes& out, std::uint64_t offset, std::uint64_t salt, std::ui
   const Bytes checksum =
       encode(hash_bytes(BytesView{out}.substr(start + kRecordChecksummedFrom), offset + start));
   out.replace(start + sizeof salt, checksum.size(), checksum);
-}
-
-void write_zeros(File& file, std::uint64_t from, std::uint64_t to) {
-  const Bytes zeros(std::min(to - from, kZerosPerWrite), '\0');
-  for (; from < to; from += zeros.size()) {
-    file.write(from, BytesView{zeros}.substr(0, to - from));
-  }
 }
 
 }  // namespace
@@ -59,7 +52,7 @@ void LogWriter::flush() {
   if (unwritten_.empty()) {
     return;
   }
-  const LogWrite write = begin(std::exchange(unwritten_, {}));
+  const LogWrite write = begin(std::exchange(unwritten_, {}), /*expects_overlap=*/false);
   perform(write);
   finish(write);
   if (synced_ >= options_.segment_bytes) {
@@ -85,23 +78,26 @@ bool LogWriter::can_begin(std::uint64_t record_bytes) const {
          next_begin() + record_bytes < options_.segment_bytes;
 }
 
-LogWrite LogWriter::begin(std::vector<LogEntry> entries) {
+LogWrite LogWriter::begin(std::vector<LogEntry> entries, bool expects_overlap) {
   const std::uint64_t begin = next_begin();
   const std::uint64_t padding = begin - std::exchange(end_, begin);
   for (const LogEntry& entry : entries) {
     follow(entry);
     end_ += record_bytes(entry);
   }
+  recent_write_bytes_ = (3 * recent_write_bytes_ + end_ - begin) / 4;
   // The kernel would have to read a page of which only a part is written.
   std::uint64_t zeros_end = std::min(round_up_to_page(end_), file_size_);
   if (end_ > file_size_) {
-    const bool preallocates = end_ < options_.segment_bytes && end_ - begin < kLargeWriteBytes;
+    const bool preallocates =
+        end_ < options_.segment_bytes && recent_write_bytes_ < kLargeWriteBytes;
     zeros_end = file_size_ =
         preallocates ? std::min(end_ + std::min(end_, kMaxZerosAhead), options_.segment_bytes)
                      : end_;
   }
   newest_slot_ = in_flight_++ == 0 ? 0 : (newest_slot_ + 1) % kMaxLogWrites;
-  return {std::move(entries), newest_slot_, padding, begin, end_, zeros_end, synced_};
+  return {std::move(entries), newest_slot_, padding,        begin, end_,
+          zeros_end,          synced_,      expects_overlap};
 }
 
 void LogWriter::perform(const LogWrite& write) {
@@ -113,18 +109,21 @@ void LogWriter::perform(const LogWrite& write) {
   const std::uint64_t page_end = std::min(round_up_to_page(write.end), write.zeros_end);
   buffer.resize(page_end - write.begin, '\0');
   file->write(write.begin, buffer);
-  write_zeros(*file, page_end, write.zeros_end);
+  const std::uint64_t zeros = write.zeros_end - page_end;
+  if (zeros > 0) {
+    file->write(page_end, buffer.assign(zeros, '\0'));
+  }
   file->sync();
 
-  // The kernel caches the zeros in units of many pages, and has only one write of a unit under way.
-  if (page_end < write.zeros_end) {
-    file->uncache(page_end, round_up_to_page(write.zeros_end) - page_end);
+  // Linux caches the zeros in folios of many pages, and two writes of one folio cannot overlap.
+  if (zeros > 0 && write.expects_overlap) {
+    file->uncache(page_end, round_up_to_page(zeros));
   }
   const std::uint64_t from = (write.begin - write.padding) / kUncacheStep * kUncacheStep;
   if (const std::uint64_t to = write.end / kUncacheStep * kUncacheStep; to > from) {
     file->uncache(from, to - from);
   }
-  if (buffer.capacity() > kKeptBufferBytes) {
+  if (buffer.capacity() > (write.slot == 0 ? kFirstSlotBufferBytes : kOtherSlotBufferBytes)) {
     Bytes().swap(buffer);
   }
 }

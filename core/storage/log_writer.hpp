@@ -42,6 +42,7 @@ struct LogWrite {
   std::uint64_t end;
   std::uint64_t zeros_end;  // Zeros are written from `end` up to here.
   std::uint64_t synced;     // The segment was on disk up to here when the place was reserved.
+  bool expects_overlap;
 };
 
 // Appends entries to the log, like ZooKeeper's FileTxnLog.
@@ -71,7 +72,8 @@ class LogWriter {
 
   // Whether a write of records of this size can begin now. It cannot if it would fill the segment.
   [[nodiscard]] bool can_begin(std::uint64_t record_bytes) const;
-  [[nodiscard]] LogWrite begin(std::vector<LogEntry> entries);
+  // With `expects_overlap`, preallocation spends some time so that later writes can overlap.
+  [[nodiscard]] LogWrite begin(std::vector<LogEntry> entries, bool expects_overlap);
   // Writes and syncs. It may run on any thread, beside the other writes in flight and these calls.
   void perform(const LogWrite& write);
   // Call this after perform(), in the order in which the writes began.
@@ -106,6 +108,7 @@ class LogWriter {
 
   std::size_t in_flight_ = 0;
   std::size_t newest_slot_ = 0;
+  std::uint64_t recent_write_bytes_ = 0;  // This is a moving average.
 };
 
 // Returns how much of a segment the entry takes.

@@ -139,7 +139,10 @@ void Journal::add(zab::StoreRequest store) {
 }
 
 void Journal::end_turn() {
-  if (waiting_.empty() || !barrier_.empty() || (!appends_.empty() && !should_overlap())) {
+  if (waiting_.empty() || !barrier_.empty()) {
+    return;
+  }
+  if (!appends_.empty() && (!policy_.allows_overlap() || is_pipelined())) {
     return;
   }
   storage::LogWriter* log = is_barrier_waiting_ ? nullptr : writer_->log_for_appends();
@@ -155,12 +158,12 @@ void Journal::end_turn() {
   is_barrier_waiting_ = false;
 }
 
-bool Journal::should_overlap() const {
+bool Journal::is_pipelined() const {
   std::uint64_t bytes = waiting_bytes_;
   for (const Append& append : appends_) {
     bytes += append.write.end - append.write.begin;
   }
-  return policy_.allows_overlap() && bytes <= kMaxOverlappedBytes;
+  return bytes > kMaxOverlappedBytes;
 }
 
 void Journal::begin_append(storage::LogWriter& log) {
@@ -170,7 +173,8 @@ void Journal::begin_append(storage::LogWriter& log) {
     entries.push_back(std::get<zab::LogEntry>(std::move(store)));
   }
   const bool overlaps = !appends_.empty();
-  Append& append = appends_.emplace_back(Append{log.begin(std::move(entries))});
+  const bool expects_overlap = policy_.is_disk_slow() && !is_pipelined();
+  Append& append = appends_.emplace_back(Append{log.begin(std::move(entries), expects_overlap)});
   padding_bytes_ += append.write.padding;
   context_.add_disk_job(
       log_lane(append.write.slot), [&log, &append] { log.perform(append.write); },

@@ -51,7 +51,7 @@ class Journal {
     bool is_synced = false;
   };
 
-  [[nodiscard]] bool should_overlap() const;
+  [[nodiscard]] bool is_pipelined() const;
   void begin_append(storage::LogWriter& log);
   void finish_appends(storage::LogWriter& log);
   void begin_barrier();

@@ -19,7 +19,8 @@ class OverlapPolicy {
   // The disk is slow if each sync of a round takes at least `slow_sync`.
   explicit OverlapPolicy(Duration slow_sync) : slow_sync_(slow_sync) {}
 
-  [[nodiscard]] bool allows_overlap() const { return quickest_ >= slow_sync_ && pause_ == 0; }
+  [[nodiscard]] bool is_disk_slow() const { return quickest_ >= slow_sync_; }
+  [[nodiscard]] bool allows_overlap() const { return is_disk_slow() && pause_ == 0; }
   // `overlapped` means that the sync began while another was in flight.
   void record(Duration took, bool overlapped);
 

@@ -13,7 +13,8 @@ namespace {
 
 LogWrite begin_write(Files& files, std::size_t payload_bytes = 400) {
   const Zxid previous{files.last++};
-  return files.log->begin({LogEntry({previous, Zxid{files.last}, {}}, Bytes(payload_bytes, 'x'))});
+  return files.log->begin({LogEntry({previous, Zxid{files.last}, {}}, Bytes(payload_bytes, 'x'))},
+                          /*expects_overlap=*/true);
 }
 
 // A first entry makes the segment preallocate room for many pages.
