@@ -21,7 +21,8 @@ def main() -> None:
         with closing(
             SystemUnderTest(COMMANDS[name], arguments.directory, arguments.effort)
         ) as system:
-            runs = [run for run in groups for _ in range(system.effort.runs)]
+            times = {run: 1 if run in rows.RUN_ONCE else system.effort.runs for run in groups}
+            runs = [run for run in groups for _ in range(times[run])]
             figures[name] = medians(name, (sample for run in runs for sample in run(system)))
     print_comparison("ZooKeeper", figures["zookeeper"], figures["covey"])
 

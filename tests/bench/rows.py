@@ -3,12 +3,14 @@
 import signal
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 
 from bench.measures import failover, load, load_from_two, memory_mib, processor_time, start_seconds
 from bench.system import SystemUnderTest
 from bench.table import Sample
 from harness.ensemble import Ensemble
+from harness.wire import Op, Session
 
 Samples = Iterator[Sample]  # The samples of one run.
 
@@ -21,15 +23,19 @@ def details(title: str, result: dict, ensemble: Ensemble, processor_seconds: flo
 
 
 def timed_load(
-    title: str, system: SystemUnderTest, run: Callable = load, **options: object
+    title: str,
+    system: SystemUnderTest,
+    run: Callable = load,
+    slow_disk: bool = False,
+    **options: object,
 ) -> Samples:
-    ensemble, seconds = system.warmed(), system.effort.seconds
+    ensemble, seconds = system.warmed(slow_disk=slow_disk), system.effort.seconds
     one_client = options.get("connections") == 1
     address = ensemble.followers()[0].address if one_client else ensemble.address
     before = processor_time(ensemble)
     result = run(address, duration=seconds, warm_up=seconds / 2, **options)
     spent = (processor_time(ensemble) - before) / (1.5 * seconds * result["per_second"])
-    if one_client:
+    if one_client or slow_disk:
         yield Sample(title, "µs", result["median_us"])
     else:
         yield Sample(title, "/s", result["per_second"])
@@ -39,6 +45,12 @@ def timed_load(
 def latency(workload: str, system: SystemUnderTest) -> Samples:
     title = f"One {workload} at a time, median"
     return timed_load(title, system, workload=workload, connections=1, in_flight=1)
+
+
+def network_disk(writers: int, system: SystemUnderTest) -> Samples:
+    title = f"Writes on a network disk, {writers} x 1, median"
+    options = {"workload": "write", "connections": writers, "in_flight": 1}
+    return timed_load(title, system, slow_disk=True, **options)
 
 
 def fan_out(system: SystemUnderTest) -> Samples:
@@ -89,6 +101,31 @@ def large(system: SystemUnderTest) -> Samples:
     yield Sample(f"Restart all three with {nodes}", "ms", 1000 * start_seconds(ensemble))
 
 
+def deleted(system: SystemUnderTest) -> Samples:
+    effort, ensemble = system.effort, system.unstarted()
+    ensemble.start()
+    load(ensemble.address, workload="create", keys=effort.many_nodes)  # It deletes them at its end.
+    time.sleep(effort.settle_seconds)
+    when = f"{effort.settle_seconds} s after deleting {effort.many_nodes:,} nodes"
+    yield Sample(f"Memory per server {when}", "MiB", memory_mib(ensemble))
+
+
+def idle_connections(system: SystemUnderTest) -> Samples:
+    ensemble = system.unstarted()
+    ensemble.start()
+    address = ensemble.followers()[0].address
+    with ExitStack() as stack:
+        sessions = [stack.enter_context(Session(address)) for _ in range(4000)]
+        sessions[0].create("/large", bytes(200_000))
+        for session in sessions:
+            session.call(Op.GET_DATA, "/large", False)
+        time.sleep(system.effort.seconds)
+        memory = memory_mib(ensemble)
+        for session in sessions:  # The figure counts only if each is still connected.
+            session.call(Op.EXISTS, "/large", False)
+    yield Sample("Memory with 4,000 idle connections, after 200 KB each", "MiB", memory)
+
+
 ONE_EACH = {"run": load_from_two, "connections": 300, "in_flight": 1}
 
 # Groups run in this order. Failovers come after the loads, because each leaves a cold JVM behind.
@@ -110,4 +147,10 @@ GROUPS: dict[str, Callable[[SystemUnderTest], Samples]] = {
     "sigstop": partial(signal_leader, signal.SIGSTOP),
     "sigkill-large": kill_large_leader,
     "large": large,
+    "deleted": deleted,
+    "idle-connections": idle_connections,
+    "network-disk-1": partial(network_disk, 1),
+    "network-disk-4": partial(network_disk, 4),
+    "network-disk-30": partial(network_disk, 30),
 }
+RUN_ONCE = {deleted}  # It takes ZooKeeper minutes.

@@ -12,6 +12,7 @@ from bench.measures import load
 from harness import ensemble
 from harness.certificates import CertificateAuthority
 from harness.ensemble import Ensemble
+from harness.slow_disk import slow_syncs
 
 LOOPBACK = "IP:127.0.0.1,DNS:localhost"  # Java looks the address up, and checks the name.
 COMMANDS = {"zookeeper": ensemble.zookeeper("-Xmx3g"), "covey": ensemble.covey()}
@@ -22,11 +23,12 @@ class Effort:
     runs: int
     seconds: float
     warm_up_seconds: float
+    settle_seconds: float  # A server gets this long to give memory back.
     many_nodes: int
 
 
-FULL = Effort(runs=3, seconds=5, warm_up_seconds=30, many_nodes=1_000_000)
-QUICK = Effort(runs=1, seconds=1, warm_up_seconds=2, many_nodes=20_000)
+FULL = Effort(runs=3, seconds=5, warm_up_seconds=30, settle_seconds=30, many_nodes=1_000_000)
+QUICK = Effort(runs=1, seconds=1, warm_up_seconds=2, settle_seconds=1, many_nodes=20_000)
 
 
 def parse_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
@@ -52,25 +54,28 @@ class SystemUnderTest:
         self.authority: CertificateAuthority | None = None  # Set while the ensemble has TLS.
         self._cleanup = ExitStack()
         self._warmed: Ensemble | None = None
+        self._warmed_kind = ()
         self._filled: Ensemble | None = None
 
     def close(self) -> None:
         self._cleanup.close()
         self._warmed = self._filled = self.authority = None
 
-    def unstarted(self, size: int = 3, tls: bool = False) -> Ensemble:
+    def unstarted(self, size: int = 3, tls: bool = False, slow_disk: bool = False) -> Ensemble:
         self.close()
         directory = Path(self._cleanup.enter_context(TemporaryDirectory(dir=self.directory)))
         self.authority = CertificateAuthority(directory / "authority") if tls else None
         key_store = self.authority and self.authority.issue("server", host=LOOPBACK)
-        servers = Ensemble(self.command, directory, size, key_store)
+        command = [*slow_syncs(directory), *self.command] if slow_disk else self.command
+        servers = Ensemble(command, directory, size, key_store)
         self._cleanup.callback(servers.kill)
         return servers
 
-    def warmed(self, size: int = 3, tls: bool = False) -> Ensemble:
+    def warmed(self, size: int = 3, tls: bool = False, slow_disk: bool = False) -> Ensemble:
         """Returns a warm ensemble, which is reused until close() or a call for another kind."""
-        if not self._warmed or (len(self._warmed.servers), bool(self.authority)) != (size, tls):
-            self._warmed = self.unstarted(size, tls)
+        kind = (size, tls, slow_disk)
+        if not self._warmed or self._warmed_kind != kind:
+            self._warmed, self._warmed_kind = self.unstarted(*kind), kind
             self._warmed.start()
             has_jvm = self.command[0] == "java"
             seconds = self.effort.warm_up_seconds if has_jvm else self.effort.seconds
