@@ -5,16 +5,20 @@ them.
 """
 
 import os
+from functools import partial
+from itertools import pairwise
 from random import Random, randrange
 
 import pytest
 
 from harness import wait_for
 from harness.deployment import number_of
+from harness.ensemble import covey
 from harness.files import SECTOR, overwrite, segments, set_aside, snapshots
 from harness.formats import SLOT_BYTES, read_watermarks, records
 from harness.inspection import inspect
 from harness.members import restart
+from harness.slow_disk import slow_syncs
 from harness.writers import Writers, assert_each_has
 
 SMALL_FILES = ["snapshotLogBytes=32768", "logSegmentBytes=65536"]
@@ -100,6 +104,28 @@ def test_a_single_server(deployment, random, log_folder):
         torn_writes += "dropped an unfinished write" in server.output()
     print(f"{torn_writes} of {ROUNDS} starts dropped an unfinished write.")
     assert torn_writes > 0
+
+
+def has_padding(directory):
+    pairs = pairwise(records(segments(directory)[-1]))
+    return any(later.start > earlier.end for earlier, later in pairs)
+
+
+def test_a_server_whose_syncs_overlap(deployment, random):
+    command = [*slow_syncs(deployment.directory), *covey()]
+    kept = []
+    for _ in range(ROUNDS // 5):
+        server = deployment.standalone(command=command)
+        with Writers([server] * 4) as writers:
+            wait_for(partial(has_padding, server.data))
+            writers.wait_for_more(random.randrange(20, 200))
+            server.kill()
+        durable = tear_log(server.data, read_watermarks(server.data).synced_zxid, random)
+        kept += [name for name, zxid in writers.zxids.items() if durable is None or zxid <= durable]
+
+        assert_starts_as_sound(server, server.data)
+        assert_each_has([server], kept)
+        assert_saw_no_damage(server, server.data)
 
 
 def test_each_member_of_an_ensemble(deployment, random):
