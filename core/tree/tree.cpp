@@ -70,16 +70,6 @@ std::vector<Bytes> Tree::ephemerals_of(SessionId owner) const {
   return paths;
 }
 
-std::vector<Bytes> Tree::reapable_nodes(WallTime now) const {
-  std::vector<Bytes> paths;
-  for_each_node([&](const Node& node) {
-    if (node.child_count() == 0 && node.attributes().is_reapable(now)) {
-      paths.push_back(node.path());
-    }
-  });
-  return paths;
-}
-
 std::uint64_t Tree::digest_of(const Node& node, BytesView path) const {
   return digest_of(node, Key(path));
 }

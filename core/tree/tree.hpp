@@ -61,8 +61,6 @@ class Tree {
   // The listings are a cache, so even a reader may change them.
   [[nodiscard]] Listings& listings() const { return *listings_; }
 
-  [[nodiscard]] std::vector<Bytes> reapable_nodes(WallTime now) const;
-
   [[nodiscard]] std::size_t ephemeral_owner_count() const { return ephemerals_.size(); }
   [[nodiscard]] std::size_t ephemeral_count_of(SessionId owner) const;
   // The paths are sorted.

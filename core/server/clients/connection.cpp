@@ -190,8 +190,9 @@ void Connection::start(QueuedRequest& request, Handling handling, BytesView body
 }
 
 // A write's commit would force such a read to finish in one step, so no write may be behind it.
-bool Connection::may_pause(Opcode opcode, BytesView /*body*/) const {
-  return protocol::info_of(opcode).handling == Handling::watches || opcode == Opcode::multi_read;
+bool Connection::may_pause(Opcode opcode, BytesView body) const {
+  return protocol::info_of(opcode).handling == Handling::watches || opcode == Opcode::multi_read ||
+         Reads::may_pause(context_.state->tree(), session_, opcode, body);
 }
 
 void Connection::start_write(const QueuedRequest& request, BytesView body) {
@@ -311,7 +312,12 @@ bool Connection::read_is_ready() {
   if (small_only_ && (request.is_long || !fits_in(kSmallRequestBytes))) {
     return flow_.allows(Blocked::pass);
   }
-  return flow_.allows(flow_.check_read(fits_in));
+  if (!flow_.allows(flow_.check_read(fits_in))) {
+    return false;
+  }
+  return Reads::prepare(context_.state->tree(), session_, request.header.opcode,
+                        queue_.front_body(), flow_.deadline() - context_.work()) ||
+         flow_.allows(Blocked::pass);
 }
 
 void Connection::answer_front() {
@@ -341,14 +347,8 @@ void Connection::answer_front() {
 void Connection::answer_read(protocol::RequestHeader header) {
   const auto [xid, opcode] = header;
   const tree::State& state = *context_.state;
-  std::size_t effort = 0;
-  const Reads reads{state.tree(),
-                    clients_.child_lists,
-                    clients_.watches,
-                    socket_.id,
-                    session_,
-                    credentials_.identities(),
-                    effort};
+  const Reads reads{state.tree(), clients_.watches, socket_.id, session_,
+                    credentials_.identities()};
   Reader body(queue_.front_body());
   Bytes& output = outbox_.replies();
   Writer out(output);
@@ -356,8 +356,7 @@ void Connection::answer_read(protocol::RequestHeader header) {
   // The reply is written in place, and taken back if the read fails.
   const std::size_t reply_start = output.size();
   const std::size_t frame = out.begin_frame(protocol::ReplyHeader{xid, state.applied(), Error::ok});
-  const Error error = reads.answer(opcode, body, out);
-  context_.charge(cost::of(effort, cost::kVisit) + cost::of_bytes(output.size() - reply_start));
+  const Error error = reads.answer(opcode, body, output);
   if (error != Error::ok) {
     output.resize(reply_start);
     if (error == kTooManyWatches) {

@@ -31,7 +31,6 @@ struct ClientsContext {
   Context& context;
   Sockets& sockets;
   LeaderForwarder& forwarder;
-  ChildListCache child_lists;
   Watches watches{context};
   SharedBudgets budgets{context, sockets};
   ConnectionWarnings warnings{context};

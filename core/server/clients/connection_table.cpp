@@ -134,9 +134,6 @@ void ConnectionTable::apply(const tree::Transaction& transaction) {
 }
 
 void ConnectionTable::node_changed(protocol::EventType type, BytesView path, tree::Acl acl) {
-  if (type == protocol::EventType::children_changed) {
-    clients_.child_lists.children_changed(path);
-  }
   clients_.watches.trigger(type, path, acl);
 }
 
@@ -171,7 +168,6 @@ void ConnectionTable::suspend_service() {
 }
 
 void ConnectionTable::close_session_connections() {
-  clients_.child_lists.clear();  // Whatever replaces the tree also calls this function.
   handshaker_.close_handshakes();
   context_.charge(cost::of(scheduler_.connections().size(), cost::kLookup));
   for (const auto& [id, connection] : scheduler_.connections()) {

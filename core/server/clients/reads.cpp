@@ -1,11 +1,12 @@
 #include "core/server/clients/reads.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
-#include "core/protocol/page.hpp"
+#include "core/server/clients/name_list.hpp"
 
 namespace covey::server {
 namespace {
@@ -21,19 +22,29 @@ using tree::Node;
 
 // Without these limits, a small request could ask for the same large node thousands of times.
 constexpr std::size_t kMaxMultiReadBytes = 64 * kMiB;
-constexpr std::size_t kMaxMultiReadEffort = 1'000'000;
+constexpr std::size_t kMaxMultiReadSteps = 1'000'000;
+constexpr std::size_t kAclBytesPerStep = 16;
+
+// A Writer that also gives its buffer, so that a large reply can reserve its room.
+struct ReplyWriter : Writer {
+  explicit ReplyWriter(Bytes& output) : Writer(output), buffer(output) {}
+  Bytes& buffer;
+};
+
+const Node* find_to_read(const tree::Tree& tree, BytesView path) {
+  return tree.find(path.empty() ? "/" : path);
+}
 
 bool permits(const Reads& reads, const Node& node, std::uint32_t permissions) {
-  constexpr std::size_t kBytesPerEntry = 16;
   const tree::Acl acl = reads.tree.acl_of(node);
-  reads.effort += 1 + (acl.encoded.size() / kBytesPerEntry);
+  reads.tree.count(tree::cost_of_acl_check(acl.encoded.size()));
   return acl.permits(permissions, reads.caller);
 }
 
 // Calls `use` if the node exists and the connection may read it.
 template <typename Use>
 Error with_node(const Reads& reads, BytesView path, std::uint32_t permissions, Use use) {
-  const Node* node = reads.tree.find(path.empty() ? "/" : path);
+  const Node* node = find_to_read(reads.tree, path);
   if (node == nullptr) {
     return Error::no_node;
   }
@@ -70,9 +81,9 @@ Error get_data(const Reads& reads, const protocol::ReadRequest& request, Writer&
 }
 
 template <bool WithStat>
-Error get_children(const Reads& reads, const protocol::ReadRequest& request, Writer& reply) {
+Error get_children(const Reads& reads, const protocol::ReadRequest& request, ReplyWriter& reply) {
   return with_node(reads, request.path, kRead, [&](const Node& node) {
-    reads.child_lists.write(reads.tree, node, reply);
+    NameList::children(reads.tree, node).append_to(reply.buffer);
     if constexpr (WithStat) {
       reply.write(node.stat());
     }
@@ -81,13 +92,11 @@ Error get_children(const Reads& reads, const protocol::ReadRequest& request, Wri
 }
 
 Error get_children_page(const Reads& reads, const protocol::ChildrenPageRequest& request,
-                        Writer& reply) {
+                        ReplyWriter& reply) {
   return with_node(reads, request.read.path, kRead, [&](const Node& node) {
-    std::vector<BytesView> names;
-    reads.tree.for_each_child(node, [&](const Node& child) { names.push_back(child.name()); });
-    reads.effort += names.size();
-    const bool has_more = protocol::trim_to_page(names, request);
-    reply.write(names, node.stat(), has_more);
+    const NameList page = NameList::page(reads.tree, node, request);
+    page.append_to(reply.buffer);
+    reply.write(node.stat(), page.has_more());
     return watch_if_asked(reads, request.read, watch::kChildren);
   });
 }
@@ -117,13 +126,14 @@ Error count_descendants(const Reads& reads, const BytesView& path, Writer& reply
   });
 }
 
-Error get_ephemerals(const Reads& reads, const BytesView& prefix, Writer& reply) {
-  std::vector<Bytes> paths = reads.tree.ephemerals_of(reads.session);
-  reads.effort += paths.size();
-  if (prefix.find_first_not_of(' ') != BytesView::npos) {
-    std::erase_if(paths, [&](const Bytes& path) { return !path.starts_with(prefix); });
-  }
-  reply.write(paths);
+// ZooKeeper takes a blank prefix to mean every path.
+BytesView ephemerals_prefix(BytesView requested) {
+  return requested.find_first_not_of(' ') == BytesView::npos ? BytesView{} : requested;
+}
+
+Error get_ephemerals(const Reads& reads, const BytesView& prefix, ReplyWriter& reply) {
+  NameList::ephemerals(reads.tree, reads.session, ephemerals_prefix(prefix))
+      .append_to(reply.buffer);
   return Error::ok;
 }
 
@@ -176,35 +186,87 @@ Error who_am_i(const Reads& reads, Writer& reply) {
   return Error::ok;
 }
 
-// Each read succeeds or fails by itself, and sets no watch.
-Error multi_read(const Reads& reads, Reader& request, Writer& reply) {
-  const std::size_t effort_limit = reads.effort + kMaxMultiReadEffort;
-  std::size_t bytes = 0;
-  Bytes result;
-  Writer result_writer(result);
+struct MultiReadStep {
+  Opcode opcode;
+  const Node* node;
+  Error error = Error::ok;
+  NameList children;
+};
+
+struct MultiRead {
+  std::vector<MultiReadStep> steps;
+  std::vector<const Node*> parents;  // The nodes whose children are listed.
+  bool is_malformed = false;         // The steps before the fault are kept.
+};
+
+MultiRead find_nodes_of_multi_read(const tree::Tree& tree, Reader request) {
+  MultiRead multi;
   for (auto header = request.read<protocol::MultiHeader>(); !header.done;
        header = request.read<protocol::MultiHeader>()) {
-    const protocol::ReadRequest read{request.read<protocol::ReadRequest>().path, /*watch=*/false};
+    const BytesView path = request.read<protocol::ReadRequest>().path;
     if (header.opcode != Opcode::get_data && header.opcode != Opcode::get_children) {
-      return Error::marshalling_error;
+      request.fail();
+      break;
     }
-    result.clear();
-    const Error error = header.opcode == Opcode::get_data
-                            ? get_data(reads, read, result_writer)
-                            : get_children<false>(reads, read, result_writer);
-    if (error == Error::ok) {
-      reply.write(protocol::MultiHeader{header.opcode, false, error});
-      reply.write_raw(result);
+    const Node* node = find_to_read(tree, path);
+    multi.steps.push_back({header.opcode, node});
+    if (node != nullptr && header.opcode == Opcode::get_children) {
+      multi.parents.push_back(node);
+    }
+  }
+  multi.is_malformed = !request.ok();
+  return multi;
+}
+
+// Decides each step's result, and returns the size of the results. Returns nothing beyond a limit.
+std::optional<std::size_t> plan_multi_read(const Reads& reads, MultiRead& multi) {
+  static const std::size_t empty_result_bytes = encode(DataView{}, protocol::Stat{}).size();
+  const std::size_t names = count_children(multi.parents);
+  std::size_t bytes = 0;
+  std::size_t steps = 0;
+  for (MultiReadStep& step : multi.steps) {
+    if (step.node == nullptr) {
+      step.error = Error::no_node;
+      continue;
+    }
+    steps += 1 + (reads.tree.acl_of(*step.node).encoded.size() / kAclBytesPerStep);
+    if (!permits(reads, *step.node, kRead)) {
+      step.error = Error::no_auth;
+    } else if (step.opcode == Opcode::get_data) {
+      bytes += empty_result_bytes + step.node->data_length();
     } else {
-      reply.write(protocol::MultiHeader{Opcode::error, false, error}, error);
+      step.children = NameList::children(reads.tree, *step.node, names);
+      bytes += step.children.encoded_size();
     }
-    bytes += result.size();
-    if (bytes > kMaxMultiReadBytes || reads.effort > effort_limit) {
-      return Error::bad_arguments;
+    if (bytes > kMaxMultiReadBytes || steps > kMaxMultiReadSteps) {
+      return std::nullopt;
+    }
+  }
+  return bytes;
+}
+
+// Each read succeeds or fails by itself, and sets no watch. A refusal copies no data.
+Error multi_read(const Reads& reads, Reader& request, ReplyWriter& reply) {
+  MultiRead multi = find_nodes_of_multi_read(reads.tree, request);
+  const std::optional<std::size_t> bytes = plan_multi_read(reads, multi);
+  if (!bytes || multi.is_malformed) {
+    return bytes ? Error::marshalling_error : Error::bad_arguments;
+  }
+  const std::size_t headers =
+      (multi.steps.size() + 1) * (sizeof(protocol::MultiHeader) + sizeof(Error));
+  reply.buffer.reserve(reply.buffer.size() + headers + *bytes + NameList::kSpareBytes);
+  for (const auto& [opcode, node, error, children] : multi.steps) {
+    if (error != Error::ok) {
+      reply.write(protocol::MultiHeader{Opcode::error, false, error}, error);
+    } else if (opcode == Opcode::get_data) {
+      reply.write(protocol::MultiHeader{opcode, false, error}, node->data(), node->stat());
+    } else {
+      reply.write(protocol::MultiHeader{opcode, false, error});
+      children.append_to(reply.buffer);
     }
   }
   reply.write(protocol::kEndOfMulti);
-  return request.ok() ? Error::ok : Error::marshalling_error;
+  return Error::ok;
 }
 
 Error echo_path(const Reads& /*reads*/, const BytesView& path, Writer& reply) {
@@ -212,17 +274,49 @@ Error echo_path(const Reads& /*reads*/, const BytesView& path, Writer& reply) {
   return Error::ok;
 }
 
-template <typename Request>
-Error decode_and_run(Error (&handler)(const Reads&, const Request&, Writer&), const Reads& reads,
-                     Reader& request, Writer& reply) {
+template <typename Request, typename Reply>
+Error decode_and_run(Error (&handler)(const Reads&, const Request&, Reply&), const Reads& reads,
+                     Reader& request, ReplyWriter& reply) {
   const auto decoded = request.read<Request>();
   return request.ok() ? handler(reads, decoded, reply) : Error::marshalling_error;
 }
 
+// Returns the nodes whose children a read lists.
+std::vector<const Node*> parents_listed_by(const tree::Tree& tree, Opcode opcode,
+                                           BytesView request) {
+  if (opcode == Opcode::multi_read) {
+    return find_nodes_of_multi_read(tree, Reader(request)).parents;
+  }
+  const ReplyBody reply = protocol::info_of(opcode).reply;
+  const Node* node = reply == ReplyBody::names || reply == ReplyBody::names_stat
+                         ? find_to_read(tree, Reader(request).read<BytesView>())
+                         : nullptr;
+  return node != nullptr ? std::vector{node} : std::vector<const Node*>{};
+}
+
 }  // namespace
 
+bool Reads::may_pause(const tree::Tree& tree, SessionId session, Opcode opcode, BytesView request) {
+  const std::size_t names = opcode == Opcode::get_ephemerals
+                                ? tree.ephemeral_count_of(session)
+                                : count_children(parents_listed_by(tree, opcode, request));
+  return names > NameList::kMaxQuickNames;
+}
+
+bool Reads::prepare(const tree::Tree& tree, SessionId session, Opcode opcode, BytesView request,
+                    Work budget) {
+  if (opcode == Opcode::get_ephemerals) {
+    return NameList::prepare(tree, session, ephemerals_prefix(Reader(request).read<BytesView>()),
+                             budget);
+  }
+  // Each call finds the nodes again. A large multi_read must make more progress than that costs.
+  const std::vector<const Node*> parents = parents_listed_by(tree, opcode, request);
+  return parents.empty() ||
+         NameList::prepare(tree, parents, std::max(budget, cost::of_bytes(16 * request.size())));
+}
+
 bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, BytesView request) {
-  const Node* node = tree.find(Reader(request).read<BytesView>());
+  const Node* node = find_to_read(tree, Reader(request).read<BytesView>());
   switch (protocol::info_of(opcode).reply) {
     case ReplyBody::data:
     case ReplyBody::data_stat: return node == nullptr || node->data_length() <= bytes;
@@ -230,8 +324,9 @@ bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, By
     case ReplyBody::names:
     case ReplyBody::names_stat: {
       std::size_t names = node == nullptr ? 0 : node->child_count() * sizeof(std::int32_t);
-      if (names > 0 && names <= bytes) {
-        tree.for_each_child(*node, [&](const Node& child) { names += child.name().size(); });
+      for (const Node* child = names == 0 ? nullptr : tree.first_child(*node);
+           child != nullptr && names <= bytes; child = tree.next_sibling(*child)) {
+        names += child->name().size();
       }
       return names <= bytes;
     }
@@ -247,7 +342,9 @@ bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, By
   return request.size() <= bytes;
 }
 
-Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
+Error Reads::answer(Opcode opcode, Reader& request, Bytes& output) const {
+  const std::size_t start = output.size();
+  ReplyWriter reply(output);
   Error error = Error::unimplemented;
   const auto run = [&](auto& handler) { error = decode_and_run(handler, *this, request, reply); };
   protocol::match<Handling::read, Handling::sync>(
@@ -265,6 +362,7 @@ Error Reads::answer(Opcode opcode, Reader& request, Writer& reply) const {
       [&](Case<Opcode::sync>) { run(echo_path); },
       [&](Case<Opcode::who_am_i>) { error = who_am_i(*this, reply); },
       [&](Case<Opcode::multi_read>) { error = multi_read(*this, request, reply); });
+  tree.count(cost::of_bytes(output.size() - start));
   return error;
 }
 

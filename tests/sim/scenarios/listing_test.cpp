@@ -1,10 +1,10 @@
-// A server caches the child lists of large nodes, and must never return a stale list.
+// A server keeps sorted child lists of large nodes, and must never return a stale list.
 
 #include <algorithm>
 #include <set>
 #include <string>
 
-#include "core/server/clients/child_list_cache.hpp"
+#include "core/server/clients/name_list.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 
 namespace covey::sim {
@@ -13,7 +13,7 @@ namespace {
 using protocol::CreateMode;
 using Names = std::set<std::string>;
 
-constexpr std::size_t kMany = server::ChildListCache::kMinCachedChildren + 10;
+constexpr std::size_t kMany = server::NameList::kMinIndexedNames + 10;
 
 Names children(World& world, ClientProcess& client, std::string_view path) {
   EXPECT_TRUE(world.call(client, op::Sync{}).ok());
@@ -23,7 +23,7 @@ Names children(World& world, ClientProcess& client, std::string_view path) {
   return {first.names.begin(), first.names.end()};
 }
 
-TEST(ChildListCache, FollowsEveryKindOfChange) {
+TEST(Listing, FollowsEveryKindOfChange) {
   for (const std::string prefix : {"/", "/large/"}) {
     SCOPED_TRACE(prefix);
     ThreeVoters cluster({.server = {.reap_interval = 100ms}});
@@ -59,7 +59,7 @@ TEST(ChildListCache, FollowsEveryKindOfChange) {
   }
 }
 
-TEST(ChildListCache, IsDroppedWhenASnapshotReplacesTheTree) {
+TEST(Listing, IsDroppedWhenASnapshotReplacesTheTree) {
   server::Options options = short_retention();
   options.leaderless_grace = 60s;
   ThreeVoters cluster({.server = options});
@@ -75,6 +75,24 @@ TEST(ChildListCache, IsDroppedWhenASnapshotReplacesTheTree) {
   world.await_convergence();
   ASSERT_EQ(b.syncs().snap, 1);
   EXPECT_EQ(children(world, world.connect({&b}), "/large").size(), kMany + 1);
+}
+
+// The first listing takes many turns. It must see the write before it, and not the one after it.
+TEST(Listing, ThatPausesKeepsItsPlaceBetweenTwoWrites) {
+  constexpr std::size_t kChildren = server::NameList::kMaxQuickNames + 1;
+  ThreeVoters cluster({.server = {.slice_work = std::chrono::microseconds{100}}});
+  auto& [world, a, b, c, client] = cluster;
+  world.call(client, op::Create{"/large"});
+  const op::Create child{"/large/", "", CreateMode::persistent_sequential};
+  const std::vector<op::Write> creations(kChildren, child);
+  ASSERT_TRUE(world.call(client, op::Multi{creations}).ok());
+
+  client.submit(child);
+  Pending listed = client.submit(op::GetChildren{"/large"});
+  ASSERT_TRUE(world.call(client, child).ok());
+  const client::Reply listing = world.await(listed);
+  EXPECT_EQ(listing.names.size(), kChildren + 1);
+  EXPECT_EQ(listing.stat.num_children, kChildren + 1);
 }
 
 }  // namespace
