@@ -12,7 +12,7 @@ from harness import wait_for
 from harness.deployment import wait_for_log
 from harness.members import MEMBERS, assert_all_serve, restart
 from harness.usage import descriptors, metric, reset_peak_memory, resident_mib
-from harness.wire import MAX_REQUEST_BYTES, Connection, Op, Session, encode
+from harness.wire import MAX_REQUEST_BYTES, PING_XID, Connection, Op, Session, encode
 
 # The server closes any client that makes no progress, and these tests load the disk heavily.
 pytestmark = pytest.mark.alone
@@ -107,7 +107,8 @@ def test_clients_that_read_are_all_served_at_the_buffer_limit(leader):
 
     def work(session):
         session.socket.sendall(write * 3 + read * 5)
-        return [len(session.read_frame()) > len(LARGE) for _ in range(8)]
+        replies = (reply for reply in iter(session.read_reply, None) if reply.xid != PING_XID)
+        return [len(next(replies).body) > len(LARGE) for _ in range(8)]
 
     with bystander_of(leader, MAX_MIB_FOR_ALL * 2), ExitStack() as stack:
         sessions = [stack.enter_context(Session(leader.address)) for _ in range(30)]

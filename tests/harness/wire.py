@@ -200,7 +200,8 @@ class Session(Connection):
     def call(self, op: int, *fields: object) -> Reader:
         """Sends a request that must succeed, and returns its reply. No watch may fire meanwhile."""
         self.send(op, *fields)
-        reply = self.read_reply()
+        while (reply := self.read_reply()).xid == PING_XID:
+            pass  # The server sends these to a client that it keeps waiting.
         assert (reply.xid, reply.error) == (1, 0), (op, reply)
         self.last_zxid = reply.zxid
         return Reader(reply.body)

@@ -205,8 +205,13 @@ void Connection::start_write(const QueuedRequest& request, BytesView body) {
   }
 }
 
+// A server that is further behind cannot know that the leader has not expired the session.
+bool Connection::may_answer_ping_unconfirmed() const {
+  return read_only_ || context_.staleness < Duration{stats_.report().timeout} / 3;
+}
+
 void Connection::start_ping(BytesView body) {
-  if (!extended_) {
+  if (!extended_ && may_answer_ping_unconfirmed()) {
     answer_ping();
     return;
   }
@@ -400,7 +405,7 @@ bool Connection::restore_watches(protocol::RequestHeader header) {
 void Connection::answer_heartbeats() {
   while (!finished_ && !heartbeats_.empty() &&
          heartbeats_.front().read_index <= clients_.forwarder.confirmed_read_index()) {
-    answer_ping(encode(heartbeats_.front().body));
+    answer_ping(extended_ ? encode(heartbeats_.front().body) : Bytes{});
     heartbeats_.erase(heartbeats_.begin());
   }
 }
@@ -456,7 +461,7 @@ void Connection::keep_alive() {
     return;
   }
   renew_session();
-  if (!has_read) {
+  if (!has_read && may_answer_ping_unconfirmed()) {
     write_reply(clients_.sockets.output(socket_),
                 {protocol::kPingXid, protocol::kNoZxid, Error::ok},
                 extended_ ? encode(protocol::Heartbeat{}) : Bytes{});

@@ -32,7 +32,7 @@ struct ClientsContext {
   Sockets& sockets;
   LeaderForwarder& forwarder;
   Watches watches{context};
-  SharedBudgets budgets{context, sockets};
+  SharedBudgets budgets{context, sockets, [this] { return forwarder.queued_bytes(); }};
   ConnectionWarnings warnings{context};
   ServerStats stats;
   Service service = Service::suspended;
@@ -115,6 +115,7 @@ class Connection {
   bool admit_next(bool is_first);
   void start(QueuedRequest& request, protocol::Handling handling, BytesView body);
   void start_write(const QueuedRequest& request, BytesView body);
+  [[nodiscard]] bool may_answer_ping_unconfirmed() const;
   void start_ping(BytesView body);
   void log_in(QueuedRequest& request, BytesView body);
   void submit(const QueuedRequest& write, BytesView body);

@@ -103,11 +103,6 @@ bool ConnectionTable::sent(ConnectionId id) {
   return connection != nullptr && scheduler_.sent(*connection);
 }
 
-void ConnectionTable::apply(const storage::LogEntry& entry) {
-  tree::for_each_transaction(entry.payload(), entry.first(),
-                             [this](const tree::Transaction& transaction) { apply(transaction); });
-}
-
 void ConnectionTable::apply(const tree::Transaction& transaction) {
   // A connection owns its session until the session's next OpenSession is applied. So if the
   // session has a connection here, that connection sent this write.

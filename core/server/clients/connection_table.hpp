@@ -8,13 +8,12 @@
 
 #include "core/server/clients/handshaker.hpp"
 #include "core/server/clients/scheduler.hpp"
-#include "core/storage/log_entry.hpp"
 
 namespace covey::server {
 
-// All the client connections of one server. The table applies committed entries itself, so that
-// each connection gets its replies and events at the right point. Connections stay open during a
-// short election.
+// All the client connections of one server. The table applies committed transactions itself, so
+// that each connection gets its replies and events at the right point. Connections stay open during
+// a short election.
 class ConnectionTable final : private tree::Listener {
  public:
   ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder);
@@ -27,7 +26,6 @@ class ConnectionTable final : private tree::Listener {
   bool sent(ConnectionId id);
   Handshaker& handshaker() { return handshaker_; }
 
-  void apply(const storage::LogEntry& entry);
   void apply(const tree::Transaction& transaction);
   // Call this once every request that was forwarded earlier has been applied or never will be.
   void resume_service();

@@ -25,7 +25,8 @@ constexpr std::size_t kMaxForcedBytes = 128 * kMiB;
 
 bool SharedBudgets::is_full(Blocked budget) const {
   switch (budget) {
-    case Blocked::write_budget: return write_bytes >= kMaxServerWriteBytes;
+    case Blocked::write_budget:
+      return std::max(write_bytes, unsent_write_bytes()) >= kMaxServerWriteBytes;
     case Blocked::request_budget: return requests.is_full();
     default: return sockets.replies().is_full();
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "core/server/clients/request_queue.hpp"
 #include "core/server/clients/reservation.hpp"
 #include "core/server/sockets.hpp"
@@ -36,6 +38,9 @@ class BlockedSet {
 struct SharedBudgets {
   Context& context;
   Sockets& sockets;
+  // Returns the size of the writes that wait for the link to the leader. They outlive their
+  // connections.
+  std::function<std::size_t()> unsent_write_bytes;
   MemoryBudget requests{context.options.max_buffered_bytes};
   std::size_t write_bytes = 0;
   std::uint64_t turn = 0;

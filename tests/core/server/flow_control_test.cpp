@@ -49,7 +49,8 @@ struct FlowControlTest : ContextFixture {
   }
 
   Sockets sockets{context};
-  SharedBudgets shared{context, sockets};
+  std::size_t unsent_writes = 0;
+  SharedBudgets shared{context, sockets, [this] { return unsent_writes; }};
   ControlledConnection client{shared};
   FlowControl& flow = client.flow;
   std::optional<ControlledConnection> other;
@@ -146,6 +147,9 @@ TEST_F(FlowControlTest, UncommittedWritesBlockEveryWriterUntilTheyCommitOrTheirC
   EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::no);
   other.reset();
   EXPECT_EQ(shared.write_bytes, 0);
+
+  unsent_writes = 32 * kMiB;
+  EXPECT_EQ(flow.check_admission(kAsWrite), Blocked::write_budget);
 }
 
 TEST_F(FlowControlTest, ALargeFrameIsReadOnlyOnceTheBudgetHoldsAllOfIt) {

@@ -138,5 +138,20 @@ TEST_F(Crowd, AClientThatTheServerKeepsWaitingHearsFromItAndKeepsItsSession) {
   EXPECT_FALSE(writer.disconnected());
 }
 
+TEST(StockPing, WaitsForTheLeaderOnAServerThatIsBehindByAThirdOfTheSessionTimeout) {
+  ThreeVoters cluster({.server = {.election_timeout = 3s}});
+  World& world = cluster.world;
+  CrowdClient client(world, cluster.b);
+  world.network().block(cluster.a, cluster.b);
+  world.run_for(1500ms);
+  client.send(1, Opcode::ping);
+  world.run_for(200ms);
+  EXPECT_EQ(client.ping_replies(), 0);
+
+  world.heal();
+  world.await("the reply", [&] { return client.ping_replies() == 1; });
+  EXPECT_FALSE(client.disconnected());
+}
+
 }  // namespace
 }  // namespace covey::sim
