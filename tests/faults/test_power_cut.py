@@ -6,7 +6,6 @@ them.
 
 import os
 from functools import partial
-from itertools import pairwise
 from random import Random, randrange
 
 import pytest
@@ -15,7 +14,7 @@ from harness import wait_for
 from harness.deployment import number_of
 from harness.ensemble import covey
 from harness.files import SECTOR, overwrite, segments, set_aside, snapshots
-from harness.formats import SLOT_BYTES, read_watermarks, records
+from harness.formats import SLOT_BYTES, has_padding, read_watermarks, records
 from harness.inspection import inspect
 from harness.members import restart
 from harness.slow_disk import slow_syncs
@@ -106,18 +105,13 @@ def test_a_single_server(deployment, random, log_folder):
     assert torn_writes > 0
 
 
-def has_padding(directory):
-    pairs = pairwise(records(segments(directory)[-1]))
-    return any(later.start > earlier.end for earlier, later in pairs)
-
-
 def test_a_server_whose_syncs_overlap(deployment, random):
     command = [*slow_syncs(deployment.directory), *covey()]
     kept = []
     for _ in range(ROUNDS // 5):
         server = deployment.standalone(command=command)
         with Writers([server] * 4) as writers:
-            wait_for(partial(has_padding, server.data))
+            wait_for(partial(has_padding, segments(server.data)[-1]))
             writers.wait_for_more(random.randrange(20, 200))
             server.kill()
         durable = tear_log(server.data, read_watermarks(server.data).synced_zxid, random)

@@ -4,6 +4,7 @@ import ctypes
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,6 +59,10 @@ def records(segment: Path) -> Iterator[Record]:
     ):
         yield record
         start, last_zxid = record.end, record.last_zxid
+
+
+def has_padding(segment: Path) -> bool:
+    return any(later.start > earlier.end for earlier, later in pairwise(records(segment)))
 
 
 def _record_at(file: bytes, start: int, previous_zxid: int) -> Record | None:
