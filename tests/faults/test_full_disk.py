@@ -9,6 +9,7 @@ import pytest
 
 import covey
 from harness import ensemble, wait_for
+from harness.deployment import wait_for_output
 from harness.wire import Session
 from harness.writers import assert_each_has, value_of, write_nodes
 
@@ -64,7 +65,7 @@ def test_a_single_server_whose_log_fills_the_disk_goes_on_by_itself(deployment, 
     with covey.connect(server.address) as client, client.lock("/held") as hold:
         overwrite_for(client, 3 * VOLUME_BYTES)
         hold.check()
-    assert server.output().count("No space left on device") >= 3
+    wait_for(lambda: server.output().count("No space left on device") >= 3)
     assert_each_has(
         [deployment.launch(1, f"{setting}={volume.path}", command=volume.command)], names
     )
@@ -91,7 +92,7 @@ def test_a_server_starts_on_a_disk_that_was_filled_while_it_was_stopped(deployme
     volume.fill()
     server.start(volume.command)
     assert_each_has([server], names)
-    assert "using the reserve" in server.output()
+    wait_for_output(server, "using the reserve")
     assert_each_has([server], write_nodes(server, 20))
 
 

@@ -34,7 +34,7 @@ def test_a_member_that_cannot_read_its_log_is_filled_by_the_leader(deployment):
     segment = segments(member.data)[-1]
     member.start(unreadable(segment))
     assert_each_has(servers, names)
-    assert "Input/output error" in member.output()
+    wait_for_output(member, "Input/output error")
     assert [path.stem for path in set_aside(member.data)] == [segment.name]
 
 
@@ -62,7 +62,7 @@ def test_a_single_server_that_cannot_read_its_snapshot_uses_an_older_one(deploym
     server.stop()
     server.start(unreadable(snapshots(server.data)[-1]))
     assert_each_has([server], names)
-    assert "trying an older snapshot" in server.output()
+    wait_for_output(server, "trying an older snapshot")
 
 
 def test_a_running_leader_replaces_a_snapshot_that_it_cannot_send(deployment):

@@ -56,7 +56,8 @@ def test_remote_admin_requests_need_a_super_user(cli, deployment, relays, tmp_pa
 
     cli("backup", file, env={"COVEY_DIGEST": "super:test"})
     cli("backup", file, env={"COVEY_SASL": "root:marker"})
-    assert log_of(server).count("Admin request from a super user at 127.0.0.1: send a backup") == 2
+    logged = "Admin request from a super user at 127.0.0.1: send a backup"
+    wait_for(lambda: log_of(server).count(logged) == 2)
     assert "marker" not in log_of(server)
 
 

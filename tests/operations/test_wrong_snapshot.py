@@ -36,8 +36,10 @@ def test_files_that_a_majority_has_outvoted_are_never_replayed(cli, deployment, 
     outvoted = files_in(wrong.data)
 
     # The server is killed after it has recorded the mismatch, and before it sets a file aside.
+    # The delay lets the log's own thread write its last line.
     renames = "rename,renameat,renameat2"
-    kill = ["-e", f"inject={renames}:error=EIO:signal=KILL", "-P", snapshots(wrong.data)[-1].name]
+    fault = "error=EIO:signal=KILL:delay_enter=300000"
+    kill = ["-e", f"inject={renames}:{fault}", "-P", snapshots(wrong.data)[-1].name]
     wrong.start(["strace", "-Dfqq", "-o", "/dev/null", *kill, "covey", "server"])
     wrong.process.wait(timeout=30)
     assert "a majority holds other data" in wrong.output()
@@ -47,7 +49,7 @@ def test_files_that_a_majority_has_outvoted_are_never_replayed(cli, deployment, 
 
     restart(wrong)
     wait_for(wrong.mode)
-    assert "found to be wrong before this start" in wrong.output()
+    wait_for_output(wrong, "found to be wrong before this start")
     assert cli.out("get", "/value", "-s", wrong.address) == "right"
     assert {path.read_bytes() for path in set_aside(wrong.data)} >= {
         content for path, content in outvoted.items() if path.name.startswith("snapshot.")

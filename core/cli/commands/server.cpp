@@ -65,7 +65,8 @@ void serve(const ServerArguments& given) {
   prepare_process();
   config::Config config =
       config::load(os::read_file, given.source, console_logger(LogLevel::info, given.log_format));
-  const Logger logger = console_logger(config.log_level, given.log_format);
+  const BackgroundLog log(config.log_level, given.log_format);
+  const Logger logger = log.logger();
   for (;; config.options.found_disk_full = true) {
     try {
       run_server(config, logger, given);
