@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/admin/generator.hpp"
 #include "core/base/json.hpp"
 
 namespace covey::admin {
@@ -42,6 +43,7 @@ struct HttpResponse {
   HttpStatus status;
   std::string_view content_type;
   std::string body;
+  Listing listing;  // If there is one, it takes the place of the body.
 
   static HttpResponse line(HttpStatus status, std::string_view line);
   static HttpResponse json(HttpStatus status, const Json& value);

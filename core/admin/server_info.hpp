@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/admin/monitor/pages.hpp"
 #include "core/base/time.hpp"
 #include "core/config/config.hpp"
 #include "core/server/metrics.hpp"
@@ -56,10 +57,11 @@ class ServerInfo {
   [[nodiscard]] virtual std::vector<server::WatchedPath> most_watched(std::size_t count) const = 0;
   [[nodiscard]] virtual BackupStats backups() const = 0;
 
-  // These three calls take time in proportion to what they list.
-  [[nodiscard]] virtual std::vector<server::ConnectionReport> connections() const = 0;
-  [[nodiscard]] virtual std::vector<server::WatchReport> watches() const = 0;
-  [[nodiscard]] virtual std::vector<server::SessionReport> sessions() const = 0;
+  [[nodiscard]] virtual Pages<server::ConnectionReport> connections() const = 0;
+  [[nodiscard]] virtual Pages<SessionTimeout> sessions() const = 0;
+  [[nodiscard]] virtual Pages<PathsOfSession> ephemerals() const = 0;
+  [[nodiscard]] virtual Pages<PathsOfSession> watches_by_session() const = 0;
+  [[nodiscard]] virtual Pages<SessionsOfPath> watches_by_path() const = 0;
 
   [[nodiscard]] virtual WallTime time() const = 0;
   [[nodiscard]] virtual Duration uptime() const = 0;

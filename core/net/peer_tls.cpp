@@ -2,6 +2,8 @@
 
 #include <openssl/ssl.h>
 
+#include <mutex>
+#include <optional>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -17,15 +19,20 @@ constexpr std::string_view kClaimPrefix = "covey-server-";
 // side knows which host the certificate must name, before any message passes.
 class PeerCertificates final : public PeerTls {
  public:
-  PeerCertificates(const config::Tls& settings, ServerId self, HostOf host_of)
+  PeerCertificates(const config::Tls& settings, ServerId self,
+                   std::function<PeerHosts()> list_hosts)
       : tls_(settings),
         self_(self),
-        host_of_(std::move(host_of)),
+        list_hosts_(std::move(list_hosts)),
         requires_server_line_(settings.verifies_host_names) {
     SSL_CTX_set_alpn_select_cb(tls_.context(), on_protocol_offer, this);
   }
 
-  std::unique_ptr<TlsSession> accept() override { return tls_.accept(); }
+  std::unique_ptr<TlsSession> accept() override {
+    const std::scoped_lock lock(mutex_);
+    hosts_ = list_hosts_();
+    return tls_.accept();
+  }
 
   std::unique_ptr<TlsSession> dial(ServerId peer, const std::string& host) override {
     auto session = tls_.dial(config::dialled_host(host));
@@ -38,17 +45,26 @@ class PeerCertificates final : public PeerTls {
   }
 
  private:
+  std::optional<std::string> next_host_of(ServerId id) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = hosts_.find(id);
+    if (found == hosts_.end()) {
+      return std::nullopt;
+    }
+    return found->second.at(attempts_[id]++ % found->second.size());
+  }
+
   // The list holds a length byte and then a name. OpenSSL has checked that both are there.
   static int on_protocol_offer(SSL* ssl, const unsigned char** chosen, unsigned char* chosen_size,
                                const unsigned char* list, unsigned /*list_size*/, void* context) {
-    const auto& self = *static_cast<const PeerCertificates*>(context);
+    auto& self = *static_cast<PeerCertificates*>(context);
     *chosen = list + 1;
     *chosen_size = *list;
     const std::string claim(*chosen, *chosen + *chosen_size);
     const auto id = claim.starts_with(kClaimPrefix)
                         ? protocol::parse_server_id(claim.substr(kClaimPrefix.size()))
                         : std::nullopt;
-    const auto host = id ? self.host_of_(*id) : std::nullopt;
+    const auto host = id ? self.next_host_of(*id) : std::nullopt;
     if (!id || (!host && self.requires_server_line_)) {
       return SSL_TLSEXT_ERR_ALERT_FATAL;
     }
@@ -61,15 +77,18 @@ class PeerCertificates final : public PeerTls {
 
   CertificateTls tls_;
   ServerId self_;
-  HostOf host_of_;
+  std::function<PeerHosts()> list_hosts_;
   bool requires_server_line_;
+  std::mutex mutex_;  // It guards the next two, which the handshakes' threads use.
+  PeerHosts hosts_;
+  std::map<ServerId, std::size_t> attempts_;
 };
 
 }  // namespace
 
 std::unique_ptr<PeerTls> certificate_tls(const config::Tls& settings, ServerId self,
-                                         HostOf host_of) {
-  return std::make_unique<PeerCertificates>(settings, self, std::move(host_of));
+                                         std::function<PeerHosts()> list_hosts) {
+  return std::make_unique<PeerCertificates>(settings, self, std::move(list_hosts));
 }
 
 }  // namespace covey::net

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "core/base/ids.hpp"
 #include "core/config/tls.hpp"
@@ -12,7 +13,7 @@
 namespace covey::net {
 
 // Makes the TLS sessions with which servers prove their ids to each other, by certificates or by a
-// shared key. It sets each session's `peer`.
+// shared key. It sets each session's `peer`. A session's handshake may run on any thread.
 class PeerTls {
  public:
   virtual ~PeerTls() = default;
@@ -22,11 +23,13 @@ class PeerTls {
                                                          const std::string& host) = 0;
 };
 
-// Returns the host on a server's server.N line, or nothing if the server has no line.
-using HostOf = std::function<std::optional<std::string>(ServerId)>;
+// The hosts on the server.N lines. If a server has several, its attempts are checked against each
+// in turn.
+using PeerHosts = std::map<ServerId, std::vector<std::string>>;
 
-// Each side's certificate must name the host on its server line. Throws ConfigError.
+// Each side's certificate must name the host on its server line. Only accept() calls `list_hosts`.
+// Throws ConfigError.
 std::unique_ptr<PeerTls> certificate_tls(const config::Tls& settings, ServerId self,
-                                         HostOf host_of);
+                                         std::function<PeerHosts()> list_hosts);
 
 }  // namespace covey::net

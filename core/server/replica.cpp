@@ -155,24 +155,20 @@ protocol::Ensemble Replica::ensemble() const {
   return impl_->context_.membership.in_force(state());
 }
 
-std::vector<ConnectionReport> Replica::connections() const {
-  return impl_->clients_.connections();
-}
-
-std::vector<WatchReport> Replica::watches() const {
-  std::vector<WatchReport> watches;
-  impl_->clients_.watches().for_each(
-      [&](ConnectionId id, const Bytes& path) { watches.push_back({session_of(id), path}); });
-  return watches;
-}
-
-std::vector<SessionReport> Replica::sessions() const {
-  const tree::State& state = *impl_->context_.state;
-  std::vector<SessionReport> sessions;
-  for (const auto& [id, session] : state.sessions()) {
-    sessions.push_back({id, Milliseconds{session.info.timeout_ms}, state.tree().ephemerals_of(id)});
+std::vector<ConnectionReport> Replica::connections(ConnectionId after, std::size_t limit) const {
+  std::vector<ConnectionId> ids = impl_->clients_.ids();
+  std::erase_if(ids, [after](ConnectionId id) { return id <= after; });
+  std::vector<ConnectionId> first(std::min(limit, ids.size()));
+  std::ranges::partial_sort_copy(ids, first);
+  std::vector<ConnectionReport> connections;
+  for (const ConnectionId id : first) {
+    connections.emplace_back(impl_->clients_.report_of(id)).id = id;
   }
-  return sessions;
+  return connections;
+}
+
+const Watches& Replica::watches() const {
+  return impl_->clients_.watches();
 }
 
 void Replica::reset_server_traffic() {

@@ -27,6 +27,8 @@ class State;
 
 namespace covey::server {
 
+class Watches;
+
 struct Environment {
   storage::Disk& data_disk;  // Holds the snapshots and the epochs file.
   storage::Disk& log_disk;   // Holds the log, and may be the same object as data_disk.
@@ -90,7 +92,7 @@ class Replica {
   // turn always ends with a whole frame. Any thread may call this.
   [[nodiscard]] static BytesView keepalive_frame();
 
-  // Sends a response to an admin request that is not its last.
+  // Sends a part of such a reply, or a response that is not the last.
   void send_partial_response(ConnectionId connection, BytesView bytes);
 
   // Effects::synced returns the token once a quorum has confirmed the leader, and this server has
@@ -118,10 +120,10 @@ class Replica {
   [[nodiscard]] const tree::State& state() const;
   // Returns the members in force.
   [[nodiscard]] protocol::Ensemble ensemble() const;
-  // These take time in proportion to what they list.
-  [[nodiscard]] std::vector<ConnectionReport> connections() const;
-  [[nodiscard]] std::vector<WatchReport> watches() const;
-  [[nodiscard]] std::vector<SessionReport> sessions() const;
+  // Returns the first `limit` client connections whose ids are above `after`, in order.
+  [[nodiscard]] std::vector<ConnectionReport> connections(ConnectionId after,
+                                                          std::size_t limit) const;
+  [[nodiscard]] const Watches& watches() const;
   void reset_server_traffic();
   void reset_connection_traffic();
 

@@ -49,7 +49,7 @@ struct LastReply {
   Duration latency{};
 };
 
-// For a connection without a session, only `origin` is set.
+// For a connection without a session, only `origin` and `id` are set.
 struct ConnectionReport {
   Origin origin;
   SessionId session{};
@@ -58,11 +58,7 @@ struct ConnectionReport {
   std::size_t outstanding = 0;
   TrafficStats traffic;
   LastReply last_reply;
-};
-
-struct WatchReport {
-  SessionId session;
-  std::string path;
+  ConnectionId id{};
 };
 
 struct WatchedPath {
@@ -81,12 +77,6 @@ struct PeerReport {
   bool synced = false;
   std::optional<std::uint64_t> lag;  // How many transactions of this epoch the peer's disk lacks.
   Duration lag_time{};               // How long ago the first of them was proposed.
-};
-
-struct SessionReport {
-  SessionId id;
-  Milliseconds timeout;
-  std::vector<std::string> ephemerals;
 };
 
 // How often this server has caught up with a leader in each way.

@@ -2,27 +2,22 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <stdexcept>
 #include <utility>
 
-#include "core/admin/monitor/listings.hpp"
+#include "core/admin/monitor/json_listings.hpp"
 #include "core/admin/monitor/metrics.hpp"
 #include "core/admin/monitor/outliers.hpp"
 #include "core/base/parse.hpp"
 #include "core/base/text.hpp"
 #include "core/base/version.hpp"
-#include "core/protocol/opcodes.hpp"
 #include "core/server/auth/credentials.hpp"
 
 namespace covey::admin {
 namespace {
 
-using server::ConnectionReport;
 using server::Mode;
 using server::Report;
-
-constexpr std::size_t kMaxListed = 10'000;  // Clients wait while a list is being built.
 
 // A command throws this to fail. As in ZooKeeper, some failures have the status 200.
 struct CommandError : std::runtime_error {
@@ -37,54 +32,6 @@ struct CommandContext {
   const Report& report;
   TreeScanner& scanner;
 };
-
-void require_listable(std::size_t count, std::string_view what, std::string_view alternative) {
-  if (count > kMaxListed) {
-    throw CommandError{
-        HttpStatus::unavailable,
-        text("There are {} {}, and listing more than {} would hold up clients. Use {}.", count,
-             what, kMaxListed, alternative)};
-  }
-}
-
-// ZooKeeper prints ids as Java's signed longs.
-std::int64_t as_long(auto id) {
-  return static_cast<std::int64_t>(raw(id));
-}
-
-Json describe(const ConnectionReport& connection, bool with_session) {
-  JsonObject entry{
-      {"remote_socket_address", to_string(endpoint_of(connection))},
-      {"interest_ops", connection.session == SessionId{} ? 0 : 1},
-      {"outstanding_requests", connection.outstanding},
-      {"packets_received", connection.traffic.received},
-      {"packets_sent", connection.traffic.sent},
-  };
-  if (with_session) {
-    const server::LatencyStats& latency = connection.traffic.latency;
-    entry["session_id"] = as_long(connection.session);
-    entry["last_operation"] = protocol::info_of(connection.last_reply.opcode).short_name;
-    entry["established"] = raw(connection.established);
-    entry["session_timeout"] = connection.timeout.count();
-    entry["last_cxid"] = connection.last_reply.xid;
-    entry["last_zxid"] = as_long(connection.last_reply.zxid);
-    entry["last_response_time"] = raw(connection.last_reply.time);
-    entry["last_latency"] = whole_ms(connection.last_reply.latency);
-    entry["min_latency"] = whole_ms(latency.min);
-    entry["avg_latency"] = static_cast<std::int64_t>(average_ms(latency));
-    entry["max_latency"] = whole_ms(latency.max);
-  }
-  return entry;
-}
-
-template <bool kWithSessions>
-void connections(const CommandContext& context, JsonObject& answer) {
-  require_listable(context.report.connections, "connections", "server_stats or monitor");
-  answer["connections"] = json_array(
-      context.info.connections(),
-      [](const ConnectionReport& connection) { return describe(connection, kWithSessions); });
-  answer["secure_connections"] = JsonArray{};
-}
 
 Json buffer_sizes(const Json& last, const Json& min, const Json& max) {
   return JsonObject{{"last_buffer_size", last}, {"min_buffer_size", min}, {"max_buffer_size", max}};
@@ -119,11 +66,6 @@ void server_stats(const CommandContext& context, JsonObject& answer) {
     answer["proposal_stats"] = buffer_sizes(last, min, max);
   }
   answer["node_count"] = node_count(report);
-}
-
-void stats(const CommandContext& context, JsonObject& answer) {
-  server_stats(context, answer);
-  connections<false>(context, answer);
 }
 
 void monitor(const CommandContext& context, JsonObject& answer) {
@@ -228,40 +170,6 @@ void watch_summary(const CommandContext& context, JsonObject& answer) {
   answer["num_total_watches"] = context.report.watches;
 }
 
-// Lists of values, sorted by their keys.
-using ListsByKey = std::map<std::string, JsonArray>;
-
-template <bool kByPath>
-void watches_command(const CommandContext& context, JsonObject& answer) {
-  require_listable(context.report.watches, "watches", "watch_summary or outliers");
-  ListsByKey lists;
-  for (const auto& [session, path] : context.info.watches()) {
-    if (kByPath) {
-      lists[path].emplace_back(as_long(session));
-    } else {
-      lists[std::to_string(as_long(session))].emplace_back(path);
-    }
-  }
-  answer[kByPath ? "path_to_session_ids" : "session_id_to_watched_paths"] =
-      JsonObject(lists.begin(), lists.end());
-}
-
-void dump_command(const CommandContext& context, JsonObject& answer) {
-  require_listable(context.report.sessions + context.report.ephemerals,
-                   "sessions and ephemeral nodes", "the four-letter word dump");
-  ListsByKey ephemerals;
-  JsonObject timeouts;
-  for (const auto& [id, timeout, paths] : context.info.sessions()) {
-    timeouts[std::to_string(as_long(id))] = timeout.count();
-    if (!paths.empty()) {
-      ephemerals[std::to_string(as_long(id))] = json_array(paths);
-    }
-  }
-  answer["expiry_time_to_session_ids"] = JsonObject{};  // ZooKeeper's followers send {} too.
-  answer["session_id_to_timeout"] = std::move(timeouts);
-  answer["session_id_to_ephemeral_paths"] = JsonObject(ephemerals.begin(), ephemerals.end());
-}
-
 void outliers_command(const CommandContext& context, JsonObject& answer) {
   context.scanner.refresh(context.info.tree(), context.info.uptime());
   if (!context.scanner.result()) {
@@ -271,7 +179,7 @@ void outliers_command(const CommandContext& context, JsonObject& answer) {
   add_outliers(answer, context.info, *context.scanner.result(), Caller::super_user);
 }
 
-void ruok_command(const CommandContext& /*context*/, JsonObject& /*answer*/) {}
+void no_fields(const CommandContext& /*context*/, JsonObject& /*answer*/) {}
 
 void stat_reset(const CommandContext& context, JsonObject& /*answer*/) {
   context.info.reset_server_traffic();
@@ -287,33 +195,34 @@ struct Command {
   std::string_view names;  // The primary name and its aliases, separated by spaces.
   void (*run)(const CommandContext&, JsonObject&);
   Needs needs = Needs::serving;
-  std::string_view alternative;  // What to use instead, if `run` is null.
+  Listing (*list)(const ServerInfo&) = nullptr;  // Gives the fields that follow those of `run`.
+  std::string_view alternative;                  // What to use instead, if `run` is null.
 };
 
 constexpr Command unsupported(std::string_view names, std::string_view alternative) {
-  return {names, nullptr, Needs::nothing, alternative};
+  return {names, nullptr, Needs::nothing, nullptr, alternative};
 }
 
 // A command that shows a path or changes anything needs the super user.
 constexpr auto kCommands = std::to_array<Command>({
     {"configuration conf config", configuration},
     {"connection_stat_reset crst", connection_stat_reset, Needs::super_user},
-    {"connections cons", connections<true>},
+    {"connections cons", no_fields, Needs::serving, json_connections_with_sessions},
     {"dirs", dirs_command},
-    {"dump", dump_command, Needs::super_user},
+    {"dump", no_fields, Needs::super_user, json_sessions},
     {"environment env envi", environment, Needs::nothing},
     {"is_read_only isro", is_read_only},
     {"leader lead", leader},
     {"monitor mntr", monitor, Needs::nothing},
     {"outliers", outliers_command, Needs::super_user},
-    {"ruok", ruok_command},
+    {"ruok", no_fields},
     {"server_stats srvr", server_stats},
     {"stat_reset srst", stat_reset, Needs::super_user},
-    {"stats stat", stats},
+    {"stats stat", server_stats, Needs::serving, json_connections},
     {"voting_view", voting_view},
     {"watch_summary wchs", watch_summary},
-    {"watches wchc", watches_command<false>, Needs::super_user},
-    {"watches_by_path wchp", watches_command<true>, Needs::super_user},
+    {"watches wchc", no_fields, Needs::super_user, json_watches_by_session},
+    {"watches_by_path wchp", no_fields, Needs::super_user, json_watches_by_path},
     {"zabstate", zabstate, Needs::nothing},
 
     unsupported("snapshot snap", "Use `covey backup`."),
@@ -378,6 +287,14 @@ HttpResponse list_commands() {
   return HttpResponse::json(HttpStatus::ok, JsonObject{{"commands", names}});
 }
 
+// Returns the JSON object `object` with more members at its end.
+Listing extended(std::string object, Listing members) {
+  object.resize(object.rfind('}'));
+  co_yield std::move(object);
+  co_yield std::move(members);
+  co_yield "}\n";
+}
+
 HttpResponse error_response(std::string_view name, const CommandError& error) {
   return HttpResponse::json(error.status, JsonObject{{"command", name}, {"error", error.what()}});
 }
@@ -398,7 +315,11 @@ HttpResponse answer_admin_command(std::string_view name, std::string_view author
   try {
     JsonObject answer{{"command", primary_name(*command)}, {"error", nullptr}};
     run(*command, authorization, {info, info.report(), scanner}, answer);
-    return HttpResponse::json(HttpStatus::ok, std::move(answer));
+    HttpResponse response = HttpResponse::json(HttpStatus::ok, std::move(answer));
+    if (command->list != nullptr) {
+      response.listing = extended(std::exchange(response.body, {}), command->list(info));
+    }
+    return response;
   } catch (const CommandError& error) {
     return error_response(primary_name(*command), error);
   }

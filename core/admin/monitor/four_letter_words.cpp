@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "core/admin/monitor/listings.hpp"
 #include "core/admin/monitor/metrics.hpp"
@@ -78,23 +79,21 @@ std::string srvr(ServerInfo& info) {
   return banner(report) + summary(report);
 }
 
-std::string stat(ServerInfo& info) {
+Listing stat(ServerInfo& info) {
   const Report report = info.report();
-  return banner(report) + "Clients:\n" +
-         list_connections(info.connections(), /*with_sessions=*/false) + summary(report);
+  co_yield banner(report) + "Clients:\n";
+  co_yield list_connections(info, /*with_sessions=*/false);
+  co_yield summary(report);
 }
 
-std::string cons(ServerInfo& info) {
-  return list_connections(info.connections(), /*with_sessions=*/true);
+Listing cons(ServerInfo& info) {
+  return list_connections(info, /*with_sessions=*/true);
 }
 
-std::string dump(ServerInfo& info) {
-  return list_sessions(info.sessions(), info.connections());
-}
-
-template <auto kList>
-std::string watches(ServerInfo& info) {
-  return kList(info.watches());
+std::string wchs(ServerInfo& info) {
+  const Report report = info.report();
+  return text("{} connections watching {} paths\nTotal watches:{}\n", report.watching_connections,
+              report.watched_paths, report.watches);
 }
 
 std::string mntr(ServerInfo& info) {
@@ -160,30 +159,35 @@ std::string dirs(ServerInfo& info) {
 
 struct Word {
   std::string_view name;
-  std::string (*answer)(ServerInfo&) = nullptr;  // A word that Covey lacks has none.
+  std::function<WordResponse(ServerInfo&)> answer;  // A word that Covey lacks has none.
   bool needs_quorum = true;
 };
 
-constexpr auto kWords = std::to_array<Word>({
-    {"ruok", ruok, false},
-    {"isro", isro, false},
-    {"envi", envi, false},
-    {"srvr", srvr},
-    {"stat", stat},
-    {"mntr", mntr},
-    {"conf", conf},
-    {"dirs", dirs},
-    {"cons", cons},
-    {"dump", dump},
-    {"wchs", watches<count_watches>},
-    {"wchc", watches<list_watches_by_session>},
-    {"wchp", watches<list_watches_by_path>},
-    {"srst", srst},
-    {"crst", crst},
-    {"hash"},
-    {"gtmk"},
-    {"stmk"},
-});
+// Returns null for a word that ZooKeeper does not know either.
+const Word* find_word(std::string_view name) {
+  static const auto kWords = std::to_array<Word>({
+      {"ruok", ruok, false},
+      {"isro", isro, false},
+      {"envi", envi, false},
+      {"srvr", srvr},
+      {"stat", stat},
+      {"mntr", mntr},
+      {"conf", conf},
+      {"dirs", dirs},
+      {"cons", cons},
+      {"dump", list_sessions},
+      {"wchs", wchs},
+      {"wchc", list_watches_by_session},
+      {"wchp", list_watches_by_path},
+      {"srst", srst},
+      {"crst", crst},
+      {"hash"},
+      {"gtmk"},
+      {"stmk"},
+  });
+  const auto* const found = std::ranges::find(kWords, name, &Word::name);
+  return found == kWords.end() ? nullptr : found;
+}
 
 bool is_allowed(std::string_view word, const config::Config& config) {
   const auto allows = [word](const std::string& entry) { return entry == word || entry == "*"; };
@@ -193,10 +197,10 @@ bool is_allowed(std::string_view word, const config::Config& config) {
 
 }  // namespace
 
-std::string answer_four_letter_word(std::string_view word, ServerInfo& info) {
-  const auto* const known = std::ranges::find(kWords, word, &Word::name);
-  if (known == kWords.end()) {
-    return {};
+WordResponse answer_four_letter_word(std::string_view word, ServerInfo& info) {
+  const Word* const known = find_word(word);
+  if (known == nullptr) {
+    return std::string();
   }
   if (!is_allowed(word, info.config())) {
     return text("{} is not executed because it is not in the whitelist.\n", word);

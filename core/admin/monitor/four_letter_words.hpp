@@ -4,12 +4,15 @@
 
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "core/admin/server_info.hpp"
 
 namespace covey::admin {
 
+using WordResponse = std::variant<std::string, Listing>;
+
 // Returns "" for a word that ZooKeeper does not know either.
-std::string answer_four_letter_word(std::string_view word, ServerInfo& info);
+WordResponse answer_four_letter_word(std::string_view word, ServerInfo& info);
 
 }  // namespace covey::admin

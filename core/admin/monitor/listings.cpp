@@ -1,23 +1,26 @@
 #include "core/admin/monitor/listings.hpp"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <optional>
 
 #include "core/admin/monitor/metrics.hpp"
 #include "core/base/json.hpp"
 #include "core/base/text.hpp"
 #include "core/protocol/opcodes.hpp"
+#include "core/tree/tree.hpp"
 
 namespace covey::admin {
 namespace {
 
 using server::ConnectionReport;
-using server::WatchReport;
 
 // Tools tell a path from a session id by its leading slash, so a path without one is quoted.
-std::string shown_path(std::string_view path) {
+std::string shown(std::string_view path) {
   return path.starts_with('/') ? on_one_line(path) : printable(path);
+}
+
+std::string shown(SessionId session) {
+  return hex_of(session);
 }
 
 std::string address_of(const ConnectionReport& connection) {
@@ -38,17 +41,45 @@ std::string session_fields(const ConnectionReport& connection) {
       whole_ms(latency.total) / samples, whole_ms(latency.max));
 }
 
-using Outline = std::map<std::string, std::set<std::string>>;
+std::string connection_line(const ConnectionReport& connection, bool with_session) {
+  const bool has_session = connection.session != SessionId{};
+  return text(" {}[{}](queued={},recved={},sent={}{})\n", address_of(connection),
+              has_session ? 1 : 0, connection.outstanding, connection.traffic.received,
+              connection.traffic.sent,
+              with_session && has_session ? session_fields(connection) : "");
+}
 
-std::string indented(const Outline& outline) {
-  std::string lines;
-  for (const auto& [heading, items] : outline) {
-    lines += heading + '\n';
-    for (const std::string& item : items) {
-      lines += text("\t{}\n", item);
+std::string timeout_line(const SessionTimeout& session) {
+  return text("{}\t{}ms\n", hex_of(session.id), session.timeout.count());
+}
+
+std::string session_line(const ConnectionReport& connection) {
+  return text("\tip: {} sessionId: {}\n", address_of(connection), hex_of(connection.session));
+}
+
+template <typename Entry, typename Format>
+Listing lines_of(Pages<Entry> pages, Format format) {
+  while (const auto page = pages.next()) {
+    std::string lines;
+    for (const Entry& entry : *page) {
+      lines += format(entry);
     }
+    co_yield std::move(lines);
   }
-  return lines;
+}
+
+// Each key is a heading, and its items are indented below it.
+template <typename Key, typename Item>
+Listing outline_of(Pages<Group<Key, Item>> pages, std::string_view after_heading) {
+  return lines_of(std::move(pages), [after_heading, last = std::optional<Key>()](
+                                        const Group<Key, Item>& group) mutable {
+    std::string lines =
+        std::exchange(last, group.key) == group.key ? "" : shown(group.key).append(after_heading);
+    for (const Item& item : group.items) {
+      lines.append("\t").append(shown(item)) += '\n';
+    }
+    return lines;
+  });
 }
 
 }  // namespace
@@ -63,61 +94,32 @@ std::string on_one_line(std::string_view value) {
   return is_plain ? std::string(value) : printable(value);
 }
 
-std::string list_connections(std::span<const ConnectionReport> connections, bool with_sessions) {
-  std::string lines;
-  for (const ConnectionReport& connection : connections) {
-    const bool has_session = connection.session != SessionId{};
-    lines += text(" {}[{}](queued={},recved={},sent={}{})\n", address_of(connection),
-                  has_session ? 1 : 0, connection.outstanding, connection.traffic.received,
-                  connection.traffic.sent,
-                  with_sessions && has_session ? session_fields(connection) : "");
-  }
-  return lines + '\n';
+Listing list_connections(const ServerInfo& info, bool with_sessions) {
+  const auto format = [with_sessions](const ConnectionReport& connection) {
+    return connection_line(connection, with_sessions);
+  };
+  co_yield lines_of(info.connections(), format);
+  co_yield "\n";
 }
 
-std::string count_watches(std::span<const WatchReport> watches) {
-  std::set<SessionId> sessions;
-  std::set<std::string_view> paths;
-  for (const auto& [session, path] : watches) {
-    sessions.insert(session);
-    paths.insert(path);
-  }
-  return text("{} connections watching {} paths\nTotal watches:{}\n", sessions.size(), paths.size(),
-              watches.size());
+Listing list_watches_by_session(const ServerInfo& info) {
+  co_yield outline_of(info.watches_by_session(), "\n");
+  co_yield "\n";
 }
 
-std::string list_watches_by_session(std::span<const WatchReport> watches) {
-  Outline outline;
-  for (const auto& [session, path] : watches) {
-    outline[hex_of(session)].insert(shown_path(path));
-  }
-  return indented(outline) + '\n';
+Listing list_watches_by_path(const ServerInfo& info) {
+  co_yield outline_of(info.watches_by_path(), "\n");
+  co_yield "\n";
 }
 
-std::string list_watches_by_path(std::span<const WatchReport> watches) {
-  Outline outline;
-  for (const auto& [session, path] : watches) {
-    outline[shown_path(path)].insert(hex_of(session));
-  }
-  return indented(outline) + '\n';
-}
-
-std::string list_sessions(std::span<const server::SessionReport> sessions,
-                          std::span<const ConnectionReport> connections) {
-  std::string lines = text("SessionTracker dump:\nGlobal Sessions({}):\n", sessions.size());
-  Outline owners;
-  for (const auto& [id, timeout, ephemerals] : sessions) {
-    lines += text("{}\t{}ms\n", hex_of(id), timeout.count());
-    for (const std::string& path : ephemerals) {
-      owners[hex_of(id) + ':'].insert(shown_path(path));
-    }
-  }
-  lines += text("ephemeral nodes dump:\nSessions with Ephemerals ({}):\n{}Connections dump:\n",
-                owners.size(), indented(owners));
-  for (const ConnectionReport& connection : connections) {
-    lines += text("\tip: {} sessionId: {}\n", address_of(connection), hex_of(connection.session));
-  }
-  return lines;
+Listing list_sessions(const ServerInfo& info) {
+  co_yield text("SessionTracker dump:\nGlobal Sessions({}):\n", info.report().sessions);
+  co_yield lines_of(info.sessions(), timeout_line);
+  co_yield text("ephemeral nodes dump:\nSessions with Ephemerals ({}):\n",
+                info.tree().ephemeral_owner_count());
+  co_yield outline_of(info.ephemerals(), ":\n");
+  co_yield "Connections dump:\n";
+  co_yield lines_of(info.connections(), session_line);
 }
 
 }  // namespace covey::admin

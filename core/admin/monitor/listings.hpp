@@ -2,11 +2,10 @@
 
 // The parts of the four-letter words that list connections, watches and sessions.
 
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "core/server/report.hpp"
+#include "core/admin/server_info.hpp"
 
 namespace covey::admin {
 
@@ -16,14 +15,10 @@ Endpoint endpoint_of(const server::ConnectionReport& connection);
 std::string on_one_line(std::string_view value);
 
 // Returns a line for each connection, and then a blank line.
-std::string list_connections(std::span<const server::ConnectionReport> connections,
-                             bool with_sessions);
-
-std::string count_watches(std::span<const server::WatchReport> watches);
-std::string list_watches_by_session(std::span<const server::WatchReport> watches);
-std::string list_watches_by_path(std::span<const server::WatchReport> watches);
-
-std::string list_sessions(std::span<const server::SessionReport> sessions,
-                          std::span<const server::ConnectionReport> connections);
+Listing list_connections(const ServerInfo& info, bool with_sessions);
+Listing list_watches_by_session(const ServerInfo& info);
+Listing list_watches_by_path(const ServerInfo& info);
+// Returns the sessions, their ephemeral nodes and the connections.
+Listing list_sessions(const ServerInfo& info);
 
 }  // namespace covey::admin

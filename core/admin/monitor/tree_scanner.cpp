@@ -11,7 +11,9 @@ namespace covey::admin {
 namespace {
 
 constexpr std::size_t kMaxPaths = 1000;
-constexpr std::size_t kMaxPathBytes = kKiB;
+constexpr std::size_t kLongestKeptPath = kKiB;
+// Examining a node may read its whole path, so long paths end a slice early.
+constexpr std::size_t kPathBytesPerSlice = kMiB;
 // A tree of a million nodes is scanned at most once in six seconds.
 constexpr Milliseconds kPausePerSlice{25};
 
@@ -62,7 +64,7 @@ void TopNodes::offer(const tree::Node& node, tree::Slot slot) {
 }
 
 void PathSet::offer(BytesView path) {
-  if (path.size() > kMaxPathBytes) {
+  if (path.size() > kLongestKeptPath) {
     is_complete = false;
   } else if (!paths.contains(path)) {
     paths.emplace(path);
@@ -87,10 +89,11 @@ void TreeScanner::advance(const tree::Tree& tree) {
   if (!is_scanning()) {
     return;
   }
-  for (const auto end = std::min(next_slot_ + kNodesPerSlice, tree.slot_count()); next_slot_ < end;
-       ++next_slot_) {
+  const auto end = std::min(next_slot_ + kNodesPerSlice, tree.slot_count());
+  for (std::size_t bytes = 0; next_slot_ < end && bytes < kPathBytesPerSlice; ++next_slot_) {
     if (const tree::Node* node = tree.in_slot(tree::Slot{next_slot_})) {
       examine(*node, tree::Slot{next_slot_}, *partial_result_);
+      bytes += node->parent_path().size() + node->name().size();
     }
   }
   if (next_slot_ >= tree.slot_count()) {

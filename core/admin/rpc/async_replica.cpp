@@ -18,7 +18,13 @@ void AsyncReplica::open_backup(OnBackup then) {
     const auto source = std::make_shared<std::shared_ptr<archive::BackupSource>>();
     run_on_disk([&disk = data_disk_, source,
                  label] { *source = std::make_shared<archive::BackupSource>(disk, label); },
-                [source, then](const std::string& problem) { then(*source, problem); });
+                [this, source, then](const std::string& problem) {
+                  then(*source, problem);
+                  // The caller may have gone, and closing a purged file is disk work too.
+                  if (source->use_count() == 1) {
+                    run_on_disk([source] { source->reset(); }, [](const std::string&) {});
+                  }
+                });
   }));
 }
 

@@ -1,5 +1,6 @@
 #include "core/admin/rpc/service.hpp"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -19,6 +20,9 @@ constexpr std::chrono::minutes kSnapshotTimeout{30};
 constexpr std::chrono::minutes kBackupStallTimeout{1};
 // No more of a backup is read while this much waits to be sent.
 constexpr std::size_t kMaxUnsentBytes = 512 * kKiB;
+// All backups together read this many chunks at a time, which limits what one turn has to send.
+constexpr std::ptrdiff_t kMaxChunkReads = 4;
+constexpr int kRequestsPerAdvance = 64;
 // An election can drop a proposed change. That looks the same as a refusal, so the service retries.
 constexpr int kMaxAttempts = 3;
 
@@ -77,25 +81,24 @@ AdminService::AdminService(AsyncReplica& async, tree::Policy policy,
       logger_(std::move(logger)) {}
 
 bool AdminService::collect(const server::Effects& effects) {
-  arrived_.insert(arrived_.end(), effects.admin_requests.begin(), effects.admin_requests.end());
+  for (const server::IncomingAdminRequest& incoming : effects.admin_requests) {
+    arrived_.emplace(incoming.connection, incoming);
+  }
   if (arrived_.empty() && operations_.empty()) {
     return false;
   }
   for (const ConnectionId closed : effects.closed) {
     drop(closed);
-    std::erase_if(arrived_,
-                  [closed](const auto& incoming) { return incoming.connection == closed; });
+    arrived_.erase(closed);
   }
-  for (auto& [connection, operation] : operations_) {
-    send_backup_chunk(operation);
-  }
+  read_backups();
   return !arrived_.empty();
 }
 
 void AdminService::advance(Instant now) {
   now_ = now;
-  for (server::IncomingAdminRequest& incoming : std::exchange(arrived_, {})) {
-    begin(std::move(incoming));
+  for (int count = 0; count < kRequestsPerAdvance && !arrived_.empty(); ++count) {
+    begin(std::move(arrived_.extract(arrived_.begin()).mapped()));
   }
   for (auto next = operations_.begin(); next != operations_.end();) {
     Operation& operation = (next++)->second;
@@ -160,11 +163,23 @@ void AdminService::begin_backup(Operation& operation) {
       }));
 }
 
-void AdminService::send_backup_chunk(Operation& operation) {
-  if (!operation.backup || operation.is_reading ||
-      replica_.output(operation.incoming.connection).size() >= kMaxUnsentBytes) {
-    return;
+void AdminService::read_backups() {
+  auto reads =
+      std::ranges::count_if(operations_, [](const auto& each) { return each.second.is_reading; });
+  auto next = operations_.upper_bound(last_reader_);
+  for (std::size_t left = operations_.size(); left > 0 && reads < kMaxChunkReads; --left, ++next) {
+    next = next == operations_.end() ? operations_.begin() : next;
+    auto& [connection, operation] = *next;
+    if (operation.backup && !operation.is_reading &&
+        replica_.output(connection).size() < kMaxUnsentBytes) {
+      send_backup_chunk(operation);
+      last_reader_ = connection;
+      ++reads;
+    }
   }
+}
+
+void AdminService::send_backup_chunk(Operation& operation) {
   operation.is_reading = true;
   const auto chunk = std::make_shared<Bytes>();
   const auto send = [this, chunk](Operation& reader, const std::string& problem) {

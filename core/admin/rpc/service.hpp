@@ -43,6 +43,7 @@ class AdminService {
   void begin(server::IncomingAdminRequest incoming);
   void execute(Operation& operation);
   void begin_backup(Operation& operation);
+  void read_backups();
   void send_backup_chunk(Operation& operation);
   void change_members(Operation& operation, const ReconfigPlan& plan);
   void transfer_leadership(Operation& operation, const protocol::TransferLeadership& request);
@@ -62,8 +63,9 @@ class AdminService {
   tree::Policy policy_;
   std::function<protocol::ServerStatus()> status_;
   Logger logger_;
-  std::vector<server::IncomingAdminRequest> arrived_;
+  std::map<ConnectionId, server::IncomingAdminRequest> arrived_;
   std::map<ConnectionId, Operation> operations_;
+  ConnectionId last_reader_{};  // The backups take turns to read, in the order of their ids.
   Instant now_;
 };
 

@@ -16,6 +16,7 @@ using Nodes = std::vector<const Node*>;
 
 constexpr std::size_t kPageSize = 100;
 constexpr std::size_t kMaxSortedChildren = 10'000;  // Each page costs a pass over all children.
+constexpr std::size_t kMaxSortedBytes = 4 * kMiB;
 constexpr std::size_t kMaxDataShown = 64 * kKiB;
 
 std::string_view kind_of(const Node& node) {
@@ -25,6 +26,15 @@ std::string_view kind_of(const Node& node) {
     case tree::NodeKind::ttl: return "ttl";
     default: return "persistent";
   }
+}
+
+bool is_quick_to_sort(const tree::Tree& tree, const Node& parent) {
+  if (parent.child_count() > kMaxSortedChildren) {
+    return false;
+  }
+  std::size_t bytes = 0;
+  tree.for_each_child(parent, [&bytes](const Node& child) { bytes += child.name().size(); });
+  return bytes <= kMaxSortedBytes;
 }
 
 // next_by_name() and next_as_stored() return one node more than a page, except for the last page.
@@ -64,7 +74,7 @@ Json describe_child(const Node& child, AclFilteredView& view) {
 }
 
 Json describe_children(const Node& parent, BytesView after, AclFilteredView& view) {
-  const bool is_sorted = parent.child_count() <= kMaxSortedChildren;
+  const bool is_sorted = is_quick_to_sort(view.tree(), parent);
   const Nodes next = (is_sorted ? next_by_name : next_as_stored)(view.tree(), parent, after);
   JsonArray items;
   while (items.size() < std::min(next.size(), kPageSize) &&

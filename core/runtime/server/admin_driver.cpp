@@ -10,15 +10,16 @@
 namespace covey::runtime {
 
 AdminDriver::AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
-                         const config::Config& config)
+                         AdminScheduler& scheduler, admin::ServerInfo& info)
     : loop_(loop),
       channels_(channels),
-      config_(config),
-      replica_(loop.replica(), config.options.id, data_disk,
+      config_(info.config()),
+      replica_(loop.replica(), config_.options.id, data_disk,
                std::bind_front(&DiskLanes::submit, &lanes)),
       service_(
-          replica_, config.options.policy, [this] { return status(); }, loop.logger()),
-      schedule_(config, replica_, std::bind_front(&AdminDriver::post, this), loop.logger()) {
+          replica_, config_.options.policy, [this] { return status(); }, loop.logger()),
+      words_(loop, scheduler, info),
+      schedule_(config_, replica_, std::bind_front(&AdminDriver::post, this), loop.logger()) {
   listen_for_owner();
   post([] {});
 }
@@ -48,6 +49,7 @@ void AdminDriver::accept_owner(net::Stream stream) {
 }
 
 void AdminDriver::perform(const server::Effects& effects) {
+  words_.perform(effects);
   const bool has_callbacks = replica_.collect(effects);
   if (service_.collect(effects) || has_callbacks) {
     post([] {});

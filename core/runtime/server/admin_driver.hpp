@@ -9,15 +9,16 @@
 #include "core/runtime/server/backup_schedule.hpp"
 #include "core/runtime/server/channels.hpp"
 #include "core/runtime/server/disk_lanes.hpp"
+#include "core/runtime/server/word_responder.hpp"
 
 namespace covey::runtime {
 
-// Drives the admin RPC and the scheduled backups. It also listens on the Unix socket where the
-// server's own user, and root, may make admin requests without logging in.
+// Drives the admin RPC, the four-letter words and the scheduled backups. It also listens on the
+// Unix socket where the server's own user, and root, may make admin requests without logging in.
 class AdminDriver {
  public:
   AdminDriver(Loop& loop, Channels& channels, DiskLanes& lanes, storage::Disk& data_disk,
-              const config::Config& config);
+              AdminScheduler& scheduler, admin::ServerInfo& info);
 
   // Call it after Channels::perform().
   void perform(const server::Effects& effects);
@@ -40,6 +41,7 @@ class AdminDriver {
   net::asio::steady_timer timer_{loop_.io()};
   admin::AsyncReplica replica_;
   admin::AdminService service_;
+  WordResponder words_;
   BackupSchedule schedule_;
 };
 

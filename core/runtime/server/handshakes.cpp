@@ -1,74 +1,201 @@
 #include "core/runtime/server/handshakes.hpp"
 
+#include <algorithm>
+#include <system_error>
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "core/net/accept_step.hpp"
+#include "core/os/processors.hpp"
+#include "core/os/signals.hpp"
 
 namespace covey::runtime {
 namespace {
 
-// A step may sign, which takes about a millisecond. Many clients at once must still leave time for
-// replication.
-constexpr std::size_t kClientStepsPerTurn = 8;
-// Beyond this, the oldest handshake gives way, so that silent callers cannot shut a member out.
-constexpr std::size_t kMaxPeerHandshakes = 256;
+constexpr std::size_t kMaxHandshakeThreads = 8;
+// A first step signs, which can take milliseconds. A thread is given enough of them to stay busy
+// during a turn, and no more, because a later step has to wait for them.
+constexpr std::size_t kFirstStepsPerThread = 4;
+// This limits how many handshakes can end in one turn.
+constexpr std::size_t kMaxRunningSteps = 64;
+// The port is overloaded if a caller has been queued for this long.
+constexpr Milliseconds kOverloadedWait{500};
+
+// One processor is left to the loop.
+std::size_t handshake_threads() {
+  return std::clamp<std::size_t>(os::usable_processors() - 1, 1, kMaxHandshakeThreads);
+}
 
 }  // namespace
 
-void Handshakes::begin(net::Stream stream, const net::tcp::endpoint& caller,
-                       std::unique_ptr<net::TlsSession> session) {
-  if (for_peers_ && handshakes_.size() == kMaxPeerHandshakes) {
-    end(handshakes_.begin()->first);
-  }
+Handshakes::Handshakes(Loop& loop, Channels& channels, const server::Options& options,
+                       bool for_peers, NewSession new_session)
+    : loop_(loop),
+      channels_(channels),
+      options_(options),
+      for_peers_(for_peers),
+      new_session_(std::move(new_session)),
+      limits_(for_peers ? Limits{256, 128, 128, options.election_timeout}
+                        : Limits{4096, 16'384, 1024, options.handshake_timeout}),
+      max_threads_(for_peers ? 1 : handshake_threads()) {}
+
+void Handshakes::begin(net::Stream stream, const net::tcp::endpoint& caller) {
   const std::size_t limit = for_peers_ ? 0 : options_.max_connections_per_address;
   if (limit > 0 && addresses_.count(caller.address()) == limit) {
     loop_.warn_throttled(text("Refusing a connection from {}: maxClientCnxns is {}.",
                               caller.address().to_string(), limit));
     return;
   }
+  if (silent_.size() == limits_.silent) {
+    end(*silent_.begin());
+  }
   addresses_.insert(caller.address());
-  stream.start_tls(std::move(session));
   const Id id = last_id_ = successor(last_id_);
-  net::asio::steady_timer deadline(loop_.io());
-  Handshake& handshake =
-      handshakes_.emplace(id, Handshake{std::move(stream), caller, std::move(deadline)})
-          .first->second;
-  handshake.deadline.expires_after(for_peers_ ? Duration{options_.election_timeout}
-                                              : Duration{options_.handshake_timeout});
-  handshake.deadline.async_wait([this, id](net::ErrorCode /*cancelled*/) { end(id); });
-  watch(id, handshake.stream);
+  Handshake handshake{std::move(stream), caller, net::asio::steady_timer(loop_.io())};
+  await_caller(id, handshakes_.emplace(id, std::move(handshake)).first->second);
 }
 
-void Handshakes::watch(Id id, net::Stream& stream) {
+// Only these waits count against the caller's timeout.
+void Handshakes::await_caller(Id id, Handshake& handshake) {
+  (handshake.has_begun ? begun_awaiting_caller_ : silent_).insert(id);
+  handshake.since = os::now();
+  handshake.deadline.expires_after(limits_.timeout - handshake.caller_time);
+  handshake.deadline.async_wait([this, id](net::ErrorCode cancelled) {
+    if (!cancelled && (silent_.contains(id) || begun_awaiting_caller_.contains(id))) {
+      end(id);
+    }
+  });
+  net::Stream& stream = handshake.stream;
   const auto event = stream.is_full() ? net::tcp::socket::wait_write : net::tcp::socket::wait_read;
-  stream.socket().async_wait(event, [this, id](net::ErrorCode /*step() finds it*/) {
-    ready_.push_back(id);
-    if (ready_.size() == 1) {
+  stream.socket().async_wait(
+      event, [this, id](net::ErrorCode /*the step finds it*/) { caller_is_ready(id); });
+}
+
+void Handshakes::caller_is_ready(Id id) {
+  const auto found = handshakes_.find(id);
+  if (found == handshakes_.end()) {
+    return;
+  }
+  Handshake& handshake = found->second;
+  handshake.deadline.cancel();
+  const Instant present = os::now();
+  handshake.caller_time += present - std::exchange(handshake.since, present);
+  if (handshake.has_begun) {
+    begun_awaiting_caller_.erase(id);
+    begun_awaiting_step_.push_back(id);
+  } else {
+    if (queued_.size() == limits_.queued) {
+      end(*queued_.begin());
+    }
+    queued_.insert(silent_.extract(id));
+  }
+  schedule_steps();
+}
+
+// Steps start only between turns, so that handshakes cannot keep a turn from ending.
+void Handshakes::schedule_steps() {
+  if (!std::exchange(are_steps_due_, true)) {
+    loop_.after_turn([this] {
+      start_steps();
+      are_steps_due_ = false;
+    });
+  }
+}
+
+void Handshakes::start_steps() {
+  for (; !begun_awaiting_step_.empty() && running_steps_ < kMaxRunningSteps;
+       begun_awaiting_step_.pop_front()) {
+    start_step(begun_awaiting_step_.front(), StepKind::later);
+  }
+  while (!queued_.empty() && running_steps_ < kMaxRunningSteps &&
+         running_first_steps_ < kFirstStepsPerThread * max_threads_ && make_room_to_begin()) {
+    // Under a lasting overload, the oldest caller is always about to give up. So the newest callers
+    // get half of the signatures, and at least those handshakes succeed.
+    const bool is_overloaded =
+        os::now() - handshakes_.at(*queued_.begin()).since >= kOverloadedWait;
+    if (is_overloaded && turns_of_newest_ > 0) {
+      --turns_of_newest_;
+      start_step(queued_.extract(*queued_.rbegin()).value(), StepKind::first_of_newest);
+    } else {
+      turns_of_newest_ = 0;
+      start_step(queued_.extract(queued_.begin()).value(), StepKind::first_of_oldest);
+    }
+  }
+  add_thread_if_needed();
+}
+
+// At the limit, a caller has only a fifth of its timeout. Then it gives way to a queued one.
+bool Handshakes::make_room_to_begin() {
+  if (handshakes_.size() - silent_.size() - queued_.size() < limits_.begun) {
+    return true;
+  }
+  if (begun_awaiting_caller_.empty()) {
+    return false;
+  }
+  const Id id = *begun_awaiting_caller_.begin();
+  const Handshake& oldest = handshakes_.at(id);
+  const Duration left = (limits_.timeout / 5) - oldest.caller_time - (os::now() - oldest.since);
+  if (left <= Duration{}) {
+    end(id);
+    return true;
+  }
+  room_timer_.expires_after(left);
+  room_timer_.async_wait([this](net::ErrorCode cancelled) {
+    if (!cancelled) {
       schedule_steps();
     }
   });
+  return false;
 }
 
-void Handshakes::schedule_steps() {
-  const auto take_steps = [this] {
-    // No peer's step waits for a later turn, because newer callers could push the peer out by then.
-    for (std::size_t steps = for_peers_ ? ready_.size() : kClientStepsPerTurn;
-         steps > 0 && !ready_.empty(); --steps, ready_.pop_front()) {
-      if (const auto found = handshakes_.find(ready_.front()); found != handshakes_.end()) {
-        step(found->first, found->second);
-      }
+void Handshakes::start_step(Id id, StepKind kind) {
+  Handshake& handshake = handshakes_.at(id);
+  if (!std::exchange(handshake.has_begun, true)) {
+    try {
+      handshake.stream.start_tls(new_session_());
+    } catch (const net::TlsError& error) {
+      channels_.log_tls_failure({handshake.caller.address(), for_peers_}, error.what());
+      end(id);
+      return;
     }
-    if (!ready_.empty()) {
-      schedule_steps();
+    ++running_first_steps_;
+  }
+  ++running_steps_;
+  net::asio::post(steps_, [this, id, kind, &stream = handshake.stream] {
+    StepResult result;
+    try {
+      result.is_abandoned = !net::advance_unless_abandoned(stream);
+    } catch (...) {
+      result.failure = std::current_exception();
     }
-  };
-  loop_.after_turn([this, take_steps] { net::asio::post(loop_.io(), take_steps); });
+    net::asio::post(loop_.io(), [this, id, kind, result = std::move(result)] {
+      finish_step(id, kind, result);
+    });
+  });
 }
 
-void Handshakes::step(Id id, Handshake& handshake) {
+void Handshakes::add_thread_if_needed() {
+  try {
+    while (threads_.size() < std::min(running_steps_, max_threads_)) {
+      threads_.push_back(os::start_thread_without_signals([this] { steps_.run(); }));
+    }
+  } catch (const std::system_error& error) {
+    loop_.warn_throttled(text("Cannot start a thread for TLS handshakes: {}.", error.what()));
+  }
+}
+
+void Handshakes::finish_step(Id id, StepKind kind, const StepResult& result) {
+  --running_steps_;
+  running_first_steps_ -= kind == StepKind::later ? 0 : 1;
+  turns_of_newest_ += kind == StepKind::first_of_oldest && !result.is_abandoned ? 1 : 0;
+  schedule_steps();
+
+  Handshake& handshake = handshakes_.at(id);
   net::Stream& stream = handshake.stream;
   try {
-    stream.advance_handshake();
+    if (result.failure) {
+      std::rethrow_exception(result.failure);
+    }
     if (for_peers_ && stream.is_established() && stream.tls()->peer == kNoServer) {
       throw net::TlsError("its handshake named no server");
     }
@@ -78,19 +205,25 @@ void Handshakes::step(Id id, Handshake& handshake) {
     end(id);
     return;
   }
-  if (stream.error() || stream.input_ended()) {
-    end(id);
-  } else if (stream.is_established()) {
+  const bool is_open = !result.is_abandoned && !stream.error() && !stream.input_ended();
+  if (is_open && stream.is_established()) {
     channels_.accept(std::move(stream), handshake.caller, for_peers_);
     end(id);
+  } else if (is_open && handshake.caller_time < limits_.timeout) {
+    await_caller(id, handshake);
   } else {
-    watch(id, stream);
+    end(id);
   }
 }
 
+// The handshake must not be in begun_awaiting_step_, and its step must not be running.
 void Handshakes::end(Id id) {
-  if (const auto ended = handshakes_.extract(id)) {
-    addresses_.erase(addresses_.find(ended.mapped().caller.address()));
+  const auto ended = handshakes_.extract(id);
+  addresses_.erase(addresses_.find(ended.mapped().caller.address()));
+  silent_.erase(id);
+  queued_.erase(id);
+  if (begun_awaiting_caller_.erase(id) > 0) {
+    schedule_steps();
   }
 }
 

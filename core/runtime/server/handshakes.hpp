@@ -1,11 +1,16 @@
 #pragma once
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
+#include <thread>
+#include <vector>
 
 #include "core/runtime/server/channels.hpp"
 
@@ -13,36 +18,88 @@ namespace covey::runtime {
 
 // Takes the callers of one port through the TLS handshake. The replica hears of a client or a peer
 // only once its identity is settled.
+//
+// The loop waits for the sockets, and chooses which steps to take. The steps run on this object's
+// own threads, so one port never waits for another. A caller passes through three stages, each with
+// its own limit. It is *silent* until its first bytes arrive, and then *queued* until its first
+// step. From then on its handshake has *begun*, and only such a handshake holds a TLS session.
 class Handshakes {
  public:
-  Handshakes(Loop& loop, Channels& channels, const server::Options& options, bool for_peers)
-      : loop_(loop), channels_(channels), options_(options), for_peers_(for_peers) {}
+  using NewSession = std::function<std::unique_ptr<net::TlsSession>()>;
 
-  void begin(net::Stream stream, const net::tcp::endpoint& caller,
-             std::unique_ptr<net::TlsSession> session);
+  // `new_session` is called on the loop.
+  Handshakes(Loop& loop, Channels& channels, const server::Options& options, bool for_peers,
+             NewSession new_session);
+  // Waits for the running steps, and drops the rest.
+  ~Handshakes() { steps_.stop(); }
+
+  Handshakes(const Handshakes&) = delete;
+  Handshakes& operator=(const Handshakes&) = delete;
+
+  void begin(net::Stream stream, const net::tcp::endpoint& caller);
 
  private:
   enum class Id : std::uint64_t {};
 
-  struct Handshake {
-    net::Stream stream;
-    net::tcp::endpoint caller;
-    net::asio::steady_timer deadline;
+  struct Limits {
+    std::size_t silent;
+    std::size_t queued;
+    std::size_t begun;
+    Duration timeout;
   };
 
-  void watch(Id id, net::Stream& stream);
+  struct Handshake {
+    net::Stream stream;  // While a step runs, only that step's thread may touch the stream.
+    net::tcp::endpoint caller;
+    net::asio::steady_timer deadline;
+    Duration caller_time{};  // How long the server has waited for the caller, before `since`.
+    Instant since;           // When the present wait, for either side, began.
+    bool has_begun = false;
+  };
+
+  enum class StepKind : std::uint8_t { later, first_of_oldest, first_of_newest };
+  struct StepResult {
+    bool is_abandoned = false;
+    std::exception_ptr failure;
+  };
+
+  void await_caller(Id id, Handshake& handshake);
+  void caller_is_ready(Id id);
   void schedule_steps();
-  void step(Id id, Handshake& handshake);
+  void start_steps();
+  bool make_room_to_begin();
+  void start_step(Id id, StepKind kind);
+  void add_thread_if_needed();
+  void finish_step(Id id, StepKind kind, const StepResult& result);
   void end(Id id);
 
   Loop& loop_;
   Channels& channels_;
   const server::Options& options_;
   bool for_peers_;
+  NewSession new_session_;
+  Limits limits_;
+
   Id last_id_{};
-  std::map<Id, Handshake> handshakes_;               // The oldest is first.
+  std::map<Id, Handshake> handshakes_;
   std::multiset<net::asio::ip::address> addresses_;  // Each handshake has an entry here.
-  std::deque<Id> ready_;  // These wait for a step, but some may have ended meanwhile.
+  // A handshake is in one of these four, unless its step is running. The oldest is first.
+  std::set<Id> silent_;
+  std::set<Id> queued_;
+  std::set<Id> begun_awaiting_caller_;
+  std::deque<Id> begun_awaiting_step_;
+
+  std::size_t running_steps_ = 0;
+  std::size_t running_first_steps_ = 0;
+  std::size_t turns_of_newest_ = 0;  // The newest queued callers are owed this many first steps.
+  bool are_steps_due_ = false;
+  net::asio::steady_timer room_timer_{loop_.io()};
+
+  std::size_t max_threads_;
+  net::asio::io_context steps_;
+  net::asio::executor_work_guard<net::asio::io_context::executor_type> keep_running_{
+      steps_.get_executor()};
+  std::vector<std::jthread> threads_;  // They end before anything that they use is destroyed.
 };
 
 }  // namespace covey::runtime

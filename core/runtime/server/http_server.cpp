@@ -4,16 +4,16 @@
 
 #include <algorithm>
 #include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/serializer.hpp>
 #include <boost/beast/http/write.hpp>
 #include <limits>
 
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
-#include "core/os/system.hpp"
 
 namespace covey::runtime {
 namespace {
@@ -29,15 +29,10 @@ constexpr std::uint16_t kDefaultMetricsPort = 7000;
 
 constexpr std::size_t kMaxConnections = 64;
 constexpr std::size_t kLargestRequest = 16 * kKiB;
-// A request must arrive, and a response must leave, within this time.
+// A request must arrive, and a response or a slice of one must leave, within this time.
 constexpr std::chrono::seconds kIoTimeout{10};
 // HTTP may use descriptors that clients may not, so a server that is full can still be monitored.
 constexpr int kSpareDescriptors = 40;
-
-// The pause after a piece of work is this many times as long as the work took. It is capped,
-// because the process may have been suspended during the work.
-constexpr int kPausePerWork = 4;
-constexpr Duration kLongestPause = Milliseconds{50};
 
 }  // namespace
 
@@ -58,24 +53,24 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
         [self = shared_from_this()](ErrorCode error, std::size_t) { self->received(error); });
   }
 
-  void answer() {
-    const auto& request = parser_->get();
-    send(server_.router_.answer({request.method_string(), request.target(),
-                                 request[http::field::host], request[http::field::authorization]},
-                                kind_),
-         request.keep_alive() && parser_->is_done());
-  }
-
   void close() {
     const auto self = shared_from_this();
     std::erase(server_.connections_, self);
-    std::erase(server_.waiting_, self);
     deadline_.cancel();
     ErrorCode ignored;
     std::ignore = socket_.close(ignored);
   }
 
  private:
+  struct Output {
+    Output() : serializer(response) {}
+
+    http::response<http::buffer_body> response;
+    http::response_serializer<http::buffer_body> serializer;
+    std::string bytes;  // The part of the body that is being written.
+    admin::Listing listing;
+  };
+
   void set_deadline() {
     deadline_.expires_after(kIoTimeout);
     deadline_.async_wait([self = shared_from_this()](ErrorCode cancelled) {
@@ -85,15 +80,28 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     });
   }
 
+  void mark_active() {
+    auto& all = server_.connections_;
+    all.splice(all.end(), all, std::ranges::find(all, shared_from_this()));
+  }
+
+  // The time that a step waits for the scheduler does not count against the caller.
+  AdminScheduler::Step as_step(void (Connection::*step)()) {
+    mark_active();
+    deadline_.cancel();
+    return [weak = weak_from_this(), step] {
+      if (const auto self = weak.lock(); self && self->socket_.is_open()) {
+        std::invoke(step, *self);
+      }
+    };
+  }
+
   void received(ErrorCode error) {
     if (!socket_.is_open()) {
       return;
     }
     if (!error) {
-      auto& all = server_.connections_;
-      all.splice(all.end(), all, std::ranges::find(all, shared_from_this()));
-      server_.waiting_.push_back(all.back());
-      server_.schedule_work();
+      server_.scheduler_.add_first_step(as_step(&Connection::answer));
     } else if (error == http::error::header_limit || error == http::error::buffer_overflow) {
       send(HttpResponse::line(HttpStatus::headers_too_large,
                               text("A request may have at most {} bytes.", kLargestRequest)),
@@ -108,29 +116,69 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     }
   }
 
+  void answer() {
+    const auto& request = parser_->get();
+    send(server_.router_.answer({request.method_string(), request.target(),
+                                 request[http::field::host], request[http::field::authorization]},
+                                kind_),
+         request.keep_alive() && parser_->is_done());
+    server_.keep_scanning();
+  }
+
   void send(HttpResponse content, bool keep_alive) {
-    response_ = {};
-    response_.result(raw(content.status));
+    Output& output = output_.emplace();
+    http::response<http::buffer_body>& response = output.response;
+    response.result(raw(content.status));
     for (const auto& [name, value] : content.headers()) {
-      response_.set(name, value);
+      response.set(name, value);
     }
-    response_.version(parser_->is_header_done() ? parser_->get().version() : 11);
-    response_.keep_alive(keep_alive);
-    response_.content_length(content.body.size());
-    if (parser_->get().method() != http::verb::head) {
-      response_.body() = std::move(content.body);
+    response.version(parser_->is_header_done() ? parser_->get().version() : 11);
+    const bool is_head = parser_->get().method() == http::verb::head;
+    // HTTP/1.0 has no chunks, so there the end of the connection marks the end of a listing.
+    const bool has_chunks = content.listing && !is_head && response.version() > 10;
+    response.keep_alive(keep_alive && (!content.listing || has_chunks));
+    if (content.listing) {
+      response.chunked(has_chunks);
+    } else {
+      response.content_length(content.body.size());
     }
+    if (content.listing && !is_head) {
+      output.listing = std::move(content.listing);
+      send_slice();
+    } else {
+      write(is_head ? std::string() : std::move(content.body));
+    }
+  }
+
+  void send_slice() {
+    std::optional<std::string> slice = next_slice(output_->listing);
+    if (!slice) {
+      close();
+    } else if (slice->empty() && output_->listing) {
+      server_.scheduler_.add_later_step(as_step(&Connection::send_slice));
+    } else {
+      write(*std::move(slice));
+    }
+  }
+
+  void write(std::string bytes) {
+    Output& output = *output_;
+    output.bytes = std::move(bytes);
+    output.response.body() = {output.bytes.empty() ? nullptr : output.bytes.data(),
+                              output.bytes.size(), /*more=*/static_cast<bool>(output.listing)};
     set_deadline();
     http::async_write(
-        socket_, response_,
+        socket_, output.serializer,
         [self = shared_from_this()](ErrorCode error, std::size_t) { self->sent(error); });
   }
 
   void sent(ErrorCode error) {
-    if (error || !socket_.is_open()) {
+    if (error == http::error::need_buffer && socket_.is_open()) {
+      server_.scheduler_.add_later_step(as_step(&Connection::send_slice));
+    } else if (error || !socket_.is_open()) {
       close();
-    } else if (response_.keep_alive()) {
-      response_ = {};
+    } else if (output_->response.keep_alive()) {
+      output_.reset();
       read_request();
     } else {
       linger();
@@ -159,7 +207,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   net::asio::steady_timer deadline_{socket_.get_executor()};
   boost::beast::flat_buffer input_{kLargestRequest};
   std::optional<http::request_parser<http::empty_body>> parser_;
-  http::response<http::string_body> response_;
+  std::optional<Output> output_;
 };
 
 struct HttpServer::Port {
@@ -172,9 +220,10 @@ struct HttpServer::Port {
   bool metrics_only;
 };
 
-HttpServer::HttpServer(net::EventLoop& loop, const config::Http& settings, admin::ServerInfo& info,
+HttpServer::HttpServer(net::EventLoop& loop, AdminScheduler& scheduler, admin::ServerInfo& info,
                        bool by_default)
-    : loop_(loop), router_(info) {
+    : loop_(loop), scheduler_(scheduler), router_(info) {
+  const config::Http& settings = info.config().http;
   const std::string& provider = settings.metrics_provider;
   const bool names_prometheus = provider.ends_with(".PrometheusMetricsProvider");
   if (!names_prometheus && !provider.empty() && !provider.starts_with("org.apache.zookeeper.")) {
@@ -241,25 +290,13 @@ void HttpServer::accept(tcp::socket socket, admin::ListenerKind kind) {
       ->read_request();
 }
 
-void HttpServer::schedule_work() {
-  if (!std::exchange(is_work_due_, true)) {
-    pause_timer_.async_wait(
-        [this](ErrorCode /*never cancelled*/) { loop_.after_turn([this] { work(); }); });
-  }
-}
-
-void HttpServer::work() {
-  const Instant start = os::now();
-  router_.advance_scan();
-  if (!waiting_.empty()) {
-    const auto next = std::move(waiting_.front());
-    waiting_.pop_front();
-    next->answer();
-  }
-  pause_timer_.expires_after(std::min(kPausePerWork * (os::now() - start), kLongestPause));
-  is_work_due_ = false;
-  if (!waiting_.empty() || router_.is_scanning()) {
-    schedule_work();
+void HttpServer::keep_scanning() {
+  if (router_.is_scanning() && !std::exchange(is_scan_due_, true)) {
+    scheduler_.add_later_step([this] {
+      is_scan_due_ = false;
+      router_.advance_scan();
+      keep_scanning();
+    });
   }
 }
 

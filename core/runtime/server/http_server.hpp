@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <list>
 #include <memory>
 #include <optional>
@@ -8,17 +7,18 @@
 
 #include "core/admin/http_router.hpp"
 #include "core/net/listener.hpp"
+#include "core/runtime/server/admin_scheduler.hpp"
 
 namespace covey::runtime {
 
-// Serves an admin::HttpRouter. It answers one request at a time, between the replica's turns. It
-// pauses after each, so that all callers together get only a small share of the loop.
+// Serves an admin::HttpRouter, in the steps of an AdminScheduler. It produces a listing only as
+// fast as the caller reads it.
 class HttpServer {
  public:
   // Opens the ports that the settings ask for. `by_default` opens the admin port unless the
   // settings turn it off. Throws std::system_error if a port whose number was given cannot be
   // bound.
-  HttpServer(net::EventLoop& loop, const config::Http& settings, admin::ServerInfo& info,
+  HttpServer(net::EventLoop& loop, AdminScheduler& scheduler, admin::ServerInfo& info,
              bool by_default);
   ~HttpServer();
 
@@ -36,16 +36,14 @@ class HttpServer {
 
   void listen(std::optional<net::Listener>& listener, const Port& port);
   void accept(net::tcp::socket socket, admin::ListenerKind kind);
-  void schedule_work();
-  void work();
+  void keep_scanning();
   void keep_sampling();
 
   net::EventLoop& loop_;
+  AdminScheduler& scheduler_;
   admin::HttpRouter router_;
   std::list<std::shared_ptr<Connection>> connections_;  // The longest idle is first.
-  std::deque<std::shared_ptr<Connection>> waiting_;
-  bool is_work_due_ = false;
-  net::asio::steady_timer pause_timer_{loop_.io()};
+  bool is_scan_due_ = false;
   std::optional<net::Listener> admin_listener_;
   std::optional<net::Listener> metrics_listener_;
 };

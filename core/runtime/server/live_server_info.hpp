@@ -33,11 +33,21 @@ class LiveServerInfo final : public admin::ServerInfo {
     return replica_.most_watched(count);
   }
   admin::BackupStats backups() const override { return backups_(); }
-  std::vector<server::ConnectionReport> connections() const override {
-    return replica_.connections();
+  admin::Pages<server::ConnectionReport> connections() const override {
+    return admin::page_connections(replica_);
   }
-  std::vector<server::WatchReport> watches() const override { return replica_.watches(); }
-  std::vector<server::SessionReport> sessions() const override { return replica_.sessions(); }
+  admin::Pages<admin::SessionTimeout> sessions() const override {
+    return admin::page_sessions(replica_);
+  }
+  admin::Pages<admin::PathsOfSession> ephemerals() const override {
+    return admin::page_ephemerals(replica_);
+  }
+  admin::Pages<admin::PathsOfSession> watches_by_session() const override {
+    return admin::page_watches_by_session(replica_);
+  }
+  admin::Pages<admin::SessionsOfPath> watches_by_path() const override {
+    return admin::page_watches_by_path(replica_);
+  }
   void reset_server_traffic() override { replica_.reset_server_traffic(); }
   void reset_connection_traffic() override { replica_.reset_connection_traffic(); }
   WallTime time() const override { return os::wall_time(); }

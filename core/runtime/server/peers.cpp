@@ -15,7 +15,7 @@ constexpr std::chrono::seconds kWarningInterval{60};
 
 void Peers::accept(net::Stream stream, const net::tcp::endpoint& caller) {
   if (tls_ != nullptr) {
-    handshakes_.begin(std::move(stream), caller, tls_->accept());
+    handshakes_.begin(std::move(stream), caller);
   } else if (may_talk_to(caller.address())) {
     channels_.accept(std::move(stream), caller, /*is_peer=*/true);
   }

@@ -18,7 +18,7 @@ class Peers {
       : loop_(loop),
         channels_(channels),
         tls_(tls),
-        handshakes_(loop, channels, options, /*for_peers=*/true) {}
+        handshakes_(loop, channels, options, /*for_peers=*/true, [tls] { return tls->accept(); }) {}
 
   void accept(net::Stream stream, const net::tcp::endpoint& caller);
 

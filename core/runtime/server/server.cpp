@@ -1,9 +1,7 @@
 #include "core/runtime/server/server.hpp"
 
-#include <map>
 #include <optional>
 
-#include "core/admin/monitor/four_letter_words.hpp"
 #include "core/base/version.hpp"
 #include "core/net/certificates.hpp"
 #include "core/net/listener.hpp"
@@ -63,7 +61,7 @@ class Server::Impl {
       listen_for_peers();
     }
     // The default admin port suits only a server that has a process, and a host, to itself.
-    http_.emplace(loop_, config_.http, info_,
+    http_.emplace(loop_, admin_scheduler_, info_,
                   /*by_default=*/host_.stops_on_signals && !is_launched());
     info_.set_admin_port(http_->admin_port());
     if (is_launched()) {
@@ -103,16 +101,16 @@ class Server::Impl {
     }
   }
 
-  // Returns the host that a peer's certificate must name. Either the members in force or zoo.cfg
-  // may be out of date, so the peer's attempts are checked against each in turn.
-  std::optional<std::string> host_of(ServerId id) {
-    std::vector<std::string> hosts;
+  // Returns the hosts that peers' certificates must name. Either the members in force or zoo.cfg
+  // may be out of date, so both count.
+  net::PeerHosts peer_hosts() const {
+    net::PeerHosts hosts;
     for (const protocol::Ensemble& ensemble : {replica_.ensemble(), config_.options.ensemble}) {
-      if (const protocol::Member* member = ensemble.find(id)) {
-        hosts.push_back(member->quorum.host);
+      for (const protocol::Member& member : ensemble.members) {
+        hosts[member.id].push_back(member.quorum.host);
       }
     }
-    return hosts.empty() ? std::nullopt : std::optional(hosts[host_checks_[id]++ % hosts.size()]);
+    return hosts;
   }
 
   // Returns null if peers do not authenticate.
@@ -122,7 +120,7 @@ class Server::Impl {
     }
     if (config_.peers_use_certificates) {
       return net::certificate_tls(config_.quorum_tls, config_.options.id,
-                                  std::bind_front(&Impl::host_of, this));
+                                  std::bind_front(&Impl::peer_hosts, this));
     }
     return net::shared_key_tls(net::read_key_file(config_.key_file, host_.logger),
                                config_.options.id);
@@ -152,7 +150,7 @@ class Server::Impl {
           .spare_descriptors = kSpareAfterClients,
           .backlog = config_.listen_backlog};
       const auto accept = [this](net::Stream stream, const net::tcp::endpoint& caller) {
-        client_handshakes_.begin(std::move(stream), caller, client_tls_->accept());
+        client_handshakes_.begin(std::move(stream), caller);
       };
       ports.secure = secure_listener_.emplace(loop_, options, accept).port();
     }
@@ -181,11 +179,6 @@ class Server::Impl {
     for (server::DiskJob& job : effects.disk_jobs) {
       lanes_.submit(std::move(job));
     }
-    for (const auto& [connection, word] : effects.four_letter_words) {
-      if (replica_.send_final_response(connection, admin::answer_four_letter_word(word, info_))) {
-        loop_.request_turn();
-      }
-    }
     if (decorator_) {
       decorator_->rewrite(effects);
     }
@@ -201,7 +194,6 @@ class Server::Impl {
   // on at once. The disk threads finish before the replica that they use.
   const config::Config config_;
   HostOptions host_;
-  std::map<ServerId, std::size_t> host_checks_;
   std::unique_ptr<net::PeerTls> peer_tls_ = peer_tls();
   std::optional<net::CertificateTls> client_tls_ = client_tls(config_);
   std::unique_ptr<storage::Disk> data_disk_ = os::open_disk(config_.data_directory);
@@ -218,8 +210,10 @@ class Server::Impl {
   Channels channels_{loop_, config_.options,
                      SocketThreads::Options::choose(config_.socket_threads)};
   Peers peers_{loop_, channels_, config_.options, peer_tls_.get()};
-  AdminDriver admin_{loop_, channels_, lanes_, *data_disk_, config_};
-  Handshakes client_handshakes_{loop_, channels_, config_.options, /*for_peers=*/false};
+  AdminScheduler admin_scheduler_{loop_};
+  AdminDriver admin_{loop_, channels_, lanes_, *data_disk_, admin_scheduler_, info_};
+  Handshakes client_handshakes_{loop_, channels_, config_.options, /*for_peers=*/false,
+                                [this] { return client_tls_.value().accept(); }};
   std::optional<net::Listener> client_listener_;
   std::optional<net::Listener> secure_listener_;
   std::optional<net::Listener> peer_listener_;

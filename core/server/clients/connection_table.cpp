@@ -260,14 +260,6 @@ void ConnectionTable::report(Report& report) const {
   report.traffic = clients_.stats.traffic;
 }
 
-std::vector<ConnectionReport> ConnectionTable::connections() const {
-  std::vector<ConnectionReport> connections;
-  for (const ConnectionId id : ids()) {
-    connections.push_back(report_of(id));
-  }
-  return connections;
-}
-
 std::vector<ConnectionId> ConnectionTable::ids() const {
   std::vector<ConnectionId> ids;
   for (const auto& [id, connection] : scheduler_.connections()) {

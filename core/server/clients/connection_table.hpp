@@ -44,7 +44,6 @@ class ConnectionTable final : private tree::Listener {
   [[nodiscard]] bool is_read_only() const { return clients_.service == Service::read_only; }
   [[nodiscard]] const Watches& watches() const { return clients_.watches; }
   void report(Report& report) const;
-  [[nodiscard]] std::vector<ConnectionReport> connections() const;
   // These include the connections that have no session. One that has gone has an empty report.
   [[nodiscard]] std::vector<ConnectionId> ids() const;
   [[nodiscard]] ConnectionReport report_of(ConnectionId id) const;

@@ -91,18 +91,6 @@ class Watches {
       ConnectionId connection, std::uint64_t from,
       const std::function<bool(BytesView path)>& visit) const;
 
-  template <typename Visitor>
-  void for_each(Visitor visit) const {
-    for (std::optional<std::uint64_t> from = 0; from;) {
-      from = list_paths(*from, [&](BytesView path, std::span<const ConnectionId> watchers) {
-        for (const ConnectionId watcher : watchers) {
-          visit(watcher, Bytes{path});
-        }
-        return true;
-      });
-    }
-  }
-
   [[nodiscard]] std::vector<WatchedPath> most_watched(std::size_t count) const;
   void report(Report& report) const;
 

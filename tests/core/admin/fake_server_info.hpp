@@ -5,6 +5,25 @@
 
 namespace covey::admin {
 
+// Puts each entry on a page of its own, with an empty page before it.
+template <typename Entry>
+Pages<Entry> pages_of(std::vector<Entry> entries) {
+  for (const Entry& entry : entries) {
+    std::vector<Entry> page;
+    co_yield page;
+    page.push_back(entry);
+    co_yield page;
+  }
+}
+
+inline std::string whole(Listing listing) {
+  std::string all;
+  while (const auto piece = listing.next()) {
+    all += *piece;
+  }
+  return all;
+}
+
 // A leader with made-up figures, and a real tree.
 class FakeServerInfo : public ServerInfo {
  public:
@@ -26,21 +45,31 @@ class FakeServerInfo : public ServerInfo {
     return watched;
   }
   BackupStats backups() const override { return {}; }
-  std::vector<server::ConnectionReport> connections() const override {
-    return {{.origin = {"10.0.0.7", 5000},
-             .session = SessionId{0xAB},
-             .timeout = Milliseconds{4000},
-             .established = WallTime{11},
-             .outstanding = 1,
-             .traffic = state.traffic,
-             .last_reply = {protocol::Opcode::get_data, 16, Zxid{32}, WallTime{12}}},
-            {.origin = {"::1", 5001}}};
+  Pages<server::ConnectionReport> connections() const override {
+    return pages_of<server::ConnectionReport>(
+        {{.origin = {"10.0.0.7", 5000},
+          .session = SessionId{0xAB},
+          .timeout = Milliseconds{4000},
+          .established = WallTime{11},
+          .outstanding = 1,
+          .traffic = state.traffic,
+          .last_reply = {protocol::Opcode::get_data, 16, Zxid{32}, WallTime{12}}},
+         {.origin = {"::1", 5001}}});
   }
-  std::vector<server::WatchReport> watches() const override {
-    return {{SessionId{1}, "/a"}, {SessionId{2}, "/a"}, {SessionId{2}, "/b\n0x3"}};
+  Pages<SessionTimeout> sessions() const override {
+    return pages_of<SessionTimeout>(
+        {{SessionId{1}, Milliseconds{4000}}, {SessionId{2}, Milliseconds{6000}}});
   }
-  std::vector<server::SessionReport> sessions() const override {
-    return {{SessionId{1}, Milliseconds{4000}, {"/a"}}, {SessionId{2}, Milliseconds{6000}, {}}};
+  Pages<PathsOfSession> ephemerals() const override {
+    return pages_of<PathsOfSession>({{SessionId{1}, {"/a"}}});
+  }
+  Pages<PathsOfSession> watches_by_session() const override {
+    return pages_of<PathsOfSession>(
+        {{SessionId{1}, {"/a"}}, {SessionId{2}, {"/b\n0x3"}}, {SessionId{2}, {"/a"}}});
+  }
+  Pages<SessionsOfPath> watches_by_path() const override {
+    return pages_of<SessionsOfPath>(
+        {{"/a", {SessionId{1}, SessionId{2}}}, {"/b\n0x3", {SessionId{2}}}});
   }
   void reset_server_traffic() override { state.traffic = {}; }
   void reset_connection_traffic() override { state.traffic = {}; }

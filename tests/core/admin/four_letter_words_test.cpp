@@ -12,7 +12,11 @@ namespace {
 
 class Words : public testing::Test, public FakeServerInfo {
  public:
-  std::string ask(std::string_view word) { return answer_four_letter_word(word, *this); }
+  std::string ask(std::string_view word) {
+    WordResponse response = answer_four_letter_word(word, *this);
+    auto* const listing = std::get_if<Listing>(&response);
+    return listing != nullptr ? whole(std::move(*listing)) : std::get<std::string>(response);
+  }
 };
 
 TEST_F(Words, SrvrHasZooKeepersLinesInOrder) {
@@ -62,9 +66,13 @@ TEST_F(Words, StatAndConsListConnections) {
 }
 
 TEST_F(Words, WatchesAndEphemeralsKeepEachPathOnOneLine) {
+  state.watching_connections = state.watched_paths = 2;
+  state.watches = 3;
+  nodes.restore("/", "", {}, tree::Attributes::created(tree::NodeKind::persistent, 0, {}, {}));
+  nodes.create("/a", "", {}, tree::Attributes::created(tree::NodeKind::ephemeral, 1, {}, {}));
   EXPECT_EQ(ask("wchs"), "2 connections watching 2 paths\nTotal watches:3\n");
   EXPECT_EQ(ask("wchc"), "0x1\n\t/a\n0x2\n\t\"/b\\n0x3\"\n\t/a\n\n");
-  EXPECT_EQ(ask("wchp"), "\"/b\\n0x3\"\n\t0x2\n/a\n\t0x1\n\t0x2\n\n");
+  EXPECT_EQ(ask("wchp"), "/a\n\t0x1\n\t0x2\n\"/b\\n0x3\"\n\t0x2\n\n");
   EXPECT_CONTAINS(ask("dump"), "Sessions with Ephemerals (1):\n0x1:\n\t/a\nConnections dump:\n");
 }
 

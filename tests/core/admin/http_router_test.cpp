@@ -63,7 +63,9 @@ class Http : public testing::Test, public FakeServerInfo {
   }
 
   HttpResponse ask(std::string_view target, std::string_view authorization = "") {
-    return router.answer({.target = target, .authorization = authorization}, {});
+    HttpResponse response = router.answer({.target = target, .authorization = authorization}, {});
+    response.body += whole(std::move(response.listing));
+    return response;
   }
   std::string get(std::string_view target) { return ask(target).body; }
   Names holders() { return names_in(get("/api/survey"), R"("holders")", R"("waiters")"); }
@@ -133,11 +135,26 @@ TEST_F(Http, CommandsThatShowPathsOrChangeAnythingNeedTheSuperUser) {
   EXPECT_EQ(state.traffic.received, 0);
 }
 
-TEST_F(Http, AListThatWouldHoldUpClientsIsRefused) {
-  state.watches = state.connections = state.ephemerals = 10'001;
-  for (const char* name : {"dump", "wchc", "wchp", "cons", "stat"}) {
-    EXPECT_EQ(ask(text("/commands/{}", name), "digest super:test").status, HttpStatus::unavailable);
+TEST_F(Http, AListThatSpansPagesIsOneJsonValue) {
+  EXPECT_EQ(ask("/commands/wchc", "digest super:test").body,
+            R"({"command":"watches","error":null,)"
+            R"("session_id_to_watched_paths":{"1":["/a"],"2":["/b\n0x3","/a"]}})"
+            "\n");
+  EXPECT_EQ(ask("/commands/dump", "digest super:test").body,
+            R"({"command":"dump","error":null,"expiry_time_to_session_ids":{},)"
+            R"("session_id_to_timeout":{"1":4000,"2":6000},)"
+            R"("session_id_to_ephemeral_paths":{"1":["/a"]}})"
+            "\n");
+  EXPECT_CONTAINS(get("/commands/stat"),
+                  R"("node_count":5,"connections":[{"remote_socket_address")");
+}
+
+TEST_F(Http, LongNamesShortenASliceOfTheScanAndAreNotSorted) {
+  for (int number = 0; number < 100; ++number) {
+    create(text("/long/{:0>60000}", number));
   }
+  EXPECT_EQ(ask("/api/survey").status, HttpStatus::unavailable);
+  EXPECT_CONTAINS(get("/api/node?path=/long"), R"("sorted":false)");
 }
 
 TEST_F(Http, ACounterAppearsInEveryFormat) {
@@ -145,7 +162,8 @@ TEST_F(Http, ACounterAppearsInEveryFormat) {
   EXPECT_CONTAINS(get("/metrics"), "# TYPE covey_scrubs_total counter\ncovey_scrubs_total 1\n");
   EXPECT_CONTAINS(get("/metrics"), "# TYPE stale_sessions_expired untyped\n");
   EXPECT_CONTAINS(get("/commands/monitor"), R"("covey_scrubs":1,)");
-  EXPECT_CONTAINS(answer_four_letter_word("mntr", *this), "\nzk_covey_scrubs\t1\n");
+  EXPECT_CONTAINS(std::get<std::string>(answer_four_letter_word("mntr", *this)),
+                  "\nzk_covey_scrubs\t1\n");
 }
 
 TEST_F(Http, HistogramsAreCumulativeAndTheChartsShowTheirChange) {
