@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 static int sync_slowly(long call, int descriptor) {
+  /* NOLINTBEGIN(concurrency-mt-unsafe): no server changes its environment. */
   const char* microseconds = getenv("SLOW_SYNC_US");
   const char* condition = getenv("SLOW_SYNC_WHILE");
+  /* NOLINTEND(concurrency-mt-unsafe) */
   if (microseconds != NULL && (condition == NULL || access(condition, F_OK) == 0)) {
     const long delay = strtol(microseconds, NULL, 10);
     struct timespec left = {delay / 1000000, delay % 1000000 * 1000};
