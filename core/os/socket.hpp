@@ -44,9 +44,8 @@ std::optional<std::size_t> send_some(int socket, BytesView bytes);
 void limit_unsent_bytes(int socket, int bytes);
 // Returns how much of the socket's output the other side has yet to acknowledge.
 std::size_t unacknowledged_bytes(int socket);
-// Whether some of that output is on its way or lost, and so is not just waiting for the other side
-// to read.
-bool has_output_in_flight(int socket);
+// Whether that output is held up by the network, and not by the other side's failure to read.
+bool is_waiting_for_network(int socket);
 // Whether the other side has ended its output, or the connection has failed.
 bool has_hung_up(int socket);
 

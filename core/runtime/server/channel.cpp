@@ -17,7 +17,7 @@ constexpr std::size_t kEncryptedPieceBytes = 64 * kKiB;
 // Whatever the kernel has not sent yet is ahead of the next acknowledgement or renewal.
 constexpr int kUnsentPeerBytes = 128 * kKiB;
 // On a congested link, TCP may wait this long before it sends a lost packet again.
-constexpr std::chrono::seconds kRetransmissionGrace{5};
+constexpr std::chrono::seconds kRetransmissionGrace{15};
 // This is more than the number of keepalives that one long turn can need.
 constexpr std::size_t kBytesKeptForKeepalives = 256;
 
@@ -80,7 +80,8 @@ bool Channel::is_draining() {
     last_drained_ = os::now();
     return true;
   }
-  return os::now() < last_drained_ + kRetransmissionGrace && os::has_output_in_flight(descriptor_);
+  return os::now() < last_drained_ + kRetransmissionGrace &&
+         os::is_waiting_for_network(descriptor_);
 }
 
 // If the socket is full, the peer is either still receiving or not reading, and needs no keepalive.

@@ -40,7 +40,7 @@ class Channel {
   // `sent` before the next write.
   WriteResult write(BytesView output, std::size_t limit);
   // Whether the other side has taken any bytes since the last call, or since the socket filled. A
-  // client that is held up by lost packets also counts, for a few seconds.
+  // client that is held up by lost packets also counts, for a while.
   bool is_draining();
 
   // Sends a peer a keepalive frame, or one more byte of a frame that is half sent. It sends nothing
