@@ -11,6 +11,7 @@ from harness import wait_for, web
 from harness.ensemble import Server
 from harness.load import repeating
 from harness.relay import Relays
+from harness.slow_disk import slow_syncs
 from harness.wire import Op, encode
 from stalls.traffic import EPHEMERAL, REPLY_HEADER_BYTES, STAT_BYTES, TIMEOUT_SECONDS, exchange
 from stalls.trial import Trial
@@ -118,4 +119,14 @@ def slow_link(trial: Trial) -> None:
     )
 
 
-LOADS = thin_link, slow_link
+def slow_disk(trial: Trial) -> None:
+    slow, switch = trial.ensemble.servers[0], trial.directory / "syncs-are-slow"
+    preload = slow_syncs(trial.directory, microseconds=3_000_000, only_while=switch)
+    slow.start([*preload, *trial.ensemble.command])
+    assert trial.start() is not slow
+    rate = trial.size(8_000_000)
+    title = f"Writes of {rate / 1000:,.0f} KB/s meet syncs of 3 s"
+    outrun(trial, title, slow, rate, switch.touch, switch.unlink)
+
+
+LOADS = thin_link, slow_link, slow_disk
