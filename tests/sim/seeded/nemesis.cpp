@@ -63,6 +63,9 @@ Nemesis::Nemesis(World& world, Counters& counters)
   if (random_.one_in(2)) {
     mix_.push_back(&Nemesis::corrupt_tree);
   }
+  if (random_.one_in(2)) {
+    mix_.push_back(&Nemesis::strike_during_heavy_load);
+  }
   if (world.servers().front().options().policy.reconfig) {
     mix_.insert(mix_.end(), mix_.size() / 2, &Nemesis::reconfigure);
   }

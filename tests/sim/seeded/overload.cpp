@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/codec.hpp"
 #include "tests/sim/seeded/nemesis.hpp"
 #include "tests/sim/workloads/heavy_loads.hpp"
 
@@ -33,9 +34,18 @@ void Nemesis::stick_loop(ServerProcess& victim) {
   undo_later([&victim] { victim.restore_processor(); });
 }
 
+// A large write, which the leader refuses, gets ahead of the renewals of the victim's sessions.
 void Nemesis::throttle_links(ServerProcess& victim) {
   count("thin links");
+  RawClient& writer = world_->add_raw_client(victim);
+  if (load_ != nullptr) {
+    load_->add_bystander(victim);
+    world_->run_for(2 * Bystander::kPingInterval);
+  }
   world_->network().throttle(victim, random_.pick({2 * kKiB, 20 * kKiB, 200 * kKiB}));
+  writer.send(protocol::Opcode::set_data,
+              encode(protocol::SetDataRequest{"/missing", Bytes(random_.below(48 * kKiB), 'x'),
+                                              protocol::kAnyVersion}));
   let_it_fall_behind(victim);
   undo_later([this] { world_->heal(); });
 }
@@ -47,12 +57,10 @@ void Nemesis::slow_disk(ServerProcess& victim) {
   undo_later([&victim] { victim.slow_disks({}); });
 }
 
-// Most faults end too soon for a server's data to become stale.
+// Most faults end too soon for a server's data to become stale, or for a session to expire.
 void Nemesis::let_it_fall_behind(const ServerProcess& victim) {
   start_burst();
-  if (const Duration bound = victim.options().max_staleness; bound <= 2s) {
-    world_->run_for(random_.between(0ms, 2 * bound));
-  }
+  world_->run_for(random_.between(0ms, std::min<Duration>(2 * victim.options().max_staleness, 3s)));
 }
 
 // A turn that uses up one task's share then lasts about this long.

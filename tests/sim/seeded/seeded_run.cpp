@@ -43,6 +43,11 @@ constexpr auto kLoggedPaths = std::to_array<std::pair<std::string_view, std::str
     {"snapshot written", "wrote a snapshot"},
 });
 
+// With the smallest share, a task takes one step in each turn.
+Work pick_slice_work(Random& random) {
+  return random.pick<Work>({1ns, 1us, 20us, server::Options{}.slice_work});
+}
+
 // Small sizes make a short run roll segments, purge, and send snapshots in many slices.
 server::Options server_options(Random& random) {
   const server::Options usual;
@@ -54,7 +59,7 @@ server::Options server_options(Random& random) {
       .min_session_timeout = 1s,
       .max_buffered_bytes = random.pick({kMiB, usual.max_buffered_bytes}),
       .reap_interval = random.pick({300ms, usual.reap_interval}),
-      .slice_work = random.pick<Work>({1ns, 1us, 20us, usual.slice_work}),
+      .slice_work = pick_slice_work(random),
       .batch_bytes = random.pick({std::size_t{1}, std::size_t{400}, usual.batch_bytes}),
       .history_bytes = random.pick({std::size_t{1}, 4 * kKiB, 32 * kKiB, usual.history_bytes}),
       .segment_bytes = random.pick({kKiB, 8 * kKiB, 64 * kKiB, 2 * kMiB}),
@@ -89,6 +94,7 @@ WorldOptions world_options(std::uint64_t seed, Tracing tracing) {
                .separate_log_disk = random.one_in(3)},
       .max_drift_ppm = random.pick({0, 200, 20'000}),
       .max_slowness = random.pick({1, 10, 50}),
+      .max_operations = kMaxOperations,
       .tracing = tracing,
   };
   options.server.policy = {.schemes = {.sasl = true},
@@ -219,6 +225,12 @@ void run_phases(World& world, const WorldOptions& options, Counters& counters) {
   Random random = world.random().fork();
   Nemesis nemesis(world, counters);
   world.checker().check_sessions_of(world.clients());
+  if (random.one_in(3)) {  // Then a follower pauses where its leader did not.
+    ++counters["shape: with unequal shares of a turn"];
+    for (ServerProcess& server : world.servers()) {
+      server.options().slice_work = pick_slice_work(random);
+    }
+  }
   const bool restored = random.one_in(8);
   if (restored) {
     ++counters["shape: bootstrapped from a backup"];
@@ -226,6 +238,9 @@ void run_phases(World& world, const WorldOptions& options, Counters& counters) {
   }
   const std::uint64_t first_faults = random.one_in(restored ? 2 : 4) ? random.between(1, 3) : 0;
   start_with_faults(world, nemesis, first_faults);
+  if (first_faults == 0 && random.one_in(2)) {
+    nemesis.run_heavy_load_alone();
+  }
 
   Load load(world, counters, max_padding(random, options.network));
   run_load_with_faults(world, nemesis, load, counters, random);

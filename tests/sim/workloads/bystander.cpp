@@ -21,12 +21,12 @@ Bystander::Bystander(WorkloadContext& context, ServerProcess& server)
 }
 
 bool Bystander::ping() {
+  check_session();  // An expiry may be what has just closed the connection.
   if (disconnected() || (!pings_.empty() && world_.now() - pings_.front() > kBystanderPatience)) {
     close();
     return false;
   }
   if (session_ != SessionId{}) {
-    check_session();
     Writer out(output());
     out.write_frame(protocol::RequestHeader{protocol::kPingXid, protocol::Opcode::ping});
     out.write_frame(protocol::RequestHeader{1, protocol::Opcode::exists}, BytesView{"/"},

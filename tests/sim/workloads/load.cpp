@@ -57,6 +57,13 @@ Load::Load(World& world, Counters& counters, std::size_t max_padding)
   for (const Actor& actor : context_.actors) {
     keep_acting(actor);
   }
+  add_bystander(random.pick(world.servers()));
+}
+
+void Load::add_bystander(ServerProcess& server) {
+  if (with_bystanders_.insert(server.id()).second) {
+    keep_watching(server, nullptr);
+  }
 }
 
 void Load::start_burst() {

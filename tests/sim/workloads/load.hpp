@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "tests/sim/workloads/bystander.hpp"
@@ -20,6 +21,8 @@ class Load {
 
   // Every client works flat out for a moment, so that a fault finds calls in flight.
   void start_burst();
+  // Keeps a Bystander on the server from now on.
+  void add_bystander(ServerProcess& server);
   void set_paused(bool paused) { paused_ = paused; }
   [[nodiscard]] const std::deque<Actor>& actors() const { return context_.actors; }
   [[nodiscard]] ClientProcess& verifier() const { return context_.verifier; }
@@ -42,6 +45,7 @@ class Load {
   std::vector<std::unique_ptr<Workload>> workloads_;
   std::vector<Workload*> mix_;  // A workload appears as often as its weight.
   std::vector<Workload*> readers_mix_;
+  std::set<ServerId> with_bystanders_;
   std::deque<Bystander> bystanders_;  // The network refers to each, even after it has left.
   Duration longest_gap_;
   std::uint64_t longest_burst_;

@@ -76,6 +76,7 @@ void InvariantChecker::inspect(const ServerProcess& server) {
     if (commits_.empty() || commits_.back().zxid < report.applied) {
       commits_.push_back({report.applied, timeline_->now()});
     }
+    check_staleness(server, report.applied, timeline_->now());
   }
   if (report.applied != Zxid{} && !server.has_corrupt_tree()) {
     check_state(server, seen);
