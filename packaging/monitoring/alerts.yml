@@ -52,6 +52,13 @@ groups:
         annotations:
           summary: "Server {{ $labels.peer }} of {{ $labels.job }} is {{ $value }} transactions behind."
 
+      - alert: CoveyServerBehind
+        expr: covey_lag_seconds > 2
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind."
+
   - name: covey-data
     rules:
       - alert: CoveyReplicasDisagree

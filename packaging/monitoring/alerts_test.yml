@@ -99,6 +99,18 @@ tests:
           - exp_labels: {severity: warning, job: covey, instance: a, peer: "2"}
             exp_annotations: {summary: "Server 2 of covey is 20000 transactions behind."}
 
+  - name: A few large writes can put a server far behind
+    interval: 1m
+    input_series:
+      - {series: 'covey_lag_seconds{job="covey", instance="a"}', values: 0 5 0 30x5}
+    alert_rule_test:
+      - {alertname: CoveyServerBehind, eval_time: 4m}
+      - alertname: CoveyServerBehind
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: covey, instance: a}
+            exp_annotations: {summary: "a is 30s behind."}
+
   - name: One mismatch is enough
     interval: 1m
     input_series:

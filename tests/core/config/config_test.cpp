@@ -96,6 +96,14 @@ TEST_F(ConfigTest, SessionTimeoutsFollowTickTimeUnlessSet) {
   EXPECT_EQ(options.max_session_timeout, Milliseconds{900});
 }
 
+TEST_F(ConfigTest, SyncLimitSetsTheStalenessLimit) {
+  EXPECT_EQ(read("tickTime=100").options.max_staleness, Milliseconds{10'000});
+  EXPECT_EQ(read("syncLimit=0").options.max_staleness, Milliseconds{10'000});
+  EXPECT_EQ(read("syncLimit=7\ntickTime=3000").options.max_staleness, Milliseconds{21'000});
+  EXPECT_EQ(read("syncLimit=2\ntickTime=100").options.max_staleness, Milliseconds{2000});
+  EXPECT_EQ(read("electionTimeoutMs=5000").options.max_staleness, Milliseconds{20'000});
+}
+
 TEST_F(ConfigTest, ServerLinesGiveRolesAndAddresses) {
   const Config config = read(
       "server.10=[::1]:5:6:observer;[::1]:7\n"
