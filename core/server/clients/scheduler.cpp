@@ -24,6 +24,11 @@ ScheduledConnection& Scheduler::add(CompletedHandshake handshake) {
   return *connection;
 }
 
+void Scheduler::remove(ConnectionId id) {
+  set_awaits_room(*connections_.at(id), false);
+  connections_.erase(id);
+}
+
 ScheduledConnection* Scheduler::find(ConnectionId id) const {
   const auto found = connections_.find(id);
   return found == connections_.end() ? nullptr : found->second.get();
@@ -65,7 +70,7 @@ bool Scheduler::sent(ScheduledConnection& connection) {
   const bool has_room =
       connection.awaits_room && connection.socket().output.size() < kMinEventWindow;
   if (has_room) {
-    connection.awaits_room = false;
+    set_awaits_room(connection, false);
     schedule_delivery(connection);
   }
   // A connection without output may have small replies even while the reply budget is full.
@@ -237,6 +242,11 @@ void Scheduler::schedule_delivery(ScheduledConnection& connection) {
   }
 }
 
+void Scheduler::set_awaits_room(ScheduledConnection& connection, bool awaits_room) {
+  awaiting_room_ -= std::exchange(connection.awaits_room, awaits_room) ? 1 : 0;
+  awaiting_room_ += awaits_room ? 1 : 0;
+}
+
 void Scheduler::fan_out() {
   Watches& watches = clients_.watches;
   for (Slice slice(context_, Task::fan_out); watches.needs_fan_out() && slice.has_time();) {
@@ -259,7 +269,7 @@ void Scheduler::deliver(ScheduledConnection& connection) {
       connection.outbox().deliver(event_window(), share(kPassesPerSlice));
   connection.stats().sent(delivery.events);
   clients_.sockets.count_replies(connection.socket());
-  connection.awaits_room = delivery.awaits == Awaits::room;
+  set_awaits_room(connection, delivery.awaits == Awaits::room);
   if (delivery.awaits == Awaits::time) {
     schedule_delivery(connection);
   } else if (delivery.awaits == Awaits::fan_out &&
@@ -275,8 +285,9 @@ std::size_t Scheduler::event_window() const {
   if (clients_.sockets.replies().is_half_full()) {
     return kMinEventWindow;
   }
-  return std::clamp(context_.options.max_buffered_bytes / 8 / (deliveries_.size() + 1),
-                    kMinEventWindow, kMaxEventWindow);
+  const std::size_t lagging = 1 + deliveries_.size() + awaiting_room_;
+  return std::clamp(context_.options.max_buffered_bytes / 8 / lagging, kMinEventWindow,
+                    kMaxEventWindow);
 }
 
 }  // namespace covey::server

@@ -46,7 +46,7 @@ class Scheduler {
       : clients_(clients), context_(clients.context), on_drained_(std::move(on_drained)) {}
 
   ScheduledConnection& add(CompletedHandshake handshake);
-  void remove(ConnectionId id) { connections_.erase(id); }
+  void remove(ConnectionId id);
   [[nodiscard]] ScheduledConnection* find(ConnectionId id) const;
   [[nodiscard]] const Connections& connections() const { return connections_; }
 
@@ -83,6 +83,7 @@ class Scheduler {
   void ring_alarms();
 
   void schedule_delivery(ScheduledConnection& connection);
+  void set_awaits_room(ScheduledConnection& connection, bool awaits_room);
   void fan_out();
   void deliver(ScheduledConnection& connection);
   [[nodiscard]] std::size_t event_window() const;
@@ -101,6 +102,7 @@ class Scheduler {
   ByKey<Instant> alarms_;
   std::deque<ConnectionId> deliveries_;
   ByKey<EventNumber> fan_outs_;
+  std::size_t awaiting_room_ = 0;
 
   Work virtual_time_{};         // That of the connection that last left the backlog.
   std::size_t last_queue_ = 0;  // The budgets' queues and the backlog take turns.
