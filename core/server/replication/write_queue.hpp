@@ -11,8 +11,8 @@
 namespace covey::server {
 
 // The writes that wait for the leader to decide them. Each session's writes keep their order, and
-// the sessions take turns. Small and large writes get equal shares of the bytes, so a small write
-// waits behind at most one large write of another session.
+// the sessions take turns. Small and large writes get equal shares of the bytes, so a burst of
+// large writes does not hold up the small ones.
 //
 // A session with queued writes is either ready or held. A held session takes no turns.
 class WriteQueue {
