@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from harness import wait_for
-from harness.wire import END_OF_MULTI, OPEN_ACL, PING_XID, Op, Session, encode
+from harness.wire import END_OF_MULTI, OPEN_ACL, PING_XID, Long, Op, Session, encode
 
 TIMEOUT_SECONDS = 60
 EPHEMERAL, CONTAINER = 1, 4
@@ -25,6 +25,8 @@ NAME = "*" * 32
 NAMES_PER_MULTI = 1000
 PING = encode(encode(PING_XID, Op.PING))
 PING_SECONDS = 5
+# A server sends this by itself to a client that it keeps waiting.
+UNASKED_PING_REPLY = encode(encode(PING_XID, Long(-1), 0))
 
 
 def create(path: str, data: bytes = b"", flags: int = 0) -> bytes:
@@ -86,6 +88,14 @@ def wait_until_empty(session: Session, path: str) -> None:
 class Transfer:
     unsent: memoryview
     unread_bytes: int
+    tail: bytes = b""  # The last bytes read, in which an unasked ping reply may have begun.
+
+    def count(self, buffer: bytearray, size: int) -> None:
+        overlap = len(UNASKED_PING_REPLY) - 1
+        seam = self.tail + buffer[: min(size, overlap)]
+        unasked = seam.count(UNASKED_PING_REPLY) + buffer.count(UNASKED_PING_REPLY, 0, size)
+        self.tail = (self.tail + buffer[max(0, size - overlap) : size])[-overlap:]
+        self.unread_bytes -= size - unasked * len(UNASKED_PING_REPLY)
 
 
 def exchange(
@@ -136,7 +146,7 @@ def advance(selector, key, events: int, buffer: bytearray) -> None:
     if events & selectors.EVENT_READ:
         size = socket.recv_into(buffer)
         assert size > 0, "a server closed a connection that was being read"
-        assert size <= transfer.unread_bytes, "a server sent more than was expected"
-        transfer.unread_bytes -= size
+        transfer.count(buffer, size)
+        assert transfer.unread_bytes >= 0, "a server sent more than was expected"
         if transfer.unread_bytes == 0:
             selector.unregister(socket)
