@@ -86,12 +86,16 @@ void add_process(Registry& out, const ServerInfo& info) {
   out.gauge("uptime", whole_ms(info.uptime()), "The time since this server started, in ms.");
 }
 
+bool is_stale_leader(const Report& report) {
+  return report.stale && report.leader == report.id;
+}
+
 void add_role(Registry& out, const Report& report) {
   out.gauge("covey_has_leader", has_leader(report), "1 if this server leads or follows.");
-  out.gauge("covey_is_leader",
-            report.mode == Mode::leader || report.mode == Mode::standalone ||
-                (report.stale && report.leader == report.id),
-            "1 if this server leads, or is standalone.");
+  out.gauge(
+      "covey_is_leader",
+      report.mode == Mode::leader || report.mode == Mode::standalone || is_stale_leader(report),
+      "1 if this server leads, or is standalone.");
   out.gauge("covey_stale", report.stale,
             "1 while this server has a leader, but its data may be too old to serve.");
   out.gauge("covey_election_timeout_seconds", in_seconds(report.election_timeout),
@@ -255,7 +259,7 @@ std::vector<Metric> basic_metrics(const ServerInfo& info, const Report& report) 
   if (const protocol::Ensemble ensemble = info.ensemble(); !ensemble.members.empty()) {
     add_membership(out, ensemble, report);
   }
-  if (report.mode == Mode::leader) {
+  if (report.mode == Mode::leader || is_stale_leader(report)) {
     add_leadership(out, report);
   }
   add_backups(out, info.backups());

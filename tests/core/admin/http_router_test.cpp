@@ -166,6 +166,14 @@ TEST_F(Http, ACounterAppearsInEveryFormat) {
                   "\nzk_covey_scrubs\t1\n");
 }
 
+TEST_F(Http, AStaleLeaderStillCountsItsFollowers) {
+  state.mode = server::Mode::not_serving;
+  state.leader = state.id;
+  state.stale = true;
+  EXPECT_CONTAINS(get("/metrics"), "\ncovey_is_leader 1\n");
+  EXPECT_CONTAINS(get("/metrics"), "\nsynced_followers 2\n");
+}
+
 TEST_F(Http, HistogramsAreCumulativeAndTheChartsShowTheirChange) {
   counts.write_latency.add(std::chrono::hours{1});
   router.take_sample();
