@@ -5,6 +5,7 @@
 
 #include "core/base/check.hpp"
 #include "core/server/replication/leader_forwarder.hpp"
+#include "core/server/replication/peer_protocol.hpp"
 #include "core/zab/messages.hpp"
 #include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
@@ -56,11 +57,17 @@ class Link {
 };
 
 // No correct member forwards this request, whose session would expire in the turn that opens it.
+// It comes in two fragments, with another frame between them.
 Bytes session_without_timeout() {
   const Bytes request = encode(
       server::ForwardedRequest{tree::SessionRequest{{.session = SessionId{1}}, /*is_new=*/true}});
-  const std::variant<zab::Message> frame{zab::ToLeader{Epoch{1}, zab::ForwardedRequests{request}}};
-  return piece(0, encode(frame));
+  const Bytes message =
+      encode(zab::Message{zab::ToLeader{Epoch{1}, zab::ForwardedRequests{request}}});
+  const auto frame = [](const server::PeerFrame& content) { return piece(0, encode(content)); };
+  const std::size_t half = message.size() / 2;
+  return frame(server::Fragment{BytesView{message}.substr(0, half), /*is_last=*/false}) +
+         frame(server::Checkpoints{}) +
+         frame(server::Fragment{BytesView{message}.substr(half), /*is_last=*/true});
 }
 
 std::vector<Bytes> seeds() {
