@@ -37,7 +37,9 @@ void StalenessMonitor::advance() {
     current_as_of_ = probes_.front().sent;
     last_probe_took_ = now_ - probes_.front().sent;
   }
-  if (period_ && now_ >= next_probe_ && !leads_alone()) {
+  if (leads_alone()) {
+    last_probe_took_ = {};
+  } else if (period_ && now_ >= next_probe_) {
     probes_.push_back({forwarder_.request_read_index(), now_});
     next_probe_ = now_ + probe_interval();
   }
@@ -58,7 +60,7 @@ void StalenessMonitor::update_staleness() {
   is_stale_ = context_.staleness > (was_stale ? limit / 2 : limit);
 
   // A server that has just joined a leader is stale until its first probe returns. That is normal.
-  if (is_stale_ && period_ && (!was_stale || lag() > probe_interval()) &&
+  if (is_stale_ && period_ && (!was_stale || lag() > limit / 2) &&
       !std::exchange(has_warned_, true)) {
     context_.logger().warning(
         "this server is stale: its data may be more than {} ms old. It serves no clients until it "
@@ -69,8 +71,12 @@ void StalenessMonitor::update_staleness() {
   }
 }
 
+// A ping is answered at once only while the staleness is below a third of the session's timeout.
 Duration StalenessMonitor::probe_interval() const {
-  return std::min(kMaxProbeInterval, Duration{context_.options.max_staleness} / 10);
+  const Options& options = context_.options;
+  const Duration for_pings =
+      std::max(Duration{options.min_session_timeout} / 4, options.heartbeat_interval());
+  return std::min({kMaxProbeInterval, Duration{options.max_staleness} / 10, for_pings});
 }
 
 // Nothing can commit without the only voter, so its data is never stale.

@@ -73,6 +73,34 @@ TEST(SlowLink, RenewalsAndSmallWritesPassLargeWrites) {
   EXPECT_EQ(world.checker().leader_changes(), 0);
 }
 
+TEST(SlowLink, AWriteThatIsHalfSentWhenTheLeaderChangesIsAppliedOnceAndInOrder) {
+  for (const bool link_closes : {false, true}) {
+    ThreeVoters cluster({.server = {.election_timeout = 1s}});
+    auto& [world, a, b, c, client] = cluster;
+    ASSERT_TRUE(world.call(client, op::Create{"/queue"}).ok());
+    ClientProcess& writer = world.connect({&b}, {.session_timeout = 40s, .call_timeout = 60s});
+    world.network().slow_down(a, kSlowLinkLag);
+    const auto writes = begin_appends(writer, "/queue", 3, 600'000);
+    world.run_for(1s);
+    ASSERT_FALSE(writes.front().ready());
+
+    if (link_closes) {
+      a.kill();
+      a.start();
+    } else {
+      a.transfer_leadership(c);
+    }
+    world.await("a new epoch", [&] {
+      return cluster.b.times_logged("following server") > 1 ||
+             cluster.b.has_logged("leading epoch");
+    });
+    world.heal();
+    expect_success(world, writes);
+    EXPECT_EQ(count_children(world, "/queue"), 3);
+    EXPECT_FALSE(a.has_logged("malformed"));
+  }
+}
+
 TEST(SlowLink, AFollowerThatFallsBehindStopsServingUntilItHasCaughtUp) {
   ThreeVoters cluster({.server = patient_with_links()});
   auto& [world, a, b, c, client] = cluster;
@@ -141,6 +169,20 @@ TEST(Staleness, AServerThatWakesFromALongFreezeAnswersNothingFromItsOldData) {
     world.await_convergence();
     EXPECT_EQ(reader.last_reply_code(), std::nullopt);
     EXPECT_TRUE(reader.disconnected());
+  }
+}
+
+TEST(Staleness, PingsOfShortSessionsDoNotWaitForTheLeader) {
+  ThreeVoters cluster({.server = {.min_session_timeout = 2s}});
+  auto& [world, a, b, c, client] = cluster;
+  for (int step = 0; step < 12; ++step) {
+    RawClient& raw = connect_raw(world, b);
+    a.pause();
+    raw.send(Opcode::ping);
+    world.run_for(20ms);
+    EXPECT_EQ(raw.reply_code(protocol::kPingXid), protocol::Error::ok);
+    a.resume();
+    world.run_for(100ms);
   }
 }
 
