@@ -190,7 +190,11 @@ void LoadGenerator::take_frame(Connection& connection, BytesView frame) {
     take_session(connection, frame);
     return;
   }
-  if (decode<std::int32_t>(frame) == protocol::kEventXid) {
+  const auto xid = decode<std::int32_t>(frame);
+  if (xid == protocol::kPingXid) {
+    return;  // Covey sends these by itself to a client that it keeps waiting.
+  }
+  if (xid == protocol::kEventXid) {
     dataset_.check_event(frame);
     ++connection.events;
     return;

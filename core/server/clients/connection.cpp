@@ -257,6 +257,10 @@ void Connection::submit(const QueuedRequest& write, BytesView body) {
 void Connection::resubmit() {
   renewed_in_round_ = 0;  // Only the old leader may have heard the last renewal.
   renew_session();
+  // A heartbeat's read index must follow a renewal that this leader has heard.
+  for (PendingHeartbeat& heartbeat : heartbeats_) {
+    heartbeat.read_index = clients_.forwarder.request_read_index();
+  }
   if (small_only_ && queue_.admitted_bytes() > kSmallRequestBytes) {
     flow_.allows(Blocked::pass);  // This also holds back newer writes.
     return;
@@ -403,7 +407,7 @@ bool Connection::restore_watches(protocol::RequestHeader header) {
 // The reply promises that the session is alive. If the leader had proposed its expiry before the
 // read index, that expiry would have been applied by now, and this connection would be finished.
 void Connection::answer_heartbeats() {
-  while (!finished_ && !heartbeats_.empty() &&
+  while (is_served() && !finished_ && !heartbeats_.empty() &&
          heartbeats_.front().read_index <= clients_.forwarder.confirmed_read_index()) {
     answer_ping(extended_ ? encode(heartbeats_.front().body) : Bytes{});
     heartbeats_.erase(heartbeats_.begin());
@@ -452,16 +456,24 @@ void Connection::plan_keep_alive() {
   }
 }
 
-// Does what the client's pings would have done. The Java, C and kazoo clients all accept a ping
-// reply that they did not ask for. Covey's client takes the number zero to confirm no heartbeat.
+// Whether the oldest request without a reply is a login that has not been admitted.
+bool Connection::login_is_next() const {
+  BytesView input = queue_.unadmitted();
+  const auto header = decode<protocol::RequestHeader>(take_frame(input).value_or(BytesView{}));
+  return queue_.empty() && header && protocol::info_of(header->opcode).handling == Handling::login;
+}
+
+// Does what the client's pings would have done. Clients accept a ping reply that they did not ask
+// for, except that kazoo does not while it logs in. Other replies are no substitute, because kazoo
+// drops a connection whose ping has no reply. To Covey's client, zero confirms no heartbeat.
 void Connection::keep_alive() {
-  const bool has_read = socket_.last_sent > context_.now - keep_alive_interval();
-  const bool has_stopped_reading = !has_read && !socket_.output.empty();
+  const bool has_stopped_reading =
+      !socket_.output.empty() && socket_.last_sent <= context_.now - keep_alive_interval();
   if (!is_served() || !is_kept_waiting() || has_stopped_reading) {
     return;
   }
   renew_session();
-  if (!has_read && may_answer_ping_unconfirmed()) {
+  if (may_answer_ping_unconfirmed() && !login_is_next()) {
     write_reply(clients_.sockets.output(socket_),
                 {protocol::kPingXid, protocol::kNoZxid, Error::ok},
                 extended_ ? encode(protocol::Heartbeat{}) : Bytes{});

@@ -137,6 +137,7 @@ class Connection {
 
   [[nodiscard]] bool is_kept_waiting() const;
   [[nodiscard]] Duration keep_alive_interval() const;
+  [[nodiscard]] bool login_is_next() const;
   void plan_keep_alive();
   void keep_alive();
   void renew_session();

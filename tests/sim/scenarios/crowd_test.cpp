@@ -138,6 +138,19 @@ TEST_F(Crowd, AClientThatTheServerKeepsWaitingHearsFromItAndKeepsItsSession) {
   EXPECT_FALSE(writer.disconnected());
 }
 
+TEST_F(Crowd, AClientThatTheServerKeepsWaitingGetsPingRepliesAmongItsOtherReplies) {
+  constexpr int kReads = 2000;
+  ASSERT_TRUE(world.call(owner, op::Create{"/large", Bytes(10'000, 'x')}).ok());
+  CrowdClient& reader = clients.front();
+  server.slow_processor(200);
+  reader.send(kReads, Opcode::get_data, BytesView{"/large"}, false);
+  reader.send(20 * kReads, Opcode::exists, BytesView{"/"}, false);
+  world.run_for(1s);
+  EXPECT_GT(reader.replies(), 0);
+  EXPECT_LT(reader.replies(), kReads);
+  EXPECT_EQ(reader.ping_replies(), 2);
+}
+
 TEST(StockPing, WaitsForTheLeaderOnAServerThatIsBehindByAThirdOfTheSessionTimeout) {
   ThreeVoters cluster({.server = {.election_timeout = 3s}});
   World& world = cluster.world;
