@@ -16,6 +16,12 @@ constexpr std::size_t kReleaseStepBytes = 16 * kMiB;
 constexpr Milliseconds kReleaseInterval{250};
 // The last few nodes of a large tree may each have kept several pages in use.
 constexpr std::size_t kMinReleaseBytes = 32 * kKiB;
+// Watches come and go all the time, so it takes many to be worth a release.
+constexpr std::size_t kMinWatchReleaseBytes = 4 * kMiB;
+
+bool has_shrunk(std::size_t peak, std::size_t bytes, std::size_t min_bytes) {
+  return peak - bytes >= std::clamp(peak / 4, min_bytes, kReleaseStepBytes);
+}
 
 std::size_t estimated_bytes(const tree::Tree& tree) {
   return tree.data_bytes() + (tree.size() * sizeof(tree::Node));
@@ -23,12 +29,13 @@ std::size_t estimated_bytes(const tree::Tree& tree) {
 
 }  // namespace
 
-void MemoryReclaimer::end_turn() {
+void MemoryReclaimer::end_turn(std::size_t watch_bytes) {
   const std::size_t bytes = estimated_bytes(context_.state->tree());
   peak_bytes_ = std::max(peak_bytes_, bytes) + drop_unused_listings();
   was_ever_large_ = was_ever_large_ || peak_bytes_ >= kReleaseStepBytes / 4;
-  if (!was_ever_large_ ||
-      peak_bytes_ - bytes < std::clamp(peak_bytes_ / 4, kMinReleaseBytes, kReleaseStepBytes)) {
+  peak_watch_bytes_ = std::max(peak_watch_bytes_, watch_bytes);
+  const bool tree_has_shrunk = was_ever_large_ && has_shrunk(peak_bytes_, bytes, kMinReleaseBytes);
+  if (!tree_has_shrunk && !has_shrunk(peak_watch_bytes_, watch_bytes, kMinWatchReleaseBytes)) {
     return;
   }
   if (context_.now < next_release_) {
@@ -36,6 +43,7 @@ void MemoryReclaimer::end_turn() {
     return;
   }
   peak_bytes_ = bytes;
+  peak_watch_bytes_ = watch_bytes;
   next_release_ = context_.now + kReleaseInterval;
   context_.effects.disk_jobs.push_back(
       {.lane = DiskLane::bulk, .work = [] {}, .releases_memory = true});

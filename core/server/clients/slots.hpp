@@ -1,9 +1,9 @@
 #pragma once
 
+#include <boost/container/deque.hpp>
+#include <boost/container/options.hpp>
 #include <cstdint>
-#include <deque>
 #include <memory>
-#include <utility>
 
 namespace covey::server {
 
@@ -12,14 +12,15 @@ namespace covey::server {
 template <typename Id, typename Value>
 class Slots {
  public:
-  Id add(Value value) {
+  // Adds a value-initialised object.
+  Id add() {
     if (free_.empty()) {
       free_.push_back(static_cast<Id>(slots_.size()));
       slots_.emplace_back();
     }
     const Id id = free_.back();
     free_.pop_back();
-    slots_[static_cast<std::size_t>(id)] = std::make_unique<Value>(std::move(value));
+    slots_[static_cast<std::size_t>(id)] = std::make_unique<Value>();
     return id;
   }
   void remove(Id id) {
@@ -34,8 +35,11 @@ class Slots {
   [[nodiscard]] const Value* at(std::size_t slot) const { return slots_[slot].get(); }
 
  private:
-  std::deque<std::unique_ptr<Value>> slots_;
-  std::deque<Id> free_;
+  // Small blocks would lie among the objects, and keep their pages in use after they have gone.
+  using LargeBlocks = boost::container::deque_options_t<boost::container::block_size<4096>>;
+
+  boost::container::deque<std::unique_ptr<Value>, void, LargeBlocks> slots_;
+  boost::container::deque<Id, void, LargeBlocks> free_;
 };
 
 }  // namespace covey::server

@@ -14,6 +14,10 @@ using protocol::EventType;
 // clean_up() and fan_out_to() handle at most this many watches or events in one call.
 constexpr std::size_t kWatchesPerStep = 256;
 
+// A watch, and a group with its path, take about this much memory.
+constexpr std::size_t kWatchBytes = 24;
+constexpr std::size_t kGroupBytes = 200;
+
 constexpr std::size_t kRecursiveIndex = std::countr_zero(watch::kRecursive);
 
 std::uint32_t weight_of(BytesView path) {
@@ -58,7 +62,8 @@ WatchKinds Watches::kinds_held(const Watcher& watcher, const Path& path, WatchKi
 bool Watches::add(ConnectionId connection, BytesView path, WatchKinds kind) {
   const auto [known, is_new] = by_connection_.try_emplace(connection);
   if (is_new) {
-    known->second = watchers_.add({connection});
+    known->second = watchers_.add();
+    watchers_[known->second].connection = connection;
   }
   const Watcher& watcher = watchers_[known->second];
   const Path* watched = find(path);
@@ -66,10 +71,11 @@ bool Watches::add(ConnectionId connection, BytesView path, WatchKinds kind) {
     return true;
   }
   const std::size_t limit = context_.options.max_watches;
-  if (weight_ + weight_of(path) > limit || watcher.weight + weight_of(path) > limit / 10) {
+  const std::size_t index = std::countr_zero(kind);
+  if (weights_.at(index) + weight_of(path) > limit ||
+      watcher.weights.at(index) + weight_of(path) > limit / 10) {
     return false;
   }
-  const std::size_t index = std::countr_zero(kind);
   const GroupId group = watched != nullptr ? watched->groups.at(index) : kNoGroup;
   join(known->second, group != kNoGroup ? group : add_group(path, index));
   return true;
@@ -105,7 +111,7 @@ void Watches::remove_all(ConnectionId connection) {
   Watcher& watcher = watchers_[found->second];
   watcher.connection = {};
   size_ -= watcher.groups.size();
-  weight_ -= watcher.weight;
+  std::ranges::transform(weights_, watcher.weights, weights_.begin(), std::minus{});
   watching_connections_ -= watcher.groups.empty() ? 0 : 1;
   departed_.insert(watcher.pending.empty() ? departed_.end() : departed_.begin(), found->second);
   by_connection_.erase(found);
@@ -136,13 +142,19 @@ void Watches::clean_up() {
 Watches::GroupId Watches::add_group(BytesView path, std::size_t kind) {
   context_.charge(3 * cost::kLookup);
   const PathId* known = by_name_.find(path);
-  const PathId id = known != nullptr ? *known : paths_.add({Bytes{path}});
+  const PathId id = known != nullptr ? *known : paths_.add();
   if (known == nullptr) {
+    paths_[id].name = path;
     by_name_.insert(paths_[id].name, id);
   }
+  watch_bytes_ += kGroupBytes;
   recursive_groups_ += kind == kRecursiveIndex ? 1 : 0;
-  return paths_[id].groups.at(kind) =
-             groups_.add({id, weight_of(path), static_cast<std::uint8_t>(kind)});
+  const GroupId group_id = paths_[id].groups.at(kind) = groups_.add();
+  Group& group = groups_[group_id];
+  group.path = id;
+  group.weight = weight_of(path);
+  group.kind = static_cast<std::uint8_t>(kind);
+  return group_id;
 }
 
 void Watches::join(WatcherId id, GroupId group_id) {
@@ -156,8 +168,9 @@ void Watches::join(WatcherId id, GroupId group_id) {
     watcher.since[group_id] = end();
   }
   ++size_;
-  weight_ += group.weight;
-  watcher.weight += group.weight;
+  weights_.at(group.kind) += group.weight;
+  watcher.weights.at(group.kind) += group.weight;
+  watch_bytes_ += kWatchBytes;
   update_popularity(group_id, group.watchers.size() - 1);
 }
 
@@ -172,10 +185,11 @@ void Watches::leave(Watcher& watcher, GroupId group_id) {
   group.watchers.pop_back();
   watcher.groups.erase(group_id);
   watcher.since.erase(group_id);
+  watch_bytes_ -= kWatchBytes;
   if (watcher.connection != ConnectionId{}) {
     --size_;
-    weight_ -= group.weight;
-    watcher.weight -= group.weight;
+    weights_.at(group.kind) -= group.weight;
+    watcher.weights.at(group.kind) -= group.weight;
     watching_connections_ -= watcher.groups.empty() ? 1 : 0;
   }
   update_popularity(group_id, group.watchers.size() + 1);
@@ -200,6 +214,7 @@ void Watches::leave_path(Group& group) {
 void Watches::remove_if_unused(GroupId group_id) {
   if (const Group& group = groups_[group_id]; group.watchers.empty() && group.rounds == 0) {
     groups_.remove(group_id);
+    watch_bytes_ -= kGroupBytes;
   }
 }
 
@@ -295,13 +310,23 @@ ConnectionId Watches::fan_out() {
   return connection;
 }
 
+// Only a group that has a round can have events to announce, so either list has all that matter.
 void Watches::fan_out_to(ConnectionId connection) {
   Watcher* watcher = find(connection);
-  if (watcher == nullptr || watcher->groups.size() > kWatchesPerStep) {
+  if (watcher == nullptr || std::min(watcher->groups.size(), rounds_.size()) > kWatchesPerStep) {
     return;
   }
-  for (const GroupId group : watcher->groups.some_keys(kWatchesPerStep)) {
-    announce(*watcher, group);
+  if (watcher->groups.size() < rounds_.size()) {
+    for (const GroupId group : watcher->groups.some_keys(kWatchesPerStep)) {
+      announce(*watcher, group);
+    }
+  } else {
+    context_.charge(cost::of(rounds_.size(), cost::kVisit));
+    for (const Round& round : rounds_) {
+      if (watcher->groups.find(round.group) != nullptr) {
+        announce(*watcher, round.group);
+      }
+    }
   }
   watcher->announced = end();
 }

@@ -44,7 +44,8 @@ class Watches {
  public:
   explicit Watches(Context& context) : context_(context) {}
 
-  // Adds a watch of one kind. Returns false if the server, or this watcher, has reached its limit.
+  // Adds a watch of one kind. Returns false if the server, or this watcher, has reached its limit
+  // for that kind.
   [[nodiscard]] bool add(ConnectionId connection, BytesView path, WatchKinds kind);
   [[nodiscard]] bool has(ConnectionId connection, BytesView path, WatchKinds kinds) const;
   // The connection still gets the events of earlier changes.
@@ -60,7 +61,8 @@ class Watches {
   [[nodiscard]] bool needs_fan_out() const { return !rounds_.empty(); }
   // Returns the connection that now has more pending events, or zero.
   ConnectionId fan_out();
-  // Announces this connection's events ahead of the fan-out, unless it has too many watches.
+  // Announces this connection's events ahead of the fan-out. It does nothing if the connection has
+  // many watches and many groups have new events.
   void fan_out_to(ConnectionId connection);
 
   // The number that the next event will get.
@@ -79,6 +81,8 @@ class Watches {
     return events == nullptr || (events->empty() && announced_to(connection) == end());
   }
   [[nodiscard]] std::size_t event_bytes() const { return events_.bytes(); }
+  // Estimates the memory of all watches and events, including those that wait for clean_up().
+  [[nodiscard]] std::size_t estimated_bytes() const { return watch_bytes_ + events_.bytes(); }
   // If the events exceed maxBufferedBytes, returns the connections that lag the most.
   [[nodiscard]] std::vector<ConnectionId> lagging_connections() const;
 
@@ -103,6 +107,9 @@ class Watches {
   // most_watched() finds the groups of this size or more directly, and samples the rest.
   static constexpr std::size_t kPopularWatchers = 16;
 
+  // How much the watches of each kind count towards the limits.
+  using Weights = std::array<std::size_t, watch::kKinds>;
+
   struct Path {
     Bytes name;
     std::array<GroupId, watch::kKinds> groups{kNoGroup, kNoGroup, kNoGroup, kNoGroup};
@@ -111,9 +118,9 @@ class Watches {
   // A group leaves its path when it becomes empty, or when its one-shot watches fire. A later watch
   // begins a new group.
   struct Group {
-    PathId path;
-    std::uint32_t weight;         // How much each of the watches counts towards the limits.
-    std::uint8_t kind;            // The index in Path::groups.
+    PathId path = kNoPath;
+    std::uint32_t weight = 0;     // How much each of the watches counts towards the limits.
+    std::uint8_t kind = 0;        // The index in Path::groups.
     std::uint8_t rounds = 0;      // How many of rounds_ are for this group.
     bool awaits_round = false;    // One of those has not begun, so it will cover any new event.
     SharedEvent fired;            // Only one-shot watches have this.
@@ -122,13 +129,13 @@ class Watches {
   };
 
   struct Watcher {
-    ConnectionId connection;                    // This is zero after remove_all().
+    ConnectionId connection{};                  // This is zero after remove_all().
     ShardedMap<GroupId, std::uint32_t> groups;  // The value is an index in Group::watchers.
     // If a group had a log when the watcher joined it, the watcher's events begin here.
     boost::unordered_flat_map<GroupId, EventNumber> since;
     PendingEvents pending;
     EventNumber announced = 0;  // fan_out_to() has announced the events before this one.
-    std::size_t weight = 0;
+    Weights weights{};
   };
 
   // One pass of the fan-out over a group's watchers.
@@ -171,9 +178,10 @@ class Watches {
   std::deque<WatcherId> departed_;         // Those that have pending events come first.
   std::array<ShardedMap<GroupId, bool>, 33> popular_;  // The index is the bit width of the size.
   std::size_t recursive_groups_ = 0;
+  std::size_t watch_bytes_ = 0;
   // These three leave out the departed watchers.
   std::size_t size_ = 0;
-  std::size_t weight_ = 0;
+  Weights weights_{};
   std::size_t watching_connections_ = 0;
 };
 

@@ -20,10 +20,10 @@ struct MemoryReclaimerTest : ContextFixture {
   void remove(int number) { apply(tree::RemoveNode{text("/{}", number)}); }
 
   // Runs a turn after `delay`, and returns whether it had the allocator return memory.
-  bool releases_after(Milliseconds delay) {
+  bool releases_after(Milliseconds delay, std::size_t watch_bytes = 0) {
     context.now += delay;
     context.effects = {};
-    reclaimer.end_turn();
+    reclaimer.end_turn(watch_bytes);
     return std::ranges::any_of(context.effects.disk_jobs, &DiskJob::releases_memory);
   }
 
@@ -51,6 +51,14 @@ TEST_F(MemoryReclaimerTest, MemoryIsReleasedWhenTheTreeShrinksAndNotWhileItIsSte
   EXPECT_TRUE(releases_after(kSecond));
   EXPECT_FALSE(releases_after(kSecond));
   EXPECT_EQ(context.effects.next_turn, kNever);
+}
+
+TEST_F(MemoryReclaimerTest, MemoryIsReleasedWhenManyWatchesGoAndNotWhenFewDo) {
+  constexpr Milliseconds kSecond{1000};
+  EXPECT_FALSE(releases_after(kSecond, 100 * kMiB));
+  EXPECT_FALSE(releases_after(kSecond, 99 * kMiB));
+  EXPECT_TRUE(releases_after(kSecond, kMiB));
+  EXPECT_FALSE(releases_after(kSecond, 0));
 }
 
 TEST_F(MemoryReclaimerTest, AListingIsDroppedOnceNobodyReadsIt) {

@@ -61,6 +61,37 @@ TEST(Watches, OneConnectionGetsATenthAndGetsItBackAsTheyFire) {
   EXPECT_TRUE(watches.add(kFirst, "/c", watch::kData));
 }
 
+TEST(Watches, EachKindHasALimitOfItsOwn) {
+  WatchedServer server({.max_watches = 10});
+  Watches& watches = server.watches;
+  for (const WatchKinds kind : {watch::kData, watch::kChildren}) {
+    for (std::uint64_t id = 1; id <= 10; ++id) {
+      EXPECT_TRUE(watches.add(ConnectionId{id}, "/a", kind));
+      EXPECT_FALSE(watches.add(ConnectionId{id}, "/b", kind));
+    }
+    EXPECT_FALSE(watches.add(ConnectionId{11}, "/a", kind));
+  }
+  watches.remove_all(kFirst);
+  EXPECT_TRUE(watches.add(ConnectionId{11}, "/a", watch::kData));
+  EXPECT_TRUE(watches.add(ConnectionId{11}, "/a", watch::kChildren));
+}
+
+TEST(Watches, AConnectionWithManyWatchesNeedNotWaitForAFanOutToOthers) {
+  WatchedServer server;
+  Watches& watches = server.watches;
+  for (int number = 0; number < 1000; ++number) {
+    ASSERT_TRUE(watches.add(kFirst, text("/{}", number), watch::kData));
+  }
+  ASSERT_TRUE(watches.add(kSecond, "/other", watch::kData));
+  watches.trigger(EventType::deleted, "/other", {});
+  watches.trigger(EventType::deleted, "/7", {});
+
+  watches.fan_out_to(kFirst);
+  EXPECT_EQ(server.take_all(kFirst), 1);
+  EXPECT_TRUE(watches.is_caught_up(kFirst));
+  EXPECT_FALSE(watches.is_caught_up(kSecond));
+}
+
 TEST(Watches, TheServersLimitHoldsAcrossConnectionsAndPopularPathsAreFound) {
   WatchedServer server({.max_watches = 20});
   Watches& watches = server.watches;
@@ -127,11 +158,13 @@ TEST(Watches, ManyWatchesAreListedOnceEachAndRemovedInShortSteps) {
   watches.remove_all(kFirst);
   EXPECT_FALSE(watches.has(kFirst, "/7", watch::kAny));
   while (watches.needs_clean_up()) {
+    EXPECT_GT(watches.estimated_bytes(), 0);
     EXPECT_LT(server.work_of([&] { watches.clean_up(); }), Duration{200});
   }
   Report report;
   watches.report(report);
   EXPECT_EQ(report.watched_paths, 0);
+  EXPECT_EQ(watches.estimated_bytes(), 0);
 }
 
 TEST(Watches, OnlyTheWatchersThatHoldTheEventsBackAreLagging) {
