@@ -154,6 +154,8 @@ void LogWriter::start_segment(const std::vector<LogEntry>& entries) {
   // Linux reports a failed write only once to each open file. If two writes shared one, the sync of
   // the later write could take the error of the earlier, whose own sync would then succeed.
   for (Slot& slot : slots_) {
+    // Closing first frees a descriptor, so the log does not use up those that are kept spare.
+    slot.file.reset();
     slot.file = disk_.open(name);
     if (!slot.file) {
       throw StorageError(text("{}/{} was removed just after it was made", disk_.location(), name));

@@ -237,7 +237,7 @@ class DirectoryLoader {
   }
 
   void replay_segment(SegmentReader& reader, const SegmentSpan& span) {
-    std::uint64_t covered_padding = 0;
+    std::uint64_t covered_padding = reader.padding_bytes();
     while (auto entry = reader.next()) {
       if (entry->last() <= snapshot_) {
         covered_padding = reader.padding_bytes();
