@@ -18,6 +18,8 @@ namespace {
 enum Tag : std::uint8_t { name, block, record, raw_bytes };
 // On the first piece, this makes the server a member, which sets damaged files aside.
 constexpr std::uint8_t kOfMember = 4;
+// On a record, this puts padding before it.
+constexpr std::uint8_t kOnNewPage = 8;
 constexpr std::size_t kSaltOffset = 24;  // It is in a segment's first block.
 constexpr std::size_t kSaltBytes = 8;
 
@@ -25,7 +27,7 @@ server::Options options_for(std::uint8_t tag) {
   return (tag & kOfMember) != 0 ? options_of(ServerId{1}, {"server.1=a:1:2"}) : options_of();
 }
 
-Bytes pieces_of_file(storage::Disk& disk, const std::string& file_name) {
+Bytes pieces_of_file(storage::Disk& disk, const std::string& file_name, std::uint8_t flags) {
   const Bytes content = disk.open(file_name)->read(0, kMiB);
   Bytes pieces;
   for (BytesView rest = content; rest.find_first_not_of('\0') != BytesView::npos;) {
@@ -34,7 +36,7 @@ Bytes pieces_of_file(storage::Disk& disk, const std::string& file_name) {
     const auto size =
         is_record ? reader.read<storage::RecordHeader>().entry_size : reader.read<std::uint32_t>();
     rest = reader.rest().substr(is_record ? 0 : sizeof(std::uint64_t));
-    pieces += piece(is_record ? record : block, rest.substr(0, size));
+    pieces += piece((is_record ? record : block) | flags, rest.substr(0, size));
     rest.remove_prefix(size);
     if (file_name == storage::kWatermarksFileName) {
       break;  // One slot is enough.
@@ -50,14 +52,14 @@ Bytes directory_after_script(std::uint8_t tag, std::uint64_t file_bytes) {
   run_script_on(disk, options);
   Bytes input;
   for (const std::string& file_name : disk.list()) {
-    input += piece(name | tag, file_name) + pieces_of_file(disk, file_name);
+    input += piece(name | tag, file_name) + pieces_of_file(disk, file_name, tag);
   }
   return input;
 }
 
 std::vector<Bytes> seeds() {
   return {directory_after_script(0, kMiB), directory_after_script(kOfMember, kMiB),
-          directory_after_script(0, 512)};
+          directory_after_script(0, 512), directory_after_script(kOnNewPage, kMiB)};
 }
 
 void append_record(Bytes& file, BytesView salt, BytesView entry) {
@@ -77,7 +79,12 @@ void write_files(storage::Disk& disk, Pieces pieces) {
         storage::append_block(files[current], files[current].size(), bytes);
         salt = bytes.substr(std::min(bytes.size(), kSaltOffset), kSaltBytes);
         break;
-      case record: append_record(files[current], salt, bytes); break;
+      case record:
+        if ((tag & kOnNewPage) != 0) {
+          files[current].resize(storage::round_up_to_page(files[current].size()));
+        }
+        append_record(files[current], salt, bytes);
+        break;
       default: files[current] += bytes;
     }
   }
