@@ -121,6 +121,28 @@ void Nemesis::cut_power_inside_job(ServerProcess& victim) {
   fail_disk(victim, DiskFault::power_cut, "power cut at a disk operation");
 }
 
+// Slows the disk under a load until several syncs are in flight.
+void Nemesis::strike_overlapping_syncs(ServerProcess& victim) {
+  const std::size_t wanted = random_.pick({2U, 2U, 3U, 4U});
+  const auto overlaps = [&] { return victim.log_jobs_in_flight() >= wanted; };
+  victim.slow_disks(random_.between(1ms, 10ms));
+  for (int bursts = 0; bursts < 10 && load_ != nullptr && !overlaps(); ++bursts) {
+    load_->start_burst();
+    world_->run_until(overlaps, 30ms);
+  }
+  victim.slow_disks({});
+  if (!overlaps()) {
+    return;
+  }
+  count("crash or I/O error among overlapping syncs");
+  switch (random_.below(4)) {
+    case 0: kill(victim); break;
+    case 1: victim.log_disk().fail_after(random_.below(2 * wanted), DiskFault::io_error); break;
+    case 2: cut_all_power(victim); break;
+    default: cut_power_of(victim);
+  }
+}
+
 void Nemesis::fail_one_operation(ServerProcess& victim) {
   fail_disk(victim, DiskFault::io_error, "I/O error in a write or sync");
 }

@@ -66,6 +66,10 @@ Nemesis::Nemesis(World& world, Counters& counters)
   if (random_.one_in(2)) {
     mix_.push_back(&Nemesis::strike_during_heavy_load);
   }
+  // Syncs overlap only in a segment that has room for many pages.
+  if (world.servers().front().options().segment_bytes >= 64 * kKiB) {
+    mix_.insert(mix_.end(), mix_.size() / 6, &Nemesis::strike_overlapping_syncs);
+  }
   if (world.servers().front().options().policy.reconfig) {
     mix_.insert(mix_.end(), mix_.size() / 2, &Nemesis::reconfigure);
   }

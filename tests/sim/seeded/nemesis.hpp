@@ -68,6 +68,7 @@ class Nemesis {
   FakeDisk& disk_of(ServerProcess& victim);
   void fail_disk(ServerProcess& victim, DiskFault fault, std::string_view name);
   void cut_power_inside_job(ServerProcess& victim);
+  void strike_overlapping_syncs(ServerProcess& victim);
   void fail_one_operation(ServerProcess& victim);
   void fail_one_read(ServerProcess& victim);
   void fill_disk(ServerProcess& victim);

@@ -66,7 +66,7 @@ server::Options server_options(Random& random) {
       .snapshot_log_bytes = random.pick({kKiB, 16 * kKiB, 64 * kMiB}),
       .snapshot_slice_bytes = random.pick({std::size_t{100}, 2 * kKiB, usual.snapshot_slice_bytes}),
       .snapshots_kept = random.pick({std::size_t{1}, usual.snapshots_kept}),
-      .slow_sync = random.pick({Duration{}, usual.slow_sync}),
+      .slow_sync = random.pick({Duration{}, Duration{}, usual.slow_sync}),
       .scrub_interval = random.pick({300ms, usual.scrub_interval}),
       .last_counter_of_epoch =
           random.one_in(6) ? random.pick({40U, 300U}) : usual.last_counter_of_epoch,
@@ -265,6 +265,9 @@ void count_paths(World& world, Counters& counters) {
   for (const ServerProcess& server : world.servers()) {
     counters["path: keepalive sent during a long turn"] += server.keepalives();
     counters["path: turn that outlasted its keepalives"] += server.stuck_turns();
+    counters["path: job of the log"] += server.log_syncs();
+    counters["path: job of the log that overlapped another"] += server.overlapped_syncs();
+    counters["path: power cut among overlapping syncs"] += server.cuts_among_syncs();
     counters["sync: DIFF"] += server.syncs().diff;
     counters["sync: TRUNC"] += server.syncs().trunc;
     counters["sync: SNAP"] += server.syncs().snap;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
+#include <span>
 #include <utility>
 
 #include "core/base/check.hpp"
@@ -151,6 +152,7 @@ void ServerProcess::kill() {
 
 void ServerProcess::cut_power() {
   timeline().note(name(), "! loses power");
+  cuts_among_syncs_ += log_jobs_in_flight() > 1 ? 1 : 0;
   interrupt_jobs();
   network().power_off(*this);
   stop();
@@ -180,6 +182,11 @@ bool ServerProcess::disks_busy() const {
   return (long_turn_ && !long_turn_->effects->disk_jobs.empty()) ||
          std::ranges::any_of(lanes_,
                              [](const Lane& lane) { return lane.stuck || !lane.jobs.empty(); });
+}
+
+std::size_t ServerProcess::log_jobs_in_flight() const {
+  return std::ranges::count_if(std::span(lanes_).subspan(raw(server::DiskLane::log)),
+                               [](const Lane& lane) { return lane.working || !lane.jobs.empty(); });
 }
 
 bool ServerProcess::accept(Socket& socket) {
@@ -227,6 +234,7 @@ void ServerProcess::collect_admin_results(const server::Effects& effects) {
 }
 
 void ServerProcess::submit(server::DiskJob job) {
+  overlapped_syncs_ += job.lane >= server::DiskLane::log && log_jobs_in_flight() > 0 ? 1 : 0;
   Lane& lane = lanes_.at(raw(job.lane));
   lane.jobs.push_back(std::move(job));
   schedule_job(lane);

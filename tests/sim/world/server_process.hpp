@@ -114,7 +114,11 @@ class ServerProcess final : public Process {
   void stall_log() { lanes_.at(raw(server::DiskLane::log)).stuck = true; }
   [[nodiscard]] bool disks_busy() const;
   [[nodiscard]] std::uint64_t log_syncs() const { return log_syncs_; }  // It counts the log's jobs.
-  // Makes a job hang between a rename and its sync, until the next restart. The other lane and the
+  [[nodiscard]] std::size_t log_jobs_in_flight() const;
+  // These count the log's jobs that began beside another, and the power cuts that met several.
+  [[nodiscard]] std::uint64_t overlapped_syncs() const { return overlapped_syncs_; }
+  [[nodiscard]] std::uint64_t cuts_among_syncs() const { return cuts_among_syncs_; }
+  // Makes a job hang between a rename and its sync, until the next restart. The other lanes and the
   // event loop go on.
   void hang_after_next_rename() { rename_hang_ = RenameHang::planned; }
   [[nodiscard]] bool is_hung_after_rename() const { return rename_hang_ == RenameHang::hanging; }
@@ -225,6 +229,8 @@ class ServerProcess final : public Process {
   Milliseconds wall_clock_origin_{1'800'000'000'000};
   std::uint64_t starts_ = 0;
   std::uint64_t log_syncs_ = 0;
+  std::uint64_t overlapped_syncs_ = 0;
+  std::uint64_t cuts_among_syncs_ = 0;
   Work longest_turn_{};
   server::SyncCounts earlier_syncs_;
 
