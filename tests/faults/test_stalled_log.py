@@ -37,10 +37,14 @@ def test_a_stalled_pipe_costs_only_the_oldest_lines(deployment):
     assert "Stopping on SIGTERM." in messages
 
 
-def test_a_failed_start_writes_its_log_before_its_error(deployment):
+def test_a_failed_start_writes_its_log_before_its_error(deployment, tmp_path):
     running = deployment.standalone()
-    first, *_, last = deployment.refusal(
-        2, f"clientPort={running.address.split(':')[1]}"
-    ).splitlines()
+    port = running.address.split(":")[1]
+    settings = [f"-DclientPort={port}", f"-DdataDir={tmp_path}/second"]
+    second = subprocess.run(
+        ["covey", "server", *settings], stderr=subprocess.PIPE, text=True, timeout=30, check=False
+    )
+    assert second.returncode == 1
+    first, *_, last = second.stderr.splitlines()
     assert " info " in first
     assert last.startswith("covey: ")

@@ -1,5 +1,6 @@
 """Servers of Covey or of Apache ZooKeeper on loopback, started from the same zoo.cfg."""
 
+import os
 import re
 import shutil
 import socket
@@ -13,6 +14,9 @@ from harness import wait_for
 from harness.wire import four_letter_word
 
 ZOOKEEPER_JARS = Path(__file__).resolve().parents[2] / "build" / "zookeeper"
+
+# With this, a server has written each line before a test can see what the line is about.
+UNBUFFERED_LOG = {"COVEY_UNBUFFERED_LOG": "true"}
 
 ZOO_CFG = """\
 tickTime=2000
@@ -89,7 +93,9 @@ class Server:
     def start(self, command: Sequence[str]) -> None:
         with (self.directory / "log").open("ab") as log:
             self.earlier_log_bytes = log.tell()
-            self.process = subprocess.Popen([*command, self.settings], stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                [*command, self.settings], stdout=log, stderr=log, env=os.environ | UNBUFFERED_LOG
+            )
 
     def output(self) -> str:
         """Returns what the server has logged since its latest start."""

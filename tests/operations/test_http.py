@@ -11,7 +11,7 @@ from kazoo.security import make_acl
 import covey
 from harness import wait_for
 from harness.deployment import SUPER_DIGEST
-from harness.ensemble import free_ports
+from harness.ensemble import UNBUFFERED_LOG, free_ports
 from harness.web import WebEnsemble, ask, metrics
 from harness.wire import four_letter_word
 
@@ -41,9 +41,9 @@ def standalone(cli, tmp_path):
 
     def start(*settings):
         log, port = tmp_path / "log", free_ports(1)[0]
-        options = [f"-D{line}" for line in (f"dataDir={tmp_path}/data", f"clientPort={port}")]
+        lines = (f"dataDir={tmp_path}/data", f"clientPort={port}", *settings)
         with log.open("w") as file:
-            cli.start("server", *options, *(f"-D{line}" for line in settings), stderr=file)
+            cli.start("server", *(f"-D{line}" for line in lines), stderr=file, env=UNBUFFERED_LOG)
         wait_for(lambda: "Listening for clients" in log.read_text())
         assert four_letter_word(f"127.0.0.1:{port}", "srvr")
         return log.read_text()

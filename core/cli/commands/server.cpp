@@ -65,8 +65,13 @@ void serve(const ServerArguments& given) {
   prepare_process();
   config::Config config =
       config::load(os::read_file, given.source, console_logger(LogLevel::info, given.log_format));
-  const BackgroundLog log(config.log_level, given.log_format);
-  const Logger logger = log.logger();
+  // A test that reads a launched server's log must find the lines about all that it has seen.
+  const bool is_unbuffered =
+      given.control_socket || from_environment("COVEY_UNBUFFERED_LOG") == "true";
+  std::optional<BackgroundLog> background;
+  const Logger logger = is_unbuffered
+                            ? console_logger(config.log_level, given.log_format)
+                            : background.emplace(config.log_level, given.log_format).logger();
   for (;; config.options.found_disk_full = true) {
     try {
       run_server(config, logger, given);
