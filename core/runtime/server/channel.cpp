@@ -32,7 +32,7 @@ Channel::Channel(net::Stream stream, bool is_peer) : stream_(std::move(stream)),
 
 Channel::ReadResult Channel::read(std::span<char> buffer) {
   const std::scoped_lock lock(mutex_);
-  ReadResult result{.must_write = !stream_.is_established()};
+  ReadResult result{.must_write = !stream_.is_established() || stream_.has_backlog()};
   try {
     result.bytes = stream_.read_plain(buffer);
     result.is_drained = stream_.is_drained();

@@ -18,7 +18,7 @@ class Channel {
     BytesView bytes;
     bool is_drained = true;  // Nothing more can be read until the socket is reported again.
     bool has_ended = false;
-    bool must_write = false;  // The TLS handshake may have something to send.
+    bool must_write = false;  // TLS may have something of its own to send.
     std::string tls_error;    // If this is set, the connection has failed.
   };
 

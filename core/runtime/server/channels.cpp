@@ -106,9 +106,7 @@ void Channels::perform(server::Effects& effects) {
   if (!progress_checks_.empty()) {
     effects.next_turn = std::min(effects.next_turn, progress_checks_.front().first);
   }
-  if (!peers_.empty()) {
-    keepalives_.expect_turn(std::max(effects.next_turn, os::now()));
-  }
+  keepalives_.expect_turn(peers_.empty() ? kNever : std::max(effects.next_turn, os::now()));
   if (to_read_.empty() && to_write_.empty() && to_close_.empty()) {
     watch_poller();
   } else {

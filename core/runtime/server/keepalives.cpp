@@ -44,9 +44,8 @@ void Keepalives::run(const std::stop_token& stop) {
     } else if (rounds == limit + 1 && !links_.empty()) {
       lock.unlock();  // The log may be what the loop is stuck on.
       logger_.error(
-          "The event loop has been stuck for {} ms. This server now falls silent, so that its "
-          "peers "
-          "go on without it.",
+          "The event loop has been stuck for {} ms. This server now falls silent, so that "
+          "its peers go on without it.",
           std::chrono::duration_cast<Milliseconds>(max_busy_time_).count());
       lock.lock();
     }
