@@ -1,12 +1,14 @@
 #include "core/os/processors.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <thread>
+#include <tuple>
 
 #include "core/base/limits.hpp"
 #include "core/base/parse.hpp"
@@ -61,6 +63,12 @@ std::optional<std::size_t> processor_quota(const std::string& membership,
     }
   }
   return lowest;
+}
+
+// On Linux, each thread has a nice value of its own.
+void lower_thread_priority() {
+  constexpr int kNiceIncrement = 5;
+  std::ignore = nice(kNiceIncrement);
 }
 
 }  // namespace covey::os

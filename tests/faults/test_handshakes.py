@@ -6,6 +6,7 @@ import socket
 import ssl
 import struct
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import pytest
 
@@ -94,6 +95,17 @@ def test_a_caller_that_has_hung_up_gets_no_signature(server):
             patient.send_step()
         assert patient.socket.recv(1) == HANDSHAKE_RECORD
         assert not gone.input.read().startswith(HANDSHAKE_RECORD)
+
+
+def test_clients_get_their_signatures_at_a_lower_priority_than_the_loop(server):
+    with Caller(server.secure_address) as caller:
+        caller.send_step()
+        caller.arrival()
+    pid = server.process.pid
+    threads = [int(task.name) for task in Path(f"/proc/{pid}/task").iterdir()]
+    nice = {thread: os.getpriority(os.PRIO_PROCESS, thread) for thread in threads}
+    assert nice[pid] == os.getpriority(os.PRIO_PROCESS, 0)
+    assert max(nice.values()) == min(nice[pid] + 5, 19)
 
 
 def test_a_server_stops_in_the_middle_of_handshakes(server):

@@ -21,11 +21,6 @@ constexpr std::size_t kMaxRunningSteps = 64;
 // The port is overloaded if a caller has been queued for this long.
 constexpr Milliseconds kOverloadedWait{500};
 
-// One processor is left to the loop.
-std::size_t handshake_threads() {
-  return std::clamp<std::size_t>(os::usable_processors() - 1, 1, kMaxHandshakeThreads);
-}
-
 }  // namespace
 
 Handshakes::Handshakes(Loop& loop, Channels& channels, const server::Options& options,
@@ -35,9 +30,9 @@ Handshakes::Handshakes(Loop& loop, Channels& channels, const server::Options& op
       options_(options),
       for_peers_(for_peers),
       new_session_(std::move(new_session)),
-      limits_(for_peers ? Limits{256, 128, 128, options.election_timeout}
-                        : Limits{4096, 16'384, 1024, options.handshake_timeout}),
-      max_threads_(for_peers ? 1 : handshake_threads()) {}
+      limits_(for_peers ? Limits{256, 128, 256, options.election_timeout}
+                        : Limits{4096, 16'384, 4096, options.handshake_timeout}),
+      max_threads_(for_peers ? 1 : std::min(os::usable_processors(), kMaxHandshakeThreads)) {}
 
 void Handshakes::begin(net::Stream stream, const net::tcp::endpoint& caller) {
   const std::size_t limit = for_peers_ ? 0 : options_.max_connections_per_address;
@@ -124,28 +119,18 @@ void Handshakes::start_steps() {
   add_thread_if_needed();
 }
 
-// At the limit, a caller has only a fifth of its timeout. Then it gives way to a queued one.
+// At the limit, queued clients wait. To cut off a slow client would waste a signature, and it would
+// come back for another. Peers are too few to reach the limit, so on their port strangers have
+// filled it, and the oldest gives way.
 bool Handshakes::make_room_to_begin() {
   if (handshakes_.size() - silent_.size() - queued_.size() < limits_.begun) {
     return true;
   }
-  if (begun_awaiting_caller_.empty()) {
+  if (!for_peers_ || begun_awaiting_caller_.empty()) {
     return false;
   }
-  const Id id = *begun_awaiting_caller_.begin();
-  const Handshake& oldest = handshakes_.at(id);
-  const Duration left = (limits_.timeout / 5) - oldest.caller_time - (os::now() - oldest.since);
-  if (left <= Duration{}) {
-    end(id);
-    return true;
-  }
-  room_timer_.expires_after(left);
-  room_timer_.async_wait([this](net::ErrorCode cancelled) {
-    if (!cancelled) {
-      schedule_steps();
-    }
-  });
-  return false;
+  end(*begun_awaiting_caller_.begin());
+  return true;
 }
 
 void Handshakes::start_step(Id id, StepKind kind) {
@@ -177,7 +162,12 @@ void Handshakes::start_step(Id id, StepKind kind) {
 void Handshakes::add_thread_if_needed() {
   try {
     while (threads_.size() < std::min(running_steps_, max_threads_)) {
-      threads_.push_back(os::start_thread_without_signals([this] { steps_.run(); }));
+      threads_.push_back(os::start_thread_without_signals([this] {
+        if (!for_peers_) {
+          os::lower_thread_priority();  // The loop, and the clients that it has, go first.
+        }
+        steps_.run();
+      }));
     }
   } catch (const std::system_error& error) {
     loop_.warn_throttled(text("Cannot start a thread for TLS handshakes: {}.", error.what()));

@@ -93,7 +93,6 @@ class Handshakes {
   std::size_t running_first_steps_ = 0;
   std::size_t turns_of_newest_ = 0;  // The newest queued callers are owed this many first steps.
   bool are_steps_due_ = false;
-  net::asio::steady_timer room_timer_{loop_.io()};
 
   std::size_t max_threads_;
   net::asio::io_context steps_;
