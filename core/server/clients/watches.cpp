@@ -24,8 +24,8 @@ std::uint32_t weight_of(BytesView path) {
   return 1 + static_cast<std::uint32_t>(path.size() / 256);
 }
 
-bool includes_kind(WatchKinds kinds, std::size_t index) {
-  return ((kinds >> index) & 1U) != 0;
+bool includes_kind(WatchKinds mask, std::size_t index) {
+  return ((mask >> index) & 1U) != 0;
 }
 
 WatchKinds kinds_that_see(EventType type) {
