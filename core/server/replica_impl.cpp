@@ -4,6 +4,7 @@
 #include <boost/pfr/core.hpp>
 
 #include "core/base/overloaded.hpp"
+#include "core/server/slice.hpp"
 
 namespace covey::server {
 namespace {
@@ -62,7 +63,7 @@ void Replica::Impl::begin_turn(Instant now, WallTime wall_time) {
   context_.wall_time = wall_time;
   context_.work();  // The work since the last turn belongs to the driver.
   clear(context_.effects);
-  context_.spent_on = {};
+  renew_shares(context_);
   zab_.set_time(context_.now);
   links_.begin_turn();
   clients_.begin_turn();

@@ -36,6 +36,16 @@ Pending<client::Reply> begin_creates(ClientProcess& client, std::string_view pre
   return client.submit(op::Multi{creates});
 }
 
+void send_write(RawClient& client, std::size_t bytes) {
+  client.send(protocol::Opcode::set_data, encode(BytesView{"/"}, Bytes(bytes, 'x'), -1));
+}
+
+void stall_all_disks(World& world, bool stalled) {
+  for (ServerProcess& server : world.servers()) {
+    server.stall_disks(stalled);
+  }
+}
+
 TEST(Backlog, ABurstOfMultisTakesNoLongerTurnsThanAFewOfThem) {
   ThreeVoters cluster({.server = {.slice_work = kShortSlice}});
   World& world = cluster.world;
@@ -58,6 +68,31 @@ TEST(Backlog, ABurstOfMultisTakesNoLongerTurnsThanAFewOfThem) {
   world.await_convergence();
   EXPECT_LT(take_longest_turn(world), 5 * one_multi);
   EXPECT_EQ(world.checker().leader_changes(), 0U);
+}
+
+TEST(Backlog, NoTwoTurnsInARowApplyALargeTransaction) {
+  ThreeVoters cluster({.server = {.slice_work = kShortSlice}});
+  World& world = cluster.world;
+  cluster.c.kill();
+  for (int number = 0; number < 10; ++number) {
+    expect_success(world, {begin_creates(cluster.client, text("/{}", number), 500,
+                                         protocol::CreateMode::persistent)});
+  }
+  const std::size_t all_nodes = cluster.a.report().nodes;
+
+  cluster.c.start();
+  std::size_t nodes = cluster.c.report().nodes;
+  std::vector<std::uint64_t> applying_turns;
+  world.await("the follower", [&] {
+    if (std::exchange(nodes, cluster.c.report().nodes) != cluster.c.report().nodes) {
+      applying_turns.push_back(cluster.c.turns());
+    }
+    return nodes == all_nodes;
+  });
+  ASSERT_EQ(applying_turns.size(), 10U);
+  for (std::size_t index = 1; index < applying_turns.size(); ++index) {
+    EXPECT_GE(applying_turns[index] - applying_turns[index - 1], 2U);
+  }
 }
 
 TEST(Backlog, AFollowerAppliesWhatItMissedInSlicesThatEndInsideEntries) {
@@ -135,28 +170,49 @@ TEST(Backlog, AFullWindowDelaysWritesButNeitherEndsTheirSessionsNorSavesOthers) 
       {.server = {
            .min_session_timeout = 1s, .max_session_timeout = 1s, .slice_work = kShortSlice}});
   ServerProcess& leader = world.await_leader();
-  const auto send_write = [](RawClient& client, std::size_t bytes) {
-    client.send(protocol::Opcode::set_data, encode(BytesView{"/"}, Bytes(bytes, 'x'), -1));
-  };
   RawClient& first = world.add_raw_client(leader);
   RawClient& queued = world.add_raw_client(leader);
   world.run_for(100ms);
-  for (ServerProcess& server : world.servers()) {
-    server.stall_disks(true);
-  }
+  stall_all_disks(world, true);
   send_write(first, 200 * kKiB);
   world.run_for(100ms);
   send_write(queued, 1);
   world.run_for(3s);
   EXPECT_EQ(leader.replica().metrics().expired_sessions, 1U);
 
-  for (ServerProcess& server : world.servers()) {
-    server.stall_disks(false);
-  }
+  stall_all_disks(world, false);
   world.run_for(500ms);
   EXPECT_EQ(queued.last_reply_code(), protocol::Error::ok);
   EXPECT_FALSE(queued.disconnected());
   EXPECT_TRUE(first.disconnected());
+}
+
+TEST(Backlog, AbandonedWritesStopNewSessionsAtTheirServerUntilTheyAreDecided) {
+  ThreeVoters cluster({.server = {.max_buffered_bytes = 100 * kKiB, .slice_work = kShortSlice}});
+  World& world = cluster.world;
+  const auto refusals = [&] { return cluster.a.replica().metrics().refusals.connections; };
+  std::vector<RawClient*> writers;
+  while (writers.size() < 10) {
+    writers.push_back(&world.add_raw_client(cluster.b));
+  }
+  world.run_for(100ms);
+  stall_all_disks(world, true);
+  for (RawClient* writer : writers) {
+    send_write(*writer, 50 * kKiB);
+    world.run_for(50ms);
+    writer->close();
+  }
+  ClientProcess& of_other_server = world.add_client({&cluster.c});
+  world.run_for(100ms);
+  EXPECT_EQ(refusals(), 0U);
+  ClientProcess& refused = world.add_client({&cluster.b});
+  world.run_for(100ms);
+  EXPECT_EQ(refusals(), 1U);
+
+  stall_all_disks(world, false);
+  EXPECT_TRUE(world.call(of_other_server, op::Create{"/other"}).ok());
+  EXPECT_TRUE(world.call(refused, op::Create{"/refused"}).ok());
+  EXPECT_EQ(refusals(), 1U);
 }
 
 }  // namespace
