@@ -1,6 +1,7 @@
 #include "core/tree/overlay.hpp"
 
 #include "core/protocol/path.hpp"
+#include "core/tree/session.hpp"
 #include "core/tree/shrink.hpp"
 
 namespace covey::tree {
@@ -96,16 +97,18 @@ void Overlay::remove(BytesView path) {
   --at(protocol::parent_of(path)).child_count;
 }
 
-void Overlay::note_ephemeral(SessionId owner, BytesView path) {
-  new_ephemerals_[owner].emplace_back(current_, path);
-}
-
-std::size_t Overlay::count_ephemerals(SessionId owner) {
-  auto& recent = new_ephemerals_[owner];
-  while (!recent.empty() && recent.front().first <= applied_) {
-    recent.pop_front();
+bool Overlay::add_ephemeral(SessionId owner, BytesView path) {
+  auto& [paths, path_bytes] = new_ephemerals_[owner];
+  for (; !paths.empty() && paths.front().first <= applied_; paths.pop_front()) {
+    path_bytes -= paths.front().second.size();
   }
-  return tree_.ephemeral_count_of(owner) + recent.size();
+  if (tree_.ephemeral_count_of(owner) + paths.size() >= kMaxEphemeralsPerSession ||
+      tree_.ephemeral_path_bytes_of(owner) + path_bytes + path.size() > kMaxEphemeralPathBytes) {
+    return false;
+  }
+  paths.emplace_back(current_, path);
+  path_bytes += path.size();
+  return true;
 }
 
 void Overlay::remove_ephemerals(SessionId owner) {
@@ -143,7 +146,7 @@ void Overlay::remove_ephemerals(SessionId owner) {
   }
   session_ends_.push_back({current_, owner, std::move(losses)});
 
-  for (const auto& [zxid, path] : new_ephemerals_[owner]) {
+  for (const auto& [zxid, path] : new_ephemerals_[owner].paths) {
     remove_if_owned(path);
   }
   new_ephemerals_.erase(owner);

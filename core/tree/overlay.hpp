@@ -39,10 +39,9 @@ class Overlay {
   bool charge(BytesView path, Usage change);
   void remove(BytesView path);
   // Call this for each ephemeral node proposed, so that the end of its session can find it.
-  void note_ephemeral(SessionId owner, BytesView path);
-  // The count includes nodes that were proposed and then rolled back or removed, until those
-  // transactions are applied.
-  std::size_t count_ephemerals(SessionId owner);
+  // Returns false if the session would exceed a limit. A node that was proposed and then rolled
+  // back or removed counts towards the limits until that transaction is applied.
+  [[nodiscard]] bool add_ephemeral(SessionId owner, BytesView path);
   // This cannot be rolled back.
   void remove_ephemerals(SessionId owner);
   // Takes back everything since begin(), which is what makes a multi atomic.
@@ -75,6 +74,13 @@ class Overlay {
     Usage usage;
   };
 
+  // A session's recent ephemeral creations. Some may have been applied, rolled back or removed
+  // since.
+  struct NewEphemerals {
+    std::list<std::pair<Zxid, Bytes>> paths;  // The oldest is first.
+    std::size_t path_bytes = 0;
+  };
+
   struct SessionEnd {
     Zxid zxid;
     SessionId session;
@@ -93,9 +99,7 @@ class Overlay {
   std::vector<std::unique_ptr<TrackedNode>> spare_nodes_;  // These save allocations.
   std::deque<std::pair<Zxid, const TrackedNode*>> uses_;
   std::vector<std::pair<PendingNode*, PendingNode>> undo_;
-  // Each session's recent ephemeral creations, oldest first. Some may have been applied, rolled
-  // back or removed since.
-  boost::unordered_map<SessionId, std::list<std::pair<Zxid, Bytes>>> new_ephemerals_;
+  boost::unordered_map<SessionId, NewEphemerals> new_ephemerals_;
   // The proposed end of a session needs no PendingNode for its nodes in the tree, or for their
   // parents. The nodes count as absent, and lost_children_ says how many each parent has lost.
   std::deque<SessionEnd> session_ends_;

@@ -18,9 +18,6 @@ namespace permission = protocol::permission;
 // Clients parse the suffix as a signed 32-bit number, and order locks by it.
 constexpr std::uint32_t kSequenceLimit = std::numeric_limits<std::int32_t>::max();
 
-// One transaction removes them all, and it must not take so long that the leader seems dead.
-constexpr std::size_t kMaxEphemeralsPerSession = 250'000;
-
 Error check_mode(const Create& create, bool ttl_nodes) {
   if (!protocol::is_known(create.request.mode)) {
     return Error::bad_arguments;
@@ -117,12 +114,11 @@ Error Rules::operator()(const Create& create) {
       request.mode == CreateMode::container ? NodeKind::container : NodeKind::persistent;
   std::uint64_t lifetime = 0;
   if (protocol::is_ephemeral(request.mode)) {
-    if (overlay.count_ephemerals(session) >= kMaxEphemeralsPerSession) {
+    if (!overlay.add_ephemeral(session, path)) {
       return Error::bad_arguments;
     }
     kind = NodeKind::ephemeral;
     lifetime = raw(session);
-    overlay.note_ephemeral(session, path);
   } else if (protocol::has_ttl(request.mode)) {
     kind = NodeKind::ttl;
     lifetime = static_cast<std::uint64_t>(create.ttl_ms.value_or(0));

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/limits.hpp"
-
 namespace covey::tree {
 namespace {
 

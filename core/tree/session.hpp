@@ -6,6 +6,7 @@
 
 #include "core/base/bytes.hpp"
 #include "core/base/ids.hpp"
+#include "core/base/limits.hpp"
 #include "core/protocol/constants.hpp"
 #include "core/tree/transaction.hpp"
 
@@ -15,6 +16,11 @@ namespace covey::tree {
 // have had. Nobody can resume it. One of their clients may still believe that it holds a lock, so
 // no ephemeral node is created until this session has expired.
 inline constexpr SessionId kLostSessions{0x7FFF'FFFF'FFFF'FFFE};
+
+// These limit one session's ephemeral nodes. One transaction removes them all and hashes each whole
+// path, and it must not take so long that the leader seems dead.
+inline constexpr std::size_t kMaxEphemeralsPerSession = 250'000;
+inline constexpr std::size_t kMaxEphemeralPathBytes = 64 * kMiB;
 
 // What a client is told about its write.
 struct WriteOutcome {

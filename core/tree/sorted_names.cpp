@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/endian/conversion.hpp>
 #include <iterator>
 
 #include "core/base/codec.hpp"
@@ -23,7 +24,11 @@ struct ChunkCursor {
   std::uint32_t index = 0;
 
   [[nodiscard]] bool at_end() const { return offset == chunk.size(); }
-  [[nodiscard]] BytesView name() const { return Reader(chunk.substr(offset)).read<BytesView>(); }
+  [[nodiscard]] BytesView name() const {
+    const char* const start = chunk.data() + offset;
+    return {start + sizeof(std::int32_t),
+            boost::endian::load_big_u32(reinterpret_cast<const unsigned char*>(start))};
+  }
   void next() {
     offset += encoded_size(name());
     ++index;

@@ -38,7 +38,12 @@ const Node* Tree::find(const HashedPath& key) const {
 
 std::size_t Tree::ephemeral_count_of(SessionId owner) const {
   const auto owned = ephemerals_.find(owner);
-  return owned == ephemerals_.end() ? 0 : owned->second.size();
+  return owned == ephemerals_.end() ? 0 : owned->second.slots.size();
+}
+
+std::size_t Tree::ephemeral_path_bytes_of(SessionId owner) const {
+  const auto owned = ephemerals_.find(owner);
+  return owned == ephemerals_.end() ? 0 : owned->second.path_bytes;
 }
 
 std::vector<Slot> Tree::ephemeral_slots(SessionId owner) const {
@@ -46,8 +51,9 @@ std::vector<Slot> Tree::ephemeral_slots(SessionId owner) const {
   if (owned == ephemerals_.end()) {
     return {};
   }
-  work_ += cost::of_bytes(owned->second.size() * sizeof(Slot) * 2);
-  return {owned->second.begin(), owned->second.end()};
+  const auto& slots = owned->second.slots;
+  work_ += cost::of_bytes(slots.size() * sizeof(Slot) * 2);
+  return {slots.begin(), slots.end()};
 }
 
 std::vector<Slot> Tree::ephemeral_slots(SessionId owner, Slot from, std::size_t limit) const {
@@ -187,9 +193,11 @@ void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal
   const Node& node = at(slot);
   if (node.kind_ == NodeKind::ephemeral) {
     const auto owned = ephemerals_.find(node.attributes().owner());
-    owned->second.erase(slot);
-    shrink_if_sparse(owned->second);
-    if (owned->second.empty()) {
+    auto& [slots, path_bytes] = owned->second;
+    slots.erase(slot);
+    path_bytes -= path.size();
+    shrink_if_sparse(slots);
+    if (slots.empty()) {
       ephemerals_.erase(owned);
     }
   }
@@ -364,7 +372,9 @@ void Tree::fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes
   node.acl_ = acls_.acquire(acl);
   digest_ += digest_of(node, key);
   if (attributes.kind == NodeKind::ephemeral) {
-    ephemerals_[attributes.owner()].insert(slot);
+    Ephemerals& owned = ephemerals_[attributes.owner()];
+    owned.slots.insert(slot);
+    owned.path_bytes += key.path.size();
     ++ephemeral_count_;
   } else if (attributes.kind != NodeKind::persistent) {
     nodes_.set_reap_candidate(slot, true);

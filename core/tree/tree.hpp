@@ -63,6 +63,7 @@ class Tree {
 
   [[nodiscard]] std::size_t ephemeral_owner_count() const { return ephemerals_.size(); }
   [[nodiscard]] std::size_t ephemeral_count_of(SessionId owner) const;
+  [[nodiscard]] std::size_t ephemeral_path_bytes_of(SessionId owner) const;
   // The paths are sorted.
   [[nodiscard]] std::vector<Bytes> ephemerals_of(SessionId owner) const;
   // The slots come in no particular order. Neither of these two functions visits a node.
@@ -169,7 +170,11 @@ class Tree {
     const Tree* tree;
   };
   using Shard = boost::unordered_flat_set<Indexed, ByPath, ByPath>;
-  using Slots = boost::unordered_flat_set<Slot>;
+
+  struct Ephemerals {
+    boost::unordered_flat_set<Slot> slots;
+    std::size_t path_bytes = 0;
+  };
 
   // Growing one shard of many keeps each rehash short.
   static constexpr std::size_t kShards = 256;
@@ -208,7 +213,7 @@ class Tree {
   NodeStore nodes_;
   std::vector<Shard> index_;
   AclTable acls_;
-  boost::unordered_flat_map<SessionId, Slots> ephemerals_;
+  boost::unordered_flat_map<SessionId, Ephemerals> ephemerals_;
   std::unique_ptr<Listings> listings_;
   std::size_t ephemeral_count_ = 0;
   std::size_t data_bytes_ = 0;

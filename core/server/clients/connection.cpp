@@ -192,7 +192,7 @@ void Connection::start(QueuedRequest& request, Handling handling, BytesView body
 // A write's commit would force such a read to finish in one step, so no write may be behind it.
 bool Connection::may_pause(Opcode opcode, BytesView body) const {
   return protocol::info_of(opcode).handling == Handling::watches || opcode == Opcode::multi_read ||
-         Reads::may_pause(context_.state->tree(), session_, opcode, body);
+         Reads::may_pause(context_.state->tree(), opcode, body);
 }
 
 void Connection::start_write(const QueuedRequest& request, BytesView body) {

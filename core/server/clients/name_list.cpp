@@ -17,9 +17,13 @@ bool needs_index(const tree::Node& parent, std::size_t names_in_request) {
                                       : NameList::kMinIndexedNames);
 }
 
-const tree::SortedNames& finished_index(const tree::Tree& tree, const tree::Node& parent) {
-  Work unlimited = Work::max();
-  return *tree.listings().children(parent, unlimited);
+// Returns null if the names must be read from the nodes. A write's commit can force out a listing
+// before its index is ready. Building the index takes about ten times as long as a walk, so such a
+// listing spends only the time of one walk on it.
+const tree::SortedNames* index_of(const tree::Tree& tree, const tree::Node& parent,
+                                  std::size_t names_in_request) {
+  Work budget = cost::of(parent.child_count(), cost::kVisit);
+  return needs_index(parent, names_in_request) ? tree.listings().children(parent, budget) : nullptr;
 }
 
 }  // namespace
@@ -48,8 +52,8 @@ bool NameList::prepare(const tree::Tree& tree, SessionId owner, BytesView prefix
 NameList NameList::children(const tree::Tree& tree, const tree::Node& parent,
                             std::size_t names_in_request) {
   NameList list;
-  if (needs_index(parent, names_in_request)) {
-    list.indexed_ = finished_index(tree, parent).page();
+  if (const tree::SortedNames* index = index_of(tree, parent, names_in_request)) {
+    list.indexed_ = index->page();
   } else {
     list.indexed_.count = parent.child_count();
     Packer packer(list.copied_);
@@ -61,9 +65,9 @@ NameList NameList::children(const tree::Tree& tree, const tree::Node& parent,
 
 NameList NameList::page(const tree::Tree& tree, const tree::Node& parent,
                         const protocol::ChildrenPageRequest& request) {
-  if (needs_index(parent, 0)) {
+  if (const tree::SortedNames* index = index_of(tree, parent, 0)) {
     NameList list;
-    list.indexed_ = finished_index(tree, parent).page(request.after, request.max_names);
+    list.indexed_ = index->page(request.after, request.max_names);
     return list;
   }
   std::vector<BytesView> names;

@@ -9,7 +9,7 @@
 namespace covey::server {
 
 // The list of names in a reply. A short list is read from the nodes. A long one is copied from the
-// tree's Listings, which are built here if prepare() has not built them.
+// tree's Listings, which prepare() builds.
 //
 // A NameList is valid until the tree changes.
 class NameList {

@@ -7,6 +7,7 @@
 #include "core/base/limits.hpp"
 #include "core/base/text.hpp"
 #include "core/server/clients/name_list.hpp"
+#include "core/tree/session.hpp"
 
 namespace covey::server {
 namespace {
@@ -131,7 +132,15 @@ BytesView ephemerals_prefix(BytesView requested) {
   return requested.find_first_not_of(' ') == BytesView::npos ? BytesView{} : requested;
 }
 
+// Only a session that was imported, or that an older leader served, can be past this limit.
+bool can_list_ephemerals(const tree::Tree& tree, SessionId session) {
+  return tree.ephemeral_path_bytes_of(session) <= tree::kMaxEphemeralPathBytes;
+}
+
 Error get_ephemerals(const Reads& reads, const BytesView& prefix, ReplyWriter& reply) {
+  if (!can_list_ephemerals(reads.tree, reads.session)) {
+    return Error::bad_arguments;
+  }
   NameList::ephemerals(reads.tree, reads.session, ephemerals_prefix(prefix))
       .append_to(reply.buffer);
   return Error::ok;
@@ -296,17 +305,17 @@ std::vector<const Node*> parents_listed_by(const tree::Tree& tree, Opcode opcode
 
 }  // namespace
 
-bool Reads::may_pause(const tree::Tree& tree, SessionId session, Opcode opcode, BytesView request) {
-  const std::size_t names = opcode == Opcode::get_ephemerals
-                                ? tree.ephemeral_count_of(session)
-                                : count_children(parents_listed_by(tree, opcode, request));
-  return names > NameList::kMaxQuickNames;
+bool Reads::may_pause(const tree::Tree& tree, Opcode opcode, BytesView request) {
+  // A session's ephemeral nodes cannot be counted yet, because its earlier writes may add many.
+  return opcode == Opcode::get_ephemerals ||
+         count_children(parents_listed_by(tree, opcode, request)) > NameList::kMaxQuickNames;
 }
 
 bool Reads::prepare(const tree::Tree& tree, SessionId session, Opcode opcode, BytesView request,
                     Work budget) {
   if (opcode == Opcode::get_ephemerals) {
-    return NameList::prepare(tree, session, ephemerals_prefix(Reader(request).read<BytesView>()),
+    return !can_list_ephemerals(tree, session) ||
+           NameList::prepare(tree, session, ephemerals_prefix(Reader(request).read<BytesView>()),
                              budget);
   }
   // Each call finds the nodes again. A large multi_read must make more progress than that costs.

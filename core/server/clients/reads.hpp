@@ -18,11 +18,11 @@ struct Reads {
   SessionId session;
   tree::Identities caller;
 
-  // Whether the read lists so many names that prepare() may need several turns.
-  [[nodiscard]] static bool may_pause(const tree::Tree& tree, SessionId session,
-                                      protocol::Opcode opcode, BytesView request);
+  // Whether the read may list so many names that prepare() may need several turns.
+  [[nodiscard]] static bool may_pause(const tree::Tree& tree, protocol::Opcode opcode,
+                                      BytesView request);
   // Works for about `budget` on the lists that the read needs, and returns whether it is ready.
-  // answer() is correct without this, but must then do all that work in one step.
+  // answer() is correct without this, but may then take long.
   [[nodiscard]] static bool prepare(const tree::Tree& tree, SessionId session,
                                     protocol::Opcode opcode, BytesView request, Work budget);
   // Returns false if the reply might be much larger than `bytes`. The work is bounded by `bytes`.

@@ -61,8 +61,8 @@ TEST_F(ReadsTest, APagedWalkIsLinearWhileItsParentChanges) {
   };
   constexpr std::size_t kChildren = 5000;
   add_children("/p", kChildren, CreateMode::persistent_sequential);
-  EXPECT_TRUE(Reads::may_pause(state->tree(), session, Opcode::get_children, encode(Bytes{"/p"})));
-  EXPECT_FALSE(Reads::may_pause(state->tree(), session, Opcode::get_data, encode(Bytes{"/p"})));
+  EXPECT_TRUE(Reads::may_pause(state->tree(), Opcode::get_children, encode(Bytes{"/p"})));
+  EXPECT_FALSE(Reads::may_pause(state->tree(), Opcode::get_data, encode(Bytes{"/p"})));
 
   std::vector<Bytes> walked{""};
   for (bool has_more = true; has_more;) {
@@ -91,6 +91,51 @@ TEST_F(ReadsTest, ManyEphemeralsAreListedInShortStepsAndByPrefix) {
   run(tree::remove("/p/0000000150"));
   EXPECT_EQ(list("/p/00000001").size(), 99);
   EXPECT_LT(longest_step, 2 * kBudget);
+}
+
+TEST_F(ReadsTest, NoWriteMayForceOutAListOfEphemerals) {
+  EXPECT_TRUE(Reads::may_pause(state->tree(), Opcode::get_ephemerals, encode(Bytes{"/"})));
+}
+
+TEST_F(ReadsTest, AListingThatWasNotPreparedCostsAboutAWalk) {
+  constexpr std::size_t kChildren = 2000;
+  add_children("/p", kChildren, CreateMode::persistent_sequential);
+  const tree::Tree& tree = state->tree();
+  const auto force = [&](Opcode opcode, BytesView request) {
+    Bytes body;
+    Reader reader(request);
+    tree.take_work();
+    const Reads reads{tree, watches, ConnectionId{1}, session, {who}};
+    EXPECT_EQ(reads.answer(opcode, reader, body), Error::ok);
+    EXPECT_LT(tree.take_work(), cost::of(kChildren, 4 * cost::kVisit));
+    return Reader(body).read<std::vector<Bytes>>();
+  };
+  const protocol::ChildrenPageRequest page{{"/p", false}, "0000000007", 2};
+  const Bytes all = encode(page.read);
+  for (int round = 0; round < 15; ++round) {
+    EXPECT_EQ(force(Opcode::get_children, all).size(), kChildren);
+    EXPECT_EQ(force(Opcode::get_children_page, encode(page)),
+              (std::vector<Bytes>{"0000000008", "0000000009"}));
+  }
+  // Together, these listings have built the index.
+  EXPECT_TRUE(Reads::prepare(tree, session, Opcode::get_children, all, Work{1}));
+}
+
+TEST_F(ReadsTest, ASessionThatWasRestoredPastItsLimitIsNotListed) {
+  tree::Tree tree;
+  const Bytes parent = "/" + Bytes(kMiB, 'p');
+  for (const BytesView path : {BytesView{"/"}, BytesView{parent}}) {
+    tree.restore(path, "", {}, {.kind = tree::NodeKind::persistent});
+  }
+  for (std::size_t number = 0; number < tree::kMaxEphemeralPathBytes / kMiB; ++number) {
+    tree.restore(text("{}/{}", parent, number), "", {},
+                 {.lifetime = raw(session), .kind = tree::NodeKind::ephemeral});
+  }
+  const Bytes request = encode(Bytes{"/"});
+  Reader reader(request);
+  Bytes body;
+  const Reads reads{tree, watches, ConnectionId{1}, session, {who}};
+  EXPECT_EQ(reads.answer(Opcode::get_ephemerals, reader, body), Error::bad_arguments);
 }
 
 TEST_F(ReadsTest, AMultiReadGivesWhatItsStepsGiveAlone) {

@@ -79,6 +79,25 @@ TEST_F(SequencerTest, AFailedMultiLeavesNoTraceEvenInLaterProposals) {
   EXPECT_EQ(state->tree().ephemeral_count(), 0U);
 }
 
+TEST_F(SequencerTest, ASessionsEphemeralsHaveALimitOnTheirPaths) {
+  const Bytes parent = "/" + Bytes(kMaxPathBytes - 12, 'p');
+  const Step longest = create(parent + "/", CreateMode::ephemeral_sequential);
+  run(create(parent));
+  for (std::size_t bytes = 0; bytes < kMaxEphemeralPathBytes; bytes += kMaxPathBytes) {
+    apply(/*lag=*/3);
+    propose(longest);
+  }
+  EXPECT_EQ(run(create("/a", CreateMode::ephemeral)), Error::bad_arguments);
+  EXPECT_EQ(state->tree().ephemeral_path_bytes_of(session), kMaxEphemeralPathBytes);
+  EXPECT_EQ(run(create("/persistent")), Error::ok);
+
+  run(remove(parent + "/0000000000"));
+  EXPECT_EQ(run(longest), Error::ok);
+  EXPECT_EQ(run(longest), Error::bad_arguments);
+  connect(99);
+  EXPECT_EQ(run(longest), Error::ok);
+}
+
 TEST_F(SequencerTest, ASessionsEndTakesEphemeralsThatAreOnlyProposed) {
   run(create("/p"));
   propose(create("/p/e", CreateMode::ephemeral));
