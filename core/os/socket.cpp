@@ -1,19 +1,17 @@
 #include "core/os/socket.hpp"
 
 #include <linux/sockios.h>
+#include <linux/tcp.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -138,17 +136,10 @@ std::size_t unacknowledged_bytes(int socket) {
 
 // A packet that this host has dropped itself is not in flight, so the window counts too.
 bool is_waiting_for_network(int socket) {
-  // The C library's tcp_info ends before tcpi_snd_wnd, and the kernel's header clashes with it.
-  constexpr std::size_t kSendWindowOffset = 228;
-  struct {
-    std::array<char, kSendWindowOffset> start;
-    std::uint32_t send_window;
-  } reported{};
-  socklen_t size = sizeof reported;
-  getsockopt(socket, IPPROTO_TCP, TCP_INFO, &reported, &size);
   tcp_info state{};
-  std::memcpy(&state, &reported, std::min(sizeof state, sizeof reported));
-  return state.tcpi_unacked > 0 || reported.send_window > state.tcpi_snd_mss;
+  socklen_t size = sizeof state;
+  getsockopt(socket, IPPROTO_TCP, TCP_INFO, &state, &size);
+  return state.tcpi_unacked > 0 || state.tcpi_snd_wnd > state.tcpi_snd_mss;
 }
 
 bool has_hung_up(int socket) {
