@@ -79,10 +79,11 @@ void Handshakes::caller_is_ready(Id id) {
     begun_awaiting_caller_.erase(id);
     begun_awaiting_step_.push_back(id);
   } else {
-    if (queued_.size() == limits_.queued) {
-      end(*queued_.begin());
-    }
     queued_.insert(silent_.extract(id));
+    if (queued_.size() > limits_.queued) {
+      // A queued peer keeps its place, so later callers cannot push it out before its first step.
+      end(for_peers_ ? id : *queued_.begin());
+    }
   }
   schedule_steps();
 }
@@ -102,8 +103,12 @@ void Handshakes::start_steps() {
        begun_awaiting_step_.pop_front()) {
     start_step(begun_awaiting_step_.front(), StepKind::later);
   }
-  while (!queued_.empty() && running_steps_ < kMaxRunningSteps &&
-         running_first_steps_ < kFirstStepsPerThread * max_threads_ && make_room_to_begin()) {
+  // The quorum port's small limits bound its steps, and its short queue must not fill needlessly.
+  const auto may_start = [this] {
+    return for_peers_ || (running_steps_ < kMaxRunningSteps &&
+                          running_first_steps_ < kFirstStepsPerThread * max_threads_);
+  };
+  while (!queued_.empty() && may_start() && make_room_to_begin()) {
     // Under a lasting overload, the oldest caller is always about to give up. So the newest callers
     // get half of the signatures, and at least those handshakes succeed.
     const bool is_overloaded =
