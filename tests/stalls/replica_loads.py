@@ -53,11 +53,9 @@ def thin_link(trial: Trial) -> None:
         time.sleep(TICK_SECONDS)
 
     limit_rate(relays, leader, remote, 20e6 / 8)
-    with (
-        trial.step(f"{len(writers):,} writes of 1 MB share a link of 20 Mbit/s"),
-        repeating(ping, calls_per_wait=1),
-    ):
-        exchange(writers, repeat(write), REPLY_HEADER_BYTES + STAT_BYTES)
+    with trial.step(f"{len(writers):,} writes of 1 MB share a link of 20 Mbit/s"):
+        with repeating(ping, calls_per_wait=1):
+            exchange(writers, repeat(write), REPLY_HEADER_BYTES + STAT_BYTES)
         assert bystander.get("/alive") == b""
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from harness import wait_for
-from harness.wire import END_OF_MULTI, OPEN_ACL, PING_XID, Long, Op, Session, encode
+from harness.wire import END_OF_MULTI, OPEN_ACL, PING_XID, Op, Session, encode
 
 TIMEOUT_SECONDS = 60
 EPHEMERAL, CONTAINER = 1, 4
@@ -25,8 +25,8 @@ NAME = "*" * 32
 NAMES_PER_MULTI = 1000
 PING = encode(encode(PING_XID, Op.PING))
 PING_SECONDS = 5
-# A server sends this by itself to a client that it keeps waiting.
-UNASKED_PING_REPLY = encode(encode(PING_XID, Long(-1), 0))
+# A server also sends ping replies by itself, to a client that it keeps waiting.
+START_OF_PING_REPLY = encode(REPLY_HEADER_BYTES - 4, PING_XID)
 
 
 def create(path: str, data: bytes = b"", flags: int = 0) -> bytes:
@@ -88,14 +88,14 @@ def wait_until_empty(session: Session, path: str) -> None:
 class Transfer:
     unsent: memoryview
     unread_bytes: int
-    tail: bytes = b""  # The last bytes read, in which an unasked ping reply may have begun.
+    tail: bytes = b""  # The last bytes read, in which a ping reply may have begun.
 
     def count(self, buffer: bytearray, size: int) -> None:
-        overlap = len(UNASKED_PING_REPLY) - 1
+        overlap = len(START_OF_PING_REPLY) - 1
         seam = self.tail + buffer[: min(size, overlap)]
-        unasked = seam.count(UNASKED_PING_REPLY) + buffer.count(UNASKED_PING_REPLY, 0, size)
+        pings = seam.count(START_OF_PING_REPLY) + buffer.count(START_OF_PING_REPLY, 0, size)
         self.tail = (self.tail + buffer[max(0, size - overlap) : size])[-overlap:]
-        self.unread_bytes -= size - unasked * len(UNASKED_PING_REPLY)
+        self.unread_bytes -= size - pings * REPLY_HEADER_BYTES
 
 
 def exchange(
@@ -110,10 +110,12 @@ def exchange(
     """
     pause = 0.1 if bytes_per_second else 0
     buffer = bytearray(round(pause * bytes_per_second) if bytes_per_second else 2**20)
+    transfers = [
+        Transfer(memoryview(each), reply_bytes) for each in islice(requests, len(sessions))
+    ]
     with selectors.DefaultSelector() as selector:
-        for session, frames in zip(sessions, requests, strict=False):
+        for session, transfer in zip(sessions, transfers, strict=True):
             session.socket.setblocking(False)
-            transfer = Transfer(memoryview(frames), reply_bytes)
             selector.register(
                 session.socket, selectors.EVENT_READ | selectors.EVENT_WRITE, transfer
             )
@@ -125,7 +127,6 @@ def exchange(
                 pinged = now
                 for key in list(waiting.values()):
                     key.data.unsent = memoryview(bytes(key.data.unsent) + PING)
-                    key.data.unread_bytes += REPLY_HEADER_BYTES
                     selector.modify(
                         key.fileobj, selectors.EVENT_READ | selectors.EVENT_WRITE, key.data
                     )
@@ -133,8 +134,18 @@ def exchange(
                 with suppress(BlockingIOError):
                     advance(selector, key, events, buffer)
             time.sleep(max(0, now + pause - time.monotonic()))
-    for session in sessions:
+    for session, transfer in zip(sessions, transfers, strict=True):
         session.socket.settimeout(TIMEOUT_SECONDS)
+        session.socket.sendall(transfer.unsent)
+    for session in sessions[:: max(1, len(sessions) // 20)]:
+        session.call(Op.SYNC, "/")  # This fails if the server has sent more than was expected.
+
+
+def renew(sessions: Sequence[Session]) -> None:
+    for session in sessions:
+        session.socket.sendall(PING)
+    for session in sessions:
+        assert session.read_reply().xid == PING_XID
 
 
 def advance(selector, key, events: int, buffer: bytearray) -> None:
@@ -144,9 +155,8 @@ def advance(selector, key, events: int, buffer: bytearray) -> None:
         if not transfer.unsent:
             selector.modify(socket, selectors.EVENT_READ, transfer)
     if events & selectors.EVENT_READ:
-        size = socket.recv_into(buffer)
+        size = socket.recv_into(buffer, min(len(buffer), transfer.unread_bytes))
         assert size > 0, "a server closed a connection that was being read"
         transfer.count(buffer, size)
-        assert transfer.unread_bytes >= 0, "a server sent more than was expected"
         if transfer.unread_bytes == 0:
             selector.unregister(socket)

@@ -3,7 +3,6 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import repeat
 
 import covey
 from harness import web
@@ -60,7 +59,7 @@ def expiry(trial: Trial) -> None:
     owners = trial.sessions(trial.ensemble.servers, trial.size(100), short_session)
     for owner in owners:
         fill(owner, template, 2400)
-    exchange(owners, repeat(traffic.PING), traffic.REPLY_HEADER_BYTES)  # Now they expire together.
+    traffic.renew(owners)  # Now they expire together.
     with trial.step(f"{len(owners):,} sessions with 2,400 ephemerals each expire"):
         wait_until_empty(reader, OWNERS)
 
@@ -161,7 +160,7 @@ def admin_listings(trial: Trial) -> None:
             [encode(1, Op.SET_WATCHES, Long(2**62), each) + b"".join(paths) + encode([], [])]
         )
         assert client.read_reply().error == 0
-    exchange(clients, repeat(traffic.PING), traffic.REPLY_HEADER_BYTES)
+    traffic.renew(clients)
     count = each * len(clients)
 
     with trial.step(f"Four-letter words list {count:,} ephemerals, watches"):
