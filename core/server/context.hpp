@@ -28,9 +28,8 @@ enum class Task : std::uint8_t {
   connections,  // Closing and resuming connections, and removing their watches.
   expiry,       // Expiring sessions, on the leader.
   reaping,      // Removing containers and TTL nodes, on the leader.
-  state,        // Encoding, installing and compacting the state.
 };
-inline constexpr std::size_t kTasks = 10;
+inline constexpr std::size_t kTasks = 9;
 
 // What all the parts of one replica share.
 struct Context {

@@ -157,7 +157,9 @@ void Overlay::forget(const SessionEnd& end) {
   tree_.count(cost::of(1 + end.lost_children.size(), cost::kVisit));
   ended_.erase(end.session);
   for (const auto& [parent, count] : end.lost_children) {
-    if ((lost_children_.at(parent) -= count) == 0) {
+    auto& lost = lost_children_.at(parent);
+    lost -= count;
+    if (lost == 0) {
       lost_children_.erase(parent);
     }
   }

@@ -244,7 +244,7 @@ void Tree::prefetch_after(const std::vector<const Node*>& nodes, std::size_t ind
     return nodes[std::min(index + distance, nodes.size() - 1)];
   };
   const auto prefetch_node = [](const Node* node) {
-    __builtin_prefetch(&node->parent_);
+    __builtin_prefetch(static_cast<const void*>(&node->parent_));
     __builtin_prefetch(&node->last_walk_);
   };
   prefetch_node(ahead(12));

@@ -165,7 +165,7 @@ struct Word {
 
 // Returns null for a word that ZooKeeper does not know either.
 const Word* find_word(std::string_view name) {
-  static const auto kWords = std::to_array<Word>({
+  static const auto words = std::to_array<Word>({
       {"ruok", ruok, false},
       {"isro", isro, false},
       {"envi", envi, false},
@@ -185,8 +185,8 @@ const Word* find_word(std::string_view name) {
       {"gtmk"},
       {"stmk"},
   });
-  const auto* const found = std::ranges::find(kWords, name, &Word::name);
-  return found == kWords.end() ? nullptr : found;
+  const auto* const found = std::ranges::find(words, name, &Word::name);
+  return found == words.end() ? nullptr : found;
 }
 
 bool is_allowed(std::string_view word, const config::Config& config) {

@@ -22,7 +22,7 @@ void AsyncReplica::open_backup(OnBackup then) {
                   then(*source, problem);
                   // The caller may have gone, and closing a purged file is disk work too.
                   if (source->use_count() == 1) {
-                    run_on_disk([source] { source->reset(); }, [](const std::string&) {});
+                    run_on_disk([source] { *source = nullptr; }, [](const std::string&) {});
                   }
                 });
   }));

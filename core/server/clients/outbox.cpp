@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace covey::server {
+namespace {
+
+EventNumber next_of(PendingEvents* pending) {
+  return pending != nullptr ? pending->next() : kNoEvent;
+}
+
+}  // namespace
 
 Bytes& Outbox::hold() {
   const EventNumber before = std::min(end_, watches_.end());
@@ -22,7 +29,7 @@ Outbox::Delivery Outbox::deliver(std::size_t window, Work allowance) {
   PendingEvents* const pending = watches_.pending(socket_.id);
   std::size_t events = 0;
   for (bool is_first_step = true;; is_first_step = false) {
-    const EventNumber next = pending != nullptr ? pending->next() : kNoEvent;
+    const EventNumber next = next_of(pending);
     const EventNumber end = held_.empty() ? end_ : held_.front().before;
     const bool has_event = next < std::min(end, announced);
     if (!has_event && announced < end && (next < end || end != kNoEvent)) {

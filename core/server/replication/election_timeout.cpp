@@ -16,7 +16,7 @@ constexpr int kTimeoutsToForget = 40;
 
 Duration ElectionTimeout::value() const {
   const int doublings = std::max(false_suspicions_ - kToleratedSuspicions, 0);
-  return context_.options.election_timeout * (1 << doublings);
+  return context_.options.election_timeout * (1U << static_cast<unsigned>(doublings));
 }
 
 void ElectionTimeout::suspect(const Hello& peer) {
@@ -33,7 +33,7 @@ void ElectionTimeout::link_up(const Hello& peer) {
     return;
   }
   const Suspicion& suspicion = found.mapped();
-  const Duration longest = context_.options.election_timeout * (1 << kMaxDoublings);
+  const Duration longest = context_.options.election_timeout * (1U << unsigned{kMaxDoublings});
   if (suspicion.incarnation != peer.incarnation || context_.now - suspicion.since > longest ||
       suspicion.period == zab_.serving_period()) {
     return;

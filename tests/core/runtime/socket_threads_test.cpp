@@ -6,6 +6,8 @@
 #include <random>
 #include <stdexcept>
 
+#include "core/base/time.hpp"
+
 namespace covey::runtime {
 namespace {
 

@@ -107,6 +107,7 @@ TEST_F(Crowd, ThatReadsLargeNodesDoesNotDelayASmallRead) {
 TEST_F(Crowd, RestoresAndLosesItsWatchesInSlices) {
   constexpr std::size_t kWatches = 400;
   std::vector<Bytes> paths;
+  paths.reserve(kWatches);
   for (std::size_t number = 0; number < kWatches; ++number) {
     paths.push_back(text("/{}", number));
   }

@@ -42,6 +42,7 @@ TEST(SlowLink, RenewalsAndSmallWritesPassLargeWrites) {
   auto& [world, a, b, c, client] = cluster;
   const client::Options patient{.session_timeout = 40s, .call_timeout = 60s};
   std::vector<ClientProcess*> writers;
+  writers.reserve(4);
   for (int count = 0; count < 4; ++count) {
     writers.push_back(&world.connect({&b}, patient));
   }
@@ -51,6 +52,7 @@ TEST(SlowLink, RenewalsAndSmallWritesPassLargeWrites) {
   // Each write takes longer than the bystander's session. It fails, so nothing large comes back.
   const Bytes value(1'000'000, 'x');
   std::vector<Pending<client::Reply>> large;
+  large.reserve(3);
   for (int index = 0; index < 3; ++index) {
     large.push_back(writers.at(index)->submit(op::SetData{"/missing", value}));
   }
