@@ -148,7 +148,8 @@ bool has_hung_up(int socket) {
 }
 
 bool discard_input(int socket) {
-  return recv(socket, nullptr, kMiB, MSG_TRUNC) > 0;
+  std::array<char, 64 * kKiB> unused;
+  return recv(socket, unused.data(), unused.size(), MSG_TRUNC) > 0;
 }
 
 // The socket becomes shareable only after the bind. Otherwise the kernel could pick a port that
