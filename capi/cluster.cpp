@@ -61,15 +61,18 @@ std::vector<Id> ids_of(const Number* numbers, std::size_t count) {
 template <>
 struct ObjectOf<covey_cluster> : std::type_identity<Cluster> {};
 
+namespace {
+
 // Works as guarded_server_call() does, for a call that covey_cluster_stop may interrupt. That gives
 // COVEY_CLOSED, because no server has failed.
 template <typename Body>
-static covey_status guarded_cluster_call(covey_cluster* cluster, covey_text** out_message,
-                                         Body body) noexcept {
+covey_status guarded_cluster_call(covey_cluster* cluster, covey_text** out_message,
+                                  Body body) noexcept {
   const covey_status status = guarded_server_call(out_message, body);
   return status == COVEY_SERVER_FAILED && !find(cluster) ? COVEY_CLOSED : status;
 }
 
+}  // namespace
 }  // namespace covey::capi
 
 using capi::guarded_server_call;
