@@ -54,6 +54,10 @@ void Replica::receive(ConnectionId connection, BytesView bytes) {
   }
 }
 
+void Replica::input_waits(ConnectionId connection) {
+  impl_->clients_.input_waits(connection);
+}
+
 void Replica::input_ended(ConnectionId connection) {
   impl_->links_.close(connection);
   if (!impl_->clients_.handshaker().awaits_driver(connection)) {

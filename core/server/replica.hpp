@@ -77,6 +77,9 @@ class Replica {
 
   // Once this is false, stop reading until Effects::readable lists the connection.
   [[nodiscard]] bool wants_input(ConnectionId connection) const;
+  // The driver has not had time to read this client's input, so the client is not stalled. This may
+  // also be called between turns.
+  void input_waits(ConnectionId connection);
 
   // The next three may also be called between turns. A result of true means that a turn is then
   // due. The view from output() is valid until the next call that is not const.

@@ -24,7 +24,7 @@ constexpr std::size_t kLightOutputBytes = kWrittenBytesPerBatch / kSocketsPerBat
 constexpr std::size_t kMinWriteShare = 64 * kKiB;
 constexpr std::size_t kMaxWriteShare = kMiB;
 
-// The replica closes clients that make no progress for a second, if their output fills its memory.
+// The replica closes clients that make no progress for a second, if their buffers fill its memory.
 constexpr Milliseconds kProgressCheckInterval{250};
 
 // These estimates only decide how many socket threads are woken.
@@ -212,6 +212,9 @@ void Channels::deliver(Entry& entry, const Channel::ReadResult& result) {
   // The poller does not report an end again that arrived together with the last input.
   entry.is_readable = !result.is_drained || entry.has_hung_up;
   queue_read(entry, /*is_heavy=*/!result.is_drained);
+  if (!result.is_drained) {
+    queue_progress_check(entry);
+  }
 }
 
 void Channels::queue_write(Entry& entry, bool is_heavy) {
@@ -290,6 +293,10 @@ void Channels::check_progress() {
       continue;
     }
     entry->awaits_progress_check = false;
+    if (entry->awaits_read) {
+      queue_progress_check(*entry);
+      loop_.replica().input_waits(entry->id);
+    }
     if (entry->awaits_write || entry->is_full) {
       queue_progress_check(*entry);
       if (entry->awaits_write || entry->channel->is_draining()) {

@@ -22,6 +22,7 @@ class ConnectionTable final : private tree::Listener {
   void receive(ConnectionId id, BytesView bytes);
   void close(ConnectionId id);
   [[nodiscard]] bool wants_input(ConnectionId id) const;
+  void input_waits(ConnectionId id) { clients_.budgets.requests.note_progress(id, context_.now); }
   // Call this when some output has been sent. Returns true if that has unblocked the connection.
   bool sent(ConnectionId id);
   Handshaker& handshaker() { return handshaker_; }

@@ -198,6 +198,17 @@ TEST_F(FlowControlTest, ASenderThatTricklesIsStalledAndASlowOneIsNot) {
   EXPECT_EQ(shared.requests.stalled_connections(context.now), std::vector{client.socket.id});
 }
 
+TEST_F(FlowControlTest, ASenderWhoseInputWaitsForTheDriverIsNotStalled) {
+  other.emplace(shared);
+  for (ControlledConnection* sender : {&client, &*other}) {
+    sender->begin_frame(900 * kKiB, 1);
+    sender->pass();
+  }
+  context.now += Milliseconds{1000};
+  shared.requests.note_progress(other->socket.id, context.now);
+  EXPECT_EQ(shared.requests.stalled_connections(context.now), std::vector{client.socket.id});
+}
+
 TEST_F(FlowControlTest, AFullReplyBudgetAllowsOnlySmallReads) {
   const auto small = [](std::size_t bytes) { return bytes >= 100; };
   const auto large = [](std::size_t bytes) { return bytes >= kMiB; };
