@@ -28,6 +28,8 @@ def test_a_stale_follower_is_neither_ready_nor_healthy(cli, deployment, relays):
             *("tickTime=2000", "syncLimit=1", "4lw.commands.whitelist=*"),
             f"admin.serverPort={http_port}" if number == 1 else "admin.enableServer=false",
         )
+    wait_for(lambda: slow.mode() and leader.mode())
+    cli("members", "lead", 3, "--servers", leader.address)  # Any server may have won the election.
     wait_for(lambda: (slow.mode(), leader.mode()) == ("follower", "leader"))
     assert ask(http, "/readyz").status == 200
 
