@@ -117,19 +117,38 @@ void apply_rules(const Properties& properties, Config& config) {
   }
 }
 
-ServerId read_own_id(const Config& config) {
+bool is_member(const Config& config, ServerId id) {
+  return std::ranges::count(config.members, id, &Member::id) != 0;
+}
+
+// The id is in the file myid, in the setting of that name, or in both.
+ServerId read_own_id(const Properties& properties, const Config& config) {
+  const Property* setting = properties.find("myid");
+  const auto given = setting != nullptr ? static_cast<ServerId>(number_of(*setting, 0)) : kNoServer;
+  if (setting != nullptr && !is_member(config, given)) {
+    reject_value(*setting, "the N of this server's server.N line");
+  }
   const std::string path =
       config.data_directory + (config.data_directory.ends_with('/') ? "myid" : "/myid");
   std::string content;
   try {
     content = read_text_file(config.read_file, path, "this server's id from");
   } catch (const ConfigError& error) {
-    throw ConfigError(text("{} Write the N of this server's server.N line in it.", error.what()));
+    if (setting != nullptr) {
+      return given;
+    }
+    throw ConfigError(
+        text("{} Write the N of this server's server.N line in it, or in the setting myid.",
+             error.what()));
   }
   const std::string_view digits = split(trimmed(content), '\n').front();
   const auto id =
       static_cast<ServerId>(parse_number(digits, 0, kLargestInt).value_or(raw(kNoServer)));
-  if (std::ranges::count(config.members, id, &Member::id) == 0) {
+  if (setting != nullptr && id != given) {
+    reject(*setting, text("differs from {}, which holds {}. Remove the one that is wrong.",
+                          printable(path), printable(digits)));
+  }
+  if (!is_member(config, id)) {
     throw ConfigError(text(
         "{} holds {}, which matches no server.N line. Write the N of this server's line in it.",
         printable(path), printable(digits)));
@@ -137,14 +156,14 @@ ServerId read_own_id(const Config& config) {
   return id;
 }
 
-void resolve_membership(Config& config) {
+void resolve_membership(const Properties& properties, Config& config) {
   server::Options& options = config.options;
   const protocol::Ensemble ensemble{config.members};
   if (ensemble.voters().empty()) {
     throw ConfigError("every server.N line is an observer. Remove \":observer\" from one or more.");
   }
   options.ensemble = config.is_ensemble() ? ensemble : protocol::Ensemble{};
-  options.id = config.is_ensemble() ? read_own_id(config) : config.members.front().id;
+  options.id = config.is_ensemble() ? read_own_id(properties, config) : config.members.front().id;
 }
 
 void resolve_client_address(const Properties& properties, Config& config) {
@@ -297,7 +316,7 @@ Config load(ReadFile read, const Source& source, const Logger& logger) {
     require_key_between_hosts(config);
   }
   if (!config.members.empty()) {
-    resolve_membership(config);
+    resolve_membership(properties, config);
     resolve_client_address(properties, config);
   }
   resolve_tls(properties, config);

@@ -209,6 +209,7 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("maxSessionTimeout", session_timeout<&Options::max_session_timeout>),
 
     applied("server.*", add_member),
+    applied("myid", read_elsewhere),
     applied("dynamicConfigFile", read_elsewhere),
     applied("peerType", read_elsewhere),
     applied("standaloneEnabled", standalone_enabled),

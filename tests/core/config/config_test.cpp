@@ -116,6 +116,14 @@ TEST_F(ConfigTest, ServerLinesGiveRolesAndAddresses) {
   EXPECT_EQ(to_string(config.members[2]), "server.10=[::1]:5:6:observer;[::1]:7");
 }
 
+TEST_F(ConfigTest, TheIdMayBeASettingThatAgreesWithTheFile) {
+  const std::string pair = kLoopbackPair;
+  EXPECT_EQ(read(pair, {{"myid", "2"}, {"dataDir", scratch.path("new")}}).options.id, ServerId{2});
+  EXPECT_EQ(read(pair + "myid=1").options.id, ServerId{1});
+  EXPECT_CONTAINS(refusal(pair + "myid=2"), R"(myid", which holds "1")");
+  EXPECT_CONTAINS(refusal(pair + "myid=3"), "the N of this server's server.N line");
+}
+
 TEST_F(ConfigTest, MembersMayComeFromADynamicFile) {
   scratch.write("data/myid", "\xEF\xBB\xBF 2 \r\n");
   const std::string line = "dynamicConfigFile=" + scratch.write("dynamic", kLoopbackPair) + "\n";
