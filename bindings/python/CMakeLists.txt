@@ -3,7 +3,7 @@ find_package(pybind11 2.12 CONFIG REQUIRED)
 
 # Link-time optimisation would gain nothing in so thin a layer.
 pybind11_add_module(covey_python NO_EXTRAS
-  client.cpp cluster.cpp gil.c module.cpp recipes.cpp request.cpp values.cpp)
+  client.cpp gil.c module.cpp recipes.cpp request.cpp servers.cpp values.cpp)
 target_link_libraries(covey_python PRIVATE covey_capi)
 set_target_properties(covey_python PROPERTIES OUTPUT_NAME _native)
 covey_export_only(covey_python ${CMAKE_CURRENT_SOURCE_DIR}/module.map)

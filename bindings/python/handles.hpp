@@ -25,9 +25,9 @@ class Handle {
   Object* handle_;
 };
 
-// Returns the clients or clusters that are still open. The GIL guards the set. They are closed only
-// after the interpreter has exited, so that a daemon thread cannot go on working after its lock has
-// been released.
+// Returns the clients, clusters or servers that are still open. The GIL guards the set. They are
+// closed only after the interpreter has exited, so that a daemon thread cannot go on working after
+// its lock has been released.
 template <typename Object>
 std::set<Object*>& still_open() {
   static auto* const handles = new std::set<Object*>;
@@ -53,6 +53,6 @@ using Options = Builder<covey_options, covey_options_create, covey_options_relea
 
 void bind_requests(py::module_& module);
 void bind_client(py::module_& module);
-void bind_cluster(py::module_& module);
+void bind_servers(py::module_& module);
 
 }  // namespace covey::python

@@ -54,6 +54,7 @@ void close_what_is_still_open() {
   }
   std::ranges::for_each(still_open<covey_client>(), covey_client_close);
   std::ranges::for_each(still_open<covey_cluster>(), covey_cluster_stop);
+  std::ranges::for_each(still_open<covey_server>(), covey_server_stop);
 }
 
 }  // namespace
@@ -66,7 +67,7 @@ PYBIND11_MODULE(_native, module) {
   python::bind_options(module);
   python::bind_requests(module);
   python::bind_client(module);
-  python::bind_cluster(module);
+  python::bind_servers(module);
   Py_AtExit(python::close_what_is_still_open);
 
   module.def("milliseconds", [](python::Timeout seconds) { return seconds.ms; });

@@ -52,6 +52,7 @@ void bind_requests(py::module_& module) {
       .def("completes_within", completes_within)
       .def("result", &Request::result)
       .def("wait", wait_for_result)
+      .def("cancel", method<covey_request_cancel, Request>())
       .def("abandon", abandon);
 }
 

@@ -23,10 +23,12 @@ from covey._blocking import (
     View,
     connect,
 )
-from covey._cluster import LocalCluster, Server, executable
+from covey._cancellation import Cancellation
+from covey._cluster import LocalCluster, LocalServer, executable
 from covey._errors import (
     AuthFailed,
     BadArguments,
+    Cancelled,
     Closed,
     Conflict,
     CoveyError,
@@ -43,6 +45,7 @@ from covey._errors import (
     OutcomeUnknown,
     QuotaExceeded,
     ReadOnly,
+    Retryable,
     ServerFailed,
     SessionExpired,
     Timeout,
@@ -51,6 +54,7 @@ from covey._errors import (
     Unimplemented,
 )
 from covey._runner import Watch
+from covey._server import Server
 from covey._values import Acl, Event, EventType, Instance, Leader, Node, Permission, Stat, State
 
 __all__ = [
@@ -58,6 +62,8 @@ __all__ = [
     "AuthFailed",
     "BadArguments",
     "Barrier",
+    "Cancellation",
+    "Cancelled",
     "Client",
     "Closed",
     "Config",
@@ -74,6 +80,7 @@ __all__ = [
     "InvalidConfig",
     "Leader",
     "LocalCluster",
+    "LocalServer",
     "LockLost",
     "NoAuth",
     "NoChildrenForEphemerals",
@@ -87,6 +94,7 @@ __all__ = [
     "ReadOnly",
     "Registration",
     "Registry",
+    "Retryable",
     "Server",
     "ServerFailed",
     "SessionExpired",

@@ -12,6 +12,7 @@ from covey import _native
 from covey._blocking import Client, connect
 from covey._connection import Options
 from covey._errors import BadArguments, Closed, Forked
+from covey._server import options_with
 from covey._znodes import ClientBase
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def executable() -> Path:
     return Path(_native.__file__).with_name("bin") / "covey"
 
 
-class Server:
+class LocalServer:
     """One member of a LocalCluster. Its `address` and `data_directory` outlast restarts."""
 
     def __init__(self, native: _native.Cluster, number: int) -> None:
@@ -33,7 +34,7 @@ class Server:
         self._native = native
 
     def __repr__(self) -> str:
-        return f"<Server {self.id} at {self.address}>"
+        return f"<LocalServer {self.id} at {self.address}>"
 
     @property
     def pid(self) -> int | None:
@@ -68,7 +69,7 @@ class LocalCluster:
     """Real server processes on free loopback ports, which end with this object or this process.
 
     The cluster is serving when the constructor returns, and any ZooKeeper client can connect to
-    `address`. Servers are numbered from 1, and every method takes a Server or its number.
+    `address`. Servers are numbered from 1, and every method takes a server or its number.
     `settings` are added to each zoo.cfg. The files are temporary unless you give a `directory`.
     `timeout` limits each wait, in seconds.
     """
@@ -82,20 +83,18 @@ class LocalCluster:
         directory: str | os.PathLike[str] | None = None,
         timeout: float | None = 30,
     ) -> None:
-        options = _native.Options()
+        options = options_with(settings or {})
         options.set("executable", str(executable()))
         options.set("servers", str(servers))
         options.set("observers", str(observers))
         options.set("directory", os.fspath(directory or ""))
-        for key, value in (settings or {}).items():
-            options.add_setting(key, str(value).lower() if isinstance(value, bool) else str(value))
 
         self._native = native = _native.Cluster(options)
         self._timeout = timeout
         self._clients: list[Client] = []
         self.address: str = native.address(_native.ALL_SERVERS)
-        self.servers: tuple[Server, ...] = tuple(
-            Server(native, number) for number in range(1, native.size() + 1)
+        self.servers: tuple[LocalServer, ...] = tuple(
+            LocalServer(native, number) for number in range(1, native.size() + 1)
         )
         self._voters = self.servers[: len(self.servers) - int(observers)]
         try:
@@ -121,7 +120,7 @@ class LocalCluster:
         finally:
             self._native.stop()
 
-    def client(self, server: Server | int | None = None, **options: Unpack[Options]) -> Client:
+    def client(self, server: LocalServer | int | None = None, **options: Unpack[Options]) -> Client:
         """Connect a client that closes with the cluster. It tries `server` first, if given."""
         members = list(self.servers)
         if server is not None:
@@ -135,22 +134,24 @@ class LocalCluster:
         """Wait until each server that runs, and is not paused, has caught up with a leader."""
         self._native.wait(_native.ALL_SERVERS, self._timeout)
 
-    def leader(self, *, timeout: float | None = None) -> Server:
+    def leader(self, *, timeout: float | None = None) -> LocalServer:
         """Wait until a quorum confirms a leader, by default within the cluster's timeout."""
         return self._find(self._native.leader(self._timeout if timeout is None else timeout))
 
-    def followers(self) -> list[Server]:
+    def followers(self) -> list[LocalServer]:
         """Return the running voters other than the leader."""
         leader = self.leader()
         return [server for server in self._voters if server is not leader and server.pid]
 
-    def kill(self, server: Server | int, *others: Server | int) -> None:
+    def kill(self, server: LocalServer | int, *others: LocalServer | int) -> None:
         """Send SIGKILL to the servers, and wait until their processes have exited."""
         numbers = {self._find(one).id for one in (server, *others)}
         for number in [_native.ALL_SERVERS] if len(numbers) == len(self.servers) else numbers:
             self._native.kill(number)
 
-    def restart(self, server: Server | int, *others: Server | int, wait: bool = True) -> None:
+    def restart(
+        self, server: LocalServer | int, *others: LocalServer | int, wait: bool = True
+    ) -> None:
         """Start servers on their old data and ports, first killing any that are running.
 
         Unless `wait` is False, this returns once the servers have caught up, which needs a quorum.
@@ -161,24 +162,31 @@ class LocalCluster:
         for number in numbers if wait else ():
             self._native.wait(number, self._timeout)
 
-    def pause(self, server: Server | int) -> Fault:
+    def pause(self, server: LocalServer | int) -> Fault:
         """Freeze a server with SIGSTOP."""
         self._native.pause(self._find(server).id)
         return Fault(lambda: self.resume(server))
 
-    def resume(self, server: Server | int) -> None:
+    def resume(self, server: LocalServer | int) -> None:
         """Resume a paused server."""
         self._native.resume(self._find(server).id)
 
-    def partition(self, members: Iterable[Server | int | ClientBase]) -> Fault:
+    def partition(
+        self,
+        members: Iterable[LocalServer | int | ClientBase] = (),
+        *,
+        sessions: Iterable[int] = (),
+    ) -> Fault:
         """Silently cut these servers, and these clients' sessions, off from the other servers.
 
-        Clients that are not listed still reach every server.
+        `sessions` has the ids of further sessions, such as those of other processes. Clients that
+        are not listed still reach every server.
         """
         members = list(members)
         number = self._native.partition(
             [self._find(one).id for one in members if not isinstance(one, ClientBase)],
-            [_session_of(one) for one in members if isinstance(one, ClientBase)],
+            [_session_of(one) for one in members if isinstance(one, ClientBase)]
+            + [_session_of(session) for session in sessions],
         )
         return Fault(lambda: self._native.heal(number))
 
@@ -194,7 +202,7 @@ class LocalCluster:
         """Apply the session's next request, but close the connection instead of replying."""
         self._native.drop_next_reply(_session_of(client), self._timeout)
 
-    def _find(self, wanted: Server | int) -> Server:
+    def _find(self, wanted: LocalServer | int) -> LocalServer:
         for server in self.servers:
             if wanted in (server, server.id):
                 return server

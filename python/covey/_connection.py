@@ -14,7 +14,7 @@ from covey._multiprocessing import close_when_worker_ends
 from covey._runner import Runner, logger
 from covey._values import Acl
 
-_LOG_LEVELS = (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR)
+LOG_LEVELS = (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR)
 
 
 class Options(TypedDict, total=False):
@@ -72,7 +72,7 @@ def secret_bytes(secret: str | bytes) -> bytes:
 
 
 def _log(level: int, line: str) -> None:
-    logger.log(_LOG_LEVELS[level], "%s", line)
+    logger.log(LOG_LEVELS[level], "%s", line)
 
 
 def _native_options(options: Options) -> _native.Options:

@@ -14,6 +14,10 @@ class CoveyError(Exception):
         BY_STATUS.update(dict.fromkeys(statuses, cls))
 
 
+class Retryable(CoveyError):
+    """The base of the errors after which it is safe, and may help, to make the same call again."""
+
+
 class NoNode(CoveyError, statuses=["no_node"]):
     """The node, or the parent of one to be created, does not exist."""
 
@@ -66,11 +70,11 @@ class InvalidConfig(CoveyError, ValueError, statuses=["invalid_json"]):
     """A config value is not JSON, or does not fit its class."""
 
 
-class Timeout(CoveyError, TimeoutError, statuses=["timeout"]):
+class Timeout(Retryable, TimeoutError, statuses=["timeout"]):
     """The timeout passed. Nothing was changed, and a waiter has left its queue."""
 
 
-class Unavailable(CoveyError, ConnectionError, statuses=["unavailable", "queue_full"]):
+class Unavailable(Retryable, ConnectionError, statuses=["unavailable", "queue_full"]):
     """The call was not applied, because no server could take it. It is safe to retry."""
 
 
@@ -78,7 +82,7 @@ class ReadOnly(Unavailable, statuses=["read_only"]):
     """The call needs a quorum, and the client is reading from a server that has none."""
 
 
-class SessionExpired(CoveyError, statuses=["session_expired"]):
+class SessionExpired(Retryable, statuses=["session_expired"]):
     """The session ended before the call was applied. The client opens a new session by itself."""
 
 
@@ -94,7 +98,11 @@ class LockLost(CoveyError, statuses=["lock_lost"]):
     """The hold is no longer held, and another process may have acquired it."""
 
 
-class Closed(CoveyError, statuses=["closed", "cancelled"]):
+class Cancelled(CoveyError, statuses=["cancelled"]):
+    """A Cancellation ended the wait, and the waiter has left its queue."""
+
+
+class Closed(CoveyError, statuses=["closed"]):
     """The client, view or cluster has been closed."""
 
 

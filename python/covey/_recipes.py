@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from covey import _native
 from covey._connection import Connection
+from covey._entries import Entries
 from covey._errors import BadArguments, CoveyError, Forked, LockLost
 from covey._operations import operation
-from covey._values import Instance, Leader
-from covey._views import TRY_ONCE, Entries, ViewBase, ViewT
+from covey._values import Instance, Leader, Node
+from covey._views import TRY_ONCE, ViewBase, ViewT
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -59,15 +60,19 @@ class HoldBase:
     async def _lock(
         cls, connection: Connection, path: str, shared: bool, timeout: float | None
     ) -> Self:
-        request = connection.native.lock(path, timeout, shared)
-        return cls(connection, await connection.runner.result(request))
+        native = await connection.runner.cancellable_result(
+            connection.native.lock, path, timeout, shared
+        )
+        return cls(connection, native)
 
     @classmethod
     async def _semaphore(
         cls, connection: Connection, path: str, permits: int, timeout: float | None
     ) -> Self:
-        request = connection.native.semaphore(path, permits, timeout)
-        return cls(connection, await connection.runner.result(request))
+        native = await connection.runner.cancellable_result(
+            connection.native.semaphore, path, permits, timeout
+        )
+        return cls(connection, native)
 
     def __repr__(self) -> str:
         return f"<Hold token={self.token} {'held' if self._native.is_held() else 'not held'}>"
@@ -127,14 +132,16 @@ class BarrierBase:
     async def _enter(
         cls, connection: Connection, path: str, parties: int, timeout: float | None
     ) -> Self:
-        request = connection.native.barrier(path, parties, timeout)
-        return cls(connection, await connection.runner.result(request), timeout)
+        native = await connection.runner.cancellable_result(
+            connection.native.barrier, path, parties, timeout
+        )
+        return cls(connection, native, timeout)
 
     async def _leave(self, *, timeout: float | None = None) -> None:
         """Wait until every member is leaving. This member has left, whatever the outcome."""
         if not self._left:
             try:
-                await self._connection.runner.result(self._native.leave(timeout))
+                await self._connection.runner.cancellable_result(self._native.leave, timeout)
             finally:
                 self.withdraw()
 
@@ -191,8 +198,10 @@ class ElectionBase:
         return view.value
 
     async def _lead(self, cls: type[HoldT], timeout: float | None) -> HoldT:
-        request = self._connection.native.lead(self._path, self._name, timeout)
-        return cls(self._connection, await self._connection.runner.result(request))
+        native = await self._connection.runner.cancellable_result(
+            self._connection.native.lead, self._path, self._name, timeout
+        )
+        return cls(self._connection, native)
 
     async def _watch(self, cls: type[ViewT]) -> ViewT:
         request = self._connection.native.watch_leader(self._path, TRY_ONCE)
@@ -232,11 +241,11 @@ class RegistryBase:
         return await cls._open(self._connection, request, _instances)
 
 
-def _leader(entries: Entries) -> Leader | None:
+def _leader(entries: Entries[Node]) -> Leader | None:
     for data, stat in entries.values():
         return Leader(data.decode(errors="replace"), stat.czxid)
     return None
 
 
-def _instances(entries: Entries) -> tuple[Instance, ...]:
-    return tuple(map(entries.__getitem__, sorted(entries)))
+def _instances(entries: Entries[Instance]) -> tuple[Instance, ...]:
+    return tuple(entries.values())

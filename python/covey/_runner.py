@@ -8,11 +8,13 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from covey import _native
+from covey._cancellation import cancellable, entered, raise_if_cancelled
 from covey._values import State
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Handler = Callable[[int, str], object]
 
@@ -44,13 +46,26 @@ class Runner(ABC):
             raise
         return request.result()
 
+    async def cancellable_result(
+        self, start: Callable[P, _native.Request[T]], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Start a request that waits for other processes, and return its result."""
+        if not entered.get():
+            return await self.result(start(*args, **kwargs))
+        raise_if_cancelled()
+        with cancellable(request := start(*args, **kwargs)):
+            return await self.result(request)
+
     async def completes_within(
         self, request: _native.Request[object], timeout: float | None
     ) -> bool:
         """Return whether the request completes in time. If it does not, cancel it."""
         try:
             _native.milliseconds(timeout)  # This raises if the timeout is not valid.
-            return await self._wait(request, timeout)
+            with cancellable(request):
+                completed = await self._wait(request, timeout)
+            raise_if_cancelled()
+            return completed
         finally:
             request.abandon()
 

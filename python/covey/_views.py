@@ -9,11 +9,11 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from covey import _native, _schema
 from covey._connection import Connection
+from covey._entries import Entries
 from covey._errors import Closed, Conflict, CoveyError, Forked, InvalidConfig, NoNode, Timeout
 from covey._operations import operation
 from covey._runner import Runner, Watch, logger
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
-Entries = dict[str, Any]
 
 # This timeout waits for the servers as long as a read would, and for no other process.
 TRY_ONCE = 0
@@ -44,7 +43,7 @@ class ViewBase(Generic[T]):
     """
 
     def __init__(
-        self, connection: Connection, native: _native.View, build: Callable[[Entries], T]
+        self, connection: Connection, native: _native.View, build: Callable[[Entries[Any]], T]
     ) -> None:
         self._connection = connection
         self._native = native
@@ -52,7 +51,8 @@ class ViewBase(Generic[T]):
         self._lock = threading.RLock()
         self._pid = os.getpid()
         self._closed = False
-        self._revision, _, self._entries, self._stale, self._error = native.snapshot(0)
+        self._revision, _, entries, self._stale, self._error = native.snapshot(0)
+        self._entries = Entries[Any]()._updated(entries)
         self._decode_error: InvalidConfig | None = None
         try:
             # The first item is the generation, which rises whenever the value changes.
@@ -66,14 +66,15 @@ class ViewBase(Generic[T]):
         cls,
         connection: Connection,
         request: _native.Request[_native.View],
-        build: Callable[[Entries], Any],
+        build: Callable[[Entries[Any]], Any],
     ) -> Self:
         return cls(connection, await connection.runner.result(request), build)
 
     @classmethod
     async def _subtree(cls, connection: Connection, path: str, timeout: float | None) -> Self:
-        request = connection.native.watch_subtree(path, timeout)
-        return await cls._open(connection, request, lambda nodes: MappingProxyType({**nodes}))
+        start = connection.native.watch_subtree
+        native = await connection.runner.cancellable_result(start, path, timeout)
+        return cls(connection, native, lambda nodes: cast("T", nodes))
 
     @property
     def value(self) -> T:
@@ -137,14 +138,10 @@ class ViewBase(Generic[T]):
             self._revision = revision
             return revision
 
-    def _apply(self, changes: Entries, partial: bool) -> None:
+    def _apply(self, changes: dict[str, Any], partial: bool) -> None:
         if not partial:
-            self._entries.clear()
-        for path, entry in changes.items():
-            if entry is None:
-                self._entries.pop(path, None)
-            else:
-                self._entries[path] = entry
+            changes = dict.fromkeys(self._entries) | changes
+        self._entries = self._entries._updated(changes)
         try:
             value = self._build(self._entries)
         except InvalidConfig as error:
@@ -156,7 +153,7 @@ class ViewBase(Generic[T]):
         self._current = generation + self._differ(value, previous), value
 
     def _differ(self, value: T, previous: T) -> bool:
-        return value != previous
+        return value is not previous if isinstance(value, Entries) else value != previous
 
     def _follow(self, runner: Runner, on_change: Callable[[], object]) -> Watch:
         """Call `on_change` at once and after each change, until the view or its client closes."""
@@ -205,7 +202,7 @@ class ConfigBase(ViewBase[T]):
         if default is not NO_DEFAULT:
             _schema.dump(default, value_class, path)
 
-        def build(entries: Entries) -> Any:
+        def build(entries: Entries[Any]) -> Any:
             for node in entries.values():
                 return _schema.load(node.data, value_class, path)
             return copy.deepcopy(default)

@@ -1,9 +1,12 @@
+// Local clusters, and the embedded server.
+
 #include "handles.hpp"
 
 namespace covey::python {
 namespace {
 
 using Cluster = Handle<covey_cluster, close_without_gil<covey_cluster, covey_cluster_stop>>;
+using Server = Handle<covey_server, close_without_gil<covey_server, covey_server_stop>>;
 using OwnedText = Owned<covey_text, covey_text_release>;
 
 // Repeats `attempt(slice_ms, out_message)` within the timeout, and raises its failure.
@@ -72,9 +75,31 @@ py::object log(const Cluster& cluster, int32_t server) {
   return sized_str(covey_text_data, lines.get());
 }
 
+std::unique_ptr<Server> embed(CString config_file, const Options& options) {
+  covey_server* handle = nullptr;
+  call_checked(covey_server_start, config_file.get(), options.get(), &handle);
+  still_open<covey_server>().insert(handle);
+  return std::make_unique<Server>(handle);
+}
+
+auto server_wait(decltype(&covey_server_wait) function) {
+  return [=](const Server& server, Timeout timeout) {
+    call_in_slices(timeout, [&](int64_t slice, covey_text** why) {
+      return function(server.get(), slice, why);
+    });
+  };
+}
+
 }  // namespace
 
-void bind_cluster(py::module_& module) {
+void bind_servers(py::module_& module) {
+  py::class_<Server>(module, "Server")
+      .def(py::init(&embed))
+      .def("address", [](const Server& self) { return to_str(covey_server_address(self.get())); })
+      .def("wait", server_wait(covey_server_wait))
+      .def("join", server_wait(covey_server_join))
+      .def("stop", [](const Server& self) { self.release(); });
+
   py::class_<Cluster>(module, "Cluster")
       .def(py::init(&launch))
       .def("stop", [](const Cluster& self) { self.release(); })
