@@ -530,6 +530,56 @@ covey_status covey_hold_unlock(covey_hold* hold, covey_queue* queue, int64_t tag
 /* Gives up the hold without waiting, and releases the handle. */
 void covey_hold_release(covey_hold* hold);
 
+/* ---- Job queues ------------------------------------------------------------------------------ */
+
+/* Adds a job to the queue at `path`, which is made if it is missing. Jobs with a higher `priority`,
+ * from -1000 to 1000, are taken first. No worker gets the job until `delay_ms` have passed on the
+ * servers' clock. The request has the client's call timeout, and never adds the job twice. */
+covey_status covey_jobs_put(covey_client* client, const char* path, size_t path_size,
+                            const char* data, size_t data_size, int32_t priority, int64_t delay_ms,
+                            covey_queue* queue, int64_t tag, covey_request** out_request);
+
+/* Waits for a job, and yields a hold on it for covey_request_take_hold. covey_result_data is the
+ * job's data, and covey_result_count is the number of attempts at it, including this one.
+ *
+ * Only covey_job_finish removes the job. If the hold is lost, the job is free again at once.
+ * covey_hold_unlock and covey_hold_release put it behind the other jobs of its priority: at once
+ * after its first attempt, 100 ms after its second, and then twice as late each time, up to a
+ * minute. If the hold is never taken from the request, the attempt does not count. */
+covey_status covey_jobs_take(covey_client* client, const char* path, size_t path_size,
+                             int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                             covey_request** out_request);
+
+/* Counts the jobs that are waiting, delayed or held. covey_result_count is the answer. */
+covey_status covey_jobs_size(covey_client* client, const char* path, size_t path_size,
+                             covey_queue* queue, int64_t tag, covey_request** out_request);
+
+/* Removes the job and ends the hold, in one step. The request fails with COVEY_LOCK_LOST if the
+ * hold was lost or has ended, and with COVEY_OUTCOME_UNKNOWN if it is lost before the servers
+ * answer. It fails with COVEY_BAD_ARGUMENTS if the hold is not a job's. Release the handle as
+ * usual: that, or a later covey_hold_unlock, does nothing more to the job. */
+covey_status covey_job_finish(covey_hold* job, covey_queue* queue, int64_t tag,
+                              covey_request** out_request);
+
+/* Works as covey_hold_unlock does, but the job comes back after `delay_ms`. The request fails with
+ * COVEY_BAD_ARGUMENTS, and the hold stays, if it is not a job's or the delay is negative. */
+covey_status covey_job_retry(covey_hold* job, int64_t delay_ms, covey_queue* queue, int64_t tag,
+                             covey_request** out_request);
+
+/* ---- Counters -------------------------------------------------------------------------------- */
+
+/* Adds `amount` to the 64-bit counter at `path`, once. covey_result_count is the new value. A
+ * missing or empty node counts as 0, and is made with its parents. `fence` may be NULL. The request
+ * has the client's call timeout. It fails with COVEY_BAD_ARGUMENTS if the sum would overflow, or if
+ * the node holds something other than a counter. */
+covey_status covey_counter_add(covey_client* client, const char* path, size_t path_size,
+                               int64_t amount, covey_hold* fence, covey_queue* queue, int64_t tag,
+                               covey_request** out_request);
+
+/* Reads the counter, with every add that has completed. covey_result_count is the value. */
+covey_status covey_counter_get(covey_client* client, const char* path, size_t path_size,
+                               covey_queue* queue, int64_t tag, covey_request** out_request);
+
 /* ---- Barriers ------------------------------------------------------------------------------- */
 
 /* Yields a barrier once `parties` members have entered. */

@@ -149,7 +149,7 @@ struct Reply : Outcome {
   protocol::Stat stat{};
   std::vector<std::string> names;
   std::vector<Acl> acl;
-  std::int32_t count = 0;
+  std::int64_t count = 0;
   std::vector<Reply> results;  // There is one for each operation of a Multi or MultiRead.
 };
 

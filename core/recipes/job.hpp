@@ -16,6 +16,7 @@
 #include "core/client/client.hpp"
 #include "core/recipes/local_queues.hpp"
 #include "core/recipes/recipes.hpp"
+#include "core/recipes/shared_states.hpp"
 #include "core/recipes/task.hpp"
 
 namespace covey::recipes {
@@ -222,6 +223,13 @@ class Jobs {
     });
   }
 
+  // Returns what this client's jobs on a path share. It lasts while one of them keeps the pointer,
+  // and for a while longer, so that it also serves jobs that run one after another.
+  template <typename State>
+  [[nodiscard]] std::shared_ptr<State> shared_state(std::string_view path) {
+    return shared_states_.get<State>(path);
+  }
+
   [[nodiscard]] std::size_t size() const { return jobs_.size(); }
   [[nodiscard]] client::Client& client() const { return client_; }
   [[nodiscard]] const Options& options() const { return options_; }
@@ -234,6 +242,7 @@ class Jobs {
   std::map<RecipeId, std::shared_ptr<Job>> jobs_;
   RecipeId last_id_{};
   LocalQueues local_queues_;
+  SharedStates shared_states_;
 };
 
 }  // namespace covey::recipes

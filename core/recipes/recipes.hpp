@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,8 @@ struct StartResult : Outcome {
   std::int64_t token = 0;  // A hold's fencing token rises from one exclusive holder to the next.
   // The path of a hold's or a registration's node. A registration's path ends in the instance's id.
   std::string node;
+  std::optional<Bytes> data;  // The data of a job that was taken.
+  std::int64_t count = 0;     // A job's attempts, a queue's size or a counter's value.
 };
 
 using OnStarted = std::function<void(const StartResult&)>;
@@ -85,6 +88,25 @@ class Recipes {
   // lock_lost.
   client::CallId submit_fenced(RecipeId hold, const client::Operation& request,
                                client::CallOptions options, client::Completion done);
+
+  // Adds a job to a queue. Like queue_size() and the counter's calls, it needs no close(), which
+  // would cancel it.
+  RecipeId put_job(std::string_view path, BytesView data, std::int32_t priority, Duration delay,
+                   StartOptions start);
+  // Starts a hold on a queue's next job. close() puts the job back, later after each attempt.
+  RecipeId take_job(std::string_view path, StartOptions start, OnOutcome lost);
+  // Removes the job if it is still held, and closes the hold whatever the outcome.
+  void finish_job(RecipeId hold, OnOutcome done);
+  // Closes the hold, and puts the job back after this delay.
+  void retry_job(RecipeId hold, Duration delay, OnOutcome done);
+  // Closes the hold, and leaves the job as if it had never been taken.
+  void decline_job(RecipeId hold);
+  RecipeId queue_size(std::string_view path, StartOptions start);
+
+  // Adds to a counter, once. If `fence` is not zero, the add applies only while that hold is held.
+  RecipeId add_to_counter(std::string_view path, std::int64_t amount, RecipeId fence,
+                          StartOptions start);
+  RecipeId read_counter(std::string_view path, StartOptions start);
 
   // Enters a double barrier. The start succeeds once `parties` members have entered.
   RecipeId enter_barrier(std::string_view path, std::int32_t parties, StartOptions start);
