@@ -40,9 +40,9 @@ void Call::start(Request::Kind kind, auto begin) {
 
 void Call::create_with_parents(const client::op::Create& create) {
   start(Request::Kind::write, [&](Core& core, Request& request) {
-    const auto options =
-        fence_ ? client::CallOptions{.fence = fence_->node, .session = core.client.session().id}
-               : client::CallOptions{};
+    const auto options = fence_ ? client::CallOptions{.fence = core.recipes.fence_of(fence_->id),
+                                                      .session = core.client.session().id}
+                                : client::CallOptions{};
     const auto parents = std::make_shared<Outcome>();
     core.client.create_parents(create.path, protocol::CreateMode::persistent, options,
                                [parents](client::Reply&& reply) { *parents = std::move(reply); });

@@ -213,6 +213,11 @@ covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot
   });
 }
 
+covey_status covey_view_close(covey_view* view, covey_queue* queue, int64_t tag,
+                              covey_request** out_request) {
+  return capi::request_on(view, RequestKind::end, queue, tag, out_request, capi::close_recipe);
+}
+
 void covey_view_release(covey_view* view) {
   capi::release(view, &capi::Recipe::abandon);
 }

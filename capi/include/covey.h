@@ -499,11 +499,27 @@ covey_status covey_client_commit(covey_client* client, const covey_transaction* 
 
 enum { COVEY_LOCK_SHARED = 1 };
 
-/* Each of the next three requests yields a hold, and fills path with the hold's node. Holds are not
- * reentrant. */
+/* Each of the next four requests yields a hold, and fills path with the hold's node. */
 covey_status covey_lock_acquire(covey_client* client, const char* path, size_t path_size,
                                 int64_t timeout_ms, int32_t flags, covey_queue* queue, int64_t tag,
                                 covey_request** out_request);
+/* Works as covey_lock_acquire does, with three additions.
+ *
+ * `paths` is one path, or several with a NUL between them. The hold has all the locks or none, its
+ * token rises on each of them, and it is lost if any is lost. Such requests never deadlock with
+ * each other, whatever the order of their paths.
+ *
+ * `name` is what covey_lock_contenders shows. If it is empty, the client's holder_name is used.
+ *
+ * An `owner` other than 0 makes the lock reentrant. It is any number that identifies your thread or
+ * task. If that owner has a hold of this client on all the paths, the request yields another hold
+ * at once, with the same token. The locks are free when each of those holds has been given up. The
+ * request fails with COVEY_LOCK_LOST if the earlier hold is lost. It fails with COVEY_BAD_ARGUMENTS
+ * if the owner would wait for itself, because it has only some of the paths or only shares them. */
+covey_status covey_lock_acquire_all(covey_client* client, const char* paths, size_t paths_size,
+                                    const char* name, size_t name_size, int64_t owner,
+                                    int64_t timeout_ms, int32_t flags, covey_queue* queue,
+                                    int64_t tag, covey_request** out_request);
 covey_status covey_semaphore_acquire(covey_client* client, const char* path, size_t path_size,
                                      int32_t permits, int64_t timeout_ms, covey_queue* queue,
                                      int64_t tag, covey_request** out_request);
@@ -512,6 +528,15 @@ covey_status covey_election_lead(covey_client* client, const char* path, size_t 
                                  const char* name, size_t name_size, int64_t timeout_ms,
                                  covey_queue* queue, int64_t tag, covey_request** out_request);
 covey_status covey_request_take_hold(covey_request* request, covey_hold** out_hold);
+
+enum { COVEY_CONTENDER_HOLDS = 1, COVEY_CONTENDER_SHARED = 2 };
+
+/* Fills parts with the holders and waiters of a lock, or the candidates of an election, in order.
+ * Curator's and kazoo's are included. A part's data is the contender's name, its stat's czxid is
+ * the token, its path is the node, and its count is a combination of COVEY_CONTENDER_* flags. A
+ * missing path has no contenders. A semaphore's path gives COVEY_BAD_ARGUMENTS. */
+covey_status covey_lock_contenders(covey_client* client, const char* path, size_t path_size,
+                                   covey_queue* queue, int64_t tag, covey_request** out_request);
 
 /* Returns the fencing token, which rises from one exclusive holder to the next. */
 int64_t covey_hold_token(covey_hold* hold);
@@ -701,6 +726,9 @@ covey_status covey_view_follow(covey_view* view, covey_queue* queue, int64_t tag
  * new one may be partial, which means that it has only the entries that changed. Pass 0 to get
  * every entry. */
 covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot** out_snapshot);
+/* Stops the view. If it has nodes of its own, the request completes as covey_hold_unlock does. */
+covey_status covey_view_close(covey_view* view, covey_queue* queue, int64_t tag,
+                              covey_request** out_request);
 /* Stops the view and releases the handle. */
 void covey_view_release(covey_view* view);
 
@@ -724,6 +752,42 @@ const char* covey_entry_data(const covey_entry* entry, size_t* out_size);
 const covey_stat* covey_entry_stat(const covey_entry* entry);
 /* Returns NULL unless the entry is from a view of a service. */
 const covey_instance* covey_entry_instance(const covey_entry* entry);
+
+/* ---- Groups and partitions ------------------------------------------------------------------ */
+
+/* Each of the next two requests yields a view. You are a member, through any number of sessions,
+ * until you close or release that view. */
+
+/* The view has one entry for each member, this one included. The entry's path ends in the member's
+ * name, and its data is the member's data. While another session has a member with this name, the
+ * request waits for that member to leave. */
+covey_status covey_group_join(covey_client* client, const char* path, size_t path_size,
+                              const char* name, size_t name_size, const char* data,
+                              size_t data_size, int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                              covey_request** out_request);
+/* Joins the members that share out the partitions 0 to count - 1, where `count` is at most 65,536.
+ * It fails with COVEY_BAD_ARGUMENTS if the other members have another count. `name` may be empty,
+ * as for a lock.
+ *
+ * The view starts empty, and has one entry for each partition that you should work on. The last
+ * part of the entry's path is the partition's number, and its stat's czxid is the token. Follow two
+ * rules:
+ *
+ *   When an entry appears, take its hold with covey_partitions_take_hold, and start the work.
+ *   When an entry goes or its token changes, stop the work, and then release the hold.
+ *
+ * A hold that you have taken stays valid until you release or lose it, even if its entry has gone
+ * or the view is closed. No other member gets the partition before that. A partition whose hold you
+ * have not taken moves without waiting for you. To leave, close the view and then release the
+ * holds, because a partition whose hold you release while it is in the view comes back. */
+covey_status covey_partitions_join(covey_client* client, const char* path, size_t path_size,
+                                   int32_t count, const char* name, size_t name_size,
+                                   int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                   covey_request** out_request);
+/* Gives the hold of an entry, once. It returns COVEY_LOCK_LOST if the hold has been taken, or if
+ * the entry has gone or changed since your snapshot. Skip the entry in that case. */
+covey_status covey_partitions_take_hold(covey_view* view, int32_t partition, int64_t token,
+                                        covey_hold** out_hold);
 
 /* ---- Administration ------------------------------------------------------------------------- */
 

@@ -18,7 +18,7 @@ namespace covey::client {
 // A server keeps one watch of each kind on a path.
 enum class WatchKind : std::uint8_t { data, children, persistent, recursive };
 
-// A fenced write travels as a multi that starts with a check.
+// A fenced write travels as a multi that starts with a check of each node of the fence.
 enum class Fenced : std::uint8_t { no, single, multi };
 
 // One request, from its submission until it is answered or fails, like ZooKeeper's Packet.
@@ -33,6 +33,7 @@ struct Call {
   WatcherId watcher{};
   std::optional<WatchKind> watch;
   Fenced fenced = Fenced::no;
+  std::uint32_t fence_checks = 0;
   // This read must not see later writes even if it is sent again, so those writes wait for it.
   bool delays_writes = false;
   bool is_internal = false;  // The client itself made the call, for the current connection only.

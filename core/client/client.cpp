@@ -146,9 +146,13 @@ void Client::create_parents(std::string_view path, protocol::CreateMode mode,
       (session_->capabilities() & protocol::capability::kRecipeParents) == 0) {
     mode = protocol::CreateMode::persistent;
   }
-  const std::string fence = options_.chroot + std::string(options.fence);
+  std::vector<std::string> fence;
+  fence.reserve(options.fence.size());
+  for (const std::string& node : options.fence) {
+    fence.push_back(options_.chroot + node);
+  }
   CallOptions each = options;
-  each.fence = options.fence.empty() ? std::string_view{} : fence;
+  each.fence = fence;
 
   const auto progress = std::make_shared<Progress>(Progress{std::move(done)});
   for (std::size_t end = whole.find('/', 1); end != std::string::npos;

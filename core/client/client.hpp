@@ -5,6 +5,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -38,8 +40,8 @@ constexpr Instant after(Instant from, Duration wait) {
 struct CallOptions {
   std::optional<Duration> timeout;  // This may be kForever. The default is Options::call_timeout.
   WatcherId watcher{};  // If this is not zero, the call sets a watch that reports to this watcher.
-  // A write is applied only while this node exists, and otherwise fails with lock_lost.
-  std::string_view fence;
+  // A write is applied only while all these nodes exist, and otherwise fails with lock_lost.
+  std::span<const std::string> fence;
   // If this is not zero, the call is sent only in this session, or fails with session_expired.
   SessionId session{};
   // Allows a read that has to be sent again to see later writes. Those writes then need not wait

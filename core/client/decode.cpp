@@ -97,23 +97,23 @@ std::vector<Reply> read_results(const Call& call, Reader& body, std::string_view
   return results;
 }
 
-// Gives a multi the status of the operation that failed, and removes the result of a fence's check.
+// Gives a multi the status of the operation that failed, and removes a fence's checks.
 Reply conclude_multi(const Call& call, std::vector<Reply> results) {
   Reply reply;
-  if (call.fenced != Fenced::no) {
-    const Status fence = results.front().status;
-    if (fence == Status::no_node) {
+  for (std::size_t index = 0; index < call.fence_checks; ++index) {
+    const Status check = results[index].status;
+    if (check == Status::no_node) {
       return {{Status::lock_lost, text("the hold was lost: its node {} is gone, so the write was "
                                        "not applied",
-                                       quoted_path(call.paths.front()))}};
+                                       quoted_path(call.paths[index]))}};
     }
-    if (fence != Status::ok && fence != Status::rolled_back) {
-      return std::move(results.front());
+    if (check != Status::ok && check != Status::rolled_back) {
+      return std::move(results[index]);
     }
-    results.erase(results.begin());
-    if (call.fenced == Fenced::single) {
-      return std::move(results.front());
-    }
+  }
+  results.erase(results.begin(), results.begin() + call.fence_checks);
+  if (call.fenced == Fenced::single) {
+    return std::move(results.front());
   }
   const auto failed = std::ranges::find_if(
       results, [](const Reply& one) { return !one.ok() && one.status != Status::rolled_back; });

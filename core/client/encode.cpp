@@ -30,7 +30,10 @@ class Encoder {
     if (options_.fence.empty()) {
       call_.opcode = write(operation);
     } else if constexpr (kCanBeFenced<Op>) {
-      write_entry(op::Check{options_.fence});
+      for (const std::string& node : options_.fence) {
+        write_entry(op::Check{node});
+        ++call_.fence_checks;
+      }
       call_.opcode = write_behind_fence(operation);
     } else {
       refuse("only a create, set, delete or multi can be fenced");

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -42,6 +43,15 @@ struct StartOptions {
 
 enum class LockMode : std::uint8_t { exclusive, shared };
 
+// Identifies a thread or task that may enter its own locks again. Zero means nobody.
+enum class OwnerId : std::int64_t {};
+
+// A contender's Reply::count is a combination of these. The numbers are part of the C ABI.
+inline constexpr std::int32_t kContenderHolds = 1;
+inline constexpr std::int32_t kContenderShared = 2;
+
+inline constexpr std::int32_t kMaxPartitions = 65'536;
+
 // set_config() accepts these in place of a version number.
 inline constexpr std::int64_t kAnyConfig = protocol::kAnyVersion;
 inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // The node must be missing.
@@ -77,6 +87,10 @@ class Recipes {
   // with lock_lost, between a successful start and close(). A lost hold still needs close().
   RecipeId lock(std::string_view path, LockMode mode, BytesView name, StartOptions start,
                 OnOutcome lost);
+  // Locks all the paths or none. If `owner` has a hold on all of them already, the new hold shares
+  // its nodes and its token, and the nodes are deleted when the last of these holds is closed.
+  RecipeId lock_all(std::span<const std::string> paths, LockMode mode, BytesView name,
+                    OwnerId owner, StartOptions start, OnOutcome lost);
   RecipeId semaphore(std::string_view path, std::int32_t permits, BytesView name,
                      StartOptions start, OnOutcome lost);
   RecipeId lead(std::string_view path, BytesView name, StartOptions start, OnOutcome lost);
@@ -84,6 +98,8 @@ class Recipes {
   // Returns ok if the hold is held at the time of this turn, and otherwise lock_lost with the
   // reason.
   [[nodiscard]] Outcome check(RecipeId hold) const;
+  // Returns the hold's nodes, for CallOptions::fence. They are valid until the next turn.
+  [[nodiscard]] std::span<const std::string> fence_of(RecipeId hold) const;
   // Submits a write that is applied only while the hold is held, and otherwise fails with
   // lock_lost.
   client::CallId submit_fenced(RecipeId hold, const client::Operation& request,
@@ -107,6 +123,25 @@ class Recipes {
   RecipeId add_to_counter(std::string_view path, std::int64_t amount, RecipeId fence,
                           StartOptions start);
   RecipeId read_counter(std::string_view path, StartOptions start);
+
+  // Lists the holders and waiters of a lock or an election, in order, in Reply::results. Each has
+  // a path, a stat, its name as data, and flags as its count. This needs no close(), which would
+  // cancel it.
+  RecipeId list_contenders(std::string_view path, Duration timeout, client::Completion done);
+
+  // Keeps this member in a group, through any number of sessions. The view has the members.
+  RecipeId join_group(std::string_view path, std::string_view name, BytesView data,
+                      StartOptions start, ViewListener listener);
+  // Joins the members that share out `count` partitions. The view has an entry for each partition
+  // that this member owns and may keep. The entry's path ends in the partition's number, and its
+  // czxid is the token.
+  RecipeId join_partitions(std::string_view path, std::int32_t count, BytesView name,
+                           StartOptions start, ViewListener listener);
+  // Gives the caller the hold behind such an entry, once. No other member gets the partition until
+  // that hold is closed or lost. Returns zero if the view has no such entry with this token, or its
+  // hold has been taken.
+  RecipeId take_partition(RecipeId member, std::int32_t partition, std::int64_t token,
+                          OnOutcome lost);
 
   // Enters a double barrier. The start succeeds once `parties` members have entered.
   RecipeId enter_barrier(std::string_view path, std::int32_t parties, StartOptions start);

@@ -44,7 +44,7 @@ void ScriptedClient::make_calls() {
   call(op::Create{"/a/t", "", CreateMode::ttl, {}, Milliseconds{5}});
   call(op::Create{"/c", "", CreateMode::container});
   call(op::GetData{"/a"}, watching);
-  call(op::SetData{"/a", "more", 0}, {.fence = "/a/e"});
+  call(op::SetData{"/a", "more", 0}, {.fence = std::array{std::string("/a/e")}});
   call(op::SetAcl{"/a", acl});
   call(op::Multi{std::to_array<op::Write>(
       {op::Check{"/a", 1}, op::Create{"/c/x"}, op::SetData{"/c/x", "x"}, op::Remove{"/c/x"}})});

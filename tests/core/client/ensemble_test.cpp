@@ -96,9 +96,13 @@ TEST_P(EitherProtocol, TheZnodeApiWorksUnderAChroot) {
   EXPECT_EQ(read.results.at(1).status, Status::no_node);
   EXPECT_EQ(read.results.at(2).names.size(), 2U);
 
-  EXPECT_EQ(world.call(client, op::SetData{"/m", "x"}, {.fence = "/a/b"}).stat.version, 1);
-  EXPECT_TRUE(is(world.call(client, op::Remove{"/no"}, {.fence = "/a/b"}), Status::no_node));
-  EXPECT_TRUE(is(world.call(client, op::Remove{"/m"}, {.fence = "/no"}), Status::lock_lost));
+  EXPECT_EQ(world.call(client, op::SetData{"/m", "x"}, {.fence = std::array{std::string("/a/b")}})
+                .stat.version,
+            1);
+  EXPECT_TRUE(is(world.call(client, op::Remove{"/no"}, {.fence = std::array{std::string("/a/b")}}),
+                 Status::no_node));
+  EXPECT_TRUE(is(world.call(client, op::Remove{"/m"}, {.fence = std::array{std::string("/no")}}),
+                 Status::lock_lost));
   EXPECT_TRUE(is_ok(world.call(world.connect(), op::Exists{"/shop/eu/m"})));
 }
 

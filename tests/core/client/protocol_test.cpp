@@ -27,7 +27,8 @@ TEST(Calls, BadInputIsRefusedWithoutBeingSent) {
   EXPECT_TRUE(is(refusal(op::Create{.path = "/a", .mode = protocol::CreateMode::ttl}),
                  Status::bad_arguments, "TTL"));
   EXPECT_TRUE(is(refusal(op::AddWatch{"/a"}), Status::bad_arguments, "needs a watcher"));
-  EXPECT_TRUE(is(refusal(op::GetData{"/a"}, {.fence = "/f"}), Status::bad_arguments, "fenced"));
+  EXPECT_TRUE(is(refusal(op::GetData{"/a"}, {.fence = std::array{std::string("/f")}}),
+                 Status::bad_arguments, "fenced"));
   EXPECT_TRUE(is(refusal(op::SetData{"/a", Bytes(kMiB, 'x')}), Status::too_large, "1048575"));
   EXPECT_TRUE(script.requests().empty());
   EXPECT_EQ(script.state(), State::connected);
