@@ -4,6 +4,7 @@ project(Covey VERSION 0.2.0 LANGUAGES C CXX)
 option(COVEY_TESTS "Build the C and C++ tests" OFF)
 option(COVEY_PYTHON "Build the Python package's native module" OFF)
 option(COVEY_JAVA "Build the jar's native parts" OFF)
+option(COVEY_DEB "Link the system's OpenSSL and zlib, and let cpack make the deb" OFF)
 option(COVEY_FUZZ "Instrument everything for libFuzzer, and build covey_fuzz" OFF)
 set(COVEY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -30,4 +31,5 @@ endif()
 
 if(NOT SKBUILD)
   include(cmake/Install.cmake)
+  include(cmake/Package.cmake)
 endif()

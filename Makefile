@@ -70,7 +70,10 @@ abi-baseline: configure
 
 # Not isolated, because pip fetches the build requirements.
 test-install: dist
-	$(VENV)/bin/pytest tests/install
+	$(VENV)/bin/pytest tests/install --ignore tests/install/release $(ARGS)
+
+test-release: release
+	$(VENV)/bin/pytest tests/install $(ARGS)
 
 .PHONY: test-upgrade
 
@@ -210,14 +213,21 @@ java-native: configure
 clients: wheel jar zookeeper
 	cmake --build build/release --target libcovey.so
 
+.PHONY: release test-release
+
+release: tools
+	@$(INSTALL_DEPS) --release
+	packaging/release/install-toolchain
+	packaging/release/build
+
 dist: configure wheel jar
-	cmake --build build/release --target libcovey.so covey_cli
 	rm -rf dist
+	cmake --preset deb --log-level WARNING -DCPACK_OUTPUT_FILE_PREFIX=$(CURDIR)/dist
+	cmake --build build/deb --target package
 	$(VENV)/bin/auditwheel repair --plat manylinux_2_34_$(shell uname -m) --wheel-dir dist \
 	    build/wheel/*.whl
 	$(VENV)/bin/python -m build --sdist --no-isolation --outdir dist
-	cd build/release && cpack
-	cp build/release/packages/*.deb java/target/*.jar dist/
+	cp java/target/*.jar dist/
 
 clean:
 	rm -rf build dist java/target

@@ -1,4 +1,5 @@
-# Every library is header-only or static, so that what we ship stands alone.
+# Every library is header-only or static, so that what we ship stands alone. Only the deb takes
+# OpenSSL and zlib from the system, whose security updates then reach it.
 
 function(covey_require found name)
   if(NOT ${found})
@@ -20,7 +21,16 @@ covey_require(Boost_FOUND "Boost 1.81 or later, with its JSON and URL libraries"
 find_package(fmt 9 CONFIG QUIET)
 covey_require(fmt_FOUND "fmt 9 or later")
 
-set(OPENSSL_USE_STATIC_LIBS ON)
+if(COVEY_DEB)
+  set(COVEY_OPENSSL_ORIGIN "the system's")
+  find_library(COVEY_ZLIB libz.so.1)
+else()
+  set(COVEY_OPENSSL_ORIGIN "built in")
+  set(OPENSSL_USE_STATIC_LIBS ON)
+  find_library(COVEY_ZLIB libz.a)
+endif()
+covey_require(COVEY_ZLIB "zlib")
+
 find_package(OpenSSL 3 QUIET)
 covey_require(OPENSSL_FOUND "OpenSSL 3")
 
@@ -30,7 +40,7 @@ covey_require(PKG_CONFIG_FOUND "pkg-config")
 pkg_check_modules(COVEY_CRYPTO QUIET libcrypto)
 set(COVEY_CRYPTO_ARCHIVES "")
 foreach(name IN LISTS COVEY_CRYPTO_STATIC_LIBRARIES)
-  if(NOT name MATCHES "^(crypto|dl|pthread|m)$")
+  if(OPENSSL_USE_STATIC_LIBS AND NOT name MATCHES "^(crypto|dl|pthread|m)$")
     string(REGEX REPLACE "^:lib(.*)\\.a$" "\\1" name ${name})
     find_library(COVEY_ARCHIVE_${name} lib${name}.a)
     covey_require(COVEY_ARCHIVE_${name} "lib${name}.a, for OpenSSL")
@@ -41,9 +51,6 @@ set_property(TARGET OpenSSL::Crypto APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${C
 
 find_path(COVEY_XXHASH_HEADERS xxhash.h)
 covey_require(COVEY_XXHASH_HEADERS "xxHash")
-
-find_library(COVEY_ARCHIVE_z libz.a)
-covey_require(COVEY_ARCHIVE_z "zlib")
 
 find_library(COVEY_SNAPPY libsnappy.a)
 covey_require(COVEY_SNAPPY "Snappy")

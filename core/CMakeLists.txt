@@ -12,7 +12,7 @@ covey_library(client USES covey_protocol)
 covey_library(recipes USES covey_client)
 covey_library(config USES covey_server)
 covey_library(archive USES covey_server)
-covey_library(zookeeper USES covey_storage covey_tree ${COVEY_ARCHIVE_z} ${COVEY_SNAPPY})
+covey_library(zookeeper USES covey_storage covey_tree ${COVEY_ZLIB} ${COVEY_SNAPPY})
 covey_library(admin USES covey_archive covey_config covey_recipes Boost::url)
 
 # These reach the operating system, through os/.
@@ -31,8 +31,10 @@ set_target_properties(covey_cli PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 string(TIMESTAMP build_day "%Y-%m-%d" UTC)
-set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
-  "COVEY_VERSION=\"${PROJECT_VERSION}\";COVEY_BUILD_DAY=\"${build_day}\"")
+set_property(SOURCE base/version.cpp PROPERTY COMPILE_DEFINITIONS
+  "COVEY_VERSION=\"${PROJECT_VERSION}\""
+  "COVEY_BUILD_DAY=\"${build_day}\""
+  "COVEY_OPENSSL_ORIGIN=\"${COVEY_OPENSSL_ORIGIN}\"")
 target_include_directories(covey_base SYSTEM PRIVATE ${COVEY_XXHASH_HEADERS})
 
 # The status page's files become string literals.

@@ -51,7 +51,7 @@ ExitCode run(std::vector<std::string> words) {
   os::reserve_standard_streams();
   try {
     if (words.size() == 1 && words[0] == "--version") {
-      print_line(text("covey {}", covey_version()));
+      print_line(text("covey {}\n{}", covey_version(), openssl_version()));
     } else {
       dispatch(sections(), std::move(words));
     }
