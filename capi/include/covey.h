@@ -132,6 +132,10 @@ enum {
  * strings are never freed. */
 const char* covey_status_name(covey_status status);
 const char* covey_status_meaning(covey_status status);
+/* Returns 1 if it is safe, and may help, to make the same call again after this status. That is
+ * true of COVEY_TIMEOUT, COVEY_UNAVAILABLE, COVEY_SESSION_EXPIRED, COVEY_QUEUE_FULL and
+ * COVEY_READ_ONLY. */
+int32_t covey_status_is_retryable(covey_status status);
 
 /* A covey_text is a message or a log that you own. */
 const char* covey_text_data(const covey_text* text, size_t* out_size);
@@ -222,6 +226,8 @@ const char* covey_result_name(const covey_result* result, size_t index);
 /* A transaction has one part for each of its operations. */
 size_t covey_result_part_count(const covey_result* result);
 const covey_result* covey_result_part(const covey_result* result, size_t index);
+/* Returns the index of the operation that failed a transaction, or -1 if none of them did. */
+int64_t covey_result_failed_part(const covey_result* result);
 
 /* These are the fields of ZooKeeper's Stat. Times are milliseconds since 1970. */
 int64_t covey_stat_czxid(const covey_stat* stat);
@@ -400,6 +406,15 @@ covey_status covey_client_set(covey_client* client, const char* path, size_t pat
                               const char* data, size_t data_size, int32_t version,
                               covey_hold* fence, covey_queue* queue, int64_t tag,
                               covey_request** out_request);
+/* Sets a node's data, or creates the node and its parents, and fills stat. This can take several
+ * steps, and later requests may overtake them. */
+covey_status covey_client_put(covey_client* client, const char* path, size_t path_size,
+                              const char* data, size_t data_size, covey_hold* fence,
+                              covey_queue* queue, int64_t tag, covey_request** out_request);
+/* Creates the node and its parents, empty and persistent, unless they exist. This can take several
+ * steps, and later requests may overtake them. */
+covey_status covey_client_ensure_path(covey_client* client, const char* path, size_t path_size,
+                                      covey_queue* queue, int64_t tag, covey_request** out_request);
 /* Reads a node, and fills data and stat. */
 covey_status covey_client_get(covey_client* client, const char* path, size_t path_size,
                               covey_watcher* watcher, covey_queue* queue, int64_t tag,
@@ -627,6 +642,17 @@ covey_status covey_instance_create(const char* name, size_t name_size, const cha
                                    int32_t port, covey_instance** out_instance);
 covey_status covey_instance_set_meta(covey_instance* instance, const char* key, size_t key_size,
                                      const char* value, size_t value_size);
+enum {
+  COVEY_INSTANCE_DISABLED = 1, /* The instance starts disabled. */
+  /* The instance has a health check, and is unhealthy until covey_registration_report_health. */
+  COVEY_INSTANCE_CHECKED = 2,
+  /* Each of the next two also puts the metadata in Curator's payload. A Curator client that expects
+   * another type of payload can then read no instance of the service. Give at most one. */
+  COVEY_INSTANCE_MAP_PAYLOAD = 4,   /* The payload is a java.util.HashMap. */
+  COVEY_INSTANCE_SPRING_PAYLOAD = 8 /* The payload is Spring Cloud's, with the instance's status. */
+};
+/* Says how to register the instance. */
+covey_status covey_instance_set_flags(covey_instance* instance, int32_t flags);
 const char* covey_instance_name(const covey_instance* instance, size_t* out_size);
 const char* covey_instance_id(const covey_instance* instance, size_t* out_size);
 const char* covey_instance_address(const covey_instance* instance, size_t* out_size);
@@ -645,17 +671,76 @@ void covey_instance_release(covey_instance* instance);
 covey_status covey_registry_register(covey_client* client, const char* root, size_t root_size,
                                      const covey_instance* instance, int64_t timeout_ms,
                                      covey_queue* queue, int64_t tag, covey_request** out_request);
+/* Yields a registration of any ephemeral node, which comes back after its session ends or someone
+ * deletes it. Its parents are created. While another session has the node, the request waits. */
+covey_status covey_client_keep(covey_client* client, const char* path, size_t path_size,
+                               const char* data, size_t data_size, int64_t timeout_ms,
+                               covey_queue* queue, int64_t tag, covey_request** out_request);
 covey_status covey_request_take_registration(covey_request* request,
                                              covey_registration** out_registration);
+
+/* Each of the next three requests changes a registration in place, for this session and all later
+ * ones. It completes once the node shows the change, or a later one. If that takes longer than the
+ * client's call timeout, or you cancel the request, it fails with COVEY_OUTCOME_UNKNOWN and the
+ * client goes on trying. It fails with COVEY_CLOSED if the registration has ended, and with
+ * COVEY_BAD_ARGUMENTS if the registration is of the other kind. */
+
+enum { COVEY_UNCHANGED = -1 };
+
+/* Replaces the data of a node from covey_client_keep. */
+covey_status covey_registration_set_data(covey_registration* registration, const char* data,
+                                         size_t data_size, covey_queue* queue, int64_t tag,
+                                         covey_request** out_request);
+/* Replaces an instance's metadata with that of `meta`, unless `meta` is NULL. The other fields of
+ * `meta` are ignored. `enabled` is 1, 0 or COVEY_UNCHANGED. A service's views have an instance only
+ * while it is both enabled and healthy. */
+covey_status covey_registration_update(covey_registration* registration, const covey_instance* meta,
+                                       int32_t enabled, covey_queue* queue, int64_t tag,
+                                       covey_request** out_request);
+/* Reports that the instance is healthy for the next `healthy_for_ms`, or with 0 that it is
+ * unhealthy. Run your check regularly, and report each result. If the check hangs or your thread
+ * dies, the time runs out and the client marks the instance unhealthy by itself. A report that
+ * changes nothing costs no write. */
+covey_status covey_registration_report_health(covey_registration* registration,
+                                              int64_t healthy_for_ms, covey_queue* queue,
+                                              int64_t tag, covey_request** out_request);
+
 /* Ends the registration, and completes as covey_hold_unlock does. */
 covey_status covey_registration_withdraw(covey_registration* registration, covey_queue* queue,
                                          int64_t tag, covey_request** out_request);
 /* Ends the registration without waiting, and releases the handle. */
 void covey_registration_release(covey_registration* registration);
 
+/* Fills names with the services that have a registered instance, in byte order. */
+covey_status covey_registry_services(covey_client* client, const char* root, size_t root_size,
+                                     covey_queue* queue, int64_t tag, covey_request** out_request);
+
+enum {
+  COVEY_PICK_IN_TURN = 0,
+  COVEY_PICK_RANDOM = 1,
+  /* At random, in proportion to the number in the metadata's "weight". A weight that is missing or
+   * not a number counts as 1. An instance whose weight is 0 or less is never picked. */
+  COVEY_PICK_WEIGHTED = 2,
+  /* Every process picks the same instance for a key. When an instance comes or goes, only the keys
+   * that it gains or loses move. */
+  COVEY_PICK_BY_KEY = 3
+};
+
+/* Gives a copy of one instance from a view of a service, and asks no server. It skips instances
+ * that are marked down, and returns COVEY_NO_NODE if none is left. Only COVEY_PICK_BY_KEY uses the
+ * key. */
+covey_status covey_view_pick(covey_view* view, int32_t strategy, const char* key, size_t key_size,
+                             covey_instance** out_instance);
+/* Makes this view's picks skip the instance with this id for a while. 0 ends that at once. */
+covey_status covey_view_mark_down(covey_view* view, const char* id, size_t id_size,
+                                  int64_t duration_ms);
+
 /* ---- Config --------------------------------------------------------------------------------- */
 
-enum { COVEY_CONFIG_REQUIRED = 1 };
+enum {
+  COVEY_CONFIG_REQUIRED = 1,
+  COVEY_CONFIG_BYTES = 2 /* The value may be any bytes, and is not checked as JSON. */
+};
 enum { COVEY_CONFIG_MISSING = -2 };
 
 /* Validates the JSON and publishes it, creating the node and its parents. `expected` is a version,
@@ -666,11 +751,20 @@ covey_status covey_config_set(covey_client* client, const char* path, size_t pat
                               const char* json, size_t json_size, int32_t expected,
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,
                               covey_request** out_request);
+/* Works as covey_config_set does. `flags` is 0 or COVEY_CONFIG_BYTES, and `fence` may be NULL. Both
+ * functions fill stat. */
+covey_status covey_config_write(covey_client* client, const char* path, size_t path_size,
+                                const char* data, size_t data_size, int32_t expected, int32_t flags,
+                                covey_hold* fence, int64_t timeout_ms, covey_queue* queue,
+                                int64_t tag, covey_request** out_request);
 
 /* An update changes a config value with compare-and-set. Read the value, compute the new one, and
- * write it. If the write fails with COVEY_BAD_VERSION, another writer was first, so read again. */
+ * write it. If the write fails with COVEY_BAD_VERSION, another writer was first, so read again.
+ * That read first waits for a random time, which grows with each conflict. */
 covey_status covey_update_create(covey_client* client, const char* path, size_t path_size,
                                  covey_update** out_update);
+/* Gives the update's reads and writes the `flags` and the `fence` of covey_config_write. */
+covey_status covey_update_configure(covey_update* update, int32_t flags, covey_hold* fence);
 /* Reads the stored JSON from the server, and fills data and stat. It fails with COVEY_NO_NODE if
  * the node is missing, and with COVEY_INVALID_JSON if the data is not JSON. You may write after
  * either of those failures, to create or repair the value. */
@@ -686,16 +780,42 @@ void covey_update_release(covey_update* update);
 
 /* ---- Views ---------------------------------------------------------------------------------- */
 
-/* Each of the next four requests yields a view that is already loaded. A view is kept up to date,
+/* Each of the _watch requests yields a view that is already loaded. A view is kept up to date,
  * and keeps its last good entries through outages. It may skip states, but never goes backwards. */
 
 /* The view has one entry, whose data is valid JSON, or no entry if the node is missing or has
  * always been empty. With COVEY_CONFIG_REQUIRED, a missing node fails the request with
- * COVEY_NO_NODE. Data that is not JSON fails the request with COVEY_INVALID_JSON. */
+ * COVEY_NO_NODE. Data that is not JSON fails the request with COVEY_INVALID_JSON, unless `flags`
+ * has COVEY_CONFIG_BYTES. */
 covey_status covey_config_watch(covey_client* client, const char* path, size_t path_size,
                                 int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                 covey_request** out_request);
-/* The view has one entry for each instance of the service. */
+/* Works as covey_config_watch does, with a local copy in `file` that covey_view_save writes. If no
+ * server has answered after two seconds, or by a shorter timeout other than 0, the view opens with
+ * the copy and is stale until a server answers. Blocks while it reads the file. A missing or
+ * damaged copy is ignored. The request fails with COVEY_BAD_ARGUMENTS if the file cannot be read,
+ * or is anything but a copy of this path. */
+covey_status covey_config_watch_cached(covey_client* client, const char* path, size_t path_size,
+                                       int32_t flags, const char* file, size_t file_size,
+                                       int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                       covey_request** out_request);
+/* Makes `snapshot` the local copy of a view from covey_config_watch_cached. Call it with each
+ * snapshot whose value you have accepted, the first included, so that the copy never has a value
+ * that you refuse. A snapshot that is older than the copy, or shows no change, is skipped. Another
+ * thread replaces the file in one step, and only its owner can read it. If that fails, the client
+ * logs a warning and the request fails with COVEY_INTERNAL_ERROR. */
+covey_status covey_view_save(covey_view* view, const covey_snapshot* snapshot, covey_queue* queue,
+                             int64_t tag, covey_request** out_request);
+/* The view has one entry while the node exists. */
+covey_status covey_node_watch(covey_client* client, const char* path, size_t path_size,
+                              int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                              covey_request** out_request);
+/* The view has one entry for each child of the node, with the child's data. A missing node has no
+ * children. */
+covey_status covey_children_watch(covey_client* client, const char* path, size_t path_size,
+                                  int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                  covey_request** out_request);
+/* The view has one entry for each instance of the service that is enabled and healthy. */
 covey_status covey_registry_watch(covey_client* client, const char* root, size_t root_size,
                                   const char* name, size_t name_size, int64_t timeout_ms,
                                   covey_queue* queue, int64_t tag, covey_request** out_request);
