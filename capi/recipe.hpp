@@ -15,6 +15,8 @@ struct Recipe {
   // Stops the recipe, during a turn. `request` may be null, and completes when the nodes are
   // deleted.
   virtual void close(Core* core, Request* request);
+  // Stops a recipe that was never taken from its request, during a turn.
+  virtual void discard(Core* core) { close(core, nullptr); }
   // Stops the recipe from outside a turn, without waiting.
   void abandon();
 
@@ -38,6 +40,12 @@ struct Hold : Recipe {
 template <>
 struct ObjectOf<covey_hold> : std::type_identity<Hold> {};
 
+inline client::Reply reply_of(const recipes::StartResult& result) {
+  client::Reply reply{{result.status, result.detail}, result.node, result.data};
+  reply.count = result.count;
+  return reply;
+}
+
 // Starts a request that yields a RecipeType. `method` is the member of recipes::Recipes that starts
 // the recipe, and `arguments` are the ones before its StartOptions. If RecipeType has an update(),
 // that receives the calls to the method's listener.
@@ -53,7 +61,7 @@ void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTa
                              const recipes::StartResult& outcome) {
       recipe->token = outcome.token;
       recipe->node = outcome.node;
-      finish({{outcome.status, outcome.detail}, outcome.node});
+      finish(reply_of(outcome));
     };
     request.recipe = recipe;
     recipes::StartOptions start{timeout_of(timeout_ms), started};

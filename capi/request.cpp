@@ -31,7 +31,7 @@ void covey_request_release(covey_request* request) {
     }
     released.context->with_core([&](capi::Core* core) {
       if (const auto recipe = std::exchange(released.recipe, {})) {
-        recipe->close(core, nullptr);
+        recipe->discard(core);
       } else {
         released.context->cancel(core, released);
       }

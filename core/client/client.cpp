@@ -143,7 +143,7 @@ void Client::create_parents(std::string_view path, protocol::CreateMode mode,
   }
   // A plain container is no substitute, because it is removed even if a user has put data in it.
   if (mode == protocol::CreateMode::recipe_parent &&
-      (session_->capabilities() & protocol::capability::kRecipeParents) == 0) {
+      !has_capability(protocol::capability::kRecipeParents)) {
     mode = protocol::CreateMode::persistent;
   }
   std::vector<std::string> fence;
@@ -219,6 +219,14 @@ void Client::close(Duration timeout) {
 
 const Session& Client::session() const {
   return session_->session();
+}
+
+bool Client::has_capability(std::uint64_t capability) const {
+  return (session_->capabilities() & capability) != 0;
+}
+
+std::size_t Client::max_request_bytes() const {
+  return calls_->max_request_bytes();
 }
 
 Instant Client::session_deadline() const {

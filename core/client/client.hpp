@@ -172,6 +172,10 @@ class Client {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const Logger& logger() const { return environment_.logger; }
   [[nodiscard]] const Session& session() const;
+  // Returns whether the latest server shares this protocol::capability with the client.
+  [[nodiscard]] bool has_capability(std::uint64_t capability) const;
+  // Returns the latest server's limit on a request.
+  [[nodiscard]] std::size_t max_request_bytes() const;
   // The session is certainly alive until this time. Against ZooKeeper, that is only very probable.
   [[nodiscard]] Instant session_deadline() const;
   // Returns the index in Options::servers of the server that the client is connected to.

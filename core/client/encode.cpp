@@ -76,6 +76,15 @@ class Encoder {
   Opcode write(const op::SetData& set) {
     return write_path_then(Opcode::set_data, set.path, set.data, set.version);
   }
+  Opcode write(const op::AddToCounter& add) {
+    write_path_then(Opcode::add_to_counter, add.path, add.amount);
+    if (add.fence.empty()) {
+      out_.write(add.fence);
+    } else {
+      write_path(add.fence);
+    }
+    return Opcode::add_to_counter;
+  }
   Opcode write(const op::Check& check) {
     return write_path_then(Opcode::check, check.path, check.version);
   }
@@ -99,8 +108,8 @@ class Encoder {
     if (get.limit == 0) {
       refuse("a page holds at least one name");
     }
-    return write_path_then(Opcode::get_children_page, get.path, /*watch=*/false, get.after,
-                           get.limit);
+    return write_path_then(Opcode::get_children_page, get.path, set_watch(WatchKind::children),
+                           get.after, get.limit);
   }
 
   Opcode write(const op::Reconfigure& change) {

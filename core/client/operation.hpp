@@ -43,6 +43,14 @@ struct SetData {
   std::int32_t version = protocol::kAnyVersion;
 };
 
+// Fills `data` and `stat`. Needs capability::kCounters, and the session that has it in
+// CallOptions::session. If `fence` is a path, the add fails with no_node unless that node exists.
+struct AddToCounter {
+  std::string_view path;
+  std::int64_t amount;
+  std::string_view fence;
+};
+
 // Is allowed only inside a Multi.
 struct Check {
   std::string_view path;
@@ -72,7 +80,8 @@ struct GetChildren {
 };
 
 // Fills `stat`, and `names` with the first `limit` names that sort after `after`, in order.
-// ZooKeeper has no pages, so the client fetches all the names from it each time.
+// ZooKeeper has no pages, so the client fetches all the names from it each time. Can set a one-shot
+// watch.
 struct GetChildrenPage {
   std::string_view path;
   std::string_view after;
@@ -138,10 +147,11 @@ struct MultiRead {
 
 }  // namespace op
 
-using Operation = std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData,
-                               op::Exists, op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals,
-                               op::CountDescendants, op::WhoAmI, op::AddWatch, op::Authenticate,
-                               op::Multi, op::MultiRead, op::GetChildrenPage, op::Reconfigure>;
+using Operation =
+    std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData, op::Exists,
+                 op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals, op::CountDescendants,
+                 op::WhoAmI, op::AddWatch, op::Authenticate, op::Multi, op::MultiRead,
+                 op::GetChildrenPage, op::Reconfigure, op::AddToCounter>;
 
 struct Reply : Outcome {
   std::string path;

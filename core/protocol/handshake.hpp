@@ -20,7 +20,8 @@ inline constexpr std::uint32_t kExtensionVersion = 1;
 namespace capability {
 inline constexpr std::uint64_t kClusterId = 1U << 0U;
 inline constexpr std::uint64_t kRecipeParents = 1U << 1U;  // Offered from feature level 2 on.
-inline constexpr std::uint64_t kAll = kClusterId | kRecipeParents;
+inline constexpr std::uint64_t kCounters = 1U << 2U;       // Offered from feature level 2 on.
+inline constexpr std::uint64_t kAll = kClusterId | kRecipeParents | kCounters;
 }  // namespace capability
 
 struct ConnectRequest {

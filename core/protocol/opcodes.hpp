@@ -80,7 +80,8 @@ enum class ReplyBody : std::uint8_t {
   X(set_watches2, 105,            watches, none, ignored,    "SETW", "restore the watches")       \
   X(add_watch, 106,               read,    path, ignored,    "NA",   "watch")                     \
   X(who_am_i, 107,                read,    none, identities, "NA",   "who am I")                  \
-  X(get_children_page, 0x4301,    read,    path, names_stat, "GETC", "list")
+  X(get_children_page, 0x4301,    read,    path, names_stat, "GETC", "list")                      \
+  X(add_to_counter, 0x4302,       write,   path, data_stat,  "SETD", "add to")
 // clang-format on
 
 enum class Opcode : std::int32_t {

@@ -77,6 +77,12 @@ struct SetDataRequest {
   std::int32_t version;
 };
 
+struct AddToCounterRequest {
+  BytesView path;
+  std::int64_t amount;
+  BytesView fence;  // Unless this is empty, the add fails with no_node if this node is missing.
+};
+
 struct SetAclRequest {
   BytesView path;
   std::vector<AclEntry> acl;

@@ -102,6 +102,14 @@ Job::PendingReply Job::submit_uncancellable(const client::Operation& request, Se
   return submit_with_options(request, {.session = session}, false);
 }
 
+Task<Reply> Job::read_latest(client::Operation request) {
+  const PendingReply syncing = submit(op::Sync{});
+  const PendingReply reading = submit(request);
+  Reply synced = co_await syncing;
+  Reply read = co_await reading;
+  co_return synced.ok() || synced.status == Status::read_only ? std::move(read) : std::move(synced);
+}
+
 Job::PendingReply Job::create_parents(std::string_view path, protocol::CreateMode mode) {
   PendingReply pending;
   const auto done = [complete = completion_for(pending)](Reply&& reply) {
@@ -202,6 +210,13 @@ void Job::fail_unless_interrupted(const Outcome& outcome) {
   }
 }
 
+void Job::fail_unless_repeatable(const Outcome& outcome) {
+  // A write in a new session could undo what others did after they saw the first one end.
+  if (!outcome.ok() && outcome.status != Status::unavailable) {
+    fail(outcome);
+  }
+}
+
 bool Job::connected() const {
   return client().session().state == State::connected;
 }
@@ -231,6 +246,12 @@ void Job::succeed(StartResult started) {
     client().defer(
         [done = std::exchange(on_started_, {}), started = std::move(started)] { done(started); });
   }
+}
+
+void Job::succeed_with_count(std::int64_t count) {
+  StartResult result;
+  result.count = count;
+  succeed(std::move(result));
 }
 
 void Job::wake() {

@@ -87,6 +87,8 @@ class Job : public std::enable_shared_from_this<Job> {
   PendingReply submit_and_watch(const client::Operation& request, SessionId session = {});
   // Stopping the job does not cancel this call, so cleanup can use it.
   PendingReply submit_uncancellable(const client::Operation& request, SessionId session);
+  // Submits a read that sees every write that has completed, unless the server is read-only.
+  Task<Reply> read_latest(client::Operation request);
   PendingReply create_parents(std::string_view path, protocol::CreateMode mode);
   Task<Reply> create_with_parents(op::Create create, protocol::CreateMode parent_mode,
                                   SessionId session);
@@ -112,6 +114,8 @@ class Job : public std::enable_shared_from_this<Job> {
   void fail(const Outcome& reason);
   // Stops the job with a call's outcome, unless the call succeeded or was interrupted.
   void fail_unless_interrupted(const Outcome& outcome);
+  // Stops the job with a write's failure, unless the write was not sent and may still be.
+  void fail_unless_repeatable(const Outcome& outcome);
 
   // Ids rise in the order in which jobs begin.
   [[nodiscard]] RecipeId id() const { return id_; }
@@ -137,6 +141,7 @@ class Job : public std::enable_shared_from_this<Job> {
   // outcome of the start, and later perhaps that of another step, such as leaving a barrier.
   void set_waiting_caller(StartOptions start);
   void succeed(StartResult started = {});
+  void succeed_with_count(std::int64_t count);
   [[nodiscard]] bool has_waiting_caller() const { return has_waiting_caller_; }
   [[nodiscard]] bool tries_once() const { return tries_once_; }
   void wake();

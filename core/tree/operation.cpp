@@ -15,7 +15,8 @@ bool may_be_in_multi(const Operation& operation) {
   if (const auto* create = std::get_if<Create>(&operation)) {
     return protocol::is_known(create->request.mode);
   }
-  return !std::holds_alternative<protocol::SetAclRequest>(operation);
+  return !std::holds_alternative<protocol::SetAclRequest>(operation) &&
+         !std::holds_alternative<protocol::AddToCounterRequest>(operation);
 }
 
 }  // namespace
@@ -34,6 +35,7 @@ std::optional<Operation> read_operation(Opcode opcode, Reader& body) {
       [&](Case<Opcode::check>) { operation = body.read<Check>(); },
       [&](Case<Opcode::set_data>) { operation = body.read<protocol::SetDataRequest>(); },
       [&](Case<Opcode::set_acl>) { operation = body.read<protocol::SetAclRequest>(); },
+      [&](Case<Opcode::add_to_counter>) { operation = body.read<protocol::AddToCounterRequest>(); },
       // None of these is an operation on one node. Sequencer::decide() handles the first three.
       [](Case<Opcode::close_session, Opcode::multi, Opcode::reconfig, Opcode::error>) {});
   if (!body.ok()) {

@@ -25,8 +25,8 @@ struct Check {
 };
 
 // A client's write to one node, alone or as a step of a multi.
-using Operation =
-    std::variant<Create, Remove, protocol::SetDataRequest, protocol::SetAclRequest, Check>;
+using Operation = std::variant<Create, Remove, protocol::SetDataRequest, protocol::SetAclRequest,
+                               Check, protocol::AddToCounterRequest>;
 
 // Returns nothing if the body is malformed, or if the opcode is not an Operation's.
 std::optional<Operation> read_operation(protocol::Opcode opcode, Reader& body);

@@ -1,5 +1,6 @@
 #include "core/tree/overlay.hpp"
 
+#include "core/protocol/counter.hpp"
 #include "core/protocol/path.hpp"
 #include "core/tree/session.hpp"
 #include "core/tree/shrink.hpp"
@@ -50,7 +51,8 @@ Overlay::TrackedNode& Overlay::track(const HashedPath& key) {
     const auto lost = lost_children_.find(node);
     tracked.pending = {node->attributes(),
                        node->child_count() - (lost != lost_children_.end() ? lost->second : 0),
-                       tree_.shared_acl_of(*node), node->data_length()};
+                       tree_.shared_acl_of(*node), node->data_length(),
+                       protocol::counter_in(node->data().value_or(""))};
   }
   return tracked;
 }

@@ -8,6 +8,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct PendingNode {
   std::uint32_t child_count = 0;
   SharedAcl acl;
   std::size_t data_length = 0;
+  std::optional<std::int64_t> counter;  // The value, if the data is a counter's.
 };
 
 // The tree as the leader sees it: the applied tree, overlaid with the effects of its proposals.

@@ -5,6 +5,7 @@
 
 #include "core/base/feature_level.hpp"
 #include "core/base/text.hpp"
+#include "core/protocol/counter.hpp"
 #include "core/protocol/path.hpp"
 #include "core/tree/reconfig.hpp"
 
@@ -128,7 +129,8 @@ Error Rules::operator()(const Create& create) {
   }
   changes.write(
       Change{CreateNode{path, request.data, Acl{*acl}, kind, lifetime, create.reply_with_stat}});
-  node = {Attributes::created(kind, lifetime, zxid, time), 0, SharedAcl(Acl{*acl}), length};
+  node = {Attributes::created(kind, lifetime, zxid, time), 0, SharedAcl(Acl{*acl}), length,
+          protocol::counter_in(request.data.value_or(""))};
   parent.attributes.child_created(zxid);
   ++parent.child_count;
   return Error::ok;
@@ -178,6 +180,7 @@ Error Rules::operator()(const protocol::SetDataRequest& request) {
   if (error == Error::ok) {
     node.attributes.data_changed(zxid, time, length);
     node.data_length = length;
+    node.counter = protocol::counter_in(request.data.value_or(""));
     changes.write(Change{SetData{request.path, request.data}});
   }
   return error;
@@ -214,6 +217,27 @@ Error Rules::operator()(const Check& check) {
     changes.write(Change{PassedCheck{}});
   }
   return error;
+}
+
+// The check is logged even without a fence, because it makes the reply include the new value.
+Error Rules::operator()(const protocol::AddToCounterRequest& request) {
+  const BytesView fence = request.fence.empty() ? request.path : request.fence;
+  if (protocol::path_problem(request.path)) {
+    return Error::bad_arguments;
+  }
+  const PendingNode& node = overlay.at(request.path);
+  const Error error = first_of((*this)(Check{{fence, protocol::kAnyVersion}}),
+                               check_access(node, permission::kRead));
+  if (error != Error::ok) {
+    return error;
+  }
+  const auto sum =
+      node.counter ? protocol::counter_sum(*node.counter, request.amount) : std::nullopt;
+  if (!sum) {
+    return Error::bad_arguments;
+  }
+  const Bytes data = encode(*sum);
+  return (*this)(protocol::SetDataRequest{request.path, data, protocol::kAnyVersion});
 }
 
 }  // namespace covey::tree

@@ -29,6 +29,7 @@ struct Rules {
   protocol::Error operator()(const protocol::SetDataRequest& request);
   protocol::Error operator()(const protocol::SetAclRequest& request);
   protocol::Error operator()(const Check& check);
+  protocol::Error operator()(const protocol::AddToCounterRequest& request);
 
   protocol::Error check_access(const PendingNode& node, std::uint32_t permissions);
 };

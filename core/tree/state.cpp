@@ -27,6 +27,7 @@ struct State::Applier {
   Tree& tree = state.tree_;
   Quotas& quotas = state.quotas_;
   Error failure = Error::ok;
+  bool is_counter_add = false;
 
   WriteOutcome run() {
     state.reply_.clear();
@@ -72,12 +73,18 @@ struct State::Applier {
     quotas.after_change(set.path);
     charge(set.path, usage_of(node.data_length()) + -usage_of(replaced_bytes));
     announce(EventType::data_changed, set.path, node);
+    if (is_counter_add) {
+      reply(set.data);
+    }
     result(Opcode::set_data, node.stat());
   }
 
   void apply(const SetAcl& set) { result(Opcode::set_acl, tree.set_acl(set.path, set.acl).stat()); }
 
-  void apply(const PassedCheck& /*check*/) { result(Opcode::check); }
+  void apply(const PassedCheck& /*check*/) {
+    is_counter_add = !is_multi;
+    result(Opcode::check);
+  }
 
   void apply(const CloseSession& end) {
     tree.remove_ephemerals(end.session, transaction.zxid, before_removal());

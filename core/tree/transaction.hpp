@@ -68,6 +68,7 @@ struct SetAcl {
   Acl acl;
 };
 
+// Outside a multi, this precedes the SetData of an add to a counter, whose reply has the data too.
 struct PassedCheck {};
 
 // The session's ephemeral nodes are removed too. They are not listed, so this record stays small.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/check.hpp"
+#include "core/base/feature_level.hpp"
 
 namespace covey::server {
 namespace {
@@ -20,6 +21,13 @@ constexpr Milliseconds kMaxDrainTime{10'000};
 // A small request has at most this many bytes, and so has its reply.
 constexpr std::size_t kSmallRequestBytes = 4 * kKiB;
 constexpr int kKeepAlivesPerTimeout = 10;
+
+// At the first feature level, the leader may be a release that cannot add to a counter.
+Handling handling_of(Opcode opcode, std::uint32_t feature_level) {
+  return opcode == Opcode::add_to_counter && feature_level == kFirstFeatureLevel
+             ? Handling::unknown
+             : protocol::info_of(opcode).handling;
+}
 
 }  // namespace
 
@@ -130,7 +138,7 @@ bool Connection::admit_next(bool is_first) {
   }
   // A login waits for an empty queue. Each request therefore runs with the identities that came
   // before it, even if it is submitted twice.
-  const Handling handling = protocol::info_of(header.opcode).handling;
+  const Handling handling = handling_of(header.opcode, context_.state->cluster().feature_level);
   const bool is_write = handling == Handling::write;
   if (!flow_.allows(flow_.check_admission(is_write)) ||
       (handling == Handling::login && !queue_.empty())) {

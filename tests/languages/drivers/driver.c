@@ -253,6 +253,43 @@ static int perform_on_recipes(void) {
   return 1;
 }
 
+static void say_count(const covey_result* result) {
+  if (result != NULL) {
+    say_number(covey_result_count(result));
+  }
+}
+
+static void take_job(void) {
+  const covey_result* result = done(covey_jobs_take(client, TEXT(1), NUMBER(2), NOW));
+  if (result != NULL && ok(covey_request_take_hold(request, &hold))) {
+    size_t size = 0;
+    const char* data = covey_result_data(result, &size);
+    say_bytes(data, size);
+    say_count(result);
+  }
+}
+
+static int perform_on_jobs(void) {
+  if (is("put-job")) {
+    done(covey_jobs_put(client, TEXT(1), TEXT(2), NUMBER(3), NUMBER(4), NOW));
+  } else if (is("take-job")) {
+    take_job();
+  } else if (is("finish-job")) {
+    done(covey_job_finish(hold, NOW));
+  } else if (is("retry-job")) {
+    done(covey_job_retry(hold, NUMBER(1), NOW));
+  } else if (is("queue-size")) {
+    say_count(done(covey_jobs_size(client, TEXT(1), NOW)));
+  } else if (is("add") || is("fenced-add")) {
+    say_count(done(covey_counter_add(client, TEXT(1), NUMBER(2), is("add") ? NULL : hold, NOW)));
+  } else if (is("count")) {
+    say_count(done(covey_counter_get(client, TEXT(1), NOW)));
+  } else {
+    return 0;
+  }
+  return 1;
+}
+
 static void say_data(const covey_entry* entry) {
   say(covey_entry_data(entry, NULL));
 }
@@ -309,7 +346,8 @@ int main(void) {
   char line[4096];
   while (fgets(line, sizeof line, stdin) != NULL) {
     parse(line);
-    if (!perform_on_znodes() && !perform_on_recipes() && !perform_on_views()) {
+    if (!perform_on_znodes() && !perform_on_recipes() && !perform_on_jobs() &&
+        !perform_on_views()) {
       return 1;
     }
     covey_request_release(request);
