@@ -25,10 +25,10 @@ add_custom_command(
   DEPENDS covey.i ${header}
   VERBATIM)
 
-add_library(covey_jni MODULE jni.cpp)
+add_library(covey_jni MODULE jni.cpp registration.cpp)
 target_include_directories(covey_jni PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(covey_jni SYSTEM PRIVATE ${jdk_headers} ${jdk_headers}/linux)
-target_link_libraries(covey_jni PRIVATE covey_capi)
+target_link_libraries(covey_jni PRIVATE covey_capi ${CMAKE_DL_LIBS})
 covey_export_only(covey_jni ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(covey_jni PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # Not ours to lint.
 

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+SYSTEM = {"libc", "libdl", "libgcc_s", "libm", "libpthread", "librt"}
 
 POM = """
 <project>
@@ -22,6 +23,16 @@ POM = """
   <build><plugins>
     <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
     <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.2</version></plugin>
+    <plugin>
+      <artifactId>maven-shade-plugin</artifactId><version>3.6.0</version>
+      <executions><execution><goals><goal>shade</goal></goals></execution></executions>
+      <configuration>
+        <minimizeJar>true</minimizeJar>
+        <relocations><relocation>
+          <pattern>io.covey</pattern><shadedPattern>example.third_party.covey</shadedPattern>
+        </relocation></relocations>
+      </configuration>
+    </plugin>
   </plugins></build>
 </project>
 """
@@ -39,7 +50,7 @@ def from_the_guide(language, word):
     return block
 
 
-def test_the_guides_test_passes_in_a_new_project(tmp_path):
+def test_the_guides_code_works_in_a_new_project_that_shades_the_jar(tmp_path):
     def maven(*arguments):
         command = ["mvn", "--batch-mode", f"-Dmaven.repo.local={tmp_path}/repository", *arguments]
         run = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, check=False)
@@ -51,18 +62,29 @@ def test_the_guides_test_passes_in_a_new_project(tmp_path):
     (tmp_path / "pom.xml").write_text(POM.format(covey=from_the_guide("xml", "io.covey")))
     (tmp_path / "src/test/java").mkdir(parents=True)
     (tmp_path / "src/test/java/DigestTest.java").write_text(from_the_guide("java", "DigestTest"))
-    assert "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" in maven("test")
+    (tmp_path / "src/main/java").mkdir(parents=True)
+    (tmp_path / "src/main/java/Locks.java").write_text(from_the_guide("java", "class Locks"))
+    assert "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" in maven("package")
+
+    shaded = tmp_path / "target/digest-1.jar"
+    with zipfile.ZipFile(shaded) as jar:
+        assert "example/third_party/covey/Client.class" in jar.namelist()
+        assert "io/covey/Client.class" not in jar.namelist()
+    output = subprocess.check_output(["java", "-cp", shaded, "Locks"], text=True, timeout=60)
+    assert output == from_the_guide("text", "after a failover")
 
 
 def test_the_jar_has_its_notices_and_does_not_depend_on_the_build_tree(tmp_path):
     with zipfile.ZipFile(released_jar()) as jar:
         jar.extractall(tmp_path)
     assert "OpenSSL" in (tmp_path / "META-INF/THIRD_PARTY_NOTICES").read_text()
-    [library] = tmp_path.glob("io/covey/*/libcovey_jni.so")
-    for program in (library, library.with_name("covey")):
-        headers = subprocess.check_output(["objdump", "-p", program], text=True)
+    libraries = list(tmp_path.glob("io/covey/*/libcovey_jni.so"))
+    assert libraries
+    for program in (*libraries, *(library.with_name("covey") for library in libraries)):
+        headers = subprocess.check_output(["readelf", "--dynamic", program], text=True)
         assert not re.search("RPATH|RUNPATH", headers)
-        needed = re.findall(r"NEEDED\s+(\S+)", headers)
-        assert [name for name in needed if not re.match(r"lib(c|m|gcc_s)\.|ld-", name)] == []
-    exports = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True)
-    assert all(name.startswith("Java_io_covey_") for name in exports.split())
+        needed = re.findall(r"\(NEEDED\).*\[(.+)\]", headers)
+        assert {name.split(".")[0] for name in needed if not name.startswith("ld-")} <= SYSTEM
+    for library in libraries:
+        exports = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True)
+        assert [name for name in exports.split() if "Java_io_covey_" not in name] == ["JNI_OnLoad"]

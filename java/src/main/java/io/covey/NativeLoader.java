@@ -1,24 +1,26 @@
 package io.covey;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Unpacks the native library and the server from the jar. */
 final class NativeLoader {
   private static final String DIRECTORY_PROPERTY = "covey.tmpdir";
-  private static final String PLATFORM =
-      System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + System.getProperty("os.arch");
   private static final Pattern COPY = Pattern.compile("covey-jar-(\\d{1,18})-\\d+-.+");
+  private static final Pattern MISSING_GLIBC = Pattern.compile("GLIBC_([\\d.]+)' not found");
 
   private static boolean loaded;
   private static Path server;
@@ -33,12 +35,17 @@ final class NativeLoader {
     if (loaded) {
       return;
     }
-    Path library = unpack("libcovey_jni.so");
+    // The library learns from its file's name which class has bind(), wherever that was relocated.
+    Path library = unpack("libcovey_jni.so", NativeLoader.class.getName() + ".so");
     try {
       System.load(library.toString());
+      bindMethods(NativeJNI.class);
       loaded = true;
     } catch (UnsatisfiedLinkError e) {
-      throw unusable(e);
+      Matcher glibc = MISSING_GLIBC.matcher(String.valueOf(e.getMessage()));
+      throw glibc.find()
+          ? NativePlatform.unsupported("this system's glibc is older than " + glibc.group(1))
+          : unusable(e);
     } finally {
       library.toFile().delete();
     }
@@ -46,23 +53,37 @@ final class NativeLoader {
 
   static synchronized Path server() {
     if (server == null || !Files.exists(server)) {
-      server = unpack("covey");
+      server = unpack("covey", "covey");
       server.toFile().deleteOnExit();
     }
     return server;
   }
 
-  private static Path unpack(String name) {
-    try (InputStream source = NativeLoader.class.getResourceAsStream(PLATFORM + "/" + name)) {
-      if (source == null) {
+  /** Binds each native method to the library's function for it, without initialising the class. */
+  private static void bindMethods(Class<?> owner) {
+    for (Method method : owner.getDeclaredMethods()) {
+      String signature =
+          MethodType.methodType(method.getReturnType(), method.getParameterTypes())
+              .toMethodDescriptorString();
+      if (Modifier.isNative(method.getModifiers())
+          && !bind(owner, method.getName().getBytes(UTF_8), signature.getBytes(UTF_8))) {
         throw new CoveyException(
-            Status.INTERNAL_ERROR, "this Covey jar has no " + name + " for " + PLATFORM);
+            Status.INTERNAL_ERROR,
+            "Covey's native library has no function for %s. Is the jar a mix of two versions?"
+                .formatted(method));
       }
+    }
+  }
+
+  private static native boolean bind(Class<?> owner, byte[] name, byte[] signature);
+
+  private static Path unpack(String name, String suffix) {
+    try (InputStream source = NativePlatform.open(name)) {
       Path copy =
           Files.createTempFile(
               directory(),
               "covey-jar-" + ProcessHandle.current().pid() + "-",
-              "-" + name,
+              "-" + suffix,
               PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
       removeOrphans(copy);
       try (OutputStream target = Files.newOutputStream(copy)) {
