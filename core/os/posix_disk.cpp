@@ -14,6 +14,7 @@
 
 #include "core/base/text.hpp"
 #include "core/os/descriptor.hpp"
+#include "core/os/permissions.hpp"
 #include "core/storage/epochs.hpp"
 
 namespace covey::os {
@@ -24,6 +25,8 @@ using storage::StorageError;
 
 constexpr mode_t kPrivateFile = 0600;
 constexpr mode_t kPrivateDirectory = 0700;
+constexpr mode_t kGroupFile = 0660;
+constexpr mode_t kGroupDirectory = 02770;
 
 [[noreturn]] void fail(std::string_view action, const fs::path& path, int error = errno) {
   const std::string message = text("cannot {} {}: {}", action, printable(path.native()),
@@ -123,6 +126,15 @@ void sync_directory(const Descriptor& directory, const fs::path& path) {
   }
 }
 
+void make_directory(const fs::path& path) {
+  // Appending nothing makes paths with and without a final slash alike.
+  const bool is_shared = is_shared_with_group((path / "").parent_path().parent_path());
+  if (mkdir(path.c_str(), is_shared ? kGroupDirectory : kPrivateDirectory) != 0 &&
+      errno != EEXIST) {
+    fail("create the directory", path);
+  }
+}
+
 // A crash can lose a new directory, with its synced files, unless the directory's parent is synced.
 void make_durable_directory(const fs::path& path) {
   if (access(path.c_str(), F_OK) == 0) {
@@ -130,19 +142,20 @@ void make_durable_directory(const fs::path& path) {
   }
   const fs::path parent = path.parent_path();
   make_durable_directory(parent);
-  if (mkdir(path.c_str(), kPrivateDirectory) != 0 && errno != EEXIST) {
-    fail("create the directory", path);
-  }
+  make_directory(path);
   sync_directory(open_directory(parent), parent);
 }
 
 enum class Access : std::uint8_t { own, read, share };
+// Only a server needs its files again under another user id, so only they may be its group's.
+enum class Author : std::uint8_t { server, command };
 
 class PosixDisk final : public storage::Disk {
  public:
   // A server's missing directory is made only with its first file, so a start that is refused
   // leaves nothing behind.
-  PosixDisk(fs::path path, Access access_mode) : path_(std::move(path)), access_mode_(access_mode) {
+  PosixDisk(fs::path path, Access access_mode, Author author = Author::server)
+      : path_(std::move(path)), access_mode_(access_mode), author_(author) {
     if (access_mode != Access::own || access(path_.c_str(), F_OK) == 0 || errno != ENOENT) {
       lock();
     }
@@ -196,8 +209,9 @@ class PosixDisk final : public storage::Disk {
   std::unique_ptr<storage::File> create(const std::string& name) override {
     std::call_once(first_file_, &PosixDisk::prepare_for_first_file, this);
     remove(name);  // Truncating the file would empty it for whoever has it open.
+    const bool is_shared = author_ == Author::server && is_shared_with_group(path_);
     Descriptor file(openat(directory_.get(), name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-                           kPrivateFile));
+                           is_shared ? kGroupFile : kPrivateFile));
     if (const int error = errno; !file) {
       fail("create", path_ / name, error);
     }
@@ -254,12 +268,17 @@ class PosixDisk final : public storage::Disk {
                                    (names.empty() || names == std::vector<std::string>{"myid"}) &&
                                    fstat(directory_.get(), &status) == 0 &&
                                    status.st_uid == geteuid() && (status.st_mode & S_ISVTX) == 0) {
-      fchmod(directory_.get(), kPrivateDirectory);
+      // A needless fchmod would clear the set-group-id bit if this user is not in the group.
+      const mode_t mode = is_shared_with_group(path_) ? kGroupDirectory : kPrivateDirectory;
+      if ((status.st_mode & ALLPERMS) != mode) {
+        fchmod(directory_.get(), mode);
+      }
     }
   }
 
   fs::path path_;
   Access access_mode_;
+  Author author_;
   Descriptor directory_;
   pid_t owner_ = getpid();
   std::once_flag first_file_;
@@ -288,7 +307,13 @@ std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory) {
 }
 
 std::unique_ptr<storage::Disk> open_shared_disk(const std::string& directory) {
-  return std::make_unique<PosixDisk>(fs::absolute(directory), Access::share);
+  return std::make_unique<PosixDisk>(fs::absolute(directory), Access::share, Author::command);
+}
+
+std::unique_ptr<storage::Disk> open_backup_disk(const std::string& directory) {
+  const fs::path path = fs::absolute(directory);
+  make_directory(path);
+  return std::make_unique<PosixDisk>(path, Access::share);
 }
 
 }  // namespace covey::os

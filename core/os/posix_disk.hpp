@@ -10,7 +10,7 @@
 namespace covey::os {
 
 // Opens a server's directory, and locks it until the Disk is destroyed. A missing directory is made
-// with its first file. Only the owner can read what is created.
+// with its first file. What is created is private, as permissions.hpp describes.
 std::unique_ptr<storage::Disk> open_disk(const std::string& directory);
 // Does the same, but returns null if `open` is that directory already.
 std::unique_ptr<storage::Disk> open_other_disk(const std::string& directory,
@@ -21,5 +21,8 @@ std::unique_ptr<storage::Disk> open_disk_to_read(const std::string& directory);
 // Opens an existing directory that also holds other people's files, such as one for backups. It is
 // not locked, and only files that this Disk creates can be written.
 std::unique_ptr<storage::Disk> open_shared_disk(const std::string& directory);
+// Does the same for a server's scheduled backups. It makes the last directory of the path, but no
+// other: if more is missing, a volume has probably not been mounted.
+std::unique_ptr<storage::Disk> open_backup_disk(const std::string& directory);
 
 }  // namespace covey::os

@@ -1,7 +1,6 @@
 #include "core/runtime/server/backup_schedule.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "core/archive/backup_rotation.hpp"
@@ -12,18 +11,7 @@
 namespace covey::runtime {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr Milliseconds kRetryDelay{60'000};
-
-// Only the last directory of the path is made. If more is missing, a volume has probably not been
-// mounted.
-std::unique_ptr<storage::Disk> open_backup_directory(const fs::path& directory) {
-  if (fs::create_directory(directory)) {
-    fs::permissions(directory, fs::perms::owner_all);
-  }
-  return os::open_shared_disk(directory);
-}
 
 }  // namespace
 
@@ -97,7 +85,7 @@ void BackupSchedule::run_in_worker(Work work, std::function<void()> on_success) 
       [this, work = std::move(work),
        on_success = std::move(on_success)](const std::stop_token& stop) {
         try {
-          const WallTime newest = work(*open_backup_directory(config_.backup_directory), stop);
+          const WallTime newest = work(*os::open_backup_disk(config_.backup_directory), stop);
           post_([this, newest, on_success] {
             is_busy_ = false;
             report_.last_success = newest;
