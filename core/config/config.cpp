@@ -282,7 +282,7 @@ std::vector<std::string> Config::secure_client_hosts() const {
 Endpoint Config::quorum_listener() const {
   const auto& [host, port] = member(options.id).quorum;
   if (quorum_listens_everywhere && peers_authenticate()) {
-    return {host.find(':') == std::string::npos ? "0.0.0.0" : "::", port};
+    return {"::", port};
   }
   return {listening_host(*this, host), port};
 }

@@ -114,6 +114,10 @@ bool Listener::bind(const asio::ip::address& address) {
   os::Descriptor socket =
       os::listen_on(endpoint.data(), endpoint.size(), options_.backlog, options_.port_is_reserved);
   if (!socket) {
+    // :: means every interface, even if the kernel has no IPv6.
+    if (errno == EAFNOSUPPORT && address.is_v6() && address.is_unspecified()) {
+      return bind(asio::ip::address_v4::any());
+    }
     if (errno == EADDRNOTAVAIL || errno == EAFNOSUPPORT) {
       return false;
     }

@@ -276,8 +276,8 @@ void HttpServer::listen(std::optional<net::Listener>& listener, const Port& port
     return;
   }
   if (port.host.empty()) {
-    loop_.logger().info("To accept {} on every interface, set {}=0.0.0.0", port.callers,
-                        port.host_setting);
+    loop_.logger().info("To accept {} on every interface, set {}=0.0.0.0, or :: to add IPv6",
+                        port.callers, port.host_setting);
   }
 }
 

@@ -51,6 +51,9 @@ class Server::Impl {
       : config_(std::move(config)), host_(std::move(host)) {
     host_.logger.info("Covey {} is server {}, with its data in {}.", covey_version(),
                       raw(config_.options.id), printable(data_disk_->location()));
+    if (!config_.is_ensemble()) {
+      host_.logger.info("It runs standalone, and is not a member of an ensemble.");
+    }
     if (host_.stops_on_signals) {
       os::Signals signals = ignored_signals();
       signals.insert(signals.end(), {SIGTERM, SIGINT});
@@ -156,7 +159,8 @@ class Server::Impl {
     }
     replica_.set_client_ports(ports);
     if (config_.client_host.empty() && config_.secure_client_host.empty()) {
-      host_.logger.info("To accept clients on every interface, set clientPortAddress=0.0.0.0");
+      host_.logger.info(
+          "To accept clients on every interface, set clientPortAddress=0.0.0.0, or :: to add IPv6");
     }
   }
 

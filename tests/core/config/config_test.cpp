@@ -201,7 +201,7 @@ TEST_F(ConfigTest, TheServerListensBeyondLoopbackOnlyWhereTheFileSaysSo) {
   EXPECT_EQ(read(keyed + ";0.0.0.0:2181").client_hosts(), Hosts{"0.0.0.0"});
   EXPECT_EQ(read(keyed + ";0.0.0.0:2181\nclientPortAddress=db1").client_hosts(), Hosts{"db1"});
   EXPECT_EQ(read(keyed).quorum_listener().host, "db1");
-  EXPECT_EQ(read(keyed + "\nquorumListenOnAllIPs=true").quorum_listener().host, "0.0.0.0");
+  EXPECT_EQ(read(keyed + "\nquorumListenOnAllIPs=true").quorum_listener().host, "::");
 
   const Config keyless =
       read("server.1=0.0.0.0:1:2\nserver.2=[::1]:3:4\nquorumListenOnAllIPs=true");
