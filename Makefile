@@ -75,7 +75,22 @@ test-install: dist
 test-release: release
 	$(VENV)/bin/pytest tests/install $(ARGS)
 
-.PHONY: test-upgrade
+.PHONY: test-container test-upgrade
+
+# Podman and debootstrap need root.
+test-container: dist build/container/base.tar build/container/kubernetes/bin/kubectl
+	@$(INSTALL_DEPS) --container
+	PATH="$(CURDIR)/build/container/kubernetes/bin:$$PATH" $(PYTEST) --timeout 300 tests/container $(ARGS)
+
+build/container/base.tar:
+	@$(INSTALL_DEPS) --container
+	rm -rf $(@D)/base && mkdir -p $(@D)
+	debootstrap --variant=minbase trixie $(@D)/base
+	tar --create --file $@ --directory $(@D)/base .
+
+build/container/kubernetes/bin/kubectl:
+	micromamba create --quiet --yes --override-channels --channel conda-forge \
+	    --prefix $(CURDIR)/build/container/kubernetes etcd kubernetes-client kubernetes-server
 
 test-upgrade: tools wheel $(PREVIOUS_VENV)/bin/covey
 	PREVIOUS_VENV=$(PREVIOUS_VENV) $(PYTEST) tests/upgrade $(ARGS)

@@ -1,18 +1,16 @@
-# Build the image from the root of a checkout:
+# The image installs the deb in dist/. Build both from the root of a checkout:
+#   make dist
 #   docker build --file packaging/container/Dockerfile --tag covey .
 
-FROM debian:trixie-slim AS build
-WORKDIR /source
-COPY packaging/install-deps packaging/
-RUN packaging/install-deps
-COPY . .
-RUN cmake -G Ninja -B build && cmake --build build --target covey_cli && strip build/bin/covey
+ARG BASE=docker.io/library/debian:trixie-slim
+FROM $BASE
 
-FROM debian:trixie-slim
-RUN groupadd --gid 2181 covey && useradd --uid 2181 --gid covey --no-create-home covey \
-    && install -d -o covey -g covey -m 700 /var/lib/covey
-COPY --from=build /source/build/bin/covey /usr/local/bin/
-COPY --from=build /source/build/THIRD_PARTY_NOTICES /usr/share/doc/covey/
+# The group 0 may use the volumes too, because a container under any other user id runs in it.
+RUN --mount=type=bind,source=dist,target=/dist \
+    groupadd --gid 2181 covey && useradd --uid 2181 --gid covey --no-create-home covey \
+    && dpkg --install /dist/covey_*_"$(dpkg --print-architecture)".deb \
+    && install -d -o covey -g root -m 2770 /var/lib/covey /data /datalog \
+    && chmod 755 /etc/covey
 COPY packaging/container/covey-entry /usr/local/bin/
 COPY packaging/container/zoo.cfg /etc/covey/
 USER 2181:2181

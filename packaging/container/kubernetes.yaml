@@ -4,6 +4,8 @@
 #   covey keygen quorum.key
 #   kubectl create secret generic covey --from-file=quorum.key
 #   kubectl apply --filename kubernetes.yaml
+#
+# After a later change, apply it again and run ./restart-pods.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -11,16 +13,13 @@ metadata:
 data:
   zoo.cfg: |
     dataDir=/var/lib/covey/data
-    clientPortAddress=0.0.0.0
-    metricsProvider.httpHost=0.0.0.0
+    clientPortAddress=::
+    metricsProvider.httpHost=::
     metricsProvider.httpPort=7000
     quorum.keyFile=/etc/covey/quorum.key
     # A new pod's own name may still resolve to the old pod's address.
     quorumListenOnAllIPs=true
     reconfigEnabled=true
-    server.0=covey-0.covey-peers:2888:3888;2181
-    server.1=covey-1.covey-peers:2888:3888;2181
-    server.2=covey-2.covey-peers:2888:3888;2181
 ---
 apiVersion: v1
 kind: Service
@@ -60,6 +59,9 @@ spec:
   replicas: 3  # Scaling does not change the members. See docs/containers.md.
   serviceName: covey-peers
   podManagementPolicy: Parallel  # The first pod cannot become ready alone.
+  # A rolling update of parallel pods would stop one while another is unready, and lose the quorum.
+  # The script restart-pods waits instead.
+  updateStrategy: {type: OnDelete, rollingUpdate: null}
   selector:
     matchLabels: {app.kubernetes.io/name: covey}
   template:
@@ -79,7 +81,6 @@ spec:
         runAsUser: 2181
         runAsGroup: 2181
         fsGroup: 2181
-        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: covey
@@ -90,6 +91,15 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.labels['apps.kubernetes.io/pod-index']
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            # Clients read these names in /zookeeper/config, so they must resolve in any namespace.
+            - name: ZOO_SERVERS
+              value: >-
+                server.0=covey-0.covey-peers.$(NAMESPACE).svc:2888:3888;2181
+                server.1=covey-1.covey-peers.$(NAMESPACE).svc:2888:3888;2181
+                server.2=covey-2.covey-peers.$(NAMESPACE).svc:2888:3888;2181
           ports:
             - {name: clients, containerPort: 2181}
             - {name: peers, containerPort: 2888}
