@@ -5,6 +5,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
+import org.apache.curator.framework.recipes.atomic.DistributedAtomicLong;
 import org.apache.curator.framework.recipes.barriers.DistributedDoubleBarrier;
 import org.apache.curator.framework.recipes.leader.LeaderLatch;
 import org.apache.curator.framework.recipes.leader.LeaderSelector;
@@ -43,6 +44,11 @@ final class CuratorDriver extends Driver {
         var semaphore = new InterProcessSemaphoreV2(client, text(1), number(2));
         Lease lease = semaphore.acquire(number(3), TimeUnit.MILLISECONDS);
         yield hold(lease, lease != null);
+      }
+      case "add" -> {
+        var counter = new DistributedAtomicLong(client, text(1), new RetryForever(1));
+        var sum = counter.add((long) number(2));
+        yield sum.succeeded() ? List.of(sum.postValue()) : List.of("!bad_version");
       }
       case "latch" -> latch();
       case "selector" -> select();
