@@ -70,9 +70,11 @@ abi-baseline: configure
 
 # Not isolated, because pip fetches the build requirements.
 test-install: dist
+	@$(INSTALL_DEPS) --release
 	$(VENV)/bin/pytest tests/install --ignore tests/install/release $(ARGS)
 
 test-release: release
+	@$(INSTALL_DEPS) --release
 	$(VENV)/bin/pytest tests/install $(ARGS)
 
 .PHONY: test-container test-upgrade
@@ -231,7 +233,6 @@ clients: wheel jar zookeeper
 .PHONY: release test-release
 
 release: tools
-	@$(INSTALL_DEPS) --release
 	packaging/release/install-toolchain
 	packaging/release/build
 

@@ -1,6 +1,10 @@
 # `cmake --install`, the tarball and the deb hold the executable, the library, its header, the
 # manual, and the files with which pkg-config and CMake find the library.
 
+if(COVEY_DEB)
+  set(CMAKE_INSTALL_LIBDIR lib/${CMAKE_LIBRARY_ARCHITECTURE})
+endif()
+
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 

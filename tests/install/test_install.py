@@ -1,6 +1,7 @@
-"""Each way of installing Covey works outside the checkout. It needs `make dist` first."""
+"""Each way of installing Covey works outside the checkout. It needs the packages in dist/."""
 
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -12,7 +13,12 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
-LINKED = ["Boost", "CLI11", "fmt", "libstdc++", "OpenSSL", "spdlog", "xxHash"]
+LINKED = ["Boost", "CLI11", "fmt", "libstdc++", "Snappy", "spdlog", "xxHash"]
+FROM_THE_SYSTEM_IN_THE_DEB = ["OpenSSL", "zlib"]
+# After `make release`, dist/ also has packages for other machines and Pythons.
+WHEEL = f"*-cp3{sys.version_info.minor}-*_{platform.machine()}.whl"
+DEB = f"*_{subprocess.check_output(['dpkg', '--print-architecture'], text=True).strip()}.deb"
+VERSIONS = r"covey [\d.]+\nOpenSSL 3[\d.]+ \({}\)\n"
 
 CMAKE_PROJECT = """
 cmake_minimum_required(VERSION 3.25)
@@ -43,39 +49,39 @@ def released(pattern):
     return package
 
 
-def assert_has_notices(notices):
-    assert [name for name in LINKED if name not in notices] == []
+def assert_has_notices(notices, linked):
+    assert [name for name in LINKED + FROM_THE_SYSTEM_IN_THE_DEB if name in notices] == linked
     assert "Redistribution and use in source and binary forms" in notices
 
 
 @pytest.mark.parametrize("way", ["wheel", "sdist", "folder", "git"])
 def test_the_main_job_runs_after_pip_install(way):
     sources = {
-        "wheel": released("*.whl"),
-        "sdist": released("*[0-9].tar.gz"),
+        "wheel": released(WHEEL),
+        "sdist": released("covey-*.[0-9].tar.gz"),
         "folder": CHECKOUT,
         "git": f"git+file://{CHECKOUT}",  # Only what is committed.
     }
     run(sys.executable, "-m", "venv", "venv")
     run("venv/bin/pip", "install", sources[way])
-    assert run("venv/bin/covey", "--version").startswith("covey ")
+    assert re.fullmatch(VERSIONS.format("built in"), run("venv/bin/covey", "--version"))
     shutil.copy(HERE / "main_job.py", ".")
     for server in ("leader", "follower"):
         assert run("venv/bin/python", "main_job.py", server, timeout=60) == "[8080]\n"
 
 
 def test_the_wheel_is_portable_and_has_its_notices():
-    assert "manylinux_2_34" in released("*.whl").name
-    with zipfile.ZipFile(released("*.whl")) as wheel:
+    assert int(re.search(r"manylinux_2_(\d+)", released(WHEEL).name)[1]) <= 34
+    with zipfile.ZipFile(released(WHEEL)) as wheel:
         [notices] = [name for name in wheel.namelist() if name.endswith("/THIRD_PARTY_NOTICES")]
-        assert_has_notices(wheel.read(notices).decode())
+        assert_has_notices(wheel.read(notices).decode(), LINKED + FROM_THE_SYSTEM_IN_THE_DEB)
 
 
 @pytest.mark.parametrize("tool", C_BUILDS)
 def test_a_c_program_builds_and_runs_with_the_deb(tool, tmp_path, monkeypatch):
-    run("dpkg-deb", "--extract", released("*.deb"), "root")
+    run("dpkg-deb", "--extract", released(DEB), "root")
     prefix = tmp_path / "root/usr"
-    assert_has_notices((prefix / "share/doc/covey/THIRD_PARTY_NOTICES").read_text())
+    assert_has_notices((prefix / "share/doc/covey/THIRD_PARTY_NOTICES").read_text(), LINKED)
     [library] = prefix.rglob("libcovey.so")
     monkeypatch.setenv("PATH", str(prefix / "bin"), prepend=":")
     monkeypatch.setenv("CMAKE_PREFIX_PATH", str(prefix))
@@ -88,8 +94,21 @@ def test_a_c_program_builds_and_runs_with_the_deb(tool, tmp_path, monkeypatch):
     assert run("./take_lock", timeout=60) == "held\n"
 
 
+def test_the_deb_uses_the_systems_openssl():
+    run("dpkg-deb", "--extract", released(DEB), "root")
+    versions = run("root/usr/bin/covey", "--version")
+    assert re.fullmatch(VERSIONS.format("the system's"), versions)
+    assert re.search(r"Library: (OpenSSL \S+ )", run("openssl", "version"))[1] in versions
+
+
+def test_lintian_accepts_each_deb():
+    debs = list(CHECKOUT.glob("dist/*.deb"))
+    assert debs
+    subprocess.run(["lintian", "--fail-on", "error,warning", *debs], check=True)
+
+
 def test_the_deb_has_the_service_and_owns_no_data():
-    run("dpkg-deb", "--raw-extract", released("*.deb"), "root")
+    run("dpkg-deb", "--raw-extract", released(DEB), "root")
     assert Path("root/DEBIAN/conffiles").read_text() == "/etc/covey/zoo.cfg\n"
     assert "dataDir=/var/lib/covey\n" in Path("root/etc/covey/zoo.cfg").read_text()
     assert not Path("root/var").exists()
@@ -101,7 +120,7 @@ def test_the_deb_has_the_service_and_owns_no_data():
 
 
 def test_the_debs_manual_has_all_that_it_links_to():
-    run("dpkg-deb", "--extract", released("*.deb"), "root")
+    run("dpkg-deb", "--extract", released(DEB), "root")
     links = [
         page.parent / target
         for page in Path("root/usr/share/doc/covey").rglob("*.md")
