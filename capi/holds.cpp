@@ -1,5 +1,9 @@
 // Locks, semaphores and elections.
 
+#include <ranges>
+#include <string>
+#include <vector>
+
 #include "capi/recipe.hpp"
 #include "core/base/text.hpp"
 
@@ -36,19 +40,44 @@ Outcome Hold::check(Core* core) const {
 
 }  // namespace covey::capi
 
+namespace {
+
 using covey::recipes::LockMode;
+
+static_assert(COVEY_CONTENDER_HOLDS == covey::recipes::kContenderHolds);
+static_assert(COVEY_CONTENDER_SHARED == covey::recipes::kContenderShared);
 
 // A hold with an empty name stores the client's holder_name.
 constexpr covey::BytesView kDefaultName;
+
+LockMode lock_mode(int32_t flags) {
+  capi::allow_flags(flags, COVEY_LOCK_SHARED);
+  return flags == COVEY_LOCK_SHARED ? LockMode::shared : LockMode::exclusive;
+}
+
+}  // namespace
 
 covey_status covey_lock_acquire(covey_client* client, const char* path, size_t path_size,
                                 int64_t timeout_ms, int32_t flags, covey_queue* queue, int64_t tag,
                                 covey_request** out_request) {
   return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
-    capi::allow_flags(flags, COVEY_LOCK_SHARED);
-    const LockMode mode = flags == COVEY_LOCK_SHARED ? LockMode::shared : LockMode::exclusive;
     capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::lock,
-                                   capi::view_of(path, path_size), mode, kDefaultName);
+                                   capi::view_of(path, path_size), lock_mode(flags), kDefaultName);
+  });
+}
+
+covey_status covey_lock_acquire_all(covey_client* client, const char* paths, size_t paths_size,
+                                    const char* name, size_t name_size, int64_t owner,
+                                    int64_t timeout_ms, int32_t flags, covey_queue* queue,
+                                    int64_t tag, covey_request** out_request) {
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
+    std::vector<std::string> list;
+    for (const auto path : std::views::split(capi::view_of(paths, paths_size), '\0')) {
+      list.emplace_back(path.begin(), path.end());
+    }
+    capi::start_recipe<capi::Hold>(client, timeout_ms, target, &Recipes::lock_all, list,
+                                   lock_mode(flags), capi::view_of(name, name_size),
+                                   covey::recipes::OwnerId{owner});
   });
 }
 
@@ -72,6 +101,18 @@ covey_status covey_election_lead(covey_client* client, const char* path, size_t 
 
 covey_status covey_request_take_hold(covey_request* request, covey_hold** out_hold) {
   return capi::take_recipe(request, out_hold);
+}
+
+covey_status covey_lock_contenders(covey_client* client, const char* path, size_t path_size,
+                                   covey_queue* queue, int64_t tag, covey_request** out_request) {
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
+    const auto context = capi::use(client);
+    const auto listed = capi::view_of(path, path_size);
+    context->start(RequestKind::wait, target, [&](capi::Core& core, capi::Request& request) {
+      const auto id = core.recipes.list_contenders(listed, {}, context->completion_for(request));
+      request.cancel = [id](capi::Core& later) { later.recipes.close(id); };
+    });
+  });
 }
 
 int64_t covey_hold_token(covey_hold* hold) {

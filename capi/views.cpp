@@ -179,6 +179,39 @@ covey_status covey_subtree_watch(covey_client* client, const char* path, size_t 
   });
 }
 
+covey_status covey_partitions_join(covey_client* client, const char* path, size_t path_size,
+                                   int32_t count, const char* name, size_t name_size,
+                                   int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                   covey_request** out_request) {
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::join_partitions,
+                                   capi::view_of(path, path_size), count,
+                                   capi::view_of(name, name_size));
+  });
+}
+
+covey_status covey_partitions_take_hold(covey_view* view, int32_t partition, int64_t token,
+                                        covey_hold** out_hold) {
+  return capi::guarded([&]() -> covey_status {
+    auto& out = capi::cleared(out_hold);
+    const auto member = capi::use(view);
+    auto hold = std::make_shared<capi::Hold>();
+    hold->context = member->context;
+    hold->token = token;
+    member->context->with_core([&](capi::Core* core) {
+      if (core != nullptr) {
+        hold->id = core->recipes.take_partition(member->id, partition, token,
+                                                [hold](const auto& loss) { hold->update(loss); });
+      }
+    });
+    if (hold->id == covey::recipes::RecipeId{}) {
+      return COVEY_LOCK_LOST;
+    }
+    out = capi::publish<covey_hold>(std::move(hold));
+    return COVEY_OK;
+  });
+}
+
 covey_status covey_request_take_view(covey_request* request, covey_view** out_view) {
   return capi::take_recipe(request, out_view);
 }

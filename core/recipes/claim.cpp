@@ -19,59 +19,108 @@ std::int64_t children_ever_created(const protocol::Stat& stat) {
          2;
 }
 
+Task<std::vector<Reply>> await_all(std::vector<Job::PendingReply> calls) {
+  std::vector<Reply> replies;
+  replies.reserve(calls.size());
+  for (const Job::PendingReply& call : calls) {
+    Reply reply = co_await call;
+    replies.push_back(std::move(reply));
+  }
+  co_return replies;
+}
+
 }  // namespace
 
-Task<Reply> Claim::list(bool watch) {
+Task<std::vector<Reply>> Claim::list_all(bool watch) {
   while (!job_.stopped()) {
-    Reply listing;
+    std::vector<Reply> listings;
     if (has_nodes()) {
-      const op::GetChildren request{parent_};
-      const auto pending =
-          watch ? job_.submit_and_watch(request, session_) : job_.submit(request, session_);
-      listing = co_await pending;
+      Task<std::vector<Reply>> listing = await_all(submit_listings(watch));
+      listings = co_await listing;
     } else {
-      listing = co_await create_and_list();
-      if (!has_nodes() || (watch && listing.ok())) {
+      listings = co_await create_and_list();
+      if (!has_nodes() || job_.stopped() || (watch && listings.front().ok())) {
         continue;
       }
     }
+    const bool usable = co_await check_listings(listings);
+    if (usable) {
+      co_return listings;
+    }
+  }
+  co_return std::vector<Reply>(parents_.size());
+}
 
+Task<Reply> Claim::list(bool watch) {
+  std::vector<Reply> listings = co_await list_all(watch);
+  co_return std::move(listings.front());
+}
+
+Claim::PendingReplies Claim::submit_listings(bool watch) {
+  PendingReplies calls;
+  calls.reserve(parents_.size());
+  for (const std::string& parent : parents_) {
+    const op::GetChildren request{parent};
+    calls.push_back(watch ? job_.submit_and_watch(request, session_)
+                          : job_.submit(request, session_));
+  }
+  return calls;
+}
+
+// Returns whether the listings can be used. If not, it has prepared for the next attempt.
+Task<bool> Claim::check_listings(const std::vector<Reply>& listings) {
+  for (std::size_t parent = 0; parent < parents_.size(); ++parent) {
+    const Reply& listing = listings[parent];
     if (!listing.ok() && listing.status != Status::no_node &&
         listing.status != Status::session_expired) {
       job_.fail_unless_interrupted(listing);
       co_await job_.await_connection();
-    } else if (std::ranges::count(listing.names, protocol::name_of(node())) == 0) {
+      co_return false;
+    }
+    if (std::ranges::count(listing.names, protocol::name_of(node(parent))) == 0) {
       co_await withdraw();
-    } else if (reached_sequence_limit()) {
+      co_return false;
+    }
+    if (reached_sequence_limit(parent)) {
       co_await withdraw();
-      co_await recreate_parent();
-    } else if (czxid_ == Zxid{}) {
-      co_await read_czxid();
-    } else {
-      co_return listing;
+      co_await recreate_parent(parents_[parent]);
+      co_return false;
     }
   }
-  co_return Reply();
+  if (czxid_ == Zxid{}) {
+    co_await read_czxid();
+    co_return false;
+  }
+  co_return true;
 }
 
-// Makes one attempt. The listing is sent right after the create, so a free lock costs one round
+// Makes one attempt. The listings are sent right after the create, so a free lock costs one round
 // trip.
-Task<Reply> Claim::create_and_list() {
+Task<std::vector<Reply>> Claim::create_and_list() {
+  std::vector<Reply> listed;
   co_await job_.await_connection();
   if (job_.stopped()) {
-    co_return Reply();
+    co_return listed;
   }
   session_ = job_.client().session().id;
   czxid_ = {};
-  const std::vector<std::string> prefixes = node_prefixes(role_, job_.client(), permits_);
-  std::optional<Job::PendingReply> parents;
-  if (std::exchange(parent_missing_, false)) {
-    parents = job_.create_parents(join(parent_, "child"), protocol::CreateMode::recipe_parent);
+  const std::vector<std::string> names = node_prefixes(role_, job_.client(), count_);
+  std::vector<std::string> prefixes;
+  PendingReplies making_parents;
+  for (const std::string& parent : parents_) {
+    for (const std::string& name : names) {
+      prefixes.push_back(join(parent, name));
+    }
+    if (parent_missing_) {
+      making_parents.push_back(
+          job_.create_parents(prefixes.back(), protocol::CreateMode::recipe_parent));
+    }
   }
   const Job::PendingReply creation = create(prefixes);
-  Job::PendingReply listing = job_.submit(op::GetChildren{parent_}, session_);
+  Task<std::vector<Reply>> listing = await_all(submit_listings(false));
 
   Reply made = co_await creation;
+  parent_missing_ = made.status == Status::no_node;
   if (made.ok()) {
     czxid_ = made.results.front().stat.czxid;
     for (Reply& result : made.results) {
@@ -79,26 +128,27 @@ Task<Reply> Claim::create_and_list() {
     }
   } else if (made.status == Status::outcome_unknown) {
     co_await find_created_nodes(prefixes);
-    if (!has_nodes() || job_.stopped()) {
-      co_return Reply();
+    if (nodes_.size() != prefixes.size() || job_.stopped()) {
+      co_await withdraw();
+      co_return listed;
     }
-    listing = job_.submit(op::GetChildren{parent_}, session_);
-  } else if (made.status == Status::no_node) {
-    parent_missing_ = true;
-    if (parents) {
-      // Either the parents could not be created, or they were reaped at once.
-      const Job::PendingReply& pending = *parents;
+    listing = await_all(submit_listings(false));
+  } else if (parent_missing_) {
+    // If we tried to create the parents, either that failed or they were reaped at once.
+    for (const Job::PendingReply& pending : making_parents) {
       const Reply outcome = co_await pending;
       job_.fail_unless_interrupted(outcome);
     }
   } else if (made.status != Status::bad_arguments) {
     job_.fail_unless_interrupted(made);
   }
-  Reply listed = co_await listing;
-  if (made.status == Status::bad_arguments && !was_interrupted(listed)) {
-    // The server also answers bad_arguments once the parent has no sequence numbers left.
-    if (is_queued(role_) && parent_reached_sequence_limit(listed.stat)) {
-      co_await recreate_parent();
+  listed = co_await listing;
+  if (made.status == Status::bad_arguments && std::ranges::none_of(listed, was_interrupted)) {
+    // The server also answers bad_arguments once a parent has no sequence numbers left.
+    const auto exhausted = std::ranges::find_if(
+        listed, [this](const Reply& one) { return parent_reached_sequence_limit(one.stat); });
+    if (is_queued(role_) && exhausted != listed.end()) {
+      co_await recreate_parent(parents_[static_cast<std::size_t>(exhausted - listed.begin())]);
     } else {
       job_.fail(made);
     }
@@ -109,12 +159,10 @@ Task<Reply> Claim::create_and_list() {
 Job::PendingReply Claim::create(const std::vector<std::string>& prefixes) {
   const auto mode = is_queued(role_) ? protocol::CreateMode::ephemeral_sequential
                                      : protocol::CreateMode::ephemeral;
-  std::vector<std::string> paths(prefixes.size());
   std::vector<op::Write> creates;
   creates.reserve(prefixes.size());
-  for (std::size_t index = 0; index < prefixes.size(); ++index) {
-    paths[index] = join(parent_, prefixes[index]);
-    creates.emplace_back(op::Create{paths[index], data_, mode});
+  for (const std::string& prefix : prefixes) {
+    creates.emplace_back(op::Create{prefix, data_, mode});
   }
   return job_.submit(op::Multi{creates}, session_);
 }
@@ -122,17 +170,17 @@ Job::PendingReply Claim::create(const std::vector<std::string>& prefixes) {
 // Finds the nodes after the reply to their create was lost. The sync is needed because this server
 // may not have applied the create yet.
 Task<> Claim::find_created_nodes(const std::vector<std::string>& prefixes) {
+  const op::GetEphemerals request{parents_.size() == 1 ? std::string_view(parents_.front()) : "/"};
   for (bool session_lives = true; session_lives;) {
     const Job::PendingReply syncing = job_.submit_uncancellable(op::Sync{}, session_);
-    const Job::PendingReply listing =
-        job_.submit_uncancellable(op::GetEphemerals{parent_}, session_);
+    const Job::PendingReply listing = job_.submit_uncancellable(request, session_);
     const Reply synced = co_await syncing;
     const Reply own = co_await listing;
     if (synced.ok() && own.ok()) {
       for (const std::string& prefix : prefixes) {
-        const std::string start = join(parent_, prefix);
-        std::ranges::copy_if(own.names, std::back_inserter(nodes_),
-                             [&start](const std::string& path) { return path.starts_with(start); });
+        std::ranges::copy_if(
+            own.names, std::back_inserter(nodes_),
+            [&prefix](const std::string& path) { return path.starts_with(prefix); });
       }
       co_return;
     }
@@ -149,7 +197,23 @@ Task<> Claim::read_czxid() {
   }
 }
 
+void Claim::share(Claim& other) {
+  if (!other.sharers_) {
+    other.sharers_ = std::make_shared<std::monostate>();
+  }
+  sharers_ = other.sharers_;
+  parents_ = other.parents_;
+  role_ = other.role_;
+  nodes_ = other.nodes_;
+  session_ = other.session_;
+  czxid_ = other.czxid_;
+}
+
 Task<bool> Claim::withdraw() {
+  if (sharers_.use_count() > 1) {
+    nodes_.clear();
+  }
+  sharers_.reset();
   bool intact = true;
   bool maybe_deleted = false;  // One of our deletes was sent but not answered.
   while (has_nodes()) {
@@ -184,9 +248,9 @@ Task<bool> Claim::withdraw() {
   co_return intact;
 }
 
-bool Claim::reached_sequence_limit() const {
+bool Claim::reached_sequence_limit(std::size_t parent) const {
   const std::int64_t limit = job_.jobs().options().sequence_limit;
-  return is_queued(role_) && sequence_of(node()).value_or(limit) >= limit;
+  return is_queued(role_) && sequence_of(node(parent)).value_or(limit) >= limit;
 }
 
 bool Claim::parent_reached_sequence_limit(const protocol::Stat& parent) const {
@@ -194,11 +258,11 @@ bool Claim::parent_reached_sequence_limit(const protocol::Stat& parent) const {
 }
 
 // Waits for the queue to empty, and then replaces the parent with a copy whose counter is zero.
-Task<> Claim::recreate_parent() {
+Task<> Claim::recreate_parent(const std::string& parent) {
   while (!job_.stopped() && job_.connected()) {
-    const Job::PendingReply listing = job_.submit_and_watch(op::GetChildren{parent_});
-    const Job::PendingReply reading = job_.submit(op::GetData{parent_});
-    const Job::PendingReply reading_acl = job_.submit(op::GetAcl{parent_});
+    const Job::PendingReply listing = job_.submit_and_watch(op::GetChildren{parent});
+    const Job::PendingReply reading = job_.submit(op::GetData{parent});
+    const Job::PendingReply reading_acl = job_.submit(op::GetAcl{parent});
     const Reply children = co_await listing;
     const Reply data = co_await reading;
     const Reply acl = co_await reading_acl;
@@ -215,8 +279,8 @@ Task<> Claim::recreate_parent() {
       continue;
     }
     const std::array<op::Write, 2> replacement{
-        op::Remove{parent_, data.stat.version},
-        op::Create{.path = parent_, .data = data.data, .acl = acl.acl}};
+        op::Remove{parent, data.stat.version},
+        op::Create{.path = parent, .data = data.data, .acl = acl.acl}};
     const Reply reply = co_await job_.submit(op::Multi{replacement});
     if (reply.status != Status::not_empty && reply.status != Status::bad_version &&
         reply.status != Status::no_node) {

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "core/recipes/job.hpp"
@@ -9,47 +13,65 @@
 
 namespace covey::recipes {
 
-// One contender's ephemeral nodes under one parent, which are created together and deleted
-// together. The nodes belong to one session, and their names are unique to one attempt, so they are
-// never mistaken for another contender's.
+// One contender's ephemeral nodes, which are created together and deleted together. The nodes
+// belong to one session, and their names are unique to one attempt, so they are never mistaken for
+// another contender's. A claim on several parents has the same place in all their queues, relative
+// to any other claim.
 class Claim {
  public:
-  Claim(Job& job, std::string parent, Role role, BytesView data, std::int32_t permits = 0)
-      : job_(job), parent_(std::move(parent)), role_(role), data_(data), permits_(permits) {}
+  // `count` is a semaphore's number of permits, or the number of partitions.
+  Claim(Job& job, std::vector<std::string> parents, Role role, BytesView data,
+        std::int32_t count = 0)
+      : job_(job), parents_(std::move(parents)), role_(role), data_(data), count_(count) {}
+  Claim(Job& job, std::string parent, Role role, BytesView data, std::int32_t count = 0)
+      : Claim(job, std::vector{std::move(parent)}, role, data, count) {}
 
-  // Lists the parent in the session that owns the nodes, first creating the nodes if they do not
-  // exist. The listing includes them, unless the job has stopped.
+  // Lists each parent in the session that owns the nodes, first creating the nodes if they do not
+  // exist. The listings include them, unless the job has stopped.
+  Task<std::vector<Reply>> list_all(bool watch = false);
+  // Works as list_all() does, for a claim on one parent.
   Task<Reply> list(bool watch = false);
 
+  // Takes the place of `other` as well. The last of the claims that share the nodes deletes them.
+  void share(Claim& other);
   // Deletes the nodes, however long that takes. Returns false if something else deleted them first.
   Task<bool> withdraw();
 
   [[nodiscard]] bool has_nodes() const { return !nodes_.empty(); }
-  [[nodiscard]] const std::string& parent() const { return parent_; }
+  [[nodiscard]] const std::vector<std::string>& parents() const { return parents_; }
   [[nodiscard]] Role role() const { return role_; }
-  [[nodiscard]] std::int32_t permits() const { return permits_; }
-  // These describe the first node, and are valid while has_nodes() is true.
-  [[nodiscard]] const std::string& node() const { return nodes_.front(); }
-  [[nodiscard]] std::int64_t sequence() const { return sequence_of(node()).value_or(0); }
+  [[nodiscard]] std::int32_t count() const { return count_; }
+  // These describe the first node under a parent, and are valid while has_nodes() is true.
+  [[nodiscard]] const std::string& node(std::size_t parent = 0) const {
+    return nodes_[parent * nodes_.size() / parents_.size()];
+  }
+  [[nodiscard]] std::int64_t sequence(std::size_t parent = 0) const {
+    return sequence_of(node(parent)).value_or(0);
+  }
   [[nodiscard]] Zxid czxid() const { return czxid_; }
   [[nodiscard]] SessionId session() const { return session_; }
 
  private:
-  Task<Reply> create_and_list();
+  using PendingReplies = std::vector<Job::PendingReply>;
+
+  PendingReplies submit_listings(bool watch);
+  Task<bool> check_listings(const std::vector<Reply>& listings);
+  Task<std::vector<Reply>> create_and_list();
   Job::PendingReply create(const std::vector<std::string>& prefixes);
   Task<> find_created_nodes(const std::vector<std::string>& prefixes);
   Task<> read_czxid();
-  Task<> recreate_parent();
-  [[nodiscard]] bool reached_sequence_limit() const;
+  Task<> recreate_parent(const std::string& parent);
+  [[nodiscard]] bool reached_sequence_limit(std::size_t parent) const;
   [[nodiscard]] bool parent_reached_sequence_limit(const protocol::Stat& parent) const;
 
   Job& job_;
-  std::string parent_;
+  std::vector<std::string> parents_;
   Role role_;
   Bytes data_;
-  std::int32_t permits_;  // Only a semaphore's lease uses this.
+  std::int32_t count_;
 
-  std::vector<std::string> nodes_;
+  std::vector<std::string> nodes_;  // Each parent has as many as the others, in the same order.
+  std::shared_ptr<std::monostate> sharers_;  // Its use count is the number of claims on the nodes.
   SessionId session_{};
   Zxid czxid_{};
   bool parent_missing_ = false;

@@ -349,7 +349,7 @@ RecipeId Jobs::launch(const std::shared_ptr<Job>& job, StartOptions start,
   last_id_ = successor(last_id_);
   jobs_.emplace(last_id_, job);
   job->begin(last_id_, std::move(start), argument_error);
-  return last_id_;
+  return job->id();  // The job may have launched others.
 }
 
 }  // namespace covey::recipes

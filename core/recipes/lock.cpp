@@ -3,10 +3,14 @@
 #include "core/recipes/lock.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <set>
 #include <string>
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "core/protocol/path.hpp"
 
 namespace covey::recipes {
 namespace {
@@ -16,13 +20,39 @@ constexpr Milliseconds kUnwatchablePoll{100};
 
 }  // namespace
 
-Lock::Lock(Jobs& jobs, std::string_view kind, std::string_view path, Role role, BytesView name,
-           OnOutcome lost, std::int32_t permits)
+Lock::Lock(Jobs& jobs, std::string_view kind, std::string_view path,
+           std::vector<std::string> queues, Role role, BytesView name, OnOutcome lost,
+           std::int32_t permits)
     : Hold(jobs, kind, path, std::move(lost)),
-      claim_(*this, role == Role::lease ? join(path, "leases") : std::string(path), role,
-             name_or_default(jobs, name), permits) {}
+      claim_(*this, std::move(queues), role, name_or_default(jobs, name), permits) {}
 
 Task<> Lock::run() {
+  if (!claim_.has_nodes()) {  // A lock that is entered again has its nodes already.
+    co_await await_grant();
+  }
+  if (stopped()) {
+    co_await claim_.withdraw();
+    co_return;
+  }
+
+  std::vector<std::string> nodes(claim_.parents().size());
+  for (std::size_t queue = 0; queue < nodes.size(); ++queue) {
+    nodes[queue] = claim_.node(queue);
+  }
+  StartResult started;
+  started.token = static_cast<std::int64_t>(raw(claim_.czxid()));
+  grant(std::move(nodes), claim_.session(), std::move(started));
+  co_await await_release_or_loss();
+  on_ended();
+
+  const bool was_still_ours = co_await claim_.withdraw();
+  if (!was_still_ours) {
+    mark_lost(kNodeGone);
+  }
+  co_await await_close();
+}
+
+Task<> Lock::await_grant() {
   if (!tries_once()) {
     co_await jobs().local_queues().enter(*this);
   }
@@ -30,21 +60,6 @@ Task<> Lock::run() {
     co_await acquire();
   } while (!stopped() && !is_live(claim_.session()));
   jobs().local_queues().leave(*this);
-  if (stopped()) {
-    co_await claim_.withdraw();
-    co_return;
-  }
-
-  StartResult started;
-  started.token = static_cast<std::int64_t>(raw(claim_.czxid()));
-  grant({claim_.node()}, claim_.session(), std::move(started));
-  co_await await_release_or_loss();
-
-  const bool was_still_ours = co_await claim_.withdraw();
-  if (!was_still_ours) {
-    mark_lost(kNodeGone);
-  }
-  co_await await_close();
 }
 
 Task<> Lock::acquire() {
@@ -55,17 +70,19 @@ Task<> Lock::acquire() {
 // have given up without ever holding, so each wake-up lists the whole queue again.
 Task<> Lock::await_first_in_line(Claim& claim) {
   while (!stopped()) {
-    const Reply queue = co_await claim.list();
-    if (stopped()) {
-      break;
+    const std::vector<Reply> queues = co_await claim.list_all();
+    std::vector<std::string_view> blockers;
+    std::string_view parent;
+    for (std::size_t queue = 0; !stopped() && blockers.empty() && queue < queues.size(); ++queue) {
+      blockers = blockers_before(claim.sequence(queue), queues[queue].names, claim.role());
+      parent = claim.parents()[queue];
     }
-    const auto blockers = blockers_before(claim.sequence(), queue.names, claim.role());
     if (blockers.empty()) {
       break;
     }
     if (!tries_once()) {
       // Unlike exists, a get leaves no watch on a node that has already gone.
-      const std::string ahead = join(claim.parent(), blockers.back());
+      const std::string ahead = join(parent, blockers.back());
       const Reply predecessor = co_await submit_and_watch(op::GetData{ahead}, claim.session());
       if (predecessor.status == Status::no_auth) {
         wake_after(kUnwatchablePoll);
@@ -76,7 +93,8 @@ Task<> Lock::await_first_in_line(Claim& claim) {
         continue;
       }
     }
-    std::string awaited = text("{}, which is first in line", printable(blockers.front()));
+    std::string awaited = text("{}, which is first in line{}", printable(blockers.front()),
+                               queues.size() > 1 ? " for " + printable(parent) : "");
     co_await await_other_process(std::move(awaited));
   }
 }
@@ -84,7 +102,7 @@ Task<> Lock::await_first_in_line(Claim& claim) {
 std::string_view Lock::timeout_hint() const {
   const auto is_held = [](const Lock& other) { return other.check().ok(); };
   return jobs().has_earlier(*this, is_held)
-             ? ". This client holds it already, and holds are not reentrant"
+             ? ". This client holds it already, and the call is not reentrant"
              : "";
 }
 
@@ -107,8 +125,9 @@ class Semaphore final : public Lock {
 
 Semaphore::Semaphore(Jobs& jobs, std::string_view path, std::int32_t permits, BytesView name,
                      OnOutcome lost)
-    : Lock(jobs, "semaphore", path, Role::lease, name, std::move(lost), permits),
-      mutex_(*this, join(path, "locks"), Role::semaphore_mutex, name_or_default(jobs, name)) {}
+    : Lock(jobs, "semaphore", path, {join(path, "leases")}, Role::lease, name, std::move(lost),
+           permits),
+      mutex_(*this, join(path, "locks"), Role::mutex, name_or_default(jobs, name)) {}
 
 // A lease is granted if fewer than `permits` leases are older, which is safe without the mutex. But
 // Curator counts all leases, so two waiting leases could deadlock it. Only the holder of the mutex
@@ -119,7 +138,7 @@ Task<> Semaphore::acquire() {
   if (is_granted || stopped()) {
     co_return;
   }
-  const std::string awaited = text("one of its {} permits", claim().permits());
+  const std::string awaited = text("one of its {} permits", claim().count());
   if (tries_once()) {
     co_await await_other_process(awaited);
     co_return;
@@ -138,13 +157,13 @@ Task<> Semaphore::acquire() {
 }
 
 bool Semaphore::has_permit(const Reply& leases) {
-  const std::int32_t permits = claim().permits();
+  const std::int32_t permits = claim().count();
   const auto earlier = blockers_before(claim().sequence(), leases.names, Role::lease);
   // Only the oldest lease counts, because a later lease may be about to be refused itself.
   const auto oldest = std::ranges::find_if(
-      earlier, [](std::string_view lease) { return permits_of(lease).has_value(); });
+      earlier, [](std::string_view lease) { return count_of(lease).has_value(); });
   const std::int32_t theirs =
-      oldest == earlier.end() ? permits : permits_of(*oldest).value_or(permits);
+      oldest == earlier.end() ? permits : count_of(*oldest).value_or(permits);
   if (theirs != permits) {
     fail({Status::bad_arguments,
           text("it is in use with {} permits, and this call gives {}", theirs, permits)});
@@ -153,13 +172,94 @@ bool Semaphore::has_permit(const Reply& leases) {
   return std::cmp_less(earlier.size(), permits);
 }
 
+Role role_of(LockMode mode) {
+  return mode == LockMode::shared ? Role::shared : Role::exclusive;
+}
+
+// A lock on any number of paths, which its owner, if it has one, may enter again.
+class OwnedLock final : public Lock {
+ public:
+  // `paths` must be sorted.
+  OwnedLock(Jobs& jobs, const std::vector<std::string>& paths, Role role, BytesView name,
+            OnOutcome lost)
+      : Lock(jobs, paths.size() > 1 ? "set of locks with" : "lock", paths.front(), paths, role,
+             name, std::move(lost)) {}
+  ~OwnedLock() override {
+    if (by_owner_) {
+      by_owner_->erase(entry_);
+    }
+  }
+
+  // Shares the nodes of the owner's hold on these paths, if there is one. Call it before the start.
+  Outcome enter_as(OwnerId owner);
+
+ private:
+  using ByOwner = std::multimap<OwnerId, OwnedLock*>;
+
+  Outcome enter_within(OwnedLock& outer);
+
+  std::shared_ptr<ByOwner> by_owner_;
+  ByOwner::iterator entry_;
+};
+
+Outcome OwnedLock::enter_as(OwnerId owner) {
+  by_owner_ = jobs().shared_state<ByOwner>("/");
+  entry_ = by_owner_->emplace(owner, this);
+  // The owner's earlier locks come just before this one.
+  for (auto earlier = by_owner_->lower_bound(owner); earlier != entry_; ++earlier) {
+    OwnedLock& outer = *earlier->second;
+    const auto& paths = claim().parents();
+    const bool overlaps = std::ranges::find_first_of(paths, outer.claim().parents()) != paths.end();
+    if (overlaps && !outer.closed() && !outer.granted_nodes().empty()) {
+      return enter_within(outer);
+    }
+  }
+  return {};
+}
+
+Outcome OwnedLock::enter_within(OwnedLock& outer) {
+  if (Outcome held = outer.check(); !held.ok()) {
+    return held;
+  }
+  if (!std::ranges::includes(outer.claim().parents(), claim().parents())) {
+    return {Status::bad_arguments,
+            "its owner holds some of the paths already, and would wait for itself. Lock all the "
+            "paths in the outermost call"};
+  }
+  if (outer.claim().role() == Role::shared && claim().role() != Role::shared) {
+    return {Status::bad_arguments,
+            "its owner has a shared hold on it, which cannot be upgraded. Release that hold first"};
+  }
+  claim().share(outer.claim());
+  return {};
+}
+
 }  // namespace
+
+RecipeId Recipes::lock_all(std::span<const std::string> paths, LockMode mode, BytesView name,
+                           OwnerId owner, StartOptions start, OnOutcome lost) {
+  const std::set<std::string> distinct(paths.begin(), paths.end());
+  std::vector<std::string> sorted(distinct.begin(), distinct.end());
+  if (sorted.empty()) {
+    sorted.emplace_back();
+  }
+  Outcome error;
+  for (const std::string& path : std::span(sorted).subspan(1)) {  // Job checks the first.
+    if (const auto problem = protocol::path_problem(path)) {
+      error = {Status::bad_arguments, text("the path {} {}", printable(path), *problem)};
+    }
+  }
+  const auto lock =
+      std::make_shared<OwnedLock>(*jobs_, sorted, role_of(mode), name, std::move(lost));
+  if (error.ok() && owner != OwnerId{}) {
+    error = lock->enter_as(owner);
+  }
+  return jobs_->launch(lock, std::move(start), error);
+}
 
 RecipeId Recipes::lock(std::string_view path, LockMode mode, BytesView name, StartOptions start,
                        OnOutcome lost) {
-  const Role role = mode == LockMode::shared ? Role::shared : Role::exclusive;
-  return jobs_->launch(std::make_shared<Lock>(*jobs_, "lock", path, role, name, std::move(lost)),
-                       std::move(start));
+  return lock_all(std::array{std::string(path)}, mode, name, {}, std::move(start), std::move(lost));
 }
 
 RecipeId Recipes::semaphore(std::string_view path, std::int32_t permits, BytesView name,

@@ -23,6 +23,8 @@ constexpr std::string_view kKazooRead = "__rlock__";
 constexpr std::string_view kSharedCuratorLock = "-shared-lock-";
 constexpr std::string_view kSharedKazooLock = "-shared__lock__";
 constexpr std::string_view kPermits = "-permits-";
+constexpr std::string_view kPartitions = "-partitions-";
+constexpr std::string_view kMember = "-member-";
 
 constexpr std::array kExclusiveMarkers{kCuratorLock, kCuratorLatch, kCuratorWrite, kKazooLock};
 constexpr std::array kSharedMarkers{kCuratorRead, kKazooRead, kSharedCuratorLock, kSharedKazooLock};
@@ -45,7 +47,7 @@ std::string random_uuid(client::Client& client) {
               high & 0xFFFU, 0x8000U | (low >> 50U), low & 0xFFFF'FFFF'FFFFU);
 }
 
-std::vector<std::string> node_prefixes(Role role, client::Client& client, std::int32_t permits) {
+std::vector<std::string> node_prefixes(Role role, client::Client& client, std::int32_t count) {
   const std::string uuid = random_uuid(client);
   const auto curator = [&uuid](std::string_view marker) { return ("_c_" + uuid).append(marker); };
   // Curator sorts another library's node by its whole name, and an "f" puts it after Curator's own.
@@ -60,8 +62,9 @@ std::vector<std::string> node_prefixes(Role role, client::Client& client, std::i
     case Role::shared:
       return {curator(kCuratorRead), curator(kSharedCuratorLock), kazoo(kSharedKazooLock)};
     case Role::candidate: return {curator(kCuratorLatch), curator(kCuratorLock), kazoo(kKazooLock)};
-    case Role::semaphore_mutex: return {curator(kCuratorLock)};
-    case Role::lease: return {curator(text("{}{}{}", kPermits, permits, kCuratorLease))};
+    case Role::mutex: return {curator(kCuratorLock)};
+    case Role::lease: return {curator(text("{}{}{}", kPermits, count, kCuratorLease))};
+    case Role::partition_member: return {text("{}{}{}{}", uuid, kPartitions, count, kMember)};
     // Curator and kazoo expect the lowest name to leave last, so this name sorts after their UUIDs.
     default: return {"member-" + uuid};
   }
@@ -72,20 +75,21 @@ std::optional<std::int64_t> sequence_of(std::string_view name) {
   return digits.size() == kSequenceDigits ? parse_number<std::uint32_t>(digits) : std::nullopt;
 }
 
-std::optional<std::int32_t> permits_of(std::string_view lease) {
-  const std::size_t marker = lease.find(kPermits);
-  if (marker == std::string_view::npos) {
-    return std::nullopt;
+std::optional<std::int32_t> count_of(std::string_view name) {
+  for (const std::string_view marker : {kPermits, kPartitions}) {
+    if (const std::size_t found = name.find(marker); found != std::string_view::npos) {
+      name.remove_prefix(found + marker.size());
+      return parse_number<std::int32_t>(name.substr(0, name.find('-')));
+    }
   }
-  lease.remove_prefix(marker + kPermits.size());
-  return parse_number<std::int32_t>(lease.substr(0, lease.find('-')));
+  return std::nullopt;
 }
 
 bool conflicts(std::string_view name, Role role) {
   const std::string_view prefix = name.substr(0, name.size() - digits_of(name).size());
   const auto marks = [prefix](std::string_view marker) { return prefix.ends_with(marker); };
-  if (role == Role::lease) {
-    return marks(kCuratorLease);
+  if (role == Role::lease || role == Role::partition_member) {
+    return marks(role == Role::lease ? kCuratorLease : kMember);
   }
   return std::ranges::any_of(kSharedMarkers, marks) ? role != Role::shared
                                                     : std::ranges::any_of(kExclusiveMarkers, marks);

@@ -18,8 +18,9 @@ enum class Role : std::uint8_t {
   exclusive,
   shared,
   candidate,
-  semaphore_mutex,
+  mutex,  // This has one node, so it excludes only Covey and Curator's InterProcessMutex.
   lease,
+  partition_member,
   barrier_member
 };
 
@@ -28,7 +29,7 @@ std::string random_uuid(client::Client& client);
 
 // Returns the names of the nodes that one attempt creates, without their sequence numbers. No other
 // attempt has the same names.
-std::vector<std::string> node_prefixes(Role role, client::Client& client, std::int32_t permits = 0);
+std::vector<std::string> node_prefixes(Role role, client::Client& client, std::int32_t count = 0);
 constexpr bool is_queued(Role role) {
   return role != Role::barrier_member;
 }
@@ -36,8 +37,9 @@ constexpr bool is_queued(Role role) {
 // Returns the sequence number in the last ten digits of a name.
 std::optional<std::int64_t> sequence_of(std::string_view name);
 
-// Returns the number of permits that a lease was taken with. Curator's leases do not record it.
-std::optional<std::int32_t> permits_of(std::string_view lease);
+// Returns the number of permits that a lease was taken with, or the number of partitions that a
+// member joined with. Curator's leases do not record it.
+std::optional<std::int32_t> count_of(std::string_view name);
 
 // Returns whether `role` must wait behind a node with this name, from Covey, Curator or kazoo.
 bool conflicts(std::string_view name, Role role);

@@ -26,6 +26,18 @@ class Holds : public RecipeTest {
     EXPECT_FALSE(use.started.ready());
     return use;
   }
+  RecipeProbe& lock_all(ClientProcess& client, const Names& paths, OwnerId owner = {},
+                        LockMode mode = LockMode::exclusive) {
+    return start(client, kForever, [&](Recipes& recipes, auto start, auto lost, const auto&) {
+      return recipes.lock_all(paths, mode, client.name(), owner, std::move(start), std::move(lost));
+    });
+  }
+  client::Reply contenders(std::string_view path) {
+    ClientProcess& client = connect();
+    Pending<client::Reply> reply;
+    client.in_turn([&] { client.recipes().list_contenders(path, {}, reply); });
+    return world.await(reply);
+  }
   std::string create_foreign(std::string_view stem) {
     return call(op::Create{join("/lock", stem), "", CreateMode::ephemeral_sequential}).path;
   }
@@ -450,6 +462,91 @@ TEST_P(Holds, ASemaphoreIsNotGrantedToASessionThatEndedAsItReleasedTheMutex) {
 
   rival.close();
   EXPECT_TRUE(ready(waiter).active());
+}
+
+TEST_P(Holds, SeveralLocksAreOneHoldWhoseTokenRisesOnEach) {
+  RecipeProbe& right = ready(lock(connect(), "/right"));
+  RecipeProbe& both = queue(lock_all(connect(), {"/right", "/left", "/right"}));
+  RecipeProbe& reversed = queue(lock_all(connect(), {"/left", "/right"}));
+  RecipeProbe& left = queue(lock(connect(), "/left"));
+  right.close();
+  EXPECT_GT(ready(both).started->token, right.started->token);
+  EXPECT_TRUE(is_ok(fenced_write(both)));
+  both.close();
+  EXPECT_GT(ready(reversed).started->token, both.started->token);
+
+  // The servers refuse a write even before the holder hears that its second lock is gone.
+  settle();
+  drop_replies(*reversed.client);
+  for (const std::string& name : children("/right")) {
+    call(op::Remove{join("/right", name)});
+  }
+  const auto version = call(op::Exists{"/"}).stat.version;
+  EXPECT_TRUE(is_ok(reversed.check()));
+  EXPECT_FALSE(fenced_write(reversed).ok());
+  EXPECT_EQ(call(op::Exists{"/"}).stat.version, version);
+  EXPECT_TRUE(is(world.await(reversed.lost), Status::lock_lost));
+  EXPECT_GT(ready(left).started->token, reversed.started->token);
+}
+
+TEST_P(Holds, SeveralLocksLeaveNothingAfterALostReplyOrABadPath) {
+  ready(lock(connect(), "/left"));
+  ready(lock(connect(), "/right"));
+  ClientProcess& client = connect();
+  EXPECT_TRUE(is(outcome(lock_all(client, {"/left", "right"})), Status::bad_arguments, "right"));
+  EXPECT_TRUE(is(outcome(lock_all(client, {})), Status::bad_arguments));
+  drop_replies(client);
+  RecipeProbe& waiter = lock_all(client, {"/left", "/right"});
+  world.run_for(15s);
+  EXPECT_EQ(children("/right").size(), 6U);
+  world.await(waiter.close());
+  EXPECT_EQ(children("/left").size() + children("/right").size(), 6U);
+}
+
+TEST_P(Holds, AnOwnerEntersAgainAndItsLastHoldFreesTheLock) {
+  constexpr OwnerId kOwner{7};
+  ClientProcess& client = connect();
+  RecipeProbe& outer = ready(lock_all(client, {"/left", "/right"}, kOwner));
+  RecipeProbe& other = queue(lock_all(client, {"/left"}, OwnerId{8}));
+  RecipeProbe& inner = ready(lock_all(client, {"/right"}, kOwner, LockMode::shared));
+  EXPECT_EQ(inner.started->token, outer.started->token);
+  EXPECT_TRUE(is(outcome(lock_all(client, {"/left", "/up"}, kOwner)), Status::bad_arguments,
+                 "wait for itself"));
+  EXPECT_TRUE(is_ok(world.await(outer.close())));
+  queue(other);
+  EXPECT_TRUE(is_ok(fenced_write(inner)));
+  inner.close();
+  ready(other);
+
+  RecipeProbe& reader = ready(lock_all(client, {"/lock"}, kOwner, LockMode::shared));
+  RecipeProbe& nested = ready(lock_all(client, {"/lock"}, kOwner, LockMode::shared));
+  EXPECT_TRUE(is(outcome(lock_all(client, {"/lock"}, kOwner)), Status::bad_arguments, "upgraded"));
+  call(op::Remove{reader.started->node});
+  world.await(reader.lost);
+  world.await(nested.lost);
+  EXPECT_TRUE(is(outcome(lock_all(client, {"/lock"}, kOwner)), Status::lock_lost));
+  settle();
+  EXPECT_TRUE(children("/lock").empty());
+}
+
+TEST_P(Holds, ListEachContenderOnceWhateverItsLibrary) {
+  EXPECT_TRUE(is_ok(contenders("/lock")));
+  RecipeProbe& reader = ready(read_lock(connect()));
+  create_foreign("zz__rlock__");
+  RecipeProbe& writer = queue(lock(connect()));
+  create_foreign("_c_z-__READ__");
+  const client::Reply listed = contenders("/lock");
+  std::vector<std::pair<Bytes, std::int32_t>> found;
+  for (const client::Reply& contender : listed.results) {
+    found.emplace_back(contender.data.value_or(""), contender.count);
+  }
+  EXPECT_EQ(found,
+            (decltype(found){{Bytes(reader.client->name()), kContenderHolds | kContenderShared},
+                             {"", kContenderHolds | kContenderShared},
+                             {Bytes(writer.client->name()), 0},
+                             {"", kContenderShared}}));
+  ready(lease(connect(), 2));
+  EXPECT_TRUE(is(contenders("/pool"), Status::bad_arguments, "semaphore"));
 }
 
 TEST_P(Holds, EndWithTheirClient) {

@@ -49,6 +49,9 @@ class RecipeTest : public testing::TestWithParam<bool> {
   ClientProcess& connect(const std::vector<ServerProcess*>& servers = {},
                          client::Options options = {});
 
+  using Launch = std::function<RecipeId(Recipes&, StartOptions, OnOutcome, ViewListener)>;
+  RecipeProbe& start(ClientProcess& client, Duration timeout, const Launch& launch);
+
   RecipeProbe& lock(ClientProcess& client, std::string_view path = "/lock",
                     Duration timeout = kForever, LockMode mode = LockMode::exclusive);
   RecipeProbe& read_lock(ClientProcess& client) {
@@ -85,9 +88,6 @@ class RecipeTest : public testing::TestWithParam<bool> {
   sim::World world;
 
  private:
-  using Launch = std::function<RecipeId(Recipes&, StartOptions, OnOutcome, ViewListener)>;
-  RecipeProbe& start(ClientProcess& client, Duration timeout, const Launch& launch);
-
   std::deque<RecipeProbe> uses_;
   ClientProcess* inspector_ = nullptr;
 };
