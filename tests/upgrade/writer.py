@@ -32,6 +32,8 @@ class CoveyWriter:
         with self.client.transaction(fence=self.hold) as transaction:
             transaction.create(path, b"%d" % number)
             transaction.set(f"{self.root}/writes", b"", version=number)
+        if hasattr(self.client, "counter"):  # Release 0.1.0 has none.
+            assert self.client.counter(f"{self.root}/count").add(1) == number + 1
         return self.client.get(path).data
 
     def close(self):

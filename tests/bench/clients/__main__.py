@@ -3,7 +3,7 @@ import sys
 from contextlib import closing
 
 from bench import clients
-from bench.clients import programs
+from bench.clients import programs, recipes
 from bench.clients.programs import STOCK_LIBRARIES
 from bench.clients.scenario import Scenario
 from bench.system import COMMANDS, SystemUnderTest, parse_arguments
@@ -14,6 +14,7 @@ PIPELINE = Scenario("100 gets in flight", "pipeline", workers=100)
 LOCK = Scenario("lock and release", "lock", workers=1)
 CONTEND = Scenario("lock handed on among 50", "contend", workers=50)
 
+STEPS = ("calls", "queue", "counter", "partitions")
 ROWS = [
     *(("Python", scenario) for scenario in (GET, PIPELINE, LOCK, CONTEND)),
     *(("Java", scenario) for scenario in (GET, PIPELINE, LOCK, CONTEND)),
@@ -24,8 +25,16 @@ ROWS = [
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench.clients", description=clients.__doc__)
     parser.add_argument("--languages", nargs="+", choices=STOCK_LIBRARIES, default=STOCK_LIBRARIES)
+    parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     arguments = parse_arguments(parser)
     built = programs.build(arguments.directory)
+    if "calls" in arguments.steps:
+        compare_calls(arguments, built)
+    if set(arguments.steps) != {"calls"}:
+        recipes.compare(arguments, built)
+
+
+def compare_calls(arguments: argparse.Namespace, built: dict[str, list]) -> None:
     rates = {row: [] for row in ROWS if row[0] in arguments.languages}
 
     for server, command in COMMANDS.items():

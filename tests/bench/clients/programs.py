@@ -8,12 +8,12 @@ from pathlib import Path
 from statistics import median
 from threading import Timer
 
-from bench.clients.scenario import DIGEST, Scenario
+from bench.clients.scenario import CONTENDED_STEPS, DIGEST, Scenario
 from bench.system import SystemUnderTest
 from harness import compilers
 
 HERE = Path(__file__).parent
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 180
 STOCK_LIBRARIES = {"C": "libzookeeper_mt", "Python": "kazoo", "Java": "curator"}
 
 
@@ -46,7 +46,8 @@ def rate(
         "TLS_CA_FILE": system.authority.certificate if scenario.tls else "",
         "INTERVAL_MS": int(1000 * interval),
     }
-    command = [*command, scenario.step, ensemble.address if scenario.step == "contend" else address]
+    address = ensemble.address if scenario.step in CONTENDED_STEPS else address
+    command = [*command, scenario.step, address]
     environment = os.environ | {name: str(value) for name, value in settings.items()}
     warm_up_runs = 4 if command[0] == "java" else 1
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:

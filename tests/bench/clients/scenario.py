@@ -8,14 +8,17 @@ import covey
 
 DIGEST = "bench:secret"
 DEEP = "".join(f"/level-{level:02}-of-a-long-and-deep-path" for level in range(32))
+# In these steps, each worker has its own client of all the servers.
+CONTENDED_STEPS = ("contend", "queue", "counter", "partitions")
 
 
 @dataclass(frozen=True)
 class Scenario:
     title: str
-    step: str  # get, pipeline, set, list, multi, churn, sessions, registry, lock or contend.
-    workers: int = 8  # Threads or tasks. They share a client, except in sessions and contend.
-    nodes: int = 2000
+    # get, pipeline, set, list, multi, churn, sessions, registry, lock, or one of CONTENDED_STEPS.
+    step: str
+    workers: int = 8  # Threads or tasks. They share a client, unless the step opens its own.
+    nodes: int = 2000  # This is also the number of waiting jobs, or of partitions.
     value_bytes: int = 100
     multi_size: int = 1
     prefix: str = ""  # Every path begins with this.

@@ -78,7 +78,8 @@ static void choose_step(const char* name) {
   } choices[] = {
       {"get", library->get},           {"pipeline", library->pipeline}, {"set", library->set},
       {"list", library->list},         {"multi", library->multi},       {"churn", library->churn},
-      {"registry", library->registry}, {"sessions", open_and_close},
+      {"registry", library->registry}, {"sessions", open_and_close},    {"queue", queue_step},
+      {"counter", counter_step},       {"partitions", partitions_step},
   };
   for (size_t i = 0; i < sizeof choices / sizeof *choices; ++i) {
     step = strcmp(choices[i].name, name) == 0 ? choices[i].step : step;
@@ -126,8 +127,11 @@ int main(int argc, char** argv) {
   choose_step(argv[2]);
   read_scenario(argv[3]);
   void* client = library->connect();
-  for (size_t i = 0; i < (step == library->pipeline ? 1 : scenario.workers); ++i) {
+  prepare_recipe(step, client);
+  const int is_one_thread = step == library->pipeline || step == partitions_step;
+  for (size_t i = 0; i < (is_one_thread ? 1 : scenario.workers); ++i) {
     pthread_t thread;
+    client = step == queue_step || step == counter_step ? library->connect() : client;
     require(pthread_create(&thread, NULL, repeat, client) == 0);
   }
   report();

@@ -32,6 +32,12 @@ extern struct scenario scenario;
 extern const struct library with_covey;
 extern const struct library with_zookeeper;
 
+/* Only libcovey has these steps. Call prepare_recipe() first. */
+void prepare_recipe(void (*step)(void* client), void* client);
+void queue_step(void* client);
+void counter_step(void* client);
+void partitions_step(void* client);
+
 enum { LONGEST_PATH = 2048 };
 
 void require(int condition);
