@@ -212,7 +212,8 @@ void Job::fail_unless_interrupted(const Outcome& outcome) {
 
 void Job::fail_unless_repeatable(const Outcome& outcome) {
   // A write in a new session could undo what others did after they saw the first one end.
-  if (!outcome.ok() && outcome.status != Status::unavailable) {
+  if (!outcome.ok() && outcome.status != Status::unavailable &&
+      outcome.status != Status::cancelled) {
     fail(outcome);
   }
 }
