@@ -7,8 +7,14 @@
 #include "core/client/events.hpp"
 #include "core/client/status.hpp"
 #include "core/protocol/records.hpp"
+#include "core/recipes/picker.hpp"
 
 namespace covey::client {
+
+static_assert(COVEY_PICK_IN_TURN == raw(recipes::Strategy::in_turn));
+static_assert(COVEY_PICK_RANDOM == raw(recipes::Strategy::random));
+static_assert(COVEY_PICK_WEIGHTED == raw(recipes::Strategy::weighted));
+static_assert(COVEY_PICK_BY_KEY == raw(recipes::Strategy::by_key));
 
 static_assert(COVEY_OK == raw(Status::ok));
 static_assert(COVEY_NO_NODE == raw(Status::no_node));

@@ -1,8 +1,11 @@
 #include "capi/client_context.hpp"
 
+#include <chrono>
+#include <system_error>
 #include <utility>
 
 #include "core/base/text.hpp"
+#include "core/os/signals.hpp"
 
 namespace covey::capi {
 namespace {
@@ -68,6 +71,30 @@ std::shared_ptr<Request> ClientContext::shut_down(const RequestTarget& target) {
 void ClientContext::close() {
   wait(*shut_down({nullptr, 0, nullptr}), Duration::max());
   driver_.join();
+  std::vector<std::future<void>> threads;
+  with_core([&](Core* /*core*/) { threads.swap(other_threads_); });
+  const auto deadline = std::chrono::steady_clock::now() + close_timeout_;
+  for (const std::future<void>& thread : threads) {
+    thread.wait_until(deadline);
+  }
+}
+
+void ClientContext::run_on_new_thread(const std::function<void()>& work) {
+  const auto ended = std::make_shared<std::promise<void>>();
+  with_core([&](Core* /*core*/) {
+    std::erase_if(other_threads_, [](const std::future<void>& thread) {
+      return thread.wait_for(Duration::zero()) == std::future_status::ready;
+    });
+    other_threads_.push_back(ended->get_future());
+  });
+  try {
+    os::start_thread_without_signals([work, ended] {
+      guarded(work);
+      ended->set_value();
+    }).detach();
+  } catch (const std::system_error&) {
+    work();  // Requests may be waiting for the work, and each of them must complete.
+  }
 }
 
 void ClientContext::finish(Request& request, client::Reply&& reply) {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <string>
@@ -102,8 +103,10 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
   void cork(bool corked);
   void wait(const Request& request, Duration timeout);
   std::shared_ptr<Request> shut_down(const RequestTarget& target);
-  // Waits for the shutdown and for the driver's thread.
+  // Waits for the shutdown, for the driver's thread and for work from run_on_new_thread().
   void close();
+  // Runs work that waits for a disk. close() waits for it, up to the close timeout.
+  void run_on_new_thread(const std::function<void()>& work);
 
   [[nodiscard]] const std::vector<std::string>& addresses() const { return addresses_; }
 
@@ -142,6 +145,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
   Waiters awaiting_shutdown_;
   Waiters awaiting_stop_;
   Outcome stop_reason_;
+  std::vector<std::future<void>> other_threads_;
   runtime::Driver driver_;
 };
 

@@ -38,6 +38,23 @@ covey_status covey_instance_set_meta(covey_instance* instance, const char* key, 
   });
 }
 
+covey_status covey_instance_set_flags(covey_instance* instance, int32_t flags) {
+  using covey::recipes::Payload;
+  return capi::guarded([&] {
+    const auto has = [flags](std::uint32_t flag) { return capi::without(flags, flag) != flags; };
+    capi::require(flags >= 0 && flags < 2 * COVEY_INSTANCE_SPRING_PAYLOAD, "a flag is unknown");
+    capi::require(!has(COVEY_INSTANCE_MAP_PAYLOAD) || !has(COVEY_INSTANCE_SPRING_PAYLOAD),
+                  "an instance has only one payload");
+    Instance& changed = capi::required(unwrap(instance));
+    changed.enabled = !has(COVEY_INSTANCE_DISABLED);
+    changed.healthy = !has(COVEY_INSTANCE_CHECKED);
+    changed.payload = has(COVEY_INSTANCE_MAP_PAYLOAD) ? Payload::map : Payload::none;
+    if (has(COVEY_INSTANCE_SPRING_PAYLOAD)) {
+      changed.payload = Payload::spring;
+    }
+  });
+}
+
 const char* covey_instance_name(const covey_instance* instance, size_t* out_size) {
   return c_string(field(unwrap(instance), &Instance::name), out_size);
 }

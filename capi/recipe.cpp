@@ -1,22 +1,16 @@
-// The code that all recipes share, and the barrier and the registration.
+// The code that all recipes share, and the barrier.
 
 #include "capi/recipe.hpp"
-
-#include "capi/objects.hpp"
-#include "core/os/system.hpp"
 
 namespace covey::capi {
 namespace {
 
 struct Barrier : Recipe {};
-struct Registration : Recipe {};
 
 }  // namespace
 
 template <>
 struct ObjectOf<covey_barrier> : std::type_identity<Barrier> {};
-template <>
-struct ObjectOf<covey_registration> : std::type_identity<Registration> {};
 
 void Recipe::close(Core* core, Request* request) {
   if (core != nullptr) {
@@ -37,8 +31,6 @@ recipes::OnOutcome outcome_to(Request& request) {
 }
 
 }  // namespace covey::capi
-
-namespace recipes = covey::recipes;
 
 covey_status covey_barrier_enter(covey_client* client, const char* path, size_t path_size,
                                  int32_t parties, int64_t timeout_ms, covey_queue* queue,
@@ -67,31 +59,4 @@ covey_status covey_barrier_leave(covey_barrier* barrier, int64_t timeout_ms, cov
 
 void covey_barrier_release(covey_barrier* barrier) {
   capi::release(barrier, &capi::Recipe::abandon);
-}
-
-covey_status covey_registry_register(covey_client* client, const char* root, size_t root_size,
-                                     const covey_instance* instance, int64_t timeout_ms,
-                                     covey_queue* queue, int64_t tag, covey_request** out_request) {
-  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
-    const auto where = root_size > 0 ? capi::view_of(root, root_size) : recipes::kRegistryRoot;
-    recipes::Instance stamped = capi::required(capi::unwrap(instance));
-    stamped.registered = covey::os::wall_time();
-    capi::start_recipe<capi::Registration>(client, timeout_ms, target, &Recipes::register_instance,
-                                           where, stamped);
-  });
-}
-
-covey_status covey_request_take_registration(covey_request* request,
-                                             covey_registration** out_registration) {
-  return capi::take_recipe(request, out_registration);
-}
-
-covey_status covey_registration_withdraw(covey_registration* registration, covey_queue* queue,
-                                         int64_t tag, covey_request** out_request) {
-  return capi::request_on(registration, RequestKind::end, queue, tag, out_request,
-                          capi::close_recipe);
-}
-
-void covey_registration_release(covey_registration* registration) {
-  capi::release(registration, &capi::Recipe::abandon);
 }

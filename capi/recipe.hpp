@@ -46,15 +46,15 @@ inline client::Reply reply_of(const recipes::StartResult& result) {
   return reply;
 }
 
-// Starts a request that yields a RecipeType. `method` is the member of recipes::Recipes that starts
+// Starts a request that yields `recipe`. `method` is the member of recipes::Recipes that starts
 // the recipe, and `arguments` are the ones before its StartOptions. If RecipeType has an update(),
 // that receives the calls to the method's listener.
 template <typename RecipeType>
-void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTarget& target,
-                  auto method, const auto&... arguments) {
+void start_recipe_as(const std::shared_ptr<RecipeType>& recipe, covey_client* client,
+                     std::int64_t timeout_ms, const RequestTarget& target, auto method,
+                     const auto&... arguments) {
   require(target.out != nullptr,
           "out_request is NULL, but it is needed to take what the request yields");
-  const auto recipe = std::make_shared<RecipeType>();
   recipe->context = use(client);
   recipe->context->start(Request::Kind::wait, target, [&](Core& core, Request& request) {
     const auto started = [recipe, finish = recipe->context->completion_for(request)](
@@ -72,6 +72,23 @@ void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTa
       recipe->id = (core.recipes.*method)(arguments..., std::move(start));
     }
     request.cancel = [id = recipe->id](Core& later) { later.recipes.close(id); };
+  });
+}
+
+// Works as start_recipe_as() does, with a new RecipeType.
+template <typename RecipeType>
+void start_recipe(covey_client* client, std::int64_t timeout_ms, const RequestTarget& target,
+                  auto method, const auto&... arguments) {
+  start_recipe_as(std::make_shared<RecipeType>(), client, timeout_ms, target, method, arguments...);
+}
+
+// Starts a request for a recipe that yields no handle. `begin(recipes, done)` runs in a turn, and
+// returns the recipe's id.
+void start_job(ClientContext& context, Request::Kind kind, const RequestTarget& target,
+               auto begin) {
+  context.start(kind, target, [&](Core& core, Request& request) {
+    const recipes::RecipeId id = begin(core.recipes, context.completion_for(request));
+    request.cancel = [id](Core& later) { later.recipes.close(id); };
   });
 }
 

@@ -1,5 +1,7 @@
 // Getters of results, stats and ACLs.
 
+#include <algorithm>
+
 #include "capi/objects.hpp"
 
 namespace {
@@ -62,6 +64,15 @@ size_t covey_result_part_count(const covey_result* result) {
 
 const covey_result* covey_result_part(const covey_result* result, size_t index) {
   return capi::wrap<covey_result>(element(field(unwrap(result), &Reply::results), index));
+}
+
+int64_t covey_result_failed_part(const covey_result* result) {
+  if (result == nullptr || unwrap(result)->ok()) {
+    return -1;
+  }
+  const auto& parts = unwrap(result)->results;
+  const auto failed = std::ranges::find(parts, unwrap(result)->status, &Reply::status);
+  return failed != parts.end() ? failed - parts.begin() : -1;
 }
 
 int64_t covey_stat_czxid(const covey_stat* stat) {

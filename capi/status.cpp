@@ -59,6 +59,17 @@ const char* covey_status_meaning(covey_status status) {
   }
 }
 
+int32_t covey_status_is_retryable(covey_status status) {
+  switch (status) {
+    case COVEY_TIMEOUT:
+    case COVEY_UNAVAILABLE:
+    case COVEY_SESSION_EXPIRED:
+    case COVEY_QUEUE_FULL:
+    case COVEY_READ_ONLY: return 1;
+    default: return 0;
+  }
+}
+
 const char* covey_text_data(const covey_text* text, size_t* out_size) {
   return covey::capi::c_string(covey::capi::field(text, &covey_text::data), out_size);
 }

@@ -1,141 +1,5 @@
-#include <optional>
-#include <set>
-
 #include "capi/objects.hpp"
-#include "capi/recipe.hpp"
-
-struct covey_entry {
-  std::shared_ptr<const covey::recipes::ViewEntry> entry;  // A removed path has no entry.
-  std::string removed_path;
-};
-
-struct covey_snapshot {
-  std::int64_t revision = 0;
-  bool partial = false;
-  bool stale = false;
-  covey::client::Outcome error;
-  std::vector<covey_entry> entries;
-};
-
-namespace covey::capi {
-namespace {
-
-// The object behind a covey_view. It is a copy of the core's view that outlives the client, and
-// keeping it current costs time in proportion to the changes.
-class View : public Recipe {
- public:
-  void update(const recipes::View& source) {
-    if (revision_ == 0) {
-      copy_.entries = source.entries;
-    }
-    for (const std::string& path : source.changed) {
-      const auto found = source.entries.find(path);
-      if (found != source.entries.end()) {
-        copy_.entries[path] = found->second;
-      } else {
-        copy_.entries.erase(path);
-      }
-      note_change(path);
-    }
-    copy_.stale = source.stale;
-    copy_.error = source.error;
-    ++revision_;
-    context->finish_all(awaiting_change_, {});
-    for (const auto& follower : followers_) {
-      if (const auto request = follower.lock()) {
-        notify(*request);
-      }
-    }
-  }
-
-  void follow(Core* core, Request& request) {
-    notify(request);
-    wait_among(followers_, core, request);
-  }
-
-  void await_change(Core* core, Request& request, std::int64_t seen) {
-    if (revision_ > seen) {
-      context->finish(request, {});
-    } else {
-      wait_among(awaiting_change_, core, request);
-    }
-  }
-
-  covey_snapshot snapshot(Core* core, std::int64_t since) {
-    covey_snapshot taken{.revision = revision_,
-                         .partial = since == last_snapshot_ && changed_.has_value(),
-                         .stale = copy_.stale || core == nullptr || closed_,
-                         .error = copy_.error};
-    if (taken.partial) {
-      for (const std::string& path : *changed_) {
-        const auto found = copy_.entries.find(path);
-        taken.entries.push_back(found != copy_.entries.end() ? covey_entry{found->second}
-                                                             : covey_entry{nullptr, path});
-      }
-    } else {
-      for (const auto& [path, entry] : copy_.entries) {
-        taken.entries.push_back({entry});
-      }
-    }
-    last_snapshot_ = revision_;
-    changed_.emplace();
-    return taken;
-  }
-
-  void close(Core* core, Request* request) override {
-    closed_ = true;
-    context->finish_all(awaiting_change_, closed_outcome());
-    context->finish_all(followers_, closed_outcome());
-    Recipe::close(core, request);
-  }
-
-  [[nodiscard]] std::int64_t revision() const { return revision_; }
-
- private:
-  static Outcome closed_outcome() { return {Status::closed, "the view is closed"}; }
-
-  void wait_among(Waiters& waiters, Core* core, Request& request) {
-    if (core == nullptr || closed_) {
-      context->finish(request, {closed_ ? closed_outcome() : context->stop_reason()});
-    } else {
-      context->add_waiter(request, waiters);
-    }
-  }
-
-  void notify(Request& follower) {
-    if (follower.queued_event.expired()) {
-      covey_event event{.kind = COVEY_EVENT_VIEW, .code = COVEY_PENDING};
-      follower.queued_event = event.queued_marker = std::make_shared<bool>();
-      context->deliver(follower.destination, std::move(event));
-    }
-  }
-
-  void note_change(const std::string& path) {
-    if (changed_) {
-      changed_->insert(path);
-      if (changed_->size() > copy_.entries.size()) {
-        changed_.reset();
-      }
-    }
-  }
-
-  recipes::View copy_;
-  std::int64_t revision_ = 0;
-  std::int64_t last_snapshot_ = 0;
-  // The paths that changed since the last snapshot. The set is dropped once a whole snapshot would
-  // be smaller, which also bounds its size.
-  std::optional<std::set<std::string>> changed_;
-  Waiters awaiting_change_;
-  Waiters followers_;
-  bool closed_ = false;
-};
-
-}  // namespace
-
-template <>
-struct ObjectOf<covey_view> : std::type_identity<View> {};
-
-}  // namespace covey::capi
+#include "capi/view.hpp"
 
 using capi::field;
 using covey::recipes::ViewEntry;
@@ -144,20 +8,27 @@ covey_status covey_config_watch(covey_client* client, const char* path, size_t p
                                 int32_t flags, int64_t timeout_ms, covey_queue* queue, int64_t tag,
                                 covey_request** out_request) {
   return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
-    capi::allow_flags(flags, COVEY_CONFIG_REQUIRED);
     capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_config,
-                                   capi::view_of(path, path_size), flags == COVEY_CONFIG_REQUIRED);
+                                   capi::view_of(path, path_size),
+                                   capi::config_watch_options(flags));
   });
 }
 
-covey_status covey_registry_watch(covey_client* client, const char* root, size_t root_size,
-                                  const char* name, size_t name_size, int64_t timeout_ms,
-                                  covey_queue* queue, int64_t tag, covey_request** out_request) {
+covey_status covey_node_watch(covey_client* client, const char* path, size_t path_size,
+                              int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                              covey_request** out_request) {
   return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
-    const auto where =
-        root_size > 0 ? capi::view_of(root, root_size) : covey::recipes::kRegistryRoot;
-    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_service, where,
-                                   capi::view_of(name, name_size));
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_node,
+                                   capi::view_of(path, path_size));
+  });
+}
+
+covey_status covey_children_watch(covey_client* client, const char* path, size_t path_size,
+                                  int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                  covey_request** out_request) {
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::watch_children,
+                                   capi::view_of(path, path_size));
   });
 }
 
@@ -242,6 +113,7 @@ covey_status covey_view_snapshot(covey_view* view, int64_t since, covey_snapshot
     const auto found = capi::use(view);
     auto snapshot = std::make_unique<covey_snapshot>();
     found->context->with_core([&](capi::Core* core) { *snapshot = found->snapshot(core, since); });
+    snapshot->view = view;
     return snapshot.release();
   });
 }

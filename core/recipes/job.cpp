@@ -116,7 +116,7 @@ Job::PendingReply Job::create_parents(std::string_view path, protocol::CreateMod
     // no_node means that an ancestor was reaped between two creates, so the caller just retries.
     complete(reply.status == Status::no_node ? Reply() : std::move(reply));
   };
-  client().create_parents(path, mode, {.timeout = client::kForever}, done);
+  client().create_parents(path, mode, {.timeout = client::kForever, .fence = write_fence_}, done);
   return pending;
 }
 
@@ -141,6 +141,7 @@ Task<Reply> Job::create_with_parents(op::Create create, protocol::CreateMode par
 Job::PendingReply Job::submit_with_options(const client::Operation& request,
                                            client::CallOptions options, bool cancellable) {
   options.timeout = client::kForever;
+  options.fence = write_fence_;
   options.may_see_later_writes = true;  // A fresher answer never harms a recipe.
   PendingReply pending;
   pending.slot_->call = client().submit(request, options, completion_for(pending));

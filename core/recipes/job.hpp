@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -146,6 +147,11 @@ class Job : public std::enable_shared_from_this<Job> {
   [[nodiscard]] bool tries_once() const { return tries_once_; }
   void wake();
   client::WatcherId watcher();
+  // Until the next call of this, the job's calls apply only while these nodes exist. They must all
+  // be writes.
+  void fence_writes(std::span<const std::string> nodes) {
+    write_fence_.assign(nodes.begin(), nodes.end());
+  }
 
  private:
   PendingReply submit_with_options(const client::Operation& request, client::CallOptions options,
@@ -169,6 +175,7 @@ class Job : public std::enable_shared_from_this<Job> {
   bool change_pending_ = false;
   client::WatcherId watcher_{};
   std::set<client::CallId> cancellable_;
+  std::vector<std::string> write_fence_;
 
   OnStarted on_started_;
   bool has_waiting_caller_ = false;

@@ -27,6 +27,7 @@ struct StartResult : Outcome {
   std::string node;
   std::optional<Bytes> data;  // The data of a job that was taken.
   std::int64_t count = 0;     // A job's attempts, a queue's size or a counter's value.
+  protocol::Stat stat{};      // The stat of a node that was read or written.
 };
 
 using OnStarted = std::function<void(const StartResult&)>;
@@ -56,11 +57,35 @@ inline constexpr std::int32_t kMaxPartitions = 65'536;
 inline constexpr std::int64_t kAnyConfig = protocol::kAnyVersion;
 inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // The node must be missing.
 
-// The state of one read-modify-write of a config value.
+enum class ConfigFormat : std::uint8_t { json, bytes };
+
+struct ConfigWatchOptions {
+  bool required = false;
+  ConfigFormat format = ConfigFormat::json;
+  // The view opens with this entry, and is stale, if no server answers soon. A null entry says that
+  // there was no value.
+  std::optional<std::shared_ptr<const ViewEntry>> fallback;
+};
+
+struct ConfigWriteOptions {
+  ConfigFormat format = ConfigFormat::json;
+  RecipeId fence{};     // If this is not zero, the write applies only while that hold is held.
+  SessionId session{};  // If this is not zero, the write is sent only in that session.
+};
+
+// The state of one read-modify-write of a config value, through all its attempts.
 struct ConfigUpdate {
   std::string path;
+  ConfigWriteOptions options;
   std::int64_t expected = kNoConfig;  // read_config() sets this to what it finds.
-  SessionId session{};                // The session in which the update began, or zero.
+  Instant read_at{};
+  Duration backoff{};  // The next read waits for a random part of this. Each conflict raises it.
+};
+
+// What is not given stays as it is.
+struct InstanceUpdate {
+  std::optional<std::map<std::string, std::string>> meta;
+  std::optional<bool> enabled;
 };
 
 inline constexpr std::string_view kRegistryRoot = "/services";
@@ -148,8 +173,20 @@ class Recipes {
   // Waits until every member is leaving, and closes the barrier whatever the outcome.
   void leave_barrier(RecipeId barrier, Duration timeout, OnOutcome done);
 
-  // Keeps the instance registered, through any number of sessions, until it is closed.
+  // Keeps an ephemeral node in place, through any number of sessions, until it is closed. The start
+  // waits while another session has the node.
+  RecipeId keep(std::string_view path, BytesView data, StartOptions start);
+  // Keeps the instance registered in the same way.
   RecipeId register_instance(std::string_view root, const Instance& instance, StartOptions start);
+  // These change a kept node or a registration in place. `done` runs once the node shows the
+  // change. After the call timeout it gets outcome_unknown, and the recipe goes on trying.
+  void set_kept_data(RecipeId kept, BytesView data, OnOutcome done);
+  void update_instance(RecipeId registration, const InstanceUpdate& update, OnOutcome done);
+  // The instance is healthy for this long, and then unhealthy until the next report.
+  void report_health(RecipeId registration, Duration healthy_for, OnOutcome done);
+  // Lists the services that have an instance, in Reply::names. This needs no close(), which would
+  // cancel it.
+  RecipeId list_services(std::string_view root, client::Completion done);
 
   // These start a view. A view is loaded when its start succeeds, and it keeps its last good value
   // through outages.
@@ -157,8 +194,10 @@ class Recipes {
                          ViewListener listener);
   // Broken JSON fails the start with invalid_json. If `required`, a missing node fails it with
   // no_node.
-  RecipeId watch_config(std::string_view path, bool required, StartOptions start,
+  RecipeId watch_config(std::string_view path, ConfigWatchOptions options, StartOptions start,
                         ViewListener listener);
+  RecipeId watch_node(std::string_view path, StartOptions start, ViewListener listener);
+  RecipeId watch_children(std::string_view path, StartOptions start, ViewListener listener);
   RecipeId watch_leader(std::string_view path, StartOptions start, ViewListener listener);
   RecipeId watch_subtree(std::string_view path, StartOptions start, ViewListener listener);
   // Returns the view, or null unless it is open and loaded. The pointer is valid until the next
@@ -168,12 +207,21 @@ class Recipes {
   // Validates and publishes a value, creating the node and its parents. `expected` is a version,
   // kAnyConfig or kNoConfig, and the write fails with bad_version if the node does not match it.
   // Once the write succeeds, this client's views of the path show the value. The write needs no
-  // close(), which would cancel it. If `session` is given, the write is sent only in that session.
-  RecipeId set_config(std::string_view path, BytesView json, std::int64_t expected,
-                      StartOptions start, SessionId session = {});
+  // close(), which would cancel it.
+  RecipeId set_config(std::string_view path, BytesView data, std::int64_t expected,
+                      StartOptions start, const ConfigWriteOptions& options = {});
   // Reads the stored value for an update. It fails with no_node or invalid_json if there is no
-  // usable value, and set_config() may follow either failure. `done` must not be empty.
-  client::CallId read_config(const std::shared_ptr<ConfigUpdate>& update, client::Completion done);
+  // usable value, and write_config() may follow either failure. After a conflict, it backs off
+  // first.
+  RecipeId read_config(const std::shared_ptr<ConfigUpdate>& update, OnStarted done);
+  // Works as set_config() does, if the node is still as read_config() found it.
+  RecipeId write_config(const std::shared_ptr<ConfigUpdate>& update, BytesView data,
+                        OnStarted done);
+
+  // Sets the node's data, or creates the node and its parents. Like ensure_path(), it needs no
+  // close(), which would cancel it.
+  RecipeId put(std::string_view path, DataView data, RecipeId fence, StartOptions start);
+  RecipeId ensure_path(std::string_view path, StartOptions start);
 
   // Cancels a start (which fails with `cancelled`), releases a hold, leaves a barrier, ends a
   // registration or stops a view. `done` runs once the nodes are deleted. If the client is cut off,

@@ -1,24 +1,20 @@
-// The service registry: the registration of an instance, and the view of a service.
+// The service registry: the registration of an instance, the view of a service, and the list of
+// services.
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "core/base/hash.hpp"
 #include "core/base/text.hpp"
-#include "core/protocol/path.hpp"
+#include "core/recipes/children.hpp"
 #include "core/recipes/json.hpp"
+#include "core/recipes/kept_node.hpp"
 #include "core/recipes/names.hpp"
-#include "core/recipes/viewer.hpp"
 
 namespace covey::recipes {
 namespace {
-
-using Names = boost::unordered_flat_set<std::string_view, BytesHash>;
-
-constexpr Milliseconds kRegisterRetryPause{1000};
 
 Outcome check_name(std::string_view what, std::string_view name) {
   return !name.empty() && name.find('/') == std::string_view::npos
@@ -27,187 +23,131 @@ Outcome check_name(std::string_view what, std::string_view name) {
                        text("the {} {} must not be empty or hold a /", what, printable(name))};
 }
 
-Outcome check_instance(const Instance& instance, BytesView record) {
+Outcome check_instance(const Instance& instance) {
   if (Outcome name = check_name("service name", instance.name); !name.ok()) {
     return name;
   }
   if (Outcome id = check_name("instance id", instance.id); !id.ok()) {
     return id;
   }
-  return validate_json(record).ok()
+  if (instance.payload == Payload::map && instance.meta.contains("@class")) {
+    return {Status::bad_arguments, "a map payload cannot have the metadata key @class"};
+  }
+  return validate_json(write_instance(instance)).ok()
              ? Outcome{}
              : Outcome{Status::bad_arguments, "an instance's address and metadata must be UTF-8"};
 }
 
-// Keeps an instance's ephemeral node in place, creating it again in each new session.
-class Registration final : public Job {
+// A kept node whose data is an instance's record.
+class Registration final : public KeptNode {
  public:
-  Registration(Jobs& jobs, std::string_view path, Bytes record)
-      : Job(jobs, "registration", path), record_(std::move(record)) {}
+  Registration(Jobs& jobs, std::string_view path, const Instance& instance)
+      : KeptNode(jobs, "registration", path, content_for(this, instance)), instance_(instance) {}
+
+  void update(const InstanceUpdate& update, OnOutcome done);
+  void report_health(Duration healthy_for, OnOutcome done);
 
  private:
-  enum class NodeState : std::uint8_t { missing, ours, other_session, unknown };
+  static Content content_for(Registration* owner, const Instance& instance);
+  void on_stopped() override { client().cancel_timer(health_timer_); }
+  void on_report_expired();
 
-  Task<> run() override;
-  void on_event(const client::WatchEvent& /*event*/) override { state_ = NodeState::unknown; }
-  Task<Outcome> create();
-  Task<Outcome> read_owner();
-  Task<> remove();
-
-  Bytes record_;
-  SessionId session_{};
-  NodeState state_ = NodeState::missing;
+  Instance instance_;
+  client::Timer health_timer_;
 };
 
-Task<> Registration::run() {
-  while (!stopped()) {
-    co_await await_connection();
-    if (stopped()) {
-      break;
-    }
-    session_ = client().session().id;
-    Outcome outcome;
-    if (state_ == NodeState::missing) {
-      outcome = co_await create();
-    }
-    if (outcome.ok() && !stopped()) {
-      outcome = co_await read_owner();
-    }
-
-    if (was_interrupted(outcome) || stopped()) {
-      continue;
-    }
-    if (outcome.status == Status::closed || (!outcome.ok() && has_waiting_caller())) {
-      fail(outcome);
-    } else if (!outcome.ok()) {
-      client().logger().warning("Will retry the {}: {}", description(), outcome.detail);
-      wake_after(kRegisterRetryPause);
-      co_await await_change();
-    } else if (state_ == NodeState::ours) {
-      StartResult started;
-      started.node = path();
-      succeed(std::move(started));
-      co_await await_change();
-    } else if (state_ == NodeState::other_session) {
-      co_await await_other_process("another session's registration with the same id to end");
-    }
-  }
-  co_await remove();
+// A refusal undoes the owner's changes, but never a health check's verdict.
+KeptNode::Content Registration::content_for(Registration* owner, const Instance& instance) {
+  return {write_instance(instance), [owner, meta = instance.meta, enabled = instance.enabled] {
+            owner->instance_.meta = meta;
+            owner->instance_.enabled = enabled;
+            return write_instance(owner->instance_);
+          }};
 }
 
-Task<Outcome> Registration::create() {
-  state_ = NodeState::unknown;
-  const op::Create request{path(), record_, protocol::CreateMode::ephemeral};
-  const Reply reply =
-      co_await create_with_parents(request, protocol::CreateMode::recipe_parent, session_);
-  if (reply.status != Status::node_exists) {
-    co_return Outcome(reply);
-  }
-  if (has_waiting_caller() && jobs().has_earlier(*this, [](const Job&) { return true; })) {
-    state_ = NodeState::other_session;
-    co_return Outcome{Status::node_exists,
-                      "this client has registered that id already. Close that registration first"};
-  }
-  co_return Outcome();
-}
-
-// An existing node may belong to an earlier session and be about to go, so its owner is checked.
-Task<Outcome> Registration::read_owner() {
-  const Reply reply = co_await submit_and_watch(op::GetData{path()}, session_);
-  if (reply.ok()) {
-    state_ = reply.stat.ephemeral_owner == session_ ? NodeState::ours : NodeState::other_session;
-  } else if (reply.status == Status::no_node) {
-    state_ = NodeState::missing;
-    co_return Outcome();
-  }
-  co_return Outcome(reply);
-}
-
-Task<> Registration::remove() {
-  while (state_ == NodeState::ours || state_ == NodeState::unknown) {
-    Reply reply;
-    if (state_ == NodeState::ours) {
-      reply = co_await submit_uncancellable(op::Remove{path()}, session_);
-      state_ = reply.ok() ? NodeState::missing : NodeState::unknown;
-    } else {
-      submit_uncancellable(op::Sync{}, session_);
-      reply = co_await submit_uncancellable(op::Exists{path()}, session_);
-      if (reply.ok()) {
-        state_ =
-            reply.stat.ephemeral_owner == session_ ? NodeState::ours : NodeState::other_session;
-      }
-    }
-    if (!reply.ok()) {
-      const bool try_again = co_await await_retry(reply.status, session_);
-      if (!try_again) {
-        break;
-      }
-    }
-  }
-}
-
-class ServiceViewer final : public Viewer {
- public:
-  ServiceViewer(Jobs& jobs, std::string_view path, ViewListener listener)
-      : Viewer(jobs, "service", path, std::move(listener)) {}
-
- private:
-  Task<Outcome> refresh() override;
-  void on_event(const client::WatchEvent& event) override;
-  void take_instance(const std::string& path, Reply&& node);
-
-  // The names of the instances that have been read, and have not changed since.
-  boost::unordered_flat_set<std::string, BytesHash> watched_;
-};
-
-Task<Outcome> ServiceViewer::refresh() {
-  const Reply listing = co_await read_and_watch(op::GetChildren{path()}, path());
-  if (!listing.ok() && listing.status != Status::no_node) {
-    co_return Outcome(listing);
-  }
-  // A service may be large and refresh() runs on every change, so only new names get a path.
-  const Names listed(listing.names.begin(), listing.names.end());
-  drop_unless(
-      [&listed](std::string_view known) { return listed.contains(protocol::name_of(known)); });
-  std::vector<std::string> unread;
-  for (const std::string& name : listing.names) {
-    if (!watched_.contains(name)) {
-      unread.push_back(join(path(), name));
-    }
-  }
-  std::ranges::sort(unread);
-  PipelinedReads<op::GetData> reads(*this, unread, true);
-  for (const std::string& instance : unread) {
-    Reply node = co_await reads.next();
-    if (!node.ok() && !affects_only_this_node(node)) {
-      co_return Outcome(node);
-    }
-    take_instance(instance, std::move(node));
-  }
-  co_return Outcome();
-}
-
-void ServiceViewer::on_event(const client::WatchEvent& event) {
-  if (event.path != path()) {
-    watched_.erase(std::string(protocol::name_of(event.path)));
-  }
-}
-
-void ServiceViewer::take_instance(const std::string& path, Reply&& node) {
-  drop(path);
-  if (node.status == Status::no_auth) {
-    report_unusable(path, node);
-  }
-  if (!node.ok()) {
+void Registration::update(const InstanceUpdate& update, OnOutcome done) {
+  Instance updated = instance_;
+  updated.meta = update.meta.value_or(instance_.meta);
+  updated.enabled = update.enabled.value_or(instance_.enabled);
+  if (Outcome problem = check_instance(updated); !problem.ok()) {
+    jobs().report_later(std::move(done), std::move(problem));
     return;
   }
-  watched_.emplace(protocol::name_of(path));
+  instance_ = std::move(updated);
+  change(content_for(this, instance_), std::move(done));
+}
+
+void Registration::report_health(Duration healthy_for, OnOutcome done) {
+  client().cancel_timer(health_timer_);
+  instance_.healthy = healthy_for > Duration::zero();
+  if (instance_.healthy && healthy_for != client::kForever) {
+    health_timer_ = client().set_timer(client::after(client().now(), healthy_for),
+                                       [this, self = shared_from_this()] { on_report_expired(); });
+  }
+  change(content_for(this, instance_), std::move(done));
+}
+
+void Registration::on_report_expired() {
+  client().logger().warning("The {} is marked unhealthy: its health check has not answered in time",
+                            description());
+  instance_.healthy = false;
+  change(content_for(this, instance_), {});
+}
+
+class ServiceViewer final : public ChildrenViewer {
+ public:
+  ServiceViewer(Jobs& jobs, std::string_view path, ViewListener listener)
+      : ChildrenViewer(jobs, "service", path, std::move(listener)) {}
+
+ private:
+  void take_child(const std::string& path, Reply&& node) override;
+};
+
+void ServiceViewer::take_child(const std::string& path, Reply&& node) {
   InstanceRecord record = read_instance(node.data.value_or(""));
   if (!record.outcome.ok()) {
     report_unusable(path, record.outcome);
-  } else if (record.enabled) {
+  } else if (record.instance.enabled) {
     put(path, std::move(node), std::move(record.instance));
   }
+}
+
+// A service's node may outlast its last instance, so only nodes with children count.
+class ServiceList final : public Job {
+ public:
+  ServiceList(Jobs& jobs, std::string_view root, std::shared_ptr<std::vector<std::string>> names)
+      : Job(jobs, "registry", root), names_(std::move(names)) {}
+
+ private:
+  Task<> run() override;
+
+  std::shared_ptr<std::vector<std::string>> names_;
+};
+
+Task<> ServiceList::run() {
+  Reply listing = co_await submit(op::GetChildren{path()});
+  if (!listing.ok() && listing.status != Status::no_node) {
+    fail(listing);
+    co_return;
+  }
+  std::ranges::sort(listing.names);
+  std::vector<std::string> services;
+  services.reserve(listing.names.size());
+  for (const std::string& name : listing.names) {
+    services.push_back(join(path(), name));
+  }
+  PipelinedReads<op::Exists> reads(*this, services, false);
+  for (std::string& name : listing.names) {
+    const Reply service = co_await reads.next();
+    if (!service.ok() && !affects_only_this_node(service)) {
+      fail(service);
+      co_return;
+    }
+    if (service.stat.num_children > 0) {
+      names_->push_back(std::move(name));
+    }
+  }
+  succeed();
 }
 
 }  // namespace
@@ -218,10 +158,34 @@ RecipeId Recipes::register_instance(std::string_view root, const Instance& insta
   if (named.id.empty()) {
     named.id = random_uuid(jobs_->client());
   }
-  const Bytes record = write_instance(named);
   return jobs_->launch(
-      std::make_shared<Registration>(*jobs_, join(join(root, named.name), named.id), record),
-      std::move(start), check_instance(named, record));
+      std::make_shared<Registration>(*jobs_, join(join(root, named.name), named.id), named),
+      std::move(start), check_instance(named));
+}
+
+void Recipes::update_instance(RecipeId registration, const InstanceUpdate& update, OnOutcome done) {
+  if (const auto found = find_kept<Registration>(*jobs_, registration, done)) {
+    found->update(update, std::move(done));
+  }
+}
+
+void Recipes::report_health(RecipeId registration, Duration healthy_for, OnOutcome done) {
+  if (const auto found = find_kept<Registration>(*jobs_, registration, done)) {
+    found->report_health(healthy_for, std::move(done));
+  }
+}
+
+RecipeId Recipes::list_services(std::string_view root, client::Completion done) {
+  const auto names = std::make_shared<std::vector<std::string>>();
+  const auto finish = [names, done = std::move(done)](const Outcome& outcome) {
+    Reply reply{outcome};
+    if (outcome.ok()) {
+      reply.names = std::move(*names);
+    }
+    done(std::move(reply));
+  };
+  return jobs_->launch(std::make_shared<ServiceList>(*jobs_, root, names),
+                       {Duration::zero(), finish});
 }
 
 RecipeId Recipes::watch_service(std::string_view root, std::string_view name, StartOptions start,

@@ -15,6 +15,9 @@
 
 namespace covey::recipes {
 
+// What a record has as Curator's payload. Each Curator client accepts null and one other type.
+enum class Payload : std::uint8_t { none, map, spring };
+
 // One running copy of a service.
 struct Instance {
   std::string name;
@@ -23,6 +26,9 @@ struct Instance {
   std::uint16_t port = 0;
   std::map<std::string, std::string> meta;
   WallTime registered{};  // The caller of register_instance() sets this from its clock.
+  bool enabled = true;
+  bool healthy = true;  // A record says only whether the instance is both enabled and healthy.
+  Payload payload = Payload::none;
 
   bool operator==(const Instance&) const = default;
 };
@@ -37,10 +43,12 @@ struct ViewEntry {
 
 // The state that a watching recipe publishes. The entries depend on the recipe:
 //
-//   config   one entry, whose data is valid JSON; none if an optional node is missing
-//   leader   one entry, whose data is the leader's name and whose czxid is its token; or none
-//   service  one entry per readable, enabled instance
-//   subtree  one entry per node, the root included
+//   children  one entry per child
+//   config    one entry, whose data is a valid value; none if an optional node is missing
+//   leader    one entry, whose data is the leader's name and whose czxid is its token; or none
+//   node      one entry while the node exists
+//   service   one entry per readable instance that is enabled and healthy
+//   subtree   one entry per node, the root included
 struct View {
   // The key is the path.
   std::map<std::string, std::shared_ptr<const ViewEntry>, std::less<>> entries;

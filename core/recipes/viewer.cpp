@@ -55,9 +55,14 @@ void Viewer::on_session() {
 }
 
 void Viewer::put(const std::string& path, Reply&& node, std::optional<Instance> instance) {
+  put(std::make_shared<const ViewEntry>(
+      ViewEntry{path, std::move(node.data), node.stat, std::move(instance)}));
+}
+
+void Viewer::put(std::shared_ptr<const ViewEntry> entry) {
+  const std::string& path = entry->path;
   problems_.erase(path);
-  staged_[path] = std::make_shared<const ViewEntry>(
-      ViewEntry{path, std::move(node.data), node.stat, std::move(instance)});
+  staged_[path].swap(entry);
 }
 
 void Viewer::drop(const std::string& path) {
@@ -76,6 +81,20 @@ void Viewer::drop_unless(const std::function<bool(std::string_view path)>& is_ke
 
 void Viewer::report_unusable(const std::string& path, const Outcome& problem) {
   problems_[path] = {problem.status, text("{}: {}", printable(path), problem.detail)};
+}
+
+void Viewer::open_stale(const std::shared_ptr<const ViewEntry>& entry) {
+  if (loaded_ || stopped()) {
+    return;
+  }
+  if (entry) {
+    put(entry);
+  }
+  commit();
+  disconnected_ = true;
+  publish({});
+  succeed();
+  wake();  // A refresh that is under way cannot clear the mark, so another must follow.
 }
 
 Task<Reply> Viewer::read_and_watch(client::Operation request, std::string_view path) {
@@ -102,7 +121,7 @@ void Viewer::commit() {
     } else if (!entry) {
       view_.entries.erase(old);
       changed_.insert(path);
-    } else if (entry->stat.mzxid != old->second->stat.mzxid) {
+    } else if (entry->stat.mzxid != old->second->stat.mzxid || entry->data != old->second->data) {
       old->second = std::move(entry);
       changed_.insert(path);
     }

@@ -34,11 +34,16 @@ class Viewer : public Job {
   // refresh() reports what it finds with these. The view shows nothing of it until refresh()
   // returns.
   void put(const std::string& path, Reply&& node, std::optional<Instance> instance = {});
+  void put(std::shared_ptr<const ViewEntry> entry);
   void drop(const std::string& path);
   void drop_unless(const std::function<bool(std::string_view path)>& is_kept);
   // Reports a node that cannot be used. The node's last entry stays, unless drop() was called
   // first.
   void report_unusable(const std::string& path, const Outcome& problem);
+
+  // Opens the view as stale, with this entry unless it is null. It does nothing once the view has
+  // loaded or stopped.
+  void open_stale(const std::shared_ptr<const ViewEntry>& entry);
 
   // Submits a GetData or a GetChildren, with a watch that also fires when a missing node is
   // created.

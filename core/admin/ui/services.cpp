@@ -24,7 +24,7 @@ Json describe(const recipes::InstanceRecord& record) {
   }
   return JsonObject{{"address", to_string(Endpoint{instance.address, instance.port})},
                     {"id", instance.id},
-                    {"enabled", record.enabled},
+                    {"enabled", record.instance.enabled},
                     {"meta", meta}};
 }
 

@@ -95,7 +95,7 @@ RecipeProbe& RecipeTest::watch_service(ClientProcess& client, std::string_view n
 
 RecipeProbe& RecipeTest::watch_config(ClientProcess& client, std::string_view path, bool required) {
   return start(client, kForever, [&](Recipes& recipes, auto start, const auto&, auto listener) {
-    return recipes.watch_config(path, required, std::move(start), std::move(listener));
+    return recipes.watch_config(path, {required}, std::move(start), std::move(listener));
   });
 }
 

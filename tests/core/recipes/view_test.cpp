@@ -43,7 +43,7 @@ TEST(Json, InstancesAreCuratorsRecords) {
   const auto foreign = read_instance(
       R"({"name":"m","id":"i","port":null,"sslPort":443,"enabled":false,"payload":{"@class":"X"}})");
   EXPECT_EQ(foreign.instance.port, 443);
-  EXPECT_FALSE(foreign.enabled);
+  EXPECT_FALSE(foreign.instance.enabled);
   EXPECT_TRUE(is(read_instance(R"({"name":"m","id":"i","port":70000})").outcome,
                  Status::invalid_json, "port"));
   EXPECT_TRUE(is(read_instance("[]").outcome, Status::invalid_json));

@@ -25,6 +25,7 @@ static void (*say_entry)(const covey_entry*);
 
 static void parse(char* line) {
   char* in = line;
+  memset(sizes, 0, sizeof sizes);
   for (int index = 0; index < MAX_WORDS && *in != '\0'; ++index) {
     char* out = words[index] = in;
     for (; *in != ' ' && *in != '\n'; ++out) {
@@ -137,11 +138,16 @@ static void children(void) {
   }
 }
 
-static void move(void) {
+static covey_transaction* move_transaction(void) {
   covey_transaction* transaction = NULL;
   covey_transaction_create(&transaction);
   covey_transaction_add_create(transaction, TEXT(2), "", 0, 0, 0, NULL);
   covey_transaction_add_delete(transaction, TEXT(1), COVEY_ANY_VERSION);
+  return transaction;
+}
+
+static void move(void) {
+  covey_transaction* transaction = move_transaction();
   done(covey_client_commit(client, transaction, NULL, NOW));
   covey_transaction_release(transaction);
 }
@@ -213,6 +219,7 @@ static void register_instance(void) {
   covey_instance* instance = NULL;
   covey_instance_create(TEXT(1), TEXT(2), TEXT(3), NUMBER(4), &instance);
   covey_instance_set_meta(instance, TEXT(5), TEXT(6));
+  covey_instance_set_flags(instance, sizes[7] > 0 ? NUMBER(7) : 0);
   if (done(covey_registry_register(client, NULL, 0, instance, 30000, NOW))) {
     ok(covey_request_take_registration(request, &registration));
   }
@@ -342,12 +349,115 @@ static int perform_on_views(void) {
   return 1;
 }
 
+static void update_meta(void) {
+  covey_instance* meta = NULL;
+  covey_instance_create(NULL, 0, NULL, 0, NULL, 0, 0, &meta);
+  covey_instance_set_meta(meta, TEXT(1), TEXT(2));
+  done(covey_registration_update(registration, meta, COVEY_UNCHANGED, NOW));
+  covey_instance_release(meta);
+}
+
+static void pick(int32_t strategy) {
+  covey_instance* instance = NULL;
+  const covey_status status = covey_view_pick(view, strategy, TEXT(1), &instance);
+  if (status != COVEY_NO_NODE && ok(status)) {
+    say(covey_instance_id(instance, NULL));
+  }
+  covey_instance_release(instance);
+}
+
+static int perform_on_registry(void) {
+  if (is("update-meta")) {
+    update_meta();
+  } else if (is("enable") || is("disable")) {
+    done(covey_registration_update(registration, NULL, is("enable"), NOW));
+  } else if (is("services")) {
+    const covey_result* result = done(covey_registry_services(synced(), NULL, 0, NOW));
+    for (size_t i = 0; i < covey_result_name_count(result); ++i) {
+      say(covey_result_name(result, i));
+    }
+  } else if (is("pick")) {
+    pick(sizes[1] > 0 ? COVEY_PICK_BY_KEY : COVEY_PICK_IN_TURN);
+  } else if (is("mark-down")) {
+    ok(covey_view_mark_down(view, TEXT(1), NUMBER(2)));
+  } else {
+    return 0;
+  }
+  return 1;
+}
+
+static void say_failed_index(void) {
+  covey_transaction* transaction = move_transaction();
+  ok(covey_client_commit(client, transaction, NULL, NOW));
+  covey_request_wait(request, COVEY_FOREVER);
+  say_number(covey_result_failed_part(covey_request_result(request)));
+  covey_transaction_release(transaction);
+}
+
+static void say_child(const covey_entry* entry) {
+  say(strrchr(covey_entry_path(entry), '/') + 1);
+  say_data(entry);
+}
+
+static void increment(void) {
+  covey_update* update = NULL;
+  covey_status status = COVEY_BAD_VERSION;
+  covey_update_create(client, TEXT(1), &update);
+  while (status == COVEY_BAD_VERSION) {
+    char next[32];
+    covey_request_release(request);
+    covey_update_read(update, NOW);
+    covey_request_wait(request, COVEY_FOREVER);
+    const char* stored = covey_result_data(covey_request_result(request), NULL);
+    const int size = sprintf(next, "%ld", (stored != NULL ? strtol(stored, NULL, 10) : 0) + 1);
+    covey_request_release(request);
+    covey_update_write(update, next, (size_t)size, NOW);
+    status = covey_request_wait(request, COVEY_FOREVER);
+  }
+  ok(status);
+  covey_update_release(update);
+}
+
+static int perform_everyday_call(void) {
+  if (is("ensure-path")) {
+    done(covey_client_ensure_path(client, TEXT(1), NOW));
+  } else if (is("put")) {
+    say_version(done(covey_client_put(client, TEXT(1), TEXT(2), NULL, NOW)));
+  } else if (is("failed-index")) {
+    say_failed_index();
+  } else if (is("keep")) {
+    if (done(covey_client_keep(client, TEXT(1), TEXT(2), 30000, NOW))) {
+      ok(covey_request_take_registration(request, &registration));
+    }
+  } else if (is("set-kept")) {
+    done(covey_registration_set_data(registration, TEXT(1), NOW));
+  } else if (is("watch-node")) {
+    follow(covey_node_watch(synced(), TEXT(1), 0, NOW), say_data);
+  } else if (is("watch-children")) {
+    follow(covey_children_watch(synced(), TEXT(1), 0, NOW), say_child);
+  } else if (is("watch-bytes")) {
+    follow(
+        covey_config_watch(synced(), TEXT(1), COVEY_CONFIG_REQUIRED + COVEY_CONFIG_BYTES, 0, NOW),
+        say_data);
+  } else if (is("publish-bytes")) {
+    done(covey_config_write(client, TEXT(1), TEXT(2), NUMBER(3), COVEY_CONFIG_BYTES, NULL, 0, NOW));
+  } else if (is("fenced-publish")) {
+    done(covey_config_write(client, TEXT(1), TEXT(2), COVEY_ANY_VERSION, COVEY_CONFIG_BYTES, hold,
+                            0, NOW));
+  } else if (is("increment")) {
+    increment();
+  } else {
+    return 0;
+  }
+  return 1;
+}
+
 int main(void) {
   char line[4096];
   while (fgets(line, sizeof line, stdin) != NULL) {
     parse(line);
     if (!perform_on_znodes() && !perform_on_recipes() && !perform_on_jobs() &&
-        !perform_on_views()) {
+        !perform_on_views() && !perform_on_registry() && !perform_everyday_call()) {
       return 1;
     }
     covey_request_release(request);

@@ -27,7 +27,7 @@ class Views final : public Workload {
     Member& member = members_[actor.index];
     recipes::Recipes& recipes = actor.process.recipes();
     if (member.config == RecipeId{}) {
-      member.config = recipes.watch_config(kConfig, false, {}, forwards_only(actor));
+      member.config = recipes.watch_config(kConfig, {}, {}, forwards_only(actor));
       member.service =
           recipes.watch_service(recipes::kRegistryRoot, kService, {}, forwards_only(actor));
       member.subtree = recipes.watch_subtree(kFirstPrivateDirectory, {}, forwards_only(actor));
