@@ -50,6 +50,17 @@ covey_status covey_subtree_watch(covey_client* client, const char* path, size_t 
   });
 }
 
+covey_status covey_group_join(covey_client* client, const char* path, size_t path_size,
+                              const char* name, size_t name_size, const char* data,
+                              size_t data_size, int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                              covey_request** out_request) {
+  return capi::with_target(queue, tag, out_request, [&](const capi::RequestTarget& target) {
+    capi::start_recipe<capi::View>(client, timeout_ms, target, &Recipes::join_group,
+                                   capi::view_of(path, path_size), capi::view_of(name, name_size),
+                                   capi::view_of(data, data_size));
+  });
+}
+
 covey_status covey_partitions_join(covey_client* client, const char* path, size_t path_size,
                                    int32_t count, const char* name, size_t name_size,
                                    int64_t timeout_ms, covey_queue* queue, int64_t tag,

@@ -6,10 +6,14 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/text.hpp"
 #include "core/protocol/path.hpp"
 
 namespace covey::recipes {
 namespace {
+
+// A predecessor whose ACL forbids a watch is polled this often.
+constexpr Milliseconds kUnwatchablePoll{100};
 
 // Returns the parent's counter of sequence numbers. The cversion that clients see is twice that
 // counter, minus the number of children.
@@ -54,6 +58,43 @@ Task<std::vector<Reply>> Claim::list_all(bool watch) {
 Task<Reply> Claim::list(bool watch) {
   std::vector<Reply> listings = co_await list_all(watch);
   co_return std::move(listings.front());
+}
+
+// Each waiter watches only its predecessor, so a release wakes one process. The predecessor may
+// have given up without ever holding, so each wake-up lists the whole queue again.
+Task<> Claim::await_first_in_line(bool tries_once, std::string_view what) {
+  while (!job_.stopped()) {
+    const std::vector<Reply> queues = co_await list_all();
+    std::vector<std::string_view> blockers;
+    std::string_view parent;
+    for (std::size_t queue = 0; !job_.stopped() && blockers.empty() && queue < queues.size();
+         ++queue) {
+      blockers = blockers_before(sequence(queue), queues[queue].names, role_);
+      parent = parents_[queue];
+    }
+    if (blockers.empty()) {
+      break;
+    }
+    if (!tries_once) {
+      // Unlike exists, a get leaves no watch on a node that has already gone.
+      const std::string ahead = join(parent, blockers.back());
+      const Reply predecessor = co_await job_.submit_and_watch(op::GetData{ahead}, session_);
+      if (predecessor.status == Status::no_auth) {
+        job_.wake_after(kUnwatchablePoll);
+      } else if (predecessor.status == Status::no_node) {
+        continue;
+      } else if (!predecessor.ok()) {
+        job_.fail_unless_interrupted(predecessor);
+        continue;
+      }
+    }
+    std::string awaited = text("{}, which is first in line{}", printable(blockers.front()),
+                               queues.size() > 1 ? " for " + printable(parent) : "");
+    if (!what.empty()) {
+      awaited = what;
+    }
+    co_await job_.await_other_process(std::move(awaited));
+  }
 }
 
 Claim::PendingReplies Claim::submit_listings(bool watch) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -31,6 +32,9 @@ class Claim {
   Task<std::vector<Reply>> list_all(bool watch = false);
   // Works as list_all() does, for a claim on one parent.
   Task<Reply> list(bool watch = false);
+  // Returns when no conflicting node is ahead in any queue, or the job has stopped. A timeout says
+  // that the job waited for `what`, or by default for the first node in line.
+  Task<> await_first_in_line(bool tries_once, std::string_view what = {});
 
   // Takes the place of `other` as well. The last of the claims that share the nodes deletes them.
   void share(Claim& other);

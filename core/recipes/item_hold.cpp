@@ -46,7 +46,6 @@ class ItemHold final : public Hold {
   Task<> run() override;
   Task<> acquire();
   Task<> await_item(const QueueHead& head);
-  Task<> await_first_idle();
   Task<> claim(std::string name);
   Task<Reply> confirm_claim();
   Task<> release();
@@ -144,36 +143,13 @@ Task<> ItemHold::await_item(const QueueHead& head) {
     // This server may not have applied a put that has already returned.
     co_await submit(op::Sync{}, session_);
   } else if (!tries_once() && !is_first_idle_) {
-    co_await await_first_idle();
+    co_await idle_.await_first_in_line(false, "a job");
     is_first_idle_ = true;
   } else {
     if (!head.delayed.empty()) {
       wake_after(queue_.time_until_due(head.delayed.front()));
     }
     co_await await_other_process("a job");
-  }
-}
-
-// Each idle worker watches only the one before it.
-Task<> ItemHold::await_first_idle() {
-  while (!stopped()) {
-    const Reply line = co_await idle_.list();
-    if (stopped()) {
-      break;
-    }
-    const auto ahead = blockers_before(idle_.sequence(), line.names, idle_.role());
-    if (ahead.empty()) {
-      break;
-    }
-    const std::string previous = join(join(path(), "idle"), ahead.back());
-    const Reply node = co_await submit_and_watch(op::GetData{previous}, idle_.session());
-    if (node.ok()) {
-      co_await await_other_process("a job");
-    } else if (node.status == Status::no_auth) {
-      break;  // This worker cannot wait for that one, so both watch the queue.
-    } else if (node.status != Status::no_node) {
-      fail_unless_interrupted(node);
-    }
   }
 }
 

@@ -13,12 +13,6 @@
 #include "core/protocol/path.hpp"
 
 namespace covey::recipes {
-namespace {
-
-// A predecessor whose ACL forbids a watch is polled this often.
-constexpr Milliseconds kUnwatchablePoll{100};
-
-}  // namespace
 
 Lock::Lock(Jobs& jobs, std::string_view kind, std::string_view path,
            std::vector<std::string> queues, Role role, BytesView name, OnOutcome lost,
@@ -63,40 +57,7 @@ Task<> Lock::await_grant() {
 }
 
 Task<> Lock::acquire() {
-  return await_first_in_line(claim_);
-}
-
-// Each waiter watches only its predecessor, so a release wakes one process. The predecessor may
-// have given up without ever holding, so each wake-up lists the whole queue again.
-Task<> Lock::await_first_in_line(Claim& claim) {
-  while (!stopped()) {
-    const std::vector<Reply> queues = co_await claim.list_all();
-    std::vector<std::string_view> blockers;
-    std::string_view parent;
-    for (std::size_t queue = 0; !stopped() && blockers.empty() && queue < queues.size(); ++queue) {
-      blockers = blockers_before(claim.sequence(queue), queues[queue].names, claim.role());
-      parent = claim.parents()[queue];
-    }
-    if (blockers.empty()) {
-      break;
-    }
-    if (!tries_once()) {
-      // Unlike exists, a get leaves no watch on a node that has already gone.
-      const std::string ahead = join(parent, blockers.back());
-      const Reply predecessor = co_await submit_and_watch(op::GetData{ahead}, claim.session());
-      if (predecessor.status == Status::no_auth) {
-        wake_after(kUnwatchablePoll);
-      } else if (predecessor.status == Status::no_node) {
-        continue;
-      } else if (!predecessor.ok()) {
-        fail_unless_interrupted(predecessor);
-        continue;
-      }
-    }
-    std::string awaited = text("{}, which is first in line{}", printable(blockers.front()),
-                               queues.size() > 1 ? " for " + printable(parent) : "");
-    co_await await_other_process(std::move(awaited));
-  }
+  return claim_.await_first_in_line(tries_once());
 }
 
 std::string_view Lock::timeout_hint() const {
@@ -145,7 +106,7 @@ Task<> Semaphore::acquire() {
   }
   co_await claim().withdraw();
 
-  co_await await_first_in_line(mutex_);
+  co_await mutex_.await_first_in_line(false);
   while (!stopped()) {
     leases = co_await claim().list(true);
     if (stopped() || has_permit(leases)) {

@@ -27,7 +27,6 @@ class Lock : public Hold {
   virtual Task<> acquire();
   // This runs when a granted hold is closed or lost, before its nodes are deleted.
   virtual void on_ended() {}
-  Task<> await_first_in_line(Claim& claim);
   Claim& claim() { return claim_; }
 
  private:

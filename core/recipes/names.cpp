@@ -40,6 +40,14 @@ std::string join(std::string_view parent, std::string_view name) {
   return path.append("/").append(name);
 }
 
+client::Outcome check_name(std::string_view what, std::string_view name) {
+  return !name.empty() && name.find('/') == std::string_view::npos
+             ? client::Outcome{}
+             : client::Outcome{
+                   client::Status::bad_arguments,
+                   text("the {} {} must not be empty or hold a /", what, printable(name))};
+}
+
 std::string random_uuid(client::Client& client) {
   const std::uint64_t high = client.random();
   const std::uint64_t low = client.random();

@@ -25,6 +25,8 @@ enum class Role : std::uint8_t {
 };
 
 std::string join(std::string_view parent, std::string_view name);
+// Returns bad_arguments unless `name`, which is a `what`, can be one part of a path.
+client::Outcome check_name(std::string_view what, std::string_view name);
 std::string random_uuid(client::Client& client);
 
 // Returns the names of the nodes that one attempt creates, without their sequence numbers. No other

@@ -2,6 +2,7 @@
 // is a lock.
 
 #include <algorithm>
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <set>
@@ -15,6 +16,7 @@
 namespace covey::recipes {
 namespace {
 
+constexpr std::size_t kLocksPerBatch = 512;
 constexpr Milliseconds kRetryAfterFailure{1000};
 // A program that keeps a partition this long after it was asked to let go gets a warning.
 constexpr Milliseconds kSlowHandover{30'000};
@@ -75,6 +77,7 @@ class Partitions final : public Job {
   void on_joined(const StartResult& joined);
   void on_member_failed(const Outcome& reason);
   void on_share(Share share);
+  std::size_t acquire_some();
   void acquire(std::int32_t partition);
   void on_acquired(PartitionLock& lock, const StartResult& started);
   void give_up(PartitionLock& lock);
@@ -131,10 +134,10 @@ Task<> Partitions::run() {
       if (member_ == RecipeId{}) {
         join_members();
       }
-      for (const std::int32_t partition : share_) {
-        if (!locks_.contains(partition)) {
-          acquire(partition);
-        }
+      if (acquire_some() == kLocksPerBatch) {
+        // This reply comes after those of the batch, so few requests wait at the server at a time.
+        co_await submit(op::Exists{path()});
+        continue;
       }
     }
     if (now >= warn_at_) {
@@ -195,6 +198,18 @@ void Partitions::on_share(Share share) {
     }
   }
   wake_after(Duration::zero());
+}
+
+// Asks for partitions of the share that have no lock yet, and returns for how many.
+std::size_t Partitions::acquire_some() {
+  std::size_t asked = 0;
+  for (auto next = share_.begin(); next != share_.end() && asked < kLocksPerBatch; ++next) {
+    if (!locks_.contains(*next)) {
+      acquire(*next);
+      ++asked;
+    }
+  }
+  return asked;
 }
 
 void Partitions::acquire(std::int32_t partition) {

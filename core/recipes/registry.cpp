@@ -16,13 +16,6 @@
 namespace covey::recipes {
 namespace {
 
-Outcome check_name(std::string_view what, std::string_view name) {
-  return !name.empty() && name.find('/') == std::string_view::npos
-             ? Outcome{}
-             : Outcome{Status::bad_arguments,
-                       text("the {} {} must not be empty or hold a /", what, printable(name))};
-}
-
 Outcome check_instance(const Instance& instance) {
   if (Outcome name = check_name("service name", instance.name); !name.ok()) {
     return name;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MAX_WORDS 8
+#define MAX_PARTITIONS 16
 #define TEXT(index) words[index], sizes[index]
 #define NUMBER(index) ((int32_t)strtol(words[index], NULL, 10))
 #define NOW NULL, 0, &request
@@ -452,12 +453,91 @@ static int perform_everyday_call(void) {
   return 1;
 }
 
+static void lock_all(void) {
+  char paths[4096];
+  size_t size = 0;
+  for (int index = 3; index < MAX_WORDS && sizes[index] > 0; ++index) {
+    memcpy(paths + size, words[index], sizes[index] + 1);
+    size += sizes[index] + 1;
+  }
+  take_hold(covey_lock_acquire_all(client, paths, size - 1, TEXT(1), 0, NUMBER(2), 0, NOW));
+}
+
+static void say_contenders(void) {
+  const covey_result* result = done(covey_lock_contenders(synced(), TEXT(1), NOW));
+  for (size_t i = 0; i < covey_result_part_count(result); ++i) {
+    const covey_result* contender = covey_result_part(result, i);
+    say(covey_result_data(contender, NULL));
+    say((covey_result_count(contender) & COVEY_CONTENDER_HOLDS) != 0 ? "holds" : "waits");
+  }
+}
+
+static const char* entry_name(const covey_entry* entry) {
+  return strrchr(covey_entry_path(entry), '/') + 1;
+}
+
+static void say_member(const covey_entry* entry) {
+  say(entry_name(entry));
+  say_data(entry);
+}
+
+/* Makes `owned` match a snapshot, which may be NULL, and answers the partitions. */
+static void own(const covey_snapshot* snapshot) {
+  static covey_hold* owned[MAX_PARTITIONS];
+  int64_t tokens[MAX_PARTITIONS] = {0};
+  for (size_t i = 0; i < covey_snapshot_count(snapshot); ++i) {
+    const covey_entry* entry = covey_snapshot_entry(snapshot, i);
+    tokens[strtol(entry_name(entry), NULL, 10)] = covey_stat_czxid(covey_entry_stat(entry));
+  }
+  for (int32_t partition = 0; partition < MAX_PARTITIONS; ++partition) {
+    if (covey_hold_token(owned[partition]) != tokens[partition]) {
+      covey_hold_release(owned[partition]);
+      covey_partitions_take_hold(view, partition, tokens[partition], &owned[partition]);
+    }
+    if (owned[partition] != NULL) {
+      say_number(partition);
+    }
+  }
+}
+
+static int perform_on_sharing(void) {
+  static covey_hold* entered[MAX_WORDS];
+  static size_t depth;
+  if (is("lock-all")) {
+    lock_all();
+  } else if (is("reenter")) {
+    if (done(covey_lock_acquire_all(client, TEXT(1), NULL, 0, 1, NUMBER(2), 0, NOW))) {
+      ok(covey_request_take_hold(request, &entered[depth++]));
+    }
+  } else if (is("exit")) {
+    done(covey_hold_unlock(entered[--depth], NOW));
+  } else if (is("contenders")) {
+    say_contenders();
+  } else if (is("join-group")) {
+    follow(covey_group_join(client, TEXT(1), TEXT(2), TEXT(3), 30000, NOW), say_member);
+  } else if (is("join-partitions")) {
+    follow(covey_partitions_join(client, TEXT(1), NUMBER(2), NULL, 0, 30000, NOW), say_path);
+  } else if (is("owned")) {
+    covey_snapshot* snapshot = NULL;
+    ok(covey_view_snapshot(view, 0, &snapshot));
+    own(snapshot);
+    covey_snapshot_release(snapshot);
+  } else if (is("leave-group") || is("leave-partitions")) {
+    done(covey_view_close(view, NOW));
+    own(NULL);
+  } else {
+    return 0;
+  }
+  return 1;
+}
+
 int main(void) {
   char line[4096];
   while (fgets(line, sizeof line, stdin) != NULL) {
     parse(line);
     if (!perform_on_znodes() && !perform_on_recipes() && !perform_on_jobs() &&
-        !perform_on_views() && !perform_on_registry() && !perform_everyday_call()) {
+        !perform_on_views() && !perform_on_sharing() && !perform_on_registry() &&
+        !perform_everyday_call()) {
       return 1;
     }
     covey_request_release(request);
