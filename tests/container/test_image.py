@@ -72,6 +72,9 @@ def test_it_runs_unprivileged_passes_its_health_check_and_keeps_its_volume(podma
     podman.covey("one", "create", "/a", "b")
     podman("healthcheck", "run", "one")
     assert podman("exec", "one", "id", "-u").stdout == "2181\n"
+    assert (
+        "Boost" in podman("exec", "one", "cat", "/usr/share/doc/covey/THIRD_PARTY_NOTICES").stdout
+    )
     podman.remove("one")
     podman.start("one", "--volume=data:/var/lib/covey")
     assert podman.covey("one", "get", "/a") == "b"
@@ -81,13 +84,14 @@ def test_it_runs_unprivileged_passes_its_health_check_and_keeps_its_volume(podma
 def test_three_containers_form_one_ensemble(podman, network, tmp_path, key_is_in_a_file):
     key = "5a" * 32
     (tmp_path / "key").write_text(key)
-    podman("secret", "create", name := f"key-{key_is_in_a_file}", tmp_path / "key")
+    (tmp_path / "key").chmod(0o444)  # This is the mode of Swarm's secrets.
 
     def start(n):
         # With the official image, a server's own line often has 0.0.0.0.
         hosts = {m: "0.0.0.0" if m == n and key_is_in_a_file else f"zoo{m}" for m in (1, 2, 3)}
-        servers = " ".join(f"server.{m}={host}:2888:3888;2181" for m, host in hosts.items())
-        secret = f"--secret={name},target=quorum.key"
+        ports = "2888:3888;2181" if key_is_in_a_file else "2888:3888"
+        servers = " ".join(f"server.{m}={host}:{ports}" for m, host in hosts.items())
+        secret = f"--volume={tmp_path}/key:/run/secrets/quorum.key:ro"
         options = [f"--volume=data{n}:/data", f"--volume=log{n}:/datalog"]
         options.append(secret if key_is_in_a_file else f"--env=COVEY_QUORUM_KEY={key}")
         podman.start(f"zoo{n}", *options, host=network[n], ZOO_MY_ID=n, ZOO_SERVERS=servers)
