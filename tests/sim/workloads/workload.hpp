@@ -81,6 +81,8 @@ std::unique_ptr<Workload> make_views(WorkloadContext& context);
 std::unique_ptr<Workload> make_locks(WorkloadContext& context);
 std::unique_ptr<Workload> make_semaphores(WorkloadContext& context);
 std::unique_ptr<Workload> make_elections(WorkloadContext& context);
+std::unique_ptr<Workload> make_lock_sets(WorkloadContext& context);
+std::unique_ptr<Workload> make_partitions(WorkloadContext& context);
 std::unique_ptr<Workload> make_barriers(WorkloadContext& context);
 std::unique_ptr<Workload> make_job_queues(WorkloadContext& context);
 std::unique_ptr<Workload> make_counters(WorkloadContext& context);
