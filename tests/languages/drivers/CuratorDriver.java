@@ -1,5 +1,7 @@
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -19,6 +21,7 @@ import org.apache.curator.retry.RetryForever;
 import org.apache.curator.x.discovery.ServiceDiscovery;
 import org.apache.curator.x.discovery.ServiceDiscoveryBuilder;
 import org.apache.curator.x.discovery.ServiceInstance;
+import org.apache.curator.x.discovery.details.JsonInstanceSerializer;
 
 /** A driver that runs the recipes' commands through Curator. */
 final class CuratorDriver extends Driver {
@@ -74,6 +77,8 @@ final class CuratorDriver extends Driver {
               .sorted(Comparator.comparing(ServiceInstance::getId))
               .flatMap(one -> Stream.of(one.getId(), one.getAddress(), one.getPort().toString()))
               .toList();
+      case "register-with-map" -> registerWithMap();
+      case "provided" -> provided();
       default -> throw new UnsupportedOperationException(command);
     };
   }
@@ -113,6 +118,33 @@ final class CuratorDriver extends Driver {
         };
     new LeaderSelector(client, text(1), listener).start();
     return hold(resigns::countDown, leads.await(number(2), TimeUnit.MILLISECONDS));
+  }
+
+  private List<?> registerWithMap() throws Exception {
+    var instance = ServiceInstance.builder().name(text(1)).id(text(2)).address(text(3));
+    instance.port(number(4)).payload(new HashMap<>(Map.of(text(5), text(6))));
+    mapDiscovery().registerService(instance.enabled(Boolean.parseBoolean(text(7))).build());
+    return NOTHING;
+  }
+
+  /** Returns the id and the payload of each instance that a ServiceProvider would give out. */
+  private List<?> provided() throws Exception {
+    try (var provider = mapDiscovery().serviceProviderBuilder().serviceName(text(1)).build()) {
+      provider.start();
+      return provider.getAllInstances().stream()
+          .sorted(Comparator.comparing(ServiceInstance::getId))
+          .flatMap(one -> Stream.of(one.getId(), one.getPayload().toString()))
+          .toList();
+    }
+  }
+
+  /** This serializer also writes whether an instance is enabled. */
+  private ServiceDiscovery<Object> mapDiscovery() {
+    return ServiceDiscoveryBuilder.builder(Object.class)
+        .client(client)
+        .basePath("/services")
+        .serializer(new JsonInstanceSerializer<>(Object.class, false))
+        .build();
   }
 
   private ServiceDiscovery<Void> discovery() throws Exception {

@@ -88,6 +88,8 @@ std::unique_ptr<Workload> make_job_queues(WorkloadContext& context);
 std::unique_ptr<Workload> make_counters(WorkloadContext& context);
 std::unique_ptr<Workload> make_permissions(WorkloadContext& context);
 std::unique_ptr<Workload> make_quotas(WorkloadContext& context);
+std::unique_ptr<Workload> make_registrations(WorkloadContext& context);
+std::unique_ptr<Workload> make_updates(WorkloadContext& context);
 
 // The servers' one SASL user, and everybody's password.
 inline constexpr std::string_view kSaslUser = "sam";
