@@ -21,6 +21,7 @@ def commands(tmp_path_factory):
         "asyncio": [sys.executable, DRIVERS / "driver.py", "asyncio"],
         "java": [*java, "CoveyDriver"],
         "curator": [*java, "CuratorDriver"],
+        "zookeeper": [*java, "ZooKeeperDriver"],
         "kazoo": [sys.executable, DRIVERS / "kazoo_driver.py"],
     }
 
