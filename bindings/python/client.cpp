@@ -10,30 +10,8 @@ py::object stat(const Request&, const covey_result* result) {
   return to_stat(covey_result_stat(result));
 }
 
-py::object names(const Request&, const covey_result* result) {
-  py::list all;
-  for (std::size_t index = 0; index < covey_result_name_count(result); ++index) {
-    all.append(to_str(covey_result_name(result, index)));
-  }
-  return all;
-}
-
-py::object count(const Request&, const covey_result* result) {
-  return py::int_(covey_result_count(result));
-}
-
 py::object acl(const Request&, const covey_result* result) {
   return to_acl(covey_result_acl(result));
-}
-
-py::object parts(const Request& request, const covey_result* result) {
-  py::list all;
-  for (std::size_t index = 0; index < covey_result_part_count(result); ++index) {
-    const covey_result* part = covey_result_part(result, index);
-    all.append(py::make_tuple(to_error(covey_result_status(part), covey_result_message(part)),
-                              path(request, part), node(request, part)));
-  }
-  return all;
 }
 
 }  // namespace
@@ -42,7 +20,6 @@ py::object parts(const Request& request, const covey_result* result) {
 namespace {
 
 using Transaction = Builder<covey_transaction, covey_transaction_create, covey_transaction_release>;
-using Fence = const Hold*;
 
 std::unique_ptr<Client> open_client(CString servers, const Options& options, const Queue* queue) {
   covey_client* handle = nullptr;
@@ -60,11 +37,6 @@ auto watcher_method() {
   return [](const Client& client, const Queue& queue, int64_t tag) {
     return std::make_unique<Watcher>(make<covey_watcher>(Create, client, queue, tag));
   };
-}
-
-template <Request::Convert Convert, auto Function, typename... Parameters>
-auto path_method(covey_status tolerated = COVEY_OK) {
-  return request_method<Convert, Function, Client, Text, Parameters...>(tolerated);
 }
 
 auto delete_node(const Client& client, Text path, int32_t version, bool recursive, Fence fence) {
@@ -110,6 +82,8 @@ void bind_znodes(py::class_<Client>& client) {
       .def("create",
            path_method<gives::path, covey_client_create, Data, int32_t, int64_t, AclList, Fence>())
       .def("set", path_method<gives::stat, covey_client_set, Data, int32_t, Fence>())
+      .def("put", path_method<gives::stat, covey_client_put, Data, Fence>())
+      .def("ensure_path", path_method<gives::nothing, covey_client_ensure_path>())
       .def("delete", delete_node)
       .def("set_acl", path_method<gives::stat, covey_client_set_acl, AclList, int32_t>())
       .def("watch", path_method<gives::nothing, covey_client_watch, bool, Watcher>())

@@ -35,10 +35,15 @@ py::object Request::result() const {
   if (status == COVEY_OK) {
     return convert(*this, outcome);
   }
-  if (status != tolerated) {
-    raise(status, covey_result_message(outcome));
+  if (status == tolerated) {
+    return py::none();
   }
-  return py::none();
+  const py::object error = to_error(status, covey_result_message(outcome));
+  if (const std::int64_t index = covey_result_failed_part(outcome); index >= 0) {
+    error.attr("index") = index;
+  }
+  py::set_error(py::type::of(error), error);
+  throw py::error_already_set();
 }
 
 std::int64_t next_tag() {

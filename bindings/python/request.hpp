@@ -17,6 +17,7 @@ struct Source : Handle<Object, Release> {
 
 using Client = Source<covey_client, close_without_gil<covey_client, covey_client_close>>;
 using Hold = Source<covey_hold, covey_hold_release>;
+using Fence = const Hold*;
 
 struct Request : Source<covey_request, covey_request_release> {
   // Makes the Python value of a request that has succeeded.
@@ -47,6 +48,28 @@ inline py::object node(const Request&, const covey_result* result) {
   std::size_t size = 0;
   const char* data = covey_result_data(result, &size);
   return to_node(data, size, covey_result_stat(result));
+}
+
+inline py::object names(const Request&, const covey_result* result) {
+  py::list all;
+  for (std::size_t index = 0; index < covey_result_name_count(result); ++index) {
+    all.append(to_str(covey_result_name(result, index)));
+  }
+  return all;
+}
+
+inline py::object count(const Request&, const covey_result* result) {
+  return py::int_(covey_result_count(result));
+}
+
+inline py::object parts(const Request& request, const covey_result* result) {
+  py::list all;
+  for (std::size_t index = 0; index < covey_result_part_count(result); ++index) {
+    const covey_result* part = covey_result_part(result, index);
+    all.append(py::make_tuple(to_error(covey_result_status(part), covey_result_message(part)),
+                              path(request, part), node(request, part), count(request, part)));
+  }
+  return all;
 }
 
 }  // namespace gives
@@ -81,8 +104,14 @@ auto request_method(covey_status tolerated = COVEY_OK) {
   };
 }
 
+// Binds a client's request whose first parameter is a path.
+template <Request::Convert Convert, auto Function, typename... Parameters>
+auto path_method(covey_status tolerated = COVEY_OK) {
+  return request_method<Convert, Function, Client, Text, Parameters...>(tolerated);
+}
+
 // Python passes a bool for these flags, since each is the only flag of its function.
-static_assert(COVEY_RECURSIVE == 1 && COVEY_LOCK_SHARED == 1 && COVEY_CONFIG_REQUIRED == 1);
+static_assert(COVEY_RECURSIVE == 1 && COVEY_LOCK_SHARED == 1);
 
 void bind_recipes(py::module_& module, py::class_<Client>& client);
 

@@ -15,16 +15,24 @@ from covey._blocking import (
     Barrier,
     Client,
     Config,
+    Counter,
     Election,
+    Group,
     Hold,
+    Job,
+    KeptNode,
+    Partitions,
+    Queue,
     Registration,
     Registry,
+    Service,
     Transaction,
     View,
     connect,
 )
 from covey._cancellation import Cancellation
 from covey._cluster import LocalCluster, LocalServer, executable
+from covey._codecs import Codec
 from covey._errors import (
     AuthFailed,
     BadArguments,
@@ -53,9 +61,21 @@ from covey._errors import (
     Unavailable,
     Unimplemented,
 )
+from covey._partitions import Owned
 from covey._runner import Watch
 from covey._server import Server
-from covey._values import Acl, Event, EventType, Instance, Leader, Node, Permission, Stat, State
+from covey._values import (
+    Acl,
+    Contender,
+    Event,
+    EventType,
+    Instance,
+    Leader,
+    Node,
+    Permission,
+    Stat,
+    State,
+)
 
 __all__ = [
     "Acl",
@@ -66,18 +86,24 @@ __all__ = [
     "Cancelled",
     "Client",
     "Closed",
+    "Codec",
     "Config",
     "Conflict",
+    "Contender",
+    "Counter",
     "CoveyError",
     "Election",
     "Event",
     "EventType",
     "Forked",
+    "Group",
     "HistoryLost",
     "Hold",
     "Instance",
     "InvalidAcl",
     "InvalidConfig",
+    "Job",
+    "KeptNode",
     "Leader",
     "LocalCluster",
     "LocalServer",
@@ -89,7 +115,10 @@ __all__ = [
     "NodeExists",
     "NotEmpty",
     "OutcomeUnknown",
+    "Owned",
+    "Partitions",
     "Permission",
+    "Queue",
     "QuotaExceeded",
     "ReadOnly",
     "Registration",
@@ -97,6 +126,7 @@ __all__ = [
     "Retryable",
     "Server",
     "ServerFailed",
+    "Service",
     "SessionExpired",
     "Stat",
     "State",

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict, cast
 
 from covey import _native
 from covey._errors import BadArguments, Closed, Forked
 from covey._multiprocessing import close_when_worker_ends
 from covey._runner import Runner, logger
-from covey._values import Acl
+from covey._values import Acl, State
 
 LOG_LEVELS = (logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR)
 
@@ -21,6 +22,7 @@ class Options(TypedDict, total=False):
     """The keywords of `connect`."""
 
     timeout: float | None
+    wait: bool
     session_timeout: float
     call_timeout: float
     close_timeout: float
@@ -50,11 +52,15 @@ class Connection:
         # This set keeps holds, barriers and registrations from being ended by garbage collection.
         self.open_recipes: set[object] = set()
         self._timeout = options.get("timeout", 10)
+        self._waits = options.get("wait", True)
 
     async def open(self) -> None:
         self.runner.serve(self.native)
+        # A client with a bad option is closed from the start, and its first request says why.
+        if not self._waits and State(self.native.state()) is not State.CLOSED:
+            return
         try:
-            await self.runner.result(self.native.await_connection(self._timeout))
+            await self.runner.cancellable_result(self.native.await_connection, self._timeout)
         except BaseException:
             self.native.shutdown()
             raise
@@ -71,14 +77,29 @@ def secret_bytes(secret: str | bytes) -> bytes:
     return secret.encode() if isinstance(secret, str) else secret
 
 
+def refuse_unknown(options: Mapping[str, object], known: type, function: str) -> None:
+    """Raise TypeError if `options` has a key that the TypedDict `known` lacks."""
+    if unknown := options.keys() - known.__annotations__.keys():
+        names = ", ".join(known.__annotations__)
+        raise TypeError(f"{function}() has no option {min(unknown)!r}; it has {names}")
+
+
+def checked_integer(number: int, bits: int, what: str) -> int:
+    if not -(1 << bits - 1) <= operator.index(number) < 1 << bits - 1:
+        raise BadArguments(f"the {what} {number} is out of range")
+    return number
+
+
+def native_version(version: int | None) -> int:
+    return _native.ANY_VERSION if version is None else checked_integer(version, 32, "version")
+
+
 def _log(level: int, line: str) -> None:
     logger.log(LOG_LEVELS[level], "%s", line)
 
 
 def _native_options(options: Options) -> _native.Options:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        known = ", ".join(Options.__annotations__)
-        raise TypeError(f"connect() has no option {min(unknown)!r}; it has {known}")
+    refuse_unknown(options, Options, "connect")
     native = _native.Options()
     for name, value in options.items():
         if name.endswith("_timeout"):

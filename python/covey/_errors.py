@@ -9,6 +9,9 @@ BY_STATUS: dict[str, type["CoveyError"]] = {}
 class CoveyError(Exception):
     """The base of Covey's errors. A call that raises any but `OutcomeUnknown` changed nothing."""
 
+    index: int | None = None
+    """The position of the operation that failed a transaction, counted from 0."""
+
     def __init_subclass__(cls, statuses: Iterable[str] = ()) -> None:
         super().__init_subclass__()
         BY_STATUS.update(dict.fromkeys(statuses, cls))
@@ -67,7 +70,7 @@ class TooLarge(CoveyError, ValueError, statuses=["too_large"]):
 
 
 class InvalidConfig(CoveyError, ValueError, statuses=["invalid_json"]):
-    """A config value is not JSON, or does not fit its class."""
+    """A config value is not JSON, does not fit its class, or is refused by its codec."""
 
 
 class Timeout(Retryable, TimeoutError, statuses=["timeout"]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import inspect
 import weakref
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 
 from covey import _native
 from covey._errors import Forked
+from covey._operations import Coro
 from covey._runner import Runner, logger
 
 T = TypeVar("T")
@@ -30,6 +32,10 @@ class LoopRunner(Runner):
         self._loop = asyncio.get_running_loop()
         self._futures: dict[int, asyncio.Future[bool]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._repeating: set[asyncio.Task[None]] = set()
+        self._owners: weakref.WeakKeyDictionary[asyncio.Task[Any], int] = (
+            weakref.WeakKeyDictionary()
+        )
         # The key is the callback.
         self._pending_calls: dict[Hashable, deque[Coroutine[Any, Any, object]]] = {}
         self.losses = _native.Queue()  # Losses have their own queue, so no other event delays them.
@@ -47,6 +53,8 @@ class LoopRunner(Runner):
 
     def stop(self) -> None:
         was_stopped, self._stopped = self._stopped, True
+        for task in self._repeating:
+            task.cancel()
         for queue in (self.losses, self.queue):
             if not was_stopped:
                 self._loop.remove_reader(queue.descriptor())
@@ -66,6 +74,23 @@ class LoopRunner(Runner):
                 task = self._loop.create_task(self._run_in_order(key))
                 self._tasks.add(task)
                 task.add_done_callback(functools.partial(self._on_task_done, key))
+
+    async def evaluate(self, function: Callable[[], object]) -> object:
+        return await outcome if inspect.isawaitable(outcome := function()) else outcome
+
+    def repeat(self, step: Callable[[], Coro[None]], interval: float) -> Callable[[], object]:
+        async def run() -> None:
+            while not self._stopped:
+                await asyncio.sleep(interval)
+                await step()
+
+        self._repeating.add(task := self._loop.create_task(run()))
+        task.add_done_callback(self._repeating.discard)
+        return task.cancel
+
+    def owner(self) -> int:
+        task, unused = asyncio.current_task(), next(self._tags)
+        return self._owners.setdefault(task, unused) if task else unused
 
     async def _run_in_order(self, key: Hashable) -> None:
         """Finish each call of a callback before the next, so the newest value is applied last."""

@@ -12,6 +12,7 @@ from typing import ParamSpec, TypeVar
 
 from covey import _native
 from covey._cancellation import cancellable, entered, raise_if_cancelled
+from covey._operations import Coro, run_blocking
 from covey._values import State
 
 P = ParamSpec("P")
@@ -119,6 +120,18 @@ class Runner(ABC):
     def call(self, callback: Callable[[T], object], argument: T) -> None:
         """Run a user's callback from a handler."""
 
+    @abstractmethod
+    async def evaluate(self, function: Callable[[], object]) -> object:
+        """Call a user's function, and return its result once that is ready."""
+
+    @abstractmethod
+    def repeat(self, step: Callable[[], Coro[None]], interval: float) -> Callable[[], object]:
+        """Run `step` after every interval, until the client closes or the result is called."""
+
+    @abstractmethod
+    def owner(self) -> int:
+        """Return a number for the current thread or task, which no other one ever has."""
+
     def _dispatch(self, tag: int, code: int, text: str) -> None:
         try:
             if handler := self._handlers.get(tag):
@@ -138,12 +151,16 @@ class ThreadRunner(Runner):
         self._stopped = False
         self._internal: ThreadRunner | None = None
         self._internal_lock = threading.Lock()
+        self._repeating: set[threading.Event] = set()  # Setting one of these ends its thread.
+        self._thread = threading.local()
 
     def start(self, client: _native.Client) -> None:
         threading.Thread(target=self._run, name="covey-callbacks", daemon=True).start()
 
     def stop(self) -> None:
         self._stopped = True
+        for stopped in self._repeating.copy():
+            stopped.set()
         if self._internal is not None:
             self._internal.stop()
 
@@ -160,9 +177,24 @@ class ThreadRunner(Runner):
             raise TypeError(_NEEDS_ASYNCIO)
 
     def call(self, callback: Callable[[T], object], argument: T) -> None:
-        if inspect.iscoroutine(outcome := callback(argument)):
-            outcome.close()
-            raise TypeError(_NEEDS_ASYNCIO)
+        _refuse_coroutine(callback(argument))
+
+    async def evaluate(self, function: Callable[[], object]) -> object:
+        return _refuse_coroutine(function())
+
+    def repeat(self, step: Callable[[], Coro[None]], interval: float) -> Callable[[], object]:
+        def run() -> None:
+            while not self._stopped and not stopped.wait(interval):
+                run_blocking(step())
+            self._repeating.discard(stopped)
+
+        self._repeating.add(stopped := threading.Event())
+        threading.Thread(target=run, name="covey-health-check", daemon=True).start()
+        return stopped.set
+
+    def owner(self) -> int:
+        number: int = vars(self._thread).setdefault("owner", next(self._tags))
+        return number
 
     def _next_events(self) -> list[tuple[int, int, str]]:
         """Wait for events. Return an empty list once the client has closed and none are left."""
@@ -173,6 +205,13 @@ class ThreadRunner(Runner):
             for event in events:
                 self._dispatch(*event)
         self._handlers.clear()
+
+
+def _refuse_coroutine(outcome: object) -> object:
+    if inspect.iscoroutine(outcome):
+        outcome.close()
+        raise TypeError(_NEEDS_ASYNCIO)
+    return outcome
 
 
 class BlockingRunner(ThreadRunner):

@@ -117,3 +117,14 @@ class Leader:
 
     name: str
     token: int
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    """A holder of a lock or a waiter for it, or a candidate in an election."""
+
+    name: str
+    token: int
+    holds: bool
+    shared: bool
+    session_id: int

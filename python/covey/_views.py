@@ -3,37 +3,31 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import os
 import threading
 import time
-import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from covey import _native, _schema
+from covey import _native
 from covey._connection import Connection
 from covey._entries import Entries
-from covey._errors import Closed, Conflict, CoveyError, Forked, InvalidConfig, NoNode, Timeout
-from covey._operations import operation
-from covey._runner import Runner, Watch, logger
+from covey._errors import Closed, CoveyError, Forked, InvalidConfig, Timeout
+from covey._runner import Runner, Watch
+from covey._values import Data
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 T = TypeVar("T")
 ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
+# The entries of a snapshot. An entry that has been removed is None.
+Changes = dict[str, Any]
+# Gives a snapshot's entries the keys and values that the view shows.
+Adapt = Callable[[Changes], Changes]
 
 # This timeout waits for the servers as long as a read would, and for no other process.
 TRY_ONCE = 0
-
-
-class _NoDefault:
-    def __repr__(self) -> str:
-        return "<required>"
-
-
-NO_DEFAULT: Any = _NoDefault()
 
 
 class ViewBase(Generic[T]):
@@ -43,16 +37,21 @@ class ViewBase(Generic[T]):
     """
 
     def __init__(
-        self, connection: Connection, native: _native.View, build: Callable[[Entries[Any]], T]
+        self,
+        connection: Connection,
+        native: _native.View,
+        build: Callable[[Entries[Any]], T],
+        adapt: Adapt | None = None,
     ) -> None:
         self._connection = connection
         self._native = native
         self._build = build
+        self._adapt = adapt or (lambda changes: changes)
         self._lock = threading.RLock()
         self._pid = os.getpid()
         self._closed = False
-        self._revision, _, entries, self._stale, self._error = native.snapshot(0)
-        self._entries = Entries[Any]()._updated(entries)
+        self._revision, _, entries, self._stale, self._error, snapshot = native.snapshot(0)
+        self._entries = Entries[Any]()._updated(self._adapt(entries))
         self._decode_error: InvalidConfig | None = None
         try:
             # The first item is the generation, which rises whenever the value changes.
@@ -60,6 +59,7 @@ class ViewBase(Generic[T]):
         except BaseException:
             native.release()
             raise
+        self._on_accepted(snapshot)
 
     @classmethod
     async def _open(
@@ -74,7 +74,19 @@ class ViewBase(Generic[T]):
     async def _subtree(cls, connection: Connection, path: str, timeout: float | None) -> Self:
         start = connection.native.watch_subtree
         native = await connection.runner.cancellable_result(start, path, timeout)
-        return cls(connection, native, lambda nodes: cast("T", nodes))
+        return cls(connection, native, _unchanged)
+
+    @classmethod
+    async def _children(cls, connection: Connection, path: str, timeout: float | None) -> Self:
+        start = connection.native.watch_children
+        native = await connection.runner.cancellable_result(start, path, timeout)
+        return cls(connection, native, _unchanged, by_name)
+
+    @classmethod
+    async def _node(cls, connection: Connection, path: str) -> Self:
+        return await cls._open(
+            connection, connection.native.watch_node(path, TRY_ONCE), _only_entry
+        )
 
     @property
     def value(self) -> T:
@@ -111,6 +123,22 @@ class ViewBase(Generic[T]):
 
         return self._follow(runner, report)
 
+    def on_error(self, callback: Callable[[CoveyError], object]) -> Watch:
+        """Call `callback` with the current `error`, if there is one, and then with each new one."""
+        runner = self._connection.runner
+        runner.check_callback(callback)
+        reported = None
+
+        def report() -> None:
+            nonlocal reported
+            if (error := self.error) is not reported and not self._closed:
+                reported = error
+                if error is not None:
+                    with contextlib.suppress(Closed):
+                        runner.call(callback, error)
+
+        return self._follow(runner, report)
+
     def close(self) -> None:
         """Stop following the servers. The last value stays readable."""
         with contextlib.suppress(CoveyError):
@@ -127,18 +155,21 @@ class ViewBase(Generic[T]):
             raise Forked("the view belongs to the parent process; after a fork, connect again")
         with self._lock:
             try:
-                snapshot = self._native.snapshot(self._revision)
+                revision, partial, changes, self._stale, error, snapshot = self._native.snapshot(
+                    self._revision
+                )
             except Closed:
                 self._stale = True
                 return self._revision
-            revision, partial, changes, self._stale, self._error = snapshot
+            if error is None or str(error) != str(self._error):  # An old error stays one object.
+                self._error = error
             self._revision = 0  # If this is interrupted, the next snapshot is a whole one.
             if changes or not partial:
-                self._apply(changes, partial)
+                self._apply(self._adapt(changes), partial, snapshot)
             self._revision = revision
             return revision
 
-    def _apply(self, changes: dict[str, Any], partial: bool) -> None:
+    def _apply(self, changes: Changes, partial: bool, snapshot: _native.Snapshot) -> None:
         if not partial:
             changes = dict.fromkeys(self._entries) | changes
         self._entries = self._entries._updated(changes)
@@ -146,11 +177,18 @@ class ViewBase(Generic[T]):
             value = self._build(self._entries)
         except InvalidConfig as error:
             self._decode_error = error.with_traceback(None)
-            logger.warning("keeping the last good value: %s", error)
+            self._on_refused(error)
             return
         self._decode_error = None
         generation, previous = self._current
         self._current = generation + self._differ(value, previous), value
+        self._on_accepted(snapshot)
+
+    def _on_accepted(self, snapshot: _native.Snapshot) -> None:
+        """Take note that the value has been built from this snapshot."""
+
+    def _on_refused(self, error: InvalidConfig) -> None:
+        """Take note that no value could be built from the newest snapshot."""
 
     def _differ(self, value: T, previous: T) -> bool:
         return value is not previous if isinstance(value, Entries) else value != previous
@@ -183,83 +221,50 @@ class ViewBase(Generic[T]):
                 return None
 
 
-class ConfigBase(ViewBase[T]):
-    """A view of one JSON value, which can also publish that value.
+class MemberBase(ViewBase[T]):
+    """A view whose client is a member of what it shows, through any number of sessions."""
 
-    A stored value that does not fit the config's class is skipped, and `error` says why.
-    """
-
-    _path: str
-    _cls: Any
-    _default: T
+    def __init__(
+        self,
+        connection: Connection,
+        native: _native.View,
+        build: Callable[[Entries[Any]], T],
+        adapt: Adapt | None = None,
+    ) -> None:
+        super().__init__(connection, native, build, adapt)
+        connection.open_recipes.add(native)
 
     @classmethod
-    async def _watch(
-        cls, connection: Connection, path: str, value_class: Any, default: Any
+    async def _group(
+        cls, connection: Connection, path: str, name: str, data: Data, timeout: float | None
     ) -> Self:
-        value_class = value_class or _schema.class_of(default)
-        _schema.check_class(value_class)
-        if default is not NO_DEFAULT:
-            _schema.dump(default, value_class, path)
+        start = connection.native.join_group
+        native = await connection.runner.cancellable_result(start, path, name, data, timeout)
+        return cls(connection, native, _unchanged, _data_by_name)
 
-        def build(entries: Entries[Any]) -> Any:
-            for node in entries.values():
-                return _schema.load(node.data, value_class, path)
-            return copy.deepcopy(default)
+    def close(self) -> None:
+        """Leave, without waiting for the servers. The end of a `with` block does wait for them."""
+        self._connection.open_recipes.discard(self._native)
+        super().close()
 
-        request = connection.native.watch_config(path, default is NO_DEFAULT, TRY_ONCE)
-        config = await cls._open(connection, request, build)
-        config._path, config._cls, config._default = path, value_class, default
-        if value_class is not Any:
-            # Only Python can check a value against the class. It checks each value as it arrives,
-            # so the last good one is known even if nobody reads it.
-            runner = connection.runner.internal_runner(connection.native)
-            weak = weakref.ref(config)
-            config._follow(runner, lambda: (view := weak()) and view._refresh())
-        return config
+    async def _exit(self, error: BaseException | None) -> None:
+        with contextlib.suppress(CoveyError):
+            leaving = self._native.close()
+            self.close()
+            await self._connection.runner.result(leaving)
 
-    @operation
-    async def set(self, value: T) -> None:
-        """Validate and publish a value, creating the node and its parents."""
-        json = _schema.dump(value, self._cls, self._path)
-        native = self._connection.native
-        await self._publish(native.set_config(self._path, json, _native.ANY_VERSION, TRY_ONCE))
 
-    @operation
-    async def update(self, change: Callable[[T], T]) -> T:
-        """Publish `change(newest value)` and return it. If another writer is first, try again.
+def _unchanged(entries: Entries[Any]) -> Any:
+    return entries
 
-        Keys that the class does not know, such as a newer version's, are kept. If the stored value
-        is broken or refused, `change` gets the last good value. If the session in which the
-        update began ends, it raises SessionExpired and writes nothing.
-        """
-        update = self._connection.native.update(self._path)
-        while True:
-            old, stored = await self._read(update)
-            new = change(old)
-            if new is None and old is not None:
-                raise TypeError("the function given to update() must return the new value")
-            with contextlib.suppress(Conflict):
-                await self._publish(update.write(_schema.dump(new, self._cls, self._path, stored)))
-                return new
 
-    def _differ(self, value: T, previous: T) -> bool:
-        # In Python 1, 1.0 and True are equal, but in JSON they differ.
-        return _schema.canonical(value) != _schema.canonical(previous)
+def _only_entry(entries: Entries[Any]) -> Any:
+    return next(iter(entries.values()), None)
 
-    async def _read(self, update: _native.Update) -> tuple[T, bytes | None]:
-        """Return the value that an update starts from, and the node's data if that is JSON."""
-        stored = None
-        try:
-            stored, _ = await self._connection.runner.result(update.read())
-            return _schema.load(stored, self._cls, self._path), stored
-        except NoNode:
-            if self._default is NO_DEFAULT:
-                raise
-            return copy.deepcopy(self._default), None
-        except InvalidConfig:
-            return copy.deepcopy(self.value), stored
 
-    async def _publish(self, request: _native.Request[None]) -> None:
-        await self._connection.runner.result(request)
-        self._refresh()  # Decode this value now, before a bad one can replace it.
+def by_name(changes: Changes) -> Changes:
+    return {path.rpartition("/")[2]: entry for path, entry in changes.items()}
+
+
+def _data_by_name(changes: Changes) -> Changes:
+    return {name: node and node.data for name, node in by_name(changes).items()}

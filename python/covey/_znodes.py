@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from covey import _native, _schema
-from covey._connection import Connection, secret_bytes
+from covey import _native
+from covey._codecs import Codec, format_of
+from covey._config import start_write
+from covey._connection import Connection, native_version, secret_bytes
 from covey._errors import BadArguments, NoNode
+from covey._holds import HoldBase, contenders_of, fence_of
 from covey._operations import operation
-from covey._recipes import HoldBase, fence_of
 from covey._runner import Watch
-from covey._values import Acl, Data, Event, EventType, Node, Permission, Stat, State
-from covey._views import TRY_ONCE
+from covey._values import Acl, Contender, Data, Event, EventType, Node, Permission, Stat, State
 
 T = TypeVar("T")
 OnEvent = Callable[[Event], object]
@@ -105,10 +106,10 @@ class ClientBase:
         for path in paths:
             reads.get(path)
         parts = await self._result(self._native.commit(reads, None)) if paths else []
-        for error, _, _ in parts:
+        for error, *_ in parts:
             if error and not isinstance(error, NoNode):
                 raise error
-        return [None if error else node for error, _, node in parts]
+        return [None if error else node for error, _, node, _ in parts]
 
     @operation
     async def create(
@@ -146,7 +147,17 @@ class ClientBase:
         LockLost unless that hold is still held when the write is applied.
         """
         hold = fence_of(fence, self._connection)
-        return await self._result(self._native.set(path, data, _version(version), hold))
+        return await self._result(self._native.set(path, data, native_version(version), hold))
+
+    @operation
+    async def put(self, path: str, data: Data, *, fence: HoldBase | None = None) -> Stat:
+        """Replace a node's data, or create the node and its parents."""
+        return await self._result(self._native.put(path, data, fence_of(fence, self._connection)))
+
+    @operation
+    async def ensure_path(self, path: str) -> None:
+        """Create a node and its parents, empty and persistent, unless they exist."""
+        await self._result(self._native.ensure_path(path))
 
     @operation
     async def delete(
@@ -159,7 +170,7 @@ class ClientBase:
     ) -> None:
         """Delete a node. `recursive` first deletes its descendants, and is not atomic."""
         hold = fence_of(fence, self._connection)
-        await self._result(self._native.delete(path, _version(version), recursive, hold))
+        await self._result(self._native.delete(path, native_version(version), recursive, hold))
 
     @operation
     async def watch(self, path: str, callback: OnEvent, *, recursive: bool = False) -> Watch:
@@ -176,10 +187,15 @@ class ClientBase:
         return watch
 
     @operation
-    async def set_config(self, path: str, value: object) -> None:
+    async def set_config(self, path: str, value: T, *, codec: Codec[T] | None = None) -> None:
         """Publish a config value without opening it. This repairs a value too broken to open."""
-        json = _schema.dump(value, _schema.class_of(value), path)
-        await self._result(self._native.set_config(path, json, _native.ANY_VERSION, TRY_ONCE))
+        form = format_of(path, None, codec, value)
+        await self._result(start_write(self._connection, form, value, None, None))
+
+    @operation
+    async def contenders(self, path: str) -> list[Contender]:
+        """Return a lock's holders, and then its waiters in order."""
+        return await contenders_of(self._connection, path)
 
     @operation
     async def sync(self) -> None:
@@ -195,7 +211,7 @@ class ClientBase:
     @operation
     async def set_acl(self, path: str, acl: Iterable[Acl], *, version: int | None = None) -> Stat:
         """Replace a node's access control list. `version` is compared with `Stat.aversion`."""
-        return await self._result(self._native.set_acl(path, acl, _version(version)))
+        return await self._result(self._native.set_acl(path, acl, native_version(version)))
 
     @operation
     async def authenticate(self, scheme: str, secret: str | bytes) -> None:
@@ -290,27 +306,30 @@ class TransactionBase:
 
     def set(self, path: str, data: Data, *, version: int | None = None) -> None:
         """Add a change of a node's data."""
-        self._open().set(path, data, _version(version))
+        self._open().set(path, data, native_version(version))
         self._kinds.append("set")
 
     def delete(self, path: str, *, version: int | None = None) -> None:
         """Add the deletion of a node."""
-        self._open().delete(path, _version(version))
+        self._open().delete(path, native_version(version))
         self._kinds.append("delete")
 
     def check(self, path: str, *, version: int | None = None) -> None:
         """Require that the node exists, and has the version if one is given."""
-        self._open().check(path, _version(version))
+        self._open().check(path, native_version(version))
         self._kinds.append("check")
 
     async def _commit(self) -> list[str | Stat | None]:
-        """Apply the operations and return `results`, or raise the error of the one that failed."""
+        """Apply the operations and return `results`, or raise the error of the one that failed.
+
+        That error's `index` is the operation's position.
+        """
         operations, self._operations = self._open(), None
         request = self._connection.native.commit(operations, self._fence)
         parts = await self._connection.runner.result(request)
         self.results = [
             path if kind == "create" else node.stat if kind == "set" else None
-            for kind, (_, path, node) in zip(self._kinds, parts, strict=True)
+            for kind, (_, path, node, _) in zip(self._kinds, parts, strict=True)
         ]
         return self.results
 
@@ -324,14 +343,6 @@ class TransactionBase:
         if self._operations is None:
             raise BadArguments("the transaction has already been committed")
         return self._operations
-
-
-def _version(version: int | None) -> int:
-    if version is None:
-        return _native.ANY_VERSION
-    if not -(2**31) <= version < 2**31:
-        raise BadArguments(f"{version} is not a version")
-    return version
 
 
 def _create_flags(

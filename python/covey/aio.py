@@ -8,35 +8,45 @@ from __future__ import annotations
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Generator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from covey import _recipes, _views, _znodes
+from covey import _config, _election, _holds, _partitions, _registry, _views, _work, _znodes
+from covey._codecs import NO_DEFAULT, Codec
 from covey._connection import Connection, Options
 from covey._errors import LockLost
 from covey._loop_runner import LoopRunner
 from covey._operations import Asynchronous, Coro
 from covey._runner import Watch
-from covey._values import Instance, Leader, Node
+from covey._values import Data, Instance, Leader, Node
 
 if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
     from typing_extensions import Self, Unpack
 
 __all__ = [
     "Barrier",
     "Client",
     "Config",
+    "Counter",
     "Election",
+    "Group",
     "Hold",
+    "Job",
+    "KeptNode",
     "Opening",
+    "Partitions",
+    "Queue",
     "Registration",
     "Registry",
+    "Service",
     "Transaction",
     "View",
     "connect",
 ]
 
 T = TypeVar("T")
+DataclassT = TypeVar("DataclassT", bound="DataclassInstance")
 BlockT = TypeVar("BlockT", bound="_Block")
 
 
@@ -91,11 +101,11 @@ class _Block(Asynchronous):
         await self._exit(error)
 
 
-class Loss(_recipes.LossBase, Asynchronous):
-    __doc__ = _recipes.LossBase.__doc__
+class Loss(_holds.LossBase, Asynchronous):
+    __doc__ = _holds.LossBase.__doc__
 
 
-class Hold(_recipes.HoldBase, _Block):
+class Hold(_holds.HoldBase, _Block):
     """The asyncio form of `covey.Hold`.
 
     A loss also cancels the body of the `async with` block, which then raises LockLost.
@@ -130,6 +140,7 @@ class Hold(_recipes.HoldBase, _Block):
         if task and not _uncancel(task) and isinstance(error, asyncio.CancelledError):
             try:
                 await self._release()
+                self.check()  # `_release` does not raise for a hold that was revoked.
             except LockLost as loss:
                 raise loss from None
         await self._exit(error)
@@ -142,12 +153,32 @@ def _uncancel(task: asyncio.Task[Any]) -> int:
     return 0
 
 
-class Barrier(_recipes.BarrierBase, _Block):
-    __doc__ = _recipes.BarrierBase.__doc__
+class Barrier(_holds.BarrierBase, _Block):
+    __doc__ = _holds.BarrierBase.__doc__
 
 
-class Registration(_recipes.RegistrationBase, _Block):
-    __doc__ = _recipes.RegistrationBase.__doc__
+class Registration(_registry.RegistrationBase, _Block):
+    __doc__ = _registry.RegistrationBase.__doc__
+
+
+class KeptNode(_registry.KeptNodeBase, _Block):
+    __doc__ = _registry.KeptNodeBase.__doc__
+
+
+class Job(_work.JobBase, Hold):
+    __doc__ = _work.JobBase.__doc__
+
+
+class Queue(_work.QueueBase, Asynchronous):
+    __doc__ = _work.QueueBase.__doc__
+
+    def take(self, *, timeout: float | None = None) -> Opening[Job]:
+        """Wait for a job, and hold it."""
+        return Opening(self._take(Job, timeout))
+
+
+class Counter(_work.CounterBase, Asynchronous):
+    __doc__ = _work.CounterBase.__doc__
 
 
 class Transaction(_znodes.TransactionBase, _Block):
@@ -165,42 +196,57 @@ class View(_views.ViewBase[T], _Block):
             yield value
 
 
-class Config(_views.ConfigBase[T], View[T]):
-    __doc__ = _views.ConfigBase.__doc__
+class Config(_config.ConfigBase[T], View[T]):
+    __doc__ = _config.ConfigBase.__doc__
 
 
-class Election(_recipes.ElectionBase, Asynchronous):
-    __doc__ = _recipes.ElectionBase.__doc__
+class Service(_registry.ServiceBase, View[tuple[Instance, ...]]):
+    __doc__ = _registry.ServiceBase.__doc__
+
+
+class Group(_views.MemberBase[Mapping[str, bytes]], View[Mapping[str, bytes]]):
+    """Membership of a group, and a view of its members as a mapping from each name to its data."""
+
+
+class Partitions(_partitions.PartitionsBase[Hold], View[_partitions.Owned[Hold]]):
+    __doc__ = _partitions.PartitionsBase.__doc__
+    _hold_class = Hold
+
+
+class Election(_election.ElectionBase, _Block):
+    __doc__ = _election.ElectionBase.__doc__
 
     def lead(self, *, timeout: float | None = None) -> Opening[Hold]:
         """Become a candidate, and wait until this client is elected."""
         return Opening(self._lead(Hold, timeout))
+
+    async def run(self, work: Callable[[Hold], Awaitable[object]]) -> None:
+        """Lead and work again and again, as `covey.Election.run` does. A loss cancels the work."""
+
+        async def serve(term: Hold) -> None:
+            async with term:
+                await work(term)
+
+        self._connection.runner.check_callback(work)
+        await self._run(Hold, serve)
 
     def watch(self) -> Opening[View[Leader | None]]:
         """Open a view of the current leader."""
         return Opening(self._watch(View))
 
 
-class Registry(_recipes.RegistryBase):
-    __doc__ = _recipes.RegistryBase.__doc__
+class Registry(_registry.RegistryBase, Asynchronous):
+    __doc__ = _registry.RegistryBase.__doc__
 
     def register(
-        self,
-        name: str,
-        *,
-        address: str,
-        port: int,
-        meta: Mapping[str, str] | None = None,
-        instance_id: str | None = None,
-        timeout: float | None = 30,
+        self, name: str, *, address: str, port: int, **options: Unpack[_registry.InstanceOptions]
     ) -> Opening[Registration]:
-        """Add an instance, as `covey.Registry.register` does."""
-        coroutine = self._register(Registration, name, address, port, meta, instance_id, timeout)
-        return Opening(coroutine)
+        """Add an instance to the registry, as `covey.Registry.register` does."""
+        return Opening(self._register(Registration, name, address, port, options))
 
-    def watch(self, name: str) -> Opening[View[tuple[Instance, ...]]]:
+    def watch(self, name: str) -> Opening[Service]:
         """Open a view of a service's instances."""
-        return Opening(self._watch(View, name))
+        return Opening(self._watch(Service, name))
 
 
 class Client(_znodes.ClientBase, _Block):
@@ -221,10 +267,17 @@ class Client(_znodes.ClientBase, _Block):
         return Transaction(self._connection, fence)
 
     def lock(
-        self, path: str, *, timeout: float | None = None, shared: bool = False
+        self,
+        path: str | Iterable[str],
+        *,
+        timeout: float | None = None,
+        shared: bool = False,
+        name: str = "",
+        reentrant: bool = False,
     ) -> Opening[Hold]:
-        """Acquire a lock, or its read side if `shared`."""
-        return Opening(Hold._lock(self._connection, path, shared, timeout))
+        """Acquire a lock, as `covey.Client.lock` does."""
+        owner = self._connection.runner.owner() if reentrant else 0
+        return Opening(Hold._lock(self._connection, path, name, owner, shared, timeout))
 
     def semaphore(self, path: str, permits: int, *, timeout: float | None = None) -> Opening[Hold]:
         """Acquire one of `permits` permits."""
@@ -238,6 +291,40 @@ class Client(_znodes.ClientBase, _Block):
         """Return an election. `name` is what others see while this client leads."""
         return Election(self._connection, path, name)
 
+    def queue(self, path: str) -> Queue:
+        """Return a queue of jobs."""
+        return Queue(self._connection, path)
+
+    def counter(self, path: str) -> Counter:
+        """Return a counter."""
+        return Counter(self._connection, path)
+
+    def group(
+        self, path: str, *, name: str, data: Data = b"", timeout: float | None = 30
+    ) -> Opening[Group]:
+        """Join a group. Wait up to `timeout` seconds for another member of this name to leave."""
+        return Opening(Group._group(self._connection, path, name, data, timeout))
+
+    def partitions(
+        self, path: str, count: int, *, name: str = "", timeout: float | None = 30
+    ) -> Opening[Partitions]:
+        """Join the members that share out the partitions 0 to `count` - 1."""
+        return Opening(Partitions._join(self._connection, path, count, name, timeout))
+
+    def keep(self, path: str, data: Data = b"", *, timeout: float | None = 30) -> Opening[KeptNode]:
+        """Create an ephemeral node that comes back, as `covey.Client.keep` does."""
+        return Opening(KeptNode._keep(self._connection, path, data, timeout))
+
+    def node(self, path: str) -> Opening[View[Node | None]]:
+        """Open a view of one node. Its value is None while the node is missing."""
+        return Opening(View._node(self._connection, path))
+
+    def children_view(
+        self, path: str, *, timeout: float | None = 60
+    ) -> Opening[View[Mapping[str, Node]]]:
+        """Open a view of a node's children, as a mapping from each name to its node."""
+        return Opening(View._children(self._connection, path, timeout))
+
     def subtree(
         self, path: str, *, timeout: float | None = 60
     ) -> Opening[View[Mapping[str, Node]]]:
@@ -245,9 +332,29 @@ class Client(_znodes.ClientBase, _Block):
         return Opening(View._subtree(self._connection, path, timeout))
 
     @overload
-    def config(self, path: str, cls: type[T], *, default: T = ...) -> Opening[Config[T]]: ...
+    def config(
+        self, path: str, cls: type[T], *, default: T = ..., cache: _config.CachePath = None
+    ) -> Opening[Config[T]]: ...
     @overload
-    def config(self, path: str, *, default: Any = ...) -> Opening[Config[Any]]: ...
-    def config(self, path: str, cls: Any = None, *, default: Any = _views.NO_DEFAULT) -> Any:
-        """Open a view of a JSON value, as `covey.Client.config` does."""
-        return Opening(Config._watch(self._connection, path, cls, default))
+    def config(
+        self, path: str, *, codec: Codec[T], default: T = ..., cache: _config.CachePath = None
+    ) -> Opening[Config[T]]: ...
+    @overload
+    def config(
+        self, path: str, *, default: DataclassT, cache: _config.CachePath = None
+    ) -> Opening[Config[DataclassT]]: ...
+    @overload
+    def config(
+        self, path: str, *, default: Any = ..., cache: _config.CachePath = None
+    ) -> Opening[Config[Any]]: ...
+    def config(
+        self,
+        path: str,
+        cls: Any = None,
+        *,
+        codec: Codec[Any] | None = None,
+        default: Any = NO_DEFAULT,
+        cache: _config.CachePath = None,
+    ) -> Any:
+        """Open a view of a config value, as `covey.Client.config` does."""
+        return Opening(Config._watch(self._connection, path, cls, codec, default, cache))

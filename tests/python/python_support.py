@@ -8,6 +8,8 @@ import time
 from concurrent.futures import Future
 from pathlib import Path
 
+import covey
+
 TIMEOUT = 20
 
 
@@ -30,6 +32,14 @@ def in_thread(function, *args, **kwargs):
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def with_client(address, test):
+    async def main():
+        async with covey.aio.connect(address) as client:
+            await asyncio.wait_for(test(client), TIMEOUT)
+
+    asyncio.run(main())
 
 
 def python_command(script, *arguments):

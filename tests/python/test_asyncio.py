@@ -5,17 +5,9 @@ import contextlib
 import time
 
 import pytest
-from python_support import TIMEOUT, eventually
+from python_support import TIMEOUT, eventually, with_client
 
 import covey
-
-
-def with_client(address, test):
-    async def main():
-        async with covey.aio.connect(address) as client:
-            await asyncio.wait_for(test(client), TIMEOUT)
-
-    asyncio.run(main())
 
 
 def test_a_loss_cancels_the_body_and_the_task_goes_on(address, cluster):

@@ -2,6 +2,7 @@
 
 import asyncio
 import collections
+import contextlib
 import itertools
 import os
 import sys
@@ -9,6 +10,7 @@ import threading
 import time
 
 from kazoo.client import KazooClient
+from kazoo.retry import RetryFailedError
 
 import covey
 import covey.aio
@@ -22,6 +24,9 @@ WORKERS, NODES, VALUE_BYTES, MULTI_SIZE, INTERVAL_MS = (
 REGISTRY, _, SERVICE = ROOT.rpartition("/")
 VALUE = os.urandom(VALUE_BYTES)
 LOCK = f"/locks/{os.getpid()}"
+QUEUE, COUNTER, SHARDS = (f"{ROOT}/{name}-{os.getpid()}" for name in ("queue", "counter", "shards"))
+HAS_OWN_CLIENTS = STEP in ("contend", "queue", "counter")
+JOBS_IN_FLIGHT = 500  # This many are put at a time while the queue is filled.
 CREDENTIALS = [("digest", DIGEST)] if DIGEST else []
 OPTIONS = {"credentials": CREDENTIALS} | ({"tls_ca_file": TLS_CA_FILE} if TLS_CA_FILE else {})
 
@@ -41,6 +46,30 @@ def done(is_right=True):
 def exclusively():
     done(holder.acquire(blocking=False))
     holder.release()
+
+
+class Shares:
+    """The number of partitions that each live member owns."""
+
+    def __init__(self):
+        self.sizes = {}
+        self.changed = threading.Condition()
+
+    def report(self, member, size):
+        with self.changed:
+            self.sizes[member] = size
+            self.changed.notify()
+
+    def are_settled(self, members):
+        sizes = [self.sizes.get(member, 0) for member in range(members)]
+        return sum(sizes) == NODES and max(sizes) - min(sizes) <= 1
+
+    def wait_until_settled(self, members):
+        with self.changed:
+            self.changed.wait_for(lambda: self.are_settled(members))
+
+
+shares = Shares()
 
 
 class Blocking:
@@ -64,11 +93,25 @@ class Blocking:
     def contend(self):
         self.lock()
 
+    def partitions(self):
+        with contextlib.ExitStack() as members:
+            for member in range(WORKERS):
+                members.enter_context(type(self)().membership(member))
+            shares.wait_until_settled(WORKERS)
+            while True:
+                with self.membership(WORKERS):
+                    shares.wait_until_settled(WORKERS + 1)
+                    done()
+                shares.wait_until_settled(WORKERS)
+                shares.report(WORKERS, 0)
+                done()
+
 
 class Covey(Blocking):
     def __init__(self):
         self.client = covey.connect(SERVERS, **OPTIONS)
         self.close = self.client.close
+        self.jobs, self.ids = self.client.queue(QUEUE), self.client.counter(COUNTER)
         if STEP == "registry":
             self.services = self.client.registry.under(REGISTRY)
             self.changes = self.services.watch(SERVICE).changes()
@@ -91,6 +134,24 @@ class Covey(Blocking):
             next(each for each in self.changes if len(each) == NODES + 1)
         done(next(each for each in self.changes if len(each) == NODES))
 
+    def fill_queue(self):
+        asyncio.run(fill_covey_queue())
+
+    def queue(self):
+        self.jobs.put(VALUE)
+        with self.jobs.take() as job:
+            is_whole = len(job.data) == VALUE_BYTES
+        done(is_whole)
+
+    def counter(self):
+        done(self.ids.add(1) > 0)
+
+    @contextlib.contextmanager
+    def membership(self, member):
+        with self.client.partitions(SHARDS, NODES) as mine:
+            mine.on_change(lambda owned: shares.report(member, len(owned)))
+            yield
+
 
 class Kazoo(Blocking):
     def __init__(self):
@@ -98,6 +159,7 @@ class Kazoo(Blocking):
         self.client = KazooClient(SERVERS, auth_data=CREDENTIALS, **tls)
         self.client.start()
         self.mutex = self.client.Lock(LOCK)
+        self.jobs, self.ids = self.client.LockingQueue(QUEUE), self.client.Counter(COUNTER)
 
     def close(self):
         self.client.stop()
@@ -128,10 +190,51 @@ class Kazoo(Blocking):
         self.client.delete(path)
         done(added and len(self.client.get_children(ROOT)) == NODES)
 
+    def fill_queue(self):
+        for start in range(0, NODES, JOBS_IN_FLIGHT):
+            self.jobs.put_all([VALUE] * min(JOBS_IN_FLIGHT, NODES - start))
+
+    def queue(self):
+        self.jobs.put(VALUE)
+        done(len(self.jobs.get()) == VALUE_BYTES and self.jobs.consume())
+
+    def counter(self):
+        with contextlib.suppress(RetryFailedError):
+            self.ids += 1
+            done()
+
+    @contextlib.contextmanager
+    def membership(self, member):
+        changed, leaving = threading.Event(), threading.Event()
+        partitioner = self.client.SetPartitioner(
+            SHARDS,
+            range(NODES),
+            identifier=str(member),
+            time_boundary=0.05,
+            state_change_event=changed,
+        )
+
+        def follow():
+            while changed.wait() and not leaving.is_set():
+                changed.clear()
+                assert not partitioner.failed
+                shares.report(member, len(list(partitioner)) if partitioner.acquired else 0)
+                if partitioner.release:
+                    partitioner.release_set()
+
+        follower = threading.Thread(target=follow, daemon=True)
+        follower.start()
+        yield
+        leaving.set()
+        changed.set()
+        follower.join()
+        partitioner.finish()
+
 
 class Asyncio:
     def __init__(self, client):
         self.client = client
+        self.jobs, self.ids = client.queue(QUEUE), client.counter(COUNTER)
 
     async def get(self):
         done(len((await self.client.get(next(paths)))[0]) == VALUE_BYTES)
@@ -167,14 +270,58 @@ class Asyncio:
                 await anext(each async for each in changes if len(each) == NODES + 1)
             done(await anext(each async for each in changes if len(each) == NODES))
 
+    async def queue(self):
+        await self.jobs.put(VALUE)
+        async with self.jobs.take() as job:
+            is_whole = len(job.data) == VALUE_BYTES
+        done(is_whole)
+
+    async def counter(self):
+        done(await self.ids.add(1) > 0)
+
+    async def partitions(self):
+        changed = asyncio.Event()
+
+        async def join(client, member):
+            mine = await client.partitions(SHARDS, NODES)
+            mine.on_change(lambda owned: (shares.report(member, len(owned)), changed.set()))
+            return mine
+
+        async def until_settled(members):
+            while not shares.are_settled(members):
+                changed.clear()
+                await changed.wait()
+
+        clients = [await covey.aio.connect(SERVERS, **OPTIONS) for _ in range(WORKERS)]
+        await asyncio.gather(*map(join, clients, range(WORKERS)))
+        await until_settled(WORKERS)
+        while True:
+            async with await join(self.client, WORKERS):
+                await until_settled(WORKERS + 1)
+                done()
+            await until_settled(WORKERS)
+            shares.report(WORKERS, 0)
+            done()
+
+
+async def fill_covey_queue():
+    async with covey.aio.connect(SERVERS, **OPTIONS) as client:
+        for start in range(0, NODES, JOBS_IN_FLIGHT):
+            batch = range(min(JOBS_IN_FLIGHT, NODES - start))
+            await asyncio.gather(*(client.queue(QUEUE).put(VALUE) for _ in batch))
+
 
 async def run_tasks():
-    async def repeat(step):
+    async def repeat():
+        client = await covey.aio.connect(SERVERS, **OPTIONS) if HAS_OWN_CLIENTS else shared
+        step = getattr(Asyncio(client), STEP)
         while True:
             await step()
 
-    async with covey.aio.connect(SERVERS, **OPTIONS) as client:
-        await asyncio.gather(*(repeat(getattr(Asyncio(client), STEP)) for _ in range(WORKERS)))
+    if STEP == "queue":
+        await fill_covey_queue()
+    async with covey.aio.connect(SERVERS, **OPTIONS) as shared:
+        await asyncio.gather(*(repeat() for _ in range(1 if STEP == "partitions" else WORKERS)))
 
 
 def run_threads(connect):
@@ -183,14 +330,18 @@ def run_threads(connect):
             step()
 
     shared = connect()
-    for _ in range(1 if STEP == "pipeline" else WORKERS):
-        library = connect() if STEP == "contend" else shared
+    if STEP == "queue":
+        shared.fill_queue()
+    for _ in range(1 if STEP in ("pipeline", "partitions") else WORKERS):
+        library = connect() if HAS_OWN_CLIENTS else shared
         threading.Thread(target=repeat, args=[getattr(library, STEP)], daemon=True).start()
     threading.Event().wait()
 
 
 def report():
     """An interval ends with a step, so that slow steps are counted fairly."""
+    while count == 0:  # Filling a queue, or sharing out the first partitions, is not timed.
+        time.sleep(0.001)
     began, before = time.monotonic(), count
     while True:
         time.sleep(INTERVAL_MS / 1000)

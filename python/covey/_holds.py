@@ -1,24 +1,21 @@
-"""The recipes that the blocking and the asyncio client share. The C library has their protocols."""
+"""Locks, semaphores and barriers, for both clients. The C library has their protocols."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from covey import _native
 from covey._connection import Connection
-from covey._entries import Entries
 from covey._errors import BadArguments, CoveyError, Forked, LockLost
 from covey._operations import operation
-from covey._values import Instance, Leader, Node
-from covey._views import TRY_ONCE, ViewBase, ViewT
+from covey._values import Contender
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 HoldT = TypeVar("HoldT", bound="HoldBase")
-RegistrationT = TypeVar("RegistrationT", bound="RegistrationBase")
 
 
 class LossBase:
@@ -42,7 +39,7 @@ class LossBase:
 
 
 class HoldBase:
-    """A lock, a semaphore's permit or a leadership, held until it is released or lost.
+    """A lock, a permit, a leadership or a partition, held until it is released or lost.
 
     `token` rises from one exclusive holder to the next. Pass it to any store that can refuse an
     older token. Leaving the `with` block releases the hold, and raises LockLost if the hold had
@@ -58,10 +55,17 @@ class HoldBase:
 
     @classmethod
     async def _lock(
-        cls, connection: Connection, path: str, shared: bool, timeout: float | None
+        cls,
+        connection: Connection,
+        path: str | Iterable[str],
+        name: str,
+        owner: int,
+        shared: bool,
+        timeout: float | None,
     ) -> Self:
+        start, paths = connection.native.lock, _joined(path)
         native = await connection.runner.cancellable_result(
-            connection.native.lock, path, timeout, shared
+            start, paths, name, owner, timeout, shared
         )
         return cls(connection, native)
 
@@ -75,7 +79,8 @@ class HoldBase:
         return cls(connection, native)
 
     def __repr__(self) -> str:
-        return f"<Hold token={self.token} {'held' if self._native.is_held() else 'not held'}>"
+        state = "held" if self._native.is_held() else "not held"
+        return f"<{type(self).__name__} token={self.token} {state}>"
 
     def check(self) -> None:
         """Raise LockLost unless the hold is still held. This reads the clock and asks no server."""
@@ -86,12 +91,22 @@ class HoldBase:
 
         You may call this again, and from any thread.
         """
-        self._released = True
-        self._connection.open_recipes.discard(self._native)
+        self._forget()
         with contextlib.suppress(Forked):
             await self._connection.runner.result(self._native.unlock())
 
     release = operation(_release)
+
+    def _forget(self) -> None:
+        """Note that the program has ended the hold, so that its end is no news."""
+        self._released = True
+        self._connection.open_recipes.discard(self._native)
+
+    def _revoke(self) -> None:
+        """End the hold without waiting. To a holder that is still at work, this is a loss."""
+        self._connection.open_recipes.discard(self._native)
+        with contextlib.suppress(CoveyError):
+            self._native.unlock()
 
     async def _exit(self, error: BaseException | None) -> None:
         try:
@@ -100,6 +115,30 @@ class HoldBase:
             # Do not raise LockLost twice, and do not let it replace Ctrl-C or a cancellation.
             if error is None or (isinstance(error, Exception) and not isinstance(error, LockLost)):
                 raise
+
+
+def _joined(paths: str | Iterable[str]) -> str:
+    """Return the paths with a NUL between them, as the C library takes them."""
+    if isinstance(paths, bytes) or not isinstance(paths, Iterable):
+        raise TypeError(f"expected a str or a list of them, not {type(paths).__name__}")
+    paths = [paths] if isinstance(paths, str) else list(paths)
+    if (joined := "\0".join(paths)).count("\0") >= len(paths):
+        raise BadArguments("a path cannot hold a NUL" if paths else "there is no path to lock")
+    return joined
+
+
+async def contenders_of(connection: Connection, path: str) -> list[Contender]:
+    parts = await connection.runner.result(connection.native.contenders(path))
+    return [
+        Contender(
+            name=node.data.decode(errors="replace"),
+            token=node.stat.czxid,
+            holds=bool(flags & _native.CONTENDER_HOLDS),
+            shared=bool(flags & _native.CONTENDER_SHARED),
+            session_id=node.stat.ephemeral_owner,
+        )
+        for _, _, node, flags in parts
+    ]
 
 
 def fence_of(hold: HoldBase | None, connection: Connection) -> _native.Hold | None:
@@ -158,94 +197,3 @@ class BarrierBase:
             await self._leave(timeout=self._timeout)
         else:
             self.withdraw()
-
-
-class RegistrationBase:
-    """An instance that stays in the registry, through any number of sessions, until closed."""
-
-    def __init__(self, connection: Connection, native: _native.Registration, path: str) -> None:
-        self.id: str = path.rpartition("/")[2]
-        self._connection = connection
-        self._native = native
-        connection.open_recipes.add(native)
-
-    async def _close(self) -> None:
-        """Remove the instance from the registry. Calling this again is harmless."""
-        self._connection.open_recipes.discard(self._native)
-        with contextlib.suppress(CoveyError):
-            await self._connection.runner.result(self._native.withdraw())
-
-    close = operation(_close)
-
-    async def _exit(self, error: BaseException | None) -> None:
-        await self._close()
-
-
-class ElectionBase:
-    """An election, in which this client may be a candidate or only an observer."""
-
-    def __init__(self, connection: Connection, path: str, name: str) -> None:
-        self._connection = connection
-        self._path = path
-        self._name = name
-
-    @operation
-    async def leader(self) -> Leader | None:
-        """Return the current leader, or None if there is no leader."""
-        await self._connection.runner.result(self._connection.native.sync())
-        view: ViewBase[Leader | None] = await self._watch(ViewBase)
-        view.close()
-        return view.value
-
-    async def _lead(self, cls: type[HoldT], timeout: float | None) -> HoldT:
-        native = await self._connection.runner.cancellable_result(
-            self._connection.native.lead, self._path, self._name, timeout
-        )
-        return cls(self._connection, native)
-
-    async def _watch(self, cls: type[ViewT]) -> ViewT:
-        request = self._connection.native.watch_leader(self._path, TRY_ONCE)
-        return await cls._open(self._connection, request, _leader)
-
-
-class RegistryBase:
-    """Services and their running instances, in the layout of Curator's ServiceDiscovery."""
-
-    def __init__(self, connection: Connection, root: str) -> None:
-        self._connection = connection
-        self._root = root
-
-    def under(self, root: str) -> Self:
-        """Return the registry that has this path as its root."""
-        return type(self)(self._connection, root)
-
-    async def _register(
-        self,
-        cls: type[RegistrationT],
-        name: str,
-        address: str,
-        port: int,
-        meta: Mapping[str, str] | None,
-        instance_id: str | None,
-        timeout: float | None,
-    ) -> RegistrationT:
-        if not isinstance(port, int) or not 0 <= port < 2**16:
-            raise BadArguments(f"the port must be a number from 0 to 65535, not {port!r}")
-        request = self._connection.native.register(
-            self._root, name, instance_id or "", address, port, dict(meta or {}), timeout
-        )
-        return cls(self._connection, *await self._connection.runner.result(request))
-
-    async def _watch(self, cls: type[ViewT], name: str) -> ViewT:
-        request = self._connection.native.watch_service(self._root, name, TRY_ONCE)
-        return await cls._open(self._connection, request, _instances)
-
-
-def _leader(entries: Entries[Node]) -> Leader | None:
-    for data, stat in entries.values():
-        return Leader(data.decode(errors="replace"), stat.czxid)
-    return None
-
-
-def _instances(entries: Entries[Instance]) -> tuple[Instance, ...]:
-    return tuple(entries.values())
