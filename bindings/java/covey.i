@@ -22,8 +22,6 @@ using namespace covey::java;
 
 %javaconst(1);
 
-// Java runs its servers as processes, so the embedded one stays out of the library.
-%rename("$ignore", regextarget=1) "^covey_server_";
 // The Java package has no calls for administration.
 %rename("$ignore", regextarget=1) "^covey_admin_";
 
@@ -74,6 +72,7 @@ JAVA_TYPE(const char*, jbyteArray, byte[])
 SIZED_TEXT(address)
 SIZED_TEXT(after)
 SIZED_TEXT(data)
+SIZED_TEXT(file)
 SIZED_TEXT(id)
 SIZED_TEXT(joining)
 SIZED_TEXT(json)
@@ -81,6 +80,7 @@ SIZED_TEXT(key)
 SIZED_TEXT(leaving)
 SIZED_TEXT(name)
 SIZED_TEXT(path)
+SIZED_TEXT(paths)
 SIZED_TEXT(root)
 SIZED_TEXT(scheme)
 SIZED_TEXT(secret)

@@ -40,6 +40,14 @@ final class Abi {
     return utf8(text);
   }
 
+  /** Encodes a list of paths, with a NUL between each two. */
+  static byte[] joined(List<String> paths) {
+    for (String path : paths) {
+      terminated(path);
+    }
+    return utf8(String.join("\0", paths));
+  }
+
   static String string(byte[] utf8) {
     return utf8 == null ? null : new String(utf8, UTF_8);
   }
@@ -69,6 +77,12 @@ final class Abi {
       list.add(element.apply(index));
     }
     return Collections.unmodifiableList(list);
+  }
+
+  static <T> List<T> parts(long result, LongFunction<T> reader) {
+    return list(
+        Native.covey_result_part_count(result),
+        index -> reader.apply(Native.covey_result_part(result, index)));
   }
 
   /** Calls a function whose last parameter receives a value, and returns that value. */

@@ -36,6 +36,16 @@ public sealed class AsyncWrites permits AsyncClient {
     return connection.submit(znodes.set(path, data, version));
   }
 
+  /** Does what {@link Writes#put} does, without blocking. Later calls may overtake its steps. */
+  public CompletableFuture<Stat> put(String path, byte[] data) {
+    return connection.submit(znodes.put(path, data));
+  }
+
+  /** Returns a counter as {@link Writes#counter} does, in a form that returns futures. */
+  public AsyncCounter counter(String path) {
+    return new AsyncCounter(znodes, path);
+  }
+
   /** Does what {@link Writes#delete(String)} does, without blocking. */
   public CompletableFuture<Void> delete(String path) {
     return delete(path, Covey.ANY_VERSION);

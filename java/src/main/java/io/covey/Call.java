@@ -1,6 +1,7 @@
 package io.covey;
 
 import java.util.function.LongFunction;
+import java.util.function.Supplier;
 
 /**
  * A request of the C ABI: how to start it, and how to read its result. The blocking and the
@@ -8,10 +9,20 @@ import java.util.function.LongFunction;
  *
  * @param waits whether the request waits for other processes, in which case its handle must be kept
  *     until it completes
+ * @param deadline when to cancel a request that has no timeout of its own
  */
-record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
+record Call<T>(Starter starter, Reader<T> reader, boolean waits, Deadline deadline) {
   /** This timeout waits for the servers as long as a read would, and for no other process. */
   static final long TRY_ONCE = 0;
+
+  /**
+   * By default, a dead process's session ends within this time, and frees the names that it had.
+   */
+  static final long JOIN_TIMEOUT_MILLIS = 30_000;
+
+  Call(Starter starter, Reader<T> reader, boolean waits) {
+    this(starter, reader, waits, Deadline.NEVER);
+  }
 
   interface Starter {
     int start(long queue, long tag, long[] outRequest);
@@ -54,7 +65,12 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
   static long checked(long result) {
     int status = Native.covey_result_status(result);
     if (status != Native.COVEY_OK) {
-      throw Abi.failure(status, Abi.string(Native.covey_result_message(result)));
+      RuntimeException failure =
+          Abi.failure(status, Abi.string(Native.covey_result_message(result)));
+      if (failure instanceof CoveyException e) {
+        e.failedOperation = (int) Native.covey_result_failed_part(result);
+      }
+      throw failure;
     }
     return result;
   }
@@ -63,6 +79,20 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
     if (Thread.currentThread().isInterrupted()) {
       throw new InterruptException("the thread was interrupted");
     }
+  }
+
+  /** Makes this call the first of several steps. */
+  <U> Steps<U> then(Steps.Continuation<T, U> continuation) {
+    return new Steps.Next<>(this, continuation);
+  }
+
+  /** Goes on with these steps if the call succeeds. */
+  <U> Steps<U> andThen(Supplier<Steps<U>> rest) {
+    return then(
+        outcome -> {
+          outcome.get();
+          return rest.get();
+        });
   }
 
   /**
@@ -80,11 +110,9 @@ record Call<T>(Starter starter, Reader<T> reader, boolean waits) {
 
   private T run(EventLoop completions, boolean interruptible) {
     try (Request request = Request.start(starter, completions)) {
-      int status = request.await(Deadline.NEVER, interruptible);
-      while (status == Native.COVEY_PENDING) {
-        if (interruptible && Thread.currentThread().isInterrupted()) {
-          Native.covey_request_cancel(request.handle);
-        }
+      int status = request.await(deadline, interruptible);
+      while (status == Native.COVEY_PENDING) { // The deadline or an interrupt has ended the wait.
+        Native.covey_request_cancel(request.handle);
         status = request.await(Deadline.NEVER, false);
       }
       if (status == Native.COVEY_CANCELLED) {

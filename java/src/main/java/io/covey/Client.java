@@ -1,5 +1,6 @@
 package io.covey;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -18,10 +19,12 @@ import java.util.function.Consumer;
  */
 public final class Client extends Writes implements AutoCloseable {
   private final AsyncClient async;
+  private final ViewCalls views;
 
   Client(Connection connection) {
     super(connection, null);
     async = new AsyncClient(connection);
+    views = new ViewCalls(connection);
   }
 
   /** Returns the same client, with calls that return futures. */
@@ -45,13 +48,26 @@ public final class Client extends Writes implements AutoCloseable {
    *
    * @throws TimedOutException if another process holds the lock for the whole timeout
    */
-  public Hold lock(String path, Duration timeout) {
-    return connection.run(Hold.lock(connection, path, false, timeout));
+  public Hold lock(String path, Duration timeout, LockOption... options) {
+    return lock(List.of(path), timeout, options);
+  }
+
+  /**
+   * Waits for several locks, and gets all of them or none. Such calls never deadlock with each
+   * other, whatever the order of their paths. The hold is lost if any of its locks is.
+   */
+  public Hold lock(List<String> paths, Duration timeout, LockOption... options) {
+    return connection.run(Hold.lock(connection, paths, timeout, Thread.currentThread(), options));
   }
 
   /** Waits for the read side of a lock, which any number of processes may hold at once. */
   public Hold sharedLock(String path, Duration timeout) {
-    return connection.run(Hold.lock(connection, path, true, timeout));
+    return lock(path, timeout, LockOption.SHARED);
+  }
+
+  /** Returns the holders of a lock and then its waiters, in order. */
+  public List<Contender> contenders(String path) {
+    return connection.run(Contender.list(connection, path));
   }
 
   /**
@@ -75,9 +91,39 @@ public final class Client extends Writes implements AutoCloseable {
     return connection.run(Barrier.enter(connection, path, parties, timeout));
   }
 
+  /** Returns the job queue at a path, which need not exist yet. */
+  public JobQueue queue(String path) {
+    return new JobQueue(connection, path);
+  }
+
+  /**
+   * Joins the members that share out {@code count} partitions, at most 65,536. Every member must
+   * give the same count. The name is for people who inspect the partitions.
+   */
+  public Partitions partitions(String path, int count, String name) {
+    return connection.run(Partitions.join(connection, path, count, name));
+  }
+
+  /**
+   * Joins a group, and returns a view from each member's name to its node. This process is a
+   * member, through any number of sessions, until it closes the view. If another session has the
+   * name, this waits up to 30 seconds for that member to leave.
+   */
+  public View<SortedMap<String, Node>> group(String path, String name, byte[] data) {
+    return connection.run(views.group(path, name, data));
+  }
+
+  /**
+   * Creates an ephemeral node, with its parents, and keeps it through any number of sessions. If
+   * another session has the node, this waits up to 30 seconds for it to go.
+   */
+  public KeptNode keep(String path, byte[] data) {
+    return connection.run(KeptNode.keep(connection, path, data));
+  }
+
   /** Returns the service registry under {@code /services}. */
   public Registry registry() {
-    return registry(Registry.DEFAULT_ROOT);
+    return registry(RegistryCalls.DEFAULT_ROOT);
   }
 
   /** Returns the service registry under another node. */
@@ -92,7 +138,7 @@ public final class Client extends Writes implements AutoCloseable {
    * @throws CoveyException with {@link Status#INVALID_JSON} if the value is broken or refused
    */
   public <T> Config<T> config(String path, Codec<T> codec) {
-    return connection.run(Config.open(connection, new Config.Format<>(path, codec, null)));
+    return Config.open(connection, new ConfigFormat<>(path, codec, null), null).run(connection);
   }
 
   /**
@@ -102,15 +148,43 @@ public final class Client extends Writes implements AutoCloseable {
    */
   public <T> Config<T> config(String path, Codec<T> codec, T fallback) {
     Objects.requireNonNull(fallback, "fallback");
-    return connection.run(Config.open(connection, new Config.Format<>(path, codec, fallback)));
+    return Config.open(connection, new ConfigFormat<>(path, codec, fallback), null).run(connection);
+  }
+
+  /**
+   * Opens a published config value, and keeps a copy of each good value in a file. If no server
+   * answers within two seconds, the config opens with that copy, and is stale until one does. See
+   * also {@link ClientBuilder#connectInBackground}.
+   */
+  public <T> Config<T> cachedConfig(String path, Codec<T> codec, Path cache) {
+    Objects.requireNonNull(cache, "cache");
+    return Config.open(connection, new ConfigFormat<>(path, codec, null), cache).run(connection);
+  }
+
+  /** Opens a config value with a local copy. It is {@code fallback} while its node is missing. */
+  public <T> Config<T> cachedConfig(String path, Codec<T> codec, Path cache, T fallback) {
+    Objects.requireNonNull(cache, "cache");
+    Objects.requireNonNull(fallback, "fallback");
+    return Config.open(connection, new ConfigFormat<>(path, codec, fallback), cache)
+        .run(connection);
   }
 
   /**
    * Publishes a config value without opening it. This repairs a value that is too broken to open.
    */
   public <T> void setConfig(String path, Codec<T> codec, T value) {
-    String json = new Config.Format<>(path, codec, null).encode(value);
-    connection.run(Config.set(connection, path, json));
+    connection.run(
+        Config.write(znodes, new ConfigFormat<>(path, codec, null), value, Covey.ANY_VERSION));
+  }
+
+  /** Opens a view of one node, which is empty while the node is missing. */
+  public View<Optional<Node>> node(String path) {
+    return connection.run(views.node(path));
+  }
+
+  /** Opens a view of a node's children, as a map from each name to its node. */
+  public View<SortedMap<String, Node>> childrenView(String path) {
+    return connection.run(views.children(path));
   }
 
   /**
@@ -118,10 +192,15 @@ public final class Client extends Writes implements AutoCloseable {
    * up to a minute for the branch to load.
    */
   public View<SortedMap<String, Node>> subtree(String path) {
-    return connection.run(View.subtree(connection, path));
+    return connection.run(views.subtree(path));
   }
 
   // Znodes
+
+  /** Creates a node and its parents, empty and persistent, unless they exist. */
+  public void ensurePath(String path) {
+    connection.run(znodes.ensurePath(path));
+  }
 
   /**
    * Reads a node.
@@ -216,7 +295,7 @@ public final class Client extends Writes implements AutoCloseable {
    * Reports every change to a node and to its list of children, until the subscription is closed.
    */
   public Subscription watch(String path, Consumer<? super WatchEvent> listener) {
-    return watch(path, 0, listener);
+    return znodes.watch(path, 0, listener).run(connection);
   }
 
   /**
@@ -224,27 +303,14 @@ public final class Client extends Writes implements AutoCloseable {
    * closed.
    */
   public Subscription watchRecursively(String path, Consumer<? super WatchEvent> listener) {
-    return watch(path, Native.COVEY_RECURSIVE, listener);
+    return znodes.watch(path, Native.COVEY_RECURSIVE, listener).run(connection);
   }
 
   /**
    * Returns a watcher for the one-time watches of {@code get}, {@code exists} and {@code children}.
    */
   public Watcher watcher(Consumer<? super WatchEvent> listener) {
-    Objects.requireNonNull(listener, "listener");
-    return Watcher.open(
-        connection, Native::covey_watcher_create, event -> listener.accept(WatchEvent.read(event)));
-  }
-
-  private Watcher watch(String path, int flags, Consumer<? super WatchEvent> listener) {
-    Watcher watcher = watcher(listener);
-    try {
-      connection.run(znodes.watch(path, flags, watcher));
-      return watcher;
-    } catch (RuntimeException e) {
-      watcher.close();
-      throw e;
-    }
+    return Watcher.forWatches(connection, listener);
   }
 
   // The session
@@ -261,26 +327,22 @@ public final class Client extends Writes implements AutoCloseable {
 
   /** Returns the current state of the client's connection and session. */
   public State state() {
-    return State.of(Native.covey_client_state(connection.handle));
+    return connection.state();
   }
 
   /** Reports each later change of state. */
   public Subscription onStateChange(Consumer<? super State> listener) {
-    Objects.requireNonNull(listener, "listener");
-    return Watcher.open(
-        connection,
-        Native::covey_watcher_create_for_state,
-        event -> listener.accept(State.of(Native.covey_event_code(event))));
+    return Watcher.forStates(connection, listener);
   }
 
   /** Returns the id of the current session, or zero while there is none. */
   public long sessionId() {
-    return Native.covey_client_session_id(connection.handle);
+    return connection.sessionId();
   }
 
   /** Returns the session timeout that the servers granted. */
   public Duration sessionTimeout() {
-    return Duration.ofMillis(Native.covey_client_session_timeout_ms(connection.handle));
+    return connection.sessionTimeout();
   }
 
   /** Returns the {@code host:port} that the client is connected to. */

@@ -131,6 +131,18 @@ public final class ClientBuilder {
    * @throws UnavailableException if no server grants a session in time
    */
   public Client connect() {
+    return connect(true);
+  }
+
+  /**
+   * Returns a client at once, even during an outage. Its calls wait for a session, within their own
+   * timeouts. With {@link Client#cachedConfig}, this lets a program start while no server answers.
+   */
+  public Client connectInBackground() {
+    return connect(false);
+  }
+
+  private Client connect(boolean waits) {
     NativeLoader.loadLibrary();
     Connection connection = open();
     long timeout = Abi.millis(connectTimeout);
@@ -138,11 +150,13 @@ public final class ClientBuilder {
       if (jmx) {
         connection.publish(name);
       }
-      connection.run(
-          Call.waiting(
-              (queue, tag, out) ->
-                  Native.covey_client_await_connection(
-                      connection.handle, timeout, queue, tag, out)));
+      if (waits || connection.isRefused) {
+        connection.run(
+            Call.waiting(
+                (queue, tag, out) ->
+                    Native.covey_client_await_connection(
+                        connection.handle, timeout, queue, tag, out)));
+      }
       return new Client(connection);
     } catch (RuntimeException e) {
       connection.close();

@@ -4,7 +4,8 @@ package io.covey;
 public final class ClosedException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  ClosedException(String message) {
+  /** Creates the exception, for example in a test. */
+  public ClosedException(String message) {
     super(Status.CLOSED, message);
   }
 }

@@ -1,6 +1,5 @@
 package io.covey;
 
-import static io.covey.Abi.terminated;
 
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -58,11 +57,7 @@ public final class ClusterBuilder {
     NativeLoader.loadLibrary();
     options.computeIfAbsent("executable", name -> NativeLoader.server().toString());
     try (NativeArguments arguments = new NativeArguments()) {
-      long all = arguments.options(options);
-      settings.forEach(
-          (key, value) ->
-              Abi.check(Native.covey_options_add_setting(all, terminated(key), terminated(value))));
-      return LocalCluster.launch(all);
+      return LocalCluster.launch(arguments.options(options, settings));
     }
   }
 }

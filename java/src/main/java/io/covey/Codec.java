@@ -1,13 +1,22 @@
 package io.covey;
 
+import java.util.Properties;
+
 /**
- * Converts a config value to JSON and back, with the JSON library of your choice.
+ * Converts a config value to text and back. The format is the codec's choice, such as JSON or YAML
+ * through Jackson. The text is stored as UTF-8.
  *
  * @param <T> the type of the value
  */
 public interface Codec<T> {
-  /** A codec whose value is the JSON text itself. */
+  /** A codec whose value is JSON text. It refuses any other text. */
   Codec<String> JSON = of(json -> json, json -> json);
+
+  /** A codec whose value is any text. */
+  Codec<String> TEXT = of(text -> text, text -> text);
+
+  /** A codec for the format of {@code .properties} files. It writes the keys in order. */
+  Codec<Properties> PROPERTIES = new PropertiesCodec();
 
   /**
    * One direction of a codec.
@@ -21,16 +30,16 @@ public interface Codec<T> {
     B apply(A input) throws Exception;
   }
 
-  /** Writes a value as JSON. */
+  /** Writes a value as text. */
   String encode(T value) throws Exception;
 
   /**
    * Reads a value, and throws if the value is not acceptable. This method should be quick, and
    * should not block.
    */
-  T decode(String json) throws Exception;
+  T decode(String text) throws Exception;
 
-  /** Returns a codec made of two functions, such as those of a JSON library. */
+  /** Returns a codec made of two functions, such as those of a JSON or YAML library. */
   static <T> Codec<T> of(Conversion<T, String> encoder, Conversion<String, T> decoder) {
     return new Codec<>() {
       @Override
@@ -39,8 +48,8 @@ public interface Codec<T> {
       }
 
       @Override
-      public T decode(String json) throws Exception {
-        return decoder.apply(json);
+      public T decode(String text) throws Exception {
+        return decoder.apply(text);
       }
     };
   }

@@ -30,7 +30,9 @@ final class Completion<T> implements EventLoop.Handler {
       if (call.waits()) {
         long handle = Abi.output(out -> call.starter().start(loop.queue, tag, out));
         request = handle;
-        future.whenComplete((value, failure) -> Native.covey_request_cancel(handle));
+        CompletableFuture<Void> unwanted = call.deadline().timer();
+        unwanted.thenRun(() -> Native.covey_request_cancel(handle));
+        future.whenComplete((value, failure) -> unwanted.complete(null));
       } else {
         Abi.check(call.starter().start(loop.queue, tag, null));
       }
@@ -50,7 +52,7 @@ final class Completion<T> implements EventLoop.Handler {
     }
     try {
       T value = call.reader().read(handle, Native.covey_event_result(event));
-      deliver(() -> succeed(value));
+      deliver(() -> succeed(future, value));
     } catch (RuntimeException | OutOfMemoryError e) {
       deliver(() -> future.completeExceptionally(e));
     } finally {
@@ -64,7 +66,8 @@ final class Completion<T> implements EventLoop.Handler {
     deliver(() -> future.completeExceptionally(Abi.failure(Native.COVEY_CLOSED, null)));
   }
 
-  private void succeed(T value) {
+  /** Completes a future. If it was cancelled, nobody will close the value, so this does. */
+  static <T> void succeed(CompletableFuture<T> future, T value) {
     if (!future.complete(value) && value instanceof Resource unwanted) {
       unwanted.discard();
     }

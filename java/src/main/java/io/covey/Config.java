@@ -2,118 +2,157 @@ package io.covey;
 
 import static io.covey.Abi.utf8;
 
-import io.covey.ViewEntries.Entry;
-import java.util.Collection;
+import java.nio.file.Path;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
- * A typed value that is stored as JSON in one node. A config never publishes a value that its codec
- * cannot read. If another program writes such a value, the config keeps its last good value and
- * logs a warning, and {@link #error} gives the reason.
+ * A typed value that is stored in one node, in its codec's format. A config never publishes a value
+ * that its codec cannot read. If another program writes such a value, the config keeps its last
+ * good value and logs a warning, and {@link #error} gives the reason.
  *
  * @param <T> the type of the value
  */
 public final class Config<T> extends View<T> {
-  private final Format<T> format;
+  /** The version of a config whose node is missing. */
+  public static final int MISSING = Native.COVEY_CONFIG_MISSING;
 
-  /** The value that an update starts from, and the node's JSON, which is null if it has none. */
-  private record Stored<T>(T value, String json) {}
+  private final ConfigFormat<T> format;
+  private final boolean cached;
+  private volatile int version;
 
-  /** How one config is encoded. A null fallback means that the node is required. */
-  record Format<T>(String path, Codec<T> codec, T fallback) {
-    Format {
-      Objects.requireNonNull(codec, "codec");
-    }
-
-    T decodeEntries(Collection<Entry> entries) {
-      return decode(entries.isEmpty() ? null : entries.iterator().next().node().text());
-    }
-
-    /** A null {@code json} stands for a missing node. */
-    T decode(String json) {
-      if (json == null && fallback == null) {
-        throw new NoNodeException(path + " does not exist");
-      }
-      try {
-        return json == null ? fallback : codec.decode(json);
-      } catch (Exception e) {
-        throw codecError(e);
-      }
-    }
-
-    String encode(T value) {
-      try {
-        String json = codec.encode(value);
-        codec.decode(json);
-        return json;
-      } catch (Exception e) {
-        throw codecError(e);
-      }
-    }
-
-    /**
-     * Encodes the value, and keeps the keys of {@code stored} that the codec drops, unless keeping
-     * them would change the value.
-     */
-    String encodeOver(String stored, T value) {
-      String json = encode(value);
-      try {
-        String merged = UnknownKeys.carry(stored, normalize(stored), json);
-        return merged.equals(json) || normalize(merged).equals(normalize(json)) ? merged : json;
-      } catch (Exception e) { // The codec refuses the stored JSON, so replace all of it.
-        return json;
-      }
-    }
-
-    /** Returns a copy that an update may safely change in place. */
-    T copy(T value) {
-      try {
-        return codec.decode(codec.encode(value));
-      } catch (Exception e) { // The codec may refuse a fallback, which is never published.
-        return value;
-      }
-    }
-
-    private String normalize(String json) throws Exception {
-      return codec.encode(codec.decode(json));
-    }
-
-    private CoveyException codecError(Exception cause) {
-      String message = "the codec refused the value of " + path + ": " + cause;
-      CoveyException codecError = new CoveyException(Status.INVALID_JSON, message);
-      codecError.initCause(cause);
-      return codecError;
-    }
-  }
-
-  private Config(Connection connection, long handle, Format<T> format) {
-    super(connection, handle, format::decodeEntries);
+  private Config(Connection connection, long handle, ConfigFormat<T> format, boolean cached) {
+    super(
+        connection,
+        handle,
+        ViewEntries.byPath(
+            ViewEntries::node,
+            nodes ->
+                nodes.isEmpty()
+                    ? format.missing()
+                    : format.decode(nodes.get(nodes.firstKey()).data())));
     this.format = format;
+    this.cached = cached;
   }
 
-  static <T> Call<Config<T>> open(Connection connection, Format<T> format) {
-    int flags = format.fallback() == null ? Native.COVEY_CONFIG_REQUIRED : 0;
-    return Call.yielding(
+  /** The cache may be null. */
+  static <T> Steps<Config<T>> open(Connection connection, ConfigFormat<T> format, Path cache) {
+    long client = connection.handle;
+    byte[] path = utf8(format.path());
+    int flags = format.flags() | (format.fallback() == null ? Native.COVEY_CONFIG_REQUIRED : 0);
+    Call.Starter starter =
         (queue, tag, out) ->
-            Native.covey_config_watch(
-                connection.handle, utf8(format.path()), flags, Call.TRY_ONCE, queue, tag, out),
-        Native::covey_request_take_view,
-        (view, result) -> new Config<>(connection, view, format).startDecoding());
+            cache == null
+                ? Native.covey_config_watch(client, path, flags, Call.TRY_ONCE, queue, tag, out)
+                : Native.covey_config_watch_cached(
+                    client, path, flags, utf8(cache.toString()), Call.TRY_ONCE, queue, tag, out);
+    return Call.yielding(
+            starter,
+            Native::covey_request_take_view,
+            (view, result) -> new Config<>(connection, view, format, cache != null))
+        .then(opened -> Steps.done(opened.get().startDecoding()));
   }
 
-  static Call<Void> set(Connection connection, String path, String json) {
+  static <T> Call<Void> write(ZnodeCalls znodes, ConfigFormat<T> format, T value, int expected) {
     return Call.waiting(
         (queue, tag, out) ->
-            Native.covey_config_set(
-                connection.handle,
-                utf8(path),
-                utf8(json),
-                Covey.ANY_VERSION,
+            Native.covey_config_write(
+                znodes.client(),
+                utf8(format.path()),
+                utf8(format.encode(value)),
+                expected,
+                format.flags(),
+                znodes.hold(),
                 Call.TRY_ONCE,
                 queue,
                 tag,
                 out));
+  }
+
+  /**
+   * Returns the node's version of the newest good value, or {@link #MISSING}. For a conditional
+   * {@link #set(Object, int)}, call this before {@link #value}.
+   */
+  public int version() {
+    read();
+    return version;
+  }
+
+  /** Publishes a value, creating the node and its parents. {@link #value} then shows it. */
+  public void set(T value) {
+    set(value, Covey.ANY_VERSION);
+  }
+
+  /**
+   * Publishes a value if the node has this {@link #version}.
+   *
+   * @throws ConflictException if the node has another version
+   */
+  public void set(T value, int version) {
+    setting(value, version, null).run(connection);
+  }
+
+  /**
+   * Publishes a value only while the hold is held. The version may be {@link Covey#ANY_VERSION}.
+   */
+  public void set(T value, int version, Hold fence) {
+    setting(value, version, Objects.requireNonNull(fence, "fence")).run(connection);
+  }
+
+  /**
+   * Applies the function to the stored value, publishes the result and returns it. If another
+   * process changes the value meanwhile, this backs off and applies the function again.
+   *
+   * <p>JSON keys that the codec does not know stay in the node. If the stored value is broken or
+   * refused, the function gets the last good value, so an update repairs the node. If the session
+   * in which the update began ends, it fails with {@link Status#SESSION_EXPIRED} and writes
+   * nothing.
+   */
+  public T update(UnaryOperator<T> change) {
+    return new Update(change, null).read().run(connection);
+  }
+
+  /** Does what {@link #update(UnaryOperator)} does, only while the hold is held. */
+  public T update(UnaryOperator<T> change, Hold fence) {
+    return new Update(change, Objects.requireNonNull(fence, "fence")).read().run(connection);
+  }
+
+  /** Does what {@link #set(Object)} does, without blocking. */
+  public CompletableFuture<Void> setAsync(T value) {
+    return setAsync(value, Covey.ANY_VERSION);
+  }
+
+  /** Does what {@link #set(Object, int)} does, without blocking. */
+  public CompletableFuture<Void> setAsync(T value, int version) {
+    return connection.submit(() -> setting(value, version, null));
+  }
+
+  /** Does what {@link #set(Object, int, Hold)} does, without blocking. */
+  public CompletableFuture<Void> setAsync(T value, int version, Hold fence) {
+    Objects.requireNonNull(fence, "fence");
+    return connection.submit(() -> setting(value, version, fence));
+  }
+
+  /** Does what {@link #update(UnaryOperator)} does, without blocking. */
+  public CompletableFuture<T> updateAsync(UnaryOperator<T> change) {
+    return connection.submit(() -> new Update(change, null).read());
+  }
+
+  /** Does what {@link #update(UnaryOperator, Hold)} does, without blocking. */
+  public CompletableFuture<T> updateAsync(UnaryOperator<T> change, Hold fence) {
+    Objects.requireNonNull(fence, "fence");
+    return connection.submit(() -> new Update(change, fence).read());
+  }
+
+  @Override
+  void accepted(long snapshot) {
+    long stat = Native.covey_entry_stat(Native.covey_snapshot_entry(snapshot, 0));
+    version = stat == Abi.NULL ? MISSING : Native.covey_stat_version(stat);
+    if (cached) { // The library logs a failure.
+      Native.covey_view_save(handle, snapshot, Abi.NULL, 0, null);
+    }
   }
 
   /** Decodes each value as it arrives, so the last good one is known even if nobody reads it. */
@@ -123,7 +162,7 @@ public final class Config<T> extends View<T> {
       if (error != null) {
         throw error;
       }
-      follow(connection.decoders(), value -> {});
+      follow(connection.decoders(), state -> null, state -> {});
       return this;
     } catch (RuntimeException e) {
       discard();
@@ -131,64 +170,89 @@ public final class Config<T> extends View<T> {
     }
   }
 
-  /** Publishes a value, creating the node and its parents. {@link #value} then shows it. */
-  public void set(T value) {
-    publish(set(connection, format.path(), format.encode(value)));
+  private Steps<Void> setting(T value, int expected, Hold fence) {
+    checkOpen();
+    return write(new ZnodeCalls(connection, fence), format, value, expected)
+        .andThen(() -> published(null));
   }
 
-  /**
-   * Applies the function to the stored value, publishes the result and returns it. If another
-   * process changes the value meanwhile, this applies the function again.
-   *
-   * <p>Keys that the codec does not know stay in the node. If the stored value is broken or
-   * refused, the function gets the last good value, so an update repairs the node. If the session in
-   * which the update began ends, it fails with {@link Status#SESSION_EXPIRED} and writes nothing.
-   */
-  public T update(UnaryOperator<T> change) {
-    long update =
-        Abi.output(out -> Native.covey_update_create(connection.handle, utf8(format.path()), out));
-    try {
-      while (true) {
-        Stored<T> stored = readForUpdate(update);
-        T next = change.apply(stored.value());
-        String json =
-            stored.json() == null ? format.encode(next) : format.encodeOver(stored.json(), next);
-        try {
-          publish(
-              Call.waiting(
-                  (queue, tag, out) ->
-                      Native.covey_update_write(update, utf8(json), queue, tag, out)));
-          return next;
-        } catch (ConflictException e) {
-          // Another writer changed the node after it was read, so read it again.
-        }
-      }
-    } finally {
-      Native.covey_update_release(update);
-    }
+  private <R> Steps<R> published(R result) {
+    read(); // Decode this value now, before a bad one can replace it.
+    return Steps.done(result);
   }
 
-  private Stored<T> readForUpdate(long update) {
-    String json = null;
-    try {
-      Call.Starter read = (queue, tag, out) -> Native.covey_update_read(update, queue, tag, out);
-      json = connection.run(Call.of(read, result -> Abi.string(Native.covey_result_data(result))));
-      return new Stored<>(format.decode(json), json);
-    } catch (NoNodeException e) {
-      return new Stored<>(format.copy(format.decode(null)), null);
-    } catch (CoveyException e) {
-      if (e.status() != Status.INVALID_JSON) {
-        throw e;
-      }
-      return new Stored<>(format.copy(value()), json);
-    }
-  }
-
-  private void publish(Call<Void> write) {
+  private void checkOpen() {
     if (isClosed()) {
       throw new ClosedException("the config is closed");
     }
-    connection.run(write);
-    read(); // Decode this value now, before a bad one can replace it.
+  }
+
+  /** One compare-and-set loop. The step that ends it releases its handle. */
+  private final class Update {
+    private final UnaryOperator<T> change;
+    private final long update;
+
+    Update(UnaryOperator<T> change, Hold fence) {
+      long hold = new ZnodeCalls(connection, fence).hold();
+      this.change = change;
+      update =
+          Abi.output(
+              out -> Native.covey_update_create(connection.handle, utf8(format.path()), out));
+      int status = Native.covey_update_configure(update, format.flags(), hold);
+      if (status != Native.COVEY_OK) {
+        Native.covey_update_release(update);
+        throw Abi.failure(status, null);
+      }
+    }
+
+    Steps<T> read() {
+      Call.Starter read = (queue, tag, out) -> Native.covey_update_read(update, queue, tag, out);
+      return step(Call.of(read, Native::covey_result_data), this::write);
+    }
+
+    private Steps<T> write(Supplier<byte[]> read) {
+      byte[] stored = null;
+      T old;
+      try {
+        stored = read.get();
+        old = format.decode(stored);
+      } catch (NoNodeException e) {
+        old = format.copy(format.missing());
+      } catch (CoveyException e) {
+        if (e.status() != Status.INVALID_JSON) {
+          throw e;
+        }
+        old = format.copy(value());
+      }
+      T next = change.apply(old);
+      byte[] data = utf8(stored == null ? format.encode(next) : format.encodeOver(stored, next));
+      checkOpen();
+      return step(
+          Call.waiting(
+              (queue, tag, out) -> Native.covey_update_write(update, data, queue, tag, out)),
+          written -> {
+            try {
+              written.get();
+              return published(next);
+            } catch (ConflictException e) { // Another writer changed the node after it was read.
+              return read();
+            }
+          });
+    }
+
+    private <A> Steps<T> step(Call<A> call, Steps.Continuation<A, T> continuation) {
+      return call.then(
+          outcome -> {
+            Steps<T> rest = null;
+            try {
+              rest = continuation.apply(outcome);
+              return rest;
+            } finally {
+              if (!(rest instanceof Steps.Next)) {
+                Native.covey_update_release(update);
+              }
+            }
+          });
+    }
   }
 }

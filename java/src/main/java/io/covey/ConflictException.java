@@ -4,7 +4,8 @@ package io.covey;
 public final class ConflictException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  ConflictException(String message) {
+  /** Creates the exception, for example in a test. */
+  public ConflictException(String message) {
     super(Status.BAD_VERSION, message);
   }
 }

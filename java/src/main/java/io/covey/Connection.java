@@ -3,6 +3,7 @@ package io.covey;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -10,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
+import java.util.function.Supplier;
 
 /**
  * A native client and the threads that serve it. A connection is closed when it becomes
@@ -19,6 +21,9 @@ final class Connection {
   static final Cleaner CLEANER = Cleaner.create();
 
   final long handle;
+
+  /** A bad argument still gives a client, whose first request fails with the explanation. */
+  final boolean isRefused;
 
   /**
    * This loop runs the application's listeners. Behind a slow listener, events wait in the native
@@ -45,7 +50,7 @@ final class Connection {
     Log.attach(options, listeners);
     int status = Native.covey_client_open(servers, options, client);
     handle = client[0];
-    // A bad argument still gives a client, whose first request fails with the explanation.
+    isRefused = status != Native.COVEY_OK;
     if (handle == Abi.NULL) {
       listeners.stop();
       completions.stop();
@@ -68,12 +73,37 @@ final class Connection {
     return new Completion<>(call, this, executor).start();
   }
 
+  /** A failure to make the first step also goes to the future. */
+  <T> CompletableFuture<T> submit(Supplier<Steps<T>> steps) {
+    try {
+      return steps.get().submit(this);
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
   /**
    * Returns the loop that runs codecs. It is separate so that a blocked listener cannot make a
    * config miss a good value.
    */
   EventLoop decoders() {
     return teardown.decoders();
+  }
+
+  State state() {
+    return State.of(Native.covey_client_state(handle));
+  }
+
+  boolean isClosed() {
+    return teardown.closed || state() == State.CLOSED;
+  }
+
+  long sessionId() {
+    return Native.covey_client_session_id(handle);
+  }
+
+  Duration sessionTimeout() {
+    return Duration.ofMillis(Native.covey_client_session_timeout_ms(handle));
   }
 
   Optional<String> server() {

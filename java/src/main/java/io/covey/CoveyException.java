@@ -1,5 +1,7 @@
 package io.covey;
 
+import java.util.OptionalInt;
+
 /**
  * The failure of a call. The failures that programs usually handle have subclasses, and {@link
  * #status} tells every kind apart.
@@ -10,7 +12,11 @@ public class CoveyException extends RuntimeException {
   /** The kind of failure. */
   private final Status status;
 
-  CoveyException(Status status, String message) {
+  /** The index of the operation that failed a transaction, or -1. */
+  int failedOperation = -1;
+
+  /** Creates the exception, for example in a test. */
+  public CoveyException(Status status, String message) {
     super(message);
     this.status = status;
   }
@@ -18,6 +24,11 @@ public class CoveyException extends RuntimeException {
   /** Returns the kind of failure. */
   public Status status() {
     return status;
+  }
+
+  /** Returns the index of the operation that failed, if this is the failure of a transaction. */
+  public OptionalInt failedOperation() {
+    return failedOperation < 0 ? OptionalInt.empty() : OptionalInt.of(failedOperation);
   }
 
   static CoveyException of(Status status, String message) {
@@ -32,7 +43,10 @@ public class CoveyException extends RuntimeException {
       case LOCK_LOST -> new LockLostException(message);
       case CLOSED -> new ClosedException(message);
       case OUTCOME_UNKNOWN -> new OutcomeUnknownException(message);
-      default -> new CoveyException(status, message);
+      default ->
+          status.isRetryable()
+              ? new RetryableException(status, message)
+              : new CoveyException(status, message);
     };
   }
 }

@@ -1,6 +1,8 @@
 package io.covey;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** The end of a wait. */
 final class Deadline {
@@ -18,6 +20,14 @@ final class Deadline {
 
   boolean hasPassed() {
     return remainingMillis() == 0;
+  }
+
+  /** Returns a future that completes at the deadline. Completing it earlier frees its timer. */
+  CompletableFuture<Void> timer() {
+    CompletableFuture<Void> passed = new CompletableFuture<>();
+    return timeoutMillis == Native.COVEY_FOREVER
+        ? passed
+        : passed.completeOnTimeout(null, remainingMillis(), TimeUnit.MILLISECONDS);
   }
 
   long sliceMillis() {

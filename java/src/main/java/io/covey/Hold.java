@@ -4,38 +4,53 @@ import static io.covey.Abi.millis;
 import static io.covey.Abi.utf8;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
 /**
- * A lock, a semaphore's permit or a leader's term. A hold is not reentrant, and any thread may
- * release it.
+ * A lock, a semaphore's permit, a leader's term, a partition or a job. Any thread may release it.
  *
  * <p>A hold is lost permanently when its node is deleted, or when the client has been cut off for
  * most of its session timeout. A running holder learns of the loss before another process can
  * acquire the hold. A frozen holder cannot, so protect important writes with {@link #token} or
  * {@link Client#fenced}.
  */
-public final class Hold extends Resource implements AutoCloseable {
-  private static final String RELEASED = "the hold has been released";
+public sealed class Hold extends Resource implements AutoCloseable permits Job {
+  static final String RELEASED = "the hold has been released";
 
   private final long token;
   private final String node;
   private CompletionStage<String> lost;
 
-  private Hold(Connection connection, long handle, String node) {
+  Hold(Connection connection, long handle, String node) {
     super(connection, handle, Native::covey_hold_release);
     this.token = Native.covey_hold_token(handle);
     this.node = node;
   }
 
-  static Call<Hold> lock(Connection connection, String path, boolean shared, Duration timeout) {
-    int flags = shared ? Native.COVEY_LOCK_SHARED : 0;
+  /** The caller is null for a call that returns a future. */
+  static Call<Hold> lock(
+      Connection connection,
+      List<String> paths,
+      Duration timeout,
+      Thread caller,
+      LockOption... options) {
     return acquire(
         connection,
-        (queue, tag, out) ->
-            Native.covey_lock_acquire(
-                connection.handle, utf8(path), millis(timeout), flags, queue, tag, out));
+        (queue, tag, out) -> {
+          LockOption how = LockOption.merge(caller, options);
+          return Native.covey_lock_acquire_all(
+              connection.handle,
+              Abi.joined(paths),
+              utf8(how.name),
+              how.owner,
+              millis(timeout),
+              how.flags,
+              queue,
+              tag,
+              out);
+        });
   }
 
   static Call<Hold> semaphore(Connection connection, String path, int permits, Duration timeout) {
@@ -46,15 +61,7 @@ public final class Hold extends Resource implements AutoCloseable {
                 connection.handle, utf8(path), permits, millis(timeout), queue, tag, out));
   }
 
-  static Call<Hold> lead(Connection connection, String path, String name, Duration timeout) {
-    return acquire(
-        connection,
-        (queue, tag, out) ->
-            Native.covey_election_lead(
-                connection.handle, utf8(path), utf8(name), millis(timeout), queue, tag, out));
-  }
-
-  private static Call<Hold> acquire(Connection connection, Call.Starter starter) {
+  static Call<Hold> acquire(Connection connection, Call.Starter starter) {
     return Call.yielding(
         starter,
         Native::covey_request_take_hold,
@@ -110,12 +117,7 @@ public final class Hold extends Resource implements AutoCloseable {
 
   /** Releases the hold as {@link #close} does, without blocking. */
   public CompletableFuture<Void> closeAsync() {
-    if (!beginClosing()) {
-      return CompletableFuture.completedFuture(null);
-    }
-    CompletableFuture<Void> unlocked = connection.submit(Call.of(this::unlock));
-    discard();
-    return unlocked;
+    return closeAsyncWith(this::unlock);
   }
 
   @Override

@@ -26,9 +26,6 @@ public record Instance(String name, String id, String address, int port, Map<Str
   }
 
   static Instance read(long instance) {
-    if (instance == Abi.NULL) {
-      return null;
-    }
     Map<String, String> meta = new TreeMap<>();
     for (long index = 0; index < Native.covey_instance_meta_count(instance); index++) {
       meta.put(

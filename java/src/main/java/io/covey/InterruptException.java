@@ -7,7 +7,8 @@ package io.covey;
 public final class InterruptException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  InterruptException(String message) {
+  /** Creates the exception, for example in a test. */
+  public InterruptException(String message) {
     super(Status.CANCELLED, message);
     initCause(new InterruptedException());
   }

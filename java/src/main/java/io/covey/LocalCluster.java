@@ -1,6 +1,7 @@
 package io.covey;
 
 import static io.covey.Abi.string;
+import static io.covey.Blocking.perform;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,10 +33,6 @@ public final class LocalCluster implements AutoCloseable {
     /** Resumes the server, or heals the partition. */
     @Override
     void close();
-  }
-
-  private interface Wait {
-    int slice(long timeoutMillis, long[] outMessage);
   }
 
   private final long handle;
@@ -158,8 +155,13 @@ public final class LocalCluster implements AutoCloseable {
    * still reach every server. Partitions add up.
    */
   public Fault partition(Collection<Server> side, Client... clientsOnThatSide) {
+    return partition(side, Arrays.stream(clientsOnThatSide).map(Client::sessionId).toList());
+  }
+
+  /** Cuts off these servers, and the sessions of any ZooKeeper clients in any process. */
+  public Fault partition(Collection<Server> side, Collection<Long> sessionIds) {
     long[] ids = side.stream().mapToLong(this::idOf).toArray();
-    long[] sessions = Arrays.stream(clientsOnThatSide).mapToLong(Client::sessionId).toArray();
+    long[] sessions = sessionIds.stream().mapToLong(Long::longValue).toArray();
     long[] partition = new long[1];
     perform(message -> Native.covey_cluster_partition(handle, ids, sessions, partition, message));
     return () -> {
@@ -244,26 +246,7 @@ public final class LocalCluster implements AutoCloseable {
     await((slice, message) -> Native.covey_cluster_wait(handle, id, slice, message));
   }
 
-  private static void await(Wait wait) {
-    Deadline deadline = new Deadline(WAIT_TIMEOUT);
-    while (true) {
-      Call.checkInterrupt();
-      try {
-        perform(message -> wait.slice(deadline.sliceMillis(), message));
-        return;
-      } catch (TimedOutException e) {
-        if (deadline.hasPassed()) {
-          throw e;
-        }
-      }
-    }
-  }
-
-  private static void perform(ToIntFunction<long[]> function) {
-    long[] message = new long[1];
-    int status = VirtualThreads.callOnPlatformThread(() -> function.applyAsInt(message));
-    if (status != Native.COVEY_OK) {
-      throw Abi.failure(status, Abi.takeText(message[0]));
-    }
+  private static void await(Blocking.Wait wait) {
+    Blocking.await(WAIT_TIMEOUT, wait);
   }
 }

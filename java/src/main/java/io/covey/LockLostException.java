@@ -4,7 +4,8 @@ package io.covey;
 public final class LockLostException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  LockLostException(String message) {
+  /** Creates the exception, for example in a test. */
+  public LockLostException(String message) {
     super(Status.LOCK_LOST, message);
   }
 }

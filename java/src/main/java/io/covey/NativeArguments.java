@@ -34,6 +34,15 @@ final class NativeArguments implements AutoCloseable {
     return options;
   }
 
+  /** Makes options that also have lines of zoo.cfg. */
+  long options(Map<String, String> values, Map<String, String> settings) {
+    long options = options(values);
+    settings.forEach(
+        (key, value) ->
+            check(Native.covey_options_add_setting(options, terminated(key), terminated(value))));
+    return options;
+  }
+
   long instance(Instance source) {
     byte[] name = utf8(source.name());
     byte[] id = utf8(source.id());

@@ -4,7 +4,8 @@ package io.covey;
 public final class NoNodeException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  NoNodeException(String message) {
+  /** Creates the exception, for example in a test. */
+  public NoNodeException(String message) {
     super(Status.NO_NODE, message);
   }
 }

@@ -4,7 +4,8 @@ package io.covey;
 public final class NodeExistsException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  NodeExistsException(String message) {
+  /** Creates the exception, for example in a test. */
+  public NodeExistsException(String message) {
     super(Status.NODE_EXISTS, message);
   }
 }

@@ -4,7 +4,8 @@ package io.covey;
 public final class NotEmptyException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  NotEmptyException(String message) {
+  /** Creates the exception, for example in a test. */
+  public NotEmptyException(String message) {
     super(Status.NOT_EMPTY, message);
   }
 }

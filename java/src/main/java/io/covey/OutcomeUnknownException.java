@@ -4,7 +4,8 @@ package io.covey;
 public final class OutcomeUnknownException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  OutcomeUnknownException(String message) {
+  /** Creates the exception, for example in a test. */
+  public OutcomeUnknownException(String message) {
     super(Status.OUTCOME_UNKNOWN, message);
   }
 }

@@ -1,21 +1,17 @@
 package io.covey;
 
-import static io.covey.Abi.utf8;
 
-import io.covey.ViewEntries.Entry;
 import java.util.List;
 import java.util.Map;
 
 /** Services and their running instances, in the layout of Curator's {@code ServiceDiscovery}. */
 public final class Registry {
-  static final String DEFAULT_ROOT = "/services";
-
   private final Connection connection;
-  private final String root;
+  private final RegistryCalls calls;
 
   Registry(Connection connection, String root) {
     this.connection = connection;
-    this.root = root;
+    calls = new RegistryCalls(connection, root);
   }
 
   /** Registers an instance under a random id, until the registration or the client is closed. */
@@ -32,17 +28,17 @@ public final class Registry {
    * Registers an instance. If another session has registered the same id, this waits up to 30
    * seconds for that registration to end.
    */
-  public Registration register(Instance instance) {
-    return connection.run(Registration.register(connection, root, instance));
+  public Registration register(Instance instance, RegisterOption... options) {
+    return connection.run(calls.register(instance, options));
   }
 
-  /** Opens a view of a service's instances, sorted by id. */
-  public View<List<Instance>> watch(String name) {
-    Call.Starter starter =
-        (queue, tag, out) ->
-            Native.covey_registry_watch(
-                connection.handle, utf8(root), utf8(name), Call.TRY_ONCE, queue, tag, out);
-    return connection.run(
-        View.open(connection, starter, all -> all.stream().map(Entry::instance).toList()));
+  /** Opens a view of a service's instances, from which to pick. */
+  public Peers watch(String name) {
+    return connection.run(calls.watch(name));
+  }
+
+  /** Returns the sorted names of the services that have a registered instance. */
+  public List<String> services() {
+    return connection.run(calls.services());
   }
 }

@@ -1,6 +1,7 @@
 package io.covey;
 
 import java.lang.ref.Cleaner;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongConsumer;
 
@@ -46,5 +47,16 @@ abstract class Resource {
         discard();
       }
     }
+  }
+
+  /** Does what {@link #closeWith} does, without blocking. */
+  final CompletableFuture<Void> closeAsyncWith(Call.Starter ending) {
+    return beginClosing() ? submitAndDiscard(ending) : CompletableFuture.completedFuture(null);
+  }
+
+  final CompletableFuture<Void> submitAndDiscard(Call.Starter ending) {
+    CompletableFuture<Void> ended = connection.submit(Call.of(ending));
+    discard();
+    return ended;
   }
 }

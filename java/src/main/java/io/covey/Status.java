@@ -35,7 +35,7 @@ public enum Status {
   BAD_ARGUMENTS(Native.COVEY_BAD_ARGUMENTS),
   /** The request or its reply is over a limit. */
   TOO_LARGE(Native.COVEY_TOO_LARGE),
-  /** A config value is not JSON, or its codec refused it. */
+  /** A config value is not in its codec's format, or the codec refused it. */
   INVALID_JSON(Native.COVEY_INVALID_JSON),
   /** The timeout passed. */
   TIMEOUT(Native.COVEY_TIMEOUT),
@@ -59,7 +59,7 @@ public enum Status {
   READ_ONLY(Native.COVEY_READ_ONLY),
   /** A server's settings are not valid. */
   BAD_CONFIG(Native.COVEY_BAD_CONFIG),
-  /** A launched server could not start, or has failed. */
+  /** A launched or embedded server could not start, or has failed. */
   SERVER_FAILED(Native.COVEY_SERVER_FAILED),
   /** A write was sent, and may have been applied or may yet be. */
   OUTCOME_UNKNOWN(Native.COVEY_OUTCOME_UNKNOWN);
@@ -70,6 +70,10 @@ public enum Status {
 
   Status(int code) {
     this.code = code;
+  }
+
+  boolean isRetryable() {
+    return Native.covey_status_is_retryable(code) != 0;
   }
 
   static Status of(int code) {

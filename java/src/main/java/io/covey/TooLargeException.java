@@ -4,7 +4,8 @@ package io.covey;
 public final class TooLargeException extends CoveyException {
   private static final long serialVersionUID = 1;
 
-  TooLargeException(String message) {
+  /** Creates the exception, for example in a test. */
+  public TooLargeException(String message) {
     super(Status.TOO_LARGE, message);
   }
 }

@@ -1,14 +1,10 @@
 package io.covey;
 
-import io.covey.ViewEntries.Entry;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -21,48 +17,44 @@ import java.util.function.Predicate;
  *
  * @param <T> the type of the value
  */
-public sealed class View<T> extends Resource implements AutoCloseable permits Config {
+public sealed class View<T> extends Resource implements AutoCloseable permits Config, Peers {
   /** The view at one moment. Each new value has a higher generation. */
   record ViewState<T>(
       T value, long generation, long revision, boolean stale, CoveyException error) {}
 
-  private static final long SUBTREE_TIMEOUT_MILLIS = 60_000;
-
   /** Before Java 24, a monitor would pin a virtual thread while it decodes or logs. */
   private final Lock lock = new ReentrantLock();
 
-  private final ViewEntries entries = new ViewEntries();
-  private final Function<Collection<Entry>, T> decoder;
+  private final ViewEntries<?, T> entries;
   private T value;
   private long generation;
   private CoveyException decodeError;
 
-  /** The decoder throws a CoveyException if it cannot make a value from the entries. */
-  View(Connection connection, long handle, Function<Collection<Entry>, T> decoder) {
+  View(Connection connection, long handle, ViewEntries<?, T> entries) {
     super(connection, handle, Native::covey_view_release);
-    this.decoder = decoder;
+    this.entries = entries;
   }
 
   static <T> Call<View<T>> open(
-      Connection connection, Call.Starter starter, Function<Collection<Entry>, T> decoder) {
+      Connection connection, Call.Starter starter, ViewEntries<?, T> entries) {
     return Call.yielding(
         starter,
         Native::covey_request_take_view,
-        (view, result) -> new View<>(connection, view, decoder));
+        (view, result) -> new View<>(connection, view, entries));
   }
 
-  static Call<View<SortedMap<String, Node>>> subtree(Connection connection, String path) {
-    Call.Starter starter =
-        (queue, tag, out) ->
-            Native.covey_subtree_watch(
-                connection.handle, Abi.utf8(path), SUBTREE_TIMEOUT_MILLIS, queue, tag, out);
-    return open(connection, starter, View::nodesByPath);
-  }
-
-  private static SortedMap<String, Node> nodesByPath(Collection<Entry> entries) {
-    SortedMap<String, Node> nodes = new TreeMap<>();
-    entries.forEach(entry -> nodes.put(entry.path(), entry.node()));
-    return Collections.unmodifiableSortedMap(nodes);
+  /** Describes a wait that ends once a view is past a revision, or at the deadline. */
+  static Call<Void> change(long view, long revision, Deadline deadline) {
+    return new Call<>(
+        (queue, tag, out) -> Native.covey_view_await_change(view, revision, queue, tag, out),
+        (request, result) -> {
+          if (Native.covey_result_status(result) != Native.COVEY_CANCELLED) {
+            Call.checked(result);
+          }
+          return null;
+        },
+        true,
+        deadline);
   }
 
   /** Returns the newest good value. This asks no server. */
@@ -88,7 +80,15 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
    * client's listener thread. A slow listener skips to the newest value.
    */
   public Subscription onChange(Consumer<? super T> listener) {
-    return follow(connection.listeners, Objects.requireNonNull(listener, "listener"));
+    Objects.requireNonNull(listener, "listener");
+    return follow(
+        connection.listeners, ViewState::generation, state -> listener.accept(state.value()));
+  }
+
+  /** Passes each new {@link #error} to the listener, as {@link #onChange} passes values. */
+  public Subscription onError(Consumer<? super CoveyException> listener) {
+    Objects.requireNonNull(listener, "listener");
+    return follow(connection.listeners, ViewState::error, state -> listener.accept(state.error()));
   }
 
   /**
@@ -97,36 +97,37 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
    * @throws TimedOutException if no value meets the condition in time
    */
   public T await(Predicate<? super T> condition, Duration timeout) {
-    Deadline deadline = new Deadline(timeout);
-    while (true) {
-      ViewState<T> state = read();
-      if (condition.test(state.value())) {
-        return state.value();
-      }
-      if (deadline.hasPassed()) {
-        throw new TimedOutException("the view did not meet the condition within " + timeout);
-      }
-      awaitChange(state.revision(), deadline);
-    }
+    return until(condition, timeout, new Deadline(timeout)).run(connection);
   }
 
-  /** Stops following the servers, and stops every listener. */
+  /** Does what {@link #await} does, without blocking. */
+  public CompletableFuture<T> awaitAsync(Predicate<? super T> condition, Duration timeout) {
+    return connection.submit(() -> until(condition, timeout, new Deadline(timeout)));
+  }
+
+  /** Stops following the servers, and stops every listener. A member leaves its group. */
   @Override
   public void close() {
     read();
-    discard();
+    closeWith(this::stop);
   }
 
-  final Subscription follow(EventLoop loop, Consumer<? super T> listener) {
-    return new Follower(loop, listener).start();
+  /** Does what {@link #close} does, without blocking. */
+  public CompletableFuture<Void> closeAsync() {
+    read();
+    return closeAsyncWith(this::stop);
+  }
+
+  /** Calls the listener whenever a part of the state has changed, unless that part is null. */
+  final Subscription follow(
+      EventLoop loop, Function<ViewState<T>, Object> part, Consumer<ViewState<T>> listener) {
+    return new Follower(loop, part, listener).start();
   }
 
   final ViewState<T> read() {
     lock.lock();
     try {
-      if (entries.refresh(handle)) {
-        decode();
-      }
+      entries.refresh(handle, this::decode);
       CoveyException error = entries.error != null ? entries.error : decodeError;
       return new ViewState<>(value, generation, entries.revision, entries.stale, error);
     } finally {
@@ -134,10 +135,14 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
     }
   }
 
-  private void decode() {
+  /** A subclass learns here of each native snapshot whose value was good. */
+  void accepted(long snapshot) {}
+
+  private void decode(long snapshot) {
     try {
-      T decoded = decoder.apply(entries.all());
+      T decoded = entries.decode();
       decodeError = null;
+      accepted(snapshot);
       if (generation == 0 || !Objects.equals(decoded, value)) {
         value = decoded;
         generation++;
@@ -150,32 +155,35 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
     }
   }
 
-  /** Returns when the view has changed or the deadline has passed. */
-  private void awaitChange(long revision, Deadline deadline) {
-    Call.checkInterrupt();
-    Call.Starter change =
-        (queue, tag, out) -> Native.covey_view_await_change(handle, revision, queue, tag, out);
-    try (Request request = Request.start(change, connection.completions)) {
-      int status = request.await(deadline, true);
-      if (status == Native.COVEY_PENDING) {
-        Call.checkInterrupt();
-      } else {
-        Abi.check(status);
-      }
+  private Steps<T> until(Predicate<? super T> condition, Duration timeout, Deadline deadline) {
+    ViewState<T> state = read();
+    if (condition.test(state.value())) {
+      return Steps.done(state.value());
     }
+    if (deadline.hasPassed()) {
+      throw new TimedOutException("the view did not meet the condition within " + timeout);
+    }
+    return change(handle, state.revision(), deadline)
+        .andThen(() -> until(condition, timeout, deadline));
   }
 
-  /** Passes each new value to one listener, on the thread of an event loop. */
+  private int stop(long queue, long tag, long[] outRequest) {
+    return Native.covey_view_close(handle, queue, tag, outRequest);
+  }
+
+  /** Passes changes to one listener, on the thread of an event loop. */
   private final class Follower implements Subscription, EventLoop.Handler {
     private final EventLoop loop;
-    private final Consumer<? super T> listener;
+    private final Function<ViewState<T>, Object> part;
+    private final Consumer<ViewState<T>> listener;
     private final long[] request = new long[1];
     private long tag;
     private volatile boolean stopped;
-    private long delivered;
+    private Object delivered;
 
-    Follower(EventLoop loop, Consumer<? super T> listener) {
+    Follower(EventLoop loop, Function<ViewState<T>, Object> part, Consumer<ViewState<T>> listener) {
       this.loop = loop;
+      this.part = part;
       this.listener = listener;
     }
 
@@ -196,9 +204,10 @@ public sealed class View<T> extends Resource implements AutoCloseable permits Co
         return;
       }
       ViewState<T> state = read();
-      if (state.generation() != delivered && !stopped && !isClosed()) {
-        delivered = state.generation();
-        listener.accept(state.value());
+      Object current = part.apply(state);
+      if (current != null && !current.equals(delivered) && !stopped && !isClosed()) {
+        delivered = current;
+        listener.accept(state);
       }
     }
 

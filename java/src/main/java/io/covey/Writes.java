@@ -44,6 +44,16 @@ public sealed class Writes permits Client {
     return connection.run(znodes.set(path, data, version));
   }
 
+  /** Replaces a node's data, or creates the node and its parents. */
+  public Stat put(String path, byte[] data) {
+    return connection.run(znodes.put(path, data));
+  }
+
+  /** Returns the counter at a path, which need not exist yet. */
+  public Counter counter(String path) {
+    return new Counter(znodes, path);
+  }
+
   /**
    * Deletes a node.
    *
@@ -80,8 +90,9 @@ public sealed class Writes permits Client {
 
   /**
    * Runs a list of writes or a list of reads, which cannot be mixed. Writes are applied together or
-   * not at all, and this throws the failure of the first write that fails. Reads all see one point
-   * in the history, and each has its own status in its result.
+   * not at all, and this throws the failure of the first write that fails, with its {@link
+   * CoveyException#failedOperation}. Reads all see one point in the history, and each has its own
+   * status in its result.
    */
   public List<OpResult> transaction(List<Op> operations) {
     return connection.run(znodes.transaction(operations));

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The requests that read and write znodes. A fence or a watcher may be null. */
 record ZnodeCalls(Connection connection, Hold fence) {
@@ -39,6 +40,19 @@ record ZnodeCalls(Connection connection, Hold fence) {
         ZnodeCalls::stat);
   }
 
+  Call<Stat> put(String path, byte[] data) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_put(client(), utf8(path), data, hold(), queue, tag, out),
+        ZnodeCalls::stat);
+  }
+
+  Call<Void> ensurePath(String path) {
+    return Call.of(
+        (queue, tag, out) ->
+            Native.covey_client_ensure_path(client(), utf8(path), queue, tag, out));
+  }
+
   Call<Void> delete(String path, int version) {
     return Call.of(
         (queue, tag, out) ->
@@ -60,10 +74,7 @@ record ZnodeCalls(Connection connection, Hold fence) {
             return Native.covey_client_commit(client(), transaction, hold(), queue, tag, out);
           }
         },
-        result ->
-            Abi.list(
-                Native.covey_result_part_count(result),
-                index -> part(Native.covey_result_part(result, index))));
+        result -> Abi.parts(result, ZnodeCalls::part));
   }
 
   Call<Node> get(String path, Watcher watcher) {
@@ -131,11 +142,36 @@ record ZnodeCalls(Connection connection, Hold fence) {
     return Call.of((queue, tag, out) -> Native.covey_client_sync(client(), queue, tag, out));
   }
 
-  Call<Void> watch(String path, int flags, Watcher watcher) {
+  /** The subscription closes its watcher, and so does a failure. */
+  Steps<Subscription> watch(String path, int flags, Consumer<? super WatchEvent> listener) {
+    Watcher watcher = Watcher.forWatches(connection, listener);
+    return Call.of(
+            (queue, tag, out) ->
+                Native.covey_client_watch(
+                    client(), utf8(path), flags, watcher.handle, queue, tag, out))
+        .then(
+            outcome -> {
+              try {
+                outcome.get();
+                return Steps.done(watcher);
+              } catch (RuntimeException e) {
+                watcher.close();
+                throw e;
+              }
+            });
+  }
+
+  Call<Long> addToCounter(String path, long amount) {
     return Call.of(
         (queue, tag, out) ->
-            Native.covey_client_watch(
-                client(), utf8(path), flags, watcher.handle, queue, tag, out));
+            Native.covey_counter_add(client(), utf8(path), amount, hold(), queue, tag, out),
+        Native::covey_result_count);
+  }
+
+  Call<Long> getCounter(String path) {
+    return Call.of(
+        (queue, tag, out) -> Native.covey_counter_get(client(), utf8(path), queue, tag, out),
+        Native::covey_result_count);
   }
 
   Call<List<String>> ephemerals(String prefix) {
@@ -169,11 +205,16 @@ record ZnodeCalls(Connection connection, Hold fence) {
     return string(Native.covey_result_path(result));
   }
 
-  private long client() {
+  /** Returns the last part of a path. */
+  static String name(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  long client() {
     return connection.handle;
   }
 
-  private long hold() {
+  long hold() {
     return fence == null ? Abi.NULL : fence.fence();
   }
 
@@ -193,7 +234,7 @@ record ZnodeCalls(Connection connection, Hold fence) {
     return Acl.read(Native.covey_result_acl(result));
   }
 
-  private static List<String> names(long result) {
+  static List<String> names(long result) {
     List<String> names = namesAsGiven(result);
     names.sort(null);
     return Collections.unmodifiableList(names);
