@@ -33,3 +33,13 @@ def test_java_guide(source, expected, tmp_path):
     (tmp_path / f"{name}.java").write_text(source)
     java = compilers.java(tmp_path, tmp_path / f"{name}.java")
     assert output_of([*java, "-Xcheck:jni", name], tmp_path) == expected
+
+
+def test_java_service(tmp_path):
+    java = compilers.java(tmp_path, compilers.CHECKOUT / "examples" / "MailService.java")
+    assert output_of([*java, "MailService"], tmp_path).splitlines() == [
+        "copies: [first, second]",
+        "Good morning, Ann (attempt 1)",
+        "Good morning, Bob (attempt 2)",
+        "jobs left: 0",
+    ]

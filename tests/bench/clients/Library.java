@@ -21,5 +21,12 @@ interface Library {
 
   void whileLocked(Runnable work) throws Exception;
 
+  void putJobs(String queue, int count, byte[] value) throws Exception;
+
+  /** Starts a worker that adds one job for each that it finishes, and counts it as a step. */
+  void startWorker(String queue, byte[] value) throws Exception;
+
+  void increment(String counter) throws Exception;
+
   void close();
 }

@@ -1,18 +1,25 @@
+import io.covey.AsyncJobQueue;
 import io.covey.Client;
 import io.covey.ClientBuilder;
 import io.covey.Covey;
 import io.covey.Hold;
 import io.covey.Instance;
+import io.covey.Job;
+import io.covey.JobQueue;
 import io.covey.Op;
 import io.covey.Registration;
 import io.covey.Registry;
 import io.covey.View;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 final class WithCovey implements Library {
-  private final Client client;
+  private static final int PUTS_IN_FLIGHT = 500;
+
+  final Client client;
   private View<List<Instance>> instances;
 
   WithCovey(String servers) {
@@ -77,6 +84,35 @@ final class WithCovey implements Library {
     try (Hold hold = client.lock(Workloads.LOCK, Covey.FOREVER)) {
       work.run();
     }
+  }
+
+  @Override
+  public void putJobs(String queue, int count, byte[] value) {
+    AsyncJobQueue jobs = client.async().queue(queue);
+    for (int left = count; left > 0; left -= PUTS_IN_FLIGHT) {
+      Stream.generate(() -> jobs.put(value))
+          .limit(Math.min(left, PUTS_IN_FLIGHT))
+          .toList()
+          .forEach(CompletableFuture::join);
+    }
+  }
+
+  @Override
+  public void startWorker(String queue, byte[] value) {
+    JobQueue jobs = client.queue(queue);
+    Workloads.repeat(
+        () -> {
+          jobs.put(value);
+          try (Job job = jobs.take(Covey.FOREVER)) {
+            Workloads.require(job.data().length == value.length);
+            job.finish();
+          }
+        });
+  }
+
+  @Override
+  public void increment(String counter) {
+    client.counter(counter).add(1);
   }
 
   @Override

@@ -1,5 +1,6 @@
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,7 +25,7 @@ final class Workloads {
   private static final AtomicLong lastPath = new AtomicLong();
   private static final Semaphore holder = new Semaphore(1);
 
-  private interface Step {
+  interface Step {
     void take() throws Exception;
   }
 
@@ -35,8 +36,16 @@ final class Workloads {
     Callable<Library> connect =
         () -> arguments[0].equals("covey") ? new WithCovey(servers) : new WithCurator(servers);
     Library shared = connect.call();
+    if (step.equals("partitions")) {
+      repeat(new Members(servers, ownPath("shards"), NODES, setting("WORKERS"))::joinOrLeave);
+      report();
+    }
+    if (step.equals("queue")) {
+      shared.putJobs(ownPath("queue"), NODES, VALUE);
+    }
     for (int worker = 0; worker < setting("WORKERS"); worker++) {
-      Library client = step.equals("contend") ? connect.call() : shared;
+      Library client =
+          Set.of("contend", "queue", "counter").contains(step) ? connect.call() : shared;
       String own = ROOT + "/" + ProcessHandle.current().pid() + "-" + worker;
       switch (step) {
         case "pipeline" -> keepGetting(client);
@@ -47,6 +56,8 @@ final class Workloads {
         case "churn" -> repeat(() -> client.createAndDelete(own, VALUE));
         case "sessions" -> repeat(() -> connect.call().close());
         case "registry" -> repeat(() -> client.registerAndRemove(ROOT, NODES));
+        case "queue" -> client.startWorker(ownPath("queue"), VALUE);
+        case "counter" -> repeat(() -> client.increment(ownPath("counter")));
         default -> repeat(() -> client.whileLocked(Workloads::exclusively));
       }
     }
@@ -57,6 +68,10 @@ final class Workloads {
     if (!isRight) {
       halt(new AssertionError("a wrong reply"));
     }
+  }
+
+  static void countStep() {
+    count.incrementAndGet();
   }
 
   /** An interval ends with a step, so that slow steps are counted fairly. */
@@ -80,6 +95,10 @@ final class Workloads {
     return Integer.parseInt(System.getenv(name));
   }
 
+  private static String ownPath(String kind) {
+    return ROOT + "/" + kind + "-" + ProcessHandle.current().pid();
+  }
+
   private static String path() {
     return PATHS.get((int) (lastPath.incrementAndGet() % NODES));
   }
@@ -92,7 +111,7 @@ final class Workloads {
     Consumer<byte[]> again =
         data -> {
           require(data != null && data.length == VALUE.length);
-          count.incrementAndGet();
+          countStep();
           keepGetting(client);
         };
     attempt(() -> client.get(path(), again));
@@ -103,12 +122,12 @@ final class Workloads {
     holder.release();
   }
 
-  private static void repeat(Step step) {
+  static void repeat(Step step) {
     Runnable forever =
         () -> {
           while (true) {
             attempt(step);
-            count.incrementAndGet();
+            countStep();
           }
         };
     new Thread(forever).start();

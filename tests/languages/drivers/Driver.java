@@ -8,6 +8,7 @@ import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Reads commands and writes answers. A word of an answer is a byte array, or an object to print.
@@ -35,6 +36,10 @@ abstract class Driver {
 
   final String text(int index) {
     return new String(data(index), UTF_8);
+  }
+
+  final List<String> textsFrom(int index) {
+    return IntStream.range(index, words.length).mapToObj(this::text).toList();
   }
 
   final int number(int index) {

@@ -68,6 +68,11 @@ public final class AsyncClient extends AsyncWrites {
             });
   }
 
+  /** Does what {@link Client#lock(String, Duration)} does, without blocking. */
+  public CompletableFuture<Hold> lock(String path, Duration timeout) {
+    return lock(List.of(path), timeout);
+  }
+
   /** Does what {@link Client#lock(String, Duration, LockOption...)} does, without blocking. */
   public CompletableFuture<Hold> lock(String path, Duration timeout, LockOption... options) {
     return lock(List.of(path), timeout, options);

@@ -25,6 +25,11 @@ public final class AsyncRegistry {
     return register(new Instance(name, "", address, port, meta));
   }
 
+  /** Does what {@link Registry#register(Instance)} does, without blocking. */
+  public CompletableFuture<Registration> register(Instance instance) {
+    return connection.submit(calls.register(instance));
+  }
+
   /** Does what {@link Registry#register(Instance, RegisterOption...)} does, without blocking. */
   public CompletableFuture<Registration> register(Instance instance, RegisterOption... options) {
     return connection.submit(calls.register(instance, options));

@@ -48,6 +48,11 @@ public final class Client extends Writes implements AutoCloseable {
    *
    * @throws TimedOutException if another process holds the lock for the whole timeout
    */
+  public Hold lock(String path, Duration timeout) {
+    return lock(List.of(path), timeout);
+  }
+
+  /** Waits for a lock that is reentrant, shared or named, as the options say. */
   public Hold lock(String path, Duration timeout, LockOption... options) {
     return lock(List.of(path), timeout, options);
   }

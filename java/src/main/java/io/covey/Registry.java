@@ -1,11 +1,10 @@
 package io.covey;
 
-
 import java.util.List;
 import java.util.Map;
 
 /** Services and their running instances, in the layout of Curator's {@code ServiceDiscovery}. */
-public final class Registry {
+public final class Registry implements InstanceSource {
   private final Connection connection;
   private final RegistryCalls calls;
 
@@ -28,11 +27,17 @@ public final class Registry {
    * Registers an instance. If another session has registered the same id, this waits up to 30
    * seconds for that registration to end.
    */
+  public Registration register(Instance instance) {
+    return connection.run(calls.register(instance));
+  }
+
+  /** Registers an instance with a health check, or with other options. */
   public Registration register(Instance instance, RegisterOption... options) {
     return connection.run(calls.register(instance, options));
   }
 
   /** Opens a view of a service's instances, from which to pick. */
+  @Override
   public Peers watch(String name) {
     return connection.run(calls.watch(name));
   }

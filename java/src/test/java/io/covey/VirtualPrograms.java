@@ -58,9 +58,13 @@ public final class VirtualPrograms {
     holder.election("/leader", "holder").lead(TIMEOUT);
     Instance instance = new Instance("mail", "one", "10.0.0.5", 25, Map.of());
     holder.registry().register(instance);
+    holder.keep("/kept", null);
+    holder.group("/team", "ann", null);
+    holder.partitions("/shards", 1, "owner").poll(TIMEOUT);
 
     Client client = cluster.client();
     View<?> view = client.subtree("/lock");
+    Partitions none = client.partitions("/shards", 1, "idle");
     List<Runnable> waits =
         List.of(
             () -> client.lock("/lock", Covey.FOREVER),
@@ -69,10 +73,16 @@ public final class VirtualPrograms {
             () -> client.election("/leader", "rival").lead(Covey.FOREVER),
             () -> client.barrier("/start", 9, Covey.FOREVER),
             () -> client.registry().register(instance),
+            () -> client.lock(List.of("/free", "/lock"), Covey.FOREVER, LockOption.REENTRANT),
+            () -> client.queue("/jobs").take(Covey.FOREVER),
+            () -> client.keep("/kept", null),
+            () -> client.group("/team", "ann", null),
+            () -> none.poll(Covey.FOREVER),
             () -> view.await(value -> false, Covey.FOREVER));
     for (Runnable wait : waits) {
       interrupt(block(wait));
     }
+    interrupt(block(() -> client.election("/leader", "rival").run(term -> {})));
     start(() -> client.lock("/lock", Duration.ofMillis(50))).expect(TimedOutException.class);
     start(() -> view.await(value -> false, Duration.ofMillis(50))).expect(TimedOutException.class);
 
