@@ -4,10 +4,12 @@ import io.covey.Client;
 import io.covey.Codec;
 import io.covey.Config;
 import io.covey.Covey;
-import io.covey.CoveyException;
 import io.covey.Instance;
+import io.covey.InterruptException;
 import io.covey.Job;
 import io.covey.LocalCluster;
+import io.covey.LockLostException;
+import io.covey.OutcomeUnknownException;
 import io.covey.Peers;
 import io.covey.RegisterOption;
 import io.covey.Registration;
@@ -58,10 +60,10 @@ public final class MailService implements AutoCloseable {
       try (Job job = client.queue("/mail/outbox").take(Covey.FOREVER)) {
         mailer.send(greeting.value() + ", " + job.text(), job.attempts());
         job.finish(); // If this line is not reached, the job goes back.
-      } catch (IOException | CoveyException e) {
-        if (!workers.isShutdown()) {
-          System.err.println("A mail will be tried again: " + e.getMessage());
-        }
+      } catch (IOException | LockLostException | OutcomeUnknownException e) {
+        System.err.println("A mail may be tried again: " + e.getMessage());
+      } catch (InterruptException e) {
+        return;
       }
     }
   }
