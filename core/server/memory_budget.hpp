@@ -20,6 +20,7 @@ class MemoryBudget {
 
   explicit MemoryBudget(std::size_t limit) : limit_(limit) {}
 
+  [[nodiscard]] std::size_t total() const { return total_; }
   [[nodiscard]] bool is_full() const { return total_ >= limit_; }
   [[nodiscard]] bool is_half_full() const { return total_ > limit_ / 2; }
   // Replies that cannot wait have taken the total to twice the limit.

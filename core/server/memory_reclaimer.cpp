@@ -11,7 +11,8 @@ namespace {
 constexpr Milliseconds kListingSweepInterval{10'000};
 
 // The allocator holds a lock while it returns pages, and the loop may need that lock. So memory is
-// returned in several steps while the tree shrinks, and not in one at the end.
+// returned in several steps while its use shrinks. Otherwise the last free() could return it
+// all at once, on the loop.
 constexpr std::size_t kReleaseStepBytes = 16 * kMiB;
 constexpr Milliseconds kReleaseInterval{250};
 // The last few nodes of a large tree may each have kept several pages in use.
@@ -29,13 +30,15 @@ std::size_t estimated_bytes(const tree::Tree& tree) {
 
 }  // namespace
 
-void MemoryReclaimer::end_turn(std::size_t watch_bytes) {
+void MemoryReclaimer::end_turn(std::size_t watch_bytes, std::size_t buffer_bytes) {
   const std::size_t bytes = estimated_bytes(context_.state->tree());
   peak_bytes_ = std::max(peak_bytes_, bytes) + drop_unused_listings();
   was_ever_large_ = was_ever_large_ || peak_bytes_ >= kReleaseStepBytes / 4;
   peak_watch_bytes_ = std::max(peak_watch_bytes_, watch_bytes);
+  peak_buffer_bytes_ = std::max(peak_buffer_bytes_, buffer_bytes);
   const bool tree_has_shrunk = was_ever_large_ && has_shrunk(peak_bytes_, bytes, kMinReleaseBytes);
-  if (!tree_has_shrunk && !has_shrunk(peak_watch_bytes_, watch_bytes, kMinWatchReleaseBytes)) {
+  if (!tree_has_shrunk && !has_shrunk(peak_watch_bytes_, watch_bytes, kMinWatchReleaseBytes) &&
+      !has_shrunk(peak_buffer_bytes_, buffer_bytes, kReleaseStepBytes)) {
     return;
   }
   if (context_.now < next_release_) {
@@ -44,6 +47,7 @@ void MemoryReclaimer::end_turn(std::size_t watch_bytes) {
   }
   peak_bytes_ = bytes;
   peak_watch_bytes_ = watch_bytes;
+  peak_buffer_bytes_ = buffer_bytes;
   next_release_ = context_.now + kReleaseInterval;
   context_.effects.disk_jobs.push_back(
       {.lane = DiskLane::bulk, .work = [] {}, .releases_memory = true});

@@ -117,7 +117,7 @@ Effects& Replica::Impl::end_turn() {
   clients_.end_turn(/*has_data=*/!zab_.is_withdrawn() &&
                     zab_.local().state().epochs.current != Epoch{});
   sockets_.end_turn();
-  reclaimer_.end_turn(clients_.watches().estimated_bytes());
+  reclaimer_.end_turn(clients_.watches().estimated_bytes(), clients_.buffered_bytes());
   return schedule_next_turn();
 }
 

@@ -155,7 +155,7 @@ struct State::Applier {
   }
 
   void announce(EventType type, BytesView path, const Node& node) {
-    listener.node_changed(type, path, tree.acl_of(node));
+    listener.node_changed(type, path, tree.shared_acl_of(node));
   }
 
   template <typename... Values>

@@ -18,7 +18,8 @@ class Listener {
   virtual ~Listener() = default;
 
   // `acl` is that of the node at `path`.
-  virtual void node_changed(protocol::EventType /*type*/, BytesView /*path*/, Acl /*acl*/) {}
+  virtual void node_changed(protocol::EventType /*type*/, BytesView /*path*/,
+                            const SharedAcl& /*acl*/) {}
   virtual void session_ended(SessionId /*session*/) {}
   virtual void passed_soft_quota(BytesView /*root*/, Usage /*usage*/) {}
 };

@@ -24,6 +24,14 @@ Tree::Tree()
 
 Tree::~Tree() = default;
 
+// Equal shards would all grow at the same moment. The curve x(x + 2) / 3 gives the first shard
+// twice as many paths as the last, so they grow one by one over each doubling of the tree.
+std::size_t Tree::shard_of(const Key& key) {
+  constexpr std::uint64_t kOne = 1U << 16U;
+  const std::uint64_t x = key.hash >> 48U;
+  return x * (x + (2 * kOne)) * kShards / (3 * kOne * kOne);
+}
+
 Slot Tree::slot_of(const Key& key) const {
   work_ += cost::kLookup + cost::of_bytes(key.path.size());
   const Shard& shard = index_[shard_of(key)];

@@ -153,7 +153,7 @@ class Tree {
   // keeps the second half, so a shard grows without a visit to any node.
   using Key = HashedPath;
   static std::uint32_t place_of(const Key& key) { return static_cast<std::uint32_t>(key.hash); }
-  static std::size_t shard_of(const Key& key) { return (key.hash >> 32U) % kShards; }
+  static std::size_t shard_of(const Key& key);
 
   struct Indexed {
     Slot slot;

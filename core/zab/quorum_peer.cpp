@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/check.hpp"
+#include "core/base/text.hpp"
 #include "core/zab/election.hpp"
 
 namespace covey::zab {
@@ -165,8 +166,8 @@ void QuorumPeer::advance() {
   }
   local_.snapshot_transfers().expire(local_.now());
   check_role();
-  if (auto* looking = std::get_if<Looking>(&role_); looking != nullptr && !is_stalled()) {
-    run_election(*looking);
+  if (std::holds_alternative<Looking>(role_) && !is_stalled()) {
+    run_election();
   }
   if (auto* leading = std::get_if<Leader>(&role_)) {
     for (const ServerId learner : leading->advance()) {
@@ -202,20 +203,16 @@ std::vector<LearnerState> QuorumPeer::learners() const {
   return leading != nullptr ? leading->learners() : std::vector<LearnerState>{};
 }
 
-std::string_view QuorumPeer::no_leader_reason() const {
-  const auto* looking = std::get_if<Looking>(&role_);
-  return looking != nullptr ? std::string_view{looking->no_leader_reason} : std::string_view{};
-}
-
 void QuorumPeer::become_looking(std::string_view reason) {
   local_.logger().info("this server is leaving epoch {}: {}", raw(local_.state().epochs.accepted),
                        reason);
   role_.emplace<Looking>();
+  wait_ = {};
   serving_period_.reset();
   local_.forget_read_indexes();
 }
 
-void QuorumPeer::run_election(Looking& looking) {
+void QuorumPeer::run_election() {
   recheck_statuses();
   // A peer may know that a change of voters has committed. Without that knowledge, this server
   // could wait for ever for voters that have been removed and switched off.
@@ -227,16 +224,24 @@ void QuorumPeer::run_election(Looking& looking) {
   const Election election(local_, peers_, leadership_transfer_.transferee);
   if (const auto leader = election.leader_to_join()) {
     leadership_transfer_ = {};
+    wait_ = {};
     role_.emplace<Follower>(local_, *leader, peers_.at(*leader));
   } else if (election.is_won()) {
     leadership_transfer_ = {};
+    wait_ = {};
     role_.emplace<Leader>(local_, election.next_epoch());
-  } else if (!looking.since) {
-    looking.since = local_.now();
-  } else if (local_.now() >= *looking.since + kExplainAfter) {
-    if (std::string reason = election.no_leader_reason(); reason != looking.no_leader_reason) {
+  } else {
+    explain_wait([&] { return election.no_leader_reason(); });
+  }
+}
+
+void QuorumPeer::explain_wait(const std::function<std::string()>& find_reason) {
+  if (!wait_.since) {
+    wait_.since = local_.now();
+  } else if (local_.now() >= *wait_.since + kExplainAfter) {
+    if (std::string reason = find_reason(); reason != wait_.reason) {
       local_.logger().warning("no leader: {}", reason);
-      looking.no_leader_reason = std::move(reason);
+      wait_.reason = std::move(reason);
     }
   }
 }
@@ -246,7 +251,17 @@ void QuorumPeer::update_serving_period() {
     return;
   }
   if (const auto* leading = std::get_if<Leader>(&role_)) {
-    if (leading->is_established() && local_.history().delivered() == local_.history().last()) {
+    if (!leading->is_established()) {
+      explain_wait([this] {
+        return text(
+            "server {} has won the election, and waits for a majority to store its history. "
+            "A voter that is far behind, or has a slow link or disk, delays that",
+            raw(local_.options().id));
+      });
+      return;
+    }
+    wait_ = {};
+    if (local_.history().delivered() == local_.history().last()) {
       serving_period_ = {++serving_period_count_, local_.options().id, leading->epoch()};
       local_.logger().info("leading epoch {} from zxid {:#x}", raw(leading->epoch()),
                            raw(local_.history().last()));

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -81,12 +82,15 @@ class QuorumPeer {
   // Says why this server's history conflicts with a peer's, and what to do. It may be empty.
   [[nodiscard]] std::string_view history_conflict() const;
   // Says why there is no leader, once the election has lasted a while.
-  [[nodiscard]] std::string_view no_leader_reason() const;
+  [[nodiscard]] std::string_view no_leader_reason() const { return wait_.reason; }
 
  private:
-  struct Looking {
+  struct Looking {};
+
+  // How long this server has been looking, or a candidate, and why.
+  struct Wait {
     std::optional<Instant> since;
-    std::string no_leader_reason;
+    std::string reason;
   };
 
   struct LeadershipTransfer {
@@ -116,7 +120,8 @@ class QuorumPeer {
   void disconnect(ServerId peer);
   void check_role();
   void become_looking(std::string_view reason);
-  void run_election(Looking& looking);
+  void run_election();
+  void explain_wait(const std::function<std::string()>& find_reason);
   void update_serving_period();
   void broadcast_status();
   [[nodiscard]] PeerStatus status() const;
@@ -126,6 +131,7 @@ class QuorumPeer {
 
   LocalState local_;
   std::variant<Looking, Follower, Leader> role_;
+  Wait wait_;
   std::set<ServerId> links_;
   PeerStatuses peers_;
   std::map<ServerId, IgnoredPeer> ignored_;

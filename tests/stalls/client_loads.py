@@ -13,7 +13,7 @@ from harness import wait_for
 from harness.certificates import CertificateAuthority
 from harness.ensemble import free_ports
 from harness.usage import metric, resident_mib
-from harness.wire import Long, Op, Session, encode
+from harness.wire import END_OF_MULTI, Long, Op, Session, encode
 from stalls.traffic import (
     EPHEMERAL,
     NAME,
@@ -24,6 +24,7 @@ from stalls.traffic import (
     create_path,
     exchange,
     fill,
+    multi,
 )
 from stalls.trial import Trial
 
@@ -63,6 +64,25 @@ def event_fanout(trial: Trial) -> None:
     with trial.step(f"{deletions:,} deletions reach {len(watchers):,} recursive watchers"):
         owner.send(Op.CLOSE_SESSION)
         exchange(watchers, repeat(b""), deletions * event_bytes)
+
+
+def event_flood(trial: Trial) -> None:
+    """The events would take twice maxBufferedBytes, and come faster than they can be sent."""
+    writer, path = trial.session(trial.start(f"maxBufferedBytes={2**25}")), "/busy"
+    writer.create(path)
+    watchers = trial.sessions(trial.ensemble.followers()[:1], trial.size(150))
+    add_watch = encode(encode(1, Op.ADD_WATCH, "/", RECURSIVE))
+    exchange(watchers, repeat(add_watch), REPLY_HEADER_BYTES + 4)
+    multis, each = 350, 1000
+    frame = encode(multi([encode(Op.SET_DATA, False, -1, path, b"", -1)] * each))
+    result_bytes = len(encode(Op.SET_DATA, False, 0)) + STAT_BYTES
+    reply_bytes = REPLY_HEADER_BYTES + each * result_bytes + len(encode(END_OF_MULTI))
+    event_bytes = REPLY_HEADER_BYTES + len(encode(0, 0, path))
+    title = f"{multis * each:,} changes reach {len(watchers):,} watchers on a follower"
+    with trial.step(title), ThreadPoolExecutor(1) as pool:
+        writes = pool.submit(exchange, [writer], [frame * multis], multis * reply_bytes)
+        exchange(watchers, repeat(b""), multis * each * event_bytes)
+        writes.result()
 
 
 def moving_watches(trial: Trial) -> None:
@@ -154,4 +174,4 @@ def idle_buffers(trial: Trial) -> None:
         assert kept_mib <= most_mib, f"the server keeps {kept_mib:.0f} MiB"
 
 
-LOADS = event_fanout, moving_watches, slow_readers, tls_storm, idle_buffers
+LOADS = event_fanout, event_flood, moving_watches, slow_readers, tls_storm, idle_buffers

@@ -59,18 +59,6 @@ std::string timeout_member(const SessionTimeout& session) {
   return text("{}:{}", json_key(session.id), session.timeout.count());
 }
 
-template <typename Entry, typename Format>
-Listing comma_separated(Pages<Entry> pages, Format format) {
-  const char* separator = "";
-  while (const auto page = pages.next()) {
-    std::string piece;
-    for (const Entry& entry : *page) {
-      piece.append(std::exchange(separator, ",")).append(format(entry));
-    }
-    co_yield std::move(piece);
-  }
-}
-
 // Returns a member whose value is an object, with an array of items for each key.
 template <typename Key, typename Item>
 Listing arrays_by_key(std::string_view name, Pages<Group<Key, Item>> pages) {
@@ -101,7 +89,7 @@ Listing connection_arrays(const ServerInfo& info, bool with_sessions) {
     return json_text(describe_connection(connection, with_sessions));
   };
   co_yield R"(,"connections":[)";
-  co_yield comma_separated(info.connections(), format);
+  co_yield join_pages(info.connections(), format, ",");
   co_yield R"(],"secure_connections":[])";
 }
 
@@ -126,7 +114,7 @@ Listing json_watches_by_path(const ServerInfo& info) {
 // ZooKeeper's followers send no expiry times either.
 Listing json_sessions(const ServerInfo& info) {
   co_yield R"(,"expiry_time_to_session_ids":{},"session_id_to_timeout":{)";
-  co_yield comma_separated(info.sessions(), timeout_member);
+  co_yield join_pages(info.sessions(), timeout_member, ",");
   co_yield "}";
   co_yield arrays_by_key("session_id_to_ephemeral_paths", info.ephemerals());
 }

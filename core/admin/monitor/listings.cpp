@@ -57,22 +57,11 @@ std::string session_line(const ConnectionReport& connection) {
   return text("\tip: {} sessionId: {}\n", address_of(connection), hex_of(connection.session));
 }
 
-template <typename Entry, typename Format>
-Listing lines_of(Pages<Entry> pages, Format format) {
-  while (const auto page = pages.next()) {
-    std::string lines;
-    for (const Entry& entry : *page) {
-      lines += format(entry);
-    }
-    co_yield std::move(lines);
-  }
-}
-
 // Each key is a heading, and its items are indented below it.
 template <typename Key, typename Item>
 Listing outline_of(Pages<Group<Key, Item>> pages, std::string_view after_heading) {
-  return lines_of(std::move(pages), [after_heading, last = std::optional<Key>()](
-                                        const Group<Key, Item>& group) mutable {
+  return join_pages(std::move(pages), [after_heading, last = std::optional<Key>()](
+                                          const Group<Key, Item>& group) mutable {
     std::string lines =
         std::exchange(last, group.key) == group.key ? "" : shown(group.key).append(after_heading);
     for (const Item& item : group.items) {
@@ -98,7 +87,7 @@ Listing list_connections(const ServerInfo& info, bool with_sessions) {
   const auto format = [with_sessions](const ConnectionReport& connection) {
     return connection_line(connection, with_sessions);
   };
-  co_yield lines_of(info.connections(), format);
+  co_yield join_pages(info.connections(), format);
   co_yield "\n";
 }
 
@@ -114,12 +103,12 @@ Listing list_watches_by_path(const ServerInfo& info) {
 
 Listing list_sessions(const ServerInfo& info) {
   co_yield text("SessionTracker dump:\nGlobal Sessions({}):\n", info.report().sessions);
-  co_yield lines_of(info.sessions(), timeout_line);
+  co_yield join_pages(info.sessions(), timeout_line);
   co_yield text("ephemeral nodes dump:\nSessions with Ephemerals ({}):\n",
                 info.tree().ephemeral_owner_count());
   co_yield outline_of(info.ephemerals(), ":\n");
   co_yield "Connections dump:\n";
-  co_yield lines_of(info.connections(), session_line);
+  co_yield join_pages(info.connections(), session_line);
 }
 
 }  // namespace covey::admin

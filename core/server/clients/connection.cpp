@@ -20,7 +20,7 @@ constexpr Milliseconds kFailedLoginDelay{200};
 constexpr Milliseconds kMaxDrainTime{10'000};
 // A small request has at most this many bytes, and so has its reply.
 constexpr std::size_t kSmallRequestBytes = 4 * kKiB;
-constexpr int kKeepAlivesPerTimeout = 10;
+constexpr int kSimulatedPingsPerTimeout = 10;
 
 // At the first feature level, the leader may be a release that cannot add to a counter.
 Handling handling_of(Opcode opcode, std::uint32_t feature_level) {
@@ -62,6 +62,11 @@ void Connection::abandon() {
 void Connection::receive(BytesView bytes) {
   context_.charge(cost::of_bytes(bytes.size()));
   clients_.sockets.buffers().lend(queue_.input());
+  // Growing step by step would copy a large frame several times, each time into new pages.
+  Bytes& input = queue_.input().back();
+  if (const std::size_t whole = input.size() + flow_.expected_bytes(); whole > input.capacity()) {
+    input.reserve(whole + bytes.size());
+  }
   queue_.receive(bytes);
   renew_session();
 }
@@ -79,13 +84,13 @@ BlockedSet Connection::advance(Pass pass) {
   }
   clients_.sockets.buffers().take_back(queue_.input());
   const BlockedSet blocked = flow_.end_pass();
-  plan_keep_alive();
+  plan_simulated_ping();
   return blocked;
 }
 
 void Connection::wait() {
   flow_.update();
-  plan_keep_alive();
+  plan_simulated_ping();
 }
 
 std::uint64_t Connection::next_read_index() const {
@@ -97,22 +102,22 @@ std::uint64_t Connection::next_read_index() const {
   return heartbeat == 0 ? sync : std::min(heartbeat, sync);
 }
 
-Instant Connection::next_alarm() const {
+Instant Connection::next_deadline() const {
   if (finished_) {
     return abandon_at_;
   }
   const Instant refusal = queue_.front_is(RequestKind::failed_login)
                               ? queue_.front().arrival + kFailedLoginDelay
                               : kNever;
-  return std::min(keep_alive_at_, refusal > context_.now ? refusal : kNever);
+  return std::min(simulated_ping_at_, refusal > context_.now ? refusal : kNever);
 }
 
-void Connection::ring_alarm() {
+void Connection::handle_deadline() {
   if (context_.now >= abandon_at_) {
     abandon();
-  } else if (context_.now >= keep_alive_at_) {
-    keep_alive_at_ = kNever;
-    keep_alive();
+  } else if (context_.now >= simulated_ping_at_) {
+    simulated_ping_at_ = kNever;
+    simulate_ping();
   }
 }
 
@@ -454,13 +459,13 @@ bool Connection::is_kept_waiting() const {
   return !input.empty() && !read_only_ && !finished_ && (!flow_.wants_input() || take_frame(input));
 }
 
-Duration Connection::keep_alive_interval() const {
-  return std::max<Duration>(stats_.report().timeout / kKeepAlivesPerTimeout, Milliseconds{1});
+Duration Connection::simulated_ping_interval() const {
+  return std::max<Duration>(stats_.report().timeout / kSimulatedPingsPerTimeout, Milliseconds{1});
 }
 
-void Connection::plan_keep_alive() {
-  if (keep_alive_at_ == kNever && is_kept_waiting()) {
-    keep_alive_at_ = context_.now + keep_alive_interval();
+void Connection::plan_simulated_ping() {
+  if (simulated_ping_at_ == kNever && is_kept_waiting()) {
+    simulated_ping_at_ = context_.now + simulated_ping_interval();
   }
 }
 
@@ -474,9 +479,9 @@ bool Connection::login_is_next() const {
 // Does what the client's pings would have done. Clients accept a ping reply that they did not ask
 // for, except that kazoo does not while it logs in. Other replies are no substitute, because kazoo
 // drops a connection whose ping has no reply. To Covey's client, zero confirms no heartbeat.
-void Connection::keep_alive() {
+void Connection::simulate_ping() {
   const bool has_stopped_reading =
-      !socket_.output.empty() && socket_.last_sent <= context_.now - keep_alive_interval();
+      !socket_.output.empty() && socket_.last_sent <= context_.now - simulated_ping_interval();
   if (!is_served() || !is_kept_waiting() || has_stopped_reading) {
     return;
   }

@@ -90,9 +90,9 @@ class Connection {
 
   // The connection needs a pass once this read index is confirmed. Zero means none.
   [[nodiscard]] std::uint64_t next_read_index() const;
-  // Call ring_alarm() at this time, and then give the connection a pass.
-  [[nodiscard]] Instant next_alarm() const;
-  void ring_alarm();
+  // Call handle_deadline() at this time, and then give the connection a pass.
+  [[nodiscard]] Instant next_deadline() const;
+  void handle_deadline();
 
   // Call these two just before and after this connection's next write is applied.
   void before_write(std::uint64_t serial);
@@ -136,10 +136,10 @@ class Connection {
   void pop_front();
 
   [[nodiscard]] bool is_kept_waiting() const;
-  [[nodiscard]] Duration keep_alive_interval() const;
+  [[nodiscard]] Duration simulated_ping_interval() const;
   [[nodiscard]] bool login_is_next() const;
-  void plan_keep_alive();
-  void keep_alive();
+  void plan_simulated_ping();
+  void simulate_ping();
   void renew_session();
   void report_refused_watch();
   void fail_authentication();
@@ -161,7 +161,7 @@ class Connection {
   std::unique_ptr<WatchRestorer> restorer_;  // The front request is a set_watches that has begun.
   std::vector<PendingHeartbeat> heartbeats_;
   std::uint64_t renewed_in_round_ = 0;
-  Instant keep_alive_at_ = kNever;
+  Instant simulated_ping_at_ = kNever;
   Instant abandon_at_ = kNever;
   bool small_only_ = false;  // This pass is for small requests.
   bool must_resubmit_ = false;

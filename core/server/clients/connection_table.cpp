@@ -53,12 +53,17 @@ void ConnectionTable::add(CompletedHandshake handshake) {
   }
 }
 
-// Stops the connection at once, and leaves freeing it for later.
-void ConnectionTable::retire(ScheduledConnection& connection) {
-  connection.abandon();
+// The session may already belong to a newer connection.
+void ConnectionTable::release_session(const Connection& connection) {
   if (find(connection.session()) == &connection) {
     by_session_.erase(connection.session());
   }
+}
+
+// Stops the connection at once, and leaves freeing it for later.
+void ConnectionTable::retire(ScheduledConnection& connection) {
+  connection.abandon();
+  release_session(connection);
   if (!std::exchange(connection.is_retired, true)) {
     closing_.push_back({connection.id()});
   }
@@ -68,9 +73,7 @@ void ConnectionTable::remove(Connection& connection) {
   context_.charge(kConnectionCost);
   Socket& socket = connection.socket();
   uncount(connection.stats().report().origin);
-  if (find(connection.session()) == &connection) {
-    by_session_.erase(connection.session());
-  }
+  release_session(connection);
   scheduler_.remove(socket.id);
   clients_.sockets.close_when_sent(socket);
 }
@@ -86,7 +89,7 @@ void ConnectionTable::receive(ConnectionId id, BytesView bytes) {
 
 void ConnectionTable::close(ConnectionId id) {
   if (auto* connection = scheduler_.find(id)) {
-    scheduler_.hurry(*connection);  // Its last request may be a close_session.
+    scheduler_.serve_before_close(*connection);  // Its last request may be a close_session.
     remove(*connection);
   } else {
     handshaker_.close(id);
@@ -128,7 +131,8 @@ void ConnectionTable::apply(const tree::Transaction& transaction) {
   }
 }
 
-void ConnectionTable::node_changed(protocol::EventType type, BytesView path, tree::Acl acl) {
+void ConnectionTable::node_changed(protocol::EventType type, BytesView path,
+                                   const tree::SharedAcl& acl) {
   clients_.watches.trigger(type, path, acl);
 }
 

@@ -44,6 +44,9 @@ class ConnectionTable final : private tree::Listener {
   [[nodiscard]] SessionId session_of(ConnectionId id) const;
   [[nodiscard]] bool is_read_only() const { return clients_.service == Service::read_only; }
   [[nodiscard]] const Watches& watches() const { return clients_.watches; }
+  [[nodiscard]] std::size_t buffered_bytes() const {
+    return clients_.budgets.requests.total() + clients_.sockets.replies().total();
+  }
   void report(Report& report) const;
   // These include the connections that have no session. One that has gone has an empty report.
   [[nodiscard]] std::vector<ConnectionId> ids() const;
@@ -57,12 +60,13 @@ class ConnectionTable final : private tree::Listener {
     bool drops_output = false;
   };
 
-  void node_changed(protocol::EventType type, BytesView path, tree::Acl acl) override;
+  void node_changed(protocol::EventType type, BytesView path, const tree::SharedAcl& acl) override;
   void session_ended(SessionId session) override;
   void passed_soft_quota(BytesView root, tree::Usage usage) override;
 
   [[nodiscard]] ScheduledConnection* find(SessionId session) const;
   void add(CompletedHandshake handshake);
+  void release_session(const Connection& connection);
   void retire(ScheduledConnection& connection);
   void remove(Connection& connection);
   void close_slow_client(ConnectionId id, std::string_view reason);

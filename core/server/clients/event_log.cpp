@@ -22,7 +22,9 @@ void write_event(Writer& out, Zxid zxid, protocol::EventType type, BytesView pat
                   protocol::WatchEvent{type, protocol::kStateConnected, path});
 }
 
-SharedEvent EventStore::add(Zxid zxid, protocol::EventType type, BytesView path, tree::Acl acl) {
+SharedEvent EventStore::add(Zxid zxid, protocol::EventType type, BytesView path,
+                            const tree::SharedAcl& acl) {
+  const std::size_t bytes_before = bytes_;
   auto event = std::make_unique<Event>(bytes_);
   event->number = end_++;
   event->frame.reserve(kEventHeaderBytes + path.size());
@@ -30,25 +32,31 @@ SharedEvent EventStore::add(Zxid zxid, protocol::EventType type, BytesView path,
   write_event(out, zxid, type, path);
   event->acl = share(acl);
   event->memory.resize(kEventOverheadBytes + event->frame.size());
+  event->offset = end_offset_;
+  end_offset_ += bytes_ - bytes_before;
   return event.release();
 }
 
-// Many nodes have the same ACL, which can be far larger than an event.
-std::shared_ptr<const Bytes> EventStore::share(tree::Acl acl) {
-  if (acl.encoded.empty()) {
+// An ACL can be far larger than an event, and can outlive its nodes. It counts once, for as long as
+// any event has it.
+std::shared_ptr<const tree::SharedAcl> EventStore::share(const tree::SharedAcl& acl) {
+  const BytesView encoded = acl.view().encoded;
+  if (encoded.empty()) {
     return nullptr;
   }
-  if (const auto known = acls_.find(acl.encoded); known != acls_.end()) {
-    return known->second.lock();
+  std::weak_ptr<const tree::SharedAcl>& known = acls_[encoded.data()];
+  if (!known.expired()) {
+    return known.lock();
   }
-  const auto forget = [this](const Bytes* unused) {
-    const std::unique_ptr<const Bytes> owned(unused);
-    bytes_ -= owned->size();
-    acls_.erase(BytesView{*owned});
+  const auto forget = [this, encoded](const tree::SharedAcl* unused) {
+    const std::unique_ptr<const tree::SharedAcl> owned(unused);
+    bytes_ -= encoded.size();
+    acls_.erase(encoded.data());
   };
-  std::shared_ptr<const Bytes> shared(std::make_unique<Bytes>(acl.encoded).release(), forget);
-  bytes_ += shared->size();
-  acls_.emplace(*shared, shared);
+  std::shared_ptr<const tree::SharedAcl> shared(std::make_unique<tree::SharedAcl>(acl).release(),
+                                                forget);
+  bytes_ += encoded.size();
+  known = shared;
   return shared;
 }
 

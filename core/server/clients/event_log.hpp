@@ -11,10 +11,9 @@
 #include <vector>
 
 #include "core/base/codec.hpp"
-#include "core/base/hash.hpp"
 #include "core/protocol/constants.hpp"
 #include "core/server/clients/reservation.hpp"
-#include "core/tree/acl.hpp"
+#include "core/tree/acl_table.hpp"
 
 namespace covey::server {
 
@@ -29,9 +28,10 @@ struct Event : boost::intrusive_ref_counter<Event, boost::thread_unsafe_counter>
   explicit Event(std::size_t& total_bytes) : memory(total_bytes) {}
 
   EventNumber number = 0;
+  std::uint64_t offset = 0;  // The memory of all earlier events, freed or not.
   Bytes frame;
   // The node's ACL at the time of the change, or null if it was open to all.
-  std::shared_ptr<const Bytes> acl;
+  std::shared_ptr<const tree::SharedAcl> acl;
   Reservation memory;
 };
 using SharedEvent = boost::intrusive_ptr<const Event>;
@@ -39,18 +39,24 @@ using SharedEvent = boost::intrusive_ptr<const Event>;
 // Makes events, and counts their memory. It must outlive them.
 class EventStore : boost::noncopyable {
  public:
-  SharedEvent add(Zxid zxid, protocol::EventType type, BytesView path, tree::Acl acl);
+  SharedEvent add(Zxid zxid, protocol::EventType type, BytesView path, const tree::SharedAcl& acl);
 
   // The number that the next event will get.
   [[nodiscard]] EventNumber end() const { return end_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  // Returns the memory of this event and all later ones, freed or not.
+  [[nodiscard]] std::uint64_t bytes_from(const Event& event) const {
+    return end_offset_ - event.offset;
+  }
 
  private:
-  std::shared_ptr<const Bytes> share(tree::Acl acl);
+  std::shared_ptr<const tree::SharedAcl> share(const tree::SharedAcl& acl);
 
   EventNumber end_ = 0;
+  std::uint64_t end_offset_ = 0;
   std::size_t bytes_ = 0;
-  boost::unordered_flat_map<BytesView, std::weak_ptr<const Bytes>, BytesHash> acls_;
+  // The key is the address of the ACL's bytes.
+  boost::unordered_flat_map<const void*, std::weak_ptr<const tree::SharedAcl>> acls_;
 };
 
 // The events of the persistent watches, or of the recursive watches, on one path. A watcher that
@@ -107,6 +113,11 @@ class PendingEvents {
     return std::min(single_.empty() ? kNoEvent : single_.front().first,
                     cursors_.empty() ? kNoEvent : cursors_.begin()->first.first);
   }
+  // Returns the oldest event. There must be one.
+  [[nodiscard]] const Event& front() const {
+    const bool is_single = !single_.empty() && single_.front().first == next();
+    return is_single ? *single_.front().second : cursors_.begin()->second.event();
+  }
   // Estimates how many bytes of events the server keeps for this connection.
   [[nodiscard]] std::size_t bytes() const;
 
@@ -116,8 +127,7 @@ class PendingEvents {
   void take(EventNumber end, Visitor visit) {
     for (bool wants_more = true; wants_more && next() < end;) {
       const EventNumber number = next();
-      const bool is_single = !single_.empty() && single_.front().first == number;
-      wants_more = visit(is_single ? *single_.front().second : cursors_.begin()->second.event());
+      wants_more = visit(front());
       taken_ = number + 1;
       drop_single(number);
       while (next() == number) {

@@ -116,6 +116,7 @@ void FlowControl::update() {
 
 // A large frame is read only once the budget holds all of it, so every frame that begins can end.
 void FlowControl::reserve_input(std::size_t missing_bytes) {
+  missing_bytes_ = missing_bytes;
   has_room_for_frame_ = missing_bytes > 0 && (has_room_for_frame_ || !shared_.requests.is_full());
   // Each kFreeBytes that arrive restart the stall timer, by way of release(). A slow sender is thus
   // kept, and one that sends only a few bytes at a time stalls.

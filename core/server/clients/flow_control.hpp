@@ -98,6 +98,10 @@ class FlowControl {
   [[nodiscard]] bool is_too_far_behind();
 
   [[nodiscard]] bool wants_input() const { return wants_input_; }
+  // How much has yet to arrive of a frame that the budget holds.
+  [[nodiscard]] std::size_t expected_bytes() const {
+    return has_room_for_frame_ ? missing_bytes_ : 0;
+  }
   // Whether unsent output blocked the last pass, and enough of it has been sent since.
   [[nodiscard]] bool has_drained() const { return was_congested_ && !is_congested(); }
 
@@ -123,6 +127,7 @@ class FlowControl {
   Work deadline_{};
   BlockedSet blocked_;
   std::size_t read_bytes_ = 0;
+  std::size_t missing_bytes_ = 0;
   std::size_t missing_at_last_progress_ = 0;
   bool has_room_for_frame_ = false;  // The budget holds all of the frame that is arriving.
   bool was_congested_ = false;

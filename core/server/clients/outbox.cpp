@@ -66,13 +66,13 @@ std::size_t Outbox::write_events(PendingEvents& pending, EventNumber end, std::s
   const Work allowance = deadline - context_.work();
   Work work{};
   std::size_t written = 0;
-  std::shared_ptr<const Bytes> judged;  // Successive events mostly have the same ACL.
+  std::shared_ptr<const tree::SharedAcl> judged;  // Successive events mostly have the same ACL.
   bool is_permitted = false;
   pending.take(end, [&](const Event& event) {
     if (event.acl && event.acl != judged) {
       judged = event.acl;
-      is_permitted = tree::Acl{*judged}.permits(protocol::permission::kRead, identities);
-      work += tree::cost_of_acl_check(judged->size() + identities.encoded.size());
+      is_permitted = judged->view().permits(protocol::permission::kRead, identities);
+      work += tree::cost_of_acl_check(judged->view().encoded.size() + identities.encoded.size());
     }
     if (!event.acl || is_permitted) {
       output.append(event.frame);

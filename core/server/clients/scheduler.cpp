@@ -47,7 +47,7 @@ void Scheduler::received(ScheduledConnection& connection) {
     serve(connection, {share(kPassesPerSlice)});
   } else {
     connection.wait();
-    set_alarm(connection);
+    schedule_deadline(connection);
     wake(connection);
   }
 }
@@ -58,7 +58,7 @@ void Scheduler::wake(ScheduledConnection& connection) {
   }
 }
 
-void Scheduler::hurry(ScheduledConnection& connection) {
+void Scheduler::serve_before_close(ScheduledConnection& connection) {
   if (connection.is_woken) {
     const Slice slice(context_, Task::requests);
     serve(connection, {share(kShortPassesPerSlice), /*small_only=*/true});
@@ -95,7 +95,7 @@ void Scheduler::begin_turn() {
 }
 
 void Scheduler::advance() {
-  ring_alarms();
+  handle_deadlines();
   const std::uint64_t confirmed = clients_.forwarder.confirmed_read_index();
   for (; !read_indexes_.empty() && read_indexes_.top().first <= confirmed; read_indexes_.pop()) {
     context_.charge(cost::kVisit);
@@ -132,8 +132,8 @@ void Scheduler::end_turn() {
       clients_.watches.needs_fan_out()) {
     context_.wake_by(context_.now);
   }
-  if (!alarms_.empty()) {
-    context_.wake_by(alarms_.top().first);
+  if (!deadlines_.empty()) {
+    context_.wake_by(deadlines_.top().first);
   }
 }
 
@@ -200,7 +200,7 @@ void Scheduler::serve(ScheduledConnection& connection, Connection::Pass pass) {
   if (connection.outbox().holds_replies() || connection.is_finished()) {
     schedule_delivery(connection);
   }
-  set_alarm(connection);
+  schedule_deadline(connection);
 }
 
 void Scheduler::add_to_backlog(ScheduledConnection& connection, bool in_next_turn) {
@@ -214,23 +214,23 @@ void Scheduler::add_to_backlog(ScheduledConnection& connection, bool in_next_tur
   }
 }
 
-void Scheduler::set_alarm(ScheduledConnection& connection) {
-  if (const Instant alarm = connection.next_alarm(); alarm < connection.alarm) {
-    connection.alarm = alarm;
-    alarms_.emplace(alarm, connection.id());
+void Scheduler::schedule_deadline(ScheduledConnection& connection) {
+  if (const Instant deadline = connection.next_deadline(); deadline < connection.deadline) {
+    connection.deadline = deadline;
+    deadlines_.emplace(deadline, connection.id());
   }
 }
 
-void Scheduler::ring_alarms() {
+void Scheduler::handle_deadlines() {
   for (Slice slice(context_, Task::connections);
-       !alarms_.empty() && alarms_.top().first <= context_.now && slice.has_time();) {
-    const auto [alarm, id] = alarms_.top();
-    alarms_.pop();
+       !deadlines_.empty() && deadlines_.top().first <= context_.now && slice.has_time();) {
+    const auto [deadline, id] = deadlines_.top();
+    deadlines_.pop();
     context_.charge(cost::kLookup);
     if (ScheduledConnection* connection = find(id);
-        connection != nullptr && connection->alarm == alarm) {
-      connection->alarm = kNever;
-      connection->ring_alarm();
+        connection != nullptr && connection->deadline == deadline) {
+      connection->deadline = kNever;
+      connection->handle_deadline();
       wake(*connection);
     }
   }
@@ -265,8 +265,13 @@ void Scheduler::fan_out() {
 void Scheduler::deliver(ScheduledConnection& connection) {
   using Awaits = Outbox::Delivery::Awaits;
   context_.charge(2 * cost::kLookup);
+  const bool is_far_behind = clients_.watches.lags_by(connection.id(), backpressure_.max_lag());
+  const Work before = context_.work();
   const Outbox::Delivery delivery =
       connection.outbox().deliver(event_window(), share(kPassesPerSlice));
+  if (is_far_behind) {
+    backpressure_.add(context_.work() - before);
+  }
   connection.stats().sent(delivery.events);
   clients_.sockets.count_replies(connection.socket());
   set_awaits_room(connection, delivery.awaits == Awaits::room);

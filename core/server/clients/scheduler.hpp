@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/server/clients/connection.hpp"
+#include "core/server/clients/event_backpressure.hpp"
 
 namespace covey::server {
 
@@ -25,7 +26,7 @@ struct ScheduledConnection : Connection {
   BlockedSet awaited_budgets;
   std::uint64_t awaited_read_index = 0;
   EventNumber awaited_fan_out = 0;
-  Instant alarm = kNever;
+  Instant deadline = kNever;
   Work virtual_time{};  // Its place in the backlog: the more work it has had, the later.
 };
 
@@ -55,7 +56,7 @@ class Scheduler {
   // Call this when something has happened that may let the connection go on.
   void wake(ScheduledConnection& connection);
   // Gives a woken connection its short pass now, because it is about to be closed.
-  void hurry(ScheduledConnection& connection);
+  void serve_before_close(ScheduledConnection& connection);
   // Call this when some output has been sent. Returns true if that has unblocked the connection.
   bool sent(ScheduledConnection& connection);
 
@@ -79,8 +80,8 @@ class Scheduler {
 
   void serve(ScheduledConnection& connection, Connection::Pass pass);
   void add_to_backlog(ScheduledConnection& connection, bool in_next_turn);
-  void set_alarm(ScheduledConnection& connection);
-  void ring_alarms();
+  void schedule_deadline(ScheduledConnection& connection);
+  void handle_deadlines();
 
   void schedule_delivery(ScheduledConnection& connection);
   void set_awaits_room(ScheduledConnection& connection, bool awaits_room);
@@ -92,6 +93,7 @@ class Scheduler {
   Context& context_;
   OnDrained on_drained_;
   Connections connections_;
+  EventBackpressure backpressure_{context_, clients_.forwarder};
 
   // A queue may name a connection that has gone, or that has since been served for another reason.
   std::deque<ConnectionId> woken_;
@@ -99,7 +101,7 @@ class Scheduler {
   std::vector<ConnectionId> next_turn_;  // These join the backlog when the next turn begins.
   std::array<std::deque<ConnectionId>, kBudgets.size()> budget_queues_;
   ByKey<std::uint64_t> read_indexes_;
-  ByKey<Instant> alarms_;
+  ByKey<Instant> deadlines_;
   std::deque<ConnectionId> deliveries_;
   ByKey<EventNumber> fan_outs_;
   std::size_t awaiting_room_ = 0;

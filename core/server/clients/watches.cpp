@@ -212,7 +212,7 @@ void Watches::leave_path(Group& group) {
 }
 
 void Watches::remove_if_unused(GroupId group_id) {
-  if (const Group& group = groups_[group_id]; group.watchers.empty() && group.rounds == 0) {
+  if (const Group& group = groups_[group_id]; group.watchers.empty() && group.fan_outs == 0) {
     groups_.remove(group_id);
     watch_bytes_ -= kGroupBytes;
   }
@@ -231,7 +231,7 @@ void Watches::update_popularity(GroupId group_id, std::size_t size_before) {
   }
 }
 
-void Watches::trigger(EventType type, BytesView path, tree::Acl acl) {
+void Watches::trigger(EventType type, BytesView path, const tree::SharedAcl& acl) {
   if (by_name_.empty()) {
     return;
   }
@@ -247,7 +247,7 @@ void Watches::trigger(EventType type, BytesView path, tree::Acl acl) {
         continue;
       }
       if (!event) {
-        context_.charge(cost::kRequest + cost::of_bytes(path.size() + acl.encoded.size()));
+        context_.charge(cost::kRequest + cost::of_bytes(path.size()));
         event = events_.add(context_.state->applied(), type, path, acl);
       }
       add_event(groups.at(kind), event);
@@ -274,20 +274,20 @@ void Watches::add_event(GroupId group_id, const SharedEvent& event) {
     }
     log->append(event);
   }
-  if (!std::exchange(group.awaits_round, true)) {
-    ++group.rounds;
-    rounds_.push_back({group_id, event->number, std::move(log)});
+  if (!std::exchange(group.awaits_fan_out, true)) {
+    ++group.fan_outs;
+    fan_outs_.push_back({group_id, event->number, std::move(log)});
   }
 }
 
-// A round goes from the last watcher to the first. A watcher that leaves meanwhile is replaced by
+// A fan-out goes from the last watcher to the first. A watcher that leaves meanwhile is replaced by
 // the last one, so some may be visited twice, which does no harm, but none is missed.
 ConnectionId Watches::fan_out() {
-  const GroupId group_id = rounds_.front().group;
+  const GroupId group_id = fan_outs_.front().group;
   Group& group = groups_[group_id];
   if (!progress_) {
     progress_ = {group.watchers.size(), end()};
-    group.awaits_round = false;
+    group.awaits_fan_out = false;
   }
   std::size_t& left = progress_->watchers_left;
   left = std::min(left, group.watchers.size());
@@ -299,32 +299,32 @@ ConnectionId Watches::fan_out() {
   }
   if (left == 0) {
     context_.charge(cost::kVisit);
-    if (const std::shared_ptr<EventLog>& log = rounds_.front().log) {
+    if (const std::shared_ptr<EventLog>& log = fan_outs_.front().log) {
       log->set_announced(progress_->end);
     }
     progress_.reset();
-    rounds_.pop_front();
-    --group.rounds;
+    fan_outs_.pop_front();
+    --group.fan_outs;
     remove_if_unused(group_id);
   }
   return connection;
 }
 
-// Only a group that has a round can have events to announce, so either list has all that matter.
+// Only a group that has a fan-out can have events to announce, so either list has all that matter.
 void Watches::fan_out_to(ConnectionId connection) {
   Watcher* watcher = find(connection);
-  if (watcher == nullptr || std::min(watcher->groups.size(), rounds_.size()) > kWatchesPerStep) {
+  if (watcher == nullptr || std::min(watcher->groups.size(), fan_outs_.size()) > kWatchesPerStep) {
     return;
   }
-  if (watcher->groups.size() < rounds_.size()) {
+  if (watcher->groups.size() < fan_outs_.size()) {
     for (const GroupId group : watcher->groups.some_keys(kWatchesPerStep)) {
       announce(*watcher, group);
     }
   } else {
-    context_.charge(cost::of(rounds_.size(), cost::kVisit));
-    for (const Round& round : rounds_) {
-      if (watcher->groups.find(round.group) != nullptr) {
-        announce(*watcher, round.group);
+    context_.charge(cost::of(fan_outs_.size(), cost::kVisit));
+    for (const FanOut& queued : fan_outs_) {
+      if (watcher->groups.find(queued.group) != nullptr) {
+        announce(*watcher, queued.group);
       }
     }
   }
@@ -347,7 +347,7 @@ void Watches::announce(Watcher& watcher, GroupId group_id) {
 }
 
 EventNumber Watches::announced_to(ConnectionId connection) const {
-  const Watcher* watcher = rounds_.empty() ? nullptr : find(connection);
+  const Watcher* watcher = fan_outs_.empty() ? nullptr : find(connection);
   return watcher == nullptr || watcher->groups.empty() ? end()
                                                        : std::max(announced(), watcher->announced);
 }
@@ -355,6 +355,11 @@ EventNumber Watches::announced_to(ConnectionId connection) const {
 PendingEvents* Watches::pending(ConnectionId connection) const {
   Watcher* watcher = find(connection);
   return watcher == nullptr ? nullptr : &watcher->pending;
+}
+
+bool Watches::lags_by(ConnectionId connection, std::size_t bytes) const {
+  const PendingEvents* events = events_.bytes() > bytes ? pending(connection) : nullptr;
+  return events != nullptr && !events->empty() && events_.bytes_from(events->front()) > bytes;
 }
 
 // Watchers that have stopped together hold the same events, so closing just one would free nothing.

@@ -57,8 +57,8 @@ class Watches {
   void clean_up();
 
   // `acl` is that of the node at `path`.
-  void trigger(protocol::EventType type, BytesView path, tree::Acl acl);
-  [[nodiscard]] bool needs_fan_out() const { return !rounds_.empty(); }
+  void trigger(protocol::EventType type, BytesView path, const tree::SharedAcl& acl);
+  [[nodiscard]] bool needs_fan_out() const { return !fan_outs_.empty(); }
   // Returns the connection that now has more pending events, or zero.
   ConnectionId fan_out();
   // Announces this connection's events ahead of the fan-out. It does nothing if the connection has
@@ -69,7 +69,7 @@ class Watches {
   [[nodiscard]] EventNumber end() const { return events_.end(); }
   // The events before this one have been announced to all their watchers.
   [[nodiscard]] EventNumber announced() const {
-    return rounds_.empty() ? end() : rounds_.front().first;
+    return fan_outs_.empty() ? end() : fan_outs_.front().first;
   }
   // The events before this one have been announced to the connection, and may be taken.
   [[nodiscard]] EventNumber announced_to(ConnectionId connection) const;
@@ -83,6 +83,8 @@ class Watches {
   [[nodiscard]] std::size_t event_bytes() const { return events_.bytes(); }
   // Estimates the memory of all watches and events, including those that wait for clean_up().
   [[nodiscard]] std::size_t estimated_bytes() const { return watch_bytes_ + events_.bytes(); }
+  // Whether more than `bytes` of events are kept, and as many are newer than the connection's next.
+  [[nodiscard]] bool lags_by(ConnectionId connection, std::size_t bytes) const;
   // If the events exceed maxBufferedBytes, returns the connections that lag the most.
   [[nodiscard]] std::vector<ConnectionId> lagging_connections() const;
 
@@ -121,10 +123,10 @@ class Watches {
     PathId path = kNoPath;
     std::uint32_t weight = 0;     // How much each of the watches counts towards the limits.
     std::uint8_t kind = 0;        // The index in Path::groups.
-    std::uint8_t rounds = 0;      // How many of rounds_ are for this group.
-    bool awaits_round = false;    // One of those has not begun, so it will cover any new event.
+    std::uint8_t fan_outs = 0;    // How many of fan_outs_ are for this group.
+    bool awaits_fan_out = false;  // One of those has not begun, so it will cover any new event.
     SharedEvent fired;            // Only one-shot watches have this.
-    std::weak_ptr<EventLog> log;  // Only the others have this. Rounds and cursors own it.
+    std::weak_ptr<EventLog> log;  // Only the others have this. Fan-outs and cursors own it.
     boost::container::small_vector<WatcherId, 2> watchers;
   };
 
@@ -138,15 +140,15 @@ class Watches {
     Weights weights{};
   };
 
-  // One pass of the fan-out over a group's watchers.
-  struct Round {
+  // The announcing of one group's new events to all its watchers.
+  struct FanOut {
     GroupId group;
-    EventNumber first;  // The group's oldest event that no earlier round covers.
+    EventNumber first;  // The group's oldest event that no earlier fan-out covers.
     std::shared_ptr<EventLog> log;
   };
-  struct RoundProgress {
+  struct FanOutProgress {
     std::size_t watchers_left;
-    EventNumber end;  // The round covers the events before this one.
+    EventNumber end;  // The fan-out covers the events before this one.
   };
 
   [[nodiscard]] Watcher* find(ConnectionId connection) const;
@@ -173,9 +175,9 @@ class Watches {
   Slots<WatcherId, Watcher> watchers_;
   ShardedMap<BytesView, PathId, BytesHash> by_name_;
   boost::unordered_flat_map<ConnectionId, WatcherId> by_connection_;
-  std::deque<Round> rounds_;               // These are in the order of their first events.
-  std::optional<RoundProgress> progress_;  // This is set once the first round has begun.
-  std::deque<WatcherId> departed_;         // Those that have pending events come first.
+  std::deque<FanOut> fan_outs_;             // These are in the order of their first events.
+  std::optional<FanOutProgress> progress_;  // This is set once the first fan-out has begun.
+  std::deque<WatcherId> departed_;          // Those that have pending events come first.
   std::array<ShardedMap<GroupId, bool>, 33> popular_;  // The index is the bit width of the size.
   std::size_t recursive_groups_ = 0;
   std::size_t watch_bytes_ = 0;

@@ -121,6 +121,7 @@ void Leader::handle_requests(ServerId source, BytesView requests) {
         raise_feature_level(zab_.local().joint_config().back().voters,
                             context_.membership.in_force(*context_.state));
       },
+      [this](PauseWritesRequest) { paused_until_ = context_.now + PauseWritesRequest::kPause; },
   };
   for (Reader reader(requests); !reader.at_end();) {
     const auto request = reader.read<ForwardedRequest>();
@@ -135,7 +136,7 @@ void Leader::handle_requests(ServerId source, BytesView requests) {
 
 // Under a light load, a write is decided on arrival and never copied.
 void Leader::submit(ServerId source, const tree::WriteRequest& write) {
-  if (!writes_->has_ready() && !writes_->contains(write.session) && has_room(write_window_) &&
+  if (!writes_->has_ready() && !writes_->contains(write.session) && may_decide() &&
       !sequencer_.must_wait_for_lost_sessions(write)) {
     if (Slice slice(context_, Task::decide); slice.has_time()) {
       decide(write);
@@ -155,7 +156,7 @@ void Leader::decide_queued_writes() {
     writes_->release_held();
   }
   for (Slice slice(context_, Task::decide);
-       writes_->has_ready() && has_room(write_window_) && slice.has_time();) {
+       writes_->has_ready() && may_decide() && slice.has_time();) {
     const tree::WriteRequest write = writes_->front();
     context_.charge(cost::kLookup);
     if (sequencer_.must_wait_for_lost_sessions(write) && writes_->hold_front()) {
@@ -276,10 +277,7 @@ void Leader::expire(SessionId session) {
 }
 
 Instant Leader::next_reaping_step() const {
-  if (!has_room(reaping_window_)) {
-    return kNever;
-  }
-  return reap_scan_ ? context_.now : next_reaping_;
+  return std::max(next_chance(reaping_window_), reap_scan_ ? context_.now : next_reaping_);
 }
 
 void Leader::reap_nodes() {
@@ -301,6 +299,10 @@ void Leader::reap_nodes() {
 
 bool Leader::has_room(const ProposalWindow& window) const {
   return !window.is_full() && !zab_.is_handing_over();
+}
+
+Instant Leader::next_chance(const ProposalWindow& window) const {
+  return has_room(window) ? std::max(context_.now, paused_until_) : kNever;
 }
 
 void Leader::propose_if_full() {
@@ -325,12 +327,13 @@ void Leader::propose() {
 }
 
 Instant Leader::next_deadline() const {
-  if (sequencer_.batch_bytes() > 0 || (writes_->has_ready() && has_room(write_window_)) ||
+  if (sequencer_.batch_bytes() > 0 ||
       (writes_->has_held() && !sequencer_.is_live(tree::kLostSessions))) {
     return context_.now;
   }
   const bool restarts_leases = !just_renewed_.empty() || !leases_restarted_;
-  return std::min({next_reaping_step(), next_expiry_check(),
+  return std::min({writes_->has_ready() ? next_chance(write_window_) : kNever, next_reaping_step(),
+                   next_expiry_check(),
                    restarts_leases ? context_.now + kLeaseRestartDelay : kNever});
 }
 

@@ -73,6 +73,9 @@ class Leader {
   template <typename Decide>
   void sequence(ProposalWindow& window, const Decide& decide);
   [[nodiscard]] bool has_room(const ProposalWindow& window) const;
+  // Returns when a write or a reaping may next be added to its window, or kNever if that is full.
+  [[nodiscard]] Instant next_chance(const ProposalWindow& window) const;
+  [[nodiscard]] bool may_decide() const { return next_chance(write_window_) <= context_.now; }
   std::array<ProposalWindow*, 3> windows() {
     return {&write_window_, &expiry_window_, &reaping_window_};
   }
@@ -89,6 +92,7 @@ class Leader {
   // Every lease lasts for its whole timeout from this time. The first begin_turn() sets it.
   std::optional<Instant> leases_restarted_;
   std::unique_ptr<WriteQueue> writes_ = std::make_unique<WriteQueue>();
+  Instant paused_until_ = Instant::min();  // See PauseWritesRequest.
   Instant next_reaping_;
   std::optional<tree::ReapScan> reap_scan_;  // It is set while a sweep is under way.
   ProposalWindow write_window_{context_.options.slice_work};

@@ -26,6 +26,12 @@ void LeaderForwarder::submit(const ForwardedRequest& request) {
   }
 }
 
+void LeaderForwarder::pause_writes() {
+  if (!has_remote_leader() || context_.state->cluster().feature_level > kFirstFeatureLevel) {
+    submit(PauseWritesRequest{});
+  }
+}
+
 void LeaderForwarder::renew(SessionId session) {
   if (renewal_.sessions.empty()) {
     renewal_due_ =

@@ -32,10 +32,17 @@ struct TransferLeadershipRequest {
 // A leader that speaks version 1 of the peer protocol does not know this request.
 struct FeatureLevelRequest {};
 
+// The leader decides no write and reaps no node for kPause. The pause ends by itself, so a server
+// that fails cannot leave the writes waiting. This request needs feature level 2.
+struct PauseWritesRequest {
+  static constexpr Duration kPause = Milliseconds{200};
+};
+
 // A zab::ForwardedRequests holds any number of these, one after another.
 using ForwardedRequest =
     std::variant<tree::WriteRequest, tree::SessionRequest, SessionRenewal, ExpiryRequest,
-                 TransferLeadershipRequest, protocol::ReconfigRequest, FeatureLevelRequest>;
+                 TransferLeadershipRequest, protocol::ReconfigRequest, FeatureLevelRequest,
+                 PauseWritesRequest>;
 
 // Batches this server's requests to the leader, whether that is another server or this one.
 //
@@ -50,6 +57,8 @@ class LeaderForwarder {
       : context_(context), zab_(zab), links_(links), forward_(std::move(forward)) {}
 
   void submit(const ForwardedRequest& request);
+  // Sends a PauseWritesRequest, unless the leader may be too old to know it.
+  void pause_writes();
   // The size of the writes that have not been sent yet.
   [[nodiscard]] std::size_t queued_bytes() const { return writes_.size() + backlog_.bytes(); }
   // The renewal is sent soon, and before any read index that is requested later.

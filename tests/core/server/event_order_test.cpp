@@ -108,7 +108,7 @@ class EventOrderRun {
     const EventType type = kEventTypes.at(below(kEventTypes.size()));
     const BytesView path = any_path();
     const tree::Acl acl{below(4) == 0 ? BytesView{private_acl_} : BytesView{}};
-    watches_.trigger(type, path, acl);
+    watches_.trigger(type, path, tree::SharedAcl(acl));
     for (const auto& client : clients_) {
       if (client->sees(type, path) && !client->is_finished &&
           acl.permits(protocol::permission::kRead, client->credentials.identities())) {

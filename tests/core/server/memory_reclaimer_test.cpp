@@ -20,10 +20,11 @@ struct MemoryReclaimerTest : ContextFixture {
   void remove(int number) { apply(tree::RemoveNode{text("/{}", number)}); }
 
   // Runs a turn after `delay`, and returns whether it had the allocator return memory.
-  bool releases_after(Milliseconds delay, std::size_t watch_bytes = 0) {
+  bool releases_after(Milliseconds delay, std::size_t watch_bytes = 0,
+                      std::size_t buffer_bytes = 0) {
     context.now += delay;
     context.effects = {};
-    reclaimer.end_turn(watch_bytes);
+    reclaimer.end_turn(watch_bytes, buffer_bytes);
     return std::ranges::any_of(context.effects.disk_jobs, &DiskJob::releases_memory);
   }
 
@@ -74,6 +75,15 @@ TEST_F(MemoryReclaimerTest, AListingIsDroppedOnceNobodyReadsIt) {
   releases_after(kSweep);
   EXPECT_TRUE(tree.listings().empty());
   EXPECT_EQ(context.effects.next_turn, kNever);
+}
+
+TEST_F(MemoryReclaimerTest, TheMemoryOfBuffersIsReleasedInStepsWhileTheyDrain) {
+  constexpr Milliseconds kSecond{1000};
+  EXPECT_FALSE(releases_after(kSecond, 0, 256 * kMiB));
+  EXPECT_FALSE(releases_after(kSecond, 0, 248 * kMiB));
+  EXPECT_TRUE(releases_after(kSecond, 0, 240 * kMiB));
+  EXPECT_FALSE(releases_after(kSecond, 0, 232 * kMiB));
+  EXPECT_TRUE(releases_after(kSecond, 0, 224 * kMiB));
 }
 
 }  // namespace

@@ -136,7 +136,7 @@ ModelOperation random_operation(sim::Random& random) {
 }
 
 struct DeletionRecorder : Listener {
-  void node_changed(protocol::EventType type, BytesView path, Acl /*acl*/) override {
+  void node_changed(protocol::EventType type, BytesView path, const SharedAcl& /*acl*/) override {
     if (type == protocol::EventType::deleted) {
       deleted.emplace_back(path);
     }

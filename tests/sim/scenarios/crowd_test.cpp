@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/protocol/handshake.hpp"
+#include "core/server/replication/leader_forwarder.hpp"
 #include "tests/sim/scenarios/scenario.hpp"
 #include "tests/sim/world/frame_client.hpp"
 
@@ -16,8 +17,9 @@ using protocol::Opcode;
 // Speaks ZooKeeper's protocol, sends only what it is told to, and counts the frames of each xid.
 class CrowdClient final : public FrameClient {
  public:
-  CrowdClient(World& world, ServerProcess& server) : FrameClient("crowd", world.network(), server) {
-    protocol::write_frame(output(), protocol::ConnectRequest{.timeout_ms = 4000});
+  CrowdClient(World& world, ServerProcess& server, std::int32_t timeout_ms = 4000)
+      : FrameClient("crowd", world.network(), server) {
+    protocol::write_frame(output(), protocol::ConnectRequest{.timeout_ms = timeout_ms});
     world.await("a session", [this] { return has_session_; });
   }
 
@@ -150,6 +152,67 @@ TEST_F(Crowd, AClientThatTheServerKeepsWaitingGetsPingRepliesAmongItsOtherReplie
   EXPECT_GT(reader.replies(), 0);
   EXPECT_LT(reader.replies(), kReads);
   EXPECT_EQ(reader.ping_replies(), 2);
+}
+
+// Each write is a multi whose events take about a fortieth of the budget.
+struct EventFlood : testing::Test {
+  static constexpr int kWrites = 100;
+  static constexpr int kEventsPerWrite = 40;
+
+  EventFlood() { EXPECT_TRUE(world.call(cluster.client, op::Create{path}).ok()); }
+  CrowdClient& add_watcher(ServerProcess& server) {
+    CrowdClient& watcher = watchers.emplace_back(world, server, 40'000);
+    watcher.send(1, Opcode::add_watch, BytesView{"/"}, protocol::AddWatchMode::recursive);
+    world.await("the watch", [&] { return watcher.replies() == 1; });
+    return watcher;
+  }
+  // Returns the longest time that a write took.
+  Duration write_all() {
+    const std::vector<op::Write> sets(kEventsPerWrite, op::SetData{path, ""});
+    Duration longest{};
+    for (int write = 0; write < kWrites; ++write) {
+      const Duration began = world.now();
+      EXPECT_TRUE(world.call(cluster.client, op::Multi{sets}).ok());
+      longest = std::max(longest, world.now() - began);
+      world.run_for(2ms);
+    }
+    return longest;
+  }
+  void expect_no_loss_on(ServerProcess& server) {
+    for (int number = 0; number < 20; ++number) {
+      add_watcher(server);
+    }
+    for (const CrowdClient& watcher : watchers) {
+      world.network().slow_down(watcher, 10ms);
+    }
+    EXPECT_GE(write_all(), server::PauseWritesRequest::kPause);
+    ASSERT_EQ(server.replica().metrics().refusals.slow_clients, 0);
+    for (CrowdClient& watcher : watchers) {
+      world.await("the events", [&] { return watcher.events() == kWrites * kEventsPerWrite; });
+    }
+  }
+
+  const Bytes path = "/" + Bytes(2500, 'x');
+  ThreeVoters cluster{{.server = {.max_buffered_bytes = 4 * kMiB}, .max_slowness = 1}};
+  World& world = cluster.world;
+  std::deque<CrowdClient> watchers;
+};
+
+TEST_F(EventFlood, OnTheLeaderMakesTheWritersWait) {
+  expect_no_loss_on(cluster.a);
+}
+
+TEST_F(EventFlood, OnAFollowerMakesTheLeadersWritersWait) {
+  expect_no_loss_on(cluster.b);
+}
+
+TEST_F(EventFlood, ASlowReaderIsClosedAndDelaysNoWrite) {
+  CrowdClient& quick = add_watcher(cluster.b);
+  CrowdClient& slow = add_watcher(cluster.b);
+  world.network().slow_down(slow, 200ms);
+  EXPECT_LT(write_all(), server::PauseWritesRequest::kPause / 2);
+  EXPECT_EQ(cluster.b.replica().metrics().refusals.slow_clients, 1);
+  world.await("the events", [&] { return quick.events() == kWrites * kEventsPerWrite; });
 }
 
 TEST(StockPing, WaitsForTheLeaderOnAServerThatIsBehindByAThirdOfTheSessionTimeout) {

@@ -75,6 +75,19 @@ TEST(SlowLink, RenewalsAndSmallWritesPassLargeWrites) {
   EXPECT_EQ(world.checker().leader_changes(), 0);
 }
 
+TEST(SlowLink, ACandidateSaysThatItWaitsForAVoterThatIsFarBehind) {
+  ThreeVoters cluster({.server = patient_with_links()});
+  auto& [world, a, b, c, client] = cluster;
+  world.network().slow_down(b, kSlowLinkLag);
+  append(world, client, "/bulk", 10, 100'000);
+  a.cut_power();
+  world.await("the reason", [&] { return !cluster.c.report().no_leader_reason.empty(); });
+  world.await("the warning",
+              [&] { return cluster.c.has_logged("has won the election, and waits"); });
+  world.await("a leader", [&] { return cluster.c.report().mode == Mode::leader; });
+  EXPECT_EQ(c.report().no_leader_reason, "");
+}
+
 TEST(SlowLink, AWriteThatIsHalfSentWhenTheLeaderChangesIsAppliedOnceAndInOrder) {
   for (const bool link_closes : {false, true}) {
     ThreeVoters cluster({.server = {.election_timeout = 1s}});
