@@ -78,12 +78,12 @@ void replace_sessions(tree::State& state, Zxid zxid, WallTime time, OldClients c
                       Bytes changes) {
   const bool are_gone = clients == OldClients::are_gone;
   tree::OpenSession lost{.session = tree::kLostSessions};
-  for (const auto& [id, session] : state.sessions()) {
+  state.sessions().for_each([&](SessionId id, const tree::Session& session) {
     lost.timeout_ms = std::max(lost.timeout_ms, session.info.timeout_ms);
     if (id != tree::kLostSessions || are_gone) {
       Writer(changes).write(tree::Change{tree::CloseSession{id}});
     }
-  }
+  });
   state.apply({zxid, time, are_gone ? tree::InternalTxn{} : tree::TxnHeader{lost}, changes});
 }
 
@@ -96,13 +96,14 @@ Epoch next_safe_epoch(Epoch known, WallTime now) {
   return static_cast<Epoch>(std::max<std::int64_t>(raw(known) + 1, seconds));
 }
 
-void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin) {
+void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor, ClusterId origin,
+                         std::size_t part_bytes) {
   server::clear_members(state, successor(state.applied()));
   state.begin_history(origin);
   const storage::DirectoryOwner nobody{kNoServer, /*standalone=*/false};
   const storage::Epochs unfinished{.rebuilding = true, .forced = true};
   storage::save_epochs(disk, {nobody, unfinished, kNewestFeatureLevel});
-  server::write_snapshot(disk, state);
+  server::write_snapshot(disk, state, part_bytes);
   const storage::Epochs epochs{.accepted = std::max(floor, epoch_of(state.applied())),
                                .seed = tree::fingerprint(state) | 1U};
   storage::save_epochs(disk, {nobody, epochs, kNewestFeatureLevel});
@@ -131,7 +132,7 @@ void force_recovery(const storage::Directories& directories, StoredState stored,
   }
   replace_sessions(state, make_zxid(epochs.accepted, 0), options.now, options.clients,
                    server::change_that_clears_members(state));
-  server::write_snapshot(directories.data, state);
+  server::write_snapshot(directories.data, state, options.snapshot_part_bytes);
   const std::uint64_t directory =
       found.directory_id != 0 ? found.directory_id : options.entropy() | 1U;
   const storage::LogWriter log(directories.log, state.applied(),

@@ -7,6 +7,7 @@
 #include "core/base/entropy.hpp"
 #include "core/base/logger.hpp"
 #include "core/storage/recovery.hpp"
+#include "core/tree/snapshot_format.hpp"
 #include "core/tree/state.hpp"
 
 namespace covey::archive {
@@ -46,13 +47,14 @@ Epoch next_safe_epoch(Epoch known, WallTime now);
 // equal states bootstrap a new cluster together, in an epoch above `floor`. Clients that have used
 // the cluster `origin` accept the new one.
 void write_seed_snapshot(storage::Disk& disk, tree::State& state, Epoch floor,
-                         ClusterId origin = {});
+                         ClusterId origin = {}, std::size_t part_bytes = tree::kSnapshotPartBytes);
 
 struct ForcedRecoveryOptions {
   storage::DirectoryOwner owner;
   WallTime now;
   Entropy entropy;
   OldClients clients = OldClients::may_hold_locks;
+  std::size_t snapshot_part_bytes = tree::kSnapshotPartBytes;
 };
 
 // Makes this member's stored state the cluster's history, without its sessions or its list of

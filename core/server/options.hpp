@@ -13,6 +13,7 @@
 #include "core/base/work.hpp"
 #include "core/protocol/ensemble.hpp"
 #include "core/tree/policy.hpp"
+#include "core/tree/snapshot_format.hpp"
 
 namespace covey::server {
 
@@ -78,7 +79,7 @@ struct Options {
   // A snapshot starts once the log has grown by this much, and by twice the last snapshot's size.
   std::uint64_t snapshot_log_bytes = 64 * kMiB;
   // This much of a snapshot is encoded in each turn, and sent in each message.
-  std::size_t snapshot_slice_bytes = 256 * kKiB;
+  std::size_t snapshot_slice_bytes = tree::kSnapshotPartBytes;
   std::size_t snapshots_kept = 3;  // The log is kept back to the oldest of them.
   // This much disk space is reserved for a start on a full disk, beyond the space for a snapshot.
   std::uint64_t reserve_bytes = 4 * kMiB;

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
-#include "core/base/hash.hpp"
 #include "core/base/ids.hpp"
 #include "core/tree/acl.hpp"
 
@@ -33,19 +32,22 @@ enum class AclId : std::uint32_t {};
 class AclTable {
  public:
   AclId acquire(Acl acl);
-  void release(AclId id);
+  // Returns the ACL if that was its last user.
+  SharedAcl release(AclId id);
 
   const SharedAcl& operator[](AclId id) const { return entries_[raw(id)].acl; }
 
  private:
   struct Entry {
     SharedAcl acl;
+    std::uint64_t hash = 0;
     std::size_t users = 0;
   };
 
   std::vector<Entry> entries_{1};
   std::vector<AclId> vacant_;
-  std::unordered_map<BytesView, AclId, BytesHash> ids_;
+  // The key is the hash, so that releasing a long ACL does not read it.
+  std::unordered_multimap<std::uint64_t, AclId> ids_;
 };
 
 }  // namespace covey::tree

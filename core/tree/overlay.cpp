@@ -47,7 +47,7 @@ Overlay::TrackedNode& Overlay::track(const HashedPath& key) {
   spare_nodes_.pop_back();
 
   if (const Node* node = tree_.find(key);
-      node != nullptr && !ended_.contains(node->attributes().owner())) {
+      node != nullptr && !is_ending(node->attributes().owner())) {
     const auto lost = lost_children_.find(node);
     tracked.pending = {node->attributes(),
                        node->child_count() - (lost != lost_children_.end() ? lost->second : 0),
@@ -114,7 +114,7 @@ bool Overlay::add_ephemeral(SessionId owner, BytesView path) {
 }
 
 void Overlay::remove_ephemerals(SessionId owner) {
-  ended_.insert(owner);
+  ended_[owner] = current_;
   const auto remove_if_owned = [&](BytesView path) {
     if (at(path).attributes.owner() == owner) {
       remove(path);
@@ -157,7 +157,9 @@ void Overlay::remove_ephemerals(SessionId owner) {
 // A parent may have been removed by now, so the pointers serve only as keys.
 void Overlay::forget(const SessionEnd& end) {
   tree_.count(cost::of(1 + end.lost_children.size(), cost::kVisit));
-  ended_.erase(end.session);
+  if (ended_.at(end.session) == end.zxid) {
+    ended_.erase(end.session);
+  }
   for (const auto& [parent, count] : end.lost_children) {
     auto& lost = lost_children_.at(parent);
     lost -= count;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <boost/unordered/unordered_map.hpp>
 #include <cstdint>
 #include <deque>
@@ -46,6 +45,8 @@ class Overlay {
   [[nodiscard]] bool add_ephemeral(SessionId owner, BytesView path);
   // This cannot be rolled back.
   void remove_ephemerals(SessionId owner);
+  // Whether the end of this session has been proposed, and not yet applied.
+  [[nodiscard]] bool is_ending(SessionId session) const { return ended_.contains(session); }
   // Takes back everything since begin(), which is what makes a multi atomic.
   void roll_back();
 
@@ -105,7 +106,7 @@ class Overlay {
   // The proposed end of a session needs no PendingNode for its nodes in the tree, or for their
   // parents. The nodes count as absent, and lost_children_ says how many each parent has lost.
   std::deque<SessionEnd> session_ends_;
-  boost::unordered_flat_set<SessionId> ended_;
+  boost::unordered_flat_map<SessionId, Zxid> ended_;  // The value is the session's latest end.
   boost::unordered_flat_map<const Node*, std::uint32_t> lost_children_;
   std::deque<Charge> charges_;
   UsageByRoot charged_;  // The sum of charges_ for each quota.

@@ -8,7 +8,6 @@
 #include "core/tree/operation.hpp"
 #include "core/tree/reconfig.hpp"
 #include "core/tree/rules.hpp"
-#include "core/tree/shrink.hpp"
 
 namespace covey::tree {
 namespace {
@@ -31,22 +30,31 @@ Sequencer::Sequencer(const State& state, Epoch epoch, Policy policy, CanFormQuor
       can_form_quorum_(std::move(can_form_quorum)),
       feature_level_(state.cluster().feature_level),
       has_lost_sessions_(state.sessions().contains(kLostSessions)),
-      last_(make_zxid(epoch, 0)) {
-  state.tree().count(cost::of(state.sessions().size(), cost::kLookup));
-  sessions_.reserve(state.sessions().size());
-  for (const auto& [id, session] : state.sessions()) {
-    sessions_.emplace(id, session.info);
+      last_(make_zxid(epoch, 0)) {}
+
+const SessionInfo* Sequencer::find(SessionId session) const {
+  if (const SessionInfo* changed = sessions_.find(session)) {
+    return changed;
   }
+  const Session* applied = state_.sessions().find(session);
+  return applied != nullptr && !overlay_.is_ending(session) ? &applied->info : nullptr;
+}
+
+SessionInfo* Sequencer::find_for_update(SessionId session) {
+  if (SessionInfo* changed = sessions_.find(session)) {
+    return changed;
+  }
+  const SessionInfo* applied = find(session);
+  return applied != nullptr ? &sessions_.insert(session, *applied) : nullptr;
 }
 
 SessionRefusal Sequencer::check_handshake(const SessionRequest& request) const {
   if (request.last_zxid_seen > last_) {
     return SessionRefusal::history_behind;
   }
-  const auto known = sessions_.find(request.open.session);
-  const bool admitted = known == sessions_.end()
-                            ? request.is_new
-                            : same_secret(known->second.password, request.open.password);
+  const SessionInfo* known = find(request.open.session);
+  const bool admitted =
+      known == nullptr ? request.is_new : same_secret(known->password, request.open.password);
   return admitted && request.open.session != kLostSessions ? SessionRefusal::none
                                                            : SessionRefusal::session_expired;
 }
@@ -58,7 +66,8 @@ std::optional<Milliseconds> Sequencer::submit(const SessionRequest& request) {
     end();
     return std::nullopt;
   }
-  SessionInfo& info = sessions_[open.session];
+  SessionInfo* known = find_for_update(open.session);
+  SessionInfo& info = known != nullptr ? *known : sessions_.insert(open.session, {});
   // A timeout never shrinks, because a lock's holder may be counting on the longer one.
   open.timeout_ms = std::max(open.timeout_ms, info.timeout_ms);
   begin(open);
@@ -68,12 +77,12 @@ std::optional<Milliseconds> Sequencer::submit(const SessionRequest& request) {
 }
 
 void Sequencer::submit(const WriteRequest& request) {
-  const auto session = sessions_.find(request.session);
-  if (session == sessions_.end() || session->second.generation != request.generation ||
-      request.serial.serial <= session->second.last_serial) {
+  SessionInfo* session = find_for_update(request.session);
+  if (session == nullptr || session->generation != request.generation ||
+      request.serial.serial <= session->last_serial) {
     return;
   }
-  session->second.last_serial = request.serial.serial;
+  session->last_serial = request.serial.serial;
   begin(ClientWrite{request.session, request.serial, request.opcode == Opcode::multi});
   decide(request);
   end();
@@ -219,7 +228,6 @@ void Sequencer::expire(SessionId session) {
 void Sequencer::end_session(SessionId session) {
   overlay_.remove_ephemerals(session);
   sessions_.erase(session);
-  shrink_if_sparse(sessions_);
   has_lost_sessions_ = has_lost_sessions_ && session != kLostSessions;
   add(CloseSession{session});
 }

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <utility>
 
+#include "core/base/sharded_map.hpp"
 #include "core/protocol/ensemble.hpp"
 #include "core/tree/overlay.hpp"
 #include "core/tree/request.hpp"
@@ -47,7 +48,9 @@ class Sequencer {
   // The batch must be empty.
   void raise_feature_level();
 
-  [[nodiscard]] bool is_live(SessionId session) const { return sessions_.contains(session); }
+  // Returns the session as of the last proposal, or null if it is not live then.
+  [[nodiscard]] const SessionInfo* find(SessionId session) const;
+  [[nodiscard]] bool is_live(SessionId session) const { return find(session) != nullptr; }
   [[nodiscard]] std::uint32_t feature_level() const { return feature_level_; }
   // Whether the write creates an ephemeral node while kLostSessions is alive. The caller must hold
   // such a write back, because submit() would fail it.
@@ -59,8 +62,11 @@ class Sequencer {
   void take_batch(const std::function<void(const Batch&)>& take);
   // Frees what was kept for the transactions that have been applied.
   void forget_applied() { overlay_.forget_applied(state_.applied()); }
+  // Hands over what has grown with the sessions. Only the destructor may follow.
+  ShardedMap<SessionId, SessionInfo> release_sessions() { return std::move(sessions_); }
 
  private:
+  SessionInfo* find_for_update(SessionId session);
   [[nodiscard]] protocol::SessionRefusal check_handshake(const SessionRequest& request) const;
   void decide(const WriteRequest& request);
   // `caller` is null for an admin request.
@@ -75,8 +81,8 @@ class Sequencer {
 
   const State& state_;
   Overlay overlay_;
-  // The sessions as of the last proposal.
-  boost::unordered_flat_map<SessionId, SessionInfo> sessions_;
+  // The live sessions that this epoch has changed. The others are as the state has them.
+  ShardedMap<SessionId, SessionInfo> sessions_;
   Policy policy_;
   CanFormQuorum can_form_quorum_;
   std::uint32_t feature_level_;

@@ -67,6 +67,7 @@ struct SessionInfo {
 struct Session {
   SessionInfo info;
   OutcomeCache outcomes;
+  std::uint32_t last_walk = 0;  // This walk has visited the session, or began before it.
 };
 
 }  // namespace covey::tree

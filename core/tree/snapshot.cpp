@@ -75,18 +75,12 @@ std::optional<ClusterMetadata> metadata_in(ClusterRecord record, Zxid zxid) {
   return metadata;
 }
 
-template <typename Visitor>
-void save_all_but_nodes(const State& state, Visitor save) {
-  if (state.cluster().is_recorded()) {
-    save(record_of(state.cluster()));
-  }
-  for (const auto& [id, session] : state.sessions()) {
-    const SessionInfo& info = session.info;
-    save(SessionRecord{raw(id), info.password, info.timeout_ms, raw(info.generation),
-                       info.last_serial, info.keeps_outcomes});
-    for (const OutcomeCache::CachedOutcome& entry : session.outcomes.entries()) {
-      save(OutcomeRecord{raw(id), entry.serial, raw(entry.error), entry.body});
-    }
+void save_session(SessionId id, const Session& session, const auto& save) {
+  const SessionInfo& info = session.info;
+  save(SessionRecord{raw(id), info.password, info.timeout_ms, raw(info.generation),
+                     info.last_serial, info.keeps_outcomes});
+  for (const OutcomeCache::CachedOutcome& entry : session.outcomes.entries()) {
+    save(OutcomeRecord{raw(id), entry.serial, raw(entry.error), entry.body});
   }
 }
 
@@ -94,9 +88,8 @@ void save_all_but_nodes(const State& state, Visitor save) {
 bool is_consistent(const State& state) {
   const Node* members = state.tree().find(protocol::kEnsemblePath);
   std::size_t owned = 0;
-  for (const auto& [id, session] : state.sessions()) {
-    owned += state.tree().ephemeral_count_of(id);
-  }
+  state.sessions().for_each(
+      [&](SessionId id, const Session&) { owned += state.tree().ephemeral_count_of(id); });
   return members != nullptr && members->attributes().kind == NodeKind::persistent &&
          owned == state.tree().ephemeral_count();
 }
@@ -104,7 +97,10 @@ bool is_consistent(const State& state) {
 }  // namespace
 
 SnapshotEncoder::SnapshotEncoder(State& state, std::size_t part_bytes)
-    : tree_(state.tree_), part_bytes_(part_bytes), unvisited_digest_(tree_.digest()) {
+    : tree_(state.tree_),
+      sessions_(state.sessions_),
+      part_bytes_(part_bytes),
+      unvisited_digest_(tree_.digest()) {
   const auto save = [this](const SnapshotRecord& record) {
     if (parts_.empty() || parts_.back().size() >= part_bytes_) {
       parts_.emplace_back();
@@ -113,7 +109,11 @@ SnapshotEncoder::SnapshotEncoder(State& state, std::size_t part_bytes)
     Writer(parts_.back()).write(record);
     tree_.count(cost::kLookup + cost::of_bytes(parts_.back().size() - before));
   };
-  save_all_but_nodes(state, save);
+  if (state.cluster().is_recorded()) {
+    save(record_of(state.cluster()));
+  }
+  sessions_.begin_walk(
+      [save](SessionId id, const Session& session) { save_session(id, session, save); });
   tree_.begin_walk([this, save](const Node& node) {
     const Bytes path = node.path();
     unvisited_digest_ -= tree_.digest_of(node, path);
@@ -122,12 +122,13 @@ SnapshotEncoder::SnapshotEncoder(State& state, std::size_t part_bytes)
 }
 
 SnapshotEncoder::~SnapshotEncoder() {
+  sessions_.end_walk();
   tree_.end_walk();
 }
 
 std::optional<Bytes> SnapshotEncoder::next_part() {
   while (walking_ && (parts_.empty() || parts_.front().size() < part_bytes_)) {
-    walking_ = tree_.step_walk();
+    walking_ = sessions_.step_walk() || tree_.step_walk();
   }
   if (parts_.empty()) {
     // Otherwise a fault in memory would be saved under a good checksum.
@@ -152,10 +153,10 @@ void SnapshotDecoder::add(BytesView part) {
                      session.last_serial, session.keeps_outcomes});
       },
       [this](const OutcomeRecord& outcome) {
-        const auto session = state_->sessions_.find(SessionId{outcome.session});
-        ok_ = session != state_->sessions_.end();
+        Session* session = state_->sessions_.find_for_update(SessionId{outcome.session});
+        ok_ = session != nullptr;
         if (ok_) {
-          session->second.outcomes.add(
+          session->outcomes.add(
               {outcome.serial, static_cast<protocol::Error>(outcome.error), Bytes{outcome.body}});
         }
       },
@@ -180,7 +181,8 @@ void SnapshotDecoder::add(BytesView part) {
 }
 
 void SnapshotDecoder::add_session(SessionId id, SessionInfo info) {
-  ok_ = ok_ && state_->sessions_.try_emplace(id, Session{std::move(info)}).second;
+  ok_ = ok_ && !state_->sessions().contains(id);
+  state_->sessions_.find_or_add(id).info = std::move(info);
 }
 
 void SnapshotDecoder::add_node(BytesView path, DataView data, Acl acl,
@@ -213,7 +215,11 @@ std::uint64_t fingerprint(const State& state) {
     Writer(encoded).write(record);
     sum += hash_bytes(encoded);
   };
-  save_all_but_nodes(state, add);
+  if (state.cluster().is_recorded()) {
+    add(record_of(state.cluster()));
+  }
+  state.sessions().for_each(
+      [&](SessionId id, const Session& session) { save_session(id, session, add); });
   state.tree().for_each_node([&](const Node& node) {
     const Bytes path = node.path();
     add(record_of(state.tree(), node, path));

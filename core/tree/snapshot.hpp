@@ -26,6 +26,7 @@ class SnapshotEncoder {
 
  private:
   Tree& tree_;
+  SessionTable& sessions_;
   std::size_t part_bytes_;
   std::deque<Bytes> parts_;
   std::uint64_t unvisited_digest_;

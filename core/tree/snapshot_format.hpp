@@ -3,6 +3,7 @@
 // These declarations are the format of a snapshot's parts, each of which is a series of records.
 // The records never change. A new alternative is appended, and needs a new feature level.
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -10,8 +11,12 @@
 
 #include "core/base/bytes.hpp"
 #include "core/base/epoch_history.hpp"
+#include "core/base/limits.hpp"
 
 namespace covey::tree {
+
+// A server encodes or decodes a whole part without a pause, so a part ends soon after this size.
+inline constexpr std::size_t kSnapshotPartBytes = 256 * kKiB;
 
 struct SessionRecord {
   std::uint64_t id;

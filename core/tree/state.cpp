@@ -9,7 +9,6 @@
 #include "core/base/limits.hpp"
 #include "core/protocol/ensemble.hpp"
 #include "core/tree/reconfig.hpp"
-#include "core/tree/shrink.hpp"
 
 namespace covey::tree {
 
@@ -87,9 +86,11 @@ struct State::Applier {
   }
 
   void apply(const CloseSession& end) {
-    tree.remove_ephemerals(end.session, transaction.zxid, before_removal());
-    state.sessions_.erase(end.session);
-    shrink_if_sparse(state.sessions_);
+    Garbage garbage = tree.remove_ephemerals(end.session, transaction.zxid, before_removal());
+    if (garbage.bytes > kMiB) {
+      listener.discard(std::make_shared<Garbage>(std::move(garbage)));
+    }
+    state.sessions_.remove(end.session);
     listener.session_ended(end.session);
   }
 
@@ -195,7 +196,7 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
   }
 
   if (const auto* open = std::get_if<OpenSession>(&transaction.header)) {
-    sessions_[open->session].info.open(*open, transaction.zxid);
+    sessions_.find_or_add(open->session).info.open(*open, transaction.zxid);
   }
   const auto* write = std::get_if<ClientWrite>(&transaction.header);
   if (write == nullptr) {
@@ -206,9 +207,9 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
     return outcome;
   }
 
-  const auto writer = sessions_.find(write->session);
-  check(writer != sessions_.end(), "only a live session writes");
-  SessionInfo& info = writer->second.info;
+  Session* const writer = sessions_.find_for_update(write->session);
+  check(writer != nullptr, "only a live session writes");
+  SessionInfo& info = writer->info;
   check(write->serial.serial > info.last_serial, "a session's writes are applied once, in order");
   info.last_serial = write->serial.serial;
   const bool keeps = info.keeps_outcomes;
@@ -216,10 +217,9 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
   const WriteOutcome outcome =
       Applier{*this, transaction, listener, wants_reply || keeps, write->multi}.run();
   // The session is looked up again, because this write may have closed it.
-  if (const auto session = keeps ? sessions_.find(write->session) : sessions_.end();
-      session != sessions_.end()) {
-    session->second.outcomes.forget_through(write->serial.answered);
-    session->second.outcomes.add({write->serial.serial, outcome.error, Bytes{outcome.body}});
+  if (Session* session = keeps ? sessions_.find_for_update(write->session) : nullptr) {
+    session->outcomes.forget_through(write->serial.answered);
+    session->outcomes.add({write->serial.serial, outcome.error, Bytes{outcome.body}});
   }
   return outcome;
 }

@@ -15,6 +15,8 @@ namespace {
 
 // Updating the counts of one ancestor, which is likely to be in the processor's cache.
 constexpr Work kAncestorCost = cost::kVisit / 4;
+// A smaller value or ACL is freed at once.
+constexpr std::size_t kMinGarbageBytes = 512;
 
 }  // namespace
 
@@ -124,12 +126,19 @@ std::uint64_t Tree::digest_of_acl(const Node& node, const Key& key) const {
   return hash_bytes(acl_of(node).encoded, key.hash);
 }
 
+void Tree::add_to_digest(const Node& node, std::uint64_t change) {
+  digest_ += change;
+  if (node.kind_ == NodeKind::ephemeral) {
+    ephemerals_[SessionId{node.lifetime_}].digest += change;
+  }
+}
+
 template <typename Change>
 void Tree::change_attributes(Node& node, const Key& key, Change change) {
   Attributes attributes = node.attributes();
-  digest_ -= digest_of_attributes(attributes, key);
+  const std::uint64_t old_digest = digest_of_attributes(attributes, key);
   change(attributes);
-  digest_ += digest_of_attributes(attributes, key);
+  add_to_digest(node, digest_of_attributes(attributes, key) - old_digest);
   if (attributes.kind != node.kind_) {
     // A recipe's parent has become persistent.
     nodes_.set_reap_candidate(slot_of(key), false);
@@ -139,9 +148,9 @@ void Tree::change_attributes(Node& node, const Key& key, Change change) {
 
 void Tree::change_data(Node& node, const Key& key, DataView data) {
   const std::size_t old_length = node.data_length();
-  digest_ -= digest_of_data(node, key);
+  const std::uint64_t old_digest = digest_of_data(node, key);
   node.set_data(data);
-  digest_ += digest_of_data(node, key);
+  add_to_digest(node, digest_of_data(node, key) - old_digest);
   if (node.data_length() != old_length) {
     data_bytes_ += node.data_length() - old_length;
     add_below(node.parent_, usage_of(node.data_length()) + -usage_of(old_length));
@@ -187,9 +196,9 @@ const Node& Tree::overwrite(BytesView path, BytesView data,
 const Node& Tree::set_acl(BytesView path, Acl acl) {
   const Key key(path);
   Node& node = find_for_update(key);
-  digest_ -= digest_of_acl(node, key);
+  const std::uint64_t old_digest = digest_of_acl(node, key);
   acls_.release(std::exchange(node.acl_, acls_.acquire(acl)));
-  digest_ += digest_of_acl(node, key);
+  add_to_digest(node, digest_of_acl(node, key) - old_digest);
   change_attributes(node, key, [](Attributes& changed) { changed.acl_changed(); });
   return node;
 }
@@ -199,11 +208,12 @@ void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal
   const Slot slot = slot_of(key);
   check(slot != kNoSlot, "a transaction names only nodes that exist");
   const Node& node = at(slot);
+  add_to_digest(node, -digest_of(node, key));
   if (node.kind_ == NodeKind::ephemeral) {
     const auto owned = ephemerals_.find(node.attributes().owner());
-    auto& [slots, path_bytes] = owned->second;
+    auto& slots = owned->second.slots;
     slots.erase(slot);
-    path_bytes -= path.size();
+    owned->second.path_bytes -= path.size();
     shrink_if_sparse(slots);
     if (slots.empty()) {
       ephemerals_.erase(owned);
@@ -215,19 +225,24 @@ void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal
 
 // Only the announcements need the order of paths. The rest is much quicker in the order of slots,
 // which follows the nodes' places in memory.
-void Tree::remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal) {
+Garbage Tree::remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal) {
   const std::vector<Slot> slots = ephemeral_slots(owner, Slot{}, ephemeral_count_);
-  ephemerals_.erase(owner);
+  if (const auto owned = ephemerals_.find(owner); owned != ephemerals_.end()) {
+    digest_ -= owned->second.digest;
+    ephemerals_.erase(owned);
+  }
   shrink_if_sparse(ephemerals_);
   listings_->session_ended(owner);
 
   announce_removals(in_path_order(*this, slots), before_removal);
+  Garbage garbage;
   PathBuilder paths;
   for (const Slot slot : slots) {
     const Key key(paths.of(at(slot)));
     work_ += cost::of_bytes(key.path.size() / 4);
-    erase(slot, key, zxid);
+    erase(slot, key, zxid, &garbage);
   }
+  return garbage;
 }
 
 void Tree::announce_removals(const std::vector<const Node*>& nodes,
@@ -271,7 +286,8 @@ Usage Tree::announce_removal(const Node& node, BytesView path,
   return usage_of(node.data_length());
 }
 
-void Tree::erase(Slot slot, const Key& key, Zxid zxid) {
+// The caller takes the node out of the digest.
+void Tree::erase(Slot slot, const Key& key, Zxid zxid, Garbage* garbage) {
   Node& node = nodes_[slot];
   Node& parent = *node.parent_;
   visit_once(node);
@@ -288,9 +304,14 @@ void Tree::erase(Slot slot, const Key& key, Zxid zxid) {
   shard.erase(Indexed{slot, place_of(key)});
   shrink_if_sparse(shard);
   ephemeral_count_ -= node.kind_ == NodeKind::ephemeral ? 1 : 0;
-  digest_ -= digest_of(node, key);
-  acls_.release(node.acl_);
   data_bytes_ -= key.path.size() + node.data_length();
+  SharedAcl acl = acls_.release(node.acl_);
+  if (const std::size_t bytes = node.data_length() + acl.view().encoded.size();
+      garbage != nullptr && bytes >= kMinGarbageBytes) {
+    garbage->values.push_back(std::move(node.bytes_));
+    garbage->acls.push_back(std::move(acl));
+    garbage->bytes += bytes;
+  }
   nodes_.release(slot);
 }
 
@@ -378,7 +399,7 @@ void Tree::fill(Slot slot, const Key& key, Acl acl, const Attributes& attributes
   Node& node = at(slot);
   node.set_attributes(attributes);
   node.acl_ = acls_.acquire(acl);
-  digest_ += digest_of(node, key);
+  add_to_digest(node, digest_of(node, key));
   if (attributes.kind == NodeKind::ephemeral) {
     Ephemerals& owned = ephemerals_[attributes.owner()];
     owned.slots.insert(slot);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/hash.hpp"
 #include "core/base/work.hpp"
 #include "core/tree/acl_table.hpp"
 #include "core/tree/node.hpp"
@@ -26,6 +27,13 @@ struct HashedPath {
 
   std::uint64_t hash;
   BytesView path;
+};
+
+// The large values and ACLs of nodes that have been removed. Freeing gigabytes takes a long time.
+struct Garbage {
+  std::vector<std::unique_ptr<char[]>> values;  // NOLINT(*-avoid-c-arrays)
+  std::vector<SharedAcl> acls;
+  std::size_t bytes = 0;
 };
 
 // The znodes, with their indexes. The tree checks no permissions or versions: rules.hpp does that.
@@ -133,7 +141,8 @@ class Tree {
   using BeforeRemoval = std::function<void(BytesView path, NodeAndParent)>;
   void remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal);
   // `before_removal` sees all the nodes, in the order of their paths, before the first one goes.
-  void remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal);
+  // Their data and ACLs are not read, so the cost does not depend on their size.
+  Garbage remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal);
 
   // Adds a saved node, in any order and without touching its parent's attributes.
   // Returns false if the tree has it already, or if an ephemeral node would have a child.
@@ -174,6 +183,7 @@ class Tree {
   struct Ephemerals {
     boost::unordered_flat_set<Slot> slots;
     std::size_t path_bytes = 0;
+    std::uint64_t digest = 0;  // Their share of the tree's digest.
   };
 
   // Growing one shard of many keeps each rehash short.
@@ -196,13 +206,14 @@ class Tree {
                          const BeforeRemoval& before_removal);
   static void prefetch_after(const std::vector<const Node*>& nodes, std::size_t index);
   Usage announce_removal(const Node& node, BytesView path, const BeforeRemoval& before_removal);
-  void erase(Slot slot, const Key& key, Zxid zxid);
+  void erase(Slot slot, const Key& key, Zxid zxid, Garbage* garbage = nullptr);
   void add_below(const Node* parent, Usage change);
   void move_uncounted(const Node* from, const Node* to, Usage change);
   void change_data(Node& node, const Key& key, DataView data);
   template <typename Change>
   void change_attributes(Node& node, const Key& key, Change change);
 
+  void add_to_digest(const Node& node, std::uint64_t change);
   // A node's digest has three terms, so that a new child does not cost a hash of its parent's data.
   // The hash of the node's path seeds each term.
   [[nodiscard]] std::uint64_t digest_of_data(const Node& node, const Key& key) const;

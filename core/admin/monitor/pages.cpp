@@ -38,19 +38,6 @@ std::vector<PathsOfSession> page_of(SessionId session, std::vector<std::string> 
   return page;
 }
 
-std::vector<SessionTimeout> sessions_after(const tree::State& state,
-                                           std::optional<SessionId> after) {
-  std::vector<SessionTimeout> page;
-  for (const auto& [id, session] : state.sessions()) {
-    if (!after || id > *after) {
-      page.push_back({id, Milliseconds{session.info.timeout_ms}});
-    }
-  }
-  const auto end = page.begin() + static_cast<std::ptrdiff_t>(std::min(page.size(), kIdsPerPass));
-  std::ranges::partial_sort(page, end, {}, &SessionTimeout::id);
-  return {page.begin(), end};
-}
-
 // Removes one page of slots from `slots`. By now a slot may be vacant, or hold another node.
 std::vector<std::string> take_paths(const tree::Tree& tree, SessionId owner,
                                     std::span<const tree::Slot>& slots) {
@@ -91,11 +78,18 @@ Pages<server::ConnectionReport> page_connections(const server::Replica& replica)
 }
 
 Pages<SessionTimeout> page_sessions(const server::Replica& replica) {
-  std::optional<SessionId> after;
+  tree::Sessions::Cursor cursor;
   for (bool is_last = false; !is_last;) {
-    std::vector<SessionTimeout> page = sessions_after(replica.state(), after);
-    is_last = page.size() < kIdsPerPass;
-    after = is_last ? after : page.back().id;
+    const tree::Sessions& sessions = replica.state().sessions();
+    std::vector<SessionTimeout> page;
+    while (!is_last && page.size() < kIdsPerPass) {
+      const auto id = cursor.next(sessions);
+      is_last = !id;
+      if (const tree::Session* session = id ? sessions.find(*id) : nullptr) {
+        page.push_back({*id, Milliseconds{session->info.timeout_ms}});
+      }
+    }
+    std::ranges::sort(page, {}, &SessionTimeout::id);
     co_yield std::move(page);
   }
 }

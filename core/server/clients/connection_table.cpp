@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/server/free_off_loop.hpp"
 #include "core/server/slice.hpp"
 
 namespace covey::server {
@@ -142,6 +143,10 @@ void ConnectionTable::session_ended(SessionId session) {
     connection->finish();
     scheduler_.wake(*connection);
   }
+}
+
+void ConnectionTable::discard(std::shared_ptr<void> garbage) {
+  free_off_loop(context_, std::move(garbage));
 }
 
 void ConnectionTable::passed_soft_quota(BytesView root, tree::Usage usage) {

@@ -62,6 +62,7 @@ class ConnectionTable final : private tree::Listener {
 
   void node_changed(protocol::EventType type, BytesView path, const tree::SharedAcl& acl) override;
   void session_ended(SessionId session) override;
+  void discard(std::shared_ptr<void> garbage) override;
   void passed_soft_quota(BytesView root, tree::Usage usage) override;
 
   [[nodiscard]] ScheduledConnection* find(SessionId session) const;

@@ -151,10 +151,10 @@ tree::OpenSession Handshaker::proposal_for(const PendingConnection& pending,
 void Handshaker::open_read_only(PendingConnection& pending) {
   const tree::State& state = *context_.state;
   const ConnectRequest request = pending.request().value();
-  const auto known = state.sessions().find(request.session);
-  const bool may_resume = known != state.sessions().end() && request.extension_version == 0 &&
+  const tree::Session* known = state.sessions().find(request.session);
+  const bool may_resume = known != nullptr && request.extension_version == 0 &&
                           request.session != tree::kLostSessions &&
-                          same_secret(known->second.info.password, request.password);
+                          same_secret(known->info.password, request.password);
   if (request.read_only != true || request.last_zxid_seen > state.applied() ||
       (request.session != SessionId{} && !may_resume)) {
     close(pending.socket.id);

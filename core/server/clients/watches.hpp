@@ -10,9 +10,10 @@
 #include <span>
 #include <vector>
 
+#include "core/base/hash.hpp"
 #include "core/base/ids.hpp"
+#include "core/base/sharded_map.hpp"
 #include "core/server/clients/event_log.hpp"
-#include "core/server/clients/sharded_map.hpp"
 #include "core/server/clients/slots.hpp"
 #include "core/server/context.hpp"
 

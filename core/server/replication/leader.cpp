@@ -27,6 +27,7 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
                  [&zab](const auto& voters) { return zab.can_form_quorum(voters); }),
       next_reaping_(context.now + context.options.reap_interval) {
   sequencer_.set_time(context.wall_time);
+  lease_of(tree::kLostSessions);
   inherit_sessions();
   if (context.state->applied() == Zxid{}) {
     // A new cluster has no older release to roll back to.
@@ -39,30 +40,43 @@ Leader::Leader(Context& context, zab::QuorumPeer& zab, const PeerLinks& links, E
   }
 }
 
-void Leader::inherit_sessions() {
-  const tree::State::Sessions& sessions = context_.state->sessions();
-  std::vector<ExpiryCheck> checks;
-  checks.reserve(sessions.size());
-  leases_.reserve(sessions.size());
-  for (const auto& [id, session] : sessions) {
-    Milliseconds timeout = std::max(Milliseconds{session.info.timeout_ms}, kShortestLease);
-    if (id == tree::kLostSessions) {
-      timeout = std::max(timeout, context_.options.max_session_timeout);
-      context_.logger().warning(
-          "no ephemeral node can be created, and so no lock taken, for {} ms: the sessions from "
-          "before the restore or recovery must expire first",
-          timeout.count());
-    }
-    leases_.emplace(id, Lease{timeout, context_.now + timeout});
-    checks.emplace_back(context_.now + timeout, id);
+Leader::Lease* Leader::lease_of(SessionId session) {
+  if (Lease* lease = leases_.find(session)) {
+    return lease;
   }
-  expiry_queue_ = ExpiryQueue({}, std::move(checks));
-  context_.charge(cost::of(sessions.size(), 2 * cost::kVisit));
+  const tree::SessionInfo* info = sequencer_.find(session);
+  if (info == nullptr) {
+    return nullptr;
+  }
+  Milliseconds timeout{info->timeout_ms};
+  if (session == tree::kLostSessions) {
+    timeout = std::max(timeout, context_.options.max_session_timeout);
+    context_.logger().warning(
+        "no ephemeral node can be created, and so no lock taken, for {} ms: the sessions from "
+        "before the restore or recovery must expire first",
+        timeout.count());
+  }
+  return &grant(session, timeout);
+}
+
+void Leader::inherit_sessions() {
+  for (Slice slice(context_, Task::expiry); inheriting_ && slice.has_time();) {
+    context_.charge(2 * cost::kLookup);
+    if (const auto session = inheriting_->next(context_.state->sessions())) {
+      lease_of(*session);
+    } else {
+      inheriting_.reset();
+    }
+  }
 }
 
 void Leader::resign() {
   if (!writes_->empty()) {
     free_off_loop(context_, std::move(writes_));
+  }
+  if (leases_.size() > decltype(leases_)::kMaxShardSize) {
+    auto sessions = std::pair(sequencer_.release_sessions(), std::move(leases_));
+    free_off_loop(context_, std::make_shared<decltype(sessions)>(std::move(sessions)));
   }
 }
 
@@ -164,8 +178,8 @@ void Leader::decide_queued_writes() {
       continue;
     }
     // The client may have been silent only because its server waits for this write.
-    if (const auto lease = leases_.find(write.session); lease != leases_.end()) {
-      lease->second.deadline = context_.now + lease->second.timeout;
+    if (Lease* lease = lease_of(write.session)) {
+      lease->deadline = context_.now + lease->timeout;
     }
     decide(write);
     writes_->pop();
@@ -192,8 +206,8 @@ void Leader::submit(ServerId source, const tree::SessionRequest& request) {
 
 void Leader::renew(const std::vector<SessionId>& sessions) {
   for (const SessionId session : sessions) {
-    if (const auto lease = leases_.find(session); lease != leases_.end()) {
-      lease->second.deadline = context_.now + lease->second.timeout;
+    if (Lease* lease = lease_of(session)) {
+      lease->deadline = context_.now + lease->timeout;
       just_renewed_.push_back(session);
     }
   }
@@ -227,16 +241,19 @@ void Leader::raise_feature_level(const std::vector<ServerId>& voters,
   }
 }
 
-void Leader::grant(SessionId session, Milliseconds timeout) {
+Leader::Lease& Leader::grant(SessionId session, Milliseconds timeout) {
   timeout = std::max(timeout, kShortestLease);
   const Lease lease{timeout, context_.now + timeout};
-  if (leases_.insert_or_assign(session, lease).second) {
-    expiry_queue_.emplace(lease.deadline, session);
-  }
   just_renewed_.push_back(session);
+  if (Lease* known = leases_.find(session)) {
+    return *known = lease;
+  }
+  expiry_queue_.emplace(lease.deadline, session);
+  return leases_.insert(session, lease);
 }
 
 void Leader::expire_and_reap() {
+  inherit_sessions();
   expire_sessions();
   reap_nodes();
 }
@@ -327,7 +344,7 @@ void Leader::propose() {
 }
 
 Instant Leader::next_deadline() const {
-  if (sequencer_.batch_bytes() > 0 ||
+  if (inheriting_ || sequencer_.batch_bytes() > 0 ||
       (writes_->has_held() && !sequencer_.is_live(tree::kLostSessions))) {
     return context_.now;
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -9,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/sharded_map.hpp"
 #include "core/server/context.hpp"
 #include "core/server/replication/leader_forwarder.hpp"
 #include "core/server/replication/peer_links.hpp"
@@ -42,7 +42,7 @@ class Leader {
   void propose();
   // Call this after applying transactions, before anything more is decided.
   void applied();
-  // Frees the queued writes off the loop. Only the destructor may follow.
+  // Frees the queued writes and the sessions off the loop. Only the destructor may follow.
   void resign();
 
   [[nodiscard]] Instant next_deadline() const;
@@ -56,6 +56,9 @@ class Leader {
   using ExpiryCheck = std::pair<Instant, SessionId>;
   using ExpiryQueue = std::priority_queue<ExpiryCheck, std::vector<ExpiryCheck>, std::greater<>>;
 
+  // Returns the session's lease, or null if it is not live. A session from an earlier epoch gets
+  // its lease here, when it is first heard from or when inherit_sessions() reaches it.
+  Lease* lease_of(SessionId session);
   void inherit_sessions();
   void submit(ServerId source, const tree::WriteRequest& write);
   void submit(ServerId source, const tree::SessionRequest& request);
@@ -63,7 +66,7 @@ class Leader {
   void transfer_leadership(ServerId transferee);
   // Does nothing unless `voters` and `ensemble` are connected, and no peer is too old.
   void raise_feature_level(const std::vector<ServerId>& voters, const protocol::Ensemble& ensemble);
-  void grant(SessionId session, Milliseconds timeout);
+  Lease& grant(SessionId session, Milliseconds timeout);
   void renew(const std::vector<SessionId>& sessions);
   [[nodiscard]] Instant next_expiry_check() const;
   void expire_sessions();
@@ -85,7 +88,9 @@ class Leader {
   zab::QuorumPeer& zab_;
   const PeerLinks& links_;
   tree::Sequencer sequencer_;
-  boost::unordered_flat_map<SessionId, Lease> leases_;
+  ShardedMap<SessionId, Lease> leases_;
+  // It is set until every session from an earlier epoch has a lease.
+  std::optional<tree::Sessions::Cursor> inheriting_ = tree::Sessions::Cursor{};
   // Each lease has one entry, at or before its deadline, so a renewal need not reorder the queue.
   ExpiryQueue expiry_queue_;
   std::vector<SessionId> just_renewed_;

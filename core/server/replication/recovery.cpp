@@ -196,7 +196,8 @@ class Recovery {
     file_.epochs.current = file_.epochs.accepted = successor(file_.epochs.accepted);
     storage::save_epochs(directories_.data, file_);
     clear_members(*replayed.state, make_zxid(file_.epochs.accepted, 1));
-    const std::uint64_t bytes = write_snapshot(directories_.data, *replayed.state);
+    const std::uint64_t bytes =
+        write_snapshot(directories_.data, *replayed.state, options_.snapshot_slice_bytes);
     replay_.reset(std::move(replayed.state), {.snapshot = bytes});
   }
 
@@ -226,7 +227,8 @@ class Recovery {
     auto& [state, history, bytes] = replay_.result();
     try {
       if (bytes.log_since > 0) {
-        bytes = {.snapshot = write_snapshot(directories_.data, *state)};
+        bytes = {.snapshot =
+                     write_snapshot(directories_.data, *state, options_.snapshot_slice_bytes)};
       }
     } catch (const storage::DiskFull& error) {
       logger_.error(

@@ -74,9 +74,9 @@ void clear_members(tree::State& state, Zxid zxid) {
   state.apply({zxid, time, tree::InternalTxn{}, change_that_clears_members(state)});
 }
 
-std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state) {
+std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state, std::size_t part_bytes) {
   storage::SnapshotWriter file(disk, state.applied(), "own");
-  tree::SnapshotEncoder encoder(state, Options{}.snapshot_slice_bytes);
+  tree::SnapshotEncoder encoder(state, part_bytes);
   std::uint64_t bytes = 0;
   while (const auto part = encoder.next_part()) {
     file.add(*part);

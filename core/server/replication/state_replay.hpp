@@ -52,6 +52,6 @@ void clear_members(tree::State& state, Zxid zxid);
 // Returns the encoded change that clear_members() applies.
 Bytes change_that_clears_members(const tree::State& state);
 // Writes a whole snapshot of the state in one blocking call, and returns its size.
-std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state);
+std::uint64_t write_snapshot(storage::Disk& disk, tree::State& state, std::size_t part_bytes);
 
 }  // namespace covey::server

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/base/text.hpp"
+#include "core/tree/snapshot.hpp"
 #include "tests/core/tree/machine.hpp"
 
 namespace covey::tree {
@@ -67,6 +68,56 @@ TEST_F(WorkTest, TheEndOfASessionDoesNotVisitEachNodesAncestors) {
   EXPECT_LT(work_of(close()), 2 * shallow);
   EXPECT_EQ(find("/zookeeper/quota/d/zookeeper_stats")->data(), "count=200,bytes=0");
   EXPECT_EQ(find("/d")->descendant_count(), 199);
+}
+
+TEST_F(WorkTest, TheEndOfASessionDoesNotReadOrFreeItsNodesData) {
+  struct Collector : Listener {
+    void discard(std::shared_ptr<void> garbage) override { kept = std::move(garbage); }
+    std::shared_ptr<void> kept;
+  } collector;
+  listener = &collector;
+  const auto work_of_end = [this](std::size_t bytes) {
+    connect(raw(session) + 1);
+    for (int node = 0; node < 20; ++node) {
+      const Bytes path = text("/{}", node);
+      const Bytes own_acl = text("{}{}:x", Bytes(bytes / 10, 'u'), node);
+      run(create(path, protocol::CreateMode::ephemeral));
+      run(set(path, Bytes(bytes, 'x')));
+      EXPECT_EQ(run(set_acl(path, {{31, "digest", own_acl}})), protocol::Error::ok);
+    }
+    return work_of(close());
+  };
+  const Work small = work_of_end(10);
+  EXPECT_EQ(collector.kept, nullptr);
+  EXPECT_LT(work_of_end(500'000), 2 * small);
+  EXPECT_NE(collector.kept, nullptr);
+}
+
+TEST_F(WorkTest, ASnapshotAndANewLeaderBeginWithoutVisitingTheSessions) {
+  for (std::uint64_t id = 2; id <= 2 * Sessions::kMaxShardSize; ++id) {
+    connect(id);
+  }
+  apply();
+  const std::uint64_t expected = fingerprint(*state);
+  SnapshotDecoder decoder(state->applied());
+  state->tree().take_work();
+  SnapshotEncoder encoder(*state, 1000);
+  const Sequencer next(*state, Epoch{9}, {}, {});
+  EXPECT_LT(state->tree().take_work(), 10 * cost::kLookup);
+  EXPECT_TRUE(next.is_live(SessionId{7}));
+
+  // Sessions are resumed, closed and opened between the parts.
+  for (std::uint64_t id = 1; const auto part = encoder.next_part(); id += 7) {
+    EXPECT_LT(state->tree().take_work(), 100 * cost::kLookup);
+    decoder.add(*part);
+    connect(id);
+    run(id % 2 == 0 ? close() : set("/", "x"));
+    connect(id + 100'000);
+    state->tree().take_work();
+  }
+  const auto copy = std::move(decoder).finish();
+  ASSERT_NE(copy, nullptr);
+  EXPECT_EQ(fingerprint(*copy), expected);
 }
 
 TEST_F(WorkTest, LargeValuesAreCounted) {

@@ -60,9 +60,9 @@ Bytes snappy_compressed(BytesView plain) {
 
 Listing listing_of(const tree::State& state) {
   Listing lines;
-  for (const auto& [id, session] : state.sessions()) {
+  state.sessions().for_each([&](SessionId id, const tree::Session& session) {
     lines.push_back(text("session {:x} {}", raw(id), session.info.timeout_ms));
-  }
+  });
   state.tree().for_each_node([&](const tree::Node& node) {
     const tree::Attributes its = node.attributes();
     std::uint64_t owner = its.lifetime;

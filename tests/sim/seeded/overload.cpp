@@ -112,15 +112,17 @@ void Nemesis::run_heavy_load_alone() {
   const bool has_cause = std::ranges::any_of(world_->servers(), [](const ServerProcess& server) {
     return server.stuck_turns() > 0 || server.has_logged("zxids are used up");
   });
-  if (!has_cause) {
-    ++(*counters_)["work: checks that load alone causes no election"];
-    world_->timeline().expect(
-        world_->leader() != nullptr && world_->checker().leader_changes() == earlier_changes,
-        "a heavy load caused an election");
-  }
-  end_faults();
   // With a short bound on staleness, a server that is this slow may rightly drop its clients.
   const bool must_serve = !has_cause && options.max_staleness == server::Options{}.max_staleness;
+  world_->timeline().expect(!must_serve || world_->leader() != nullptr,
+                            "a heavy load stopped the leader from serving");
+  end_faults();
+  if (!has_cause) {
+    ++(*counters_)["work: checks that load alone causes no election"];
+    world_->await("a leader that serves", [this] { return world_->leader() != nullptr; });
+    world_->timeline().expect(world_->checker().leader_changes() == earlier_changes,
+                              "a heavy load caused an election");
+  }
   for (const auto& [client, session] : idle_clients) {
     world_->call(*client, op::Sync{});
     world_->timeline().expect(!must_serve || client->session().id == session,

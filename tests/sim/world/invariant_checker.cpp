@@ -17,7 +17,7 @@ constexpr std::uint64_t kZxidsPerWholeState = 128;
 std::uint64_t hash_of_sessions(const tree::State& state) {
   std::uint64_t sum = 0;
   Bytes encoded;
-  for (const auto& [id, session] : state.sessions()) {
+  state.sessions().for_each([&](SessionId id, const tree::Session& session) {
     encoded.clear();
     Writer writer(encoded);
     writer.write(id, session.info);
@@ -25,15 +25,14 @@ std::uint64_t hash_of_sessions(const tree::State& state) {
       writer.write(outcome);
     }
     sum += hash_bytes(encoded);
-  }
+  });
   return sum;
 }
 
 bool has_ownerless_ephemerals(const tree::State& state) {
   std::size_t owned = 0;
-  for (const auto& [id, session] : state.sessions()) {
-    owned += state.tree().ephemerals_of(id).size();
-  }
+  state.sessions().for_each(
+      [&](SessionId id, const tree::Session&) { owned += state.tree().ephemerals_of(id).size(); });
   return owned != state.tree().ephemeral_count();
 }
 

@@ -20,11 +20,12 @@ std::unique_ptr<tree::State> backup_with(std::string_view path) {
 
 void restore(ServerProcess& server, std::unique_ptr<tree::State> backup) {
   check(!server.running(), "the server is stopped");
-  archive::write_seed_snapshot(server.data_disk(), *backup, kBackupEpoch);
+  archive::write_seed_snapshot(server.data_disk(), *backup, kBackupEpoch, {},
+                               server.options().snapshot_slice_bytes);
 }
 
 void restore_at_first_level(ServerProcess& server, std::unique_ptr<tree::State> backup) {
-  server::write_snapshot(server.data_disk(), *backup);
+  server::write_snapshot(server.data_disk(), *backup, server.options().snapshot_slice_bytes);
   storage::save_epochs(server.data_disk(),
                        {{kNoServer, /*standalone=*/false},
                         {.accepted = kBackupEpoch, .seed = tree::fingerprint(*backup) | 1U}});
@@ -42,7 +43,8 @@ void recover_from(World& world, ServerProcess& survivor, RecoverFlags flags) {
       {{survivor.id(), survivor.options().is_standalone()},
        survivor.wall_time(),
        [&world] { return world.random().next(); },
-       flags.clients_gone ? archive::OldClients::are_gone : archive::OldClients::may_hold_locks});
+       flags.clients_gone ? archive::OldClients::are_gone : archive::OldClients::may_hold_locks,
+       survivor.options().snapshot_slice_bytes});
 }
 
 tree::Tree& mutable_tree(const tree::State& state) {

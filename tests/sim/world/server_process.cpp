@@ -203,7 +203,7 @@ void ServerProcess::turn() {
     return;
   }
   run_or_crash([this] {
-    last_turn_ = {};
+    last_turn_ = {.may_load_snapshot = report_.leader == kNoServer};
     replica_->begin_turn(now(), wall_time());
     report_events();
     calls_->run_callbacks(wall_time());

@@ -29,6 +29,7 @@ struct DiskOptions {
 // What a driver can see of one turn.
 struct TurnRecord {
   Work work{};
+  bool may_load_snapshot = false;  // The server had no leader that it was in sync with.
   std::size_t connections = 0;
   std::size_t peer_links = 0;
   std::size_t bytes_received = 0;

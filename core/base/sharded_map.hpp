@@ -5,10 +5,11 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <utility>
 #include <vector>
 
-namespace covey::server {
+namespace covey {
 
 // A hash table that never rehashes more than a few thousand elements at once. Each key has a
 // 32-bit position, and each shard has a range of positions. A full shard splits its range in two.
@@ -16,6 +17,28 @@ template <typename Key, typename Value, typename Hash = boost::hash<Key>>
 class ShardedMap {
  public:
   static constexpr std::size_t kMaxShardSize = 3000;
+
+  // Visits the keys one at a time while the map changes. It returns each key that is in the map
+  // throughout, once. It may also return keys that have been inserted or erased meanwhile.
+  class Cursor {
+   public:
+    std::optional<Key> next(const ShardedMap& map) {
+      if (unread_ == keys_.size()) {
+        keys_ = map.keys_from(from_);
+        unread_ = 0;
+        if (keys_.empty()) {
+          return std::nullopt;
+        }
+        from_ = keys_.back().first + 1;
+      }
+      return keys_[unread_++].second;
+    }
+
+   private:
+    std::vector<std::pair<std::uint64_t, Key>> keys_;
+    std::size_t unread_ = 0;
+    std::uint64_t from_ = 0;
+  };
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
@@ -26,16 +49,33 @@ class ShardedMap {
     const auto found = table.find(key);
     return found == table.end() ? nullptr : &found->second;
   }
+  [[nodiscard]] Value* find(const Key& key) {
+    Table& table = shards_[shard_of(key)].table;
+    const auto found = table.find(key);
+    return found == table.end() ? nullptr : &found->second;
+  }
+  [[nodiscard]] const Value& at(const Key& key) const {
+    return shards_[shard_of(key)].table.at(key);
+  }
   Value& at(const Key& key) { return shards_[shard_of(key)].table.at(key); }
+  [[nodiscard]] bool contains(const Key& key) const { return find(key) != nullptr; }
+
+  // Calls `visit` with each key and its value, without a pause.
+  void for_each(const auto& visit) const {
+    for (const Shard& shard : shards_) {
+      for (const auto& [key, value] : shard.table) {
+        visit(key, value);
+      }
+    }
+  }
 
   // The key must be new.
-  void insert(const Key& key, Value value) {
-    const std::size_t shard = shard_of(key);
-    shards_[shard].table.emplace(key, std::move(value));
-    ++size_;
-    if (shards_[shard].table.size() > kMaxShardSize) {
+  Value& insert(const Key& key, Value value) {
+    if (const std::size_t shard = shard_of(key); shards_[shard].table.size() >= kMaxShardSize) {
       split(shard);
     }
+    ++size_;
+    return shards_[shard_of(key)].table.emplace(key, std::move(value)).first->second;
   }
 
   void erase(const Key& key) {
@@ -113,4 +153,4 @@ class ShardedMap {
   std::size_t size_ = 0;
 };
 
-}  // namespace covey::server
+}  // namespace covey
