@@ -107,7 +107,7 @@ build/previous/%/build/venv/bin/covey:
 # Other projects' clients and tests. kazoo's need older libraries, and so a venv of their own.
 COMPAT := $(CURDIR)/build/compat
 SUITES := tests/compat/suites
-APPLICATIONS := dubbo kafka patroni
+APPLICATIONS := dubbo kafka patroni spring
 
 compat: tools wheel zookeeper $(COMPAT)/requirements.txt $(APPLICATIONS:%=build/applications/%)
 	@$(INSTALL_DEPS) --compat

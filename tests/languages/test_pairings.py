@@ -97,3 +97,12 @@ def test_nobody_leaves_a_mixed_barrier_early(library, start_actor, new_path):
         assert not any(member.has_answered(0) for member in early)
         last.send("leave")
         assert all(succeeds(member) for member in members)
+
+
+def test_a_group_is_shared_with_curator(start_actor, new_path):
+    ours, theirs, path = start_actor("c"), start_actor("curator"), new_path()
+    ours.ask("join-group", path, "ann", "1")
+    theirs.ask("join-group", path, "bob", "2")
+    wait_for(lambda: ours.ask("view") == theirs.ask("view") == b"ann 1 bob 2".split())
+    theirs.ask("leave-group")
+    wait_for(lambda: ours.ask("view") == b"ann 1".split())

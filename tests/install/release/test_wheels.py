@@ -20,6 +20,7 @@ from platforms import (
 )
 
 README_SCRIPT = first_block("README.md", "python")
+README_OUTPUT = "{'sent': 1}\n"
 TEST_TOOLS = ["gevent", "gunicorn", "kazoo", "pytest", "pytest-timeout"]
 
 # This uses each function that packaging/release/glibc_2_28.hpp stands in for.
@@ -72,7 +73,7 @@ def test_auditwheel_accepts_the_wheel(version, architecture):
 @pytest.mark.parametrize("version", PYTHONS)
 def test_the_readmes_script_runs_in_a_new_environment(version, tmp_path):
     python = environment_with_the_wheel(version, tmp_path)
-    assert run(ISOLATE, python, "-c", README_SCRIPT, cwd=tmp_path) == "b'1'\n"
+    assert run(ISOLATE, python, "-c", README_SCRIPT, cwd=tmp_path) == README_OUTPUT
 
 
 @pytest.mark.parametrize("version", [PYTHONS[0], PYTHONS[-1]])
@@ -91,7 +92,7 @@ def test_the_python_suite_passes(version, tmp_path, monkeypatch):
     ids=lambda value: getattr(value, "architecture", value),
 )
 def test_the_readmes_script_runs_on_glibc_2_28(platform, version, tmp_path):
-    assert platform.run_python(version, README_SCRIPT, tmp_path) == "b'1'\n"
+    assert platform.run_python(version, README_SCRIPT, tmp_path) == README_OUTPUT
 
 
 def test_the_stand_ins_for_a_newer_glibc_work(tmp_path):

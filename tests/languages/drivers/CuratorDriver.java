@@ -1,7 +1,10 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -17,6 +20,7 @@ import org.apache.curator.framework.recipes.locks.InterProcessMutex;
 import org.apache.curator.framework.recipes.locks.InterProcessReadWriteLock;
 import org.apache.curator.framework.recipes.locks.InterProcessSemaphoreV2;
 import org.apache.curator.framework.recipes.locks.Lease;
+import org.apache.curator.framework.recipes.nodes.GroupMember;
 import org.apache.curator.retry.RetryForever;
 import org.apache.curator.x.discovery.ServiceDiscovery;
 import org.apache.curator.x.discovery.ServiceDiscoveryBuilder;
@@ -31,6 +35,7 @@ final class CuratorDriver extends Driver {
   private ServiceDiscovery<Void> discovery;
   private AutoCloseable held;
   private DistributedDoubleBarrier barrier;
+  private GroupMember group;
 
   public static void main(String[] arguments) throws Exception {
     new CuratorDriver().serve();
@@ -77,6 +82,20 @@ final class CuratorDriver extends Driver {
               .sorted(Comparator.comparing(ServiceInstance::getId))
               .flatMap(one -> Stream.of(one.getId(), one.getAddress(), one.getPort().toString()))
               .toList();
+      case "join-group" -> {
+        group = new GroupMember(client, text(1), text(2), text(3).getBytes(UTF_8));
+        group.start();
+        yield NOTHING;
+      }
+      case "view" ->
+          new TreeMap<>(group.getCurrentMembers())
+              .entrySet().stream()
+                  .flatMap(one -> Stream.of(one.getKey(), new String(one.getValue(), UTF_8)))
+                  .toList();
+      case "leave-group" -> {
+        group.close();
+        yield NOTHING;
+      }
       case "register-with-map" -> registerWithMap();
       case "provided" -> provided();
       default -> throw new UnsupportedOperationException(command);
