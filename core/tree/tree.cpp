@@ -208,6 +208,7 @@ void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal
   const Slot slot = slot_of(key);
   check(slot != kNoSlot, "a transaction names only nodes that exist");
   const Node& node = at(slot);
+  add_below(node.parent_, -announce_removal(node, path, before_removal));
   add_to_digest(node, -digest_of(node, key));
   if (node.kind_ == NodeKind::ephemeral) {
     const auto owned = ephemerals_.find(node.attributes().owner());
@@ -219,7 +220,6 @@ void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal
       ephemerals_.erase(owned);
     }
   }
-  add_below(node.parent_, -announce_removal(node, path, before_removal));
   erase(slot, key, zxid);
 }
 
@@ -227,14 +227,14 @@ void Tree::remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal
 // which follows the nodes' places in memory.
 Garbage Tree::remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal) {
   const std::vector<Slot> slots = ephemeral_slots(owner, Slot{}, ephemeral_count_);
+  listings_->session_ended(owner);
+  announce_removals(in_path_order(*this, slots), before_removal);
+
   if (const auto owned = ephemerals_.find(owner); owned != ephemerals_.end()) {
     digest_ -= owned->second.digest;
     ephemerals_.erase(owned);
   }
   shrink_if_sparse(ephemerals_);
-  listings_->session_ended(owner);
-
-  announce_removals(in_path_order(*this, slots), before_removal);
   Garbage garbage;
   PathBuilder paths;
   for (const Slot slot : slots) {
@@ -286,7 +286,8 @@ Usage Tree::announce_removal(const Node& node, BytesView path,
   return usage_of(node.data_length());
 }
 
-// The caller takes the node out of the digest.
+// The caller takes the node out of the digest. It does so after announcing the removal, because a
+// quota may write its usage to the node then.
 void Tree::erase(Slot slot, const Key& key, Zxid zxid, Garbage* garbage) {
   Node& node = nodes_[slot];
   Node& parent = *node.parent_;

@@ -141,7 +141,7 @@ class Tree {
   using BeforeRemoval = std::function<void(BytesView path, NodeAndParent)>;
   void remove(BytesView path, Zxid zxid, const BeforeRemoval& before_removal);
   // `before_removal` sees all the nodes, in the order of their paths, before the first one goes.
-  // Their data and ACLs are not read, so the cost does not depend on their size.
+  // Their data and ACLs are read only if a walk has yet to visit them.
   Garbage remove_ephemerals(SessionId owner, Zxid zxid, const BeforeRemoval& before_removal);
 
   // Adds a saved node, in any order and without touching its parent's attributes.

@@ -177,7 +177,7 @@ void run_random_multi(Machine& machine, TreeModel& model, sim::Random& random) {
 
 TEST(Model, QuotasCountsAndTheOrderOfDeletionsMatch) {
   std::size_t charges = 0;
-  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+  for (std::uint64_t seed = 0; seed < 64; ++seed) {
     SCOPED_TRACE(seed);
     sim::Random random(seed);
     TreeModel model;
@@ -198,13 +198,31 @@ TEST(Model, QuotasCountsAndTheOrderOfDeletionsMatch) {
         ASSERT_EQ(machine->find(path)->data(), entry.data) << path;
         ASSERT_EQ(machine->find(path)->subtree_usage(), model.usage_below(path)) << path;
       }
+      std::unique_ptr<State> copy = copy_by_snapshot(*machine->state);
+      ASSERT_EQ(copy->tree().digest(), machine->state->tree().digest());
       if (random.one_in(3)) {
-        machine = std::make_unique<Machine>(copy_by_snapshot(*machine->state));
+        machine = std::make_unique<Machine>(std::move(copy));
       }
     }
     charges += model.charges;
   }
   EXPECT_GT(charges, 100);
+}
+
+TEST(Model, TheDigestHoldsWhenAQuotaWritesToANodeThatIsBeingRemoved) {
+  constexpr BytesView kStats = "/zookeeper/quota/a/zookeeper_stats";
+  constexpr auto kEphemeral = protocol::CreateMode::ephemeral;
+  for (const Step& removal : {multi({remove("/a/x"), remove(kStats)}), close()}) {
+    Machine machine;
+    machine.connect(1);
+    machine.run(multi({create("/a"), create("/zookeeper/quota/a"),
+                       create("/zookeeper/quota/a/zookeeper_limits"), create(kStats, kEphemeral),
+                       create("/a/x", kEphemeral)}));
+    ASSERT_NE(machine.find(kStats), nullptr);
+    machine.run(removal);
+    ASSERT_EQ(machine.find(kStats), nullptr);
+    EXPECT_EQ(copy_by_snapshot(*machine.state)->tree().digest(), machine.state->tree().digest());
+  }
 }
 
 }  // namespace
