@@ -13,7 +13,7 @@ namespace covey::server {
 //
 // That is the case while the server is busy writing events to watchers that are far behind. It does
 // not matter whether its processor or its network is the limit. A watcher that reads slowly, or not
-// at all, gives the server too little work to cause a pause, and is closed in the end.
+// at all, takes too few bytes to cause a pause, and is closed in the end.
 class EventBackpressure {
  public:
   EventBackpressure(Context& context, LeaderForwarder& forwarder)
@@ -23,10 +23,10 @@ class EventBackpressure {
   // the budget is for the writes that are under way when a pause begins.
   [[nodiscard]] std::size_t max_lag() const { return context_.options.max_buffered_bytes / 4; }
 
-  // Counts the work of writing events to a watcher that is far behind.
-  void add(Work work) {
+  // Counts bytes that were written to a watcher that is far behind.
+  void add(std::size_t bytes) {
     const Instant now = context_.now;
-    const auto filled = std::chrono::duration_cast<Duration>(work * kBusyRatio);
+    const auto filled = std::chrono::duration_cast<Duration>(cost::of(bytes, kFillPerByte));
     empty_at_ = std::min(std::max(empty_at_, now) + filled, now + kBucket);
     if (empty_at_ < now + kBusyLevel || now < last_request_ + (PauseWritesRequest::kPause / 4)) {
       return;
@@ -41,9 +41,9 @@ class EventBackpressure {
   }
 
  private:
-  // This is a leaky bucket, which fills if the work takes more than a hundredth of the time. That
-  // is about 10 MB of events a second. It is deep enough to take the refill of one socket.
-  static constexpr int kBusyRatio = 100;
+  // This is a leaky bucket, which fills at more than 10 MB a second. It is deep enough to take the
+  // refill of one socket.
+  static constexpr std::chrono::nanoseconds kFillPerByte{100};
   static constexpr Duration kBucket = Milliseconds{500};
   static constexpr Duration kBusyLevel = Milliseconds{400};
   // Pauses that are further apart than this each get a warning.

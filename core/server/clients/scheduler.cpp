@@ -266,11 +266,11 @@ void Scheduler::deliver(ScheduledConnection& connection) {
   using Awaits = Outbox::Delivery::Awaits;
   context_.charge(2 * cost::kLookup);
   const bool is_far_behind = clients_.watches.lags_by(connection.id(), backpressure_.max_lag());
-  const Work before = context_.work();
+  const std::size_t before = connection.socket().output.size();
   const Outbox::Delivery delivery =
       connection.outbox().deliver(event_window(), share(kPassesPerSlice));
   if (is_far_behind) {
-    backpressure_.add(context_.work() - before);
+    backpressure_.add(connection.socket().output.size() - before);
   }
   connection.stats().sent(delivery.events);
   clients_.sockets.count_replies(connection.socket());

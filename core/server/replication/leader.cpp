@@ -135,7 +135,7 @@ void Leader::handle_requests(ServerId source, BytesView requests) {
         raise_feature_level(zab_.local().joint_config().back().voters,
                             context_.membership.in_force(*context_.state));
       },
-      [this](PauseWritesRequest) { paused_until_ = context_.now + PauseWritesRequest::kPause; },
+      [this](PauseWritesRequest) { pause_.request(context_.now); },
   };
   for (Reader reader(requests); !reader.at_end();) {
     const auto request = reader.read<ForwardedRequest>();
@@ -319,7 +319,7 @@ bool Leader::has_room(const ProposalWindow& window) const {
 }
 
 Instant Leader::next_chance(const ProposalWindow& window) const {
-  return has_room(window) ? std::max(context_.now, paused_until_) : kNever;
+  return has_room(window) ? std::max(context_.now, pause_.end()) : kNever;
 }
 
 void Leader::propose_if_full() {

@@ -13,6 +13,7 @@
 #include "core/server/replication/leader_forwarder.hpp"
 #include "core/server/replication/peer_links.hpp"
 #include "core/server/replication/proposal_window.hpp"
+#include "core/server/replication/write_pause.hpp"
 #include "core/server/replication/write_queue.hpp"
 #include "core/tree/reap_scan.hpp"
 #include "core/tree/sequencer.hpp"
@@ -97,7 +98,7 @@ class Leader {
   // Every lease lasts for its whole timeout from this time. The first begin_turn() sets it.
   std::optional<Instant> leases_restarted_;
   std::unique_ptr<WriteQueue> writes_ = std::make_unique<WriteQueue>();
-  Instant paused_until_ = Instant::min();  // See PauseWritesRequest.
+  WritePause pause_;
   Instant next_reaping_;
   std::optional<tree::ReapScan> reap_scan_;  // It is set while a sweep is under way.
   ProposalWindow write_window_{context_.options.slice_work};
