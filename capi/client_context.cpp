@@ -1,5 +1,6 @@
 #include "capi/client_context.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <system_error>
 #include <utility>
@@ -62,10 +63,26 @@ std::shared_ptr<Request> ClientContext::shut_down(const RequestTarget& target) {
       return;
     }
     add_waiter(request, awaiting_stop_);
-    shutting_down_ = true;
     finish_all(awaiting_shutdown_, {Status::lock_lost, "the hold was lost: the client is closed"});
-    core->client.close(close_timeout_);
+    if (!std::exchange(shutting_down_, true)) {
+      close_after_calls(core->client);
+    }
   });
+}
+
+// A call such as a job's put can take several steps, and a closing client would refuse the later
+// ones. Half of the timeout is kept for ending the session.
+void ClientContext::close_after_calls(client::Client& client) {
+  const Instant deadline = client::after(client.now(), close_timeout_);
+  const auto close = [&client, deadline] {
+    client.close(std::max(deadline - client.now(), Duration::zero()));
+  };
+  if (pending_calls_ == 0) {
+    close();
+  } else {
+    on_calls_finished_ = close;
+    client.set_timer(client::after(client.now(), close_timeout_ / 2), close);
+  }
 }
 
 void ClientContext::close() {
@@ -112,6 +129,9 @@ void ClientContext::finish(Request& request, client::Reply&& reply) {
   deliver(std::exchange(request.destination, {}), {.kind = COVEY_EVENT_COMPLETION,
                                                    .code = raw(request.reply.status),
                                                    .result = {owner, &request.reply}});
+  if (pending_calls_ == 0 && on_calls_finished_) {
+    std::exchange(on_calls_finished_, {})();
+  }
 }
 
 client::Completion ClientContext::completion_for(Request& request) {
@@ -194,6 +214,7 @@ runtime::Driver::TurnOptions ClientContext::add_pending(const std::shared_ptr<Re
 // internal error.
 void ClientContext::on_stopped(const Outcome& reason) {
   stop_reason_ = reason;
+  on_calls_finished_ = {};
   finish_all(awaiting_shutdown_, {Status::lock_lost, text("the hold was lost: {}", reason.detail)});
   finish_all(awaiting_stop_, {});
   const Outcome unknown{Status::outcome_unknown,

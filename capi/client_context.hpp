@@ -82,11 +82,15 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
     return request;
   }
 
-  // Works as start_even_if_stopped() does, but fails the request if the client has stopped.
+  // Works as start_even_if_stopped() does, but fails the request once a shutdown has begun.
   template <typename Begin>
   void start(Request::Kind kind, const RequestTarget& target, Begin begin) {
     start_even_if_stopped(kind, target, [&](Core* core, Request& request) {
-      core != nullptr ? begin(*core, request) : finish(request, {stop_reason_});
+      if (core == nullptr || shutting_down_) {
+        finish(request, {core == nullptr ? stop_reason_ : client::outcome_of(Status::closed)});
+      } else {
+        begin(*core, request);
+      }
     });
   }
 
@@ -133,6 +137,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
  private:
   std::shared_ptr<Request> make_request(Request::Kind kind, const RequestTarget& target);
   runtime::Driver::TurnOptions add_pending(const std::shared_ptr<Request>& request);
+  void close_after_calls(client::Client& client);
   void on_stopped(const Outcome& reason);
 
   std::vector<std::string> addresses_;
@@ -142,6 +147,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
   std::map<client::SessionListenerId, EventTarget> state_watchers_;
   bool corked_ = false;
   bool shutting_down_ = false;
+  std::function<void()> on_calls_finished_;
   Waiters awaiting_shutdown_;
   Waiters awaiting_stop_;
   Outcome stop_reason_;

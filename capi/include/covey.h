@@ -549,7 +549,8 @@ enum { COVEY_CONTENDER_HOLDS = 1, COVEY_CONTENDER_SHARED = 2 };
 /* Fills parts with the holders and waiters of a lock, or the candidates of an election, in order.
  * Curator's and kazoo's are included. A part's data is the contender's name, its stat's czxid is
  * the token, its path is the node, and its count is a combination of COVEY_CONTENDER_* flags. A
- * missing path has no contenders. A semaphore's path gives COVEY_BAD_ARGUMENTS. */
+ * missing path has no contenders. A semaphore's path gives COVEY_BAD_ARGUMENTS. A request for
+ * several locks counts as holding each one where it is first in line. */
 covey_status covey_lock_contenders(covey_client* client, const char* path, size_t path_size,
                                    covey_queue* queue, int64_t tag, covey_request** out_request);
 
@@ -745,8 +746,8 @@ enum { COVEY_CONFIG_MISSING = -2 };
 
 /* Validates the JSON and publishes it, creating the node and its parents. `expected` is a version,
  * COVEY_ANY_VERSION or COVEY_CONFIG_MISSING, and the request fails with COVEY_BAD_VERSION if the
- * node does not match it. Once the request succeeds, this client's views of the path show the
- * value. */
+ * node does not match it. An empty node counts as missing. Once the request succeeds, this
+ * client's views of the path show the value. */
 covey_status covey_config_set(covey_client* client, const char* path, size_t path_size,
                               const char* json, size_t json_size, int32_t expected,
                               int64_t timeout_ms, covey_queue* queue, int64_t tag,

@@ -123,16 +123,19 @@ class NodeWrite final : public Job {
         is_config_(kind == Kind::config),
         data_(data),
         expected_(expected),
+        format_(options.format),
         fence_(options.fence),
         began_in_(options.session) {}
 
  private:
   Task<> run() override;
   Task<Reply> write();
+  Task<bool> is_still_unset();
 
   bool is_config_;
   std::optional<Bytes> data_;
   std::int64_t expected_;
+  ConfigFormat format_;
   RecipeId fence_;
   SessionPin began_in_;
 };
@@ -163,10 +166,28 @@ Task<> NodeWrite::run() {
                reply.status != Status::bad_version) {
       fail_unless_interrupted(reply);
     } else if (expected_ != kAnyConfig) {
-      fail(
-          {Status::bad_version, "it has changed since it was read. Read it again, and then retry"});
+      const bool may_go_on = co_await is_still_unset();
+      if (!may_go_on) {
+        fail({Status::bad_version,
+              "it has changed since it was read. Read it again, and then retry"});
+      }
     }
   }
+}
+
+// A view shows an empty node as missing. So a write that expects no value may fill such a node.
+Task<bool> NodeWrite::is_still_unset() {
+  if (expected_ != kNoConfig) {
+    co_return false;
+  }
+  fence_writes({});
+  const Reply node = co_await submit(op::Exists{path()});
+  const bool is_unset = node.ok() && node.stat.data_length == 0 &&
+                        (format_ == ConfigFormat::json || is_placeholder(node));
+  if (is_unset) {
+    expected_ = node.stat.version;
+  }
+  co_return is_unset;
 }
 
 Task<Reply> NodeWrite::write() {

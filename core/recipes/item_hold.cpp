@@ -53,6 +53,7 @@ class ItemHold final : public Hold {
   Task<Reply> write_ending();
   Task<> remove_marks();
   void on_session() override;
+  [[nodiscard]] Outcome close_outcome() const override { return refusal_.ok() ? loss() : refusal_; }
   void report_finished(Outcome outcome) {
     jobs().report_later(std::exchange(on_finished_, {}), std::move(outcome));
   }
@@ -75,6 +76,7 @@ class ItemHold final : public Hold {
   Ending ending_ = Ending::retry;
   std::optional<Duration> delay_;
   OnOutcome on_finished_;
+  Outcome refusal_;  // Why the servers did not put the item back.
 };
 
 Task<> ItemHold::run() {
@@ -227,6 +229,11 @@ Task<> ItemHold::release() {
       token_ = {};
     } else if (outcome.status == Status::lock_lost && ending_ == Ending::retry) {
       mark_lost(kNodeGone);
+    } else if (ending_ == Ending::retry && outcome.status != Status::outcome_unknown &&
+               outcome.status != Status::closed) {
+      refusal_ = {outcome.status, text("{}: the job is free again, in its old place: {}",
+                                       description(), outcome.detail)};
+      client().logger().error("Cannot put back a job of the {}", refusal_.detail);
     }
     report_finished(outcome.ok()
                         ? outcome

@@ -91,6 +91,9 @@ Task<Outcome> KeptNode::reconcile() {
     co_return Outcome(node);
   }
   state_ = node.stat.ephemeral_owner == session_ ? NodeState::ours : NodeState::other_session;
+  if (node.stat.ephemeral_owner == SessionId{}) {
+    co_return Outcome{Status::node_exists, "a persistent node has that path. Delete it first"};
+  }
   if (state_ != NodeState::ours || stopped()) {
     co_return Outcome();
   }

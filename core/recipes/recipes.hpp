@@ -55,7 +55,7 @@ inline constexpr std::int32_t kMaxPartitions = 65'536;
 
 // set_config() accepts these in place of a version number.
 inline constexpr std::int64_t kAnyConfig = protocol::kAnyVersion;
-inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // The node must be missing.
+inline constexpr std::int64_t kNoConfig = 0x1'0000'0000;  // The node must be missing or empty.
 
 enum class ConfigFormat : std::uint8_t { json, bytes };
 

@@ -2,6 +2,7 @@
 
 #include "tests/capi/support.h"
 
+static covey_cluster* cluster;
 static covey_client* client;
 
 static covey_hold* take(int64_t attempts) {
@@ -57,11 +58,26 @@ static void a_job_outlives_its_client(void) {
   covey_hold_release(job);
 }
 
+static void closing_waits_for_writes_of_several_steps(void) {
+  covey_client* leaving = NULL;
+  OK(covey_client_open(covey_cluster_address(cluster, COVEY_ALL_SERVERS), NULL, &leaving));
+  OK(covey_jobs_put(leaving, SIZED("/new/q"), SIZED("mail"), 0, 60000, NULL, 0, NULL));
+  OK(covey_counter_add(leaving, SIZED("/new/n"), 7, NULL, NULL, 0, NULL));
+  OK(covey_client_put(leaving, SIZED("/new/a/b"), SIZED("x"), NULL, NULL, 0, NULL));
+  covey_client_close(leaving);
+
+  EQUAL(1, covey_result_count(RESULT(covey_jobs_size(client, SIZED("/new/q"), NOW))));
+  EQUAL(7, covey_result_count(RESULT(covey_counter_get(client, SIZED("/new/n"), NOW))));
+  SAME("x",
+       covey_result_data(RESULT(covey_client_get(client, SIZED("/new/a/b"), NULL, NOW)), NULL));
+}
+
 int main(void) {
-  covey_cluster* cluster = start_cluster("1");
+  cluster = start_cluster("1");
   client = connect_to_cluster(cluster);
   RUN(only_finishing_removes_a_job);
   RUN(a_lock_is_no_job_but_fences_a_counter);
+  RUN(closing_waits_for_writes_of_several_steps);
   RUN(a_job_outlives_its_client);
   covey_cluster_stop(cluster);
   return 0;

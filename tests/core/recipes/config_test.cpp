@@ -56,6 +56,17 @@ class Configs : public RecipeTest {
 };
 INSTANTIATE_TEST_SUITE_P(Extensions, Configs, testing::Bool());
 
+TEST_P(Configs, OneOfTwoWritesThatExpectNoValueFillsAnEmptyNode) {
+  EXPECT_TRUE(is_ok(call(op::Create{"/c"})));
+  const RecipeProbe& first = set_config(connect(), "/c", "1", kNoConfig);
+  const RecipeProbe& second = set_config(connect(), "/c", "2", kNoConfig);
+  const bool first_won = outcome(first).ok();
+  EXPECT_EQ(outcome(first_won ? second : first).status, Status::bad_version);
+  EXPECT_TRUE(is_ok(outcome(first_won ? first : second)));
+  settle();
+  EXPECT_EQ(call(op::GetData{"/c"}).data, first_won ? "1" : "2");
+}
+
 TEST_P(Configs, ContendedUpdatesAreExactAndBackOff) {
   std::vector<ClientProcess*> clients{&connect(), &connect(), &connect(), &connect()};
   for (std::size_t i = 0; i < 200; ++i) {

@@ -34,6 +34,13 @@ TEST_P(Groups, HaveTheirMemberFromTheStartAndAfterAnExpiry) {
   world.await(bob.close());
 }
 
+TEST_P(Groups, RefuseANameThatAPersistentNodeHas) {
+  EXPECT_TRUE(is_ok(call(op::Create{"/team"})));
+  EXPECT_TRUE(is_ok(call(op::Create{"/team/ann"})));
+  EXPECT_TRUE(is(outcome(join("ann")), Status::node_exists, "persistent"));
+  EXPECT_EQ(children("/team"), Names{"ann"});
+}
+
 TEST_P(Groups, MakeAMemberWaitForItsName) {
   RecipeProbe& first = ready(join("ann"));
   EXPECT_TRUE(is(outcome(join("ann", 100ms)), Status::timeout, "another session"));

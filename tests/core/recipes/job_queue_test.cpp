@@ -52,6 +52,32 @@ class JobQueue : public RecipeTest {
 };
 INSTANTIATE_TEST_SUITE_P(Extensions, JobQueue, testing::Bool());
 
+TEST_P(JobQueue, PutsThatOverlapKeepTheirOrderWhileTheQueueIsCreated) {
+  ClientProcess& client = connect();
+  std::string expected;
+  Pending<StartResult> last;
+  for (int number = 0; number < 100; ++number) {
+    expected += text("{} ", number);
+    last = begin_put(client, text("{} ", number));
+    world.run_for(300us);
+  }
+  EXPECT_TRUE(is_ok(world.await(last)));
+  settle();
+  EXPECT_EQ(drain(client), expected);
+}
+
+TEST_P(JobQueue, ARetryThatTheServersRefuseSaysSo) {
+  ClientProcess& client = connect();
+  put(client, "a");
+  const std::vector<client::Acl> acl{{protocol::permission::kRead, "world", "anyone"}};
+  EXPECT_TRUE(is_ok(call(op::SetAcl{"/q/delayed", acl})));
+  const RecipeProbe& job = ready(take(client));
+  const Pending<Outcome> retried;
+  client.in_turn([&] { client.recipes().retry_job(job.id, 60s, retried); });
+  EXPECT_EQ(world.await(retried).status, Status::no_auth);
+  EXPECT_EQ(drain(client), "a");
+}
+
 TEST_P(JobQueue, ServesByPriorityAndThenInOrder) {
   ClientProcess& client = connect();
   put(client, "e", -1000);
