@@ -17,18 +17,21 @@ set(classes ${CMAKE_CURRENT_BINARY_DIR}/sources/io/covey)
 set(header ${PROJECT_SOURCE_DIR}/capi/include/covey.h)
 
 add_custom_command(
-  OUTPUT jni.cpp ${classes}/Native.java ${classes}/NativeConstants.java ${classes}/NativeJNI.java
-  COMMAND ${SWIG_EXECUTABLE} -Werror -c++ -java -package io.covey -outdir ${classes} -o jni.cpp
-          -I${PROJECT_SOURCE_DIR}/capi/include ${CMAKE_CURRENT_SOURCE_DIR}/covey.i
+  OUTPUT swig_functions.inc swig_names.inc
+         ${classes}/Native.java ${classes}/NativeConstants.java ${classes}/NativeJNI.java
+  COMMAND ${SWIG_EXECUTABLE} -Werror -c++ -java -package io.covey -outdir ${classes}
+          -o swig_functions.inc -I${PROJECT_SOURCE_DIR}/capi/include
+          ${CMAKE_CURRENT_SOURCE_DIR}/covey.i
+  COMMAND sed -nE -f ${CMAKE_CURRENT_SOURCE_DIR}/names.sed swig_functions.inc
   # SWIG 4.1 has no pragma for this one.
   COMMAND sed -i "s/^public interface/interface/" ${classes}/NativeConstants.java
-  DEPENDS covey.i ${header}
+  DEPENDS covey.i names.sed ${header}
   VERBATIM)
 
-add_library(covey_jni MODULE jni.cpp registration.cpp)
-target_include_directories(covey_jni PRIVATE ${PROJECT_SOURCE_DIR})
+add_library(covey_jni MODULE registration.cpp swig_functions.inc swig_names.inc)
+target_include_directories(covey_jni PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(covey_jni SYSTEM PRIVATE ${jdk_headers} ${jdk_headers}/linux)
-target_link_libraries(covey_jni PRIVATE covey_capi ${CMAKE_DL_LIBS})
+target_link_libraries(covey_jni PRIVATE covey_capi)
 covey_export_only(covey_jni ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(covey_jni PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # Not ours to lint.
 

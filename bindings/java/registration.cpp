@@ -1,34 +1,27 @@
 // The JVM finds a native method by a symbol that spells its package. That fails once a build tool
 // has relocated the jar's classes, so NativeLoader binds each method itself, through bind().
 
-#include <dlfcn.h>
 #include <jni.h>
 
-#include <algorithm>
+#include <map>
 #include <string>
 #include <string_view>
 
 #include "bindings/java/arrays.hpp"
+#include "swig_functions.inc"
 
 namespace covey::java {
 namespace {
 
 constexpr jint kJniVersion = JNI_VERSION_1_8;
 
-Dl_info this_library() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&this_library), &library);
-  return library;
-}
-
 // Returns the function that SWIG wrote for a method of io.covey.NativeJNI, or null.
 void* function_for(std::string_view method) {
-  std::string symbol = "Java_io_covey_NativeJNI_";
-  for (const char letter : method) {
-    symbol += letter == '_' ? "_1" : std::string(1, letter);
-  }
-  static void* const library = dlopen(this_library().dli_fname, RTLD_NOW | RTLD_NOLOAD);
-  return dlsym(library, symbol.c_str());
+  static const std::map<std::string_view, void*> functions{
+#include "swig_names.inc"
+  };
+  const auto found = functions.find(method);
+  return found != functions.end() ? found->second : nullptr;
 }
 
 bool register_method(JNIEnv* env, jclass owner, std::string name, std::string signature,
@@ -43,13 +36,20 @@ jboolean bind(JNIEnv* env, jclass /*loader*/, jclass owner, jbyteArray name, jby
       register_method(env, owner, method, Bytes().copy(env, signature), function_for(method)));
 }
 
-// NativeLoader ends the name of the library's file with "-", its own class's name and ".so".
-std::string loader_class() {
-  const std::string file = this_library().dli_fname;
-  const std::size_t begin = file.rfind('-') + 1;
-  std::string name = file.substr(begin, file.rfind('.') - begin);
-  std::ranges::replace(name, '.', '/');
-  return name;
+// NativeLoader puts its own name in a system property while it loads this library.
+jclass find_loader(JNIEnv* env) {
+  jclass system = env->FindClass("java/lang/System");
+  jmethodID get =
+      env->GetStaticMethodID(system, "getProperty", "(Ljava/lang/String;)Ljava/lang/String;");
+  auto* name = static_cast<jstring>(
+      env->CallStaticObjectMethod(system, get, env->NewStringUTF("covey.loader")));
+  if (env->ExceptionCheck() == JNI_TRUE || name == nullptr) {
+    return nullptr;
+  }
+  const char* text = env->GetStringUTFChars(name, nullptr);
+  jclass loader = env->FindClass(text);
+  env->ReleaseStringUTFChars(name, text);
+  return loader;
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   if (vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion) != JNI_OK) {
     return JNI_ERR;
   }
-  jclass loader = env->FindClass(loader_class().c_str());
+  jclass loader = find_loader(env);
   return loader != nullptr && register_method(env, loader, "bind", "(Ljava/lang/Class;[B[B)Z",
                                               reinterpret_cast<void*>(&bind))
              ? kJniVersion

@@ -291,7 +291,7 @@ void Partitions::warn_of_slow_handover() {
 
 void Partitions::retry_later(const Outcome& failure) {
   if (client().now() >= retry_at_) {
-    if (view_.error.status != failure.status) {
+    if (view_.error.status != failure.status && failure.status != Status::closed) {
       client().logger().warning("Will retry the {}", failure.detail);
     }
     retry_at_ = client().now() + kRetryAfterFailure;

@@ -87,4 +87,4 @@ def test_the_jar_has_its_notices_and_does_not_depend_on_the_build_tree(tmp_path)
         assert {name.split(".")[0] for name in needed if not name.startswith("ld-")} <= SYSTEM
     for library in libraries:
         exports = subprocess.check_output(["nm", "-Dj", "--defined-only", library], text=True)
-        assert [name for name in exports.split() if "Java_io_covey_" not in name] == ["JNI_OnLoad"]
+        assert exports.split() == ["JNI_OnLoad"]

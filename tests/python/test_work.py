@@ -148,12 +148,14 @@ def test_a_busy_loop_hands_partitions_on_and_keeps_working(address):
             working_on.clear()
 
     with covey.connect(address) as client, covey.connect(address) as other:
-        worker = in_thread(work, client.partitions("/shards", 4))
+        mine = client.partitions("/shards", 4)
+        worker = in_thread(work, mine)
         eventually(lambda: len(working_on) == 4)
         with other.partitions("/shards", 4) as theirs:
             eventually(lambda: len(theirs.value) == len(working_on) == 2)
             assert {*theirs.value, *working_on} == {0, 1, 2, 3}
-    worker.result(TIMEOUT)
+        mine.close()
+        worker.result(TIMEOUT)
 
 
 def test_a_partition_moves_when_an_async_callback_has_ended(address):

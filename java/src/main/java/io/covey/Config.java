@@ -24,15 +24,7 @@ public final class Config<T> extends View<T> {
   private volatile int version;
 
   private Config(Connection connection, long handle, ConfigFormat<T> format, boolean cached) {
-    super(
-        connection,
-        handle,
-        ViewEntries.byPath(
-            ViewEntries::node,
-            nodes ->
-                nodes.isEmpty()
-                    ? format.missing()
-                    : format.decode(nodes.get(nodes.firstKey()).data())));
+    super(connection, handle, ViewEntries.byPath(ViewEntries::node, format.decoder()));
     this.format = format;
     this.cached = cached;
   }

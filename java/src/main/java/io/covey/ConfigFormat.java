@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 
 /** How one config is encoded. A null fallback means that the node is required. */
 record ConfigFormat<T>(String path, Codec<T> codec, T fallback) {
@@ -25,6 +27,31 @@ record ConfigFormat<T>(String path, Codec<T> codec, T fallback) {
       throw new NoNodeException(path + " does not exist");
     }
     return fallback;
+  }
+
+  /**
+   * Returns a function that gives the value of each state of one view. Until the view has had a
+   * stored value, an empty node that the codec refuses counts as missing.
+   */
+  Function<SortedTree<Node>, T> decoder() {
+    AtomicBoolean hasValue = new AtomicBoolean();
+    return nodes -> {
+      if (nodes.isEmpty()) {
+        hasValue.set(false);
+        return missing();
+      }
+      Node node = nodes.get(nodes.firstKey());
+      try {
+        T value = decode(node.data());
+        hasValue.set(true);
+        return value;
+      } catch (CoveyException e) {
+        if (fallback == null || hasValue.get() || node.stat().dataLength() > 0) {
+          throw e;
+        }
+        return fallback;
+      }
+    };
   }
 
   T decode(byte[] data) {

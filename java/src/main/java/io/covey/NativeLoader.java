@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
 /** Unpacks the native library and the server from the jar. */
 final class NativeLoader {
   private static final String DIRECTORY_PROPERTY = "covey.tmpdir";
+  private static final String LOADER_PROPERTY = "covey.loader";
   private static final Pattern COPY = Pattern.compile("covey-jar-(\\d{1,18})-\\d+-.+");
   private static final Pattern MISSING_GLIBC = Pattern.compile("GLIBC_([\\d.]+)' not found");
 
@@ -35,10 +36,9 @@ final class NativeLoader {
     if (loaded) {
       return;
     }
-    // The library learns from its file's name which class has bind(), wherever that was relocated.
-    Path library = unpack("libcovey_jni.so", NativeLoader.class.getName() + ".so");
+    Path library = unpack("libcovey_jni.so");
     try {
-      System.load(library.toString());
+      load(library);
       bindMethods(NativeJNI.class);
       loaded = true;
     } catch (UnsatisfiedLinkError e) {
@@ -53,10 +53,22 @@ final class NativeLoader {
 
   static synchronized Path server() {
     if (server == null || !Files.exists(server)) {
-      server = unpack("covey", "covey");
+      server = unpack("covey");
       server.toFile().deleteOnExit();
     }
     return server;
+  }
+
+  /** Tells the library which class has bind(), wherever that was relocated. */
+  private static void load(Path library) {
+    synchronized (LOADER_PROPERTY) { // Every copy of this class shares the interned string.
+      System.setProperty(LOADER_PROPERTY, NativeLoader.class.getName().replace('.', '/'));
+      try {
+        System.load(library.toString());
+      } finally {
+        System.clearProperty(LOADER_PROPERTY);
+      }
+    }
   }
 
   /** Binds each native method to the library's function for it, without initialising the class. */
@@ -77,13 +89,13 @@ final class NativeLoader {
 
   private static native boolean bind(Class<?> owner, byte[] name, byte[] signature);
 
-  private static Path unpack(String name, String suffix) {
+  private static Path unpack(String name) {
     try (InputStream source = NativePlatform.open(name)) {
       Path copy =
           Files.createTempFile(
               directory(),
               "covey-jar-" + ProcessHandle.current().pid() + "-",
-              "-" + suffix,
+              "-" + name,
               PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
       removeOrphans(copy);
       try (OutputStream target = Files.newOutputStream(copy)) {

@@ -251,6 +251,9 @@ class ThreadingTest {
           if (type.isArray()) {
             return Array.newInstance(type.getComponentType(), 0);
           }
+          if (type == boolean.class) {
+            return true;
+          }
           return type.isPrimitive()
               ? Integer.valueOf(1)
               : candidates.stream().filter(type::isInstance).findFirst().orElse(null);
