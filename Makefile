@@ -186,6 +186,12 @@ command: configure
 
 # Style
 
+CONFIGURE_LINT = cmake --preset lint --log-level WARNING \
+    -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python \
+    -Dpybind11_DIR="$$($(VENV)/bin/pybind11-config --cmakedir)"
+TIDY := $(VENV)/bin/run-clang-tidy.py -quiet -hide-progress
+SOURCE_PATTERNS := $(SOURCE_DIRS:%=$(CURDIR)/%/)
+
 lint: tools
 	$(VENV)/bin/pytest --quiet tests/lint
 	$(VENV)/bin/python tests/lint/includes.py
@@ -194,9 +200,14 @@ lint: tools
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy --strict python/covey examples
-	cmake --preset lint --log-level WARNING -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python \
-	    -Dpybind11_DIR="$$($(VENV)/bin/pybind11-config --cmakedir)"
-	$(VENV)/bin/run-clang-tidy.py -quiet -hide-progress -p build/lint $(SOURCE_DIRS:%=$(CURDIR)/%/)
+	$(CONFIGURE_LINT) -B build/lint-unity -DCMAKE_UNITY_BUILD=ON
+	$(TIDY) -p build/lint-unity -checks=-bugprone-suspicious-include '/Unity/' $(SOURCE_PATTERNS)
+
+.PHONY: lint-each-file
+
+lint-each-file: tools
+	$(CONFIGURE_LINT)
+	$(TIDY) -p build/lint $(SOURCE_PATTERNS)
 
 format: tools
 	@$(VENV)/bin/clang-format -i $(C_FILES)

@@ -14,7 +14,7 @@ namespace {
 struct Registration : Recipe {};
 
 struct ServiceView final : View {
-  void update(const recipes::View& source) {
+  void update(const recipes::View& source) override {
     View::update(source);
     picker.view_changed();
   }

@@ -28,7 +28,7 @@ namespace covey::capi {
 // keeping it current costs time in proportion to the changes.
 class View : public Recipe {
  public:
-  void update(const recipes::View& source) {
+  virtual void update(const recipes::View& source) {
     if (revision_ == 0) {
       copy_.entries = source.entries;
     }

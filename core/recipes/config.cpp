@@ -307,7 +307,7 @@ RecipeId Recipes::write_config(const std::shared_ptr<ConfigUpdate>& update, Byte
   const auto finish = [&client = jobs_->client(), update,
                        done = std::move(done)](const StartResult& result) {
     const Duration attempt = client.now() - update->read_at;
-    const Duration longest = std::max<Duration>({update->backoff, attempt, kMinBackoff});
+    const auto longest = std::max<Duration>({update->backoff, attempt, kMinBackoff});
     update->backoff = result.status == Status::bad_version
                           ? std::min<Duration>(longest * kBackoffFactor, kMaxBackoff)
                           : Duration::zero();

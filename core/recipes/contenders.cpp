@@ -69,7 +69,7 @@ Task<Outcome> ContenderList::read() {
       all_shared = all_shared && shared;
       contender.path = node;
       contender.count =
-          (found.empty() || all_shared ? kContenderHolds : 0) | (shared ? kContenderShared : 0);
+          (found.empty() || all_shared ? kContenderHolds : 0U) | (shared ? kContenderShared : 0U);
       found.push_back(std::move(contender));
     }
   }

@@ -50,7 +50,7 @@ Task<> Group::run() {
   }
   if (!stopped()) {
     const bool joined = step_result_->ok();
-    succeed({Outcome(*step_result_)});
+    succeed({{step_result_->status, step_result_->detail}});
     while (joined && !closed()) {
       co_await await_change_even_if_stopped();
     }

@@ -22,8 +22,11 @@ Duration delay_after(std::int64_t attempts) {
   constexpr Milliseconds kFirst{100};
   constexpr Milliseconds kLongest{60'000};
   constexpr std::int64_t kMaxDoublings = 10;
-  return attempts < 2 ? Milliseconds{}
-                      : std::min(kLongest, kFirst * (1U << std::min(attempts - 2, kMaxDoublings)));
+  if (attempts < 2) {
+    return {};
+  }
+  const auto doublings = static_cast<unsigned>(std::min(attempts - 2, kMaxDoublings));
+  return std::min(kLongest, kFirst * (1U << doublings));
 }
 
 class ItemHold final : public Hold {
@@ -213,7 +216,8 @@ Task<Reply> ItemHold::confirm_claim() {
     if (holder.ok()) {
       token_ = holder.stat.czxid;
     }
-    Reply result = synced.ok() && holder.ok() ? node : (synced.ok() ? holder : synced);
+    const Reply& found = holder.ok() ? node : holder;
+    Reply result = synced.ok() ? found : synced;
     const bool try_again = co_await await_retry(result.status, session_);
     if (!try_again) {
       co_return result;

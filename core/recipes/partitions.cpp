@@ -95,9 +95,9 @@ class Partitions final : public Job {
   }
   // Returns a callback that calls the method, unless this job has stopped.
   auto callback(auto method) {
-    return [weak = weak_self(), method](auto argument) {
+    return [weak = weak_self(), method](auto&& argument) {
       if (const auto self = weak.lock(); self && !self->stopped()) {
-        ((*self).*method)(std::move(argument));
+        ((*self).*method)(std::forward<decltype(argument)>(argument));
       }
     };
   }

@@ -48,8 +48,8 @@ enum class LockMode : std::uint8_t { exclusive, shared };
 enum class OwnerId : std::int64_t {};
 
 // A contender's Reply::count is a combination of these. The numbers are part of the C ABI.
-inline constexpr std::int32_t kContenderHolds = 1;
-inline constexpr std::int32_t kContenderShared = 2;
+inline constexpr std::uint32_t kContenderHolds = 1;
+inline constexpr std::uint32_t kContenderShared = 2;
 
 inline constexpr std::int32_t kMaxPartitions = 65'536;
 

@@ -110,23 +110,17 @@ Task<Reply> WorkQueue::add(std::span<const Item> items, Duration delay,
 
     std::vector<op::Write> writes = removals;
     if (!is_delayed) {
-      writes.emplace_back(op::Check{ready_, used_up ? 1 : 0});
+      writes.emplace_back(op::Check{ready_, static_cast<std::int32_t>(used_up)});
     }
-    // The servers round their time down to a millisecond.
-    const std::int64_t due =
-        raw(clock.stat.mtime) + std::chrono::ceil<Milliseconds>(delay).count() + 1;
+    const auto mode = is_sequential ? protocol::CreateMode::persistent_sequential
+                                    : protocol::CreateMode::persistent;
     std::vector<std::pair<std::string, Bytes>> nodes;
     nodes.reserve(items.size());
     for (const Item& item : items) {
-      const std::string rank = rank_for(item.priority);
       const std::string unique = is_sequential ? "" : unique_name(clock.stat, nodes.size());
       const auto& [path, data] =
-          nodes.emplace_back(is_delayed ? join(delayed_, text("{:012x}-{}-{}", due, unique, rank))
-                                        : join(ready_, text("{}-{}", rank, unique)),
-                             item.stored());
-      writes.emplace_back(op::Create{path, data,
-                                     is_sequential ? protocol::CreateMode::persistent_sequential
-                                                   : protocol::CreateMode::persistent});
+          nodes.emplace_back(path_for(item, unique, clock.stat.mtime, delay), item.stored());
+      writes.emplace_back(op::Create{path, data, mode});
     }
     Reply reply = co_await write(op::Multi{writes}, session, is_cleanup);
     if (reply.ok() && is_sequential &&
@@ -140,6 +134,17 @@ Task<Reply> WorkQueue::add(std::span<const Item> items, Duration delay,
   }
   co_return Reply{{Status::bad_arguments,
                    text("{} has been changed by something other than a queue", printable(ready_))}};
+}
+
+std::string WorkQueue::path_for(const Item& item, std::string_view unique, WallTime now,
+                                Duration delay) const {
+  const std::string rank = rank_for(item.priority);
+  if (delay <= Duration::zero()) {
+    return join(ready_, text("{}-{}", rank, unique));
+  }
+  // The servers round their time down to a millisecond.
+  const std::int64_t due = raw(now) + std::chrono::ceil<Milliseconds>(delay).count() + 1;
+  return join(delayed_, text("{:012x}-{}-{}", due, unique, rank));
 }
 
 // Only a write tells the servers' time. Repeating this one does no harm.

@@ -86,6 +86,8 @@ class WorkQueue {
     bool sequence_used_up = false;
   };
 
+  [[nodiscard]] std::string path_for(const Item& item, std::string_view unique, WallTime now,
+                                     Duration delay) const;
   Task<Reply> tick(SessionId session, bool is_cleanup);
   Job::PendingReply write(const client::Operation& request, SessionId session, bool is_cleanup);
   Job::PendingReply list(const client::Operation& request, bool watch, SessionId session);

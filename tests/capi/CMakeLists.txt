@@ -1,3 +1,6 @@
+# Each file is compiled where it lies, so that clang-tidy finds this folder's settings.
+set(CMAKE_UNITY_BUILD OFF)
+
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 add_compile_options(-Wpedantic -Werror)

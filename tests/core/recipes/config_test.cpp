@@ -39,7 +39,7 @@ class Configs : public RecipeTest {
     return use;
   }
 
-  Outcome write(ClientProcess& client, BytesView data, RecipeId fence = {}) {
+  StartResult write(ClientProcess& client, BytesView data, RecipeId fence = {}) {
     Pending<StartResult> done;
     client.in_turn([&] {
       client.recipes().set_config("/c", data, kAnyConfig, {.done = done},

@@ -33,6 +33,7 @@ TEST_P(Counter, ContendersGetEachValueOnce) {
   EXPECT_EQ(add(*clients.front(), 0).count, 0);
   const Zxid before = call(op::Create{"/before"}).stat.czxid;
   std::vector<Pending<StartResult>> adds;
+  adds.reserve(200);
   for (std::size_t index = 0; index < 200; ++index) {
     adds.push_back(begin_add(*clients[index % clients.size()], 1));
   }
@@ -65,9 +66,9 @@ TEST_P(Counter, NeverGivesAWrongNumber) {
 TEST_P(Counter, NeedsPermissionToReadAndToWrite) {
   ClientProcess& client = connect();
   add(client, 1);
-  using namespace protocol::permission;
-  for (const std::uint32_t allowed : {kRead, kWrite}) {
-    const std::vector<client::Acl> acl{{allowed | kAdmin, "world", "anyone"}};
+  namespace permission = protocol::permission;
+  for (const std::uint32_t allowed : {permission::kRead, permission::kWrite}) {
+    const std::vector<client::Acl> acl{{allowed | permission::kAdmin, "world", "anyone"}};
     world.call(client, op::SetAcl{"/ids/n", acl});
     EXPECT_TRUE(is(add(client, 1), Status::no_auth));
   }

@@ -536,7 +536,8 @@ TEST_P(Holds, ListEachContenderOnceWhateverItsLibrary) {
   RecipeProbe& writer = queue(lock(connect()));
   create_foreign("_c_z-__READ__");
   const client::Reply listed = contenders("/lock");
-  std::vector<std::pair<Bytes, std::int32_t>> found;
+  std::vector<std::pair<Bytes, std::int64_t>> found;
+  found.reserve(listed.results.size());
   for (const client::Reply& contender : listed.results) {
     found.emplace_back(contender.data.value_or(""), contender.count);
   }

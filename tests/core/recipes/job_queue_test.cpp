@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 class JobQueue : public RecipeTest {
  protected:
-  Pending<StartResult> begin_put(ClientProcess& client, BytesView data, std::int32_t priority = 0,
-                                 Duration delay = {}) {
+  static Pending<StartResult> begin_put(ClientProcess& client, BytesView data,
+                                        std::int32_t priority = 0, Duration delay = {}) {
     Pending<StartResult> done;
     client.in_turn([&] { client.recipes().put_job("/q", data, priority, delay, {.done = done}); });
     return done;
