@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/endian/conversion.hpp>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <span>
 
 namespace covey::tree {
@@ -62,7 +63,8 @@ void sort_items(const Tree& tree, std::span<SortItem> items, std::size_t known, 
   for (SortItem& item : items) {
     item.key = sort_key(*item.node, shared);
   }
-  std::ranges::sort(items, {}, &SortItem::key);
+  boost::sort::pdqsort_branchless(items.begin(), items.end(),
+                                  [](SortItem one, SortItem other) { return one.key < other.key; });
   for (auto tie = items.begin(); tie != items.end();) {
     const auto end = std::find_if(tie, items.end(),
                                   [tie](const SortItem& item) { return item.key != tie->key; });

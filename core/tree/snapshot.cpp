@@ -15,6 +15,8 @@ static_assert(raw(NodeKind::persistent) == 1 && raw(NodeKind::ephemeral) == 2 &&
                   raw(NodeKind::container) == 3 && raw(NodeKind::ttl) == 4,
               "these numbers are in files");
 
+constexpr std::size_t kMaxWalkSteps = 16'384;
+
 SnapshotRecord record_of(const Tree& tree, const Node& node, BytesView path) {
   const Attributes stored = node.attributes();
   return NodeRecord{path,
@@ -126,9 +128,20 @@ SnapshotEncoder::~SnapshotEncoder() {
   tree_.end_walk();
 }
 
-std::optional<Bytes> SnapshotEncoder::next_part() {
-  while (walking_ && (parts_.empty() || parts_.front().size() < part_bytes_)) {
+bool SnapshotEncoder::prepare_part() {
+  const auto is_ready = [this] {
+    return !walking_ || (!parts_.empty() && parts_.front().size() >= part_bytes_);
+  };
+  std::size_t steps = 0;
+  for (; !is_ready() && steps < kMaxWalkSteps; ++steps) {
     walking_ = sessions_.step_walk() || tree_.step_walk();
+  }
+  tree_.count(cost::of(steps, cost::kVisit));
+  return is_ready();
+}
+
+std::optional<Bytes> SnapshotEncoder::next_part() {
+  while (!prepare_part()) {
   }
   if (parts_.empty()) {
     // Otherwise a fault in memory would be saved under a good checksum.

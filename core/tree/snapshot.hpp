@@ -21,6 +21,9 @@ class SnapshotEncoder {
   SnapshotEncoder& operator=(const SnapshotEncoder&) = delete;
   ~SnapshotEncoder();
 
+  // Does a bounded part of the work for next_part(), and returns whether that was all of it. The
+  // walk may have to pass millions of nodes that are newer than the snapshot.
+  bool prepare_part();
   // Returns nothing once the snapshot is complete. A part is never empty.
   std::optional<Bytes> next_part();
 

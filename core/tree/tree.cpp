@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/endian/arithmetic.hpp>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 
 #include "core/base/check.hpp"
 #include "core/protocol/path.hpp"
@@ -74,7 +75,7 @@ std::vector<Slot> Tree::ephemeral_slots(SessionId owner, Slot from, std::size_t 
     slots.resize(limit);
   }
   work_ += cost::of(slots.size(), 2 * cost::kVisit);
-  std::ranges::sort(slots);
+  boost::sort::pdqsort_branchless(slots.begin(), slots.end());
   return slots;
 }
 
@@ -270,11 +271,11 @@ void Tree::prefetch_after(const std::vector<const Node*>& nodes, std::size_t ind
     __builtin_prefetch(static_cast<const void*>(&node->parent_));
     __builtin_prefetch(&node->last_walk_);
   };
-  prefetch_node(ahead(12));
-  __builtin_prefetch(ahead(8)->bytes_.get());
-  prefetch_node(ahead(8)->parent_);
-  __builtin_prefetch(ahead(4)->parent_->bytes_.get());
-  __builtin_prefetch(ahead(4)->parent_->parent_info_.get());
+  prefetch_node(ahead(40));
+  __builtin_prefetch(ahead(24)->bytes_.get());
+  prefetch_node(ahead(24)->parent_);
+  __builtin_prefetch(ahead(8)->parent_->bytes_.get());
+  __builtin_prefetch(ahead(8)->parent_->parent_info_.get());
 }
 
 // Returns the node's usage, which the caller must subtract from its ancestors.

@@ -87,6 +87,10 @@ void Snapshotter::end_turn() {
   if (!encoder_ || jobs_ >= kMaxJobs) {
     return;
   }
+  if (!encoder_->prepare_part()) {
+    context_.wake_by(context_.now);
+    return;
+  }
   ++jobs_;
   if (auto part = encoder_->next_part()) {
     stored_.snapshot += part->size();

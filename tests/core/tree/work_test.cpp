@@ -120,6 +120,19 @@ TEST_F(WorkTest, ASnapshotAndANewLeaderBeginWithoutVisitingTheSessions) {
   EXPECT_EQ(fingerprint(*copy), expected);
 }
 
+TEST_F(WorkTest, ASnapshotPassesNewerNodesInSteps) {
+  SnapshotEncoder encoder(*state, kMiB);
+  run(multi(std::vector(50'000, create("/n", protocol::CreateMode::persistent_sequential))));
+  state->tree().take_work();
+  int steps = 1;
+  for (; !encoder.prepare_part(); ++steps) {
+    EXPECT_LT(state->tree().take_work(), Milliseconds{1});
+  }
+  EXPECT_GT(steps, 2);
+  EXPECT_TRUE(encoder.next_part());
+  EXPECT_FALSE(encoder.next_part());
+}
+
 TEST_F(WorkTest, LargeValuesAreCounted) {
   run(create("/a"));
   const Work small = work_of(set("/a", "x"));
