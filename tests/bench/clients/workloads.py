@@ -26,7 +26,8 @@ VALUE = os.urandom(VALUE_BYTES)
 LOCK = f"/locks/{os.getpid()}"
 QUEUE, COUNTER, SHARDS = (f"{ROOT}/{name}-{os.getpid()}" for name in ("queue", "counter", "shards"))
 HAS_OWN_CLIENTS = STEP in ("contend", "queue", "counter")
-JOBS_IN_FLIGHT = 500  # This many are put at a time while the queue is filled.
+# This many are put at a time while the queue is filled. kazoo puts them in one request.
+JOBS_IN_FLIGHT = max(1, min(500, 500_000 // (VALUE_BYTES + 1)))
 CREDENTIALS = [("digest", DIGEST)] if DIGEST else []
 OPTIONS = {"credentials": CREDENTIALS} | ({"tls_ca_file": TLS_CA_FILE} if TLS_CA_FILE else {})
 
