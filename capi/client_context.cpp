@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "capi/recipe.hpp"
 #include "core/base/text.hpp"
 #include "core/os/signals.hpp"
 
@@ -15,6 +16,10 @@ using Kind = Request::Kind;
 
 bool is_call(const Request& request) {
   return request.kind == Kind::read || request.kind == Kind::write;
+}
+
+Outcome loss_by_shutdown() {
+  return {Status::lock_lost, "the hold was lost: the client is closed"};
 }
 
 covey_event state_event(client::State state, const Outcome& reason) {
@@ -63,11 +68,26 @@ std::shared_ptr<Request> ClientContext::shut_down(const RequestTarget& target) {
       return;
     }
     add_waiter(request, awaiting_stop_);
-    finish_all(awaiting_shutdown_, {Status::lock_lost, "the hold was lost: the client is closed"});
+    finish_all(awaiting_shutdown_, loss_by_shutdown());
     if (!std::exchange(shutting_down_, true)) {
+      end_waits_for_recipes(*core);
       close_after_calls(core->client);
     }
   });
+}
+
+void ClientContext::add_shutdown_waiter(Request& request) {
+  shutting_down_ ? finish(request, {loss_by_shutdown()}) : add_waiter(request, awaiting_shutdown_);
+}
+
+// Nothing may be granted to a client whose session is about to end.
+void ClientContext::end_waits_for_recipes(Core& core) {
+  for (const auto& [address, request] : decltype(pending_)(pending_)) {
+    if (const auto recipe = std::exchange(request->recipe, {})) {
+      finish(*request, {client::outcome_of(Status::closed)});
+      recipe->discard(&core);
+    }
+  }
 }
 
 // A call such as a job's put can take several steps, and a closing client would refuse the later

@@ -126,7 +126,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
   void cancel(Core* core, Request& request);
   void deliver(const EventTarget& destination, covey_event event);
   // Adds a request that awaits a hold's loss. It completes before a shutdown ends the session.
-  void add_shutdown_waiter(Request& request) { add_waiter(request, awaiting_shutdown_); }
+  void add_shutdown_waiter(Request& request);
   [[nodiscard]] bool shutting_down() const { return shutting_down_; }
   client::SessionListenerId add_state_watcher(client::Client& client,
                                               const EventTarget& destination);
@@ -137,6 +137,7 @@ class ClientContext : public std::enable_shared_from_this<ClientContext> {
  private:
   std::shared_ptr<Request> make_request(Request::Kind kind, const RequestTarget& target);
   runtime::Driver::TurnOptions add_pending(const std::shared_ptr<Request>& request);
+  void end_waits_for_recipes(Core& core);
   void close_after_calls(client::Client& client);
   void on_stopped(const Outcome& reason);
 

@@ -110,7 +110,7 @@ covey_status covey_job_retry(covey_hold* job, int64_t delay_ms, covey_queue* que
         hold, core, request, covey::recipes::check_item_delay(delay),
         [&](Recipes& recipes) { recipes.retry_job(hold.id, delay, capi::outcome_to(request)); });
   };
-  return capi::request_on(job, RequestKind::end, queue, tag, out_request, begin);
+  return capi::request_on(job, RequestKind::write, queue, tag, out_request, begin);
 }
 
 covey_status covey_counter_add(covey_client* client, const char* path, size_t path_size,

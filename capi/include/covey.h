@@ -575,7 +575,9 @@ void covey_hold_release(covey_hold* hold);
 
 /* Adds a job to the queue at `path`, which is made if it is missing. Jobs with a higher `priority`,
  * from -1000 to 1000, are taken first. No worker gets the job until `delay_ms` have passed on the
- * servers' clock. The request has the client's call timeout, and never adds the job twice. */
+ * servers' clock. The request has the client's call timeout, and never adds the job twice. Puts
+ * without a delay keep their order. Other requests may overtake a put that has a delay, or that
+ * waits for a connection. */
 covey_status covey_jobs_put(covey_client* client, const char* path, size_t path_size,
                             const char* data, size_t data_size, int32_t priority, int64_t delay_ms,
                             covey_queue* queue, int64_t tag, covey_request** out_request);

@@ -234,7 +234,7 @@ Task<> ItemHold::release() {
     } else if (outcome.status == Status::lock_lost && ending_ == Ending::retry) {
       mark_lost(kNodeGone);
     } else if (ending_ == Ending::retry && outcome.status != Status::outcome_unknown &&
-               outcome.status != Status::closed) {
+               (outcome.status != Status::closed || delay_)) {
       refusal_ = {outcome.status, text("{}: the job is free again, in its old place: {}",
                                        description(), outcome.detail)};
       client().logger().error("Cannot put back a job of the {}", refusal_.detail);

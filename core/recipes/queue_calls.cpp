@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <list>
 #include <memory>
 #include <utility>
 
@@ -23,49 +22,20 @@ class QueuePut final : public Job {
       : Job(jobs, "queue", path), item_(std::move(item)), delay_(delay) {}
 
  private:
-  // A put that finds no queue creates it and tries again, so a later put could overtake it. One
-  // client's puts therefore run one at a time, until one has succeeded.
-  struct Order {
-    bool queue_exists = false;
-    std::list<QueuePut*> waiting;
-  };
-
   Task<> run() override {
     began_in_.pin(client());
-    const auto place = order_->waiting.insert(order_->waiting.end(), this);
-    while (!stopped() && order_->waiting.front() != this) {
-      co_await await_change();
-    }
-    if (order_->queue_exists) {
-      order_->waiting.erase(place);
-      co_await add();
-    } else {
-      co_await add();
-      order_->waiting.erase(place);
-      client().defer([order = order_] { wake_in_order(order->waiting); });
-    }
-  }
-
-  // Stops at a put that stays first, because that one wakes the others when it ends.
-  static void wake_in_order(const std::list<QueuePut*>& waiting) {
-    for (QueuePut* woken = nullptr; !waiting.empty() && waiting.front() != woken;) {
-      woken = waiting.front();
-      woken->wake();
-    }
-  }
-
-  Task<> add() {
     co_await await_any_server();
     const std::size_t largest = client().max_request_bytes();
     if (const std::size_t limit = largest - std::min(kRoomToMoveItem, largest / 2);
         item_.data.size() > limit) {
       fail({Status::too_large,
             text("the job has {} bytes, and the limit is {}", item_.data.size(), limit)});
+    } else if (!stopped()) {
+      queue_.create_once();
     }
     while (!stopped()) {
       const Reply reply = co_await queue_.add({&item_, 1}, delay_, {}, began_in_.pin(client()));
       if (reply.ok()) {
-        order_->queue_exists = true;
         succeed();
         co_return;
       }
@@ -78,7 +48,6 @@ class QueuePut final : public Job {
   }
 
   WorkQueue queue_{*this};
-  std::shared_ptr<Order> order_ = jobs().shared_state<Order>(path());
   Item item_;
   Duration delay_;
   SessionPin began_in_;

@@ -76,12 +76,24 @@ WorkQueue::WorkQueue(Job& job)
       delayed_(join(job.path(), "delayed")),
       hints_(job.jobs().shared_state<Hints>(job.path())) {}
 
+std::array<Job::PendingReply, 4> WorkQueue::submit_creates() {
+  hints_->should_exist = true;
+  return {job_.create_parents(held_, protocol::CreateMode::persistent),
+          job_.submit(op::Create{held_}), job_.submit(op::Create{delayed_}),
+          job_.submit(op::Create{ready_})};
+}
+
+void WorkQueue::create_once() {
+  if (!hints_->should_exist) {
+    submit_creates();
+  }
+}
+
 Task<> WorkQueue::create() {
-  const Job::PendingReply parents = job_.create_parents(held_, protocol::CreateMode::persistent);
-  const std::array directories{job_.submit(op::Create{held_}), job_.submit(op::Create{delayed_}),
-                               job_.submit(op::Create{ready_})};
+  const auto creates = submit_creates();
+  const Job::PendingReply& parents = creates.front();
   const Reply path = co_await parents;
-  for (const Job::PendingReply& directory : directories) {
+  for (const Job::PendingReply& directory : std::span(creates).subspan(1)) {
     const Reply made = co_await directory;
     if (made.status != Status::node_exists) {
       job_.fail_unless_interrupted(made.status == Status::no_node ? path : made);
@@ -177,6 +189,7 @@ Task<QueueHead> WorkQueue::read_head(bool watch, SessionId session) {
       }
     }
 
+    hints_->should_exist = true;
     hints_->held = held.names.size();
     std::ranges::sort(held.names);
     const bool has_more = ready.names.size() == limit;

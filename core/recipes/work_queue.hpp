@@ -3,6 +3,7 @@
 // The nodes of a job queue, which docs/recipes.md describes. `Job` is the base of all recipes, so
 // this code calls what a queue holds an item.
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -53,6 +54,9 @@ class WorkQueue {
 
   // Makes the queue's directories. If the servers refuse, the job fails.
   Task<> create();
+  // Sends the same creates without waiting, unless this client has done so lately or has seen the
+  // queue. A put that follows them need not be sent again, so later puts cannot overtake it.
+  void create_once();
 
   // Applies `removals` and adds the items, all in one multi. If the job has already stopped, this
   // is its cleanup, which goes on regardless.
@@ -84,10 +88,13 @@ class WorkQueue {
     std::optional<WallTime> server_time;
     Instant server_time_at;
     bool sequence_used_up = false;
+    bool should_exist = false;
   };
 
   [[nodiscard]] std::string path_for(const Item& item, std::string_view unique, WallTime now,
                                      Duration delay) const;
+  // The first reply is for the parents, and the others for the directories.
+  std::array<Job::PendingReply, 4> submit_creates();
   Task<Reply> tick(SessionId session, bool is_cleanup);
   Job::PendingReply write(const client::Operation& request, SessionId session, bool is_cleanup);
   Job::PendingReply list(const client::Operation& request, bool watch, SessionId session);

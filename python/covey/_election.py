@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Awaitable, Callable
 
 from covey._cancellation import Cancellation
@@ -50,7 +49,7 @@ class ElectionBase:
 
     async def _run(self, cls: type[HoldT], serve: Callable[[HoldT], Awaitable[None]]) -> None:
         """Lead again and again. `serve` does the work of one term, and releases its hold."""
-        with contextlib.suppress(Closed):
+        try:
             while term := await self._next_term(cls):
                 try:
                     await serve(term)
@@ -58,6 +57,17 @@ class ElectionBase:
                     self._log_hidden_error(loss)
                 finally:
                     self._terms.discard(term)
+        except Closed:
+            if not self._closing.cancelled and await self._client_is_open():
+                raise  # The work has used something else that was closed.
+
+    async def _client_is_open(self) -> bool:
+        """Unlike the client's state, this also knows of a close that has only begun."""
+        try:
+            await self._connection.runner.result(self._connection.native.await_connection(0))
+        except CoveyError as error:
+            return not isinstance(error, Closed)
+        return True
 
     async def _next_term(self, cls: type[HoldT]) -> HoldT | None:
         try:

@@ -111,8 +111,8 @@ class HoldBase:
     async def _exit(self, error: BaseException | None) -> None:
         try:
             await self._release()
-        except LockLost:
-            # Do not raise LockLost twice, and do not let it replace Ctrl-C or a cancellation.
+        except CoveyError:
+            # Do not replace Ctrl-C, a cancellation, or a LockLost that is already on its way.
             if error is None or (isinstance(error, Exception) and not isinstance(error, LockLost)):
                 raise
 

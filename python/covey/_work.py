@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from typing import TypeVar
 
 from covey._connection import Connection, checked_integer
@@ -102,6 +103,6 @@ class CounterBase:
 
 
 def _checked_delay(delay: float) -> float:
-    if not 0 <= delay < 10**9:
+    if not 0 <= delay < math.inf:
         raise BadArguments(f"a delay must be 0 or a positive number of seconds, not {delay!r}")
     return delay

@@ -72,12 +72,33 @@ static void closing_waits_for_writes_of_several_steps(void) {
        covey_result_data(RESULT(covey_client_get(client, SIZED("/new/a/b"), NULL, NOW)), NULL));
 }
 
+static void closing_keeps_a_retrys_delay_and_grants_nothing(void) {
+  covey_client* leaving = connect_to_cluster(cluster);
+  covey_hold* job = NULL;
+  covey_request* waiting = NULL;
+  covey_hold* held = lock(client, "/late");
+  OK(covey_lock_acquire(leaving, SIZED("/late"), COVEY_FOREVER, 0, NULL, 0, &waiting));
+  OK(DONE(covey_jobs_put(leaving, SIZED("/slow"), SIZED("mail"), 0, 0, NOW)));
+  OK(DONE(covey_jobs_take(leaving, SIZED("/slow"), TIMEOUT_MS, NOW)));
+  OK(covey_request_take_hold(last_request, &job));
+  OK(covey_job_retry(job, 3600000, NULL, 0, NULL));
+  OK(covey_client_shutdown(leaving, NULL, 0, NULL));
+  EQUAL(COVEY_CLOSED, covey_request_wait(waiting, 0));
+  covey_request_release(waiting);
+  covey_hold_release(held);
+  covey_hold_release(job);
+  covey_client_close(leaving);
+
+  EQUAL(COVEY_TIMEOUT, DONE(covey_jobs_take(client, SIZED("/slow"), 0, NOW)));
+}
+
 int main(void) {
   cluster = start_cluster("1");
   client = connect_to_cluster(cluster);
   RUN(only_finishing_removes_a_job);
   RUN(a_lock_is_no_job_but_fences_a_counter);
   RUN(closing_waits_for_writes_of_several_steps);
+  RUN(closing_keeps_a_retrys_delay_and_grants_nothing);
   RUN(a_job_outlives_its_client);
   covey_cluster_stop(cluster);
   return 0;

@@ -81,6 +81,10 @@ def test_the_leader_loop_ends_with_an_error_or_while_it_waits(blocking):
     election = blocking.election("/leader")
     with pytest.raises(ZeroDivisionError):
         election.run(lambda _: 1 / 0)
+    closed = blocking.keep("/kept")
+    closed.close()
+    with pytest.raises(covey.Closed):
+        election.run(lambda _: closed.set(b""))
     with election.lead(timeout=0):
         running = in_thread(election.run, pytest.fail)
         eventually(lambda: len(election.participants()) == 2)

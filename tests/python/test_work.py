@@ -47,6 +47,8 @@ def test_bad_numbers_are_named_and_change_nothing(client):
     for call, cause in [
         (lambda: jobs.put(b"", priority=2**40), "priority"),
         (lambda: jobs.put(b"", delay=-1), "delay"),
+        (lambda: jobs.put(b"", delay=10**10), "100 years"),
+        (lambda: jobs.put(b"", delay=10**13), "100 years"),
         (lambda: jobs.put(b"", delay=float("nan")), "delay"),
         (lambda: job.retry(delay=float("inf")), "delay"),
         (lambda: counter.add(2**63), "amount"),

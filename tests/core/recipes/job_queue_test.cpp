@@ -66,6 +66,15 @@ TEST_P(JobQueue, PutsThatOverlapKeepTheirOrderWhileTheQueueIsCreated) {
   EXPECT_EQ(drain(client), expected);
 }
 
+TEST_P(JobQueue, ALaterCallDoesNotOvertakeAClientsFirstPuts) {
+  ClientProcess& client = connect();
+  client.in_turn([&] {
+    client.recipes().put_job("/q", "a", 0, {}, {});
+    client.recipes().put_job("/q", "b", 0, {}, {});
+  });
+  EXPECT_EQ(world.call(client, op::GetChildren{"/q/jobs"}).names.size(), 2U);
+}
+
 TEST_P(JobQueue, ARetryThatTheServersRefuseSaysSo) {
   ClientProcess& client = connect();
   put(client, "a");
@@ -195,13 +204,16 @@ TEST_P(JobQueue, KeepsItsOrderWhenSequenceNumbersRunOut) {
 }
 
 TEST_P(JobQueue, APutWakesOneIdleWorker) {
+  ClientProcess& producer = connect();
+  put(producer, "first");  // This one also creates the queue.
+  EXPECT_EQ(drain(producer), "first");
+  takes.clear();
   const std::size_t workers = GetParam() ? 1000 : 20;
   std::vector<ClientProcess*> clients;
   for (std::size_t index = 0; index < workers; ++index) {
     clients.push_back(index < 50 ? &connect() : clients[index % 50]);
     take(*clients.back());
   }
-  ClientProcess& producer = connect();
   world.run_for(2s);
   const std::uint64_t events = total(&client::Counts::watch_events);
   const std::uint64_t calls = total(&client::Counts::calls);

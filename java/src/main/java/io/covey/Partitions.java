@@ -41,6 +41,8 @@ public final class Partitions extends Resource implements AutoCloseable {
   /** The program receives this future's map only if it does not cancel the future. */
   private CompletableFuture<SortedMap<Integer, Hold>> lastPoll;
 
+  private boolean wasOutdated;
+
   /** A partition that this member should work on. */
   private record Offer(int partition, long token, String node) {
     static Offer read(long entry) {
@@ -97,11 +99,16 @@ public final class Partitions extends Resource implements AutoCloseable {
     return () -> Stream.generate(this::pollUnlessClosed).takeWhile(Objects::nonNull).iterator();
   }
 
-  /** Returns whether a new share is waiting. Long work can check this, and return to poll. */
+  /**
+   * Returns whether long work should return, and ask for the next map. Once this has been true, the
+   * next map comes without a wait, even if it is the same.
+   */
   public synchronized boolean isOutdated() {
     noteLastPoll();
     refresh();
-    return isClosed() || owned != seen;
+    boolean outdated = isClosed() || connection.isClosed() || owned != seen || !revoked.isEmpty();
+    wasOutdated |= outdated;
+    return outdated;
   }
 
   /** Leaves the members and releases every hold. Stop the partitions' work first. */
@@ -156,7 +163,8 @@ public final class Partitions extends Resource implements AutoCloseable {
       throw new ClosedException("the partitions or their client are closed");
     }
     refresh();
-    if (owned != seen || deadline.hasPassed()) {
+    if (owned != seen || wasOutdated || deadline.hasPassed()) {
+      wasOutdated = false;
       return Steps.done(owned);
     }
     return View.change(handle, offers.revision, deadline).andThen(() -> awaitShare(deadline));

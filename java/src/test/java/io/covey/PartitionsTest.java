@@ -19,6 +19,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -46,6 +47,31 @@ class PartitionsTest {
         kept.forEach((number, hold) -> assertSame(all.get(number), hold));
       }
     }
+  }
+
+  @Test
+  void aBusyLoopHandsPartitionsOnAndKeepsWorking(Client first, Client second) throws Exception {
+    AtomicInteger workingOn = new AtomicInteger();
+    Partitions busy = first.partitions("/busy", 4, "busy");
+    Runnable work =
+        () -> {
+          for (SortedMap<Integer, Hold> owned : busy.changes()) {
+            while (!busy.isOutdated()) {
+              workingOn.set(owned.size());
+              first.sync();
+            }
+            workingOn.set(0);
+          }
+        };
+    CompletableFuture<Void> worker =
+        CompletableFuture.runAsync(work, task -> new Thread(task).start());
+    eventually(() -> workingOn.get() == 4);
+    try (Partitions joined = second.partitions("/busy", 4, "joined")) {
+      pollUntil(joined, 2);
+      eventually(() -> workingOn.get() == 2);
+    }
+    busy.close();
+    worker.join();
   }
 
   @Test
