@@ -262,18 +262,18 @@ void Tree::announce_removals(const std::vector<const Node*>& nodes,
   add_below(parent, uncounted);
 }
 
-// Each stage follows the pointers that an earlier stage has fetched.
-void Tree::prefetch_after(const std::vector<const Node*>& nodes, std::size_t index) {
+// Each stage follows the pointers that an earlier stage has fetched. GCC removes the call of a
+// function that only prefetches, so this one must be inlined first.
+[[gnu::always_inline]] inline void Tree::prefetch_after(const std::vector<const Node*>& nodes,
+                                                        std::size_t index) {
   const auto ahead = [&](std::size_t distance) {
     return nodes[std::min(index + distance, nodes.size() - 1)];
   };
-  const auto prefetch_node = [](const Node* node) {
+  for (const Node* node : std::array<const Node*, 2>{ahead(40), ahead(24)->parent_}) {
     __builtin_prefetch(static_cast<const void*>(&node->parent_));
     __builtin_prefetch(&node->last_walk_);
-  };
-  prefetch_node(ahead(40));
+  }
   __builtin_prefetch(ahead(24)->bytes_.get());
-  prefetch_node(ahead(24)->parent_);
   __builtin_prefetch(ahead(8)->parent_->bytes_.get());
   __builtin_prefetch(ahead(8)->parent_->parent_info_.get());
 }

@@ -20,8 +20,9 @@ class EventBackpressure {
       : context_(context), forwarder_(forwarder) {}
 
   // A watcher is far behind if this many bytes of events are newer than its next one. The rest of
-  // the budget is for the writes that are under way when a pause begins.
-  [[nodiscard]] std::size_t max_lag() const { return context_.options.max_buffered_bytes / 4; }
+  // the budget is for the writes that are under way when a pause begins. Those can be many, because
+  // a follower that is busy with events applies more slowly than the others commit.
+  [[nodiscard]] std::size_t max_lag() const { return context_.options.max_buffered_bytes / 16; }
 
   // Counts bytes that were written to a watcher that is far behind.
   void add(std::size_t bytes) {
