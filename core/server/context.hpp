@@ -46,7 +46,8 @@ struct Context {
   std::string rebuild_reason;  // Why the replica was last emptied.
   Metrics metrics;
   ClusterId cluster{};  // Updated at the start, and whenever the server begins to serve.
-  std::array<Work, kTasks> spent_on{};  // In this turn.
+  std::array<Work, kTasks> spent_on{};          // In this turn.
+  Instant apply_paused_until = Instant::min();  // See EventBackpressure.
 
   [[nodiscard]] const Logger& logger() const { return environment.logger; }
   [[nodiscard]] storage::Directories directories() const { return environment.directories(); }

@@ -6,6 +6,7 @@
 
 #include "core/server/context.hpp"
 #include "core/server/replication/leader_forwarder.hpp"
+#include "core/server/replication/write_pause.hpp"
 
 namespace covey::server {
 
@@ -20,9 +21,8 @@ class EventBackpressure {
       : context_(context), forwarder_(forwarder) {}
 
   // A watcher is far behind if this many bytes of events are newer than its next one. The rest of
-  // the budget is for the writes that are under way when a pause begins. Those can be many, because
-  // a follower that is busy with events applies more slowly than the others commit.
-  [[nodiscard]] std::size_t max_lag() const { return context_.options.max_buffered_bytes / 16; }
+  // the budget is for the writes that are under way when a pause begins.
+  [[nodiscard]] std::size_t max_lag() const { return context_.options.max_buffered_bytes / 4; }
 
   // Counts bytes that were written to a watcher that is far behind.
   void add(std::size_t bytes) {
@@ -38,7 +38,16 @@ class EventBackpressure {
           "the watchers over more servers, or watch less");
     }
     last_request_ = now;
-    forwarder_.pause_writes();
+    if (forwarder_.pause_writes()) {
+      pause_.request(now);
+    }
+  }
+
+  // A follower that is busy with events can have more committed writes than the budget has room
+  // for. So while the writers wait, a watcher that lags by this much makes applying wait too.
+  [[nodiscard]] std::size_t critical_lag() const { return 2 * max_lag(); }
+  void pause_applying() {
+    context_.apply_paused_until = std::min(pause_.end(), context_.now + kApplyPause);
   }
 
  private:
@@ -47,11 +56,13 @@ class EventBackpressure {
   static constexpr std::chrono::nanoseconds kFillPerByte{100};
   static constexpr Duration kBucket = Milliseconds{500};
   static constexpr Duration kBusyLevel = Milliseconds{400};
+  static constexpr Duration kApplyPause = Milliseconds{50};
   // Pauses that are further apart than this each get a warning.
   static constexpr Duration kWarningGap = std::chrono::minutes{1};
 
   Context& context_;
   LeaderForwarder& forwarder_;
+  WritePause pause_;  // How long the leader pauses for this server.
   Instant empty_at_;
   Instant last_request_ = Instant::min();
 };

@@ -271,6 +271,9 @@ void Scheduler::deliver(ScheduledConnection& connection) {
       connection.outbox().deliver(event_window(), share(kPassesPerSlice));
   if (is_far_behind) {
     backpressure_.add(connection.socket().output.size() - before);
+    if (clients_.watches.lags_by(connection.id(), backpressure_.critical_lag())) {
+      backpressure_.pause_applying();
+    }
   }
   connection.stats().sent(delivery.events);
   clients_.sockets.count_replies(connection.socket());

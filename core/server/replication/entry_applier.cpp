@@ -5,6 +5,10 @@
 namespace covey::server {
 
 bool EntryApplier::apply(const storage::LogEntry& entry) {
+  if (context_.now < context_.apply_paused_until) {
+    context_.wake_by(context_.apply_paused_until);
+    return false;
+  }
   if (!batch_) {
     batch_.emplace(entry.payload(), entry.first());
   }

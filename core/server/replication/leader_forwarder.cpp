@@ -26,10 +26,12 @@ void LeaderForwarder::submit(const ForwardedRequest& request) {
   }
 }
 
-void LeaderForwarder::pause_writes() {
-  if (!has_remote_leader() || context_.state->cluster().feature_level > kFirstFeatureLevel) {
-    submit(PauseWritesRequest{});
+bool LeaderForwarder::pause_writes() {
+  if (has_remote_leader() && context_.state->cluster().feature_level <= kFirstFeatureLevel) {
+    return false;
   }
+  submit(PauseWritesRequest{});
+  return true;
 }
 
 void LeaderForwarder::renew(SessionId session) {

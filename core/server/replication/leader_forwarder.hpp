@@ -57,8 +57,9 @@ class LeaderForwarder {
       : context_(context), zab_(zab), links_(links), forward_(std::move(forward)) {}
 
   void submit(const ForwardedRequest& request);
-  // Sends a PauseWritesRequest, unless the leader may be too old to know it.
-  void pause_writes();
+  // Sends a PauseWritesRequest, unless the leader may be too old to know it. Returns whether it
+  // did.
+  bool pause_writes();
   // The size of the writes that have not been sent yet.
   [[nodiscard]] std::size_t queued_bytes() const { return writes_.size() + backlog_.bytes(); }
   // The renewal is sent soon, and before any read index that is requested later.
