@@ -14,6 +14,8 @@
 
 namespace covey::capi {
 
+// `type` must be complete. Under Clang, a pointer to an opaque type has another typeid in each
+// file.
 void* add_handle(const std::type_info& type, std::shared_ptr<void> object);
 // Returns null for a handle that is null, released, of another type, or inherited through fork.
 std::shared_ptr<void> find_handle(const std::type_info& type, const void* handle);
@@ -25,13 +27,13 @@ using Shared = std::shared_ptr<typename ObjectOf<Opaque>::type>;
 
 template <typename Opaque>
 Opaque* publish(Shared<Opaque> object) {
-  return static_cast<Opaque*>(add_handle(typeid(Opaque*), std::move(object)));
+  return static_cast<Opaque*>(add_handle(typeid(ObjectOf<Opaque>), std::move(object)));
 }
 
 template <typename Opaque>
 Shared<Opaque> find(Opaque* handle) {
   return std::static_pointer_cast<typename ObjectOf<Opaque>::type>(
-      find_handle(typeid(Opaque*), handle));
+      find_handle(typeid(ObjectOf<Opaque>), handle));
 }
 
 // Works as find() does, but throws an ApiError instead of returning null.
@@ -49,7 +51,7 @@ Shared<Opaque> use(Opaque* handle) {
 template <typename Opaque, typename OnRelease>
 void release(Opaque* handle, OnRelease on_release) noexcept {
   guarded([&] {
-    if (const auto object = remove_handle(typeid(Opaque*), handle)) {
+    if (const auto object = remove_handle(typeid(ObjectOf<Opaque>), handle)) {
       std::invoke(on_release, *static_cast<ObjectOf<Opaque>::type*>(object.get()));
     }
   });

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <string>
 #include <utility>
 
 namespace covey::cli {
@@ -13,9 +14,11 @@ namespace {
 
 // Removes a number from the front of `rest`. Without one it returns NaN, which is in no range.
 double take_number(std::string_view& rest) {
-  double value = std::nan("");
-  rest.remove_prefix(std::from_chars(rest.begin(), rest.end(), value).ptr - rest.begin());
-  return value;
+  const std::string number(rest.substr(0, rest.find_first_not_of("0123456789.eE+-")));
+  char* end = nullptr;
+  const double value = std::strtod(number.c_str(), &end);
+  rest.remove_prefix(end - number.c_str());
+  return end == number.c_str() ? std::nan("") : value;
 }
 
 Milliseconds parse_duration(std::string_view rest) {
