@@ -75,6 +75,7 @@ test-install: dist
 
 test-release: release
 	@$(INSTALL_DEPS) --release
+	$(PIP) install --force-reinstall --no-deps --no-index --only-binary :all: --find-links dist covey
 	$(VENV)/bin/pytest tests/install $(ARGS)
 
 .PHONY: test-container test-upgrade
