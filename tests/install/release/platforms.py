@@ -11,6 +11,7 @@ CHECKOUT = Path(__file__).resolve().parents[3]
 DIST = CHECKOUT / "dist"
 TOOLCHAIN = CHECKOUT / "build/toolchain"
 ISOLATE = CHECKOUT / "tests/harness/isolate"
+QEMU = TOOLCHAIN / "qemu/bin/qemu-execve-aarch64"
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 ARCHITECTURES = ["x86_64", "aarch64"]
 PIP_INSTALL = ["-m", "pip", "install", "--no-index", "--only-binary=:all:", "--find-links", DIST]
@@ -67,7 +68,5 @@ def _glibc_2_28(architecture, loader):
 
 
 OLD_X86_64 = Platform("x86_64", _glibc_2_28("x86_64", "ld-linux-x86-64.so.2"))
-OLD_AARCH64 = Platform(
-    "aarch64", ("qemu-aarch64", *_glibc_2_28("aarch64", "ld-linux-aarch64.so.1"))
-)
-DEBIAN_AARCH64 = Platform("aarch64", ("qemu-aarch64", "-L", TOOLCHAIN / "aarch64/debian"))
+OLD_AARCH64 = Platform("aarch64", (QEMU, *_glibc_2_28("aarch64", "ld-linux-aarch64.so.1")))
+DEBIAN_AARCH64 = Platform("aarch64", (QEMU, "-L", TOOLCHAIN / "aarch64/debian"))

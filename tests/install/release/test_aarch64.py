@@ -98,6 +98,10 @@ def test_a_mixed_ensemble_agrees(pair, single, commands, deployment):
         "4lw.commands.whitelist=*",
     ]
     servers = [deployment.launch(n, *settings, command=commands[pair]) for n in (1, 2)]
+    third = deployment.launch(3, *settings, command=commands[single])
+    for server in (*servers, third):
+        wait_for(server.mode)
+    third.kill()
     deployment.leader()
     write_nodes(deployment.kazoo(servers[0].address), "/early")
 
