@@ -21,7 +21,7 @@ from platforms import (
 
 README_SCRIPT = first_block("README.md", "python")
 README_OUTPUT = "{'sent': 1}\n"
-TEST_TOOLS = ["gevent", "gunicorn", "kazoo", "pytest", "pytest-timeout"]
+TEST_TOOLS = ["gevent", "gunicorn", "kazoo", "mypy", "pytest", "pytest-timeout"]
 
 # This uses each function that packaging/release/glibc_2_28.hpp stands in for.
 OLD_GLIBC_SCRIPT = """
