@@ -128,6 +128,10 @@ class Server:
             return None
         return found and found[1]
 
+    def zxid(self) -> int:
+        """Returns the last zxid that this server has applied. The server must be serving."""
+        return int(re.search(r"Zxid: (\w+)", four_letter_word(self.address, "srvr"))[1], 16)
+
 
 class Ensemble:
     """Servers that are started when a `with` block begins, and killed when it ends."""

@@ -3,6 +3,7 @@
 import os
 
 from harness import ensemble, wait_for
+from harness.formats import read_watermarks
 from harness.wire import Session
 from harness.writers import assert_each_has, write_nodes
 
@@ -18,6 +19,15 @@ def restart(*servers):
 def stop(*servers):
     for server in servers:
         server.stop()
+
+
+def wait_until_synced(server):
+    """Waits until the server's own disk has all that it has applied.
+
+    The other servers' disks are enough for a commit, so even a leader's may be behind.
+    """
+    applied = server.zxid()
+    wait_for(lambda: read_watermarks(server.data).synced_zxid >= applied)
 
 
 def leader_first(deployment):

@@ -60,10 +60,16 @@ def unnoticed(cli, deployment):
     if keeper.mode() != "leader":
         cli("members", "lead", number_of(keeper), "-s", keeper.address)
     names = write_nodes(keeper, 20)
+    epoch = keeper.zxid() >> 32
     stop(copied, keeper)
     restore_files(copy, copied.data)
     restart(copied, stale)
     assert_each_has([copied, stale], [])
+    # A keeper with a later epoch than theirs would win an election, and the others would refuse it.
+    while stale.zxid() >> 32 < epoch:
+        stop(copied, stale)
+        restart(copied, stale)
+        assert_each_has([copied, stale], [])
     restart(keeper)
     wait_for_output(keeper, "KEEP this server's directories")
     return keeper, names

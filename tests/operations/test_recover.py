@@ -8,7 +8,7 @@ import covey
 from harness import wait_for
 from harness.deployment import number_of
 from harness.files import files_in
-from harness.members import restart
+from harness.members import restart, wait_until_synced
 from harness.writers import assert_each_has, write_nodes, zxid_of
 
 
@@ -20,6 +20,7 @@ def survivor(cli, ensemble):
         client.create("/kept", b"value")
         hold = client.lock("/lock")
         client.create("/token", str(hold.token).encode())
+        wait_until_synced(survivor)
         ensemble.kill()
     return survivor
 
@@ -58,6 +59,7 @@ def test_a_server_with_later_writes_keeps_them_until_it_is_emptied(cli, ensemble
     keeper = ensemble.leader()
     cli("create", "/kept", "value")
     assert cli.out("get", "/kept", "--servers", survivor.address) == "value"
+    wait_until_synced(survivor)
     survivor.kill()
     cli("create", "/lost")
     ensemble.kill()
@@ -81,6 +83,7 @@ def test_a_server_with_later_writes_keeps_them_until_it_is_emptied(cli, ensemble
 def test_a_server_that_has_no_later_writes_joins_with_its_disk(cli, ensemble):
     survivor = ensemble.leader()
     names = write_nodes(survivor, 5)
+    wait_until_synced(survivor)
     for server in [*others(ensemble, survivor), survivor]:
         server.kill()
     cli.recover(survivor)
