@@ -17,7 +17,7 @@ install(FILES ${COVEY_NOTICES} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/cove
 
 # The manual keeps its place beside what it links to.
 set(manual ${CMAKE_INSTALL_DATAROOTDIR}/doc/covey)
-install(DIRECTORY docs DESTINATION ${manual})
+install(DIRECTORY docs examples DESTINATION ${manual} PATTERN __pycache__ EXCLUDE)
 install(FILES CHANGELOG.md DESTINATION ${manual})
 install(DIRECTORY packaging/container packaging/monitoring DESTINATION ${manual}/packaging)
 foreach(linked capi/include/covey.h core/storage/README.md core/protocol/README.md core/zab/README.md
