@@ -6,15 +6,14 @@ greenlet. So this runner waits only in `select` and `threading`, which gevent ha
 
 from __future__ import annotations
 
-import contextlib
 import select
 import sys
 import threading
 import time
 
 from covey import _native
-from covey._errors import Forked
 from covey._runner import ThreadRunner
+from covey._threads import start_daemon
 from covey._values import State
 
 # A wait wakes this often to check whether the client has closed.
@@ -41,7 +40,7 @@ class GeventRunner(ThreadRunner):
     def start(self, client: _native.Client) -> None:
         super().start(client)
         self._state_watcher = client.state_watcher(self._completions, _STATE_TAG)
-        threading.Thread(target=self._wake_waiters, name="covey-completions", daemon=True).start()
+        start_daemon("covey-completions", self._wake_waiters)
 
     def stop(self) -> None:
         super().stop()
@@ -74,11 +73,9 @@ class GeventRunner(ThreadRunner):
         return self._take(self.queue)
 
     def _take(self, queue: _native.Queue) -> list[tuple[int, int, str]]:
-        with contextlib.suppress(Forked):  # Unlike threads, greenlets survive a fork.
-            while not self._stopped:
-                with self._selecting[queue]:
-                    select.select([queue.descriptor()], [], [], _POLL_SECONDS)
-                if events := queue.take(False):
-                    return events
-            return queue.take(False)
-        return []
+        while not self._stopped:
+            with self._selecting[queue]:
+                select.select([queue.descriptor()], [], [], _POLL_SECONDS)
+            if events := queue.take(False):
+                return events
+        return queue.take(False)

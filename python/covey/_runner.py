@@ -13,6 +13,7 @@ from typing import ParamSpec, TypeVar
 from covey import _native
 from covey._cancellation import cancellable, entered, raise_if_cancelled
 from covey._operations import Coro, run_blocking
+from covey._threads import start_daemon
 from covey._values import State
 
 P = ParamSpec("P")
@@ -155,7 +156,7 @@ class ThreadRunner(Runner):
         self._thread = threading.local()
 
     def start(self, client: _native.Client) -> None:
-        threading.Thread(target=self._run, name="covey-callbacks", daemon=True).start()
+        start_daemon("covey-callbacks", self._run)
 
     def stop(self) -> None:
         self._stopped = True
@@ -189,7 +190,7 @@ class ThreadRunner(Runner):
             self._repeating.discard(stopped)
 
         self._repeating.add(stopped := threading.Event())
-        threading.Thread(target=run, name="covey-health-check", daemon=True).start()
+        start_daemon("covey-health-check", run)
         return stopped.set
 
     def owner(self) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import os
 import selectors
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING
 from covey import _native
 from covey._connection import LOG_LEVELS
 from covey._errors import Closed, Forked
+from covey._threads import start_daemon
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -56,9 +58,7 @@ class Server:
         stopped = threading.Event()
         self._stop_forwarding = weakref.finalize(self, stopped.set)
         self._stop_forwarding.atexit = False
-        threading.Thread(
-            target=_forward_until, args=(self._log, stopped), name="covey-server-log", daemon=True
-        ).start()
+        start_daemon("covey-server-log", functools.partial(_forward_until, self._log, stopped))
 
     def __repr__(self) -> str:
         return f"<Server at {self.address}>"
@@ -101,7 +101,7 @@ def _forward(log: _native.Queue) -> None:
 
 def _forward_until(log: _native.Queue, stopped: threading.Event) -> None:
     # Unlike a wait inside the native library, a selector lets gevent's other greenlets run.
-    with contextlib.suppress(Forked), selectors.DefaultSelector() as selector:
+    with selectors.DefaultSelector() as selector:
         selector.register(log.descriptor(), selectors.EVENT_READ)
         while not stopped.is_set():
             selector.select(_STOP_CHECK_SECONDS)

@@ -63,14 +63,16 @@ def test_a_bad_setting_is_named(tmp_path):
 def test_a_server_outlives_a_child_and_ends_with_the_program(prelude, tmp_path):
     script = f"""
         {prelude}
-        import os, sys, warnings, covey
+        import os, sys, time, warnings, covey
 
         warnings.simplefilter("ignore", DeprecationWarning)  # Python warns of forks with threads.
         server = covey.Server(data_directory=sys.argv[1], settings={ANY_PORT})
+        client = covey.connect(server.address)
         if (child := os.fork()) == 0:
+            time.sleep(1.2)  # The parent's greenlets wake up in the child.
             server.stop()
             sys.exit()
         os.waitpid(child, 0)
-        print(covey.connect(server.address).create("/alive"))
+        print(client.create("/alive"))
     """
     assert run_python(script, tmp_path) == "/alive\n"
