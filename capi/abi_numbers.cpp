@@ -6,6 +6,7 @@
 #include "core/base/logger.hpp"
 #include "core/client/events.hpp"
 #include "core/client/status.hpp"
+#include "core/protocol/history.hpp"
 #include "core/protocol/records.hpp"
 #include "core/recipes/picker.hpp"
 
@@ -29,6 +30,7 @@ static_assert(COVEY_QUOTA_EXCEEDED == raw(Status::quota_exceeded));
 static_assert(COVEY_UNIMPLEMENTED == raw(Status::unimplemented));
 static_assert(COVEY_ROLLED_BACK == raw(Status::rolled_back));
 static_assert(COVEY_SERVER_ERROR == raw(Status::server_error));
+static_assert(COVEY_HISTORY_TRIMMED == raw(Status::history_trimmed));
 static_assert(COVEY_BAD_ARGUMENTS == raw(Status::bad_arguments));
 static_assert(COVEY_TOO_LARGE == raw(Status::too_large));
 static_assert(COVEY_INVALID_JSON == raw(Status::invalid_json));
@@ -49,6 +51,11 @@ static_assert(COVEY_WATCH_DELETED == raw(EventType::deleted));
 static_assert(COVEY_WATCH_DATA_CHANGED == raw(EventType::data_changed));
 static_assert(COVEY_WATCH_CHILDREN_CHANGED == raw(EventType::children_changed));
 static_assert(COVEY_WATCH_READ_AGAIN == raw(EventType::read_again));
+
+static_assert(COVEY_CHANGE_CREATED == raw(protocol::ChangeType::created));
+static_assert(COVEY_CHANGE_DELETED == raw(protocol::ChangeType::deleted));
+static_assert(COVEY_CHANGE_DATA_CHANGED == raw(protocol::ChangeType::data_changed));
+static_assert(COVEY_CHANGE_ACL_CHANGED == raw(protocol::ChangeType::acl_changed));
 
 static_assert(COVEY_STATE_CONNECTING == raw(State::connecting));
 static_assert(COVEY_STATE_CONNECTED == raw(State::connected));

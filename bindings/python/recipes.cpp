@@ -36,6 +36,14 @@ py::object job(const Request& request, const covey_result* result) {
   return py::make_tuple(kHold(request, result), py::bytes(data, size), covey_result_count(result));
 }
 
+py::object batches(const Request& /*request*/, const covey_result* result) {
+  py::list all;
+  for (std::size_t index = 0; index < covey_result_batch_count(result); ++index) {
+    all.append(to_batch(covey_result_batch(result, index)));
+  }
+  return all;
+}
+
 // Binds a request whose events go to a handler, in the blocking and the asyncio client alike.
 template <auto Function, typename... Parameters>
 auto handler_method() {
@@ -177,6 +185,12 @@ void bind_config(py::module_& module, py::class_<Client>& client) {
       .def("write", request_method<nothing, covey_update_write, Update, Data>());
 }
 
+void bind_history(py::class_<Client>& client) {
+  client.def("read_state", path_method<batches, covey_feed_read_state, Timeout>())
+      .def("read_feed", path_method<batches, covey_feed_read, int64_t, Timeout>())
+      .def("node_history", path_method<batches, covey_node_history, int64_t, int32_t, Timeout>());
+}
+
 void bind_views(py::module_& module, py::class_<Client>& client) {
   client.def("watch_leader", path_method<kView, covey_election_watch, Timeout>())
       .def("watch_node", path_method<kView, covey_node_watch, Timeout>())
@@ -203,6 +217,7 @@ void bind_recipes(py::module_& module, py::class_<Client>& client) {
   bind_work(client);
   bind_registry(module, client);
   bind_config(module, client);
+  bind_history(client);
   bind_views(module, client);
 }
 

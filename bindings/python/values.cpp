@@ -13,6 +13,9 @@ struct Classes {
   py::handle stat;
   py::handle node;
   py::handle instance;
+  py::handle batch;
+  py::handle change;
+  py::handle change_types;  // This dict's keys are their numbers.
 } classes;
 
 py::handle error_class(covey_status status) {
@@ -121,7 +124,10 @@ void load_classes() {
              .other_error = load("covey._errors", "CoveyError"),
              .stat = load("covey._values", "Stat"),
              .node = load("covey._values", "Node"),
-             .instance = load("covey._values", "Instance")};
+             .instance = load("covey._values", "Instance"),
+             .batch = load("covey._values", "Batch"),
+             .change = load("covey._values", "Change"),
+             .change_types = load("covey._values", "EVENT_TYPES")};
 }
 
 py::object to_error(covey_status status, const char* message) {
@@ -157,6 +163,24 @@ py::object to_stat(const covey_stat* stat) {
 
 py::object to_node(const char* data, std::size_t size, const covey_stat* stat) {
   return named_tuple(classes.node, py::bytes(data, size), to_stat(stat));
+}
+
+py::object to_batch(const covey_batch* batch) {
+  const py::tuple changes(covey_batch_change_count(batch));
+  for (std::size_t index = 0; index < changes.size(); ++index) {
+    const covey_change* change = covey_batch_change(batch, index);
+    const std::int32_t type = covey_change_type(change);
+    const bool has_data = type == COVEY_CHANGE_CREATED || type == COVEY_CHANGE_DATA_CHANGED;
+    std::size_t size = 0;
+    const char* data = covey_change_data(change, &size);
+    const covey_stat* stat = covey_change_stat(change);
+    changes[index] = named_tuple(classes.change, classes.change_types[py::int_(type)],
+                                 to_str(covey_change_path(change)),
+                                 has_data ? py::object(py::bytes(data, size)) : py::none(),
+                                 stat != nullptr ? to_stat(stat) : py::none());
+  }
+  return named_tuple(classes.batch, covey_batch_zxid(batch), covey_batch_time(batch),
+                     covey_batch_session_id(batch), changes);
 }
 
 py::object to_acl(const covey_acl* acl) {

@@ -119,6 +119,7 @@ py::object to_str(const char* text, std::size_t size);
 py::object to_str(const char* text);
 py::object to_stat(const covey_stat* stat);
 py::object to_node(const char* data, std::size_t size, const covey_stat* stat);
+py::object to_batch(const covey_batch* batch);
 py::object to_acl(const covey_acl* acl);
 py::object to_instance(const covey_instance* instance);
 

@@ -58,6 +58,8 @@ extern "C" {
 
 typedef struct covey_acl covey_acl;
 typedef struct covey_barrier covey_barrier;
+typedef struct covey_batch covey_batch;
+typedef struct covey_change covey_change;
 typedef struct covey_client covey_client;
 typedef struct covey_cluster covey_cluster;
 typedef struct covey_entry covey_entry;
@@ -104,6 +106,7 @@ enum {
   COVEY_UNIMPLEMENTED = 10,
   COVEY_ROLLED_BACK = 11, /* Another operation of the same transaction failed. */
   COVEY_SERVER_ERROR = 12,
+  COVEY_HISTORY_TRIMMED = 13, /* The history does not go on from the zxid that you gave. */
 
   COVEY_BAD_ARGUMENTS = 30,
   COVEY_TOO_LARGE = 31,
@@ -875,6 +878,60 @@ const char* covey_entry_data(const covey_entry* entry, size_t* out_size);
 const covey_stat* covey_entry_stat(const covey_entry* entry);
 /* Returns NULL unless the entry is from a view of a service. */
 const covey_instance* covey_entry_instance(const covey_entry* entry);
+
+/* ---- The change feed ------------------------------------------------------------------------ */
+
+/* A feed gives every change to a branch, once and in order. Its only state is a cursor that you
+ * keep, which is the zxid of the last batch that you have handled. A cursor is valid on any server
+ * of the cluster, and in any session. The next three requests fill batches. They fail with
+ * COVEY_UNIMPLEMENTED on Apache ZooKeeper, and with COVEY_NO_AUTH if you may not read the node at
+ * `path` or, while it is missing, its nearest ancestor. They leave out /zookeeper, and the nodes
+ * that you may not read. */
+
+/* Gives one batch, which is the whole branch as of its zxid. Each node is a COVEY_CHANGE_CREATED,
+ * and follows its parent. A timeout of 0 stands for the client's call timeout. */
+covey_status covey_feed_read_state(covey_client* client, const char* path, size_t path_size,
+                                   int64_t timeout_ms, covey_queue* queue, int64_t tag,
+                                   covey_request** out_request);
+/* Gives a batch for each of the next transactions after the zxid `since` that changed the branch.
+ * It waits up to `wait_ms` for the first of them, and up to the client's call timeout more for the
+ * servers. If there is none by then, it gives one batch without changes, whose zxid is your new
+ * cursor. It also does so after three seconds, if other branches have changed. It fails with
+ * COVEY_HISTORY_TRIMMED rather than skip a change. */
+covey_status covey_feed_read(covey_client* client, const char* path, size_t path_size,
+                             int64_t since, int64_t wait_ms, covey_queue* queue, int64_t tag,
+                             covey_request** out_request);
+/* Gives a batch for each of the last `limit` values that a node has had, with the newest last. The
+ * batch's one change has the value. Unless `through` is -1, values after that zxid are left out. A
+ * timeout of 0 stands for the client's call timeout. */
+covey_status covey_node_history(covey_client* client, const char* path, size_t path_size,
+                                int64_t through, int32_t limit, int64_t timeout_ms,
+                                covey_queue* queue, int64_t tag, covey_request** out_request);
+
+size_t covey_result_batch_count(const covey_result* result);
+const covey_batch* covey_result_batch(const covey_result* result, size_t index);
+
+int64_t covey_batch_zxid(const covey_batch* batch);
+/* Returns the transaction's time in milliseconds since 1970, or 0 if the batch is no transaction.
+ */
+int64_t covey_batch_time(const covey_batch* batch);
+/* Returns the session that wrote or ended, or 0 if there is none. */
+int64_t covey_batch_session_id(const covey_batch* batch);
+size_t covey_batch_change_count(const covey_batch* batch);
+const covey_change* covey_batch_change(const covey_batch* batch, size_t index);
+
+enum {
+  COVEY_CHANGE_CREATED = 1,
+  COVEY_CHANGE_DELETED = 2,
+  COVEY_CHANGE_DATA_CHANGED = 3,
+  COVEY_CHANGE_ACL_CHANGED = 6
+};
+int32_t covey_change_type(const covey_change* change);
+const char* covey_change_path(const covey_change* change);
+/* Returns NULL for null data, for a deletion and for a change of ACL. */
+const char* covey_change_data(const covey_change* change, size_t* out_size);
+/* Returns the Stat just after the change, or NULL for a deletion. */
+const covey_stat* covey_change_stat(const covey_change* change);
 
 /* ---- Groups and partitions ------------------------------------------------------------------ */
 

@@ -51,6 +51,18 @@ std::string base64(BytesView bytes) {
   return result;
 }
 
+std::optional<Bytes> from_base64(BytesView encoded) {
+  Bytes bytes(3 * (encoded.size() / 4), '\0');
+  const std::size_t padding = encoded.size() - (encoded.find_last_not_of('=') + 1);
+  if (encoded.size() % 4 != 0 || padding > 2 ||
+      EVP_DecodeBlock(writable(bytes), reinterpret_cast<const unsigned char*>(encoded.data()),
+                      static_cast<int>(encoded.size())) < 0) {
+    return std::nullopt;
+  }
+  bytes.resize(bytes.size() - padding);
+  return base64(bytes) == encoded ? std::optional(bytes) : std::nullopt;
+}
+
 Bytes make_secret(const Entropy& entropy) {
   const auto secret = std::bit_cast<std::array<char, 16>>(std::array{entropy(), entropy()});
   return {secret.begin(), secret.end()};

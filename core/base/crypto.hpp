@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/base/bytes.hpp"
@@ -13,6 +14,8 @@ Bytes sha1(BytesView bytes);
 
 std::string hex(BytesView bytes);
 std::string base64(BytesView bytes);
+// Returns nothing unless base64() would give this text.
+std::optional<Bytes> from_base64(BytesView encoded);
 
 // Returns sixteen random bytes.
 Bytes make_secret(const Entropy& entropy);

@@ -19,6 +19,8 @@ std::vector<Section> sections() {
       {"Znodes",
        {ls_command(), tree_command(), get_command(), set_command(), create_command(), rm_command(),
         stat_command(), acl_command(), watch_command(), lock_command()}},
+      {"History and copies of branches",
+       {history_command(), dump_command(), load_command(), diff_command(), forget_command()}},
       {"Running servers", {server_command(), cluster_command(), keygen_command()}},
       {"Looking after an ensemble",
        {status_command(), members_command(), features_command(), backup_command(),

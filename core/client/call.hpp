@@ -16,7 +16,7 @@
 namespace covey::client {
 
 // A server keeps one watch of each kind on a path.
-enum class WatchKind : std::uint8_t { data, children, persistent, recursive };
+enum class WatchKind : std::uint8_t { data, children, persistent, recursive, branch };
 
 // A fenced write travels as a multi that starts with a check of each node of the fence.
 enum class Fenced : std::uint8_t { no, single, multi };

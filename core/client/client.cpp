@@ -225,6 +225,18 @@ bool Client::has_capability(std::uint64_t capability) const {
   return (session_->capabilities() & capability) != 0;
 }
 
+Zxid Client::events_zxid() const {
+  return session_->events_zxid();
+}
+
+void Client::change_server(std::string reason) {
+  defer([this, reason = std::move(reason), connection = counts_.connections] {
+    if (connection_->is_open() && counts_.connections == connection) {
+      session_->lose_connection(reason);
+    }
+  });
+}
+
 std::size_t Client::max_request_bytes() const {
   return calls_->max_request_bytes();
 }

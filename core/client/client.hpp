@@ -166,6 +166,8 @@ class Client {
   void cancel_timer(Timer timer) { timers_.cancel_timer(timer); }
   void defer(Work work) { timers_.defer(std::move(work)); }
   std::uint64_t random() { return environment_.entropy(); }
+  // Leaves the connected server, if there is one, for the next. The session goes on.
+  void change_server(std::string reason);
 
   // Returns the time of the latest turn.
   [[nodiscard]] Instant now() const { return timers_.now(); }
@@ -174,6 +176,8 @@ class Client {
   [[nodiscard]] const Session& session() const;
   // Returns whether the latest server shares this protocol::capability with the client.
   [[nodiscard]] bool has_capability(std::uint64_t capability) const;
+  // The latest connection has delivered every watch event up to this zxid. Pings advance it too.
+  [[nodiscard]] Zxid events_zxid() const;
   // Returns the latest server's limit on a request.
   [[nodiscard]] std::size_t max_request_bytes() const;
   // The session is certainly alive until this time. Against ZooKeeper, that is only very probable.

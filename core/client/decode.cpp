@@ -69,6 +69,9 @@ void read_fields(Opcode opcode, Reader& body, std::string_view chroot, Reply& re
         reply.names.emplace_back(without_chroot(path, chroot));
       }
       break;
+    case ReplyBody::history:
+      reply.history = std::make_shared<History>(read_history(body, chroot));
+      break;
     case ReplyBody::count: reply.count = body.read<std::int32_t>(); break;
     case ReplyBody::identities:
       for (Identity& identity : body.read<std::vector<Identity>>()) {

@@ -112,6 +112,16 @@ class Encoder {
                            get.after, get.limit);
   }
 
+  Opcode write(const op::ReadHistory& read) {
+    check_history(read.path);
+    return write_path_then(Opcode::read_history, read.path, set_watch(WatchKind::branch),
+                           read.query);
+  }
+  Opcode write(const op::ReadSnapshot& read) {
+    check_history(read.path);
+    return write_path_then(Opcode::read_snapshot, read.path, /*watch=*/false, read.query);
+  }
+
   Opcode write(const op::Reconfigure& change) {
     // ZooKeeper takes an empty list for a malformed one.
     const auto list = [](std::string_view items) { return items.empty() ? DataView{} : items; };
@@ -202,6 +212,11 @@ class Encoder {
   void check_path(std::string_view path, std::string_view completed) {
     if (const auto problem = protocol::path_problem(completed)) {
       refuse(text("the path {} {}", quoted_path(path), *problem));
+    }
+  }
+  void check_history(std::string_view path) {
+    if (protocol::is_system_path(chroot_.empty() ? path : chroot_)) {
+      refuse("/zookeeper has no history, because the servers keep those nodes themselves");
     }
   }
   void write_acl(std::span<const Acl> acl) {

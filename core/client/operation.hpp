@@ -4,6 +4,7 @@
 // chroot. An operation only borrows its views: Client::submit copies them before it returns.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,7 @@
 
 #include "core/base/bytes.hpp"
 #include "core/base/time.hpp"
+#include "core/client/history.hpp"
 #include "core/client/options.hpp"
 #include "core/client/status.hpp"
 #include "core/protocol/records.hpp"
@@ -130,6 +132,18 @@ struct Reconfigure {
   Zxid version = protocol::kNoZxid;
 };
 
+// These two fill `history` with one page, and need capability::kHistory. ReadHistory can set a
+// one-shot watch on the branch, but only if the page is complete and empty. That watch ends with
+// its connection.
+struct ReadHistory {
+  std::string_view path;
+  protocol::HistoryQuery query;
+};
+struct ReadSnapshot {
+  std::string_view path;
+  protocol::SnapshotQuery query;
+};
+
 using Write = std::variant<Create, Remove, SetData, Check>;
 using Read = std::variant<GetData, GetChildren>;
 
@@ -147,11 +161,11 @@ struct MultiRead {
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData, op::Exists,
-                 op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals, op::CountDescendants,
-                 op::WhoAmI, op::AddWatch, op::Authenticate, op::Multi, op::MultiRead,
-                 op::GetChildrenPage, op::Reconfigure, op::AddToCounter>;
+using Operation = std::variant<op::Create, op::Remove, op::SetData, op::SetAcl, op::GetData,
+                               op::Exists, op::GetChildren, op::GetAcl, op::Sync, op::GetEphemerals,
+                               op::CountDescendants, op::WhoAmI, op::AddWatch, op::Authenticate,
+                               op::Multi, op::MultiRead, op::GetChildrenPage, op::Reconfigure,
+                               op::AddToCounter, op::ReadHistory, op::ReadSnapshot>;
 
 struct Reply : Outcome {
   std::string path;
@@ -161,6 +175,7 @@ struct Reply : Outcome {
   std::vector<Acl> acl;
   std::int64_t count = 0;
   std::vector<Reply> results;  // There is one for each operation of a Multi or MultiRead.
+  std::shared_ptr<History> history;
 };
 
 }  // namespace covey::client

@@ -204,6 +204,7 @@ void SessionManager::open_session(const protocol::ConnectResponse& response) {
 
 void SessionManager::open_connection(const protocol::ConnectResponse& response) {
   ++counts_.connections;
+  events_zxid_ = {};
   connection_.open();
   history_refused_ = false;
   session_.exactly_once = options_.extensions && response.extensions.has_value();
@@ -248,6 +249,9 @@ void SessionManager::handle_frame(BytesView frame) {
   Reader body(frame);
   const auto header = body.read<protocol::ReplyHeader>();
   const Call* awaited = calls_.queue().awaited();
+  if (header.xid != protocol::kEventXid && header.zxid != protocol::kNoZxid) {
+    events_zxid_ = std::max(events_zxid_, header.zxid);
+  }
   if (header.xid == protocol::kEventXid) {
     ++counts_.watch_events;
     watches_.deliver(body.read<protocol::WatchEvent>());
@@ -301,7 +305,8 @@ void SessionManager::handle_reply(const protocol::ReplyHeader& header, Reader& b
       credentials_.push_back(std::move(credential));
     }
   }
-  watches_.settle(call, reply.status);
+  watches_.settle(call,
+                  reply.history && !reply.history->sets_watch() ? Status::cancelled : reply.status);
   if (call.done) {
     call.done(std::move(reply));
   }

@@ -56,6 +56,7 @@ class SessionManager {
   [[nodiscard]] bool is_closing() const { return closing_; }
   // Returns the capabilities that the client shares with the latest server.
   [[nodiscard]] std::uint64_t capabilities() const { return capabilities_; }
+  [[nodiscard]] Zxid events_zxid() const { return events_zxid_; }
   [[nodiscard]] Instant session_deadline() const;
   [[nodiscard]] Outcome unavailability() const;
 
@@ -88,7 +89,8 @@ class SessionManager {
 
   Session session_{.timeout = options_.session_timeout};
   Bytes password_ = Bytes(protocol::kPasswordBytes, '\0');
-  Zxid last_zxid_{};     // This outlives sessions, so that no server ever shows an older state.
+  Zxid last_zxid_{};  // This outlives sessions, so that no server ever shows an older state.
+  Zxid events_zxid_{};
   ClusterId cluster_{};  // Once a server has given this id, other clusters' servers are refused.
   std::uint64_t capabilities_ = 0;
   std::vector<Credential> credentials_ = options_.credentials;

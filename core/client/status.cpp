@@ -25,6 +25,7 @@ Words words_for(Status status) {
       return {"unimplemented", "the server does not offer it, or has it turned off"};
     case Status::rolled_back: return {"rolled_back", "another operation of the multi failed"};
     case Status::server_error: return {"server_error", "the server refused it"};
+    case Status::history_trimmed: return {"history_trimmed", "the history does not have that zxid"};
     case Status::bad_arguments: return {"bad_arguments", "the arguments are not valid"};
     case Status::too_large: return {"too_large", "it is too large"};
     case Status::invalid_json: return {"invalid_json", "the value is not valid JSON"};

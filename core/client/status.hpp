@@ -26,6 +26,7 @@ enum class Status : std::int32_t {
   unimplemented = 10,
   rolled_back = 11,  // Another operation of the same multi failed.
   server_error = 12,
+  history_trimmed = 13,  // The history does not go on from the zxid that was given.
 
   // The caller's input is wrong.
   bad_arguments = 30,

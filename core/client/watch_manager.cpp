@@ -9,15 +9,19 @@ namespace covey::client {
 namespace {
 
 constexpr std::array kKinds{WatchKind::data, WatchKind::children, WatchKind::persistent,
-                            WatchKind::recursive};
+                            WatchKind::recursive, WatchKind::branch};
 
 protocol::WatcherType watcher_type_of(WatchKind kind) {
   constexpr std::array kTypes{protocol::WatcherType::data, protocol::WatcherType::children,
-                              protocol::WatcherType::persistent, protocol::WatcherType::recursive};
+                              protocol::WatcherType::persistent, protocol::WatcherType::recursive,
+                              protocol::WatcherType::branch};
   return kTypes.at(raw(kind));
 }
 
 bool fires(WatchKind kind, protocol::EventType type) {
+  if (kind == WatchKind::branch || type == protocol::EventType::branch_changed) {
+    return kind == WatchKind::branch && type == protocol::EventType::branch_changed;
+  }
   if (type == protocol::EventType::read_again) {
     return kind == WatchKind::data || kind == WatchKind::children;
   }
@@ -29,7 +33,7 @@ bool fires(WatchKind kind, protocol::EventType type) {
   }
 }
 
-struct Batch {
+struct WatchBatch {
   protocol::SetWatchesRequest one_shot{};
   protocol::PersistentWatches lasting;
   std::size_t bytes = 0;
@@ -125,7 +129,8 @@ void WatchManager::remove_unwanted(std::string_view path) {
 }
 
 void WatchManager::deliver(const protocol::WatchEvent& event) {
-  const bool read_again = event.type == protocol::EventType::read_again;
+  const bool read_again = event.type == protocol::EventType::read_again ||
+                          event.type == protocol::EventType::branch_changed;
   if (!read_again &&
       (event.type < protocol::EventType::created ||
        event.type > protocol::EventType::children_changed || !event.path.starts_with('/'))) {
@@ -152,7 +157,7 @@ void WatchManager::collect_on_path(const protocol::WatchEvent& event,
     Watch& watch = watched[kind];
     if (fires(kind, event.type)) {
       recipients.insert(recipients.end(), watch.watchers.begin(), watch.watchers.end());
-      if (kind == WatchKind::data || kind == WatchKind::children) {
+      if (kind != WatchKind::persistent && kind != WatchKind::recursive) {
         watch.watchers.clear();
         // A server that sends read_again keeps its watch.
         watch.on_server = watch.on_server && event.type == protocol::EventType::read_again;
@@ -195,10 +200,10 @@ void WatchManager::notify(std::vector<WatcherId> recipients, EventType type,
 
 std::vector<Call> WatchManager::set_watches_calls(Zxid last_seen, std::size_t batch_bytes) const {
   std::vector<Call> requests;
-  Batch batch;
+  WatchBatch batch;
   for (const auto& [path, watched] : paths_) {
     for (const WatchKind kind : kKinds) {
-      if (watched[kind].watchers.empty()) {
+      if (watched[kind].watchers.empty() || kind == WatchKind::branch) {
         continue;
       }
       const std::size_t bytes = sizeof(std::int32_t) + path.size();

@@ -54,7 +54,7 @@ class WatchManager {
     [[nodiscard]] bool wanted() const { return !watchers.empty() || expected > 0; }
   };
   struct Watched {
-    std::array<Watch, 4> kinds;
+    std::array<Watch, 5> kinds;
     bool node_missing = false;  // The node was missing when the data watch was set.
 
     Watch& operator[](WatchKind kind) { return kinds.at(raw(kind)); }

@@ -228,6 +228,8 @@ constexpr auto kRules = std::to_array<SettingRule>({
     applied("scrubIntervalMs", number<&Options::scrub_interval, 100>),
     applied("logSegmentBytes", number<&Options::segment_bytes, 4 * kKiB, kLargestSize>),
     applied("historyBytes", number<&Options::history_bytes, 0, kLargestSize>),
+    applied("historyRetentionMs", number<&Options::history_retention, 0, kLargestSize>),
+    applied("historyRetentionBytes", number<&Options::history_retention_bytes, 0, kLargestSize>),
     applied("autopurge.snapRetainCount", number<&Options::snapshots_kept, 1>),
 
     applied("backup.directory", name<&Config::backup_directory>),

@@ -56,8 +56,13 @@ struct RaiseFeatureLevel {
   std::uint32_t timeout_ms;
 };
 
+struct ForgetHistory {
+  std::uint32_t timeout_ms;
+  Zxid through;
+};
+
 using AdminRequest = std::variant<Login, GetStatus, TakeBackup, AddMember, RemoveMember,
-                                  TransferLeadership, RaiseFeatureLevel>;
+                                  TransferLeadership, RaiseFeatureLevel, ForgetHistory>;
 
 // This record is the same in every version.
 struct AdminError {

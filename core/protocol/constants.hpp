@@ -79,6 +79,8 @@ enum class EventType : std::int32_t {
   children_changed = 4,
   // A restored one-shot watch may have missed a change. Only clients with extensions get this.
   read_again = 0x4356'0005,
+  // Something has changed in the branch at this path. Only a watch from read_history gets this.
+  branch_changed = 0x4356'0006,
 };
 
 enum class AddWatchMode : std::int32_t { persistent = 0, recursive = 1 };
@@ -90,6 +92,7 @@ enum class WatcherType : std::int32_t {
   any = 3,
   persistent = 4,
   recursive = 5,
+  branch = 0x4356'0006,
 };
 
 namespace permission {

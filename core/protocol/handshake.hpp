@@ -21,7 +21,8 @@ namespace capability {
 inline constexpr std::uint64_t kClusterId = 1U << 0U;
 inline constexpr std::uint64_t kRecipeParents = 1U << 1U;  // Offered from feature level 2 on.
 inline constexpr std::uint64_t kCounters = 1U << 2U;       // Offered from feature level 2 on.
-inline constexpr std::uint64_t kAll = kClusterId | kRecipeParents | kCounters;
+inline constexpr std::uint64_t kHistory = 1U << 3U;
+inline constexpr std::uint64_t kAll = kClusterId | kRecipeParents | kCounters | kHistory;
 }  // namespace capability
 
 struct ConnectRequest {

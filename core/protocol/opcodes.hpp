@@ -19,6 +19,7 @@ enum class Handling : std::uint8_t {
   read,     // The client's own server answers it.
   sync,     // A read that first waits until a quorum has confirmed the leader.
   watches,  // Restores the watches of a client that has reconnected.
+  history,  // A read of the log or of a snapshot, which may have to wait for the disk.
   ping,
   login,
   nested,  // Valid only inside a multi.
@@ -44,6 +45,7 @@ enum class ReplyBody : std::uint8_t {
   count,
   identities,
   results,  // There is one result for each operation of a multi.
+  history,
 };
 
 // The columns are the name, the number, and the fields of OpcodeInfo. Numbers from 0x4301 on are
@@ -81,7 +83,9 @@ enum class ReplyBody : std::uint8_t {
   X(add_watch, 106,               read,    path, ignored,    "NA",   "watch")                     \
   X(who_am_i, 107,                read,    none, identities, "NA",   "who am I")                  \
   X(get_children_page, 0x4301,    read,    path, names_stat, "GETC", "list")                      \
-  X(add_to_counter, 0x4302,       write,   path, data_stat,  "SETD", "add to")
+  X(add_to_counter, 0x4302,       write,   path, data_stat,  "SETD", "add to")                    \
+  X(read_history, 0x4303,         history, path, history,    "NA",   "read the history of")       \
+  X(read_snapshot, 0x4304,        history, path, history,    "NA",   "read the history of")
 // clang-format on
 
 enum class Opcode : std::int32_t {

@@ -20,4 +20,10 @@ constexpr std::string_view name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+// Whether `path` is `root` or one of its descendants.
+constexpr bool is_in_branch(std::string_view path, std::string_view root) {
+  return root == "/" ||
+         (path.starts_with(root) && (path.size() == root.size() || path[root.size()] == '/'));
+}
+
 }  // namespace covey::protocol

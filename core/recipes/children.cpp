@@ -8,7 +8,13 @@
 
 namespace covey::recipes {
 
-Task<Outcome> ChildrenViewer::refresh() {
+void ChildrenViewer::take_node(const std::string& path, Reply&& node) {
+  if (path != this->path()) {
+    take_child(path, std::move(node));
+  }
+}
+
+Task<Outcome> ChildrenViewer::refresh_with_watches() {
   Paths unread = std::exchange(touched_, {});
   Outcome outcome;
   if (!std::exchange(listed_, true) || view() == nullptr || view()->stale) {
@@ -22,7 +28,7 @@ Task<Outcome> ChildrenViewer::refresh() {
   co_return outcome;
 }
 
-void ChildrenViewer::on_event(const client::WatchEvent& event) {
+void ChildrenViewer::on_watch_event(const client::WatchEvent& event) {
   if (event.path == path()) {
     listed_ = false;
   } else {

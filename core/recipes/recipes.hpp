@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "core/base/bytes.hpp"
 #include "core/base/time.hpp"
@@ -87,6 +88,15 @@ struct InstanceUpdate {
   std::optional<std::map<std::string, std::string>> meta;
   std::optional<bool> enabled;
 };
+
+struct FeedOptions {
+  std::optional<Zxid> since;  // Nothing means the oldest transaction that the server has.
+  Duration wait{};            // How long to wait for a change. This may be client::kForever.
+  bool with_callers = false;
+};
+
+// The zxid kNoZxid means the present.
+using PointInHistory = std::variant<Zxid, WallTime>;
 
 inline constexpr std::string_view kRegistryRoot = "/services";
 
@@ -217,6 +227,21 @@ class Recipes {
   // Works as set_config() does, if the node is still as read_config() found it.
   RecipeId write_config(const std::shared_ptr<ConfigUpdate>& update, BytesView data,
                         OnStarted done);
+
+  // These four fill Reply::history. They need no close(), which would cancel them.
+
+  // Gives one batch, which is the branch as of one recent zxid.
+  RecipeId read_branch(std::string_view path, Duration timeout, client::Completion done);
+  // Gives the next transactions that changed the branch. If there are none by the end of the wait,
+  // or for a few seconds while the history grows, it gives one batch without changes. The last
+  // batch's zxid is where to go on.
+  RecipeId read_feed(std::string_view path, const FeedOptions& options, client::Completion done);
+  // Works as read_branch() does, at any point of the history, and with each node's mode and ACL.
+  RecipeId read_branch_at(std::string_view path, PointInHistory point, Duration timeout,
+                          client::Completion done);
+  // Gives a batch for each of a node's last `limit` values up to `through`. The newest is last.
+  RecipeId read_revisions(std::string_view path, Zxid through, std::int32_t limit, Duration timeout,
+                          client::Completion done);
 
   // Sets the node's data, or creates the node and its parents. Like ensure_path(), it needs no
   // close(), which would cancel it.

@@ -90,7 +90,7 @@ void Registration::on_report_expired() {
 class ServiceViewer final : public ChildrenViewer {
  public:
   ServiceViewer(Jobs& jobs, std::string_view path, ViewListener listener)
-      : ChildrenViewer(jobs, "service", path, std::move(listener)) {}
+      : ChildrenViewer(jobs, "service", path, std::move(listener), /*follows_history=*/true) {}
 
  private:
   void take_child(const std::string& path, Reply&& node) override;

@@ -49,9 +49,10 @@ class Viewer : public Job {
   // created.
   Task<Reply> read_and_watch(client::Operation request, std::string_view path);
 
+  void on_session() override;
+
  private:
   Task<> run() final;
-  void on_session() final;
   void commit();
   void publish(const Outcome& failure);
 

@@ -13,6 +13,7 @@
 #include "core/server/effects.hpp"
 #include "core/server/replica.hpp"
 #include "core/server/replication/membership.hpp"
+#include "core/storage/retention.hpp"
 #include "core/tree/state.hpp"
 
 namespace covey::server {
@@ -36,6 +37,7 @@ struct Context {
   const Options options;
   Environment environment;
   std::unique_ptr<tree::State> state;
+  storage::StoredHistory stored_history;
   Instant now;  // The turn's time, less any time for which this process was frozen.
   WallTime wall_time{};
   // This server has applied every write that was committed longer ago than this.

@@ -81,6 +81,9 @@ struct Options {
   // This much of a snapshot is encoded in each turn, and sent in each message.
   std::size_t snapshot_slice_bytes = tree::kSnapshotPartBytes;
   std::size_t snapshots_kept = 3;  // The log is kept back to the oldest of them.
+  // More of the log and the snapshots is kept for readers of the history, within these two limits.
+  Milliseconds history_retention = std::chrono::hours{24};
+  std::uint64_t history_retention_bytes = 2048 * kMiB;
   // This much disk space is reserved for a start on a full disk, beyond the space for a snapshot.
   std::uint64_t reserve_bytes = 4 * kMiB;
   // The last start hit a full disk, so this one frees space even if a quota hides the shortage.

@@ -127,6 +127,10 @@ void Replica::raise_feature_level() {
   impl_->forwarder_.submit(FeatureLevelRequest{});
 }
 
+void Replica::forget_history(Zxid through) {
+  impl_->forwarder_.submit(ForgetHistoryRequest{through});
+}
+
 Report Replica::report() const {
   return impl_->report();
 }

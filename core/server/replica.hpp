@@ -101,7 +101,7 @@ class Replica {
   // Effects::synced returns the token once a quorum has confirmed the leader, and this server has
   // applied everything committed before the call. It waits through elections.
   void sync(std::uint64_t token);
-  // The next four send a request to the leader. A refusal or an election drops it silently, so call
+  // The next five send a request to the leader. A refusal or an election drops it silently, so call
   // sync() and then check the result.
   void expire(SessionId session);
   // The leader tries for one election timeout.
@@ -110,6 +110,8 @@ class Replica {
   void reconfigure(const protocol::ReconfigRequest& request);
   // The leader raises the level only if every member is connected to it and knows the newest level.
   void raise_feature_level();
+  // Needs feature level 2, and a zxid that has been applied.
+  void forget_history(Zxid through);
 
   // Effects::snapshots returns the token once a file holds all that is applied now, or more.
   // storage::read_snapshot() can read that file on the bulk lane, until it is purged.

@@ -29,6 +29,7 @@ Replica::Impl::Impl(Options options, Environment environment, Recovered recovere
     : context_{.options = std::move(options),
                .environment = std::move(environment),
                .state = std::move(recovered.replayed.state),
+               .stored_history = std::move(recovered.stored_history),
                .now = now,
                .cluster = recovered.epochs.cluster},
       journal_(context_, recovered, [this](std::size_t count) { zab_.stored(count); }),
@@ -215,6 +216,7 @@ std::optional<zab::History> Replica::Impl::install_snapshot_part(const zab::Snap
   }
   applier_.restart();
   digest_checker_.restart();
+  clients_.history().restart();
   // A snapshot does not show which of the clients' pending writes committed.
   clients_.close_session_connections();
   return context_.membership.empty_history(*context_.state);
@@ -356,6 +358,7 @@ void Replica::Impl::rebuild_when_idle() {
   snapshotter_.replace_state(tree::State::initial(), {});
   applier_.restart();
   digest_checker_.restart();
+  clients_.history().restart();
   zab_.rebuild(context_.membership.voter_config(*context_.state));
 }
 

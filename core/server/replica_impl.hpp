@@ -70,7 +70,7 @@ class Replica::Impl final : private zab::EffectSink {
   LeaderForwarder forwarder_;
   StalenessMonitor staleness_{context_, zab_, forwarder_};
   ProposalTimes proposal_times_;
-  ConnectionTable clients_{context_, sockets_, forwarder_};
+  ConnectionTable clients_{context_, sockets_, forwarder_, zab_.local().history()};
   MemoryReclaimer reclaimer_{context_};
   EntryApplier applier_{context_, clients_};
   std::optional<zab::ServingPeriod> serving_period_;

@@ -107,6 +107,8 @@ struct Report : protocol::ServerStatus {
   TrafficStats traffic;
   SyncCounts syncs;
   Duration election_timeout{};  // This includes any back-off.
+  Duration history{};           // How far back the history reaches.
+  std::uint64_t history_bytes = 0;
 
   // Only a leader sets these.
   std::size_t learners = 0;

@@ -97,6 +97,7 @@ class DraftFile {
   void append(BytesView bytes);
   // Syncs the draft, renames it, and syncs the directory. Returns the file, which is still open.
   std::unique_ptr<File> commit(const std::string& name);
+  void remove() { disk_.remove(name_); }
 
  private:
   Disk& disk_;

@@ -128,10 +128,12 @@ BytesView SegmentReader::bytes_at(std::uint64_t offset, std::size_t at_least) {
   return BytesView{buffer_}.substr(offset - buffer_offset_);
 }
 
-LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes) {
+LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes,
+                       Zxid skipped) {
+  const Zxid after = std::max(from.after, skipped);
   LogReadResult result;
   std::size_t taken = 0;
-  for (SegmentSpan span : spans_after(list_segments(disk), from.after)) {
+  for (SegmentSpan span : spans_after(list_segments(disk), after)) {
     if (taken >= bytes || span.segment.base >= through) {
       break;
     }
@@ -141,7 +143,7 @@ LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::siz
       reader.seek(from.after, from.offset);
     }
     for (std::optional<LogEntry> entry; taken < bytes && (entry = reader.next());) {
-      if (entry->last() > from.after) {
+      if (entry->last() > after) {
         taken += entry->encoded().size();
         result.entries.push_back(std::move(*entry));
       }

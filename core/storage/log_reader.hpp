@@ -72,7 +72,9 @@ struct LogReadResult {
 };
 
 // Reads about `bytes` of the entries after the cursor, up to `through`, which must be synced.
-// Another thread may append to the log meanwhile.
-LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes);
+// Entries that end at or before `skipped` are left out. Another thread may append to the log
+// meanwhile.
+LogReadResult read_log(Disk& disk, const LogCursor& from, Zxid through, std::size_t bytes,
+                       Zxid skipped = {});
 
 }  // namespace covey::storage

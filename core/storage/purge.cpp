@@ -23,16 +23,23 @@ std::vector<DamageError> set_damaged_snapshots_aside(Disk& disk, std::size_t wan
   return found;
 }
 
-Zxid purge(const Directories& directories, std::size_t kept, std::optional<Zxid> pinned) {
+Zxid purge(const Directories& directories, std::size_t kept, std::optional<Zxid> pinned,
+           const Retention& retention) {
   const auto& [data_disk, log_disk] = directories;
   const std::vector<Zxid> snapshots = list_snapshots(data_disk);
-  if (snapshots.size() < kept) {
+  const Zxid floor = first_after_forgotten(directories, retention.forgotten);
+  const Zxid oldest_kept =
+      std::max(floor, snapshots.size() < kept ? Zxid{} : snapshots[snapshots.size() - kept]);
+  if (oldest_kept == Zxid{}) {
     return Zxid{};  // The whole log is kept until there are enough snapshots.
   }
-  const Zxid oldest = snapshots[snapshots.size() - kept];
-  const Zxid log_base = std::min(oldest, pinned.value_or(oldest));
+  const auto with = [&](std::optional<Zxid> wanted) {
+    return std::clamp(wanted.value_or(oldest_kept), floor, oldest_kept);
+  };
+  const Zxid oldest = with(first_retained(directories, retention));
+  const Zxid log_base = with(pinned);
   const std::vector<SegmentId> segments = list_segments(log_disk);
-  const std::vector<SegmentSpan> needed = spans_after(segments, log_base);
+  const std::vector<SegmentSpan> needed = spans_after(segments, std::min(oldest, log_base));
 
   // The log's thread may have renamed a file that the purge relies on, and not yet synced the
   // rename.
@@ -46,6 +53,8 @@ Zxid purge(const Directories& directories, std::size_t kept, std::optional<Zxid>
   for (const SegmentId& segment : segments) {
     if (!needed.empty() && segment < needed.front().segment) {
       log_disk.remove(segment.name());
+      log_disk
+          .sync();  // A power cut must not leave a gap, which readers of the history would miss.
     }
   }
   return log_base;

@@ -6,6 +6,7 @@
 
 #include "core/base/ids.hpp"
 #include "core/storage/block.hpp"
+#include "core/storage/retention.hpp"
 
 namespace covey::storage {
 
@@ -14,9 +15,11 @@ namespace covey::storage {
 std::vector<DamageError> set_damaged_snapshots_aside(Disk& disk, std::size_t wanted);
 
 // Removes all but the newest `kept` snapshots, and the segments that only older snapshots need. The
-// log after `pinned` is kept too. Returns the zxid after which the log is still complete, or zero
-// if there were too few snapshots to remove anything.
+// log after `pinned` is kept too. Returns the zxid after which the log is kept for these two
+// reasons, or zero if there were too few snapshots to remove anything.
+//
+// The history that `retention` wants is kept as well, and what it forgets is removed in any case.
 Zxid purge(const Directories& directories, std::size_t kept,
-           std::optional<Zxid> pinned = std::nullopt);
+           std::optional<Zxid> pinned = std::nullopt, const Retention& retention = {});
 
 }  // namespace covey::storage

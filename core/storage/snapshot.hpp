@@ -27,6 +27,7 @@ class SnapshotWriter {
   void add(BytesView part);
   // Commits the draft, which replaces any snapshot with the same zxid.
   void finish();
+  void abandon() { draft_.remove(); }
 
  private:
   Zxid zxid_;

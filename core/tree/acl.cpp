@@ -103,6 +103,25 @@ std::vector<protocol::AclEntry> Acl::entries() const {
                          : Reader(encoded).read<std::vector<protocol::AclEntry>>();
 }
 
+Bytes Acl::shown(bool with_hashes) const {
+  const std::vector<protocol::AclEntry> all = entries();
+  Bytes list = encode(static_cast<std::int32_t>(all.size()));
+  for (const auto& [permissions, scheme, id] : all) {
+    Writer(list).write(permissions, scheme,
+                       scheme != "digest" || with_hashes ? Bytes{id} : Bytes{user_of(id)} + ":x");
+  }
+  return list;
+}
+
+Bytes Identities::shown() const {
+  std::vector<Identity> identities = list();
+  std::erase(identities, Identity{kUncheckedScheme, ""});
+  for (Identity& identity : identities) {
+    identity.id = identity.scheme == "digest" ? user_of(identity.id) : identity.id;
+  }
+  return encode(identities);
+}
+
 bool Acl::has_entry_for(std::uint32_t permissions, Identities caller) const {
   const std::vector<Identity> identities = caller.list();
   const auto grants = [&](const protocol::AclEntry& entry) {

@@ -18,6 +18,11 @@ struct Identity {
   bool operator==(const Identity&) const = default;
 };
 
+// The id of a digest is USER:HASH.
+constexpr BytesView user_of(BytesView digest_id) {
+  return digest_id.substr(0, digest_id.find(':'));
+}
+
 // An identity of either scheme passes every check. No ACL can name them.
 inline constexpr BytesView kSuperScheme = "super";
 inline constexpr BytesView kUncheckedScheme = "unchecked";
@@ -28,12 +33,16 @@ struct Identities {
   BytesView encoded;  // A list of Identity.
 
   [[nodiscard]] std::vector<Identity> list() const;
+  // Returns the encoded list as people see it. A digest's id is only its user.
+  [[nodiscard]] Bytes shown() const;
 };
 
 struct Acl {
   BytesView encoded;  // A list of AclEntry, or empty for world:anyone with every permission.
 
   [[nodiscard]] std::vector<protocol::AclEntry> entries() const;
+  // Returns the encoded entries as a client sees them. Without hashes, a digest's id is USER:x.
+  [[nodiscard]] Bytes shown(bool with_hashes) const;
 
   // Whether the ACL grants the caller any one of the permissions.
   [[nodiscard]] bool permits(std::uint32_t permissions, Identities caller) const {

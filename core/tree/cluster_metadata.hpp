@@ -7,8 +7,17 @@
 #include "core/base/feature_level.hpp"
 #include "core/base/time.hpp"
 #include "core/protocol/ensemble.hpp"
+#include "core/protocol/history.hpp"
 
 namespace covey::tree {
+
+// Where the history that clients may read begins. A server's own files may begin later.
+struct HistoryLimit {
+  Zxid start{};  // The history has the transactions after this one.
+  WallTime time{};
+  protocol::HistoryStart reason = protocol::HistoryStart::founded;
+  Zxid forgotten{};  // No server may keep a file with the log up to here, or an earlier snapshot.
+};
 
 // What the replicated state records about the cluster itself. Nothing is recorded at the first
 // feature level, because its snapshots cannot hold these fields.
@@ -23,6 +32,7 @@ struct ClusterMetadata {
   // Removed members, oldest first. Servers still dial them, in case they come back empty with their
   // old zoo.cfg.
   std::vector<protocol::Member> former_members;
+  HistoryLimit history;
 
   [[nodiscard]] bool is_recorded() const { return feature_level > kFirstFeatureLevel; }
   [[nodiscard]] ClusterId origin_or(ClusterId own) const {

@@ -77,6 +77,23 @@ struct Attributes {
     return kind == NodeKind::ephemeral ? SessionId{lifetime} : SessionId{};
   }
 
+  [[nodiscard]] protocol::Stat stat(std::size_t data_length, std::uint32_t child_count) const {
+    return {
+        .czxid = czxid,
+        .mzxid = mzxid,
+        .ctime = ctime,
+        .mtime = mtime,
+        .version = version,
+        // cversion counts the creations and the deletions of children.
+        .cversion = static_cast<std::int32_t>((2 * children_created) - child_count),
+        .aversion = aversion,
+        .ephemeral_owner = owner(),
+        .data_length = static_cast<std::int32_t>(data_length),
+        .num_children = static_cast<std::int32_t>(child_count),
+        .pzxid = pzxid,
+    };
+  }
+
   // Whether the server may remove this node, given that it has no children.
   [[nodiscard]] bool is_reapable(WallTime now) const {
     // The subtraction is unsigned, because an imported time may be anything.
@@ -145,21 +162,7 @@ class Node {
   }
 
   [[nodiscard]] protocol::Stat stat() const {
-    const Attributes own = attributes();
-    return {
-        .czxid = own.czxid,
-        .mzxid = own.mzxid,
-        .ctime = own.ctime,
-        .mtime = own.mtime,
-        .version = own.version,
-        // cversion counts the creations and the deletions of children.
-        .cversion = static_cast<std::int32_t>((2 * own.children_created) - child_count()),
-        .aversion = own.aversion,
-        .ephemeral_owner = own.owner(),
-        .data_length = static_cast<std::int32_t>(data_length()),
-        .num_children = static_cast<std::int32_t>(child_count()),
-        .pzxid = own.pzxid,
-    };
+    return attributes().stat(data_length(), child_count());
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "core/tree/overlay.hpp"
 
+#include <algorithm>
+
 #include "core/protocol/counter.hpp"
 #include "core/protocol/path.hpp"
 #include "core/tree/session.hpp"
@@ -48,11 +50,13 @@ Overlay::TrackedNode& Overlay::track(const HashedPath& key) {
 
   if (const Node* node = tree_.find(key);
       node != nullptr && !is_ending(node->attributes().owner())) {
-    const auto lost = lost_children_.find(node);
-    tracked.pending = {node->attributes(),
-                       node->child_count() - (lost != lost_children_.end() ? lost->second : 0),
-                       tree_.shared_acl_of(*node), node->data_length(),
-                       protocol::counter_in(node->data().value_or(""))};
+    PendingNode& pending = tracked.pending;
+    pending = {node->attributes(), node->child_count(), tree_.shared_acl_of(*node),
+               node->data_length(), protocol::counter_in(node->data().value_or(""))};
+    if (const auto lost = lost_children_.find(node); lost != lost_children_.end()) {
+      pending.child_count -= lost->second.count;
+      pending.attributes.child_removed(std::max(pending.attributes.pzxid, lost->second.last));
+    }
   }
   return tracked;
 }
@@ -96,7 +100,9 @@ void Overlay::refund(const Charge& charge) {
 
 void Overlay::remove(BytesView path) {
   charge(path, -usage_of(std::exchange(at(path), {}).data_length));
-  --at(protocol::parent_of(path)).child_count;
+  PendingNode& parent = at(protocol::parent_of(path));
+  --parent.child_count;
+  parent.attributes.child_removed(current_);
 }
 
 bool Overlay::add_ephemeral(SessionId owner, BytesView path) {
@@ -113,10 +119,11 @@ bool Overlay::add_ephemeral(SessionId owner, BytesView path) {
   return true;
 }
 
-void Overlay::remove_ephemerals(SessionId owner) {
+void Overlay::remove_ephemerals(SessionId owner, DetailWriter& details) {
   ended_[owner] = current_;
   const auto remove_if_owned = [&](BytesView path) {
-    if (at(path).attributes.owner() == owner) {
+    if (const PendingNode& node = at(path); node.attributes.owner() == owner) {
+      details.removed_with_session(path, node.acl);
       remove(path);
     }
   };
@@ -127,11 +134,12 @@ void Overlay::remove_ephemerals(SessionId owner) {
   for (const Slot slot : tree_.ephemeral_slots(owner, Slot{}, tree_.ephemeral_count())) {
     const Node& node = *tree_.in_slot(slot);
     const BytesView path = paths.of(node);
-    tree_.count(2 * cost::kVisit + cost::of_bytes(path.size() / 4));
+    tree_.count(3 * cost::kVisit + cost::of_bytes(path.size() / 2));
     if (!nodes_.empty() && nodes_.contains(HashedPath(path))) {
       remove_if_owned(path);
       continue;
     }
+    details.removed_with_session(path, tree_.shared_acl_of(node));
     charge(path, -usage_of(node.data_length()));
     if (losses.empty() || losses.back().first != node.parent()) {
       losses.emplace_back(node.parent(), 0);
@@ -142,9 +150,12 @@ void Overlay::remove_ephemerals(SessionId owner) {
     tree_.count(cost::kLookup);
     if (const BytesView path = paths.of(*parent);
         !nodes_.empty() && nodes_.contains(HashedPath(path))) {
-      at(path).child_count -= count;
+      PendingNode& pending = at(path);
+      pending.child_count -= count;
+      pending.attributes.child_removed(current_);
     }
-    lost_children_[parent] += count;
+    LostChildren& lost = lost_children_[parent];
+    lost = {lost.count + count, current_};
   }
   session_ends_.push_back({current_, owner, std::move(losses)});
 
@@ -152,6 +163,7 @@ void Overlay::remove_ephemerals(SessionId owner) {
     remove_if_owned(path);
   }
   new_ephemerals_.erase(owner);
+  details.session_ended();
 }
 
 // A parent may have been removed by now, so the pointers serve only as keys.
@@ -161,7 +173,7 @@ void Overlay::forget(const SessionEnd& end) {
     ended_.erase(end.session);
   }
   for (const auto& [parent, count] : end.lost_children) {
-    auto& lost = lost_children_.at(parent);
+    auto& lost = lost_children_.at(parent).count;
     lost -= count;
     if (lost == 0) {
       lost_children_.erase(parent);

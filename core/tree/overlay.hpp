@@ -12,19 +12,21 @@
 #include <vector>
 
 #include "core/base/hash.hpp"
+#include "core/tree/details.hpp"
 #include "core/tree/quota.hpp"
 #include "core/tree/tree.hpp"
 
 namespace covey::tree {
 
-// What a node will be once everything that has been proposed is applied. The exception is its
-// pzxid, which no rule reads.
+// What a node will be once everything that has been proposed is applied.
 struct PendingNode {
   Attributes attributes{};
   std::uint32_t child_count = 0;
   SharedAcl acl;
   std::size_t data_length = 0;
   std::optional<std::int64_t> counter;  // The value, if the data is a counter's.
+
+  [[nodiscard]] protocol::Stat stat() const { return attributes.stat(data_length, child_count); }
 };
 
 // The tree as the leader sees it: the applied tree, overlaid with the effects of its proposals.
@@ -44,7 +46,7 @@ class Overlay {
   // back or removed counts towards the limits until that transaction is applied.
   [[nodiscard]] bool add_ephemeral(SessionId owner, BytesView path);
   // This cannot be rolled back.
-  void remove_ephemerals(SessionId owner);
+  void remove_ephemerals(SessionId owner, DetailWriter& details);
   // Whether the end of this session has been proposed, and not yet applied.
   [[nodiscard]] bool is_ending(SessionId session) const { return ended_.contains(session); }
   // Takes back everything since begin(), which is what makes a multi atomic.
@@ -90,6 +92,11 @@ class Overlay {
     std::vector<std::pair<const Node*, std::uint32_t>> lost_children;
   };
 
+  struct LostChildren {
+    std::uint32_t count = 0;
+    Zxid last{};
+  };
+
   TrackedNode& track(const HashedPath& key);
   void untrack(const TrackedNode& tracked);
   void refund(const Charge& charge);
@@ -107,7 +114,7 @@ class Overlay {
   // parents. The nodes count as absent, and lost_children_ says how many each parent has lost.
   std::deque<SessionEnd> session_ends_;
   boost::unordered_flat_map<SessionId, Zxid> ended_;  // The value is the session's latest end.
-  boost::unordered_flat_map<const Node*, std::uint32_t> lost_children_;
+  boost::unordered_flat_map<const Node*, LostChildren> lost_children_;
   std::deque<Charge> charges_;
   UsageByRoot charged_;  // The sum of charges_ for each quota.
   Zxid current_{};

@@ -29,7 +29,10 @@ protocol::Ensemble ensemble_in(const Tree& tree) {
 protocol::Ensemble ensemble_set_by(BytesView batch) {
   BytesView last;
   for_each_transaction(batch, Zxid{}, [&last](const Transaction& each) { last = each.changes; });
-  const auto change = Reader(last).read<Change>();
+  Change change;
+  for (Reader records(last); !records.at_end();) {
+    change = records.read<Change>();
+  }
   check(std::holds_alternative<SetEnsemble>(change),
         "an entry with new voters ends by setting them");
   return protocol::parse_ensemble(std::get<SetEnsemble>(change).lines);

@@ -155,6 +155,7 @@ Error Rules::operator()(const Remove& remove) {
   if (node.child_count > 0) {
     return Error::not_empty;
   }
+  details.removed(node.acl);
   overlay.remove(path);
   changes.write(Change{RemoveNode{path}});
   return Error::ok;
@@ -181,6 +182,7 @@ Error Rules::operator()(const protocol::SetDataRequest& request) {
     node.attributes.data_changed(zxid, time, length);
     node.data_length = length;
     node.counter = protocol::counter_in(request.data.value_or(""));
+    details.data_set(node.acl, node.stat());
     changes.write(Change{SetData{request.path, request.data}});
   }
   return error;
@@ -200,6 +202,7 @@ Error Rules::operator()(const protocol::SetAclRequest& request) {
   if (error == Error::ok) {
     node.attributes.acl_changed();
     node.acl = SharedAcl(Acl{*acl});
+    details.acl_set(node.stat());
     changes.write(Change{SetAcl{request.path, Acl{*acl}}});
   }
   return error;

@@ -13,6 +13,7 @@ namespace covey::tree {
 struct Rules {
   Overlay& overlay;
   Writer& changes;
+  DetailWriter& details;
   Zxid zxid;
   WallTime time;
   SessionId session;

@@ -84,6 +84,7 @@ void Sequencer::submit(const WriteRequest& request) {
   }
   session->last_serial = request.serial.serial;
   begin(ClientWrite{request.session, request.serial, request.opcode == Opcode::multi});
+  add_caller(request.caller);
   decide(request);
   end();
 }
@@ -110,17 +111,21 @@ void Sequencer::decide(const WriteRequest& request) {
   const auto fail = [&](const Change& failure) {
     overlay_.roll_back();
     batch_.resize(frame_);
+    recorded_caller_.clear();
     const bool is_multi = std::holds_alternative<MultiFailure>(failure);
     writer_.write(TxnHeader{ClientWrite{request.session, request.serial, is_multi}});
     add(failure);
   };
-  Rules rules{overlay_,        writer_,        last_,   batch_time_,
+  DetailWriter written = details();
+  const std::size_t start = batch_bytes();
+  Rules rules{overlay_,        writer_,        written, last_,         batch_time_,
               request.session, request.caller, policy_, feature_level_};
   const auto attempt = [&](const Operation& operation) {
     state_.tree().count(cost::kRequest / 2);
     const Error error = std::visit(rules, operation);
-    const bool is_too_large = batch_bytes() - frame_ > request.body.size() + kMaxGrowthBytes ||
-                              rules.acl_bytes_checked > kMaxAclBytesChecked;
+    const bool is_too_large =
+        batch_bytes() - start - written.bytes() > request.body.size() + kMaxGrowthBytes ||
+        rules.acl_bytes_checked > kMaxAclBytesChecked;
     return is_too_large ? Error::bad_arguments : error;
   };
 
@@ -217,6 +222,14 @@ void Sequencer::raise_feature_level() {
   end();
 }
 
+void Sequencer::forget_history(Zxid through) {
+  if (feature_level_ > kFirstFeatureLevel && through <= state_.applied()) {
+    begin(InternalTxn{});
+    add(ForgetHistory{through});
+    end();
+  }
+}
+
 void Sequencer::expire(SessionId session) {
   if (is_live(session)) {
     begin(InternalTxn{});
@@ -226,7 +239,8 @@ void Sequencer::expire(SessionId session) {
 }
 
 void Sequencer::end_session(SessionId session) {
-  overlay_.remove_ephemerals(session);
+  DetailWriter written = details();
+  overlay_.remove_ephemerals(session, written);
   sessions_.erase(session);
   has_lost_sessions_ = has_lost_sessions_ && session != kLostSessions;
   add(CloseSession{session});
@@ -236,6 +250,7 @@ void Sequencer::reap(BytesView path) {
   begin(InternalTxn{});
   if (const PendingNode& node = overlay_.at(path);
       node.child_count == 0 && node.attributes.is_reapable(batch_time_)) {
+    details().removed(node.acl);
     overlay_.remove(path);
     add(RemoveNode{path});
   }
@@ -251,11 +266,20 @@ void Sequencer::begin(const TxnHeader& header) {
   if (batch_count_++ == 0) {
     batch_time_ = now_;
     writer_.write(batch_time_);
+    recorded_caller_.clear();
   }
   last_ = successor(last_);
   forget_applied();
   overlay_.begin(last_);
   frame_ = writer_.begin_frame(header);
+}
+
+void Sequencer::add_caller(Identities caller) {
+  if (feature_level_ > kFirstFeatureLevel && caller.encoded != recorded_caller_) {
+    recorded_caller_ = caller.encoded;
+    state_.tree().count(cost_of_acl_check(caller.encoded.size()));
+    add(Caller{{caller.shown()}});
+  }
 }
 
 }  // namespace covey::tree

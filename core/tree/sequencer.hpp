@@ -47,6 +47,7 @@ class Sequencer {
   void add_empty_transaction();
   // The batch must be empty.
   void raise_feature_level();
+  void forget_history(Zxid through);
 
   // Returns the session as of the last proposal, or null if it is not live then.
   [[nodiscard]] const SessionInfo* find(SessionId session) const;
@@ -77,6 +78,8 @@ class Sequencer {
   // These write one transaction to the batch.
   void begin(const TxnHeader& header);
   void add(const Change& change) { writer_.write(change); }
+  void add_caller(Identities caller);
+  DetailWriter details() { return {batch_, feature_level_ > kFirstFeatureLevel}; }
   void end() { writer_.end_frame(frame_); }
 
   const State& state_;
@@ -96,6 +99,7 @@ class Sequencer {
   std::uint32_t batch_count_ = 0;
   Writer writer_{batch_};
   std::size_t frame_ = 0;
+  Bytes recorded_caller_;  // The identities behind the batch's last Caller record.
 };
 
 }  // namespace covey::tree

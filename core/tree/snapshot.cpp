@@ -6,13 +6,13 @@
 #include "core/base/codec.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/protocol/ensemble.hpp"
-#include "core/tree/snapshot_format.hpp"
 
 namespace covey::tree {
 namespace {
 
 static_assert(raw(NodeKind::persistent) == 1 && raw(NodeKind::ephemeral) == 2 &&
-                  raw(NodeKind::container) == 3 && raw(NodeKind::ttl) == 4,
+                  raw(NodeKind::container) == 3 && raw(NodeKind::ttl) == 4 &&
+                  raw(protocol::HistoryStart::forgotten) == 4,
               "these numbers are in files");
 
 constexpr std::size_t kMaxWalkSteps = 16'384;
@@ -34,26 +34,19 @@ SnapshotRecord record_of(const Tree& tree, const Node& node, BytesView path) {
                     raw(stored.kind)};
 }
 
-Attributes attributes_in(const NodeRecord& node) {
-  return {.czxid = Zxid{node.czxid},
-          .mzxid = Zxid{node.mzxid},
-          .pzxid = Zxid{node.pzxid},
-          .ctime = WallTime{node.ctime},
-          .mtime = WallTime{node.mtime},
-          .lifetime = node.lifetime,
-          .version = node.version,
-          .aversion = node.aversion,
-          .children_created = node.children_created,
-          .kind = static_cast<NodeKind>(node.kind)};
-}
-
-SnapshotRecord record_of(const ClusterMetadata& cluster) {
+void save_metadata(const ClusterMetadata& cluster, const auto& save) {
+  if (!cluster.is_recorded()) {
+    return;
+  }
   ClusterRecord record{cluster.feature_level, raw(cluster.origin), raw(cluster.founded),
                        cluster.epochs.ends()};
   for (const protocol::Member& member : cluster.former_members) {
     record.former_members.push_back(to_string(member));
   }
-  return record;
+  save(record);
+  if (const auto& [start, time, reason, forgotten] = cluster.history; start != Zxid{}) {
+    save(HistoryRecord{raw(start), raw(time), raw(reason), raw(forgotten)});
+  }
 }
 
 std::optional<ClusterMetadata> metadata_in(ClusterRecord record, Zxid zxid) {
@@ -111,9 +104,7 @@ SnapshotEncoder::SnapshotEncoder(State& state, std::size_t part_bytes)
     Writer(parts_.back()).write(record);
     tree_.count(cost::kLookup + cost::of_bytes(parts_.back().size() - before));
   };
-  if (state.cluster().is_recorded()) {
-    save(record_of(state.cluster()));
-  }
+  save_metadata(state.cluster(), save);
   sessions_.begin_walk(
       [save](SessionId id, const Session& session) { save_session(id, session, save); });
   tree_.begin_walk([this, save](const Node& node) {
@@ -183,6 +174,11 @@ void SnapshotDecoder::add(BytesView part) {
           state_->cluster_ = *std::move(metadata);
         }
       },
+      [this](const HistoryRecord& history) {
+        state_->cluster_.history = {Zxid{history.start}, WallTime{history.time},
+                                    protocol::HistoryStart{history.reason},
+                                    Zxid{history.forgotten}};
+      },
   };
   for (Reader reader(part); ok_ && !reader.at_end();) {
     auto record = reader.read<SnapshotRecord>();
@@ -213,6 +209,19 @@ std::unique_ptr<State> SnapshotDecoder::finish() && {
   return std::move(state_);
 }
 
+Attributes attributes_in(const NodeRecord& node) {
+  return {.czxid = Zxid{node.czxid},
+          .mzxid = Zxid{node.mzxid},
+          .pzxid = Zxid{node.pzxid},
+          .ctime = WallTime{node.ctime},
+          .mtime = WallTime{node.mtime},
+          .lifetime = node.lifetime,
+          .version = node.version,
+          .aversion = node.aversion,
+          .children_created = node.children_created,
+          .kind = static_cast<NodeKind>(node.kind)};
+}
+
 std::uint32_t feature_level_of_snapshot(BytesView first_part) {
   const auto first = decode<SnapshotRecord>(first_part);
   const auto* cluster = first ? std::get_if<ClusterRecord>(&*first) : nullptr;
@@ -228,9 +237,7 @@ std::uint64_t fingerprint(const State& state) {
     Writer(encoded).write(record);
     sum += hash_bytes(encoded);
   };
-  if (state.cluster().is_recorded()) {
-    add(record_of(state.cluster()));
-  }
+  save_metadata(state.cluster(), add);
   state.sessions().for_each(
       [&](SessionId id, const Session& session) { save_session(id, session, add); });
   state.tree().for_each_node([&](const Node& node) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/tree/snapshot_format.hpp"
 #include "core/tree/state.hpp"
 
 namespace covey::tree {
@@ -54,6 +55,7 @@ class SnapshotDecoder {
   bool ok_ = true;
 };
 
+Attributes attributes_in(const NodeRecord& node);
 std::uint32_t feature_level_of_snapshot(BytesView first_part);
 
 // The result is equal for equal states, however they were reached.

@@ -60,6 +60,15 @@ struct ClusterRecord {
   std::vector<std::string> former_members;  // Each is a server.N line.
 };
 
-using SnapshotRecord = std::variant<SessionRecord, OutcomeRecord, NodeRecord, ClusterRecord>;
+// This follows the ClusterRecord, unless the history goes back to the cluster's first transaction.
+struct HistoryRecord {
+  std::uint64_t start;
+  std::int64_t time;
+  std::uint8_t reason;  // 1 is an upgrade, 2 a restore, 3 a recovery, and 4 an operator's request.
+  std::uint64_t forgotten;
+};
+
+using SnapshotRecord =
+    std::variant<SessionRecord, OutcomeRecord, NodeRecord, ClusterRecord, HistoryRecord>;
 
 }  // namespace covey::tree

@@ -20,6 +20,7 @@ using protocol::Opcode;
 struct State::Applier {
   State& state;
   const Transaction& transaction;
+  Zxid previous;
   Listener& listener;
   bool wants_reply = false;
   bool is_multi = false;
@@ -33,8 +34,16 @@ struct State::Applier {
     for (Reader changes(transaction.changes); !changes.at_end();) {
       const auto change = changes.read<Change>();
       check(changes.ok(), "a transaction holds whole changes");
-      tree.count(2 * cost::kVisit);
-      std::visit([this](const auto& one) { apply(one); }, change);
+      std::visit(
+          [this]<typename Record>(const Record& one) {
+            if constexpr (Detail<Record>) {
+              tree.count(cost::kVisit);
+            } else {
+              tree.count(2 * cost::kVisit);
+              this->apply(one);
+            }
+          },
+          change);
     }
     quotas.save();
     if (is_multi) {
@@ -78,7 +87,10 @@ struct State::Applier {
     result(Opcode::set_data, node.stat());
   }
 
-  void apply(const SetAcl& set) { result(Opcode::set_acl, tree.set_acl(set.path, set.acl).stat()); }
+  void apply(const SetAcl& set) {
+    result(Opcode::set_acl, tree.set_acl(set.path, set.acl).stat());
+    listener.acl_changed(set.path);
+  }
 
   void apply(const PassedCheck& /*check*/) {
     is_counter_add = !is_multi;
@@ -112,8 +124,20 @@ struct State::Applier {
     ClusterMetadata& cluster = state.cluster_;
     if (!cluster.is_recorded()) {
       cluster.epochs = EpochHistory(transaction.zxid);
+      if (previous != Zxid{}) {
+        cluster.history = {previous, transaction.time, protocol::HistoryStart::upgraded};
+      }
     }
     cluster.feature_level = raise.level;
+  }
+
+  void apply(const ForgetHistory& forget) {
+    HistoryLimit& history = state.cluster_.history;
+    history.forgotten = std::max(history.forgotten, forget.through);
+    if (forget.through > history.start) {
+      history = {forget.through, transaction.time, protocol::HistoryStart::forgotten,
+                 history.forgotten};
+    }
   }
 
   void apply(const SetEnsemble& set) {
@@ -190,9 +214,13 @@ std::unique_ptr<State> State::initial() {
 
 WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bool wants_reply) {
   check(transaction.zxid > applied_, "transactions are applied once, in order");
-  const bool is_first = std::exchange(applied_, transaction.zxid) == Zxid{};
+  const Zxid previous = std::exchange(applied_, transaction.zxid);
   if (cluster_.is_recorded()) {
     cluster_.epochs.extend(transaction.zxid, static_cast<std::uint64_t>(transaction.time));
+  }
+  if (is_recovery(transaction.zxid)) {
+    cluster_.history = {transaction.zxid, transaction.time, protocol::HistoryStart::recovered,
+                        cluster_.history.forgotten};
   }
 
   if (const auto* open = std::get_if<OpenSession>(&transaction.header)) {
@@ -200,8 +228,8 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
   }
   const auto* write = std::get_if<ClientWrite>(&transaction.header);
   if (write == nullptr) {
-    const WriteOutcome outcome = Applier{*this, transaction, listener}.run();
-    if (is_first && cluster_.is_recorded()) {
+    const WriteOutcome outcome = Applier{*this, transaction, previous, listener}.run();
+    if (previous == Zxid{} && cluster_.is_recorded()) {
       cluster_.founded = transaction.time;
     }
     return outcome;
@@ -215,7 +243,7 @@ WriteOutcome State::apply(const Transaction& transaction, Listener& listener, bo
   const bool keeps = info.keeps_outcomes;
 
   const WriteOutcome outcome =
-      Applier{*this, transaction, listener, wants_reply || keeps, write->multi}.run();
+      Applier{*this, transaction, previous, listener, wants_reply || keeps, write->multi}.run();
   // The session is looked up again, because this write may have closed it.
   if (Session* session = keeps ? sessions_.find_for_update(write->session) : nullptr) {
     session->outcomes.forget_through(write->serial.answered);

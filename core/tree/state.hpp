@@ -19,6 +19,7 @@ class Listener {
   // `acl` is that of the node at `path`.
   virtual void node_changed(protocol::EventType /*type*/, BytesView /*path*/,
                             const SharedAcl& /*acl*/) {}
+  virtual void acl_changed(BytesView /*path*/) {}
   virtual void session_ended(SessionId /*session*/) {}
   // Receives a great deal of memory that the tree no longer uses. A server frees it off its loop.
   virtual void discard(std::shared_ptr<void> /*garbage*/) {}  // NOLINT(*-unnecessary-value-param)
@@ -49,6 +50,7 @@ class State {
   // Begins a new history at the newest feature level. No replica may hold this state yet.
   void begin_history(ClusterId origin) {
     cluster_ = {kNewestFeatureLevel, origin, WallTime{}, EpochHistory(applied_)};
+    cluster_.history = {applied_, WallTime{}, protocol::HistoryStart::restored};
   }
 
  private:

@@ -71,7 +71,7 @@ struct SetAcl {
 // Outside a multi, this precedes the SetData of an add to a counter, whose reply has the data too.
 struct PassedCheck {};
 
-// The session's ephemeral nodes are removed too. They are not listed, so this record stays small.
+// The session's ephemeral nodes are removed too. Each replica knows which they are.
 struct CloseSession {
   SessionId session;
 };
@@ -98,8 +98,51 @@ struct RaiseFeatureLevel {
   std::uint32_t level;
 };
 
+// Needs feature level 2.
+struct ForgetHistory {
+  Zxid through;
+};
+
+// The next five records change nothing. From feature level 2 on, they tell a reader of the history
+// what the changes that follow them do not show; see details.hpp.
+
+// The identities of the client behind this write, and behind the batch's later writes.
+struct Caller {
+  Identities identities;
+};
+
+// The ACL of each node that the rest of the transaction sets or removes. It is null if the
+// transaction has too many details to record.
+struct NodeAcl {
+  DataView encoded;
+};
+
+// One of these two gives the Stat after the next SetData or SetAcl. The short one is for the
+// SetData of a node that is not ephemeral, and has never had a child or another ACL.
+struct FullStat {
+  protocol::Stat stat;
+};
+struct ShortStat {
+  Zxid czxid;
+  WallTime ctime;
+  std::int32_t version;
+};
+
+// The next CloseSession removes this node. Its path begins with `shared` bytes of the last one's.
+// After a null NodeAcl, this names a branch that has all the nodes which are not listed.
+struct RemovedEphemeral {
+  std::uint16_t shared;
+  BytesView rest;
+};
+
 using Change = std::variant<CreateNode, RemoveNode, SetData, SetAcl, PassedCheck, CloseSession,
-                            Failure, MultiFailure, SetEnsemble, RaiseFeatureLevel>;
+                            Failure, MultiFailure, SetEnsemble, RaiseFeatureLevel, ForgetHistory,
+                            Caller, NodeAcl, FullStat, ShortStat, RemovedEphemeral>;
+
+template <typename Record>
+concept Detail =
+    boost::mp11::mp_contains<std::variant<Caller, NodeAcl, FullStat, ShortStat, RemovedEphemeral>,
+                             Record>::value;
 
 // A batch is the leader's WallTime, and then one frame for each transaction. Their zxids are
 // consecutive. A frame is a TxnHeader, and then any number of Changes.
@@ -130,6 +173,11 @@ class BatchReader {
       : reader_(batch), time_(reader_.read<WallTime>()), zxid_(first) {}
 
   [[nodiscard]] bool at_end() const { return reader_.at_end(); }
+  [[nodiscard]] Zxid next_zxid() const { return zxid_; }
+  void skip() {
+    reader_.read<BytesView>();
+    zxid_ = successor(zxid_);
+  }
   Transaction next() {
     Reader frame(reader_.read<BytesView>());
     const Transaction transaction{zxid_, time_, frame.read<TxnHeader>(), frame.rest()};

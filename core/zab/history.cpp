@@ -15,6 +15,11 @@ const LogEntry* History::entry_after(Zxid zxid) const {
   return found != recent_.end() && found->previous() == zxid ? &*found : nullptr;
 }
 
+const LogEntry* History::entry_continuing(Zxid zxid) const {
+  const auto found = std::ranges::upper_bound(recent_, zxid, {}, &LogEntry::last);
+  return found != recent_.end() && found->previous() <= zxid ? &*found : nullptr;
+}
+
 void History::append(LogEntry entry) {
   check(entry.previous() == last(), "a history has no gaps");
   // The replica begins each payload with the leader's time.

@@ -45,6 +45,8 @@ class History {
   [[nodiscard]] const EpochHistory& epochs() const { return epochs_; }
   // Returns null if the entry is not in memory, or does not exist yet.
   [[nodiscard]] const storage::LogEntry* entry_after(Zxid zxid) const;
+  // Works as entry_after() does, but `zxid` may be inside the entry.
+  [[nodiscard]] const storage::LogEntry* entry_continuing(Zxid zxid) const;
 
   void append(storage::LogEntry entry);
   void truncate(Zxid last);

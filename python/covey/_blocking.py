@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from covey import _config, _election, _holds, _partitions, _registry, _views, _work, _znodes
+from covey import _config, _election, _feed, _holds, _partitions, _registry, _views, _work, _znodes
 from covey._codecs import NO_DEFAULT, Codec
 from covey._connection import Connection, Options
 from covey._gevent_runner import GeventRunner, is_patched_by_gevent
 from covey._operations import Blocking, run_blocking
 from covey._runner import BlockingRunner
-from covey._values import Data, Instance, Leader, Node
+from covey._values import Batch, Data, Instance, Leader, Node
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -139,6 +139,14 @@ class Group(_views.MemberBase[Mapping[str, bytes]], View[Mapping[str, bytes]]):
 class Partitions(_partitions.PartitionsBase[Hold], View[_partitions.Owned[Hold]]):
     __doc__ = _partitions.PartitionsBase.__doc__
     _hold_class = Hold
+
+
+class Feed(_feed.FeedBase, _Block):
+    __doc__ = _feed.FeedBase.__doc__
+
+    def __iter__(self) -> Iterator[Batch]:
+        while batch := run_blocking(self._next()):
+            yield batch
 
 
 class Election(_election.ElectionBase, _Block):
@@ -276,6 +284,14 @@ class Client(_znodes.ClientBase, _Block):
     def subtree(self, path: str, *, timeout: float | None = 60) -> View[Mapping[str, Node]]:
         """Open a view of a whole branch, as a mapping from each path to its node."""
         return run_blocking(View._subtree(self._connection, path, timeout))
+
+    def feed(self, path: str, *, since: int | None = None, timeout: float | None = 60) -> Feed:
+        """Open a feed of the changes to a branch after the zxid `since`.
+
+        Without `since`, the first batch is the whole branch as of one zxid, and `timeout` limits
+        the time to read it. Raise HistoryTrimmed, now or later, rather than skip a change.
+        """
+        return run_blocking(Feed._open(self._connection, path, since, timeout))
 
     @overload
     def config(

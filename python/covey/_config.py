@@ -11,13 +11,22 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from covey import _native
 from covey._codecs import NO_DEFAULT, Format, format_of
-from covey._connection import Connection, native_version
+from covey._connection import Connection, checked_integer, native_version
 from covey._entries import Entries
-from covey._errors import Closed, Conflict, CoveyError, InvalidConfig, NoNode
+from covey._errors import (
+    BadArguments,
+    Closed,
+    Conflict,
+    CoveyError,
+    HistoryTrimmed,
+    InvalidConfig,
+    NoNode,
+)
+from covey._feed import checked_zxid
 from covey._holds import HoldBase, fence_of
 from covey._operations import operation
 from covey._runner import logger
-from covey._values import Node
+from covey._values import Batch, Node, Revision
 from covey._views import TRY_ONCE, ViewBase
 
 if TYPE_CHECKING:
@@ -27,6 +36,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 CachePath = str | os.PathLike[str] | None
+
+# The server searches its whole history, which can take longer than an ordinary call may.
+_HISTORY_TIMEOUT_SECONDS = 60
 
 
 class ConfigBase(ViewBase[T]):
@@ -117,6 +129,48 @@ class ConfigBase(ViewBase[T]):
             with contextlib.suppress(Conflict):
                 await self._publish(update.write(self._format.dump(new, stored)))
                 return new
+
+    @operation
+    async def history(self, *, limit: int = 100) -> list[Revision[T]]:
+        """Return the last `limit` stored values that the servers still have, with the newest last.
+
+        Those that the config's class or codec refuses are left out.
+        """
+        revisions = []
+        for zxid, time, _, (change,) in await self._stored(-1, checked_integer(limit, 32, "limit")):
+            with contextlib.suppress(InvalidConfig):
+                value = self._format.load(change.data or b"")
+                revisions.append(
+                    Revision(zxid, time, change.stat.version if change.stat else 0, value)
+                )
+        return revisions
+
+    @operation
+    async def rollback(
+        self, zxid: int, *, version: int | None = None, fence: HoldBase | None = None
+    ) -> T:
+        """Publish the value of the revision with this zxid again, byte for byte, and return it.
+
+        `version` and `fence` work as they do for `set`.
+        """
+        connection, form = self._connection, self._format
+        expected, hold = native_version(version), fence_of(fence, connection)
+        stored = await self._stored(checked_zxid(zxid), 1)
+        if not stored:
+            raise HistoryTrimmed(f"the history has no value of {form.path!r} up to zxid {zxid:#x}")
+        if stored[0].zxid != zxid:
+            raise BadArguments(f"zxid {zxid:#x} is not that of a revision of {form.path!r}")
+        data = stored[0].changes[0].data or b""
+        value: T = form.load(data)
+        await self._publish(
+            connection.native.write_config(form.path, data, expected, form.flags, hold, TRY_ONCE)
+        )
+        return value
+
+    async def _stored(self, through: int, limit: int) -> list[Batch]:
+        native, path = self._connection.native, self._format.path
+        request = native.node_history(path, through, limit, _HISTORY_TIMEOUT_SECONDS)
+        return await self._connection.runner.result(request)
 
     async def _exit(self, error: BaseException | None) -> None:
         with contextlib.suppress(CoveyError):

@@ -8,6 +8,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any, TypeVar
 
+from covey._values import Diff
+
 V = TypeVar("V")
 
 # A chunk that grows past twice this size is split.
@@ -71,6 +73,24 @@ class Entries(Mapping[str, V]):
         for index in sorted(changed, reverse=True):  # A split moves only the later chunks.
             copy._replace(index, changed[index])
         return copy
+
+    def _diff_from(self, earlier: Entries[V]) -> Diff[V]:
+        """Compare two copies, without a look at the chunks that they share."""
+        old, new = earlier._not_shared_with(self), self._not_shared_with(earlier)
+        return Diff(
+            added={key: value for key, value in sorted(new.items()) if key not in old},
+            changed={
+                key: (old[key], value)
+                for key, value in sorted(new.items())
+                if key in old and old[key] != value
+            },
+            removed={key: value for key, value in sorted(old.items()) if key not in new},
+        )
+
+    def _not_shared_with(self, other: Entries[V]) -> dict[str, V]:
+        shared = set(map(id, other._chunks))
+        own = (chunk for chunk in self._chunks if id(chunk) not in shared)
+        return {key: value for chunk in own for key, value in chunk.items()}
 
     def _replace(self, index: int, chunk: dict[str, V]) -> None:
         self._size += len(chunk) - len(self._chunks[index])

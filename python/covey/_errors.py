@@ -93,6 +93,10 @@ class HistoryLost(CoveyError, statuses=["history_lost"]):
     """The cluster is behind what this client has seen, as after a restore from stale files."""
 
 
+class HistoryTrimmed(CoveyError, statuses=["history_trimmed"]):
+    """The history does not go on from that zxid. Open the feed again, without `since`."""
+
+
 class OutcomeUnknown(CoveyError, statuses=["outcome_unknown"]):
     """A write was sent, and may have been applied or may yet be. Read before retrying it."""
 

@@ -5,8 +5,9 @@ import enum
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
+T = TypeVar("T")
 Data: TypeAlias = bytes | bytearray | memoryview
 
 
@@ -69,13 +70,20 @@ class Acl(NamedTuple):
 
 
 class EventType(enum.Enum):
-    """The kind of change to a watched node. After READ_AGAIN, events may have been missed."""
+    """The kind of change to a node.
+
+    After READ_AGAIN, a watch may have missed events. Only a feed reports ACL_CHANGED.
+    """
 
     CREATED = 1
     DELETED = 2
     DATA_CHANGED = 3
     CHILDREN_CHANGED = 4
     READ_AGAIN = 5
+    ACL_CHANGED = 6
+
+
+EVENT_TYPES = {kind.value: kind for kind in EventType}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +92,50 @@ class Event:
 
     type: EventType
     path: str
+
+
+class Change(NamedTuple):
+    """A change that a feed reports, with the node's data and metadata just after it.
+
+    A deletion has neither, and a change of ACL has no data.
+    """
+
+    type: EventType
+    path: str
+    data: bytes | None
+    stat: Stat | None
+
+
+class Batch(NamedTuple):
+    """The changes that one transaction made to a branch. `time` is in milliseconds since 1970.
+
+    `session_id` is the session that wrote or ended, or 0. A feed's first state, and a batch without
+    changes, are no transactions, and have 0 for both.
+    """
+
+    zxid: int
+    time: int
+    session_id: int
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Revision(Generic[T]):
+    """A value that a config has had. `time` is in milliseconds since 1970."""
+
+    zxid: int
+    time: int
+    version: int
+    value: T
+
+
+@dataclass(frozen=True, slots=True)
+class Diff(Generic[T]):
+    """How a view's mapping has changed. `changed` has the old and the new value of each key."""
+
+    added: Mapping[str, T]
+    changed: Mapping[str, tuple[T, T]]
+    removed: Mapping[str, T]
 
 
 class State(enum.Enum):

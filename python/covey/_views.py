@@ -6,7 +6,7 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from covey import _native
@@ -14,12 +14,13 @@ from covey._connection import Connection
 from covey._entries import Entries
 from covey._errors import Closed, CoveyError, Forked, InvalidConfig, Timeout
 from covey._runner import Runner, Watch
-from covey._values import Data
+from covey._values import Data, Diff
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 T = TypeVar("T")
+V = TypeVar("V")
 ViewT = TypeVar("ViewT", bound="ViewBase[Any]")
 # The entries of a snapshot. An entry that has been removed is None.
 Changes = dict[str, Any]
@@ -122,6 +123,26 @@ class ViewBase(Generic[T]):
                     runner.call(callback, value)
 
         return self._follow(runner, report)
+
+    def on_diff(self: ViewBase[Mapping[str, V]], callback: Callable[[Diff[V]], object]) -> Watch:
+        """Call `callback` with how the mapping has changed since the last call.
+
+        In the first call, every entry counts as added.
+        """
+        runner = self._connection.runner
+        runner.check_callback(callback)
+        if not isinstance(self.value, Entries):
+            raise TypeError("on_diff() needs the view of a branch, of children or of a group")
+        reported: Entries[V] | None = None
+
+        def report(value: Any) -> object:
+            nonlocal reported
+            earlier, reported = reported, value
+            diff = value._diff_from(earlier or Entries())
+            is_news = earlier is None or diff.added or diff.changed or diff.removed
+            return callback(diff) if is_news else None
+
+        return self.on_change(report)
 
     def on_error(self, callback: Callable[[CoveyError], object]) -> Watch:
         """Call `callback` with the current `error`, if there is one, and then with each new one."""

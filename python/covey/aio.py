@@ -11,14 +11,14 @@ import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from covey import _config, _election, _holds, _partitions, _registry, _views, _work, _znodes
+from covey import _config, _election, _feed, _holds, _partitions, _registry, _views, _work, _znodes
 from covey._codecs import NO_DEFAULT, Codec
 from covey._connection import Connection, Options
 from covey._errors import LockLost
 from covey._loop_runner import LoopRunner
 from covey._operations import Asynchronous, Coro
 from covey._runner import Watch
-from covey._values import Data, Instance, Leader, Node
+from covey._values import Batch, Data, Instance, Leader, Node
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -30,6 +30,7 @@ __all__ = [
     "Config",
     "Counter",
     "Election",
+    "Feed",
     "Group",
     "Hold",
     "Job",
@@ -213,6 +214,14 @@ class Partitions(_partitions.PartitionsBase[Hold], View[_partitions.Owned[Hold]]
     _hold_class = Hold
 
 
+class Feed(_feed.FeedBase, _Block):
+    __doc__ = _feed.FeedBase.__doc__
+
+    async def __aiter__(self) -> AsyncIterator[Batch]:
+        while batch := await self._next():
+            yield batch
+
+
 class Election(_election.ElectionBase, _Block):
     __doc__ = _election.ElectionBase.__doc__
 
@@ -330,6 +339,12 @@ class Client(_znodes.ClientBase, _Block):
     ) -> Opening[View[Mapping[str, Node]]]:
         """Open a view of a whole branch, as a mapping from each path to its node."""
         return Opening(View._subtree(self._connection, path, timeout))
+
+    def feed(
+        self, path: str, *, since: int | None = None, timeout: float | None = 60
+    ) -> Opening[Feed]:
+        """Open a feed of the changes to a branch, as `covey.Client.feed` does."""
+        return Opening(Feed._open(self._connection, path, since, timeout))
 
     @overload
     def config(

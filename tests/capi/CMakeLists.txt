@@ -14,7 +14,7 @@ add_custom_target(capi_tests DEPENDS covey_cli)
 
 # Each test runs in an empty directory, which goes afterwards, with `covey` on PATH.
 set(in_scratch [[d=$(mktemp -d) && trap 'rm -rf "$d"' EXIT && cd "$d" && TMPDIR=$d "$0"]])
-foreach(name admin client closing fork jobs local_copy misuse recipes servers)
+foreach(name admin client closing feed fork jobs local_copy misuse recipes servers)
   add_executable(capi_${name}_test ${name}_test.c)
   target_link_libraries(capi_${name}_test PRIVATE capi_support)
   add_dependencies(capi_tests capi_${name}_test)

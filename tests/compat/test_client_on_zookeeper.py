@@ -36,6 +36,13 @@ def test_nodes(connect):
         client.get(job)
 
 
+def test_a_feed_and_a_configs_history_fail_and_say_why(connect):
+    client = connect()
+    for read in (lambda: client.feed("/"), client.config("/config", default={}).history):
+        with pytest.raises(covey.Unimplemented, match="Apache ZooKeeper has none"):
+            read()
+
+
 def test_lock_excludes_and_tokens_rise(connect):
     connect().create("/counter", b"0")
 

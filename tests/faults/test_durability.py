@@ -11,6 +11,7 @@ SHORT_LOG = {
     "logSegmentBytes": "16384",
     "historyBytes": "16384",
     "autopurge.snapRetainCount": "1",
+    "historyRetentionBytes": "0",
     "4lw.commands.whitelist": "mntr",
 }
 

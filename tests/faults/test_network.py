@@ -21,6 +21,7 @@ SHORT_LOG = [
     "logSegmentBytes=1000000",
     "historyBytes=0",
     "autopurge.snapRetainCount=1",
+    "historyRetentionBytes=0",
     "4lw.commands.whitelist=*",
 ]
 VALUE = os.urandom(2**19)

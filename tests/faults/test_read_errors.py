@@ -66,7 +66,13 @@ def test_a_single_server_that_cannot_read_its_snapshot_uses_an_older_one(deploym
 
 
 def test_a_running_leader_replaces_a_snapshot_that_it_cannot_send(deployment):
-    settings = [SNAPSHOTS, "logSegmentBytes=4096", "historyBytes=0", "autopurge.snapRetainCount=1"]
+    settings = [
+        SNAPSHOTS,
+        "logSegmentBytes=4096",
+        "historyBytes=0",
+        "autopurge.snapRetainCount=1",
+        "historyRetentionBytes=0",
+    ]
     deployment.ensemble(*settings)
     leader, other, empty = leader_first(deployment)
     names = write_nodes(leader, 100)

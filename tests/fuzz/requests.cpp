@@ -5,6 +5,7 @@
 #include "core/base/byte_queue.hpp"
 #include "core/base/codec.hpp"
 #include "core/protocol/handshake.hpp"
+#include "core/protocol/history.hpp"
 #include "tests/fuzz/scripted_client.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/sim/fake_disk.hpp"
@@ -57,6 +58,10 @@ Bytes other_requests() {
          request(kStock | kThenSettle, Opcode::reconfig,
                  protocol::ReconfigRequest{
                      "server.2=[::1]:4:5:observer;b:6", "3", {}, protocol::kNoZxid}) +
+         request(kStock, Opcode::read_history, protocol::ReadRequest{"/", true},
+                 protocol::HistoryQuery{.with_acls = true, .with_callers = true}) +
+         request(kStock | kThenSettle, Opcode::read_snapshot, protocol::ReadRequest{"/", false},
+                 protocol::SnapshotQuery{protocol::kNoZxid}) +
          request(kExtended, Opcode::ping, protocol::Heartbeat{1}) +
          request(kStock, Opcode::close_session) + piece(kBare | kUnframed, "ruok");
 }

@@ -21,7 +21,12 @@ from harness.wire import OPEN_ACL, Op, Session, SessionExpired
 
 AS_SUPER = {"COVEY_DIGEST": "super:test"}
 ACLS = [OPEN_ACL, [*OPEN_ACL, (1, "ip", "10.0.0.0/8")]]
-SMALL_FILES = ["snapshotLogBytes=1024", "logSegmentBytes=4096", "autopurge.snapRetainCount=1"]
+SMALL_FILES = [
+    "snapshotLogBytes=1024",
+    "logSegmentBytes=4096",
+    "autopurge.snapRetainCount=1",
+    "historyRetentionBytes=0",
+]
 
 
 def node_at(session, path):

@@ -9,7 +9,12 @@ from harness.files import files_in, segments
 from harness.members import MEMBERS, stop
 from harness.writers import assert_each_has, write_nodes
 
-SMALL_FILES = ["snapshotLogBytes=4096", "logSegmentBytes=4096", "autopurge.snapRetainCount=1"]
+SMALL_FILES = [
+    "snapshotLogBytes=4096",
+    "logSegmentBytes=4096",
+    "autopurge.snapRetainCount=1",
+    "historyRetentionBytes=0",
+]
 
 
 def log_in(directory):

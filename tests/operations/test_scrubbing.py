@@ -76,7 +76,12 @@ def test_members_repair_themselves_without_an_election(cli, deployment, tmp_path
 
 
 def test_purging_under_load_is_not_taken_for_rot(deployment):
-    small_files = ["snapshotLogBytes=1024", "logSegmentBytes=4096", "autopurge.snapRetainCount=1"]
+    small_files = [
+        "snapshotLogBytes=1024",
+        "logSegmentBytes=4096",
+        "autopurge.snapRetainCount=1",
+        "historyRetentionBytes=0",
+    ]
     server = deployment.standalone(*SETTINGS, *small_files)
     with Session(server.address) as session:
         while metric(server.address, "covey_scrubs") < 10:

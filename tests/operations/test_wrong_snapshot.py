@@ -10,7 +10,12 @@ from harness.writers import assert_each_has, write_nodes
 
 
 def test_a_leader_replaces_a_snapshot_that_a_follower_finds_malformed(cli, deployment, tmp_path):
-    deployment.ensemble("autopurge.snapRetainCount=1", "logSegmentBytes=4096", "historyBytes=0")
+    deployment.ensemble(
+        "autopurge.snapRetainCount=1",
+        "historyRetentionBytes=0",
+        "logSegmentBytes=4096",
+        "historyBytes=0",
+    )
     leader, _, empty = leader_first(deployment)
     cli("create", "/parent/child", "--parents", "-s", leader.address)
     names = write_nodes(leader, 50)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", "docs/python.md", "docs/curator-and-kazoo.md"]
+PAGES = ["README.md", "docs/python.md", "docs/curator-and-kazoo.md", "docs/history.md"]
 EXAMPLES = [
     example
     for page in PAGES

@@ -18,7 +18,7 @@ MAX_MEMORY_RATIO = 1.2 * GROWTH
 NOISE_SECONDS = 0.02  # A shorter step is judged as if it had taken this long.
 
 # Keeping one snapshot puts a follower behind the log sooner.
-SERVER = ensemble.covey("-Dautopurge.snapRetainCount=1")
+SERVER = ensemble.covey("-Dautopurge.snapRetainCount=1", "-DhistoryRetentionBytes=0")
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -55,6 +55,23 @@ def test_it_is_not_raised_while_a_member_is_old_or_down(bootstrap, old, new):
         cluster.replace(others, old)
 
 
+def test_the_history_begins_at_the_raise_and_says_so(bootstrap, old, new):
+    with bootstrap(old) as cluster:
+        on_servers = ("-s", cluster.address)
+        old.run("create", "/old", "from before", *on_servers)
+        cluster.replace(cluster.servers, new)
+        assert "covey features raise" in new.run("history", "/", *on_servers, status=None).stderr
+
+        new.run("features", "raise", "--yes", *on_servers)
+        wait_for(lambda: all(levels(new, each.address) == (2, 2) for each in cluster.servers))
+        new.run("rm", "/old", *on_servers)
+        history = new.run("history", "/old", *on_servers)
+        assert "when the cluster was upgraded" in history.stderr
+        (deletion,) = history.stdout.splitlines()
+        before = ("dump", "/old", "--before", re.search("0x\\w+", deletion)[0], *on_servers)
+        wait_for(lambda: "from before" in new.run(*before, status=None).stdout)
+
+
 def test_going_back_is_refused_and_changes_nothing(raised, old, new):
     for server in [raised.leader(), *raised.followers()]:
         server.stop()

@@ -71,6 +71,10 @@ void add_state(Registry& out, const ServerInfo& info, const Report& report) {
   out.gauge("znode_count", node_count(report), "Znodes, with the root counted twice.");
   out.gauge("ephemerals_count", report.ephemerals, "Ephemeral znodes.");
   out.gauge("approximate_data_size", report.data_bytes, "The bytes of all paths and data.");
+  out.gauge("covey_history_seconds", in_seconds(report.history),
+            "How far back this server's history reaches.");
+  out.gauge("covey_history_bytes", report.history_bytes,
+            "The size of the history's files, as of the last snapshot.");
   out.gauge("global_sessions", report.sessions, "Sessions in the whole ensemble.");
   out.gauge("local_sessions", 0, "Always 0, because every session is global.");
   boost::pfr::for_each_field(info.metrics(), [&out]<typename Field>(const Field& field) {

@@ -7,6 +7,7 @@
 #include "core/base/codec.hpp"
 #include "core/base/overloaded.hpp"
 #include "core/protocol/records.hpp"
+#include "core/tree/state.hpp"
 
 namespace covey::admin {
 namespace {
@@ -55,6 +56,9 @@ std::string describe(const protocol::AdminRequest& request) {
             return text("let server {} lead", raw(move.to));
           },
           [](const protocol::RaiseFeatureLevel&) { return std::string{"raise the feature level"}; },
+          [](const protocol::ForgetHistory& forget) {
+            return text("forget the history up to zxid {:#x}", raw(forget.through));
+          },
           [](const auto& /*backup*/) { return std::string{"send a backup"}; },
       },
       request);
@@ -142,6 +146,7 @@ void AdminService::execute(Operation& operation) {
           },
           [&](const protocol::RaiseFeatureLevel&) { raise_feature_level(operation); },
           [&](const protocol::TransferLeadership& move) { transfer_leadership(operation, move); },
+          [&](const protocol::ForgetHistory& forget) { forget_history(operation, forget.through); },
           [&](const auto& /*backup*/) { begin_backup(operation); },
       },
       protocol::AdminRequest{operation.incoming.request});
@@ -271,6 +276,27 @@ void AdminService::raise_feature_level(Operation& operation) {
       "no quorum confirmed the new feature level in time. `covey features` shows if it was raised"};
   if (++operation.attempts <= kMaxAttempts) {
     replica_.raise_feature_level();
+    async_.sync(if_still_running(operation, [this](Operation& synced) { execute(synced); }));
+  }
+}
+
+void AdminService::forget_history(Operation& operation, Zxid through) {
+  const tree::State& state = replica_.state();
+  if (!state.cluster().is_recorded() || through > state.applied()) {
+    finish(operation,
+           AdminError{Reason::failed_precondition,
+                      through > state.applied()
+                          ? text("the cluster has only reached zxid {:#x}", raw(state.applied()))
+                          : "that needs feature level 2. Run `covey features raise` first"});
+    return;
+  }
+  operation.is_done = [this, through] {
+    return replica_.state().cluster().history.forgotten >= through;
+  };
+  operation.timeout_error = {Reason::outcome_unknown,
+                             "no quorum confirmed the request in time. It is safe to repeat"};
+  if (!operation.is_done() && ++operation.attempts <= kMaxAttempts) {
+    replica_.forget_history(through);
     async_.sync(if_still_running(operation, [this](Operation& synced) { execute(synced); }));
   }
 }

@@ -48,6 +48,7 @@ class AdminService {
   void change_members(Operation& operation, const ReconfigPlan& plan);
   void transfer_leadership(Operation& operation, const protocol::TransferLeadership& request);
   void raise_feature_level(Operation& operation);
+  void forget_history(Operation& operation, Zxid through);
   [[nodiscard]] std::vector<ServerId> running_servers() const;
 
   // Returns a callback that calls `step`, unless the operation has ended by then.

@@ -24,6 +24,12 @@ Command acl_command();
 Command watch_command();
 Command lock_command();
 
+Command history_command();
+Command dump_command();
+Command load_command();
+Command diff_command();
+Command forget_command();
+
 Command server_command();
 Command cluster_command();
 Command keygen_command();

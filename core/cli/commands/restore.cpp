@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/cli/commands/commands.hpp"
+#include "core/cli/support/backup_file.hpp"
 #include "core/cli/support/progress_bar.hpp"
 #include "core/cli/support/source_directories.hpp"
 #include "core/cli/support/target_directory.hpp"
@@ -22,17 +23,6 @@ struct RestoreArguments {
   bool json = false;
 };
 
-archive::Backup read_file(const std::string& file) {
-  if (!fs::is_regular_file(file)) {
-    throw fs::exists(file) ? Failure(ExitCode::usage, printable(file) + " is not a regular file")
-                           : Failure(ExitCode::not_found, printable(file) + " does not exist");
-  }
-  const fs::path path = fs::canonical(file);
-  ProgressBar progress("Checking", 0, ProgressBar::Unit::bytes);
-  return archive::read_backup(*os::open_shared_disk(path.parent_path()), path.filename(),
-                              progress.callback());
-}
-
 void restore(const RestoreArguments& given) {
   const auto& directory = given.directory;
   if (!given.check && !directory) {
@@ -41,7 +31,7 @@ void restore(const RestoreArguments& given) {
   if (directory) {
     require_empty_directory(*directory);
   }
-  archive::Backup backup = read_file(given.file);
+  archive::Backup backup = read_backup_file(given.file);
   const tree::State& state = *backup.state;
   const std::size_t sessions = state.sessions().size();
   const std::size_t ephemerals = state.tree().ephemeral_count();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/cli/commands/commands.hpp"
+#include "core/cli/support/history.hpp"
 #include "core/cli/support/znodes.hpp"
 
 namespace covey::cli {
@@ -15,6 +16,7 @@ struct WatchArguments : ZnodeArguments {
   bool recursive = false;
   bool data = false;
   std::optional<std::uint64_t> count;
+  std::optional<Zxid> since;
 };
 
 struct NodeChange {
@@ -112,6 +114,45 @@ void show(const WatchArguments& given, const NodeChange& change, BlockingClient&
   }
 }
 
+void show(const WatchArguments& given, Zxid zxid, const client::Change& change) {
+  const bool shows_data = given.data && (change.type == protocol::ChangeType::created ||
+                                         change.type == protocol::ChangeType::data_changed);
+  JsonObject record{{"zxid", hex_of(zxid)}, {"event", name_of(change.type)}, {"path", change.path}};
+  if (shows_data) {
+    record["stat"] = stat_json(change.stat);
+    add_data(record, change.data);
+  }
+  print_result(given.json, record,
+               text("{} {} {}{}", hex_of(zxid), name_of(change.type), change.path,
+                    shows_data ? " = " + printable(change.data.value_or("")) : ""));
+}
+
+// A transaction is shown whole, so that its zxid is a safe place to resume from.
+void follow_feed(const WatchArguments& given) {
+  BlockingClient connection(given.connection);
+  connection.call(client::op::Sync{});
+  print_note(text("Watching {}.", printable(given.path)));
+  recipes::FeedOptions options{given.since, client::kForever};
+  for (std::uint64_t shown = 0;;) {
+    const client::History history = read_history(connection, [&](auto& recipes, auto done) {
+      recipes.read_feed(given.path, options, std::move(done));
+    });
+    for (const client::Batch& batch : history.batches) {
+      for (const client::Change& change : batch.changes) {
+        if (given.recursive || change.path == given.path) {
+          show(given, batch.zxid, change);
+          ++shown;
+        }
+      }
+      if (given.count && shown >= given.count) {
+        return;
+      }
+    }
+    options.since = history.batches.back().zxid;
+    flush_output();
+  }
+}
+
 void watch(const WatchArguments& given) {
   EventQueue queue(given.path);
   BlockingClient connection(given.connection);
@@ -151,15 +192,18 @@ Command watch_command() {
               option("-n,--count", "N",
                      number(given->count, 1, std::numeric_limits<std::uint32_t>::max()),
                      "Stop after N events"),
+              option("--since", "ZXID", into(given->since),
+                     "Begin after this zxid, and miss nothing"),
               json_flag(given->json),
           },
       .connection = connection_arguments(given->connection),
       .notes =
           "The events are created, deleted, data_changed and, without -r, children_changed.\n"
-          "read_again says that some may have been missed, as after a reconnection.",
+          "read_again says that some may have been missed, as after a reconnection.\n"
+          "With --since, each line has its zxid, and acl_changed replaces those last two events.",
       .examples = {"covey watch /config/mail --data", "covey watch -r /services --json",
                    "covey watch /deploy/go --count 1 && ./deploy"},
-      .run = [given] { watch(*given); },
+      .run = [given] { given->since ? follow_feed(*given) : watch(*given); },
   };
 }
 

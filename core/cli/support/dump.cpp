@@ -146,6 +146,10 @@ void describe(const tree::Change& change, DumpLine& line) {
                  [&](const tree::RaiseFeatureLevel& raise) {
                    line.add_bare("type", "feature_level").add("level", raise.level);
                  },
+                 [&](const tree::ForgetHistory& forget) {
+                   line.add_bare("type", "forget_history").add_id("through", forget.through);
+                 },
+                 [](const tree::Detail auto&) {},
              },
              change);
 }
@@ -174,7 +178,10 @@ void DumpPrinter::print_transaction(const tree::Transaction& transaction) const 
   describe(transaction.header, line);
   std::vector<DumpLine> changes;
   for (Reader reader(transaction.changes); !reader.at_end();) {
-    describe(reader.read<tree::Change>(), changes.emplace_back(*this));
+    const auto change = reader.read<tree::Change>();
+    if (!std::visit([]<typename Record>(const Record&) { return tree::Detail<Record>; }, change)) {
+      describe(change, changes.emplace_back(*this));
+    }
   }
   line.add_lines("changes", changes);
   line.print();

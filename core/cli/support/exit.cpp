@@ -8,7 +8,8 @@ ExitCode exit_of(client::Status status) {
   switch (status) {
     case Status::bad_arguments:
     case Status::invalid_acl: return ExitCode::usage;
-    case Status::no_node: return ExitCode::not_found;
+    case Status::no_node:
+    case Status::history_trimmed: return ExitCode::not_found;
     case Status::node_exists:
     case Status::bad_version:
     case Status::not_empty: return ExitCode::conflict;

@@ -155,6 +155,10 @@ std::uint32_t AdminClient::raise_feature_level(const std::function<void()>& befo
   return kNewestFeatureLevel;
 }
 
+void AdminClient::forget_history(Zxid through) const {
+  perform({protocol::ForgetHistory{timeout_ms(), through}, /*is_idempotent=*/true});
+}
+
 archive::BackupLabel AdminClient::back_up(const fs::path& file,
                                           const std::function<void(const fs::path&)>& on_draft,
                                           const storage::OnProgress& on_progress) const {

@@ -49,6 +49,7 @@ class AdminClient {
   void transfer_leadership(ServerId id) const;
   // Returns the level. Calls `before_raising` only if the level is going to change.
   std::uint32_t raise_feature_level(const std::function<void()>& before_raising = [] {}) const;
+  void forget_history(Zxid through) const;
 
   // Writes a backup under a temporary name, verifies it, and only then renames it to `file`. Calls
   // `on_draft` with the temporary name. Throws storage::StorageError if the local disk fails.

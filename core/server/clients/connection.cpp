@@ -179,6 +179,7 @@ void Connection::start(QueuedRequest& request, Handling handling, BytesView body
   }
   switch (handling) {
     case Handling::read:
+    case Handling::history:
     case Handling::watches:
       if (may_pause(request.header.opcode, body)) {
         queue_.mark_as_long();
@@ -204,8 +205,9 @@ void Connection::start(QueuedRequest& request, Handling handling, BytesView body
 
 // A write's commit would force such a read to finish in one step, so no write may be behind it.
 bool Connection::may_pause(Opcode opcode, BytesView body) const {
-  return protocol::info_of(opcode).handling == Handling::watches || opcode == Opcode::multi_read ||
-         Reads::may_pause(context_.state->tree(), opcode, body);
+  const Handling handling = protocol::info_of(opcode).handling;
+  return handling == Handling::watches || handling == Handling::history ||
+         opcode == Opcode::multi_read || Reads::may_pause(context_.state->tree(), opcode, body);
 }
 
 void Connection::start_write(const QueuedRequest& request, BytesView body) {
@@ -314,6 +316,14 @@ void Connection::answer_ready() {
   }
 }
 
+bool Connection::front_reads_history() const {
+  return protocol::info_of(queue_.front().header.opcode).handling == Handling::history;
+}
+
+HistoryReads::Request Connection::history_request() const {
+  return {socket_.id, credentials_, queue_.front().header.opcode, queue_.front_body()};
+}
+
 bool Connection::front_is_ready() {
   const QueuedRequest& request = queue_.front();
   const bool is_waiting = request.kind == RequestKind::write ||  // after_write() answers it.
@@ -336,6 +346,9 @@ bool Connection::read_is_ready() {
   }
   if (!flow_.allows(flow_.check_read(fits_in))) {
     return false;
+  }
+  if (front_reads_history()) {
+    return clients_.history.prepare(history_request());
   }
   return Reads::prepare(context_.state->tree(), session_, request.header.opcode,
                         queue_.front_body(), flow_.deadline() - context_.work()) ||
@@ -378,7 +391,9 @@ void Connection::answer_read(protocol::RequestHeader header) {
   // The reply is written in place, and taken back if the read fails.
   const std::size_t reply_start = output.size();
   const std::size_t frame = out.begin_frame(protocol::ReplyHeader{xid, state.applied(), Error::ok});
-  const Error error = reads.answer(opcode, body, output);
+  const Error error = front_reads_history()
+                          ? clients_.history.answer(history_request(), output, flow_.deadline())
+                          : reads.answer(opcode, body, output);
   if (error != Error::ok) {
     output.resize(reply_start);
     if (error == kTooManyWatches) {

@@ -11,6 +11,7 @@
 #include "core/server/clients/reads.hpp"
 #include "core/server/clients/warnings.hpp"
 #include "core/server/clients/watch_restorer.hpp"
+#include "core/server/history/history_reads.hpp"
 #include "core/server/replication/leader_forwarder.hpp"
 
 namespace covey::server {
@@ -31,7 +32,10 @@ struct ClientsContext {
   Context& context;
   Sockets& sockets;
   LeaderForwarder& forwarder;
+  const zab::History& log;
+  BlockCache::Wake wake;
   Watches watches{context};
+  HistoryReads history{context, log, watches, wake};
   SharedBudgets budgets{context, sockets, [this] { return forwarder.queued_bytes(); }};
   ConnectionWarnings warnings{context};
   ServerStats stats;
@@ -121,6 +125,8 @@ class Connection {
   void submit(const QueuedRequest& write, BytesView body);
 
   [[nodiscard]] bool may_pause(protocol::Opcode opcode, BytesView body) const;
+  [[nodiscard]] bool front_reads_history() const;
+  [[nodiscard]] HistoryReads::Request history_request() const;
   bool front_is_ready();
   bool read_is_ready();
   void answer_ready();

@@ -9,8 +9,9 @@
 
 namespace covey::server {
 
-ConnectionTable::ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder)
-    : clients_{context, sockets, forwarder},
+ConnectionTable::ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder,
+                                 const zab::History& log)
+    : clients_{context, sockets, forwarder, log, std::bind_front(&ConnectionTable::wake, this)},
       context_(context),
       handshaker_(clients_, std::bind_front(&ConnectionTable::add, this),
                   std::bind_front(&ConnectionTable::uncount, this)),
@@ -54,6 +55,12 @@ void ConnectionTable::add(CompletedHandshake handshake) {
   }
 }
 
+void ConnectionTable::wake(ConnectionId id) {
+  if (ScheduledConnection* connection = scheduler_.find(id)) {
+    scheduler_.wake(*connection);
+  }
+}
+
 // The session may already belong to a newer connection.
 void ConnectionTable::release_session(const Connection& connection) {
   if (find(connection.session()) == &connection) {
@@ -75,6 +82,7 @@ void ConnectionTable::remove(Connection& connection) {
   Socket& socket = connection.socket();
   uncount(connection.stats().report().origin);
   release_session(connection);
+  clients_.history.connection_closed(socket.id);
   scheduler_.remove(socket.id);
   clients_.sockets.close_when_sent(socket);
 }
@@ -118,6 +126,7 @@ void ConnectionTable::apply(const tree::Transaction& transaction) {
   if (writer != nullptr && writer->is_finished()) {
     scheduler_.wake(*std::exchange(writer, nullptr));
   }
+  previous_ = context_.state->applied();
   const tree::WriteOutcome outcome = context_.state->apply(transaction, *this, writer != nullptr);
   if (writer != nullptr) {
     writer->after_write(outcome);
@@ -135,6 +144,9 @@ void ConnectionTable::apply(const tree::Transaction& transaction) {
 void ConnectionTable::node_changed(protocol::EventType type, BytesView path,
                                    const tree::SharedAcl& acl) {
   clients_.watches.trigger(type, path, acl);
+  if (type != protocol::EventType::children_changed) {
+    clients_.history.node_changed(path, previous_);
+  }
 }
 
 // The connection may still have to answer its own close_session, so advance() removes it later.
@@ -248,6 +260,7 @@ void ConnectionTable::end_turn(bool has_data) {
   close_slow_clients();
   free_closed_connections();
   handshaker_.advance();
+  clients_.history.end_turn();
   scheduler_.end_turn();
   clients_.warnings.end_turn();
 }
@@ -264,6 +277,11 @@ SessionId ConnectionTable::session_of(ConnectionId id) const {
 
 void ConnectionTable::report(Report& report) const {
   clients_.watches.report(report);
+  if (const WallTime start = clients_.history.limit().time;
+      context_.state->cluster().is_recorded() && start != WallTime{}) {
+    report.history = Milliseconds{std::max<std::int64_t>(raw(context_.wall_time) - raw(start), 0)};
+  }
+  report.history_bytes = context_.stored_history.bytes;
   report.connections = count_;
   report.outstanding = clients_.stats.outstanding;
   report.traffic = clients_.stats.traffic;

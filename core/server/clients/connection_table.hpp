@@ -16,7 +16,8 @@ namespace covey::server {
 // a short election.
 class ConnectionTable final : private tree::Listener {
  public:
-  ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder);
+  ConnectionTable(Context& context, Sockets& sockets, LeaderForwarder& forwarder,
+                  const zab::History& log);
 
   ConnectionId accept(Origin origin);
   void receive(ConnectionId id, BytesView bytes);
@@ -26,6 +27,7 @@ class ConnectionTable final : private tree::Listener {
   // Call this when some output has been sent. Returns true if that has unblocked the connection.
   bool sent(ConnectionId id);
   Handshaker& handshaker() { return handshaker_; }
+  HistoryReads& history() { return clients_.history; }
 
   void apply(const tree::Transaction& transaction);
   // Call this once every request that was forwarded earlier has been applied or never will be.
@@ -61,11 +63,13 @@ class ConnectionTable final : private tree::Listener {
   };
 
   void node_changed(protocol::EventType type, BytesView path, const tree::SharedAcl& acl) override;
+  void acl_changed(BytesView path) override { clients_.history.node_changed(path, previous_); }
   void session_ended(SessionId session) override;
   void discard(std::shared_ptr<void> garbage) override;
   void passed_soft_quota(BytesView root, tree::Usage usage) override;
 
   [[nodiscard]] ScheduledConnection* find(SessionId session) const;
+  void wake(ConnectionId id);
   void add(CompletedHandshake handshake);
   void release_session(const Connection& connection);
   void retire(ScheduledConnection& connection);
@@ -84,6 +88,7 @@ class ConnectionTable final : private tree::Listener {
   std::size_t count_ = 0;
   std::map<std::string, std::size_t> count_by_address_;
   std::deque<Closing> closing_;  // These have stopped, and wait to be freed.
+  Zxid previous_{};              // The zxid before that of the transaction which is being applied.
   Instant next_stall_check_;
   Instant grace_ends_;  // A suspended service is refused, or becomes read-only, at this time.
 };

@@ -218,9 +218,10 @@ void Handshaker::respond(PendingConnection& pending, protocol::ConnectResponse r
     response.read_only = read_only;
   }
   if (request.extension_version > 0 && !read_only) {
-    const std::uint64_t offered = context_.state->cluster().feature_level > kFirstFeatureLevel
-                                      ? protocol::capability::kAll
-                                      : protocol::capability::kClusterId;
+    const std::uint64_t offered =
+        context_.state->cluster().feature_level > kFirstFeatureLevel
+            ? protocol::capability::kAll
+            : protocol::capability::kClusterId | protocol::capability::kHistory;
     response.extensions = {
         .version = protocol::kExtensionVersion,
         .max_request_bytes = static_cast<std::uint32_t>(context_.options.max_request_bytes),

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/base/limits.hpp"
-#include "core/base/text.hpp"
 #include "core/server/clients/name_list.hpp"
 #include "core/tree/session.hpp"
 
@@ -102,19 +101,9 @@ Error get_children_page(const Reads& reads, const protocol::ChildrenPageRequest&
   });
 }
 
-BytesView user_of(BytesView digest_id) {
-  return digest_id.substr(0, digest_id.find(':'));
-}
-
 Error get_acl(const Reads& reads, const BytesView& path, Writer& reply) {
   return with_node(reads, path, kRead | kAdmin, [&](const Node& node) {
-    const std::vector<protocol::AclEntry> entries = reads.tree.acl_of(node).entries();
-    const bool sees_hashes = permits(reads, node, kAdmin);
-    reply.write(static_cast<std::int32_t>(entries.size()));
-    for (const auto& [permissions, scheme, id] : entries) {
-      reply.write(permissions, scheme,
-                  scheme != "digest" || sees_hashes ? Bytes{id} : text("{}:x", user_of(id)));
-    }
+    reply.write_raw(reads.tree.acl_of(node).shown(permits(reads, node, kAdmin)));
     reply.write(node.stat());
     return Error::ok;
   });
@@ -164,6 +153,7 @@ std::optional<WatchKinds> kinds_of(protocol::WatcherType type) {
     case protocol::WatcherType::any: return watch::kAny;
     case protocol::WatcherType::persistent: return watch::kPersistent;
     case protocol::WatcherType::recursive: return watch::kRecursive;
+    case protocol::WatcherType::branch: return watch::kBranch;
   }
   return std::nullopt;
 }
@@ -184,14 +174,7 @@ Error find_watches(const Reads& reads, const protocol::WatcherRequest& request, 
 }
 
 Error who_am_i(const Reads& reads, Writer& reply) {
-  std::vector<tree::Identity> identities = reads.caller.list();
-  std::erase(identities, tree::Identity{tree::kUncheckedScheme, ""});
-  for (tree::Identity& identity : identities) {
-    if (identity.scheme == "digest") {
-      identity.id = user_of(identity.id);
-    }
-  }
-  reply.write(identities);
+  reply.write_raw(reads.caller.shown());
   return Error::ok;
 }
 
@@ -340,6 +323,7 @@ bool Reads::fits_in(std::size_t bytes, const tree::Tree& tree, Opcode opcode, By
       return names <= bytes;
     }
     case ReplyBody::paths:
+    case ReplyBody::history:
     case ReplyBody::results: return false;
     case ReplyBody::ignored:
     case ReplyBody::path:

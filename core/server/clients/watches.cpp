@@ -18,8 +18,6 @@ constexpr std::size_t kWatchesPerStep = 256;
 constexpr std::size_t kWatchBytes = 24;
 constexpr std::size_t kGroupBytes = 200;
 
-constexpr std::size_t kRecursiveIndex = std::countr_zero(watch::kRecursive);
-
 std::uint32_t weight_of(BytesView path) {
   return 1 + static_cast<std::uint32_t>(path.size() / 256);
 }
@@ -30,7 +28,7 @@ bool includes_kind(WatchKinds mask, std::size_t index) {
 
 WatchKinds kinds_that_see(EventType type) {
   switch (type) {
-    case EventType::deleted: return watch::kAny;
+    case EventType::deleted: return watch::kAny & ~watch::kBranch;
     case EventType::children_changed: return watch::kChildren | watch::kPersistent;
     default: return watch::kData | watch::kPersistent | watch::kRecursive;
   }
@@ -148,7 +146,7 @@ Watches::GroupId Watches::add_group(BytesView path, std::size_t kind) {
     by_name_.insert(paths_[id].name, id);
   }
   watch_bytes_ += kGroupBytes;
-  recursive_groups_ += kind == kRecursiveIndex ? 1 : 0;
+  ++group_counts_.at(kind);
   const GroupId group_id = paths_[id].groups.at(kind) = groups_.add();
   Group& group = groups_[group_id];
   group.path = id;
@@ -204,7 +202,7 @@ void Watches::leave_path(Group& group) {
   const PathId id = std::exchange(group.path, kNoPath);
   Path& path = paths_[id];
   path.groups.at(group.kind) = kNoGroup;
-  recursive_groups_ -= group.kind == kRecursiveIndex ? 1 : 0;
+  --group_counts_.at(group.kind);
   if (std::ranges::all_of(path.groups, [](GroupId other) { return other == kNoGroup; })) {
     by_name_.erase(path.name);
     paths_.remove(id);
@@ -254,11 +252,24 @@ void Watches::trigger(EventType type, BytesView path, const tree::SharedAcl& acl
     }
   };
   add_to_groups(path, kinds_that_see(type));
-  if (recursive_groups_ > 0 && type != EventType::children_changed) {
+  if (group_counts_[kRecursiveIndex] > 0 && type != EventType::children_changed) {
     for (BytesView ancestor = path; ancestor != "/";) {
       ancestor = protocol::parent_of(ancestor);
       add_to_groups(ancestor, watch::kRecursive);
     }
+  }
+}
+
+bool Watches::is_branch_watched(BytesView path) const {
+  const Path* watched = has_branch_watches() ? find(path) : nullptr;
+  return watched != nullptr && watched->groups[kBranchIndex] != kNoGroup;
+}
+
+void Watches::trigger_branch(BytesView path) {
+  if (is_branch_watched(path)) {
+    context_.charge(cost::kRequest + cost::of_bytes(path.size()));
+    add_event(find(path)->groups[kBranchIndex],
+              events_.add(context_.state->applied(), EventType::branch_changed, path, {}));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <boost/container/small_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
@@ -27,9 +28,10 @@ inline constexpr WatchKinds kData = 1;
 inline constexpr WatchKinds kChildren = 2;
 inline constexpr WatchKinds kPersistent = 4;
 inline constexpr WatchKinds kRecursive = 8;
-inline constexpr WatchKinds kOneShot = kData | kChildren;
+inline constexpr WatchKinds kBranch = 16;  // A reader of the history waits for the next change.
+inline constexpr WatchKinds kOneShot = kData | kChildren | kBranch;
 inline constexpr WatchKinds kAny = kOneShot | kPersistent | kRecursive;
-inline constexpr std::size_t kKinds = 4;
+inline constexpr std::size_t kKinds = 5;
 }  // namespace watch
 
 // Records which connection watches which path, and which events it has yet to get. A watch is not
@@ -59,6 +61,10 @@ class Watches {
 
   // `acl` is that of the node at `path`.
   void trigger(protocol::EventType type, BytesView path, const tree::SharedAcl& acl);
+  // Fires the watches of kind kBranch on this path. Their event does not say what has changed.
+  void trigger_branch(BytesView path);
+  [[nodiscard]] bool has_branch_watches() const { return group_counts_[kBranchIndex] > 0; }
+  [[nodiscard]] bool is_branch_watched(BytesView path) const;
   [[nodiscard]] bool needs_fan_out() const { return !fan_outs_.empty(); }
   // Returns the connection that now has more pending events, or zero.
   ConnectionId fan_out();
@@ -107,6 +113,8 @@ class Watches {
   enum class WatcherId : std::uint32_t {};
   static constexpr GroupId kNoGroup{0xFFFF'FFFF};
   static constexpr PathId kNoPath{0xFFFF'FFFF};
+  static constexpr std::size_t kRecursiveIndex = std::countr_zero(watch::kRecursive);
+  static constexpr std::size_t kBranchIndex = std::countr_zero(watch::kBranch);
   // most_watched() finds the groups of this size or more directly, and samples the rest.
   static constexpr std::size_t kPopularWatchers = 16;
 
@@ -115,7 +123,7 @@ class Watches {
 
   struct Path {
     Bytes name;
-    std::array<GroupId, watch::kKinds> groups{kNoGroup, kNoGroup, kNoGroup, kNoGroup};
+    std::array<GroupId, watch::kKinds> groups{kNoGroup, kNoGroup, kNoGroup, kNoGroup, kNoGroup};
   };
 
   // A group leaves its path when it becomes empty, or when its one-shot watches fire. A later watch
@@ -180,7 +188,7 @@ class Watches {
   std::optional<FanOutProgress> progress_;  // This is set once the first fan-out has begun.
   std::deque<WatcherId> departed_;          // Those that have pending events come first.
   std::array<ShardedMap<GroupId, bool>, 33> popular_;  // The index is the bit width of the size.
-  std::size_t recursive_groups_ = 0;
+  std::array<std::size_t, watch::kKinds> group_counts_{};  // Only groups with a path count.
   std::size_t watch_bytes_ = 0;
   // These three leave out the departed watchers.
   std::size_t size_ = 0;

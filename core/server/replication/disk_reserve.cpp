@@ -18,6 +18,14 @@ std::uint64_t room_for_snapshot(const tree::State& state, const Options& options
   return options.reserve_bytes + snapshot_size(state);
 }
 
+storage::Retention retention_for(const tree::State& state, const Options& options, WallTime now) {
+  const tree::ClusterMetadata& cluster = state.cluster();
+  return {.bytes = cluster.is_recorded() ? options.history_retention_bytes : 0,
+          .since = WallTime{raw(now) - options.history_retention.count()},
+          .start = cluster.history.start,
+          .forgotten = cluster.history.forgotten};
+}
+
 void DiskReserve::end_turn() {
   const std::uint64_t needed = room_for_snapshot(*context_.state, context_.options);
   if (needed <= bytes_ || context_.now < next_attempt_) {

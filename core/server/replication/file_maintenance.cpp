@@ -29,6 +29,7 @@ void FileMaintenance::end_turn() {
   if (local.is_rebuilding() || zab_.needs_rebuild() || snapshotter_.is_repairing()) {
     scrubber_.abandon();
   } else {
+    snapshotter_.erase_forgotten();
     scrubber_.end_turn(local.durable_commit(), end->log.segment.id.sequence);
   }
   std::erase_if(open_files_, [this](const auto& file) {

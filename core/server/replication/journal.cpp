@@ -68,6 +68,10 @@ class Journal::DiskWriter {
   }
 
   void write(const storage::Epochs& epochs) {
+    // A sync has ended, so no leader will send the rest of a partial snapshot.
+    if (snapshot_ && epochs.current > file_.epochs.current) {
+      std::exchange(snapshot_, nullptr)->abandon();
+    }
     file_.owner = owner_;
     file_.epochs = epochs;
     file_.resyncing = epochs.rebuilding && log_;

@@ -136,6 +136,7 @@ void Leader::handle_requests(ServerId source, BytesView requests) {
                             context_.membership.in_force(*context_.state));
       },
       [this](PauseWritesRequest) { pause_.request(context_.now); },
+      [this](const ForgetHistoryRequest& forget) { sequencer_.forget_history(forget.through); },
   };
   for (Reader reader(requests); !reader.at_end();) {
     const auto request = reader.read<ForwardedRequest>();

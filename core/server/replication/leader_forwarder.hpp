@@ -38,11 +38,16 @@ struct PauseWritesRequest {
   static constexpr Duration kPause = Milliseconds{200};
 };
 
+// This request needs feature level 2.
+struct ForgetHistoryRequest {
+  Zxid through;
+};
+
 // A zab::ForwardedRequests holds any number of these, one after another.
 using ForwardedRequest =
     std::variant<tree::WriteRequest, tree::SessionRequest, SessionRenewal, ExpiryRequest,
                  TransferLeadershipRequest, protocol::ReconfigRequest, FeatureLevelRequest,
-                 PauseWritesRequest>;
+                 PauseWritesRequest, ForgetHistoryRequest>;
 
 // Batches this server's requests to the leader, whether that is another server or this one.
 //

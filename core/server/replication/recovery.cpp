@@ -70,7 +70,13 @@ class Recovery {
         is_low_on_space
             ? compact(log_options)
             : storage::LogWriter(directories_.log, replayed.history.last(), log_options);
-    return {std::move(replayed), epochs, file_, peers(), log_options, std::move(log)};
+    return {std::move(replayed),
+            epochs,
+            file_,
+            peers(),
+            log_options,
+            std::move(log),
+            storage::find_stored_history(directories_, storage::end_of_last_gap(directories_))};
   }
 
  private:
@@ -210,7 +216,8 @@ class Recovery {
              directories_.log.free_bytes() < options_.reserve_bytes;
     };
     // The newest snapshot has just been loaded, so it is whole, and the history begins there.
-    storage::purge(directories_, options_.snapshots_kept);
+    storage::purge(directories_, options_.snapshots_kept, {},
+                   retention_for(*replay_.result().state, options_, WallTime{}));
     if (!is_low_on_space()) {
       return false;
     }

@@ -7,6 +7,7 @@
 #include "core/server/replica.hpp"
 #include "core/server/replication/state_replay.hpp"
 #include "core/storage/log_writer.hpp"
+#include "core/storage/retention.hpp"
 
 namespace covey::server {
 
@@ -21,6 +22,7 @@ struct Recovered {
   // There is no log if the files are damaged or invalidated. The files are then untouched, and the
   // state is empty.
   std::optional<storage::LogWriter> log;
+  storage::StoredHistory stored_history;
 };
 
 // Throws StorageError if the server must not start from these disks, and has then changed nothing.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/server/free_off_loop.hpp"
+#include "core/server/replication/disk_reserve.hpp"
 #include "core/storage/purge.hpp"
 #include "core/storage/set_aside.hpp"
 
@@ -28,6 +29,12 @@ bool Snapshotter::repair(const storage::DamagedFile& file) {
   return true;
 }
 
+void Snapshotter::erase_forgotten() {
+  if (context_.state->cluster().history.forgotten > context_.stored_history.oldest) {
+    repair({storage::FileKind::snapshot});
+  }
+}
+
 bool Snapshotter::can_repair() const {
   // If the log has been truncated since repair(), that began a new segment too.
   const zab::LocalState& local = zab_.local();
@@ -46,7 +53,12 @@ void Snapshotter::applied(std::size_t entry_bytes, bool may_begin) {
   // The threshold grows with the state, so that the cost per write does not.
   const bool is_due =
       stored_.log_since >= std::max(context_.options.snapshot_log_bytes, 2 * stored_.snapshot);
-  if (may_begin && is_idle() && (is_due || is_wanted())) {
+  // Readers need a snapshot from within the history, so one is taken where the history begins.
+  const tree::HistoryLimit& history = context_.state->cluster().history;
+  const std::vector<Zxid>& snapshots = context_.stored_history.snapshots;
+  const bool is_first = history.reason == protocol::HistoryStart::upgraded &&
+                        (snapshots.empty() || snapshots.back() < history.start);
+  if (may_begin && is_idle() && (is_due || is_first || is_wanted())) {
     begin();
   }
 }
@@ -107,13 +119,18 @@ void Snapshotter::finish() {
   struct Result {
     std::vector<storage::DamageError> damage;
     Zxid log_base;
+    storage::StoredHistory history;
   };
   // If a segment of the log is damaged, the older snapshots are of no use.
   const bool keeps_older =
       std::ranges::count(repairing_, storage::FileKind::segment, &storage::DamagedFile::kind) == 0;
+  storage::Retention retention =
+      retention_for(*context_.state, context_.options, context_.wall_time);
+  retention.bytes = keeps_older ? retention.bytes : 0;
+  retention.base = context_.stored_history.base;
   context_.add_disk_job_with_result(
       DiskLane::bulk,
-      [this, directories = context_.directories(), replaced = repairing_,
+      [this, directories = context_.directories(), replaced = repairing_, retention,
        name = storage::snapshot_name(zxid_),
        kept = keeps_older ? context_.options.snapshots_kept : 1,
        pinned = keeps_older ? zab_.local().pinned_zxid() : std::nullopt] {
@@ -126,7 +143,8 @@ void Snapshotter::finish() {
           }
         }
         return Result{storage::set_damaged_snapshots_aside(directories.data, kept),
-                      storage::purge(directories, kept, pinned)};
+                      storage::purge(directories, kept, pinned, retention),
+                      storage::find_stored_history(directories, retention.base)};
       },
       [this](const Result& result) {
         --jobs_;
@@ -138,6 +156,10 @@ void Snapshotter::finish() {
         }
         repairing_.clear();
         zab_.purged_through(result.log_base);
+        // A leader's snapshot may have been installed since the files were listed.
+        if (result.history.base >= context_.stored_history.base) {
+          context_.stored_history = result.history;
+        }
         for (const std::uint64_t token : std::exchange(serving_, {})) {
           context_.effects.snapshots.push_back({token, zxid_});
         }
@@ -158,6 +180,7 @@ void Snapshotter::replace_state(std::unique_ptr<tree::State> state, StoredBytes 
   abandon_own();
   damaged_.clear();
   stored_ = stored;
+  context_.stored_history = {state->applied(), context_.wall_time, {state->applied()}};
   free_off_loop(context_, std::exchange(context_.state, std::move(state)));
 }
 

@@ -28,6 +28,8 @@ class Snapshotter {
   // Asks for a snapshot that takes the place of this snapshot or log segment. Returns false if that
   // was already asked for.
   bool repair(const storage::DamagedFile& file);
+  // Starts a new segment and a snapshot, if the files still hold history that is to be forgotten.
+  void erase_forgotten();
   [[nodiscard]] bool is_repairing() const { return !damaged_.empty() || !repairing_.empty(); }
   // Returns true once the snapshot has replaced the state.
   bool install(const zab::SnapshotPart& part, bool first);

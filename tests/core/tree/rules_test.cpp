@@ -227,7 +227,8 @@ TEST(Counters, SequenceNumbersNeverWrap) {
   overlay.begin(Zxid{1});
   Bytes changes;
   Writer writer(changes);
-  Rules rules{overlay, writer};
+  DetailWriter details(changes, true);
+  Rules rules{overlay, writer, details};
   const Create numbered{{"/n", "", open_acl(), CreateMode::persistent_sequential}};
   EXPECT_EQ(rules(numbered), Error::ok);
   EXPECT_TRUE(overlay.at("/n2147483646").attributes.exists());

@@ -10,7 +10,12 @@ from harness.inspection import inspect
 from harness.members import MEMBERS, restart, stop
 from harness.writers import assert_each_has, contents, missing_from, write_nodes
 
-SMALL_FILES = ["snapshotLogBytes=6000", "logSegmentBytes=4096", "autopurge.snapRetainCount=2"]
+SMALL_FILES = [
+    "snapshotLogBytes=6000",
+    "logSegmentBytes=4096",
+    "autopurge.snapRetainCount=2",
+    "historyRetentionBytes=0",
+]
 SERVES, REFUSES, NO_VOTE, LOSES = "serves", "refuses", "has no vote", "LOSES WRITES"
 # Before each outcome, `covey inspect` must have given one of these pieces of advice.
 INSPECT_ADVICE = {

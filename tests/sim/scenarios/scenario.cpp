@@ -9,7 +9,8 @@ server::Options short_retention() {
           .segment_bytes = kKiB,
           .snapshot_log_bytes = kKiB,
           .snapshot_slice_bytes = kKiB,
-          .snapshots_kept = 1};
+          .snapshots_kept = 1,
+          .history_retention_bytes = 0};
 }
 
 ThreeVoters::ThreeVoters(const WorldOptions& options)

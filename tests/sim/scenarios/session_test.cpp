@@ -70,7 +70,8 @@ TEST(Sessions, EndingOneWithMegabytesOfEphemeralPathsIsASmallRecord) {
   ASSERT_EQ(a.report().ephemerals, kNodes);
   owner.kill();
   world.await("the expiry", [&] { return cluster.a.report().ephemerals == 0; });
-  EXPECT_LT(a.report().proposals.last, kKiB);
+  // The history needs their names, but has what they share only once.
+  EXPECT_LT(a.report().proposals.last, prefix.size() + (10 * kNodes));
   power_cycle(world);
   EXPECT_EQ(a.report().ephemerals, 0);
 }

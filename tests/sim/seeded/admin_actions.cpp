@@ -65,6 +65,10 @@ void Nemesis::send_admin_request(ServerProcess& victim) {
              admin_requests_.empty() && leader->replica().ensemble().voters().size() > 3) {
     request = protocol::RemoveMember{kTimeoutMs, other.id()};
   }
+  if (other.running() && random_.one_in(6)) {
+    count("history forgotten");
+    request = protocol::ForgetHistory{kTimeoutMs, other.report().applied};
+  }
   count("request through the admin RPC");
   admin_requests_.push_back(&world_->begin_admin_request(victim, request));
   maybe_inject_fault(victim);

@@ -66,6 +66,9 @@ server::Options server_options(Random& random) {
       .snapshot_log_bytes = random.pick({kKiB, 16 * kKiB, 64 * kMiB}),
       .snapshot_slice_bytes = random.pick({std::size_t{100}, 2 * kKiB, usual.snapshot_slice_bytes}),
       .snapshots_kept = random.pick({std::size_t{1}, usual.snapshots_kept}),
+      .history_retention = random.pick<Milliseconds>({1s, usual.history_retention}),
+      .history_retention_bytes =
+          random.pick<std::uint64_t>({0, 0, 64 * kKiB, usual.history_retention_bytes}),
       .slow_sync = random.pick({Duration{}, Duration{}, usual.slow_sync}),
       .scrub_interval = random.pick({300ms, usual.scrub_interval}),
       .last_counter_of_epoch =

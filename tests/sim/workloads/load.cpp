@@ -45,7 +45,7 @@ Load::Load(World& world, Counters& counters, std::size_t max_padding)
   }
   for (const auto make : {make_semaphores, make_elections, make_lock_sets, make_partitions,
                           make_barriers, make_job_queues, make_counters, make_registrations,
-                          make_updates, make_permissions, make_quotas}) {
+                          make_updates, make_permissions, make_quotas, make_feeds}) {
     if (random.one_in(3)) {
       workloads_.push_back(make(context_));
       mix_.insert(mix_.end(), random.pick({1U, 2U, 6U}), workloads_.back().get());

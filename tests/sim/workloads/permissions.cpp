@@ -10,8 +10,6 @@
 namespace covey::sim {
 namespace {
 
-constexpr std::string_view kPath = "/guarded";
-
 class Permissions final : public Workload {
  public:
   explicit Permissions(WorkloadContext& context)
@@ -22,7 +20,7 @@ class Permissions final : public Workload {
                           : client::Acl{protocol::permission::kAll, "digest", digest_id(login_)});
     open_ = {closed_.front(),
              {protocol::permission::kRead | protocol::permission::kWrite, "world", "anyone"}};
-    context.call(op::Create{.path = kPath, .acl = closed_});
+    context.call(op::Create{.path = kGuardedNode, .acl = closed_});
   }
 
   void act(const Actor& actor) override {
@@ -32,23 +30,23 @@ class Permissions final : public Workload {
     }
     if (&actor == &owner_ && context_.random.one_in(2)) {
       const auto& acl = version_ % 2 == 0 ? open_ : closed_;
-      submit(actor, op::SetAcl{kPath, acl, version_});
+      submit(actor, op::SetAcl{kGuardedNode, acl, version_});
     } else if (context_.random.one_in(2)) {
-      submit(actor, op::SetData{kPath, ""});
+      submit(actor, op::SetData{kGuardedNode, ""});
     } else {
-      submit(actor, op::GetData{kPath});
+      submit(actor, op::GetData{kGuardedNode});
     }
   }
 
   void verify() override {
-    const Reply write = context_.world.call(context_.verifier, op::SetData{kPath, ""});
+    const Reply write = context_.world.call(context_.verifier, op::SetData{kGuardedNode, ""});
     timeline_.expect(write.ok() ? write.stat.aversion % 2 == 1 : write.status == Status::no_auth,
-                     "the last write to {} ended with {}", kPath, name_of(write.status));
+                     "the last write to {} ended with {}", kGuardedNode, name_of(write.status));
     if (owner_.process.running() && logged_in_) {
-      const Reply truth = context_.world.call(owner_.process, op::GetAcl{kPath});
+      const Reply truth = context_.world.call(owner_.process, op::GetAcl{kGuardedNode});
       timeline_.expect(truth.status != Status::no_auth, "the owner has lost its identity");
       timeline_.expect(!truth.ok() || (truth.acl == (write.ok() ? open_ : closed_)),
-                       "the last write to {} contradicts its ACL", kPath);
+                       "the last write to {} contradicts its ACL", kGuardedNode);
     }
   }
 
@@ -62,7 +60,7 @@ class Permissions final : public Workload {
         version_ = reply.stat.aversion;
       } else if (reply.ok()) {
         timeline_.expect(reply.stat.aversion % 2 == 1, "{} got into {} while it was closed",
-                         actor.process.name(), kPath);
+                         actor.process.name(), kGuardedNode);
       }
     };
     context_.submit(actor, request, {}, check_reply, is_owner ? Status::ok : Status::no_auth);

@@ -90,6 +90,7 @@ std::unique_ptr<Workload> make_permissions(WorkloadContext& context);
 std::unique_ptr<Workload> make_quotas(WorkloadContext& context);
 std::unique_ptr<Workload> make_registrations(WorkloadContext& context);
 std::unique_ptr<Workload> make_updates(WorkloadContext& context);
+std::unique_ptr<Workload> make_feeds(WorkloadContext& context);
 
 // The servers' one SASL user, and everybody's password.
 inline constexpr std::string_view kSaslUser = "sam";
@@ -98,5 +99,6 @@ inline constexpr std::string_view kPassword = "secret";
 // What one workload changes and another watches.
 inline constexpr std::string_view kFirstRegister = "/register0";
 inline constexpr std::string_view kFirstPrivateDirectory = "/private0";
+inline constexpr std::string_view kGuardedNode = "/guarded";
 
 }  // namespace covey::sim

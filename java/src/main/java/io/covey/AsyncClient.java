@@ -197,6 +197,16 @@ public final class AsyncClient extends AsyncWrites {
     return connection.submit(views.subtree(path));
   }
 
+  /** Does what {@link Client#feed(String)} does, without blocking. */
+  public CompletableFuture<Feed> feed(String path) {
+    return connection.submit(Feed.open(connection, path));
+  }
+
+  /** Does what {@link Client#feed(String, long)} does, without blocking. */
+  public CompletableFuture<Feed> feed(String path, long since) {
+    return connection.submit(Feed.open(connection, path, since));
+  }
+
   /**
    * Does what {@link Client#ensurePath} does, without blocking. Later calls may overtake its steps.
    */

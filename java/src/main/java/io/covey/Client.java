@@ -200,6 +200,23 @@ public final class Client extends Writes implements AutoCloseable {
     return connection.run(views.subtree(path));
   }
 
+  /**
+   * Opens a feed of the changes to a branch. Its first batch is the whole branch as of one zxid.
+   * This waits up to a minute to read that.
+   */
+  public Feed feed(String path) {
+    return connection.run(Feed.open(connection, path));
+  }
+
+  /**
+   * Opens a feed of the changes to a branch after the zxid {@code since}.
+   *
+   * @throws HistoryTrimmedException if the history does not go on from there
+   */
+  public Feed feed(String path, long since) {
+    return connection.run(Feed.open(connection, path, since));
+  }
+
   // Znodes
 
   /** Creates a node and its parents, empty and persistent, unless they exist. */

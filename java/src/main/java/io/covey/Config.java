@@ -3,6 +3,8 @@ package io.covey;
 import static io.covey.Abi.utf8;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -48,12 +50,17 @@ public final class Config<T> extends View<T> {
   }
 
   static <T> Call<Void> write(ZnodeCalls znodes, ConfigFormat<T> format, T value, int expected) {
+    return writeBytes(znodes, format, () -> utf8(format.encode(value)), expected);
+  }
+
+  private static Call<Void> writeBytes(
+      ZnodeCalls znodes, ConfigFormat<?> format, Supplier<byte[]> data, int expected) {
     return Call.waiting(
         (queue, tag, out) ->
             Native.covey_config_write(
                 znodes.client(),
                 utf8(format.path()),
-                utf8(format.encode(value)),
+                data.get(),
                 expected,
                 format.flags(),
                 znodes.hold(),
@@ -111,6 +118,29 @@ public final class Config<T> extends View<T> {
     return new Update(change, Objects.requireNonNull(fence, "fence")).read().run(connection);
   }
 
+  /**
+   * Returns the last {@code limit} stored values that the servers still have, with the newest last.
+   * Those that the codec refuses are left out.
+   */
+  public List<Revision<T>> history(int limit) {
+    return revisions(limit).run(connection);
+  }
+
+  /** Publishes the value of the revision with this zxid again, byte for byte, and returns it. */
+  public T rollback(long zxid) {
+    return rollingBack(zxid).run(connection);
+  }
+
+  /** Does what {@link #history} does, without blocking. */
+  public CompletableFuture<List<Revision<T>>> historyAsync(int limit) {
+    return connection.submit(() -> revisions(limit));
+  }
+
+  /** Does what {@link #rollback} does, without blocking. */
+  public CompletableFuture<T> rollbackAsync(long zxid) {
+    return connection.submit(() -> rollingBack(zxid));
+  }
+
   /** Does what {@link #set(Object)} does, without blocking. */
   public CompletableFuture<Void> setAsync(T value) {
     return setAsync(value, Covey.ANY_VERSION);
@@ -166,6 +196,63 @@ public final class Config<T> extends View<T> {
     checkOpen();
     return write(new ZnodeCalls(connection, fence), format, value, expected)
         .andThen(() -> published(null));
+  }
+
+  private Call<List<Batch>> stored(long through, int limit) {
+    checkOpen();
+    return new Call<>(
+        (queue, tag, out) ->
+            Native.covey_node_history(
+                connection.handle,
+                utf8(format.path()),
+                through,
+                limit,
+                ViewCalls.LOAD_TIMEOUT_MILLIS,
+                queue,
+                tag,
+                out),
+        (request, result) -> Batch.readAll(Call.checked(result)),
+        true);
+  }
+
+  private Steps<List<Revision<T>>> revisions(int limit) {
+    return stored(-1, limit)
+        .then(
+            outcome -> {
+              List<Revision<T>> revisions = new ArrayList<>();
+              for (Batch batch : outcome.get()) {
+                Change change = batch.changes().get(0);
+                try {
+                  T value = format.decode(change.data());
+                  revisions.add(
+                      new Revision<>(batch.zxid(), batch.time(), change.stat().version(), value));
+                } catch (CoveyException e) {
+                  // The codec refuses this value.
+                }
+              }
+              return Steps.done(List.copyOf(revisions));
+            });
+  }
+
+  private Steps<T> rollingBack(long zxid) {
+    return stored(zxid, 1)
+        .then(
+            outcome -> {
+              List<Batch> stored = outcome.get();
+              if (stored.isEmpty()) {
+                throw new HistoryTrimmedException(
+                    "the history has no value of %s up to zxid %#x".formatted(format.path(), zxid));
+              }
+              if (stored.get(0).zxid() != zxid) {
+                throw new IllegalArgumentException(
+                    "zxid %#x is not that of a revision of %s".formatted(zxid, format.path()));
+              }
+              byte[] data = stored.get(0).changes().get(0).data();
+              T value = format.decode(data);
+              return writeBytes(
+                      new ZnodeCalls(connection, null), format, () -> data, Covey.ANY_VERSION)
+                  .andThen(() -> published(value));
+            });
   }
 
   private <R> Steps<R> published(R result) {

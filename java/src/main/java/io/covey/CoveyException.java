@@ -37,6 +37,7 @@ public class CoveyException extends RuntimeException {
       case NODE_EXISTS -> new NodeExistsException(message);
       case BAD_VERSION -> new ConflictException(message);
       case NOT_EMPTY -> new NotEmptyException(message);
+      case HISTORY_TRIMMED -> new HistoryTrimmedException(message);
       case TOO_LARGE -> new TooLargeException(message);
       case TIMEOUT -> new TimedOutException(message);
       case UNAVAILABLE, READ_ONLY -> new UnavailableException(status, message);

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.TreeMap;
 
 /**
  * An immutable sorted map. A changed copy shares all but one path of a weight-balanced tree with
@@ -56,15 +57,8 @@ final class SortedTree<V> extends AbstractMap<String, V> implements SortedMap<St
 
   @Override
   public V get(Object key) {
-    Branch<V> branch = root;
-    while (branch != null) {
-      int order = ((String) key).compareTo(branch.entry.getKey());
-      if (order == 0) {
-        return branch.entry.getValue();
-      }
-      branch = order < 0 ? branch.left : branch.right;
-    }
-    return null;
+    Branch<V> branch = find(root, (String) key);
+    return branch != null ? branch.entry.getValue() : null;
   }
 
   @Override
@@ -131,6 +125,32 @@ final class SortedTree<V> extends AbstractMap<String, V> implements SortedMap<St
   @Override
   public int hashCode() {
     return super.hashCode();
+  }
+
+  /** Returns the entries outside the branches that both versions of one tree have. */
+  SortedMap<String, V> notSharedWith(SortedTree<V> other) {
+    SortedMap<String, V> own = new TreeMap<>();
+    addNotShared(root, other.root, own);
+    return own;
+  }
+
+  private static <V> Branch<V> find(Branch<V> branch, String key) {
+    while (branch != null) {
+      int order = key.compareTo(branch.entry.getKey());
+      if (order == 0) {
+        return branch;
+      }
+      branch = order < 0 ? branch.left : branch.right;
+    }
+    return null;
+  }
+
+  private static <V> void addNotShared(Branch<V> branch, Branch<V> otherRoot, Map<String, V> own) {
+    if (branch != null && branch != find(otherRoot, branch.entry.getKey())) {
+      own.put(branch.entry.getKey(), branch.entry.getValue());
+      addNotShared(branch.left, otherRoot, own);
+      addNotShared(branch.right, otherRoot, own);
+    }
   }
 
   /** Returns whether the other tree has the branch's entries, from this index on. */

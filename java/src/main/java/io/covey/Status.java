@@ -31,6 +31,8 @@ public enum Status {
   ROLLED_BACK(Native.COVEY_ROLLED_BACK),
   /** The server refused the operation for a reason that has no status of its own. */
   SERVER_ERROR(Native.COVEY_SERVER_ERROR),
+  /** The history does not go on from the zxid that was given. */
+  HISTORY_TRIMMED(Native.COVEY_HISTORY_TRIMMED),
   /** A path or argument is not valid. */
   BAD_ARGUMENTS(Native.COVEY_BAD_ARGUMENTS),
   /** The request or its reply is over a limit. */

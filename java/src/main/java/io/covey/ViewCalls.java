@@ -7,7 +7,7 @@ import java.util.SortedMap;
 
 /** The requests that open views of nodes. */
 record ViewCalls(Connection connection) {
-  private static final long LOAD_TIMEOUT_MILLIS = 60_000;
+  static final long LOAD_TIMEOUT_MILLIS = 60_000;
 
   Call<View<Optional<Node>>> node(String path) {
     return View.open(
