@@ -168,19 +168,23 @@ scale: tools wheel
 stalls: tools wheel
 	PYTHONPATH=tests $(ISOLATE) python -m stalls $(ARGS)
 
-.PHONY: bench-variety bench-etcd command
+.PHONY: bench-feeds bench-variety bench-etcd etcd command
 
 BENCH := PATH="$(CURDIR)/build/release/bin:$$PATH" PYTHONPATH=tests $(ISOLATE) python -m bench
 
 bench: command zookeeper
 	$(BENCH) $(ARGS)
 
-bench-clients bench-variety: bench-%: clients command
+bench-clients bench-feeds bench-variety: bench-%: clients command
 	$(BENCH).$* $(ARGS)
 
-bench-etcd: command zookeeper
-	cd tests/bench/etcd && go build -buildvcs=false -o $(CURDIR)/build/etcd/ tool
+bench-feeds: etcd
+
+bench-etcd: command zookeeper etcd
 	$(BENCH).etcd $(ARGS)
+
+etcd:
+	cd tests/bench/etcd && go build -buildvcs=false -o $(CURDIR)/build/etcd/ tool ./reader
 
 command: configure
 	cmake --build build/release --target covey_cli

@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 import stalls
 from harness.usage import raise_descriptor_limit
 from scale.report import exit_with_verdict, print_row
-from stalls import client_loads, replica_loads, tree_loads
+from stalls import client_loads, history_loads, replica_loads, tree_loads
 from stalls.trial import Trial
 
 LOADS = {
     load.__name__: load
-    for module in (tree_loads, client_loads, replica_loads)
+    for module in (tree_loads, client_loads, replica_loads, history_loads)
     for load in module.LOADS
 }
 COLUMNS = "Seconds", "Stall, CPU ms", "Limit, CPU ms", "Stall, wall ms", "Elections", "Outcome"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import covey
 from faults import history
-from faults.soak import watches
+from faults.soak import feeds, watches
 from faults.soak.context import RunContext
 from faults.soak.gauges import Gauges, Trend
 from faults.soak.ledger import Ledger
@@ -27,6 +27,7 @@ SETTINGS = {
     "snapshotLogBytes": 32768,
     "logSegmentBytes": 16384,
     "historyBytes": 8192,
+    "historyRetentionBytes": 1 << 20,
     "autopurge.snapRetainCount": 1,
     "reconfigEnabled": True,
     **dict([SUPER_DIGEST.split("=", 1)]),
@@ -117,6 +118,7 @@ def workloads(context, registers, own, stock, readers):
         if client in own:
             yield watches.watch_persistently(context, client, other, f"/persistent-{number}")
             yield locks.contend(client)
+            yield feeds.follow(context, client)
     # On a server that is cut off, any other client's reads wait behind its writes.
     for number, reader in enumerate(readers, len(clients) + 1):
         yield registers.run_client(reader, number, only_read=True)
