@@ -130,6 +130,7 @@ def test_load_asks_before_it_overwrites_or_deletes_and_spares_live_sessions(cli,
         ('"data":"x"', '"data":"x","dta":"y"', '"dta" is an unknown key'),
         ('{"path":"b",', '<<<<<<< HEAD\n{"path":"b",', "line 3: this is not a JSON object"),
         ('"covey_dump":1', '"covey_dump":2', "later release"),
+        ('"covey_dump":1', '"covey_dump":"1"', "must be a whole number"),
     ],
 )
 def test_a_damaged_dump_is_refused_before_any_server_is_asked(cli, old, new, cause):

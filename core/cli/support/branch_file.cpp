@@ -111,6 +111,7 @@ bool read_line(std::string_view text_of_line, BranchFile& branch) {
   if (branch.root.empty()) {
     require_that(object != nullptr && object->contains("covey_dump") && object->contains("root"),
                  "this is not the first line of a file from `covey dump`, saved as UTF-8");
+    require_that(object->at("covey_dump").is_int64(), R"("covey_dump" must be a whole number)");
     require_that(object->at("covey_dump") == kDumpVersion, "the dump is from a later release");
     branch.root = string_in(object->at("root"), "root");
     require_that(!protocol::path_problem(branch.root), "\"root\" is not a valid path");
