@@ -58,17 +58,17 @@ def test_it_is_not_raised_while_a_member_is_old_or_down(bootstrap, old, new):
 def test_the_history_begins_at_the_raise_and_says_so(bootstrap, old, new):
     with bootstrap(old) as cluster:
         on_servers = ("-s", cluster.address)
-        old.run("create", "/old", "from before", *on_servers)
+        old.run("create", "/kept", "from before", *on_servers)
         cluster.replace(cluster.servers, new)
         assert "covey features raise" in new.run("history", "/", *on_servers, status=None).stderr
 
         new.run("features", "raise", "--yes", *on_servers)
         wait_for(lambda: all(levels(new, each.address) == (2, 2) for each in cluster.servers))
-        new.run("rm", "/old", *on_servers)
-        history = new.run("history", "/old", *on_servers)
+        new.run("rm", "/kept", *on_servers)
+        history = new.run("history", "/kept", *on_servers)
         assert "when the cluster was upgraded" in history.stderr
         (deletion,) = history.stdout.splitlines()
-        before = ("dump", "/old", "--before", re.search("0x\\w+", deletion)[0], *on_servers)
+        before = ("dump", "/kept", "--before", re.search("0x\\w+", deletion)[0], *on_servers)
         wait_for(lambda: "from before" in new.run(*before, status=None).stdout)
 
 
