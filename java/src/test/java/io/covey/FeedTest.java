@@ -76,6 +76,18 @@ class FeedTest {
   }
 
   @Test
+  void aCallbackMayWaitForAnotherThreadThatPolls(Client client) throws Exception {
+    Feed feed = client.feed("/n");
+    feed.poll(TIMEOUT);
+    CompletableFuture<Batch> second =
+        feed.pollAsync(TIMEOUT)
+            .thenApply(first -> CompletableFuture.supplyAsync(() -> feed.poll(TIMEOUT)).join());
+    client.create("/n", bytes("0"));
+    client.set("/n", bytes("1"));
+    assertEquals(List.of("DATA_CHANGED /n 1"), lines(second.get(30, SECONDS)));
+  }
+
+  @Test
   void aCancelledPollLosesNoChange(Client client) throws Exception {
     Feed feed = client.async().feed("/n").get(30, SECONDS);
     client.create("/n", bytes("0"));
