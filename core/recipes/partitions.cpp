@@ -151,14 +151,17 @@ Task<> Partitions::run() {
   }
 
   on_share({});
+  // The member's callback owns this job, so this job must not own the member while it waits.
   if (const auto member = jobs().find<Job>(member_)) {
     member->close([this, self = shared_from_this()](const Outcome&) {
       member_ = {};
       wake();
     });
-    while (member_ != RecipeId{}) {
-      co_await await_change_even_if_stopped();
-    }
+  } else {
+    member_ = {};
+  }
+  while (member_ != RecipeId{}) {
+    co_await await_change_even_if_stopped();
   }
 }
 
